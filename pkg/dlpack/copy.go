@@ -1,0 +1,171 @@
+package dlpack
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// Copy copies the elements of src to dst. Both must be in host memory, have the same shape and
+// dtype, and not overlap each other; any strides and alignment will do. flags says whether
+// sub-byte elements are padded, in both.
+//
+// Along a zero stride of dst the last element wins. Where dst overlaps itself in another way, one
+// of the competing elements does.
+func Copy(dst, src *Descriptor, flags Flags) error {
+	extent, err := dst.Check(flags)
+	if err != nil {
+		return err
+	}
+	if _, err := src.Check(flags); err != nil {
+		return err
+	}
+	switch {
+	case !dst.Device.IsHost() || !src.Device.IsHost():
+		return errorf(ErrDevice, "cannot copy from %v to %v on the host", src.Device, dst.Device)
+	case dst.DType != src.DType:
+		return errorf(ErrDType, "cannot copy %v into %v", src.DType, dst.DType)
+	case !slices.Equal(dst.shape(), src.shape()):
+		return errorf(ErrShape, "cannot copy shape %s into shape %s", tuple(src.shape()), tuple(dst.shape()))
+	case extent.Size == 0:
+		return nil
+	}
+	rank := int(dst.NDim)
+	var dstDims, srcDims [2 * MaxRank]int
+	dst.readDims(dstDims[:2*rank])
+	src.readDims(srcDims[:2*rank])
+	copyElements(operand{dst.first(), dstDims[rank:]}, operand{src.first(), srcDims[rank:]},
+		dst.shape(), dst.DType.width(flags))
+	return nil
+}
+
+// An operand is one side of a copy.
+type operand struct {
+	first   unsafe.Pointer
+	strides []int
+}
+
+// A loop is one axis of a copy, with its strides in bytes.
+type loop struct{ n, dst, src int }
+
+// bytesPerWorker is the least work that repays starting a goroutine.
+const bytesPerWorker = 1 << 20
+
+// copyElements copies a validated, non-empty shape of elements that are width bits apart.
+func copyElements(dst, src operand, shape []int, width int) {
+	if width%8 != 0 {
+		copyPacked(dst, src, shape, width)
+		return
+	}
+	size := width / 8
+	to, from := dst.first, src.first
+	loops := make([]loop, 0, 8)
+	for axis, n := range shape {
+		l := loop{n, dst.strides[axis] * size, src.strides[axis] * size}
+		if n == 1 {
+			continue
+		}
+		if l.dst <= 0 { // start from the far end, so that writes always move forwards
+			to, from = unsafe.Add(to, (n-1)*l.dst), unsafe.Add(from, (n-1)*l.src)
+			l.dst, l.src = -l.dst, -l.src
+		}
+		if l.dst != 0 {
+			loops = append(loops, l)
+		}
+	}
+	loops = merge(loops)
+	bytes := size
+	for _, l := range loops {
+		bytes *= l.n
+	}
+	if bytes >= 2*bytesPerWorker && writesOnce(loops, size) {
+		copyInParallel(to, from, loops, size, min(bytes/bytesPerWorker, runtime.GOMAXPROCS(0)))
+	} else {
+		copyLoops(to, from, loops, size)
+	}
+}
+
+// merge orders loops from the longest destination stride to the shortest, and joins neighbours that
+// act as one on both sides.
+func merge(loops []loop) []loop {
+	slices.SortFunc(loops, func(a, b loop) int { return b.dst - a.dst })
+	merged := loops[:0]
+	for _, l := range loops {
+		if last := len(merged) - 1; last >= 0 && merged[last].dst == l.n*l.dst && merged[last].src == l.n*l.src {
+			merged[last] = loop{merged[last].n * l.n, l.dst, l.src}
+		} else {
+			merged = append(merged, l)
+		}
+	}
+	return merged
+}
+
+// writesOnce reports whether merged loops are certain to write no byte twice.
+func writesOnce(loops []loop, size int) bool {
+	span := size
+	for _, l := range slices.Backward(loops) {
+		if l.dst < span {
+			return false
+		}
+		span += (l.n - 1) * l.dst
+	}
+	return true
+}
+
+// copyInParallel cuts the outermost loop that divides evenly enough, or else the longest.
+func copyInParallel(dst, src unsafe.Pointer, loops []loop, size, workers int) {
+	cut := 0
+	for i, l := range loops {
+		if l.n > loops[cut].n && loops[cut].n < 8*workers {
+			cut = i
+		}
+	}
+	whole := loops[cut]
+	var wg sync.WaitGroup
+	for start := 0; start < whole.n; workers-- {
+		part := slices.Clone(loops)
+		part[cut].n = (whole.n-start-1)/workers + 1
+		to, from := unsafe.Add(dst, start*whole.dst), unsafe.Add(src, start*whole.src)
+		if start += part[cut].n; start < whole.n {
+			wg.Go(func() { copyLoops(to, from, part, size) })
+		} else {
+			copyLoops(to, from, part, size)
+		}
+	}
+	wg.Wait()
+}
+
+// copyLoops runs merged loops, which it may reorder, on the calling goroutine.
+func copyLoops(dst, src unsafe.Pointer, loops []loop, size int) {
+	// An innermost loop without gaps on either side is one larger element.
+	if last := len(loops) - 1; last >= 0 && loops[last].dst == size && loops[last].src == size {
+		size, loops = size*loops[last].n, loops[:last]
+	}
+	switch last := len(loops) - 1; last {
+	case -1:
+		copy(unsafe.Slice((*byte)(dst), size), unsafe.Slice((*byte)(src), size))
+	case 0:
+		copyPlane(dst, src, loop{n: 1}, loops[0], size)
+	default:
+		// The plane is the loop that writes closest together and the one that reads closest together.
+		nearest := last - 1
+		for i, l := range loops[:last] {
+			if l.src != 0 && abs(l.src) < abs(loops[nearest].src) {
+				nearest = i
+			}
+		}
+		loops[nearest], loops[last-1] = loops[last-1], loops[nearest]
+		copyPlanes(dst, src, loops, size)
+	}
+}
+
+func copyPlanes(dst, src unsafe.Pointer, loops []loop, size int) {
+	if len(loops) == 2 {
+		copyPlane(dst, src, loops[0], loops[1], size)
+		return
+	}
+	for i := range loops[0].n {
+		copyPlanes(unsafe.Add(dst, i*loops[0].dst), unsafe.Add(src, i*loops[0].src), loops[1:], size)
+	}
+}
