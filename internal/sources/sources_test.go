@@ -1,0 +1,68 @@
+package sources
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func write(t *testing.T, dir, name, text string) {
+	path := filepath.Join(dir, name)
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+}
+
+func smallTree(t *testing.T) Tree {
+	dir := t.TempDir()
+	write(t, dir, "go.mod", "module "+Module+"\ngo 1.26.0\nrequire "+Gopy+" v0.4.10\n")
+	for _, name := range []string{
+		"go.sum", "README.md", "cmd/x/main.go", "cmd/x/main_test.go", "internal/a/a.tmpl", "internal/a/.a.swp",
+		"internal/a/testdata/in.go", "pkg/b/b.h", "python/dlpackgo/__init__.py",
+		"python/dlpackgo_build/backend.py", "python/dlpackgo_build/__pycache__/backend.pyc",
+	} {
+		write(t, dir, name, "")
+	}
+	tree, err := Open(dir)
+	require.NoError(t, err)
+	return tree
+}
+
+func TestFilesAreOnlyWhatBuildsNeed(t *testing.T) {
+	files, err := smallTree(t).Files()
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"go.mod", "go.sum", "cmd/x/main.go", "internal/a/a.tmpl", "pkg/b/b.h", "python/dlpackgo_build/backend.py",
+	}, files)
+}
+
+func TestHeaderHashFollowsHeadersOnly(t *testing.T) {
+	tree := smallTree(t)
+	hash := func() string {
+		h, err := tree.HeaderHash()
+		require.NoError(t, err)
+		return h
+	}
+	before := hash()
+	write(t, tree.Dir, "cmd/x/main.go", "package main")
+	assert.Equal(t, before, hash())
+	write(t, tree.Dir, "pkg/b/b.h", "#define B 1")
+	assert.NotEqual(t, before, hash())
+}
+
+func TestFindTakesTheLaunchersTree(t *testing.T) {
+	t.Setenv("DLPACKGO_SOURCES", smallTree(t).Dir)
+	tree, err := Find()
+	require.NoError(t, err)
+	assert.Equal(t, "v0.4.10", tree.Version(Gopy))
+	assert.Empty(t, tree.Version(Gonum))
+}
+
+func TestOpenRefusesAnotherModule(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "go.mod", "module example.com/other\ngo 1.26.0\n")
+	_, err := Open(dir)
+	assert.ErrorContains(t, err, "does not hold dlpackgo's Go sources")
+}
