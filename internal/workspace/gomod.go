@@ -1,0 +1,190 @@
+package workspace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+
+	"github.com/dlpackgo/dlpackgo/internal/sources"
+)
+
+// gopyGoVersion is the language version that gopy's own go.mod gives.
+const gopyGoVersion = "1.19"
+
+// A plan is the content of the build module's go.mod.
+type plan struct {
+	goVersion string
+	requires  map[string]string
+	replaces  map[module.Version]module.Version
+}
+
+func (p *plan) require(path, version string) {
+	if semver.Compare(version, p.requires[path]) > 0 {
+		p.requires[path] = version
+	}
+}
+
+// provide takes every version of a module from a name in linksDir, whatever the user's files say.
+func (p *plan) provide(path, name string) {
+	p.dropReplaces(path)
+	p.replaces[module.Version{Path: path}] = module.Version{Path: "./" + linksDir + "/" + name}
+	_, suffix, _ := module.SplitPathVersion(path)
+	major := module.PathMajorPrefix(suffix)
+	if major == "" {
+		major = "v0"
+	}
+	if p.requires[path] == "" {
+		p.requires[path] = major + ".0.0"
+	}
+}
+
+func (p *plan) dropReplaces(path string) {
+	maps.DeleteFunc(p.replaces, func(old, _ module.Version) bool { return old.Path == path })
+}
+
+// writeModule lays out go.mod, go.sum and the links afresh, so that no earlier build shows through.
+func (w *Workspace) writeModule(user project, ours sources.Tree) error {
+	if err := os.RemoveAll(filepath.Join(w.Dir, linksDir)); err != nil {
+		return err
+	}
+	if err := w.writeSums(append(slices.Clip(user.sums), filepath.Join(ours.Dir, "go.sum"))); err != nil {
+		return err
+	}
+	p := &plan{ours.Mod.Go.Version, map[string]string{}, map[module.Version]module.Version{}}
+	// Fetching gopy needs a module to run in, and last time's go.mod points at links that are gone.
+	if err := w.writeGoMod(p, project{}); err != nil {
+		return err
+	}
+	if err := w.addProject(p, user); err != nil {
+		return err
+	}
+	if err := w.addGopy(p, ours.Version(sources.Gopy)); err != nil {
+		return err
+	}
+	if err := w.addOurs(p, user, ours); err != nil {
+		return err
+	}
+	return w.writeGoMod(p, user)
+}
+
+func (w *Workspace) addProject(p *plan, user project) error {
+	for i, r := range user.replaces {
+		if r.Old.Version == "" && slices.ContainsFunc(user.replaces[:i], func(earlier replacement) bool {
+			return earlier.Old.Path == r.Old.Path && earlier.base != r.base
+		}) {
+			p.dropReplaces(r.Old.Path)
+		}
+		p.replaces[r.Old] = r.New
+		if r.New.Version == "" {
+			name := fmt.Sprintf("replace%d", i)
+			p.replaces[r.Old] = module.Version{Path: "./" + linksDir + "/" + name}
+			if err := w.link(name, absolute(r.base, r.New.Path)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, m := range user.modules {
+		if m.mod.Go != nil && version.Compare("go"+m.mod.Go.Version, "go"+p.goVersion) > 0 {
+			p.goVersion = m.mod.Go.Version
+		}
+		for _, r := range m.mod.Require {
+			p.require(r.Mod.Path, r.Mod.Version)
+		}
+	}
+	for i, m := range user.modules {
+		name := fmt.Sprintf("user%d", i)
+		p.provide(m.path(), name)
+		if err := w.link(name, m.dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addGopy provides the one version of gopy whose run-time package matches the generator.
+func (w *Workspace) addGopy(p *plan, version string) error {
+	out, err := w.Go("mod", "download", "-json", sources.Gopy+"@"+version)
+	var download struct{ Dir, Error string }
+	if json.Unmarshal(out, &download) == nil && download.Error != "" {
+		err = errors.New(download.Error)
+	}
+	if err != nil {
+		return fmt.Errorf("fetching gopy: %w", err)
+	}
+	entries, err := entriesOf(download.Dir)
+	if err != nil {
+		return err
+	}
+	p.require(sources.Gopy, version)
+	p.provide(sources.Gopy, "gopy")
+	return w.linkWithoutRequirements("gopy", sources.Gopy, gopyGoVersion, entries)
+}
+
+// addOurs provides the run-time packages that match the generator. If the user's module is a
+// checkout of ours, everything but those packages still comes from the checkout.
+func (w *Workspace) addOurs(p *plan, user project, ours sources.Tree) error {
+	entries := map[string]string{"internal": ours.Dir}
+	for _, m := range user.modules {
+		if m.path() == sources.Module {
+			var err error
+			if entries, err = entriesOf(m.dir); err != nil {
+				return err
+			}
+		}
+	}
+	entries["pkg"] = ours.Dir
+	p.provide(sources.Module, "dlpackgo")
+	return w.linkWithoutRequirements("dlpackgo", sources.Module, ours.Mod.Go.Version, entries)
+}
+
+func (w *Workspace) writeGoMod(p *plan, user project) error {
+	mod := new(modfile.File)
+	errs := []error{mod.AddModuleStmt(w.Module), mod.AddGoStmt(p.goVersion)}
+	for _, setting := range user.godebug {
+		errs = append(errs, mod.AddGodebug(setting.Key, setting.Value))
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.requires)) {
+		mod.AddNewRequire(path, p.requires[path], false)
+	}
+	for _, m := range user.modules {
+		for _, x := range m.mod.Exclude {
+			errs = append(errs, mod.AddExclude(x.Mod.Path, x.Mod.Version))
+		}
+	}
+	// Sorting puts a replacement of all versions first. Added later, it would drop the others.
+	replaced := slices.Collect(maps.Keys(p.replaces))
+	module.Sort(replaced)
+	for _, old := range replaced {
+		errs = append(errs, mod.AddReplace(old.Path, old.Version, p.replaces[old].Path, p.replaces[old].Version))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.Dir, "go.mod"), modfile.Format(mod.Syntax), 0o666)
+}
+
+func (w *Workspace) writeSums(files []string) error {
+	var lines []string
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for line := range strings.Lines(string(text)) {
+			lines = append(lines, strings.TrimSpace(line)+"\n")
+		}
+	}
+	slices.Sort(lines)
+	return os.WriteFile(filepath.Join(w.Dir, "go.sum"), []byte(strings.Join(slices.Compact(lines), "")), 0o666)
+}

@@ -1,0 +1,77 @@
+package workspace
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// linksDir holds every directory that go.mod names. They are reached through symbolic links
+// because Go records the target of each replace directive in the binary, even with -trimpath: an
+// absolute one would put this machine's paths in the wheel.
+const linksDir = "_modules"
+
+// link makes dir appear at name, a slash path below linksDir.
+func (w *Workspace) link(name, dir string) error {
+	name = path.Join(linksDir, name)
+	w.links[name] = dir
+	at := filepath.Join(w.Dir, name)
+	if err := os.MkdirAll(filepath.Dir(at), 0o777); err != nil {
+		return err
+	}
+	return os.Symlink(dir, at)
+}
+
+// linkWithoutRequirements makes a module from entries of other directories, under a go.mod that
+// requires nothing and so cannot raise the version of anything that the user depends on.
+func (w *Workspace) linkWithoutRequirements(name, module, goVersion string, entries map[string]string) error {
+	for entry, dir := range entries {
+		if err := w.link(path.Join(name, entry), filepath.Join(dir, entry)); err != nil {
+			return err
+		}
+	}
+	mod := new(modfile.File)
+	if err := errors.Join(mod.AddModuleStmt(module), mod.AddGoStmt(goVersion)); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.Dir, linksDir, name, "go.mod"), modfile.Format(mod.Syntax), 0o666)
+}
+
+// entriesOf maps the name of everything in a module's root, but for its go.mod, to that root.
+func entriesOf(dir string) (map[string]string, error) {
+	list, err := os.ReadDir(dir)
+	entries := map[string]string{}
+	for _, entry := range list {
+		if entry.Name() != "go.mod" {
+			entries[entry.Name()] = dir
+		}
+	}
+	return entries, err
+}
+
+// RealPaths rewrites the paths in a message from a go command in the module, so that they name the
+// user's own files.
+func (w *Workspace) RealPaths(text string) string {
+	if len(w.links) == 0 {
+		return text
+	}
+	names := slices.Sorted(maps.Keys(w.links))
+	for i, name := range names {
+		names[i] = regexp.QuoteMeta(name)
+	}
+	pattern := regexp.MustCompile(`(?:` + regexp.QuoteMeta(w.Dir+"/") + `|\./)?(` + strings.Join(names, "|") + `)\b`)
+	pattern.Longest()
+	return pattern.ReplaceAllStringFunc(text, func(match string) string {
+		return w.links[pattern.FindStringSubmatch(match)[1]]
+	})
+}
+
+// Explain is RealPaths for an error.
+func (w *Workspace) Explain(err error) error { return errors.New(w.RealPaths(err.Error())) }
