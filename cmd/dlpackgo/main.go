@@ -1,0 +1,121 @@
+// Dlpackgo makes Python packages from Go packages. The dlpackgo wheel compiles it at first use, and
+// starts it with its interpreter in DLPACKGO_PYTHON and its Go sources in DLPACKGO_SOURCES.
+package main
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/internal/build"
+	"github.com/dlpackgo/dlpackgo/internal/scaffold"
+)
+
+//go:embed usage.txt
+var usage string
+
+// A usageError is a fault in the command line.
+type usageError struct{ error }
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// run returns the exit status: 1 if the work failed, 2 if the command line is wrong.
+func run(args []string, stdout, stderr io.Writer) int {
+	var err error
+	switch {
+	case len(args) == 0:
+		fmt.Fprint(stderr, usage)
+		return 2
+	case args[0] == "build":
+		err = runBuild(args[1:], stdout, stderr)
+	case args[0] == "new":
+		err = runNew(args[1:], stdout)
+	case args[0] == "help" || args[0] == "-h" || args[0] == "--help":
+		err = flag.ErrHelp
+	default:
+		err = usageError{fmt.Errorf("unknown command %q", args[0])}
+	}
+
+	switch {
+	case err == nil:
+		return 0
+	case err == flag.ErrHelp:
+		fmt.Fprint(stdout, usage)
+		return 0
+	case errors.As(err, new(usageError)):
+		fmt.Fprintf(stderr, "dlpackgo: %v (see dlpackgo --help)\n", err)
+		return 2
+	}
+	fmt.Fprintf(stderr, "dlpackgo: %v\n", err)
+	return 1
+}
+
+func runBuild(args []string, stdout, stderr io.Writer) (err error) {
+	options := build.Options{
+		HostPython: hostPython(),
+		Progress:   func(step string) { fmt.Fprintf(stderr, "dlpackgo: %s\n", step) },
+	}
+	flags := flag.NewFlagSet("build", flag.ContinueOnError)
+	flags.StringVar(&options.OutDir, "o", "dist", "")
+	flags.StringVar(&options.Name, "name", "", "")
+	flags.StringVar(&options.TargetPython, "python", "", "")
+	flags.StringVar(&options.APIModule, "api-module", "", "")
+	if options.Package, err = parse(flags, args, "PKG"); err != nil {
+		return err
+	}
+	result, err := build.Run(options)
+	if err != nil {
+		return err
+	}
+	if report := strings.TrimRight(result.Report, "\n"); report != "" {
+		fmt.Fprintln(stdout, report)
+	}
+	fmt.Fprintln(stdout, result.Wheel)
+	return nil
+}
+
+func runNew(args []string, stdout io.Writer) error {
+	dir, err := parse(flag.NewFlagSet("new", flag.ContinueOnError), args, "DIR")
+	if err != nil {
+		return err
+	}
+	project, err := scaffold.Write(dir, hostPython())
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(stdout, "Created %s. Run `pip install .` there, then `import %s`.\n", dir, project.Name)
+	return nil
+}
+
+// parse reads flags on both sides of a command's one operand, and returns the operand.
+func parse(flags *flag.FlagSet, args []string, operand string) (string, error) {
+	flags.SetOutput(io.Discard)
+	var operands []string
+	for len(args) > 0 {
+		if err := flags.Parse(args); err == flag.ErrHelp {
+			return "", err
+		} else if err != nil {
+			return "", usageError{err}
+		}
+		if args = flags.Args(); len(args) > 0 {
+			operands, args = append(operands, args[0]), args[1:]
+		}
+	}
+	if len(operands) != 1 {
+		return "", usageError{fmt.Errorf("%s takes one %s, got %d", flags.Name(), operand, len(operands))}
+	}
+	var err error
+	flags.Visit(func(f *flag.Flag) {
+		if f.Value.String() == "" {
+			err = usageError{fmt.Errorf("flag -%s is empty", f.Name)}
+		}
+	})
+	return operands[0], err
+}
+
+func hostPython() string { return cmp.Or(os.Getenv("DLPACKGO_PYTHON"), "python3") }

@@ -1,0 +1,87 @@
+"""The build backend (PEP 517 and PEP 660) of the projects that `dlpackgo new` writes."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from pyproject_metadata import ConfigurationError, StandardMetadata
+
+from . import BuildError, archives, editable
+from .project import Project
+
+Settings = Mapping[str, object] | None
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
+) -> str:
+    with _project() as (project, metadata):
+        package = project.build()
+        dist_info = _dist_info(project, metadata)
+        return archives.write_wheel(
+            Path(wheel_directory), _stem(metadata), package.tag, package.files, dist_info
+        )
+
+
+def build_editable(
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
+) -> str:
+    with _project() as (project, metadata):
+        tag = editable.refresh(project)
+        # The rebuilds happen in the environment that the wheel is installed in.
+        metadata.dependencies.append(Requirement("pybindgen==0.22.1"))
+        hook = f"_{project.name}_editable"
+        where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
+        files = {
+            f"{hook}.py": Path(__file__).with_name("editable_hook.py").read_bytes(),
+            f"{hook}.json": json.dumps(where).encode(),
+            f"{hook}.pth": os.fsencode(f"{editable.directory(project)}\nimport {hook}; {hook}.install()\n"),
+        }
+        return archives.write_wheel(
+            Path(wheel_directory), _stem(metadata), tag, files, _dist_info(project, metadata)
+        )
+
+
+def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
+    with _project() as (project, metadata):
+        files = {path.as_posix(): (project.root / path).read_bytes() for path in project.published_files()}
+        # The sdist format asks for at least this version.
+        metadata.metadata_version = max(metadata.auto_metadata_version, "2.2")
+        files["PKG-INFO"] = bytes(metadata.as_rfc822())
+        return archives.write_sdist(Path(sdist_directory), _stem(metadata), files)
+
+
+@contextlib.contextmanager
+def _project() -> Iterator[tuple[Project, StandardMetadata]]:
+    """Read the project that is being built, and report its user's mistakes without a traceback."""
+    try:
+        project = Project.read(Path.cwd())
+        metadata = StandardMetadata.from_pyproject(project.pyproject, project.root)
+        if metadata.dynamic:
+            raise BuildError(f"[project] cannot be dynamic: write out {', '.join(metadata.dynamic)}")
+        yield project, metadata
+    except (BuildError, ConfigurationError) as error:
+        sys.exit(f"dlpackgo: {error}")
+
+
+def _stem(metadata: StandardMetadata) -> str:
+    return f"{metadata.canonical_name.replace('-', '_')}-{metadata.version}"
+
+
+def _dist_info(project: Project, metadata: StandardMetadata) -> dict[str, bytes]:
+    files = {"METADATA": bytes(metadata.as_rfc822())}
+    for path in metadata.license_files or ():
+        files[f"licenses/{path.as_posix()}"] = (project.root / path).read_bytes()
+
+    groups = {"console_scripts": metadata.scripts, "gui_scripts": metadata.gui_scripts}
+    lines = []
+    for group, entry_points in (groups | metadata.entrypoints).items():
+        if entry_points:
+            lines += [f"[{group}]", *(f"{name} = {target}" for name, target in entry_points.items()), ""]
+    if lines:
+        files["entry_points.txt"] = "\n".join(lines).encode()
+    return files

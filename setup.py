@@ -1,0 +1,55 @@
+"""Builds dlpackgo with its own command, from the plain Go package in internal/builtin."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_ext import build_ext
+
+ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(ROOT / "python"))
+
+from dlpackgo_build import BuildError, archives, command, sources  # noqa: E402
+
+
+class BuildGo(build_ext):
+    """Adds the generated package, and the Go sources that the command needs once it is installed."""
+
+    tag = ""
+
+    def run(self) -> None:
+        if self.inplace or self.editable_mode:
+            sys.exit("dlpackgo: it cannot be installed as editable itself: run `pip install .`")
+        try:
+            package = command.build_package(
+                "./internal/builtin", "dlpackgo", "--api-module", "_builtin", cwd=ROOT
+            )
+        except BuildError as error:
+            sys.exit(f"dlpackgo: {error}")
+        BuildGo.tag = package.tag
+        package.write_to(Path(self.build_lib))
+        sources.copy_to(Path(self.build_lib, "dlpackgo_build", sources.CARRIED))
+
+
+class TaggedWheel(bdist_wheel):
+    """Takes the tag that the Go command worked out from the extension."""
+
+    def get_tag(self) -> tuple[str, str, str]:
+        if not BuildGo.tag:
+            return super().get_tag()
+        python, abi, platform = BuildGo.tag.split("-")
+        return python, abi, platform
+
+
+os.environ.setdefault("SOURCE_DATE_EPOCH", str(archives.EPOCH))
+
+# setuptools packs whatever it finds in its build directory, so every run gets an empty one.
+with tempfile.TemporaryDirectory() as build_base:
+    setup(
+        ext_modules=[Extension("dlpackgo._ext", sources=[])],
+        cmdclass={"build_ext": BuildGo, "bdist_wheel": TaggedWheel},
+        options={"build": {"build_base": build_base}},
+    )
