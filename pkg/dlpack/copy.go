@@ -79,7 +79,7 @@ func copyElements(dst, src operand, shape []int, width int) {
 	for _, l := range loops {
 		bytes *= l.n
 	}
-	if bytes >= 2*bytesPerWorker && writesOnce(loops, size) {
+	if len(loops) > 0 && bytes >= 2*bytesPerWorker && writesOnce(loops, size) {
 		copyInParallel(to, from, loops, size, min(bytes/bytesPerWorker, runtime.GOMAXPROCS(0)))
 	} else {
 		copyLoops(to, from, loops, size)
