@@ -1,0 +1,83 @@
+# `make test` needs Go, a C compiler and CPython with its headers, and installs the rest under DEV.
+
+PYTHON ?= python3
+DEV ?= $(HOME)/.cache/dlpackgo-dev
+VENV ?= $(DEV)/venv
+PYTEST_ARGS ?=
+
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+PY := "$(VENV)/bin/python"
+IN_VENV := PATH="$(VENV)/bin:$$PATH"
+
+# For go commands on the packages that include Python.h. In a test binary, nothing defines Python's symbols.
+INCLUDE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)'" CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
+
+.NOTPARALLEL:
+.PHONY: test venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
+	test-python bench soak gpu-wheels test-gpu clean
+
+test: lint test-go test-python
+
+venv:
+	test -x $(PY) || $(PYTHON) -m venv "$(VENV)"
+	$(PY) -m pip install --quiet "pip>=25.1"
+	$(PY) -m pip install --quiet --group dev
+
+wheel: venv
+	rm -f dist/dlpackgo-*.whl
+	$(PY) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
+
+install: wheel
+	$(PY) -m pip install --quiet --no-deps --force-reinstall dist/dlpackgo-*.whl
+
+lint: lint-go lint-c lint-python
+
+lint-go: venv
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	$(WITH_CGO) go vet ./...
+	test -x "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" || \
+		GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install $(STATICCHECK)
+	$(WITH_CGO) "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" ./...
+
+lint-c: venv
+	$(WITH_CGO) $(PY) scripts/lint_c.py
+
+lint-python: venv
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) scripts/lint_types.py
+
+format: venv
+	gofmt -w .
+	$(IN_VENV) $(PY) scripts/lint_c.py --format
+	$(PY) -m ruff check --select I --fix .
+	$(PY) -m ruff format .
+
+test-go: test-race test-cgocheck
+
+test-race: venv
+	$(WITH_CGO) go test -race ./...
+
+test-cgocheck: venv
+	$(WITH_CGO) GOEXPERIMENT=cgocheck2 go test ./...
+
+test-python: install
+	free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \
+		DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV) $(PY) -m pytest $(PYTEST_ARGS)
+
+bench: install
+	$(IN_VENV) $(PY) benchmarks/run.py
+
+soak: install
+	$(IN_VENV) $(PY) tests/soak/run.py
+
+gpu-wheels: install
+	$(PY) -m dlpackgo build -o dist ./examples/cuda
+
+# A machine with a GPU brings its own Python, and may have neither Go nor a network.
+test-gpu:
+	$(PYTHON) -m pytest tests/gpu $(PYTEST_ARGS)
+
+clean:
+	rm -rf build dist python/*.egg-info .mypy_cache .pytest_cache .ruff_cache
