@@ -1,55 +1,169 @@
-// Package flow works out what a Go function does with the memory behind its parameters.
+// Package flow works out what a Go function does with the memory behind its
+// parameters: whether it keeps it, writes it or returns it. Python frees that
+// memory after the call, so every doubt is settled as "kept and written".
+//
+// It is a points-to analysis over go/ssa, started from one exported function:
+//
+//   - argument.go makes an abstract object for each piece of memory that Python passes.
+//   - frame.go and builtin.go evaluate a function on a heap of such objects (heap.go,
+//     value.go) until nothing more is learnt. Fields are told apart; statement order is not.
+//   - call.go follows calls. summary.go analyses a callee once for each shape of the heap
+//     that it can reach, and replays the result wherever that shape recurs.
+//   - dynamic.go finds the callees of interface and func values that come from elsewhere.
+//   - contract.go stands in for the code that contract_table.go lists.
+//   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for.
+//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer.
+//
+// docs/analysis.md says what it cannot see.
 package flow
 
 import (
+	"fmt"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/packages"
 )
 
-// Summary says what a function may do. It errs towards Kept and Written.
+// Summary says what a function may do.
 type Summary struct {
-	Params      []Param
-	Globals     []string
+	// Params has one entry for each declared parameter, without the receiver.
+	Params []Param
+
+	// Globals lists, sorted and as pkg.Name, the package variables that it may
+	// write, or write through. Only those of the root package's module count,
+	// and not mutexes, pools, or what runs under a sync.Once.
+	Globals []string
+
+	// FreshYields reports that it returns an iterator, and that every slice,
+	// matrix, image and view which that yields is newly allocated, and is neither
+	// used nor kept by Go afterwards.
 	FreshYields bool
 }
 
-// Param says what a function may do with the memory behind one parameter.
+// Param says what a function may do with the element memory behind one
+// parameter. Reasons are short phrases for the build report, with a position.
 type Param struct {
-	Kept      string
-	Written   string
-	Results   []int
+	// Kept is why the memory may be reachable after the call, other than from a result, or "".
+	Kept string
+
+	// Written is why its elements, entries or matrix header may be changed, or "".
+	Written string
+
+	// Results lists the results from which the memory may be reachable.
+	Results []int
+
+	// FreshArgs is FreshYields for the values that Go passes to a func parameter.
 	FreshArgs bool
 }
 
-// Program is a loaded package with its dependencies.
-type Program struct{ root *packages.Package }
-
-func newProgram(root *packages.Package) *Program { return &Program{root} }
-
-func sealed(path string) bool { return path == "runtime" || path == "reflect" || path == "syscall" }
-
-// Package returns the package that Load was asked for.
+// Package returns the package that Load was asked for, with syntax and types.
 func (p *Program) Package() *packages.Package { return p.root }
 
-// Function summarises a package-level function.
+// Function summarises a package-level function, or its instance for typeArgs.
 func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
-	return cautious(fn.Signature())
-}
-
-// Method summarises a method.
-func (p *Program) Method(recv types.Type, name string) Summary {
-	obj, _, _ := types.LookupFieldOrMethod(recv, true, p.root.Types, name)
-	if fn, ok := obj.(*types.Func); ok {
-		return cautious(fn.Signature())
+	sig := fn.Signature()
+	if len(typeArgs) > 0 {
+		if instance, err := types.Instantiate(nil, sig, typeArgs, false); err == nil {
+			sig = instance.(*types.Signature)
+		}
 	}
-	return Summary{}
+	return p.summary(sig, func() call {
+		if sig.TypeParams().Len() > 0 {
+			panic("type arguments are missing")
+		}
+		if len(typeArgs) > 0 {
+			return call{static: p.instantiate(fn, typeArgs)}
+		}
+		return call{static: p.ssa.FuncValue(fn)}
+	})
 }
 
-func cautious(sig *types.Signature) Summary {
+// Method summarises a method of recv, which is a pointer to a named type or an
+// interface. For an interface it covers every implementation in the program.
+// If recv has no such method, the Summary is empty.
+func (p *Program) Method(recv types.Type, name string) Summary {
+	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.root.Types, name)
+	method, ok := obj.(*types.Func)
+	if !ok {
+		return Summary{}
+	}
+	return p.summary(method.Signature(), func() call {
+		if types.IsInterface(recv) {
+			return call{method: method, iface: recv, target: unknown}
+		}
+		return call{static: p.methodOf(recv, method), args: []value{unknown}}
+	})
+}
+
+// summary analyses a call from Python. callee returns it with no arguments but the receiver.
+func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var c call
+	var s Summary
+	err := attempt(func() {
+		p.createSSA()
+		c = callee()
+		c.sig = sig
+		s = p.memory.enter(c).summary()
+	})
+	if err != nil {
+		return p.cautious(sig, err)
+	}
+	// A failure here leaves everything not fresh, which is the cautious answer.
+	_ = attempt(func() {
+		if hasCallables(sig) {
+			p.fresh.enter(c).addFreshness(&s)
+		}
+	})
+	return s
+}
+
+// attempt turns a panic, such as running out of budget, into an error.
+func attempt(work func()) (err error) {
+	defer func() {
+		if r := recover(); r == errBudget {
+			err = errBudget
+		} else if r != nil {
+			err = fmt.Errorf("the analysis failed: %v", r)
+		}
+	}()
+	work()
+	return nil
+}
+
+// cautious is the answer for a function that could not be analysed.
+func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 	s := Summary{Params: make([]Param, sig.Params().Len())}
 	for i := range s.Params {
-		s.Params[i] = Param{Kept: "not analysed", Written: "not analysed"}
+		t := sig.Params().At(i).Type()
+		if p.flat(t) || isString(t) || p.classOf(t) == goValue || p.classOf(t) == function {
+			continue
+		}
+		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error()}
+		for j := range sig.Results().Len() {
+			if !p.flat(sig.Results().At(j).Type()) {
+				s.Params[i].Results = append(s.Params[i].Results, j)
+			}
+		}
 	}
 	return s
+}
+
+func hasCallables(sig *types.Signature) bool {
+	return slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool {
+		_, ok := v.Type().Underlying().(*types.Signature)
+		return ok
+	}) || slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(v *types.Var) bool { return isIterator(v.Type()) })
+}
+
+// isIterator reports whether t has the shape of iter.Seq or iter.Seq2.
+func isIterator(t types.Type) bool {
+	sig, ok := t.Underlying().(*types.Signature)
+	if !ok || sig.Params().Len() != 1 || sig.Results().Len() != 0 {
+		return false
+	}
+	yield, ok := sig.Params().At(0).Type().Underlying().(*types.Signature)
+	return ok && yield.Results().Len() == 1
 }

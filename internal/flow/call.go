@@ -1,0 +1,207 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A call is a callee with its arguments. The callee is static, a builtin, a
+// method of the interface value in target, or else the func value in target.
+type call struct {
+	site    ssa.Instruction // nil for a call from Python
+	trace   *trace          // where its goroutine-related events go
+	sig     *types.Signature
+	static  *ssa.Function
+	builtin *ssa.Builtin
+	method  *types.Func
+	iface   types.Type // the static type of target, with method
+	target  value
+	args    []value
+}
+
+func (f *frame) callAt(site ssa.CallInstruction) call {
+	common := site.Common()
+	c := call{site: site, sig: common.Signature(), args: make([]value, len(common.Args))}
+	for i, arg := range common.Args {
+		c.args[i] = f.get(arg)
+	}
+	switch callee := common.Value.(type) {
+	case *ssa.Function:
+		c.static = callee
+	case *ssa.Builtin:
+		c.builtin = callee
+	default:
+		c.target, c.method, c.iface = f.get(callee), common.Method, callee.Type()
+	}
+	return c
+}
+
+// dispatch applies the effects of every function that c may call, and returns its results.
+func (f *frame) dispatch(c call) value {
+	if c.trace == nil {
+		c.trace = new(trace)
+		defer f.record(c.site, c.trace)
+	}
+	switch {
+	case c.builtin != nil:
+		return f.builtin(&c)
+	case c.static != nil:
+		return f.callFunction(&c, c.static, c.args, nil)
+	}
+	if _, isParam := types.Unalias(c.iface).(*types.TypeParam); isParam && c.method != nil {
+		return f.unresolved(&c, append([]value{c.target}, c.args...))
+	}
+	var result value
+	waits := len(c.trace.waits)
+	for _, r := range c.target.localPart() {
+		if c.method != nil {
+			result = result.union(f.callMethodOf(&c, r))
+		} else {
+			result = result.union(f.callObject(&c, r.obj))
+		}
+	}
+	shared := c.target.sharedPart().smeared()
+	if len(shared) > 0 && c.method != nil {
+		result = result.union(f.callAnyMethod(&c, shared))
+	} else if len(shared) > 0 {
+		result = result.union(f.callAnyFunc(&c))
+	}
+	if len(c.target) > 1 || len(shared) > 0 {
+		c.trace.waits = c.trace.waits[:waits] // another callee may not wait
+	}
+	return result
+}
+
+func (f *frame) callMethodOf(c *call, r ref) value {
+	if !f.is(r, box) {
+		return nil
+	}
+	o := f.objects[r.obj]
+	args := append([]value{o.contents}, c.args...)
+	if open(o.typ) {
+		return f.unresolved(c, args)
+	}
+	if fn := f.methodOf(o.typ, c.method); fn != nil {
+		return f.callFunction(c, fn, args, nil)
+	}
+	return nil
+}
+
+func (f *frame) callObject(c *call, id objID) value {
+	switch o := f.objects[id]; o.kind {
+	case closure:
+		// Two closures meet in one value where fields or elements are merged.
+		if o.fn.Signature.Params().Len() == len(c.args) {
+			return f.callFunction(c, o.fn, c.args, o.contents)
+		}
+	case callable:
+		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args})
+		return f.callPython(c)
+	case sequence:
+		c.trace.use(f.borrowedPart(f.reach(o.contents)))
+		for i, arg := range c.args {
+			if sig, ok := c.sig.Params().At(i).Type().Underlying().(*types.Signature); ok {
+				yielded := f.unknownArgs(sig)
+				for j := range yielded {
+					if yielded[j] != nil {
+						yielded[j] = o.contents
+					}
+				}
+				f.callBack(c, call{sig: sig, target: arg, args: yielded})
+			}
+		}
+	}
+	return nil
+}
+
+// callBack makes a call on behalf of c's callee, which may also leave it out or repeat it.
+func (f *frame) callBack(c *call, inner call) value {
+	var t trace
+	inner.site, inner.trace = c.site, &t
+	tasks, handouts := len(f.tasks), len(f.handouts)
+	result := f.dispatch(inner)
+	c.trace.use(t.used)
+	for _, s := range t.signals {
+		s.early = true
+		c.trace.signals = append(c.trace.signals, s)
+	}
+	for _, started := range f.tasks[tasks:] {
+		started.many = true
+	}
+	for _, h := range f.handouts[handouts:] {
+		f.objects[h.callee].stale = true
+	}
+	return result
+}
+
+// callPython calls a Python callable. It gets copies of tensors, and its
+// changes are copied back; any other Go value it gets as a handle, and may hold on to.
+func (f *frame) callPython(c *call) value {
+	for i, arg := range c.args {
+		t := c.sig.Params().At(i).Type()
+		c.trace.use(f.borrowedPart(f.reach(arg)))
+		switch {
+		case isString(t) || isNamed(t, dlpackPath, "View"):
+		case f.crossesByValue(t):
+			f.write(f.reach(arg).filter(func(r ref) bool { return r.obj >= outside }), anyNumber,
+				"passed to a Python callable", c.site)
+		default:
+			f.surrender(arg, "passed to a Python callable inside a Go object", c.site)
+		}
+	}
+	return f.unknownResults(c.sig)
+}
+
+// callFunction applies the effects of one function. args include the receiver.
+func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured value) value {
+	switch how := f.treatmentOf(fn); {
+	case how.contract != nil:
+		return f.honour(c, how.contract, fn, args)
+	case how.standard && how.flatResults && len(captured) == 0 && !slices.ContainsFunc(args, func(v value) bool { return len(v) > 0 }):
+		return nil // not worth building its package
+	}
+	switch f.bodyOf(fn) {
+	case inAssembly:
+		return f.honour(c, &assembly, fn, args)
+	case missing:
+		return f.unresolved(c, args)
+	}
+	inputs := slices.Clone(args)
+	for i := range fn.FreeVars {
+		inputs = append(inputs, captured.part(field(i)))
+	}
+	var unwinding value
+	if _, deferred := c.site.(*ssa.Defer); deferred {
+		unwinding = f.thrown
+	}
+	in := f.project(fn, append(inputs, unwinding))
+	return f.apply(c, f.summarise(fn, in), in)
+}
+
+// unresolved assumes the worst of a call.
+func (f *frame) unresolved(c *call, args []value) value {
+	for _, arg := range args {
+		c.trace.use(f.borrowedPart(f.reach(arg)))
+		f.surrender(arg, "passed to a call that cannot be resolved", c.site)
+	}
+	return f.unknownResults(c.sig)
+}
+
+// surrender gives v to code that may keep and write it. Package variables are
+// left out: a warning about them should rest on a write that was seen.
+func (f *frame) surrender(v value, what string, site ssa.Instruction) {
+	f.keep(v, &reason{what: what, at: site})
+	f.write(f.reach(v).localPart(), anyNumber, what, site)
+	if len(v.sharedPart()) > 0 {
+		f.sharedNumbers = anyNumber
+	}
+}
+
+func (p *Program) unknownResults(sig *types.Signature) value {
+	if p.flat(sig.Results()) {
+		return nil
+	}
+	return unknown
+}

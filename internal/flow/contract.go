@@ -1,0 +1,308 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A contract stands in for code that is not followed. It lists what becomes of
+// each argument, receiver first; the last entry covers any further arguments.
+type contract struct {
+	args  []usage
+	fresh bool   // results are newly allocated, where otherwise they are unknown
+	why   string // replaces the function's name in reasons
+}
+
+// A usage is a set of things that a function does with an argument.
+type usage uint32
+
+const ignored usage = 0
+
+const (
+	read        usage = 1 << iota
+	written           // anything reachable from it is changed
+	shuffled          // only what it points to directly is changed
+	filled            // as written, and new pointers are stored in it
+	aliased           // results may point to the same memory
+	owned             // as aliased, but a borrowed tensor becomes an owning handle
+	opened            // results come out of it, so belong to the same package variable
+	wrapped           // errors among these variadic arguments stay inside the result
+	kept              // it outlives the call
+	surrendered       // it may be kept and written
+	called            // it is a func, and is called before returning
+	calledOnce        // the same, but its writes to package variables are initialisation
+	encoded           // methods such as String and MarshalJSON are called, at any depth
+	decoded           // it is passed to methods such as UnmarshalJSON
+	writer            // its Write method is called
+	forwarded         // it may itself be passed to that Write method
+	reader            // its Read method is called
+	finished          // it is a WaitGroup, and this is Done
+	awaited           // it is a WaitGroup, and this is Wait
+	started           // it is a func, run in a goroutine of the WaitGroup that comes first
+)
+
+func (k *contract) usageOf(i int) usage { return k.args[min(i, len(k.args)-1)] }
+
+// honour applies a contract in place of fn or, if that is nil, of c's interface method.
+func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) value {
+	callee := c.method
+	if fn != nil {
+		callee = fn.Object().(*types.Func)
+	}
+	sig := callee.Signature()
+	if fn != nil {
+		sig = fn.Signature
+	}
+	vars := slices.Collect(sig.Params().Variables())
+	if sig.Recv() != nil {
+		vars = slices.Insert(vars, 0, sig.Recv())
+	}
+	var aliases, extra value
+	aliasing := false
+	for i, arg := range args {
+		use := k.usageOf(i)
+		aliasing = aliasing || use&(aliased|owned) != 0
+		if use == ignored || len(arg) == 0 {
+			continue
+		}
+		t := vars[i].Type()
+		if use&(finished|awaited|started) == 0 {
+			c.trace.use(f.borrowedPart(f.reach(arg)))
+		}
+		if use&(written|shuffled|filled|kept|surrendered) != 0 {
+			f.affect(c, use, arg, t, k.describe(callee))
+		}
+		f.callOn(c, k, use, args, i, t)
+		switch {
+		case use&owned != 0:
+			aliases = aliases.union(f.throughTensors(arg, tensorRetained))
+		case use&aliased != 0:
+			aliases = aliases.union(f.throughTensors(arg, tensorElements))
+		case use&opened != 0:
+			extra = extra.union(arg.globalPart())
+		case use&wrapped != 0:
+			extra = extra.union(f.load(arg).filter(func(r ref) bool {
+				return f.is(r, box) && f.satisfies(f.objects[r.obj].typ, errorType)
+			}))
+		}
+	}
+	var result value
+	for i := range sig.Results().Len() {
+		v := f.resultOf(c, k, i, sig.Results().At(i).Type(), aliasing, aliases).union(extra.smeared())
+		result = result.union(v.under(resultPath(i, sig.Results().Len())))
+	}
+	return result
+}
+
+func (k *contract) describe(callee *types.Func) string {
+	if k.why != "" {
+		return "passed to " + shortName(callee) + ", " + k.why
+	}
+	return "passed to " + shortName(callee)
+}
+
+// affect applies the usages that keep or change an argument of type t.
+func (f *frame) affect(c *call, use usage, arg value, t types.Type, what string) {
+	if use&(kept|surrendered) != 0 {
+		f.keep(arg, &reason{what: what, at: c.site})
+	}
+	switch {
+	case isString(t):
+	case use&surrendered != 0:
+		f.surrender(arg, what, c.site)
+	case use&shuffled != 0:
+		boxes := arg.filter(func(r ref) bool { return f.is(r, box) })
+		f.write(arg.union(f.load(boxes)), anyNumber, what, c.site)
+	case use&(written|filled) != 0:
+		f.writeAll(arg, what, c.site)
+	}
+	if use&filled != 0 {
+		f.put(f.reach(arg).localPart(), unknown, c.site)
+	}
+}
+
+// callOn applies the usages that run other code on args[i], of type t.
+func (f *frame) callOn(c *call, k *contract, use usage, args []value, i int, t types.Type) {
+	arg := args[i]
+	if sig, ok := t.Underlying().(*types.Signature); ok {
+		inner := call{site: c.site, sig: sig, target: arg, args: f.unknownArgs(sig)}
+		switch globals := f.globals; {
+		case use&started != 0:
+			f.spawn(task{call: inner, origin: c.site, group: args[0]})
+		case use&calledOnce != 0:
+			f.callBack(c, inner)
+			f.globals = globals
+		case use&(called|kept|surrendered) != 0:
+			for j := range inner.args {
+				inner.args[j] = inner.args[j].union(args[0].globalPart())
+			}
+			f.keep(f.callBack(c, inner), &reason{what: "returned to code that is not followed", at: c.site})
+		}
+	}
+	switch {
+	case use&finished != 0:
+		c.trace.signal(done, arg)
+	case use&awaited != 0:
+		c.trace.wait(groupWait, arg)
+	case use&reader != 0:
+		f.callIO(c, "Reader", arg, unknown)
+	case use&writer != 0:
+		buffer := unknown
+		for j, other := range args {
+			if k.usageOf(j)&forwarded != 0 {
+				buffer = buffer.union(f.borrowedPart(f.reach(other)))
+			}
+		}
+		f.callIO(c, "Writer", arg, buffer)
+	case use&encoded != 0:
+		f.encode(c, arg, t, map[encoding]bool{})
+	case use&decoded != 0:
+		f.decode(c, arg)
+	}
+}
+
+// throughTensors replaces each borrowed tensor in v by its elements, taken by the given way.
+func (f *frame) throughTensors(v value, way path) value {
+	var out value
+	for _, r := range v {
+		if f.is(r, tensor) {
+			out = out.union(f.objects[r.obj].contents.part(way))
+		} else {
+			out = out.union(value{{obj: r.obj, off: r.off}})
+		}
+	}
+	return out
+}
+
+// resultOf returns the i-th result, of type t, of a call under contract.
+func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing bool, aliases value) value {
+	made := origin{site: c.site, role: 1 + i}
+	switch {
+	case f.flat(t):
+		return nil
+	case isError(t):
+		return unknown
+	case isString(t):
+		return aliases
+	case types.IsInterface(t):
+		return aliases.union(unknown)
+	case !aliasing && !k.fresh:
+		return unknown
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Signature:
+		return f.alloc(object{kind: sequence, origin: made}, aliases)
+	case *types.Slice:
+		if !f.flat(u.Elem()) {
+			// The nesting is not known, so the new slice also contains itself.
+			outer := f.alloc(object{origin: made}, aliases)
+			f.put(outer, outer, c.site)
+			return outer.union(aliases)
+		}
+	}
+	if f.freshness {
+		return aliases.union(f.alloc(object{origin: made}, nil))
+	}
+	return aliases
+}
+
+// callIO calls the one method of io.Reader or io.Writer on target.
+func (f *frame) callIO(c *call, name string, target, buffer value) {
+	iface := f.ssa.ImportedPackage("io").Type(name).Type()
+	method := iface.Underlying().(*types.Interface).Method(0)
+	f.callBack(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []value{buffer}})
+}
+
+// The methods by which a user's type takes part in formatting, encoding and decoding.
+var (
+	encodeHooks = []string{
+		"String", "GoString", "Error", "Format", "LogValue", "IsZero",
+		"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr", "GobEncode",
+	}
+	decodeHooks = []string{"UnmarshalJSON", "UnmarshalText"}
+)
+
+type encoding struct {
+	ref
+	typ int
+}
+
+// encode walks v, of type t, as package reflect would, and calls the hooks that it meets.
+func (f *frame) encode(c *call, v value, t types.Type, seen map[encoding]bool) {
+	v = v.localPart()
+	novel := false
+	for _, r := range v {
+		if key := (encoding{r, f.typeID(t)}); !seen[key] {
+			seen[key], novel = true, true
+		}
+	}
+	if !novel || len(f.borrowedPart(f.reach(v))) == 0 {
+		return
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && !f.standard(named.Obj().Pkg()) {
+		recv := f.alloc(object{origin: origin{site: c.site, role: -f.typeID(t)}}, v)
+		for _, hook := range f.hooks(t, encodeHooks) {
+			f.callBack(c, call{sig: hook.Signature, static: hook, args: append([]value{recv}, f.unknownArgs(hook.Signature)...)})
+		}
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Interface:
+		for _, r := range v {
+			if o := f.objects[r.obj]; o.kind == box {
+				f.encode(c, o.contents, o.typ, seen)
+			}
+		}
+	case *types.Struct:
+		for i := range u.NumFields() {
+			f.encode(c, v.part(field(i)), u.Field(i).Type(), seen)
+		}
+	case *types.Array:
+		f.encode(c, v, u.Elem(), seen)
+	case *types.Map:
+		f.encode(c, f.load(v).part(mapKey), u.Key(), seen)
+		f.encode(c, f.load(v).part(mapValue), u.Elem(), seen)
+	case *types.Pointer, *types.Slice:
+		f.encode(c, f.load(v), elemOf(t), seen)
+	}
+}
+
+// decode passes data to the hooks of every type outside the standard library.
+func (f *frame) decode(c *call, data value) {
+	if len(f.borrowedPart(data)) == 0 {
+		return
+	}
+	for _, pkg := range f.packages {
+		if f.standard(pkg.Types) {
+			continue
+		}
+		for _, t := range f.declarationsOf(pkg).types {
+			for _, hook := range f.hooks(t, decodeHooks) {
+				if hook.Signature.Params().Len() == 1 {
+					f.callBack(c, call{sig: hook.Signature, static: hook, args: []value{unknown, data}})
+				}
+			}
+		}
+	}
+}
+
+// hooks returns those of the named methods that *t has.
+func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
+	var fns []*ssa.Function
+	for _, name := range names {
+		obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		method, ok := obj.(*types.Func)
+		if !ok {
+			continue
+		}
+		fn := p.ssa.FuncValue(method.Origin())
+		if !open(t) {
+			fn = p.methodOf(types.NewPointer(t), method)
+		}
+		if fn != nil {
+			fns = append(fns, fn)
+		}
+	}
+	return fns
+}

@@ -1,0 +1,305 @@
+package flow
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/ssa"
+)
+
+// An interface or func value loaded from shared memory could be anything of
+// its type that the program can make. This file finds those candidates.
+
+type dynamicIndex struct {
+	scanned      map[*packages.Package]*declarations
+	implementers map[implementersKey][]*ssa.Function
+	funcs        map[int][]funcValue // by typeID of the signature
+}
+
+type implementersKey struct {
+	iface  int
+	method string
+	pkg    *packages.Package
+}
+
+// declarations are the things in one package that a dynamic call could reach.
+type declarations struct {
+	types []types.Type
+	funcs []funcValue
+}
+
+// A funcValue is a place where the source uses a function other than by calling it.
+type funcValue struct {
+	sig       *types.Signature
+	pkg       *packages.Package
+	literal   *ast.FuncLit
+	enclosing *types.Func // around literal; nil in a variable's initialiser
+	named     *types.Func // if it is not a literal
+	bound     bool        // x.M, as opposed to F or T.M
+}
+
+// callAnyMethod calls a method of an interface value that is in shared memory.
+func (f *frame) callAnyMethod(c *call, recv value) value {
+	inert := f.inert(c.args...)
+	args := append([]value{recv}, c.args...)
+	if inert {
+		f.sharedNumbers = anyNumber
+	}
+	// With nothing of ours to keep, only package variables are at stake.
+	matters := func(pkg *packages.Package) bool {
+		return !inert || f.own(pkg.Types) || len(recv.globalPart()) > 0 && pkg.Types == c.method.Pkg()
+	}
+	result := f.unknownResults(c.sig)
+	documented := interfaceContract(c.method)
+	if documented != nil {
+		result = result.union(f.honour(c, documented, nil, args))
+	}
+	for _, pkg := range f.packages {
+		if matters(pkg) && (documented == nil || !f.standard(pkg.Types)) {
+			for _, fn := range f.implementers(pkg, c.iface, c.method) {
+				result = result.union(f.callFunction(c, fn, args, nil))
+			}
+		}
+	}
+	return result
+}
+
+// implementers returns the given method of each type in pkg that implements iface.
+func (p *Program) implementers(pkg *packages.Package, iface types.Type, method *types.Func) []*ssa.Function {
+	key := implementersKey{p.typeID(iface), method.Id(), pkg}
+	fns, known := p.dynamic.implementers[key]
+	if known {
+		return fns
+	}
+	for _, t := range p.declarationsOf(pkg).types {
+		ptr := types.NewPointer(t)
+		obj, _, _ := types.LookupFieldOrMethod(ptr, false, method.Pkg(), method.Name())
+		found, ok := obj.(*types.Func)
+		switch {
+		case !ok || !mayMatch(found.Signature(), method.Signature()):
+		case open(t):
+			// Its instances are not all known, so the generic code stands for them.
+			// An embedded interface leads to types that are candidates themselves.
+			if fn := p.ssa.FuncValue(found.Origin()); fn != nil {
+				fns = append(fns, fn)
+			}
+		case p.satisfies(ptr, iface):
+			fns = append(fns, p.methodOf(ptr, method))
+		}
+	}
+	if p.dynamic.implementers == nil {
+		p.dynamic.implementers = map[implementersKey][]*ssa.Function{}
+	}
+	p.dynamic.implementers[key] = fns
+	return fns
+}
+
+// callAnyFunc calls a func value that is in shared memory.
+func (f *frame) callAnyFunc(c *call) value {
+	result := f.unknownResults(c.sig)
+	if f.inert(c.args...) {
+		f.sharedNumbers = anyNumber
+		return result
+	}
+	candidates, python := f.funcValues(c.sig), f.acceptsCallable(c.sig)
+	if python {
+		f.callPython(c)
+	} else if len(candidates) == 0 {
+		return f.unresolved(c, c.args)
+	}
+	for _, candidate := range candidates {
+		result = result.union(f.callCandidate(c, candidate))
+	}
+	return result
+}
+
+func (f *frame) callCandidate(c *call, v funcValue) value {
+	if v.literal != nil {
+		if fn := f.literalFunction(v); fn != nil {
+			return f.callFunction(c, fn, c.args, unknown)
+		}
+		return nil // in code that go/ssa found unreachable
+	}
+	args := c.args
+	if v.bound {
+		args = append([]value{unknown}, args...)
+	}
+	recv := v.named.Signature().Recv()
+	if recv != nil && types.IsInterface(recv.Type()) && v.bound {
+		return f.callBack(c, call{sig: c.sig, method: v.named, iface: recv.Type(), target: unknown, args: c.args})
+	}
+	// T.M may go through embedded fields or a pointer, and so shift its receiver.
+	if fn := f.ssa.FuncValue(v.named.Origin()); fn != nil && (recv == nil || v.bound) {
+		return f.callFunction(c, fn, args, nil)
+	}
+	return f.unresolved(c, args)
+}
+
+func (p *Program) literalFunction(v funcValue) *ssa.Function {
+	pkg := p.ssa.Package(v.pkg.Types)
+	p.build(pkg)
+	queue := []*ssa.Function{pkg.Func("init")}
+	if v.enclosing != nil {
+		queue[0] = p.ssa.FuncValue(v.enclosing)
+	}
+	for ; len(queue) > 0; queue = append(queue[1:], queue[0].AnonFuncs...) {
+		if queue[0].Syntax() == v.literal {
+			return queue[0]
+		}
+	}
+	return nil
+}
+
+func (p *Program) funcValues(sig *types.Signature) []funcValue {
+	id := p.typeID(sig)
+	found, known := p.dynamic.funcs[id]
+	if known {
+		return found
+	}
+	for _, pkg := range p.packages {
+		for _, v := range p.declarationsOf(pkg).funcs {
+			repeated := func(w funcValue) bool { return w.literal == v.literal && w.named == v.named && w.bound == v.bound }
+			if mayMatch(v.sig, sig) && !slices.ContainsFunc(found, repeated) {
+				found = append(found, v)
+			}
+		}
+	}
+	if p.dynamic.funcs == nil {
+		p.dynamic.funcs = map[int][]funcValue{}
+	}
+	p.dynamic.funcs[id] = found
+	return found
+}
+
+// acceptsCallable reports whether Python can hand the package a func of this signature.
+func (p *Program) acceptsCallable(sig *types.Signature) bool {
+	for _, file := range p.root.Syntax {
+		for _, decl := range file.Decls {
+			fn, ok := decl.(*ast.FuncDecl)
+			if !ok || !fn.Name.IsExported() {
+				continue
+			}
+			for param := range p.root.TypesInfo.Defs[fn.Name].(*types.Func).Signature().Params().Variables() {
+				if accepted, ok := param.Type().Underlying().(*types.Signature); ok && mayMatch(accepted, sig) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// mayMatch reports whether two signatures are the same for some type arguments.
+func mayMatch(a, b *types.Signature) bool {
+	same := func(x, y *types.Tuple) bool {
+		for i := range x.Len() {
+			if !mayEqual(x.At(i).Type(), y.At(i).Type()) {
+				return false
+			}
+		}
+		return true
+	}
+	return a.Params().Len() == b.Params().Len() && a.Results().Len() == b.Results().Len() &&
+		same(a.Params(), b.Params()) && same(a.Results(), b.Results())
+}
+
+func mayEqual(a, b types.Type) bool {
+	a, b = types.Unalias(a), types.Unalias(b)
+	_, aParam := a.(*types.TypeParam)
+	_, bParam := b.(*types.TypeParam)
+	if aParam || bParam {
+		return true
+	}
+	if !open(a) && !open(b) {
+		return types.Identical(a, b)
+	}
+	switch a := a.(type) {
+	case *types.Named:
+		b, ok := b.(*types.Named)
+		return ok && a.Origin() == b.Origin()
+	case *types.Slice:
+		b, ok := b.(*types.Slice)
+		return ok && mayEqual(a.Elem(), b.Elem())
+	}
+	return true
+}
+
+func (p *Program) declarationsOf(pkg *packages.Package) *declarations {
+	d := p.dynamic.scanned[pkg]
+	if d != nil {
+		return d
+	}
+	d = new(declarations)
+	for _, file := range pkg.Syntax {
+		for _, decl := range file.Decls {
+			d.scan(pkg, decl)
+		}
+	}
+	if !p.followed(pkg) {
+		d.funcs = nil
+	}
+	if p.dynamic.scanned == nil {
+		p.dynamic.scanned = map[*packages.Package]*declarations{}
+	}
+	p.dynamic.scanned[pkg] = d
+	return d
+}
+
+func (d *declarations) scan(pkg *packages.Package, decl ast.Decl) {
+	info := pkg.TypesInfo
+	var enclosing *types.Func
+	if fn, ok := decl.(*ast.FuncDecl); ok {
+		enclosing, _ = info.Defs[fn.Name].(*types.Func)
+	}
+	// Parents come first, and mark the children that are not values or types in their own right.
+	covered := map[ast.Node]bool{}
+	use := func(expr ast.Expr, name *ast.Ident, bound bool) {
+		named, isFunc := info.Uses[name].(*types.Func)
+		if !isFunc || covered[expr] {
+			return
+		}
+		if sig, ok := info.TypeOf(expr).(*types.Signature); ok {
+			d.funcs = append(d.funcs, funcValue{sig: sig, named: named, bound: bound})
+		}
+	}
+	ast.Inspect(decl, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.CallExpr:
+			covered[calledExpr(n)] = true
+		case *ast.TypeSpec:
+			if obj := info.Defs[n.Name]; obj != nil && !n.Assign.IsValid() && !types.IsInterface(obj.Type()) {
+				d.types, covered[n.Type] = append(d.types, obj.Type()), true
+			}
+		case *ast.StructType:
+			embeds := slices.ContainsFunc(n.Fields.List, func(f *ast.Field) bool { return f.Names == nil })
+			if t := info.TypeOf(n); embeds && !covered[n] && t != nil {
+				d.types = append(d.types, t)
+			}
+		case *ast.FuncLit:
+			if sig, ok := info.TypeOf(n).(*types.Signature); ok && !covered[n] {
+				d.funcs = append(d.funcs, funcValue{sig: sig, pkg: pkg, literal: n, enclosing: enclosing})
+			}
+		case *ast.SelectorExpr:
+			sel := info.Selections[n]
+			use(n, n.Sel, sel != nil && sel.Kind() == types.MethodVal)
+			covered[n.Sel] = true
+		case *ast.Ident:
+			use(n, n, false)
+		}
+		return true
+	})
+}
+
+// calledExpr returns the function of a call, without parentheses or type arguments.
+func calledExpr(call *ast.CallExpr) ast.Expr {
+	switch fun := ast.Unparen(call.Fun).(type) {
+	case *ast.IndexExpr:
+		return fun.X
+	case *ast.IndexListExpr:
+		return fun.X
+	default:
+		return fun
+	}
+}

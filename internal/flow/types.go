@@ -1,0 +1,128 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+)
+
+const (
+	dlpackPath = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	matPath    = "gonum.org/v1/gonum/mat"
+)
+
+// numbers is a set of basic kinds, one bit each.
+type numbers uint32
+
+const anyNumber = ^numbers(0)
+
+// numbersIn returns the kinds of element that a store of type t could change.
+func numbersIn(t types.Type) numbers {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		if t.Info()&(types.IsNumeric|types.IsBoolean) != 0 {
+			return 1 << t.Kind()
+		}
+	case *types.Array:
+		return numbersIn(t.Elem())
+	}
+	return 0
+}
+
+// flat reports whether values of type t hold nothing worth following. A
+// uintptr may be an address, and a string may lie over an argument's bytes.
+func (p *Program) flat(t types.Type) bool {
+	if b, ok := t.(*types.Basic); ok {
+		return b.Info()&(types.IsNumeric|types.IsBoolean) != 0 && b.Kind() != types.Uintptr
+	}
+	flat, ok := p.flatTypes[t]
+	if ok {
+		return flat
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		flat = p.flat(u)
+	case *types.Array:
+		flat = p.flat(u.Elem())
+	case *types.Tuple:
+		flat = p.allFlat(slices.Collect(u.Variables()))
+	case *types.Struct:
+		// A WaitGroup needs an identity, to match Done with Wait.
+		flat = !isNamed(t, "sync", "WaitGroup") && p.allFlat(slices.Collect(u.Fields()))
+	}
+	p.flatTypes[t] = flat
+	return flat
+}
+
+func (p *Program) allFlat(vars []*types.Var) bool {
+	return !slices.ContainsFunc(vars, func(v *types.Var) bool { return !p.flat(v.Type()) })
+}
+
+// typeID numbers types so that identical ones agree.
+func (p *Program) typeID(t types.Type) int {
+	id, ok := p.typeIDs.At(t).(int)
+	if !ok {
+		id = p.typeIDs.Len() + 1
+		p.typeIDs.Set(t, id)
+	}
+	return id
+}
+
+// nameOf returns the declaration of t, or of what it points to, or nil.
+func nameOf(t types.Type) *types.TypeName {
+	if ptr, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = ptr.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return named.Obj()
+	}
+	return nil
+}
+
+func isNamed(t types.Type, pkg string, names ...string) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == pkg && slices.Contains(names, named.Obj().Name())
+}
+
+func isString(t types.Type) bool {
+	b, ok := t.Underlying().(*types.Basic)
+	return ok && b.Info()&types.IsString != 0
+}
+
+func isError(t types.Type) bool { return types.Identical(t, errorType) }
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// elemOf returns the element type of a pointer, slice, array, map or channel.
+// For anything else, such as a type parameter, it returns t.
+func elemOf(t types.Type) types.Type {
+	if container, ok := t.Underlying().(interface{ Elem() types.Type }); ok {
+		return container.Elem()
+	}
+	return t
+}
+
+// open reports whether t mentions a type parameter, and so stands for many types.
+func open(t types.Type) bool {
+	anyOpen := func(vars []*types.Var) bool {
+		return slices.ContainsFunc(vars, func(v *types.Var) bool { return open(v.Type()) })
+	}
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		return true
+	case *types.Named:
+		return t.TypeParams().Len() > t.TypeArgs().Len() || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), open)
+	case *types.Map:
+		return open(t.Key()) || open(t.Elem())
+	case interface{ Elem() types.Type }:
+		return open(t.Elem())
+	case *types.Struct:
+		return anyOpen(slices.Collect(t.Fields()))
+	case *types.Tuple:
+		return anyOpen(slices.Collect(t.Variables()))
+	case *types.Signature:
+		return open(t.Params()) || open(t.Results())
+	case *types.Interface:
+		return slices.ContainsFunc(slices.Collect(t.Methods()), func(m *types.Func) bool { return open(m.Type()) })
+	}
+	return false
+}
