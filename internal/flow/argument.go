@@ -127,8 +127,7 @@ func (p *Program) crossesByValue(t types.Type) bool {
 func (f *frame) newArgument(id any, t types.Type) argument {
 	b := argumentBuilder{frame: f, id: id}
 	v := b.build(t, 0)
-	objects := b.made
-	return argument{value: v, objects: objects, elements: f.borrowedPart(objects)}
+	return argument{value: v, objects: b.made, elements: f.borrowedPart(b.made)}
 }
 
 type argumentBuilder struct {
@@ -168,7 +167,13 @@ func (b *argumentBuilder) build(t types.Type, depth int) value {
 		case *types.Map:
 			entries = entries.under(mapValue).union(b.build(u.Key(), depth+1).under(mapKey))
 		}
+		if !b.crossesByValue(t) && len(entries.localPart()) == 0 {
+			return b.object(object{kind: lasting}, unknown)
+		}
 		return b.object(object{}, entries)
+	}
+	if _, ok := t.Underlying().(*types.Pointer); ok && depth == 0 {
+		return b.alloc(object{kind: lasting, origin: origin{site: b.id}}, unknown)
 	}
 	if b.flat(t) || isString(t) {
 		return nil

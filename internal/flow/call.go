@@ -162,6 +162,9 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured v
 	case how.standard && how.flatResults && len(captured) == 0 && !slices.ContainsFunc(args, func(v value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
 	}
+	if f.abandoned[fn] {
+		return f.giveUp(c, append(slices.Clip(args), captured), "passed to "+fn.Name()+", which is "+errBudget.Error())
+	}
 	switch f.bodyOf(fn) {
 	case inAssembly:
 		return f.honour(c, &assembly, fn, args)
@@ -182,17 +185,26 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured v
 
 // unresolved assumes the worst of a call.
 func (f *frame) unresolved(c *call, args []value) value {
+	return f.giveUp(c, args, "passed to a call that cannot be resolved")
+}
+
+func (f *frame) giveUp(c *call, args []value, why string) value {
 	for _, arg := range args {
 		c.trace.use(f.borrowedPart(f.reach(arg)))
-		f.surrender(arg, "passed to a call that cannot be resolved", c.site)
+		f.surrender(arg, why, c.site)
 	}
 	return f.unknownResults(c.sig)
 }
 
-// surrender gives v to code that may keep and write it. Package variables are
-// left out: a warning about them should rest on a write that was seen.
+// surrender gives v to code that may keep and write it.
 func (f *frame) surrender(v value, what string, site ssa.Instruction) {
 	f.keep(v, &reason{what: what, at: site})
+	f.expose(v, what, site)
+}
+
+// expose gives v to code that may write it. Package variables are left out: a
+// warning about them should rest on a write that was seen.
+func (f *frame) expose(v value, what string, site ssa.Instruction) {
 	f.write(f.reach(v).localPart(), anyNumber, what, site)
 	if len(v.sharedPart()) > 0 {
 		f.sharedNumbers = anyNumber

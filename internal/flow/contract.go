@@ -23,12 +23,14 @@ const ignored usage = 0
 const (
 	read        usage = 1 << iota
 	written           // anything reachable from it is changed
+	exposed           // the same, but only for all we know
 	shuffled          // only what it points to directly is changed
 	filled            // as written, and new pointers are stored in it
 	aliased           // results may point to the same memory
 	owned             // as aliased, but a borrowed tensor becomes an owning handle
 	opened            // results come out of it, so belong to the same package variable
 	wrapped           // errors among these variadic arguments stay inside the result
+	attached          // it is stored in the receiver
 	kept              // it outlives the call
 	surrendered       // it may be kept and written
 	called            // it is a func, and is called before returning
@@ -71,13 +73,18 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		if use&(finished|awaited|started) == 0 {
 			c.trace.use(f.borrowedPart(f.reach(arg)))
 		}
-		if use&(written|shuffled|filled|kept|surrendered) != 0 {
+		if use&(written|exposed|shuffled|filled|kept|surrendered) != 0 {
 			f.affect(c, use, arg, t, k.describe(callee))
+		}
+		if use&attached != 0 {
+			f.put(args[0], arg.smeared(), c.site)
 		}
 		f.callOn(c, k, use, args, i, t)
 		switch {
 		case use&owned != 0:
 			aliases = aliases.union(f.throughTensors(arg, tensorRetained))
+		case use&exposed != 0:
+			aliases = aliases.union(f.throughTensors(f.reach(arg), tensorElements))
 		case use&aliased != 0:
 			aliases = aliases.union(f.throughTensors(arg, tensorElements))
 		case use&opened != 0:
@@ -108,15 +115,20 @@ func (f *frame) affect(c *call, use usage, arg value, t types.Type, what string)
 	if use&(kept|surrendered) != 0 {
 		f.keep(arg, &reason{what: what, at: c.site})
 	}
+	// A pointer to numbers may point into a struct, but is no way to its other fields.
+	direct := elemOf(t) != t && f.flat(elemOf(t))
 	switch {
-	case isString(t):
-	case use&surrendered != 0:
-		f.surrender(arg, what, c.site)
+	case isString(t) || use&(written|exposed|shuffled|filled|surrendered) == 0:
+	case direct && use&(exposed|surrendered) != 0:
+		f.write(arg.filter(func(r ref) bool { return r.obj >= outside }), anyNumber, what, c.site)
+	case use&(exposed|surrendered) != 0:
+		f.expose(arg, what, c.site)
+	case direct || use&shuffled != 0 && !types.IsInterface(t):
+		f.write(arg, numbersIn(elemOf(t)), what, c.site)
 	case use&shuffled != 0:
-		boxes := arg.filter(func(r ref) bool { return f.is(r, box) })
-		f.write(arg.union(f.load(boxes)), anyNumber, what, c.site)
-	case use&(written|filled) != 0:
-		f.writeAll(arg, what, c.site)
+		f.write(f.load(arg), anyNumber, what, c.site)
+	default:
+		f.write(f.reach(arg), anyNumber, what, c.site)
 	}
 	if use&filled != 0 {
 		f.put(f.reach(arg).localPart(), unknown, c.site)
@@ -194,6 +206,10 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
 		return f.alloc(object{kind: sequence, origin: made}, aliases)
+	case *types.Pointer:
+		if !f.flat(u.Elem()) {
+			return aliases.union(f.alloc(object{origin: made}, nil)) // for stores into its fields
+		}
 	case *types.Slice:
 		if !f.flat(u.Elem()) {
 			// The nesting is not known, so the new slice also contains itself.
@@ -210,6 +226,8 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 
 // callIO calls the one method of io.Reader or io.Writer on target.
 func (f *frame) callIO(c *call, name string, target, buffer value) {
+	// A stream that a contract made holds the streams attached to it.
+	target = target.union(f.load(target.filter(func(r ref) bool { return f.is(r, cell) || f.is(r, lasting) })))
 	iface := f.ssa.ImportedPackage("io").Type(name).Type()
 	method := iface.Underlying().(*types.Interface).Method(0)
 	f.callBack(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []value{buffer}})

@@ -10,7 +10,7 @@ import (
 // They are built on reflection, the runtime or the system, where following
 // would be slow and would still end in the cautious answer.
 var sealedTrees = strings.Fields(`
-	context crypto/rand crypto/tls crypto/x509 encoding/asn1 encoding/gob encoding/json encoding/xml fmt
+	compress context crypto/rand crypto/tls crypto/x509 encoding/asn1 encoding/gob encoding/json encoding/xml fmt
 	hash/crc32 hash/maphash internal iter log net os reflect regexp runtime strconv sync syscall testing
 	text/template html/template time unique vendor weak`)
 
@@ -30,7 +30,7 @@ func sealed(path string) bool {
 func modelled(path string) bool { return path == dlpackPath || path == dlpackPath+"/dlcuda" }
 
 var (
-	assembly   = contract{args: []usage{written | aliased}, why: "which is in assembly"}
+	assembly   = contract{args: []usage{exposed | aliased}, why: "which is in assembly"}
 	unfollowed = contract{args: []usage{surrendered}, why: "which is not followed"}
 )
 
@@ -165,6 +165,12 @@ var contracts = index(map[string]map[string]*contract{
 	"hash/maphash": {"*": uses(read), "*.Sum": uses(read, appended)},
 	"crypto/rand":  {"Read": uses(written)},
 
+	"compress/bzip2": compression,
+	"compress/flate": compression,
+	"compress/gzip":  compression,
+	"compress/lzw":   compression,
+	"compress/zlib":  compression,
+
 	"reflect":              reflection,
 	"internal/reflectlite": reflection,
 	"internal/abi":         {"NoEscape Escape": uses(aliased)},
@@ -176,6 +182,17 @@ var contracts = index(map[string]map[string]*contract{
 	"math":                 {"*": uses(ignored)},
 	"unicode":              {"*": uses(read)},
 })
+
+// compression treats a reader or writer as the stream that it wraps.
+var compression = map[string]*contract{
+	"NewReader NewReaderDict":                                   uses(reader|aliased, aliased),
+	"NewWriter NewWriterLevel NewWriterDict NewWriterLevelDict": uses(aliased),
+	"Reader.Reset":                           uses(ignored, attached|reader),
+	"Writer.Reset":                           uses(ignored, attached),
+	"Reader.Read":                            uses(reader, written),
+	"Reader.Close Reader.Multistream":        uses(read),
+	"Writer.Write Writer.Flush Writer.Close": uses(writer, read),
+}
 
 // reflection lets a reflect.Value be inspected. What takes pointers out of one,
 // puts them in, or calls through one has no contract, and so keeps and writes.

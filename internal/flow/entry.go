@@ -14,10 +14,13 @@ type entry struct {
 	yields map[int]argument // by index of result
 }
 
+const outlived = "used by a goroutine that may outlive the call"
+
 func (a *analysis) enter(c call) *entry {
-	a.restart()
 	e := &entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}}
-	c.args = slices.Clone(c.args)
+	if c.static != nil && c.static.Signature.Recv() != nil {
+		c.args = []value{e.alloc(object{kind: lasting, origin: origin{site: "receiver"}}, unknown)}
+	}
 	for i := range c.sig.Params().Len() {
 		e.params = append(e.params, e.newArgument(i, c.sig.Params().At(i).Type()))
 		c.args = append(c.args, e.params[i].value)
@@ -29,7 +32,7 @@ func (a *analysis) enter(c call) *entry {
 		}
 	})
 	for _, t := range e.tasks {
-		e.keep(t.events.used, &reason{what: "used by a goroutine that may outlive the call", at: t.origin})
+		e.keep(t.events.used, &reason{what: outlived, at: t.origin})
 	}
 	return e
 }
@@ -72,7 +75,10 @@ func (e *entry) param(i int) Param {
 		}
 	}
 	// Once in shared memory it loses its identity, and any such write could be to it.
-	shared := slices.ContainsFunc(arg.objects, func(r ref) bool { return !e.is(r, callable) && e.objects[r.obj].kept != nil })
+	shared := slices.ContainsFunc(arg.objects, func(r ref) bool {
+		why := e.objects[r.obj].kept
+		return why != nil && why.what != outlived && !e.is(r, callable)
+	})
 	if p.Written == "" && shared && e.sharedNumbers&e.elementNumbers(e.sig.Params().At(i).Type()) != 0 {
 		p.Written = "stored, and perhaps written from there"
 	}
@@ -86,8 +92,11 @@ func (e *entry) param(i int) Param {
 
 // elementNumbers returns the kinds of number in the elements of a parameter of type t.
 func (p *Program) elementNumbers(t types.Type) numbers {
-	if c, leaf := p.leafClass(t); c == elementSlice {
+	switch c, leaf := p.leafClass(t); c {
+	case elementSlice:
 		return numbersIn(elemOf(leaf))
+	case goValue:
+		return numbersIn(leaf)
 	}
 	return anyNumber
 }

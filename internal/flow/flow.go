@@ -18,7 +18,6 @@
 package flow
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 
@@ -92,17 +91,17 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 		if types.IsInterface(recv) {
 			return call{method: method, iface: recv, target: unknown}
 		}
-		return call{static: p.methodOf(recv, method), args: []value{unknown}}
+		return call{static: p.methodOf(recv, method)}
 	})
 }
 
-// summary analyses a call from Python. callee returns it with no arguments but the receiver.
+// summary analyses a call from Python. callee returns it without arguments.
 func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var c call
 	var s Summary
-	err := attempt(func() {
+	err := p.memory.attempt(func() {
 		p.createSSA()
 		c = callee()
 		c.sig = sig
@@ -112,25 +111,12 @@ func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
 		return p.cautious(sig, err)
 	}
 	// A failure here leaves everything not fresh, which is the cautious answer.
-	_ = attempt(func() {
+	_ = p.fresh.attempt(func() {
 		if hasCallables(sig) {
 			p.fresh.enter(c).addFreshness(&s)
 		}
 	})
 	return s
-}
-
-// attempt turns a panic, such as running out of budget, into an error.
-func attempt(work func()) (err error) {
-	defer func() {
-		if r := recover(); r == errBudget {
-			err = errBudget
-		} else if r != nil {
-			err = fmt.Errorf("the analysis failed: %v", r)
-		}
-	}()
-	work()
-	return nil
 }
 
 // cautious is the answer for a function that could not be analysed.

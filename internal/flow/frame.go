@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/constant"
 	"go/token"
 	"go/types"
 
@@ -54,8 +55,15 @@ func (f *frame) pass() {
 	}
 }
 
-// successors leaves out the branch on which an impossible type assertion has succeeded.
+// successors leaves out a branch that a constant rules out, or on which an
+// impossible type assertion has succeeded.
 func (f *frame) successors(b *ssa.BasicBlock) []*ssa.BasicBlock {
+	if c, ok := condition(b).(*ssa.Const); ok && c.Value != nil {
+		if constant.BoolVal(c.Value) {
+			return b.Succs[:1]
+		}
+		return b.Succs[1:]
+	}
 	if ok, isOK := condition(b).(*ssa.Extract); isOK && ok.Index == 1 {
 		if assert, isAssert := ok.Tuple.(*ssa.TypeAssert); isAssert && len(f.matching(assert)) == 0 {
 			return b.Succs[1:]
@@ -199,6 +207,9 @@ func (f *frame) compute(v ssa.Value) value {
 		if isString(in.Type()) && (isText(in.X) || isText(in.Y)) {
 			return nil // concatenation copies, unless one side is empty
 		}
+		if isDistance(in) {
+			return nil
+		}
 	}
 	// Phis, changes of type, indexing and arithmetic on addresses lead where their operands do.
 	var all value
@@ -209,6 +220,19 @@ func (f *frame) compute(v ssa.Value) value {
 		}
 	}
 	return all
+}
+
+// isDistance reports whether op measures an address, as p-q, p%8 and p&7 do, rather than moves it.
+func isDistance(op *ssa.BinOp) bool {
+	switch op.Op {
+	case token.SUB:
+		from, ok := op.Y.(*ssa.Convert)
+		return ok && types.Identical(from.X.Type().Underlying(), types.Typ[types.UnsafePointer])
+	case token.AND:
+		mask, ok := constInt(op.Y)
+		return ok && mask < 1<<16
+	}
+	return op.Op == token.REM
 }
 
 func commaOK(v value, tuple bool) value {
@@ -247,6 +271,10 @@ func (f *frame) selectCase(in *ssa.Select) value {
 
 func (f *frame) convert(in *ssa.Convert) value {
 	x := f.get(in.X)
+	if f.flat(in.Type()) && !open(in.X.Type()) {
+		f.surrender(x.localPart(), "its address is turned into a number", in)
+		return nil
+	}
 	if !open(in.Type()) && !open(in.X.Type()) && isString(in.Type()) != isString(in.X.Type()) {
 		if isString(in.Type()) {
 			return nil

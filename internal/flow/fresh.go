@@ -21,7 +21,7 @@ type handout struct {
 // visible is what the caller can reach.
 func (f *frame) checkHandouts(visible value) {
 	for _, t := range f.tasks {
-		visible = visible.union(f.reach(append([]value{t.target}, t.args...)...))
+		visible = visible.union(f.reach(t.values()...))
 	}
 	for _, h := range f.handouts {
 		var given value

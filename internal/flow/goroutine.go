@@ -18,10 +18,12 @@ type task struct {
 	ran    int // its size when it was last evaluated, plus one
 }
 
+func (t *task) values() []value { return append([]value{t.target, t.group}, t.args...) }
+
 func (t *task) size() int {
-	n := len(t.target) + len(t.group) + count(t.many)
-	for _, arg := range t.args {
-		n += len(arg)
+	n := count(t.many)
+	for _, v := range t.values() {
+		n += len(v)
 	}
 	return n
 }
@@ -88,10 +90,12 @@ const (
 
 // A signal is something that another goroutine can wait for.
 type signal struct {
-	kind  signalKind
-	on    ref
-	early bool // borrowed memory may be used afterwards, so it proves nothing
-	many  bool // it may be given more than once
+	kind    signalKind
+	on      ref
+	early   bool // borrowed memory may be used afterwards, so it proves nothing
+	many    bool // it may be given more than once
+	late    bool // it may come after a wait in the same trace
+	lingers bool // the goroutine may go on to follow pointers
 
 	// A worker signals after each job that it takes from a channel, its feed.
 	perJob bool
@@ -185,8 +189,8 @@ func (f *frame) record(instr ssa.Instruction, t *trace) {
 }
 
 // synchronise returns the goroutines that may outlive this settled frame, and
-// the frame's own trace. roots are what the caller can reach.
-func (f *frame) synchronise(roots []value) ([]task, trace) {
+// the frame's own trace. visible is what the caller can reach, and the first inputs objects came from it.
+func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	var own trace
 	for _, v := range f.values {
 		if slices.ContainsFunc(v, func(r ref) bool { return f.is(r, foreign) || f.is(r, tensor) }) {
@@ -205,7 +209,7 @@ func (f *frame) synchronise(roots []value) ([]task, trace) {
 	own.signals, own.waits = s.signals(), s.certainWaits()
 	var running []task
 	for _, t := range f.tasks {
-		if s.joined(t, f.reach(roots...)) {
+		if s.joined(t, visible, inputs) {
 			own.use(t.events.used)
 			for _, given := range t.events.signals {
 				given.early, given.perJob = true, false
@@ -229,7 +233,7 @@ func mergeSignal(list []signal, s signal) []signal {
 	for i := range list {
 		if known := &list[i]; known.kind == s.kind && known.on == s.on {
 			known.early = known.early || s.early || known.perJob && s.perJob && known.feed != s.feed
-			known.many = known.many || s.many
+			known.many, known.late, known.lingers = known.many || s.many, known.late || s.late, known.lingers || s.lingers
 			if s.perJob {
 				known.perJob, known.feed = true, s.feed
 			}

@@ -11,6 +11,7 @@ type kind uint8
 
 const (
 	cell     kind = iota // a Go variable, array, map or channel
+	lasting              // a Go struct that Python holds: like shared memory, but its fields have an identity
 	box                  // the immutable value inside an interface
 	closure              // a Go function with its captured variables
 	sequence             // an iterator that a contract returned, over its contents
@@ -83,6 +84,19 @@ func (h *heap) place(call ssa.Instruction, o object) objID {
 	return id
 }
 
+// creatorOf returns the instruction of the present function that makes an object, or nil.
+func (h *heap) creatorOf(id objID) ssa.Instruction {
+	for at, known := range h.ids {
+		if known == id && at.call != nil {
+			return at.call
+		} else if known == id {
+			instr, _ := at.origin.site.(ssa.Instruction)
+			return instr
+		}
+	}
+	return nil
+}
+
 // alloc returns a pointer to the object that stands for o, holding contents.
 func (h *heap) alloc(o object, contents value) value {
 	id := h.place(nil, o)
@@ -118,7 +132,7 @@ func (h *heap) put(addr, v value, site ssa.Instruction) {
 		return
 	}
 	for _, r := range addr {
-		if r.obj.shared() {
+		if r.obj.shared() || h.is(r, lasting) {
 			h.keep(v, &reason{at: site})
 		} else if h.objects[r.obj].kind == cell {
 			h.add(r.obj, v.under(r.off))
@@ -129,18 +143,15 @@ func (h *heap) put(addr, v value, site ssa.Instruction) {
 // write records that the memory at addr is changed to hold numbers of these kinds, if any.
 func (h *heap) write(addr value, n numbers, what string, site ssa.Instruction) {
 	for _, r := range addr {
-		if r.obj.shared() {
+		if r.obj.shared() || h.is(r, lasting) {
 			h.sharedNumbers |= n
+		}
+		if r.obj.shared() {
 			h.globals = h.globals.union(pointerTo(r.obj).globalPart())
 		} else if o := &h.objects[r.obj]; o.written == nil && o.kind != box && o.kind != closure {
 			o.written = &reason{what: what, at: site}
 		}
 	}
-}
-
-// writeAll records that anything reachable from v may be changed.
-func (h *heap) writeAll(v value, what string, site ssa.Instruction) {
-	h.write(h.reach(v), anyNumber, what, site)
 }
 
 // keep records that v outlives the call. spreadKept does the same for what it reaches.
@@ -200,5 +211,7 @@ func (h *heap) borrowedPart(v value) value {
 
 // inert reports whether a callee could neither keep nor change anything of ours through the values.
 func (h *heap) inert(values ...value) bool {
-	return !slices.ContainsFunc(h.reach(values...), func(r ref) bool { return !r.obj.shared() && !h.is(r, box) })
+	return !slices.ContainsFunc(h.reach(values...), func(r ref) bool {
+		return !r.obj.shared() && !h.is(r, box) && !h.is(r, lasting)
+	})
 }

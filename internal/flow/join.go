@@ -7,19 +7,26 @@ import (
 )
 
 // joined reports whether every way out of the function first waits for t to
-// finish with borrowed memory. visible is what the caller can reach.
-func (s *schedule) joined(t *task, visible value) bool {
-	if len(t.events.used) == 0 && len(t.events.signals) == 0 && len(t.events.waits) == 0 {
-		return false // the caller may yet give it something to use
-	}
+// finish with borrowed memory. The other parameters are those of synchronise.
+func (s *schedule) joined(t *task, visible value, inputs int) bool {
+	// This frame never sees what its caller puts in the objects that it returns.
+	unseen := slices.ContainsFunc(s.reach(t.values()...), func(r ref) bool {
+		return int(r.obj) >= inputs && s.is(r, cell) && visible.has(r)
+	})
 	for _, proof := range s.proofsOf(t) {
-		if s.objects[proof.on.obj].kept != nil {
+		if proof.lingers && unseen {
+			continue
+		}
+		if proof.kind != done && s.objects[proof.on.obj].kept != nil {
 			continue // anyone could give this signal
 		}
 		if proof.perJob && (visible.has(pointerTo(proof.feed.obj)[0]) || s.objects[proof.feed.obj].kept != nil) {
 			continue // it may get more jobs later
 		}
 		search := joinSearch{schedule: s, task: t, proof: proof, seen: map[joinState]bool{}}
+		if creator := s.creatorOf(proof.on.obj); creator != nil && s.loopAround(creator.Block()) != nil {
+			search.creator = creator
+		}
 		if !search.escapes(joinState{block: s.fn.Blocks[0]}) {
 			return true
 		}
@@ -43,7 +50,7 @@ func (s *schedule) proofsOf(t *task) []signal {
 			for _, given := range relay.events.signals {
 				if !given.early && !given.perJob {
 					// A worker's proof holds only for the jobs sent so far, however it is passed on.
-					given.perJob, given.feed = proofs[i].perJob, proofs[i].feed
+					given.perJob, given.feed, given.lingers = proofs[i].perJob, proofs[i].feed, proofs[i].lingers
 					if !slices.Contains(proofs, given) {
 						proofs = append(proofs, given)
 					}
@@ -67,14 +74,16 @@ const countless = 9
 // without waiting for one signal.
 type joinSearch struct {
 	*schedule
-	task  *task
-	proof signal
-	seen  map[joinState]bool
+	task    *task
+	proof   signal
+	creator ssa.Instruction // of the object that proof is given on, if this function makes it in a loop
+	seen    map[joinState]bool
 }
 
 type joinState struct {
 	block    *ssa.BasicBlock
 	running  bool // whether the task may be running
+	replaced bool // whether, while it ran, another WaitGroup or channel took the place of its own
 	owed     int  // signals on the channel that may not have been received yet
 	deferred int  // receives that run on the way out; countless for a wait that settles everything
 }
@@ -95,53 +104,63 @@ func (j *joinSearch) escapes(st joinState) bool {
 		after := st
 		after.block = next
 		for _, w := range j.edges[edge{st.block, next}] {
-			after.received(j.worth(w.wait, w.turns))
+			after.received(j.worth(&after, w.wait, w.turns))
 		}
 		return j.escapes(after)
 	})
 }
 
+// advance applies one instruction. A call's waits come before the tasks that
+// it leaves running, or it would not have left them.
 func (j *joinSearch) advance(st *joinState, instr ssa.Instruction) {
+	st.replaced = st.replaced || st.running && instr == j.creator
+	if t := j.traces[instr]; t != nil {
+		for _, g := range t.signals {
+			if !g.late {
+				j.expect(st, g, false)
+			}
+		}
+		for _, w := range t.waits {
+			if n := j.worth(st, w, bound{}); !isDefer(instr) {
+				st.received(n)
+			} else if n == countless || st.deferred+n < countless {
+				st.deferred = min(st.deferred+n, countless)
+			}
+		}
+		for _, g := range t.signals {
+			if g.late {
+				j.expect(st, g, false)
+			}
+		}
+	}
 	for _, t := range j.tasks {
 		if t.site == instr {
 			st.running = st.running || t == j.task
-			j.expect(st, t.events.signals, t.many)
-		}
-	}
-	t := j.traces[instr]
-	if t == nil {
-		return
-	}
-	j.expect(st, t.signals, false)
-	for _, w := range t.waits {
-		if n := j.worth(w, bound{}); !isDefer(instr) {
-			st.received(n)
-		} else if n == countless || st.deferred+n < countless {
-			st.deferred = min(st.deferred+n, countless)
+			for _, g := range t.events.signals {
+				j.expect(st, g, t.many)
+			}
 		}
 	}
 }
 
-// expect accounts for signals that are now on their way.
-func (j *joinSearch) expect(st *joinState, signals []signal, many bool) {
-	for _, g := range signals {
-		switch {
-		case j.proof.perJob && g.kind == send && g.on == j.proof.feed:
-			st.running, st.owed = true, countless
-		case g.on != j.proof.on || g.kind == done:
-		case many || g.many:
-			st.owed = countless
-		default:
-			st.owed = min(st.owed+1, countless)
-		}
+// expect accounts for a signal that is now on its way.
+func (j *joinSearch) expect(st *joinState, g signal, many bool) {
+	switch {
+	case j.proof.perJob && g.kind == send && g.on == j.proof.feed:
+		st.running, st.owed = true, countless
+	case g.on != j.proof.on || g.kind == done:
+	case many || g.many:
+		st.owed = countless
+	default:
+		st.owed = min(st.owed+1, countless)
 	}
 }
 
 // worth returns how many of the expected signals w takes, or countless for all of them.
-func (j *joinSearch) worth(w wait, turns bound) int {
+func (j *joinSearch) worth(st *joinState, w wait, turns bound) int {
 	switch {
 	case j.proof.settledBy(w):
-		return countless
+		return countless * count(!st.replaced)
 	case w.on != j.proof.on || j.proof.kind == done:
 		return 0
 	case w.kind == receive:
@@ -159,7 +178,7 @@ func (j *joinSearch) worth(w wait, turns bound) int {
 
 func (st *joinState) received(n int) {
 	if n == countless || n > 0 && st.owed <= n && st.owed != countless {
-		st.running, st.owed = false, 0
+		st.running, st.replaced, st.owed = false, false, 0
 	} else if st.owed != countless {
 		st.owed -= n
 	}

@@ -160,20 +160,40 @@ func (l *loop) limitOf(cond ssa.Value, b *ssa.BasicBlock) ssa.Value {
 
 // induction returns the first value and the step of a variable that changes by a constant in each turn.
 func (l *loop) induction(v ssa.Value) (start ssa.Value, step int64) {
+	// A captured variable is allocated anew for each turn, and the phi chooses its address.
+	load, captured := v.(*ssa.UnOp)
+	if captured {
+		v = load.X
+	}
 	phi, ok := v.(*ssa.Phi)
 	if !ok || phi.Block() != l.header {
 		return nil, 0
 	}
 	for i, e := range phi.Edges {
+		if captured {
+			e = lastStored(e)
+		}
 		if !l.blocks[l.header.Preds[i]] {
 			start = e
 			continue
 		}
 		x, n := stepOf(e)
-		if x != v || step != 0 && n != step {
+		if x != v && !captured || step != 0 && n != step {
 			return nil, 0
 		}
 		step = n
 	}
 	return start, step
+}
+
+// lastStored returns what the block that allocates a variable leaves in it, or nil.
+func lastStored(addr ssa.Value) (v ssa.Value) {
+	if variable, ok := addr.(*ssa.Alloc); ok {
+		for _, instr := range variable.Block().Instrs {
+			if store, ok := instr.(*ssa.Store); ok && store.Addr == addr {
+				v = store.Val
+			}
+		}
+	}
+	return v
 }

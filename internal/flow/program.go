@@ -59,8 +59,7 @@ func newProgram(root *packages.Package) *Program {
 	for _, pkg := range p.packages {
 		p.byTypes[pkg.Types] = pkg
 	}
-	p.memory = &analysis{Program: p, summaries: map[context]*summary{}}
-	p.fresh = &analysis{Program: p, summaries: map[context]*summary{}, freshness: true}
+	p.memory, p.fresh = newAnalysis(p, false), newAnalysis(p, true)
 	return p
 }
 
@@ -213,6 +212,8 @@ func (p *Program) idle(instr ssa.Instruction) bool {
 		return builtinName(in) == "len" || builtinName(in) == "cap"
 	case *ssa.Select:
 		return false
+	case *ssa.Convert:
+		return p.flat(in.Type()) && p.flat(in.X.Type())
 	case *ssa.UnOp:
 		return in.Op != token.ARROW && p.flat(in.Type())
 	case ssa.Value:

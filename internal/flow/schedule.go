@@ -122,7 +122,10 @@ func (s *schedule) signals() []signal {
 		for _, given := range s.traces[instr].signals {
 			after := following(instr, nil)
 			given.many = given.many || slices.ContainsFunc(after, func(next ssa.Instruction) bool { return s.gives(next, given.kind, given.on) })
-			if s.busyWhenDeferred(instr) {
+			given.late = given.late || s.followsWait(instr)
+			given.lingers = given.lingers || s.deferredPast(instr, s.followsPointers) ||
+				!isDefer(instr) && slices.ContainsFunc(after, s.followsPointers)
+			if s.deferredPast(instr, s.busy) {
 				given.early = true
 			} else if !isDefer(instr) && slices.ContainsFunc(after, s.busy) {
 				feed, ok := s.feedOf(instr, after)
@@ -140,12 +143,33 @@ func (s *schedule) gives(instr ssa.Instruction, kind signalKind, on ref) bool {
 	return t != nil && slices.ContainsFunc(t.signals, func(g signal) bool { return g.kind == kind && g.on == on })
 }
 
-// busyWhenDeferred reports whether a busy deferred call may run after instr has taken effect.
-func (s *schedule) busyWhenDeferred(instr ssa.Instruction) bool {
+func (s *schedule) followsWait(instr ssa.Instruction) bool {
 	return slices.ContainsFunc(s.events, func(other ssa.Instruction) bool {
-		return other != instr && isDefer(other) && s.busy(other) &&
-			(!isDefer(instr) || slices.Contains(following(other, nil), instr))
+		return len(s.traces[other].waits) > 0 && (isDefer(instr) || slices.Contains(following(other, nil), instr))
 	})
+}
+
+// followsPointers reports whether instr could come upon borrowed memory, were there any.
+func (s *schedule) followsPointers(instr ssa.Instruction) bool {
+	switch in := instr.(type) {
+	case *ssa.UnOp, *ssa.Select, *ssa.Lookup, *ssa.Next:
+		return !s.flat(in.(ssa.Value).Type())
+	case ssa.CallInstruction:
+		return builtinName(in) == ""
+	}
+	return false
+}
+
+// deferredPast reports whether a deferred call of some kind may run after instr has taken effect.
+func (s *schedule) deferredPast(instr ssa.Instruction, kind func(ssa.Instruction) bool) bool {
+	for _, b := range s.fn.Blocks {
+		for _, other := range b.Instrs {
+			if other != instr && isDefer(other) && kind(other) && (!isDefer(instr) || slices.Contains(following(other, nil), instr)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // feedOf recognises a worker: a loop that takes a job from a channel, and gives

@@ -1,40 +1,44 @@
 package flow
 
 import (
-	"encoding/binary"
-	"errors"
+	"cmp"
 	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
 
-const (
-	// budget bounds the work for one exported function, in instructions and objects visited.
-	budget = 6_000_000
-	// maxDepth bounds the chain of calls.
-	maxDepth = 300
-	// settled is the dependsOn of a summary that rests on no unfinished one.
-	settled = math.MaxInt
-)
-
-var errBudget = errors.New("too much code to analyse")
+// settled is the dependsOn of a summary that rests on no unfinished one.
+const settled = math.MaxInt
 
 // An analysis remembers what each function does to each shape of arguments.
 type analysis struct {
 	*Program
 	freshness bool // whether memory that holds only numbers is followed too
 	summaries map[context]*summary
-	steps     int // what is left of the budget
+	budget
 
-	stack       []context
-	provisional []context // finished, but resting on a summary that is not
-	dependsOn   int       // the lowest place in stack that the present frame has relied on
+	stack       []activation
+	provisional []context            // finished, but resting on a summary that is not
+	drafts      map[context]*summary // provisional summaries of an earlier round, to start from
+	dependsOn   int                  // the lowest place in stack that the present frame has relied on
+}
+
+func newAnalysis(p *Program, freshness bool) *analysis {
+	return &analysis{
+		Program: p, freshness: freshness, summaries: map[context]*summary{},
+		budget: budget{allowance: fullBudget, abandoned: map[*ssa.Function]bool{}},
+	}
 }
 
 type context struct {
 	fn    *ssa.Function
 	shape string
+}
+
+type activation struct {
+	context
+	stepsLeft int // when it began
 }
 
 // A summary is the effect of a call on the part of the heap that it was given.
@@ -50,99 +54,6 @@ type summary struct {
 	recursive bool // whether it was used before it was finished
 }
 
-// An input is the part of a caller's heap that a callee can reach, numbered
-// afresh so that calls from anywhere share a summary if their shapes agree.
-type input struct {
-	values  []value // parameters, captured variables, and the panic under way
-	objects []object
-	members [][]objID // for each object, those of the caller that it stands for
-	shape   string
-}
-
-func (a *analysis) spend(steps int) {
-	if a.steps -= steps; a.steps < 0 || len(a.stack) > maxDepth {
-		panic(errBudget)
-	}
-}
-
-// project extracts the input of a call. Deep in a recursion it merges objects
-// of one origin, since a structure that grows with each call has no last shape.
-func (f *frame) project(fn *ssa.Function, values []value) *input {
-	active := 0
-	for _, c := range f.stack {
-		if c.fn == fn {
-			active++
-		}
-	}
-	in := &input{values: values}
-	var index map[objID]objID
-	var queue []objID
-	renumber := func(r ref) ref {
-		if r.obj.shared() {
-			return r
-		}
-		id, seen := index[r.obj]
-		if !seen {
-			id = in.admit(r.obj, &f.objects[r.obj], active >= 2)
-			if index == nil {
-				index = map[objID]objID{}
-			}
-			index[r.obj], queue = id, append(queue, r.obj)
-		}
-		r.obj = id
-		return r
-	}
-	for i, v := range values {
-		values[i] = v.rewrite(renumber)
-	}
-	for i := 0; i < len(queue); i++ {
-		contents := f.objects[queue[i]].contents.rewrite(renumber)
-		o := &in.objects[index[queue[i]]]
-		o.contents = o.contents.union(contents)
-		f.spend(1 + len(contents))
-	}
-	in.shape = f.shapeOf(in)
-	return in
-}
-
-func (in *input) admit(id objID, o *object, merge bool) objID {
-	for i := 0; merge && i < len(in.objects); i++ {
-		if known := &in.objects[i]; known.origin == o.origin && known.kind == o.kind && known.typ == o.typ && known.fn == o.fn {
-			in.members[i] = append(in.members[i], id)
-			return objID(i)
-		}
-	}
-	in.objects = append(in.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin})
-	in.members = append(in.members, []objID{id})
-	return objID(len(in.objects) - 1)
-}
-
-func (p *Program) shapeOf(in *input) string {
-	key := make([]byte, 0, 128)
-	encode := func(v value) {
-		key = binary.AppendUvarint(key, uint64(len(v)))
-		for _, r := range v {
-			key = binary.AppendUvarint(key, uint64(r.at))
-			key = binary.AppendVarint(key, int64(r.obj))
-			key = binary.AppendUvarint(key, uint64(r.off))
-		}
-	}
-	for _, v := range in.values {
-		encode(v)
-	}
-	for _, o := range in.objects {
-		key = append(key, byte(o.kind))
-		switch o.kind {
-		case box:
-			key = binary.AppendUvarint(key, uint64(p.typeID(o.typ)))
-		case closure:
-			key = binary.AppendUvarint(key, uint64(p.treatmentOf(o.fn).id))
-		}
-		encode(o.contents)
-	}
-	return string(key)
-}
-
 // summarise returns what fn does to in. A recursive call gets the summary so
 // far, and the outermost function of the cycle is repeated until that stops growing.
 func (a *analysis) summarise(fn *ssa.Function, in *input) *summary {
@@ -154,17 +65,21 @@ func (a *analysis) summarise(fn *ssa.Function, in *input) *summary {
 		return s
 	}
 	depth, mark, outer := len(a.stack), len(a.provisional), a.dependsOn
-	a.stack, a.dependsOn = append(a.stack, key), settled
-	f, s := a.newFrame(fn, in), new(summary)
+	a.stack, a.dependsOn = append(a.stack, activation{key, a.steps}), settled
+	f, s := a.newFrame(fn, in), cmp.Or(a.drafts[key], new(summary))
 	for {
 		previous := s
+		previous.recursive = false
 		previous.dependsOn, a.summaries[key] = depth, previous
 		f.settle(f.pass)
 		s = f.export(in)
 		if !previous.recursive || s.size() == previous.size() {
 			break
 		}
-		a.forget(a.provisional[mark:])
+		for _, c := range a.provisional[mark:] {
+			a.drafts[c] = a.summaries[c]
+			delete(a.summaries, c)
+		}
 		a.provisional = a.provisional[:mark]
 	}
 	if a.dependsOn >= depth {
@@ -181,17 +96,15 @@ func (a *analysis) summarise(fn *ssa.Function, in *input) *summary {
 	return s
 }
 
-func (a *analysis) forget(contexts []context) {
-	for _, c := range contexts {
+// restart drops the unfinished work of an analysis that failed.
+func (a *analysis) restart() {
+	for _, active := range a.stack {
+		delete(a.summaries, active.context)
+	}
+	for _, c := range a.provisional {
 		delete(a.summaries, c)
 	}
-}
-
-// restart drops the unfinished work of an analysis that failed, and renews the budget.
-func (a *analysis) restart() {
-	a.forget(a.stack)
-	a.forget(a.provisional)
-	a.stack, a.provisional, a.dependsOn, a.steps = nil, nil, settled, budget
+	a.stack, a.provisional, a.drafts, a.dependsOn = nil, nil, map[context]*summary{}, settled
 }
 
 func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
@@ -217,14 +130,14 @@ func (f *frame) export(in *input) *summary {
 	for i := range in.objects {
 		roots[2] = append(roots[2], ref{obj: objID(i)})
 	}
-	if f.freshness {
-		f.checkHandouts(f.reach(roots...))
-	}
-	tasks, events := f.synchronise(roots)
-	for _, t := range tasks {
-		roots = append(append(roots, t.target, t.group), t.args...)
-	}
 	visible := f.reach(roots...).localPart()
+	if f.freshness {
+		f.checkHandouts(visible)
+	}
+	tasks, events := f.synchronise(visible, len(in.objects))
+	for _, t := range tasks {
+		visible = visible.union(f.reach(t.values()...).localPart())
+	}
 	renumber := func(r ref) ref {
 		if !r.obj.shared() {
 			i, _ := slices.BinarySearchFunc(visible, ref{obj: r.obj}, compareRefs)
@@ -262,7 +175,7 @@ func (s *summary) size() (n [6]int) {
 	}
 	n[1], n[2], n[3] = int(s.sharedNumbers), len(s.trace.waits), len(s.tasks)
 	for _, sig := range s.trace.signals {
-		n[4] += 1 + count(sig.early) + count(sig.many)
+		n[4] += 1 + count(sig.early) + count(sig.many) + count(sig.late) + count(sig.lingers)
 	}
 	for _, t := range s.tasks {
 		n[5] += t.size()
@@ -280,18 +193,17 @@ func count(b bool) int {
 // apply replays a summary on the caller's heap and returns the results.
 func (f *frame) apply(c *call, s *summary, in *input) value {
 	f.spend(4 + len(s.objects))
-	members := in.members
-	for _, o := range s.objects[min(len(members), len(s.objects)):] {
-		members = append(members, []objID{f.place(c.site, o)})
+	for _, o := range s.objects[min(len(in.members), len(s.objects)):] {
+		in.members = append(in.members, []objID{f.place(c.site, o)})
 	}
 	translate := func(v value) value {
 		var out []ref
 		for _, r := range v {
-			if r.obj.shared() {
+			if r.obj.shared() && r.obj > firstStandIn {
 				out = append(out, r)
 				continue
 			}
-			for _, id := range members[r.obj] {
+			for _, id := range in.callerObjects(r.obj) {
 				out = append(out, ref{r.at, id, r.off})
 			}
 		}
@@ -300,7 +212,7 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 	for i := range s.objects {
 		effect := &s.objects[i]
 		added := translate(effect.contents)
-		for _, id := range members[i] {
+		for _, id := range in.members[i] {
 			f.add(id, added)
 			o := &f.objects[id]
 			o.stale = o.stale || effect.stale
@@ -312,7 +224,7 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 			}
 		}
 	}
-	f.globals = f.globals.union(s.globals)
+	f.globals = f.globals.union(translate(s.globals))
 	f.sharedNumbers |= s.sharedNumbers
 	f.grow(&f.thrown, translate(s.thrown))
 	c.trace.include(s.trace.translated(translate))

@@ -1,0 +1,71 @@
+package flow
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// module writes the files into a new module and returns the Config that loads it.
+func module(t *testing.T, goflags string, files map[string]string) Config {
+	t.Helper()
+	dir := t.TempDir()
+	files["go.mod"] = "module example.com/lib\n\ngo 1.26\n"
+	for name, text := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	return Config{Dir: dir, Env: append(os.Environ(), "GOWORK=off", "GOPROXY=off", "GOFLAGS="+goflags), Path: "example.com/lib"}
+}
+
+func loadSource(t *testing.T, goflags string, files map[string]string) *Program {
+	t.Helper()
+	p, err := Load(module(t, goflags, files))
+	require.NoError(t, err)
+	return p
+}
+
+func TestLoadGivesSyntaxAndTypes(t *testing.T) {
+	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n\nimport \"fmt\"\n\n// Hello greets.\nfunc Hello() { fmt.Println() }\n"})
+	_, docs := exported(p)
+	assert.Equal(t, []string{"Hello greets.\n"}, docs)
+	assert.Equal(t, "fmt", p.Package().Imports["fmt"].Types.Name())
+	assert.False(t, p.Package().IllTyped)
+}
+
+func TestLoadErrors(t *testing.T) {
+	for name, tc := range map[string]struct{ source, want string }{
+		"type":    {"package lib\n\nfunc F() int { return \"\" }\n", "lib.go:3:23: cannot use"},
+		"syntax":  {"package lib\n\nfunc F( {\n", "lib.go:3:9: expected"},
+		"import":  {"package lib\n\nimport _ \"example.com/lib/missing\"\n", "lib.go:3:8: "},
+		"program": {"package main\n\nfunc main() {}\n", "example.com/lib is a program (package main)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := Load(module(t, "", map[string]string{"lib.go": tc.source}))
+			assert.ErrorContains(t, err, tc.want)
+		})
+	}
+}
+
+func TestLoadMergesTags(t *testing.T) {
+	p := loadSource(t, "-tags=extra", map[string]string{
+		"lib.go":  "package lib\n",
+		"both.go": "//go:build extra && purego && noasm\n\npackage lib\n\nconst Both = 1\n",
+	})
+	assert.NotNil(t, lookup(p, "Both"))
+}
+
+func TestLoadWithoutPureBuild(t *testing.T) {
+	p := loadSource(t, "-tags=extra", map[string]string{
+		"lib.go":  "package lib\n\nfunc F(x []float64) { kernel(x) }\n",
+		"fast.go": "//go:build extra && !purego\n\npackage lib\n\nfunc kernel(x []float64) { x[0] = 1 }\n",
+	})
+	assert.Equal(t, "assigned to (fast.go:5)", summaryNamed(t, p, "F").Params[0].Written)
+}
+
+func TestTagsIn(t *testing.T) {
+	assert.Empty(t, tagsIn("-mod=mod"))
+	assert.Equal(t, []string{"b", "c"}, tagsIn("-tags=a -mod=mod --tags=b,c\n"))
+}

@@ -1,0 +1,1 @@
+// The analysis only asks whether the package has assembly.

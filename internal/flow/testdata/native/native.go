@@ -1,0 +1,9 @@
+// Package native passes its arguments to code that is not Go. It is never linked.
+package native
+
+// want x:written,r0
+func Assembly(x []float64) *float64 { return kernel(x) }
+
+func kernel(x []float64) *float64
+
+func PureBuild(x []float64) float64 { return sum(x) }

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package native
+
+func sum(x []float64) float64
