@@ -1,0 +1,60 @@
+// The GIL, exceptions and DLPack capsules.
+#ifndef DLG_CAPSULE_H
+#define DLG_CAPSULE_H
+
+#include "cpython.h"
+
+#include <stdlib.h>
+
+#include "../dlpack/dlpack_abi.h"
+
+// dlg_attached reports whether this thread holds the GIL of an interpreter that is still running.
+DLG_API int dlg_attached(void);
+
+// dlg_park_on_exit calls run(arg), which may wait for the GIL. Before 3.14, CPython ends a thread that
+// does so during shutdown; Go and C++ frames below cannot be unwound, so the thread sleeps instead.
+DLG_API void dlg_park_on_exit(void (*run)(void *), void *arg);
+
+// dlg_without_gil calls run(arg) with the GIL released, whether or not this thread holds it.
+DLG_API void dlg_without_gil(void (*run)(void *), void *arg);
+
+// A dlg_task runs with the GIL, and returns 0, or -1 with an exception set.
+typedef int (*dlg_task)(void *arg);
+
+// dlg_with_gil runs task from any thread and leaves a pending exception as it was. It returns the task's
+// result and, on failure, stores its exception in *raised: null if the interpreter is gone.
+DLG_API int dlg_with_gil(dlg_task task, void *arg, PyObject **raised);
+
+// dlg_take_exception returns the pending exception, with its traceback, and clears it.
+DLG_API PyObject *dlg_take_exception(void);
+
+// dlg_raise makes exception the pending one. It steals the reference.
+DLG_API void dlg_raise(PyObject *exception);
+
+// dlg_decref drops a reference from any thread. After shutdown it does nothing.
+DLG_API void dlg_decref(PyObject *object);
+
+// dlg_delete runs the deleter, if any, of a managed tensor, from any thread.
+DLG_API void dlg_delete(void *managed, int versioned);
+
+// dlg_capsule_new wraps a managed tensor, and deletes it on failure.
+DLG_API PyObject *dlg_capsule_new(void *managed, int versioned);
+
+// dlg_capsule_consume marks a capsule used and returns its managed tensor, now the caller's.
+// Messages start with where.
+DLG_API void *dlg_capsule_consume(PyObject *capsule, PyObject *where, int *versioned);
+
+// What the Go side of this package asks of Python. Each is a dlg_task.
+typedef struct {
+    PyObject *object;
+    void *pointer;
+    int versioned;
+} dlg_capsule_job;
+
+DLG_API int dlg_job_incref(void *job);    // object
+DLG_API int dlg_job_describe(void *job);  // object, an exception -> pointer, a string to free
+DLG_API int dlg_job_type_name(void *job); // object -> pointer, a string to free
+DLG_API int dlg_job_wrap(void *job);      // pointer, versioned -> object
+DLG_API int dlg_job_consume(void *job);   // object -> pointer, versioned
+
+#endif

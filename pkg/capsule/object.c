@@ -1,0 +1,60 @@
+// Exceptions, and the names and texts of objects.
+#include "capsule.h"
+
+#include <string.h>
+
+PyObject *dlg_take_exception(void) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (traceback) {
+        PyException_SetTraceback(value, traceback);
+    }
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return value;
+}
+
+void dlg_raise(PyObject *exception) {
+    PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception, PyException_GetTraceback(exception));
+}
+
+// give_text stores a copy of text, which it steals, as the job's result.
+static int give_text(dlg_capsule_job *job, PyObject *text) {
+    PyObject *bytes = text ? PyUnicode_AsEncodedString(text, "utf-8", "replace") : NULL;
+    Py_XDECREF(text);
+    if (!bytes) {
+        return -1;
+    }
+    job->pointer = strdup(PyBytes_AsString(bytes));
+    Py_DECREF(bytes);
+    return 0;
+}
+
+int dlg_job_incref(void *job) {
+    Py_INCREF(((dlg_capsule_job *)job)->object);
+    return 0;
+}
+
+int dlg_job_describe(void *arg) {
+    dlg_capsule_job *job = arg;
+    PyObject *name = PyType_GetName(Py_TYPE(job->object));
+    PyObject *text = name ? PyUnicode_FromFormat("%U: %S", name, job->object) : NULL;
+    Py_XDECREF(name);
+    return give_text(job, text);
+}
+
+int dlg_job_type_name(void *arg) {
+    dlg_capsule_job *job = arg;
+    PyObject *name = PyType_GetName(Py_TYPE(job->object));
+    PyObject *module = name ? PyObject_GetAttrString((PyObject *)Py_TYPE(job->object), "__module__") : NULL;
+    PyObject *text = NULL;
+    if (module && PyUnicode_Check(module) && PyUnicode_CompareWithASCIIString(module, "builtins") != 0) {
+        text = PyUnicode_FromFormat("%U.%U", module, name);
+    } else if (module) {
+        text = Py_NewRef(name);
+    }
+    Py_XDECREF(module);
+    Py_XDECREF(name);
+    return give_text(job, text);
+}

@@ -1,0 +1,73 @@
+package capsule
+
+// #include "capsule.h"
+import "C"
+
+import (
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+// An Object is one handle on a Python object. As an argument of a bound function it is valid until
+// the function returns; as a result it is given away. Retain keeps the object for longer.
+type Object struct {
+	pointer unsafe.Pointer
+	owned   bool
+	closed  atomic.Bool
+}
+
+// Steal returns a handle that takes over a reference to the PyObject at p.
+func Steal(p unsafe.Pointer) *Object { return &Object{pointer: p, owned: true} }
+
+// Borrow returns a handle on the PyObject at p, which the caller keeps alive until Close.
+func Borrow(p unsafe.Pointer) *Object { return &Object{pointer: p} }
+
+// Pointer returns the PyObject, valid until the handle is closed.
+func (o *Object) Pointer() unsafe.Pointer {
+	if o.closed.Load() {
+		panic(fmt.Errorf("%w: a Python object was used after Close; keep it with Retain", dlpack.ErrClosed))
+	}
+	return o.pointer
+}
+
+func (o *Object) c() *C.PyObject { return (*C.PyObject)(o.Pointer()) }
+
+// Retain returns a new handle on the same object.
+func (o *Object) Retain() *Object {
+	job := C.dlg_capsule_job{object: o.c()}
+	// This fails only once Python has shut down, and from then on nothing is freed.
+	owned := Run(C.dlg_job_incref, unsafe.Pointer(&job)) == nil
+	return &Object{pointer: o.pointer, owned: owned}
+}
+
+// Detach closes the handle and returns a reference to the object, which the caller must drop.
+func (o *Object) Detach() unsafe.Pointer {
+	p := o.Pointer()
+	if o.closed.Swap(true) || !o.owned {
+		Borrow(p).Retain()
+	}
+	return p
+}
+
+// Close drops the handle's reference. Calling it again does nothing.
+func (o *Object) Close() error {
+	if !o.closed.Swap(true) && o.owned {
+		C.dlg_decref((*C.PyObject)(o.pointer))
+	}
+	return nil
+}
+
+// TypeName returns the name of the object's class, such as "numpy.ndarray" or "int".
+func (o *Object) TypeName() string { return o.text(C.dlg_job_type_name, "object") }
+
+func (o *Object) text(task unsafe.Pointer, fallback string) string {
+	job := C.dlg_capsule_job{object: o.c()}
+	if C.dlg_with_gil(C.dlg_task(task), unsafe.Pointer(&job), nil) < 0 {
+		return fallback
+	}
+	defer C.free(job.pointer)
+	return C.GoString((*C.char)(job.pointer))
+}
