@@ -1,0 +1,96 @@
+package exchange
+
+// #include "exchange.h"
+import "C"
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack/dlcuda"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+//go:embed negotiate.py
+var negotiateSource string
+
+func init() { C.dlg_exchange.negotiate_source = C.CString(negotiateSource) }
+
+//export dlg_go_answer
+func dlg_go_answer(op *C.dlg_op) {
+	in := (*core.Record)(unsafe.Pointer(op.in))
+	var err error
+	if op.code == C.DLG_OP_CHECK {
+		_, err = in.Tensor.Check(in.Flags)
+	} else {
+		err = answer(op, in)
+	}
+	if err != nil {
+		op.error_class = C.CString(string(cmp.Or(core.ClassOf(err), core.RuntimeError)))
+		op.error = C.CString(err.Error())
+	}
+}
+
+func answer(op *C.dlg_op, in *core.Record) (err error) {
+	defer func() {
+		// A back end is the user's code.
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	var t *dlpack.Tensor
+	switch op.code {
+	case C.DLG_OP_STREAM:
+		return (*request)(unsafe.Pointer(op.request)).nameStream()
+	case C.DLG_OP_LOCATE:
+		return locate(&in.Tensor)
+	case C.DLG_OP_ALLOCATE:
+		t, err = allocate(in)
+	case C.DLG_OP_PREPARE:
+		var copied bool
+		if t, copied, err = (*request)(unsafe.Pointer(op.request)).apply(in); copied {
+			op.copied = 1
+		}
+	}
+	if err == nil {
+		out := (*core.Record)(unsafe.Pointer(op.out))
+		out.Describe(t, unsafe.Slice((*int)(unsafe.Pointer(op.dims)), C.DLG_DIMS))
+		out.Claim(t)
+	}
+	return err
+}
+
+// locate finds the device of a __cuda_array_interface__, which names none.
+func locate(d *dlpack.Descriptor) (err error) {
+	// Without a driver there is no device that the answer could be wrong about.
+	if d.Data != 0 && dlcuda.Available() == nil {
+		d.Device, err = dlcuda.DeviceOf(d.Data)
+	}
+	return err
+}
+
+func allocate(prototype *core.Record) (*dlpack.Tensor, error) {
+	d := &prototype.Tensor
+	if d.Shape == nil && d.NDim != 0 {
+		_, err := d.Check(0)
+		return nil, err
+	}
+	switch d.Device.Type {
+	case dlpack.CPU:
+		return dlpack.Zeros(d.DType, prototype.Shape()...)
+	case dlpack.CUDA:
+		return dlcuda.Make(int(d.Device.ID), d.DType, dlpack.Stream{}, prototype.Shape()...)
+	}
+	return nil, fmt.Errorf("%w: cannot allocate on %v", dlpack.ErrDevice, d.Device)
+}
+
+// This compiles only while the two layouts agree.
+var _ = [1]struct{}{}[unsafe.Sizeof(request{})^C.sizeof_dlg_request]
+
+const (
+	copyNever  = C.DLG_COPY_NEVER
+	copyAlways = C.DLG_COPY_ALWAYS
+)

@@ -1,0 +1,190 @@
+// The buffer protocol, in both directions.
+#include "exchange.h"
+
+#include <string.h>
+
+// The first entry for a dtype is the one we give. A long has four bytes after a byte-order prefix.
+static const struct {
+    const char *format;
+    uint8_t code, size;
+} formats[] = {
+    {"b", 0, 1},
+    {"h", 0, 2},
+    {"i", 0, 4},
+    {"l", 0, sizeof(long)},
+    {"q", 0, 8},
+    {"l", 0, 4},
+    {"n", 0, 8},
+    {"B", 1, 1},
+    {"H", 1, 2},
+    {"I", 1, 4},
+    {"L", 1, sizeof(long)},
+    {"Q", 1, 8},
+    {"L", 1, 4},
+    {"N", 1, 8},
+    {"c", 1, 1},
+    {"e", 2, 2},
+    {"f", 2, 4},
+    {"d", 2, 8},
+    {"?", 6, 1},
+    {"Zf", 5, 8},
+    {"Zd", 5, 16},
+};
+enum { FORMATS = sizeof formats / sizeof *formats };
+
+static int refuse(const char *class, PyObject *where, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    PyObject *reason = PyUnicode_FromFormatV(format, values);
+    va_end(values);
+    PyObject *type = reason ? dlg_negotiate("error_class", "(s)", class) : NULL;
+    if (type) {
+        PyErr_Format(type, "%U: %U", where, reason);
+    }
+    Py_XDECREF(type);
+    Py_XDECREF(reason);
+    return -1;
+}
+
+static int read_dtype(const Py_buffer *view, PyObject *where, dlg_dtype *dtype) {
+    const char *format = view->format ? view->format : "B", *item = format;
+    if (*item && strchr("@=<>!^", *item)) {
+        int big = *item == '>' || *item == '!', little = *item == '<';
+        if (view->itemsize > 1 && (PY_LITTLE_ENDIAN ? big : little)) {
+            return refuse("BufferError", where,
+                          "the data is not in native byte order (format '%s'); "
+                          "pass x.astype(x.dtype.newbyteorder('='))",
+                          format);
+        }
+        item++;
+    }
+    for (int i = 0; i < FORMATS; i++) {
+        if (formats[i].size == view->itemsize && !strcmp(formats[i].format, item)) {
+            *dtype = (dlg_dtype){formats[i].code, (uint8_t)(8 * formats[i].size), 1};
+            return 0;
+        }
+    }
+    return refuse("UnsupportedError", where, "DLPack has no dtype for buffer format '%s'", format);
+}
+
+static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record, int64_t *dims) {
+    int rank = view->ndim, empty = 0;
+    record->tensor = (dlg_tensor){
+        .data = view->buf, .device = {DLG_CPU, 0}, .ndim = rank, .shape = dims, .strides = dims + rank};
+    record->flags = view->readonly ? DLG_READ_ONLY : 0;
+    if (read_dtype(view, where, &record->tensor.dtype) < 0) {
+        return -1;
+    }
+    for (int axis = 0; axis < rank; axis++) {
+        empty |= view->shape[axis] == 0;
+    }
+    for (int axis = 0; axis < rank; axis++) {
+        dims[axis] = view->shape[axis];
+        dims[rank + axis] = view->strides[axis] / view->itemsize;
+        if (!empty && view->shape[axis] > 1 && view->strides[axis] % view->itemsize) {
+            return refuse("BufferError", where,
+                          "a stride of %zd bytes is no multiple of the item size %zd; pass x.copy()",
+                          view->strides[axis], view->itemsize);
+        }
+    }
+    return 0;
+}
+
+int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims) {
+    // A memoryview of our own holds the export, which stops a bytearray or an mmap from moving.
+    PyObject *holder = dlg_negotiate("buffer_of", "(OO)", object, where);
+    Py_buffer view;
+    if (!holder || PyObject_GetBuffer(holder, &view, PyBUF_RECORDS_RO) < 0) {
+        Py_XDECREF(holder);
+        return -1;
+    }
+    int status = read_view(&view, where, record, dims);
+    PyBuffer_Release(&view);
+    if (status < 0) {
+        Py_DECREF(holder);
+        return -1;
+    }
+    record->owner.kind = DLG_OWNER_PYTHON;
+    record->owner.ref = (uintptr_t)holder;
+    return 0;
+}
+
+static const char *format_of(dlg_dtype dtype) {
+    for (int i = 0; i < FORMATS; i++) {
+        if (formats[i].code == dtype.code && 8 * formats[i].size == dtype.bits && dtype.lanes == 1) {
+            return formats[i].format;
+        }
+    }
+    return NULL;
+}
+
+static const char *unmet_order(const Py_buffer *view, int flags) {
+    int c_order =
+        (flags & PyBUF_STRIDES) != PyBUF_STRIDES || (flags & PyBUF_C_CONTIGUOUS) == PyBUF_C_CONTIGUOUS;
+    if ((c_order && !PyBuffer_IsContiguous(view, 'C')) ||
+        ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && !PyBuffer_IsContiguous(view, 'F')) ||
+        ((flags & PyBUF_ANY_CONTIGUOUS) == PyBUF_ANY_CONTIGUOUS && !PyBuffer_IsContiguous(view, 'A'))) {
+        return "the tensor is not contiguous in the order asked for; copy() makes it row-major";
+    }
+    return NULL;
+}
+
+int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
+    static char nothing[16] __attribute__((aligned(16)));
+    const dlg_core *core = dlg_core_of(self);
+    dlg_tensor tensor = dlg_core_view(core);
+    const char *format = format_of(tensor.dtype), *failure = NULL;
+    int readonly = (core->record.flags & DLG_READ_ONLY) != 0;
+    view->obj = NULL;
+    if (!dlg_is_host(tensor.device.type)) {
+        failure = "the tensor is on a device; from_dlpack(x, device='cpu') copies it to the host";
+    } else if (!format) {
+        failure = "the buffer protocol has no format for this dtype; use __dlpack__";
+    } else if (readonly && (flags & PyBUF_WRITABLE)) {
+        failure = "the tensor is read-only; copy() gives a writable one";
+    }
+    if (failure) {
+        PyErr_Format(PyExc_BufferError, "Tensor buffer: %s", failure);
+        return -1;
+    }
+
+    Py_ssize_t *dims = PyMem_Malloc((2 * (size_t)tensor.ndim + 1) * sizeof *dims);
+    if (!dims) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    size_t item = tensor.dtype.bits / 8, length = item;
+    for (int32_t axis = 0; axis < tensor.ndim; axis++) {
+        dims[axis] = tensor.shape[axis];
+        dims[tensor.ndim + axis] = (Py_ssize_t)((size_t)tensor.strides[axis] * item);
+        length *= (size_t)tensor.shape[axis];
+    }
+    *view = (Py_buffer){.buf = tensor.data ? tensor.data : nothing,
+                        .len = (Py_ssize_t)length,
+                        .itemsize = (Py_ssize_t)item,
+                        .readonly = readonly,
+                        .ndim = tensor.ndim,
+                        .format = flags & PyBUF_FORMAT ? (char *)format : NULL,
+                        .shape = tensor.ndim ? dims : NULL,
+                        .strides = tensor.ndim ? dims + tensor.ndim : NULL,
+                        .internal = dims};
+    if ((failure = unmet_order(view, flags))) {
+        PyMem_Free(dims);
+        PyErr_Format(PyExc_BufferError, "Tensor buffer: %s", failure);
+        return -1;
+    }
+    if ((flags & PyBUF_STRIDES) != PyBUF_STRIDES) {
+        view->strides = NULL;
+    }
+    if (!(flags & PyBUF_ND)) {
+        view->shape = NULL;
+        view->ndim = 1;
+    }
+    view->obj = Py_NewRef(self);
+    return 0;
+}
+
+void dlg_tensor_release_buffer(PyObject *self, Py_buffer *view) {
+    (void)self;
+    PyMem_Free(view->internal);
+}

@@ -1,0 +1,195 @@
+// The C exchange table, as its consumer.
+#include "exchange.h"
+
+static int null_function(PyObject *where, const char *function) {
+    PyErr_Format(PyExc_BufferError, "%U: the exchange table's %s function is null", where, function);
+    return -1;
+}
+
+// failed makes sure that a table function's failure is an exception.
+static int failed(PyObject *where, const char *function, int status) {
+    if (!PyErr_Occurred()) {
+        PyErr_Format(PyExc_BufferError,
+                     status ? "%U: the exchange table's %s function failed with code %d and no exception"
+                            : "%U: the exchange table's %s function gave a null result",
+                     where, function, status);
+    }
+    return -1;
+}
+
+// explain replaces torch's pages of C++ trace with a short reason.
+static int explain(PyObject *where) {
+    if (PyErr_ExceptionMatches(PyExc_RuntimeError)) {
+        PyObject *exception = dlg_take_exception();
+        Py_XDECREF(dlg_negotiate("explain_torch", "(OO)", exception, where));
+        Py_DECREF(exception);
+    }
+    return -1;
+}
+
+int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *record, int64_t *dims) {
+    if (versioned) {
+        dlg_versioned *tensor = managed;
+        dlg_version version = tensor->version;
+        if (version.major != DLG_MAJOR) {
+            dlg_delete(managed, 1);
+            PyErr_Format(PyExc_BufferError, "%U: want DLPack major version %d, got version %u.%u", where,
+                         DLG_MAJOR, version.major, version.minor);
+            return -1;
+        }
+        dlg_record_describe(record, &tensor->tensor, dims);
+        record->flags = tensor->flags & (DLG_READ_ONLY | DLG_IS_COPIED | DLG_PADDED);
+    } else {
+        // Nothing says that it may be written, and JAX's and Arrow's must not be.
+        dlg_record_describe(record, &((dlg_legacy *)managed)->tensor, dims);
+        record->flags = DLG_READ_ONLY;
+        record->legacy = 1;
+    }
+    record->owner.kind = versioned ? DLG_OWNER_VERSIONED : DLG_OWNER_LEGACY;
+    record->owner.ref = (uintptr_t)managed;
+    return 0;
+}
+
+int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject *where, void **stream) {
+    if (!table->current_stream) {
+        return null_function(where, "current-work-stream");
+    }
+    *stream = NULL;
+    int status = table->current_stream(device.type, device.id, stream);
+    return status ? failed(where, "current-work-stream", status) : 0;
+}
+
+static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                int64_t *dims) {
+    if (!table->from_object) {
+        return null_function(where, "managed-from-object");
+    }
+    dlg_versioned *managed = NULL;
+    int status = table->from_object(object, &managed);
+    if (status || !managed) {
+        return failed(where, "managed-from-object", status);
+    }
+    return dlg_take_managed(managed, 1, where, record, dims);
+}
+
+static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                  int64_t *dims) {
+    dlg_tensor tensor = {.ndim = 0};
+    int status = table->borrow(object, &tensor);
+    if (status) {
+        return failed(where, "borrowed-from-object", status);
+    }
+    dlg_record_describe(record, &tensor, dims);
+    record->owner.kind = DLG_OWNER_LENDER;
+    record->owner.ref = (uintptr_t)Py_NewRef(object);
+    return 0;
+}
+
+// refuse_if steals answer, and unless it is False lets negotiate.py say what is wrong with the tensor.
+static int refuse_if(PyObject *answer, PyObject *object, PyObject *where) {
+    int fine = answer == Py_False;
+    if (answer && !fine) {
+        PyObject *result = dlg_negotiate("check_torch", "(OO)", object, where);
+        fine = result != NULL;
+        Py_XDECREF(result);
+    }
+    Py_XDECREF(answer);
+    return fine ? 0 : -1;
+}
+
+// The public way to a lazily negated view is .imag, all of whose strides are even.
+static int may_be_negated(const dlg_tensor *tensor) {
+    for (int32_t axis = 0; tensor->shape && axis < tensor->ndim; axis++) {
+        if (tensor->shape[axis] > 1 && (tensor->strides[axis] & 1)) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+static int import_torch(const dlg_route *route, PyObject *object, PyObject *where, int lend,
+                        dlg_record *record, int64_t *dims) {
+    if (refuse_if(route->get(route->requires_grad, object, (PyObject *)Py_TYPE(object)), object, where) < 0) {
+        return -1;
+    }
+    if (lend && route->table->borrow) {
+        if (borrow(route->table, object, where, record, dims) < 0) {
+            return explain(where);
+        }
+    } else {
+        // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
+        PyObject *alias = PyObject_CallFunctionObjArgs(route->detach, object, NULL);
+        int status = alias ? take(route->table, alias, where, record, dims) : -1;
+        Py_XDECREF(alias);
+        if (status < 0) {
+            return explain(where);
+        }
+    }
+    enum { COMPLEX = 5 };
+    if ((!lend || may_be_negated(&record->tensor)) &&
+        refuse_if(PyObject_CallFunctionObjArgs(route->is_neg, object, NULL), object, where) < 0) {
+        return -1;
+    }
+    if (record->tensor.dtype.code == COMPLEX) {
+        return refuse_if(PyObject_CallFunctionObjArgs(route->is_conj, object, NULL), object, where);
+    }
+    return 0;
+}
+
+int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+                     int64_t *dims) {
+    int status;
+    if (route->route == DLG_ROUTE_TORCH) {
+        status = import_torch(route, object, where, lend, record, dims);
+    } else if (lend && route->table->borrow) {
+        // A borrowed descriptor has no flags, and only torch is known to have no read-only tensors.
+        status = borrow(route->table, object, where, record, dims);
+        record->flags = DLG_READ_ONLY;
+    } else {
+        status = take(route->table, object, where, record, dims);
+    }
+    if (status == 0 && !dlg_is_host(record->tensor.device.type)) {
+        void *stream = NULL;
+        status = dlg_table_stream(route->table, record->tensor.device, where, &stream);
+        record->stream.number = (int64_t)(intptr_t)stream;
+        record->current = 1;
+    }
+    if (status < 0) {
+        dlg_owner_release(&record->owner, 1);
+    }
+    return status;
+}
+
+PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *where) {
+    const dlg_exchange_api *table = route->table;
+    if (!table->to_object) {
+        null_function(where, "managed-to-object");
+        return NULL;
+    }
+    // torch writes through the read-only flag, and has no negative strides.
+    int torch = route->requires_grad != NULL, copied;
+    dlg_request request = {.copy = DLG_COPY_IF_NEEDED, .needs_forward = (uint32_t)torch};
+    dlg_device device = core->record.tensor.device;
+    if (!dlg_is_host(device.type)) {
+        void *stream;
+        if (dlg_table_stream(table, device, where, &stream) < 0) {
+            return NULL;
+        }
+        request.stream.number = (int64_t)(intptr_t)stream;
+        request.stream_given = stream != NULL;
+    }
+    if (!(core = dlg_prepare(core, &request, where, &copied))) {
+        return NULL;
+    }
+    void *object = NULL;
+    int status = dlg_export_to(table, core, &object);
+    dlg_core_release(core, 1);
+    if (status || !object) {
+        failed(where, "managed-to-object", status);
+        if (torch) {
+            explain(where);
+        }
+        return NULL;
+    }
+    return object;
+}

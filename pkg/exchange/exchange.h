@@ -1,0 +1,172 @@
+// Taking tensors from Python objects, and giving them back.
+#ifndef DLG_EXCHANGE_H
+#define DLG_EXCHANGE_H
+
+#include "../internal/core/core.h"
+
+// How the objects of a type come in. negotiate.py decides, by the same numbers.
+enum {
+    DLG_ROUTE_SCALAR,    // a NumPy scalar: a number, whose buffer is a 0-d tensor
+    DLG_ROUTE_TENSOR,    // this module's Tensor
+    DLG_ROUTE_NDARRAY,   // exactly numpy.ndarray
+    DLG_ROUTE_TABLE,     // the C exchange table
+    DLG_ROUTE_TORCH,     // the table, with torch's guards
+    DLG_ROUTE_CAPSULE,   // a bare capsule
+    DLG_ROUTE_NEGOTIATE, // __dlpack__, a buffer or __cuda_array_interface__, if the object has one
+};
+
+typedef struct {
+    int route;
+    const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
+    // For torch: descriptors that the type keeps alive.
+    PyObject *requires_grad, *is_neg, *is_conj, *detach;
+    descrgetfunc get;
+} dlg_route;
+
+enum { DLG_COPY_NEVER, DLG_COPY_ALWAYS, DLG_COPY_IF_NEEDED };
+
+// A dlg_request is what a consumer asks for. request.go mirrors it and applies it.
+typedef struct {
+    dlg_stream stream;
+    dlg_device device;      // type 0 for the tensor's own
+    uint32_t stream_given;  // otherwise the consumer uses the default stream
+    uint32_t keep_stream;   // the data is to stay ready where it is
+    uint32_t copy;          // a DLG_COPY value
+    uint32_t legacy;        // the consumer cannot be told that data is read-only
+    uint32_t needs_forward; // nor take negative strides
+    uint32_t no_copies;     // inside no_copies()
+} dlg_request;
+
+enum { DLG_OP_CHECK, DLG_OP_PREPARE, DLG_OP_STREAM, DLG_OP_ALLOCATE, DLG_OP_LOCATE };
+
+// A dlg_op is one question to Go.
+typedef struct {
+    uint32_t code;
+    uint32_t copied; // out
+    dlg_record *in, *out;
+    int64_t *dims; // room for those of out
+    dlg_request *request;
+    char *error_class, *error; // out: set on failure, both to be freed
+} dlg_op;
+
+enum { DLG_ROUTE_SLOTS = 64 };
+
+typedef struct {
+    void (*ask_go)(dlg_op *op);
+    const char *negotiate_source;
+    PyObject *negotiate;   // its globals, once it has run
+    PyObject *no_copies;   // returns whether implicit copies are forbidden; null until they first are
+    PyTypeObject *tensor;  // the Tensor type
+    PyObject *keywords[4]; // of __dlpack__, interned
+    PyObject *labels[2];   // of from_dlpack and __dlpack__ in messages
+    struct {
+        PyObject *type, *route; // route is negotiate.py's answer, which owns what entry points to
+        dlg_route entry;
+    } routes[DLG_ROUTE_SLOTS];
+#ifdef Py_GIL_DISABLED
+    PyMutex lock; // of negotiate and routes
+#endif
+} dlg_exchange_state;
+
+DLG_API extern dlg_exchange_state *dlg_exchange;
+
+#ifdef Py_GIL_DISABLED
+#define DLG_LOCK() PyMutex_Lock(&dlg_exchange->lock)
+#define DLG_UNLOCK() PyMutex_Unlock(&dlg_exchange->lock)
+#else
+#define DLG_LOCK() ((void)0)
+#define DLG_UNLOCK() ((void)0)
+#endif
+
+typedef struct {
+    PyObject_HEAD dlg_core *core;
+    PyObject *weakrefs;
+} dlg_tensor_object;
+
+// All that follows needs the GIL. On failure a function sets an exception, whose message starts with
+// where, and returns -1 or null.
+
+// state.c
+
+// dlg_exchange_init creates the Tensor type. Calling it again does nothing.
+DLG_API int dlg_exchange_init(void);
+// dlg_negotiate calls a function of negotiate.py, with arguments as for Py_BuildValue's tuple.
+DLG_API PyObject *dlg_negotiate(const char *function, const char *format, ...);
+DLG_API int dlg_no_copies(void);
+// dlg_ask puts op to Go.
+DLG_API int dlg_ask(dlg_op *op, PyObject *where);
+
+// routes.c
+
+DLG_API int dlg_route_of(PyTypeObject *type, dlg_route *route);
+
+// import.c
+
+enum {
+    DLG_NOT_A_TENSOR = 1, // a result of dlg_import
+    DLG_DIMS = 2 * DLG_MAX_RANK,
+};
+
+// dlg_import fills in record, unchecked, with its shape and strides in dims. With lend, the claim is
+// good for the current call only, until dlg_share.
+DLG_API int dlg_import(PyObject *object, PyObject *where, int lend, dlg_record *record, int64_t *dims);
+// dlg_import_requested is dlg_import with from_dlpack's keywords, each None if absent.
+DLG_API int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
+                                 PyObject *copy, dlg_record *record, int64_t *dims);
+// dlg_share turns the record's claim into one on a core, and returns that core.
+DLG_API dlg_core *dlg_share(dlg_record *record, PyObject *where);
+
+// ndarray.c
+
+// dlg_import_ndarray returns whether it could read the array, which a buffer must otherwise give.
+DLG_API int dlg_import_ndarray(PyObject *array, dlg_record *record, int64_t *dims);
+
+// consume.c
+
+DLG_API int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend,
+                             dlg_record *record, int64_t *dims);
+DLG_API int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *record,
+                             int64_t *dims);
+DLG_API int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject *where,
+                             void **stream);
+// dlg_table_export makes an object of the table's type, ready on its current stream.
+DLG_API PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *where);
+
+// request.c
+
+DLG_API int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request);
+// dlg_prepare returns a reference to a core that meets the request: core itself where it can.
+DLG_API dlg_core *dlg_prepare(dlg_core *core, dlg_request *request, PyObject *where, int *copied);
+DLG_API PyObject *dlg_tensor_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+DLG_API PyObject *dlg_from_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+
+// tensor.c
+
+DLG_API PyObject *dlg_tensor_type_new(void);
+// dlg_tensor_new takes over a reference to core, also on failure. A null core is a MemoryError.
+DLG_API PyObject *dlg_tensor_new(dlg_core *core);
+
+// buffer.c
+
+DLG_API int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims);
+DLG_API int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags);
+DLG_API void dlg_tensor_release_buffer(PyObject *self, Py_buffer *view);
+
+// produce.c
+
+DLG_API extern const dlg_exchange_api dlg_own_table;
+
+static inline dlg_core *dlg_core_of(PyObject *tensor) {
+    return ((dlg_tensor_object *)tensor)->core;
+}
+
+static inline int dlg_has_negative_stride(const dlg_tensor *tensor) {
+    for (int32_t axis = 0; axis < tensor->ndim; axis++) {
+        if (tensor->strides[axis] < 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+#endif

@@ -1,0 +1,141 @@
+// Every route in ends in a dlg_record, which Go then checks in one way.
+#include "exchange.h"
+
+static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record, int64_t *dims) {
+    int versioned;
+    void *managed = dlg_capsule_consume(capsule, where, &versioned);
+    return managed ? dlg_take_managed(managed, versioned, where, record, dims) : -1;
+}
+
+// import_interface reads negotiate.py's digest of a __cuda_array_interface__.
+static int import_interface(PyObject *digest, PyObject *where, dlg_record *record, int64_t *dims) {
+    unsigned long long address;
+    int readonly;
+    PyObject *extents;
+    dlg_tensor *tensor = &record->tensor;
+    *tensor = (dlg_tensor){.device = {DLG_CUDA, 0}, .dtype.lanes = 1};
+    if (!PyArg_ParseTuple(digest, "KpbbO!", &address, &readonly, &tensor->dtype.code, &tensor->dtype.bits,
+                          &PyTuple_Type, &extents)) {
+        return -1;
+    }
+    tensor->data = (void *)(uintptr_t)address;
+    tensor->ndim = (int32_t)(PyTuple_Size(extents) / 2);
+    record->flags = readonly ? DLG_READ_ONLY : 0;
+    if (tensor->ndim <= DLG_MAX_RANK) {
+        tensor->shape = dims;
+        tensor->strides = dims + tensor->ndim;
+        for (int32_t i = 0; i < 2 * tensor->ndim; i++) {
+            if ((dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i))) == -1 && PyErr_Occurred()) {
+                return -1;
+            }
+        }
+    }
+    if (dlg_ask(&(dlg_op){.code = DLG_OP_LOCATE, .in = record}, where) < 0) {
+        return -1;
+    }
+    record->owner.kind = DLG_OWNER_PYTHON;
+    record->owner.ref = (uintptr_t)Py_NewRef(digest);
+    return 0;
+}
+
+static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObject *device, PyObject *copy,
+                     dlg_record *record, int64_t *dims) {
+    PyObject *answer = dlg_negotiate("take", "(OOOOO)", object, where, stream, device, copy);
+    if (!answer) {
+        return -1;
+    }
+    PyObject *source = PyTuple_GetItem(answer, 0), *keep = PyTuple_GetItem(answer, 1);
+    dlg_request sent = {0};
+    int status;
+    if (dlg_parse_stream(PyTuple_GetItem(answer, 2), where, &sent) < 0) {
+        status = -1;
+    } else if (source == Py_None) {
+        status = DLG_NOT_A_TENSOR;
+    } else if (source == object) {
+        status = dlg_import_buffer(object, where, record, dims);
+    } else if (PyTuple_CheckExact(source)) {
+        status = import_interface(source, where, record, dims);
+    } else {
+        status = import_capsule(source, where, record, dims);
+    }
+    if (status == 0) {
+        record->stream = sent.stream;
+        record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
+    }
+    Py_DECREF(answer);
+    return status;
+}
+
+static int import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+                  int64_t *dims) {
+    switch (route->route) {
+    case DLG_ROUTE_TENSOR:
+        dlg_record_of(record, dlg_core_of(object));
+        return 0;
+    case DLG_ROUTE_NDARRAY:
+        return dlg_import_ndarray(object, record, dims) ? 0 : dlg_import_buffer(object, where, record, dims);
+    case DLG_ROUTE_TABLE:
+        // Only the owning import tells whether the tensor may be written.
+        return dlg_table_import(route, object, where, 0, record, dims);
+    case DLG_ROUTE_TORCH:
+        return dlg_table_import(route, object, where, lend, record, dims);
+    case DLG_ROUTE_CAPSULE:
+        return import_capsule(object, where, record, dims);
+    }
+    return negotiate(object, where, Py_None, Py_None, Py_None, record, dims);
+}
+
+int dlg_import(PyObject *object, PyObject *where, int lend, dlg_record *record, int64_t *dims) {
+    dlg_route route;
+    *record = (dlg_record){0};
+    return dlg_route_of(Py_TYPE(object), &route) < 0 ? -1 : import(&route, object, where, lend, record, dims);
+}
+
+int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
+                         PyObject *copy, dlg_record *record, int64_t *dims) {
+    dlg_route route;
+    *record = (dlg_record){0};
+    if (dlg_route_of(Py_TYPE(object), &route) < 0) {
+        return -1;
+    }
+    int asks = stream != Py_None || device != Py_None || copy != Py_None;
+    if (asks && route.route != DLG_ROUTE_TENSOR && PyObject_HasAttrString(object, "__dlpack__")) {
+        return negotiate(object, where, stream, device, copy, record, dims);
+    }
+    return import(&route, object, where, 0, record, dims);
+}
+
+// own replaces a lent descriptor's claim by one that outlives the call.
+static int own(dlg_record *record, PyObject *where) {
+    int64_t dims[DLG_DIMS];
+    dlg_record owned;
+    if (dlg_import((PyObject *)record->owner.ref, where, 0, &owned, dims) != 0) {
+        return -1;
+    }
+    if ((uintptr_t)owned.tensor.data + owned.tensor.byte_offset !=
+        (uintptr_t)record->tensor.data + record->tensor.byte_offset) {
+        dlg_owner_release(&owned.owner, 1);
+        PyErr_Format(PyExc_BufferError, "%U: an argument's memory was replaced during the call", where);
+        return -1;
+    }
+    dlg_owner_release(&record->owner, 1);
+    owned.owner.next = record->owner.next;
+    record->owner = owned.owner;
+    return 0;
+}
+
+dlg_core *dlg_share(dlg_record *record, PyObject *where) {
+    if (record->owner.kind == DLG_OWNER_LENDER && own(record, where) < 0) {
+        return NULL;
+    }
+    if (record->owner.kind != DLG_OWNER_CORE) {
+        dlg_core *core = dlg_core_new(record);
+        if (!core) {
+            PyErr_NoMemory();
+            return NULL;
+        }
+        record->owner.kind = DLG_OWNER_CORE;
+        record->owner.ref = (uintptr_t)core;
+    }
+    return (dlg_core *)record->owner.ref;
+}

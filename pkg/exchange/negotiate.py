@@ -1,0 +1,257 @@
+"""What Python says better than C: which route a type takes, and the talk with ``__dlpack__``.
+
+The extension embeds this file and runs it at first use. It never imports a framework: where one of
+its tensors exists, the framework is loaded already.
+"""
+
+import builtins
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    def stream_to_send(where: str, device: tuple[int, int], stream: object, /) -> object:
+        """Check a stream against the device, and return what to pass to ``__dlpack__``."""
+
+
+SCALAR, TENSOR, NDARRAY, TABLE, TORCH, CAPSULE, NEGOTIATE = range(7)
+CPU, CUDA = 1, 2
+VERSION = (1, 3)
+TABLE_NAME = "__dlpack_c_exchange_api__"
+BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "__torch_dispatch__")
+
+
+class _TwoKinds(Exception):
+    """Libraries disagree on the class of some errors, so ours are of both kinds."""
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        return type(self).__bases__[1], self.args
+
+
+class ExchangeError(_TwoKinds, BufferError, ValueError):
+    """A copy or an ordering is needed, and cannot be had."""
+
+
+class UnsupportedError(_TwoKinds, BufferError, TypeError):
+    """DLPack cannot describe the array."""
+
+
+class NotATensorError(_TwoKinds, TypeError, AttributeError):
+    """The object has none of the protocols."""
+
+
+class RangeError(_TwoKinds, OverflowError, ValueError):
+    """A number does not fit its Go type."""
+
+
+def error_class(name: str) -> object:
+    return globals().get(name) or getattr(builtins, name)
+
+
+def _loaded(module: str, name: str) -> "Any":
+    """Return a framework's class, or one that nothing derives from if it is not loaded."""
+    return getattr(sys.modules.get(module), name, _TwoKinds)
+
+
+def _overrides_table(cls: type) -> bool:
+    # nn.Parameter's __torch_function__ only switches the hook off.
+    harmless = getattr(sys.modules.get("torch._C"), "_disabled_torch_function_impl", None)
+    for base in cls.__mro__:
+        if TABLE_NAME in vars(base):
+            return False
+        if any(vars(base).get(name, harmless) is not harmless for name in BYPASSED_BY_TABLE):
+            return True
+    return False
+
+
+def classify(cls: "Any") -> "tuple[Any, ...]":
+    """Return the route, the table attribute and, for torch, the descriptors of its guards."""
+    if cls is _loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
+        return NDARRAY, None
+    if issubclass(cls, _loaded("numpy", "generic")):
+        return SCALAR, None
+    table = getattr(cls, TABLE_NAME, None)
+    direct = table is not None and not _overrides_table(cls)
+    base = _loaded("torch", "Tensor")
+    if issubclass(cls, base):
+        guards = base.requires_grad, base.is_neg, base.is_conj, base.detach
+        return TORCH if direct else NEGOTIATE, table, *guards
+    return TABLE if direct else NEGOTIATE, table
+
+
+def check_torch(tensor: "Any", where: str) -> None:
+    """Refuse a torch tensor whose memory does not hold all that it means."""
+    if tensor.requires_grad:
+        raise BufferError(f"{where}: the tensor requires grad, which would be lost; pass x.detach()")
+    if tensor.is_conj():
+        raise BufferError(f"{where}: the tensor is conjugated lazily; pass x.resolve_conj()")
+    if tensor.is_neg():
+        raise BufferError(f"{where}: the tensor is negated lazily; pass x.resolve_neg()")
+
+
+def explain_torch(error: BaseException, where: str) -> "NoReturn":
+    reason = str(error).partition("\n")[0][:120]
+    raise BufferError(
+        f"{where}: torch cannot exchange this tensor ({reason}); it takes dense, unquantised ones"
+    ) from None
+
+
+def refuse_non_tensor(value: object, where: str) -> "NoReturn":
+    raise NotATensorError(
+        f"{where}: want an object with __dlpack__, a DLPack capsule or a buffer, "
+        f"got {type(value).__name__}; pass numpy.asarray(x)"
+    )
+
+
+def refuse_copy(where: str) -> "NoReturn":
+    raise ExchangeError(f"{where}: the producer made a copy, which copy=False and no_copies() forbid")
+
+
+def buffer_of(value: "Any", where: str) -> memoryview:
+    try:
+        return memoryview(value)
+    except (ValueError, TypeError) as error:
+        raise UnsupportedError(f"{where}: {error}") from None
+
+
+def number_of(value: "Any") -> object:
+    """Return the bool, int, float or complex that a value stands for, or None."""
+    if hasattr(type(value), "item"):
+        # A 0-d array converts to int and float whatever its dtype, so ask for the element itself.
+        kind = getattr(getattr(value, "dtype", None), "kind", "f")
+        if getattr(value, "ndim", None) != 0 or kind in "mMO" or getattr(value, "requires_grad", False):
+            return None
+        if isinstance(value, _loaded("numpy.ma", "MaskedArray")):
+            return None
+        value = value.item()
+    if type(value) in (bool, int, float, complex):
+        return value
+    if hasattr(type(value), "__index__"):
+        return int(value)
+    if isinstance(value, complex | _loaded("numpy", "complexfloating")):
+        return complex(value)
+    return float(value) if hasattr(type(value), "__float__") else None
+
+
+def parse_device(device: object, where: str) -> object:
+    if not isinstance(device, str):
+        return device
+    kind, _, index = device.partition(":")
+    if device == "cpu":
+        return CPU, 0
+    if kind == "cuda" and index.isascii() and index.isdigit():
+        return CUDA, int(index)
+    raise ValueError(f"{where}: want device 'cpu', 'cuda:N' or a (type, id) pair, got {device!r}")
+
+
+_streams: "dict[object, object]" = {}
+
+
+def intern_stream(stream: object) -> object:
+    try:
+        return _streams.setdefault((type(stream), stream), stream)
+    except TypeError:
+        return _streams.setdefault(id(stream), stream)
+
+
+def take(value: "Any", where: str, stream: object, device: "Any", copy: object) -> "tuple[Any, Any, Any]":
+    """Return a source, an object to keep alive with it, and the stream on which it is ready.
+
+    The source is a capsule, the value itself for its buffer, the digest of a CUDA array interface,
+    or None if the value is no tensor.
+    """
+    if isinstance(value, _loaded("numpy.ma", "MaskedArray")):
+        raise UnsupportedError(f"{where}: a masked array would lose its mask; pass x.filled() or x.data")
+    if hasattr(value, "__dlpack__") and not isinstance(value, type):
+        if isinstance(value, _loaded("torch", "Tensor")):
+            return _take_torch(value, where, stream, device, copy)
+        capsule, stream = _ask(value, where, stream, device, copy)
+        return capsule, None, stream
+    try:
+        memoryview(value).release()
+    except TypeError:
+        interface = getattr(value, "__cuda_array_interface__", None)
+        if not isinstance(interface, dict):
+            return None, None, None
+        return _digest(interface, where), value, interface.get("stream")
+    except ValueError:
+        pass  # buffer_of explains
+    return value, None, None
+
+
+def _take_torch(
+    value: "Any", where: str, stream: object, device: "Any", copy: object
+) -> "tuple[Any, Any, Any]":
+    check_torch(value, where)
+    try:
+        # set_() and assignment to .data would free the memory of an export, but for this reference.
+        storage = value.untyped_storage()
+    except RuntimeError:
+        storage = None
+    try:
+        capsule, stream = _ask(value, where, stream, device, copy)
+    except RuntimeError as error:
+        if type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__:
+            raise
+        explain_torch(error, where)
+    return capsule, None if copy else storage, stream
+
+
+def _ask(value: "Any", where: str, stream: object, device: "Any", copy: object) -> "tuple[Any, Any]":
+    target = device
+    if target is None:
+        target = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else None
+    if target is not None and (stream is not None or target[0] != CPU):
+        # A producer's default may be not to synchronise at all, so the stream is always named.
+        stream = stream_to_send(where, tuple(target), stream)
+    old = {} if stream is None else {"stream": stream}
+    new = {"max_version": VERSION, **old}
+    if device is not None:
+        new["dl_device"] = device
+    if copy is not None:
+        new["copy"] = bool(copy)
+    try:
+        capsule = value.__dlpack__(**new)
+    except TypeError:
+        capsule = None
+    if capsule is None:
+        if device is not None:
+            # This producer will not move the data, so the stream must be one of the device it is on.
+            source = tuple(value.__dlpack_device__()) if hasattr(value, "__dlpack_device__") else device
+            if source[0] != device[0]:
+                stream = stream_to_send(where, source, None)
+                old = {} if stream is None else {"stream": stream}
+        capsule = value.__dlpack__(**old)
+    if type(capsule).__name__ != "PyCapsule":
+        raise UnsupportedError(f"{where}: __dlpack__() returned {type(capsule).__name__}, not a capsule")
+    return capsule, stream
+
+
+def _digest(interface: "dict[str, Any]", where: str) -> "tuple[Any, ...]":
+    """Return the address, read-only flag, dtype code and bits, and the shape followed by the strides."""
+    try:
+        typestr, shape, (address, readonly) = (
+            interface["typestr"],
+            tuple(interface["shape"]),
+            interface["data"],
+        )
+        code, size = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}[typestr[1]], int(typestr[2:])
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise BufferError(f"{where}: cannot read __cuda_array_interface__ ({error!r})") from None
+    foreign_order = ">" if sys.byteorder == "little" else "<"
+    if not 0 < size <= 16 or (typestr[0] == foreign_order and size > 1) or interface.get("mask") is not None:
+        raise BufferError(f"{where}: DLPack cannot describe a masked array or one of type {typestr!r}")
+    if interface.get("stream") == 0:
+        raise ValueError(f"{where}: __cuda_array_interface__ names stream 0, which is ambiguous")
+    strides = interface.get("strides")
+    if strides is None:
+        strides, step = [], size
+        for extent in reversed(shape):
+            strides.insert(0, step)
+            step *= max(extent, 1)
+    if len(strides) != len(shape) or any(
+        step % size and n > 1 for n, step in zip(shape, strides, strict=True)
+    ):
+        raise BufferError(f"{where}: strides {strides} do not fit shape {shape} and item size {size}")
+    return address, readonly, code, 8 * size, (*shape, *(step // size for step in strides))

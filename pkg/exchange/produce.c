@@ -1,0 +1,121 @@
+// The C exchange table of our Tensor type. Its work stream is always the device's default one.
+#include "exchange.h"
+
+// ready returns a reference to the object's core, with its data safe on the work stream.
+static dlg_core *ready(PyObject *object) {
+    if (Py_TYPE(object) != dlg_exchange->tensor) {
+        PyErr_Format(PyExc_TypeError, "this exchange table is for %R, got %R", dlg_exchange->tensor,
+                     Py_TYPE(object));
+        return NULL;
+    }
+    int copied;
+    return dlg_prepare(dlg_core_of(object), &(dlg_request){.copy = DLG_COPY_NEVER}, dlg_exchange->labels[1],
+                       &copied);
+}
+
+static int from_object(void *object, dlg_versioned **out) {
+    dlg_core *core = ready(object);
+    if (!core) {
+        return -1;
+    }
+    *out = dlg_export(core, 1, 0);
+    dlg_core_release(core, 1);
+    if (!*out) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    return 0;
+}
+
+static int borrow(void *object, dlg_tensor *out) {
+    dlg_core *core = ready(object);
+    if (!core) {
+        return -1;
+    }
+    dlg_core_release(core, 1);
+    *out = dlg_core_view(dlg_core_of(object));
+    return 0;
+}
+
+// On failure the tensor stays with the caller, as it does with torch.
+static int to_object(dlg_versioned *managed, void **out) {
+    if (!managed || managed->version.major != DLG_MAJOR) {
+        PyErr_Format(PyExc_BufferError, "Tensor: want a managed tensor of DLPack major version %d",
+                     DLG_MAJOR);
+        return -1;
+    }
+    PyObject *where = PyUnicode_FromString("Tensor");
+    int64_t dims[DLG_DIMS];
+    dlg_record record = {0};
+    int fine = where && dlg_take_managed(managed, 1, where, &record, dims) == 0 &&
+               dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &record}, where) == 0;
+    Py_XDECREF(where);
+    if (!fine) {
+        return -1;
+    }
+    // The claim moves only once nothing can fail.
+    dlg_owner claim = record.owner;
+    record.owner.kind = DLG_OWNER_NONE;
+    if (!(*out = dlg_tensor_new(dlg_core_new(&record)))) {
+        return -1;
+    }
+    dlg_core_of(*out)->record.owner = claim;
+    dlg_count(&dlg_cores->live_imports, 1);
+    return 0;
+}
+
+static void ask(void *op) {
+    dlg_exchange->ask_go(op);
+}
+
+static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
+                    void (*set_error)(void *context, const char *kind, const char *message)) {
+    const char *failure = prototype ? dlg_cores->start() : "the prototype is null";
+    *out = NULL;
+    if (failure) {
+        set_error(context, "RuntimeError", failure);
+        return -1;
+    }
+    int64_t in_dims[DLG_DIMS], dims[DLG_DIMS];
+    dlg_record in = {0}, record = {0};
+    dlg_tensor wanted = {.device = prototype->device,
+                         .ndim = prototype->ndim,
+                         .dtype = prototype->dtype,
+                         .shape = prototype->shape};
+    dlg_record_describe(&in, &wanted, in_dims);
+    dlg_op op = {.code = DLG_OP_ALLOCATE, .in = &in, .out = &record, .dims = dims};
+    dlg_without_gil(ask, &op);
+    if (op.error) {
+        set_error(context, op.error_class, op.error);
+        free(op.error_class);
+        free(op.error);
+        return -1;
+    }
+    dlg_core *core = dlg_core_new(&record);
+    if (core) {
+        *out = dlg_export(core, 1, 0);
+        dlg_core_release(core, 0);
+    }
+    dlg_owner_release(&record.owner, 0);
+    if (!*out) {
+        set_error(context, "MemoryError", "out of memory");
+        return -1;
+    }
+    return 0;
+}
+
+static int current_stream(int32_t device_type, int32_t device_id, void **out) {
+    (void)device_type;
+    (void)device_id;
+    *out = NULL;
+    return 0;
+}
+
+const dlg_exchange_api dlg_own_table = {
+    .version = {DLG_MAJOR, DLG_MINOR},
+    .allocate = allocate,
+    .from_object = from_object,
+    .to_object = to_object,
+    .borrow = borrow,
+    .current_stream = current_stream,
+};

@@ -1,0 +1,78 @@
+// The route of each type, decided once.
+#include "exchange.h"
+
+// A table that points back at itself must not hang the walk.
+enum { MAX_TABLES = 32 };
+
+static const dlg_exchange_api *find_table(PyObject *attribute) {
+    static const char name[] = "dlpack_exchange_api";
+    const dlg_exchange_api *table =
+        PyCapsule_IsValid(attribute, name) ? PyCapsule_GetPointer(attribute, name) : NULL;
+    for (int i = 0; table && i < MAX_TABLES; i++, table = table->prev_api) {
+        if (table->version.major == DLG_MAJOR) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+// classify returns the object that owns what it puts in entry.
+static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
+    *entry = (dlg_route){.route = DLG_ROUTE_CAPSULE};
+    if (type == &PyCapsule_Type) {
+        return Py_NewRef(Py_None);
+    }
+    PyObject *answer = dlg_negotiate("classify", "(O)", type), *attribute;
+    if (!answer || !PyArg_ParseTuple(answer, "iO|OOOO", &entry->route, &attribute, &entry->requires_grad,
+                                     &entry->is_neg, &entry->is_conj, &entry->detach)) {
+        Py_XDECREF(answer);
+        return NULL;
+    }
+    entry->table = find_table(attribute);
+    if (!entry->table && (entry->route == DLG_ROUTE_TABLE || entry->route == DLG_ROUTE_TORCH)) {
+        entry->route = DLG_ROUTE_NEGOTIATE;
+    }
+    if (entry->requires_grad) {
+        entry->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(entry->requires_grad), Py_tp_descr_get);
+    }
+    return answer;
+}
+
+int dlg_route_of(PyTypeObject *type, dlg_route *route) {
+    if (type == dlg_exchange->tensor) {
+        *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = &dlg_own_table};
+        return 0;
+    }
+    // Open addressing over a few slots. The cache holds each type, so that its address cannot come back
+    // as another's, and is bounded, so that classes made in a loop are let go again.
+    enum { PROBES = 4 };
+    size_t home = ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15)) >> 58, slot = home;
+    DLG_LOCK();
+    for (size_t i = 0; i < PROBES; i++) {
+        size_t probe = (home + i) % DLG_ROUTE_SLOTS;
+        if (dlg_exchange->routes[probe].type == (PyObject *)type) {
+            *route = dlg_exchange->routes[probe].entry;
+            DLG_UNLOCK();
+            return 0;
+        }
+        if (!dlg_exchange->routes[probe].type) {
+            slot = probe;
+            break;
+        }
+    }
+    DLG_UNLOCK();
+
+    PyObject *answer = classify(type, route);
+    if (!answer) {
+        return -1;
+    }
+    DLG_LOCK();
+    PyObject *old_type = dlg_exchange->routes[slot].type, *old_answer = dlg_exchange->routes[slot].route;
+    dlg_exchange->routes[slot].type = Py_NewRef((PyObject *)type);
+    dlg_exchange->routes[slot].route = answer;
+    dlg_exchange->routes[slot].entry = *route;
+    DLG_UNLOCK();
+    Py_XDECREF(old_answer);
+    Py_XDECREF(old_type);
+    return 0;
+}

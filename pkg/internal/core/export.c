@@ -1,0 +1,103 @@
+// Managed tensors that share a core.
+#include "core.h"
+
+// An export is this one allocation. Its deleter finds it by address and reads no public field.
+typedef struct {
+    union {
+        dlg_versioned versioned;
+        dlg_legacy legacy;
+    };
+    dlg_core *core; // null once given up
+    int holders;    // of this block: the consumer, and dlg_export_to while it waits for an answer
+    int64_t dims[];
+} export_block;
+
+// Where data is a handle, an offset cannot be added to it.
+static int is_address(int32_t device_type) {
+    return dlg_is_host(device_type) || device_type == DLG_CUDA || device_type == 10 /* ROCm */ ||
+           device_type == 13 /* CUDA managed */ || device_type == 14 /* oneAPI */;
+}
+
+dlg_tensor dlg_core_view(const dlg_core *core) {
+    dlg_tensor tensor = core->record.tensor;
+    // Some consumers ignore byte_offset.
+    if (is_address(tensor.device.type)) {
+        tensor.data = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
+        tensor.byte_offset = 0;
+    }
+    for (int32_t axis = 0; axis < tensor.ndim; axis++) {
+        if (tensor.shape[axis] == 0) {
+            tensor.data = NULL;
+            tensor.byte_offset = 0;
+        }
+    }
+    return tensor;
+}
+
+static void give_up_core(export_block *block) {
+    dlg_core *core = __atomic_exchange_n(&block->core, NULL, __ATOMIC_ACQ_REL);
+    if (core) {
+        dlg_core_release(core, 0);
+    }
+}
+
+static void leave(export_block *block) {
+    if (__atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL) == 0) {
+        free(block);
+    }
+}
+
+static void delete_versioned(dlg_versioned *managed) {
+    if (managed) {
+        give_up_core((export_block *)managed);
+        leave((export_block *)managed);
+    }
+}
+
+static void delete_legacy(dlg_legacy *managed) {
+    delete_versioned((dlg_versioned *)managed);
+}
+
+void *dlg_export(dlg_core *core, int versioned, uint64_t flags) {
+    dlg_tensor tensor = dlg_core_view(core);
+    int32_t rank = tensor.ndim;
+    export_block *block = malloc(sizeof *block + 2 * (size_t)rank * sizeof(int64_t));
+    if (!block) {
+        return NULL;
+    }
+    block->core = dlg_core_retain(core);
+    block->holders = 1;
+    for (int32_t i = 0; i < 2 * rank; i++) {
+        block->dims[i] = core->dims[i];
+    }
+    tensor.shape = block->dims;
+    tensor.strides = block->dims + rank;
+    if (versioned) {
+        block->versioned = (dlg_versioned){.version = {DLG_MAJOR, DLG_MINOR},
+                                           .manager_ctx = block,
+                                           .deleter = delete_versioned,
+                                           .flags = core->record.flags | flags,
+                                           .tensor = tensor};
+    } else {
+        block->legacy = (dlg_legacy){.tensor = tensor, .manager_ctx = block, .deleter = delete_legacy};
+    }
+    return block;
+}
+
+int dlg_export_to(const dlg_exchange_api *table, dlg_core *core, void **object) {
+    export_block *block = dlg_export(core, 1, 0);
+    if (!block) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    block->holders++;
+    *object = NULL;
+    int status = table->to_object(&block->versioned, object);
+    if (status != 0 || !*object) {
+        // The callee has run the deleter, will run it later or never will; the protocol does not say. The
+        // memory goes now. The header waits for a deleter that may not come: a small leak, never a crash.
+        give_up_core(block);
+    }
+    leave(block);
+    return status;
+}

@@ -1,0 +1,84 @@
+package core
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+// A hold keeps one buffer or tensor for Python. Holds are reused, since a new Pinner costs a finalizer.
+type hold struct {
+	pin    runtime.Pinner
+	tensor *dlpack.Tensor
+	bytes  int
+}
+
+type holdTable struct {
+	mu    sync.Mutex // never held while blocking: small buffers are released with the GIL held
+	slots []*hold
+	free  []int
+}
+
+var holds holdTable
+
+// largeBuffer is the size from which a release may run a collection, and so gives up the GIL.
+const largeBuffer = 1 << 20
+
+// HoldMemory pins the Go memory at p, of about the given size, until the claim is released.
+func (o *Owner) HoldMemory(p unsafe.Pointer, bytes int) {
+	slot, h := holds.take()
+	h.bytes = bytes
+	if bytes > 0 {
+		h.pin.Pin(p)
+	}
+	if bytes < largeBuffer {
+		o.Issue(OwnerGoMemory, uintptr(slot))
+	} else {
+		o.Issue(OwnerGoTensor, uintptr(slot))
+	}
+}
+
+func (o *Owner) holdTensor(t *dlpack.Tensor) {
+	slot, h := holds.take()
+	h.tensor, h.bytes = t, 0
+	o.Issue(OwnerGoTensor, uintptr(slot))
+}
+
+func (t *holdTable) take() (int, *hold) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if n := len(t.free) - 1; n >= 0 {
+		slot := t.free[n]
+		t.free = t.free[:n]
+		return slot, t.slots[slot]
+	}
+	t.slots = append(t.slots, new(hold))
+	return len(t.slots) - 1, t.slots[len(t.slots)-1]
+}
+
+func (t *holdTable) release(slot int, mayBlock bool) {
+	t.mu.Lock()
+	h := t.slots[slot]
+	tensor, bytes := h.tensor, h.bytes
+	h.tensor = nil
+	h.pin.Unpin()
+	t.free = append(t.free, slot)
+	t.mu.Unlock()
+
+	if tensor != nil {
+		tensor.Close()
+	}
+	Dropped(bytes, mayBlock)
+}
+
+// reportPanic stops a panic in a release function, which has no caller to go to.
+func reportPanic() {
+	if value := recover(); value != nil {
+		fmt.Fprintf(os.Stderr, "dlpackgo: panic ignored in a release function: %v\n%s", value, debug.Stack())
+	}
+}

@@ -1,0 +1,120 @@
+// Package core is what C and Go share about a tensor that Python holds: its record, the claim on
+// its memory, and the table that keeps Go memory in place.
+package core
+
+// #include "core.h"
+import "C"
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+// The kinds of Owner that Go tells apart. core.h describes them.
+const (
+	OwnerNone     = C.DLG_OWNER_NONE
+	OwnerCore     = C.DLG_OWNER_CORE
+	OwnerAlias    = C.DLG_OWNER_ALIAS
+	OwnerGoMemory = C.DLG_OWNER_GO_MEMORY
+	OwnerGoTensor = C.DLG_OWNER_GO_TENSOR
+	OwnerGoObject = C.DLG_OWNER_GO_OBJECT
+	OwnerPython   = C.DLG_OWNER_PYTHON
+)
+
+// An Owner is a dlg_owner. Addresses are integers, so that storing them costs no write barrier.
+type Owner struct {
+	Next, Ref, Keep  uintptr
+	Kind, Generation uint32
+}
+
+// A Record is a dlg_record.
+type Record struct {
+	Owner        Owner
+	Tensor       dlpack.Descriptor
+	Flags        dlpack.Flags
+	StreamNumber int64
+	StreamObject uintptr
+	Legacy       uint32
+	Current      uint32
+}
+
+// This compiles only while the two layouts agree.
+var _ = [1]struct{}{}[(unsafe.Sizeof(Record{})^C.sizeof_dlg_record)|
+	(unsafe.Offsetof(Record{}.Legacy)^unsafe.Offsetof(C.dlg_record{}.legacy))]
+
+// At converts an address that C gave us.
+func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
+// Dims returns the shape followed by the strides of a record that has passed its check.
+func (r *Record) Dims() []int {
+	return unsafe.Slice((*int)(unsafe.Pointer(r.Tensor.Shape)), 2*r.Tensor.NDim)
+}
+
+// Shape returns the first half of Dims.
+func (r *Record) Shape() []int { return r.Dims()[:r.Tensor.NDim] }
+
+// Strides returns the second half of Dims.
+func (r *Record) Strides() []int { return r.Dims()[r.Tensor.NDim:] }
+
+// First returns the address of the first element of a host tensor.
+func (r *Record) First() uintptr { return r.Tensor.Data + uintptr(r.Tensor.ByteOffset) }
+
+// SetDims points the record at dims, which is C memory and holds a shape followed by strides.
+func (r *Record) SetDims(dims []int) {
+	rank := len(dims) / 2
+	r.Tensor.NDim = int32(rank)
+	if rank > 0 {
+		r.Tensor.Shape = (*int64)(unsafe.Pointer(&dims[0]))
+		r.Tensor.Strides = (*int64)(unsafe.Pointer(&dims[rank]))
+	}
+}
+
+// Describe fills in everything about t but the claim on its memory; dims has room for twice its rank.
+func (r *Record) Describe(t *dlpack.Tensor, dims []int) {
+	rank := t.Rank()
+	for axis := range rank {
+		dims[axis], dims[rank+axis] = t.Dim(axis), t.Stride(axis)
+	}
+	r.Tensor = dlpack.Descriptor{Data: t.Data(), Device: t.Device(), DType: t.DType(), ByteOffset: t.ByteOffset()}
+	r.SetDims(dims[:2*rank])
+	r.Flags = t.Flags() &^ dlpack.IsCopied
+	r.SetStream(t.Stream())
+}
+
+// streamObjects gives each of Python's stream objects one handle, so that equal streams compare equal.
+var streamObjects sync.Map
+
+// StreamOf converts a dlg_stream.
+func StreamOf(device dlpack.Device, number int64, object uintptr) (dlpack.Stream, error) {
+	switch {
+	case object != 0:
+		handle, _ := streamObjects.LoadOrStore(object, capsule.Borrow(unsafe.Pointer(At[byte](object))))
+		return dlpack.StreamObject(handle), nil
+	case number == 0 || device.IsHost():
+		return dlpack.Stream{}, nil
+	}
+	return dlpack.ParseStream(device, number)
+}
+
+// Stream returns the stream on which the record's data is ready.
+func (r *Record) Stream() (dlpack.Stream, error) {
+	return StreamOf(r.Tensor.Device, r.StreamNumber, r.StreamObject)
+}
+
+// SetStream records the stream on which the data is ready.
+func (r *Record) SetStream(s dlpack.Stream) {
+	r.StreamNumber, r.StreamObject = int64(s.Handle()), 0
+	if s == dlpack.NoSync || s.Object() != nil {
+		r.StreamNumber = -1
+	}
+	// Any other object means nothing to Python, so the stream stays unknown.
+	if handle, ok := s.Object().(*capsule.Object); ok {
+		address := uintptr(handle.Pointer())
+		if _, known := streamObjects.Load(address); known {
+			r.StreamNumber, r.StreamObject = 0, address
+		}
+	}
+}
