@@ -1,0 +1,143 @@
+package pycall
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// An element is a dlpack.Element, as a value.
+type element struct {
+	dtype dlpack.DType
+	align uintptr
+}
+
+func elementOf[T dlpack.Element]() element {
+	return element{dlpack.DTypeOf[T](), unsafe.Alignof(*new(T))}
+}
+
+// An array is a tensor argument that has passed its checks.
+type array struct {
+	record *core.Record
+	extent dlpack.Extent
+}
+
+// A copy that the producer made for us is as good as read-only: writes to it would be lost.
+const unwritable = dlpack.ReadOnly | dlpack.IsCopied
+
+func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
+
+func (a array) block() block { return blockOf(a.record, a.extent.Size) }
+
+// tensor checks that v is a well-formed tensor.
+func (c *Call) tensor(v *value, want string) array {
+	if v.kind != kindTensor {
+		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass numpy.asarray(%s)", want, v, c.param.Name))
+	}
+	r := v.record()
+	extent, err := r.Tensor.Check(r.Flags)
+	if err != nil {
+		c.fail(err)
+	}
+	return array{r, extent}
+}
+
+// hostArray checks that v is a tensor of e that Go can read.
+func (c *Call) hostArray(v *value, e element) array {
+	if v.kind != kindTensor {
+		c.tensor(v, "a tensor of "+e.dtype.String())
+	}
+	a := c.tensor(v, "")
+	if d := &a.record.Tensor; d.DType != e.dtype || !d.Device.IsHost() {
+		c.failArray(v, e)
+	}
+	return a
+}
+
+func (c *Call) failArray(v *value, e element) {
+	d, name, got := &v.record().Tensor, c.param.Name, v.String()
+	if d.DType == e.dtype {
+		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
+			dlpack.ErrDevice, got, d.Device, name))
+	}
+	remedy := fmt.Sprintf("numpy.asarray(%s, dtype='%v')", name, e.dtype)
+	if strings.HasPrefix(got, "torch.") {
+		remedy = fmt.Sprintf("%s.to(torch.%v)", name, e.dtype)
+	} else if strings.HasPrefix(got, "numpy.") || strings.HasPrefix(got, "jax") {
+		remedy = fmt.Sprintf("%s.astype('%v')", name, e.dtype)
+	}
+	c.fail(core.Errorf(core.TypeError, "want %v, got %s; pass %s", e.dtype, got, remedy))
+}
+
+// whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
+func (c *Call) whyCopy(a array, e element) string {
+	switch p := c.param; {
+	case a.extent.Size == 0:
+		// There is nothing to keep but the dims, which lend looks after.
+	case p.Copy:
+		return "the function asks for one"
+	case p.Kept:
+		return "the function keeps it"
+	case p.Written && a.readOnly():
+		return "it is read-only and the function may write it"
+	case a.record.First()&(e.align-1) != 0:
+		return "it is misaligned"
+	case e.dtype.Code == dlpack.Bool && a.block().hasOddBools():
+		return "it has bools other than 0 and 1"
+	}
+	return ""
+}
+
+// lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
+func (c *Call) lend(a array) unsafe.Pointer {
+	if a.extent.Size == 0 {
+		return nil
+	}
+	first := a.record.First()
+	c.lent = append(c.lent, loan{first + uintptr(a.extent.Low), first + uintptr(a.extent.High), a.record})
+	return unsafe.Pointer(core.At[byte](first))
+}
+
+// pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
+func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
+	c.copied(why)
+	original := a.block()
+	if columnMajor {
+		original = original.reversed()
+	}
+	packed, err := original.clone()
+	c.must(err)
+	if packed.dtype == dlpack.DTypeOf[bool]() {
+		for i, b := range packed.packedBytes() {
+			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
+		}
+	}
+	if writes {
+		before, err := packed.clone()
+		c.must(err)
+		c.afterwards(func() { c.storeBack(a, original, packed.packedBytes(), before.packedBytes()) })
+	}
+	core.Dropped(len(packed.packedBytes()), false)
+	if columnMajor {
+		return packed.reversed()
+	}
+	return packed
+}
+
+// storeBack writes what changed between two packed copies to the array, whose elements are in to.
+func (c *Call) storeBack(a array, to block, now, before []byte) {
+	switch {
+	case bytes.Equal(now, before):
+	case a.readOnly():
+		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
+	case to.overlapsItself():
+		c.fail(core.Errorf(core.ValueError,
+			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
+	default:
+		to.storeChanges(now, before)
+	}
+}

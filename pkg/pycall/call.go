@@ -1,0 +1,190 @@
+package pycall
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// A Call is one crossing from Python into Go, or one callback the other way. Calls are reused.
+type Call struct {
+	frame *frame
+	fn    *Function
+	param *Param // being read, for messages
+	next  *value // the result to write
+
+	scope  dlpack.Scope // of the views that it lends
+	viewed bool
+	lent   []loan
+
+	// Most calls leave all of this alone.
+	rare *rare
+}
+
+// A loan is the memory of an argument that Go uses in place.
+type loan struct {
+	low, high uintptr
+	record    *core.Record
+}
+
+type rare struct {
+	after   []func()    // write-backs, run last first
+	closers []io.Closer // run once the write-backs are done
+	failure error
+	streams map[dlpack.Device]dlpack.Stream
+	ctx     context.Context
+	cancel  context.CancelFunc
+	raised  *raised
+
+	// Set while giving values to a callback or from an iterator.
+	copyOut  bool  // Go may reuse its memory
+	writable bool  // and expects to see what Python writes
+	lending  bool  // Go keeps its tensors
+	outer    *Call // whose loans may be among the values; nil if unknown
+}
+
+func (c *Call) extra() *rare {
+	if c.rare == nil {
+		c.rare = new(rare)
+	}
+	return c.rare
+}
+
+var calls = sync.Pool{New: func() any { return new(Call) }}
+
+func dispatch(f *frame) {
+	fn := functions[f.function]
+	if fn == nil {
+		return
+	}
+	c := calls.Get().(*Call)
+	c.frame, c.fn, c.next = f, fn, &f.result
+	if keptCallbacks.Load() > 0 {
+		c.raised().listen()
+	}
+	if err := guard(c, (*Call).run); err != nil {
+		c.extra().failure = err
+	}
+	if c.rare != nil {
+		c.finish()
+	}
+	if c.viewed {
+		c.scope.End()
+	}
+	c.lent, c.param, c.rare, c.viewed = c.lent[:0], nil, nil, false
+	calls.Put(c)
+}
+
+func (c *Call) run() {
+	if c.fn.constrained {
+		c.checkConstraints()
+	}
+	c.fn.Run(c)
+}
+
+// finish writes back and closes. That happens after a failure too, since an argument that Go uses in
+// place would show the writes made until then.
+func (c *Call) finish() {
+	r := c.rare
+	r.failure = c.writeBack(r.failure)
+	if r.raised != nil {
+		r.failure = r.raised.prefer(r.failure)
+	}
+	for _, closer := range r.closers {
+		if err := guard(closer, func(closer io.Closer) { closer.Close() }); r.failure == nil {
+			r.failure = err
+		}
+	}
+	if r.failure != nil {
+		c.report(r.failure)
+	}
+	if r.raised != nil {
+		r.raised.end()
+	}
+}
+
+// writeBack returns the first failure, starting with the given one.
+func (c *Call) writeBack(failure error) error {
+	r := c.rare
+	for i := len(r.after) - 1; i >= 0; i-- {
+		if err := guard(r.after[i], func(step func()) { step() }); failure == nil {
+			failure = err
+		}
+	}
+	r.after = nil
+	return failure
+}
+
+// afterwards queues a write-back of the argument being read.
+func (c *Call) afterwards(step func()) {
+	r, p := c.extra(), c.param
+	r.after = append(r.after, func() {
+		c.param, r.lending = p, true
+		step()
+	})
+}
+
+// Closing closes x, unless it is nil, when the call ends.
+func Closing[T any, P interface {
+	*T
+	io.Closer
+}](c *Call, x P) {
+	if x != nil {
+		c.extra().closers = append(c.rare.closers, x)
+	}
+}
+
+func (c *Call) arg(i int) *value {
+	return core.At[value](c.frame.args + uintptr(i)*unsafe.Sizeof(value{}))
+}
+
+// Tuple announces n results.
+func (c *Call) Tuple(n int) { c.next = &c.frame.sequence(&c.frame.result, kindTuple, n)[0] }
+
+// copied accounts for an implicit copy, which no_copies() forbids.
+func (c *Call) copied(why string) {
+	if c.frame.noCopies != 0 {
+		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
+	}
+	core.CountCopy()
+}
+
+// A Codec converts one Go type. Either direction is nil where the type does not have it.
+type Codec[T any] struct {
+	take func(c *Call, v *value) T
+	give func(c *Call, x T, out *value)
+}
+
+// Arg returns argument i.
+func (k *Codec[T]) Arg(c *Call, i int) T {
+	c.param = &c.fn.Params[i]
+	return k.take(c, c.arg(i))
+}
+
+// Return adds a result.
+func (k *Codec[T]) Return(c *Call, x T) {
+	out := c.next
+	c.param, c.next = nil, core.At[value](uintptr(unsafe.Pointer(out))+unsafe.Sizeof(value{}))
+	k.give(c, x, out)
+}
+
+// fail ends the call with an error about the current argument.
+func (c *Call) fail(err error) {
+	panic(&stop{fmt.Errorf("%s: %w", c.fn.where(c.param), err)})
+}
+
+func (c *Call) failType(want string, v *value) {
+	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
+}
+
+// must ends the call if err is not nil.
+func (c *Call) must(err error) {
+	if err != nil {
+		c.fail(err)
+	}
+}

@@ -1,0 +1,214 @@
+// Python objects become dlg_values. What does not fit its parameter is left for Go to explain.
+#include "pycall.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_NESTING = 100 };
+
+typedef struct {
+    dlg_frame *frame;
+    PyObject *where;
+    int mode;
+} collector;
+
+static int collect(const collector *c, PyObject *object, int depth, dlg_value *value);
+
+// keep makes the frame hold a new reference, which may be null after a failure.
+static PyObject *keep(const collector *c, PyObject *object) {
+    dlg_owner *owner = object ? dlg_frame_take(c->frame, sizeof *owner) : NULL;
+    if (!owner) {
+        Py_XDECREF(object);
+        return NULL;
+    }
+    *owner = (dlg_owner){.kind = DLG_OWNER_PYTHON, .ref = (uintptr_t)object};
+    dlg_frame_hold(c->frame, owner);
+    return object;
+}
+
+static int set(dlg_value *value, uint64_t kind, uint64_t word, uint64_t count) {
+    value->kind = kind;
+    value->word = word;
+    value->count = count;
+    return 0;
+}
+
+static uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static int collect_int(PyObject *object, dlg_value *value) {
+    int overflow;
+    long long number = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (!overflow) {
+        return set(value, DLG_INT, (uint64_t)number, 0);
+    }
+    unsigned long long large = PyLong_AsUnsignedLongLong(object);
+    if (!PyErr_Occurred()) {
+        return set(value, DLG_UINT, large, 0);
+    }
+    PyErr_Clear();
+    double huge = PyLong_AsDouble(object);
+    if (PyErr_Occurred()) {
+        PyErr_Clear();
+        huge = overflow * INFINITY;
+    }
+    return set(value, DLG_HUGE, bits_of(huge), 0);
+}
+
+static int collect_bytes(PyObject *bytes, uint64_t kind, dlg_value *value) {
+    return bytes ? set(value, kind, (uintptr_t)PyBytes_AsString(bytes), (uint64_t)PyBytes_Size(bytes)) : -1;
+}
+
+static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
+    Py_ssize_t size;
+    const char *text = PyUnicode_AsUTF8AndSize(object, &size);
+    if (text) {
+        return set(value, DLG_STR, (uintptr_t)text, (uint64_t)size);
+    }
+    // A Go string may hold any bytes, as a file name does.
+    PyErr_Clear();
+    return collect_bytes(keep(c, PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), DLG_STR,
+                         value);
+}
+
+// collect_items reads a tuple of our own, since the caller's container may change while Go runs.
+static int collect_items(const collector *c, PyObject *tuple, uint64_t kind, int depth, dlg_value *value) {
+    if (!keep(c, tuple)) {
+        return -1;
+    }
+    if (depth >= MAX_NESTING) {
+        PyErr_Format(PyExc_ValueError, "%U: containers are nested more than %d deep", c->where, MAX_NESTING);
+        return -1;
+    }
+    size_t count = (size_t)Py_SIZE(tuple);
+    dlg_value *items = dlg_frame_take(c->frame, count * sizeof *items + 8);
+    for (size_t i = 0; items && i < count; i++) {
+        if (collect(c, PyTuple_GetItem(tuple, (Py_ssize_t)i), depth + 1, &items[i]) < 0) {
+            return -1;
+        }
+    }
+    return items ? set(value, kind, (uintptr_t)items, kind == DLG_DICT ? count / 2 : count) : -1;
+}
+
+static PyObject *flat_items(PyObject *dict) {
+    PyObject *pairs = PyDict_Items(dict);
+    PyObject *flat = pairs ? PyTuple_New(2 * PyList_Size(pairs)) : NULL;
+    for (Py_ssize_t i = 0; flat && i < Py_SIZE(flat); i++) {
+        PyTuple_SetItem(flat, i, Py_NewRef(PyTuple_GetItem(PyList_GetItem(pairs, i / 2), i % 2)));
+    }
+    Py_XDECREF(pairs);
+    return flat;
+}
+
+static int collect_object(const collector *c, const dlg_owner *handle, dlg_value *value) {
+    if (handle->kind == DLG_OWNER_NONE) {
+        PyErr_Format(PyExc_TypeError, "%U: the object holds no Go value, because its __init__ has not run",
+                     c->where);
+        return -1;
+    }
+    if (handle->generation != dlg_cores->generation) {
+        PyErr_Format(PyExc_RuntimeError,
+                     "%U: this Go object was inherited through a fork, which Go's runtime does not survive; "
+                     "create it in the worker process",
+                     c->where);
+        return -1;
+    }
+    return set(value, DLG_OBJECT, handle->ref, 0);
+}
+
+static int collect_tensor(const collector *c, PyObject *object, dlg_value *value) {
+    dlg_frame *frame = c->frame;
+    dlg_record *record = dlg_frame_take(frame, sizeof *record + DLG_DIMS * sizeof(int64_t));
+    if (!record) {
+        return -1;
+    }
+    int64_t *dims = (int64_t *)(record + 1);
+    int status = dlg_import(object, c->where, c->mode == DLG_MODE_LEND, record, dims);
+    if (status != 0) {
+        frame->free = (char *)record;
+        return status;
+    }
+    frame->free = (char *)(dims + (record->tensor.shape == dims ? 2 * record->tensor.ndim : 0));
+    dlg_frame_hold(frame, &record->owner);
+    if (c->mode == DLG_MODE_OWN && !dlg_share(record, c->where)) {
+        return -1;
+    }
+    return set(value, DLG_TENSOR, (uintptr_t)record, 0);
+}
+
+// collect_number reads NumPy's scalars and whatever else acts as a number.
+static int collect_number(const collector *c, PyObject *object, int depth, dlg_value *value) {
+    PyObject *number = keep(c, dlg_negotiate("number_of", "(O)", object));
+    if (!number) {
+        return -1;
+    }
+    if (number == Py_None) {
+        return set(value, DLG_PYTHON, 0, 0);
+    }
+    int status = collect(c, number, depth, value);
+    value->source = object;
+    return status;
+}
+
+static int collect(const collector *c, PyObject *object, int depth, dlg_value *value) {
+    PyTypeObject *type = Py_TYPE(object);
+    value->source = object;
+    if (object == Py_None) {
+        return set(value, DLG_NONE, 0, 0);
+    }
+    if (type == &PyFloat_Type) {
+        return set(value, DLG_FLOAT, bits_of(PyFloat_AsDouble(object)), 0);
+    }
+    unsigned long flags = PyType_GetFlags(type);
+    if (flags & Py_TPFLAGS_LONG_SUBCLASS) {
+        return type == &PyBool_Type ? set(value, DLG_BOOL, object == Py_True, 0) : collect_int(object, value);
+    }
+    if (flags & Py_TPFLAGS_UNICODE_SUBCLASS) {
+        return collect_str(c, object, value);
+    }
+    if (flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS) || type == &PyRange_Type) {
+        uint64_t kind = flags & Py_TPFLAGS_LIST_SUBCLASS ? DLG_LIST : DLG_TUPLE;
+        return collect_items(c, PySequence_Tuple(object), kind, depth, value);
+    }
+    if (flags & Py_TPFLAGS_DICT_SUBCLASS) {
+        return collect_items(c, flat_items(object), DLG_DICT, depth, value);
+    }
+    if (type == &PyComplex_Type) {
+        return set(value, DLG_COMPLEX, bits_of(PyComplex_RealAsDouble(object)),
+                   bits_of(PyComplex_ImagAsDouble(object)));
+    }
+    // NumPy's scalars have buffers, but inside a list they are its numbers.
+    if (depth > 0 && c->mode != DLG_MODE_PLAIN) {
+        dlg_route route;
+        if (dlg_route_of(type, &route) < 0) {
+            return -1;
+        }
+        if (route.route == DLG_ROUTE_SCALAR) {
+            return collect_number(c, object, depth, value);
+        }
+    }
+    if (flags & Py_TPFLAGS_HEAPTYPE && type != dlg_exchange->tensor &&
+        PyType_IsSubtype(type, dlg_pycall->object)) {
+        return collect_object(c, &((dlg_object *)object)->handle, value);
+    }
+    if (c->mode != DLG_MODE_PLAIN) {
+        int status = collect_tensor(c, object, value);
+        if (status != DLG_NOT_A_TENSOR) {
+            return status;
+        }
+    } else if (flags & Py_TPFLAGS_BYTES_SUBCLASS) {
+        return collect_bytes(object, DLG_BYTES, value);
+    }
+    return collect_number(c, object, depth, value);
+}
+
+int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
+    if (mode == DLG_MODE_PYTHON) {
+        value->source = object;
+        return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
+    }
+    return collect(&(collector){frame, where, mode}, object, 0, value);
+}

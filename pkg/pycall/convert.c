@@ -1,0 +1,132 @@
+// Go's results become Python objects.
+#include "pycall.h"
+
+#include <string.h>
+
+static double double_of(uint64_t bits) {
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *where) {
+    if (record->owner.kind == DLG_OWNER_ALIAS) {
+        dlg_core *argument = dlg_share((dlg_record *)record->owner.ref, where);
+        if (!argument) {
+            return NULL;
+        }
+        record->owner.kind = DLG_OWNER_CORE;
+        record->owner.ref = (uintptr_t)dlg_core_retain(argument);
+    }
+    dlg_route route = {.route = DLG_ROUTE_TENSOR};
+    if (like && like != Py_None && dlg_route_of(Py_TYPE(like), &route) < 0) {
+        return NULL;
+    }
+    dlg_core *core = dlg_core_new(record);
+    if (route.route == DLG_ROUTE_TENSOR || !core) {
+        return dlg_tensor_new(core);
+    }
+    if (route.table) {
+        PyObject *result = dlg_table_export(&route, core, where);
+        dlg_core_release(core, 1);
+        return result;
+    }
+    PyObject *tensor = dlg_tensor_new(core);
+    return tensor ? PyObject_CallMethod(dlg_pycall->hooks, "like", "ON", like, tensor) : NULL;
+}
+
+static PyObject *convert_sequence(dlg_value *value, PyObject *like, PyObject *where) {
+    int list = value->kind == DLG_LIST;
+    Py_ssize_t count = (Py_ssize_t)value->count;
+    PyObject *sequence = list ? PyList_New(count) : PyTuple_New(count);
+    for (Py_ssize_t i = 0; sequence && i < count; i++) {
+        PyObject *item = dlg_convert((dlg_value *)value->word + i, like, where);
+        if (!item || (list ? PyList_SetItem : PyTuple_SetItem)(sequence, i, item) < 0) {
+            Py_CLEAR(sequence);
+        }
+    }
+    return sequence;
+}
+
+// store sets an item, or deletes it if there is no value.
+static int store(PyObject *container, dlg_value *key, dlg_value *value, PyObject *like, PyObject *where) {
+    PyObject *index = dlg_convert(key, NULL, where);
+    PyObject *item = index && value ? dlg_convert(value, like, where) : NULL;
+    int status = item              ? PyObject_SetItem(container, index, item)
+                 : index && !value ? PyObject_DelItem(container, index)
+                                   : -1;
+    Py_XDECREF(item);
+    Py_XDECREF(index);
+    return status;
+}
+
+static PyObject *convert_dict(dlg_value *value, PyObject *like, PyObject *where) {
+    dlg_value *items = (dlg_value *)value->word;
+    PyObject *dict = PyDict_New();
+    for (uint64_t i = 0; dict && i < value->count; i++) {
+        if (store(dict, &items[2 * i], &items[2 * i + 1], like, where) < 0) {
+            Py_CLEAR(dict);
+        }
+    }
+    return dict;
+}
+
+static PyObject *convert_object(dlg_value *value, PyObject *like) {
+    enum { ITERATOR_CLASS };
+    PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)value->count);
+    PyObject *object = dlg_object_new(class, (dlg_owner *)value->word);
+    if (object && like && value->count == ITERATOR_CLASS &&
+        PyObject_SetAttrString(object, "_like", like) < 0) {
+        Py_CLEAR(object);
+    }
+    return object;
+}
+
+PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
+    switch (value->kind) {
+    case DLG_NONE:
+        return Py_NewRef(Py_None);
+    case DLG_BOOL:
+        return PyBool_FromLong((long)value->word);
+    case DLG_INT:
+        return PyLong_FromLongLong((long long)value->word);
+    case DLG_UINT:
+        return PyLong_FromUnsignedLongLong(value->word);
+    case DLG_FLOAT:
+        return PyFloat_FromDouble(double_of(value->word));
+    case DLG_COMPLEX:
+        return PyComplex_FromDoubles(double_of(value->word), double_of(value->count));
+    case DLG_STR:
+        return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
+    case DLG_LIST:
+    case DLG_TUPLE:
+        return convert_sequence(value, like, where);
+    case DLG_DICT:
+        return convert_dict(value, like, where);
+    case DLG_TENSOR:
+        return convert_tensor((dlg_record *)value->word, like, where);
+    case DLG_OBJECT:
+        return convert_object(value, like);
+    }
+    return Py_NewRef(value->source);
+}
+
+PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where) {
+    for (dlg_update *update = frame->updates; update; update = update->next) {
+        if (store(update->container, &update->key, update->has_value ? &update->value : NULL, NULL, where) <
+            0) {
+            return NULL;
+        }
+    }
+    PyObject *result = dlg_convert(&frame->result, like, where);
+    if (!frame->failed || !result) {
+        return result;
+    }
+    if (frame->result.kind == DLG_TUPLE) {
+        result = PyObject_CallMethod(dlg_pycall->hooks, "exception", "N", result); // the tuple is spread
+    }
+    if (result) {
+        dlg_raise(result);
+    }
+    return NULL;
+}

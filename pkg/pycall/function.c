@@ -1,0 +1,185 @@
+// Bound functions: one C function that reads a signature and crosses into Go once.
+#include "pycall.h"
+
+// A signature is the state of the function's __self__. That is a module, since CPython then names,
+// pickles and inspects the function as it does any module's own.
+typedef struct {
+    PyMethodDef def;
+    PyObject *owned;  // the tuple that keeps the rest alive
+    PyObject *label;  // "blur()"
+    PyObject *writes; // a note if it writes package variables, otherwise None
+    uint32_t number;  // in Go's table
+    int fixed;        // parameters, not counting a variadic one
+    int variadic;
+    int like;       // the parameter whose framework the results take, or -1
+    uint32_t noted; // the generation, plus one, in which the note was filed
+    struct parameter {
+        PyObject *name, *where;
+        int mode;
+    } *parameters;
+} signature;
+
+enum { MAX_PARAMETERS = 128, ARENA = 4096 };
+
+static int bind_keyword(const signature *s, PyObject *name, PyObject *value, PyObject **bound) {
+    for (int i = 0; i < s->fixed; i++) {
+        if (s->parameters[i].name != name && PyUnicode_Compare(s->parameters[i].name, name) != 0) {
+            continue;
+        }
+        if (bound[i]) {
+            PyErr_Format(PyExc_TypeError, "%U got multiple values for argument '%U'", s->label, name);
+            return -1;
+        }
+        bound[i] = value;
+        return 0;
+    }
+    PyErr_Format(PyExc_TypeError, "%U got an unexpected keyword argument '%U'", s->label, name);
+    return -1;
+}
+
+static int bind(const signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
+                PyObject **bound) {
+    if (nargs > s->fixed && !s->variadic) {
+        PyErr_Format(PyExc_TypeError, "%U takes %d argument%s, got %zd", s->label, s->fixed,
+                     s->fixed == 1 ? "" : "s", nargs);
+        return -1;
+    }
+    for (int i = 0; i < s->fixed; i++) {
+        bound[i] = i < nargs ? args[i] : NULL;
+    }
+    for (Py_ssize_t k = 0; names && k < Py_SIZE(names); k++) {
+        if (bind_keyword(s, PyTuple_GetItem(names, k), args[nargs + k], bound) < 0) {
+            return -1;
+        }
+    }
+    for (int i = 0; i < s->fixed; i++) {
+        if (!bound[i]) {
+            PyErr_Format(PyExc_TypeError, "%U is missing argument '%U'", s->label, s->parameters[i].name);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int collect_all(const signature *s, dlg_frame *frame, PyObject *const *fixed, PyObject *const *rest,
+                       size_t count) {
+    if (!(frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value)))) {
+        return -1;
+    }
+    const struct parameter *p = s->parameters;
+    for (int i = 0; i < s->fixed; i++, p++) {
+        if (dlg_collect(frame, fixed[i], p->mode, p->where, &frame->args[i]) < 0) {
+            return -1;
+        }
+    }
+    dlg_value *items = &frame->args[s->fixed + 1];
+    frame->args[s->fixed] = (dlg_value){.kind = DLG_VARARGS, .word = (uintptr_t)items, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        if (dlg_collect(frame, rest[i], p->mode, p->where, &items[i]) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+// enter does what is due before the first call of a process, or of a function that writes variables.
+static int enter(signature *s) {
+    if (dlg_go_ready() < 0 || dlg_fork_announce() < 0) {
+        return -1;
+    }
+    if (s->writes != Py_None && PySet_Add(dlg_pycall->writers, s->writes) < 0) {
+        return -1;
+    }
+    __atomic_store_n(&s->noted, dlg_cores->generation + 1, __ATOMIC_RELEASE);
+    return 0;
+}
+
+static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
+    signature *s = PyModule_GetState(self);
+    PyObject *bound[MAX_PARAMETERS], *const *fixed = args, *result = NULL;
+    if (names || nargs != s->fixed) {
+        if (bind(s, args, nargs, names, bound) < 0) {
+            return NULL;
+        }
+        fixed = bound;
+    }
+    if (__atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) != dlg_cores->generation + 1 && enter(s) < 0) {
+        return NULL;
+    }
+    int no_copies = dlg_exchange->no_copies ? dlg_no_copies() : 0;
+    if (no_copies < 0) {
+        return NULL;
+    }
+
+    uint64_t arena[ARENA / sizeof(uint64_t)];
+    dlg_frame frame = {.free = (char *)arena,
+                       .end = (char *)arena + ARENA,
+                       .function = s->number,
+                       .no_copies = (uint32_t)no_copies};
+    size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
+    if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
+        dlg_signals_watch();
+        PyThreadState *thread = PyEval_SaveThread();
+        dlg_pycall->call_go(&frame);
+        PyEval_RestoreThread(thread);
+        PyObject *like = s->like < 0          ? NULL
+                         : s->like < s->fixed ? fixed[s->like]
+                         : rest               ? args[s->fixed]
+                                              : NULL;
+        result = dlg_finish(&frame, like, s->label);
+    }
+    dlg_frame_end(&frame, 1);
+    return result;
+}
+
+static void signature_free(void *module) {
+    signature *s = PyModule_GetState(module);
+    PyMem_Free(s->parameters);
+    Py_XDECREF(s->owned);
+}
+
+static PyModuleDef signature_def = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "dlpackgo function",
+    .m_size = sizeof(signature),
+    .m_free = signature_free,
+};
+
+static int read_signature(signature *s, PyObject *args, PyObject **module) {
+    PyObject *parameters;
+    if (!PyArg_ParseTuple(args, "UssIUO!piO", module, &s->def.ml_name, &s->def.ml_doc, &s->number, &s->label,
+                          &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes)) {
+        return -1;
+    }
+    s->owned = Py_NewRef(args);
+    s->def.ml_meth = DLG_METHOD(call);
+    s->def.ml_flags = METH_FASTCALL | METH_KEYWORDS;
+    Py_ssize_t count = Py_SIZE(parameters);
+    if (count > MAX_PARAMETERS) {
+        PyErr_Format(PyExc_ValueError, "%U has more than %d parameters", s->label, MAX_PARAMETERS);
+        return -1;
+    }
+    s->fixed = (int)count - s->variadic;
+    if (!(s->parameters = PyMem_Calloc((size_t)count + 1, sizeof *s->parameters))) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        struct parameter *p = &s->parameters[i];
+        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUC", &p->name, &p->where, &p->mode)) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+PyObject *dlg_function_new(PyObject *self, PyObject *args) {
+    (void)self;
+    PyObject *holder = PyModule_Create(&signature_def), *module, *function = NULL;
+    signature *s = holder ? PyModule_GetState(holder) : NULL;
+    if (s && read_signature(s, args, &module) == 0) {
+        function = PyCFunction_NewEx(&s->def, holder, module);
+    }
+    Py_XDECREF(holder);
+    return function;
+}

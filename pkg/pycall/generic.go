@@ -1,0 +1,111 @@
+package pycall
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// An Instance is a generic function with an element type for each type parameter.
+type Instance struct {
+	DTypes []dlpack.DType
+	Run    func(*Call)
+}
+
+// Generic returns a Run function that picks an instance. For each type parameter, deciders lists the
+// parameters that mention it: the first tensor among them decides, or else the widest Python number.
+func Generic(deciders [][]int, instances ...Instance) func(*Call) {
+	return func(c *Call) {
+		candidates := instances
+		for k, params := range deciders {
+			dt := c.choose(params, k, candidates)
+			if len(deciders) == 1 {
+				candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
+			} else {
+				candidates = slices.DeleteFunc(slices.Clone(candidates), func(in Instance) bool { return in.DTypes[k] != dt })
+			}
+		}
+		candidates[0].Run(c)
+	}
+}
+
+// Python's numbers, narrowest first, and the type codes that can hold each, best first.
+var numberCodes = [][]dlpack.TypeCode{
+	{dlpack.Bool, dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
+	{dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
+	{dlpack.Float, dlpack.Complex},
+	{dlpack.Complex},
+}
+
+// widest returns the index in numberCodes of the widest number in v, or -1.
+func widest(v *value) int {
+	switch v.kind {
+	case kindBool:
+		return 0
+	case kindInt, kindUint, kindHuge:
+		return 1
+	case kindFloat:
+		return 2
+	case kindComplex:
+		return 3
+	}
+	width, items := -1, v.items()
+	for i := range items {
+		if v.kind != kindDict || i%2 == 1 {
+			width = max(width, widest(&items[i]))
+		}
+	}
+	return width
+}
+
+func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
+	width := -1
+	for _, i := range params {
+		var first *core.Record
+		c.arg(i).eachTensor(func(r *core.Record) bool {
+			first = r
+			return false
+		})
+		if first != nil {
+			dt := first.Tensor.DType
+			if !slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt }) {
+				c.failChoice(i, k, instances)
+			}
+			return dt
+		}
+		width = max(width, widest(c.arg(i)))
+	}
+	if width < 0 {
+		return preferred(numberCodes[2], k, instances, instances[0].DTypes[k])
+	}
+	return preferred(numberCodes[width], k, instances, instances[0].DTypes[k])
+}
+
+// preferred returns the widest dtype of the first code that has one.
+func preferred(codes []dlpack.TypeCode, k int, instances []Instance, fallback dlpack.DType) dlpack.DType {
+	for _, code := range codes {
+		var best dlpack.DType
+		for _, in := range instances {
+			if dt := in.DTypes[k]; dt.Code == code && dt.Bits > best.Bits {
+				best = dt
+			}
+		}
+		if best.Bits > 0 {
+			return best
+		}
+	}
+	return fallback
+}
+
+func (c *Call) failChoice(i, k int, instances []Instance) {
+	var names []string
+	for _, in := range instances {
+		if name := in.DTypes[k].String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	c.param = &c.fn.Params[i]
+	c.failType("one of "+strings.Join(names, ", "), c.arg(i))
+}

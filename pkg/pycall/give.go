@@ -1,0 +1,123 @@
+package pycall
+
+import (
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// newRecord makes out a tensor, whose claim the frame holds until Python takes it over.
+func (c *Call) newRecord(out *value) *core.Record {
+	r := &allocate[core.Record](c.frame, 1)[0]
+	c.frame.hold(&r.Owner)
+	*out = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
+	return r
+}
+
+// lends reports whether Go goes on holding the tensors that it gives.
+func (c *Call) lends() bool { return c.fn.Stored || c.rare != nil && c.rare.lending }
+
+// loanOf returns the argument whose memory holds the bytes [low, high), preferring a writable one.
+func (c *Call) loanOf(low, high uintptr) (found *core.Record) {
+	for _, l := range c.lent {
+		if l.low <= low && high <= l.high && (found == nil || found.Flags&unwritable != 0) {
+			found = l.record
+		}
+	}
+	return found
+}
+
+// alias makes r part of an argument if it lies in one, and otherwise returns its extent.
+func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
+	extent, err := r.Tensor.Check(r.Flags)
+	c.must(err)
+	argument := c.loanOf(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
+	if argument == nil || extent.Size == 0 {
+		return extent, false
+	}
+	r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(argument))
+	r.Flags |= argument.Flags & dlpack.ReadOnly
+	r.Legacy = argument.Legacy
+	return extent, true
+}
+
+// giveBlock gives a plain value's memory, shared where that is safe. Its dims are in the arena.
+func (c *Call) giveBlock(b block, flags dlpack.Flags, out *value) {
+	if c.rare != nil && c.rare.copyOut && b.first != nil {
+		b = c.detach(b, flags)
+	}
+	c.shareBlock(b, flags, out)
+}
+
+// detach copies memory that Go may reuse while Python still holds it.
+func (c *Call) detach(b block, flags dlpack.Flags) block {
+	c.copied("Go may reuse the memory that it passes")
+	clone, err := b.clone()
+	c.must(err)
+	if c.rare.writable && flags&dlpack.ReadOnly == 0 {
+		before, err := clone.clone()
+		c.must(err)
+		c.afterwards(func() { b.storeChanges(clone.packedBytes(), before.packedBytes()) })
+	}
+	return c.inArena(clone)
+}
+
+func (c *Call) inArena(b block) block {
+	dims := allocate[int](c.frame, len(b.dims))
+	copy(dims, b.dims)
+	return block{b.first, dims, b.dtype}
+}
+
+func (c *Call) shareBlock(b block, flags dlpack.Flags, out *value) {
+	r := c.newRecord(out)
+	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
+	r.SetDims(b.dims)
+	extent, found := c.alias(r)
+	if found {
+		return
+	}
+	// A slice may have been cut from a foreign tensor that Go retains.
+	if t := dlpack.Lookup(b.first); t != nil {
+		r.Flags |= t.Flags() & dlpack.ReadOnly
+		r.Claim(t)
+		return
+	}
+	r.Owner.HoldMemory(b.first, extent.High-extent.Low)
+}
+
+// giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
+func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
+	if t == nil {
+		return
+	}
+	if !c.lends() {
+		Closing(c, t)
+	}
+	claim := t.Retain()
+	r := c.newRecord(out)
+	r.Describe(t, allocate[int](c.frame, 2*t.Rank()))
+	if t.Owner() == nil && t.Device().IsHost() {
+		// It is Go memory, or a view of an argument that has no handle of its own.
+		extent, found := c.alias(r)
+		if found {
+			return
+		}
+		if c.mayBeLent(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High)) {
+			c.copied("the tensor may be an argument, which Go has only borrowed")
+			var err error
+			claim, err = t.Clone()
+			c.must(err)
+			r.Describe(claim, r.Dims())
+		}
+	}
+	r.Claim(claim)
+}
+
+// mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
+func (c *Call) mayBeLent(low, high uintptr) bool {
+	if c.rare == nil || !c.rare.writable || low == high {
+		return false
+	}
+	return c.rare.outer == nil || c.rare.outer.loanOf(low, high) != nil
+}

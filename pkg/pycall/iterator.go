@@ -1,0 +1,179 @@
+package pycall
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-python/gopy/gopyh"
+)
+
+// An iterator runs a sequence on its own goroutine, one step for each next(). The goroutine waits
+// inside yield while its value is converted, so a buffer that it reuses is copied in time.
+type iterator struct {
+	fn     *Function // that returned it
+	run    func(yield func(step) bool)
+	cancel context.CancelFunc // nil without a context
+
+	turn    chan struct{} // holds a token while no next() runs
+	started bool          // guarded by turn
+	resume  chan struct{}
+	steps   chan step
+	once    sync.Once
+	stopped chan struct{}
+	done    chan struct{}
+}
+
+// A step gives one value, or fails. The nil step ends the sequence.
+type step func(c *Call, out *value)
+
+// stopWait bounds how long dropping an iterator waits for its goroutine's deferred calls.
+const stopWait = time.Second
+
+// Seq gives an iter.Seq.
+func Seq[S ~func(func(T) bool), T any](elem *Codec[T]) *Codec[S] {
+	return &Codec[S]{give: func(c *Call, seq S, out *value) {
+		if seq != nil {
+			c.giveIterator(out, func(yield func(step) bool) {
+				seq(func(x T) bool { return yield(func(c *Call, out *value) { elem.give(c, x, out) }) })
+			})
+		}
+	}}
+}
+
+// SeqOrError gives an iter.Seq2 of values and errors. An error is raised by next().
+func SeqOrError[S ~func(func(T, error) bool), T any](elem *Codec[T]) *Codec[S] {
+	return seq2[S](func(c *Call, x T, err error, out *value) {
+		c.Check(err)
+		elem.give(c, x, out)
+	})
+}
+
+// SeqOfPairs gives any other iter.Seq2, as tuples.
+func SeqOfPairs[S ~func(func(K, V) bool), K, V any](key *Codec[K], elem *Codec[V]) *Codec[S] {
+	return seq2[S](func(c *Call, k K, x V, out *value) {
+		pair := c.frame.sequence(out, kindTuple, 2)
+		key.give(c, k, &pair[0])
+		elem.give(c, x, &pair[1])
+	})
+}
+
+func seq2[S ~func(func(K, V) bool), K, V any](give func(*Call, K, V, *value)) *Codec[S] {
+	return &Codec[S]{give: func(c *Call, seq S, out *value) {
+		if seq != nil {
+			c.giveIterator(out, func(yield func(step) bool) {
+				seq(func(k K, x V) bool { return yield(func(c *Call, out *value) { give(c, k, x, out) }) })
+			})
+		}
+	}}
+}
+
+func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) {
+	it := &iterator{
+		fn: c.fn, run: run, cancel: c.extra().cancel,
+		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step),
+		stopped: make(chan struct{}), done: make(chan struct{}),
+	}
+	it.turn <- struct{}{}
+	c.giveHandle(gopyh.Register("", it), iteratorClass, out)
+}
+
+func (it *iterator) produce() {
+	failure := error(errGoexit)
+	defer func() {
+		close(it.done)
+		if failure != nil {
+			it.send(func(*Call, *value) { panic(&stop{failure}) })
+		}
+		close(it.steps)
+	}()
+	failure = guard(it, func(it *iterator) {
+		it.run(func(s step) bool {
+			if !it.send(s) {
+				return false
+			}
+			// A value that was taken is being read until the turn is over, whatever else happens.
+			select {
+			case <-it.resume:
+				return true
+			case <-it.stopped:
+				it.turn <- <-it.turn
+				return false
+			}
+		})
+	})
+}
+
+func (it *iterator) send(s step) bool {
+	select {
+	case it.steps <- s:
+		return true
+	case <-it.stopped:
+		return false
+	}
+}
+
+// next gives a tuple of the next value, or None at the end.
+func (it *iterator) next(c *Call) {
+	if _, interrupt := await(it.turn); interrupt != nil {
+		panic(&stop{interrupt})
+	}
+	defer func() { it.turn <- struct{}{} }()
+	select {
+	case <-it.stopped:
+		return
+	default:
+	}
+	if it.started {
+		select {
+		case it.resume <- struct{}{}:
+		case <-it.done:
+		case <-it.stopped:
+			return
+		}
+	} else {
+		it.started = true
+		go it.produce()
+	}
+
+	s, interrupt := await(it.steps)
+	if interrupt != nil {
+		it.signalStop()
+		panic(&stop{interrupt})
+	}
+	if s == nil {
+		it.signalStop()
+		return
+	}
+	c.fn, c.param, c.extra().copyOut = it.fn, nil, !it.fn.Fresh
+	s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+}
+
+func (it *iterator) signalStop() {
+	it.once.Do(func() {
+		close(it.stopped)
+		if it.cancel != nil {
+			it.cancel()
+		}
+	})
+}
+
+// stop ends the sequence, and gives its goroutine a moment to finish.
+func (it *iterator) stop() {
+	it.signalStop()
+	timeout := time.NewTimer(stopWait)
+	defer timeout.Stop()
+	select {
+	case <-it.turn:
+	case <-timeout.C:
+		return
+	}
+	started := it.started
+	it.turn <- struct{}{}
+	if started {
+		select {
+		case <-it.done:
+		case <-timeout.C:
+		}
+	}
+}

@@ -1,0 +1,203 @@
+package pycall
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Slice converts a slice of numbers or bools.
+func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
+	e := elementOf[T]()
+	return &Codec[S]{
+		take: func(c *Call, v *value) S {
+			first, n := c.takeSlice(v, e)
+			return unsafe.Slice((*T)(first), n)
+		},
+		give: func(c *Call, s S, out *value) {
+			c.giveBlock(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e), 0, out)
+		},
+	}
+}
+
+// notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
+var notNil [2]uint64
+
+func (c *Call) vector(first unsafe.Pointer, n int, e element) block {
+	dims := allocate[int](c.frame, 2)
+	dims[0], dims[1] = n, 1
+	if n == 0 {
+		first = nil
+	}
+	return block{first, dims, e.dtype}
+}
+
+func (c *Call) takeSlice(v *value, e element) (first unsafe.Pointer, n int) {
+	if v.kind != kindTensor {
+		return c.takeNumbers(v, e)
+	}
+	a := c.hostArray(v, e)
+	why := c.whyCopy(a, e)
+	switch {
+	case a.extent.Size == 0:
+		return unsafe.Pointer(&notNil), 0
+	case why == "" && a.extent.Contiguous:
+		return c.lend(a), a.extent.Size
+	case why == "":
+		why = "a slice has no gaps, and its order is row-major"
+	}
+	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
+}
+
+func (c *Call) takeNumbers(v *value, e element) (first unsafe.Pointer, n int) {
+	items := v.items()
+	switch {
+	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
+		return nil, 0
+	case !v.isSequence():
+		c.tensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
+	case len(items) == 0:
+		return unsafe.Pointer(&notNil), 0
+	case v.kind != kindVarargs:
+		c.copied("it is a list or a tuple")
+	}
+	item := int(e.dtype.Bits / 8)
+	first = unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
+	for i := range items {
+		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
+	}
+	if c.param.Written && v.kind != kindVarargs {
+		now := unsafe.Slice((*byte)(first), len(items)*item)
+		before := slices.Clone(now)
+		c.afterwards(func() {
+			for i := range items {
+				if !bytes.Equal(now[i*item:][:item], before[i*item:][:item]) {
+					c.setItem(v, i, func(out *value) { *out = numberValue(e.dtype, unsafe.Add(first, i*item)) })
+				}
+			}
+		})
+	}
+	return first, len(items)
+}
+
+// FixedArray converts an array type A of T, which Go passes by value.
+func FixedArray[A any, T dlpack.Element]() *Codec[A] {
+	e, n := elementOf[T](), int(unsafe.Sizeof(*new(A))/unsafe.Sizeof(*new(T)))
+	return &Codec[A]{
+		take: func(c *Call, v *value) (x A) {
+			p := c.param
+			c.param = &Param{Name: p.Name}
+			first, got := c.takeSlice(v, e)
+			if got != n {
+				c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, n, got))
+			}
+			c.param = p
+			copy(unsafe.Slice((*T)(unsafe.Pointer(&x)), n), unsafe.Slice((*T)(first), n))
+			return x
+		},
+		give: func(c *Call, x A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(&x), n, e), 0, out) },
+	}
+}
+
+// Rows converts a slice of slices of numbers or bools.
+func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
+	e, list := elementOf[T](), List[M](Slice[S]())
+	return &Codec[M]{
+		take: func(c *Call, v *value) M {
+			if v.kind != kindTensor {
+				return list.take(c, v)
+			}
+			return takeRows[M](c, v, e)
+		},
+		give: func(c *Call, rows M, out *value) {
+			width := 0
+			if len(rows) > 0 {
+				width = len(rows[0])
+			}
+			if slices.ContainsFunc(rows, func(row S) bool { return len(row) != width }) {
+				list.give(c, rows, out)
+				return
+			}
+			if len(rows)*width > 0 {
+				c.copied("the rows of a slice of slices are separate")
+			}
+			m := dlpack.Make[T](len(rows), width)
+			for i, row := range rows {
+				copy(m.Data()[i*width:], row)
+			}
+			if c.rare != nil && c.rare.writable {
+				before := m.Clone().Data()
+				c.afterwards(func() {
+					for i, row := range rows {
+						to := c.vector(unsafe.Pointer(unsafe.SliceData(row)), width, e)
+						to.storeChanges(bytesOf(m.Data()[i*width:]), bytesOf(before[i*width:]))
+					}
+				})
+			}
+			c.shareBlock(viewBlock(m.View(), e.dtype, allocate[int](c.frame, 4)), 0, out)
+		},
+	}
+}
+
+func bytesOf[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(T)))
+}
+
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e element) M {
+	a := c.hostArray(v, e)
+	b := a.block()
+	if len(b.shape()) != 2 {
+		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, tuple(b.shape())))
+	}
+	height, width := b.dims[0], b.dims[1]
+	why := c.whyCopy(a, e)
+	if why == "" && b.first != nil && (width > 1 && b.dims[3] != 1 || c.param.Written && b.overlapsItself()) {
+		why = "a row has no gaps, and is apart from the others"
+	}
+	if why == "" {
+		c.lend(a)
+	} else {
+		b = c.pack(a, why, c.param.Written, false)
+	}
+
+	// An empty or broadcast array may have more rows than there is memory for their headers.
+	if height > 1<<24 {
+		_, err := dlpack.Zeros(dlpack.DTypeOf[uint8](), height, int(unsafe.Sizeof(S{})))
+		c.must(err)
+	}
+	rows := make(M, height)
+	for i := range rows {
+		rows[i] = S{}
+		if width > 0 {
+			rows[i] = unsafe.Slice((*T)(unsafe.Add(b.first, i*b.dims[2]*b.itemSize())), width)
+		}
+	}
+	if c.param.Written {
+		before := slices.Clone(rows)
+		c.afterwards(func() { storeRows(c, rows, before) })
+	}
+	return rows
+}
+
+// storeRows handles rows that the function swapped or replaced, as sorting does.
+func storeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, now, before M) {
+	if bytes.Equal(bytesOf(now), bytesOf(before)) {
+		return
+	}
+	moved := make([]S, len(now))
+	for i, row := range now {
+		if len(row) != len(before[i]) {
+			c.fail(core.Errorf(core.ValueError, "the function changed the length of row %d from %d to %d",
+				i, len(before[i]), len(row)))
+		}
+		moved[i] = slices.Clone(row)
+	}
+	for i, row := range before {
+		copy(row, moved[i])
+		now[i] = row
+	}
+}

@@ -1,0 +1,125 @@
+package pycall
+
+import (
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Tensor converts a *dlpack.Tensor.
+func Tensor() *Codec[*dlpack.Tensor] {
+	return &Codec[*dlpack.Tensor]{take: (*Call).takeTensor, give: (*Call).giveTensor}
+}
+
+// Exporter gives a value of a user's type as the tensor that it exports.
+func Exporter[T dlpack.Exporter]() *Codec[T] {
+	return &Codec[T]{give: func(c *Call, x T, out *value) {
+		if isNil(x) {
+			return
+		}
+		t, err := x.DLPack()
+		c.Check(err)
+		Closing(c, t)
+		c.giveTensor(t, out)
+	}}
+}
+
+func (c *Call) takeTensor(v *value) *dlpack.Tensor {
+	a := c.tensor(v, "a tensor")
+	if a.readOnly() {
+		a.record.Flags |= dlpack.ReadOnly
+	}
+	t, err := a.record.Open()
+	c.must(err)
+	Closing(c, t)
+	if !t.Device().IsHost() {
+		return c.takeDeviceTensor(a, t)
+	}
+
+	p, why := c.param, c.whyReorder(a, false)
+	if p.Kept || p.Copy {
+		why = "the function keeps it without Retain"
+	}
+	if why == "" {
+		return t
+	}
+	if t.DType().ItemSize(t.Flags()) == 0 || t.Size() == 0 {
+		// Elements that share bytes are copied, but not written back.
+		c.copied(why)
+		t, err = t.Clone()
+		c.must(err)
+		return t
+	}
+	b := c.pack(a, why, p.Written, p.Order == 'F')
+	t, err = dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
+		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: t.Flags() &^ dlpack.IsCopied})
+	c.must(err)
+	return t
+}
+
+// takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
+// for that one afterwards, so that it sees what the function has queued.
+func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
+	order := c.param.Order
+	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
+		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
+			order, tuple(t.Strides()), t.Device()))
+	}
+	device, own := t.Device(), t.Stream()
+	if work := c.workStream(device, own); work != own {
+		if err := dlpack.Order(device, own, work); err != nil {
+			c.fail(&core.Fault{Class: core.Refusal, Err: err})
+		}
+		c.afterwards(func() { c.must(dlpack.Order(device, work, own)) })
+		t = t.WithStream(work)
+		Closing(c, t)
+	}
+	if c.param.Copy {
+		c.copied("the function asks for one")
+		clone, err := t.Clone()
+		c.must(err)
+		Closing(c, clone)
+		t = clone
+	}
+	if c.param.Adopted {
+		return t.Retain() // device memory is never collected, so Go must close it
+	}
+	return t
+}
+
+func isColumnMajor(r *core.Record) bool {
+	reversed := core.Record{Tensor: r.Tensor}
+	reversed.SetDims(block{dims: r.Dims()}.reversed().dims)
+	extent, _ := reversed.Tensor.Check(r.Flags)
+	return extent.Contiguous
+}
+
+// workStream returns the one stream on which the call's tensors of a device are ready: a framework's
+// current stream if an argument names one, and otherwise that of the first tensor.
+func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
+	r := c.extra()
+	if work, ok := r.streams[device]; ok {
+		return work
+	}
+	work := first
+	for i := range c.fn.Params {
+		if !c.arg(i).eachTensor(func(t *core.Record) bool {
+			if t.Current == 0 || t.Tensor.Device != device {
+				return true
+			}
+			work, _ = t.Stream()
+			return false
+		}) {
+			break
+		}
+	}
+	if work == dlpack.NoSync {
+		work = dlpack.Stream{}
+	}
+	if r.streams == nil {
+		r.streams = map[dlpack.Device]dlpack.Stream{}
+	}
+	r.streams[device] = work
+	return work
+}
