@@ -1,0 +1,51 @@
+package analyse
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var keywords = strings.Fields(`False None True and as assert async await break class continue def del elif else
+	except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
+
+// Unreserved returns name, with an underscore after it if it is a Python keyword.
+func Unreserved(name string) string {
+	if slices.Contains(keywords, name) {
+		return name + "_"
+	}
+	return name
+}
+
+// Words that the rule for capitals would split.
+var mixedWords = strings.NewReplacer("NaN", "Nan", "IPv4", "Ipv4", "IPv6", "Ipv6", "DLPack", "Dlpack")
+
+// snake converts a Go name: HTTPServer is http_server, L2Norm is l2_norm, and Blur2D is blur2d.
+func snake(name string) string {
+	runes := []rune(mixedWords.Replace(name))
+	lowerAt := func(i int) bool { return i < len(runes) && unicode.IsLower(runes[i]) }
+	var out strings.Builder
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' {
+			plural := lowerAt(i+1) && runes[i+1] == 's' && !lowerAt(i+2) && unicode.IsUpper(runes[i-1]) // as in IDs
+			if lowerAt(i-1) || lowerAt(i+1) && !plural {
+				out.WriteByte('_')
+			}
+		}
+		out.WriteRune(unicode.ToLower(r))
+	}
+	return out.String()
+}
+
+// A namespace hands out distinct Python names. The first to ask for a name gets it, and each later one
+// gets one more underscore.
+type namespace map[string]bool
+
+func (n namespace) claim(name string) string {
+	name = Unreserved(name)
+	for n[name] {
+		name += "_"
+	}
+	n[name] = true
+	return name
+}

@@ -1,0 +1,1 @@
+"""What every built package carries. The generator writes its own module over this one."""

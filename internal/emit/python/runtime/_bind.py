@@ -1,0 +1,15 @@
+"""Python's end of the functions that Go has registered."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import _ext
+
+PACKAGE = __name__.rsplit(".", 2)[0]
+
+_describe = _ext.function(PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p"),), False, -1, None)
+
+
+def function(key: str, doc: str = "") -> Callable[..., Any]:
+    """Return the function registered under key. doc may start with a text signature."""
+    return _ext.function(PACKAGE, key, doc, *_describe(key))

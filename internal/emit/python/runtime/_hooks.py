@@ -1,0 +1,40 @@
+"""What the extension asks of Python in the course of a call."""
+
+import sys
+import warnings
+
+from .. import _ext
+from . import _errors
+from ._bind import PACKAGE
+
+exception = _errors.build
+
+
+def like(model: object, tensor: _ext.Tensor) -> object:
+    """Give a result in the framework of an argument whose type has no exchange table."""
+    for cls in type(model).__mro__:
+        framework = cls.__module__.partition(".")[0]
+        if framework == "numpy":
+            return tensor.numpy()
+        if framework in ("jax", "jaxlib"):
+            return tensor.jax()
+        if framework == "torch":
+            return tensor.torch()
+        if framework == "cupy":
+            return sys.modules[framework].from_dlpack(tensor)
+    namespace = getattr(model, "__array_namespace__", None)
+    return namespace().from_dlpack(tensor) if namespace else tensor
+
+
+def variables_lost(writers: set[str]) -> None:
+    notes = "; ".join(sorted(writers))
+    writers.clear()
+    warnings.warn(
+        f"{PACKAGE}: Go's package variables start over in a forked process, and what the parent set is "
+        f"lost ({notes}); make those calls in the worker too",
+        RuntimeWarning,
+        stacklevel=2,
+    )
+
+
+_ext.connect(sys.modules[__name__])

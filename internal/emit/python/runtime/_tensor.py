@@ -1,0 +1,150 @@
+"""The methods of Tensor that are not worth writing in C."""
+
+import functools
+import importlib
+import sys
+from typing import Any
+
+from .. import _ext
+from .._ext import Tensor, from_dlpack
+from . import _copies
+from ._bind import function
+
+CPU, CUDA, CUDA_MANAGED = 1, 2, 13
+JAX_ALIGNMENT = 64
+
+_dtype_name, _tolist = function(":dtype"), function(":tolist")
+
+
+class DType(str):
+    """An element type: its name, such as "float32", with DLPack's three numbers."""
+
+    code: int
+    bits: int
+    lanes: int
+
+
+@functools.cache
+def _dtype(code: int, bits: int, lanes: int) -> DType:
+    dtype = DType(_dtype_name(code, bits, lanes))
+    dtype.code, dtype.bits, dtype.lanes = code, bits, lanes
+    return dtype
+
+
+def _implicit_copy(tensor: Tensor, where: str, why: str) -> Tensor:
+    if _copies.forbidden.get():
+        raise BufferError(f"{where}: a copy is needed because {why}, and no_copies() forbids it")
+    return tensor.copy()
+
+
+def _is_dense(tensor: Tensor) -> bool:
+    """Report whether some order of the axes is row-major without gaps."""
+    expected = 1
+    for stride, extent in sorted(zip(tensor.strides, tensor.shape, strict=True)):
+        if extent > 1 and stride != expected:
+            return False
+        expected *= extent
+    return True
+
+
+def dtype(self: Tensor) -> DType:
+    """The element type."""
+    return _dtype(*self._element[:3])
+
+
+def nbytes(self: Tensor) -> int:
+    """The size of the elements in bytes, not counting gaps."""
+    _, bits, lanes, padded = self._element
+    return self.size * ((bits * lanes + 7) // 8) if padded else (self.size * bits * lanes + 7) // 8
+
+
+def copy(self: Tensor) -> Tensor:
+    """Return a writable row-major copy on the same device."""
+    return from_dlpack(self, copy=True)
+
+
+def tolist(self: Tensor) -> Any:
+    """Return the elements as nested lists of Python numbers."""
+    return _tolist(self)
+
+
+def numpy(self: Tensor) -> Any:
+    """Return a NumPy array on the same memory."""
+    try:
+        buffer = memoryview(self)
+    except BufferError:
+        if self.device[0] in (CPU, 3, 11):
+            raise _ext.error_class("UnsupportedError")(
+                f"Tensor.numpy(): NumPy has no {self.dtype}; use torch() or jax()"
+            ) from None
+        raise _ext.error_class("ExchangeError")(
+            f"Tensor.numpy(): the tensor is on device {self.device}; "
+            "from_dlpack(x, device='cpu') copies it to the host"
+        ) from None
+    return importlib.import_module("numpy").asarray(buffer)
+
+
+def torch(self: Tensor) -> Any:
+    """Return a torch tensor on the same memory, or on a copy if this is read-only or reversed."""
+    framework = sys.modules.get("torch") or importlib.import_module("torch")
+    converted = self._as_type(framework.Tensor, "Tensor.torch()")
+    if converted is not None:
+        return converted
+    if self.readonly or any(stride < 0 for stride in self.strides):
+        self = _implicit_copy(self, "Tensor.torch()", "torch has no read-only or reversed tensors")
+    return framework.from_dlpack(self)
+
+
+def jax(self: Tensor) -> Any:
+    """Return a JAX array on the same memory, or on a copy if JAX cannot take this one's layout."""
+    framework = importlib.import_module("jax")
+    if self.dtype in ("float64", "int64", "uint64", "complex128") and not framework.config.jax_enable_x64:
+        raise _ext.error_class("ExchangeError")(
+            f"Tensor.jax(): JAX would narrow {self.dtype} to 32 bits; "
+            "call jax.config.update('jax_enable_x64', True)"
+        )
+    if self.size == 0:
+        return framework.numpy.zeros(self.shape, str(self.dtype))
+    if not _is_dense(self) or self.data_ptr % JAX_ALIGNMENT:
+        self = _implicit_copy(self, "Tensor.jax()", "JAX takes only aligned data without gaps")
+    return framework.dlpack.from_dlpack(self)
+
+
+def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
+    """Return a NumPy array, by the rules of numpy.asarray."""
+    array = self.numpy()
+    if copy is False and dtype is not None and array.dtype != dtype:
+        raise ValueError(f"Tensor.__array__(): converting {self.dtype} to {dtype} needs a copy")
+    return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
+
+
+def __cuda_array_interface__(self: Tensor) -> dict[str, Any]:
+    """The tensor in Numba's and CuPy's terms. Only a CUDA tensor has this attribute."""
+    code, bits, lanes, _ = self._element
+    kind = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}.get(code)
+    if self.device[0] not in (CUDA, CUDA_MANAGED) or kind is None or lanes != 1 or bits % 8:
+        raise AttributeError(f"a {self.dtype} Tensor on device {self.device} has no __cuda_array_interface__")
+    stream = self._stream
+    if stream == -1:
+        stream = from_dlpack(self, stream=1)._stream
+    order = "|" if bits == 8 else "<" if sys.byteorder == "little" else ">"
+    return {
+        "version": 3,
+        "shape": self.shape,
+        "typestr": f"{order}{kind}{bits // 8}",
+        "data": (self.data_ptr, self.readonly),
+        "strides": None if self.is_contiguous else tuple(stride * bits // 8 for stride in self.strides),
+        "stream": stream or 1,
+    }
+
+
+def __repr__(self: Tensor) -> str:
+    kind, index = self.device
+    device = "cpu" if kind == CPU else f"cuda:{index}" if kind == CUDA else self.device
+    return f"Tensor(shape={self.shape}, dtype={self.dtype}, device={device}{', readonly' * self.readonly})"
+
+
+for _method in (copy, tolist, numpy, torch, jax, __array__, __repr__):
+    setattr(Tensor, _method.__name__, _method)
+for _getter in (dtype, nbytes, __cuda_array_interface__):
+    setattr(Tensor, _getter.__name__, property(_getter))

@@ -1,0 +1,73 @@
+"""Tensors shared between Go and NumPy, PyTorch or JAX, without copying."""
+
+import operator
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, SupportsIndex
+
+from . import _builtin, runtime
+from .runtime import GoError, GoPanic, Tensor, from_dlpack, no_copies, stats
+
+if TYPE_CHECKING:
+    from ._ext import _TensorLike
+
+__all__ = [
+    "GoError",
+    "GoPanic",
+    "Tensor",
+    "arange",
+    "from_dlpack",
+    "matmul",
+    "no_copies",
+    "runtime",
+    "solve",
+    "stats",
+    "zeros",
+]
+
+
+def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = "float32") -> Tensor:
+    """Return a tensor of zeros in Go memory. dtype is a name or a NumPy dtype."""
+    try:
+        extents = [operator.index(n) for n in (shape if isinstance(shape, Sequence) else [shape])]
+    except TypeError:
+        raise TypeError(f"zeros() argument 'shape': want an int or a tuple of ints, got {shape!r}") from None
+    if any(n > sys.maxsize for n in extents):
+        raise MemoryError(f"zeros() argument 'shape': cannot allocate {shape}")
+    return _builtin.zeros(_name(dtype, "zeros"), *extents)
+
+
+def arange(n: SupportsIndex, dtype: object = "int64") -> Tensor:
+    """Return 0, 1, ... n-1 in Go memory. dtype is a name or a NumPy dtype."""
+    return _builtin.arange(n, _name(dtype, "arange"))
+
+
+def matmul(a: "_TensorLike", b: "_TensorLike") -> Tensor:
+    """Return the product of two float64 matrices, computed by gonum."""
+    return _or_zeros(_builtin.matmul(a, b), a, b)
+
+
+def solve(a: "_TensorLike", b: "_TensorLike") -> Tensor:
+    """Return x such that a @ x == b, for float64 matrices, computed by gonum.
+
+    Raises GoError if a is singular, or too close to it.
+    """
+    return _or_zeros(_builtin.solve(a, b), a, b)
+
+
+def _or_zeros(result: Tensor | None, a: "_TensorLike", b: "_TensorLike") -> Tensor:
+    # To gonum every empty matrix is 0 x 0, so the shape of such a result is worked out here.
+    if result is not None:
+        return result
+    return zeros((from_dlpack(a).shape[0], from_dlpack(b).shape[1]), "float64")
+
+
+def _name(dtype: object, function: str) -> str:
+    if isinstance(dtype, str):
+        return dtype
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(dtype, numpy.dtype | type) and numpy.dtype(dtype).isnative:
+        return str(numpy.dtype(dtype).name)
+    raise TypeError(
+        f"{function}() argument 'dtype': want a name such as 'float32' or a NumPy dtype, got {dtype!r}"
+    )
