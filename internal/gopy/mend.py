@@ -45,7 +45,7 @@ class Module(pybindgen.Module):  # type: ignore[misc]
 
 
 def merge(theirs: ast.Module, ours: ast.Module) -> ast.Module:
-    """Put gopy's constants and classes into our module, and leave out its preamble, which changes directory."""
+    """Put gopy's constants and classes into our module. Its preamble, which changes directory, stays out."""
     classes = {node.name: node for node in theirs.body if isinstance(node, ast.ClassDef)}
     constants = [node for node in theirs.body if isinstance(node, ast.Assign) and is_literal(node.value)]
     body: list[ast.stmt] = []
