@@ -23,6 +23,7 @@ def install() -> None:
 def _rebuild() -> None:
     import importlib
     import json
+    import os
     import subprocess
     from pathlib import Path
 
@@ -32,6 +33,7 @@ def _rebuild() -> None:
     done = subprocess.run(
         [sys.executable, "-m", "dlpackgo_build.editable", where["root"]],
         cwd=where["backend"],
+        env={**os.environ, "PYTHONSAFEPATH": ""},  # -m must find the backend in that directory
         capture_output=True,
         text=True,
         errors="replace",
