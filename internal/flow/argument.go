@@ -20,7 +20,7 @@ var matrixTypes = map[string][]string{
 
 // Interfaces that take a tensor.
 var matrixInterfaces = map[string][]string{
-	matPath:      {"Matrix", "Vector", "Symmetric", "Mutable", "MutableVector", "MutableSymmetric"},
+	matPath:      {"Matrix", "Vector", "Symmetric"},
 	"image":      {"Image"},
 	"image/draw": {"Image"},
 }
@@ -151,9 +151,9 @@ func (b *argumentBuilder) build(t types.Type, depth int) value {
 		elements, owning := b.object(object{kind: foreign}, nil), b.object(object{kind: retained}, nil)
 		return b.object(object{kind: tensor}, elements.under(tensorElements).union(owning.under(tensorRetained)))
 	case matrixPointer:
-		return b.header(elemOf(t), b.object(object{kind: foreign}, nil))
+		return b.header(elemOf(t), b.object(object{kind: foreign}, nil)).union(lookalike(t))
 	case matrixInterface:
-		return b.dynamicValues(t)
+		return b.dynamicValues(t).union(lookalike(t))
 	case function:
 		return b.object(object{kind: callable}, nil)
 	case container:
@@ -176,6 +176,15 @@ func (b *argumentBuilder) build(t types.Type, depth int) value {
 		return b.alloc(object{kind: lasting, origin: origin{site: b.id}}, unknown)
 	}
 	if b.flat(t) || isString(t) {
+		return nil
+	}
+	return unknown
+}
+
+// lookalike returns unknown for a type that is only shaped like a matrix or an
+// image, since Python may pass a Go object for it.
+func lookalike(t types.Type) value {
+	if name := nameOf(t); name != nil && matrixInterfaces[name.Pkg().Path()] != nil {
 		return nil
 	}
 	return unknown

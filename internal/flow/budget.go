@@ -8,11 +8,12 @@ import (
 )
 
 // Work is counted in instructions and objects visited, not in time, so that
-// the answers do not depend on the machine.
+// the answers do not depend on the machine. These are for one exported function.
+var budgets = [modes]int{precise: 1_500_000, coarse: 1_500_000, freshness: 500_000, variables: 300_000}
+
 const (
-	fullBudget  = 2_000_000 // for one exported function
-	leastBudget = 100_000   // what repeated failures bring that down to
-	maxDepth    = 300       // of a chain of calls
+	leastBudget = 100_000 // what repeated failures bring a budget down to
+	maxDepth    = 300     // of a chain of calls
 	maxAttempts = 3
 )
 
@@ -32,6 +33,7 @@ func (a *analysis) spend(steps int) {
 
 // attempt runs work within the budget. If one callee uses it up, the analysis
 // gives up on that callee and tries again, so that only what is passed to it suffers.
+// The precise analysis leaves that to the coarse one.
 func (a *analysis) attempt(work func()) error {
 	for attempts := 1; ; attempts++ {
 		a.restart()
@@ -42,7 +44,7 @@ func (a *analysis) attempt(work func()) error {
 		}
 		culprit := a.culprit()
 		a.allowance = max(a.allowance*2/3, leastBudget)
-		if culprit == nil || attempts == maxAttempts {
+		if a.mode == precise || culprit == nil || attempts == maxAttempts {
 			return err
 		}
 		a.abandoned[culprit] = true

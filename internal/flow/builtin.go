@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -66,8 +67,10 @@ func clipped(v ssa.Value) bool {
 	return ok && s.Max != nil && sameNumber(s.High, s.Max)
 }
 
+var cpuCounts = []string{"runtime.NumCPU", "runtime.GOMAXPROCS"}
+
 // sameNumber reports whether a and b are spelt alike: one value, one constant,
-// the same variable or field, or the length of the same thing.
+// the same variable or field, the number of CPUs, or the length of the same thing.
 func sameNumber(a, b ssa.Value) bool {
 	if a == b {
 		return true
@@ -83,6 +86,9 @@ func sameNumber(a, b ssa.Value) bool {
 	case *ssa.UnOp:
 		b, ok := b.(*ssa.UnOp)
 		return ok && a.Op == token.MUL && b.Op == token.MUL && sameNumber(a.X, b.X)
+	case *ssa.Call:
+		b, ok := b.(*ssa.Call)
+		return ok && a.Call.Value == b.Call.Value && slices.Contains(cpuCounts, a.Call.Value.String())
 	case *ssa.FieldAddr:
 		b, ok := b.(*ssa.FieldAddr)
 		return ok && a.Field == b.Field && sameNumber(a.X, b.X)

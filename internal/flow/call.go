@@ -101,19 +101,26 @@ func (f *frame) callObject(c *call, id objID) value {
 		return f.callPython(c)
 	case sequence:
 		c.trace.use(f.borrowedPart(f.reach(o.contents)))
-		for i, arg := range c.args {
-			if sig, ok := c.sig.Params().At(i).Type().Underlying().(*types.Signature); ok {
-				yielded := f.unknownArgs(sig)
-				for j := range yielded {
-					if yielded[j] != nil {
-						yielded[j] = o.contents
-					}
-				}
-				f.callBack(c, call{sig: sig, target: arg, args: yielded})
-			}
-		}
+		f.callFuncArgs(c, o.contents)
 	}
 	return nil
+}
+
+// callFuncArgs calls each func among the arguments of c, as an iterator over elements would.
+func (f *frame) callFuncArgs(c *call, elements value) {
+	for i, arg := range c.args {
+		sig, ok := c.sig.Params().At(i).Type().Underlying().(*types.Signature)
+		if !ok {
+			continue
+		}
+		yielded := f.unknownArgs(sig)
+		for j := range yielded {
+			if yielded[j] != nil {
+				yielded[j] = elements
+			}
+		}
+		f.callBack(c, call{sig: sig, target: arg, args: yielded})
+	}
 }
 
 // callBack makes a call on behalf of c's callee, which may also leave it out or repeat it.
@@ -156,14 +163,16 @@ func (f *frame) callPython(c *call) value {
 
 // callFunction applies the effects of one function. args include the receiver.
 func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured value) value {
+	all := append(slices.Clip(args), captured)
 	switch how := f.treatmentOf(fn); {
 	case how.contract != nil:
 		return f.honour(c, how.contract, fn, args)
-	case how.standard && how.flatResults && len(captured) == 0 && !slices.ContainsFunc(args, func(v value) bool { return len(v) > 0 }):
+	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
-	}
-	if f.abandoned[fn] {
-		return f.giveUp(c, append(slices.Clip(args), captured), "passed to "+fn.Name()+", which is "+errBudget.Error())
+	case f.mode == variables && !how.own && !f.leadsHome(all):
+		return f.giveUp(c, all, "passed to another module")
+	case f.abandoned[fn]:
+		return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 	}
 	switch f.bodyOf(fn) {
 	case inAssembly:
@@ -181,6 +190,18 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured v
 	}
 	in := f.project(fn, append(inputs, unwinding))
 	return f.apply(c, f.summarise(fn, in), in)
+}
+
+// leadsHome reports whether code of another module could reach our package
+// variables through the values, directly or by calling back.
+func (f *frame) leadsHome(values []value) bool {
+	return slices.ContainsFunc(f.reach(values...), func(r ref) bool {
+		if r.obj.shared() {
+			return r.obj != outside
+		}
+		o := &f.objects[r.obj]
+		return o.kind == closure || o.kind == box && nameOf(o.typ) != nil && f.own(nameOf(o.typ).Pkg())
+	})
 }
 
 // unresolved assumes the worst of a call.

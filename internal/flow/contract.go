@@ -218,7 +218,7 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 			return outer.union(aliases)
 		}
 	}
-	if f.freshness {
+	if f.mode == freshness {
 		return aliases.union(f.alloc(object{origin: made}, nil))
 	}
 	return aliases

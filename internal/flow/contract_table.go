@@ -44,11 +44,13 @@ const appended = written | aliased
 // Each entry restates the documentation of its functions.
 var contracts = index(map[string]map[string]*contract{
 	dlpackPath: {
-		"*":                               uses(read),
-		"*.Set *.Fill Copy":               uses(written, read),
-		"*.CopyFrom":                      uses(written, read),
-		"Make Zeros *.Clone":              makes(read),
-		"*.Shape *.Strides Tensor.Layout": makes(read),
+		"*": uses(appended),
+		"*.Rank *.Dim *.Stride *.Size *.IsContiguous *.At *.String":                   uses(read),
+		"*.Close *.Closed *.DType *.Device *.Flags *.ReadOnly *.NBytes *.ByteOffset":  uses(read),
+		"*.Stream *.Owner *.Check Stream.* Discard DiscardLegacy Order":               uses(read),
+		"*.Set *.Fill *.CopyFrom Copy":                                                uses(written, read),
+		"Make Zeros *.Clone":                                                          makes(read),
+		"*.Shape *.Strides Tensor.Layout":                                             makes(read),
 		"Tensor.Retain Tensor.WithStream Tensor.To Tensor.Export Tensor.ExportLegacy": uses(owned, read),
 		"*.Data *.Pointer *.Strided *.Values *.Rows *.View *.Tensor":                  uses(aliased, read),
 		"*.Slice *.Step *.Index *.Transpose *.Reshape":                                uses(aliased, read),
@@ -101,7 +103,7 @@ var contracts = index(map[string]map[string]*contract{
 		"*.AppendFormat *.AppendText": uses(read, appended, read),
 		"*.AppendBinary":              uses(read, appended),
 	},
-	"os": {"WriteFile": uses(read), "ReadFile": makes(read)},
+	"os": {"WriteFile": uses(read), "ReadFile": makes(read), "File.ReadFrom": uses(read, reader), "File.WriteTo": uses(read, writer)},
 	"io": {"PipeWriter.Write": uses(read), "PipeReader.Read": uses(read, written)},
 
 	"fmt": {
@@ -171,16 +173,17 @@ var contracts = index(map[string]map[string]*contract{
 	"compress/lzw":   compression,
 	"compress/zlib":  compression,
 
-	"reflect":              reflection,
-	"internal/reflectlite": reflection,
-	"internal/abi":         {"NoEscape Escape": uses(aliased)},
-	"internal/bytealg":     {"*": makes(read)},
-	"internal/race":        {"*": uses(ignored)},
-	"internal/msan":        {"*": uses(ignored)},
-	"internal/asan":        {"*": uses(ignored)},
-	"internal/godebug":     {"*": uses(ignored)},
-	"math":                 {"*": uses(ignored)},
-	"unicode":              {"*": uses(read)},
+	"reflect":               reflection,
+	"internal/reflectlite":  reflection,
+	"internal/abi":          {"NoEscape Escape": uses(aliased)},
+	"internal/bytealg":      {"*": makes(read)},
+	"internal/syscall/unix": {"GetRandom": uses(written)},
+	"internal/race":         {"*": uses(ignored)},
+	"internal/msan":         {"*": uses(ignored)},
+	"internal/asan":         {"*": uses(ignored)},
+	"internal/godebug":      {"*": uses(ignored)},
+	"math":                  {"*": uses(ignored)},
+	"unicode":               {"*": uses(read)},
 })
 
 // compression treats a reader or writer as the stream that it wraps.

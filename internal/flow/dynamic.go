@@ -52,13 +52,22 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 		return !inert || f.own(pkg.Types) || len(recv.globalPart()) > 0 && pkg.Types == c.method.Pkg()
 	}
 	result := f.unknownResults(c.sig)
-	documented := interfaceContract(c.method)
-	if documented != nil {
+	iface, documented := c.iface, interfaceContract(c.method)
+	inStandard := func(pkg *packages.Package) bool {
+		return f.standard(pkg.Types) && len(f.implementers(pkg, c.iface, c.method)) > 0
+	}
+	if documented != nil && (inert || slices.ContainsFunc(f.packages, inStandard)) {
 		result = result.union(f.honour(c, documented, nil, args))
+		// Such a type may pass the buffer on to any other reader or writer.
+		for _, name := range []string{"Reader", "Writer"} {
+			if stream := f.lookupType("io", name); stream != nil && stream.Underlying().(*types.Interface).Method(0).Name() == c.method.Name() {
+				iface = stream
+			}
+		}
 	}
 	for _, pkg := range f.packages {
 		if matters(pkg) && (documented == nil || !f.standard(pkg.Types)) {
-			for _, fn := range f.implementers(pkg, c.iface, c.method) {
+			for _, fn := range f.implementers(pkg, iface, c.method) {
 				result = result.union(f.callFunction(c, fn, args, nil))
 			}
 		}
@@ -112,6 +121,8 @@ func (f *frame) callAnyFunc(c *call) value {
 	for _, candidate := range candidates {
 		result = result.union(f.callCandidate(c, candidate))
 	}
+	// The iterators of packages that are not followed are no candidates, but they call back too.
+	f.callFuncArgs(c, unknown)
 	return result
 }
 

@@ -4,11 +4,13 @@
 //
 // It is a points-to analysis over go/ssa, started from one exported function:
 //
-//   - argument.go makes an abstract object for each piece of memory that Python passes.
+//   - entry.go plays Python's part, with an abstract object from argument.go for each
+//     piece of memory that it passes.
 //   - frame.go and builtin.go evaluate a function on a heap of such objects (heap.go,
 //     value.go) until nothing more is learnt. Fields are told apart; statement order is not.
 //   - call.go follows calls. summary.go analyses a callee once for each shape of the heap
-//     that it can reach, and replays the result wherever that shape recurs.
+//     that it can reach (input.go), and replays the result wherever that shape recurs.
+//     budget.go bounds the work.
 //   - dynamic.go finds the callees of interface and func values that come from elsewhere.
 //   - contract.go stands in for the code that contract_table.go lists.
 //   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for.
@@ -101,30 +103,45 @@ func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
 	defer p.mu.Unlock()
 	var c call
 	var s Summary
-	err := p.memory.attempt(func() {
-		p.createSSA()
-		c = callee()
-		c.sig = sig
-		s = p.memory.enter(c).summary()
-	})
+	summarise := func(m mode) error {
+		return p.analyses[m].attempt(func() {
+			c = callee()
+			c.sig = sig
+			s = p.analyses[m].enter(c).summary()
+		})
+	}
+	var err error
+	if !p.atStake(sig) {
+		err = summarise(variables)
+	} else if err = summarise(precise); err == errBudget {
+		err = summarise(coarse)
+	}
 	if err != nil {
 		return p.cautious(sig, err)
 	}
-	// A failure here leaves everything not fresh, which is the cautious answer.
-	_ = p.fresh.attempt(func() {
-		if hasCallables(sig) {
-			p.fresh.enter(c).addFreshness(&s)
-		}
-	})
+	if hasCallables(sig) {
+		// A failure here leaves everything not fresh, which is the cautious answer.
+		_ = p.analyses[freshness].attempt(func() { p.analyses[freshness].enter(c).addFreshness(&s) })
+	}
 	return s
+}
+
+// atStake reports whether some parameter can be kept or written.
+func (p *Program) atStake(sig *types.Signature) bool {
+	return slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool { return p.tracked(v.Type()) })
+}
+
+func (p *Program) tracked(t types.Type) bool {
+	_, isParam := types.Unalias(t).(*types.TypeParam)
+	c := p.classOf(t)
+	return isParam || c != goValue && c != function && !p.flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.
 func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 	s := Summary{Params: make([]Param, sig.Params().Len())}
 	for i := range s.Params {
-		t := sig.Params().At(i).Type()
-		if p.flat(t) || isString(t) || p.classOf(t) == goValue || p.classOf(t) == function {
+		if !p.tracked(sig.Params().At(i).Type()) {
 			continue
 		}
 		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error()}

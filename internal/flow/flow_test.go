@@ -96,8 +96,9 @@ func verdict(fn *types.Func, s Summary) []string {
 // TestExpectations holds each exported function in testdata to the "want" line
 // of its comment. A function without one must keep, write and return nothing.
 func TestExpectations(t *testing.T) {
-	for _, dir := range []string{"stores", "calls", "goroutines", "library", "tensors", "fresh", "variables", "native", "cgo"} {
+	for _, dir := range []string{"stores", "calls", "goroutines", "library", "streams", "tensors", "fresh", "variables", "native", "cgo"} {
 		t.Run(dir, func(t *testing.T) {
+			t.Parallel()
 			p := load(t, testdata+dir)
 			fns, docs := exported(p)
 			require.NotEmpty(t, fns)
@@ -163,17 +164,23 @@ func TestMethodsAndInstances(t *testing.T) {
 	}
 }
 
+func allow(p *Program, steps int) {
+	for _, a := range p.analyses {
+		a.allowance = steps
+	}
+}
+
 func TestFailureIsCautious(t *testing.T) {
 	p := load(t, testdata+"calls")
 	s := p.Function(lookup(p, "Double").(*types.Func), nil)
 	const why = "the analysis failed: type arguments are missing"
 	assert.Equal(t, []Param{{Kept: why, Written: why, Results: []int{0}}}, s.Params)
 
-	p.memory.allowance = 1
+	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")
 	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse"}}, s.Params)
 
-	p.memory.allowance = fullBudget
+	allow(p, budgets[precise])
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
 }
 
@@ -182,7 +189,7 @@ func TestCostlyCalleeIsAbandoned(t *testing.T) {
 	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n" +
 		"func F(a, b []float64) float64 { long(a); return b[0] }\n" +
 		"func long(x []float64) {" + strings.Repeat("x = x[1:];", 1000) + "}\n"})
-	p.memory.allowance = 500
+	allow(p, 500)
 	s := summaryNamed(t, p, "F")
 	assert.Equal(t, "passed to long, which is too much code to analyse (lib.go:2)", s.Params[0].Kept)
 	assert.Equal(t, Param{}, s.Params[1])

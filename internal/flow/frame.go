@@ -108,7 +108,7 @@ func (f *frame) set(v ssa.Value, more value) {
 // newCell allocates memory for values of type elem. Memory that holds only
 // numbers matters to no question but freshness.
 func (f *frame) newCell(site ssa.Instruction, elem types.Type) value {
-	if f.flat(elem) && !f.freshness {
+	if f.flat(elem) && f.mode != freshness {
 		return nil
 	}
 	return f.alloc(object{origin: origin{site: site}}, nil)
@@ -246,6 +246,9 @@ func (f *frame) unary(in *ssa.UnOp) value {
 	x := f.get(in.X)
 	switch in.Op {
 	case token.MUL:
+		if r := replacedParameter(in.X); r.initial != nil && !precedes(r.later, in) {
+			return f.load(x).union(f.get(r.initial.Val))
+		}
 		return f.load(x)
 	case token.ARROW:
 		f.traceAt(in).wait(receive, x)
@@ -254,7 +257,7 @@ func (f *frame) unary(in *ssa.UnOp) value {
 	return x
 }
 
-// selectCase evaluates a select. None of its receives is sure to happen, so none is a wait.
+// selectCase evaluates a select. None of its receives is sure to happen: see findCaseWaits.
 func (f *frame) selectCase(in *ssa.Select) value {
 	var tuple value
 	next := 2 // after the index of the case and its ok

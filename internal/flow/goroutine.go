@@ -209,7 +209,7 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	own.signals, own.waits = s.signals(), s.certainWaits()
 	var running []task
 	for _, t := range f.tasks {
-		if s.joined(t, visible, inputs) {
+		if f.mode != coarse && s.joined(t, visible, inputs) {
 			own.use(t.events.used)
 			for _, given := range t.events.signals {
 				given.early, given.perJob = true, false

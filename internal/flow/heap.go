@@ -53,6 +53,7 @@ type object struct {
 type heap struct {
 	objects []object
 	ids     map[placement]objID
+	bySite  bool // whether callers are left out of origins
 	changed bool // whether a fact was added since the flag was last cleared
 
 	globals       value   // the package variables written
@@ -67,6 +68,9 @@ type placement struct {
 
 // place returns the object that stands for o, which is made if it is new.
 func (h *heap) place(call ssa.Instruction, o object) objID {
+	if h.bySite {
+		call = nil
+	}
 	at := placement{call, o.origin}
 	id, ok := h.ids[at]
 	if ok {
@@ -82,6 +86,14 @@ func (h *heap) place(call ssa.Instruction, o object) objID {
 	h.ids[at] = id
 	h.objects = append(h.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin})
 	return id
+}
+
+// mergeSites makes the objects present stand also for those that their sites allocate from now on.
+func (h *heap) mergeSites() {
+	h.bySite, h.ids = true, map[placement]objID{}
+	for i, o := range h.objects {
+		h.ids[placement{origin: o.origin}] = objID(i)
+	}
 }
 
 // creatorOf returns the instruction of the present function that makes an object, or nil.

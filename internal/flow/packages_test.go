@@ -30,6 +30,7 @@ func TestRealPackages(t *testing.T) {
 		{path: "image/draw", want: map[string]string{"Draw": "dst:written", "DrawMask": "dst:written"}},
 	} {
 		t.Run(tc.path, func(t *testing.T) {
+			t.Parallel()
 			p := load(t, tc.path)
 			var kept []string
 			got := map[string]string{}

@@ -22,10 +22,10 @@ type Program struct {
 	root     *packages.Package
 	packages []*packages.Package // dependencies first
 	byTypes  map[*types.Package]*packages.Package
-	ssa      *ssa.Program // made on first use; each package is built when a call first enters it
+	ssa      *ssa.Program // each package is built when a call first enters it
 	built    map[*ssa.Package]bool
 
-	memory, fresh *analysis
+	analyses [modes]*analysis
 
 	globals    []*ssa.Global // by -2-objID
 	globalIDs  map[*ssa.Global]objID
@@ -59,14 +59,14 @@ func newProgram(root *packages.Package) *Program {
 	for _, pkg := range p.packages {
 		p.byTypes[pkg.Types] = pkg
 	}
-	p.memory, p.fresh = newAnalysis(p, false), newAnalysis(p, true)
+	for m := range modes {
+		p.analyses[m] = newAnalysis(p, m)
+	}
+	p.createSSA()
 	return p
 }
 
 func (p *Program) createSSA() {
-	if p.ssa != nil {
-		return
-	}
 	p.ssa = ssa.NewProgram(p.root.Fset, ssa.InstantiateGenerics|ssa.BareInits)
 	for _, pkg := range p.packages {
 		if p.followed(pkg) {
@@ -130,6 +130,7 @@ type treatment struct {
 	id          int
 	contract    *contract // if nil, the function is followed
 	standard    bool
+	own         bool // false only for functions declared in another module
 	flatResults bool
 }
 
@@ -138,13 +139,15 @@ func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
 	if how != nil {
 		return how
 	}
-	how = &treatment{id: len(p.treatments), flatResults: p.flat(fn.Signature.Results())}
+	how = &treatment{id: len(p.treatments), own: true, flatResults: p.flat(fn.Signature.Results())}
 	p.treatments[fn] = how
 	obj, declared := fn.Object().(*types.Func)
 	if wrapper := fn.Pkg == nil && fn.Syntax() == nil && fn.Origin() == nil && fn.Blocks != nil; !declared || wrapper {
 		return how
 	}
 	if pkg := p.byTypes[obj.Pkg()]; pkg != nil {
+		// An instance may call the methods of our type arguments.
+		how.own = p.own(obj.Pkg()) || len(fn.TypeArgs()) > 0
 		how.standard, how.contract = p.standard(obj.Pkg()), contractFor(obj, p.followed(pkg))
 	}
 	return how
@@ -174,55 +177,6 @@ func (p *Program) bodyOf(fn *ssa.Function) body {
 }
 
 func isAssembly(file string) bool { return strings.HasSuffix(file, ".s") }
-
-// A plannedBlock lists the instructions of a block that can add a fact.
-type plannedBlock struct {
-	block *ssa.BasicBlock
-	steps []ssa.Instruction
-}
-
-// planFor returns the blocks of fn in reverse postorder, where most values come before their uses.
-func (p *Program) planFor(fn *ssa.Function) []plannedBlock {
-	plan, ok := p.plans[fn]
-	if ok {
-		return plan
-	}
-	seen := make([]bool, len(fn.Blocks))
-	var visit func(b *ssa.BasicBlock)
-	visit = func(b *ssa.BasicBlock) {
-		if b == nil || seen[b.Index] {
-			return
-		}
-		seen[b.Index] = true
-		for _, next := range b.Succs {
-			visit(next)
-		}
-		plan = append(plan, plannedBlock{b, slices.DeleteFunc(slices.Clone(b.Instrs), p.idle)})
-	}
-	visit(fn.Recover)
-	visit(fn.Blocks[0])
-	slices.Reverse(plan)
-	p.plans[fn] = plan
-	return plan
-}
-
-func (p *Program) idle(instr ssa.Instruction) bool {
-	switch in := instr.(type) {
-	case *ssa.Call:
-		return builtinName(in) == "len" || builtinName(in) == "cap"
-	case *ssa.Select:
-		return false
-	case *ssa.Convert:
-		return p.flat(in.Type()) && p.flat(in.X.Type())
-	case *ssa.UnOp:
-		return in.Op != token.ARROW && p.flat(in.Type())
-	case ssa.Value:
-		return p.flat(in.Type())
-	case *ssa.If, *ssa.Jump, *ssa.RunDefers:
-		return true
-	}
-	return false
-}
 
 // satisfies reports whether a value of dynamic type t may pass an assertion to want.
 func (p *Program) satisfies(t, want types.Type) bool {

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -18,7 +19,8 @@ type schedule struct {
 
 type edge struct{ from, to *ssa.BasicBlock }
 
-// An edgeWait is a wait that is complete when a loop ends by itself, not by break or return.
+// An edgeWait is a wait that is complete only on one branch: into the case of a
+// select, or out of a loop that has ended by itself and not by break or return.
 type edgeWait struct {
 	wait
 	turns bound // of a collect
@@ -31,6 +33,9 @@ func newSchedule(f *frame) *schedule {
 			if f.traces[instr] != nil {
 				s.events = append(s.events, instr)
 				s.findEdgeWaits(instr)
+			}
+			if choice, ok := instr.(*ssa.Select); ok {
+				s.findCaseWaits(choice)
 			}
 		}
 	}
@@ -53,6 +58,30 @@ func (s *schedule) findEdgeWaits(instr ssa.Instruction) {
 			for _, e := range exits {
 				s.edges[e] = append(s.edges[e], edgeWait{wait{collect, w.on}, turns})
 			}
+		}
+	}
+}
+
+func (s *schedule) findCaseWaits(choice *ssa.Select) {
+	component := func(v ssa.Value, i int) bool {
+		e, ok := v.(*ssa.Extract)
+		return ok && e.Tuple == choice && e.Index == i
+	}
+	for _, b := range s.fn.Blocks {
+		test, ok := condition(b).(*ssa.BinOp)
+		if !ok || !component(test.X, 0) {
+			continue
+		}
+		i, _ := constInt(test.Y)
+		channel, ok := only(s.values[choice.States[i].Chan])
+		if !ok || choice.States[i].Dir != types.RecvOnly {
+			continue
+		}
+		body := b.Succs[0]
+		s.edges[edge{b, body}] = append(s.edges[edge{b, body}], edgeWait{wait: wait{receive, channel}})
+		if component(condition(body), 1) {
+			closed := edge{body, body.Succs[1]}
+			s.edges[closed] = append(s.edges[closed], edgeWait{wait: wait{drain, channel}})
 		}
 	}
 }

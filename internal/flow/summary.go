@@ -11,10 +11,21 @@ import (
 // settled is the dependsOn of a summary that rests on no unfinished one.
 const settled = math.MaxInt
 
+// A mode is the question that an analysis is set up for.
+type mode int
+
+const (
+	precise   mode = iota
+	coarse         // when that is too much: one object for each allocating statement, and no goroutine is waited for
+	freshness      // memory that holds only numbers is followed too
+	variables      // no argument is at stake, only package variables
+	modes
+)
+
 // An analysis remembers what each function does to each shape of arguments.
 type analysis struct {
 	*Program
-	freshness bool // whether memory that holds only numbers is followed too
+	mode      mode
 	summaries map[context]*summary
 	budget
 
@@ -24,10 +35,10 @@ type analysis struct {
 	dependsOn   int                  // the lowest place in stack that the present frame has relied on
 }
 
-func newAnalysis(p *Program, freshness bool) *analysis {
+func newAnalysis(p *Program, m mode) *analysis {
 	return &analysis{
-		Program: p, freshness: freshness, summaries: map[context]*summary{},
-		budget: budget{allowance: fullBudget, abandoned: map[*ssa.Function]bool{}},
+		Program: p, mode: m, summaries: map[context]*summary{},
+		budget: budget{allowance: budgets[m], abandoned: map[*ssa.Function]bool{}},
 	}
 }
 
@@ -110,6 +121,9 @@ func (a *analysis) restart() {
 func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
 	f := &frame{analysis: a, fn: fn, values: map[ssa.Value]value{}, live: make([]bool, len(fn.Blocks))}
 	f.objects = slices.Clone(in.objects)
+	if a.mode == coarse {
+		f.mergeSites()
+	}
 	for i, param := range fn.Params {
 		f.set(param, in.values[i])
 	}
@@ -131,7 +145,7 @@ func (f *frame) export(in *input) *summary {
 		roots[2] = append(roots[2], ref{obj: objID(i)})
 	}
 	visible := f.reach(roots...).localPart()
-	if f.freshness {
+	if f.mode == freshness {
 		f.checkHandouts(visible)
 	}
 	tasks, events := f.synchronise(visible, len(in.objects))

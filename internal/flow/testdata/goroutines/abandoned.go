@@ -256,3 +256,47 @@ func serve() chan []float64 {
 
 // want x:kept
 func ServerThatSaidReady(x []float64) { serve() <- x }
+
+// want x:kept
+func Polls(x []float64) {
+	done := make(chan int)
+	go func() { sum(x); done <- 1 }()
+	select {
+	case <-done:
+	default:
+	}
+}
+
+// want x:kept
+func NestedStarts(x []float64, n int) {
+	done := make(chan int)
+	for range n {
+		for range n {
+			go func() { sum(x); done <- 1 }()
+		}
+	}
+	for range n {
+		<-done
+	}
+}
+
+// want x:kept
+func SkipsSome(x []float64, n int) {
+	done := make(chan int, n)
+	for range n {
+		go func() { sum(x); done <- 1 }()
+	}
+	for i := range n {
+		if i%2 == 0 {
+			<-done
+		}
+	}
+}
+
+// want x:kept
+func SignalFromElsewhere(x []float64) {
+	done := make(chan int, 2)
+	time.AfterFunc(time.Second, func() { done <- 0 })
+	go func() { sum(x); done <- 1 }()
+	<-done
+}

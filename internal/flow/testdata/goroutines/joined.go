@@ -3,6 +3,7 @@ package goroutines
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -339,4 +340,41 @@ func FillsResult(x []float64) *Report {
 	}
 	wg.Wait()
 	return report
+}
+
+func WithProgress(x []float64, tick <-chan int) {
+	done := make(chan struct{})
+	go func() { sum(x); close(done) }()
+	for {
+		select {
+		case <-done:
+			return
+		case <-tick:
+		}
+	}
+}
+
+func DrainedInSelect(x []float64, tick <-chan int) {
+	for values := generate(x); ; {
+		select {
+		case _, ok := <-values:
+			if !ok {
+				return
+			}
+		case <-tick:
+		}
+	}
+}
+
+func OnePerCPU(x []float64) {
+	done := make(chan struct{})
+	for range runtime.NumCPU() {
+		go func() {
+			defer func() { done <- struct{}{} }()
+			sum(x)
+		}()
+	}
+	for range runtime.NumCPU() {
+		<-done
+	}
 }

@@ -96,3 +96,18 @@ func (l *Layer) Again(x *mat.Dense) *mat.Dense {
 	y.Mul(l.input, x)
 	return &y
 }
+
+// Table has the methods of mat.Matrix, but its values need not be gonum's.
+type Table mat.Matrix
+
+type rowSetter interface{ adopt(row []float64) }
+
+type sparse struct {
+	mat.Matrix
+	row []float64
+}
+
+func (s *sparse) adopt(row []float64) { s.row = row }
+
+// want row:kept
+func Lookalike(t Table, row []float64) { t.(rowSetter).adopt(row) }

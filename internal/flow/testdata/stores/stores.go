@@ -268,3 +268,32 @@ func DeepStruct(x []float64) {
 	whole := s.a.b
 	saved = whole.c.d.e.f.h
 }
+
+func ClonedThenCaptured(x []float64) {
+	if len(x) == 0 {
+		return
+	}
+	x = slices.Clone(x)
+	hook = func() float64 { x[0]++; return x[0] }
+}
+
+// want x:kept
+func KeptThenCloned(x []float64) {
+	saved = x
+	x = slices.Clone(x)
+	hook = func() float64 { return x[0] }
+}
+
+// want x:kept
+func SometimesCloned(x []float64, clone bool) {
+	if clone {
+		x = slices.Clone(x)
+	}
+	hook = func() float64 { return x[0] }
+}
+
+// want x:kept
+func ResliceThenCaptured(x []float64) {
+	x = x[1:]
+	hook = func() float64 { return x[0] }
+}

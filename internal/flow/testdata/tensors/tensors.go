@@ -143,3 +143,16 @@ func Batches() iter.Seq[dlpack.MutView[float32]] {
 }
 
 func Rows() iter.Seq2[int, dlpack.MutView[float32]] { return dlpack.Make[float32](2, 2).Rows() }
+
+type Stream struct{ values iter.Seq[float32] }
+
+func NewStream() *Stream { return &Stream{dlpack.Make[float32](2).Values()} }
+
+var never iter.Seq[float32] = func(func(float32) bool) {}
+
+// want x:written
+func (s *Stream) StoredIterator(x []float32) {
+	for v := range s.values {
+		x[0] = v
+	}
+}

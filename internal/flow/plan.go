@@ -1,0 +1,98 @@
+package flow
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A plannedBlock lists the instructions of a block that can add a fact.
+type plannedBlock struct {
+	block *ssa.BasicBlock
+	steps []ssa.Instruction
+}
+
+// planFor returns the blocks of fn in reverse postorder, where most values come before their uses.
+func (p *Program) planFor(fn *ssa.Function) []plannedBlock {
+	plan, ok := p.plans[fn]
+	if ok {
+		return plan
+	}
+	seen := make([]bool, len(fn.Blocks))
+	var visit func(b *ssa.BasicBlock)
+	visit = func(b *ssa.BasicBlock) {
+		if b == nil || seen[b.Index] {
+			return
+		}
+		seen[b.Index] = true
+		for _, next := range b.Succs {
+			visit(next)
+		}
+		plan = append(plan, plannedBlock{b, slices.DeleteFunc(slices.Clone(b.Instrs), p.idle)})
+	}
+	visit(fn.Recover)
+	visit(fn.Blocks[0])
+	slices.Reverse(plan)
+	p.plans[fn] = plan
+	return plan
+}
+
+// idle reports whether instr can add no fact.
+func (p *Program) idle(instr ssa.Instruction) bool {
+	switch in := instr.(type) {
+	case *ssa.Call:
+		return builtinName(in) == "len" || builtinName(in) == "cap"
+	case *ssa.Store:
+		return replacedParameter(in.Addr).initial == in
+	case *ssa.Select:
+		return false
+	case *ssa.Convert:
+		return p.flat(in.Type()) && p.flat(in.X.Type())
+	case *ssa.UnOp:
+		return in.Op != token.ARROW && p.flat(in.Type())
+	case ssa.Value:
+		return p.flat(in.Type())
+	case *ssa.If, *ssa.Jump, *ssa.RunDefers:
+		return true
+	}
+	return false
+}
+
+// A replacement is the idiom `x = slices.Clone(x)` on a parameter that closures
+// capture afterwards. Capture puts x in memory, where the order of stores is
+// otherwise lost, and the closures would seem to get the argument itself.
+type replacement struct{ initial, later *ssa.Store }
+
+// replacedParameter returns the two stores to addr if it is such a parameter, and otherwise nils.
+func replacedParameter(addr ssa.Value) replacement {
+	variable, ok := addr.(*ssa.Alloc)
+	if !ok {
+		return replacement{}
+	}
+	var stores []*ssa.Store
+	var captures []ssa.Instruction
+	for _, use := range *variable.Referrers() {
+		if store, ok := use.(*ssa.Store); ok && store.Addr == addr {
+			stores = append(stores, store)
+		} else if _, load := use.(*ssa.UnOp); !load {
+			captures = append(captures, use)
+		}
+	}
+	if len(stores) != 2 || !precedes(stores[0], stores[1]) {
+		return replacement{}
+	}
+	_, isParam := stores[0].Val.(*ssa.Parameter)
+	if !isParam || slices.ContainsFunc(captures, func(use ssa.Instruction) bool { return !precedes(stores[1], use) }) {
+		return replacement{}
+	}
+	return replacement{stores[0], stores[1]}
+}
+
+// precedes reports whether a has always run by the time b does.
+func precedes(a, b ssa.Instruction) bool {
+	if instrs := a.Block().Instrs; a.Block() == b.Block() {
+		return slices.Index(instrs, a) < slices.Index(instrs, b)
+	}
+	return a.Block().Dominates(b.Block())
+}
