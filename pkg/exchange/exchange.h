@@ -18,6 +18,7 @@ enum {
 typedef struct {
     int route;
     const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
+    void **numpy;                  // NumPy's table of C functions, for its own type
     // For torch: descriptors that the type keeps alive.
     PyObject *requires_grad, *is_neg, *is_conj, *detach;
     descrgetfunc get;
@@ -99,6 +100,8 @@ DLG_API int dlg_ask(dlg_op *op, PyObject *where);
 // routes.c
 
 DLG_API int dlg_route_of(PyTypeObject *type, dlg_route *route);
+// dlg_known_route is dlg_route_of for the types seen before, and returns whether this is one.
+DLG_API int dlg_known_route(PyTypeObject *type, dlg_route *route);
 
 // import.c
 
@@ -109,7 +112,8 @@ enum {
 
 // dlg_import fills in record, unchecked, with its shape and strides in dims. With lend, the claim is
 // good for the current call only, until dlg_share.
-DLG_API int dlg_import(PyObject *object, PyObject *where, int lend, dlg_record *record, int64_t *dims);
+DLG_API int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int lend,
+                       dlg_record *record, int64_t *dims);
 // dlg_import_requested is dlg_import with from_dlpack's keywords, each None if absent.
 DLG_API int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
                                  PyObject *copy, dlg_record *record, int64_t *dims);
@@ -120,6 +124,9 @@ DLG_API dlg_core *dlg_share(dlg_record *record, PyObject *where);
 
 // dlg_import_ndarray returns whether it could read the array, which a buffer must otherwise give.
 DLG_API int dlg_import_ndarray(PyObject *array, dlg_record *record, int64_t *dims);
+
+// dlg_export_ndarray returns an array on a Tensor's memory, or None if NumPy cannot have one.
+DLG_API PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor);
 
 // consume.c
 

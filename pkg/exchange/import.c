@@ -66,8 +66,9 @@ static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObje
     return status;
 }
 
-static int import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
-                  int64_t *dims) {
+int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+               int64_t *dims) {
+    dlg_record_clear(record);
     switch (route->route) {
     case DLG_ROUTE_TENSOR:
         dlg_record_of(record, dlg_core_of(object));
@@ -85,31 +86,26 @@ static int import(const dlg_route *route, PyObject *object, PyObject *where, int
     return negotiate(object, where, Py_None, Py_None, Py_None, record, dims);
 }
 
-int dlg_import(PyObject *object, PyObject *where, int lend, dlg_record *record, int64_t *dims) {
-    dlg_route route;
-    *record = (dlg_record){0};
-    return dlg_route_of(Py_TYPE(object), &route) < 0 ? -1 : import(&route, object, where, lend, record, dims);
-}
-
 int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
                          PyObject *copy, dlg_record *record, int64_t *dims) {
     dlg_route route;
-    *record = (dlg_record){0};
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
     }
     int asks = stream != Py_None || device != Py_None || copy != Py_None;
     if (asks && route.route != DLG_ROUTE_TENSOR && PyObject_HasAttrString(object, "__dlpack__")) {
+        dlg_record_clear(record);
         return negotiate(object, where, stream, device, copy, record, dims);
     }
-    return import(&route, object, where, 0, record, dims);
+    return dlg_import(&route, object, where, 0, record, dims);
 }
 
 // own replaces a lent descriptor's claim by one that outlives the call.
 static int own(dlg_record *record, PyObject *where) {
     int64_t dims[DLG_DIMS];
     dlg_record owned;
-    if (dlg_import((PyObject *)record->owner.ref, where, 0, &owned, dims) != 0) {
+    PyObject *lender = (PyObject *)record->owner.ref;
+    if (dlg_import_requested(lender, where, Py_None, Py_None, Py_None, &owned, dims) != 0) {
         return -1;
     }
     if ((uintptr_t)owned.tensor.data + owned.tensor.byte_offset !=

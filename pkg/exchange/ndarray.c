@@ -1,5 +1,5 @@
-// Reading a numpy.ndarray's fields. They are part of NumPy's C ABI, which 1.x and 2.x share this far;
-// the buffer protocol formats a string on every request, and takes several times as long.
+// numpy.ndarray, in and out. The fields and functions used here are part of NumPy's C ABI, which 1.x and 2.x
+// share this far; the buffer protocol formats a string on every request, and takes several times as long.
 #include "exchange.h"
 
 typedef struct {
@@ -71,4 +71,34 @@ int dlg_import_ndarray(PyObject *object, dlg_record *record, int64_t *dims) {
     record->owner.kind = DLG_OWNER_PYTHON;
     record->owner.ref = (uintptr_t)Py_NewRef(object);
     return 1;
+}
+
+PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {
+    enum { DTYPE_FROM_NUMBER = 45, NEW_FROM_DTYPE = 94, SET_BASE = 282, ARRAY_TYPE = 2 };
+    dlg_tensor view = dlg_core_view(dlg_core_of(tensor));
+    size_t number = 0, count = sizeof dtypes / sizeof *dtypes;
+    while (number < count && !(dtypes[number].known && dtypes[number].code == view.dtype.code &&
+                               8 << dtypes[number].shift == view.dtype.bits)) {
+        number++;
+    }
+    // Given no data, NumPy would allocate.
+    if (!route->numpy || number == count || view.dtype.lanes != 1 || !dlg_is_host(view.device.type) ||
+        !view.data) {
+        return Py_NewRef(Py_None);
+    }
+    int64_t strides[DLG_MAX_RANK];
+    for (int32_t axis = 0; axis < view.ndim; axis++) {
+        strides[axis] = (int64_t)((uint64_t)view.strides[axis] << dtypes[number].shift);
+    }
+    PyObject *(*dtype_from_number)(int) = route->numpy[DTYPE_FROM_NUMBER];
+    PyObject *(*new_from_dtype)(void *, PyObject *, int, int64_t *, int64_t *, void *, int, PyObject *) =
+        route->numpy[NEW_FROM_DTYPE];
+    int (*set_base)(PyObject *, PyObject *) = route->numpy[SET_BASE];
+    int flags = dlg_core_of(tensor)->record.flags & DLG_READ_ONLY ? 0 : (int)writable;
+    PyObject *array = new_from_dtype(route->numpy[ARRAY_TYPE], dtype_from_number((int)number), view.ndim,
+                                     view.shape, strides, view.data, flags, NULL);
+    if (array && set_base(array, Py_NewRef(tensor)) < 0) {
+        Py_CLEAR(array);
+    }
+    return array;
 }

@@ -66,9 +66,12 @@ def _overrides_table(cls: type) -> bool:
 
 
 def classify(cls: "Any") -> "tuple[Any, ...]":
-    """Return the route, the table attribute and, for torch, the descriptors of its guards."""
+    """Return the route, the capsule of its functions and, for torch, the descriptors of its guards."""
     if cls is _loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
-        return NDARRAY, None
+        core = sys.modules.get("numpy._core._multiarray_umath") or sys.modules.get(
+            "numpy.core._multiarray_umath"
+        )
+        return NDARRAY, getattr(core, "_ARRAY_API", None)
     if issubclass(cls, _loaded("numpy", "generic")):
         return SCALAR, None
     table = getattr(cls, TABLE_NAME, None)

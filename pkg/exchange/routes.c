@@ -28,6 +28,9 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
         Py_XDECREF(answer);
         return NULL;
     }
+    if (entry->route == DLG_ROUTE_NDARRAY && PyCapsule_IsValid(attribute, NULL)) {
+        entry->numpy = PyCapsule_GetPointer(attribute, NULL);
+    }
     entry->table = find_table(attribute);
     if (!entry->table && (entry->route == DLG_ROUTE_TABLE || entry->route == DLG_ROUTE_TORCH)) {
         entry->route = DLG_ROUTE_NEGOTIATE;
@@ -38,35 +41,45 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     return answer;
 }
 
-int dlg_route_of(PyTypeObject *type, dlg_route *route) {
+// The cache is open addressing over a few slots. It holds each type, so that its address cannot come back
+// as another's, and is bounded, so that classes made in a loop are let go again.
+static size_t slot_of(PyTypeObject *type) {
+    enum { PROBES = 4 };
+    size_t home = ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15)) >> 58;
+    for (size_t i = 0; i < PROBES; i++) {
+        size_t slot = (home + i) % DLG_ROUTE_SLOTS;
+        if (dlg_exchange->routes[slot].type == (PyObject *)type || !dlg_exchange->routes[slot].type) {
+            return slot;
+        }
+    }
+    return home;
+}
+
+int dlg_known_route(PyTypeObject *type, dlg_route *route) {
     if (type == dlg_exchange->tensor) {
         *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = &dlg_own_table};
-        return 0;
+        return 1;
     }
-    // Open addressing over a few slots. The cache holds each type, so that its address cannot come back
-    // as another's, and is bounded, so that classes made in a loop are let go again.
-    enum { PROBES = 4 };
-    size_t home = ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15)) >> 58, slot = home;
     DLG_LOCK();
-    for (size_t i = 0; i < PROBES; i++) {
-        size_t probe = (home + i) % DLG_ROUTE_SLOTS;
-        if (dlg_exchange->routes[probe].type == (PyObject *)type) {
-            *route = dlg_exchange->routes[probe].entry;
-            DLG_UNLOCK();
-            return 0;
-        }
-        if (!dlg_exchange->routes[probe].type) {
-            slot = probe;
-            break;
-        }
+    size_t slot = slot_of(type);
+    int known = dlg_exchange->routes[slot].type == (PyObject *)type;
+    if (known) {
+        *route = dlg_exchange->routes[slot].entry;
     }
     DLG_UNLOCK();
+    return known;
+}
 
+int dlg_route_of(PyTypeObject *type, dlg_route *route) {
+    if (dlg_known_route(type, route)) {
+        return 0;
+    }
     PyObject *answer = classify(type, route);
     if (!answer) {
         return -1;
     }
     DLG_LOCK();
+    size_t slot = slot_of(type);
     PyObject *old_type = dlg_exchange->routes[slot].type, *old_answer = dlg_exchange->routes[slot].route;
     dlg_exchange->routes[slot].type = Py_NewRef((PyObject *)type);
     dlg_exchange->routes[slot].route = answer;

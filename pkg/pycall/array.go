@@ -92,6 +92,24 @@ func (c *Call) whyCopy(a array, e element) string {
 	return ""
 }
 
+// inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
+// for any other, which the functions above then look at more closely.
+func (c *Call) inPlace(v *value, e element, writes bool) (first unsafe.Pointer, size int) {
+	p := c.param
+	if v.kind != kindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
+		return nil, 0
+	}
+	r := v.record()
+	extent, err := r.Tensor.Check(r.Flags)
+	address := r.First()
+	if err != nil || !extent.Contiguous || extent.Size == 0 || r.Tensor.DType != e.dtype ||
+		r.Tensor.Device.Type != dlpack.CPU || address&(e.align-1) != 0 || writes && r.Flags&unwritable != 0 {
+		return nil, 0
+	}
+	c.lent = append(c.lent, loan{address, address + uintptr(extent.High), r})
+	return unsafe.Pointer(core.At[byte](address)), extent.Size
+}
+
 // lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
 func (c *Call) lend(a array) unsafe.Pointer {
 	if a.extent.Size == 0 {

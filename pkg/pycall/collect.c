@@ -119,14 +119,14 @@ static int collect_object(const collector *c, const dlg_owner *handle, dlg_value
     return set(value, DLG_OBJECT, handle->ref, 0);
 }
 
-static int collect_tensor(const collector *c, PyObject *object, dlg_value *value) {
+static int collect_tensor(const collector *c, const dlg_route *route, PyObject *object, dlg_value *value) {
     dlg_frame *frame = c->frame;
     dlg_record *record = dlg_frame_take(frame, sizeof *record + DLG_DIMS * sizeof(int64_t));
     if (!record) {
         return -1;
     }
     int64_t *dims = (int64_t *)(record + 1);
-    int status = dlg_import(object, c->where, c->mode == DLG_MODE_LEND, record, dims);
+    int status = dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
     if (status != 0) {
         frame->free = (char *)record;
         return status;
@@ -180,22 +180,18 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
         return set(value, DLG_COMPLEX, bits_of(PyComplex_RealAsDouble(object)),
                    bits_of(PyComplex_ImagAsDouble(object)));
     }
-    // NumPy's scalars have buffers, but inside a list they are its numbers.
-    if (depth > 0 && c->mode != DLG_MODE_PLAIN) {
+    if (flags & Py_TPFLAGS_HEAPTYPE && PyType_IsSubtype(type, dlg_pycall->object) &&
+        (c->mode == DLG_MODE_PLAIN || !PyObject_HasAttrString(object, "__dlpack__"))) {
+        return collect_object(c, &((dlg_object *)object)->handle, value);
+    }
+    if (c->mode != DLG_MODE_PLAIN) {
         dlg_route route;
         if (dlg_route_of(type, &route) < 0) {
             return -1;
         }
-        if (route.route == DLG_ROUTE_SCALAR) {
-            return collect_number(c, object, depth, value);
-        }
-    }
-    if (flags & Py_TPFLAGS_HEAPTYPE && type != dlg_exchange->tensor &&
-        PyType_IsSubtype(type, dlg_pycall->object)) {
-        return collect_object(c, &((dlg_object *)object)->handle, value);
-    }
-    if (c->mode != DLG_MODE_PLAIN) {
-        int status = collect_tensor(c, object, value);
+        // NumPy's scalars have buffers, but inside a list they are its numbers.
+        int is_item = depth > 0 && route.route == DLG_ROUTE_SCALAR;
+        int status = is_item ? DLG_NOT_A_TENSOR : collect_tensor(c, &route, object, value);
         if (status != DLG_NOT_A_TENSOR) {
             return status;
         }
@@ -210,5 +206,12 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
         value->source = object;
         return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
     }
-    return collect(&(collector){frame, where, mode}, object, 0, value);
+    collector c = {frame, where, mode};
+    dlg_route route;
+    if (mode != DLG_MODE_PLAIN && dlg_known_route(Py_TYPE(object), &route) &&
+        route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
+        value->source = object;
+        return collect_tensor(&c, &route, object, value);
+    }
+    return collect(&c, object, 0, value);
 }

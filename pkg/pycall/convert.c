@@ -32,7 +32,16 @@ static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *wh
         return result;
     }
     PyObject *tensor = dlg_tensor_new(core);
-    return tensor ? PyObject_CallMethod(dlg_pycall->hooks, "like", "ON", like, tensor) : NULL;
+    if (!tensor) {
+        return NULL;
+    }
+    PyObject *result = route.numpy ? dlg_export_ndarray(&route, tensor) : Py_NewRef(Py_None);
+    if (result == Py_None) {
+        Py_DECREF(result);
+        result = PyObject_CallMethod(dlg_pycall->hooks, "like", "OO", like, tensor);
+    }
+    Py_DECREF(tensor);
+    return result;
 }
 
 static PyObject *convert_sequence(dlg_value *value, PyObject *like, PyObject *where) {

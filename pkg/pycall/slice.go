@@ -15,7 +15,10 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e := elementOf[T]()
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
-			first, n := c.takeSlice(v, e)
+			first, n := c.inPlace(v, e, c.param.Written)
+			if first == nil {
+				first, n = c.takeSlice(v, e)
+			}
 			return unsafe.Slice((*T)(first), n)
 		},
 		give: func(c *Call, s S, out *value) {

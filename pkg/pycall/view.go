@@ -15,6 +15,9 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 	e := elementOf[T]()
 	return &Codec[dlpack.View[T]]{
 		take: func(c *Call, v *value) dlpack.View[T] {
+			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
+				return dlpack.Borrow(c.viewScope(), (*T)(first), v.record().Dims()).View()
+			}
 			return borrowView[T](c.takeBlock(c.hostArray(v, e), e, c.param.Written)).View()
 		},
 		give: func(c *Call, v dlpack.View[T], out *value) { giveView(c, v, e, dlpack.ReadOnly, out) },
@@ -26,6 +29,9 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 	e := elementOf[T]()
 	return &Codec[dlpack.MutView[T]]{
 		take: func(c *Call, v *value) dlpack.MutView[T] {
+			if first, _ := c.inPlace(v, e, true); first != nil {
+				return dlpack.Borrow(c.viewScope(), (*T)(first), v.record().Dims())
+			}
 			a := c.hostArray(v, e)
 			if a.readOnly() && a.extent.Size > 0 {
 				c.fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
@@ -71,8 +77,13 @@ func (c *Call) takeBlock(a array, e element, writes bool) (_ *dlpack.Scope, firs
 	case a.extent.Size == 0:
 		return nil, nil, slices.Clone(a.record.Dims())
 	}
+	return c.viewScope(), c.lend(a), a.record.Dims()
+}
+
+// viewScope returns the scope that ends with the call.
+func (c *Call) viewScope() *dlpack.Scope {
 	c.viewed = true
-	return &c.scope, c.lend(a), a.record.Dims()
+	return &c.scope
 }
 
 // An Adapter describes a Go type that lies over the memory of a tensor of E.

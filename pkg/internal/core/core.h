@@ -91,6 +91,13 @@ DLG_API void *dlg_export(dlg_core *core, int versioned, uint64_t flags);
 // dlg_export_to hands core to a table's to_object, and sees that it is released once whatever that does.
 DLG_API int dlg_export_to(const dlg_exchange_api *table, dlg_core *core, void **object);
 
+// dlg_record_clear leaves out the descriptor. Zeroing all of a record at once compiles to a slow instruction.
+static inline void dlg_record_clear(dlg_record *record) {
+    record->owner = (dlg_owner){0};
+    record->stream = (dlg_stream){0};
+    record->flags = record->legacy = record->current = 0;
+}
+
 static inline int dlg_is_host(int32_t device_type) {
     return device_type == DLG_CPU || device_type == 3 /* CUDA host */ || device_type == 11 /* ROCm host */;
 }

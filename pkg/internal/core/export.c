@@ -7,8 +7,8 @@ typedef struct {
         dlg_versioned versioned;
         dlg_legacy legacy;
     };
-    dlg_core *core; // null once given up
-    int holders;    // of this block: the consumer, and dlg_export_to while it waits for an answer
+    dlg_core *core;
+    int holders; // of the block, for dlg_export_to: the consumer, and itself while it waits for an answer
     int64_t dims[];
 } export_block;
 
@@ -34,23 +34,11 @@ dlg_tensor dlg_core_view(const dlg_core *core) {
     return tensor;
 }
 
-static void give_up_core(export_block *block) {
-    dlg_core *core = __atomic_exchange_n(&block->core, NULL, __ATOMIC_ACQ_REL);
-    if (core) {
-        dlg_core_release(core, 0);
-    }
-}
-
-static void leave(export_block *block) {
-    if (__atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL) == 0) {
-        free(block);
-    }
-}
-
 static void delete_versioned(dlg_versioned *managed) {
     if (managed) {
-        give_up_core((export_block *)managed);
-        leave((export_block *)managed);
+        dlg_core *core = ((export_block *)managed)->core;
+        free(managed);
+        dlg_core_release(core, 0);
     }
 }
 
@@ -66,7 +54,6 @@ void *dlg_export(dlg_core *core, int versioned, uint64_t flags) {
         return NULL;
     }
     block->core = dlg_core_retain(core);
-    block->holders = 1;
     for (int32_t i = 0; i < 2 * rank; i++) {
         block->dims[i] = core->dims[i];
     }
@@ -84,13 +71,34 @@ void *dlg_export(dlg_core *core, int versioned, uint64_t flags) {
     return block;
 }
 
+static void give_up_core(export_block *block) {
+    dlg_core *core = __atomic_exchange_n(&block->core, NULL, __ATOMIC_ACQ_REL);
+    if (core) {
+        dlg_core_release(core, 0);
+    }
+}
+
+static void leave(export_block *block) {
+    if (__atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL) == 0) {
+        free(block);
+    }
+}
+
+static void delete_guarded(dlg_versioned *managed) {
+    if (managed) {
+        give_up_core((export_block *)managed);
+        leave((export_block *)managed);
+    }
+}
+
 int dlg_export_to(const dlg_exchange_api *table, dlg_core *core, void **object) {
     export_block *block = dlg_export(core, 1, 0);
     if (!block) {
         PyErr_NoMemory();
         return -1;
     }
-    block->holders++;
+    block->holders = 2;
+    block->versioned.deleter = delete_guarded;
     *object = NULL;
     int status = table->to_object(&block->versioned, object);
     if (status != 0 || !*object) {

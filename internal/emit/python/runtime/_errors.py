@@ -51,7 +51,6 @@ def _blend(bases: tuple[type[BaseException], ...]) -> type[BaseException]:
         return build, self._recipe
 
     if bases not in _blends:
-        _blends[bases] = type(
-            bases[0].__name__, bases, {"__module__": bases[0].__module__, "__reduce__": reduce}
-        )
+        shown = bases[-1] if bases[0] is GoError else bases[0]
+        _blends[bases] = type(shown.__name__, bases, {"__module__": shown.__module__, "__reduce__": reduce})
     return _blends[bases]

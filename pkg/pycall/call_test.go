@@ -1,0 +1,156 @@
+package pycall
+
+import (
+	"errors"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// A caller plays C's part: it holds a frame and all that the frame points to.
+type caller struct {
+	frame   frame
+	arena   [512]uint64
+	args    [3]value
+	records [3]core.Record
+	dims    [3][2]int
+	data    [3][]float32
+}
+
+// live keeps callers on the heap, where their addresses hold still.
+var live []*caller
+
+// newCaller registers run as a function of vectors with the given strides, of which it writes the last.
+func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
+	c, fn := new(caller), &Function{Label: "f()", Run: run}
+	live = append(live, c)
+	for i, elements := range data {
+		fn.Params = append(fn.Params, Param{Name: "abc"[i : i+1], Written: i == len(data)-1})
+		c.data[i], c.dims[i] = elements, [2]int{len(elements) / stride, stride}
+		r := &c.records[i]
+		r.Tensor = dlpack.Descriptor{
+			Data: uintptr(unsafe.Pointer(&elements[0])), Device: dlpack.Host, DType: dlpack.DTypeOf[float32]()}
+		r.SetDims(c.dims[i][:])
+		c.args[i] = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
+	}
+	c.frame.function, c.frame.args = uint32(len(functions)), uintptr(unsafe.Pointer(&c.args))
+	Register(fn)
+	return c
+}
+
+func (c *caller) call() {
+	c.frame.free = uintptr(unsafe.Pointer(&c.arena))
+	c.frame.end = c.frame.free + unsafe.Sizeof(c.arena)
+	dispatch(&c.frame)
+}
+
+// failure returns the class and the message of a failed call.
+func (c *caller) failure(t *testing.T) (string, string) {
+	require.EqualValues(t, 1, c.frame.failed)
+	fields := c.frame.result.items()
+	return string(fields[0].bytes()), string(fields[1].bytes())
+}
+
+var floats = Slice[[]float32]()
+
+func add(c *Call) {
+	a, b, out := floats.Arg(c, 0), floats.Arg(c, 1), floats.Arg(c, 2)
+	for i := range out {
+		out[i] = a[i] + b[i]
+	}
+}
+
+func TestPackedSlicesAreTheCallersMemory(t *testing.T) {
+	data := []float32{1, 2}
+	var got []float32
+	newCaller(func(c *Call) { got = floats.Arg(c, 0) }, 1, data).call()
+	assert.Same(t, &data[0], &got[0])
+	assert.Equal(t, 2, cap(got), "an append must not reach past the array")
+}
+
+func TestOnlyChangedElementsOfACopyGoBack(t *testing.T) {
+	data := []float32{1, 10, 2, 20}
+	newCaller(func(c *Call) {
+		floats.Arg(c, 0)[0] = 7
+		data[2] = 9 // as through another argument
+	}, 2, data).call()
+	assert.Equal(t, []float32{7, 10, 9, 20}, data)
+}
+
+func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
+	data := []float32{1, 2}
+	c := newCaller(func(c *Call) { floats.Arg(c, 0)[0] = 7 }, 1, data)
+	c.records[0].Flags = dlpack.ReadOnly
+	c.call()
+	class, message := c.failure(t)
+	assert.Equal(t, "ValueError", class)
+	assert.Contains(t, message, "f() argument 'a': the function wrote to it, but it is read-only")
+	assert.Equal(t, []float32{1, 2}, data)
+}
+
+func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
+	c := newCaller(func(c *Call) { floats.Return(c, floats.Arg(c, 0)[1:]) }, 1, []float32{1, 2, 3})
+	c.call()
+	result := c.frame.result.record()
+	assert.EqualValues(t, core.OwnerAlias, result.Owner.Kind)
+	assert.Equal(t, uintptr(unsafe.Pointer(&c.records[0])), result.Owner.Ref)
+	assert.Equal(t, []int{2, 1}, result.Dims())
+}
+
+func TestAViewEndsWithItsCall(t *testing.T) {
+	var kept dlpack.View[float32]
+	newCaller(func(c *Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
+	assert.Contains(t, guard(kept, func(v dlpack.View[float32]) { v.At(0) }).Error(), "the call that lent it returned")
+}
+
+func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {
+	data := []float32{1, 10}
+	c := newCaller(func(c *Call) {
+		floats.Arg(c, 0)[0] = 7
+		panic(errors.New("boom"))
+	}, 2, append(data, 2, 20))
+	c.call()
+	_, message := c.failure(t)
+	assert.Equal(t, "f(): panic: boom", message)
+	assert.Equal(t, []float32{7, 10, 2, 20}, c.data[0])
+}
+
+func TestOnlyTheCallingGoroutineIsGuarded(t *testing.T) {
+	var here bool
+	elsewhere := make(chan bool)
+	require.NoError(t, guard(0, func(int) {
+		here = isGuarded()
+		go func() { elsewhere <- isGuarded() }()
+	}))
+	assert.True(t, here)
+	assert.False(t, <-elsewhere)
+}
+
+func TestSelfOverlapIsExact(t *testing.T) {
+	var memory [64]byte
+	for _, test := range []struct {
+		dims     []int
+		overlaps bool
+	}{
+		{[]int{2, 3, 3, 1}, false},
+		{[]int{2, 3, 0, 1}, true},
+		{[]int{1, 3, 0, 1}, false},
+		{[]int{3, 3, 1, 1}, true},  // a sliding window
+		{[]int{3, 2, 2, 3}, false}, // interleaved, yet apart
+	} {
+		assert.Equal(t, test.overlaps, block{first: unsafe.Pointer(&memory), dims: test.dims}.overlapsItself(), test.dims)
+	}
+}
+
+func BenchmarkBorrowedSlices(b *testing.B) {
+	c := newCaller(add, 1, make([]float32, 16), make([]float32, 16), make([]float32, 16))
+	b.ReportAllocs()
+	for b.Loop() {
+		c.call()
+	}
+}
