@@ -21,12 +21,13 @@ var errBudget = errors.New("too much code to analyse")
 
 type budget struct {
 	steps     int                    // what is left
+	nesting   int                    // of calls back, which are not on the stack
 	allowance int                    // what each attempt starts with
 	abandoned map[*ssa.Function]bool // treated as unresolved from now on
 }
 
 func (a *analysis) spend(steps int) {
-	if a.steps -= steps; a.steps < 0 || len(a.stack) > maxDepth {
+	if a.steps -= steps; a.steps < 0 || len(a.stack)+a.nesting > maxDepth {
 		panic(errBudget)
 	}
 }
@@ -37,7 +38,7 @@ func (a *analysis) spend(steps int) {
 func (a *analysis) attempt(work func()) error {
 	for attempts := 1; ; attempts++ {
 		a.restart()
-		a.steps = a.allowance
+		a.steps, a.nesting = a.allowance, 0
 		err := recovered(work)
 		if err != errBudget {
 			return err

@@ -128,7 +128,10 @@ func (f *frame) callBack(c *call, inner call) value {
 	var t trace
 	inner.site, inner.trace = c.site, &t
 	tasks, handouts := len(f.tasks), len(f.handouts)
+	f.nesting++
+	f.spend(1)
 	result := f.dispatch(inner)
+	f.nesting--
 	c.trace.use(t.used)
 	for _, s := range t.signals {
 		s.early = true

@@ -228,6 +228,13 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 func (f *frame) callIO(c *call, name string, target, buffer value) {
 	// A stream that a contract made holds the streams attached to it.
 	target = target.union(f.load(target.filter(func(r ref) bool { return f.is(r, cell) || f.is(r, lasting) })))
+	// A stream may also seem to wrap itself.
+	outer := f.streams
+	if target = target.filter(func(r ref) bool { return !outer.has(r) }); len(target) == 0 {
+		return
+	}
+	f.streams = outer.union(target)
+	defer func() { f.streams = outer }()
 	iface := f.ssa.ImportedPackage("io").Type(name).Type()
 	method := iface.Underlying().(*types.Interface).Method(0)
 	f.callBack(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []value{buffer}})

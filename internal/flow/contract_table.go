@@ -103,7 +103,13 @@ var contracts = index(map[string]map[string]*contract{
 		"*.AppendFormat *.AppendText": uses(read, appended, read),
 		"*.AppendBinary":              uses(read, appended),
 	},
-	"os": {"WriteFile": uses(read), "ReadFile": makes(read), "File.ReadFrom": uses(read, reader), "File.WriteTo": uses(read, writer)},
+	"os": {
+		"WriteFile File.WriteAt": uses(read),
+		"ReadFile":               makes(read),
+		"File.ReadAt":            uses(read, written),
+		"File.ReadFrom":          uses(read, reader),
+		"File.WriteTo":           uses(read, writer),
+	},
 	"io": {"PipeWriter.Write": uses(read), "PipeReader.Read": uses(read, written)},
 
 	"fmt": {
@@ -178,6 +184,7 @@ var contracts = index(map[string]map[string]*contract{
 	"internal/abi":          {"NoEscape Escape": uses(aliased)},
 	"internal/bytealg":      {"*": makes(read)},
 	"internal/syscall/unix": {"GetRandom": uses(written)},
+	"internal/chacha8rand":  {"Unmarshal": uses(written, read)},
 	"internal/race":         {"*": uses(ignored)},
 	"internal/msan":         {"*": uses(ignored)},
 	"internal/asan":         {"*": uses(ignored)},

@@ -20,6 +20,8 @@ type frame struct {
 	thrown    value // what it may panic with
 	unwinding value // what its caller may panic with, for recover
 
+	streams value // those that callIO is in the middle of
+
 	// These describe the latest pass over the function.
 	traces   map[ssa.Instruction]*trace
 	tasks    []*task

@@ -27,6 +27,7 @@ func TestRealPackages(t *testing.T) {
 		}},
 		{path: "encoding/hex", want: map[string]string{"EncodeToString": "", "Encode": "dst:written", "AppendEncode": "dst:written,r0"}},
 		{path: "crypto/sha256", want: map[string]string{"Sum256": ""}},
+		{path: "compress/gzip", want: map[string]string{"Writer.Write": "", "Reader.Read": "p:written"}},
 		{path: "image/draw", want: map[string]string{"Draw": "dst:written", "DrawMask": "dst:written"}},
 	} {
 		t.Run(tc.path, func(t *testing.T) {

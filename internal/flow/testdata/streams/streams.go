@@ -3,6 +3,7 @@ package streams
 
 import (
 	"bufio"
+	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -50,3 +51,11 @@ type adder struct{}
 func (adder) Sum(b []byte) int { return int(b[0]) }
 
 func OnlyNamedLikeAHash(s interface{ Sum([]byte) int }, b []byte) int { return s.Sum(b) }
+
+func Layers(b []byte, n int) {
+	var w io.Writer = new(Hoarder)
+	for range n {
+		w = gzip.NewWriter(w)
+	}
+	gzip.NewWriter(w).Write(b)
+}
