@@ -1,0 +1,115 @@
+"""Presents results: Markdown tables, a chart, and the page that holds them."""
+
+import importlib.metadata
+import os
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import builds
+from timing import Figures, Row
+
+PAGE = builds.ROOT / "docs" / "benchmarks.md"
+CHART = PAGE.with_suffix(".svg")
+
+COLUMNS = ["Case", "dlpackgo", "Against", "Ratio", "Target", "Result"]
+
+
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    figures: Figures
+
+    @property
+    def met(self) -> bool:
+        ratio = self.figures.ratio
+        return self.row.target is None or (self.figures.ours if ratio is None else ratio) <= self.row.target
+
+    def cells(self) -> list[str]:
+        """One cell for each of COLUMNS, without the last two if the row has no target."""
+        figures, target = self.figures, self.row.target
+        others = ", ".join(f"{name} {_amount(value, figures.unit)}" for name, value in figures.others.items())
+        ratio = "" if figures.ratio is None else f"{figures.ratio:.{2 if figures.ratio >= 0.1 else 3}f}"
+        cells = [self.row.name, _amount(figures.ours, figures.unit), others, ratio]
+        if target is not None:
+            cells += [
+                str(target) if ratio else _amount(target, figures.unit),
+                "met" if self.met else "missed",
+            ]
+        return cells
+
+
+def _amount(value: float, unit: str) -> str:
+    if unit != "s":
+        return f"{value:.3g} {unit}"
+    for limit, scale, name in [(1e-5, 1e9, "ns"), (1e-3, 1e6, "µs"), (1.0, 1e3, "ms")]:
+        if value < limit:
+            return f"{value * scale:,.{0 if name == 'ns' else 1}f} {name}"
+    return f"{value:.1f} s"
+
+
+def line(result: Result) -> str:
+    """Return a result as a line for the terminal."""
+    name, ours, others, ratio, *verdict = (cell.replace("`", "") for cell in result.cells())
+    target, outcome = verdict or ("", "")
+    return f"{name:54} {ours:>13} {ratio:>6} {target:>13} {outcome:6}  {others}".rstrip()
+
+
+HEADING = f"{'case':54} {'dlpackgo':>13} {'ratio':>6} {'target':>13} {'':6}  against"
+
+
+def _table(results: Sequence[Result]) -> str:
+    rows = [result.cells() for result in results]
+    rule = ["---", "--:", "---", "--:", "--:", "---"]
+    width = len(rows[0])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [COLUMNS[:width], rule[:width], *rows])
+
+
+def _machine() -> str:
+    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    packages = ["numpy", "torch", "nanobind", "apache-tvm-ffi"]
+    versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
+    compilers = [builds.output("go", "env", "GOVERSION").strip(), builds.output(*builds.CXX, "--version")]
+    return (
+        f"- {model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} logical CPUs, "
+        f"{platform.system()} on {platform.machine()}\n"
+        f"- CPython {platform.python_version()}, {', '.join(text.splitlines()[0] for text in compilers)}\n"
+        f"- {', '.join(versions)}, gopy {builds.GOPY_VERSION}"
+    )
+
+
+def _chart(results: Sequence[Result]) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    bars = [(result, result.figures.ratio) for result in results if result.figures.ratio is not None]
+    # Text stays text, and ids and metadata are fixed, so the same figures give the same small file.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "dlpackgo", "font.size": 9}):
+        figure = Figure(figsize=(8, 0.9 + 0.27 * len(bars)), layout="constrained")
+        axes = figure.subplots()
+        for y, (result, ratio) in enumerate(bars):
+            target = result.row.target or 0
+            axes.barh(y, ratio, height=0.6, color="#00879e" if result.met else "#d9730d")
+            axes.plot([target, target], [y - 0.42, y + 0.42], color="black", linewidth=1.2)
+            label = f"{ratio:.2f}" if result.met else f"{ratio:.2f}, missed"
+            axes.annotate(label, (max(ratio, target), y), (4, 0), textcoords="offset points", va="center")
+        axes.set_yticks(range(len(bars)), [result.row.name.replace("`", "") for result, _ in bars])
+        axes.set_ylim(len(bars) - 0.4, -0.6)
+        axes.margins(x=0.18)
+        axes.set_xlabel("Our time over the other's. Shorter is better; the tick is the target.")
+        axes.spines[["top", "right"]].set_visible(False)
+        figure.savefig(CHART, metadata={"Date": None, "Creator": None})
+
+
+def write(results: Sequence[Result]) -> None:
+    """Replace what lies between the page's marker comments, and draw its chart."""
+    targets = [result for result in results if result.row.target is not None]
+    context = [result for result in results if result.row.target is None]
+    text = PAGE.read_text(encoding="utf-8")
+    for name, body in {"targets": _table(targets), "context": _table(context), "machine": _machine()}.items():
+        begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
+        text = f"{text[: text.index(begin)]}{begin}\n{body}\n{text[text.index(end) :]}"
+    PAGE.write_text(text, encoding="utf-8")
+    _chart(targets)

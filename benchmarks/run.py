@@ -1,0 +1,50 @@
+"""Time dlpackgo beside nanobind, tvm-ffi and gopy. docs/benchmarks.md describes the method."""
+
+import argparse
+
+import call_rows
+import contenders
+import go_rows
+import report
+import tensor_rows
+
+ROWS = [
+    *call_rows.TARGETS,
+    *tensor_rows.TARGETS,
+    *go_rows.TARGETS,
+    *call_rows.CONTEXT,
+    *go_rows.CONTEXT,
+    *call_rows.GOPY,
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--only", action="append", metavar="SUBSTRING", help="run the rows whose names have it")
+    mode.add_argument("--write", action="store_true", help="update docs/benchmarks.md and its chart")
+    mode.add_argument("--check", action="store_true", help="check that the libraries agree, and time nothing")
+    args = parser.parse_args()
+
+    if args.check:
+        print(*contenders.check_all(), sep="\n")
+        return
+    names = [row.name.replace("`", "") for row in ROWS]
+    wanted = [part.lower() for part in args.only or [""]]
+    rows = [
+        row for row, name in zip(ROWS, names, strict=True) if any(part in name.lower() for part in wanted)
+    ]
+    if not rows:
+        parser.error("no row matches. The rows are:\n  " + "\n  ".join(names))
+
+    print(report.HEADING, flush=True)
+    results = []
+    for row in rows:
+        results.append(report.Result(row, row.measure()))
+        print(report.line(results[-1]), flush=True)
+    if args.write:
+        report.write(results)
+
+
+if __name__ == "__main__":
+    main()
