@@ -56,7 +56,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 			p.Written = p.Written || s.Params[i].Written != ""
 			p.Fresh = p.Fresh && s.Params[i].FreshArgs
 		}
-		p.Kept = why[p] != "" || sig.Params[p.Index].Kind == Func
+		p.Kept = why[p] != ""
 		fn.Params = append(fn.Params, p)
 		byGoName[v.Name()] = p
 	}

@@ -97,6 +97,7 @@ func (f *frame) callObject(c *call, id objID) value {
 			return f.callFunction(c, o.fn, c.args, o.contents)
 		}
 	case callable:
+		c.trace.use(pointerTo(id))
 		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args})
 		return f.callPython(c)
 	case sequence:

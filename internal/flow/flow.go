@@ -42,8 +42,8 @@ type Summary struct {
 	FreshYields bool
 }
 
-// Param says what a function may do with the element memory behind one
-// parameter. Reasons are short phrases for the build report, with a position.
+// Param says what a function may do with the element memory, or the Python callable,
+// behind one parameter. Reasons are short phrases for the build report, with a position.
 type Param struct {
 	// Kept is why the memory may be reachable after the call, other than from a result, or "".
 	Kept string
@@ -134,7 +134,7 @@ func (p *Program) atStake(sig *types.Signature) bool {
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
 	c := p.classOf(t)
-	return isParam || c != goValue && c != function && !p.flat(t)
+	return isParam || c != goValue && !p.flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.

@@ -25,7 +25,7 @@ const (
 var tensorElements, tensorRetained = field(0), field(1)
 
 // borrowed reports whether objects of this kind are freed after the call.
-func (k kind) borrowed() bool { return k == foreign || k == tensor }
+func (k kind) borrowed() bool { return k == foreign || k == tensor || k == callable }
 
 // An origin tells the objects of a heap apart. Everything that one instruction
 // allocates under the same nearest callers is one object.

@@ -18,12 +18,18 @@ DLG_API void dlg_park_on_exit(void (*run)(void *), void *arg);
 // dlg_without_gil calls run(arg) with the GIL released, whether or not this thread holds it.
 DLG_API void dlg_without_gil(void (*run)(void *), void *arg);
 
+// dlg_enlist_thread must precede anything that may take the GIL on one of Go's threads.
+DLG_API void dlg_enlist_thread(void);
+
 // A dlg_task runs with the GIL, and returns 0, or -1 with an exception set.
 typedef int (*dlg_task)(void *arg);
 
 // dlg_with_gil runs task from any thread and leaves a pending exception as it was. It returns the task's
 // result and, on failure, stores its exception in *raised: null if the interpreter is gone.
 DLG_API int dlg_with_gil(dlg_task task, void *arg, PyObject **raised);
+
+// dlg_run_for_go is dlg_with_gil for Go's threads.
+DLG_API int dlg_run_for_go(dlg_task task, void *arg, PyObject **raised);
 
 // dlg_take_exception returns the pending exception, with its traceback, and clears it.
 DLG_API PyObject *dlg_take_exception(void);
@@ -52,6 +58,7 @@ typedef struct {
 } dlg_capsule_job;
 
 DLG_API int dlg_job_incref(void *job);    // object
+DLG_API int dlg_job_decref(void *job);    // object
 DLG_API int dlg_job_describe(void *job);  // object, an exception -> pointer, a string to free
 DLG_API int dlg_job_type_name(void *job); // object -> pointer, a string to free
 DLG_API int dlg_job_wrap(void *job);      // pointer, versioned -> object

@@ -33,7 +33,7 @@ func (e *Error) Exception() *Object {
 // with an exception set, which comes back as an [*Error].
 func Run(task, arg unsafe.Pointer) error {
 	var raised *C.PyObject
-	if C.dlg_with_gil(C.dlg_task(task), arg, &raised) >= 0 {
+	if C.dlg_run_for_go(C.dlg_task(task), arg, &raised) >= 0 {
 		return nil
 	}
 	if raised == nil {

@@ -91,3 +91,38 @@ void dlg_decref(PyObject *object) {
         dlg_with_gil(decref, object, NULL);
     }
 }
+
+static pthread_mutex_t enlisting = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_enlisting(void) {
+    pthread_mutex_lock(&enlisting);
+}
+
+static void unlock_enlisting(void) {
+    pthread_mutex_unlock(&enlisting);
+}
+
+static void exclude_forks(void) {
+    pthread_atfork(lock_enlisting, unlock_enlisting, unlock_enlisting);
+}
+
+// CPython 3.11 makes a thread's state under a lock that a forked child takes before it resets it, so a
+// fork at that moment hangs. There, each thread gets one lasting state, made while no fork can happen.
+void dlg_enlist_thread(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (Py_Version >= 0x030C0000 || !Py_IsInitialized() || PyGILState_GetThisThreadState()) {
+        return;
+    }
+    PyInterpreterState *(*main_interpreter)(void) = dlsym(RTLD_DEFAULT, "PyInterpreterState_Main");
+    pthread_once(&once, exclude_forks);
+    lock_enlisting();
+    if (main_interpreter && Py_IsInitialized()) {
+        PyThreadState_New(main_interpreter());
+    }
+    unlock_enlisting();
+}
+
+int dlg_run_for_go(dlg_task task, void *arg, PyObject **raised) {
+    dlg_enlist_thread();
+    return dlg_with_gil(task, arg, raised);
+}

@@ -36,6 +36,11 @@ int dlg_job_incref(void *job) {
     return 0;
 }
 
+int dlg_job_decref(void *job) {
+    Py_DECREF(((dlg_capsule_job *)job)->object);
+    return 0;
+}
+
 int dlg_job_describe(void *arg) {
     dlg_capsule_job *job = arg;
     PyObject *name = PyType_GetName(Py_TYPE(job->object));

@@ -55,7 +55,8 @@ func (o *Object) Detach() unsafe.Pointer {
 // Close drops the handle's reference. Calling it again does nothing.
 func (o *Object) Close() error {
 	if !o.closed.Swap(true) && o.owned {
-		C.dlg_decref((*C.PyObject)(o.pointer))
+		// This fails only once Python has shut down.
+		_ = Run(C.dlg_job_decref, unsafe.Pointer(&C.dlg_capsule_job{object: (*C.PyObject)(o.pointer)}))
 	}
 	return nil
 }
@@ -65,7 +66,7 @@ func (o *Object) TypeName() string { return o.text(C.dlg_job_type_name, "object"
 
 func (o *Object) text(task unsafe.Pointer, fallback string) string {
 	job := C.dlg_capsule_job{object: o.c()}
-	if C.dlg_with_gil(C.dlg_task(task), unsafe.Pointer(&job), nil) < 0 {
+	if C.dlg_run_for_go(C.dlg_task(task), unsafe.Pointer(&job), nil) < 0 {
 		return fallback
 	}
 	defer C.free(job.pointer)

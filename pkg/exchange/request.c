@@ -30,7 +30,7 @@ static int read_keywords(const char *function, PyObject *const *known, PyObject 
 
 static int read_pair(PyObject *pair, PyObject *where, const char *what, int32_t *first, int32_t *second) {
     long values[2] = {0, 0};
-    int fine = PyTuple_Check(pair) && Py_SIZE(pair) == 2;
+    int fine = (PyTuple_CheckExact(pair) || PyTuple_Check(pair)) && Py_SIZE(pair) == 2;
     for (int i = 0; fine && i < 2; i++) {
         values[i] = PyLong_AsLong(PyTuple_GetItem(pair, i));
         fine = values[i] == (int32_t)values[i] && (values[i] != -1 || !PyErr_Occurred());
@@ -66,7 +66,7 @@ int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request) {
 
 static int read_request(PyObject *const *keywords, PyObject *where, dlg_request *request) {
     PyObject *device = keywords[DEVICE], *copy = keywords[COPY];
-    if (dlg_parse_stream(keywords[STREAM], where, request) < 0) {
+    if (keywords[STREAM] != Py_None && dlg_parse_stream(keywords[STREAM], where, request) < 0) {
         return -1;
     }
     if (device != Py_None &&

@@ -89,8 +89,11 @@ func recovered(value any) error {
 }
 
 // isGuarded reports whether a panic on this goroutine would be recovered by guard.
-func isGuarded() bool {
-	name := reflect.TypeFor[stop]().PkgPath() + ".guard[...]"
+func isGuarded() bool { return isInside("guard[...]") }
+
+// isInside reports whether a function of this package is on the goroutine's stack.
+func isInside(function string) bool {
+	name := reflect.TypeFor[stop]().PkgPath() + "." + function
 	callers := make([]uintptr, 64)
 	for runtime.Callers(1, callers) == len(callers) {
 		callers = make([]uintptr, 4*len(callers))

@@ -34,6 +34,7 @@ __attribute__((visibility("default"))) void dlg_adopt(dlg_core_state *cores, dlg
 }
 
 #ifdef __linux__
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
@@ -60,7 +61,19 @@ static const char *copy_library(int copy) {
     return reason;
 }
 
+// Go seeds math/rand and its hash maps from bytes that the kernel gave the first process, so siblings
+// would all draw the same numbers. Finding zeros there, it reads /dev/urandom instead. The C library
+// has taken what it needs of them at start-up.
+static void forget_seed(void) {
+    enum { SEED_BYTES = 16 };
+    void *seed = (void *)getauxval(AT_RANDOM);
+    if (seed) {
+        memset(seed, 0, SEED_BYTES);
+    }
+}
+
 static const char *load_copy(void **handle) {
+    forget_seed();
     int copy = memfd_create("dlpackgo", MFD_CLOEXEC);
     if (copy < 0) {
         return strerror(errno);

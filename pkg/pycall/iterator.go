@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/go-python/gopy/gopyh"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
 // An iterator runs a sequence on its own goroutine, one step for each next(). The goroutine waits
@@ -115,6 +117,10 @@ func (it *iterator) send(s step) bool {
 
 // next gives a tuple of the next value, or None at the end.
 func (it *iterator) next(c *Call) {
+	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
+	if len(it.turn) == 0 && isInside("(*iterator).produce") {
+		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
+	}
 	if _, interrupt := await(it.turn); interrupt != nil {
 		panic(&stop{interrupt})
 	}

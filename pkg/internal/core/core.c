@@ -69,6 +69,11 @@ void dlg_owner_release(dlg_owner *owner, int attached) {
     }
 }
 
+void dlg_release_for_go(dlg_owner *owner) {
+    dlg_enlist_thread();
+    dlg_owner_release(owner, 0);
+}
+
 void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims) {
     int32_t rank = tensor->ndim;
     const int64_t *shape = tensor->shape, *strides = tensor->strides;

@@ -70,6 +70,9 @@ DLG_API int dlg_go_ready(void);
 // dlg_owner_release gives up a claim from any thread; attached promises that this one holds the GIL.
 DLG_API void dlg_owner_release(dlg_owner *owner, int attached);
 
+// dlg_release_for_go is dlg_owner_release for Go's threads.
+DLG_API void dlg_release_for_go(dlg_owner *owner);
+
 // dlg_record_describe stores a tensor in a record, with its shape and strides copied to dims, which has
 // room for two of each at the highest rank. What is malformed stays so, for Go to name.
 DLG_API void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims);

@@ -18,20 +18,29 @@ static int is_address(int32_t device_type) {
            device_type == 13 /* CUDA managed */ || device_type == 14 /* oneAPI */;
 }
 
-dlg_tensor dlg_core_view(const dlg_core *core) {
-    dlg_tensor tensor = core->record.tensor;
+static inline void write_view(const dlg_core *core, dlg_tensor *view) {
+    const dlg_tensor *tensor = &core->record.tensor;
+    uintptr_t data = (uintptr_t)tensor->data;
+    uint64_t offset = tensor->byte_offset;
     // Some consumers ignore byte_offset.
-    if (is_address(tensor.device.type)) {
-        tensor.data = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
-        tensor.byte_offset = 0;
+    if (offset && is_address(tensor->device.type)) {
+        data += offset;
+        offset = 0;
     }
-    for (int32_t axis = 0; axis < tensor.ndim; axis++) {
-        if (tensor.shape[axis] == 0) {
-            tensor.data = NULL;
-            tensor.byte_offset = 0;
+    for (int32_t axis = 0; axis < tensor->ndim; axis++) {
+        if (core->dims[axis] == 0) {
+            data = offset = 0;
         }
     }
-    return tensor;
+    *view = *tensor;
+    view->data = (void *)data;
+    view->byte_offset = offset;
+}
+
+dlg_tensor dlg_core_view(const dlg_core *core) {
+    dlg_tensor view;
+    write_view(core, &view);
+    return view;
 }
 
 static void delete_versioned(dlg_versioned *managed) {
@@ -47,26 +56,28 @@ static void delete_legacy(dlg_legacy *managed) {
 }
 
 void *dlg_export(dlg_core *core, int versioned, uint64_t flags) {
-    dlg_tensor tensor = dlg_core_view(core);
-    int32_t rank = tensor.ndim;
+    int32_t rank = core->record.tensor.ndim;
     export_block *block = malloc(sizeof *block + 2 * (size_t)rank * sizeof(int64_t));
     if (!block) {
         return NULL;
     }
     block->core = dlg_core_retain(core);
-    for (int32_t i = 0; i < 2 * rank; i++) {
-        block->dims[i] = core->dims[i];
+    dlg_tensor *tensor = versioned ? &block->versioned.tensor : &block->legacy.tensor;
+    write_view(core, tensor);
+    tensor->shape = block->dims;
+    tensor->strides = block->dims + rank;
+    for (int32_t axis = 0; axis < rank; axis++) {
+        block->dims[axis] = core->dims[axis];
+        block->dims[rank + axis] = core->dims[rank + axis];
     }
-    tensor.shape = block->dims;
-    tensor.strides = block->dims + rank;
     if (versioned) {
-        block->versioned = (dlg_versioned){.version = {DLG_MAJOR, DLG_MINOR},
-                                           .manager_ctx = block,
-                                           .deleter = delete_versioned,
-                                           .flags = core->record.flags | flags,
-                                           .tensor = tensor};
+        block->versioned.version = (dlg_version){DLG_MAJOR, DLG_MINOR};
+        block->versioned.manager_ctx = block;
+        block->versioned.deleter = delete_versioned;
+        block->versioned.flags = core->record.flags | flags;
     } else {
-        block->legacy = (dlg_legacy){.tensor = tensor, .manager_ctx = block, .deleter = delete_legacy};
+        block->legacy.manager_ctx = block;
+        block->legacy.deleter = delete_legacy;
     }
     return block;
 }

@@ -13,7 +13,9 @@ import (
 // A reference is Go's claim on a dlg_core.
 type reference struct{ core *C.dlg_core }
 
-func (r reference) Release() { C.dlg_core_release(r.core, 0) }
+func (r reference) Release() {
+	(&Owner{Kind: OwnerCore, Ref: uintptr(unsafe.Pointer(r.core))}).Release()
+}
 
 func (r reference) retain() reference {
 	atomic.AddInt64((*int64)(unsafe.Pointer(&r.core.refs)), 1)
@@ -55,7 +57,7 @@ func (r *Record) Claim(t *dlpack.Tensor) {
 }
 
 // Release gives up the claim.
-func (o *Owner) Release() { C.dlg_owner_release((*C.dlg_owner)(unsafe.Pointer(o)), 0) }
+func (o *Owner) Release() { C.dlg_release_for_go((*C.dlg_owner)(unsafe.Pointer(o))) }
 
 // Issue records a claim that this Go runtime will be asked to release.
 func (o *Owner) Issue(kind uint32, ref uintptr) {

@@ -197,6 +197,7 @@ func dot(a, b []float64) float64 { return a[0] * b[0] }
 
 func (k *Keeper) log(x []float64, _ uint8) { k.data = x }
 
+// want custom:r0
 func NewModel(custom func(x []float64, weight float32)) *Model {
 	return &Model{distance: dot, observe: func(_ int, x []float64) { saved = x }, log: new(Keeper).log, custom: custom}
 }

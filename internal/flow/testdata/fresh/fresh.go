@@ -173,6 +173,8 @@ func ReturnedToo(f func([]float32)) []float32 {
 // want x:written
 func Argument(f func([]float32), x []float32) { f(x) }
 
+// want f:kept
 func (l *Loader) Later(f func([]float32)) { l.callback = f }
 
+// want f:kept
 func InBackground(f func([]float32)) { go f(last) }
