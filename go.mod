@@ -6,6 +6,7 @@ require (
 	github.com/go-python/gopy v0.4.10
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/mod v0.43.0
+	golang.org/x/text v0.45.0
 	golang.org/x/tools v0.53.0
 	gonum.org/v1/gonum v0.18.0
 )

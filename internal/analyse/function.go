@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
 )
@@ -14,7 +16,11 @@ import (
 const maxParams = 127
 
 func parameterName(v *types.Var, i int) string {
-	return cmp.Or(strings.TrimLeft(v.Name(), "_"), fmt.Sprintf("arg%d", i))
+	name := strings.TrimLeft(v.Name(), "_")
+	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsLetter(first) {
+		return fmt.Sprintf("arg%d", i)
+	}
+	return name
 }
 
 // function converts a package-level function, all but its name.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var keywords = strings.Fields(`False None True and as assert async await break class continue def del elif else
@@ -42,10 +44,21 @@ func snake(name string) string {
 type namespace map[string]bool
 
 func (n namespace) claim(name string) string {
-	name = Unreserved(name)
+	name = Unreserved(asPythonReads(name))
 	for n[name] {
 		name += "_"
 	}
 	n[name] = true
 	return name
+}
+
+// asPythonReads normalises an identifier as Python's parser does. A few letters turn into
+// something that no identifier may hold.
+func asPythonReads(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.L, unicode.Nd) && !unicode.Is(unicode.Pattern_Syntax, r) {
+			return r
+		}
+		return '_'
+	}, norm.NFKC.String(name))
 }
