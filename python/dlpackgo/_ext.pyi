@@ -1,0 +1,1 @@
+../../internal/emit/python/_ext.pyi
