@@ -1,0 +1,87 @@
+"""The interpreter exits with its own status, and in silence, whatever Go still holds or does."""
+
+import pytest
+
+SCENES = {
+    "tensors": """
+        mapper, shelf = pipeline.Mapper(), pipeline.Shelf()
+        held = [mapper.map(1), pipeline.sample(1, 2).numpy(), pipeline.sample(1, 2).__dlpack__()]
+        held += [pipeline.filled(40 * MB, 1), pipeline.tail(np.zeros(3, "f4")), held]
+        shelf.put(np.zeros(3))
+    """,
+    "iterators": """
+        probe = pipeline.Probe()
+        held = [probe.count(-1), probe.prefetch(), pipeline.mapped(9, abs), pipeline.Mapper().pages(9)]
+        values = [next(sequence) for sequence in held]
+        held += [probe.count(-1), held]
+    """,
+    "goroutines that call Python": """
+        hook = pipeline.new_hook(lambda i: len(np.zeros(i)))
+        hook.start(4)
+        eventually(hook.calls)
+    """,
+    "daemon threads in calls": """
+        probe = pipeline.Probe()
+        forever(probe.wait)
+        forever(lambda: list(probe.stall()))
+        forever(lambda: pipeline.sum(pipeline.sample(1, 100).numpy()))
+        forever(lambda: pipeline.filled(2 * MB, 1).numpy())
+        forever(lambda: next(pipeline.refilled(2)))
+    """,
+    "daemon threads in callbacks": """
+        forever(lambda: pipeline.feed(1000, lambda t: time.sleep(0)))
+        forever(lambda: pipeline.parallel_sums(4, lambda t: t.numpy() + 1))
+        forever(lambda: pipeline.poll(lambda: None))
+        forever(lambda: list(pipeline.mapped(100, abs)))
+    """,
+    "goroutines that release arrays": """
+        def fill_and_clear():
+            shelf = pipeline.Shelf()
+            for _ in range(8):
+                shelf.put(np.zeros(3))
+                shelf.put(np.zeros(3).__dlpack__())
+            shelf.clear()
+
+        forever(fill_and_clear)
+    """,
+    "daemon threads that panic under faulthandler": """
+        import faulthandler
+
+        faulthandler.enable()
+        forever(lambda: raised(pipeline.peek, None))
+    """,
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_exit_is_clean(either_script, scene):
+    code = f"""
+        import numpy as np, pipeline
+
+        def forever(step):
+            def repeat():
+                while True:
+                    step()
+
+            threading.Thread(target=repeat, daemon=True).start()
+        {SCENES[scene]}
+        time.sleep(0.05)
+        sys.exit(3)
+    """
+    for _ in range(3):
+        done = either_script(code, check=False, timeout=60)
+        assert (done.returncode, done.stderr) == (3, "")
+
+
+def test_go_can_be_called_from_atexit_and_finalisers(script):
+    done = script("""
+        import atexit, pipeline
+
+        class Late:
+            def __del__(self, sample=pipeline.sample, total=pipeline.sum, write=os.write):
+                write(1, b"%d\\n" % total(sample(2, 1)))
+
+        late = Late()
+        atexit.register(lambda: print(pipeline.parallel(2, lambda i: i + 1).tolist(), flush=True))
+    """)
+    assert (done.stdout, done.stderr) == ("[1, 2]\n2000\n", "")

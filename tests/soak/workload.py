@@ -1,0 +1,180 @@
+"""Mixed calls on the pipeline fixture, for a given time. The last line of output is a JSON summary."""
+
+import contextlib
+import gc
+import json
+import os
+import pickle
+import random
+import signal
+import sys
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pipeline
+from pipeline.runtime import GoPanic, from_dlpack, stats
+
+THREADS = 4
+STEPS = 250  # by each thread, between two forks
+WINDOWS = 20  # each ends with a measurement
+
+
+class Refused(Exception):
+    """What the callbacks raise."""
+
+
+@contextlib.contextmanager
+def raises(kind):
+    try:
+        yield
+    except kind:
+        return
+    raise AssertionError(f"no {kind.__name__}")
+
+
+def refuse(*args):
+    raise Refused(np.ones(1000))
+
+
+def calls(n):
+    x = np.arange(2 * n, dtype=np.float32)
+    pipeline.scale(x[::2], 0)
+    assert pipeline.sum(x) == n * n
+    assert pipeline.sum([1.0] * n) == n
+    assert np.from_dlpack(pipeline.tail(x)).ctypes.data == x.ctypes.data + 4
+    assert np.from_dlpack(pipeline.sample(1, n))[-1] == 999 + n
+    assert pipeline.new_counter(n).add(1) == n + 1
+    assert pipeline.filled(n << 12, 5).numpy()[0] == 5
+
+
+def exchanges(n):
+    mapper, shelf = pipeline.Mapper(), pipeline.Shelf()
+    shelf.put(np.from_dlpack(mapper.map(n)))
+    shelf.put(bytearray(n))
+    mapper.map(n).__dlpack__()
+    echoed = from_dlpack(pipeline.echo(mapper.map(n)).__dlpack__(max_version=(1, 3)))
+    assert pickle.loads(pickle.dumps(echoed, 2 + n % 4)).tolist() == [n] * 16
+    del echoed
+    shelf.clear()
+    assert mapper.released() == 3
+
+
+def errors(n):
+    with raises(pipeline.ErrEmpty):
+        pipeline.fail(1 + n % 2)
+    with raises(TypeError):
+        pipeline.sum(np.zeros(n))
+    with raises(BufferError):
+        pipeline.sum(np.zeros(n, ">f4"))
+    with raises(ValueError):
+        pipeline.scale(np.broadcast_to(np.float32(1), n), 2)
+
+
+def panics(n):
+    with raises(GoPanic):
+        pipeline.peek(None)
+    with raises(GoPanic):
+        pipeline.peek_later(None)
+    with raises(GoPanic):
+        pipeline.tail(np.zeros(0, np.float32))
+    with raises(GoPanic):
+        list(pipeline.peeks(None))
+
+
+def callbacks(n):
+    x = np.ones(n, np.float32)
+    assert pipeline.sum(pipeline.apply(x, lambda t: 2 * t.numpy())) == 2 * n
+    assert pipeline.parallel_sums(3, lambda t: t).tolist() == [1, 2001, 4001]
+    assert pipeline.new_hook(lambda i: i + len(x)).call_elsewhere(1) == n + 1
+    assert pipeline.swallow(refuse).startswith("Refused")
+    with raises(Refused):
+        pipeline.parallel(3, refuse)
+    with raises(Refused):
+        pipeline.new_checker(refuse).check()
+
+
+def iterators(n):
+    probe = pipeline.Probe()
+    assert [t.tolist()[0] for t in list(pipeline.refilled(3))] == [0, 1, 2]
+    assert next(probe.count(-1)) == 0
+    assert next(probe.prefetch()).tolist() == [0, 1]
+    assert next(pipeline.Mapper().pages(n)).tolist() == [0] * 16
+    assert list(pipeline.mapped(2, lambda i: i + n)) == [n, n + 1]
+    with raises(pipeline.ErrCorrupt):
+        list(pipeline.shards())
+
+
+KINDS = (calls, exchanges, errors, panics, callbacks, iterators)
+
+
+def steps(seed):
+    rng = random.Random(seed)
+    for _ in range(STEPS):
+        rng.choice(KINDS)(rng.randrange(2, 300))
+
+
+def fork():
+    inherited, counter = pipeline.sample(2, 4), pipeline.new_counter(0)
+    pid = os.fork()
+    if pid == 0:
+        try:
+            signal.alarm(120)
+            assert pipeline.sum(inherited) == 8006
+            del inherited
+            with raises(RuntimeError):
+                counter.add(1)
+            for kind in KINDS:
+                kind(8)
+            os._exit(0)
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+    deadline = time.monotonic() + 150
+    while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
+        if time.monotonic() > deadline:
+            os.kill(pid, signal.SIGKILL)
+        time.sleep(0.01)
+    assert ended[1] == 0, f"a child ended with status {os.waitstatus_to_exitcode(ended[1])}"
+
+
+def measure():
+    """What the process holds, once both collectors have run and Go has had time to return memory."""
+    for _ in range(3):
+        gc.collect()
+        pipeline.collect()
+        time.sleep(0.5)
+    with open("/proc/self/statm") as statm:
+        resident = int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return {
+        "resident": resident,
+        "live_imports": stats().live_imports,
+        "live_exports": stats().live_exports,
+        "goroutines": pipeline.goroutines(),
+        "descriptors": len(os.listdir("/proc/self/fd")),
+    }
+
+
+def main(seconds):
+    before = measure()
+    windows = max(4, min(WINDOWS, int(seconds / 10)))
+    start, rounds, resident = time.monotonic(), 0, []
+    with ThreadPoolExecutor(THREADS) as pool:
+        for window in range(1, windows + 1):
+            while True:
+                running = [pool.submit(steps, THREADS * rounds + i) for i in range(THREADS)]
+                fork()
+                for future in running:
+                    future.result()
+                rounds += 1
+                if time.monotonic() - start >= seconds * window / windows:
+                    break
+            resident.append(measure()["resident"])
+    # A thread that has called Go counts as a goroutine until it ends.
+    summary = {"before": before, "after": measure(), "resident": resident}
+    print(json.dumps({"steps": rounds * THREADS * STEPS, "forks": rounds, **summary}))
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]))
