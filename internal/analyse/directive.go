@@ -18,6 +18,7 @@ var (
 	// A comment that was surely meant as a directive, however it is spelt.
 	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|borrow|copy|returns|skip)\b)`)
 	parenthesised    = regexp.MustCompile(`\([^)]*\)`)
+	padding          = regexp.MustCompile(`\s*([(,)])\s*`)
 	extentPattern    = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
 )
 
@@ -34,7 +35,8 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 		return d, false, nil
 	}
 	text, exact := strings.CutPrefix(comment.Text, directivePrefix)
-	text = parenthesised.ReplaceAllStringFunc(text, func(s string) string { return strings.Join(strings.Fields(s), "") })
+	// A shape must stay one field. A space that stands for a missing comma stays visible, and is refused.
+	text = parenthesised.ReplaceAllStringFunc(text, func(s string) string { return strings.Join(strings.Fields(padding.ReplaceAllString(s, "$1")), "·") })
 	text, _, _ = strings.Cut(text, "//")
 	fields := strings.Fields(text)
 	if !exact || len(fields) == 0 || !strings.HasPrefix(text, fields[0]) {

@@ -72,7 +72,20 @@ func (v View[T]) Size() int {
 }
 
 // IsContiguous reports whether the elements are in row-major order without gaps.
-func (v View[T]) IsContiguous() bool { return measure(v.layout()).Contiguous }
+func (v View[T]) IsContiguous() bool { return v.packedSize() >= 0 }
+
+// packedSize returns the number of elements if they are contiguous, and otherwise -1.
+func (v View[T]) packedSize() int {
+	if uint8(v.tag) == 0 && v.dims != nil && !v.ended() { // rank 1
+		if dims := (*[2]int)(unsafe.Pointer(v.dims)); dims[1] == 1 {
+			return dims[0]
+		}
+	}
+	if extent := measure(v.layout()); extent.Contiguous {
+		return extent.Size
+	}
+	return -1
+}
 
 // At returns the element with one index for each axis. Inner loops are faster over [View.Data] or
 // [View.Strided].
@@ -101,13 +114,13 @@ func indexError(idx, shape []int) error {
 // be written, and is valid only as long as the view: nothing checks its later use. Data panics with
 // [ErrLayout] unless the view is contiguous.
 func (v View[T]) Data() []T {
-	shape, strides := v.layout()
-	extent := measure(shape, strides)
-	if !extent.Contiguous {
+	size := v.packedSize()
+	if size < 0 {
+		shape, strides := v.layout()
 		panic(errorf(ErrLayout, "view of shape %s with strides %s is not contiguous; Clone it first",
 			tuple(shape), tuple(strides)))
 	}
-	return unsafe.Slice(v.first, extent.Size)
+	return unsafe.Slice(v.first, size)
 }
 
 // Strided returns the memory from the lowest element to the highest, under the same terms as

@@ -17,16 +17,6 @@ static int failed(PyObject *where, const char *function, int status) {
     return -1;
 }
 
-// explain replaces torch's pages of C++ trace with a short reason.
-static int explain(PyObject *where) {
-    if (PyErr_ExceptionMatches(PyExc_RuntimeError)) {
-        PyObject *exception = dlg_take_exception();
-        Py_XDECREF(dlg_negotiate("explain_torch", "(OO)", exception, where));
-        Py_DECREF(exception);
-    }
-    return -1;
-}
-
 int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *record, int64_t *dims) {
     if (versioned) {
         dlg_versioned *tensor = managed;
@@ -59,8 +49,8 @@ int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject 
     return status ? failed(where, "current-work-stream", status) : 0;
 }
 
-static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
-                int64_t *dims) {
+int dlg_table_take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                   int64_t *dims) {
     if (!table->from_object) {
         return null_function(where, "managed-from-object");
     }
@@ -72,8 +62,8 @@ static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where
     return dlg_take_managed(managed, 1, where, record, dims);
 }
 
-static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
-                  int64_t *dims) {
+int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                     int64_t *dims) {
     dlg_tensor tensor = {.ndim = 0};
     int status = table->borrow(object, &tensor);
     if (status) {
@@ -85,68 +75,17 @@ static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *whe
     return 0;
 }
 
-// refuse_if steals answer, and unless it is False lets negotiate.py say what is wrong with the tensor.
-static int refuse_if(PyObject *answer, PyObject *object, PyObject *where) {
-    int fine = answer == Py_False;
-    if (answer && !fine) {
-        PyObject *result = dlg_negotiate("check_torch", "(OO)", object, where);
-        fine = result != NULL;
-        Py_XDECREF(result);
-    }
-    Py_XDECREF(answer);
-    return fine ? 0 : -1;
-}
-
-// The public way to a lazily negated view is .imag, all of whose strides are even.
-static int may_be_negated(const dlg_tensor *tensor) {
-    for (int32_t axis = 0; tensor->shape && axis < tensor->ndim; axis++) {
-        if (tensor->shape[axis] > 1 && (tensor->strides[axis] & 1)) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-static int import_torch(const dlg_route *route, PyObject *object, PyObject *where, int lend,
-                        dlg_record *record, int64_t *dims) {
-    if (refuse_if(route->get(route->requires_grad, object, (PyObject *)Py_TYPE(object)), object, where) < 0) {
-        return -1;
-    }
-    if (lend && route->table->borrow) {
-        if (borrow(route->table, object, where, record, dims) < 0) {
-            return explain(where);
-        }
-    } else {
-        // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
-        PyObject *alias = PyObject_CallFunctionObjArgs(route->detach, object, NULL);
-        int status = alias ? take(route->table, alias, where, record, dims) : -1;
-        Py_XDECREF(alias);
-        if (status < 0) {
-            return explain(where);
-        }
-    }
-    enum { COMPLEX = 5 };
-    if ((!lend || may_be_negated(&record->tensor)) &&
-        refuse_if(PyObject_CallFunctionObjArgs(route->is_neg, object, NULL), object, where) < 0) {
-        return -1;
-    }
-    if (record->tensor.dtype.code == COMPLEX) {
-        return refuse_if(PyObject_CallFunctionObjArgs(route->is_conj, object, NULL), object, where);
-    }
-    return 0;
-}
-
 int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
                      int64_t *dims) {
     int status;
     if (route->route == DLG_ROUTE_TORCH) {
-        status = import_torch(route, object, where, lend, record, dims);
+        status = dlg_torch_import(route, object, where, lend, record, dims);
     } else if (lend && route->table->borrow) {
         // A borrowed descriptor has no flags, and only torch is known to have no read-only tensors.
-        status = borrow(route->table, object, where, record, dims);
+        status = dlg_table_borrow(route->table, object, where, record, dims);
         record->flags = DLG_READ_ONLY;
     } else {
-        status = take(route->table, object, where, record, dims);
+        status = dlg_table_take(route->table, object, where, record, dims);
     }
     if (status == 0 && !dlg_is_host(record->tensor.device.type)) {
         void *stream = NULL;
@@ -167,7 +106,7 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *whe
         return NULL;
     }
     // torch writes through the read-only flag, and has no negative strides.
-    int torch = route->requires_grad != NULL, copied;
+    int torch = route->torch != NULL, copied;
     dlg_request request = {.copy = DLG_COPY_IF_NEEDED, .needs_forward = (uint32_t)torch};
     dlg_device device = core->record.tensor.device;
     if (!dlg_is_host(device.type)) {
@@ -187,7 +126,7 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *whe
     if (status || !object) {
         failed(where, "managed-to-object", status);
         if (torch) {
-            explain(where);
+            dlg_torch_explain(where);
         }
         return NULL;
     }

@@ -15,13 +15,20 @@ enum {
     DLG_ROUTE_NEGOTIATE, // __dlpack__, a buffer or __cuda_array_interface__, if the object has one
 };
 
+// What the guards on torch's tensors need.
+typedef struct {
+    PyObject *requires_grad, *detach; // descriptors of torch.Tensor
+    descrgetfunc get;                 // of the first
+    int impl_word;                    // where a Python tensor points to its TensorImpl
+    int autograd_word, keys_word;     // where that has its autograd state and its dispatch keys
+    unsigned long long lazy_keys;     // the keys of negation and conjugation; 0 if the words are unknown
+} dlg_torch;
+
 typedef struct {
     int route;
     const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
+    const dlg_torch *torch;        // for torch.Tensor and its subclasses
     void **numpy;                  // NumPy's table of C functions, for its own type
-    // For torch: descriptors that the type keeps alive.
-    PyObject *requires_grad, *is_neg, *is_conj, *detach;
-    descrgetfunc get;
 } dlg_route;
 
 enum { DLG_COPY_NEVER, DLG_COPY_ALWAYS, DLG_COPY_IF_NEEDED };
@@ -60,12 +67,13 @@ typedef struct {
     PyTypeObject *tensor;  // the Tensor type
     PyObject *keywords[4]; // of __dlpack__, interned
     PyObject *labels[2];   // of from_dlpack and __dlpack__ in messages
+    dlg_torch torch;
     struct {
-        PyObject *type, *route; // route is negotiate.py's answer, which owns what entry points to
+        PyObject *type, *answer; // negotiate.py's, which keeps the tables of entry alive
         dlg_route entry;
     } routes[DLG_ROUTE_SLOTS];
 #ifdef Py_GIL_DISABLED
-    PyMutex lock; // of negotiate and routes
+    PyMutex lock; // of torch and routes
 #endif
 } dlg_exchange_state;
 
@@ -132,12 +140,24 @@ DLG_API PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor);
 
 DLG_API int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend,
                              dlg_record *record, int64_t *dims);
+DLG_API int dlg_table_take(const dlg_exchange_api *table, PyObject *object, PyObject *where,
+                           dlg_record *record, int64_t *dims);
+DLG_API int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where,
+                             dlg_record *record, int64_t *dims);
 DLG_API int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *record,
                              int64_t *dims);
 DLG_API int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject *where,
                              void **stream);
 // dlg_table_export makes an object of the table's type, ready on its current stream.
 DLG_API PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *where);
+
+// torch.c
+
+DLG_API const dlg_torch *dlg_torch_guards(PyObject *description);
+DLG_API int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject *where, int lend,
+                             dlg_record *record, int64_t *dims);
+// dlg_torch_explain replaces a pending error, with torch's pages of C++ trace, by a short one.
+DLG_API int dlg_torch_explain(PyObject *where);
 
 // request.c
 

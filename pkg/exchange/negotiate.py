@@ -5,7 +5,9 @@ its tensors exists, the framework is loaded already.
 """
 
 import builtins
+import functools
 import sys
+from collections.abc import Callable, Mapping, Sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ def _overrides_table(cls: type) -> bool:
 
 
 def classify(cls: "Any") -> "tuple[Any, ...]":
-    """Return the route, the capsule of its functions and, for torch, the descriptors of its guards."""
+    """Return the route, the capsule of its functions and, for torch, what its guards need."""
     if cls is _loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
         core = sys.modules.get("numpy._core._multiarray_umath") or sys.modules.get(
             "numpy.core._multiarray_umath"
@@ -78,9 +80,49 @@ def classify(cls: "Any") -> "tuple[Any, ...]":
     direct = table is not None and not _overrides_table(cls)
     base = _loaded("torch", "Tensor")
     if issubclass(cls, base):
-        guards = base.requires_grad, base.is_neg, base.is_conj, base.detach
-        return TORCH if direct else NEGOTIATE, table, *guards
+        guards = base.requires_grad, base.detach, *_find_torch_fields(sys.modules["torch"])
+        return TORCH if direct else NEGOTIATE, table, guards
     return TABLE if direct else NEGOTIATE, table
+
+
+@functools.cache
+def _find_torch_fields(torch: "Any") -> tuple[int, int, int, int]:
+    """Return the last four fields of a dlg_torch, or zeros.
+
+    torch promises no layout, so each word is searched for in tensors whose state is known, and is used
+    only if it alone agrees with all of them.
+    """
+
+    def only_word(addresses: list[int], count: int, agrees: Callable[[int, int], bool]) -> int:
+        rows = [(ctypes.c_uint64 * count).from_address(address) for address in addresses]
+        (index,) = (i for i in range(count) if all(agrees(n, row[i]) for n, row in enumerate(rows)))
+        return index
+
+    try:
+        import ctypes
+
+        with torch.inference_mode(False):
+            plain, negated, conjugated, tracked = probes = [
+                torch.zeros(2, device="cpu"),
+                torch.zeros(2, device="cpu")._neg_view().detach(),
+                torch.zeros(2, dtype=torch.complex64, device="cpu").conj().detach(),
+                torch.zeros(2, device="cpu", requires_grad=True),
+            ]
+        if any(type(t) is not torch.Tensor for t in probes) or not (
+            negated.is_neg() and conjugated.is_conj()
+        ):
+            return 0, 0, 0, 0
+        impls = [t._cdata for t in probes]
+        keys = [torch._C._dispatch_keys(t).raw_repr() for t in probes]
+        impl = only_word(
+            [id(t) for t in probes], torch._C.TensorBase.__basicsize__ // 8, lambda n, w: w == impls[n]
+        )
+        keys_word = only_word(impls, 22, lambda n, word: word == keys[n])
+        autograd = only_word([plain._cdata, tracked._cdata], 6, lambda n, word: bool(word) == bool(n))
+        lazy = (keys[1] | keys[2]) & ~keys[0]
+        return (impl, autograd, keys_word, lazy) if lazy.bit_count() == 2 else (0, 0, 0, 0)
+    except Exception:
+        return 0, 0, 0, 0
 
 
 def check_torch(tensor: "Any", where: str) -> None:
@@ -118,8 +160,12 @@ def buffer_of(value: "Any", where: str) -> memoryview:
         raise UnsupportedError(f"{where}: {error}") from None
 
 
-def number_of(value: "Any") -> object:
-    """Return the bool, int, float or complex that a value stands for, or None."""
+def builtin_value(value: "Any") -> object:
+    """Return the bool, int, float, complex, tuple or dict that a value stands for, or None."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence) and not isinstance(value, bytearray | memoryview):
+        return tuple(value)
     if hasattr(type(value), "item"):
         # A 0-d array converts to int and float whatever its dtype, so ask for the element itself.
         kind = getattr(getattr(value, "dtype", None), "kind", "f")

@@ -22,9 +22,9 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     if (type == &PyCapsule_Type) {
         return Py_NewRef(Py_None);
     }
-    PyObject *answer = dlg_negotiate("classify", "(O)", type), *attribute;
-    if (!answer || !PyArg_ParseTuple(answer, "iO|OOOO", &entry->route, &attribute, &entry->requires_grad,
-                                     &entry->is_neg, &entry->is_conj, &entry->detach)) {
+    PyObject *answer = dlg_negotiate("classify", "(O)", type), *attribute, *torch = NULL;
+    if (!answer || !PyArg_ParseTuple(answer, "iO|O", &entry->route, &attribute, &torch) ||
+        (torch && !(entry->torch = dlg_torch_guards(torch)))) {
         Py_XDECREF(answer);
         return NULL;
     }
@@ -34,9 +34,6 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     entry->table = find_table(attribute);
     if (!entry->table && (entry->route == DLG_ROUTE_TABLE || entry->route == DLG_ROUTE_TORCH)) {
         entry->route = DLG_ROUTE_NEGOTIATE;
-    }
-    if (entry->requires_grad) {
-        entry->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(entry->requires_grad), Py_tp_descr_get);
     }
     return answer;
 }
@@ -80,9 +77,9 @@ int dlg_route_of(PyTypeObject *type, dlg_route *route) {
     }
     DLG_LOCK();
     size_t slot = slot_of(type);
-    PyObject *old_type = dlg_exchange->routes[slot].type, *old_answer = dlg_exchange->routes[slot].route;
+    PyObject *old_type = dlg_exchange->routes[slot].type, *old_answer = dlg_exchange->routes[slot].answer;
     dlg_exchange->routes[slot].type = Py_NewRef((PyObject *)type);
-    dlg_exchange->routes[slot].route = answer;
+    dlg_exchange->routes[slot].answer = answer;
     dlg_exchange->routes[slot].entry = *route;
     DLG_UNLOCK();
     Py_XDECREF(old_answer);

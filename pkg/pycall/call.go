@@ -65,7 +65,7 @@ func dispatch(f *frame) {
 	c := calls.Get().(*Call)
 	c.frame, c.fn, c.next = f, fn, &f.result
 	if keptCallbacks.Load() > 0 {
-		c.raised().listen()
+		defer c.raised().listen()()
 	}
 	if err := guard(c, (*Call).run); err != nil {
 		c.extra().failure = err

@@ -139,16 +139,16 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
     return set(value, DLG_TENSOR, (uintptr_t)record, 0);
 }
 
-// collect_number reads NumPy's scalars and whatever else acts as a number.
-static int collect_number(const collector *c, PyObject *object, int depth, dlg_value *value) {
-    PyObject *number = keep(c, dlg_negotiate("number_of", "(O)", object));
-    if (!number) {
+// collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
+static int collect_other(const collector *c, PyObject *object, int depth, dlg_value *value) {
+    PyObject *plain = keep(c, dlg_negotiate("builtin_value", "(O)", object));
+    if (!plain) {
         return -1;
     }
-    if (number == Py_None) {
+    if (plain == Py_None) {
         return set(value, DLG_PYTHON, 0, 0);
     }
-    int status = collect(c, number, depth, value);
+    int status = collect(c, plain, depth, value);
     value->source = object;
     return status;
 }
@@ -198,7 +198,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     } else if (flags & Py_TPFLAGS_BYTES_SUBCLASS) {
         return collect_bytes(object, DLG_BYTES, value);
     }
-    return collect_number(c, object, depth, value);
+    return collect_other(c, object, depth, value);
 }
 
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {

@@ -127,6 +127,7 @@ static void in_child(void) {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     dead = 1;
     dlg_cores->generation++;
+    dlg_cores->parked = DLG_PARKING_CLOSED;
     dlg_signals_forked();
 }
 

@@ -3,9 +3,9 @@ package pycall
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 )
@@ -17,6 +17,7 @@ type raised struct {
 	first  error            // that Go had no way to return
 	errors []*capsule.Error // all, to be closed with the call
 	cancel context.CancelFunc
+	label  unsafe.Pointer // under which it listens
 }
 
 func (c *Call) raised() *raised {
@@ -65,7 +66,7 @@ func (r *raised) pending() error {
 
 // prefer returns what the call should raise, given how the function ended.
 func (r *raised) prefer(failure error) error {
-	listeners.remove(r)
+	r.stopListening()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ended = true
@@ -90,38 +91,4 @@ func (r *raised) end() {
 		}
 	}
 	r.errors, r.first = nil, nil
-}
-
-// While Go keeps callables, any running call may be the one whose goroutines invoke them.
-var listeners listenerSet
-
-type listenerSet struct {
-	mu  sync.Mutex
-	all []*raised
-}
-
-func (r *raised) listen() {
-	listeners.mu.Lock()
-	defer listeners.mu.Unlock()
-	listeners.all = append(listeners.all, r)
-}
-
-func (s *listenerSet) remove(r *raised) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.all = slices.DeleteFunc(s.all, func(other *raised) bool { return other == r })
-}
-
-// tellListeners fails every running call, since any of them may have been given the zero values.
-func tellListeners(failure error) {
-	listeners.mu.Lock()
-	heard := false
-	for _, r := range listeners.all {
-		heard = r.insist(failure) || heard
-	}
-	listeners.mu.Unlock()
-	if python := pythonErrorIn(failure); !heard && python != nil {
-		reportUnraisable(python.Exception())
-		python.Exception().Close()
-	}
 }

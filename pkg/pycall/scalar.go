@@ -66,6 +66,9 @@ func (c *Call) giveObject(object unsafe.Pointer, out *value) {
 
 // takeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
 func (c *Call) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
+	if v.kind == kindTensor {
+		v = c.onlyElement(v)
+	}
 	switch dt.Code {
 	case dlpack.Bool:
 		if v.kind != kindBool {
@@ -85,6 +88,22 @@ func (c *Call) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	default:
 		c.storeFloat(c.real(v, "a float"), dt, p)
 	}
+}
+
+// onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
+func (c *Call) onlyElement(v *value) *value {
+	a := c.tensor(v, "")
+	d := &a.record.Tensor
+	if d.NDim != 0 || !d.Device.IsHost() || !isNumber(d.DType) {
+		return v
+	}
+	var aligned [2]uint64
+	copy(bytesOf(aligned[:]), a.block().packedBytes())
+	number := numberValue(d.DType, unsafe.Pointer(&aligned))
+	if number.source = v.source; number.kind == kindUint && int64(number.word) >= 0 {
+		number.kind = kindInt
+	}
+	return &number
 }
 
 func (c *Call) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {

@@ -27,6 +27,12 @@ static void release_in_go(void *arg) {
     dlg_cores->release(owner->kind, owner->ref);
 }
 
+static int park(uintptr_t slot) {
+    uintptr_t open = DLG_PARKING_OPEN;
+    return __atomic_compare_exchange_n(&dlg_cores->parked, &open, slot + DLG_PARKED, 0, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
 static void drop(PyObject *object, int attached) {
     if (attached) {
         Py_XDECREF(object);
@@ -47,10 +53,10 @@ void dlg_owner_release(dlg_owner *owner, int attached) {
         if (owner->generation != dlg_cores->generation) {
             break;
         }
-        if (owner->kind == DLG_OWNER_GO_MEMORY) {
-            release_in_go(owner);
-        } else {
+        if (owner->kind != DLG_OWNER_GO_MEMORY) {
             dlg_without_gil(release_in_go, owner);
+        } else if (!park(owner->ref)) {
+            release_in_go(owner);
         }
         break;
     case DLG_OWNER_LEGACY:

@@ -53,8 +53,13 @@ typedef struct {
     int64_t dims[];
 } dlg_core;
 
+// While Go keeps the parking open, one small buffer's release waits there for Go's next result. That saves a
+// loop which makes and drops results half of its crossings.
+enum { DLG_PARKING_CLOSED, DLG_PARKING_OPEN, DLG_PARKED };
+
 typedef struct {
     long live_imports, live_exports, copies;
+    uintptr_t parked;    // a DLG_PARKING value, or a released slot of the hold table plus DLG_PARKED
     uint32_t generation; // changes at every fork
     void (*release)(uint32_t kind, uintptr_t ref);
     // start makes Go usable in this process, or says why it cannot. It does not need the GIL.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -31,7 +32,7 @@ const largeBuffer = 1 << 20
 
 // HoldMemory pins the Go memory at p, of about the given size, until the claim is released.
 func (o *Owner) HoldMemory(p unsafe.Pointer, bytes int) {
-	slot, h := holds.take()
+	slot, h := holds.takeParked()
 	h.bytes = bytes
 	if bytes > 0 {
 		h.pin.Pin(p)
@@ -47,6 +48,30 @@ func (o *Owner) holdTensor(t *dlpack.Tensor) {
 	slot, h := holds.take()
 	h.tensor, h.bytes = t, 0
 	o.Issue(OwnerGoTensor, uintptr(slot))
+}
+
+// parkingTime bounds how long a parked buffer stays pinned.
+const parkingTime = 100 * time.Millisecond
+
+// takeParked is take, but prefers the slot that C has parked. It leaves the parking open.
+func (t *holdTable) takeParked() (int, *hold) {
+	state := swapParking(parkingOpen)
+	if state == parkingClosed {
+		time.AfterFunc(parkingTime, func() {
+			if state := swapParking(parkingClosed); state >= parked {
+				t.release(int(state-parked), false)
+			}
+		})
+	}
+	if state < parked {
+		return t.take()
+	}
+	t.mu.Lock()
+	h := t.slots[state-parked]
+	h.pin.Unpin()
+	t.mu.Unlock()
+	Dropped(h.bytes, false)
+	return int(state - parked), h
 }
 
 func (t *holdTable) take() (int, *hold) {

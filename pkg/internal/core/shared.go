@@ -67,6 +67,17 @@ func (o *Owner) Issue(kind uint32, ref uintptr) {
 // CountCopy adds one to what stats() reports as copies.
 func CountCopy() { atomic.AddInt64((*int64)(unsafe.Pointer(&C.dlg_cores.copies)), 1) }
 
+// The states of the parking, which core.h describes.
+const (
+	parkingClosed = C.DLG_PARKING_CLOSED
+	parkingOpen   = C.DLG_PARKING_OPEN
+	parked        = C.DLG_PARKED
+)
+
+func swapParking(state uintptr) uintptr {
+	return atomic.SwapUintptr((*uintptr)(unsafe.Pointer(&C.dlg_cores.parked)), state)
+}
+
 // ReleaseObject drops a handle on a Go object. The package that issues handles sets it.
 var ReleaseObject func(handle uintptr)
 

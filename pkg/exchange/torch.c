@@ -1,0 +1,91 @@
+// torch's table hands over what its __dlpack__ refuses: a tensor that requires grad, or whose values are
+// conjugated or negated lazily. These are the guards.
+#include "exchange.h"
+
+// What torch's own fields say, where negotiate.py has found them. Asking through Python costs as much as
+// the rest of a call.
+enum { MAY_REQUIRE_GRAD = 1, IS_LAZY = 2, MAY_BE_LAZY = 4 };
+
+static int peek(const dlg_torch *torch, PyObject *object) {
+    if (!torch->lazy_keys) {
+        return MAY_REQUIRE_GRAD | MAY_BE_LAZY;
+    }
+    const uint64_t *impl = ((const uint64_t **)object)[torch->impl_word];
+    return (impl[torch->autograd_word] ? MAY_REQUIRE_GRAD : 0) |
+           (impl[torch->keys_word] & torch->lazy_keys ? IS_LAZY : 0);
+}
+
+// refuse lets negotiate.py say what is wrong with the tensor, if anything is.
+static int refuse(PyObject *object, PyObject *where) {
+    PyObject *result = dlg_negotiate("check_torch", "(OO)", object, where);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+// refuse_if steals answer.
+static int refuse_if(PyObject *answer, PyObject *object, PyObject *where) {
+    int status = !answer ? -1 : answer == Py_False ? 0 : refuse(object, where);
+    Py_XDECREF(answer);
+    return status;
+}
+
+// The public way to a lazily negated view is .imag, all of whose strides are even.
+static int may_be_lazy(const dlg_tensor *tensor) {
+    enum { COMPLEX = 5 };
+    for (int32_t axis = 0; tensor->shape && axis < tensor->ndim; axis++) {
+        if (tensor->shape[axis] > 1 && (tensor->strides[axis] & 1)) {
+            return tensor->dtype.code == COMPLEX;
+        }
+    }
+    return 1;
+}
+
+int dlg_torch_explain(PyObject *where) {
+    if (PyErr_ExceptionMatches(PyExc_RuntimeError)) {
+        PyObject *exception = dlg_take_exception();
+        Py_XDECREF(dlg_negotiate("explain_torch", "(OO)", exception, where));
+        Py_DECREF(exception);
+    }
+    return -1;
+}
+
+int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+                     int64_t *dims) {
+    const dlg_torch *torch = route->torch;
+    int state = peek(torch, object), status;
+    if (state & IS_LAZY && refuse(object, where) < 0) {
+        return -1;
+    }
+    if (state & MAY_REQUIRE_GRAD &&
+        refuse_if(torch->get(torch->requires_grad, object, (PyObject *)Py_TYPE(object)), object, where) < 0) {
+        return -1;
+    }
+    if (lend && route->table->borrow) {
+        status = dlg_table_borrow(route->table, object, where, record, dims);
+    } else {
+        // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
+        PyObject *alias = PyObject_CallFunctionObjArgs(torch->detach, object, NULL);
+        status = alias ? dlg_table_take(route->table, alias, where, record, dims) : -1;
+        Py_XDECREF(alias);
+    }
+    if (status < 0) {
+        return dlg_torch_explain(where);
+    }
+    return state & MAY_BE_LAZY && (!lend || may_be_lazy(&record->tensor)) ? refuse(object, where) : 0;
+}
+
+const dlg_torch *dlg_torch_guards(PyObject *description) {
+    // There is one torch in a process, and its first description lasts.
+    DLG_LOCK();
+    dlg_torch *torch = &dlg_exchange->torch;
+    int known =
+        torch->get != NULL ||
+        PyArg_ParseTuple(description, "OOiiiK", &torch->requires_grad, &torch->detach, &torch->impl_word,
+                         &torch->autograd_word, &torch->keys_word, &torch->lazy_keys);
+    if (known && !torch->get) {
+        Py_INCREF(description);
+        torch->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(torch->requires_grad), Py_tp_descr_get);
+    }
+    DLG_UNLOCK();
+    return known ? torch : NULL;
+}
