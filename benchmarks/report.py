@@ -94,10 +94,9 @@ def _chart(results: Sequence[Result]) -> None:
             axes.barh(y, ratio, height=0.6, color="#00879e" if result.met else "#d9730d")
             axes.plot([target, target], [y - 0.42, y + 0.42], color="black", linewidth=1.2)
             label = f"{ratio:.2f}" if result.met else f"{ratio:.2f}, missed"
-            axes.annotate(label, (max(ratio, target), y), (4, 0), textcoords="offset points", va="center")
+            axes.text(1.01, y, label, transform=axes.get_yaxis_transform(), va="center")
         axes.set_yticks(range(len(bars)), [result.row.name.replace("`", "") for result, _ in bars])
         axes.set_ylim(len(bars) - 0.4, -0.6)
-        axes.margins(x=0.18)
         axes.set_xlabel("Our time over the other's. Shorter is better; the tick is the target.")
         axes.spines[["top", "right"]].set_visible(False)
         figure.savefig(CHART, metadata={"Date": None, "Creator": None})
