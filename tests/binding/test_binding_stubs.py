@@ -1,0 +1,63 @@
+"""Stubs pass mypy --strict, agree with the modules, and catch a user's mistakes."""
+
+import re
+import sys
+
+import pytest
+
+from support import run
+
+PACKAGES = ["kinds", "keeping", "awkward", "floats", "gonum_stat", "dlpackgo"]
+
+USER = """\
+import numpy as np
+import dlpackgo, keeping, kinds
+
+x = np.zeros(3)
+total: float = kinds.total(1, np.float32(2))
+pair: tuple[int, int] = kinds.div_mod(a=np.int8(1), b=2)
+shape: tuple[int, ...] = kinds.read(kinds.read(x)).shape
+array = np.from_dlpack(kinds.read([1, 2.5]))
+kinds.bytes(b"text")
+kinds.next(kinds.Mode.Linear)
+kinds.invert({"a": 1})
+model = keeping.Model(name="m", weights=x)
+model.weights = [1.0]
+keeping.area_of(keeping.Square(side=2))
+product: dlpackgo.Tensor = dlpackgo.matmul(x, dlpackgo.zeros((3, 1), np.float64))
+
+kinds.read("text")  # wrong
+kinds.read_view([1.0])  # wrong
+kinds.int(1.5)  # wrong
+kinds.div_mod(1, c=2)  # wrong
+keeping.name_of(keeping.Point())  # wrong
+model.name = 1  # wrong
+text: str = kinds.length("a")  # wrong
+"""
+
+
+@pytest.fixture
+def mypy(kinds, keeping, awkward, floats, stat, site, tmp_path_factory):
+    directory = tmp_path_factory.getbasetemp() / "mypy"
+    directory.mkdir(exist_ok=True)
+    return directory, lambda *args: run([sys.executable, "-m", *args], cwd=directory, check=False)
+
+
+def test_stubs_pass_strict(mypy):
+    _, check = mypy
+    done = check("mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
+    assert done.stdout.startswith("Success"), done.stdout + done.stderr
+
+
+def test_stubs_agree_with_the_modules(mypy):
+    _, check = mypy
+    done = check("mypy.stubtest", "--concise", *PACKAGES)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_mypy_finds_exactly_the_wrong_calls(mypy):
+    directory, check = mypy
+    (directory / "user.py").write_text(USER)
+    out = check("mypy", "--strict", "user.py").stdout
+    wrong = {n for n, line in enumerate(USER.splitlines(), 1) if line.endswith("# wrong")}
+    assert {int(n) for n in re.findall(r"^user.py:(\d+): error", out, re.MULTILINE)} == wrong, out
