@@ -1,0 +1,61 @@
+package gopy
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/emit"
+)
+
+func module() *analyse.Module {
+	level := &analyse.Enum{Name: "Level"}
+	level.Members = []*analyse.Constant{{Name: "Low", Type: "int", Literal: "-1", Enum: level}}
+	m := &analyse.Module{
+		Imports:   map[string]string{"pkg0": "example.com/p"},
+		Enums:     []*analyse.Enum{level},
+		Constants: []*analyse.Constant{level.Members[0], {Name: "On", Type: "bool", Literal: "true"}},
+	}
+	for _, name := range []string{"A", "B", "C", "D"} {
+		m.Classes = append(m.Classes, &analyse.Class{Name: name, Go: "pkg0.Go" + name, Constructor: &analyse.Function{Key: name}})
+	}
+	return m
+}
+
+func run(t *testing.T, python string) (Output, error) {
+	members, err := emit.Python(module())
+	require.NoError(t, err)
+	return Run(module(), "example.com/build/ext", members, python)
+}
+
+// The tests need a python3 that has pybindgen, as the one that make puts on the path has.
+func TestOutput(t *testing.T) {
+	stdout := os.Stdout
+	out, err := run(t, "python3")
+	require.NoError(t, err)
+	assert.Same(t, stdout, os.Stdout)
+
+	assert.Contains(t, string(out.Main["view/view.go"]), "type A = pkg0.GoA")
+	assert.Contains(t, string(out.Main["ext.go"]), "func "+Constructor(module().Classes[0])+"()")
+	assert.NotContains(t, string(out.Main["ext.go"]), "//export")
+	assert.Contains(t, string(out.Main["ext.c"]), "dlg_module_init(m)")
+	for _, want := range []string{"class A(_objects.GoObject):", "class Level(_enum.IntEnum):", "Low = -1", "On = True"} {
+		assert.Contains(t, string(out.Python), want)
+	}
+	assert.NotContains(t, string(out.Python), "chdir")
+
+	again, err := run(t, "python3")
+	require.NoError(t, err)
+	assert.Equal(t, out, again, "two runs, in two temporary directories")
+}
+
+func TestAMissingInterpreterIsAnError(t *testing.T) {
+	stdout := os.Stdout
+	_, err := run(t, filepath.Join(t.TempDir(), "python"))
+	assert.ErrorContains(t, err, "gopy")
+	assert.Same(t, stdout, os.Stdout)
+}
