@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+import time
 import traceback
 import weakref
 
@@ -123,6 +124,24 @@ def test_go_may_handle_an_exception(pipeline):
     assert pipeline.new_checker(raiser(Refused())).passes() is False
 
 
+def test_exceptions_that_go_drops_do_not_pile_up_during_a_call(pipeline):
+    alive, most = weakref.WeakSet(), []
+
+    def refuse():
+        most.append(len(alive))
+        if len(most) % 100 == 0:
+            pipeline.collect()
+            time.sleep(0.01)
+        raise tracked(Refused())
+
+    def tracked(error):
+        alive.add(error)
+        return error
+
+    assert pipeline.count_failures(2000, refuse) == 2000
+    assert max(most) < 1000
+
+
 def test_a_kept_callable_works_again_after_it_has_raised(pipeline):
     hook = pipeline.new_hook(lambda n: 12 // n)
     for call in hook.call, hook.call_elsewhere:
@@ -180,6 +199,37 @@ def test_an_argument_that_a_callable_keeps_outlives_the_call(script, name):
         print(kept.pop().sum(), mapper.released())
     """)
     assert done.stdout == "80.0 1\n"
+
+
+def test_arrays_that_a_kept_callable_keeps_stay_right(pipeline):
+    kept = []
+    pipeline.new_sink(kept.append).feed(2)
+    assert [t.tolist() for t in kept] == [[9, 9], [0, 0], [1, 1]]
+
+
+def test_an_argument_inside_an_object_that_a_callable_keeps_outlives_the_call(script):
+    done = script("""
+        import pipeline
+
+        kept = []
+        pipeline.offer(pipeline.Mapper().map(5), kept.append)
+        print(pipeline.sum(kept[0].x))
+    """)
+    assert done.stdout == "80.0\n"
+
+
+def test_a_goroutine_that_an_exception_left_behind_reads_no_freed_memory(script):
+    done = script("""
+        import pipeline
+
+        probe = pipeline.Probe()
+        try:
+            probe.overlap(pipeline.Mapper().map(5), lambda: 1 / 0)
+        except ZeroDivisionError:
+            pass
+        print(eventually(lambda: probe.counts()[1]), probe.counts()[1])
+    """)
+    assert done.stdout == "True 80\n"
 
 
 def test_results_that_go_keeps_stay_right(pipeline):

@@ -3,11 +3,12 @@
 import collections.abc
 import gc
 import itertools
+import threading
 import weakref
 
 import numpy as np
 import pytest
-from process_tools import eventually, in_threads
+from process_tools import eventually, in_threads, raised
 
 
 def test_an_iterator_runs_one_step_for_each_next(pipeline):
@@ -71,10 +72,14 @@ def test_close_from_another_thread_ends_a_blocked_next(script):
     assert done.stdout == "[0] (1, 0, 1)\n"
 
 
-@pytest.mark.parametrize("name", ["refilled", "refilled_view", "amended"])
+@pytest.mark.parametrize("name", ["refilled", "refilled_view", "amended", "recycled"])
 def test_values_stay_right_when_go_reuses_their_memory(pipeline, name):
     values = list(getattr(pipeline, name)(3))
     assert [t.tolist() for t in values] == [[0, 0], [1, 1], [2, 2]]
+
+
+def test_values_inside_a_new_map_stay_right_too(pipeline):
+    assert [row["x"].tolist() for row in list(pipeline.columns(3))] == [[0, 0], [1, 1], [2, 2]]
 
 
 def test_only_reused_buffers_are_copied(pipeline):
@@ -123,6 +128,36 @@ def test_yielded_handles_are_given_away_and_released_once(pipeline):
     assert ([t.tolist()[0] for t in pages], mapper.released()) == ([0, 1, 2], 0)
     del pages
     assert mapper.released() == 3
+
+
+def test_a_handle_yielded_after_ctrl_c_is_released(script):
+    done = script("""
+        import pipeline
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        probe, mapper = pipeline.Probe(), pipeline.Mapper()
+        pages = probe.late_page(mapper)
+        signal_when(lambda: probe.counts()[0])
+        print(type(raised(next, pages)).__name__, list(pages), eventually(mapper.released, seconds=10))
+    """)
+    assert done.stdout == "KeyboardInterrupt [] True\n"
+
+
+def test_an_exception_between_two_steps_is_raised_and_no_zero_is_yielded_for_it(pipeline):
+    probe, error, first_taken = pipeline.Probe(), KeyError("one"), threading.Event()
+
+    def transform(i):
+        if i == 1:
+            first_taken.wait(60)
+            raise error
+        return 10 + i
+
+    sequence = probe.mapped_ahead(3, transform)
+    assert next(sequence) == 10
+    first_taken.set()
+    assert eventually(lambda: probe.counts()[2])
+    assert raised(next, sequence) is error
+    assert list(sequence) == []
 
 
 def test_a_callable_behind_an_iterator_raises_through_next(pipeline):

@@ -10,7 +10,7 @@ import signal
 import sys
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pipeline
@@ -19,6 +19,9 @@ from pipeline.runtime import GoPanic, from_dlpack, stats
 THREADS = 4
 STEPS = 250  # by each thread, between two forks
 WINDOWS = 20  # each ends with a measurement
+
+# AddressSanitizer's allocator can stay locked in a child that was forked while another thread allocated.
+SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 
 class Refused(Exception):
@@ -35,7 +38,7 @@ def raises(kind):
 
 
 def refuse(*args):
-    raise Refused(np.ones(1000))
+    raise Refused(pipeline.sample(0, 1000))  # an exception that leaks then shows in the counts
 
 
 def calls(n):
@@ -157,6 +160,7 @@ def measure():
 
 
 def main(seconds):
+    pipeline.sleep(1)  # Go opens its poller's descriptors with the first timer
     before = measure()
     windows = max(4, min(WINDOWS, int(seconds / 10)))
     start, rounds, resident = time.monotonic(), 0, []
@@ -164,6 +168,8 @@ def main(seconds):
         for window in range(1, windows + 1):
             while True:
                 running = [pool.submit(steps, THREADS * rounds + i) for i in range(THREADS)]
+                if SANITIZED:
+                    wait(running)
                 fork()
                 for future in running:
                     future.result()
