@@ -41,6 +41,7 @@ var layout = map[string]string{
 	"lib.go.tmpl":         "lib.go",
 	"lib_test.go.tmpl":    "lib_test.go",
 	"pyproject.toml.tmpl": "pyproject.toml",
+	"require.go.tmpl":     "require.go",
 	"test_lib.py.tmpl":    "tests/test_lib.py",
 }
 

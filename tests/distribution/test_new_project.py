@@ -59,6 +59,12 @@ def test_go_test_and_pip_install(project: Path, tmp_path: Path) -> None:
     assert venv.run_python(code).stdout == "3.0 None\n"
 
 
+def test_go_mod_is_tidy(project: Path) -> None:
+    before = (project / "go.mod").read_text()
+    run(["go", "mod", "tidy"], cwd=project)
+    assert (project / "go.mod").read_text() == before
+
+
 def test_editable_install_follows_the_source(project: Path, tmp_path: Path) -> None:
     source = write_tree(project, {"answer.go": "package my_lib\n\nfunc Answer() int { return 1 }\n"})
     venv = Venv(tmp_path / "venv")
