@@ -116,7 +116,8 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 		a.enums[t] = &Enum{Name: a.claim(a.names, obj.Name(), obj.Name()), Doc: a.comments.doc(obj)}
 		a.module.Enums = append(a.module.Enums, a.enums[t])
 	} else {
-		if _, isStruct := t.Underlying().(*types.Struct); isStruct {
+		name, _ := nameOf(t)
+		if _, isStruct := t.Underlying().(*types.Struct); isStruct && knownKinds[name] == 0 {
 			t = types.NewPointer(t)
 		}
 		converted, err := a.convert(t, parameter)

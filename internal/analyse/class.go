@@ -165,7 +165,7 @@ func (a *analyser) field(c *candidate, v *types.Var, names namespace) error {
 		get.Key, get.Label = set.Label, set.Label
 	}
 	a.use(set)
-	a.reportCopy(set, set.Params[1], "assigned to the field")
+	a.reportCopy(set, set.Params[1], "a value that Python assigns to the field")
 	c.Fields = append(c.Fields, f)
 	return nil
 }

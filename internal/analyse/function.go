@@ -60,6 +60,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 		for _, s := range summaries {
 			why[p] = cmp.Or(why[p], whyKept(s.Params[i], sig))
 			p.Written = p.Written || s.Params[i].Written != ""
+			fn.Concurrent = fn.Concurrent || s.Params[i].Concurrent
 			p.Fresh = p.Fresh && s.Params[i].FreshArgs
 		}
 		p.Kept = why[p] != ""
@@ -78,7 +79,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 // whyKept also counts a result that Python will hold as a Go value: only a tensor can keep an argument alive.
 func whyKept(p flow.Param, sig *Signature) string {
 	for _, i := range p.Results {
-		if p.Kept == "" && i < len(sig.Results) && sig.Results[i].Contains(Object, Struct, Any, Seq, SeqOrError, SeqOfPairs) {
+		if p.Kept == "" && i < len(sig.Results) && sig.Results[i].Contains(Object, Struct, Any, Python, Seq, SeqOrError, SeqOfPairs) {
 			return "held by a result"
 		}
 	}
@@ -89,6 +90,8 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	var reason string
 	switch t := fn.Instances[0].Params[p.Index]; {
 	case !t.HasTensors() || t.Kind == Array:
+	case p.Adopted:
+		a.module.Report.Copied = append(a.module.Report.Copied, fn.Label+": "+kept)
 	case p.Copy:
 		reason = "it has a dlpackgo:copy directive"
 	case p.Kept && t.Contains(Tensor):

@@ -76,18 +76,19 @@ const (
 
 // A Function is anything that Python calls.
 type Function struct {
-	Name      string // in its module or class
-	Key       string // unique in the module
-	Label     string // in messages
-	Doc       string
-	Action    Action
-	Class     *Class // of which it is a member
-	Params    []*Param
-	Instances []*Instance // one, unless it is generic
-	Deciders  [][]int     // for each element type parameter, the Params that mention it
-	Like      string
-	Writes    []string
-	Fresh     bool
+	Name       string // in its module or class
+	Key        string // unique in the module
+	Label      string // in messages
+	Doc        string
+	Action     Action
+	Class      *Class // of which it is a member
+	Params     []*Param
+	Instances  []*Instance // one, unless it is generic
+	Deciders   [][]int     // for each element type parameter, the Params that mention it
+	Like       string
+	Writes     []string
+	Fresh      bool
+	Concurrent bool // goroutines use its arguments
 }
 
 // An Instance is a function with its type arguments.

@@ -19,7 +19,7 @@ func (r Report) String() string {
 		}
 	}
 	if text.Len() == 0 {
-		return "Every exported declaration is bound, and no argument has to be copied.\n"
+		return "Every exported declaration is bound, and no function keeps an argument.\n"
 	}
 	return text.String()
 }

@@ -86,6 +86,6 @@ func (a *analyser) variable(v *types.Var) error {
 	}
 	a.addFunction(set, "set_"+snake(v.Name()), v)
 	set.Doc = "Assign to the Go variable " + v.Name() + "."
-	a.reportCopy(set, set.Params[0], "assigned to the variable")
+	a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
 	return nil
 }

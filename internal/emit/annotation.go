@@ -130,4 +130,10 @@ func fieldType(f *analyse.Field) string {
 	return given(f.Get.Instances[0].Results[0], tensorType)
 }
 
-func assignedType(f *analyse.Field) string { return accepted(f.Set.Instances[0].Params[1]) }
+func assignedType(f *analyse.Field) string {
+	t := f.Set.Instances[0].Params[1]
+	if t.Kind == analyse.Tensor || t.Kind == analyse.Gonum || t.Kind == analyse.Image {
+		return accepted(t) + " | None"
+	}
+	return accepted(t)
+}

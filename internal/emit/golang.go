@@ -61,6 +61,9 @@ func (c *codecs) expression(t *analyse.Type) string {
 		if strings.HasPrefix(t.Name, "Sym") {
 			return "pygonum.Symmetric[" + t.Go + "]()"
 		}
+		if strings.HasPrefix(t.Name, "Vec") {
+			return "pygonum.Vector[" + t.Go + "]()"
+		}
 		return "pygonum." + t.Name + "()"
 	case analyse.Tensor, analyse.Python:
 		return constructor + "()"

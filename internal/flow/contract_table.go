@@ -68,6 +68,8 @@ var contracts = index(map[string]map[string]*contract{
 		"Make":                                makes(read),
 	},
 
+	strings.TrimSuffix(dlpackPath, "dlpack") + "exchange": {"Export": uses(owned), "ExportLike": uses(ignored, owned)},
+
 	// gonum returns to its pools only what it took from them, but decides that at run time.
 	matPath: {"putDenseWorkspace putSymDenseWorkspace putTriWorkspace putVecDenseWorkspace putFloat64s putInts": uses(ignored)},
 

@@ -70,6 +70,7 @@ func (e *entry) param(i int) Param {
 		if p.Kept == "" && o.kind.borrowed() {
 			p.Kept = e.describe(o.kept)
 		}
+		p.Concurrent = p.Concurrent || o.concurrent
 		if p.Written == "" && o.kind != callable {
 			p.Written = e.describe(o.written)
 		}

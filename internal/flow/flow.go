@@ -51,6 +51,9 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
+	// Concurrent reports that goroutines use the memory. They are waited for, unless a panic gets in the way.
+	Concurrent bool
+
 	// Results lists the results from which the memory may be reachable.
 	Results []int
 

@@ -211,6 +211,9 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	for _, t := range f.tasks {
 		if f.mode != coarse && s.joined(t, visible, inputs) {
 			own.use(t.events.used)
+			for _, r := range t.events.used.localPart() {
+				f.objects[r.obj].concurrent = true
+			}
 			for _, given := range t.events.signals {
 				given.early, given.perJob = true, false
 				own.signals = mergeSignal(own.signals, given)

@@ -43,9 +43,10 @@ type object struct {
 	origin   origin
 	contents value
 
-	kept    *reason // why it can be reached after the call
-	written *reason
-	stale   bool // a callable that was given memory which Go still uses
+	kept       *reason // why it can be reached after the call
+	written    *reason
+	concurrent bool // a goroutine uses it, and is waited for
+	stale      bool // a callable that was given memory which Go still uses
 }
 
 // A heap holds the objects that one function can reach. Facts are only ever

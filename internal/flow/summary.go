@@ -185,7 +185,7 @@ func (f *frame) export(in *input) *summary {
 func (s *summary) size() (n [6]int) {
 	n[0] = len(s.result) + len(s.thrown) + len(s.globals) + len(s.trace.used)
 	for _, o := range s.objects {
-		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale)
+		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.concurrent)
 	}
 	n[1], n[2], n[3] = int(s.sharedNumbers), len(s.trace.waits), len(s.tasks)
 	for _, sig := range s.trace.signals {
@@ -229,7 +229,7 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 		for _, id := range in.members[i] {
 			f.add(id, added)
 			o := &f.objects[id]
-			o.stale = o.stale || effect.stale
+			o.stale, o.concurrent = o.stale || effect.stale, o.concurrent || effect.concurrent
 			if o.written == nil {
 				o.written = f.through(effect.written, c.site)
 			}

@@ -20,14 +20,9 @@ type Error struct {
 
 func (e *Error) Error() string { return e.text }
 
-// Exception returns the error's own handle on the exception, or nil once that is closed.
-// A traceback holds its frames' arrays, so close it rather than wait for the garbage collector.
-func (e *Error) Exception() *Object {
-	if e.exception.closed.Load() {
-		return nil
-	}
-	return e.exception
-}
+// Exception returns the error's own handle on the exception, which raising it closes. A traceback holds
+// its frames' arrays, so close an exception that is handled rather than wait for the garbage collector.
+func (e *Error) Exception() *Object { return e.exception }
 
 // Run calls the C function task, an int (*)(void *), with the GIL held. The task returns 0, or -1
 // with an exception set, which comes back as an [*Error].

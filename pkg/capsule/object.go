@@ -44,12 +44,15 @@ func (o *Object) Retain() *Object {
 }
 
 // Detach closes the handle and returns a reference to the object, which the caller must drop.
+// If the handle was closed already, it returns nil.
 func (o *Object) Detach() unsafe.Pointer {
-	p := o.Pointer()
-	if o.closed.Swap(true) || !o.owned {
-		Borrow(p).Retain()
+	if o.closed.Swap(true) {
+		return nil
 	}
-	return p
+	if !o.owned {
+		Borrow(o.pointer).Retain()
+	}
+	return o.pointer
 }
 
 // Close drops the handle's reference. Calling it again does nothing.

@@ -51,6 +51,16 @@ func CheckVersion(major, minor uint32) error {
 // Check validates d and measures it. After it succeeds, no size, offset or address computed from d
 // overflows. Unknown device types and type codes pass. Errors wrap [ErrMalformed].
 func (d *Descriptor) Check(flags Flags) (Extent, error) {
+	// A short packed vector of plain numbers is far from every limit.
+	if dt := d.DType; d.NDim == 1 && d.Shape != nil && d.Strides != nil && *d.Strides == 1 &&
+		uint64(*d.Shape-1) < 1<<32 && dt.Code <= Float && dt.Lanes == 1 && dt.Bits >= 8 && dt.Bits%8 == 0 &&
+		d.Device.Type > 0 && d.ByteOffset == 0 && uint64(d.Data-firstPage) < 1<<62 {
+		return Extent{Size: int(*d.Shape), High: int(*d.Shape) * int(dt.Bits/8), Contiguous: true}, nil
+	}
+	return d.check(flags)
+}
+
+func (d *Descriptor) check(flags Flags) (Extent, error) {
 	if uint32(d.NDim) > MaxRank || d.Shape == nil && d.NDim != 0 || !d.DType.wellFormed() || d.Device.Type <= 0 {
 		return Extent{}, d.headerError()
 	}

@@ -67,20 +67,23 @@ func (v View[T]) Shape() []int {
 
 // Size returns the number of elements.
 func (v View[T]) Size() int {
+	if v.isPackedVector() {
+		return *v.dims
+	}
 	shape, _ := v.layout()
 	return product(shape)
 }
 
 // IsContiguous reports whether the elements are in row-major order without gaps.
-func (v View[T]) IsContiguous() bool { return v.packedSize() >= 0 }
+func (v View[T]) IsContiguous() bool { return v.isPackedVector() || v.packedSize() >= 0 }
+
+// isPackedVector recognises the commonest live view, and is small enough to be inlined.
+func (v View[T]) isPackedVector() bool {
+	return v.scope != nil && v.scope.epoch.Load() == v.tag && (*[2]int)(unsafe.Pointer(v.dims))[1] == 1
+}
 
 // packedSize returns the number of elements if they are contiguous, and otherwise -1.
 func (v View[T]) packedSize() int {
-	if uint8(v.tag) == 0 && v.dims != nil && !v.ended() { // rank 1
-		if dims := (*[2]int)(unsafe.Pointer(v.dims)); dims[1] == 1 {
-			return dims[0]
-		}
-	}
 	if extent := measure(v.layout()); extent.Contiguous {
 		return extent.Size
 	}
@@ -114,6 +117,9 @@ func indexError(idx, shape []int) error {
 // be written, and is valid only as long as the view: nothing checks its later use. Data panics with
 // [ErrLayout] unless the view is contiguous.
 func (v View[T]) Data() []T {
+	if v.isPackedVector() {
+		return unsafe.Slice(v.first, *v.dims)
+	}
 	size := v.packedSize()
 	if size < 0 {
 		shape, strides := v.layout()

@@ -6,12 +6,16 @@ its tensors exists, the framework is loaded already.
 
 import builtins
 import functools
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
+
+    # The extension supplies these two.
+    Tensor: type
 
     def stream_to_send(where: str, device: tuple[int, int], stream: object, /) -> object:
         """Check a stream against the device, and return what to pass to ``__dlpack__``."""
@@ -28,7 +32,10 @@ class _TwoKinds(Exception):
     """Libraries disagree on the class of some errors, so ours are of both kinds."""
 
     def __reduce__(self) -> "tuple[Any, ...]":
-        return type(self).__bases__[1], self.args
+        runtime = sys.modules.get(Tensor.__module__)
+        if runtime is None or not hasattr(runtime, "_errors"):
+            return type(self).__bases__[1], self.args
+        return runtime._errors.build, (type(self).__name__, str(self), None, None)
 
 
 class ExchangeError(_TwoKinds, BufferError, ValueError):
@@ -54,6 +61,11 @@ def error_class(name: str) -> object:
 def _loaded(module: str, name: str) -> "Any":
     """Return a framework's class, or one that nothing derives from if it is not loaded."""
     return getattr(sys.modules.get(module), name, _TwoKinds)
+
+
+def _name(where: str) -> str:
+    """Return the name of the argument that a message is about."""
+    return where.split("'")[-2] if "'" in where else "x"
 
 
 def _overrides_table(cls: type) -> bool:
@@ -128,11 +140,13 @@ def _find_torch_fields(torch: "Any") -> tuple[int, int, int, int]:
 def check_torch(tensor: "Any", where: str) -> None:
     """Refuse a torch tensor whose memory does not hold all that it means."""
     if tensor.requires_grad:
-        raise BufferError(f"{where}: the tensor requires grad, which would be lost; pass x.detach()")
+        raise BufferError(
+            f"{where}: the tensor requires grad, which would be lost; pass {_name(where)}.detach()"
+        )
     if tensor.is_conj():
-        raise BufferError(f"{where}: the tensor is conjugated lazily; pass x.resolve_conj()")
+        raise BufferError(f"{where}: the tensor is conjugated lazily; pass {_name(where)}.resolve_conj()")
     if tensor.is_neg():
-        raise BufferError(f"{where}: the tensor is negated lazily; pass x.resolve_neg()")
+        raise BufferError(f"{where}: the tensor is negated lazily; pass {_name(where)}.resolve_neg()")
 
 
 def explain_torch(error: BaseException, where: str) -> "NoReturn":
@@ -161,7 +175,9 @@ def buffer_of(value: "Any", where: str) -> memoryview:
 
 
 def builtin_value(value: "Any") -> object:
-    """Return the bool, int, float, complex, tuple or dict that a value stands for, or None."""
+    """Return the bool, int, float, complex, str, tuple or dict that a value stands for, or None."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence) and not isinstance(value, bytearray | memoryview):
@@ -211,7 +227,7 @@ def take(value: "Any", where: str, stream: object, device: "Any", copy: object) 
     or None if the value is no tensor.
     """
     if isinstance(value, _loaded("numpy.ma", "MaskedArray")):
-        raise UnsupportedError(f"{where}: a masked array would lose its mask; pass x.filled() or x.data")
+        raise UnsupportedError(f"{where}: a masked array would lose its mask; pass {_name(where)}.filled()")
     if hasattr(value, "__dlpack__") and not isinstance(value, type):
         if isinstance(value, _loaded("torch", "Tensor")):
             return _take_torch(value, where, stream, device, copy)
@@ -238,6 +254,12 @@ def _take_torch(
         storage = value.untyped_storage()
     except RuntimeError:
         storage = None
+    # Asked to copy, torch would read the memory before anyone has checked that it is there.
+    if (copy or device) and storage is not None and value.numel() and not value.is_meta:
+        last = sum((n - 1) * step for n, step in zip(value.shape, value.stride(), strict=True))
+        needed = (value.storage_offset() + last + 1) * value.element_size()
+        if storage.device.type == "meta" or storage.nbytes() < needed:
+            raise BufferError(f"{where}: malformed tensor: its storage is fake or has been freed")
     try:
         capsule, stream = _ask(value, where, stream, device, copy)
     except RuntimeError as error:

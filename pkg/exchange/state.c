@@ -78,10 +78,10 @@ static PyMethodDef stream_to_send_def = {"stream_to_send", stream_to_send, METH_
 
 static PyObject *run_negotiate(void) {
     PyObject *code = Py_CompileString(dlg_exchange->negotiate_source, "<dlpackgo>", Py_file_input);
-    PyObject *globals =
-        code ? Py_BuildValue("{sssOsN}", "__name__", "dlpackgo", "__builtins__", PyEval_GetBuiltins(),
-                             "stream_to_send", PyCFunction_New(&stream_to_send_def, NULL))
-             : NULL;
+    PyObject *globals = code ? Py_BuildValue("{sssOsOsN}", "__name__", "dlpackgo", "Tensor",
+                                             dlg_exchange->tensor, "__builtins__", PyEval_GetBuiltins(),
+                                             "stream_to_send", PyCFunction_New(&stream_to_send_def, NULL))
+                             : NULL;
     PyObject *result = globals ? PyEval_EvalCode(code, globals, globals) : NULL;
     if (!result) {
         Py_CLEAR(globals);

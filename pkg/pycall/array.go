@@ -35,6 +35,9 @@ func (a array) block() block { return blockOf(a.record, a.extent.Size) }
 
 // tensor checks that v is a well-formed tensor.
 func (c *Call) tensor(v *value, want string) array {
+	if v.kind == kindNone {
+		c.failType(want, v)
+	}
 	if v.kind != kindTensor {
 		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass numpy.asarray(%s)", want, v, c.param.Name))
 	}
@@ -137,7 +140,11 @@ func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
 	if writes {
 		before, err := packed.clone()
 		c.must(err)
-		c.afterwards(func() { c.storeBack(a, original, packed.packedBytes(), before.packedBytes()) })
+		c.afterwards(func() {
+			if !c.hasMoved(a.record) {
+				c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
+			}
+		})
 	}
 	core.Dropped(len(packed.packedBytes()), false)
 	if columnMajor {

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -33,13 +34,17 @@ type loan struct {
 }
 
 type rare struct {
-	after   []func()    // write-backs, run last first
-	closers []io.Closer // run once the write-backs are done
-	failure error
-	streams map[dlpack.Device]dlpack.Stream
-	ctx     context.Context
-	cancel  context.CancelFunc
-	raised  *raised
+	after     []func()    // write-backs, run last first
+	closers   []io.Closer // run once the write-backs are done
+	streams   map[dlpack.Device]dlpack.Stream
+	ctx       context.Context
+	cancel    context.CancelFunc
+	raised    *raised
+	abandoned bool // goroutines outlive the call, and have its arguments
+
+	// For arguments that the function may point at other memory.
+	watches []func()
+	moved   map[*core.Record][]byte // their new values
 
 	// Set while giving values to a callback or from an iterator.
 	copyOut  bool  // Go may reuse its memory
@@ -64,14 +69,16 @@ func dispatch(f *frame) {
 	}
 	c := calls.Get().(*Call)
 	c.frame, c.fn, c.next = f, fn, &f.result
-	if keptCallbacks.Load() > 0 {
-		defer c.raised().listen()()
+	var failure error
+	if fn.Concurrent || keptCallbacks.Load() > 0 {
+		failure = c.runLabelled()
+	} else {
+		failure = guard(c, (*Call).run)
 	}
-	if err := guard(c, (*Call).run); err != nil {
-		c.extra().failure = err
-	}
-	if c.rare != nil {
-		c.finish()
+	if failure != nil || c.rare != nil {
+		if c.finish(failure); c.rare.abandoned {
+			return // its views must not end
+		}
 	}
 	if c.viewed {
 		c.scope.End()
@@ -89,21 +96,21 @@ func (c *Call) run() {
 
 // finish writes back and closes. That happens after a failure too, since an argument that Go uses in
 // place would show the writes made until then.
-func (c *Call) finish() {
-	r := c.rare
-	r.failure = c.writeBack(r.failure)
+func (c *Call) finish(failure error) {
+	r := c.extra()
+	failure = c.writeBack(failure)
 	if r.raised != nil {
-		r.failure = r.raised.prefer(r.failure)
+		failure = r.raised.prefer(failure)
 	}
 	for _, closer := range r.closers {
-		if err := guard(closer, func(closer io.Closer) { closer.Close() }); r.failure == nil {
-			r.failure = err
+		if err := guard(closer, func(closer io.Closer) { closer.Close() }); failure == nil {
+			failure = err
 		}
 	}
-	if r.failure != nil {
-		c.report(r.failure)
+	if failure != nil {
+		c.report(failure)
 	}
-	if r.raised != nil {
+	if r.raised != nil && !r.raised.outlivesCall.Load() {
 		r.raised.end()
 	}
 }
@@ -111,6 +118,7 @@ func (c *Call) finish() {
 // writeBack returns the first failure, starting with the given one.
 func (c *Call) writeBack(failure error) error {
 	r := c.rare
+	failure = cmp.Or(failure, guard(c, (*Call).settle))
 	for i := len(r.after) - 1; i >= 0; i-- {
 		if err := guard(r.after[i], func(step func()) { step() }); failure == nil {
 			failure = err
@@ -168,6 +176,9 @@ func (k *Codec[T]) Arg(c *Call, i int) T {
 
 // Return adds a result.
 func (k *Codec[T]) Return(c *Call, x T) {
+	if c.rare != nil {
+		c.settle()
+	}
 	out := c.next
 	c.param, c.next = nil, core.At[value](uintptr(unsafe.Pointer(out))+unsafe.Sizeof(value{}))
 	k.give(c, x, out)

@@ -48,7 +48,7 @@ int dlg_job_check_signals(void *unused) {
 }
 
 int dlg_job_unraisable(void *exception) {
-    dlg_raise(Py_NewRef((PyObject *)exception));
+    dlg_raise(exception);
     PyErr_WriteUnraisable(NULL);
     return 0;
 }

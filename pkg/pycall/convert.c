@@ -38,7 +38,7 @@ static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *wh
     PyObject *result = route.numpy ? dlg_export_ndarray(&route, tensor) : Py_NewRef(Py_None);
     if (result == Py_None) {
         Py_DECREF(result);
-        result = PyObject_CallMethod(dlg_pycall->hooks, "like", "OO", like, tensor);
+        result = PyObject_CallMethod(dlg_pycall->hooks, "like", "OOO", like, tensor, where);
     }
     Py_DECREF(tensor);
     return result;

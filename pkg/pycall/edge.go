@@ -62,7 +62,9 @@ func checkSignals() error {
 
 // reportUnraisable hands an exception that has no caller to go to to sys.unraisablehook.
 func reportUnraisable(exception *capsule.Object) {
-	_ = capsule.Run(C.dlg_job_unraisable, exception.Pointer())
+	if reference := exception.Detach(); reference != nil {
+		_ = capsule.Run(C.dlg_job_unraisable, reference)
+	}
 }
 
 // A pythonCall is the frame of one callback, in C memory.

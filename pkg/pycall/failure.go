@@ -115,8 +115,8 @@ func (c *Call) report(failure error) {
 	f := c.frame
 	f.failed = 1
 	if python := pythonErrorIn(failure); python != nil {
-		if exception := python.Exception(); exception != nil {
-			c.giveObject(exception.Detach(), &f.result)
+		if exception := python.Exception().Detach(); exception != nil {
+			c.giveObject(exception, &f.result)
 			return
 		}
 	}

@@ -25,15 +25,16 @@ const (
 
 // A Function is a bound function, method, constructor or accessor.
 type Function struct {
-	Key      string // by which Python asks for it
-	Label    string // in messages, such as "Index.search()"
-	Params   []Param
-	Variadic bool
-	Like     string   // the parameter in whose framework results are given
-	Writes   []string // the package variables that it may write
-	Stored   bool     // its results are still held by Go, so tensors are not given away
-	Fresh    bool     // what its iterator yields needs no copy
-	Run      func(*Call)
+	Key        string // by which Python asks for it
+	Label      string // in messages, such as "Index.search()"
+	Params     []Param
+	Variadic   bool
+	Like       string   // the parameter in whose framework results are given
+	Writes     []string // the package variables that it may write
+	Stored     bool     // its results are still held by Go, so tensors are not given away
+	Fresh      bool     // what its iterator yields needs no copy
+	Concurrent bool     // goroutines use its arguments
+	Run        func(*Call)
 
 	constrained bool
 }

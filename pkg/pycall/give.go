@@ -46,6 +46,8 @@ func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c *Call) giveBlock(b block, flags dlpack.Flags, out *value) {
 	if c.rare != nil && c.rare.copyOut && b.first != nil {
 		b = c.detach(b, flags)
+	} else if c.rare != nil && c.rare.moved != nil && c.hasMoved(c.loanOf(uintptr(b.first), uintptr(b.first)+1)) {
+		b = c.detach(b, flags)
 	}
 	c.shareBlock(b, flags, out)
 }

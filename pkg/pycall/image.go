@@ -18,8 +18,13 @@ func Image[X image.Image]() *Codec[X] {
 	e := elementOf[uint8]()
 	_, takesGray := image.Image((*image.Gray)(nil)).(X)
 	_, takesNRGBA := image.Image((*image.NRGBA)(nil)).(X)
+	isInterface := takesGray && takesNRGBA
 	shared := Adapter[X, uint8]{
-		Wrap: func(v dlpack.MutView[uint8]) (x X, err error) {
+		Wrap: func(v dlpack.MutView[uint8], written bool) (x X, err error) {
+			// A loop over all of Pix is common, and would reach the pixels between the rows of a crop.
+			if !v.IsContiguous() && (written || !isInterface) {
+				return x, dlpack.ErrLayout
+			}
 			var m image.Image
 			if v.Rank() == 3 && v.Dim(2) == 4 && takesNRGBA {
 				m, err = dlimage.NRGBA(v)
@@ -30,17 +35,22 @@ func Image[X image.Image]() *Codec[X] {
 			return x, err
 		},
 		Unwrap: func(x X) (dlpack.MutView[uint8], bool) {
-			if isNil(x) {
-				return dlpack.MutView[uint8]{}, false
+			switch image.Image(x).(type) {
+			case *image.Gray, *image.NRGBA:
+				return dlimage.FromImage(x), true
 			}
-			return dlimage.FromImage(x), true
+			return dlimage.FromImage(x), false
 		},
 		Watch: func(x X, v dlpack.MutView[uint8]) func() dlpack.MutView[uint8] {
 			return func() dlpack.MutView[uint8] {
-				if now := dlimage.FromImage(x); now.Rank() == v.Rank() || now.Size() != v.Size() {
+				now := dlimage.FromImage(x)
+				if now.Rank() == v.Rank() || now.Size() == 0 {
 					return now
 				}
-				return v // of shape (H, W, 1)
+				if !now.IsContiguous() {
+					now = now.Clone()
+				}
+				return now.Reshape(now.Dim(0), now.Dim(1), 1)
 			}
 		},
 	}.Codec()

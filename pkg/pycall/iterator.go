@@ -1,12 +1,14 @@
 package pycall
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/go-python/gopy/gopyh"
 
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
@@ -16,6 +18,7 @@ type iterator struct {
 	fn     *Function // that returned it
 	run    func(yield func(step) bool)
 	cancel context.CancelFunc // nil without a context
+	raised *raised            // by callables, on any goroutine of the call or of the sequence
 
 	turn    chan struct{} // holds a token while no next() runs
 	started bool          // guarded by turn
@@ -37,7 +40,9 @@ func Seq[S ~func(func(T) bool), T any](elem *Codec[T]) *Codec[S] {
 	return &Codec[S]{give: func(c *Call, seq S, out *value) {
 		if seq != nil {
 			c.giveIterator(out, func(yield func(step) bool) {
-				seq(func(x T) bool { return yield(func(c *Call, out *value) { elem.give(c, x, out) }) })
+				seq(func(x T) bool {
+					return yield(func(c *Call, out *value) { elem.give(c, x, out) }) || discard(x)
+				})
 			})
 		}
 	}}
@@ -64,23 +69,37 @@ func seq2[S ~func(func(K, V) bool), K, V any](give func(*Call, K, V, *value)) *C
 	return &Codec[S]{give: func(c *Call, seq S, out *value) {
 		if seq != nil {
 			c.giveIterator(out, func(yield func(step) bool) {
-				seq(func(k K, x V) bool { return yield(func(c *Call, out *value) { give(c, k, x, out) }) })
+				seq(func(k K, x V) bool {
+					return yield(func(c *Call, out *value) { give(c, k, x, out) }) || discard(k, x)
+				})
 			})
 		}
 	}}
 }
 
+// discard closes the tensors that a stopped sequence has given away, and returns false.
+func discard(values ...any) bool {
+	for _, x := range values {
+		if t, ok := x.(*dlpack.Tensor); ok && t != nil {
+			t.Close()
+		}
+	}
+	return false
+}
+
 func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) {
 	it := &iterator{
-		fn: c.fn, run: run, cancel: c.extra().cancel,
+		fn: c.fn, run: run, cancel: c.extra().cancel, raised: c.raised(),
 		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step),
 		stopped: make(chan struct{}), done: make(chan struct{}),
 	}
+	it.raised.outlivesCall.Store(true)
 	it.turn <- struct{}{}
 	c.giveHandle(gopyh.Register("", it), iteratorClass, out)
 }
 
 func (it *iterator) produce() {
+	setGoroutineLabel(it.raised.label)
 	failure := error(errGoexit)
 	defer func() {
 		close(it.done)
@@ -143,9 +162,10 @@ func (it *iterator) next(c *Call) {
 	}
 
 	s, interrupt := await(it.steps)
-	if interrupt != nil {
+	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
+	if failure := cmp.Or(interrupt, it.raised.pending()); failure != nil {
 		it.signalStop()
-		panic(&stop{interrupt})
+		panic(&stop{failure})
 	}
 	if s == nil {
 		it.signalStop()
@@ -167,6 +187,7 @@ func (it *iterator) signalStop() {
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
 	it.signalStop()
+	defer it.raised.end()
 	timeout := time.NewTimer(stopWait)
 	defer timeout.Stop()
 	select {

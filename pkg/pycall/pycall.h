@@ -146,6 +146,6 @@ typedef struct {
 DLG_API int dlg_job_callback(void *callback);
 DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
-DLG_API int dlg_job_unraisable(void *exception);
+DLG_API int dlg_job_unraisable(void *exception); // steals it
 
 #endif

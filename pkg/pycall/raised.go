@@ -3,8 +3,10 @@ package pycall
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -18,6 +20,8 @@ type raised struct {
 	errors []*capsule.Error // all, to be closed with the call
 	cancel context.CancelFunc
 	label  unsafe.Pointer // under which it listens
+
+	outlivesCall atomic.Bool // an iterator has taken it over
 }
 
 func (c *Call) raised() *raised {
@@ -34,11 +38,26 @@ func (r *raised) setCancel(cancel context.CancelFunc) {
 	r.cancel = cancel
 }
 
+// Go returns the first error or a late one, if any. Those in between give up their tracebacks early.
+const exceptionsKept = 32
+
 func (r *raised) note(failure error) {
+	python := pythonErrorIn(failure)
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if python := pythonErrorIn(failure); python != nil && !r.ended {
+	if python != nil && !r.ended {
 		r.errors = append(r.errors, python)
+	}
+	var surplus *capsule.Error
+	if len(r.errors) > exceptionsKept {
+		surplus = r.errors[exceptionsKept/2]
+		r.errors = slices.Delete(r.errors, exceptionsKept/2, exceptionsKept/2+1)
+	}
+	if pythonErrorIn(r.first) == surplus {
+		surplus = nil
+	}
+	r.mu.Unlock()
+	if surplus != nil {
+		surplus.Exception().Close()
 	}
 }
 
@@ -66,10 +85,12 @@ func (r *raised) pending() error {
 
 // prefer returns what the call should raise, given how the function ended.
 func (r *raised) prefer(failure error) error {
-	r.stopListening()
+	if !r.outlivesCall.Load() {
+		r.stopListening()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.ended = true
+	r.ended = r.ended || !r.outlivesCall.Load()
 	if r.first != nil {
 		return r.first
 	}
@@ -84,11 +105,14 @@ func (r *raised) prefer(failure error) error {
 	return failure
 }
 
+// end lets go of the exceptions.
 func (r *raised) end() {
-	for _, python := range r.errors {
-		if exception := python.Exception(); exception != nil {
-			exception.Close()
-		}
+	r.stopListening()
+	r.mu.Lock()
+	errors := r.errors
+	r.ended, r.errors, r.first = true, nil, nil
+	r.mu.Unlock()
+	for _, python := range errors {
+		python.Exception().Close()
 	}
-	r.errors, r.first = nil, nil
 }

@@ -83,11 +83,17 @@ static void route_fault(int index, siginfo_t *info, void *context) {
     }
     // A displaced handler may have been switched off since, or hand the signal back to us. Either way
     // the same fault keeps coming, and the process must end rather than spin.
-    repeats = pc == last_pc && address == last_address ? repeats + 1 : 0;
+    enum { GIVE_UP = 16 };
+    repeats = pc == last_pc && (address == last_address || info->si_code <= 0) ? repeats + 1 : 0;
     last_pc = pc;
     last_address = address;
-    if (repeats < 16 && forward(&table->displaced[index], number, info, context)) {
+    if (repeats < GIVE_UP && forward(&table->displaced[index], number, info, context)) {
         repeats *= program_counter(context) == pc;
+        // faulthandler has had its say once it raises the signal again, for the handler that it found.
+        sigset_t pending;
+        if (sigpending(&pending) == 0 && sigismember(&pending, number)) {
+            repeats = GIVE_UP;
+        }
     } else if (info->si_code > 0 || table->displaced[index].sa_handler != SIG_IGN) {
         signal(number, SIG_DFL);
         raise(number);

@@ -112,6 +112,9 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
 	return &Codec[M]{
 		take: func(c *Call, v *value) M {
 			if v.kind != kindTensor {
+				if v.kind != kindNone && !v.isSequence() {
+					c.tensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
+				}
 				return list.take(c, v)
 			}
 			return takeRows[M](c, v, e)
@@ -181,26 +184,21 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e element) M 
 	}
 	if c.param.Written {
 		before := slices.Clone(rows)
-		c.afterwards(func() { storeRows(c, rows, before) })
+		c.watch(a, func() []byte { return movedRows(c, rows, before) })
 	}
 	return rows
 }
 
-// storeRows handles rows that the function swapped or replaced, as sorting does.
-func storeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, now, before M) {
+// movedRows returns the elements if the function swapped or replaced rows, as sorting does.
+func movedRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, now, before M) []byte {
 	if bytes.Equal(bytesOf(now), bytesOf(before)) {
-		return
+		return nil
 	}
-	moved := make([]S, len(now))
 	for i, row := range now {
 		if len(row) != len(before[i]) {
 			c.fail(core.Errorf(core.ValueError, "the function changed the length of row %d from %d to %d",
 				i, len(before[i]), len(row)))
 		}
-		moved[i] = slices.Clone(row)
 	}
-	for i, row := range before {
-		copy(row, moved[i])
-		now[i] = row
-	}
+	return bytesOf(slices.Concat(now...))
 }

@@ -26,6 +26,9 @@ func Exporter[T dlpack.Exporter]() *Codec[T] {
 }
 
 func (c *Call) takeTensor(v *value) *dlpack.Tensor {
+	if v.kind == kindNone && c.param.Adopted {
+		return nil
+	}
 	a := c.tensor(v, "a tensor")
 	if a.readOnly() {
 		a.record.Flags |= dlpack.ReadOnly

@@ -27,8 +27,13 @@ var collector struct {
 
 // Dropped notes that a buffer of the given size has probably become garbage.
 func Dropped(bytes int, mayBlock bool) {
-	if dropped.Add(int64(bytes)) >= collectAfter && worthCollecting(mayBlock) {
+	switch {
+	case dropped.Add(int64(bytes)) < collectAfter || !worthCollecting(mayBlock):
+	case bytes < collectAfter:
 		runtime.GC()
+	default:
+		// As malloc does. Were it kept, a small object could settle in it, and the next buffer not fit.
+		debug.FreeOSMemory()
 	}
 }
 

@@ -4,7 +4,7 @@ package pygonum
 
 import (
 	"math"
-	"reflect"
+	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,55 +15,64 @@ import (
 
 type view = dlpack.MutView[float64]
 
-// unwrap adapts a conversion to values that may be nil.
-func unwrap[X any](from func(X) view) func(X) (view, bool) {
-	return func(x X) (view, bool) {
-		if v := reflect.ValueOf(x); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-			return view{}, false
-		}
-		return from(x), true
-	}
-}
-
 // Dense converts a *mat.Dense.
 func Dense() *pycall.Codec[*mat.Dense] {
-	return pycall.Adapter[*mat.Dense, float64]{Wrap: dlgonum.Dense, Unwrap: unwrap(dlgonum.FromDense)}.Codec()
-}
-
-// VecDense converts a *mat.VecDense.
-func VecDense() *pycall.Codec[*mat.VecDense] {
-	return pycall.Adapter[*mat.VecDense, float64]{Wrap: dlgonum.VecDense, Unwrap: unwrap(dlgonum.FromVecDense)}.Codec()
+	return pycall.Adapter[*mat.Dense, float64]{
+		Wrap:   func(v view, _ bool) (*mat.Dense, error) { return dlgonum.Dense(v) },
+		Unwrap: func(m *mat.Dense) (view, bool) { return dlgonum.FromDense(m), true },
+	}.Codec()
 }
 
 // Matrix converts a mat.Matrix.
 func Matrix() *pycall.Codec[mat.Matrix] {
 	return pycall.Adapter[mat.Matrix, float64]{
-		Wrap:   func(v view) (mat.Matrix, error) { return dlgonum.Matrix(v.View()) },
-		Unwrap: unwrap(dlgonum.FromMatrix),
+		Wrap:   func(v view, _ bool) (mat.Matrix, error) { return dlgonum.Matrix(v.View()) },
+		Unwrap: func(m mat.Matrix) (view, bool) { return dlgonum.FromMatrix(m), isShared(m) },
 	}.Codec()
 }
 
-// Vector converts a mat.Vector.
-func Vector() *pycall.Codec[mat.Vector] {
-	return pycall.Adapter[mat.Vector, float64]{
-		Wrap:   func(v view) (mat.Vector, error) { return dlgonum.VecDense(v) },
-		Unwrap: unwrap(func(x mat.Vector) view { return dlgonum.FromMatrix(x).Reshape(x.Len()) }),
+// isShared reports whether dlgonum.FromMatrix needs no copy.
+func isShared(m mat.Matrix) bool {
+	switch m := m.(type) {
+	case *mat.Dense, *mat.VecDense:
+		return true
+	case mat.Transpose:
+		return isShared(m.Matrix)
+	case mat.TransposeVec:
+		return isShared(m.Vector)
+	}
+	return false
+}
+
+// Vector converts a *mat.VecDense or a mat.Vector.
+func Vector[X mat.Vector]() *pycall.Codec[X] {
+	return pycall.Adapter[X, float64]{
+		Wrap: func(v view, written bool) (x X, err error) {
+			// When gonum resizes a vector it reuses all of the slice, gaps included.
+			if written && !v.IsContiguous() {
+				return x, dlpack.ErrLayout
+			}
+			vector, err := dlgonum.VecDense(v)
+			return mat.Vector(vector).(X), err
+		},
+		Unwrap: func(x X) (view, bool) { return dlgonum.FromMatrix(x).Reshape(x.Len()), isShared(x) },
 	}.Codec()
 }
 
 // Symmetric converts a *mat.SymDense or a mat.Symmetric.
 func Symmetric[X mat.Symmetric]() *pycall.Codec[X] {
 	return pycall.Adapter[X, float64]{
-		Wrap: func(v view) (X, error) {
+		Wrap: func(v view, _ bool) (X, error) {
 			m, err := dlgonum.SymDense(v)
 			return mat.Symmetric(m).(X), err
 		},
-		Unwrap: unwrap(func(x X) view {
+		Unwrap: func(x X) (view, bool) {
 			if m, ok := mat.Symmetric(x).(*mat.SymDense); ok {
-				return dlgonum.FromSymDense(m)
+				v := dlgonum.FromSymDense(m)
+				return v, v.Pointer() == unsafe.SliceData(m.RawSymmetric().Data)
 			}
-			return dlgonum.FromMatrix(x)
-		}),
+			return dlgonum.FromMatrix(x), false
+		},
 		Watch: func(x X, v view) func() view { return watchSymmetric(mat.Symmetric(x).(*mat.SymDense), v) },
 	}.Codec()
 }

@@ -4,20 +4,20 @@ import sys
 import warnings
 
 from .. import _ext
-from . import _errors
+from . import _errors, _tensor
 from ._bind import PACKAGE
 
 exception = _errors.build
 
 
-def like(model: object, tensor: _ext.Tensor) -> object:
+def like(model: object, tensor: _ext.Tensor, where: str) -> object:
     """Give a result in the framework of an argument whose type has no exchange table."""
     for cls in type(model).__mro__:
         framework = cls.__module__.partition(".")[0]
         if framework == "numpy":
             return tensor.numpy()
         if framework in ("jax", "jaxlib"):
-            return tensor.jax()
+            return _tensor.to_jax(tensor, where)
         if framework == "torch":
             return tensor.torch()
         if framework == "cupy":

@@ -97,16 +97,20 @@ def torch(self: Tensor) -> Any:
 
 def jax(self: Tensor) -> Any:
     """Return a JAX array on the same memory, or on a copy if JAX cannot take this one's layout."""
+    return to_jax(self, "Tensor.jax()")
+
+
+def to_jax(self: Tensor, where: str) -> Any:
     framework = importlib.import_module("jax")
     if self.dtype in ("float64", "int64", "uint64", "complex128") and not framework.config.jax_enable_x64:
         raise _ext.error_class("ExchangeError")(
-            f"Tensor.jax(): JAX would narrow {self.dtype} to 32 bits; "
+            f"{where}: JAX would narrow {self.dtype} to 32 bits; "
             "call jax.config.update('jax_enable_x64', True)"
         )
     if self.size == 0:
         return framework.numpy.zeros(self.shape, str(self.dtype))
     if not _is_dense(self) or self.data_ptr % JAX_ALIGNMENT:
-        self = _implicit_copy(self, "Tensor.jax()", "JAX takes only aligned data without gaps")
+        self = _implicit_copy(self, where, "JAX takes only aligned data without gaps")
     return framework.dlpack.from_dlpack(self)
 
 
