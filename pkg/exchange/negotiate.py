@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     # The extension supplies these two.
-    Tensor: type
+    Tensor: type = object
 
     def stream_to_send(where: str, device: tuple[int, int], stream: object, /) -> object:
         """Check a stream against the device, and return what to pass to ``__dlpack__``."""
