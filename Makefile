@@ -13,6 +13,10 @@ IN_VENV := PATH="$(VENV)/bin:$$PATH"
 INCLUDE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)'" CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
 
+# PyPI's torch brings NVIDIA's cuda.h, against which one test checks our driver calls.
+CUDA_HEADER = $(firstword $(wildcard $(VENV)/lib/*/site-packages/nvidia/*/include/cuda.h))
+GO_TEST = $(WITH_CGO) DLPACKGO_TEST_CUDA_INCLUDE="$(dir $(CUDA_HEADER))"
+
 .NOTPARALLEL:
 .PHONY: test venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
 	test-python bench soak gpu-wheels test-gpu clean
@@ -57,10 +61,10 @@ format: venv
 test-go: test-race test-cgocheck
 
 test-race: venv
-	$(WITH_CGO) go test -race ./...
+	$(GO_TEST) go test -race ./...
 
 test-cgocheck: venv
-	$(WITH_CGO) GOEXPERIMENT=cgocheck2 go test ./...
+	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test ./...
 
 test-python: install
 	free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \

@@ -3,7 +3,6 @@
 package dlpack_test
 
 import (
-	"os"
 	"os/exec"
 	"runtime"
 	"sync"
@@ -38,19 +37,10 @@ func produce(t *testing.T) cpeer.Producer {
 	return p
 }
 
+// The Python tests, which have torch, compile the same file against the upstream header.
 func TestHeaderLayout(t *testing.T) {
-	compile := func(t *testing.T, args ...string) {
-		out, err := exec.Command("cc", append(args, "-fsyntax-only", "testdata/layout.c")...).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
-	t.Run("specified offsets", func(t *testing.T) { compile(t) })
-	t.Run("upstream header", func(t *testing.T) {
-		header := os.Getenv("DLPACKGO_TEST_DLPACK_H")
-		if header == "" {
-			t.Skip("set DLPACKGO_TEST_DLPACK_H to an upstream dlpack.h, such as torch's include/ATen/dlpack.h")
-		}
-		compile(t, "-include", header)
-	})
+	out, err := exec.Command("cc", "-fsyntax-only", "testdata/layout.c").CombinedOutput()
+	require.NoError(t, err, "%s", out)
 }
 
 func TestImportSharesMemoryAndDeletesOnce(t *testing.T) {

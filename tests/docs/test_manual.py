@@ -1,0 +1,46 @@
+"""Runs the Python blocks of each page as one script, after building the Go package that the page shows."""
+
+import os
+import re
+
+import pytest
+
+from support import ROOT, build_wheel, install_wheel, run_python
+
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
+GO_MOD = "module example.com/page\n\ngo 1.26.0\n\nrequire github.com/dlpackgo/dlpackgo v0.0.0\n"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/README.md"))]
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
+def test_the_examples_run(page, tmp_path):
+    blocks = BLOCK.findall(page.read_text())
+    site = tmp_path / "site"
+    for language, text in blocks:
+        if package := language == "go" and re.search(r"^package (\w+)$", text, re.M):
+            source = tmp_path / package[1]
+            source.mkdir()
+            (source / "go.mod").write_text(GO_MOD)
+            (source / "page.go").write_text(text)
+            install_wheel(build_wheel(".", tmp_path / "dist", name=package[1], cwd=source).wheel, site)
+    script = "\n".join(text for language, text in blocks if language == "python")
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    done = run_python(f"{script}\nprint('reached the end')", env={"PYTHONPATH": path})
+    assert "reached the end" in done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in LINK.findall(BLOCK.sub("", page.read_text())):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", target.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
