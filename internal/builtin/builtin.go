@@ -12,6 +12,10 @@ import (
 // Zeros returns a tensor of zeros.
 func Zeros(dtype string, shape ...int) (*dlpack.Tensor, error) {
 	dt, err := dlpack.ParseDType(dtype)
+	if err == nil && dt.Code == dlpack.Float && dt.Bits != 16 && dt.Bits != 32 && dt.Bits != 64 ||
+		dt.Code == dlpack.Complex && dt.Bits != 32 && dt.Bits != 64 && dt.Bits != 128 {
+		err = fmt.Errorf("%w: no framework agrees on what %s is", dlpack.ErrDType, dtype)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("zeros() argument 'dtype': %w", err)
 	}

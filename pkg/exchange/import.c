@@ -60,6 +60,7 @@ static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObje
     }
     if (status == 0) {
         record->stream = sent.stream;
+        record->flags |= PyTuple_GetItem(answer, 3) == Py_True ? DLG_IS_COPIED : 0;
         record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
     }
     Py_DECREF(answer);

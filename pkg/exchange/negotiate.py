@@ -6,14 +6,14 @@ its tensors exists, the framework is loaded already.
 
 import builtins
 import functools
+import math
+import operator
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
-
     # The extension supplies these two.
     Tensor: type = object
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SCALAR, TENSOR, NDARRAY, TABLE, TORCH, CAPSULE, NEGOTIATE = range(7)
 CPU, CUDA = 1, 2
+HOST = (CPU, 3, 11)
 VERSION = (1, 3)
 TABLE_NAME = "__dlpack_c_exchange_api__"
 BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "__torch_dispatch__")
@@ -31,7 +32,7 @@ BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "_
 class _TwoKinds(Exception):
     """Libraries disagree on the class of some errors, so ours are of both kinds."""
 
-    def __reduce__(self) -> "tuple[Any, ...]":
+    def __reduce__(self) -> tuple[Any, ...]:
         runtime = sys.modules.get(Tensor.__module__)
         if runtime is None or not hasattr(runtime, "_errors"):
             return type(self).__bases__[1], self.args
@@ -58,7 +59,7 @@ def error_class(name: str) -> object:
     return globals().get(name) or getattr(builtins, name)
 
 
-def _loaded(module: str, name: str) -> "Any":
+def _loaded(module: str, name: str) -> Any:
     """Return a framework's class, or one that nothing derives from if it is not loaded."""
     return getattr(sys.modules.get(module), name, _TwoKinds)
 
@@ -79,7 +80,7 @@ def _overrides_table(cls: type) -> bool:
     return False
 
 
-def classify(cls: "Any") -> "tuple[Any, ...]":
+def classify(cls: Any) -> tuple[Any, ...]:
     """Return the route, the capsule of its functions and, for torch, what its guards need."""
     if cls is _loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
         core = sys.modules.get("numpy._core._multiarray_umath") or sys.modules.get(
@@ -98,7 +99,7 @@ def classify(cls: "Any") -> "tuple[Any, ...]":
 
 
 @functools.cache
-def _find_torch_fields(torch: "Any") -> tuple[int, int, int, int]:
+def _find_torch_fields(torch: Any) -> tuple[int, int, int, int]:
     """Return the last four fields of a dlg_torch, or zeros.
 
     torch promises no layout, so each word is searched for in tensors whose state is known, and is used
@@ -137,7 +138,7 @@ def _find_torch_fields(torch: "Any") -> tuple[int, int, int, int]:
         return 0, 0, 0, 0
 
 
-def check_torch(tensor: "Any", where: str) -> None:
+def check_torch(tensor: Any, where: str) -> None:
     """Refuse a torch tensor whose memory does not hold all that it means."""
     if tensor.requires_grad:
         raise BufferError(
@@ -149,32 +150,32 @@ def check_torch(tensor: "Any", where: str) -> None:
         raise BufferError(f"{where}: the tensor is negated lazily; pass {_name(where)}.resolve_neg()")
 
 
-def explain_torch(error: BaseException, where: str) -> "NoReturn":
+def explain_torch(error: BaseException, where: str) -> NoReturn:
     reason = str(error).partition("\n")[0][:120]
     raise BufferError(
         f"{where}: torch cannot exchange this tensor ({reason}); it takes dense, unquantised ones"
     ) from None
 
 
-def refuse_non_tensor(value: object, where: str) -> "NoReturn":
+def refuse_non_tensor(value: object, where: str) -> NoReturn:
     raise NotATensorError(
         f"{where}: want an object with __dlpack__, a DLPack capsule or a buffer, "
         f"got {type(value).__name__}; pass numpy.asarray(x)"
     )
 
 
-def refuse_copy(where: str) -> "NoReturn":
+def refuse_copy(where: str) -> NoReturn:
     raise ExchangeError(f"{where}: the producer made a copy, which copy=False and no_copies() forbid")
 
 
-def buffer_of(value: "Any", where: str) -> memoryview:
+def buffer_of(value: Any, where: str) -> memoryview:
     try:
         return memoryview(value)
     except (ValueError, TypeError) as error:
         raise UnsupportedError(f"{where}: {error}") from None
 
 
-def builtin_value(value: "Any") -> object:
+def builtin_value(value: Any) -> object:
     """Return the bool, int, float, complex, str, tuple or dict that a value stands for, or None."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -210,7 +211,7 @@ def parse_device(device: object, where: str) -> object:
     raise ValueError(f"{where}: want device 'cpu', 'cuda:N' or a (type, id) pair, got {device!r}")
 
 
-_streams: "dict[object, object]" = {}
+_streams: dict[object, object] = {}
 
 
 def intern_stream(stream: object) -> object:
@@ -220,35 +221,47 @@ def intern_stream(stream: object) -> object:
         return _streams.setdefault(id(stream), stream)
 
 
-def take(value: "Any", where: str, stream: object, device: "Any", copy: object) -> "tuple[Any, Any, Any]":
-    """Return a source, an object to keep alive with it, and the stream on which it is ready.
+class Taken(NamedTuple):
+    """What take() answers."""
 
-    The source is a capsule, the value itself for its buffer, the digest of a CUDA array interface,
-    or None if the value is no tensor.
-    """
+    source: object = None
+    """A capsule, the value itself for its buffer, the digest of a CUDA array interface, or None."""
+    keep: object = None
+    """What must live as long as the source."""
+    stream: object = None
+    """Where the data is ready."""
+    moved: bool = False
+    """Whether the producer copied it to another device."""
+
+
+def take(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
+    """Get a tensor from a value by the first protocol that it has."""
     if isinstance(value, _loaded("numpy.ma", "MaskedArray")):
         raise UnsupportedError(f"{where}: a masked array would lose its mask; pass {_name(where)}.filled()")
     if hasattr(value, "__dlpack__") and not isinstance(value, type):
-        if isinstance(value, _loaded("torch", "Tensor")):
-            return _take_torch(value, where, stream, device, copy)
-        capsule, stream = _ask(value, where, stream, device, copy)
-        return capsule, None, stream
+        ask = _ask_torch if isinstance(value, _loaded("torch", "Tensor")) else _ask
+        return ask(value, where, stream, device, copy)
     try:
-        memoryview(value).release()
+        with memoryview(value) as buffer:
+            # A NumPy scalar of a type that buffers lack offers its raw bytes.
+            raw = buffer.ndim > 0 and isinstance(value, _loaded("numpy", "generic"))
     except TypeError:
         interface = getattr(value, "__cuda_array_interface__", None)
         if not isinstance(interface, dict):
-            return None, None, None
-        return _digest(interface, where), value, interface.get("stream")
+            return Taken()
+        return Taken(_digest(interface, where), value, interface.get("stream"))
     except ValueError:
-        pass  # buffer_of explains
-    return value, None, None
+        raw = False  # buffer_of explains
+    if raw and not isinstance(value, bytes):
+        raise UnsupportedError(f"{where}: DLPack has no dtype for {type(value).__name__}")
+    return Taken(value)
 
 
-def _take_torch(
-    value: "Any", where: str, stream: object, device: "Any", copy: object
-) -> "tuple[Any, Any, Any]":
-    check_torch(value, where)
+def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
+    overridden = type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__
+    # An override may deal with gradients, and torch's own method refuses them, but not a lazy negation.
+    if not overridden or value.is_neg():
+        check_torch(value, where)
     try:
         # set_() and assignment to .data would free the memory of an export, but for this reference.
         storage = value.untyped_storage()
@@ -261,68 +274,78 @@ def _take_torch(
         if storage.device.type == "meta" or storage.nbytes() < needed:
             raise BufferError(f"{where}: malformed tensor: its storage is fake or has been freed")
     try:
-        capsule, stream = _ask(value, where, stream, device, copy)
-    except RuntimeError as error:
-        if type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__:
+        taken = _ask(value, where, stream, device, copy)
+    except (RuntimeError, TypeError) as error:
+        if overridden or (isinstance(error, TypeError) and "dispatch failed" not in str(error)):
             raise
         explain_torch(error, where)
-    return capsule, None if copy else storage, stream
+    if copy and value.is_cuda and not taken.moved:
+        # torch makes the stream wait first and copies afterwards. A second export waits for the copy.
+        value.__dlpack__(stream=taken.stream)
+    return taken._replace(keep=None if copy or taken.moved else storage)
 
 
-def _ask(value: "Any", where: str, stream: object, device: "Any", copy: object) -> "tuple[Any, Any]":
-    target = device
-    if target is None:
-        target = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else None
-    if target is not None and (stream is not None or target[0] != CPU):
+def _ask(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
+    home = tuple(value.__dlpack_device__()) if hasattr(value, "__dlpack_device__") else device
+
+    def keywords(target: Any, wanted: object) -> dict[str, object]:
         # A producer's default may be not to synchronise at all, so the stream is always named.
-        stream = stream_to_send(where, tuple(target), stream)
-    old = {} if stream is None else {"stream": stream}
-    new = {"max_version": VERSION, **old}
+        if target is not None and (wanted is not None or target[0] != CPU):
+            wanted = stream_to_send(where, tuple(target), wanted)
+        return {} if wanted is None else {"stream": wanted}
+
+    moves = device is not None and home != device and not (home[0] in HOST and device[0] in HOST)
+    sent = keywords(device or home, stream)
+    new = {"max_version": VERSION, **sent}
     if device is not None:
         new["dl_device"] = device
     if copy is not None:
         new["copy"] = bool(copy)
+    retry: dict[str, object] | None = None
     try:
         capsule = value.__dlpack__(**new)
     except TypeError:
-        capsule = None
-    if capsule is None:
-        if device is not None:
-            # This producer will not move the data, so the stream must be one of the device it is on.
-            source = tuple(value.__dlpack_device__()) if hasattr(value, "__dlpack_device__") else device
-            if source[0] != device[0]:
-                stream = stream_to_send(where, source, None)
-                old = {} if stream is None else {"stream": stream}
-        capsule = value.__dlpack__(**old)
+        retry = {}
+    except (BufferError, AssertionError):
+        # Few producers on the host can upload, and we can.
+        if not moves or home[0] not in HOST:
+            raise
+        retry = {"max_version": VERSION}
+    if retry is not None:
+        if moves and home[0] != device[0]:
+            sent = keywords(home, None)
+        capsule, moves = value.__dlpack__(**retry, **sent), False
     if type(capsule).__name__ != "PyCapsule":
         raise UnsupportedError(f"{where}: __dlpack__() returned {type(capsule).__name__}, not a capsule")
-    return capsule, stream
+    return Taken(capsule, None, sent.get("stream"), moves)
 
 
-def _digest(interface: "dict[str, Any]", where: str) -> "tuple[Any, ...]":
+def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
     """Return the address, read-only flag, dtype code and bits, and the shape followed by the strides."""
     try:
-        typestr, shape, (address, readonly) = (
-            interface["typestr"],
-            tuple(interface["shape"]),
-            interface["data"],
-        )
+        typestr, (address, readonly) = interface["typestr"], interface["data"]
         code, size = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}[typestr[1]], int(typestr[2:])
+        shape = [operator.index(extent) for extent in interface["shape"]]
+        strides = interface.get("strides")
+        if strides is None:
+            strides = [size * math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape))]
+        strides = [operator.index(step) for step in strides]
+        if not 0 <= operator.index(address) < 2**64 or any(abs(n) >= 2**63 for n in shape + strides):
+            raise ValueError("a number is out of range")
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise BufferError(f"{where}: cannot read __cuda_array_interface__ ({error!r})") from None
     foreign_order = ">" if sys.byteorder == "little" else "<"
     if not 0 < size <= 16 or (typestr[0] == foreign_order and size > 1) or interface.get("mask") is not None:
         raise BufferError(f"{where}: DLPack cannot describe a masked array or one of type {typestr!r}")
-    if interface.get("stream") == 0:
-        raise ValueError(f"{where}: __cuda_array_interface__ names stream 0, which is ambiguous")
-    strides = interface.get("strides")
-    if strides is None:
-        strides, step = [], size
-        for extent in reversed(shape):
-            strides.insert(0, step)
-            step *= max(extent, 1)
+    stream = interface.get("stream")
+    if stream is not None and (type(stream) is not int or stream <= 0):
+        raise ValueError(
+            f"{where}: __cuda_array_interface__ names stream {stream!r}; want None or an int above 0"
+        )
     if len(strides) != len(shape) or any(
         step % size and n > 1 for n, step in zip(shape, strides, strict=True)
     ):
-        raise BufferError(f"{where}: strides {strides} do not fit shape {shape} and item size {size}")
+        raise BufferError(
+            f"{where}: strides {tuple(strides)} do not fit shape {tuple(shape)} and item size {size}"
+        )
     return address, readonly, code, 8 * size, (*shape, *(step // size for step in strides))

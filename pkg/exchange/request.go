@@ -65,6 +65,9 @@ func (r *request) whyCopy(t *dlpack.Tensor, cameAsLegacy bool, target dlpack.Dev
 
 // apply returns a handle on the record's tensor, or on a copy, that meets the request.
 func (r *request) apply(in *core.Record) (_ *dlpack.Tensor, copied bool, _ error) {
+	if in.Tensor.Device.IsHost() && r.device == dlpack.Host {
+		in.Tensor.Device = dlpack.Host // page-locked memory is the CPU's too
+	}
 	t, err := in.Open()
 	if err != nil {
 		return nil, false, err

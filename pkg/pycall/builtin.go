@@ -3,6 +3,7 @@ package pycall
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -64,7 +65,11 @@ func toList(c *Call) {
 		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, t.DType()))
 	}
 	// Reserving the values first turns a huge broadcast into a MemoryError.
-	_, err := dlpack.Zeros(dlpack.DTypeOf[uint8](), min(a.extent.Size, 1<<56), int(unsafe.Sizeof(value{})))
+	leaves := a.record.Shape()
+	if empty := slices.Index(leaves, 0); empty >= 0 {
+		leaves = leaves[:empty]
+	}
+	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(value{}))}, leaves...)
 	c.must(err)
 	packed, err := a.block().clone()
 	c.must(err)

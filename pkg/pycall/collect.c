@@ -133,6 +133,13 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
     }
     frame->free = (char *)(dims + (record->tensor.shape == dims ? 2 * record->tensor.ndim : 0));
     dlg_frame_hold(frame, &record->owner);
+    if (record->flags & DLG_IS_COPIED && route->route != DLG_ROUTE_CAPSULE) {
+        dlg_count(&dlg_cores->copies, 1);
+        if (frame->no_copies) {
+            Py_XDECREF(dlg_negotiate("refuse_copy", "(O)", c->where));
+            return -1;
+        }
+    }
     if (c->mode == DLG_MODE_OWN && !dlg_share(record, c->where)) {
         return -1;
     }

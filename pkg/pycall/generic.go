@@ -69,6 +69,9 @@ func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
 			return false
 		})
 		if first != nil {
+			c.param = &c.fn.Params[i]
+			_, err := first.Tensor.Check(first.Flags)
+			c.must(err)
 			dt := first.Tensor.DType
 			if !slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt }) {
 				c.failChoice(i, k, instances)
@@ -106,6 +109,5 @@ func (c *Call) failChoice(i, k int, instances []Instance) {
 			names = append(names, name)
 		}
 	}
-	c.param = &c.fn.Params[i]
 	c.failType("one of "+strings.Join(names, ", "), c.arg(i))
 }

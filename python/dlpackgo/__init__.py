@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, SupportsIndex
 
 from . import _builtin, runtime
@@ -44,7 +44,7 @@ def arange(n: SupportsIndex, dtype: object = "int64") -> Tensor:
 
 def matmul(a: "_TensorLike", b: "_TensorLike") -> Tensor:
     """Return the product of two float64 matrices, computed by gonum."""
-    return _or_zeros(_builtin.matmul(a, b), a, b)
+    return _apply(_builtin.matmul, a, b)
 
 
 def solve(a: "_TensorLike", b: "_TensorLike") -> Tensor:
@@ -52,11 +52,14 @@ def solve(a: "_TensorLike", b: "_TensorLike") -> Tensor:
 
     Raises GoError if a is singular, or too close to it.
     """
-    return _or_zeros(_builtin.solve(a, b), a, b)
+    return _apply(_builtin.solve, a, b)
 
 
-def _or_zeros(result: Tensor | None, a: "_TensorLike", b: "_TensorLike") -> Tensor:
-    # To gonum every empty matrix is 0 x 0, so the shape of such a result is worked out here.
+def _apply(function: Callable[..., Tensor | None], a: "_TensorLike", b: "_TensorLike") -> Tensor:
+    # To gonum every empty matrix is 0 x 0, so the shape of such a result is worked out here. A capsule
+    # could not be read a second time.
+    a, b = (from_dlpack(x) if type(x).__name__ == "PyCapsule" else x for x in (a, b))
+    result = function(a, b)
     if result is not None:
         return result
     return zeros((from_dlpack(a).shape[0], from_dlpack(b).shape[1]), "float64")

@@ -36,7 +36,7 @@ def test_the_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_the_links_lead_somewhere(page):
-    for path, anchor in LINK.findall(BLOCK.sub("", page.read_text())):
+    for path, anchor in LINK.findall(re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -1,6 +1,5 @@
 """The methods of Tensor that are not worth writing in C."""
 
-import functools
 import importlib
 import sys
 from typing import Any
@@ -24,11 +23,7 @@ class DType(str):
     lanes: int
 
 
-@functools.cache
-def _dtype(code: int, bits: int, lanes: int) -> DType:
-    dtype = DType(_dtype_name(code, bits, lanes))
-    dtype.code, dtype.bits, dtype.lanes = code, bits, lanes
-    return dtype
+_dtypes: dict[tuple[int, ...], DType] = {}
 
 
 def _implicit_copy(tensor: Tensor, where: str, why: str) -> Tensor:
@@ -49,7 +44,12 @@ def _is_dense(tensor: Tensor) -> bool:
 
 def dtype(self: Tensor) -> DType:
     """The element type."""
-    return _dtype(*self._element[:3])
+    numbers = self._element[:3]
+    if numbers not in _dtypes:
+        named = DType(_dtype_name(*numbers))
+        named.code, named.bits, named.lanes = numbers
+        _dtypes[numbers] = named
+    return _dtypes[numbers]
 
 
 def nbytes(self: Tensor) -> int:
