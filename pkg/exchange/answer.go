@@ -5,8 +5,9 @@ import "C"
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -14,10 +15,18 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-//go:embed negotiate.py
-var negotiateSource string
+//go:embed python/[a-z]*.py
+var python embed.FS
 
-func init() { C.dlg_exchange.negotiate_source = C.CString(negotiateSource) }
+func init() {
+	var source []byte
+	names, _ := fs.Glob(python, "python/*.py")
+	for _, name := range names {
+		text, _ := python.ReadFile(name) // embedded, so it cannot fail
+		source = append(source, text...)
+	}
+	C.dlg_exchange.python_source = C.CString(string(source))
+}
 
 //export dlg_go_answer
 func dlg_go_answer(op *C.dlg_op) {

@@ -37,7 +37,7 @@ static int refuse(const char *class, PyObject *where, const char *format, ...) {
     va_start(values, format);
     PyObject *reason = PyUnicode_FromFormatV(format, values);
     va_end(values);
-    PyObject *type = reason ? dlg_negotiate("error_class", "(s)", class) : NULL;
+    PyObject *type = reason ? dlg_python("error_class", "(s)", class) : NULL;
     if (type) {
         PyErr_Format(type, "%U: %U", where, reason);
     }
@@ -92,7 +92,7 @@ static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record,
 
 int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims) {
     // A memoryview of our own holds the export, which stops a bytearray or an mmap from moving.
-    PyObject *holder = dlg_negotiate("buffer_of", "(OO)", object, where);
+    PyObject *holder = dlg_python("buffer_of", "(OO)", object, where);
     Py_buffer view;
     if (!holder || PyObject_GetBuffer(holder, &view, PyBUF_RECORDS_RO) < 0) {
         Py_XDECREF(holder);

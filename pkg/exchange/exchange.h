@@ -4,7 +4,7 @@
 
 #include "../internal/core/core.h"
 
-// How the objects of a type come in. negotiate.py decides, by the same numbers.
+// How the objects of a type come in. routes.py decides, by the same numbers.
 enum {
     DLG_ROUTE_SCALAR,    // a NumPy scalar: a number, whose buffer is a 0-d tensor
     DLG_ROUTE_TENSOR,    // this module's Tensor
@@ -61,15 +61,15 @@ enum { DLG_ROUTE_SLOTS = 64 };
 
 typedef struct {
     void (*ask_go)(dlg_op *op);
-    const char *negotiate_source;
-    PyObject *negotiate;   // its globals, once it has run
+    const char *python_source;
+    PyObject *python;      // its globals, once it has run
     PyObject *no_copies;   // returns whether implicit copies are forbidden; null until they first are
     PyTypeObject *tensor;  // the Tensor type
     PyObject *keywords[4]; // of __dlpack__, interned
     PyObject *labels[2];   // of from_dlpack and __dlpack__ in messages
     dlg_torch torch;
     struct {
-        PyObject *type, *answer; // negotiate.py's, which keeps the tables of entry alive
+        PyObject *type, *answer; // routes.py's, which keeps the tables of entry alive
         dlg_route entry;
     } routes[DLG_ROUTE_SLOTS];
 #ifdef Py_GIL_DISABLED
@@ -99,8 +99,8 @@ typedef struct {
 
 // dlg_exchange_init creates the Tensor type. Calling it again does nothing.
 DLG_API int dlg_exchange_init(void);
-// dlg_negotiate calls a function of negotiate.py, with arguments as for Py_BuildValue's tuple.
-DLG_API PyObject *dlg_negotiate(const char *function, const char *format, ...);
+// dlg_python calls a function of the files in python/, with arguments as for Py_BuildValue's tuple.
+DLG_API PyObject *dlg_python(const char *function, const char *format, ...);
 DLG_API int dlg_no_copies(void);
 // dlg_ask puts op to Go.
 DLG_API int dlg_ask(dlg_op *op, PyObject *where);

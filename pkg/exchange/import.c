@@ -7,7 +7,7 @@ static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record
     return managed ? dlg_take_managed(managed, versioned, where, record, dims) : -1;
 }
 
-// import_interface reads negotiate.py's digest of a __cuda_array_interface__.
+// import_interface reads cuda_interface.py's digest of a __cuda_array_interface__.
 static int import_interface(PyObject *digest, PyObject *where, dlg_record *record, int64_t *dims) {
     unsigned long long address;
     int readonly;
@@ -40,7 +40,7 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
 
 static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObject *device, PyObject *copy,
                      dlg_record *record, int64_t *dims) {
-    PyObject *answer = dlg_negotiate("take", "(OOOOO)", object, where, stream, device, copy);
+    PyObject *answer = dlg_python("take", "(OOOOO)", object, where, stream, device, copy);
     if (!answer) {
         return -1;
     }

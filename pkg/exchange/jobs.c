@@ -18,7 +18,7 @@ static int run(dlg_job *job, const char *name, job_body body) {
 // share leaves the record with a claim on a core, which is what Go can hold.
 static int share(dlg_job *job, PyObject *where, int status) {
     if (status == DLG_NOT_A_TENSOR) {
-        Py_XDECREF(dlg_negotiate("refuse_non_tensor", "(OO)", job->object, where));
+        Py_XDECREF(dlg_python("refuse_non_tensor", "(OO)", job->object, where));
     }
     if (status != 0) {
         return -1;

@@ -56,7 +56,7 @@ int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request) {
         }
     } else if (request->stream_given) {
         // The answer is kept for good, since records and Go code refer to it without counting.
-        if (!(request->stream.object = dlg_negotiate("intern_stream", "(O)", stream))) {
+        if (!(request->stream.object = dlg_python("intern_stream", "(O)", stream))) {
             return -1;
         }
         Py_DECREF(request->stream.object);
@@ -161,7 +161,7 @@ static dlg_core *take(PyObject *object, PyObject *const *keywords, dlg_request *
     int status = dlg_import_requested(object, where, keywords[STREAM], keywords[DEVICE], keywords[COPY],
                                       &record, dims);
     if (status == DLG_NOT_A_TENSOR) {
-        Py_XDECREF(dlg_negotiate("refuse_non_tensor", "(OO)", object, where));
+        Py_XDECREF(dlg_python("refuse_non_tensor", "(OO)", object, where));
     }
     if (status != 0) {
         return NULL;
@@ -173,7 +173,7 @@ static dlg_core *take(PyObject *object, PyObject *const *keywords, dlg_request *
         int forbidden =
             request->copy == DLG_COPY_IF_NEEDED ? dlg_no_copies() : request->copy == DLG_COPY_NEVER;
         if (forbidden > 0) {
-            Py_XDECREF(dlg_negotiate("refuse_copy", "(O)", where));
+            Py_XDECREF(dlg_python("refuse_copy", "(O)", where));
         }
         status = forbidden ? -1 : 0;
         dlg_count(&dlg_cores->copies, 1);
@@ -210,7 +210,7 @@ PyObject *dlg_from_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t narg
     PyObject *name = PyUnicode_FromString("device"), *device = NULL, *tensor = NULL;
     PyObject *known[KEYWORDS] = {dlg_exchange->keywords[STREAM], NULL, name, dlg_exchange->keywords[COPY]};
     if (name && read_keywords("from_dlpack", known, args + 1, names, keywords) == 0 &&
-        (keywords[DEVICE] = device = dlg_negotiate("parse_device", "(OO)", keywords[DEVICE], where)) &&
+        (keywords[DEVICE] = device = dlg_python("parse_device", "(OO)", keywords[DEVICE], where)) &&
         read_request(keywords, where, &request) == 0) {
         int copied;
         dlg_core *core = take(args[0], keywords, &request), *prepared = NULL;

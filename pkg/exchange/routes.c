@@ -22,7 +22,7 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     if (type == &PyCapsule_Type) {
         return Py_NewRef(Py_None);
     }
-    PyObject *answer = dlg_negotiate("classify", "(O)", type), *attribute, *torch = NULL;
+    PyObject *answer = dlg_python("classify", "(O)", type), *attribute, *torch = NULL;
     if (!answer || !PyArg_ParseTuple(answer, "iO|O", &entry->route, &attribute, &torch) ||
         (torch && !(entry->torch = dlg_torch_guards(torch)))) {
         Py_XDECREF(answer);

@@ -1,4 +1,4 @@
-// The package's state, and its ways into Go and into negotiate.py.
+// The package's state, and its ways into Go and into the Python in python/.
 #include "exchange.h"
 
 #include "_cgo_export.h"
@@ -39,7 +39,7 @@ int dlg_ask(dlg_op *op, PyObject *where) {
     if (!op->error) {
         return 0;
     }
-    PyObject *class = dlg_negotiate("error_class", "(s)", op->error_class);
+    PyObject *class = dlg_python("error_class", "(s)", op->error_class);
     if (class) {
         PyErr_Format(class, "%U: %s", where, op->error);
         Py_DECREF(class);
@@ -76,8 +76,8 @@ static PyObject *stream_to_send(PyObject *self, PyObject *args) {
 
 static PyMethodDef stream_to_send_def = {"stream_to_send", stream_to_send, METH_VARARGS, NULL};
 
-static PyObject *run_negotiate(void) {
-    PyObject *code = Py_CompileString(dlg_exchange->negotiate_source, "<dlpackgo>", Py_file_input);
+static PyObject *run_python(void) {
+    PyObject *code = Py_CompileString(dlg_exchange->python_source, "<dlpackgo>", Py_file_input);
     PyObject *globals = code ? Py_BuildValue("{sssOsOsN}", "__name__", "dlpackgo", "Tensor",
                                              dlg_exchange->tensor, "__builtins__", PyEval_GetBuiltins(),
                                              "stream_to_send", PyCFunction_New(&stream_to_send_def, NULL))
@@ -92,13 +92,13 @@ static PyObject *run_negotiate(void) {
 }
 
 // The source is compiled at first use, which keeps it out of the time that an import takes.
-static PyObject *negotiate_globals(void) {
-    PyObject *globals = __atomic_load_n(&dlg_exchange->negotiate, __ATOMIC_ACQUIRE);
+static PyObject *python_globals(void) {
+    PyObject *globals = __atomic_load_n(&dlg_exchange->python, __ATOMIC_ACQUIRE);
     if (globals) {
         return globals;
     }
-    PyObject *fresh = run_negotiate();
-    if (fresh && !__atomic_compare_exchange_n(&dlg_exchange->negotiate, &globals, fresh, 0, __ATOMIC_ACQ_REL,
+    PyObject *fresh = run_python();
+    if (fresh && !__atomic_compare_exchange_n(&dlg_exchange->python, &globals, fresh, 0, __ATOMIC_ACQ_REL,
                                               __ATOMIC_ACQUIRE)) {
         Py_DECREF(fresh);
         return globals;
@@ -106,8 +106,8 @@ static PyObject *negotiate_globals(void) {
     return fresh;
 }
 
-PyObject *dlg_negotiate(const char *function, const char *format, ...) {
-    PyObject *globals = negotiate_globals();
+PyObject *dlg_python(const char *function, const char *format, ...) {
+    PyObject *globals = python_globals();
     if (!globals) {
         return NULL;
     }

@@ -2,7 +2,7 @@
 // conjugated or negated lazily. These are the guards.
 #include "exchange.h"
 
-// What torch's own fields say, where negotiate.py has found them. Asking through Python costs as much as
+// What torch's own fields say, where torch_guards.py has found them. Asking through Python costs as much as
 // the rest of a call.
 enum { MAY_REQUIRE_GRAD = 1, IS_LAZY = 2, MAY_BE_LAZY = 4 };
 
@@ -15,9 +15,9 @@ static int peek(const dlg_torch *torch, PyObject *object) {
            (impl[torch->keys_word] & torch->lazy_keys ? IS_LAZY : 0);
 }
 
-// refuse lets negotiate.py say what is wrong with the tensor, if anything is.
+// refuse lets torch_guards.py say what is wrong with the tensor, if anything is.
 static int refuse(PyObject *object, PyObject *where) {
-    PyObject *result = dlg_negotiate("check_torch", "(OO)", object, where);
+    PyObject *result = dlg_python("check_torch", "(OO)", object, where);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }
@@ -43,7 +43,7 @@ static int may_be_lazy(const dlg_tensor *tensor) {
 int dlg_torch_explain(PyObject *where) {
     if (PyErr_ExceptionMatches(PyExc_RuntimeError)) {
         PyObject *exception = dlg_take_exception();
-        Py_XDECREF(dlg_negotiate("explain_torch", "(OO)", exception, where));
+        Py_XDECREF(dlg_python("explain_torch", "(OO)", exception, where));
         Py_DECREF(exception);
     }
     return -1;

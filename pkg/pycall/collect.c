@@ -136,7 +136,7 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
     if (record->flags & DLG_IS_COPIED && route->route != DLG_ROUTE_CAPSULE) {
         dlg_count(&dlg_cores->copies, 1);
         if (frame->no_copies) {
-            Py_XDECREF(dlg_negotiate("refuse_copy", "(O)", c->where));
+            Py_XDECREF(dlg_python("refuse_copy", "(O)", c->where));
             return -1;
         }
     }
@@ -148,7 +148,7 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
 
 // collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
 static int collect_other(const collector *c, PyObject *object, int depth, dlg_value *value) {
-    PyObject *plain = keep(c, dlg_negotiate("builtin_value", "(O)", object));
+    PyObject *plain = keep(c, dlg_python("builtin_value", "(O)", object));
     if (!plain) {
         return -1;
     }

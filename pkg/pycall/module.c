@@ -31,7 +31,7 @@ static PyObject *counts(PyObject *self, PyObject *unused) {
 
 static PyObject *error_class(PyObject *self, PyObject *name) {
     (void)self;
-    return dlg_negotiate("error_class", "(O)", name);
+    return dlg_python("error_class", "(O)", name);
 }
 
 static PyMethodDef methods[] = {

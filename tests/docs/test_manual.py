@@ -18,7 +18,7 @@ def name(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run(page, tmp_path, build_module):
     blocks = BLOCK.findall(page.read_text())
     site = tmp_path / "site"
     for language, text in blocks:
@@ -28,6 +28,8 @@ def test_the_examples_run(page, tmp_path):
             (source / "go.mod").write_text(GO_MOD)
             (source / "page.go").write_text(text)
             install_wheel(build_wheel(".", tmp_path / "dist", name=package[1], cwd=source).wheel, site)
+    if page.parent.parent.name == "examples":
+        build_module(f"./examples/{page.parent.name}")
     script = "\n".join(text for language, text in blocks if language == "python")
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
     done = run_python(f"{script}\nprint('reached the end')", env={"PYTHONPATH": path})

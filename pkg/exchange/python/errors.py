@@ -1,0 +1,54 @@
+"""The exceptions that C and Go raise by name."""
+
+import builtins
+import sys
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    Tensor: type = object  # the extension supplies it
+
+
+class _TwoKinds(Exception):
+    """Libraries disagree on the class of some errors, so ours are of both kinds."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        runtime = sys.modules.get(Tensor.__module__)
+        if runtime is None or not hasattr(runtime, "_errors"):
+            return type(self).__bases__[1], self.args
+        return runtime._errors.build, (type(self).__name__, str(self), None, None)
+
+
+class ExchangeError(_TwoKinds, BufferError, ValueError):
+    """A copy or an ordering is needed, and cannot be had."""
+
+
+class UnsupportedError(_TwoKinds, BufferError, TypeError):
+    """DLPack cannot describe the array."""
+
+
+class NotATensorError(_TwoKinds, TypeError, AttributeError):
+    """The object has none of the protocols."""
+
+
+class RangeError(_TwoKinds, OverflowError, ValueError):
+    """A number does not fit its Go type."""
+
+
+def error_class(name: str) -> object:
+    return globals().get(name) or getattr(builtins, name)
+
+
+def _name(where: str) -> str:
+    """Return the name of the argument that a message is about."""
+    return where.split("'")[-2] if "'" in where else "x"
+
+
+def refuse_non_tensor(value: object, where: str) -> NoReturn:
+    raise NotATensorError(
+        f"{where}: want an object with __dlpack__, a DLPack capsule or a buffer, "
+        f"got {type(value).__name__}; pass numpy.asarray(x)"
+    )
+
+
+def refuse_copy(where: str) -> NoReturn:
+    raise ExchangeError(f"{where}: the producer made a copy, which copy=False and no_copies() forbid")
