@@ -209,7 +209,6 @@ NUMPY_REFUSED = {
     "masked": lambda: np.ma.array([1.0, 2.0], mask=[True, False]),
     "big-endian": lambda: np.arange(3, dtype=">f4"),
     "big-endian buffer": lambda: memoryview(np.arange(3, dtype=">f4")),
-    "field of a record": lambda: np.zeros(3, "f4,u1")["f0"],
     "field as a buffer": lambda: memoryview(np.zeros(3, "f4,u1")["f0"]),
     "records": lambda: np.zeros(3, "f4,u1"),
     "objects": lambda: np.array([None]),
@@ -225,6 +224,14 @@ NUMPY_REFUSED = {
 def test_numpy_arrays_that_dlpack_cannot_describe(take, name):
     with pytest.raises(BufferError):
         take(NUMPY_REFUSED[name]())
+
+
+def test_numpy_strides_that_are_no_multiple_of_the_item_size(tables):
+    field = np.array([(1, 0), (2, 0)], "f4,u1")["f0"]
+    for take in (dlpackgo.from_dlpack, tables.sum, tables.take):
+        with pytest.raises(BufferError, match="no multiple of the item size"):
+            take(field)
+    assert dlpackgo.from_dlpack(field, copy=True).tolist() == [1, 2]
 
 
 def test_numpy_subclasses_come_in(tmp_path):

@@ -78,6 +78,7 @@ def test_impossible_sizes_and_systems_are_exceptions(isolated):
             lambda: dlpackgo.matmul(wide.T, wide),
             huge.copy,
             huge.tolist,
+            dlpackgo.zeros((2**40, 0)).tolist,
             lambda: dlpackgo.solve(huge, huge),
         ]:
             try:
@@ -85,7 +86,7 @@ def test_impossible_sizes_and_systems_are_exceptions(isolated):
             except MemoryError:
                 print("MemoryError")
     """)
-    assert lines == ["MemoryError"] * 9
+    assert lines == ["MemoryError"] * 10
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int64", "float16", "bfloat16", "float64", "complex64"])
@@ -143,7 +144,7 @@ def test_a_matrix_with_itself():
 
 @pytest.mark.parametrize(("n", "k", "m"), [(0, 2, 3), (2, 0, 3), (2, 3, 0), (0, 0, 0)])
 def test_empty_products(n, k, m):
-    product = dlpackgo.matmul(np.ones((n, k)), np.ones((k, m)))
+    product = dlpackgo.matmul(np.ones((n, k)).__dlpack__(), np.ones((k, m)))
     assert (product.shape, product.tolist()) == ((n, m), np.zeros((n, m)).tolist())
 
 
