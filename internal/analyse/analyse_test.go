@@ -104,7 +104,7 @@ func TestSkippedDeclarationsHaveReasons(t *testing.T) {
 func TestAReportWithNothingToSay(t *testing.T) {
 	m, err := fromSource(t, "package p\n\nfunc Len(x []int) int { return len(x) }\n")
 	require.NoError(t, err)
-	assert.Equal(t, "Every exported declaration is bound, and no argument has to be copied.\n", m.Report.String())
+	assert.Equal(t, "Every exported declaration is bound, and no function keeps an argument.\n", m.Report.String())
 }
 
 func TestAnInternalPackageOfAnotherModuleIsRefused(t *testing.T) {

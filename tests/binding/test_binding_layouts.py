@@ -106,3 +106,9 @@ def test_a_wrong_dtype_is_never_converted(kinds, name, dtype):
 def test_what_is_no_tensor(kinds, name, value):
     with pytest.raises(TypeError, match=rf"{name}\(\) argument '\w': want .*, got {type(value).__name__}"):
         getattr(kinds, name)(value)
+
+
+@pytest.mark.parametrize("name", ["read_view", "same", "read_dense", "read_matrix", "same_image"])
+def test_only_slices_take_none(kinds, name):
+    with pytest.raises(TypeError, match="got None"):
+        getattr(kinds, name)(None)

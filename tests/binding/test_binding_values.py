@@ -3,6 +3,7 @@
 import collections
 import enum
 import math
+import pathlib
 import types
 
 import jax.numpy as jnp
@@ -36,6 +37,7 @@ import torch
         ("str", "é\0😀", "é\0😀"),
         ("str", np.str_("a"), "a"),
         ("str", "\udcff", "\udcff"),
+        ("str", pathlib.PurePosixPath("a/b"), "a/b"),
         ("length", "é😀", 6),
         ("squared", "m", "m²"),
     ],
@@ -114,6 +116,13 @@ def test_containers(kinds):
 def test_what_the_stubs_promise_is_accepted(kinds):
     assert kinds.invert(types.MappingProxyType({"a": 1})) == {1: "a"}
     assert kinds.table(collections.deque([["a"]])) == [["a"]]
+
+
+def test_other_containers_cannot_be_written(kinds):
+    with pytest.raises(ValueError, match="'words'.*read-only"):
+        kinds.sort_words(collections.deque("ba"))
+    with pytest.raises(ValueError, match="'m'.*read-only"):
+        kinds.tidy(types.MappingProxyType({"a": 0}))
 
 
 def test_any(kinds):
