@@ -28,9 +28,8 @@ func init() {
 		if it, ok := x.(*iterator); ok {
 			it.stop()
 		}
-		if keptCallbacks.Load() > 0 {
-			core.CollectSoon() // it may have been the last to hold a callable
-		}
+		// Its size is unknown, and it may have been the last to hold a callable.
+		core.CollectSoon(keptCallbacks.Load() > 0)
 	}
 }
 

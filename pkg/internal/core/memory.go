@@ -21,14 +21,19 @@ var dropped atomic.Int64
 var collector struct {
 	sync.Mutex
 	idle      *time.Timer
+	due       bool   // the timer has garbage to collect for certain
 	dropped   uint64 // since the last collection that we forced
 	allocated uint64 // the runtime's total at that collection
 }
 
 // Dropped notes that a buffer of the given size has probably become garbage.
 func Dropped(bytes int, mayBlock bool) {
+	if dropped.Add(int64(bytes)) < collectAfter {
+		return
+	}
+	CollectSoon(true)
 	switch {
-	case dropped.Add(int64(bytes)) < collectAfter || !worthCollecting(mayBlock):
+	case !worthCollecting(mayBlock):
 	case bytes < collectAfter:
 		runtime.GC()
 	default:
@@ -41,18 +46,11 @@ func worthCollecting(mayBlock bool) bool {
 	collector.Lock()
 	defer collector.Unlock()
 	collector.dropped += uint64(dropped.Swap(0))
-	if collector.idle == nil {
-		collector.idle = time.AfterFunc(returnAfter, debug.FreeOSMemory)
-	} else {
-		collector.idle.Reset(returnAfter)
-	}
 	if !mayBlock {
 		return false
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(samples)
-	allocated, scanned := samples[0].Value.Uint64(), samples[1].Value.Uint64()
 	// Views of one lasting buffer free nothing, and a collection costs as much as the pointers it scans.
+	allocated, scanned := heapBytes()
 	if allocated-collector.allocated < collectAfter || collector.dropped < scanned {
 		return false
 	}
@@ -60,5 +58,35 @@ func worthCollecting(mayBlock bool) bool {
 	return true
 }
 
-// CollectSoon arranges a collection for when the process has been quiet for a moment.
-func CollectSoon() { worthCollecting(false) }
+func heapBytes() (allocated, scanned uint64) {
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
+}
+
+// CollectSoon arranges a collection for when the process has been quiet for a moment. Unless the caller
+// is certain of garbage, that happens only if Go has allocated much since the last one.
+func CollectSoon(certain bool) {
+	collector.Lock()
+	defer collector.Unlock()
+	switch {
+	case collector.idle == nil:
+		collector.idle = time.AfterFunc(returnAfter, collectWhileIdle)
+	case certain || !collector.due: // a stream of small objects must not put off a collection that is due
+		collector.idle.Reset(returnAfter)
+	}
+	collector.due = collector.due || certain
+}
+
+func collectWhileIdle() {
+	allocated, _ := heapBytes()
+	collector.Lock()
+	due := collector.due || allocated >= collector.allocated+collectAfter
+	if collector.due = false; due {
+		collector.dropped, collector.allocated = 0, max(allocated, collector.allocated)
+	}
+	collector.Unlock()
+	if due {
+		debug.FreeOSMemory()
+	}
+}
