@@ -218,13 +218,14 @@ def test_an_argument_inside_an_object_that_a_callable_keeps_outlives_the_call(sc
     assert done.stdout == "80.0\n"
 
 
-def test_a_goroutine_that_an_exception_left_behind_reads_no_freed_memory(script):
-    done = script("""
+@pytest.mark.parametrize("milliseconds", [100, 2000], ids=["waited for", "outlasts the call"])
+def test_a_goroutine_that_an_exception_left_behind_reads_no_freed_memory(script, milliseconds):
+    done = script(f"""
         import pipeline
 
         probe = pipeline.Probe()
         try:
-            probe.overlap(pipeline.Mapper().map(5), lambda: 1 / 0)
+            probe.overlap(pipeline.Mapper().map(5), {milliseconds}, lambda: 1 / 0)
         except ZeroDivisionError:
             pass
         print(eventually(lambda: probe.counts()[1]), probe.counts()[1])

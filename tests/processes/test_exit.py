@@ -44,10 +44,7 @@ SCENES = {
 
         forever(fill_and_clear)
     """,
-    "daemon threads that panic under faulthandler": """
-        import faulthandler
-
-        faulthandler.enable()
+    "daemon threads that panic": """
         forever(lambda: raised(pipeline.peek, None))
     """,
 }

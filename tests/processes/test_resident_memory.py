@@ -42,8 +42,8 @@ def test_the_peak_holds_when_the_loop_variable_keeps_the_last_result(script):
         def loop():
             before = highest = resident()
             for _ in range(12):
-                result = pipeline.filled(10**8, 1)
-                highest = max(highest, resident())
+                result, now = pipeline.filled(10**8, 1), resident()  # while the last one is still held
+                highest = max(highest, now)
             print((highest - before) / 100e6)
 
         loop()
