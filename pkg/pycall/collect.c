@@ -26,8 +26,9 @@ static PyObject *keep(const collector *c, PyObject *object) {
     return object;
 }
 
-static int set(dlg_value *value, uint64_t kind, uint64_t word, uint64_t count) {
+static int set(dlg_value *value, uint32_t kind, uint64_t word, uint64_t count) {
     value->kind = kind;
+    value->frozen = 0;
     value->word = word;
     value->count = count;
     return 0;
@@ -58,7 +59,7 @@ static int collect_int(PyObject *object, dlg_value *value) {
     return set(value, DLG_HUGE, bits_of(huge), 0);
 }
 
-static int collect_bytes(PyObject *bytes, uint64_t kind, dlg_value *value) {
+static int collect_bytes(PyObject *bytes, uint32_t kind, dlg_value *value) {
     return bytes ? set(value, kind, (uintptr_t)PyBytes_AsString(bytes), (uint64_t)PyBytes_Size(bytes)) : -1;
 }
 
@@ -75,7 +76,7 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
 }
 
 // collect_items reads a tuple of our own, since the caller's container may change while Go runs.
-static int collect_items(const collector *c, PyObject *tuple, uint64_t kind, int depth, dlg_value *value) {
+static int collect_items(const collector *c, PyObject *tuple, uint32_t kind, int depth, dlg_value *value) {
     if (!keep(c, tuple)) {
         return -1;
     }
@@ -156,6 +157,7 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
         return set(value, DLG_PYTHON, 0, 0);
     }
     int status = collect(c, plain, depth, value);
+    value->frozen = status == 0 && PyDict_Check(plain) && !PyObject_HasAttrString(object, "__setitem__");
     value->source = object;
     return status;
 }
@@ -177,7 +179,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
         return collect_str(c, object, value);
     }
     if (flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS) || type == &PyRange_Type) {
-        uint64_t kind = flags & Py_TPFLAGS_LIST_SUBCLASS ? DLG_LIST : DLG_TUPLE;
+        uint32_t kind = flags & Py_TPFLAGS_LIST_SUBCLASS ? DLG_LIST : DLG_TUPLE;
         return collect_items(c, PySequence_Tuple(object), kind, depth, value);
     }
     if (flags & Py_TPFLAGS_DICT_SUBCLASS) {

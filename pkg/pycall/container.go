@@ -68,11 +68,18 @@ func storeList[S ~[]E, E any](c *Call, v *value, elem *Codec[E], now, before S) 
 	}
 }
 
-func (c *Call) setItem(v *value, i int, fill func(*value)) {
-	if v.kind != kindList {
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list", v))
+// change queues an update of the container that v came from, once fill has completed it.
+func (c *Call) change(v *value, fill func(*update)) {
+	if v.kind == kindTuple || v.frozen != 0 {
+		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
-	c.frame.change(v, func(u *update) {
+	u := &allocate[update](c.frame, 1)[0]
+	fill(u)
+	u.container, u.next, c.frame.updates = v.source, c.frame.updates, uintptr(unsafe.Pointer(u))
+}
+
+func (c *Call) setItem(v *value, i int, fill func(*value)) {
+	c.change(v, func(u *update) {
 		u.key, u.hasValue = intValue(i), 1
 		fill(&u.value)
 	})
@@ -134,14 +141,14 @@ func storeMap[M ~map[K]V, K comparable, V any](c *Call, v *value, key *Codec[K],
 	sources map[K]uintptr) {
 	for k := range before {
 		if _, stays := now[k]; !stays && sources[k] != 0 {
-			c.frame.change(v, func(u *update) { u.key = value{kind: kindPython, source: sources[k]} })
+			c.change(v, func(u *update) { u.key = value{kind: kindPython, source: sources[k]} })
 		}
 	}
 	for k, x := range now {
 		if old, had := before[k]; had && bytes.Equal(bitsOf(&x), bitsOf(&old)) {
 			continue
 		}
-		c.frame.change(v, func(u *update) {
+		c.change(v, func(u *update) {
 			if u.key = (value{kind: kindPython, source: sources[k]}); sources[k] == 0 {
 				key.give(c, k, &u.key)
 			}

@@ -26,7 +26,9 @@ enum {
 };
 
 typedef struct {
-    uint64_t kind, word, count;
+    uint32_t kind;
+    uint32_t frozen; // a mapping that cannot be written to
+    uint64_t word, count;
     PyObject *source; // borrowed
 } dlg_value;
 

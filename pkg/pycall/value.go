@@ -9,8 +9,9 @@ import (
 
 // A value is a dlg_value: one Python object, as Go reads or writes it. It lives in C memory.
 type value struct {
-	kind, word, count uint64
-	source            uintptr
+	kind, frozen uint32
+	word, count  uint64
+	source       uintptr
 }
 
 // An update is a dlg_update.
@@ -92,7 +93,7 @@ func (f *frame) hold(o *core.Owner) {
 }
 
 // sequence makes out a container, and returns its items to be filled in.
-func (f *frame) sequence(out *value, kind uint64, count int) []value {
+func (f *frame) sequence(out *value, kind uint32, count int) []value {
 	n := count
 	if kind == kindDict {
 		n *= 2
@@ -106,13 +107,6 @@ func (f *frame) text(out *value, s string) {
 	bytes := allocate[byte](f, len(s))
 	copy(bytes, s)
 	*out = value{kind: kindStr, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))), count: uint64(len(s))}
-}
-
-// change queues an update of the container that v came from, once fill has completed it.
-func (f *frame) change(v *value, fill func(*update)) {
-	u := &allocate[update](f, 1)[0]
-	fill(u)
-	u.container, u.next, f.updates = v.source, f.updates, uintptr(unsafe.Pointer(u))
 }
 
 func intValue(n int) value { return value{kind: kindInt, word: uint64(n)} }

@@ -71,6 +71,8 @@ def explain_torch(error: BaseException, where: str) -> NoReturn:
 
 def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> "Taken":
     overridden = type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__
+    if not overridden and (value.is_meta or value.is_nested):
+        explain_torch(RuntimeError("it is a meta or nested tensor"), where)
     # An override may deal with gradients, and torch's own method refuses them, but not a lazy negation.
     if not overridden or value.is_neg():
         check_torch(value, where)
@@ -80,7 +82,7 @@ def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object
     except RuntimeError:
         storage = None
     # Asked to copy, torch would read the memory before anyone has checked that it is there.
-    if (copy or device) and storage is not None and value.numel() and not value.is_meta:
+    if (copy or device) and storage is not None and value.numel() and not value.is_nested:
         last = sum((n - 1) * step for n, step in zip(value.shape, value.stride(), strict=True))
         needed = (value.storage_offset() + last + 1) * value.element_size()
         if storage.device.type == "meta" or storage.nbytes() < needed:
