@@ -53,17 +53,24 @@ def test_the_peak_holds_when_the_loop_variable_keeps_the_last_result(script):
 
 
 @pytest.mark.parametrize(
-    ("size", "meanwhile"),
-    [(10**9, "None"), (10**8, "None"), (10**5, "None"), (10**8, "pipeline.filled(MB, 1)")],
-    ids=["one", "ten", "small", "busy"],
+    ("gigabyte", "meanwhile"),
+    [
+        ("pipeline.filled(10**9, 1)", "None"),
+        ("[pipeline.filled(10**8, 1) for _ in range(10)]", "None"),
+        ("[pipeline.filled(10**5, 1) for _ in range(10**4)]", "None"),
+        ("[pipeline.filled(10**8, 1) for _ in range(10)]", "pipeline.filled(MB, 1)"),
+        ("[pipeline.filled(10**7, 1) for _ in range(100)]", "pipeline.filled(MB, 1)"),
+        ("pipeline.new_cache(10**9)", "None"),
+    ],
+    ids=["one", "ten", "small", "ten, busy", "a hundred, busy", "in an object"],
 )
-def test_most_of_1_gb_is_returned_within_5_s(script, size, meanwhile):
+def test_most_of_1_gb_is_returned_within_5_s(script, gigabyte, meanwhile):
     done = script(f"""
         import pipeline
 
         before = resident()
         for _ in range(3):
-            results = [pipeline.filled({size}, 1) for _ in range(10**9 // {size})]
+            results = {gigabyte}
             assert resident() - before > 0.95e9
             del results
             if eventually(lambda: ({meanwhile}, resident() - before)[1] < 0.2e9, seconds=5):
