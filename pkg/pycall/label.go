@@ -38,16 +38,19 @@ func (c *Call) runLabelled() error {
 	}
 	failure := guard(c, (*Call).run)
 	setGoroutineLabel(outer)
-	if c.fn.Concurrent && c.unwound(failure) && !goroutinesEnd(name) {
+	if c.fn.Concurrent && unwound(failure) && !goroutinesEnd(name) {
 		c.abandonArguments()
 	}
 	return failure
 }
 
 // unwound reports whether the function was cut short, and so may have skipped a wait.
-func (c *Call) unwound(failure error) bool {
-	user, ok := failure.(*goFailure)
-	return ok && user.stack != "" || c.rare != nil && c.rare.raised != nil && c.rare.raised.pending() != nil
+func unwound(failure error) bool {
+	if user, ok := failure.(*goFailure); ok {
+		return user.stack != ""
+	}
+	// Any other failure is a callable's, or comes before the function has started a goroutine.
+	return failure != nil
 }
 
 // goroutinesEnd waits for the goroutines with a label, and reports whether they ended in time.
