@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -75,7 +76,7 @@ func recovered(value any) error {
 	if s, ok := value.(*stop); ok {
 		return s.err
 	}
-	f := &goFailure{message: fmt.Sprint(value), stack: string(debug.Stack())}
+	f := &goFailure{message: fmt.Sprint(value), stack: panicStack()}
 	if err, ok := value.(error); ok {
 		// Unwrap may panic in its turn, and then nothing more is known.
 		_ = func() (second any) {
@@ -86,6 +87,16 @@ func recovered(value any) error {
 		}()
 	}
 	return f
+}
+
+// panicStack returns the stack of a panicking goroutine, without the frames that are recovering it.
+func panicStack() string {
+	stack := string(debug.Stack())
+	header, _, _ := strings.Cut(stack, "\n")
+	if at := strings.Index(stack, "\npanic("); at >= 0 {
+		return header + stack[at:]
+	}
+	return stack
 }
 
 // isGuarded reports whether a panic on this goroutine would be recovered by guard.
