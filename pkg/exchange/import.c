@@ -75,7 +75,13 @@ int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int le
         dlg_record_of(record, dlg_core_of(object));
         return 0;
     case DLG_ROUTE_NDARRAY:
-        return dlg_import_ndarray(object, record, dims) ? 0 : dlg_import_buffer(object, where, record, dims);
+        if (dlg_import_ndarray(object, record, dims)) {
+            return 0;
+        }
+        if (dlg_ndarray_has_own_dtype(object)) {
+            return dlg_import_buffer(object, where, record, dims); // which says what is wrong
+        }
+        break;
     case DLG_ROUTE_TABLE:
         // Only the owning import tells whether the tensor may be written.
         return dlg_table_import(route, object, where, 0, record, dims);

@@ -73,6 +73,10 @@ int dlg_import_ndarray(PyObject *object, dlg_record *record, int64_t *dims) {
     return 1;
 }
 
+int dlg_ndarray_has_own_dtype(PyObject *array) {
+    return (unsigned)((numpy_array *)array)->dtype->number < sizeof dtypes / sizeof *dtypes;
+}
+
 PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {
     enum { DTYPE_FROM_NUMBER = 45, NEW_FROM_DTYPE = 94, SET_BASE = 282, ARRAY_TYPE = 2 };
     dlg_tensor view = dlg_core_view(dlg_core_of(tensor));

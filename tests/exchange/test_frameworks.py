@@ -216,7 +216,7 @@ NUMPY_REFUSED = {
     "dates": lambda: np.zeros(2, "datetime64[s]"),
     "one date": lambda: np.datetime64("2020-01-01"),
     "long double": lambda: np.zeros(2, np.longdouble),
-    "ml_dtypes": lambda: np.zeros(2, ml_dtypes.float8_e3m4),
+    "variable-length text": lambda: np.zeros(2, np.dtypes.StringDType()),
 }
 
 
@@ -224,6 +224,18 @@ NUMPY_REFUSED = {
 def test_numpy_arrays_that_dlpack_cannot_describe(take, name):
     with pytest.raises(BufferError):
         take(NUMPY_REFUSED[name]())
+
+
+def test_an_ml_dtypes_array_comes_in_if_numpy_can_export_it():
+    a = np.array([1.5, -2], ml_dtypes.bfloat16)
+    try:
+        a.__dlpack__(max_version=(1, 3))
+    except BufferError:
+        with pytest.raises(BufferError):
+            dlpackgo.from_dlpack(a)
+    else:
+        t = dlpackgo.from_dlpack(a)
+        assert (t.dtype, t.tolist(), t.data_ptr) == ("bfloat16", [1.5, -2], a.ctypes.data)
 
 
 def test_numpy_strides_that_are_no_multiple_of_the_item_size(tables):
@@ -283,6 +295,22 @@ def test_jax_takes_go_memory_in_place(n):
         assert (x.unsafe_buffer_pointer(), np.asarray(x)[-1]) == (t.data_ptr, n - 1)
 
 
+def jax_asks_for_legacy():
+    """A legacy capsule cannot say read-only, so the answer decides whether such data is copied."""
+    asked = {}
+
+    class Producer:
+        def __dlpack_device__(self):
+            return 1, 0
+
+        def __dlpack__(self, **keywords):
+            asked.update(keywords)
+            return np.zeros(1, "float32").__dlpack__(**keywords)
+
+    jax.dlpack.from_dlpack(Producer())
+    return asked.get("max_version") is None
+
+
 @pytest.mark.parametrize(
     ("view", "copies"),
     [
@@ -295,7 +323,7 @@ def test_jax_takes_go_memory_in_place(n):
         (lambda a: a[1:], 1),  # misaligned
         (lambda a: a[:, ::2], 1),
         (lambda a: a[::-1], 1),
-        (lambda a: np.broadcast_to(a, a.shape), 1),  # read-only
+        (lambda a: np.broadcast_to(a, a.shape), int(jax_asks_for_legacy())),  # read-only
         (lambda a: np.broadcast_to(a[0], a.shape), 1),
     ],
 )

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import dlpeer
@@ -18,7 +19,9 @@ NEW = {"max_version": (1, 3)}
 
 
 def test_our_structs_have_the_layout_of_the_real_header():
-    header = Path(torch.__file__).parent / "include/ATen/dlpack.h"
+    # PyPI's torch has its headers inside the package, and conda's in the environment.
+    places = Path(torch.__file__).parent, Path(sys.prefix)
+    header = next(path for place in places if (path := place / "include/ATen/dlpack.h").exists())
     assert "#define DLPACK_MAJOR_VERSION 1" in header.read_text()
     compiler = shlex.split(os.environ.get("CC", "cc"))
     run([*compiler, "-fsyntax-only", "-include", header, ROOT / "pkg/dlpack/testdata/layout.c"])

@@ -3,11 +3,11 @@
 from support import run_python
 
 
-def test_the_guards_ask_python_instead(tables):
-    done = run_python(f"""
+def test_the_guards_ask_python_instead():
+    done = run_python("""
         import torch
         del torch._C._dispatch_keys
-        import {tables.__name__} as tables
+        import dlpackgo
 
         def outcome(take, x):
             try:
@@ -16,9 +16,11 @@ def test_the_guards_ask_python_instead(tables):
                 return str(error).rpartition(".")[2]
             return "taken"
 
-        z = torch.tensor([1 + 2j, 3 + 4j]).conj()
-        for x in torch.ones(2), torch.ones(2, requires_grad=True), z, z.imag, torch.ones(2)._neg_view():
-            print(outcome(tables.look, x), outcome(tables.runtime.from_dlpack, x))
+        torch.set_default_dtype(torch.float64)
+        ones = torch.ones(2, 2)
+        z = torch.complex(ones, ones).conj()
+        for x in ones, torch.ones(2, 2, requires_grad=True), z, z.imag, ones._neg_view():
+            print(outcome(lambda x: dlpackgo.matmul(x, ones), x), outcome(dlpackgo.from_dlpack, x))
     """)
     assert done.stdout.splitlines() == [
         "taken taken",
