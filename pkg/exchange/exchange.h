@@ -20,8 +20,9 @@ typedef struct {
     PyObject *requires_grad, *detach; // descriptors of torch.Tensor
     descrgetfunc get;                 // of the first
     int impl_word;                    // where a Python tensor points to its TensorImpl
-    int autograd_word, keys_word;     // where that has its autograd state and its dispatch keys
-    unsigned long long lazy_keys;     // the keys of negation and conjugation; 0 if the words are unknown
+    int keys_word;                    // where that has its dispatch keys
+    unsigned long long tracks_grad;   // the address of its method requires_grad
+    unsigned long long lazy_keys;     // the keys of negation and conjugation; 0 if all this is unknown
 } dlg_torch;
 
 typedef struct {

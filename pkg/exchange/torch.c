@@ -2,16 +2,17 @@
 // conjugated or negated lazily. These are the guards.
 #include "exchange.h"
 
-// What torch's own fields say, where torch_guards.py has found them. Asking through Python costs as much as
-// the rest of a call.
+// What torch's C++ object says, where torch_guards.py has found the way. Asking through Python costs as much
+// as the rest of a call.
 enum { MAY_REQUIRE_GRAD = 1, IS_LAZY = 2, MAY_BE_LAZY = 4 };
 
 static int peek(const dlg_torch *torch, PyObject *object) {
     if (!torch->lazy_keys) {
         return MAY_REQUIRE_GRAD | MAY_BE_LAZY;
     }
+    _Bool (*tracks_grad)(const void *) = (_Bool (*)(const void *))(uintptr_t)torch->tracks_grad;
     const uint64_t *impl = ((const uint64_t **)object)[torch->impl_word];
-    return (impl[torch->autograd_word] ? MAY_REQUIRE_GRAD : 0) |
+    return (tracks_grad(impl) ? MAY_REQUIRE_GRAD : 0) |
            (impl[torch->keys_word] & torch->lazy_keys ? IS_LAZY : 0);
 }
 
@@ -78,10 +79,9 @@ const dlg_torch *dlg_torch_guards(PyObject *description) {
     // There is one torch in a process, and its first description lasts.
     DLG_LOCK();
     dlg_torch *torch = &dlg_exchange->torch;
-    int known =
-        torch->get != NULL ||
-        PyArg_ParseTuple(description, "OOiiiK", &torch->requires_grad, &torch->detach, &torch->impl_word,
-                         &torch->autograd_word, &torch->keys_word, &torch->lazy_keys);
+    int known = torch->get != NULL || PyArg_ParseTuple(description, "OOiiKK", &torch->requires_grad,
+                                                       &torch->detach, &torch->impl_word, &torch->keys_word,
+                                                       &torch->tracks_grad, &torch->lazy_keys);
     if (known && !torch->get) {
         Py_INCREF(description);
         torch->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(torch->requires_grad), Py_tp_descr_get);

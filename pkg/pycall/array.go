@@ -146,7 +146,7 @@ func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
 			}
 		})
 	}
-	core.Dropped(len(packed.packedBytes()), false)
+	core.Dropped(len(packed.packedBytes()))
 	if columnMajor {
 		return packed.reversed()
 	}

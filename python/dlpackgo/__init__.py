@@ -1,14 +1,18 @@
 """Tensors shared between Go and NumPy, PyTorch or JAX, without copying."""
 
+from __future__ import annotations
+
 import operator
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, SupportsIndex
 
 from . import _builtin, runtime
 from .runtime import GoError, GoPanic, Tensor, from_dlpack, no_copies, stats
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import SupportsIndex
+
     from ._ext import _TensorLike
 
 __all__ = [
@@ -42,12 +46,12 @@ def arange(n: SupportsIndex, dtype: object = "int64") -> Tensor:
     return _builtin.arange(n, _name(dtype, "arange"))
 
 
-def matmul(a: "_TensorLike", b: "_TensorLike") -> Tensor:
+def matmul(a: _TensorLike, b: _TensorLike) -> Tensor:
     """Return the product of two float64 matrices, computed by gonum."""
     return _apply(_builtin.matmul, a, b)
 
 
-def solve(a: "_TensorLike", b: "_TensorLike") -> Tensor:
+def solve(a: _TensorLike, b: _TensorLike) -> Tensor:
     """Return x such that a @ x == b, for float64 matrices, computed by gonum.
 
     Raises GoError if a is singular, or too close to it.
@@ -55,7 +59,7 @@ def solve(a: "_TensorLike", b: "_TensorLike") -> Tensor:
     return _apply(_builtin.solve, a, b)
 
 
-def _apply(function: Callable[..., Tensor | None], a: "_TensorLike", b: "_TensorLike") -> Tensor:
+def _apply(function: Callable[..., Tensor | None], a: _TensorLike, b: _TensorLike) -> Tensor:
     # To gonum every empty matrix is 0 x 0, so the shape of such a result is worked out here. A capsule
     # could not be read a second time.
     a, b = (from_dlpack(x) if type(x).__name__ == "PyCapsule" else x for x in (a, b))

@@ -43,9 +43,14 @@ def _find_torch_fields(torch: Any) -> tuple[int, int, int, int]:
             [id(t) for t in probes], torch._C.TensorBase.__basicsize__ // 8, lambda n, w: w == impls[n]
         )
         keys_word = only_word(impls, 22, lambda n, word: word == keys[n])
-        autograd = only_word([plain._cdata, tracked._cdata], 6, lambda n, word: bool(word) == bool(n))
+        # bool c10::TensorImpl::requires_grad() const
+        requires_grad = ctypes.CDLL(torch._C.__file__)["_ZNK3c1010TensorImpl13requires_gradEv"]
+        requires_grad.restype, requires_grad.argtypes = ctypes.c_bool, [ctypes.c_void_p]
+        if requires_grad(plain._cdata) or not requires_grad(tracked._cdata):
+            return 0, 0, 0, 0
+        address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
         lazy = (keys[1] | keys[2]) & ~keys[0]
-        return (impl, autograd, keys_word, lazy) if lazy.bit_count() == 2 else (0, 0, 0, 0)
+        return (impl, keys_word, address, lazy) if lazy.bit_count() == 2 else (0, 0, 0, 0)
     except Exception:
         return 0, 0, 0, 0
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -23,6 +24,8 @@ type holdTable struct {
 	mu    sync.Mutex // never held while blocking: small buffers are released with the GIL held
 	slots []*hold
 	free  []int
+
+	newestLarge atomic.Pointer[hold]
 }
 
 var holds holdTable
@@ -40,6 +43,7 @@ func (o *Owner) HoldMemory(p unsafe.Pointer, bytes int) {
 	if bytes < largeBuffer {
 		o.Issue(OwnerGoMemory, uintptr(slot))
 	} else {
+		holds.newestLarge.Store(h)
 		o.Issue(OwnerGoTensor, uintptr(slot))
 	}
 }
@@ -70,7 +74,7 @@ func (t *holdTable) takeParked() (int, *hold) {
 	h := t.slots[state-parked]
 	h.pin.Unpin()
 	t.mu.Unlock()
-	Dropped(h.bytes, false)
+	Dropped(h.bytes)
 	return int(state - parked), h
 }
 
@@ -98,7 +102,7 @@ func (t *holdTable) release(slot int, mayBlock bool) {
 	if tensor != nil {
 		tensor.Close()
 	}
-	Dropped(bytes, mayBlock)
+	drop(bytes, mayBlock, t.newestLarge.Load() != h)
 }
 
 // reportPanic stops a panic in a release function, which has no caller to go to.

@@ -26,18 +26,21 @@ var collector struct {
 	allocated uint64 // the runtime's total at that collection
 }
 
-// Dropped notes that a buffer of the given size has probably become garbage.
-func Dropped(bytes int, mayBlock bool) {
+// Dropped notes that a buffer of the given size has probably become garbage. It does not block.
+func Dropped(bytes int) { drop(bytes, false, false) }
+
+// drop is Dropped, but collects at once if it may block. replaced says that a newer buffer is held.
+func drop(bytes int, mayBlock, replaced bool) {
 	if dropped.Add(int64(bytes)) < collectAfter {
 		return
 	}
 	CollectSoon(true)
 	switch {
 	case !worthCollecting(mayBlock):
-	case bytes < collectAfter:
+	case bytes < collectAfter || !replaced:
 		runtime.GC()
 	default:
-		// As malloc does. Were it kept, a small object could settle in it, and the next buffer not fit.
+		// A small object could settle in the gap, and the next buffer then make a third.
 		debug.FreeOSMemory()
 	}
 }

@@ -1,4 +1,7 @@
-"""Tensors, errors and counters of this module's own Go runtime."""
+"""Tensors, errors and counters of this module's own Go runtime.
+
+These modules import typing for the type checker only: it would double the time that an import takes.
+"""
 
 from .._ext import Tensor, from_dlpack
 from . import _hooks as _hooks

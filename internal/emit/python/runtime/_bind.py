@@ -1,9 +1,14 @@
 """Python's end of the functions that Go has registered."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
 
 from .. import _ext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 PACKAGE = __name__.rsplit(".", 2)[0]
 

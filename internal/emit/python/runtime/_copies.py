@@ -1,22 +1,29 @@
 """What this module holds and copies, and the switch that forbids copies."""
 
+from __future__ import annotations
+
+import collections
 import contextlib
 import contextvars
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from .. import _ext
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NamedTuple
 
-class Stats(NamedTuple):
-    """A snapshot of this module's counters."""
+    class Stats(NamedTuple):
+        """A snapshot of this module's counters."""
 
-    live_imports: int
-    """Foreign tensors held."""
-    live_exports: int
-    """Go buffers held for Python."""
-    copies: int
-    """Copies made so far."""
+        live_imports: int
+        """Foreign tensors held."""
+        live_exports: int
+        """Go buffers held for Python."""
+        copies: int
+        """Copies made so far."""
+else:
+    Stats = collections.namedtuple("Stats", "live_imports live_exports copies")
 
 
 def stats() -> Stats:

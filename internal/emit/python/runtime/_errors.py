@@ -1,9 +1,14 @@
 """Go's errors and panics, as exceptions."""
 
-from typing import Any
+from __future__ import annotations
+
 
 from .. import _ext
 from ._bind import PACKAGE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class GoError(RuntimeError):

@@ -1,9 +1,14 @@
 """The bases of generated classes."""
 
-from typing import Any, NoReturn
+from __future__ import annotations
+
 
 from .. import _ext
 from ._bind import function
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 _identity, _next, _close = function(":identity"), function(":next"), function(":close")
 
@@ -36,7 +41,7 @@ class GoIterator(GoObject):
 
     __slots__ = ("_like",)
 
-    def __iter__(self) -> "GoIterator":
+    def __iter__(self) -> GoIterator:
         return self
 
     def __next__(self) -> Any:

@@ -5,11 +5,16 @@ ever written, must go on working. The fields of version 1 are the dtype's (code,
 read-only and padded flags, the shape, the byte order, and the elements in row-major order.
 """
 
+from __future__ import annotations
+
 import sys
-from typing import Any
 
 from .._ext import Tensor
 from ._bind import function
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 VERSION = 1
 READ_ONLY, PADDED = 1, 4

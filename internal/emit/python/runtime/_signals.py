@@ -1,11 +1,16 @@
 """Keeps Go's faults as panics when faulthandler is switched on or off."""
 
+from __future__ import annotations
+
 import faulthandler
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from .. import _ext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def _aside(switch: Callable[..., Any]) -> Callable[..., Any]:

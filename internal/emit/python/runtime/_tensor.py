@@ -1,13 +1,18 @@
 """The methods of Tensor that are not worth writing in C."""
 
+from __future__ import annotations
+
 import importlib
 import sys
-from typing import Any
 
 from .. import _ext
 from .._ext import Tensor, from_dlpack
 from . import _copies
 from ._bind import function
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13
 JAX_ALIGNMENT = 64
