@@ -64,12 +64,12 @@ int dlg_table_take(const dlg_exchange_api *table, PyObject *object, PyObject *wh
 
 int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
                      int64_t *dims) {
-    dlg_tensor tensor = {.ndim = 0};
-    int status = table->borrow(object, &tensor);
+    record->tensor = (dlg_tensor){.ndim = 0};
+    int status = table->borrow(object, &record->tensor);
     if (status) {
         return failed(where, "borrowed-from-object", status);
     }
-    dlg_record_describe(record, &tensor, dims);
+    dlg_record_describe(record, &record->tensor, dims);
     record->owner.kind = DLG_OWNER_LENDER;
     record->owner.ref = (uintptr_t)Py_NewRef(object);
     return 0;

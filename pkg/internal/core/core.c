@@ -83,7 +83,9 @@ void dlg_release_for_go(dlg_owner *owner) {
 void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims) {
     int32_t rank = tensor->ndim;
     const int64_t *shape = tensor->shape, *strides = tensor->strides;
-    record->tensor = *tensor;
+    if (tensor != &record->tensor) {
+        record->tensor = *tensor;
+    }
     if (rank < 0 || rank > DLG_MAX_RANK || (rank > 0 && !shape)) {
         record->tensor.shape = record->tensor.strides = NULL;
         return;
@@ -126,7 +128,7 @@ dlg_core *dlg_core_new(dlg_record *record) {
     core->record = *record;
     core->record.flags &= ~(uint64_t)DLG_IS_COPIED;
     core->record.current = 0;
-    dlg_record_describe(&core->record, &record->tensor, core->dims);
+    dlg_record_describe(&core->record, &core->record.tensor, core->dims);
     record->owner.kind = DLG_OWNER_NONE;
     record->owner.keep = NULL;
 
