@@ -9,7 +9,19 @@ import (
 // or [ErrNoMemory]; [Zeros] returns those as errors.
 func Make[T Element](shape ...int) MutView[T] { return makeView[T](shape, true) }
 
+// shortVectors has the dims of vectors so short that their own would double the allocation.
+var shortVectors = func() (dims [65][2]int) {
+	for n := range dims {
+		dims[n] = [2]int{n, 1}
+	}
+	return dims
+}()
+
 func makeView[T Element](shape []int, zeroed bool) MutView[T] {
+	if len(shape) == 1 && shape[0] > 0 && shape[0] < len(shortVectors) {
+		block, _ := allocate(shape[0]*sizeOf[T](), zeroed) // only a large allocation can fail
+		return Borrow(&goHeap, (*T)(block), shortVectors[shape[0]][:])
+	}
 	_, bytes, err := sizeFor(shape, 8*sizeOf[T]())
 	if err != nil {
 		panic(err)

@@ -45,6 +45,11 @@ func borrowView[T dlpack.Element](scope *dlpack.Scope, first unsafe.Pointer, dim
 }
 
 func giveView[T dlpack.Element](c *Call, v dlpack.View[T], e element, flags dlpack.Flags, out *value) {
+	if v.Rank() == 1 && v.IsContiguous() {
+		data := v.Data()
+		c.giveBlock(c.vector(unsafe.Pointer(unsafe.SliceData(data)), len(data), e), flags, out)
+		return
+	}
 	c.giveBlock(viewBlock(v, e.dtype, allocate[int](c.frame, 2*v.Rank())), flags, out)
 }
 
