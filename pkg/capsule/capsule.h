@@ -37,6 +37,11 @@ DLG_API PyObject *dlg_take_exception(void);
 // dlg_raise makes exception the pending one. It steals the reference.
 DLG_API void dlg_raise(PyObject *exception);
 
+// dlg_getattr and dlg_hasattr intern the name, unlike CPython's own, whose every lookup leaves one more
+// string in the type cache.
+DLG_API PyObject *dlg_getattr(PyObject *object, const char *name);
+DLG_API int dlg_hasattr(PyObject *object, const char *name);
+
 // dlg_decref drops a reference from any thread. After shutdown it does nothing.
 DLG_API void dlg_decref(PyObject *object);
 

@@ -1,4 +1,4 @@
-// Exceptions, and the names and texts of objects.
+// Exceptions, attributes, and the names and texts of objects.
 #include "capsule.h"
 
 #include <string.h>
@@ -17,6 +17,22 @@ PyObject *dlg_take_exception(void) {
 
 void dlg_raise(PyObject *exception) {
     PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception, PyException_GetTraceback(exception));
+}
+
+PyObject *dlg_getattr(PyObject *object, const char *name) {
+    PyObject *interned = PyUnicode_InternFromString(name);
+    PyObject *value = interned ? PyObject_GetAttr(object, interned) : NULL;
+    Py_XDECREF(interned);
+    return value;
+}
+
+int dlg_hasattr(PyObject *object, const char *name) {
+    PyObject *value = dlg_getattr(object, name);
+    if (!value) {
+        PyErr_Clear();
+    }
+    Py_XDECREF(value);
+    return value != NULL;
 }
 
 // give_text stores a copy of text, which it steals, as the job's result.
@@ -52,7 +68,7 @@ int dlg_job_describe(void *arg) {
 int dlg_job_type_name(void *arg) {
     dlg_capsule_job *job = arg;
     PyObject *name = PyType_GetName(Py_TYPE(job->object));
-    PyObject *module = name ? PyObject_GetAttrString((PyObject *)Py_TYPE(job->object), "__module__") : NULL;
+    PyObject *module = name ? dlg_getattr((PyObject *)Py_TYPE(job->object), "__module__") : NULL;
     PyObject *text = NULL;
     if (module && PyUnicode_Check(module) && PyUnicode_CompareWithASCIIString(module, "builtins") != 0) {
         text = PyUnicode_FromFormat("%U.%U", module, name);

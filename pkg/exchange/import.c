@@ -100,7 +100,7 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
         return -1;
     }
     int asks = stream != Py_None || device != Py_None || copy != Py_None;
-    if (asks && route.route != DLG_ROUTE_TENSOR && PyObject_HasAttrString(object, "__dlpack__")) {
+    if (asks && route.route != DLG_ROUTE_TENSOR && dlg_hasattr(object, "__dlpack__")) {
         dlg_record_clear(record);
         return negotiate(object, where, stream, device, copy, record, dims);
     }

@@ -157,7 +157,7 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
         return set(value, DLG_PYTHON, 0, 0);
     }
     int status = collect(c, plain, depth, value);
-    value->frozen = status == 0 && PyDict_Check(plain) && !PyObject_HasAttrString(object, "__setitem__");
+    value->frozen = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__");
     value->source = object;
     return status;
 }
@@ -190,7 +190,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
                    bits_of(PyComplex_ImagAsDouble(object)));
     }
     if (flags & Py_TPFLAGS_HEAPTYPE && PyType_IsSubtype(type, dlg_pycall->object) &&
-        (c->mode == DLG_MODE_PLAIN || !PyObject_HasAttrString(object, "__dlpack__"))) {
+        (c->mode == DLG_MODE_PLAIN || !dlg_hasattr(object, "__dlpack__"))) {
         return collect_object(c, &((dlg_object *)object)->handle, value);
     }
     if (c->mode != DLG_MODE_PLAIN) {

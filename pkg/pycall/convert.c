@@ -38,7 +38,7 @@ static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *wh
     PyObject *result = route.numpy ? dlg_export_ndarray(&route, tensor) : Py_NewRef(Py_None);
     if (result == Py_None) {
         Py_DECREF(result);
-        result = PyObject_CallMethod(dlg_pycall->hooks, "like", "OOO", like, tensor, where);
+        result = dlg_hook("like", PyTuple_Pack(3, like, tensor, where));
     }
     Py_DECREF(tensor);
     return result;
@@ -132,7 +132,7 @@ PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where) {
         return result;
     }
     if (frame->result.kind == DLG_TUPLE) {
-        result = PyObject_CallMethod(dlg_pycall->hooks, "exception", "N", result); // the tuple is spread
+        result = dlg_hook("exception", result);
     }
     if (result) {
         dlg_raise(result);

@@ -151,7 +151,7 @@ int dlg_fork_announce(void) {
         PySet_Size(dlg_pycall->writers) == 0) {
         return 0;
     }
-    PyObject *result = PyObject_CallMethod(dlg_pycall->hooks, "variables_lost", "(O)", dlg_pycall->writers);
+    PyObject *result = dlg_hook("variables_lost", PyTuple_Pack(1, dlg_pycall->writers));
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

@@ -12,6 +12,14 @@ static PyObject *connect_hooks(PyObject *self, PyObject *hooks) {
     return Py_NewRef(Py_None);
 }
 
+PyObject *dlg_hook(const char *name, PyObject *args) {
+    PyObject *function = args ? dlg_getattr(dlg_pycall->hooks, name) : NULL;
+    PyObject *result = function ? PyObject_CallObject(function, args) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(args);
+    return result;
+}
+
 static PyObject *watch_no_copies(PyObject *self, PyObject *getter) {
     (void)self;
     // An earlier getter may be in use on another thread, so none is ever dropped.

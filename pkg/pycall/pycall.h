@@ -76,6 +76,12 @@ typedef struct {
     PyObject_HEAD dlg_owner handle;
 } dlg_object;
 
+// module.c
+
+// dlg_hook calls a function of the runtime package's _hooks. It steals args, a tuple, or null after a
+// failure.
+DLG_API PyObject *dlg_hook(const char *name, PyObject *args);
+
 // frame.c
 
 // dlg_frame_grow starts a chunk of at least size bytes. It does not need the GIL and sets no exception.
