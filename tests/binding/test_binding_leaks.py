@@ -50,6 +50,8 @@ def test_calls_leave_no_references_and_no_blocks(kinds, keeping):
                 with contextlib.suppress(TypeError, ValueError, RuntimeError):
                     call()
         gc.collect()
+        # CPython's bounded cache of attribute names fills slowly, and would look like a leak.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return [sys.getrefcount(o) for o in (x, tensor, word, model, words, stuck)], sys.getallocatedblocks()
 
     references, blocks = measure(50)
