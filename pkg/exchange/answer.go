@@ -4,6 +4,7 @@ package exchange
 import "C"
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"fmt"
@@ -19,11 +20,13 @@ import (
 var python embed.FS
 
 func init() {
-	var source []byte
+	// This line must come first in a module, and only there.
+	future := []byte("from __future__ import annotations\n")
+	source := bytes.Clone(future)
 	names, _ := fs.Glob(python, "python/*.py")
 	for _, name := range names {
 		text, _ := python.ReadFile(name) // embedded, so it cannot fail
-		source = append(source, text...)
+		source = append(source, bytes.Replace(text, future, nil, 1)...)
 	}
 	C.dlg_exchange.python_source = C.CString(string(source))
 }

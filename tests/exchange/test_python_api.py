@@ -331,3 +331,13 @@ def test_no_framework_is_imported(isolated):
         print(type(t.numpy()).__name__, {"numpy", "torch", "jax"} & sys.modules.keys())
     """)
     assert lines == ["[0, 1] [97] set()", "ndarray {'numpy'}"]
+
+
+def test_the_first_exchange_imports_nothing():
+    done = run_python("""
+        import sys, dlpackgo
+
+        before = set(sys.modules)
+        print(dlpackgo.from_dlpack(b"ab").tolist(), sorted(set(sys.modules) - before))
+    """)
+    assert done.stdout == "[97, 98] []\n"

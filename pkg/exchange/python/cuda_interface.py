@@ -1,9 +1,13 @@
 """Reads a ``__cuda_array_interface__``."""
 
-import math
+from __future__ import annotations
+
 import operator
 import sys
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
@@ -14,7 +18,9 @@ def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
         shape = [operator.index(extent) for extent in interface["shape"]]
         strides = interface.get("strides")
         if strides is None:
-            strides = [size * math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape))]
+            strides = [size] * len(shape)
+            for axis in reversed(range(len(shape) - 1)):
+                strides[axis] = strides[axis + 1] * max(shape[axis + 1], 1)
         strides = [operator.index(step) for step in strides]
         if not 0 <= operator.index(address) < 2**64 or any(abs(n) >= 2**63 for n in shape + strides):
             raise ValueError("a number is out of range")

@@ -1,10 +1,14 @@
 """The exceptions that C and Go raise by name."""
 
+from __future__ import annotations
+
 import builtins
 import sys
-from typing import TYPE_CHECKING, Any, NoReturn
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
     Tensor: type = object  # the extension supplies it
 
 

@@ -1,8 +1,13 @@
 """Gets a tensor from an object that has no faster route."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from __future__ import annotations
 
+from collections import namedtuple
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .cuda_interface import _digest
     from .errors import UnsupportedError, _name
     from .routes import _loaded
@@ -17,17 +22,12 @@ HOST = (CPU, 3, 11)
 VERSION = (1, 3)
 
 
-class Taken(NamedTuple):
-    """What take() answers."""
-
-    source: object = None
-    """A capsule, the value itself for its buffer, the digest of a CUDA array interface, or None."""
-    keep: object = None
-    """What must live as long as the source."""
-    stream: object = None
-    """Where the data is ready."""
-    moved: bool = False
-    """Whether the producer copied it to another device."""
+# What take() answers:
+# - source: a capsule, the value itself for its buffer, the digest of a CUDA array interface, or None;
+# - keep: what must live as long as the source;
+# - stream: where the data is ready;
+# - moved: whether the producer copied it to another device.
+Taken = namedtuple("Taken", "source keep stream moved", defaults=(None, None, None, False))
 
 
 def take(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:

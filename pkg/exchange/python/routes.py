@@ -1,9 +1,13 @@
 """Decides, once for each type, how its objects come in."""
 
-import sys
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
+import sys
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .errors import _TwoKinds
     from .torch_guards import _find_torch_fields
 

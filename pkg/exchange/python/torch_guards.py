@@ -1,10 +1,14 @@
 """Guards against the torch tensors that export wrongly, or not at all."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
     from .errors import _name
     from .negotiate import Taken, _ask
     from .routes import _loaded
@@ -74,7 +78,7 @@ def explain_torch(error: BaseException, where: str) -> NoReturn:
     ) from None
 
 
-def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> "Taken":
+def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
     overridden = type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__
     if not overridden and (value.is_meta or value.is_nested):
         explain_torch(RuntimeError("it is a meta or nested tensor"), where)

@@ -1,10 +1,14 @@
 """Arguments that are not tensors, and not of a built-in type either."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .routes import _loaded
 
 
