@@ -14,6 +14,7 @@ import pytest
 import torch
 
 import dlpackgo
+from support import run_python
 
 
 def read_only(n=3):
