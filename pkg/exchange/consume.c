@@ -75,18 +75,30 @@ int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *
     return 0;
 }
 
-int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
-                     int64_t *dims) {
+// import_other imports through a table that is not torch.Tensor's, although it may be that of a subclass.
+static int import_other(const dlg_route *route, PyObject *object, PyObject *where, int lend,
+                        dlg_record *record, int64_t *dims) {
+    if (route->torch && dlg_torch_check(object, where) < 0) {
+        return -1;
+    }
     int status;
-    if (route->route == DLG_ROUTE_TORCH) {
-        status = dlg_torch_import(route, object, where, lend, record, dims);
-    } else if (lend && route->table->borrow) {
-        // A borrowed descriptor has no flags, and only torch is known to have no read-only tensors.
+    if (lend && route->table->borrow) {
+        // A borrowed descriptor has no flags, and only torch.Tensor is known never to be read-only.
         status = dlg_table_borrow(route->table, object, where, record, dims);
         record->flags = DLG_READ_ONLY;
     } else {
         status = dlg_table_take(route->table, object, where, record, dims);
     }
+    if (status < 0) {
+        return route->torch ? dlg_torch_explain(where) : -1;
+    }
+    return dlg_keep_origin(route, object, where, record);
+}
+
+int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+                     int64_t *dims) {
+    int status = route->route == DLG_ROUTE_TORCH ? dlg_torch_import(route, object, where, lend, record, dims)
+                                                 : import_other(route, object, where, lend, record, dims);
     if (status == 0 && !dlg_is_host(record->tensor.device.type)) {
         void *stream = NULL;
         status = dlg_table_stream(route->table, record->tensor.device, where, &stream);

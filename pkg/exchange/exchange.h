@@ -17,16 +17,20 @@ enum {
 
 // What the guards on torch's tensors need.
 typedef struct {
-    PyObject *requires_grad, *detach; // descriptors of torch.Tensor
-    descrgetfunc get;                 // of the first
-    int impl_word;                    // where a Python tensor points to its TensorImpl
-    int keys_word;                    // where that has its dispatch keys
-    unsigned long long tracks_grad;   // the address of its method requires_grad
-    unsigned long long lazy_keys;     // the keys of negation and conjugation; 0 if all this is unknown
+    PyObject *requires_grad, *detach;  // descriptors of torch.Tensor
+    PyObject *address, *is_lazy_clone; // functions of a tensor, which leave a lazy clone lazy
+    descrgetfunc get;                  // of requires_grad
+    int impl_word;                     // where a Python tensor points to its TensorImpl
+    int keys_word;                     // where that has its dispatch keys
+    int counter_word;                  // and where it points to its version counter, if it has one
+    int version_index;                 // where that has the version, in units of 32 bits
+    unsigned long long tracks_grad;    // the address of TensorImpl's method requires_grad
+    unsigned long long lazy_keys;      // the keys of negation and conjugation; 0 if the layout is unknown
 } dlg_torch;
 
 typedef struct {
     int route;
+    int has_origin;                // it is another module's Tensor
     const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
     const dlg_torch *torch;        // for torch.Tensor and its subclasses
     void **numpy;                  // NumPy's table of C functions, for its own type
@@ -68,6 +72,7 @@ typedef struct {
     PyTypeObject *tensor;  // the Tensor type
     PyObject *keywords[4]; // of __dlpack__, interned
     PyObject *labels[2];   // of from_dlpack and __dlpack__ in messages
+    PyObject *origin_name; // of the attribute by which Tensors tell their origin
     dlg_torch torch;
     struct {
         PyObject *type, *answer; // routes.py's, which keeps the tables of entry alive
@@ -159,8 +164,27 @@ DLG_API PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObj
 DLG_API const dlg_torch *dlg_torch_guards(PyObject *description);
 DLG_API int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject *where, int lend,
                              dlg_record *record, int64_t *dims);
+// dlg_torch_check refuses a tensor whose memory does not hold all that it means.
+DLG_API int dlg_torch_check(PyObject *object, PyObject *where);
+DLG_API int dlg_torch_note_write(const dlg_torch *torch, PyObject *object);
 // dlg_torch_explain replaces a pending error, with torch's pages of C++ trace, by a short one.
 DLG_API int dlg_torch_explain(PyObject *where);
+
+// origin.c
+
+// dlg_note_write tells the producer of a tensor argument that it has been written in place. That bumps the
+// version of a torch tensor, or of the one behind a Tensor, and does nothing for any other object. No
+// exception may be pending.
+DLG_API int dlg_note_write(PyObject *object);
+// dlg_offer_origin gives the Tensor type the attribute from which other modules learn an origin.
+DLG_API int dlg_offer_origin(PyObject *type);
+// dlg_import_own imports this module's Tensor. It is read-only while its origin has a lazy clone.
+DLG_API int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record);
+// dlg_keep_origin completes the import of an object that may have an origin. On failure it releases the
+// claim.
+DLG_API int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, dlg_record *record);
+// dlg_keep_alias makes a plain torch tensor, to which nobody else has a reference, the record's origin.
+DLG_API int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record);
 
 // request.c
 

@@ -38,8 +38,8 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
     return 0;
 }
 
-static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObject *device, PyObject *copy,
-                     dlg_record *record, int64_t *dims) {
+static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, PyObject *stream,
+                     PyObject *device, PyObject *copy, dlg_record *record, int64_t *dims) {
     PyObject *answer = dlg_python("take", "(OOOOO)", object, where, stream, device, copy);
     if (!answer) {
         return -1;
@@ -62,6 +62,7 @@ static int negotiate(PyObject *object, PyObject *where, PyObject *stream, PyObje
         record->stream = sent.stream;
         record->flags |= PyTuple_GetItem(answer, 3) == Py_True ? DLG_IS_COPIED : 0;
         record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
+        status = dlg_keep_origin(route, object, where, record);
     }
     Py_DECREF(answer);
     return status;
@@ -72,8 +73,7 @@ int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int le
     dlg_record_clear(record);
     switch (route->route) {
     case DLG_ROUTE_TENSOR:
-        dlg_record_of(record, dlg_core_of(object));
-        return 0;
+        return dlg_import_own(object, where, record);
     case DLG_ROUTE_NDARRAY:
         if (dlg_import_ndarray(object, record, dims)) {
             return 0;
@@ -90,7 +90,7 @@ int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int le
     case DLG_ROUTE_CAPSULE:
         return import_capsule(object, where, record, dims);
     }
-    return negotiate(object, where, Py_None, Py_None, Py_None, record, dims);
+    return negotiate(route, object, where, Py_None, Py_None, Py_None, record, dims);
 }
 
 int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
@@ -102,7 +102,7 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     int asks = stream != Py_None || device != Py_None || copy != Py_None;
     if (asks && route.route != DLG_ROUTE_TENSOR && dlg_hasattr(object, "__dlpack__")) {
         dlg_record_clear(record);
-        return negotiate(object, where, stream, device, copy, record, dims);
+        return negotiate(&route, object, where, stream, device, copy, record, dims);
     }
     return dlg_import(&route, object, where, 0, record, dims);
 }

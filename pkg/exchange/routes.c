@@ -32,6 +32,7 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
         entry->numpy = PyCapsule_GetPointer(attribute, NULL);
     }
     entry->table = find_table(attribute);
+    entry->has_origin = entry->table && PyObject_HasAttr((PyObject *)type, dlg_exchange->origin_name);
     if (!entry->table && (entry->route == DLG_ROUTE_TABLE || entry->route == DLG_ROUTE_TORCH)) {
         entry->route = DLG_ROUTE_NEGOTIATE;
     }

@@ -18,8 +18,13 @@ int dlg_exchange_init(void) {
             return -1;
         }
     }
-    dlg_exchange->tensor = (PyTypeObject *)dlg_tensor_type_new();
-    return dlg_exchange->tensor ? 0 : -1;
+    PyObject *type = dlg_tensor_type_new();
+    if (!type || dlg_offer_origin(type) < 0) {
+        Py_XDECREF(type);
+        return -1;
+    }
+    dlg_exchange->tensor = (PyTypeObject *)type;
+    return 0;
 }
 
 static void ask(void *op) {

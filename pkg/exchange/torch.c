@@ -4,20 +4,19 @@
 
 // What torch's C++ object says, where torch_guards.py has found the way. Asking through Python costs as much
 // as the rest of a call.
-enum { MAY_REQUIRE_GRAD = 1, IS_LAZY = 2, MAY_BE_LAZY = 4 };
+enum { MAY_REQUIRE_GRAD = 1, MAY_BE_LAZY = 2 };
 
 static int peek(const dlg_torch *torch, PyObject *object) {
     if (!torch->lazy_keys) {
-        return MAY_REQUIRE_GRAD | MAY_BE_LAZY;
+        return MAY_BE_LAZY; // for which Python checks everything
     }
     _Bool (*tracks_grad)(const void *) = (_Bool (*)(const void *))(uintptr_t)torch->tracks_grad;
     const uint64_t *impl = ((const uint64_t **)object)[torch->impl_word];
     return (tracks_grad(impl) ? MAY_REQUIRE_GRAD : 0) |
-           (impl[torch->keys_word] & torch->lazy_keys ? IS_LAZY : 0);
+           (impl[torch->keys_word] & torch->lazy_keys ? MAY_BE_LAZY : 0);
 }
 
-// refuse lets torch_guards.py say what is wrong with the tensor, if anything is.
-static int refuse(PyObject *object, PyObject *where) {
+int dlg_torch_check(PyObject *object, PyObject *where) {
     PyObject *result = dlg_python("check_torch", "(OO)", object, where);
     Py_XDECREF(result);
     return result ? 0 : -1;
@@ -25,20 +24,22 @@ static int refuse(PyObject *object, PyObject *where) {
 
 // refuse_if steals answer.
 static int refuse_if(PyObject *answer, PyObject *object, PyObject *where) {
-    int status = !answer ? -1 : answer == Py_False ? 0 : refuse(object, where);
+    int status = !answer ? -1 : answer == Py_False ? 0 : dlg_torch_check(object, where);
     Py_XDECREF(answer);
     return status;
 }
 
-// The public way to a lazily negated view is .imag, all of whose strides are even.
-static int may_be_lazy(const dlg_tensor *tensor) {
-    enum { COMPLEX = 5 };
-    for (int32_t axis = 0; tensor->shape && axis < tensor->ndim; axis++) {
-        if (tensor->shape[axis] > 1 && (tensor->strides[axis] & 1)) {
-            return tensor->dtype.code == COMPLEX;
-        }
+int dlg_torch_note_write(const dlg_torch *torch, PyObject *object) {
+    if (!torch->lazy_keys) {
+        PyObject *result = dlg_python("bump_torch", "(O)", object);
+        Py_XDECREF(result);
+        return result ? 0 : -1;
     }
-    return 1;
+    uint32_t *counter = ((uint32_t ***)object)[torch->impl_word][torch->counter_word];
+    if (counter) {
+        __atomic_add_fetch(&counter[torch->version_index], 1, __ATOMIC_RELAXED);
+    }
+    return 0;
 }
 
 int dlg_torch_explain(PyObject *where) {
@@ -54,7 +55,7 @@ int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject *where, 
                      int64_t *dims) {
     const dlg_torch *torch = route->torch;
     int state = peek(torch, object), status;
-    if (state & IS_LAZY && refuse(object, where) < 0) {
+    if (state & MAY_BE_LAZY && dlg_torch_check(object, where) < 0) {
         return -1;
     }
     if (state & MAY_REQUIRE_GRAD &&
@@ -67,21 +68,21 @@ int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject *where, 
         // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
         PyObject *alias = PyObject_CallFunctionObjArgs(torch->detach, object, NULL);
         status = alias ? dlg_table_take(route->table, alias, where, record, dims) : -1;
+        status = status == 0 ? dlg_keep_alias(torch, alias, record) : -1;
         Py_XDECREF(alias);
     }
-    if (status < 0) {
-        return dlg_torch_explain(where);
-    }
-    return state & MAY_BE_LAZY && (!lend || may_be_lazy(&record->tensor)) ? refuse(object, where) : 0;
+    return status < 0 ? dlg_torch_explain(where) : 0;
 }
 
 const dlg_torch *dlg_torch_guards(PyObject *description) {
     // There is one torch in a process, and its first description lasts.
     DLG_LOCK();
     dlg_torch *torch = &dlg_exchange->torch;
-    int known = torch->get != NULL || PyArg_ParseTuple(description, "OOiiKK", &torch->requires_grad,
-                                                       &torch->detach, &torch->impl_word, &torch->keys_word,
-                                                       &torch->tracks_grad, &torch->lazy_keys);
+    int known =
+        torch->get != NULL ||
+        PyArg_ParseTuple(description, "OOOOiiiiKK", &torch->requires_grad, &torch->detach, &torch->address,
+                         &torch->is_lazy_clone, &torch->impl_word, &torch->keys_word, &torch->counter_word,
+                         &torch->version_index, &torch->tracks_grad, &torch->lazy_keys);
     if (known && !torch->get) {
         Py_INCREF(description);
         torch->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(torch->requires_grad), Py_tp_descr_get);

@@ -1,31 +1,43 @@
 """The guards still hold in a torch whose fields cannot be located."""
 
+import pytest
+
 from support import run_python
 
-
-def test_the_guards_ask_python_instead():
-    done = run_python("""
-        import torch
+SCRIPT = """
+    import sys, torch
+    if {fallback}:
         del torch._C._dispatch_keys
-        import dlpackgo
+    import dlpackgo
 
-        def outcome(take, x):
-            try:
-                take(x)
-            except BufferError as error:
-                return str(error).rpartition(".")[2]
-            return "taken"
+    def outcome(take, x):
+        try:
+            take(x)
+        except BufferError as error:
+            return str(error).rpartition(".")[2]
+        return "taken"
 
-        torch.set_default_dtype(torch.float64)
-        ones = torch.ones(2, 2)
-        z = torch.complex(ones, ones).conj()
-        for x in ones, torch.ones(2, 2, requires_grad=True), z, z.imag, ones._neg_view():
-            print(outcome(lambda x: dlpackgo.matmul(x, ones), x), outcome(dlpackgo.from_dlpack, x))
-    """)
-    assert done.stdout.splitlines() == [
+    torch.set_default_dtype(torch.float64)
+    ones = torch.ones(2, 2)
+    z = torch.complex(ones, ones).conj()
+    odd = torch.complex(ones, ones).conj().imag.as_strided((2, 2), (2, 1))
+    for x in ones, torch.ones(2, 2, requires_grad=True), z, z.imag, ones._neg_view(), odd:
+        print(outcome(lambda x: dlpackgo.matmul(x, ones), x), outcome(dlpackgo.from_dlpack, x))
+
+    called = set()
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_name))
+    dlpackgo.runtime.from_dlpack(ones)
+    sys.setprofile(None)
+    print("check_torch" in called)
+"""
+
+
+@pytest.mark.parametrize("fallback", [False, True])
+def test_python_is_asked_only_then_and_gives_the_same_answers(fallback):
+    assert run_python(SCRIPT.format(fallback=fallback)).stdout.splitlines() == [
         "taken taken",
         "detach() detach()",
         "resolve_conj() resolve_conj()",
-        "resolve_neg() resolve_neg()",
-        "taken resolve_neg()",  # the documented gap, which also shows that the fallback is in use
+        *["resolve_neg() resolve_neg()"] * 3,
+        str(fallback),
     ]

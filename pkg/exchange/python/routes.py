@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .errors import _TwoKinds
-    from .torch_guards import _find_torch_fields
+    from .torch_guards import _describe_torch
 
 
 SCALAR, TENSOR, NDARRAY, TABLE, TORCH, CAPSULE, NEGOTIATE = range(7)
@@ -46,6 +46,7 @@ def classify(cls: Any) -> tuple[Any, ...]:
     direct = table is not None and not _overrides_table(cls)
     base = _loaded("torch", "Tensor")
     if issubclass(cls, base):
-        guards = base.requires_grad, base.detach, *_find_torch_fields(sys.modules["torch"])
-        return TORCH if direct else NEGOTIATE, table, guards
+        # A subclass with a table of its own, such as ReadOnlyTensorWrapper, has more to say than torch's.
+        route = TORCH if table is getattr(base, TABLE_NAME, None) else TABLE
+        return route if direct else NEGOTIATE, table, _describe_torch()
     return TABLE if direct else NEGOTIATE, table

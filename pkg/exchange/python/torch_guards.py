@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import sys
+from collections import namedtuple
 from collections.abc import Callable
 
 TYPE_CHECKING = False
@@ -10,65 +12,119 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from .errors import _name
-    from .negotiate import Taken, _ask
+    from .negotiate import CPU, Taken, _ask
     from .routes import _loaded
 
 
+# The fields of a dlg_torch.
+_Torch = namedtuple(
+    "_Torch", "requires_grad detach address is_lazy_clone impl keys counter version tracks_grad lazy_keys"
+)
+
+
+def _plainly() -> Any:
+    """Return a context in which a subclass of torch.Tensor cannot refuse or change an answer."""
+    return _loaded("torch._C", "DisableTorchFunction")()
+
+
 @functools.cache
-def _find_torch_fields(torch: Any) -> tuple[int, int, int, int]:
-    """Return the last four fields of a dlg_torch, or zeros.
+def _describe_torch() -> _Torch:
+    torch = sys.modules["torch"]
+    base = torch.Tensor
+    address = getattr(base, "const_data_ptr", base.data_ptr)
+    is_lazy_clone = getattr(torch._C, "_is_cow_tensor", lambda _: False)
+    return _Torch(base.requires_grad, base.detach, address, is_lazy_clone, *_find_torch_fields(torch))
+
+
+def _find_torch_fields(torch: Any) -> tuple[int, ...]:
+    """Return the numbers of a dlg_torch, or zeros.
 
     torch promises no layout, so each word is searched for in tensors whose state is known, and is used
     only if it alone agrees with all of them.
     """
 
-    def only_word(addresses: list[int], count: int, agrees: Callable[[int, int], bool]) -> int:
-        rows = [(ctypes.c_uint64 * count).from_address(address) for address in addresses]
-        (index,) = (i for i in range(count) if all(agrees(n, row[i]) for n, row in enumerate(rows)))
+    def only_word(addresses: list[int], array: Any, agrees: Callable[[tuple[int, ...]], bool]) -> int:
+        columns = zip(*(array.from_address(address) for address in addresses), strict=True)
+        (index,) = (i for i, column in enumerate(columns) if agrees(column))
         return index
 
+    unknown = (0,) * 6
     try:
         import ctypes
 
-        with torch.inference_mode(False):
+        with _plainly(), torch.inference_mode(False):
             plain, negated, conjugated, tracked = probes = [
                 torch.zeros(2, device="cpu"),
                 torch.zeros(2, device="cpu")._neg_view().detach(),
                 torch.zeros(2, dtype=torch.complex64, device="cpu").conj().detach(),
                 torch.zeros(2, device="cpu", requires_grad=True),
             ]
+            # The first two share a version counter, the third only their memory, and the last has none.
+            versioned = [plain, plain.detach(), plain.data]
+            with torch.inference_mode():
+                versioned.append(torch.zeros(2, device="cpu"))
         if any(type(t) is not torch.Tensor for t in probes) or not (
             negated.is_neg() and conjugated.is_conj()
         ):
-            return 0, 0, 0, 0
+            return unknown
         impls = [t._cdata for t in probes]
-        keys = [torch._C._dispatch_keys(t).raw_repr() for t in probes]
-        impl = only_word(
-            [id(t) for t in probes], torch._C.TensorBase.__basicsize__ // 8, lambda n, w: w == impls[n]
-        )
-        keys_word = only_word(impls, 22, lambda n, word: word == keys[n])
+        keys = tuple(torch._C._dispatch_keys(t).raw_repr() for t in probes)
+        object_words = ctypes.c_uint64 * (torch._C.TensorBase.__basicsize__ // 8)
+        impl_words = ctypes.c_uint64 * 22
+        impl = only_word([id(t) for t in probes], object_words, tuple(impls).__eq__)
+        keys_word = only_word(impls, impl_words, keys.__eq__)
+
+        owners = [t._cdata for t in versioned]
+        counter = only_word(owners, impl_words, lambda w: w[0] == w[1] != w[2] and all(w[:3]) and not w[3])
+        for t in [versioned[0]] * 7 + [versioned[2]] * 11:
+            torch.autograd.graph.increment_version(t)
+        counters = [impl_words.from_address(owner)[counter] for owner in owners[:3]]
+        version = only_word(counters, ctypes.c_uint32 * 6, tuple(t._version for t in versioned[:3]).__eq__)
+
         # bool c10::TensorImpl::requires_grad() const
         requires_grad = ctypes.CDLL(torch._C.__file__)["_ZNK3c1010TensorImpl13requires_gradEv"]
         requires_grad.restype, requires_grad.argtypes = ctypes.c_bool, [ctypes.c_void_p]
         if requires_grad(plain._cdata) or not requires_grad(tracked._cdata):
-            return 0, 0, 0, 0
+            return unknown
         address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
         lazy = (keys[1] | keys[2]) & ~keys[0]
-        return (impl, keys_word, address, lazy) if lazy.bit_count() == 2 else (0, 0, 0, 0)
+        return (impl, keys_word, counter, version, address, lazy) if lazy.bit_count() == 2 else unknown
     except Exception:
-        return 0, 0, 0, 0
+        return unknown
 
 
 def check_torch(tensor: Any, where: str) -> None:
     """Refuse a torch tensor whose memory does not hold all that it means."""
-    if tensor.requires_grad:
+    with _plainly():
+        requires_grad, conjugated, negated = tensor.requires_grad, tensor.is_conj(), tensor.is_neg()
+    if requires_grad:
         raise BufferError(
             f"{where}: the tensor requires grad, which would be lost; pass {_name(where)}.detach()"
         )
-    if tensor.is_conj():
+    if conjugated:
         raise BufferError(f"{where}: the tensor is conjugated lazily; pass {_name(where)}.resolve_conj()")
-    if tensor.is_neg():
+    if negated:
         raise BufferError(f"{where}: the tensor is negated lazily; pass {_name(where)}.resolve_neg()")
+
+
+def hold_torch(tensor: Any) -> object:
+    """Return what keeps the memory of an exported tensor in place: normally its origin (origin.c)."""
+    torch = _describe_torch()
+    try:
+        with _plainly(), _loaded("torch._C", "_DisableTorchDispatch")():
+            # set_() and assignment to .data free the storage of the tensor, but not of an alias.
+            alias = torch.detach(tensor)
+            # A read-only export leaves a lazy clone on memory that its next write abandons. One more clone
+            # keeps that memory alive and unchanged.
+            return alias._lazy_clone() if torch.is_lazy_clone(alias) else (alias, torch.address(alias))
+    except RuntimeError:
+        return None  # it has no memory of its own, so the export is of something else
+
+
+def bump_torch(tensor: Any) -> None:
+    with _plainly():
+        if not tensor.is_inference():
+            sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
 def explain_torch(error: BaseException, where: str) -> NoReturn:
@@ -78,31 +134,41 @@ def explain_torch(error: BaseException, where: str) -> NoReturn:
     ) from None
 
 
-def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
-    overridden = type(value).__dlpack__ is not _loaded("torch", "Tensor").__dlpack__
-    if not overridden and (value.is_meta or value.is_nested):
-        explain_torch(RuntimeError("it is a meta or nested tensor"), where)
-    # An override may deal with gradients, and torch's own method refuses them, but not a lazy negation.
-    if not overridden or value.is_neg():
-        check_torch(value, where)
+def _check_storage(tensor: Any, where: str) -> None:
     try:
-        # set_() and assignment to .data would free the memory of an export, but for this reference.
-        storage = value.untyped_storage()
+        storage = tensor.untyped_storage()
     except RuntimeError:
-        storage = None
-    # Asked to copy, torch would read the memory before anyone has checked that it is there.
-    if (copy or device) and storage is not None and value.numel() and not value.is_nested:
-        last = sum((n - 1) * step for n, step in zip(value.shape, value.stride(), strict=True))
-        needed = (value.storage_offset() + last + 1) * value.element_size()
+        return
+    if tensor.numel() and not tensor.is_nested:
+        last = sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
+        needed = (tensor.storage_offset() + last + 1) * tensor.element_size()
         if storage.device.type == "meta" or storage.nbytes() < needed:
             raise BufferError(f"{where}: malformed tensor: its storage is fake or has been freed")
+
+
+def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
+    own = (_loaded("torch", "Tensor"), _loaded("torch.utils.dlpack", "ReadOnlyTensorWrapper"))
+    overridden = all(type(value).__dlpack__ is not getattr(cls, "__dlpack__", None) for cls in own)
+    with _plainly():
+        if not overridden and (value.is_meta or value.is_nested):
+            explain_torch(RuntimeError("it is a meta or nested tensor"), where)
+        # An override may deal with gradients, and torch's own method refuses them, but not a lazy negation.
+        if not overridden or value.is_neg():
+            check_torch(value, where)
+        # Asked to copy, torch would read the memory before anyone has checked that it is there.
+        if copy or device:
+            _check_storage(value, where)
+        is_cuda = value.is_cuda
+        # Given any device, torch makes a lazy clone real.
+        if device == (CPU, 0) and value.is_cpu and _describe_torch().is_lazy_clone(value):
+            device = None
     try:
         taken = _ask(value, where, stream, device, copy)
     except (RuntimeError, TypeError) as error:
         if overridden or (isinstance(error, TypeError) and "dispatch failed" not in str(error)):
             raise
         explain_torch(error, where)
-    if copy and value.is_cuda and not taken.moved:
+    if copy and is_cuda and not taken.moved:
         # torch makes the stream wait first and copies afterwards. A second export waits for the copy.
         value.__dlpack__(stream=taken.stream)
-    return taken._replace(keep=None if copy or taken.moved else storage)
+    return taken

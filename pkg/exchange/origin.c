@@ -1,0 +1,123 @@
+// The origin of memory is the torch tensor that it belongs to. Autograd must hear of writes to that memory,
+// and torch may move it, or share it with a lazy clone, behind the back of a Tensor.
+//
+// A record keeps its origin as a pair: an alias of the torch tensor, and the address that it had.
+#include "exchange.h"
+
+// origin_of returns a borrowed pair, or null.
+static PyObject *origin_of(const dlg_core *core) {
+    const dlg_owner *owner = &core->record.owner;
+    while (owner->kind == DLG_OWNER_CORE) {
+        owner = &((dlg_core *)owner->ref)->record.owner;
+    }
+    return owner->keep && PyTuple_CheckExact(owner->keep) ? owner->keep : NULL;
+}
+
+static PyObject *get_origin(PyObject *self, void *unused) {
+    (void)unused;
+    PyObject *origin = origin_of(dlg_core_of(self));
+    return Py_NewRef(origin ? origin : Py_None);
+}
+
+int dlg_offer_origin(PyObject *type) {
+    static PyGetSetDef definition = {"_dlpackgo_origin", get_origin, NULL, NULL, NULL};
+    PyObject *name = dlg_exchange->origin_name = PyUnicode_InternFromString(definition.name);
+    PyObject *descriptor = name ? PyDescr_NewGetSet((PyTypeObject *)type, &definition) : NULL;
+    int status = descriptor ? PyObject_SetAttr(type, name, descriptor) : -1;
+    Py_XDECREF(descriptor);
+    return status;
+}
+
+// guards_of returns what this module knows of torch, which it may so far have met only through another's
+// Tensor.
+static const dlg_torch *guards_of(PyObject *origin) {
+    dlg_route route;
+    PyObject *alias = PyTuple_GetItem(origin, 0);
+    if (!alias || dlg_route_of(Py_TYPE(alias), &route) < 0) {
+        return NULL;
+    }
+    if (!route.torch) {
+        PyErr_Format(PyExc_TypeError, "want a torch tensor as an origin, got %R", Py_TYPE(alias));
+    }
+    return route.torch;
+}
+
+int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record) {
+    PyObject *address = PyObject_CallFunctionObjArgs(torch->address, alias, NULL);
+    record->owner.keep = address ? PyTuple_Pack(2, alias, address) : NULL;
+    Py_XDECREF(address);
+    return record->owner.keep ? 0 : -1;
+}
+
+static int check(PyObject *origin, PyObject *where, dlg_record *record) {
+    const dlg_torch *torch = guards_of(origin);
+    PyObject *alias = PyTuple_GetItem(origin, 0), *then = torch ? PyTuple_GetItem(origin, 1) : NULL;
+    PyObject *now = then ? PyObject_CallFunctionObjArgs(torch->address, alias, NULL) : NULL;
+    int stays = now ? PyObject_RichCompareBool(now, then, Py_EQ) : -1;
+    Py_XDECREF(now);
+    if (stays == 0) {
+        PyErr_Format(
+            PyExc_BufferError,
+            "%U: torch has moved this Tensor's memory, by resize_(), share_memory_() or a write after "
+            "a lazy clone; take the torch tensor again",
+            where);
+    }
+    PyObject *shared = stays > 0 ? PyObject_CallFunctionObjArgs(torch->is_lazy_clone, alias, NULL) : NULL;
+    record->flags |= shared == Py_True ? DLG_READ_ONLY : 0;
+    Py_XDECREF(shared);
+    return shared ? 0 : -1;
+}
+
+int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record) {
+    PyObject *origin = origin_of(dlg_core_of(tensor));
+    dlg_record_of(record, dlg_core_of(tensor));
+    if (origin && check(origin, where, record) < 0) {
+        dlg_owner_release(&record->owner, 1);
+        return -1;
+    }
+    return 0;
+}
+
+int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, dlg_record *record) {
+    if ((!route->torch && !route->has_origin) || record->flags & DLG_IS_COPIED || record->owner.keep) {
+        return 0;
+    }
+    PyObject *keep = route->torch ? dlg_python("hold_torch", "(O)", object)
+                                  : PyObject_GetAttr(object, dlg_exchange->origin_name);
+    if (keep == Py_None) {
+        Py_DECREF(keep);
+        return 0;
+    }
+    record->owner.keep = keep;
+    if (!keep || (!route->torch && check(keep, where, record) < 0)) {
+        dlg_owner_release(&record->owner, 1);
+        return -1;
+    }
+    return 0;
+}
+
+static int note_origin(PyObject *origin) {
+    const dlg_torch *torch = guards_of(origin);
+    return torch ? dlg_torch_note_write(torch, PyTuple_GetItem(origin, 0)) : -1;
+}
+
+int dlg_note_write(PyObject *object) {
+    dlg_route route;
+    if (dlg_route_of(Py_TYPE(object), &route) < 0) {
+        return -1;
+    }
+    if (route.torch) {
+        return dlg_torch_note_write(route.torch, object);
+    }
+    if (route.route == DLG_ROUTE_TENSOR) {
+        PyObject *origin = origin_of(dlg_core_of(object));
+        return origin ? note_origin(origin) : 0;
+    }
+    if (!route.has_origin) {
+        return 0;
+    }
+    PyObject *origin = PyObject_GetAttr(object, dlg_exchange->origin_name);
+    int status = !origin ? -1 : origin == Py_None ? 0 : note_origin(origin);
+    Py_XDECREF(origin);
+    return status;
+}
