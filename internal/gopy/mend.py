@@ -57,7 +57,13 @@ def merge(theirs: ast.Module, ours: ast.Module) -> ast.Module:
     extra: list[ast.stmt] = sorted(constants, key=ast.unparse)
     if any(is_enum(node) for node in body):
         extra[:0] = ast.parse("import enum as _enum").body
-    return ast.Module(body[:imports] + extra + body[imports:], [])
+    return ast.Module([*body[:imports], once(extra + body[imports:])], [])
+
+
+def once(definitions: list[ast.stmt]) -> ast.If:
+    """Make a second import of the module take what the first defined."""
+    test = ast.parse("not runtime._once.restore(globals())", mode="eval").body
+    return ast.If(test, definitions + ast.parse("runtime._once.keep(globals())").body, [])
 
 
 def is_literal(node: ast.expr) -> bool:

@@ -6,6 +6,25 @@
 static dlg_pycall_state state = {.call_go = dlg_go_call};
 dlg_pycall_state *dlg_pycall = &state;
 
+// Go's threads reach Python through PyGILState, which knows the main interpreter only.
+static int refuse_subinterpreter(void) {
+    if (PyInterpreterState_GetID(PyInterpreterState_Get()) == 0) {
+        return 0;
+    }
+    PyErr_SetString(PyExc_ImportError, "a module built by dlpackgo cannot be imported in a subinterpreter; "
+                                       "use the main interpreter, a thread or another process");
+    return -1;
+}
+
+static PyObject *namespaces; // of runtime/_once.py
+
+// Every import calls this, whereas CPython skips dlg_module_init once it has a copy of the module.
+static PyObject *kept(PyObject *self, PyObject *unused) {
+    (void)self;
+    (void)unused;
+    return refuse_subinterpreter() < 0 ? NULL : Py_NewRef(namespaces);
+}
+
 static PyObject *connect_hooks(PyObject *self, PyObject *hooks) {
     (void)self;
     dlg_pycall->hooks = Py_NewRef(hooks);
@@ -51,6 +70,7 @@ static PyMethodDef methods[] = {
      "stream is the one on which the data will be used."},
     {"function", dlg_function_new, METH_VARARGS,
      "function($module, module, name, doc, number, label, parameters, variadic, like, writes, /)\n--\n\n"},
+    {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, hooks, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_O, "watch_no_copies($module, getter, /)\n--\n\n"},
     {"counts", counts, METH_NOARGS, "counts($module, /)\n--\n\n"},
@@ -66,7 +86,7 @@ static int start(void) {
     PyThreadState *thread = PyEval_SaveThread();
     dlg_pycall->call_go(&frame);
     PyEval_RestoreThread(thread);
-    if (dlg_exchange_init() < 0 || !(dlg_pycall->classes = PyList_New(0)) ||
+    if (dlg_exchange_init() < 0 || !(namespaces = PyDict_New()) || !(dlg_pycall->classes = PyList_New(0)) ||
         !(dlg_pycall->writers = PySet_New(NULL)) || dlg_signals_init() < 0 || dlg_fork_init() < 0) {
         return -1;
     }
@@ -75,6 +95,9 @@ static int start(void) {
 }
 
 DLG_API int dlg_module_init(PyObject *module) {
+    if (refuse_subinterpreter() < 0) {
+        return -1;
+    }
 #ifdef Py_GIL_DISABLED
     if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) {
         return -1;

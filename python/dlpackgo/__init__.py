@@ -14,11 +14,18 @@ if TYPE_CHECKING:
     from typing import SupportsIndex
 
     from ._ext import _TensorLike
+    from .runtime import ExchangeError, NotATensorError, RangeError, UnsupportedError
+else:
+    __getattr__, __dir__ = runtime._errors.exported_by(globals())
 
 __all__ = [
+    "ExchangeError",
     "GoError",
     "GoPanic",
+    "NotATensorError",
+    "RangeError",
     "Tensor",
+    "UnsupportedError",
     "arange",
     "from_dlpack",
     "matmul",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +14,14 @@ if TYPE_CHECKING:
 class _TwoKinds(Exception):
     """Libraries disagree on the class of some errors, so ours are of both kinds."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        runtime = sys.modules.get(Tensor.__module__)
-        if runtime is None or not hasattr(runtime, "_errors"):
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ == __name__:
+            cls.__module__ = Tensor.__module__  # the runtime package, which exports them
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if not Tensor.__module__.endswith(".runtime"):  # a hand-written extension exports none
             return type(self).__bases__[1], self.args
-        return runtime._errors.build, (type(self).__name__, str(self), None, None)
+        return super().__reduce__()
 
 
 class ExchangeError(_TwoKinds, BufferError, ValueError):

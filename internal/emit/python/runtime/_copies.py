@@ -8,6 +8,7 @@ import contextvars
 from collections.abc import Iterator
 
 from .. import _ext
+from . import _once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,3 +46,6 @@ def no_copies() -> Iterator[None]:
         yield
     finally:
         forbidden.reset(token)
+
+
+_once.keep(globals())

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from .. import _ext
+from . import _once
 from ._bind import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -58,3 +60,20 @@ def _blend(bases: tuple[type[BaseException], ...]) -> type[BaseException]:
         shown = bases[-1] if bases[0] is GoError else bases[0]
         _blends[bases] = type(shown.__name__, bases, {"__module__": shown.__module__, "__reduce__": reduce})
     return _blends[bases]
+
+
+def exported_by(namespace: dict[str, Any]) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return the __getattr__ and __dir__ of a module whose __all__ names exceptions of the extension.
+
+    Those are made when first wanted, since making them compiles all of the extension's Python.
+    """
+
+    def get(name: str) -> object:
+        if name not in namespace["__all__"]:
+            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        return _ext.error_class(name)
+
+    return get, lambda: sorted({*namespace, *namespace["__all__"]})
+
+
+_once.keep(globals())

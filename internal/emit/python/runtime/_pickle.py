@@ -10,6 +10,7 @@ from __future__ import annotations
 import sys
 
 from .._ext import Tensor
+from . import _once
 from ._bind import function
 
 TYPE_CHECKING = False
@@ -46,3 +47,4 @@ def _restore(version: int, *fields: Any) -> Tensor:
 
 
 setattr(Tensor, "__reduce_ex__", _reduce)  # noqa: B010
+_once.keep(globals())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import faulthandler
 import functools
 from collections.abc import Callable
 
@@ -12,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# An attribute of this module's wrappers, which functools.wraps passes on to any that wraps them in turn.
+_MARK = f"_dlpackgo_{id(_ext.Tensor)}"
+
 
 def _aside(switch: Callable[..., Any]) -> Callable[..., Any]:
     # faulthandler saves and restores the handlers that it finds, so it must not find ours.
@@ -19,8 +21,15 @@ def _aside(switch: Callable[..., Any]) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         return _ext.signals_aside(switch, args, kwargs)
 
+    vars(wrapper)[_MARK] = True
     return wrapper
 
 
-faulthandler.enable = _aside(faulthandler.enable)
-faulthandler.disable = _aside(faulthandler.disable)
+def wrap_faulthandler() -> None:
+    """Wrap the switches, unless that is done. Each import of the package may meet another faulthandler."""
+    import faulthandler
+
+    for name in ("enable", "disable"):
+        switch = getattr(faulthandler, name)
+        if not hasattr(switch, _MARK):
+            setattr(faulthandler, name, _aside(switch))

@@ -7,7 +7,7 @@ import sys
 
 from .. import _ext
 from .._ext import Tensor, from_dlpack
-from . import _copies
+from . import _copies, _once
 from ._bind import function
 
 TYPE_CHECKING = False
@@ -157,3 +157,4 @@ for _method in (copy, tolist, numpy, torch, jax, __array__, __repr__):
     setattr(Tensor, _method.__name__, _method)
 for _getter in (dtype, nbytes, __cuda_array_interface__):
     setattr(Tensor, _getter.__name__, property(_getter))
+_once.keep(globals())
