@@ -15,7 +15,7 @@ type argument struct {
 // The dynamic types that stand behind an interface of the same package.
 var matrixTypes = map[string][]string{
 	matPath: {"Dense", "VecDense", "SymDense"},
-	"image": {"Gray", "NRGBA", "RGBA"},
+	"image": {"Gray", "NRGBA", "RGBA", "Gray16", "NRGBA64", "RGBA64", "Alpha16"},
 }
 
 // Interfaces that take a tensor.

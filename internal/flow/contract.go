@@ -2,7 +2,6 @@ package flow
 
 import (
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -57,10 +56,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 	if fn != nil {
 		sig = fn.Signature
 	}
-	vars := slices.Collect(sig.Params().Variables())
-	if sig.Recv() != nil {
-		vars = slices.Insert(vars, 0, sig.Recv())
-	}
+	vars := inputsOf(sig)
 	var aliases, extra value
 	aliasing := false
 	for i, arg := range args {

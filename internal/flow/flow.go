@@ -13,6 +13,7 @@
 //     budget.go bounds the work.
 //   - dynamic.go finds the callees of interface and func values that come from elsewhere.
 //   - contract.go stands in for the code that contract_table.go lists.
+//     pure.go finds what assembly does from the Go that can take its place.
 //   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer.
 //

@@ -198,7 +198,7 @@ func TestCostlyCalleeIsAbandoned(t *testing.T) {
 func TestDeterministic(t *testing.T) {
 	for _, dir := range []string{"calls", "goroutines"} {
 		first := load(t, testdata+dir)
-		second := newProgram(first.Package())
+		second := newProgram(first.Package(), first.target)
 		fns, _ := exported(first)
 		for _, fn := range fns {
 			assert.Equal(t, summaryOf(t, first, fn), summaryOf(t, second, fn), fn.Name())

@@ -145,7 +145,7 @@ func (h *heap) put(addr, v value, site ssa.Instruction) {
 		return
 	}
 	for _, r := range addr {
-		if r.obj.shared() || h.is(r, lasting) {
+		if r.obj.shared() || h.is(r, lasting) || h.is(r, foreign) {
 			h.keep(v, &reason{at: site})
 		} else if h.objects[r.obj].kind == cell {
 			h.add(r.obj, v.under(r.off))

@@ -2,9 +2,11 @@ package flow
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/build"
 	"go/parser"
 	"go/token"
 	"os/exec"
@@ -22,44 +24,43 @@ type Config struct {
 	Path string   // one import path
 }
 
-// pureTags select the Go versions of functions that also come in assembly.
-var pureTags = []string{"noasm", "purego"}
-
 // maxErrors is how many compile errors Load reports, as the compiler does.
 const maxErrors = 10
 
-// Load type-checks a package and its dependencies from source. It takes the
-// pure-Go build where that compiles and the ordinary build otherwise. Compile
-// errors come back one to a line, as file:line:col: message.
+// Load type-checks a package and its dependencies from source, as the go command
+// would build them. Compile errors come back one to a line, as file:line:col: message.
 func Load(cfg Config) (*Program, error) {
-	goroot, tags, err := goEnv(cfg)
+	target, err := buildContext(cfg)
 	if err != nil {
 		return nil, err
 	}
-	root, err := loadWithTags(cfg, goroot, slices.Concat(tags, pureTags))
-	if err != nil {
-		root, err = loadWithTags(cfg, goroot, tags)
-	}
+	root, err := loadRoot(cfg, target.GOROOT)
 	if err != nil {
 		return nil, err
 	}
 	if root.Name == "main" {
 		return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; move its functions to a library package", root.PkgPath)
 	}
-	return newProgram(root), nil
+	return newProgram(root, target), nil
 }
 
-// goEnv asks the go command, since GOFLAGS may also come from its own settings file.
-func goEnv(cfg Config) (goroot string, tags []string, err error) {
+// buildContext asks the go command, since its settings may also come from a file.
+func buildContext(cfg Config) (build.Context, error) {
 	var stderr bytes.Buffer
-	cmd := exec.Command("go", "env", "GOROOT", "GOFLAGS")
+	cmd := exec.Command("go", "env", "-json", "GOROOT", "GOOS", "GOARCH", "CGO_ENABLED", "GOFLAGS")
 	cmd.Dir, cmd.Env, cmd.Stderr = cfg.Dir, cfg.Env, &stderr
 	out, err := cmd.Output()
-	if err != nil {
-		return "", nil, fmt.Errorf("go env: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+	var env map[string]string
+	if err == nil {
+		err = json.Unmarshal(out, &env)
 	}
-	goroot, flags, _ := strings.Cut(string(out), "\n")
-	return strings.TrimSpace(goroot), tagsIn(flags), nil
+	if err != nil {
+		return build.Context{}, fmt.Errorf("go env: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	target := build.Default
+	target.GOROOT, target.GOOS, target.GOARCH = env["GOROOT"], env["GOOS"], env["GOARCH"]
+	target.CgoEnabled, target.BuildTags = env["CGO_ENABLED"] == "1", tagsIn(env["GOFLAGS"])
+	return target, nil
 }
 
 // tagsIn returns the build tags that a GOFLAGS value sets. The last -tags wins.
@@ -73,15 +74,12 @@ func tagsIn(goflags string) []string {
 	return tags
 }
 
-func loadWithTags(cfg Config, goroot string, tags []string) (*packages.Package, error) {
+func loadRoot(cfg Config, goroot string) (*packages.Package, error) {
 	conf := &packages.Config{
 		Mode:      packages.LoadAllSyntax | packages.NeedModule,
 		Dir:       cfg.Dir,
 		Env:       cfg.Env,
 		ParseFile: fileParser(goroot, cfg.Path),
-	}
-	if len(tags) > 0 {
-		conf.BuildFlags = []string{"-tags=" + strings.Join(tags, ",")}
 	}
 	roots, err := packages.Load(conf, cfg.Path)
 	if err != nil {

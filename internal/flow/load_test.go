@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/types"
 	"os"
 	"path/filepath"
 	"testing"
@@ -49,12 +50,25 @@ func TestLoadErrors(t *testing.T) {
 	}
 }
 
-func TestLoadMergesTags(t *testing.T) {
+func TestLoadReadsTheBuildThatIsCompiled(t *testing.T) {
 	p := loadSource(t, "-tags=extra", map[string]string{
-		"lib.go":  "package lib\n",
-		"both.go": "//go:build extra && purego && noasm\n\npackage lib\n\nconst Both = 1\n",
+		"fast.go": `//go:build extra && !purego && !noasm
+
+package lib
+
+const Lanes = 8
+
+var last []float64
+
+func Fast()           {}
+func Use(x []float64) { last = x }
+`,
+		"pure.go": "//go:build purego\n\npackage lib\n\nconst Lanes = 1\n\nfunc Slow() {}\nfunc Use(x []float64) { println(x[0]) }\n",
 	})
-	assert.NotNil(t, lookup(p, "Both"))
+	assert.Equal(t, "8", lookup(p, "Lanes").(*types.Const).Val().String())
+	assert.NotNil(t, lookup(p, "Fast"))
+	assert.Nil(t, lookup(p, "Slow"))
+	assert.Equal(t, "stored in package variable lib.last (fast.go:10)", summaryNamed(t, p, "Use").Params[0].Kept)
 }
 
 func TestLoadWithoutPureBuild(t *testing.T) {

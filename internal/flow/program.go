@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"go/ast"
+	"go/build"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -24,6 +25,8 @@ type Program struct {
 	byTypes  map[*types.Package]*packages.Package
 	ssa      *ssa.Program // each package is built when a call first enters it
 	built    map[*ssa.Package]bool
+	target   build.Context
+	pure     map[*packages.Package]*Program // by the package that each is the pure-Go build of
 
 	analyses [modes]*analysis
 
@@ -43,9 +46,11 @@ type methodKey struct {
 	method *types.Func
 }
 
-func newProgram(root *packages.Package) *Program {
+func newProgram(root *packages.Package, target build.Context) *Program {
 	p := &Program{
 		root:       root,
+		target:     target,
+		pure:       map[*packages.Package]*Program{},
 		packages:   slices.Collect(packages.Postorder([]*packages.Package{root})),
 		byTypes:    map[*types.Package]*packages.Package{},
 		built:      map[*ssa.Package]bool{},
@@ -149,6 +154,9 @@ func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
 		// An instance may call the methods of our type arguments.
 		how.own = p.own(obj.Pkg()) || len(fn.TypeArgs()) > 0
 		how.standard, how.contract = p.standard(obj.Pkg()), contractFor(obj, p.followed(pkg))
+		if how.contract == nil {
+			how.contract = p.pureContract(pkg, fn)
+		}
 	}
 	return how
 }
@@ -220,14 +228,20 @@ func (p *Program) instantiate(fn *types.Func, typeArgs []types.Type) *ssa.Functi
 	if err != nil {
 		panic(err)
 	}
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-	}
+	info := newInfo()
 	if err := types.NewChecker(nil, p.root.Fset, pkg, info).Files([]*ast.File{file}); err != nil {
 		panic(err)
 	}
 	built := p.ssa.CreatePackage(pkg, []*ast.File{file}, info, false)
 	built.Build()
 	return built.Func("_instance").Blocks[0].Instrs[0].(*ssa.MakeInterface).X.(*ssa.Function)
+}
+
+// newInfo asks the type checker for all that go/ssa needs.
+func newInfo() *types.Info {
+	return &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
+		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+	}
 }

@@ -126,3 +126,29 @@ func open(t types.Type) bool {
 	}
 	return false
 }
+
+// holdsCode reports whether a value of type t can lead to a func or an interface.
+func holdsCode(t types.Type, seen map[types.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch u := t.Underlying().(type) {
+	case *types.Signature, *types.Interface:
+		return true
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(v *types.Var) bool { return holdsCode(v.Type(), seen) })
+	case *types.Map:
+		return holdsCode(u.Key(), seen) || holdsCode(u.Elem(), seen)
+	}
+	return holdsCode(elemOf(t), seen)
+}
+
+// inputsOf returns the receiver, if there is one, and the parameters.
+func inputsOf(sig *types.Signature) []*types.Var {
+	vars := slices.Collect(sig.Params().Variables())
+	if sig.Recv() != nil {
+		vars = slices.Insert(vars, 0, sig.Recv())
+	}
+	return vars
+}
