@@ -1,5 +1,6 @@
 // The Python Tensor type. A built module's runtime package adds the methods that know about frameworks.
 #include "exchange.h"
+#include "index.h"
 
 #include <stddef.h>
 #include <structmember.h>
@@ -162,6 +163,10 @@ static PyType_Slot slots[] = {
     {Py_tp_methods, methods},
     {Py_tp_members, members},
     {Py_mp_length, length},
+    {Py_mp_subscript, dlg_tensor_subscript},
+    // pandas takes what has __float__ for a scalar, unless it has this slot. With Py_sq_length too, torch
+    // would read a list of Tensors as Python numbers, and narrow float64.
+    {Py_sq_item, dlg_tensor_item},
     {Py_bf_getbuffer, dlg_tensor_get_buffer},
     {Py_bf_releasebuffer, dlg_tensor_release_buffer},
     {0},

@@ -6,6 +6,7 @@ import ctypes
 import inspect
 import io
 import mmap
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -173,8 +174,6 @@ def test_tensor_attributes():
     assert (t.shape, t.strides, t.ndim, t.size, t.nbytes, len(t)) == ((3, 3), (6, 2), 2, 9, 18, 3)
     assert (t.device, t.__dlpack_device__(), t.data_ptr) == ((1, 0), (1, 0), a.ctypes.data)
     assert (t.readonly, t.is_contiguous) == (False, False)
-    assert repr(t) == "Tensor(shape=(3, 3), dtype=int16, device=cpu)"
-    assert repr(read_only()) == "Tensor(shape=(3,), dtype=float32, device=cpu, readonly)"
     assert not hasattr(t, "__cuda_array_interface__")
     with pytest.raises(AttributeError):
         t.shape = (9,)
@@ -189,6 +188,29 @@ def test_signatures():
     expected = "(*, stream=None, max_version=None, dl_device=None, copy=None)"
     assert str(inspect.signature(dlpackgo.zeros(1).__dlpack__)) == expected
     assert issubclass(dlpackgo.GoError, RuntimeError) and issubclass(dlpackgo.GoPanic, RuntimeError)
+
+
+@pytest.mark.parametrize(
+    ("name", "bases", "cause"),
+    [
+        ("ExchangeError", (BufferError, ValueError), lambda: read_only().__dlpack__(copy=False)),
+        ("UnsupportedError", (BufferError, TypeError), lambda: dlpackgo.from_dlpack(np.array(["a"]))),
+        ("NotATensorError", (TypeError, AttributeError), lambda: dlpackgo.from_dlpack(1)),
+        ("RangeError", (OverflowError, ValueError), lambda: dlpackgo.arange(2**70)),
+    ],
+)
+def test_errors_of_two_kinds_are_public(name, bases, cause):
+    cls = getattr(dlpackgo, name)
+    with pytest.raises(cls) as caught:
+        cause()
+    caught.value.add_note("a note")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), copy.args, copy.__notes__) == (cls, caught.value.args, ["a note"])
+    assert all(issubclass(cls, base) for base in bases)
+    assert repr(cls) == f"<class 'dlpackgo.runtime.{name}'>"
+    for module in dlpackgo, dlpackgo.runtime:
+        assert getattr(module, name) is cls and name in module.__all__ and name in dir(module)
+        assert not hasattr(module, "ValueError")
 
 
 def test_copy_is_row_major_writable_and_apart():

@@ -25,14 +25,16 @@ if not _once.restore(globals()):
 
     Tensor.__module__ = __name__  # first, since the extension's exceptions take theirs from it
 
+    from . import _compare as _compare
     from . import _errors as _errors
     from . import _hooks as _hooks
     from . import _objects as _objects
+    from . import _repr as _repr
     from . import _signals as _signals
     from ._copies import Stats, no_copies, stats
+    from ._dtype import DType
     from ._errors import GoError, GoPanic
     from ._pickle import _restore as _restore
-    from ._tensor import DType
 
     # Pickles and messages name the public place of each.
     for _public in (DType, GoError, GoPanic, Stats, _restore):

@@ -7,28 +7,19 @@ import sys
 
 from .. import _ext
 from .._ext import Tensor, from_dlpack
-from . import _copies, _once
+from . import _copies
 from ._bind import function
+from ._dtype import DType, dtype_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13
+HOST = CPU, 3, 11
 JAX_ALIGNMENT = 64
 
-_dtype_name, _tolist = function(":dtype"), function(":tolist")
-
-
-class DType(str):
-    """An element type: its name, such as "float32", with DLPack's three numbers."""
-
-    code: int
-    bits: int
-    lanes: int
-
-
-_dtypes: dict[tuple[int, ...], DType] = {}
+_tolist = function(":tolist")
 
 
 def _implicit_copy(tensor: Tensor, where: str, why: str) -> Tensor:
@@ -49,12 +40,7 @@ def _is_dense(tensor: Tensor) -> bool:
 
 def dtype(self: Tensor) -> DType:
     """The element type."""
-    numbers = self._element[:3]
-    if numbers not in _dtypes:
-        named = DType(_dtype_name(*numbers))
-        named.code, named.bits, named.lanes = numbers
-        _dtypes[numbers] = named
-    return _dtypes[numbers]
+    return dtype_of(self._element[:3])
 
 
 def nbytes(self: Tensor) -> int:
@@ -78,7 +64,7 @@ def numpy(self: Tensor) -> Any:
     try:
         buffer = memoryview(self)
     except BufferError:
-        if self.device[0] in (CPU, 3, 11):
+        if self.device[0] in HOST:
             raise _ext.error_class("UnsupportedError")(
                 f"Tensor.numpy(): NumPy has no {self.dtype}; use torch() or jax()"
             ) from None
@@ -107,7 +93,10 @@ def jax(self: Tensor) -> Any:
 
 def to_jax(self: Tensor, where: str) -> Any:
     framework = importlib.import_module("jax")
-    if self.dtype in ("float64", "int64", "uint64", "complex128") and not framework.config.jax_enable_x64:
+    if (
+        self.dtype.name in ("float64", "int64", "uint64", "complex128")
+        and not framework.config.jax_enable_x64
+    ):
         raise _ext.error_class("ExchangeError")(
             f"{where}: JAX would narrow {self.dtype} to 32 bits; "
             "call jax.config.update('jax_enable_x64', True)"
@@ -127,34 +116,52 @@ def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
     return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
 
 
+def __numpy_dtype__(self: Tensor) -> Any:
+    """NumPy's dtype. JAX asks NumPy for it, and NumPy takes nothing else from the dtype attribute."""
+    return importlib.import_module("numpy").dtype(self.dtype.type)
+
+
+def _hasna(self: Tensor) -> bool:
+    # An answer would make pandas skip its check that the values fit the column.
+    raise AttributeError("pandas stores only an ndarray in an existing column; pass the Tensor's numpy()")
+
+
+def _interface(self: Tensor) -> dict[str, Any]:
+    """Return what NumPy's and CUDA's array interfaces have in common."""
+    size = self.dtype.itemsize
+    order = "|" if size == 1 else "<" if sys.byteorder == "little" else ">"
+    return {
+        "version": 3,
+        "shape": self.shape,
+        "typestr": f"{order}{self.dtype.kind}{size}",
+        "data": (self.data_ptr, self.readonly),
+        "strides": None if self.is_contiguous else tuple(stride * size for stride in self.strides),
+    }
+
+
+def __array_interface__(self: Tensor) -> dict[str, Any]:
+    """The tensor in NumPy's older terms, which Pillow reads. Only a host tensor has this attribute."""
+    if self.device[0] not in HOST or self.dtype.kind == "V":
+        raise AttributeError(f"a {self.dtype} Tensor on device {self.device} has no __array_interface__")
+    return _interface(self)
+
+
 def __cuda_array_interface__(self: Tensor) -> dict[str, Any]:
     """The tensor in Numba's and CuPy's terms. Only a CUDA tensor has this attribute."""
-    code, bits, lanes, _ = self._element
-    kind = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}.get(code)
-    if self.device[0] not in (CUDA, CUDA_MANAGED) or kind is None or lanes != 1 or bits % 8:
+    if self.device[0] not in (CUDA, CUDA_MANAGED) or self.dtype.kind == "V":
         raise AttributeError(f"a {self.dtype} Tensor on device {self.device} has no __cuda_array_interface__")
     stream = self._stream
     if stream == -1:
         stream = from_dlpack(self, stream=1)._stream
-    order = "|" if bits == 8 else "<" if sys.byteorder == "little" else ">"
-    return {
-        "version": 3,
-        "shape": self.shape,
-        "typestr": f"{order}{kind}{bits // 8}",
-        "data": (self.data_ptr, self.readonly),
-        "strides": None if self.is_contiguous else tuple(stride * bits // 8 for stride in self.strides),
-        "stream": stream or 1,
-    }
+    return {**_interface(self), "stream": stream or 1}
 
 
-def __repr__(self: Tensor) -> str:
-    kind, index = self.device
-    device = "cpu" if kind == CPU else f"cuda:{index}" if kind == CUDA else self.device
-    return f"Tensor(shape={self.shape}, dtype={self.dtype}, device={device}{', readonly' * self.readonly})"
-
-
-for _method in (copy, tolist, numpy, torch, jax, __array__, __repr__):
+for _method in (copy, tolist, numpy, torch, jax, __array__):
     setattr(Tensor, _method.__name__, _method)
-for _getter in (dtype, nbytes, __cuda_array_interface__):
+for _getter in (dtype, nbytes, _hasna, __numpy_dtype__, __array_interface__, __cuda_array_interface__):
     setattr(Tensor, _getter.__name__, property(_getter))
-_once.keep(globals())
+
+# matplotlib and pandas take any other 2-D iterable for a list of rows, and a mask for positions. These two
+# names make them ask for the ndarray instead.
+setattr(Tensor, "to_numpy", numpy)  # noqa: B010
+setattr(Tensor, "_typ", "npy_extension")  # noqa: B010

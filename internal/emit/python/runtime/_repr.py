@@ -1,0 +1,46 @@
+"""How a Tensor prints."""
+
+from __future__ import annotations
+
+from .._ext import Tensor
+from ._elements import is_readable
+from ._tensor import CPU, CUDA
+
+# A tensor of more than WHOLE elements shows EDGE at both ends of each axis, and none if that is still more
+# than MOST, as it may be at a high rank.
+WHOLE, EDGE, MOST = 100, 3, 1500
+DIGITS = {"float16": 4, "bfloat16": 3, "float32": 7, "complex64": 7}
+
+
+def _number(value: complex, digits: int | None) -> str:
+    """Leave out the digits that widening to a Python number has made up."""
+    return repr(value if digits is None else type(value)(format(value, f".{digits}g")))
+
+
+def _values(tensor: Tensor, cut: bool, indent: int) -> str:
+    if tensor.ndim == 0:
+        return _number(tensor.item(), DIGITS.get(tensor.dtype.name))
+    n = len(tensor)
+    shown = [*range(EDGE), None, *range(n - EDGE, n)] if cut and n > 2 * EDGE else list(range(n))
+    parts = ("..." if i is None else _values(tensor[i, ...], cut, indent + 1) for i in shown)
+    gap = " " if tensor.ndim == 1 else "\n" * (tensor.ndim - 1) + " " * (indent + 1)
+    return f"[{f',{gap}'.join(parts)}]"
+
+
+def __repr__(self: Tensor) -> str:
+    kind, index = self.device
+    count = 1
+    for extent in self.shape:
+        count *= min(extent, 2 * EDGE)
+    fields = []
+    if 0 < count <= MOST and is_readable(self):
+        fields.append(_values(self, self.size > WHOLE, len("Tensor(")))
+    if not fields or self.size > WHOLE:
+        fields.append(f"shape={self.shape}")
+    fields.append(f"dtype={self.dtype}")
+    if kind != CPU:
+        fields.append(f"device={f'cuda:{index}' if kind == CUDA else self.device}")
+    return f"Tensor({', '.join(fields)}{', readonly' * self.readonly})"
+
+
+setattr(Tensor, "__repr__", __repr__)  # noqa: B010

@@ -1,0 +1,191 @@
+// NumPy's basic indexing. A view lies within its tensor, which Go has checked, so it needs no check.
+#include "index.h"
+
+#include <string.h>
+
+// A selection is a view in the making.
+typedef struct {
+    const dlg_tensor *from;
+    int32_t axis; // the next of from
+    int32_t rank;
+    uint64_t offset; // in elements; unsigned, since the strides of an empty tensor may be anything
+    int64_t shape[DLG_MAX_RANK], strides[DLG_MAX_RANK];
+} selection;
+
+static int add_axis(selection *s, int64_t extent, int64_t stride) {
+    if (s->rank == DLG_MAX_RANK) {
+        PyErr_Format(PyExc_IndexError, "a Tensor has at most %d axes", DLG_MAX_RANK);
+        return -1;
+    }
+    s->shape[s->rank] = extent;
+    s->strides[s->rank++] = stride;
+    return 0;
+}
+
+static int keep_axes(selection *s, Py_ssize_t count) {
+    for (; count > 0; count--, s->axis++) {
+        if (add_axis(s, s->from->shape[s->axis], s->from->strides[s->axis]) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int cut_axis(selection *s, PyObject *part) {
+    int32_t axis = s->axis++;
+    Py_ssize_t extent = s->from->shape[axis], start, stop, step;
+    uint64_t stride = (uint64_t)s->from->strides[axis];
+    if (PySlice_Check(part)) {
+        if (PySlice_Unpack(part, &start, &stop, &step) < 0) {
+            return -1;
+        }
+        extent = PySlice_AdjustIndices(extent, &start, &stop, step);
+        s->offset += (uint64_t)start * stride;
+        return add_axis(s, extent, (int64_t)(extent > 1 ? stride * (uint64_t)step : stride));
+    }
+    if ((start = PyNumber_AsSsize_t(part, PyExc_IndexError)) == -1 && PyErr_Occurred()) {
+        return -1;
+    }
+    if (start < -extent || start >= extent) {
+        PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %zd", start, axis,
+                     extent);
+        return -1;
+    }
+    s->offset += (uint64_t)(start < 0 ? start + extent : start) * stride;
+    return 0;
+}
+
+// Arrays have __index__ whatever they hold, and NumPy takes a bool for a mask.
+static int is_basic(PyObject *part) {
+    return part == Py_None || part == Py_Ellipsis || PySlice_Check(part) ||
+           (PyIndex_Check(part) && !PyBool_Check(part) &&
+            (PyLong_Check(part) || !dlg_hasattr(part, "__len__")));
+}
+
+static dlg_core *view_of(dlg_core *core, selection *s) {
+    dlg_dtype dtype = s->from->dtype;
+    int64_t bits = dtype.bits * dtype.lanes, offset = (int64_t)s->offset;
+    bits = core->record.flags & DLG_PADDED ? (bits + 7) / 8 * 8 : bits;
+    for (int32_t axis = 0; axis < s->rank; axis++) {
+        offset = s->shape[axis] ? offset : 0;
+    }
+    if (offset % 8 * bits % 8) {
+        PyErr_SetString(PyExc_IndexError, "a view of packed elements must start at a whole byte");
+        return NULL;
+    }
+    dlg_record record;
+    dlg_record_of(&record, core);
+    dlg_tensor *view = &record.tensor;
+    // data may be a handle, so it moves only if the offset cannot.
+    offset = offset / 8 * bits + offset % 8 * bits / 8;
+    if (offset < 0 && (uint64_t)-offset > view->byte_offset) {
+        view->data = (void *)((uintptr_t)view->data + (uintptr_t)offset);
+    } else {
+        view->byte_offset += (uint64_t)offset;
+    }
+    view->ndim = s->rank;
+    view->shape = s->shape;
+    view->strides = s->strides;
+    if (!(core = dlg_core_new(&record))) {
+        dlg_owner_release(&record.owner, 1);
+        PyErr_NoMemory();
+    }
+    return core;
+}
+
+// common_number reads the element of a 0-d selection without a view or a call of Go. It returns None for
+// what it leaves to tolist().
+static PyObject *common_number(const selection *s) {
+    const dlg_tensor *from = s->from;
+    if (from->device.type != DLG_CPU || from->dtype.lanes != 1) {
+        return Py_NewRef(Py_None);
+    }
+    const char *first = (const char *)from->data + from->byte_offset;
+#define READ(code, type, convert)                                                                            \
+    case code << 8 | 8 * sizeof(type): {                                                                     \
+        type number;                                                                                         \
+        memcpy(&number, first + (int64_t)s->offset * (int64_t)sizeof number, sizeof number);                 \
+        return convert(number);                                                                              \
+    }
+    switch (from->dtype.code << 8 | from->dtype.bits) {
+        READ(0, int8_t, PyLong_FromLong)
+        READ(0, int16_t, PyLong_FromLong)
+        READ(0, int32_t, PyLong_FromLong)
+        READ(0, int64_t, PyLong_FromLongLong)
+        READ(1, uint8_t, PyLong_FromLong)
+        READ(1, uint16_t, PyLong_FromLong)
+        READ(1, uint32_t, PyLong_FromUnsignedLong)
+        READ(1, uint64_t, PyLong_FromUnsignedLongLong)
+        READ(2, float, PyFloat_FromDouble)
+        READ(2, double, PyFloat_FromDouble)
+        READ(6, uint8_t, PyBool_FromLong)
+    }
+#undef READ
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *result_of(PyObject *self, selection *s, int as_number) {
+    if (as_number) {
+        PyObject *number = common_number(s);
+        if (number != Py_None) {
+            return number;
+        }
+        Py_DECREF(number);
+    }
+    dlg_core *core = view_of(dlg_core_of(self), s);
+    PyObject *view = core ? dlg_tensor_new(core) : NULL;
+    if (!view || !as_number) {
+        return view;
+    }
+    PyObject *name = PyUnicode_InternFromString("tolist");
+    PyObject *number = name ? PyObject_CallMethodObjArgs(view, name, NULL) : NULL;
+    Py_XDECREF(name);
+    Py_DECREF(view);
+    return number;
+}
+
+static PyObject *part_of(PyObject *key, Py_ssize_t i) {
+    return PyTuple_Check(key) ? PyTuple_GetItem(key, i) : key;
+}
+
+PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
+    selection s; // too large to clear
+    s.from = &dlg_core_of(self)->record.tensor;
+    s.axis = s.rank = 0;
+    s.offset = 0;
+    Py_ssize_t parts = PyTuple_Check(key) ? PyTuple_Size(key) : 1, cuts = 0, ellipses = 0;
+    for (Py_ssize_t i = 0; i < parts; i++) {
+        PyObject *part = part_of(key, i);
+        if (!is_basic(part)) {
+            PyObject *name = PyUnicode_InternFromString("_select");
+            PyObject *result = name ? PyObject_CallMethodObjArgs(self, name, key, NULL) : NULL;
+            Py_XDECREF(name);
+            return result;
+        }
+        ellipses += part == Py_Ellipsis;
+        cuts += part != Py_Ellipsis && part != Py_None;
+    }
+    if (ellipses > 1) {
+        return PyErr_Format(PyExc_IndexError, "an index can have only one ellipsis");
+    }
+    if (cuts > s.from->ndim) {
+        return PyErr_Format(PyExc_IndexError, "too many indices for a %d-d Tensor: %zd", s.from->ndim, cuts);
+    }
+    for (Py_ssize_t i = 0; i < parts; i++) {
+        PyObject *part = part_of(key, i);
+        int status = part == Py_None       ? add_axis(&s, 1, 0)
+                     : part == Py_Ellipsis ? keep_axes(&s, s.from->ndim - cuts)
+                                           : cut_axis(&s, part);
+        if (status < 0) {
+            return NULL;
+        }
+    }
+    return keep_axes(&s, s.from->ndim - s.axis) < 0 ? NULL : result_of(self, &s, !s.rank && !ellipses);
+}
+
+PyObject *dlg_tensor_item(PyObject *self, Py_ssize_t index) {
+    PyObject *key = PyLong_FromSsize_t(index);
+    PyObject *item = key ? dlg_tensor_subscript(self, key) : NULL;
+    Py_XDECREF(key);
+    return item;
+}
