@@ -9,6 +9,7 @@ import (
 )
 
 // Decode returns the pixels of a PNG or JPEG file: (H, W) if it is grey, and otherwise (H, W, 4).
+// They are uint16 for a 16-bit PNG, and otherwise uint8.
 func Decode(file []byte) (image.Image, error) {
 	img, _, err := image.Decode(bytes.NewReader(file))
 	return img, err

@@ -31,6 +31,7 @@ var knownKinds = map[string]Kind{
 	matPath + ".Matrix": Gonum, matPath + ".Vector": Gonum, matPath + ".Symmetric": Gonum,
 
 	"image.Image": Image, "image/draw.Image": Image, "*image.Gray": Image, "*image.NRGBA": Image, "*image.RGBA": Image,
+	"*image.Gray16": Image, "*image.Alpha16": Image, "*image.NRGBA64": Image, "*image.RGBA64": Image,
 }
 
 // nameOf returns "path.Name" or "*path.Name" for a named type or a pointer to one, and that named type.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from binding_layouts import address, copies, frozen
+from binding_layouts import address, copies, frozen, misaligned
 from numpy.testing import assert_array_equal
 
 
@@ -139,7 +139,6 @@ def test_results_of_other_colour_models(kinds):
     assert kinds.dot("paletted").tolist() == [[[0, 0, 0, 0], [100, 0, 0, 128]]]
     # 50 at half opacity stands for 99.6.
     assert kinds.dot("rgba").tolist() == [[[0, 0, 0, 0], [99, 0, 0, 128]]]
-    assert kinds.dot("gray16").tolist() == [[0, 100]]
 
 
 def test_a_sub_image_is_a_part_of_its_argument(kinds):
@@ -181,3 +180,111 @@ def test_a_colour_that_the_array_cannot_hold(kinds):
 def test_what_is_no_picture(kinds, name, shape):
     with pytest.raises(ValueError, match=rf"{name}\(\) argument 'm'.*shape"):
         getattr(kinds, name)(np.zeros(shape, np.uint8), *[0] * (3 if name == "set_gray" else 2))
+
+
+def deep_picture(*channels):
+    return np.random.default_rng(0).integers(0, 65536, (4, 5, *channels), np.uint16)
+
+
+@pytest.mark.parametrize("cut", [*CUTS, misaligned, frozen, lambda m: m[:0]])
+@pytest.mark.parametrize("channels", [(), (3,), (4,)])
+def test_16_bit_images_round_trip(kinds, cut, channels):
+    m = cut(deep_picture(*channels))
+    want = np.asarray(m)
+    if channels == (3,):
+        want = np.dstack([want, np.full(want.shape[:2], 65535, np.uint16)])
+    with copies(kinds, 2 if want.size else 0):
+        assert_array_equal(kinds.same_image(m).numpy(), want, strict=True)
+
+
+def test_each_16_bit_type_round_trips(kinds):
+    grey, straight, opaque = deep_picture(), deep_picture(4), deep_picture(4)
+    opaque[..., 3] = 65535
+    opaque[0, 0] = 65535, 0, 0, 1000
+    given = grey, grey.T, straight, opaque
+    for got, want in zip(kinds.same16(*given), given, strict=True):
+        assert_array_equal(got.numpy(), want, strict=True)
+
+
+def test_go_sees_16_bit_pixels_as_such(kinds):
+    kind, _, _, rgba = kinds.pixel(np.uint16([[0x12FF]]), 0, 0)
+    assert (kind, rgba.tolist()) == ("*image.Gray16", [0x12, 0x12, 0x12, 255])
+
+
+@pytest.mark.parametrize(
+    ("model", "pixels"),
+    [
+        ("gray16", [0, 1000]),
+        ("wrapped16", [0, 1000]),
+        ("alpha16", [[0, 0, 0, 0], [65535, 65535, 65535, 1000]]),
+        ("paletted16", [[0, 0, 0, 0], [1000, 1000, 1000, 65535]]),
+    ],
+)
+def test_results_of_16_bit_models(kinds, model, pixels):
+    with copies(kinds, 1):
+        assert_array_equal(kinds.dot(model).numpy(), np.uint16([pixels]), strict=True)
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize(
+    ("name", "channels", "given", "stored"),
+    [
+        ("set_gray16", (), [1000], 1000),
+        ("set_gray16", (1,), [1000], 1000),
+        ("set_alpha16", (), [1, 2], 258),
+        ("set_if_gray16", (), [1000], 1000),
+        ("set_any", (), [1000, 1000, 1000, 65535], 1000),
+        ("set_any", (3,), [1000, 2, 3, 65535], [1000, 2, 3]),
+        ("set_any", (4,), [1000, 2, 3, 4], [1000, 2, 3, 4]),
+        ("set_rgba64", (4,), [1000, 0, 0, 1000], [65535, 0, 0, 1000]),
+        ("set_rgba64", (), [1000, 1000, 1000, 65535], 1000),
+    ],
+)
+def test_writing_a_16_bit_pixel_changes_no_other(kinds, cut, name, channels, given, stored):
+    base, want = deep_picture(*channels), deep_picture(*channels)
+    np.asarray(cut(want))[2, 1] = stored
+    getattr(kinds, name)(cut(base), 1, 2, *given)
+    assert_array_equal(base, want)
+
+
+def test_16_bit_writes_that_cannot_go_back(kinds):
+    m = deep_picture(3)
+    with pytest.raises(ValueError, match="3 channel"):
+        kinds.set_any(m, 0, 0, 1, 2, 3, 4)
+    with pytest.raises(ValueError, match="read-only"):
+        kinds.set_any(frozen(m), 0, 0, 1, 2, 3, 65535)
+    assert_array_equal(m, deep_picture(3))
+
+
+def test_no_copies_forbids_16_bit_images(kinds):
+    for call in lambda: kinds.pixel(deep_picture(), 0, 0), lambda: kinds.dot("gray16"):
+        with kinds.runtime.no_copies(), pytest.raises(BufferError, match="no_copies"):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "want"),
+    [
+        ("set_gray", "uint16", "uint8"),
+        ("set_gray16", "uint8", "uint16"),
+        ("set_if_gray16", "int32", "uint8 or uint16"),
+    ],
+)
+def test_another_depth_is_never_converted(kinds, name, dtype, want):
+    with pytest.raises(TypeError, match=f"want {want}, got numpy.ndarray of {dtype}; scale"):
+        getattr(kinds, name)(np.zeros((1, 1), dtype), 0, 0, 0)
+
+
+@pytest.mark.parametrize(("model", "pixel"), [("gray16", 300), ("rgba", [1, 2, 3, 255])])
+def test_a_callbacks_writes_reach_a_converted_image(kinds, model, pixel):
+    def paint(m):
+        m.numpy()[0, 0] = pixel
+
+    assert kinds.paint(model, paint).tolist() == [[pixel, kinds.dot(model).tolist()[0][1]]]
+
+
+def test_a_16_bit_field_is_read_as_a_read_only_copy(kinds):
+    scan = kinds.Scan(np.uint16([[1000, 255]]))
+    assert (scan.depth.tolist(), scan.depth.readonly) == ([[1000, 255]], True)
+    scan.depth = None
+    assert scan.depth is None

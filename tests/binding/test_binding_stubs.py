@@ -25,7 +25,11 @@ model = keeping.Model(name="m", weights=x)
 model.weights = [1.0]
 keeping.area_of(keeping.Square(side=2))
 product: dlpackgo.Tensor = dlpackgo.matmul(x, dlpackgo.zeros((3, 1), np.float64))
+rows: list[dlpackgo.Tensor] = [product[1:], *product]
+errors: tuple[type[ValueError], ...] = dlpackgo.ExchangeError, kinds.runtime.RangeError
 
+dlpackgo.NoSuchError  # wrong
+product + 1  # wrong
 kinds.read("text")  # wrong
 kinds.read_view([1.0])  # wrong
 kinds.int(1.5)  # wrong

@@ -17,13 +17,17 @@ import (
 // rows but not within them; other strides are a [dlpack.ErrLayout].
 func Gray(v dlpack.MutView[uint8]) (*image.Gray, error) {
 	if v.Rank() != 2 {
-		return nil, fmt.Errorf("%w: want a grey image of shape (H, W), got %v", dlpack.ErrShape, v.Shape())
+		return nil, notGray(v.Shape())
 	}
 	pix, stride, err := pixels(v, 1)
 	if err != nil {
 		return nil, err
 	}
 	return &image.Gray{Pix: pix, Stride: stride, Rect: image.Rect(0, 0, v.Dim(1), v.Dim(0))}, nil
+}
+
+func notGray(shape []int) error {
+	return fmt.Errorf("%w: want a grey image of shape (H, W), got %v", dlpack.ErrShape, shape)
 }
 
 // NRGBA is [Gray] for a view of shape (H, W, 4).
@@ -54,19 +58,11 @@ func pixels(v dlpack.MutView[uint8], channels int) (pix []uint8, stride int, err
 // Expand returns a copy of a view of shape (H, W), (H, W, 1), (H, W, 3) or (H, W, 4), with any
 // strides. Grey fills all three colours, and a missing alpha is opaque.
 func Expand(v dlpack.View[uint8]) (*image.NRGBA, error) {
-	if v.Rank() == 3 && v.Dim(2) == 1 {
-		v = v.Index(2, 0)
-	}
-	if v.Rank() != 2 && (v.Rank() != 3 || v.Dim(2) != 3 && v.Dim(2) != 4) {
-		return nil, fmt.Errorf("%w: want an image of shape (H, W), (H, W, 1), (H, W, 3) or (H, W, 4), got %v",
-			dlpack.ErrShape, v.Shape())
-	}
-	// Zeros rather than Make, because a broadcast view can be larger than memory.
-	t, err := dlpack.Zeros(dlpack.DTypeOf[uint8](), v.Dim(0), v.Dim(1), 4)
+	v, err := expandable(v)
 	if err != nil {
 		return nil, err
 	}
-	out, err := dlpack.MutViewOf[uint8](t)
+	out, err := zeros(v.Dim(0), v.Dim(1), 4)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +76,27 @@ func Expand(v dlpack.View[uint8]) (*image.NRGBA, error) {
 		out.CopyFrom(v)
 	}
 	return NRGBA(out)
+}
+
+// expandable returns v with shape (H, W), (H, W, 3) or (H, W, 4).
+func expandable[T uint8 | uint16](v dlpack.View[T]) (dlpack.View[T], error) {
+	if v.Rank() == 3 && v.Dim(2) == 1 {
+		v = v.Index(2, 0)
+	}
+	if v.Rank() != 2 && (v.Rank() != 3 || v.Dim(2) != 3 && v.Dim(2) != 4) {
+		return v, fmt.Errorf("%w: want an image of shape (H, W), (H, W, 1), (H, W, 3) or (H, W, 4), got %v",
+			dlpack.ErrShape, v.Shape())
+	}
+	return v, nil
+}
+
+// zeros is Make with an error for a panic, because a broadcast view can be larger than memory.
+func zeros(shape ...int) (dlpack.MutView[uint8], error) {
+	t, err := dlpack.Zeros(dlpack.DTypeOf[uint8](), shape...)
+	if err != nil {
+		return dlpack.MutView[uint8]{}, err
+	}
+	return dlpack.MutViewOf[uint8](t)
 }
 
 // addAlpha fills pix with opaque pixels from v, whose colours lie step apart.

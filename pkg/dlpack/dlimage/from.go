@@ -10,7 +10,8 @@ import (
 
 // FromImage returns the pixels within m's bounds: (H, W) if its colour model is grey, and otherwise
 // (H, W, 4) with straight alpha. It shares the memory of an *image.Gray or *image.NRGBA, and
-// converts any other image, keeping the high byte of 16-bit channels. A nil m has shape (0, 0).
+// converts any other image, keeping the high byte of 16-bit channels: see [Is16Bit]. A nil m has
+// shape (0, 0).
 func FromImage(m image.Image) dlpack.MutView[uint8] {
 	if m == nil {
 		return dlpack.Make[uint8](0, 0)
@@ -23,7 +24,7 @@ func FromImage(m image.Image) dlpack.MutView[uint8] {
 	case *image.NRGBA:
 		return over(m.Pix, []int{height, width, 4}, []int{m.Stride, 4, 1})
 	}
-	if model := m.ColorModel(); model == color.GrayModel || model == color.Gray16Model {
+	if isGray(m) {
 		v := dlpack.Make[uint8](height, width)
 		draw.Draw(&image.Gray{Pix: v.Data(), Stride: width, Rect: bounds}, bounds, m, bounds.Min, draw.Src)
 		return v
@@ -38,6 +39,11 @@ func FromImage(m image.Image) dlpack.MutView[uint8] {
 		convert(v.Data(), m)
 	}
 	return v
+}
+
+func isGray(m image.Image) bool {
+	model := m.ColorModel()
+	return model == color.GrayModel || model == color.Gray16Model
 }
 
 func unpremultiply(pix []uint8) {
