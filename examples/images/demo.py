@@ -24,6 +24,8 @@ def main() -> None:
     # NumPy looks at the pixels where Go decoded them.
     pixels = np.from_dlpack(images.decode(args.input.read_bytes() if args.input else chessboard()))
     print(f"decoded {pixels.shape} {pixels.dtype}")
+    if pixels.dtype == np.uint16:  # blur takes 8 bits
+        pixels = (pixels >> 8).astype(np.uint8)
 
     # A View takes any strides, so even a mirrored image is read in place. A copy here would raise.
     with images.runtime.no_copies():

@@ -1,10 +1,13 @@
 """gonum's matrices and the standard library's images, beyond their layouts."""
 
+import io
+
 import numpy as np
 import pytest
 import torch
 from binding_layouts import address, copies, frozen, misaligned
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 
 @pytest.mark.parametrize("cut", [lambda m: m[:2, :3], lambda m: m[:3, :2].T, lambda m: m[::-2, :3]])
@@ -204,6 +207,16 @@ def test_each_16_bit_type_round_trips(kinds):
     given = grey, grey.T, straight, opaque
     for got, want in zip(kinds.same16(*given), given, strict=True):
         assert_array_equal(got.numpy(), want, strict=True)
+
+
+def test_a_16_bit_png_keeps_its_depth(build_module):
+    images, grey, file = build_module("./examples/images"), deep_picture(), io.BytesIO()
+    Image.fromarray(grey).save(file, "PNG")
+    assert_array_equal(images.decode(file.getvalue()).numpy(), grey, strict=True)
+    assert_array_equal(Image.open(io.BytesIO(images.encode_png(grey))), grey, strict=True)
+    for colour in deep_picture(3), deep_picture(4):
+        decoded = images.decode(images.encode_png(colour))
+        assert_array_equal(decoded.numpy()[..., : colour.shape[2]], colour, strict=True)
 
 
 def test_go_sees_16_bit_pixels_as_such(kinds):
