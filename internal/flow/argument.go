@@ -108,19 +108,32 @@ func (p *Program) leafClass(t types.Type) (class, types.Type) {
 // maxNesting ends the descent into a type such as `type Tree []Tree`.
 const maxNesting = 16
 
-// sharesElements reports whether Python could be given the very memory of a value of type t.
-func (p *Program) sharesElements(t types.Type) bool {
-	switch c, _ := p.leafClass(t); c {
-	case elementSlice, view, matrixPointer, matrixInterface:
-		return true
+func (c class) isTensor() bool { return c != goValue && c != container && c != function }
+
+// convertedClass is classOf, but a type that is only defined as a view, a matrix or an image is a Go value.
+func (p *Program) convertedClass(t types.Type) class {
+	c := p.classOf(t)
+	if !c.isTensor() || c == elementSlice {
+		return c
 	}
-	return false
+	if name := nameOf(t); name != nil && (name.Pkg().Path() == dlpackPath || matrixInterfaces[name.Pkg().Path()] != nil) {
+		return c
+	}
+	return goValue
 }
 
 // crossesByValue reports whether Python gets the contents of a value of type t, not a handle on it.
 func (p *Program) crossesByValue(t types.Type) bool {
-	c, leaf := p.leafClass(t)
-	return p.sharesElements(t) || c == tensorHandle || p.flat(leaf) || isString(leaf)
+	_, leaf := p.leafClass(t)
+	return p.convertedClass(leaf).isTensor() || p.flat(leaf) || isString(leaf)
+}
+
+// fields returns what the fields of a struct that Python passes point to.
+func (a *analysis) fields() value {
+	if a.mode == freshness {
+		return pointerTo(fixed)
+	}
+	return unknown
 }
 
 // newArgument makes the objects behind a parameter. id tells it from other parameters.
@@ -151,9 +164,9 @@ func (b *argumentBuilder) build(t types.Type, depth int) value {
 		elements, owning := b.object(object{kind: foreign}, nil), b.object(object{kind: retained}, nil)
 		return b.object(object{kind: tensor}, elements.under(tensorElements).union(owning.under(tensorRetained)))
 	case matrixPointer:
-		return b.header(elemOf(t), b.object(object{kind: foreign}, nil)).union(lookalike(t))
+		return b.header(elemOf(t), b.object(object{kind: foreign}, nil)).union(b.lookalike(t))
 	case matrixInterface:
-		return b.dynamicValues(t).union(lookalike(t))
+		return b.dynamicValues(t).union(b.lookalike(t))
 	case function:
 		return b.object(object{kind: callable}, nil)
 	case container:
@@ -173,18 +186,21 @@ func (b *argumentBuilder) build(t types.Type, depth int) value {
 		return b.object(object{}, entries)
 	}
 	if _, ok := t.Underlying().(*types.Pointer); ok && depth == 0 {
-		return b.alloc(object{kind: lasting, origin: origin{site: b.id}}, unknown)
+		return b.alloc(object{kind: lasting, origin: origin{site: b.id}, syncs: b.synchronises(elemOf(t))}, b.fields())
 	}
 	if b.flat(t) || isString(t) {
 		return nil
+	}
+	if _, ok := t.Underlying().(*types.Struct); ok && depth == 0 {
+		return b.fields()
 	}
 	return unknown
 }
 
 // lookalike returns unknown for a type that is only shaped like a matrix or an
 // image, since Python may pass a Go object for it.
-func lookalike(t types.Type) value {
-	if name := nameOf(t); name != nil && matrixInterfaces[name.Pkg().Path()] != nil {
+func (p *Program) lookalike(t types.Type) value {
+	if p.convertedClass(t) != goValue {
 		return nil
 	}
 	return unknown

@@ -98,7 +98,7 @@ func (f *frame) callObject(c *call, id objID) value {
 		}
 	case callable:
 		c.trace.use(pointerTo(id))
-		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args})
+		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.disordered})
 		return f.callPython(c)
 	case sequence:
 		c.trace.use(f.borrowedPart(f.reach(o.contents)))
@@ -128,23 +128,29 @@ func (f *frame) callFuncArgs(c *call, elements value) {
 func (f *frame) callBack(c *call, inner call) value {
 	var t trace
 	inner.site, inner.trace = c.site, &t
-	tasks, handouts := len(f.tasks), len(f.handouts)
+	tasks := len(f.tasks)
 	f.nesting++
 	f.spend(1)
-	result := f.dispatch(inner)
+	var result value
+	f.disorder(func() { result = f.dispatch(inner) })
 	f.nesting--
-	c.trace.use(t.used)
+	c.trace.include(trace{used: t.used, stranded: t.stranded, exits: t.exits})
 	for _, s := range t.signals {
-		s.early = true
+		s.early, s.many = true, true
 		c.trace.signals = append(c.trace.signals, s)
 	}
 	for _, started := range f.tasks[tasks:] {
 		started.many = true
 	}
-	for _, h := range f.handouts[handouts:] {
-		f.objects[h.callee].stale = true
-	}
 	return result
+}
+
+// disorder evaluates calls that may be made at any time, and any number of times.
+func (f *frame) disorder(evaluate func()) {
+	outer := f.disordered
+	f.disordered = true
+	evaluate()
+	f.disordered = outer
 }
 
 // callPython calls a Python callable. It gets copies of tensors, and its
@@ -155,9 +161,9 @@ func (f *frame) callPython(c *call) value {
 		c.trace.use(f.borrowedPart(f.reach(arg)))
 		switch {
 		case isString(t) || isNamed(t, dlpackPath, "View"):
+		case f.mode == freshness: // what Python does with it is no reason for a copy
 		case f.crossesByValue(t):
-			f.write(f.reach(arg).filter(func(r ref) bool { return r.obj >= outside }), anyNumber,
-				"passed to a Python callable", c.site)
+			f.expose(arg, "passed to a Python callable", c.site)
 		default:
 			f.surrender(arg, "passed to a Python callable inside a Go object", c.site)
 		}
@@ -191,6 +197,8 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured v
 	var unwinding value
 	if _, deferred := c.site.(*ssa.Defer); deferred {
 		unwinding = f.thrown
+	} else if f.fn != nil && f.fn.Synthetic != "" {
+		unwinding = f.unwinding // recover sees through a wrapper
 	}
 	in := f.project(fn, append(inputs, unwinding))
 	return f.apply(c, f.summarise(fn, in), in)
@@ -213,7 +221,14 @@ func (f *frame) unresolved(c *call, args []value) value {
 	return f.giveUp(c, args, "passed to a call that cannot be resolved")
 }
 
+// unseen records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
+func (f *frame) unseen(c *call, n numbers) {
+	f.sharedNumbers |= n
+	c.trace.exits = c.trace.exits || f.goexit()
+}
+
 func (f *frame) giveUp(c *call, args []value, why string) value {
+	f.unseen(c, 0)
 	for _, arg := range args {
 		c.trace.use(f.borrowedPart(f.reach(arg)))
 		f.surrender(arg, why, c.site)
@@ -230,8 +245,13 @@ func (f *frame) surrender(v value, what string, site ssa.Instruction) {
 // expose gives v to code that may write it. Package variables are left out: a
 // warning about them should rest on a write that was seen.
 func (f *frame) expose(v value, what string, site ssa.Instruction) {
-	f.write(f.reach(v).localPart(), anyNumber, what, site)
-	if len(v.sharedPart()) > 0 {
+	f.mayWrite(f.reach(v), what, site)
+}
+
+// mayWrite is expose for only the memory that addr points to.
+func (f *frame) mayWrite(addr value, what string, site ssa.Instruction) {
+	f.write(addr.filter(func(r ref) bool { return !r.obj.shared() && !(f.mode == freshness && f.lasts(r)) }), anyNumber, what, site)
+	if slices.ContainsFunc(addr, f.lasts) {
 		f.sharedNumbers = anyNumber
 	}
 }

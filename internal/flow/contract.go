@@ -29,6 +29,7 @@ const (
 	owned             // as aliased, but a borrowed tensor becomes an owning handle
 	opened            // results come out of it, so belong to the same package variable
 	wrapped           // errors among these variadic arguments stay inside the result
+	drawn             // it is a pool: results come from its New, or are what was put in
 	attached          // it is stored in the receiver
 	kept              // it outlives the call
 	surrendered       // it may be kept and written
@@ -39,6 +40,9 @@ const (
 	writer            // its Write method is called
 	forwarded         // it may itself be passed to that Write method
 	reader            // its Read method is called
+	locked            // the Lock and Unlock methods inside it are called
+	plain             // its methods get the other arguments, so the contract holds only if its type is a standard one
+	counted           // it is a WaitGroup, and this is Add
 	finished          // it is a WaitGroup, and this is Done
 	awaited           // it is a WaitGroup, and this is Wait
 	started           // it is a func, run in a goroutine of the WaitGroup that comes first
@@ -57,6 +61,14 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		sig = fn.Signature
 	}
 	vars := inputsOf(sig)
+	for i, arg := range args {
+		if k.usageOf(i)&plain != 0 && f.mayBeUsers(arg, vars[i].Type()) {
+			k = &unfollowed
+		}
+	}
+	if c.trace.exits = c.trace.exits || endsGoroutine(callee); k == &unfollowed {
+		f.unseen(c, 0)
+	}
 	var aliases, extra value
 	aliasing := false
 	for i, arg := range args {
@@ -66,7 +78,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 			continue
 		}
 		t := vars[i].Type()
-		if use&(finished|awaited|started) == 0 {
+		if use&(counted|finished|awaited|started) == 0 {
 			c.trace.use(f.borrowedPart(f.reach(arg)))
 		}
 		if use&(written|exposed|shuffled|filled|kept|surrendered) != 0 {
@@ -86,9 +98,9 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		case use&opened != 0:
 			extra = extra.union(arg.globalPart())
 		case use&wrapped != 0:
-			extra = extra.union(f.load(arg).filter(func(r ref) bool {
-				return f.is(r, box) && f.satisfies(f.objects[r.obj].typ, errorType)
-			}))
+			extra = extra.union(f.wrapErrors(c, f.load(arg)))
+		case use&drawn != 0:
+			extra = extra.union(f.draw(c, arg, t))
 		}
 	}
 	var result value
@@ -97,6 +109,31 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		result = result.union(v.under(resultPath(i, sig.Results().Len())))
 	}
 	return result
+}
+
+// errorsAmong returns the interface values in v that hold an error.
+func (f *frame) errorsAmong(v value) value {
+	return v.filter(func(r ref) bool { return f.is(r, box) && f.satisfies(f.objects[r.obj].typ, errorType) })
+}
+
+// wrapErrors returns what fmt.Errorf may make of the errors among args.
+func (f *frame) wrapErrors(c *call, args value) (wrappers value) {
+	inner := f.errorsAmong(args)
+	if len(inner) == 0 {
+		return nil
+	}
+	for i, name := range []string{"wrapError", "wrapErrors"} {
+		t := types.NewPointer(f.lookupType("fmt", name))
+		wrappers = wrappers.union(f.alloc(object{kind: box, typ: t, origin: origin{site: c.site, role: 2 + i}}, inner))
+	}
+	return wrappers
+}
+
+// draw returns what may come out of pool, of type t, apart from shared memory.
+func (f *frame) draw(c *call, pool value, t types.Type) value {
+	maker, index, _ := types.LookupFieldOrMethod(t, true, nil, "New")
+	made := f.callBack(c, call{sig: maker.Type().(*types.Signature), target: f.load(pool.offset(field(index[0])))})
+	return made.union(f.fields())
 }
 
 func (k *contract) describe(callee *types.Func) string {
@@ -116,7 +153,8 @@ func (f *frame) affect(c *call, use usage, arg value, t types.Type, what string)
 	switch {
 	case isString(t) || use&(written|exposed|shuffled|filled|surrendered) == 0:
 	case direct && use&(exposed|surrendered) != 0:
-		f.write(arg.filter(func(r ref) bool { return r.obj >= outside }), anyNumber, what, c.site)
+		f.mayWrite(arg, what, c.site)
+		f.noteWrite(arg, numbersIn(elemOf(t)), c.site)
 	case use&(exposed|surrendered) != 0:
 		f.expose(arg, what, c.site)
 	case direct || use&shuffled != 0 && !types.IsInterface(t):
@@ -150,6 +188,8 @@ func (f *frame) callOn(c *call, k *contract, use usage, args []value, i int, t t
 		}
 	}
 	switch {
+	case use&counted != 0:
+		c.trace.signal(adding, arg)
 	case use&finished != 0:
 		c.trace.signal(done, arg)
 	case use&awaited != 0:
@@ -164,10 +204,13 @@ func (f *frame) callOn(c *call, k *contract, use usage, args []value, i int, t t
 			}
 		}
 		f.callIO(c, "Writer", arg, buffer)
-	case use&encoded != 0:
-		f.encode(c, arg, t, map[encoding]bool{})
 	case use&decoded != 0:
 		f.decode(c, arg)
+	}
+	for _, hooks := range hookNames {
+		if use&hooks.usage != 0 {
+			f.callHooks(c, arg, t, hooks.names)
+		}
 	}
 }
 
@@ -191,7 +234,7 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 	case f.flat(t):
 		return nil
 	case isError(t):
-		return unknown
+		return f.errorsAmong(aliases).union(unknown)
 	case isString(t):
 		return aliases
 	case types.IsInterface(t):
@@ -199,131 +242,17 @@ func (f *frame) resultOf(c *call, k *contract, i int, t types.Type, aliasing boo
 	case !aliasing && !k.fresh:
 		return unknown
 	}
-	switch u := t.Underlying().(type) {
-	case *types.Signature:
+	if _, isFunc := t.Underlying().(*types.Signature); isFunc {
 		return f.alloc(object{kind: sequence, origin: made}, aliases)
-	case *types.Pointer:
-		if !f.flat(u.Elem()) {
-			return aliases.union(f.alloc(object{origin: made}, nil)) // for stores into its fields
-		}
-	case *types.Slice:
-		if !f.flat(u.Elem()) {
-			// The nesting is not known, so the new slice also contains itself.
-			outer := f.alloc(object{origin: made}, aliases)
-			f.put(outer, outer, c.site)
-			return outer.union(aliases)
-		}
+	}
+	if elem := elemOf(t); elem != t && !f.flat(elem) {
+		// The nesting is not known, so the new memory holds the aliases, and itself, in every place.
+		outer := f.alloc(object{origin: made}, aliases)
+		f.put(outer, outer, c.site)
+		return outer.union(aliases)
 	}
 	if f.mode == freshness {
 		return aliases.union(f.alloc(object{origin: made}, nil))
 	}
 	return aliases
-}
-
-// callIO calls the one method of io.Reader or io.Writer on target.
-func (f *frame) callIO(c *call, name string, target, buffer value) {
-	// A stream that a contract made holds the streams attached to it.
-	target = target.union(f.load(target.filter(func(r ref) bool { return f.is(r, cell) || f.is(r, lasting) })))
-	// A stream may also seem to wrap itself.
-	outer := f.streams
-	if target = target.filter(func(r ref) bool { return !outer.has(r) }); len(target) == 0 {
-		return
-	}
-	f.streams = outer.union(target)
-	defer func() { f.streams = outer }()
-	iface := f.ssa.ImportedPackage("io").Type(name).Type()
-	method := iface.Underlying().(*types.Interface).Method(0)
-	f.callBack(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []value{buffer}})
-}
-
-// The methods by which a user's type takes part in formatting, encoding and decoding.
-var (
-	encodeHooks = []string{
-		"String", "GoString", "Error", "Format", "LogValue", "IsZero",
-		"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr", "GobEncode",
-	}
-	decodeHooks = []string{"UnmarshalJSON", "UnmarshalText"}
-)
-
-type encoding struct {
-	ref
-	typ int
-}
-
-// encode walks v, of type t, as package reflect would, and calls the hooks that it meets.
-func (f *frame) encode(c *call, v value, t types.Type, seen map[encoding]bool) {
-	v = v.localPart()
-	novel := false
-	for _, r := range v {
-		if key := (encoding{r, f.typeID(t)}); !seen[key] {
-			seen[key], novel = true, true
-		}
-	}
-	if !novel || len(f.borrowedPart(f.reach(v))) == 0 {
-		return
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && !f.standard(named.Obj().Pkg()) {
-		recv := f.alloc(object{origin: origin{site: c.site, role: -f.typeID(t)}}, v)
-		for _, hook := range f.hooks(t, encodeHooks) {
-			f.callBack(c, call{sig: hook.Signature, static: hook, args: append([]value{recv}, f.unknownArgs(hook.Signature)...)})
-		}
-	}
-	switch u := t.Underlying().(type) {
-	case *types.Interface:
-		for _, r := range v {
-			if o := f.objects[r.obj]; o.kind == box {
-				f.encode(c, o.contents, o.typ, seen)
-			}
-		}
-	case *types.Struct:
-		for i := range u.NumFields() {
-			f.encode(c, v.part(field(i)), u.Field(i).Type(), seen)
-		}
-	case *types.Array:
-		f.encode(c, v, u.Elem(), seen)
-	case *types.Map:
-		f.encode(c, f.load(v).part(mapKey), u.Key(), seen)
-		f.encode(c, f.load(v).part(mapValue), u.Elem(), seen)
-	case *types.Pointer, *types.Slice:
-		f.encode(c, f.load(v), elemOf(t), seen)
-	}
-}
-
-// decode passes data to the hooks of every type outside the standard library.
-func (f *frame) decode(c *call, data value) {
-	if len(f.borrowedPart(data)) == 0 {
-		return
-	}
-	for _, pkg := range f.packages {
-		if f.standard(pkg.Types) {
-			continue
-		}
-		for _, t := range f.declarationsOf(pkg).types {
-			for _, hook := range f.hooks(t, decodeHooks) {
-				if hook.Signature.Params().Len() == 1 {
-					f.callBack(c, call{sig: hook.Signature, static: hook, args: []value{unknown, data}})
-				}
-			}
-		}
-	}
-}
-
-// hooks returns those of the named methods that *t has.
-func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
-	var fns []*ssa.Function
-	for _, name := range names {
-		obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-		method, ok := obj.(*types.Func)
-		if !ok {
-			continue
-		}
-		fn := p.ssa.FuncValue(method.Origin())
-		if !open(t) {
-			fn = p.methodOf(types.NewPointer(t), method)
-		}
-		if fn != nil {
-			fns = append(fns, fn)
-		}
-	}
-	return fns
 }

@@ -41,7 +41,8 @@ func makes(args ...usage) *contract { return &contract{args: args, fresh: true} 
 const appended = written | aliased
 
 // contracts holds, by package, lists of F, T.M, T.*, *.M or * for the rest.
-// Each entry restates the documentation of its functions.
+// Each entry restates the documentation of its functions. Whatever goes in may come out, in a
+// result, a field or a call back, so an argument is only read or ignored if none of that can happen.
 var contracts = index(map[string]map[string]*contract{
 	dlpackPath: {
 		"*": uses(appended),
@@ -74,13 +75,16 @@ var contracts = index(map[string]map[string]*contract{
 	matPath: {"putDenseWorkspace putSymDenseWorkspace putTriWorkspace putVecDenseWorkspace putFloat64s putInts": uses(ignored)},
 
 	"sync": {
-		"Mutex.* RWMutex.* Cond.* WaitGroup.Add Pool.Get": uses(ignored),
+		"Mutex.* RWMutex.* Cond.Signal Cond.Broadcast": uses(ignored),
+		"Cond.Wait":                     uses(locked),
+		"Pool.Get":                      uses(drawn),
+		"WaitGroup.Add":                 uses(counted),
 		"WaitGroup.Done":                uses(finished),
 		"WaitGroup.Wait":                uses(awaited),
 		"WaitGroup.Go":                  uses(ignored, started),
 		"Once.Do":                       uses(ignored, calledOnce),
 		"OnceFunc OnceValue OnceValues": uses(kept | calledOnce),
-		"NewCond":                       uses(ignored),
+		"NewCond":                       uses(aliased),
 		"Pool.Put":                      uses(ignored, kept),
 		"Map.*":                         uses(shuffled|opened, kept),
 		"Map.Load":                      uses(opened, read),
@@ -99,39 +103,44 @@ var contracts = index(map[string]map[string]*contract{
 		"SetFinalizer AddCleanup": uses(kept),
 	},
 	"time": {
-		"*":                           uses(read),
-		"AfterFunc":                   uses(ignored, kept),
-		"LoadLocationFromTZData":      uses(kept),
-		"*.AppendFormat *.AppendText": uses(read, appended, read),
-		"*.AppendBinary":              uses(read, appended),
+		"*":         uses(read),
+		"AfterFunc": uses(ignored, kept),
+		"LoadLocationFromTZData LoadLocation FixedZone": uses(kept),
+		"Parse ParseInLocation":                         uses(kept, read), // its error quotes the layout
+		"*.AppendFormat *.AppendText":                   uses(read, appended, read),
+		"*.AppendBinary":                                uses(read, appended),
 	},
 	"os": {
-		"WriteFile File.WriteAt": uses(read),
-		"ReadFile":               makes(read),
-		"File.ReadAt":            uses(read, written),
-		"File.ReadFrom":          uses(read, reader),
-		"File.WriteTo":           uses(read, writer),
+		"WriteFile":     uses(kept, read), // an error holds the name
+		"ReadFile":      makes(kept),
+		"File.WriteAt":  uses(read),
+		"File.ReadAt":   uses(read, written),
+		"File.ReadFrom": uses(read, reader),
+		"File.WriteTo":  uses(read, writer),
 	},
 	"io": {"PipeWriter.Write": uses(read), "PipeReader.Read": uses(read, written)},
 
 	"fmt": {
 		"Print Println Printf Sprint Sprintln Sprintf": uses(encoded),
-		"Errorf":                  uses(read, encoded|wrapped),
-		"Fprint Fprintln Fprintf": uses(writer, encoded),
-		"Append Appendln Appendf": uses(appended, encoded),
-		"Sscan Sscanln Sscanf":    uses(read, filled),
-		"Fscan Fscanln Fscanf":    uses(reader, filled),
+		"Errorf":                             uses(read, encoded|wrapped),
+		"wrapError.Error wrapErrors.Error":   uses(ignored),
+		"wrapError.Unwrap wrapErrors.Unwrap": uses(aliased),
+		"Fprint Fprintln Fprintf":            uses(writer, encoded),
+		"Append Appendln Appendf":            uses(appended, encoded),
+		"Sscan Sscanln Sscanf":               uses(read, filled),
+		"Fscan Fscanln Fscanf":               uses(reader, filled),
 	},
 	"log": {
 		"Print Println Printf Fatal Fatalln Fatalf Panic Panicln Panicf":                   uses(encoded),
 		"*.Print *.Println *.Printf *.Fatal *.Fatalln *.Fatalf *.Panic *.Panicln *.Panicf": uses(ignored, encoded),
 	},
 	"encoding/json": {
-		"Marshal MarshalIndent Valid": makes(encoded),
-		"Unmarshal":                   uses(decoded, filled),
-		"NewDecoder NewEncoder":       uses(aliased),
-		"Decoder.*":                   uses(reader, filled),
-		"Encoder.*":                   uses(writer, encoded),
+		"Marshal MarshalIndent Valid":             makes(encoded),
+		"Unmarshal":                               uses(decoded, filled),
+		"NewDecoder NewEncoder":                   uses(aliased),
+		"Decoder.*":                               uses(reader, filled),
+		"Encoder.Encode":                          uses(writer, encoded),
+		"Encoder.SetEscapeHTML Encoder.SetIndent": uses(ignored, kept),
 	},
 	"encoding/gob": {
 		"NewDecoder NewEncoder": uses(aliased),
@@ -143,12 +152,12 @@ var contracts = index(map[string]map[string]*contract{
 		"Unmarshal":             uses(read, filled),
 	},
 	"encoding/binary": {
-		"Read":   uses(reader, read, written),
-		"Write":  uses(writer, read, forwarded),
+		"Read":   uses(reader, plain, written),
+		"Write":  uses(writer, plain, forwarded),
 		"Size":   uses(read),
-		"Encode": uses(written, read),
-		"Decode": uses(read, read, written),
-		"Append": uses(appended, read),
+		"Encode": uses(written, plain, read),
+		"Decode": uses(read, plain, written),
+		"Append": uses(appended, plain, read),
 	},
 	"strconv": {
 		"*": uses(aliased),
@@ -156,7 +165,7 @@ var contracts = index(map[string]map[string]*contract{
 		"AppendQuoteRuneToGraphic AppendQuoteToASCII AppendQuoteToGraphic":                               uses(appended, read),
 	},
 	"regexp": {
-		"Match MatchString":                         uses(read),
+		"Match MatchString":                         uses(kept, read), // an error holds the pattern
 		"*.Match *.MatchString *.ReplaceAll":        uses(ignored, read),
 		"*.FindIndex *.FindAllIndex":                makes(ignored, read),
 		"*.Find *.FindAll *.FindSubmatch":           uses(ignored, aliased),
@@ -171,7 +180,7 @@ var contracts = index(map[string]map[string]*contract{
 		"SliceIsSorted":     uses(read, called),
 	},
 	"maps":         {"clone": uses(aliased)},
-	"hash/crc32":   {"*": uses(read), "*.Sum *.AppendBinary": uses(read, appended)},
+	"hash/crc32":   {"*": uses(read), "New": uses(kept), "*.Sum *.AppendBinary": uses(read, appended)},
 	"hash/maphash": {"*": uses(read), "*.Sum": uses(read, appended)},
 	"crypto/rand":  {"Read": uses(written)},
 
@@ -198,12 +207,12 @@ var contracts = index(map[string]map[string]*contract{
 // compression treats a reader or writer as the stream that it wraps.
 var compression = map[string]*contract{
 	"NewReader NewReaderDict":                                   uses(reader|aliased, aliased),
-	"NewWriter NewWriterLevel NewWriterDict NewWriterLevelDict": uses(aliased),
-	"Reader.Reset":                           uses(ignored, attached|reader),
+	"NewWriter NewWriterLevel NewWriterDict NewWriterLevelDict": uses(writer|aliased, aliased),
+	"Reader.Reset":                           uses(ignored, attached|reader, attached),
 	"Writer.Reset":                           uses(ignored, attached),
 	"Reader.Read":                            uses(reader, written),
 	"Reader.Close Reader.Multistream":        uses(read),
-	"Writer.Write Writer.Flush Writer.Close": uses(writer, read),
+	"Writer.Write Writer.Flush Writer.Close": uses(writer|forwarded, read),
 }
 
 // reflection lets a reflect.Value be inspected. What takes pointers out of one,
@@ -249,7 +258,7 @@ func contractFor(fn *types.Func, followed bool) *contract {
 		names = []string{typ + "." + method, "*." + method, typ + ".*", "*"}
 	}
 	for _, name := range names {
-		if k := contracts[[2]string{fn.Pkg().Path(), name}]; k != nil {
+		if k := contracts[[2]string{fn.Pkg().Path(), name}]; k != nil && (!strings.HasSuffix(name, "*") || k.covers(fn)) {
 			return k
 		}
 	}
@@ -260,6 +269,26 @@ func contractFor(fn *types.Func, followed bool) *contract {
 		return k
 	}
 	return &unfollowed
+}
+
+// covers reports whether an entry for all the rest of a package or type can speak for fn.
+// It cannot know what becomes of a func or an interface, unless it assumes that they are kept or called on.
+func (k *contract) covers(fn *types.Func) bool {
+	for i, v := range inputsOf(fn.Signature()) {
+		_, isParam := types.Unalias(v.Type()).(*types.TypeParam)
+		if !isParam && isCode(v.Type()) && k.usageOf(i)&(kept|filled) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// relays lists, for a method of ioContracts, the interfaces of package io to which a stream may pass on its buffer.
+var relays = map[string][]string{
+	"Write":   {"Writer", "WriterAt"},
+	"WriteAt": {"WriterAt"},
+	"Read":    {"Reader", "ReaderAt", "Writer", "WriterAt"},
+	"ReadAt":  {"ReaderAt"},
 }
 
 // interfaceContract returns the entry of ioContracts that method is declared like, or nil.

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/types"
+	"iter"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
@@ -16,6 +17,7 @@ type dynamicIndex struct {
 	scanned      map[*packages.Package]*declarations
 	implementers map[implementersKey][]*ssa.Function
 	funcs        map[int][]funcValue // by typeID of the signature
+	callables    []*types.Signature
 }
 
 type implementersKey struct {
@@ -26,8 +28,9 @@ type implementersKey struct {
 
 // declarations are the things in one package that a dynamic call could reach.
 type declarations struct {
-	types []types.Type
-	funcs []funcValue
+	types      []types.Type
+	funcs      []funcValue
+	recoverers []*types.Func // the declared functions that call recover
 }
 
 // A funcValue is a place where the source uses a function other than by calling it.
@@ -44,31 +47,37 @@ type funcValue struct {
 func (f *frame) callAnyMethod(c *call, recv value) value {
 	inert := f.inert(c.args...)
 	args := append([]value{recv}, c.args...)
-	if inert {
-		f.sharedNumbers = anyNumber
+	documented := interfaceContract(c.method)
+	if inert && !isNamed(c.iface, "context", "Context") && !isError(c.iface) {
+		f.unseen(c, anyNumber)
+	} else if documented != nil {
+		f.unseen(c, byMethods)
 	}
 	// With nothing of ours to keep, only package variables are at stake.
 	matters := func(pkg *packages.Package) bool {
 		return !inert || f.own(pkg.Types) || len(recv.globalPart()) > 0 && pkg.Types == c.method.Pkg()
 	}
 	result := f.unknownResults(c.sig)
-	iface, documented := c.iface, interfaceContract(c.method)
+	callAll := func(iface types.Type, method *types.Func) {
+		for _, pkg := range f.packages {
+			if !matters(pkg) || documented != nil && f.standard(pkg.Types) {
+				continue
+			}
+			for _, fn := range f.implementers(pkg, iface, method) {
+				padded := append(slices.Clip(args), nil)[:len(inputsOf(fn.Signature))] // for an offset
+				result = result.union(f.callFunction(c, fn, padded, nil))
+			}
+		}
+	}
+	callAll(c.iface, c.method)
 	inStandard := func(pkg *packages.Package) bool {
 		return f.standard(pkg.Types) && len(f.implementers(pkg, c.iface, c.method)) > 0
 	}
 	if documented != nil && (inert || slices.ContainsFunc(f.packages, inStandard)) {
 		result = result.union(f.honour(c, documented, nil, args))
-		// Such a type may pass the buffer on to any other reader or writer.
-		for _, name := range []string{"Reader", "Writer"} {
-			if stream := f.lookupType("io", name); stream != nil && stream.Underlying().(*types.Interface).Method(0).Name() == c.method.Name() {
-				iface = stream
-			}
-		}
-	}
-	for _, pkg := range f.packages {
-		if matters(pkg) && (documented == nil || !f.standard(pkg.Types)) {
-			for _, fn := range f.implementers(pkg, iface, c.method) {
-				result = result.union(f.callFunction(c, fn, args, nil))
+		for _, name := range relays[c.method.Name()] {
+			if stream := f.lookupType("io", name); stream != nil {
+				callAll(stream, stream.Underlying().(*types.Interface).Method(0))
 			}
 		}
 	}
@@ -109,7 +118,12 @@ func (p *Program) implementers(pkg *packages.Package, iface types.Type, method *
 func (f *frame) callAnyFunc(c *call) value {
 	result := f.unknownResults(c.sig)
 	if f.inert(c.args...) {
-		f.sharedNumbers = anyNumber
+		f.unseen(c, anyNumber)
+		for i, arg := range c.args {
+			if t := c.sig.Params().At(i).Type(); f.mode == freshness && elemOf(t) != t && slices.ContainsFunc(arg, f.lasts) {
+				f.edits = f.edits.with(anyBuffer, f.contentsEdit(t))
+			}
+		}
 		return result
 	}
 	candidates, python := f.funcValues(c.sig), f.acceptsCallable(c.sig)
@@ -186,20 +200,69 @@ func (p *Program) funcValues(sig *types.Signature) []funcValue {
 
 // acceptsCallable reports whether Python can hand the package a func of this signature.
 func (p *Program) acceptsCallable(sig *types.Signature) bool {
-	for _, file := range p.root.Syntax {
-		for _, decl := range file.Decls {
-			fn, ok := decl.(*ast.FuncDecl)
-			if !ok || !fn.Name.IsExported() {
-				continue
-			}
-			for param := range p.root.TypesInfo.Defs[fn.Name].(*types.Func).Signature().Params().Variables() {
-				if accepted, ok := param.Type().Underlying().(*types.Signature); ok && mayMatch(accepted, sig) {
-					return true
-				}
+	if p.dynamic.callables == nil {
+		p.dynamic.callables = p.callableTypes()
+	}
+	return slices.ContainsFunc(p.dynamic.callables, func(accepted *types.Signature) bool { return mayMatch(accepted, sig) })
+}
+
+// callableTypes returns the func types that the package's exported names lead to, through
+// parameters, results, elements, and exported fields and methods, whichever package declares those.
+func (p *Program) callableTypes() []*types.Signature {
+	found, seen := []*types.Signature{}, map[int]bool{}
+	var visit func(t types.Type)
+	visitSignature := func(sig *types.Signature) {
+		for _, v := range slices.AppendSeq(slices.Collect(sig.Params().Variables()), sig.Results().Variables()) {
+			visit(v.Type())
+		}
+	}
+	visitMethods := func(methods iter.Seq[*types.Func]) {
+		for method := range methods {
+			if method.Exported() {
+				visitSignature(method.Signature())
 			}
 		}
 	}
-	return false
+	visit = func(t types.Type) {
+		if seen[p.typeID(t)] {
+			return
+		}
+		seen[p.typeID(t)] = true
+		if named, ok := types.Unalias(t).(*types.Named); ok {
+			if named.TypeParams().Len() > named.TypeArgs().Len() {
+				return // a generic type is not bound
+			}
+			visitMethods(named.Methods())
+		}
+		switch u := t.Underlying().(type) {
+		case *types.Signature:
+			if !isIterator(u) { // Python receives those, and cannot pass one
+				found = append(found, u)
+			}
+			visitSignature(u)
+		case *types.Interface:
+			visitMethods(u.Methods())
+		case *types.Struct:
+			for v := range u.Fields() {
+				if v.Exported() || v.Embedded() {
+					visit(v.Type())
+				}
+			}
+		default:
+			for _, part := range partsOf(t) {
+				visit(part)
+			}
+		}
+	}
+	for _, name := range p.root.Types.Scope().Names() {
+		obj := p.root.Types.Scope().Lookup(name)
+		if fn, ok := obj.(*types.Func); ok && obj.Exported() {
+			visitSignature(fn.Signature())
+		} else if obj.Exported() {
+			visit(obj.Type())
+		}
+	}
+	return found
 }
 
 // mayMatch reports whether two signatures are the same for some type arguments.
@@ -263,6 +326,9 @@ func (d *declarations) scan(pkg *packages.Package, decl ast.Decl) {
 	var enclosing *types.Func
 	if fn, ok := decl.(*ast.FuncDecl); ok {
 		enclosing, _ = info.Defs[fn.Name].(*types.Func)
+		if enclosing != nil && callsRecover(fn) {
+			d.recoverers = append(d.recoverers, enclosing)
+		}
 	}
 	// Parents come first, and mark the children that are not values or types in their own right.
 	covered := map[ast.Node]bool{}

@@ -19,7 +19,7 @@ const outlived = "used by a goroutine that may outlive the call"
 func (a *analysis) enter(c call) *entry {
 	e := &entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}}
 	if c.static != nil && c.static.Signature.Recv() != nil {
-		c.args = []value{e.alloc(object{kind: lasting, origin: origin{site: "receiver"}}, unknown)}
+		c.args = []value{e.alloc(object{kind: lasting, origin: origin{site: "receiver"}, syncs: a.synchronises(elemOf(c.static.Signature.Recv().Type()))}, a.fields())}
 	}
 	for i := range c.sig.Params().Len() {
 		e.params = append(e.params, e.newArgument(i, c.sig.Params().At(i).Type()))
@@ -33,6 +33,9 @@ func (a *analysis) enter(c call) *entry {
 	})
 	for _, t := range e.tasks {
 		e.keep(t.events.used, &reason{what: outlived, at: t.origin})
+		for _, r := range t.events.used.localPart() {
+			e.objects[r.obj].concurrent = true
+		}
 	}
 	return e
 }
@@ -44,9 +47,8 @@ func (e *entry) iterate(i int) {
 	if !isIterator(t) {
 		return
 	}
-	sig := t.Underlying().(*types.Signature)
-	e.yields[i] = e.newArgument(-1-i, sig.Params().At(0).Type())
-	e.dispatch(call{sig: sig, target: e.resultAt(i).localPart(), args: []value{e.yields[i].value}})
+	e.yields[i] = e.newArgument(-1-i, yieldOf(t))
+	e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).localPart(), args: []value{e.yields[i].value}})
 }
 
 func (e *entry) summary() Summary {
@@ -75,12 +77,7 @@ func (e *entry) param(i int) Param {
 			p.Written = e.describe(o.written)
 		}
 	}
-	// Once in shared memory it loses its identity, and any such write could be to it.
-	shared := slices.ContainsFunc(arg.objects, func(r ref) bool {
-		why := e.objects[r.obj].kept
-		return why != nil && why.what != outlived && !e.is(r, callable)
-	})
-	if p.Written == "" && shared && e.sharedNumbers&e.elementNumbers(e.sig.Params().At(i).Type()) != 0 {
+	if p.Written == "" && e.writtenOnceShared(arg, e.sig.Params().At(i).Type()) {
 		p.Written = "stored, and perhaps written from there"
 	}
 	for j := range e.sig.Results().Len() {
@@ -89,6 +86,35 @@ func (e *entry) param(i int) Param {
 		}
 	}
 	return p
+}
+
+// writtenOnceShared reports whether an argument of type t is put in shared memory, where it loses
+// its identity, and the call makes a write there that could be to it.
+func (e *entry) writtenOnceShared(arg argument, t types.Type) bool {
+	shared := arg.objects.filter(func(r ref) bool {
+		why := e.objects[r.obj].kept
+		return why != nil && why.what != outlived && !e.is(r, callable)
+	})
+	if len(shared) == 0 {
+		return false
+	}
+	if e.sharedNumbers&e.elementNumbers(t)&^byMethods != 0 {
+		return true
+	}
+	if e.sharedNumbers&byMethods != 0 && slices.ContainsFunc(e.objects, func(o object) bool {
+		return o.kind == box && o.kept != nil && e.ssa.MethodSets.MethodSet(o.typ).Len() > 0 && slices.ContainsFunc(e.reach(o.contents), shared.has)
+	}) {
+		return true
+	}
+	if len(e.borrowedPart(shared)) == len(shared) {
+		return false // none of its lists and maps is shared
+	}
+	for depth := 0; e.classOf(t) == container && depth < maxNesting; depth, t = depth+1, elemOf(t) {
+		if e.sharedNumbers == anyNumber || slices.Contains(e.edits, e.contentsEdit(t)) {
+			return true
+		}
+	}
+	return false
 }
 
 // elementNumbers returns the kinds of number in the elements of a parameter of type t.
@@ -100,42 +126,4 @@ func (p *Program) elementNumbers(t types.Type) numbers {
 		return numbersIn(leaf)
 	}
 	return anyNumber
-}
-
-func (e *entry) addFreshness(s *Summary) {
-	for i, arg := range e.params {
-		if t := e.sig.Params().At(i).Type(); e.classOf(t) == function {
-			s.Params[i].FreshArgs = e.getsFresh(arg, t)
-		}
-	}
-	s.FreshYields = len(e.yields) > 0
-	for i, yield := range e.yields {
-		t := e.sig.Results().At(i).Type().Underlying().(*types.Signature).Params().At(0).Type()
-		if !e.getsFresh(yield, t) || len(e.resultAt(i).sharedPart()) > 0 && e.takesElements(t) {
-			s.FreshYields = false
-		}
-	}
-}
-
-// getsFresh reports whether the callable in arg, of type t, is only ever given fresh memory.
-func (e *entry) getsFresh(arg argument, t types.Type) bool {
-	callee := arg.value[0]
-	if !e.takesElements(t) {
-		return true
-	}
-	// Calls that no frame has examined: made by an iterator under contract, or after the return.
-	unseen := e.objects[callee.obj].kept != nil ||
-		slices.ContainsFunc(e.handouts, func(h handout) bool { return h.callee == callee.obj })
-	for i := range e.sig.Results().Len() {
-		if _, iterated := e.yields[i]; !iterated && e.reach(e.resultAt(i)).has(callee) {
-			unseen = true
-		}
-	}
-	return !unseen && !e.objects[callee.obj].stale
-}
-
-// takesElements reports whether a func of type t has a parameter that could share memory.
-func (p *Program) takesElements(t types.Type) bool {
-	params := slices.Collect(t.Underlying().(*types.Signature).Params().Variables())
-	return slices.ContainsFunc(params, func(v *types.Var) bool { return p.sharesElements(v.Type()) })
 }

@@ -15,7 +15,8 @@
 //   - contract.go stands in for the code that contract_table.go lists.
 //     pure.go finds what assembly does from the Go that can take its place.
 //   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for.
-//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer.
+//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
+//     and reuse.go whether Go refills the structs among that.
 //
 // docs/analysis.md says what it cannot see.
 package flow
@@ -37,10 +38,25 @@ type Summary struct {
 	// and not mutexes, pools, or what runs under a sync.Once.
 	Globals []string
 
-	// FreshYields reports that it returns an iterator, and that every slice,
-	// matrix, image and view which that yields is newly allocated, and is neither
-	// used nor kept by Go afterwards.
+	// FreshYields reports that it returns an iterator, and that every slice, matrix,
+	// image and view which that yields, alone or in lists, maps and empty interfaces,
+	// is newly allocated, and is neither used nor kept by Go afterwards.
 	FreshYields bool
+
+	// Yields covers the structs that the iterator yields.
+	Yields Reuse
+}
+
+// Reuse says what Go goes on changing inside the structs that it yields or passes to a callable.
+type Reuse struct {
+	// Buffers reports that a slice, map, matrix, image or view inside such a struct,
+	// at any depth, may be written after it was handed out. Doubt counts.
+	Buffers bool
+
+	// Pointers lists, sorted and as path.Name, the struct types whose pointers lead to what is refilled.
+	// Such a struct was allocated by the call, or is the same shared place every time. The receiver,
+	// the arguments and the elements of lasting collections are left out: their identity matters.
+	Pointers []string
 }
 
 // Param says what a function may do with the element memory, or the Python callable,
@@ -60,6 +76,9 @@ type Param struct {
 
 	// FreshArgs is FreshYields for the values that Go passes to a func parameter.
 	FreshArgs bool
+
+	// Args covers the structs among them.
+	Args Reuse
 }
 
 // Package returns the package that Load was asked for, with syntax and types.
@@ -121,11 +140,10 @@ func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
 		err = summarise(coarse)
 	}
 	if err != nil {
-		return p.cautious(sig, err)
+		s = p.cautious(sig, err)
 	}
-	if hasCallables(sig) {
-		// A failure here leaves everything not fresh, which is the cautious answer.
-		_ = p.analyses[freshness].attempt(func() { p.analyses[freshness].enter(c).addFreshness(&s) })
+	if a := p.analyses[freshness]; hasCallables(sig) && (err != nil || a.attempt(func() { a.enter(c).addFreshness(&s) }) != nil) {
+		p.doubtFreshness(sig, &s)
 	}
 	return s
 }
@@ -148,7 +166,7 @@ func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 		if !p.tracked(sig.Params().At(i).Type()) {
 			continue
 		}
-		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error()}
+		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), Concurrent: true}
 		for j := range sig.Results().Len() {
 			if !p.flat(sig.Results().At(j).Type()) {
 				s.Params[i].Results = append(s.Params[i].Results, j)
@@ -174,3 +192,6 @@ func isIterator(t types.Type) bool {
 	yield, ok := sig.Params().At(0).Type().Underlying().(*types.Signature)
 	return ok && yield.Results().Len() == 1
 }
+
+// yieldOf returns the type of the func that an iterator of type t calls.
+func yieldOf(t types.Type) types.Type { return t.Underlying().(*types.Signature).Params().At(0).Type() }

@@ -83,12 +83,23 @@ func verdict(fn *types.Func, s Summary) []string {
 		if param.FreshArgs {
 			facts = append(facts, "fresh")
 		}
+		facts = append(facts, reuseWords(param.Args)...)
 		if len(facts) > 0 {
 			words = append(words, fn.Signature().Params().At(i).Name()+":"+strings.Join(facts, ","))
 		}
 	}
 	if s.FreshYields {
 		words = append(words, "fresh")
+	}
+	return append(words, reuseWords(s.Yields)...)
+}
+
+func reuseWords(r Reuse) (words []string) {
+	if r.Buffers {
+		words = append(words, "buffers")
+	}
+	for _, name := range r.Pointers {
+		words = append(words, "*"+strings.TrimPrefix(name, testdata))
 	}
 	return words
 }
@@ -174,11 +185,11 @@ func TestFailureIsCautious(t *testing.T) {
 	p := load(t, testdata+"calls")
 	s := p.Function(lookup(p, "Double").(*types.Func), nil)
 	const why = "the analysis failed: type arguments are missing"
-	assert.Equal(t, []Param{{Kept: why, Written: why, Results: []int{0}}}, s.Params)
+	assert.Equal(t, []Param{{Kept: why, Written: why, Concurrent: true, Results: []int{0}}}, s.Params)
 
 	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")
-	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse"}}, s.Params)
+	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", Concurrent: true}}, s.Params)
 
 	allow(p, budgets[precise])
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
@@ -203,5 +214,14 @@ func TestDeterministic(t *testing.T) {
 		for _, fn := range fns {
 			assert.Equal(t, summaryOf(t, first, fn), summaryOf(t, second, fn), fn.Name())
 		}
+	}
+}
+
+func TestConcurrent(t *testing.T) {
+	p := load(t, testdata+"goroutines")
+	for name, want := range map[string]bool{
+		"WaitGroupGo": true, "PanicReachesPython": true, "NestedGroups": true, "FireAndForget": true, "OnlyNumbersLeave": false,
+	} {
+		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].Concurrent, name)
 	}
 }

@@ -20,22 +20,31 @@ type frame struct {
 	thrown    value // what it may panic with
 	unwinding value // what its caller may panic with, for recover
 
-	streams value // those that callIO is in the middle of
+	streams    value // those that callIO is in the middle of
+	disordered bool  // whether it is in the middle of disorder
+	running    *task // the one that runTasks is in the middle of
+
+	edits  edits                     // to shared memory
+	writes map[ssa.Instruction]value // for freshness: the local objects that each may write
 
 	// These describe the latest pass over the function.
 	traces   map[ssa.Instruction]*trace
 	tasks    []*task
 	handouts []handout
+	lent     []lentPiece // by callees
 }
 
 // settle repeats pass until it adds no facts.
 func (f *frame) settle(pass func()) {
 	for f.changed = true; f.changed; {
 		f.changed = false
-		f.traces, f.tasks, f.handouts = nil, nil, nil
+		f.traces, f.tasks, f.handouts, f.lent = nil, nil, nil, nil
 		pass()
-		f.runTasks()
+		f.disorder(f.runTasks)
 		f.spreadKept()
+		if !f.changed {
+			f.findPlurals()
+		}
 	}
 }
 
@@ -87,6 +96,9 @@ func (f *frame) get(v ssa.Value) value {
 	case *ssa.Const, *ssa.Builtin:
 		return nil
 	case *ssa.Global:
+		if f.mode == freshness {
+			return pointerTo(fixed)
+		}
 		return pointerTo(f.globalID(v))
 	case *ssa.Function:
 		return f.alloc(object{kind: closure, fn: v, origin: origin{site: v}}, nil)
@@ -113,7 +125,7 @@ func (f *frame) newCell(site ssa.Instruction, elem types.Type) value {
 	if f.flat(elem) && f.mode != freshness {
 		return nil
 	}
-	return f.alloc(object{origin: origin{site: site}}, nil)
+	return f.alloc(object{origin: origin{site: site}, syncs: f.synchronises(elem)}, nil)
 }
 
 func (f *frame) step(instr ssa.Instruction) {
@@ -147,6 +159,21 @@ func (f *frame) step(instr ssa.Instruction) {
 	}
 }
 
+// write records that the memory at addr is changed to hold numbers of these kinds, if any.
+func (f *frame) write(addr value, n numbers, what string, site ssa.Instruction) {
+	f.noteWrite(addr, n, site)
+	for _, r := range addr {
+		if f.lasts(r) {
+			f.sharedNumbers |= n
+		}
+		if r.obj.shared() {
+			f.globals = f.globals.union(pointerTo(r.obj).globalPart())
+		} else if o := &f.objects[r.obj]; o.written == nil && o.kind != box && o.kind != closure {
+			o.written = &reason{what: what, at: site}
+		}
+	}
+}
+
 // resultPath returns where a call's value holds the i-th of n results.
 func resultPath(i, n int) path {
 	if n == 1 {
@@ -167,8 +194,10 @@ func (f *frame) compute(v ssa.Value) value {
 		return f.newCell(in, elemOf(in.Type()))
 	case *ssa.MakeSlice:
 		return f.newCell(in, elemOf(in.Type()))
-	case *ssa.MakeMap, *ssa.MakeChan:
+	case *ssa.MakeMap:
 		return f.alloc(object{origin: origin{site: in}}, nil)
+	case *ssa.MakeChan:
+		return f.alloc(object{origin: origin{site: in}, syncs: true}, nil)
 	case *ssa.MakeInterface:
 		if _, isParam := types.Unalias(in.X.Type()).(*types.TypeParam); isParam {
 			f.keep(f.get(in.X), &reason{what: "converted to an interface in generic code", at: in})
@@ -183,6 +212,13 @@ func (f *frame) compute(v ssa.Value) value {
 		return f.alloc(object{kind: closure, fn: in.Fn.(*ssa.Function), origin: origin{site: in}}, captured)
 	case *ssa.FieldAddr:
 		return f.get(in.X).offset(field(in.Field))
+	case *ssa.IndexAddr:
+		if f.synchronises(elemOf(in.Type())) {
+			f.pluralise(f.get(in.X))
+		}
+		return f.unfixed(f.get(in.X))
+	case *ssa.Index:
+		return f.unfixed(f.get(in.X))
 	case *ssa.Field:
 		return f.get(in.X).part(field(in.Field))
 	case *ssa.Extract:
@@ -193,9 +229,9 @@ func (f *frame) compute(v ssa.Value) value {
 		}
 		return f.get(in.X)
 	case *ssa.Lookup:
-		return commaOK(f.load(f.get(in.X)).part(mapValue), in.CommaOk)
+		return commaOK(f.unfixed(f.load(f.get(in.X))).part(mapValue), in.CommaOk)
 	case *ssa.Next:
-		entries := f.load(f.get(in.Iter))
+		entries := f.unfixed(f.load(f.get(in.Iter)))
 		return entries.part(mapKey).under(field(1)).union(entries.part(mapValue).under(field(2)))
 	case *ssa.TypeAssert:
 		return commaOK(f.assert(in), in.CommaOk)
@@ -213,7 +249,7 @@ func (f *frame) compute(v ssa.Value) value {
 			return nil
 		}
 	}
-	// Phis, changes of type, indexing and arithmetic on addresses lead where their operands do.
+	// Phis, changes of type and arithmetic on addresses lead where their operands do.
 	var all value
 	var buf [4]*ssa.Value
 	for _, operand := range v.(ssa.Instruction).Operands(buf[:0]) {
@@ -254,7 +290,7 @@ func (f *frame) unary(in *ssa.UnOp) value {
 		return f.load(x)
 	case token.ARROW:
 		f.traceAt(in).wait(receive, x)
-		return commaOK(f.load(x), in.CommaOk)
+		return commaOK(f.unfixed(f.load(x)), in.CommaOk)
 	}
 	return x
 }
@@ -268,7 +304,7 @@ func (f *frame) selectCase(in *ssa.Select) value {
 			f.send(in, state.Chan, state.Send)
 			continue
 		}
-		tuple = tuple.union(f.load(f.get(state.Chan)).under(field(next)))
+		tuple = tuple.union(f.unfixed(f.load(f.get(state.Chan))).under(field(next)))
 		next++
 	}
 	return tuple

@@ -14,8 +14,9 @@ type task struct {
 	group  value           // the WaitGroup whose Go method started it
 	many   bool            // whether one run of site may start several
 
-	events trace
-	ran    int // its size when it was last evaluated, plus one
+	events  trace
+	parents []*task // the goroutines of this frame that start it
+	ran     int     // its size when it was last evaluated, plus one
 }
 
 func (t *task) values() []value { return append([]value{t.target, t.group}, t.args...) }
@@ -33,7 +34,7 @@ func (t task) translated(translate func(value) value) task {
 	for i, arg := range t.args {
 		t.args[i] = translate(arg)
 	}
-	t.events, t.ran = trace{}, 0
+	t.events, t.parents, t.ran = trace{}, nil, 0
 	return t
 }
 
@@ -50,13 +51,15 @@ func (t *task) sameStart(other *task) bool {
 }
 
 func (f *frame) spawn(t task) {
-	for _, known := range f.tasks {
-		if known.site == t.site && known.sameStart(&t) {
-			known.merge(&t)
-			return
-		}
+	i := slices.IndexFunc(f.tasks, func(known *task) bool { return known.site == t.site && known.sameStart(&t) })
+	if i >= 0 {
+		f.tasks[i].merge(&t)
+	} else {
+		i, f.tasks = len(f.tasks), append(f.tasks, &t)
 	}
-	f.tasks = append(f.tasks, &t)
+	if child := f.tasks[i]; f.running != nil && !slices.Contains(child.parents, f.running) {
+		child.parents = append(child.parents, f.running)
+	}
 }
 
 // runTasks evaluates the goroutines started in this pass, and those that they start.
@@ -70,8 +73,12 @@ func (f *frame) runTasks() {
 			}
 			again, t.ran, t.events = true, t.size()+1, trace{}
 			c, before := t.call, len(f.tasks)
-			c.trace = &t.events
+			c.trace, f.running = &t.events, t
 			f.dispatch(c)
+			f.running = nil
+			if t.events.exits {
+				f.keep(t.events.stranded, &reason{what: "used by a goroutine whose wait is skipped if runtime.Goexit is called", at: t.origin})
+			}
 			t.events.signal(done, t.group)
 			for _, child := range f.tasks[before:] {
 				child.many = child.many || t.many
@@ -86,6 +93,7 @@ const (
 	done    signalKind = iota // WaitGroup.Done
 	send                      // on a channel
 	closing                   // of a channel
+	adding                    // WaitGroup.Add, which nobody waits for
 )
 
 // A signal is something that another goroutine can wait for.
@@ -112,15 +120,18 @@ const (
 )
 
 type wait struct {
-	kind waitKind
-	on   ref
+	kind    waitKind
+	on      ref
+	fragile bool // a panic may skip it
 }
 
 // A trace is what an instruction, a call or a goroutine does that bears on when goroutines end.
 type trace struct {
-	used    value    // the borrowed memory that it may read or write
-	signals []signal // that it may give
-	waits   []wait   // that it is sure to make
+	used     value    // the borrowed memory that it may read or write
+	signals  []signal // that it may give
+	waits    []wait   // that it is sure to make, unless it panics
+	stranded value    // what the goroutines can reach that a panic would leave running
+	exits    bool     // whether it may call runtime.Goexit
 }
 
 func (t *trace) use(v value) { t.used = t.used.union(v) }
@@ -134,7 +145,7 @@ func (t *trace) signal(kind signalKind, v value) {
 
 func (t *trace) wait(kind waitKind, v value) {
 	if r, ok := only(v); ok {
-		t.waits = append(t.waits, wait{kind, r})
+		t.waits = append(t.waits, wait{kind: kind, on: r})
 	}
 }
 
@@ -148,11 +159,12 @@ func only(v value) (ref, bool) {
 
 func (t *trace) include(other trace) {
 	t.use(other.used)
+	t.stranded, t.exits = t.stranded.union(other.stranded), t.exits || other.exits
 	t.signals, t.waits = append(t.signals, other.signals...), append(t.waits, other.waits...)
 }
 
 func (t trace) translated(translate func(value) value) trace {
-	out := trace{used: translate(t.used)}
+	out := trace{used: translate(t.used), stranded: translate(t.stranded), exits: t.exits}
 	for _, s := range t.signals {
 		targets := translate(value{s.on})
 		s.early = s.early || len(targets) > 1
@@ -165,7 +177,10 @@ func (t trace) translated(translate func(value) value) trace {
 		}
 	}
 	for _, w := range t.waits {
-		out.wait(w.kind, translate(value{w.on}))
+		var ok bool
+		if w.on, ok = only(translate(value{w.on})); ok {
+			out.waits = append(out.waits, w)
+		}
 	}
 	return out
 }
@@ -183,7 +198,10 @@ func (f *frame) traceAt(instr ssa.Instruction) *trace {
 }
 
 func (f *frame) record(instr ssa.Instruction, t *trace) {
-	if len(t.used)+len(t.signals)+len(t.waits) > 0 {
+	if len(t.stranded) > 0 && f.fn != nil && f.catches(f.fn) {
+		f.keep(t.stranded, &reason{what: skippedWait, at: instr})
+	}
+	if len(t.used)+len(t.signals)+len(t.waits)+len(t.stranded) > 0 || t.exits {
 		f.traceAt(instr).include(*t)
 	}
 }
@@ -199,23 +217,27 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	}
 	synchronises := len(f.tasks) > 0
 	for _, t := range f.traces {
-		own.use(t.used)
+		own.include(trace{used: t.used, stranded: t.stranded, exits: t.exits})
 		synchronises = synchronises || len(t.signals)+len(t.waits) > 0
 	}
 	if !synchronises {
 		return nil, own
 	}
-	s := newSchedule(f)
-	own.signals, own.waits = s.signals(), s.certainWaits()
+	s := newSchedule(f, visible, inputs)
+	catches := f.catches(f.fn)
+	own.signals, own.waits = s.signals(), s.certainWaits(catches)
 	var running []task
 	for _, t := range f.tasks {
-		if f.mode != coarse && s.joined(t, visible, inputs) {
+		for _, r := range t.events.used.localPart() {
+			f.objects[r.obj].concurrent = true
+		}
+		if f.mode != coarse && s.joined(t, catches) {
 			own.use(t.events.used)
-			for _, r := range t.events.used.localPart() {
-				f.objects[r.obj].concurrent = true
+			if !catches && !s.joined(t, true) {
+				own.stranded = own.stranded.union(f.reach(t.values()...).localPart())
 			}
 			for _, given := range t.events.signals {
-				given.early, given.perJob = true, false
+				given.early, given.many, given.perJob = true, true, false
 				own.signals = mergeSignal(own.signals, given)
 			}
 			continue
@@ -225,7 +247,7 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 			continue
 		}
 		outliving := *t
-		outliving.many = t.many || s.loopAround(t.site.Block()) != nil
+		outliving.many = t.many || repeats(t.site)
 		running = append(running, outliving)
 	}
 	return running, own
@@ -244,4 +266,17 @@ func mergeSignal(list []signal, s signal) []signal {
 		}
 	}
 	return append(list, s)
+}
+
+// ancestors returns the goroutines that lead to the start of t.
+func (t *task) ancestors() []*task {
+	all := slices.Clone(t.parents)
+	for i := 0; i < len(all); i++ {
+		for _, parent := range all[i].parents {
+			if !slices.Contains(all, parent) {
+				all = append(all, parent)
+			}
+		}
+	}
+	return all
 }

@@ -42,6 +42,8 @@ type object struct {
 	fn       *ssa.Function // of a closure
 	origin   origin
 	contents value
+	syncs    bool // it is a channel, or contains a WaitGroup
+	plural   bool // it syncs, and stands for several
 
 	kept       *reason // why it can be reached after the call
 	written    *reason
@@ -85,7 +87,7 @@ func (h *heap) place(call ssa.Instruction, o object) objID {
 	}
 	id = objID(len(h.objects))
 	h.ids[at] = id
-	h.objects = append(h.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin})
+	h.objects = append(h.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin, syncs: o.syncs})
 	return id
 }
 
@@ -145,24 +147,10 @@ func (h *heap) put(addr, v value, site ssa.Instruction) {
 		return
 	}
 	for _, r := range addr {
-		if r.obj.shared() || h.is(r, lasting) || h.is(r, foreign) {
+		if h.lasts(r) || h.is(r, foreign) {
 			h.keep(v, &reason{at: site})
 		} else if h.objects[r.obj].kind == cell {
 			h.add(r.obj, v.under(r.off))
-		}
-	}
-}
-
-// write records that the memory at addr is changed to hold numbers of these kinds, if any.
-func (h *heap) write(addr value, n numbers, what string, site ssa.Instruction) {
-	for _, r := range addr {
-		if r.obj.shared() || h.is(r, lasting) {
-			h.sharedNumbers |= n
-		}
-		if r.obj.shared() {
-			h.globals = h.globals.union(pointerTo(r.obj).globalPart())
-		} else if o := &h.objects[r.obj]; o.written == nil && o.kind != box && o.kind != closure {
-			o.written = &reason{what: what, at: site}
 		}
 	}
 }
@@ -216,10 +204,12 @@ func (h *heap) reach(values ...value) value {
 
 func (h *heap) is(r ref, k kind) bool { return !r.obj.shared() && h.objects[r.obj].kind == k }
 
+// lasts reports whether r points to Go memory that was there before the call.
+func (h *heap) lasts(r ref) bool { return r.obj.shared() || h.is(r, lasting) }
+
 // borrowedPart returns the objects that v points to directly and that are freed after the call.
 func (h *heap) borrowedPart(v value) value {
-	return v.filter(func(r ref) bool { return !r.obj.shared() && h.objects[r.obj].kind.borrowed() }).
-		rewrite(func(r ref) ref { return ref{obj: r.obj} })
+	return v.filter(func(r ref) bool { return !r.obj.shared() && h.objects[r.obj].kind.borrowed() }).objects()
 }
 
 // inert reports whether a callee could neither keep nor change anything of ours through the values.

@@ -97,11 +97,12 @@ func (f *frame) project(fn *ssa.Function, values []value) *input {
 func (in *input) admit(id objID, o *object, merge bool) objID {
 	for i := 0; merge && i < len(in.objects); i++ {
 		if known := &in.objects[i]; known.origin == o.origin && known.kind == o.kind && known.typ == o.typ && known.fn == o.fn {
+			known.plural = known.syncs
 			in.members[i] = append(in.members[i], id)
 			return objID(i)
 		}
 	}
-	in.objects = append(in.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin})
+	in.objects = append(in.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin, syncs: o.syncs, plural: o.plural})
 	in.members = append(in.members, []objID{id})
 	return objID(len(in.objects) - 1)
 }
@@ -120,7 +121,7 @@ func (p *Program) shapeOf(in *input) string {
 		encode(v)
 	}
 	for _, o := range in.objects {
-		key = append(key, byte(o.kind))
+		key = append(key, byte(o.kind), byte(count(o.syncs)+count(o.plural)))
 		switch o.kind {
 		case box:
 			key = binary.AppendUvarint(key, uint64(p.typeID(o.typ)))

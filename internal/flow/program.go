@@ -36,6 +36,9 @@ type Program struct {
 	plans      map[*ssa.Function][]plannedBlock
 	flatTypes  map[types.Type]bool
 	typeIDs    typeutil.Map
+	syncTypes  map[types.Type]bool
+	catchers   map[*ssa.Function]bool
+	goexit     func() bool // usesGoexit, asked once
 	assertions map[[2]types.Type]bool
 	methods    map[methodKey]*ssa.Function
 	dynamic    dynamicIndex
@@ -58,6 +61,8 @@ func newProgram(root *packages.Package, target build.Context) *Program {
 		treatments: map[*ssa.Function]*treatment{},
 		plans:      map[*ssa.Function][]plannedBlock{},
 		flatTypes:  map[types.Type]bool{},
+		syncTypes:  map[types.Type]bool{},
+		catchers:   map[*ssa.Function]bool{},
 		assertions: map[[2]types.Type]bool{},
 		methods:    map[methodKey]*ssa.Function{},
 	}
@@ -67,6 +72,7 @@ func newProgram(root *packages.Package, target build.Context) *Program {
 	for m := range modes {
 		p.analyses[m] = newAnalysis(p, m)
 	}
+	p.goexit = sync.OnceValue(p.usesGoexit)
 	p.createSSA()
 	return p
 }

@@ -111,9 +111,8 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract {
 		return nil
 	}
 	f, c := &frame{analysis: a}, call{sig: fn.Signature, static: fn}
-	touches := func(use ssa.Instruction) bool { return builtinName(use) != "len" && builtinName(use) != "cap" }
 	for i, param := range fn.Params {
-		if !a.flat(param.Type()) && (holdsCode(param.Type(), map[types.Type]bool{}) || !slices.ContainsFunc(*param.Referrers(), touches)) {
+		if !a.flat(param.Type()) && (isCode(param.Type()) || leadsTo(param.Type(), isCode) || !slices.ContainsFunc(*param.Referrers(), isUse)) {
 			return nil
 		}
 		// One object stands for all that the argument leads to.

@@ -12,9 +12,11 @@ import (
 // for the only questions in this package that depend on the order of statements.
 type schedule struct {
 	*frame
-	loops  []*loop
-	events []ssa.Instruction // those with a trace, in order
-	edges  map[edge][]edgeWait
+	visible value // what the caller can reach
+	inputs  int   // how many of the objects came from it
+	loops   []*loop
+	events  []ssa.Instruction // those with a trace, in order
+	edges   map[edge][]edgeWait
 }
 
 type edge struct{ from, to *ssa.BasicBlock }
@@ -26,8 +28,8 @@ type edgeWait struct {
 	turns bound // of a collect
 }
 
-func newSchedule(f *frame) *schedule {
-	s := &schedule{frame: f, loops: loopsOf(f.fn), edges: map[edge][]edgeWait{}}
+func newSchedule(f *frame, visible value, inputs int) *schedule {
+	s := &schedule{frame: f, visible: visible, inputs: inputs, loops: loopsOf(f.fn), edges: map[edge][]edgeWait{}}
 	for _, b := range f.fn.Blocks {
 		for _, instr := range b.Instrs {
 			if f.traces[instr] != nil {
@@ -51,12 +53,12 @@ func (s *schedule) findEdgeWaits(instr ssa.Instruction) {
 			continue
 		}
 		for _, e := range closedEdges(instr) {
-			s.edges[e] = append(s.edges[e], edgeWait{wait: wait{drain, w.on}})
+			s.edges[e] = append(s.edges[e], edgeWait{wait: wait{kind: drain, on: w.on}})
 		}
 		if l := s.loopAround(instr.Block()); l != nil && l.alwaysRuns(instr.Block()) {
 			turns, exits := l.counted()
 			for _, e := range exits {
-				s.edges[e] = append(s.edges[e], edgeWait{wait{collect, w.on}, turns})
+				s.edges[e] = append(s.edges[e], edgeWait{wait{kind: collect, on: w.on}, turns})
 			}
 		}
 	}
@@ -78,10 +80,10 @@ func (s *schedule) findCaseWaits(choice *ssa.Select) {
 			continue
 		}
 		body := b.Succs[0]
-		s.edges[edge{b, body}] = append(s.edges[edge{b, body}], edgeWait{wait: wait{receive, channel}})
+		s.edges[edge{b, body}] = append(s.edges[edge{b, body}], edgeWait{wait: wait{kind: receive, on: channel}})
 		if component(condition(body), 1) {
 			closed := edge{body, body.Succs[1]}
-			s.edges[closed] = append(s.edges[closed], edgeWait{wait: wait{drain, channel}})
+			s.edges[closed] = append(s.edges[closed], edgeWait{wait: wait{kind: drain, on: channel}})
 		}
 	}
 }
@@ -150,6 +152,7 @@ func (s *schedule) signals() []signal {
 	for _, instr := range s.events {
 		for _, given := range s.traces[instr].signals {
 			after := following(instr, nil)
+			given.early = given.early || given.kind == adding
 			given.many = given.many || slices.ContainsFunc(after, func(next ssa.Instruction) bool { return s.gives(next, given.kind, given.on) })
 			given.late = given.late || s.followsWait(instr)
 			given.lingers = given.lingers || s.deferredPast(instr, s.followsPointers) ||
@@ -223,42 +226,45 @@ func (s *schedule) feedOf(instr ssa.Instruction, after []ssa.Instruction) (ref, 
 	return ref{}, false
 }
 
-// certainWaits returns the waits that lie on every path to a return.
-func (s *schedule) certainWaits() []wait {
+// certainWaits returns the waits that lie on every path to a return. If it catches panics, each is such a path.
+func (s *schedule) certainWaits(catches bool) []wait {
 	var candidates []wait
 	for _, instr := range s.events {
 		for _, w := range s.traces[instr].waits {
-			candidates = append(candidates, w)
+			candidates = append(candidates, wait{kind: w.kind, on: w.on})
 			if w.kind == receive {
-				candidates = append(candidates, wait{collect, w.on}, wait{drain, w.on})
+				candidates = append(candidates, wait{kind: collect, on: w.on}, wait{kind: drain, on: w.on})
 			}
 		}
 	}
 	var certain []wait
-	for _, w := range candidates {
-		if !slices.Contains(certain, w) && !s.returnsWithout(w, s.fn.Blocks[0], map[*ssa.BasicBlock]bool{}) {
-			certain = append(certain, w)
+	for i, w := range candidates {
+		if slices.Contains(candidates[:i], w) || s.leavesWithout(w, catches, s.fn.Blocks[0], map[*ssa.BasicBlock]bool{}) {
+			continue
 		}
+		w.fragile = s.leavesWithout(w, true, s.fn.Blocks[0], map[*ssa.BasicBlock]bool{})
+		certain = append(certain, w)
 	}
 	return certain
 }
 
-func (s *schedule) returnsWithout(w wait, b *ssa.BasicBlock, seen map[*ssa.BasicBlock]bool) bool {
+func (s *schedule) leavesWithout(w wait, panics bool, b *ssa.BasicBlock, seen map[*ssa.BasicBlock]bool) bool {
 	if seen[b] || !s.live[b.Index] {
 		return false
 	}
 	seen[b] = true
+	makes := func(other wait) bool { return other.kind == w.kind && other.on == w.on && !(panics && other.fragile) }
 	for _, instr := range b.Instrs {
-		if t := s.traces[instr]; t != nil && slices.Contains(t.waits, w) {
+		if t := s.traces[instr]; t != nil && slices.ContainsFunc(t.waits, makes) {
 			return false
 		}
-		if leaves(instr) {
+		if leaves(instr) || panics && s.mayPanic(instr, w.on.obj) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(b.Succs, func(next *ssa.BasicBlock) bool {
-		waits := slices.ContainsFunc(s.edges[edge{b, next}], func(e edgeWait) bool { return e.wait == w })
-		return !waits && s.returnsWithout(w, next, seen)
+		waits := slices.ContainsFunc(s.edges[edge{b, next}], func(e edgeWait) bool { return makes(e.wait) })
+		return !waits && s.leavesWithout(w, panics, next, seen)
 	})
 }
 

@@ -58,6 +58,8 @@ type summary struct {
 	result, thrown value
 	globals        value
 	sharedNumbers  numbers
+	edits          edits
+	pieces         []piece
 	trace          trace
 	tasks          []task // goroutines that may still run on return
 
@@ -145,8 +147,14 @@ func (f *frame) export(in *input) *summary {
 		roots[2] = append(roots[2], ref{obj: objID(i)})
 	}
 	visible := f.reach(roots...).localPart()
+	var pieces []piece
 	if f.mode == freshness {
-		f.checkHandouts(visible)
+		held := visible
+		for _, t := range f.tasks {
+			held = held.union(f.reach(t.values()...))
+		}
+		f.checkHandouts(held)
+		pieces = f.settlePieces(visible)
 	}
 	tasks, events := f.synchronise(visible, len(in.objects))
 	for _, t := range tasks {
@@ -162,7 +170,7 @@ func (f *frame) export(in *input) *summary {
 	translate := func(v value) value { return v.rewrite(renumber) }
 	s := &summary{
 		result: translate(f.result), thrown: translate(f.thrown),
-		globals: f.globals, sharedNumbers: f.sharedNumbers,
+		globals: f.globals, sharedNumbers: f.sharedNumbers, edits: f.edits,
 		trace: events.translated(func(v value) value {
 			return translate(v.filter(func(r ref) bool { return visible.has(ref{obj: r.obj}) }))
 		}),
@@ -173,7 +181,12 @@ func (f *frame) export(in *input) *summary {
 			o.contents = o.contents.filter(func(r ref) bool { return !in.objects[i].contents.has(r) })
 		}
 		o.contents = translate(o.contents)
+		o.plural = o.plural || o.syncs && f.remade(r.obj) != nil
 		s.objects = append(s.objects, o)
+	}
+	for _, p := range pieces {
+		p.callee, p.obj = renumber(ref{obj: p.callee}).obj, renumber(ref{obj: p.obj}).obj
+		s.pieces = append(s.pieces, p)
 	}
 	for _, t := range tasks {
 		s.tasks = append(s.tasks, t.translated(translate))
@@ -183,11 +196,15 @@ func (f *frame) export(in *input) *summary {
 
 // size counts the facts in s, to tell when a recursion has stopped adding any.
 func (s *summary) size() (n [6]int) {
-	n[0] = len(s.result) + len(s.thrown) + len(s.globals) + len(s.trace.used)
+	n[0] = len(s.result) + len(s.thrown) + len(s.globals) + len(s.trace.used) + len(s.edits) + len(s.pieces)
+	n[0] += len(s.trace.stranded) + count(s.trace.exits)
 	for _, o := range s.objects {
-		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.concurrent)
+		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.concurrent) + count(o.plural)
 	}
 	n[1], n[2], n[3] = int(s.sharedNumbers), len(s.trace.waits), len(s.tasks)
+	for _, w := range s.trace.waits {
+		n[2] += count(!w.fragile) << 16
+	}
 	for _, sig := range s.trace.signals {
 		n[4] += 1 + count(sig.early) + count(sig.many) + count(sig.late) + count(sig.lingers)
 	}
@@ -208,7 +225,11 @@ func count(b bool) int {
 func (f *frame) apply(c *call, s *summary, in *input) value {
 	f.spend(4 + len(s.objects))
 	for _, o := range s.objects[min(len(in.members), len(s.objects)):] {
-		in.members = append(in.members, []objID{f.place(c.site, o)})
+		id := f.place(c.site, o)
+		if o.syncs && (f.disordered || slices.ContainsFunc(in.members, func(ids []objID) bool { return ids[0] == id })) {
+			f.pluralise(pointerTo(id))
+		}
+		in.members = append(in.members, []objID{id})
 	}
 	translate := func(v value) value {
 		var out []ref
@@ -228,8 +249,14 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 		added := translate(effect.contents)
 		for _, id := range in.members[i] {
 			f.add(id, added)
+			if effect.plural {
+				f.pluralise(pointerTo(id))
+			}
 			o := &f.objects[id]
 			o.stale, o.concurrent = o.stale || effect.stale, o.concurrent || effect.concurrent
+			if f.mode == freshness && effect.written != nil {
+				f.noteWrite(pointerTo(id).filter(func(r ref) bool { return !f.lasts(r) }), 0, c.site)
+			}
 			if o.written == nil {
 				o.written = f.through(effect.written, c.site)
 			}
@@ -240,6 +267,16 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 	}
 	f.globals = f.globals.union(translate(s.globals))
 	f.sharedNumbers |= s.sharedNumbers
+	f.edits = f.edits.with(s.edits...)
+	for _, p := range s.pieces {
+		for _, callee := range translate(pointerTo(p.callee)) {
+			for _, r := range translate(pointerTo(p.obj)) {
+				lent := lentPiece{p, c.site, f.disordered}
+				lent.callee, lent.obj = callee.obj, r.obj
+				f.lent = append(f.lent, lent)
+			}
+		}
+	}
 	f.grow(&f.thrown, translate(s.thrown))
 	c.trace.include(s.trace.translated(translate))
 	for _, t := range s.tasks {

@@ -13,7 +13,11 @@ const (
 // numbers is a set of basic kinds, one bit each.
 type numbers uint32
 
-const anyNumber = ^numbers(0)
+const (
+	anyNumber = ^numbers(0)
+	// byMethods is no kind, but says that methods which are not read were called on shared interface values.
+	byMethods numbers = 1 << 31
+)
 
 // numbersIn returns the kinds of element that a store of type t could change.
 func numbersIn(t types.Type) numbers {
@@ -127,21 +131,41 @@ func open(t types.Type) bool {
 	return false
 }
 
-// holdsCode reports whether a value of type t can lead to a func or an interface.
-func holdsCode(t types.Type, seen map[types.Type]bool) bool {
-	if seen[t] {
-		return false
+// leadsTo reports whether a value of type t can have, at any depth, a field or an element of some kind.
+func leadsTo(t types.Type, kind func(types.Type) bool) bool {
+	seen := map[types.Type]bool{t: true}
+	for queue := []types.Type{t}; len(queue) > 0; queue = queue[1:] {
+		for _, part := range partsOf(queue[0]) {
+			if kind(part) {
+				return true
+			}
+			if !seen[part] {
+				seen[part], queue = true, append(queue, part)
+			}
+		}
 	}
-	seen[t] = true
+	return false
+}
+
+// partsOf returns the types of the fields, keys or elements of t, or of what it points to.
+func partsOf(t types.Type) (parts []types.Type) {
 	switch u := t.Underlying().(type) {
-	case *types.Signature, *types.Interface:
-		return true
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(u.Fields()), func(v *types.Var) bool { return holdsCode(v.Type(), seen) })
+		for v := range u.Fields() {
+			parts = append(parts, v.Type())
+		}
 	case *types.Map:
-		return holdsCode(u.Key(), seen) || holdsCode(u.Elem(), seen)
+		return []types.Type{u.Key(), u.Elem()}
+	case interface{ Elem() types.Type }:
+		return []types.Type{u.Elem()}
 	}
-	return holdsCode(elemOf(t), seen)
+	return parts
+}
+
+// isCode reports whether t is a func or an interface.
+func isCode(t types.Type) bool {
+	_, isFunc := t.Underlying().(*types.Signature)
+	return isFunc || types.IsInterface(t)
 }
 
 // inputsOf returns the receiver, if there is one, and the parameters.

@@ -139,6 +139,9 @@ func (v value) offset(p path) value {
 // smeared forgets the layout of v.
 func (v value) smeared() value { return v.rewrite(func(r ref) ref { r.at = 0; return r }) }
 
+// objects returns a pointer to each object that v points into.
+func (v value) objects() value { return v.rewrite(func(r ref) ref { return ref{obj: r.obj} }) }
+
 func (v value) sharedPart() value { return v.filter(func(r ref) bool { return r.obj.shared() }) }
 
 func (v value) localPart() value { return v.filter(func(r ref) bool { return !r.obj.shared() }) }

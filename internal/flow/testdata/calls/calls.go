@@ -306,3 +306,40 @@ func (b *Buffer[T]) Fill(x []T, n int) { b.data = x }
 
 // want x:kept
 func GenericImplementation(f interface{ Fill([]int32, int) }, x []int32) { f.Fill(x, 0) }
+
+// Python can assign to these. Each has a harmless candidate in Go, and a signature of its own.
+type (
+	Trainer struct {
+		Transform func(x []float64, tag int8)
+		settings
+		private func(x []float64, tag int16)
+	}
+	settings struct{ Promoted func(x []float64, tag int32) }
+	Options  struct {
+		Rows func(rows [][]float64, names []string)
+	}
+)
+
+var Preprocess = func(x []float64, tag int64) {}
+
+var harmless = []any{func([]float64, int8) {}, func([]float64, int16) {}, func([]float64, int32) {}, func([][]float64, []string) {}}
+
+// want x:written
+func (t *Trainer) ExportedField(x []float64) { t.Transform(x, 0) }
+
+// want x:written
+func (t *Trainer) PromotedField(x []float64) { t.Promoted(x, 0) }
+
+func (t *Trainer) OutOfPythonsReach(x []float64) { t.private(x, 0) }
+
+// want rows:written names:written
+func WithOptions(o Options, rows [][]float64, names []string) { o.Rows(rows, names) }
+
+// want x:written
+func PackageVariable(x []float64) { Preprocess(x, 0) }
+
+// want x:kept,written
+func CallableGetsItFromVariable(f func([]float64) bool, x []float64) {
+	saved = x
+	f(saved)
+}

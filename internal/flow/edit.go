@@ -1,0 +1,94 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Shared memory has no identity, so writes to it are told apart by type.
+
+// An edit is a kind of write to shared memory: to elements of one types.BasicKind, or as below.
+type edit int
+
+const (
+	anyBuffer edit = 32 + iota // comes with every write to a slice or a map
+	anyEdit                    // stands for all the others
+	firstType                  // plus a typeID: to such a map, struct, or element that is not a number
+)
+
+func (p *Program) editOf(t types.Type) edit {
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		return p.editOf(u.Elem())
+	case *types.Basic:
+		return edit(u.Kind())
+	}
+	return firstType + edit(p.typeID(t.Underlying()))
+}
+
+// contentsEdit returns the edit that changes what a slice, map or pointer of type t refers to.
+func (p *Program) contentsEdit(t types.Type) edit {
+	if _, isMap := t.Underlying().(*types.Map); isMap {
+		return p.editOf(t)
+	}
+	return p.editOf(elemOf(t))
+}
+
+// edits is a sorted set that is never changed in place.
+type edits []edit
+
+func (e edits) with(more ...edit) edits {
+	if !slices.ContainsFunc(more, func(m edit) bool { return !slices.Contains(e, m) }) {
+		return e
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(e, more))))
+}
+
+// noteWrite records that site writes numbers of the kinds n, or anything else, to the memory at addr.
+func (f *frame) noteWrite(addr value, n numbers, site ssa.Instruction) {
+	if f.mode == freshness {
+		if f.writes == nil {
+			f.writes = map[ssa.Instruction]value{}
+		}
+		f.writes[site] = f.writes[site].union(addr.localPart().objects())
+	}
+	if f.mode == variables || !slices.ContainsFunc(addr, f.lasts) {
+		return
+	}
+	switch in := site.(type) {
+	case *ssa.Store:
+		f.noteStore(in.Addr)
+	case *ssa.MapUpdate:
+		f.edits = f.edits.with(anyBuffer, f.editOf(in.Map.Type()))
+	default:
+		if builtinName(site) != "" {
+			f.edits = f.edits.with(anyBuffer, f.contentsEdit(site.(ssa.CallInstruction).Common().Args[0].Type()))
+		} else if n == anyNumber {
+			f.edits = f.edits.with(anyEdit)
+		}
+		for kind := range anyBuffer {
+			if n&(1<<kind) != 0 {
+				f.edits = f.edits.with(anyBuffer, kind)
+			}
+		}
+	}
+}
+
+// noteStore records a store to shared memory as an edit of each struct and slice that addr lies in.
+func (f *frame) noteStore(addr ssa.Value) {
+	_, isField := addr.(*ssa.FieldAddr)
+	if _, isStruct := elemOf(addr.Type()).Underlying().(*types.Struct); isStruct || !isField {
+		f.edits = f.edits.with(f.contentsEdit(addr.Type()))
+	}
+	switch in := addr.(type) {
+	case *ssa.FieldAddr:
+		f.noteStore(in.X)
+	case *ssa.IndexAddr:
+		f.edits = f.edits.with(anyBuffer)
+		if _, inArray := in.X.Type().Underlying().(*types.Pointer); inArray {
+			f.noteStore(in.X)
+		}
+	}
+}
