@@ -5,7 +5,7 @@ import "strconv"
 // A DeviceType is the kind of memory that a tensor lives in.
 type DeviceType int32
 
-// The device types of DLPack 1.3.
+// The device types of DLPack 1.4.
 const (
 	CPU         DeviceType = 1
 	CUDA        DeviceType = 2
@@ -23,12 +23,16 @@ const (
 	Hexagon     DeviceType = 16
 	MAIA        DeviceType = 17
 	Trainium    DeviceType = 18
+	TPU         DeviceType = 19
+	TPUHost     DeviceType = 20
+	Ascend      DeviceType = 21
 )
 
 var deviceNames = [...]string{
 	CPU: "cpu", CUDA: "cuda", CUDAHost: "cuda_host", OpenCL: "opencl", Vulkan: "vulkan", Metal: "metal",
 	VPI: "vpi", ROCm: "rocm", ROCmHost: "rocm_host", ExtDev: "ext_dev", CUDAManaged: "cuda_managed",
 	OneAPI: "oneapi", WebGPU: "webgpu", Hexagon: "hexagon", MAIA: "maia", Trainium: "trainium",
+	TPU: "tpu", TPUHost: "tpu_host", Ascend: "ascend",
 }
 
 // String returns a name such as "cuda", or "device99" for a type that this package does not know.

@@ -10,7 +10,7 @@ import (
 // A TypeCode is the family of a [DType].
 type TypeCode uint8
 
-// The type codes of DLPack 1.3.
+// The type codes of DLPack 1.4.
 const (
 	Int TypeCode = iota
 	Uint
@@ -30,6 +30,7 @@ const (
 	Float6E2M3FN
 	Float6E3M2FN
 	Float4E2M1FN
+	BComplex // a pair of bfloats
 )
 
 // families gives each code's name, and the width that the name implies if it implies one.
@@ -55,6 +56,7 @@ var families = [...]struct {
 	Float6E2M3FN:      {"float6_e2m3fn", 6},
 	Float6E3M2FN:      {"float6_e3m2fn", 6},
 	Float4E2M1FN:      {"float4_e2m1fn", 4},
+	BComplex:          {"bcomplex", 0},
 }
 
 // A DType is the type of one element: Lanes values of Bits bits each, in native byte order.

@@ -10,7 +10,8 @@ from dlpeer import UNMAPPED, Producer, peek
 import dlpackgo
 
 ADDRESSES = [d.CUDA, d.ROCM, d.CUDA_MANAGED, d.ONEAPI]
-HANDLES = [d.OPENCL, d.VULKAN, d.METAL, d.VPI, d.EXTENSION, d.WEBGPU, d.HEXAGON, d.MAIA, d.TRAINIUM, 99]
+HANDLES = [d.OPENCL, d.VULKAN, d.METAL, d.VPI, d.EXTENSION, d.WEBGPU, d.HEXAGON, d.MAIA, d.TRAINIUM]
+HANDLES += [d.TPU, d.TPU_HOST, d.ASCEND, 99]
 
 
 @pytest.mark.parametrize("device", ADDRESSES + HANDLES)
