@@ -16,6 +16,13 @@ type Copier interface {
 	Copy(src *Tensor, to Device) (*Tensor, error)
 }
 
+// A Holder is a [Backend] that can tell when queued work has finished.
+type Holder interface {
+	// Hold retains the tensors, and closes its handles once the work now queued on s has finished.
+	// It should not wait for that work.
+	Hold(dev Device, s Stream, tensors ...*Tensor) error
+}
+
 var backends sync.Map // DeviceType to Backend
 
 // RegisterBackend makes b the back end for a type of device, in place of any other. A nil b leaves
@@ -47,4 +54,26 @@ func Order(dev Device, from, to Stream) error {
 	}
 	return errorf(ErrStream, "the tensor on %v is ready on stream %v, and no back end is registered to "+
 		"make it safe on stream %v; use the same stream, or pass stream=-1 and synchronise yourself", dev, from, to)
+}
+
+// Hold keeps the tensors' memory alive until the work now queued on the stream s has finished, so that
+// they may be closed at once. Otherwise its owner could reuse it under a kernel that has yet to run.
+// The arguments of a bound function are held in this way when it returns.
+//
+// [NoSync] stands for the default stream. Hold does nothing for host memory,
+// or if the device's back end is not a [Holder].
+func Hold(dev Device, s Stream, tensors ...*Tensor) error {
+	holder, ok := backendFor(dev.Type).(Holder)
+	if !ok || dev.IsHost() {
+		return nil
+	}
+	for _, t := range tensors {
+		if t.Closed() {
+			return t.closedError()
+		}
+	}
+	if s == NoSync {
+		s = Stream{}
+	}
+	return holder.Hold(dev, s.canonical(dev), tensors...)
 }

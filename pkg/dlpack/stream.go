@@ -23,6 +23,9 @@ const cudaLegacy = 1
 
 // StreamHandle returns the stream with a native handle, such as a cudaStream_t. A null handle is
 // the default stream.
+//
+// The handle is only borrowed, and nothing can tell that it has been destroyed. The stream must live
+// as long as any tensor that is ready on it may be exported, copied or passed to a function.
 func StreamHandle(h uintptr) Stream { return Stream{handle: h} }
 
 // StreamObject returns the stream that a back end knows as v. It panics unless v is comparable.

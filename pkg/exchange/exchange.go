@@ -10,6 +10,7 @@ package exchange
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,13 +51,18 @@ func ImportOn(object *capsule.Object, stream dlpack.Stream) (*dlpack.Tensor, err
 
 // Borrow calls use with the tensor in object, which is closed when use returns. Through a table this
 // allocates nothing in the producer, but carries no flags: the tensor is read-only unless it is torch's.
-// To keep a tensor, [Import] it.
-func Borrow(object *capsule.Object, use func(*dlpack.Tensor) error) error {
+// To keep a tensor, [Import] it. Work that use queues on the tensor's Stream is covered by [dlpack.Hold].
+func Borrow(object *capsule.Object, use func(*dlpack.Tensor) error) (err error) {
 	t, err := take(C.dlg_job_borrow, object, dlpack.Stream{})
 	if err != nil {
 		return err
 	}
 	defer t.Close()
+	if !t.Device().IsHost() {
+		held := t.Retain()
+		defer held.Close()
+		defer func() { err = cmp.Or(err, dlpack.Hold(held.Device(), held.Stream(), held)) }()
+	}
 	return use(t)
 }
 

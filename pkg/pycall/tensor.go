@@ -124,5 +124,26 @@ func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stre
 		r.streams = map[dlpack.Device]dlpack.Stream{}
 	}
 	r.streams[device] = work
+	c.afterwards(func() { c.holdArguments(device, work) })
 	return work
+}
+
+// holdArguments keeps the call's tensors of a device until its stream has passed the work that the
+// function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
+func (c *Call) holdArguments(device dlpack.Device, work dlpack.Stream) {
+	var held []*dlpack.Tensor
+	for i := range c.fn.Params {
+		c.arg(i).eachTensor(func(r *core.Record) bool {
+			if r.Tensor.Device != device || r.Owner.Kind != core.OwnerCore {
+				return true
+			}
+			// An argument that cannot be opened was refused before the function ran.
+			if t, err := r.Open(); err == nil {
+				Closing(c, t)
+				held = append(held, t)
+			}
+			return true
+		})
+	}
+	c.must(dlpack.Hold(device, work, held...))
 }

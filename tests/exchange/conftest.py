@@ -1,5 +1,6 @@
 """The C peer, the stand-in CUDA driver, and a leak check around every test."""
 
+import contextlib
 import ctypes
 import gc
 import os
@@ -89,7 +90,8 @@ def driver_library(tmp_path_factory):
 def driver(driver_library, tmp_path, monkeypatch):
     """Select the stand-in driver. Calling the fixture returns the driver's calls since the last time.
 
-    Calls that only set up and enter a context are left out, unless contexts is true.
+    Calls that only set up and enter a context are left out, unless contexts is true. So are those about
+    graph captures. The function's scene is the stand-in's: see driver.c.
     """
     log = tmp_path / "driver.log"
     log.touch()
@@ -99,7 +101,20 @@ def driver(driver_library, tmp_path, monkeypatch):
     def calls(contexts=False):
         lines = log.read_text().replace("_v2", "").splitlines()
         log.write_text("")
-        hidden = ("cuInit", "cuDevice") if contexts else ("cuInit", "cuDevice", "cuCtxPush", "cuCtxPop")
+        hidden = ("cuInit", "cuDevice", "cuStreamIsCapturing", "cuThreadExchangeStreamCaptureMode")
+        hidden += () if contexts else ("cuCtxPush", "cuCtxPop")
         return [line for line in lines if not line.startswith(hidden)]
 
+    @contextlib.contextmanager
+    def scene(*names):
+        paths = [Path(f"{log}.{name}") for name in names]
+        for path in paths:
+            path.touch()
+        try:
+            yield
+        finally:
+            for path in paths:
+                path.unlink()
+
+    calls.scene = scene
     return calls

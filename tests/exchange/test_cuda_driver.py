@@ -22,6 +22,16 @@ def wait(stream, after):
     ]
 
 
+def hold(stream):
+    """The calls that hold tensors for a stream that has already passed them."""
+    return [
+        "cuEventCreate flags=2",
+        f"cuEventRecord stream={stream}",
+        f"cuEventQuery after={stream}",
+        "cuEventDestroy",
+    ]
+
+
 def interface(**changes):
     fields = {"version": 3, "shape": (2, 3), "typestr": "<f4", "data": (0, False)}
     return SimpleNamespace(__cuda_array_interface__=fields | changes)
@@ -219,17 +229,27 @@ def test_the_example_launches_on_the_frameworks_current_stream(gokernel, driver,
     framework, peer.stream = with_table(), 112
     x, y = (framework((300,), device=(CUDA, 0), data=UNMAPPED + offset) for offset in (0, 4096))
     gokernel.axpy(2, x, y)
-    assert without_loading(driver()) == [launch(2, x.data, y.data, 300, 112)]
+    assert without_loading(driver()) == [launch(2, x.data, y.data, 300, 112), *hold(112) * 2]
 
     gokernel.axpy(2, gokernel.runtime.from_dlpack(x, stream=128), y)
-    assert driver() == [*wait(112, 128), launch(2, x.data, y.data, 300, 112), *wait(128, 112)]
+    assert driver() == [
+        *wait(112, 128),
+        launch(2, x.data, y.data, 300, 112),
+        *hold(112),
+        *wait(128, 112),
+        *hold(112),
+    ]
 
 
 def test_the_example_returns_go_memory_to_the_framework(gokernel, driver, peer):
     x, peer.stream = with_table()((3,), device=(CUDA, 0), data=UNMAPPED), 112
     managed = dlpeer.Versioned.from_address(gokernel.scaled(0.5, x))
     fill = ["cuMemAlloc bytes=12", "cuMemsetD8Async bytes=12 stream=112"]
-    assert without_loading(driver()) == [*fill, launch(0.5, UNMAPPED, managed.tensor.data, 3, 112)]
+    assert without_loading(driver()) == [
+        *fill,
+        launch(0.5, UNMAPPED, managed.tensor.data, 3, 112),
+        *hold(112) * 2,
+    ]
     dlpeer.delete(managed)
     assert driver() == ["cuCtxSynchronize", "cuMemFree"]
 

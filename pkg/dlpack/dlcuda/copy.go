@@ -21,8 +21,9 @@ func (backend) Copy(src *dlpack.Tensor, to dlpack.Device) (*dlpack.Tensor, error
 		return nil, failure(dlpack.ErrDevice, "the CUDA back end cannot copy from %v to %v", from, to)
 	}
 	stream := src.Stream()
-	if stream == dlpack.NoSync {
-		if err := onDevice(from.ID, synchronizeDevice); err != nil {
+	// The stream of managed memory may be any device's.
+	if stream == dlpack.NoSync || from.Type == dlpack.CUDAManaged {
+		if err := wait(from, stream); err != nil {
 			return nil, err
 		}
 		stream = dlpack.Stream{}

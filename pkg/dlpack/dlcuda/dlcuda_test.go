@@ -33,6 +33,10 @@ func ordering(from, to int) []string {
 		fmt.Sprint("cuStreamWaitEvent stream=", to, " after=", from), "cuEventDestroy_v2")
 }
 
+func freeing(device string) []string {
+	return on(device, "cuStreamIsCapturing stream=1", "cuCtxSynchronize", "cuMemFree_v2")
+}
+
 func TestMakeZeroesAndFreesAfterAllWork(t *testing.T) {
 	calls := start(t)
 	tensor := must(dlcuda.Make(1, float32Type, side, 2, 3))
@@ -46,7 +50,7 @@ func TestMakeZeroesAndFreesAfterAllWork(t *testing.T) {
 	tensor.Close()
 	assert.Empty(t, calls())
 	dlpack.Discard(managed)
-	assert.Equal(t, on("1", "cuCtxSynchronize", "cuMemFree_v2"), calls())
+	assert.Equal(t, freeing("1"), calls())
 }
 
 func TestEmptyTensorsTouchNoMemory(t *testing.T) {
@@ -80,7 +84,7 @@ func TestFailuresCleanUp(t *testing.T) {
 	_, err := dlcuda.Make(0, float32Type, side)
 	assert.ErrorIs(t, err, dlpack.ErrDevice)
 	assert.Equal(t, slices.Concat(on("0", "cuMemAlloc_v2 bytes=4", "cuMemsetD8Async bytes=4 stream=100"),
-		on("0", "cuCtxSynchronize", "cuMemFree_v2")), calls())
+		freeing("0")), calls())
 
 	t.Setenv("DLPACKGO_TEST_DRIVER_FAIL", "cuEventRecord")
 	assert.ErrorContains(t, dlpack.Order(cuda0, side, dlpack.Stream{}), "cuEventRecord failed")
@@ -90,7 +94,11 @@ func TestFailuresCleanUp(t *testing.T) {
 	calls()
 	t.Setenv("DLPACKGO_TEST_DRIVER_FAIL", "cuCtxSynchronize")
 	tensor.Close()
-	assert.Equal(t, on("0", "cuCtxSynchronize"), calls(), "memory that may be in use is not freed")
+	assert.Equal(t, on("0", "cuStreamIsCapturing stream=1", "cuCtxSynchronize"), calls(),
+		"memory that may be in use is not freed")
+	t.Setenv("DLPACKGO_TEST_DRIVER_FAIL", "")
+	require.NoError(t, dlcuda.Synchronize(0, side))
+	assert.Equal(t, slices.Concat(on("0", "cuStreamSynchronize stream=100"), freeing("0")), calls())
 }
 
 func TestOrder(t *testing.T) {
@@ -110,7 +118,12 @@ func TestOrder(t *testing.T) {
 	} {
 		for _, dev := range []dlpack.Device{cuda0, {Type: dlpack.CUDAManaged}} {
 			require.NoError(t, dlpack.Order(dev, c.from, c.to))
-			assert.Equal(t, c.want, calls(), "from %v to %v", c.from, c.to)
+			got := calls()
+			if dev != cuda0 && len(got) > 0 {
+				assert.Contains(t, got[0], "Get", "managed memory's context is asked for")
+				got = got[1:]
+			}
+			assert.Equal(t, c.want, got, "from %v to %v", c.from, c.to)
 		}
 	}
 	assert.ErrorIs(t, dlpack.Order(cuda0, side, dlpack.StreamObject("queue")), dlpack.ErrStream)

@@ -27,14 +27,17 @@ import (
 
 // Values from the driver's header.
 const (
-	errorOutOfMemory   = 2
-	errorInvalidHandle = 400
+	errorOutOfMemory     = 2
+	errorInvalidHandle   = 400
+	errorNotReady        = 600
+	errorCaptureImplicit = 906
 
 	memoryTypeHost   = 1
 	memoryTypeDevice = 2
 
 	memAttachGlobal    = 1
 	eventDisableTiming = 2
+	captureModeRelaxed = 2
 
 	streamLegacy    = 1
 	streamPerThread = 2
@@ -87,13 +90,41 @@ func primaryContext(id int32) (C.cu_ref, error) {
 	return context, nil
 }
 
-// onDevice runs f with a device's primary context current. That is a property of the thread, so the
-// goroutine must not move meanwhile.
-func onDevice(id int32, f func() error) (err error) {
+// contextFor returns the context in which to work on some streams for memory on dev.
+//
+// Managed memory has id 0 on every device. So its context is that of the first stream with a handle,
+// and for default streams the one that the calling thread uses.
+func contextFor(dev dlpack.Device, streams ...C.cu_ref) (context C.cu_ref, err error) {
+	if dev.Type != dlpack.CUDAManaged {
+		return primaryContext(dev.ID)
+	}
+	if err := Available(); err != nil {
+		return 0, err
+	}
+	for _, stream := range streams {
+		if stream > streamPerThread {
+			err := check("cuStreamGetCtx", C.dlpack_cuStreamGetCtx(stream, &context))
+			return context, err
+		}
+	}
+	if C.dlpack_cuCtxGetCurrent(&context) == 0 && context != 0 {
+		return context, nil
+	}
+	return primaryContext(dev.ID)
+}
+
+// onDevice runs f with a device's primary context current.
+func onDevice(id int32, f func() error) error {
 	context, err := primaryContext(id)
 	if err != nil {
 		return err
 	}
+	return inContext(context, f)
+}
+
+// inContext runs f with a context current. That is a property of the thread, so the goroutine must
+// not move meanwhile.
+func inContext(context C.cu_ref, f func() error) (err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := check("cuCtxPushCurrent", C.dlpack_cuCtxPushCurrent_v2(context)); err != nil {

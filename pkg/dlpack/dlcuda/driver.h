@@ -18,11 +18,16 @@ typedef uintptr_t cu_ref;
     X(cuDevicePrimaryCtxRetain, (cu_ref *context, int device), (context, device)) \
     X(cuCtxPushCurrent_v2, (cu_ref context), (context)) \
     X(cuCtxPopCurrent_v2, (cu_ref *context), (context)) \
+    X(cuCtxGetCurrent, (cu_ref *context), (context)) \
+    X(cuThreadExchangeStreamCaptureMode, (int *mode), (mode)) \
+    X(cuStreamIsCapturing, (cu_ref stream, int *status), (stream, status)) \
+    X(cuStreamGetCtx, (cu_ref stream, cu_ref *context), (stream, context)) \
     X(cuCtxSynchronize, (void), ()) \
     X(cuStreamSynchronize, (cu_ref stream), (stream)) \
     X(cuStreamWaitEvent, (cu_ref stream, cu_ref event, unsigned flags), (stream, event, flags)) \
     X(cuEventCreate, (cu_ref *event, unsigned flags), (event, flags)) \
     X(cuEventRecord, (cu_ref event, cu_ref stream), (event, stream)) \
+    X(cuEventQuery, (cu_ref event), (event)) \
     X(cuEventDestroy_v2, (cu_ref event), (event)) \
     X(cuMemAlloc_v2, (cu_ref *address, size_t n), (address, n)) \
     X(cuMemAllocManaged, (cu_ref *address, size_t n, unsigned flags), (address, n, flags)) \

@@ -110,7 +110,7 @@ const maxArgs = 512
 // Each argument is a bool, an integer, a float or a *dlpack.Tensor on the module's device, which
 // passes the address of its first element. Nothing checks them against the kernel's parameters. A
 // tensor that is ready on another stream is ordered both before and after the launch, so its Stream
-// stays true.
+// stays true. A tensor may be closed at once: its memory is held until the kernel has run.
 func (k *Kernel) Launch(cfg Config, args ...any) error {
 	stream, err := nativeStream(cfg.Stream)
 	if err != nil {
@@ -145,6 +145,10 @@ func (k *Kernel) Launch(cfg Config, args ...any) error {
 		return check("cuLaunchKernel", C.dlpack_launch(k.handle, &dims[0], C.uint(cfg.SharedBytes), stream,
 			unsafe.SliceData(words), C.size_t(len(words))))
 	})
+	if err != nil {
+		return err
+	}
+	err = dlpack.Hold(k.module.device, cfg.Stream, tensors...)
 	for _, t := range tensors {
 		if err == nil {
 			err = dlpack.Order(t.Device(), cfg.Stream, t.Stream())

@@ -14,7 +14,8 @@ import (
 // Make returns a row-major tensor of device memory, which is zeroed on stream and ready there.
 //
 // The tensor must be closed. Releasing its memory first waits for all work on the device, because a
-// consumer may have queued some on a stream that it never told us of.
+// consumer may have queued some on a stream that it never told us of. If a graph capture
+// forbids that wait, the memory is freed by the next allocation, release or [Synchronize] on the device.
 func Make(device int, dt dlpack.DType, stream dlpack.Stream, shape ...int) (*dlpack.Tensor, error) {
 	dev, err := cudaDevice(device)
 	if err != nil {
@@ -36,8 +37,13 @@ func allocate(l dlpack.Layout, stream dlpack.Stream, fill func(to C.cu_ref, n C.
 	if err != nil {
 		return nil, err
 	}
+	device := l.Device.ID
+	if l.Device.Type == dlpack.CUDAManaged {
+		l.Device.ID = 0 // as DLPack says, whichever device allocates it
+	}
+	freeDropped(device)
 	var address C.cu_ref
-	err = onDevice(l.Device.ID, func() (err error) {
+	err = onDevice(device, func() (err error) {
 		switch {
 		case n == 0:
 			return nil
@@ -50,31 +56,19 @@ func allocate(l dlpack.Layout, stream dlpack.Stream, fill func(to C.cu_ref, n C.
 			address = 0
 			return fmt.Errorf("cannot allocate %d bytes on %v: %w", n, l.Device, err)
 		}
+		noteAllocation(address)
 		return fill(address, C.size_t(n))
 	})
 	if err != nil {
-		free(l.Device.ID, address)
+		free(device, address)
 		return nil, err
 	}
-	t, err := dlpack.Wrap(uintptr(address), n, l, func() { free(l.Device.ID, address) })
+	t, err := dlpack.Wrap(uintptr(address), n, l, func() { free(device, address) })
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
 	return t.WithStream(stream), nil
-}
-
-// free has nobody to report to. If the wait fails, leaking is the safe course.
-func free(device int32, address C.cu_ref) {
-	if address == 0 {
-		return
-	}
-	_ = onDevice(device, func() error {
-		if err := synchronizeDevice(); err != nil {
-			return err
-		}
-		return check("cuMemFree", C.dlpack_cuMemFree_v2(address))
-	})
 }
 
 // bytesOf validates a row-major layout and returns the memory that it needs.
@@ -108,8 +102,8 @@ func extentOf(l dlpack.Layout) (dlpack.Extent, error) {
 }
 
 // DeviceOf returns the device whose memory holds the address ptr: [dlpack.CUDA],
-// [dlpack.CUDAManaged] or [dlpack.CUDAHost]. An address that the driver does not know, such as the
-// null address of an empty array, is a [dlpack.ErrDevice].
+// [dlpack.CUDAManaged] or [dlpack.CUDAHost], the last two with id 0. An address that the driver does
+// not know, such as the null address of an empty array, is a [dlpack.ErrDevice].
 func DeviceOf(ptr uintptr) (dlpack.Device, error) {
 	if err := Available(); err != nil {
 		return dlpack.Device{}, err
@@ -121,7 +115,7 @@ func DeviceOf(ptr uintptr) (dlpack.Device, error) {
 	case err != nil:
 		return dlpack.Device{}, err
 	case managed != 0:
-		return dlpack.Device{Type: dlpack.CUDAManaged, ID: int32(max(ordinal, 0))}, nil
+		return dlpack.Device{Type: dlpack.CUDAManaged}, nil
 	case memoryType == memoryTypeDevice:
 		return dlpack.Device{Type: dlpack.CUDA, ID: int32(ordinal)}, nil
 	case memoryType == memoryTypeHost:

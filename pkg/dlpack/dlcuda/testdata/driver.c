@@ -7,6 +7,13 @@
 // DLPACKGO_TEST_DRIVER_LOG names a file that gets a line for each call: its exported name, then key=value
 // pairs. DLPACKGO_TEST_DRIVER_FAIL names a call that fails. Both are read at every call.
 //
+// Files beside the log set the scene, and may come and go while other threads call. While LOG.busy.N exists,
+// events on stream N are not ready. While LOG.capture.N does, N is capturing, and with LOG.capture.blocking
+// it is a stream that waits for the legacy one. LOG.capture must exist too; a call that a capture forbids
+// fails, and logs "capture invalidated".
+//
+// Streams from 1000 up belong to the second device only.
+//
 // Kernels do not run: a launch logs its arguments, at the sizes that the PTX declares.
 #include <inttypes.h>
 #include <pthread.h>
@@ -15,11 +22,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef WITH_CUDA_HEADER
 #include <cuda.h> // has the compiler check each definition below against NVIDIA's declaration
 #else
-typedef int CUresult, CUdevice, CUpointer_attribute, CUjit_option;
+typedef int CUresult, CUdevice, CUpointer_attribute, CUjit_option, CUstreamCaptureMode, CUstreamCaptureStatus;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
@@ -34,8 +42,15 @@ enum {
     CUDA_ERROR_INVALID_DEVICE = 101,
     CUDA_ERROR_INVALID_CONTEXT = 201,
     CUDA_ERROR_INVALID_PTX = 218,
+    CUDA_ERROR_INVALID_HANDLE = 400,
     CUDA_ERROR_NOT_FOUND = 500,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900,
+    CUDA_ERROR_STREAM_CAPTURE_IMPLICIT = 906,
     CUDA_ERROR_UNKNOWN = 999,
+    CU_STREAM_CAPTURE_STATUS_NONE = 0,
+    CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_MEMORYTYPE_DEVICE = 2,
     CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
@@ -44,6 +59,12 @@ enum {
 };
 #endif
 
+_Static_assert(CUDA_ERROR_NOT_READY == 600 && CUDA_ERROR_STREAM_CAPTURE_IMPLICIT == 906 &&
+                   CU_STREAM_CAPTURE_STATUS_NONE == 0 && CU_STREAM_CAPTURE_MODE_RELAXED == 2 &&
+                   sizeof(CUstreamCaptureMode) == sizeof(int) && sizeof(CUstreamCaptureStatus) == sizeof(int),
+               "driver.go has these values");
+
+enum { LEGACY_STREAM = 1, SECOND_DEVICE_STREAMS = 1000 };
 enum { DEVICES = 2, MAX_DEPTH = 8, MAX_ALLOCATION = 1 << 30, UNINITIALISED = 0xaa };
 
 struct CUctx_st {
@@ -61,6 +82,7 @@ typedef struct allocation {
 static struct CUctx_st contexts[DEVICES] = {{0}, {1}};
 static _Thread_local CUcontext stack[MAX_DEPTH];
 static _Thread_local int depth;
+static _Thread_local CUstreamCaptureMode capture_mode;
 static _Atomic bool initialised;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation *allocations;
@@ -99,6 +121,22 @@ static uintptr_t id(CUstream stream) {
     return (uintptr_t)stream;
 }
 
+// Reports whether the file with a suffix exists beside the log.
+static bool scene(const char *format, ...) {
+    const char *log = getenv("DLPACKGO_TEST_DRIVER_LOG");
+    char suffix[64], path[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(suffix, sizeof suffix, format, args);
+    va_end(args);
+    return log != NULL && snprintf(path, sizeof path, "%s.%s", log, suffix) > 0 && access(path, F_OK) == 0;
+}
+
+static CUresult invalidate_capture(void) {
+    enter("capture invalidated", NOTHING, "");
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+}
+
 CUresult cuInit(unsigned flags) {
     ENTER(NOTHING, "");
     initialised = flags == 0;
@@ -117,7 +155,9 @@ CUresult cuGetErrorName(CUresult code, const char **name) {
         NAME(CUDA_ERROR_INVALID_DEVICE)
         NAME(CUDA_ERROR_INVALID_CONTEXT)
         NAME(CUDA_ERROR_INVALID_PTX)
+        NAME(CUDA_ERROR_INVALID_HANDLE)
         NAME(CUDA_ERROR_NOT_FOUND)
+        NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
         NAME(CUDA_ERROR_UNKNOWN)
     default:
         *name = NULL;
@@ -151,8 +191,38 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetCurrent(CUcontext *context) {
+    ENTER(INIT, "");
+    *context = depth > 0 ? stack[depth - 1] : NULL;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize(void) {
-    return enter(__func__, CONTEXT, "");
+    ENTER(CONTEXT, "");
+    return scene("capture") ? invalidate_capture() : CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    ENTER(INIT, "mode=%d", (int)*mode);
+    CUstreamCaptureMode previous = capture_mode;
+    capture_mode = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+    ENTER(CONTEXT, "stream=%" PRIuPTR, id(stream));
+    if (id(stream) == LEGACY_STREAM && scene("capture.blocking"))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    bool captures = scene("capture.%" PRIuPTR, id(stream));
+    *status = captures ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+    ENTER(INIT, "stream=%" PRIuPTR, id(stream));
+    *context = &contexts[id(stream) >= SECOND_DEVICE_STREAMS];
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
@@ -171,8 +241,17 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     ENTER(CONTEXT, "stream=%" PRIuPTR, id(stream));
+    if (id(stream) >= SECOND_DEVICE_STREAMS && stack[depth - 1]->device != 1)
+        return CUDA_ERROR_INVALID_HANDLE;
     event->recorded_on = id(stream);
     return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event) {
+    ENTER(CONTEXT, "after=%" PRIuPTR, event->recorded_on);
+    if (scene("capture") && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        return invalidate_capture();
+    return scene("busy.%" PRIuPTR, event->recorded_on) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
