@@ -134,6 +134,9 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *whe
     }
     void *object = NULL;
     int status = dlg_export_to(table, core, &object);
+    if (status == 0 && object && torch) {
+        object = dlg_share_version(core, object);
+    }
     dlg_core_release(core, 1);
     if (status || !object) {
         failed(where, "managed-to-object", status);

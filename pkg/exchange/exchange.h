@@ -131,6 +131,9 @@ DLG_API int dlg_import(const dlg_route *route, PyObject *object, PyObject *where
 // dlg_import_requested is dlg_import with from_dlpack's keywords, each None if absent.
 DLG_API int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
                                  PyObject *copy, dlg_record *record, int64_t *dims);
+// dlg_count_copy returns whether the producer copied object for record, and fails if copy or no_copies()
+// forbids that.
+DLG_API int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, PyObject *where);
 // dlg_share turns the record's claim into one on a core, and returns that core.
 DLG_API dlg_core *dlg_share(dlg_record *record, PyObject *where);
 
@@ -183,6 +186,9 @@ DLG_API int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record
 // dlg_keep_origin completes the import of an object that may have an origin. On failure it releases the
 // claim.
 DLG_API int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, dlg_record *record);
+// dlg_share_version takes over a torch tensor that was made from core, and returns one that also has the
+// version counter of its origin, if there is one.
+DLG_API PyObject *dlg_share_version(const dlg_core *core, PyObject *exported);
 // dlg_keep_alias makes a plain torch tensor, to which nobody else has a reference, the record's origin.
 DLG_API int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record);
 

@@ -96,6 +96,14 @@ int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, d
     return 0;
 }
 
+PyObject *dlg_share_version(const dlg_core *core, PyObject *exported) {
+    PyObject *origin = origin_of(core);
+    if (!origin) {
+        return exported;
+    }
+    return dlg_python("share_version", "(NO)", exported, PyTuple_GetItem(origin, 0));
+}
+
 static int note_origin(PyObject *origin) {
     const dlg_torch *torch = guards_of(origin);
     return torch ? dlg_torch_note_write(torch, PyTuple_GetItem(origin, 0)) : -1;

@@ -121,3 +121,11 @@ def test_memory_that_torch_has_moved_never_reaches_go(tables, hold, move):
     move(x)
     with pytest.raises(BufferError, match="torch has moved this Tensor's memory"):
         tables.sum(t)
+
+
+def test_asarray_misreads_buffers_and_the_ways_out_do_not():
+    t = dlpackgo.from_dlpack(torch.arange(4.0, dtype=torch.float64).reshape(2, 2))
+    for buffer in t, memoryview(t.numpy()):
+        assert torch.asarray(buffer, dtype=torch.float32).shape == (8,)
+    for right in t.torch(), t.numpy():
+        assert torch.asarray(right, dtype=torch.float32).tolist() == [[0, 1], [2, 3]]

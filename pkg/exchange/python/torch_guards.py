@@ -121,6 +121,16 @@ def hold_torch(tensor: Any) -> object:
         return None  # it has no memory of its own, so the export is of something else
 
 
+def share_version(exported: Any, origin: Any) -> object:
+    """Return the exported tensor with the version counter of its origin, as a view of that would have."""
+    with _plainly():
+        if origin.is_inference() or exported.is_inference() or exported.device != origin.device:
+            return exported
+        view = origin.detach()
+        view.data = exported
+        return view
+
+
 def bump_torch(tensor: Any) -> None:
     with _plainly():
         if not tensor.is_inference():
