@@ -22,7 +22,7 @@ func New(t *dlpack.Tensor) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrap(managed, 1, dlpack.Discard)
+	return wrap(t, managed, 1, dlpack.Discard)
 }
 
 // NewLegacy is [New] for a "dltensor" capsule, which cannot mark its data read-only.
@@ -31,10 +31,14 @@ func NewLegacy(t *dlpack.Tensor) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrap(managed, 0, dlpack.DiscardLegacy)
+	return wrap(t, managed, 0, dlpack.DiscardLegacy)
 }
 
-func wrap(managed unsafe.Pointer, versioned C.int, discard func(unsafe.Pointer)) (*Object, error) {
+func wrap(t *dlpack.Tensor, managed unsafe.Pointer, versioned C.int, discard func(unsafe.Pointer)) (*Object, error) {
+	// Memory that came from Python is in its stats() already.
+	if _, counted := t.Owner().(interface{ CountedInStats() }); !counted {
+		managed = C.dlg_counted(managed, versioned, 0)
+	}
 	job := C.dlg_capsule_job{pointer: managed, versioned: versioned}
 	if err := Run(C.dlg_job_wrap, unsafe.Pointer(&job)); err != nil {
 		if job.pointer != nil {
@@ -53,6 +57,7 @@ func Consume(capsule *Object, legacyIsWritable bool) (*dlpack.Tensor, error) {
 	if err := Run(C.dlg_job_consume, unsafe.Pointer(&job)); err != nil {
 		return nil, err
 	}
+	job.pointer = C.dlg_counted(job.pointer, job.versioned, 1)
 	if job.versioned != 0 {
 		return dlpack.Import(job.pointer)
 	}

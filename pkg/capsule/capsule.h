@@ -55,6 +55,13 @@ DLG_API PyObject *dlg_capsule_new(void *managed, int versioned);
 // Messages start with where.
 DLG_API void *dlg_capsule_consume(PyObject *capsule, PyObject *where, int *versioned);
 
+// dlg_counted returns a managed tensor to use in place of the one given, which counts as a live import or
+// export until it is deleted. It does not need the GIL.
+DLG_API void *dlg_counted(void *managed, int versioned, int imported);
+
+// dlg_count_managed keeps those counts. It is null in a program that has no stats().
+DLG_API extern void (*dlg_count_managed)(int imported, long delta);
+
 // What the Go side of this package asks of Python. Each is a dlg_task.
 typedef struct {
     PyObject *object;

@@ -47,12 +47,19 @@ func dlg_go_answer(op *C.dlg_op) {
 }
 
 func answer(op *C.dlg_op, in *core.Record) (err error) {
+	returned := false
 	defer func() {
-		// A back end is the user's code.
-		if value := recover(); value != nil {
+		// A back end is the user's code. The value of a panic may be nil.
+		if value := recover(); !returned {
 			err = fmt.Errorf("panic: %v", value)
 		}
 	}()
+	err = perform(op, in)
+	returned = true
+	return err
+}
+
+func perform(op *C.dlg_op, in *core.Record) (err error) {
 	var t *dlpack.Tensor
 	switch op.code {
 	case C.DLG_OP_STREAM:

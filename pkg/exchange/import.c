@@ -38,6 +38,12 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
     return 0;
 }
 
+// is_on tells a producer that has moved a tensor from one that ignored the request. device is a checked pair.
+static int is_on(const dlg_record *record, PyObject *device) {
+    return record->tensor.device.type == PyLong_AsLong(PyTuple_GetItem(device, 0)) &&
+           record->tensor.device.id == PyLong_AsLong(PyTuple_GetItem(device, 1));
+}
+
 static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, PyObject *stream,
                      PyObject *device, PyObject *copy, dlg_record *record, int64_t *dims) {
     PyObject *answer = dlg_python("take", "(OOOOO)", object, where, stream, device, copy);
@@ -60,7 +66,7 @@ static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, 
     }
     if (status == 0) {
         record->stream = sent.stream;
-        record->flags |= PyTuple_GetItem(answer, 3) == Py_True ? DLG_IS_COPIED : 0;
+        record->flags |= PyTuple_GetItem(answer, 3) == Py_True && is_on(record, device) ? DLG_IS_COPIED : 0;
         record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
         status = dlg_keep_origin(route, object, where, record);
     }
@@ -100,11 +106,28 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
         return -1;
     }
     int asks = stream != Py_None || device != Py_None || copy != Py_None;
-    if (asks && route.route != DLG_ROUTE_TENSOR && dlg_hasattr(object, "__dlpack__")) {
-        dlg_record_clear(record);
-        return negotiate(&route, object, where, stream, device, copy, record, dims);
+    if (!asks || route.route == DLG_ROUTE_TENSOR || !dlg_hasattr(object, "__dlpack__")) {
+        return dlg_import(&route, object, where, 0, record, dims);
     }
-    return dlg_import(&route, object, where, 0, record, dims);
+    dlg_record_clear(record);
+    // NumPy can do nothing for a plain array that we cannot, and each version refuses in its own way.
+    if (route.route == DLG_ROUTE_NDARRAY && dlg_import_ndarray(object, record, dims)) {
+        return 0;
+    }
+    return negotiate(&route, object, where, stream, device, copy, record, dims);
+}
+
+int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, PyObject *where) {
+    // The copy in a bare capsule was made before we were asked.
+    if (!(record->flags & DLG_IS_COPIED) || PyCapsule_CheckExact(object)) {
+        return 0;
+    }
+    dlg_count(&dlg_cores->copies, 1);
+    int forbidden = copy == DLG_COPY_IF_NEEDED ? dlg_no_copies() : copy == DLG_COPY_NEVER;
+    if (forbidden > 0) {
+        Py_XDECREF(dlg_python("refuse_copy", "(O)", where));
+    }
+    return forbidden ? -1 : 1;
 }
 
 // own replaces a lent descriptor's claim by one that outlives the call.

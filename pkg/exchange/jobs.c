@@ -20,7 +20,7 @@ static int share(dlg_job *job, PyObject *where, int status) {
     if (status == DLG_NOT_A_TENSOR) {
         Py_XDECREF(dlg_python("refuse_non_tensor", "(OO)", job->object, where));
     }
-    if (status != 0) {
+    if (status != 0 || dlg_count_copy(job->object, &job->record, DLG_COPY_IF_NEEDED, where) < 0) {
         return -1;
     }
     // A lent descriptor stays lent: its core holds only the object.
@@ -86,7 +86,9 @@ static int allocate(dlg_job *job, const dlg_route *route, PyObject *where) {
         status = route->table->allocate(&job->record.tensor, &managed, &error, set_error);
     }
     if (status == 0 && managed) {
-        return share(job, where, dlg_take_managed(managed, 1, where, &job->record, job->dims));
+        status = dlg_take_managed(managed, 1, where, &job->record, job->dims);
+        job->record.flags &= ~(uint64_t)DLG_IS_COPIED; // new memory is a copy of nothing
+        return share(job, where, status);
     }
     if (status == 0) {
         set_error(&error, "BufferError", "the exchange table's allocator gave a null result");

@@ -169,17 +169,11 @@ static dlg_core *take(PyObject *object, PyObject *const *keywords, dlg_request *
     if (record.owner.kind == DLG_OWNER_CORE) {
         return (dlg_core *)record.owner.ref;
     }
-    if (record.flags & DLG_IS_COPIED && !PyCapsule_CheckExact(object)) {
-        int forbidden =
-            request->copy == DLG_COPY_IF_NEEDED ? dlg_no_copies() : request->copy == DLG_COPY_NEVER;
-        if (forbidden > 0) {
-            Py_XDECREF(dlg_python("refuse_copy", "(O)", where));
+    if ((status = dlg_count_copy(object, &record, request->copy, where)) > 0) {
+        status = 0;
+        if (request->copy == DLG_COPY_ALWAYS && !(record.flags & DLG_READ_ONLY)) {
+            request->copy = DLG_COPY_IF_NEEDED;
         }
-        status = forbidden ? -1 : 0;
-        dlg_count(&dlg_cores->copies, 1);
-        request->copy = request->copy == DLG_COPY_ALWAYS && !(record.flags & DLG_READ_ONLY)
-                            ? DLG_COPY_IF_NEEDED
-                            : request->copy;
     }
     // A bare capsule was made for some stream, and only the caller can say which.
     if (PyCapsule_CheckExact(object) && request->stream_given && !dlg_is_host(record.tensor.device.type)) {

@@ -71,3 +71,39 @@ def test_objects_are_counted_exactly(tables):
     assert sys.getrefcount(a) == start + 1
     assert tables.keep(3) == "int"
     assert sys.getrefcount(a) == start
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_stats_counts_a_new_capsule_until_its_deleter_runs(tables, legacy):
+    before = tables.runtime.stats()
+
+    def live():
+        now = tables.runtime.stats()
+        return now.live_imports - before.live_imports, now.live_exports - before.live_exports
+
+    unused, used = tables.wrap_own(3, legacy), tables.wrap_own(3, legacy)
+    assert live() == (0, 2)
+    managed = dlpeer.consume(used)
+    del unused, used
+    assert live() == (0, 1)
+    dlpeer.delete(managed)
+    assert live() == (0, 0)
+    foreign = tables.wrap(Producer(), legacy)
+    assert live() == (1, 0)
+    taken = tables.consume(foreign, True), tables.consume(Producer().capsule(not legacy), True)
+    assert live()[0] == 3
+    del taken
+    assert live() == (0, 0)
+
+
+@pytest.mark.parametrize("kind", [lambda: Producer, dlpeer.with_table], ids=["__dlpack__", "table"])
+def test_a_producers_copy_for_go_is_counted_and_can_be_forbidden(tables, kind):
+    p = kind()(flags=dlpeer.IS_COPIED)
+    # A table lends without a copy.
+    for take in [tables.take] + [tables.borrow] * (type(p) is Producer):
+        before = tables.runtime.stats().copies
+        take(p)
+        assert tables.runtime.stats().copies == before + 1
+        with tables.runtime.no_copies(), pytest.raises(BufferError, match="no_copies"):
+            take(p)
+    assert p.counts[0] == p.counts[1]

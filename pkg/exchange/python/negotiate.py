@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import namedtuple
 
 TYPE_CHECKING = False
@@ -26,7 +27,7 @@ VERSION = (1, 3)
 # - source: a capsule, the value itself for its buffer, the digest of a CUDA array interface, or None;
 # - keep: what must live as long as the source;
 # - stream: where the data is ready;
-# - moved: whether the producer copied it to another device.
+# - moved: whether the producer took on a copy to another device.
 Taken = namedtuple("Taken", "source keep stream moved", defaults=(None, None, None, False))
 
 
@@ -34,7 +35,7 @@ def take(value: Any, where: str, stream: object, device: Any, copy: object) -> T
     """Get a tensor from a value by the first protocol that it has."""
     if isinstance(value, _loaded("numpy.ma", "MaskedArray")):
         raise UnsupportedError(f"{where}: a masked array would lose its mask; pass {_name(where)}.filled()")
-    if hasattr(value, "__dlpack__") and not isinstance(value, type):
+    if hasattr(value, "__dlpack__") and not isinstance(value, type) and not _is_old_ndarray(value):
         ask = _ask_torch if isinstance(value, _loaded("torch", "Tensor")) else _ask
         return ask(value, where, stream, device, copy)
     try:
@@ -53,6 +54,29 @@ def take(value: Any, where: str, stream: object, device: Any, copy: object) -> T
     return Taken(value)
 
 
+def _export_in_place(value: Any, stream: dict[str, object], copy: object) -> object:
+    """Ask for the tensor as it is, with as many keywords as the producer knows."""
+    newer: list[dict[str, object]] = [{"max_version": VERSION}]
+    if copy is not None and not copy:
+        newer.insert(0, {"max_version": VERSION, "copy": False})
+    for keywords in newer:
+        try:
+            return value.__dlpack__(**keywords, **stream)
+        except (TypeError, NotImplementedError):
+            pass
+    return value.__dlpack__(**stream)
+
+
+def _is_old_ndarray(value: object) -> bool:
+    """Report whether this is an array of NumPy before 2.1, whose capsules cannot say if it may be written."""
+    ndarray = _loaded("numpy", "ndarray")
+    return (
+        isinstance(value, ndarray)
+        and sys.modules["numpy"].__version__.startswith(("1.", "2.0."))
+        and getattr(type(value), "__dlpack__", None) is getattr(ndarray, "__dlpack__", None)
+    )
+
+
 def _ask(value: Any, where: str, stream: object, device: Any, copy: object) -> Taken:
     home = tuple(value.__dlpack_device__()) if hasattr(value, "__dlpack_device__") else device
 
@@ -64,25 +88,21 @@ def _ask(value: Any, where: str, stream: object, device: Any, copy: object) -> T
 
     moves = device is not None and home != device and not (home[0] in HOST and device[0] in HOST)
     sent = keywords(device or home, stream)
-    new = {"max_version": VERSION, **sent}
-    if device is not None:
-        new["dl_device"] = device
-    if copy is not None:
-        new["copy"] = bool(copy)
-    retry: dict[str, object] | None = None
-    try:
-        capsule = value.__dlpack__(**new)
-    except TypeError:
-        retry = {}
-    except (BufferError, AssertionError):
-        # Few producers on the host can upload, and we can.
-        if not moves or home[0] not in HOST:
-            raise
-        retry = {"max_version": VERSION}
-    if retry is not None:
-        if moves and home[0] != device[0]:
-            sent = keywords(home, None)
-        capsule, moves = value.__dlpack__(**retry, **sent), False
+    if device is None and not copy:
+        capsule = _export_in_place(value, sent, copy)
+    else:
+        wishes = {"dl_device": device, "copy": None if copy is None else bool(copy)}
+        try:
+            capsule = value.__dlpack__(
+                max_version=VERSION, **sent, **{k: v for k, v in wishes.items() if v is not None}
+            )
+            refused = False
+        except Exception:
+            # Producers refuse with every class of exception. Any other fault comes again below.
+            refused = True
+        if refused:
+            sent = keywords(home, None) if moves else sent
+            capsule, moves = _export_in_place(value, sent, copy), False
     if type(capsule).__name__ != "PyCapsule":
         raise UnsupportedError(f"{where}: __dlpack__() returned {type(capsule).__name__}, not a capsule")
     return Taken(capsule, None, sent.get("stream"), moves)

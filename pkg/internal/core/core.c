@@ -117,6 +117,14 @@ static void count_live(uint32_t kind, long delta) {
     }
 }
 
+static void count_managed(int imported, long delta) {
+    dlg_count(imported ? &dlg_cores->live_imports : &dlg_cores->live_exports, delta);
+}
+
+__attribute__((constructor)) static void count_capsules(void) {
+    dlg_count_managed = count_managed;
+}
+
 dlg_core *dlg_core_new(dlg_record *record) {
     size_t rank = record->tensor.shape ? (size_t)record->tensor.ndim : 0;
     dlg_core *core = malloc(sizeof *core + 2 * rank * sizeof(int64_t));

@@ -17,6 +17,9 @@ func (r reference) Release() {
 	(&Owner{Kind: OwnerCore, Ref: uintptr(unsafe.Pointer(r.core))}).Release()
 }
 
+// CountedInStats tells package capsule not to count the memory again.
+func (reference) CountedInStats() {}
+
 func (r reference) retain() reference {
 	atomic.AddInt64((*int64)(unsafe.Pointer(&r.core.refs)), 1)
 	return r
