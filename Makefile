@@ -19,7 +19,7 @@ GO_TEST = $(WITH_CGO) DLPACKGO_TEST_CUDA_INCLUDE="$(dir $(CUDA_HEADER))"
 
 .NOTPARALLEL:
 .PHONY: test venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
-	test-python bench soak gpu-wheels test-gpu clean
+	test-python oracle bench soak gpu-wheels test-gpu clean
 
 test: lint test-go test-python
 
@@ -69,6 +69,10 @@ test-cgocheck: venv
 test-python: install
 	free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \
 		DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV) $(PY) -m pytest $(PYTEST_ARGS)
+
+# `make test` runs the same test on fewer functions.
+oracle:
+	go test ./internal/flow -run '^TestOracle$$' -count=1 -timeout 60m -v -oracle.functions=10000
 
 bench: install
 	$(IN_VENV) $(PY) benchmarks/run.py

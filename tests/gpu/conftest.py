@@ -1,4 +1,7 @@
-"""Tests on real hardware. They need pytest, the frameworks and two built wheels, and skip without a GPU."""
+"""Tests on real hardware. They need pytest, the frameworks and two built wheels.
+
+A test skips if what it needs is missing, but a run in which none has passed fails.
+"""
 
 import ctypes
 import importlib
@@ -14,6 +17,13 @@ DIST = Path(__file__).resolve().parents[2] / "dist"
 
 # JAX would otherwise take three quarters of the device's memory from the other frameworks.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.exitstatus == pytest.ExitCode.OK and not reporter.stats.get("passed"):
+        reporter.write_line("\nno GPU test ran, so nothing was checked", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session", autouse=True)
