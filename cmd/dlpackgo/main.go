@@ -10,10 +10,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/dlpackgo/dlpackgo/internal/build"
 	"github.com/dlpackgo/dlpackgo/internal/scaffold"
+	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
 
 //go:embed usage.txt
@@ -33,6 +38,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return 2
 	case args[0] == "build":
 		err = runBuild(args[1:], stdout, stderr)
+	case args[0] == "sources":
+		err = runSources(args[1:], stderr)
 	case args[0] == "new":
 		err = runNew(args[1:], stdout)
 	case args[0] == "help" || args[0] == "-h" || args[0] == "--help":
@@ -55,11 +62,15 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return 1
 }
 
-func runBuild(args []string, stdout, stderr io.Writer) (err error) {
-	options := build.Options{
+func buildOptions(stderr io.Writer) build.Options {
+	return build.Options{
 		HostPython: hostPython(),
 		Progress:   func(step string) { fmt.Fprintf(stderr, "dlpackgo: %s\n", step) },
 	}
+}
+
+func runBuild(args []string, stdout, stderr io.Writer) (err error) {
+	options := buildOptions(stderr)
 	flags := flag.NewFlagSet("build", flag.ContinueOnError)
 	flags.StringVar(&options.OutDir, "o", "dist", "")
 	flags.StringVar(&options.Name, "name", "", "")
@@ -68,7 +79,14 @@ func runBuild(args []string, stdout, stderr io.Writer) (err error) {
 	if options.Package, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}
+	if options.ImportTimeout, err = importTimeout(); err != nil {
+		return err
+	}
 	result, err := build.Run(options)
+	if newer, ok := errors.AsType[*build.NewerGoError](err); ok && os.Getenv("GOTOOLCHAIN") != newer.Toolchain {
+		options.Progress("switching to " + newer.Toolchain)
+		return relaunch(newer.Toolchain, append([]string{"build"}, args...))
+	}
 	if err != nil {
 		return err
 	}
@@ -77,6 +95,48 @@ func runBuild(args []string, stdout, stderr io.Writer) (err error) {
 	}
 	fmt.Fprintln(stdout, result.Wheel)
 	return nil
+}
+
+func importTimeout() (time.Duration, error) {
+	text := cmp.Or(os.Getenv(build.TimeoutVariable), "30")
+	limit, err := time.ParseDuration(text + "s")
+	if err != nil || limit < 0 {
+		return 0, fmt.Errorf("%s is %q: want a number of seconds", build.TimeoutVariable, text)
+	}
+	return limit, nil
+}
+
+// relaunch becomes the launcher again, which compiles this program with the toolchain that it is told to use.
+func relaunch(toolchain string, args []string) error {
+	ours, err := sources.Find()
+	if err != nil {
+		return err
+	}
+	python, err := exec.LookPath(hostPython())
+	if err != nil {
+		return err
+	}
+	if err := os.Setenv("GOTOOLCHAIN", toolchain); err != nil {
+		return err
+	}
+	const launcher = "import sys; sys.path.insert(0, sys.argv.pop(1)); import dlpackgo_build.command as c; c.main()"
+	command := []string{python, "-B", "-P", "-c", launcher, filepath.Join(ours.Dir, "python")}
+	return syscall.Exec(python, append(command, args...), os.Environ())
+}
+
+// runSources serves the build backend, and is not in the usage text.
+func runSources(args []string, stderr io.Writer) (err error) {
+	options := buildOptions(stderr)
+	flags := flag.NewFlagSet("sources", flag.ContinueOnError)
+	flags.StringVar(&options.OutDir, "o", "", "")
+	root := flags.String("root", "", "")
+	if options.Package, err = parse(flags, args, "PKG"); err != nil {
+		return err
+	}
+	if options.OutDir == "" || !filepath.IsAbs(*root) {
+		return usageError{errors.New("sources needs -o, and an absolute --root")}
+	}
+	return build.CopySources(options, *root)
 }
 
 func runNew(args []string, stdout io.Writer) error {

@@ -1,13 +1,16 @@
 // Package build turns a Go package into a wheel: it prepares a private module, runs the generator
-// there, compiles the result and packs it.
+// there, compiles the result, imports it once and packs it.
 package build
 
 import (
 	"cmp"
 	"fmt"
+	"go/version"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
 
 	"golang.org/x/mod/semver"
 
@@ -18,13 +21,14 @@ import (
 
 // Options describe one build.
 type Options struct {
-	Package      string // a directory, or an import path with an optional @version
-	OutDir       string
-	Name         string // of the Python package; by default, from the Go package's name
-	APIModule    string // the module of that package which holds the bindings; by default __init__
-	HostPython   string // the interpreter that runs the generator
-	TargetPython string // the interpreter that the wheel is for; by default HostPython
-	Progress     func(step string)
+	Package       string // a directory, or an import path with an optional @version
+	OutDir        string
+	Name          string        // of the Python package; by default, from the Go package's name
+	APIModule     string        // the module of that package which holds the bindings; by default __init__
+	HostPython    string        // the interpreter that runs the generator
+	TargetPython  string        // the interpreter that the wheel is for; by default HostPython
+	ImportTimeout time.Duration // for the trial import; 0 leaves it out
+	Progress      func(step string)
 }
 
 // A Result is a finished build.
@@ -47,25 +51,14 @@ func Run(o Options) (Result, error) {
 	if o.APIModule != "" && !namePattern.MatchString(o.APIModule) {
 		return Result{}, fmt.Errorf("--api-module: %q is not a valid Python module name", o.APIModule)
 	}
-	cwd, err := os.Getwd()
-	if err != nil {
-		return Result{}, err
-	}
-	_, abi, _ := tools.target.ABI()
-	o.Progress("resolving " + o.Package)
-	w, err := workspace.Open(workspace.Config{
-		Package:  o.Package,
-		Cwd:      cwd,
-		Variant:  o.Name + " " + abi,
-		GoRoot:   tools.goRoot,
-		Env:      tools.env,
-		Sources:  tools.sources,
-		Progress: o.Progress,
-	})
+	w, err := open(o, tools)
 	if err != nil {
 		return Result{}, err
 	}
 	defer w.Close()
+	if err := checkLanguage(w); err != nil {
+		return Result{}, err
+	}
 
 	result, err := buildIn(w, tools, o)
 	if err != nil {
@@ -75,18 +68,78 @@ func Run(o Options) (Result, error) {
 	return result, nil
 }
 
+// CopySources writes into o.OutDir what an sdist of the directory root needs to build o.Package.
+func CopySources(o Options, root string) error {
+	tools, err := findTools(o.HostPython, o.TargetPython)
+	if err != nil {
+		return err
+	}
+	w, err := open(o, tools)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	files, err := w.Portable(root)
+	if err != nil {
+		return err
+	}
+	return writeFiles(o.OutDir, files)
+}
+
+func open(o Options, tools tools) (*workspace.Workspace, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	_, abi, _ := tools.target.ABI()
+	o.Progress("resolving " + o.Package)
+	return workspace.Open(workspace.Config{
+		Package:  o.Package,
+		Cwd:      cwd,
+		Variant:  o.Name + " " + abi,
+		GoRoot:   tools.goRoot,
+		Env:      tools.env,
+		Flags:    tools.flags,
+		Sources:  tools.sources,
+		Progress: o.Progress,
+	})
+}
+
+// A NewerGoError says that the package is compiled by a toolchain whose language, and standard
+// library, this program's type checker is too old to read.
+type NewerGoError struct{ Toolchain string }
+
+func (e *NewerGoError) Error() string {
+	return fmt.Sprintf("the package needs %s, and this command was compiled with %s", e.Toolchain, runtime.Version())
+}
+
+func checkLanguage(w *workspace.Workspace) error {
+	out, err := w.Go("env", "GOVERSION")
+	if err != nil {
+		return err
+	}
+	// Experiments may follow a version after a space. A development build has no valid version.
+	theirs, _, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	ours, _, _ := strings.Cut(runtime.Version(), " ")
+	if version.IsValid(ours) && version.Compare(version.Lang(theirs), version.Lang(ours)) > 0 {
+		return &NewerGoError{theirs}
+	}
+	return nil
+}
+
 func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 	name := cmp.Or(o.Name, DefaultName(w.Package.Name, tools.target))
 	if err := CheckName(name, tools.target); err != nil {
 		return Result{}, fmt.Errorf("%w; choose another with --name", err)
 	}
+	apiModule := cmp.Or(o.APIModule, "__init__")
 	generated, err := generate.Run(generate.Request{
 		Dir:       w.Dir,
-		Env:       tools.env,
+		Env:       w.Env,
 		Module:    w.Module,
 		Package:   w.Package.Path,
 		Name:      name,
-		APIModule: cmp.Or(o.APIModule, "__init__"),
+		APIModule: apiModule,
 		Python:    tools.host.Executable,
 		Progress:  o.Progress,
 	})
@@ -95,7 +148,7 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 	}
 
 	o.Progress("compiling the extension")
-	library, err := compile(w)
+	library, err := compile(w, tools.flags.IsOn("race"))
 	if err != nil {
 		return Result{}, err
 	}
@@ -108,6 +161,13 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 	for path, data := range generated.Files {
 		files[name+"/"+path] = data
 	}
+	if o.ImportTimeout > 0 {
+		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
+		o.Progress("importing " + module)
+		if err := tryImport(tools.target, module, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
+			return Result{}, err
+		}
+	}
 	path, err := wheel.Wheel{
 		Name:    name,
 		Version: wheelVersion(w.Package.Version),
@@ -119,13 +179,19 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 }
 
 // compile links the generated main package into a shared library and returns its bytes.
-func compile(w *workspace.Workspace) ([]byte, error) {
+func compile(w *workspace.Workspace, race bool) ([]byte, error) {
 	out := filepath.Join(w.Dir, "_out")
 	defer os.RemoveAll(out)
 	library := filepath.Join(out, "_ext.so")
 	// -s -w keep the tables behind Go's stack traces. A build ID would vary with the path of Python's
-	// headers. -Bsymbolic keeps two extensions in one process from calling each other's runtime.
-	const ldflags = "-ldflags=-s -w -buildid= -extldflags=-Wl,-Bsymbolic"
+	// headers.
+	ldflags := "-ldflags=-s -w -buildid= "
+	if race {
+		// The race detector has shadow memory only for addresses below Go's heap, and libraries are
+		// loaded far above it. The loader takes a library's own address if that is free.
+		ldflags += "-extldflags=-Wl,-Ttext-segment=0x1000000000 "
+	}
+	ldflags += w.LinkerFlags // last, so that they can undo ours
 	_, err := w.Go("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", ldflags, "-o", library, "./ext")
 	if err != nil {
 		return nil, err

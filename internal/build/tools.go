@@ -13,6 +13,7 @@ type tools struct {
 	host, target toolchain.Python
 	goRoot       string
 	env          []string // for go commands
+	flags        toolchain.Flags
 }
 
 func findTools(hostPython, targetPython string) (t tools, err error) {
@@ -46,8 +47,9 @@ func findTools(hostPython, targetPython string) (t tools, err error) {
 		return t, err
 	}
 	t.goRoot = g.Root
-	t.env = append(g.Environ(), "CGO_CFLAGS="+cflags)
-	return t, nil
+	t.env = append(toolchain.Environ(), "CGO_CFLAGS="+cflags)
+	t.flags, err = toolchain.ParseFlags(g.Flags)
+	return t, err
 }
 
 func cFlags(g toolchain.Go, python toolchain.Python, ours sources.Tree) (string, error) {

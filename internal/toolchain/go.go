@@ -61,7 +61,11 @@ func (g Go) CheckCgo() error {
 	if g.OS != runtime.GOOS || g.Arch != runtime.GOARCH {
 		return fmt.Errorf("cannot cross-compile for %s/%s: unset GOOS and GOARCH", g.OS, g.Arch)
 	}
-	compiler := firstField(g.CC)
+	command, err := Split(g.CC)
+	if err != nil || len(command) == 0 {
+		return fmt.Errorf("CC is %q, which is not a command", g.CC)
+	}
+	compiler := command[0]
 	if _, err := exec.LookPath(compiler); err != nil {
 		return fmt.Errorf("no C compiler (%q not found): install gcc or clang, "+
 			"as with `apt install build-essential`, or name one in CC", compiler)
@@ -69,38 +73,19 @@ func (g Go) CheckCgo() error {
 	return nil
 }
 
-// Environ returns the environment for go commands in a private module: this process's, without the
-// settings that refer to the user's own module.
-func (g Go) Environ() []string {
-	flags := slices.DeleteFunc(strings.Fields(g.Flags), func(flag string) bool {
-		name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-		return name == "mod" || name == "modfile" || name == "buildvcs"
-	})
-	flags = append(flags, "-mod=readonly", "-buildvcs=false")
-	return append(os.Environ(),
-		"GO111MODULE=on", "GOWORK=off", "CGO_ENABLED=1", "GOFLAGS="+strings.Join(flags, " "))
+// Environ returns the environment for go commands in a private module, but for GOFLAGS.
+func Environ() []string {
+	return append(os.Environ(), "GO111MODULE=on", "GOWORK=off", "CGO_ENABLED=1")
 }
 
 // CgoCFlags returns a value for CGO_CFLAGS: -O2, the user's flags, which may override it, and extra.
 func (g Go) CgoCFlags(extra ...string) (string, error) {
-	flags := []string{"-O2"}
+	flags := "-O2"
 	if g.CFlags != "-O2 -g" { // Go's default, whose debug information would only be stripped again
-		flags = append(flags, g.CFlags)
+		flags += " " + g.CFlags
 	}
-	for _, flag := range extra {
-		// The go command splits at white space and knows both quotes, but no escapes.
-		switch {
-		case !strings.ContainsAny(flag, " \t\r\n"):
-			flags = append(flags, flag)
-		case !strings.Contains(flag, `'`):
-			flags = append(flags, `'`+flag+`'`)
-		case !strings.Contains(flag, `"`):
-			flags = append(flags, `"`+flag+`"`)
-		default:
-			return "", fmt.Errorf("cannot pass %q to cgo: it has a space and both kinds of quote", flag)
-		}
-	}
-	return strings.Join(flags, " "), nil
+	added, err := Join(extra...)
+	return strings.TrimSpace(flags + " " + added), err
 }
 
 // RunGo runs the go command in dir and returns its standard output. The text of the error is the
@@ -120,15 +105,4 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 		return out, errors.New(message)
 	}
 	return out, err
-}
-
-// firstField returns the program of a command line that is quoted as the go command quotes.
-func firstField(line string) string {
-	line = strings.TrimSpace(line)
-	end := " "
-	if strings.HasPrefix(line, `"`) || strings.HasPrefix(line, `'`) {
-		end, line = line[:1], line[1:]
-	}
-	program, _, _ := strings.Cut(line, end)
-	return program
 }

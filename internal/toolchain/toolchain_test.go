@@ -58,9 +58,20 @@ func TestCheckCgo(t *testing.T) {
 	assert.ErrorContains(t, cross.CheckCgo(), "unset GOOS and GOARCH")
 }
 
-func TestEnvironKeepsTagsAndDropsModuleFlags(t *testing.T) {
-	env := Go{Flags: "-mod=vendor -tags=fast --modfile=other.mod -buildvcs=true -modcacherw"}.Environ()
-	assert.Equal(t, "GOFLAGS=-tags=fast -modcacherw -mod=readonly -buildvcs=false", env[len(env)-1])
+func TestParseFlags(t *testing.T) {
+	flags, err := ParseFlags(` -race --tags=a  '-ldflags=-X "a.B=c d"' -tags=it's`)
+	require.NoError(t, err)
+	assert.Equal(t, Flags{
+		{"race", "", false}, {"tags", "a", true}, {"ldflags", `-X "a.B=c d"`, true}, {"tags", "it's", true},
+	}, flags)
+	assert.Equal(t, "it's", flags.Value("tags"))
+	assert.True(t, flags.IsOn("race"))
+	assert.False(t, append(flags, Flag{"race", "false", true}).IsOn("race"))
+
+	_, err = ParseFlags("-ldflags=-X a.B=c")
+	assert.ErrorContains(t, err, `"a.B=c" is not a flag: put quotes around`)
+	_, err = ParseFlags("'-x")
+	assert.ErrorContains(t, err, "a ' is not closed")
 }
 
 func TestCgoCFlags(t *testing.T) {

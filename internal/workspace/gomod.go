@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,12 @@ type plan struct {
 func (p *plan) require(path, version string) {
 	if semver.Compare(version, p.requires[path]) > 0 {
 		p.requires[path] = version
+	}
+}
+
+func (p *plan) requireGo(goVersion string) {
+	if version.Compare("go"+goVersion, "go"+p.goVersion) > 0 {
+		p.goVersion = goVersion
 	}
 }
 
@@ -79,6 +86,34 @@ func (w *Workspace) writeModule(user project, ours sources.Tree) error {
 }
 
 func (w *Workspace) addProject(p *plan, user project) error {
+	add := w.addDependencies
+	if user.vendorDir != "" {
+		add = w.addVendor
+	}
+	if err := add(p, user); err != nil {
+		return err
+	}
+	p.requireGo(user.goVersion)
+	for i, m := range user.modules {
+		name, goVersion := fmt.Sprintf("user%d", i), goVersionOr(m.mod.Go, defaultGoVersion)
+		p.requireGo(goVersion)
+		p.provide(m.path(), name)
+		err := w.link(name, m.dir)
+		switch {
+		case err != nil:
+		case user.vendorDir != "":
+			err = w.overlayGoMod(name, bareGoMod(m.path(), goVersion))
+		case m.file != filepath.Join(m.dir, "go.mod"):
+			err = w.overlayGoMod(name, modfile.Format(m.mod.Syntax))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) addDependencies(p *plan, user project) error {
 	for i, r := range user.replaces {
 		if r.Old.Version == "" && slices.ContainsFunc(user.replaces[:i], func(earlier replacement) bool {
 			return earlier.Old.Path == r.Old.Path && earlier.base != r.base
@@ -95,18 +130,8 @@ func (w *Workspace) addProject(p *plan, user project) error {
 		}
 	}
 	for _, m := range user.modules {
-		if m.mod.Go != nil && version.Compare("go"+m.mod.Go.Version, "go"+p.goVersion) > 0 {
-			p.goVersion = m.mod.Go.Version
-		}
 		for _, r := range m.mod.Require {
 			p.require(r.Mod.Path, r.Mod.Version)
-		}
-	}
-	for i, m := range user.modules {
-		name := fmt.Sprintf("user%d", i)
-		p.provide(m.path(), name)
-		if err := w.link(name, m.dir); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -151,6 +176,12 @@ func (w *Workspace) addOurs(p *plan, user project, ours sources.Tree) error {
 func (w *Workspace) writeGoMod(p *plan, user project) error {
 	mod := new(modfile.File)
 	errs := []error{mod.AddModuleStmt(w.Module), mod.AddGoStmt(p.goVersion)}
+	if user.toolchain != nil && version.Compare(user.toolchain.Name, "go"+p.goVersion) > 0 {
+		errs = append(errs, mod.AddToolchainStmt(user.toolchain.Name))
+	}
+	if user.file != "" {
+		errs = append(errs, mod.AddGodebug("default", godebugDefault(user.goVersion)))
+	}
 	for _, setting := range user.godebug {
 		errs = append(errs, mod.AddGodebug(setting.Key, setting.Value))
 	}
@@ -172,6 +203,12 @@ func (w *Workspace) writeGoMod(p *plan, user project) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(w.Dir, "go.mod"), modfile.Format(mod.Syntax), 0o666)
+}
+
+// godebugDefault names the behaviour that a main module gets from its go line. The private module's own
+// go line cannot say it, since it must be as new as ours.
+func godebugDefault(goVersion string) string {
+	return version.Lang("go" + cmp.Or(goVersion, defaultGoVersion))
 }
 
 func (w *Workspace) writeSums(files []string) error {

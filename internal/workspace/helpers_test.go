@@ -73,7 +73,8 @@ func newWorld(t *testing.T) *world {
 	require.NoError(t, err)
 	w.config = Config{
 		GoRoot:   g.Root,
-		Env:      g.Environ(),
+		Env:      toolchain.Environ(),
+		Flags:    toolchain.Flags{{Name: "modcacherw"}},
 		Sources:  ours,
 		Progress: func(step string) { w.steps = append(w.steps, step) },
 	}
@@ -81,7 +82,9 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) publish(module, version, directives string, tree files) {
-	tree["go.mod"] = "module " + module + "\ngo 1.21\n" + directives + "\n"
+	if tree["go.mod"] == "" {
+		tree["go.mod"] = "module " + module + "\ngo 1.21\n" + directives + "\n"
+	}
 	dir := filepath.Join(w.proxy, module, "@v")
 	list, _ := os.ReadFile(filepath.Join(dir, "list"))
 	var archive strings.Builder

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -37,11 +39,31 @@ func (w *Workspace) linkWithoutRequirements(name, module, goVersion string, entr
 			return err
 		}
 	}
-	mod := new(modfile.File)
-	if err := errors.Join(mod.AddModuleStmt(module), mod.AddGoStmt(goVersion)); err != nil {
-		return err
+	return os.WriteFile(filepath.Join(w.Dir, linksDir, name, "go.mod"), bareGoMod(module, goVersion), 0o666)
+}
+
+func bareGoMod(module, goVersion string) []byte {
+	return fmt.Appendf(nil, "module %s\n\ngo %s\n", modfile.AutoQuote(module), goVersion)
+}
+
+// overlayGoMod has go commands read text as the go.mod of a linked directory, which we may not write.
+func (w *Workspace) overlayGoMod(name string, text []byte) error {
+	file := filepath.Join(w.Dir, linksDir, fmt.Sprintf("overlay%d.mod", len(w.overlay)))
+	w.overlay[filepath.Join(w.Dir, linksDir, name, "go.mod")] = file
+	return os.WriteFile(file, text, 0o666)
+}
+
+// overlayFlags returns the flags that put overlayGoMod's files in place.
+func (w *Workspace) overlayFlags() ([]string, error) {
+	if len(w.overlay) == 0 {
+		return nil, nil
 	}
-	return os.WriteFile(filepath.Join(w.Dir, linksDir, name, "go.mod"), modfile.Format(mod.Syntax), 0o666)
+	text, err := json.Marshal(map[string]any{"Replace": w.overlay})
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(w.Dir, linksDir, "overlay.json")
+	return []string{"-overlay=" + file}, os.WriteFile(file, text, 0o666)
 }
 
 // entriesOf maps the name of everything in a module's root, but for its go.mod, to that root.

@@ -13,18 +13,40 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
+// The go command takes these for the go line of a go.mod and of a go.work that have none.
+const defaultGoVersion, defaultWorkVersion = "1.16", "1.18"
+
 // A project is the user's module, or the modules of the user's go.work. It is only ever read.
 type project struct {
 	modules  []localModule
 	replaces []replacement // a later one overrides an earlier one, as go.work overrides go.mod
-	godebug  []*modfile.Godebug
-	sums     []string // paths of checksum files, which need not exist
+	sums     []string      // paths of checksum files, which need not exist
+	work     *modfile.WorkFile
+
+	// The go.work, or else the one go.mod, and the lines that count only there.
+	file      string
+	goVersion string
+	toolchain *modfile.Toolchain
+	godebug   []*modfile.Godebug
+
+	vendorDir string // "" unless it is in use
+	vendored  []vendored
 }
 
 type localModule struct {
-	dir string
-	mod *modfile.File
+	dir  string
+	file string // its go.mod, or what -modfile puts in its place
+	mod  *modfile.File
 }
+
+func goVersionOr(line *modfile.Go, otherwise string) string {
+	if line == nil {
+		return otherwise
+	}
+	return line.Version
+}
+
+func sumsOf(goMod string) string { return strings.TrimSuffix(goMod, ".mod") + ".sum" }
 
 func (m localModule) path() string { return m.mod.Module.Mod.Path }
 
@@ -35,7 +57,15 @@ type replacement struct {
 }
 
 // findProject returns the project that the go command uses in dir. Outside any module it is empty.
-func findProject(dir string) (project, error) {
+func findProject(dir string, c Config) (project, error) {
+	p, err := readProject(dir, c)
+	if err == nil && p.file != "" {
+		err = p.readVendor(c.Flags.Value("mod"))
+	}
+	return p, err
+}
+
+func readProject(dir string, c Config) (project, error) {
 	// Asking where the files are must not start the download of a toolchain that they name.
 	env := append(os.Environ(), "GO111MODULE=on", "GOTOOLCHAIN=local", "GOFLAGS=-mod=readonly")
 	out, err := toolchain.RunGo(dir, env, "env", "-json", "GOMOD", "GOWORK")
@@ -60,13 +90,18 @@ func findProject(dir string) (project, error) {
 			return p, nil
 		}
 	}
-	var p project
-	if inModule {
-		if err := p.add(filepath.Dir(found.GOMOD)); err != nil {
-			return project{}, err
-		}
-		p.godebug = p.modules[0].mod.Godebug
+	if !inModule {
+		return project{}, nil
 	}
+	p, file := project{file: found.GOMOD}, found.GOMOD
+	if other := c.Flags.Value("modfile"); other != "" {
+		file = absolute(c.Cwd, other)
+	}
+	if err := p.add(filepath.Dir(found.GOMOD), file); err != nil {
+		return project{}, err
+	}
+	mod := p.modules[0].mod
+	p.goVersion, p.toolchain, p.godebug = goVersionOr(mod.Go, defaultGoVersion), mod.Toolchain, mod.Godebug
 	return p, nil
 }
 
@@ -80,9 +115,17 @@ func readWork(file string) (project, error) {
 		return project{}, err
 	}
 	base := filepath.Dir(file)
-	p := project{godebug: work.Godebug, sums: []string{file + ".sum"}}
+	p := project{
+		sums:      []string{file + ".sum"},
+		work:      work,
+		file:      file,
+		goVersion: goVersionOr(work.Go, defaultWorkVersion),
+		toolchain: work.Toolchain,
+		godebug:   work.Godebug,
+	}
 	for _, use := range work.Use {
-		if err := p.add(absolute(base, use.Path)); err != nil {
+		dir := absolute(base, use.Path)
+		if err := p.add(dir, filepath.Join(dir, "go.mod")); err != nil {
 			return project{}, err
 		}
 	}
@@ -92,8 +135,7 @@ func readWork(file string) (project, error) {
 	return p, nil
 }
 
-func (p *project) add(dir string) error {
-	file := filepath.Join(dir, "go.mod")
+func (p *project) add(dir, file string) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err
@@ -105,8 +147,8 @@ func (p *project) add(dir string) error {
 	if mod.Module == nil {
 		return fmt.Errorf("%s has no module line", file)
 	}
-	p.modules = append(p.modules, localModule{dir, mod})
-	p.sums = append(p.sums, filepath.Join(dir, "go.sum"))
+	p.modules = append(p.modules, localModule{dir, file, mod})
+	p.sums = append(p.sums, sumsOf(file))
 	for _, r := range mod.Replace {
 		p.replaces = append(p.replaces, replacement{r, dir})
 	}

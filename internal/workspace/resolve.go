@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,8 +25,8 @@ type Package struct {
 type listed struct {
 	ImportPath, Name string
 	Module           *struct {
-		Version string
-		Replace *struct{ Version string }
+		Path, Version, GoVersion string
+		Replace                  *struct{ Version string }
 	}
 	Error *struct{ Pos, Err string }
 }
@@ -52,7 +53,7 @@ func (w *Workspace) resolve(t target, ours sources.Tree, progress func(string)) 
 	}
 	if t.query != "" {
 		if err := get(t.path + "@" + t.query); err != nil {
-			return Package{}, err
+			return Package{}, adviseOnToolchain(err)
 		}
 	}
 	packages, err := w.list()
@@ -62,7 +63,7 @@ func (w *Workspace) resolve(t target, ours sources.Tree, progress func(string)) 
 		}
 	}
 	if err != nil {
-		return Package{}, err
+		return Package{}, adviseOnToolchain(err)
 	}
 
 	i := slices.IndexFunc(packages, func(p listed) bool { return p.ImportPath == t.path })
@@ -73,7 +74,25 @@ func (w *Workspace) resolve(t target, ours sources.Tree, progress func(string)) 
 		return Package{}, fmt.Errorf("%s is a program, which cannot be imported: "+
 			"move the functions to a package that is not named main", t.path)
 	}
-	return packages[i].describe(), failures(packages)
+	if err := failures(packages); err != nil {
+		return Package{}, err
+	}
+	if m := packages[i].Module; m != nil && t.project.file == "" && !t.local() {
+		// Outside any module, the package's own module sets the defaults, as for `go install PKG@version`.
+		_, err = w.Go("mod", "edit", "-godebug=default="+godebugDefault(m.GoVersion))
+	}
+	return packages[i].describe(t.project), err
+}
+
+// noToolchain matches the ways in which the go command says that it cannot have the Go that a module asks for.
+var noToolchain = regexp.MustCompile(`requires go >= |download go1|cannot find "go1`)
+
+func adviseOnToolchain(err error) error {
+	if !noToolchain.MatchString(err.Error()) {
+		return err
+	}
+	return fmt.Errorf("%w\na go or toolchain line asks for a newer Go: "+
+		"install it (https://go.dev/dl/), or let Go download it with GOTOOLCHAIN=auto", err)
 }
 
 // toFetch returns the argument for a `go get` that would supply missing packages, or "".
@@ -142,11 +161,12 @@ func failures(packages []listed) error {
 	return errors.Join(errs...)
 }
 
-func (p listed) describe() Package {
+func (p listed) describe(user project) Package {
 	described := Package{Path: p.ImportPath, Name: p.Name}
 	if m := p.Module; m != nil {
 		described.Version = m.Version
-		if m.Replace != nil {
+		vendored := slices.ContainsFunc(user.vendored, func(v vendored) bool { return v.path == m.Path })
+		if m.Replace != nil && !vendored {
 			described.Version = m.Replace.Version
 		}
 	}

@@ -21,24 +21,25 @@ type target struct {
 	project  project
 }
 
-// findTarget reads a PKG argument given in cwd. As for the go command, a word that names both a
-// standard package and a directory is the package.
-func findTarget(arg, cwd, goroot string) (target, error) {
+// findTarget reads the PKG argument. As for the go command, a word that names both a standard
+// package and a directory is the package.
+func findTarget(c Config) (target, error) {
+	arg := c.Package
 	if arg == "" {
 		return target{}, errors.New("the package is empty: give a directory, such as \".\", or an import path")
 	}
-	dir := absolute(cwd, arg)
+	dir := absolute(c.Cwd, arg)
 	if strings.Contains(arg, "...") && !hasGoFiles(dir) {
 		return target{}, fmt.Errorf("%s is a pattern: a wheel is built from one package", arg)
 	}
 	if modfile.IsDirectoryPath(arg) {
-		return directoryTarget(dir)
+		return directoryTarget(dir, c)
 	}
 
 	path, query, versioned := strings.Cut(arg, "@")
-	standard := !hasDomain(path) && hasGoFiles(filepath.Join(goroot, "src", path))
+	standard := !hasDomain(path) && hasGoFiles(filepath.Join(c.GoRoot, "src", path))
 	if !standard && hasGoFiles(dir) {
-		return directoryTarget(dir)
+		return directoryTarget(dir, c)
 	}
 	if err := module.CheckImportPath(path); err != nil {
 		return target{}, fmt.Errorf("%q is neither a directory of Go files nor an import path", arg)
@@ -46,24 +47,28 @@ func findTarget(arg, cwd, goroot string) (target, error) {
 	t := target{path: path, query: query, standard: standard}
 	if !standard {
 		var err error
-		if t.project, err = findProject(cwd); err != nil {
+		if t.project, err = findProject(c.Cwd, c); err != nil {
 			return target{}, err
 		}
 	}
 	if versioned && (standard || t.local()) {
 		return target{}, fmt.Errorf("%s is built from the files on this machine: leave out @%s", path, query)
 	}
+	if versioned || !t.local() && !t.project.vendors(path) {
+		// What is fetched may need packages and versions that the vendor directory lacks.
+		t.project.vendorDir, t.project.vendored = "", nil
+	}
 	return t, nil
 }
 
-func directoryTarget(dir string) (target, error) {
+func directoryTarget(dir string, c Config) (target, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return target{}, fmt.Errorf("%s is not a directory", dir)
 	}
 	if !hasGoFiles(dir) {
 		return target{}, fmt.Errorf("%s has no Go files", dir)
 	}
-	p, err := findProject(dir)
+	p, err := findProject(dir, c)
 	if err != nil {
 		return target{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
@@ -20,26 +21,31 @@ type Config struct {
 	Cwd      string // absolute; where Package and the user's module are looked up
 	Variant  string // builds of one package that differ in this get separate directories
 	GoRoot   string
-	Env      []string // for go commands in the module
+	Env      []string        // for go commands in the module
+	Flags    toolchain.Flags // the user's GOFLAGS
 	Sources  sources.Tree
 	Progress func(step string)
 }
 
 // A Workspace is a prepared module, which is this process's alone until Close.
 type Workspace struct {
-	Dir     string
-	Module  string
-	Package Package
+	Dir         string
+	Module      string
+	Package     Package
+	Env         []string // for go commands in the module
+	LinkerFlags string   // what the user's -ldflags say for the package
 
-	env   []string
-	links map[string]string // the real directory behind each link, by slash path below Dir
-	lock  *os.File
+	config  Config
+	target  target
+	overlay map[string]string // the file that stands in for each go.mod
+	links   map[string]string // the real directory behind each link, by slash path below Dir
+	lock    *os.File
 }
 
 // Open prepares the module, fetching what the package needs. Its directory is the same on every
 // run, which keeps Go's build cache useful.
 func Open(c Config) (*Workspace, error) {
-	t, err := findTarget(c.Package, c.Cwd, c.GoRoot)
+	t, err := findTarget(c)
 	if err != nil {
 		return nil, err
 	}
@@ -47,18 +53,46 @@ func Open(c Config) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: set DLPACKGO_CACHE to a writable directory", err)
 	}
-	w := &Workspace{Dir: dir, Module: t.modulePath(), env: c.Env, links: map[string]string{}}
+	w := &Workspace{Dir: dir, Module: t.modulePath(), config: c, target: t}
+	w.links, w.overlay = map[string]string{}, map[string]string{}
 	if w.lock, err = lock(filepath.Join(dir, "lock"), c.Progress); err != nil {
 		return nil, err
 	}
-	if err = w.writeModule(t.project, c.Sources); err == nil {
-		w.Package, err = w.resolve(t, c.Sources, c.Progress)
-	}
-	if err != nil {
+	if err := w.prepare(); err != nil {
 		w.Close()
 		return nil, w.Explain(err)
 	}
 	return w, nil
+}
+
+func (w *Workspace) prepare() error {
+	t, c := w.target, w.config
+	flags, linker, err := t.goFlags(c.Flags, c.Cwd)
+	if err != nil {
+		return err
+	}
+	w.LinkerFlags = linker
+	if err := w.setFlags(flags); err != nil {
+		return err
+	}
+	if err := w.writeModule(t.project, c.Sources); err != nil {
+		return err
+	}
+	overlay, err := w.overlayFlags()
+	if err != nil {
+		return err
+	}
+	if err := w.setFlags(append(flags, overlay...)); err != nil {
+		return err
+	}
+	w.Package, err = w.resolve(t, c.Sources, c.Progress)
+	return err
+}
+
+func (w *Workspace) setFlags(flags []string) error {
+	goflags, err := toolchain.Join(flags...)
+	w.Env = append(slices.Clip(w.config.Env), "GOFLAGS="+goflags)
+	return err
 }
 
 // Close lets other builds of the same package go on.
@@ -66,7 +100,7 @@ func (w *Workspace) Close() error { return w.lock.Close() }
 
 // Go runs a go command in the module and returns its standard output.
 func (w *Workspace) Go(args ...string) ([]byte, error) {
-	return toolchain.RunGo(w.Dir, w.env, args...)
+	return toolchain.RunGo(w.Dir, w.Env, args...)
 }
 
 func makeDirectory(t target, variant string) (string, error) {

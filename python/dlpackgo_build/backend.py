@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from pyproject_metadata import ConfigurationError, StandardMetadata
+from pyproject_metadata import ConfigurationError, License, Readme, StandardMetadata
 
 from . import BuildError, archives, editable
 from .project import Project
@@ -48,7 +48,7 @@ def build_editable(
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
     with _project() as (project, metadata):
-        files = {path.as_posix(): (project.root / path).read_bytes() for path in project.published_files()}
+        files = project.sdist_files(_named_files(metadata))
         # The sdist format asks for at least this version.
         metadata.metadata_version = max(metadata.auto_metadata_version, "2.2")
         files["PKG-INFO"] = bytes(metadata.as_rfc822())
@@ -66,6 +66,13 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         yield project, metadata
     except (BuildError, ConfigurationError) as error:
         sys.exit(f"dlpackgo: {error}")
+
+
+def _named_files(metadata: StandardMetadata) -> list[Path]:
+    """List the files without which the metadata cannot be read."""
+    texts = (metadata.readme, metadata.license)
+    paths = [text.file for text in texts if isinstance(text, Readme | License) and text.file]
+    return [*paths, *(metadata.license_files or ())]
 
 
 def _stem(metadata: StandardMetadata) -> str:

@@ -22,6 +22,7 @@ _GO_SETTINGS = {
     "CGO_ENABLED": "0",
     "GO111MODULE": "on",
     "GOARCH": "",
+    "GOEXPERIMENT": ",",  # none: an empty value would give way to `go env -w`
     "GOFLAGS": "-mod=readonly -buildvcs=false",
     "GOOS": "",
     "GOWORK": "off",
@@ -64,6 +65,16 @@ def build_package(go_package: str, name: str, *flags: str, cwd: Path) -> Package
         with zipfile.ZipFile(wheel) as archive:
             files = {path: archive.read(path) for path in archive.namelist() if path.startswith(f"{name}/")}
     return Package(tag=wheel.stem.split("-", 2)[2], files=files)
+
+
+def needed_files(go_package: str, root: Path, *, cwd: Path) -> dict[str, bytes]:
+    """Return the local files that building a package needs, by their slash paths in an sdist of root."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [str(_executable()), "sources", "-o", out, "--root", str(root), "--", go_package]
+        if subprocess.run(command, cwd=cwd, env={**_environment(), "PWD": str(cwd)}).returncode != 0:
+            raise BuildError("could not make an sdist, for the reason above")
+        paths = (path for path in Path(out).rglob("*") if path.is_file())
+        return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
 
 
 def _environment() -> dict[str, str]:

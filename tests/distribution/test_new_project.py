@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from environments import ISOLATED, Venv, read_wheel, snapshot, write_tree
-from support import StrPath, dlpackgo, run, run_python
+from support import StrPath, dlpackgo, install_wheel, run, run_python
 
 USES_OURS = """package my_lib
 
@@ -113,6 +113,72 @@ def test_sdist_and_its_wheel_honour_the_metadata(project: Path, tmp_path: Path) 
     assert files[f"{info}/licenses/TERMS"] == b"text"
     assert files[f"{info}/entry_points.txt"] == b"[console_scripts]\nn = my_lib:f\n"
     assert "my_lib/_ext.abi3.so" in files
+
+
+def test_sdist_builds_elsewhere_with_all_that_go_needs(project: Path, tmp_path: Path) -> None:
+    source = """package my_lib
+
+import (
+	"embed"
+
+	"example.com/core"
+)
+
+//go:embed all:assets generated.txt
+var assets embed.FS
+
+func Read(name string) (string, error) {
+	text, err := assets.ReadFile(name)
+	return string(text), err
+}
+
+func Answer() int { return core.Answer() }
+"""
+    embedded = ["assets/.hidden", "assets/.dir/_file", "assets/__pycache__/x", "generated.txt"]
+    ignored = "/generated.txt\n/_dlpackgo/\n/README.md\n"
+    write_tree(project, {"read.go": source, ".gitignore": ignored, **{name: name for name in embedded}})
+    core = {
+        "go.mod": "module example.com/core\ngo 1.22\n",
+        "core.go": 'package core\n// #include ".c/n.h"\nimport "C"\nfunc Answer() int { return C.N }',
+        ".c/n.h": "#define N 42\n",
+        "private.txt": "",
+    }
+    write_tree(tmp_path / "core", core)
+    with (project / "go.mod").open("a") as go_mod:
+        go_mod.write("require example.com/core v0.0.0\nreplace example.com/core => ../core\n")
+    run(["git", "init"], cwd=project)
+
+    build: list[StrPath] = [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path / "out"]
+    run([*build, "--sdist", project], env=ISOLATED)
+    shutil.rmtree(project)
+    shutil.rmtree(tmp_path / "core")
+    shutil.unpack_archive(tmp_path / "out/my_lib-0.1.0.tar.gz", tmp_path / "elsewhere")
+    (unpacked,) = (tmp_path / "elsewhere").iterdir()
+    assert list(unpacked.rglob("private.txt")) == []
+    run([*build, "--wheel", unpacked], env=ISOLATED)
+    install_wheel(*tmp_path.glob("out/*.whl"), tmp_path / "site")
+    code = f"import my_lib; print(my_lib.answer(), *map(my_lib.read, {embedded}))"
+    assert run_python(code, env={"PYTHONPATH": str(tmp_path / "site")}).stdout.split() == ["42", *embedded]
+
+
+def test_sdist_of_a_project_inside_its_go_module(project: Path, tmp_path: Path) -> None:
+    module = {"go.mod": "module above\ngo 1.22\n", "a.go": "package above\nfunc Answer() int { return 42 }"}
+    project = project.rename(write_tree(tmp_path / "module", module) / "python")
+    edit(project / "pyproject.toml", 'package = "."', 'package = ".."')
+    # This makes the wheel from the sdist, in a temporary directory.
+    run([sys.executable, "-m", "build", "--no-isolation", project, "-o", tmp_path / "out"], env=ISOLATED)
+    install_wheel(*tmp_path.glob("out/*.whl"), tmp_path / "site")
+    code = "import my_lib; print(my_lib.answer())"
+    assert run_python(code, env={"PYTHONPATH": str(tmp_path / "site")}).stdout == "42\n"
+
+
+def test_sdist_that_could_not_be_built_is_refused(project: Path, tmp_path: Path) -> None:
+    write_tree(tmp_path, {"shared.h": ""})
+    write_tree(project, {"c.go": 'package my_lib\n// #include "../shared.h"\nimport "C"'})
+    done = run([sys.executable, "-m", "build", "--no-isolation", "--sdist", project], check=False)
+    assert done.returncode == 1
+    assert f"uses {tmp_path}/shared.h, which is outside its module" in done.stdout + done.stderr
+    assert list(project.glob("dist/*")) == []
 
 
 def test_misspelt_setting(project: Path) -> None:
