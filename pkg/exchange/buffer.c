@@ -1,5 +1,5 @@
 // The buffer protocol, in both directions.
-#include "exchange.h"
+#include "tensor.h"
 
 #include <string.h>
 
@@ -134,8 +134,13 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     const dlg_core *core = dlg_core_of(self);
     dlg_tensor tensor = dlg_core_view(core);
     const char *format = format_of(tensor.dtype), *failure = NULL;
-    int readonly = (core->record.flags & DLG_READ_ONLY) != 0;
+    dlg_record record;
     view->obj = NULL;
+    if (dlg_tensor_record(self, &record) < 0) {
+        return -1;
+    }
+    int readonly = (record.flags & DLG_READ_ONLY) != 0;
+    dlg_owner_release(&record.owner, 1);
     if (!dlg_is_host(tensor.device.type)) {
         failure = "the tensor is on a device; from_dlpack(x, device='cpu') copies it to the host";
     } else if (!format) {

@@ -1,5 +1,5 @@
 // NumPy's basic indexing. A view lies within its tensor, which Go has checked, so it needs no check.
-#include "index.h"
+#include "tensor.h"
 
 #include <string.h>
 
@@ -62,22 +62,20 @@ static int is_basic(PyObject *part) {
             (PyLong_Check(part) || !dlg_hasattr(part, "__len__")));
 }
 
-static dlg_core *view_of(dlg_core *core, selection *s) {
-    dlg_dtype dtype = s->from->dtype;
-    int64_t bits = dtype.bits * dtype.lanes, offset = (int64_t)s->offset;
-    bits = core->record.flags & DLG_PADDED ? (bits + 7) / 8 * 8 : bits;
+// narrow makes a record describe the selection.
+static int narrow(dlg_record *record, selection *s) {
+    dlg_tensor *view = &record->tensor;
+    int64_t bits = view->dtype.bits * view->dtype.lanes, offset = (int64_t)s->offset;
+    bits = record->flags & DLG_PADDED ? (bits + 7) / 8 * 8 : bits;
     for (int32_t axis = 0; axis < s->rank; axis++) {
         offset = s->shape[axis] ? offset : 0;
     }
     if (offset % 8 * bits % 8) {
         PyErr_SetString(PyExc_IndexError, "a view of packed elements must start at a whole byte");
-        return NULL;
+        return -1;
     }
-    dlg_record record;
-    dlg_record_of(&record, core);
-    dlg_tensor *view = &record.tensor;
-    // data may be a handle, so it moves only if the offset cannot.
     offset = offset / 8 * bits + offset % 8 * bits / 8;
+    // data may be a handle, so it moves only if byte_offset cannot.
     if (offset < 0 && (uint64_t)-offset > view->byte_offset) {
         view->data = (void *)((uintptr_t)view->data + (uintptr_t)offset);
     } else {
@@ -86,25 +84,18 @@ static dlg_core *view_of(dlg_core *core, selection *s) {
     view->ndim = s->rank;
     view->shape = s->shape;
     view->strides = s->strides;
-    if (!(core = dlg_core_new(&record))) {
-        dlg_owner_release(&record.owner, 1);
-        PyErr_NoMemory();
-    }
-    return core;
+    return 0;
 }
 
-// common_number reads the element of a 0-d selection without a view or a call of Go. It returns None for
-// what it leaves to tolist().
-static PyObject *common_number(const selection *s) {
-    const dlg_tensor *from = s->from;
+// common_number reads a 0-d tensor without a call of Go. It returns None for what it leaves to tolist().
+static PyObject *common_number(const dlg_tensor *from) {
     if (from->device.type != DLG_CPU || from->dtype.lanes != 1) {
         return Py_NewRef(Py_None);
     }
-    const char *first = (const char *)from->data + from->byte_offset;
 #define READ(code, type, convert)                                                                            \
     case code << 8 | 8 * sizeof(type): {                                                                     \
         type number;                                                                                         \
-        memcpy(&number, first + (int64_t)s->offset * (int64_t)sizeof number, sizeof number);                 \
+        memcpy(&number, (const char *)from->data + from->byte_offset, sizeof number);                        \
         return convert(number);                                                                              \
     }
     switch (from->dtype.code << 8 | from->dtype.bits) {
@@ -124,24 +115,33 @@ static PyObject *common_number(const selection *s) {
     return Py_NewRef(Py_None);
 }
 
+// call_method passes argument unless it is null.
+static PyObject *call_method(PyObject *self, const char *name, PyObject *argument) {
+    PyObject *method = dlg_getattr(self, name);
+    PyObject *result = method ? PyObject_CallFunctionObjArgs(method, argument, NULL) : NULL;
+    Py_XDECREF(method);
+    return result;
+}
+
 static PyObject *result_of(PyObject *self, selection *s, int as_number) {
-    if (as_number) {
-        PyObject *number = common_number(s);
-        if (number != Py_None) {
-            return number;
+    dlg_record record;
+    if (dlg_tensor_record(self, &record) < 0) {
+        return NULL;
+    }
+    PyObject *result = narrow(&record, s) < 0 ? NULL
+                       : as_number            ? common_number(&record.tensor)
+                                              : Py_NewRef(Py_None);
+    if (result == Py_None) {
+        Py_DECREF(result);
+        result = dlg_tensor_new(dlg_core_new(&record));
+        if (result && as_number) {
+            PyObject *view = result;
+            result = call_method(view, "tolist", NULL);
+            Py_DECREF(view);
         }
-        Py_DECREF(number);
     }
-    dlg_core *core = view_of(dlg_core_of(self), s);
-    PyObject *view = core ? dlg_tensor_new(core) : NULL;
-    if (!view || !as_number) {
-        return view;
-    }
-    PyObject *name = PyUnicode_InternFromString("tolist");
-    PyObject *number = name ? PyObject_CallMethodObjArgs(view, name, NULL) : NULL;
-    Py_XDECREF(name);
-    Py_DECREF(view);
-    return number;
+    dlg_owner_release(&record.owner, 1);
+    return result;
 }
 
 static PyObject *part_of(PyObject *key, Py_ssize_t i) {
@@ -157,10 +157,7 @@ PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
     for (Py_ssize_t i = 0; i < parts; i++) {
         PyObject *part = part_of(key, i);
         if (!is_basic(part)) {
-            PyObject *name = PyUnicode_InternFromString("_select");
-            PyObject *result = name ? PyObject_CallMethodObjArgs(self, name, key, NULL) : NULL;
-            Py_XDECREF(name);
-            return result;
+            return call_method(self, "_select", key);
         }
         ellipses += part == Py_Ellipsis;
         cuts += part != Py_Ellipsis && part != Py_None;

@@ -1,6 +1,5 @@
 // The Python Tensor type. A built module's runtime package adds the methods that know about frameworks.
-#include "exchange.h"
-#include "index.h"
+#include "tensor.h"
 
 #include <stddef.h>
 #include <structmember.h>
@@ -27,6 +26,12 @@ static void dealloc(PyObject *self) {
     PyObject_Free(self);
     dlg_core_release(core, 1);
     Py_DECREF(type);
+}
+
+static PyObject *label; // of a Tensor in messages
+
+int dlg_tensor_record(PyObject *self, dlg_record *record) {
+    return dlg_import_own(self, label, record);
 }
 
 static const dlg_tensor *tensor_of(PyObject *self) {
@@ -180,7 +185,8 @@ static PyType_Spec spec = {
 };
 
 PyObject *dlg_tensor_type_new(void) {
-    PyObject *type = PyType_FromSpec(&spec);
+    label = PyUnicode_FromString("Tensor");
+    PyObject *type = label ? PyType_FromSpec(&spec) : NULL;
     PyObject *table = type ? PyCapsule_New((void *)&dlg_own_table, "dlpack_exchange_api", NULL) : NULL;
     if (!table || PyObject_SetAttrString(type, "__dlpack_c_exchange_api__", table) < 0) {
         Py_CLEAR(type);

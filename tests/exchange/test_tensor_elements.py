@@ -103,6 +103,18 @@ def test_a_view_shares_keeps_and_stays_read_only():
     assert alive() is None
 
 
+def test_memory_that_torch_has_moved_is_not_read():
+    x = torch.arange(4)
+    t = dlpackgo.from_dlpack(x)
+    view = t[1:]
+    x.share_memory_()
+    for read in operator.itemgetter(0), list, memoryview, np.asarray, dlpackgo.Tensor.numpy, lambda t: t == 0:
+        for stale in t, view:
+            with pytest.raises(BufferError, match="torch has moved"):
+                read(stale)
+    assert repr(view) == "Tensor(shape=(3,), dtype=int64)"
+
+
 def test_iteration_is_lazy_and_sees_writes():
     huge = dlpackgo.from_dlpack(np.broadcast_to(7, (2**40, 2)))
     assert (next(iter(huge)).tolist(), next(reversed(huge[:, 0]))) == ([7, 7], 7)
@@ -136,6 +148,11 @@ def test_bytes_compare_by_value():
         True,
     )
     assert (tensor([0], "f4") == bytes(4)) is False
+
+
+def test_the_bytes_are_the_elements():
+    assert bytes(tensor(3, "u1")) == tensor(3, "u1").tobytes() == b"\3"
+    assert bytes(tensor([[1, 2], [3, 4]], "u1")[::-1, 1]) == b"\4\2"
 
 
 def test_the_truth_of_a_comparison_is_whether_the_wholes_are_equal():

@@ -28,6 +28,7 @@ if not _once.restore(globals()):
     from . import _compare as _compare
     from . import _errors as _errors
     from . import _hooks as _hooks
+    from . import _libraries as _libraries
     from . import _objects as _objects
     from . import _repr as _repr
     from . import _signals as _signals

@@ -48,7 +48,12 @@ def item(self: Tensor) -> Any:
 
 def tobytes(self: Tensor) -> bytes:
     """Return a copy of the elements' bytes, in row-major order."""
-    return bytes(self)
+    return memoryview(self).tobytes()
+
+
+def __bytes__(self: Tensor) -> bytes:
+    # Without this, bytes() would take a 0-d integer for a count.
+    return self.tobytes()
 
 
 def _number(self: Tensor) -> Any:
@@ -90,16 +95,7 @@ def is_readable(tensor: Tensor) -> bool:
     return tensor.device[0] in HOST and (tensor.dtype.kind != "V" or tensor.dtype.name == "bfloat16")
 
 
-for _method in (
-    _select,
-    __iter__,
-    __reversed__,
-    item,
-    tobytes,
-    __float__,
-    __int__,
-    __complex__,
-    __index__,
-    __bool__,
-):
+for _method in (_select, __iter__, __reversed__, item, tobytes):
     setattr(Tensor, _method.__name__, _method)
+for _conversion in (__bytes__, __float__, __int__, __complex__, __index__, __bool__):
+    setattr(Tensor, _conversion.__name__, _conversion)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from .._ext import Tensor
 from ._elements import is_readable
 from ._tensor import CPU, CUDA
@@ -34,7 +36,8 @@ def __repr__(self: Tensor) -> str:
         count *= min(extent, 2 * EDGE)
     fields = []
     if 0 < count <= MOST and is_readable(self):
-        fields.append(_values(self, self.size > WHOLE, len("Tensor(")))
+        with contextlib.suppress(BufferError):  # torch has moved the memory
+            fields.append(_values(self, self.size > WHOLE, len("Tensor(")))
     if not fields or self.size > WHOLE:
         fields.append(f"shape={self.shape}")
     fields.append(f"dtype={self.dtype}")

@@ -64,6 +64,8 @@ def numpy(self: Tensor) -> Any:
     try:
         buffer = memoryview(self)
     except BufferError:
+        if self.device[0] in HOST and self.dtype.kind != "V":
+            raise
         if self.device[0] in HOST:
             raise _ext.error_class("UnsupportedError")(
                 f"Tensor.numpy(): NumPy has no {self.dtype}; use torch() or jax()"
@@ -116,16 +118,6 @@ def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
     return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
 
 
-def __numpy_dtype__(self: Tensor) -> Any:
-    """NumPy's dtype. JAX asks NumPy for it, and NumPy takes nothing else from the dtype attribute."""
-    return importlib.import_module("numpy").dtype(self.dtype.type)
-
-
-def _hasna(self: Tensor) -> bool:
-    # An answer would make pandas skip its check that the values fit the column.
-    raise AttributeError("pandas stores only an ndarray in an existing column; pass the Tensor's numpy()")
-
-
 def _interface(self: Tensor) -> dict[str, Any]:
     """Return what NumPy's and CUDA's array interfaces have in common."""
     size = self.dtype.itemsize
@@ -143,7 +135,8 @@ def __array_interface__(self: Tensor) -> dict[str, Any]:
     """The tensor in NumPy's older terms, which Pillow reads. Only a host tensor has this attribute."""
     if self.device[0] not in HOST or self.dtype.kind == "V":
         raise AttributeError(f"a {self.dtype} Tensor on device {self.device} has no __array_interface__")
-    return _interface(self)
+    with memoryview(self) as buffer:  # which knows if torch has since moved or shared the memory
+        return {**_interface(self), "data": (self.data_ptr, buffer.readonly)}
 
 
 def __cuda_array_interface__(self: Tensor) -> dict[str, Any]:
@@ -158,10 +151,5 @@ def __cuda_array_interface__(self: Tensor) -> dict[str, Any]:
 
 for _method in (copy, tolist, numpy, torch, jax, __array__):
     setattr(Tensor, _method.__name__, _method)
-for _getter in (dtype, nbytes, _hasna, __numpy_dtype__, __array_interface__, __cuda_array_interface__):
+for _getter in (dtype, nbytes, __array_interface__, __cuda_array_interface__):
     setattr(Tensor, _getter.__name__, property(_getter))
-
-# matplotlib and pandas take any other 2-D iterable for a list of rows, and a mask for positions. These two
-# names make them ask for the ndarray instead.
-setattr(Tensor, "to_numpy", numpy)  # noqa: B010
-setattr(Tensor, "_typ", "npy_extension")  # noqa: B010
