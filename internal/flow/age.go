@@ -42,10 +42,9 @@ func (f *frame) leadingTo(objects value) valueSet {
 }
 
 // used reports whether an instruction of some kind uses an old value, deferred or on the paths that trace takes.
-func (leading valueSet) used(site ssa.Instruction, skip int, old valueSet, kind func(ssa.Instruction) bool) (found bool) {
-	for _, b := range site.Parent().Blocks {
-		found = found || slices.ContainsFunc(b.Instrs, func(in ssa.Instruction) bool { return isDefer(in) && usesAny(in, leading) && kind(in) })
-	}
+func (leading valueSet) used(site ssa.Instruction, skip int, old valueSet, kind func(ssa.Instruction) bool) bool {
+	found := defersAcross(site.Parent()) ||
+		slices.ContainsFunc(defersOf(site.Parent()), func(d *ssa.Defer) bool { return usesAny(d, leading) && kind(d) })
 	leading.trace(site, skip, old, func(instr ssa.Instruction, old valueSet) bool {
 		found = found || usesAny(instr, old) && kind(instr)
 		return !found

@@ -34,6 +34,8 @@ func (f *frame) builtin(c *call) value {
 	case "close":
 		c.trace.signal(closing, c.args[0])
 		return nil
+	case "StringData":
+		return c.args[0].union(unknown) // a string does not carry its shared memory along
 	case "recover":
 		return f.unwinding.union(unknown)
 	}

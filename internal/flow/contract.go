@@ -66,7 +66,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 			k = &unfollowed
 		}
 	}
-	if c.trace.exits = c.trace.exits || endsGoroutine(callee); k == &unfollowed {
+	if c.trace.exits = c.trace.exits || endsGoroutine(callee); k == &unfollowed && len(f.reach(args...)) > 0 {
 		f.unseen(c, 0)
 	}
 	var aliases, extra value

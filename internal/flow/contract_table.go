@@ -48,7 +48,7 @@ var contracts = index(map[string]map[string]*contract{
 		"*": uses(appended),
 		"*.Rank *.Dim *.Stride *.Size *.IsContiguous *.At *.String":                   uses(read),
 		"*.Close *.Closed *.DType *.Device *.Flags *.ReadOnly *.NBytes *.ByteOffset":  uses(read),
-		"*.Stream *.Owner *.Check Stream.* Discard DiscardLegacy Order":               uses(read),
+		"*.Stream *.Owner *.Check Stream.* Discard DiscardLegacy Order Hold":          uses(read),
 		"*.Set *.Fill *.CopyFrom Copy":                                                uses(written, read),
 		"Make Zeros *.Clone":                                                          makes(read),
 		"*.Shape *.Strides Tensor.Layout":                                             makes(read),

@@ -49,7 +49,8 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 	args := append([]value{recv}, c.args...)
 	documented := interfaceContract(c.method)
 	if inert && !isNamed(c.iface, "context", "Context") && !isError(c.iface) {
-		f.unseen(c, anyNumber)
+		f.passOver(c)
+		f.unseen(c, 0)
 	} else if documented != nil {
 		f.unseen(c, byMethods)
 	}
@@ -82,6 +83,12 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 		}
 	}
 	return result
+}
+
+// passOver stands in for the callees of c, which are not worth reading since its arguments are inert.
+func (f *frame) passOver(c *call) {
+	f.sharedNumbers = anyNumber
+	f.mayWrite(f.reach(c.args...), "passed to a func or an interface that may change it", c.site)
 }
 
 // implementers returns the given method of each type in pkg that implements iface.
@@ -118,9 +125,11 @@ func (p *Program) implementers(pkg *packages.Package, iface types.Type, method *
 func (f *frame) callAnyFunc(c *call) value {
 	result := f.unknownResults(c.sig)
 	if f.inert(c.args...) {
-		f.unseen(c, anyNumber)
+		f.passOver(c)
+		// Only a func of the user's can end its goroutine.
+		c.trace.exits = c.trace.exits || f.goexit() && slices.ContainsFunc(f.funcValues(c.sig), func(v funcValue) bool { return !f.standard(v.pkg.Types) })
 		for i, arg := range c.args {
-			if t := c.sig.Params().At(i).Type(); f.mode == freshness && elemOf(t) != t && slices.ContainsFunc(arg, f.lasts) {
+			if t := c.sig.Params().At(i).Type(); elemOf(t) != t && slices.ContainsFunc(arg, f.lasts) {
 				f.edits = f.edits.with(anyBuffer, f.contentsEdit(t))
 			}
 		}
@@ -338,7 +347,7 @@ func (d *declarations) scan(pkg *packages.Package, decl ast.Decl) {
 			return
 		}
 		if sig, ok := info.TypeOf(expr).(*types.Signature); ok {
-			d.funcs = append(d.funcs, funcValue{sig: sig, named: named, bound: bound})
+			d.funcs = append(d.funcs, funcValue{sig: sig, pkg: pkg, named: named, bound: bound})
 		}
 	}
 	ast.Inspect(decl, func(node ast.Node) bool {

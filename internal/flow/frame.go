@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -41,6 +42,9 @@ func (f *frame) settle(pass func()) {
 		f.traces, f.tasks, f.handouts, f.lent = nil, nil, nil, nil
 		pass()
 		f.disorder(f.runTasks)
+		if len(f.thrown) > 0 && f.fn != nil && f.catches(f.fn) && defersAcross(f.fn) {
+			f.surrender(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
+		}
 		f.spreadKept()
 		if !f.changed {
 			f.findPlurals()
@@ -119,6 +123,14 @@ func (f *frame) set(v ssa.Value, more value) {
 	}
 }
 
+// matters reports whether v leads to memory that the present question is about.
+func (f *frame) matters(v value) bool {
+	if f.mode == freshness {
+		return !f.inert(v)
+	}
+	return len(f.borrowedPart(f.reach(v))) > 0
+}
+
 // newCell allocates memory for values of type elem. Memory that holds only
 // numbers matters to no question but freshness.
 func (f *frame) newCell(site ssa.Instruction, elem types.Type) value {
@@ -147,7 +159,7 @@ func (f *frame) step(instr ssa.Instruction) {
 	case *ssa.Send:
 		f.send(in, in.Chan, in.X)
 	case *ssa.Panic:
-		if v := f.get(in.X); len(f.borrowedPart(f.reach(v))) > 0 {
+		if v := f.get(in.X); f.matters(v) {
 			f.grow(&f.thrown, v)
 		}
 	case *ssa.Return:
@@ -322,7 +334,11 @@ func (f *frame) convert(in *ssa.Convert) value {
 		}
 		return f.newCell(in, elemOf(in.Type()))
 	}
-	if ptr, ok := in.Type().Underlying().(*types.Pointer); ok && !f.flat(ptr.Elem()) {
+	ptr, isPointer := in.Type().Underlying().(*types.Pointer)
+	if isPointer && f.flat(ptr.Elem()) && slices.ContainsFunc(x, f.lasts) {
+		f.sharedNumbers = anyNumber // it may be written as numbers of another kind
+	}
+	if isPointer && !f.flat(ptr.Elem()) {
 		// An unsafe cast may find any pointer of the object in any field.
 		for _, r := range x {
 			if f.is(r, cell) {

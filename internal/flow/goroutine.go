@@ -226,12 +226,19 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	s := newSchedule(f, visible, inputs)
 	catches := f.catches(f.fn)
 	own.signals, own.waits = s.signals(), s.certainWaits(catches)
+	ordered := !defersAcross(f.fn)
+	if !ordered {
+		own.waits = nil
+		for i := range own.signals {
+			own.signals[i].early, own.signals[i].many = true, true
+		}
+	}
 	var running []task
 	for _, t := range f.tasks {
 		for _, r := range t.events.used.localPart() {
 			f.objects[r.obj].concurrent = true
 		}
-		if f.mode != coarse && s.joined(t, catches) {
+		if f.mode != coarse && ordered && s.joined(t, catches) {
 			own.use(t.events.used)
 			if !catches && !s.joined(t, true) {
 				own.stranded = own.stranded.union(f.reach(t.values()...).localPart())

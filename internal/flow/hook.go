@@ -68,7 +68,6 @@ type typedRef struct {
 
 // callHooks calls the named methods of everything that v, of type t, leads to.
 func (f *frame) callHooks(c *call, v value, t types.Type, names []string) {
-	f.unseen(c, 0) // the walk passes over what leads to no argument
 	w := hookWalk{f, c, names, map[typedRef]bool{}}
 	w.copyOf(v, t)
 	for _, r := range f.reach(v) {
@@ -81,7 +80,7 @@ func (f *frame) callHooks(c *call, v value, t types.Type, names []string) {
 }
 
 func (w *hookWalk) copyOf(v value, t types.Type) {
-	if !types.IsInterface(t) && len(w.borrowedPart(w.reach(v))) > 0 {
+	if !types.IsInterface(t) && (len(v) > 0 || nameOf(t) != nil && w.own(nameOf(t).Pkg())) {
 		w.at(w.alloc(object{origin: origin{site: w.outer.site, role: -w.typeID(t)}}, v), t)
 	}
 }
@@ -94,13 +93,16 @@ func (w *hookWalk) at(addr value, t types.Type) {
 		w.seen[key] = true
 		return novel
 	})
-	if len(w.borrowedPart(addr.union(w.reach(w.load(addr))))) == 0 {
+	if len(addr) == 0 {
 		return
 	}
 	if named, ok := types.Unalias(t).(*types.Named); ok && !w.standard(named.Obj().Pkg()) {
 		for _, hook := range w.hooks(t, w.names) {
 			w.callHook(w.outer, call{sig: hook.Signature, static: hook, args: append([]value{addr}, w.unknownArgs(hook.Signature)...)})
 		}
+	}
+	if len(w.borrowedPart(addr)) == 0 && len(w.load(addr)) == 0 {
+		return
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:

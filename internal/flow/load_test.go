@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 func module(t *testing.T, goflags string, files map[string]string) Config {
 	t.Helper()
 	dir := t.TempDir()
-	files["go.mod"] = "module example.com/lib\n\ngo 1.26\n"
+	files["go.mod"] = cmp.Or(files["go.mod"], "module example.com/lib\n\ngo 1.26\n")
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}

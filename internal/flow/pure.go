@@ -117,7 +117,9 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract {
 		}
 		// One object stands for all that the argument leads to.
 		arg := f.alloc(object{kind: foreign, origin: origin{site: i}}, nil)
-		f.add(arg[0].obj, arg)
+		if !a.flat(elemOf(param.Type())) {
+			f.add(arg[0].obj, arg)
+		}
 		c.args = append(c.args, arg)
 	}
 	f.settle(func() { f.grow(&f.result, f.dispatch(c)) })

@@ -236,16 +236,15 @@ func (f *frame) settlePieces(visible value) []piece {
 
 func (f *frame) writtenAfter(l lentPiece) bool {
 	writes := func(instr ssa.Instruction) bool { return f.writes[instr].has(ref{obj: l.obj}) }
-	_, direct := l.site.(*ssa.Call)
+	anyTime := func(instr ssa.Instruction) bool {
+		return isDefer(instr) || slices.ContainsFunc(f.tasks, func(t *task) bool { return t.site == instr })
+	}
 	written := false
 	for site := range f.writes {
-		if !writes(site) {
-			continue
-		}
-		if !direct || l.unordered || isDefer(site) || slices.ContainsFunc(f.tasks, func(t *task) bool { return t.site == site }) {
+		if writes(site) && (anyTime(site) || anyTime(l.site) || l.unordered && site == l.site) {
 			return true
 		}
-		written = true
+		written = written || writes(site)
 	}
 	return written && f.usedAfter(l.site, pointerTo(l.obj), writes)
 }
@@ -254,10 +253,15 @@ func (f *frame) writtenAfter(l lentPiece) bool {
 func (e *entry) reuseOf(callee objID) Reuse {
 	var r Reuse
 	for _, l := range e.lent {
-		if l.callee != callee || !l.obj.shared() {
+		if l.callee != callee {
 			continue
 		}
-		if l.refilled || slices.Contains(e.edits, l.edit) || slices.Contains(e.edits, anyEdit) {
+		if !l.obj.shared() {
+			// The function may have left a goroutine behind to fill what its iterator yields.
+			if len(e.tasks) > 0 && e.objects[l.obj].written != nil {
+				r = r.with(Reuse{l.buffer, strings.Fields(l.pointers)})
+			}
+		} else if l.refilled || slices.Contains(e.edits, l.edit) || slices.Contains(e.edits, anyEdit) {
 			r = r.with(Reuse{l.buffer, strings.Fields(l.pointers)})
 		} else if l.buffer && e.sharedNumbers == anyNumber {
 			r.Buffers = true // code that was not read may have written it

@@ -20,20 +20,35 @@ const skippedWait = "used by a goroutine whose wait is skipped if a panic is rec
 // catches reports whether fn defers a call that may recover from a panic.
 func (p *Program) catches(fn *ssa.Function) bool {
 	catches, known := p.catchers[fn]
-	if known {
-		return catches
+	if !known {
+		catches = slices.ContainsFunc(defersOf(fn), func(d *ssa.Defer) bool { return p.mayRecover(d.Common()) })
+		p.catchers[fn] = catches
 	}
+	return catches
+}
+
+// defersOf returns the defer statements of fn, with those in the bodies of its ranges over funcs.
+func defersOf(fn *ssa.Function) (all []*ssa.Defer) {
 	for _, b := range fn.Blocks {
 		for _, instr := range b.Instrs {
-			if deferred, ok := instr.(*ssa.Defer); ok && !catches {
-				catches = p.mayRecover(deferred.Common())
+			if d, ok := instr.(*ssa.Defer); ok {
+				all = append(all, d)
 			}
 		}
 	}
-	// The body of a range over a func defers to the function around it.
-	catches = catches || slices.ContainsFunc(fn.AnonFuncs, func(inner *ssa.Function) bool { return isRangeBody(inner) && p.catches(inner) })
-	p.catchers[fn] = catches
-	return catches
+	for _, inner := range fn.AnonFuncs {
+		if isRangeBody(inner) {
+			all = append(all, defersOf(inner)...)
+		}
+	}
+	return all
+}
+
+// defersAcross reports whether the body of a range over a func, fn itself or one in it, defers a call.
+// go/ssa makes a function of the body, but the call waits for the function around it. Nothing is
+// then known of the order of events in either.
+func defersAcross(fn *ssa.Function) bool {
+	return slices.ContainsFunc(defersOf(fn), func(d *ssa.Defer) bool { return isRangeBody(d.Parent()) })
 }
 
 func isRangeBody(fn *ssa.Function) bool {

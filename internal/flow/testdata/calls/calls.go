@@ -343,3 +343,8 @@ func CallableGetsItFromVariable(f func([]float64) bool, x []float64) {
 	saved = x
 	f(saved)
 }
+
+var Reorder func(keepers []*Keeper)
+
+// want keepers:written
+func ListOfObjects(keepers []*Keeper) { Reorder(keepers) }

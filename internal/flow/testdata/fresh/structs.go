@@ -235,3 +235,10 @@ type Picture image.Image
 
 // want f:fresh img:kept,written
 func OnlyLikeAnImage(f func(Picture), img image.Image) { f(img) }
+
+// want fresh buffers
+func FilledByGoroutineOfItsMaker() iter.Seq[Batch] {
+	buf := load()
+	go fill(buf)
+	return func(yield func(Batch) bool) { yield(Batch{X: buf}) }
+}
