@@ -138,7 +138,7 @@ func (f *frame) decode(c *call, data value) {
 	}
 }
 
-// hooks returns those of the named methods that *t has.
+// hooks returns those of the named methods that *t has, and that are read.
 func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
 	var fns []*ssa.Function
 	for _, name := range names {
@@ -151,7 +151,7 @@ func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
 		if !open(t) {
 			fn = p.methodOf(types.NewPointer(t), method)
 		}
-		if fn != nil {
+		if fn != nil && p.treatmentOf(fn).contract == nil {
 			fns = append(fns, fn)
 		}
 	}
