@@ -5,10 +5,8 @@ package build
 import (
 	"cmp"
 	"fmt"
-	"go/version"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -56,7 +54,7 @@ func Run(o Options) (Result, error) {
 		return Result{}, err
 	}
 	defer w.Close()
-	if err := checkLanguage(w); err != nil {
+	if err := adoptToolchain(w); err != nil {
 		return Result{}, err
 	}
 
@@ -103,28 +101,6 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 		Sources:  tools.sources,
 		Progress: o.Progress,
 	})
-}
-
-// A NewerGoError says that the package is compiled by a toolchain whose language, and standard
-// library, this program's type checker is too old to read.
-type NewerGoError struct{ Toolchain string }
-
-func (e *NewerGoError) Error() string {
-	return fmt.Sprintf("the package needs %s, and this command was compiled with %s", e.Toolchain, runtime.Version())
-}
-
-func checkLanguage(w *workspace.Workspace) error {
-	out, err := w.Go("env", "GOVERSION")
-	if err != nil {
-		return err
-	}
-	// Experiments may follow a version after a space. A development build has no valid version.
-	theirs, _, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
-	ours, _, _ := strings.Cut(runtime.Version(), " ")
-	if version.IsValid(ours) && version.Compare(version.Lang(theirs), version.Lang(ours)) > 0 {
-		return &NewerGoError{theirs}
-	}
-	return nil
 }
 
 func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
