@@ -12,11 +12,12 @@
 //     that it can reach (input.go), and replays the result wherever that shape recurs.
 //     budget.go bounds the work.
 //   - dynamic.go finds the callees of interface and func values that come from elsewhere.
-//   - contract.go stands in for the code that contract_table.go lists.
+//   - contract.go stands in for the code that contract_table.go lists, and hook.go calls back for it.
 //     pure.go finds what assembly does from the Go that can take its place.
-//   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for.
+//   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for;
+//     identity.go whether it is the right WaitGroup or channel, and unwind.go whether a panic can skip it.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
-//     and reuse.go whether Go refills the structs among that.
+//     and reuse.go whether Go refills the structs among that. age.go tells the turns of a loop apart.
 //
 // docs/analysis.md says what it cannot see.
 package flow
@@ -68,7 +69,8 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
-	// Concurrent reports that goroutines use the memory. They are waited for, unless a panic gets in the way.
+	// Concurrent reports that goroutines use the memory. Unless it is kept, they are
+	// waited for on every way out of the call but unwinding, which the run time has to see to.
 	Concurrent bool
 
 	// Results lists the results from which the memory may be reachable.
