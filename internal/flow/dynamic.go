@@ -124,6 +124,9 @@ func (p *Program) implementers(pkg *packages.Package, iface types.Type, method *
 // callAnyFunc calls a func value that is in shared memory.
 func (f *frame) callAnyFunc(c *call) value {
 	result := f.unknownResults(c.sig)
+	if f.mode == freshness && f.acceptsCallable(c.sig) {
+		f.handouts = append(f.handouts, handout{c.site, outside, c.sig, c.args, f.disordered})
+	}
 	if f.inert(c.args...) {
 		f.passOver(c)
 		// Only a func of the user's can end its goroutine.

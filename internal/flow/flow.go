@@ -17,7 +17,8 @@
 //   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for;
 //     identity.go whether it is the right WaitGroup or channel, and unwind.go whether a panic can skip it.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
-//     and reuse.go whether Go refills the structs among that. age.go tells the turns of a loop apart.
+//     and reuse.go whether Go refills the structs among that. stored.go does that for kept
+//     callables, and age.go tells the turns of a loop apart.
 //
 // docs/analysis.md says what it cannot see.
 package flow

@@ -225,3 +225,10 @@ func TestConcurrent(t *testing.T) {
 		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].Concurrent, name)
 	}
 }
+
+func TestStored(t *testing.T) {
+	p := load(t, testdata+"fresh")
+	fields := lookup(p, "Trainer").Type().Underlying().(*types.Struct)
+	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.Stored(fields.Field(0).Type())))
+	assert.Equal(t, []string{"buffers"}, reuseWords(p.Stored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
+}

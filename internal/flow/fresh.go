@@ -21,6 +21,9 @@ type handout struct {
 // visible is what the caller and the goroutines can reach.
 func (f *frame) checkHandouts(visible value) {
 	for _, h := range f.handouts {
+		if h.callee == outside {
+			continue // a stored callable is never given anything as fresh
+		}
 		given := f.cutUp(h.sig, h.args).bare
 		_, direct := h.site.(*ssa.Call)
 		held := func(r ref) bool { return r.obj.shared() || f.objects[r.obj].kept != nil || visible.has(r) }
@@ -47,13 +50,13 @@ func (e *entry) addFreshness(s *Summary) {
 func (p *Program) doubtFreshness(sig *types.Signature, s *Summary) {
 	for i := range s.Params {
 		if t := sig.Params().At(i).Type(); p.classOf(t) == function {
-			s.Params[i].FreshArgs, s.Params[i].Args = false, p.doubtfulReuse(t)
+			s.Params[i].FreshArgs, s.Params[i].Args = false, p.storedReuse(t)
 		}
 	}
 	s.FreshYields = false
 	for result := range sig.Results().Variables() {
 		if isIterator(result.Type()) {
-			s.Yields = s.Yields.with(p.doubtfulReuse(yieldOf(result.Type())))
+			s.Yields = s.Yields.with(p.storedReuse(yieldOf(result.Type())))
 		}
 	}
 }
@@ -68,10 +71,14 @@ func (e *entry) handedTo(callee ref, t types.Type, unseen bool) (fresh bool, reu
 			unseen = true
 		}
 	}
-	reuse = e.reuseOf(callee.obj)
+	for _, l := range e.lent {
+		if l.callee == callee.obj {
+			reuse = reuse.with(e.reuseOf(l.piece))
+		}
+	}
 	if unseen {
 		sig := t.Underlying().(*types.Signature)
-		return len(e.cutUp(sig, e.unknownArgs(sig)).bare) == 0, reuse.with(e.doubtfulReuse(t))
+		return len(e.cutUp(sig, e.unknownArgs(sig)).bare) == 0, reuse.with(e.storedReuse(t))
 	}
 	return !e.objects[callee.obj].stale, reuse
 }

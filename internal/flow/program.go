@@ -41,6 +41,7 @@ type Program struct {
 	goexit     func() bool // usesGoexit, asked once
 	assertions map[[2]types.Type]bool
 	methods    map[methodKey]*ssa.Function
+	stored     map[int]Reuse // see storedCalls; nil until it is needed
 	dynamic    dynamicIndex
 }
 

@@ -20,12 +20,13 @@ const fixed = outside - 1
 
 // A piece is some memory inside a struct that a callable was given.
 type piece struct {
-	callee   objID
-	obj      objID  // outside, if it is shared
-	edit     edit   // what a write to it would be, were it shared
-	buffer   bool   // it is the contents of a slice or a map, not the fields of a struct
-	pointers string // the sorted names of the struct types whose pointers lead to it
-	refilled bool
+	callee    objID  // outside, if it is a func in shared memory
+	signature int    // the typeID of the callee's
+	obj       objID  // outside, if it is shared
+	edit      edit   // what a write to it would be, were it shared
+	buffer    bool   // it is the contents of a slice or a map, not the fields of a struct
+	pointers  string // the sorted names of the struct types whose pointers lead to it
+	refilled  bool
 }
 
 // A lentPiece is a piece, and the instruction of the present function that hands it out.
@@ -206,7 +207,7 @@ func (f *frame) settlePieces(visible value) []piece {
 	lent := slices.Clone(f.lent)
 	for _, h := range f.handouts {
 		for _, p := range f.cutUp(h.sig, h.args).pieces {
-			p.callee = h.callee
+			p.callee, p.signature = h.callee, f.typeID(h.sig)
 			lent = append(lent, lentPiece{p, h.site, h.unordered})
 		}
 	}
@@ -222,13 +223,13 @@ func (f *frame) settlePieces(visible value) []piece {
 			add(l.piece)
 			continue
 		case f.writtenAfter(l):
-			add(piece{callee: l.callee, obj: outside, buffer: l.buffer, pointers: l.pointers, refilled: true})
+			add(piece{callee: l.callee, signature: l.signature, obj: outside, buffer: l.buffer, pointers: l.pointers, refilled: true})
 			continue
 		case visible.has(ref{obj: l.obj}):
 			add(l.piece)
 		}
 		if f.objects[l.obj].kept != nil && l.buffer {
-			add(piece{callee: l.callee, obj: outside, edit: l.edit, buffer: true})
+			add(piece{callee: l.callee, signature: l.signature, obj: outside, edit: l.edit, buffer: true})
 		}
 	}
 	return pieces
@@ -249,39 +250,20 @@ func (f *frame) writtenAfter(l lentPiece) bool {
 	return written && f.usedAfter(l.site, pointerTo(l.obj), writes)
 }
 
-// reuseOf sums up what is refilled among the pieces that callee was given.
-func (e *entry) reuseOf(callee objID) Reuse {
-	var r Reuse
-	for _, l := range e.lent {
-		if l.callee != callee {
-			continue
-		}
-		if !l.obj.shared() {
-			// The function may have left a goroutine behind to fill what its iterator yields.
-			if len(e.tasks) > 0 && e.objects[l.obj].written != nil {
-				r = r.with(Reuse{l.buffer, strings.Fields(l.pointers)})
-			}
-		} else if l.refilled || slices.Contains(e.edits, l.edit) || slices.Contains(e.edits, anyEdit) {
-			r = r.with(Reuse{l.buffer, strings.Fields(l.pointers)})
-		} else if l.buffer && e.sharedNumbers == anyNumber {
-			r.Buffers = true // code that was not read may have written it
-		}
+// reuseOf says whether a piece that has come as far as Python's call is refilled.
+func (e *entry) reuseOf(p piece) Reuse {
+	refilled := p.refilled || slices.Contains(e.edits, p.edit) || slices.Contains(e.edits, anyEdit)
+	if !p.obj.shared() {
+		// The function may have left a goroutine behind to fill what its iterator yields.
+		refilled = len(e.tasks) > 0 && e.objects[p.obj].written != nil
 	}
-	return r
+	if refilled {
+		return Reuse{p.buffer, strings.Fields(p.pointers)}
+	}
+	// Code that was not read may have written any shared buffer.
+	return Reuse{Buffers: p.buffer && p.obj.shared() && e.sharedNumbers == anyNumber}
 }
 
 func (r Reuse) with(other Reuse) Reuse {
 	return Reuse{r.Buffers || other.Buffers, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Pointers, other.Pointers))))}
-}
-
-// doubtfulReuse is the Reuse of a func of type t whose calls were not seen.
-func (p *Program) doubtfulReuse(t types.Type) Reuse {
-	a := newAnalysis(p, freshness)
-	var r Reuse
-	err := a.attempt(func() {
-		sig := t.Underlying().(*types.Signature)
-		r.Buffers = len((&frame{analysis: a}).cutUp(sig, p.unknownArgs(sig)).pieces) > 0
-	})
-	r.Buffers = r.Buffers || err != nil
-	return r
 }

@@ -242,3 +242,23 @@ func FilledByGoroutineOfItsMaker() iter.Seq[Batch] {
 	go fill(buf)
 	return func(yield func(Batch) bool) { yield(Batch{X: buf}) }
 }
+
+type Trainer struct {
+	OnStep  func(*Progress)
+	OnNode  func(*Node)
+	onBatch func(*Batch, int)
+	root    *Node
+	state   Progress
+}
+
+// want f:kept,fresh,buffers,*fresh.Batch
+func (t *Trainer) Subscribe(f func(*Batch, int)) { t.onBatch = f }
+
+func (t *Trainer) Train() {
+	for b := (&Batch{X: load()}); t.state.Step < 3; t.state.Step++ {
+		fill(b.X)
+		t.onBatch(b, 0)
+		t.OnStep(&t.state)
+		t.root.walk(t.OnNode)
+	}
+}
