@@ -4,6 +4,9 @@ package dlcuda
 import "C"
 
 import (
+	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -128,12 +131,15 @@ func (b *holdBacklog) watch() {
 		return
 	}
 	b.watched = true
-	go b.pollWhile(func() bool {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.watched = b.holds > 0
-		return b.watched
-	})
+	// A timer's goroutine is not the child of a call, which after a panic may wait for its children.
+	time.AfterFunc(0, func() { b.pollWhile(b.staysWatched) })
+}
+
+func (b *holdBacklog) staysWatched() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.watched = b.holds > 0
+	return b.watched
 }
 
 // pollWhile polls, because waiting for one event would hold up the release of what other streams have passed.
@@ -163,9 +169,19 @@ func (b *holdBacklog) sweep() bool {
 	}
 	b.mu.Unlock()
 	for _, t := range ended {
-		t.Close()
+		release(t)
 	}
 	return len(ended) > 0
+}
+
+// release closes t for a caller that has long returned, so a panic in its release function has nowhere to go.
+func release(t *dlpack.Tensor) {
+	defer func() {
+		if value := recover(); value != nil {
+			fmt.Fprintf(os.Stderr, "dlpackgo: panic ignored in a release function: %v\n%s", value, debug.Stack())
+		}
+	}()
+	t.Close()
 }
 
 // passed returns how many of the first holds have ended, and destroys their events. Any error but "not

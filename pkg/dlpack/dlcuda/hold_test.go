@@ -122,6 +122,18 @@ func TestMemoryThatIsHeldManyTimesCountsOnce(t *testing.T) {
 	p.awaitReleases(t, 1)
 }
 
+func TestAPanicInAReleaseStopsNoOther(t *testing.T) {
+	start(t)
+	p, finish := new(pool), scene(t, "busy.100")
+	layout := dlpack.Layout{DType: float32Type, Device: cuda0}
+	faulty := must(dlpack.Wrap(1<<20, 4, layout, func() { panic("in a release") }))
+	require.NoError(t, dlpack.Hold(cuda0, side, faulty))
+	faulty.Close()
+	p.holdTemporary(t, side, 4)
+	finish()
+	p.awaitReleases(t, 1)
+}
+
 func TestWithoutAnEventHoldWaits(t *testing.T) {
 	calls, p := start(t), new(pool)
 	t.Setenv("DLPACKGO_TEST_DRIVER_FAIL", "cuEventCreate")
