@@ -17,15 +17,17 @@ enum {
 
 // What the guards on torch's tensors need.
 typedef struct {
-    PyObject *requires_grad, *detach;  // descriptors of torch.Tensor
-    PyObject *address, *is_lazy_clone; // functions of a tensor, which leave a lazy clone lazy
-    descrgetfunc get;                  // of requires_grad
-    int impl_word;                     // where a Python tensor points to its TensorImpl
-    int keys_word;                     // where that has its dispatch keys
-    int counter_word;                  // and where it points to its version counter, if it has one
-    int version_index;                 // where that has the version, in units of 32 bits
-    unsigned long long tracks_grad;    // the address of TensorImpl's method requires_grad
-    unsigned long long lazy_keys;      // the keys of negation and conjugation; 0 if the layout is unknown
+    PyObject *requires_grad, *detach; // descriptors of torch.Tensor
+    descrgetfunc get;                 // of the first
+    int impl_word;                    // where a Python tensor points to its TensorImpl
+    int keys_word;                    // where that has its dispatch keys
+    int counter_word;                 // where it points to its version counter, if it has one
+    int version_index;                // where that has the version, in units of 32 bits
+    int storage_word;                 // where it points to its StorageImpl
+    int data_word, deleter_word;      // where that has the address of its memory, and what frees it
+    unsigned long long lazy_deleter;  // what frees the memory of a lazy clone
+    unsigned long long tracks_grad;   // the address of TensorImpl's method requires_grad
+    unsigned long long lazy_keys;     // the keys of negation and conjugation; 0 if the layout is unknown
 } dlg_torch;
 
 typedef struct {
@@ -170,6 +172,9 @@ DLG_API int dlg_torch_import(const dlg_route *route, PyObject *object, PyObject 
 // dlg_torch_check refuses a tensor whose memory does not hold all that it means.
 DLG_API int dlg_torch_check(PyObject *object, PyObject *where);
 DLG_API int dlg_torch_note_write(const dlg_torch *torch, PyObject *object);
+// dlg_torch_storage gives the address of a dense tensor's storage, and returns whether a lazy clone shares
+// it.
+DLG_API int dlg_torch_storage(const dlg_torch *torch, PyObject *object, unsigned long long *address);
 // dlg_torch_explain replaces a pending error, with torch's pages of C++ trace, by a short one.
 DLG_API int dlg_torch_explain(PyObject *where);
 

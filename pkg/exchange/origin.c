@@ -1,7 +1,7 @@
 // The origin of memory is the torch tensor that it belongs to. Autograd must hear of writes to that memory,
 // and torch may move it, or share it with a lazy clone, behind the back of a Tensor.
 //
-// A record keeps its origin as a pair: an alias of the torch tensor, and the address that it had.
+// A record keeps its origin as a pair: an alias of the torch tensor, and the address that its storage had.
 #include "exchange.h"
 
 // origin_of returns a borrowed pair, or null.
@@ -43,29 +43,30 @@ static const dlg_torch *guards_of(PyObject *origin) {
 }
 
 int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record) {
-    PyObject *address = PyObject_CallFunctionObjArgs(torch->address, alias, NULL);
-    record->owner.keep = address ? PyTuple_Pack(2, alias, address) : NULL;
-    Py_XDECREF(address);
+    unsigned long long address;
+    if (dlg_torch_storage(torch, alias, &address) < 0) {
+        return -1;
+    }
+    record->owner.keep = Py_BuildValue("(OK)", alias, address);
     return record->owner.keep ? 0 : -1;
 }
 
 static int check(PyObject *origin, PyObject *where, dlg_record *record) {
     const dlg_torch *torch = guards_of(origin);
-    PyObject *alias = PyTuple_GetItem(origin, 0), *then = torch ? PyTuple_GetItem(origin, 1) : NULL;
-    PyObject *now = then ? PyObject_CallFunctionObjArgs(torch->address, alias, NULL) : NULL;
-    int stays = now ? PyObject_RichCompareBool(now, then, Py_EQ) : -1;
-    Py_XDECREF(now);
-    if (stays == 0) {
-        PyErr_Format(
-            PyExc_BufferError,
-            "%U: torch has moved this Tensor's memory, by resize_(), share_memory_() or a write after "
-            "a lazy clone; take the torch tensor again",
-            where);
+    unsigned long long address;
+    int shared = torch ? dlg_torch_storage(torch, PyTuple_GetItem(origin, 0), &address) : -1;
+    if (shared < 0) {
+        return -1;
     }
-    PyObject *shared = stays > 0 ? PyObject_CallFunctionObjArgs(torch->is_lazy_clone, alias, NULL) : NULL;
-    record->flags |= shared == Py_True ? DLG_READ_ONLY : 0;
-    Py_XDECREF(shared);
-    return shared ? 0 : -1;
+    if (address != PyLong_AsUnsignedLongLong(PyTuple_GetItem(origin, 1))) {
+        PyErr_Format(PyExc_BufferError,
+                     "%U: torch has moved this Tensor's memory, by resize_(), share_memory_() or a write "
+                     "after a lazy clone; take the torch tensor again",
+                     where);
+        return -1;
+    }
+    record->flags |= shared ? DLG_READ_ONLY : 0;
+    return 0;
 }
 
 int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record) {

@@ -42,6 +42,19 @@ int dlg_torch_note_write(const dlg_torch *torch, PyObject *object) {
     return 0;
 }
 
+int dlg_torch_storage(const dlg_torch *torch, PyObject *object, unsigned long long *address) {
+    if (!torch->lazy_keys) {
+        int shared;
+        PyObject *answer = dlg_python("storage_of", "(O)", object);
+        int fine = answer && PyArg_ParseTuple(answer, "Kp", address, &shared);
+        Py_XDECREF(answer);
+        return fine ? shared : -1;
+    }
+    const uint64_t *storage = ((const uint64_t ***)object)[torch->impl_word][torch->storage_word];
+    *address = storage[torch->data_word];
+    return storage[torch->deleter_word] == torch->lazy_deleter;
+}
+
 int dlg_torch_explain(PyObject *where) {
     if (PyErr_ExceptionMatches(PyExc_RuntimeError)) {
         PyObject *exception = dlg_take_exception();
@@ -80,9 +93,10 @@ const dlg_torch *dlg_torch_guards(PyObject *description) {
     dlg_torch *torch = &dlg_exchange->torch;
     int known =
         torch->get != NULL ||
-        PyArg_ParseTuple(description, "OOOOiiiiKK", &torch->requires_grad, &torch->detach, &torch->address,
-                         &torch->is_lazy_clone, &torch->impl_word, &torch->keys_word, &torch->counter_word,
-                         &torch->version_index, &torch->tracks_grad, &torch->lazy_keys);
+        PyArg_ParseTuple(description, "OOiiiiiiiKKK", &torch->requires_grad, &torch->detach,
+                         &torch->impl_word, &torch->keys_word, &torch->counter_word, &torch->version_index,
+                         &torch->storage_word, &torch->data_word, &torch->deleter_word, &torch->lazy_deleter,
+                         &torch->tracks_grad, &torch->lazy_keys);
     if (known && !torch->get) {
         Py_INCREF(description);
         torch->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(torch->requires_grad), Py_tp_descr_get);

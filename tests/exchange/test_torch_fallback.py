@@ -8,7 +8,7 @@ SCRIPT = """
     import sys, torch
     if {fallback}:
         del torch._C._dispatch_keys
-    import dlpackgo
+    import dlpackgo, tables
 
     def outcome(take, x):
         try:
@@ -24,6 +24,13 @@ SCRIPT = """
     for x in ones, torch.ones(2, 2, requires_grad=True), z, z.imag, ones._neg_view(), odd:
         print(outcome(lambda x: dlpackgo.matmul(x, ones), x), outcome(dlpackgo.from_dlpack, x))
 
+    x = torch.ones(4, dtype=torch.float32)
+    t = dlpackgo.from_dlpack(x[1:])
+    clone = x._lazy_clone()
+    print(tables.runtime.from_dlpack(t).readonly, tables.sum(t))
+    x.fill_(2)
+    print(outcome(tables.sum, t).partition(",")[0].rpartition(": ")[2])
+
     called = set()
     sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_name))
     dlpackgo.runtime.from_dlpack(ones)
@@ -33,11 +40,13 @@ SCRIPT = """
 
 
 @pytest.mark.parametrize("fallback", [False, True])
-def test_python_is_asked_only_then_and_gives_the_same_answers(fallback):
+def test_python_is_asked_only_then_and_gives_the_same_answers(tables, fallback):
     assert run_python(SCRIPT.format(fallback=fallback)).stdout.splitlines() == [
         "taken taken",
         "detach() detach()",
         "resolve_conj() resolve_conj()",
         *["resolve_neg() resolve_neg()"] * 3,
+        "True 3.0",
+        "torch has moved this Tensor's memory",
         str(fallback),
     ]

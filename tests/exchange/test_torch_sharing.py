@@ -129,3 +129,12 @@ def test_asarray_misreads_buffers_and_the_ways_out_do_not():
         assert torch.asarray(buffer, dtype=torch.float32).shape == (8,)
     for right in t.torch(), t.numpy():
         assert torch.asarray(right, dtype=torch.float32).tolist() == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    "view", [lambda x: x[3:3], lambda x: x[2:], lambda x: x[1], lambda x: x.view(2, 2).T]
+)
+@pytest.mark.parametrize("keywords", [{}, {"copy": False}])
+def test_a_view_is_not_taken_to_have_moved(tables, view, keywords):
+    x = view(torch.arange(4.0))
+    assert tables.echo(dlpackgo.from_dlpack(x, **keywords)).tolist() == x.tolist()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections import namedtuple
 from collections.abc import Callable
 
 TYPE_CHECKING = False
@@ -16,24 +15,16 @@ if TYPE_CHECKING:
     from .routes import _loaded
 
 
-# The fields of a dlg_torch.
-_Torch = namedtuple(
-    "_Torch", "requires_grad detach address is_lazy_clone impl keys counter version tracks_grad lazy_keys"
-)
-
-
 def _plainly() -> Any:
     """Return a context in which a subclass of torch.Tensor cannot refuse or change an answer."""
     return _loaded("torch._C", "DisableTorchFunction")()
 
 
 @functools.cache
-def _describe_torch() -> _Torch:
+def _describe_torch() -> tuple[object, ...]:
+    """Return the fields of a dlg_torch."""
     torch = sys.modules["torch"]
-    base = torch.Tensor
-    address = getattr(base, "const_data_ptr", base.data_ptr)
-    is_lazy_clone = getattr(torch._C, "_is_cow_tensor", lambda _: False)
-    return _Torch(base.requires_grad, base.detach, address, is_lazy_clone, *_find_torch_fields(torch))
+    return torch.Tensor.requires_grad, torch.Tensor.detach, *_find_torch_fields(torch)
 
 
 def _find_torch_fields(torch: Any) -> tuple[int, ...]:
@@ -48,7 +39,7 @@ def _find_torch_fields(torch: Any) -> tuple[int, ...]:
         (index,) = (i for i, column in enumerate(columns) if agrees(column))
         return index
 
-    unknown = (0,) * 6
+    unknown = (0,) * 10
     try:
         import ctypes
 
@@ -61,6 +52,9 @@ def _find_torch_fields(torch: Any) -> tuple[int, ...]:
             ]
             # The first two share a version counter, the third only their memory, and the last has none.
             versioned = [plain, plain.detach(), plain.data]
+            stored = [torch.zeros(2, device="cpu"), torch.zeros(2, device="cpu")]
+            addresses = tuple(t.data_ptr() for t in stored)
+            stored[1] = stored[1]._lazy_clone()
             with torch.inference_mode():
                 versioned.append(torch.zeros(2, device="cpu"))
         if any(type(t) is not torch.Tensor for t in probes) or not (
@@ -81,14 +75,22 @@ def _find_torch_fields(torch: Any) -> tuple[int, ...]:
         counters = [impl_words.from_address(owner)[counter] for owner in owners[:3]]
         version = only_word(counters, ctypes.c_uint32 * 6, tuple(t._version for t in versioned[:3]).__eq__)
 
+        library = ctypes.CDLL(torch._C.__file__)
+        lazy_deleter = ctypes.cast(library["_ZN3c104impl3cow11cow_deleterEPv"], ctypes.c_void_p).value or 0
+        storages, storage_words = [t.untyped_storage()._cdata for t in stored], ctypes.c_uint64 * 8
+        storage = only_word([t._cdata for t in stored], impl_words, tuple(storages).__eq__)
+        data = only_word(storages, storage_words, addresses.__eq__)
+        deleter = only_word(storages, storage_words, lambda w: w[0] != w[1] == lazy_deleter)
+
         # bool c10::TensorImpl::requires_grad() const
-        requires_grad = ctypes.CDLL(torch._C.__file__)["_ZNK3c1010TensorImpl13requires_gradEv"]
+        requires_grad = library["_ZNK3c1010TensorImpl13requires_gradEv"]
         requires_grad.restype, requires_grad.argtypes = ctypes.c_bool, [ctypes.c_void_p]
         if requires_grad(plain._cdata) or not requires_grad(tracked._cdata):
             return unknown
         address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
         lazy = (keys[1] | keys[2]) & ~keys[0]
-        return (impl, keys_word, counter, version, address, lazy) if lazy.bit_count() == 2 else unknown
+        fields = impl, keys_word, counter, version, storage, data, deleter, lazy_deleter, address, lazy
+        return fields if lazy.bit_count() == 2 else unknown
     except Exception:
         return unknown
 
@@ -107,16 +109,30 @@ def check_torch(tensor: Any, where: str) -> None:
         raise BufferError(f"{where}: the tensor is negated lazily; pass {_name(where)}.resolve_neg()")
 
 
+def _is_lazy_clone(tensor: Any) -> bool:
+    ask = getattr(sys.modules["torch._C"], "_is_cow_tensor", None)
+    return ask is not None and ask(tensor)
+
+
+def storage_of(tensor: Any) -> tuple[int, bool]:
+    """Return the address of a tensor's storage and whether a lazy clone shares it, which stays lazy."""
+    with _plainly():
+        first = getattr(tensor, "const_data_ptr", tensor.data_ptr)()
+        return first and first - tensor.storage_offset() * tensor.element_size(), _is_lazy_clone(tensor)
+
+
 def hold_torch(tensor: Any) -> object:
     """Return what keeps the memory of an exported tensor in place: normally its origin (origin.c)."""
-    torch = _describe_torch()
     try:
         with _plainly(), _loaded("torch._C", "_DisableTorchDispatch")():
             # set_() and assignment to .data free the storage of the tensor, but not of an alias.
-            alias = torch.detach(tensor)
+            alias = _loaded("torch", "Tensor").detach(tensor)
+            if not alias.numel():
+                return None
+            address, is_lazy = storage_of(alias)
             # A read-only export leaves a lazy clone on memory that its next write abandons. One more clone
             # keeps that memory alive and unchanged.
-            return alias._lazy_clone() if torch.is_lazy_clone(alias) else (alias, torch.address(alias))
+            return alias._lazy_clone() if is_lazy else (alias, address)
     except RuntimeError:
         return None  # it has no memory of its own, so the export is of something else
 
@@ -170,7 +186,7 @@ def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object
             _check_storage(value, where)
         is_cuda = value.is_cuda
         # Given any device, torch makes a lazy clone real.
-        if device == (CPU, 0) and value.is_cpu and _describe_torch().is_lazy_clone(value):
+        if device == (CPU, 0) and value.is_cpu and _is_lazy_clone(value):
             device = None
     try:
         taken = _ask(value, where, stream, device, copy)
