@@ -35,8 +35,7 @@ const largeBuffer = 1 << 20
 
 // HoldMemory pins the Go memory at p, of about the given size, until the claim is released.
 func (o *Owner) HoldMemory(p unsafe.Pointer, bytes int) {
-	slot, h := holds.takeParked()
-	h.bytes = bytes
+	slot, h := holds.takeParked(bytes)
 	if bytes > 0 {
 		h.pin.Pin(p)
 	}
@@ -49,8 +48,7 @@ func (o *Owner) HoldMemory(p unsafe.Pointer, bytes int) {
 }
 
 func (o *Owner) holdTensor(t *dlpack.Tensor) {
-	slot, h := holds.take()
-	h.tensor, h.bytes = t, 0
+	slot, _ := holds.take(t, 0)
 	o.Issue(OwnerGoTensor, uintptr(slot))
 }
 
@@ -58,7 +56,7 @@ func (o *Owner) holdTensor(t *dlpack.Tensor) {
 const parkingTime = 100 * time.Millisecond
 
 // takeParked is take, but prefers the slot that C has parked. It leaves the parking open.
-func (t *holdTable) takeParked() (int, *hold) {
+func (t *holdTable) takeParked(bytes int) (int, *hold) {
 	state := swapParking(parkingOpen)
 	if state == parkingClosed {
 		time.AfterFunc(parkingTime, func() {
@@ -68,26 +66,32 @@ func (t *holdTable) takeParked() (int, *hold) {
 		})
 	}
 	if state < parked {
-		return t.take()
+		return t.take(nil, bytes)
 	}
 	t.mu.Lock()
 	h := t.slots[state-parked]
 	h.pin.Unpin()
+	dropped := h.bytes
+	h.bytes = bytes
 	t.mu.Unlock()
-	Dropped(h.bytes)
+	Dropped(dropped)
 	return int(state - parked), h
 }
 
-func (t *holdTable) take() (int, *hold) {
+// take fills a free hold. It does so under the lock because a slot comes back through C's memory, in
+// which the race detector sees no ordering.
+func (t *holdTable) take(tensor *dlpack.Tensor, bytes int) (int, *hold) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	slot := len(t.slots)
 	if n := len(t.free) - 1; n >= 0 {
-		slot := t.free[n]
-		t.free = t.free[:n]
-		return slot, t.slots[slot]
+		slot, t.free = t.free[n], t.free[:n]
+	} else {
+		t.slots = append(t.slots, new(hold))
 	}
-	t.slots = append(t.slots, new(hold))
-	return len(t.slots) - 1, t.slots[len(t.slots)-1]
+	h := t.slots[slot]
+	h.tensor, h.bytes = tensor, bytes
+	return slot, h
 }
 
 func (t *holdTable) release(slot int, mayBlock bool) {
