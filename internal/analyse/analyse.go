@@ -27,6 +27,7 @@ type analyser struct {
 	closed     bool // no more classes may be added
 	enums      map[types.Type]*Enum
 	converting []types.Type
+	forms      []types.Type // that the package expects in interfaces
 }
 
 // Package analyses a loaded package, for code that will be generated at the import path from. A
@@ -38,6 +39,7 @@ func Package(program *flow.Program, from string) (*Module, error) {
 		speller:    &speller{from: from, imports: map[string]string{}, names: map[string]string{}},
 		names:      namespace{"runtime": true},
 		candidates: map[*types.Named]*candidate{}, byClass: map[*Class]*candidate{}, enums: map[types.Type]*Enum{},
+		forms: expectedForms(pkg),
 	}
 	if !a.speller.canImport(pkg.Types) {
 		return nil, fmt.Errorf("%s is internal to another module, so it cannot be imported", pkg.PkgPath)
@@ -71,6 +73,9 @@ func Package(program *flow.Program, from string) (*Module, error) {
 		a.closed = i >= own
 		a.members(a.byClass[a.module.Classes[i]])
 	}
+	functions := a.module.AllFunctions()
+	a.offerInAny(functions)
+	settleAccesses(functions)
 	return a.module, errors.Join(a.errors...)
 }
 

@@ -54,6 +54,7 @@ func (a *analyser) classOf(t types.Type) (*Class, error) {
 		c = &candidate{Class: &Class{Go: spelling, Doc: a.comments.doc(named.Obj())}, named: named}
 		if !types.IsInterface(named) {
 			c.Constructor = &Function{Action: Construct, Class: c.Class, Instances: []*Instance{{Signature: &Signature{}}}}
+			c.ByValue = a.goesByValue(named)
 		}
 		a.candidates[named], a.byClass[c.Class] = c, c
 	}
@@ -152,6 +153,7 @@ func (a *analyser) field(c *candidate, v *types.Var, names namespace) error {
 	if err != nil {
 		return err
 	}
+	shareAccessors(get, set, v, c.named)
 	// A field named self would clash in the constructor.
 	name := snake(v.Name())
 	if name == "self" {

@@ -100,6 +100,8 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 		reason = kept
 	case t.Kind == Image && t.Name == "RGBA":
 		reason = "an *image.RGBA has premultiplied alpha"
+	case t.Kind == Image && (strings.HasSuffix(t.Name, "16") || strings.HasSuffix(t.Name, "64")):
+		reason = "Go stores 16-bit pixels big-endian"
 	}
 	if reason != "" {
 		a.module.Report.Copied = append(a.module.Report.Copied, fmt.Sprintf("%s argument '%s': %s", fn.Label, p.Name, reason))
@@ -128,6 +130,7 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 		Instances: []*Instance{{Target: target, Signature: &Signature{Params: append(self, t)}}},
 	}
 	if t.Kind == Func {
+		set.Params[len(self)].Reuse.Buffers = true // no call of it has been examined
 		return nil, set, nil
 	}
 	get = &Function{Action: Get, Class: class, Params: receiver}

@@ -2,6 +2,11 @@
 // which names and conversions, and which arguments must be copied.
 package analyse
 
+import (
+	"go/types"
+	"slices"
+)
+
 // A Module is everything that is bound, in a stable order.
 type Module struct {
 	Doc       string
@@ -11,6 +16,7 @@ type Module struct {
 	Enums     []*Enum
 	Constants []*Constant
 	Sentinels []*Sentinel
+	InAny     []*Type // of other packages, whose conversions serve inside an any
 	Report    Report
 }
 
@@ -88,8 +94,24 @@ type Function struct {
 	Like       string
 	Writes     []string
 	Fresh      bool
-	Concurrent bool // goroutines use its arguments
+	Reuse      Reuse // inside the structs that it yields
+	Concurrent bool  // goroutines use its arguments
+	Parallel   bool  // it starts goroutines
+	Delegates  bool  // it may wait for a goroutine that it did not start
+	Variables  map[string]*Access
+	Common     uint64 // the following, as bits
+
+	common []types.Type // of what its results share with each other
 }
+
+// A Reuse is what Go goes on changing inside the structs that it gives to Python.
+type Reuse struct {
+	Buffers  bool
+	Pointers []string
+}
+
+// Any reports whether there is anything to copy.
+func (r Reuse) Any() bool { return r.Buffers || len(r.Pointers) > 0 }
 
 // An Instance is a function with its type arguments.
 type Instance struct {
@@ -103,6 +125,8 @@ type Param struct {
 	Name                          string
 	Index                         int // in each instance's Params
 	Kept, Adopted, Written, Fresh bool
+	Reuse                         Reuse // inside the structs that Go passes to it
+	Access                        Access
 	Copy                          bool
 	Shape                         []string
 	Order                         byte
@@ -116,10 +140,29 @@ type Class struct {
 	Go          string
 	Number      int
 	Constructor *Function // nil for an interface
+	ByValue     bool      // the package expects an interface to hold the struct, not a pointer to it
 	Fields      []*Field
 	Methods     []*Function
 	Stringer    *Function
 	Exporter    *Function
+}
+
+// Members returns everything of a class that Python calls.
+func (c *Class) Members() []*Function {
+	all := []*Function{c.Constructor}
+	for _, field := range c.Fields {
+		all = append(all, field.Get, field.Set)
+	}
+	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
+}
+
+// AllFunctions returns everything that Python calls.
+func (m *Module) AllFunctions() []*Function {
+	all := slices.Clone(m.Functions)
+	for _, class := range m.Classes {
+		all = append(all, class.Members()...)
+	}
+	return all
 }
 
 // A Field is an attribute. Either accessor may be nil.

@@ -43,23 +43,6 @@ func render(name string, functions template.FuncMap, data any) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// members returns everything of a class that Python calls.
-func members(class *analyse.Class) (all []*analyse.Function) {
-	add := func(fns ...*analyse.Function) {
-		for _, fn := range fns {
-			if fn != nil {
-				all = append(all, fn)
-			}
-		}
-	}
-	add(class.Constructor)
-	for _, field := range class.Fields {
-		add(field.Get, field.Set)
-	}
-	add(class.Methods...)
-	return all
-}
-
 // visible returns the types that are not contexts.
 func visible(types []*analyse.Type) (rest []*analyse.Type) {
 	for _, t := range types {

@@ -95,6 +95,24 @@ func mode(types ...*analyse.Type) string {
 	return "pycall.Plain"
 }
 
+// modes returns how C must read what comes back from a callable.
+func modes(sig *analyse.Signature) string {
+	containers := slices.DeleteFunc(slices.Clone(sig.Params), func(t *analyse.Type) bool {
+		return !t.Contains(analyse.List, analyse.Map, analyse.Rows)
+	})
+	return fmt.Sprintf("pycall.Modes{Params: %s, Results: %s}", mode(containers...), mode(sig.Results...))
+}
+
+func accessMode(m analyse.AccessMode) string {
+	var names []string
+	for i, name := range []string{"Reads", "Writes", "MayWait", "Stored", "Returned"} {
+		if m&(1<<i) != 0 {
+			names = append(names, "pycall."+name)
+		}
+	}
+	return strings.Join(names, " | ")
+}
+
 // paramMode is mode, but owning where Python code may run, and free a lent tensor, during the call.
 func paramMode(fn *analyse.Function, p *analyse.Param) string {
 	params := fn.Instances[0].Params
@@ -158,20 +176,16 @@ func numbered(prefix string, n int) []string {
 // gopy's function that makes a struct.
 func Go(m *analyse.Module, constructor func(*analyse.Class) string) ([]byte, error) {
 	c := &codecs{names: map[string]string{}}
-	functions := slices.Clone(m.Functions)
-	for _, class := range m.Classes {
-		functions = append(functions, members(class)...)
-	}
 	source, err := render("calls.go.tmpl", template.FuncMap{
 		"quote": strconv.Quote, "codec": c.of, "receiver": c.receiver, "constructor": constructor,
 		"mode": paramMode, "visible": visible, "variadic": isVariadic,
-		"resultMode": func(t *analyse.Type) string { return mode(t.Signature.Results...) },
+		"modes": modes, "accessMode": accessMode,
 		"body":       func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
 		"isContext":  func(t *analyse.Type) bool { return t.Kind == analyse.Context },
 		"isHandle":   func(t *analyse.Type) bool { return t.Kind == analyse.Tensor || t.Kind == analyse.Python },
 		"calls":      func(fn *analyse.Function) bool { return fn.Action == analyse.Call },
 		"constructs": func(fn *analyse.Function) bool { return fn.Action == analyse.Construct },
-	}, map[string]any{"Module": m, "Functions": functions, "Codecs": c})
+	}, map[string]any{"Module": m, "Functions": m.AllFunctions(), "Codecs": c})
 	if err != nil {
 		return nil, err
 	}

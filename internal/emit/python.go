@@ -88,7 +88,7 @@ func publicNames(m *analyse.Module) []string {
 func pythonFunctions() template.FuncMap {
 	numbers := map[*analyse.Function]int{}
 	return template.FuncMap{
-		"quote": quote, "docstring": docstring, "parameters": parameters, "members": members,
+		"quote": quote, "docstring": docstring, "parameters": parameters, "members": (*analyse.Class).Members,
 		"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "publicNames": publicNames,
 		"signature": signature, "fieldType": fieldType, "assignedType": assignedType,
 		"private": func(fn *analyse.Function) string {

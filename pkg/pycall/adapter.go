@@ -27,10 +27,8 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 			if v.kind == kindNone && c.param.Adopted {
 				return x
 			}
-			if v.kind == kindObject {
-				if x, ok := c.object(v).(X); ok {
-					return x
-				}
+			if x, ok := objectAs[X](c, v); ok {
+				return x
 			}
 			return ad.take(c, c.hostArray(v, e), e)
 		},

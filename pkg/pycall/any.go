@@ -43,7 +43,8 @@ func (c *Call) takeAny(v *value) any {
 	case kindBytes:
 		return append([]byte{}, v.bytes()...)
 	case kindObject:
-		return c.object(v)
+		x, _ := objectAs[any](c, v)
+		return x
 	case kindList, kindTuple:
 		list := make([]any, len(items))
 		for i := range items {
@@ -88,7 +89,28 @@ func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
 	return dt, ok
 }
 
-// giveAny gives what a parameter of x's own type would give, or else an opaque object.
+// inAny has the conversions that the module offers for other packages' types inside an any.
+var inAny []func(x any) (give func(*Call, *value))
+
+// InAny makes k serve the values of its type that an any holds.
+func InAny[T any](k *Codec[T]) {
+	inAny = append(inAny, func(x any) func(*Call, *value) {
+		typed, ok := x.(T)
+		if !ok {
+			return nil
+		}
+		return func(c *Call, out *value) { k.give(c, typed, out) }
+	})
+}
+
+// A view is a dlpack.View or a dlpack.MutView.
+type view interface{ Tensor() *dlpack.Tensor }
+
+func isView(t reflect.Type) bool {
+	return t.PkgPath() == reflect.TypeFor[dlpack.Tensor]().PkgPath() && t.Implements(reflect.TypeFor[view]())
+}
+
+// giveAny gives what a result of x's own type would give, or else an opaque object.
 func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
@@ -101,9 +123,7 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 	}
 	t := x.Type()
 	if dt, ok := dtypeOf(t); ok {
-		p := reflect.New(t)
-		p.Elem().Set(x)
-		*out = numberValue(dt, p.UnsafePointer())
+		*out = numberValue(dt, variableOf(x).Addr().UnsafePointer())
 		return
 	}
 	switch t.Kind() {
@@ -114,27 +134,86 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 			c.giveBlock(c.vector(x.UnsafePointer(), x.Len(), element{dtype: dt}), 0, out)
 			return
 		}
-		items := c.frame.sequence(out, kindList, x.Len())
+		items := c.container(out, kindList, x.Len())
+		if out.flags&flagWatched != 0 {
+			c.watchList(out, x, takerOf(t.Elem()))
+		}
 		for i := range items {
 			c.giveAny(x.Index(i), depth+1, &items[i])
 		}
 	case reflect.Map:
-		items := c.frame.sequence(out, kindDict, x.Len())
-		for entry := x.MapRange(); entry.Next(); items = items[2:] {
-			c.giveAny(entry.Key(), depth+1, &items[0])
-			c.giveAny(entry.Value(), depth+1, &items[1])
+		items := c.container(out, kindDict, x.Len())
+		if out.flags&flagWatched != 0 {
+			c.watchMap(out, x, takerOf(t.Key()), takerOf(t.Elem()))
 		}
+		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
+			c.giveAny(entry.Key(), depth+1, &rest[0])
+			c.giveAny(entry.Value(), depth+1, &rest[1])
+		}
+		sortByKey(items)
 	default:
-		if tensor, ok := x.Interface().(*dlpack.Tensor); ok {
-			c.giveTensor(tensor, out)
-		} else if view, ok := x.Interface().(interface{ Tensor() *dlpack.Tensor }); ok && t.PkgPath() == dlpackPath {
-			tensor := view.Tensor()
-			Closing(c, tensor)
-			c.giveTensor(tensor, out)
-		} else {
-			c.giveValue(x.Interface(), opaqueClass, out)
-		}
+		c.giveOther(x, out)
 	}
 }
 
-var dlpackPath = reflect.TypeFor[dlpack.Tensor]().PkgPath()
+func (c *Call) giveOther(x reflect.Value, out *value) {
+	if tensor, ok := x.Interface().(*dlpack.Tensor); ok {
+		c.giveTensor(tensor, out)
+	} else if isView(x.Type()) {
+		tensor := x.Interface().(view).Tensor()
+		Closing(c, tensor)
+		c.giveTensor(tensor, out)
+	} else if give := tensorForm(x); give != nil {
+		// An any takes no tensor, so the Go value goes along, for when Python passes this one back.
+		pair := c.frame.sequence(out, kindTuple, 2)
+		out.flags = flagPair
+		give(c, &pair[0])
+		c.giveHandle(&object{value: x.Interface()}, opaqueClass, &pair[1])
+	} else {
+		c.giveValue(x.Interface(), opaqueClass, out)
+	}
+}
+
+// tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
+func tensorForm(x reflect.Value) func(*Call, *value) {
+	t := x.Type()
+	if t.Kind() == reflect.Array {
+		if dt, ok := dtypeOf(t.Elem()); ok {
+			return func(c *Call, out *value) {
+				c.shareBlock(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), element{dtype: dt}), 0, out)
+			}
+		}
+	}
+	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || isNil(x.Interface()) {
+		return nil
+	}
+	for _, find := range inAny {
+		if give := find(x.Interface()); give != nil {
+			return give
+		}
+	}
+	return nil
+}
+
+// takerOf converts what a callable has put in a container of ts that came inside an any.
+func takerOf(t reflect.Type) taker {
+	return func(c *Call, v *value) reflect.Value {
+		variable := reflect.New(t).Elem()
+		if dt, ok := dtypeOf(t); ok {
+			c.takeNumber(v, dt, variable.Addr().UnsafePointer())
+			return variable
+		}
+		switch x := reflect.ValueOf(c.takeAny(v)); {
+		case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer):
+		case x.IsValid() && x.Type().AssignableTo(t):
+			variable.Set(x)
+		case x.Kind() == reflect.String && t.Kind() == reflect.String:
+			variable.SetString(x.String())
+		case x.Kind() == reflect.Pointer && x.Type().Elem() == t:
+			variable.Set(x.Elem())
+		default:
+			c.failType("a Go "+t.String(), v)
+		}
+		return variable
+	}
+}

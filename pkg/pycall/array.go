@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"unsafe"
@@ -24,6 +23,7 @@ func elementOf[T dlpack.Element]() element {
 type array struct {
 	record *core.Record
 	extent dlpack.Extent
+	value  *value
 }
 
 // A copy that the producer made for us is as good as read-only: writes to it would be lost.
@@ -46,7 +46,7 @@ func (c *Call) tensor(v *value, want string) array {
 	if err != nil {
 		c.fail(err)
 	}
-	return array{r, extent}
+	return array{r, extent, v}
 }
 
 // hostArray checks that v is a tensor of e that Go can read.
@@ -67,13 +67,32 @@ func (c *Call) failArray(v *value, e element) {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
 	}
-	remedy := fmt.Sprintf("numpy.asarray(%s, dtype='%v')", name, e.dtype)
+	convert, reinterpret := "numpy.asarray(%s, dtype='%v')", "numpy.asarray(%s).tobytes()"
 	if strings.HasPrefix(got, "torch.") {
-		remedy = fmt.Sprintf("%s.to(torch.%v)", name, e.dtype)
+		convert, reinterpret = "%s.to(torch.%v)", "%s.view(torch.uint8)"
 	} else if strings.HasPrefix(got, "numpy.") || strings.HasPrefix(got, "jax") {
-		remedy = fmt.Sprintf("%s.astype('%v')", name, e.dtype)
+		convert, reinterpret = "%s.astype('%v')", "%s.view('uint8')"
 	}
-	c.fail(core.Errorf(core.TypeError, "want %v, got %s; pass %s", e.dtype, got, remedy))
+	remedy := "pass " + fmt.Sprintf(convert, name, e.dtype)
+	switch {
+	case holdsAll(e.dtype, d.DType):
+	case e.dtype == dlpack.DTypeOf[byte]():
+		remedy = "for its raw bytes pass " + fmt.Sprintf(reinterpret, name) + ", and convert it only if its values are 0 to 255"
+	default:
+		remedy += " if its values fit"
+	}
+	c.fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.dtype, got, remedy))
+}
+
+// holdsAll reports whether converting from one dtype to another at worst rounds the values.
+func holdsAll(to, from dlpack.DType) bool {
+	switch to.Code {
+	case dlpack.Int, dlpack.Uint, dlpack.Bool:
+		return from.Code == dlpack.Bool || to.Bits > from.Bits && (from.Code == to.Code || from.Code == dlpack.Uint)
+	case dlpack.Complex:
+		return true
+	}
+	return from.Code != dlpack.Complex
 }
 
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
@@ -109,7 +128,7 @@ func (c *Call) inPlace(v *value, e element, writes bool) (first unsafe.Pointer, 
 		r.Tensor.Device.Type != dlpack.CPU || address&(e.align-1) != 0 || writes && r.Flags&unwritable != 0 {
 		return nil, 0
 	}
-	c.lent = append(c.lent, loan{address, address + uintptr(extent.High), r})
+	c.lent.add(loan{address, address + uintptr(extent.High), r, writes})
 	return unsafe.Pointer(core.At[byte](address)), extent.Size
 }
 
@@ -118,51 +137,11 @@ func (c *Call) lend(a array) unsafe.Pointer {
 	if a.extent.Size == 0 {
 		return nil
 	}
+	c.lent.add(a.loan(c.param != nil && c.param.Written))
+	return unsafe.Pointer(core.At[byte](a.record.First()))
+}
+
+func (a array) loan(written bool) loan {
 	first := a.record.First()
-	c.lent = append(c.lent, loan{first + uintptr(a.extent.Low), first + uintptr(a.extent.High), a.record})
-	return unsafe.Pointer(core.At[byte](first))
-}
-
-// pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
-	c.copied(why)
-	original := a.block()
-	if columnMajor {
-		original = original.reversed()
-	}
-	packed, err := original.clone()
-	c.must(err)
-	if packed.dtype == dlpack.DTypeOf[bool]() {
-		for i, b := range packed.packedBytes() {
-			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
-		}
-	}
-	if writes {
-		before, err := packed.clone()
-		c.must(err)
-		c.afterwards(func() {
-			if !c.hasMoved(a.record) {
-				c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
-			}
-		})
-	}
-	core.Dropped(len(packed.packedBytes()))
-	if columnMajor {
-		return packed.reversed()
-	}
-	return packed
-}
-
-// storeBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c *Call) storeBack(a array, to block, now, before []byte) {
-	switch {
-	case bytes.Equal(now, before):
-	case a.readOnly():
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
-	case to.overlapsItself():
-		c.fail(core.Errorf(core.ValueError,
-			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
-	default:
-		to.storeChanges(now, before)
-	}
+	return loan{first + uintptr(a.extent.Low), first + uintptr(a.extent.High), a.record, written}
 }

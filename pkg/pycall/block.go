@@ -152,14 +152,17 @@ func (b block) overlapsItself() (found bool) {
 }
 
 // storeChanges writes the elements that differ between two packed copies of b, and no others: another
-// argument may have been written in place over the same memory.
-func (b block) storeChanges(now, before []byte) {
+// argument may have been written over the same memory. It reports whether one of them was changed there too.
+func (b block) storeChanges(now, before []byte) (clashed bool) {
 	item := b.itemSize()
 	b.each(func(offset int) bool {
 		if !bytes.Equal(now[:item], before[:item]) {
-			copy(unsafe.Slice((*byte)(unsafe.Add(b.first, offset*item)), item), now)
+			to := unsafe.Slice((*byte)(unsafe.Add(b.first, offset*item)), item)
+			clashed = clashed || !bytes.Equal(to, before[:item])
+			copy(to, now)
 		}
 		now, before = now[item:], before[item:]
 		return true
 	})
+	return clashed
 }

@@ -38,8 +38,12 @@ func dtypeArg(c *Call, first int) dlpack.DType {
 
 // identity gives the address of an object's Go value, or else of its holder.
 func identity(c *Call) {
+	c.param = &c.fn.Params[0]
+	if c.arg(0).kind != kindObject {
+		c.failType("a Go object", c.arg(0))
+	}
 	address := uintptr(c.arg(0).word)
-	if v := reflect.ValueOf(Receiver[any]("a Go object").Arg(c, 0)); v.Kind() == reflect.Pointer {
+	if v := reflect.ValueOf(c.object(c.arg(0)).value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
 	Number[uint64]().Return(c, uint64(address))

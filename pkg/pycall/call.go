@@ -21,36 +21,42 @@ type Call struct {
 
 	scope  dlpack.Scope // of the views that it lends
 	viewed bool
-	lent   []loan
+	lent   loans
+
+	receiver *object // the first argument, once it has been looked up
+	ticket   *ticket // while the call uses objects that threads may share
+	spare    *ticket // of an earlier call, to which nothing else refers
 
 	// Most calls leave all of this alone.
 	rare *rare
 }
 
-// A loan is the memory of an argument that Go uses in place.
-type loan struct {
-	low, high uintptr
-	record    *core.Record
-}
-
 type rare struct {
-	after     []func()    // write-backs, run last first
-	closers   []io.Closer // run once the write-backs are done
-	streams   map[dlpack.Device]dlpack.Stream
-	ctx       context.Context
-	cancel    context.CancelFunc
-	raised    *raised
-	abandoned bool // goroutines outlive the call, and have its arguments
+	after   []func()    // write-backs, run last first
+	closers []io.Closer // run once the write-backs are done
+	streams map[dlpack.Device]dlpack.Stream
+	ctx     context.Context
+	cancel  context.CancelFunc
+	raised  *raised
+	copies  copies
+
+	labelled   bool
+	outerLabel unsafe.Pointer // of the goroutine, before that
+
+	elders    goroutineSet // not nil while a function that starts goroutines has yet to return
+	abandoned bool         // goroutines outlive the call, and have its arguments
 
 	// For arguments that the function may point at other memory.
 	watches []func()
 	moved   map[*core.Record][]byte // their new values
 
 	// Set while giving values to a callback or from an iterator.
-	copyOut  bool  // Go may reuse its memory
-	writable bool  // and expects to see what Python writes
-	lending  bool  // Go keeps its tensors
-	outer    *Call // whose loans may be among the values; nil if unknown
+	copyOut  bool    // Go may reuse its memory
+	reuse    *Reuse  // and this much of what lies inside structs
+	writable bool    // and expects to see what Python writes
+	lending  bool    // Go keeps its tensors
+	outer    *Call   // whose loans may be among the values; nil if unknown
+	origin   *ticket // of the call whose objects they may be part of
 }
 
 func (c *Call) extra() *rare {
@@ -69,21 +75,18 @@ func dispatch(f *frame) {
 	}
 	c := calls.Get().(*Call)
 	c.frame, c.fn, c.next = f, fn, &f.result
-	var failure error
-	if fn.Concurrent || keptCallbacks.Load() > 0 {
-		failure = c.runLabelled()
-	} else {
-		failure = guard(c, (*Call).run)
-	}
-	if failure != nil || c.rare != nil {
+	if failure := guard(c, (*Call).run); failure != nil || c.rare != nil {
 		if c.finish(failure); c.rare.abandoned {
 			return // its views must not end
 		}
+	} else if c.ticket != nil {
+		c.leave()
 	}
 	if c.viewed {
 		c.scope.End()
 	}
-	c.lent, c.param, c.rare, c.viewed = c.lent[:0], nil, nil, false
+	c.lent.reset()
+	c.param, c.receiver, c.rare, c.viewed = nil, nil, nil, false
 	calls.Put(c)
 }
 
@@ -91,14 +94,48 @@ func (c *Call) run() {
 	if c.fn.constrained {
 		c.checkConstraints()
 	}
+	if c.fn.shares {
+		c.enter()
+	}
+	if keptCallbacks.Load() > 0 {
+		c.listen()
+	}
 	c.fn.Run(c)
+}
+
+// Start stands between the arguments and the function.
+func (c *Call) Start() {
+	if c.rare != nil || c.fn.Concurrent {
+		c.prepare()
+	}
+	c.frame.started = 1
+}
+
+func (c *Call) prepare() {
+	r := c.extra()
+	c.saveOverlapping()
+	if c.ticket != nil && r.raised != nil {
+		c.ticket.belongTo(r.raised, r.ctx != nil)
+	}
+	if c.fn.Concurrent {
+		r.elders = elders()
+	}
 }
 
 // finish writes back and closes. That happens after a failure too, since an argument that Go uses in
 // place would show the writes made until then.
 func (c *Call) finish(failure error) {
 	r := c.extra()
+	if r.labelled {
+		setGoroutineLabel(r.outerLabel)
+	}
+	if r.elders != nil && !stragglersEnd(r.elders) {
+		c.abandonArguments()
+	}
 	failure = c.writeBack(failure)
+	if c.ticket != nil {
+		c.leave()
+	}
 	if r.raised != nil {
 		failure = r.raised.prefer(failure)
 	}
@@ -166,6 +203,10 @@ func (c *Call) copied(why string) {
 type Codec[T any] struct {
 	take func(c *Call, v *value) T
 	give func(c *Call, x T, out *value)
+
+	// Python changes a struct or an array in place, where Go has a value. For those in a list or a dict:
+	share func(c *Call, p *T, out *value)   // gives *p itself
+	store func(c *Call, x T, v *value) bool // puts x into the object that v came from, if that can take it
 }
 
 // Arg returns argument i.

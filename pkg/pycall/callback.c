@@ -4,37 +4,169 @@
 #include <stdio.h>
 #include <unistd.h>
 
+// Each level of a recursion through goroutines takes a thread, and Go ends the process at 10,000 of them.
+enum { MAX_DEPTH = 2000 };
+
+// watch gives each item of a DLG_WATCHED value the object that was made from it as its source.
+static int watch(dlg_frame *frame, dlg_value *value, PyObject *object) {
+    size_t count;
+    dlg_value *items = dlg_items(value, &count);
+    PyObject *snapshot = dlg_frame_keep(frame, dlg_snapshot(object));
+    if (!snapshot) {
+        return -1;
+    }
+    if ((size_t)Py_SIZE(snapshot) != count) {
+        value->flags = 0; // keys that differ in Go are one in Python
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i].source = PyTuple_GetItem(snapshot, (Py_ssize_t)i);
+        if (items[i].flags & DLG_WATCHED && watch(frame, &items[i], items[i].source) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+// review collects again each DLG_WATCHED value, among these and inside them, that the callable has changed.
+static int review(dlg_callback *callback, dlg_value *values, size_t count, PyObject *where) {
+    for (dlg_value *value = values; value < values + count; value++) {
+        if (!(value->flags & DLG_WATCHED)) {
+            continue;
+        }
+        size_t n;
+        dlg_value *items = dlg_items(value, &n), now;
+        PyObject *snapshot = dlg_snapshot(value->source);
+        int same = snapshot && (size_t)Py_SIZE(snapshot) == n;
+        for (size_t i = 0; same && i < n; i++) {
+            same = PyTuple_GetItem(snapshot, (Py_ssize_t)i) == items[i].source;
+        }
+        Py_XDECREF(snapshot);
+        if (!snapshot || review(callback, items, n, where) < 0) {
+            return -1;
+        }
+        if (!same) {
+            if (dlg_collect(&callback->frame, value->source, callback->argument_mode, where, &now) < 0) {
+                return -1;
+            }
+            items[n] = now;
+        }
+    }
+    return 0;
+}
+
+// call_watching calls the callable. What it changed in its arguments counts even if it then raised.
+static PyObject *call_watching(dlg_callback *callback, PyObject *args, PyObject *where) {
+    dlg_value *given = &callback->frame.result;
+    if (!(given->flags & DLG_WATCHED)) {
+        return PyObject_CallObject(callback->callable, args);
+    }
+    if (watch(&callback->frame, given, args) < 0) {
+        return NULL;
+    }
+    PyObject *returned = PyObject_CallObject(callback->callable, args);
+    PyObject *raised = returned ? NULL : dlg_take_exception();
+    if (review(callback, (dlg_value *)given->word, given->count, where) < 0) {
+        Py_CLEAR(returned);
+    }
+    if (raised) {
+        dlg_raise(raised);
+    }
+    return returned;
+}
+
 static int run_callback(dlg_callback *callback, PyObject *where) {
     dlg_frame *frame = &callback->frame;
     uint32_t generation = dlg_cores->generation;
     PyObject *args = dlg_convert(&frame->result, NULL, where);
-    PyObject *returned = args ? PyObject_CallObject(callback->callable, args) : NULL;
+    PyObject *returned = args ? call_watching(callback, args, where) : NULL;
     Py_XDECREF(args);
     if (generation != dlg_cores->generation) {
         // Below this frame lies a Go runtime that did not survive the fork. Returning would hang.
         fputs("dlpackgo: a callback forked, and the child cannot return into Go; use spawn\n", stderr);
         _exit(70);
     }
-    struct {
-        dlg_owner owner;
-        dlg_value value;
-    } *held = returned ? dlg_frame_take(frame, sizeof *held) : NULL;
-    if (!held) {
-        Py_XDECREF(returned);
+    if (!dlg_frame_keep(frame, returned) || !(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
         return -1;
     }
-    held->owner = (dlg_owner){.kind = DLG_OWNER_PYTHON, .ref = (uintptr_t)returned};
-    dlg_frame_hold(frame, &held->owner);
-    frame->args = &held->value;
     return dlg_collect(frame, returned, callback->mode, where, frame->args);
+}
+
+// find_greenlet notes the current greenlet. Its address serves, since it outlives its own stack frames.
+static int find_greenlet(dlg_callback *callback) {
+    if (!PyDict_GetItemWithError(PyImport_GetModuleDict(), dlg_pycall->greenlet)) {
+        return PyErr_Occurred() ? -1 : 0;
+    }
+    PyObject *greenlet = dlg_hook("greenlet", PyTuple_New(0));
+    callback->greenlet = greenlet == Py_None ? NULL : greenlet;
+    Py_XDECREF(greenlet);
+    return greenlet ? 0 : -1;
+}
+
+// admit refuses a callback that Go could not survive. outer is the one that this thread is already in.
+static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *where) {
+    if (find_greenlet(callback) < 0) {
+        return -1;
+    }
+    // Greenlets share a thread's Go stack, on which calls must end in the order opposite to their start.
+    if (outer && outer->greenlet != callback->greenlet) {
+        PyErr_Format(PyExc_RuntimeError,
+                     "%U: another greenlet of this thread has switched away inside a callback, and Go cannot "
+                     "interleave two; make the call in a real thread, such as one of gevent's threadpool",
+                     where);
+        return -1;
+    }
+    // Python counts each thread's recursion by itself.
+    uint32_t depth = callback->frame.depth = outer ? outer->frame.depth : callback->frame.depth + 1;
+    if (depth > MAX_DEPTH || depth > (uint32_t)Py_GetRecursionLimit()) {
+        PyErr_Format(PyExc_RecursionError, "%U: maximum recursion depth exceeded: callbacks nest across %u threads",
+                     where, depth - 1);
+        return -1;
+    }
+    return 0;
+}
+
+// prepare makes what the first callback needs.
+static int prepare(void) {
+    if (__atomic_load_n(&dlg_pycall->callback, __ATOMIC_ACQUIRE)) {
+        return 0;
+    }
+    PyObject *name = PyUnicode_InternFromString("greenlet");
+    Py_tss_t *key = PyThread_tss_alloc(), *none = NULL;
+    if (!name || !key || PyThread_tss_create(key) != 0) {
+        Py_XDECREF(name);
+        PyThread_tss_free(key);
+        PyErr_NoMemory();
+        return -1;
+    }
+    __atomic_store_n(&dlg_pycall->greenlet, name, __ATOMIC_RELAXED);
+    if (!__atomic_compare_exchange_n(&dlg_pycall->callback, &none, key, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        PyThread_tss_free(key);
+    }
+    return 0;
 }
 
 int dlg_job_callback(void *arg) {
     dlg_callback *callback = arg;
-    PyObject *where = PyUnicode_FromString(callback->where);
-    int status = where ? run_callback(callback, where) : -1;
+    const dlg_callback *outer = dlg_running_callback();
+    PyObject *where = prepare() < 0 ? NULL : PyUnicode_FromString(callback->where);
+    int status = where ? admit(callback, outer, where) : -1;
+    if (status == 0) {
+        PyThread_tss_set(dlg_pycall->callback, callback);
+        status = run_callback(callback, where);
+        PyThread_tss_set(dlg_pycall->callback, (void *)outer);
+    }
+    callback->interrupted = status < 0 && !PyErr_ExceptionMatches(PyExc_Exception);
     Py_XDECREF(where);
     return status;
+}
+
+int dlg_job_check_overrides(void *arg) {
+    dlg_override_check *check = arg;
+    PyObject *result =
+        dlg_hook("check_overrides", Py_BuildValue("Oss", check->object, check->where, check->methods));
+    Py_XDECREF(result);
+    return result ? 0 : -1;
 }
 
 int dlg_job_end_frame(void *frame) {

@@ -14,21 +14,9 @@ typedef struct {
 
 static int collect(const collector *c, PyObject *object, int depth, dlg_value *value);
 
-// keep makes the frame hold a new reference, which may be null after a failure.
-static PyObject *keep(const collector *c, PyObject *object) {
-    dlg_owner *owner = object ? dlg_frame_take(c->frame, sizeof *owner) : NULL;
-    if (!owner) {
-        Py_XDECREF(object);
-        return NULL;
-    }
-    *owner = (dlg_owner){.kind = DLG_OWNER_PYTHON, .ref = (uintptr_t)object};
-    dlg_frame_hold(c->frame, owner);
-    return object;
-}
-
 static int set(dlg_value *value, uint32_t kind, uint64_t word, uint64_t count) {
     value->kind = kind;
-    value->frozen = 0;
+    value->flags = 0;
     value->word = word;
     value->count = count;
     return 0;
@@ -71,13 +59,14 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
     }
     // A Go string may hold any bytes, as a file name does.
     PyErr_Clear();
-    return collect_bytes(keep(c, PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), DLG_STR,
+    return collect_bytes(dlg_frame_keep(c->frame, PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), DLG_STR,
                          value);
 }
 
-// collect_items reads a tuple of our own, since the caller's container may change while Go runs.
-static int collect_items(const collector *c, PyObject *tuple, uint32_t kind, int depth, dlg_value *value) {
-    if (!keep(c, tuple)) {
+// collect_items reads a snapshot, since the caller's container may change while Go runs.
+static int collect_items(const collector *c, PyObject *object, uint32_t kind, int depth, dlg_value *value) {
+    PyObject *tuple = dlg_frame_keep(c->frame, dlg_snapshot(object));
+    if (!tuple) {
         return -1;
     }
     if (depth >= MAX_NESTING) {
@@ -94,8 +83,11 @@ static int collect_items(const collector *c, PyObject *tuple, uint32_t kind, int
     return items ? set(value, kind, (uintptr_t)items, kind == DLG_DICT ? count / 2 : count) : -1;
 }
 
-static PyObject *flat_items(PyObject *dict) {
-    PyObject *pairs = PyDict_Items(dict);
+PyObject *dlg_snapshot(PyObject *container) {
+    if (!PyDict_Check(container)) {
+        return PySequence_Tuple(container);
+    }
+    PyObject *pairs = PyDict_Items(container);
     PyObject *flat = pairs ? PyTuple_New(2 * PyList_Size(pairs)) : NULL;
     for (Py_ssize_t i = 0; flat && i < Py_SIZE(flat); i++) {
         PyTuple_SetItem(flat, i, Py_NewRef(PyTuple_GetItem(PyList_GetItem(pairs, i / 2), i % 2)));
@@ -104,7 +96,8 @@ static PyObject *flat_items(PyObject *dict) {
     return flat;
 }
 
-static int collect_object(const collector *c, const dlg_owner *handle, dlg_value *value) {
+static int collect_object(const collector *c, dlg_object *object, dlg_value *value) {
+    const dlg_owner *handle = &object->handle;
     if (handle->kind == DLG_OWNER_NONE) {
         PyErr_Format(PyExc_TypeError, "%U: the object holds no Go value, because its __init__ has not run",
                      c->where);
@@ -117,7 +110,16 @@ static int collect_object(const collector *c, const dlg_owner *handle, dlg_value
                      c->where);
         return -1;
     }
-    return set(value, DLG_OBJECT, handle->ref, 0);
+    if (object->copy_of) {
+        dlg_object_used(object);
+    }
+    set(value, DLG_OBJECT, handle->ref, 0);
+    // A generated class has two bases: the runtime package's GoObject, and then ours.
+    PyTypeObject *base = PyType_GetSlot(Py_TYPE((PyObject *)object), Py_tp_base);
+    if (base != dlg_pycall->object && PyType_GetSlot(base, Py_tp_base) != dlg_pycall->object) {
+        value->flags = DLG_SUBCLASS;
+    }
+    return 0;
 }
 
 static int collect_tensor(const collector *c, const dlg_route *route, PyObject *object, dlg_value *value) {
@@ -149,15 +151,20 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
 
 // collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
 static int collect_other(const collector *c, PyObject *object, int depth, dlg_value *value) {
-    PyObject *plain = keep(c, dlg_python("builtin_value", "(O)", object));
-    if (!plain) {
+    PyObject *plain = Py_TYPE(object) == dlg_exchange->tensor ? dlg_hook("partner", PyTuple_Pack(1, object))
+                                                              : Py_NewRef(Py_None);
+    if (plain == Py_None) {
+        Py_DECREF(plain);
+        plain = dlg_python("builtin_value", "(O)", object);
+    }
+    if (!dlg_frame_keep(c->frame, plain)) {
         return -1;
     }
     if (plain == Py_None) {
         return set(value, DLG_PYTHON, 0, 0);
     }
     int status = collect(c, plain, depth, value);
-    value->frozen = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__");
+    value->flags = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__") ? DLG_FROZEN : 0;
     value->source = object;
     return status;
 }
@@ -180,10 +187,10 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     }
     if (flags & (Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS) || type == &PyRange_Type) {
         uint32_t kind = flags & Py_TPFLAGS_LIST_SUBCLASS ? DLG_LIST : DLG_TUPLE;
-        return collect_items(c, PySequence_Tuple(object), kind, depth, value);
+        return collect_items(c, object, kind, depth, value);
     }
     if (flags & Py_TPFLAGS_DICT_SUBCLASS) {
-        return collect_items(c, flat_items(object), DLG_DICT, depth, value);
+        return collect_items(c, object, DLG_DICT, depth, value);
     }
     if (type == &PyComplex_Type) {
         return set(value, DLG_COMPLEX, bits_of(PyComplex_RealAsDouble(object)),
@@ -191,7 +198,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     }
     if (flags & Py_TPFLAGS_HEAPTYPE && PyType_IsSubtype(type, dlg_pycall->object) &&
         (c->mode == DLG_MODE_PLAIN || !dlg_hasattr(object, "__dlpack__"))) {
-        return collect_object(c, &((dlg_object *)object)->handle, value);
+        return collect_object(c, (dlg_object *)object, value);
     }
     if (c->mode != DLG_MODE_PLAIN) {
         dlg_route route;

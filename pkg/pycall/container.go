@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -12,65 +13,122 @@ import (
 
 // List converts a slice of anything but numbers.
 func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
+	form := reflect.TypeFor[S]()
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
-			items := v.items()
-			if v.kind == kindNone || v.kind == kindVarargs && len(items) == 0 {
+			if v.kind == kindNone || v.kind == kindVarargs && v.count == 0 {
 				return nil
 			}
 			if !v.isSequence() {
 				c.failType("a list", v)
 			}
-			s := make(S, len(items))
-			var before S
-			if c.param.Written && v.kind != kindVarargs {
-				// Queued ahead of the elements' own write-backs, so that it runs after them.
-				c.afterwards(func() { storeList(c, v, elem, s, before) })
-				defer func() { before = slices.Clone(s) }()
-			}
-			for i := range items {
-				s[i] = elem.take(c, &items[i])
-			}
-			return s
+			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
 		give: func(c *Call, s S, out *value) {
-			items := c.frame.sequence(out, kindList, len(s))
+			items := c.container(out, kindList, len(s))
+			if out.flags&flagWatched != 0 {
+				c.watchList(out, reflect.ValueOf(s), elem.takeValue)
+			}
 			for i, x := range s {
-				elem.give(c, x, &items[i])
+				if out.flags&flagWatched != 0 && elem.share != nil {
+					elem.giveEditable(c, x, &items[i], func(edited E) { s[i] = edited })
+				} else {
+					elem.give(c, x, &items[i])
+				}
 			}
 		},
 	}
+}
+
+// container makes out a list or a dict of Go's, and returns its items to be filled in.
+func (c *Call) container(out *value, kind uint32, count int) []value {
+	items := c.frame.sequence(out, kind, count)
+	if c.fn.Stored {
+		out.flags = flagCopy
+	} else if c.rare != nil && c.rare.writable {
+		out.flags = flagWatched
+		c.frame.result.flags = flagWatched
+	}
+	return items
+}
+
+func takeList[E any](c *Call, v *value, elem *Codec[E]) []E {
+	items := v.items()
+	s := make([]E, len(items))
+	var before []E
+	if c.param.Written {
+		// Queued ahead of the elements' own write-backs, so that it runs after them.
+		c.afterwards(func() { storeList(c, v, elem, s, before) })
+		defer func() { before = slices.Clone(s) }()
+	}
+	for i := range items {
+		s[i] = elem.take(c, &items[i])
+	}
+	return s
 }
 
 // bitsOf returns the memory of *x. Equal bits are the same string, slice or pointer, whatever its type.
 func bitsOf[E any](x *E) []byte { return bytesOf(unsafe.Slice(x, 1)) }
 
-// storeList replaces the items that Go replaced. One that only moved keeps its Python object.
-func storeList[S ~[]E, E any](c *Call, v *value, elem *Codec[E], now, before S) {
+// storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
+// Otherwise a struct or an array is updated in place, and any other item is replaced.
+func storeList[E any](c *Call, v *value, elem *Codec[E], now, before []E) {
 	if bytes.Equal(bytesOf(now), bytesOf(before)) {
 		return
 	}
-	sources := make(map[string]uintptr, len(before))
+	items := v.items()
+	var changed []int
+	sources := make(map[string][]uintptr, len(before)) // of the items that are no longer in their place
 	for i := range before {
-		sources[string(bitsOf(&before[i]))] = v.items()[i].source
-	}
-	for i := range now {
-		if bytes.Equal(bitsOf(&now[i]), bitsOf(&before[i])) {
-			continue
+		if bits := bitsOf(&before[i]); !bytes.Equal(bitsOf(&now[i]), bits) {
+			changed, sources[string(bits)] = append(changed, i), append(sources[string(bits)], items[i].source)
 		}
-		c.setItem(v, i, func(out *value) {
-			if source, moved := sources[string(bitsOf(&now[i]))]; moved {
-				*out = value{kind: kindPython, source: source}
-			} else {
-				elem.give(c, now[i], out)
-			}
-		})
 	}
+	moved, reordered := make([]uintptr, len(now)), true
+	for _, i := range changed {
+		bits := string(bitsOf(&now[i]))
+		if from := sources[bits]; len(from) > 0 {
+			moved[i], sources[bits] = from[0], from[1:]
+		} else {
+			reordered = false
+		}
+	}
+	if elem.store == nil {
+		// The same string or pointer may now stand in several places.
+		for i := range before {
+			sources[string(bitsOf(&before[i]))] = []uintptr{items[i].source}
+		}
+	}
+	repeated := repeatedIn(items)
+	for _, i := range changed {
+		if from := sources[string(bitsOf(&now[i]))]; elem.store == nil && moved[i] == 0 && len(from) > 0 {
+			moved[i] = from[0]
+		}
+		inPlace := elem.store != nil && (!reordered || v.kind != kindList)
+		switch {
+		case inPlace && !repeated[items[i].source] && elem.store(c, now[i], &items[i]):
+		case v.kind == kindVarargs:
+		case moved[i] != 0 && !inPlace:
+			c.setItem(v, i, func(out *value) { *out = value{kind: kindPython, source: moved[i]} })
+		default:
+			c.setItem(v, i, func(out *value) { elem.give(c, now[i], out) })
+		}
+	}
+}
+
+// repeatedIn returns the Python objects that stand more than once among the items, and so cannot take the
+// value of each place.
+func repeatedIn(items []value) map[uintptr]bool {
+	repeated := make(map[uintptr]bool, len(items))
+	for i := range items {
+		_, repeated[items[i].source] = repeated[items[i].source]
+	}
+	return repeated
 }
 
 // change queues an update of the container that v came from, once fill has completed it.
 func (c *Call) change(v *value, fill func(*update)) {
-	if v.kind == kindTuple || v.frozen != 0 {
+	if v.kind == kindTuple || v.flags&flagFrozen != 0 {
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
 	u := &allocate[update](c.frame, 1)[0]
@@ -85,8 +143,9 @@ func (c *Call) setItem(v *value, i int, fill func(*value)) {
 	})
 }
 
-// Map converts a map. A result's keys are in order, so that it is the same on every run.
+// Map converts a map.
 func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
+	form := reflect.TypeFor[M]()
 	return &Codec[M]{
 		take: func(c *Call, v *value) M {
 			if v.kind == kindNone {
@@ -95,61 +154,87 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			if v.kind != kindDict {
 				c.failType("a dict", v)
 			}
-			m, items := make(M, v.count), v.items()
-			var before M
-			sources := map[K]uintptr{}
-			if c.param.Written {
-				c.afterwards(func() { storeMap(c, v, key, elem, m, before, sources) })
-				defer func() { before = maps.Clone(m) }()
-			}
-			for i := 0; i < len(items); i += 2 {
-				k := key.take(c, &items[i])
-				if _, taken := sources[k]; taken {
-					c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", k))
-				}
-				m[k], sources[k] = elem.take(c, &items[i+1]), items[i].source
-			}
-			return m
+			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
 		give: func(c *Call, m M, out *value) {
-			items := c.frame.sequence(out, kindDict, len(m))
-			pairs := unsafe.Slice((*[2]value)(unsafe.Pointer(unsafe.SliceData(items))), len(items)/2)
-			i := 0
-			for k, x := range m {
-				key.give(c, k, &pairs[i][0])
-				elem.give(c, x, &pairs[i][1])
-				i++
+			items := c.container(out, kindDict, len(m))
+			if out.flags&flagWatched != 0 {
+				c.watchMap(out, reflect.ValueOf(m), key.takeValue, elem.takeValue)
 			}
-			slices.SortFunc(pairs, func(a, b [2]value) int { return compareKeys(&a[0], &b[0]) })
+			rest := items
+			for k, x := range m {
+				key.give(c, k, &rest[0])
+				if out.flags&flagWatched != 0 && elem.share != nil {
+					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
+				} else {
+					elem.give(c, x, &rest[1])
+				}
+				rest = rest[2:]
+			}
+			sortByKey(items)
 		},
 	}
 }
 
+func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
+	m, items := make(map[K]V, v.count), v.items()
+	var before map[K]V
+	entries := make(map[K][]value, v.count) // each a key and its value
+	if c.param.Written {
+		c.afterwards(func() { storeMap(c, v, key, elem, m, before, entries) })
+		defer func() { before = maps.Clone(m) }()
+	}
+	for i := 0; i < len(items); i += 2 {
+		k := key.take(c, &items[i])
+		if entries[k] != nil {
+			c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", k))
+		}
+		m[k], entries[k] = elem.take(c, &items[i+1]), items[i:i+2]
+	}
+	return m
+}
+
+// sortByKey orders the items of a dict, so that it is the same on every run.
+func sortByKey(items []value) {
+	pairs := unsafe.Slice((*[2]value)(unsafe.Pointer(unsafe.SliceData(items))), len(items)/2)
+	slices.SortFunc(pairs, func(a, b [2]value) int { return compareKeys(&a[0], &b[0]) })
+}
+
 func compareKeys(a, b *value) int {
-	switch a.kind {
-	case kindStr:
+	switch {
+	case a.kind != b.kind:
+		return cmp.Compare(a.kind, b.kind)
+	case a.kind == kindStr:
 		return bytes.Compare(a.bytes(), b.bytes())
-	case kindInt:
+	case a.kind == kindInt:
 		return cmp.Compare(int64(a.word), int64(b.word))
-	case kindFloat:
+	case a.kind == kindFloat:
 		return cmp.Compare(*(*float64)(unsafe.Pointer(&a.word)), *(*float64)(unsafe.Pointer(&b.word)))
 	}
 	return cmp.Compare(a.word, b.word)
 }
 
-func storeMap[M ~map[K]V, K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V], now, before M,
-	sources map[K]uintptr) {
+func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V], now, before map[K]V,
+	entries map[K][]value) {
 	for k := range before {
-		if _, stays := now[k]; !stays && sources[k] != 0 {
-			c.change(v, func(u *update) { u.key = value{kind: kindPython, source: sources[k]} })
+		if _, stays := now[k]; !stays && entries[k] != nil {
+			c.change(v, func(u *update) { u.key = value{kind: kindPython, source: entries[k][0].source} })
 		}
 	}
+	var repeated map[uintptr]bool
+	if elem.store != nil {
+		repeated = repeatedIn(v.items())
+	}
 	for k, x := range now {
-		if old, had := before[k]; had && bytes.Equal(bitsOf(&x), bitsOf(&old)) {
+		entry := entries[k]
+		if old, had := before[k]; had && bytes.Equal(bitsOf(&x), bitsOf(&old)) ||
+			entry != nil && elem.store != nil && !repeated[entry[1].source] && elem.store(c, x, &entry[1]) {
 			continue
 		}
 		c.change(v, func(u *update) {
-			if u.key = (value{kind: kindPython, source: sources[k]}); sources[k] == 0 {
+			if entry != nil {
+				u.key = value{kind: kindPython, source: entry[0].source}
+			} else {
 				key.give(c, k, &u.key)
 			}
 			elem.give(c, x, &u.value)

@@ -30,12 +30,13 @@ func (c *Call) Interruptible(run func()) {
 		defer func() { done <- failure }()
 		failure = guard(run, func(run func()) { run() })
 	}()
-	failure, interrupt := await(done)
+	failure, interrupt := await(c, done)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
 		c.rare.cancel()
 		<-done
 		failure = interrupt
+		c.raised().insist(interrupt, true)
 	}
 	if failure != nil {
 		panic(&stop{failure})
@@ -45,7 +46,10 @@ func (c *Call) Interruptible(run func()) {
 var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit"}
 
 // await receives from ch, unless a signal handler raises first.
-func await[T any](ch <-chan T) (x T, interrupt error) {
+func await[T any](c *Call, ch <-chan T) (x T, interrupt error) {
+	if c.frame.depth > 1 {
+		return <-ch, nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
+	}
 	select {
 	case x = <-ch:
 		return x, nil

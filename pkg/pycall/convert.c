@@ -80,7 +80,7 @@ static PyObject *convert_dict(dlg_value *value, PyObject *like, PyObject *where)
     return dict;
 }
 
-static PyObject *convert_object(dlg_value *value, PyObject *like) {
+static PyObject *convert_object(dlg_value *value, PyObject *like, PyObject *where) {
     enum { ITERATOR_CLASS };
     PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)value->count);
     PyObject *object = dlg_object_new(class, (dlg_owner *)value->word);
@@ -88,7 +88,23 @@ static PyObject *convert_object(dlg_value *value, PyObject *like) {
         PyObject_SetAttrString(object, "_like", like) < 0) {
         Py_CLEAR(object);
     }
+    if (object && value->flags & DLG_COPY) {
+        ((dlg_object *)object)->copy_of = Py_NewRef(where);
+    } else if (object && value->flags & DLG_PART) {
+        ((dlg_object *)object)->copy_of = Py_NewRef(value->source);
+    }
     return object;
+}
+
+// dress gives a new container, which it steals, the form that the value's flags ask for.
+static PyObject *dress(PyObject *container, const dlg_value *value, PyObject *where) {
+    if (!container || !(value->flags & (DLG_COPY | DLG_PAIR))) {
+        return container;
+    }
+    PyObject *result = value->flags & DLG_PAIR ? dlg_hook("pair", Py_NewRef(container))
+                                               : dlg_hook("copy_of", PyTuple_Pack(2, where, container));
+    Py_DECREF(container);
+    return result;
 }
 
 PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
@@ -109,13 +125,13 @@ PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
         return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
     case DLG_LIST:
     case DLG_TUPLE:
-        return convert_sequence(value, like, where);
+        return dress(convert_sequence(value, like, where), value, where);
     case DLG_DICT:
-        return convert_dict(value, like, where);
+        return dress(convert_dict(value, like, where), value, where);
     case DLG_TENSOR:
         return convert_tensor((dlg_record *)value->word, like, where);
     case DLG_OBJECT:
-        return convert_object(value, like);
+        return convert_object(value, like, where);
     }
     return Py_NewRef(value->source);
 }

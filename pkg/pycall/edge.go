@@ -6,6 +6,7 @@ import "C"
 import (
 	"fmt"
 	"os/signal"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -34,6 +35,18 @@ const (
 	kindObject   = C.DLG_OBJECT
 	kindCallable = C.DLG_CALLABLE
 	kindPython   = C.DLG_PYTHON
+)
+
+// The flags of a value. pycall.h describes them.
+const (
+	flagFrozen    = C.DLG_FROZEN
+	flagSubclass  = C.DLG_SUBCLASS
+	flagUnchanged = C.DLG_UNCHANGED
+	flagChanged   = C.DLG_CHANGED
+	flagCopy      = C.DLG_COPY
+	flagPart      = C.DLG_PART
+	flagPair      = C.DLG_PAIR
+	flagWatched   = C.DLG_WATCHED
 )
 
 // This compiles only while the layouts agree.
@@ -67,20 +80,34 @@ func reportUnraisable(exception *capsule.Object) {
 	}
 }
 
+// checkOverrides asks whether an object's Python class replaces any of the Go methods named. With none
+// named, that is only a warning.
+func checkOverrides(object uintptr, where string, methods []string) error {
+	check := C.dlg_override_check{
+		object: core.At[C.PyObject](object), where: C.CString(where), methods: C.CString(strings.Join(methods, " "))}
+	defer C.free(unsafe.Pointer(check.where))
+	defer C.free(unsafe.Pointer(check.methods))
+	return capsule.Run(C.dlg_job_check_overrides, unsafe.Pointer(&check))
+}
+
 // A pythonCall is the frame of one callback, in C memory.
 type pythonCall struct{ c *C.dlg_callback }
 
-func newPythonCall(callable *capsule.Object, where string, mode Mode) pythonCall {
+func newPythonCall(callable *capsule.Object, where string, modes Modes) pythonCall {
 	pointer := (*C.PyObject)(callable.Pointer())
 	p := pythonCall{(*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
-	p.c.callable, p.c.where, p.c.mode = pointer, C.CString(where), C.int(mode)
+	p.c.callable, p.c.where = pointer, C.CString(where)
+	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
 	return p
 }
 
 func (p pythonCall) frame() *frame { return (*frame)(unsafe.Pointer(&p.c.frame)) }
 
 func (p pythonCall) run() error { return capsule.Run(C.dlg_job_callback, unsafe.Pointer(p.c)) }
+
+// interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
+func (p pythonCall) interrupted() bool { return p.c.interrupted != 0 }
 
 func (p pythonCall) free() {
 	if capsule.Run(C.dlg_job_end_frame, unsafe.Pointer(&p.c.frame)) != nil {

@@ -63,18 +63,23 @@ func (c *Call) Check(err error) {
 //
 //go:noinline
 func guard[T any](arg T, run func(T)) (failure error) {
+	returned := false // under GODEBUG=panicnil=1, a panic's value may be nil
 	defer func() {
-		if value := recover(); value != nil {
-			failure = recovered(value)
+		if !returned {
+			failure = recovered(recover())
 		}
 	}()
 	run(arg)
+	returned = true
 	return nil
 }
 
 func recovered(value any) error {
 	if s, ok := value.(*stop); ok {
 		return s.err
+	}
+	if value == nil {
+		value = new(runtime.PanicNilError)
 	}
 	f := &goFailure{message: fmt.Sprint(value), stack: panicStack()}
 	if err, ok := value.(error); ok {
@@ -99,17 +104,23 @@ func panicStack() string {
 	return stack
 }
 
+var packagePath = reflect.TypeFor[stop]().PkgPath()
+
 // isGuarded reports whether a panic on this goroutine would be recovered by guard.
 func isGuarded() bool { return isInside("guard[...]") }
 
 // isInside reports whether a function of this package is on the goroutine's stack.
 func isInside(function string) bool {
-	name := reflect.TypeFor[stop]().PkgPath() + "." + function
-	callers := make([]uintptr, 64)
-	for runtime.Callers(1, callers) == len(callers) {
-		callers = make([]uintptr, 4*len(callers))
+	name := packagePath + "." + function
+	// It is usually near the top, and callbacks may nest very deep.
+	for size := 64; ; size *= 4 {
+		callers := make([]uintptr, size)
+		callers = callers[:runtime.Callers(1, callers)]
+		found := slices.ContainsFunc(callers, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == name })
+		if found || len(callers) < size {
+			return found
+		}
 	}
-	return slices.ContainsFunc(callers, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == name })
 }
 
 // pythonErrorIn returns the Python exception behind a failure, if there is one.

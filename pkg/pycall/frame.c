@@ -18,6 +18,17 @@ int dlg_frame_grow(dlg_frame *frame, size_t size) {
     return 0;
 }
 
+PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object) {
+    dlg_owner *owner = object ? dlg_frame_take(frame, sizeof *owner) : NULL;
+    if (!owner) {
+        Py_XDECREF(object);
+        return NULL;
+    }
+    *owner = (dlg_owner){.kind = DLG_OWNER_PYTHON, .ref = (uintptr_t)object};
+    dlg_frame_hold(frame, owner);
+    return object;
+}
+
 void dlg_frame_end(dlg_frame *frame, int attached) {
     for (dlg_owner *owner = frame->owners; owner; owner = owner->next) {
         dlg_owner_release(owner, attached);

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t noted; // the generation, plus one, in which the note was filed
     struct parameter {
         PyObject *name, *where;
-        int mode;
+        int mode, written;
     } *parameters;
 } signature;
 
@@ -94,6 +94,33 @@ static int enter(signature *s) {
     return 0;
 }
 
+static int note_writes(const dlg_value *value) {
+    if (value->kind == DLG_TENSOR) {
+        int skip = value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY;
+        return skip ? 0 : dlg_note_write(value->source);
+    }
+    size_t count;
+    const dlg_value *items = dlg_items(value, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (note_writes(&items[i]) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+// note_changes tells the arguments that the function may have changed.
+static int note_changes(const signature *s, const dlg_value *args) {
+    for (int i = 0; i < s->fixed + s->variadic; i++) {
+        if (s->parameters[i].written && note_writes(&args[i]) < 0) {
+            return -1;
+        }
+    }
+    // Fields and methods have a receiver, and any other function at least its empty variadic arguments.
+    dlg_object *receiver = (dlg_object *)args[0].source;
+    return args[0].flags & DLG_CHANGED && receiver->copy_of ? dlg_object_changed(receiver) : 0;
+}
+
 static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
     signature *s = PyModule_GetState(self);
     PyObject *bound[MAX_PARAMETERS], *const *fixed = args, *result = NULL;
@@ -119,14 +146,18 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
     if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
         dlg_signals_watch();
-        PyThreadState *thread = PyEval_SaveThread();
+        const dlg_callback *callback = dlg_running_callback();
+        frame.depth = callback ? callback->frame.depth : 0;
+        frame.thread = PyEval_SaveThread();
         dlg_pycall->call_go(&frame);
-        PyEval_RestoreThread(thread);
+        PyEval_RestoreThread(frame.thread);
         PyObject *like = s->like < 0          ? NULL
                          : s->like < s->fixed ? fixed[s->like]
                          : rest               ? args[s->fixed]
                                               : NULL;
-        result = dlg_finish(&frame, like, s->label);
+        if (!frame.started || note_changes(s, frame.args) == 0) {
+            result = dlg_finish(&frame, like, s->label);
+        }
     }
     dlg_frame_end(&frame, 1);
     return result;
@@ -166,7 +197,7 @@ static int read_signature(signature *s, PyObject *args, PyObject **module) {
     }
     for (Py_ssize_t i = 0; i < count; i++) {
         struct parameter *p = &s->parameters[i];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUC", &p->name, &p->where, &p->mode)) {
+        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUC|p", &p->name, &p->where, &p->mode, &p->written)) {
             return -1;
         }
     }

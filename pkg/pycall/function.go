@@ -33,10 +33,17 @@ type Function struct {
 	Writes     []string // the package variables that it may write
 	Stored     bool     // its results are still held by Go, so tensors are not given away
 	Fresh      bool     // what its iterator yields needs no copy
+	Reuse      Reuse    // inside the structs that its iterator yields
 	Concurrent bool     // goroutines use its arguments
+	Parallel   bool     // it starts goroutines
+	Delegates  bool     // it may wait for a goroutine that is not known as its own
+	Variables  map[string]Access
+	Common     uint64 // what its results share with each other, as in [Access]
 	Run        func(*Call)
 
 	constrained bool
+	shares      bool     // it uses objects or variables that other threads may be using
+	variables   []access // Variables, resolved
 }
 
 // A Param is a parameter, with what the build found out about it.
@@ -46,7 +53,9 @@ type Param struct {
 	Kept    bool // Go may use it after the call
 	Adopted bool // Go is sure to: it is assigned to a field, or returned by a callable
 	Written bool
-	Fresh   bool // what Go passes to this callable needs no copy
+	Fresh   bool   // what Go passes to this callable needs no copy
+	Reuse   Reuse  // inside the structs that Go passes to it
+	Access  Access // to the Go objects in it
 
 	// From directives.
 	Copy     bool
@@ -65,8 +74,13 @@ var (
 // Register adds functions to the module. It is called during package initialisation.
 func Register(fns ...*Function) {
 	for _, fn := range fns {
+		fn.shares = fn.Common != 0
 		for _, p := range fn.Params {
 			fn.constrained = fn.constrained || p.Shape != nil || p.Device != 0
+			fn.shares = fn.shares || p.Access != Access{}
+		}
+		for name, how := range fn.Variables {
+			fn.shares, fn.variables = true, append(fn.variables, access{variable(name), how})
 		}
 		numbers[fn.Key] = len(functions)
 		functions = append(functions, fn)
@@ -94,10 +108,11 @@ func describe(c *Call) {
 	f.text(&out[1], fn.Label)
 	params := f.sequence(&out[2], kindTuple, len(fn.Params))
 	for i := range fn.Params {
-		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 3)
+		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 4)
 		f.text(&fields[0], p.Name)
 		f.text(&fields[1], fn.where(p))
 		f.text(&fields[2], string(rune(p.Mode)))
+		fields[3] = boolValue(p.Written)
 		if p.Name == fn.Like {
 			out[4] = intValue(i)
 		}

@@ -18,21 +18,11 @@ func (c *Call) newRecord(out *value) *core.Record {
 // lends reports whether Go goes on holding the tensors that it gives.
 func (c *Call) lends() bool { return c.fn.Stored || c.rare != nil && c.rare.lending }
 
-// loanOf returns the argument whose memory holds the bytes [low, high), preferring a writable one.
-func (c *Call) loanOf(low, high uintptr) (found *core.Record) {
-	for _, l := range c.lent {
-		if l.low <= low && high <= l.high && (found == nil || found.Flags&unwritable != 0) {
-			found = l.record
-		}
-	}
-	return found
-}
-
 // alias makes r part of an argument if it lies in one, and otherwise returns its extent.
 func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.must(err)
-	argument := c.loanOf(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
+	argument := c.lent.find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
 	if argument == nil || extent.Size == 0 {
 		return extent, false
 	}
@@ -46,15 +36,17 @@ func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c *Call) giveBlock(b block, flags dlpack.Flags, out *value) {
 	if c.rare != nil && c.rare.copyOut && b.first != nil {
 		b = c.detach(b, flags)
-	} else if c.rare != nil && c.rare.moved != nil && c.hasMoved(c.loanOf(uintptr(b.first), uintptr(b.first)+1)) {
+	} else if c.rare != nil && c.rare.moved != nil && c.hasMoved(c.lent.find(uintptr(b.first), uintptr(b.first)+1)) {
 		b = c.detach(b, flags)
 	}
 	c.shareBlock(b, flags, out)
 }
 
+const reusedMemory = "Go may reuse the memory that it passes"
+
 // detach copies memory that Go may reuse while Python still holds it.
 func (c *Call) detach(b block, flags dlpack.Flags) block {
-	c.copied("Go may reuse the memory that it passes")
+	c.copied(reusedMemory)
 	clone, err := b.clone()
 	c.must(err)
 	if c.rare.writable && flags&dlpack.ReadOnly == 0 {
@@ -121,5 +113,5 @@ func (c *Call) mayBeLent(low, high uintptr) bool {
 	if c.rare == nil || !c.rare.writable || low == high {
 		return false
 	}
-	return c.rare.outer == nil || c.rare.outer.loanOf(low, high) != nil
+	return c.rare.outer == nil || c.rare.outer.lent.find(low, high) != nil
 }

@@ -31,10 +31,8 @@ func Image[X image.Image]() *Codec[X] {
 			if v.kind == kindNone && c.param.Adopted {
 				return *new(X)
 			}
-			if v.kind == kindObject {
-				if x, ok := c.object(v).(X); ok {
-					return x
-				}
+			if x, ok := objectAs[X](c, v); ok {
+				return x
 			}
 			switch dtype := c.tensor(v, wantTensor).record.Tensor.DType; {
 			case dtype == dlpack.DTypeOf[uint16]() && (isInterface || !takes8):

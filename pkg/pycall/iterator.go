@@ -3,10 +3,9 @@ package pycall
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-python/gopy/gopyh"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -19,6 +18,7 @@ type iterator struct {
 	run    func(yield func(step) bool)
 	cancel context.CancelFunc // nil without a context
 	raised *raised            // by callables, on any goroutine of the call or of the sequence
+	uses   []access           // the objects of the call, which each step uses again
 
 	turn    chan struct{} // holds a token while no next() runs
 	started bool          // guarded by turn
@@ -88,14 +88,18 @@ func discard(values ...any) bool {
 }
 
 func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) {
+	c.listen()
 	it := &iterator{
-		fn: c.fn, run: run, cancel: c.extra().cancel, raised: c.raised(),
+		fn: c.fn, run: run, cancel: c.rare.cancel, raised: c.raised(),
 		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step),
 		stopped: make(chan struct{}), done: make(chan struct{}),
 	}
 	it.raised.outlivesCall.Store(true)
 	it.turn <- struct{}{}
-	c.giveHandle(gopyh.Register("", it), iteratorClass, out)
+	if c.ticket != nil {
+		it.uses = slices.Clone(c.ticket.uses) // the ticket may be reused
+	}
+	c.giveHandle(&object{value: it}, iteratorClass, out)
 }
 
 func (it *iterator) produce() {
@@ -140,14 +144,17 @@ func (it *iterator) next(c *Call) {
 	if len(it.turn) == 0 && isInside("(*iterator).produce") {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
-	if _, interrupt := await(it.turn); interrupt != nil {
+	if _, interrupt := await(c, it.turn); interrupt != nil {
 		panic(&stop{interrupt})
 	}
 	defer func() { it.turn <- struct{}{} }()
-	select {
-	case <-it.stopped:
+	if it.isOver() {
 		return
-	default:
+	}
+	c.fn, c.param = it.fn, nil
+	if len(it.uses) > 0 {
+		c.enterWith(&ticket{uses: it.uses})
+		c.ticket.belongTo(it.raised, true)
 	}
 	if it.started {
 		select {
@@ -161,7 +168,7 @@ func (it *iterator) next(c *Call) {
 		go it.produce()
 	}
 
-	s, interrupt := await(it.steps)
+	s, interrupt := await(c, it.steps)
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
 	if failure := cmp.Or(interrupt, it.raised.pending()); failure != nil {
 		it.signalStop()
@@ -171,7 +178,8 @@ func (it *iterator) next(c *Call) {
 		it.signalStop()
 		return
 	}
-	c.fn, c.param, c.extra().copyOut = it.fn, nil, !it.fn.Fresh
+	r := c.extra()
+	r.copyOut, r.reuse, r.origin = !it.fn.Fresh, &it.fn.Reuse, c.ticket
 	s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 }
 
@@ -184,10 +192,26 @@ func (it *iterator) signalStop() {
 	})
 }
 
+func (it *iterator) isOver() bool {
+	select {
+	case <-it.stopped:
+		return true
+	default:
+		return false
+	}
+}
+
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
-	it.signalStop()
 	defer it.raised.end()
+	// What the sequence defers may use its objects. A step that is running has a ticket already.
+	if len(it.uses) > 0 && len(it.turn) > 0 && !it.isOver() {
+		t := &ticket{fn: it.fn, uses: it.uses, nested: true, elsewhere: true, owner: it.raised}
+		defer t.leave()
+		deadline := time.Now().Add(stopWait)
+		t.enter(func() bool { return time.Now().Before(deadline) })
+	}
+	it.signalStop()
 	timeout := time.NewTimer(stopWait)
 	defer timeout.Stop()
 	select {

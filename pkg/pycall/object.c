@@ -17,11 +17,48 @@ PyObject *dlg_object_new(PyObject *class, dlg_owner *handle) {
     return (PyObject *)self;
 }
 
+static dlg_object *whole_of(dlg_object *copy) {
+    while (!PyUnicode_Check(copy->copy_of)) {
+        copy = (dlg_object *)copy->copy_of;
+    }
+    return copy;
+}
+
+void dlg_object_used(dlg_object *copy) {
+    __atomic_store_n(&whole_of(copy)->unused, 0, __ATOMIC_RELAXED);
+}
+
+int dlg_object_changed(dlg_object *copy) {
+    dlg_object *whole = whole_of(copy);
+    int alone = Py_REFCNT((PyObject *)whole) == 1;
+    for (dlg_object *part = copy; part != whole; part = (dlg_object *)part->copy_of) {
+        alone = alone && Py_REFCNT((PyObject *)part) == 1;
+    }
+    PyObject *warned =
+        alone ? dlg_hook("warn_if_unnamed", PyTuple_Pack(2, whole->copy_of, copy)) : Py_NewRef(Py_False);
+    __atomic_store_n(&whole->unused, warned == Py_False, __ATOMIC_RELAXED);
+    Py_XDECREF(warned);
+    return warned ? 0 : -1;
+}
+
+static int warn_lost(void *field) {
+    PyObject *result = dlg_hook("warn_lost", PyTuple_Pack(1, field));
+    if (!result) {
+        PyErr_WriteUnraisable(field);
+    }
+    Py_XDECREF(result);
+    return 0;
+}
+
 static void dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    dlg_owner handle = ((dlg_object *)self)->handle;
+    dlg_object dead = *(dlg_object *)self;
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-    dlg_owner_release(&handle, 1);
+    dlg_owner_release(&dead.handle, 1);
+    if (dead.unused) {
+        dlg_with_gil(warn_lost, dead.copy_of, NULL);
+    }
+    Py_XDECREF(dead.copy_of);
     Py_DECREF((PyObject *)type);
 }
 

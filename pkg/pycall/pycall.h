@@ -25,9 +25,25 @@ enum {
     DLG_PYTHON,   // source, and nothing else is known
 };
 
+// The flags of a dlg_value.
+enum {
+    // Of an argument, set by C.
+    DLG_FROZEN = 1,   // a mapping that cannot be written to
+    DLG_SUBCLASS = 2, // an object whose class was written in Python
+
+    // Of an argument, set by Go.
+    DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
+    DLG_CHANGED = 8,   // a receiver that is a DLG_COPY or a DLG_PART, and that the call changed
+
+    // Of a result.
+    DLG_COPY = 16,    // a list, dict or object that was copied out of a field or a variable
+    DLG_PART = 32,    // an object inside the receiver, which is a DLG_COPY or a DLG_PART
+    DLG_PAIR = 64,    // a tuple of a tensor and the Go object that it stands for, given as the tensor
+    DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
+};
+
 typedef struct {
-    uint32_t kind;
-    uint32_t frozen; // a mapping that cannot be written to
+    uint32_t kind, flags;
     uint64_t word, count;
     PyObject *source; // borrowed
 } dlg_value;
@@ -48,9 +64,12 @@ typedef struct {
     dlg_value *args;
     dlg_update *updates;
     dlg_value result;
+    PyThreadState *thread; // only to tell callers apart
     uint32_t function;
     uint32_t no_copies;
-    uint32_t failed; // result is then an exception, or the tuple that describes one
+    uint32_t depth;   // 0 outside callbacks, and otherwise how many threads their chain has used
+    uint32_t started; // the arguments were accepted, so the function ran
+    uint32_t failed;  // result is then an exception, or the tuple that describes one
 } dlg_frame;
 
 // How to read an argument.
@@ -68,12 +87,16 @@ typedef struct {
     PyObject *hooks;      // the runtime package
     PyObject *writers;    // a set: what this process has called that writes package variables
     uint32_t announced;   // the generation that has been warned about them
+    Py_tss_t *callback;   // each thread's innermost dlg_callback; null until there has been one
+    PyObject *greenlet;   // the name of that module, from then on
 } dlg_pycall_state;
 
 DLG_API extern dlg_pycall_state *dlg_pycall;
 
 typedef struct {
     PyObject_HEAD dlg_owner handle;
+    PyObject *copy_of; // for a DLG_COPY, the name of the field; for a DLG_PART, the object around it
+    int unused;        // a DLG_COPY has changed, and nothing has used it since
 } dlg_object;
 
 // module.c
@@ -103,8 +126,20 @@ static inline void dlg_frame_hold(dlg_frame *frame, dlg_owner *owner) {
     frame->owners = owner;
 }
 
+// dlg_frame_keep makes the frame hold a new reference, which may be null after a failure, and returns it.
+DLG_API PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object);
+
+// dlg_items returns the items of a sequence, or the keys of a dict, each followed by its value.
+static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
+    int is_sequence = value->kind == DLG_LIST || value->kind == DLG_TUPLE || value->kind == DLG_VARARGS;
+    *count = is_sequence ? value->count : value->kind == DLG_DICT ? 2 * value->count : 0;
+    return (dlg_value *)value->word;
+}
+
 // collect.c
 
+// dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
+DLG_API PyObject *dlg_snapshot(PyObject *container);
 DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value);
 
 // convert.c
@@ -122,6 +157,11 @@ DLG_API PyObject *dlg_function_new(PyObject *self, PyObject *args);
 
 DLG_API PyObject *dlg_object_type_new(void);
 DLG_API PyObject *dlg_object_new(PyObject *class, dlg_owner *handle);
+// dlg_object_used notes that a change to a copy may have served a purpose.
+DLG_API void dlg_object_used(dlg_object *copy);
+// dlg_object_changed warns that a change to a copy is lost: now if it is a temporary, and otherwise if it is
+// dropped unused.
+DLG_API int dlg_object_changed(dlg_object *copy);
 
 // fork.c
 
@@ -145,13 +185,27 @@ DLG_API PyObject *dlg_signals_aside(PyObject *self, PyObject *args);
 // callback.c: dlg_tasks that Go runs
 
 typedef struct {
-    dlg_frame frame; // result holds the arguments, and args gets what the callable returned
+    dlg_frame frame; // result holds the arguments, args gets what the callable returned, depth is the caller's
     PyObject *callable;
     char *where;
-    int mode;
+    int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
+    int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
+    PyObject *greenlet;      // on which it runs; null for a thread's main one
 } dlg_callback;
 
+// dlg_running_callback returns this thread's innermost callback, or null.
+static inline const dlg_callback *dlg_running_callback(void) {
+    Py_tss_t *key = __atomic_load_n(&dlg_pycall->callback, __ATOMIC_ACQUIRE);
+    return key ? PyThread_tss_get(key) : NULL;
+}
+
+typedef struct {
+    PyObject *object;
+    char *where, *methods;
+} dlg_override_check;
+
 DLG_API int dlg_job_callback(void *callback);
+DLG_API int dlg_job_check_overrides(void *check);
 DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it

@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,7 +15,9 @@ import (
 type raised struct {
 	mu     sync.Mutex
 	ended  bool
-	first  error            // that Go had no way to return
+	first  error            // that Go had no way to return, or that is an interrupt
+	urgent bool             // it is an interrupt
+	depth  uint32           // of the call's frame
 	errors []*capsule.Error // all, to be closed with the call
 	cancel context.CancelFunc
 	label  unsafe.Pointer // under which it listens
@@ -27,7 +28,7 @@ type raised struct {
 func (c *Call) raised() *raised {
 	r := c.extra()
 	if r.raised == nil {
-		r.raised = &raised{cancel: r.cancel}
+		r.raised = &raised{cancel: r.cancel, depth: c.frame.depth}
 	}
 	return r.raised
 }
@@ -61,17 +62,31 @@ func (r *raised) note(failure error) {
 	}
 }
 
-// insist makes the call fail whatever Go returns, and reports whether the call is still running.
-func (r *raised) insist(failure error) bool {
+// insist makes the call fail whatever Go returns, and reports whether the call is still running. An
+// urgent failure, such as KeyboardInterrupt, takes the place of any other.
+func (r *raised) insist(failure error, urgent bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ended {
 		return false
 	}
-	if r.first = cmp.Or(r.first, failure); r.cancel != nil {
+	if r.first == nil || urgent && !r.urgent {
+		r.first, r.urgent = failure, urgent
+	}
+	if r.cancel != nil {
 		r.cancel()
 	}
 	return true
+}
+
+// interrupt returns the urgent failure of a running call, if it has one.
+func (r *raised) interrupt() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended || !r.urgent {
+		return nil
+	}
+	return r.first
 }
 
 func (r *raised) pending() error {

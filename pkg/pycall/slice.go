@@ -65,11 +65,16 @@ func (c *Call) takeNumbers(v *value, e element) (first unsafe.Pointer, n int) {
 		c.tensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
-	case v.kind != kindVarargs:
+	}
+	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
+}
+
+func (c *Call) packNumbers(v *value, e element) unsafe.Pointer {
+	if v.kind != kindVarargs {
 		c.copied("it is a list or a tuple")
 	}
-	item := int(e.dtype.Bits / 8)
-	first = unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
+	items, item := v.items(), int(e.dtype.Bits/8)
+	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
 		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
 	}
@@ -84,7 +89,7 @@ func (c *Call) takeNumbers(v *value, e element) (first unsafe.Pointer, n int) {
 			}
 		})
 	}
-	return first, len(items)
+	return first
 }
 
 // FixedArray converts an array type A of T, which Go passes by value.
@@ -99,11 +104,39 @@ func FixedArray[A any, T dlpack.Element]() *Codec[A] {
 				c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, n, got))
 			}
 			c.param = p
+			v.flags |= flagUnchanged
 			copy(unsafe.Slice((*T)(unsafe.Pointer(&x)), n), unsafe.Slice((*T)(first), n))
 			return x
 		},
-		give: func(c *Call, x A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(&x), n, e), 0, out) },
+		give:  func(c *Call, x A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(&x), n, e), 0, out) },
+		share: func(c *Call, p *A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(p), n, e), 0, out) },
+		store: func(c *Call, x A, v *value) bool { return c.storeNumbers(v, e, bitsOf(&x)) },
 	}
+}
+
+// storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
+func (c *Call) storeNumbers(v *value, e element, now []byte) bool {
+	if v.kind == kindList {
+		item := int(e.dtype.Bits / 8)
+		for i := range v.items() {
+			var before [2]uint64
+			if c.takeNumber(&v.items()[i], e.dtype, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), now[i*item:][:item]) {
+				c.setItem(v, i, func(out *value) { *out = numberValue(e.dtype, unsafe.Pointer(&now[i*item])) })
+			}
+		}
+		return true
+	}
+	if v.kind != kindTensor {
+		return false
+	}
+	a := c.tensor(v, "")
+	if a.readOnly() || a.block().overlapsItself() {
+		return false
+	}
+	before, err := a.block().clone()
+	c.must(err)
+	c.storeBack(a, a.block(), now, before.packedBytes())
+	return true
 }
 
 // Rows converts a slice of slices of numbers or bools.

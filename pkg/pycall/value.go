@@ -9,9 +9,9 @@ import (
 
 // A value is a dlg_value: one Python object, as Go reads or writes it. It lives in C memory.
 type value struct {
-	kind, frozen uint32
-	word, count  uint64
-	source       uintptr
+	kind, flags uint32
+	word, count uint64
+	source      uintptr
 }
 
 // An update is a dlg_update.
@@ -26,8 +26,10 @@ type frame struct {
 	free, end, chunks     uintptr
 	owners, args, updates uintptr
 	result                value
+	thread                uintptr
 	function, noCopies    uint32
-	failed                uint32
+	depth                 uint32
+	started, failed       uint32
 }
 
 func (v *value) isSequence() bool {
@@ -49,18 +51,22 @@ func (v *value) bytes() []byte { return unsafe.Slice(core.At[byte](uintptr(v.wor
 
 func (v *value) record() *core.Record { return core.At[core.Record](uintptr(v.word)) }
 
-// eachTensor visits the tensors in v until visit returns false, and reports whether it never did.
-func (v *value) eachTensor(visit func(*core.Record) bool) bool {
-	if v.kind == kindTensor {
-		return visit(v.record())
+// each visits the values of one kind in v until visit returns false, and reports whether it never did.
+func (v *value) each(kind uint32, visit func(*value) bool) bool {
+	if v.kind == kind {
+		return visit(v)
 	}
 	items := v.items()
 	for i := range items {
-		if !items[i].eachTensor(visit) {
+		if !items[i].each(kind, visit) {
 			return false
 		}
 	}
 	return true
+}
+
+func (v *value) eachTensor(visit func(*core.Record) bool) bool {
+	return v.each(kindTensor, func(t *value) bool { return visit(t.record()) })
 }
 
 // String names the value for a message. It takes the GIL.
@@ -98,7 +104,7 @@ func (f *frame) sequence(out *value, kind uint32, count int) []value {
 	if kind == kindDict {
 		n *= 2
 	}
-	items := allocate[value](f, n)
+	items := allocate[value](f, n+1)[:n] // the spare one is that of a flagWatched value
 	*out = value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(items)))), count: uint64(count)}
 	return items
 }

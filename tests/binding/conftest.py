@@ -40,3 +40,8 @@ def floats(site: Site) -> Iterator[ModuleType]:
 @pytest.fixture
 def stat(site: Site) -> Iterator[ModuleType]:
     yield from without_leaks(site.load("gonum.org/v1/gonum/stat", name="gonum_stat"))
+
+
+@pytest.fixture
+def values(site: Site) -> Iterator[ModuleType]:
+    yield from without_leaks(site.load("./tests/fixtures/values"))

@@ -1,6 +1,5 @@
 """What stats() does not count is released too: Go objects, references and Python's own memory."""
 
-import contextlib
 import gc
 import sys
 
@@ -22,32 +21,44 @@ def test_go_collects_an_object_once_python_has_dropped_it(keeping):
     assert keeping.alive() == 0
 
 
-def test_calls_leave_no_references_and_no_blocks(kinds, keeping):
+def test_calls_leave_no_references_and_no_blocks(kinds, keeping, values):
     x, tensor, word, model = np.ones(4), torch.ones(4), "not interned \udcff", keeping.Model()
     words, counts, stuck = [word, "a"], {word: 1}, frozen(np.ones(4))
     calls = [
         lambda: kinds.number(x[::2]),
-        lambda: kinds.number(stuck),
-        lambda: kinds.read(tensor),
-        lambda: kinds.read([1.5, np.float32(1), word]),
+        lambda: kinds.read(tensor.double()),
         lambda: kinds.named(x),
         lambda: kinds.like(x=tensor),
-        lambda: kinds.backwards(x, tensor, word),
-        lambda: kinds.sizes({word: tensor}),
         lambda: kinds.sort_words([word, "a"]),
         lambda: kinds.shout(list(words)),
         lambda: kinds.tidy(dict(counts)),
         lambda: kinds.anything({word: words}),
-        lambda: kinds.div_mod(x, c=word),
+        lambda: kinds.backwards(x, tensor),
+        lambda: kinds.sizes({word: tensor}),
         lambda: keeping.Model(word, x, parent=model).parent,
-        lambda: keeping.fail("joined"),
-        lambda: keeping.explode("text", x),
+        lambda: keeping.Model(tags=words).tags,
+        lambda: values.edit_words(lambda given: given.__setitem__(0, word)),
+        lambda: values.type_of(values.boxed("dense")),
+        lambda: values.new_world().particles[0].at,
+    ]
+    failures = [
+        (lambda: kinds.number(stuck), ValueError),
+        (lambda: kinds.read([1.5, np.float32(1), word]), TypeError),
+        (lambda: kinds.read(tensor), TypeError),
+        (lambda: kinds.backwards(x, tensor, word), TypeError),
+        (lambda: kinds.sort_words((word, "a")), ValueError),
+        (lambda: kinds.div_mod(x, c=word), TypeError),
+        (lambda: keeping.fail("joined"), keeping.runtime.GoError),
+        (lambda: keeping.explode("text", x), keeping.runtime.GoPanic),
+        (lambda: values.edit_words(lambda given: given.append(word)), ValueError),
     ]
 
     def measure(rounds):
         for _ in range(rounds):
             for call in calls:
-                with contextlib.suppress(TypeError, ValueError, RuntimeError):
+                call()
+            for call, kind in failures:
+                with pytest.raises(kind):
                     call()
         gc.collect()
         # CPython's bounded cache of attribute names fills slowly, and would look like a leak.

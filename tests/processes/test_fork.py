@@ -160,7 +160,7 @@ def test_inherited_tensors_mix_with_the_fresh_runtime(script):
         print(old[1].tolist())
     """)
     assert done.stdout.splitlines() == [
-        "4 [2000.0, 2002.0] Tensor(shape=(2,), dtype=float32, device=cpu)",
+        "4 [2000.0, 2002.0] Tensor([2000.0, 2002.0], dtype=float32)",
         "[2002.0] True",
         "[1000.0, 1001.0]",
     ]

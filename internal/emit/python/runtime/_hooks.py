@@ -4,10 +4,18 @@ import sys
 import warnings
 
 from .. import _ext
-from . import _errors, _tensor
+from . import _errors, _fields, _objects, _tensor
 from ._bind import PACKAGE
 
 exception = _errors.build
+copy_of, warn_if_unnamed, warn_lost = _fields.copy_of, _fields.warn_if_unnamed, _fields.warn_lost
+check_overrides, pair, partner = _objects.check_overrides, _objects.pair, _objects.partner
+
+
+def greenlet() -> object:
+    """Return the current greenlet, or None for a thread's main one."""
+    current = getattr(sys.modules.get("greenlet"), "getcurrent", lambda: None)()
+    return None if current is None or current.parent is None else current
 
 
 def like(model: object, tensor: _ext.Tensor, where: str) -> object:

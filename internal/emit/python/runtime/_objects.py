@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+
 from .. import _ext
 from ._bind import function
 
@@ -57,3 +59,45 @@ class GoIterator(GoObject):
 def register(*classes: type[GoObject]) -> None:
     """Number the classes as Go does."""
     _ext.classes[:] = GoIterator, GoObject, *classes
+
+
+def _plain(name: str) -> str:
+    """Return what a method's Go and Python names have in common."""
+    return name.replace("_", "").lower()
+
+
+def check_overrides(instance: GoObject, where: str, methods: str) -> None:
+    """Refuse an object whose Python class replaces one of an interface's methods, which Go would pass over.
+
+    An empty interface names none, and Go may or may not look for one, so there it is a warning.
+    """
+    wanted = {_plain(name) for name in methods.split()}
+    generated = next(cls for cls in type(instance).__mro__ if GoObject in cls.__bases__)
+    for name, method in vars(generated).items():
+        if name.startswith("_") or not callable(method) or (wanted and _plain(name) not in wanted):
+            continue
+        if getattr(type(instance), name) is not method or name in getattr(instance, "__dict__", ()):
+            problem = (
+                f"{where}: {type(instance).__name__} overrides {generated.__name__}.{name}(), "
+                "but Go would call its own method; pass a callable to a func parameter instead"
+            )
+            if wanted:
+                raise TypeError(problem)
+            warnings.warn(problem, RuntimeWarning, stacklevel=2)
+
+
+_partners: dict[int, tuple[object, GoObject]] = {}
+
+
+def pair(tensor: object, value: GoObject) -> object:
+    """Return a tensor that came out of an ``any``, and remember its Go value for as long as it lives."""
+    import weakref
+
+    key = id(tensor)
+    _partners[key] = weakref.ref(tensor, lambda _: _partners.pop(key)), value
+    return tensor
+
+
+def partner(tensor: object) -> GoObject | None:
+    """Return the Go value that pair() has remembered."""
+    return _partners[id(tensor)][1] if id(tensor) in _partners else None

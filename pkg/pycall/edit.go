@@ -1,0 +1,95 @@
+package pycall
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it
+// returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
+
+// A taker converts one item.
+type taker func(*Call, *value) reflect.Value
+
+func (k *Codec[T]) takeValue(c *Call, v *value) reflect.Value {
+	x := k.take(c, v)
+	return reflect.ValueOf(&x).Elem()
+}
+
+// giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
+func (k *Codec[T]) giveEditable(c *Call, x T, out *value, store func(T)) {
+	given := x
+	c.afterwards(func() {
+		if !bytes.Equal(bitsOf(&given), bitsOf(&x)) {
+			store(given)
+		}
+	})
+	k.share(c, &given, out)
+}
+
+// onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
+// values, but not their items.
+func (c *Call) onEdit(v *value, store func(given, now []value)) {
+	given := v.items()
+	c.afterwards(func() {
+		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.kind != kindNone {
+			c.param = &c.fn.Params[editedParam]
+			store(given, now.items())
+		}
+	})
+}
+
+func (c *Call) watchList(v *value, slice reflect.Value, take taker) {
+	c.onEdit(v, func(given, now []value) {
+		if len(now) != len(given) {
+			c.fail(core.Errorf(core.ValueError,
+				"the callable changed its length from %d to %d, which Go's slice cannot follow", len(given), len(now)))
+		}
+		places := make(map[uintptr]int, len(given))
+		for i, item := range slices.Backward(given) {
+			places[item.source] = i
+		}
+		edited := reflect.MakeSlice(slice.Type(), len(now), len(now))
+		for i := range now {
+			if now[i].source == given[i].source {
+				edited.Index(i).Set(slice.Index(i))
+			} else if from, moved := places[now[i].source]; moved {
+				edited.Index(i).Set(slice.Index(from))
+			} else {
+				edited.Index(i).Set(take(c, &now[i]))
+			}
+		}
+		reflect.Copy(slice, edited)
+	})
+}
+
+func (c *Call) watchMap(v *value, m reflect.Value, key, elem taker) {
+	c.onEdit(v, func(given, now []value) {
+		if m.IsNil() {
+			c.fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
+		}
+		stale := make(map[uintptr]*value, len(given)/2) // the given values, by their keys
+		for i := 0; i < len(given); i += 2 {
+			stale[given[i].source] = &given[i+1]
+		}
+		var edits [][2]reflect.Value
+		for i := 0; i < len(now); i += 2 {
+			if old := stale[now[i].source]; old == nil || old.source != now[i+1].source {
+				edits = append(edits, [2]reflect.Value{key(c, &now[i]), elem(c, &now[i+1])})
+			}
+			delete(stale, now[i].source)
+		}
+		for i := 0; i < len(given); i += 2 {
+			if stale[given[i].source] != nil {
+				m.SetMapIndex(key(c, &given[i]), reflect.Value{})
+			}
+		}
+		for _, edit := range edits {
+			m.SetMapIndex(edit[0], edit[1])
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package pycall
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// copies has the arguments that were copied, and that the function may write. A copy hides from Go that two
+// arguments are the same memory. One that is passed twice gets one copy; where two only overlap, writing an
+// element through both is refused.
+type copies struct {
+	bySource map[copyKey]any
+	arrays   []snapshot
+	overlap  bool // some of those, or of the written loans; arrays then has the loans too
+	undone   bool
+}
+
+// A copyKey is a Python list or dict with its Go type, or the layout of an array.
+type copyKey struct {
+	source uintptr
+	form   any
+}
+
+// A snapshot is an array's elements as the call found them.
+type snapshot struct {
+	loan
+	elements block
+	before   []byte
+}
+
+// once returns what take gave for the same key earlier in the call.
+func once[T any](c *Call, key copyKey, take func() T) T {
+	r := c.extra()
+	if earlier, ok := r.copies.bySource[key]; ok {
+		return earlier.(T)
+	}
+	x := take()
+	if r.copies.bySource == nil {
+		r.copies.bySource = map[copyKey]any{}
+	}
+	r.copies.bySource[key] = x
+	return x
+}
+
+// oncePerList is once for a sequence or a mapping, whose Go type form stands for.
+func oncePerList[T any](c *Call, v *value, form any, take func() T) T {
+	if !c.param.Written || v.kind != kindList && v.kind != kindDict {
+		return take()
+	}
+	return once(c, copyKey{v.source, form}, take)
+}
+
+// pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
+func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
+	a.value.flags |= flagUnchanged
+	original := a.block()
+	if columnMajor {
+		original = original.reversed()
+	}
+	var packed block
+	if writes {
+		type layout struct {
+			dims  string
+			dtype dlpack.DType
+			flags dlpack.Flags
+		}
+		key := copyKey{uintptr(original.first), layout{string(bytesOf(original.dims)), original.dtype, a.record.Flags}}
+		packed = once(c, key, func() block { return c.packWritten(a, original, why) })
+	} else {
+		packed = c.packBlock(original, why)
+	}
+	if columnMajor {
+		return packed.reversed()
+	}
+	return packed
+}
+
+func (c *Call) packBlock(original block, why string) block {
+	c.copied(why)
+	packed, err := original.clone()
+	c.must(err)
+	if packed.dtype == dlpack.DTypeOf[bool]() {
+		for i, b := range packed.packedBytes() {
+			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
+		}
+	}
+	core.Dropped(len(packed.packedBytes()))
+	return packed
+}
+
+func (c *Call) packWritten(a array, original block, why string) block {
+	packed := c.packBlock(original, why)
+	before, err := packed.clone()
+	c.must(err)
+	c.afterwards(func() {
+		if !c.hasMoved(a.record) {
+			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
+		}
+	})
+	if !a.readOnly() {
+		c.rare.copies.arrays = append(c.rare.copies.arrays, snapshot{a.loan(true), original, before.packedBytes()})
+	}
+	return packed
+}
+
+// saveOverlapping prepares to undo the call's writes, if a written copy shares memory with another
+// written argument.
+func (c *Call) saveOverlapping() {
+	saved := &c.rare.copies
+	if len(saved.arrays) == 0 {
+		return
+	}
+	inPlace := slices.DeleteFunc(slices.Clone(c.lent.all), func(l loan) bool { return !l.written })
+	all := slices.Clone(inPlace)
+	for _, s := range saved.arrays {
+		all = append(all, s.loan)
+	}
+	slices.SortFunc(all, byAddress)
+	for i := 1; i < len(all) && !saved.overlap; i++ {
+		saved.overlap = all[i].low < all[i-1].high
+	}
+	if !saved.overlap {
+		return
+	}
+	for _, l := range inPlace {
+		elements := blockOf(l.record, 1)
+		before, err := elements.clone()
+		c.must(err)
+		saved.arrays = append(saved.arrays, snapshot{l, elements, before.packedBytes()})
+	}
+}
+
+// undo gives the written arrays the values that they had before the call.
+func (c *Call) undo() {
+	c.rare.copies.undone = true
+	for _, s := range c.rare.copies.arrays {
+		now, err := s.elements.clone()
+		c.must(err)
+		s.elements.storeChanges(s.before, now.packedBytes())
+	}
+}
+
+// storeBack writes what changed between two packed copies to the array, whose elements are in to.
+func (c *Call) storeBack(a array, to block, now, before []byte) {
+	switch {
+	case c.rare.copies.undone || bytes.Equal(now, before):
+	case a.readOnly():
+		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
+	case to.overlapsItself():
+		c.fail(core.Errorf(core.ValueError,
+			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
+	default:
+		a.value.flags &^= flagUnchanged
+		if to.storeChanges(now, before) && c.rare.copies.overlap {
+			c.undo()
+			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
+				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
+		}
+	}
+}

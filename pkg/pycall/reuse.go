@@ -1,0 +1,196 @@
+package pycall
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// A Reuse says what Go goes on changing inside the structs that it yields or passes to a callable. Python gets
+// copies of that, so that the values which it keeps stay right.
+type Reuse struct {
+	Buffers  bool     // slices, maps, matrices, images and views
+	Pointers []string // the structs, as path.Name, that are themselves reused or lead to such a buffer
+}
+
+// Pointers into these packages are tensors to Python, and are always followed.
+var tensorPackages = []string{"image", "gonum.org/v1/gonum/mat"}
+
+// detachInside returns x without the memory that Go reuses.
+func (c *Call) detachInside(x any) any {
+	if !c.reuses() {
+		return x
+	}
+	v := reflect.New(reflect.TypeOf(x)).Elem()
+	v.Set(reflect.ValueOf(x))
+	c.detachAt(v)
+	return v.Interface()
+}
+
+func (c *Call) reuses() bool {
+	return c.rare != nil && c.rare.reuse != nil && (c.rare.reuse.Buffers || len(c.rare.reuse.Pointers) > 0)
+}
+
+// detachAt replaces the reused memory in a variable by copies.
+func (c *Call) detachAt(v reflect.Value) {
+	if c.reuses() {
+		(&detacher{c, map[place]reflect.Value{}}).detach(v)
+	}
+}
+
+type detacher struct {
+	*Call
+	copies map[place]reflect.Value
+}
+
+type place struct {
+	address uintptr
+	length  int
+	t       reflect.Type
+}
+
+// fieldOf returns a field of a variable, as one that can be set even if it is not exported.
+func fieldOf(v reflect.Value, i int) reflect.Value {
+	field := v.Field(i)
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+}
+
+// variableOf returns a new variable that holds v.
+func variableOf(v reflect.Value) reflect.Value {
+	variable := reflect.New(v.Type()).Elem()
+	variable.Set(v)
+	return variable
+}
+
+func (d *detacher) detach(v reflect.Value) {
+	switch t := v.Type(); v.Kind() {
+	case reflect.Struct:
+		if isView(t) {
+			d.detachView(v)
+			return
+		}
+		for i := range v.NumField() {
+			d.detach(fieldOf(v, i))
+		}
+	case reflect.Array:
+		if _, numbers := dtypeOf(t.Elem()); !numbers {
+			for i := range v.Len() {
+				d.detach(v.Index(i))
+			}
+		}
+	case reflect.Interface:
+		if !v.IsNil() {
+			inner := variableOf(v.Elem())
+			d.detach(inner)
+			v.Set(inner)
+		}
+	case reflect.Pointer:
+		name, _, _ := strings.Cut(t.Elem().Name(), "[")
+		path := t.Elem().PkgPath()
+		if !v.IsNil() && (slices.Contains(tensorPackages, path) || slices.Contains(d.rare.reuse.Pointers, path+"."+name)) {
+			d.replace(v, place{v.Pointer(), 1, t}, reflect.New(t.Elem()), d.fillPointer)
+		}
+	case reflect.Slice:
+		if v.Len() > 0 {
+			d.replace(v, place{v.Pointer(), v.Len(), t}, reflect.MakeSlice(t, v.Len(), v.Len()), d.fillSlice)
+		}
+	case reflect.Map:
+		if !v.IsNil() {
+			d.replace(v, place{v.Pointer(), 0, t}, reflect.MakeMapWithSize(t, v.Len()), d.fillMap)
+		}
+	}
+}
+
+// replace points v at a copy: the one made earlier for that place, or else the given one, once filled.
+func (d *detacher) replace(v reflect.Value, at place, fresh reflect.Value, fill func(to, from reflect.Value)) {
+	if _, done := d.copies[at]; !done {
+		d.copies[at] = fresh
+		fill(fresh, variableOf(v))
+	}
+	v.Set(d.copies[at])
+}
+
+func (d *detacher) fillPointer(to, from reflect.Value) { d.fillVariable(to.Elem(), from.Elem()) }
+
+func (d *detacher) fillVariable(to, from reflect.Value) {
+	to.Set(from)
+	if d.detach(to); d.rare.writable {
+		before := variableOf(to)
+		d.afterwards(func() { mergeChanges(from, to, before) })
+	}
+}
+
+func (d *detacher) fillSlice(to, from reflect.Value) {
+	dt, numbers := dtypeOf(from.Type().Elem())
+	if !numbers {
+		for i := range from.Len() {
+			d.fillVariable(to.Index(i), from.Index(i))
+		}
+		return
+	}
+	d.copied(reusedMemory)
+	if reflect.Copy(to, from); d.rare.writable {
+		now := d.vector(to.UnsafePointer(), to.Len(), element{dtype: dt}).packedBytes()
+		original, before := d.vector(from.UnsafePointer(), from.Len(), element{dtype: dt}), bytes.Clone(now)
+		d.afterwards(func() { original.storeChanges(now, before) })
+	}
+}
+
+func (d *detacher) fillMap(to, from reflect.Value) {
+	before := reflect.MakeMapWithSize(from.Type(), from.Len())
+	for key, x := range from.Seq2() {
+		x = variableOf(x)
+		d.detach(x)
+		to.SetMapIndex(key, x)
+		before.SetMapIndex(key, x)
+	}
+	if !d.rare.writable {
+		return
+	}
+	d.afterwards(func() {
+		for key := range before.Seq() {
+			if !to.MapIndex(key).IsValid() {
+				from.SetMapIndex(key, reflect.Value{})
+			}
+		}
+		for key, x := range to.Seq2() {
+			if old := before.MapIndex(key); !old.IsValid() || !sameBits(variableOf(x), variableOf(old)) {
+				from.SetMapIndex(key, x)
+			}
+		}
+	})
+}
+
+// detachView copies a view. Its element type is not known here, and plays no part in its layout.
+func (d *detacher) detachView(v reflect.Value) {
+	t := v.Interface().(view).Tensor()
+	Closing(d.Call, t)
+	if t.Size() > 0 {
+		first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
+		b := d.Call.detach(block{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags())
+		*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, b.first, slices.Clone(b.dims))
+	}
+}
+
+func sameBits(a, b reflect.Value) bool {
+	bits := func(v reflect.Value) []byte { return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()) }
+	return bytes.Equal(bits(a), bits(b))
+}
+
+// mergeChanges sets those parts of a variable in which its copy now differs from what it was before.
+func mergeChanges(to, now, before reflect.Value) {
+	switch {
+	case sameBits(now, before):
+	case to.Kind() == reflect.Struct && !isView(to.Type()):
+		for i := range to.NumField() {
+			mergeChanges(fieldOf(to, i), fieldOf(now, i), fieldOf(before, i))
+		}
+	default:
+		to.Set(now)
+	}
+}
