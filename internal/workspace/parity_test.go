@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -127,6 +128,27 @@ func TestBehavesAsUnderGoTest(t *testing.T) {
 			assert.Contains(t, w.goIn(dir, c.goflags, "test", "-v", "-vet=off", "./lib"), "<"+c.want+">")
 		})
 	}
+}
+
+func TestCgoPathsThatLeaveTheModule(t *testing.T) {
+	w := newWorld(t)
+	dir := writeTree(t, filepath.Join(t.TempDir(), "a b"), files{
+		"bindings/go/go.mod": userMod,
+		"bindings/go/u.go": `package u
+// #cgo CFLAGS: -I.. -I ../../include
+// #cgo LDFLAGS: -L../../lib -lseven
+// #include "near.h"
+// #include "far.h"
+import "C"
+func Describe() string { return string(rune(C.NEAR + C.seven())) }`,
+		"bindings/near.h": "#define NEAR '0'\n",
+		"include/far.h":   "int seven(void);\n",
+		"lib/seven.c":     "int seven(void) { return 7; }\n",
+	})
+	compile := exec.Command("sh", "-c", "cc -c seven.c && ar rc libseven.a seven.o")
+	compile.Dir = dir + "/lib"
+	require.NoError(t, compile.Run())
+	assert.Equal(t, "7", w.describe(dir, "./bindings/go", ""))
 }
 
 func TestVendoredModulesAreNotFetched(t *testing.T) {

@@ -111,7 +111,7 @@ func (p *portable) addModules(user project) error {
 		t := tree{r.Old.Path, absolute(r.base, r.New.Path)}
 		// A replacement that nothing uses need not exist. Our own module comes from the command.
 		goMod := filepath.Join(t.dir, "go.mod")
-		if _, err := os.Stat(goMod); err == nil && r.New.Version == "" && t.prefix != sources.Module && user.vendorDir == "" {
+		if exists(goMod) && r.New.Version == "" && t.prefix != sources.Module && user.vendorDir == "" {
 			errs = append(errs, p.place(t), p.add(t, goMod))
 		}
 	}
@@ -217,7 +217,7 @@ func (p *portable) addPackages(paths []string) error {
 // cedes reports whether dir belongs to another module, which is nested in t.
 func (t tree) cedes(dir string) bool {
 	for ; t.prefix != "" && dir != t.dir && inside(dir, t.dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if exists(filepath.Join(dir, "go.mod")) {
 			return true
 		}
 	}

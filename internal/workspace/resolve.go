@@ -23,8 +23,11 @@ type Package struct {
 
 // listed is what `go list` says about a package.
 type listed struct {
-	ImportPath, Name string
-	Module           *struct {
+	ImportPath, Name, Dir string
+
+	CgoCPPFLAGS, CgoCFLAGS, CgoCXXFLAGS, CgoLDFLAGS []string
+
+	Module *struct {
 		Path, Version, GoVersion string
 		Replace                  *struct{ Version string }
 	}
@@ -75,6 +78,9 @@ func (w *Workspace) resolve(t target, ours sources.Tree, progress func(string)) 
 			"move the functions to a package that is not named main", t.path)
 	}
 	if err := failures(packages); err != nil {
+		return Package{}, err
+	}
+	if err := w.mendSearchPaths(packages); err != nil {
 		return Package{}, err
 	}
 	if m := packages[i].Module; m != nil && t.project.file == "" && !t.local() {
@@ -128,7 +134,8 @@ func (w *Workspace) list() ([]listed, error) {
 }
 
 func (w *Workspace) listWith(mode string) ([]listed, error) {
-	out, err := w.Go("list", mode, "-e", "-deps", "-json=ImportPath,Name,Module,Error", ".")
+	const fields = "ImportPath,Name,Dir,CgoCPPFLAGS,CgoCFLAGS,CgoCXXFLAGS,CgoLDFLAGS,Module,Error"
+	out, err := w.Go("list", mode, "-e", "-deps", "-json="+fields, ".")
 	if err != nil {
 		return nil, err
 	}
