@@ -5,6 +5,8 @@ package analyse
 import (
 	"go/types"
 	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow"
 )
 
 // A Module is everything that is bound, in a stable order.
@@ -94,24 +96,15 @@ type Function struct {
 	Like       string
 	Writes     []string
 	Fresh      bool
-	Reuse      Reuse // inside the structs that it yields
-	Concurrent bool  // goroutines use its arguments
-	Parallel   bool  // it starts goroutines
-	Delegates  bool  // it may wait for a goroutine that it did not start
+	Reuse      flow.Reuse // inside the structs that it yields
+	Concurrent bool       // goroutines use its arguments
+	Parallel   bool       // it starts goroutines
+	Delegates  bool       // it may wait for a goroutine that it did not start
 	Variables  map[string]*Access
 	Common     uint64 // the following, as bits
 
 	common []types.Type // of what its results share with each other
 }
-
-// A Reuse is what Go goes on changing inside the structs that it gives to Python.
-type Reuse struct {
-	Buffers  bool
-	Pointers []string
-}
-
-// Any reports whether there is anything to copy.
-func (r Reuse) Any() bool { return r.Buffers || len(r.Pointers) > 0 }
 
 // An Instance is a function with its type arguments.
 type Instance struct {
@@ -125,7 +118,7 @@ type Param struct {
 	Name                          string
 	Index                         int // in each instance's Params
 	Kept, Adopted, Written, Fresh bool
-	Reuse                         Reuse // inside the structs that Go passes to it
+	Reuse                         flow.Reuse // inside the structs that Go passes to it
 	Access                        Access
 	Copy                          bool
 	Shape                         []string

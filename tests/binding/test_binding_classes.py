@@ -104,7 +104,7 @@ MISUSE = {
     "k.area_of(k.Point())": "TypeError",
     "k.area_of(None)": "GoPanic",
     "k.sort_points([k.Point(), None])": "TypeError",
-    "k.new_model(k.Point())": "TypeError",
+    "k.new_model(k.Point())": "NotATensorError",
     "k.Model.scale(None, 1)": "TypeError",
     "k.Model.scale(k.Point(), 1)": "TypeError",
     "k.Model.name.fget(k.Point())": "TypeError",
@@ -139,7 +139,7 @@ def test_misuse_raises(keeping, kinds):
                 exec(statement)
                 print("nothing")
             except Exception as error:
-                print(next(c.__name__ for c in type(error).__mro__ if c.__module__ != "dlpackgo"))
+                print(type(error).__name__)
         """,
         args=list(MISUSE),
     )
