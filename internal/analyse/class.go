@@ -153,7 +153,7 @@ func (a *analyser) field(c *candidate, v *types.Var, names namespace) error {
 	if err != nil {
 		return err
 	}
-	shareAccessors(get, set, v, c.named)
+	a.shareAccessors(get, set, v, c.named)
 	// A field named self would clash in the constructor.
 	name := snake(v.Name())
 	if name == "self" {

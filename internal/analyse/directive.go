@@ -16,7 +16,7 @@ const directivePrefix = "//dlpackgo:"
 
 var (
 	// A comment that was surely meant as a directive, however it is spelt.
-	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|borrow|copy|returns|skip)\b)`)
+	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|borrow|concurrent|copy|returns|skip)\b)`)
 	parenthesised    = regexp.MustCompile(`\([^)]*\)`)
 	padding          = regexp.MustCompile(`\s*([(,)])\s*`)
 	extentPattern    = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
@@ -44,16 +44,16 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 	}
 	d.verb, d.args = fields[0], fields[1:]
 	switch d.verb {
-	case "skip":
+	case "concurrent", "skip":
 		if len(d.args) > 0 {
-			return d, true, errors.New("dlpackgo:skip takes no arguments")
+			return d, true, fmt.Errorf("dlpackgo:%s takes no arguments", d.verb)
 		}
 	case "arg", "borrow", "copy", "returns":
 		if len(d.args) == 0 {
 			return d, true, fmt.Errorf("dlpackgo:%s needs an argument", d.verb)
 		}
 	default:
-		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want arg, borrow, copy, returns or skip", d.verb)
+		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want arg, borrow, concurrent, copy, returns or skip", d.verb)
 	}
 	return d, true, nil
 }
@@ -126,6 +126,8 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		return p, t, nil
 	}
 	switch d.verb {
+	case "concurrent":
+		fn.takeNoTurns()
 	case "returns":
 		name, ok := strings.CutPrefix(d.args[0], "like=")
 		if !ok || len(d.args) > 1 {

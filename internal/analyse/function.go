@@ -70,6 +70,17 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 		byGoName[v.Name()] = p
 	}
 
+	var inputs []types.Type
+	if fn.Class != nil {
+		inputs = append(inputs, a.byClass[fn.Class].named)
+	}
+	for v := range obj.Signature().Params().Variables() {
+		inputs = append(inputs, v.Type())
+	}
+	for _, s := range summaries {
+		fn.share(inputs, s.Sharing)
+	}
+
 	for _, d := range a.directives(obj) {
 		a.reject(d.pos, d.apply(fn, byGoName))
 	}

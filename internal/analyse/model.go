@@ -98,6 +98,7 @@ type Function struct {
 	Fresh      bool
 	Reuse      flow.Reuse // inside the structs that it yields
 	Concurrent bool       // goroutines use its arguments
+	Brief      bool       // it only loads or stores one word
 	Parallel   bool       // it starts goroutines
 	Delegates  bool       // it may wait for a goroutine that it did not start
 	Variables  map[string]*Access

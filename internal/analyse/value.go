@@ -79,7 +79,7 @@ func (a *analyser) variable(v *types.Var) error {
 	if err != nil {
 		return err
 	}
-	shareAccessors(get, set, v, nil)
+	a.shareAccessors(get, set, v, nil)
 	set.Writes = []string{v.Pkg().Name() + "." + v.Name()}
 	if get != nil {
 		a.addFunction(get, snake(v.Name()), v)

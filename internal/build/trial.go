@@ -69,7 +69,7 @@ func tryImport(python toolchain.Python, module string, files map[string][]byte, 
 			"or needs more seconds in %s", limit, TimeoutVariable)
 	}
 	return fmt.Errorf("%s was built, but cannot be imported: %s\n%s\n"+
-		"No wheel was written. If it is for a machine on which it will import, set %s=0 to skip this check.",
+		"No wheel was written. If it is for a machine on which it will import, skip this check with %s=0",
 		module, cause, strings.TrimSpace(output), TimeoutVariable)
 }
 

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gosource"
 )
 
@@ -103,7 +104,7 @@ func modes(sig *analyse.Signature) string {
 	return fmt.Sprintf("pycall.Modes{Params: %s, Results: %s}", mode(containers...), mode(sig.Results...))
 }
 
-func accessMode(m analyse.AccessMode) string {
+func accessMode(m flow.AccessMode) string {
 	var names []string
 	for i, name := range []string{"Reads", "Writes", "MayWait", "Stored", "Returned"} {
 		if m&(1<<i) != 0 {

@@ -9,7 +9,7 @@ import (
 
 // Work is counted in instructions and objects visited, not in time, so that
 // the answers do not depend on the machine. These are for one exported function.
-var budgets = [modes]int{precise: 1_500_000, coarse: 1_500_000, freshness: 500_000, variables: 300_000}
+var budgets = [modes]int{precise: 1_500_000, coarse: 1_500_000, freshness: 500_000, variables: 300_000, sharing: 500_000}
 
 const (
 	leastBudget = 100_000 // what repeated failures bring a budget down to

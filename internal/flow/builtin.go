@@ -25,7 +25,7 @@ func (f *frame) builtin(c *call) value {
 		elem := elemOf(c.sig.Params().At(0).Type())
 		f.write(c.args[0], numbersIn(elem), "the destination of copy", c.site)
 		if !f.flat(elem) {
-			f.put(c.args[0], f.load(c.args[1]), c.site)
+			f.store(c.args[0], f.load(c.args[1]), c.site)
 		}
 		return nil
 	case "clear", "delete":
@@ -33,6 +33,7 @@ func (f *frame) builtin(c *call) value {
 		return nil
 	case "close":
 		c.trace.signal(closing, c.args[0])
+		f.note(waits, c.args[0].filter(func(r ref) bool { return r.obj < outside }))
 		return nil
 	case "StringData":
 		return c.args[0].union(unknown) // a string does not carry its shared memory along
@@ -57,7 +58,7 @@ func (f *frame) appendTo(c *call) value {
 		added := f.load(c.args[1])
 		f.put(grown, f.load(dst).union(added), c.site)
 		if inPlace {
-			f.put(dst, added, c.site)
+			f.store(dst, added, c.site)
 		}
 	}
 	return dst.union(grown)

@@ -64,9 +64,9 @@ func (f *frame) dispatch(c call) value {
 	}
 	shared := c.target.sharedPart().smeared()
 	if len(shared) > 0 && c.method != nil {
-		result = result.union(f.callAnyMethod(&c, shared))
+		result = result.union(f.perhaps(func() value { return f.callAnyMethod(&c, shared) }))
 	} else if len(shared) > 0 {
-		result = result.union(f.callAnyFunc(&c))
+		result = result.union(f.perhaps(func() value { return f.callAnyFunc(&c) }))
 	}
 	if len(c.target) > 1 || len(shared) > 0 {
 		c.trace.waits = c.trace.waits[:waits] // another callee may not wait
@@ -161,7 +161,7 @@ func (f *frame) callPython(c *call) value {
 		c.trace.use(f.borrowedPart(f.reach(arg)))
 		switch {
 		case isString(t) || isNamed(t, dlpackPath, "View"):
-		case f.mode == freshness: // what Python does with it is no reason for a copy
+		case f.mode == freshness || f.mode == sharing: // what Python does with it is seen at run time
 		case f.crossesByValue(t):
 			f.expose(arg, "passed to a Python callable", c.site)
 		default:
@@ -179,7 +179,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured v
 		return f.honour(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
-	case f.mode == variables && !how.own && !f.leadsHome(all):
+	case (f.mode == variables || f.mode == sharing) && !how.own && !f.leadsHome(all):
 		return f.giveUp(c, all, "passed to another module")
 	case f.abandoned[fn]:
 		return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
@@ -212,7 +212,7 @@ func (f *frame) leadsHome(values []value) bool {
 			return r.obj != outside
 		}
 		o := &f.objects[r.obj]
-		return o.kind == closure || o.kind == box && nameOf(o.typ) != nil && f.own(nameOf(o.typ).Pkg())
+		return o.kind == closure || o.kind == lasting && f.mode == sharing || o.kind == box && nameOf(o.typ) != nil && f.own(nameOf(o.typ).Pkg())
 	})
 }
 
@@ -251,6 +251,7 @@ func (f *frame) expose(v value, what string, site ssa.Instruction) {
 // mayWrite is expose for only the memory that addr points to.
 func (f *frame) mayWrite(addr value, what string, site ssa.Instruction) {
 	f.write(addr.filter(func(r ref) bool { return !r.obj.shared() && !(f.mode == freshness && f.lasts(r)) }), anyNumber, what, site)
+	f.note(doubts, addr)
 	if slices.ContainsFunc(addr, f.lasts) {
 		f.sharedNumbers = anyNumber
 	}

@@ -69,6 +69,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 	if c.trace.exits = c.trace.exits || endsGoroutine(callee); k == &unfollowed && len(f.reach(args...)) > 0 {
 		f.unseen(c, 0)
 	}
+	safe := f.noteContract(c, k, callee, fn == nil, args)
 	var aliases, extra value
 	aliasing := false
 	for i, arg := range args {
@@ -81,7 +82,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		if use&(counted|finished|awaited|started) == 0 {
 			c.trace.use(f.borrowedPart(f.reach(arg)))
 		}
-		if use&(written|exposed|shuffled|filled|kept|surrendered) != 0 {
+		if use&(written|exposed|shuffled|filled|kept|surrendered) != 0 && !(safe && i == 0) {
 			f.affect(c, use, arg, t, k.describe(callee))
 		}
 		if use&attached != 0 {
@@ -96,7 +97,7 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		case use&aliased != 0:
 			aliases = aliases.union(f.throughTensors(arg, tensorElements))
 		case use&opened != 0:
-			extra = extra.union(arg.globalPart())
+			extra = extra.union(f.inside(arg))
 		case use&wrapped != 0:
 			extra = extra.union(f.wrapErrors(c, f.load(arg)))
 		case use&drawn != 0:
@@ -109,6 +110,14 @@ func (f *frame) honour(c *call, k *contract, fn *ssa.Function, args []value) val
 		result = result.union(v.under(resultPath(i, sig.Results().Len())))
 	}
 	return result
+}
+
+// inside returns the package variables, or parts of roots, that hold the contents of what addr points to.
+func (f *frame) inside(addr value) value {
+	if f.mode == sharing {
+		return f.load(addr).globalPart().smeared()
+	}
+	return addr.globalPart()
 }
 
 // errorsAmong returns the interface values in v that hold an error.
@@ -174,15 +183,15 @@ func (f *frame) callOn(c *call, k *contract, use usage, args []value, i int, t t
 	arg := args[i]
 	if sig, ok := t.Underlying().(*types.Signature); ok {
 		inner := call{site: c.site, sig: sig, target: arg, args: f.unknownArgs(sig)}
-		switch globals := f.globals; {
+		switch globals, notes := f.globals, f.notes; {
 		case use&started != 0:
 			f.spawn(task{call: inner, origin: c.site, group: args[0]})
 		case use&calledOnce != 0:
 			f.callBack(c, inner)
-			f.globals = globals
+			f.globals, f.notes = globals, notes
 		case use&(called|kept|surrendered) != 0:
 			for j := range inner.args {
-				inner.args[j] = inner.args[j].union(args[0].globalPart())
+				inner.args[j] = inner.args[j].union(f.inside(args[0]))
 			}
 			f.keep(f.callBack(c, inner), &reason{what: "returned to code that is not followed", at: c.site})
 		}

@@ -45,8 +45,11 @@ type funcValue struct {
 
 // callAnyMethod calls a method of an interface value that is in shared memory.
 func (f *frame) callAnyMethod(c *call, recv value) value {
-	inert := f.inert(c.args...)
 	args := append([]value{recv}, c.args...)
+	inert := f.inert(c.args...)
+	if f.mode == sharing {
+		inert = !f.shares(args...) || isError(c.iface)
+	}
 	documented := interfaceContract(c.method)
 	if inert && !isNamed(c.iface, "context", "Context") && !isError(c.iface) {
 		f.passOver(c)
@@ -127,6 +130,9 @@ func (f *frame) callAnyFunc(c *call) value {
 	if f.mode == freshness && f.acceptsCallable(c.sig) {
 		f.handouts = append(f.handouts, handout{c.site, outside, c.sig, c.args, f.disordered})
 	}
+	if f.mode == sharing {
+		return f.shareAnyFunc(c)
+	}
 	if f.inert(c.args...) {
 		f.passOver(c)
 		// Only a func of the user's can end its goroutine.
@@ -145,27 +151,39 @@ func (f *frame) callAnyFunc(c *call) value {
 		return f.unresolved(c, c.args)
 	}
 	for _, candidate := range candidates {
-		result = result.union(f.callCandidate(c, candidate))
+		result = result.union(f.callCandidate(c, candidate, unknown))
 	}
 	// The iterators of packages that are not followed are no candidates, but they call back too.
 	f.callFuncArgs(c, unknown)
 	return result
 }
 
-func (f *frame) callCandidate(c *call, v funcValue) value {
+// shareAnyFunc is callAnyFunc for the sharing analysis. What a func has captured is part of the root that holds it.
+func (f *frame) shareAnyFunc(c *call) value {
+	result, atStake := f.unknownResults(c.sig), f.shares(c.args...)
+	for _, candidate := range f.funcValues(c.sig) {
+		if pkg := candidate.pkg.Types; f.own(pkg) || atStake || f.shares(c.target) && !f.standard(pkg) {
+			result = result.union(f.callCandidate(c, candidate, c.target.sharedPart().smeared()))
+		}
+	}
+	f.callFuncArgs(c, c.target.sharedPart().smeared())
+	return result
+}
+
+func (f *frame) callCandidate(c *call, v funcValue, captured value) value {
 	if v.literal != nil {
 		if fn := f.literalFunction(v); fn != nil {
-			return f.callFunction(c, fn, c.args, unknown)
+			return f.callFunction(c, fn, c.args, captured)
 		}
 		return nil // in code that go/ssa found unreachable
 	}
 	args := c.args
 	if v.bound {
-		args = append([]value{unknown}, args...)
+		args = append([]value{captured}, args...)
 	}
 	recv := v.named.Signature().Recv()
 	if recv != nil && types.IsInterface(recv.Type()) && v.bound {
-		return f.callBack(c, call{sig: c.sig, method: v.named, iface: recv.Type(), target: unknown, args: c.args})
+		return f.callBack(c, call{sig: c.sig, method: v.named, iface: recv.Type(), target: captured, args: c.args})
 	}
 	// T.M may go through embedded fields or a pointer, and so shift its receiver.
 	if fn := f.ssa.FuncValue(v.named.Origin()); fn != nil && (recv == nil || v.bound) {

@@ -19,6 +19,8 @@
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
 //     and reuse.go whether Go refills the structs among that. stored.go does that for kept
 //     callables, and age.go tells the turns of a loop apart.
+//   - sharing.go finds what a call does to the objects and variables that threads share. note.go and
+//     note_contract.go gather the facts, and root.go weighs them.
 //
 // docs/analysis.md says what it cannot see.
 package flow
@@ -47,6 +49,8 @@ type Summary struct {
 
 	// Yields covers the structs that the iterator yields.
 	Yields Reuse
+
+	Sharing Sharing
 }
 
 // Reuse says what Go goes on changing inside the structs that it yields or passes to a callable.
@@ -95,7 +99,7 @@ func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
 			sig = instance.(*types.Signature)
 		}
 	}
-	return p.summary(sig, func() call {
+	return p.summary(nil, sig, func() call {
 		if sig.TypeParams().Len() > 0 {
 			panic("type arguments are missing")
 		}
@@ -115,7 +119,7 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 	if !ok {
 		return Summary{}
 	}
-	return p.summary(method.Signature(), func() call {
+	return p.summary(recv, method.Signature(), func() call {
 		if types.IsInterface(recv) {
 			return call{method: method, iface: recv, target: unknown}
 		}
@@ -124,7 +128,7 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 }
 
 // summary analyses a call from Python. callee returns it without arguments.
-func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
+func (p *Program) summary(recv types.Type, sig *types.Signature, callee func() call) Summary {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var c call
@@ -147,6 +151,9 @@ func (p *Program) summary(sig *types.Signature, callee func() call) Summary {
 	}
 	if a := p.analyses[freshness]; hasCallables(sig) && (err != nil || a.attempt(func() { a.enter(c).addFreshness(&s) }) != nil) {
 		p.doubtFreshness(sig, &s)
+	}
+	if a := p.analyses[sharing]; c.sig == nil || a.attempt(func() { s.Sharing = a.share(recv, c) }) != nil {
+		s.Sharing = p.cautiousSharing(recv, sig)
 	}
 	return s
 }

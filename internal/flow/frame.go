@@ -132,9 +132,9 @@ func (f *frame) matters(v value) bool {
 }
 
 // newCell allocates memory for values of type elem. Memory that holds only
-// numbers matters to no question but freshness.
+// numbers matters only to freshness, and to sharing if Python can hold it as an object.
 func (f *frame) newCell(site ssa.Instruction, elem types.Type) value {
-	if f.flat(elem) && f.mode != freshness {
+	if f.flat(elem) && f.mode != freshness && !(f.mode == sharing && isStruct(elem)) {
 		return nil
 	}
 	return f.alloc(object{origin: origin{site: site}, syncs: f.synchronises(elem)}, nil)
@@ -151,11 +151,11 @@ func (f *frame) step(instr ssa.Instruction) {
 	case *ssa.Store:
 		addr := f.get(in.Addr)
 		f.write(addr, numbersIn(in.Val.Type()), "assigned to", in)
-		f.put(addr, f.get(in.Val), in)
+		f.store(addr, f.get(in.Val), in)
 	case *ssa.MapUpdate:
 		m := f.get(in.Map)
 		f.write(m, 0, "assigned to", in)
-		f.put(m, f.get(in.Key).under(mapKey).union(f.get(in.Value).under(mapValue)), in)
+		f.store(m, f.get(in.Key).under(mapKey).union(f.get(in.Value).under(mapValue)), in)
 	case *ssa.Send:
 		f.send(in, in.Chan, in.X)
 	case *ssa.Panic:
@@ -174,6 +174,7 @@ func (f *frame) step(instr ssa.Instruction) {
 // write records that the memory at addr is changed to hold numbers of these kinds, if any.
 func (f *frame) write(addr value, n numbers, what string, site ssa.Instruction) {
 	f.noteWrite(addr, n, site)
+	f.note(writes, addr)
 	for _, r := range addr {
 		if f.lasts(r) {
 			f.sharedNumbers |= n
@@ -195,7 +196,8 @@ func resultPath(i, n int) path {
 }
 
 func (f *frame) send(site ssa.Instruction, channel, v ssa.Value) {
-	f.put(f.get(channel), f.get(v), site)
+	f.store(f.get(channel), f.get(v), site)
+	f.note(waits, f.get(channel))
 	f.traceAt(site).signal(send, f.get(channel))
 }
 
@@ -223,7 +225,9 @@ func (f *frame) compute(v ssa.Value) value {
 		}
 		return f.alloc(object{kind: closure, fn: in.Fn.(*ssa.Function), origin: origin{site: in}}, captured)
 	case *ssa.FieldAddr:
-		return f.get(in.X).offset(field(in.Field))
+		addr := f.get(in.X).offset(field(in.Field))
+		f.note(reads, addr)
+		return addr
 	case *ssa.IndexAddr:
 		if f.synchronises(elemOf(in.Type())) {
 			f.pluralise(f.get(in.X))
@@ -296,12 +300,14 @@ func (f *frame) unary(in *ssa.UnOp) value {
 	x := f.get(in.X)
 	switch in.Op {
 	case token.MUL:
+		f.note(reads, x)
 		if r := replacedParameter(in.X); r.initial != nil && !precedes(r.later, in) {
 			return f.load(x).union(f.get(r.initial.Val))
 		}
 		return f.load(x)
 	case token.ARROW:
 		f.traceAt(in).wait(receive, x)
+		f.note(waits, x)
 		return commaOK(f.unfixed(f.load(x)), in.CommaOk)
 	}
 	return x
@@ -315,6 +321,9 @@ func (f *frame) selectCase(in *ssa.Select) value {
 		if state.Dir == types.SendOnly {
 			f.send(in, state.Chan, state.Send)
 			continue
+		}
+		if f.notePolls(f.get(state.Chan), in); in.Blocking {
+			f.note(waits, f.get(state.Chan))
 		}
 		tuple = tuple.union(f.unfixed(f.load(f.get(state.Chan))).under(field(next)))
 		next++

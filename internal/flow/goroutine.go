@@ -51,6 +51,13 @@ func (t *task) sameStart(other *task) bool {
 }
 
 func (f *frame) spawn(t task) {
+	if f.mode == sharing {
+		// Whether it is waited for makes no difference to what it touches.
+		f.note(spawns, unknown)
+		t.trace = new(trace)
+		f.dispatch(t.call)
+		return
+	}
 	i := slices.IndexFunc(f.tasks, func(known *task) bool { return known.site == t.site && known.sameStart(&t) })
 	if i >= 0 {
 		f.tasks[i].merge(&t)
@@ -210,6 +217,9 @@ func (f *frame) record(instr ssa.Instruction, t *trace) {
 // the frame's own trace. visible is what the caller can reach, and the first inputs objects came from it.
 func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	var own trace
+	if f.mode == sharing {
+		return nil, own
+	}
 	for _, v := range f.values {
 		if slices.ContainsFunc(v, func(r ref) bool { return f.is(r, foreign) || f.is(r, tensor) }) {
 			own.use(f.borrowedPart(v))

@@ -60,6 +60,7 @@ type heap struct {
 	changed bool // whether a fact was added since the flag was last cleared
 
 	globals       value   // the package variables written
+	notes         value   // for sharing: see note.go
 	sharedNumbers numbers // the kinds of number written to shared memory
 }
 

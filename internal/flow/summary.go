@@ -19,6 +19,7 @@ const (
 	coarse         // when that is too much: one object for each allocating statement, and no goroutine is waited for
 	freshness      // memory that holds only numbers is followed too
 	variables      // no argument is at stake, only package variables
+	sharing        // what is at stake is the objects and variables that threads share
 	modes
 )
 
@@ -56,7 +57,7 @@ type activation struct {
 type summary struct {
 	objects        []object // the inputs with what was added to them, then new objects
 	result, thrown value
-	globals        value
+	globals, notes value
 	sharedNumbers  numbers
 	edits          edits
 	pieces         []piece
@@ -123,8 +124,11 @@ func (a *analysis) restart() {
 func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
 	f := &frame{analysis: a, fn: fn, values: map[ssa.Value]value{}, live: make([]bool, len(fn.Blocks))}
 	f.objects = slices.Clone(in.objects)
-	if a.mode == coarse {
+	if a.mode == coarse || a.mode == sharing {
 		f.mergeSites()
+	}
+	if a.mode == sharing {
+		f.noteVariables()
 	}
 	for i, param := range fn.Params {
 		f.set(param, in.values[i])
@@ -170,7 +174,7 @@ func (f *frame) export(in *input) *summary {
 	translate := func(v value) value { return v.rewrite(renumber) }
 	s := &summary{
 		result: translate(f.result), thrown: translate(f.thrown),
-		globals: f.globals, sharedNumbers: f.sharedNumbers, edits: f.edits,
+		globals: f.globals, notes: translate(guarded(f.notes)), sharedNumbers: f.sharedNumbers, edits: f.edits,
 		trace: events.translated(func(v value) value {
 			return translate(v.filter(func(r ref) bool { return visible.has(ref{obj: r.obj}) }))
 		}),
@@ -197,7 +201,7 @@ func (f *frame) export(in *input) *summary {
 // size counts the facts in s, to tell when a recursion has stopped adding any.
 func (s *summary) size() (n [6]int) {
 	n[0] = len(s.result) + len(s.thrown) + len(s.globals) + len(s.trace.used) + len(s.edits) + len(s.pieces)
-	n[0] += len(s.trace.stranded) + count(s.trace.exits)
+	n[0] += len(s.trace.stranded) + count(s.trace.exits) + len(s.notes)
 	for _, o := range s.objects {
 		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.concurrent) + count(o.plural)
 	}
@@ -266,6 +270,7 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 		}
 	}
 	f.globals = f.globals.union(translate(s.globals))
+	f.includeNotes(translate(s.notes), c.site)
 	f.sharedNumbers |= s.sharedNumbers
 	f.edits = f.edits.with(s.edits...)
 	for _, p := range s.pieces {

@@ -176,3 +176,25 @@ func inputsOf(sig *types.Signature) []*types.Var {
 	}
 	return vars
 }
+
+func isStruct(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Struct)
+	return ok
+}
+
+// isWord reports whether t is a number that is loaded and stored whole, even in a race.
+func isWord(t types.Type) bool {
+	b, ok := t.Underlying().(*types.Basic)
+	return ok && b.Info()&(types.IsBoolean|types.IsInteger|types.IsFloat) != 0
+}
+
+// hasReferences reports whether two copies of a value can reach the same changeable memory.
+func hasReferences(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return u.Kind() == types.UnsafePointer || u.Kind() == types.Uintptr
+	case *types.Array, *types.Struct:
+		return slices.ContainsFunc(partsOf(u), hasReferences)
+	}
+	return true
+}

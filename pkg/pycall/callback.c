@@ -119,8 +119,9 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
     // Python counts each thread's recursion by itself.
     uint32_t depth = callback->frame.depth = outer ? outer->frame.depth : callback->frame.depth + 1;
     if (depth > MAX_DEPTH || depth > (uint32_t)Py_GetRecursionLimit()) {
-        PyErr_Format(PyExc_RecursionError, "%U: maximum recursion depth exceeded: callbacks nest across %u threads",
-                     where, depth - 1);
+        PyErr_Format(PyExc_RecursionError,
+                     "%U: maximum recursion depth exceeded: callbacks nest across %u threads", where,
+                     depth - 1);
         return -1;
     }
     return 0;
@@ -140,7 +141,8 @@ static int prepare(void) {
         return -1;
     }
     __atomic_store_n(&dlg_pycall->greenlet, name, __ATOMIC_RELAXED);
-    if (!__atomic_compare_exchange_n(&dlg_pycall->callback, &none, key, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+    if (!__atomic_compare_exchange_n(&dlg_pycall->callback, &none, key, 0, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE)) {
         PyThread_tss_free(key);
     }
     return 0;

@@ -59,8 +59,9 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
     }
     // A Go string may hold any bytes, as a file name does.
     PyErr_Clear();
-    return collect_bytes(dlg_frame_keep(c->frame, PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), DLG_STR,
-                         value);
+    return collect_bytes(
+        dlg_frame_keep(c->frame, PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), DLG_STR,
+        value);
 }
 
 // collect_items reads a snapshot, since the caller's container may change while Go runs.

@@ -35,6 +35,7 @@ type Function struct {
 	Fresh      bool     // what its iterator yields needs no copy
 	Reuse      Reuse    // inside the structs that its iterator yields
 	Concurrent bool     // goroutines use its arguments
+	Brief      bool     // it only loads or stores one word
 	Parallel   bool     // it starts goroutines
 	Delegates  bool     // it may wait for a goroutine that is not known as its own
 	Variables  map[string]Access

@@ -185,7 +185,8 @@ DLG_API PyObject *dlg_signals_aside(PyObject *self, PyObject *args);
 // callback.c: dlg_tasks that Go runs
 
 typedef struct {
-    dlg_frame frame; // result holds the arguments, args gets what the callable returned, depth is the caller's
+    dlg_frame
+        frame; // result holds the arguments, args gets what the callable returned, depth is the caller's
     PyObject *callable;
     char *where;
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument

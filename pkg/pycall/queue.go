@@ -15,6 +15,10 @@ import (
 // handOffAfter is how long a callback runs before it may be waiting for another thread.
 const handOffAfter = 100 * time.Millisecond
 
+// glanceAfter is how long a call keeps another from one word. A thread can then watch its progress, or set a flag
+// that ends it.
+const glanceAfter = time.Second
+
 // A ticket is a call's place in the queue.
 type ticket struct {
 	fn     *Function
@@ -27,6 +31,7 @@ type ticket struct {
 	owner     *raised // by which its callbacks know it
 	elsewhere bool    // it runs on another goroutine, while its thread runs signal handlers
 	running   bool
+	resisted  time.Time // when it was first found in another's way
 	away      bool      // it is waiting, but its thread is in Python, and may not come back
 	callbacks int       // that are running
 	since     time.Time // when the first of those began
@@ -66,6 +71,10 @@ func (c *Call) enter() {
 			t.uses = append(t.uses, u)
 			return true
 		})
+	}
+	if len(t.uses) == 0 && c.fn.Common == 0 {
+		c.spare = t
+		return
 	}
 	c.enterWith(t)
 }
@@ -160,11 +169,23 @@ func (t *ticket) isBlocked() bool {
 		case other.callbacks > 0:
 			yields = nested || !other.fn.Parallel && time.Since(other.since) > handOffAfter
 		}
-		if !yields && race(t, other) {
+		if !yields && race(t, other) && !t.mayPass(other) {
 			return true
 		}
 	}
 	return false
+}
+
+// mayPass reports whether t has waited long enough for a call that may in turn be waiting for it: for its one word,
+// or for a lock that it took before a callback.
+func (t *ticket) mayPass(other *ticket) bool {
+	if !t.fn.Brief && !(t.running && t.fn.Delegates && other.fn.Delegates) {
+		return false
+	}
+	if other.resisted.IsZero() {
+		other.resisted = time.Now()
+	}
+	return time.Since(other.resisted) > glanceAfter
 }
 
 // belongTo lets the call's callbacks find its ticket.

@@ -12,14 +12,16 @@ import (
 //
 // Two calls race if they use the same object and one writes it. Different objects can also reach the same
 // memory, once one has been stored in the other or has come out of it. Those form a family, which remembers the
-// types of what its members have in common. A write that can reach such a type races with the whole family.
+// types of what its members have in common. Two of them race if one writes such a type, and the other can reach it.
 
 // An Access is what a function does with an object or a package variable.
 type Access struct {
 	Mode AccessMode
 	// These are sets of the types that objects may come to share, as bits that the build has chosen.
-	Changes uint64 // what its writes can reach
 	Shares  uint64 // what it stores in another, or returns
+	Changes uint64 // what its writes can reach
+	Reaches uint64 // what the object's fields lead to
+	Within  uint64 // what the object may be, or be part of
 }
 
 // An AccessMode is a set of the following.
@@ -121,33 +123,39 @@ func (o *object) address() uintptr {
 	return reflect.ValueOf(o).Pointer()
 }
 
+// An effect is what a call does to the things that a family has in common.
+type effect struct {
+	changed, reached uint64 // through the fields of its objects
+	written, used    uint64 // by being those objects, or part of them
+	writes, inside   bool
+}
+
+func (e effect) with(u access, shared uint64) effect {
+	e.reached, e.used, e.inside = e.reached|u.Reaches&shared, e.used|u.Within&shared, e.inside || u.inside
+	if u.Mode&Writes != 0 {
+		e.changed, e.written, e.writes = e.changed|u.Changes&shared, e.written|u.Within&shared, true
+	}
+	return e
+}
+
+// disturbs reports whether e writes what other may use. Two that are only parts of the same things are siblings.
+func (e effect) disturbs(other effect) bool {
+	return e.changed&(other.reached|other.used) != 0 || e.written&other.reached != 0 || e.writes && (e.inside || other.inside)
+}
+
 // race reports whether two calls must not run at once.
 func race(a, b *ticket) bool {
 	if (a.modes|b.modes)&Writes == 0 {
 		return false
 	}
-	// What a does to each family.
-	const (
-		writes = 1 << iota
-		writesShared
-		isInside
-	)
-	effect := func(u access) (f *family, bits int) {
-		if f = u.root(); u.inside {
-			bits = isInside
-		}
-		if f != nil && u.Mode&Writes != 0 {
-			if bits |= writes; u.inside || u.Changes&f.shared != 0 {
-				bits |= writesShared
-			}
-		}
-		return f, bits
-	}
-	objects, families := map[uintptr]AccessMode{}, map[*family]int{}
+	objects, families := map[uintptr]AccessMode{}, map[*family]effect{}
 	for _, u := range a.uses {
-		if f, bits := effect(u); u.Mode&(Reads|Writes) != 0 {
-			objects[u.address()] |= u.Mode
-			families[f] |= bits
+		if u.Mode&(Reads|Writes) == 0 {
+			continue
+		}
+		objects[u.address()] |= u.Mode
+		if f := u.root(); f != nil {
+			families[f] = families[f].with(u, f.shared)
 		}
 	}
 	return slices.ContainsFunc(b.uses, func(u access) bool {
@@ -157,10 +165,12 @@ func race(a, b *ticket) bool {
 		if other, same := objects[u.address()]; same && (other|u.Mode)&Writes != 0 {
 			return true
 		}
-		f, mine := effect(u)
-		theirs, related := families[f]
-		return f != nil && related && ((mine|theirs)&writesShared != 0 ||
-			mine&isInside != 0 && theirs&writes != 0 || mine&writes != 0 && theirs&isInside != 0)
+		theirs, related := families[u.root()]
+		if !related {
+			return false
+		}
+		mine := effect{}.with(u, u.root().shared)
+		return mine.disturbs(theirs) || theirs.disturbs(mine)
 	})
 }
 
@@ -195,6 +205,8 @@ func canWait(t reflect.Type, seen map[reflect.Type]bool) bool {
 	switch tree, _, _ := strings.Cut(t.PkgPath(), "/"); {
 	case tree == "sync":
 		return t.Name() != "Once" && t.Name() != "Pool"
+	case tree == "os" || tree == "log" || tree == "regexp" || tree == "time":
+		return false // their locks serve only themselves
 	case t.Kind() == reflect.Interface:
 		return tree == "net" || tree == "context"
 	}

@@ -189,7 +189,9 @@ def test_a_change_that_is_used_does_not_warn(values, statements):
 
 def test_a_fields_list_copies_and_pickles_as_a_list(values):
     tags = values.new_world().tags
-    assert [(type(t), t) for t in (copy.deepcopy(tags), pickle.loads(pickle.dumps(tags)))] == [(list, ["a"])] * 2
+    assert [(type(t), t) for t in (copy.deepcopy(tags), pickle.loads(pickle.dumps(tags)))] == [
+        (list, ["a"])
+    ] * 2
 
 
 def gradient_after(change, cut=lambda x: x):
@@ -200,13 +202,19 @@ def gradient_after(change, cut=lambda x: x):
     return w.grad.tolist()
 
 
-@pytest.mark.parametrize("cut", [lambda x: x, lambda x: x[::2], lambda x: x[1]], ids=["whole", "copied", "0-d"])
+@pytest.mark.parametrize(
+    "cut", [lambda x: x, lambda x: x[::2], lambda x: x[1]], ids=["whole", "copied", "0-d"]
+)
 def test_autograd_notices_a_write(values, cut):
     def fail_late(x):
         with pytest.raises(values.runtime.GoPanic):
             values.add_then_fail(x)
 
-    for change in lambda x: values.add(x, 1), fail_late, lambda x: values.add(values.runtime.from_dlpack(x), 1):
+    for change in (
+        lambda x: values.add(x, 1),
+        fail_late,
+        lambda x: values.add(values.runtime.from_dlpack(x), 1),
+    ):
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             gradient_after(change, cut)
 
@@ -216,7 +224,12 @@ def test_autograd_goes_on_after_a_call_that_wrote_nothing(values):
         with pytest.raises(TypeError):
             values.add(x, "one")
 
-    for change in values.sum, refused, lambda x: values.assign(np.zeros(4), x), lambda x: values.add_if(x[::2], False):
+    for change in (
+        values.sum,
+        refused,
+        lambda x: values.assign(np.zeros(4), x),
+        lambda x: values.add_if(x[::2], False),
+    ):
         assert gradient_after(change) == [0, 1, 2, 3]
 
 

@@ -117,7 +117,9 @@ def test_one_greenlet_may_nest_callbacks_and_be_killed_inside_one(script):
 
 
 @pytest.mark.parametrize(("method", "how"), [("strand", "labelled"), ("strand_cancellable", "unlabelled")])
-@pytest.mark.parametrize(("milliseconds", "released"), [(100, 1), (2500, 0)], ids=["waited for", "outlasts the call"])
+@pytest.mark.parametrize(
+    ("milliseconds", "released"), [(100, 1), (2500, 0)], ids=["waited for", "outlasts the call"]
+)
 def test_a_stranded_goroutine_reads_no_freed_memory(script, method, how, milliseconds, released):
     done = script(f"""
         import pipeline

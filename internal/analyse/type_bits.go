@@ -1,0 +1,127 @@
+package analyse
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// typeBits numbers the types that objects share. Past 64 they share bits, which costs only parallelism.
+type typeBits struct {
+	types                      []types.Type
+	numbers                    typeutil.Map
+	closures, arounds, withins typeutil.Map // what has been worked out
+}
+
+func (b *typeBits) add(list []types.Type) (set uint64) {
+	for _, t := range list {
+		if t = pointee(t); b.numbers.At(t) == nil {
+			b.numbers.Set(t, len(b.types))
+			b.types = append(b.types, t)
+		}
+		set |= 1 << (b.numbers.At(t).(int) % 64)
+	}
+	return set
+}
+
+// within returns the shared types that a value of type t can be or lead to.
+func (b *typeBits) within(t types.Type) uint64 {
+	return b.where(&b.withins, t, func(shared types.Type) bool { return b.leadsTo(t, shared) })
+}
+
+// behind returns the shared types that the fields of an object of type t can lead to.
+func (b *typeBits) behind(t types.Type) (set uint64) {
+	s, isStruct := pointee(element(t)).Underlying().(*types.Struct)
+	if !isStruct {
+		return 1<<min(len(b.types), 64) - 1
+	}
+	for field := range s.Fields() {
+		set |= b.within(field.Type())
+	}
+	return set
+}
+
+// around returns the shared types that can be or lead to an object of type t.
+func (b *typeBits) around(t types.Type) uint64 {
+	return b.where(&b.arounds, t, func(shared types.Type) bool { return b.leadsTo(shared, element(t)) })
+}
+
+func (b *typeBits) where(known *typeutil.Map, t types.Type, holds func(shared types.Type) bool) uint64 {
+	set, ok := known.At(t).(uint64)
+	if !ok {
+		for i, shared := range b.types {
+			if set&(1<<(i%64)) == 0 && holds(shared) {
+				set |= 1 << (i % 64)
+			}
+		}
+		known.Set(t, set)
+	}
+	return set
+}
+
+// leadsTo reports whether a value of one type may be, hold or point to one of another.
+func (b *typeBits) leadsTo(from, to types.Type) bool {
+	c, ok := b.closures.At(from).(*closure)
+	if !ok {
+		c = new(closure)
+		c.add(from)
+		b.closures.Set(from, c)
+	}
+	return c.types.At(pointee(to)) != nil ||
+		slices.ContainsFunc(c.interfaces, func(iface types.Type) bool { return fits(to, iface) }) ||
+		types.IsInterface(to) && slices.ContainsFunc(c.named, func(t types.Type) bool { return fits(t, to) })
+}
+
+func fits(t, iface types.Type) bool {
+	return types.AssignableTo(t, iface) || types.AssignableTo(types.NewPointer(t), iface)
+}
+
+// A closure has the types that a value can lead to.
+type closure struct {
+	types             typeutil.Map
+	named, interfaces []types.Type
+}
+
+func (c *closure) add(t types.Type) {
+	if t = pointee(t); c.types.Set(t, true) != nil {
+		return
+	}
+	if _, isNamed := types.Unalias(t).(*types.Named); isNamed {
+		c.named = append(c.named, t)
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Interface:
+		c.interfaces = append(c.interfaces, t)
+	case *types.Struct:
+		for field := range u.Fields() {
+			c.add(field.Type())
+		}
+	case *types.Map:
+		c.add(u.Key())
+		c.add(u.Elem())
+	case interface{ Elem() types.Type }:
+		c.add(u.Elem())
+	}
+}
+
+func pointee(t types.Type) types.Type {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
+
+// element returns what nested lists and maps finally hold.
+func element(t types.Type) types.Type {
+	for seen := map[types.Type]bool{}; !seen[t]; {
+		seen[t] = true
+		switch u := t.Underlying().(type) {
+		case *types.Slice:
+			t = u.Elem()
+		case *types.Map:
+			t = u.Elem()
+		}
+	}
+	return t
+}

@@ -1,0 +1,58 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// sharingVerdict writes what a function shares as a "want" comment does: "p:reads,writes parallel".
+func sharingVerdict(p *Program, fn *types.Func, s Sharing) string {
+	describe := func(words []string, v *types.Var, a Access) []string {
+		var modes []string
+		for i, name := range []string{"reads", "writes", "mayWait", "stored", "returned"} {
+			if a.Mode&(1<<i) != 0 {
+				modes = append(modes, name)
+			}
+		}
+		if len(modes) == 0 {
+			return words
+		}
+		return append(words, v.Name()+":"+strings.Join(modes, ","))
+	}
+	words := describe(nil, fn.Signature().Recv(), s.Receiver)
+	for i, a := range s.Params {
+		if v := fn.Signature().Params().At(i); !p.crossesByValue(v.Type()) && p.classOf(v.Type()) != function {
+			words = describe(words, v, a)
+		}
+	}
+	first := len(words)
+	for v, a := range s.Variables {
+		words = describe(words, v, a)
+	}
+	slices.Sort(words[first:])
+	for i, holds := range []bool{len(s.Common) > 0, s.Brief, s.Parallel, s.Delegates} {
+		if holds {
+			words = append(words, []string{"common", "brief", "parallel", "delegates"}[i])
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func TestSharing(t *testing.T) {
+	t.Parallel()
+	p := load(t, testdata+"sharing")
+	fns, docs := exported(p)
+	require.NotEmpty(t, fns)
+	for i, fn := range fns {
+		_, want, _ := strings.Cut(docs[i], "want ")
+		assert.Equal(t, strings.TrimSpace(want), sharingVerdict(p, fn, summaryOf(t, p, fn).Sharing), memberName(fn))
+	}
+
+	fit := p.Method(types.NewPointer(lookup(p, "Plain").Type()), "Fit").Sharing.Receiver
+	assert.Equal(t, []types.Type{types.NewSlice(types.Typ[types.Float64])}, fit.Changes, "the dataset is only read")
+}
