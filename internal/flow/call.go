@@ -54,23 +54,26 @@ func (f *frame) dispatch(c call) value {
 		return f.unresolved(&c, append([]value{c.target}, c.args...))
 	}
 	var result value
-	waits := len(c.trace.waits)
+	var ways []*trace
+	either := func(callee func(*call) value) {
+		way := c
+		way.trace = new(trace)
+		result, ways = result.union(callee(&way)), append(ways, way.trace)
+	}
 	for _, r := range c.target.localPart() {
 		if c.method != nil {
-			result = result.union(f.callMethodOf(&c, r))
+			either(func(c *call) value { return f.callMethodOf(c, r) })
 		} else {
-			result = result.union(f.callObject(&c, r.obj))
+			either(func(c *call) value { return f.callObject(c, r.obj) })
 		}
 	}
 	shared := c.target.sharedPart().smeared()
 	if len(shared) > 0 && c.method != nil {
-		result = result.union(f.perhaps(func() value { return f.callAnyMethod(&c, shared) }))
+		either(func(c *call) value { return f.perhaps(func() value { return f.callAnyMethod(c, shared) }) })
 	} else if len(shared) > 0 {
-		result = result.union(f.perhaps(func() value { return f.callAnyFunc(&c) }))
+		either(func(c *call) value { return f.perhaps(func() value { return f.callAnyFunc(c) }) })
 	}
-	if len(c.target) > 1 || len(shared) > 0 {
-		c.trace.waits = c.trace.waits[:waits] // another callee may not wait
-	}
+	c.trace.includeOneOf(ways, len(shared) > 0)
 	return result
 }
 

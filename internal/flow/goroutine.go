@@ -170,6 +170,22 @@ func (t *trace) include(other trace) {
 	t.signals, t.waits = append(t.signals, other.signals...), append(t.waits, other.waits...)
 }
 
+// includeOneOf adds the traces of callees of which any one may run; more than those, if several is set.
+// Then no wait is sure, and a signal proves nothing unless each callee that uses borrowed memory gives it.
+func (t *trace) includeOneOf(ways []*trace, several bool) {
+	for _, way := range ways {
+		if several || len(ways) > 1 {
+			way.waits = nil
+		}
+		for i, given := range way.signals {
+			way.signals[i].early = given.early || several || slices.ContainsFunc(ways, func(other *trace) bool {
+				return len(other.used) > 0 && !slices.ContainsFunc(other.signals, func(g signal) bool { return g.kind == given.kind && g.on == given.on })
+			})
+		}
+		t.include(*way)
+	}
+}
+
 func (t trace) translated(translate func(value) value) trace {
 	out := trace{used: translate(t.used), stranded: translate(t.stranded), exits: t.exits}
 	for _, s := range t.signals {

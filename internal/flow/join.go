@@ -93,14 +93,16 @@ func (s *schedule) proofsOf(t *task) []signal {
 	for _, given := range t.events.signals {
 		own = mergeSignal(own, given)
 	}
-	proofs = slices.DeleteFunc(own, func(g signal) bool { return g.early || g.kind == adding || s.countsItself(t, g) })
+	proofs = slices.DeleteFunc(own, func(g signal) bool {
+		return g.early || g.kind == adding || s.countsItself(t, g) || g.kind == closing && (s.hasRivals(t, g) || s.hasTwins(t, g))
+	})
 	for i := 0; i < len(proofs); i++ {
 		for _, relay := range s.tasks {
 			if !s.relays(relay, t, proofs[i]) {
 				continue
 			}
 			for _, given := range relay.events.signals {
-				if !given.early && !given.perJob && given.kind != adding {
+				if !given.early && !given.perJob && given.kind != adding && !(given.kind == closing && s.hasRivals(relay, given)) {
 					// A worker's proof holds only for the jobs sent so far, however it is passed on.
 					given.perJob, given.feed, given.lingers = proofs[i].perJob, proofs[i].feed, proofs[i].lingers
 					if !slices.Contains(proofs, given) {
@@ -111,6 +113,17 @@ func (s *schedule) proofsOf(t *task) []signal {
 		}
 	}
 	return proofs
+}
+
+// hasRivals reports whether anything but t may close the channel of g.
+func (s *schedule) hasRivals(t *task, g signal) bool {
+	closes := func(other signal) bool { return other.kind == closing && other.on == g.on }
+	return s.anySignal(closes) || s.anyTaskSignal(func(other *task, given signal) bool { return other != t && closes(given) })
+}
+
+// hasTwins reports whether t may be started more than once for the channel of g.
+func (s *schedule) hasTwins(t *task, g signal) bool {
+	return t.many || slices.Contains(following(t.site, s.remade(g.on.obj)), t.site)
 }
 
 // countsItself reports whether t calls Add on the WaitGroup of g and nobody else does, so that Wait may come first.
@@ -129,10 +142,9 @@ func (s *schedule) relays(relay, t *task, proof signal) bool {
 	return (proof.kind != done || s.heldOpen(t, proof)) && slices.ContainsFunc(relay.events.waits, settles)
 }
 
-// settles reports whether w outlasts the signal g, however many goroutines give it.
-// Draining outlasts every send, because a send on a closed channel panics.
+// settles reports whether w outlasts the signal g. Draining says nothing of a send, which may be left out.
 func (s *schedule) settles(w wait, g signal) bool {
-	return w.on == g.on && s.single(g.on) && (w.kind == groupWait && g.kind == done || w.kind == drain && g.kind != done)
+	return w.on == g.on && s.single(g.on) && (w.kind == groupWait && g.kind == done || w.kind == drain && g.kind == closing)
 }
 
 // countless stands for a number of signals too large or too uncertain to count down.
