@@ -55,6 +55,7 @@ func (a *analyser) classOf(t types.Type) (*Class, error) {
 		if !types.IsInterface(named) {
 			c.Constructor = &Function{Action: Construct, Class: c.Class, Instances: []*Instance{{Signature: &Signature{}}}}
 			c.ByValue = a.goesByValue(named)
+			c.IsImage = slices.Contains(deepImages, strings.TrimPrefix(pointer, "*"))
 		}
 		a.candidates[named], a.byClass[c.Class] = c, c
 	}
@@ -111,6 +112,13 @@ func (a *analyser) members(c *candidate) {
 		receiver = types.NewPointer(c.named)
 		for _, v := range fieldsOf(c.named) {
 			a.skip(v, c.Name+"."+v.Name(), a.field(c, v, names))
+		}
+	}
+	if c.IsImage {
+		pixels := &Signature{Params: []*Type{c.receiver()}, Results: []*Type{{Kind: Image, Go: "*" + c.Go}}}
+		c.Exporter = &Function{
+			Key: c.Name + ".__dlpack__", Label: c.Name + ".numpy()", Action: GetSelf, Class: c.Class,
+			Params: []*Param{{Name: "self", Access: Access{Mode: flow.Reads, own: c.named}}}, Instances: []*Instance{{Signature: pixels}},
 		}
 	}
 	for selection := range types.NewMethodSet(receiver).Methods() {

@@ -119,7 +119,7 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 		reason = kept
 	case t.Kind == Image && t.Name == "RGBA":
 		reason = "an *image.RGBA has premultiplied alpha"
-	case t.Kind == Image && (strings.HasSuffix(t.Name, "16") || strings.HasSuffix(t.Name, "64")):
+	case t.IsDeepImage():
 		reason = "Go stores 16-bit pixels big-endian"
 	}
 	if reason != "" {

@@ -78,6 +78,7 @@ const (
 	Get
 	GetAddress // of a struct, so that its fields can be set
 	GetSlice   // of an array, likewise
+	GetSelf    // the receiver, to convert it in another way
 	Set
 	Construct
 )
@@ -135,6 +136,7 @@ type Class struct {
 	Number      int
 	Constructor *Function // nil for an interface
 	ByValue     bool      // the package expects an interface to hold the struct, not a pointer to it
+	IsImage     bool      // of 16 bits: a parameter takes a tensor too, and the Exporter gives one
 	Fields      []*Field
 	Methods     []*Function
 	Stringer    *Function
@@ -146,6 +148,9 @@ func (c *Class) Members() []*Function {
 	all := []*Function{c.Constructor}
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
+	}
+	if c.IsImage {
+		all = append(all, c.Exporter)
 	}
 	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
 }
@@ -204,5 +209,10 @@ func (t *Type) Contains(kinds ...Kind) (found bool) {
 
 // HasTensors reports whether t takes its elements from tensors.
 func (t *Type) HasTensors() bool {
-	return t.Contains(Slice, Array, Rows, View, MutView, Tensor, Gonum, Image)
+	found := t.Contains(Slice, Array, Rows, View, MutView, Tensor, Gonum, Image)
+	t.Walk(func(inner *Type) { found = found || inner.IsDeepImage() })
+	return found
 }
+
+// IsDeepImage reports whether t points to an image of 16 bits.
+func (t *Type) IsDeepImage() bool { return t.Kind == Object && t.Class.IsImage }

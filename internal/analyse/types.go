@@ -31,8 +31,10 @@ var knownKinds = map[string]Kind{
 	matPath + ".Matrix": Gonum, matPath + ".Vector": Gonum, matPath + ".Symmetric": Gonum,
 
 	"image.Image": Image, "image/draw.Image": Image, "*image.Gray": Image, "*image.NRGBA": Image, "*image.RGBA": Image,
-	"*image.Gray16": Image, "*image.Alpha16": Image, "*image.NRGBA64": Image, "*image.RGBA64": Image,
 }
+
+// deepImages have classes, which also take and give tensors.
+var deepImages = []string{"image.Gray16", "image.Alpha16", "image.NRGBA64", "image.RGBA64"}
 
 // nameOf returns "path.Name" or "*path.Name" for a named type or a pointer to one, and that named type.
 func nameOf(t types.Type) (string, *types.Named) {

@@ -38,6 +38,9 @@ func accepted(t *analyse.Type) string {
 		if t.Class.Constructor == nil {
 			return "_objects.GoObject | None" // whether it satisfies the interface is for Go to say
 		}
+		if t.IsDeepImage() {
+			return t.Class.Name + " | " + tensorIn + " | None"
+		}
 		return t.Class.Name + " | None"
 	case analyse.Struct:
 		return t.Class.Name

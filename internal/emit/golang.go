@@ -73,6 +73,9 @@ func (c *codecs) expression(t *analyse.Type) string {
 	case analyse.Array:
 		return fmt.Sprintf("%s[%s, %s]()", constructor, t.Go, t.Elem.Go)
 	case analyse.Object, analyse.Struct:
+		if t.IsDeepImage() {
+			return fmt.Sprintf("pycall.DeepImage[%s](%d)", t.Go, t.Class.Number)
+		}
 		return fmt.Sprintf("%s[%s](%q, %d)", constructor, t.Go, t.Class.Name, t.Class.Number)
 	case analyse.List, analyse.Seq, analyse.SeqOrError:
 		return fmt.Sprintf("%s[%s](%s)", constructor, t.Go, c.of(t.Elem))
@@ -152,6 +155,8 @@ func (b body) Statement() string {
 		return "r0 = &" + target
 	case analyse.GetSlice:
 		return "r0 = " + target + "[:]"
+	case analyse.GetSelf:
+		return "r0 = a0"
 	case analyse.Set:
 		return target + " = " + args[0]
 	}

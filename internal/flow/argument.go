@@ -15,8 +15,10 @@ type argument struct {
 // The dynamic types that stand behind an interface of the same package.
 var matrixTypes = map[string][]string{
 	matPath: {"Dense", "VecDense", "SymDense"},
-	"image": {"Gray", "NRGBA", "RGBA", "Gray16", "NRGBA64", "RGBA64", "Alpha16"},
+	"image": append([]string{"Gray", "NRGBA", "RGBA"}, deepImages...),
 }
+
+var deepImages = []string{"Gray16", "NRGBA64", "RGBA64", "Alpha16"}
 
 // Interfaces that take a tensor.
 var matrixInterfaces = map[string][]string{
@@ -111,10 +113,14 @@ const maxNesting = 16
 func (c class) isTensor() bool { return c != goValue && c != container && c != function }
 
 // convertedClass is classOf, but a type that is only defined as a view, a matrix or an image is a Go value.
+// So is an image of 16 bits.
 func (p *Program) convertedClass(t types.Type) class {
 	c := p.classOf(t)
 	if !c.isTensor() || c == elementSlice {
 		return c
+	}
+	if isNamed(elemOf(t), "image", deepImages...) {
+		return goValue
 	}
 	if name := nameOf(t); name != nil && (name.Pkg().Path() == dlpackPath || matrixInterfaces[name.Pkg().Path()] != nil) {
 		return c

@@ -69,6 +69,21 @@ func Image[X image.Image]() *Codec[X] {
 	}
 }
 
+// DeepImage converts a pointer to an image of 16 bits. It is an object of the class with that number, and a
+// parameter also takes a tensor.
+func DeepImage[X image.Image](class int) *Codec[X] {
+	tensor := Image[X]()
+	return &Codec[X]{
+		take: func(c *Call, v *value) (x X) {
+			if v.kind == kindNone {
+				return x
+			}
+			return tensor.take(c, v)
+		},
+		give: func(c *Call, x X, out *value) { c.giveValue(x, class, out) },
+	}
+}
+
 // holds reports whether a variable of type X can hold an M.
 func holds[X, M any]() bool {
 	_, ok := any(*new(M)).(X)

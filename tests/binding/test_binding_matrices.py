@@ -296,8 +296,13 @@ def test_a_callbacks_writes_reach_a_converted_image(kinds, model, pixel):
     assert kinds.paint(model, paint).tolist() == [[pixel, kinds.dot(model).tolist()[0][1]]]
 
 
-def test_a_16_bit_field_is_read_as_a_read_only_copy(kinds):
+def test_a_pointer_to_a_16_bit_image_is_an_object_with_pixels(kinds):
     scan = kinds.Scan(np.uint16([[1000, 255]]))
-    assert (scan.depth.tolist(), scan.depth.readonly) == ([[1000, 255]], True)
+    depth = scan.depth
+    assert (type(depth), depth.stride, depth.pix.tolist()) == (kinds.Gray16, 4, [3, 232, 0, 255])
+    kinds.set_gray16(depth, 1, 0, 300)
+    for pixels in scan.depth.numpy(), np.asarray(depth), np.from_dlpack(depth):
+        assert_array_equal(pixels, np.uint16([[1000, 300]]), strict=True)
+        assert not pixels.flags.writeable
     scan.depth = None
     assert scan.depth is None

@@ -186,10 +186,8 @@ def test_the_hash_is_by_identity():
 
 
 def test_truth():
-    true = [tensor(2), tensor([2]), tensor([0, 0]), tensor([0], "u1"), dlpackgo.zeros((2, 0))]
+    true = [tensor(2), tensor([2]), tensor([0, 0]), tensor([0]), dlpackgo.zeros((2, 0))]
     assert [bool(t) for t in [*true, tensor(0), tensor([])]] == [True] * len(true) + [False, False]
-    with pytest.raises(ValueError, match=r"len\(t\) or t.item\(\)"):
-        bool(tensor([0]))
 
 
 @pytest.mark.parametrize("convert", [float, int, complex, operator.index])

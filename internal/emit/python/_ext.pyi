@@ -126,7 +126,7 @@ def function(
     doc: str,
     number: int,
     label: str,
-    parameters: tuple[tuple[str, str, str], ...],
+    parameters: tuple[tuple[str, str, str, bool], ...],
     variadic: bool,
     like: int,
     writes: str | None,

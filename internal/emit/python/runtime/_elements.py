@@ -82,12 +82,7 @@ def __index__(self: Tensor) -> int:
 
 
 def __bool__(self: Tensor) -> bool:
-    if self.ndim == 0:
-        return bool(self.item())
-    # A sequence is true if it is not empty, and an array of one element if that is not zero.
-    if self.size == 1 and not is_bytes(self) and is_readable(self) and not self.item():
-        raise ValueError("the truth of a Tensor that holds one zero is ambiguous; use len(t) or t.item()")
-    return len(self) > 0
+    return bool(self.item()) if self.ndim == 0 else len(self) > 0
 
 
 def is_readable(tensor: Tensor) -> bool:
