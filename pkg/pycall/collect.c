@@ -197,8 +197,10 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
         return set(value, DLG_COMPLEX, bits_of(PyComplex_RealAsDouble(object)),
                    bits_of(PyComplex_ImagAsDouble(object)));
     }
+    // A Go object that exports a tensor is taken as that, unless the tensor is only a copy.
     if (flags & Py_TPFLAGS_HEAPTYPE && PyType_IsSubtype(type, dlg_pycall->object) &&
-        (c->mode == DLG_MODE_PLAIN || !dlg_hasattr(object, "__dlpack__"))) {
+        (c->mode == DLG_MODE_PLAIN || !dlg_hasattr(object, "__dlpack__") ||
+         dlg_hasattr(object, "_exports_copy"))) {
         return collect_object(c, (dlg_object *)object, value);
     }
     if (c->mode != DLG_MODE_PLAIN) {

@@ -185,8 +185,8 @@ DLG_API PyObject *dlg_signals_aside(PyObject *self, PyObject *args);
 // callback.c: dlg_tasks that Go runs
 
 typedef struct {
-    dlg_frame
-        frame; // result holds the arguments, args gets what the callable returned, depth is the caller's
+    // Its result holds the arguments, args gets what the callable returned, and depth is the caller's.
+    dlg_frame frame;
     PyObject *callable;
     char *where;
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument

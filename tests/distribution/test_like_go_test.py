@@ -15,6 +15,8 @@ func Draw() int {
 	rand.Seed(42)
 	return rand.Intn(1000000)
 }
+
+func Abandon() int { panic(nil) }
 """
 
 # Go 1.26 can read neither the generic method nor the package that is imported.
@@ -47,7 +49,15 @@ def test_old_go_line_and_flags_from_go_env(tmp_path: Path) -> None:
     write_tree(tmp_path, {"goenv": settings.read_text() if settings.is_file() else ""})
     env = {"GOENV": str(tmp_path / "goenv"), "GOFLAGS": None}
     run(["go", "env", "-w", """GOFLAGS=-json '-ldflags=-X "example.com/old.Stamp=v1 $(x)"'"""], env=env)
-    assert output_of(module, env, "import old; print(old.draw(), old.stamp())") == "72305 v1 $(x)\n"
+    code = """
+        import old
+
+        try:
+            old.abandon()
+        except old.runtime.GoPanic:
+            print(old.draw(), old.stamp())
+    """
+    assert output_of(module, env, code) == "72305 v1 $(x)\n"
 
 
 def test_newer_toolchain(tmp_path: Path) -> None:
