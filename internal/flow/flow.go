@@ -18,7 +18,7 @@
 //     identity.go whether it is the right WaitGroup or channel, and unwind.go whether a panic can skip it.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
 //     and reuse.go whether Go refills the structs among that. stored.go does that for kept
-//     callables, and age.go tells the turns of a loop apart.
+//     callables, publish.go tells filling from refilling, and age.go the turns of a loop apart.
 //   - sharing.go finds what a call does to the objects and variables that threads share. note.go and
 //     note_contract.go gather the facts, and root.go weighs them.
 //

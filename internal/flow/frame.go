@@ -14,6 +14,7 @@ type frame struct {
 	heap
 	*analysis
 	fn     *ssa.Function // nil in the frame that stands for Python
+	inputs int           // how many of the objects came from the caller
 	values map[ssa.Value]value
 	live   []bool // by block: whether it can run, given the dynamic types
 
@@ -29,17 +30,18 @@ type frame struct {
 	writes map[ssa.Instruction]value // for freshness: the local objects that each may write
 
 	// These describe the latest pass over the function.
-	traces   map[ssa.Instruction]*trace
-	tasks    []*task
-	handouts []handout
-	lent     []lentPiece // by callees
+	traces       map[ssa.Instruction]*trace
+	tasks        []*task
+	handouts     []handout
+	publications []publication
+	lent         []lentPiece // by callees
 }
 
 // settle repeats pass until it adds no facts.
 func (f *frame) settle(pass func()) {
 	for f.changed = true; f.changed; {
 		f.changed = false
-		f.traces, f.tasks, f.handouts, f.lent = nil, nil, nil, nil
+		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
 		pass()
 		f.disorder(f.runTasks)
 		if len(f.thrown) > 0 && f.fn != nil && f.catches(f.fn) && defersAcross(f.fn) {
@@ -169,6 +171,13 @@ func (f *frame) step(instr ssa.Instruction) {
 	case ssa.Value:
 		f.set(in, f.compute(in))
 	}
+}
+
+// store is put, with what the other modes note of it.
+func (f *frame) store(addr, v value, site ssa.Instruction) {
+	f.put(addr, v, site)
+	f.publish(addr, v, site)
+	f.noteHeld(addr, v)
 }
 
 // write records that the memory at addr is changed to hold numbers of these kinds, if any.

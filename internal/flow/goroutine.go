@@ -230,8 +230,8 @@ func (f *frame) record(instr ssa.Instruction, t *trace) {
 }
 
 // synchronise returns the goroutines that may outlive this settled frame, and
-// the frame's own trace. visible is what the caller can reach, and the first inputs objects came from it.
-func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
+// the frame's own trace. visible is what the caller can reach.
+func (f *frame) synchronise(visible value) ([]task, trace) {
 	var own trace
 	if f.mode == sharing {
 		return nil, own
@@ -249,7 +249,7 @@ func (f *frame) synchronise(visible value, inputs int) ([]task, trace) {
 	if !synchronises {
 		return nil, own
 	}
-	s := newSchedule(f, visible, inputs)
+	s := newSchedule(f, visible)
 	catches := f.catches(f.fn)
 	own.signals, own.waits = s.signals(), s.certainWaits(catches)
 	ordered := !defersAcross(f.fn)

@@ -42,12 +42,14 @@ type object struct {
 	fn       *ssa.Function // of a closure
 	origin   origin
 	contents value
-	syncs    bool // it is a channel, or contains a WaitGroup
-	plural   bool // it syncs, and stands for several
+	received value // for freshness: what was stored in an input, whether or not it was there before
+	syncs    bool  // it is a channel, or contains a WaitGroup
+	plural   bool  // it syncs, and stands for several
 
 	kept       *reason // why it can be reached after the call
 	written    *reason
 	concurrent bool // a goroutine uses it, and is waited for
+	late       bool // it may be written after it was published
 	stale      bool // a callable that was given memory which Go still uses
 }
 

@@ -67,12 +67,6 @@ func (f *frame) shares(values ...value) bool {
 	return f.mode == sharing && slices.ContainsFunc(values, func(v value) bool { return len(f.rootsOf(v)) > 0 })
 }
 
-// store is put, with the notes that go with it.
-func (f *frame) store(addr, v value, site ssa.Instruction) {
-	f.put(addr, v, site)
-	f.noteHeld(addr, v)
-}
-
 func (f *frame) noteHeld(addr, v value) {
 	if f.mode != sharing || !slices.ContainsFunc(addr, func(r ref) bool { return r.obj < outside || f.is(r, lasting) }) {
 		return

@@ -13,7 +13,6 @@ import (
 type schedule struct {
 	*frame
 	visible value // what the caller can reach
-	inputs  int   // how many of the objects came from it
 	loops   []*loop
 	events  []ssa.Instruction // those with a trace, in order
 	edges   map[edge][]edgeWait
@@ -28,8 +27,8 @@ type edgeWait struct {
 	turns bound // of a collect
 }
 
-func newSchedule(f *frame, visible value, inputs int) *schedule {
-	s := &schedule{frame: f, visible: visible, inputs: inputs, loops: loopsOf(f.fn), edges: map[edge][]edgeWait{}}
+func newSchedule(f *frame, visible value) *schedule {
+	s := &schedule{frame: f, visible: visible, loops: loopsOf(f.fn), edges: map[edge][]edgeWait{}}
 	for _, b := range f.fn.Blocks {
 		for _, instr := range b.Instrs {
 			if f.traces[instr] != nil {

@@ -128,6 +128,9 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
 	free := s.anyRoot(func(r *root) bool { return r.blocks() || r.isVariable && r.hasOwnLock() })
 	for v, r := range s.variables {
+		if s.satisfies(v.Type(), errorType) {
+			r.related, r.shares = 0, nil // nothing is changed through a sentinel
+		}
 		all.Variables[v] = r.access(r.variableMode(free))
 	}
 	return all

@@ -122,7 +122,7 @@ func (a *analysis) restart() {
 }
 
 func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
-	f := &frame{analysis: a, fn: fn, values: map[ssa.Value]value{}, live: make([]bool, len(fn.Blocks))}
+	f := &frame{analysis: a, fn: fn, inputs: len(in.objects), values: map[ssa.Value]value{}, live: make([]bool, len(fn.Blocks))}
 	f.objects = slices.Clone(in.objects)
 	if a.mode == coarse || a.mode == sharing {
 		f.mergeSites()
@@ -158,9 +158,10 @@ func (f *frame) export(in *input) *summary {
 			held = held.union(f.reach(t.values()...))
 		}
 		f.checkHandouts(held)
+		f.markLateWrites()
 		pieces = f.settlePieces(visible)
 	}
-	tasks, events := f.synchronise(visible, len(in.objects))
+	tasks, events := f.synchronise(visible)
 	for _, t := range tasks {
 		visible = visible.union(f.reach(t.values()...).localPart())
 	}
@@ -184,7 +185,7 @@ func (f *frame) export(in *input) *summary {
 		if i < len(in.objects) {
 			o.contents = o.contents.filter(func(r ref) bool { return !in.objects[i].contents.has(r) })
 		}
-		o.contents = translate(o.contents)
+		o.contents, o.received = translate(o.contents), translate(o.received.filter(visible.has))
 		o.plural = o.plural || o.syncs && f.remade(r.obj) != nil
 		s.objects = append(s.objects, o)
 	}
@@ -203,7 +204,7 @@ func (s *summary) size() (n [6]int) {
 	n[0] = len(s.result) + len(s.thrown) + len(s.globals) + len(s.trace.used) + len(s.edits) + len(s.pieces)
 	n[0] += len(s.trace.stranded) + count(s.trace.exits) + len(s.notes)
 	for _, o := range s.objects {
-		n[0] += len(o.contents) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.concurrent) + count(o.plural)
+		n[0] += len(o.contents) + len(o.received) + count(o.kept != nil) + count(o.written != nil) + count(o.stale) + count(o.late) + count(o.concurrent) + count(o.plural)
 	}
 	n[1], n[2], n[3] = int(s.sharedNumbers), len(s.trace.waits), len(s.tasks)
 	for _, w := range s.trace.waits {
@@ -253,16 +254,20 @@ func (f *frame) apply(c *call, s *summary, in *input) value {
 		added := translate(effect.contents)
 		for _, id := range in.members[i] {
 			f.add(id, added)
+			f.publish(pointerTo(id), translate(effect.received), c.site)
 			if effect.plural {
 				f.pluralise(pointerTo(id))
 			}
 			o := &f.objects[id]
-			o.stale, o.concurrent = o.stale || effect.stale, o.concurrent || effect.concurrent
-			if f.mode == freshness && effect.written != nil {
+			o.stale, o.late, o.concurrent = o.stale || effect.stale, o.late || effect.late, o.concurrent || effect.concurrent
+			if f.mode == freshness && effect.written != nil && (i < len(in.objects) || effect.late) {
 				f.noteWrite(pointerTo(id).filter(func(r ref) bool { return !f.lasts(r) }), 0, c.site)
 			}
 			if o.written == nil {
 				o.written = f.through(effect.written, c.site)
+			}
+			if effect.kept != nil && i < len(in.objects) {
+				f.publish(unknown, pointerTo(id), c.site)
 			}
 			if o.kept == nil && effect.kept != nil {
 				f.keep(pointerTo(id), f.through(effect.kept, c.site))

@@ -57,7 +57,7 @@ def _copy_class(base: type, methods: str) -> type:
     return type(base.__name__, (base,), {"__slots__": ("_field",), "__reduce_ex__": reduce, **members})
 
 
-_classes = {
+_classes: dict[type, type] = {
     list: _copy_class(list, "__setitem__ __delitem__ append clear extend insert pop remove reverse sort"),
     dict: _copy_class(dict, "__setitem__ __delitem__ clear pop popitem setdefault update"),
 }

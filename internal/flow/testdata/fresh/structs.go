@@ -262,3 +262,21 @@ func (t *Trainer) Train() {
 		t.root.walk(t.OnNode)
 	}
 }
+
+// want fresh
+func Prefetched() iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
+		ready := make(chan *Batch, 2)
+		go func() {
+			defer close(ready)
+			for range 3 {
+				b := &Batch{X: load()}
+				fill(b.X)
+				ready <- b
+			}
+		}()
+		for b := range ready {
+			yield(b)
+		}
+	}
+}
