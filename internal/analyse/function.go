@@ -108,7 +108,7 @@ func whyKept(p flow.Param, sig *Signature) string {
 func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	var reason string
 	switch t := fn.Instances[0].Params[p.Index]; {
-	case !t.HasTensors() || t.Kind == Array:
+	case !t.HasTensors() || t.Kind == Array || fn.Class != nil && p.Index == 0:
 	case p.Adopted:
 		a.module.Report.Copied = append(a.module.Report.Copied, fn.Label+": "+kept)
 	case p.Copy:

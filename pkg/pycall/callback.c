@@ -1,11 +1,15 @@
 // What Go asks of Python in the middle of a call.
 #include "pycall.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 // Each level of a recursion through goroutines takes a thread, and Go ends the process at 10,000 of them.
 enum { MAX_DEPTH = 2000 };
+// On one thread a level takes far more stack than Python allows for. Measuring is slow, so it starts at this
+// level.
+enum { MEASURED_LEVEL = 4, STACK_MARGIN = 96 << 10 };
 
 // watch gives each item of a DLG_WATCHED value the object that was made from it as its source.
 static int watch(dlg_frame *frame, dlg_value *value, PyObject *object) {
@@ -103,6 +107,19 @@ static int find_greenlet(dlg_callback *callback) {
     return greenlet ? 0 : -1;
 }
 
+// is_stack_short reports whether this thread's stack may not hold another level of callbacks.
+static int is_stack_short(dlg_callback *callback, const dlg_callback *outer) {
+    callback->level = outer ? outer->level + 1 : 0;
+    callback->stack_end = outer ? outer->stack_end : NULL;
+    pthread_attr_t attributes;
+    if (callback->level == MEASURED_LEVEL && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        size_t size;
+        pthread_attr_getstack(&attributes, &callback->stack_end, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)callback->stack_end < STACK_MARGIN;
+}
+
 // admit refuses a callback that Go could not survive. outer is the one that this thread is already in.
 static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *where) {
     if (find_greenlet(callback) < 0) {
@@ -114,6 +131,12 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
                      "%U: another greenlet of this thread has switched away inside a callback, and Go cannot "
                      "interleave two; make the call in a real thread, such as one of gevent's threadpool",
                      where);
+        return -1;
+    }
+    if (is_stack_short(callback, outer)) {
+        PyErr_Format(PyExc_RecursionError,
+                     "%U: maximum recursion depth exceeded: %u callbacks have filled the stack", where,
+                     callback->level);
         return -1;
     }
     // Python counts each thread's recursion by itself.

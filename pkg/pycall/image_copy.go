@@ -17,7 +17,7 @@ import (
 // pixelsToCopy returns the elements of an array that is about to be converted, and counts that copy.
 func pixelsToCopy[T channel](c *Call, a array, why string) dlpack.MutView[T] {
 	b := a.block()
-	if b.first != nil {
+	if a.value.flags |= flagUnchanged; b.first != nil {
 		c.copied(why)
 	}
 	if a.record.First()&(elementOf[T]().align-1) != 0 && b.first != nil {
@@ -71,6 +71,9 @@ func returnPixels[T channel](c *Call, a array, m image.Image, pixels func(image.
 		return
 	}
 	bounds, before := m.Bounds(), pixels(m).Clone().Data()
+	packed, err := a.block().clone()
+	c.must(err)
+	c.noteCopied(a, a.block(), packed)
 	c.afterwards(func() {
 		if m.Bounds() != bounds {
 			c.fail(fmt.Errorf("%w: the function changed its bounds from %v to %v", dlpack.ErrShape, bounds, m.Bounds()))
@@ -82,8 +85,6 @@ func returnPixels[T channel](c *Call, a array, m image.Image, pixels func(image.
 		if slices.Equal(view.Data(), before) {
 			return
 		}
-		packed, err := a.block().clone()
-		c.must(err)
 		now, channels := borrowView[T](nil, packed.first, packed.dims).Clone().Data(), c.channels(a)
 		eachChange(view.Data(), before, bounds, func(i int, pixel []T) {
 			if !fits(pixel, channels) {

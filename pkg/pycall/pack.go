@@ -101,10 +101,15 @@ func (c *Call) packWritten(a array, original block, why string) block {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
 		}
 	})
-	if !a.readOnly() {
-		c.rare.copies.arrays = append(c.rare.copies.arrays, snapshot{a.loan(true), original, before.packedBytes()})
-	}
+	c.noteCopied(a, original, before)
 	return packed
+}
+
+// noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
+func (c *Call) noteCopied(a array, elements, before block) {
+	if saved := &c.extra().copies; !a.readOnly() {
+		saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.packedBytes()})
+	}
 }
 
 // saveOverlapping prepares to undo the call's writes, if a written copy shares memory with another

@@ -192,6 +192,8 @@ typedef struct {
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
     int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
     PyObject *greenlet;      // on which it runs; null for a thread's main one
+    uint32_t level;          // how many others this thread is in
+    void *stack_end;         // the lowest address of the thread's stack, once it is known
 } dlg_callback;
 
 // dlg_running_callback returns this thread's innermost callback, or null.

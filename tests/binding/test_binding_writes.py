@@ -27,6 +27,16 @@ def test_writing_an_element_through_a_copy_and_another_argument_is_refused(value
     assert x.ravel().tolist() == list(range(9))
 
 
+@pytest.mark.parametrize(("shape", "dtype"), [((2, 2), "uint16"), ((2, 2, 3), "uint8")])
+def test_so_is_writing_a_pixel_through_two_converted_images(values, shape, dtype):
+    x = np.zeros(shape, dtype)
+    with pytest.raises(ValueError, match="overlaps another argument"):
+        values.both_images(x, x[:1])
+    assert not x.any()
+    values.both_images(x[:1], x[1:])
+    assert x[:, 0].all() and not x[:, 1].any()
+
+
 def test_an_argument_that_is_passed_twice_is_one_slice(values):
     x, numbers = np.zeros(4), [0.0]
     with copies(values, 1):

@@ -73,6 +73,21 @@ def test_endless_recursion_through_goroutines_is_a_recursion_error(either_script
     assert done.stdout == "{'RecursionError'}\nRecursionError\n300\n"
 
 
+def test_recursion_that_fills_the_stack_is_a_recursion_error(either_script):
+    done = either_script("""
+        import pipeline
+
+        def f(*args):
+            return pipeline.apply([1.0], f)
+
+        threading.stack_size(512 << 10)
+        print(type(in_threads(lambda _: raised(f), 1)[0]).__name__)
+        sys.setrecursionlimit(10**6)
+        print(type(raised(f)).__name__)
+    """)
+    assert done.stdout == "RecursionError\nRecursionError\n"
+
+
 def test_greenlets_that_switch_inside_callbacks_work_or_raise(script):
     done = script("""
         import gevent, pipeline
