@@ -189,7 +189,7 @@ func Go(m *analyse.Module, constructor func(*analyse.Class) string) ([]byte, err
 		"body":       func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
 		"isContext":  func(t *analyse.Type) bool { return t.Kind == analyse.Context },
 		"isHandle":   func(t *analyse.Type) bool { return t.Kind == analyse.Tensor || t.Kind == analyse.Python },
-		"calls":      func(fn *analyse.Function) bool { return fn.Action == analyse.Call },
+		"calls":      func(fn *analyse.Function) bool { return fn.Action == analyse.Call || fn.Action == analyse.GetSelf },
 		"constructs": func(fn *analyse.Function) bool { return fn.Action == analyse.Construct },
 	}, map[string]any{"Module": m, "Functions": m.AllFunctions(), "Codecs": c})
 	if err != nil {

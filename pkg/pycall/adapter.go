@@ -42,7 +42,7 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 				return
 			}
 			c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
-			c.shareBlock(viewBlock(v.View(), e.dtype, allocate[int](c.frame, 2*v.Rank())), 0, out)
+			c.shareCopy(viewBlock(v.View(), e.dtype, allocate[int](c.frame, 2*v.Rank())), out)
 		},
 	}
 }

@@ -44,6 +44,23 @@ static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *wh
     return result;
 }
 
+// watched returns a tensor, which it steals, with a watcher that lives as long as anything shares its memory.
+static PyObject *watched(PyObject *tensor, PyObject *where) {
+    if (!tensor) {
+        return NULL;
+    }
+    dlg_record record;
+    dlg_record_of(&record, dlg_core_of(tensor));
+    record.owner.keep = dlg_hook("CopyWatcher", Py_BuildValue("ON", where, tensor));
+    if (!record.owner.keep) {
+        dlg_owner_release(&record.owner, 1);
+        return NULL;
+    }
+    dlg_core *core = dlg_core_new(&record);
+    dlg_owner_release(&record.owner, 1);
+    return dlg_tensor_new(core);
+}
+
 static PyObject *convert_sequence(dlg_value *value, PyObject *like, PyObject *where) {
     int list = value->kind == DLG_LIST;
     Py_ssize_t count = (Py_ssize_t)value->count;
@@ -129,6 +146,9 @@ PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
     case DLG_DICT:
         return dress(convert_dict(value, like, where), value, where);
     case DLG_TENSOR:
+        if (value->flags & DLG_COPY) {
+            return watched(convert_tensor((dlg_record *)value->word, NULL, where), where);
+        }
         return convert_tensor((dlg_record *)value->word, like, where);
     case DLG_OBJECT:
         return convert_object(value, like, where);

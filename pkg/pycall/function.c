@@ -197,7 +197,7 @@ static int read_signature(signature *s, PyObject *args, PyObject **module) {
     }
     for (Py_ssize_t i = 0; i < count; i++) {
         struct parameter *p = &s->parameters[i];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUC|p", &p->name, &p->where, &p->mode,
+        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCp", &p->name, &p->where, &p->mode,
                               &p->written)) {
             return -1;
         }

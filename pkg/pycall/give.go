@@ -80,6 +80,13 @@ func (c *Call) shareBlock(b block, flags dlpack.Flags, out *value) {
 	r.Owner.HoldMemory(b.first, extent.High-extent.Low)
 }
 
+// shareCopy gives new memory that holds a copy of a value's elements.
+func (c *Call) shareCopy(b block, out *value) {
+	if c.shareBlock(b, 0, out); c.fn.Stored && b.first != nil {
+		out.flags = flagCopy
+	}
+}
+
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
 func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 	if t == nil {

@@ -121,7 +121,6 @@ func giveConverted[T channel](c *Call, m image.Image, pixels func(image.Image) d
 		return
 	}
 	c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", m))
-	var flags dlpack.Flags
 	if canvas, ok := m.(draw.Image); ok && c.rare != nil && c.rare.writable {
 		bounds, before := m.Bounds(), v.Clone().Data()
 		c.afterwards(func() {
@@ -129,10 +128,8 @@ func giveConverted[T channel](c *Call, m image.Image, pixels func(image.Image) d
 				canvas.Set(bounds.Min.X+i%bounds.Dx(), bounds.Min.Y+i/bounds.Dx(), colorOf(pixel))
 			})
 		})
-	} else if c.fn.Stored && e.dtype.Bits == 16 {
-		flags = dlpack.ReadOnly // a write would not reach the field or variable
 	}
-	c.shareBlock(viewBlock(v.View(), e.dtype, allocate[int](c.frame, 2*v.Rank())), flags, out)
+	c.shareCopy(viewBlock(v.View(), e.dtype, allocate[int](c.frame, 2*v.Rank())), out)
 }
 
 func colorOf[T channel](p []T) color.Color {

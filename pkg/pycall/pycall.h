@@ -36,7 +36,7 @@ enum {
     DLG_CHANGED = 8,   // a receiver that is a DLG_COPY or a DLG_PART, and that the call changed
 
     // Of a result.
-    DLG_COPY = 16,    // a list, dict or object that was copied out of a field or a variable
+    DLG_COPY = 16,    // a list, dict, object or tensor that was copied out of a field or a variable
     DLG_PART = 32,    // an object inside the receiver, which is a DLG_COPY or a DLG_PART
     DLG_PAIR = 64,    // a tuple of a tensor and the Go object that it stands for, given as the tensor
     DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed

@@ -103,13 +103,15 @@ func FixedArray[A any, T dlpack.Element]() *Codec[A] {
 			if got != n {
 				c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, n, got))
 			}
-			c.param = p
+			if c.param = p; p.Adopted && v.kind == kindTensor {
+				core.CountCopy()
+			}
 			v.flags |= flagUnchanged
 			copy(unsafe.Slice((*T)(unsafe.Pointer(&x)), n), unsafe.Slice((*T)(first), n))
 			return x
 		},
-		give:  func(c *Call, x A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(&x), n, e), 0, out) },
-		share: func(c *Call, p *A, out *value) { c.shareBlock(c.vector(unsafe.Pointer(p), n, e), 0, out) },
+		give:  func(c *Call, x A, out *value) { c.shareCopy(c.vector(unsafe.Pointer(&x), n, e), out) },
+		share: func(c *Call, p *A, out *value) { c.shareCopy(c.vector(unsafe.Pointer(p), n, e), out) },
 		store: func(c *Call, x A, v *value) bool { return c.storeNumbers(v, e, bitsOf(&x)) },
 	}
 }
@@ -177,7 +179,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
 					}
 				})
 			}
-			c.shareBlock(viewBlock(m.View(), e.dtype, allocate[int](c.frame, 4)), 0, out)
+			c.shareCopy(viewBlock(m.View(), e.dtype, allocate[int](c.frame, 4)), out)
 		},
 	}
 }

@@ -303,6 +303,5 @@ def test_a_pointer_to_a_16_bit_image_is_an_object_with_pixels(kinds):
     kinds.set_gray16(depth, 1, 0, 300)
     for pixels in scan.depth.numpy(), np.asarray(depth), np.from_dlpack(depth):
         assert_array_equal(pixels, np.uint16([[1000, 300]]), strict=True)
-        assert not pixels.flags.writeable
     scan.depth = None
     assert scan.depth is None

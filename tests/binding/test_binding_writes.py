@@ -177,6 +177,18 @@ def test_a_changed_copy_that_is_dropped_unused_warns(values, statement):
     assert len(caught) == 1
 
 
+@pytest.mark.parametrize("field", ["grid", "corners", "picture", "spread"])
+def test_a_change_to_a_copied_tensor_warns_unless_it_is_assigned_back(values, field):
+    item = "[0]" if field == "corners" else ""
+    with pytest.warns(RuntimeWarning, match=f"World.{field} gives a copy") as caught:
+        run(f"w.{field}{item}[:1].torch().fill_(255)", values)
+    assert len(caught) == 1
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        world = run(f"x = w.{field}; x{item}.torch().fill_(255); w.{field} = x", values)
+        assert (getattr(world, field)[0].torch().min(), caught) == (255, [])
+
+
 @pytest.mark.parametrize(
     "statements",
     [

@@ -143,7 +143,7 @@ dlg_core *dlg_core_new(dlg_record *record) {
     // A view of a view holds the memory's own core, so that chains of views do not build up.
     dlg_owner *owner = &core->record.owner;
     dlg_core *parent = owner->kind == DLG_OWNER_CORE ? (dlg_core *)owner->ref : NULL;
-    if (parent && parent->record.owner.kind == DLG_OWNER_CORE) {
+    if (parent && parent->record.owner.kind == DLG_OWNER_CORE && !parent->record.owner.keep) {
         owner->ref = (uintptr_t)dlg_core_retain((dlg_core *)parent->record.owner.ref);
         dlg_core_release(parent, 0);
     }

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 PACKAGE = __name__.rsplit(".", 2)[0]
 
-_describe = _ext.function(PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p"),), False, -1, None)
+_describe = _ext.function(
+    PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p", False),), False, -1, None
+)
 
 
 def function(key: str, doc: str = "") -> Callable[..., Any]:

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import sys
 import warnings
+from binascii import crc32
 from collections.abc import Callable
+
+from .. import _ext
+from ._bind import function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +33,28 @@ def warn_if_unnamed(field: str, copy: object, stacklevel: int = 2) -> bool:
         return False
     warn_lost(field, stacklevel + 1)
     return True
+
+
+_bytes_of = function(":bytes")
+
+
+class CopyWatcher:
+    """Warns, when a copied tensor's memory goes, if that was changed and cannot have been assigned back."""
+
+    __slots__ = ("checksum", "copies", "field", "tensor")
+
+    def __init__(self, field: str, tensor: _ext.Tensor) -> None:
+        self.field, self.tensor = field, _bytes_of(tensor)
+        self.checksum, self.copies = crc32(self.tensor), _ext.counts()[2]
+
+    def __del__(self) -> None:
+        # An assignment copies, so there has been none if the count is the same.
+        if (
+            not sys.is_finalizing()
+            and _ext.counts()[2] == self.copies
+            and crc32(self.tensor) != self.checksum
+        ):
+            warn_lost(self.field, 3)
 
 
 # How many references a mutating method sees on a temporary, by whether a statement or a call reaches it.

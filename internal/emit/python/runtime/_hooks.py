@@ -9,6 +9,7 @@ from ._bind import PACKAGE
 
 exception = _errors.build
 copy_of, warn_if_unnamed, warn_lost = _fields.copy_of, _fields.warn_if_unnamed, _fields.warn_lost
+CopyWatcher = _fields.CopyWatcher
 check_overrides, pair, partner = _objects.check_overrides, _objects.pair, _objects.partner
 
 
