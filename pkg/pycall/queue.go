@@ -7,10 +7,14 @@ import (
 	"time"
 )
 
-// Calls that would race (sharing.go) run in the order in which they came. A call waits for all of its objects
+// Calls that would race (sharing.go) take turns. A call waits for all of its objects
 // at once, and never again, so only a callback can make two of them wait for each other. For that reason a call
 // that is in a callback lets in any call made from a callback. It also lets in other threads once that callback
 // seems to be waiting for one, unless its own goroutines may still be at work.
+
+// fairAfter is how long a waiting call lets later ones go first. Strict order would have every turn wait for a
+// thread to wake, which makes short calls tens of times slower.
+const fairAfter = 5 * time.Millisecond
 
 // handOffAfter is how long a callback runs before it may be waiting for another thread.
 const handOffAfter = 100 * time.Millisecond
@@ -31,6 +35,7 @@ type ticket struct {
 	owner     *raised // by which its callbacks know it
 	elsewhere bool    // it runs on another goroutine, while its thread runs signal handlers
 	running   bool
+	arrived   time.Time // when it began to wait
 	resisted  time.Time // when it was first found in another's way
 	away      bool      // it is waiting, but its thread is in Python, and may not come back
 	callbacks int       // that are running
@@ -126,6 +131,7 @@ func (t *ticket) wait(patient func() bool) bool {
 	if !t.isBlocked() {
 		return true
 	}
+	t.arrived = time.Now()
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for stay := true; stay; {
@@ -163,7 +169,7 @@ func (t *ticket) isBlocked() bool {
 		case other == t:
 			earlier, yields = false, true
 		case !other.running:
-			yields = !earlier || nested || other.away
+			yields = !earlier || nested || other.away || time.Since(other.arrived) < fairAfter
 		case earlier && other.thread == t.thread && t.thread != 0 && !other.elsewhere:
 			yields = true // it lies below on the same stack, as when it has run a finaliser
 		case other.callbacks > 0:
