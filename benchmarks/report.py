@@ -14,31 +14,18 @@ from timing import Figures, Row
 PAGE = builds.ROOT / "docs" / "benchmarks.md"
 CHART = PAGE.with_suffix(".svg")
 
-COLUMNS = ["Case", "dlpackgo", "Against", "Ratio", "Target", "Result"]
-
 
 @dataclass(frozen=True)
 class Result:
     row: Row
     figures: Figures
 
-    @property
-    def met(self) -> bool:
-        ratio = self.figures.ratio
-        return self.row.target is None or (self.figures.ours if ratio is None else ratio) <= self.row.target
-
     def cells(self) -> list[str]:
-        """One cell for each of COLUMNS, without the last two if the row has no target."""
-        figures, target = self.figures, self.row.target
+        """Return the case, our figure, the others' and the ratio."""
+        figures = self.figures
         others = ", ".join(f"{name} {_amount(value, figures.unit)}" for name, value in figures.others.items())
         ratio = "" if figures.ratio is None else f"{figures.ratio:.{2 if figures.ratio >= 0.1 else 3}f}"
-        cells = [self.row.name, _amount(figures.ours, figures.unit), others, ratio]
-        if target is not None:
-            cells += [
-                str(target) if ratio else _amount(target, figures.unit),
-                "met" if self.met else "missed",
-            ]
-        return cells
+        return [self.row.name, _amount(figures.ours, figures.unit), others, ratio]
 
 
 def _amount(value: float, unit: str) -> str:
@@ -52,8 +39,11 @@ def _amount(value: float, unit: str) -> str:
 
 def line(result: Result) -> str:
     """Return a result as a line for the terminal."""
-    name, ours, others, ratio, *verdict = (cell.replace("`", "") for cell in result.cells())
-    target, outcome = verdict or ("", "")
+    name, ours, others, ratio = (cell.replace("`", "") for cell in result.cells())
+    target = outcome = ""
+    if (limit := result.row.target) is not None:
+        target = str(limit) if ratio else _amount(limit, result.figures.unit)
+        outcome = "met" if (result.figures.ratio or result.figures.ours) <= limit else "missed"
     return f"{name:54} {ours:>13} {ratio:>6} {target:>13} {outcome:6}  {others}".rstrip()
 
 
@@ -61,10 +51,12 @@ HEADING = f"{'case':54} {'dlpackgo':>13} {'ratio':>6} {'target':>13} {'':6}  aga
 
 
 def _table(results: Sequence[Result]) -> str:
-    rows = [result.cells() for result in results]
-    rule = ["---", "--:", "---", "--:", "--:", "---"]
-    width = len(rows[0])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [COLUMNS[:width], rule[:width], *rows])
+    rows = [
+        ["Case", "dlpackgo", "Against", "Ratio"],
+        ["---", "--:", "---", "--:"],
+        *map(Result.cells, results),
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 
 def _machine() -> str:
@@ -89,26 +81,24 @@ def _chart(results: Sequence[Result]) -> None:
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "dlpackgo", "font.size": 9}):
         figure = Figure(figsize=(8, 0.9 + 0.27 * len(bars)), layout="constrained")
         axes = figure.subplots()
-        for y, (result, ratio) in enumerate(bars):
-            target = result.row.target or 0
-            axes.barh(y, ratio, height=0.6, color="#00879e" if result.met else "#d9730d")
-            axes.plot([target, target], [y - 0.42, y + 0.42], color="black", linewidth=1.2)
-            label = f"{ratio:.2f}" if result.met else f"{ratio:.2f}, missed"
-            axes.text(1.01, y, label, transform=axes.get_yaxis_transform(), va="center")
+        for y, (_, ratio) in enumerate(bars):
+            axes.barh(y, ratio, height=0.6, color="#00879e")
+            axes.text(1.01, y, f"{ratio:.2f}", transform=axes.get_yaxis_transform(), va="center")
+        axes.axvline(1, color="black", linewidth=1.2)
         axes.set_yticks(range(len(bars)), [result.row.name.replace("`", "") for result, _ in bars])
         axes.set_ylim(len(bars) - 0.4, -0.6)
-        axes.set_xlabel("Our time over the other's. Shorter is better; the tick is the target.")
+        axes.set_xlabel("Our time over the other's. Shorter is better.")
         axes.spines[["top", "right"]].set_visible(False)
         figure.savefig(CHART, metadata={"Date": None, "Creator": None})
 
 
 def write(results: Sequence[Result]) -> None:
     """Replace what lies between the page's marker comments, and draw its chart."""
-    targets = [result for result in results if result.row.target is not None]
+    main = [result for result in results if result.row.target is not None]
     context = [result for result in results if result.row.target is None]
     text = PAGE.read_text(encoding="utf-8")
-    for name, body in {"targets": _table(targets), "context": _table(context), "machine": _machine()}.items():
+    for name, body in {"main": _table(main), "context": _table(context), "machine": _machine()}.items():
         begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
         text = f"{text[: text.index(begin)]}{begin}\n{body}\n{text[text.index(end) :]}"
     PAGE.write_text(text, encoding="utf-8")
-    _chart(targets)
+    _chart(main)

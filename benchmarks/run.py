@@ -5,6 +5,7 @@ import argparse
 import call_rows
 import contenders
 import go_rows
+import guard_rows
 import report
 import tensor_rows
 
@@ -14,6 +15,7 @@ ROWS = [
     *go_rows.TARGETS,
     *call_rows.CONTEXT,
     *go_rows.CONTEXT,
+    *guard_rows.CONTEXT,
     *call_rows.GOPY,
 ]
 

@@ -49,3 +49,15 @@ func AddNewViews(a, b dlpack.View[float32]) (dlpack.MutView[float32], error) {
 	out := dlpack.Make[float32](a.Size())
 	return out, AddViews(a, b, out)
 }
+
+// Echo returns its argument.
+func Echo(arrays map[string][]float64) map[string][]float64 { return arrays }
+
+// Apply returns f(n).
+func Apply(f func(int) int, n int) int { return f(n) }
+
+// A Tally has no lock of its own.
+type Tally struct{ Total int }
+
+// Add adds to the total.
+func (t *Tally) Add(n int) { t.Total += n }
