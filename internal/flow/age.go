@@ -32,9 +32,22 @@ func (f *frame) usedAfterNext(creator ssa.Instruction, made value) bool {
 }
 
 func (f *frame) leadingTo(objects value) valueSet {
+	leads := func(r ref) bool { return objects.has(ref{obj: r.obj}) }
+	for known := 0; known < len(objects); {
+		known = len(objects)
+		f.spend(len(f.objects))
+		var holders value
+		for id, o := range f.objects {
+			if slices.ContainsFunc(o.contents, leads) {
+				holders = append(holders, ref{obj: objID(id)})
+			}
+		}
+		objects = objects.union(holders)
+	}
+	f.spend(len(f.values))
 	leading := valueSet{}
 	for v, refs := range f.values {
-		if slices.ContainsFunc(f.reach(refs), objects.has) {
+		if slices.ContainsFunc(refs, leads) {
 			leading[v] = true
 		}
 	}

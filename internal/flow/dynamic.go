@@ -16,6 +16,7 @@ import (
 type dynamicIndex struct {
 	scanned      map[*packages.Package]*declarations
 	implementers map[implementersKey][]*ssa.Function
+	byMethod     map[string][]*packages.Package
 	funcs        map[int][]funcValue // by typeID of the signature
 	callables    []*types.Signature
 }
@@ -63,7 +64,7 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 	}
 	result := f.unknownResults(c.sig)
 	callAll := func(iface types.Type, method *types.Func) {
-		for _, pkg := range f.packages {
+		for _, pkg := range f.declaring(method.Name()) {
 			if !matters(pkg) || documented != nil && f.standard(pkg.Types) {
 				continue
 			}
@@ -77,7 +78,7 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 	inStandard := func(pkg *packages.Package) bool {
 		return f.standard(pkg.Types) && len(f.implementers(pkg, c.iface, c.method)) > 0
 	}
-	if documented != nil && (inert || slices.ContainsFunc(f.packages, inStandard)) {
+	if documented != nil && (inert || slices.ContainsFunc(f.declaring(c.method.Name()), inStandard)) {
 		result = result.union(f.honour(c, documented, nil, args))
 		for _, name := range relays[c.method.Name()] {
 			if stream := f.lookupType("io", name); stream != nil {
@@ -92,6 +93,23 @@ func (f *frame) callAnyMethod(c *call, recv value) value {
 func (f *frame) passOver(c *call) {
 	f.sharedNumbers = anyNumber
 	f.mayWrite(f.reach(c.args...), "passed to a func or an interface that may change it", c.site)
+}
+
+// declaring returns the packages in which some type has a method of that name.
+func (p *Program) declaring(method string) []*packages.Package {
+	if p.dynamic.byMethod == nil {
+		p.dynamic.byMethod = map[string][]*packages.Package{}
+		for _, pkg := range p.packages {
+			for _, t := range p.declarationsOf(pkg).types {
+				for sel := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+					if known := p.dynamic.byMethod[sel.Obj().Name()]; len(known) == 0 || known[len(known)-1] != pkg {
+						p.dynamic.byMethod[sel.Obj().Name()] = append(known, pkg)
+					}
+				}
+			}
+		}
+	}
+	return p.dynamic.byMethod[method]
 }
 
 // implementers returns the given method of each type in pkg that implements iface.

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -29,11 +31,16 @@ func (f *frame) publish(addr, v value, site ssa.Instruction) {
 
 func (f *frame) markLateWrites() {
 	for _, p := range f.publications {
-		for _, r := range f.reach(p.stored).localPart() {
-			if o := &f.objects[r.obj]; o.written != nil && f.writtenAfter(lentPiece{piece{obj: r.obj}, p.site, p.unordered}) {
-				if o.late = true; p.shared {
-					f.edits = f.edits.with(anyEdit)
-				}
+		found := f.reach(p.stored).localPart()
+		f.spend(len(found))
+		for _, r := range found {
+			o := &f.objects[r.obj]
+			isKnown := o.late && (!p.shared || slices.Contains(f.edits, anyEdit))
+			if isKnown || o.written == nil || !f.writtenAfter(lentPiece{piece{obj: r.obj}, p.site, p.unordered}) {
+				continue
+			}
+			if o.late = true; p.shared {
+				f.edits = f.edits.with(anyEdit)
 			}
 		}
 	}

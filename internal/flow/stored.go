@@ -20,7 +20,7 @@ func (p *Program) storedReuse(t types.Type) (r Reuse) {
 	r.Buffers = r.Buffers || err != nil
 	mayPoint := func(t types.Type) bool {
 		_, isPointer := t.Underlying().(*types.Pointer)
-		return isPointer && p.convertedClass(t) == goValue || types.IsInterface(t) && !isError(t) && !isNamed(t, "context", "Context")
+		return isPointer && isStruct(elemOf(t)) && p.convertedClass(t) == goValue || types.IsInterface(t) && !isError(t) && !isNamed(t, "context", "Context")
 	}
 	for v := range sig.Params().Variables() {
 		if p.convertedClass(v.Type()).isTensor() || !mayPoint(v.Type()) && !leadsTo(v.Type(), mayPoint) {
@@ -37,6 +37,7 @@ func (p *Program) storedReuse(t types.Type) (r Reuse) {
 // storedCalls returns what the package's functions refill after giving it to a stored func, by the typeID of its signature.
 func (a *analysis) storedCalls() map[int]Reuse {
 	found := map[int]Reuse{}
+	a.allowance = leastBudget // there are many, and most call no stored func
 	examine := func(sig *types.Signature, callee func() call) {
 		_ = a.attempt(func() { // a function that fails adds no pointers
 			c := callee()
