@@ -76,6 +76,7 @@ func runBuild(args []string, stdout, stderr io.Writer) (err error) {
 	flags.StringVar(&options.Name, "name", "", "")
 	flags.StringVar(&options.TargetPython, "python", "", "")
 	flags.StringVar(&options.APIModule, "api-module", "", "")
+	flags.StringVar(&options.Explain, "explain", "", "")
 	if options.Package, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (a *analyser) function(obj *types.Func) (*Function, []flow.Summary, error) 
 
 // describe completes a named function from its declaration and from what its instances do.
 func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summary) {
-	fn.Doc, fn.Fresh = a.comments.doc(obj), true
+	fn.Doc, fn.Fresh, fn.evidence = a.comments.doc(obj), true, newEvidence(fn, obj, summaries)
 	for _, s := range summaries {
 		fn.Fresh = fn.Fresh && s.FreshYields
 		fn.Reuse = eitherReuse(fn.Reuse, s.Yields)

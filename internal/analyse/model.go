@@ -105,7 +105,8 @@ type Function struct {
 	Variables  map[string]*Access
 	Common     uint64 // the following, as bits
 
-	common []types.Type // of what its results share with each other
+	evidence *evidence    // nil for an accessor or a constructor
+	common   []types.Type // of what its results share with each other
 }
 
 // An Instance is a function with its type arguments.

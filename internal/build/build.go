@@ -25,6 +25,7 @@ type Options struct {
 	APIModule     string        // the module of that package which holds the bindings; by default __init__
 	HostPython    string        // the interpreter that runs the generator
 	TargetPython  string        // the interpreter that the wheel is for; by default HostPython
+	Explain       string        // a function whose analysis the report is to show
 	ImportTimeout time.Duration // for the trial import; 0 leaves it out
 	Progress      func(step string)
 }
@@ -117,6 +118,7 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 		Name:      name,
 		APIModule: apiModule,
 		Python:    tools.host.Executable,
+		Explain:   o.Explain,
 		Progress:  o.Progress,
 	})
 	if err != nil {

@@ -20,6 +20,7 @@ type Request struct {
 	Name      string   // name of the Python package
 	APIModule string   // module of that package which holds the bindings, such as "__init__"
 	Python    string   // an interpreter that can import pybindgen
+	Explain   string   // a function whose facts the report is to end with, or ""
 	Progress  func(step string)
 }
 
@@ -42,6 +43,15 @@ func Run(r Request) (Result, error) {
 		return Result{}, err
 	}
 
+	report := module.Report.String()
+	if r.Explain != "" {
+		facts, err := module.Explain(r.Explain)
+		if err != nil {
+			return Result{}, err
+		}
+		report += facts
+	}
+
 	r.Progress("generating " + r.Name)
 	members, err := emit.Python(module)
 	if err != nil {
@@ -62,7 +72,7 @@ func Run(r Request) (Result, error) {
 	if files[r.APIModule+".pyi"], err = emit.Stub(module); err != nil {
 		return Result{}, err
 	}
-	return Result{files, module.Report.String()}, replaceDir(filepath.Join(r.Dir, "ext"), generated.Main)
+	return Result{files, report}, replaceDir(filepath.Join(r.Dir, "ext"), generated.Main)
 }
 
 func replaceDir(dir string, files map[string][]byte) error {
