@@ -1,13 +1,12 @@
-"""The guards still hold in a torch whose fields cannot be located."""
+"""The guards still hold in a torch whose fields cannot be located, or may not be read."""
 
 import pytest
 
 from support import run_python
 
 SCRIPT = """
-    import sys, torch
-    if {fallback}:
-        del torch._C._dispatch_keys
+    import os, sys, torch
+    {cause}
     import dlpackgo, tables
 
     def outcome(take, x):
@@ -39,14 +38,16 @@ SCRIPT = """
 """
 
 
-@pytest.mark.parametrize("fallback", [False, True])
-def test_python_is_asked_only_then_and_gives_the_same_answers(tables, fallback):
-    assert run_python(SCRIPT.format(fallback=fallback)).stdout.splitlines() == [
+@pytest.mark.parametrize(
+    "cause", ["", "del torch._C._dispatch_keys", "os.environ['DLPACKGO_TORCH_LAYOUT'] = '0'"]
+)
+def test_python_is_asked_only_then_and_gives_the_same_answers(tables, cause):
+    assert run_python(SCRIPT.format(cause=cause)).stdout.splitlines() == [
         "taken taken",
         "detach() detach()",
         "resolve_conj() resolve_conj()",
         *["resolve_neg() resolve_neg()"] * 3,
         "True 3.0",
         "torch has moved this Tensor's memory",
-        str(fallback),
+        str(bool(cause)),
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 
@@ -40,6 +41,8 @@ def _find_torch_fields(torch: Any) -> tuple[int, ...]:
         return index
 
     unknown = (0,) * 10
+    if os.environ.get("DLPACKGO_TORCH_LAYOUT") == "0":
+        return unknown
     try:
         import ctypes
 
