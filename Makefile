@@ -16,12 +16,22 @@ WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)'" CGO_LDFLAGS="-Wl,--unre
 # PyPI's torch brings NVIDIA's cuda.h, against which one test checks our driver calls.
 CUDA_HEADER = $(firstword $(wildcard $(VENV)/lib/*/site-packages/nvidia/*/include/cuda.h))
 GO_TEST = $(WITH_CGO) DLPACKGO_TEST_CUDA_INCLUDE="$(dir $(CUDA_HEADER))"
+WITH_FREE_THREADED = free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \
+	DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV)
 
 .NOTPARALLEL:
-.PHONY: test venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
+.PHONY: test quick venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
 	test-python oracle bench soak gpu-wheels test-gpu clean
 
 test: lint test-go test-python
+
+QUICK_TESTS := tests/binding/test_binding_slices.py tests/binding/test_binding_values.py \
+	tests/binding/test_binding_errors.py tests/exchange/test_round_trips.py tests/exchange/test_python_api.py
+
+quick:
+	$(PY) tests/freshness.py || $(MAKE) --assume-old=venv install
+	$(WITH_CGO) go test ./pkg/... ./internal/analyse ./internal/emit
+	$(WITH_FREE_THREADED) $(PY) -m pytest --quiet $(or $(PYTEST_ARGS),$(QUICK_TESTS))
 
 venv:
 	test -x $(PY) || $(PYTHON) -m venv "$(VENV)"
@@ -67,8 +77,7 @@ test-cgocheck: venv
 	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test ./...
 
 test-python: install
-	free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \
-		DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV) $(PY) -m pytest $(PYTEST_ARGS)
+	$(WITH_FREE_THREADED) $(PY) -m pytest $(PYTEST_ARGS)
 
 # `make test` runs the same test on fewer functions.
 oracle:

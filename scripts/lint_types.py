@@ -13,7 +13,17 @@ def main() -> int:
     for path in files("cmd/*.py", "internal/*.py", "internal/*.pyi", "pkg/*.py", "pkg/*.pyi"):
         if "testdata" not in path.parts and not (path.suffix == ".py" and path.with_suffix(".pyi").exists()):
             embedded.setdefault(path.parent, []).append(path)
-    ours = [Path(name) for name in ("python", "scripts", "setup.py", "tests/conftest.py", "tests/support.py")]
+    ours = [
+        Path(name)
+        for name in (
+            "python",
+            "scripts",
+            "setup.py",
+            "tests/conftest.py",
+            "tests/freshness.py",
+            "tests/support.py",
+        )
+    ]
     statuses = [
         subprocess.call([sys.executable, "-m", "mypy", *group]) for group in [ours, *embedded.values()]
     ]

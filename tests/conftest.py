@@ -7,7 +7,14 @@ from types import ModuleType
 
 import pytest
 
+from freshness import changed_files
 from support import Site
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    if changed := changed_files():
+        stale = f"The installed wheel is out of date, in {', '.join(changed[:3])}: run `make quick`."
+        terminalreporter.write_line(stale, red=True, bold=True)
 
 
 @pytest.fixture(scope="session")
