@@ -10,7 +10,11 @@ from support import ROOT, build_wheel, install_wheel, run_python
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 GO_MOD = "module example.com/page\n\ngo 1.26.0\n\nrequire github.com/dlpackgo/dlpackgo v0.0.0\n"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/README.md"))]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("examples/**/README.md")),
+]
 
 
 def name(page):
