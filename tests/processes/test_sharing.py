@@ -160,6 +160,7 @@ def test_ctrl_c_ends_the_wait_for_a_turn(script):
     done = script("""
         import pipeline as p
 
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
         tally, meeting = p.new_tally(p.new_words()), p.Meeting()
         trainer = threading.Thread(target=tally.train, args=(meeting, 2, 60_000))
         trainer.start()
