@@ -1,28 +1,3 @@
-// Package flow works out what a Go function does with the memory behind its
-// parameters: whether it keeps it, writes it or returns it. Python frees that
-// memory after the call, so every doubt is settled as "kept and written".
-//
-// It is a points-to analysis over go/ssa, started from one exported function:
-//
-//   - entry.go plays Python's part, with an abstract object from argument.go for each
-//     piece of memory that it passes.
-//   - frame.go and builtin.go evaluate a function on a heap of such objects (heap.go,
-//     value.go) until nothing more is learnt. Fields are told apart; statement order is not.
-//   - call.go follows calls. summary.go analyses a callee once for each shape of the heap
-//     that it can reach (input.go), and replays the result wherever that shape recurs.
-//     budget.go bounds the work.
-//   - dynamic.go finds the callees of interface and func values that come from elsewhere.
-//   - contract.go stands in for the code that contract_table.go lists, and hook.go calls back for it.
-//     pure.go finds what assembly does from the Go that can take its place.
-//   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for;
-//     identity.go whether it is the right WaitGroup or channel, and unwind.go whether a panic can skip it.
-//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
-//     and reuse.go whether Go refills the structs among that. stored.go does that for kept
-//     callables, publish.go tells filling from refilling, and age.go the turns of a loop apart.
-//   - sharing.go finds what a call does to the objects and variables that threads share. note.go and
-//     note_contract.go gather the facts, and root.go weighs them.
-//
-// docs/analysis.md says what it cannot see.
 package flow
 
 import (

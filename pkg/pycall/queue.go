@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// Calls that would race (sharing.go) take turns. A call waits for all of its objects
-// at once, and never again, so only a callback can make two of them wait for each other. For that reason a call
-// that is in a callback lets in any call made from a callback. It also lets in other threads once that callback
-// seems to be waiting for one, unless its own goroutines may still be at work.
+// Calls that would race (sharing.go) take turns. A call waits for all of its objects at once, and never again,
+// so only a callback can make two of them wait for each other. For that reason a call that is in a callback lets
+// in any call made from a callback. It also lets in other threads once that callback seems to be waiting for one,
+// unless its own goroutines may still be at work.
 
 // fairAfter is how long a waiting call lets later ones go first. Strict order would have every turn wait for a
 // thread to wake, which makes short calls tens of times slower.
