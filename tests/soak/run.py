@@ -51,7 +51,7 @@ def plain(directory: Path, seconds: float) -> None:
 
 def sanitized(directory: Path, seconds: float) -> None:
     flags = {"CGO_CFLAGS": f"-O1 -g -fno-omit-frame-pointer {SANITIZE}", "CGO_LDFLAGS": SANITIZE}
-    site = build(directory, flags)
+    site = build(directory, {**flags, "DLPACKGO_IMPORT_TIMEOUT": "0"})  # it imports only with the preload
     (extension,) = site.glob("pipeline/*.so")
     assert b"__asan_report_load8" in extension.read_bytes(), "asan: the flags did not reach the compiler"
     compiler = os.environ.get("CC", "gcc").split()
