@@ -41,7 +41,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 	fn.Doc, fn.Fresh, fn.evidence = a.comments.doc(obj), true, newEvidence(fn, obj, summaries)
 	for _, s := range summaries {
 		fn.Fresh = fn.Fresh && s.FreshYields
-		fn.Reuse = eitherReuse(fn.Reuse, s.Yields)
+		fn.Reuse = fn.Reuse.With(s.Yields)
 		fn.Writes = append(fn.Writes, s.Globals...)
 	}
 	slices.Sort(fn.Writes)
@@ -63,7 +63,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 			p.Written = p.Written || s.Params[i].Written != ""
 			fn.Concurrent = fn.Concurrent || s.Params[i].Concurrent
 			p.Fresh = p.Fresh && s.Params[i].FreshArgs
-			p.Reuse = eitherReuse(p.Reuse, s.Params[i].Args)
+			p.Reuse = p.Reuse.With(s.Params[i].Args)
 		}
 		p.Kept = why[p] != ""
 		fn.Params = append(fn.Params, p)
@@ -87,12 +87,6 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 	for _, p := range fn.Params {
 		a.reportCopy(fn, p, why[p])
 	}
-}
-
-func eitherReuse(a, b flow.Reuse) flow.Reuse {
-	pointers := slices.Concat(a.Pointers, b.Pointers)
-	slices.Sort(pointers)
-	return flow.Reuse{Buffers: a.Buffers || b.Buffers, Pointers: slices.Compact(pointers)}
 }
 
 // whyKept also counts a result that Python will hold as a Go value: only a tensor can keep an argument alive.

@@ -53,13 +53,12 @@ var tensorsInAny = [][2]string{{matPath, "Vector"}, {matPath, "Symmetric"}, {mat
 
 // offerInAny adds those of them that the program has, if the module can give an any.
 func (a *analyser) offerInAny(functions []*Function) {
-	givesAny := func(t *Type) bool {
-		return t.Contains(Any) || t.Kind == Func && slices.ContainsFunc(t.Signature.Params, func(p *Type) bool { return p.Contains(Any) })
+	hasAny := func(t *Type) bool { return t.Contains(Any) }
+	getsAny := func(t *Type) bool { return t.Kind == Func && slices.ContainsFunc(t.Signature.Params, hasAny) }
+	givesAny := func(fn *Function) bool {
+		return slices.ContainsFunc(fn.Instances[0].Results, hasAny) || slices.ContainsFunc(fn.Instances[0].Params, getsAny)
 	}
-	if !slices.ContainsFunc(functions, func(fn *Function) bool {
-		return slices.ContainsFunc(fn.Instances[0].Results, givesAny) ||
-			slices.ContainsFunc(fn.Instances[0].Params, func(t *Type) bool { return t.Kind == Func && givesAny(t) })
-	}) {
+	if !slices.ContainsFunc(functions, givesAny) {
 		return
 	}
 	for _, name := range tensorsInAny {

@@ -82,7 +82,7 @@ func CopySources(o Options, root string) error {
 	if err != nil {
 		return err
 	}
-	return writeFiles(o.OutDir, files)
+	return generate.WriteFiles(o.OutDir, files)
 }
 
 func open(o Options, tools tools) (*workspace.Workspace, error) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dlpackgo/dlpackgo/internal/generate"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
@@ -45,7 +46,7 @@ var causes = []struct {
 // its libraries are looked for, only then.
 func tryImport(python toolchain.Python, module string, files map[string][]byte, dir string, limit time.Duration) error {
 	defer os.RemoveAll(dir)
-	if err := errors.Join(os.RemoveAll(dir), writeFiles(dir, files)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), generate.WriteFiles(dir, files)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
@@ -86,17 +87,4 @@ func causeOf(output string, state *os.ProcessState) string {
 		return fmt.Sprintf("it ended the process (%v), as os.Exit or log.Fatal in a package's initialiser does", state)
 	}
 	return fmt.Sprintf("it crashed (%v)", state)
-}
-
-func writeFiles(dir string, files map[string][]byte) error {
-	for name, data := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, data, 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -42,7 +42,7 @@ func (e *entry) addFreshness(s *Summary) {
 	s.FreshYields = len(e.yields) > 0
 	for i, yield := range e.yields {
 		fresh, reuse := e.handedTo(yield.value[0], yieldOf(e.sig.Results().At(i).Type()), len(e.resultAt(i).sharedPart()) > 0)
-		s.FreshYields, s.Yields = s.FreshYields && fresh, s.Yields.with(reuse)
+		s.FreshYields, s.Yields = s.FreshYields && fresh, s.Yields.With(reuse)
 	}
 }
 
@@ -56,7 +56,7 @@ func (p *Program) doubtFreshness(sig *types.Signature, s *Summary) {
 	s.FreshYields = false
 	for result := range sig.Results().Variables() {
 		if isIterator(result.Type()) {
-			s.Yields = s.Yields.with(p.storedReuse(yieldOf(result.Type())))
+			s.Yields = s.Yields.With(p.storedReuse(yieldOf(result.Type())))
 		}
 	}
 }
@@ -73,12 +73,12 @@ func (e *entry) handedTo(callee ref, t types.Type, unseen bool) (fresh bool, reu
 	}
 	for _, l := range e.lent {
 		if l.callee == callee.obj {
-			reuse = reuse.with(e.reuseOf(l.piece))
+			reuse = reuse.With(e.reuseOf(l.piece))
 		}
 	}
 	if unseen {
 		sig := t.Underlying().(*types.Signature)
-		return len(e.cutUp(sig, e.unknownArgs(sig)).bare) == 0, reuse.with(e.storedReuse(t))
+		return len(e.cutUp(sig, e.unknownArgs(sig)).bare) == 0, reuse.With(e.storedReuse(t))
 	}
 	return !e.objects[callee.obj].stale, reuse
 }

@@ -40,7 +40,7 @@ func (f *frame) note(verb path, v value) {
 	for _, r := range v {
 		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns
 		switch {
-		case r.obj < outside || f.is(r, lasting):
+		case f.isRoot(r):
 			f.notes = f.notes.union(value{{verb, r.obj, r.off & stepMask}})
 		case blocks && (r.obj == outside || verb == waits && f.objects[r.obj].kept != nil):
 			f.notes = f.notes.union(value{{at: verb, obj: outside}})
@@ -48,12 +48,14 @@ func (f *frame) note(verb path, v value) {
 	}
 }
 
+func (h *heap) isRoot(r ref) bool { return r.obj < outside || h.is(r, lasting) }
+
 // rootsOf returns the roots that v leads to, without looking inside them.
 func (h *heap) rootsOf(v value) (found value) {
 	seen := map[objID]bool{}
 	for queue := slices.Clone(v); len(queue) > 0; queue = queue[1:] {
 		switch r := queue[0]; {
-		case r.obj < outside || h.is(r, lasting):
+		case h.isRoot(r):
 			found = append(found, ref{obj: r.obj, off: r.off & stepMask})
 		case r.obj != outside && !seen[r.obj]:
 			seen[r.obj], queue = true, append(queue, h.objects[r.obj].contents...)
@@ -68,7 +70,7 @@ func (f *frame) shares(values ...value) bool {
 }
 
 func (f *frame) noteHeld(addr, v value) {
-	if f.mode != sharing || !slices.ContainsFunc(addr, func(r ref) bool { return r.obj < outside || f.is(r, lasting) }) {
+	if f.mode != sharing || !slices.ContainsFunc(addr, f.isRoot) {
 		return
 	}
 	if stored := f.rootsOf(v); len(stored) > 0 {

@@ -264,6 +264,7 @@ func (e *entry) reuseOf(p piece) Reuse {
 	return Reuse{Buffers: p.buffer && p.obj.shared() && e.sharedNumbers == anyNumber}
 }
 
-func (r Reuse) with(other Reuse) Reuse {
+// With returns what is refilled in either.
+func (r Reuse) With(other Reuse) Reuse {
 	return Reuse{r.Buffers || other.Buffers, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Pointers, other.Pointers))))}
 }

@@ -29,7 +29,7 @@ func (p *Program) storedReuse(t types.Type) (r Reuse) {
 		if p.stored == nil {
 			p.stored = a.storedCalls()
 		}
-		return r.with(p.stored[p.typeID(sig)])
+		return r.With(p.stored[p.typeID(sig)])
 	}
 	return r
 }
@@ -45,7 +45,7 @@ func (a *analysis) storedCalls() map[int]Reuse {
 			e := a.enter(c)
 			for _, l := range e.lent {
 				if l.callee == outside {
-					found[l.signature] = found[l.signature].with(e.reuseOf(l.piece))
+					found[l.signature] = found[l.signature].With(e.reuseOf(l.piece))
 				}
 			}
 		})

@@ -130,8 +130,7 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 	if class, ok := classOf[t]; ok {
 		c.givePointer(x, class.number, out)
 	} else if class, ok := classOf[reflect.PointerTo(t)]; ok {
-		p := reflect.New(t)
-		p.Elem().Set(reflect.ValueOf(x))
+		p := variableOf(reflect.ValueOf(x)).Addr()
 		c.giveCopy(&object{value: p.Interface(), byValue: true}, class.number, out)
 	} else {
 		c.giveHandle(&object{value: x}, fallback, out)

@@ -26,8 +26,7 @@ func (c *Call) detachInside(x any) any {
 	if !c.reuses() {
 		return x
 	}
-	v := reflect.New(reflect.TypeOf(x)).Elem()
-	v.Set(reflect.ValueOf(x))
+	v := variableOf(reflect.ValueOf(x))
 	c.detachAt(v)
 	return v.Interface()
 }

@@ -164,9 +164,13 @@ def test_a_sub_image_is_a_part_of_its_argument(kinds):
     ],
 )
 def test_writing_a_pixel_changes_no_other(kinds, cut, name, channels, given, stored):
-    base, want = picture(*channels), picture(*channels)
+    assert_writes_one_pixel(getattr(kinds, name), picture(*channels), cut, given, stored)
+
+
+def assert_writes_one_pixel(set_pixel, base, cut, given, stored):
+    want = base.copy()
     np.asarray(cut(want))[2, 1] = stored
-    getattr(kinds, name)(cut(base), 1, 2, *given)
+    set_pixel(cut(base), 1, 2, *given)
     assert_array_equal(base, want)
 
 
@@ -254,10 +258,7 @@ def test_results_of_16_bit_models(kinds, model, pixels):
     ],
 )
 def test_writing_a_16_bit_pixel_changes_no_other(kinds, cut, name, channels, given, stored):
-    base, want = deep_picture(*channels), deep_picture(*channels)
-    np.asarray(cut(want))[2, 1] = stored
-    getattr(kinds, name)(cut(base), 1, 2, *given)
-    assert_array_equal(base, want)
+    assert_writes_one_pixel(getattr(kinds, name), deep_picture(*channels), cut, given, stored)
 
 
 def test_16_bit_writes_that_cannot_go_back(kinds):

@@ -8,7 +8,7 @@ from binascii import crc32
 from collections.abc import Callable
 
 from .. import _ext
-from ._bind import function
+from ._pickle import _to_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,16 +35,13 @@ def warn_if_unnamed(field: str, copy: object, stacklevel: int = 2) -> bool:
     return True
 
 
-_bytes_of = function(":bytes")
-
-
 class CopyWatcher:
     """Warns, when a copied tensor's memory goes, if that was changed and cannot have been assigned back."""
 
     __slots__ = ("checksum", "copies", "field", "tensor")
 
     def __init__(self, field: str, tensor: _ext.Tensor) -> None:
-        self.field, self.tensor = field, _bytes_of(tensor)
+        self.field, self.tensor = field, _to_bytes(tensor)
         self.checksum, self.copies = crc32(self.tensor), _ext.counts()[2]
 
     def __del__(self) -> None:
