@@ -6,12 +6,16 @@ VENV ?= $(DEV)/venv
 PYTEST_ARGS ?=
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 PY := "$(VENV)/bin/python"
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
 
-# For go commands on the packages that include Python.h. In a test binary, nothing defines Python's symbols.
+# For go commands on the packages that include Python.h, which leave Python's symbols undefined.
 INCLUDE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)'" CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
+
+# Tests that embed an interpreter link it. In CGO_LDFLAGS, these would also reach the extensions that tests build.
+LIBPYTHON = -ldflags="-extldflags '$$($(PY) scripts/libpython.py)'"
 
 # PyPI's torch brings NVIDIA's cuda.h, against which one test checks our driver calls.
 CUDA_HEADER = $(firstword $(wildcard $(VENV)/lib/*/site-packages/nvidia/*/include/cuda.h))
@@ -20,8 +24,8 @@ WITH_FREE_THREADED = free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") 
 	DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV)
 
 .NOTPARALLEL:
-.PHONY: test quick venv wheel install lint lint-go lint-c lint-python format test-go test-race test-cgocheck \
-	test-python oracle bench soak gpu-wheels test-gpu clean
+.PHONY: test quick venv wheel install lint lint-go lint-api lint-c lint-python format test-go test-race \
+	test-cgocheck test-python test-platforms oracle bench soak gpu-wheels test-gpu clean
 
 test: lint test-go test-python
 
@@ -30,7 +34,7 @@ QUICK_TESTS := tests/binding/test_binding_slices.py tests/binding/test_binding_v
 
 quick:
 	$(PY) tests/freshness.py || $(MAKE) --assume-old=venv install
-	$(WITH_CGO) go test ./pkg/... ./internal/analyse ./internal/emit
+	$(WITH_CGO) go test $(LIBPYTHON) ./pkg/... ./internal/mapping ./internal/analyse ./internal/emit
 	$(WITH_FREE_THREADED) $(PY) -m pytest --quiet $(or $(PYTEST_ARGS),$(QUICK_TESTS))
 
 venv:
@@ -45,14 +49,19 @@ wheel: venv
 install: wheel
 	$(PY) -m pip install --quiet --no-deps --force-reinstall dist/dlpackgo-*.whl
 
-lint: lint-go lint-c lint-python
+lint: lint-go lint-api lint-c lint-python
 
 lint-go: venv
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	$(WITH_CGO) go vet ./...
+	for system in darwin windows; do GOOS=$$system go vet ./pkg/internal/memory || exit 1; done
 	test -x "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" || \
 		GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install $(STATICCHECK)
 	$(WITH_CGO) "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" ./...
+
+lint-api: venv
+	test -x "$(DEV)/$(notdir $(APIDIFF))/apidiff" || GOBIN="$(DEV)/$(notdir $(APIDIFF))" go install $(APIDIFF)
+	$(WITH_CGO) $(PY) scripts/lint_api.py "$(DEV)/$(notdir $(APIDIFF))/apidiff" $(API_ARGS)
 
 lint-c: venv
 	$(WITH_CGO) $(PY) scripts/lint_c.py
@@ -61,6 +70,7 @@ lint-python: venv
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) scripts/lint_types.py
+	$(PY) scripts/rings.py
 
 format: venv
 	gofmt -w .
@@ -71,13 +81,18 @@ format: venv
 test-go: test-race test-cgocheck
 
 test-race: venv
-	$(GO_TEST) go test -race ./...
+	$(GO_TEST) go test $(LIBPYTHON) -race ./...
 
 test-cgocheck: venv
-	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test ./...
+	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test $(LIBPYTHON) ./...
 
 test-python: install
 	$(WITH_FREE_THREADED) $(PY) -m pytest $(PYTEST_ARGS)
+
+# Apart from `make test`, because the emulators need root to install.
+test-platforms: install
+	scripts/emulators.sh "$(DEV)/platforms" $(PY)
+	DLPACKGO_TEST_EMULATORS="$(DEV)/platforms" $(IN_VENV) $(PY) -m pytest tests/platforms $(PYTEST_ARGS)
 
 # `make test` runs the same test on fewer functions.
 oracle:

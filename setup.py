@@ -19,23 +19,26 @@ class BuildGo(build_ext):
     """Adds the generated package, and the Go sources that the command needs once it is installed."""
 
     tag = ""
+    licences: dict[str, bytes] = {}
 
     def run(self) -> None:
         if self.inplace or self.editable_mode:
             sys.exit("dlpackgo: it cannot be installed as editable itself: run `pip install .`")
         try:
-            package = command.build_package(
-                "./internal/builtin", "dlpackgo", "--api-module", "_builtin", cwd=ROOT
-            )
+            package = command.build_package(["./internal/builtin"], "dlpackgo", "_builtin", cwd=ROOT)
         except BuildError as error:
             sys.exit(f"dlpackgo: {error}")
-        BuildGo.tag = package.tag
+        BuildGo.tag, BuildGo.licences = package.tag, package.licences
         package.write_to(Path(self.build_lib))
         sources.copy_to(Path(self.build_lib, "dlpackgo_build", sources.CARRIED))
 
 
 class TaggedWheel(bdist_wheel):
-    """Takes the tag that the Go command worked out from the extension."""
+    """Takes the tag and the licences that the Go command worked out from the extension."""
+
+    def write_wheelfile(self, wheelfile_base: str, generator: str = "dlpackgo") -> None:
+        super().write_wheelfile(wheelfile_base, generator)
+        command.Package("", BuildGo.licences).write_to(Path(wheelfile_base))
 
     def get_tag(self) -> tuple[str, str, str]:
         if not BuildGo.tag:
@@ -51,5 +54,6 @@ with tempfile.TemporaryDirectory() as build_base:
     setup(
         ext_modules=[Extension("dlpackgo._ext", sources=[])],
         cmdclass={"build_ext": BuildGo, "bdist_wheel": TaggedWheel},
+        setup_requires=command.requirements(),
         options={"build": {"build_base": build_base}},
     )

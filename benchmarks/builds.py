@@ -38,18 +38,19 @@ def output(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None
     return done.stdout
 
 
-def dlpackgo_build(package: str, cwd: Path = ROOT) -> Path:
+def dlpackgo_build(*arguments: str, cwd: Path = ROOT) -> Path:
     """Build a wheel with the installed dlpackgo command."""
-    report = output(sys.executable, "-m", "dlpackgo", "build", "-o", SCRATCH, package, cwd=cwd)
+    report = output(sys.executable, "-m", "dlpackgo", "build", "-o", SCRATCH, *arguments, cwd=cwd)
     return Path(report.splitlines()[-1])
 
 
 @functools.cache
-def ours() -> ModuleType:
+def ours(with_zig: bool = False) -> ModuleType:
     print("building with dlpackgo", file=sys.stderr)
-    with zipfile.ZipFile(dlpackgo_build("./benchmarks/kernels")) as wheel:
+    name, flags = ("kernels_zig", [f"--target=linux-{os.uname().machine}"]) if with_zig else ("kernels", [])
+    with zipfile.ZipFile(dlpackgo_build("--name", name, *flags, "./benchmarks/kernels")) as wheel:
         wheel.extractall(SCRATCH / "site")
-    return _import("kernels", SCRATCH / "site")
+    return _import(name, SCRATCH / "site")
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import builds
 import numpy as np
@@ -51,7 +52,19 @@ def shared_object() -> Figures:
     )
 
 
+def in_bulk(name: str, dtype: np.dtype[np.generic]) -> Figures:
+    last = getattr(builds.ours(), name)
+    million, sixteen = np.ones(1_000_000, dtype), np.ones(16, dtype)
+    assert last(million) == last(sixteen) == 1
+    trials = {OURS: statement("f(x)", f=last, x=million), "sixteen": statement("f(x)", f=last, x=sixteen)}
+    return compare(trials, rounds=301)
+
+
+POINT, READING = np.dtype(("f8", 2)), np.dtype([("sensor", "i4"), ("value", "f8")], align=True)
+
 CONTEXT = [
+    Row("A million points, as an (n, 2) array", None, partial(in_bulk, "last_point", POINT)),
+    Row("A million structs, as a structured array", None, partial(in_bulk, "last_reading", READING)),
     Row("Growth of a result that aliases 100,000 arguments", None, aliases),
     Row("Growth of an exception through 400 nested callbacks", None, nested_exception),
     Row("40,000 writing calls on one object, from four threads", None, shared_object),

@@ -4,16 +4,22 @@ import argparse
 
 import call_rows
 import contenders
+import framework_rows
 import go_rows
 import guard_rows
 import report
 import tensor_rows
+import zig_rows
 
 ROWS = [
     *call_rows.TARGETS,
     *tensor_rows.TARGETS,
+    *framework_rows.TARGETS,
+    *zig_rows.TARGETS,
     *go_rows.TARGETS,
     *call_rows.CONTEXT,
+    *tensor_rows.CONTEXT,
+    *framework_rows.CONTEXT,
     *go_rows.CONTEXT,
     *guard_rows.CONTEXT,
     *call_rows.GOPY,

@@ -39,6 +39,13 @@ def round_trip() -> Figures:
     return compare({OURS: trip(x=large), "16 elements": trip(x=small)}, rounds=301)
 
 
+def element() -> Figures:
+    array = np.arange(16, dtype=np.float32)
+    tensor = dlpackgo.from_dlpack(array)
+    assert tensor[3] == array[3]
+    return compare({OURS: statement("x[3]", x=tensor), "NumPy": statement("x[3]", x=array)}, rounds=301)
+
+
 def copy(transposed: bool) -> Figures:
     array = np.random.default_rng(0).random((4096, 4096), dtype=np.float32)
     if transposed:
@@ -71,3 +78,5 @@ TARGETS = [
     Row("`copy()` of 64 MB, contiguous", 1.2, partial(copy, transposed=False)),
     Row("`import dlpackgo`", 0.25, import_time),
 ]
+
+CONTEXT = [Row("One element of a Tensor, `x[3]`", None, element)]

@@ -1,4 +1,5 @@
-"""Check the format of all our C, and compile it with warnings as errors. --format rewrites it instead.
+"""Check the format of all our C, compile it with warnings as errors, and look for rings among the files of
+each directory. --format rewrites it instead.
 
 The warnings cannot go in CGO_CFLAGS, which would also apply them to the C that cgo generates.
 """
@@ -10,11 +11,19 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
 from pathlib import Path
 
+import rings
 from checkout import files
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+ZIG = [sys.executable, "-m", "ziglang", "cc"]
+FOREIGN = {
+    "darwin": ["aarch64-macos", "x86_64-macos"],
+    "windows": ["x86_64-windows-gnu"],
+}  # by a file's ending
+XLA_HEADERS = ["-isystem", str(resources.files("jaxlib") / "include")]  # for one test
 
 
 def cgo_flags(directory: Path, scratch: Path) -> list[str]:
@@ -35,8 +44,15 @@ def cgo_flags(directory: Path, scratch: Path) -> list[str]:
 def compiles(directory: Path, sources: list[Path]) -> bool:
     compiler = shlex.split(os.environ.get("CC", "cc"))
     with tempfile.TemporaryDirectory() as scratch:
-        command = [*compiler, *cgo_flags(directory, Path(scratch)), *WARNINGS, "-c", "-o", f"{scratch}/out.o"]
-        return all([subprocess.call([*command, source]) == 0 for source in sources])
+        native = [*compiler, *cgo_flags(directory, Path(scratch)), *XLA_HEADERS]
+        objects, statuses = {}, []
+        for source in sources:
+            out, targets = Path(scratch, f"{source.stem}.o"), FOREIGN.get(source.stem.rpartition("_")[2], [])
+            for command in [[*ZIG, "-target", target] for target in targets] or [native]:
+                statuses.append(subprocess.call([*command, *WARNINGS, "-c", "-o", out, source]))
+            if not targets:
+                objects[source] = out
+        return not any(statuses) and rings.has_none(rings.of_objects(objects))
 
 
 def main() -> int:

@@ -62,7 +62,7 @@ def run(
             problem = f"still ran after {timeout:g} s"
         finally:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         out.seek(0)
         err.seek(0)
@@ -115,7 +115,7 @@ class Built:
 
 
 def build_wheel(
-    package: StrPath,
+    package: StrPath | Sequence[str],
     out: Path,
     *,
     name: str | None = None,
@@ -123,15 +123,19 @@ def build_wheel(
     cwd: StrPath = ROOT,
     env: Env | None = None,
 ) -> Built:
-    """Build a Go package into out, for this interpreter or for python."""
+    """Build a Go package, or a list of them and of flags, into out, for this interpreter or for python."""
     __tracebackhide__ = True
     flags: list[StrPath] = ["-o", out]
     if name is not None:
         flags += ["--name", name]
     if python is not None:
         flags += ["--python", python]
-    *report, wheel = dlpackgo("build", *flags, package, cwd=cwd, env=env).stdout.splitlines()
+    *report, wheel = dlpackgo("build", *flags, *_words(package), cwd=cwd, env=env).stdout.splitlines()
     return Built(name or _package_in(Path(wheel)), Path(wheel), "\n".join(report))
+
+
+def _words(package: StrPath | Sequence[str]) -> tuple[str, ...]:
+    return (os.fspath(package),) if isinstance(package, str | os.PathLike) else tuple(package)
 
 
 def _package_in(wheel: Path) -> str:
@@ -153,12 +157,12 @@ class Site:
         self.path = directory / "site-packages"
         self.path.mkdir()
         self._wheels = directory / "wheels"
-        self._built: dict[tuple[str, str | None], Built | AssertionError] = {}
+        self._built: dict[tuple[tuple[str, ...], str | None], Built | AssertionError] = {}
 
-    def build(self, package: StrPath, *, name: str | None = None) -> Built:
+    def build(self, package: StrPath | Sequence[str], *, name: str | None = None) -> Built:
         """Build and install a package, given as on the command line in the checkout's root."""
         __tracebackhide__ = True
-        key = (os.fspath(package), name)
+        key = (_words(package), name)
         if key not in self._built:
             try:
                 built = build_wheel(package, self._wheels, name=name, python=self.python)
@@ -172,7 +176,7 @@ class Site:
             raise AssertionError(*outcome.args)
         return outcome
 
-    def load(self, package: StrPath, *, name: str | None = None) -> ModuleType:
+    def load(self, package: StrPath | Sequence[str], *, name: str | None = None) -> ModuleType:
         """Build a package and import it into this process."""
         __tracebackhide__ = True
         built = self.build(package, name=name)

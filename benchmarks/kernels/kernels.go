@@ -3,6 +3,7 @@ package kernels
 
 import (
 	"errors"
+	"math"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 )
@@ -61,3 +62,55 @@ type Tally struct{ Total int }
 
 // Add adds to the total.
 func (t *Tally) Add(n int) { t.Total += n }
+
+// A Reading has fields of two types.
+type Reading struct {
+	Sensor int32
+	Value  float64
+}
+
+// LastPoint returns the first coordinate of the last point.
+func LastPoint(points [][2]float64) float64 { return points[len(points)-1][0] }
+
+// LastReading returns the last value.
+func LastReading(all []Reading) float64 { return all[len(all)-1].Value }
+
+// CDF is that of the standard normal distribution.
+func CDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+
+// CDFOnAllCores is CDF.
+//
+//dlpackgo:parallel
+func CDFOnAllCores(x float64) float64 { return CDF(x) }
+
+// CDFLoop is the loop that one would write for CDF.
+//
+//dlpackgo:returns like=x
+func CDFLoop(x []float64) []float64 {
+	out := make([]float64, len(x))
+	for i, v := range x {
+		out[i] = CDF(v)
+	}
+	return out
+}
+
+// Double costs less than the loop around it.
+func Double(x float64) float64 { return 2 * x }
+
+// DoubleLoop is the loop that one would write for Double.
+//
+//dlpackgo:returns like=x
+func DoubleLoop(x []float64) []float64 {
+	out := make([]float64, len(x))
+	for i, v := range x {
+		out[i] = Double(v)
+	}
+	return out
+}
+
+// Sum is AddNew for vectors, as an operator.
+//
+//dlpackgo:arg a shape=(n,)
+//dlpackgo:arg b shape=(n,)
+//dlpackgo:returns shape=(n,) like=a
+func Sum(a, b []float32) ([]float32, error) { return AddNew(a, b) }

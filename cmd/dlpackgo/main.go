@@ -13,12 +13,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/internal/build"
 	"github.com/dlpackgo/dlpackgo/internal/scaffold"
 	"github.com/dlpackgo/dlpackgo/internal/sources"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
 //go:embed usage.txt
@@ -26,6 +26,8 @@ var usage string
 
 // A usageError is a fault in the command line.
 type usageError struct{ error }
+
+var errReported = errors.New("another process has failed, and said why")
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
@@ -54,6 +56,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case err == flag.ErrHelp:
 		fmt.Fprint(stdout, usage)
 		return 0
+	case err == errReported:
+		return 1
 	case errors.As(err, new(usageError)):
 		fmt.Fprintf(stderr, "dlpackgo: %v (see dlpackgo --help)\n", err)
 		return 2
@@ -77,24 +81,45 @@ func runBuild(args []string, stdout, stderr io.Writer) (err error) {
 	flags.StringVar(&options.TargetPython, "python", "", "")
 	flags.StringVar(&options.APIModule, "api-module", "", "")
 	flags.StringVar(&options.Explain, "explain", "", "")
-	if options.Package, err = parse(flags, args, "PKG"); err != nil {
+	flags.Var((*list)(&options.Directives), "directive", "")
+	var targets list
+	flags.Var(&targets, "target", "")
+	if options.Packages, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}
 	if options.ImportTimeout, err = importTimeout(); err != nil {
 		return err
 	}
-	result, err := build.Run(options)
+	platforms, err := toolchain.ParsePlatforms(targets)
+	if err != nil {
+		return usageError{err}
+	}
+	err = buildEach(options, platforms, stdout)
 	if newer, ok := errors.AsType[*build.NewerGoError](err); ok && os.Getenv("GOTOOLCHAIN") != newer.Toolchain {
 		options.Progress("switching to " + newer.Toolchain)
-		return relaunch(newer.Toolchain, append([]string{"build"}, args...))
+		return relaunch(newer.Toolchain, append([]string{"build"}, args...), stdout, stderr)
 	}
-	if err != nil {
-		return err
+	return err
+}
+
+// buildEach prints each wheel's path, after its report unless that is the same as the last one.
+func buildEach(options build.Options, platforms []toolchain.Platform, stdout io.Writer) error {
+	var last string
+	for i := range max(len(platforms), 1) {
+		if len(platforms) > 0 {
+			options.Target = &platforms[i]
+			options.Progress("building for " + options.Target.Name)
+		}
+		result, err := build.Run(options)
+		if err != nil {
+			return err
+		}
+		if report := strings.TrimRight(result.Report, "\n"); report != last {
+			last = report
+			fmt.Fprintln(stdout, report)
+		}
+		fmt.Fprintln(stdout, result.Wheel)
 	}
-	if report := strings.TrimRight(result.Report, "\n"); report != "" {
-		fmt.Fprintln(stdout, report)
-	}
-	fmt.Fprintln(stdout, result.Wheel)
 	return nil
 }
 
@@ -107,22 +132,19 @@ func importTimeout() (time.Duration, error) {
 	return limit, nil
 }
 
-// relaunch becomes the launcher again, which compiles this program with the toolchain that it is told to use.
-func relaunch(toolchain string, args []string) error {
+// relaunch runs the launcher again, which compiles this program with the toolchain that it is told to use.
+func relaunch(toolchain string, args []string, stdout, stderr io.Writer) error {
 	ours, err := sources.Find()
 	if err != nil {
 		return err
 	}
-	python, err := exec.LookPath(hostPython())
-	if err != nil {
-		return err
-	}
-	if err := os.Setenv("GOTOOLCHAIN", toolchain); err != nil {
-		return err
-	}
 	const launcher = "import sys; sys.path.insert(0, sys.argv.pop(1)); import dlpackgo_build.command as c; c.main()"
-	command := []string{python, "-B", "-P", "-c", launcher, filepath.Join(ours.Dir, "python")}
-	return syscall.Exec(python, append(command, args...), os.Environ())
+	cmd := exec.Command(hostPython(), append([]string{"-B", "-P", "-c", launcher, filepath.Join(ours.Dir, "python")}, args...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "GOTOOLCHAIN="+toolchain), stdout, stderr
+	if err = cmd.Run(); cmd.ProcessState != nil && err != nil {
+		return errReported
+	}
+	return err
 }
 
 // runSources serves the build backend, and is not in the usage text.
@@ -131,7 +153,7 @@ func runSources(args []string, stderr io.Writer) (err error) {
 	flags := flag.NewFlagSet("sources", flag.ContinueOnError)
 	flags.StringVar(&options.OutDir, "o", "", "")
 	root := flags.String("root", "", "")
-	if options.Package, err = parse(flags, args, "PKG"); err != nil {
+	if options.Packages, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}
 	if options.OutDir == "" || !filepath.IsAbs(*root) {
@@ -141,34 +163,50 @@ func runSources(args []string, stderr io.Writer) (err error) {
 }
 
 func runNew(args []string, stdout io.Writer) error {
-	dir, err := parse(flag.NewFlagSet("new", flag.ContinueOnError), args, "DIR")
+	dirs, err := parse(flag.NewFlagSet("new", flag.ContinueOnError), args, "DIR")
 	if err != nil {
 		return err
 	}
-	project, err := scaffold.Write(dir, hostPython())
+	if len(dirs) > 1 {
+		return usageError{fmt.Errorf("new takes one DIR, got %d", len(dirs))}
+	}
+	project, err := scaffold.Write(dirs[0], hostPython())
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "Created %s. Run `pip install .` there, then `import %s`.\n", dir, project.Name)
+	fmt.Fprintf(stdout, "Created %s. Run `pip install .` there, then `import %s`.\n", dirs[0], project.Name)
 	return nil
 }
 
-// parse reads flags on both sides of a command's one operand, and returns the operand.
-func parse(flags *flag.FlagSet, args []string, operand string) (string, error) {
+// A list is a flag that may be repeated.
+type list []string
+
+func (l *list) String() string { return fmt.Sprintf("%q", *l) }
+
+func (l *list) Set(value string) error {
+	if strings.TrimSpace(value) == "" {
+		return errors.New("it is empty")
+	}
+	*l = append(*l, value)
+	return nil
+}
+
+// parse reads flags among a command's operands, and returns the operands, of which there is at least one.
+func parse(flags *flag.FlagSet, args []string, operand string) ([]string, error) {
 	flags.SetOutput(io.Discard)
 	var operands []string
 	for len(args) > 0 {
 		if err := flags.Parse(args); err == flag.ErrHelp {
-			return "", err
+			return nil, err
 		} else if err != nil {
-			return "", usageError{err}
+			return nil, usageError{err}
 		}
 		if args = flags.Args(); len(args) > 0 {
 			operands, args = append(operands, args[0]), args[1:]
 		}
 	}
-	if len(operands) != 1 {
-		return "", usageError{fmt.Errorf("%s takes one %s, got %d", flags.Name(), operand, len(operands))}
+	if len(operands) == 0 {
+		return nil, usageError{fmt.Errorf("%s needs a %s", flags.Name(), operand)}
 	}
 	var err error
 	flags.Visit(func(f *flag.Flag) {
@@ -176,7 +214,7 @@ func parse(flags *flag.FlagSet, args []string, operand string) (string, error) {
 			err = usageError{fmt.Errorf("flag -%s is empty", f.Name)}
 		}
 	})
-	return operands[0], err
+	return operands, err
 }
 
 func hostPython() string { return cmp.Or(os.Getenv("DLPACKGO_PYTHON"), "python3") }

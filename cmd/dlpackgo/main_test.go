@@ -20,13 +20,14 @@ func TestHelp(t *testing.T) {
 
 func TestWrongCommandLines(t *testing.T) {
 	for want, args := range map[string][]string{
-		"Usage:":                     {},
-		`unknown command "bild"`:     {"bild"},
-		"build takes one PKG, got 0": {"build"},
-		"build takes one PKG, got 2": {"build", "a", "b"},
-		"new takes one DIR, got 0":   {"new"},
-		"not defined: -fast":         {"build", "--fast", "."},
-		"flag -name is empty":        {"build", "--name=", "."},
+		"Usage:":                   {},
+		`unknown command "bild"`:   {"bild"},
+		"build needs a PKG":        {"build"},
+		"new takes one DIR, got 2": {"new", "a", "b"},
+		"new needs a DIR":          {"new"},
+		"-directive: it is empty":  {"build", "--directive=", "."},
+		"not defined: -fast":       {"build", "--fast", "."},
+		"flag -name is empty":      {"build", "--name=", "."},
 	} {
 		var stdout, stderr strings.Builder
 		assert.Equal(t, 2, run(args, &stdout, &stderr))
@@ -35,10 +36,16 @@ func TestWrongCommandLines(t *testing.T) {
 	}
 }
 
-func TestFlagsOnBothSidesOfTheOperand(t *testing.T) {
+func TestFlagsAmongTheOperands(t *testing.T) {
 	flags := flag.NewFlagSet("build", flag.ContinueOnError)
 	out, name := flags.String("o", "", ""), flags.String("name", "", "")
-	operand, err := parse(flags, []string{"-o", "a b", "./pkg", "--name", "n"}, "PKG")
+	var directives list
+	flags.Var(&directives, "directive", "")
+	operands, err := parse(flags, []string{
+		"-o", "a b", "./pkg", "--directive", "F borrow x, y", "--name", "n", "./...", "--directive=* skip", "--", "-odd",
+	}, "PKG")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a b", "./pkg", "n"}, []string{*out, operand, *name})
+	assert.Equal(t, []string{"a b", "n"}, []string{*out, *name})
+	assert.Equal(t, []string{"./pkg", "./...", "-odd"}, operands)
+	assert.Equal(t, list{"F borrow x, y", "* skip"}, directives)
 }

@@ -1,40 +1,58 @@
-"""A Go function and its gradient as a differentiable PyTorch operation."""
+"""Trains one model in PyTorch and in JAX. Its last layer is Go, and makes its output non-decreasing."""
 
 from typing import Any
 
 import isotonic
+import jax
+import numpy as np
 import torch
 
+STEPS, RATE = 200, 0.5
 
-class Isotonic(torch.autograd.Function):
-    """The non-decreasing vector nearest to y, in float32 or float64."""
+# A curve that is flat wherever a sum of waves would fall. The model must find the weights of the waves.
+FEATURES = np.cos(np.linspace(0, np.pi, 64)[:, None] * np.arange(1, 6)).astype(np.float32)
+TARGET = isotonic.project(FEATURES @ np.float32([-1.0, 0.2, 0.0, 0.4, -0.3]))
+START = np.float32([-0.1, 0, 0, 0, 0])
 
-    @staticmethod
-    def forward(ctx: Any, y: torch.Tensor) -> torch.Tensor:
-        # A tensor that requires gradients is refused, since autograd cannot see what Go does with it.
-        # detach() shares its memory. The dtype picks Go's type parameter, and the results are torch's.
-        fit, ends = isotonic.fit(y.detach())
-        ctx.save_for_backward(ends)
-        return fit
 
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: torch.Tensor) -> torch.Tensor:
-        (ends,) = ctx.saved_tensors
-        return isotonic.backward(grad.detach(), ends)
+def train_in_torch() -> list[float]:
+    """Return the loss before each step."""
+    project = isotonic.runtime.torch_op(isotonic.project)
+    features, target = torch.tensor(FEATURES), torch.tensor(TARGET)
+
+    @torch.compile(fullgraph=True)
+    def loss(weights: torch.Tensor) -> Any:
+        return ((project(features @ weights) - target) ** 2).mean()
+
+    weights, losses = torch.tensor(START, requires_grad=True), []
+    optimizer = torch.optim.SGD([weights], lr=RATE)
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        value = loss(weights)
+        value.backward()
+        optimizer.step()
+        losses.append(value.item())
+    return losses
+
+
+def train_in_jax() -> list[float]:
+    """Return the same. The whole loop is one compiled program, in which no Python runs."""
+    project = isotonic.runtime.jax_op(isotonic.project)
+
+    def loss(weights: jax.Array) -> Any:
+        return ((project(FEATURES @ weights) - TARGET) ** 2).mean()
+
+    def step(weights: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
+        value, gradient = jax.value_and_grad(loss)(weights)
+        return weights - RATE * gradient, value
+
+    _, losses = jax.lax.scan(step, jax.numpy.asarray(START), length=STEPS)
+    return [float(value) for value in losses]
 
 
 def main() -> None:
-    y = torch.tensor([0.0, 4.0, 5.0, 0.0, 7.0], requires_grad=True)
-    fit = Isotonic.apply(y)
-    (3 * fit[1]).backward()
-    print("fit     ", fit.tolist())
-    print("gradient", y.grad.tolist())
-
-    # gradcheck compares Go's gradient with finite differences of Go's function.
-    torch.manual_seed(0)
-    noisy = torch.linspace(0, 3, 30, dtype=torch.float64) + torch.randn(30, dtype=torch.float64)
-    print("gradcheck", torch.autograd.gradcheck(Isotonic.apply, noisy.requires_grad_()))
+    for name, losses in [("torch", train_in_torch()), ("JAX", train_in_jax())]:
+        print(f"{name:5} loss {losses[0]:.3f} -> {losses[-1]:.3f}")
 
 
 if __name__ == "__main__":

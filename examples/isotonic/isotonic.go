@@ -12,7 +12,23 @@ import (
 // ErrBlocks means that block ends do not divide a vector into consecutive parts.
 var ErrBlocks = errors.New("the ends must increase up to the vector's length")
 
-// Fit returns the non-decreasing vector nearest to y. It consists of blocks that each hold the mean
+// Project returns the non-decreasing vector nearest to y.
+//
+//dlpackgo:arg y shape=(n)
+//dlpackgo:returns shape=(n) like=y
+//dlpackgo:backward ProjectGrad
+func Project[T float32 | float64](y []T) []T {
+	fit, _ := Fit(y)
+	return fit
+}
+
+// ProjectGrad turns a gradient with respect to the result of Project into one with respect to y.
+func ProjectGrad[T float32 | float64](y, grad []T) ([]T, error) {
+	_, ends := Fit(y)
+	return Backward(grad, ends)
+}
+
+// Fit is Project with the structure of its result: that consists of blocks which each hold the mean
 // of their part of y, and ends has the position after each block.
 //
 //dlpackgo:arg y shape=(n)
@@ -31,7 +47,7 @@ func Fit[T float32 | float64](y []T) (fit []T, ends []int) {
 	return blockMeans(y, ends), ends
 }
 
-// Backward turns a gradient with respect to the result of Fit into one with respect to y.
+// Backward is ProjectGrad for a caller who has kept the ends from Fit.
 //
 //dlpackgo:arg grad shape=(n)
 //dlpackgo:returns like=grad

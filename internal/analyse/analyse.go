@@ -3,169 +3,248 @@ package analyse
 import (
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/token"
 	"go/types"
-	"path/filepath"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
+
+// Options say what to make of the roots of a program.
+type Options struct {
+	From       string            // the import path of the code that will be generated
+	Modules    map[string]string // the Module.Name of each root, by its import path
+	Directives []string          // each 'GLOB TEXT'
+}
 
 type analyser struct {
 	program  *flow.Program
-	pkg      *packages.Package
-	exported []types.Object // by name
+	out      *Extension
 	comments *comments
 	speller  *speller
-	module   *Module
-	names    namespace
+	outside  []*outsideDirective
 	errors   []error
 
-	candidates map[*types.Named]*candidate
-	byClass    map[*Class]*candidate
-	closed     bool // no more classes may be added
-	enums      map[types.Type]*Enum
+	// A name that was released must stay with its declaration. So there are two rounds: the first binds just what the
+	// first release did, and the late one the rest.
+	late      bool
+	bound     map[declaration]bool
+	hasSetter map[*types.Var]bool
+	in        *Module // whose declarations are being bound
+	closed    bool    // no more classes may be added
+
+	modules    map[*types.Package]*Module
+	classes    typeutil.Map
+	families   map[types.Object]*Family
+	standIns   map[types.Type]types.Type // the real type behind each
+	named      []instantiation
 	converting []types.Type
-	forms      []types.Type // that the package expects in interfaces
+	forms      []types.Type // that the packages expect in interfaces
 }
 
-// Package analyses a loaded package, for code that will be generated at the import path from. A
-// declaration that cannot be bound is reported and left out; only a faulty directive is an error.
-func Package(program *flow.Program, from string) (*Module, error) {
-	pkg := program.Package()
+// A declaration is one of a package, or a member of one class.
+type declaration struct {
+	obj   types.Object
+	class *Class
+}
+
+// errLater leaves a declaration to the late round.
+var errLater = errors.New("it is bound in the late round")
+
+// Packages analyses the roots of a program. A declaration that cannot be bound is reported and left out; only a faulty
+// directive is an error.
+func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
-		program: program, pkg: pkg, comments: newComments(pkg),
-		speller:    &speller{from: from, imports: map[string]string{}, names: map[string]string{}},
-		names:      namespace{"runtime": true},
-		candidates: map[*types.Named]*candidate{}, byClass: map[*Class]*candidate{}, enums: map[types.Type]*Enum{},
-		forms: expectedForms(pkg),
+		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}},
+		speller: newSpeller(o.From, program.Packages),
+		bound:   map[declaration]bool{}, hasSetter: map[*types.Var]bool{}, modules: map[*types.Package]*Module{},
+		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
 	}
-	if !a.speller.canImport(pkg.Types) {
-		return nil, fmt.Errorf("%s is internal to another module, so it cannot be imported", pkg.PkgPath)
+	a.out = &Extension{Imports: a.speller.imports}
+	a.moduleNamed("")
+	for _, pkg := range slices.SortedFunc(slices.Values(program.Roots), func(x, y *packages.Package) int {
+		return strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath])
+	}) {
+		if !a.speller.canImport(pkg.Types) {
+			return nil, fmt.Errorf("%s is internal to another module, so it cannot be imported", pkg.PkgPath)
+		}
+		a.addPackage(pkg, a.moduleNamed(o.Modules[pkg.PkgPath]))
 	}
-	a.module = &Module{Doc: packageDoc(pkg), Imports: a.speller.imports}
+	if err := a.readOutside(o.Directives); err != nil {
+		return nil, err
+	}
+
+	a.round()
+	a.late, a.speller.late = true, true
+	a.round()
+	a.checkOutside()
+
+	functions := a.out.AllFunctions()
+	for _, fn := range functions {
+		fn.Variadic, fn.Stored = fn.Instances[0].Variadic, fn.Action == Get || fn.Action == GetAddress || fn.Action == GetSlice || fn.Action == Set
+		fn.noteClasses()
+	}
+	a.offerInAny(functions)
+	a.linkBackwards(functions)
+	settleAccesses(functions)
+	a.reportUnusable(functions)
+	return a.out, errors.Join(a.errors...)
+}
+
+// moduleNamed returns a module, which is made with those above it if it is new.
+func (a *analyser) moduleNamed(name string) *Module {
+	if at := slices.IndexFunc(a.out.Modules, func(m *Module) bool { return m.Name == name }); at >= 0 {
+		return a.out.Modules[at]
+	}
+	if dot := strings.LastIndex(name, "."); name != "" {
+		parent := a.moduleNamed(name[:max(dot, 0)])
+		parent.Children, parent.names[name[dot+1:]] = append(parent.Children, name[dot+1:]), true
+	}
+	m := &Module{Name: name, names: namespace{"runtime": true}}
+	a.out.Modules = append(a.out.Modules, m)
+	return m
+}
+
+func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
+	m.pkg, m.Doc, a.modules[pkg.Types] = pkg, packageDoc(pkg), m
 	for _, name := range pkg.Types.Scope().Names() {
 		if obj := pkg.Types.Scope().Lookup(name); obj.Exported() {
-			a.exported = append(a.exported, obj)
+			m.exported = append(m.exported, obj)
 		}
 	}
-	a.checkDirectives()
+	a.forms, a.named = append(a.forms, expectedForms(pkg)...), append(a.named, instantiations(pkg)...)
+	a.checkDirectives(pkg)
+}
 
-	// This is also the order in which names are handed out.
+// round binds what is not yet bound. This is also the order in which names are handed out.
+func (a *analyser) round() {
+	a.closed = false
 	each(a, a.typeName)
-	each(a, func(obj *types.Const) error {
-		if a.sentinel(obj) {
-			return nil
-		}
-		return a.constant(obj)
-	})
-	own := len(a.module.Classes)
+	each(a, a.constant)
 	each(a, a.packageFunction)
-	each(a, func(obj *types.Var) error {
-		if a.sentinel(obj) {
-			return nil
+	each(a, a.variable)
+	for _, a.in = range a.out.Modules {
+		for _, fn := range a.in.Functions {
+			a.use(fn) // again, for the classes that had to wait
 		}
-		return a.variable(obj)
-	})
-	// Classes of other packages get the members that need no further class, or there would be no end.
-	for i := 0; i < len(a.module.Classes); i++ {
-		a.closed = i >= own
-		a.members(a.byClass[a.module.Classes[i]])
 	}
-	functions := a.module.AllFunctions()
-	a.offerInAny(functions)
-	settleAccesses(functions)
-	return a.module, errors.Join(a.errors...)
+	a.completeClasses()
 }
 
-// each binds the exported declarations of one kind, and reports those that fail.
+// each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
-	for _, obj := range a.exported {
-		if typed, ok := obj.(T); ok && a.skips(obj) {
-			a.skip(obj, obj.Name(), errSkip)
-		} else if ok {
-			a.skip(obj, obj.Name(), bind(typed))
+	for _, a.in = range a.out.Modules {
+		for _, obj := range a.in.exported {
+			if typed, ok := obj.(T); ok {
+				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
+			}
 		}
 	}
 }
 
-// skip reports a declaration that is left out, unless why is nil.
-func (a *analyser) skip(obj types.Object, name string, why error) {
-	if why != nil {
-		at := a.pkg.Fset.Position(obj.Pos())
-		line := fmt.Sprintf("%s (%s:%d): %v", name, filepath.Base(at.Filename), at.Line, why)
-		a.module.Report.Skipped = append(a.module.Report.Skipped, line)
+// attempt binds a declaration unless the first round has. The late round reports how it went.
+func (a *analyser) attempt(d declaration, bind func() error) {
+	var err error
+	if !a.bound[d] && a.skips(d) {
+		err = errSkip
+	} else if !a.bound[d] {
+		err = bind()
+	}
+	if a.bound[d] = err == nil; a.late {
+		a.record(d, err)
 	}
 }
 
-func (a *analyser) claim(names namespace, want, goName string) string {
-	name := names.claim(want)
+func (a *analyser) reserve(names namespace, want, goName string) string {
+	name := names.reserve(want)
 	if name != want {
-		line := fmt.Sprintf("%s is %s, because %s is taken or a keyword", goName, name, want)
-		a.module.Report.Renamed = append(a.module.Report.Renamed, line)
+		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", familyLabel(goName), name, want)
 	}
 	return name
 }
 
 func (a *analyser) typeName(obj *types.TypeName) error {
 	t := obj.Type()
-	named, _ := types.Unalias(t).(*types.Named)
-	if generic, ok := t.(interface{ TypeParams() *types.TypeParamList }); ok && generic.TypeParams().Len() > 0 {
-		return errors.New("it is a generic type")
-	}
 	if constraint, ok := t.Underlying().(*types.Interface); ok && !constraint.IsMethodSet() {
-		return errors.New("it is a constraint")
+		return nil // no value has that type
 	}
-	if a.isEnum(t) && !obj.IsAlias() {
-		a.enums[t] = &Enum{Name: a.claim(a.names, obj.Name(), obj.Name()), Doc: a.comments.doc(obj)}
-		a.module.Enums = append(a.module.Enums, a.enums[t])
-	} else {
-		name, _ := nameOf(t)
-		if _, isStruct := t.Underlying().(*types.Struct); isStruct && knownKinds[name] == 0 {
-			t = types.NewPointer(t)
-		}
-		converted, err := a.convert(t, parameter)
-		if err != nil {
-			if converted, err = a.convert(t, result); err != nil {
-				return err
-			}
-		}
-		if c := a.byClass[converted.Class]; c != nil {
-			if obj.IsAlias() && (c.bound || named.Obj().Pkg() == obj.Pkg() && named.Obj().Exported()) {
-				return fmt.Errorf("it is another name for %s", show(named))
-			}
-			a.bindClass(c.Class, obj.Name())
-			return nil
-		}
-		a.skip(obj, obj.Name(), errors.New("it needs no class: its values are converted"))
+	if generic, ok := t.(genericType); ok && generic.TypeParams().Len() > 0 {
+		return a.genericType(obj, generic)
 	}
-	if named != nil && !obj.IsAlias() {
-		for _, method := range slices.Collect(named.Methods()) {
-			if method.Exported() {
-				a.skip(method, obj.Name()+"."+method.Name(), errors.New("only structs and interfaces have methods in Python"))
-			}
+	class, err := a.declaredClass(t)
+	named, _ := types.Unalias(t).(*types.Named)
+	switch {
+	case class == nil:
+		if a.late && !obj.IsAlias() && named != nil {
+			a.reportMethods(named, err)
 		}
+		return errors.Join(err, a.notYet())
+	case a.isEnum(t) && !obj.IsAlias():
+		class.Kind = Enum
+		a.bindClass(class, obj.Name(), a.in)
+	case class.late && !a.late:
+		return errLater
+	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
+		a.bindClass(class, obj.Name(), a.in)
+	case !a.late:
+		return errLater
+	default:
+		a.bindUsed(class)
+		a.in.Aliases = append(a.in.Aliases, &Alias{a.reserve(a.in.names, obj.Name(), obj.Name()), class})
 	}
+	class.own = class.own || class.Module == a.in
 	return nil
+}
+
+// notYet returns errLater in the first round.
+func (a *analyser) notYet() error {
+	if a.late {
+		return nil
+	}
+	return errLater
+}
+
+// declaredClass returns the class of a declared type, or nil if its values are only converted.
+func (a *analyser) declaredClass(t types.Type) (*Class, error) {
+	if mapping.Of(t) == mapping.Struct {
+		t = types.NewPointer(t)
+	}
+	converted, err := a.convertOrStandIn(t, mapping.Parameter)
+	if err != nil {
+		if converted, err = a.convertOrStandIn(t, mapping.Result); err != nil {
+			return nil, err
+		}
+	}
+	return converted.Class, nil
 }
 
 func (a *analyser) packageFunction(obj *types.Func) error {
 	if obj.Signature().Params().Len() > maxParams {
 		return errors.New("it has too many parameters")
 	}
-	fn, summaries, err := a.function(obj)
+	if obj.Signature().TypeParams().Len() > 0 {
+		return a.genericFunction(obj)
+	}
+	sig, err := a.convertSignature(obj.Signature(), mapping.Parameter, mapping.Result)
 	if err != nil {
 		return err
 	}
+	fn := &Function{Instances: []*Instance{{Target: a.speller.object(obj), Signature: sig}}}
 	a.addFunction(fn, snake(obj.Name()), obj)
-	a.describe(fn, obj, summaries)
+	a.describe(fn, obj, []flow.Summary{a.program.Function(obj, nil)})
 	return nil
 }
 
 func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
-	fn.Name = a.claim(a.names, name, obj.Name())
-	fn.Key, fn.Label = fn.Name, fn.Name+"()"
+	fn.Name = a.reserve(a.in.names, name, obj.Name())
+	fn.Key, fn.Label = a.in.Key(fn.Name), fn.Name+"()"
 	a.use(fn)
-	a.module.Functions = append(a.module.Functions, fn)
+	a.in.Functions = append(a.in.Functions, fn)
 }

@@ -12,36 +12,37 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-func load(dir, path string) (*Module, error) {
-	program, err := flow.Load(flow.Config{Dir: dir, Path: path})
+func load(dir, path string, directives ...string) (*Extension, error) {
+	program, err := flow.Load(dir, os.Environ(), path)
 	if err != nil {
 		return nil, err
 	}
-	return Package(program, "github.com/dlpackgo/dlpackgo/ext")
+	return Packages(program, Options{From: "github.com/dlpackgo/dlpackgo/ext", Directives: directives})
 }
 
 // fromSource analyses a module of one file, p.go.
-func fromSource(t *testing.T, source string) (*Module, error) {
+func fromSource(t *testing.T, source string, directives ...string) (*Extension, error) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module example.com/p\n\ngo 1.26\n"), 0o666))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "p.go"), []byte(source), 0o666))
-	return load(dir, ".")
+	return load(dir, ".", directives...)
 }
 
-var loadBound = sync.OnceValues(func() (*Module, error) { return load(".", "./testdata/bound") })
+var loadBound = sync.OnceValues(func() (*Extension, error) { return load(".", "./testdata/bound") })
 
-func bound(t *testing.T) *Module {
+func bound(t *testing.T) *Extension {
 	m, err := loadBound()
 	require.NoError(t, err)
 	return m
 }
 
-func functionOf(t *testing.T, m *Module, name string) *Function {
-	at := slices.IndexFunc(m.Functions, func(fn *Function) bool { return fn.Name == name })
+func functionOf(t *testing.T, m *Extension, name string) *Function {
+	at := slices.IndexFunc(m.Modules[0].Functions, func(fn *Function) bool { return fn.Name == name })
 	require.GreaterOrEqual(t, at, 0, "%s is not bound:\n%v", name, m.Report)
-	return m.Functions[at]
+	return m.Modules[0].Functions[at]
 }
 
 // reasons returns the reason in each line of a report, by the name that starts the line.
@@ -55,11 +56,14 @@ func reasons(lines []string) map[string]string {
 }
 
 func TestEachTypeHasItsKind(t *testing.T) {
-	var kinds []Kind
+	var kinds []*mapping.Mapping
 	for _, p := range functionOf(t, bound(t), "kinds").Instances[0].Params {
-		kinds = append(kinds, p.Kind)
+		kinds = append(kinds, p.Mapping)
 	}
-	assert.Equal(t, []Kind{Number, String, Slice, Array, Rows, View, MutView, Tensor, Image, List, Map, Object, Object, Struct, Any}, kinds)
+	assert.Equal(t, []*mapping.Mapping{
+		mapping.Int, mapping.String, mapping.Slice, mapping.Array, mapping.Rows, mapping.ReadView, mapping.MutView, mapping.Tensor,
+		mapping.Image, mapping.List, mapping.Map, mapping.Pointer, mapping.Interface, mapping.Struct, mapping.Any,
+	}, kinds)
 }
 
 func TestKeptAndWrittenParameters(t *testing.T) {
@@ -93,18 +97,83 @@ func TestInstances(t *testing.T) {
 
 func TestSkippedDeclarationsHaveReasons(t *testing.T) {
 	assert.Equal(t, map[string]string{
-		"Signal":       "it needs no class: its values are converted",
 		"Private":      "it has a dlpackgo:skip directive",
-		"TakesPrivate": "parameter arg0: bound.Private is skipped",
-		"Texts":        "type parameter T is not over element types",
-		"Wide":         "its type parameters have more than 256 combinations",
-	}, reasons(bound(t).Report.Skipped))
+		"TakesPrivate": "parameter arg0: bound.Private is skipped; wrap it in a package of your own, and bind both",
+	}, reasons(bound(t).Report.Skipped()))
+}
+
+func TestWhatNoDTypeDecidesIsAFamily(t *testing.T) {
+	sizes := map[string]int{}
+	for _, family := range bound(t).Modules[0].Families {
+		sizes[family.Name] = len(family.Members)
+	}
+	assert.Equal(t, map[string]int{"texts": 1, "wide": 27}, sizes)
+}
+
+func TestWhatTheFirstReleaseBoundKeepsItsName(t *testing.T) {
+	m, err := fromSource(t, `package p
+
+import "image"
+
+type Point float64
+type T struct {
+	HTTPPort *int
+	HttpPort int
+}
+
+func HTTPGet(<-chan int)  {}
+func HttpGet(image.Point) {}
+
+var Hook func()
+
+func Hook_() {}
+`)
+	require.NoError(t, err)
+	targets := map[string]string{}
+	for _, fn := range m.AllFunctions() {
+		_, targets[fn.Key], _ = strings.Cut("."+fn.Instances[0].Target, "pkg0.")
+		if fn.Class != nil {
+			targets[fn.Key] = fn.Instances[0].Target
+		}
+	}
+	assert.Subset(t, targets, map[string]string{
+		"http_get": "HttpGet", "http_get_": "HTTPGet", "T.http_port": "HttpPort", "T.http_port_": "HTTPPort",
+		"hook": "Hook", "hook_": "Hook_", "ImagePoint.x": "X",
+	})
+}
+
+func TestDirectivesFromOutside(t *testing.T) {
+	const source = `package p
+
+type T struct{ x []int }
+
+func (t *T) Keep(x, y []int) { t.x = x }
+func Keep(n int)             {}
+func Gone()                  {}
+`
+	m, err := fromSource(t, source, "*Keep borrow x z", "p.T.Keep copy y", "G* skip")
+	require.NoError(t, err)
+	params := m.Classes[0].Methods[0].Params
+	assert.Equal(t, []bool{false, true}, []bool{params[1].Kept, params[2].Copy})
+	assert.Contains(t, reasons(m.Report.Skipped()), "Gone")
+
+	for directive, want := range map[string]string{
+		"T.keep borrow x":   "no bound Func or Type.Method matches T.keep",
+		"T.Keep borrow x z": `T.Keep: dlpackgo:borrow: the function has no parameter "z"`,
+		"* returns array":   "applies nowhere",
+		"Keep":              "want 'GLOB TEXT'",
+		"[ skip":            "syntax error in pattern",
+		"Keep borow n":      "unknown directive",
+	} {
+		_, err := fromSource(t, source, directive)
+		assert.ErrorContains(t, err, want, directive)
+	}
 }
 
 func TestAReportWithNothingToSay(t *testing.T) {
 	m, err := fromSource(t, "package p\n\nfunc Len(x []int) int { return len(x) }\n")
 	require.NoError(t, err)
-	assert.Equal(t, "Every exported declaration is bound, and no function keeps an argument.\n", m.Report.String())
+	assert.Equal(t, "Bound 1 of 1 exported functions and methods; 0 skipped.\n", m.Report.String())
 }
 
 func TestAnInternalPackageOfAnotherModuleIsRefused(t *testing.T) {

@@ -1,210 +1,274 @@
 package analyse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
-	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// The runtime package has classes 0 and 1.
-const firstClass = 2
+// A type gets a Class when a signature mentions it. That is bound, and so numbered and named, once such a
+// signature is accepted.
 
-// A candidate is a type that a signature has mentioned. It is bound once such a signature is accepted.
-type candidate struct {
-	*Class
-	named *types.Named
-	bound bool
-}
+var errClosed = errors.New("is not used by the package itself")
 
-func (c *Class) receiver() *Type {
-	if c.Constructor == nil {
-		return &Type{Kind: Object, Go: c.Go, Class: c}
-	}
-	return &Type{Kind: Object, Go: "*" + c.Go, Class: c}
-}
-
-// classOf returns the class of a struct or interface type.
+// classOf returns the class of an interface, a struct or a pointer to a struct.
 func (a *analyser) classOf(t types.Type) (*Class, error) {
-	named, ok := types.Unalias(t).(*types.Named)
-	pointer, _ := nameOf(types.NewPointer(t))
-	if _, known := knownKinds[pointer]; known {
+	t = gotypes.Pointee(t)
+	kind := Interface
+	if gotypes.IsStruct(t) {
+		kind = Struct
+	}
+	return a.requiredClass(t, kind)
+}
+
+func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
+	if gotypes.IsStruct(t) && !mapping.Of(types.NewPointer(t)).HasClass {
 		return nil, fmt.Errorf("%s is passed as a pointer", show(t))
 	}
-	switch {
-	case !ok:
-		return nil, unsupported(t)
-	case named.TypeParams().Len() > 0:
-		return nil, fmt.Errorf("%s is a generic type", show(t))
-	case a.skips(named.Obj()):
+	if a.skipsType(t) {
 		return nil, fmt.Errorf("%s is skipped", show(t))
 	}
-	c := a.candidates[named]
-	if (c == nil || !c.bound) && a.closed {
-		return nil, fmt.Errorf("%s is not used by the package itself", show(t))
+	c := a.candidate(t, kind)
+	switch {
+	case c.late && !a.late:
+		return nil, errLater
+	case c.Number == 0 && a.closed:
+		return nil, fmt.Errorf("%s %w", show(t), errClosed)
 	}
-	if c == nil {
-		spelling, err := a.speller.spell(t)
-		if err != nil {
-			return nil, err
-		}
-		c = &candidate{Class: &Class{Go: spelling, Doc: a.comments.doc(named.Obj())}, named: named}
-		if !types.IsInterface(named) {
-			c.Constructor = &Function{Action: Construct, Class: c.Class, Instances: []*Instance{{Signature: &Signature{}}}}
-			c.ByValue = a.goesByValue(named)
-			c.IsImage = slices.Contains(deepImages, strings.TrimPrefix(pointer, "*"))
-		}
-		a.candidates[named], a.byClass[c.Class] = c, c
-	}
-	return c.Class, nil
+	return c, nil
 }
 
-// bindClass adds a class to the module under the given name, unless it is there.
-func (a *analyser) bindClass(class *Class, name string) {
-	c := a.byClass[class]
-	if c.bound {
+// optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
+func (a *analyser) optionalClass(converted *Type) *Class {
+	t, name := gotypes.Pointee(converted.of), gotypes.NameOf(converted.of)
+	switch {
+	case a.skipsType(t):
+		return nil
+	case converted.Mapping == mapping.Func:
+		c := a.candidate(t, Func)
+		c.Plain = cmp.Or(c.Plain, converted)
+		return c
+	case name == nil || types.IsInterface(t) || converted.Extra == nil && name.Pkg() != nil && name.Pkg().Path() == mapping.DLPack:
+		return nil
+	case a.modules[name.Pkg()] == nil && (converted.Names != nil || len(exportedMethods(t)) == 0):
+		return nil
+	}
+	c := a.candidate(t, Value)
+	c.Plain = cmp.Or(c.Plain, converted)
+	return c
+}
+
+func (a *analyser) skipsType(t types.Type) bool {
+	return gotypes.NameOf(t) != nil && a.skips(declaration{gotypes.NameOf(t), nil})
+}
+
+func (a *analyser) candidate(t types.Type, kind Kind) *Class {
+	if c, known := a.classes.At(t).(*Class); known {
+		return c
+	}
+	c := &Class{Kind: kind, Go: "any", Special: map[string]*Function{}, of: types.Unalias(t), names: namespace{}}
+	if kind != Unnamed {
+		c.Go, _ = a.speller.spell(t)
+	}
+	named, _ := c.of.(*types.Named)
+	if c.late = kind != Struct && kind != Interface || named == nil || named.TypeArgs().Len() > 0; named != nil {
+		c.Doc = a.comments.doc(named.Obj())
+	}
+	if kind == Struct {
+		c.Constructor = &Function{Action: Construct, Class: c, Instances: []*Instance{{Signature: &Signature{}}}}
+		c.ByValue, c.IsImage = a.goesByValue(t), mapping.Of(types.NewPointer(t)) == mapping.DeepImage
+	}
+	c.Extras = a.extrasOf(t)
+	a.classes.Set(t, c)
+	return c
+}
+
+// extrasOf returns the extras of t, and of the interfaces that it implements.
+func (a *analyser) extrasOf(t types.Type) (found []*mapping.Extra) {
+	for _, extra := range mapping.Extras {
+		its := mapping.Lookup(extra.Name, a.program.Imported)
+		fits := its != nil && (types.Identical(t, its) || types.IsInterface(its) && fits(t, its))
+		if fits && !slices.ContainsFunc(found, func(e *mapping.Extra) bool { return e.Mixin == extra.Mixin }) {
+			found = append(found, extra)
+		}
+	}
+	return found
+}
+
+// exportedMethods returns those of t and *t, promoted ones included.
+func exportedMethods(t types.Type) (found []*types.Func) {
+	if !types.IsInterface(t) {
+		t = types.NewPointer(t)
+	}
+	for selection := range types.NewMethodSet(t).Methods() {
+		if selection.Obj().Exported() {
+			found = append(found, selection.Obj().(*types.Func))
+		}
+	}
+	return found
+}
+
+// hasOwnName reports whether a class is bound under the name of its type's declaration.
+func (a *analyser) hasOwnName(c *Class) bool {
+	name := gotypes.NameOf(c.of)
+	return name != nil && name.Exported() && a.modules[name.Pkg()] != nil
+}
+
+func (c *Class) isDeclaredBy(pkg *packages.Package) bool {
+	named, ok := c.of.(*types.Named)
+	return ok && named.Obj().Pkg() == pkg.Types && named.Obj().Exported() && named.TypeArgs().Len() == 0 && c.Plain.Names == nil
+}
+
+// bindClass adds a class to a module under the given name, unless it is bound.
+func (a *analyser) bindClass(c *Class, name string, m *Module) {
+	if c.Number != 0 {
 		return
 	}
-	c.bound, c.Number = true, firstClass+len(a.module.Classes)
-	c.Name = a.claim(a.names, name, show(c.named))
-	if c.Constructor != nil {
-		c.Constructor.Key, c.Constructor.Label = c.Name, c.Name+"()"
+	c.Number, c.Module = facts.FirstClass+len(a.out.Classes), m
+	if token.IsIdentifier(name) {
+		c.Name = a.reserve(m.names, name, show(c.of))
+		c.Ident = c.Name
+	} else {
+		c.Name, c.Ident = m.names.reserveText(name), fmt.Sprintf("_Class%d", c.Number)
 	}
-	a.module.Classes = append(a.module.Classes, class)
+	if c.Constructor != nil {
+		c.Constructor.Key, c.Constructor.Label = m.Key(c.Name), c.Name+"()"
+	}
+	m.Classes, a.out.Classes = append(m.Classes, c), append(a.out.Classes, c)
 }
 
-// use binds the classes of other packages that a function mentions.
+// bindUsed binds a class that no declaration has named.
+func (a *analyser) bindUsed(c *Class) {
+	if c.Number != 0 {
+		return
+	}
+	named, _ := c.of.(*types.Named)
+	if named == nil {
+		c.own = true
+		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.in)
+		return
+	}
+	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.in)
+	name := capitalised(obj.Name())
+	if c.own = a.modules[obj.Pkg()] != nil; named.TypeArgs().Len() > 0 {
+		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
+		name += "[" + strings.Join(member.Key, ", ") + "]"
+		if c.Family = a.familyOf(obj); c.Family != nil {
+			member.Class, c.Family.Members = c, append(c.Family.Members, member)
+		}
+	} else if !a.hasOwnName(c) && (home.names[name] || home.pkg != nil && home.pkg.Types.Scope().Lookup(name) != nil) {
+		name = capitalised(obj.Pkg().Name()) + name
+	}
+	a.bindClass(c, name, home)
+}
+
+func capitalised(name string) string {
+	first, size := utf8.DecodeRuneInString(name)
+	if !unicode.IsUpper(unicode.ToUpper(first)) {
+		return "X" + name
+	}
+	return string(unicode.ToUpper(first)) + name[size:]
+}
+
+// A reach says how close to the roots a declaration is.
+type reach int
+
+const (
+	unreached reach = iota
+	byOthers        // a member of another package's type
+	byRoots
+)
+
+// use binds the classes that a function mentions.
 func (a *analyser) use(fn *Function) {
-	var visit func(sig *Signature)
-	visit = func(sig *Signature) {
-		for _, t := range slices.Concat(sig.Params, sig.Results) {
-			t.Walk(func(t *Type) {
-				if t.Signature != nil {
-					visit(t.Signature)
-				}
-				if t.Class == nil {
-					return
-				}
-				obj := a.byClass[t.Class].named.Obj()
-				name := obj.Name()
-				if a.names[name] || a.pkg.Types.Scope().Lookup(name) != nil {
-					name = strings.ToUpper(obj.Pkg().Name()[:1]) + obj.Pkg().Name()[1:] + name
-				}
-				a.bindClass(t.Class, name)
-			})
+	for _, instance := range fn.Instances {
+		params := instance.Params
+		if fn.Class != nil && len(params) > 0 {
+			params = params[1:]
 		}
-	}
-	if fn != nil {
-		for _, instance := range fn.Instances {
-			visit(instance.Signature)
-		}
+		a.useTypes(false, params...)
+		a.useTypes(true, instance.Results...)
 	}
 }
 
-// members binds the fields and then the methods of a class, promoted ones included.
-func (a *analyser) members(c *candidate) {
-	names := namespace{}
-	var receiver types.Type = c.named
-	if c.Constructor != nil {
-		receiver = types.NewPointer(c.named)
-		for _, v := range fieldsOf(c.named) {
-			a.skip(v, c.Name+"."+v.Name(), a.field(c, v, names))
-		}
-	}
-	if c.IsImage {
-		pixels := &Signature{Params: []*Type{c.receiver()}, Results: []*Type{{Kind: Image, Go: "*" + c.Go}}}
-		c.Exporter = &Function{
-			Key: c.Name + ".__dlpack__", Label: c.Name + ".numpy()", Action: GetSelf, Class: c.Class,
-			Params: []*Param{{Name: "self", Access: Access{Mode: flow.Reads, own: c.named}}}, Instances: []*Instance{{Signature: pixels}},
-		}
-	}
-	for selection := range types.NewMethodSet(receiver).Methods() {
-		if obj := selection.Obj().(*types.Func); obj.Exported() {
-			a.skip(obj, c.Name+"."+obj.Name(), a.method(c, receiver, obj, names))
-		}
-	}
-}
-
-// fieldsOf returns the exported fields that a selector reaches, the struct's own first.
-func fieldsOf(named *types.Named) (fields []*types.Var) {
-	queue, seen := []types.Type{named}, map[types.Type]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		t := queue[0].Underlying()
-		if pointer, ok := t.(*types.Pointer); ok {
-			t = pointer.Elem().Underlying()
-		}
-		s, ok := t.(*types.Struct)
-		if !ok || seen[s] {
+// useTypes does so for types that Go gives, or else takes.
+func (a *analyser) useTypes(given bool, all ...*Type) {
+	for _, t := range all {
+		if t == nil {
 			continue
 		}
-		seen[s] = true
-		for v := range s.Fields() {
-			if reached, _, _ := types.LookupFieldOrMethod(named, true, nil, v.Name()); v.Exported() && reached == v {
-				fields = append(fields, v)
+		if t.Signature != nil && !given {
+			a.useTypes(true, t.Signature.Params...)
+			a.useTypes(false, t.Signature.Results...)
+		}
+		if c := t.Class; c != nil && (a.late || !c.late) {
+			if !a.closed && (c.Kind != Func || given || t.Signature == nil) {
+				a.bindUsed(c)
 			}
-			if v.Embedded() {
-				queue = append(queue, v.Type())
+			if c.given = c.given || given; !given {
+				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.closed])
 			}
 		}
+		a.useTypes(given, t.Key, t.Elem)
 	}
-	return fields
 }
 
-func (a *analyser) field(c *candidate, v *types.Var, names namespace) error {
-	if a.skips(v) {
-		return errSkip
+// completeClasses binds the members of each class. Those of other packages get the members that need no further class,
+// or there would be no end, so they come last.
+func (a *analyser) completeClasses() {
+	complete := map[*Class]bool{}
+	lacksProxy := func(c *Class, by reach) bool {
+		return a.late && c.Kind == Interface && c.accepted >= by && c.Proxy == nil
 	}
-	get, set, err := a.accessors(v, c.Class)
-	if err != nil {
-		return err
+	stages := []struct {
+		due    func(*Class) bool
+		closed bool
+		run    func(*Class)
+	}{
+		{func(c *Class) bool { return c.own && !complete[c] }, false, func(c *Class) { complete[c] = true; a.members(c) }},
+		{func(c *Class) bool { return lacksProxy(c, byRoots) }, false, a.proxy},
+		{func(c *Class) bool { return !complete[c] }, true, func(c *Class) { complete[c] = true; a.members(c) }},
+		{func(c *Class) bool { return lacksProxy(c, byOthers) }, true, a.proxy},
 	}
-	a.shareAccessors(get, set, v, c.named)
-	// A field named self would clash in the constructor.
-	name := snake(v.Name())
-	if name == "self" {
-		name += "_"
-	}
-	f := &Field{Name: a.claim(names, name, c.Name+"."+v.Name()), Doc: a.comments.doc(v), Get: get, Set: set}
-	f.Direct = slices.Contains(slices.Collect(c.named.Underlying().(*types.Struct).Fields()), v)
-	set.Label = c.Name + "." + f.Name
-	set.Key = set.Label + "="
-	if get != nil {
-		get.Key, get.Label = set.Label, set.Label
-	}
-	a.use(set)
-	a.reportCopy(set, set.Params[1], "a value that Python assigns to the field")
-	c.Fields = append(c.Fields, f)
-	return nil
-}
-
-func (a *analyser) method(c *candidate, receiver types.Type, obj *types.Func, names namespace) error {
-	if a.skips(obj) {
-		return errSkip
-	}
-	sig, err := a.convertSignature(obj.Signature(), parameter, result)
-	if err != nil {
-		return err
-	}
-	if len(sig.Params) >= maxParams {
-		return errors.New("it has too many parameters")
-	}
-	sig.Params = slices.Insert(sig.Params, 0, c.receiver())
-	fn := &Function{Class: c.Class, Instances: []*Instance{{Target: obj.Name(), Signature: sig}}}
-	fn.Name = a.claim(names, snake(obj.Name()), c.Name+"."+obj.Name())
-	fn.Key, fn.Label = c.Name+"."+fn.Name, c.Name+"."+fn.Name+"()"
-	a.describe(fn, obj, []flow.Summary{a.program.Method(receiver, obj.Name())})
-	a.use(fn)
-	c.Methods = append(c.Methods, fn)
-
-	if len(sig.Params) == 1 && len(sig.Results) == 1 {
-		if obj.Name() == "String" && sig.Results[0].Kind == String {
-			c.Stringer = fn
-		} else if obj.Name() == "DLPack" && sig.Results[0].Kind == Tensor {
-			c.Exporter = fn
+	for i := 0; i < len(stages); i++ {
+		if at := slices.IndexFunc(a.out.Classes, stages[i].due); at >= 0 {
+			a.closed, a.in = stages[i].closed, a.out.Classes[at].Module
+			stages[i].run(a.out.Classes[at])
+			i = -1
 		}
 	}
-	return nil
+}
+
+// proxy finds how Go calls each method of a Python object that implements an interface.
+func (a *analyser) proxy(c *Class) {
+	names := namespace{}
+	for method := range c.of.Underlying().(*types.Interface).Methods() {
+		m := &ProxyMethod{Go: method.Name(), Name: names.reserve(snake(method.Name()))}
+		if at := slices.IndexFunc(c.Methods, func(fn *Function) bool { return fn.Instances[0].Target == m.Go }); at >= 0 {
+			m.Name = c.Methods[at].Name
+		}
+		sig := method.Signature()
+		if t, err := a.convert(types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic()), mapping.Parameter); err == nil && t.Signature != nil && method.Exported() {
+			m.Func = t
+			a.useTypes(false, t)
+		}
+		c.Proxy = append(c.Proxy, m)
+	}
+}
+
+// IsImplementable reports whether a Python object can have every method of an interface.
+func (c *Class) IsImplementable() bool {
+	return c.Proxy != nil && !slices.ContainsFunc(c.Proxy, func(m *ProxyMethod) bool { return m.Func == nil })
 }

@@ -15,12 +15,6 @@ type comments struct {
 	groups map[token.Pos][]*ast.CommentGroup // by the position of the declared name, most specific first
 }
 
-func newComments(root *packages.Package) *comments {
-	c := &comments{map[*types.Package]*packages.Package{}, map[token.Pos][]*ast.CommentGroup{}}
-	packages.Visit([]*packages.Package{root}, nil, func(p *packages.Package) { c.unread[p.Types] = p })
-	return c
-}
-
 func (c *comments) of(obj types.Object) []*ast.CommentGroup {
 	if p := c.unread[obj.Pkg()]; p != nil {
 		delete(c.unread, obj.Pkg())

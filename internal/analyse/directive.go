@@ -10,13 +10,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 const directivePrefix = "//dlpackgo:"
 
 var (
 	// A comment that was surely meant as a directive, however it is spelt.
-	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|borrow|concurrent|copy|returns|skip)\b)`)
+	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|backward|borrow|concurrent|copy|parallel|returns|skip)\b)`)
 	parenthesised    = regexp.MustCompile(`\([^)]*\)`)
 	padding          = regexp.MustCompile(`\s*([(,)])\s*`)
 	extentPattern    = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
@@ -29,6 +33,7 @@ type directive struct {
 	args []string
 }
 
+// parseDirective also reports whether the comment was meant as one.
 func parseDirective(comment *ast.Comment) (directive, bool, error) {
 	d := directive{pos: comment.Pos()}
 	if !meantAsDirective.MatchString(comment.Text) {
@@ -44,16 +49,16 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 	}
 	d.verb, d.args = fields[0], fields[1:]
 	switch d.verb {
-	case "concurrent", "skip":
+	case "concurrent", "parallel", "skip":
 		if len(d.args) > 0 {
 			return d, true, fmt.Errorf("dlpackgo:%s takes no arguments", d.verb)
 		}
-	case "arg", "borrow", "copy", "returns":
+	case "arg", "backward", "borrow", "copy", "returns":
 		if len(d.args) == 0 {
 			return d, true, fmt.Errorf("dlpackgo:%s needs an argument", d.verb)
 		}
 	default:
-		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want arg, borrow, concurrent, copy, returns or skip", d.verb)
+		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want arg, backward, borrow, concurrent, copy, parallel, returns or skip", d.verb)
 	}
 	return d, true, nil
 }
@@ -72,14 +77,37 @@ func (a *analyser) directives(obj types.Object) (found []directive) {
 
 var errSkip = errors.New("it has a dlpackgo:skip directive")
 
-func (a *analyser) skips(obj types.Object) bool {
-	return slices.ContainsFunc(a.directives(obj), func(d directive) bool { return d.verb == "skip" })
+func (a *analyser) skips(d declaration) bool {
+	skipped := slices.ContainsFunc(a.directives(d.obj), func(d directive) bool { return d.verb == "skip" })
+	for _, o := range a.outside {
+		if o.verb == "skip" && o.matches(d) {
+			skipped, o.applied = true, true
+		}
+	}
+	return skipped
 }
 
-// checkDirectives finds those of the package that are misspelt, or stand where they have no effect.
-func (a *analyser) checkDirectives() {
+// applyDirectives carries out a function's own, and then those of the command line. The shapes of results refer to those of
+// arguments, so they come last.
+func (a *analyser) applyDirectives(of declaration, fn *Function, params map[string]*Param) {
+	for _, returns := range []bool{false, true} {
+		for _, d := range a.directives(of.obj) {
+			if d.verb == "returns" == returns {
+				a.reject(d.pos, d.apply(fn, params))
+			}
+		}
+		for _, o := range a.outside {
+			if o.verb != "skip" && o.verb == "returns" == returns && o.matches(of) {
+				o.applyTo(of, fn, params)
+			}
+		}
+	}
+}
+
+// checkDirectives finds those of a package that are misspelt, or stand where they have no effect.
+func (a *analyser) checkDirectives(pkg *packages.Package) {
 	attached := map[token.Pos]bool{}
-	for _, obj := range a.pkg.TypesInfo.Defs {
+	for _, obj := range pkg.TypesInfo.Defs {
 		if obj != nil {
 			_, isFunc := obj.(*types.Func)
 			for _, d := range a.directives(obj) {
@@ -87,7 +115,7 @@ func (a *analyser) checkDirectives() {
 			}
 		}
 	}
-	for _, file := range a.pkg.Syntax {
+	for _, file := range pkg.Syntax {
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
 				d, ok, err := parseDirective(comment)
@@ -105,7 +133,7 @@ func (a *analyser) reject(pos token.Pos, err error) {
 	if err == nil {
 		return
 	}
-	err = fmt.Errorf("%s: %w", a.pkg.Fset.Position(pos), err)
+	err = fmt.Errorf("%s: %w", a.program.Fset.Position(pos), err)
 	// A promoted method is met once for each class.
 	if !slices.ContainsFunc(a.errors, func(earlier error) bool { return earlier.Error() == err.Error() }) {
 		a.errors = append(a.errors, err)
@@ -120,7 +148,7 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: the function has no parameter %q", d.verb, name)
 		}
 		t := fn.Instances[0].Params[p.Index]
-		if !t.HasTensors() && (d.verb != "borrow" || t.Kind != Func) {
+		if !t.Has(mapping.Tensors) && (d.verb != "borrow" || !t.Has(mapping.Callable) && !p.Kept) {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: parameter %q takes no tensor", d.verb, name)
 		}
 		return p, t, nil
@@ -128,16 +156,19 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	switch d.verb {
 	case "concurrent":
 		fn.takeNoTurns()
+	case "parallel":
+		if !fn.Elementwise {
+			return errors.New("dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")
+		}
+		fn.AllCores = true
+	case "backward":
+		if len(d.args) > 1 || fn.backward != nil {
+			return errors.New("dlpackgo:backward names one function")
+		}
+		fn.backward = &d
+		return nil
 	case "returns":
-		name, ok := strings.CutPrefix(d.args[0], "like=")
-		if !ok || len(d.args) > 1 {
-			return errors.New("want dlpackgo:returns like=PARAMETER")
-		}
-		p, _, err := find(name)
-		if err == nil {
-			fn.Like = p.Name
-		}
-		return err
+		return d.applyReturns(fn, params, find)
 	case "arg":
 		p, t, err := find(d.args[0])
 		if err == nil && len(d.args) == 1 {
@@ -160,24 +191,53 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	return nil
 }
 
-func constrain(p *Param, t *Type, option string) error {
+func (d directive) applyReturns(fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error)) (err error) {
+	if fn.Arrays = fn.Arrays || slices.Contains(d.args, "array"); fn.Arrays && !givesRecords(fn) {
+		return errors.New("dlpackgo:returns array: no result is a slice of arrays, or of structs of numbers")
+	}
+	var like *Param
+	for i := 0; i < len(d.args) && err == nil; i++ {
+		switch key, value, _ := strings.Cut(d.args[i], "="); {
+		case d.args[i] == "array":
+		case key == "shape":
+			err = shapeNextResult(fn, params, value)
+		case key == "like" && like == nil:
+			if like, _, err = find(value); err == nil {
+				fn.Like = like.Name
+			}
+		default:
+			err = errors.New("want dlpackgo:returns like=PARAMETER, shape=(...) or array")
+		}
+	}
+	return err
+}
+
+func parseShape(text string) ([]string, error) {
+	inner, shape := strings.TrimSuffix(strings.TrimPrefix(text, "("), ")"), []string{}
+	if len(inner) != len(text)-2 {
+		return nil, fmt.Errorf("want a shape such as (n,3), got %q", text)
+	}
+	for extent := range strings.SplitSeq(strings.TrimSuffix(inner, ","), ",") {
+		if inner != "" && !extentPattern.MatchString(extent) {
+			return nil, fmt.Errorf("want a number, a name or _ in a shape, got %q", extent)
+		} else if inner != "" {
+			shape = append(shape, extent)
+		}
+	}
+	return shape, nil
+}
+
+func givesRecords(fn *Function) bool {
+	return slices.ContainsFunc(fn.Instances[0].Results, func(t *Type) bool { return t.Contains(mapping.Records) })
+}
+
+func constrain(p *Param, t *Type, option string) (err error) {
 	key, value, _ := strings.Cut(option, "=")
 	switch key {
 	case "shape":
-		inner := strings.TrimSuffix(strings.TrimPrefix(value, "("), ")")
-		if len(inner) != len(value)-2 {
-			return fmt.Errorf("want a shape such as (n,3), got %q", value)
-		}
-		p.Shape = []string{}
-		for extent := range strings.SplitSeq(strings.TrimSuffix(inner, ","), ",") {
-			if inner != "" && !extentPattern.MatchString(extent) {
-				return fmt.Errorf("want a number, a name or _ in a shape, got %q", extent)
-			} else if inner != "" {
-				p.Shape = append(p.Shape, extent)
-			}
-		}
+		p.Shape, err = parseShape(value)
 	case "order":
-		if value != "C" && (value != "F" || !t.Contains(View, MutView, Tensor)) {
+		if value != "C" && (value != "F" || !t.Has(mapping.View|mapping.Handle)) {
 			return fmt.Errorf("want order=C, or order=F for a view or a *dlpack.Tensor, got %q", option)
 		}
 		p.Order = value[0]
@@ -187,14 +247,14 @@ func constrain(p *Param, t *Type, option string) error {
 		if value != "cpu" && (kind != "cuda" || numbered && err != nil) {
 			return fmt.Errorf("want device=cpu, cuda or cuda:N, got %q", option)
 		}
-		if kind == "cuda" && !t.Contains(Tensor) {
+		if kind == "cuda" && !t.Has(mapping.Handle) {
 			return errors.New("device=cuda needs a *dlpack.Tensor: Go cannot read device memory")
 		}
-		if p.Device, p.DeviceID = strings.ToUpper(kind), int(id); !numbered {
+		if p.Device, p.DeviceID = kind, int32(id); !numbered {
 			p.DeviceID = -1
 		}
 	default:
 		return fmt.Errorf("unknown option %q; want shape=, order= or device=", option)
 	}
-	return nil
+	return err
 }

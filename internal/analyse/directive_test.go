@@ -15,7 +15,7 @@ func TestDirectivesReachTheirParameters(t *testing.T) {
 	assert.Equal(t, []string{"n", "3"}, a.Shape)
 	assert.EqualValues(t, 'F', a.Order)
 	assert.Equal(t, []string{}, tensor.Shape, "rank 0 is not the same as any rank")
-	assert.Equal(t, "CUDA:1", fmt.Sprint(tensor.Device, ":", tensor.DeviceID))
+	assert.Equal(t, "cuda:1", fmt.Sprint(tensor.Device, ":", tensor.DeviceID))
 	assert.False(t, lent.Kept)
 	assert.True(t, copied.Copy)
 	assert.Equal(t, "own_copy", fn.Like)
@@ -98,7 +98,7 @@ var V int //dlpackgo:skip
 `)
 	require.NoError(t, err)
 	why := errSkip.Error()
-	assert.Equal(t, map[string]string{"T.Field": why, "T.Method": why, "A": why, "B": why, "V": why}, reasons(m.Report.Skipped))
+	assert.Equal(t, map[string]string{"T.Field": why, "T.Method": why, "A": why, "B": why, "V": why}, reasons(m.Report.Skipped()))
 	require.Len(t, m.Classes, 1)
 	assert.Len(t, m.Classes[0].Fields, 1)
 }

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // maxParams is the most that the call path binds.
@@ -23,56 +25,21 @@ func parameterName(v *types.Var, i int) string {
 	return name
 }
 
-// function converts a package-level function, all but its name.
-func (a *analyser) function(obj *types.Func) (*Function, []flow.Summary, error) {
-	if obj.Signature().TypeParams().Len() > 0 {
-		return a.genericFunction(obj)
-	}
-	sig, err := a.convertSignature(obj.Signature(), parameter, result)
-	if err != nil {
-		return nil, nil, err
-	}
-	fn := &Function{Instances: []*Instance{{Target: a.speller.object(obj), Signature: sig}}}
-	return fn, []flow.Summary{a.program.Function(obj, nil)}, nil
-}
-
 // describe completes a named function from its declaration and from what its instances do.
 func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summary) {
-	fn.Doc, fn.Fresh, fn.evidence = a.comments.doc(obj), true, newEvidence(fn, obj, summaries)
+	fn.Doc, fn.Fresh, fn.evidence = a.comments.doc(obj), true, &evidence{declaration{obj, fn.Class}.name(), obj, summaries}
 	for _, s := range summaries {
 		fn.Fresh = fn.Fresh && s.FreshYields
 		fn.Reuse = fn.Reuse.With(s.Yields)
-		fn.Writes = append(fn.Writes, s.Globals...)
 	}
-	slices.Sort(fn.Writes)
-	fn.Writes = slices.Compact(fn.Writes)
-
-	names, byGoName, why := namespace{}, map[string]*Param{}, map[*Param]string{}
-	if fn.Class != nil {
-		fn.Params = []*Param{{Name: names.claim("self")}}
-	}
-	first, sig := len(fn.Params), fn.Instances[0].Signature
-	for i := range obj.Signature().Params().Len() {
-		if sig.Params[first+i].Kind == Context {
-			continue
-		}
-		v := obj.Signature().Params().At(i)
-		p := &Param{Name: names.claim(snake(parameterName(v, i))), Index: first + i, Fresh: true}
-		for _, s := range summaries {
-			why[p] = cmp.Or(why[p], whyKept(s.Params[i], sig))
-			p.Written = p.Written || s.Params[i].Written != ""
-			fn.Concurrent = fn.Concurrent || s.Params[i].Concurrent
-			p.Fresh = p.Fresh && s.Params[i].FreshArgs
-			p.Reuse = p.Reuse.With(s.Params[i].Args)
-		}
-		p.Kept = why[p] != ""
-		fn.Params = append(fn.Params, p)
-		byGoName[v.Name()] = p
+	byGoName, why := a.describeParams(fn, obj, summaries)
+	for i, t := range fn.Instances[0].Results {
+		fn.GivesNil = append(fn.GivesNil, t.IsNilable() && a.program.MayReturnNil(obj, i))
 	}
 
 	var inputs []types.Type
 	if fn.Class != nil {
-		inputs = append(inputs, a.byClass[fn.Class].named)
+		inputs = append(inputs, fn.Class.of)
 	}
 	for v := range obj.Signature().Params().Variables() {
 		inputs = append(inputs, v.Type())
@@ -81,78 +48,137 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 		fn.share(inputs, s.Sharing)
 	}
 
-	for _, d := range a.directives(obj) {
-		a.reject(d.pos, d.apply(fn, byGoName))
-	}
+	fn.Elementwise = fn.IsOfNumbers(fn.Instances[0])
+	a.applyDirectives(declaration{obj, fn.Class}, fn, byGoName)
+	a.describeOperator(fn, obj)
 	for _, p := range fn.Params {
 		a.reportCopy(fn, p, why[p])
+	}
+}
+
+// describeParams returns the parameters by their Go names, and why each is kept.
+func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flow.Summary) (map[string]*Param, map[*Param]string) {
+	names, byGoName, why := namespace{}, map[string]*Param{}, map[*Param]string{}
+	sig, declared := fn.Instances[0].Signature, obj.Signature().Params()
+	for index, t := range sig.Params {
+		p, i := newParam("self", index), index-(len(sig.Params)-declared.Len())
+		if t.Has(mapping.Hidden) {
+			continue
+		}
+		if i >= 0 {
+			p.Name, p.goName, byGoName[declared.At(i).Name()] = snake(parameterName(declared.At(i), i)), declared.At(i).Name(), p
+			p.Nilable = t.Memory != mapping.Reference && !(sig.Variadic && i == declared.Len()-1) && a.program.ExpectsNil(obj, i)
+		}
+		p.Name, p.Fresh, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
+		for _, s := range summaries {
+			found, analysed := fn.verdictOn(p, s)
+			if analysed {
+				why[p] = cmp.Or(why[p], whyKept(found, sig))
+				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
+				p.Passing = found.Passing && len(summaries) == 1
+				fn.Concurrent = fn.Concurrent || found.Concurrent
+				p.Fresh, p.Reuse = p.Fresh && found.FreshArgs, p.Reuse.With(found.Args)
+			}
+		}
+		p.Kept = why[p] != ""
+		p.Reuse.Buffers = p.Reuse.Buffers || t.Elem.Has(mapping.Callable) // of callables in a container, nothing is known
+	}
+	for i := len(fn.Params) - 1; i >= 0 && fn.Params[i].Nilable; i-- {
+		fn.Params[i].Optional = true
+	}
+	if dst := byGoName["dst"]; dst != nil && isOutput(fn, obj, dst) {
+		dst.Output = true
+	}
+	return byGoName, why
+}
+
+// verdictOn returns what a summary says of a parameter. It says nothing of a receiver that is a handle.
+func (fn *Function) verdictOn(p *Param, s flow.Summary) (_ flow.Param, analysed bool) {
+	if !fn.Class.HasHandles() {
+		return s.Params[p.Index], true
+	} else if p.Index > 0 {
+		return s.Params[p.Index-1], true
+	}
+	return flow.Param{}, false
+}
+
+// isOutput reports whether dst is the matrix of one of gonum's methods such as QR.RTo. Some of those count on the zeros
+// that they would have sized it with.
+func isOutput(fn *Function, obj *types.Func, dst *Param) bool {
+	params := fn.Instances[0].Params
+	return fn.Class.HasHandles() && dst.Written && params[dst.Index].IsSized() &&
+		strings.HasPrefix(obj.Pkg().Path(), "gonum.org/v1/gonum/") && strings.HasSuffix(obj.Name(), "To") &&
+		!slices.ContainsFunc(params, func(t *Type) bool { return t != params[dst.Index] && t.Has(mapping.Tensors) })
+}
+
+// noteClasses adds the facts that depend on which classes were bound.
+func (fn *Function) noteClasses() {
+	for _, p := range fn.Params {
+		t := fn.Instances[0].Params[p.Index]
+		p.Implementable = t.Contains(mapping.Interface) && !(fn.Class != nil && p.Index == 0)
+		// A container that has a class may be passed as a handle, which the analysis did not reckon with.
+		if t.any(func(t *Type) bool { return t.IsDressed() && t.Memory != mapping.Value }) {
+			mode := map[bool]facts.AccessMode{false: facts.Reads, true: facts.Reads | facts.Writes}[p.Written]
+			p.Fills, p.Access.Mode = p.Written && t.Has(mapping.Items), p.Access.Mode|mode
+			fn.uses = append(fn.uses, use{&p.Access, flow.Access{Mode: mode, Changes: []types.Type{t.of}}, t.of, ""})
+		}
 	}
 }
 
 // whyKept also counts a result that Python will hold as a Go value: only a tensor can keep an argument alive.
 func whyKept(p flow.Param, sig *Signature) string {
 	for _, i := range p.Results {
-		if p.Kept == "" && i < len(sig.Results) && sig.Results[i].Contains(Object, Struct, Any, Python, Seq, SeqOrError, SeqOfPairs) {
+		if p.Kept == "" && i < len(sig.Results) && sig.Results[i].holdsMemory() {
 			return "held by a result"
 		}
 	}
 	return p.Kept
 }
 
-func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
-	var reason string
-	switch t := fn.Instances[0].Params[p.Index]; {
-	case !t.HasTensors() || t.Kind == Array || fn.Class != nil && p.Index == 0:
-	case p.Adopted:
-		a.module.Report.Copied = append(a.module.Report.Copied, fn.Label+": "+kept)
-	case p.Copy:
-		reason = "it has a dlpackgo:copy directive"
-	case p.Kept && t.Contains(Tensor):
-		reason = kept + "; Retain would keep it without a copy"
-	case p.Kept:
-		reason = kept
-	case t.Kind == Image && t.Name == "RGBA":
-		reason = "an *image.RGBA has premultiplied alpha"
-	case t.IsDeepImage():
-		reason = "Go stores 16-bit pixels big-endian"
-	}
-	if reason != "" {
-		a.module.Report.Copied = append(a.module.Report.Copied, fmt.Sprintf("%s argument '%s': %s", fn.Label, p.Name, reason))
-	}
-}
-
-// accessors returns the functions that read and write a field of class, or a variable if that is nil.
+// accessors returns the functions that read and write a field of class, or a variable if that is nil. What Python cannot
+// make has no setter.
 func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, err error) {
-	target, self := v.Name(), []*Type{}
-	var receiver []*Param
+	target, self, owner := v.Name(), []*Type{}, types.Type(nil)
+	receiver := func() []*Param { return []*Param{newParam("self", 0)}[:len(self)] }
 	if class == nil {
 		target = a.speller.object(v)
 	} else {
-		self, receiver = []*Type{class.receiver()}, []*Param{{Name: "self"}}
+		self, owner = []*Type{class.receiver()}, class.of
 	}
-	t, err := a.convert(v.Type(), nested)
-	if _, isFunc := v.Type().Underlying().(*types.Signature); isFunc {
-		t, err = a.convert(v.Type(), parameter)
+	at, readOnly := mapping.Nested, mapping.MemoryOf(v.Type())&(mapping.Sequence|mapping.Channel) != 0
+	if mapping.Of(v.Type()) == mapping.Func {
+		at = mapping.Parameter
+	}
+	t, err := a.convert(v.Type(), at)
+	if err != nil && a.late && mapping.MemoryOf(v.Type())&(mapping.Reference|mapping.Hidden|mapping.Value) != mapping.Reference {
+		t, err = a.convertOrStandIn(v.Type(), mapping.Result)
+		readOnly = readOnly || err == nil && t.Only == mapping.Result
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	set = &Function{
-		Action: Set, Class: class,
-		Params:    append(receiver, &Param{Name: "value", Index: len(self), Kept: true, Adopted: true}),
-		Instances: []*Instance{{Target: target, Signature: &Signature{Params: append(self, t)}}},
+	if !readOnly {
+		value := newParam("value", len(self))
+		value.Kept, value.Adopted, value.Reuse.Buffers = true, true, t.Elem.Has(mapping.Callable)
+		if t.Mapping == mapping.Func && t.Signature != nil {
+			value.Reuse = a.program.Stored(v.Type())
+		}
+		set = &Function{
+			Action: Set, Class: class,
+			Params:    append(receiver(), value),
+			Instances: []*Instance{{Target: target, Signature: &Signature{Params: append(self, t)}}},
+		}
 	}
-	if t.Kind == Func {
-		set.Params[len(self)].Reuse = a.program.Stored(v.Type())
-		return nil, set, nil
-	}
-	get = &Function{Action: Get, Class: class, Params: receiver}
-	switch t.Kind {
-	case Struct:
-		get.Action, t = GetAddress, &Type{Kind: Object, Go: "*" + t.Go, Class: t.Class}
-	case Array:
-		get.Action, t = GetSlice, &Type{Kind: Slice, Go: "[]" + t.Elem.Go, Elem: t.Elem}
+	get = &Function{Action: Get, Class: class, Params: receiver(), GivesNil: []bool{t.IsNilable()}}
+	switch t.Mapping {
+	case mapping.Struct:
+		get.Action, t = GetAddress, &Type{Mapping: mapping.Pointer, Go: "*" + t.Go, Class: t.Class, StandIn: t.StandIn, of: t.of}
+	case mapping.Array, mapping.Grid:
+		if !t.StandIn {
+			get.Action = GetSlice
+		}
 	}
 	get.Instances = []*Instance{{Target: target, Signature: &Signature{Params: self, Results: []*Type{t}}}}
+	a.shareAccessors(get, set, v, owner)
 	return get, set, nil
 }

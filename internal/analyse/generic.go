@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
-
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // maxInstances is enough for two unconstrained type parameters.
@@ -31,13 +31,10 @@ func (a *analyser) elementsFor(param *types.TypeParam) (found []types.Type) {
 		}
 	}
 	// The 16-bit floats satisfy ~uint16, but arithmetic on their bits would be nonsense.
-	name, _ := nameOf(param.Constraint())
-	if constraint.Empty() || name == dlpackPath+".Element" || !types.Satisfies(types.Typ[types.Uint16], constraint) {
-		for p := range packages.Postorder([]*packages.Package{a.pkg}) {
-			for _, half := range []string{"Float16", "BFloat16"} {
-				if p.PkgPath == dlpackPath && types.Satisfies(p.Types.Scope().Lookup(half).Type(), constraint) {
-					found = append(found, p.Types.Scope().Lookup(half).Type())
-				}
+	if constraint.Empty() || gotypes.IsNamed(param.Constraint(), mapping.DLPack, "Element") || !types.Satisfies(types.Typ[types.Uint16], constraint) {
+		for _, name := range []string{".Float16", ".BFloat16"} {
+			if half := mapping.Lookup(mapping.DLPack+name, a.program.Imported); half != nil && types.Satisfies(half, constraint) {
+				found = append(found, half)
 			}
 		}
 	}
@@ -46,15 +43,7 @@ func (a *analyser) elementsFor(param *types.TypeParam) (found []types.Type) {
 
 // sliceElement returns E for a type parameter that is constrained to ~[]E, where E is another one.
 func sliceElement(param *types.TypeParam) *types.TypeParam {
-	constraint := param.Constraint().Underlying().(*types.Interface)
-	if constraint.NumEmbeddeds() != 1 {
-		return nil
-	}
-	term := constraint.EmbeddedType(0)
-	if union, ok := term.(*types.Union); ok && union.Len() == 1 {
-		term = union.Term(0).Type()
-	}
-	if slice, ok := term.(*types.Slice); ok {
+	if slice, ok := coreOf(param).(*types.Slice); ok {
 		element, _ := slice.Elem().(*types.TypeParam)
 		return element
 	}
@@ -78,7 +67,7 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
-		if name, _ := nameOf(v.Type()); knownKinds[name] == Context {
+		if mapping.MemoryOf(v.Type()) == mapping.Hidden {
 			continue
 		}
 		if _, isFunc := v.Type().Underlying().(*types.Signature); !isFunc && mentions(v.Type(), param) {
@@ -89,7 +78,20 @@ func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	return found
 }
 
-func (a *analyser) genericFunction(obj *types.Func) (*Function, []flow.Summary, error) {
+// genericFunction binds one function whose arguments' dtypes choose the instance, if they can, and otherwise a family.
+func (a *analyser) genericFunction(obj *types.Func) error {
+	if a.late {
+		return a.functionFamily(obj)
+	}
+	fn, summaries, err := a.byDType(obj)
+	if err == nil {
+		a.addFunction(fn, snake(obj.Name()), obj)
+		a.describe(fn, obj, summaries)
+	}
+	return err
+}
+
+func (a *analyser) byDType(obj *types.Func) (*Function, []flow.Summary, error) {
 	fn, generic := &Function{}, obj.Signature()
 	var free []*types.TypeParam
 	choices := [][]types.Type{nil}
@@ -106,16 +108,14 @@ func (a *analyser) genericFunction(obj *types.Func) (*Function, []flow.Summary, 
 		case len(choices)*len(elements) > maxInstances:
 			return nil, nil, fmt.Errorf("its type parameters have more than %d combinations", maxInstances)
 		}
-		var longer [][]types.Type
-		for _, choice := range choices {
-			for _, element := range elements {
-				longer = append(longer, append(slices.Clone(choice), element))
-			}
-		}
-		free, choices, fn.Deciders = append(free, param), longer, append(fn.Deciders, by)
+		free, choices, fn.Deciders = append(free, param), extend(choices, elements), append(fn.Deciders, by)
 	}
 
 	var summaries []flow.Summary
+	text := []types.Type{types.Typ[types.String]}
+	if _, _, err := a.instantiate(obj, free, text); len(free) == 1 && err == nil {
+		choices = append(choices, text)
+	}
 	for _, choice := range choices {
 		instance, args, err := a.instantiate(obj, free, choice)
 		if err != nil {
@@ -127,30 +127,39 @@ func (a *analyser) genericFunction(obj *types.Func) (*Function, []flow.Summary, 
 	return fn, summaries, nil
 }
 
+// extend returns each choice followed by each of more.
+func extend(choices [][]types.Type, more []types.Type) (longer [][]types.Type) {
+	for _, choice := range choices {
+		for _, t := range more {
+			longer = append(longer, append(slices.Clone(choice), t))
+		}
+	}
+	return longer
+}
+
 func (a *analyser) instantiate(obj *types.Func, free []*types.TypeParam, choice []types.Type) (*Instance, []types.Type, error) {
-	instance := &Instance{}
-	var args []types.Type
-	var spelled []string
-	for param := range obj.Signature().TypeParams().TypeParams() {
-		var arg types.Type
-		if at := slices.Index(free, param); at >= 0 {
-			arg = choice[at]
-		} else if at := slices.Index(free, sliceElement(param)); at >= 0 {
-			arg = types.NewSlice(choice[at])
-		} else {
-			return nil, nil, errors.New("its type parameters are nested too deeply")
-		}
-		text, _ := a.speller.spell(arg)
-		args, spelled = append(args, arg), append(spelled, text)
-		if slices.Contains(free, param) {
-			instance.Elements = append(instance.Elements, text)
-		}
+	args := completeArguments(obj.Signature().TypeParams(), free, choice)
+	instance, err := a.instanceOf(obj, args)
+	for i := 0; err == nil && i < len(choice); i++ {
+		text, _ := a.speller.spell(choice[i])
+		instance.Elements = append(instance.Elements, text)
 	}
-	sig, err := types.Instantiate(nil, obj.Type(), args, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	instance.Target = a.speller.object(obj) + "[" + strings.Join(spelled, ", ") + "]"
-	instance.Signature, err = a.convertSignature(sig.(*types.Signature), parameter, result)
 	return instance, args, err
+}
+
+func (a *analyser) instanceOf(obj *types.Func, args []types.Type) (*Instance, error) {
+	if len(args) == 0 {
+		return nil, errors.New("its type parameters are nested too deeply")
+	}
+	spelled := make([]string, len(args))
+	sig, err := types.Instantiate(nil, obj.Type(), args, true)
+	for i := 0; err == nil && i < len(args); i++ {
+		spelled[i], err = a.speller.spell(args[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	instance := &Instance{Target: a.speller.object(obj) + "[" + strings.Join(spelled, ", ") + "]", typeArgs: args}
+	instance.Signature, err = a.convertSignature(sig.(*types.Signature), mapping.Parameter, mapping.Result)
+	return instance, err
 }

@@ -40,34 +40,10 @@ func expectedForms(pkg *packages.Package) (forms []types.Type) {
 }
 
 // goesByValue reports whether the package expects a T in its interfaces, and never a *T.
-func (a *analyser) goesByValue(named *types.Named) bool {
+func (a *analyser) goesByValue(named types.Type) bool {
 	expects := func(t types.Type) bool {
 		return slices.ContainsFunc(a.forms, func(form types.Type) bool { return types.Identical(form, t) })
 	}
 	pointer := types.NewPointer(named)
 	return expects(named) && !expects(pointer) && types.NewMethodSet(named).Len() == types.NewMethodSet(pointer).Len()
-}
-
-// Inside an any, these are tensors as they are elsewhere. The first that fits serves.
-var tensorsInAny = [][2]string{{matPath, "Vector"}, {matPath, "Symmetric"}, {matPath, "Matrix"}, {"image", "Image"}}
-
-// offerInAny adds those of them that the program has, if the module can give an any.
-func (a *analyser) offerInAny(functions []*Function) {
-	hasAny := func(t *Type) bool { return t.Contains(Any) }
-	getsAny := func(t *Type) bool { return t.Kind == Func && slices.ContainsFunc(t.Signature.Params, hasAny) }
-	givesAny := func(fn *Function) bool {
-		return slices.ContainsFunc(fn.Instances[0].Results, hasAny) || slices.ContainsFunc(fn.Instances[0].Params, getsAny)
-	}
-	if !slices.ContainsFunc(functions, givesAny) {
-		return
-	}
-	for _, name := range tensorsInAny {
-		for pkg := range packages.Postorder([]*packages.Package{a.pkg}) {
-			if pkg.PkgPath == name[0] {
-				if t, err := a.convert(pkg.Types.Scope().Lookup(name[1]).Type(), result); err == nil {
-					a.module.InAny = append(a.module.InAny, t)
-				}
-			}
-		}
-	}
 }

@@ -1,64 +1,59 @@
-// Package analyse decides what a Go package looks like from Python: which declarations are bound, under
+// Package analyse decides what Go packages look like from Python: which declarations are bound, under
 // which names and conversions, and which arguments must be copied.
 package analyse
 
 import (
 	"go/types"
 	"slices"
+	"strings"
 
-	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A Module is everything that is bound, in a stable order.
-type Module struct {
-	Doc       string
-	Imports   map[string]string // path by the name that Go spellings use
-	Functions []*Function       // and the accessors of variables
-	Classes   []*Class
-	Enums     []*Enum
-	Constants []*Constant
-	Sentinels []*Sentinel
-	InAny     []*Type // of other packages, whose conversions serve inside an any
-	Report    Report
+// An Extension is everything that is bound, in a stable order.
+type Extension struct {
+	Modules []*Module         // the top level first
+	Classes []*Class          // of all modules, by number
+	Imports map[string]string // path by the name that Go spellings use
+	InAny   []*Type           // whose codecs serve inside an any
+	Report  Report
 }
 
-// A Kind is a way of converting a Go type.
-type Kind int
+// A Module is one Go package, or only the way to others.
+type Module struct {
+	Name      string // dotted, below the top level, which has none
+	Doc       string
+	Children  []string
+	Functions []*Function // and the accessors of variables
+	Classes   []*Class
+	Families  []*Family
+	Aliases   []*Alias
+	Constants []*Constant
+	Sentinels []*Sentinel
 
-// The kinds.
-const (
-	Number Kind = iota
-	String
-	Slice // of numbers
-	Array // of numbers
-	Rows  // a slice of slices of numbers
-	View
-	MutView
-	Tensor
-	Exporter
-	Gonum
-	Image
-	List // any other slice
-	Map
-	Object // a pointer to a struct, or an interface
-	Struct
-	Any
-	Python
-	Seq
-	SeqOrError
-	SeqOfPairs
-	Func
-	Context
-)
+	pkg      *packages.Package
+	exported []types.Object // by name
+	names    namespace
+}
+
+// Key returns what the extension calls one of the module's names.
+func (m *Module) Key(name string) string { return strings.TrimPrefix(m.Name+":"+name, ":") }
 
 // A Type is a Go type that has a conversion.
 type Type struct {
-	Kind      Kind
+	*mapping.Mapping
 	Go        string // its spelling in generated code
-	Name      string // Number: "bool", "int", "float" or "complex". Gonum and Image: the type's own name
+	StandIn   bool   // that is another type's, since generated code cannot write this one
 	Key, Elem *Type
 	Class     *Class
-	Signature *Signature // of a Func
+	Signature *Signature // of a func that a Python callable can be
+	Extra     *mapping.Extra
+
+	of types.Type
 }
 
 // A Signature is the Go side of a function.
@@ -70,78 +65,135 @@ type Signature struct {
 }
 
 // An Action is what a Function does with its Target.
-type Action int
+type Action string
 
 // The actions.
 const (
-	Call Action = iota
-	Get
-	GetAddress // of a struct, so that its fields can be set
-	GetSlice   // of an array, likewise
-	GetSelf    // the receiver, to convert it in another way
-	Set
-	Construct
+	Call       Action = ""
+	Get        Action = "get"
+	GetAddress Action = "address"  // of a struct, so that its fields can be set
+	GetSlice   Action = "elements" // of an array, likewise
+	Convert    Action = "convert"  // gives its argument in another form, or only checks it
+	Set        Action = "set"
+	Construct  Action = "construct"
+	Save       Action = "save" // gives the state of a struct, for pickle
 )
 
 // A Function is anything that Python calls.
 type Function struct {
-	Name       string // in its module or class
-	Key        string // unique in the module
-	Label      string // in messages
-	Doc        string
-	Action     Action
-	Class      *Class // of which it is a member
-	Params     []*Param
-	Instances  []*Instance // one, unless it is generic
-	Deciders   [][]int     // for each element type parameter, the Params that mention it
-	Like       string
-	Writes     []string
-	Fresh      bool
-	Reuse      flow.Reuse // inside the structs that it yields
-	Concurrent bool       // goroutines use its arguments
-	Brief      bool       // it only loads or stores one word
-	Parallel   bool       // it starts goroutines
-	Delegates  bool       // it may wait for a goroutine that it did not start
-	Variables  map[string]*Access
-	Common     uint64 // the following, as bits
+	facts.Function
+	Name      string // in its module or class
+	Doc       string
+	Action    Action
+	Class     *Class // of which it is a member
+	Params    []*Param
+	Instances []*Instance // one, unless its arguments' dtypes choose among several
+	Deciders  [][]int     // for each element type parameter, the Params that mention it
+	GivesNil  []bool      // for each result, whether it may be nil
 
 	evidence *evidence    // nil for an accessor or a constructor
+	backward *directive   // that names it
+	uses     []use        // of its objects and variables
 	common   []types.Type // of what its results share with each other
+}
+
+// IsHarmless reports whether Go may call it in place of a Python callable that would only call it.
+func (fn *Function) IsHarmless() bool {
+	in := fn.Instances[0]
+	isPlain := func(t *Type) bool {
+		return !t.StandIn && t.Memory&^(mapping.Value|mapping.Elements|mapping.ElementsCopy) == 0
+	}
+	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && !fn.Concurrent &&
+		!slices.ContainsFunc(in.Params, func(t *Type) bool { return !isPlain(t) }) &&
+		!slices.ContainsFunc(in.Results, func(t *Type) bool { return !isPlain(t) || t.Memory == mapping.Elements }) &&
+		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return p.Kept || p.Copy || p.Shape != nil }) && fn.Results == nil
 }
 
 // An Instance is a function with its type arguments.
 type Instance struct {
-	Target   string   // a spelled function or variable, or the name of a method or field
+	Target   string   // a spelled function or variable, or the name of a method or field; "" to call the receiver
 	Elements []string // the spelled element types
 	*Signature
+
+	typeArgs []types.Type
 }
 
 // A Param is a parameter that Python sees.
 type Param struct {
-	Name                          string
-	Index                         int // in each instance's Params
-	Kept, Adopted, Written, Fresh bool
-	Reuse                         flow.Reuse // inside the structs that Go passes to it
-	Access                        Access
-	Copy                          bool
-	Shape                         []string
-	Order                         byte
-	Device                        string // "", "CPU" or "CUDA"
-	DeviceID                      int
+	facts.Param
+	Index int // in each instance's Params
+
+	goName string
 }
 
-// A Class is a struct or an interface.
+func newParam(name string, index int) *Param {
+	return &Param{Param: facts.Param{Name: name}, Index: index}
+}
+
+// A Kind says what the instances of a class are.
+type Kind string
+
+// The kinds. Those but Value and Enum are handles on Go values.
+const (
+	Struct    Kind = "struct"
+	Interface Kind = "interface"
+	Func      Kind = "func"
+	Unnamed   Kind = "unnamed" // of a type that generated code cannot write
+	Value     Kind = "value"   // derived from a plain Python type
+	Enum      Kind = "enum"
+)
+
+// A Class is a Go type that has methods or fields, or could have.
 type Class struct {
+	Kind        Kind
 	Name, Doc   string
+	Ident       string // Name, or a private one if that is no identifier
 	Go          string
-	Number      int
-	Constructor *Function // nil for an interface
-	ByValue     bool      // the package expects an interface to hold the struct, not a pointer to it
-	IsImage     bool      // of 16 bits: a parameter takes a tensor too, and the Exporter gives one
+	Number      int // 0 until it is bound
+	Module      *Module
+	Family      *Family
+	Extras      []*mapping.Extra
+	Constructor *Function
 	Fields      []*Field
 	Methods     []*Function
-	Stringer    *Function
-	Exporter    *Function
+	Special     map[string]*Function // by the name that the templates give to its purpose
+
+	// Of a struct.
+	ByValue bool // the package expects an interface to hold the struct, not a pointer to it
+	IsImage bool // a parameter takes a tensor too, and the exporter gives a copy of the pixels
+
+	// Of an interface that Go takes from Python.
+	Proxy []*ProxyMethod
+
+	// Of a value or an enum.
+	Plain     *Type
+	Analysed  bool // the verdicts on interface parameters cover it
+	Grows     bool // it has methods that may replace it
+	Constants []*Constant
+
+	of       types.Type // never a pointer
+	late     bool       // the first release had no class for it
+	own      bool       // its members may bring in further classes
+	accepted reach      // by which Go takes it from Python
+	given    bool
+	names    namespace
+}
+
+// IsPublic reports whether its module exports it.
+func (c *Class) IsPublic() bool { return !strings.HasPrefix(c.Ident, "_") }
+
+// IsPlain reports whether its instances are Python's own values.
+func (c *Class) IsPlain() bool { return c.Kind == Value || c.Kind == Enum }
+
+// IsSlice reports whether it is a slice's.
+func (c *Class) IsSlice() bool {
+	_, is := c.of.Underlying().(*types.Slice)
+	return is
+}
+
+// HasMoreThanMethods reports whether it has any of Python's protocols.
+func (c *Class) HasMoreThanMethods() bool {
+	return len(c.Extras) > 0 || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
 }
 
 // Members returns everything of a class that Python calls.
@@ -150,17 +202,31 @@ func (c *Class) Members() []*Function {
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
-	if c.IsImage {
-		all = append(all, c.Exporter)
+	for _, purpose := range []string{"pixels", "call", "save", "check", "array"} {
+		all = append(all, c.Special[purpose])
 	}
 	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
 }
 
 // AllFunctions returns everything that Python calls.
-func (m *Module) AllFunctions() []*Function {
-	all := slices.Clone(m.Functions)
-	for _, class := range m.Classes {
+func (e *Extension) AllFunctions() (all []*Function) {
+	for _, m := range e.Modules {
+		all = append(all, m.allFunctions()...)
+	}
+	for _, class := range e.Classes {
 		all = append(all, class.Members()...)
+	}
+	return all
+}
+
+func (m *Module) allFunctions() []*Function {
+	all := slices.Clone(m.Functions)
+	for _, family := range m.Families {
+		for _, member := range family.Members {
+			if member.Function != nil {
+				all = append(all, member.Function)
+			}
+		}
 	}
 	return all
 }
@@ -172,10 +238,32 @@ type Field struct {
 	Direct    bool // not promoted, so the constructor takes it
 }
 
-// An Enum is a named integer type with constants.
-type Enum struct {
+// A ProxyMethod is a method of an interface, as Python implements it.
+type ProxyMethod struct {
+	Go, Name string
+	Func     *Type // nil if only Go can
+}
+
+// A Family is a generic type or function, which Python subscripts.
+type Family struct {
 	Name, Doc string
-	Members   []*Constant
+	Module    *Module
+	Inferred  bool // it is a function whose arguments decide every type parameter
+	Members   []*Member
+}
+
+// A Member is a class or a function of a Family.
+type Member struct {
+	Key      []string // the names of its type arguments
+	Args     []*Type  // their conversions; nil for one that has none
+	Class    *Class
+	Function *Function
+}
+
+// An Alias is a second name of a class.
+type Alias struct {
+	Name  string
+	Class *Class
 }
 
 // A Constant has its value as a Python literal.
@@ -183,37 +271,82 @@ type Constant struct {
 	Name    string
 	Type    string // "int", "bool", "float", "complex" or "str"
 	Literal string // for "str", the text itself
-	Enum    *Enum
+	Class   *Class
 }
+
+// IsDressed reports whether it is an instance of its class, which it is only for the sake of methods.
+func (c *Constant) IsDressed() bool { return c.Class != nil && len(c.Class.Methods) > 0 }
 
 // A Sentinel is an exported error value.
 type Sentinel struct{ Name, Doc, Go string }
 
-// Walk visits t and the types inside it, but not those of a Func.
-func (t *Type) Walk(visit func(*Type)) {
-	if t != nil {
-		visit(t)
-		t.Key.Walk(visit)
-		t.Elem.Walk(visit)
-	}
+// Contains reports whether t, or a type inside it, is of that kind.
+func (t *Type) Contains(kind *mapping.Mapping) bool {
+	return t.any(func(t *Type) bool { return t.Mapping == kind })
 }
 
-// Contains reports whether t, or a type inside it, is of one of the kinds.
-func (t *Type) Contains(kinds ...Kind) (found bool) {
-	t.Walk(func(inner *Type) {
-		for _, kind := range kinds {
-			found = found || inner.Kind == kind
-		}
+// Has reports whether t, or a type inside it, has any of that memory.
+func (t *Type) Has(memory mapping.Memory) bool {
+	return t.any(func(t *Type) bool { return t.Memory&memory != 0 })
+}
+
+func (t *Type) any(holds func(*Type) bool) bool {
+	return t != nil && (holds(t) || t.Key.any(holds) || t.Elem.any(holds))
+}
+
+// holdsMemory reports whether Python may get a handle for t, behind which Go's pointers are out of sight.
+func (t *Type) holdsMemory() bool {
+	const handles = mapping.Objects | mapping.Reference | mapping.Callable | mapping.Sequence | mapping.Channel
+	return t != nil && t.Mapping != mapping.Records &&
+		(t.Memory&handles != 0 || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
+}
+
+// Shown returns its name for messages.
+func (t *Type) Shown() string { return show(t.of) }
+
+// IsDressed reports whether its plain values have a class.
+func (t *Type) IsDressed() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
+
+// IsNumber reports whether it is one that tensors hold, or a bool.
+func (t *Type) IsNumber() bool {
+	return t.Memory == mapping.Value && t.of != nil && mapping.NumberName(t.of) != ""
+}
+
+// IsTensor reports whether it takes a tensor that has at least one axis.
+func (t *Type) IsTensor() bool {
+	return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Rows || t.Mapping == mapping.List && t.Elem.IsTensor()
+}
+
+// IsColumn reports whether NumPy, pandas and Arrow have columns of it that are no tensors.
+func (t *Type) IsColumn() bool { return t.Mapping == mapping.String || t.Extra != nil }
+
+// IsFile reports whether it is an interface that a Python file may have the methods for.
+func (t *Type) IsFile() bool {
+	return t.Mapping == mapping.Interface && !slices.ContainsFunc(slices.Collect(t.of.Underlying().(*types.Interface).Methods()), func(m *types.Func) bool {
+		return facts.FileMethods[m.Name()] == ""
 	})
-	return found
 }
 
-// HasTensors reports whether t takes its elements from tensors.
-func (t *Type) HasTensors() bool {
-	found := t.Contains(Slice, Array, Rows, View, MutView, Tensor, Gonum, Image)
-	t.Walk(func(inner *Type) { found = found || inner.IsDeepImage() })
-	return found
-}
+// IsNilable reports whether it is an object that may be nil.
+func (t *Type) IsNilable() bool { return t.HasClass && !gotypes.IsStruct(t.of) }
 
-// IsDeepImage reports whether t points to an image of 16 bits.
-func (t *Type) IsDeepImage() bool { return t.Kind == Object && t.Class.IsImage }
+// IsSized reports whether a function that writes it may be given an empty one to size.
+func (t *Type) IsSized() bool { return t.Sized && !types.IsInterface(t.of) }
+
+// FieldNames returns the Python names of a struct's fields. Those of a struct inside it stand in its place, as "at.x".
+func (t *Type) FieldNames() []string { return fieldNames(t.of, "") }
+
+func fieldNames(t types.Type, prefix string) (names []string) {
+	if !gotypes.IsStruct(t) {
+		return nil
+	}
+	taken := namespace{"self": true}
+	for v := range t.Underlying().(*types.Struct).Fields() {
+		if name := prefix + taken.reserve(snake(v.Name())); gotypes.IsStruct(v.Type()) {
+			names = append(names, fieldNames(v.Type(), name+".")...)
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -21,7 +21,7 @@ func TestLaterClaimsGetUnderscores(t *testing.T) {
 	names := namespace{"runtime": true}
 	var got []string
 	for _, name := range []string{"a", "a", "a_", "in", "in_", "runtime", "match"} {
-		got = append(got, names.claim(name))
+		got = append(got, names.reserve(name))
 	}
 	assert.Equal(t, []string{"a", "a_", "a__", "in_", "in__", "runtime_", "match"}, got)
 }

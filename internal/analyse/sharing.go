@@ -1,57 +1,55 @@
 package analyse
 
 import (
+	"cmp"
 	"go/types"
 	"maps"
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // Python's threads may share objects and package variables, so calls that would race take turns.
-// pkg/pycall/sharing.go has the rules, and this file gives it the facts.
+// pkg/internal/turns has the rules, and this file gives it the facts.
 
-// An Access is what a function does with a package variable, or with the objects in a parameter.
-type Access struct {
-	Mode                             flow.AccessMode
-	Shares, Changes, Reaches, Within uint64 // as pycall has them
-
-	own   types.Type // of the object, or the variable
-	found flow.Access
-}
-
-func (a *Access) add(own types.Type, found flow.Access) {
-	a.own, a.Mode = own, a.Mode|found.Mode
-	a.found.Changes, a.found.Shares = slices.Concat(a.found.Changes, found.Changes), slices.Concat(a.found.Shares, found.Shares)
+// A use is what one instance of a function does with a package variable, or with the objects in a parameter.
+type use struct {
+	*facts.Access // the sum over all instances
+	found         flow.Access
+	own           types.Type // of the object, or the variable
+	variable      string     // its name, if it is one
 }
 
 // share adds what one instance of a function does. inputs has the type of each of its Params, by Index.
 func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
+	add := func(u use) { u.Mode, fn.uses = u.Mode|u.found.Mode, append(fn.uses, u) }
+	nameOf := func(v *types.Var) string { return v.Pkg().Path() + "." + v.Name() }
+	for _, v := range slices.SortedFunc(maps.Keys(s.Variables), func(a, b *types.Var) int { return cmp.Compare(nameOf(a), nameOf(b)) }) {
+		if fn.Variables == nil {
+			fn.Variables = map[string]*facts.Access{}
+		}
+		fn.Variables[nameOf(v)] = cmp.Or(fn.Variables[nameOf(v)], new(facts.Access))
+		add(use{fn.Variables[nameOf(v)], s.Variables[v], v.Type(), nameOf(v)})
+	}
 	found := s.Params
-	if fn.Class != nil {
+	if fn.Class.HasHandles() {
 		found = slices.Insert(slices.Clone(found), 0, s.Receiver)
 	}
 	for _, p := range fn.Params {
-		// An interface of gonum's or of package image takes a Go object too.
+		// An interface that takes a tensor takes a Go object too.
 		t := fn.Instances[0].Params[p.Index]
-		if t.Contains(Object, Struct, Any) || t.Contains(Gonum, Image) && types.IsInterface(inputs[p.Index]) {
-			p.Access.add(inputs[p.Index], found[p.Index])
+		isStateful := t.Has(mapping.Callable) && found[p.Index].Mode&facts.Writes != 0
+		if t.Has(mapping.Objects) || isStateful || t.Has(mapping.Header) && types.IsInterface(inputs[p.Index]) {
+			add(use{&p.Access, found[p.Index], inputs[p.Index], ""})
 		}
-		if p.Written && t.Contains(Struct) {
-			p.Access.Mode |= flow.Writes // the structs of a list are written back
+		if p.Written && t.Contains(mapping.Struct) {
+			p.Access.Mode |= facts.Writes // the structs of a list are written back
 		}
-	}
-	for v, access := range s.Variables {
-		name := v.Pkg().Path() + "." + v.Name()
-		if fn.Variables == nil {
-			fn.Variables = map[string]*Access{}
-		}
-		if fn.Variables[name] == nil {
-			fn.Variables[name] = new(Access)
-		}
-		fn.Variables[name].add(v.Type(), access)
 	}
 	fn.common = append(fn.common, s.Common...)
+	fn.Writes = slices.Compact(slices.Sorted(slices.Values(append(fn.Writes, s.Changed...))))
 	fn.Brief, fn.Parallel, fn.Delegates = s.Brief, fn.Parallel || s.Parallel, fn.Delegates || s.Delegates
 }
 
@@ -70,11 +68,8 @@ func (a *analyser) shareAccessors(get, set *Function, v *types.Var, owner types.
 
 // takeNoTurns carries out dlpackgo:concurrent.
 func (fn *Function) takeNoTurns() {
-	for _, p := range fn.Params {
-		p.Access.Mode &^= flow.Reads | flow.Writes | flow.MayWait
-	}
-	for _, access := range fn.Variables {
-		access.Mode &^= flow.Reads | flow.Writes
+	for _, u := range fn.uses {
+		u.Mode &^= facts.Reads | facts.Writes | facts.MayWait
 	}
 }
 
@@ -84,37 +79,29 @@ func settleAccesses(functions []*Function) {
 	contested := map[string]bool{}
 	for _, fn := range functions {
 		for name, access := range fn.Variables {
-			contested[name] = contested[name] || access.Mode&^flow.Reads != 0
+			contested[name] = contested[name] || access.Mode&^facts.Reads != 0
 		}
 	}
 	var bits typeBits
-	var all []*Access
+	var all []use
 	for _, fn := range functions {
-		maps.DeleteFunc(fn.Variables, func(name string, access *Access) bool { return !contested[name] || access.Mode == 0 })
-		first := len(all)
-		for _, name := range slices.Sorted(maps.Keys(fn.Variables)) {
-			all = append(all, fn.Variables[name])
-		}
-		for _, p := range fn.Params {
-			all = append(all, &p.Access)
-		}
-		for _, access := range all[first:] {
-			access.Shares = bits.add(access.found.Shares)
+		maps.DeleteFunc(fn.Variables, func(name string, access *facts.Access) bool { return !contested[name] || access.Mode == 0 })
+		for _, u := range fn.uses {
+			if u.variable == "" || fn.Variables[u.variable] != nil {
+				u.Shares, all = u.Shares|bits.add(u.found.Shares), append(all, u)
+			}
 		}
 		fn.Common = bits.add(fn.common)
 	}
-	for _, access := range all {
-		if access.Mode&(flow.Reads|flow.Writes) == 0 {
-			continue
+	for _, u := range all {
+		if u.Mode&(facts.Reads|facts.Writes) != 0 {
+			u.Reaches, u.Within = bits.behind(u.own), bits.around(u.own)
+			for _, t := range u.found.Changes {
+				u.Changes |= bits.within(t)
+			}
 		}
-		access.Reaches, access.Within = bits.behind(access.own), bits.around(access.own)
-		for _, t := range access.found.Changes {
-			access.Changes |= bits.within(t)
-		}
-	}
-	for _, fn := range functions {
-		for _, access := range fn.Variables {
-			access.Reaches, access.Within = access.Reaches|bits.within(access.own), 0 // nothing holds a variable
+		if u.variable != "" {
+			u.Reaches, u.Within = u.Reaches|bits.within(u.own), 0 // nothing holds a variable
 		}
 	}
 }

@@ -3,7 +3,13 @@ package analyse
 import (
 	"fmt"
 	"go/types"
+	"strconv"
 	"strings"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // A speller writes types as generated code must, from outside their packages.
@@ -11,6 +17,21 @@ type speller struct {
 	from    string            // the import path of the generated package
 	imports map[string]string // path by name
 	names   map[string]string // name by path
+	aliases typeutil.Map      // an exported name of each type that has none of its own
+	late    bool              // as the analyser is
+}
+
+func newSpeller(from string, all []*packages.Package) *speller {
+	s := &speller{from: from, imports: map[string]string{}, names: map[string]string{}}
+	for _, pkg := range all {
+		for _, name := range pkg.Types.Scope().Names() {
+			alias, ok := pkg.Types.Scope().Lookup(name).Type().(*types.Alias)
+			if ok && alias.TypeParams().Len() == 0 && s.canName(alias.Obj()) {
+				s.aliases.Set(alias, alias.Obj())
+			}
+		}
+	}
+	return s
 }
 
 func (s *speller) canImport(pkg *types.Package) bool {
@@ -60,19 +81,41 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 		}
 		return s.object(obj) + "[" + list(args.Len(), args.At) + "]"
 	}
-	tuple := func(vars *types.Tuple) string {
-		return "(" + list(vars.Len(), func(i int) types.Type { return vars.At(i).Type() }) + ")"
+	signature := func(t *types.Signature) string {
+		params := make([]string, t.Params().Len())
+		for i := range params {
+			params[i] = inner(t.Params().At(i).Type())
+		}
+		if last := len(params) - 1; t.Variadic() {
+			params[last] = "..." + strings.TrimPrefix(params[last], "[]")
+		}
+		return "(" + strings.Join(params, ", ") + ") (" + list(t.Results().Len(), func(i int) types.Type { return t.Results().At(i).Type() }) + ")"
+	}
+	members := func(n int, at func(int) (types.Object, string)) string {
+		parts := make([]string, n)
+		for i := range parts {
+			var obj types.Object
+			if obj, parts[i] = at(i); !s.late || !obj.Exported() {
+				err = mapping.Unsupported(t)
+			}
+		}
+		return "{" + strings.Join(parts, "; ") + "}"
 	}
 
 	switch t := t.(type) {
 	case *types.Basic:
-		text = types.Default(t).String()
+		if text = types.Default(t).String(); t.Kind() == types.UnsafePointer {
+			text = s.object(types.Unsafe.Scope().Lookup(t.Name()))
+		}
 	case *types.Alias:
 		if !s.canName(t.Obj()) {
 			return s.spell(t.Rhs())
 		}
 		text = named(t.Obj(), t.TypeArgs())
 	case *types.Named:
+		if alias, ok := s.aliases.At(t).(types.Object); ok && s.late && !s.canName(t.Obj()) {
+			return s.object(alias), nil
+		}
 		if !s.canName(t.Obj()) {
 			return "", fmt.Errorf("%s is not exported", show(t))
 		}
@@ -85,19 +128,33 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 		text = fmt.Sprintf("[%d]%s", t.Len(), inner(t.Elem()))
 	case *types.Map:
 		text = "map[" + inner(t.Key()) + "]" + inner(t.Elem())
+	case *types.Chan:
+		text = [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}[t.Dir()] + " (" + inner(t.Elem()) + ")"
 	case *types.Signature:
-		text = "func" + tuple(t.Params()) + " " + tuple(t.Results())
+		text = "func" + signature(t)
+	case *types.Struct:
+		text = "struct" + members(t.NumFields(), func(i int) (types.Object, string) {
+			field := inner(t.Field(i).Type()) + " " + strconv.Quote(t.Tag(i))
+			if !t.Field(i).Embedded() {
+				field = t.Field(i).Name() + " " + field
+			}
+			return t.Field(i), field
+		})
 	case *types.Interface:
 		if text = "any"; !t.Empty() {
-			return "", unsupported(t)
+			text = "interface" + members(t.NumMethods(), func(i int) (types.Object, string) {
+				return t.Method(i), t.Method(i).Name() + signature(t.Method(i).Signature())
+			})
 		}
 	default:
-		return "", unsupported(t)
+		return "", mapping.Unsupported(t)
 	}
 	return text, err
 }
 
-// show writes a type for the user.
-func show(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
+var show = mapping.Show
 
-func unsupported(t types.Type) error { return fmt.Errorf("%s has no Python form", show(t)) }
+// bareName writes a type without the names of packages.
+func bareName(t types.Type) string {
+	return types.TypeString(t, func(*types.Package) string { return "" })
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
 // typeBits numbers the types that objects share. Past 64 they share bits, which costs only parallelism.
@@ -16,7 +18,7 @@ type typeBits struct {
 
 func (b *typeBits) add(list []types.Type) (set uint64) {
 	for _, t := range list {
-		if t = pointee(t); b.numbers.At(t) == nil {
+		if t = gotypes.Pointee(t); b.numbers.At(t) == nil {
 			b.numbers.Set(t, len(b.types))
 			b.types = append(b.types, t)
 		}
@@ -32,7 +34,7 @@ func (b *typeBits) within(t types.Type) uint64 {
 
 // behind returns the shared types that the fields of an object of type t can lead to.
 func (b *typeBits) behind(t types.Type) (set uint64) {
-	s, isStruct := pointee(element(t)).Underlying().(*types.Struct)
+	s, isStruct := gotypes.Pointee(element(t)).Underlying().(*types.Struct)
 	if !isStruct {
 		return 1<<min(len(b.types), 64) - 1
 	}
@@ -68,7 +70,7 @@ func (b *typeBits) leadsTo(from, to types.Type) bool {
 		c.add(from)
 		b.closures.Set(from, c)
 	}
-	return c.types.At(pointee(to)) != nil ||
+	return c.types.At(gotypes.Pointee(to)) != nil ||
 		slices.ContainsFunc(c.interfaces, func(iface types.Type) bool { return fits(to, iface) }) ||
 		types.IsInterface(to) && slices.ContainsFunc(c.named, func(t types.Type) bool { return fits(t, to) })
 }
@@ -84,32 +86,18 @@ type closure struct {
 }
 
 func (c *closure) add(t types.Type) {
-	if t = pointee(t); c.types.Set(t, true) != nil {
+	if t = gotypes.Pointee(t); c.types.Set(t, true) != nil {
 		return
 	}
 	if _, isNamed := types.Unalias(t).(*types.Named); isNamed {
 		c.named = append(c.named, t)
 	}
-	switch u := t.Underlying().(type) {
-	case *types.Interface:
+	if types.IsInterface(t) {
 		c.interfaces = append(c.interfaces, t)
-	case *types.Struct:
-		for field := range u.Fields() {
-			c.add(field.Type())
-		}
-	case *types.Map:
-		c.add(u.Key())
-		c.add(u.Elem())
-	case interface{ Elem() types.Type }:
-		c.add(u.Elem())
 	}
-}
-
-func pointee(t types.Type) types.Type {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		return pointer.Elem()
+	for _, part := range gotypes.PartsOf(t) {
+		c.add(part)
 	}
-	return t
 }
 
 // element returns what nested lists and maps finally hold.

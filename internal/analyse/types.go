@@ -5,203 +5,140 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
-
-const (
-	dlpackPath  = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	capsulePath = "github.com/dlpackgo/dlpackgo/pkg/capsule"
-	matPath     = "gonum.org/v1/gonum/mat"
-)
-
-// A place is where a type stands, which limits what it may be.
-type place int
-
-const (
-	parameter place = iota
-	result
-	nested // in a container or a callback
-)
-
-// knownKinds has the types with conversions of their own, by [nameOf].
-var knownKinds = map[string]Kind{
-	dlpackPath + ".View": View, dlpackPath + ".MutView": MutView, "*" + dlpackPath + ".Tensor": Tensor,
-	dlpackPath + ".Exporter": Exporter, "*" + capsulePath + ".Object": Python, "context.Context": Context,
-
-	"*" + matPath + ".Dense": Gonum, "*" + matPath + ".VecDense": Gonum, "*" + matPath + ".SymDense": Gonum,
-	matPath + ".Matrix": Gonum, matPath + ".Vector": Gonum, matPath + ".Symmetric": Gonum,
-
-	"image.Image": Image, "image/draw.Image": Image, "*image.Gray": Image, "*image.NRGBA": Image, "*image.RGBA": Image,
-}
-
-// deepImages have classes, which also take and give tensors.
-var deepImages = []string{"image.Gray16", "image.Alpha16", "image.NRGBA64", "image.RGBA64"}
-
-// nameOf returns "path.Name" or "*path.Name" for a named type or a pointer to one, and that named type.
-func nameOf(t types.Type) (string, *types.Named) {
-	star := ""
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		star, t = "*", pointer.Elem()
-	}
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || named.Obj().Pkg() == nil {
-		return "", named
-	}
-	return star + named.Obj().Pkg().Path() + "." + named.Obj().Name(), named
-}
-
-var errorType = types.Universe.Lookup("error").Type()
-
-func isError(t types.Type) bool { return types.Identical(t, errorType) }
-
-// numberName returns the Python type of a number or bool, or "".
-func numberName(t types.Type) string {
-	basic, ok := t.Underlying().(*types.Basic)
-	if name, _ := nameOf(t); name == dlpackPath+".Float16" || name == dlpackPath+".BFloat16" {
-		return "float"
-	}
-	switch {
-	case !ok || basic.Kind() == types.Uintptr:
-	case basic.Info()&types.IsBoolean != 0:
-		return "bool"
-	case basic.Info()&types.IsInteger != 0:
-		return "int"
-	case basic.Info()&types.IsFloat != 0:
-		return "float"
-	case basic.Info()&types.IsComplex != 0:
-		return "complex"
-	}
-	return ""
-}
 
 // convert finds the conversion of a type, or says why it has none.
-func (a *analyser) convert(t types.Type, at place) (*Type, error) {
-	if slices.Contains(a.converting, t) {
+func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error) {
+	if real := a.standIns[t]; real != nil {
+		class, err := a.requiredClass(gotypes.Pointee(real), Unnamed)
+		return &Type{Mapping: mapping.Unnamed, Go: "any", Class: class, of: real}, err
+	}
+	out = &Type{Mapping: mapping.Of(t), of: t}
+	if out.Go, err = a.speller.spell(t); err != nil {
+		return nil, err
+	}
+	switch {
+	case out.Mapping != nil && out.Only.Includes(at):
+	case out.Mapping != nil && out.Names != nil:
+		return nil, fmt.Errorf("%s cannot stand there", show(t))
+	case gotypes.IsChannel(t):
+		return nil, fmt.Errorf("%s has no Python form: only a <-chan parameter, and a result to receive from, have one", show(t))
+	default:
+		return nil, mapping.Unsupported(t)
+	}
+	if !a.late && !out.Early.Includes(at) {
+		return nil, errLater
+	}
+	if slices.Contains(a.converting, t) && out.Mapping == mapping.Func {
+		out.Class, _ = a.classes.At(t).(*Class)
+		return out, a.notYet() // inside itself, it is only one of Go's
+	} else if slices.Contains(a.converting, t) {
 		return nil, fmt.Errorf("%s contains itself", show(t))
 	}
 	a.converting = append(a.converting, t)
 	defer func() { a.converting = a.converting[:len(a.converting)-1] }()
 
-	spelling, err := a.speller.spell(t)
+	var inner []types.Type
+	if out.Inner != nil {
+		inner, err = out.Inner(t)
+	}
+	for i := 0; i < len(inner) && err == nil; i++ {
+		out.Key = out.Elem
+		out.Elem, err = a.convert(inner[i], mapping.Nested)
+	}
 	if err != nil {
 		return nil, err
 	}
-	out := &Type{Go: spelling}
-	name, named := nameOf(t)
-	kind, known := knownKinds[name]
-	if !known {
-		return out, a.convertByStructure(t, at, out)
+	for _, extra := range mapping.Extras {
+		if its := mapping.Lookup(extra.Name, a.program.Imported); its != nil && types.Identical(gotypes.Pointee(t), its) && out.Elem == nil {
+			out.Extra = extra
+		}
 	}
-	out.Kind, out.Name = kind, named.Obj().Name()
 	switch {
-	case kind == View || kind == MutView:
-		out.Elem, err = a.convert(named.TypeArgs().At(0), nested)
-	case kind == Context && at != parameter, kind == Exporter && at != result, kind == Python && at == nested:
-		err = fmt.Errorf("%s cannot stand there", show(t))
+	case out.Mapping == mapping.Func:
+		sig := t.Underlying().(*types.Signature)
+		out.Class = a.optionalClass(out)
+		if out.Signature, err = a.convertSignature(sig, mapping.Nested, mapping.Nested); !a.late && (err != nil || sig.Variadic()) {
+			return nil, errLater
+		}
+		return out, nil
+	case out.HasClass:
+		out.Class, err = a.classOf(t)
+	case out.Base != "":
+		out.Class = a.optionalClass(out)
 	}
 	return out, err
 }
 
-func (a *analyser) convertByStructure(t types.Type, at place, out *Type) (err error) {
+// convertOrStandIn is convert for a parameter, a result or a field. Reflection can reach those whatever their types.
+func (a *analyser) convertOrStandIn(t types.Type, at mapping.Place) (*Type, error) {
+	out, err := a.convert(t, at)
+	if err == nil || !a.late || at == mapping.Nested || errors.Is(err, errClosed) {
+		return out, err
+	}
+	if out, failure := a.convert(a.standIn(t, at, 0), at); failure == nil {
+		out.StandIn = true
+		return out, nil
+	}
+	return nil, err
+}
+
+// standIn returns a type like t that generated code can write: with an empty interface for each object whose type it cannot,
+// and the underlying type for a plain value. It returns t if there is none.
+func (a *analyser) standIn(t types.Type, at mapping.Place, depth int) types.Type {
+	if _, err := a.convert(t, at); err == nil || depth > maxStandInDepth {
+		return t
+	}
+	inner := func(t types.Type) types.Type { return a.standIn(t, mapping.Nested, depth+1) }
+	_, isNamed := types.Unalias(t).(*types.Named)
+	var plain types.Type
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		if out.Name = numberName(t); u.Info()&types.IsString != 0 {
-			out.Kind = String
-		} else if out.Name == "" {
-			return unsupported(t)
-		}
+		return u
 	case *types.Slice:
-		if out.Elem, err = a.convert(u.Elem(), nested); err == nil {
-			out.Kind = map[bool]Kind{true: Slice, false: List}[out.Elem.Kind == Number]
-			if out.Elem.Kind == Slice {
-				out.Kind = Rows
-			}
-		}
+		plain = types.NewSlice(inner(u.Elem()))
 	case *types.Array:
-		if numberName(u.Elem()) == "" {
-			return unsupported(t)
-		}
-		out.Kind = Array
-		out.Elem, err = a.convert(u.Elem(), nested)
+		plain = types.NewArray(inner(u.Elem()), u.Len())
 	case *types.Map:
-		out.Kind = Map
-		if out.Key, err = a.convert(u.Key(), nested); err != nil {
-			return err
+		plain = types.NewMap(inner(u.Key()), inner(u.Elem()))
+	case *types.Chan:
+		return u
+	case *types.Signature, *types.Interface:
+		// Python can make one of these, unless Go is to give it with methods of its own.
+		if _, err := a.convert(u, at); err == nil && mapping.Of(t).Names == nil && !a.skipsType(t) && (at == mapping.Parameter && types.IsInterface(t) || len(exportedMethods(t)) == 0) {
+			return u
 		}
-		if out.Key.Kind != Number && out.Key.Kind != String {
-			return fmt.Errorf("the keys of %s are neither numbers nor strings", show(t))
-		}
-		out.Elem, err = a.convert(u.Elem(), nested)
 	case *types.Pointer:
-		if _, isStruct := u.Elem().Underlying().(*types.Struct); !isStruct || types.Unalias(t) != t.Underlying() {
-			return unsupported(t)
+		if gotypes.NameOf(t) == nil && !gotypes.IsStruct(u.Elem()) {
+			return t
 		}
-		out.Kind = Object
-		out.Class, err = a.classOf(u.Elem())
-	case *types.Struct:
-		out.Kind = Struct
-		out.Class, err = a.classOf(t)
-	case *types.Interface:
-		if isError(t) {
-			return errors.New("an error can only be the last result")
-		}
-		if out.Kind = Any; !u.Empty() {
-			out.Kind = Object
-			out.Class, err = a.classOf(t)
-		}
-	case *types.Signature:
-		return a.convertFunc(t, u, at, out)
-	default:
-		return unsupported(t)
 	}
-	return err
+	switch m := mapping.Of(t); {
+	case plain != nil && (!isNamed || len(exportedMethods(t)) == 0 && !gotypes.LeadsTo(t, func(part types.Type) bool { return part == t })):
+		return plain
+	case m != nil && m.Memory == mapping.Sequence:
+		return t.Underlying()
+	case m != nil && m.Names != nil && (m != mapping.Context || at != mapping.Result):
+		return t
+	}
+	object := types.NewNamed(types.NewTypeName(0, nil, "any", nil), types.NewInterfaceType(nil, nil), nil)
+	a.standIns[object] = t
+	return object
 }
 
-func (a *analyser) convertFunc(t types.Type, sig *types.Signature, at place, out *Type) (err error) {
-	if yield := yieldOf(sig); yield != nil && at == result {
-		last := yield.At(yield.Len() - 1).Type()
-		switch {
-		case yield.Len() == 1:
-			out.Kind = Seq
-		case isError(last):
-			out.Kind, last = SeqOrError, yield.At(0).Type()
-		default:
-			out.Kind = SeqOfPairs
-			if out.Key, err = a.convert(yield.At(0).Type(), nested); err != nil {
-				return err
-			}
-		}
-		out.Elem, err = a.convert(last, nested)
-		return err
-	}
-	if at != parameter || sig.Variadic() || yieldOf(sig) != nil {
-		return unsupported(t)
-	}
-	out.Kind = Func
-	out.Signature, err = a.convertSignature(sig, nested, nested)
-	return err
-}
+const maxStandInDepth = 8
 
-// yieldOf returns what a sequence yields, or nil if sig is not that of an iter.Seq or iter.Seq2.
-func yieldOf(sig *types.Signature) *types.Tuple {
-	if sig.Params().Len() != 1 || sig.Results().Len() != 0 {
-		return nil
-	}
-	yield, ok := sig.Params().At(0).Type().(*types.Signature)
-	if !ok || yield.Variadic() || yield.Params().Len() < 1 || yield.Params().Len() > 2 || yield.Results().Len() != 1 ||
-		!types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool]) {
-		return nil
-	}
-	return yield.Params()
-}
-
-func (a *analyser) convertSignature(sig *types.Signature, params, results place) (*Signature, error) {
+func (a *analyser) convertSignature(sig *types.Signature, params, results mapping.Place) (*Signature, error) {
 	out := &Signature{Variadic: sig.Variadic()}
 	for i := range sig.Params().Len() {
 		v, at := sig.Params().At(i), params
-		if name, _ := nameOf(v.Type()); knownKinds[name] == Context {
-			at = parameter // hidden from a callable too
+		if mapping.MemoryOf(v.Type()) == mapping.Hidden {
+			at = mapping.Parameter // hidden from a callable too
 		}
-		t, err := a.convert(v.Type(), at)
+		t, err := a.convertOrStandIn(v.Type(), at)
 		if err != nil {
 			return nil, fmt.Errorf("parameter %s: %w", parameterName(v, i), err)
 		}
@@ -209,15 +146,36 @@ func (a *analyser) convertSignature(sig *types.Signature, params, results place)
 	}
 	for i := range sig.Results().Len() {
 		v := sig.Results().At(i)
-		if i == sig.Results().Len()-1 && isError(v.Type()) {
+		if i == sig.Results().Len()-1 && gotypes.IsError(v.Type()) {
 			out.Fails = true
 			break
 		}
-		t, err := a.convert(v.Type(), results)
+		t, err := a.convertOrStandIn(v.Type(), results)
 		if err != nil {
 			return nil, fmt.Errorf("result: %w", err)
 		}
 		out.Results = append(out.Results, t)
 	}
 	return out, nil
+}
+
+// offerInAny adds the types whose codecs serve inside an any, if the module can give one.
+func (a *analyser) offerInAny(functions []*Function) {
+	hasAny := func(t *Type) bool { return t.Contains(mapping.Any) }
+	givesAny := func(fn *Function) bool {
+		return slices.ContainsFunc(fn.Instances[0].Results, hasAny) || slices.ContainsFunc(fn.Params, func(p *Param) bool {
+			t := fn.Instances[0].Params[p.Index]
+			return p.Written && hasAny(t) || t.Signature != nil && slices.ContainsFunc(t.Signature.Params, hasAny)
+		})
+	}
+	if !slices.ContainsFunc(functions, givesAny) {
+		return
+	}
+	for _, m := range mapping.All {
+		if m.InAny == mapping.Offered && mapping.Lookup(m.Names[0], a.program.Imported) != nil {
+			if t, err := a.convert(mapping.Lookup(m.Names[0], a.program.Imported), mapping.Result); err == nil {
+				a.out.InAny = append(a.out.InAny, t)
+			}
+		}
+	}
 }

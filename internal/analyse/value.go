@@ -7,20 +7,26 @@ import (
 	"go/types"
 	"math"
 	"strconv"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // sentinel binds obj as an exception class if it is an error value, and reports whether it is.
 func (a *analyser) sentinel(obj types.Object) bool {
-	if !types.Implements(obj.Type(), errorType.Underlying().(*types.Interface)) {
+	if !types.Implements(obj.Type(), gotypes.ErrorType.Underlying().(*types.Interface)) {
 		return false
 	}
-	name := a.claim(a.names, obj.Name(), obj.Name())
-	a.module.Sentinels = append(a.module.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
+	name := a.reserve(a.in.names, obj.Name(), obj.Name())
+	a.in.Sentinels = append(a.in.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
 	return true
 }
 
 func (a *analyser) constant(obj *types.Const) error {
-	c, value := &Constant{Type: numberName(obj.Type())}, obj.Val()
+	if a.sentinel(obj) {
+		return nil
+	}
+	c, value := &Constant{Type: mapping.NumberName(obj.Type())}, obj.Val()
 	float := func(v constant.Value) (string, error) {
 		x, _ := constant.Float64Val(v)
 		if basic := obj.Type().Underlying().(*types.Basic); basic.Kind() == types.Float32 || basic.Kind() == types.Complex64 {
@@ -49,21 +55,21 @@ func (a *analyser) constant(obj *types.Const) error {
 	if err != nil {
 		return err
 	}
-	c.Name = a.claim(a.names, obj.Name(), obj.Name())
-	if enum := a.enums[types.Unalias(obj.Type())]; enum != nil {
-		c.Enum, enum.Members = enum, append(enum.Members, c)
+	c.Name = a.reserve(a.in.names, obj.Name(), obj.Name())
+	if class, _ := a.classes.At(obj.Type()).(*Class); class != nil && c.Type != "bool" && gotypes.NameOf(class.of).Pkg() == obj.Pkg() {
+		c.Class, class.Constants = class, append(class.Constants, c)
 	}
-	a.module.Constants = append(a.module.Constants, c)
+	a.in.Constants = append(a.in.Constants, c)
 	return nil
 }
 
 // isEnum reports whether a named type is an integer with exported constants that gopy can list.
 func (a *analyser) isEnum(t types.Type) (found bool) {
-	if numberName(t) != "int" || types.Implements(t, errorType.Underlying().(*types.Interface)) {
+	if mapping.NumberName(t) != "int" || types.Implements(t, gotypes.ErrorType.Underlying().(*types.Interface)) {
 		return false
 	}
-	for _, obj := range a.exported {
-		if c, ok := obj.(*types.Const); ok && types.Identical(c.Type(), t) && !a.skips(c) {
+	for _, obj := range a.in.exported {
+		if c, ok := obj.(*types.Const); ok && types.Identical(c.Type(), t) && !a.skips(declaration{c, nil}) {
 			if _, exact := constant.Int64Val(constant.ToInt(c.Val())); !exact {
 				return false
 			}
@@ -75,18 +81,25 @@ func (a *analyser) isEnum(t types.Type) (found bool) {
 
 // variable binds the functions name() and set_name(value).
 func (a *analyser) variable(v *types.Var) error {
+	if a.sentinel(v) {
+		return nil
+	}
 	get, set, err := a.accessors(v, nil)
 	if err != nil {
 		return err
 	}
-	a.shareAccessors(get, set, v, nil)
-	set.Writes = []string{v.Pkg().Name() + "." + v.Name()}
-	if get != nil {
+	get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
+	isFunc := mapping.Of(v.Type()) == mapping.Func // whose getter is late
+	if a.late || !isFunc {
 		a.addFunction(get, snake(v.Name()), v)
-		get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
 	}
-	a.addFunction(set, "set_"+snake(v.Name()), v)
-	set.Doc = "Assign to the Go variable " + v.Name() + "."
-	a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
+	if set != nil && !a.hasSetter[v] {
+		set.Doc, set.Writes, a.hasSetter[v] = "Assign to the Go variable "+v.Name()+".", []string{v.Pkg().Name() + "." + v.Name()}, true
+		a.addFunction(set, "set_"+snake(v.Name()), v)
+		a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
+	}
+	if isFunc {
+		return a.notYet()
+	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package build turns a Go package into a wheel: it prepares a private module, runs the generator
+// Package build turns Go packages into a wheel: it prepares a private module, runs the generator
 // there, compiles the result, imports it once and packs it.
 package build
 
@@ -7,26 +7,28 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/mod/semver"
-
 	"github.com/dlpackgo/dlpackgo/internal/generate"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 	"github.com/dlpackgo/dlpackgo/internal/wheel"
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
 // Options describe one build.
 type Options struct {
-	Package       string // a directory, or an import path with an optional @version
+	Packages      []string // directories, import paths with an optional @version, and patterns of either
+	Directives    []string // each 'GLOB TEXT', as the user typed it
 	OutDir        string
-	Name          string        // of the Python package; by default, from the Go package's name
-	APIModule     string        // the module of that package which holds the bindings; by default __init__
-	HostPython    string        // the interpreter that runs the generator
-	TargetPython  string        // the interpreter that the wheel is for; by default HostPython
-	Explain       string        // a function whose analysis the report is to show
-	ImportTimeout time.Duration // for the trial import; 0 leaves it out
+	Name          string              // of the Python package; by default, from the Go packages
+	APIModule     string              // the module of that package which holds the bindings; by default __init__
+	HostPython    string              // the interpreter that runs the generator
+	TargetPython  string              // the interpreter that the wheel is for; by default HostPython
+	Target        *toolchain.Platform // by default, that of TargetPython
+	Explain       string              // a function whose analysis the report is to show
+	ImportTimeout time.Duration       // for the trial import; 0 leaves it out
 	Progress      func(step string)
 }
 
@@ -38,7 +40,7 @@ type Result struct {
 
 // Run builds one wheel.
 func Run(o Options) (Result, error) {
-	tools, err := findTools(o.HostPython, o.TargetPython)
+	tools, err := findTools(o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -67,9 +69,9 @@ func Run(o Options) (Result, error) {
 	return result, nil
 }
 
-// CopySources writes into o.OutDir what an sdist of the directory root needs to build o.Package.
+// CopySources writes into o.OutDir what an sdist of the directory root needs to build o.Packages.
 func CopySources(o Options, root string) error {
-	tools, err := findTools(o.HostPython, o.TargetPython)
+	tools, err := findTools(o)
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,7 @@ func CopySources(o Options, root string) error {
 	if err != nil {
 		return err
 	}
-	return generate.WriteFiles(o.OutDir, files)
+	return toolchain.WriteFiles(o.OutDir, files)
 }
 
 func open(o Options, tools tools) (*workspace.Workspace, error) {
@@ -90,12 +92,12 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, abi, _ := tools.target.ABI()
-	o.Progress("resolving " + o.Package)
+	_, abi, _ := tools.target.ABI(tools.compiler.OS)
+	o.Progress("resolving " + strings.Join(o.Packages, " "))
 	return workspace.Open(workspace.Config{
-		Package:  o.Package,
+		Packages: o.Packages,
 		Cwd:      cwd,
-		Variant:  o.Name + " " + abi,
+		Variant:  strings.Join([]string{o.Name, abi, tools.compiler.Name}, " "),
 		GoRoot:   tools.goRoot,
 		Env:      tools.env,
 		Flags:    tools.flags,
@@ -105,82 +107,117 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 }
 
 func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
-	name := cmp.Or(o.Name, DefaultName(w.Package.Name, tools.target))
-	if err := CheckName(name, tools.target); err != nil {
-		return Result{}, fmt.Errorf("%w; choose another with --name", err)
+	layout := layoutOf(w.Packages)
+	name, err := chooseName(o.Name, layout, tools.target)
+	if err != nil {
+		return Result{}, err
+	}
+	packages, err := layout.modules()
+	if err != nil {
+		return Result{}, err
 	}
 	apiModule := cmp.Or(o.APIModule, "__init__")
 	generated, err := generate.Run(generate.Request{
-		Dir:       w.Dir,
-		Env:       w.Env,
-		Module:    w.Module,
-		Package:   w.Package.Path,
-		Name:      name,
-		APIModule: apiModule,
-		Python:    tools.host.Executable,
-		Explain:   o.Explain,
-		Progress:  o.Progress,
+		Dir:        w.Dir,
+		Env:        w.Env,
+		Module:     w.Module,
+		Packages:   packages,
+		Directives: o.Directives,
+		Name:       name,
+		APIModule:  apiModule,
+		Python:     tools.host.Executable,
+		Explain:    o.Explain,
+		Progress:   o.Progress,
 	})
 	if err != nil {
 		return Result{}, err
 	}
 
+	if len(generated.Imports) > 0 {
+		if err := w.Complete("./ext", generated.Imports); err != nil {
+			return Result{}, err
+		}
+	}
 	o.Progress("compiling the extension")
-	library, err := compile(w, tools.flags.IsOn("race"))
+	library, err := compile(w, tools.compiler)
 	if err != nil {
 		return Result{}, err
 	}
-	platform, err := wheel.Platform(library, tools.target.Platform)
+	needs, err := wheel.Inspect(library, tools.compiler.Machine)
 	if err != nil {
 		return Result{}, err
 	}
-	pythonTag, abiTag, suffix := tools.target.ABI()
+	pythonTag, abiTag, suffix := tools.target.ABI(tools.compiler.OS)
 	files := map[string][]byte{name + "/_ext" + suffix: library}
 	for path, data := range generated.Files {
 		files[name+"/"+path] = data
 	}
-	if o.ImportTimeout > 0 {
+	if o.ImportTimeout > 0 && !tools.runs && len(needs.Undefined) > 0 {
+		return Result{}, fmt.Errorf("%s was built, but could not be imported: "+undefinedSymbol, name, needs.Undefined[0])
+	} else if o.ImportTimeout > 0 && tools.runs {
 		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
 		o.Progress("importing " + module)
-		if err := tryImport(tools.target, module, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
+		if err := tryImport(tools.target, module, packages, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
 			return Result{}, err
 		}
 	}
+	if o.APIModule == "" { // whoever names that module packs the rest of the Python too
+		warnOfLeftOutPython(w, tools, name, o.Progress)
+	}
+	if len(needs.Libraries) > 0 {
+		o.Progress(fmt.Sprintf("warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
+			strings.Join(needs.Libraries, ", "), needs.Bundler))
+	}
+	notices, err := licences(w, tools, o.Progress)
+	if err != nil {
+		return Result{}, err
+	}
 	path, err := wheel.Wheel{
-		Name:    name,
-		Version: wheelVersion(w.Package.Version),
-		Summary: "Python bindings for the Go package " + w.Package.Path,
-		Tag:     wheel.Tag{Python: pythonTag, ABI: abiTag, Platform: platform},
-		Files:   files,
-	}.Save(o.OutDir)
+		Name:     name,
+		Version:  layout.version(),
+		Summary:  layout.summary(),
+		Tag:      pythonTag + "-" + abiTag + "-" + needs.Tag,
+		Files:    files,
+		Licences: notices,
+	}.Save(o.OutDir, tools.sources, tools.host.Executable)
 	return Result{Wheel: path, Report: generated.Report}, err
 }
 
+// warnOfLeftOutPython looks in the user's own modules, and in the current directory if it is a Python project.
+func warnOfLeftOutPython(w *workspace.Workspace, tools tools, name string, warn func(string)) {
+	dirs := w.LocalModules()
+	if len(dirs) == 0 {
+		return
+	}
+	if _, err := os.Stat("pyproject.toml"); err == nil {
+		if cwd, err := os.Getwd(); err == nil && !slices.Contains(dirs, cwd) {
+			dirs = append(dirs, cwd)
+		}
+	}
+	out, err := toolchain.Output(tools.sources.Script(tools.host.Executable, "left_out", append([]string{name}, dirs...)...))
+	for line := range strings.Lines(string(out)) {
+		warn(strings.TrimSpace(line))
+	}
+	if err != nil { // the wheel does not depend on the answer
+		warn("warning: cannot tell whether Python is left out: " + err.Error())
+	}
+}
+
 // compile links the generated main package into a shared library and returns its bytes.
-func compile(w *workspace.Workspace, race bool) ([]byte, error) {
+func compile(w *workspace.Workspace, c toolchain.Compiler) ([]byte, error) {
 	out := filepath.Join(w.Dir, "_out")
 	defer os.RemoveAll(out)
 	library := filepath.Join(out, "_ext.so")
-	// -s -w keep the tables behind Go's stack traces. A build ID would vary with the path of Python's
-	// headers.
-	ldflags := "-ldflags=-s -w -buildid= "
-	if race {
-		// The race detector has shadow memory only for addresses below Go's heap, and libraries are
-		// loaded far above it. The loader takes a library's own address if that is free.
-		ldflags += "-extldflags=-Wl,-Ttext-segment=0x1000000000 "
-	}
-	ldflags += w.LinkerFlags // last, so that they can undo ours
-	_, err := w.Go("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", ldflags, "-o", library, "./ext")
+	ldflags, err := c.LinkerFlags(w.LinkerFlags)
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(library)
-}
-
-// wheelVersion is the version of a released Go module, and 0.0.0 for any other code.
-func wheelVersion(moduleVersion string) string {
-	if !semver.IsValid(moduleVersion) || semver.Prerelease(moduleVersion) != "" {
-		return "0.0.0"
+	if _, err := w.Go("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags="+ldflags, "-o", library, "./ext"); err != nil {
+		return nil, err
 	}
-	return strings.TrimPrefix(semver.Canonical(moduleVersion), "v")
+	data, err := os.ReadFile(library)
+	if err == nil && c.Finish != nil {
+		err = c.Finish(data)
+	}
+	return data, err
 }

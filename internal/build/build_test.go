@@ -26,15 +26,3 @@ func TestDefaultNameCanBeImported(t *testing.T) {
 	assert.NoError(t, CheckName(DefaultName("math", python), python))
 	assert.NoError(t, CheckName(DefaultName("lambda", python), python))
 }
-
-func TestWheelVersion(t *testing.T) {
-	for module, want := range map[string]string{
-		"":                                   "0.0.0",
-		"v0.18.0":                            "0.18.0",
-		"v3.1.0+incompatible":                "3.1.0",
-		"v1.2.0-rc.1":                        "0.0.0",
-		"v1.2.1-0.20240101000000-0123456789": "0.0.0",
-	} {
-		assert.Equal(t, want, wheelVersion(module), module)
-	}
-}

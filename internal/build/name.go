@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/dlpackgo/dlpackgo/internal/generate"
+	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
@@ -26,9 +26,25 @@ func CheckName(name string, python toolchain.Python) error {
 	return nil
 }
 
+// chooseName returns the name that the user gave, or else the default one.
+func chooseName(given string, l layout, python toolchain.Python) (string, error) {
+	if given != "" {
+		return given, nil
+	}
+	name, err := l.name()
+	if err != nil {
+		return "", err
+	}
+	name = DefaultName(name, python)
+	if err := CheckName(name, python); err != nil {
+		return "", fmt.Errorf("%w; choose another with --name", err)
+	}
+	return name, nil
+}
+
 // DefaultName returns the Python name for a Go package name, clear of Python's own modules.
 func DefaultName(goPackageName string, python toolchain.Python) string {
-	name := generate.Name(goPackageName)
+	name := analyse.Unreserved(goPackageName)
 	if slices.Contains(python.Keywords, name) || slices.Contains(python.StandardModules, name) {
 		return "go_" + name
 	}

@@ -22,6 +22,8 @@ const TimeoutVariable = "DLPACKGO_IMPORT_TIMEOUT"
 //go:embed trial.py
 var trial string
 
+const undefinedSymbol = "nothing defines the C symbol %s: add its source to the package, or its library to #cgo LDFLAGS"
+
 // causes explain a failed import by what it printed. The first that matches is the one.
 var causes = []struct {
 	output *regexp.Regexp
@@ -33,26 +35,30 @@ var causes = []struct {
 	{regexp.MustCompile(`ImportError: (.+): cannot open shared object file`),
 		"the loader does not find $1: install it, link it statically, " +
 			"or name its directory in LD_LIBRARY_PATH or with -Wl,-rpath"},
-	{regexp.MustCompile(`ImportError: .*undefined symbol: (\S+)`),
-		"nothing defines the C symbol $1: add its source to the package, or its library to #cgo LDFLAGS"},
-	{regexp.MustCompile(`ThreadSanitizer failed to allocate`),
-		"the race detector needs it loaded at a low address: add -Wl,-Ttext-segment=0x1000000000 to your -extldflags"},
+	{regexp.MustCompile(`ImportError: .*(?:undefined symbol: |symbol not found in flat namespace '_)([^\s']+)`),
+		fmt.Sprintf(undefinedSymbol, "$1")},
 	{regexp.MustCompile(`failed to reserve|out of memory|pthread_create failed`),
 		"Go's runtime could not get memory or a thread: it needs about 1.5 GB of address space (ulimit -v)"},
 	{regexp.MustCompile(`(?m)^panic: `), "Go panicked while it initialised a package"},
 }
 
-// tryImport unpacks a built package in dir and imports it, since a package's initialisers run, and
+// tryImport unpacks a built package in dir and imports its modules, since a package's initialisers run, and
 // its libraries are looked for, only then.
-func tryImport(python toolchain.Python, module string, files map[string][]byte, dir string, limit time.Duration) error {
+func tryImport(
+	python toolchain.Python, module string, packages []generate.Package, files map[string][]byte, dir string, limit time.Duration,
+) error {
 	defer os.RemoveAll(dir)
-	if err := errors.Join(os.RemoveAll(dir), generate.WriteFiles(dir, files)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), toolchain.WriteFiles(dir, files)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	// -S leaves out installed packages, among them an editable install's hook, which would build again.
-	cmd := exec.CommandContext(ctx, python.Executable, "-S", "-P", "-B", "-c", trial, dir, module)
+	args := []string{"-S", "-P", "-B", "-c", trial, dir}
+	for _, p := range packages {
+		args = append(args, strings.TrimSuffix(module+"."+p.Module, "."))
+	}
+	cmd := exec.CommandContext(ctx, python.Executable, args...)
 	cmd.WaitDelay = time.Second // a process that an initialiser started may keep the pipe open
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
@@ -63,7 +69,7 @@ func tryImport(python toolchain.Python, module string, files map[string][]byte, 
 		return nil
 	}
 
-	output := strings.ReplaceAll(string(out), dir+"/", "")
+	output := strings.ReplaceAll(string(out), dir+string(filepath.Separator), "")
 	cause := causeOf(output, cmd.ProcessState)
 	if ctx.Err() != nil {
 		cause = fmt.Sprintf("it was still starting after %v: a Go package's initialiser is blocked, "+

@@ -1,12 +1,13 @@
-"""Import a module from a directory, and create a file there if that returns."""
+"""Import modules from a directory, and create a file there if that returns."""
 
 import importlib
 import sys
 
-directory, module = sys.argv[1:]
+directory, *modules = sys.argv[1:]
 sys.path.insert(0, directory)
 try:
-    importlib.import_module(module)
+    for module in modules:
+        importlib.import_module(module)
 except ImportError as error:
     sys.exit(f"ImportError: {error}")
 open(f"{directory}/.imported", "w").close()

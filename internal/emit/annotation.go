@@ -1,82 +1,101 @@
 package emit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// Annotations reach even built-in types through private names, since a Go function may be called List or Int.
-const (
-	anyType    = "_typing.Any"
-	tensorIn   = "_ext._TensorLike"
-	tensorType = "_ext.Tensor"
-)
+const anyType = "_typing.Any"
 
-var numbersIn = map[string]string{
-	"bool":    "_builtins.bool",
-	"int":     "_typing.SupportsIndex",
-	"float":   "_typing.SupportsFloat",
-	"complex": "_builtins.complex | _typing.SupportsComplex | _typing.SupportsFloat",
+// An annotator writes types for the stub of one module.
+type annotator struct {
+	module
+	templates *template.Template // the mappings' Accepts and Gives
+}
+
+func newAnnotator(m module) *annotator {
+	an := &annotator{module: m}
+	an.templates = template.New("").Funcs(template.FuncMap{
+		"accepts": an.accepted, "gives": an.given,
+		"class":      func(t *analyse.Type) string { return an.className(t.Class) },
+		"givenClass": an.givenClass,
+		"key": func(t *analyse.Type) string {
+			return map[bool]string{true: an.given(t), false: anyType}[t.Memory == mapping.Value && !t.IsDressed()]
+		},
+		"givenTo": func(f *analyse.Signature) string {
+			if f.Variadic {
+				return "..."
+			}
+			return "[" + strings.Join(each(visible(f.Params), an.given), ", ") + "]"
+		},
+		"acceptedFrom": func(f *analyse.Signature) string { return combined(each(f.Results, an.accepted), "_builtins.object") },
+	})
+	return an
+}
+
+// className returns how the module refers to a class.
+func (an *annotator) className(c *analyse.Class) string { return an.decorated("%s", c) }
+
+func (an *annotator) decorated(format string, c *analyse.Class) string {
+	if c == nil || c.Number == 0 {
+		return "_objects.GoObject"
+	}
+	name := fmt.Sprintf(format, stubName(c))
+	if c.Family != nil {
+		member := c.Family.Members[slices.IndexFunc(c.Family.Members, func(m *analyse.Member) bool { return m.Class == c })]
+		name += "[" + strings.Join(each(member.Args, an.typeArgument), ", ") + "]"
+	}
+	if c.Module != an.Module {
+		return fmt.Sprintf("_module%d.%s", slices.Index(an.Extension.Modules, c.Module), name)
+	}
+	return name
+}
+
+func (an *annotator) typeArgument(t *analyse.Type) string {
+	if t == nil || t.Memory != mapping.Value {
+		return anyType
+	}
+	return an.given(t)
+}
+
+func stubName(c *analyse.Class) string {
+	if c.Family != nil {
+		return c.Family.Name
+	}
+	return c.Ident
+}
+
+// givenClass is the class of a result, which for an interface may have more than its protocol.
+func (an *annotator) givenClass(t *analyse.Type) string {
+	if t.Class.Kind == analyse.Interface && t.Class.HasMoreThanMethods() {
+		return an.decorated("_%s_given", t.Class)
+	}
+	return an.className(t.Class)
 }
 
 // accepted returns what a parameter of type t takes.
-func accepted(t *analyse.Type) string {
-	switch t.Kind {
-	case analyse.Number:
-		return numbersIn[t.Name]
-	case analyse.String:
-		return "_builtins.str"
-	case analyse.Slice, analyse.Array, analyse.Rows:
-		return tensorIn + " | _abc.Sequence[" + accepted(t.Elem) + "] | None"
-	case analyse.List:
-		return "_abc.Sequence[" + accepted(t.Elem) + "] | None"
-	case analyse.Map:
-		return "_abc.Mapping[" + given(t.Key, "") + ", " + accepted(t.Elem) + "] | None"
-	case analyse.Object:
-		if t.Class.Constructor == nil {
-			return "_objects.GoObject | None" // whether it satisfies the interface is for Go to say
-		}
-		if t.IsDeepImage() {
-			return t.Class.Name + " | " + tensorIn + " | None"
-		}
-		return t.Class.Name + " | None"
-	case analyse.Struct:
-		return t.Class.Name
-	case analyse.Any, analyse.Python:
-		return "_builtins.object"
-	case analyse.Func:
-		params := each(visible(t.Signature.Params), func(t *analyse.Type) string { return given(t, tensorType) })
-		return "_abc.Callable[[" + strings.Join(params, ", ") + "], " +
-			combined(each(t.Signature.Results, accepted), "_builtins.object") + "]"
+func (an *annotator) accepted(t *analyse.Type) string {
+	text := expand(an.templates, t.Accepts, t)
+	if t.Extra != nil {
+		text += " | " + t.Extra.Accepts
 	}
-	return tensorIn
+	if t.IsFile() {
+		text += " | _ext._File"
+	}
+	return text
 }
 
-// given returns the type of a result, where a tensor has the type tensor.
-func given(t *analyse.Type, tensor string) string {
-	switch t.Kind {
-	case analyse.Number:
-		return "_builtins." + t.Name
-	case analyse.String:
-		return "_builtins.str"
-	case analyse.Rows:
-		return tensor + " | " + anyType // a list if ragged
-	case analyse.List:
-		return "_builtins.list[" + given(t.Elem, tensor) + "]"
-	case analyse.Map:
-		return "_builtins.dict[" + given(t.Key, tensor) + ", " + given(t.Elem, tensor) + "]"
-	case analyse.Object, analyse.Struct:
-		return t.Class.Name
-	case analyse.Any, analyse.Python:
-		return anyType
-	case analyse.Seq, analyse.SeqOrError:
-		return "_ext._Iterator[" + given(t.Elem, tensor) + "]"
-	case analyse.SeqOfPairs:
-		return "_ext._Iterator[" + combined([]string{given(t.Key, tensor), given(t.Elem, tensor)}, "") + "]"
+// given returns the type of a result.
+func (an *annotator) given(t *analyse.Type) string {
+	if t.IsDressed() && t.Base != "bool" {
+		return an.className(t.Class)
 	}
-	return tensor
+	return expand(an.templates, t.Gives, t)
 }
 
 func each[T any](items []T, annotate func(T) string) []string {
@@ -106,37 +125,107 @@ func common(fn *analyse.Function, annotate func(*analyse.Instance) string) strin
 	return anyType
 }
 
+func orNone(annotation string) string {
+	if slices.Contains(strings.Split(annotation, " | "), "None") {
+		return annotation
+	}
+	return annotation + " | None"
+}
+
+// inProtocol annotates a type that both Go's and Python's implementations of an interface must fit.
+func (an *annotator) inProtocol(t *analyse.Type) string {
+	if t.Memory != mapping.Value || t.IsDressed() {
+		return anyType
+	}
+	return an.given(t)
+}
+
+func isProtocol(fn *analyse.Function) bool {
+	return fn.Class != nil && fn.Class.Kind == analyse.Interface
+}
+
+// isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not they are of numbers.
+func isGeneric(fn *analyse.Function) bool {
+	return fn.Class != nil && fn.Class.Family != nil || strings.Contains(fn.Name, "[")
+}
+
+// showsArrays reports whether a function's stub says that it takes tensors for its numbers, of which self is none.
+func showsArrays(fn *analyse.Function) bool {
+	return fn.Elementwise && !isGeneric(fn) && !isProtocol(fn) && (fn.Class == nil || len(fn.Params) > 1)
+}
+
+// overloads returns the signatures of a function. An array passes for a number in NumPy's stubs, so only Python's own
+// numbers are known to give numbers.
+func (an *annotator) overloads(fn *analyse.Function) []string {
+	if !showsArrays(fn) || fn.Deciders != nil || len(fn.Instances[0].Results) == 0 {
+		return []string{an.signature(fn)}
+	}
+	exact := func(t *analyse.Type) string {
+		return map[bool]string{true: "_builtins." + t.Base, false: an.accepted(t)}[t.IsNumber()]
+	}
+	return []string{an.parameters(fn, exact) + " -> " + an.results(fn), an.signature(fn)}
+}
+
 // signature returns a function's annotated parameters and result.
-func signature(fn *analyse.Function) string {
+func (an *annotator) signature(fn *analyse.Function) string {
+	if isProtocol(fn) {
+		return an.parameters(fn, an.inProtocol) + " -> " + an.results(fn)
+	} else if !showsArrays(fn) {
+		return an.parameters(fn, an.accepted) + " -> " + an.results(fn)
+	}
+	orTensor := func(t *analyse.Type) string { return an.accepted(t) + " | " + mapping.TensorIn }
+	return an.parameters(fn, orTensor) + " -> " + combined(slices.Repeat([]string{anyType}, len(fn.Instances[0].Results)), "None")
+}
+
+func (an *annotator) parameters(fn *analyse.Function, accepted func(*analyse.Type) string) string {
 	params := each(fn.Params, func(p *analyse.Param) string {
 		switch {
 		case fn.Class != nil && p.Index == 0:
 			return p.Name
-		case isVariadic(fn) && p == fn.Params[len(fn.Params)-1]:
+		case fn.Variadic && p == fn.Params[len(fn.Params)-1]:
 			return "*" + p.Name + ": " + common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) })
 		}
-		return p.Name + ": " + common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
+		text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
+		if p.Nilable || isSized(fn, p) {
+			text = orNone(text)
+		}
+		return p.Name + ": " + text + map[bool]string{true: " = None"}[p.Optional]
 	})
-	tensor := tensorType
+	return "(" + strings.Join(params, ", ") + ")"
+}
+
+func isSized(fn *analyse.Function, p *analyse.Param) bool {
+	return p.Written && fn.Instances[0].Params[p.Index].IsSized()
+}
+
+func (an *annotator) results(fn *analyse.Function) string {
+	if len(fn.Instances[0].Results) == 0 && slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return isSized(fn, p) }) {
+		return anyType
+	}
+	results := common(fn, func(in *analyse.Instance) string {
+		all := each(in.Results, an.given)
+		for i, t := range in.Results {
+			switch {
+			case fn.Arrays && t.Contains(mapping.Records), isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsDressed()):
+				all[i] = anyType
+			case isProtocol(fn) && t.Mapping == mapping.Interface:
+				all[i] = anyType // what Python returns is only the protocol
+			case i < len(fn.GivesNil) && fn.GivesNil[i]:
+				all[i] = orNone(all[i])
+			}
+		}
+		return combined(all, "None")
+	})
 	if fn.Like != "" {
-		tensor = anyType
+		results = strings.ReplaceAll(results, mapping.TensorOut, anyType)
 	}
-	return "(" + strings.Join(params, ", ") + ") -> " + common(fn, func(in *analyse.Instance) string {
-		return combined(each(in.Results, func(t *analyse.Type) string { return given(t, tensor) }), "None")
-	})
+	return results
 }
 
-func fieldType(f *analyse.Field) string {
-	if f.Get == nil {
-		return "_typing.NoReturn"
-	}
-	return given(f.Get.Instances[0].Results[0], tensorType)
-}
-
-func assignedType(f *analyse.Field) string {
+func (an *annotator) assignedType(f *analyse.Field) string {
 	t := f.Set.Instances[0].Params[1]
-	if t.Kind == analyse.Tensor || t.Kind == analyse.Gonum || t.Kind == analyse.Image {
-		return accepted(t) + " | None"
+	if t.Memory&(mapping.Handle|mapping.Header|mapping.Callable) != 0 {
+		return orNone(an.accepted(t))
 	}
-	return accepted(t)
+	return an.accepted(t)
 }

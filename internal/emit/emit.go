@@ -5,53 +5,55 @@ package emit
 import (
 	"bytes"
 	"embed"
-	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/python"
 )
 
 //go:embed templates
 var templates embed.FS
 
-//go:embed python/_ext.pyi python/runtime/*.py
-var support embed.FS
-
 // Runtime returns the Python files that every built package carries, by path inside it.
 func Runtime() (map[string][]byte, error) {
 	files := map[string][]byte{"py.typed": {}}
-	err := fs.WalkDir(support, "python", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(python.Runtime, "dlpackgo", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			files[strings.TrimPrefix(path, "python/")], err = support.ReadFile(path)
+			files[strings.TrimPrefix(path, "dlpackgo/")], err = python.Runtime.ReadFile(path)
 		}
 		return err
 	})
 	return files, err
 }
 
-func render(name string, functions template.FuncMap, data any) ([]byte, error) {
-	t, err := template.New(name).Funcs(functions).ParseFS(templates, "templates/"+name)
-	if err != nil {
-		return nil, err
-	}
+func parse(name string, functions template.FuncMap) *template.Template {
+	return template.Must(template.New(name).Funcs(functions).ParseFS(templates, "templates/"+name))
+}
+
+func render(t *template.Template, data any) ([]byte, error) {
 	var out bytes.Buffer
-	if err := t.Execute(&out, data); err != nil {
-		return nil, fmt.Errorf("generating %s: %w", name, err)
-	}
-	return out.Bytes(), nil
+	err := t.Execute(&out, data)
+	return out.Bytes(), err
 }
 
-// visible returns the types that are not contexts.
-func visible(types []*analyse.Type) (rest []*analyse.Type) {
-	for _, t := range types {
-		if t.Kind != analyse.Context {
-			rest = append(rest, t)
-		}
+// expand executes one of a mapping's templates, with the functions and the other templates of set. A failure is a
+// fault in the mapping, and text/template makes an error of the panic.
+func expand(set *template.Template, text string, t *analyse.Type) string {
+	if set.Lookup(text) == nil {
+		template.Must(set.New(text).Parse(text))
 	}
-	return rest
+	out, err := render(set.Lookup(text), t)
+	if err != nil {
+		panic(err)
+	}
+	return string(out)
 }
 
-// isVariadic reports whether Python passes the last parameter as *args.
-func isVariadic(fn *analyse.Function) bool { return fn.Instances[0].Variadic }
+// visible returns the types that Python sees.
+func visible(types []*analyse.Type) []*analyse.Type {
+	return slices.DeleteFunc(slices.Clone(types), func(t *analyse.Type) bool { return t.Memory == mapping.Hidden })
+}

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 func TestQuote(t *testing.T) {
@@ -27,41 +29,43 @@ func TestDocstringIndentsAllButEmptyLines(t *testing.T) {
 }
 
 var (
-	float   = &analyse.Type{Kind: analyse.Number, Go: "float64", Name: "float"}
-	floats  = &analyse.Type{Kind: analyse.Slice, Go: "[]float64", Elem: float}
-	tensor  = &analyse.Type{Kind: analyse.Tensor, Go: "*dlpack.Tensor"}
-	context = &analyse.Type{Kind: analyse.Context, Go: "context.Context"}
-	visitor = &analyse.Type{Kind: analyse.Func, Go: "func()", Signature: &analyse.Signature{}}
+	float   = &analyse.Type{Mapping: mapping.Float, Go: "float64"}
+	floats  = &analyse.Type{Mapping: mapping.Slice, Go: "[]float64", Elem: float}
+	tensor  = &analyse.Type{Mapping: mapping.Tensor, Go: "*dlpack.Tensor"}
+	context = &analyse.Type{Mapping: mapping.Context, Go: "context.Context"}
+	visitor = &analyse.Type{Mapping: mapping.Func, Go: "func()", Signature: &analyse.Signature{}}
 )
 
 func TestModeIsTheMostThatAnyPartNeeds(t *testing.T) {
-	assert.Equal(t, "pycall.Plain", mode(float))
-	assert.Equal(t, "pycall.Lend", mode(&analyse.Type{Kind: analyse.Map, Key: float, Elem: floats}))
-	assert.Equal(t, "pycall.Own", mode(floats, &analyse.Type{Kind: analyse.List, Elem: tensor}))
+	assert.Equal(t, facts.Plain, mode(float))
+	assert.Equal(t, facts.Lend, mode(&analyse.Type{Mapping: mapping.Map, Key: float, Elem: floats}))
+	assert.Equal(t, facts.Own, mode(floats, &analyse.Type{Mapping: mapping.List, Elem: tensor}))
 }
 
 func TestATensorIsOwnedWhilePythonMayRun(t *testing.T) {
 	fn := &analyse.Function{Instances: []*analyse.Instance{{Signature: &analyse.Signature{Params: []*analyse.Type{floats, visitor}}}}}
-	assert.Equal(t, "pycall.Own", paramMode(fn, &analyse.Param{Index: 0}))
+	assert.Equal(t, facts.Own, paramFacts(fn, &analyse.Param{Index: 0}).Mode)
 }
 
-// module binds func Fit(ctx context.Context, x []float64, rest ...float64) ([]float64, float64, error).
-func module() *analyse.Module {
-	return &analyse.Module{
-		Imports: map[string]string{"pkg0": "example.com/p"},
+// extension binds func Fit(ctx context.Context, x []float64, rest ...float64) ([]float64, float64, error).
+func extension() *analyse.Extension {
+	return &analyse.Extension{Imports: map[string]string{"pkg0": "example.com/p"}, Modules: []*analyse.Module{{
 		Functions: []*analyse.Function{{
-			Name: "fit", Key: "fit", Label: "fit()", Doc: "Fit fits.",
-			Params: []*analyse.Param{{Name: "x", Index: 1, Written: true, Shape: []string{}}, {Name: "rest", Index: 2}},
+			Name: "fit", Doc: "Fit fits.", Function: facts.Function{Key: "fit", Label: "fit()", Variadic: true},
+			Params: []*analyse.Param{
+				{Index: 1, Param: facts.Param{Name: "x", Written: true, Shape: []string{}}}, {Index: 2, Param: facts.Param{Name: "rest"}},
+			},
 			Instances: []*analyse.Instance{{Target: "pkg0.Fit", Signature: &analyse.Signature{
 				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{floats, float},
 				Fails: true, Variadic: true,
 			}}},
 		}},
-	}
+	}}}
 }
 
 func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
-	source, err := Go(module(), nil)
+	files, err := Go(extension(), nil)
+	source := files["calls.go"]
 	require.NoError(t, err)
 	for _, want := range []string{
 		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec0.Arg(c, 1)", "r0, r1, err = pkg0.Fit(a0, a1, a2...)",
@@ -73,13 +77,13 @@ func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
 }
 
 func TestPythonPutsTheSignatureBeforeTheDoc(t *testing.T) {
-	source, err := Python(module())
+	modules, err := Python(extension(), "p", "")
 	require.NoError(t, err)
-	assert.Contains(t, string(source), `fit($_module, /, x, *rest)\n--\n\nFit fits."`)
+	assert.Contains(t, string(modules[0].Python), `fit($_module, /, x, *rest)\n--\n\nFit fits."`)
 }
 
 func TestStubAnnotatesTheElementsOfAVariadic(t *testing.T) {
-	stub, err := Stub(module())
+	modules, err := Python(extension(), "p", "")
 	require.NoError(t, err)
-	assert.Contains(t, string(stub), "*rest: _typing.SupportsFloat) -> _builtins.tuple[_ext.Tensor, _builtins.float]:")
+	assert.Contains(t, string(modules[0].Stub), "*rest: _typing.SupportsFloat) -> _builtins.tuple[_ext.Tensor, _builtins.float]:")
 }

@@ -2,129 +2,118 @@ package emit
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
-	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gosource"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// codecs names each conversion once, inner ones first.
+// codecs names each conversion once.
 type codecs struct {
-	Declared []codec
-	names    map[string]string
+	templates *template.Template
+	Declared  []string // the expressions, by number
+	numbers   map[string]int
 }
 
-type codec struct {
-	Name string
-	Make string        // the expression, unless it is a func's
-	Func *analyse.Type // whose adapter the template writes
-}
-
-func (c *codecs) declare(key string, d codec) string {
-	if c.names[key] == "" {
-		d.Name = fmt.Sprintf("codec%d", len(c.Declared))
-		c.names[key], c.Declared = d.Name, append(c.Declared, d)
+func (c *codecs) declare(expression string) string {
+	if _, known := c.numbers[expression]; !known {
+		c.numbers[expression], c.Declared = len(c.Declared), append(c.Declared, expression)
 	}
-	return c.names[key]
+	return "codec" + strconv.Itoa(c.numbers[expression])
 }
 
 func (c *codecs) of(t *analyse.Type) string {
-	if t.Kind == analyse.Func {
-		for _, inner := range visible(slices.Concat(t.Signature.Params, t.Signature.Results)) {
-			c.of(inner)
-		}
-		return c.declare(t.Go, codec{Func: t})
+	expression := expand(c.templates, t.Codec, t)
+	if t.IsDressed() {
+		expression = fmt.Sprintf("pycall.Dressed(%d, %s)", t.Class.Number, expression)
 	}
-	return c.declare(t.Go+" "+strconv.Itoa(int(t.Kind)), codec{Make: c.expression(t)})
+	return c.declare(expression)
 }
 
 func (c *codecs) receiver(t *analyse.Type) string {
-	return c.declare("self "+t.Go, codec{Make: fmt.Sprintf("pycall.Receiver[%s](%q)", t.Go, t.Class.Name)})
+	return c.declare(fmt.Sprintf("pycall.Receiver[%s](%q)", t.Go, t.Class.Name))
 }
 
-// constructors has pycall's function for each kind.
-var constructors = map[analyse.Kind]string{
-	analyse.Number: "Number", analyse.String: "String", analyse.Slice: "Slice", analyse.Array: "FixedArray",
-	analyse.Rows: "Rows", analyse.View: "View", analyse.MutView: "MutView", analyse.Tensor: "Tensor",
-	analyse.Exporter: "Exporter", analyse.Image: "Image", analyse.List: "List", analyse.Map: "Map",
-	analyse.Object: "Object", analyse.Struct: "Struct", analyse.Any: "Any", analyse.Python: "PythonObject",
-	analyse.Seq: "Seq", analyse.SeqOrError: "SeqOrError", analyse.SeqOfPairs: "SeqOfPairs",
-}
-
-func (c *codecs) expression(t *analyse.Type) string {
-	constructor := "pycall." + constructors[t.Kind]
-	switch t.Kind {
-	case analyse.Gonum:
-		if strings.HasPrefix(t.Name, "Sym") {
-			return "pygonum.Symmetric[" + t.Go + "]()"
+// Adapters returns the directories below pycall that have codecs.
+func (c *codecs) Adapters() (names []string) {
+	for _, m := range mapping.All {
+		if name, _, _ := strings.Cut(m.Codec, "."); name != "" && name != "pycall" && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
-		if strings.HasPrefix(t.Name, "Vec") {
-			return "pygonum.Vector[" + t.Go + "]()"
-		}
-		return "pygonum." + t.Name + "()"
-	case analyse.Tensor, analyse.Python:
-		return constructor + "()"
-	case analyse.View, analyse.MutView:
-		return fmt.Sprintf("%s[%s]()", constructor, t.Elem.Go)
-	case analyse.Array:
-		return fmt.Sprintf("%s[%s, %s]()", constructor, t.Go, t.Elem.Go)
-	case analyse.Object, analyse.Struct:
-		if t.IsDeepImage() {
-			return fmt.Sprintf("pycall.DeepImage[%s](%d)", t.Go, t.Class.Number)
-		}
-		return fmt.Sprintf("%s[%s](%q, %d)", constructor, t.Go, t.Class.Name, t.Class.Number)
-	case analyse.List, analyse.Seq, analyse.SeqOrError:
-		return fmt.Sprintf("%s[%s](%s)", constructor, t.Go, c.of(t.Elem))
-	case analyse.Map, analyse.SeqOfPairs:
-		return fmt.Sprintf("%s[%s](%s, %s)", constructor, t.Go, c.of(t.Key), c.of(t.Elem))
 	}
-	return fmt.Sprintf("%s[%s]()", constructor, t.Go)
+	return names
 }
 
 // mode returns how C must read values of the given types.
-func mode(types ...*analyse.Type) string {
-	has := func(test func(*analyse.Type) bool) bool { return slices.ContainsFunc(types, test) }
+func mode(types ...*analyse.Type) facts.Mode {
 	switch {
-	case has(func(t *analyse.Type) bool { return t.Contains(analyse.Func, analyse.Python) }):
-		return "pycall.Python"
-	case has(func(t *analyse.Type) bool { return t.Contains(analyse.Tensor) }):
-		return "pycall.Own"
-	case has((*analyse.Type).HasTensors):
-		return "pycall.Lend"
+	case has(types, mapping.Handle):
+		return facts.Own
+	case len(types) == 1 && types[0].Mapping == mapping.Records && types[0].Elem.Mapping == mapping.Struct:
+		return facts.Structs
+	case has(types, mapping.Tensors):
+		return facts.Lend
 	}
-	return "pycall.Plain"
+	return facts.Plain
+}
+
+func has(types []*analyse.Type, memory mapping.Memory) bool {
+	return slices.ContainsFunc(types, func(t *analyse.Type) bool { return t.Has(memory) })
 }
 
 // modes returns how C must read what comes back from a callable.
 func modes(sig *analyse.Signature) string {
-	containers := slices.DeleteFunc(slices.Clone(sig.Params), func(t *analyse.Type) bool {
-		return !t.Contains(analyse.List, analyse.Map, analyse.Rows)
-	})
-	return fmt.Sprintf("pycall.Modes{Params: %s, Results: %s}", mode(containers...), mode(sig.Results...))
+	containers := slices.DeleteFunc(slices.Clone(sig.Params), func(t *analyse.Type) bool { return !t.Has(mapping.Items) })
+	return fmt.Sprintf("pycall.Modes{Params: %q, Results: %q, Variadic: %v}", mode(containers...), mode(sig.Results...), sig.Variadic)
 }
 
-func accessMode(m flow.AccessMode) string {
-	var names []string
-	for i, name := range []string{"Reads", "Writes", "MayWait", "Stored", "Returned"} {
-		if m&(1<<i) != 0 {
-			names = append(names, "pycall."+name)
+// paramFacts adds the mode, which is owning where Python code may run, and free a lent tensor, during the call.
+func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
+	const python = mapping.Callable | mapping.Reference | mapping.Sequence | mapping.Channel
+	params, found := fn.Instances[0].Params, p.Param
+	t, isRest := params[p.Index], fn.Variadic && p.Index == len(params)-1
+	switch found.Mode = mode(t); {
+	case fn.Elementwise && t.IsNumber():
+		found.Mode = facts.Numbers
+	case t.Memory&python != 0 || isRest && t.Elem.Memory&python != 0:
+		found.Mode = facts.Python
+	case isRest && (found.Mode == facts.Structs || t.Elem.Extra != nil):
+		found.Mode = facts.Plain
+	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
+		found.Mode = facts.Own
+	}
+	return found
+}
+
+// literal writes a value of package facts as Go, without the fields that are zero.
+func literal(v reflect.Value) string {
+	var parts []string
+	switch v.Kind() {
+	case reflect.Pointer:
+		return "&" + literal(v.Elem())
+	case reflect.Uint8:
+		return fmt.Sprintf("%+q", v)
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if !value.IsZero() {
+				parts = append(parts, field.Name+": "+literal(value))
+			}
 		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			parts = append(parts, literal(key)+": "+literal(value))
+		}
+		slices.Sort(parts)
+	default:
+		return fmt.Sprintf("%#v", v)
 	}
-	return strings.Join(names, " | ")
-}
-
-// paramMode is mode, but owning where Python code may run, and free a lent tensor, during the call.
-func paramMode(fn *analyse.Function, p *analyse.Param) string {
-	params := fn.Instances[0].Params
-	runsPython := slices.ContainsFunc(params, func(t *analyse.Type) bool { return t.Contains(analyse.Func, analyse.Python) })
-	if m := mode(params[p.Index]); m != "pycall.Lend" || !runsPython {
-		return m
-	}
-	return "pycall.Own"
+	return v.Type().String() + "{" + strings.Join(parts, ", ") + "}"
 }
 
 // A body is the data for one instance's Run function.
@@ -141,33 +130,90 @@ func (b body) Position(index int) int {
 // Interruptible reports whether the function takes a context.
 func (b body) Interruptible() bool { return len(visible(b.In.Params)) < len(b.In.Params) }
 
+// Loops reports whether the instance takes tensors for its numbers. One for strings does not.
+func (b body) Loops() bool { return b.Elementwise && b.IsOfNumbers(b.In) }
+
+// IsLooped reports whether a parameter is one of those numbers.
+func (b body) IsLooped(t *analyse.Type) bool { return t.IsNumber() && b.Loops() }
+
+// Lanes returns the names of those parameters, and of the results.
+func (b body) Lanes() (names []string) {
+	for i, name := range numbered("a", len(b.In.Params)) {
+		if b.IsLooped(b.In.Params[i]) {
+			names = append(names, name)
+		}
+	}
+	return append(names, numbered("r", len(b.In.Results))...)
+}
+
 // Statement does the function's work, on arguments a0, a1... and results r0, r1... and err.
 func (b body) Statement() string {
 	args, results := numbered("a", len(b.In.Params)), numbered("r", len(b.In.Results))
+	if b.In.Fails {
+		results = append(results, "err")
+	}
 	target := b.In.Target
 	if b.Class != nil {
-		target, args = "a0."+target, args[1:]
+		target, args = strings.TrimSuffix("a0."+target, "."), args[1:]
+	}
+	if b.Action == analyse.Convert {
+		return append(results, "_")[0] + " = a0"
+	}
+	if slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), func(t *analyse.Type) bool { return t.StandIn }) {
+		return b.reflected(target, args, results)
 	}
 	switch b.Action {
 	case analyse.Get:
 		return "r0 = " + target
-	case analyse.GetAddress:
+	case analyse.GetAddress, analyse.GetSlice:
 		return "r0 = &" + target
-	case analyse.GetSlice:
-		return "r0 = " + target + "[:]"
-	case analyse.GetSelf:
-		return "r0 = a0"
 	case analyse.Set:
 		return target + " = " + args[0]
 	}
-	call := target + "(" + strings.Join(args, ", ") + map[bool]string{true: "...)", false: ")"}[b.In.Variadic]
-	if b.In.Fails {
-		results = append(results, "err")
-	}
+	call := target + "(" + spread(args, b.In.Variadic) + ")"
 	if len(results) == 0 {
 		return call
 	}
 	return strings.Join(results, ", ") + " = " + call
+}
+
+// reflected is Statement for a function with types that it cannot write.
+func (b body) reflected(target string, args, results []string) string {
+	pointers := func(names []string) string {
+		return "[]any{" + strings.Join(each(names, func(name string) string { return "&" + name }), ", ") + "}"
+	}
+	switch isUnnamed := b.Class != nil && b.Class.Kind == analyse.Unnamed; {
+	case isUnnamed && b.Action == analyse.Call:
+		target = fmt.Sprintf("reflect.ValueOf(a0).MethodByName(%q)", b.In.Target)
+	case isUnnamed:
+		target = fmt.Sprintf("reflect.ValueOf(a0).Elem().FieldByName(%q)", b.In.Target)
+	case b.Action == analyse.Call:
+		target = "reflect.ValueOf(" + target + ")"
+	default:
+		target = "reflect.ValueOf(&" + target + ").Elem()"
+	}
+	switch b.Action {
+	case analyse.Call:
+		return fmt.Sprintf("c.Invoke(%s, %s, %s)", target, pointers(args), pointers(results))
+	case analyse.Set:
+		return fmt.Sprintf("c.Assign(%s, reflect.ValueOf(&%s).Elem())", target, args[0])
+	}
+	return fmt.Sprintf("c.Assign(reflect.ValueOf(&r0).Elem(), %s)", target)
+}
+
+func spread(args []string, variadic bool) string {
+	return strings.Join(args, ", ") + map[bool]string{true: "..."}[variadic]
+}
+
+// goParameters declares a0, a1 and so on.
+func goParameters(sig *analyse.Signature) string {
+	params := numbered("a", len(sig.Params))
+	for i, t := range sig.Params {
+		if params[i] += " " + t.Go; sig.Variadic && i == len(params)-1 {
+			params[i] = strings.Replace(params[i], " []", " ...", 1)
+		}
+	}
+	return strings.Join(params, ", ")
 }
 
 func numbered(prefix string, n int) []string {
@@ -178,22 +224,41 @@ func numbered(prefix string, n int) []string {
 	return names
 }
 
-// Go returns the file of the main package that registers the module's functions. constructor names
+// Go returns the files of the main package that register the functions, by name. constructor names
 // gopy's function that makes a struct.
-func Go(m *analyse.Module, constructor func(*analyse.Class) string) ([]byte, error) {
-	c := &codecs{names: map[string]string{}}
-	source, err := render("calls.go.tmpl", template.FuncMap{
+func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[string][]byte, error) {
+	c := &codecs{numbers: map[string]int{}}
+	c.templates = parse("calls.go.tmpl", template.FuncMap{
 		"quote": strconv.Quote, "codec": c.of, "receiver": c.receiver, "constructor": constructor,
-		"mode": paramMode, "visible": visible, "variadic": isVariadic,
-		"modes": modes, "accessMode": accessMode,
-		"body":       func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
-		"isContext":  func(t *analyse.Type) bool { return t.Kind == analyse.Context },
-		"isHandle":   func(t *analyse.Type) bool { return t.Kind == analyse.Tensor || t.Kind == analyse.Python },
-		"calls":      func(fn *analyse.Function) bool { return fn.Action == analyse.Call || fn.Action == analyse.GetSelf },
-		"constructs": func(fn *analyse.Function) bool { return fn.Action == analyse.Construct },
-	}, map[string]any{"Module": m, "Functions": m.AllFunctions(), "Codecs": c})
-	if err != nil {
-		return nil, err
+		"facts": paramFacts, "modes": modes, "visible": visible, "parameters": goParameters,
+		"mode":      func(types ...*analyse.Type) string { return fmt.Sprintf("%q", mode(types...)) },
+		"arguments": func(sig *analyse.Signature) string { return spread(numbered("a", len(sig.Params)), sig.Variadic) },
+		"literal":   func(x any) string { return literal(reflect.ValueOf(x)) },
+		"body":      func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
+		"isContext": func(t *analyse.Type) bool { return t.Mapping == mapping.Context },
+		"isHandle":  func(t *analyse.Type) bool { return t.Memory&(mapping.Handle|mapping.Reference) != 0 },
+	})
+	source, err := render(c.templates, struct {
+		*analyse.Extension
+		Codecs         *codecs
+		TensorPackages []string
+	}{e, c, mapping.FormPackages()})
+	files := map[string][]byte{}
+	if err == nil {
+		files["calls.go"], err = gosource.Tidy(source)
 	}
-	return gosource.Tidy(source)
+	if err == nil && len(Imports(e)) > 0 {
+		files["arrow.go"], err = templates.ReadFile("templates/arrow.go.tmpl")
+	}
+	return files, err
+}
+
+// Imports returns the packages that the generated code needs, and the bound ones may not.
+func Imports(e *analyse.Extension) []string {
+	for _, class := range e.Classes {
+		if slices.ContainsFunc(class.Extras, func(x *mapping.Extra) bool { return strings.HasPrefix(x.Name, mapping.Arrow) }) {
+			return []string{mapping.Arrow + "/cdata"}
+		}
+	}
+	return nil
 }

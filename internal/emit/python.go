@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // quote returns a Python literal for s. Bytes that are not UTF-8 become lone surrogates, as in results.
@@ -41,13 +43,12 @@ func docstring(depth int, text string) string {
 	return `"""` + strings.Join(lines, "\n") + `"""`
 }
 
-// parameters returns a function's parameter list, which is also the argument list that passes it on.
+// arguments returns the argument list that passes a function's parameters on.
+func arguments(fn *analyse.Function) string { return strings.ReplaceAll(parameters(fn), "=None", "") }
+
 func parameters(fn *analyse.Function) string {
-	names := make([]string, len(fn.Params))
-	for i, p := range fn.Params {
-		names[i] = p.Name
-	}
-	if isVariadic(fn) {
+	names := each(fn.Params, func(p *analyse.Param) string { return p.Name + map[bool]string{true: "=None"}[p.Optional] })
+	if fn.Variadic {
 		names[len(names)-1] = "*" + names[len(names)-1]
 	}
 	return strings.Join(names, ", ")
@@ -60,49 +61,129 @@ func hasTextSignature(fn *analyse.Function) bool {
 
 // builtinDoc puts the signature where CPython looks for it. The name of self is one that no parameter has.
 func builtinDoc(fn *analyse.Function) string {
+	if !hasTextSignature(fn) {
+		return strings.TrimSpace(fn.Doc)
+	}
 	signature := strings.TrimSuffix("$_module, /, "+parameters(fn), ", ")
 	return fn.Name + "(" + signature + ")\n--\n\n" + strings.TrimSpace(fn.Doc)
 }
 
-func publicNames(m *analyse.Module) []string {
-	names := []string{"runtime"}
-	for _, fn := range m.Functions {
-		names = append(names, fn.Name)
+// A module is the data for the templates of one.
+type module struct {
+	*analyse.Module
+	Extension *analyse.Extension
+	pkg       string // what Python imports
+	api       string // the module of the package that is the top level, or ""
+}
+
+// Path returns its file in the package, without the suffix.
+func (m module) Path() string {
+	path := strings.Trim(m.api+"/"+strings.ReplaceAll(m.Name, ".", "/"), "/")
+	if path == m.api && len(m.Children) == 0 && path != "" {
+		return path
+	}
+	return strings.TrimPrefix(path+"/__init__", "/")
+}
+
+// Up returns how it imports from the package.
+func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(), "/")) }
+
+func (m module) HasEnums() bool {
+	return slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return c.Kind == analyse.Enum })
+}
+
+// HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
+func (m module) HasUnlistedNames() bool {
+	return len(m.Children)+len(m.Families) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
+}
+
+// RuntimeModules returns those that only some modules need.
+func (m module) RuntimeModules() (names []string) {
+	if len(m.Families) > 0 {
+		names = append(names, "_generics")
 	}
 	for _, class := range m.Classes {
-		names = append(names, class.Name)
+		for _, extra := range class.Extras {
+			names = append(names, strings.Split(extra.Mixin, ".")[0])
+		}
 	}
-	for _, enum := range m.Enums {
-		names = append(names, enum.Name)
-	}
-	for _, c := range m.Constants {
-		names = append(names, c.Name)
-	}
-	for _, s := range m.Sentinels {
-		names = append(names, s.Name)
-	}
-	slices.Sort(names)
-	return names
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func pythonFunctions() template.FuncMap {
+func (m module) PublicNames() []string {
+	public := slices.DeleteFunc(slices.Clone(m.Classes), func(c *analyse.Class) bool { return !c.IsPublic() })
+	return slices.Sorted(slices.Values(slices.Concat(
+		[]string{"runtime"}, m.Children,
+		each(m.Functions, func(fn *analyse.Function) string { return fn.Name }),
+		each(public, func(c *analyse.Class) string { return c.Name }),
+		each(m.Families, func(f *analyse.Family) string { return f.Name }),
+		each(m.Aliases, func(a *analyse.Alias) string { return a.Name }),
+		each(m.Constants, func(c *analyse.Constant) string { return c.Name }),
+		each(m.Sentinels, func(s *analyse.Sentinel) string { return s.Name }),
+	)))
+}
+
+// base returns the plain type that a value's class is derived from. Nothing can be from bool.
+func base(c *analyse.Class) string {
+	if c.Plain.Base == "Tensor" {
+		return mapping.TensorOut
+	}
+	return "_builtins." + strings.Replace(c.Plain.Base, "bool", "int", 1)
+}
+
+func bases(c *analyse.Class) string {
+	all := each(c.Extras, func(x *mapping.Extra) string { return x.Mixin })
+	for _, protocol := range [][2]string{{"len", "Sized"}, {"iter", "Iterable"}, {"close", "Closing"}} {
+		if c.Special[protocol[0]] != nil {
+			all = append(all, "_objects."+protocol[1])
+		}
+	}
+	switch c.Kind {
+	case analyse.Enum:
+		all = append(all, "_enum.IntEnum")
+	case analyse.Value:
+		all = append(all, "_values.Value", base(c))
+	default:
+		all = append(all, "_objects.GoObject")
+	}
+	if c.Family != nil {
+		all = append(all, c.Family.Name)
+	}
+	if c.Kind == analyse.Interface {
+		all = append(all, "metaclass=_classes.InterfaceClass")
+	}
+	return strings.Join(all, ", ")
+}
+
+// A Module is the text of one, and where it goes.
+type Module struct {
+	Path   string // in the package, without a suffix
+	Python []byte // the gopy stage merges this with gopy's own
+	Stub   []byte
+}
+
+// Python returns each module's functions, the members of its classes, and the constants that gopy would round or cut
+// short. api is the module of the package pkg that is to be the top level, or "".
+func Python(e *analyse.Extension, pkg, api string) (out []Module, err error) {
 	numbers := map[*analyse.Function]int{}
-	return template.FuncMap{
-		"quote": quote, "docstring": docstring, "parameters": parameters, "members": (*analyse.Class).Members,
-		"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "publicNames": publicNames,
-		"signature": signature, "fieldType": fieldType, "assignedType": assignedType,
+	code := parse("module.py.tmpl", template.FuncMap{
+		"quote": quote, "docstring": docstring, "parameters": parameters, "arguments": arguments,
+		"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "base": base, "bases": bases,
 		"private": func(fn *analyse.Function) string {
-			if numbers[fn] == 0 {
-				numbers[fn] = len(numbers) + 1
-			}
+			numbers[fn] = cmp.Or(numbers[fn], len(numbers)+1)
 			return "_go" + strconv.Itoa(numbers[fn])
 		},
+	})
+	for _, analysed := range e.Modules {
+		m := module{analysed, e, pkg, api}
+		text := Module{Path: m.Path()}
+		if text.Python, err = render(code, m); err != nil {
+			return nil, err
+		}
+		if text.Stub, err = stub(m); err != nil {
+			return nil, err
+		}
+		out = append(out, text)
 	}
+	return out, nil
 }
-
-// Python returns the module's functions, the members of its classes, and the constants that gopy
-// would round or cut short. The gopy stage merges it with gopy's own module.
-func Python(m *analyse.Module) ([]byte, error) { return render("module.py.tmpl", pythonFunctions(), m) }
-
-// Stub returns the module's type stub.
-func Stub(m *analyse.Module) ([]byte, error) { return render("module.pyi.tmpl", pythonFunctions(), m) }

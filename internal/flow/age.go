@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
 // One instruction allocates the same object in every turn of a loop. To tell the memory
@@ -14,13 +17,13 @@ type valueSet map[ssa.Value]bool
 
 // usedAfter reports whether, after site, an instruction of some kind can use the given objects as
 // they were at site. Every value that leads to them is old at first, and is clear once it is defined anew.
-func (f *frame) usedAfter(site ssa.Instruction, given value, kind func(ssa.Instruction) bool) bool {
+func (f *frame) usedAfter(site ssa.Instruction, given heap.Value, kind func(ssa.Instruction) bool) bool {
 	leading := f.leadingTo(given)
 	return leading.used(site, 1, maps.Clone(leading), kind)
 }
 
 // usedAfterNext reports whether what creator made in one turn of a loop can be used once it has run again.
-func (f *frame) usedAfterNext(creator ssa.Instruction, made value) bool {
+func (f *frame) usedAfterNext(creator ssa.Instruction, made heap.Value) bool {
 	leading, survivors := f.leadingTo(made), valueSet{}
 	leading.trace(creator, 1, maps.Clone(leading), func(instr ssa.Instruction, old valueSet) bool {
 		if instr == creator {
@@ -28,21 +31,21 @@ func (f *frame) usedAfterNext(creator ssa.Instruction, made value) bool {
 		}
 		return instr != creator
 	})
-	return leading.used(creator, 0, survivors, isUse)
+	return leading.used(creator, 0, survivors, code.IsUse)
 }
 
-func (f *frame) leadingTo(objects value) valueSet {
-	leads := func(r ref) bool { return objects.has(ref{obj: r.obj}) }
+func (f *frame) leadingTo(objects heap.Value) valueSet {
+	leads := func(r heap.Ref) bool { return objects.Has(heap.Ref{Obj: r.Obj}) }
 	for known := 0; known < len(objects); {
 		known = len(objects)
-		f.spend(len(f.objects))
-		var holders value
-		for id, o := range f.objects {
-			if slices.ContainsFunc(o.contents, leads) {
-				holders = append(holders, ref{obj: objID(id)})
+		f.spend(len(f.Objects))
+		var holders heap.Value
+		for id, o := range f.Objects {
+			if slices.ContainsFunc(o.Contents, leads) {
+				holders = append(holders, heap.Ref{Obj: heap.ID(id)})
 			}
 		}
-		objects = objects.union(holders)
+		objects = objects.Union(holders)
 	}
 	f.spend(len(f.values))
 	leading := valueSet{}
@@ -56,8 +59,8 @@ func (f *frame) leadingTo(objects value) valueSet {
 
 // used reports whether an instruction of some kind uses an old value, deferred or on the paths that trace takes.
 func (leading valueSet) used(site ssa.Instruction, skip int, old valueSet, kind func(ssa.Instruction) bool) bool {
-	found := defersAcross(site.Parent()) ||
-		slices.ContainsFunc(defersOf(site.Parent()), func(d *ssa.Defer) bool { return usesAny(d, leading) && kind(d) })
+	found := code.DefersAcross(site.Parent()) ||
+		slices.ContainsFunc(code.DefersOf(site.Parent()), func(d *ssa.Defer) bool { return usesAny(d, leading) && kind(d) })
 	leading.trace(site, skip, old, func(instr ssa.Instruction, old valueSet) bool {
 		found = found || usesAny(instr, old) && kind(instr)
 		return !found
@@ -91,12 +94,6 @@ func (leading valueSet) trace(site ssa.Instruction, skip int, old valueSet, visi
 	walk(site.Block(), slices.Index(site.Block().Instrs, site)+skip, old)
 }
 
-// isUse reports whether instr does more with its operands than measure them.
-func isUse(instr ssa.Instruction) bool {
-	name := builtinName(instr)
-	return name != "len" && name != "cap"
-}
-
 // age updates the old values for one instruction.
 func (leading valueSet) age(old valueSet, instr ssa.Instruction) {
 	usesOld := usesAny(instr, old)
@@ -108,7 +105,7 @@ func (leading valueSet) age(old valueSet, instr ssa.Instruction) {
 	case *ssa.MapUpdate:
 		stores = usesOld && isClear(&in.Map)
 	case *ssa.Send, *ssa.Select, ssa.CallInstruction:
-		stores = usesOld && builtinName(in) != "append" && slices.ContainsFunc(in.Operands(nil), isClear)
+		stores = usesOld && code.BuiltinName(in) != "append" && slices.ContainsFunc(in.Operands(nil), isClear)
 	}
 	if stores {
 		maps.Copy(old, leading)
@@ -135,4 +132,16 @@ func across(set valueSet, from, to *ssa.BasicBlock) valueSet {
 
 func usesAny(instr ssa.Instruction, set valueSet) bool {
 	return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return set[*v] })
+}
+
+// findPlurals marks what a loop makes while that of an earlier turn is still in use.
+func (f *frame) findPlurals() {
+	for i, o := range f.Objects {
+		if !o.Syncs || o.Plural {
+			continue
+		}
+		if creator := f.Remade(f.fn, heap.ID(i)); creator != nil && f.usedAfterNext(creator, heap.PointerTo(heap.ID(i))) {
+			f.Pluralise(heap.PointerTo(heap.ID(i)))
+		}
+	}
 }

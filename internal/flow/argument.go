@@ -2,258 +2,192 @@ package flow
 
 import (
 	"go/types"
-	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // An argument is what Python passes for one parameter.
 type argument struct {
-	value    value
-	objects  value // everything made for it, headers included
-	elements value // the part of that which is freed after the call
+	value    heap.Value
+	objects  heap.Value // everything made for it, headers included
+	elements heap.Value // the part of that which is freed after the call
 }
 
-// The dynamic types that stand behind an interface of the same package.
-var matrixTypes = map[string][]string{
-	matPath: {"Dense", "VecDense", "SymDense"},
-	"image": append([]string{"Gray", "NRGBA", "RGBA"}, deepImages...),
+// These classify a type by what Python supplies for it, which package mapping knows.
+
+// holdsAny reports whether a value of type t may be any of these kinds of memory.
+func holdsAny(t types.Type, kinds mapping.Memory) bool { return mapping.MemoryOf(t)&kinds != 0 }
+
+func isContainer(t types.Type) bool { return holdsAny(t, mapping.Items|mapping.ElementsCopy) }
+
+func isFunction(t types.Type) bool { return holdsAny(t, mapping.Callable|mapping.Sequence) }
+
+func isIterator(t types.Type) bool { return holdsAny(t, mapping.Sequence) }
+
+// yieldOf returns the type of the func that an iterator of type t calls.
+func yieldOf(t types.Type) types.Type { return t.Underlying().(*types.Signature).Params().At(0).Type() }
+
+// isTensor reports whether a value of type t lies over a tensor's memory, and is never a Go object.
+func isTensor(t types.Type) bool {
+	return holdsAny(t, mapping.Tensors&^mapping.ElementsCopy) && !holdsAny(t, mapping.Objects|mapping.Items)
 }
 
-var deepImages = []string{"Gray16", "NRGBA64", "RGBA64", "Alpha16"}
-
-// Interfaces that take a tensor.
-var matrixInterfaces = map[string][]string{
-	matPath:      {"Matrix", "Vector", "Symmetric"},
-	"image":      {"Image"},
-	"image/draw": {"Image"},
-}
-
-// A class says how Python supplies a value of some type.
-type class int
-
-const (
-	goValue class = iota // Go's own memory, or a copy
-	elementSlice
-	container // a slice, array or map of something else
-	view
-	tensorHandle
-	matrixPointer
-	matrixInterface
-	function
-)
-
-func (p *Program) classOf(t types.Type) class {
-	switch u := t.Underlying().(type) {
-	case *types.Slice:
-		if b, ok := u.Elem().Underlying().(*types.Basic); ok && numbersIn(b) != 0 {
-			return elementSlice
-		}
-		return container
-	case *types.Map, *types.Array:
-		return container
-	case *types.Signature:
-		return function
-	case *types.Struct:
-		if u.NumFields() > 0 && u.Field(0).Pkg().Path() == dlpackPath && p.isView(t) {
-			return view
-		}
-	case *types.Pointer:
-		if p.like(u.Elem(), map[string][]string{dlpackPath: {"Tensor"}}) {
-			return tensorHandle
-		}
-		if p.like(u.Elem(), matrixTypes) {
-			return matrixPointer
-		}
-	case *types.Interface:
-		if p.like(t, matrixInterfaces) {
-			return matrixInterface
-		}
+// leafOf returns what nested containers finally hold.
+func leafOf(t types.Type) types.Type {
+	for depth := 0; isContainer(t) && depth < maxNesting; depth++ {
+		t = gotypes.ElemOf(t)
 	}
-	return goValue
-}
-
-// isView recognises View, MutView and types defined as one, by the field that they start with.
-func (p *Program) isView(t types.Type) bool {
-	first := t.Underlying().(*types.Struct).Field(0).Origin()
-	return slices.ContainsFunc([]string{"View", "MutView"}, func(name string) bool {
-		return p.lookupType(dlpackPath, name).Underlying().(*types.Struct).Field(0) == first
-	})
-}
-
-// like reports whether t is, or is defined as, one of the named types.
-func (p *Program) like(t types.Type, names map[string][]string) bool {
-	for path, list := range names {
-		for _, name := range list {
-			if known := p.lookupType(path, name); known != nil && types.Identical(t.Underlying(), known.Underlying()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// lookupType returns a type by name, or nil if the program does not have it.
-func (p *Program) lookupType(path, name string) types.Type {
-	if pkg := p.ssa.ImportedPackage(path); pkg != nil && pkg.Type(name) != nil {
-		return pkg.Type(name).Type()
-	}
-	return nil
-}
-
-// leafClass returns the class of what nested containers finally hold.
-func (p *Program) leafClass(t types.Type) (class, types.Type) {
-	for depth := 0; p.classOf(t) == container && depth < maxNesting; depth++ {
-		t = elemOf(t)
-	}
-	return p.classOf(t), t
+	return t
 }
 
 // maxNesting ends the descent into a type such as `type Tree []Tree`.
 const maxNesting = 16
 
-func (c class) isTensor() bool { return c != goValue && c != container && c != function }
-
-// convertedClass is classOf, but a type that is only defined as a view, a matrix or an image is a Go value.
-// So is an image of 16 bits.
-func (p *Program) convertedClass(t types.Type) class {
-	c := p.classOf(t)
-	if !c.isTensor() || c == elementSlice {
-		return c
-	}
-	if isNamed(elemOf(t), "image", deepImages...) {
-		return goValue
-	}
-	if name := nameOf(t); name != nil && (name.Pkg().Path() == dlpackPath || matrixInterfaces[name.Pkg().Path()] != nil) {
-		return c
-	}
-	return goValue
-}
-
 // crossesByValue reports whether Python gets the contents of a value of type t, not a handle on it.
 func (p *Program) crossesByValue(t types.Type) bool {
-	_, leaf := p.leafClass(t)
-	return p.convertedClass(leaf).isTensor() || p.flat(leaf) || isString(leaf)
+	leaf := t
+	for depth := 0; isContainer(leaf) && mapping.Of(leaf) != mapping.Box && depth < maxNesting; depth++ {
+		leaf = gotypes.ElemOf(leaf)
+	}
+	return isTensor(leaf) || p.Flat(leaf) || gotypes.IsString(leaf)
 }
 
-// fields returns what the fields of a struct that Python passes point to.
-func (a *analysis) fields() value {
+// fields returns the memory of a package variable, or what the fields of a struct that Python passes point to.
+func (a *analysis) fields() heap.Value {
 	if a.mode == freshness {
-		return pointerTo(fixed)
+		return heap.PointerTo(fixed)
 	}
-	return unknown
+	return heap.Unknown
 }
 
 // newArgument makes the objects behind a parameter. id tells it from other parameters.
 func (f *frame) newArgument(id any, t types.Type) argument {
-	b := argumentBuilder{frame: f, id: id}
+	b := argumentBuilder{frame: f, id: id, boxes: map[int]heap.Value{}}
 	v := b.build(t, 0)
-	return argument{value: v, objects: b.made, elements: f.borrowedPart(b.made)}
+	return argument{value: v, objects: b.made, elements: f.BorrowedPart(b.made)}
 }
 
 type argumentBuilder struct {
 	*frame
-	id   any
-	made value
+	id    any
+	made  heap.Value
+	boxes map[int]heap.Value // by the TypeID of an interface
 }
 
-func (b *argumentBuilder) object(o object, contents value) value {
-	o.origin = origin{site: b.id, role: len(b.made)}
-	v := b.alloc(o, contents)
-	b.made = b.made.union(v)
+func (b *argumentBuilder) object(o heap.Object, contents heap.Value) heap.Value {
+	o.Origin = heap.Origin{Site: b.id, Role: len(b.made)}
+	v := b.Alloc(o, contents)
+	b.made = b.made.Union(v)
 	return v
 }
 
-func (b *argumentBuilder) build(t types.Type, depth int) value {
-	switch b.classOf(t) {
-	case elementSlice, view:
-		return b.object(object{kind: foreign}, nil)
-	case tensorHandle:
-		elements, owning := b.object(object{kind: foreign}, nil), b.object(object{kind: retained}, nil)
-		return b.object(object{kind: tensor}, elements.under(tensorElements).union(owning.under(tensorRetained)))
-	case matrixPointer:
-		return b.header(elemOf(t), b.object(object{kind: foreign}, nil)).union(b.lookalike(t))
-	case matrixInterface:
-		return b.dynamicValues(t).union(b.lookalike(t))
-	case function:
-		return b.object(object{kind: callable}, nil)
-	case container:
-		if depth == maxNesting {
-			return unknown
+func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
+	switch m := mapping.MemoryOf(t); {
+	case m&(mapping.Elements|mapping.View) != 0:
+		return b.object(heap.Object{Kind: heap.Foreign}, nil)
+	case m&mapping.Handle != 0:
+		elements, owning := b.object(heap.Object{Kind: heap.Foreign}, nil), b.object(heap.Object{Kind: heap.Retained}, nil)
+		return b.object(heap.Object{Kind: heap.Tensor}, elements.Under(heap.TensorElements).Union(owning.Under(heap.TensorRetained)))
+	case m&mapping.Header != 0 && types.IsInterface(t):
+		return b.dynamicValues(t)
+	case m&mapping.Header != 0:
+		v := b.header(gotypes.ElemOf(t), b.object(heap.Object{Kind: heap.Foreign}, nil))
+		if m&mapping.Objects != 0 {
+			return v.Union(heap.Unknown)
 		}
-		entries := b.build(elemOf(t), depth+1)
+		return v
+	case m&mapping.Channel != 0:
+		return b.object(heap.Object{Kind: heap.Foreign}, heap.Unknown)
+	case m&mapping.Callable != 0 && b.GivesFunc(t) && b.mode != freshness: // which is about what Python gets
+		return b.object(heap.Object{Kind: heap.Callable}, nil).Union(heap.Unknown)
+	case isFunction(t):
+		return b.object(heap.Object{Kind: heap.Callable}, nil)
+	case b.withProxies && mapping.Of(t) == mapping.Interface:
+		return b.proxy()
+	case len(b.Forms(t)) > 0:
+		return b.plainValues(t)
+	case isContainer(t):
+		if depth == maxNesting {
+			return heap.Unknown
+		}
+		entries := b.build(gotypes.ElemOf(t), depth+1)
 		switch u := t.Underlying().(type) {
 		case *types.Array:
 			return entries
 		case *types.Map:
-			entries = entries.under(mapValue).union(b.build(u.Key(), depth+1).under(mapKey))
+			entries = entries.Under(heap.MapValue).Union(b.build(u.Key(), depth+1).Under(heap.MapKey))
 		}
-		if !b.crossesByValue(t) && len(entries.localPart()) == 0 {
-			return b.object(object{kind: lasting}, unknown)
+		if !b.crossesByValue(t) && len(entries.LocalPart()) == 0 {
+			return b.object(heap.Object{Kind: heap.Lasting}, heap.Unknown)
 		}
-		return b.object(object{}, entries)
+		return b.object(heap.Object{}, entries)
 	}
 	if _, ok := t.Underlying().(*types.Pointer); ok && depth == 0 {
-		return b.alloc(object{kind: lasting, origin: origin{site: b.id}, syncs: b.synchronises(elemOf(t))}, b.fields())
+		return b.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: b.id}, Syncs: b.Synchronises(gotypes.ElemOf(t))}, b.fields())
 	}
-	if b.flat(t) || isString(t) {
+	if b.Flat(t) || gotypes.IsString(t) {
 		return nil
 	}
 	if _, ok := t.Underlying().(*types.Struct); ok && depth == 0 {
 		return b.fields()
 	}
-	return unknown
+	return heap.Unknown
 }
 
-// lookalike returns unknown for a type that is only shaped like a matrix or an
-// image, since Python may pass a Go object for it.
-func (p *Program) lookalike(t types.Type) value {
-	if p.convertedClass(t) != goValue {
-		return nil
+// plainValues returns what Python may pass for the interface t: a Go object, or a plain value that has a class.
+// Such a value may hold the interface again, so the boxes are made before their contents.
+func (b *argumentBuilder) plainValues(t types.Type) heap.Value {
+	if all, known := b.boxes[b.TypeID(t)]; known {
+		return all
 	}
-	return unknown
+	all := heap.Unknown
+	var boxes []heap.ID
+	for _, form := range b.Forms(t) {
+		box := b.object(heap.Object{Kind: heap.Box, Typ: form}, nil)
+		all, boxes = all.Union(box), append(boxes, box[0].Obj)
+	}
+	b.boxes[b.TypeID(t)] = all
+	for i, form := range b.Forms(t) {
+		b.Add(boxes[i], b.build(form, 1))
+	}
+	return all
 }
 
 // header returns a pointer to a struct of type t whose slices lie over elements.
-func (b *argumentBuilder) header(t types.Type, elements value) value {
-	var slicesIn func(t types.Type) value
-	slicesIn = func(t types.Type) value {
-		var v value
+func (b *argumentBuilder) header(t types.Type, elements heap.Value) heap.Value {
+	var slicesIn func(t types.Type) heap.Value
+	slicesIn = func(t types.Type) heap.Value {
+		var v heap.Value
 		switch u := t.Underlying().(type) {
 		case *types.Slice:
 			return elements
 		case *types.Struct:
 			for i := range u.NumFields() {
-				v = v.union(slicesIn(u.Field(i).Type()).under(field(i)))
+				v = v.Union(slicesIn(u.Field(i).Type()).Under(heap.Field(i)))
 			}
 		}
 		return v
 	}
-	return b.object(object{}, slicesIn(t))
+	return b.object(heap.Object{}, slicesIn(t))
 }
 
 // dynamicValues returns every form that a tensor can take behind the interface t.
-func (b *argumentBuilder) dynamicValues(t types.Type) value {
-	elements := b.object(object{kind: foreign}, nil)
-	var all value
-	offer := func(dynamic types.Type, contents func() value) value {
-		if dynamic == nil || !b.satisfies(dynamic, t) {
-			return nil
+func (b *argumentBuilder) dynamicValues(t types.Type) heap.Value {
+	elements := b.object(heap.Object{Kind: heap.Foreign}, nil)
+	var all, previous heap.Value
+	for _, name := range mapping.Of(t).Forms {
+		form := mapping.Lookup(name, b.Imported)
+		if form == nil || !b.Satisfies(form, t) {
+			continue
 		}
-		boxed := b.object(object{kind: box, typ: dynamic}, contents())
-		all = all.union(boxed)
-		return boxed
-	}
-	for _, path := range []string{matPath, "image"} {
-		for _, name := range matrixTypes[path] {
-			// Only an interface that *Dense does not satisfy gets a *SymDense.
-			concrete := b.lookupType(path, name)
-			if concrete == nil || name == "SymDense" && len(all) > 0 {
-				continue
-			}
-			boxed := offer(types.NewPointer(concrete), func() value { return b.header(concrete, elements) })
-			if name == "Dense" && boxed != nil {
-				offer(b.lookupType(matPath, "Transpose"), func() value { return boxed.under(field(0)) })
-			}
+		contents := previous.Under(heap.Field(0))
+		if pointer, ok := form.(*types.Pointer); ok {
+			contents = b.header(pointer.Elem(), elements)
 		}
+		previous = b.object(heap.Object{Kind: heap.Box, Typ: form}, contents)
+		all = all.Union(previous)
 	}
 	return all
 }

@@ -3,66 +3,80 @@ package flow
 import (
 	"errors"
 	"fmt"
-
-	"golang.org/x/tools/go/ssa"
 )
 
-// Work is counted in instructions and objects visited, not in time, so that
-// the answers do not depend on the machine. These are for one exported function.
-var budgets = [modes]int{precise: 1_500_000, coarse: 1_500_000, freshness: 500_000, variables: 300_000, sharing: 500_000}
+// A budget bounds the work on one group of calls. Work is counted in instructions and objects
+// visited, not in time, so that the answers do not depend on the machine.
+type budget struct {
+	own   int // in the group's own functions
+	total int // in those and in all that they call, each summary counted once
+	toll  int // what a group that exceeds either adds to the totals of its callers
+	first int // how many shares of own and total go to the function that Python calls; a callee gets one
+}
 
-const (
-	leastBudget = 100_000 // what repeated failures bring a budget down to
-	maxDepth    = 300     // of a chain of calls
-	maxAttempts = 3
-)
+// A group that exceeds its budget is abandoned, and only what is passed to it suffers, until the tolls
+// add up. The precise analysis can afford no toll, since the coarse one may do without.
+var budgets = [modes]budget{
+	precise:   {1_500_000, 1_500_000, 1_500_001, 1},
+	coarse:    {600_000, 4_000_000, 100_000, 3},
+	freshness: {100_000, 300_000, 100_000, 5},
+	sharing:   {100_000, 500_000, 30_000, 10},
+}
+
+// maxDepth bounds a chain of calls within a group.
+const maxDepth = 300
 
 var errBudget = errors.New("too much code to analyse")
 
-type budget struct {
-	steps     int                    // what is left
-	nesting   int                    // of calls back, which are not on the stack
-	allowance int                    // what each attempt starts with
-	abandoned map[*ssa.Function]bool // treated as unresolved from now on
+// A cost is the work behind a summary. Each group that uses the summary is charged for it, whoever did the work.
+type cost struct {
+	own       int
+	callees   []*cost
+	abandoned bool
 }
 
+// spend counts work in the innermost group, and panics with errBudget if that is too much.
 func (a *analysis) spend(steps int) {
-	if a.steps -= steps; a.steps < 0 || len(a.stack)+a.nesting > maxDepth {
+	g := a.group
+	g.own, g.total = g.own+steps, g.total+steps
+	if b := a.budgets[a.mode]; g.own > g.shares*b.own || g.total > g.shares*b.total || a.depth-g.depth > maxDepth {
+		g.exhausted = true
 		panic(errBudget)
 	}
 }
 
-// attempt runs work within the budget. If one callee uses it up, the analysis
-// gives up on that callee and tries again, so that only what is passed to it suffers.
-// The precise analysis leaves that to the coarse one.
-func (a *analysis) attempt(work func()) error {
-	for attempts := 1; ; attempts++ {
-		a.restart()
-		a.steps, a.nesting = a.allowance, 0
-		err := recovered(work)
-		if err != errBudget {
-			return err
-		}
-		culprit := a.culprit()
-		a.allowance = max(a.allowance*2/3, leastBudget)
-		if a.mode == precise || culprit == nil || attempts == maxAttempts {
-			return err
-		}
-		a.abandoned[culprit] = true
+// charge makes c a part of the group's cost.
+func (g *group) charge(c *cost) {
+	if !g.charged[c] {
+		g.callees = append(g.callees, c)
+		g.include(c)
 	}
 }
 
-// culprit returns the innermost unfinished callee that took most of the work done, or nil.
-func (a *analysis) culprit() *ssa.Function {
-	for i := len(a.stack) - 1; i > 0; i-- {
-		if active := a.stack[i]; 2*(active.stepsLeft-a.steps) > a.allowance-a.steps {
-			return active.fn
+func (g *group) include(c *cost) {
+	if g.charged == nil {
+		g.charged = map[*cost]bool{}
+	}
+	g.charged[c], g.total = true, g.total+c.own
+	for _, callee := range c.callees {
+		if !g.charged[callee] {
+			g.include(callee)
 		}
 	}
-	return nil
 }
 
-func recovered(work func()) (err error) {
+// abandon replaces the group's cost by a toll, on top of those that it has paid.
+func (g *group) abandon(toll int) {
+	g.cost = cost{own: toll, abandoned: true}
+	for c := range g.charged {
+		if c.abandoned {
+			g.callees = append(g.callees, c)
+		}
+	}
+}
+
+// attempt runs work in a new analysis, and returns its panic as an error.
+func (p *Program) attempt(m mode, work func(*analysis)) (err error) {
 	defer func() {
 		if r := recover(); r == errBudget {
 			err = errBudget
@@ -70,6 +84,6 @@ func recovered(work func()) (err error) {
 			err = fmt.Errorf("the analysis failed: %v", r)
 		}
 	}()
-	work()
+	work(&analysis{Program: p, mode: m, group: &group{shares: p.budgets[m].first}, members: map[context]*member{}})
 	return nil
 }

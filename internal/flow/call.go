@@ -5,25 +5,32 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/flow/join"
+	"github.com/dlpackgo/dlpackgo/internal/flow/program"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // A call is a callee with its arguments. The callee is static, a builtin, a
 // method of the interface value in target, or else the func value in target.
 type call struct {
 	site    ssa.Instruction // nil for a call from Python
-	trace   *trace          // where its goroutine-related events go
+	trace   *join.Trace     // where its goroutine-related events go
 	sig     *types.Signature
 	static  *ssa.Function
 	builtin *ssa.Builtin
 	method  *types.Func
 	iface   types.Type // the static type of target, with method
-	target  value
-	args    []value
+	target  heap.Value
+	args    []heap.Value
 }
 
 func (f *frame) callAt(site ssa.CallInstruction) call {
 	common := site.Common()
-	c := call{site: site, sig: common.Signature(), args: make([]value, len(common.Args))}
+	c := call{site: site, sig: common.Signature(), args: make([]heap.Value, len(common.Args))}
 	for i, arg := range common.Args {
 		c.args[i] = f.get(arg)
 	}
@@ -39,9 +46,9 @@ func (f *frame) callAt(site ssa.CallInstruction) call {
 }
 
 // dispatch applies the effects of every function that c may call, and returns its results.
-func (f *frame) dispatch(c call) value {
+func (f *frame) dispatch(c call) heap.Value {
 	if c.trace == nil {
-		c.trace = new(trace)
+		c.trace = new(join.Trace)
 		defer f.record(c.site, c.trace)
 	}
 	switch {
@@ -51,67 +58,72 @@ func (f *frame) dispatch(c call) value {
 		return f.callFunction(&c, c.static, c.args, nil)
 	}
 	if _, isParam := types.Unalias(c.iface).(*types.TypeParam); isParam && c.method != nil {
-		return f.unresolved(&c, append([]value{c.target}, c.args...))
+		return f.unresolved(&c, append([]heap.Value{c.target}, c.args...))
 	}
-	var result value
-	var ways []*trace
-	either := func(callee func(*call) value) {
+	var result heap.Value
+	var ways []*join.Trace
+	either := func(callee func(*call) heap.Value) {
 		way := c
-		way.trace = new(trace)
-		result, ways = result.union(callee(&way)), append(ways, way.trace)
+		way.trace = new(join.Trace)
+		result, ways = result.Union(callee(&way)), append(ways, way.trace)
 	}
-	for _, r := range c.target.localPart() {
+	for _, r := range c.target.LocalPart() {
 		if c.method != nil {
-			either(func(c *call) value { return f.callMethodOf(c, r) })
+			either(func(c *call) heap.Value { return f.callMethodOf(c, r) })
 		} else {
-			either(func(c *call) value { return f.callObject(c, r.obj) })
+			either(func(c *call) heap.Value { return f.callObject(c, r.Obj) })
 		}
 	}
-	shared := c.target.sharedPart().smeared()
+	shared := c.target.SharedPart().Smeared()
 	if len(shared) > 0 && c.method != nil {
-		either(func(c *call) value { return f.perhaps(func() value { return f.callAnyMethod(c, shared) }) })
+		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyMethod(c, shared) }) })
 	} else if len(shared) > 0 {
-		either(func(c *call) value { return f.perhaps(func() value { return f.callAnyFunc(c) }) })
+		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyFunc(c) }) })
 	}
-	c.trace.includeOneOf(ways, len(shared) > 0)
+	c.trace.IncludeOneOf(ways, len(shared) > 0)
 	return result
 }
 
-func (f *frame) callMethodOf(c *call, r ref) value {
-	if !f.is(r, box) {
+func (f *frame) callMethodOf(c *call, r heap.Ref) heap.Value {
+	if !f.Is(r, heap.Box) {
 		return nil
 	}
-	o := f.objects[r.obj]
-	args := append([]value{o.contents}, c.args...)
-	if open(o.typ) {
+	o := f.Objects[r.Obj]
+	if o.Typ == proxyType {
+		c.trace.Use(o.Contents)
+		return nil // the call on shared memory that goes with it does the rest
+	}
+	args := append([]heap.Value{o.Contents}, c.args...)
+	if gotypes.Open(o.Typ) {
 		return f.unresolved(c, args)
 	}
-	if fn := f.methodOf(o.typ, c.method); fn != nil {
+	if fn := f.MethodOf(o.Typ, c.method); fn != nil {
 		return f.callFunction(c, fn, args, nil)
 	}
 	return nil
 }
 
-func (f *frame) callObject(c *call, id objID) value {
-	switch o := f.objects[id]; o.kind {
-	case closure:
+func (f *frame) callObject(c *call, id heap.ID) heap.Value {
+	switch o := f.Objects[id]; o.Kind {
+	case heap.Closure:
 		// Two closures meet in one value where fields or elements are merged.
-		if o.fn.Signature.Params().Len() == len(c.args) {
-			return f.callFunction(c, o.fn, c.args, o.contents)
+		if o.Fn.Signature.Params().Len() == len(c.args) {
+			return f.callFunction(c, o.Fn, c.args, o.Contents)
 		}
-	case callable:
-		c.trace.use(pointerTo(id))
+	case heap.Callable:
+		c.trace.Use(heap.PointerTo(id))
 		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.disordered})
+		f.callFuncArgs(c, heap.Unknown)
 		return f.callPython(c)
-	case sequence:
-		c.trace.use(f.borrowedPart(f.reach(o.contents)))
-		f.callFuncArgs(c, o.contents)
+	case heap.Sequence:
+		c.trace.Use(f.BorrowedPart(f.Reach(o.Contents)))
+		f.callFuncArgs(c, o.Contents)
 	}
 	return nil
 }
 
 // callFuncArgs calls each func among the arguments of c, as an iterator over elements would.
-func (f *frame) callFuncArgs(c *call, elements value) {
+func (f *frame) callFuncArgs(c *call, elements heap.Value) {
 	for i, arg := range c.args {
 		sig, ok := c.sig.Params().At(i).Type().Underlying().(*types.Signature)
 		if !ok {
@@ -128,22 +140,18 @@ func (f *frame) callFuncArgs(c *call, elements value) {
 }
 
 // callBack makes a call on behalf of c's callee, which may also leave it out or repeat it.
-func (f *frame) callBack(c *call, inner call) value {
-	var t trace
+func (f *frame) callBack(c *call, inner call) heap.Value {
+	var t join.Trace
 	inner.site, inner.trace = c.site, &t
 	tasks := len(f.tasks)
-	f.nesting++
+	f.depth++
 	f.spend(1)
-	var result value
+	var result heap.Value
 	f.disorder(func() { result = f.dispatch(inner) })
-	f.nesting--
-	c.trace.include(trace{used: t.used, stranded: t.stranded, exits: t.exits})
-	for _, s := range t.signals {
-		s.early, s.many = true, true
-		c.trace.signals = append(c.trace.signals, s)
-	}
+	f.depth--
+	c.trace.IncludeCallback(t)
 	for _, started := range f.tasks[tasks:] {
-		started.many = true
+		started.Many = true
 	}
 	return result
 }
@@ -158,12 +166,12 @@ func (f *frame) disorder(evaluate func()) {
 
 // callPython calls a Python callable. It gets copies of tensors, and its
 // changes are copied back; any other Go value it gets as a handle, and may hold on to.
-func (f *frame) callPython(c *call) value {
+func (f *frame) callPython(c *call) heap.Value {
 	for i, arg := range c.args {
 		t := c.sig.Params().At(i).Type()
-		c.trace.use(f.borrowedPart(f.reach(arg)))
+		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		switch {
-		case isString(t) || isNamed(t, dlpackPath, "View"):
+		case gotypes.IsString(t) || gotypes.IsNamed(t, mapping.DLPack, "View"):
 		case f.mode == freshness || f.mode == sharing: // what Python does with it is seen at run time
 		case f.crossesByValue(t):
 			f.expose(arg, "passed to a Python callable", c.site)
@@ -175,94 +183,98 @@ func (f *frame) callPython(c *call) value {
 }
 
 // callFunction applies the effects of one function. args include the receiver.
-func (f *frame) callFunction(c *call, fn *ssa.Function, args []value, captured value) value {
+func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captured heap.Value) heap.Value {
 	all := append(slices.Clip(args), captured)
 	switch how := f.treatmentOf(fn); {
 	case how.contract != nil:
 		return f.honour(c, how.contract, fn, args)
-	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v value) bool { return len(v) > 0 }):
+	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
-	case (f.mode == variables || f.mode == sharing) && !how.own && !f.leadsHome(all):
+	case f.mode == sharing && !how.own && !f.leadsHome(all):
 		return f.giveUp(c, all, "passed to another module")
-	case f.abandoned[fn]:
-		return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 	}
-	switch f.bodyOf(fn) {
-	case inAssembly:
-		return f.honour(c, &assembly, fn, args)
-	case missing:
+	switch f.BodyOf(fn) {
+	case program.InAssembly:
+		return f.honour(c, &contract.Assembly, fn, args)
+	case program.Missing:
 		return f.unresolved(c, args)
 	}
 	inputs := slices.Clone(args)
 	for i := range fn.FreeVars {
-		inputs = append(inputs, captured.part(field(i)))
+		inputs = append(inputs, captured.Part(heap.Field(i)))
 	}
-	var unwinding value
+	var unwinding heap.Value
 	if _, deferred := c.site.(*ssa.Defer); deferred {
 		unwinding = f.thrown
 	} else if f.fn != nil && f.fn.Synthetic != "" {
 		unwinding = f.unwinding // recover sees through a wrapper
 	}
 	in := f.project(fn, append(inputs, unwinding))
-	return f.apply(c, f.summarise(fn, in), in)
+	if s := f.summarise(fn, in); s != nil {
+		return f.apply(c, s, in)
+	}
+	// What was not read may start goroutines, and wait for other threads.
+	f.note(spawns, heap.Unknown)
+	f.note(mayWait, heap.Unknown)
+	return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 
 // leadsHome reports whether code of another module could reach our package
 // variables through the values, directly or by calling back.
-func (f *frame) leadsHome(values []value) bool {
-	return slices.ContainsFunc(f.reach(values...), func(r ref) bool {
-		if r.obj.shared() {
-			return r.obj != outside
+func (f *frame) leadsHome(values []heap.Value) bool {
+	return slices.ContainsFunc(f.Reach(values...), func(r heap.Ref) bool {
+		if r.Obj.Shared() {
+			return r.Obj != heap.Outside
 		}
-		o := &f.objects[r.obj]
-		return o.kind == closure || o.kind == lasting && f.mode == sharing || o.kind == box && nameOf(o.typ) != nil && f.own(nameOf(o.typ).Pkg())
+		o := &f.Objects[r.Obj]
+		return o.Kind == heap.Closure || o.Kind == heap.Lasting || o.Kind == heap.Box && gotypes.NameOf(o.Typ) != nil && f.Own(gotypes.NameOf(o.Typ).Pkg())
 	})
 }
 
 // unresolved assumes the worst of a call.
-func (f *frame) unresolved(c *call, args []value) value {
+func (f *frame) unresolved(c *call, args []heap.Value) heap.Value {
 	return f.giveUp(c, args, "passed to a call that cannot be resolved")
 }
 
 // unseen records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
 func (f *frame) unseen(c *call, n numbers) {
 	f.sharedNumbers |= n
-	c.trace.exits = c.trace.exits || f.goexit()
+	c.trace.Exits = c.trace.Exits || f.Goexit()
 }
 
-func (f *frame) giveUp(c *call, args []value, why string) value {
+func (f *frame) giveUp(c *call, args []heap.Value, why string) heap.Value {
 	f.unseen(c, 0)
 	for _, arg := range args {
-		c.trace.use(f.borrowedPart(f.reach(arg)))
+		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		f.surrender(arg, why, c.site)
 	}
 	return f.unknownResults(c.sig)
 }
 
 // surrender gives v to code that may keep and write it.
-func (f *frame) surrender(v value, what string, site ssa.Instruction) {
-	f.keep(v, &reason{what: what, at: site})
+func (f *frame) surrender(v heap.Value, what string, site ssa.Instruction) {
+	f.Keep(v, &heap.Reason{What: what, At: site})
 	f.expose(v, what, site)
 }
 
 // expose gives v to code that may write it. Package variables are left out: a
 // warning about them should rest on a write that was seen.
-func (f *frame) expose(v value, what string, site ssa.Instruction) {
-	f.mayWrite(f.reach(v), what, site)
+func (f *frame) expose(v heap.Value, what string, site ssa.Instruction) {
+	f.mayWrite(f.Reach(v), what, site)
 }
 
-// mayWrite is expose for only the memory that addr points to.
-func (f *frame) mayWrite(addr value, what string, site ssa.Instruction) {
-	f.write(addr.filter(func(r ref) bool { return !r.obj.shared() && !(f.mode == freshness && f.lasts(r)) }), anyNumber, what, site)
+// mayWrite gives the memory at addr, but not what that leads to, to code that may write it.
+func (f *frame) mayWrite(addr heap.Value, what string, site ssa.Instruction) {
+	f.write(addr.Filter(func(r heap.Ref) bool { return !r.Obj.Shared() && !(f.mode == freshness && f.Lasts(r)) }), anyNumber, what, site)
 	f.note(doubts, addr)
-	if slices.ContainsFunc(addr, f.lasts) {
+	if slices.ContainsFunc(addr, f.Lasts) {
 		f.sharedNumbers = anyNumber
 	}
 }
 
-func (p *Program) unknownResults(sig *types.Signature) value {
-	if p.flat(sig.Results()) {
+func (p *Program) unknownResults(sig *types.Signature) heap.Value {
+	if p.Flat(sig.Results()) {
 		return nil
 	}
-	return unknown
+	return heap.Unknown
 }

@@ -16,6 +16,7 @@
 // What is stored in shared memory is kept, and so is all that a kept object holds.
 //
 // A callee is analysed on the objects that it can reach, and the effect is saved as a summary.
+// What was asked before plays no part in a verdict: see group.go.
 // A mode chooses the question: the same frames also find what Go refills after giving it to
 // Python, and what a call shares with other threads.
 //
@@ -38,23 +39,21 @@
 //
 // # The files
 //
-//   - entry.go plays Python's part, with an abstract object from argument.go for each
-//     piece of memory that it passes.
-//   - frame.go and builtin.go evaluate a function on a heap of such objects (heap.go,
-//     value.go) until nothing more is learnt. Fields are told apart; statement order is not.
-//   - call.go follows calls. summary.go analyses a callee once for each shape of the heap
-//     that it can reach (input.go), and replays the result wherever that shape recurs.
-//     budget.go bounds the work.
-//   - dynamic.go finds the callees of interface and func values that come from elsewhere.
-//   - contract.go stands in for the code that contract_table.go lists, and hook.go calls back for it.
-//     pure.go finds what assembly does from the Go that can take its place.
-//   - goroutine.go, schedule.go, join.go and loop.go decide which goroutines are waited for;
-//     identity.go whether it is the right WaitGroup or channel, and unwind.go whether a panic can skip it.
-//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer,
-//     and reuse.go whether Go refills the structs among that. stored.go does that for kept
-//     callables, publish.go tells filling from refilling, and age.go the turns of a loop apart.
-//   - sharing.go finds what a call does to the objects and variables that threads share. note.go and
-//     note_contract.go gather the facts, and root.go weighs them.
+// The packages below this one know nothing of evaluation: program loads the code, code recognises patterns in it,
+// heap has the objects and values, contract describes what is not read, and join decides which goroutines are
+// waited for. Here are the evaluator and the verdicts.
+//
+//   - entry.go plays Python's part, with objects from argument.go for the memory that it passes.
+//   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts.
+//   - call.go follows a call, as treatment.go decides. call_shared.go does so for a callee from shared memory.
+//     honour.go applies a contract, and hook.go calls back for it.
+//   - input.go cuts out what a callee can reach, and summary.go replays its effect. group.go
+//     resolves recursion and saves summaries, within the limits of budget.go.
+//   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills
+//     the structs among that. edit.go tells writes to shared memory apart, and age.go the turns of a loop.
+//   - proxy.go decides whether Go keeps a Python object that implements an interface.
+//   - note.go gathers what a call does to the memory that threads share, and sharing.go weighs that.
+//   - reason.go words the causes for the build report.
 //
 // docs/analysis.md says what it cannot see.
 package flow

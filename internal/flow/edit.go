@@ -5,6 +5,10 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
 // Shared memory has no identity, so writes to it are told apart by type.
@@ -25,7 +29,7 @@ func (p *Program) editOf(t types.Type) edit {
 	case *types.Basic:
 		return edit(u.Kind())
 	}
-	return firstType + edit(p.typeID(t.Underlying()))
+	return firstType + edit(p.TypeID(t.Underlying()))
 }
 
 // contentsEdit returns the edit that changes what a slice, map or pointer of type t refers to.
@@ -33,28 +37,28 @@ func (p *Program) contentsEdit(t types.Type) edit {
 	if _, isMap := t.Underlying().(*types.Map); isMap {
 		return p.editOf(t)
 	}
-	return p.editOf(elemOf(t))
+	return p.editOf(gotypes.ElemOf(t))
 }
 
 // edits is a sorted set that is never changed in place.
 type edits []edit
 
 func (e edits) with(more ...edit) edits {
-	if !slices.ContainsFunc(more, func(m edit) bool { return !slices.Contains(e, m) }) {
+	if !slices.ContainsFunc(more, func(m edit) bool { _, has := slices.BinarySearch(e, m); return !has }) {
 		return e
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(e, more))))
 }
 
 // noteWrite records that site writes numbers of the kinds n, or anything else, to the memory at addr.
-func (f *frame) noteWrite(addr value, n numbers, site ssa.Instruction) {
+func (f *frame) noteWrite(addr heap.Value, n numbers, site ssa.Instruction) {
 	if f.mode == freshness {
 		if f.writes == nil {
-			f.writes = map[ssa.Instruction]value{}
+			f.writes = map[ssa.Instruction]heap.Value{}
 		}
-		f.writes[site] = f.writes[site].union(addr.localPart().objects())
+		f.writes[site] = f.writes[site].Union(addr.LocalPart().Objects())
 	}
-	if f.mode == variables || !slices.ContainsFunc(addr, f.lasts) {
+	if f.mode == sharing || !slices.ContainsFunc(addr, f.Lasts) {
 		return
 	}
 	switch in := site.(type) {
@@ -63,7 +67,7 @@ func (f *frame) noteWrite(addr value, n numbers, site ssa.Instruction) {
 	case *ssa.MapUpdate:
 		f.edits = f.edits.with(anyBuffer, f.editOf(in.Map.Type()))
 	default:
-		if builtinName(site) != "" {
+		if code.BuiltinName(site) != "" {
 			f.edits = f.edits.with(anyBuffer, f.contentsEdit(site.(ssa.CallInstruction).Common().Args[0].Type()))
 		} else if n == anyNumber {
 			f.edits = f.edits.with(anyEdit)
@@ -79,7 +83,7 @@ func (f *frame) noteWrite(addr value, n numbers, site ssa.Instruction) {
 // noteStore records a store to shared memory as an edit of each struct and slice that addr lies in.
 func (f *frame) noteStore(addr ssa.Value) {
 	_, isField := addr.(*ssa.FieldAddr)
-	if _, isStruct := elemOf(addr.Type()).Underlying().(*types.Struct); isStruct || !isField {
+	if _, isStruct := gotypes.ElemOf(addr.Type()).Underlying().(*types.Struct); isStruct || !isField {
 		f.edits = f.edits.with(f.contentsEdit(addr.Type()))
 	}
 	switch in := addr.(type) {
@@ -91,4 +95,26 @@ func (f *frame) noteStore(addr ssa.Value) {
 			f.noteStore(in.X)
 		}
 	}
+}
+
+// numbers is a set of basic kinds, one bit each.
+type numbers uint32
+
+const (
+	anyNumber = ^numbers(0)
+	// byMethods is no kind, but says that methods which are not read were called on shared interface values.
+	byMethods numbers = 1 << 31
+)
+
+// numbersIn returns the kinds of element that a store of type t could change.
+func numbersIn(t types.Type) numbers {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		if t.Info()&(types.IsNumeric|types.IsBoolean) != 0 {
+			return 1 << t.Kind()
+		}
+	case *types.Array:
+		return numbersIn(t.Elem())
+	}
+	return 0
 }

@@ -3,6 +3,11 @@ package flow
 import (
 	"go/types"
 	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // An entry is the frame that stands for Python: it makes the arguments, calls
@@ -19,69 +24,76 @@ const outlived = "used by a goroutine that may outlive the call"
 func (a *analysis) enter(c call) *entry {
 	e := &entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}}
 	if c.static != nil && c.static.Signature.Recv() != nil {
-		c.args = []value{e.alloc(object{kind: lasting, origin: origin{site: "receiver"}, syncs: a.synchronises(elemOf(c.static.Signature.Recv().Type()))}, a.fields())}
+		c.args = []heap.Value{e.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: "receiver"}, Syncs: a.Synchronises(gotypes.ElemOf(c.static.Signature.Recv().Type()))}, a.fields())}
 	}
 	for i := range c.sig.Params().Len() {
 		e.params = append(e.params, e.newArgument(i, c.sig.Params().At(i).Type()))
 		c.args = append(c.args, e.params[i].value)
 	}
-	e.settle(func() {
-		e.grow(&e.result, e.dispatch(c))
-		for i := range c.sig.Results().Len() {
-			e.iterate(i)
-		}
-	})
+	e.run(c)
 	for _, t := range e.tasks {
-		e.keep(t.events.used, &reason{what: outlived, at: t.origin})
-		for _, r := range t.events.used.localPart() {
-			e.objects[r.obj].concurrent = true
+		e.Keep(t.Events.Used, &heap.Reason{What: outlived, At: t.origin})
+		for _, r := range t.Events.Used.LocalPart() {
+			e.Objects[r.Obj].Concurrent = true
+		}
+	}
+	for id, o := range e.Objects {
+		if o.Exposure == facts.Handed {
+			e.exposeIfImplemented(heap.PointerTo(heap.ID(id)), facts.Handed) // what was stored in it afterwards
 		}
 	}
 	return e
 }
 
-func (e *entry) resultAt(i int) value { return e.result.part(resultPath(i, e.sig.Results().Len())) }
-
-func (e *entry) iterate(i int) {
-	t := e.sig.Results().At(i).Type()
-	if !isIterator(t) {
-		return
-	}
-	e.yields[i] = e.newArgument(-1-i, yieldOf(t))
-	e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).localPart(), args: []value{e.yields[i].value}})
+func (e *entry) resultAt(i int) heap.Value {
+	return e.result.Part(resultPath(i, e.sig.Results().Len()))
 }
 
-func (e *entry) summary() Summary {
-	s := Summary{Params: make([]Param, len(e.params))}
-	for i := range e.params {
-		s.Params[i] = e.param(i)
+// run makes the call, and runs the iterators that it returns.
+func (e *entry) run(c call) {
+	if c.static == nil && c.method == nil { // it calls its first argument
+		c.sig, c.target, c.args = c.sig.Params().At(0).Type().Underlying().(*types.Signature), c.args[0].SharedPart().Union(heap.Unknown), c.args[1:]
 	}
-	for _, r := range e.globals {
-		s.Globals = append(s.Globals, globalName(e.Program.globals[outside-1-r.obj]))
+	e.settle(func() {
+		e.Grow(&e.result, e.dispatch(c))
+		for i := range c.sig.Results().Len() {
+			if t := c.sig.Results().At(i).Type(); isIterator(t) {
+				e.yields[i] = e.newArgument(-1-i, yieldOf(t))
+				e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).LocalPart(), args: []heap.Value{e.yields[i].value}})
+			}
+		}
+	})
+}
+
+func (e *entry) verdicts() []Param {
+	all := make([]Param, len(e.params))
+	for i := range all {
+		all[i] = e.param(i)
 	}
-	slices.Sort(s.Globals)
-	s.Globals = slices.Compact(s.Globals)
-	return s
+	return all
 }
 
 func (e *entry) param(i int) Param {
 	var p Param
 	arg := e.params[i]
 	for _, r := range arg.objects {
-		o := &e.objects[r.obj]
-		if p.Kept == "" && o.kind.borrowed() {
-			p.Kept = e.describe(o.kept)
+		o := &e.Objects[r.Obj]
+		if p.Kept == "" && o.Kind.Borrowed() {
+			p.Kept = e.describe(o.Kept)
 		}
-		p.Concurrent = p.Concurrent || o.concurrent
-		if p.Written == "" && o.kind != callable {
-			p.Written = e.describe(o.written)
+		p.Concurrent = p.Concurrent || o.Concurrent
+		if o.Kind != heap.Box {
+			p.Exposure = max(p.Exposure, o.Exposure)
+		}
+		if p.Written == "" && o.Kind != heap.Callable {
+			p.Written = e.describe(o.Written)
 		}
 	}
 	if p.Written == "" && e.writtenOnceShared(arg, e.sig.Params().At(i).Type()) {
 		p.Written = "stored, and perhaps written from there"
 	}
 	for j := range e.sig.Results().Len() {
-		if slices.ContainsFunc(e.reach(e.resultAt(j)), arg.elements.has) {
+		if slices.ContainsFunc(e.Reach(e.resultAt(j)), arg.elements.Has) {
 			p.Results = append(p.Results, j)
 		}
 	}
@@ -91,25 +103,25 @@ func (e *entry) param(i int) Param {
 // writtenOnceShared reports whether an argument of type t is put in shared memory, where it loses
 // its identity, and the call makes a write there that could be to it.
 func (e *entry) writtenOnceShared(arg argument, t types.Type) bool {
-	shared := arg.objects.filter(func(r ref) bool {
-		why := e.objects[r.obj].kept
-		return why != nil && why.what != outlived && !e.is(r, callable)
+	shared := arg.objects.Filter(func(r heap.Ref) bool {
+		why := e.Objects[r.Obj].Kept
+		return why != nil && why.What != outlived && !e.Is(r, heap.Callable)
 	})
 	if len(shared) == 0 {
 		return false
 	}
-	if e.sharedNumbers&e.elementNumbers(t)&^byMethods != 0 {
+	if e.sharedNumbers&elementNumbers(t)&^byMethods != 0 {
 		return true
 	}
-	if e.sharedNumbers&byMethods != 0 && slices.ContainsFunc(e.objects, func(o object) bool {
-		return o.kind == box && o.kept != nil && e.ssa.MethodSets.MethodSet(o.typ).Len() > 0 && slices.ContainsFunc(e.reach(o.contents), shared.has)
+	if e.sharedNumbers&byMethods != 0 && slices.ContainsFunc(e.Objects, func(o heap.Object) bool {
+		return o.Kind == heap.Box && o.Kept != nil && e.SSA.MethodSets.MethodSet(o.Typ).Len() > 0 && slices.ContainsFunc(e.Reach(o.Contents), shared.Has)
 	}) {
 		return true
 	}
-	if len(e.borrowedPart(shared)) == len(shared) {
+	if len(e.BorrowedPart(shared)) == len(shared) {
 		return false // none of its lists and maps is shared
 	}
-	for depth := 0; e.classOf(t) == container && depth < maxNesting; depth, t = depth+1, elemOf(t) {
+	for depth := 0; isContainer(t) && depth < maxNesting; depth, t = depth+1, gotypes.ElemOf(t) {
 		if e.sharedNumbers == anyNumber || slices.Contains(e.edits, e.contentsEdit(t)) {
 			return true
 		}
@@ -118,12 +130,13 @@ func (e *entry) writtenOnceShared(arg argument, t types.Type) bool {
 }
 
 // elementNumbers returns the kinds of number in the elements of a parameter of type t.
-func (p *Program) elementNumbers(t types.Type) numbers {
-	switch c, leaf := p.leafClass(t); c {
-	case elementSlice:
-		return numbersIn(elemOf(leaf))
-	case goValue:
+func elementNumbers(t types.Type) numbers {
+	switch leaf := leafOf(t); {
+	case holdsAny(leaf, mapping.Elements):
+		return numbersIn(gotypes.ElemOf(leaf))
+	case holdsAny(leaf, mapping.Tensors) || isContainer(leaf) || isFunction(leaf):
+		return anyNumber
+	default:
 		return numbersIn(leaf)
 	}
-	return anyNumber
 }

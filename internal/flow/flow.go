@@ -3,8 +3,16 @@ package flow
 import (
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/flow/program"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // Summary says what a function may do.
@@ -12,32 +20,15 @@ type Summary struct {
 	// Params has one entry for each declared parameter, without the receiver.
 	Params []Param
 
-	// Globals lists, sorted and as pkg.Name, the package variables that it may
-	// write, or write through. Only those of the root package's module count,
-	// and not mutexes, pools, or what runs under a sync.Once.
-	Globals []string
-
 	// FreshYields reports that it returns an iterator, and that every slice, matrix,
 	// image and view which that yields, alone or in lists, maps and empty interfaces,
 	// is newly allocated, and is neither used nor kept by Go afterwards.
 	FreshYields bool
 
 	// Yields covers the structs that the iterator yields.
-	Yields Reuse
+	Yields facts.Reuse
 
 	Sharing Sharing
-}
-
-// Reuse says what Go goes on changing inside the structs that it yields or passes to a callable.
-type Reuse struct {
-	// Buffers reports that a slice, map, matrix, image or view inside such a struct,
-	// at any depth, may be written after it was handed out. Doubt counts.
-	Buffers bool
-
-	// Pointers lists, sorted and as path.Name, the struct types whose pointers lead to what is refilled.
-	// Such a struct was allocated by the call, or is the same shared place every time. The receiver,
-	// the arguments and the elements of lasting collections are left out: their identity matters.
-	Pointers []string
 }
 
 // Param says what a function may do with the element memory, or the Python callable,
@@ -48,6 +39,12 @@ type Param struct {
 
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
+
+	// Exposure is what else may happen to it if Python implements an interface whose methods the function calls.
+	Exposure facts.Exposure
+
+	// Passing reports that a Python object which implements an interface in it is used only by the call's own goroutine.
+	Passing bool
 
 	// Concurrent reports that goroutines use the memory. Unless it is kept, they are
 	// waited for on every way out of the call but unwinding, which the run time has to see to.
@@ -60,11 +57,41 @@ type Param struct {
 	FreshArgs bool
 
 	// Args covers the structs among them.
-	Args Reuse
+	Args facts.Reuse
 }
 
-// Package returns the package that Load was asked for, with syntax and types.
-func (p *Program) Package() *packages.Package { return p.root }
+// Program is a loaded package with its dependencies. It is safe for concurrent
+// use, but answers one question at a time.
+type Program struct {
+	mu sync.Mutex
+	*program.Index
+	pure map[*packages.Package]*Program // by the package that each is the pure-Go build of
+
+	budgets    [modes]budget
+	answers    map[context]*answer
+	globals    []*ssa.Global // by -2-objID
+	globalIDs  map[*ssa.Global]heap.ID
+	treatments map[*ssa.Function]*treatment
+	originIDs  map[heap.Origin]int
+	stored     map[int]facts.Reuse // see storedCalls; nil until it is needed
+}
+
+// Load type-checks some packages and their dependencies from source, as the go command would build them
+// in dir, with env. Compile errors come back one to a line, as file:line:col: message.
+func Load(dir string, env []string, paths ...string) (*Program, error) {
+	loaded, err := program.Load(dir, env, paths...)
+	if err != nil {
+		return nil, err
+	}
+	return newProgram(loaded), nil
+}
+
+func newProgram(loaded *program.Index) *Program {
+	return &Program{
+		Index: loaded, pure: map[*packages.Package]*Program{}, budgets: budgets, answers: map[context]*answer{},
+		globalIDs: map[*ssa.Global]heap.ID{}, originIDs: map[heap.Origin]int{}, treatments: map[*ssa.Function]*treatment{},
+	}
+}
 
 // Function summarises a package-level function, or its instance for typeArgs.
 func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
@@ -79,9 +106,9 @@ func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
 			panic("type arguments are missing")
 		}
 		if len(typeArgs) > 0 {
-			return call{static: p.instantiate(fn, typeArgs)}
+			return call{static: p.Instantiate(fn, typeArgs)}
 		}
-		return call{static: p.ssa.FuncValue(fn)}
+		return call{static: p.SSA.FuncValue(fn)}
 	})
 }
 
@@ -89,16 +116,28 @@ func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
 // interface. For an interface it covers every implementation in the program.
 // If recv has no such method, the Summary is empty.
 func (p *Program) Method(recv types.Type, name string) Summary {
-	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.root.Types, name)
+	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.Roots[0].Types, name)
 	method, ok := obj.(*types.Func)
 	if !ok {
 		return Summary{}
 	}
 	return p.summary(recv, method.Signature(), func() call {
 		if types.IsInterface(recv) {
-			return call{method: method, iface: recv, target: unknown}
+			return call{method: method, iface: recv, target: heap.Unknown}
 		}
-		return call{static: p.methodOf(recv, method)}
+		return call{static: p.MethodOf(recv, method)}
+	})
+}
+
+// ValueMethod summarises a method of a type that Python passes as a plain value, or with no name a call of a func.
+// The receiver counts as the first parameter.
+func (p *Program) ValueMethod(recv types.Type, name string, sig *types.Signature) Summary {
+	params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", recv)}, sig.Params().Variables())
+	return p.summary(nil, types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic()), func() call {
+		if name == "" {
+			return call{}
+		}
+		return call{static: p.MethodExpression(recv, name)}
 	})
 }
 
@@ -107,41 +146,37 @@ func (p *Program) summary(recv types.Type, sig *types.Signature, callee func() c
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var c call
-	var s Summary
-	summarise := func(m mode) error {
-		return p.analyses[m].attempt(func() {
-			c = callee()
-			c.sig = sig
-			s = p.analyses[m].enter(c).summary()
-		})
+	s := Summary{Params: make([]Param, sig.Params().Len())}
+	summarise := func(a *analysis) {
+		c = callee()
+		if c.sig = sig; gotypes.AnyOf(sig.Params(), p.tracked) {
+			s.Params = a.enter(c).verdicts()
+		}
 	}
-	var err error
-	if !p.atStake(sig) {
-		err = summarise(variables)
-	} else if err = summarise(precise); err == errBudget {
-		err = summarise(coarse)
+	err := p.attempt(precise, summarise)
+	if err == errBudget {
+		err = p.attempt(coarse, summarise)
 	}
 	if err != nil {
 		s = p.cautious(sig, err)
 	}
-	if a := p.analyses[freshness]; hasCallables(sig) && (err != nil || a.attempt(func() { a.enter(c).addFreshness(&s) }) != nil) {
+	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
+		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addPassing(&s) }) // otherwise it is not
+	}
+	handsOut := gotypes.AnyOf(sig.Params(), isFunction) || gotypes.AnyOf(sig.Results(), isIterator)
+	if handsOut && (err != nil || p.attempt(freshness, func(a *analysis) { a.enter(c).addFreshness(&s) }) != nil) {
 		p.doubtFreshness(sig, &s)
 	}
-	if a := p.analyses[sharing]; c.sig == nil || a.attempt(func() { s.Sharing = a.share(recv, c) }) != nil {
+	if c.sig == nil || p.attempt(sharing, func(a *analysis) { s.Sharing = a.share(recv, c) }) != nil {
 		s.Sharing = p.cautiousSharing(recv, sig)
 	}
 	return s
 }
 
-// atStake reports whether some parameter can be kept or written.
-func (p *Program) atStake(sig *types.Signature) bool {
-	return slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool { return p.tracked(v.Type()) })
-}
-
+// tracked reports whether a parameter of type t can be kept or written.
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
-	c := p.classOf(t)
-	return isParam || c != goValue && !p.flat(t)
+	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.Forms(t)) > 0) && !p.Flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.
@@ -153,30 +188,10 @@ func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 		}
 		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), Concurrent: true}
 		for j := range sig.Results().Len() {
-			if !p.flat(sig.Results().At(j).Type()) {
+			if !p.Flat(sig.Results().At(j).Type()) {
 				s.Params[i].Results = append(s.Params[i].Results, j)
 			}
 		}
 	}
 	return s
 }
-
-func hasCallables(sig *types.Signature) bool {
-	return slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool {
-		_, ok := v.Type().Underlying().(*types.Signature)
-		return ok
-	}) || slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(v *types.Var) bool { return isIterator(v.Type()) })
-}
-
-// isIterator reports whether t has the shape of iter.Seq or iter.Seq2.
-func isIterator(t types.Type) bool {
-	sig, ok := t.Underlying().(*types.Signature)
-	if !ok || sig.Params().Len() != 1 || sig.Results().Len() != 0 {
-		return false
-	}
-	yield, ok := sig.Params().At(0).Type().Underlying().(*types.Signature)
-	return ok && yield.Results().Len() == 1
-}
-
-// yieldOf returns the type of the func that an iterator of type t calls.
-func yieldOf(t types.Type) types.Type { return t.Underlying().(*types.Signature).Params().At(0).Type() }

@@ -4,18 +4,25 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 const testdata = "github.com/dlpackgo/dlpackgo/internal/flow/testdata/"
 
 func load(t testing.TB, path string) *Program {
 	t.Helper()
-	p, err := Load(Config{Dir: ".", Path: path})
+	p, err := Load(".", os.Environ(), path)
 	require.NoError(t, err)
 	return p
 }
@@ -33,7 +40,7 @@ func summaryOf(t testing.TB, p *Program, fn *types.Func) Summary {
 	if sig.Recv() == nil {
 		return p.Function(fn, float32s(sig.TypeParams().Len()))
 	}
-	recv := nameOf(sig.Recv().Type()).Type()
+	recv := gotypes.NameOf(sig.Recv().Type()).Type()
 	if n := sig.RecvTypeParams().Len(); n > 0 {
 		var err error
 		recv, err = types.Instantiate(nil, recv, float32s(n), true)
@@ -42,7 +49,7 @@ func summaryOf(t testing.TB, p *Program, fn *types.Func) Summary {
 	return p.Method(types.NewPointer(recv), fn.Name())
 }
 
-func lookup(p *Program, name string) types.Object { return p.Package().Types.Scope().Lookup(name) }
+func lookup(p *Program, name string) types.Object { return p.Roots[0].Types.Scope().Lookup(name) }
 
 func summaryNamed(t testing.TB, p *Program, name string) Summary {
 	t.Helper()
@@ -51,14 +58,14 @@ func summaryNamed(t testing.TB, p *Program, name string) Summary {
 
 // exported returns the exported functions of the package, and the exported methods of its exported types.
 func exported(p *Program) (fns []*types.Func, docs []string) {
-	for _, file := range p.Package().Syntax {
+	for _, file := range p.Roots[0].Syntax {
 		for _, decl := range file.Decls {
 			decl, ok := decl.(*ast.FuncDecl)
 			if !ok || !decl.Name.IsExported() {
 				continue
 			}
-			fn := p.Package().TypesInfo.Defs[decl.Name].(*types.Func)
-			if recv := fn.Signature().Recv(); recv == nil || nameOf(recv.Type()).Exported() {
+			fn := p.Roots[0].TypesInfo.Defs[decl.Name].(*types.Func)
+			if recv := fn.Signature().Recv(); recv == nil || gotypes.NameOf(recv.Type()).Exported() {
 				fns, docs = append(fns, fn), append(docs, decl.Doc.Text())
 			}
 		}
@@ -94,7 +101,7 @@ func verdict(fn *types.Func, s Summary) []string {
 	return append(words, reuseWords(s.Yields)...)
 }
 
-func reuseWords(r Reuse) (words []string) {
+func reuseWords(r facts.Reuse) (words []string) {
 	if r.Buffers {
 		words = append(words, "buffers")
 	}
@@ -116,11 +123,11 @@ func TestExpectations(t *testing.T) {
 			for i, fn := range fns {
 				s := summaryOf(t, p, fn)
 				got := verdict(fn, s)
-				if dir == "variables" && len(s.Globals) > 0 {
-					got = append(got, "globals="+strings.Join(s.Globals, ","))
+				if dir == "variables" && len(s.Sharing.Changed) > 0 {
+					got = append(got, "globals="+strings.Join(slices.Sorted(slices.Values(s.Sharing.Changed)), ","))
 				}
 				_, want, _ := strings.Cut(docs[i], "want ")
-				assert.Equal(t, strings.TrimSpace(want), strings.Join(got, " "), "%s: %+v", memberName(fn), s.Params)
+				assert.Equal(t, strings.TrimSpace(want), strings.Join(got, " "), "%s: %+v", contract.MemberName(fn), s.Params)
 			}
 		})
 	}
@@ -175,10 +182,12 @@ func TestMethodsAndInstances(t *testing.T) {
 	}
 }
 
+// allow scales each budget to so many steps of a group's own, and forgets what the earlier ones were too small for.
 func allow(p *Program, steps int) {
-	for _, a := range p.analyses {
-		a.allowance = steps
+	for m, b := range budgets {
+		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.toll/b.own + 1, b.first}
 	}
+	maps.DeleteFunc(p.answers, func(_ context, o *answer) bool { return o.summary == nil })
 }
 
 func TestFailureIsCautious(t *testing.T) {
@@ -191,7 +200,7 @@ func TestFailureIsCautious(t *testing.T) {
 	s = summaryNamed(t, p, "Recursive")
 	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", Concurrent: true}}, s.Params)
 
-	allow(p, budgets[precise])
+	allow(p, budgets[precise].own)
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
 }
 
@@ -204,16 +213,50 @@ func TestCostlyCalleeIsAbandoned(t *testing.T) {
 	s := summaryNamed(t, p, "F")
 	assert.Equal(t, "passed to long, which is too much code to analyse (lib.go:2)", s.Params[0].Kept)
 	assert.Equal(t, Param{}, s.Params[1])
+	assert.True(t, s.Sharing.Parallel && s.Sharing.Delegates, "it may start goroutines, and wait")
 }
 
 func TestDeterministic(t *testing.T) {
 	for _, dir := range []string{"calls", "goroutines"} {
 		first := load(t, testdata+dir)
-		second := newProgram(first.Package(), first.target)
+		second := newProgram(first.Index)
 		fns, _ := exported(first)
 		for _, fn := range fns {
 			assert.Equal(t, summaryOf(t, first, fn), summaryOf(t, second, fn), fn.Name())
 		}
+	}
+}
+
+func TestOrderPlaysNoPart(t *testing.T) {
+	for _, dir := range []string{"calls", "goroutines", "fresh"} {
+		forward := load(t, testdata+dir)
+		backward := newProgram(forward.Index)
+		fns, _ := exported(forward)
+		want := map[*types.Func]Summary{}
+		for _, fn := range fns {
+			want[fn] = summaryOf(t, forward, fn)
+		}
+		for _, fn := range slices.Backward(fns) {
+			assert.Equal(t, want[fn], summaryOf(t, backward, fn), fn.Name())
+		}
+	}
+}
+
+// Other functions neither use up the budget of F, nor do its work for it.
+func TestVerdictDependsOnTheFunctionAlone(t *testing.T) {
+	long := func(name string, n int) string {
+		return "func " + name + "(x []float64) {" + strings.Repeat("x = x[1:];", n) + "}\n"
+	}
+	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n" + long("Costly", 2000) + long("Half", 150) + long("Rest", 150) +
+		"func F(x []float64) { Half(x); Rest(x) }\n"})
+	for _, steps := range []int{100, 400, 1000} {
+		alone, after := newProgram(p.Index), newProgram(p.Index)
+		allow(alone, steps)
+		allow(after, steps)
+		for _, name := range []string{"Costly", "Half", "Rest"} {
+			summaryNamed(t, after, name)
+		}
+		assert.Equal(t, summaryNamed(t, alone, "F"), summaryNamed(t, after, "F"), "with %d steps", steps)
 	}
 }
 

@@ -7,30 +7,39 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/flow/join"
+	"github.com/dlpackgo/dlpackgo/internal/flow/program"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
 // A frame is the analysis of one function for one shape of arguments.
 type frame struct {
-	heap
+	heap.Heap
 	*analysis
 	fn     *ssa.Function // nil in the frame that stands for Python
 	inputs int           // how many of the objects came from the caller
-	values map[ssa.Value]value
+	values map[ssa.Value]heap.Value
 	live   []bool // by block: whether it can run, given the dynamic types
 
-	result    value
-	thrown    value // what it may panic with
-	unwinding value // what its caller may panic with, for recover
+	result    heap.Value
+	thrown    heap.Value // what it may panic with
+	unwinding heap.Value // what its caller may panic with, for recover
 
-	streams    value // those that callIO is in the middle of
-	disordered bool  // whether it is in the middle of disorder
-	running    *task // the one that runTasks is in the middle of
+	streams    heap.Value // the readers and writers whose calls are being evaluated
+	disordered bool       // whether the call being evaluated may be made at any time, and repeatedly
+	running    *task      // the goroutine being evaluated, or nil
 
-	edits  edits                     // to shared memory
-	writes map[ssa.Instruction]value // for freshness: the local objects that each may write
+	notes         heap.Value // for sharing: see note.go
+	sharedNumbers numbers    // the kinds of number written to shared memory
+
+	edits  edits                          // to shared memory
+	writes map[ssa.Instruction]heap.Value // for freshness: the local objects that each may write
 
 	// These describe the latest pass over the function.
-	traces       map[ssa.Instruction]*trace
+	traces       map[ssa.Instruction]*join.Trace
 	tasks        []*task
 	handouts     []handout
 	publications []publication
@@ -39,16 +48,16 @@ type frame struct {
 
 // settle repeats pass until it adds no facts.
 func (f *frame) settle(pass func()) {
-	for f.changed = true; f.changed; {
-		f.changed = false
+	for f.Changed = true; f.Changed; {
+		f.Changed = false
 		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
 		pass()
 		f.disorder(f.runTasks)
-		if len(f.thrown) > 0 && f.fn != nil && f.catches(f.fn) && defersAcross(f.fn) {
+		if len(f.thrown) > 0 && f.fn != nil && f.Catches(f.fn) && code.DefersAcross(f.fn) {
 			f.surrender(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
 		}
-		f.spreadKept()
-		if !f.changed {
+		f.SpreadKept()
+		if !f.Changed {
 			f.findPlurals()
 		}
 	}
@@ -56,17 +65,17 @@ func (f *frame) settle(pass func()) {
 
 // pass evaluates each live instruction once.
 func (f *frame) pass() {
-	for _, b := range f.planFor(f.fn) {
-		if !f.live[b.block.Index] {
+	for _, b := range f.PlanFor(f.fn) {
+		if !f.live[b.Block.Index] {
 			continue
 		}
-		f.spend(len(b.steps) + 1)
-		for _, instr := range b.steps {
+		f.spend(len(b.Steps) + 1)
+		for _, instr := range b.Steps {
 			f.step(instr)
 		}
-		for _, next := range f.successors(b.block) {
+		for _, next := range f.successors(b.Block) {
 			if !f.live[next.Index] {
-				f.live[next.Index], f.changed = true, true
+				f.live[next.Index], f.Changed = true, true
 			}
 		}
 	}
@@ -75,13 +84,13 @@ func (f *frame) pass() {
 // successors leaves out a branch that a constant rules out, or on which an
 // impossible type assertion has succeeded.
 func (f *frame) successors(b *ssa.BasicBlock) []*ssa.BasicBlock {
-	if c, ok := condition(b).(*ssa.Const); ok && c.Value != nil {
+	if c, ok := code.Condition(b).(*ssa.Const); ok && c.Value != nil {
 		if constant.BoolVal(c.Value) {
 			return b.Succs[:1]
 		}
 		return b.Succs[1:]
 	}
-	if ok, isOK := condition(b).(*ssa.Extract); isOK && ok.Index == 1 {
+	if ok, isOK := code.Condition(b).(*ssa.Extract); isOK && ok.Index == 1 {
 		if assert, isAssert := ok.Tuple.(*ssa.TypeAssert); isAssert && len(f.matching(assert)) == 0 {
 			return b.Succs[1:]
 		}
@@ -89,57 +98,49 @@ func (f *frame) successors(b *ssa.BasicBlock) []*ssa.BasicBlock {
 	return b.Succs
 }
 
-// condition returns the value that b branches on, or nil.
-func condition(b *ssa.BasicBlock) ssa.Value {
-	if branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If); ok {
-		return branch.Cond
-	}
-	return nil
-}
-
-func (f *frame) get(v ssa.Value) value {
+func (f *frame) get(v ssa.Value) heap.Value {
 	switch v := v.(type) {
 	case *ssa.Const, *ssa.Builtin:
 		return nil
 	case *ssa.Global:
-		if f.mode == freshness {
-			return pointerTo(fixed)
+		if f.mode == sharing {
+			return heap.PointerTo(f.globalID(v))
 		}
-		return pointerTo(f.globalID(v))
+		return f.fields()
 	case *ssa.Function:
-		return f.alloc(object{kind: closure, fn: v, origin: origin{site: v}}, nil)
+		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: v, Origin: heap.Origin{Site: v}}, nil)
 	}
 	return f.values[v]
 }
 
-func (f *frame) set(v ssa.Value, more value) {
-	if len(more) == 0 || f.flat(v.Type()) {
+func (f *frame) set(v ssa.Value, more heap.Value) {
+	if len(more) == 0 || f.Flat(v.Type()) {
 		return
 	}
-	if isString(v.Type()) {
-		more = more.localPart() // nothing can be done to a string that Go owns
+	if gotypes.IsString(v.Type()) {
+		more = more.LocalPart() // nothing can be done to a string that Go owns
 	}
 	old := f.values[v]
-	if all := old.union(more); len(all) != len(old) {
-		f.values[v], f.changed = all, true
+	if all := old.Union(more); len(all) != len(old) {
+		f.values[v], f.Changed = all, true
 	}
 }
 
 // matters reports whether v leads to memory that the present question is about.
-func (f *frame) matters(v value) bool {
+func (f *frame) matters(v heap.Value) bool {
 	if f.mode == freshness {
-		return !f.inert(v)
+		return !f.Inert(v)
 	}
-	return len(f.borrowedPart(f.reach(v))) > 0
+	return len(f.BorrowedPart(f.Reach(v))) > 0
 }
 
 // newCell allocates memory for values of type elem. Memory that holds only
 // numbers matters only to freshness, and to sharing if Python can hold it as an object.
-func (f *frame) newCell(site ssa.Instruction, elem types.Type) value {
-	if f.flat(elem) && f.mode != freshness && !(f.mode == sharing && isStruct(elem)) {
+func (f *frame) newCell(site ssa.Instruction, elem types.Type) heap.Value {
+	if f.Flat(elem) && f.mode != freshness && !(f.mode == sharing && gotypes.IsStruct(elem)) {
 		return nil
 	}
-	return f.alloc(object{origin: origin{site: site}, syncs: f.synchronises(elem)}, nil)
+	return f.Alloc(heap.Object{Origin: heap.Origin{Site: site}, Syncs: f.Synchronises(elem)}, nil)
 }
 
 func (f *frame) step(instr ssa.Instruction) {
@@ -157,107 +158,106 @@ func (f *frame) step(instr ssa.Instruction) {
 	case *ssa.MapUpdate:
 		m := f.get(in.Map)
 		f.write(m, 0, "assigned to", in)
-		f.store(m, f.get(in.Key).under(mapKey).union(f.get(in.Value).under(mapValue)), in)
+		f.store(m, f.get(in.Key).Under(heap.MapKey).Union(f.get(in.Value).Under(heap.MapValue)), in)
 	case *ssa.Send:
 		f.send(in, in.Chan, in.X)
 	case *ssa.Panic:
 		if v := f.get(in.X); f.matters(v) {
-			f.grow(&f.thrown, v)
+			f.Grow(&f.thrown, v)
 		}
 	case *ssa.Return:
 		for i, result := range in.Results {
-			f.grow(&f.result, f.get(result).under(resultPath(i, len(in.Results))))
+			f.Grow(&f.result, f.get(result).Under(resultPath(i, len(in.Results))))
 		}
 	case ssa.Value:
 		f.set(in, f.compute(in))
 	}
 }
 
-// store is put, with what the other modes note of it.
-func (f *frame) store(addr, v value, site ssa.Instruction) {
-	f.put(addr, v, site)
+// store makes v reachable from addr, and tells the freshness and sharing analyses so.
+func (f *frame) store(addr, v heap.Value, site ssa.Instruction) {
+	f.Put(addr, v, site)
 	f.publish(addr, v, site)
 	f.noteHeld(addr, v)
 }
 
 // write records that the memory at addr is changed to hold numbers of these kinds, if any.
-func (f *frame) write(addr value, n numbers, what string, site ssa.Instruction) {
+func (f *frame) write(addr heap.Value, n numbers, what string, site ssa.Instruction) {
 	f.noteWrite(addr, n, site)
 	f.note(writes, addr)
+	f.note(changes, addr)
 	for _, r := range addr {
-		if f.lasts(r) {
+		if f.Lasts(r) {
 			f.sharedNumbers |= n
 		}
-		if r.obj.shared() {
-			f.globals = f.globals.union(pointerTo(r.obj).globalPart())
-		} else if o := &f.objects[r.obj]; o.written == nil && o.kind != box && o.kind != closure {
-			o.written = &reason{what: what, at: site}
+		if !r.Obj.Shared() && f.Objects[r.Obj].Written == nil && !f.Is(r, heap.Box) && !f.Is(r, heap.Closure) {
+			f.Objects[r.Obj].Written = &heap.Reason{What: what, At: site}
 		}
 	}
 }
 
 // resultPath returns where a call's value holds the i-th of n results.
-func resultPath(i, n int) path {
+func resultPath(i, n int) heap.Path {
 	if n == 1 {
 		return 0
 	}
-	return field(i)
+	return heap.Field(i)
 }
 
 func (f *frame) send(site ssa.Instruction, channel, v ssa.Value) {
 	f.store(f.get(channel), f.get(v), site)
 	f.note(waits, f.get(channel))
-	f.traceAt(site).signal(send, f.get(channel))
+	f.traceAt(site).Signal(join.Send, f.get(channel))
 }
 
 // compute evaluates an instruction that yields a value and is not a call.
-func (f *frame) compute(v ssa.Value) value {
+func (f *frame) compute(v ssa.Value) heap.Value {
 	switch in := v.(type) {
 	case *ssa.Alloc:
-		return f.newCell(in, elemOf(in.Type()))
+		return f.newCell(in, gotypes.ElemOf(in.Type()))
 	case *ssa.MakeSlice:
-		return f.newCell(in, elemOf(in.Type()))
+		return f.newCell(in, gotypes.ElemOf(in.Type()))
 	case *ssa.MakeMap:
-		return f.alloc(object{origin: origin{site: in}}, nil)
+		return f.Alloc(heap.Object{Origin: heap.Origin{Site: in}}, nil)
 	case *ssa.MakeChan:
-		return f.alloc(object{origin: origin{site: in}, syncs: true}, nil)
+		return f.Alloc(heap.Object{Origin: heap.Origin{Site: in}, Syncs: true}, nil)
 	case *ssa.MakeInterface:
 		if _, isParam := types.Unalias(in.X.Type()).(*types.TypeParam); isParam {
-			f.keep(f.get(in.X), &reason{what: "converted to an interface in generic code", at: in})
-			return unknown
+			f.Keep(f.get(in.X), &heap.Reason{What: "converted to an interface in generic code", At: in})
+			return heap.Unknown
 		}
-		return f.alloc(object{kind: box, typ: in.X.Type(), origin: origin{site: in}}, f.get(in.X))
+		return f.Alloc(heap.Object{Kind: heap.Box, Typ: in.X.Type(), Origin: heap.Origin{Site: in}}, f.get(in.X))
 	case *ssa.MakeClosure:
-		var captured value
+		var captured heap.Value
 		for i, binding := range in.Bindings {
-			captured = captured.union(f.get(binding).under(field(i)))
+			captured = captured.Union(f.get(binding).Under(heap.Field(i)))
 		}
-		return f.alloc(object{kind: closure, fn: in.Fn.(*ssa.Function), origin: origin{site: in}}, captured)
+		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: in.Fn.(*ssa.Function), Origin: heap.Origin{Site: in}}, captured)
 	case *ssa.FieldAddr:
-		addr := f.get(in.X).offset(field(in.Field))
+		addr := f.get(in.X).Offset(heap.Field(in.Field))
 		f.note(reads, addr)
 		return addr
 	case *ssa.IndexAddr:
-		if f.synchronises(elemOf(in.Type())) {
-			f.pluralise(f.get(in.X))
+		if f.Synchronises(gotypes.ElemOf(in.Type())) {
+			f.Pluralise(f.get(in.X))
 		}
 		return f.unfixed(f.get(in.X))
 	case *ssa.Index:
 		return f.unfixed(f.get(in.X))
 	case *ssa.Field:
-		return f.get(in.X).part(field(in.Field))
+		return f.get(in.X).Part(heap.Field(in.Field))
 	case *ssa.Extract:
-		return f.get(in.Tuple).part(field(in.Index))
+		return f.get(in.Tuple).Part(heap.Field(in.Index))
 	case *ssa.Slice:
-		if n, ok := constInt(in.Max); ok && n == 0 {
+		if n, ok := code.ConstInt(in.Max); ok && n == 0 {
 			return nil // x[:0:0] gives no way to the elements
 		}
 		return f.get(in.X)
 	case *ssa.Lookup:
-		return commaOK(f.unfixed(f.load(f.get(in.X))).part(mapValue), in.CommaOk)
+		return commaOK(f.unfixed(f.Load(f.get(in.X))).Part(heap.MapValue), in.CommaOk)
 	case *ssa.Next:
-		entries := f.unfixed(f.load(f.get(in.Iter)))
-		return entries.part(mapKey).under(field(1)).union(entries.part(mapValue).under(field(2)))
+		entries := f.unfixed(f.Load(f.get(in.Iter)))
+		return entries.Part(heap.MapKey).Under(heap.Field(1)).Union(entries.Part(heap.MapValue).Under(heap.Field(2)))
 	case *ssa.TypeAssert:
 		return commaOK(f.assert(in), in.CommaOk)
 	case *ssa.Select:
@@ -267,64 +267,51 @@ func (f *frame) compute(v ssa.Value) value {
 	case *ssa.UnOp:
 		return f.unary(in)
 	case *ssa.BinOp:
-		if isString(in.Type()) && (isText(in.X) || isText(in.Y)) {
+		if gotypes.IsString(in.Type()) && (code.IsText(in.X) || code.IsText(in.Y)) {
 			return nil // concatenation copies, unless one side is empty
 		}
-		if isDistance(in) {
+		if code.IsDistance(in) {
 			return nil
 		}
 	}
 	// Phis, changes of type and arithmetic on addresses lead where their operands do.
-	var all value
+	var all heap.Value
 	var buf [4]*ssa.Value
 	for _, operand := range v.(ssa.Instruction).Operands(buf[:0]) {
 		if *operand != nil {
-			all = all.union(f.get(*operand))
+			all = all.Union(f.get(*operand))
 		}
 	}
 	return all
 }
 
-// isDistance reports whether op measures an address, as p-q, p%8 and p&7 do, rather than moves it.
-func isDistance(op *ssa.BinOp) bool {
-	switch op.Op {
-	case token.SUB:
-		from, ok := op.Y.(*ssa.Convert)
-		return ok && types.Identical(from.X.Type().Underlying(), types.Typ[types.UnsafePointer])
-	case token.AND:
-		mask, ok := constInt(op.Y)
-		return ok && mask < 1<<16
-	}
-	return op.Op == token.REM
-}
-
-func commaOK(v value, tuple bool) value {
+func commaOK(v heap.Value, tuple bool) heap.Value {
 	if tuple {
-		return v.under(field(0))
+		return v.Under(heap.Field(0))
 	}
 	return v
 }
 
-func (f *frame) unary(in *ssa.UnOp) value {
+func (f *frame) unary(in *ssa.UnOp) heap.Value {
 	x := f.get(in.X)
 	switch in.Op {
 	case token.MUL:
 		f.note(reads, x)
-		if r := replacedParameter(in.X); r.initial != nil && !precedes(r.later, in) {
-			return f.load(x).union(f.get(r.initial.Val))
+		if r := program.ReplacedParameter(in.X); r.Initial != nil && !code.Precedes(r.Later, in) {
+			return f.Load(x).Union(f.get(r.Initial.Val))
 		}
-		return f.load(x)
+		return f.Load(x)
 	case token.ARROW:
-		f.traceAt(in).wait(receive, x)
+		f.traceAt(in).Wait(join.Receive, x)
 		f.note(waits, x)
-		return commaOK(f.unfixed(f.load(x)), in.CommaOk)
+		return commaOK(f.unfixed(f.Load(x)), in.CommaOk)
 	}
 	return x
 }
 
-// selectCase evaluates a select. None of its receives is sure to happen: see findCaseWaits.
-func (f *frame) selectCase(in *ssa.Select) value {
-	var tuple value
+// selectCase evaluates a select. None of its receives is sure to happen: package join looks at the cases.
+func (f *frame) selectCase(in *ssa.Select) heap.Value {
+	var tuple heap.Value
 	next := 2 // after the index of the case and its ok
 	for _, state := range in.States {
 		if state.Dir == types.SendOnly {
@@ -334,33 +321,33 @@ func (f *frame) selectCase(in *ssa.Select) value {
 		if f.notePolls(f.get(state.Chan), in); in.Blocking {
 			f.note(waits, f.get(state.Chan))
 		}
-		tuple = tuple.union(f.unfixed(f.load(f.get(state.Chan))).under(field(next)))
+		tuple = tuple.Union(f.unfixed(f.Load(f.get(state.Chan))).Under(heap.Field(next)))
 		next++
 	}
 	return tuple
 }
 
-func (f *frame) convert(in *ssa.Convert) value {
+func (f *frame) convert(in *ssa.Convert) heap.Value {
 	x := f.get(in.X)
-	if f.flat(in.Type()) && !open(in.X.Type()) {
-		f.surrender(x.localPart(), "its address is turned into a number", in)
+	if f.Flat(in.Type()) && !gotypes.Open(in.X.Type()) {
+		f.surrender(x.LocalPart(), "its address is turned into a number", in)
 		return nil
 	}
-	if !open(in.Type()) && !open(in.X.Type()) && isString(in.Type()) != isString(in.X.Type()) {
-		if isString(in.Type()) {
+	if !gotypes.Open(in.Type()) && !gotypes.Open(in.X.Type()) && gotypes.IsString(in.Type()) != gotypes.IsString(in.X.Type()) {
+		if gotypes.IsString(in.Type()) {
 			return nil
 		}
-		return f.newCell(in, elemOf(in.Type()))
+		return f.newCell(in, gotypes.ElemOf(in.Type()))
 	}
 	ptr, isPointer := in.Type().Underlying().(*types.Pointer)
-	if isPointer && f.flat(ptr.Elem()) && slices.ContainsFunc(x, f.lasts) {
+	if isPointer && f.Flat(ptr.Elem()) && slices.ContainsFunc(x, f.Lasts) {
 		f.sharedNumbers = anyNumber // it may be written as numbers of another kind
 	}
-	if isPointer && !f.flat(ptr.Elem()) {
+	if isPointer && !f.Flat(ptr.Elem()) {
 		// An unsafe cast may find any pointer of the object in any field.
 		for _, r := range x {
-			if f.is(r, cell) {
-				f.add(r.obj, f.objects[r.obj].contents.smeared())
+			if f.Is(r, heap.Cell) {
+				f.Add(r.Obj, f.Objects[r.Obj].Contents.Smeared())
 			}
 		}
 	}
@@ -368,19 +355,32 @@ func (f *frame) convert(in *ssa.Convert) value {
 }
 
 // matching returns the dynamic values for which an assertion may succeed.
-func (f *frame) matching(in *ssa.TypeAssert) value {
-	return f.get(in.X).filter(func(r ref) bool {
-		return r.obj.shared() || f.is(r, box) && f.satisfies(f.objects[r.obj].typ, in.AssertedType)
+func (f *frame) matching(in *ssa.TypeAssert) heap.Value {
+	return f.get(in.X).Filter(func(r heap.Ref) bool {
+		return r.Obj.Shared() || f.Is(r, heap.Box) && f.Satisfies(f.Objects[r.Obj].Typ, in.AssertedType)
 	})
 }
 
-func (f *frame) assert(in *ssa.TypeAssert) value {
+func (f *frame) assert(in *ssa.TypeAssert) heap.Value {
 	v := f.matching(in)
 	if _, isParam := types.Unalias(in.AssertedType).(*types.TypeParam); isParam {
-		return v.union(f.load(v)) // it may or may not be an interface
+		return v.Union(f.Load(v)) // it may or may not be an interface
 	}
 	if types.IsInterface(in.AssertedType) {
 		return v
 	}
-	return f.load(v)
+	return f.Load(v)
+}
+
+func (p *Program) globalID(g *ssa.Global) heap.ID {
+	id, ok := p.globalIDs[g]
+	if !ok {
+		id = heap.Outside
+		if p.Own(g.Pkg.Pkg) {
+			p.globals = append(p.globals, g)
+			id -= heap.ID(len(p.globals))
+		}
+		p.globalIDs[g] = id
+	}
+	return id
 }

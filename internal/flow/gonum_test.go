@@ -16,7 +16,7 @@ func copyCauses(p *Program) (causes []string, functions int) {
 	add := func(name string, fn *types.Func, s Summary) {
 		functions++
 		for i, param := range s.Params {
-			prefix := p.root.Name + "." + name + " " + fn.Signature().Params().At(i).Name()
+			prefix := p.Roots[0].Name + "." + name + " " + fn.Signature().Params().At(i).Name()
 			if param.Kept != "" {
 				causes = append(causes, prefix+" kept")
 			}
@@ -28,7 +28,7 @@ func copyCauses(p *Program) (causes []string, functions int) {
 			}
 		}
 	}
-	for _, name := range p.root.Types.Scope().Names() {
+	for _, name := range p.Roots[0].Types.Scope().Names() {
 		obj := lookup(p, name)
 		if fn, ok := obj.(*types.Func); ok && obj.Exported() {
 			add(name, fn, p.Function(fn, nil))

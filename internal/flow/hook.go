@@ -5,52 +5,39 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 // Code under contract calls the methods of what it is given. This file makes those calls for it.
-
-// hookNames lists the methods, other than Read and Write, that come with a usage.
-var hookNames = []struct {
-	usage
-	names []string
-}{
-	{encoded, []string{
-		"String", "GoString", "Error", "Format", "LogValue", "IsZero", "AppendText", "AppendBinary",
-		"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr", "GobEncode",
-	}},
-	{filled, []string{"Scan", "UnmarshalJSON", "UnmarshalText", "UnmarshalBinary", "UnmarshalXML", "UnmarshalXMLAttr", "GobDecode"}},
-	{reader, []string{"ReadByte", "ReadRune", "UnreadRune", "WriteTo"}},
-	{writer, []string{"WriteByte", "Flush", "ReadFrom"}},
-	{locked, []string{"Lock", "Unlock"}},
-}
-
-// decodeHooks are given the very bytes that are being decoded.
-var decodeHooks = []string{"UnmarshalJSON", "UnmarshalText"}
 
 // callHook calls a method on behalf of a contract. Its error may come out wrapped, and
 // its panic may be recovered, as package fmt does.
 func (f *frame) callHook(c *call, inner call) {
 	result, n := f.callBack(c, inner), inner.sig.Results().Len()
-	if n > 0 && isError(inner.sig.Results().At(n-1).Type()) {
-		f.keep(result.part(resultPath(n-1, n)), &reason{what: "in an error that is returned to code that is not followed", at: c.site})
+	if n > 0 && gotypes.IsError(inner.sig.Results().At(n-1).Type()) {
+		f.Keep(result.Part(resultPath(n-1, n)), &heap.Reason{What: "in an error that is returned to code that is not followed", At: c.site})
 	}
-	f.keep(c.trace.stranded, &reason{what: skippedWait, at: c.site})
+	f.Keep(c.trace.Stranded, &heap.Reason{What: skippedWait, At: c.site})
 }
 
 // callIO calls the one method of io.Reader or io.Writer on target.
-func (f *frame) callIO(c *call, name string, target, buffer value) {
+func (f *frame) callIO(c *call, name string, target, buffer heap.Value) {
 	// A stream that a contract made holds the streams attached to it.
-	target = target.union(f.load(target.filter(func(r ref) bool { return f.is(r, cell) || f.is(r, lasting) })))
+	target = target.Union(f.Load(target.Filter(func(r heap.Ref) bool { return f.Is(r, heap.Cell) || f.Is(r, heap.Lasting) })))
 	// A stream may also seem to wrap itself.
 	outer := f.streams
-	if target = target.filter(func(r ref) bool { return !outer.has(r) }); len(target) == 0 {
+	if target = target.Filter(func(r heap.Ref) bool { return !outer.Has(r) }); len(target) == 0 {
 		return
 	}
-	f.streams = outer.union(target)
+	f.streams = outer.Union(target)
 	defer func() { f.streams = outer }()
-	iface := f.lookupType("io", name)
+	iface := mapping.Lookup("io."+name, f.Imported)
 	method := iface.Underlying().(*types.Interface).Method(0)
-	f.callHook(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []value{buffer}})
+	f.callHook(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []heap.Value{buffer}})
 }
 
 // A hookWalk goes through a value as package reflect would, and calls the hooks that it meets.
@@ -62,33 +49,33 @@ type hookWalk struct {
 }
 
 type typedRef struct {
-	ref
+	heap.Ref
 	typ int
 }
 
 // callHooks calls the named methods of everything that v, of type t, leads to.
-func (f *frame) callHooks(c *call, v value, t types.Type, names []string) {
+func (f *frame) callHooks(c *call, v heap.Value, t types.Type, names []string) {
 	w := hookWalk{f, c, names, map[typedRef]bool{}}
 	w.copyOf(v, t)
-	for _, r := range f.reach(v) {
-		if f.is(r, box) {
-			w.copyOf(f.objects[r.obj].contents, f.objects[r.obj].typ)
-		} else if f.lasts(r) {
+	for _, r := range f.Reach(v) {
+		if f.Is(r, heap.Box) {
+			w.copyOf(f.Objects[r.Obj].Contents, f.Objects[r.Obj].Typ)
+		} else if f.Lasts(r) {
 			f.unseen(c, byMethods)
 		}
 	}
 }
 
-func (w *hookWalk) copyOf(v value, t types.Type) {
-	if !types.IsInterface(t) && (len(v) > 0 || nameOf(t) != nil && w.own(nameOf(t).Pkg())) {
-		w.at(w.alloc(object{origin: origin{site: w.outer.site, role: -w.typeID(t)}}, v), t)
+func (w *hookWalk) copyOf(v heap.Value, t types.Type) {
+	if !types.IsInterface(t) && (len(v) > 0 || gotypes.NameOf(t) != nil && w.Own(gotypes.NameOf(t).Pkg())) {
+		w.at(w.Alloc(heap.Object{Origin: heap.Origin{Site: w.outer.site, Role: -w.TypeID(t)}}, v), t)
 	}
 }
 
 // at visits the value of type t that addr points to.
-func (w *hookWalk) at(addr value, t types.Type) {
-	addr = addr.localPart().filter(func(r ref) bool {
-		key := typedRef{r, w.typeID(t)}
+func (w *hookWalk) at(addr heap.Value, t types.Type) {
+	addr = addr.LocalPart().Filter(func(r heap.Ref) bool {
+		key := typedRef{r, w.TypeID(t)}
 		novel := !w.seen[key]
 		w.seen[key] = true
 		return novel
@@ -96,42 +83,42 @@ func (w *hookWalk) at(addr value, t types.Type) {
 	if len(addr) == 0 {
 		return
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && !w.standard(named.Obj().Pkg()) {
+	if named, ok := types.Unalias(t).(*types.Named); ok && !w.Standard(named.Obj().Pkg()) {
 		for _, hook := range w.hooks(t, w.names) {
-			w.callHook(w.outer, call{sig: hook.Signature, static: hook, args: append([]value{addr}, w.unknownArgs(hook.Signature)...)})
+			w.callHook(w.outer, call{sig: hook.Signature, static: hook, args: append([]heap.Value{addr}, w.unknownArgs(hook.Signature)...)})
 		}
 	}
-	if len(w.borrowedPart(addr)) == 0 && len(w.load(addr)) == 0 {
+	if len(w.BorrowedPart(addr)) == 0 && len(w.Load(addr)) == 0 {
 		return
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		for i := range u.NumFields() {
-			w.at(addr.offset(field(i)), u.Field(i).Type())
+			w.at(addr.Offset(heap.Field(i)), u.Field(i).Type())
 		}
 	case *types.Array:
 		w.at(addr, u.Elem())
 	case *types.Map:
-		w.at(w.load(addr).offset(mapKey), u.Key())
-		w.at(w.load(addr).offset(mapValue), u.Elem())
+		w.at(w.Load(addr).Offset(heap.MapKey), u.Key())
+		w.at(w.Load(addr).Offset(heap.MapValue), u.Elem())
 	case *types.Pointer, *types.Slice:
-		w.at(w.load(addr), elemOf(t))
+		w.at(w.Load(addr), gotypes.ElemOf(t))
 	}
 }
 
 // decode passes data to the hooks of every type outside the standard library.
-func (f *frame) decode(c *call, data value) {
-	if len(f.borrowedPart(data)) == 0 {
+func (f *frame) decode(c *call, data heap.Value) {
+	if len(f.BorrowedPart(data)) == 0 {
 		return
 	}
-	for _, pkg := range f.packages {
-		if f.standard(pkg.Types) {
+	for _, pkg := range f.Packages {
+		if f.Standard(pkg.Types) {
 			continue
 		}
-		for _, t := range f.declarationsOf(pkg).types {
-			for _, hook := range f.hooks(t, decodeHooks) {
+		for _, t := range f.DeclarationsOf(pkg).Types {
+			for _, hook := range f.hooks(t, contract.DecodeHooks) {
 				if hook.Signature.Params().Len() == 1 {
-					f.callHook(c, call{sig: hook.Signature, static: hook, args: []value{unknown, data}})
+					f.callHook(c, call{sig: hook.Signature, static: hook, args: []heap.Value{heap.Unknown, data}})
 				}
 			}
 		}
@@ -147,9 +134,9 @@ func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
 		if !ok {
 			continue
 		}
-		fn := p.ssa.FuncValue(method.Origin())
-		if !open(t) {
-			fn = p.methodOf(types.NewPointer(t), method)
+		fn := p.SSA.FuncValue(method.Origin())
+		if !gotypes.Open(t) {
+			fn = p.MethodOf(types.NewPointer(t), method)
 		}
 		if fn != nil && p.treatmentOf(fn).contract == nil {
 			fns = append(fns, fn)
@@ -159,23 +146,13 @@ func (p *Program) hooks(t types.Type, names []string) []*ssa.Function {
 }
 
 // mayBeUsers reports whether the interface value v, of type t, may hold a type from outside the standard library.
-func (f *frame) mayBeUsers(v value, t types.Type) bool {
+func (f *frame) mayBeUsers(v heap.Value, t types.Type) bool {
 	method := t.Underlying().(*types.Interface).Method(0)
-	return slices.ContainsFunc(v, func(r ref) bool {
-		if f.is(r, box) {
-			name := nameOf(f.objects[r.obj].typ)
-			return name == nil || !f.standard(name.Pkg())
+	return slices.ContainsFunc(v, func(r heap.Ref) bool {
+		if f.Is(r, heap.Box) {
+			name := gotypes.NameOf(f.Objects[r.Obj].Typ)
+			return name == nil || !f.Standard(name.Pkg())
 		}
-		return len(f.usersMethods(t, method)) > 0
+		return len(f.UsersMethods(t, method)) > 0
 	})
-}
-
-// usersMethods returns the given method of each type outside the standard library that implements iface.
-func (p *Program) usersMethods(iface types.Type, method *types.Func) (fns []*ssa.Function) {
-	for _, pkg := range p.packages {
-		if !p.standard(pkg.Types) {
-			fns = append(fns, p.implementers(pkg, iface, method)...)
-		}
-	}
-	return fns
 }

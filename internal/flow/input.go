@@ -5,44 +5,46 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
 // An input is the part of a caller's heap that a callee can reach, numbered
 // afresh so that calls from anywhere share a summary if their shapes agree.
 type input struct {
-	values   []value // parameters, captured variables, and the panic under way
-	objects  []object
-	members  [][]objID // for each object, those of the caller that it stands for
-	standIns [][]objID // likewise, for each stand-in
+	values   []heap.Value // parameters, captured variables, and the panic under way
+	objects  []heap.Object
+	members  [][]heap.ID // for each object, those of the caller that it stands for
+	standIns [][]heap.ID // likewise, for each stand-in
 	shape    string
 }
 
 // Callees see the package variables at each place in their input as one
 // stand-in, numbered down from here. Otherwise every combination would be a shape.
-const firstStandIn objID = -1 << 24
+const firstStandIn heap.ID = -1 << 24
 
-func (in *input) callerObjects(id objID) []objID {
-	if id.shared() {
+func (in *input) callerObjects(id heap.ID) []heap.ID {
+	if id.Shared() {
 		return in.standIns[firstStandIn-id]
 	}
 	return in.members[id]
 }
 
-func (in *input) hideGlobals(v value) value {
-	if !slices.ContainsFunc(v, func(r ref) bool { return r.obj < outside }) {
+func (in *input) hideGlobals(v heap.Value) heap.Value {
+	if !slices.ContainsFunc(v, func(r heap.Ref) bool { return r.Obj < heap.Outside }) {
 		return v
 	}
-	var out []ref
+	var out []heap.Ref
 	for i, r := range v {
 		switch {
-		case r.obj >= outside:
+		case r.Obj >= heap.Outside:
 			out = append(out, r)
-		case i > 0 && v[i-1].at == r.at: // package variables sort first
+		case i > 0 && v[i-1].At == r.At: // package variables sort first
 			last := &in.standIns[len(in.standIns)-1]
-			*last = append(*last, r.obj)
+			*last = append(*last, r.Obj)
 		default:
-			out = append(out, ref{at: r.at, obj: firstStandIn - objID(len(in.standIns))})
-			in.standIns = append(in.standIns, []objID{r.obj})
+			out = append(out, heap.Ref{At: r.At, Obj: firstStandIn - heap.ID(len(in.standIns))})
+			in.standIns = append(in.standIns, []heap.ID{r.Obj})
 		}
 	}
 	return out
@@ -50,85 +52,98 @@ func (in *input) hideGlobals(v value) value {
 
 // project extracts the input of a call. Deep in a recursion it merges objects
 // of one origin, since a structure that grows with each call has no last shape.
-func (f *frame) project(fn *ssa.Function, values []value) *input {
+func (f *frame) project(fn *ssa.Function, values []heap.Value) *input {
 	active := 0
-	for _, c := range f.stack {
-		if c.fn == fn {
+	for _, caller := range f.stack {
+		if caller == fn {
 			active++
 		}
 	}
 	in := &input{values: values}
-	var index map[objID]objID
-	var queue []objID
-	renumber := func(r ref) ref {
-		if r.obj.shared() {
+	var index map[heap.ID]heap.ID
+	var queue []heap.ID
+	renumber := func(r heap.Ref) heap.Ref {
+		if r.Obj.Shared() {
 			return r
 		}
-		id, seen := index[r.obj]
+		id, seen := index[r.Obj]
 		if !seen {
-			id = in.admit(r.obj, &f.objects[r.obj], active >= 2)
+			id = in.admit(r.Obj, &f.Objects[r.Obj], active >= 2)
 			if index == nil {
-				index = map[objID]objID{}
+				index = map[heap.ID]heap.ID{}
 			}
-			index[r.obj], queue = id, append(queue, r.obj)
+			index[r.Obj], queue = id, append(queue, r.Obj)
 		}
-		r.obj = id
+		r.Obj = id
 		return r
 	}
 	for i, v := range values {
-		values[i] = v.rewrite(renumber)
+		values[i] = v.Rewrite(renumber)
 	}
 	for i := 0; i < len(queue); i++ {
-		contents := f.objects[queue[i]].contents.rewrite(renumber)
+		contents := f.Objects[queue[i]].Contents.Rewrite(renumber)
 		o := &in.objects[index[queue[i]]]
-		o.contents = o.contents.union(contents)
+		o.Contents = o.Contents.Union(contents)
 		f.spend(1 + len(contents))
 	}
 	for i, v := range values {
 		values[i] = in.hideGlobals(v)
 	}
 	for i := range in.objects {
-		in.objects[i].contents = in.hideGlobals(in.objects[i].contents)
+		in.objects[i].Contents = in.hideGlobals(in.objects[i].Contents)
 	}
 	in.shape = f.shapeOf(in)
 	return in
 }
 
-func (in *input) admit(id objID, o *object, merge bool) objID {
-	for i := 0; merge && i < len(in.objects); i++ {
-		if known := &in.objects[i]; known.origin == o.origin && known.kind == o.kind && known.typ == o.typ && known.fn == o.fn {
-			known.plural = known.syncs
-			in.members[i] = append(in.members[i], id)
-			return objID(i)
-		}
+// forgetOrigins makes the objects fn's own. A summary may depend on where they came from only if the shape says that.
+func (in *input) forgetOrigins(fn *ssa.Function) {
+	for i := range in.objects {
+		in.objects[i].Origin = heap.Origin{Site: fn, Role: 1 + i}
 	}
-	in.objects = append(in.objects, object{kind: o.kind, typ: o.typ, fn: o.fn, origin: o.origin, syncs: o.syncs, plural: o.plural})
-	in.members = append(in.members, []objID{id})
-	return objID(len(in.objects) - 1)
 }
 
-func (p *Program) shapeOf(in *input) string {
+func (in *input) admit(id heap.ID, o *heap.Object, merge bool) heap.ID {
+	for i := 0; merge && i < len(in.objects); i++ {
+		if known := &in.objects[i]; known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
+			known.Plural = known.Syncs
+			in.members[i] = append(in.members[i], id)
+			return heap.ID(i)
+		}
+	}
+	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, Plural: o.Plural})
+	in.members = append(in.members, []heap.ID{id})
+	return heap.ID(len(in.objects) - 1)
+}
+
+func (a *analysis) shapeOf(in *input) string {
 	key := make([]byte, 0, 128)
-	encode := func(v value) {
+	encode := func(v heap.Value) {
 		key = binary.AppendUvarint(key, uint64(len(v)))
 		for _, r := range v {
-			key = binary.AppendUvarint(key, uint64(r.at))
-			key = binary.AppendVarint(key, int64(r.obj))
-			key = binary.AppendUvarint(key, uint64(r.off))
+			key = binary.AppendUvarint(key, uint64(r.At))
+			key = binary.AppendVarint(key, int64(r.Obj))
+			key = binary.AppendUvarint(key, uint64(r.Off))
 		}
 	}
 	for _, v := range in.values {
 		encode(v)
 	}
 	for _, o := range in.objects {
-		key = append(key, byte(o.kind), byte(count(o.syncs)+count(o.plural)))
-		switch o.kind {
-		case box:
-			key = binary.AppendUvarint(key, uint64(p.typeID(o.typ)))
-		case closure:
-			key = binary.AppendUvarint(key, uint64(p.treatmentOf(o.fn).id))
+		key = append(key, byte(o.Kind), byte(heap.Count(o.Syncs, o.Plural)))
+		switch o.Kind {
+		case heap.Box:
+			key = binary.AppendUvarint(key, uint64(a.TypeID(o.Typ)))
+		case heap.Closure:
+			key = binary.AppendUvarint(key, uint64(a.treatmentOf(o.Fn).id))
 		}
-		encode(o.contents)
+		if a.mode.mergesSites() {
+			if a.originIDs[o.Origin] == 0 {
+				a.originIDs[o.Origin] = len(a.originIDs) + 1
+			}
+			key = binary.AppendUvarint(key, uint64(a.originIDs[o.Origin]))
+		}
+		encode(o.Contents)
 	}
 	return string(key)
 }

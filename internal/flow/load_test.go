@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// module writes the files into a new module and returns the Config that loads it.
-func module(t *testing.T, goflags string, files map[string]string) Config {
+// module writes the files into a new module and returns the arguments that load it.
+func module(t *testing.T, goflags string, files map[string]string) (dir string, env []string, path string) {
 	t.Helper()
-	dir := t.TempDir()
+	dir = t.TempDir()
 	files["go.mod"] = cmp.Or(files["go.mod"], "module example.com/lib\n\ngo 1.26\n")
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	return Config{Dir: dir, Env: append(os.Environ(), "GOWORK=off", "GOPROXY=off", "GOFLAGS="+goflags), Path: "example.com/lib"}
+	return dir, append(os.Environ(), "GOWORK=off", "GOPROXY=off", "GOFLAGS="+goflags), "example.com/lib"
 }
 
 func loadSource(t *testing.T, goflags string, files map[string]string) *Program {
@@ -33,8 +33,8 @@ func TestLoadGivesSyntaxAndTypes(t *testing.T) {
 	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n\nimport \"fmt\"\n\n// Hello greets.\nfunc Hello() { fmt.Println() }\n"})
 	_, docs := exported(p)
 	assert.Equal(t, []string{"Hello greets.\n"}, docs)
-	assert.Equal(t, "fmt", p.Package().Imports["fmt"].Types.Name())
-	assert.False(t, p.Package().IllTyped)
+	assert.Equal(t, "fmt", p.Roots[0].Imports["fmt"].Types.Name())
+	assert.False(t, p.Roots[0].IllTyped)
 }
 
 func TestLoadErrors(t *testing.T) {
@@ -78,9 +78,4 @@ func TestLoadWithoutPureBuild(t *testing.T) {
 		"fast.go": "//go:build extra && !purego\n\npackage lib\n\nfunc kernel(x []float64) { x[0] = 1 }\n",
 	})
 	assert.Equal(t, "assigned to (fast.go:5)", summaryNamed(t, p, "F").Params[0].Written)
-}
-
-func TestTagsIn(t *testing.T) {
-	assert.Empty(t, tagsIn("-mod=mod"))
-	assert.Equal(t, []string{"b", "c"}, tagsIn("-tags=a -mod=mod --tags=b,c\n"))
 }

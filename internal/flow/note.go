@@ -1,11 +1,15 @@
 package flow
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
 // The sharing analysis notes what a call does to the memory that other threads can reach too: the objects that
@@ -14,26 +18,27 @@ import (
 
 // The verbs.
 const (
-	reads   path = 1 + iota // its address is taken, or it is loaded whole
-	writes                  // a write was seen
-	doubts                  // code that is not read may write it
-	holds                   // a root is stored in it
-	lends                   // it is stored in a root
-	adopts                  // new memory is stored in it
-	locks                   // a mutex, which nothing has unlocked yet
-	unlocks                 // the other way round
-	guards                  // both
-	polls                   // it is looked at without waiting, as by an atomic load
-	waits                   // for another goroutine, or wakes one
-	adds                    // to a WaitGroup
-	joins                   // waits for one
-	mayLock                 // one of several callees locks or polls it
-	mayWait                 // one of several callees waits
-	spawns                  // a goroutine is started; the ref is to outside
+	reads   heap.Path = 1 + iota // its address is taken, or it is loaded whole
+	writes                       // a write was seen
+	changes                      // the same, but also under a mutex or through a thread-safe type
+	doubts                       // code that is not read may write it
+	holds                        // a root is stored in it
+	lends                        // it is stored in a root
+	adopts                       // new memory is stored in it
+	locks                        // a mutex, which nothing has unlocked yet
+	unlocks                      // the other way round
+	guards                       // both
+	polls                        // it is looked at without waiting, as by an atomic load
+	waits                        // for another goroutine, or wakes one
+	adds                         // to a WaitGroup
+	joins                        // waits for one
+	mayLock                      // one of several callees locks or polls it
+	mayWait                      // one of several callees waits
+	spawns                       // a goroutine is started; the ref is to outside
 )
 
 // note records that the verb applies to the roots that v points into.
-func (f *frame) note(verb path, v value) {
+func (f *frame) note(verb heap.Path, v heap.Value) {
 	if f.mode != sharing {
 		return
 	}
@@ -41,35 +46,35 @@ func (f *frame) note(verb path, v value) {
 		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns
 		switch {
 		case f.isRoot(r):
-			f.notes = f.notes.union(value{{verb, r.obj, r.off & stepMask}})
-		case blocks && (r.obj == outside || verb == waits && f.objects[r.obj].kept != nil):
-			f.notes = f.notes.union(value{{at: verb, obj: outside}})
+			f.notes = f.notes.Union(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
+		case blocks && (r.Obj == heap.Outside || verb == waits && f.Objects[r.Obj].Kept != nil):
+			f.notes = f.notes.Union(heap.Value{{At: verb, Obj: heap.Outside}})
 		}
 	}
 }
 
-func (h *heap) isRoot(r ref) bool { return r.obj < outside || h.is(r, lasting) }
+func (f *frame) isRoot(r heap.Ref) bool { return r.Obj < heap.Outside || f.Is(r, heap.Lasting) }
 
 // rootsOf returns the roots that v leads to, without looking inside them.
-func (h *heap) rootsOf(v value) (found value) {
-	seen := map[objID]bool{}
+func (f *frame) rootsOf(v heap.Value) (found heap.Value) {
+	seen := map[heap.ID]bool{}
 	for queue := slices.Clone(v); len(queue) > 0; queue = queue[1:] {
 		switch r := queue[0]; {
-		case h.isRoot(r):
-			found = append(found, ref{obj: r.obj, off: r.off & stepMask})
-		case r.obj != outside && !seen[r.obj]:
-			seen[r.obj], queue = true, append(queue, h.objects[r.obj].contents...)
+		case f.isRoot(r):
+			found = append(found, heap.Ref{Obj: r.Obj, Off: r.Off & heap.StepMask})
+		case r.Obj != heap.Outside && !seen[r.Obj]:
+			seen[r.Obj], queue = true, append(queue, f.Objects[r.Obj].Contents...)
 		}
 	}
-	return sorted(found)
+	return heap.Sorted(found)
 }
 
 // shares reports whether the sharing analysis has a root at stake in the values.
-func (f *frame) shares(values ...value) bool {
-	return f.mode == sharing && slices.ContainsFunc(values, func(v value) bool { return len(f.rootsOf(v)) > 0 })
+func (f *frame) shares(values ...heap.Value) bool {
+	return f.mode == sharing && slices.ContainsFunc(values, func(v heap.Value) bool { return len(f.rootsOf(v)) > 0 })
 }
 
-func (f *frame) noteHeld(addr, v value) {
+func (f *frame) noteHeld(addr, v heap.Value) {
 	if f.mode != sharing || !slices.ContainsFunc(addr, f.isRoot) {
 		return
 	}
@@ -77,7 +82,7 @@ func (f *frame) noteHeld(addr, v value) {
 		f.note(holds, addr)
 		f.note(lends, stored)
 	}
-	if slices.ContainsFunc(v, func(r ref) bool { return !f.lasts(r) }) {
+	if slices.ContainsFunc(v, func(r heap.Ref) bool { return !f.Lasts(r) }) {
 		f.note(adopts, addr)
 	}
 }
@@ -97,90 +102,115 @@ func (f *frame) noteVariables() {
 }
 
 // notePolls notes that site looks at something which another thread may change. That is a wait if it ends a loop.
-func (f *frame) notePolls(v value, site ssa.Instruction) {
+func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 	if f.mode != sharing {
 		return
 	}
-	if f.note(polls, v); endsLoop(site) {
-		f.note(waits, v.filter(func(r ref) bool { return r.obj != outside }))
+	if f.note(polls, v); code.EndsLoop(site) {
+		f.note(waits, v.Filter(func(r heap.Ref) bool { return r.Obj != heap.Outside }))
 	}
-}
-
-// endsLoop reports whether a loop may end because of the value of instr.
-func endsLoop(instr ssa.Instruction) bool {
-	switch in := instr.(type) {
-	case *ssa.If:
-		stays := func(b *ssa.BasicBlock) bool {
-			return b == in.Block() || slices.Contains(following(b.Instrs[0], nil), instr)
-		}
-		return stays(in.Block().Succs[0]) != stays(in.Block().Succs[1])
-	case ssa.Value:
-		return slices.ContainsFunc(*in.Referrers(), func(use ssa.Instruction) bool {
-			switch use.(type) {
-			case *ssa.If, *ssa.UnOp, *ssa.BinOp, *ssa.Extract, *ssa.Convert, *ssa.ChangeType:
-				return endsLoop(use)
-			}
-			return false
-		})
-	}
-	return false
 }
 
 // includeNotes adds those of a callee.
-func (f *frame) includeNotes(notes value, site ssa.Instruction) {
-	f.notes = f.notes.union(notes)
-	if polled := notes.filter(func(r ref) bool { return r.at == polls || r.at == guards }); len(polled) > 0 {
+func (f *frame) includeNotes(notes heap.Value, site ssa.Instruction) {
+	f.notes = f.notes.Union(notes)
+	if polled := notes.Filter(func(r heap.Ref) bool { return r.At == polls || r.At == guards }); len(polled) > 0 {
 		f.notePolls(polled, site)
 	}
 }
 
 // guarded returns the notes of a whole function. If it locks and unlocks a mutex inside a root, it is trusted
 // to guard what it writes there.
-func guarded(notes value) value {
-	both := func(r ref) bool { return notes.has(ref{locks, r.obj, r.off}) && notes.has(ref{unlocks, r.obj, r.off}) }
-	return notes.rewrite(func(r ref) ref {
-		if both(r) && (r.at == locks || r.at == unlocks || r.at == writes || r.at == doubts) {
-			r.at = guards
+func guarded(notes heap.Value) heap.Value {
+	both := func(r heap.Ref) bool {
+		return notes.Has(heap.Ref{At: locks, Obj: r.Obj, Off: r.Off}) && notes.Has(heap.Ref{At: unlocks, Obj: r.Obj, Off: r.Off})
+	}
+	return notes.Rewrite(func(r heap.Ref) heap.Ref {
+		if both(r) && (r.At == locks || r.At == unlocks || r.At == writes || r.At == doubts) {
+			r.At = guards
 		}
 		return r
 	})
 }
 
 // perhaps evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
-func (f *frame) perhaps(evaluate func() value) value {
+func (f *frame) perhaps(evaluate func() heap.Value) heap.Value {
 	certain := f.notes
 	f.notes = nil
 	result := evaluate()
-	f.notes = certain.union(f.notes.rewrite(func(r ref) ref {
-		switch r.at {
+	f.notes = certain.Union(f.notes.Rewrite(func(r heap.Ref) heap.Ref {
+		switch r.At {
 		case locks, unlocks, guards, polls:
-			r.at = mayLock
+			r.At = mayLock
 		case waits, joins:
-			r.at = mayWait
+			r.At = mayWait
 		}
 		return r
 	}))
 	return result
 }
 
-// touchesOneWord reports whether fn does nothing but load or store one number.
-func touchesOneWord(fn *ssa.Function) bool {
-	if fn == nil || len(fn.Blocks) != 1 {
+// Contracts speak of the memory of arguments. This file adds what the sharing analysis must know besides.
+
+// threadSafe lists the packages under contract whose types may be used concurrently.
+var threadSafe = strings.Fields(`
+	context crypto/rand crypto/tls html/template io log log/slog net net/http os os/exec regexp runtime sync
+	sync/atomic text/template time unique weak`)
+
+// stateful lists the trees under contract whose methods change their receivers.
+var stateful = []string{"compress", "encoding", "hash"}
+
+// syncVerbs says what a function does to its first argument, by package and by F, M or T.M.
+var syncVerbs = map[string]map[string]heap.Path{
+	"sync": {
+		"Lock": locks, "RLock": locks, "TryLock": locks, "TryRLock": locks, "Unlock": unlocks, "RUnlock": unlocks,
+		"Cond.Wait": waits, "Signal": waits, "Broadcast": waits, "Add": adds, "Go": adds, "Wait": joins, "Load": polls,
+	},
+	"sync/atomic": {"Load": polls, "LoadInt32": polls, "LoadInt64": polls, "LoadUint32": polls, "LoadUint64": polls},
+	"context":     {"Err": polls},
+	"io":          {"Read": waits, "Write": waits},
+	"net":         {"Accept": waits, "AcceptTCP": waits, "AcceptUnix": waits, "Read": waits, "ReadFrom": waits, "ReadFromUDP": waits},
+	"net/http":    {"Serve": waits, "ServeTLS": waits, "ListenAndServe": waits, "ListenAndServeTLS": waits},
+	"crypto/tls":  {"Read": waits},
+	"os":          {"Wait": waits},
+	"os/exec":     {"Wait": waits},
+}
+
+// noteContract notes a call of a function under contract, or of any stream of the standard library if isStream.
+// It reports whether the first argument looks after itself, whatever the contract says is written.
+func (f *frame) noteContract(c *call, k *contract.Contract, callee *types.Func, isStream bool, args []heap.Value) (safe bool) {
+	if f.mode != sharing || len(args) == 0 {
 		return false
 	}
-	var touched []types.Type
-	for _, instr := range fn.Blocks[0].Instrs {
-		switch in := instr.(type) {
-		case *ssa.Store:
-			touched = append(touched, in.Val.Type())
-		case *ssa.UnOp:
-			if in.Op == token.MUL || in.Op == token.ARROW {
-				touched = append(touched, in.Type())
-			}
-		case *ssa.FieldAddr, *ssa.Convert, *ssa.ChangeType, *ssa.BinOp, *ssa.Return:
-		default:
-			return false
+	for i, arg := range args {
+		if k.UsageOf(i) != contract.Ignored {
+			f.note(reads, f.rootsOf(arg))
+		}
+		if i > 0 && k.UsageOf(i)&(contract.Kept|contract.Surrendered|contract.Attached) != 0 {
+			f.noteHeld(args[0], arg)
 		}
 	}
-	return len(touched) == 1 && isWord(touched[0])
+	pkg := callee.Pkg().Path()
+	tree, _, _ := strings.Cut(pkg, "/")
+	isMethod := callee.Signature().Recv() != nil || pkg == "sync/atomic"
+	verb, found := syncVerbs[pkg][contract.MemberName(callee)]
+	if !found {
+		verb = syncVerbs[pkg][callee.Name()]
+	}
+	switch {
+	case isStream:
+		f.note(mayWait, args[0])
+		f.note(doubts, args[0])
+	case pkg == "runtime/pprof":
+		f.note(mayWait, heap.Unknown) // a goroutine with labels of its own is not known as the call's
+	case isMethod && slices.Contains(stateful, tree):
+		f.note(writes, args[0])
+	case verb == polls:
+		f.notePolls(args[0], c.site)
+	case verb != 0 && isMethod:
+		f.note(verb, args[0])
+	case verb != 0:
+		f.note(verb, heap.Unknown)
+	}
+	return isMethod && !isStream && slices.Contains(threadSafe, pkg)
 }

@@ -17,6 +17,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
 var (
@@ -102,18 +104,18 @@ func TestOracle(t *testing.T) {
 		for number := first; number < min(first+batchSize, *oracleFunctions); number++ {
 			batch = append(batch, generate(templates, *oracleSeed, number))
 		}
-		cfg := writeSpecimens(t, batch)
-		outcomes := runSpecimens(t, cfg, batch)
-		p, err := Load(cfg)
+		dir, env, path := writeSpecimens(t, batch)
+		outcomes := runSpecimens(t, dir, env, batch)
+		p, err := Load(dir, env, path)
 		require.NoError(t, err)
 		for i, s := range batch {
 			verdict := p.Method(types.NewPointer(lookup(p, s.name).Type()), "Run")
 			for _, c := range claims(s, outcomes[i], verdict) {
 				n := scores[c.name]
 				if c.real {
-					n.real, n.missed = n.real+1, n.missed+count(!c.said)
+					n.real, n.missed = n.real+1, n.missed+heap.Count(!c.said)
 				} else if !outcomes[i].Panicked {
-					n.unreal, n.needless = n.unreal+1, n.needless+count(c.said)
+					n.unreal, n.needless = n.unreal+1, n.needless+heap.Count(c.said)
 				}
 				scores[c.name] = n
 				if c.real && !c.said {
@@ -146,7 +148,7 @@ func header(source string) string {
 }
 
 // writeSpecimens makes a module with the requirements of this one.
-func writeSpecimens(t *testing.T, batch []specimen) Config {
+func writeSpecimens(t *testing.T, batch []specimen) (dir string, env []string, path string) {
 	read := func(name string) string {
 		text, err := os.ReadFile(name)
 		require.NoError(t, err)
@@ -168,11 +170,11 @@ func writeSpecimens(t *testing.T, batch []specimen) Config {
 	})
 }
 
-func runSpecimens(t *testing.T, cfg Config, batch []specimen) []outcome {
-	program := filepath.Join(cfg.Dir, "cases.test")
+func runSpecimens(t *testing.T, dir string, env []string, batch []specimen) []outcome {
+	program := filepath.Join(dir, "cases.test")
 	// Optimising would take longer, and could drop a store that nothing reads.
 	build := exec.Command("go", "test", "-c", "-vet=off", "-gcflags=-N -l -dwarf=false", "-ldflags=-s", "-o", program)
-	build.Dir, build.Env = cfg.Dir, cfg.Env
+	build.Dir, build.Env = dir, env
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	defer os.Remove(program)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
 )
 
 // TestRealPackages binds packages as they are. None of their parameters is
@@ -39,10 +41,10 @@ func TestRealPackages(t *testing.T) {
 			for _, fn := range fns {
 				words := strings.Join(verdict(fn, summaryOf(t, p, fn)), " ")
 				if strings.Contains(words, "kept") {
-					kept = append(kept, memberName(fn))
+					kept = append(kept, contract.MemberName(fn))
 				}
-				if _, listed := tc.want[memberName(fn)]; listed {
-					got[memberName(fn)] = words
+				if _, listed := tc.want[contract.MemberName(fn)]; listed {
+					got[contract.MemberName(fn)] = words
 				}
 			}
 			assert.Equal(t, tc.kept, kept)

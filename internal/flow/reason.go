@@ -7,21 +7,18 @@ import (
 	"path/filepath"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// A reason is the first cause found for keeping or writing an object.
-type reason struct {
-	what string          // empty for a store into shared memory, which at describes
-	at   ssa.Instruction // nil if Python called the culprit directly
-	via  ssa.Instruction // the user's call that led there, if at is in another package
-}
-
 // through notes on r the call by which it leaves another package for the user's.
-func (p *Program) through(r *reason, call ssa.Instruction) *reason {
-	if r == nil || r.via != nil || p.inRoot(r.at) || !p.inRoot(call) {
+func (p *Program) through(r *heap.Reason, call ssa.Instruction) *heap.Reason {
+	if r == nil || r.Via != nil || p.inRoot(r.At) || !p.inRoot(call) {
 		return r
 	}
-	return &reason{r.what, r.at, call}
+	return &heap.Reason{What: r.What, At: r.At, Via: call}
 }
 
 func (p *Program) inRoot(instr ssa.Instruction) bool {
@@ -32,21 +29,21 @@ func (p *Program) inRoot(instr ssa.Instruction) bool {
 	for fn.Parent() != nil {
 		fn = fn.Parent()
 	}
-	return fn.Syntax() != nil && fn.Object() != nil && fn.Object().Pkg() == p.root.Types
+	return fn.Syntax() != nil && fn.Object() != nil && p.IsRoot(fn.Object().Pkg())
 }
 
-func (p *Program) describe(r *reason) string {
+func (p *Program) describe(r *heap.Reason) string {
 	if r == nil {
 		return ""
 	}
-	text := r.what
+	text := r.What
 	if text == "" {
-		text = describeStore(r.at)
+		text = describeStore(r.At)
 	}
-	if at := p.position(r.at); at != "" {
+	if at := p.position(r.At); at != "" {
 		text += " (" + at + ")"
 	}
-	if via := p.position(r.via); via != "" {
+	if via := p.position(r.Via); via != "" {
 		text += ", through the call at " + via
 	}
 	return text
@@ -63,7 +60,7 @@ func (p *Program) position(instr ssa.Instruction) string {
 	if pos == token.NoPos {
 		return ""
 	}
-	at := p.root.Fset.Position(pos)
+	at := p.Fset.Position(pos)
 	return fmt.Sprintf("%s:%d", filepath.Base(at.Filename), at.Line)
 }
 
@@ -76,7 +73,7 @@ func describeStore(instr ssa.Instruction) string {
 	case *ssa.Send, *ssa.Select:
 		return "sent on a channel that outlives the call"
 	case ssa.CallInstruction:
-		if builtinName(in) != "" {
+		if code.BuiltinName(in) != "" {
 			return "stored in " + describePlace(in.Common().Args[0])
 		}
 	}
@@ -87,32 +84,14 @@ func describeStore(instr ssa.Instruction) string {
 func describePlace(v ssa.Value) string {
 	switch v := v.(type) {
 	case *ssa.Global:
-		return "package variable " + globalName(v)
+		return "package variable " + v.Pkg.Pkg.Name() + "." + v.Name()
 	case *ssa.FieldAddr:
-		if fields, ok := elemOf(v.X.Type()).Underlying().(*types.Struct); ok && nameOf(v.X.Type()) != nil {
-			return "field " + nameOf(v.X.Type()).Name() + "." + fields.Field(v.Field).Name()
+		if fields, ok := gotypes.ElemOf(v.X.Type()).Underlying().(*types.Struct); ok && gotypes.NameOf(v.X.Type()) != nil {
+			return "field " + gotypes.NameOf(v.X.Type()).Name() + "." + fields.Field(v.Field).Name()
 		}
 		return describePlace(v.X)
-	case *ssa.IndexAddr:
-		return describePlace(v.X)
-	case *ssa.Lookup:
-		return describePlace(v.X)
-	case *ssa.Slice:
-		return describePlace(v.X)
-	case *ssa.UnOp:
-		return describePlace(v.X)
+	case *ssa.IndexAddr, *ssa.Lookup, *ssa.Slice, *ssa.UnOp:
+		return describePlace(*v.(ssa.Instruction).Operands(nil)[0])
 	}
 	return "memory that outlives the call"
-}
-
-func globalName(g *ssa.Global) string { return g.Pkg.Pkg.Name() + "." + g.Name() }
-
-// shortName returns a name such as sync.Pool.Put.
-func shortName(fn *types.Func) string { return fn.Pkg().Name() + "." + memberName(fn) }
-
-func memberName(fn *types.Func) string {
-	if recv := fn.Signature().Recv(); recv != nil && nameOf(recv.Type()) != nil {
-		return nameOf(recv.Type()).Name() + "." + fn.Name()
-	}
-	return fn.Name()
 }

@@ -2,16 +2,24 @@ package flow
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // Sharing says what a function does to memory that other threads may be using.
 type Sharing struct {
 	Receiver  Access
 	Params    []Access
-	Variables map[*types.Var]Access // of the root package's module
+	Variables map[*types.Var]Access // of the roots' modules
+	Changed   []string              // those that it may write, or write through, as pkg.Name; but not mutexes, pools, or under a sync.Once
 
 	Common    []types.Type // of the new memory that several results lead to
 	Brief     bool         // all that it does is load or store one word
@@ -21,36 +29,24 @@ type Sharing struct {
 
 // An Access is what a function does with a package variable, or with the objects in a parameter.
 type Access struct {
-	Mode    AccessMode
+	Mode    facts.AccessMode
 	Changes []types.Type // of the fields that it writes, or writes through
 	Shares  []types.Type // of what it stores in another, or returns
 }
-
-// An AccessMode is a set of the following. They are those of package pycall, in its order.
-type AccessMode uint8
-
-// The modes. A function that synchronises on an object neither Reads nor Writes it.
-const (
-	Reads    AccessMode = 1 << iota
-	Writes              // without a lock of its own
-	MayWait             // for another thread, if the object's type has the means
-	Stored              // it is stored in another that is Stored, or the other way round
-	Returned            // a result may share memory with it
-)
 
 // Accessors returns the sharing of the getter and the setter of a field or a variable of type t.
 // Their Receiver is the struct, or the variable.
 func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	get = Sharing{Receiver: Access{Mode: Reads}, Brief: isWord(t)}
-	set = Sharing{Receiver: Access{Mode: Writes, Changes: []types.Type{t}}, Params: []Access{{Mode: Reads}}, Brief: isWord(t)}
-	if !p.crossesByValue(t) || isStruct(t) {
-		_, leaf := p.leafClass(t)
-		get.Receiver = Access{Mode: Reads | Returned, Shares: []types.Type{t, leaf}}
-		if hasReferences(t) {
-			set.Receiver.Mode |= Stored
-			set.Params[0] = Access{Mode: Reads | Stored, Shares: []types.Type{leaf}}
+	get = Sharing{Receiver: Access{Mode: facts.Reads}, Brief: gotypes.IsWord(t)}
+	set = Sharing{Receiver: Access{Mode: facts.Writes, Changes: []types.Type{t}}, Params: []Access{{Mode: facts.Reads}}, Brief: gotypes.IsWord(t)}
+	if !p.crossesByValue(t) || gotypes.IsStruct(t) {
+		leaf := leafOf(t)
+		get.Receiver = Access{Mode: facts.Reads | facts.Returned, Shares: []types.Type{t, leaf}}
+		if gotypes.HasReferences(t) {
+			set.Receiver.Mode |= facts.Stored
+			set.Params[0] = Access{Mode: facts.Reads | facts.Stored, Shares: []types.Type{leaf}}
 		}
 	}
 	return get, set
@@ -59,7 +55,7 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 // cautiousSharing is the answer for a function that could not be analysed.
 func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing {
 	worst := func(t types.Type) Access {
-		return Access{Reads | Writes | MayWait | Stored | Returned, []types.Type{t}, []types.Type{t}}
+		return Access{facts.Reads | facts.Writes | facts.MayWait | facts.Stored | facts.Returned, []types.Type{t}, []types.Type{t}}
 	}
 	s := Sharing{Parallel: true, Delegates: true}
 	if recv != nil {
@@ -72,7 +68,7 @@ func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing
 }
 
 // firstPart numbers, downwards, what the fields of Python's objects lead to. Each acts as a package variable does.
-const firstPart objID = -1 << 20
+const firstPart heap.ID = -1 << 20
 
 // A sharer is the frame that stands for Python in the sharing analysis.
 type sharer struct {
@@ -80,41 +76,36 @@ type sharer struct {
 	objects   []*root // the receiver, if there is one, and the parameters
 	variables map[*types.Var]*root
 	elsewhere *root // all other shared memory
-	places    map[objID]place
+	places    map[heap.ID]place
 }
 
 // A place is a field of a root, or the whole of it.
 type place struct {
 	*root
-	part path
+	part heap.Path
 }
 
 func (a *analysis) share(recv types.Type, c call) Sharing {
 	s := &sharer{
 		entry:     entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}},
-		variables: map[*types.Var]*root{}, elsewhere: newRoot(nil), places: map[objID]place{},
+		variables: map[*types.Var]*root{}, elsewhere: newRoot(nil), places: map[heap.ID]place{},
 	}
 	if c.method != nil {
 		c.target = s.pass(recv)
 	} else if recv != nil {
-		c.args = []value{s.pass(recv)}
+		c.args = []heap.Value{s.pass(recv)}
 	}
 	for v := range c.sig.Params().Variables() {
 		c.args = append(c.args, s.pass(v.Type()))
 	}
-	s.settle(func() {
-		s.grow(&s.result, s.dispatch(c))
-		for i := range c.sig.Results().Len() {
-			s.iterate(i)
-		}
-	})
+	s.run(c)
 	for _, note := range s.notes {
 		at := s.locate(note)
-		at.verbs[note.at] = append(at.verbs[note.at], at.part)
+		at.verbs[note.At] = append(at.verbs[note.At], at.part)
 	}
 
 	all := Sharing{
-		Common: s.relateResults(), Brief: touchesOneWord(c.static), Parallel: s.elsewhere.has(spawns),
+		Common: s.relateResults(), Brief: code.TouchesOneWord(c.static), Parallel: s.elsewhere.has(spawns),
 		Delegates: s.anyRoot(func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait) }),
 		Variables: map[*types.Var]Access{},
 	}
@@ -128,68 +119,68 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
 	free := s.anyRoot(func(r *root) bool { return r.blocks() || r.isVariable && r.hasOwnLock() })
 	for v, r := range s.variables {
-		if s.satisfies(v.Type(), errorType) {
+		if s.Satisfies(v.Type(), gotypes.ErrorType) {
 			r.related, r.shares = 0, nil // nothing is changed through a sentinel
 		}
-		all.Variables[v] = r.access(r.variableMode(free))
+		if all.Variables[v] = r.access(r.variableMode(free)); r.has(changes) {
+			all.Changed = append(all.Changed, v.Pkg().Name()+"."+v.Name())
+		}
 	}
 	return all
 }
 
 func (s *sharer) roots() []*root {
-	all := append(slices.Clone(s.objects), s.elsewhere)
-	for _, r := range s.variables {
-		all = append(all, r)
-	}
-	return all
+	return slices.AppendSeq(append(slices.Clone(s.objects), s.elsewhere), maps.Values(s.variables))
 }
 
 func (s *sharer) anyRoot(holds func(*root) bool) bool { return slices.ContainsFunc(s.roots(), holds) }
 
 // pass adds a root, and returns what Python passes for it.
-func (s *sharer) pass(t types.Type) value {
+func (s *sharer) pass(t types.Type) heap.Value {
 	r := newRoot(t)
 	s.objects = append(s.objects, r)
-	part := func(p path) value {
-		id := firstPart - objID(len(s.places))
+	part := func(p heap.Path) heap.Value {
+		id := firstPart - heap.ID(len(s.places))
 		s.places[id] = place{r, p}
-		return pointerTo(id).under(p)
+		return heap.PointerTo(id).Under(p)
 	}
 	pointer, isPointer := t.Underlying().(*types.Pointer)
 	switch {
-	case s.classOf(t) == function || s.crossesByValue(t) && !isStruct(t):
+	case holdsAny(t, mapping.Callable) && s.GivesFunc(t):
+		return s.newArgument(r, t).objects.Union(part(0))
+	case isFunction(t) || s.crossesByValue(t) && !gotypes.IsStruct(t):
 		return s.newArgument(r, t).value
-	case isPointer && isStruct(pointer.Elem()):
+	case isPointer && gotypes.IsStruct(pointer.Elem()):
 		r.fields = pointer.Elem().Underlying().(*types.Struct)
-	case isStruct(t):
+	case gotypes.IsStruct(t):
 		r.fields = t.Underlying().(*types.Struct)
 	default:
 		return part(0)
 	}
-	var contents value
+	var contents heap.Value
 	for i := range r.fields.NumFields() {
-		if hasReferences(r.fields.Field(i).Type()) {
-			contents = contents.union(part(field(i)))
+		if gotypes.HasReferences(r.fields.Field(i).Type()) {
+			contents = contents.Union(part(heap.Field(i)))
 		}
 	}
 	if !isPointer {
 		return contents
 	}
-	object := s.alloc(object{kind: lasting, origin: origin{site: r}}, contents)
-	s.places[object[0].obj] = place{root: r}
+	object := s.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: r}}, contents)
+	s.places[object[0].Obj] = place{root: r}
 	return object
 }
 
 // locate returns the place that a ref points into.
-func (s *sharer) locate(r ref) place {
-	if at, known := s.places[r.obj]; known {
-		at.part |= r.off
+func (s *sharer) locate(r heap.Ref) place {
+	if at, known := s.places[r.Obj]; known {
+		at.part |= r.Off
 		return at
 	}
-	if r.obj >= outside {
+	if r.Obj >= heap.Outside {
 		return place{root: s.elsewhere}
 	}
-	v, declared := s.Program.globals[outside-1-r.obj].Object().(*types.Var)
+	v, declared := s.Program.globals[heap.Outside-1-r.Obj].Object().(*types.Var)
 	if !declared {
 		return place{root: s.elsewhere}
 	}
@@ -209,7 +200,7 @@ func (s *sharer) relateStores() {
 		}
 		r.shares = append(r.shares, r.typesOf(lends)...)
 		for _, related := range append(holders, r) {
-			related.related |= Stored
+			related.related |= facts.Stored
 		}
 	}
 }
@@ -217,33 +208,122 @@ func (s *sharer) relateStores() {
 // relateResults marks the roots that the results share memory with, and returns the types of what they share
 // only with each other.
 func (s *sharer) relateResults() (common []types.Type) {
-	var earlier value
+	var earlier heap.Value
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
-		_, leaf := s.leafClass(t)
-		if s.crossesByValue(t) || isError(t) || isIterator(t) || !hasReferences(leaf) {
+		leaf := leafOf(t)
+		if s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {
 			at := s.locate(r)
-			at.related, at.shares = at.related|Returned, append(at.shares, at.typeOf(at.part))
-			if leaf != t || slices.ContainsFunc(s.resultAt(i), s.lasts) {
+			at.related, at.shares = at.related|facts.Returned, append(at.shares, at.typeOf(at.part))
+			if leaf != t || slices.ContainsFunc(s.resultAt(i), s.Lasts) {
 				at.shares = append(at.shares, leaf) // the result is that memory, and not something new around it
 			}
 		}
-		made := s.reach(s.resultAt(i)).filter(func(r ref) bool { return s.is(r, cell) })
-		isKept := slices.ContainsFunc(made, func(r ref) bool { return s.frame.objects[r.obj].kept != nil })
+		made := s.Reach(s.resultAt(i)).Filter(func(r heap.Ref) bool { return s.Is(r, heap.Cell) })
+		isKept := slices.ContainsFunc(made, func(r heap.Ref) bool { return s.frame.Objects[r.Obj].Kept != nil })
 		for _, r := range s.roots() {
 			if isKept && r.has(adopts) {
-				r.related, r.shares = r.related|Returned, append(append(r.shares, leaf), r.typesOf(adopts)...)
+				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(adopts)...)
 			}
 		}
-		for _, r := range made.filter(earlier.has) {
-			if site, ok := s.frame.objects[r.obj].origin.site.(ssa.Value); ok {
+		for _, r := range made.Filter(earlier.Has) {
+			if site, ok := s.frame.Objects[r.Obj].Origin.Site.(ssa.Value); ok {
 				common = append(common, site.Type())
 			}
 		}
-		earlier = earlier.union(made)
+		earlier = earlier.Union(made)
 	}
 	return common
+}
+
+// A root is a receiver, a parameter or a package variable, with the notes that a call has made on it.
+type root struct {
+	typ        types.Type
+	fields     *types.Struct // if it is a struct, or points to one
+	isVariable bool
+	verbs      map[heap.Path][]heap.Path // for each, the fields that it applies to; the empty path is the whole
+
+	related facts.AccessMode
+	shares  []types.Type
+}
+
+func newRoot(t types.Type) *root { return &root{typ: t, verbs: map[heap.Path][]heap.Path{}} }
+
+func (r *root) has(verbs ...heap.Path) bool {
+	return slices.ContainsFunc(verbs, func(verb heap.Path) bool { return len(r.verbs[verb]) > 0 })
+}
+
+func (r *root) typeOf(part heap.Path) types.Type {
+	if r.fields == nil || part == 0 || int(part) > r.fields.NumFields() {
+		return r.typ
+	}
+	return r.fields.Field(int(part) - 1).Type()
+}
+
+func (r *root) typesOf(verb heap.Path) (found []types.Type) {
+	for _, part := range r.verbs[verb] {
+		found = append(found, r.typeOf(part))
+	}
+	return found
+}
+
+// blocks reports whether the call may wait for another that uses the root, or be what that one waits for.
+// A WaitGroup that it both adds to and waits for serves only its own goroutines.
+func (r *root) blocks() bool {
+	return r.has(waits, locks, unlocks) ||
+		slices.ContainsFunc(r.verbs[joins], func(part heap.Path) bool { return !slices.Contains(r.verbs[adds], part) })
+}
+
+// hasOwnLock reports whether the call takes a mutex that is the root, or one of its own fields.
+func (r *root) hasOwnLock() bool { return slices.ContainsFunc(r.typesOf(guards), isPrimitive) }
+
+// objectMode says how the call uses an object. It may also wait for something that is not known to be part of it.
+func (r *root) objectMode(waitsElsewhere bool) facts.AccessMode {
+	mode := facts.Reads
+	if r.has(writes, doubts) {
+		mode |= facts.Writes
+	}
+	plain := func(t types.Type) bool { return !isPrimitive(t) }
+	switch {
+	case r.fields != nil && (r.blocks() || r.hasOwnLock()):
+		return 0
+	case r.fields != nil && mode == facts.Reads && r.has(reads) && !slices.ContainsFunc(r.typesOf(reads), plain):
+		return 0
+	case waitsElsewhere || r.has(mayWait), r.fields == nil && (r.blocks() || r.has(guards, mayLock)):
+		return mode | facts.MayWait
+	}
+	return mode
+}
+
+// variableMode counts only the writes that were seen: a doubt would make every function that logs take turns.
+func (r *root) variableMode(free bool) facts.AccessMode {
+	switch {
+	case free:
+		return 0
+	case r.has(writes):
+		return facts.Reads | facts.Writes
+	}
+	return facts.Reads
+}
+
+func (r *root) access(mode facts.AccessMode) Access {
+	a := Access{Mode: mode | r.related, Shares: r.shares}
+	if mode&facts.Writes != 0 {
+		a.Changes = append(r.typesOf(writes), r.typesOf(doubts)...)
+	}
+	return a
+}
+
+// isPrimitive reports whether t is a channel or a type of package sync or atomic, or points to or lists those.
+func isPrimitive(t types.Type) bool {
+	switch u := types.Unalias(t).(type) {
+	case *types.Array, *types.Slice:
+		return isPrimitive(gotypes.ElemOf(u))
+	}
+	_, isChannel := t.Underlying().(*types.Chan)
+	name := gotypes.NameOf(t)
+	return isChannel || name != nil && name.Pkg() != nil && slices.Contains([]string{"sync", "sync/atomic"}, name.Pkg().Path())
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
 )
 
 // sharingVerdict writes what a function shares as a "want" comment does: "p:reads,writes parallel".
@@ -26,7 +28,7 @@ func sharingVerdict(p *Program, fn *types.Func, s Sharing) string {
 	}
 	words := describe(nil, fn.Signature().Recv(), s.Receiver)
 	for i, a := range s.Params {
-		if v := fn.Signature().Params().At(i); !p.crossesByValue(v.Type()) && p.classOf(v.Type()) != function {
+		if v := fn.Signature().Params().At(i); !p.crossesByValue(v.Type()) && !isFunction(v.Type()) {
 			words = describe(words, v, a)
 		}
 	}
@@ -50,7 +52,7 @@ func TestSharing(t *testing.T) {
 	require.NotEmpty(t, fns)
 	for i, fn := range fns {
 		_, want, _ := strings.Cut(docs[i], "want ")
-		assert.Equal(t, strings.TrimSpace(want), sharingVerdict(p, fn, summaryOf(t, p, fn).Sharing), memberName(fn))
+		assert.Equal(t, strings.TrimSpace(want), sharingVerdict(p, fn, summaryOf(t, p, fn).Sharing), contract.MemberName(fn))
 	}
 
 	fit := p.Method(types.NewPointer(lookup(p, "Plain").Type()), "Fit").Sharing.Receiver

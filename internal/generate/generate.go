@@ -1,51 +1,66 @@
-// Package generate runs the stages that turn a Go package into the sources of a Python extension.
+// Package generate runs the stages that turn Go packages into the sources of a Python extension.
 package generate
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/emit"
 	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gopy"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-// A Request names the package to bind and the module to generate into.
+// A Package is one to bind.
+type Package struct {
+	Path   string // its import path
+	Module string // its dotted Python name below the API module; "" for the top level
+}
+
+// A Request names the packages to bind and the module to generate into.
 type Request struct {
-	Dir       string   // root of the private build module
-	Env       []string // environment of the go commands run there
-	Module    string   // path of the build module
-	Package   string   // import path of the package to bind
-	Name      string   // name of the Python package
-	APIModule string   // module of that package which holds the bindings, such as "__init__"
-	Python    string   // an interpreter that can import pybindgen
-	Explain   string   // a function whose facts the report is to end with, or ""
-	Progress  func(step string)
+	Dir        string   // root of the private build module
+	Env        []string // environment of the go commands run there
+	Module     string   // path of the build module
+	Packages   []Package
+	Directives []string // each 'GLOB TEXT'
+	Name       string   // name of the Python package
+	APIModule  string   // module of that package which holds the bindings, such as "__init__"
+	Python     string   // an interpreter that can import pybindgen
+	Explain    string   // a function whose facts the report is to end with, or ""
+	Progress   func(step string)
 }
 
 // A Result is the Python half of a built package.
 type Result struct {
-	Files  map[string][]byte // by slash-separated path inside the Python package
-	Report string            // what will be copied and what was skipped
+	Files   map[string][]byte // by slash-separated path inside the Python package
+	Report  string            // what will be copied and what was skipped
+	Imports []string          // that the generated code needs, and the bound packages may not
 }
 
 // Run writes the extension's main package to ext/ in the build module.
 func Run(r Request) (Result, error) {
-	r.Progress("analysing " + r.Package)
-	program, err := flow.Load(flow.Config{Dir: r.Dir, Env: r.Env, Path: r.Package})
+	options := analyse.Options{From: r.Module + "/ext", Modules: map[string]string{}, Directives: r.Directives}
+	var paths []string
+	for _, p := range r.Packages {
+		paths, options.Modules[p.Path] = append(paths, p.Path), p.Module
+	}
+	r.Progress("analysing " + strings.Join(paths, " "))
+	program, err := flow.Load(r.Dir, r.Env, paths...)
 	if err != nil {
 		return Result{}, err
 	}
-	main := r.Module + "/ext"
-	module, err := analyse.Package(program, main)
+	extension, err := analyse.Packages(program, options)
 	if err != nil {
 		return Result{}, err
 	}
 
-	report := module.Report.String()
+	report := extension.Report.String()
 	if r.Explain != "" {
-		facts, err := module.Explain(r.Explain)
+		facts, err := extension.Explain(r.Explain)
 		if err != nil {
 			return Result{}, err
 		}
@@ -53,48 +68,41 @@ func Run(r Request) (Result, error) {
 	}
 
 	r.Progress("generating " + r.Name)
-	members, err := emit.Python(module)
+	files, main, err := sources(extension, r)
 	if err != nil {
 		return Result{}, err
 	}
-	generated, err := gopy.Run(module, main, members, r.Python)
+	return Result{files, report, emit.Imports(extension)}, replaceDir(filepath.Join(r.Dir, "ext"), main)
+}
+
+// sources returns the files of the Python package, and of the main package.
+func sources(e *analyse.Extension, r Request) (python, main map[string][]byte, err error) {
+	modules, err := emit.Python(e, r.Name, map[bool]string{true: r.APIModule}[r.APIModule != "__init__"])
 	if err != nil {
-		return Result{}, err
+		return nil, nil, err
 	}
-	if generated.Main["calls.go"], err = emit.Go(module, gopy.Constructor); err != nil {
-		return Result{}, err
+	var members [][]byte
+	for _, m := range modules {
+		members = append(members, m.Python)
 	}
-	files, err := emit.Runtime()
+	generated, err := gopy.Run(e, r.Module+"/ext", members, r.Python)
 	if err != nil {
-		return Result{}, err
+		return nil, nil, err
 	}
-	files[r.APIModule+".py"] = generated.Python
-	if files[r.APIModule+".pyi"], err = emit.Stub(module); err != nil {
-		return Result{}, err
+	if main, err = emit.Go(e, gopy.Constructor); err != nil {
+		return nil, nil, err
 	}
-	return Result{files, report}, replaceDir(filepath.Join(r.Dir, "ext"), generated.Main)
+	maps.Copy(main, generated.Main)
+	python, err = emit.Runtime()
+	for i, m := range modules {
+		python[m.Path+".py"], python[m.Path+".pyi"] = generated.Python[i], m.Stub
+	}
+	return python, main, err
 }
 
 func replaceDir(dir string, files map[string][]byte) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	return WriteFiles(dir, files)
+	return toolchain.WriteFiles(dir, files)
 }
-
-// WriteFiles writes files below dir, by their slash-separated paths.
-func WriteFiles(dir string, files map[string][]byte) error {
-	for name, content := range files {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Name gives the default Python name for a Go package name.
-func Name(goPackageName string) string { return analyse.Unreserved(goPackageName) }

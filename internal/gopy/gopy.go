@@ -2,13 +2,14 @@
 // handles for each struct, and the Python classes, enums and integer constants.
 //
 // gopy panics on aliases and generic types, and pastes names and comments into code as they are. So it
-// is shown a view of the package: empty types under their Python names, with no comments. The view
+// is shown a view of the package: empty types under numbered names, with no comments. The view
 // that is compiled has the same names, as aliases of the user's types.
 package gopy
 
 import (
 	"bytes"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"go/ast"
 	"go/doc"
@@ -27,25 +28,29 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/gosource"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-//go:embed mend.py templates
+//go:embed mend.py
+var mendScript string
+
+//go:embed templates
 var files embed.FS
 
 var templates = template.Must(template.ParseFS(files, "templates/*"))
 
 // Constructor returns the name of gopy's Go function that makes a zero value of a struct.
-func Constructor(class *analyse.Class) string { return "view_" + class.Name + "_CTor" }
+func Constructor(class *analyse.Class) string { return fmt.Sprintf("view_T%d_CTor", class.Number) }
 
 // Output is what the stage adds to a build.
 type Output struct {
 	Main   map[string][]byte // files of the main package, by slash-separated path
-	Python []byte            // the module, with gopy's part merged in
+	Python [][]byte          // each module, with gopy's part merged in
 }
 
 // Run generates for a main package at the import path main. members is the Python that [emit.Python]
-// wrote, and python an interpreter that can import pybindgen.
-func Run(m *analyse.Module, main string, members []byte, python string) (Output, error) {
+// wrote for each module, and python an interpreter that can import pybindgen.
+func Run(m *analyse.Extension, main string, members [][]byte, python string) (Output, error) {
 	dir, err := os.MkdirTemp("", "dlpackgo-gopy-")
 	if err != nil {
 		return Output{}, err
@@ -56,7 +61,7 @@ func Run(m *analyse.Module, main string, members []byte, python string) (Output,
 	}
 
 	out := Output{Main: map[string][]byte{}}
-	if out.Python, err = mend(dir, members, python); err != nil {
+	if out.Python, err = mend(m, dir, members, python); err != nil {
 		return Output{}, err
 	}
 	if out.Main["ext.c"], err = os.ReadFile(filepath.Join(dir, "ext.c")); err != nil {
@@ -93,7 +98,7 @@ func executeGo(name string, data any) ([]byte, error) {
 // gopy keeps its state in package variables, and prints to standard output.
 var exclusive sync.Mutex
 
-func generate(m *analyse.Module, path, dir, python string) (err error) {
+func generate(m *analyse.Extension, path, dir, python string) (err error) {
 	source, err := execute("view.go.tmpl", m)
 	if err != nil {
 		return err
@@ -160,18 +165,23 @@ func handleCode(path string) (declarations []string, err error) {
 	return declarations, nil
 }
 
-// mend runs mend.py among gopy's files, which leaves ext.c there and prints the Python module.
-func mend(dir string, members []byte, python string) ([]byte, error) {
-	script, err := files.ReadFile("mend.py")
-	if err != nil {
-		return nil, err
+// mend runs mend.py among gopy's files, which leaves ext.c there and prints the Python modules.
+func mend(e *analyse.Extension, dir string, members [][]byte, python string) (merged [][]byte, err error) {
+	var modules []map[string]any
+	for i, m := range e.Modules {
+		classes := map[string]string{}
+		for _, class := range m.Classes {
+			classes[class.Ident] = fmt.Sprintf("T%d", class.Number)
+		}
+		modules = append(modules, map[string]any{"name": m.Name, "source": members[i], "classes": classes})
 	}
-	var stderr bytes.Buffer
-	cmd := exec.Command(python, "-P", "-c", string(script), dir)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(members), &stderr
-	module, err := cmd.Output()
+	request, _ := json.Marshal(modules)
+	cmd := exec.Command(python, "-P", "-Xutf8", "-c", mendScript, dir)
+	cmd.Stdin = bytes.NewReader(request)
+	answer, err := toolchain.Output(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("running gopy's build.py: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("running gopy's build.py: %w", err)
 	}
-	return module, nil
+	err = json.Unmarshal(answer, &merged)
+	return merged, err
 }

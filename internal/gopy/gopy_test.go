@@ -12,24 +12,23 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/emit"
 )
 
-func module() *analyse.Module {
-	level := &analyse.Enum{Name: "Level"}
-	level.Members = []*analyse.Constant{{Name: "Low", Type: "int", Literal: "-1", Enum: level}}
-	m := &analyse.Module{
-		Imports:   map[string]string{"pkg0": "example.com/p"},
-		Enums:     []*analyse.Enum{level},
-		Constants: []*analyse.Constant{level.Members[0], {Name: "On", Type: "bool", Literal: "true"}},
+func module() *analyse.Extension {
+	m := new(analyse.Module)
+	for i, name := range []string{"A", "B", "C", "D", "Level"} {
+		m.Classes = append(m.Classes, &analyse.Class{
+			Kind: analyse.Struct, Name: name, Ident: name, Go: "pkg0.Go" + name, Number: 10 + i, Module: m, Constructor: new(analyse.Function),
+		})
 	}
-	for _, name := range []string{"A", "B", "C", "D"} {
-		m.Classes = append(m.Classes, &analyse.Class{Name: name, Go: "pkg0.Go" + name, Constructor: &analyse.Function{Key: name}})
-	}
-	return m
+	level := m.Classes[4]
+	level.Kind = analyse.Enum
+	m.Constants = []*analyse.Constant{{Name: "Low", Type: "int", Literal: "-1", Class: level}, {Name: "On", Type: "bool", Literal: "true"}}
+	return &analyse.Extension{Imports: map[string]string{"pkg0": "example.com/p"}, Modules: []*analyse.Module{m}, Classes: m.Classes}
 }
 
 func run(t *testing.T, python string) (Output, error) {
-	members, err := emit.Python(module())
+	modules, err := emit.Python(module(), "p", "")
 	require.NoError(t, err)
-	return Run(module(), "example.com/build/ext", members, python)
+	return Run(module(), "example.com/build/ext", [][]byte{modules[0].Python}, python)
 }
 
 // The tests need a python3 that has pybindgen, as the one that make puts on the path has.
@@ -39,14 +38,14 @@ func TestOutput(t *testing.T) {
 	require.NoError(t, err)
 	assert.Same(t, stdout, os.Stdout)
 
-	assert.Contains(t, string(out.Main["view/view.go"]), "type A = pkg0.GoA")
+	assert.Contains(t, string(out.Main["view/view.go"]), "type T10 = pkg0.GoA")
 	assert.Contains(t, string(out.Main["ext.go"]), "func "+Constructor(module().Classes[0])+"()")
 	assert.NotContains(t, string(out.Main["ext.go"]), "//export")
 	assert.Contains(t, string(out.Main["ext.c"]), "dlg_module_init(m)")
 	for _, want := range []string{"class A(_objects.GoObject):", "class Level(_enum.IntEnum):", "Low = -1", "On = True"} {
-		assert.Contains(t, string(out.Python), want)
+		assert.Contains(t, string(out.Python[0]), want)
 	}
-	assert.NotContains(t, string(out.Python), "chdir")
+	assert.NotContains(t, string(out.Python[0]), "chdir")
 
 	again, err := run(t, "python3")
 	require.NoError(t, err)

@@ -4,11 +4,13 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,16 +35,15 @@ type Project struct {
 	GonumVersion string
 }
 
-// layout maps each template to its place in the project.
-var layout = map[string]string{
-	"README.md.tmpl":      "README.md",
-	"gitignore.tmpl":      ".gitignore",
-	"go.mod.tmpl":         "go.mod",
-	"lib.go.tmpl":         "lib.go",
-	"lib_test.go.tmpl":    "lib_test.go",
-	"pyproject.toml.tmpl": "pyproject.toml",
-	"require.go.tmpl":     "require.go",
-	"test_lib.py.tmpl":    "tests/test_lib.py",
+// A template's place in the project is its name without .tmpl, but for these.
+func (p Project) places() map[string]string {
+	return map[string]string{
+		"gitattributes": ".gitattributes",
+		"gitignore":     ".gitignore",
+		"wheels.yml":    ".github/workflows/wheels.yml",
+		"init.py":       "python/" + p.Name + "/__init__.py",
+		"test_lib.py":   "tests/test_lib.py",
+	}
 }
 
 // Write creates a project in dir, named after it. The directory may exist if it has only hidden
@@ -71,19 +72,14 @@ func Write(dir, pythonCommand string) (Project, error) {
 	if err != nil {
 		return Project{}, err
 	}
-	for name, data := range files {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if _, err := os.Lstat(path); err == nil {
-			continue
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return Project{}, err
-		}
-		if err := os.WriteFile(path, data, 0o666); err != nil {
-			return Project{}, err
-		}
+	if _, err := toolchain.Output(ours.Script(python.Executable, "sources", filepath.Join(dir, carried))); err != nil {
+		return Project{}, err
 	}
-	return p, nil
+	maps.DeleteFunc(files, func(name string, _ []byte) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
+	return p, toolchain.WriteFiles(dir, files)
 }
 
 func (p Project) files(ours sources.Tree) (map[string][]byte, error) {
@@ -92,24 +88,16 @@ func (p Project) files(ours sources.Tree) (map[string][]byte, error) {
 		return nil, err
 	}
 	files := map[string][]byte{}
-	for source, name := range layout {
+	for _, t := range parsed.Templates() {
 		var text bytes.Buffer
-		if err := parsed.ExecuteTemplate(&text, source, p); err != nil {
+		if err := t.Execute(&text, p); err != nil {
 			return nil, err
 		}
-		files[name] = text.Bytes()
+		name := strings.TrimSuffix(t.Name(), ".tmpl")
+		files[cmp.Or(p.places()[name], name)] = text.Bytes()
 	}
-	names, err := ours.Files()
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		if files[carried+"/"+name], err = ours.Read(name); err != nil {
-			return nil, err
-		}
-	}
-	files["go.sum"] = files[carried+"/go.sum"]
-	return files, nil
+	files["go.sum"], err = os.ReadFile(filepath.Join(ours.Dir, "go.sum"))
+	return files, err
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -44,6 +44,7 @@ func TestWriteKeepsHiddenFiles(t *testing.T) {
 	assert.Equal(t, "mine", read(".gitignore"))
 	assert.Contains(t, read("go.mod"), "replace github.com/dlpackgo/dlpackgo => ./_dlpackgo\n")
 	assert.FileExists(t, filepath.Join(dir, "_dlpackgo/python/dlpackgo_build/backend.py"))
+	assert.Contains(t, read("python/mylib/__init__.py"), "from ._go import *")
 	for _, name := range []string{"lib.go", "lib_test.go", "require.go"} {
 		formatted, err := format.Source([]byte(read(name)))
 		require.NoError(t, err)

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"golang.org/x/mod/modfile"
 )
@@ -23,9 +23,6 @@ const (
 	Gopy  = "github.com/go-python/gopy"
 	Gonum = "gonum.org/v1/gonum"
 )
-
-// roots and the filter in Files match those of python/dlpackgo_build/sources.py.
-var roots = []string{"go.mod", "go.sum", "cmd", "internal", "pkg", "python/dlpackgo_build"}
 
 // A Tree is a checkout, or the part of one that a wheel or a project carries.
 type Tree struct {
@@ -77,53 +74,23 @@ func (t Tree) Version(module string) string {
 	return ""
 }
 
-// Files lists what is needed to build the command and extensions, by slash path, in a fixed order.
-func (t Tree) Files() ([]string, error) {
-	var files []string
-	for _, root := range roots {
-		err := fs.WalkDir(os.DirFS(t.Dir), root, func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			base := entry.Name()
-			skip := base == "testdata" || base == "__pycache__" ||
-				strings.HasPrefix(base, ".") || strings.HasSuffix(base, "_test.go")
-			switch {
-			case skip && entry.IsDir():
-				return fs.SkipDir
-			case !skip && !entry.IsDir():
-				files = append(files, name)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", t.Dir, err)
-		}
-	}
-	return files, nil
+// Script returns the command that runs a module of the build backend, which holds the rules that it shares with us.
+func (t Tree) Script(python, module string, args ...string) *exec.Cmd {
+	const run = "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+	command := []string{"-B", "-P", "-S", "-Xutf8", "-c", run, filepath.Join(t.Dir, "python"), "dlpackgo_build." + module}
+	return exec.Command(python, append(command, args...)...)
 }
 
-// Read returns a file that Files lists.
-func (t Tree) Read(name string) ([]byte, error) {
-	return fs.ReadFile(os.DirFS(t.Dir), name)
-}
-
-// HeaderHash returns a digest of every C header in the tree.
+// HeaderHash returns a digest of the C headers that extensions are built with.
 func (t Tree) HeaderHash() (string, error) {
-	files, err := t.Files()
-	if err != nil {
-		return "", err
-	}
-	hash := sha256.New()
-	for _, name := range files {
-		if path.Ext(name) != ".h" {
-			continue
+	hash, tree := sha256.New(), os.DirFS(t.Dir)
+	err := fs.WalkDir(tree, "pkg", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(name) != ".h" || path.Base(name)[0] == '.' {
+			return err
 		}
-		text, err := t.Read(name)
-		if err != nil {
-			return "", err
-		}
+		text, err := fs.ReadFile(tree, name)
 		fmt.Fprintf(hash, "%s %x\n", name, sha256.Sum256(text))
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:12]), nil
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:12]), err
 }

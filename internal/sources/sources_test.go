@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -22,6 +23,7 @@ func smallTree(t *testing.T) Tree {
 		"go.sum", "README.md", "cmd/x/main.go", "cmd/x/main_test.go", "internal/a/a.tmpl", "internal/a/.a.swp",
 		"internal/a/testdata/in.go", "pkg/b/b.h", "python/dlpackgo/__init__.py",
 		"python/dlpackgo_build/backend.py", "python/dlpackgo_build/__pycache__/backend.pyc",
+		"python/embed.go", "python/standalone.py", "python/dlpackgo/_ext.pyi", "python/dlpackgo/runtime/_once.py",
 	} {
 		write(t, dir, name, "")
 	}
@@ -30,11 +32,24 @@ func smallTree(t *testing.T) Tree {
 	return tree
 }
 
-func TestFilesAreOnlyWhatBuildsNeed(t *testing.T) {
-	files, err := smallTree(t).Files()
+func TestCopyHasOnlyWhatBuildsNeed(t *testing.T) {
+	const script = "python/dlpackgo_build/sources.py"
+	text, err := os.ReadFile("../../" + script)
 	require.NoError(t, err)
-	assert.Equal(t, []string{
-		"go.mod", "go.sum", "cmd/x/main.go", "internal/a/a.tmpl", "pkg/b/b.h", "python/dlpackgo_build/backend.py",
+	tree, copied := smallTree(t), t.TempDir()
+	write(t, tree.Dir, script, string(text))
+	require.NoError(t, tree.Script("python3", "sources", copied).Run())
+
+	var files []string
+	require.NoError(t, fs.WalkDir(os.DirFS(copied), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, name)
+		}
+		return err
+	}))
+	assert.ElementsMatch(t, []string{
+		"go.mod", "go.sum", "cmd/x/main.go", "internal/a/a.tmpl", "pkg/b/b.h", "python/dlpackgo_build/backend.py", script,
+		"python/embed.go", "python/standalone.py", "python/dlpackgo/_ext.pyi", "python/dlpackgo/runtime/_once.py",
 	}, files)
 }
 

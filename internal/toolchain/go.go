@@ -1,4 +1,4 @@
-// Package toolchain finds Go, the C compiler and CPython, and says in one line what to install when
+// Package toolchain finds Go, CPython and a C compiler for each platform, and says in one line what to install when
 // one of them is missing.
 package toolchain
 
@@ -10,7 +10,6 @@ import (
 	"go/version"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -19,58 +18,39 @@ const minGo = "go1.26"
 
 // Go is the go command on PATH, with the settings that the user gave it.
 type Go struct {
-	Root   string `json:"GOROOT"`
-	CC     string `json:"CC"`
-	CFlags string `json:"CGO_CFLAGS"`
-	Flags  string `json:"GOFLAGS"`
-	OS     string `json:"GOOS"`
-	Arch   string `json:"GOARCH"`
-	// Version is that of the toolchain which the command runs for a module that needs minGo.
-	Version string `json:"GOVERSION"`
+	Root    string `json:"GOROOT"`
+	CC      string `json:"CC"`
+	Cgo     string `json:"CGO_ENABLED"`
+	CFlags  string `json:"CGO_CFLAGS"`
+	Flags   string `json:"GOFLAGS"`
+	OS      string `json:"GOOS"`
+	Arch    string `json:"GOARCH"`
+	Mod     string `json:"GOMOD"`
+	Work    string `json:"GOWORK"`
+	Version string `json:"GOVERSION"` // a development build's is not valid
 }
 
-// FindGo returns the go command as it behaves in the module at dir, where it may switch to a newer
-// toolchain by itself.
+// Settings returns the go command as it behaves in dir, where it may switch to a newer toolchain by itself.
+func Settings(dir string, env []string) (g Go, err error) {
+	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOVERSION")
+	if err == nil {
+		err = json.Unmarshal(out, &g)
+	}
+	g.Version, _, _ = strings.Cut(g.Version, " ") // experiments follow
+	return g, err
+}
+
+// FindGo returns the settings in the module at dir, if there is a go command and it is new enough.
 func FindGo(dir string) (Go, error) {
 	remedy := fmt.Sprintf("install Go %s or later (https://go.dev/dl/)", strings.TrimPrefix(minGo, "go"))
 	if _, err := exec.LookPath("go"); err != nil {
 		return Go{}, fmt.Errorf("no go command on PATH: %s", remedy)
 	}
-	out, err := RunGo(dir, append(os.Environ(), "GOWORK=off"),
-		"env", "-json", "GOROOT", "CC", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOVERSION")
-	if err != nil {
-		return Go{}, err
+	g, err := Settings(dir, append(os.Environ(), "GOWORK=off"))
+	if version.IsValid(g.Version) && version.Compare(g.Version, minGo) < 0 {
+		return Go{}, fmt.Errorf("%s is too old: %s", g.Version, remedy)
 	}
-	var g Go
-	if err := json.Unmarshal(out, &g); err != nil {
-		return Go{}, fmt.Errorf("reading go env: %w", err)
-	}
-	// Experiments follow the version after a space. Development builds have no valid version.
-	release, _, _ := strings.Cut(g.Version, " ")
-	if version.IsValid(release) && version.Compare(release, minGo) < 0 {
-		return Go{}, fmt.Errorf("%s is too old: %s", release, remedy)
-	}
-	return g, nil
-}
-
-// CheckCgo reports why g cannot build an extension for this machine.
-func (g Go) CheckCgo() error {
-	if runtime.GOOS != "linux" {
-		return fmt.Errorf("extensions can be built on Linux only, not on %s", runtime.GOOS)
-	}
-	if g.OS != runtime.GOOS || g.Arch != runtime.GOARCH {
-		return fmt.Errorf("cannot cross-compile for %s/%s: unset GOOS and GOARCH", g.OS, g.Arch)
-	}
-	command, err := Split(g.CC)
-	if err != nil || len(command) == 0 {
-		return fmt.Errorf("CC is %q, which is not a command", g.CC)
-	}
-	compiler := command[0]
-	if _, err := exec.LookPath(compiler); err != nil {
-		return fmt.Errorf("no C compiler (%q not found): install gcc or clang, "+
-			"as with `apt install build-essential`, or name one in CC", compiler)
-	}
-	return nil
+	return g, err
 }
 
 // Environ returns the environment for go commands in a private module, but for GOFLAGS.
@@ -88,16 +68,16 @@ func (g Go) CgoCFlags(extra ...string) (string, error) {
 	return strings.TrimSpace(flags + " " + added), err
 }
 
-// RunGo runs the go command in dir and returns its standard output. The text of the error is the
-// command's own message.
+// RunGo runs the go command in dir and returns its standard output.
 func RunGo(dir string, env []string, args ...string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir = dir
 	cmd.Env = append(slices.Clip(env), "PWD="+dir)
-	return output(cmd)
+	return Output(cmd)
 }
 
-func output(cmd *exec.Cmd) ([]byte, error) {
+// Output is cmd.Output, but the text of an error is the command's own message.
+func Output(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -25,9 +25,11 @@ type Python struct {
 	FreeThreaded    bool
 	ExtSuffix       string
 	ABIFlags        string
-	Platform        string
+	Machine         string // as in a wheel's tag
+	Prefix          string
 	Includes        []string
 	HasPybindgen    bool
+	Zig             string // the directory of its package ziglang, if it has that
 	Keywords        []string
 	StandardModules []string
 }
@@ -39,7 +41,7 @@ func FindPython(command string) (Python, error) {
 	}
 	cmd := exec.Command(command, "-c", probe)
 	cmd.Env = append(os.Environ(), "PYTHONSAFEPATH=1") // the user's json.py is not the one we mean
-	out, err := output(cmd)
+	out, err := Output(cmd)
 	var p Python
 	if err == nil {
 		// Start-up hooks may have printed lines of their own.
@@ -75,12 +77,14 @@ func (p Python) CheckPybindgen() error {
 	return nil
 }
 
-// ABI returns the Python and ABI tags of a wheel built for p, and the suffix of its extension.
+// ABI returns the Python and ABI tags of a wheel built for p, and the suffix of its extension on a system.
 // Free-threaded CPython 3.14 has no stable ABI, so it gets a wheel of its own.
-func (p Python) ABI() (pythonTag, abiTag, suffix string) {
+func (p Python) ABI(system string) (pythonTag, abiTag, suffix string) {
 	if p.FreeThreaded {
 		pythonTag = fmt.Sprintf("cp%d%d", p.Version[0], p.Version[1])
 		return pythonTag, pythonTag + p.ABIFlags, p.ExtSuffix
+	} else if suffix = ".abi3.so"; system == "windows" {
+		suffix = ".pyd"
 	}
-	return fmt.Sprintf("cp3%d", minMinor), "abi3", ".abi3.so"
+	return fmt.Sprintf("cp3%d", minMinor), "abi3", suffix
 }

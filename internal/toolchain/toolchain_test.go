@@ -44,18 +44,46 @@ func TestGoVersions(t *testing.T) {
 	}
 }
 
-func TestCheckCgo(t *testing.T) {
+func TestFindCompiler(t *testing.T) {
 	fakeCommand(t, "my cc", "")
+	t.Setenv("CC", "")
+	python := Python{Executable: "python", Machine: "x86_64", Includes: []string{"headers"}}
+	find := func(g Go, target *Platform) error {
+		_, err := FindCompiler(g, python, python, target)
+		return err
+	}
 	native := Go{OS: runtime.GOOS, Arch: runtime.GOARCH, CC: `"my cc" -m64`}
-	assert.NoError(t, native.CheckCgo())
+	assert.NoError(t, find(native, nil))
+	assert.EqualError(t, find(native, &Platforms[2]), "building for macos-arm64 needs Zig: run `python -m pip install \"ziglang==0.17.*\"`")
 
 	missing := native
 	missing.CC = "gcc -m64"
-	assert.ErrorContains(t, missing.CheckCgo(), `no C compiler ("gcc" not found): install gcc or clang`)
+	assert.Regexp(t, `no C compiler \("gcc" not found\): install gcc or clang.*ziglang`, find(missing, nil))
 
 	cross := native
 	cross.OS = "plan9"
-	assert.ErrorContains(t, cross.CheckCgo(), "unset GOOS and GOARCH")
+	assert.ErrorContains(t, find(cross, nil), "unset GOOS and GOARCH")
+}
+
+func TestParsePlatforms(t *testing.T) {
+	all, err := ParsePlatforms([]string{"macos-arm64", "all"})
+	require.NoError(t, err)
+	assert.Equal(t, Platforms, all)
+	_, err = ParsePlatforms([]string{"all", "linux-arm64"})
+	assert.ErrorContains(t, err, `unknown target "linux-arm64": want linux-x86_64, linux-aarch64,`)
+}
+
+func TestTheUsersLinkerFlagsJoinOurs(t *testing.T) {
+	c := Compiler{LDFlags: []string{"-L/a b", "-x"}}
+	for users, want := range map[string]string{
+		"":                             `-s -w -buildid= "-extldflags='-L/a b' -x"`,
+		"-s=false -extldflags '-y -z'": `-s -w -buildid= -s=false -extldflags '-y -z' "-extldflags='-L/a b' -x -y -z"`,
+		"--extldflags=-y":              `-s -w -buildid= --extldflags=-y "-extldflags='-L/a b' -x -y"`,
+	} {
+		got, err := c.LinkerFlags(users)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
 }
 
 func TestParseFlags(t *testing.T) {
@@ -122,10 +150,10 @@ func TestMissingPartsOfPython(t *testing.T) {
 }
 
 func TestABI(t *testing.T) {
-	python, abi, suffix := Python{Version: [3]int{3, 13, 0}}.ABI()
+	python, abi, suffix := Python{Version: [3]int{3, 13, 0}}.ABI("linux")
 	assert.Equal(t, []string{"cp311", "abi3", ".abi3.so"}, []string{python, abi, suffix})
 
 	free := Python{Version: [3]int{3, 14, 0}, FreeThreaded: true, ABIFlags: "t", ExtSuffix: ".cpython-314t.so"}
-	python, abi, suffix = free.ABI()
+	python, abi, suffix = free.ABI("linux")
 	assert.Equal(t, []string{"cp314", "cp314t", ".cpython-314t.so"}, []string{python, abi, suffix})
 }

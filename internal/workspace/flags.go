@@ -2,18 +2,17 @@ package workspace
 
 import (
 	"errors"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
-
-	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-// goFlags returns the GOFLAGS that do in the private module what the user's do to `go test PKG` in
-// cwd, and the linker's flags apart, since the build adds to them.
-func (t target) goFlags(user toolchain.Flags, cwd string) (flags []string, linker string, err error) {
-	for _, flag := range user {
+// goFlags returns the GOFLAGS that do in the private module what the user's do to `go test PKG...`,
+// and the linker's flags apart, since the build adds to them.
+func (w *Workspace) goFlags() (flags []string, linker string, err error) {
+	for _, flag := range w.config.Flags {
 		switch flag.Name {
 		case "mod", "modfile": // findProject has acted on them
 		case "buildvcs", "json", "cover", "covermode", "coverpkg": // they only report
@@ -23,20 +22,20 @@ func (t target) goFlags(user toolchain.Flags, cwd string) (flags []string, linke
 					"write them into the module, and leave the flag out")
 			}
 		case "ldflags":
-			patterns, value := t.scope(flag.Value, cwd)
+			patterns, value := w.scope(flag.Value)
 			for _, pattern := range patterns {
-				if t.matches(pattern) {
+				if slices.ContainsFunc(w.bound, func(t target) bool { return t.matches(pattern) }) {
 					linker = value
 				}
 			}
 		case "gcflags", "asmflags":
-			patterns, value := t.scope(flag.Value, cwd)
+			patterns, value := w.scope(flag.Value)
 			for _, pattern := range patterns {
 				flags = append(flags, "-"+flag.Name+"="+pattern+"="+value)
 			}
 		case "pgo":
 			if flag.Value != "auto" && flag.Value != "off" {
-				flag.Value = absolute(cwd, flag.Value)
+				flag.Value = absolute(w.config.Cwd, flag.Value)
 			}
 			fallthrough
 		default:
@@ -48,21 +47,25 @@ func (t target) goFlags(user toolchain.Flags, cwd string) (flags []string, linke
 
 // scope splits a value of the form [pattern=]flags. The patterns that it returns name the same
 // packages from any directory and module.
-func (t target) scope(value, cwd string) (patterns []string, flags string) {
+func (w *Workspace) scope(value string) (patterns []string, flags string) {
 	value = strings.TrimSpace(value)
 	pattern, flags, scoped := strings.Cut(value, "=")
 	if !scoped || strings.HasPrefix(value, "-") {
-		return []string{t.path}, value
+		for _, t := range w.bound {
+			patterns = append(patterns, t.path)
+		}
+		return patterns, value
 	}
 	pattern = strings.TrimSpace(pattern)
 	if pattern != "work" && !modfile.IsDirectoryPath(pattern) {
 		return []string{pattern}, flags
 	}
-	dir, below := strings.CutSuffix(absolute(cwd, pattern), "/...")
-	if path, ok := t.project.importPath(absolute(cwd, pattern)); ok && pattern != "work" {
+	cwd := w.config.Cwd
+	dir, below := strings.CutSuffix(absolute(cwd, pattern), filepath.FromSlash("/..."))
+	if path, ok := w.project.importPath(absolute(cwd, pattern)); ok && pattern != "work" {
 		patterns = append(patterns, path)
 	}
-	for _, m := range t.project.modules {
+	for _, m := range w.project.modules {
 		if pattern == "work" || below && inside(m.dir, dir) {
 			patterns = append(patterns, m.path()+"/...")
 		}
@@ -75,11 +78,5 @@ func (t target) matches(pattern string) bool {
 	if pattern == "all" || pattern == "std" {
 		return pattern == "all" || t.standard
 	}
-	pattern, below := strings.CutSuffix(pattern, "/...")
-	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, ".*")
-	if below {
-		expression += "(/.*)?"
-	}
-	matched, _ := regexp.MatchString("^"+expression+"$", t.path)
-	return matched
+	return match(pattern, t.path)
 }

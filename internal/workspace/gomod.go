@@ -42,18 +42,12 @@ func (p *plan) requireGo(goVersion string) {
 	}
 }
 
-// provide takes every version of a module from a name in linksDir, whatever the user's files say.
-func (p *plan) provide(path, name string) {
+// provide takes every version of a module from a directory, whatever the user's files say.
+func (p *plan) provide(path, dir string) {
 	p.dropReplaces(path)
-	p.replaces[module.Version{Path: path}] = module.Version{Path: "./" + linksDir + "/" + name}
+	p.replaces[module.Version{Path: path}] = module.Version{Path: dir}
 	_, suffix, _ := module.SplitPathVersion(path)
-	major := module.PathMajorPrefix(suffix)
-	if major == "" {
-		major = "v0"
-	}
-	if p.requires[path] == "" {
-		p.requires[path] = major + ".0.0"
-	}
+	p.requires[path] = cmp.Or(p.requires[path], cmp.Or(module.PathMajorPrefix(suffix), "v0")+".0.0")
 }
 
 func (p *plan) dropReplaces(path string) {
@@ -61,9 +55,12 @@ func (p *plan) dropReplaces(path string) {
 }
 
 // writeModule lays out go.mod, go.sum and the links afresh, so that no earlier build shows through.
-func (w *Workspace) writeModule(user project, ours sources.Tree) error {
-	if err := os.RemoveAll(filepath.Join(w.Dir, linksDir)); err != nil {
-		return err
+func (w *Workspace) writeModule() error {
+	user, ours := w.project, w.config.Sources
+	for _, name := range []string{linksDir, importerFile} {
+		if err := os.RemoveAll(filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
 	}
 	if err := w.writeSums(append(slices.Clip(user.sums), filepath.Join(ours.Dir, "go.sum"))); err != nil {
 		return err
@@ -95,16 +92,16 @@ func (w *Workspace) addProject(p *plan, user project) error {
 	}
 	p.requireGo(user.goVersion)
 	for i, m := range user.modules {
-		name, goVersion := fmt.Sprintf("user%d", i), goVersionOr(m.mod.Go, defaultGoVersion)
+		goVersion := goVersionOr(m.mod.Go, defaultGoVersion)
 		p.requireGo(goVersion)
-		p.provide(m.path(), name)
-		err := w.link(name, m.dir)
+		dir, err := w.link(fmt.Sprintf("user%d", i), m.dir)
+		p.provide(m.path(), dir)
 		switch {
 		case err != nil:
 		case user.vendorDir != "":
-			err = w.overlayGoMod(name, bareGoMod(m.path(), goVersion))
+			err = w.overlayGoMod(dir, bareGoMod(m.path(), goVersion))
 		case m.file != filepath.Join(m.dir, "go.mod"):
-			err = w.overlayGoMod(name, modfile.Format(m.mod.Syntax))
+			err = w.overlayGoMod(dir, modfile.Format(m.mod.Syntax))
 		}
 		if err != nil {
 			return err
@@ -122,11 +119,11 @@ func (w *Workspace) addDependencies(p *plan, user project) error {
 		}
 		p.replaces[r.Old] = r.New
 		if r.New.Version == "" {
-			name := fmt.Sprintf("replace%d", i)
-			p.replaces[r.Old] = module.Version{Path: "./" + linksDir + "/" + name}
-			if err := w.link(name, absolute(r.base, r.New.Path)); err != nil {
+			dir, err := w.link(fmt.Sprintf("replace%d", i), absolute(r.base, r.New.Path))
+			if err != nil {
 				return err
 			}
+			p.replaces[r.Old] = module.Version{Path: dir}
 		}
 	}
 	for _, m := range user.modules {
@@ -152,8 +149,7 @@ func (w *Workspace) addGopy(p *plan, version string) error {
 		return err
 	}
 	p.require(sources.Gopy, version)
-	p.provide(sources.Gopy, "gopy")
-	return w.linkWithoutRequirements("gopy", sources.Gopy, gopyGoVersion, entries)
+	return w.linkWithoutRequirements(p, "gopy", sources.Gopy, gopyGoVersion, entries)
 }
 
 // addOurs provides the run-time packages that match the generator. If the user's module is a
@@ -168,9 +164,8 @@ func (w *Workspace) addOurs(p *plan, user project, ours sources.Tree) error {
 			}
 		}
 	}
-	entries["pkg"] = ours.Dir
-	p.provide(sources.Module, "dlpackgo")
-	return w.linkWithoutRequirements("dlpackgo", sources.Module, ours.Mod.Go.Version, entries)
+	entries["pkg"], entries["python"] = ours.Dir, ours.Dir
+	return w.linkWithoutRequirements(p, "dlpackgo", sources.Module, ours.Mod.Go.Version, entries)
 }
 
 func (w *Workspace) writeGoMod(p *plan, user project) error {

@@ -106,20 +106,20 @@ func (w *world) publish(module, version, directives string, tree files) {
 
 func (w *world) project(tree files) string { return writeTree(w.T, w.TempDir(), tree) }
 
-func (w *world) tryOpen(cwd, pkg string) (*Workspace, error) {
+func (w *world) tryOpen(cwd string, packages ...string) (*Workspace, error) {
 	config := w.config
-	config.Cwd, config.Package = cwd, pkg
+	config.Cwd, config.Packages = cwd, packages
 	return Open(config)
 }
 
-// build opens a workspace and compiles what generated code would: the package, and our run time.
-func (w *world) build(cwd, pkg string) *Workspace {
-	ws, err := w.tryOpen(cwd, pkg)
+// build opens a workspace and compiles what generated code would: the packages, and our run time.
+func (w *world) build(cwd string, packages ...string) *Workspace {
+	ws, err := w.tryOpen(cwd, packages...)
 	require.NoError(w, err)
 	defer ws.Close()
 	writeTree(w.T, ws.Dir, files{"ext/ext.go": `package ext
 import (
-	_ "` + ws.Package.Path + `"
+	_ "` + strings.Join(pathsOf(ws), `"; _ "`) + `"
 	_ "` + sources.Gopy + `/gopyh"
 	"` + sources.Module + `/pkg/dlpack"
 )
@@ -127,6 +127,13 @@ const _ = dlpack.Carried`})
 	_, err = ws.Go("build", "./ext")
 	require.NoError(w, err)
 	return ws
+}
+
+func pathsOf(ws *Workspace) (paths []string) {
+	for _, p := range ws.Packages {
+		paths = append(paths, p.Path)
+	}
+	return paths
 }
 
 func (w *world) selected(ws *Workspace, module string) string {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,22 +21,42 @@ import (
 // absolute one would put this machine's paths in the wheel.
 const linksDir = "_modules"
 
-// link makes dir appear at name, a slash path below linksDir.
-func (w *Workspace) link(name, dir string) error {
+// On Windows a symbolic link takes a privilege, so go.mod has the real paths, and the two modules that we put together are copies.
+const hasLinks = runtime.GOOS != "windows"
+
+// link makes dir appear at name, a slash path below linksDir, and returns how go.mod is to name it.
+func (w *Workspace) link(name, dir string) (string, error) {
+	if !hasLinks {
+		return dir, nil
+	}
+	return "./" + path.Join(linksDir, name), w.place(name, dir)
+}
+
+// place makes a file or a directory appear at name.
+func (w *Workspace) place(name, from string) error {
 	name = path.Join(linksDir, name)
-	w.links[name] = dir
+	w.links[name] = from
 	at := filepath.Join(w.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(at), 0o777); err != nil {
 		return err
+	} else if hasLinks {
+		return os.Symlink(from, at)
+	} else if isDirectory(from) {
+		return os.CopyFS(at, os.DirFS(from))
 	}
-	return os.Symlink(dir, at)
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(at, data, 0o666)
 }
 
 // linkWithoutRequirements makes a module from entries of other directories, under a go.mod that
 // requires nothing and so cannot raise the version of anything that the user depends on.
-func (w *Workspace) linkWithoutRequirements(name, module, goVersion string, entries map[string]string) error {
+func (w *Workspace) linkWithoutRequirements(p *plan, name, module, goVersion string, entries map[string]string) error {
+	p.provide(module, "./"+path.Join(linksDir, name))
 	for entry, dir := range entries {
-		if err := w.link(path.Join(name, entry), filepath.Join(dir, entry)); err != nil {
+		if err := w.place(path.Join(name, entry), filepath.Join(dir, entry)); err != nil {
 			return err
 		}
 	}
@@ -47,9 +68,9 @@ func bareGoMod(module, goVersion string) []byte {
 }
 
 // overlayGoMod has go commands read text as the go.mod of a linked directory, which we may not write.
-func (w *Workspace) overlayGoMod(name string, text []byte) error {
+func (w *Workspace) overlayGoMod(dir string, text []byte) error {
 	file := filepath.Join(w.Dir, linksDir, fmt.Sprintf("overlay%d.mod", len(w.overlay)))
-	w.overlay[filepath.Join(w.Dir, linksDir, name, "go.mod")] = file
+	w.overlay[filepath.Join(absolute(w.Dir, dir), "go.mod")] = file
 	return os.WriteFile(file, text, 0o666)
 }
 
@@ -66,12 +87,12 @@ func (w *Workspace) overlayFlags() ([]string, error) {
 	return []string{"-overlay=" + file}, os.WriteFile(file, text, 0o666)
 }
 
-// entriesOf maps the name of everything in a module's root, but for its go.mod, to that root.
+// entriesOf maps the name of everything in a module's root, but for its go.mod and what Go passes over, to that root.
 func entriesOf(dir string) (map[string]string, error) {
 	list, err := os.ReadDir(dir)
 	entries := map[string]string{}
 	for _, entry := range list {
-		if entry.Name() != "go.mod" {
+		if name := entry.Name(); name != "go.mod" && name[0] != '.' && name[0] != '_' {
 			entries[entry.Name()] = dir
 		}
 	}
@@ -86,12 +107,12 @@ func (w *Workspace) RealPaths(text string) string {
 	}
 	names := slices.Sorted(maps.Keys(w.links))
 	for i, name := range names {
-		names[i] = regexp.QuoteMeta(name)
+		names[i] = regexp.QuoteMeta(filepath.FromSlash(name))
 	}
-	pattern := regexp.MustCompile(`(?:` + regexp.QuoteMeta(w.Dir+"/") + `|\./)?(` + strings.Join(names, "|") + `)\b`)
+	pattern := regexp.MustCompile(`(?:(?:` + regexp.QuoteMeta(w.Dir) + `|\.)[/\\])?(` + strings.Join(names, "|") + `)\b`)
 	pattern.Longest()
 	return pattern.ReplaceAllStringFunc(text, func(match string) string {
-		return w.links[pattern.FindStringSubmatch(match)[1]]
+		return w.links[filepath.ToSlash(pattern.FindStringSubmatch(match)[1])]
 	})
 }
 

@@ -58,12 +58,12 @@ func (w *world) describe(cwd, pkg, goflags string) string {
 	config := w.config
 	flags, err := toolchain.ParseFlags("-modcacherw " + goflags)
 	require.NoError(w, err)
-	config.Cwd, config.Package, config.Flags = cwd, pkg, flags
+	config.Cwd, config.Packages, config.Flags = cwd, []string{pkg}, flags
 	ws, err := Open(config)
 	require.NoError(w, err)
 	defer ws.Close()
 	writeTree(w.T, ws.Dir, files{"ext/ext.go": `package main
-import ("os"; lib "` + ws.Package.Path + `")
+import ("os"; lib "` + ws.Packages[0].Path + `")
 func main() { os.Stdout.WriteString(lib.Describe()) }`})
 	out, err := ws.Go("run", "-ldflags="+ws.LinkerFlags, "./ext")
 	require.NoError(w, err)
@@ -161,8 +161,8 @@ func TestVendoredModulesAreNotFetched(t *testing.T) {
 		"vendor/private.test/a/a.go":   "package a\nfunc F() { for range 3 {} }",
 		"vendor/private.test/a/b/b.go": "package b",
 	})
-	assert.Equal(t, "u", w.build(dir, ".").Package.Name)
-	assert.Equal(t, "v1.2.0", w.build(dir, "private.test/a").Package.Version)
+	assert.Equal(t, "u", w.build(dir, ".").Packages[0].Name)
+	assert.Equal(t, "v1.2.0", w.build(dir, "private.test/a").Packages[0].Version)
 	assert.Empty(t, w.steps)
 }
 
@@ -183,7 +183,7 @@ func TestToolchainThatCannotBeHad(t *testing.T) {
 	} {
 		config := w.config
 		config.Env = append(toolchain.Environ(), "GOTOOLCHAIN="+c.mode)
-		config.Cwd, config.Package = w.project(files{"go.mod": "module m\n" + c.lines, "m.go": "package m"}), "."
+		config.Cwd, config.Packages = w.project(files{"go.mod": "module m\n" + c.lines, "m.go": "package m"}), []string{"."}
 		_, err := Open(config)
 		assert.ErrorContains(t, err, c.want)
 		assert.ErrorContains(t, err, "a go or toolchain line asks for a newer Go")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,8 +18,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
 
-// A portable copy keeps the modules from outside the project in outsideDir. If the package can then
-// no longer be named as it was, entryFile says in which directory to build what. project.py reads it.
+// A portable copy keeps the modules from outside the project in outsideDir. If the packages can then
+// no longer be named as they were, entryFile says in which directory to build what. project.py reads it.
 const (
 	outsideDir = "_go_modules"
 	entryFile  = outsideDir + "/entry.json"
@@ -40,34 +41,35 @@ type portable struct {
 	files  map[string][]byte
 }
 
-// Portable returns every local file that building the package needs, by its path in a copy of the
+// Portable returns every local file that building the packages needs, by its path in a copy of the
 // directory root. That copy builds anywhere: modules from outside root are moved into it, and go.mod
 // and go.work are rewritten to match.
 func (w *Workspace) Portable(root string) (map[string][]byte, error) {
-	user := w.target.project
+	user := w.project
 	p := &portable{root: root, placed: map[string]string{}, files: map[string][]byte{}}
 	if user.file == "" {
 		return p.files, nil
-	}
-	packages, err := w.list()
-	if err != nil {
-		return nil, w.Explain(err)
 	}
 	if err := p.addModules(user); err != nil {
 		return nil, err
 	}
 	var paths []string
-	for _, listed := range packages {
+	for _, listed := range w.packages {
 		paths = append(paths, listed.ImportPath)
 	}
 	if err := p.addPackages(paths); err != nil {
 		return nil, err
 	}
 
+	var err error
 	main := user.modules[0].dir
-	if !filepath.IsLocal(w.config.Package) || user.work == nil && !inside(main, p.root) {
-		arg := strings.TrimSuffix(w.target.path+"@"+w.target.query, "@")
-		p.files[entryFile], err = json.Marshal(map[string]string{"directory": p.placed[main], "package": arg})
+	strays := slices.ContainsFunc(w.targets, func(t target) bool { return !filepath.IsLocal(t.arg) })
+	if strays || user.work == nil && !inside(main, p.root) {
+		var args []string
+		for _, t := range w.bound {
+			args = append(args, t.versioned())
+		}
+		p.files[entryFile], err = json.Marshal(map[string]any{"directory": p.placed[main], "package": args})
 	}
 	return p.files, err
 }
@@ -226,8 +228,8 @@ func (t tree) cedes(dir string) bool {
 
 func inside(path, dir string) bool { return filepath.IsLocal(relative(dir, path)) }
 
-// relative is filepath.Rel for two absolute paths, or two below one directory, for which it cannot fail.
+// relative is filepath.Rel with slashes, for two absolute paths or two below one directory. It is "" for two drives.
 func relative(base, path string) string {
 	rel, _ := filepath.Rel(base, path)
-	return rel
+	return filepath.ToSlash(rel)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func (w *world) portable(root, pkg string) (files, error) {
-	ws, err := w.tryOpen(root, pkg)
+func (w *world) portable(root string, packages ...string) (files, error) {
+	ws, err := w.tryOpen(root, packages...)
 	require.NoError(w, err)
 	defer ws.Close()
 	copied, err := ws.Portable(root)
@@ -59,6 +59,9 @@ func TestPortableCopyBuildsElsewhere(t *testing.T) {
 		"package above the project": {func(string) files {
 			return files{"app/go.mod": app + "replace example.com/core => ../core\n", "app/python/README": ""}
 		}, "app/python", "..", "_go_modules/1"},
+		"pattern above the project": {func(string) files {
+			return files{"app/go.mod": app + "replace example.com/core => ../core\n", "app/python/README": ""}
+		}, "app/python", "../...", "_go_modules/1"},
 		"all inside": {func(string) files {
 			return files{"app/go.mod": app + "replace example.com/core => ../core\n"}
 		}, ".", "./app", "core"},
@@ -73,12 +76,15 @@ func TestPortableCopyBuildsElsewhere(t *testing.T) {
 
 			copied := w.project(tree)
 			assert.Equal(t, core, slices.Sorted(maps.Keys(readTree(t, filepath.Join(copied, c.coreAt)))))
-			entry := struct{ Directory, Package string }{".", c.pkg}
+			entry := struct {
+				Directory string
+				Package   []string
+			}{".", []string{c.pkg}}
 			if text, ok := tree[entryFile]; ok {
 				require.NoError(t, json.Unmarshal([]byte(text), &entry))
 			}
 			cwd := filepath.Join(copied, entry.Directory)
-			assert.Equal(t, "example.com/app", w.build(cwd, entry.Package).Package.Path)
+			assert.Equal(t, "example.com/app", w.build(cwd, entry.Package...).Packages[0].Path)
 		})
 	}
 }
@@ -96,7 +102,7 @@ func TestPortableCopyOfAVendoredModule(t *testing.T) {
 	tree, err := w.portable(dir+"/app", ".")
 	require.NoError(t, err)
 	assert.Contains(t, tree, "vendor/example.com/core/.text")
-	assert.Equal(t, "u", w.build(w.project(tree), ".").Package.Name)
+	assert.Equal(t, "u", w.build(w.project(tree), ".").Packages[0].Name)
 }
 
 func TestPortableCopyRefusesCFromOutside(t *testing.T) {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,23 +67,19 @@ func findProject(dir string, c Config) (project, error) {
 func readProject(dir string, c Config) (project, error) {
 	// Asking where the files are must not start the download of a toolchain that they name.
 	env := append(os.Environ(), "GO111MODULE=on", "GOTOOLCHAIN=local", "GOFLAGS=-mod=readonly")
-	out, err := toolchain.RunGo(dir, env, "env", "-json", "GOMOD", "GOWORK")
+	found, err := toolchain.Settings(dir, env)
 	if err != nil {
 		return project{}, err
 	}
-	var found struct{ GOMOD, GOWORK string }
-	if err := json.Unmarshal(out, &found); err != nil {
-		return project{}, fmt.Errorf("reading go env: %w", err)
-	}
-	inModule := found.GOMOD != "" && found.GOMOD != os.DevNull
+	inModule := found.Mod != "" && found.Mod != os.DevNull
 
-	if found.GOWORK != "" && found.GOWORK != "off" {
-		p, err := readWork(found.GOWORK)
+	if found.Work != "" && found.Work != "off" {
+		p, err := readWork(found.Work)
 		if err != nil {
 			return project{}, err
 		}
 		listed := slices.ContainsFunc(p.modules, func(m localModule) bool {
-			return sameFile(m.dir, filepath.Dir(found.GOMOD))
+			return sameFile(m.dir, filepath.Dir(found.Mod))
 		})
 		if listed || !inModule {
 			return p, nil
@@ -93,11 +88,11 @@ func readProject(dir string, c Config) (project, error) {
 	if !inModule {
 		return project{}, nil
 	}
-	p, file := project{file: found.GOMOD}, found.GOMOD
+	p, file := project{file: found.Mod}, found.Mod
 	if other := c.Flags.Value("modfile"); other != "" {
 		file = absolute(c.Cwd, other)
 	}
-	if err := p.add(filepath.Dir(found.GOMOD), file); err != nil {
+	if err := p.add(filepath.Dir(found.Mod), file); err != nil {
 		return project{}, err
 	}
 	mod := p.modules[0].mod
@@ -160,8 +155,7 @@ func (p project) importPath(dir string) (string, bool) {
 	for root := dir; ; root = filepath.Dir(root) {
 		for _, m := range p.modules {
 			if sameFile(m.dir, root) {
-				rel, _ := filepath.Rel(root, dir)
-				return strings.TrimSuffix(m.path()+"/"+filepath.ToSlash(rel), "/."), true
+				return strings.TrimSuffix(m.path()+"/"+relative(root, dir), "/."), true
 			}
 		}
 		if root == filepath.Dir(root) {
@@ -170,9 +164,9 @@ func (p project) importPath(dir string) (string, bool) {
 	}
 }
 
-// owns reports whether an import path lies below one of the project's modules.
-func (p project) owns(importPath string) bool {
-	return slices.ContainsFunc(p.modules, func(m localModule) bool { return within(importPath, m.path()) })
+// provides reports whether an import path or a pattern reaches into one of the project's modules.
+func (p project) provides(pattern string) bool {
+	return slices.ContainsFunc(p.modules, func(m localModule) bool { return overlaps(pattern, m.path()) })
 }
 
 func within(importPath, module string) bool {

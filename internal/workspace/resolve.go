@@ -1,10 +1,9 @@
 package workspace
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
+	"go/version"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,80 +13,157 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
 
-// A Package is the Go package to bind.
+const importerFile = "importer.go"
+
+// A Package is a Go package to bind.
 type Package struct {
 	Path    string
 	Name    string
+	Module  string // "" for a standard package
 	Version string // of its module, or "" if the files are local or standard
 }
 
-// listed is what `go list` says about a package.
-type listed struct {
-	ImportPath, Name, Dir string
-
-	CgoCPPFLAGS, CgoCFLAGS, CgoCXXFLAGS, CgoLDFLAGS []string
-
-	Module *struct {
-		Path, Version, GoVersion string
-		Replace                  *struct{ Version string }
+// choose fetches the versions that the arguments ask for, and settles which packages are bound.
+func (w *Workspace) choose() (err error) {
+	if pinned := w.pinned(); len(pinned) > 0 {
+		if err := w.fetch(pinned...); err != nil {
+			return err
+		}
 	}
-	Error *struct{ Pos, Err string }
-}
-
-// unprovided reports that no module in go.mod has the package, as opposed to a failed download.
-func (p listed) unprovided() bool {
-	return p.says("cannot find module providing") || p.says("no required module provides")
-}
-
-func (p listed) unverified() bool { return p.says("missing go.sum entry") }
-
-func (p listed) says(text string) bool { return p.Error != nil && strings.Contains(p.Error.Err, text) }
-
-// resolve completes go.mod until it can build the target. It fetches the target and gonum, but no
-// other import that the user's go.mod lacks: that may be a typing error or a private name.
-func (w *Workspace) resolve(t target, ours sources.Tree, progress func(string)) (Package, error) {
-	get := func(query string) error {
-		progress("fetching " + query)
-		_, err := w.Go("get", query)
+	for _, t := range w.targets {
+		matches := []target{t}
+		if t.isPattern() {
+			if matches, err = w.expand(t); err != nil {
+				return err
+			}
+		}
+		w.bound = append(w.bound, matches...)
+	}
+	// Of the ways in which one package was named, one with a version comes first and stays.
+	slices.SortFunc(w.bound, func(a, b target) int {
+		return cmp.Or(strings.Compare(a.path, b.path), strings.Compare(b.query, a.query))
+	})
+	w.bound = slices.CompactFunc(w.bound, func(a, b target) bool { return a.path == b.path })
+	if w.Module, err = modulePath(w.bound); err != nil {
 		return err
 	}
-	if err := w.writeImporter(t.path); err != nil {
-		return Package{}, err
+	_, err = w.Go("mod", "edit", "-module="+w.Module)
+	return err
+}
+
+// resolve completes go.mod until it can build the bound packages. It fetches those and gonum, but no
+// other import that the user's go.mod lacks: that may be a typing error or a private name.
+func (w *Workspace) resolve() (err error) {
+	if err := w.writeImporter(); err != nil {
+		return err
 	}
-	if t.query != "" {
-		if err := get(t.path + "@" + t.query); err != nil {
-			return Package{}, adviseOnToolchain(err)
+	for fetched := []string{}; ; {
+		if w.packages, err = w.list("-deps", "."); err != nil {
+			return err
 		}
-	}
-	packages, err := w.list()
-	if query := t.toFetch(packages, ours); query != "" {
-		if err = get(query); err == nil {
-			packages, err = w.list()
+		query := w.toFetch()
+		if query == "" || slices.Contains(fetched, query) {
+			break
 		}
-	}
-	if err != nil {
-		return Package{}, adviseOnToolchain(err)
+		if err := w.fetch(query); err != nil {
+			return err
+		}
+		fetched = append(fetched, query)
 	}
 
-	i := slices.IndexFunc(packages, func(p listed) bool { return p.ImportPath == t.path })
-	switch {
-	case i < 0 || packages[i].unprovided():
-		return Package{}, fmt.Errorf("there is no package %s", t.path)
-	case packages[i].Name == "main":
-		return Package{}, fmt.Errorf("%s is a program, which cannot be imported: "+
-			"move the functions to a package that is not named main", t.path)
+	var defaults []string
+	for _, t := range w.bound {
+		p, ok := w.lookUp(t.path)
+		switch {
+		case !ok || p.unprovided():
+			return fmt.Errorf("there is no package %s", t.path)
+		case p.Name == "main":
+			return fmt.Errorf("%s is a program, which cannot be imported: "+
+				"move the functions to a package that is not named main", t.path)
+		case p.Module != nil && w.project.file == "" && !t.local:
+			defaults = append(defaults, godebugDefault(p.Module.GoVersion))
+		}
+		w.Packages = append(w.Packages, p.describe(w.project))
 	}
-	if err := failures(packages); err != nil {
-		return Package{}, err
+	if err := failures(w.packages); err != nil {
+		return err
 	}
-	if err := w.mendSearchPaths(packages); err != nil {
-		return Package{}, err
+	if err := w.mendSearchPaths(w.packages); err != nil {
+		return err
 	}
-	if m := packages[i].Module; m != nil && t.project.file == "" && !t.local() {
-		// Outside any module, the package's own module sets the defaults, as for `go install PKG@version`.
-		_, err = w.Go("mod", "edit", "-godebug=default="+godebugDefault(m.GoVersion))
+	if len(defaults) > 0 {
+		// Outside any module, the packages' own modules set the defaults, as for `go install PKG@version`.
+		_, err = w.Go("mod", "edit", "-godebug=default="+slices.MaxFunc(defaults, version.Compare))
 	}
-	return packages[i].describe(t.project), err
+	return err
+}
+
+// Complete adds to go.mod and go.sum what a package of the private module needs for imports that the bound
+// packages lack. The versions are those that the modules in use already ask for.
+func (w *Workspace) Complete(name string, imports []string) error {
+	for _, path := range imports {
+		if w.project.vendorDir != "" && hasDomain(path) && !within(path, sources.Module) &&
+			!w.project.provides(path) && !w.project.vendors(path) {
+			return fmt.Errorf("the bindings need %s, which is not in %s: add `import _ %q` to your code, and vendor again",
+				path, w.project.vendorDir, path)
+		}
+	}
+	packages, err := w.listWith("-mod=mod", "-deps", name)
+	if err != nil {
+		return err
+	}
+	return failures(packages)
+}
+
+func (w *Workspace) lookUp(path string) (listed, bool) {
+	i := slices.IndexFunc(w.packages, func(p listed) bool { return p.ImportPath == path })
+	if i < 0 {
+		return listed{}, false
+	}
+	return w.packages[i], true
+}
+
+// pinned returns the arguments that have a version.
+func (w *Workspace) pinned() (queries []string) {
+	for _, t := range w.targets {
+		if t.query != "" && !slices.Contains(queries, t.versioned()) {
+			queries = append(queries, t.versioned())
+		}
+	}
+	return queries
+}
+
+// fetch runs `go get`. The pinned versions go with every query, so that one which would move them fails.
+func (w *Workspace) fetch(queries ...string) error {
+	w.config.Progress("fetching " + strings.Join(queries, " "))
+	_, err := w.Go(slices.Concat([]string{"get"}, queries, w.pinned())...)
+	return err
+}
+
+// fetchable reports whether a target may be fetched if go.mod does not provide it.
+func (t target) fetchable() bool { return t.query == "" && !t.local && hasDomain(t.path) }
+
+// latest returns the query for a package or a pattern that go.mod does not provide.
+func (w *Workspace) latest(path string) string {
+	if within(path, sources.Gonum) {
+		return sources.Gonum + "@" + w.config.Sources.Version(sources.Gonum)
+	}
+	return path + "@latest"
+}
+
+// toFetch returns a query that would supply missing packages, or "". Gonum comes last, since another
+// module may bring its own version.
+func (w *Workspace) toFetch() (query string) {
+	for _, p := range w.packages {
+		switch {
+		case !p.unprovided():
+		case within(p.ImportPath, sources.Gonum):
+			query = w.latest(p.ImportPath)
+		case slices.ContainsFunc(w.bound, func(t target) bool { return t.path == p.ImportPath && t.fetchable() }):
+			return w.latest(p.ImportPath)
+		}
+	}
+	return query
 }
 
 // noToolchain matches the ways in which the go command says that it cannot have the Go that a module asks for.
@@ -101,77 +177,20 @@ func adviseOnToolchain(err error) error {
 		"install it (https://go.dev/dl/), or let Go download it with GOTOOLCHAIN=auto", err)
 }
 
-// toFetch returns the argument for a `go get` that would supply missing packages, or "".
-func (t target) toFetch(packages []listed, ours sources.Tree) string {
-	for _, p := range packages {
-		switch {
-		case !p.unprovided():
-		case within(p.ImportPath, sources.Gonum):
-			return sources.Gonum + "@" + ours.Version(sources.Gonum)
-		case p.ImportPath == t.path && hasDomain(t.path) && !t.local():
-			return t.path + "@latest"
-		}
-	}
-	return ""
-}
-
 // writeImporter stands in for the generated code. The go command makes go.mod complete only for
 // what the module's own packages import.
-func (w *Workspace) writeImporter(path string) error {
-	source := fmt.Appendf(nil, "package importer\n\nimport _ %q\n", path)
-	return os.WriteFile(filepath.Join(w.Dir, "importer.go"), source, 0o666)
-}
-
-// list returns the target and its dependencies.
-func (w *Workspace) list() ([]listed, error) {
-	packages, err := w.listWith("-mod=readonly")
-	if err != nil || slices.ContainsFunc(packages, listed.unverified) {
-		// A go.mod need not list what its dependencies' other packages use. Before Go 1.17 it did
-		// not list indirect requirements at all.
-		return w.listWith("-mod=mod")
+func (w *Workspace) writeImporter() error {
+	source := []byte("package importer\n\n")
+	for _, t := range w.bound {
+		source = fmt.Appendf(source, "import _ %q\n", t.path)
 	}
-	return packages, nil
-}
-
-func (w *Workspace) listWith(mode string) ([]listed, error) {
-	const fields = "ImportPath,Name,Dir,CgoCPPFLAGS,CgoCFLAGS,CgoCXXFLAGS,CgoLDFLAGS,Module,Error"
-	out, err := w.Go("list", mode, "-e", "-deps", "-json="+fields, ".")
-	if err != nil {
-		return nil, err
-	}
-	var packages []listed
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p listed
-		if err := decoder.Decode(&p); err != nil {
-			return nil, fmt.Errorf("reading go list: %w", err)
-		}
-		packages = append(packages, p)
-	}
-	return packages, nil
-}
-
-func failures(packages []listed) error {
-	var errs []error
-	for _, p := range packages {
-		if p.Error == nil {
-			continue
-		}
-		message := p.Error.Err
-		if p.unprovided() {
-			message = "no required module has package " + p.ImportPath + ": check the path, or run `go get`"
-		}
-		if p.Error.Pos != "" && !strings.HasPrefix(p.Error.Pos, "importer.go:") {
-			message = p.Error.Pos + ": " + message
-		}
-		errs = append(errs, errors.New(message))
-	}
-	return errors.Join(errs...)
+	return os.WriteFile(filepath.Join(w.Dir, importerFile), source, 0o666)
 }
 
 func (p listed) describe(user project) Package {
 	described := Package{Path: p.ImportPath, Name: p.Name}
 	if m := p.Module; m != nil {
-		described.Version = m.Version
+		described.Module, described.Version = m.Path, m.Version
 		vendored := slices.ContainsFunc(user.vendored, func(v vendored) bool { return v.path == m.Path })
 		if m.Replace != nil && !vendored {
 			described.Version = m.Replace.Version

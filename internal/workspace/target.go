@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -15,85 +17,140 @@ import (
 
 // A target is what a PKG argument means.
 type target struct {
-	path     string // import path
+	arg      string
+	path     string // an import path, or a pattern of them; "" for a pattern of directories
 	query    string // what followed the @, if anything
 	standard bool
-	project  project
+	local    bool     // it belongs to the user or to us, and so must never be fetched
+	walked   []string // the import paths of the directories that it names; nil unless it names directories
 }
 
-// findTarget reads the PKG argument. As for the go command, a word that names both a standard
-// package and a directory is the package.
-func findTarget(c Config) (target, error) {
-	arg := c.Package
-	if arg == "" {
-		return target{}, errors.New("the package is empty: give a directory, such as \".\", or an import path")
+func (t target) isPattern() bool { return t.path == "" || t.walked == nil && hasWildcard(t.path) }
+
+// versioned returns the import path with its query, if it has one.
+func (t target) versioned() string { return strings.TrimSuffix(t.path+"@"+t.query, "@") }
+
+// findTargets reads the PKG arguments, and returns them with the one project that they are built in:
+// that of the user's own packages among them, or else that of the current directory.
+func findTargets(c Config) ([]target, project, error) {
+	var targets []target
+	var user, current project
+	var owner string // the argument that chose user
+	for _, arg := range c.Packages {
+		t, p, err := findTarget(arg, c)
+		switch {
+		case err != nil:
+			return nil, project{}, err
+		case t.standard:
+		case t.walked == nil && !p.provides(t.path):
+			current = p
+		case owner == "":
+			user, owner = p, arg
+		case !sameFile(p.file, user.file):
+			return nil, project{}, fmt.Errorf("%s is built with %s, and %s with %s: "+
+				"a wheel needs one set of versions, so list both modules in a go.work", owner, user.file, arg, p.file)
+		}
+		targets = append(targets, t)
 	}
-	dir := absolute(c.Cwd, arg)
-	if strings.Contains(arg, "...") && !hasGoFiles(dir) {
-		return target{}, fmt.Errorf("%s is a pattern: a wheel is built from one package", arg)
-	}
-	if modfile.IsDirectoryPath(arg) {
-		return directoryTarget(dir, c)
+	if owner == "" {
+		user = current
 	}
 
-	path, query, versioned := strings.Cut(arg, "@")
-	standard := !hasDomain(path) && hasGoFiles(filepath.Join(c.GoRoot, "src", path))
-	if !standard && hasGoFiles(dir) {
-		return directoryTarget(dir, c)
-	}
-	if err := module.CheckImportPath(path); err != nil {
-		return target{}, fmt.Errorf("%q is neither a directory of Go files nor an import path", arg)
-	}
-	t := target{path: path, query: query, standard: standard}
-	if !standard {
-		var err error
-		if t.project, err = findProject(c.Cwd, c); err != nil {
-			return target{}, err
+	for i := range targets {
+		t := &targets[i]
+		t.local = t.walked != nil || user.provides(t.path) || overlaps(t.path, sources.Module)
+		if t.query != "" && (t.standard || t.local) {
+			return nil, project{}, fmt.Errorf("%s is built from the files on this machine: leave out @%s", t.path, t.query)
+		}
+		if t.query != "" || !t.standard && !t.local && !user.vendors(t.path) {
+			// What is fetched may need packages and versions that the vendor directory lacks.
+			user.vendorDir, user.vendored = "", nil
 		}
 	}
-	if versioned && (standard || t.local()) {
-		return target{}, fmt.Errorf("%s is built from the files on this machine: leave out @%s", path, query)
-	}
-	if versioned || !t.local() && !t.project.vendors(path) {
-		// What is fetched may need packages and versions that the vendor directory lacks.
-		t.project.vendorDir, t.project.vendored = "", nil
-	}
-	return t, nil
+	return targets, user, nil
 }
 
-func directoryTarget(dir string, c Config) (target, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return target{}, fmt.Errorf("%s is not a directory", dir)
+// findTarget reads one argument. As for the go command, a word that names both a standard package
+// and a directory is the package.
+func findTarget(arg string, c Config) (target, project, error) {
+	if arg == "" {
+		return target{}, project{}, errors.New("the package is empty: give a directory, such as \".\", or an import path")
 	}
-	if !hasGoFiles(dir) {
-		return target{}, fmt.Errorf("%s has no Go files", dir)
+	path, query, versioned := strings.Cut(arg, "@")
+	standard := !modfile.IsDirectoryPath(arg) && !hasDomain(path) && holds(filepath.Join(c.GoRoot, "src"), path)
+	if modfile.IsDirectoryPath(arg) || !standard && (hasGoFiles(absolute(c.Cwd, arg)) || !versioned && holds(c.Cwd, arg)) {
+		return directoryTarget(arg, c)
+	}
+	if module.CheckImportPath(strings.ReplaceAll(path, wildcard, "x")) != nil || fixedPart(path) == "" {
+		return target{}, project{}, fmt.Errorf("%q is neither a directory of Go files nor an import path", arg)
+	}
+	t := target{arg: arg, path: path, query: query, standard: standard}
+	if standard {
+		return t, project{}, nil
+	}
+	p, err := findProject(c.Cwd, c)
+	return t, p, err
+}
+
+func directoryTarget(arg string, c Config) (target, project, error) {
+	dir := absolute(c.Cwd, arg)
+	pattern := hasWildcard(arg) && !hasGoFiles(dir)
+	if pattern {
+		dir = absolute(c.Cwd, fixedPart(filepath.ToSlash(arg)))
+	}
+	if !isDirectory(dir) {
+		return target{}, project{}, fmt.Errorf("%s is not a directory", dir)
+	}
+	if !pattern && !hasGoFiles(dir) {
+		return target{}, project{}, fmt.Errorf("%s has no Go files", dir)
 	}
 	p, err := findProject(dir, c)
 	if err != nil {
-		return target{}, err
+		return target{}, project{}, err
 	}
 	path, ok := p.importPath(dir)
-	if !ok {
-		return target{}, fmt.Errorf("%s is in no Go module: run `go mod init NAME` there", dir)
+	if !ok && (!pattern || p.work == nil) {
+		return target{}, project{}, fmt.Errorf("%s is in no Go module: run `go mod init NAME` there", dir)
 	}
+	if pattern {
+		walked, err := p.walk(dir, relative(dir, absolute(c.Cwd, arg)))
+		return target{arg: arg, walked: walked}, p, err
+	}
+	return target{arg: arg, path: path, walked: []string{path}}, p, checkImportable(path, dir)
+}
+
+func checkImportable(path, dir string) error {
 	if err := module.CheckImportPath(path); err != nil {
-		return target{}, fmt.Errorf("the package in %s cannot be imported: %w", dir, err)
+		return fmt.Errorf("the package in %s cannot be imported: %w", dir, err)
 	}
-	return target{path: path, project: p}, nil
+	return nil
 }
 
-// local reports whether the package belongs to the user or to us, and so must never be fetched.
-func (t target) local() bool {
-	return t.project.owns(t.path) || within(t.path, sources.Module)
+// modulePath names the build module. It lies below one of the bound packages, so it may import every
+// internal package that this one may, and this one too.
+func modulePath(bound []target) (string, error) {
+	depth := func(t target) int {
+		if t.standard {
+			return -1
+		}
+		return len(importersOf(t.path))
+	}
+	home := slices.MaxFunc(bound, func(a, b target) int { return cmp.Compare(depth(a), depth(b)) })
+	if home.standard {
+		return "dlpackgo.invalid/" + home.path, nil
+	}
+	for _, t := range bound {
+		if depth(t) > 0 && !within(home.path, importersOf(t.path)) {
+			return "", fmt.Errorf("no Go package may import both %s and %s, which are internal to different directories: "+
+				"move one, or build two wheels", home.path, t.path)
+		}
+	}
+	return home.path + "/dlpackgobuild", nil
 }
 
-// modulePath names the build module. Below the bound package it may import every internal package
-// that the bound package may, and the bound package too.
-func (t target) modulePath() string {
-	if t.standard {
-		return "dlpackgo.invalid/" + t.path
-	}
-	return t.path + "/dlpackgobuild"
+// importersOf returns the path below which an internal package may be imported, and "" for any other.
+func importersOf(importPath string) string {
+	return importPath[:max(0, strings.LastIndex(importPath+"/", "/internal/"))]
 }
 
 func hasDomain(importPath string) bool {
@@ -101,12 +158,23 @@ func hasDomain(importPath string) bool {
 	return strings.Contains(first, ".")
 }
 
-func hasGoFiles(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !entry.IsDir() && strings.HasSuffix(entry.Name(), ".go") {
-			return true
-		}
+// holds reports whether root has a package, or the directory in which a pattern starts.
+func holds(root, path string) bool {
+	if hasWildcard(path) {
+		return fixedPart(path) != "" && isDirectory(filepath.Join(root, fixedPart(path)))
 	}
-	return false
+	return hasGoFiles(filepath.Join(root, path))
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func hasGoFiles(dir string) bool {
+	if filepath.Base(dir) == wildcard { // which Windows takes for its parent
+		return false
+	}
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") })
 }

@@ -49,20 +49,21 @@ func (p *project) readVendor(mode string) error {
 	return nil
 }
 
-// vendors reports whether the vendor directory has a package.
+// vendors reports whether the vendor directory has a package, or the start of a pattern.
 func (p project) vendors(importPath string) bool {
-	return p.vendorDir != "" && hasGoFiles(filepath.Join(p.vendorDir, importPath))
+	return p.vendorDir != "" && holds(p.vendorDir, importPath)
 }
 
 // addVendor provides each vendored module from its directory. No module requires anything, so that
 // nothing is fetched, as under -mod=vendor.
 func (w *Workspace) addVendor(p *plan, user project) error {
-	errs := []error{w.link("vendor", user.vendorDir)}
+	vendor, err := w.link("vendor", user.vendorDir)
+	errs := []error{err}
 	for _, m := range user.vendored {
-		name := "vendor/" + m.path
+		dir := vendor + "/" + m.path
 		p.require(m.path, m.version)
-		p.provide(m.path, name)
-		errs = append(errs, w.overlayGoMod(name, bareGoMod(m.path, m.goVersion)))
+		p.provide(m.path, dir)
+		errs = append(errs, w.overlayGoMod(dir, bareGoMod(m.path, m.goVersion)))
 	}
 	return errors.Join(errs...)
 }

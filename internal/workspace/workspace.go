@@ -3,23 +3,25 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"strings"
+
+	"github.com/gofrs/flock"
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-// A Config says which package to prepare a module for.
+// A Config says which packages to prepare a module for.
 type Config struct {
-	Package  string // a directory, or an import path with an optional @version
-	Cwd      string // absolute; where Package and the user's module are looked up
-	Variant  string // builds of one package that differ in this get separate directories
+	Packages []string // directories, import paths with an optional @version, and patterns of either
+	Cwd      string   // absolute; where Packages and the user's module are looked up
+	Variant  string   // builds of the same packages that differ in this get separate directories
 	GoRoot   string
 	Env      []string        // for go commands in the module
 	Flags    toolchain.Flags // the user's GOFLAGS
@@ -31,68 +33,79 @@ type Config struct {
 type Workspace struct {
 	Dir         string
 	Module      string
-	Package     Package
-	Env         []string // for go commands in the module
-	LinkerFlags string   // what the user's -ldflags say for the package
+	Packages    []Package // sorted by path
+	Env         []string  // for go commands in the module
+	LinkerFlags string    // what the user's -ldflags say for the packages
 
-	config  Config
-	target  target
-	overlay map[string]string // the file that stands in for each go.mod
-	links   map[string]string // the real directory behind each link, by slash path below Dir
-	lock    *os.File
+	config   Config
+	project  project
+	targets  []target          // one for each argument
+	bound    []target          // one for each package
+	overlay  map[string]string // the file that stands in for each go.mod
+	links    map[string]string // the real directory behind each link, by slash path below Dir
+	packages []listed          // the bound packages and their dependencies
+	lock     *flock.Flock
 }
 
-// Open prepares the module, fetching what the package needs. Its directory is the same on every
+// Open prepares the module, fetching what the packages need. Its directory is the same on every
 // run, which keeps Go's build cache useful.
 func Open(c Config) (*Workspace, error) {
-	t, err := findTarget(c)
+	targets, user, err := findTargets(c)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := makeDirectory(t, c.Variant)
+	dir, err := makeDirectory(targets, user, c.Variant)
 	if err != nil {
-		return nil, fmt.Errorf("%w: set DLPACKGO_CACHE to a writable directory", err)
+		return nil, err
 	}
-	w := &Workspace{Dir: dir, Module: t.modulePath(), config: c, target: t}
+	// Until the packages are known, the module has a name that no pattern matches.
+	w := &Workspace{Dir: dir, Module: "dlpackgo.invalid", config: c, project: user, targets: targets}
 	w.links, w.overlay = map[string]string{}, map[string]string{}
 	if w.lock, err = lock(filepath.Join(dir, "lock"), c.Progress); err != nil {
 		return nil, err
 	}
 	if err := w.prepare(); err != nil {
 		w.Close()
-		return nil, w.Explain(err)
+		return nil, w.Explain(adviseOnToolchain(err))
 	}
 	return w, nil
 }
 
 func (w *Workspace) prepare() error {
-	t, c := w.target, w.config
-	flags, linker, err := t.goFlags(c.Flags, c.Cwd)
+	// The flags depend on the module's overlay and on the bound packages, and each step needs those known so far.
+	for _, step := range []func() error{w.writeModule, w.choose, w.resolve} {
+		if err := w.setFlags(); err != nil {
+			return err
+		}
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) setFlags() error {
+	flags, linker, err := w.goFlags()
 	if err != nil {
-		return err
-	}
-	w.LinkerFlags = linker
-	if err := w.setFlags(flags); err != nil {
-		return err
-	}
-	if err := w.writeModule(t.project, c.Sources); err != nil {
 		return err
 	}
 	overlay, err := w.overlayFlags()
 	if err != nil {
 		return err
 	}
-	if err := w.setFlags(append(flags, overlay...)); err != nil {
-		return err
-	}
-	w.Package, err = w.resolve(t, c.Sources, c.Progress)
+	goflags, err := toolchain.Join(append(flags, overlay...)...)
+	w.Env, w.LinkerFlags = append(slices.Clip(w.config.Env), "GOFLAGS="+goflags), linker
 	return err
 }
 
-func (w *Workspace) setFlags(flags []string) error {
-	goflags, err := toolchain.Join(flags...)
-	w.Env = append(slices.Clip(w.config.Env), "GOFLAGS="+goflags)
-	return err
+// LocalModules returns the directories of the user's modules that have a bound package.
+func (w *Workspace) LocalModules() (dirs []string) {
+	for _, m := range w.project.modules {
+		if slices.ContainsFunc(w.Packages, func(p Package) bool { return p.Module == m.path() }) {
+			dirs = append(dirs, m.dir)
+		}
+	}
+	return dirs
 }
 
 // Close lets other builds of the same package go on.
@@ -103,45 +116,30 @@ func (w *Workspace) Go(args ...string) ([]byte, error) {
 	return toolchain.RunGo(w.Dir, w.Env, args...)
 }
 
-func makeDirectory(t target, variant string) (string, error) {
-	cache := os.Getenv("DLPACKGO_CACHE")
-	if cache == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		cache = filepath.Join(user, "dlpackgo")
+func makeDirectory(targets []target, user project, variant string) (string, error) {
+	var paths []string
+	for _, t := range targets {
+		paths = append(paths, cmp.Or(t.path, t.arg))
 	}
-	key := []string{t.path, variant}
-	for _, m := range t.project.modules {
+	slices.Sort(paths)
+	key := append(slices.Compact(paths), variant)
+	for _, m := range user.modules {
 		key = append(key, m.dir)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", key))
-	dir, err := filepath.Abs(filepath.Join(cache, "build", fmt.Sprintf("%s-%x", path.Base(t.path), sum[:8])))
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
+	label := cmp.Or(strings.Trim(path.Base(fixedPart(key[0])), "."), "packages")
+	return toolchain.CacheDir("build", fmt.Sprintf("%s-%x", label, sum[:8]))
 }
 
 // lock takes a lock that the system drops if the process dies.
-func lock(name string, progress func(string)) (*os.File, error) {
-	file, err := os.OpenFile(name, os.O_CREATE|os.O_RDWR, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if err == syscall.EWOULDBLOCK {
+func lock(name string, progress func(string)) (*flock.Flock, error) {
+	file := flock.New(name, flock.SetPermissions(0o666))
+	taken, err := file.TryLock()
+	if err == nil && !taken {
 		progress("waiting for another build of this package")
-	}
-	for err == syscall.EWOULDBLOCK || err == syscall.EINTR {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+		err = file.Lock()
 	}
 	if err != nil {
-		file.Close()
 		return nil, fmt.Errorf("locking %s: %w", name, err)
 	}
 	return file, nil

@@ -23,14 +23,14 @@ func TestWaysToNameAPackage(t *testing.T) {
 	}
 	dir := writeTree(t, filepath.Join(t.TempDir(), `it's "odd" $HOME`), tree)
 	b := filepath.Join(dir, "a/internal/b")
-	want := Package{Path: "example.com/user/v2/a/internal/b", Name: "bee"}
+	want := Package{Path: "example.com/user/v2/a/internal/b", Name: "bee", Module: "example.com/user/v2"}
 
 	first := w.build(b, ".")
 	for _, c := range [][2]string{
 		{b + "/sub", ".."}, {dir, "./a/internal/b/"}, {dir, "a/internal/b"}, {t.TempDir(), b}, {dir, want.Path},
 	} {
 		ws := w.build(c[0], c[1])
-		assert.Equal(t, want, ws.Package, c)
+		assert.Equal(t, want, ws.Packages[0], c)
 		assert.Equal(t, first.Dir, ws.Dir, c)
 	}
 	assert.Equal(t, tree, readTree(t, dir))
@@ -40,7 +40,7 @@ func TestWaysToNameAPackage(t *testing.T) {
 func TestStandardPackageNeedsNoModule(t *testing.T) {
 	w := newWorld(t)
 	cwd := w.project(files{"unicode/utf8/other.go": "package other"})
-	assert.Equal(t, Package{Path: "unicode/utf8", Name: "utf8"}, w.build(cwd, "unicode/utf8").Package)
+	assert.Equal(t, Package{Path: "unicode/utf8", Name: "utf8"}, w.build(cwd, "unicode/utf8").Packages[0])
 }
 
 func TestUsersVersionsAreNotRaised(t *testing.T) {
@@ -106,9 +106,9 @@ func TestGoWork(t *testing.T) {
 		"unlisted/u.go":   "package unlisted",
 	}
 	dir := w.project(tree)
-	assert.Equal(t, "a", w.build(dir, "./a").Package.Name)
-	assert.Equal(t, "b", w.build(dir, "example.com/b").Package.Name)
-	assert.Equal(t, "unlisted", w.build(dir, "./unlisted").Package.Name)
+	assert.Equal(t, "a", w.build(dir, "./a").Packages[0].Name)
+	assert.Equal(t, "b", w.build(dir, "example.com/b").Packages[0].Name)
+	assert.Equal(t, "unlisted", w.build(dir, "./unlisted").Packages[0].Name)
 	assert.Equal(t, tree, readTree(t, dir))
 }
 
@@ -131,8 +131,8 @@ func TestCheckoutOfOursGetsTheCarriedRunTime(t *testing.T) {
 		"internal/x/x.go":      "package x",
 		"examples/e/e.go":      "package e\nimport _ \"" + sources.Module + "/internal/x\"",
 	})
-	assert.Equal(t, "e", w.build(dir, "./examples/e").Package.Name)
-	assert.Equal(t, "x", w.build(dir, "./internal/x").Package.Name)
+	assert.Equal(t, "e", w.build(dir, "./examples/e").Packages[0].Name)
+	assert.Equal(t, "x", w.build(dir, "./internal/x").Packages[0].Name)
 }
 
 func TestFetching(t *testing.T) {
@@ -140,11 +140,11 @@ func TestFetching(t *testing.T) {
 	nowhere := t.TempDir()
 	pinned := w.project(files{"go.mod": userMod + "require example.com/dep v1.0.0\n"})
 
-	assert.Equal(t, "v1.0.0", w.build(pinned, "example.com/dep").Package.Version)
+	assert.Equal(t, "v1.0.0", w.build(pinned, "example.com/dep").Packages[0].Version)
 	assert.Empty(t, w.steps)
-	assert.Equal(t, "v1.5.0", w.build(pinned, "example.com/dep@v1.5.0").Package.Version)
-	assert.Equal(t, "v1.5.0", w.build(nowhere, "example.com/dep").Package.Version)
-	assert.Equal(t, "v1.0.0", w.build(nowhere, "example.com/dep@v1.0.0").Package.Version)
+	assert.Equal(t, "v1.5.0", w.build(pinned, "example.com/dep@v1.5.0").Packages[0].Version)
+	assert.Equal(t, "v1.5.0", w.build(nowhere, "example.com/dep").Packages[0].Version)
+	assert.Equal(t, "v1.0.0", w.build(nowhere, "example.com/dep@v1.0.0").Packages[0].Version)
 	assert.Equal(t, []string{
 		"fetching example.com/dep@v1.5.0", "fetching example.com/dep@latest", "fetching example.com/dep@v1.0.0",
 	}, w.steps)
@@ -161,21 +161,28 @@ func TestMistakes(t *testing.T) {
 	})
 	loose := w.project(files{"l.go": "package loose"})
 	for pkg, want := range map[string]string{
-		"":                           "the package is empty",
-		".":                          dir + " has no Go files",
-		"./nope":                     dir + "/nope is not a directory",
-		"./...":                      "a wheel is built from one package",
-		"-toolexec=x":                "neither a directory of Go files nor an import path",
-		"./prog":                     "example.com/user/prog is a program",
-		"./lacks":                    dir + "/lacks/l.go:3:8: no required module has package example.com/dep",
-		"./syntax":                   dir + "/syntax/s.go:3:",
-		"./a b":                      "cannot be imported",
-		loose:                        "is in no Go module: run `go mod init NAME`",
-		"example.com/user/typo":      "there is no package example.com/user/typo",
-		sources.Module + "/pkg/typo": "there is no package " + sources.Module + "/pkg/typo",
-		sources.Module + "@latest":   "leave out @latest",
-		"math@v1.0.0":                "leave out @v1.0.0",
-		"maht":                       "maht",
+		"":                               "the package is empty",
+		".":                              dir + " has no Go files",
+		"./nope":                         dir + "/nope is not a directory",
+		"./prog/...":                     "./prog/... matches no package",
+		"./nope/...":                     dir + "/nope is not a directory",
+		"./...":                          "cannot be imported",
+		"...":                            "neither a directory of Go files nor an import path",
+		loose + "/...":                   "is in no Go module",
+		"example.com/user/typo/...":      "matches no package",
+		"example.com/...@v1.0.0":         "leave out @v1.0.0",
+		"github.com/dlpackgo/...@latest": "leave out @latest",
+		"-toolexec=x":                    "neither a directory of Go files nor an import path",
+		"./prog":                         "example.com/user/prog is a program",
+		"./lacks":                        dir + "/lacks/l.go:3:8: no required module has package example.com/dep",
+		"./syntax":                       dir + "/syntax/s.go:3:",
+		"./a b":                          "cannot be imported",
+		loose:                            "is in no Go module: run `go mod init NAME`",
+		"example.com/user/typo":          "there is no package example.com/user/typo",
+		sources.Module + "/pkg/typo":     "there is no package " + sources.Module + "/pkg/typo",
+		sources.Module + "@latest":       "leave out @latest",
+		"math@v1.0.0":                    "leave out @v1.0.0",
+		"maht":                           "maht",
 	} {
 		_, err := w.tryOpen(dir, pkg)
 		assert.ErrorContains(t, err, want, pkg)
@@ -189,7 +196,7 @@ func TestCompileErrorNamesTheUsersFile(t *testing.T) {
 	ws, err := w.tryOpen(dir, ".")
 	require.NoError(t, err)
 	defer ws.Close()
-	_, err = ws.Go("build", "-trimpath", ws.Package.Path)
+	_, err = ws.Go("build", "-trimpath", ws.Packages[0].Path)
 	require.Error(t, err)
 	assert.Contains(t, ws.Explain(err).Error(), "\n"+dir+"/u.go:3:13: ")
 }

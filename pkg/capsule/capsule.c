@@ -28,7 +28,7 @@ void dlg_delete(void *managed, int versioned) {
     if (pending) {
         PyErr_Fetch(&type, &value, &traceback);
     }
-    dlg_park_on_exit(versioned ? delete_versioned : delete_legacy, managed);
+    dlg_sleep_if_ended(versioned ? delete_versioned : delete_legacy, managed);
     if (pending) {
         PyErr_Restore(type, value, traceback);
     }
@@ -60,7 +60,7 @@ PyObject *dlg_capsule_new(void *managed, int versioned) {
     return capsule;
 }
 
-static void *claim(PyObject *capsule, const char **name, int *versioned) {
+static void *mark_used(PyObject *capsule, const char **name, int *versioned) {
     *name = PyCapsule_GetName(capsule);
     *versioned = kind_of(*name, fresh_names);
     if (*versioned < 0) {
@@ -81,10 +81,10 @@ void *dlg_capsule_consume(PyObject *capsule, PyObject *where, int *versioned) {
 #ifdef Py_GIL_DISABLED
     // The lock is the capsule's own, so it also orders consumers in other modules.
     Py_BEGIN_CRITICAL_SECTION(capsule);
-    managed = claim(capsule, &name, versioned);
+    managed = mark_used(capsule, &name, versioned);
     Py_END_CRITICAL_SECTION();
 #else
-    managed = claim(capsule, &name, versioned);
+    managed = mark_used(capsule, &name, versioned);
 #endif
     if (managed) {
         return managed;

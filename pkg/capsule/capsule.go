@@ -5,7 +5,6 @@
 // Go code never holds it. Building needs CPython's headers on the include path.
 package capsule
 
-// #cgo LDFLAGS: -ldl
 // #include "capsule.h"
 import "C"
 
@@ -13,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	_ "github.com/dlpackgo/dlpackgo/pkg/internal/process" // our C calls its C
 )
 
 // New returns a "dltensor_versioned" capsule with its own reference to t's memory.

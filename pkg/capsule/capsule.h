@@ -1,19 +1,29 @@
 // The GIL, exceptions and DLPack capsules.
-#ifndef DLG_CAPSULE_H
-#define DLG_CAPSULE_H
+#pragma once
 
-#include "cpython.h"
+// This is the one way in which our C includes CPython: the 3.11 stable ABI, which free-threaded builds lack.
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
+#define Py_LIMITED_API 0x030B0000
+#endif
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+// Headers from 3.12 on drop the reference that 3.11 needs from these macros.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+
+// DLG_METHOD casts a function of any calling convention for a PyMethodDef.
+#define DLG_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 #include <stdlib.h>
 
 #include "../dlpack/dlpack_abi.h"
+#include "../internal/process/process.h"
 
 // dlg_attached reports whether this thread holds the GIL of an interpreter that is still running.
 DLG_API int dlg_attached(void);
-
-// dlg_park_on_exit calls run(arg), which may wait for the GIL. Before 3.14, CPython ends a thread that
-// does so during shutdown; Go and C++ frames below cannot be unwound, so the thread sleeps instead.
-DLG_API void dlg_park_on_exit(void (*run)(void *), void *arg);
 
 // dlg_without_gil calls run(arg) with the GIL released, whether or not this thread holds it.
 DLG_API void dlg_without_gil(void (*run)(void *), void *arg);
@@ -69,11 +79,9 @@ typedef struct {
     int versioned;
 } dlg_capsule_job;
 
-DLG_API int dlg_job_incref(void *job);    // object
-DLG_API int dlg_job_decref(void *job);    // object
+DLG_API int dlg_job_incref(void *object);
+DLG_API int dlg_job_decref(void *object);
 DLG_API int dlg_job_describe(void *job);  // object, an exception -> pointer, a string to free
 DLG_API int dlg_job_type_name(void *job); // object -> pointer, a string to free
 DLG_API int dlg_job_wrap(void *job);      // pointer, versioned -> object
 DLG_API int dlg_job_consume(void *job);   // object -> pointer, versioned
-
-#endif

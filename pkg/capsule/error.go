@@ -20,8 +20,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.text }
 
-// Exception returns the error's own handle on the exception, which raising it closes. A traceback holds
-// its frames' arrays, so close an exception that is handled rather than wait for the garbage collector.
+// Exception returns the error's own handle on the exception, which raising it closes. A traceback keeps
+// its frames' arrays alive, so close an exception that is handled rather than wait for the collector.
 func (e *Error) Exception() *Object { return e.exception }
 
 // Run calls the C function task, an int (*)(void *), with the GIL held. The task returns 0, or -1

@@ -47,13 +47,13 @@ static int give_text(dlg_capsule_job *job, PyObject *text) {
     return 0;
 }
 
-int dlg_job_incref(void *job) {
-    Py_INCREF(((dlg_capsule_job *)job)->object);
+int dlg_job_incref(void *object) {
+    Py_IncRef(object);
     return 0;
 }
 
-int dlg_job_decref(void *job) {
-    Py_DECREF(((dlg_capsule_job *)job)->object);
+int dlg_job_decref(void *object) {
+    Py_DecRef(object);
     return 0;
 }
 

@@ -37,9 +37,8 @@ func (o *Object) c() *C.PyObject { return (*C.PyObject)(o.Pointer()) }
 
 // Retain returns a new handle on the same object.
 func (o *Object) Retain() *Object {
-	job := C.dlg_capsule_job{object: o.c()}
 	// This fails only once Python has shut down, and from then on nothing is freed.
-	owned := Run(C.dlg_job_incref, unsafe.Pointer(&job)) == nil
+	owned := Run(C.dlg_job_incref, o.Pointer()) == nil
 	return &Object{pointer: o.pointer, owned: owned}
 }
 
@@ -59,7 +58,7 @@ func (o *Object) Detach() unsafe.Pointer {
 func (o *Object) Close() error {
 	if !o.closed.Swap(true) && o.owned {
 		// This fails only once Python has shut down.
-		_ = Run(C.dlg_job_decref, unsafe.Pointer(&C.dlg_capsule_job{object: (*C.PyObject)(o.pointer)}))
+		_ = Run(C.dlg_job_decref, o.pointer)
 	}
 	return nil
 }

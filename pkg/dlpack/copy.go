@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // Copy copies the elements of src to dst. Both must be in host memory, have the same shape and
@@ -27,7 +29,7 @@ func Copy(dst, src *Descriptor, flags Flags) error {
 	case dst.DType != src.DType:
 		return errorf(ErrDType, "cannot copy %v into %v", src.DType, dst.DType)
 	case !slices.Equal(dst.shape(), src.shape()):
-		return errorf(ErrShape, "cannot copy shape %s into shape %s", tuple(src.shape()), tuple(dst.shape()))
+		return errorf(ErrShape, "cannot copy shape %s into shape %s", message.Tuple(src.shape()), message.Tuple(dst.shape()))
 	case extent.Size == 0:
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // MaxRank is the largest number of axes that a tensor may have.
@@ -156,12 +158,12 @@ func (d *Descriptor) extentError(axis int) error {
 }
 
 func (d *Descriptor) sizeError() error {
-	return malformed("the size of shape %s of %v overflows", tuple(d.shape()), d.DType)
+	return malformed("the size of shape %s of %v overflows", message.Tuple(d.shape()), d.DType)
 }
 
 func (d *Descriptor) spanError() error {
 	return malformed("the span of shape %s with strides %s overflows",
-		tuple(d.shape()), tuple(ints(d.Strides, int(d.NDim))))
+		message.Tuple(d.shape()), message.Tuple(ints(d.Strides, int(d.NDim))))
 }
 
 func (d *Descriptor) addressError(size int, low uint64) error {
@@ -174,7 +176,7 @@ func (d *Descriptor) addressError(size int, low uint64) error {
 		return malformed("the span reaches %d bytes below address %#x, into or past the first page", low, first)
 	}
 	return malformed("the address of data %#x with byte offset %d and shape %s overflows",
-		d.Data, d.ByteOffset, tuple(d.shape()))
+		d.Data, d.ByteOffset, message.Tuple(d.shape()))
 }
 
 func (d *Descriptor) shape() []int { return ints(d.Shape, int(d.NDim)) }

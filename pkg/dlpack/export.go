@@ -2,8 +2,7 @@ package dlpack
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
-#cgo nocallback dlpack_new_versioned
-#cgo nocallback dlpack_new_legacy
+#cgo nocallback dlpack_new_export
 #include "managed.h"
 */
 import "C"
@@ -12,6 +11,8 @@ import (
 	"runtime"
 	"sync"
 	"unsafe"
+
+	_ "github.com/dlpackgo/dlpackgo/pkg/internal/process" // our C calls its C
 )
 
 // Export returns a new DLManagedTensorVersioned, in C memory, that shares t's elements and keeps
@@ -20,49 +21,39 @@ import (
 //
 // Where data is an address the byte offset is folded into it, because some consumers ignore the
 // offset. [IsCopied] is never set, since t still sees the memory. Export orders nothing: see [Order].
-func (t *Tensor) Export() (unsafe.Pointer, error) {
-	m, err := t.acquire()
-	if err != nil {
-		return nil, err
-	}
-	slot := exports.add(m)
-	managed := C.dlpack_new_versioned(C.int32_t(t.Rank()), C.uint32_t(slot))
-	if managed == nil {
-		return nil, abandonExport(slot)
-	}
-	managed.flags = C.uint64_t(t.Flags() & (ReadOnly | SubBytePadded))
-	t.geom.writeTo(descriptorOf(&managed.tensor))
-	return unsafe.Pointer(managed), nil
-}
+func (t *Tensor) Export() (unsafe.Pointer, error) { return t.export(false) }
 
 // ExportLegacy is [Tensor.Export] for a DLManagedTensor. That struct has no flags, so padded
 // sub-byte elements are an [ErrLayout], and read-only data is an [ErrReadOnly] unless it came from
 // [ImportLegacy], whose producer already handed it out on those terms.
-func (t *Tensor) ExportLegacy() (unsafe.Pointer, error) {
+func (t *Tensor) ExportLegacy() (unsafe.Pointer, error) { return t.export(true) }
+
+func (t *Tensor) export(legacy bool) (unsafe.Pointer, error) {
 	m, err := t.acquire()
-	if err != nil {
-		return nil, err
-	}
 	switch {
-	case t.ReadOnly() && !m.legacy:
+	case err != nil:
+		return nil, err
+	case legacy && t.ReadOnly() && !m.legacy:
 		m.release()
 		return nil, errorf(ErrReadOnly, "the legacy DLPack ABI cannot mark a tensor read-only; copy it first")
-	case t.DType().width(t.Flags()) != t.DType().width(0):
+	case legacy && t.DType().width(t.Flags()) != t.DType().width(0):
 		m.release()
 		return nil, errorf(ErrLayout, "the legacy DLPack ABI cannot mark %v elements as padded", t.DType())
 	}
 	slot := exports.add(m)
-	managed := C.dlpack_new_legacy(C.int32_t(t.Rank()), C.uint32_t(slot))
-	if managed == nil {
-		return nil, abandonExport(slot)
+	managed := C.dlpack_new_export(C.bool(legacy), C.int32_t(t.Rank()), C.uint32_t(slot))
+	switch {
+	case managed == nil:
+		exports.remove(slot).release()
+		return nil, errorf(ErrNoMemory, "cannot allocate the header of an export")
+	case legacy:
+		t.geom.writeTo(descriptorOf(&(*C.dlg_legacy)(managed).tensor))
+	default:
+		versioned := (*C.dlg_versioned)(managed)
+		versioned.flags = C.uint64_t(t.Flags() & (ReadOnly | SubBytePadded))
+		t.geom.writeTo(descriptorOf(&versioned.tensor))
 	}
-	t.geom.writeTo(descriptorOf(&managed.tensor))
-	return unsafe.Pointer(managed), nil
-}
-
-func abandonExport(slot uint32) error {
-	exports.remove(slot).release()
-	return errorf(ErrNoMemory, "cannot allocate the header of an export")
+	return managed, nil
 }
 
 // writeTo fills in a blank descriptor from C.

@@ -1,6 +1,10 @@
 package dlpack
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+)
 
 // A Layout says how to read a block of memory as a tensor.
 type Layout struct {
@@ -19,7 +23,7 @@ func (l *Layout) describe(data uintptr, length int) (Descriptor, Extent, error) 
 	}
 	if l.Strides != nil && len(l.Strides) != len(l.Shape) {
 		return Descriptor{}, Extent{}, errorf(ErrShape, "strides %s and shape %s differ in rank",
-			tuple(l.Strides), tuple(l.Shape))
+			message.Tuple(l.Strides), message.Tuple(l.Shape))
 	}
 	if length < 0 || data+uintptr(length) < data {
 		return Descriptor{}, Extent{}, errorf(ErrShape, "no buffer at %#x can have length %d", data, length)
@@ -32,7 +36,7 @@ func (l *Layout) describe(data uintptr, length int) (Descriptor, Extent, error) 
 		d.Device = Host
 	}
 	if length == 0 && !slices.Contains(l.Shape, 0) {
-		return Descriptor{}, Extent{}, errorf(ErrShape, "shape %s does not fit an empty buffer", tuple(l.Shape))
+		return Descriptor{}, Extent{}, errorf(ErrShape, "shape %s does not fit an empty buffer", message.Tuple(l.Shape))
 	}
 	extent, err := d.Check(l.Flags)
 	if err != nil {
@@ -40,7 +44,7 @@ func (l *Layout) describe(data uintptr, length int) (Descriptor, Extent, error) 
 	}
 	if offset := int(l.ByteOffset); extent.Size > 0 && (offset+extent.Low < 0 || extent.High > length-offset) {
 		return Descriptor{}, Extent{}, errorf(ErrShape, "shape %s of %v spans bytes %d to %d, outside a buffer of %d",
-			tuple(l.Shape), l.DType, offset+extent.Low, l.ByteOffset+uint64(extent.High), length)
+			message.Tuple(l.Shape), l.DType, offset+extent.Low, l.ByteOffset+uint64(extent.High), length)
 	}
 	return d, extent, nil
 }
@@ -52,7 +56,7 @@ func checkShape(shape []int) error {
 	}
 	for _, n := range shape {
 		if n < 0 {
-			return errorf(ErrShape, "shape %s has a negative extent", tuple(shape))
+			return errorf(ErrShape, "shape %s has a negative extent", message.Tuple(shape))
 		}
 	}
 	return nil

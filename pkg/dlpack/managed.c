@@ -1,7 +1,5 @@
 #include "managed.h"
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "_cgo_export.h"
@@ -24,7 +22,7 @@ static void note_fork(void) {
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, note_fork);
+    dlg_on_fork(note_fork);
 }
 
 static void delete_block(export_block *block) {
@@ -44,40 +42,20 @@ static void delete_legacy(dlg_legacy *self) {
     delete_block((export_block *)self);
 }
 
-static export_block *new_block(int32_t rank, uint32_t slot) {
+void *dlpack_new_export(bool legacy, int32_t rank, uint32_t slot) {
     export_block *block = malloc(sizeof *block + 2 * (size_t)rank * sizeof block->dims[0]);
-    if (block != NULL)
-        block->slot = slot;
+    if (block == NULL)
+        return NULL;
+    block->slot = slot;
+    dlg_tensor blank = {.ndim = rank, .shape = block->dims, .strides = block->dims + rank};
+    if (legacy)
+        block->head.legacy = (dlg_legacy){.tensor = blank, .manager_ctx = block, .deleter = delete_legacy};
+    else
+        block->head.versioned = (dlg_versioned){.version = {DLG_MAJOR, DLG_MINOR},
+                                                .manager_ctx = block,
+                                                .deleter = delete_versioned,
+                                                .tensor = blank};
     return block;
-}
-
-static dlg_tensor blank_tensor(export_block *block, int32_t rank) {
-    return (dlg_tensor){.ndim = rank, .shape = block->dims, .strides = block->dims + rank};
-}
-
-dlg_versioned *dlpack_new_versioned(int32_t rank, uint32_t slot) {
-    export_block *block = new_block(rank, slot);
-    if (block == NULL)
-        return NULL;
-    block->head.versioned = (dlg_versioned){
-        .version = {DLG_MAJOR, DLG_MINOR},
-        .manager_ctx = block,
-        .deleter = delete_versioned,
-        .tensor = blank_tensor(block, rank),
-    };
-    return &block->head.versioned;
-}
-
-dlg_legacy *dlpack_new_legacy(int32_t rank, uint32_t slot) {
-    export_block *block = new_block(rank, slot);
-    if (block == NULL)
-        return NULL;
-    block->head.legacy = (dlg_legacy){
-        .tensor = blank_tensor(block, rank),
-        .manager_ctx = block,
-        .deleter = delete_legacy,
-    };
-    return &block->head.legacy;
 }
 
 void dlpack_discard_versioned(dlg_versioned *managed) {

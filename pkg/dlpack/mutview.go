@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // A MutView is a [View] that can also write. Views derived from it share its memory.
@@ -34,7 +36,7 @@ func (m MutView[T]) Fill(value T) {
 func (m MutView[T]) CopyFrom(src View[T]) {
 	shape, _ := m.v.layout()
 	if srcShape, _ := src.layout(); !slices.Equal(shape, srcShape) {
-		panic(errorf(ErrShape, "cannot copy shape %s into shape %s", tuple(srcShape), tuple(shape)))
+		panic(errorf(ErrShape, "cannot copy shape %s into shape %s", message.Tuple(srcShape), message.Tuple(shape)))
 	}
 	dstLow, dstHigh := m.v.addresses()
 	if srcLow, srcHigh := src.addresses(); srcLow < dstHigh && dstLow < srcHigh {

@@ -3,6 +3,8 @@ package dlpack
 import (
 	"fmt"
 	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // A Tensor is one owning handle on memory of any dtype and device. Its methods are safe for
@@ -165,9 +167,9 @@ func (t *Tensor) String() string {
 	if t == nil || t.geom == nil {
 		return "Tensor(nil)"
 	}
-	text := fmt.Sprintf("Tensor(shape=%s, dtype=%v, device=%v", tuple(t.geom.shape()), t.DType(), t.Device())
+	text := fmt.Sprintf("Tensor(shape=%s, dtype=%v, device=%v", message.Tuple(t.geom.shape()), t.DType(), t.Device())
 	if !t.IsContiguous() {
-		text += ", strides=" + tuple(t.geom.strides())
+		text += ", strides=" + message.Tuple(t.geom.strides())
 	}
 	if t.ReadOnly() {
 		text += ", read-only"

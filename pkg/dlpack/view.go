@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // A View is a read-only typed window on host memory, with any strides. It is a small value that
@@ -110,7 +112,7 @@ func (v View[T]) element(idx []int) *T {
 }
 
 func indexError(idx, shape []int) error {
-	return errorf(ErrShape, "index %s is out of range for shape %s", tuple(idx), tuple(shape))
+	return errorf(ErrShape, "index %s is out of range for shape %s", message.Tuple(idx), message.Tuple(shape))
 }
 
 // Data returns the elements without copying, which is the fast way to read them. The slice must not
@@ -124,7 +126,7 @@ func (v View[T]) Data() []T {
 	if size < 0 {
 		shape, strides := v.layout()
 		panic(errorf(ErrLayout, "view of shape %s with strides %s is not contiguous; Clone it first",
-			tuple(shape), tuple(strides)))
+			message.Tuple(shape), message.Tuple(strides)))
 	}
 	return unsafe.Slice(v.first, size)
 }
@@ -203,5 +205,5 @@ func (v View[T]) String() string {
 		return fmt.Sprintf("View(dtype=%v, closed)", DTypeOf[T]())
 	}
 	shape, strides := v.layout()
-	return fmt.Sprintf("View(shape=%s, dtype=%v, strides=%s)", tuple(shape), DTypeOf[T](), tuple(strides))
+	return fmt.Sprintf("View(shape=%s, dtype=%v, strides=%s)", message.Tuple(shape), DTypeOf[T](), message.Tuple(strides))
 }

@@ -3,6 +3,8 @@ package dlpack
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // Make returns a row-major view of zeroed Go memory, aligned to 64 bytes. It panics with [ErrShape]
@@ -48,7 +50,7 @@ func FromSlice[T Element](data []T, shape ...int) (MutView[T], error) {
 		return MutView[T]{}, err
 	}
 	if size, _, err := sizeFor(shape, 8*sizeOf[T]()); err != nil || size != len(data) {
-		return MutView[T]{}, errorf(ErrShape, "shape %s does not match a slice of length %d", tuple(shape), len(data))
+		return MutView[T]{}, errorf(ErrShape, "shape %s does not match a slice of length %d", message.Tuple(shape), len(data))
 	}
 	return Borrow(nil, unsafe.SliceData(data), rowMajorDims(shape)), nil
 }

@@ -3,6 +3,8 @@ package dlpack
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // derive returns a view with v's life and new dims, whose first element is offset elements from v's.
@@ -81,7 +83,7 @@ func (v View[T]) Transpose(axes ...int) View[T] {
 		dims[i], dims[rank+i] = shape[from], strides[from]
 	}
 	if seen != 1<<rank-1 || len(axes) > rank {
-		panic(errorf(ErrShape, "axes %s are not a permutation of the %d axes", tuple(axes), rank))
+		panic(errorf(ErrShape, "axes %s are not a permutation of the %d axes", message.Tuple(axes), rank))
 	}
 	return v.derive(0, dims)
 }
@@ -96,13 +98,13 @@ func (v View[T]) Reshape(shape ...int) View[T] {
 	copy(newShape, shape)
 	size := product(oldShape)
 	if !resolveShape(newShape, size, 8*sizeOf[T]()) {
-		panic(errorf(ErrShape, "cannot reshape %s to %s", tuple(oldShape), tuple(shape)))
+		panic(errorf(ErrShape, "cannot reshape %s to %s", message.Tuple(oldShape), message.Tuple(shape)))
 	}
 	if size == 0 {
 		fillRowMajor(newStrides, newShape)
 	} else if !restride(newShape, newStrides, oldShape, oldStrides) {
 		panic(errorf(ErrLayout, "cannot reshape %s with strides %s to %s without a copy; Clone it first",
-			tuple(oldShape), tuple(oldStrides), tuple(shape)))
+			message.Tuple(oldShape), message.Tuple(oldStrides), message.Tuple(shape)))
 	}
 	return v.derive(0, dims)
 }

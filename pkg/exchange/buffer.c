@@ -1,70 +1,27 @@
 // The buffer protocol, in both directions.
-#include "tensor.h"
+#include "import.h"
 
 #include <string.h>
-
-// The first entry for a dtype is the one we give. A long has four bytes after a byte-order prefix.
-static const struct {
-    const char *format;
-    uint8_t code, size;
-} formats[] = {
-    {"b", 0, 1},
-    {"h", 0, 2},
-    {"i", 0, 4},
-    {"l", 0, sizeof(long)},
-    {"q", 0, 8},
-    {"l", 0, 4},
-    {"n", 0, 8},
-    {"B", 1, 1},
-    {"H", 1, 2},
-    {"I", 1, 4},
-    {"L", 1, sizeof(long)},
-    {"Q", 1, 8},
-    {"L", 1, 4},
-    {"N", 1, 8},
-    {"c", 1, 1},
-    {"e", 2, 2},
-    {"f", 2, 4},
-    {"d", 2, 8},
-    {"?", 6, 1},
-    {"Zf", 5, 8},
-    {"Zd", 5, 16},
-};
-enum { FORMATS = sizeof formats / sizeof *formats };
-
-static int refuse(const char *class, PyObject *where, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    PyObject *reason = PyUnicode_FromFormatV(format, values);
-    va_end(values);
-    PyObject *type = reason ? dlg_python("error_class", "(s)", class) : NULL;
-    if (type) {
-        PyErr_Format(type, "%U: %U", where, reason);
-    }
-    Py_XDECREF(type);
-    Py_XDECREF(reason);
-    return -1;
-}
 
 static int read_dtype(const Py_buffer *view, PyObject *where, dlg_dtype *dtype) {
     const char *format = view->format ? view->format : "B", *item = format;
     if (*item && strchr("@=<>!^", *item)) {
         int big = *item == '>' || *item == '!', little = *item == '<';
         if (view->itemsize > 1 && (PY_LITTLE_ENDIAN ? big : little)) {
-            return refuse("BufferError", where,
-                          "the data is not in native byte order (format '%s'); "
-                          "pass x.astype(x.dtype.newbyteorder('='))",
-                          format);
+            return dlg_fail("BufferError", where,
+                            "the data is not in native byte order (format '%s'); "
+                            "pass x.astype(x.dtype.newbyteorder('='))",
+                            format);
         }
         item++;
     }
-    for (int i = 0; i < FORMATS; i++) {
-        if (formats[i].size == view->itemsize && !strcmp(formats[i].format, item)) {
-            *dtype = (dlg_dtype){formats[i].code, (uint8_t)(8 * formats[i].size), 1};
+    for (const dlg_format *known = dlg_formats; known < dlg_formats + DLG_FORMATS; known++) {
+        if (known->dtype.bits && known->dtype.bits / 8 == view->itemsize && !strcmp(known->text, item)) {
+            *dtype = known->dtype;
             return 0;
         }
     }
-    return refuse("UnsupportedError", where, "DLPack has no dtype for buffer format '%s'", format);
+    return dlg_fail("UnsupportedError", where, "DLPack has no dtype for buffer format '%s'", format);
 }
 
 static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record, int64_t *dims) {
@@ -82,40 +39,31 @@ static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record,
         dims[axis] = view->shape[axis];
         dims[rank + axis] = view->strides[axis] / view->itemsize;
         if (!empty && view->shape[axis] > 1 && view->strides[axis] % view->itemsize) {
-            return refuse("BufferError", where,
-                          "a stride of %zd bytes is no multiple of the item size %zd; pass x.copy()",
-                          view->strides[axis], view->itemsize);
+            return dlg_fail("BufferError", where,
+                            "a stride of %zd bytes is no multiple of the item size %zd; pass x.copy()",
+                            view->strides[axis], view->itemsize);
         }
     }
     return 0;
 }
 
 int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims) {
-    // A memoryview of our own holds the export, which stops a bytearray or an mmap from moving.
-    PyObject *holder = dlg_python("buffer_of", "(OO)", object, where);
+    // A memoryview of our own keeps the buffer exported, which stops a bytearray or an mmap from moving.
+    PyObject *memory = DLG_CALL(buffer_of, "(OO)", object, where);
     Py_buffer view;
-    if (!holder || PyObject_GetBuffer(holder, &view, PyBUF_RECORDS_RO) < 0) {
-        Py_XDECREF(holder);
+    if (!memory || PyObject_GetBuffer(memory, &view, PyBUF_RECORDS_RO) < 0) {
+        Py_XDECREF(memory);
         return -1;
     }
     int status = read_view(&view, where, record, dims);
     PyBuffer_Release(&view);
     if (status < 0) {
-        Py_DECREF(holder);
+        Py_DECREF(memory);
         return -1;
     }
     record->owner.kind = DLG_OWNER_PYTHON;
-    record->owner.ref = (uintptr_t)holder;
+    record->owner.ref = (uintptr_t)memory;
     return 0;
-}
-
-static const char *format_of(dlg_dtype dtype) {
-    for (int i = 0; i < FORMATS; i++) {
-        if (formats[i].code == dtype.code && 8 * formats[i].size == dtype.bits && dtype.lanes == 1) {
-            return formats[i].format;
-        }
-    }
-    return NULL;
 }
 
 static const char *unmet_order(const Py_buffer *view, int flags) {
@@ -131,12 +79,13 @@ static const char *unmet_order(const Py_buffer *view, int flags) {
 
 int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     static char nothing[16] __attribute__((aligned(16)));
-    const dlg_core *core = dlg_core_of(self);
-    dlg_tensor tensor = dlg_core_view(core);
-    const char *format = format_of(tensor.dtype), *failure = NULL;
+    const dlg_shared *shared = dlg_shared_of(self);
+    dlg_tensor tensor = dlg_shared_view(shared);
+    const dlg_format *format = dlg_format_of(tensor.dtype);
+    const char *failure = NULL;
     dlg_record record;
     view->obj = NULL;
-    if (dlg_tensor_record(self, &record) < 0) {
+    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &record) < 0) {
         return -1;
     }
     int readonly = (record.flags & DLG_READ_ONLY) != 0;
@@ -169,7 +118,7 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
                         .itemsize = (Py_ssize_t)item,
                         .readonly = readonly,
                         .ndim = tensor.ndim,
-                        .format = flags & PyBUF_FORMAT ? (char *)format : NULL,
+                        .format = flags & PyBUF_FORMAT ? (char *)format->text : NULL,
                         .shape = tensor.ndim ? dims : NULL,
                         .strides = tensor.ndim ? dims + tensor.ndim : NULL,
                         .internal = dims};
@@ -189,7 +138,6 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     return 0;
 }
 
-void dlg_tensor_release_buffer(PyObject *self, Py_buffer *view) {
-    (void)self;
+void dlg_tensor_release_buffer(PyObject *Py_UNUSED(self), Py_buffer *view) {
     PyMem_Free(view->internal);
 }

@@ -1,9 +1,8 @@
 // The C exchange table, as its consumer.
-#include "exchange.h"
+#include "import.h"
 
 static int null_function(PyObject *where, const char *function) {
-    PyErr_Format(PyExc_BufferError, "%U: the exchange table's %s function is null", where, function);
-    return -1;
+    return dlg_fail("BufferError", where, "the exchange table's %s function is null", function);
 }
 
 // failed makes sure that a table function's failure is an exception.
@@ -23,9 +22,8 @@ int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *
         dlg_version version = tensor->version;
         if (version.major != DLG_MAJOR) {
             dlg_delete(managed, 1);
-            PyErr_Format(PyExc_BufferError, "%U: want DLPack major version %d, got version %u.%u", where,
-                         DLG_MAJOR, version.major, version.minor);
-            return -1;
+            return dlg_fail("BufferError", where, "want DLPack major version %d, got version %u.%u",
+                            DLG_MAJOR, version.major, version.minor);
         }
         dlg_record_describe(record, &tensor->tensor, dims);
         record->flags = tensor->flags & (DLG_READ_ONLY | DLG_IS_COPIED | DLG_PADDED);
@@ -49,8 +47,8 @@ int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject 
     return status ? failed(where, "current-work-stream", status) : 0;
 }
 
-int dlg_table_take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
-                   int64_t *dims) {
+static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                int64_t *dims) {
     if (!table->from_object) {
         return null_function(where, "managed-from-object");
     }
@@ -62,8 +60,8 @@ int dlg_table_take(const dlg_exchange_api *table, PyObject *object, PyObject *wh
     return dlg_take_managed(managed, 1, where, record, dims);
 }
 
-int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
-                     int64_t *dims) {
+static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+                  int64_t *dims) {
     record->tensor = (dlg_tensor){.ndim = 0};
     int status = table->borrow(object, &record->tensor);
     if (status) {
@@ -75,30 +73,31 @@ int dlg_table_borrow(const dlg_exchange_api *table, PyObject *object, PyObject *
     return 0;
 }
 
-// import_other imports through a table that is not torch.Tensor's, although it may be that of a subclass.
-static int import_other(const dlg_route *route, PyObject *object, PyObject *where, int lend,
-                        dlg_record *record, int64_t *dims) {
-    if (route->torch && dlg_torch_check(object, where) < 0) {
-        return -1;
-    }
-    int status;
-    if (lend && route->table->borrow) {
-        // A borrowed descriptor has no flags, and only torch.Tensor is known never to be read-only.
-        status = dlg_table_borrow(route->table, object, where, record, dims);
-        record->flags = DLG_READ_ONLY;
-    } else {
-        status = dlg_table_take(route->table, object, where, record, dims);
-    }
-    if (status < 0) {
-        return route->torch ? dlg_torch_explain(where) : -1;
-    }
-    return dlg_keep_origin(route, object, where, record);
-}
-
 int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
                      int64_t *dims) {
-    int status = route->route == DLG_ROUTE_TORCH ? dlg_torch_import(route, object, where, lend, record, dims)
-                                                 : import_other(route, object, where, lend, record, dims);
+    // A subclass of torch.Tensor with a table of its own has torch's guards, but not this route.
+    int is_torchs = route->route == DLG_ROUTE_TORCH, status;
+    if (route->torch && dlg_torch_check(route, object, where) < 0) {
+        return -1;
+    }
+    if (lend && route->table->borrow) {
+        // A borrowed descriptor has no flags, and only torch.Tensor is known never to be read-only.
+        status = borrow(route->table, object, where, record, dims);
+        record->flags = is_torchs ? 0 : DLG_READ_ONLY;
+    } else if (is_torchs) {
+        // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
+        PyObject *alias = PyObject_CallFunctionObjArgs(route->torch->detach, object, NULL);
+        status = alias ? take(route->table, alias, where, record, dims) : -1;
+        status = status == 0 ? dlg_keep_alias(route->torch, alias, record) : -1;
+        Py_XDECREF(alias);
+    } else {
+        status = take(route->table, object, where, record, dims);
+    }
+    if (status < 0 && route->torch) {
+        dlg_torch_explain(where);
+    } else if (status == 0 && !is_torchs) {
+        status = dlg_keep_origin(route, object, where, record);
+    }
     if (status == 0 && !dlg_is_host(record->tensor.device.type)) {
         void *stream = NULL;
         status = dlg_table_stream(route->table, record->tensor.device, where, &stream);
@@ -111,16 +110,16 @@ int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, 
     return status;
 }
 
-PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *where) {
+PyObject *dlg_table_export(const dlg_route *route, dlg_shared *shared, PyObject *where) {
     const dlg_exchange_api *table = route->table;
     if (!table->to_object) {
         null_function(where, "managed-to-object");
         return NULL;
     }
     // torch writes through the read-only flag, and has no negative strides.
-    int torch = route->torch != NULL, copied;
+    int torch = route->torch != NULL;
     dlg_request request = {.copy = DLG_COPY_IF_NEEDED, .needs_forward = (uint32_t)torch};
-    dlg_device device = core->record.tensor.device;
+    dlg_device device = shared->record.tensor.device;
     if (!dlg_is_host(device.type)) {
         void *stream;
         if (dlg_table_stream(table, device, where, &stream) < 0) {
@@ -129,15 +128,16 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_core *core, PyObject *whe
         request.stream.number = (int64_t)(intptr_t)stream;
         request.stream_given = stream != NULL;
     }
-    if (!(core = dlg_prepare(core, &request, where, &copied))) {
+    if (!(shared = dlg_prepare(shared, &request, where))) {
         return NULL;
     }
     void *object = NULL;
-    int status = dlg_export_to(table, core, &object);
-    if (status == 0 && object && torch) {
-        object = dlg_share_version(core, object);
+    int status = dlg_export_to(table, shared, &object);
+    PyObject *origin = dlg_origin_of(shared);
+    if (status == 0 && object && torch && origin != Py_None) {
+        object = DLG_CALL(share_version, "(NO)", object, PyTuple_GetItem(origin, 0));
     }
-    dlg_core_release(core, 1);
+    dlg_shared_release(shared, 1);
     if (status || !object) {
         failed(where, "managed-to-object", status);
         if (torch) {

@@ -13,12 +13,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/python"
 )
 
 // ErrNoTable reports that an object's type has no exchange table of our major version.
@@ -27,13 +31,13 @@ var ErrNoTable = errors.New("the type has no usable C exchange table")
 // Import returns an owning handle on the tensor in object, by its type's exchange table if it has
 // one, and otherwise by __dlpack__, as a capsule or as a buffer. Work on the tensor's Stream.
 func Import(object *capsule.Object) (*dlpack.Tensor, error) {
-	return take(C.dlg_job_import, object, dlpack.Stream{})
+	return take(C.DLG_JOB_IMPORT, object, dlpack.Stream{})
 }
 
 // ImportOn is [Import] with the data made ready on a stream, which is sent to the producer.
 // A back end's own stream is a [dlpack.StreamObject] of a *capsule.Object.
 func ImportOn(object *capsule.Object, stream dlpack.Stream) (*dlpack.Tensor, error) {
-	t, err := take(C.dlg_job_import, object, stream)
+	t, err := take(C.DLG_JOB_IMPORT, object, stream)
 	if err != nil || stream == dlpack.NoSync {
 		return t, err
 	}
@@ -53,20 +57,20 @@ func ImportOn(object *capsule.Object, stream dlpack.Stream) (*dlpack.Tensor, err
 // allocates nothing in the producer, but carries no flags: the tensor is read-only unless it is torch's.
 // To keep a tensor, [Import] it. Work that use queues on the tensor's Stream is covered by [dlpack.Hold].
 func Borrow(object *capsule.Object, use func(*dlpack.Tensor) error) (err error) {
-	t, err := take(C.dlg_job_borrow, object, dlpack.Stream{})
+	t, err := take(C.DLG_JOB_BORROW, object, dlpack.Stream{})
 	if err != nil {
 		return err
 	}
 	defer t.Close()
 	if !t.Device().IsHost() {
-		held := t.Retain()
-		defer held.Close()
-		defer func() { err = cmp.Or(err, dlpack.Hold(held.Device(), held.Stream(), held)) }()
+		kept := t.Retain()
+		defer kept.Close()
+		defer func() { err = cmp.Or(err, dlpack.Hold(kept.Device(), kept.Stream(), kept)) }()
 	}
 	return use(t)
 }
 
-func take(task unsafe.Pointer, object *capsule.Object, stream dlpack.Stream) (*dlpack.Tensor, error) {
+func take(kind C.int, object *capsule.Object, stream dlpack.Stream) (*dlpack.Tensor, error) {
 	j := newJob(object)
 	defer j.free()
 	j.c.stream.number = C.int64_t(stream.Handle())
@@ -76,7 +80,7 @@ func take(task unsafe.Pointer, object *capsule.Object, stream dlpack.Stream) (*d
 	if own, ok := stream.Object().(*capsule.Object); ok {
 		j.c.stream.object = (*C.PyObject)(own.Pointer())
 	}
-	if err := j.run(task); err != nil {
+	if err := j.run(kind); err != nil {
 		return nil, err
 	}
 	return j.rec().Open()
@@ -92,8 +96,8 @@ func ExportLike(like *capsule.Object, t *dlpack.Tensor) (*capsule.Object, error)
 	j := newJob(like)
 	defer j.free()
 	j.rec().Describe(t, j.room())
-	j.rec().Claim(t.Retain())
-	if err := j.run(C.dlg_job_export); err != nil {
+	j.rec().Own(t.Retain())
+	if err := j.run(C.DLG_JOB_EXPORT); err != nil {
 		return nil, err
 	}
 	return capsule.Steal(unsafe.Pointer(j.c.result)), nil
@@ -109,7 +113,7 @@ func AllocateLike(like *capsule.Object, dt dlpack.DType, device dlpack.Device, s
 	j.rec().Tensor = dlpack.Descriptor{DType: dt, Device: device}
 	j.rec().SetDims(j.room()[:2*copy(j.room(), shape)])
 	j.rec().Tensor.Strides = nil
-	if err := j.run(C.dlg_job_allocate); err != nil {
+	if err := j.run(C.DLG_JOB_ALLOCATE); err != nil {
 		return nil, err
 	}
 	t, err := j.rec().Open()
@@ -136,11 +140,22 @@ func CurrentStream(like *capsule.Object, device dlpack.Device) (dlpack.Stream, e
 	j := newJob(like)
 	defer j.free()
 	j.rec().Tensor.Device = device
-	if err := j.run(C.dlg_job_stream); err != nil {
+	if err := j.run(C.DLG_JOB_STREAM); err != nil {
 		return dlpack.Stream{}, err
 	}
 	return core.StreamOf(device, int64(j.c.stream.number), 0)
 }
+
+// standalone returns the program that gives a hand-written extension its part of the runtime package.
+var standalone = sync.OnceValue(func() *C.char {
+	sources := ""
+	names, _ := fs.Glob(python.Exchange, "*/*/*.py")
+	for _, name := range names {
+		text, _ := python.Exchange.ReadFile(name) // embedded, so it cannot fail
+		sources += fmt.Sprintf("%q: %q,", path.Base(name), text)
+	}
+	return C.CString(python.Standalone + "runtime = load(extension, {" + sources + "})")
+})
 
 // A job is in C memory, because its record points into itself.
 type job struct{ c *C.dlg_job }
@@ -148,6 +163,7 @@ type job struct{ c *C.dlg_job }
 func newJob(object *capsule.Object) job {
 	j := job{(*C.dlg_job)(C.malloc(C.sizeof_dlg_job))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(j.c)), C.sizeof_dlg_job))
+	j.c.standalone = standalone()
 	if object != nil {
 		j.c.object = (*C.PyObject)(object.Pointer())
 	}
@@ -158,11 +174,12 @@ func (j job) rec() *core.Record { return (*core.Record)(unsafe.Pointer(&j.c.reco
 
 func (j job) room() []int { return unsafe.Slice((*int)(unsafe.Pointer(&j.c.dims)), len(j.c.dims)) }
 
-func (j job) run(task unsafe.Pointer) error {
-	if j.c.object == nil && task != C.dlg_job_export {
+func (j job) run(kind C.int) error {
+	if j.c.object == nil && kind != C.DLG_JOB_EXPORT {
 		return core.Errorf(core.TypeError, "want a Python object, got nil")
 	}
-	if err := capsule.Run(task, unsafe.Pointer(j.c)); err != nil || j.c.no_table == 0 {
+	j.c.kind = kind
+	if err := capsule.Run(C.dlg_job_run, unsafe.Pointer(j.c)); err != nil || j.c.no_table == 0 {
 		return err
 	}
 	return core.Errorf(core.TypeError, "%s: %w", capsule.Borrow(unsafe.Pointer(j.c.object)).TypeName(), ErrNoTable)

@@ -1,5 +1,5 @@
 // Every route in ends in a dlg_record, which Go then checks in one way.
-#include "exchange.h"
+#include "import.h"
 
 static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record, int64_t *dims) {
     int versioned;
@@ -7,15 +7,15 @@ static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record
     return managed ? dlg_take_managed(managed, versioned, where, record, dims) : -1;
 }
 
-// import_interface reads cuda_interface.py's digest of a __cuda_array_interface__.
+// import_interface reads _negotiate.py's digest of a __cuda_array_interface__.
 static int import_interface(PyObject *digest, PyObject *where, dlg_record *record, int64_t *dims) {
     unsigned long long address;
     int readonly;
     PyObject *extents;
+    dlg_op op = {.code = DLG_OP_LOCATE, .in = record};
     dlg_tensor *tensor = &record->tensor;
-    *tensor = (dlg_tensor){.device = {DLG_CUDA, 0}, .dtype.lanes = 1};
-    if (!PyArg_ParseTuple(digest, "KpbbO!", &address, &readonly, &tensor->dtype.code, &tensor->dtype.bits,
-                          &PyTuple_Type, &extents)) {
+    *tensor = (dlg_tensor){.device = {DLG_CUDA, 0}};
+    if (!PyArg_ParseTuple(digest, "KpsO!", &address, &readonly, &op.dtype, &PyTuple_Type, &extents)) {
         return -1;
     }
     tensor->data = (void *)(uintptr_t)address;
@@ -30,7 +30,7 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
             }
         }
     }
-    if (dlg_ask(&(dlg_op){.code = DLG_OP_LOCATE, .in = record}, where) < 0) {
+    if (dlg_ask(&op, where) < 0) {
         return -1;
     }
     record->owner.kind = DLG_OWNER_PYTHON;
@@ -46,7 +46,7 @@ static int is_on(const dlg_record *record, PyObject *device) {
 
 static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, PyObject *stream,
                      PyObject *device, PyObject *copy, dlg_record *record, int64_t *dims) {
-    PyObject *answer = dlg_python("take", "(OOOOO)", object, where, stream, device, copy);
+    PyObject *answer = DLG_CALL(take, "(OOOOO)", object, where, stream, device, copy);
     if (!answer) {
         return -1;
     }
@@ -57,8 +57,8 @@ static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, 
         status = -1;
     } else if (source == Py_None) {
         status = DLG_NOT_A_TENSOR;
-    } else if (source == object) {
-        status = dlg_import_buffer(object, where, record, dims);
+    } else if (source == object || PyMemoryView_Check(source)) {
+        status = dlg_import_buffer(source, where, record, dims);
     } else if (PyTuple_CheckExact(source)) {
         status = import_interface(source, where, record, dims);
     } else {
@@ -66,7 +66,9 @@ static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, 
     }
     if (status == 0) {
         record->stream = sent.stream;
-        record->flags |= PyTuple_GetItem(answer, 3) == Py_True && is_on(record, device) ? DLG_IS_COPIED : 0;
+        if (PyTuple_GetItem(answer, 3) == Py_True && (PyMemoryView_Check(source) || is_on(record, device))) {
+            record->flags |= DLG_IS_COPIED;
+        }
         record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
         status = dlg_keep_origin(route, object, where, record);
     }
@@ -105,16 +107,25 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
     }
-    int asks = stream != Py_None || device != Py_None || copy != Py_None;
+    int asks = stream != Py_None || device != Py_None || copy != Py_None, status = 0;
     if (!asks || route.route == DLG_ROUTE_TENSOR || !dlg_hasattr(object, "__dlpack__")) {
-        return dlg_import(&route, object, where, 0, record, dims);
+        status = dlg_import(&route, object, where, 0, record, dims);
+    } else {
+        dlg_record_clear(record);
+        // NumPy can do nothing for a plain array that we cannot, and each version refuses in its own way.
+        if (route.route != DLG_ROUTE_NDARRAY || !dlg_import_ndarray(object, record, dims)) {
+            status = negotiate(&route, object, where, stream, device, copy, record, dims);
+        }
     }
-    dlg_record_clear(record);
-    // NumPy can do nothing for a plain array that we cannot, and each version refuses in its own way.
-    if (route.route == DLG_ROUTE_NDARRAY && dlg_import_ndarray(object, record, dims)) {
-        return 0;
+    PyObject *name = status == DLG_NOT_A_TENSOR ? PyType_GetName(Py_TYPE(object)) : NULL;
+    if (name) {
+        dlg_fail(
+            "NotATensorError", where,
+            "want an object with __dlpack__, a DLPack capsule or a buffer, got %U; pass numpy.asarray(x)",
+            name);
+        Py_DECREF(name);
     }
-    return negotiate(&route, object, where, stream, device, copy, record, dims);
+    return status ? -1 : 0;
 }
 
 int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, PyObject *where) {
@@ -122,15 +133,15 @@ int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, Py
     if (!(record->flags & DLG_IS_COPIED) || PyCapsule_CheckExact(object)) {
         return 0;
     }
-    dlg_count(&dlg_cores->copies, 1);
+    dlg_count(&dlg_core->copies, 1);
     int forbidden = copy == DLG_COPY_IF_NEEDED ? dlg_no_copies() : copy == DLG_COPY_NEVER;
     if (forbidden > 0) {
-        Py_XDECREF(dlg_python("refuse_copy", "(O)", where));
+        dlg_fail("ExchangeError", where, "the producer made a copy, which copy=False and no_copies() forbid");
     }
     return forbidden ? -1 : 1;
 }
 
-// own replaces a lent descriptor's claim by one that outlives the call.
+// own gives a borrowed descriptor an owner that outlives the call, by importing its object again.
 static int own(dlg_record *record, PyObject *where) {
     int64_t dims[DLG_DIMS];
     dlg_record owned;
@@ -141,8 +152,7 @@ static int own(dlg_record *record, PyObject *where) {
     if ((uintptr_t)owned.tensor.data + owned.tensor.byte_offset !=
         (uintptr_t)record->tensor.data + record->tensor.byte_offset) {
         dlg_owner_release(&owned.owner, 1);
-        PyErr_Format(PyExc_BufferError, "%U: an argument's memory was replaced during the call", where);
-        return -1;
+        return dlg_fail("BufferError", where, "an argument's memory was replaced during the call");
     }
     dlg_owner_release(&record->owner, 1);
     owned.owner.next = record->owner.next;
@@ -150,18 +160,18 @@ static int own(dlg_record *record, PyObject *where) {
     return 0;
 }
 
-dlg_core *dlg_share(dlg_record *record, PyObject *where) {
+dlg_shared *dlg_share(dlg_record *record, PyObject *where) {
     if (record->owner.kind == DLG_OWNER_LENDER && own(record, where) < 0) {
         return NULL;
     }
-    if (record->owner.kind != DLG_OWNER_CORE) {
-        dlg_core *core = dlg_core_new(record);
-        if (!core) {
+    if (record->owner.kind != DLG_OWNER_SHARED) {
+        dlg_shared *shared = dlg_shared_new(record);
+        if (!shared) {
             PyErr_NoMemory();
             return NULL;
         }
-        record->owner.kind = DLG_OWNER_CORE;
-        record->owner.ref = (uintptr_t)core;
+        record->owner.kind = DLG_OWNER_SHARED;
+        record->owner.ref = (uintptr_t)shared;
     }
-    return (dlg_core *)record->owner.ref;
+    return (dlg_shared *)record->owner.ref;
 }

@@ -89,43 +89,35 @@ static int narrow(dlg_record *record, selection *s) {
 
 // common_number reads a 0-d tensor without a call of Go. It returns None for what it leaves to tolist().
 static PyObject *common_number(const dlg_tensor *from) {
-    if (from->device.type != DLG_CPU || from->dtype.lanes != 1) {
-        return Py_NewRef(Py_None);
-    }
-#define READ(code, type, convert)                                                                            \
-    case code << 8 | 8 * sizeof(type): {                                                                     \
+    const dlg_format *format = from->device.type == DLG_CPU ? dlg_format_of(from->dtype) : NULL;
+#define READ(letter, type, convert)                                                                          \
+    case letter: {                                                                                           \
         type number;                                                                                         \
         memcpy(&number, (const char *)from->data + from->byte_offset, sizeof number);                        \
         return convert(number);                                                                              \
     }
-    switch (from->dtype.code << 8 | from->dtype.bits) {
-        READ(0, int8_t, PyLong_FromLong)
-        READ(0, int16_t, PyLong_FromLong)
-        READ(0, int32_t, PyLong_FromLong)
-        READ(0, int64_t, PyLong_FromLongLong)
-        READ(1, uint8_t, PyLong_FromLong)
-        READ(1, uint16_t, PyLong_FromLong)
-        READ(1, uint32_t, PyLong_FromUnsignedLong)
-        READ(1, uint64_t, PyLong_FromUnsignedLongLong)
-        READ(2, float, PyFloat_FromDouble)
-        READ(2, double, PyFloat_FromDouble)
-        READ(6, uint8_t, PyBool_FromLong)
+    switch (format ? format->text[0] : 0) {
+        READ('b', int8_t, PyLong_FromLong)
+        READ('h', int16_t, PyLong_FromLong)
+        READ('i', int32_t, PyLong_FromLong)
+        READ('l', long, PyLong_FromLong)
+        READ('q', long long, PyLong_FromLongLong)
+        READ('B', uint8_t, PyLong_FromLong)
+        READ('H', uint16_t, PyLong_FromLong)
+        READ('I', uint32_t, PyLong_FromUnsignedLong)
+        READ('L', unsigned long, PyLong_FromUnsignedLong)
+        READ('Q', unsigned long long, PyLong_FromUnsignedLongLong)
+        READ('f', float, PyFloat_FromDouble)
+        READ('d', double, PyFloat_FromDouble)
+        READ('?', uint8_t, PyBool_FromLong)
     }
 #undef READ
     return Py_NewRef(Py_None);
 }
 
-// call_method passes argument unless it is null.
-static PyObject *call_method(PyObject *self, const char *name, PyObject *argument) {
-    PyObject *method = dlg_getattr(self, name);
-    PyObject *result = method ? PyObject_CallFunctionObjArgs(method, argument, NULL) : NULL;
-    Py_XDECREF(method);
-    return result;
-}
-
 static PyObject *result_of(PyObject *self, selection *s, int as_number) {
     dlg_record record;
-    if (dlg_tensor_record(self, &record) < 0) {
+    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &record) < 0) {
         return NULL;
     }
     PyObject *result = narrow(&record, s) < 0 ? NULL
@@ -133,12 +125,8 @@ static PyObject *result_of(PyObject *self, selection *s, int as_number) {
                                               : Py_NewRef(Py_None);
     if (result == Py_None) {
         Py_DECREF(result);
-        result = dlg_tensor_new(dlg_core_new(&record));
-        if (result && as_number) {
-            PyObject *view = result;
-            result = call_method(view, "tolist", NULL);
-            Py_DECREF(view);
-        }
+        result = dlg_tensor_new(dlg_shared_new(&record));
+        result = result && as_number ? DLG_CALL(tolist, "(N)", result) : result;
     }
     dlg_owner_release(&record.owner, 1);
     return result;
@@ -150,14 +138,14 @@ static PyObject *part_of(PyObject *key, Py_ssize_t i) {
 
 PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
     selection s; // too large to clear
-    s.from = &dlg_core_of(self)->record.tensor;
+    s.from = &dlg_shared_of(self)->record.tensor;
     s.axis = s.rank = 0;
     s.offset = 0;
     Py_ssize_t parts = PyTuple_Check(key) ? PyTuple_Size(key) : 1, cuts = 0, ellipses = 0;
     for (Py_ssize_t i = 0; i < parts; i++) {
         PyObject *part = part_of(key, i);
         if (!is_basic(part)) {
-            return call_method(self, "_select", key);
+            return DLG_CALL(select, "(OO)", self, key);
         }
         ellipses += part == Py_Ellipsis;
         cuts += part != Py_Ellipsis && part != Py_None;

@@ -2,36 +2,39 @@
 
 #include <stdio.h>
 
-typedef int (*job_body)(dlg_job *job, const dlg_route *route, PyObject *where);
-
-static int run(dlg_job *job, const char *name, job_body body) {
-    dlg_route route = {0};
-    if (dlg_exchange_init() < 0 || (job->object && dlg_route_of(Py_TYPE(job->object), &route) < 0)) {
-        return -1;
+// load_embedded gives a hand-written extension the Tensor type and the hooks, which an import gives a built
+// one.
+static int load_embedded(const char *program) {
+    PyObject *extension = PyModule_New("dlpackgo");
+    PyObject *globals = extension && dlg_exchange_init(extension) == 0
+                            ? Py_BuildValue("{sssO}", "__name__", "dlpackgo", "extension", extension)
+                            : NULL;
+    PyObject *code = globals ? Py_CompileString(program, "<dlpackgo>", Py_file_input) : NULL;
+    int ran = code && dlg_status(PyEval_EvalCode(code, globals, globals)) == 0;
+    PyObject *hooks = ran ? dlg_find_hooks(PyDict_GetItemString(globals, "runtime"), 0) : NULL, *none = NULL;
+    if (hooks && !__atomic_compare_exchange_n(&dlg_exchange->hooks, &none, hooks, 0, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_ACQUIRE)) {
+        Py_DECREF(hooks); // another thread was first
     }
-    PyObject *where = PyUnicode_FromString(name);
-    int status = where ? body(job, &route, where) : -1;
-    Py_XDECREF(where);
-    return status;
+    Py_XDECREF(code);
+    Py_XDECREF(globals);
+    Py_XDECREF(extension);
+    return hooks ? 0 : -1;
 }
 
-// share leaves the record with a claim on a core, which is what Go can hold.
+// share finishes an import that returned status. Go can open only a record whose owner is a shared one.
 static int share(dlg_job *job, PyObject *where, int status) {
-    if (status == DLG_NOT_A_TENSOR) {
-        Py_XDECREF(dlg_python("refuse_non_tensor", "(OO)", job->object, where));
-    }
-    if (status != 0 || dlg_count_copy(job->object, &job->record, DLG_COPY_IF_NEEDED, where) < 0) {
+    if (status < 0 || dlg_count_copy(job->object, &job->record, DLG_COPY_IF_NEEDED, where) < 0) {
         return -1;
     }
-    // A lent descriptor stays lent: its core holds only the object.
+    // A borrowed descriptor is not imported again: its owner is only the object.
     if (job->record.owner.kind == DLG_OWNER_LENDER) {
         job->record.owner.kind = DLG_OWNER_PYTHON;
     }
     return dlg_share(&job->record, where) ? 0 : -1;
 }
 
-static int import(dlg_job *job, const dlg_route *route, PyObject *where) {
-    (void)route;
+static int import(dlg_job *job, const dlg_route *Py_UNUSED(route), PyObject *where) {
     PyObject *stream = job->stream.object   ? Py_NewRef(job->stream.object)
                        : job->stream.number ? PyLong_FromLongLong(job->stream.number)
                                             : Py_NewRef(Py_None);
@@ -51,15 +54,12 @@ static int borrow(dlg_job *job, const dlg_route *route, PyObject *where) {
 }
 
 static int export(dlg_job *job, const dlg_route *route, PyObject *where) {
-    if ((job->no_table = job->object && !route->table)) {
-        return 0;
-    }
-    dlg_core *core = dlg_core_new(&job->record);
-    if (!job->object || !core) {
-        job->result = dlg_tensor_new(core);
+    dlg_shared *shared = dlg_shared_new(&job->record);
+    if (!job->object || !shared) {
+        job->result = dlg_tensor_new(shared);
     } else {
-        job->result = dlg_table_export(route, core, where);
-        dlg_core_release(core, 1);
+        job->result = dlg_table_export(route, shared, where);
+        dlg_shared_release(shared, 1);
     }
     return job->result ? 0 : -1;
 }
@@ -75,9 +75,6 @@ static void set_error(void *context, const char *kind, const char *message) {
 }
 
 static int allocate(dlg_job *job, const dlg_route *route, PyObject *where) {
-    if ((job->no_table = !route->table)) {
-        return 0;
-    }
     allocation_error error = {"BufferError", "the exchange table's allocator is null"};
     dlg_versioned *managed = NULL;
     int status = -1;
@@ -100,31 +97,35 @@ static int allocate(dlg_job *job, const dlg_route *route, PyObject *where) {
 }
 
 static int stream(dlg_job *job, const dlg_route *route, PyObject *where) {
-    if ((job->no_table = !route->table)) {
-        return 0;
-    }
     void *handle = NULL;
     int status = dlg_table_stream(route->table, job->record.tensor.device, where, &handle);
     job->stream.number = (int64_t)(intptr_t)handle;
     return status;
 }
 
-int dlg_job_import(void *job) {
-    return run(job, "exchange.Import", import);
-}
-
-int dlg_job_borrow(void *job) {
-    return run(job, "exchange.Borrow", borrow);
-}
-
-int dlg_job_export(void *job) {
-    return run(job, "exchange.Export", export);
-}
-
-int dlg_job_allocate(void *job) {
-    return run(job, "exchange.AllocateLike", allocate);
-}
-
-int dlg_job_stream(void *job) {
-    return run(job, "exchange.CurrentStream", stream);
+int dlg_job_run(void *arg) {
+    static const struct {
+        const char *name;
+        int (*run)(dlg_job *job, const dlg_route *route, PyObject *where);
+        int needs_table;
+    } kinds[] = {
+        [DLG_JOB_IMPORT] = {"exchange.Import", import, 0},
+        [DLG_JOB_BORROW] = {"exchange.Borrow", borrow, 0},
+        [DLG_JOB_EXPORT] = {"exchange.Export", export, 1},
+        [DLG_JOB_ALLOCATE] = {"exchange.AllocateLike", allocate, 1},
+        [DLG_JOB_STREAM] = {"exchange.CurrentStream", stream, 1},
+    };
+    dlg_job *job = arg;
+    dlg_route route = {0};
+    if ((!__atomic_load_n(&dlg_exchange->hooks, __ATOMIC_ACQUIRE) && load_embedded(job->standalone) < 0) ||
+        (job->object && dlg_route_of(Py_TYPE(job->object), &route) < 0)) {
+        return -1;
+    }
+    if ((job->no_table = kinds[job->kind].needs_table && job->object && !route.table)) {
+        return 0;
+    }
+    PyObject *where = PyUnicode_FromString(kinds[job->kind].name);
+    int status = where ? kinds[job->kind].run(job, &route, where) : -1;
+    Py_XDECREF(where);
+    return status;
 }

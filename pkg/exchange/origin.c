@@ -2,30 +2,14 @@
 // and torch may move it, or share it with a lazy clone, behind the back of a Tensor.
 //
 // A record keeps its origin as a pair: an alias of the torch tensor, and the address that its storage had.
-#include "exchange.h"
+#include "routes.h"
 
-// origin_of returns a borrowed pair, or null.
-static PyObject *origin_of(const dlg_core *core) {
-    const dlg_owner *owner = &core->record.owner;
-    while (owner->kind == DLG_OWNER_CORE) {
-        owner = &((dlg_core *)owner->ref)->record.owner;
+PyObject *dlg_origin_of(const dlg_shared *shared) {
+    const dlg_owner *owner = &shared->record.owner;
+    while (owner->kind == DLG_OWNER_SHARED) {
+        owner = &((dlg_shared *)owner->ref)->record.owner;
     }
-    return owner->keep && PyTuple_CheckExact(owner->keep) ? owner->keep : NULL;
-}
-
-static PyObject *get_origin(PyObject *self, void *unused) {
-    (void)unused;
-    PyObject *origin = origin_of(dlg_core_of(self));
-    return Py_NewRef(origin ? origin : Py_None);
-}
-
-int dlg_offer_origin(PyObject *type) {
-    static PyGetSetDef definition = {"_dlpackgo_origin", get_origin, NULL, NULL, NULL};
-    PyObject *name = dlg_exchange->origin_name = PyUnicode_InternFromString(definition.name);
-    PyObject *descriptor = name ? PyDescr_NewGetSet((PyTypeObject *)type, &definition) : NULL;
-    int status = descriptor ? PyObject_SetAttr(type, name, descriptor) : -1;
-    Py_XDECREF(descriptor);
-    return status;
+    return owner->keep && PyTuple_CheckExact(owner->keep) ? owner->keep : Py_None;
 }
 
 // guards_of returns what this module knows of torch, which it may so far have met only through another's
@@ -59,20 +43,18 @@ static int check(PyObject *origin, PyObject *where, dlg_record *record) {
         return -1;
     }
     if (address != PyLong_AsUnsignedLongLong(PyTuple_GetItem(origin, 1))) {
-        PyErr_Format(PyExc_BufferError,
-                     "%U: torch has moved this Tensor's memory, by resize_(), share_memory_() or a write "
-                     "after a lazy clone; take the torch tensor again",
-                     where);
-        return -1;
+        return dlg_fail("BufferError", where,
+                        "torch has moved this Tensor's memory, by resize_(), share_memory_() or a write "
+                        "after a lazy clone; take the torch tensor again");
     }
     record->flags |= shared ? DLG_READ_ONLY : 0;
     return 0;
 }
 
 int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record) {
-    PyObject *origin = origin_of(dlg_core_of(tensor));
-    dlg_record_of(record, dlg_core_of(tensor));
-    if (origin && check(origin, where, record) < 0) {
+    PyObject *origin = dlg_origin_of(dlg_shared_of(tensor));
+    dlg_record_of(record, dlg_shared_of(tensor));
+    if (origin != Py_None && check(origin, where, record) < 0) {
         dlg_owner_release(&record->owner, 1);
         return -1;
     }
@@ -83,8 +65,8 @@ int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, d
     if ((!route->torch && !route->has_origin) || record->flags & DLG_IS_COPIED || record->owner.keep) {
         return 0;
     }
-    PyObject *keep = route->torch ? dlg_python("hold_torch", "(O)", object)
-                                  : PyObject_GetAttr(object, dlg_exchange->origin_name);
+    PyObject *keep = route->torch ? DLG_CALL(keep_torch, "(O)", object)
+                                  : PyObject_GetAttr(object, dlg_exchange->names[DLG_NAME_ORIGIN]);
     if (keep == Py_None) {
         Py_DECREF(keep);
         return 0;
@@ -97,19 +79,6 @@ int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, d
     return 0;
 }
 
-PyObject *dlg_share_version(const dlg_core *core, PyObject *exported) {
-    PyObject *origin = origin_of(core);
-    if (!origin) {
-        return exported;
-    }
-    return dlg_python("share_version", "(NO)", exported, PyTuple_GetItem(origin, 0));
-}
-
-static int note_origin(PyObject *origin) {
-    const dlg_torch *torch = guards_of(origin);
-    return torch ? dlg_torch_note_write(torch, PyTuple_GetItem(origin, 0)) : -1;
-}
-
 int dlg_note_write(PyObject *object) {
     dlg_route route;
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
@@ -118,15 +87,16 @@ int dlg_note_write(PyObject *object) {
     if (route.torch) {
         return dlg_torch_note_write(route.torch, object);
     }
-    if (route.route == DLG_ROUTE_TENSOR) {
-        PyObject *origin = origin_of(dlg_core_of(object));
-        return origin ? note_origin(origin) : 0;
-    }
-    if (!route.has_origin) {
+    if (route.route != DLG_ROUTE_TENSOR && !route.has_origin) {
         return 0;
     }
-    PyObject *origin = PyObject_GetAttr(object, dlg_exchange->origin_name);
-    int status = !origin ? -1 : origin == Py_None ? 0 : note_origin(origin);
-    Py_XDECREF(origin);
+    PyObject *origin = route.has_origin ? PyObject_GetAttr(object, dlg_exchange->names[DLG_NAME_ORIGIN])
+                                        : Py_NewRef(dlg_origin_of(dlg_shared_of(object)));
+    if (!origin || origin == Py_None) {
+        return dlg_status(origin);
+    }
+    const dlg_torch *torch = guards_of(origin);
+    int status = torch ? dlg_torch_note_write(torch, PyTuple_GetItem(origin, 0)) : -1;
+    Py_DECREF(origin);
     return status;
 }

@@ -1,25 +1,24 @@
 // The C exchange table of our Tensor type. Its work stream is always the device's default one.
-#include "exchange.h"
+#include "tensor.h"
 
-// ready returns a reference to the object's core, with its data safe on the work stream.
-static dlg_core *ready(PyObject *object) {
-    if (Py_TYPE(object) != dlg_exchange->tensor) {
+// ready returns a reference to the object's record, with its data safe on the work stream.
+static dlg_shared *ready(PyObject *object) {
+    if (!PyObject_TypeCheck(object, dlg_exchange->tensor)) {
         PyErr_Format(PyExc_TypeError, "this exchange table is for %R, got %R", dlg_exchange->tensor,
                      Py_TYPE(object));
         return NULL;
     }
-    int copied;
-    return dlg_prepare(dlg_core_of(object), &(dlg_request){.copy = DLG_COPY_NEVER}, dlg_exchange->labels[1],
-                       &copied);
+    return dlg_prepare(dlg_shared_of(object), &(dlg_request){.copy = DLG_COPY_NEVER},
+                       dlg_exchange->names[DLG_IN_DLPACK]);
 }
 
 static int from_object(void *object, dlg_versioned **out) {
-    dlg_core *core = ready(object);
-    if (!core) {
+    dlg_shared *shared = ready(object);
+    if (!shared) {
         return -1;
     }
-    *out = dlg_export(core, 1, 0);
-    dlg_core_release(core, 1);
+    *out = dlg_export(shared, 1, 0);
+    dlg_shared_release(shared, 1);
     if (!*out) {
         PyErr_NoMemory();
         return -1;
@@ -28,12 +27,12 @@ static int from_object(void *object, dlg_versioned **out) {
 }
 
 static int borrow(void *object, dlg_tensor *out) {
-    dlg_core *core = ready(object);
-    if (!core) {
+    dlg_shared *shared = ready(object);
+    if (!shared) {
         return -1;
     }
-    dlg_core_release(core, 1);
-    *out = dlg_core_view(dlg_core_of(object));
+    dlg_shared_release(shared, 1);
+    *out = dlg_shared_view(dlg_shared_of(object));
     return 0;
 }
 
@@ -44,33 +43,27 @@ static int to_object(dlg_versioned *managed, void **out) {
                      DLG_MAJOR);
         return -1;
     }
-    PyObject *where = PyUnicode_FromString("Tensor");
+    PyObject *where = dlg_exchange->names[DLG_IN_TENSOR];
     int64_t dims[DLG_DIMS];
     dlg_record record = {0};
-    int fine = where && dlg_take_managed(managed, 1, where, &record, dims) == 0 &&
-               dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &record}, where) == 0;
-    Py_XDECREF(where);
-    if (!fine) {
+    if (dlg_take_managed(managed, 1, where, &record, dims) < 0 ||
+        dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &record}, where) < 0) {
         return -1;
     }
-    // The claim moves only once nothing can fail.
-    dlg_owner claim = record.owner;
+    // The owner moves only once nothing can fail.
+    dlg_owner owner = record.owner;
     record.owner.kind = DLG_OWNER_NONE;
-    if (!(*out = dlg_tensor_new(dlg_core_new(&record)))) {
+    if (!(*out = dlg_tensor_new(dlg_shared_new(&record)))) {
         return -1;
     }
-    dlg_core_of(*out)->record.owner = claim;
-    dlg_count(&dlg_cores->live_imports, 1);
+    dlg_shared_of(*out)->record.owner = owner;
+    dlg_count(&dlg_core->live_imports, 1);
     return 0;
-}
-
-static void ask(void *op) {
-    dlg_exchange->ask_go(op);
 }
 
 static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
                     void (*set_error)(void *context, const char *kind, const char *message)) {
-    const char *failure = prototype ? dlg_cores->start() : "the prototype is null";
+    const char *failure = prototype ? dlg_restart_go() : "the prototype is null";
     *out = NULL;
     if (failure) {
         set_error(context, "RuntimeError", failure);
@@ -84,17 +77,17 @@ static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
                          .shape = prototype->shape};
     dlg_record_describe(&in, &wanted, in_dims);
     dlg_op op = {.code = DLG_OP_ALLOCATE, .in = &in, .out = &record, .dims = dims};
-    dlg_without_gil(ask, &op);
+    dlg_without_gil(dlg_ask_go, &op);
     if (op.error) {
         set_error(context, op.error_class, op.error);
         free(op.error_class);
         free(op.error);
         return -1;
     }
-    dlg_core *core = dlg_core_new(&record);
-    if (core) {
-        *out = dlg_export(core, 1, 0);
-        dlg_core_release(core, 0);
+    dlg_shared *shared = dlg_shared_new(&record);
+    if (shared) {
+        *out = dlg_export(shared, 1, 0);
+        dlg_shared_release(shared, 0);
     }
     dlg_owner_release(&record.owner, 0);
     if (!*out) {
@@ -104,9 +97,7 @@ static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
     return 0;
 }
 
-static int current_stream(int32_t device_type, int32_t device_id, void **out) {
-    (void)device_type;
-    (void)device_id;
+static int current_stream(int32_t Py_UNUSED(device_type), int32_t Py_UNUSED(device_id), void **out) {
     *out = NULL;
     return 0;
 }

@@ -1,111 +1,97 @@
 package exchange
 
+// #include "state.h"
+import "C"
+
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// A request is a dlg_request: what a consumer asks of a tensor.
-type request struct {
-	streamNumber int64
-	streamObject uintptr
-	device       dlpack.Device
-	streamGiven  uint32
-	keepStream   uint32 // set by from_dlpack, whose caller is on our side of the protocol
-	copy         uint32
-	legacy       uint32
-	needsForward uint32
-	noCopies     uint32
+// A request is what a consumer asks of a tensor.
+type request C.dlg_request
+
+func (r *request) target() dlpack.Device {
+	return dlpack.Device{Type: dlpack.DeviceType(r.device._type), ID: int32(r.device.id)}
 }
 
-// stream returns the requested stream. Our own callers may pass a null CUDA handle, as frameworks
+// wantedStream returns the requested stream. Our own callers may pass a null CUDA handle, as frameworks
 // report it, although the protocol spells that stream 1.
-func (r *request) stream(device dlpack.Device, ours bool) (dlpack.Stream, error) {
+func (r *request) wantedStream(device dlpack.Device, ours bool) (dlpack.Stream, error) {
 	switch {
-	case r.streamGiven == 0:
+	case r.stream_given == 0:
 		return dlpack.Stream{}, nil
-	case r.streamObject != 0:
+	case r.stream.object != nil:
 		if _, numbered := (dlpack.Stream{}).Number(device); numbered || device.IsHost() {
 			return dlpack.Stream{}, fmt.Errorf("%w: want None or an int as the stream on %v", dlpack.ErrStream, device)
 		}
-		return core.StreamOf(device, 0, r.streamObject)
-	case ours && r.streamNumber == 0 && !device.IsHost():
+		return core.StreamOf(device, 0, uintptr(unsafe.Pointer(r.stream.object)))
+	case ours && r.stream.number == 0 && !device.IsHost():
 		return dlpack.Stream{}, nil
 	}
-	return dlpack.ParseStream(device, r.streamNumber)
+	return dlpack.ParseStream(device, int64(r.stream.number))
 }
 
 // nameStream rewrites the request's stream as it must be sent to a producer.
 func (r *request) nameStream() error {
-	stream, err := r.stream(r.device, true)
-	if number, ok := stream.Number(r.device); ok && err == nil {
-		r.streamNumber, r.streamGiven = number, 1
+	stream, err := r.wantedStream(r.target(), true)
+	if number, ok := stream.Number(r.target()); ok && err == nil {
+		r.stream.number, r.stream_given = C.int64_t(number), 1
 	}
 	return err
 }
 
-// whyCopy says why t cannot be handed over as it is, or "" if it can.
-func (r *request) whyCopy(t *dlpack.Tensor, cameAsLegacy bool, target dlpack.Device) string {
-	switch {
-	case target != t.Device():
-		return fmt.Sprintf("the tensor is on %v, not %v", t.Device(), target)
-	case r.legacy != 0 && t.ReadOnly() && !cameAsLegacy:
-		return "the tensor is read-only, which a legacy capsule cannot say"
-	case r.needsForward != 0 && t.ReadOnly():
-		return "the tensor is read-only, which torch would ignore"
-	case r.needsForward != 0 && slices.ContainsFunc(t.Strides(), func(s int) bool { return s < 0 }):
-		return "the tensor has negative strides, which torch lacks"
-	}
-	return ""
-}
-
 // apply returns a handle on the record's tensor, or on a copy, that meets the request.
-func (r *request) apply(in *core.Record) (_ *dlpack.Tensor, copied bool, _ error) {
-	if in.Tensor.Device.IsHost() && r.device == dlpack.Host {
+func (r *request) apply(in *core.Record) (*dlpack.Tensor, error) {
+	if in.Tensor.Device.IsHost() && r.target() == dlpack.Host {
 		in.Tensor.Device = dlpack.Host // page-locked memory is the CPU's too
 	}
 	t, err := in.Open()
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer t.Close()
 	target := t.Device()
-	if r.device.Type != 0 {
-		target = r.device
+	if r.device._type != 0 {
+		target = r.target()
 	}
-	stream, err := r.stream(target, r.keepStream != 0)
+	stream, err := r.wantedStream(target, r.keep_stream != 0)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 
-	if why := r.whyCopy(t, in.Legacy != 0, target); why != "" || r.copy == copyAlways {
+	why := C.GoString(r.why_copy)
+	if target != t.Device() {
+		why = fmt.Sprintf("the tensor is on %v, not %v", t.Device(), target)
+	}
+	if why != "" || r.copy == C.DLG_COPY_ALWAYS {
 		if t, err = r.copyOf(t, target, why); err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		defer t.Close()
-		copied = true
+		r.copied = 1
 	}
 
-	if stream == dlpack.NoSync || r.keepStream != 0 && r.streamGiven == 0 {
-		return t.Retain(), copied, nil
+	if stream == dlpack.NoSync || r.keep_stream != 0 && r.stream_given == 0 {
+		return t.Retain(), nil
 	}
 	if err := dlpack.Order(t.Device(), t.Stream(), stream); err != nil {
-		return nil, false, &core.Fault{Class: core.Refusal, Err: err}
+		return nil, &core.Fault{Class: core.Refusal, Err: err}
 	}
-	return t.WithStream(stream), copied, nil
+	return t.WithStream(stream), nil
 }
 
 func (r *request) copyOf(t *dlpack.Tensor, target dlpack.Device, why string) (clone *dlpack.Tensor, err error) {
 	switch {
-	case r.copy == copyNever:
+	case r.copy == C.DLG_COPY_NEVER:
 		return nil, core.Errorf(core.Refusal, "a copy is needed because %s, and copy=False forbids it", why)
-	case r.copy != copyAlways && r.noCopies != 0:
+	case r.copy != C.DLG_COPY_ALWAYS && r.no_copies != 0:
 		return nil, core.Errorf(core.Refusal, "a copy is needed because %s, and no_copies() forbids it", why)
-	case r.device.Type == 0 || target == t.Device():
+	case r.device._type == 0 || target == t.Device():
 		clone, err = t.Clone()
 	case target.Type == dlpack.CPU && target.ID != 0:
 		err = fmt.Errorf("there is no device %v", target)

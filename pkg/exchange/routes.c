@@ -1,5 +1,7 @@
 // The route of each type, decided once.
-#include "exchange.h"
+#include "routes.h"
+
+#include <string.h>
 
 // A table that points back at itself must not hang the walk.
 enum { MAX_TABLES = 32 };
@@ -22,25 +24,33 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     if (type == &PyCapsule_Type) {
         return Py_NewRef(Py_None);
     }
-    PyObject *answer = dlg_python("classify", "(O)", type), *attribute, *torch = NULL;
-    if (!answer || !PyArg_ParseTuple(answer, "iO|O", &entry->route, &attribute, &torch) ||
-        (torch && !(entry->torch = dlg_torch_guards(torch)))) {
+    PyObject *answer = DLG_CALL(classify, "(O)", type), *attribute;
+    const char *name;
+    int is_torch;
+    if (!answer || !PyArg_ParseTuple(answer, "sOp", &name, &attribute, &is_torch) ||
+        (is_torch && !(entry->torch = dlg_torch_guards()))) {
         Py_XDECREF(answer);
         return NULL;
     }
+    entry->route = !strcmp(name, "ndarray")  ? DLG_ROUTE_NDARRAY
+                   : !strcmp(name, "scalar") ? DLG_ROUTE_SCALAR
+                   : !strcmp(name, "torch")  ? DLG_ROUTE_TORCH
+                   : !strcmp(name, "table")  ? DLG_ROUTE_TABLE
+                                             : DLG_ROUTE_NEGOTIATE;
     if (entry->route == DLG_ROUTE_NDARRAY && PyCapsule_IsValid(attribute, NULL)) {
         entry->numpy = PyCapsule_GetPointer(attribute, NULL);
     }
     entry->table = find_table(attribute);
-    entry->has_origin = entry->table && PyObject_HasAttr((PyObject *)type, dlg_exchange->origin_name);
+    entry->has_origin =
+        entry->table && PyObject_HasAttr((PyObject *)type, dlg_exchange->names[DLG_NAME_ORIGIN]);
     if (!entry->table && (entry->route == DLG_ROUTE_TABLE || entry->route == DLG_ROUTE_TORCH)) {
         entry->route = DLG_ROUTE_NEGOTIATE;
     }
     return answer;
 }
 
-// The cache is open addressing over a few slots. It holds each type, so that its address cannot come back
-// as another's, and is bounded, so that classes made in a loop are let go again.
+// The cache is open addressing over a few slots. It keeps each type alive, so that its address cannot come
+// back as another's, and is bounded, so that classes made in a loop are let go again.
 static size_t slot_of(PyTypeObject *type) {
     enum { PROBES = 4 };
     size_t home = ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15)) >> 58;
@@ -55,7 +65,7 @@ static size_t slot_of(PyTypeObject *type) {
 
 int dlg_known_route(PyTypeObject *type, dlg_route *route) {
     if (type == dlg_exchange->tensor) {
-        *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = &dlg_own_table};
+        *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = dlg_exchange->table};
         return 1;
     }
     DLG_LOCK();
@@ -69,7 +79,9 @@ int dlg_known_route(PyTypeObject *type, dlg_route *route) {
 }
 
 int dlg_route_of(PyTypeObject *type, dlg_route *route) {
-    if (dlg_known_route(type, route)) {
+    if (dlg_known_route(type, route) ||
+        (dlg_exchange->tensor && PyType_IsSubtype(type, dlg_exchange->tensor) &&
+         dlg_known_route(dlg_exchange->tensor, route))) {
         return 0;
     }
     PyObject *answer = classify(type, route);

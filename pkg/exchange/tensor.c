@@ -4,38 +4,15 @@
 #include <stddef.h>
 #include <structmember.h>
 
-PyObject *dlg_tensor_new(dlg_core *core) {
-    dlg_tensor_object *self = core ? PyObject_New(dlg_tensor_object, dlg_exchange->tensor) : NULL;
-    if (!self) {
-        if (core) {
-            dlg_core_release(core, 1);
-        }
-        return PyErr_NoMemory();
-    }
-    self->core = core;
-    self->weakrefs = NULL;
-    return (PyObject *)self;
-}
-
 static void dealloc(PyObject *self) {
     PyObject *type = (PyObject *)Py_TYPE(self);
-    dlg_core *core = dlg_core_of(self);
+    dlg_shared *shared = dlg_shared_of(self);
     if (((dlg_tensor_object *)self)->weakrefs) {
         PyObject_ClearWeakRefs(self);
     }
-    PyObject_Free(self);
-    dlg_core_release(core, 1);
+    ((freefunc)PyType_GetSlot((PyTypeObject *)type, Py_tp_free))(self);
+    dlg_shared_release(shared, 1);
     Py_DECREF(type);
-}
-
-static PyObject *label; // of a Tensor in messages
-
-int dlg_tensor_record(PyObject *self, dlg_record *record) {
-    return dlg_import_own(self, label, record);
-}
-
-static const dlg_tensor *tensor_of(PyObject *self) {
-    return &dlg_core_of(self)->record.tensor;
 }
 
 static PyObject *tuple_of(const int64_t *values, int32_t count) {
@@ -69,18 +46,18 @@ static int is_contiguous(const dlg_tensor *tensor) {
     return 1;
 }
 
-static PyObject *stream_of(dlg_core *core) {
+static PyObject *stream_of(dlg_shared *shared) {
     dlg_record record;
-    dlg_record_of(&record, core);
+    dlg_record_of(&record, shared);
     dlg_owner_release(&record.owner, 1);
     return record.stream.object ? Py_NewRef(record.stream.object) : PyLong_FromLongLong(record.stream.number);
 }
 
-enum { SHAPE, STRIDES, NDIM, SIZE, DEVICE, IS_READONLY, CONTIGUOUS, DATA_PTR, ELEMENT, STREAM };
+enum { SHAPE, STRIDES, NDIM, SIZE, DEVICE, IS_READONLY, CONTIGUOUS, DATA_PTR, ELEMENT, ORIGIN, STREAM };
 
 static PyObject *get(PyObject *self, void *which) {
-    dlg_core *core = dlg_core_of(self);
-    const dlg_tensor *tensor = &core->record.tensor;
+    dlg_shared *shared = dlg_shared_of(self);
+    const dlg_tensor *tensor = &shared->record.tensor;
     switch ((intptr_t)which) {
     case SHAPE:
         return tuple_of(tensor->shape, tensor->ndim);
@@ -93,18 +70,20 @@ static PyObject *get(PyObject *self, void *which) {
     case DEVICE:
         return tuple_of((int64_t[]){tensor->device.type, tensor->device.id}, 2);
     case IS_READONLY:
-        return PyBool_FromLong(core->record.flags & DLG_READ_ONLY);
+        return PyBool_FromLong(shared->record.flags & DLG_READ_ONLY);
     case CONTIGUOUS:
         return PyBool_FromLong(is_contiguous(tensor));
     case DATA_PTR:
         return PyLong_FromUnsignedLongLong(size_of(tensor) ? (uintptr_t)tensor->data + tensor->byte_offset
                                                            : 0);
+    case ORIGIN:
+        return Py_NewRef(dlg_origin_of(shared));
     case ELEMENT:
         return tuple_of((int64_t[]){tensor->dtype.code, tensor->dtype.bits, tensor->dtype.lanes,
-                                    (core->record.flags & DLG_PADDED) != 0},
+                                    (shared->record.flags & DLG_PADDED) != 0},
                         4);
     }
-    return stream_of(core);
+    return stream_of(shared);
 }
 
 static PyGetSetDef attributes[] = {
@@ -117,43 +96,63 @@ static PyGetSetDef attributes[] = {
     {"is_contiguous", get, NULL, "Whether the elements are packed in row-major order.", (void *)CONTIGUOUS},
     {"data_ptr", get, NULL, "The address of the first element, or 0 if there is none.", (void *)DATA_PTR},
     {"_element", get, NULL, "The dtype's code, bits and lanes, and whether it is padded.", (void *)ELEMENT},
+    {"_dlpackgo_origin", get, NULL, "The origin of the memory, for other modules.", (void *)ORIGIN},
     {"_stream", get, NULL, "Where the data is ready: 0 for the default stream, -1 if unknown.",
      (void *)STREAM},
     {0},
 };
 
-static PyObject *dlpack_device(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *dlpack_device(PyObject *self, PyObject *Py_UNUSED(none)) {
     return get(self, (void *)DEVICE);
 }
 
-static PyObject *as_type(PyObject *self, PyObject *args) {
+static PyObject *for_torch(PyObject *self, PyObject *args) {
     PyObject *type, *where;
     dlg_route route;
     if (!PyArg_ParseTuple(args, "O!U", &PyType_Type, &type, &where) ||
         dlg_route_of((PyTypeObject *)type, &route) < 0) {
         return NULL;
     }
-    return route.table ? dlg_table_export(&route, dlg_core_of(self), where) : Py_NewRef(Py_None);
+    if (route.table) {
+        return dlg_table_export(&route, dlg_shared_of(self), where);
+    }
+    dlg_request request = {.copy = DLG_COPY_IF_NEEDED, .needs_forward = 1, .keep_stream = 1};
+    dlg_shared *prepared = dlg_prepare(dlg_shared_of(self), &request, where);
+    return prepared ? dlg_tensor_new(prepared) : NULL;
+}
+
+static PyObject *as_class(PyObject *self, PyObject *class) {
+    if (!PyType_Check(class) || !PyType_IsSubtype((PyTypeObject *)class, dlg_exchange->tensor)) {
+        return PyErr_Format(PyExc_TypeError, "%R is not derived from Tensor", class);
+    }
+    dlg_tensor_object *twin = (dlg_tensor_object *)PyType_GenericAlloc((PyTypeObject *)class, 0);
+    if (twin) {
+        twin->shared = dlg_shared_retain(dlg_shared_of(self));
+    }
+    return (PyObject *)twin;
 }
 
 static PyMethodDef methods[] = {
+    {"_as", as_class, METH_O,
+     "_as($self, cls, /)\n--\n\nReturn the same tensor as an instance of a derived class."},
     {"__dlpack__", DLG_METHOD(dlg_tensor_dlpack), METH_FASTCALL | METH_KEYWORDS,
      "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"
      "Export the tensor as a DLPack capsule, ready on the consumer's stream."},
     {"__dlpack_device__", dlpack_device, METH_NOARGS,
      "__dlpack_device__($self, /)\n--\n\nReturn the DLPack device type and id."},
-    {"_as_type", as_type, METH_VARARGS,
-     "_as_type($self, cls, where, /)\n--\n\nConvert through the exchange table of cls; None if it has none."},
+    {"_for_torch", for_torch, METH_VARARGS,
+     "_for_torch($self, cls, where, /)\n--\n\nConvert through the table of cls, or else give a Tensor that "
+     "torch can take."},
     {0},
 };
 
 static Py_ssize_t length(PyObject *self) {
-    if (tensor_of(self)->ndim == 0) {
+    const dlg_tensor *tensor = &dlg_shared_of(self)->record.tensor;
+    if (tensor->ndim == 0) {
         PyErr_SetString(PyExc_TypeError, "len() of a 0-d Tensor");
         return -1;
     }
-    return tensor_of(self)->shape[0];
+    return tensor->shape[0];
 }
 
 static PyMemberDef members[] = {
@@ -180,17 +179,41 @@ static PyType_Slot slots[] = {
 static PyType_Spec spec = {
     .name = "dlpackgo.Tensor",
     .basicsize = sizeof(dlg_tensor_object),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .slots = slots,
 };
 
-PyObject *dlg_tensor_type_new(void) {
-    label = PyUnicode_FromString("Tensor");
-    PyObject *type = label ? PyType_FromSpec(&spec) : NULL;
+static int start(void) {
+    static const char *const names[DLG_NAMES] = {"stream",
+                                                 "max_version",
+                                                 "dl_device",
+                                                 "copy",
+                                                 "device",
+                                                 "ndim",
+                                                 "_dlpackgo_origin",
+                                                 "from_dlpack() argument 'x'",
+                                                 "Tensor.__dlpack__()",
+                                                 "Tensor"};
+    for (int i = 0; i < DLG_NAMES; i++) {
+        if (!(dlg_exchange->names[i] = PyUnicode_InternFromString(names[i]))) {
+            return -1;
+        }
+    }
+    PyObject *type = PyType_FromSpec(&spec);
     PyObject *table = type ? PyCapsule_New((void *)&dlg_own_table, "dlpack_exchange_api", NULL) : NULL;
     if (!table || PyObject_SetAttrString(type, "__dlpack_c_exchange_api__", table) < 0) {
         Py_CLEAR(type);
     }
     Py_XDECREF(table);
-    return type;
+    dlg_exchange->table = &dlg_own_table;
+    dlg_exchange->tensor = (PyTypeObject *)type;
+    return type ? 0 : -1;
+}
+
+int dlg_exchange_init(PyObject *module) {
+    if ((!dlg_exchange->tensor && start() < 0) || PyModule_AddFunctions(module, dlg_exchange_functions) < 0 ||
+        PyModule_AddIntConstant(module, "host_devices", (long)dlg_host_devices) < 0) {
+        return -1;
+    }
+    return PyModule_AddObjectRef(module, "Tensor", (PyObject *)dlg_exchange->tensor);
 }

@@ -1,13 +1,11 @@
-// What the Tensor type's own files share. All of it needs the GIL.
-#ifndef DLG_TENSOR_H
-#define DLG_TENSOR_H
+// The Tensor type and from_dlpack.
+#pragma once
 
-#include "exchange.h"
+#include "import.h"
 
-// tensor.c
+// produce.c
 
-// dlg_tensor_record makes record a claim on a Tensor's memory, unless that is known to be gone.
-DLG_API int dlg_tensor_record(PyObject *self, dlg_record *record);
+DLG_API extern const dlg_exchange_api dlg_own_table;
 
 // index.c
 
@@ -15,4 +13,12 @@ DLG_API int dlg_tensor_record(PyObject *self, dlg_record *record);
 DLG_API PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key);
 DLG_API PyObject *dlg_tensor_item(PyObject *self, Py_ssize_t index);
 
-#endif
+// protocol.c
+
+DLG_API PyObject *dlg_tensor_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+DLG_API extern PyMethodDef dlg_exchange_functions[];
+
+// tensor.c
+
+// dlg_exchange_init adds the Tensor type, and what else the runtime package needs of us, to a module.
+DLG_API int dlg_exchange_init(PyObject *module);

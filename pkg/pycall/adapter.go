@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // An Adapter describes a Go type that lies over the memory of a tensor of E.
@@ -17,39 +19,103 @@ type Adapter[X any, E dlpack.Element] struct {
 	// Watch, if not nil, is called before a function that may write x, which lies over v. What it
 	// returns gives the elements afterwards, in place of Unwrap.
 	Watch func(x X, v dlpack.MutView[E]) func() dlpack.MutView[E]
+	// Empty, if not nil, returns an X that a function may size.
+	Empty func() X
 }
 
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
 func (ad Adapter[X, E]) Codec() *Codec[X] {
-	e := elementOf[E]()
-	return &Codec[X]{
-		take: func(c *Call, v *value) (x X) {
-			if v.kind == kindNone && c.param.Adopted {
-				return x
-			}
-			if x, ok := objectAs[X](c, v); ok {
-				return x
-			}
-			return ad.take(c, c.hostArray(v, e), e)
-		},
-		give: func(c *Call, x X, out *value) {
-			if isNil(x) {
-				return
-			}
-			v, shared := ad.Unwrap(x)
-			if shared || v.Size() == 0 {
-				giveView(c, v.View(), e, 0, out)
-				return
-			}
-			c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
-			c.shareCopy(viewBlock(v.View(), e.dtype, allocate[int](c.frame, 2*v.Rank())), out)
-		},
+	e := elementTypeOf[E]()
+	return &Codec[X]{give: ad.give, take: func(c *Call, v *value) X {
+		if x, ok := withoutTensor[X](c, v); ok {
+			return x
+		}
+		if ad.Empty != nil && c.param.Written && (v.kind == kindNone || c.hostArray(v, e).extent.Size == 0) {
+			return ad.toBeSized(c, v, e)
+		}
+		return ad.take(c, c.hostArray(v, e), e)
+	}}
+}
+
+func (ad Adapter[X, E]) give(c *Call, x X, out *value) {
+	if isNil(x) {
+		return
+	}
+	for i := 0; c.rare != nil && i < len(c.rare.sized); i++ {
+		c.rare.sized[i].given = c.rare.sized[i].given || c.rare.sized[i].x == any(x)
+	}
+	if v, shared := ad.Unwrap(x); shared {
+		c.giveElements(viewElements(c, v.View()), 0, out)
+	} else {
+		giveConverted(c, x, v, out)
 	}
 }
 
-func (ad Adapter[X, E]) take(c *Call, a array, e element) X {
+// A sized is an empty argument that the function may size. No array can follow that, so it becomes a result.
+type sized struct {
+	x     any
+	given bool                  // it is one already
+	give  func(out *value) bool // if it was sized
+}
+
+func (ad Adapter[X, E]) toBeSized(c *Call, v *value, e elementType) X {
+	x, p := ad.Empty(), c.param
+	r := c.extra()
+	r.sized = append(r.sized, &sized{x: x, give: func(out *value) bool {
+		if now, _ := ad.Unwrap(x); now.Size() > 0 {
+			ad.give(c, x, out)
+			return true
+		}
+		if c.param = p; v.kind == kindNone {
+			c.hostArray(v, e) // it needed an array after all
+		}
+		return false
+	}})
+	return x
+}
+
+// giveSized adds those arguments after the results.
+func (c *Call) giveSized() {
+	result := &c.frame.result
+	all := []value{*result}
+	if result.kind == kindNone || result.kind == kindTuple {
+		all = slices.Clone(result.items())
+	}
+	n := len(all)
+	for _, s := range c.rare.sized {
+		if out := new(value); !s.given && s.give(out) {
+			all = append(all, *out)
+		}
+	}
+	if len(all) == 1 {
+		*result = all[0]
+	} else if len(all) > n {
+		copy(c.frame.sequence(result, kindTuple, len(all)), all)
+	}
+}
+
+// withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
+func withoutTensor[X any](c *Call, v *value) (x X, ok bool) {
+	if v.kind == kindNone {
+		return x, c.param.Adopted || c.param.Nilable
+	}
+	if v.kind == kindTensor && !classes[int(v.class)].wasAnalysed {
+		return x, false // its class, if any, is one of a tensor's own forms
+	}
+	return goValueAs[X](c, v)
+}
+
+// giveConverted gives v, which is a copy of the elements of x.
+func giveConverted[E dlpack.Element](c *Call, x any, v dlpack.MutView[E], out *value) {
+	if v.Size() > 0 {
+		c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
+	}
+	c.shareCopy(viewElements(c, v.View()), out)
+}
+
+func (ad Adapter[X, E]) take(c *Call, a array, e elementType) X {
 	written := c.param.Written
-	v := borrowView[E](c.takeBlock(a, e, written))
+	v := borrowView[E](c.takeElements(a, e, written))
 	x, err := ad.Wrap(v, written)
 	if errors.Is(err, dlpack.ErrLayout) {
 		b := c.pack(a, "the Go type cannot use its strides", written, false)
@@ -59,6 +125,9 @@ func (ad Adapter[X, E]) take(c *Call, a array, e element) X {
 	c.must(err)
 	if !written {
 		return x
+	}
+	if c.param.Output {
+		c.extra().starters = append(c.extra().starters, func() { v.Fill(*new(E)) })
 	}
 	current := func() dlpack.MutView[E] {
 		now, _ := ad.Unwrap(x)
@@ -78,7 +147,7 @@ func movedView[E dlpack.Element](c *Call, given, now dlpack.MutView[E]) []byte {
 	}
 	if !slices.Equal(given.Shape(), now.Shape()) {
 		c.fail(fmt.Errorf("%w: the function changed its shape from %s to %s; pass an array of that shape",
-			dlpack.ErrShape, tuple(given.Shape()), tuple(now.Shape())))
+			dlpack.ErrShape, message.Tuple(given.Shape()), message.Tuple(now.Shape())))
 	}
 	moved := given.Pointer() != now.Pointer()
 	for axis, n := range given.Shape() {
@@ -88,4 +157,87 @@ func movedView[E dlpack.Element](c *Call, given, now dlpack.MutView[E]) []byte {
 		return nil
 	}
 	return bytesOf(now.Clone().Data())
+}
+
+// A Conversion describes a Go type that is laid out unlike any tensor of E, and so crosses as a copy.
+type Conversion[X any, E dlpack.Element] struct {
+	Why  string // an argument is copied
+	From func(v dlpack.View[E]) (X, error)
+	// Watch is called before a function that may write x, which is From(v) and not empty. What it returns gives the
+	// elements of v, in row-major order, with the function's changes, or nil if there are none.
+	Watch func(x X, v dlpack.View[E]) func() ([]E, error)
+	// To returns a packed copy of x, which is not nil.
+	To func(x X) dlpack.MutView[E]
+	// Store gives x what a callable has changed in such a copy.
+	Store func(x X, now, before []E)
+}
+
+// Codec returns the conversions. It takes only tensors.
+func (cv Conversion[X, E]) Codec() *Codec[X] { return &Codec[X]{take: cv.take, give: cv.give} }
+
+func (cv Conversion[X, E]) take(c *Call, v *value) X {
+	e := elementTypeOf[E]()
+	a := c.hostArray(v, e)
+	b, written := a.elements(), c.param.Written && a.extent.Size > 0
+	if v.flags |= flagUnchanged; b.first != nil {
+		c.copied(cv.Why)
+	}
+	if written || uintptr(b.first)&(e.align-1) != 0 {
+		b = c.clone(b)
+	}
+	given := borrowView[E](nil, b.first, b.dims).View()
+	x, err := cv.From(given)
+	if c.must(err); written {
+		current := cv.Watch(x, given)
+		c.noteCopied(a, a.elements(), b)
+		c.afterwards(func() {
+			now, err := current()
+			if c.must(err); now != nil {
+				c.storeBack(a, a.elements(), bytesOf(now), b.packedBytes())
+			}
+		})
+	}
+	return x
+}
+
+func (cv Conversion[X, E]) give(c *Call, x X, out *value) {
+	v := cv.To(x)
+	giveConverted(c, x, v, out)
+	onCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
+}
+
+// A Choice picks one of several codecs for each value.
+type Choice[X any] struct {
+	Want     string // for an argument that is no tensor
+	Optional bool   // None is nil
+	IsImage  bool   // so a PIL image is taken by its colours, however it stores them
+	// Take picks for a tensor, which got describes.
+	Take func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*Codec[X], error)
+	// Give picks for a result that is not nil.
+	Give func(x X) *Codec[X]
+}
+
+// Codec returns the conversions. Go objects that can be an X pass too.
+func (ch Choice[X]) Codec() *Codec[X] {
+	return &Codec[X]{
+		take: func(c *Call, v *value) X {
+			if x, ok := withoutTensor[X](c, v); ok || ch.Optional && v.kind == kindNone {
+				return x
+			}
+			if v.kind == kindTensor && v.record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
+				if pixels := c.ask(hookPixels, v, "", facts.Own); pixels.kind == kindTensor {
+					v = pixels
+				}
+			}
+			r := c.tensor(v, ch.Want).record
+			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
+			c.must(err)
+			return k.take(c, v)
+		},
+		give: func(c *Call, x X, out *value) {
+			if !isNil(x) {
+				ch.Give(x).give(c, x, out)
+			}
+		},
+	}
 }

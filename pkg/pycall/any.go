@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // Any converts an empty interface. It takes None, scalars, str, bytes, Go objects, and lists and
@@ -22,6 +23,11 @@ func Any[T any]() *Codec[T] {
 }
 
 func (c *Call) takeAny(v *value) any {
+	if x, ok := goValueAs[any](c, v); ok {
+		return x
+	} else if moment := c.takeTime(v); moment != nil {
+		return moment
+	}
 	items := v.items()
 	switch v.kind {
 	case kindNone:
@@ -42,9 +48,6 @@ func (c *Call) takeAny(v *value) any {
 		return string(v.bytes())
 	case kindBytes:
 		return append([]byte{}, v.bytes()...)
-	case kindObject:
-		x, _ := objectAs[any](c, v)
-		return x
 	case kindList, kindTuple:
 		list := make([]any, len(items))
 		for i := range items {
@@ -65,42 +68,38 @@ func (c *Call) takeAny(v *value) any {
 // maxNesting stops a value that contains itself.
 const maxNesting = 100
 
-var (
-	kindDTypes = map[reflect.Kind]dlpack.DType{
-		reflect.Bool: dlpack.DTypeOf[bool](), reflect.Int: dlpack.DTypeOf[int](), reflect.Uint: dlpack.DTypeOf[uint](),
-		reflect.Int8: dlpack.DTypeOf[int8](), reflect.Uint8: dlpack.DTypeOf[uint8](),
-		reflect.Int16: dlpack.DTypeOf[int16](), reflect.Uint16: dlpack.DTypeOf[uint16](),
-		reflect.Int32: dlpack.DTypeOf[int32](), reflect.Uint32: dlpack.DTypeOf[uint32](),
-		reflect.Int64: dlpack.DTypeOf[int64](), reflect.Uint64: dlpack.DTypeOf[uint64](),
-		reflect.Float32: dlpack.DTypeOf[float32](), reflect.Float64: dlpack.DTypeOf[float64](),
-		reflect.Complex64: dlpack.DTypeOf[complex64](), reflect.Complex128: dlpack.DTypeOf[complex128](),
+var halfDTypes = map[reflect.Type]dlpack.DType{
+	reflect.TypeFor[dlpack.Float16]():  dlpack.DTypeOf[dlpack.Float16](),
+	reflect.TypeFor[dlpack.BFloat16](): dlpack.DTypeOf[dlpack.BFloat16](),
+}
+
+// kindDTypes is zero for a kind that is no number. The others have the names of their dtypes.
+var kindDTypes = func() (all [reflect.UnsafePointer + 1]dlpack.DType) {
+	for kind := range all {
+		all[kind], _ = dlpack.ParseDType(reflect.Kind(kind).String())
 	}
-	halfDTypes = map[reflect.Type]dlpack.DType{
-		reflect.TypeFor[dlpack.Float16]():  dlpack.DTypeOf[dlpack.Float16](),
-		reflect.TypeFor[dlpack.BFloat16](): dlpack.DTypeOf[dlpack.BFloat16](),
-	}
-)
+	all[reflect.Int], all[reflect.Uint] = dlpack.DTypeOf[int](), dlpack.DTypeOf[uint]()
+	return all
+}()
 
 func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
 	if dt, ok := halfDTypes[t]; ok {
 		return dt, true
 	}
-	dt, ok := kindDTypes[t.Kind()]
-	return dt, ok
+	return kindDTypes[t.Kind()], kindDTypes[t.Kind()].Bits != 0
 }
 
-// inAny has the conversions that the module offers for other packages' types inside an any.
-var inAny []func(x any) (give func(*Call, *value))
+// An offer is the codec for one type, or for all that implement one interface, inside an any.
+type offer struct {
+	t    reflect.Type
+	give func(c *Call, x any, out *value)
+}
+
+var offers []offer
 
 // InAny makes k serve the values of its type that an any holds.
 func InAny[T any](k *Codec[T]) {
-	inAny = append(inAny, func(x any) func(*Call, *value) {
-		typed, ok := x.(T)
-		if !ok {
-			return nil
-		}
-		return func(c *Call, out *value) { k.give(c, typed, out) }
-	})
+	offers = append(offers, offer{reflect.TypeFor[T](), func(c *Call, x any, out *value) { k.give(c, x.(T), out) }})
 }
 
 // A view is a dlpack.View or a dlpack.MutView.
@@ -122,6 +121,18 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 		c.fail(fmt.Errorf("%w: a result is nested more than %d deep", dlpack.ErrShape, maxNesting))
 	}
 	t := x.Type()
+	for _, o := range offers {
+		if o.t == t {
+			o.give(c, x.Interface(), out)
+			return
+		}
+	}
+	if plain := classOf[reflect.PointerTo(t)]; plain.give != nil {
+		plain.give(c, x.Interface(), out)
+		return
+	} else if plain.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
+		defer func() { out.class = uint16(plain.number) }()
+	}
 	if dt, ok := dtypeOf(t); ok {
 		*out = numberValue(dt, variableOf(x).Addr().UnsafePointer())
 		return
@@ -131,7 +142,7 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 		c.frame.text(out, x.String())
 	case reflect.Slice:
 		if dt, ok := dtypeOf(t.Elem()); ok {
-			c.giveBlock(c.vector(x.UnsafePointer(), x.Len(), element{dtype: dt}), 0, out)
+			c.giveElements(c.vector(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
 		items := c.container(out, kindList, x.Len())
@@ -157,9 +168,7 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 }
 
 func (c *Call) giveOther(x reflect.Value, out *value) {
-	if tensor, ok := x.Interface().(*dlpack.Tensor); ok {
-		c.giveTensor(tensor, out)
-	} else if isView(x.Type()) {
+	if isView(x.Type()) {
 		tensor := x.Interface().(view).Tensor()
 		Closing(c, tensor)
 		c.giveTensor(tensor, out)
@@ -167,29 +176,29 @@ func (c *Call) giveOther(x reflect.Value, out *value) {
 		// An any takes no tensor, so the Go value goes along, for when Python passes this one back.
 		pair := c.frame.sequence(out, kindTuple, 2)
 		out.flags = flagPair
-		give(c, &pair[0])
-		c.giveHandle(&object{value: x.Interface()}, opaqueClass, &pair[1])
+		give(c, x.Interface(), &pair[0])
+		c.giveHandle(newObject(x.Interface(), false), facts.OpaqueClass, &pair[1])
 	} else {
-		c.giveValue(x.Interface(), opaqueClass, out)
+		c.giveValue(x.Interface(), facts.OpaqueClass, out)
 	}
 }
 
 // tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
-func tensorForm(x reflect.Value) func(*Call, *value) {
+func tensorForm(x reflect.Value) func(*Call, any, *value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array {
 		if dt, ok := dtypeOf(t.Elem()); ok {
-			return func(c *Call, out *value) {
-				c.shareBlock(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), element{dtype: dt}), 0, out)
+			return func(c *Call, _ any, out *value) {
+				c.shareCopy(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), out)
 			}
 		}
 	}
 	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || isNil(x.Interface()) {
 		return nil
 	}
-	for _, find := range inAny {
-		if give := find(x.Interface()); give != nil {
-			return give
+	for _, o := range offers {
+		if t.AssignableTo(o.t) {
+			return o.give
 		}
 	}
 	return nil

@@ -9,14 +9,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// An element is a dlpack.Element, as a value.
-type element struct {
+// An elementType is a dlpack.Element, as a value.
+type elementType struct {
 	dtype dlpack.DType
 	align uintptr
 }
 
-func elementOf[T dlpack.Element]() element {
-	return element{dlpack.DTypeOf[T](), unsafe.Alignof(*new(T))}
+func elementTypeOf[T dlpack.Element]() elementType {
+	return elementType{dlpack.DTypeOf[T](), unsafe.Alignof(*new(T))}
 }
 
 // An array is a tensor argument that has passed its checks.
@@ -31,7 +31,7 @@ const unwritable = dlpack.ReadOnly | dlpack.IsCopied
 
 func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
 
-func (a array) block() block { return blockOf(a.record, a.extent.Size) }
+func (a array) elements() elements { return elementsOf(a.record, a.extent.Size) }
 
 // tensor checks that v is a well-formed tensor.
 func (c *Call) tensor(v *value, want string) array {
@@ -39,7 +39,11 @@ func (c *Call) tensor(v *value, want string) array {
 		c.failType(want, v)
 	}
 	if v.kind != kindTensor {
-		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass numpy.asarray(%s)", want, v, c.param.Name))
+		remedy := "numpy.asarray(%s)"
+		if v.String() == "str" && strings.Contains(want, "uint8") {
+			remedy = "%s.encode()"
+		}
+		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.param.Name))
 	}
 	r := v.record()
 	extent, err := r.Tensor.Check(r.Flags)
@@ -50,7 +54,7 @@ func (c *Call) tensor(v *value, want string) array {
 }
 
 // hostArray checks that v is a tensor of e that Go can read.
-func (c *Call) hostArray(v *value, e element) array {
+func (c *Call) hostArray(v *value, e elementType) array {
 	if v.kind != kindTensor {
 		c.tensor(v, "a tensor of "+e.dtype.String())
 	}
@@ -61,7 +65,7 @@ func (c *Call) hostArray(v *value, e element) array {
 	return a
 }
 
-func (c *Call) failArray(v *value, e element) {
+func (c *Call) failArray(v *value, e elementType) {
 	d, name, got := &v.record().Tensor, c.param.Name, v.String()
 	if d.DType == e.dtype {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
@@ -96,7 +100,7 @@ func holdsAll(to, from dlpack.DType) bool {
 }
 
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c *Call) whyCopy(a array, e element) string {
+func (c *Call) whyCopy(a array, e elementType) string {
 	switch p := c.param; {
 	case a.extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
@@ -108,7 +112,7 @@ func (c *Call) whyCopy(a array, e element) string {
 		return "it is read-only and the function may write it"
 	case a.record.First()&(e.align-1) != 0:
 		return "it is misaligned"
-	case e.dtype.Code == dlpack.Bool && a.block().hasOddBools():
+	case e.dtype.Code == dlpack.Bool && a.elements().hasOddBools():
 		return "it has bools other than 0 and 1"
 	}
 	return ""
@@ -116,7 +120,7 @@ func (c *Call) whyCopy(a array, e element) string {
 
 // inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c *Call) inPlace(v *value, e element, writes bool) (first unsafe.Pointer, size int) {
+func (c *Call) inPlace(v *value, e elementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.param
 	if v.kind != kindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
 		return nil, 0

@@ -5,58 +5,65 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A Call is one crossing from Python into Go, or one callback the other way. Calls are reused.
 type Call struct {
 	frame *frame
 	fn    *Function
-	param *Param // being read, for messages
-	next  *value // the result to write
+	param *facts.Param // being read, for messages
+	next  *value       // the result to write
 
 	scope  dlpack.Scope // of the views that it lends
 	viewed bool
 	lent   loans
 
-	receiver *object // the first argument, once it has been looked up
-	ticket   *ticket // while the call uses objects that threads may share
-	spare    *ticket // of an earlier call, to which nothing else refers
+	receiver *object       // the first argument, once it has been looked up
+	ticket   *turns.Ticket // while the call uses objects that threads may share
+	spare    *turns.Ticket // of an earlier call, to which nothing else refers
 
 	// Most calls leave all of this alone.
 	rare *rare
 }
 
 type rare struct {
-	after   []func()    // write-backs, run last first
-	closers []io.Closer // run once the write-backs are done
-	streams map[dlpack.Device]dlpack.Stream
-	ctx     context.Context
-	cancel  context.CancelFunc
-	raised  *raised
-	copies  copies
+	starters []func() // run once the arguments are accepted
+	sized    []*sized
+	after    []func()    // write-backs, run last first
+	closers  []io.Closer // run once the write-backs are done
+	streams  map[dlpack.Device]dlpack.Stream
+	ctx      context.Context
+	cancel   context.CancelFunc
+	copies   copies
+	xla      *xlaCall
 
-	labelled   bool
-	outerLabel unsafe.Pointer // of the goroutine, before that
+	supervisor *supervisor
+	outerMark  goroutine.Mark // from before the supervisor's
 
-	elders    goroutineSet // not nil while a function that starts goroutines has yet to return
-	abandoned bool         // goroutines outlive the call, and have its arguments
+	elders    goroutine.Set // not nil while a function that starts goroutines has yet to return
+	abandoned bool          // goroutines outlive the call, and have its arguments
 
 	// For arguments that the function may point at other memory.
 	watches []func()
-	moved   map[*core.Record][]byte // their new values
+	moved   map[*core.Record][]byte // the values that are about to overwrite their memory
 
 	// Set while giving values to a callback or from an iterator.
-	copyOut  bool    // Go may reuse its memory
-	reuse    *Reuse  // and this much of what lies inside structs
-	writable bool    // and expects to see what Python writes
-	lending  bool    // Go keeps its tensors
-	outer    *Call   // whose loans may be among the values; nil if unknown
-	origin   *ticket // of the call whose objects they may be part of
+	copyOut  bool          // Go may reuse its memory
+	reuse    *facts.Reuse  // and this much of what lies inside structs
+	writable bool          // and expects to see what Python writes
+	lending  bool          // Go keeps its tensors
+	outer    *Call         // whose loans may be among the values; nil if unknown
+	origin   *turns.Ticket // of the call whose objects they may be part of
 }
 
 func (c *Call) extra() *rare {
@@ -75,7 +82,7 @@ func dispatch(f *frame) {
 	}
 	c := calls.Get().(*Call)
 	c.frame, c.fn, c.next = f, fn, &f.result
-	if failure := guard(c, (*Call).run); failure != nil || c.rare != nil {
+	if failure := guard(c.run); failure != nil || c.rare != nil {
 		if c.finish(failure); c.rare.abandoned {
 			return // its views must not end
 		}
@@ -91,16 +98,22 @@ func dispatch(f *frame) {
 }
 
 func (c *Call) run() {
+	if c.fn.doubts != nil {
+		c.weigh(c.fn.doubts)
+	}
+	var bound []extent
 	if c.fn.constrained {
-		c.checkConstraints()
+		bound = c.checkConstraints(make([]extent, 0, 8))
 	}
 	if c.fn.shares {
 		c.enter()
 	}
 	if keptCallbacks.Load() > 0 {
-		c.listen()
+		c.mark()
 	}
-	c.fn.Run(c)
+	if c.fn.Run(c); c.fn.Results != nil {
+		c.shapeResults(bound)
+	}
 }
 
 // Start stands between the arguments and the function.
@@ -114,52 +127,103 @@ func (c *Call) Start() {
 func (c *Call) prepare() {
 	r := c.extra()
 	c.saveOverlapping()
-	if c.ticket != nil && r.raised != nil {
-		c.ticket.belongTo(r.raised, r.ctx != nil)
+	if s := r.supervisor; s != nil {
+		s.mu.Lock()
+		s.cancel = r.cancel
+		s.mu.Unlock()
+		if c.ticket != nil {
+			c.ticket.BelongTo(s, r.ctx != nil)
+		}
+	}
+	for _, start := range r.starters {
+		start()
 	}
 	if c.fn.Concurrent {
-		r.elders = elders()
+		r.elders = goroutine.Elders()
 	}
+}
+
+// Returned follows a function that starts goroutines: it was not cut short, so it has waited for them.
+func (c *Call) Returned() { c.rare.elders = nil }
+
+// enter waits until the call may use its objects and variables.
+func (c *Call) enter() {
+	t := c.spare
+	if c.spare = nil; t == nil {
+		t = new(turns.Ticket)
+	}
+	t.Uses = append(t.Uses, c.fn.variables...)
+	for i := range c.fn.Params {
+		if c.param = &c.fn.Params[i]; c.param.Access.Mode != 0 {
+			c.arg(i).each(kindObject, func(v *value) bool {
+				t.Add(&c.object(v).Object, c.param.Access)
+				return true
+			})
+		}
+	}
+	if len(t.Uses) == 0 && c.fn.Common == 0 {
+		c.spare = t
+	} else {
+		c.enterWith(t)
+	}
+}
+
+func (c *Call) enterWith(t *turns.Ticket) {
+	c.ticket, t.Function, t.Thread, t.Nested = t, &c.fn.Function, c.frame.thread, c.frame.depth > 0
+	var interrupt error
+	if t.Enter(func() bool { interrupt = c.checkSignals(); return interrupt == nil }); interrupt != nil {
+		c.supervisor().keep(interrupt)
+		panic(&stop{interrupt})
+	}
+}
+
+func (c *Call) leave() {
+	t := c.ticket
+	if t.Leave(); c.rare == nil && !t.Function.Delegates && cap(t.Uses) <= fewLoans {
+		clear(t.Uses)
+		*t, c.spare = turns.Ticket{Uses: t.Uses[:0]}, t
+	}
+	c.ticket = nil
 }
 
 // finish writes back and closes. That happens after a failure too, since an argument that Go uses in
 // place would show the writes made until then.
 func (c *Call) finish(failure error) {
 	r := c.extra()
-	if r.labelled {
-		setGoroutineLabel(r.outerLabel)
+	s := r.supervisor
+	if s != nil && s.mark != nil {
+		goroutine.SetMark(r.outerMark)
 	}
-	if r.elders != nil && !stragglersEnd(r.elders) {
-		c.abandonArguments()
+	if r.elders != nil && !goroutine.AwaitStragglers(r.elders, time.Second) {
+		c.frame.leak() // a goroutine that a panic has left behind may still use the arguments
+		r.closers, r.abandoned = nil, true
 	}
-	failure = c.writeBack(failure)
+	if failure = c.writeBack(failure); failure == nil && r.sized != nil {
+		failure = guard(c.giveSized)
+	}
 	if c.ticket != nil {
 		c.leave()
 	}
-	if r.raised != nil {
-		failure = r.raised.prefer(failure)
+	if s = r.supervisor; s != nil {
+		failure = s.verdict(failure)
 	}
 	for _, closer := range r.closers {
-		if err := guard(closer, func(closer io.Closer) { closer.Close() }); failure == nil {
-			failure = err
-		}
+		failure = cmp.Or(failure, guard(func() { closer.Close() }))
 	}
 	if failure != nil {
 		c.report(failure)
 	}
-	if r.raised != nil && !r.raised.outlivesCall.Load() {
-		r.raised.end()
+	if s != nil && !s.lasting.Load() {
+		s.end()
 	}
 }
 
 // writeBack returns the first failure, starting with the given one.
 func (c *Call) writeBack(failure error) error {
 	r := c.rare
-	failure = cmp.Or(failure, guard(c, (*Call).settle))
-	for i := len(r.after) - 1; i >= 0; i-- {
-		if err := guard(r.after[i], func(step func()) { step() }); failure == nil {
-			failure = err
-		}
+	failure = cmp.Or(failure, guard(c.settle))
+	for _, step := range slices.Backward(r.after) {
+		failure = cmp.Or(failure, guard(step))
 	}
 	r.after = nil
 	return failure
@@ -188,6 +252,8 @@ func (c *Call) arg(i int) *value {
 	return core.At[value](c.frame.args + uintptr(i)*unsafe.Sizeof(value{}))
 }
 
+func (c *Call) args() []value { return unsafe.Slice(c.arg(0), len(c.fn.Params)) }
+
 // Tuple announces n results.
 func (c *Call) Tuple(n int) { c.next = &c.frame.sequence(&c.frame.result, kindTuple, n)[0] }
 
@@ -207,6 +273,9 @@ type Codec[T any] struct {
 	// Python changes a struct or an array in place, where Go has a value. For those in a list or a dict:
 	share func(c *Call, p *T, out *value)   // gives *p itself
 	store func(c *Call, x T, v *value) bool // puts x into the object that v came from, if that can take it
+
+	inPlace func(c *Call, p *T, out *value) // gives an array that is a field or a variable
+	rank    int                             // of the one tensor that it takes in place of nested lists, or 0
 }
 
 // Arg returns argument i.

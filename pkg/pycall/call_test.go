@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A caller plays C's part: it holds a frame and all that the frame points to.
@@ -27,10 +28,10 @@ var live []*caller
 
 // newCaller registers run as a function of vectors with the given strides, of which it writes the last.
 func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
-	c, fn := new(caller), &Function{Label: "f()", Run: run}
+	c, fn := new(caller), &Function{Function: facts.Function{Label: "f()"}, Run: run}
 	live = append(live, c)
 	for i, elements := range data {
-		fn.Params = append(fn.Params, Param{Name: "abc"[i : i+1], Written: i == len(data)-1})
+		fn.Params = append(fn.Params, facts.Param{Name: "abc"[i : i+1], Written: i == len(data)-1})
 		c.data[i], c.dims[i] = elements, [2]int{len(elements) / stride, stride}
 		r := &c.records[i]
 		r.Tensor = dlpack.Descriptor{
@@ -105,7 +106,7 @@ func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 func TestAViewEndsWithItsCall(t *testing.T) {
 	var kept dlpack.View[float32]
 	newCaller(func(c *Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
-	assert.Contains(t, guard(kept, func(v dlpack.View[float32]) { v.At(0) }).Error(), "the call that lent it returned")
+	assert.Contains(t, guard(func() { kept.At(0) }).Error(), "the call that lent it returned")
 }
 
 func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {
@@ -123,7 +124,7 @@ func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {
 func TestOnlyTheCallingGoroutineIsGuarded(t *testing.T) {
 	var here bool
 	elsewhere := make(chan bool)
-	require.NoError(t, guard(0, func(int) {
+	require.NoError(t, guard(func() {
 		here = isGuarded()
 		go func() { elsewhere <- isGuarded() }()
 	}))
@@ -143,7 +144,7 @@ func TestSelfOverlapIsExact(t *testing.T) {
 		{[]int{3, 3, 1, 1}, true},  // a sliding window
 		{[]int{3, 2, 2, 3}, false}, // interleaved, yet apart
 	} {
-		assert.Equal(t, test.overlaps, block{first: unsafe.Pointer(&memory), dims: test.dims}.overlapsItself(), test.dims)
+		assert.Equal(t, test.overlaps, elements{first: unsafe.Pointer(&memory), dims: test.dims}.overlapsItself(), test.dims)
 	}
 }
 

@@ -1,9 +1,7 @@
 // What Go asks of Python in the middle of a call.
 #include "pycall.h"
 
-#include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
 
 // Each level of a recursion through goroutines takes a thread, and Go ends the process at 10,000 of them.
 enum { MAX_DEPTH = 2000 };
@@ -59,16 +57,37 @@ static int review(dlg_callback *callback, dlg_value *values, size_t count, PyObj
     return 0;
 }
 
+// spread returns the arguments with the items of the last in its place.
+static PyObject *spread(PyObject *args) {
+    Py_ssize_t last = PyTuple_Size(args) - 1;
+    PyObject *fixed = PyTuple_GetSlice(args, 0, last);
+    PyObject *rest = fixed ? PySequence_Tuple(PyTuple_GetItem(args, last)) : NULL;
+    PyObject *all = rest ? PySequence_Concat(fixed, rest) : NULL;
+    Py_XDECREF(rest);
+    Py_XDECREF(fixed);
+    return all;
+}
+
+static PyObject *call(const dlg_callback *callback, PyObject *args) {
+    PyObject *callable = callback->method ? PyObject_GetAttrString(callback->callable, callback->method)
+                                          : Py_NewRef(callback->callable);
+    args = !callable ? NULL : callback->variadic ? spread(args) : Py_NewRef(args);
+    PyObject *returned = args ? PyObject_CallObject(callable, args) : NULL;
+    Py_XDECREF(args);
+    Py_XDECREF(callable);
+    return returned;
+}
+
 // call_watching calls the callable. What it changed in its arguments counts even if it then raised.
 static PyObject *call_watching(dlg_callback *callback, PyObject *args, PyObject *where) {
     dlg_value *given = &callback->frame.result;
     if (!(given->flags & DLG_WATCHED)) {
-        return PyObject_CallObject(callback->callable, args);
+        return call(callback, args);
     }
     if (watch(&callback->frame, given, args) < 0) {
         return NULL;
     }
-    PyObject *returned = PyObject_CallObject(callback->callable, args);
+    PyObject *returned = call(callback, args);
     PyObject *raised = returned ? NULL : dlg_take_exception();
     if (review(callback, (dlg_value *)given->word, given->count, where) < 0) {
         Py_CLEAR(returned);
@@ -81,14 +100,14 @@ static PyObject *call_watching(dlg_callback *callback, PyObject *args, PyObject 
 
 static int run_callback(dlg_callback *callback, PyObject *where) {
     dlg_frame *frame = &callback->frame;
-    uint32_t generation = dlg_cores->generation;
+    uint32_t generation = dlg_core->generation;
     PyObject *args = dlg_convert(&frame->result, NULL, where);
     PyObject *returned = args ? call_watching(callback, args, where) : NULL;
     Py_XDECREF(args);
-    if (generation != dlg_cores->generation) {
+    if (generation != dlg_core->generation) {
         // Below this frame lies a Go runtime that did not survive the fork. Returning would hang.
         fputs("dlpackgo: a callback forked, and the child cannot return into Go; use spawn\n", stderr);
-        _exit(70);
+        _Exit(70);
     }
     if (!dlg_frame_keep(frame, returned) || !(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
         return -1;
@@ -101,7 +120,7 @@ static int find_greenlet(dlg_callback *callback) {
     if (!PyDict_GetItemWithError(PyImport_GetModuleDict(), dlg_pycall->greenlet)) {
         return PyErr_Occurred() ? -1 : 0;
     }
-    PyObject *greenlet = dlg_hook("greenlet", PyTuple_New(0));
+    PyObject *greenlet = DLG_CALL(greenlet, "()");
     callback->greenlet = greenlet == Py_None ? NULL : greenlet;
     Py_XDECREF(greenlet);
     return greenlet ? 0 : -1;
@@ -110,13 +129,9 @@ static int find_greenlet(dlg_callback *callback) {
 // is_stack_short reports whether this thread's stack may not hold another level of callbacks.
 static int is_stack_short(dlg_callback *callback, const dlg_callback *outer) {
     callback->level = outer ? outer->level + 1 : 0;
-    callback->stack_end = outer ? outer->stack_end : NULL;
-    pthread_attr_t attributes;
-    if (callback->level == MEASURED_LEVEL && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        size_t size;
-        pthread_attr_getstack(&attributes, &callback->stack_end, &size);
-        pthread_attr_destroy(&attributes);
-    }
+    callback->stack_end = callback->level == MEASURED_LEVEL ? dlg_stack_end()
+                          : outer                           ? outer->stack_end
+                                                            : NULL;
     return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)callback->stack_end < STACK_MARGIN;
 }
 
@@ -127,11 +142,9 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
     }
     // Greenlets share a thread's Go stack, on which calls must end in the order opposite to their start.
     if (outer && outer->greenlet != callback->greenlet) {
-        PyErr_Format(PyExc_RuntimeError,
-                     "%U: another greenlet of this thread has switched away inside a callback, and Go cannot "
-                     "interleave two; make the call in a real thread, such as one of gevent's threadpool",
-                     where);
-        return -1;
+        return dlg_fail("RuntimeError", where,
+                        "another greenlet of this thread has switched away inside a callback, and Go cannot "
+                        "interleave two; make the call in a real thread, such as one of gevent's threadpool");
     }
     if (is_stack_short(callback, outer)) {
         PyErr_Format(PyExc_RecursionError,
@@ -150,31 +163,11 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
     return 0;
 }
 
-// prepare makes what the first callback needs.
-static int prepare(void) {
-    if (__atomic_load_n(&dlg_pycall->callback, __ATOMIC_ACQUIRE)) {
-        return 0;
-    }
-    PyObject *name = PyUnicode_InternFromString("greenlet");
-    Py_tss_t *key = PyThread_tss_alloc(), *none = NULL;
-    if (!name || !key || PyThread_tss_create(key) != 0) {
-        Py_XDECREF(name);
-        PyThread_tss_free(key);
-        PyErr_NoMemory();
-        return -1;
-    }
-    __atomic_store_n(&dlg_pycall->greenlet, name, __ATOMIC_RELAXED);
-    if (!__atomic_compare_exchange_n(&dlg_pycall->callback, &none, key, 0, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE)) {
-        PyThread_tss_free(key);
-    }
-    return 0;
-}
-
 int dlg_job_callback(void *arg) {
     dlg_callback *callback = arg;
     const dlg_callback *outer = dlg_running_callback();
-    PyObject *where = prepare() < 0 ? NULL : PyUnicode_FromString(callback->where);
+    __atomic_store_n(&dlg_pycall->has_callbacks, 1, __ATOMIC_RELAXED);
+    PyObject *where = PyUnicode_FromString(callback->where);
     int status = where ? admit(callback, outer, where) : -1;
     if (status == 0) {
         PyThread_tss_set(dlg_pycall->callback, callback);
@@ -186,21 +179,12 @@ int dlg_job_callback(void *arg) {
     return status;
 }
 
-int dlg_job_check_overrides(void *arg) {
-    dlg_override_check *check = arg;
-    PyObject *result =
-        dlg_hook("check_overrides", Py_BuildValue("Oss", check->object, check->where, check->methods));
-    Py_XDECREF(result);
-    return result ? 0 : -1;
-}
-
 int dlg_job_end_frame(void *frame) {
     dlg_frame_end(frame, 1);
     return 0;
 }
 
-int dlg_job_check_signals(void *unused) {
-    (void)unused;
+int dlg_job_check_signals(void *Py_UNUSED(none)) {
     return PyErr_CheckSignals();
 }
 

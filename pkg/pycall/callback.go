@@ -1,21 +1,27 @@
 package pycall
 
 import (
+	"reflect"
 	"runtime"
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A Callback is a Python callable behind a Go func.
 type Callback struct {
 	callable *capsule.Object
-	fn       Function // stands for it in messages, with the two parameters below
+	name     string    // of its method to call, or ""
+	whole    *Callback // for a method, the one that keeps the object alive
+	fn       Function  // stands for it in messages, with the two parameters below
 	modes    Modes
-	param    *Param // that it was passed for
+	param    *facts.Param // that it was passed for
 	noCopies uint32
-	origin   *raised // of the call that it was passed to
-	outer    *Call   // that call, if the func cannot outlive it
+	origin   *supervisor // of the call that it was passed to
+	outer    *Call       // that call, if the func cannot outlive it
 }
 
 // What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go
@@ -25,118 +31,114 @@ const (
 	editedParam
 )
 
-var callbackParams = []Param{
+var callbackParams = []facts.Param{
 	resultParam: {Name: "result", Kept: true, Adopted: true},
 	editedParam: {Name: "container", Kept: true, Adopted: true},
 }
 
 // Modes has the modes of a func's parameters and of its results.
-type Modes struct{ Params, Results Mode }
+type Modes struct {
+	Params, Results facts.Mode
+	Variadic        bool
+}
 
-// keptCallbacks counts the callables that Go holds beyond a call.
+// keptCallbacks counts the callables that Go keeps beyond a call.
 var keptCallbacks atomic.Int64
 
-// Func takes a callable as the func that adapt builds.
-func Func[F any](modes Modes, adapt func(*Callback) F) *Codec[F] {
-	return &Codec[F]{take: func(c *Call, v *value) F {
-		if v.kind != kindCallable {
-			c.failType("a callable", v)
-		}
-		p := c.param
-		cb := &Callback{callable: borrow(v.source), modes: modes, param: p, origin: c.raised()}
-		cb.fn = Function{Label: c.fn.Label + " callback '" + p.Name + "'", Params: callbackParams}
-		if p.Kept {
-			cb.callable = cb.callable.Retain()
-			keptCallbacks.Add(1)
-			runtime.AddCleanup(cb, func(callable *capsule.Object) {
-				keptCallbacks.Add(-1)
-				go callable.Close()
-			}, cb.callable)
-			c.listen()
-		} else {
-			cb.outer, cb.noCopies = c, c.frame.noCopies
-			Closing(c, cb.callable)
-		}
-		return adapt(cb)
-	}}
-}
-
-// caller returns the running call for which Go is calling the func, or nil if that is not known.
-func (cb *Callback) caller() *raised {
-	if cb.outer != nil {
-		return cb.origin
-	}
-	return listener()
-}
-
-// Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
-// handle the error, unless it is an interrupt such as KeyboardInterrupt: the call then raises that whatever
-// Go returns, and unwinds if Go tries again.
-func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
-	caller := cb.caller()
-	if caller != nil {
-		if interrupt := caller.interrupt(); interrupt != nil && isGuarded() {
-			panic(&stop{interrupt})
-		}
-	}
-	interrupted, failure := cb.invoke(caller, n, give, take)
-	if interrupted {
-		cb.insist(caller, failure, true)
-	}
-	return failure
-}
-
-// InvokeOrRaise is Invoke for a func without an error result. On the goroutine of a call, a failure
-// unwinds Go up to that call. A panic anywhere else would end the process, so there the func returns
-// zero values, from now on, and the call raises when it returns.
-func (cb *Callback) InvokeOrRaise(n int, give, take func(*Call)) {
-	caller, interrupted := cb.caller(), false
-	failure := cb.origin.pending()
-	if failure == nil && caller != nil {
-		failure = caller.interrupt()
-	}
-	if failure == nil {
-		if interrupted, failure = cb.invoke(caller, n, give, take); failure == nil {
-			return
-		}
-	}
-	guarded := isGuarded()
-	if interrupted || !cb.origin.insist(failure, false) && !guarded {
-		cb.insist(caller, failure, interrupted)
-	}
-	if guarded {
-		panic(&stop{failure})
+// Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
+func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
+	return &Codec[F]{
+		take: func(c *Call, v *value) (f F) {
+			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
+				reflect.ValueOf(&f).Elem().Set(inGo)
+				return f
+			} else if v.kind == kindObject && inGo.Kind() == reflect.Func && adapt != nil && !inGo.CanConvert(reflect.TypeFor[F]()) {
+				c.fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
+			}
+			switch {
+			case v.kind == kindNone && (c.param.Nilable || c.param.Adopted):
+				return f
+			case adapt == nil:
+				c.failType("a "+name+" that Go has made", v)
+			case v.kind != kindCallable && v.flags&flagCalls == 0:
+				c.failType("a callable", v)
+			}
+			return adapt(c.callback(v, c.param, modes))
+		},
+		give: func(c *Call, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
 }
 
-// insist sees that a failure reaches Python.
-func (cb *Callback) insist(caller *raised, failure error, urgent bool) {
-	if caller == nil || !caller.insist(failure, urgent) {
-		tellListeners(failure, urgent)
+// goFunc returns the Go value that an argument stands for, if that may be a func.
+func (c *Call) goFunc(v *value) reflect.Value {
+	if v.kind == kindCallable && v.word != 0 {
+		return reflect.ValueOf(functions[v.word].Func)
+	} else if v.kind != kindObject || v.flags&flagSubclass != 0 {
+		return reflect.Value{}
 	}
+	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
 }
 
-func (cb *Callback) invoke(caller *raised, n int, give, take func(*Call)) (interrupted bool, failure error) {
-	python := newPythonCall(cb.callable, cb.fn.Label, cb.modes)
+// callback returns an argument as one, to which Go does what p says.
+func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
+	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, origin: c.supervisor()}
+	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
+	if !p.Kept {
+		cb.outer, cb.noCopies = c, c.frame.noCopies
+		Closing(c, cb.callable)
+		return cb
+	}
+	cb.callable = cb.callable.Retain()
+	keptCallbacks.Add(1)
+	runtime.AddCleanup(cb, func(callable *capsule.Object) {
+		keptCallbacks.Add(-1)
+		go callable.Close()
+	}, cb.callable)
+	if c.rare.writable { // a callable has returned it, to a call that has its own supervisor
+		cb.origin = endedSupervisor
+	} else {
+		c.mark()
+	}
+	return cb
+}
+
+// method returns a callback that calls a method of this one's object, which implements the given interface.
+func (cb *Callback) method(iface, name string, modes Modes) *Callback {
+	m := *cb
+	if m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"; cb.outer == nil {
+		m.origin = endedSupervisor
+	}
+	return &m
+}
+
+// An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
+var endedSupervisor = &supervisor{ended: true}
+
+// invoke makes one callback, for the call that caller supervises if that is known.
+func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (interrupted bool, failure error) {
+	python := newPythonCall(cb.callable, cb.fn.Label, cb.name, cb.modes)
 	defer runtime.KeepAlive(cb)
 	c := &Call{frame: python.frame(), fn: &cb.fn}
 	c.frame.noCopies = cb.noCopies
 	if caller != nil {
 		c.frame.depth = caller.depth
 	}
-	tickets := ticketsOf(caller)
+	tickets := turns.Of(caller)
 	c.rare = &rare{copyOut: !cb.param.Fresh, reuse: &cb.param.Reuse, writable: true, lending: true, outer: cb.outer}
 	if caller != nil && len(tickets) > 0 {
 		c.rare.origin = tickets[0]
 	}
-	failure = guard(c, func(c *Call) {
+	failure = guard(func() {
 		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
 			c.next = &args[0]
 			give(c)
 		}
-		tickets.pause()
+		tickets.Pause()
 		err := python.run()
-		if tickets.resume(); err != nil {
+		if err != nil {
+			err = c.recognise(err)
+		}
+		if tickets.Resume(); err != nil {
 			panic(&stop{err})
 		}
 		if take != nil {
@@ -146,13 +148,15 @@ func (cb *Callback) invoke(caller *raised, n int, give, take func(*Call)) (inter
 	failure, interrupted = c.writeBack(failure), python.interrupted()
 
 	// Letting go of Python's objects may run any Python code.
-	tickets.pause()
-	defer tickets.resume()
+	tickets.Pause()
+	defer tickets.Resume()
 	for _, closer := range c.rare.closers {
 		closer.Close()
 	}
 	if failure != nil {
-		cb.origin.note(failure)
+		if cb.origin.keep(failure); cb.origin == endedSupervisor && caller != nil {
+			caller.remember(failure)
+		}
 	}
 	python.free()
 	return interrupted, failure

@@ -2,7 +2,6 @@
 #include "pycall.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MAX_NESTING = 100 };
 
@@ -16,16 +15,10 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
 
 static int set(dlg_value *value, uint32_t kind, uint64_t word, uint64_t count) {
     value->kind = kind;
-    value->flags = 0;
+    value->flags = value->class = 0;
     value->word = word;
     value->count = count;
     return 0;
-}
-
-static uint64_t bits_of(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
 }
 
 static int collect_int(PyObject *object, dlg_value *value) {
@@ -44,7 +37,7 @@ static int collect_int(PyObject *object, dlg_value *value) {
         PyErr_Clear();
         huge = overflow * INFINITY;
     }
-    return set(value, DLG_HUGE, bits_of(huge), 0);
+    return set(value, DLG_HUGE, (dlg_bits){huge}.word, 0);
 }
 
 static int collect_bytes(PyObject *bytes, uint32_t kind, dlg_value *value) {
@@ -71,8 +64,7 @@ static int collect_items(const collector *c, PyObject *object, uint32_t kind, in
         return -1;
     }
     if (depth >= MAX_NESTING) {
-        PyErr_Format(PyExc_ValueError, "%U: containers are nested more than %d deep", c->where, MAX_NESTING);
-        return -1;
+        return dlg_fail("ValueError", c->where, "containers are nested more than %d deep", MAX_NESTING);
     }
     size_t count = (size_t)Py_SIZE(tuple);
     dlg_value *items = dlg_frame_take(c->frame, count * sizeof *items + 8);
@@ -99,17 +91,17 @@ PyObject *dlg_snapshot(PyObject *container) {
 
 static int collect_object(const collector *c, dlg_object *object, dlg_value *value) {
     const dlg_owner *handle = &object->handle;
-    if (handle->kind == DLG_OWNER_NONE) {
-        PyErr_Format(PyExc_TypeError, "%U: the object holds no Go value, because its __init__ has not run",
-                     c->where);
-        return -1;
+    if (handle->kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_implements")) {
+        return set(value, DLG_PYTHON, 0, 0); // its class derives from an interface
     }
-    if (handle->generation != dlg_cores->generation) {
-        PyErr_Format(PyExc_RuntimeError,
-                     "%U: this Go object was inherited through a fork, which Go's runtime does not survive; "
-                     "create it in the worker process",
-                     c->where);
-        return -1;
+    if (handle->kind == DLG_OWNER_NONE) {
+        return dlg_fail("TypeError", c->where,
+                        "the object holds no Go value, because its __init__ has not run");
+    }
+    if (handle->generation != dlg_core->generation) {
+        return dlg_fail("RuntimeError", c->where,
+                        "this Go object was inherited through a fork, which Go's runtime does not survive; "
+                        "create it in the worker process");
     }
     if (object->copy_of) {
         dlg_object_used(object);
@@ -120,7 +112,17 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
     if (base != dlg_pycall->object && PyType_GetSlot(base, Py_tp_base) != dlg_pycall->object) {
         value->flags = DLG_SUBCLASS;
     }
+    value->flags |= PyCallable_Check((PyObject *)object) ? DLG_CALLS : 0;
     return 0;
+}
+
+// collect_opaque reads an object that Go does not look into.
+static int collect_opaque(PyObject *object, dlg_value *value) {
+    if (PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call) {
+        return set(value, DLG_CALLABLE,
+                   ((dlg_function *)PyModule_GetState(PyCFunction_GetSelf(object)))->number, 0);
+    }
+    return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
 }
 
 static int collect_tensor(const collector *c, const dlg_route *route, PyObject *object, dlg_value *value) {
@@ -136,15 +138,12 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
         return status;
     }
     frame->free = (char *)(dims + (record->tensor.shape == dims ? 2 * record->tensor.ndim : 0));
-    dlg_frame_hold(frame, &record->owner);
-    if (record->flags & DLG_IS_COPIED && route->route != DLG_ROUTE_CAPSULE) {
-        dlg_count(&dlg_cores->copies, 1);
-        if (frame->no_copies) {
-            Py_XDECREF(dlg_python("refuse_copy", "(O)", c->where));
-            return -1;
-        }
+    dlg_frame_own(frame, &record->owner);
+    if (record->flags & DLG_IS_COPIED &&
+        dlg_count_copy(object, record, frame->no_copies ? DLG_COPY_NEVER : DLG_COPY_ALWAYS, c->where) < 0) {
+        return -1;
     }
-    if (c->mode == DLG_MODE_OWN && !dlg_share(record, c->where)) {
+    if (c->mode != DLG_MODE_LEND && !dlg_share(record, c->where)) {
         return -1;
     }
     return set(value, DLG_TENSOR, (uintptr_t)record, 0);
@@ -152,17 +151,17 @@ static int collect_tensor(const collector *c, const dlg_route *route, PyObject *
 
 // collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
 static int collect_other(const collector *c, PyObject *object, int depth, dlg_value *value) {
-    PyObject *plain = Py_TYPE(object) == dlg_exchange->tensor ? dlg_hook("partner", PyTuple_Pack(1, object))
-                                                              : Py_NewRef(Py_None);
+    PyObject *plain =
+        Py_TYPE(object) == dlg_exchange->tensor ? DLG_CALL(partner, "(O)", object) : Py_NewRef(Py_None);
     if (plain == Py_None) {
         Py_DECREF(plain);
-        plain = dlg_python("builtin_value", "(O)", object);
+        plain = DLG_CALL(builtin_value, "(O)", object);
     }
     if (!dlg_frame_keep(c->frame, plain)) {
         return -1;
     }
     if (plain == Py_None) {
-        return set(value, DLG_PYTHON, 0, 0);
+        return collect_opaque(object, value);
     }
     int status = collect(c, plain, depth, value);
     value->flags = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__") ? DLG_FROZEN : 0;
@@ -170,16 +169,10 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
     return status;
 }
 
-static int collect(const collector *c, PyObject *object, int depth, dlg_value *value) {
+// collect_plain reads anything but a Go object, as its built-in base or its protocols suggest.
+static int collect_plain(const collector *c, PyObject *object, unsigned long flags, int depth,
+                         dlg_value *value) {
     PyTypeObject *type = Py_TYPE(object);
-    value->source = object;
-    if (object == Py_None) {
-        return set(value, DLG_NONE, 0, 0);
-    }
-    if (type == &PyFloat_Type) {
-        return set(value, DLG_FLOAT, bits_of(PyFloat_AsDouble(object)), 0);
-    }
-    unsigned long flags = PyType_GetFlags(type);
     if (flags & Py_TPFLAGS_LONG_SUBCLASS) {
         return type == &PyBool_Type ? set(value, DLG_BOOL, object == Py_True, 0) : collect_int(object, value);
     }
@@ -194,14 +187,8 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
         return collect_items(c, object, DLG_DICT, depth, value);
     }
     if (type == &PyComplex_Type) {
-        return set(value, DLG_COMPLEX, bits_of(PyComplex_RealAsDouble(object)),
-                   bits_of(PyComplex_ImagAsDouble(object)));
-    }
-    // A Go object that exports a tensor is taken as that, unless the tensor is only a copy.
-    if (flags & Py_TPFLAGS_HEAPTYPE && PyType_IsSubtype(type, dlg_pycall->object) &&
-        (c->mode == DLG_MODE_PLAIN || !dlg_hasattr(object, "__dlpack__") ||
-         dlg_hasattr(object, "_exports_copy"))) {
-        return collect_object(c, (dlg_object *)object, value);
+        return set(value, DLG_COMPLEX, (dlg_bits){PyComplex_RealAsDouble(object)}.word,
+                   (dlg_bits){PyComplex_ImagAsDouble(object)}.word);
     }
     if (c->mode != DLG_MODE_PLAIN) {
         dlg_route route;
@@ -220,17 +207,115 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     return collect_other(c, object, depth, value);
 }
 
-int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
-    if (mode == DLG_MODE_PYTHON) {
-        value->source = object;
-        return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
+// collect_dressed reads a plain value that has a class. Any parameter that takes an interface takes one, with
+// its tensors.
+static int collect_dressed(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
+    collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN};
+    int status = PyFloat_Check(object)
+                     ? set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0)
+                     : collect_plain(&inner, object, PyType_GetFlags(Py_TYPE(object)), depth, value);
+    value->class = (uint16_t)labs(number);
+    value->flags |= number < 0 ? DLG_SUBCLASS : 0;
+    return status;
+}
+
+static int collect(const collector *c, PyObject *object, int depth, dlg_value *value) {
+    PyTypeObject *type = Py_TYPE(object);
+    value->source = object;
+    if (object == Py_None) {
+        return set(value, DLG_NONE, 0, 0);
     }
+    if (type == &PyFloat_Type) {
+        return set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0);
+    }
+    unsigned long flags = PyType_GetFlags(type);
+    if (!(flags & Py_TPFLAGS_HEAPTYPE)) {
+        return collect_plain(c, object, flags, depth, value);
+    }
+    // A Go object that exports a tensor is taken as that, unless the tensor is only a copy.
+    if (PyType_IsSubtype(type, dlg_pycall->object) &&
+        (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || !dlg_hasattr(object, "__dlpack__") ||
+         dlg_hasattr(object, "_exports_copy"))) {
+        return collect_object(c, (dlg_object *)object, value);
+    }
+    PyObject *number = PyDict_GetItem(dlg_pycall->numbers, (PyObject *)type);
+    if (number) {
+        return collect_dressed(c, object, PyLong_AsLong(number), depth, value);
+    }
+    int status = collect_plain(c, object, flags, depth, value);
+    value->flags |= type == dlg_exchange->tensor ? 0 : DLG_SUBCLASS;
+    return status;
+}
+
+// has_fields reports whether an object is a structured array or a table, which are no tensors.
+static int has_fields(PyObject *object) {
+    PyObject *answer = PyList_Check(object) || PyTuple_Check(object) ? Py_NewRef(Py_False)
+                                                                     : DLG_CALL(has_fields, "(O)", object);
+    int has = answer ? answer == Py_True : -1;
+    Py_XDECREF(answer);
+    return has;
+}
+
+// may_have_axes reports whether an object is worth trying as a tensor, where a number would do.
+static int may_have_axes(PyObject *object) {
+    enum {
+        BUILT_IN = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS |
+        Py_TPFLAGS_BYTES_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS
+    };
+    if (PyType_GetFlags(Py_TYPE(object)) & BUILT_IN || PyFloat_Check(object) || PyComplex_Check(object)) {
+        return 0;
+    }
+    PyObject *rank = PyObject_GetAttr(object, dlg_exchange->names[DLG_NAME_NDIM]);
+    int is_scalar = rank && PyLong_Check(rank) && !PyObject_IsTrue(rank);
+    Py_XDECREF(rank);
+    PyErr_Clear();
+    return !is_scalar;
+}
+
+static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, dlg_value *value) {
+    if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || !may_have_axes(object)) {
+        return collect(&(collector){frame, where, DLG_MODE_PLAIN}, object, 0, value);
+    }
+    int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);
+    if (status == 0 && !frame->like && value->kind == DLG_TENSOR &&
+        ((dlg_record *)value->word)->tensor.ndim) {
+        frame->like = object;
+    }
+    return status;
+}
+
+int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
     collector c = {frame, where, mode};
     dlg_route route;
+    value->source = object;
+    if (mode == DLG_MODE_NUMBERS) {
+        return collect_numbers(frame, object, where, value);
+    }
+    if (mode == DLG_MODE_PYTHON) {
+        const dlg_owner *handle =
+            PyObject_TypeCheck(object, dlg_pycall->object) ? &((dlg_object *)object)->handle : NULL;
+        return object == Py_None ? set(value, DLG_NONE, 0, 0)
+               : handle && handle->kind != DLG_OWNER_NONE && handle->generation == dlg_core->generation
+                   ? collect_object(&c, (dlg_object *)object, value)
+                   : collect_opaque(object, value);
+    }
+    int fields = mode == DLG_MODE_STRUCTS ? has_fields(object) : 0;
+    if (fields) {
+        return fields < 0 ? -1 : set(value, DLG_PYTHON, 0, 0);
+    }
     if (mode != DLG_MODE_PLAIN && dlg_known_route(Py_TYPE(object), &route) &&
         route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
-        value->source = object;
         return collect_tensor(&c, &route, object, value);
     }
     return collect(&c, object, 0, value);
+}
+
+int dlg_job_ask(void *arg) {
+    dlg_question *q = arg;
+    PyObject *where = PyUnicode_FromString(q->where);
+    PyObject *answer =
+        where ? dlg_frame_keep(q->frame, dlg_call_hook(q->hook, "(OOs)", q->object, where, q->detail)) : NULL;
+    int status = answer ? dlg_collect(q->frame, answer, q->mode, where, q->answer) : -1;
+    Py_XDECREF(where);
+    return status;
 }

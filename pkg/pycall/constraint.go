@@ -1,26 +1,17 @@
 package pycall
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
-
-// tuple formats a shape as Python does.
-func tuple[T any](extents []T) string {
-	parts := make([]string, len(extents))
-	for i, n := range extents {
-		parts[i] = fmt.Sprint(n)
-	}
-	if len(parts) == 1 {
-		return "(" + parts[0] + ",)"
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
-}
 
 // An extent is the value that a name in a shape has taken.
 type extent struct {
@@ -28,9 +19,8 @@ type extent struct {
 	n          int
 }
 
-// checkConstraints applies the arg directives, before any argument is converted.
-func (c *Call) checkConstraints() {
-	bound := make([]extent, 0, 8)
+// checkConstraints applies the arg directives, before any argument is converted. It adds the extents that they name to bound.
+func (c *Call) checkConstraints(bound []extent) []extent {
 	for i := range c.fn.Params {
 		c.param = &c.fn.Params[i]
 		values := []value{*c.arg(i)}
@@ -38,32 +28,93 @@ func (c *Call) checkConstraints() {
 			values = v.items()
 		}
 		for j := range values {
-			if c.param.Device != 0 {
+			if c.param.Device != "" {
 				c.checkDevice(&values[j])
 			}
 			if shape, ok := c.shapeOf(&values[j]); ok && c.param.Shape != nil {
-				bound = c.checkShape(shape, bound)
+				bound = c.checkShape("shape", c.param.Shape, shape, bound)
 			}
 		}
 	}
+	return bound
+}
+
+// shapeResults applies the returns directives to what the function has given.
+func (c *Call) shapeResults(bound []extent) {
+	results := unsafe.Slice(&c.frame.result, 1)
+	if c.param = nil; len(c.fn.Results) > 1 {
+		results = c.frame.result.items()
+	}
+	for i, want := range c.fn.Results {
+		if want.Shape == nil {
+			continue
+		}
+		bound = c.bindIntegers(want.Shape, bound)
+		var declared [8]int
+		shape, size := resolve(declared[:0], want.Shape, bound)
+		if v := &results[i]; v.kind == kindNone && size == 0 {
+			continue
+		} else if v.kind != kindTensor {
+			c.fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
+		}
+		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
+		r := results[i].record()
+		n, open := elements{dims: r.Dims()}.size(), slices.Index(shape, -1)
+		if open >= 0 && size > 0 {
+			shape[open], size = n/size, n/size*size
+		}
+		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
+			r.SetDims(c.packed(nil, r.Tensor.DType, shape...).dims)
+		}
+		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
+	}
+}
+
+// bindIntegers adds the integer parameters that a result's shape names.
+func (c *Call) bindIntegers(shape []string, bound []extent) []extent {
+	for i := range c.fn.Params {
+		name := c.fn.Params[i].Name
+		if slices.Contains(shape, name) && c.fn.Params[i].IsExtent {
+			bound = append(bound, extent{name, name, Number[int]().Arg(c, i)})
+		}
+	}
+	c.param = nil
+	return bound
+}
+
+// resolve appends a shape's extents to known, with -1 for each that is not, and returns the product of the others.
+func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
+	size = 1
+	for _, name := range shape {
+		n := -1
+		if name[0] <= '9' {
+			n, _ = strconv.Atoi(name)
+		} else if at := slices.IndexFunc(bound, func(e extent) bool { return e.name == name }); at >= 0 {
+			n = bound[at].n
+		}
+		if known = append(known, max(n, -1)); n > 0 && size > math.MaxInt/n {
+			size = math.MaxInt
+		} else if n >= 0 {
+			size *= n
+		}
+	}
+	return known, size
 }
 
 func (c *Call) checkDevice(v *value) {
-	want := dlpack.Device{Type: c.param.Device, ID: c.param.DeviceID}
-	v.eachTensor(func(r *core.Record) bool {
-		got := r.Tensor.Device
-		sameType := got.Type == want.Type || want.Type == dlpack.CPU && got.IsHost() ||
-			want.Type == dlpack.CUDA && got.Type == dlpack.CUDAManaged
-		if sameType && (want.ID < 0 || want.ID == got.ID) {
-			return true
+	want, id := c.param.Device, c.param.DeviceID
+	for r := range tensors(*v) {
+		got, fits := r.Tensor.Device, r.Tensor.Device.IsHost()
+		if want == "cuda" {
+			fits = got.Type == dlpack.CUDA || got.Type == dlpack.CUDAManaged
 		}
-		name := want.String()
-		if want.ID < 0 {
-			name = want.Type.String()
+		if !fits || id >= 0 && id != got.ID {
+			if id >= 0 {
+				want = fmt.Sprint(want, ":", id)
+			}
+			c.fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first", dlpack.ErrDevice, want, got))
 		}
-		c.fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first", dlpack.ErrDevice, name, got))
-		return false
-	})
+	}
 }
 
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
@@ -78,20 +129,19 @@ func (c *Call) shapeOf(v *value) ([]int, bool) {
 	for i := range v.items() {
 		shape, _ := c.shapeOf(&v.items()[i])
 		if i > 0 && !slices.Equal(shape, inner) {
-			c.fail(fmt.Errorf("%w: want shape %s, got ragged lists", dlpack.ErrShape, tuple(c.param.Shape)))
+			c.fail(fmt.Errorf("%w: want shape %s, got ragged lists", dlpack.ErrShape, message.Tuple(c.param.Shape)))
 		}
 		inner = shape
 	}
 	return append([]int{int(v.count)}, inner...), true
 }
 
-func (c *Call) checkShape(shape []int, bound []extent) []extent {
-	want := c.param.Shape
+func (c *Call) checkShape(what string, want []string, shape []int, bound []extent) []extent {
 	fail := func(detail string) {
-		c.fail(fmt.Errorf("%w: want shape %s%s, got %s", dlpack.ErrShape, tuple(want), detail, tuple(shape)))
+		c.fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}
 	if len(shape) != len(want) {
-		fail("")
+		fail(map[bool]string{true: valuesOf(want, bound)}[c.param == nil])
 	}
 	for axis, name := range want {
 		at := slices.IndexFunc(bound, func(e extent) bool { return e.name == name })
@@ -101,11 +151,22 @@ func (c *Call) checkShape(shape []int, bound []extent) []extent {
 			if n, _ := strconv.Atoi(name); n != shape[axis] {
 				fail("")
 			}
+		case at < 0 && c.param == nil: // the argument that would name it is None
 		case at < 0:
 			bound = append(bound, extent{name, c.param.Name, shape[axis]})
 		case bound[at].n != shape[axis]:
-			fail(fmt.Sprintf(" with %s = %d as in '%s'", name, bound[at].n, bound[at].from))
+			fail(valuesOf([]string{name}, bound))
 		}
 	}
 	return bound
+}
+
+// valuesOf says what some names stand for, for a message.
+func valuesOf(names []string, bound []extent) (text string) {
+	for _, e := range bound {
+		if part := fmt.Sprintf(" %s = %d as in '%s'", e.name, e.n, e.from); slices.Contains(names, e.name) && !strings.Contains(text, part) {
+			text = cmp.Or(text, " with") + map[bool]string{true: " and"}[text != ""] + part
+		}
+	}
+	return text
 }

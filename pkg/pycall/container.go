@@ -9,15 +9,27 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // List converts a slice of anything but numbers.
 func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
-	form := reflect.TypeFor[S]()
+	form, rank := reflect.TypeFor[S](), 0
+	if elem.rank > 0 {
+		rank = elem.rank + 1
+	}
 	return &Codec[S]{
+		rank: rank,
 		take: func(c *Call, v *value) S {
-			if v.kind == kindNone || v.kind == kindVarargs && v.count == 0 {
+			switch {
+			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
 				return nil
+			case v.kind == kindTensor && rank > 0:
+				v = c.split(v, rank)
+			case v.kind == kindPython:
+				if column := c.ask(hookItems, v, "column", facts.Plain); column.isSequence() {
+					column.source, v = v.source, column
+				}
 			}
 			if !v.isSequence() {
 				c.failType("a list", v)
@@ -73,47 +85,56 @@ func bitsOf[E any](x *E) []byte { return bytesOf(unsafe.Slice(x, 1)) }
 // storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
 // Otherwise a struct or an array is updated in place, and any other item is replaced.
 func storeList[E any](c *Call, v *value, elem *Codec[E], now, before []E) {
-	if bytes.Equal(bytesOf(now), bytesOf(before)) {
+	var changed []int
+	for i := range now {
+		if !bytes.Equal(bitsOf(&now[i]), bitsOf(&before[i])) {
+			changed = append(changed, i)
+		}
+	}
+	if len(changed) == 0 {
 		return
 	}
 	items := v.items()
-	var changed []int
-	sources := make(map[string][]uintptr, len(before)) // of the items that are no longer in their place
+	move := func(from, to int) {
+		c.setItem(v, to, func(out *value) { *out = value{kind: kindPython, source: items[from].source} })
+	}
+	if from := permutation(changed, now, before); from != nil && v.kind == kindList {
+		for i, to := range changed {
+			move(from[i], to)
+		}
+		return
+	}
+	repeated, places := repeatedIn(items), make(map[string]int, len(before))
 	for i := range before {
-		if bits := bitsOf(&before[i]); !bytes.Equal(bitsOf(&now[i]), bits) {
-			changed, sources[string(bits)] = append(changed, i), append(sources[string(bits)], items[i].source)
-		}
+		places[string(bitsOf(&before[i]))] = i
 	}
-	moved, reordered := make([]uintptr, len(now)), true
 	for _, i := range changed {
-		bits := string(bitsOf(&now[i]))
-		if from := sources[bits]; len(from) > 0 {
-			moved[i], sources[bits] = from[0], from[1:]
-		} else {
-			reordered = false
-		}
-	}
-	if elem.store == nil {
-		// The same string or pointer may now stand in several places.
-		for i := range before {
-			sources[string(bitsOf(&before[i]))] = []uintptr{items[i].source}
-		}
-	}
-	repeated := repeatedIn(items)
-	for _, i := range changed {
-		if from := sources[string(bitsOf(&now[i]))]; elem.store == nil && moved[i] == 0 && len(from) > 0 {
-			moved[i] = from[0]
-		}
-		inPlace := elem.store != nil && (!reordered || v.kind != kindList)
-		switch {
-		case inPlace && !repeated[items[i].source] && elem.store(c, now[i], &items[i]):
+		switch from, known := places[string(bitsOf(&now[i]))]; {
+		case elem.store != nil && !repeated[items[i].source] && elem.store(c, now[i], &items[i]):
 		case v.kind == kindVarargs:
-		case moved[i] != 0 && !inPlace:
-			c.setItem(v, i, func(out *value) { *out = value{kind: kindPython, source: moved[i]} })
+		case elem.store == nil && known: // the same string or pointer may stand in several places
+			move(from, i)
 		default:
 			c.setItem(v, i, func(out *value) { elem.give(c, now[i], out) })
 		}
 	}
+}
+
+// permutation returns where each changed item came from, or nil if they did not only change places.
+func permutation[E any](changed []int, now, before []E) (from []int) {
+	vacated := make(map[string][]int, len(changed))
+	for _, i := range changed {
+		bits := string(bitsOf(&before[i]))
+		vacated[bits] = append(vacated[bits], i)
+	}
+	for _, i := range changed {
+		bits := string(bitsOf(&now[i]))
+		if len(vacated[bits]) == 0 {
+			return nil
+		}
+		from, vacated[bits] = append(from, vacated[bits][0]), vacated[bits][1:]
+	}
+	return from
 }
 
 // repeatedIn returns the Python objects that stand more than once among the items, and so cannot take the
@@ -138,7 +159,7 @@ func (c *Call) change(v *value, fill func(*update)) {
 
 func (c *Call) setItem(v *value, i int, fill func(*value)) {
 	c.change(v, func(u *update) {
-		u.key, u.hasValue = intValue(i), 1
+		u.key, u.action = intValue(i), updateSet
 		fill(&u.value)
 	})
 }
@@ -163,7 +184,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			}
 			rest := items
 			for k, x := range m {
-				key.give(c, k, &rest[0])
+				key.giveKey(c, k, &rest[0])
 				if out.flags&flagWatched != 0 && elem.share != nil {
 					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
 				} else {
@@ -235,10 +256,10 @@ func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec
 			if entry != nil {
 				u.key = value{kind: kindPython, source: entry[0].source}
 			} else {
-				key.give(c, k, &u.key)
+				key.giveKey(c, k, &u.key)
 			}
 			elem.give(c, x, &u.value)
-			u.hasValue = 1
+			u.action = updateSet
 		})
 	}
 }

@@ -1,44 +1,36 @@
 // Go's results become Python objects.
 #include "pycall.h"
 
-#include <string.h>
-
-static double double_of(uint64_t bits) {
-    double number;
-    memcpy(&number, &bits, sizeof number);
-    return number;
-}
-
 static PyObject *convert_tensor(dlg_record *record, PyObject *like, PyObject *where) {
     if (record->owner.kind == DLG_OWNER_ALIAS) {
-        dlg_core *argument = dlg_share((dlg_record *)record->owner.ref, where);
+        dlg_shared *argument = dlg_share((dlg_record *)record->owner.ref, where);
         if (!argument) {
             return NULL;
         }
-        record->owner.kind = DLG_OWNER_CORE;
-        record->owner.ref = (uintptr_t)dlg_core_retain(argument);
+        record->owner.kind = DLG_OWNER_SHARED;
+        record->owner.ref = (uintptr_t)dlg_shared_retain(argument);
     }
     dlg_route route = {.route = DLG_ROUTE_TENSOR};
     if (like && like != Py_None && dlg_route_of(Py_TYPE(like), &route) < 0) {
         return NULL;
     }
-    dlg_core *core = dlg_core_new(record);
-    if (route.route == DLG_ROUTE_TENSOR || !core) {
-        return dlg_tensor_new(core);
+    dlg_shared *shared = dlg_shared_new(record);
+    if (route.route == DLG_ROUTE_TENSOR || !shared) {
+        return dlg_tensor_new(shared);
     }
     if (route.table) {
-        PyObject *result = dlg_table_export(&route, core, where);
-        dlg_core_release(core, 1);
+        PyObject *result = dlg_table_export(&route, shared, where);
+        dlg_shared_release(shared, 1);
         return result;
     }
-    PyObject *tensor = dlg_tensor_new(core);
+    PyObject *tensor = dlg_tensor_new(shared);
     if (!tensor) {
         return NULL;
     }
     PyObject *result = route.numpy ? dlg_export_ndarray(&route, tensor) : Py_NewRef(Py_None);
     if (result == Py_None) {
         Py_DECREF(result);
-        result = dlg_hook("like", PyTuple_Pack(3, like, tensor, where));
+        result = DLG_CALL(like, "(OOO)", like, tensor, where);
     }
     Py_DECREF(tensor);
     return result;
@@ -50,15 +42,15 @@ static PyObject *watched(PyObject *tensor, PyObject *where) {
         return NULL;
     }
     dlg_record record;
-    dlg_record_of(&record, dlg_core_of(tensor));
-    record.owner.keep = dlg_hook("CopyWatcher", Py_BuildValue("ON", where, tensor));
+    dlg_record_of(&record, dlg_shared_of(tensor));
+    record.owner.keep = DLG_CALL(CopyWatcher, "(ON)", where, tensor);
     if (!record.owner.keep) {
         dlg_owner_release(&record.owner, 1);
         return NULL;
     }
-    dlg_core *core = dlg_core_new(&record);
+    dlg_shared *shared = dlg_shared_new(&record);
     dlg_owner_release(&record.owner, 1);
-    return dlg_tensor_new(core);
+    return dlg_tensor_new(shared);
 }
 
 static PyObject *convert_sequence(dlg_value *value, PyObject *like, PyObject *where) {
@@ -100,7 +92,9 @@ static PyObject *convert_dict(dlg_value *value, PyObject *like, PyObject *where)
 static PyObject *convert_object(dlg_value *value, PyObject *like, PyObject *where) {
     enum { ITERATOR_CLASS };
     PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)value->count);
+    class = class == Py_None ? DLG_CALL(handle_class, "(K)", value->count) : Py_XNewRef(class);
     PyObject *object = dlg_object_new(class, (dlg_owner *)value->word);
+    Py_XDECREF(class);
     if (object && like && value->count == ITERATOR_CLASS &&
         PyObject_SetAttrString(object, "_like", like) < 0) {
         Py_CLEAR(object);
@@ -113,18 +107,18 @@ static PyObject *convert_object(dlg_value *value, PyObject *like, PyObject *wher
     return object;
 }
 
-// dress gives a new container, which it steals, the form that the value's flags ask for.
-static PyObject *dress(PyObject *container, const dlg_value *value, PyObject *where) {
+// adapt gives a new container, which it steals, the form that the value's flags ask for.
+static PyObject *adapt(PyObject *container, const dlg_value *value, PyObject *where) {
     if (!container || !(value->flags & (DLG_COPY | DLG_PAIR))) {
         return container;
     }
-    PyObject *result = value->flags & DLG_PAIR ? dlg_hook("pair", Py_NewRef(container))
-                                               : dlg_hook("copy_of", PyTuple_Pack(2, where, container));
+    PyObject *result = value->flags & DLG_PAIR ? DLG_CALL(pair, "O", container)
+                                               : DLG_CALL(copy_of, "(OO)", where, container);
     Py_DECREF(container);
     return result;
 }
 
-PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
+static PyObject *convert_plain(dlg_value *value, PyObject *like, PyObject *where) {
     switch (value->kind) {
     case DLG_NONE:
         return Py_NewRef(Py_None);
@@ -135,16 +129,19 @@ PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
     case DLG_UINT:
         return PyLong_FromUnsignedLongLong(value->word);
     case DLG_FLOAT:
-        return PyFloat_FromDouble(double_of(value->word));
+        return PyFloat_FromDouble((dlg_bits){.word = value->word}.number);
     case DLG_COMPLEX:
-        return PyComplex_FromDoubles(double_of(value->word), double_of(value->count));
+        return PyComplex_FromDoubles((dlg_bits){.word = value->word}.number,
+                                     (dlg_bits){.word = value->count}.number);
     case DLG_STR:
         return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
+    case DLG_BYTES:
+        return PyBytes_FromStringAndSize((const char *)value->word, (Py_ssize_t)value->count);
     case DLG_LIST:
     case DLG_TUPLE:
-        return dress(convert_sequence(value, like, where), value, where);
+        return adapt(convert_sequence(value, like, where), value, where);
     case DLG_DICT:
-        return dress(convert_dict(value, like, where), value, where);
+        return adapt(convert_dict(value, like, where), value, where);
     case DLG_TENSOR:
         if (value->flags & DLG_COPY) {
             return watched(convert_tensor((dlg_record *)value->word, NULL, where), where);
@@ -156,10 +153,23 @@ PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
     return Py_NewRef(value->source);
 }
 
+PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
+    PyObject *plain = convert_plain(value, like, where);
+    return plain && value->class ? DLG_CALL(dress, "(iN)", value->class, plain) : plain;
+}
+
+static int apply(dlg_update *update, PyObject *where) {
+    if (update->action != DLG_REPLACE) {
+        return store(update->container, &update->key, update->action == DLG_SET ? &update->value : NULL, NULL,
+                     where);
+    }
+    PyObject *contents = dlg_convert(&update->value, NULL, where);
+    return contents ? dlg_status(DLG_CALL(replace, "(ONO)", update->container, contents, where)) : -1;
+}
+
 PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where) {
     for (dlg_update *update = frame->updates; update; update = update->next) {
-        if (store(update->container, &update->key, update->has_value ? &update->value : NULL, NULL, where) <
-            0) {
+        if (apply(update, where) < 0) {
             return NULL;
         }
     }
@@ -168,7 +178,7 @@ PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where) {
         return result;
     }
     if (frame->result.kind == DLG_TUPLE) {
-        result = dlg_hook("exception", result);
+        result = DLG_CALL(build, "N", result);
     }
     if (result) {
         dlg_raise(result);

@@ -6,7 +6,6 @@ import "C"
 import (
 	"fmt"
 	"os/signal"
-	"strings"
 	"syscall"
 	"unsafe"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	_ "github.com/dlpackgo/dlpackgo/pkg/exchange" // its C reads the tensors
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // The kinds of value. pycall.h describes them.
@@ -41,12 +41,33 @@ const (
 const (
 	flagFrozen    = C.DLG_FROZEN
 	flagSubclass  = C.DLG_SUBCLASS
+	flagCalls     = C.DLG_CALLS
 	flagUnchanged = C.DLG_UNCHANGED
 	flagChanged   = C.DLG_CHANGED
 	flagCopy      = C.DLG_COPY
 	flagPart      = C.DLG_PART
 	flagPair      = C.DLG_PAIR
 	flagWatched   = C.DLG_WATCHED
+)
+
+// What an update does, if it does not delete.
+const (
+	updateSet     = C.DLG_SET
+	updateReplace = C.DLG_REPLACE
+)
+
+// The hooks that [Call.ask] calls.
+const (
+	hookArrow     = C.DLG_HOOK_as_arrow
+	hookError     = C.DLG_HOOK_as_error
+	hookFile      = C.DLG_HOOK_as_file
+	hookItems     = C.DLG_HOOK_as_items
+	hookMethods   = C.DLG_HOOK_methods_of
+	hookOverrides = C.DLG_HOOK_check_overrides
+	hookPixels    = C.DLG_HOOK_as_pixels
+	hookRecords   = C.DLG_HOOK_as_records
+	hookSteps     = C.DLG_HOOK_as_steps
+	hookTime      = C.DLG_HOOK_as_time
 )
 
 // This compiles only while the layouts agree.
@@ -66,7 +87,10 @@ func (f *frame) grow(size uintptr) {
 }
 
 // checkSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
-func checkSignals() error {
+func (c *Call) checkSignals() error {
+	if c.forXLA() {
+		return nil
+	}
 	if err := capsule.Run(C.dlg_job_check_signals, nil); err != capsule.ErrShutdown {
 		return err
 	}
@@ -80,25 +104,35 @@ func reportUnraisable(exception *capsule.Object) {
 	}
 }
 
-// checkOverrides asks whether an object's Python class replaces any of the Go methods named. With none
-// named, that is only a warning.
-func checkOverrides(object uintptr, where string, methods []string) error {
-	check := C.dlg_override_check{
-		object: core.At[C.PyObject](object), where: C.CString(where), methods: C.CString(strings.Join(methods, " "))}
-	defer C.free(unsafe.Pointer(check.where))
-	defer C.free(unsafe.Pointer(check.methods))
-	return capsule.Run(C.dlg_job_check_overrides, unsafe.Pointer(&check))
+// ask calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the answer
+// as another argument, or ends the call with the exception.
+func (c *Call) ask(hook C.int, v *value, detail string, mode facts.Mode) *value {
+	answer := &allocate[value](c.frame, 1)[0]
+	q := C.dlg_question{
+		frame: (*C.dlg_frame)(unsafe.Pointer(c.frame)), hook: hook, mode: C.int(mode), object: core.At[C.PyObject](v.source),
+		where: C.CString(c.fn.where(c.param)), detail: C.CString(detail), answer: (*C.dlg_value)(unsafe.Pointer(answer)),
+	}
+	defer C.free(unsafe.Pointer(q.where))
+	defer C.free(unsafe.Pointer(q.detail))
+	if err := capsule.Run(C.dlg_job_ask, unsafe.Pointer(&q)); err != nil {
+		c.supervisor().keep(err)
+		panic(&stop{err})
+	}
+	return answer
 }
 
 // A pythonCall is the frame of one callback, in C memory.
 type pythonCall struct{ c *C.dlg_callback }
 
-func newPythonCall(callable *capsule.Object, where string, modes Modes) pythonCall {
+func newPythonCall(callable *capsule.Object, where, method string, modes Modes) pythonCall {
 	pointer := (*C.PyObject)(callable.Pointer())
 	p := pythonCall{(*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
 	p.c.callable, p.c.where = pointer, C.CString(where)
 	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
+	if p.c.variadic = C.int(boolValue(modes.Variadic).word); method != "" {
+		p.c.method = C.CString(method)
+	}
 	return p
 }
 
@@ -114,6 +148,7 @@ func (p pythonCall) free() {
 		C.dlg_frame_end(&p.c.frame, 0)
 	}
 	C.free(unsafe.Pointer(p.c.where))
+	C.free(unsafe.Pointer(p.c.method))
 	C.free(unsafe.Pointer(p.c))
 }
 

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A stop is the panic by which this package ends a call with an error.
@@ -25,6 +25,8 @@ type goFailure struct {
 	sentinels []string
 	stack     string // of a panic
 	python    *capsule.Error
+	sticky    bool  // Go may return that again
+	kept      error // the error itself, if it may come back from Python
 }
 
 func (f *goFailure) Error() string { return f.message }
@@ -41,9 +43,13 @@ func Sentinel(name string, variable func() error) {
 	sentinels = append(sentinels, sentinel{name, variable})
 }
 
-func failureOf(err error) *goFailure {
+func (c *Call) failureOf(err error) *goFailure {
 	f := &goFailure{message: err.Error(), class: core.ClassOf(err)}
 	f.python, _ = errors.AsType[*capsule.Error](err)
+	_, f.sticky = errors.AsType[stickyError](err)
+	if errorsGoBack && f.python == nil && c.outlivesCall(err) {
+		f.kept = err
+	}
 	for _, s := range sentinels {
 		if errors.Is(err, s.err()) {
 			f.sentinels = append(f.sentinels, s.name)
@@ -55,21 +61,21 @@ func failureOf(err error) *goFailure {
 // Check ends the call if the function returned an error.
 func (c *Call) Check(err error) {
 	if err != nil {
-		panic(&stop{failureOf(err)})
+		panic(&stop{c.failureOf(err)})
 	}
 }
 
-// guard returns what ends run(arg) abnormally.
+// guard returns what ends run abnormally.
 //
 //go:noinline
-func guard[T any](arg T, run func(T)) (failure error) {
+func guard(run func()) (failure error) {
 	returned := false // under GODEBUG=panicnil=1, a panic's value may be nil
 	defer func() {
 		if !returned {
 			failure = recovered(recover())
 		}
 	}()
-	run(arg)
+	run()
 	returned = true
 	return nil
 }
@@ -104,47 +110,43 @@ func panicStack() string {
 	return stack
 }
 
-var packagePath = reflect.TypeFor[stop]().PkgPath()
-
 // isGuarded reports whether a panic on this goroutine would be recovered by guard.
-func isGuarded() bool { return isInside("guard[...]") }
-
-// isInside reports whether a function of this package is on the goroutine's stack.
-func isInside(function string) bool {
-	name := packagePath + "." + function
-	// It is usually near the top, and callbacks may nest very deep.
-	for size := 64; ; size *= 4 {
-		callers := make([]uintptr, size)
-		callers = callers[:runtime.Callers(1, callers)]
-		found := slices.ContainsFunc(callers, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == name })
-		if found || len(callers) < size {
-			return found
-		}
-	}
-}
-
-// pythonErrorIn returns the Python exception behind a failure, if there is one.
-func pythonErrorIn(failure error) *capsule.Error {
-	if f, ok := failure.(*goFailure); ok {
-		return f.python
-	}
-	python, _ := errors.AsType[*capsule.Error](failure)
-	return python
-}
+func isGuarded() bool { return goroutine.Inside(guard) }
 
 // report makes a failure the frame's result.
 func (c *Call) report(failure error) {
-	f := c.frame
-	f.failed = 1
+	if c.frame.failed = 1; c.forXLA() {
+		c.frame.text(&c.frame.result, c.textOf(failure))
+		return
+	}
 	if python := pythonErrorIn(failure); python != nil {
-		if exception := python.Exception().Detach(); exception != nil {
-			c.giveObject(exception, &f.result)
+		handle := python.Exception()
+		if user, ok := failure.(*goFailure); ok && user.sticky {
+			_ = guard(func() { handle = handle.Retain() }) // unless another way out has raised it
+		}
+		if exception := handle.Detach(); exception != nil {
+			c.giveObject(exception, &c.frame.result)
 			return
 		}
 	}
+	c.describeFailure(failure, &c.frame.result)
+}
 
-	// The order is that of the runtime package's exception().
-	out := f.sequence(&f.result, kindTuple, 4)
+// textOf says all that an exception would of a failure.
+func (c *Call) textOf(failure error) string {
+	user, ok := failure.(*goFailure)
+	if !ok {
+		return failure.Error()
+	} else if user.stack == "" {
+		return c.fn.Label + ": " + user.message
+	}
+	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
+}
+
+func (c *Call) describeFailure(failure error, result *value) {
+	f := c.frame
+	// The order is that of the runtime package's build().
+	out := f.sequence(result, kindTuple, 5)
 	user, ok := failure.(*goFailure)
 	if !ok {
 		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
@@ -157,6 +159,9 @@ func (c *Call) report(failure error) {
 	} else {
 		f.text(&out[1], c.fn.Label+": panic: "+user.message)
 		f.text(&out[3], user.stack)
+	}
+	if user.kept != nil {
+		c.giveHandle(newObject(user.kept, false), facts.OpaqueClass, &out[4])
 	}
 	names := f.sequence(&out[2], kindTuple, len(user.sentinels))
 	for i, name := range user.sentinels {

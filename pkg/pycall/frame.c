@@ -1,4 +1,4 @@
-// A frame's arena, and the claims that it holds.
+// A frame's arena, and the owners that it releases at its end.
 #include "pycall.h"
 
 enum { CHUNK = 16 << 10 };
@@ -25,7 +25,7 @@ PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object) {
         return NULL;
     }
     *owner = (dlg_owner){.kind = DLG_OWNER_PYTHON, .ref = (uintptr_t)object};
-    dlg_frame_hold(frame, owner);
+    dlg_frame_own(frame, owner);
     return object;
 }
 

@@ -4,22 +4,21 @@
 // A signature is the state of the function's __self__. That is a module, since CPython then names,
 // pickles and inspects the function as it does any module's own.
 typedef struct {
-    PyMethodDef def;
+    dlg_function is;
     PyObject *owned;  // the tuple that keeps the rest alive
     PyObject *label;  // "blur()"
     PyObject *writes; // a note if it writes package variables, otherwise None
-    uint32_t number;  // in Go's table
     int fixed;        // parameters, not counting a variadic one
     int variadic;
     int like;       // the parameter whose framework the results take, or -1
     uint32_t noted; // the generation, plus one, in which the note was filed
     struct parameter {
         PyObject *name, *where;
-        int mode, written;
+        int mode, written, optional;
     } *parameters;
 } signature;
 
-enum { MAX_PARAMETERS = 128, ARENA = 4096 };
+enum { MAX_PARAMETERS = 128 };
 
 static int bind_keyword(const signature *s, PyObject *name, PyObject *value, PyObject **bound) {
     for (int i = 0; i < s->fixed; i++) {
@@ -53,7 +52,9 @@ static int bind(const signature *s, PyObject *const *args, Py_ssize_t nargs, PyO
         }
     }
     for (int i = 0; i < s->fixed; i++) {
-        if (!bound[i]) {
+        if (!bound[i] && s->parameters[i].optional) {
+            bound[i] = Py_None;
+        } else if (!bound[i]) {
             PyErr_Format(PyExc_TypeError, "%U is missing argument '%U'", s->label, s->parameters[i].name);
             return -1;
         }
@@ -82,15 +83,25 @@ static int collect_all(const signature *s, dlg_frame *frame, PyObject *const *fi
     return 0;
 }
 
+// announce_fork warns, once in a forked child, about the package variables that started over.
+static int announce_fork(void) {
+    uint32_t generation = dlg_core->generation;
+    if (__atomic_exchange_n(&dlg_pycall->announced, generation, __ATOMIC_ACQ_REL) == generation ||
+        PySet_Size(dlg_pycall->writers) == 0) {
+        return 0;
+    }
+    return dlg_status(DLG_CALL(variables_lost, "(O)", dlg_pycall->writers));
+}
+
 // enter does what is due before the first call of a process, or of a function that writes variables.
 static int enter(signature *s) {
-    if (dlg_go_ready() < 0 || dlg_fork_announce() < 0) {
+    if (dlg_go_ready() < 0 || announce_fork() < 0) {
         return -1;
     }
     if (s->writes != Py_None && PySet_Add(dlg_pycall->writers, s->writes) < 0) {
         return -1;
     }
-    __atomic_store_n(&s->noted, dlg_cores->generation + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&s->noted, dlg_core->generation + 1, __ATOMIC_RELEASE);
     return 0;
 }
 
@@ -130,7 +141,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         }
         fixed = bound;
     }
-    if (__atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) != dlg_cores->generation + 1 && enter(s) < 0) {
+    if (__atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) != dlg_core->generation + 1 && enter(s) < 0) {
         return NULL;
     }
     int no_copies = dlg_exchange->no_copies ? dlg_no_copies() : 0;
@@ -138,10 +149,10 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         return NULL;
     }
 
-    uint64_t arena[ARENA / sizeof(uint64_t)];
+    uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
     dlg_frame frame = {.free = (char *)arena,
-                       .end = (char *)arena + ARENA,
-                       .function = s->number,
+                       .end = (char *)arena + DLG_ARENA,
+                       .function = s->is.number,
                        .no_copies = (uint32_t)no_copies};
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
     if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
@@ -151,7 +162,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         frame.thread = PyEval_SaveThread();
         dlg_pycall->call_go(&frame);
         PyEval_RestoreThread(frame.thread);
-        PyObject *like = s->like < 0          ? NULL
+        PyObject *like = s->like < 0          ? frame.like
                          : s->like < s->fixed ? fixed[s->like]
                          : rest               ? args[s->fixed]
                                               : NULL;
@@ -178,13 +189,14 @@ static PyModuleDef signature_def = {
 
 static int read_signature(signature *s, PyObject *args, PyObject **module) {
     PyObject *parameters;
-    if (!PyArg_ParseTuple(args, "UssIUO!piO", module, &s->def.ml_name, &s->def.ml_doc, &s->number, &s->label,
-                          &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes)) {
+    if (!PyArg_ParseTuple(args, "UssIUO!piO", module, &s->is.def.ml_name, &s->is.def.ml_doc, &s->is.number,
+                          &s->label, &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes)) {
         return -1;
     }
     s->owned = Py_NewRef(args);
-    s->def.ml_meth = DLG_METHOD(call);
-    s->def.ml_flags = METH_FASTCALL | METH_KEYWORDS;
+    s->is.def.ml_meth = DLG_METHOD(call);
+    __atomic_store_n(&dlg_pycall->call, s->is.def.ml_meth, __ATOMIC_RELAXED);
+    s->is.def.ml_flags = METH_FASTCALL | METH_KEYWORDS;
     Py_ssize_t count = Py_SIZE(parameters);
     if (count > MAX_PARAMETERS) {
         PyErr_Format(PyExc_ValueError, "%U has more than %d parameters", s->label, MAX_PARAMETERS);
@@ -197,21 +209,20 @@ static int read_signature(signature *s, PyObject *args, PyObject **module) {
     }
     for (Py_ssize_t i = 0; i < count; i++) {
         struct parameter *p = &s->parameters[i];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCp", &p->name, &p->where, &p->mode,
-                              &p->written)) {
+        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCpp", &p->name, &p->where, &p->mode,
+                              &p->written, &p->optional)) {
             return -1;
         }
     }
     return 0;
 }
 
-PyObject *dlg_function_new(PyObject *self, PyObject *args) {
-    (void)self;
-    PyObject *holder = PyModule_Create(&signature_def), *module, *function = NULL;
-    signature *s = holder ? PyModule_GetState(holder) : NULL;
+PyObject *dlg_function_new(PyObject *Py_UNUSED(self), PyObject *args) {
+    PyObject *self_module = PyModule_Create(&signature_def), *module, *function = NULL;
+    signature *s = self_module ? PyModule_GetState(self_module) : NULL;
     if (s && read_signature(s, args, &module) == 0) {
-        function = PyCFunction_NewEx(&s->def, holder, module);
+        function = PyCFunction_NewEx(&s->is.def, self_module, module);
     }
-    Py_XDECREF(holder);
+    Py_XDECREF(self_module);
     return function;
 }

@@ -5,27 +5,23 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// An Instance is a generic function with an element type for each type parameter.
+// An Instance is a generic function with an element type for each type parameter. The zero DType stands for string.
 type Instance struct {
 	DTypes []dlpack.DType
 	Run    func(*Call)
 }
 
 // Generic returns a Run function that picks an instance. For each type parameter, deciders lists the
-// parameters that mention it: the first tensor among them decides, or else the widest Python number.
+// parameters that mention it: the first tensor among them decides, or else the widest Python number. The
+// instances are every combination, in lexical order.
 func Generic(deciders [][]int, instances ...Instance) func(*Call) {
 	return func(c *Call) {
 		candidates := instances
 		for k, params := range deciders {
 			dt := c.choose(params, k, candidates)
-			if len(deciders) == 1 {
-				candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
-			} else {
-				candidates = slices.DeleteFunc(slices.Clone(candidates), func(in Instance) bool { return in.DTypes[k] != dt })
-			}
+			candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
 		}
 		candidates[0].Run(c)
 	}
@@ -60,15 +56,19 @@ func widest(v *value) int {
 	return width
 }
 
+// hasText reports whether v is a str, or its first value is.
+func hasText(v *value) bool {
+	items := v.items()
+	return v.kind == kindStr || len(items) > 0 && hasText(&items[boolValue(v.kind == kindDict).word])
+}
+
 func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
 	width := -1
 	for _, i := range params {
-		var first *core.Record
-		c.arg(i).eachTensor(func(r *core.Record) bool {
-			first = r
-			return false
-		})
-		if first != nil {
+		if hasText(c.arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
+			return dlpack.DType{}
+		}
+		for first := range tensors(*c.arg(i)) {
 			c.param = &c.fn.Params[i]
 			_, err := first.Tensor.Check(first.Flags)
 			c.must(err)
@@ -81,14 +81,10 @@ func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
 		width = max(width, widest(c.arg(i)))
 	}
 	if width < 0 {
-		return preferred(numberCodes[2], k, instances, instances[0].DTypes[k])
+		width = 2 // float
 	}
-	return preferred(numberCodes[width], k, instances, instances[0].DTypes[k])
-}
-
-// preferred returns the widest dtype of the first code that has one.
-func preferred(codes []dlpack.TypeCode, k int, instances []Instance, fallback dlpack.DType) dlpack.DType {
-	for _, code := range codes {
+	// The widest dtype of the first code that has one.
+	for _, code := range numberCodes[width] {
 		var best dlpack.DType
 		for _, in := range instances {
 			if dt := in.DTypes[k]; dt.Code == code && dt.Bits > best.Bits {
@@ -99,13 +95,13 @@ func preferred(codes []dlpack.TypeCode, k int, instances []Instance, fallback dl
 			return best
 		}
 	}
-	return fallback
+	return instances[0].DTypes[k]
 }
 
 func (c *Call) failChoice(i, k int, instances []Instance) {
 	var names []string
 	for _, in := range instances {
-		if name := in.DTypes[k].String(); !slices.Contains(names, name) {
+		if name := in.DTypes[k].String(); in.DTypes[k].Bits > 0 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -1,21 +1,22 @@
 package pycall
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// newRecord makes out a tensor, whose claim the frame holds until Python takes it over.
+// newRecord makes out a tensor, whose owner the frame has until Python takes it over.
 func (c *Call) newRecord(out *value) *core.Record {
 	r := &allocate[core.Record](c.frame, 1)[0]
-	c.frame.hold(&r.Owner)
+	c.frame.own(&r.Owner)
 	*out = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
 	return r
 }
 
-// lends reports whether Go goes on holding the tensors that it gives.
+// lends reports whether Go keeps the tensors that it gives.
 func (c *Call) lends() bool { return c.fn.Stored || c.rare != nil && c.rare.lending }
 
 // alias makes r part of an argument if it lies in one, and otherwise returns its extent.
@@ -26,44 +27,44 @@ func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 	if argument == nil || extent.Size == 0 {
 		return extent, false
 	}
-	r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(argument))
+	r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(argument)))
 	r.Flags |= argument.Flags & dlpack.ReadOnly
 	r.Legacy = argument.Legacy
 	return extent, true
 }
 
-// giveBlock gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c *Call) giveBlock(b block, flags dlpack.Flags, out *value) {
-	if c.rare != nil && c.rare.copyOut && b.first != nil {
-		b = c.detach(b, flags)
-	} else if c.rare != nil && c.rare.moved != nil && c.hasMoved(c.lent.find(uintptr(b.first), uintptr(b.first)+1)) {
+// giveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
+func (c *Call) giveElements(b elements, flags dlpack.Flags, out *value) {
+	if r := c.rare; r != nil && b.first != nil &&
+		(r.copyOut || r.moved != nil && r.moved[c.lent.find(uintptr(b.first), uintptr(b.first)+1)] != nil) {
 		b = c.detach(b, flags)
 	}
-	c.shareBlock(b, flags, out)
+	c.share(b, flags, out)
 }
 
 const reusedMemory = "Go may reuse the memory that it passes"
 
 // detach copies memory that Go may reuse while Python still holds it.
-func (c *Call) detach(b block, flags dlpack.Flags) block {
+func (c *Call) detach(b elements, flags dlpack.Flags) elements {
 	c.copied(reusedMemory)
-	clone, err := b.clone()
-	c.must(err)
-	if c.rare.writable && flags&dlpack.ReadOnly == 0 {
-		before, err := clone.clone()
-		c.must(err)
-		c.afterwards(func() { b.storeChanges(clone.packedBytes(), before.packedBytes()) })
+	clone := c.clone(b)
+	if flags&dlpack.ReadOnly == 0 {
+		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { b.storeChanges(now, before) })
 	}
-	return c.inArena(clone)
+	dims := allocate[int](c.frame, len(clone.dims))
+	copy(dims, clone.dims)
+	return elements{clone.first, dims, clone.dtype}
 }
 
-func (c *Call) inArena(b block) block {
-	dims := allocate[int](c.frame, len(b.dims))
-	copy(dims, b.dims)
-	return block{b.first, dims, b.dtype}
+// onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
+func onCallableWrite[E any](c *Call, given []E, store func(now, before []E)) {
+	if c.rare != nil && c.rare.writable && len(given) > 0 {
+		before := slices.Clone(given)
+		c.afterwards(func() { store(given, before) })
+	}
 }
 
-func (c *Call) shareBlock(b block, flags dlpack.Flags, out *value) {
+func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
 	r.SetDims(b.dims)
@@ -74,15 +75,15 @@ func (c *Call) shareBlock(b block, flags dlpack.Flags, out *value) {
 	// A slice may have been cut from a foreign tensor that Go retains.
 	if t := dlpack.Lookup(b.first); t != nil {
 		r.Flags |= t.Flags() & dlpack.ReadOnly
-		r.Claim(t)
+		r.Own(t)
 		return
 	}
-	r.Owner.HoldMemory(b.first, extent.High-extent.Low)
+	r.Owner.Pin(b.first, extent.High-extent.Low)
 }
 
 // shareCopy gives new memory that holds a copy of a value's elements.
-func (c *Call) shareCopy(b block, out *value) {
-	if c.shareBlock(b, 0, out); c.fn.Stored && b.first != nil {
+func (c *Call) shareCopy(b elements, out *value) {
+	if c.share(b, 0, out); c.fn.Stored && b.first != nil {
 		out.flags = flagCopy
 	}
 }
@@ -95,7 +96,7 @@ func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 	if !c.lends() {
 		Closing(c, t)
 	}
-	claim := t.Retain()
+	kept := t.Retain()
 	r := c.newRecord(out)
 	r.Describe(t, allocate[int](c.frame, 2*t.Rank()))
 	if t.Owner() == nil && t.Device().IsHost() {
@@ -107,12 +108,12 @@ func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 		if c.mayBeLent(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High)) {
 			c.copied("the tensor may be an argument, which Go has only borrowed")
 			var err error
-			claim, err = t.Clone()
+			kept, err = t.Clone()
 			c.must(err)
-			r.Describe(claim, r.Dims())
+			r.Describe(kept, r.Dims())
 		}
 	}
-	r.Claim(claim)
+	r.Own(kept)
 }
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.

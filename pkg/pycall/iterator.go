@@ -3,30 +3,33 @@ package pycall
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // An iterator runs a sequence on its own goroutine, one step for each next(). The goroutine waits
 // inside yield while its value is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
-	fn     *Function // that returned it
-	run    func(yield func(step) bool)
-	cancel context.CancelFunc // nil without a context
-	raised *raised            // by callables, on any goroutine of the call or of the sequence
-	uses   []access           // the objects of the call, which each step uses again
+	fn         *Function // that returned it
+	run        func(yield func(step) bool)
+	supervisor *supervisor   // of callables, on any goroutine of the call or of the sequence
+	channel    reflect.Value // that it receives from, if any
+	uses       []turns.Use   // the objects of the call, which each step uses again
 
-	turn    chan struct{} // holds a token while no next() runs
-	started bool          // guarded by turn
-	resume  chan struct{}
-	steps   chan step
-	once    sync.Once
-	stopped chan struct{}
-	done    chan struct{}
+	turn       chan struct{} // holds a token while no next() runs
+	started    bool          // guarded by turn
+	resume     chan struct{}
+	steps      chan step
+	life       context.Context // ends when the sequence is to stop
+	signalStop func()
+	done       chan struct{}
 }
 
 // A step gives one value, or fails. The nil step ends the sequence.
@@ -35,46 +38,74 @@ type step func(c *Call, out *value)
 // stopWait bounds how long dropping an iterator waits for its goroutine's deferred calls.
 const stopWait = time.Second
 
-// Seq gives an iter.Seq.
-func Seq[S ~func(func(T) bool), T any](elem *Codec[T]) *Codec[S] {
-	return &Codec[S]{give: func(c *Call, seq S, out *value) {
-		if seq != nil {
-			c.giveIterator(out, func(yield func(step) bool) {
-				seq(func(x T) bool {
-					return yield(func(c *Call, out *value) { elem.give(c, x, out) }) || discard(x)
+// Seq converts an iter.Seq. C reads the items of an argument in the given mode.
+func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
+	return &Codec[S]{
+		take: func(c *Call, v *value) S {
+			return ranging(c, v, mode, func(c *Call, item *value) func(func(T) bool) bool {
+				x := elem.take(c, item)
+				return func(yield func(T) bool) bool { return yield(x) }
+			}, nil)
+		},
+		give: func(c *Call, seq S, out *value) {
+			if seq != nil {
+				c.giveIterator(out, func(yield func(step) bool) {
+					seq(func(x T) bool {
+						return yield(func(c *Call, out *value) { elem.give(c, x, out) }) || discard(x)
+					})
 				})
-			})
-		}
-	}}
+			}
+		},
+	}
 }
 
-// SeqOrError gives an iter.Seq2 of values and errors. An error is raised by next().
-func SeqOrError[S ~func(func(T, error) bool), T any](elem *Codec[T]) *Codec[S] {
-	return seq2[S](func(c *Call, x T, err error, out *value) {
-		c.Check(err)
-		elem.give(c, x, out)
-	})
+// SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
+func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
+	return seq2[S](mode,
+		func(c *Call, item *value) (T, error) { return elem.take(c, item), nil },
+		func(c *Call, x T, err error, out *value) {
+			c.Check(err)
+			elem.give(c, x, out)
+		},
+		func(yield func(T, error) bool, err error) { yield(*new(T), err) })
 }
 
-// SeqOfPairs gives any other iter.Seq2, as tuples.
-func SeqOfPairs[S ~func(func(K, V) bool), K, V any](key *Codec[K], elem *Codec[V]) *Codec[S] {
-	return seq2[S](func(c *Call, k K, x V, out *value) {
-		pair := c.frame.sequence(out, kindTuple, 2)
-		key.give(c, k, &pair[0])
-		elem.give(c, x, &pair[1])
-	})
+// SeqOfPairs converts any other iter.Seq2, as tuples.
+func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
+	return seq2[S](mode,
+		func(c *Call, item *value) (K, V) {
+			if !item.isSequence() || item.count != 2 {
+				c.failType("a pair", item)
+			}
+			return key.take(c, &item.items()[0]), elem.take(c, &item.items()[1])
+		},
+		func(c *Call, k K, x V, out *value) {
+			pair := c.frame.sequence(out, kindTuple, 2)
+			key.give(c, k, &pair[0])
+			elem.give(c, x, &pair[1])
+		}, nil)
 }
 
-func seq2[S ~func(func(K, V) bool), K, V any](give func(*Call, K, V, *value)) *Codec[S] {
-	return &Codec[S]{give: func(c *Call, seq S, out *value) {
-		if seq != nil {
-			c.giveIterator(out, func(yield func(step) bool) {
-				seq(func(k K, x V) bool {
-					return yield(func(c *Call, out *value) { give(c, k, x, out) }) || discard(k, x)
+func seq2[S ~func(func(K, V) bool), K, V any](
+	mode facts.Mode, take func(*Call, *value) (K, V), give func(*Call, K, V, *value), onError func(func(K, V) bool, error),
+) *Codec[S] {
+	return &Codec[S]{
+		take: func(c *Call, v *value) S {
+			return ranging(c, v, mode, func(c *Call, item *value) func(func(K, V) bool) bool {
+				k, x := take(c, item)
+				return func(yield func(K, V) bool) bool { return yield(k, x) }
+			}, onError)
+		},
+		give: func(c *Call, seq S, out *value) {
+			if seq != nil {
+				c.giveIterator(out, func(yield func(step) bool) {
+					seq(func(k K, x V) bool {
+						return yield(func(c *Call, out *value) { give(c, k, x, out) }) || discard(k, x)
+					})
 				})
-			})
-		}
-	}}
+			}
+		},
+	}
 }
 
 // discard closes the tensors that a stopped sequence has given away, and returns false.
@@ -87,23 +118,31 @@ func discard(values ...any) bool {
 	return false
 }
 
-func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) {
-	c.listen()
+func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) *iterator {
+	c.mark()
+	life, end := context.WithCancel(context.Background())
+	cancelCall := c.rare.cancel
 	it := &iterator{
-		fn: c.fn, run: run, cancel: c.rare.cancel, raised: c.raised(),
-		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step),
-		stopped: make(chan struct{}), done: make(chan struct{}),
+		fn: c.fn, run: run, supervisor: c.supervisor(), life: life,
+		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step), done: make(chan struct{}),
+		signalStop: func() {
+			if end(); cancelCall != nil {
+				cancelCall()
+			}
+		},
 	}
-	it.raised.outlivesCall.Store(true)
+	it.supervisor.lasting.Store(true)
 	it.turn <- struct{}{}
 	if c.ticket != nil {
-		it.uses = slices.Clone(c.ticket.uses) // the ticket may be reused
+		it.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
 	}
-	c.giveHandle(&object{value: it}, iteratorClass, out)
+	c.giveHandle(newObject(it, false), facts.IteratorClass, out)
+	return it
 }
 
+//go:noinline
 func (it *iterator) produce() {
-	setGoroutineLabel(it.raised.label)
+	goroutine.SetMark(it.supervisor.mark)
 	failure := error(errGoexit)
 	defer func() {
 		close(it.done)
@@ -112,7 +151,7 @@ func (it *iterator) produce() {
 		}
 		close(it.steps)
 	}()
-	failure = guard(it, func(it *iterator) {
+	failure = guard(func() {
 		it.run(func(s step) bool {
 			if !it.send(s) {
 				return false
@@ -121,7 +160,7 @@ func (it *iterator) produce() {
 			select {
 			case <-it.resume:
 				return true
-			case <-it.stopped:
+			case <-it.life.Done():
 				it.turn <- <-it.turn
 				return false
 			}
@@ -133,7 +172,7 @@ func (it *iterator) send(s step) bool {
 	select {
 	case it.steps <- s:
 		return true
-	case <-it.stopped:
+	case <-it.life.Done():
 		return false
 	}
 }
@@ -141,36 +180,36 @@ func (it *iterator) send(s step) bool {
 // next gives a tuple of the next value, or None at the end.
 func (it *iterator) next(c *Call) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
-	if len(it.turn) == 0 && isInside("(*iterator).produce") {
+	if len(it.turn) == 0 && goroutine.Inside((*iterator).produce) {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
 	if _, interrupt := await(c, it.turn); interrupt != nil {
 		panic(&stop{interrupt})
 	}
 	defer func() { it.turn <- struct{}{} }()
-	if it.isOver() {
+	if it.life.Err() != nil {
 		return
 	}
 	c.fn, c.param = it.fn, nil
 	if len(it.uses) > 0 {
-		c.enterWith(&ticket{uses: it.uses})
-		c.ticket.belongTo(it.raised, true)
+		c.enterWith(&turns.Ticket{Uses: it.uses})
+		c.ticket.BelongTo(it.supervisor, true)
 	}
 	if it.started {
 		select {
 		case it.resume <- struct{}{}:
 		case <-it.done:
-		case <-it.stopped:
+		case <-it.life.Done():
 			return
 		}
 	} else {
 		it.started = true
-		go it.produce()
+		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
 
 	s, interrupt := await(c, it.steps)
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
-	if failure := cmp.Or(interrupt, it.raised.pending()); failure != nil {
+	if failure := cmp.Or(interrupt, it.supervisor.pending(false)); failure != nil {
 		it.signalStop()
 		panic(&stop{failure})
 	}
@@ -183,33 +222,16 @@ func (it *iterator) next(c *Call) {
 	s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 }
 
-func (it *iterator) signalStop() {
-	it.once.Do(func() {
-		close(it.stopped)
-		if it.cancel != nil {
-			it.cancel()
-		}
-	})
-}
-
-func (it *iterator) isOver() bool {
-	select {
-	case <-it.stopped:
-		return true
-	default:
-		return false
-	}
-}
-
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
-	defer it.raised.end()
+	defer it.supervisor.end()
 	// What the sequence defers may use its objects. A step that is running has a ticket already.
-	if len(it.uses) > 0 && len(it.turn) > 0 && !it.isOver() {
-		t := &ticket{fn: it.fn, uses: it.uses, nested: true, elsewhere: true, owner: it.raised}
-		defer t.leave()
+	if len(it.uses) > 0 && len(it.turn) > 0 && it.life.Err() == nil {
+		t := &turns.Ticket{Function: &it.fn.Function, Uses: it.uses, Nested: true}
+		t.BelongTo(it.supervisor, true)
+		defer t.Leave()
 		deadline := time.Now().Add(stopWait)
-		t.enter(func() bool { return time.Now().Before(deadline) })
+		t.Enter(func() bool { return time.Now().Before(deadline) })
 	}
 	it.signalStop()
 	timeout := time.NewTimer(stopWait)

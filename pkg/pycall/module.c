@@ -1,11 +1,6 @@
 // The contents of the extension module. gopy's PyInit function calls dlg_module_init.
 #include "pycall.h"
 
-#include "_cgo_export.h"
-
-static dlg_pycall_state state = {.call_go = dlg_go_call};
-dlg_pycall_state *dlg_pycall = &state;
-
 // Go's threads reach Python through PyGILState, which knows the main interpreter only.
 static int refuse_subinterpreter(void) {
     if (PyInterpreterState_GetID(PyInterpreterState_Get()) == 0) {
@@ -19,75 +14,103 @@ static int refuse_subinterpreter(void) {
 static PyObject *namespaces; // of runtime/_once.py
 
 // Every import calls this, whereas CPython skips dlg_module_init once it has a copy of the module.
-static PyObject *kept(PyObject *self, PyObject *unused) {
-    (void)self;
-    (void)unused;
+static PyObject *kept(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none)) {
     return refuse_subinterpreter() < 0 ? NULL : Py_NewRef(namespaces);
 }
 
-static PyObject *connect_hooks(PyObject *self, PyObject *hooks) {
-    (void)self;
-    dlg_pycall->hooks = Py_NewRef(hooks);
+static PyObject *connect_hooks(PyObject *Py_UNUSED(self), PyObject *runtime) {
+    // Earlier hooks may be in use on another thread, so none are ever dropped.
+    PyObject *hooks = dlg_find_hooks(runtime, 1);
+    if (hooks) {
+        __atomic_store_n(&dlg_exchange->hooks, hooks, __ATOMIC_RELEASE);
+    }
+    return hooks ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *watch_no_copies(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none)) {
+    __atomic_store_n(&dlg_exchange->no_copies, 1, __ATOMIC_RELAXED);
     return Py_NewRef(Py_None);
 }
 
-PyObject *dlg_hook(const char *name, PyObject *args) {
-    PyObject *function = args ? dlg_getattr(dlg_pycall->hooks, name) : NULL;
-    PyObject *result = function ? PyObject_CallObject(function, args) : NULL;
-    Py_XDECREF(function);
-    Py_XDECREF(args);
+static PyObject *counts(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none)) {
+    return Py_BuildValue("LLL", __atomic_load_n(&dlg_core->live_imports, __ATOMIC_RELAXED),
+                         __atomic_load_n(&dlg_core->live_exports, __ATOMIC_RELAXED),
+                         __atomic_load_n(&dlg_core->copies, __ATOMIC_RELAXED));
+}
+
+static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
+    PyObject *function, *positional, *keywords;
+    if (!PyArg_ParseTuple(args, "OO!O!", &function, &PyTuple_Type, &positional, &PyDict_Type, &keywords)) {
+        return NULL;
+    }
+    dlg_signals_step_aside(1);
+    PyObject *result = PyObject_Call(function, positional, keywords);
+    dlg_signals_step_aside(0);
     return result;
 }
 
-static PyObject *watch_no_copies(PyObject *self, PyObject *getter) {
-    (void)self;
-    // An earlier getter may be in use on another thread, so none is ever dropped.
-    if (dlg_exchange->no_copies != getter) {
-        __atomic_store_n(&dlg_exchange->no_copies, Py_NewRef(getter), __ATOMIC_RELEASE);
-    }
-    return Py_NewRef(Py_None);
-}
-
-static PyObject *counts(PyObject *self, PyObject *unused) {
-    (void)self;
-    (void)unused;
-    return Py_BuildValue("lll", __atomic_load_n(&dlg_cores->live_imports, __ATOMIC_RELAXED),
-                         __atomic_load_n(&dlg_cores->live_exports, __ATOMIC_RELAXED),
-                         __atomic_load_n(&dlg_cores->copies, __ATOMIC_RELAXED));
-}
-
-static PyObject *error_class(PyObject *self, PyObject *name) {
-    (void)self;
-    return dlg_python("error_class", "(O)", name);
-}
-
 static PyMethodDef methods[] = {
-    {"from_dlpack", DLG_METHOD(dlg_from_dlpack), METH_FASTCALL | METH_KEYWORDS,
-     "from_dlpack($module, x, /, *, device=None, copy=None, stream=None)\n--\n\n"
-     "Return a Tensor that shares the memory of x.\n\n"
-     "x has a C exchange table, __dlpack__, a buffer or __cuda_array_interface__, or is a capsule.\n"
-     "device is a (type, id) pair, 'cpu' or 'cuda:N'. copy=True always copies, and copy=False never.\n"
-     "stream is the one on which the data will be used."},
     {"function", dlg_function_new, METH_VARARGS,
      "function($module, module, name, doc, number, label, parameters, variadic, like, writes, /)\n--\n\n"},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
-    {"connect", connect_hooks, METH_O, "connect($module, hooks, /)\n--\n\n"},
-    {"watch_no_copies", watch_no_copies, METH_O, "watch_no_copies($module, getter, /)\n--\n\n"},
+    {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
+    {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
     {"counts", counts, METH_NOARGS, "counts($module, /)\n--\n\n"},
-    {"error_class", error_class, METH_O, "error_class($module, name, /)\n--\n\n"},
-    {"signals_aside", dlg_signals_aside, METH_VARARGS,
+    {"signals_aside", signals_aside, METH_VARARGS,
      "signals_aside($module, function, args, kwargs, /)\n--\n\n"},
+    {"xla_handler", dlg_xla_handler, METH_NOARGS, "xla_handler($module, /)\n--\n\n"},
+    {"arrow_capsule", dlg_arrow_capsule, METH_VARARGS, "arrow_capsule($module, name, /)\n--\n\n"},
+    {"arrow_fill", dlg_arrow_fill, METH_VARARGS,
+     "arrow_fill($module, schema, array, format, length, values, where, /)\n--\n\n"},
+    {"arrow_address", dlg_arrow_address, METH_VARARGS,
+     "arrow_address($module, capsule, name, filled, /)\n--\n\n"},
+    {"arrow_read", dlg_arrow_read, METH_VARARGS, "arrow_read($module, stream, into, /)\n--\n\n"},
     {0},
 };
 
+// join_signals finds the table of the modules that came before, in the interpreter's dict, or leaves ours
+// there.
+static int join_signals(void) {
+    PyObject *dict = PyInterpreterState_GetDict(PyInterpreterState_Get());
+    PyObject *found = dict ? PyDict_GetItemString(dict, DLG_SIGNALS_TABLE) : NULL;
+    dlg_pycall->signals = dlg_signals_join(found ? PyCapsule_GetPointer(found, DLG_SIGNALS_TABLE) : NULL);
+    if (found || !dict || !dlg_pycall->signals) {
+        return 0;
+    }
+    PyObject *capsule = PyCapsule_New(dlg_pycall->signals, DLG_SIGNALS_TABLE, NULL);
+    int status = capsule ? PyDict_SetItemString(dict, DLG_SIGNALS_TABLE, capsule) : -1;
+    Py_XDECREF(capsule);
+    return status;
+}
+
+// refuse_company must come before anything enters Go.
+static int refuse_company(void) {
+    PyObject *dict = PyInterpreterState_GetDict(PyInterpreterState_Get());
+    if (!dlg_why_alone || !dict || !PyDict_GetItemString(dict, DLG_SIGNALS_TABLE)) {
+        return 0;
+    }
+    PyErr_Format(PyExc_ImportError,
+                 "another Go module has been imported, and %s; build the packages into one wheel",
+                 dlg_why_alone);
+    return -1;
+}
+
 static int start(void) {
+    if (refuse_company() < 0) {
+        return -1;
+    }
     // The first crossing waits for Go's package initialisers, and function 0 does nothing else.
-    dlg_frame frame = {0};
     PyThreadState *thread = PyEval_SaveThread();
-    dlg_pycall->call_go(&frame);
+    dlg_pycall->call_go(&(dlg_frame){0});
     PyEval_RestoreThread(thread);
-    if (dlg_exchange_init() < 0 || !(namespaces = PyDict_New()) || !(dlg_pycall->classes = PyList_New(0)) ||
-        !(dlg_pycall->writers = PySet_New(NULL)) || dlg_signals_init() < 0 || dlg_fork_init() < 0) {
+    if (!(dlg_pycall->callback = PyThread_tss_alloc()) || PyThread_tss_create(dlg_pycall->callback) != 0 ||
+        dlg_survive_forks() < 0) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    if (!(dlg_pycall->greenlet = PyUnicode_InternFromString("greenlet")) || !(namespaces = PyDict_New()) ||
+        !(dlg_pycall->classes = PyList_New(0)) || !(dlg_pycall->numbers = PyDict_New()) ||
+        !(dlg_pycall->writers = PySet_New(NULL)) || join_signals() < 0) {
         return -1;
     }
     dlg_pycall->object = (PyTypeObject *)dlg_object_type_new();
@@ -104,7 +127,7 @@ DLG_API int dlg_module_init(PyObject *module) {
     }
 #endif
     if ((!dlg_pycall->object && start() < 0) || PyModule_AddFunctions(module, methods) < 0 ||
-        PyModule_AddObjectRef(module, "Tensor", (PyObject *)dlg_exchange->tensor) < 0 ||
+        dlg_exchange_init(module) < 0 || PyModule_AddObjectRef(module, "numbers", dlg_pycall->numbers) < 0 ||
         PyModule_AddObjectRef(module, "Handle", (PyObject *)dlg_pycall->object) < 0) {
         return -1;
     }

@@ -34,19 +34,16 @@ int dlg_object_changed(dlg_object *copy) {
     for (dlg_object *part = copy; part != whole; part = (dlg_object *)part->copy_of) {
         alone = alone && Py_REFCNT((PyObject *)part) == 1;
     }
-    PyObject *warned =
-        alone ? dlg_hook("warn_if_unnamed", PyTuple_Pack(2, whole->copy_of, copy)) : Py_NewRef(Py_False);
+    PyObject *warned = alone ? DLG_CALL(warn_if_unnamed, "(OO)", whole->copy_of, copy) : Py_NewRef(Py_False);
     __atomic_store_n(&whole->unused, warned == Py_False, __ATOMIC_RELAXED);
     Py_XDECREF(warned);
     return warned ? 0 : -1;
 }
 
 static int warn_lost(void *field) {
-    PyObject *result = dlg_hook("warn_lost", PyTuple_Pack(1, field));
-    if (!result) {
+    if (dlg_status(DLG_CALL(warn_lost, "(O)", field)) < 0) {
         PyErr_WriteUnraisable(field);
     }
-    Py_XDECREF(result);
     return 0;
 }
 

@@ -3,49 +3,37 @@ package pycall
 import (
 	"bytes"
 	"reflect"
+	"runtime"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/go-python/gopy/gopyh"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
-
-// Classes are numbered in the order of the extension's list. The runtime package adds the first two.
-const (
-	iteratorClass = iota
-	opaqueClass
-)
-
-type class struct {
-	number  int
-	byValue bool
-}
-
-// classOf has the class of each pointer to a bound struct.
-var classOf = map[reflect.Type]class{}
-
-// Class says that a *T is an instance of the class with that number. With byValue, the package expects an
-// interface to hold a T rather than a *T.
-func Class[T any](number int, byValue bool) { classOf[reflect.TypeFor[*T]()] = class{number, byValue} }
 
 // An object is what one of gopy's handles stands for.
 type object struct {
-	value   any         // a pointer, if it is a struct that has a class
-	byValue bool        // an interface holds the struct, and not that pointer
-	copied  atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
+	turns.Object             // its Value is a pointer, if it is a struct that has a class
+	byValue      bool        // an interface holds the struct, and not that pointer
+	copied       atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
+}
 
-	kin // see sharing.go
+func newObject(x any, byValue bool) *object {
+	return &object{Object: turns.Object{Value: x}, byValue: byValue}
 }
 
 func init() {
 	core.ReleaseObject = func(handle uintptr) {
 		o := gopyh.VarFromHandle(gopyh.CGoHandle(handle), "").(*object)
 		gopyh.DecRef(gopyh.CGoHandle(handle))
-		if it, ok := o.value.(*iterator); ok {
+		if it, ok := o.Value.(*iterator); ok {
 			it.stop()
 		}
-		// Its size is unknown, and it may have been the last to hold a callable.
+		// Its size is unknown, and it may have been the last to keep a callable.
 		core.CollectSoon(keptCallbacks.Load() > 0)
 	}
 }
@@ -73,19 +61,37 @@ func objectAs[T any](c *Call, v *value) (x T, ok bool) {
 	}
 	o, t := c.object(v), reflect.TypeFor[T]()
 	if t.Kind() == reflect.Interface && o.byValue {
-		x, ok = reflect.ValueOf(o.value).Elem().Interface().(T)
+		x, ok = reflect.ValueOf(o.Value).Elem().Interface().(T)
 	}
 	if !ok {
-		x, ok = o.value.(T)
+		x, ok = o.Value.(T)
 		o.copied.CompareAndSwap(true, false)
 	}
-	if ok && t.Kind() == reflect.Interface && v.flags&flagSubclass != 0 {
-		c.refuseOverrides(v, t)
-	}
-	if ok && c.rare != nil && c.rare.origin != nil {
-		c.rare.origin.adopt(o)
+	if ok {
+		c.adopt(o)
 	}
 	return x, ok
+}
+
+// goValueAs is objectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
+func goValueAs[T any](c *Call, v *value) (T, bool) {
+	x, ok := objectAs[T](c, v)
+	if !ok {
+		x, ok = plainAs[T](c, v, false)
+	}
+	if t := reflect.TypeFor[T](); ok && t.Kind() == reflect.Interface && v.flags&flagSubclass != 0 {
+		c.refuseOverrides(v, t)
+	}
+	return x, ok
+}
+
+// adopt relates an object to those of the call behind a callback or an iterator, and reports whether there is one.
+func (c *Call) adopt(o *object) bool {
+	behind := c.rare != nil && c.rare.origin != nil
+	if behind {
+		c.rare.origin.Adopt(&o.Object)
+	}
+	return behind
 }
 
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
@@ -94,10 +100,7 @@ func (c *Call) refuseOverrides(v *value, iface reflect.Type) {
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
 	}
-	if err := checkOverrides(v.source, c.fn.where(c.param), methods); err != nil {
-		c.raised().note(err)
-		panic(&stop{err})
-	}
+	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
 // ReturnHandle adds a result that one of gopy's constructors has registered.
@@ -107,16 +110,18 @@ func ReturnHandle[H ~int64](c *Call, handle H) {
 	gopyh.IncRef(h)
 	gopyh.DecRef(h) // which removes it
 	class := classOf[reflect.TypeOf(pointer)]
-	c.giveHandle(&object{value: pointer, byValue: class.byValue}, class.number, c.next)
+	c.giveHandle(newObject(pointer, class.byValue), class.number, c.next)
 }
 
 func (c *Call) giveHandle(o *object, class int, out *value) {
-	c.relate(o)
+	if !c.adopt(o) && c.ticket != nil {
+		c.ticket.Relate(&o.Object)
+	}
 	handle := gopyh.Register("", o)
 	gopyh.IncRef(handle)
 	owner := &allocate[core.Owner](c.frame, 1)[0]
 	owner.Issue(core.OwnerGoObject, uintptr(handle))
-	c.frame.hold(owner)
+	c.frame.own(owner)
 	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(owner))), count: uint64(class)}
 }
 
@@ -125,20 +130,29 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 	if isNil(x) {
 		return
 	}
+	if p, ok := x.(proxied); ok {
+		c.giveObject(p.pythonObject().Retain().Detach(), out)
+		runtime.KeepAlive(p)
+		return
+	}
+	if class := classOf[reflect.PointerTo(reflect.TypeOf(x))]; class.give != nil {
+		class.give(c, x, out)
+		return
+	}
 	x = c.detachInside(x)
 	t := reflect.TypeOf(x)
 	if class, ok := classOf[t]; ok {
 		c.givePointer(x, class.number, out)
 	} else if class, ok := classOf[reflect.PointerTo(t)]; ok {
 		p := variableOf(reflect.ValueOf(x)).Addr()
-		c.giveCopy(&object{value: p.Interface(), byValue: true}, class.number, out)
+		c.giveCopy(newObject(p.Interface(), true), class.number, out)
 	} else {
-		c.giveHandle(&object{value: x}, fallback, out)
+		c.giveHandle(newObject(x, false), fallback, out)
 	}
 }
 
 func (c *Call) givePointer(pointer any, class int, out *value) {
-	o := &object{value: pointer}
+	o := newObject(pointer, false)
 	c.giveHandle(o, class, out)
 	if whole := c.receiver; c.fn.Stored && whole != nil && whole.copied.Load() {
 		memory := whole.memory()
@@ -160,23 +174,29 @@ func (c *Call) giveCopy(o *object, class int, out *value) {
 
 // memory returns the struct behind an object that has a class.
 func (o *object) memory() []byte {
-	p := reflect.ValueOf(o.value)
+	p := reflect.ValueOf(o.Value)
 	return unsafe.Slice((*byte)(p.UnsafePointer()), p.Type().Elem().Size())
 }
 
 func isNil(x any) bool {
 	v := reflect.ValueOf(x)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
 }
 
 // Object converts a pointer to a struct, or an interface, whose class has the given name and number.
 // None is nil.
 func Object[T any](name string, class int) *Codec[T] {
+	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
+			if isInterface && v.kind != kindNone {
+				return interfaceAs[T](c, v, name, classes[class])
+			}
 			x, ok := objectAs[T](c, v)
 			if !ok && v.kind != kindNone {
-				c.failType(name, v)
+				if x, ok = foreignAs[T](c, v); !ok {
+					c.failType(name, v)
+				}
 			}
 			return x
 		},
@@ -189,7 +209,7 @@ func pointerOf[T any](c *Call, v *value, name string) (x T, o *object) {
 	ok := v.kind == kindObject
 	if ok {
 		o = c.object(v)
-		x, ok = o.value.(T)
+		x, ok = o.Value.(T)
 	}
 	if !ok {
 		c.failType(name, v)
@@ -217,19 +237,23 @@ func Receiver[T any](name string) *Codec[T] {
 func Struct[T any](name string, class int) *Codec[T] {
 	share := func(c *Call, p *T, out *value) {
 		c.detachAt(reflect.ValueOf(p).Elem())
-		c.giveCopy(&object{value: p, byValue: classOf[reflect.TypeFor[*T]()].byValue}, class, out)
+		c.giveCopy(newObject(p, classOf[reflect.TypeFor[*T]()].byValue), class, out)
 	}
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
-			p, o := pointerOf[*T](c, v, name)
-			if c.rare != nil && c.rare.origin != nil {
-				c.rare.origin.adopt(o)
+			if p, ok := foreignAs[*T](c, v); ok {
+				return *p
 			}
+			p, o := pointerOf[*T](c, v, name)
+			c.adopt(o)
 			return *p
 		},
 		give:  func(c *Call, x T, out *value) { share(c, &x, out) },
 		share: share,
 		store: func(c *Call, x T, v *value) bool {
+			if v.kind != kindObject {
+				return false
+			}
 			p, _ := pointerOf[*T](c, v, name)
 			*p = x
 			return true

@@ -28,7 +28,7 @@ type copyKey struct {
 // A snapshot is an array's elements as the call found them.
 type snapshot struct {
 	loan
-	elements block
+	elements elements
 	before   []byte
 }
 
@@ -55,13 +55,13 @@ func oncePerList[T any](c *Call, v *value, form any, take func() T) T {
 }
 
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
+func (c *Call) pack(a array, why string, writes, columnMajor bool) elements {
 	a.value.flags |= flagUnchanged
-	original := a.block()
+	original := a.elements()
 	if columnMajor {
 		original = original.reversed()
 	}
-	var packed block
+	var packed elements
 	if writes {
 		type layout struct {
 			dims  string
@@ -69,9 +69,9 @@ func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
 			flags dlpack.Flags
 		}
 		key := copyKey{uintptr(original.first), layout{string(bytesOf(original.dims)), original.dtype, a.record.Flags}}
-		packed = once(c, key, func() block { return c.packWritten(a, original, why) })
+		packed = once(c, key, func() elements { return c.packWritten(a, original, why) })
 	} else {
-		packed = c.packBlock(original, why)
+		packed = c.packElements(original, why)
 	}
 	if columnMajor {
 		return packed.reversed()
@@ -79,10 +79,9 @@ func (c *Call) pack(a array, why string, writes, columnMajor bool) block {
 	return packed
 }
 
-func (c *Call) packBlock(original block, why string) block {
+func (c *Call) packElements(original elements, why string) elements {
 	c.copied(why)
-	packed, err := original.clone()
-	c.must(err)
+	packed := c.clone(original)
 	if packed.dtype == dlpack.DTypeOf[bool]() {
 		for i, b := range packed.packedBytes() {
 			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
@@ -92,12 +91,11 @@ func (c *Call) packBlock(original block, why string) block {
 	return packed
 }
 
-func (c *Call) packWritten(a array, original block, why string) block {
-	packed := c.packBlock(original, why)
-	before, err := packed.clone()
-	c.must(err)
+func (c *Call) packWritten(a array, original elements, why string) elements {
+	packed := c.packElements(original, why)
+	before := c.clone(packed)
 	c.afterwards(func() {
-		if !c.hasMoved(a.record) {
+		if c.rare.moved[a.record] == nil {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
 		}
 	})
@@ -106,7 +104,7 @@ func (c *Call) packWritten(a array, original block, why string) block {
 }
 
 // noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
-func (c *Call) noteCopied(a array, elements, before block) {
+func (c *Call) noteCopied(a array, elements, before elements) {
 	if saved := &c.extra().copies; !a.readOnly() {
 		saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.packedBytes()})
 	}
@@ -132,9 +130,8 @@ func (c *Call) saveOverlapping() {
 		return
 	}
 	for _, l := range inPlace {
-		elements := blockOf(l.record, 1)
-		before, err := elements.clone()
-		c.must(err)
+		elements := elementsOf(l.record, 1)
+		before := c.clone(elements)
 		saved.arrays = append(saved.arrays, snapshot{l, elements, before.packedBytes()})
 	}
 }
@@ -143,14 +140,13 @@ func (c *Call) saveOverlapping() {
 func (c *Call) undo() {
 	c.rare.copies.undone = true
 	for _, s := range c.rare.copies.arrays {
-		now, err := s.elements.clone()
-		c.must(err)
+		now := c.clone(s.elements)
 		s.elements.storeChanges(s.before, now.packedBytes())
 	}
 }
 
 // storeBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c *Call) storeBack(a array, to block, now, before []byte) {
+func (c *Call) storeBack(a array, to elements, now, before []byte) {
 	switch {
 	case c.rare.copies.undone || bytes.Equal(now, before):
 	case a.readOnly():
@@ -165,5 +161,40 @@ func (c *Call) storeBack(a array, to block, now, before []byte) {
 			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
+	}
+}
+
+// A function may point a matrix or an image at other memory, or reorder the rows of a slice of slices. The
+// values then go back to the caller's array. That overwrites memory which another argument, a result or Go
+// itself may now refer to, so every such argument is read before any is stored.
+
+// watch notes an argument that may move. moved returns its elements in row-major order, in new memory,
+// or nil if they are where they were.
+func (c *Call) watch(a array, moved func() []byte) {
+	r, p := c.extra(), c.param
+	r.watches = append(r.watches, func() {
+		c.param = p
+		if values := moved(); values != nil {
+			if r.moved == nil {
+				r.moved = map[*core.Record][]byte{}
+			}
+			core.CountCopy()
+			r.moved[a.record] = values
+		}
+	})
+	c.afterwards(func() {
+		if values := r.moved[a.record]; values != nil {
+			before := c.clone(a.elements())
+			c.storeBack(a, a.elements(), values, before.packedBytes())
+		}
+	})
+}
+
+// settle reads the watched arguments, once the function is over.
+func (c *Call) settle() {
+	for r := c.rare; len(r.watches) > 0; {
+		read := r.watches[0]
+		r.watches = r.watches[1:]
+		read()
 	}
 }

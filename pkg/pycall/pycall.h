@@ -1,8 +1,8 @@
 // The call path: Python values become dlg_values in a frame, Go runs once, and the way back.
-#ifndef DLG_PYCALL_H
-#define DLG_PYCALL_H
+// A file calls only those that are listed before it here, with state.c first and module.c last.
+#pragma once
 
-#include "../exchange/exchange.h"
+#include "../exchange/tensor.h"
 
 // What a dlg_value holds. value.go mirrors these values and structs.
 enum {
@@ -21,7 +21,7 @@ enum {
     DLG_DICT,     // count keys at word, each followed by its value
     DLG_TENSOR,   // a dlg_record at word
     DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_owner at word, of class number count
-    DLG_CALLABLE, // source
+    DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function
     DLG_PYTHON,   // source, and nothing else is known
 };
 
@@ -30,6 +30,7 @@ enum {
     // Of an argument, set by C.
     DLG_FROZEN = 1,   // a mapping that cannot be written to
     DLG_SUBCLASS = 2, // an object whose class was written in Python
+    DLG_CALLS = 256,  // a DLG_OBJECT that is callable
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
@@ -43,17 +44,28 @@ enum {
 };
 
 typedef struct {
-    uint32_t kind, flags;
+    uint32_t kind;
+    uint16_t flags;
+    uint16_t class; // the number of a plain value's class, or 0
     uint64_t word, count;
     PyObject *source; // borrowed
 } dlg_value;
 
-// A dlg_update is a change that Go made to a list or dict. A key without a value is deleted.
+// A dlg_bits is a double as a dlg_value has it.
+typedef union {
+    double number;
+    uint64_t word;
+} dlg_bits;
+
+// What a dlg_update does: to the item with its key, or to all of the container's contents.
+enum { DLG_DELETE, DLG_SET, DLG_REPLACE };
+
+// A dlg_update is a change that Go made to a list, dict or set.
 typedef struct dlg_update {
     struct dlg_update *next;
     PyObject *container;
     dlg_value key, value;
-    uint64_t has_value;
+    uint64_t action;
 } dlg_update;
 
 // A dlg_frame is one call, or one callback. All that it points to lies in its arena.
@@ -64,6 +76,7 @@ typedef struct {
     dlg_value *args;
     dlg_update *updates;
     dlg_value result;
+    PyObject *like; // the first argument of DLG_MODE_NUMBERS that has axes, which makes it an array call
     PyThreadState *thread; // only to tell callers apart
     uint32_t function;
     uint32_t no_copies;
@@ -74,24 +87,37 @@ typedef struct {
 
 // How to read an argument.
 enum {
-    DLG_MODE_PLAIN = 'p',  // scalars, strings, Go objects, and lists and dicts of them
-    DLG_MODE_LEND = 'l',   // tensors too, for the length of the call
-    DLG_MODE_OWN = 'o',    // tensors that Go may retain
-    DLG_MODE_PYTHON = 'y', // the object itself
+    DLG_MODE_PLAIN = 'p', // scalars, strings, Go objects, and lists and dicts of them
+    DLG_MODE_LEND = 'l',  // tensors too, for the length of the call
+    DLG_MODE_OWN = 'o',   // tensors that Go may retain
+    DLG_MODE_STRUCTS =
+        's', // like DLG_MODE_OWN, but what has named fields or columns is left for Go to ask about
+    DLG_MODE_PYTHON = 'y',  // the object itself
+    DLG_MODE_NUMBERS = 'n', // like DLG_MODE_PLAIN, but like DLG_MODE_OWN for what has axes
 };
+
+// The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
+enum { DLG_ARENA = 4096, DLG_XLA_FUNCTION = 2 };
 
 typedef struct {
     void (*call_go)(dlg_frame *frame);
     PyTypeObject *object; // the base of generated classes
-    PyObject *classes;    // a list, by class number
-    PyObject *hooks;      // the runtime package
-    PyObject *writers;    // a set: what this process has called that writes package variables
-    uint32_t announced;   // the generation that has been warned about them
-    Py_tss_t *callback;   // each thread's innermost dlg_callback; null until there has been one
-    PyObject *greenlet;   // the name of that module, from then on
+    PyObject *classes;    // a list, by class number: the type of its handles, or None until that is needed
+    PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
+    PyCFunction call;   // of every bound function
+    PyObject *writers;  // a set: what this process has called that writes package variables
+    uint32_t announced; // the generation that has been warned about them
+    Py_tss_t *callback; // each thread's innermost dlg_callback
+    int has_callbacks;  // one has run; before that, a call need not look for one
+    PyObject *greenlet; // the name of that module
+    void *signals;      // the table that routes signals
 } dlg_pycall_state;
 
 DLG_API extern dlg_pycall_state *dlg_pycall;
+
+// dlg_survive_forks makes a forked child start a fresh Go runtime when it first needs one. It sets no
+// exception.
+DLG_API int dlg_survive_forks(void);
 
 typedef struct {
     PyObject_HEAD dlg_owner handle;
@@ -99,17 +125,11 @@ typedef struct {
     int unused;        // a DLG_COPY has changed, and nothing has used it since
 } dlg_object;
 
-// module.c
-
-// dlg_hook calls a function of the runtime package's _hooks. It steals args, a tuple, or null after a
-// failure.
-DLG_API PyObject *dlg_hook(const char *name, PyObject *args);
-
 // frame.c
 
 // dlg_frame_grow starts a chunk of at least size bytes. It does not need the GIL and sets no exception.
 DLG_API int dlg_frame_grow(dlg_frame *frame, size_t size);
-// dlg_frame_end releases all that the frame holds.
+// dlg_frame_end releases the frame's owners and frees its arena.
 DLG_API void dlg_frame_end(dlg_frame *frame, int attached);
 
 // dlg_frame_take returns size bytes, a multiple of 8, or raises MemoryError.
@@ -121,12 +141,12 @@ static inline void *dlg_frame_take(dlg_frame *frame, size_t size) {
     return frame->free - size;
 }
 
-static inline void dlg_frame_hold(dlg_frame *frame, dlg_owner *owner) {
+static inline void dlg_frame_own(dlg_frame *frame, dlg_owner *owner) {
     owner->next = frame->owners;
     frame->owners = owner;
 }
 
-// dlg_frame_keep makes the frame hold a new reference, which may be null after a failure, and returns it.
+// dlg_frame_keep gives the frame a new reference, which may be null after a failure, and returns it.
 DLG_API PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object);
 
 // dlg_items returns the items of a sequence, or the keys of a dict, each followed by its value.
@@ -135,23 +155,6 @@ static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
     *count = is_sequence ? value->count : value->kind == DLG_DICT ? 2 * value->count : 0;
     return (dlg_value *)value->word;
 }
-
-// collect.c
-
-// dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
-DLG_API PyObject *dlg_snapshot(PyObject *container);
-DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value);
-
-// convert.c
-
-// dlg_convert makes the Python object for a result. Tensors are made like the object like, if not null.
-DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where);
-// dlg_finish applies a frame's updates, and returns its result or raises its failure.
-DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where);
-
-// function.c
-
-DLG_API PyObject *dlg_function_new(PyObject *self, PyObject *args);
 
 // object.c
 
@@ -163,24 +166,29 @@ DLG_API void dlg_object_used(dlg_object *copy);
 // dropped unused.
 DLG_API int dlg_object_changed(dlg_object *copy);
 
-// fork.c
+// collect.c
 
-DLG_API int dlg_fork_init(void);
-// dlg_fork_announce warns, once in a forked child, about the package variables that started over.
-DLG_API int dlg_fork_announce(void);
+// dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
+DLG_API PyObject *dlg_snapshot(PyObject *container);
+DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value);
 
-// signals.c
+// A dlg_question asks a hook to take an argument apart, and collects its answer into the frame.
+typedef struct {
+    dlg_frame *frame;
+    int hook, mode;
+    PyObject *object;
+    char *where, *detail;
+    dlg_value *answer;
+} dlg_question;
 
-// dlg_signals_init joins, or starts, the routing of signals between the Go runtimes of this process.
-DLG_API int dlg_signals_init(void);
-// dlg_signals_adopt adds the runtime in this copy of the library, to the routes that another copy has.
-DLG_API void dlg_signals_adopt(void *routes);
-DLG_API void *dlg_signals_routes(void);
-DLG_API void dlg_signals_forked(void);
-// dlg_signals_watch takes back the handlers if another library has replaced them. It is cheap.
-DLG_API void dlg_signals_watch(void);
-// dlg_signals_aside(function, *args, **kwargs) calls function with our handlers out of its way.
-DLG_API PyObject *dlg_signals_aside(PyObject *self, PyObject *args);
+DLG_API int dlg_job_ask(void *question);
+
+// convert.c
+
+// dlg_convert makes the Python object for a result. Tensors are made like the object like, if not null.
+DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where);
+// dlg_finish applies a frame's updates, and returns its result or raises its failure.
+DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where);
 
 // callback.c: dlg_tasks that Go runs
 
@@ -189,6 +197,8 @@ typedef struct {
     dlg_frame frame;
     PyObject *callable;
     char *where;
+    char *method;            // of callable, to call in its place; or null
+    int variadic;            // the last argument is a sequence of further ones
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
     int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
     PyObject *greenlet;      // on which it runs; null for a thread's main one
@@ -198,19 +208,33 @@ typedef struct {
 
 // dlg_running_callback returns this thread's innermost callback, or null.
 static inline const dlg_callback *dlg_running_callback(void) {
-    Py_tss_t *key = __atomic_load_n(&dlg_pycall->callback, __ATOMIC_ACQUIRE);
-    return key ? PyThread_tss_get(key) : NULL;
+    return __atomic_load_n(&dlg_pycall->has_callbacks, __ATOMIC_RELAXED)
+               ? PyThread_tss_get(dlg_pycall->callback)
+               : NULL;
 }
 
-typedef struct {
-    PyObject *object;
-    char *where, *methods;
-} dlg_override_check;
-
 DLG_API int dlg_job_callback(void *callback);
-DLG_API int dlg_job_check_overrides(void *check);
 DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it
 
-#endif
+// arrow.c
+
+DLG_API PyObject *dlg_arrow_capsule(PyObject *self, PyObject *args);
+DLG_API PyObject *dlg_arrow_fill(PyObject *self, PyObject *args); // takes a versioned DLPack capsule
+DLG_API PyObject *dlg_arrow_address(PyObject *self, PyObject *args);
+DLG_API PyObject *dlg_arrow_read(PyObject *self, PyObject *args);
+
+// xla.c
+
+DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
+
+// function.c
+
+// The state of a bound function's __self__ starts with this.
+typedef struct {
+    PyMethodDef def;
+    uint32_t number; // in Go's table
+} dlg_function;
+
+DLG_API PyObject *dlg_function_new(PyObject *self, PyObject *args);

@@ -11,15 +11,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// A Reuse says what Go goes on changing inside the structs that it yields or passes to a callable. Python gets
-// copies of that, so that the values which it keeps stay right.
-type Reuse struct {
-	Buffers  bool     // slices, maps, matrices, images and views
-	Pointers []string // the structs, as path.Name, that are themselves reused or lead to such a buffer
-}
+// Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
+// Python gets copies of that, so that the values which it keeps stay right.
 
-// Pointers into these packages are tensors to Python, and are always followed.
-var tensorPackages = []string{"image", "gonum.org/v1/gonum/mat"}
+// TensorPackages has the packages whose types are tensors to Python. Pointers to those are always followed.
+var TensorPackages []string
 
 // detachInside returns x without the memory that Go reuses.
 func (c *Call) detachInside(x any) any {
@@ -91,7 +87,7 @@ func (d *detacher) detach(v reflect.Value) {
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (slices.Contains(tensorPackages, path) || slices.Contains(d.rare.reuse.Pointers, path+"."+name)) {
+		if !v.IsNil() && (slices.Contains(TensorPackages, path) || slices.Contains(d.rare.reuse.Pointers, path+"."+name)) {
 			d.replace(v, place{v.Pointer(), 1, t}, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
@@ -133,11 +129,9 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 		return
 	}
 	d.copied(reusedMemory)
-	if reflect.Copy(to, from); d.rare.writable {
-		now := d.vector(to.UnsafePointer(), to.Len(), element{dtype: dt}).packedBytes()
-		original, before := d.vector(from.UnsafePointer(), from.Len(), element{dtype: dt}), bytes.Clone(now)
-		d.afterwards(func() { original.storeChanges(now, before) })
-	}
+	reflect.Copy(to, from)
+	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
+	onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { original.storeChanges(now, before) })
 }
 
 func (d *detacher) fillMap(to, from reflect.Value) {
@@ -171,7 +165,7 @@ func (d *detacher) detachView(v reflect.Value) {
 	Closing(d.Call, t)
 	if t.Size() > 0 {
 		first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
-		b := d.Call.detach(block{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags())
+		b := d.Call.detach(elements{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags())
 		*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, b.first, slices.Clone(b.dims))
 	}
 }

@@ -12,13 +12,25 @@ import (
 
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {
-	dt := dlpack.DTypeOf[T]()
+	dt, duration := dlpack.DTypeOf[T](), isDuration[T]()
 	return &Codec[T]{
 		take: func(c *Call, v *value) (x T) {
+			if duration {
+				c.readDurations(v)
+			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
 		give: func(_ *Call, x T, out *value) { *out = numberValue(dt, unsafe.Pointer(&x)) },
+	}
+}
+
+// Uintptr converts an address, which to Python is only a number.
+func Uintptr[T ~uintptr]() *Codec[T] {
+	number := Number[uint]()
+	return &Codec[T]{
+		take: func(c *Call, v *value) T { return T(number.take(c, v)) },
+		give: func(c *Call, x T, out *value) { number.give(c, uint(x), out) },
 	}
 }
 
@@ -60,7 +72,7 @@ func PythonObject() *Codec[*capsule.Object] {
 func (c *Call) giveObject(object unsafe.Pointer, out *value) {
 	owner := &allocate[core.Owner](c.frame, 1)[0]
 	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
-	c.frame.hold(owner)
+	c.frame.own(owner)
 	*out = value{kind: kindPython, source: uintptr(object)}
 }
 
@@ -98,7 +110,7 @@ func (c *Call) onlyElement(v *value) *value {
 		return v
 	}
 	var aligned [2]uint64
-	copy(bytesOf(aligned[:]), a.block().packedBytes())
+	copy(bytesOf(aligned[:]), a.elements().packedBytes())
 	number := numberValue(d.DType, unsafe.Pointer(&aligned))
 	if number.source = v.source; number.kind == kindUint && int64(number.word) >= 0 {
 		number.kind = kindInt

@@ -8,21 +8,25 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
-	e := elementOf[T]()
+	e, durations := elementTypeOf[T](), isDuration[T]()
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
+				if durations {
+					c.readDurations(v)
+				}
 				first, n = c.takeSlice(v, e)
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
 		give: func(c *Call, s S, out *value) {
-			c.giveBlock(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e), 0, out)
+			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
 }
@@ -30,16 +34,16 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c *Call) vector(first unsafe.Pointer, n int, e element) block {
+func (c *Call) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 	dims := allocate[int](c.frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
 		first = nil
 	}
-	return block{first, dims, e.dtype}
+	return elements{first, dims, dt}
 }
 
-func (c *Call) takeSlice(v *value, e element) (first unsafe.Pointer, n int) {
+func (c *Call) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
 	if v.kind != kindTensor {
 		return c.takeNumbers(v, e)
 	}
@@ -56,7 +60,7 @@ func (c *Call) takeSlice(v *value, e element) (first unsafe.Pointer, n int) {
 	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
 }
 
-func (c *Call) takeNumbers(v *value, e element) (first unsafe.Pointer, n int) {
+func (c *Call) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
 	items := v.items()
 	switch {
 	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
@@ -69,82 +73,38 @@ func (c *Call) takeNumbers(v *value, e element) (first unsafe.Pointer, n int) {
 	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
 }
 
-func (c *Call) packNumbers(v *value, e element) unsafe.Pointer {
-	if v.kind != kindVarargs {
-		c.copied("it is a list or a tuple")
-	}
+func (c *Call) packNumbers(v *value, e elementType) unsafe.Pointer {
 	items, item := v.items(), int(e.dtype.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
 		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
 	}
+	if v.kind != kindVarargs {
+		c.copied("it is a list or a tuple")
+	}
 	if c.param.Written && v.kind != kindVarargs {
-		now := unsafe.Slice((*byte)(first), len(items)*item)
-		before := slices.Clone(now)
-		c.afterwards(func() {
-			for i := range items {
-				if !bytes.Equal(now[i*item:][:item], before[i*item:][:item]) {
-					c.setItem(v, i, func(out *value) { *out = numberValue(e.dtype, unsafe.Add(first, i*item)) })
-				}
-			}
-		})
+		c.afterwards(func() { c.storeItems(v, e.dtype, first) })
 	}
 	return first
 }
 
-// FixedArray converts an array type A of T, which Go passes by value.
-func FixedArray[A any, T dlpack.Element]() *Codec[A] {
-	e, n := elementOf[T](), int(unsafe.Sizeof(*new(A))/unsafe.Sizeof(*new(T)))
-	return &Codec[A]{
-		take: func(c *Call, v *value) (x A) {
-			p := c.param
-			c.param = &Param{Name: p.Name}
-			first, got := c.takeSlice(v, e)
-			if got != n {
-				c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, n, got))
-			}
-			if c.param = p; p.Adopted && v.kind == kindTensor {
-				core.CountCopy()
-			}
-			v.flags |= flagUnchanged
-			copy(unsafe.Slice((*T)(unsafe.Pointer(&x)), n), unsafe.Slice((*T)(first), n))
-			return x
-		},
-		give:  func(c *Call, x A, out *value) { c.shareCopy(c.vector(unsafe.Pointer(&x), n, e), out) },
-		share: func(c *Call, p *A, out *value) { c.shareCopy(c.vector(unsafe.Pointer(p), n, e), out) },
-		store: func(c *Call, x A, v *value) bool { return c.storeNumbers(v, e, bitsOf(&x)) },
-	}
-}
-
-// storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c *Call) storeNumbers(v *value, e element, now []byte) bool {
-	if v.kind == kindList {
-		item := int(e.dtype.Bits / 8)
-		for i := range v.items() {
-			var before [2]uint64
-			if c.takeNumber(&v.items()[i], e.dtype, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), now[i*item:][:item]) {
-				c.setItem(v, i, func(out *value) { *out = numberValue(e.dtype, unsafe.Pointer(&now[i*item])) })
-			}
+// storeItems replaces those of a list's numbers that differ from the packed ones at first.
+func (c *Call) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
+	size := int(dt.Bits / 8)
+	for i := range v.items() {
+		var before [2]uint64
+		now := unsafe.Add(first, i*size)
+		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+			c.setItem(v, i, func(out *value) { *out = numberValue(dt, now) })
 		}
-		return true
 	}
-	if v.kind != kindTensor {
-		return false
-	}
-	a := c.tensor(v, "")
-	if a.readOnly() || a.block().overlapsItself() {
-		return false
-	}
-	before, err := a.block().clone()
-	c.must(err)
-	c.storeBack(a, a.block(), now, before.packedBytes())
-	return true
 }
 
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
-	e, list := elementOf[T](), List[M](Slice[S]())
+	e, list := elementTypeOf[T](), List[M](Slice[S]())
 	return &Codec[M]{
+		rank: 2,
 		take: func(c *Call, v *value) M {
 			if v.kind != kindTensor {
 				if v.kind != kindNone && !v.isSequence() {
@@ -170,16 +130,13 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
 			for i, row := range rows {
 				copy(m.Data()[i*width:], row)
 			}
-			if c.rare != nil && c.rare.writable {
-				before := m.Clone().Data()
-				c.afterwards(func() {
-					for i, row := range rows {
-						to := c.vector(unsafe.Pointer(unsafe.SliceData(row)), width, e)
-						to.storeChanges(bytesOf(m.Data()[i*width:]), bytesOf(before[i*width:]))
-					}
-				})
-			}
-			c.shareCopy(viewBlock(m.View(), e.dtype, allocate[int](c.frame, 4)), out)
+			onCallableWrite(c, m.Data(), func(now, before []T) {
+				for i, row := range rows {
+					to := c.vector(unsafe.Pointer(unsafe.SliceData(row)), width, e.dtype)
+					to.storeChanges(bytesOf(now[i*width:]), bytesOf(before[i*width:]))
+				}
+			})
+			c.shareCopy(viewElements(c, m.View()), out)
 		},
 	}
 }
@@ -188,11 +145,11 @@ func bytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(T)))
 }
 
-func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e element) M {
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e elementType) M {
 	a := c.hostArray(v, e)
-	b := a.block()
+	b := a.elements()
 	if len(b.shape()) != 2 {
-		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, tuple(b.shape())))
+		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.shape())))
 	}
 	height, width := b.dims[0], b.dims[1]
 	why := c.whyCopy(a, e)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // Tensor converts a *dlpack.Tensor.
@@ -26,12 +27,15 @@ func Exporter[T dlpack.Exporter]() *Codec[T] {
 }
 
 func (c *Call) takeTensor(v *value) *dlpack.Tensor {
-	if v.kind == kindNone && c.param.Adopted {
+	if v.kind == kindNone && (c.param.Adopted || c.param.Nilable) {
 		return nil
 	}
 	a := c.tensor(v, "a tensor")
 	if a.readOnly() {
 		a.record.Flags |= dlpack.ReadOnly
+	}
+	if c.forXLA() && a.record.Owner.Kind == core.OwnerNone {
+		return c.packTensor(a, "Go could retain it, and XLA only lends it")
 	}
 	t, err := a.record.Open()
 	c.must(err)
@@ -54,9 +58,13 @@ func (c *Call) takeTensor(v *value) *dlpack.Tensor {
 		c.must(err)
 		return t
 	}
-	b := c.pack(a, why, p.Written, p.Order == 'F')
-	t, err = dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
-		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: t.Flags() &^ dlpack.IsCopied})
+	return c.packTensor(a, why)
+}
+
+func (c *Call) packTensor(a array, why string) *dlpack.Tensor {
+	b := c.pack(a, why, c.param.Written, c.param.Order == 'F')
+	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
+		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
 	c.must(err)
 	return t
 }
@@ -67,7 +75,7 @@ func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.param.Order
 	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
 		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
-			order, tuple(t.Strides()), t.Device()))
+			order, message.Tuple(t.Strides()), t.Device()))
 	}
 	device, own := t.Device(), t.Stream()
 	if work := c.workStream(device, own); work != own {
@@ -93,7 +101,7 @@ func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 
 func isColumnMajor(r *core.Record) bool {
 	reversed := core.Record{Tensor: r.Tensor}
-	reversed.SetDims(block{dims: r.Dims()}.reversed().dims)
+	reversed.SetDims(elements{dims: r.Dims()}.reversed().dims)
 	extent, _ := reversed.Tensor.Check(r.Flags)
 	return extent.Contiguous
 }
@@ -106,14 +114,9 @@ func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stre
 		return work
 	}
 	work := first
-	for i := range c.fn.Params {
-		if !c.arg(i).eachTensor(func(t *core.Record) bool {
-			if t.Current == 0 || t.Tensor.Device != device {
-				return true
-			}
+	for t := range tensors(c.args()...) {
+		if t.Current != 0 && t.Tensor.Device == device {
 			work, _ = t.Stream()
-			return false
-		}) {
 			break
 		}
 	}
@@ -132,18 +135,15 @@ func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stre
 // function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
 func (c *Call) holdArguments(device dlpack.Device, work dlpack.Stream) {
 	var held []*dlpack.Tensor
-	for i := range c.fn.Params {
-		c.arg(i).eachTensor(func(r *core.Record) bool {
-			if r.Tensor.Device != device || r.Owner.Kind != core.OwnerCore {
-				return true
-			}
-			// An argument that cannot be opened was refused before the function ran.
-			if t, err := r.Open(); err == nil {
-				Closing(c, t)
-				held = append(held, t)
-			}
-			return true
-		})
+	for r := range tensors(c.args()...) {
+		if r.Tensor.Device != device || r.Owner.Kind != core.OwnerShared {
+			continue
+		}
+		// An argument that cannot be opened was refused before the function ran.
+		if t, err := r.Open(); err == nil {
+			Closing(c, t)
+			held = append(held, t)
+		}
 	}
 	c.must(dlpack.Hold(device, work, held...))
 }

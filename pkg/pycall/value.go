@@ -2,6 +2,7 @@ package pycall
 
 import (
 	"fmt"
+	"iter"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -9,16 +10,17 @@ import (
 
 // A value is a dlg_value: one Python object, as Go reads or writes it. It lives in C memory.
 type value struct {
-	kind, flags uint32
-	word, count uint64
-	source      uintptr
+	kind         uint32
+	flags, class uint16
+	word, count  uint64
+	source       uintptr
 }
 
 // An update is a dlg_update.
 type update struct {
 	next, container uintptr
 	key, value      value
-	hasValue        uint64
+	action          uint64
 }
 
 // A frame is a dlg_frame.
@@ -26,7 +28,7 @@ type frame struct {
 	free, end, chunks     uintptr
 	owners, args, updates uintptr
 	result                value
-	thread                uintptr
+	like, thread          uintptr
 	function, noCopies    uint32
 	depth                 uint32
 	started, failed       uint32
@@ -65,19 +67,35 @@ func (v *value) each(kind uint32, visit func(*value) bool) bool {
 	return true
 }
 
-func (v *value) eachTensor(visit func(*core.Record) bool) bool {
-	return v.each(kindTensor, func(t *value) bool { return visit(t.record()) })
+// tensors yields the tensors among some values, at any depth.
+func tensors(values ...value) iter.Seq[*core.Record] {
+	return func(yield func(*core.Record) bool) {
+		for i := range values {
+			if !values[i].each(kindTensor, func(t *value) bool { return yield(t.record()) }) {
+				return
+			}
+		}
+	}
 }
 
 // String names the value for a message. It takes the GIL.
 func (v *value) String() string {
-	switch v.kind {
-	case kindNone:
-		return "None"
-	case kindTensor:
-		return fmt.Sprintf("%s of %v", borrow(v.source).TypeName(), v.record().Tensor.DType)
+	name, known := kindNames[v.kind]
+	if v.source != 0 && v.kind != kindNone {
+		name = borrow(v.source).TypeName()
+	} else if !known {
+		name = "another object"
 	}
-	return borrow(v.source).TypeName()
+	if v.kind == kindTensor {
+		return fmt.Sprintf("%s of %v", name, v.record().Tensor.DType)
+	}
+	return name
+}
+
+// kindNames serves for a value that is no object of Python's: a result, or what XLA has passed.
+var kindNames = map[uint32]string{
+	kindNone: "None", kindBool: "bool", kindInt: "int", kindUint: "int", kindFloat: "float", kindComplex: "complex", kindStr: "str",
+	kindList: "list", kindTensor: "an array",
 }
 
 // allocate returns n zeroed Ts from the frame's arena.
@@ -93,9 +111,16 @@ func allocate[T any](f *frame, n int) []T {
 	return unsafe.Slice(core.At[T](start), n)
 }
 
-// hold makes the frame release a claim that nothing has taken over by the end of the call.
-func (f *frame) hold(o *core.Owner) {
+// own makes the frame release an owner that nothing has taken over by the end of the call.
+func (f *frame) own(o *core.Owner) {
 	o.Next, f.owners = f.owners, uintptr(unsafe.Pointer(o))
+}
+
+// leak makes it release none of them.
+func (f *frame) leak() {
+	for o := core.At[core.Owner](f.owners); o != nil; o = core.At[core.Owner](o.Next) {
+		o.Kind, o.Keep = core.OwnerNone, 0
+	}
 }
 
 // sequence makes out a container, and returns its items to be filled in.

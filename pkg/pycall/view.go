@@ -10,21 +10,21 @@ import (
 
 // View converts a dlpack.View.
 func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
-	e := elementOf[T]()
+	e := elementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
 		take: func(c *Call, v *value) dlpack.View[T] {
 			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record())).View()
 			}
-			return borrowView[T](c.takeBlock(c.hostArray(v, e), e, c.param.Written)).View()
+			return borrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
 		},
-		give: func(c *Call, v dlpack.View[T], out *value) { giveView(c, v, e, dlpack.ReadOnly, out) },
+		give: func(c *Call, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
 	}
 }
 
 // MutView converts a dlpack.MutView.
 func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
-	e := elementOf[T]()
+	e := elementTypeOf[T]()
 	return &Codec[dlpack.MutView[T]]{
 		take: func(c *Call, v *value) dlpack.MutView[T] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
@@ -34,9 +34,9 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			if a.readOnly() && a.extent.Size > 0 {
 				c.fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
 			}
-			return borrowView[T](c.takeBlock(a, e, true))
+			return borrowView[T](c.takeElements(a, e, true))
 		},
-		give: func(c *Call, v dlpack.MutView[T], out *value) { giveView(c, v.View(), e, 0, out) },
+		give: func(c *Call, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
 	}
 }
 
@@ -44,31 +44,22 @@ func borrowView[T dlpack.Element](scope *dlpack.Scope, first unsafe.Pointer, dim
 	return dlpack.Borrow(scope, (*T)(first), dims)
 }
 
-func giveView[T dlpack.Element](c *Call, v dlpack.View[T], e element, flags dlpack.Flags, out *value) {
-	if v.Rank() == 1 && v.IsContiguous() {
-		data := v.Data()
-		c.giveBlock(c.vector(unsafe.Pointer(unsafe.SliceData(data)), len(data), e), flags, out)
-		return
-	}
-	c.giveBlock(viewBlock(v, e.dtype, allocate[int](c.frame, 2*v.Rank())), flags, out)
-}
-
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
 func (c *Call) whyReorder(a array, writes bool) string {
 	switch order := c.param.Order; {
-	case order == 'F' && !a.block().reversed().isPacked():
+	case order == 'F' && !a.elements().reversed().isPacked():
 		return "the function wants column-major order"
 	case a.extent.Contiguous:
 	case order == 'C':
 		return "the function wants row-major order"
-	case writes && a.block().overlapsItself():
+	case writes && a.elements().overlapsItself():
 		return "its elements overlap and the function may write them"
 	}
 	return ""
 }
 
-// takeBlock returns an array with any strides: in place, for the length of the scope, or else a copy.
-func (c *Call) takeBlock(a array, e element, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+// takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
+func (c *Call) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.whyCopy(a, e)
 	if why == "" && (!a.extent.Contiguous || c.param.Order == 'F') {
 		why = c.whyReorder(a, writes)

@@ -7,16 +7,27 @@ import sys
 from collections.abc import Callable, Sequence
 
 from . import _builtin, runtime
-from .runtime import GoError, GoPanic, Tensor, from_dlpack, no_copies, stats
+from .runtime import (
+    ExchangeError,
+    GoError,
+    GoPanic,
+    NotATensorError,
+    RangeError,
+    Tensor,
+    UnsupportedError,
+    from_dlpack,
+    jax_op,
+    no_copies,
+    stats,
+    to_thread,
+    torch_op,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import SupportsIndex
 
     from ._ext import _TensorLike
-    from .runtime import ExchangeError, NotATensorError, RangeError, UnsupportedError
-else:
-    __getattr__, __dir__ = runtime._errors.exported_by(globals())
 
 __all__ = [
     "ExchangeError",
@@ -28,11 +39,14 @@ __all__ = [
     "UnsupportedError",
     "arange",
     "from_dlpack",
+    "jax_op",
     "matmul",
     "no_copies",
     "runtime",
     "solve",
     "stats",
+    "to_thread",
+    "torch_op",
     "zeros",
 ]
 

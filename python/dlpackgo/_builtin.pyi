@@ -1,5 +1,4 @@
-# With the links beside it, this lets a type checker read __init__.py in a checkout, where nothing is
-# generated. The wheel gets the generator's files instead.
+# This lets a type checker read __init__.py in a checkout. The wheel gets the generator's file instead.
 from typing import SupportsIndex
 
 from ._ext import Tensor, _TensorLike

@@ -5,6 +5,9 @@ import csv
 import gzip
 import hashlib
 import io
+import json
+import os
+import sys
 import tarfile
 import zipfile
 from collections.abc import Mapping
@@ -32,12 +35,19 @@ def write_wheel(
     rows.writerow([f"{info}/RECORD", "", ""])
     entries[f"{info}/RECORD"] = record.getvalue().encode()
 
-    path = directory / f"{stem}-{tag}.whl"
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in entries.items():
-            entry = zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
-            entry.external_attr = (0o100755 if name.endswith(".so") else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    # The file appears whole or not at all.
+    path, partial = directory / f"{stem}-{tag}.whl", directory / f".{stem}-{tag}.{os.getpid()}"
+    directory.mkdir(parents=True, exist_ok=True)
+    try:
+        with zipfile.ZipFile(partial, "w") as archive:
+            for name, data in entries.items():
+                entry = zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
+                entry.external_attr = (0o100755 if name.endswith(".so") else 0o100644) << 16
+                # Compression is a visible part of a rebuild, and higher levels save only a few percent.
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=3)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
     return path.name
 
 
@@ -53,3 +63,12 @@ def write_sdist(directory: Path, stem: str, files: Mapping[str, bytes]) -> str:
             entry.size, entry.mtime = len(data), EPOCH
             archive.addfile(entry, io.BytesIO(data))
     return path.name
+
+
+if __name__ == "__main__":  # for the Go command, which sends the files as JSON
+    sent = json.load(sys.stdin.buffer)
+    parts = [{name: base64.b64decode(data or "") for name, data in part.items()} for part in sent]
+    try:
+        print(write_wheel(Path(sys.argv[1]), sys.argv[2], sys.argv[3], *parts))
+    except OSError as error:
+        sys.exit(f"cannot write the wheel: {error}")

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-import os
+import locale
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,20 +10,33 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from pyproject_metadata import ConfigurationError, License, Readme, StandardMetadata
 
-from . import BuildError, archives, editable
+from . import BuildError, archives, command, editable, left_out
 from .project import Project
 
 Settings = Mapping[str, object] | None
+
+
+def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
+    return command.requirements(_target(config_settings))
+
+
+def get_requires_for_build_editable(config_settings: Settings = None) -> list[str]:
+    return command.requirements()
+
+
+def get_requires_for_build_sdist(config_settings: Settings = None) -> list[str]:
+    return command.requirements()
 
 
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     with _project() as (project, metadata):
-        package = project.build()
-        dist_info = _dist_info(project, metadata)
+        package = project.build(_target(config_settings))
+        added = {name: path.read_bytes() for name, path in project.python.beside(package.files).items()}
+        dist_info = package.licences | _dist_info(project, metadata)
         return archives.write_wheel(
-            Path(wheel_directory), _stem(metadata), package.tag, package.files, dist_info
+            Path(wheel_directory), _stem(metadata), package.tag, package.files | added, dist_info
         )
 
 
@@ -31,15 +44,24 @@ def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     with _project() as (project, metadata):
+        if _target(config_settings):
+            raise BuildError("an editable install is for this machine: leave out the setting target")
         tag = editable.refresh(project)
         # The rebuilds happen in the environment that the wheel is installed in.
-        metadata.dependencies.append(Requirement("pybindgen==0.22.1"))
+        metadata.dependencies += map(Requirement, ["pybindgen==0.22.1", *command.requirements()])
         hook = f"_{project.name}_editable"
         where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
+        # The hook sees only imports of the bindings' package, so Python must find any other by itself.
+        paths = [editable.directory(project), *filter(None, {project.python.directory} - {project.root})]
+        lines = list(map(str, paths))
+        # From Python 3.15 the .start file has this effect, and the line is deprecated.
+        lines += [f"import {hook}; {hook}.install()"] * (sys.version_info < (3, 15))
+        encoding = locale.getencoding() if sys.version_info < (3, 13) else "utf-8"  # as site reads it
         files = {
             f"{hook}.py": Path(__file__).with_name("editable_hook.py").read_bytes(),
             f"{hook}.json": json.dumps(where).encode(),
-            f"{hook}.pth": os.fsencode(f"{editable.directory(project)}\nimport {hook}; {hook}.install()\n"),
+            f"{hook}.pth": ("\n".join(lines) + "\n").encode(encoding, "surrogateescape"),
+            f"{hook}.start": f"{hook}:install\n".encode(),
         }
         return archives.write_wheel(
             Path(wheel_directory), _stem(metadata), tag, files, _dist_info(project, metadata)
@@ -63,9 +85,22 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         metadata = StandardMetadata.from_pyproject(project.pyproject, project.root)
         if metadata.dynamic:
             raise BuildError(f"[project] cannot be dynamic: write out {', '.join(metadata.dynamic)}")
+        for line in left_out.from_project_wheel(
+            project.root, project.settings, project.python.files.values()
+        ):
+            print(f"dlpackgo: {line}", file=sys.stderr)
         yield project, metadata
     except (BuildError, ConfigurationError) as error:
         sys.exit(f"dlpackgo: {error}")
+
+
+def _target(config_settings: Settings) -> str | None:
+    target = (config_settings or {}).get("target")
+    if target == "all" or not isinstance(target, str | None):
+        sys.exit(
+            "dlpackgo: a build gives one wheel, so the setting target names one platform: build once for each"
+        )
+    return target
 
 
 def _named_files(metadata: StandardMetadata) -> list[Path]:

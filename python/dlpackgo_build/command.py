@@ -1,6 +1,5 @@
 """Compiles the Go command at first use, and starts it."""
 
-import fcntl
 import hashlib
 import os
 import re
@@ -9,12 +8,14 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from . import BuildError, sources
+from . import BuildError, sources, system
 
 _MIN_GO = (1, 26)
+ZIG = "ziglang==0.17.*"
 _REMEDY = f"install Go {_MIN_GO[0]}.{_MIN_GO[1]} or later (https://go.dev/dl/)"
 
 # The command runs here, whatever the user's settings say about the user's own builds.
@@ -34,6 +35,7 @@ class Package(NamedTuple):
 
     tag: str
     files: dict[str, bytes]  # by slash path below site-packages
+    licences: dict[str, bytes] = {}  # by slash path below .dist-info
 
     def write_to(self, directory: Path) -> None:
         for name, data in self.files.items():
@@ -42,20 +44,40 @@ class Package(NamedTuple):
 
 
 def main() -> NoReturn:
-    """Become the Go command."""
+    """Become the Go command, unless only the version is wanted, which must not need Go."""
+    if sys.argv[1:2] == ["--version"]:
+        import importlib.metadata  # too slow for every import of an editable install
+
+        print("dlpackgo", importlib.metadata.version("dlpackgo"))
+        sys.exit()
     try:
-        program = _executable()
-        os.execve(program, [str(program), *sys.argv[1:]], _environment())
+        system.become([str(_executable()), *sys.argv[1:]], _environment())
     except (BuildError, OSError) as error:
         sys.exit(f"dlpackgo: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def build_package(go_package: str, name: str, *flags: str, cwd: Path) -> Package:
+def requirements(target: str | None = None) -> list[str]:
+    """Return what a build needs from PyPI that not every build does."""
+    compiler = "clang" if sys.platform == "darwin" else "gcc"  # Go's default
+    return [ZIG] if target or not (os.environ.get("CC") or shutil.which(compiler)) else []
+
+
+def build_package(
+    go_packages: Sequence[str],
+    name: str,
+    api_module: str,
+    *,
+    directives: Sequence[str] = (),
+    target: str | None = None,
+    cwd: Path,
+) -> Package:
     """Run `dlpackgo build` for a caller that packs the files under its own metadata."""
+    flags = ["--name", name, "--api-module", api_module, *(f"--directive={text}" for text in directives)]
+    flags += [f"--target={target}"] if target else []
     with tempfile.TemporaryDirectory() as out:
-        command = [str(_executable()), "build", "-o", out, "--name", name, *flags, "--", go_package]
+        command = [str(_executable()), "build", "-o", out, *flags, *_operands(go_packages)]
         done = subprocess.run(command, cwd=cwd, env=_environment(), stdout=subprocess.PIPE)
         if done.returncode != 0:
             raise BuildError(f"could not build {name}, for the reason above")
@@ -63,22 +85,31 @@ def build_package(go_package: str, name: str, *flags: str, cwd: Path) -> Package
         sys.stderr.writelines(line + "\n" for line in report)
         (wheel,) = Path(out).glob("*.whl")
         with zipfile.ZipFile(wheel) as archive:
-            files = {path: archive.read(path) for path in archive.namelist() if path.startswith(f"{name}/")}
-    return Package(tag=wheel.stem.split("-", 2)[2], files=files)
+            entries = {path: archive.read(path) for path in archive.namelist()}
+    files = {path: data for path, data in entries.items() if path.startswith(f"{name}/")}
+    info = {path.partition("/")[2]: data for path, data in entries.items() if path not in files}
+    licences = {path: data for path, data in info.items() if path.startswith("licenses/")}
+    return Package(wheel.stem.split("-", 2)[2], files, licences)
 
 
-def needed_files(go_package: str, root: Path, *, cwd: Path) -> dict[str, bytes]:
-    """Return the local files that building a package needs, by their slash paths in an sdist of root."""
+def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[str, bytes]:
+    """Return the local files that building packages needs, by their slash paths in an sdist of root."""
     with tempfile.TemporaryDirectory() as out:
-        command = [str(_executable()), "sources", "-o", out, "--root", str(root), "--", go_package]
+        command = [str(_executable()), "sources", "-o", out, "--root", str(root), *_operands(go_packages)]
         if subprocess.run(command, cwd=cwd, env={**_environment(), "PWD": str(cwd)}).returncode != 0:
             raise BuildError("could not make an sdist, for the reason above")
         paths = (path for path in Path(out).rglob("*") if path.is_file())
         return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
 
 
+def _operands(go_packages: Sequence[str]) -> list[str]:
+    # The command reads flags again after each operand.
+    return [word for package in go_packages for word in ("--", package)]
+
+
 def _environment() -> dict[str, str]:
-    return {**os.environ, "DLPACKGO_PYTHON": sys.executable, "DLPACKGO_SOURCES": str(sources.root())}
+    ours = {"PYTHON": sys.executable, "SOURCES": sources.root(), "CACHE": _cache()}
+    return {**os.environ, **{f"DLPACKGO_{name}": str(value) for name, value in ours.items()}}
 
 
 def _executable() -> Path:
@@ -88,19 +119,16 @@ def _executable() -> Path:
     for name in sources.files():
         digest.update(os.fsencode(name) + hashlib.sha256((base / name).read_bytes()).digest())
     directory = _cache() / "bin" / digest.hexdigest()[:24]
-    program = directory / "dlpackgo"
+    program = directory / f"dlpackgo{system.PROGRAM_SUFFIX}"
     if program.exists():
         return program
 
     try:
-        directory.mkdir(parents=True, exist_ok=True)
-        lock = (directory / "lock").open("w")
+        with system.locked(directory / "lock"):
+            if not program.exists():
+                _compile(program)
     except OSError as error:
         raise BuildError(f"{error}: set DLPACKGO_CACHE to a writable directory") from None
-    with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not program.exists():
-            _compile(program)
     return program
 
 
@@ -125,14 +153,15 @@ def _go_version() -> str:
 
 def _go(*args: str, cwd: Path) -> str:
     env = {**os.environ, **_GO_SETTINGS}
-    done = subprocess.run(["go", *args], cwd=cwd, env=env, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        ["go", *args], cwd=cwd, env=env, capture_output=True, encoding="utf-8", errors="replace"
+    )
     if done.returncode != 0:
         raise BuildError(f"go {args[0]} failed:\n{done.stderr.strip()}")
     return done.stdout
 
 
 def _cache() -> Path:
-    """Return the directory that the Go command also uses."""
     if chosen := os.environ.get("DLPACKGO_CACHE"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dlpackgo").absolute()
+    return Path(os.environ.get(system.CACHE_VARIABLE) or Path.home() / ".cache", "dlpackgo").absolute()

@@ -1,50 +1,87 @@
 """Keeps the built package of an editable install in step with the project's sources."""
 
-import fcntl
+import contextlib
 import hashlib
+import json
 import os
 import shutil
 import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from typing import TypedDict
 
-from . import BuildError
+from . import BuildError, system
 from .project import Project
 
 _SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S")
 
 
+class _Stamp(TypedDict):
+    fingerprint: str
+    tag: str
+    files: list[str]  # the generated ones
+
+
 def directory(project: Project) -> Path:
     """Return the directory that the install puts on sys.path."""
-    return project.root / "build" / "editable" / str(sysconfig.get_config_var("SOABI"))
+    return project.root / "build" / "editable" / str(sysconfig.get_config_var("EXT_SUFFIX")).split(".")[1]
 
 
 def refresh(project: Project) -> str:
-    """Build the package unless it is up to date, and return its wheel tag."""
+    """Bring the package up to date, and return its wheel tag."""
     site = directory(project)
-    site.mkdir(parents=True, exist_ok=True)
-    stamp = site / ".stamp"
-    with (site / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        fingerprint = _fingerprint(project)
-        built_from, _, tag = (stamp.read_text() if stamp.exists() else "").partition(" ")
-        if built_from == fingerprint and (site / project.name).is_dir():
-            return tag
+    with system.locked(site / ".lock"):
+        stamp = _build(project, site)
+        handwritten = project.python.beside(stamp["files"])
+        links = {site / name: path for name, path in handwritten.items()}
+        _link(site / project.name, links, {site / name for name in stamp["files"]})
+        return stamp["tag"]
 
-        package = project.build()
-        # New files take the place of the old ones, which a running process may have mapped.
-        with tempfile.TemporaryDirectory(dir=site.parent) as staging:
-            package.write_to(Path(staging))
-            stamp.unlink(missing_ok=True)
-            shutil.rmtree(site / project.name, ignore_errors=True)
-            Path(staging, project.name).rename(site / project.name)
-        stamp.write_text(f"{fingerprint} {package.tag}")
-        return package.tag
+
+def _build(project: Project, site: Path) -> _Stamp:
+    """Build the bindings, unless they were built from the same sources."""
+    file, fingerprint = site / ".stamp.json", _fingerprint(project)
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        stamp: _Stamp = json.loads(file.read_bytes())
+        if stamp["fingerprint"] == fingerprint and (site / project.name).is_dir():
+            return stamp
+
+    package = project.build()
+    # New files take the place of the old ones, which a running process may have mapped.
+    with tempfile.TemporaryDirectory(dir=site.parent, ignore_cleanup_errors=True) as staging:
+        package.write_to(Path(staging))
+        file.unlink(missing_ok=True)
+        for old in (site / project.name).glob("_ext.*"):  # Windows lets that be moved, but not deleted
+            old.rename(Path(staging, old.name))
+        shutil.rmtree(site / project.name, ignore_errors=True)
+        Path(staging, project.name).rename(site / project.name)
+    stamp = {"fingerprint": fingerprint, "tag": package.tag, "files": list(package.files)}
+    file.write_text(json.dumps(stamp))
+    return stamp
+
+
+def _link(package: Path, links: dict[Path, Path], generated: set[Path]) -> None:
+    """Make the links below package those of links, so that an edit needs no copying."""
+    for directory, _, names in os.walk(package, topdown=False):
+        for path in (Path(directory, name) for name in names):
+            is_current = path in links and path.exists() and path.samefile(links[path])
+            if not is_current and system.is_link(path, generated):
+                path.unlink()
+        # An emptied directory would still import, as a namespace package.
+        if Path(directory).name != "__pycache__" and set(os.listdir(directory)) <= {"__pycache__"}:
+            shutil.rmtree(directory)
+    for path, source in links.items():
+        if path.is_relative_to(package) and not (path.exists() and path.samefile(source)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            system.link(source, path)
 
 
 def _fingerprint(project: Project) -> str:
-    digest = hashlib.sha256(f"{project.go_package} {project.name}".encode())
+    settings = project.settings
+    inputs = [settings.packages, settings.name, settings.directives, project.python.api_module]
+    digest = hashlib.sha256(json.dumps(inputs).encode())
     for path in project.files():
         if path.suffix in _SOURCE_SUFFIXES and not path.name.endswith("_test.go"):
             digest.update(os.fsencode(path) + hashlib.sha256((project.root / path).read_bytes()).digest())

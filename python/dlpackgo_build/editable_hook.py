@@ -5,14 +5,21 @@ Every interpreter in the environment runs this at start-up, so its imports wait 
 
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
 _PACKAGE = __name__.removeprefix("_").removesuffix("_editable")
 
 
 class _Rebuilder:
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        """Bring the package up to date, and leave finding it to the usual path finder."""
-        if name == _PACKAGE:
-            _rebuild()
+    def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        """Bring the package up to date and find it: sys.path may lead to its hand-written half first."""
+        if name != _PACKAGE:
+            return None
+        from importlib.machinery import PathFinder
+
+        return PathFinder.find_spec(name, [_rebuild()])
 
 
 def install() -> None:
@@ -20,7 +27,8 @@ def install() -> None:
         sys.meta_path.insert(0, _Rebuilder())
 
 
-def _rebuild() -> None:
+def _rebuild() -> str:
+    """Return the directory that has the package."""
     import importlib
     import json
     import os
@@ -31,17 +39,14 @@ def _rebuild() -> None:
     if not Path(where["backend"]).is_dir():
         raise ImportError(f"the project is no longer in {where['root']}: run `pip install -e .` where it is")
     done = subprocess.run(
-        [sys.executable, "-m", "dlpackgo_build.editable", where["root"]],
+        [sys.executable, "-Xutf8", "-m", "dlpackgo_build.editable", where["root"]],
         cwd=where["backend"],
         env={**os.environ, "PYTHONSAFEPATH": ""},  # -m must find the backend in that directory
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         errors="replace",
     )
     if done.returncode != 0:
         raise ImportError(f"rebuilding {_PACKAGE} failed:\n{done.stderr.strip()}", name=_PACKAGE)
-    # A rebuild may have created the directory, after Python had dropped it from the path as missing.
-    site = done.stdout.splitlines()[-1]
-    if site not in sys.path:
-        sys.path.append(site)
     importlib.invalidate_caches()
+    return done.stdout.splitlines()[-1]

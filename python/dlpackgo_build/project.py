@@ -3,15 +3,16 @@
 import json
 import os
 import subprocess
-import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from . import BuildError, command, sources
+from .handwritten import Handwritten, is_shipped
+from .settings import Settings, listed, read_pyproject
 
-# An sdist has this if the Go package came from outside the project. internal/workspace writes it.
+# An sdist has this if the Go packages came from outside the project. internal/workspace writes it.
 _ENTRY = "_go_modules/entry.json"
 
 
@@ -19,26 +20,36 @@ _ENTRY = "_go_modules/entry.json"
 class Project:
     root: Path
     pyproject: dict[str, Any]
-    go_directory: Path  # where go_package is looked up
-    go_package: str
-    name: str  # what Python imports
+    settings: Settings
+    go_directory: Path  # where the Go packages are looked up
+    python: Handwritten
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        pyproject = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
-        distribution = str(pyproject.get("project", {}).get("name", ""))
-        settings = {"package": ".", "name": distribution.replace("-", "_").replace(".", "_")}
-        for key, value in pyproject.get("tool", {}).get("dlpackgo", {}).items():
-            if key not in settings or not isinstance(value, str):
-                raise BuildError(f"[tool.dlpackgo] takes the strings package and name, not {key} = {value!r}")
-            settings[key] = value
-        entry = {"directory": ".", "package": settings["package"]}
+        pyproject = read_pyproject(root)
+        settings, go_directory = Settings.of(pyproject), root
         if (root / _ENTRY).exists():
             entry = json.loads((root / _ENTRY).read_bytes())
-        return cls(root, pyproject, root / entry["directory"], entry["package"], settings["name"])
+            settings = replace(settings, packages=listed(entry["package"]))
+            go_directory = root / entry["directory"]
+        python = Handwritten.find(root, settings.name, settings.python_source)
+        return cls(root, pyproject, settings, go_directory, python)
 
-    def build(self) -> command.Package:
-        return command.build_package(self.go_package, self.name, cwd=self.go_directory)
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    def build(self, target: str | None = None) -> command.Package:
+        """Build the bindings alone."""
+        packages, directives = self.settings.packages, self.settings.directives
+        return command.build_package(
+            packages,
+            self.name,
+            self.python.api_module,
+            directives=directives,
+            target=target,
+            cwd=self.go_directory,
+        )
 
     def files(self) -> list[Path]:
         """List the files below root, but for hidden ones, build outputs and virtual environments."""
@@ -59,8 +70,11 @@ class Project:
             if not Path(os.path.normpath(self.root / path)).is_relative_to(self.root):
                 raise BuildError(f"an sdist cannot hold {path}: link to it from inside the project")
             paths.append(self.root / path)
+        paths += self.python.files.values()
         files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
-        return files | command.needed_files(self.go_package, self.root, cwd=self.go_directory)
+        if self.python.directory and not self.python.files:  # an sdist has no empty directories
+            files[(self.python.directory / ".keep").relative_to(self.root).as_posix()] = b""
+        return files | command.needed_files(self.settings.packages, self.root, cwd=self.go_directory)
 
     def _published_files(self) -> list[Path]:
         """List the project's files: if the project is a git repository, none that it ignores."""
@@ -72,9 +86,4 @@ class Project:
         return [path for path in self.files() if ignored.isdisjoint([path, *path.parents])]
 
     def _is_source(self, directory: Path) -> bool:
-        return not (
-            directory.name.startswith(".")
-            or directory.name == "__pycache__"
-            or directory in (self.root / "build", self.root / "dist")
-            or (directory / "pyvenv.cfg").exists()
-        )
+        return is_shipped(directory) and directory not in (self.root / "build", self.root / "dist")

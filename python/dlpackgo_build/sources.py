@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 # The wheel keeps the copy in this directory of this package.
 CARRIED = "_sources"
 
-# These and _wanted match internal/sources.
-_ROOTS = ("go.mod", "go.sum", "cmd", "internal", "pkg", "python/dlpackgo_build")
+_PYTHON = ("dlpackgo_build", "embed.go", "standalone.py", "dlpackgo/_ext.pyi", "dlpackgo/runtime")
+_ROOTS = ("go.mod", "go.sum", "cmd", "internal", "pkg", *(f"python/{name}" for name in _PYTHON))
 
 
 def root() -> Path:
@@ -40,3 +41,10 @@ def copy_to(destination: Path) -> None:
 
 def _wanted(name: str) -> bool:
     return not (name in ("testdata", "__pycache__") or name.startswith(".") or name.endswith("_test.go"))
+
+
+if __name__ == "__main__":  # for `dlpackgo new`
+    try:
+        copy_to(Path(sys.argv[1]))
+    except OSError as error:
+        sys.exit(str(error))

@@ -45,3 +45,8 @@ def stat(site: Site) -> Iterator[ModuleType]:
 @pytest.fixture
 def values(site: Site) -> Iterator[ModuleType]:
     yield from without_leaks(site.load("./tests/fixtures/values"))
+
+
+@pytest.fixture
+def idioms(site: Site) -> Iterator[ModuleType]:
+    yield from without_leaks(site.load("./tests/fixtures/idioms"))

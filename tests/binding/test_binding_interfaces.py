@@ -45,7 +45,7 @@ def test_a_matrix_in_an_any_is_a_tensor_that_go_takes_back_as_itself(values, kin
     assert (np.asarray(tensor).tolist(), values.type_of(tensor)) == BOXED[kind]
 
 
-def test_an_override_that_go_would_pass_over_is_refused(values):
+def test_an_override_is_honoured_or_warned_of(values):
     class Flat(values.Weighted):
         def distance(self, a, b):
             return 0.0
@@ -58,11 +58,8 @@ def test_an_override_that_go_would_pass_over_is_refused(values):
 
     patched = Patched(1)
     patched.distance = lambda a, b: 0.0
-    for metric in Flat(1), Child(1), patched:
-        with pytest.raises(TypeError, match=r"measure\(\) argument 'm': \w+ overrides Weighted.distance\(\)"):
-            values.measure(metric)
-    with pytest.raises(TypeError, match="Config.metric.*overrides"):
-        values.Config(metric=Flat(1))
+    assert [values.measure(metric) for metric in (Flat(1), Child(1), patched)] == [0, 0, 0]
+    assert type(values.Config(metric=Flat(1)).metric) is Flat
     with pytest.warns(RuntimeWarning, match="Flat overrides Weighted.distance"):
         values.type_of(Flat(1))
 

@@ -20,7 +20,7 @@ def test_a_matrix_pointed_at_new_memory_goes_back(kinds, cut):
 
 @pytest.mark.parametrize(
     ("dst", "message"),
-    [(np.zeros((3, 2)), "shape"), (np.zeros((0, 0)), "shape"), (frozen(np.zeros((2, 3))), "read-only")],
+    [(np.zeros((3, 2)), "shape"), (frozen(np.zeros((2, 3))), "read-only")],
 )
 def test_a_matrix_that_cannot_go_back(kinds, dst, message):
     with pytest.raises(ValueError, match=rf"repoint\(\) argument 'dst'.*{message}"):

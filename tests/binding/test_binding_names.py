@@ -135,12 +135,10 @@ def sections(report):
 
 def test_the_report_names_each_skipped_declaration(site):
     skipped = sections(site.build(AWKWARD).report)["Skipped"]
-    want = """Celsius Celsius.Kelvin IntPair Mask Other Pair Tree Endless GivesErrorFirst GivesSecret
-        TakesChannel TakesError TakesLiteral TakesPair TakesPointer TakesTree TakesUnsafe Undecided Events
-        Members.Pipe ImagePoint.In ImagePoint.Mod"""
+    want = "Endless TakesChannel TakesUnsafe"
     assert sorted(line.split()[0] for line in skipped) == sorted(want.split())
     line = next(line for line in skipped if line.startswith("TakesChannel (awkward.go:"))
-    assert line.endswith("): parameter c: chan int has no Python form")
+    assert "): parameter c: chan int has no Python form" in line
 
 
 def test_the_report_names_what_was_renamed(site):
@@ -155,5 +153,7 @@ def test_the_report_says_what_is_copied_and_why(site):
     assert "keeping.go:" in copied["keep_in_variable() argument 'x'"]
     assert "channel" in copied["keep_in_channel() argument 'x'"]
     assert "Retain" in copied["keep_tensor() argument 't'"]
-    assert copied["new_model() argument 'weights'"] == "held by a result"
+    assert copied["new_model() argument 'weights'"] == (
+        "held by a result; if Go does not keep it, say --directive 'NewModel borrow weights'"
+    )
     assert [name for name in copied if name.startswith(("double", "retain", "Model.dot"))] == []

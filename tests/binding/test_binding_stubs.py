@@ -7,11 +7,16 @@ import pytest
 
 from support import run
 
-PACKAGES = ["kinds", "keeping", "awkward", "floats", "gonum_stat", "dlpackgo"]
+PACKAGES = ["kinds", "keeping", "awkward", "floats", "gonum_stat", "idioms", "dlpackgo"]
 
 USER = """\
 import numpy as np
-import dlpackgo, keeping, kinds
+import datetime, io
+import dlpackgo, idioms, keeping, kinds
+
+class Disc:
+    def area(self) -> float: return 3
+    def full_name(self) -> str: return "disc"
 
 x = np.zeros(3)
 total: float = kinds.total(1, np.float32(2))
@@ -27,7 +32,20 @@ keeping.area_of(keeping.Square(side=2))
 product: dlpackgo.Tensor = dlpackgo.matmul(x, dlpackgo.zeros((3, 1), np.float64))
 rows: list[dlpackgo.Tensor] = [product[1:], *product]
 errors: tuple[type[ValueError], ...] = dlpackgo.ExchangeError, kinds.runtime.RangeError
+idioms.total_area([Disc(), idioms.Square(1)])
+idioms.copy(io.BytesIO(), b"text")
+idioms.length_of(idioms.Ring(x))
+mean: float = idioms.mean(x) + idioms.warmest(x).fahrenheit() + idioms.adder(1)(2) + idioms.fit(x, x).at(1)
+table: idioms.Table[str, float] = idioms.new_table[str, float](1)
+key: str = table.get("a")[0].key
+later: datetime.datetime = idioms.later(datetime.datetime.now(), datetime.timedelta()).to_datetime()
+with idioms.Queue() as queue:
+    words: list[str] = [*queue][: len(queue)]
 
+idioms.describe(idioms.Idle())  # wrong
+idioms.find(1).area()  # wrong
+table.put(1, 1.0)  # wrong
+product.numpy().no_such_method()  # wrong
 dlpackgo.NoSuchError  # wrong
 product + 1  # wrong
 kinds.read("text")  # wrong
@@ -41,7 +59,7 @@ text: str = kinds.length("a")  # wrong
 
 
 @pytest.fixture
-def mypy(kinds, keeping, awkward, floats, stat, site, tmp_path_factory):
+def mypy(kinds, keeping, awkward, floats, stat, idioms, site, tmp_path_factory):
     directory = tmp_path_factory.getbasetemp() / "mypy"
     directory.mkdir(exist_ok=True)
     return directory, lambda *args: run([sys.executable, "-m", *args], cwd=directory, check=False)

@@ -39,12 +39,19 @@ import torch
         ("str", "\udcff", "\udcff"),
         ("str", pathlib.PurePosixPath("a/b"), "a/b"),
         ("length", "é😀", 6),
-        ("squared", "m", "m²"),
     ],
 )
 def test_scalars(kinds, name, given, want):
     got = getattr(kinds, name)(given)
     assert (type(got), got) == (type(want), want)
+
+
+def test_a_named_string_is_a_str(kinds):
+    assert (kinds.squared("m"), type(kinds.squared("m")), issubclass(kinds.Unit, str)) == (
+        "m²",
+        kinds.Unit,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,12 +84,12 @@ def test_out_of_range(kinds, name, given):
         ("int", torch.tensor(1.5)),
         ("int", "1"),
         ("int", None),
-        ("int", np.arange(2)),
+        ("int", np.zeros(2)),
         ("float64", "1.5"),
         ("float64", 1j),
         ("float64", np.complex64(1j)),
         ("float64", np.array(1j)),
-        ("float64", np.zeros(2)),
+        ("float64", np.arange(2)),
         ("float64", torch.zeros(2)),
         ("bool", 1),
         ("str", 1),

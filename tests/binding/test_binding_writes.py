@@ -177,6 +177,12 @@ def test_a_changed_copy_that_is_dropped_unused_warns(values, statement):
     assert len(caught) == 1
 
 
+def test_a_change_to_an_array_inside_an_any_field_warns(values):
+    with pytest.warns(RuntimeWarning, match="World.boxed gives a copy"):
+        world = run("w.boxed.torch().fill_(255)", values)
+    assert world.boxed.tolist() == [0, 0]
+
+
 @pytest.mark.parametrize("field", ["grid", "corners", "picture", "spread"])
 def test_a_change_to_a_copied_tensor_warns_unless_it_is_assigned_back(values, field):
     item = "[0]" if field == "corners" else ""

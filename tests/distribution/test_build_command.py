@@ -2,13 +2,14 @@
 
 import email
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from environments import path_without, read_wheel, snapshot, write_tree
-from support import Built, Site, build_wheel, dlpackgo, install_wheel, run_python
+from support import ROOT, Built, Site, build_wheel, dlpackgo, install_wheel, run_python
 
 # The package is internal, imports ours with no line for it in go.mod, and has a replaced dependency.
 USER = {
@@ -160,6 +161,11 @@ def test_bad_name(name: str, reason: str) -> None:
     line = failure("--name", name)
     assert line.startswith(f'dlpackgo: --name: "{name}" ')
     assert reason in line
+
+
+def test_version_needs_no_go() -> None:
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert dlpackgo("--version", env={"PATH": ""}).stdout == f"dlpackgo {version}\n"
 
 
 def test_missing_go(tmp_path: Path) -> None:

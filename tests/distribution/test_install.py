@@ -92,7 +92,9 @@ def test_wheel_contents(dlpackgo_wheel: Path) -> None:
     assert [name for name in files if re.search(r"stale\.py|_test\.go$|testdata|__pycache__", name)] == []
 
     (metadata,) = (data for name, data in files.items() if name.endswith(".dist-info/METADATA"))
-    assert email.message_from_bytes(metadata).get_all("Requires-Dist") == ["pybindgen==0.22.1"]
+    required = email.message_from_bytes(metadata).get_all("Requires-Dist")
+    assert required == ["pybindgen==0.22.1", 'ziglang==0.17.*; extra == "cross"']
+    assert any(name.endswith(".dist-info/licenses/go/LICENSE") for name in files)
 
 
 def test_wheel_type_checks_with_its_generated_stubs(dlpackgo_wheel: Path, tmp_path: Path) -> None:

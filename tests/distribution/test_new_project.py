@@ -1,6 +1,7 @@
 """The project that `dlpackgo new` writes, built where dlpackgo is not installed."""
 
 import email
+import re
 import shutil
 import sys
 import tarfile
@@ -51,12 +52,18 @@ def test_go_test_and_pip_install(project: Path, tmp_path: Path) -> None:
     venv.pip("install", f"{project}[test]")
     after = snapshot(project)
     assert [path for path in before if path.is_file() and after[path] != before[path]] == []
-    assert "2 passed" in run([venv.python, "-m", "pytest"], cwd=project, env=ISOLATED).stdout
+    assert "3 passed" in run([venv.python, "-m", "pytest"], cwd=project, env=ISOLATED).stdout
     code = """
         import importlib.util, numpy as np, my_lib
-        print(my_lib.trace(np.eye(3)), importlib.util.find_spec("dlpackgo"))
+        print(my_lib.trace(np.eye(3)), my_lib.runtime.stats().copies, importlib.util.find_spec("dlpackgo"))
     """
-    assert venv.run_python(code).stdout == "3.0 None\n"
+    assert venv.run_python(code).stdout == "3.0 0 None\n"
+
+    mypy: list[StrPath] = [sys.executable, "-m", "mypy", "--strict", "--python-executable", venv.python]
+    run([*mypy, "-p", "my_lib"], cwd=tmp_path, env=ISOLATED)
+    use = "import my_lib\nx: float = my_lib.trace(bytearray())\nmy_lib.runtime.stats()\nmy_lib.unit_vector(x)"
+    errors = run([*mypy, "-c", use], cwd=tmp_path, env=ISOLATED, check=False).stdout
+    assert re.findall(r":(\d+): error", errors) == ["4"], errors
 
 
 def test_go_mod_is_tidy(project: Path) -> None:
@@ -84,6 +91,56 @@ def test_editable_install_follows_the_source(project: Path, tmp_path: Path) -> N
 
     project.rename(tmp_path / "gone")
     assert "ImportError: the project is no longer in" in venv.run_python(code, check=False).stderr
+
+
+def test_editable_install_follows_the_python_with_no_go(project: Path, tmp_path: Path) -> None:
+    venv = Venv(tmp_path / "venv")
+    venv.pip("install", "-e", project)
+    python = project / "python"
+    edit(python / "my_lib/__init__.py", "def unit_vector", "def renamed")
+    write_tree(python, {"my_lib/sub/new.py": "N = 1", "other.py": "M = 2"})
+    code = "import other, my_lib.sub.new; print(my_lib.renamed([2]), my_lib.sub.new.N, other.M)"
+    assert venv.run_python(code).stdout == "[1.0] 1 2\n"
+
+    shutil.rmtree(python / "my_lib/sub")
+    assert "No module named 'my_lib.sub'" in venv.run_python(code, check=False).stderr
+    run([venv.python, "-c", "import my_lib._go"], cwd=python, env=ISOLATED)
+
+    write_tree(python, {"my_lib/_go.py": ""})
+    assert f"{python}/my_lib/_go.py would overwrite" in venv.run_python(code, check=False).stderr
+
+
+def test_python_ships_through_the_sdist(project: Path, tmp_path: Path) -> None:
+    shipped = {"my_lib/data/ignored.csv": "1,2", "my_lib/more.pyi": "N: int", "other/__init__.py": "M = 2"}
+    write_tree(project / "python", {**shipped, "my_lib/.secret": "", "my_lib/__pycache__/old.pyc": ""})
+    write_tree(project, {".gitignore": "*.csv\n"})
+    run(["git", "init"], cwd=project)
+    done = run([sys.executable, "-m", "build", "--no-isolation", project, "-o", tmp_path], env=ISOLATED)
+    assert "left out" not in done.stdout + done.stderr
+    files = read_wheel(*tmp_path.glob("*.whl"))
+    assert {name: files[name].decode() for name in shipped} == shipped
+    assert files["my_lib/__init__.py"] == (project / "python/my_lib/__init__.py").read_bytes()
+    assert {"my_lib/_go.pyi", "my_lib/runtime/__init__.py", "my_lib/py.typed"} <= files.keys()
+    assert [name for name in files if "/." in name or "__pycache__" in name] == []
+
+
+def test_python_that_is_left_out_is_a_warning(project: Path, tmp_path: Path) -> None:
+    warning = "dlpackgo: warning: the Python package python/my_lib is left out"
+    done = dlpackgo("build", "-o", tmp_path / "plain", ".", cwd=project)
+    assert f"{warning}, since `dlpackgo build` packs only bindings: run `pip wheel .`" in done.stderr
+
+    edit(project / "pyproject.toml", 'python-source = "python"', "")
+    build: list[StrPath] = [sys.executable, "-m", "build", "--no-isolation", "--wheel", project]
+    done = run([*build, "-o", tmp_path], env=ISOLATED)
+    assert (done.stdout + done.stderr).count(warning) == 1
+    assert 'set python-source = "python"' in done.stdout + done.stderr
+    assert b"def normalize" in read_wheel(*tmp_path.glob("*.whl"))["my_lib/__init__.pyi"]
+
+
+def test_plain_build_needs_no_readable_pyproject(project: Path, tmp_path: Path) -> None:
+    write_tree(project, {"pyproject.toml": "["})
+    done = dlpackgo("build", "-o", tmp_path, ".", cwd=project)
+    assert "warning: cannot tell whether Python is left out: cannot read" in done.stderr
 
 
 def test_sdist_and_its_wheel_honour_the_metadata(project: Path, tmp_path: Path) -> None:
@@ -185,10 +242,7 @@ def test_misspelt_setting(project: Path) -> None:
     edit(project / "pyproject.toml", 'package = "."', 'pakage = "."')
     done = run([sys.executable, "-m", "build", "--no-isolation", "--wheel", project], check=False)
     assert done.returncode == 1
-    assert (
-        "dlpackgo: [tool.dlpackgo] takes the strings package and name, not pakage"
-        in done.stdout + done.stderr
-    )
+    assert "dlpackgo: [tool.dlpackgo] has no setting pakage: want one of" in done.stdout + done.stderr
 
 
 def test_new_leaves_a_used_directory_alone(tmp_path: Path) -> None:

@@ -1,11 +1,12 @@
 """A build ends by importing what it made, and says why that fails."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 from environments import write_tree
-from support import Env, dlpackgo, run
+from support import Env, dlpackgo, install_wheel, run, run_python
 
 STARTS_BADLY = """package faulty
 
@@ -84,7 +85,18 @@ def test_library_that_is_not_found(tmp_path: Path) -> None:
     write_tree(module, {"lib/one.c": "int one(void) { return 1; }\n"})
     run(["cc", "-shared", "-fPIC", "-o", "libone.so", "one.c"], cwd=module / "lib")
     assert "the loader does not find libone.so: install it" in refusal(module)
-    dlpackgo("build", ".", cwd=module, env={"LD_LIBRARY_PATH": str(module / "lib")})
+    found = {"LD_LIBRARY_PATH": str(module / "lib")}
+    done = dlpackgo("build", ".", cwd=module, env=found)
+    assert (
+        "will not load on a machine without libone.so; to put that in the wheel, run `auditwheel repair`"
+        in done.stderr
+    )
+
+    repair = [sys.executable, "-m", "auditwheel", "repair", done.stdout.splitlines()[-1]]
+    run(repair, cwd=module, env=found)
+    (repaired,) = module.glob("wheelhouse/*manylinux*.whl")
+    install_wheel(repaired, tmp_path / "site")
+    run_python(f"import {repaired.name.partition('-')[0]}", env={"PYTHONPATH": str(tmp_path / "site")})
 
 
 def test_undefined_symbol(tmp_path: Path) -> None:

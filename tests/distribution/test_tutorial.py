@@ -9,7 +9,7 @@ from pathlib import Path
 from environments import ISOLATED
 from support import ROOT, run
 
-BLOCK = re.compile(r"(?:`(?P<file>[\w.]+)`:\n\n)?^```(?P<language>\w+)\n(?P<text>.*?)^```$", re.M | re.S)
+BLOCK = re.compile(r"(?:`(?P<file>[\w./]+)`:\n\n)?^```(?P<language>\w+)\n(?P<text>.*?)^```$", re.M | re.S)
 
 
 def test_tutorial(dlpackgo_wheel: Path, tmp_path: Path) -> None:
@@ -24,7 +24,7 @@ def test_tutorial(dlpackgo_wheel: Path, tmp_path: Path) -> None:
         match block["language"]:
             case "sh":
                 script.append(block["text"].replace("path/to/dlpackgo", shlex.quote(str(dlpackgo_wheel))))
-            case "go":
+            case "go" | "py":
                 script.append(shlex.join(["cp", str(saved), block["file"]]))
             case language:
                 assert language == "pycon"

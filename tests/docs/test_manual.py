@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+from importlib.resources import files
 
 import pytest
 
@@ -9,6 +11,7 @@ from support import ROOT, build_wheel, install_wheel, run_python
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
+SOURCE = re.compile(r"// ((?:internal|pkg)/\S+\.go)\n")
 GO_MOD = "module example.com/page\n\ngo 1.26.0\n\nrequire github.com/dlpackgo/dlpackgo v0.0.0\n"
 PAGES = [
     *sorted(ROOT.glob("*.md")),
@@ -21,17 +24,34 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
+def with_new_sources(blocks, directory):
+    """Return the environment for a dlpackgo that also has the blocks which start with a path in its tree."""
+    added = {match[1]: text for _, text in blocks if (match := SOURCE.match(text))}
+    if not added:
+        return None
+    shutil.copytree(files("dlpackgo_build"), directory / "dlpackgo_build")
+    for path, text in added.items():
+        with open(directory / "dlpackgo_build/_sources" / path, "x") as new:
+            new.write(text)
+    return {"PYTHONPATH": str(directory)}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
 def test_the_examples_run(page, tmp_path, build_module):
     blocks = BLOCK.findall(page.read_text())
     site = tmp_path / "site"
+    env = with_new_sources(blocks, tmp_path / "command")
     for language, text in blocks:
+        if SOURCE.match(text):
+            continue
         if package := language == "go" and re.search(r"^package (\w+)$", text, re.M):
             source = tmp_path / package[1]
             source.mkdir()
             (source / "go.mod").write_text(GO_MOD)
             (source / "page.go").write_text(text)
-            install_wheel(build_wheel(".", tmp_path / "dist", name=package[1], cwd=source).wheel, site)
+            install_wheel(
+                build_wheel(".", tmp_path / "dist", name=package[1], cwd=source, env=env).wheel, site
+            )
     if page.parent.parent.name == "examples":
         build_module(f"./examples/{page.parent.name}")
     script = "\n".join(text for language, text in blocks if language == "python")

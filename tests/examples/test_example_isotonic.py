@@ -2,9 +2,11 @@
 
 import runpy
 
+import jax
 import numpy as np
 import pytest
 import torch
+from jax.test_util import check_grads
 from scipy.optimize import isotonic_regression
 
 from support import ROOT
@@ -16,8 +18,8 @@ def isotonic(build_module):
 
 
 @pytest.fixture(scope="module")
-def demo(isotonic):
-    return runpy.run_path(str(ROOT / "examples/isotonic/demo.py"))
+def project(isotonic):
+    return isotonic.runtime.torch_op(isotonic.project)
 
 
 def noisy(count, dtype=np.float64):
@@ -35,29 +37,29 @@ def test_fit_matches_scipy(isotonic, dtype):
 
 
 @pytest.mark.parametrize("count", [1, 7, 60])
-def test_gradcheck(demo, count):
-    assert torch.autograd.gradcheck(demo["Isotonic"].apply, torch.tensor(noisy(count), requires_grad=True))
+def test_gradcheck(isotonic, project, count):
+    assert torch.autograd.gradcheck(project, torch.tensor(noisy(count), requires_grad=True))
+    with jax.enable_x64():
+        check_grads(isotonic.runtime.jax_op(isotonic.project), (noisy(count),), order=1, modes=["rev"])
 
 
-def test_neither_pass_copies(isotonic, demo):
+def test_neither_pass_copies(isotonic, project):
     y = torch.tensor(noisy(50), requires_grad=True)
     before = isotonic.runtime.stats().copies
-    fit = demo["Isotonic"].apply(y)
+    fit = project(y)
     fit.square().sum().backward()
     assert isotonic.runtime.stats().copies == before
     torch.testing.assert_close(y.grad, 2 * fit.detach())
 
 
-def test_a_broadcast_gradient(demo):
+def test_a_broadcast_gradient(project):
     y = torch.tensor(noisy(50), requires_grad=True)
-    demo["Isotonic"].apply(y).sum().backward()
+    project(y).sum().backward()
     assert y.grad.tolist() == [1.0] * 50
 
 
-def test_demo(demo, capsys):
+def test_the_demo_learns_the_same_in_both_frameworks(isotonic, capsys):
+    demo = runpy.run_path(str(ROOT / "examples/isotonic/demo.py"))
+    np.testing.assert_allclose(demo["train_in_torch"](), demo["train_in_jax"](), atol=1e-6)
     demo["main"]()
-    assert capsys.readouterr().out.splitlines() == [
-        "fit      [0.0, 3.0, 3.0, 3.0, 7.0]",
-        "gradient [0.0, 1.0, 1.0, 1.0, 0.0]",
-        "gradcheck True",
-    ]
+    assert capsys.readouterr().out.splitlines() == ["torch loss 0.553 -> 0.000", "JAX   loss 0.553 -> 0.000"]

@@ -360,6 +360,37 @@ def test_arrow_comes_in_read_only():
     assert t.tolist() == [2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("dtype", "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split())
+@pytest.mark.parametrize("part", [slice(None), slice(3, 14), slice(None, None, -2), slice(0)])
+def test_a_vector_is_an_arrow_array(dtype, part):
+    x = np.random.default_rng(0).integers(0, 3, 20).astype(dtype)[part]
+    before = dlpackgo.stats().copies
+    array = pa.array(dlpackgo.from_dlpack(x))
+    array.validate(full=True)
+    is_copied = len(x) > 0 and (dtype == "?" or not x.flags.contiguous)
+    assert (array.equals(pa.array(x)), dlpackgo.stats().copies - before) == (True, is_copied)
+    assert not len(x) or (array.buffers()[1].address != x.ctypes.data) == is_copied
+
+
+def test_an_arrow_array_holds_the_memory():
+    before, array = dlpackgo.stats().live_exports, pa.array(dlpackgo.arange(3, "int32"))
+    dlpackgo.arange(3).__arrow_c_array__()  # and capsules that nobody uses hold nothing
+    assert (array.to_pylist(), dlpackgo.stats().live_exports) == ([0, 1, 2], before + 1)
+    assert pa.table({"x": dlpackgo.arange(2, "int8")}).to_pydict() == {"x": [0, 1]}
+
+
+def test_what_is_no_arrow_array():
+    for x, error, message in [
+        (np.zeros((2, 2)), ValueError, r"1 dimension, not shape \(2, 2\)"),
+        (np.zeros(()), ValueError, "1 dimension"),
+        (np.zeros(2, "c8"), TypeError, "no complex64"),
+        (np.zeros(4)[::2], BufferError, "no_copies"),
+        (np.zeros(17, "u1")[1:].view("f8"), BufferError, "aligned"),
+    ]:
+        with pytest.raises(error, match=message), dlpackgo.no_copies():
+            pa.array(dlpackgo.from_dlpack(x))
+
+
 @pytest.mark.parametrize(
     ("values", "reason"), [([1, None], "nulls"), (["a"], "not compatible"), ([True], "Bit")]
 )

@@ -51,3 +51,15 @@ def test_python_is_asked_only_then_and_gives_the_same_answers(tables, cause):
         "torch has moved this Tensor's memory",
         str(bool(cause)),
     ]
+
+
+def test_a_torch_without_a_table_gets_a_copy_only_of_what_it_cannot_take():
+    done = run_python("""
+        import torch, dlpackgo
+
+        torch.Tensor.__dlpack_c_exchange_api__ = None
+        t = dlpackgo.arange(3)
+        print(t.torch().data_ptr() == t.data_ptr, dlpackgo.stats().copies)
+        print(t[::-1].torch().tolist(), dlpackgo.from_dlpack(b"a").torch().tolist(), dlpackgo.stats().copies)
+    """)
+    assert done.stdout == "True 0\n[2, 1, 0] [97] 2\n"

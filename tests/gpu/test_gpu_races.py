@@ -69,6 +69,27 @@ def test_go_launches_on_torchs_current_stream(gokernel, torch, ordered, expected
     assert race(torch, read) == expected
 
 
+@pytest.mark.parametrize(("ordered", "expected"), [(True, {1}), (False, {0})])
+def test_an_operator_runs_on_torchs_current_stream(gokernel, torch, ordered, expected):
+    axpy = gokernel.runtime.torch_op(gokernel.axpy)
+
+    def read(x, out, writer, reader):
+        with torch.cuda.stream(writer if ordered else reader):
+            axpy(1.0, x, out)
+
+    assert race(torch, read) == expected
+
+
+def test_an_operators_result_is_ready_on_torchs_current_stream(gokernel, torch):
+    scaled = gokernel.runtime.torch_op(gokernel.scaled)
+
+    def read(x, out, writer, reader):
+        with torch.cuda.stream(writer):
+            torch.add(scaled(2.0, x), 0, out=out)
+
+    assert race(torch, read) == {2}
+
+
 def test_go_waits_for_an_argument_from_another_stream(gokernel, torch):
     def read(x, out, writer, reader):
         with torch.cuda.stream(writer):

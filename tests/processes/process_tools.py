@@ -71,7 +71,7 @@ def signal_when(condition, number=signal.SIGINT):
     def send():
         eventually(condition)
         sent.append(time.monotonic())
-        os.kill(os.getpid(), number)
+        signal.raise_signal(number) if sys.platform == "win32" else os.kill(os.getpid(), number)
 
     threading.Thread(target=send).start()
     return sent

@@ -1,6 +1,7 @@
 """Ctrl-C cancels the context of the call that the main thread is waiting for."""
 
 import inspect
+import sys
 
 import pytest
 
@@ -69,9 +70,9 @@ def test_only_a_handler_that_raises_cancels_and_its_exception_is_the_one_raised(
             if len(seen) == 2:
                 raise error
 
-        signal.signal(signal.SIGUSR1, handler)
-        signal_when(lambda: probe.counts()[0], signal.SIGUSR1)
-        signal_when(lambda: seen and not time.sleep(0.1), signal.SIGUSR1)
+        signal.signal(signal.SIGTERM, handler)
+        signal_when(lambda: probe.counts()[0], signal.SIGTERM)
+        signal_when(lambda: seen and not time.sleep(0.1), signal.SIGTERM)
         print(raised(probe.wait) is error, seen, probe.counts())
     """)
     assert done.stdout == "True [(1, 0, 0), (1, 0, 0)] (1, 0, 1)\n"
@@ -102,7 +103,8 @@ def test_an_uncaught_ctrl_c_ends_the_process_as_python_does(script):
         """,
         check=False,
     )
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (-2, "KeyboardInterrupt")
+    status = 0xC000013A if sys.platform == "win32" else -2
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (status, "KeyboardInterrupt")
 
 
 def test_a_panic_or_goexit_under_a_context_is_an_exception(script):

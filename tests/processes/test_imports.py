@@ -169,3 +169,16 @@ def test_a_subinterpreter_is_refused_and_the_main_one_carries_on(either_script, 
         timeout=30,
     )
     assert done.stdout.splitlines() == ["True", "True", "[0, 0]", "[1, 2]"]
+
+
+def test_a_missing_hook_fails_the_import(script):
+    done = script("""
+        import importlib, importlib.util, pathlib, shutil
+
+        shutil.copytree(os.path.dirname(importlib.util.find_spec("pipeline").origin), "private/pipeline")
+        sys.path.insert(0, "private")
+        with pathlib.Path("private/pipeline/runtime/_torch.py").open("a") as module:
+            module.write("del bump_torch")
+        print(raised(importlib.import_module, "pipeline"))
+    """)
+    assert done.stdout == "module 'pipeline.runtime._torch' has no attribute 'bump_torch'\n"

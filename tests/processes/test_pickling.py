@@ -165,6 +165,6 @@ def test_a_dtype_pickles():
 
 
 def test_go_objects_and_iterators_refuse(pipeline):
-    for value in pipeline.new_counter(1), pipeline.new_counter(1).add, pipeline.refilled(1):
+    for value in pipeline.Mapper(), pipeline.Mapper().map, pipeline.refilled(1):
         with pytest.raises(TypeError, match="create it in the worker"):
             pickle.dumps(value)

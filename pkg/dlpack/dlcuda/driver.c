@@ -1,6 +1,5 @@
 #include "driver.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,7 +16,7 @@ DLPACK_DRIVER_CALLS(DEFINE)
 // Returns the name of a function that the library lacks, or null.
 static const char *resolve(void *library) {
 #define RESOLVE(name, parameters, arguments)                                                                 \
-    if ((name = (int(*) parameters)dlsym(library, #name)) == NULL)                                           \
+    if ((name = (int(*) parameters)dlg_symbol_in(library, #name)) == NULL)                                   \
         return #name;
     DLPACK_DRIVER_CALLS(RESOLVE)
     return NULL;
@@ -27,16 +26,13 @@ int dlpack_load_driver(char *why, size_t room) {
     // Read in C, because Go does not see what an embedding program sets after start-up.
     const char *path = getenv("DLPACKGO_CUDA_DRIVER");
     if (path == NULL || *path == '\0')
-        path = "libcuda.so.1";
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (library == NULL) {
-        snprintf(why, room, "%s", dlerror());
+        path = dlg_cuda_driver;
+    void *library = dlg_open_library(path, why, room);
+    if (library == NULL)
         return -1;
-    }
     const char *missing = resolve(library);
     if (missing != NULL) {
         snprintf(why, room, "%s has no %s", path, missing);
-        dlclose(library);
         return -1;
     }
     return 0;

@@ -1,7 +1,7 @@
 // Package dlcuda gives dlpack tensors CUDA memory, stream ordering, copies and kernel launches.
 //
 // Importing it registers the back end for [dlpack.CUDA] and [dlpack.CUDAManaged] and does nothing
-// else. The driver, libcuda.so.1 or the file that the environment variable DLPACKGO_CUDA_DRIVER
+// else. The driver, libcuda.so.1, nvcuda.dll or the file that the environment variable DLPACKGO_CUDA_DRIVER
 // names, is loaded on first use, so building needs no CUDA toolkit. Without a driver every call
 // returns an error that wraps [dlpack.ErrDevice].
 //
@@ -11,7 +11,6 @@ package dlcuda
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
-#cgo linux LDFLAGS: -ldl
 #include "driver.h"
 */
 import "C"
@@ -23,6 +22,7 @@ import (
 	"sync"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // Values from the driver's header.
@@ -162,15 +162,6 @@ func check(call string, result C.int) error {
 	return failure(kind, "%s failed with %s (%d)", call, name, int(result))
 }
 
-// A fault wraps a sentinel without repeating its text.
-type fault struct {
-	kind    error
-	message string
-}
-
-func (f *fault) Error() string { return f.message }
-func (f *fault) Unwrap() error { return f.kind }
-
 func failure(kind error, format string, args ...any) error {
-	return &fault{kind, fmt.Sprintf(format, args...)}
+	return message.Errorf(kind, format, args...)
 }

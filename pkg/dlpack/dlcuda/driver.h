@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../../internal/process/process.h"
+
 // A context, stream, event, module, function or address. The driver declares pointers, which travel in
 // the same registers, but Go must not take a small handle such as the legacy stream for one.
 typedef uintptr_t cu_ref;
@@ -47,22 +49,18 @@ typedef uintptr_t cu_ref;
       (function, gx, gy, gz, bx, by, bz, shared, stream, params, extra))
 // clang-format on
 
-#pragma GCC visibility push(hidden)
-
-#define DLPACK_DECLARE(name, parameters, arguments) int dlpack_##name parameters;
+#define DLPACK_DECLARE(name, parameters, arguments) DLG_API int dlpack_##name parameters;
 DLPACK_DRIVER_CALLS(DLPACK_DECLARE)
 #undef DLPACK_DECLARE
 
 // Loads the driver and returns 0, or writes the reason into why. Nothing else may be called until it has
 // succeeded.
-int dlpack_load_driver(char *why, size_t room);
+DLG_API int dlpack_load_driver(char *why, size_t room);
 
 // These three build the arrays of pointers that cgo cannot pass.
-int dlpack_pointer_info(cu_ref address, unsigned *memory_type, unsigned *managed, int *ordinal);
-int dlpack_load_module(cu_ref *module, const char *ptx, char *log, size_t room);
-int dlpack_launch(cu_ref function, const unsigned dims[6], unsigned shared, cu_ref stream, uint64_t *args,
-                  size_t count);
-
-#pragma GCC visibility pop
+DLG_API int dlpack_pointer_info(cu_ref address, unsigned *memory_type, unsigned *managed, int *ordinal);
+DLG_API int dlpack_load_module(cu_ref *module, const char *ptx, char *log, size_t room);
+DLG_API int dlpack_launch(cu_ref function, const unsigned dims[6], unsigned shared, cu_ref stream,
+                          uint64_t *args, size_t count);
 
 #endif

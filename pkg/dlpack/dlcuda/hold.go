@@ -4,14 +4,12 @@ package dlcuda
 import "C"
 
 import (
-	"fmt"
-	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
 // The host may run this far ahead of the device before Hold waits for it. The first few holds may be of
@@ -174,13 +172,8 @@ func (b *holdBacklog) sweep() bool {
 	return len(ended) > 0
 }
 
-// release closes t for a caller that has long returned, so a panic in its release function has nowhere to go.
 func release(t *dlpack.Tensor) {
-	defer func() {
-		if value := recover(); value != nil {
-			fmt.Fprintf(os.Stderr, "dlpackgo: panic ignored in a release function: %v\n%s", value, debug.Stack())
-		}
-	}()
+	defer message.ReportPanic()
 	t.Close()
 }
 

@@ -1,20 +1,14 @@
-// Claims, records and cores.
+// Releasing owners, and sharing records.
 #include "core.h"
-
-#include <pthread.h>
-#include <string.h>
 
 #include "_cgo_export.h"
 
-static const char *already_started(void) {
-    return NULL;
-}
-
-static dlg_core_state state = {.release = dlg_go_release, .start = already_started};
-dlg_core_state *dlg_cores = &state;
+static dlg_core_state state = {.release = dlg_go_release};
+dlg_core_state *dlg_core = &state;
+uint64_t dlg_host_devices, dlg_addressable_devices;
 
 int dlg_go_ready(void) {
-    const char *failure = dlg_cores->start();
+    const char *failure = dlg_restart_go();
     if (failure) {
         PyErr_SetString(PyExc_RuntimeError, failure);
         return -1;
@@ -24,12 +18,12 @@ int dlg_go_ready(void) {
 
 static void release_in_go(void *arg) {
     dlg_owner *owner = arg;
-    dlg_cores->release(owner->kind, owner->ref);
+    dlg_core->release(owner->kind, owner->ref);
 }
 
-static int park(uintptr_t slot) {
-    uintptr_t open = DLG_PARKING_OPEN;
-    return __atomic_compare_exchange_n(&dlg_cores->parked, &open, slot + DLG_PARKED, 0, __ATOMIC_ACQ_REL,
+static int leave_spare(uintptr_t slot) {
+    uintptr_t wanted = DLG_SPARE_WANTED;
+    return __atomic_compare_exchange_n(&dlg_core->spare, &wanted, slot + DLG_SPARE_SLOT, 0, __ATOMIC_ACQ_REL,
                                        __ATOMIC_RELAXED);
 }
 
@@ -43,19 +37,19 @@ static void drop(PyObject *object, int attached) {
 
 void dlg_owner_release(dlg_owner *owner, int attached) {
     switch (owner->kind) {
-    case DLG_OWNER_CORE:
-        dlg_core_release((dlg_core *)owner->ref, attached);
+    case DLG_OWNER_SHARED:
+        dlg_shared_release((dlg_shared *)owner->ref, attached);
         break;
     case DLG_OWNER_GO_MEMORY:
     case DLG_OWNER_GO_TENSOR:
     case DLG_OWNER_GO_OBJECT:
-        // What an ancestor's runtime issued stays mapped for good: that runtime is dead here.
-        if (owner->generation != dlg_cores->generation) {
+        // The runtime that issued this did not survive a fork, so its memory is never freed.
+        if (owner->generation != dlg_core->generation) {
             break;
         }
         if (owner->kind != DLG_OWNER_GO_MEMORY) {
             dlg_without_gil(release_in_go, owner);
-        } else if (!park(owner->ref)) {
+        } else if (!leave_spare(owner->ref)) {
             release_in_go(owner);
         }
         break;
@@ -100,89 +94,89 @@ void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *
     record->tensor.strides = dims + rank;
 }
 
-void dlg_record_of(dlg_record *record, dlg_core *core) {
-    *record = core->record;
-    record->owner = (dlg_owner){.kind = DLG_OWNER_CORE, .ref = (uintptr_t)dlg_core_retain(core)};
+void dlg_record_of(dlg_record *record, dlg_shared *shared) {
+    *record = shared->record;
+    record->owner = (dlg_owner){.kind = DLG_OWNER_SHARED, .ref = (uintptr_t)dlg_shared_retain(shared)};
     // Stream 2 is each thread's own, so to any other thread it is an unknown one.
-    if (record->stream.number == 2 && core->thread != (unsigned long)pthread_self()) {
+    if (record->stream.number == 2 && shared->thread != dlg_thread_id()) {
         record->stream.number = -1;
     }
 }
 
 static void count_live(uint32_t kind, long delta) {
     if (kind == DLG_OWNER_GO_MEMORY || kind == DLG_OWNER_GO_TENSOR) {
-        dlg_count(&dlg_cores->live_exports, delta);
+        dlg_count(&dlg_core->live_exports, delta);
     } else if (kind >= DLG_OWNER_LEGACY) {
-        dlg_count(&dlg_cores->live_imports, delta);
+        dlg_count(&dlg_core->live_imports, delta);
     }
 }
 
 static void count_managed(int imported, long delta) {
-    dlg_count(imported ? &dlg_cores->live_imports : &dlg_cores->live_exports, delta);
+    dlg_count(imported ? &dlg_core->live_imports : &dlg_core->live_exports, delta);
 }
 
 __attribute__((constructor)) static void count_capsules(void) {
     dlg_count_managed = count_managed;
 }
 
-dlg_core *dlg_core_new(dlg_record *record) {
+dlg_shared *dlg_shared_new(dlg_record *record) {
     size_t rank = record->tensor.shape ? (size_t)record->tensor.ndim : 0;
-    dlg_core *core = malloc(sizeof *core + 2 * rank * sizeof(int64_t));
-    if (!core) {
+    dlg_shared *shared = malloc(sizeof *shared + 2 * rank * sizeof(int64_t));
+    if (!shared) {
         return NULL;
     }
-    core->refs = 1;
-    core->thread = (unsigned long)pthread_self();
-    core->record = *record;
-    core->record.flags &= ~(uint64_t)DLG_IS_COPIED;
-    core->record.current = 0;
-    dlg_record_describe(&core->record, &core->record.tensor, core->dims);
+    shared->refs = 1;
+    shared->thread = dlg_thread_id();
+    shared->record = *record;
+    shared->record.flags &= ~(uint64_t)DLG_IS_COPIED;
+    shared->record.current = 0;
+    dlg_record_describe(&shared->record, &shared->record.tensor, shared->dims);
     record->owner.kind = DLG_OWNER_NONE;
     record->owner.keep = NULL;
 
-    // A view of a view holds the memory's own core, so that chains of views do not build up.
-    dlg_owner *owner = &core->record.owner;
-    dlg_core *parent = owner->kind == DLG_OWNER_CORE ? (dlg_core *)owner->ref : NULL;
-    if (parent && parent->record.owner.kind == DLG_OWNER_CORE && !parent->record.owner.keep) {
-        owner->ref = (uintptr_t)dlg_core_retain((dlg_core *)parent->record.owner.ref);
-        dlg_core_release(parent, 0);
+    // A view of a view refers to the first record, so that chains of views do not build up.
+    dlg_owner *owner = &shared->record.owner;
+    dlg_shared *parent = owner->kind == DLG_OWNER_SHARED ? (dlg_shared *)owner->ref : NULL;
+    if (parent && parent->record.owner.kind == DLG_OWNER_SHARED && !parent->record.owner.keep) {
+        owner->ref = (uintptr_t)dlg_shared_retain((dlg_shared *)parent->record.owner.ref);
+        dlg_shared_release(parent, 0);
     }
     count_live(owner->kind, 1);
-    return core;
+    return shared;
 }
 
-dlg_core *dlg_core_retain(dlg_core *core) {
-    dlg_count(&core->refs, 1);
-    return core;
+dlg_shared *dlg_shared_retain(dlg_shared *shared) {
+    dlg_count(&shared->refs, 1);
+    return shared;
 }
 
-static void destroy(dlg_core *core, int attached) {
-    count_live(core->record.owner.kind, -1);
-    dlg_owner_release(&core->record.owner, attached);
-    free(core);
+static void destroy(dlg_shared *shared, int attached) {
+    count_live(shared->record.owner.kind, -1);
+    dlg_owner_release(&shared->record.owner, attached);
+    free(shared);
 }
 
-// Round trips through a framework chain cores without bound. Past a depth, their destruction is
+// Round trips through a framework chain records without bound. Past a depth, their destruction is
 // queued for the outermost release, so that the stack stays shallow.
 enum { MAX_DEPTH = 32 };
 static __thread int depth;
-static __thread dlg_core *queued;
+static __thread dlg_shared *queued;
 
-void dlg_core_release(dlg_core *core, int attached) {
-    if (__atomic_sub_fetch(&core->refs, 1, __ATOMIC_ACQ_REL) != 0) {
+void dlg_shared_release(dlg_shared *shared, int attached) {
+    if (__atomic_sub_fetch(&shared->refs, 1, __ATOMIC_ACQ_REL) != 0) {
         return;
     }
     if (depth >= MAX_DEPTH) {
-        core->record.owner.next = (dlg_owner *)queued;
-        queued = core;
+        shared->record.owner.next = (dlg_owner *)queued;
+        queued = shared;
         return;
     }
     depth++;
-    destroy(core, attached);
+    destroy(shared, attached);
     while (depth == 1 && queued) {
-        core = queued;
-        queued = (dlg_core *)core->record.owner.next;
-        destroy(core, attached);
+        shared = queued;
+        queued = (dlg_shared *)shared->record.owner.next;
+        destroy(shared, attached);
     }
     depth--;
 }

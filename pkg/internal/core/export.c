@@ -1,4 +1,4 @@
-// Managed tensors that share a core.
+// Managed tensors that refer to a shared record.
 #include "core.h"
 
 // An export is this one allocation. Its deleter finds it by address and reads no public field.
@@ -7,28 +7,22 @@ typedef struct {
         dlg_versioned versioned;
         dlg_legacy legacy;
     };
-    dlg_core *core;
-    int holders; // of the block, for dlg_export_to: the consumer, and itself while it waits for an answer
+    dlg_shared *shared;
+    int users; // only under dlg_export_to: the consumer, and that function until it returns
     int64_t dims[];
-} export_block;
+} export;
 
-// Where data is a handle, an offset cannot be added to it.
-static int is_address(int32_t device_type) {
-    return dlg_is_host(device_type) || device_type == DLG_CUDA || device_type == 10 /* ROCm */ ||
-           device_type == 13 /* CUDA managed */ || device_type == 14 /* oneAPI */;
-}
-
-static inline void write_view(const dlg_core *core, dlg_tensor *view) {
-    const dlg_tensor *tensor = &core->record.tensor;
+static inline void write_view(const dlg_shared *shared, dlg_tensor *view) {
+    const dlg_tensor *tensor = &shared->record.tensor;
     uintptr_t data = (uintptr_t)tensor->data;
     uint64_t offset = tensor->byte_offset;
-    // Some consumers ignore byte_offset.
-    if (offset && is_address(tensor->device.type)) {
+    // Some consumers ignore byte_offset. Where data is a handle, it cannot be added.
+    if (offset && dlg_is_among(dlg_addressable_devices, tensor->device.type)) {
         data += offset;
         offset = 0;
     }
     for (int32_t axis = 0; axis < tensor->ndim; axis++) {
-        if (core->dims[axis] == 0) {
+        if (shared->dims[axis] == 0) {
             data = offset = 0;
         }
     }
@@ -37,17 +31,17 @@ static inline void write_view(const dlg_core *core, dlg_tensor *view) {
     view->byte_offset = offset;
 }
 
-dlg_tensor dlg_core_view(const dlg_core *core) {
+dlg_tensor dlg_shared_view(const dlg_shared *shared) {
     dlg_tensor view;
-    write_view(core, &view);
+    write_view(shared, &view);
     return view;
 }
 
 static void delete_versioned(dlg_versioned *managed) {
     if (managed) {
-        dlg_core *core = ((export_block *)managed)->core;
+        dlg_shared *shared = ((export *)managed)->shared;
         free(managed);
-        dlg_core_release(core, 0);
+        dlg_shared_release(shared, 0);
     }
 }
 
@@ -55,68 +49,68 @@ static void delete_legacy(dlg_legacy *managed) {
     delete_versioned((dlg_versioned *)managed);
 }
 
-void *dlg_export(dlg_core *core, int versioned, uint64_t flags) {
-    int32_t rank = core->record.tensor.ndim;
-    export_block *block = malloc(sizeof *block + 2 * (size_t)rank * sizeof(int64_t));
-    if (!block) {
+void *dlg_export(dlg_shared *shared, int versioned, uint64_t flags) {
+    int32_t rank = shared->record.tensor.ndim;
+    export *self = malloc(sizeof *self + 2 * (size_t)rank * sizeof(int64_t));
+    if (!self) {
         return NULL;
     }
-    block->core = dlg_core_retain(core);
-    dlg_tensor *tensor = versioned ? &block->versioned.tensor : &block->legacy.tensor;
-    write_view(core, tensor);
-    tensor->shape = block->dims;
-    tensor->strides = block->dims + rank;
+    self->shared = dlg_shared_retain(shared);
+    dlg_tensor *tensor = versioned ? &self->versioned.tensor : &self->legacy.tensor;
+    write_view(shared, tensor);
+    tensor->shape = self->dims;
+    tensor->strides = self->dims + rank;
     for (int32_t axis = 0; axis < rank; axis++) {
-        block->dims[axis] = core->dims[axis];
-        block->dims[rank + axis] = core->dims[rank + axis];
+        self->dims[axis] = shared->dims[axis];
+        self->dims[rank + axis] = shared->dims[rank + axis];
     }
     if (versioned) {
-        block->versioned.version = (dlg_version){DLG_MAJOR, DLG_MINOR};
-        block->versioned.manager_ctx = block;
-        block->versioned.deleter = delete_versioned;
-        block->versioned.flags = core->record.flags | flags;
+        self->versioned.version = (dlg_version){DLG_MAJOR, DLG_MINOR};
+        self->versioned.manager_ctx = self;
+        self->versioned.deleter = delete_versioned;
+        self->versioned.flags = shared->record.flags | flags;
     } else {
-        block->legacy.manager_ctx = block;
-        block->legacy.deleter = delete_legacy;
+        self->legacy.manager_ctx = self;
+        self->legacy.deleter = delete_legacy;
     }
-    return block;
+    return self;
 }
 
-static void give_up_core(export_block *block) {
-    dlg_core *core = __atomic_exchange_n(&block->core, NULL, __ATOMIC_ACQ_REL);
-    if (core) {
-        dlg_core_release(core, 0);
+static void release_record(export *self) {
+    dlg_shared *shared = __atomic_exchange_n(&self->shared, NULL, __ATOMIC_ACQ_REL);
+    if (shared) {
+        dlg_shared_release(shared, 0);
     }
 }
 
-static void leave(export_block *block) {
-    if (__atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL) == 0) {
-        free(block);
+static void leave(export *self) {
+    if (__atomic_sub_fetch(&self->users, 1, __ATOMIC_ACQ_REL) == 0) {
+        free(self);
     }
 }
 
 static void delete_guarded(dlg_versioned *managed) {
     if (managed) {
-        give_up_core((export_block *)managed);
-        leave((export_block *)managed);
+        release_record((export *)managed);
+        leave((export *)managed);
     }
 }
 
-int dlg_export_to(const dlg_exchange_api *table, dlg_core *core, void **object) {
-    export_block *block = dlg_export(core, 1, 0);
-    if (!block) {
+int dlg_export_to(const dlg_exchange_api *table, dlg_shared *shared, void **object) {
+    export *self = dlg_export(shared, 1, 0);
+    if (!self) {
         PyErr_NoMemory();
         return -1;
     }
-    block->holders = 2;
-    block->versioned.deleter = delete_guarded;
+    self->users = 2;
+    self->versioned.deleter = delete_guarded;
     *object = NULL;
-    int status = table->to_object(&block->versioned, object);
+    int status = table->to_object(&self->versioned, object);
     if (status != 0 || !*object) {
         // The callee has run the deleter, will run it later or never will; the protocol does not say. The
         // memory goes now. The header waits for a deleter that may not come: a small leak, never a crash.
-        give_up_core(block);
+        release_record(self);
     }
-    leave(block);
+    leave(self);
     return status;
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 )
 
-// A Class names a Python exception class: a built-in one, or one that exchange's errors.py defines.
+// A Class names a Python exception class: a built-in one, or one that the runtime package's _errors.py defines.
 type Class string
 
 // The classes that Go raises.

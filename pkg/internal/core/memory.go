@@ -26,30 +26,31 @@ var collector struct {
 	allocated uint64 // the runtime's total at that collection
 }
 
-// Dropped notes that a buffer of the given size has probably become garbage. It does not block.
+// Dropped notes that a buffer of the given size has probably become garbage. It does not wait.
 func Dropped(bytes int) { drop(bytes, false, false) }
 
-// drop is Dropped, but collects at once if it may block. replaced says that a newer buffer is held.
-func drop(bytes int, mayBlock, replaced bool) {
+// drop is Dropped, but collects at once if it may wait. replaced says that a newer large buffer is pinned.
+func drop(bytes int, mayWait, replaced bool) {
 	if dropped.Add(int64(bytes)) < collectAfter {
 		return
 	}
 	CollectSoon(true)
 	switch {
-	case !worthCollecting(mayBlock):
+	case !worthCollecting(mayWait):
 	case bytes < collectAfter || !replaced:
 		runtime.GC()
 	default:
-		// A small object could settle in the gap, and the next buffer then make a third.
+		// A small object could settle where the dropped buffer was. The next buffer would then not fit
+		// there, and take new pages while these stayed resident.
 		debug.FreeOSMemory()
 	}
 }
 
-func worthCollecting(mayBlock bool) bool {
+func worthCollecting(mayWait bool) bool {
 	collector.Lock()
 	defer collector.Unlock()
 	collector.dropped += uint64(dropped.Swap(0))
-	if !mayBlock {
+	if !mayWait {
 		return false
 	}
 	// Views of one lasting buffer free nothing, and a collection costs as much as the pointers it scans.

@@ -1,5 +1,5 @@
-// Package core is what C and Go share about a tensor that Python holds: its record, the claim on
-// its memory, and the table that keeps Go memory in place.
+// Package core is what C and Go share about a tensor that Python uses: its record, the owner of
+// its memory, and the table that pins Go memory.
 package core
 
 // #include "core.h"
@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -16,7 +17,7 @@ import (
 // The kinds of Owner that Go tells apart. core.h describes them.
 const (
 	OwnerNone     = C.DLG_OWNER_NONE
-	OwnerCore     = C.DLG_OWNER_CORE
+	OwnerShared   = C.DLG_OWNER_SHARED
 	OwnerAlias    = C.DLG_OWNER_ALIAS
 	OwnerGoMemory = C.DLG_OWNER_GO_MEMORY
 	OwnerGoTensor = C.DLG_OWNER_GO_TENSOR
@@ -45,6 +46,17 @@ type Record struct {
 var _ = [1]struct{}{}[(unsafe.Sizeof(Record{})^C.sizeof_dlg_record)|
 	(unsafe.Offsetof(Record{}.Legacy)^unsafe.Offsetof(C.dlg_record{}.legacy))]
 
+func init() {
+	for t := range dlpack.DeviceType(64) {
+		if (dlpack.Device{Type: t}).IsHost() {
+			C.dlg_host_devices |= 1 << t
+		}
+		if t.IsAddressable() {
+			C.dlg_addressable_devices |= 1 << t
+		}
+	}
+}
+
 // At converts an address that C gave us.
 func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
@@ -72,7 +84,7 @@ func (r *Record) SetDims(dims []int) {
 	}
 }
 
-// Describe fills in everything about t but the claim on its memory; dims has room for twice its rank.
+// Describe fills in everything about t but its owner; dims has room for twice its rank.
 func (r *Record) Describe(t *dlpack.Tensor, dims []int) {
 	rank := t.Rank()
 	for axis := range rank {
@@ -118,3 +130,55 @@ func (r *Record) SetStream(s dlpack.Stream) {
 		}
 	}
 }
+
+// A reference makes a dlg_shared the owner of a Go tensor.
+type reference struct{ shared *C.dlg_shared }
+
+func (r reference) Release() {
+	(&Owner{Kind: OwnerShared, Ref: uintptr(unsafe.Pointer(r.shared))}).Release()
+}
+
+// CountedInStats tells package capsule not to count the memory again.
+func (reference) CountedInStats() {}
+
+func (r reference) retain() reference {
+	atomic.AddInt64((*int64)(unsafe.Pointer(&r.shared.refs)), 1)
+	return r
+}
+
+// Open returns a handle on a record whose owner is a shared record. The handle has its own reference.
+func (r *Record) Open() (*dlpack.Tensor, error) {
+	stream, err := r.Stream()
+	if err != nil {
+		return nil, err
+	}
+	t, err := dlpack.Adopt(&r.Tensor, r.Flags, reference{At[C.dlg_shared](r.Owner.Ref)}.retain())
+	if err != nil || stream == (dlpack.Stream{}) {
+		return t, err
+	}
+	defer t.Close()
+	return t.WithStream(stream), nil
+}
+
+// Own makes the record keep t's memory alive, and closes t.
+func (r *Record) Own(t *dlpack.Tensor) {
+	switch owner := t.Owner().(type) {
+	case reference:
+		// The memory came from Python: with the shared record as its owner, releasing it needs no Go.
+		r.Owner.Kind, r.Owner.Ref = OwnerShared, uintptr(unsafe.Pointer(owner.retain().shared))
+		r.Legacy = uint32(owner.shared.record.legacy)
+		r.Flags |= dlpack.Flags(owner.shared.record.flags) & dlpack.ReadOnly
+	case nil:
+		if !t.Device().IsHost() {
+			r.Owner.keepTensor(t.Retain())
+			break
+		}
+		r.Owner.Pin(unsafe.Pointer(At[byte](t.Data()+uintptr(t.ByteOffset()))), t.NBytes())
+	default:
+		r.Owner.keepTensor(t.Retain())
+	}
+	t.Close()
+}
+
+// CountCopy adds one to what stats() reports as copies.
+func CountCopy() { atomic.AddInt64((*int64)(unsafe.Pointer(&C.dlg_core.copies)), 1) }

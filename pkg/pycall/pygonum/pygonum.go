@@ -4,6 +4,7 @@ package pygonum
 
 import (
 	"math"
+	"reflect"
 	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
@@ -15,20 +16,30 @@ import (
 
 type view = dlpack.MutView[float64]
 
-// Dense converts a *mat.Dense.
-func Dense() *pycall.Codec[*mat.Dense] {
-	return pycall.Adapter[*mat.Dense, float64]{
-		Wrap:   func(v view, _ bool) (*mat.Dense, error) { return dlgonum.Dense(v) },
-		Unwrap: func(m *mat.Dense) (view, bool) { return dlgonum.FromDense(m), true },
+// Matrix converts a *mat.Dense or a mat.Matrix.
+func Matrix[X mat.Matrix]() *pycall.Codec[X] {
+	return pycall.Adapter[X, float64]{
+		Empty: empty[X](),
+		Wrap: func(v view, _ bool) (x X, err error) {
+			var m mat.Matrix
+			if _, onlyDense := any(x).(*mat.Dense); onlyDense {
+				m, err = dlgonum.Dense(v)
+			} else {
+				m, err = dlgonum.Matrix(v.View())
+			}
+			x, _ = m.(X)
+			return x, err
+		},
+		Unwrap: func(x X) (view, bool) { return dlgonum.FromMatrix(x), isShared(x) },
 	}.Codec()
 }
 
-// Matrix converts a mat.Matrix.
-func Matrix() *pycall.Codec[mat.Matrix] {
-	return pycall.Adapter[mat.Matrix, float64]{
-		Wrap:   func(v view, _ bool) (mat.Matrix, error) { return dlgonum.Matrix(v.View()) },
-		Unwrap: func(m mat.Matrix) (view, bool) { return dlgonum.FromMatrix(m), isShared(m) },
-	}.Codec()
+// empty returns a way to make an empty X, or nil if that is an interface.
+func empty[X any]() func() X {
+	if t := reflect.TypeFor[X](); t.Kind() == reflect.Pointer {
+		return func() X { return reflect.New(t.Elem()).Interface().(X) }
+	}
+	return nil
 }
 
 // isShared reports whether dlgonum.FromMatrix needs no copy.
@@ -47,6 +58,7 @@ func isShared(m mat.Matrix) bool {
 // Vector converts a *mat.VecDense or a mat.Vector.
 func Vector[X mat.Vector]() *pycall.Codec[X] {
 	return pycall.Adapter[X, float64]{
+		Empty: empty[X](),
 		Wrap: func(v view, written bool) (x X, err error) {
 			// When gonum resizes a vector it reuses all of the slice, gaps included.
 			if written && !v.IsContiguous() {
@@ -62,6 +74,7 @@ func Vector[X mat.Vector]() *pycall.Codec[X] {
 // Symmetric converts a *mat.SymDense or a mat.Symmetric.
 func Symmetric[X mat.Symmetric]() *pycall.Codec[X] {
 	return pycall.Adapter[X, float64]{
+		Empty: empty[X](),
 		Wrap: func(v view, _ bool) (X, error) {
 			m, err := dlgonum.SymDense(v)
 			return mat.Symmetric(m).(X), err

@@ -48,7 +48,7 @@ func WriteRows(m dlpack.MutView[float32]) {
 // want v:kept
 func (s *Store) KeepView(v dlpack.View[float32]) { s.view = v.Step(0, 2).Reshape(-1) }
 
-// want v:kept
+// A type that is only defined from a view is a Go object, and has no borrowed memory.
 func KeepNamed(v Image) { anything = v }
 
 // want v:kept

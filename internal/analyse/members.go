@@ -1,0 +1,247 @@
+package analyse
+
+import (
+	"errors"
+	"go/types"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// HasHandles reports whether the receiver of its methods is always a handle on a Go object.
+func (c *Class) HasHandles() bool { return c != nil && c.Plain == nil }
+
+// receiver returns the type of self, for a class that HasHandles.
+func (c *Class) receiver() *Type {
+	switch c.Kind {
+	case Interface:
+		return &Type{Mapping: mapping.Interface, Go: c.Go, Class: c, of: c.of}
+	case Unnamed:
+		return &Type{Mapping: mapping.Unnamed, Go: c.Go, Class: c, StandIn: true, of: c.of}
+	}
+	return &Type{Mapping: mapping.Pointer, Go: "*" + c.Go, Class: c, of: types.NewPointer(c.of)}
+}
+
+// members binds the fields and then the methods of a class, promoted ones included.
+func (a *analyser) members(c *Class) {
+	if c.Plain != nil && !a.late {
+		return
+	}
+	if c.Kind == Func {
+		c.Plain, _ = a.convert(c.of, mapping.Parameter) // its signature depends on the classes that may be added now
+	}
+	for _, fn := range c.Members() {
+		a.use(fn) // again, for the classes that had to wait
+	}
+	if c.IsPlain() {
+		c.names = attributesOf(c)
+	}
+	if c.HasHandles() {
+		for _, v := range fieldsOf(c.of) {
+			a.attempt(declaration{v, c}, func() error { return a.field(c, v) })
+		}
+	}
+	for _, obj := range exportedMethods(c.of) {
+		a.attempt(declaration{obj, c}, func() error { return a.method(c, obj) })
+	}
+	if a.late {
+		a.completeFields(c)
+		a.specialMembers(c)
+	}
+}
+
+// fieldsOf returns the exported fields that a selector reaches, the struct's own first.
+func fieldsOf(t types.Type) (fields []*types.Var) {
+	queue, seen := []types.Type{t}, map[types.Type]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		s, ok := gotypes.Pointee(queue[0]).Underlying().(*types.Struct)
+		if !ok || seen[s] {
+			continue
+		}
+		seen[s] = true
+		for v := range s.Fields() {
+			if reached, _, _ := types.LookupFieldOrMethod(t, true, nil, v.Name()); v.Exported() && reached == v {
+				fields = append(fields, v)
+			}
+			if v.Embedded() {
+				queue = append(queue, v.Type())
+			}
+		}
+	}
+	return fields
+}
+
+func (a *analyser) field(c *Class, v *types.Var) error {
+	get, set, err := a.accessors(v, c)
+	if err != nil {
+		return err
+	}
+	// A field named self would clash in the constructor.
+	name := snake(v.Name())
+	if name == "self" {
+		name += "_"
+	}
+	f := &Field{Name: a.reserve(c.names, name, c.Name+"."+v.Name()), Doc: a.comments.doc(v), Get: get, Set: set}
+	f.Direct = set != nil && slices.Contains(slices.Collect(c.of.Underlying().(*types.Struct).Fields()), v)
+	get.Label = c.Name + "." + f.Name
+	get.Key = c.Module.Key(get.Label)
+	if set != nil {
+		set.Key, set.Label = get.Key+"=", get.Label
+		a.use(set)
+		a.reportCopy(set, set.Params[1], "a value that Python assigns to the field")
+	}
+	c.Fields = append(c.Fields, f)
+	return nil
+}
+
+// completeFields binds what only the getters need, which for a func is its class.
+func (a *analyser) completeFields(c *Class) {
+	for _, f := range c.Fields {
+		a.use(f.Get)
+	}
+}
+
+func (a *analyser) method(c *Class, obj *types.Func) error {
+	fn, summary, err := a.call(c, obj.Name(), obj.Signature())
+	if err != nil {
+		return err
+	}
+	fn.Name = a.reserve(c.names, snake(obj.Name()), c.Name+"."+obj.Name())
+	fn.Key, fn.Label = c.Module.Key(c.Name+"."+fn.Name), c.Name+"."+fn.Name+"()"
+	a.describe(fn, obj, []flow.Summary{summary})
+	a.use(fn)
+	c.Methods = append(c.Methods, fn)
+
+	sig := fn.Instances[0].Signature
+	gives := func(kinds ...*mapping.Mapping) bool {
+		return len(sig.Results) == 1 && slices.Contains(kinds, sig.Results[0].Mapping)
+	}
+	switch name := obj.Name(); {
+	case len(fn.Params) > 1:
+	case fn.Name != snake(name) && name != "String" && name != "DLPack": // the runtime package calls those by name
+	case name == "Close":
+		c.Special["close"] = fn
+	case c.IsPlain(): // its base has the rest
+	case name == "String" && gives(mapping.String):
+		c.Special["str"] = fn
+	case name == "DLPack" && gives(mapping.Tensor):
+		c.Special["export"] = fn
+	case name == "Len" && gives(mapping.Int):
+		c.Special["len"] = fn
+	case name == "All" && gives(mapping.Seq, mapping.SeqOrError, mapping.SeqOfPairs):
+		c.Special["iter"] = fn
+	}
+	return nil
+}
+
+// call converts a call of a method, or with no name of a func itself.
+func (a *analyser) call(c *Class, name string, declared *types.Signature) (*Function, flow.Summary, error) {
+	sig, err := a.convertSignature(declared, mapping.Parameter, mapping.Result)
+	if err == nil && len(sig.Params) >= maxParams {
+		err = errors.New("it has too many parameters")
+	}
+	if err != nil {
+		return nil, flow.Summary{}, err
+	}
+	self, summary := c.Plain, flow.Summary{}
+	if c.HasHandles() {
+		self, summary = c.receiver(), a.program.Method(methodsOn(c.of), name)
+	} else {
+		if name != "" && types.NewMethodSet(self.of).Lookup(nil, name) == nil {
+			if self, err = a.convert(types.NewPointer(c.of), mapping.Parameter); err != nil {
+				return nil, summary, err
+			}
+			c.Grows = true
+		}
+		summary = a.program.ValueMethod(self.of, name, declared)
+	}
+	sig.Params = slices.Insert(sig.Params, 0, self)
+	return &Function{Class: c, Instances: []*Instance{{Target: name, Signature: sig}}}, summary, nil
+}
+
+// methodsOn returns the type that has all of t's methods.
+func methodsOn(t types.Type) types.Type {
+	if types.IsInterface(t) {
+		return t
+	}
+	return types.NewPointer(t)
+}
+
+// specialMembers adds the functions that stand for no declaration.
+func (a *analyser) specialMembers(c *Class) {
+	add := func(purpose, label string, action Action, self *Type, results ...*Type) *Function {
+		sig := &Signature{Params: []*Type{self}, Results: results}
+		fn := &Function{Action: action, Class: c, Params: []*Param{newParam("self", 0)}, Instances: []*Instance{{Signature: sig}}}
+		fn.Key, fn.Label, c.Special[purpose] = c.Module.Key(c.Name+" "+purpose), label, fn
+		return fn
+	}
+	if c.IsImage {
+		c.Special["export"] = add("pixels", c.Name+".numpy()", Convert, c.receiver(), &Type{Mapping: mapping.Image, Go: "*" + c.Go})
+		c.Special["export"].share([]types.Type{c.of}, flow.Sharing{Receiver: flow.Access{Mode: facts.Reads}})
+	}
+	if mode := pickles(c); mode != 0 {
+		access := flow.Access{Mode: mode, Changes: []types.Type{c.of}}
+		add("save", "pickling "+c.Name, Save, c.receiver()).share([]types.Type{c.of}, flow.Sharing{Receiver: access})
+	}
+	if c.Plain == nil {
+		return
+	}
+	convert := func(purpose string, results ...*Type) *Function {
+		fn := add(purpose, c.Name+"()", Convert, c.Plain, results...)
+		fn.Params[0].Name, fn.Params[0].Kept = "value", len(results) > 0 && c.Plain.holdsMemory()
+		fn.Params[0].Reuse.Buffers = c.Kind == Func
+		return fn
+	}
+	c.Constructor = convert("new", c.Plain)
+	c.Constructor.Params[0].Nilable = c.Plain.Memory == mapping.ElementsCopy // for its zero value
+	c.Analysed = slices.ContainsFunc(a.program.Roots, c.isDeclaredBy)
+	a.useTypes(false, c.Plain)
+	a.useTypes(true, c.Plain.Key, c.Plain.Elem)
+	if c.Plain.Memory&mapping.Items != 0 {
+		convert("check")
+	}
+	if c.Plain.Mapping == mapping.Records {
+		convert("array", c.Plain).Arrays = true
+	}
+	if c.Kind == Func {
+		a.callable(c)
+	}
+}
+
+// callable lets Python call a func, if its signature has a Python form.
+func (a *analyser) callable(c *Class) {
+	sig := c.of.Underlying().(*types.Signature)
+	if slices.ContainsFunc(slices.Collect(sig.Params().Variables()), a.isPrivate) {
+		return // an option, as a rule
+	}
+	if fn, summary, err := a.call(c, "", sig); err == nil {
+		fn.Name, fn.Key, fn.Label, c.Special["call"] = "__call__", c.Module.Key(c.Name+" call"), c.Name+"()", fn
+		a.describe(fn, types.NewFunc(0, nil, fn.Name, sig), []flow.Summary{summary})
+		a.use(fn)
+	}
+}
+
+func (a *analyser) isPrivate(v *types.Var) bool {
+	_, err := a.speller.spell(v.Type())
+	return err != nil
+}
+
+// pickles returns what saving a struct does to it, or 0 if it cannot be saved.
+func pickles(c *Class) facts.AccessMode {
+	if c.Kind != Struct {
+		return 0
+	}
+	methods := types.NewMethodSet(types.NewPointer(c.of))
+	if methods.Lookup(nil, "MarshalBinary") != nil && methods.Lookup(nil, "UnmarshalBinary") != nil {
+		return facts.Reads | facts.Writes
+	}
+	for v := range c.of.Underlying().(*types.Struct).Fields() {
+		if !v.Exported() && v.Name() != "_" && !v.Embedded() {
+			return 0
+		}
+	}
+	return facts.Reads
+}

@@ -1,0 +1,272 @@
+package analyse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and checks the
+// directives that give them.
+
+// IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver and a context.
+func (fn *Function) IsOfNumbers(in *Instance) bool {
+	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && !slices.ContainsFunc(in.Results, func(t *Type) bool { return !t.IsNumber() }) &&
+		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return !in.Params[p.Index].IsNumber() && (fn.Class == nil || p.Index > 0) })
+}
+
+// An operand is a parameter or a result, as a framework sees it.
+type operand struct{ kind, dtype string }
+
+func (o operand) String() string { return strings.TrimSuffix(o.kind+":"+o.dtype, ":") }
+
+// isFloat is true of a *dlpack.Tensor too, since it may be.
+func (o operand) isFloat() bool {
+	return o.kind == "tensor" && o.dtype == "" || strings.Contains(o.dtype, "float")
+}
+
+// fits reports whether the values of one may be those of the other.
+func (o operand) fits(other operand) bool {
+	return o.kind == other.kind && (o.dtype == other.dtype || o.dtype == "" || other.dtype == "")
+}
+
+func (o operand) shown() string {
+	if o.kind == "tensor" {
+		return strings.TrimSuffix("a tensor of "+o.dtype, " of ")
+	}
+	return "a " + cmp.Or(o.dtype, o.kind)
+}
+
+func operandOf(t *Type) operand {
+	switch {
+	case t.IsNumber():
+		return operand{"number", dtypeName(t.of)}
+	case t.Mapping == mapping.String:
+		return operand{kind: "str"}
+	case t.Memory == mapping.Handle:
+		return operand{kind: "tensor"}
+	case t.Sized:
+		return operand{"tensor", "float64"}
+	case t.Memory == mapping.Header:
+		return operand{"tensor", "uint8"} // an image
+	case t.Has(mapping.Header) || t.Memory&mapping.Tensors == 0 && t.Mapping != mapping.Rows:
+		return operand{kind: "other"}
+	}
+	return operand{"tensor", dtypeName(t.Elem.of)}
+}
+
+// dtypeName returns that of the first number in t.
+func dtypeName(t types.Type) string {
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		return dtypeName(u.Field(0).Type())
+	case interface{ Elem() types.Type }:
+		return dtypeName(u.Elem())
+	}
+	if gotypes.IsNamed(t, mapping.DLPack, "Float16", "BFloat16") {
+		return strings.ToLower(gotypes.NameOf(t).Name())
+	}
+	name := types.Typ[t.Underlying().(*types.Basic).Kind()].Name()
+	return name + map[bool]string{true: "64"}[strings.HasSuffix(name, "int")]
+}
+
+// resultOperand is operandOf, for a result: records are a list unless a directive says otherwise.
+func (fn *Function) resultOperand(t *Type) operand {
+	if t.Mapping == mapping.Records && !fn.Arrays {
+		return operand{kind: "other"}
+	}
+	return operandOf(t)
+}
+
+func (fn *Function) operands(in *Instance) (params, results []operand) {
+	for _, p := range fn.Params {
+		params = append(params, operandOf(in.Params[p.Index]))
+	}
+	for _, t := range in.Results {
+		results = append(results, fn.resultOperand(t))
+	}
+	return params, results
+}
+
+// shapeNextResult carries out one returns shape=. A number may have shape=(), or be passed over.
+func shapeNextResult(fn *Function, params map[string]*Param, text string) error {
+	shape, err := parseShape(text)
+	for i := 0; i < len(shape) && err == nil; i++ {
+		shape[i], err = extentFor(fn, params, shape[i])
+	}
+	if err != nil {
+		return err
+	}
+	for _, t := range fn.Instances[0].Results[len(fn.Results):] {
+		if fn.resultOperand(t).kind == "tensor" {
+			result := facts.Result{Shape: shape, Flat: t.Mapping == mapping.Slice}
+			fn.Results = append(fn.Results, result)
+			return checkRank(t, result)
+		}
+		if fn.Results = append(fn.Results, facts.Result{}); t.IsNumber() && len(shape) == 0 {
+			return nil
+		}
+	}
+	return errors.New("dlpackgo:returns shape=: no result that is a tensor is left for it")
+}
+
+// extentFor returns how the run time knows an extent of a result.
+func extentFor(fn *Function, params map[string]*Param, name string) (string, error) {
+	isBound := slices.ContainsFunc(slices.Collect(maps.Values(params)), func(p *Param) bool { return slices.Contains(p.Shape, name) })
+	if name == "_" || name[0] <= '9' || isBound {
+		return name, nil
+	}
+	if p := params[name]; p != nil && mapping.NumberName(fn.Instances[0].Params[p.Index].of) == "int" {
+		p.IsExtent = true
+		return p.Name, nil
+	}
+	return "", fmt.Errorf("dlpackgo:returns shape=: %s is no integer parameter, and is in no dlpackgo:arg shape=", name)
+}
+
+// checkRank refuses a shape that no value of type t has.
+func checkRank(t *Type, r facts.Result) error {
+	var own []string
+	for inner := t.of; t.Memory&(mapping.ElementsCopy|mapping.Items) != 0 && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
+		if own = append(own, "_"); isArray(inner) {
+			own[len(own)-1] = fmt.Sprint(inner.Underlying().(*types.Array).Len())
+		}
+	}
+	if t.Mapping == mapping.Records && gotypes.IsStruct(t.Elem.of) || t.Mapping == mapping.Vector {
+		own = append(own, "_")
+	} else if t.Sized {
+		own = []string{"_", "_"}
+	}
+	fits := func(have, want string) bool { return have == "_" || want[0] > '9' || have == want }
+	if own != nil && !slices.EqualFunc(own, r.Shape, fits) {
+		return fmt.Errorf("dlpackgo:returns shape=: a %s has the shape (%s)", t.Shown(), strings.Join(own, ","))
+	}
+	if open := slices.Index(r.Shape, "_"); r.Flat && slices.Contains(r.Shape[open+1:], "_") {
+		return errors.New("dlpackgo:returns shape=: the length of a slice decides only one _")
+	}
+	return nil
+}
+
+func isArray(t types.Type) bool {
+	_, is := t.Underlying().(*types.Array)
+	return is
+}
+
+// describeOperator adds what a framework needs, to a function that takes or gives tensors.
+func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
+	params, results := fn.operands(fn.Instances[0])
+	isTensor := func(o operand) bool { return o.kind == "tensor" }
+	if fn.Results != nil && slices.ContainsFunc(results[len(fn.Results):], isTensor) {
+		a.reject(obj.Pos(), fmt.Errorf("%s needs a dlpackgo:returns shape= for each result that is a tensor; an extent may be _", obj.Name()))
+	} else if fn.Results != nil {
+		fn.Results = append(fn.Results, make([]facts.Result, len(results)-len(fn.Results))...)
+	}
+	if !fn.Elementwise && !slices.ContainsFunc(slices.Concat(params, results), isTensor) {
+		return
+	}
+	fn.Operator = new(facts.Operator)
+	for _, in := range fn.Instances {
+		params, results := fn.operands(in)
+		for i, p := range fn.Params {
+			if isTensor(params[i]) && (p.Written || in.Params[p.Index].Mapping == mapping.MutView) {
+				params[i].kind = "written"
+			}
+			if in.Variadic && i == len(params)-1 {
+				params[i] = operand{kind: "other"}
+			}
+		}
+		fn.Operator.Types = append(fn.Operator.Types, strings.Trim(fmt.Sprint(slices.Concat(params, []operand{{kind: ">"}}, results)), "[]"))
+		// Reflection goes through the call, which goroutines cannot share.
+		fn.AllCores = fn.AllCores && !slices.ContainsFunc(slices.Concat(in.Params, in.Results), func(t *Type) bool { return t.StandIn })
+	}
+	if fn.Results != nil {
+		a.noteNewResults(fn)
+	}
+}
+
+// noteNewResults costs another analysis, so it is only for functions that are meant as operators.
+func (a *analyser) noteNewResults(fn *Function) {
+	fn.Operator.New = !slices.ContainsFunc(fn.Instances, func(in *Instance) bool { return !a.program.GivesNew(fn.evidence.obj, in.typeArgs) })
+}
+
+// linkBackwards carries out each dlpackgo:backward, once every function that one may name is bound.
+func (a *analyser) linkBackwards(functions []*Function) {
+	for _, fn := range functions {
+		if fn.backward == nil {
+			continue
+		}
+		name, own := fn.backward.args[0], fn.evidence.goName
+		if owner, _, isMethod := strings.Cut(own, "."); isMethod && !strings.Contains(name, ".") {
+			name = owner + "." + name
+		}
+		backward, err := findBackward(fn, name, functions)
+		if err != nil {
+			a.reject(fn.backward.pos, fmt.Errorf("dlpackgo:backward of %s: %w", own, err))
+			continue
+		}
+		fn.Operator.Backward = backward.Key
+		a.noteNewResults(backward)
+	}
+}
+
+// findBackward looks among several functions if name is a family's.
+func findBackward(fn *Function, name string, functions []*Function) (_ *Function, err error) {
+	if fn.Operator == nil {
+		return nil, errors.New("it has no tensor, and is no function of numbers")
+	}
+	for _, other := range functions {
+		if other.Operator == nil || other.evidence.goName != name || other.Class != fn.Class || other.evidence.obj.Pkg() != fn.evidence.obj.Pkg() {
+			continue
+		}
+		var misfit error
+		for _, in := range fn.Instances {
+			if !slices.ContainsFunc(other.Instances, func(its *Instance) bool { return fn.fitBackward(in, other, its) == nil }) {
+				misfit = cmp.Or(misfit, fmt.Errorf("%s %w", name, fn.fitBackward(in, other, other.Instances[0])))
+			}
+		}
+		if misfit == nil {
+			return other, nil
+		}
+		err = cmp.Or(err, misfit)
+	}
+	return nil, cmp.Or(err, fmt.Errorf("%s is not exported beside it, or takes no tensor", name))
+}
+
+// fitBackward says why one instance of a function is no backward of another, if it is not.
+func (fn *Function) fitBackward(in *Instance, backward *Function, its *Instance) error {
+	params, results := fn.operands(in)
+	theirs, gradients := backward.operands(its)
+	if len(theirs) != len(params)+len(results) {
+		results = slices.DeleteFunc(results, func(o operand) bool { return !o.isFloat() }) // no other has a gradient
+	}
+	wanted := slices.DeleteFunc(slices.Clone(params), func(o operand) bool { return !o.isFloat() || o.kind == "number" && !fn.Elementwise })
+	switch {
+	case len(wanted) == 0 || !slices.ContainsFunc(results, operand.isFloat):
+		return errors.New("has nothing to do: a gradient needs a float tensor argument and a float result")
+	case len(theirs) != len(params)+len(results):
+		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, one for each result", len(theirs), len(params), len(results))
+	case len(gradients) != len(wanted):
+		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument", len(gradients), len(wanted))
+	}
+	for i, want := range slices.Concat(params, results) {
+		got := its.Params[backward.Params[i].Index]
+		if !want.fits(theirs[i]) {
+			return fmt.Errorf("must take %s as '%s', not a %s", want.shown(), backward.Params[i].goName, got.Shown())
+		} else if want.kind == "other" && !types.Identical(got.of, in.Params[fn.Params[i].Index].of) {
+			return fmt.Errorf("must take a %s as '%s', not a %s", in.Params[fn.Params[i].Index].Shown(), backward.Params[i].goName, got.Shown())
+		}
+	}
+	for i, want := range wanted {
+		if !want.fits(gradients[i]) {
+			return fmt.Errorf("must return %s as gradient %d, not a %s", want.shown(), i+1, its.Results[i].Shown())
+		}
+	}
+	return nil
+}

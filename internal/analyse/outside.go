@@ -1,0 +1,104 @@
+package analyse
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+)
+
+// An outsideDirective is one from the command line, for code that the user cannot edit.
+type outsideDirective struct {
+	directive
+	text, glob string
+	applied    bool
+	misfit     error // from the first declaration that it matched but did not fit
+}
+
+func (a *analyser) readOutside(all []string) error {
+	for _, text := range all {
+		glob, rest, _ := strings.Cut(strings.Join(strings.Fields(text), " "), " ")
+		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "//"), "dlpackgo:")
+		d, _, err := parseDirective(&ast.Comment{Text: directivePrefix + rest})
+		if _, malformed := path.Match(glob, ""); malformed != nil {
+			err = malformed
+		} else if rest == "" {
+			err = errors.New("want 'GLOB TEXT', such as 'Graph.Search borrow near'")
+		}
+		if err != nil {
+			return fmt.Errorf("--directive %q: %w", text, err)
+		}
+		a.outside = append(a.outside, &outsideDirective{directive: d, text: text, glob: glob})
+	}
+	return nil
+}
+
+// name returns Func or Type.Member, as Go has it.
+func (d declaration) name() string {
+	if d.class == nil {
+		return d.obj.Name()
+	} else if owner := gotypes.NameOf(d.class.of); owner != nil {
+		return owner.Name() + "." + d.obj.Name()
+	}
+	return d.class.Name + "." + d.obj.Name()
+}
+
+// packageName returns that of the package which declares it, or its class.
+func (d declaration) packageName() string {
+	pkg := d.obj.Pkg()
+	if d.class != nil && gotypes.NameOf(d.class.of) != nil {
+		pkg = gotypes.NameOf(d.class.of).Pkg()
+	}
+	if pkg == nil {
+		return ""
+	}
+	return pkg.Name()
+}
+
+func (o *outsideDirective) matches(d declaration) bool {
+	plain, _ := path.Match(o.glob, d.name())
+	qualified, _ := path.Match(o.glob, d.packageName()+"."+d.name())
+	return plain || qualified
+}
+
+func (o *outsideDirective) hasWildcard() bool { return strings.ContainsAny(o.glob, "*?[") }
+
+// applyTo applies it wholly or not at all. With a wildcard, each parameter that it names counts by itself.
+func (o *outsideDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
+	parts := []directive{o.directive}
+	if o.hasWildcard() && (o.verb == "borrow" || o.verb == "copy") {
+		parts = nil
+		for _, name := range o.args {
+			parts = append(parts, directive{verb: o.verb, args: []string{name}})
+		}
+	}
+	for _, d := range parts {
+		trial, copies := new(*fn), map[string]*Param{}
+		trial.Results, trial.uses = slices.Clone(fn.Results), nil
+		for name, p := range params {
+			copies[name] = new(*p)
+		}
+		if err := d.apply(trial, copies); err == nil {
+			o.applied = d.apply(fn, params) == nil
+		} else if o.misfit == nil {
+			o.misfit = fmt.Errorf("%s: %w", of.name(), err)
+		}
+	}
+}
+
+// checkOutside rejects each that has applied nowhere.
+func (a *analyser) checkOutside() {
+	for _, o := range a.outside {
+		switch {
+		case o.applied:
+		case o.misfit != nil:
+			a.errors = append(a.errors, fmt.Errorf("--directive %q applies nowhere: %w", o.text, o.misfit))
+		default:
+			a.errors = append(a.errors, fmt.Errorf("--directive %q applies nowhere: no bound Func or Type.Method matches %s; write Go's names", o.text, o.glob))
+		}
+	}
+}

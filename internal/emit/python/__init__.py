@@ -1,1 +1,0 @@
-"""What every built package carries. The generator writes its own module over this one."""

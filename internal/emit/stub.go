@@ -1,0 +1,195 @@
+package emit
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/dlpackgo/dlpackgo/internal/analyse"
+)
+
+// A stubWriter is the data for the stub of one module.
+type stubWriter struct {
+	*annotator
+	file *template.Template
+}
+
+func stub(m module) ([]byte, error) {
+	w := &stubWriter{annotator: newAnnotator(m)}
+	w.file = parse("module.pyi.tmpl", template.FuncMap{
+		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
+		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
+		"assignedType": w.assignedType, "classStub": w.class, "familyStub": w.family,
+		"constantType": func(c *analyse.Constant) string {
+			if c.IsDressed() {
+				return w.className(c.Class)
+			}
+			return "_builtins." + c.Type
+		},
+	})
+	return render(w.file, w)
+}
+
+// OtherModules returns the statements that import them.
+func (w *stubWriter) OtherModules() (lines []string) {
+	for i, other := range w.Extension.Modules {
+		dotted := strings.Trim(w.api+"."+other.Name, ".")
+		if other == w.Module || len(other.Classes) == 0 {
+			continue
+		} else if dotted == "" {
+			lines = append(lines, fmt.Sprintf("import %s as _module%d", w.pkg, i))
+		} else {
+			lines = append(lines, fmt.Sprintf("import %s.%s as _module%d", w.pkg, dotted, i))
+		}
+	}
+	return lines
+}
+
+func (w *stubWriter) TypeVariables() (names []string) {
+	for _, family := range w.Families {
+		for i := len(names); i < len(family.Members[0].Key); i++ {
+			names = append(names, fmt.Sprintf("_T%d", i))
+		}
+	}
+	return names
+}
+
+func variables(f *analyse.Family) string {
+	return strings.Join(numbered("_T", len(f.Members[0].Key)), ", ")
+}
+
+func (w *stubWriter) bases(c *analyse.Class) string {
+	var text string
+	switch c.Kind {
+	case analyse.Interface:
+		if c.Family == nil {
+			return "_typing.Protocol"
+		}
+		return "_typing.Protocol[" + variables(c.Family) + "]"
+	case analyse.Enum:
+		text = "_enum.IntEnum"
+	case analyse.Value:
+		if text = base(c); c.Plain.Base == "list" || c.Plain.Base == "dict" || c.Plain.Base == "set" {
+			text += map[bool]string{false: "[_typing.Any]", true: "[_typing.Any, _typing.Any]"}[c.Plain.Base == "dict"]
+		}
+		text = "_values.Value, " + text
+	default:
+		text = "_objects.GoObject"
+	}
+	if c.Family != nil {
+		text += ", _typing.Generic[" + variables(c.Family) + "]"
+	}
+	return text
+}
+
+func (w *stubWriter) class(c *analyse.Class) (string, error) {
+	text, err := render(w.file.Lookup("class"), c)
+	if c.Kind == analyse.Interface && c.Family != nil { // its variance is not worked out
+		text = []byte(strings.Replace(string(text), "]):\n", "]):  # type: ignore[misc, unused-ignore]\n", 1))
+	}
+	return string(text), err
+}
+
+func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
+	if f.Members[0].Class != nil && f.Members[0].Class.Family != f {
+		return f.Name + ": " + anyType, nil // a generic alias
+	}
+	text = w.generalise(f, func(m *analyse.Member) string {
+		if m.Function != nil {
+			return w.signature(m.Function)
+		}
+		stub, failure := w.class(m.Class)
+		err = failure
+		return stub
+	})
+	if f.Members[0].Class != nil {
+		return text, err
+	}
+	keys := each(numbered("_T", len(f.Members[0].Key)), func(name string) string { return "_builtins.type[" + name + "]" })
+	text = strings.Replace("(self, "+text[1:], ", )", ")", 1)
+	inferring := text
+	for _, name := range numbered("_T", len(keys)) {
+		if params, _, _ := strings.Cut(text, ") -> "); !strings.Contains(params, name) {
+			inferring = strings.ReplaceAll(inferring, name, anyType)
+		}
+	}
+	stub, err := render(w.file.Lookup("function family"), map[string]any{
+		"Name": f.Name, "Doc": f.Doc, "Inferred": f.Inferred, "Variables": variables(f), "Key": combined(keys, ""),
+		"Signature": text, "Inferring": inferring,
+	})
+	return string(stub), err
+}
+
+var word = regexp.MustCompile(`[\pL\pN_.]+`)
+
+// generalise writes the text of a family from those of its members whose type arguments are numbers or strings: where the
+// texts differ as one type argument does, that is its type variable.
+func (w *stubWriter) generalise(f *analyse.Family, textOf func(*analyse.Member) string) string {
+	members := slices.DeleteFunc(slices.Clone(f.Members), func(m *analyse.Member) bool {
+		return slices.ContainsFunc(m.Args, func(t *analyse.Type) bool { return w.typeArgument(t) == anyType || t.IsDressed() })
+	})
+	if len(members) == 0 {
+		members = f.Members[:1]
+	}
+	var lines [][]string
+	for _, m := range members {
+		lines = append(lines, strings.Split(textOf(m), "\n"))
+	}
+	out := slices.Clone(lines[0])
+	for i := range out {
+		var versions [][]string
+		var owners []*analyse.Member
+		for k, text := range lines {
+			if len(text) == len(out) && len(word.FindAllString(text[i], -1)) == len(word.FindAllString(out[i], -1)) {
+				versions, owners = append(versions, word.FindAllString(text[i], -1)), append(owners, members[k])
+			}
+		}
+		if len(owners) < len(members) {
+			out[i] = loosen(out[i])
+			continue
+		}
+		at := -1
+		out[i] = word.ReplaceAllStringFunc(out[i], func(string) string {
+			at++
+			return w.generalWord(owners, each(versions, func(words []string) string { return words[at] }))
+		})
+	}
+	return strings.Join(out, "\n")
+}
+
+// generalWord returns what stands for the words that some members have at one place.
+func (w *stubWriter) generalWord(members []*analyse.Member, words []string) string {
+	if len(slices.Compact(slices.Clone(words))) == 1 {
+		return words[0]
+	}
+	for k := range members[0].Args {
+		follows := true
+		for i, m := range members {
+			follows = follows && (words[i] == w.given(m.Args[k]) || words[i] == w.accepted(m.Args[k]))
+		}
+		if follows {
+			return fmt.Sprintf("_T%d", k)
+		}
+	}
+	return anyType
+}
+
+// loosen gives each parameter and the result in a line the type Any. It is for a line whose shape depends on the type arguments.
+func loosen(line string) string {
+	var out strings.Builder
+	depth, skipping := 0, false
+	for i := 0; i < len(line); i++ {
+		depth += strings.Count(line[i:i+1], "[") - strings.Count(line[i:i+1], "]")
+		skipping = skipping && (depth > 0 || !strings.ContainsRune(",):", rune(line[i])) && !strings.HasPrefix(line[i:], " = "))
+		if skipping {
+			continue
+		}
+		if out.WriteByte(line[i]); line[i] == ' ' && i > 0 && strings.ContainsRune(":>", rune(line[i-1])) && !strings.HasPrefix(line[i:], " ...") {
+			out.WriteString(anyType)
+			skipping = true
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,261 @@
+// Package heap is the memory of one function, as the analysis sees it. An Object stands for all that one instruction
+// allocates. A Value is a set of Refs, each of which says that one field of the value may point into one object.
+// Memory that was there before the call is shared: it has no contents, and leads only to itself.
+package heap
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+type kind uint8
+
+const (
+	Cell     kind = iota // a Go variable, array, map or channel
+	Lasting              // a Go struct that Python holds: like shared memory, but its fields have an identity
+	Box                  // the immutable value inside an interface
+	Closure              // a Go function with its captured variables
+	Sequence             // an iterator that a contract returned, over its contents
+	Callable             // a Python callable
+	Foreign              // the elements of an argument
+	Tensor               // a borrowed *dlpack.Tensor: see TensorElements
+	Retained             // the elements of an argument, through a handle that owns them
+)
+
+// The two ways from a tensor object to its elements.
+var TensorElements, TensorRetained = Field(0), Field(1)
+
+// Borrowed reports whether objects of this kind are freed after the call.
+func (k kind) Borrowed() bool { return k == Foreign || k == Tensor || k == Callable }
+
+// An Origin tells the objects of a heap apart. Everything that one instruction
+// allocates under the same nearest callers is one object.
+type Origin struct {
+	Site    any // the instruction or function that made it
+	Role    int // which of that site's objects it is
+	callers [2]ssa.Instruction
+}
+
+// An Object stands for some pieces of memory, and records what happens to them.
+type Object struct {
+	Kind     kind
+	Typ      types.Type    // of a box
+	Fn       *ssa.Function // of a closure
+	Origin   Origin
+	Contents Value
+	Received Value // for freshness: what was stored in an input, whether or not it was there before
+	Syncs    bool  // it is a channel, or contains a WaitGroup
+	Plural   bool  // it syncs, and stands for several
+
+	Kept       *Reason // why it can be reached after the call
+	Written    *Reason
+	Exposure   facts.Exposure
+	Concurrent bool // a goroutine uses it, and is waited for
+	Late       bool // it may be written after it was published
+	Stale      bool // a callable that was given memory which Go still uses
+}
+
+// A Heap holds the objects that one function can reach. Facts are only ever
+// added, and the order of statements plays no part.
+type Heap struct {
+	Objects []Object
+	ids     map[placement]ID
+	bySite  bool // whether callers are left out of origins
+	Changed bool // whether a fact was added since the flag was last cleared
+}
+
+// A placement is an origin as seen from one call in the present function.
+type placement struct {
+	call   ssa.Instruction
+	origin Origin
+}
+
+// Place returns the object that stands for o, which is made if it is new.
+func (h *Heap) Place(call ssa.Instruction, o Object) ID {
+	if h.bySite {
+		call = nil
+	}
+	at := placement{call, o.Origin}
+	id, ok := h.ids[at]
+	if ok {
+		return id
+	}
+	if free := slices.Index(o.Origin.callers[:], nil); free >= 0 {
+		o.Origin.callers[free] = call
+	}
+	if h.ids == nil {
+		h.ids = map[placement]ID{}
+	}
+	id = ID(len(h.Objects))
+	h.ids[at] = id
+	h.Objects = append(h.Objects, Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs})
+	return id
+}
+
+// MergeSites makes the objects present stand also for those that their sites allocate from now on.
+func (h *Heap) MergeSites() {
+	h.bySite, h.ids = true, map[placement]ID{}
+	for i, o := range h.Objects {
+		h.ids[placement{origin: o.Origin}] = ID(i)
+	}
+}
+
+// creatorOf returns the instruction of the present function that makes an object, or nil.
+func (h *Heap) creatorOf(id ID) ssa.Instruction {
+	for at, known := range h.ids {
+		if known == id && at.call != nil {
+			return at.call
+		} else if known == id {
+			instr, _ := at.origin.Site.(ssa.Instruction)
+			return instr
+		}
+	}
+	return nil
+}
+
+// Alloc returns a pointer to the object that stands for o, holding contents.
+func (h *Heap) Alloc(o Object, contents Value) Value {
+	id := h.Place(nil, o)
+	h.Add(id, contents)
+	return PointerTo(id)
+}
+
+// Grow adds more to *v.
+func (h *Heap) Grow(v *Value, more Value) {
+	if all := v.Union(more); len(all) != len(*v) {
+		*v, h.Changed = all, true
+	}
+}
+
+// Add puts v among the contents of an object.
+func (h *Heap) Add(id ID, v Value) { h.Grow(&h.Objects[id].Contents, v) }
+
+// Load returns what may be found at addr. Shared memory leads only to itself.
+func (h *Heap) Load(addr Value) Value {
+	var v Value
+	for _, r := range addr {
+		if r.Obj.Shared() {
+			v = v.Union(PointerTo(r.Obj))
+		} else {
+			v = v.Union(h.Objects[r.Obj].Contents.Part(r.Off))
+		}
+	}
+	return v
+}
+
+// Put makes v reachable from addr. It does not count as a write.
+func (h *Heap) Put(addr, v Value, site ssa.Instruction) {
+	if len(v) == 0 {
+		return
+	}
+	for _, r := range addr {
+		if h.Lasts(r) || h.Is(r, Foreign) {
+			h.Keep(v, &Reason{At: site})
+		} else if h.Objects[r.Obj].Kind == Cell {
+			h.Add(r.Obj, v.Under(r.Off))
+		}
+	}
+}
+
+// Keep records that v outlives the call. SpreadKept does the same for what it reaches.
+func (h *Heap) Keep(v Value, why *Reason) {
+	for _, r := range v {
+		if r.Obj.Shared() || h.Objects[r.Obj].Kept != nil {
+			continue
+		}
+		o := &h.Objects[r.Obj]
+		o.Kept, h.Changed = why, true
+		if o.Kind == Cell {
+			h.Add(r.Obj, Unknown) // anyone may now store anything in it
+		}
+	}
+}
+
+func (h *Heap) SpreadKept() {
+	for i := range h.Objects {
+		if o := &h.Objects[i]; o.Kept != nil {
+			h.Keep(o.Contents, o.Kept)
+		}
+	}
+}
+
+// Reach returns a pointer to every object reachable from the values, shared ones included.
+func (h *Heap) Reach(values ...Value) Value {
+	var out []Ref
+	seen := make([]bool, len(h.Objects))
+	visit := func(v Value) {
+		for _, r := range v {
+			if r.Obj.Shared() || !seen[r.Obj] {
+				out = append(out, Ref{Obj: r.Obj})
+			}
+			if !r.Obj.Shared() {
+				seen[r.Obj] = true
+			}
+		}
+	}
+	for _, v := range values {
+		visit(v)
+	}
+	for i := 0; i < len(out); i++ {
+		if id := out[i].Obj; !id.Shared() {
+			visit(h.Objects[id].Contents)
+		}
+	}
+	return Sorted(out)
+}
+
+// Is reports whether r points into a local object of kind k.
+func (h *Heap) Is(r Ref, k kind) bool { return !r.Obj.Shared() && h.Objects[r.Obj].Kind == k }
+
+// Lasts reports whether r points to Go memory that was there before the call.
+func (h *Heap) Lasts(r Ref) bool { return r.Obj.Shared() || h.Is(r, Lasting) }
+
+// BorrowedPart returns the objects that v points to directly and that are freed after the call.
+func (h *Heap) BorrowedPart(v Value) Value {
+	return v.Filter(func(r Ref) bool { return !r.Obj.Shared() && h.Objects[r.Obj].Kind.Borrowed() }).Objects()
+}
+
+// Inert reports whether a callee could neither keep nor change anything of ours through the values.
+func (h *Heap) Inert(values ...Value) bool {
+	return !slices.ContainsFunc(h.Reach(values...), func(r Ref) bool {
+		return !r.Obj.Shared() && !h.Is(r, Box) && !h.Is(r, Lasting)
+	})
+}
+
+// A Reason is the first cause found for keeping or writing an object.
+type Reason struct {
+	What string          // empty for a store into shared memory, which At describes
+	At   ssa.Instruction // nil if Python called the culprit directly
+	Via  ssa.Instruction // the user's call that led there, if At is in another package
+}
+
+// A wait proves something only if it is on the very WaitGroup or channel that is signalled, and one
+// object may stand for several: the elements of an array, what a loop or a recursion makes, or
+// what is made too many calls down to be told apart. Such an object is plural.
+
+// Pluralise records that the objects behind v stand for several each, where that matters.
+func (h *Heap) Pluralise(v Value) {
+	for _, r := range v.LocalPart() {
+		if o := &h.Objects[r.Obj]; o.Syncs && !o.Plural {
+			o.Plural, h.Changed = true, true
+		}
+	}
+}
+
+// Single reports whether r points to the same WaitGroup or channel wherever it is found.
+func (h *Heap) Single(r Ref) bool {
+	return h.Objects[r.Obj].Syncs && !h.Objects[r.Obj].Plural && r.Off.width() < stepBits*maxSteps
+}
+
+// Remade returns the instruction that makes an object again and again in fn, whose heap this is, or nil.
+func (h *Heap) Remade(fn *ssa.Function, id ID) ssa.Instruction {
+	if creator := h.creatorOf(id); fn != nil && creator != nil && code.Repeats(creator) {
+		return creator
+	}
+	return nil
+}

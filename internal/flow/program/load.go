@@ -1,0 +1,113 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
+)
+
+// maxErrors is how many compile errors Load reports, as the compiler does.
+const maxErrors = 10
+
+// Load type-checks the packages with some import paths, and their dependencies. The go command runs in dir, with env.
+func Load(dir string, env []string, paths ...string) (*Index, error) {
+	target, err := buildContext(dir, env)
+	if err != nil {
+		return nil, err
+	}
+	conf := &packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env, ParseFile: fileParser(target.GOROOT, paths)}
+	roots, err := packages.Load(conf, paths...)
+	if err != nil {
+		return nil, fmt.Errorf("loading %s: %w", strings.Join(paths, " "), err)
+	}
+	if len(roots) != len(paths) {
+		return nil, fmt.Errorf("%s names %d packages, want exactly %d", strings.Join(paths, " "), len(roots), len(paths))
+	}
+	if err := compileErrors(roots); err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		if root.Name == "main" {
+			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; move its functions to a library package", root.PkgPath)
+		}
+	}
+	return newIndex(roots, target), nil
+}
+
+// buildContext asks the go command, since its settings may also come from a file.
+func buildContext(dir string, environ []string) (build.Context, error) {
+	g, err := toolchain.Settings(dir, environ)
+	flags, badFlags := toolchain.ParseFlags(g.Flags)
+	target := build.Default
+	target.GOROOT, target.GOOS, target.GOARCH, target.CgoEnabled = g.Root, g.OS, g.Arch, g.Cgo == "1"
+	target.BuildTags = strings.FieldsFunc(flags.Value("tags"), func(r rune) bool { return r == ',' })
+	return target, errors.Join(err, badFlags)
+}
+
+// fileParser returns a parser that empties the functions of sealed packages.
+// They are most of the source of a small program, and are never followed.
+func fileParser(goroot string, roots []string) func(*token.FileSet, string, []byte) (*ast.File, error) {
+	src := filepath.Join(goroot, "src") + string(filepath.Separator)
+	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
+		dir, standard := strings.CutPrefix(filepath.Dir(name), src)
+		path := filepath.ToSlash(dir)
+		if !standard || slices.Contains(roots, path) {
+			return parser.ParseFile(fset, name, text, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
+		}
+		file, err := parser.ParseFile(fset, name, text, parser.SkipObjectResolution)
+		if err == nil && contract.Sealed(path) {
+			emptyBodies(file)
+		}
+		return file, err
+	}
+}
+
+// emptyBodies gives each function the body `for {}`, which suits any signature.
+func emptyBodies(file *ast.File) {
+	for _, decl := range file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil {
+			at := fn.Body.Lbrace
+			fn.Body.List = []ast.Stmt{&ast.ForStmt{For: at, Body: &ast.BlockStmt{Lbrace: at, Rbrace: at}}}
+		}
+	}
+}
+
+// compileErrors gathers the errors of the roots and their dependencies, or returns nil.
+func compileErrors(roots []*packages.Package) error {
+	var lines []string
+	for pkg := range packages.Postorder(roots) {
+		if !slices.Contains(roots, pkg) && pkg.Module == nil && contract.Sealed(pkg.PkgPath) {
+			// Emptying the functions left imports unused.
+			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool { return e.Kind == packages.TypeError })
+			pkg.TypeErrors = nil
+		}
+		for _, e := range pkg.Errors {
+			line := strings.TrimSpace(e.Msg)
+			if e.Pos != "" && e.Pos != "-" {
+				line = e.Pos + ": " + line
+			}
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+		pkg.IllTyped = len(lines) > 0
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if len(lines) > maxErrors {
+		lines = append(lines[:maxErrors], "too many errors")
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,29 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A Python object that implements an interface is released with the call, unless Go may use it later. That is a question of
+// its own, so that it costs the other arguments none of their budget.
+
+// proxyType is open, so it may pass any type assertion.
+var proxyType = types.NewTypeParam(types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
+
+func isImplementable(t types.Type) bool { return mapping.Of(leafOf(t)) == mapping.Interface }
+
+func (b *argumentBuilder) proxy() heap.Value {
+	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, b.object(heap.Object{Kind: heap.Callable}, nil)).Union(heap.Unknown)
+}
+
+func (e *entry) addPassing(s *Summary) {
+	for i, p := range e.verdicts() {
+		isHanded := slices.ContainsFunc(e.params[i].elements, func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.Handed })
+		s.Params[i].Passing = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.Concurrent && p.Results == nil && !isHanded
+	}
+}

@@ -1,0 +1,24 @@
+package mapping
+
+var deepImages = []string{"*image.Gray16", "*image.NRGBA64", "*image.RGBA64", "*image.Alpha16"}
+
+// The images of the standard library.
+var (
+	Image = add(Mapping{
+		Names:  []string{"image.Image", "image/draw.Image", "*image.Gray", "*image.NRGBA"},
+		Forms:  append([]string{"*image.Gray", "*image.NRGBA", "*image.RGBA"}, deepImages...),
+		Memory: Header, InAny: Offered,
+		Codec: "pyimage.Image[{{.Go}}]()", Accepts: TensorIn, Gives: TensorOut,
+	})
+	Premultiplied = add(Mapping{
+		Names: []string{"*image.RGBA"}, Memory: Header, Copied: "an *image.RGBA has premultiplied alpha", InAny: Reflected,
+		Codec: Image.Codec, Accepts: TensorIn, Gives: TensorOut,
+	})
+	// DeepImage has 16 bits to a channel. It is an object, and a parameter takes a tensor too.
+	DeepImage = add(Mapping{
+		Names: deepImages, Memory: Header | Objects, HasClass: true, Copied: "Go stores 16-bit pixels big-endian", InAny: Reflected,
+		Codec:   "pyimage.Deep[{{.Go}}]({{.Class.Number}})",
+		Accepts: "{{class .}} | " + TensorIn + " | None",
+		Gives:   "{{class .}}",
+	})
+)

@@ -1,0 +1,102 @@
+package mapping
+
+import (
+	"go/types"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+)
+
+// DLPack is the import path of package dlpack.
+const DLPack = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
+
+// Annotations of tensors. Under dlpackgo:returns like=, the stub has Any in place of TensorOut.
+const (
+	TensorIn  = "_ext._TensorLike"
+	TensorOut = "_ext.Tensor"
+
+	tensorOrList = TensorIn + " | _abc.Sequence[{{accepts .Elem}}] | None"
+)
+
+// Numbers in bulk.
+var (
+	Slice = add(Mapping{
+		Match: isNumbers, Inner: element, Memory: Elements, Base: "Tensor", InAny: Reflected,
+		Codec: "pycall.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
+	})
+	Array = array(func(rank int) bool { return rank == 1 }, Anywhere)
+	Grid  = array(func(rank int) bool { return rank > 1 }, Nowhere)
+	Rows  = add(Mapping{
+		Match: isRows, Inner: element, Memory: Items, Base: "Tensor", InAny: Reflected,
+		Codec: "pycall.Rows[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut + " | _typing.Any", // a list if ragged
+	})
+	// Records is a slice of arrays or structs that hold only numbers.
+	Records = add(Mapping{
+		Match: isRecords, Inner: element, Memory: Elements | Items, Base: "list", InAny: Reflected,
+		Codec:   "pycall.Records[{{.Go}}]({{codec .Elem}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
+		Accepts: tensorOrList, Gives: "_builtins.list[{{gives .Elem}}]",
+	})
+
+	ReadView = view("View")
+	MutView  = view("MutView")
+	Tensor   = add(Mapping{
+		Names: []string{"*" + DLPack + ".Tensor"}, Memory: Handle, InAny: Offered,
+		Codec: "pycall.Tensor()", Accepts: TensorIn, Gives: TensorOut,
+	})
+	Exporter = add(Mapping{
+		Names: []string{DLPack + ".Exporter"}, Only: Result, Memory: Value, InAny: Opaque,
+		Codec: "pycall.Exporter[{{.Go}}]()", Gives: TensorOut,
+	})
+)
+
+func isNumbers(t types.Type) bool { return is[*types.Slice](t) && NumberName(gotypes.ElemOf(t)) != "" }
+
+func isRows(t types.Type) bool { return is[*types.Slice](t) && isNumbers(gotypes.ElemOf(t)) }
+
+// array maps arrays of numbers, and arrays of those.
+func array(ranks func(int) bool, early Place) *Mapping {
+	return add(Mapping{
+		Match: func(t types.Type) bool { return ranks(rankOf(t)) },
+		Inner: element, Early: early, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
+		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
+	})
+}
+
+// rankOf returns 0 for a number, how deeply arrays are nested around one, or -1.
+func rankOf(t types.Type) (rank int) {
+	for ; is[*types.Array](t); t = gotypes.ElemOf(t) {
+		rank++
+	}
+	if NumberName(t) == "" {
+		return -1
+	}
+	return rank
+}
+
+func isRecords(t types.Type) bool {
+	return is[*types.Slice](t) && rankOf(gotypes.ElemOf(t)) != 0 && isPlainData(gotypes.ElemOf(t))
+}
+
+// isPlainData reports whether t is a number, arrays of one, or a struct whose fields are all exported and such.
+func isPlainData(t types.Type) bool {
+	s, isStruct := t.Underlying().(*types.Struct)
+	if !isStruct {
+		return rankOf(t) >= 0
+	}
+	for v := range s.Fields() {
+		if !v.Exported() || !isPlainData(v.Type()) {
+			return false
+		}
+	}
+	return s.NumFields() > 0
+}
+
+func view(name string) *Mapping {
+	return add(Mapping{
+		Names: []string{DLPack + "." + name}, Inner: typeArgument, Memory: View, InAny: Reflected,
+		Codec: "pycall." + name + "[{{.Elem.Go}}]()", Accepts: TensorIn, Gives: TensorOut,
+	})
+}
+
+func typeArgument(t types.Type) ([]types.Type, error) {
+	return []types.Type{types.Unalias(t).(*types.Named).TypeArgs().At(0)}, nil
+}

@@ -1,0 +1,52 @@
+package mapping
+
+import (
+	"go/types"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+)
+
+// Python's own values.
+var (
+	Bool    = number("bool", "_builtins.bool")
+	Int     = number("int", "_typing.SupportsIndex")
+	Float   = number("float", "_typing.SupportsFloat")
+	Complex = number("complex", "_builtins.complex | _typing.SupportsComplex | _typing.SupportsFloat")
+
+	String = add(Mapping{
+		Match: gotypes.IsString, General: true, Memory: Value, Base: "str", InAny: Reflected,
+		Codec:   "pycall.String[{{.Go}}]()",
+		Accepts: "_builtins.str",
+		Gives:   "_builtins.str",
+	})
+	Uintptr = add(Mapping{
+		Match: func(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Uintptr]) },
+		Early: Nowhere, Memory: Value, Base: "int", InAny: Opaque,
+		Codec: "pycall.Uintptr[{{.Go}}]()", Accepts: Int.Accepts, Gives: Int.Gives,
+	})
+)
+
+func number(name, accepts string) *Mapping {
+	return add(Mapping{
+		Match: func(t types.Type) bool { return NumberName(t) == name }, General: true, Memory: Value, Base: name, InAny: Reflected,
+		Codec:   "pycall.Number[{{.Go}}]()",
+		Accepts: accepts,
+		Gives:   "_builtins." + name,
+	})
+}
+
+// NumberName returns the Python type of a number or a bool, or "".
+func NumberName(t types.Type) string {
+	switch basic, ok := t.Underlying().(*types.Basic); {
+	case !ok || basic.Kind() == types.Uintptr:
+	case basic.Info()&types.IsFloat != 0 || gotypes.IsNamed(t, DLPack, "Float16", "BFloat16"):
+		return "float"
+	case basic.Info()&types.IsBoolean != 0:
+		return "bool"
+	case basic.Info()&types.IsInteger != 0:
+		return "int"
+	case basic.Info()&types.IsComplex != 0:
+		return "complex"
+	}
+	return ""
+}

@@ -1,0 +1,102 @@
+package toolchain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// A Compiler is a C toolchain that is set up to make an extension for one platform.
+type Compiler struct {
+	Platform
+	Env      []string // for go commands
+	Includes []string // which have Python.h
+	CFlags   []string
+	LDFlags  []string                   // for the last link only
+	Finish   func(library []byte) error // if the linker leaves something undone
+	Licences map[string]string          // of the code that it adds, by the name that each is to have in a wheel
+}
+
+// FindCompiler returns Zig for a target. With none, it returns the system's compiler for python, or Zig if there is none.
+// host is the interpreter that has Zig.
+func FindCompiler(g Go, host, python Python, target *Platform) (Compiler, error) {
+	if target != nil {
+		return zigFor(g, host, python, *target)
+	}
+	if g.OS != runtime.GOOS || g.Arch != runtime.GOARCH {
+		return Compiler{}, fmt.Errorf("the environment asks for %s/%s: unset GOOS and GOARCH, and name a --target", g.OS, g.Arch)
+	}
+	command, err := Split(g.CC)
+	if err != nil || len(command) == 0 {
+		return Compiler{}, fmt.Errorf("CC is %q, which is not a command", g.CC)
+	}
+	if _, err := exec.LookPath(command[0]); err == nil {
+		return systemFor(g, python), nil
+	}
+	missing := fmt.Sprintf("no C compiler (%q not found): install gcc or clang, as with `apt install build-essential`, or name one in CC", command[0])
+	if os.Getenv("CC") != "" || python.Platform().Name == "" || python.FreeThreaded {
+		return Compiler{}, errors.New(missing)
+	} else if host.Zig == "" {
+		return Compiler{}, fmt.Errorf("%s; or %s", missing, host.howToGetZig())
+	}
+	return zigFor(g, host, python, python.Platform())
+}
+
+func systemFor(g Go, python Python) Compiler {
+	c := compilerFor(python.Platform())
+	switch c.Includes = python.Includes; c.OS {
+	case "darwin":
+		// A flag, unlike the variable, is seen by Go's cache.
+		oldest := "-mmacosx-version-min=" + cmp.Or(os.Getenv("MACOSX_DEPLOYMENT_TARGET"), g.oldestMacOS())
+		c.CFlags, c.LDFlags = append(c.CFlags, oldest), append(c.LDFlags, oldest, "-Wl,-exported_symbol,"+initSymbol)
+	case "windows":
+		// pyconfig.h leaves these to Microsoft's compiler and to the build system.
+		library := "python3.dll"
+		if c.CFlags = append(c.CFlags, "-DMS_WIN64="); python.FreeThreaded {
+			c.CFlags = append(c.CFlags, "-DPy_GIL_DISABLED=1")
+			library = fmt.Sprintf("python%d%dt.dll", python.Version[0], python.Version[1])
+		}
+		// Python does not look along PATH for MinGW's own libraries, and older MinGW misreads Python's import libraries.
+		c.LDFlags = append(c.LDFlags, "-static", filepath.Join(python.Prefix, library))
+	}
+	return c
+}
+
+// compilerFor has what does not depend on the compiler.
+func compilerFor(p Platform) Compiler {
+	c := Compiler{Platform: p, Env: []string{"GOOS=" + p.OS, "GOARCH=" + p.Arch}}
+	if p.OS == "darwin" {
+		// The interpreter supplies its symbols. The library's own name would be that of a temporary file.
+		c.LDFlags = []string{"-Wl,-undefined,dynamic_lookup", "-Wl,-install_name,@rpath/_ext"}
+	}
+	return c
+}
+
+// LinkerFlags adds c's to those that the user gives Go's linker, which heeds only the last -extldflags.
+func (c Compiler) LinkerFlags(users string) (string, error) {
+	words, err := Split(users)
+	if err != nil {
+		return "", fmt.Errorf("-ldflags: %w", err)
+	}
+	var theirs string
+	for i, word := range words {
+		if name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "="); name == "extldflags" && joined {
+			theirs = value
+		} else if name == "extldflags" && i+1 < len(words) {
+			theirs = words[i+1]
+		}
+	}
+	ours, err := Join(c.LDFlags...)
+	if err != nil {
+		return "", err
+	}
+	// -s -w keep the tables behind Go's stack traces. A build ID would vary with the path of Python's headers.
+	// The user's flags follow ours, so that they can undo them.
+	return Join(slices.Concat([]string{"-s", "-w", "-buildid="}, words, []string{strings.TrimSpace("-extldflags=" + ours + " " + theirs)})...)
+}

@@ -1,0 +1,49 @@
+// Every function that C calls in the runtime package, python/dlpackgo/runtime, as X(module, function).
+// A hand-written extension has only the modules that python/embed.go lists for it, and calls no others.
+#pragma once
+
+#define DLG_HOOKS(X)                                                                                         \
+    X(_bind, greenlet)                                                                                       \
+    X(_bind, variables_lost)                                                                                 \
+    X(_copies, is_forbidden)                                                                                 \
+    X(_elements, select)                                                                                     \
+    X(_errors, build)                                                                                        \
+    X(_errors, class_named)                                                                                  \
+    X(_fields, CopyWatcher)                                                                                  \
+    X(_fields, copy_of)                                                                                      \
+    X(_fields, warn_if_unnamed)                                                                              \
+    X(_fields, warn_lost)                                                                                    \
+    X(_forms, as_arrow)                                                                                      \
+    X(_forms, as_error)                                                                                      \
+    X(_forms, as_file)                                                                                       \
+    X(_forms, as_items)                                                                                      \
+    X(_forms, as_pixels)                                                                                     \
+    X(_forms, as_steps)                                                                                      \
+    X(_forms, as_time)                                                                                       \
+    X(_forms, methods_of)                                                                                    \
+    X(_forms, replace)                                                                                       \
+    X(_negotiate, buffer_of)                                                                                 \
+    X(_negotiate, intern_stream)                                                                             \
+    X(_negotiate, parse_device)                                                                              \
+    X(_negotiate, take)                                                                                      \
+    X(_objects, check_overrides)                                                                             \
+    X(_objects, pair)                                                                                        \
+    X(_objects, partner)                                                                                     \
+    X(_records, as_records)                                                                                  \
+    X(_records, has_fields)                                                                                  \
+    X(_routes, builtin_value)                                                                                \
+    X(_routes, classify)                                                                                     \
+    X(_tensor, like)                                                                                         \
+    X(_tensor, tolist)                                                                                       \
+    X(_torch, bump_torch)                                                                                    \
+    X(_torch, check_torch)                                                                                   \
+    X(_torch, describe_torch)                                                                                \
+    X(_torch, explain_torch)                                                                                 \
+    X(_torch, keep_torch)                                                                                    \
+    X(_torch, share_version)                                                                                 \
+    X(_torch, storage_of)                                                                                    \
+    X(_values, dress)                                                                                        \
+    X(_values, handle_class)
+
+#define DLG_HOOK_NUMBER(module, function) DLG_HOOK_##function,
+enum { DLG_HOOKS(DLG_HOOK_NUMBER) DLG_HOOK_COUNT };

@@ -1,0 +1,145 @@
+// What Linux says of this library and its threads, and loading a byte copy of the library.
+#define _GNU_SOURCE
+#include "process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+const char dlg_cuda_driver[] = "libcuda.so.1";
+const char *const dlg_why_alone = NULL;
+
+static struct rlimit before_go;
+static char *library;
+static struct stat identity;
+
+// The loader runs this ahead of Go's own entry point, and again for the copy that a forked child loads.
+__attribute__((constructor(101))) static void remember_start(void) {
+    Dl_info ours, program;
+    if (!dladdr((void *)remember_start, &ours)) {
+        return;
+    }
+    if (dladdr((void *)getauxval(AT_ENTRY), &program) && ours.dli_fbase != program.dli_fbase) {
+        getrlimit(RLIMIT_NOFILE, &before_go);
+    }
+    // The working directory may change, and so may the file.
+    if ((library = realpath(ours.dli_fname, NULL))) {
+        stat(library, &identity);
+    }
+}
+
+uint64_t dlg_file_limit_before_go(void) {
+    return before_go.rlim_cur;
+}
+
+void *dlg_stack_end(void) {
+    pthread_attr_t attributes;
+    void *end = NULL;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &end, &(size_t){0});
+        pthread_attr_destroy(&attributes);
+    }
+    return end;
+}
+
+static const char *copy_library(int copy) {
+    struct stat now;
+    int file = library ? open(library, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0) {
+        return "the module's file cannot be opened";
+    }
+    const char *reason = NULL;
+    if (fstat(file, &now) < 0 || now.st_ino != identity.st_ino || now.st_size != identity.st_size ||
+        now.st_mtime != identity.st_mtime) {
+        reason = "the module's file has changed since it was imported";
+    }
+    for (off_t left = identity.st_size; !reason && left > 0;) {
+        ssize_t sent = sendfile(copy, file, NULL, (size_t)left);
+        if (sent > 0) {
+            left -= sent;
+        } else if (sent == 0 || errno != EINTR) {
+            reason = "the module's file cannot be copied";
+        }
+    }
+    close(file);
+    return reason;
+}
+
+// Go seeds math/rand and its hash maps from bytes that the kernel gave the first process, so siblings
+// would all draw the same numbers. Finding zeros there, it reads /dev/urandom instead. The C library
+// has taken what it needs of them at start-up.
+static void forget_seed(void) {
+    enum { SEED_BYTES = 16 };
+    void *seed = (void *)getauxval(AT_RANDOM);
+    if (seed) {
+        memset(seed, 0, SEED_BYTES);
+    }
+}
+
+const char *dlg_load_copy(void **entry) {
+    enum { CLOSE_ON_EXEC = 1 };
+    forget_seed();
+    int copy = (int)syscall(SYS_memfd_create, "dlpackgo", CLOSE_ON_EXEC); // glibc has it only from 2.27
+    if (copy < 0) {
+        return strerror(errno);
+    }
+    const char *reason = copy_library(copy);
+    if (!reason) {
+        // The loader knows a library by its name, and a descriptor's number comes round again.
+        char name[512];
+        size_t length = (size_t)snprintf(name, sizeof name, "/proc/self/fd/");
+        void *earlier;
+        do {
+            length += (size_t)snprintf(name + length, sizeof name - length, "/");
+            snprintf(name + length, sizeof name - length, "%d", copy);
+        } while ((earlier = dlopen(name, RTLD_NOW | RTLD_NOLOAD)) && length < sizeof name - 16);
+        void *handle = earlier ? NULL : dlopen(name, RTLD_NOW | RTLD_LOCAL);
+        *entry = handle ? dlsym(handle, "dlg_adopt") : NULL;
+        reason = *entry ? NULL : earlier ? "too many nested forks" : dlerror();
+    }
+    close(copy);
+    return reason;
+}
+
+uintptr_t dlg_program_counter(const void *context) {
+    const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
+#if defined(__x86_64__)
+    return (uintptr_t)machine->gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return (uintptr_t)machine->pc;
+#else
+    return (void)machine, 0;
+#endif
+}
+
+static int find_code(struct dl_phdr_info *library, size_t size, void *out) {
+    (void)size;
+    uintptr_t *range = out, here = (uintptr_t)find_code;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        range[0] = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+        range[1] = range[0] + library->dlpi_phdr[i].p_memsz;
+        if (library->dlpi_phdr[i].p_type == PT_LOAD && here >= range[0] && here < range[1]) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+int dlg_find_code(uintptr_t range[2]) {
+    ucontext_t ones;
+    memset(&ones, 1, sizeof ones);
+    return dlg_program_counter(&ones) && dl_iterate_phdr(find_code, range);
+}

@@ -1,0 +1,200 @@
+package turns
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// Two calls race if they use the same object and one writes it. Different objects can also reach the same
+// memory, once one has been stored in the other or has come out of it. Those form a family, which remembers the
+// types of what its members have in common. Two of them race if one writes such a type, and the other can reach it.
+
+// An Object is a Go value that Python has. Without a Value, it stands for a package variable.
+type Object struct {
+	Value any
+	kin
+}
+
+// A Use is what a call does with an object.
+type Use struct {
+	*Object
+	facts.Access
+}
+
+// kin is an object's relation to others. The queue's lock guards it.
+type kin struct {
+	family *family // nil until it has one
+	inside bool    // it may be any part of the others, whatever its type
+}
+
+// A family is a node of a union-find forest.
+type family struct {
+	parent *family
+	shared uint64
+}
+
+// root returns the node that stands for an object's whole family, or nil.
+func (k *kin) root() *family {
+	for k.family != nil && k.family.parent != nil {
+		if grandparent := k.family.parent.parent; grandparent != nil {
+			k.family.parent = grandparent
+		}
+		k.family = k.family.parent
+	}
+	return k.family
+}
+
+// join puts an object in family f, or in any family if that is nil, and returns the family.
+func (k *kin) join(f *family, shared uint64) *family {
+	own := k.root()
+	switch {
+	case f == nil && own == nil:
+		f = new(family)
+	case f == nil:
+		f = own
+	case own != nil && own != f:
+		own.parent, f.shared = f, f.shared|own.shared
+	}
+	k.family, f.shared = f, f.shared|shared
+	return f
+}
+
+// joinAll makes one family of the objects that have any of the modes, and returns it, or nil.
+func joinAll(uses []Use, modes facts.AccessMode) (f *family) {
+	for _, u := range uses {
+		if u.Mode&modes != 0 {
+			f = u.join(f, u.Shares)
+		}
+	}
+	return f
+}
+
+// Relate puts a result of the call in the family of the objects that it came from.
+func (t *Ticket) Relate(o *Object) {
+	if t.modes&facts.Returned == 0 && t.Function.Common == 0 {
+		return
+	}
+	queue.Lock()
+	defer queue.Unlock()
+	if t.results.family == nil {
+		t.results.family = joinAll(t.Uses, facts.Returned)
+	}
+	t.results.family = o.join(t.results.root(), t.Function.Common)
+}
+
+// Adopt relates an object that passes through a callable or an iterator, where the build does not follow it.
+func (t *Ticket) Adopt(o *Object) {
+	queue.Lock()
+	defer queue.Unlock()
+	if t.results.family == nil {
+		t.results.family = joinAll(t.Uses, facts.Reads|facts.Writes)
+	}
+	if f := t.results.root(); f != nil {
+		o.join(f, 0)
+		o.inside = true
+	}
+}
+
+// address is the same for all objects that stand for one Go value.
+func (o *Object) address() uintptr {
+	if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer || v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
+		return v.Pointer()
+	}
+	return reflect.ValueOf(o).Pointer()
+}
+
+// An effect is what a call does to the things that a family has in common.
+type effect struct {
+	changed, reached uint64 // through the fields of its objects
+	written, used    uint64 // by being those objects, or part of them
+	writes, inside   bool
+}
+
+func (e effect) with(u Use, shared uint64) effect {
+	e.reached, e.used, e.inside = e.reached|u.Reaches&shared, e.used|u.Within&shared, e.inside || u.inside
+	if u.Mode&facts.Writes != 0 {
+		e.changed, e.written, e.writes = e.changed|u.Changes&shared, e.written|u.Within&shared, true
+	}
+	return e
+}
+
+// disturbs reports whether e writes what other may use. Two that are only parts of the same things are siblings.
+func (e effect) disturbs(other effect) bool {
+	return e.changed&(other.reached|other.used) != 0 || e.written&other.reached != 0 || e.writes && (e.inside || other.inside)
+}
+
+// race reports whether two calls must not run at once.
+func race(a, b *Ticket) bool {
+	if (a.modes|b.modes)&facts.Writes == 0 {
+		return false
+	}
+	objects, families := map[uintptr]facts.AccessMode{}, map[*family]effect{}
+	for _, u := range a.Uses {
+		if u.Mode&(facts.Reads|facts.Writes) == 0 {
+			continue
+		}
+		objects[u.address()] |= u.Mode
+		if f := u.root(); f != nil {
+			families[f] = families[f].with(u, f.shared)
+		}
+	}
+	return slices.ContainsFunc(b.Uses, func(u Use) bool {
+		if u.Mode&(facts.Reads|facts.Writes) == 0 {
+			return false
+		}
+		if other, same := objects[u.address()]; same && (other|u.Mode)&facts.Writes != 0 {
+			return true
+		}
+		theirs, related := families[u.root()]
+		if !related {
+			return false
+		}
+		mine := effect{}.with(u, u.root().shared)
+		return mine.disturbs(theirs) || theirs.disturbs(mine)
+	})
+}
+
+var synchronising sync.Map // what synchronises has found, by type
+
+// synchronises reports whether a value has the means to make one thread wait for another.
+func synchronises(x any) bool {
+	t := reflect.TypeOf(x)
+	found, known := synchronising.Load(t)
+	if !known {
+		found = t == nil || canWait(t, map[reflect.Type]bool{})
+		synchronising.Store(t, found)
+	}
+	return found.(bool)
+}
+
+func canWait(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch tree, _, _ := strings.Cut(t.PkgPath(), "/"); {
+	case tree == "sync":
+		return t.Name() != "Once" && t.Name() != "Pool"
+	case tree == "os" || tree == "log" || tree == "regexp" || tree == "time":
+		return false // their locks serve only themselves
+	case t.Kind() == reflect.Interface:
+		return tree == "net" || tree == "context"
+	}
+	switch t.Kind() {
+	case reflect.Chan:
+		return true
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return canWait(t.Elem(), seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if canWait(field.Type, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,158 @@
+package pycall
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+)
+
+// A function of numbers also takes tensors. This file lines those up by NumPy's rules, and loop.go runs the function over them.
+
+// An Operand is an argument or a result of an array call. A number is one of rank 0.
+type Operand struct {
+	elements
+	name string // "" for a result
+}
+
+// HasArrays reports whether a tensor with axes stands for one of the function's numbers.
+func (c *Call) HasArrays() bool { return c.frame.like != 0 }
+
+// Input returns argument i of an array call.
+func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
+	if v := c.arg(i); v.kind == kindTensor && v.record().Tensor.NDim != 0 {
+		return c.input(i, elementTypeOf[T]())
+	}
+	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.param.Name}
+}
+
+func (c *Call) input(i int, e elementType) Operand {
+	c.param = &c.fn.Params[i]
+	a := c.hostArray(c.arg(i), e)
+	b := a.elements()
+	if why := c.whyCopy(a, e); why != "" {
+		distinct := elements{b.first, slices.Clone(b.dims), b.dtype}
+		for axis, stride := range b.strides() {
+			if stride == 0 {
+				distinct.dims[axis] = 1
+			}
+		}
+		shape := b.shape()
+		b = c.packElements(distinct, why).broadcastTo(shape)
+	}
+	return Operand{b, c.param.Name}
+}
+
+// Output stands for a result of an array call.
+func Output[T dlpack.Element]() Operand {
+	return Operand{elements: elements{dtype: dlpack.DTypeOf[T]()}}
+}
+
+// broadcastTo returns the same elements with a shape that theirs fits.
+func (b elements) broadcastTo(shape []int) elements {
+	dims := append(append(make([]int, 0, 2*len(shape)), shape...), make([]int, len(shape))...)
+	for axis, n := range b.shape() {
+		if n != 1 {
+			dims[len(dims)-len(b.shape())+axis] = b.strides()[axis]
+		}
+	}
+	return elements{b.first, dims, b.dtype}
+}
+
+// commonShape returns that to which all of the operands broadcast, and its size.
+func (c *Call) commonShape(operands []Operand) (shape []int, size int) {
+	for k, o := range operands {
+		for len(shape) < len(o.shape()) {
+			shape = slices.Insert(shape, 0, 1)
+		}
+		for axis, n := range o.shape() {
+			if common := &shape[len(shape)-len(o.shape())+axis]; *common == 1 {
+				*common = n
+			} else if n != 1 && n != *common {
+				c.failBroadcast(operands[:k+1])
+			}
+		}
+	}
+	if size = 1; slices.Contains(shape, 0) {
+		return shape, 0
+	}
+	for _, n := range shape {
+		if size > math.MaxInt/32/n { // so that their bytes can be counted too
+			c.fail(fmt.Errorf("%w: shape %s has too many elements", dlpack.ErrNoMemory, message.Tuple(shape)))
+		}
+		size *= n
+	}
+	return shape, size
+}
+
+func (c *Call) failBroadcast(operands []Operand) {
+	var shapes string
+	for _, o := range operands {
+		if len(o.dims) > 0 {
+			shapes += fmt.Sprintf(" '%s' %s", o.name, message.Tuple(o.shape()))
+		}
+	}
+	c.fail(fmt.Errorf("%w: these do not broadcast together:%s", dlpack.ErrShape, shapes))
+}
+
+// merged returns the fewest axes that visit the operands in the same order, and each operand's steps along them in bytes.
+func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
+	fewer, steps = []int{1}, make([][]int, len(operands))
+	for k := range steps {
+		steps[k] = make([]int, 1, 1+len(shape))
+	}
+	for axis, n := range shape {
+		last, continues := len(fewer)-1, true
+		for k, o := range operands {
+			continues = continues && steps[k][last] == n*o.strides()[axis]*o.itemSize()
+		}
+		if n == 1 {
+			continue
+		} else if !continues && fewer[last] != 1 {
+			fewer, last = append(fewer, 1), last+1
+		}
+		fewer[last] *= n
+		for k, o := range operands {
+			steps[k] = append(steps[k][:last], o.strides()[axis]*o.itemSize())
+		}
+	}
+	return fewer, steps
+}
+
+// Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
+func (c *Call) Broadcast(body func(*Row) error, operands ...Operand) {
+	c.param = nil
+	shape, size := c.commonShape(operands)
+	var results []elements
+	for k := range operands {
+		switch o := &operands[k]; {
+		case o.name != "":
+			o.elements = o.broadcastTo(shape)
+		case c.forXLA():
+			o.elements = c.rare.xla.takeResult(c, o.dtype, shape)
+		default:
+			first, err := memory.Allocate(size*o.itemSize(), false) // the loop fills it, or fails
+			if err != nil {
+				c.fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
+			}
+			o.elements = c.packed(first, o.dtype, shape...)
+			results = append(results, o.elements)
+		}
+	}
+	l := &loop{body: body, operands: operands, size: size}
+	l.shape, l.steps = merged(shape, operands)
+	c.Start()
+	c.runLoop(l, shape)
+	if len(results) > 1 {
+		c.Tuple(len(results))
+	}
+	for _, b := range results {
+		newElements.Return(c, b)
+	}
+}
+
+var newElements = Codec[elements]{give: func(c *Call, b elements, out *value) { c.share(b, 0, out) }}

@@ -1,0 +1,131 @@
+package pycall
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A class is what Go knows of one of the module's Python classes.
+type class struct {
+	number  int
+	t       reflect.Type // a pointer, for a struct or a func
+	byValue bool
+
+	// Of a plain value's.
+	name        string
+	take        func(c *Call, v *value, pointer bool) any
+	give        func(c *Call, x any, out *value) // nil if a copy would part it from what Go has
+	wasAnalysed bool
+
+	// Of an interface's.
+	proxy   func(inGo any, p *Proxy) any
+	methods []ProxyMethod
+}
+
+var (
+	classes = map[int]class{}
+	classOf = map[reflect.Type]class{} // by the pointer that its objects hold
+)
+
+// Class says that a *T is an instance of the class with that number. With byValue, the package expects an
+// interface to hold a T rather than a *T.
+func Class[T any](number int, byValue bool) {
+	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
+	classOf[reflect.TypeFor[*T]()] = classes[number]
+}
+
+// PlainClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. Where Go shares
+// a T, Python has a handle on it. analysed reports that the facts about an interface parameter hold for a T in it.
+func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
+	t, pointers := reflect.TypeFor[T](), Pointer(k)
+	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
+	plain.take = func(c *Call, v *value, pointer bool) any {
+		if pointer {
+			return pointers.take(c, v)
+		}
+		return k.take(c, v)
+	}
+	if t.Kind() != reflect.Bool && !isContainer(t) {
+		plain.give = func(c *Call, x any, out *value) { k.give(c, x.(T), out) }
+	}
+	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
+}
+
+// isContainer reports whether Python has a t as a list, a dict or a set, or as a copy of its rows.
+func isContainer(t reflect.Type) bool {
+	if t.Kind() != reflect.Slice && t.Kind() != reflect.Array {
+		return t.Kind() == reflect.Map
+	}
+	_, numbers := dtypeOf(t.Elem())
+	return !numbers
+}
+
+// Dressed is k for a type that has a [PlainClass].
+func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
+	dress := func(out *value) {
+		if out.kind != kindNone && out.kind != kindBool && out.class != facts.RecordsClass {
+			out.class = class
+		}
+	}
+	dressed, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
+	dressed.take = func(c *Call, v *value) T {
+		if p, ok := objectAs[*T](c, v); ok {
+			return *p
+		}
+		if isBool && v.class == class {
+			v = new(boolValue(v.word != 0))
+		}
+		return k.take(c, v)
+	}
+	dressed.give = func(c *Call, x T, out *value) { k.give(c, x, out); dress(out) }
+	if k.share != nil {
+		dressed.share = func(c *Call, p *T, out *value) { k.share(c, p, out); dress(out) }
+		dressed.inPlace = func(c *Call, p *T, out *value) { k.inPlace(c, p, out); dress(out) }
+	}
+	return &dressed
+}
+
+// plainAs returns a plain value that has a class as the interface T, if its Go type implements that.
+func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
+	if v.class == 0 {
+		return x, false
+	}
+	plain, iface := classes[int(v.class)], reflect.TypeFor[T]()
+	if plain.take == nil || iface.Kind() != reflect.Interface || !plain.implements(iface) {
+		return x, false
+	}
+	if p := c.param; !analysed || !plain.wasAnalysed {
+		c.param = &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
+		defer func() { c.param = p }()
+	}
+	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
+}
+
+func (k class) implements(iface reflect.Type) bool {
+	return k.t != nil && (k.t.Implements(iface) || k.take != nil && reflect.PointerTo(k.t).Implements(iface))
+}
+
+// plainClassesFor names those that implement an interface, for a message.
+func plainClassesFor(iface reflect.Type) string {
+	var names []string
+	for _, number := range slices.Sorted(maps.Keys(classes)) {
+		if k := classes[number]; k.take != nil && k.implements(iface) {
+			names = append(names, k.name)
+		}
+	}
+	return strings.Join(names[:min(len(names), 12)], ", ")
+}
+
+// implements gives whether a Go object, or else the class with a number, implements the interface with another.
+func implements(c *Call) {
+	iface, v := classes[Number[int]().Arg(c, 1)].t, c.arg(0)
+	if v.kind == kindObject {
+		Number[bool]().Return(c, reflect.TypeOf(c.object(v).Value).Implements(iface))
+	} else {
+		Number[bool]().Return(c, classes[Number[int]().Arg(c, 0)].implements(iface))
+	}
+}

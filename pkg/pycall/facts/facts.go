@@ -1,0 +1,146 @@
+// Package facts declares what the build finds out about a function. The generator writes these values into a
+// module, and package pycall acts on them. It is plain Go, so that both can import it.
+package facts
+
+import "slices"
+
+// A Function is a bound function, method, constructor or accessor.
+type Function struct {
+	Key        string // by which Python asks for it
+	Label      string // in messages, such as "Index.search()"
+	Variadic   bool
+	Arrays     bool               // slices of records are given as arrays
+	Like       string             // the parameter in whose framework results are given
+	Writes     []string           // the package variables that it may write
+	Stored     bool               // Go still has its results, so tensors are not given away
+	Fresh      bool               // what its iterator yields needs no copy
+	Reuse      Reuse              // inside the structs that its iterator yields
+	Concurrent bool               // goroutines use its arguments
+	Brief      bool               // it only loads or stores one word
+	Parallel   bool               // it starts goroutines
+	Delegates  bool               // it may wait for a goroutine that is not known as its own
+	Variables  map[string]*Access // to package variables, by path.Name
+	Common     uint64             // what its results share with each other, as in [Access]
+
+	Elementwise bool      // its parameters and results are numbers, so it takes tensors for them too
+	AllCores    bool      // and may then run on all cores
+	Results     []Result  // if a directive gives their shapes
+	Operator    *Operator // if it takes or gives tensors
+}
+
+// A Result is one of a function's, without a last error.
+type Result struct {
+	Shape []string // as a Param's, in which a name may also be that of an integer parameter; nil if it is no tensor
+	Flat  bool     // it is a slice, which is given that shape
+}
+
+// An Operator is what a framework has to know of a function before it runs.
+type Operator struct {
+	// Types has a line for each instance: a word for each parameter, ">", and a word for each result. A word is "number",
+	// "tensor" or "written", with ":" and its dtype if that is fixed; or "str" or "other".
+	Types    []string
+	Backward string // the Key of the function that gives its gradients, or ""
+	New      bool   // each result is memory that nothing else refers to
+}
+
+// A Param is a parameter that Python sees.
+type Param struct {
+	Name          string
+	Mode          Mode
+	Kept          bool // Go may use it after the call
+	Adopted       bool // Go is sure to: it is assigned to a field, or returned by a callable
+	Written       bool
+	Exposure      Exposure
+	Implementable bool   // it is or holds an interface, which a Python object may implement
+	Passing       bool   // Go uses such an object only during the call
+	Fills         bool   // the function may store its other arguments in it, and Go may own it
+	Nilable       bool   // the function compares it with nil
+	Optional      bool   // so it may be left out
+	Output        bool   // the function only sets its elements, and expects zeros
+	Fresh         bool   // what Go passes to this callable needs no copy
+	Reuse         Reuse  // inside the structs that Go passes to it
+	Access        Access // to the Go objects in it
+
+	// From directives.
+	Copy     bool
+	Shape    []string // nil for any; an extent is a number, a name, or "_"
+	IsExtent bool     // the shape of a result names this integer
+	Order    byte     // 'C', 'F' or 0
+	Device   string   // "cpu", "cuda" or ""
+	DeviceID int32    // -1 for any, if Device is set
+}
+
+// An Exposure is how an argument's memory can reach a method of an interface that Python implements.
+type Exposure uint8
+
+const (
+	Shown  Exposure = 1 + iota // as a copy, whose changes come back
+	Handed                     // inside a Go object, which Python may keep
+)
+
+// The classes of the runtime package, which come before a module's own. _classes.py has them in this order.
+const (
+	IteratorClass = iota
+	OpaqueClass
+	ErrorClass
+	SetClass
+	RecordsClass
+	FirstClass
+)
+
+// FileMethods has those of Go's that a Python file serves, and what the file needs for each.
+var FileMethods = map[string]string{
+	"Read": "read", "ReadByte": "read", "ReadAt": "read seek", "Seek": "seek", "Size": "seek", "Close": "close",
+	"Write": "write", "WriteByte": "write", "WriteString": "write", "WriteAt": "write seek", "Flush": "flush",
+}
+
+// A Mode tells C how to read an argument. pycall.h describes them.
+type Mode byte
+
+const (
+	Plain   Mode = 'p'
+	Lend    Mode = 'l'
+	Own     Mode = 'o'
+	Structs Mode = 's'
+	Python  Mode = 'y'
+	Numbers Mode = 'n'
+)
+
+// A Reuse says what Go goes on changing inside the structs that it yields or passes to a callable. Python gets
+// copies of that, so that the values which it keeps stay right.
+type Reuse struct {
+	// Buffers reports that a slice, map, matrix, image or view inside such a struct,
+	// at any depth, may be written after it was handed out. Doubt counts.
+	Buffers bool
+
+	// Pointers lists, sorted and as path.Name, the struct types whose pointers lead to what is refilled.
+	// Such a struct was allocated by the call, or is the same shared place every time. The receiver,
+	// the arguments and the elements of lasting collections are left out: their identity matters.
+	Pointers []string
+}
+
+// With returns what is refilled in either.
+func (r Reuse) With(other Reuse) Reuse {
+	return Reuse{r.Buffers || other.Buffers, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Pointers, other.Pointers))))}
+}
+
+// An Access is what a function does with an object or a package variable.
+type Access struct {
+	Mode AccessMode
+	// These are sets of the types that objects may come to share, as bits that the build has chosen.
+	Shares  uint64 // what it stores in another, or returns
+	Changes uint64 // what its writes can reach
+	Reaches uint64 // what the object's fields lead to
+	Within  uint64 // what the object may be, or be part of
+}
+
+// An AccessMode is a set of the following. A function that synchronises on an object neither Reads nor Writes it.
+type AccessMode uint16
+
+const (
+	Reads    AccessMode = 1 << iota // without a lock of its own
+	Writes                          // likewise
+	MayWait                         // for another thread, if the object's type has the means
+	Stored                          // it is stored in another that is Stored, or the other way round
+	Returned                        // a result may share memory with it
+)

@@ -1,0 +1,187 @@
+package pycall
+
+import (
+	"cmp"
+	"io"
+	"reflect"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A file is a binary file of Python's, through the adapter in _files.py. Like an *os.File, it has all of these
+// methods, and those that it cannot serve fail.
+type file struct {
+	*Proxy  // of the file itself
+	adapter *Callback
+
+	readsAhead bool // only if what Go does not use can be given back
+	ahead      []byte
+}
+
+// A fullFile has the methods that Go code looks for in place of a buffer of its own. It is for a file that reads ahead,
+// and for an interface that needs them.
+type fullFile struct{ *file }
+
+// readAhead is what a small read asks for.
+const readAhead = 4096
+
+// What the adapter's rewinds() answers.
+const (
+	rewindsCheaply = 1 + iota
+	isOurs         // nobody else sees its position
+)
+
+// fileAs returns a file or bytes as the interface T, if that has only methods that they serve.
+func fileAs[T any](c *Call, v *value) (x T, ok bool) {
+	f := new(file)
+	if x, ok = any(fullFile{f}).(T); !ok {
+		return x, false
+	}
+	var needs []string
+	for t, i := reflect.TypeFor[T](), 0; i < t.NumMethod(); i++ {
+		needs = append(needs, facts.FileMethods[t.Method(i).Name])
+	}
+	adapter := c.ask(hookFile, v, strings.Join(needs, " "), facts.Python)
+	if adapter.kind == kindNone {
+		return x, false
+	}
+	f.Proxy, f.adapter = &Proxy{object: c.implementation(v)}, c.implementation(adapter)
+	if strings.Contains(strings.Join(needs, " "), "read") {
+		rewinds, _ := f.call("rewinds", nil)
+		if f.readsAhead = rewinds == isOurs || rewinds == rewindsCheaply && f.adapter.outer != nil; f.readsAhead && rewinds != isOurs {
+			c.afterwards(func() { c.Check(f.giveBack()) })
+		}
+	}
+	if plain, ok := any(f).(T); ok && !f.readsAhead {
+		return plain, true
+	}
+	return x, true
+}
+
+// call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
+// the bytes that do into data.
+func (f *file) call(method string, data []byte, numbers ...int64) (n int64, err error) {
+	defer runtime.KeepAlive(data)
+	writes := strings.HasPrefix(method, "write")
+	count := len(numbers) + int(boolValue(writes).word)
+	err = f.adapter.method("the file", method, Modes{Results: facts.Plain}).Invoke(count, func(c *Call) {
+		for _, number := range numbers {
+			Number[int64]().Return(c, number)
+		}
+		if writes {
+			*c.next = value{kind: kindBytes, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
+		}
+	}, func(c *Call) {
+		if v := c.arg(0); v.kind == kindBytes {
+			n = int64(copy(data, v.bytes()))
+		} else {
+			n = Number[int64]().Result(c, 0, 1)
+		}
+	})
+	if err != nil && f.adapter.outer == nil {
+		core.CollectSoon(true)
+		err = stickyError{err}
+	}
+	return n, err
+}
+
+// A stickyError is one that Go may store, as its writers do, and return from every later call.
+type stickyError struct{ error }
+
+func (e stickyError) Unwrap() error { return e.error }
+
+// giveBack moves the file to where Go has read.
+func (f *file) giveBack() (err error) {
+	if len(f.ahead) > 0 {
+		_, err = f.call("seek", nil, int64(-len(f.ahead)), io.SeekCurrent)
+		f.ahead = nil
+	}
+	return err
+}
+
+func (f *file) Read(p []byte) (int, error) {
+	if f.readsAhead && len(f.ahead) == 0 && len(p) < readAhead {
+		buffer := make([]byte, readAhead)
+		n, err := f.call("read", buffer, readAhead)
+		if f.ahead = buffer[:n]; n == 0 {
+			return 0, cmp.Or(err, io.EOF)
+		}
+	}
+	if len(f.ahead) > 0 {
+		n := copy(p, f.ahead)
+		f.ahead = f.ahead[n:]
+		return n, nil
+	}
+	n, err := f.call("read", p, int64(len(p)))
+	if n == 0 && len(p) > 0 && err == nil {
+		err = io.EOF
+	}
+	return int(n), err
+}
+
+func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.call("read_at", p, offset, int64(len(p)))
+	if int(n) < len(p) && err == nil {
+		err = io.EOF
+	}
+	return int(n), err
+}
+
+func (f *file) Write(p []byte) (int, error) {
+	if err := f.giveBack(); err != nil {
+		return 0, err
+	}
+	n, err := f.call("write", p)
+	return int(n), err
+}
+
+func (f *file) WriteAt(p []byte, offset int64) (int, error) {
+	if err := f.giveBack(); err != nil {
+		return 0, err
+	}
+	n, err := f.call("write_at", p, offset)
+	return int(n), err
+}
+
+func (f *file) Seek(offset int64, whence int) (int64, error) {
+	if err := f.giveBack(); err != nil {
+		return 0, err
+	}
+	return f.call("seek", nil, offset, int64(whence))
+}
+
+func (f *file) Close() error {
+	f.ahead = nil
+	_, err := f.call("close", nil)
+	return err
+}
+
+func (f fullFile) ReadByte() (byte, error) {
+	p := make([]byte, 1)
+	_, err := f.Read(p)
+	return p[0], err
+}
+
+func (f fullFile) WriteByte(b byte) error {
+	_, err := f.Write([]byte{b})
+	return err
+}
+
+func (f fullFile) WriteString(s string) (int, error) { return f.Write([]byte(s)) }
+
+func (f fullFile) Flush() error {
+	_, err := f.call("flush", nil)
+	return err
+}
+
+func (f fullFile) Size() int64 {
+	n, err := f.call("size", nil)
+	if err != nil {
+		f.adapter.raise(err, false)
+	}
+	return n
+}

@@ -1,0 +1,219 @@
+package pycall
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A Row is a stretch of an array call along its last axis. Generated code runs the function on each element in turn, and
+// stops after one if [Beat] has changed.
+type Row struct {
+	Lanes []Lane // for each operand
+	N     int
+	At    int // the element that is being worked on
+	Beat  uint32
+}
+
+// A Lane is one operand's part of a Row.
+type Lane struct {
+	first unsafe.Pointer
+	step  int
+}
+
+// At returns the address of element i.
+func (l Lane) At(i int) unsafe.Pointer { return unsafe.Add(l.first, i*l.step) }
+
+// Beat counts up while any loop runs. Nothing says how long an element takes, so loops watch this rather than count elements
+// between looks at Python's signals.
+var Beat atomic.Uint32
+
+// beatEvery is long beside the 5 ms for which a look may wait for the GIL.
+const beatEvery = 50 * time.Millisecond
+
+var (
+	loops   atomic.Int32 // that are running
+	beating atomic.Bool
+)
+
+func keepBeating() {
+	if loops.Load() > 0 && !beating.Load() && beating.CompareAndSwap(false, true) {
+		time.AfterFunc(beatEvery, func() {
+			Beat.Add(1)
+			beating.Store(false)
+			keepBeating()
+		})
+	}
+}
+
+// A loop is one array call. Goroutines claim its elements in row-major order.
+type loop struct {
+	body     func(*Row) error
+	operands []Operand
+	shape    []int
+	steps    [][]int
+	size     int
+
+	claim   int // how many at a time
+	claimed atomic.Int64
+	stopped atomic.Bool
+
+	mu       sync.Mutex
+	failedAt int   // the first element that failed
+	returned error // by the function there
+	failure  error // or else what ended it
+}
+
+// runLoop runs l, whose results have the given shape, and fails as its first element that does.
+func (c *Call) runLoop(l *loop, shape []int) {
+	loops.Add(1)
+	defer loops.Add(-1)
+	keepBeating()
+	l.failedAt = l.size
+	if c.rare != nil && c.rare.ctx != nil {
+		c.Interruptible(func() { c.drive(l, c.rare.ctx, false) })
+	} else {
+		c.drive(l, c.outerContext(), true)
+	}
+	if l.returned != nil {
+		l.failure = c.failureOf(l.returned)
+	}
+	if f, ok := l.failure.(*goFailure); ok {
+		index, located := make([]int, len(shape)), *f
+		for axis, n := range slices.Backward(shape) {
+			index[axis], l.failedAt = l.failedAt%n, l.failedAt/n
+		}
+		located.message = "at index " + message.Tuple(index) + ": " + f.message
+		l.failure = &located
+	}
+	if l.failure != nil {
+		panic(&stop{l.failure})
+	}
+	if c.fn.Concurrent {
+		c.Returned()
+	}
+}
+
+// drive works on l, with helpers if it may, until that is done, ctx is, or a signal handler raises.
+func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
+	var interrupt error
+	look := func() {
+		if takesSignals && interrupt == nil {
+			interrupt = c.checkSignals()
+		}
+		if interrupt != nil || ctx.Err() != nil {
+			l.stopped.Store(true)
+		}
+	}
+	l.claim = l.size
+	l.stopped.Store(ctx.Err() != nil)
+	if helpers := min(c.cores(), l.size) - 1; helpers > 0 {
+		// Small claims even out elements that differ in cost, and bound the work that follows a failure.
+		l.claim = min(max(l.size/(helpers+1)/16, 1), 1<<14)
+		l.workWith(helpers, look)
+	} else {
+		l.work(look)
+	}
+	if interrupt != nil {
+		c.supervisor().keep(interrupt)
+		panic(&stop{interrupt})
+	} else if l.stopped.Load() && l.failedAt == l.size {
+		c.Check(ctx.Err())
+	}
+}
+
+// cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
+func (c *Call) cores() int {
+	if !c.fn.AllCores {
+		return 1
+	}
+	for i := 0; c.ticket != nil && i < len(c.ticket.Uses); i++ {
+		if c.ticket.Uses[i].Mode&facts.Writes != 0 {
+			return 1
+		}
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+func (l *loop) workWith(helpers int, look func()) {
+	done := make(chan struct{}, helpers)
+	for range helpers {
+		go func() {
+			defer func() { done <- struct{}{} }()
+			l.work(func() {})
+		}()
+	}
+	l.work(look)
+	ticker := time.NewTicker(beatEvery)
+	defer ticker.Stop()
+	for helpers > 0 {
+		select {
+		case <-done:
+			helpers--
+		case <-ticker.C:
+			look()
+		}
+	}
+}
+
+// work claims elements until none is left, and calls look at each beat. A failure leaves the earlier claims to finish, so
+// that it is known which element was the first to fail.
+func (l *loop) work(look func()) {
+	row := &Row{Lanes: make([]Lane, len(l.operands)), Beat: Beat.Load()}
+	var from, to int
+	var returned error
+	failure := error(errGoexit)
+	defer func() {
+		if failure != nil || returned != nil {
+			l.fail(from+row.At, returned, failure)
+		}
+	}()
+	failure = guard(func() {
+		for !l.stopped.Load() {
+			if from == to {
+				to = int(l.claimed.Add(int64(l.claim)))
+				if from, to = to-l.claim, min(to, l.size); from >= to {
+					return
+				}
+			}
+			l.aim(row, from, to)
+			if returned = l.body(row); returned != nil {
+				return
+			}
+			if from += row.At + 1; row.Beat != Beat.Load() {
+				row.Beat = Beat.Load()
+				look()
+			}
+		}
+	})
+}
+
+func (l *loop) fail(at int, returned, failure error) {
+	l.claimed.Store(int64(l.size))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if at < l.failedAt {
+		l.failedAt, l.returned, l.failure = at, returned, failure
+	}
+}
+
+// aim makes row the elements from one on, up to another or to the end of the last axis.
+func (l *loop) aim(row *Row, from, to int) {
+	last := len(l.shape) - 1
+	outer, column := from/l.shape[last], from%l.shape[last]
+	row.At, row.N = 0, min(to-from, l.shape[last]-column)
+	for k, steps := range l.steps {
+		offset, rest := column*steps[last], outer
+		for axis := last - 1; axis > 0; axis-- {
+			offset, rest = offset+rest%l.shape[axis]*steps[axis], rest/l.shape[axis]
+		}
+		row.Lanes[k] = Lane{unsafe.Add(l.operands[k].first, offset+rest*steps[0]), steps[last]}
+	}
+}

@@ -1,0 +1,63 @@
+package pycall
+
+import (
+	"bytes"
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Pointer converts a pointer to anything but a struct. None is nil.
+func Pointer[T any](elem *Codec[T]) *Codec[*T] {
+	kind := reflect.TypeFor[T]().Kind()
+	return &Codec[*T]{
+		take: func(c *Call, v *value) *T {
+			if p, ok := objectAs[*T](c, v); ok || v.kind == kindNone {
+				return p
+			}
+			var x, before T
+			if !c.param.Adopted {
+				// Queued ahead of the write-backs of what it holds, so that it runs after them.
+				c.afterwards(func() {
+					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
+						c.replace(v, func(out *value) { elem.give(c, x, out) })
+					}
+				})
+			}
+			x = elem.take(c, v)
+			before = x
+			return &x
+		},
+		give: func(c *Call, p *T, out *value) {
+			switch class := classOf[reflect.TypeFor[*T]()]; {
+			case p == nil:
+			case class.number != 0 && (kind == reflect.Slice || kind == reflect.Map || kind == reflect.Array):
+				c.givePointer(p, class.number, out)
+			default:
+				elem.give(c, *p, out)
+			}
+		},
+	}
+}
+
+// replace queues new contents for the list, dict or set that v came from, in place of any other changes to it.
+func (c *Call) replace(v *value, fill func(*value)) {
+	switch v.kind {
+	case kindList, kindTuple, kindDict, kindPython:
+	case kindTensor:
+		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
+	default:
+		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
+	}
+	for link := &c.frame.updates; *link != 0; {
+		if u := core.At[update](*link); u.container == v.source {
+			*link = u.next
+		} else {
+			link = &u.next
+		}
+	}
+	c.change(v, func(u *update) {
+		u.action = updateReplace
+		fill(&u.value)
+	})
+}

@@ -1,0 +1,221 @@
+package pycall
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
+type Proxy struct {
+	object  *Callback
+	methods []*Callback // nil for one that the object leaves to Go
+}
+
+// A ProxyMethod is a method of an interface. Its Modes are zero if Python cannot implement it.
+type ProxyMethod struct {
+	Go, Name string
+	Modes    Modes
+}
+
+// InterfaceClass says that the class with that number is the interface T. proxy, if not nil, returns a T that calls
+// the methods of p, and those that p lacks on inGo.
+func InterfaceClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...ProxyMethod) {
+	k := class{number: number, t: reflect.TypeFor[T](), methods: methods}
+	if proxy != nil {
+		k.proxy = func(inGo any, p *Proxy) any {
+			x, _ := inGo.(T)
+			return proxy(x, p)
+		}
+	}
+	classes[number] = k
+}
+
+// Method returns what to call for method i, or nil.
+func Method(p *Proxy, i int) *Callback { return p.methods[i] }
+
+// A proxied value is one that embeds a Proxy.
+type proxied interface{ pythonObject() *capsule.Object }
+
+func (p *Proxy) pythonObject() *capsule.Object { return p.object.callable }
+
+// proxies has those that Go may keep, so that an object is equal to itself in Go.
+var proxies struct {
+	by    sync.Map // a weak.Pointer for each proxyKey
+	count atomic.Int64
+}
+
+type proxyKey struct {
+	source uintptr
+	class  int
+}
+
+// Nothing is known of what Go does with the memory that it passes to a method.
+var (
+	keptParam    = facts.Param{Kept: true, Reuse: facts.Reuse{Buffers: true}}
+	passingParam = facts.Param{Reuse: facts.Reuse{Buffers: true}}
+)
+
+// implementation returns the object that implements the current parameter, as a callback.
+func (c *Call) implementation(v *value) *Callback {
+	if c.param.Passing && !c.param.Kept {
+		return c.callback(v, &passingParam, Modes{})
+	}
+	core.CollectSoon(true)
+	return c.callback(v, &keptParam, Modes{})
+}
+
+// What _forms.methods_of answers for each.
+const (
+	methodMissing = iota
+	methodInGo
+	methodInPython
+)
+
+// interfaceAs returns an argument as the interface T, which has the class k.
+func interfaceAs[T any](c *Call, v *value, name string, k class) T {
+	inGo, ok := objectAs[T](c, v)
+	if !ok {
+		inGo, ok = plainAs[T](c, v, true)
+	}
+	if !ok {
+		inGo, ok = foreignAs[T](c, v)
+	}
+	switch isGos := (v.kind == kindObject || v.class != 0) && v.flags&flagSubclass == 0; {
+	case ok && (v.flags&flagSubclass == 0 || v.kind != kindObject && v.class == 0):
+		return inGo
+	case ok && k.proxy == nil:
+		c.refuseOverrides(v, k.t)
+		return inGo
+	case isGos || k.proxy == nil:
+		c.failInterface(v, name, k, "")
+	case v.kind != kindObject && !ok:
+		if file, ok := fileAs[T](c, v); ok {
+			return file
+		}
+	}
+	if p := c.proxyOf(v, name, k, ok); p != nil {
+		return k.proxy(inGo, p).(T)
+	}
+	return inGo
+}
+
+// proxyOf returns nil for an object that is one of Go's and overrides nothing.
+func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
+	key := proxyKey{v.source, k.number}
+	if known, ok := proxies.by.Load(key); ok {
+		if p := known.(weak.Pointer[Proxy]).Value(); p != nil {
+			return p
+		}
+	}
+	if c.param.Passing && !c.param.Kept {
+		return once(c, copyKey{v.source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
+	}
+	p := c.newProxy(v, name, k, isGos)
+	if p != nil {
+		pointer := weak.Make(p)
+		proxies.by.Store(key, pointer)
+		proxies.count.Add(1)
+		runtime.AddCleanup(p, func(key proxyKey) {
+			proxies.by.CompareAndDelete(key, pointer)
+			proxies.count.Add(-1)
+		}, key)
+	}
+	return p
+}
+
+func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
+	var names []string
+	for _, m := range k.methods {
+		names = append(names, m.Name)
+	}
+	found := c.ask(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
+	if isGos && !slices.ContainsFunc(found, func(where value) bool { return where.word == methodInPython }) {
+		return nil
+	}
+	p := &Proxy{methods: make([]*Callback, len(found))}
+	for i, m := range k.methods {
+		switch {
+		case isGos && found[i].word != methodInPython:
+		case m.Modes == Modes{}:
+			c.failInterface(v, name, k, "; only Go can implement its method "+m.Go)
+		case found[i].word == methodMissing:
+			c.failInterface(v, name, k, ", which has no method "+m.Name+"()")
+		default:
+			p.methods[i] = new(Callback)
+		}
+	}
+	p.object = c.implementation(v)
+	for i, m := range k.methods {
+		if p.methods[i] != nil {
+			p.methods[i] = p.object.method(name, m.Name, m.Modes)
+		}
+	}
+	return p
+}
+
+func (c *Call) failInterface(v *value, name string, k class, why string) {
+	if isPlain := v.kind != kindObject && v.class == 0 && k.t != nil; isPlain && plainClassesFor(k.t) != "" {
+		why += "; a plain value must say which Go type it is: wrap it in one of " + plainClassesFor(k.t)
+	}
+	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
+}
+
+// The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
+// call of which that may not hold.
+type doubts struct{ exposed, filled *Function }
+
+func doubtsAbout(fn *Function) *doubts {
+	fills := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Fills })
+	if !fills && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
+		return nil
+	}
+	exposed, filled := *fn, *fn
+	exposed.Params = slices.Clone(fn.Params)
+	for i := range exposed.Params {
+		p := &exposed.Params[i]
+		p.Written, p.Kept = p.Written || p.Exposure != 0, p.Kept || p.Exposure == facts.Handed
+	}
+	filled.Params = slices.Clone(exposed.Params)
+	for i := range filled.Params {
+		filled.Params[i].Kept = true
+	}
+	return &doubts{&exposed, &filled}
+}
+
+// weigh picks the facts that hold for the call's arguments.
+func (c *Call) weigh(d *doubts) {
+	inPython, filled := proxies.count.Load() > 0, false
+	for i := range c.fn.Params {
+		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
+		filled = filled || c.fn.Params[i].Fills && !c.arg(i).each(kindObject, func(v *value) bool {
+			return classOf[reflect.TypeOf(c.object(v).Value)].take == nil
+		})
+	}
+	switch {
+	case filled:
+		c.fn = d.filled
+	case inPython:
+		c.fn = d.exposed
+	default:
+		for i := range c.fn.Params {
+			if !c.fn.Params[i].Written {
+				c.arg(i).each(kindTensor, func(v *value) bool { v.flags |= flagUnchanged; return true })
+			}
+		}
+	}
+}
+
+// isPythons reports whether v is, or holds, an object that may have methods written in Python.
+func (v *value) isPythons() bool {
+	return v.kind == kindPython || v.kind == kindCallable || v.flags&flagSubclass != 0 ||
+		slices.ContainsFunc(v.items(), func(item value) bool { return item.isPythons() })
+}

@@ -1,0 +1,116 @@
+package pycall
+
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Generated code cannot write a type that its package does not export. It holds such a value in an any, or as the
+// underlying type, and reaches the declaration through reflection.
+
+// Unnamed converts an object of such a type, whose class has the given name and number.
+func Unnamed(name string, class int) *Codec[any] {
+	return &Codec[any]{
+		take: func(c *Call, v *value) any {
+			if v.kind == kindObject && v == c.arg(0) && c.param.Name == "self" {
+				return c.object(v).Value // a pointer, which has all of the methods
+			}
+			x, ok := objectAs[any](c, v)
+			if !ok {
+				x, ok = plainAs[any](c, v, false)
+			}
+			if !ok && v.kind != kindNone {
+				c.failType(name, v)
+			}
+			return x
+		},
+		give: func(c *Call, x any, out *value) {
+			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
+				c.giveValue(x, class, out)
+			} else {
+				c.giveCopy(newObject(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true), class, out)
+			}
+		},
+	}
+}
+
+// Invoke calls fn on the variables that args point to, and sets those that results point to.
+func (c *Call) Invoke(fn reflect.Value, args, results []any) {
+	if c.param = nil; !fn.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	in := make([]reflect.Value, len(args))
+	for i := range args {
+		in[i] = reflect.New(fn.Type().In(i)).Elem()
+		c.Assign(in[i], reflect.ValueOf(args[i]).Elem())
+	}
+	call := fn.Call
+	if fn.Type().IsVariadic() {
+		call = fn.CallSlice
+	}
+	for i, result := range call(in) {
+		c.Assign(reflect.ValueOf(results[i]).Elem(), result)
+	}
+	for i, given := range in {
+		if ours := reflect.ValueOf(args[i]).Elem(); ours.Kind() == reflect.Slice && !given.CanConvert(ours.Type()) {
+			c.assignItems(ours, given)
+		}
+	}
+}
+
+// Assign sets a variable of a real type from its stand-in, or the other way round.
+func (c *Call) Assign(to, from reflect.Value) {
+	if !to.IsValid() || !from.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	want := to.Type()
+	if from.Kind() == reflect.Interface {
+		if from = from.Elem(); !from.IsValid() && want.Kind() != reflect.Struct {
+			to.SetZero()
+			return
+		} else if !from.IsValid() {
+			c.fail(core.Errorf(core.TypeError, "want %v, got None", want))
+		}
+	}
+	switch got := from.Type(); {
+	case got.Kind() == reflect.Struct && from.CanAddr() && c.fn.Stored && reflect.PointerTo(got).AssignableTo(want):
+		to.Set(from.Addr()) // a field, whose own fields can then be set
+	case got.AssignableTo(want):
+		to.Set(from)
+	case got.Kind() == reflect.Pointer && got.Elem().AssignableTo(want):
+		to.Set(from.Elem())
+	case want.Kind() == reflect.Pointer && got == want.Elem() && from.CanAddr():
+		to.Set(from.Addr())
+	case got.Kind() != want.Kind() || got.Kind() == reflect.Pointer || got.Kind() == reflect.Struct:
+		if want.Kind() != reflect.Interface || !reflect.PointerTo(got).Implements(want) {
+			c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+		}
+		to.Set(variableOf(from).Addr())
+	case got.ConvertibleTo(want):
+		to.Set(from.Convert(want))
+	case got.Kind() == reflect.Slice && !from.IsNil():
+		to.Set(reflect.MakeSlice(want, from.Len(), from.Len()))
+		fallthrough
+	case got.Kind() == reflect.Array:
+		c.assignItems(to, from)
+	case got.Kind() == reflect.Map && !from.IsNil():
+		to.Set(reflect.MakeMapWithSize(want, from.Len()))
+		for key, item := range from.Seq2() {
+			k, x := reflect.New(want.Key()).Elem(), reflect.New(want.Elem()).Elem()
+			c.Assign(k, key)
+			c.Assign(x, item)
+			to.SetMapIndex(k, x)
+		}
+	case got.Kind() == reflect.Func:
+		c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+	default:
+		to.SetZero()
+	}
+}
+
+func (c *Call) assignItems(to, from reflect.Value) {
+	for i := range from.Len() {
+		c.Assign(to.Index(i), from.Index(i))
+	}
+}

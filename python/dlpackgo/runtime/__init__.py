@@ -1,0 +1,65 @@
+"""Tensors, errors and counters of this module's own Go runtime.
+
+These modules import no framework unless asked for one of its tensors: where one exists, it is loaded already.
+"""
+
+from .. import _ext
+from . import _once as _once
+
+__all__ = [
+    "DType",
+    "ExchangeError",
+    "GoError",
+    "GoPanic",
+    "NotATensorError",
+    "RangeError",
+    "Stats",
+    "Tensor",
+    "UnsupportedError",
+    "from_dlpack",
+    "jax_op",
+    "no_copies",
+    "stats",
+    "to_thread",
+    "torch_op",
+]
+
+if not _once.restore(globals()):
+    from .._ext import Tensor, from_dlpack
+    from . import (  # noqa: F401
+        _classes,
+        _compare,
+        _errors,
+        _fields,
+        _forms,
+        _negotiate,
+        _objects,
+        _records,
+        _signals,
+        _values,
+    )
+    from ._copies import Stats, no_copies, stats
+    from ._dtype import DType
+    from ._errors import ExchangeError, GoError, GoPanic, NotATensorError, RangeError, UnsupportedError
+    from ._frameworks import jax_op, to_thread, torch_op
+    from ._pickle import _restore as _restore
+    from ._pickle import _restore_object as _restore_object
+    from ._values import _restore_value as _restore_value
+
+    # Pickles and messages name the public place of each.
+    for _public in (
+        DType,
+        GoError,
+        GoPanic,
+        Stats,
+        Tensor,
+        _restore,
+        _restore_object,
+        _restore_value,
+        *_errors.TWO_KINDS.values(),
+    ):
+        _public.__module__ = __name__
+    _ext.connect(globals())
+    _once.keep(globals())
+
+_signals.wrap_faulthandler()

@@ -1,0 +1,49 @@
+"""What this module keeps alive and copies, and the switch that forbids copies."""
+
+import collections
+import contextlib
+import contextvars
+from collections.abc import Iterator
+
+from .. import _ext
+from . import _once
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NamedTuple
+
+    class Stats(NamedTuple):
+        """A snapshot of this module's counters."""
+
+        live_imports: int
+        """Foreign tensors kept alive."""
+        live_exports: int
+        """Go buffers pinned for Python."""
+        copies: int
+        """Copies made so far."""
+else:
+    Stats = collections.namedtuple("Stats", "live_imports live_exports copies")
+
+
+def stats() -> Stats:
+    """Return what this module keeps alive now, and how often it has copied."""
+    return Stats(*_ext.counts())
+
+
+forbidden = contextvars.ContextVar("no_copies", default=False)
+is_forbidden = forbidden.get
+
+
+@contextlib.contextmanager
+def no_copies() -> Iterator[None]:
+    """Make an implicit copy raise BufferError, in this thread or task."""
+    # Calls do not look at the variable until it has first been used.
+    _ext.watch_no_copies()
+    token = forbidden.set(True)
+    try:
+        yield
+    finally:
+        forbidden.reset(token)
+
+
+_once.keep(globals())

@@ -1,0 +1,107 @@
+"""Takes apart the arguments that only their Go type tells how to read.
+
+Each as_ function gives None for a value that is not of its form.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from .. import _ext
+from . import _classes, _errors, _once
+from ._hints import Any
+from ._routes import loaded
+
+
+def as_time(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
+    from ._times import parts_of
+
+    return parts_of(value, where)
+
+
+def as_file(value: Any, where: str, needs: str) -> object:
+    from ._files import adapt
+
+    return adapt(value, where, set(needs.split()))
+
+
+def as_arrow(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
+    from ._arrow import structs_of
+
+    return structs_of(value, where, form)
+
+
+def as_error(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
+    """Return an exception's Go error, or else its text and the names of the Go variables that it matches."""
+    cls = value if isinstance(value, type) else type(value)
+    if not issubclass(cls, BaseException):
+        return None
+    if hasattr(value, "_in_go"):
+        return (value._in_go,)
+    names = [name for name, sentinel in _errors.sentinels.items() if issubclass(cls, sentinel)]
+    return ("" if names else cls.__name__) if cls is value else str(value), *names
+
+
+def as_items(value: Any, where: str, kind: str) -> tuple[Any, ...] | None:
+    """Return the items of any collection for a set, and otherwise of a column that holds no numbers."""
+    dtype = getattr(value, "dtype", None)
+    if isinstance(value, loaded("numpy.ma", "MaskedArray")) or getattr(value, "ndim", 1) != 1:
+        return None
+    if kind != "set" and getattr(dtype, "kind", "O") in "biufcV":
+        return None
+    if isinstance(value, loaded("numpy", "ndarray")) and value.dtype.kind in "mM":
+        return tuple(value)  # tolist() would give bare numbers, or times without a zone
+    for name in ("to_pylist", "tolist", "to_list"):
+        if hasattr(value, name) and not isinstance(
+            value, memoryview if kind == "set" else memoryview | _ext.Tensor
+        ):
+            return tuple(getattr(value, name)())
+    return tuple(value) if kind == "set" and isinstance(value, Iterable) else None
+
+
+def as_pixels(value: Any, where: str, _: str) -> object:
+    """Convert a PIL image whose array holds something other than its colours, such as indexes."""
+    if not isinstance(value, loaded("PIL.Image", "Image")) or value.mode[0] in "IF":
+        return None
+    has_alpha = value.mode[-1] in "Aa" or "transparency" in value.info
+    mode = "RGBA" if has_alpha else "L" if value.mode in ("1", "L") else "RGB"
+    return None if mode == value.mode else value.convert(mode)
+
+
+def as_steps(value: Any, where: str, _: str) -> Callable[[int], tuple[Any] | None] | None:
+    """Return a function that gives the next item of one run over an iterable, in a tuple."""
+    runs: dict[int, Iterator[Any]] = {}
+
+    def step(run: int) -> tuple[Any] | None:
+        if run not in runs:
+            runs[run] = iter(value)
+        for item in runs[run]:
+            return (item,)
+        del runs[run]
+        return None
+
+    return step if hasattr(type(value), "__iter__") or hasattr(type(value), "__getitem__") else None
+
+
+def methods_of(value: Any, where: str, names: str) -> tuple[int, ...]:
+    """Say of each method whether an object lacks it (0), has Go's (1), or has its own (2)."""
+    inherits = not hasattr(type(value), "_implements")
+    return tuple(
+        2 if _classes.has_own(value, name) else int(inherits and callable(getattr(value, name, None)))
+        for name in names.split()
+    )
+
+
+def replace(container: Any, contents: Any, where: str) -> None:
+    """Give a list, dict or set what Go has made of it."""
+    if isinstance(container, list):
+        container[:] = contents.tolist() if isinstance(contents, _ext.Tensor) else contents or ()
+    elif isinstance(container, set | Mapping) and hasattr(container, "clear"):
+        container.clear()
+        container.update(contents)  # type: ignore[union-attr]
+    else:
+        raise ValueError(
+            f"{where}: the function wrote to a {type(container).__name__}, which is read-only; "
+            "pass a list, a dict or a set"
+        )
+
+
+_once.keep(globals())

@@ -1,0 +1,162 @@
+"""The bases of generated classes."""
+
+import sys
+import warnings
+
+from .. import _ext
+from ._bind import function
+from ._hints import Any
+from ._pickle import OBJECT_VERSION, _restore_object
+
+_identity, _next, _close = function(":identity"), function(":next"), function(":close")
+
+
+class GoObject(_ext.Handle):
+    """A Go value. Objects are equal if they stand for the same one."""
+
+    __slots__ = ("__weakref__",)
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(f"{type(self).__name__} has no constructor: a Go function returns one")
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return self is other or bool(_identity(self) == _identity(other))
+
+    def __hash__(self) -> int:
+        return hash(_identity(self))
+
+    def __repr__(self) -> str:
+        return _with_fields(self, 2)
+
+    def __reduce_ex__(self, protocol: Any, /) -> Any:
+        if hasattr(self, "_implements"):
+            return _made_in_python, (type(self),), vars(self) if hasattr(self, "__dict__") else None
+        if not hasattr(self, "_save"):
+            raise TypeError(
+                f"cannot copy or pickle {type(self).__name__}: it is a Go object, which lives in this "
+                "process; create it in the worker that uses it"
+            )
+        state = OBJECT_VERSION, type(self), sys.byteorder, self._save(self)
+        return _restore_object, state, getattr(self, "__dict__", None) or None
+
+
+def _made_in_python(cls: Any) -> Any:
+    return cls.__new__(cls)
+
+
+def _shown(value: Any, depth: int) -> str:
+    """Return a short repr. Objects may point at each other, so only the nearest show their fields."""
+    if isinstance(value, list) and value:
+        return f"[{', '.join([*(_shown(item, depth) for item in value[:6]), *['...'][: len(value) > 6]])}]"
+    if getattr(type(value), "__repr__", None) is not GoObject.__repr__:
+        import reprlib
+
+        return reprlib.repr(value) if isinstance(value, dict | set) else repr(value)
+    return _with_fields(value, depth)
+
+
+def _with_fields(value: Any, depth: int) -> str:
+    if not getattr(value, "_fields", None):
+        return object.__repr__(value)
+    fields = ", ".join(_field(value, name, depth - 1) for name in value._fields) if depth else "..."
+    return f"{type(value).__name__}({fields})"
+
+
+def _field(instance: GoObject, name: str, depth: int) -> str:
+    try:
+        return f"{name}={_shown(getattr(instance, name), depth)}"
+    except Exception:
+        return f"{name}=?"
+
+
+class Sized:
+    __slots__ = ()
+
+    def __len__(self: Any) -> Any:
+        return self.len()
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class Iterable:
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Any:
+        return iter(self.all() or ())
+
+
+class Closing:
+    __slots__ = ()
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self: Any, *_: object) -> None:
+        self.close()
+
+
+class GoIterator(GoObject):
+    """A Go sequence. Its goroutine stops when this is exhausted, closed or dropped."""
+
+    __slots__ = ("_like",)
+
+    def __iter__(self) -> "GoIterator":
+        return self
+
+    def __next__(self) -> Any:
+        step = _next(self, getattr(self, "_like", None))
+        if step is None:
+            raise StopIteration
+        return step[0]
+
+    def close(self) -> None:
+        """Stop the sequence now."""
+        _close(self)
+
+
+def _plain(name: str) -> str:
+    """Return what a method's Go and Python names have in common."""
+    return name.replace("_", "").lower()
+
+
+def check_overrides(instance: GoObject, where: str, methods: str) -> None:
+    """Refuse an object whose Python class replaces one of an interface's methods, which Go would pass over.
+
+    This is for the interfaces that Python cannot implement. An empty one names no methods, and Go may or may
+    not look for one, so there it is a warning.
+    """
+    wanted = {_plain(name) for name in methods.split()}
+    generated = next(
+        cls for cls in type(instance).__mro__ if GoObject in cls.__bases__ or _ext.numbers.get(cls, 0) > 0
+    )
+    for name, method in vars(generated).items():
+        if name.startswith("_") or not callable(method) or (wanted and _plain(name) not in wanted):
+            continue
+        if getattr(type(instance), name) is not method or name in getattr(instance, "__dict__", ()):
+            problem = (
+                f"{where}: {type(instance).__name__} overrides {generated.__name__}.{name}(), "
+                "but Go would call its own method; pass a callable to a func parameter instead"
+            )
+            if wanted:
+                raise TypeError(problem)
+            warnings.warn(problem, RuntimeWarning, stacklevel=2)
+
+
+_partners: dict[int, tuple[object, GoObject]] = {}
+
+
+def pair(tensor: object, value: GoObject) -> object:
+    """Return a tensor that came out of an ``any``, and remember its Go value for as long as it lives."""
+    import weakref
+
+    key = id(tensor)
+    _partners[key] = weakref.ref(tensor, lambda _: _partners.pop(key)), value
+    return tensor
+
+
+def partner(tensor: object) -> GoObject | None:
+    """Return the Go value that pair() has remembered."""
+    return _partners[id(tensor)][1] if id(tensor) in _partners else None

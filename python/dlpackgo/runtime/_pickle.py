@@ -1,0 +1,61 @@
+"""Pickling. A pickle is a call of one of these, in ``<package>.runtime``. Their names, and every version
+ever written, must go on working.
+
+``_restore(version, *fields)`` makes a Tensor. The fields of version 1 are the dtype's (code, bits, lanes),
+DLPack's read-only and padded flags, the shape, the byte order, and the elements in row-major order.
+
+``_restore_object(version, cls, byteorder, state)`` makes a struct. pycall/pickle.go describes the state.
+
+``_restore_value(version, cls, build, args)``, in _values.py, gives the value ``build(*args)`` its class.
+"""
+
+import sys
+
+from .._ext import Tensor
+from . import _once
+from ._bind import function
+from ._hints import Any
+
+VERSION = OBJECT_VERSION = 1
+READ_ONLY, PADDED = 1, 4
+
+_to_bytes, _from_bytes, _unpickle = function(":bytes"), function(":restore"), function(":unpickle")
+
+
+def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
+    import pickle  # loaded by now, and slow to import
+
+    code, bits, lanes, padded = self._element
+    data = _to_bytes(self)
+    data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
+    flags = READ_ONLY * self.readonly | PADDED * padded
+    return _restore, (VERSION, (code, bits, lanes), flags, self.shape, sys.byteorder, data)
+
+
+def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:
+    if version != known:
+        raise ValueError(
+            f"this {name} was pickled in format {version}; rebuild with a newer dlpackgo to read it"
+        )
+    if byteorder != sys.byteorder:
+        raise ValueError(f"this {name} was pickled on a {byteorder}-endian machine")
+
+
+def _restore_object(version: int, cls: Any, *fields: Any) -> Any:
+    check_format(cls.__name__, version, OBJECT_VERSION, *fields[:1])
+    instance = cls.__new__(cls)
+    instance._swap(cls._zero())
+    _unpickle(instance, fields[1])
+    return instance
+
+
+def _restore(version: int, *fields: Any) -> Tensor:
+    check_format("Tensor", version, VERSION, *fields[3:4])
+    dtype, flags, shape, _, data = fields
+    view = memoryview(data)
+    tensor: Tensor = _from_bytes(*dtype, flags, view.cast("B") if view.nbytes else b"", *shape)
+    return tensor
+
+
+setattr(Tensor, "__reduce_ex__", _reduce)  # noqa: B010
+_once.keep(globals())

@@ -1,0 +1,110 @@
+"""Structs of numbers in bulk, as NumPy's structured arrays."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from .. import _ext
+from . import _errors, _once
+from ._errors import argument_in
+from ._hints import Any
+from ._routes import loaded
+
+
+def has_fields(value: Any) -> bool:
+    """Report whether a value is a structured array, or a table with named columns."""
+    names = getattr(getattr(value, "dtype", None), "names", None)
+    return names is not None or hasattr(type(value), "to_records") or isinstance(value, RecordArray)
+
+
+def _flattened(dtype: Any, prefix: str, start: int) -> Iterator[tuple[Any, ...]]:
+    """Yield each field's name, dtype, offset and extents. One inside another has a name such as "at.x"."""
+    for name in dtype.names:
+        inner, offset = dtype.fields[name][:2]
+        if inner.names:
+            yield from _flattened(inner, f"{prefix}{name}.", start + offset)
+        else:
+            yield prefix + name, str(inner.base), start + offset, *inner.shape
+
+
+def _nested(numpy: Any, fields: Sequence[tuple[Any, ...]], start: int, size: int | None = None) -> Any:
+    """Return the dtype from which _flattened gives those."""
+    layout: dict[str, Any] = {"names": [], "formats": [], "offsets": []}
+    for name, group in groupby(fields, lambda field: field[0].partition(".")[0]):
+        parts = [(field[0].partition(".")[2], *field[1:]) for field in group]
+        offset = min(part[2] for part in parts)
+        layout["names"].append(name)
+        layout["formats"].append(
+            _nested(numpy, parts, offset) if parts[0][0] else (parts[0][1], parts[0][3:])
+        )
+        layout["offsets"].append(offset - start)
+    return numpy.dtype(layout if size is None else {**layout, "itemsize": size})
+
+
+class RecordArray:
+    """Structs of numbers in place. np.asarray() reads them as a structured array."""
+
+    __slots__ = ("_bytes", "_fields")
+    _is_records = True
+
+    def __init__(self, parts: Any) -> None:
+        """Take a row of bytes for each record, and then the fields as _flattened gives them."""
+        self._bytes, self._fields = _ext.from_dlpack(parts[0]), tuple(parts[1:])
+
+    @classmethod
+    def over(cls, value: Any, where: str = "argument 'value'") -> "RecordArray":
+        if isinstance(value, RecordArray):
+            return value
+        if hasattr(type(value), "to_records"):
+            value = value.to_records(index=False)
+            value.flags.writeable = False
+        if isinstance(value, loaded("numpy.ma", "MaskedArray")):
+            raise _errors.UnsupportedError(
+                f"{where}: a masked array would lose its mask; pass {argument_in(where)}.filled()"
+            )
+        if value.ndim != 1:
+            raise ValueError(
+                f"{where}: want 1 dimension, got shape {value.shape}; pass {argument_in(where)}.ravel()"
+            )
+        numpy = sys.modules["numpy"]
+        if value.dtype.hasobject:  # whose bytes NumPy does not show
+            value = value[[name for name in value.dtype.names if not value.dtype[name].hasobject]]
+            value = value.astype([(name, value.dtype[name]) for name in value.dtype.names])
+            value.flags.writeable = False
+        return cls((numpy.asarray(value)[:, None].view(numpy.uint8), *_flattened(value.dtype, "", 0)))
+
+    def _fields_of(self) -> tuple[Any, ...]:
+        return self._bytes, *self._fields
+
+    def __len__(self) -> int:
+        return len(self._bytes)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return RecordArray((self._bytes[key], *self._fields))
+        return self.numpy()[key]
+
+    def numpy(self) -> Any:
+        """Return a structured array over the same memory."""
+        import numpy
+
+        dtype = _nested(numpy, self._fields, 0, self._bytes.shape[1])
+        return self._bytes.numpy().view(dtype)[:, 0] if len(self) else numpy.empty(0, dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return sys.modules["numpy"].array(self.numpy(), dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} records of {', '.join(f'{field[0]}: {field[1]}' for field in self._fields)}>"
+
+
+def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
+    """Return each record's bytes, each field's name, type and offset, and whether that took a copy."""
+    if not has_fields(value):
+        return None
+    records = RecordArray.over(value, where)
+    fields = tuple((name, f"{dtype}{tuple(shape) or ''}", at) for name, dtype, at, *shape in records._fields)
+    return records._bytes, fields, hasattr(type(value), "to_records")
+
+
+_once.keep(globals())

@@ -1,0 +1,71 @@
+"""Decides how an object comes in: by which route as a tensor, or else as which built-in value."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from ._hints import Any
+
+TABLE_NAME = "__dlpack_c_exchange_api__"
+BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "__torch_dispatch__")
+
+
+class _Absent:
+    """Stands for a class of a framework that is not loaded."""
+
+
+def loaded(module: str, name: str) -> Any:
+    """Return a framework's class, without importing the framework."""
+    return getattr(sys.modules.get(module), name, _Absent)
+
+
+def _overrides_table(cls: type) -> bool:
+    # nn.Parameter's __torch_function__ only switches the hook off.
+    harmless = getattr(sys.modules.get("torch._C"), "_disabled_torch_function_impl", None)
+    for base in cls.__mro__:
+        if TABLE_NAME in vars(base):
+            return False
+        if any(vars(base).get(name, harmless) is not harmless for name in BYPASSED_BY_TABLE):
+            return True
+    return False
+
+
+def classify(cls: Any) -> tuple[str, object, bool]:
+    """Return the name of a type's route, the capsule of its C functions, and whether it is torch's."""
+    if cls is loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
+        name = "numpy._core._multiarray_umath"
+        module = sys.modules.get(name) or sys.modules.get(name.replace("_core", "core"))
+        return "ndarray", getattr(module, "_ARRAY_API", None), False
+    if issubclass(cls, loaded("numpy", "generic")):
+        return "scalar", None, False
+    table, base = getattr(cls, TABLE_NAME, None), loaded("torch", "Tensor")
+    is_torch = issubclass(cls, base)
+    if table is None or _overrides_table(cls):
+        return "negotiate", table, is_torch
+    # A subclass with a table of its own, such as ReadOnlyTensorWrapper, has more to say than torch's.
+    return "torch" if is_torch and table is getattr(base, TABLE_NAME, None) else "table", table, is_torch
+
+
+def builtin_value(value: Any) -> object:
+    """Return the bool, int, float, complex, str, tuple or dict that a value stands for, or None."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence) and not isinstance(value, bytearray | memoryview):
+        return tuple(value)
+    if hasattr(type(value), "item"):
+        # A 0-d array converts to int and float whatever its dtype, so ask for the element itself.
+        kind = getattr(getattr(value, "dtype", None), "kind", "f")
+        if getattr(value, "ndim", None) != 0 or kind in "mMO" or getattr(value, "requires_grad", False):
+            return None
+        if isinstance(value, loaded("numpy.ma", "MaskedArray")):
+            return None
+        value = value.item()
+    if type(value) in (bool, int, float, complex):
+        return value
+    if hasattr(type(value), "__index__"):
+        return int(value)
+    if isinstance(value, complex | loaded("numpy", "complexfloating")):
+        return complex(value)
+    return float(value) if hasattr(type(value), "__float__") else None

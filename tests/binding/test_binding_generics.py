@@ -1,0 +1,63 @@
+"""Generic types, and generic functions that no dtype decides."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+
+
+def test_a_subscript_picks_the_instance(idioms):
+    table = idioms.new_table[str, float](4)
+    table.put("a", 1.5)
+    entry, found = table.get("a")
+    assert (entry.key, entry.value, found, len(table)) == ("a", 1.5, True, 1)
+    assert (type(table), type(entry)) == (idioms.Table[str, float], idioms.Entry["str", np.float64])
+    assert isinstance(table, idioms.Table) and not isinstance(table, idioms.Table[int, float])
+    with pytest.raises(TypeError, match=r"Table\[str, float64\].put\(\) argument 'key': want a str"):
+        table.put(1, 1.5)
+
+
+@pytest.mark.parametrize("name", ["float32", np.float32, np.dtype("f4"), torch.float32])
+def test_a_dtype_names_a_type(idioms, name):
+    zeros = idioms.zeros[name](3)
+    assert (type(zeros), zeros.dtype, zeros.sum()) == (idioms.Vec["float32"], "float32", 0)
+
+
+def test_int_is_what_the_constraint_allows(idioms):
+    assert idioms.Vec[int]([1, 2]).dtype == "int32"
+
+
+def test_an_instance_that_the_package_names(idioms):
+    table = idioms.new_table["uint16", idioms.Square](1)
+    table.put(7, idioms.Square(2))
+    assert (type(table), table.get(7)[0].value.area()) == (idioms.Squares, 4)
+
+
+def test_arguments_decide_where_they_can(idioms):
+    table = idioms.new_table[str, float](0)
+    table.put("b", 0)
+    assert (idioms.keys_of(table), idioms.largest(["a", "b"]), idioms.largest([1, 2])) == (["b"], "b", 2)
+    assert idioms.map_all[int, str]([1, 2], str) == ["1", "2"]
+    with pytest.raises(TypeError, match=r"no instance of keys_of\(\) takes"):
+        idioms.keys_of(3)
+
+
+def test_the_errors_list_what_there_is(idioms):
+    for wrong in (
+        lambda: idioms.new_table(1),
+        idioms.Table,
+        lambda: idioms.Table[int],
+        lambda: idioms.Table[bytes, int],
+    ):
+        with pytest.raises(TypeError, match=r"able\[int64, int64\], "):
+            wrong()
+
+
+def test_they_pickle(idioms):
+    for x in (idioms.new_table, idioms.new_table[int, str], idioms.Table, idioms.Table[int, str]):
+        assert pickle.loads(pickle.dumps(x)) is x
+    assert (
+        repr(pickle.loads(pickle.dumps(idioms.Entry[int, str](1, "a"))))
+        == "Entry[int64, str](key=1, value='a')"
+    )

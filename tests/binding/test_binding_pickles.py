@@ -1,0 +1,123 @@
+"""Structs that pickle and copy, and what repr shows of them."""
+
+import base64
+import copy
+import datetime as dt
+import pickle
+
+import numpy as np
+import pytest
+
+FITTED = dt.datetime(2024, 1, 2, tzinfo=dt.UTC)
+
+# A list of model(), a Line, a Celsius and a Ring, as format version 1 wrote it. Never regenerate it.
+VERSION_1 = """
+gASVowMAAAAAAABdlCiMDmlkaW9tcy5ydW50aW1llIwPX3Jlc3RvcmVfb2JqZWN0lJOUKEsBjAZpZGlvbXOUjAVNb2RlbJSTlIwGbGl0dGxl
+lF2UKH2UKIwETmFtZZSMAW2UjAdXZWlnaHRzlIwHZmxvYXQ2NJRDEAAAAAAAAPA/AAAAAAAAAECUhpSMBVNjYWxllEsBjARUYWdzlF2UKIwB
+YZRdlIwBYpRhZYwGQ29ybmVylF2UKIwHZmxvYXQ2NJRDEAAAAAAAAPA/AAAAAAAAAECUhpSMB2Zsb2F0NjSUQxAAAAAAAAAIQAAAAAAAABBA
+lIaUZYwFU2hhcGWUjDoqZ2l0aHViLmNvbS9kbHBhY2tnby9kbHBhY2tnby90ZXN0cy9maXh0dXJlcy9pZGlvbXMuU3F1YXJllEsChpSMBUV4
+dHJhlIwXbWFwW3N0cmluZ11pbnRlcmZhY2Uge32UXZQojAFrlIwOW11pbnRlcmZhY2Uge32UXZQojANpbnSUSwGGlIw6Z2l0aHViLmNvbS9k
+bHBhY2tnby9kbHBhY2tnby90ZXN0cy9maXh0dXJlcy9pZGlvbXMuQ2Vsc2l1c5RHQAAAAAAAAACGlGWGlGWGlIwGUGFyZW50lEsDjAZGaXR0
+ZWSUQw8BAAAADt0lSQAAAAAA//+UjARIb29rlE51Q0gBAAAAR0ZBAAIAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA8D8A
+AAAAAAAAAAAAAAAAAAAAAAAAAAAA8D+UfZSMBFNpZGWUR0AAAAAAAAAAc32UKIwETmFtZZSMAnVwlIwHV2VpZ2h0c5ROjAVTY2FsZZROjARU
+YWdzlE6MBkNvcm5lcpRdlCiMB2Zsb2F0NjSUQxAAAAAAAAAAAAAAAAAAAAAAlIaUjAdmbG9hdDY0lEMQAAAAAAAAAAAAAAAAAAAAAJSGlGWM
+BVNoYXBllE6MBUV4dHJhlE6MBlBhcmVudJROjAZGaXR0ZWSUTowESG9va5ROdWV0lFKUaAMoSwFoBIwETGluZZSTlGgHXZRDBVsxLDJdlGF0
+lFKUaAGMDl9yZXN0b3JlX3ZhbHVllJOUKEsBaASMB0NlbHNpdXOUk5SMCGJ1aWx0aW5zlIwFZmxvYXSUk5RHQBQAAAAAAACFlHSUUpRoUChL
+AWgEjARSaW5nlJOUaFOMBGxpc3SUk5RdlChdlChLAEsAZV2UKEsDSwRlZYWUdJRSlGUu
+"""
+
+
+def model(m):
+    extra, corner = {"k": [1, m.Celsius(2)]}, [[1, 2], [3, 4]]
+    return m.Model(
+        "m", [1, 2], np.eye(2), {"a": ["b"]}, m.Square(2), extra, m.Model("up"), FITTED, corner=corner
+    )
+
+
+def contents(x):
+    arrays = [np.asarray(field).tolist() for field in (x.weights, x.scale, x.corner)]
+    return (
+        x.name,
+        arrays,
+        x.tags,
+        x.shape.area(),
+        x.extra,
+        type(x.extra["k"][1]),
+        x.parent.name,
+        x.fitted.to_datetime(),
+    )
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_every_kind_of_field(idioms, clone):
+    original = model(idioms)
+    twin = clone(original)
+    assert (contents(twin), twin == original) == (contents(original), False)
+    twin.weights.numpy()[0] = 9
+    assert original.weights[0] == 1
+    assert [clone(idioms.Model(weights=x)).has_weights() for x in (None, [])] == [False, True]
+
+
+def test_what_was_stored_opens(idioms):
+    stored, line, celsius, ring = pickle.loads(base64.b64decode(VERSION_1))
+    assert contents(stored) == contents(model(idioms))
+    assert (line.at(3), celsius.fahrenheit(), ring.length()) == (7, 41, 5)
+
+
+def test_a_newer_format_is_refused(idioms):
+    restore, (version, *fields), _ = idioms.Square(1).__reduce_ex__(5)
+    with pytest.raises(ValueError, match="pickled in format 2"):
+        restore(version + 1, *fields)
+    with pytest.raises(ValueError, match="does not fit Go's idioms.XY"):
+        restore(version, idioms.XY, *fields[1:])
+
+
+def test_a_long_circle_of_pointers(idioms):
+    assert copy.copy(idioms.chain(20_000)).circle() == 20_000
+
+
+def test_marshalling_methods(idioms):
+    named = copy.copy(idioms.NamedLine(idioms.fit([0, 1], [1, 3]), "n"))
+    assert (named.at(3), named.name) == (7, "n")
+
+
+def test_what_cannot_be_pickled(idioms):
+    for x, message in [
+        (idioms.Model(hook=abs), "idioms.Model.Hook is a func"),
+        (idioms.Queue(), "lives in this process"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            pickle.dumps(x)
+
+
+def test_a_subclass_keeps_its_attributes(idioms):
+    class Tile(idioms.Square):
+        def __init__(self, colour):
+            super().__init__(2)
+            self.colour = colour
+
+    twin = copy.deepcopy(Tile("red"))
+    assert (type(twin), twin.colour, twin.area()) == (Tile, "red", 4)
+
+
+def test_repr_shows_the_fields(idioms):
+    assert repr(idioms.XY(1, 2)) == "XY(x=1.0, y=2.0)"
+    assert repr(idioms.chain(1)).count("Model(") == 3
+
+
+def test_a_fitted_object_reaches_dask_workers(site, idioms):
+    site.run_python(
+        """
+        import idioms, numpy as np
+        from distributed import Client
+
+        if __name__ == "__main__":
+            x, y = np.random.default_rng(0).normal(size=(2, 50))
+            line = idioms.fit(x, y)
+            with Client(n_workers=1, dashboard_address=None) as client:
+                there = client.gather(client.map(lambda at, line: line.at(at), [0.0, 2.0], line=line))
+            assert there == [line.at(0), line.at(2)]
+            np.testing.assert_allclose(there, np.polyval(np.polyfit(x, y, 1), [0, 2]))
+        """,
+        timeout=300,
+    )

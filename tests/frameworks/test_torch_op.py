@@ -1,0 +1,168 @@
+"""Go functions as torch.library operators."""
+
+import copy
+import functools
+
+import numpy as np
+import pytest
+import torch
+from torch.autograd import forward_ad
+from torch.testing import assert_close
+
+
+def randn(*shape, dtype=torch.float64, grad=False):
+    return torch.randn(
+        shape, dtype=dtype, generator=torch.Generator().manual_seed(sum(shape))
+    ).requires_grad_(grad)
+
+
+def mix(x, w, gain):
+    return torch.tanh(gain * x @ w)
+
+
+def test_opcheck(ops):
+    x, single = randn(3, 4, grad=True), randn(4, dtype=torch.float32)
+    for f, args in [
+        (ops.mix, (x, randn(4, grad=True), 0.5)),
+        (ops.mix, (randn(4, 3, dtype=torch.float32).T, single, 2)),
+        (ops.peak, (x,)),
+        (ops.power, (x.detach().exp().requires_grad_(), randn(4, grad=True), torch.tensor(2))),
+        (ops.scale, (single, 2.0)),
+        (ops.shared, (single,)),
+        (ops.transposed, (single.view(2, 2),)),
+        (ops.pairs, (3, 0, 1.0)),
+    ]:
+        torch.library.opcheck(ops.runtime.torch_op(f), args)
+
+
+def test_gradcheck(ops):
+    op, x, w = ops.runtime.torch_op, randn(3, 4, grad=True), randn(4, grad=True)
+    assert torch.autograd.gradcheck(op(ops.mix), (x, w, 0.5))
+    assert torch.autograd.gradcheck(lambda x, w: op(ops.power)(x.exp(), w, times=3), (x, w))
+    assert torch.autograd.gradcheck(lambda w: op(ops.power)(2.0, w, 1), (w,))
+    assert torch.autograd.gradcheck(lambda x, w: op(ops.peak)(x[0], w)[0] + op(ops.peak)(x)[0], (x, w))
+
+
+def test_eager_compiled_and_batched_agree(ops):
+    op, power, w = ops.runtime.torch_op(ops.mix), ops.runtime.torch_op(ops.power), randn(4, grad=True)
+    compiled = torch.compile(lambda x, w: power(op(x, w, gain=0.5) + 2, 2.0, 3), fullgraph=True, dynamic=True)
+    for n in (3, 5, 7):
+        x = randn(n, 4)
+        with torch.compiler.set_stance("default" if n == 3 else "fail_on_recompile"):
+            got, want = compiled(x, w), 3 * (mix(x, w, 0.5) + 2) ** 2
+        assert_close((got, *torch.autograd.grad(got.sum(), w)), (want, *torch.autograd.grad(want.sum(), w)))
+        assert_close(op(x, w, 0.5), ops.mix(x, w.detach(), 0.5).torch())
+    for size in (2, 0):
+        x = randn(3, size, 4)
+        assert_close(torch.vmap(op, (1, None, None))(x, w, 0.5), mix(x.movedim(1, 0), w, 0.5))
+
+
+def test_a_function_of_numbers_under_vmap(ops):
+    power, x, y = ops.runtime.torch_op(ops.power), randn(2, 3).exp(), randn(5)
+    assert_close(torch.vmap(lambda y: power(x, y, 2))(y), 2 * x ** y[:, None, None])
+    assert_close(torch.vmap(lambda x: power(x, y[:2], 1), 1)(x), x.T ** y[:2])
+    assert_close(power(torch.tensor(2.0), 3, 1), torch.tensor(8.0))
+    assert_close(power(np.float32(2), torch.tensor([3.0]), np.int64(1)), torch.tensor([8.0]))
+    assert_close(power(y.abs(), 0, 1) * 2**63, power(2**63, torch.ones_like(y), 1))
+    whole, is_odd = torch.vmap(ops.runtime.torch_op(ops.split))(torch.tensor([1.5, 2.5]))
+    assert (whole.tolist(), is_odd.tolist()) == ([1, 2], [True, False])
+
+
+def test_torch_func(ops):
+    op, x, w = ops.runtime.torch_op(ops.mix), randn(2, 3, 4), randn(4)
+    for transform in (
+        lambda f: torch.func.jacrev(f, (0, 1))(x[0], w, 0.5),
+        lambda f: torch.vmap(torch.func.grad(lambda w, x: f(x, w, gain=0.5).sum()), (None, 0))(w, x),
+        lambda f: torch.func.grad(lambda w: torch.vmap(f, (0, None, None))(x, w, 0.5).sum())(w),
+        lambda f: torch.compile(torch.vmap(f, (0, None, None)), fullgraph=True, backend="aot_eager")(
+            x, w, 0.5
+        ),
+    ):
+        assert_close(transform(op), transform(mix))
+
+
+def test_a_derivative_that_go_lacks_is_no_zero(ops):
+    op, x = ops.runtime.torch_op, torch.ones(2)
+    mixed, shared, scale = op(ops.mix), op(ops.shared), op(ops.scale)
+    for f in (lambda x: mixed(x[None], x, 1.0), lambda x: shared(x)[0], lambda x: scale(x, 2.0) or x):
+        with pytest.raises(NotImplementedError, match="forward mode"):
+            torch.func.jvp(f, (x.clone(),), (x,))
+        with pytest.raises(NotImplementedError, match="forward mode"), forward_ad.dual_level():
+            f(forward_ad.make_dual(x.clone(), x))
+    with pytest.raises(TypeError, match="it is one itself"):
+        torch.func.jacrev(torch.func.grad(lambda x: mixed(x[None], x, 1.0).sum()))(x)
+
+
+def test_writes_are_declared(ops):
+    scale, x = ops.runtime.torch_op(ops.scale), torch.ones(2, 2)
+    torch.compile(lambda x: scale(x[:, 0], 3.0), fullgraph=True, backend="aot_eager")(x)
+    torch.vmap(lambda row: scale(row, 2.0) or row)(x)
+    assert (x.tolist(), str(scale._opoverload._schema).count("!")) == ([[6, 2], [6, 2]], 1)
+    assert "!" not in str(ops.runtime.torch_op(ops.mix)._opoverload._schema)
+
+
+def test_a_result_is_torchs_to_overwrite(ops):
+    op, x = ops.runtime.torch_op, torch.ones(2)
+    same, constant = op(ops.shared)(x)
+    first, second = op(ops.twins)()
+    for result in (same, constant, first):
+        result += 5
+    assert (x.tolist(), ops.shared(x)[1].tolist(), second.tolist()) == ([1, 1], [1, 2], [0, 0])
+    with ops.runtime.no_copies():
+        op(ops.mix)(x[None], x, 1.0)
+        with pytest.raises(BufferError, match="torch may overwrite"):
+            op(ops.shared)(x)
+
+
+def test_methods_matrices_and_fixed_arguments(ops, special):
+    op, layer, x = ops.runtime.torch_op, ops.Layer(1), torch.ones(2, requires_grad=True)
+    assert op(layer.apply) is op(layer.apply) is not op(ops.Layer(2).apply)
+    assert copy.deepcopy([op(layer.apply)]) == [op(layer.apply)]
+    layer.bias = 3
+    op(layer.apply)(x).sum().backward()
+    assert (op(layer.apply)(x).tolist(), x.grad.tolist()) == ([5, 5], [2, 2])
+    assert op(functools.partial(ops.sum_with, l=layer))(x) == 10
+    a, b = randn(2, 3), randn(4, 3).T
+    assert_close(op(ops.product)(a, b), a @ b)
+    runtime, _, _, distuv = special
+    assert_close(runtime.torch_op(distuv.Normal(mu=0, sigma=1).cdf)(a), torch.special.ndtr(a))
+
+
+@pytest.mark.parametrize("adapter", ["torch_op", "jax_op"])
+def test_what_cannot_be_an_operator(ops, adapter):
+    for f, message in [
+        (ops.unshaped, "//dlpackgo:returns shape="),
+        (ops.evens, "//dlpackgo:returns shape="),
+        (ops.sum_with, "'l' is no tensor.*functools.partial"),
+        (ops.Tally().drop, "returns nothing"),
+        (ops.naps, "has no tensor"),
+        (lambda x: ops.root(x), "want a function or a method of this module"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            getattr(ops.runtime, adapter)(f)
+
+
+def test_failures(ops):
+    op, x = ops.runtime.torch_op, torch.tensor([1.0, 2.0], requires_grad=True)
+    for call, error, message in [
+        (lambda: op(ops.fail)(x, "wrong"), ops.runtime.GoError, "it went wrong"),
+        (lambda: op(ops.pairs)(2, 1, 0.0), ValueError, "want a result of shape"),
+        (lambda: op(ops.least)(x).backward(), ValueError, r"least_grad\(\): want a result of shape \(2,\)"),
+        (lambda: op(ops.least)(x.flip(0)), ValueError, "wrote to 'x'"),
+        (lambda: op(ops.mix)(x[None], x.double(), 1.0), TypeError, "'w': want float32, got float64"),
+        (lambda: op(ops.mix)(x, x, 1.0), ValueError, r"'x': want shape \(n, m\)"),
+        (lambda: op(ops.shared)(x)[0].sum().backward(), TypeError, "//dlpackgo:backward"),
+        (lambda: op(ops.mix)(x[None], x, gain=x[0]), TypeError, "no gradient for 'gain'"),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
+
+
+def test_no_framework_is_imported_until_it_is_asked_for(site, ops):
+    site.run_python("""
+        import sys, operators
+
+        assert not {"torch", "jax", "numpy", "asyncio"} & set(sys.modules)
+        operators.runtime.torch_op(operators.mix)
+        assert "jax" not in sys.modules
+    """)

@@ -1,0 +1,40 @@
+"""Other people's libraries, each unmodified and bound by one command."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+ARROW, ORB, GRAPH = (
+    "github.com/apache/arrow-go/v18/arrow",
+    "github.com/paulmach/orb",
+    "gonum.org/v1/gonum/graph",
+)
+LIBRARIES = {
+    "arrow": [f"{ARROW}{part}@v18.9.0" for part in ("", "/array", "/memory")],
+    "parquet": ["github.com/parquet-go/parquet-go@v0.32.1"],
+    "zstd": ["github.com/klauspost/compress/zstd@v1.20.5"],
+    "imaging": ["github.com/disintegration/imaging@v1.6.2"],
+    "hnsw": ["github.com/coder/hnsw@v0.6.1"],
+    "orb": [f"{ORB}{part}@v0.14.0" for part in ("", "/planar", "/simplify")],
+    "graph": [f"{GRAPH}/simple", f"{GRAPH}/path"],
+    "kdtree": ["gonum.org/v1/gonum/spatial/kdtree"],
+}
+
+
+@pytest.fixture(scope="session")
+def library(site, request):
+    """library(name) imports one. An analysis uses one core, so those that tests name build two at a time."""
+    wanted = [
+        name for name in LIBRARIES if any(f"test_{name}_" in item.name for item in request.session.items)
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        builds = {name: pool.submit(site.build, LIBRARIES[name]) for name in wanted}
+
+        def load(name):
+            report = builds[name].result().report
+            total, skipped = map(int, re.match(r"Bound \d+ of (\d+) .*; (\d+) skipped", report).groups())
+            assert skipped < 0.02 * total, report
+            return site.load(LIBRARIES[name])
+
+        yield load

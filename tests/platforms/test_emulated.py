@@ -1,0 +1,74 @@
+"""Wheels from one command, at work on an old glibc, under QEMU and under Wine."""
+
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import wheels
+
+from support import ROOT, run
+
+HERE = ROOT / "tests/platforms"
+IDENTIFY = """
+import os, platform, subprocess, sys
+
+system = os.confstr("CS_GNU_LIBC_VERSION") if os.name == "posix" else os.name
+print(platform.machine(), system, flush=True)
+if len(sys.argv) == 1:
+    subprocess.run([sys.executable, __file__, "child"])
+"""
+SYSTEMS = {
+    "linux-aarch64": "aarch64 glibc",
+    "windows-x86_64": "AMD64 nt",
+    "linux-x86_64": "x86_64 glibc 2.31",
+}
+
+
+def build_on_windows(emulate, tmp_path):
+    """The compiler is MinGW's. Go takes its modules from this machine's cache of them."""
+    downloads = run(["go", "env", "GOMODCACHE"]).stdout.strip() + "/cache/download"
+    run(["go", "mod", "download"], cwd=ROOT)
+    site = tmp_path / "site"
+    env = {"GOPROXY": f"file:///Z:{downloads}", "GOSUMDB": "off", "GOFLAGS": None, "PYTHONPATH": f"Z:{site}"}
+    env |= dict.fromkeys(["CC", "DLPACKGO_CACHE", "GOCACHE", "GOMODCACHE", "GOPATH"])
+    offline = ["--no-index", "--no-build-isolation"]
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "dist", "tests"))
+    install = ["-m", "pip", "install", "--no-deps", *offline, "--target", f"Z:{site}", "."]
+    emulate("windows-x86_64", *install, cwd=source, env=env, timeout=1800)
+    assert (
+        emulate("windows-x86_64", "-c", "import dlpackgo; print(dlpackgo.arange(2).tolist())", env=env)
+        == "[0, 1]\n"
+    )
+    assert (
+        emulate("windows-x86_64", HERE / "native.py", *offline, env=env, timeout=1800)
+        == "built and imported\n"
+    )
+
+
+@pytest.fixture(scope="module")
+def runs(emulate, tmp_path_factory):
+    """Each takes minutes, mostly of one core, so they overlap."""
+    out = tmp_path_factory.mktemp("wheels")
+    with ThreadPoolExecutor(2) as pool:
+        native = pool.submit(build_on_windows, emulate, tmp_path_factory.mktemp("native"))
+        wheels.build(out, [target for target in wheels.TARGETS if target in SYSTEMS])
+        portable = {t: pool.submit(emulate, t, HERE / "portable.py", out / t, timeout=1800) for t in SYSTEMS}
+        yield {"native": native, **portable}
+
+
+@pytest.mark.parametrize("target", SYSTEMS)
+def test_the_runner_and_its_children_are_what_they_claim(emulate, target, tmp_path):
+    (tmp_path / "identify.py").write_text(IDENTIFY)
+    parent, child = emulate(target, tmp_path / "identify.py").splitlines()
+    assert parent == child and parent.startswith(SYSTEMS[target])
+
+
+@pytest.mark.parametrize("target", SYSTEMS)
+def test_what_needs_only_numpy(runs, target):
+    summary = runs[target].result().splitlines()[-1]
+    assert int(re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", summary)[1]) > 900
+
+
+def test_native_builds_on_windows(runs):
+    runs["native"].result()

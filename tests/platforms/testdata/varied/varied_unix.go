@@ -1,0 +1,5 @@
+//go:build unix
+
+package varied
+
+func Use(x []float64) {}
