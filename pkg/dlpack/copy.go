@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/plane"
 )
 
 // Copy copies the elements of src to dst. Both must be in host memory, have the same shape and
@@ -48,8 +49,7 @@ type operand struct {
 	strides []int
 }
 
-// A loop is one axis of a copy, with its strides in bytes.
-type loop struct{ n, dst, src int }
+type loop = plane.Loop
 
 // bytesPerWorker is the least work that repays starting a goroutine.
 const bytesPerWorker = 1 << 20
@@ -64,22 +64,22 @@ func copyElements(dst, src operand, shape []int, width int) {
 	to, from := dst.first, src.first
 	loops := make([]loop, 0, 8)
 	for axis, n := range shape {
-		l := loop{n, dst.strides[axis] * size, src.strides[axis] * size}
+		l := loop{N: n, Dst: dst.strides[axis] * size, Src: src.strides[axis] * size}
 		if n == 1 {
 			continue
 		}
-		if l.dst <= 0 { // start from the far end, so that writes always move forwards
-			to, from = unsafe.Add(to, (n-1)*l.dst), unsafe.Add(from, (n-1)*l.src)
-			l.dst, l.src = -l.dst, -l.src
+		if l.Dst <= 0 { // start from the far end, so that writes always move forwards
+			to, from = unsafe.Add(to, (n-1)*l.Dst), unsafe.Add(from, (n-1)*l.Src)
+			l.Dst, l.Src = -l.Dst, -l.Src
 		}
-		if l.dst != 0 {
+		if l.Dst != 0 {
 			loops = append(loops, l)
 		}
 	}
 	loops = merge(loops)
 	bytes := size
 	for _, l := range loops {
-		bytes *= l.n
+		bytes *= l.N
 	}
 	if len(loops) > 0 && bytes >= 2*bytesPerWorker && writesOnce(loops, size) {
 		copyInParallel(to, from, loops, size, min(bytes/bytesPerWorker, runtime.GOMAXPROCS(0)))
@@ -91,11 +91,11 @@ func copyElements(dst, src operand, shape []int, width int) {
 // merge orders loops from the longest destination stride to the shortest, and joins neighbours that
 // act as one on both sides.
 func merge(loops []loop) []loop {
-	slices.SortFunc(loops, func(a, b loop) int { return b.dst - a.dst })
+	slices.SortFunc(loops, func(a, b loop) int { return b.Dst - a.Dst })
 	merged := loops[:0]
 	for _, l := range loops {
-		if last := len(merged) - 1; last >= 0 && merged[last].dst == l.n*l.dst && merged[last].src == l.n*l.src {
-			merged[last] = loop{merged[last].n * l.n, l.dst, l.src}
+		if last := len(merged) - 1; last >= 0 && merged[last].Dst == l.N*l.Dst && merged[last].Src == l.N*l.Src {
+			merged[last] = loop{N: merged[last].N * l.N, Dst: l.Dst, Src: l.Src}
 		} else {
 			merged = append(merged, l)
 		}
@@ -107,10 +107,10 @@ func merge(loops []loop) []loop {
 func writesOnce(loops []loop, size int) bool {
 	span := size
 	for _, l := range slices.Backward(loops) {
-		if l.dst < span {
+		if l.Dst < span {
 			return false
 		}
-		span += (l.n - 1) * l.dst
+		span += (l.N - 1) * l.Dst
 	}
 	return true
 }
@@ -119,17 +119,17 @@ func writesOnce(loops []loop, size int) bool {
 func copyInParallel(dst, src unsafe.Pointer, loops []loop, size, workers int) {
 	cut := 0
 	for i, l := range loops {
-		if l.n > loops[cut].n && loops[cut].n < 8*workers {
+		if l.N > loops[cut].N && loops[cut].N < 8*workers {
 			cut = i
 		}
 	}
 	whole := loops[cut]
 	var wg sync.WaitGroup
-	for start := 0; start < whole.n; workers-- {
+	for start := 0; start < whole.N; workers-- {
 		part := slices.Clone(loops)
-		part[cut].n = (whole.n-start-1)/workers + 1
-		to, from := unsafe.Add(dst, start*whole.dst), unsafe.Add(src, start*whole.src)
-		if start += part[cut].n; start < whole.n {
+		part[cut].N = (whole.N-start-1)/workers + 1
+		to, from := unsafe.Add(dst, start*whole.Dst), unsafe.Add(src, start*whole.Src)
+		if start += part[cut].N; start < whole.N {
 			wg.Go(func() { copyLoops(to, from, part, size) })
 		} else {
 			copyLoops(to, from, part, size)
@@ -141,19 +141,19 @@ func copyInParallel(dst, src unsafe.Pointer, loops []loop, size, workers int) {
 // copyLoops runs merged loops, which it may reorder, on the calling goroutine.
 func copyLoops(dst, src unsafe.Pointer, loops []loop, size int) {
 	// An innermost loop without gaps on either side is one larger element.
-	if last := len(loops) - 1; last >= 0 && loops[last].dst == size && loops[last].src == size {
-		size, loops = size*loops[last].n, loops[:last]
+	if last := len(loops) - 1; last >= 0 && loops[last].Dst == size && loops[last].Src == size {
+		size, loops = size*loops[last].N, loops[:last]
 	}
 	switch last := len(loops) - 1; last {
 	case -1:
 		copy(unsafe.Slice((*byte)(dst), size), unsafe.Slice((*byte)(src), size))
 	case 0:
-		copyPlane(dst, src, loop{n: 1}, loops[0], size)
+		plane.Copy(dst, src, loop{N: 1}, loops[0], size)
 	default:
 		// The plane is the loop that writes closest together and the one that reads closest together.
 		nearest := last - 1
 		for i, l := range loops[:last] {
-			if l.src != 0 && abs(l.src) < abs(loops[nearest].src) {
+			if l.Src != 0 && abs(l.Src) < abs(loops[nearest].Src) {
 				nearest = i
 			}
 		}
@@ -164,10 +164,10 @@ func copyLoops(dst, src unsafe.Pointer, loops []loop, size int) {
 
 func copyPlanes(dst, src unsafe.Pointer, loops []loop, size int) {
 	if len(loops) == 2 {
-		copyPlane(dst, src, loops[0], loops[1], size)
+		plane.Copy(dst, src, loops[0], loops[1], size)
 		return
 	}
-	for i := range loops[0].n {
-		copyPlanes(unsafe.Add(dst, i*loops[0].dst), unsafe.Add(src, i*loops[0].src), loops[1:], size)
+	for i := range loops[0].N {
+		copyPlanes(unsafe.Add(dst, i*loops[0].Dst), unsafe.Add(src, i*loops[0].Src), loops[1:], size)
 	}
 }

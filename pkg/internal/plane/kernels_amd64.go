@@ -1,0 +1,28 @@
+//go:build !purego
+
+package plane
+
+const vectorBytes = 2 * laneBytes
+
+// hasVectors reports that the processor has AVX2, and that the system saves its registers. Asking x/sys/cpu would give
+// package dlpack its only requirement.
+var hasVectors = hasAVX2()
+
+func hasAVX2() bool
+
+// AVX2 looks bytes up in one lane at a time, so there is a mask for each pair of a written and a read lane.
+type masks [maxChannels][maxChannels][vectorBytes]byte
+
+func masksOf(t table) (m masks) {
+	const none = 0x80
+	for to := range m {
+		for from := range m[to] {
+			for i := range vectorBytes {
+				if m[to][from][i] = none; int(t[to][i%laneBytes])/laneBytes == from {
+					m[to][from][i] = t[to][i%laneBytes] % laneBytes
+				}
+			}
+		}
+	}
+	return m
+}
