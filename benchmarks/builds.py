@@ -93,6 +93,21 @@ def tvm_ffi() -> Any:
 
 
 @functools.cache
+def rust() -> ModuleType:
+    manifest = PEERS / "rust" / "Cargo.toml"
+
+    def build(into: Path) -> None:
+        crate = shutil.copytree(manifest.parent, into / "crate")
+        env = {"PYO3_PYTHON": sys.executable, "PYO3_BUILD_EXTENSION_MODULE": "1"}
+        output("cargo", "build", "--release", "--target-dir", "target", cwd=crate, env=env)
+        shutil.move(crate / "target" / "release" / "libwith_rust.so", into / "with_rust.so")
+        shutil.rmtree(crate)
+
+    version = output("rustc", "--version") + manifest.read_text()
+    return _import("with_rust", _cached("rust", version, manifest.with_name("with_rust.rs"), build))
+
+
+@functools.cache
 def gopy() -> ModuleType:
     source = PEERS / "stock" / "stock.go"
 

@@ -98,9 +98,9 @@ def _on_arrays(a: np.ndarray, b: np.ndarray) -> Trial:
 
 
 TARGETS = [
-    *(Row(f"`add(a, b, out)`, NumPy, {style}", 0.9, partial(add, "NumPy", style)) for style in STYLES),
-    *(Row(f"`add(a, b, out)`, torch, {style}", 1.0, partial(add, "torch", style)) for style in STYLES),
-    *(Row(f"torch in, new tensor out, {style}", 0.9, partial(add_new, "torch", style)) for style in STYLES),
+    *(Row(f"`add(a, b, out)`, NumPy, {style}", 1.0, partial(add, "NumPy", style)) for style in STYLES),
+    *(Row(f"`add(a, b, out)`, torch, {style}", 0.95, partial(add, "torch", style)) for style in STYLES),
+    *(Row(f"torch in, new tensor out, {style}", 0.85, partial(add_new, "torch", style)) for style in STYLES),
     *(Row(f"NumPy in, new ndarray out, {style}", 1.25, partial(add_new, "NumPy", style)) for style in STYLES),
 ]
 

@@ -1,6 +1,7 @@
 """The functions that each library built, handed out only once they have been checked."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import builds
@@ -29,13 +30,17 @@ def empty() -> dict[str, Function]:
     return {OURS: builds.ours().empty, "nanobind": builds.nanobind().empty, "tvm-ffi": builds.tvm_ffi().empty}
 
 
-def add(framework: str, style: str) -> dict[str, Function]:
+def add(framework: str, style: str, with_rust: bool = True) -> dict[str, Function]:
     """Return each library's add(a, b, out)."""
     functions = {
         OURS: builds.ours().add if style == "slices" else builds.ours().add_views,
         "nanobind": builds.nanobind().add,
         "tvm-ffi": builds.tvm_ffi().add,
     }
+    if with_rust and framework == "NumPy":
+        functions["rust-numpy"] = builds.rust().add_numpy
+    elif with_rust:
+        functions["dlpark"] = builds.rust().add_torch
     for name, function in functions.items():
         a, b, out = operands(framework)
         function(a, b, out)
@@ -86,10 +91,10 @@ def _attempt(function: Function, *args: Any) -> Any:
 
 
 def check_all() -> list[str]:
-    """Build and check every function of the three libraries, and return a line for each."""
+    """Check every function but Rust's, whose compiler the tests do not need, and return a line for each."""
     return [
-        f"{maker.__name__}, {framework}, {style}: {', '.join(maker(framework, style))} agree"
-        for maker in (add, add_new)
+        f"{name}, {framework}, {style}: {', '.join(maker(framework, style))} agree"
+        for name, maker in {"add": partial(add, with_rust=False), "add_new": add_new}.items()
         for framework in FRAMEWORKS
         for style in STYLES
     ]

@@ -64,6 +64,7 @@ def _machine() -> str:
     packages = ["numpy", "torch", "jax", "nanobind", "apache-tvm-ffi", "ziglang"]
     versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
     compilers = [builds.output("go", "env", "GOVERSION").strip(), builds.output(*builds.CXX, "--version")]
+    compilers.append(builds.output("rustc", "--version"))
     return (
         f"- {model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} logical CPUs, "
         f"{platform.system()} on {platform.machine()}\n"

@@ -1,4 +1,4 @@
-"""Time dlpackgo beside nanobind, tvm-ffi and gopy. docs/benchmarks.md describes the method."""
+"""Time dlpackgo beside its peers in C++, Rust and Go. docs/benchmarks.md describes the method."""
 
 import argparse
 
@@ -7,6 +7,7 @@ import contenders
 import framework_rows
 import go_rows
 import guard_rows
+import object_rows
 import report
 import tensor_rows
 import zig_rows
@@ -14,11 +15,13 @@ import zig_rows
 ROWS = [
     *call_rows.TARGETS,
     *tensor_rows.TARGETS,
+    *object_rows.TARGETS,
     *framework_rows.TARGETS,
     *zig_rows.TARGETS,
     *go_rows.TARGETS,
     *call_rows.CONTEXT,
     *tensor_rows.CONTEXT,
+    *object_rows.CONTEXT,
     *framework_rows.CONTEXT,
     *go_rows.CONTEXT,
     *guard_rows.CONTEXT,
@@ -35,7 +38,7 @@ def main() -> None:
     args = parser.parse_args()
 
     if args.check:
-        print(*contenders.check_all(), sep="\n")
+        print(*contenders.check_all(), object_rows.check_all(), sep="\n")
         return
     names = [row.name.replace("`", "") for row in ROWS]
     wanted = [part.lower() for part in args.only or [""]]

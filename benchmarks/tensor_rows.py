@@ -1,13 +1,14 @@
 """Rows for the dlpackgo package itself: exchange, copies and import."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import builds
 import numpy as np
 import torch
 from contenders import operands
-from timing import OURS, Figures, Row, compare, statement
+from timing import OURS, Figures, Row, Trial, compare, statement
 
 import dlpackgo
 
@@ -46,19 +47,36 @@ def element() -> Figures:
     return compare({OURS: statement("x[3]", x=tensor), "NumPy": statement("x[3]", x=array)}, rounds=301)
 
 
-def copy(transposed: bool) -> Figures:
-    array = np.random.default_rng(0).random((4096, 4096), dtype=np.float32)
-    if transposed:
-        array = array.T
+def _square() -> np.ndarray:
+    return np.random.default_rng(0).random((4096, 4096), dtype=np.float32)
+
+
+def _image(height: int = 1080) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, (height, 1920, 3), np.uint8).transpose(2, 0, 1)
+
+
+def _copier(library: str, array: np.ndarray) -> Trial:
     methods = {OURS: dlpackgo.from_dlpack(array).copy, "NumPy": array.copy}
-    if transposed:
-        methods["torch"] = torch.from_numpy(array).contiguous
-    for name, method in methods.items():
-        result = np.from_dlpack(method())
-        assert result.flags.c_contiguous and not np.may_share_memory(result, array), f"{name} did not copy"
-        assert np.array_equal(result, array), f"{name} copied the wrong values"
-    del result
-    return compare({name: statement("f()", f=method) for name, method in methods.items()}, rounds=15)
+    method = torch.from_numpy(array).contiguous if library == "torch" else methods[library]
+    result = np.from_dlpack(method())
+    assert result.flags.c_contiguous and not np.may_share_memory(result, array), f"{library} did not copy"
+    assert np.array_equal(result, array), f"{library} copied the wrong values"
+    return statement("f()", seconds=0.05, f=method)
+
+
+def copy(make: Callable[[], np.ndarray], *peers: str) -> Figures:
+    array = make()
+    return compare({library: _copier(library, array) for library in (OURS, *peers)}, rounds=15)
+
+
+def transposing() -> Figures:
+    array = _square()
+    return compare({OURS: _copier(OURS, array.T), "contiguous": _copier(OURS, array)}, rounds=31)
+
+
+def image_growth() -> Figures:
+    large, small = _copier(OURS, _image(10_800)), _copier(OURS, _image())
+    return compare({OURS: large, "ten of 1080": lambda: 10 * small()}, rounds=15)
 
 
 def import_time() -> Figures:
@@ -74,9 +92,15 @@ TARGETS = [
     Row("`dlpackgo.from_dlpack(torch tensor)`", 0.5, partial(take, "torch")),
     Row("`np.from_dlpack(our Tensor)`", 1.0, give),
     Row("Exchange of 100 million elements, in and out", 1.1, round_trip),
-    Row("`copy()` of a transposed 4096 x 4096", 0.6, partial(copy, transposed=True)),
-    Row("`copy()` of 64 MB, contiguous", 1.2, partial(copy, transposed=False)),
+    Row("`copy()` of a 1080 x 1920 RGB image, channels first", 0.6, partial(copy, _image, "NumPy", "torch")),
+    Row("`copy()` of a transposed 4096 x 4096", 0.6, partial(copy, lambda: _square().T, "NumPy", "torch")),
+    Row("The transposed `copy()`, over our own contiguous one", 2.0, transposing),
+    Row("`copy()` of every other column of it", 0.8, partial(copy, lambda: _square()[:, ::2], "NumPy")),
+    Row("`copy()` of 64 MB, contiguous", 1.2, partial(copy, _square, "NumPy")),
     Row("`import dlpackgo`", 0.25, import_time),
 ]
 
-CONTEXT = [Row("One element of a Tensor, `x[3]`", None, element)]
+CONTEXT = [
+    Row("One element of a Tensor, `x[3]`", None, element),
+    Row("Growth: `copy()` of an image of 10,800 rows", None, image_growth),
+]

@@ -46,8 +46,9 @@ def statement(code: str, /, *, seconds: float = 0.002, **names: object) -> Trial
         return timeit.Timer("\n".join([code] * copies), setup, globals={"names": names})
 
     once = timer(1)
-    if min(once.repeat(3, 1)) * 10 > seconds:
-        return lambda: once.timeit(1)
+    if (fastest := min(once.repeat(3, 1))) * 10 > seconds:
+        times = max(1, round(seconds / fastest))
+        return lambda: once.timeit(times) / times
     tenfold = timer(10)
     loops = max(1, round(seconds * 10 / min(tenfold.repeat(5, 10))))
     return lambda: tenfold.timeit(loops) / (loops * 10)

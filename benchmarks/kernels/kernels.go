@@ -57,12 +57,6 @@ func Echo(arrays map[string][]float64) map[string][]float64 { return arrays }
 // Apply returns f(n).
 func Apply(f func(int) int, n int) int { return f(n) }
 
-// A Tally has no lock of its own.
-type Tally struct{ Total int }
-
-// Add adds to the total.
-func (t *Tally) Add(n int) { t.Total += n }
-
 // A Reading has fields of two types.
 type Reading struct {
 	Sensor int32

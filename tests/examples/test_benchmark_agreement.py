@@ -16,4 +16,5 @@ def test_the_libraries_agree() -> None:
         "add_new, NumPy, views: dlpackgo, nanobind agree",
         "add_new, torch, slices: dlpackgo, nanobind, tvm-ffi agree",
         "add_new, torch, views: dlpackgo, nanobind, tvm-ffi agree",
+        "objects, lists, callbacks and iterators: dlpackgo, nanobind agree",
     ]

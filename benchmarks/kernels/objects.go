@@ -1,0 +1,59 @@
+package kernels
+
+import "iter"
+
+// A Tally has no lock of its own.
+type Tally struct{ Total int }
+
+// NewTally returns one at zero.
+func NewTally() *Tally { return new(Tally) }
+
+// Add adds to the total.
+func (t *Tally) Add(n int) { t.Total += n }
+
+// A Point is a small struct.
+type Point struct{ X, Y float64 }
+
+// Points returns n on a diagonal.
+func Points(n int) []Point {
+	points := make([]Point, n)
+	for i := range points {
+		points[i] = Point{float64(i), float64(i)}
+	}
+	return points
+}
+
+// SumPoints adds up all coordinates.
+func SumPoints(points []Point) (sum float64) {
+	for _, p := range points {
+		sum += p.X + p.Y
+	}
+	return sum
+}
+
+// EchoWords returns its argument.
+func EchoWords(words []string) []string { return words }
+
+// Total adds up its argument.
+func Total(x []float64) (sum float64) {
+	for _, v := range x {
+		sum += v
+	}
+	return sum
+}
+
+// Integrate adds up f of the numbers below n.
+func Integrate(f func(float64) float64, n int) (sum float64) {
+	for i := range n {
+		sum += f(float64(i))
+	}
+	return sum
+}
+
+// Count yields the numbers below n.
+func Count(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < n && yield(i); i++ {
+		}
+	}
+}
