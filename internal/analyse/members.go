@@ -101,6 +101,9 @@ func (a *analyser) field(c *Class, v *types.Var) error {
 func (a *analyser) completeFields(c *Class) {
 	for _, f := range c.Fields {
 		a.use(f.Get)
+		if in := f.Get.Instances[0]; c.Kind == Struct && f.Direct && in.Results[0].IsNumber() && in.Results[0].Class == nil && !in.Results[0].StandIn {
+			f.Get.Field = &facts.Field{Class: c.Number, Name: in.Target}
+		}
 	}
 }
 

@@ -87,6 +87,8 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Plain
 	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
+	case t.Mapping == mapping.Slice && !isRest && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.Deciders == nil:
+		found.Mode = facts.Vector
 	}
 	return found
 }

@@ -19,8 +19,7 @@ import (
 const (
 	// Module is the path of the module in a Tree.
 	Module = "github.com/dlpackgo/dlpackgo"
-	// Gopy and Gonum are the modules that generated code may import besides ours.
-	Gopy  = "github.com/go-python/gopy"
+	// Gonum is the module that generated code may import besides ours.
 	Gonum = "gonum.org/v1/gonum"
 )
 

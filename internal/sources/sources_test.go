@@ -18,7 +18,7 @@ func write(t *testing.T, dir, name, text string) {
 
 func smallTree(t *testing.T) Tree {
 	dir := t.TempDir()
-	write(t, dir, "go.mod", "module "+Module+"\ngo 1.26.0\nrequire "+Gopy+" v0.4.10\n")
+	write(t, dir, "go.mod", "module "+Module+"\ngo 1.26.0\nrequire "+Gonum+" v0.18.0\n")
 	for _, name := range []string{
 		"go.sum", "README.md", "cmd/x/main.go", "cmd/x/main_test.go", "internal/a/a.tmpl", "internal/a/.a.swp",
 		"internal/a/testdata/in.go", "pkg/b/b.h", "python/dlpackgo/__init__.py",
@@ -71,7 +71,7 @@ func TestFindTakesTheLaunchersTree(t *testing.T) {
 	t.Setenv("DLPACKGO_SOURCES", smallTree(t).Dir)
 	tree, err := Find()
 	require.NoError(t, err)
-	assert.Equal(t, "v0.4.10", tree.Version(Gopy))
+	assert.Equal(t, "v0.18.0", tree.Version(Gonum))
 	assert.Empty(t, tree.Version(Gonum))
 }
 

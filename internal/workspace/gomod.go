@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/version"
@@ -19,9 +18,6 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
-
-// gopyGoVersion is the language version that gopy's own go.mod gives.
-const gopyGoVersion = "1.19"
 
 // A plan is the content of the build module's go.mod.
 type plan struct {
@@ -66,14 +62,7 @@ func (w *Workspace) writeModule() error {
 		return err
 	}
 	p := &plan{ours.Mod.Go.Version, map[string]string{}, map[module.Version]module.Version{}}
-	// Fetching gopy needs a module to run in, and last time's go.mod points at links that are gone.
-	if err := w.writeGoMod(p, project{}); err != nil {
-		return err
-	}
 	if err := w.addProject(p, user); err != nil {
-		return err
-	}
-	if err := w.addGopy(p, ours.Version(sources.Gopy)); err != nil {
 		return err
 	}
 	if err := w.addOurs(p, user, ours); err != nil {
@@ -132,24 +121,6 @@ func (w *Workspace) addDependencies(p *plan, user project) error {
 		}
 	}
 	return nil
-}
-
-// addGopy provides the one version of gopy whose run-time package matches the generator.
-func (w *Workspace) addGopy(p *plan, version string) error {
-	out, err := w.Go("mod", "download", "-json", sources.Gopy+"@"+version)
-	var download struct{ Dir, Error string }
-	if json.Unmarshal(out, &download) == nil && download.Error != "" {
-		err = errors.New(download.Error)
-	}
-	if err != nil {
-		return fmt.Errorf("fetching gopy: %w", err)
-	}
-	entries, err := entriesOf(download.Dir)
-	if err != nil {
-		return err
-	}
-	p.require(sources.Gopy, version)
-	return w.linkWithoutRequirements(p, "gopy", sources.Gopy, gopyGoVersion, entries)
 }
 
 // addOurs provides the run-time packages that match the generator. If the user's module is a

@@ -57,13 +57,12 @@ func newWorld(t *testing.T) *world {
 	}
 	w.publish("example.com/dep", "v1.0.0", "", files{"dep.go": "package dep"})
 	w.publish("example.com/dep", "v1.5.0", "", files{"dep.go": "package dep"})
-	w.publish(sources.Gopy, "v0.4.10", "require example.com/dep v1.5.0", files{"gopyh/h.go": "package gopyh"})
 	w.publish(sources.Gonum, "v0.15.0", "", files{"mat/mat.go": "package mat"})
 	w.publish(sources.Gonum, "v0.18.0", "", files{"mat/mat.go": "package mat"})
 
 	ours, err := sources.Open(writeTree(t, t.TempDir(), files{
 		"go.mod": "module " + sources.Module + "\ngo 1.26.0\nrequire (\n" +
-			sources.Gopy + " v0.4.10\n" + sources.Gonum + " v0.18.0\nexample.com/dep v1.5.0\n)\n",
+			sources.Gonum + " v0.18.0\nexample.com/dep v1.5.0\n)\n",
 		"pkg/dlpack/dlpack.go":   "package dlpack\nconst Carried = true",
 		"pkg/dlgonum/dlgonum.go": "package dlgonum\nimport _ \"" + sources.Gonum + "/mat\"",
 		"internal/builtin/b.go":  "package builtin",
@@ -120,7 +119,6 @@ func (w *world) build(cwd string, packages ...string) *Workspace {
 	writeTree(w.T, ws.Dir, files{"ext/ext.go": `package ext
 import (
 	_ "` + strings.Join(pathsOf(ws), `"; _ "`) + `"
-	_ "` + sources.Gopy + `/gopyh"
 	"` + sources.Module + `/pkg/dlpack"
 )
 const _ = dlpack.Carried`})

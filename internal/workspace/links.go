@@ -21,7 +21,7 @@ import (
 // absolute one would put this machine's paths in the wheel.
 const linksDir = "_modules"
 
-// On Windows a symbolic link takes a privilege, so go.mod has the real paths, and the two modules that we put together are copies.
+// On Windows a symbolic link takes a privilege, so go.mod has the real paths, and the module that we put together is a copy.
 const hasLinks = runtime.GOOS != "windows"
 
 // link makes dir appear at name, a slash path below linksDir, and returns how go.mod is to name it.

@@ -87,16 +87,14 @@ static int narrow(dlg_record *record, selection *s) {
     return 0;
 }
 
-// common_number reads a 0-d tensor without a call of Go. It returns None for what it leaves to tolist().
-static PyObject *common_number(const dlg_tensor *from) {
-    const dlg_format *format = from->device.type == DLG_CPU ? dlg_format_of(from->dtype) : NULL;
+PyObject *dlg_number_at(const char *address, char format) {
 #define READ(letter, type, convert)                                                                          \
     case letter: {                                                                                           \
         type number;                                                                                         \
-        memcpy(&number, (const char *)from->data + from->byte_offset, sizeof number);                        \
+        memcpy(&number, address, sizeof number);                                                             \
         return convert(number);                                                                              \
     }
-    switch (format ? format->text[0] : 0) {
+    switch (format) {
         READ('b', int8_t, PyLong_FromLong)
         READ('h', int16_t, PyLong_FromLong)
         READ('i', int32_t, PyLong_FromLong)
@@ -113,6 +111,12 @@ static PyObject *common_number(const dlg_tensor *from) {
     }
 #undef READ
     return Py_NewRef(Py_None);
+}
+
+// common_number reads a 0-d tensor without a call of Go. It returns None for what it leaves to tolist().
+static PyObject *common_number(const dlg_tensor *from) {
+    const dlg_format *format = from->device.type == DLG_CPU ? dlg_format_of(from->dtype) : NULL;
+    return dlg_number_at((const char *)from->data + from->byte_offset, format ? format->text[0] : 0);
 }
 
 static PyObject *result_of(PyObject *self, selection *s, int as_number) {

@@ -32,6 +32,8 @@ type Call struct {
 	ticket   *turns.Ticket // while the call uses objects that threads may share
 	spare    *turns.Ticket // of an earlier call, to which nothing else refers
 
+	letters []byte // room for short strings
+
 	// Most calls leave all of this alone.
 	rare *rare
 }
@@ -79,6 +81,9 @@ func dispatch(f *frame) {
 	fn := functions[f.function]
 	if fn == nil {
 		return
+	}
+	if d := dropped(); d.listed.Load() != d.released.Load() {
+		releaseListed()
 	}
 	c := calls.Get().(*Call)
 	c.frame, c.fn, c.next = f, fn, &f.result
@@ -155,16 +160,25 @@ func (c *Call) enter() {
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
 		if c.param = &c.fn.Params[i]; c.param.Access.Mode != 0 {
-			c.arg(i).each(kindObject, func(v *value) bool {
-				t.Add(&c.object(v).Object, c.param.Access)
-				return true
-			})
+			c.use(t, c.arg(i))
 		}
 	}
 	if len(t.Uses) == 0 && c.fn.Common == 0 {
 		c.spare = t
 	} else {
 		c.enterWith(t)
+	}
+}
+
+// use adds the objects in an argument to a ticket.
+func (c *Call) use(t *turns.Ticket, v *value) {
+	if v.kind == kindObject {
+		t.Add(&c.object(v).Object, &c.param.Access)
+		return
+	}
+	items := v.items()
+	for i := range items {
+		c.use(t, &items[i])
 	}
 }
 
@@ -177,9 +191,12 @@ func (c *Call) enterWith(t *turns.Ticket) {
 	}
 }
 
+// spareUses bounds the room that a spare ticket keeps.
+const spareUses = 1 << 14
+
 func (c *Call) leave() {
 	t := c.ticket
-	if t.Leave(); c.rare == nil && !t.Function.Delegates && cap(t.Uses) <= fewLoans {
+	if t.Leave(); c.rare == nil && !t.Function.Delegates && cap(t.Uses) <= spareUses {
 		clear(t.Uses)
 		*t, c.spare = turns.Ticket{Uses: t.Uses[:0]}, t
 	}

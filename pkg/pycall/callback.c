@@ -8,6 +8,7 @@ enum { MAX_DEPTH = 2000 };
 // On one thread a level takes far more stack than Python allows for. Measuring is slow, so it starts at this
 // level.
 enum { MEASURED_LEVEL = 4, STACK_MARGIN = 96 << 10 };
+enum { WHERE, METHOD };
 
 // watch gives each item of a DLG_WATCHED value the object that was made from it as its source.
 static int watch(dlg_frame *frame, dlg_value *value, PyObject *object) {
@@ -69,8 +70,8 @@ static PyObject *spread(PyObject *args) {
 }
 
 static PyObject *call(const dlg_callback *callback, PyObject *args) {
-    PyObject *callable = callback->method ? PyObject_GetAttrString(callback->callable, callback->method)
-                                          : Py_NewRef(callback->callable);
+    PyObject *callable = *callback->method ? PyObject_GetAttr(callback->callable, callback->names[METHOD])
+                                           : Py_NewRef(callback->callable);
     args = !callable ? NULL : callback->variadic ? spread(args) : Py_NewRef(args);
     PyObject *returned = args ? PyObject_CallObject(callable, args) : NULL;
     Py_XDECREF(args);
@@ -109,7 +110,15 @@ static int run_callback(dlg_callback *callback, PyObject *where) {
         fputs("dlpackgo: a callback forked, and the child cannot return into Go; use spawn\n", stderr);
         _Exit(70);
     }
-    if (!dlg_frame_keep(frame, returned) || !(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
+    // A frame that owns nothing ends without another wait for the GIL.
+    if (returned && (PyFloat_CheckExact(returned) || PyLong_CheckExact(returned) || PyBool_Check(returned) ||
+                     returned == Py_None)) {
+        Py_XDECREF(callback->number);
+        callback->number = returned;
+    } else if (!dlg_frame_keep(frame, returned)) {
+        return -1;
+    }
+    if (!(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
         return -1;
     }
     return dlg_collect(frame, returned, callback->mode, where, frame->args);
@@ -117,6 +126,7 @@ static int run_callback(dlg_callback *callback, PyObject *where) {
 
 // find_greenlet notes the current greenlet. Its address serves, since it outlives its own stack frames.
 static int find_greenlet(dlg_callback *callback) {
+    callback->greenlet = NULL;
     if (!PyDict_GetItemWithError(PyImport_GetModuleDict(), dlg_pycall->greenlet)) {
         return PyErr_Occurred() ? -1 : 0;
     }
@@ -163,20 +173,56 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
     return 0;
 }
 
-int dlg_job_callback(void *arg) {
+static int make_names(dlg_callback *callback) {
+    const char *texts[] = {[WHERE] = callback->where, [METHOD] = callback->method};
+    for (int i = WHERE; i <= METHOD; i++) {
+        Py_XDECREF(callback->names[i]);
+        if (!(callback->names[i] = PyUnicode_InternFromString(texts[i]))) {
+            return -1;
+        }
+    }
+    callback->renamed = 0;
+    return 0;
+}
+
+static int job_callback(void *arg) {
     dlg_callback *callback = arg;
     const dlg_callback *outer = dlg_running_callback();
     __atomic_store_n(&dlg_pycall->has_callbacks, 1, __ATOMIC_RELAXED);
-    PyObject *where = PyUnicode_FromString(callback->where);
-    int status = where ? admit(callback, outer, where) : -1;
+    int status =
+        callback->renamed && make_names(callback) < 0 ? -1 : admit(callback, outer, callback->names[WHERE]);
     if (status == 0) {
         PyThread_tss_set(dlg_pycall->callback, callback);
-        status = run_callback(callback, where);
+        status = run_callback(callback, callback->names[WHERE]);
         PyThread_tss_set(dlg_pycall->callback, (void *)outer);
     }
     callback->interrupted = status < 0 && !PyErr_ExceptionMatches(PyExc_Exception);
-    Py_XDECREF(where);
     return status;
+}
+
+int dlg_run_callback(uintptr_t callback) {
+    return dlg_run_for_go(job_callback, (void *)callback, &((dlg_callback *)callback)->raised);
+}
+
+int dlg_job_raise_again(void *arg) {
+    dlg_callback *callback = arg;
+    PyObject *raised = callback->raised;
+    callback->raised = NULL;
+    if (raised) {
+        dlg_raise(raised);
+    }
+    return raised ? -1 : 0;
+}
+
+int dlg_job_free_callback(void *arg) {
+    dlg_callback *callback = arg;
+    Py_XDECREF(callback->names[WHERE]);
+    Py_XDECREF(callback->names[METHOD]);
+    Py_XDECREF(callback->number);
+    free(callback->where);
+    free(callback->method);
+    free(callback);
+    return 0;
 }
 
 int dlg_job_end_frame(void *frame) {

@@ -3,6 +3,7 @@ package pycall
 import (
 	"reflect"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -114,19 +115,59 @@ func (cb *Callback) method(iface, name string, modes Modes) *Callback {
 // An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
 var endedSupervisor = &supervisor{ended: true}
 
+// An invocation is what one callback needs. Making that takes as long as a short callback, so a few are kept.
+type invocation struct {
+	python pythonCall
+	call   *Call // nil unless nothing refers to it
+}
+
+var invocations struct {
+	sync.Mutex
+	spare []*invocation
+}
+
+func newInvocation() *invocation {
+	invocations.Lock()
+	defer invocations.Unlock()
+	last := len(invocations.spare) - 1
+	if last < 0 {
+		return &invocation{python: newPythonCall()}
+	}
+	in := invocations.spare[last]
+	invocations.spare = invocations.spare[:last]
+	return in
+}
+
+func (in *invocation) recycle() {
+	const most = 64
+	invocations.Lock()
+	isSurplus := len(invocations.spare) == most
+	if !isSurplus {
+		invocations.spare = append(invocations.spare, in)
+	}
+	if invocations.Unlock(); isSurplus {
+		in.python.free()
+	}
+}
+
 // invoke makes one callback, for the call that caller supervises if that is known.
 func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (interrupted bool, failure error) {
-	python := newPythonCall(cb.callable, cb.fn.Label, cb.name, cb.modes)
+	in := newInvocation()
+	python, c := &in.python, in.call
+	if in.call = nil; c == nil {
+		c = &Call{rare: new(rare)}
+	}
 	defer runtime.KeepAlive(cb)
-	c := &Call{frame: python.frame(), fn: &cb.fn}
+	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
 	c.frame.noCopies = cb.noCopies
 	if caller != nil {
 		c.frame.depth = caller.depth
 	}
 	tickets := turns.Of(caller)
-	c.rare = &rare{copyOut: !cb.param.Fresh, reuse: &cb.param.Reuse, writable: true, lending: true, outer: cb.outer}
+	r := c.rare
+	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.Fresh, &cb.param.Reuse, true, true, cb.outer
 	if caller != nil && len(tickets) > 0 {
-		c.rare.origin = tickets[0]
+		r.origin = tickets[0]
 	}
 	failure = guard(func() {
 		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
@@ -145,6 +186,12 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 			take(c)
 		}
 	})
+	// Only numbers went either way, so there is nothing to undo.
+	if failure == nil && c.frame.owners|c.frame.chunks == 0 && r.after == nil && r.closers == nil && r.supervisor == nil {
+		c.fn, c.param, r.reuse, r.outer, r.origin, in.call = nil, nil, nil, nil, nil, c
+		in.recycle()
+		return false, nil
+	}
 	failure, interrupted = c.writeBack(failure), python.interrupted()
 
 	// Letting go of Python's objects may run any Python code.
@@ -158,7 +205,8 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 			caller.remember(failure)
 		}
 	}
-	python.free()
+	python.end()
+	in.recycle()
 	return interrupted, failure
 }
 

@@ -57,6 +57,16 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
         value);
 }
 
+// is_like reports whether an item is an ordinary Go object of the type of the one before, so that what was
+// found out about that type holds for it.
+static int is_like(const collector *c, PyObject *item, const dlg_value *before) {
+    const dlg_object *object = (dlg_object *)item;
+    return before->kind == DLG_OBJECT && Py_TYPE(item) == Py_TYPE(before->source) &&
+           !(before->flags & DLG_STANDS_IN) && (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS) &&
+           !object->copy_of && object->go.handle.kind != DLG_OWNER_NONE &&
+           object->go.handle.generation == dlg_core->generation;
+}
+
 // collect_items reads a snapshot, since the caller's container may change while Go runs.
 static int collect_items(const collector *c, PyObject *object, uint32_t kind, int depth, dlg_value *value) {
     PyObject *tuple = dlg_frame_keep(c->frame, dlg_snapshot(object));
@@ -69,7 +79,11 @@ static int collect_items(const collector *c, PyObject *object, uint32_t kind, in
     size_t count = (size_t)Py_SIZE(tuple);
     dlg_value *items = dlg_frame_take(c->frame, count * sizeof *items + 8);
     for (size_t i = 0; items && i < count; i++) {
-        if (collect(c, PyTuple_GetItem(tuple, (Py_ssize_t)i), depth + 1, &items[i]) < 0) {
+        PyObject *item = PyTuple_GetItem(tuple, (Py_ssize_t)i);
+        if (i > 0 && is_like(c, item, &items[i - 1])) {
+            items[i] = (dlg_value){DLG_OBJECT, items[i - 1].flags,
+                                   .word = ((dlg_object *)item)->go.handle.ref, .source = item};
+        } else if (collect(c, item, depth + 1, &items[i]) < 0) {
             return -1;
         }
     }
@@ -90,7 +104,7 @@ PyObject *dlg_snapshot(PyObject *container) {
 }
 
 static int collect_object(const collector *c, dlg_object *object, dlg_value *value) {
-    const dlg_owner *handle = &object->handle;
+    const dlg_owner *handle = &object->go.handle;
     if (handle->kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_implements")) {
         return set(value, DLG_PYTHON, 0, 0); // its class derives from an interface
     }
@@ -164,7 +178,8 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
         return collect_opaque(object, value);
     }
     int status = collect(c, plain, depth, value);
-    value->flags = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__") ? DLG_FROZEN : 0;
+    int is_frozen = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__");
+    value->flags = DLG_STANDS_IN | (is_frozen ? DLG_FROZEN : 0);
     value->source = object;
     return status;
 }
@@ -228,6 +243,9 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     if (type == &PyFloat_Type) {
         return set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0);
     }
+    if (type == &PyLong_Type || type == &PyUnicode_Type) {
+        return type == &PyLong_Type ? collect_int(object, value) : collect_str(c, object, value);
+    }
     unsigned long flags = PyType_GetFlags(type);
     if (!(flags & Py_TPFLAGS_HEAPTYPE)) {
         return collect_plain(c, object, flags, depth, value);
@@ -284,16 +302,49 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
     return status;
 }
 
+// collect_vector returns 1 if it could read a list as DLG_INTS or DLG_FLOATS. No Python code runs meanwhile.
+static int collect_vector(dlg_frame *frame, PyObject *list, dlg_value *value) {
+#ifdef Py_GIL_DISABLED
+    if (!(list = dlg_frame_keep(frame, PyList_GetSlice(list, 0, PY_SSIZE_T_MAX)))) {
+        return -1;
+    }
+#endif
+    Py_ssize_t count = Py_SIZE(list);
+    PyTypeObject *type = count ? Py_TYPE(PyList_GetItem(list, 0)) : NULL;
+    if (type != &PyFloat_Type && type != &PyLong_Type) {
+        return 0;
+    }
+    uint64_t *words = dlg_frame_take(frame, (size_t)count * sizeof *words);
+    for (Py_ssize_t i = 0; words && i < count; i++) {
+        PyObject *item = PyList_GetItem(list, i);
+        int overflow = 0;
+        if (Py_TYPE(item) != type) {
+            return 0;
+        }
+        words[i] = type == &PyFloat_Type ? (dlg_bits){PyFloat_AsDouble(item)}.word
+                                         : (uint64_t)PyLong_AsLongLongAndOverflow(item, &overflow);
+        if (overflow) {
+            return 0;
+        }
+    }
+    set(value, type == &PyFloat_Type ? DLG_FLOATS : DLG_INTS, (uintptr_t)words, (uint64_t)count);
+    return words ? 1 : -1;
+}
+
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
-    collector c = {frame, where, mode};
+    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object);
+    collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode};
     dlg_route route;
     value->source = object;
+    if (packs && (packs = collect_vector(frame, object, value))) {
+        return packs < 0 ? -1 : 0;
+    }
     if (mode == DLG_MODE_NUMBERS) {
         return collect_numbers(frame, object, where, value);
     }
     if (mode == DLG_MODE_PYTHON) {
         const dlg_owner *handle =
-            PyObject_TypeCheck(object, dlg_pycall->object) ? &((dlg_object *)object)->handle : NULL;
+            PyObject_TypeCheck(object, dlg_pycall->object) ? &((dlg_object *)object)->go.handle : NULL;
         return object == Py_None ? set(value, DLG_NONE, 0, 0)
                : handle && handle->kind != DLG_OWNER_NONE && handle->generation == dlg_core->generation
                    ? collect_object(&c, (dlg_object *)object, value)

@@ -90,13 +90,13 @@ static PyObject *convert_dict(dlg_value *value, PyObject *like, PyObject *where)
 }
 
 static PyObject *convert_object(dlg_value *value, PyObject *like, PyObject *where) {
-    enum { ITERATOR_CLASS };
-    PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)value->count);
-    class = class == Py_None ? DLG_CALL(handle_class, "(K)", value->count) : Py_XNewRef(class);
-    PyObject *object = dlg_object_new(class, (dlg_owner *)value->word);
+    dlg_reference *go = (dlg_reference *)value->word;
+    PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)go->class);
+    class = class == Py_None ? DLG_CALL(handle_class, "(I)", go->class) : Py_XNewRef(class);
+    PyObject *object = dlg_object_new(class, go);
     Py_XDECREF(class);
-    if (object && like && value->count == ITERATOR_CLASS &&
-        PyObject_SetAttrString(object, "_like", like) < 0) {
+    if (object && go->class == DLG_ITERATOR_CLASS &&
+        PyObject_SetAttrString(object, "_like", like ? like : Py_None) < 0) {
         Py_CLEAR(object);
     }
     if (object && value->flags & DLG_COPY) {

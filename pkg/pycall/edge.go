@@ -4,6 +4,7 @@ package pycall
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 	"os/signal"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	_ "github.com/dlpackgo/dlpackgo/pkg/exchange" // its C reads the tensors
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -31,6 +33,8 @@ const (
 	kindTuple    = C.DLG_TUPLE
 	kindVarargs  = C.DLG_VARARGS
 	kindDict     = C.DLG_DICT
+	kindInts     = C.DLG_INTS
+	kindFloats   = C.DLG_FLOATS
 	kindTensor   = C.DLG_TENSOR
 	kindObject   = C.DLG_OBJECT
 	kindCallable = C.DLG_CALLABLE
@@ -72,10 +76,18 @@ const (
 
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(update{})^C.sizeof_dlg_update)|
-	(unsafe.Sizeof(frame{})^C.sizeof_dlg_frame)]
+	(unsafe.Sizeof(frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(reference{})^C.sizeof_dlg_reference)|
+	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)]
 
-// Otherwise a write to a closed standard output ends the process, where Python would raise.
-func init() { signal.Ignore(syscall.SIGPIPE) }
+const droppedRoom = C.DLG_DROPPED_ROOM
+
+func dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall.dropped)) }
+
+func init() {
+	// Otherwise a write to a closed standard output ends the process, where Python would raise.
+	signal.Ignore(syscall.SIGPIPE)
+	C.dlg_pycall.turns = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Activity)))
+}
 
 //export dlg_go_call
 func dlg_go_call(f *C.dlg_frame) { dispatch((*frame)(unsafe.Pointer(f))) }
@@ -121,35 +133,52 @@ func (c *Call) ask(hook C.int, v *value, detail string, mode facts.Mode) *value 
 	return answer
 }
 
-// A pythonCall is the frame of one callback, in C memory.
-type pythonCall struct{ c *C.dlg_callback }
+// A pythonCall is the frame of one callback at a time, in C memory.
+type pythonCall struct {
+	c             *C.dlg_callback
+	where, method string // of which it has copies
+}
 
-func newPythonCall(callable *capsule.Object, where, method string, modes Modes) pythonCall {
-	pointer := (*C.PyObject)(callable.Pointer())
-	p := pythonCall{(*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
+func newPythonCall() pythonCall {
+	p := pythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
-	p.c.callable, p.c.where = pointer, C.CString(where)
-	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
-	if p.c.variadic = C.int(boolValue(modes.Variadic).word); method != "" {
-		p.c.method = C.CString(method)
-	}
 	return p
 }
 
-func (p pythonCall) frame() *frame { return (*frame)(unsafe.Pointer(&p.c.frame)) }
+// start readies the frame for a callable.
+func (p *pythonCall) start(callable *capsule.Object, where, method string, modes Modes) *frame {
+	if where != p.where || method != p.method {
+		C.free(unsafe.Pointer(p.c.where))
+		C.free(unsafe.Pointer(p.c.method))
+		p.where, p.method, p.c.where, p.c.method, p.c.renamed = where, method, C.CString(where), C.CString(method), 1
+	}
+	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
+	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
+	p.c.variadic, p.c.interrupted = C.int(boolValue(modes.Variadic).word), 0
+	f, arena := (*frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
+	*f = frame{free: arena, end: arena + unsafe.Sizeof(p.c.arena)}
+	return f
+}
 
-func (p pythonCall) run() error { return capsule.Run(C.dlg_job_callback, unsafe.Pointer(p.c)) }
+func (p *pythonCall) run() error {
+	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
+		return nil
+	}
+	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)
+}
 
 // interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
-func (p pythonCall) interrupted() bool { return p.c.interrupted != 0 }
+func (p *pythonCall) interrupted() bool { return p.c.interrupted != 0 }
 
-func (p pythonCall) free() {
+// end releases what the frame owns.
+func (p *pythonCall) end() {
 	if capsule.Run(C.dlg_job_end_frame, unsafe.Pointer(&p.c.frame)) != nil {
 		C.dlg_frame_end(&p.c.frame, 0)
 	}
-	C.free(unsafe.Pointer(p.c.where))
-	C.free(unsafe.Pointer(p.c.method))
-	C.free(unsafe.Pointer(p.c))
+}
+
+func (p *pythonCall) free() {
+	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
 }
 
 // borrow returns a handle on a Python object that the frame keeps alive.

@@ -4,9 +4,7 @@
 enum { CHUNK = 16 << 10 };
 
 int dlg_frame_grow(dlg_frame *frame, size_t size) {
-    // The first chunk is small, because each callback starts one.
-    size_t least = frame->end ? CHUNK : CHUNK / 8;
-    size = size < least ? least : size;
+    size = size < CHUNK ? CHUNK : size;
     void **chunk = malloc(sizeof *chunk + size);
     if (!chunk) {
         return -1;
@@ -31,7 +29,11 @@ PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object) {
 
 void dlg_frame_end(dlg_frame *frame, int attached) {
     for (dlg_owner *owner = frame->owners; owner; owner = owner->next) {
-        dlg_owner_release(owner, attached);
+        if (owner->kind == DLG_OWNER_PYTHON && attached && !owner->keep) {
+            Py_DECREF((PyObject *)owner->ref);
+        } else if (owner->kind != DLG_OWNER_NONE || owner->keep) {
+            dlg_owner_release(owner, attached);
+        }
     }
     frame->owners = NULL;
     while (frame->chunks) {

@@ -10,8 +10,10 @@ typedef struct {
     PyObject *writes; // a note if it writes package variables, otherwise None
     int fixed;        // parameters, not counting a variadic one
     int variadic;
-    int like;       // the parameter whose framework the results take, or -1
-    uint32_t noted; // the generation, plus one, in which the note was filed
+    int like;        // the parameter whose framework the results take, or -1
+    int instant;     // it keeps the GIL
+    dlg_field field; // that it only reads
+    uint32_t noted;  // the generation, plus one, in which the note was filed
     struct parameter {
         PyObject *name, *where;
         int mode, written, optional;
@@ -132,9 +134,29 @@ static int note_changes(const signature *s, const dlg_value *args) {
     return args[0].flags & DLG_CHANGED && receiver->copy_of ? dlg_object_changed(receiver) : 0;
 }
 
+static void cross(const signature *s, dlg_frame *frame) {
+    if (s->instant) {
+        dlg_pycall->call_go(frame);
+        return;
+    }
+    dlg_signals_watch();
+    const dlg_callback *callback = dlg_running_callback();
+    frame->depth = callback ? callback->frame.depth : 0;
+    frame->thread = PyEval_SaveThread();
+    dlg_pycall->call_go(frame);
+    PyEval_RestoreThread(frame->thread);
+}
+
 static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
     signature *s = PyModule_GetState(self);
     PyObject *bound[MAX_PARAMETERS], *const *fixed = args, *result = NULL;
+    if (s->field.format && nargs == 1 && !names) {
+        PyObject *number = dlg_object_read(args[0], &s->field);
+        if (number != Py_None) {
+            return number;
+        }
+        Py_DECREF(number);
+    }
     if (names || nargs != s->fixed) {
         if (bind(s, args, nargs, names, bound) < 0) {
             return NULL;
@@ -156,12 +178,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
                        .no_copies = (uint32_t)no_copies};
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
     if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
-        dlg_signals_watch();
-        const dlg_callback *callback = dlg_running_callback();
-        frame.depth = callback ? callback->frame.depth : 0;
-        frame.thread = PyEval_SaveThread();
-        dlg_pycall->call_go(&frame);
-        PyEval_RestoreThread(frame.thread);
+        cross(s, &frame);
         PyObject *like = s->like < 0          ? frame.like
                          : s->like < s->fixed ? fixed[s->like]
                          : rest               ? args[s->fixed]
@@ -188,11 +205,17 @@ static PyModuleDef signature_def = {
 };
 
 static int read_signature(signature *s, PyObject *args, PyObject **module) {
-    PyObject *parameters;
-    if (!PyArg_ParseTuple(args, "UssIUO!piO", module, &s->is.def.ml_name, &s->is.def.ml_doc, &s->is.number,
-                          &s->label, &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes)) {
+    PyObject *parameters, *field;
+    dlg_dtype dtype = {.lanes = 1};
+    if (!PyArg_ParseTuple(args, "UssIUO!piOpO", module, &s->is.def.ml_name, &s->is.def.ml_doc, &s->is.number,
+                          &s->label, &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes,
+                          &s->instant, &field) ||
+        (field != Py_None &&
+         !PyArg_ParseTuple(field, "IIbb", &s->field.class, &s->field.offset, &dtype.code, &dtype.bits))) {
         return -1;
     }
+    const dlg_format *format = field == Py_None ? NULL : dlg_format_of(dtype);
+    s->field.format = format ? format->text[0] : 0;
     s->owned = Py_NewRef(args);
     s->is.def.ml_meth = DLG_METHOD(call);
     __atomic_store_n(&dlg_pycall->call, s->is.def.ml_meth, __ATOMIC_RELAXED);

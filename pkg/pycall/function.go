@@ -43,7 +43,7 @@ func Register(fns ...*Function) {
 		}
 		for name, how := range fn.Variables {
 			variables[name] = cmp.Or(variables[name], new(turns.Object))
-			fn.shares, fn.variables = true, append(fn.variables, turns.Use{Object: variables[name], Access: *how})
+			fn.shares, fn.variables = true, append(fn.variables, turns.Use{Object: variables[name], Access: how})
 		}
 		fn.doubts = doubtsAbout(fn)
 		numbers[fn.Key] = len(functions)
@@ -67,7 +67,7 @@ func describe(c *Call) {
 		c.fail(fmt.Errorf("the extension has no function %q", key))
 	}
 	fn, f := functions[number], c.frame
-	out := f.sequence(&f.result, kindTuple, 6)
+	out := f.sequence(&f.result, kindTuple, 8)
 	out[0], out[3], out[4] = intValue(number), boolValue(fn.Variadic), intValue(-1)
 	f.text(&out[1], fn.Label)
 	params := f.sequence(&out[2], kindTuple, len(fn.Params))
@@ -81,7 +81,19 @@ func describe(c *Call) {
 			out[4] = intValue(i)
 		}
 	}
+	out[6] = boolValue(fn.Instant)
+	if fn.Field != nil {
+		describeField(f, fn.Field, &out[7])
+	}
 	if len(fn.Writes) > 0 {
 		f.text(&out[5], fn.Label+" writes "+strings.Join(fn.Writes, ", "))
 	}
+}
+
+// describeField gives the class of a struct, where it has a number, and that number's type code and bits.
+func describeField(f *frame, field *facts.Field, out *value) {
+	found, _ := structs[field.Class].pointer.Elem().FieldByName(field.Name)
+	dt, _ := dtypeOf(found.Type)
+	parts := f.sequence(out, kindTuple, 4)
+	parts[0], parts[1], parts[2], parts[3] = intValue(field.Class), intValue(int(found.Offset)), intValue(int(dt.Code)), intValue(int(dt.Bits))
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -24,10 +26,12 @@ type iterator struct {
 	uses       []turns.Use   // the objects of the call, which each step uses again
 
 	turn       chan struct{} // holds a token while no next() runs
-	started    bool          // guarded by turn
-	resume     chan struct{}
+	started    bool          // guarded by turn, as is pace
+	pace       goroutine.Pace
+	resume     chan bool // asks for a step, and says whether to spin for the next
 	steps      chan step
-	life       context.Context // ends when the sequence is to stop
+	asleep     struct{ sequence, reader atomic.Bool } // neither spins for one that has yet to wake
+	life       context.Context                        // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
 }
@@ -124,7 +128,7 @@ func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) *iterat
 	cancelCall := c.rare.cancel
 	it := &iterator{
 		fn: c.fn, run: run, supervisor: c.supervisor(), life: life,
-		turn: make(chan struct{}, 1), resume: make(chan struct{}), steps: make(chan step), done: make(chan struct{}),
+		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
 		signalStop: func() {
 			if end(); cancelCall != nil {
 				cancelCall()
@@ -151,30 +155,71 @@ func (it *iterator) produce() {
 		}
 		close(it.steps)
 	}()
+	spins := <-it.resume
 	failure = guard(func() {
-		it.run(func(s step) bool {
-			if !it.send(s) {
-				return false
+		it.run(func(s step) (goesOn bool) {
+			if it.send(s) {
+				spins, goesOn = it.awaitResume(spins)
 			}
-			// A value that was taken is being read until the turn is over, whatever else happens.
-			select {
-			case <-it.resume:
-				return true
-			case <-it.life.Done():
-				it.turn <- <-it.turn
-				return false
-			}
+			return goesOn
 		})
 	})
 }
 
 func (it *iterator) send(s step) bool {
 	select {
+	case it.steps <- s: // as a rule, and much sooner than a choice of two
+		return true
+	default:
+	}
+	select {
 	case it.steps <- s:
 		return true
 	case <-it.life.Done():
 		return false
 	}
+}
+
+func (it *iterator) awaitResume(spin bool) (spinsNext, goesOn bool) {
+	if spin && it.asleep.reader.Load() {
+		runtime.Gosched() // it is queued behind this goroutine
+	}
+	if spin && goroutine.Spin(it.resume) {
+		return <-it.resume, true
+	}
+	it.asleep.sequence.Store(true)
+	defer it.asleep.sequence.Store(false)
+	select {
+	case spinsNext = <-it.resume:
+		return spinsNext, true
+	case <-it.life.Done():
+	}
+	// A value that was taken is being read until the turn is over, whatever else happens.
+	select {
+	case <-it.resume:
+	case token := <-it.turn:
+		it.turn <- token
+	}
+	return false, false
+}
+
+// advance runs the sequence up to its next step.
+func (it *iterator) advance(c *Call) (s step, interrupt error) {
+	spins, isAwake := it.pace.Turn(), it.started && !it.asleep.sequence.Load()
+	select {
+	case it.resume <- spins:
+	default: // the sequence is over
+	}
+	if !it.started {
+		it.started = true
+		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
+	}
+	if spins && isAwake && goroutine.Spin(it.steps) {
+		return <-it.steps, nil
+	}
+	it.asleep.reader.Store(true)
+	defer it.asleep.reader.Store(false)
+	return await(c, it.steps)
 }
 
 // next gives a tuple of the next value, or None at the end.
@@ -195,19 +240,7 @@ func (it *iterator) next(c *Call) {
 		c.enterWith(&turns.Ticket{Uses: it.uses})
 		c.ticket.BelongTo(it.supervisor, true)
 	}
-	if it.started {
-		select {
-		case it.resume <- struct{}{}:
-		case <-it.done:
-		case <-it.life.Done():
-			return
-		}
-	} else {
-		it.started = true
-		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
-	}
-
-	s, interrupt := await(c, it.steps)
+	s, interrupt := it.advance(c)
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
 	if failure := cmp.Or(interrupt, it.supervisor.pending(false)); failure != nil {
 		it.signalStop()

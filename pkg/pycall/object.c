@@ -2,7 +2,7 @@
 // or released twice.
 #include "pycall.h"
 
-PyObject *dlg_object_new(PyObject *class, dlg_owner *handle) {
+PyObject *dlg_object_new(PyObject *class, dlg_reference *go) {
     if (!class) {
         return NULL;
     }
@@ -11,10 +11,36 @@ PyObject *dlg_object_new(PyObject *class, dlg_owner *handle) {
     }
     dlg_object *self = (dlg_object *)PyType_GenericAlloc((PyTypeObject *)class, 0);
     if (self) {
-        self->handle = *handle;
-        handle->kind = DLG_OWNER_NONE;
+        self->go = *go;
+        go->handle.kind = DLG_OWNER_NONE;
     }
     return (PyObject *)self;
+}
+
+static PyObject *read_in_turn(const dlg_reference *go, const dlg_field *field) {
+    const uint64_t *activity = (const uint64_t *)dlg_pycall->turns;
+    uint64_t before = __atomic_load_n(activity, __ATOMIC_ACQUIRE);
+    if (!go->fields || go->class != field->class || go->handle.generation != dlg_core->generation ||
+        (uint32_t)before) {
+        return Py_NewRef(Py_None);
+    }
+    PyObject *number = dlg_number_at((const char *)go->fields + field->offset, field->format);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (number && __atomic_load_n(activity, __ATOMIC_RELAXED) != before) {
+        Py_DECREF(number);
+        return Py_NewRef(Py_None);
+    }
+    return number;
+}
+
+PyObject *dlg_object_read(PyObject *object, const dlg_field *field) {
+    if (!PyObject_TypeCheck(object, dlg_pycall->object) || ((dlg_object *)object)->copy_of) {
+        return Py_NewRef(Py_None);
+    }
+    DLG_LOCK();
+    PyObject *number = read_in_turn(&((dlg_object *)object)->go, field);
+    DLG_UNLOCK();
+    return number;
 }
 
 static dlg_object *whole_of(dlg_object *copy) {
@@ -47,11 +73,39 @@ static int warn_lost(void *field) {
     return 0;
 }
 
+// list_dropped returns whether there was room for a handle.
+static int list_dropped(uint64_t handle) {
+    dlg_dropped *d = &dlg_pycall->dropped;
+    DLG_LOCK();
+    int has_room = d->listed - __atomic_load_n(&d->released, __ATOMIC_ACQUIRE) < DLG_DROPPED_ROOM;
+    if (has_room) {
+        d->handles[d->listed % DLG_DROPPED_ROOM] = handle;
+        __atomic_store_n(&d->listed, d->listed + 1, __ATOMIC_SEQ_CST);
+    }
+    DLG_UNLOCK();
+    return has_room;
+}
+
+static void drop(dlg_reference *go) {
+    if (go->handle.kind == DLG_OWNER_NONE) {
+        return;
+    }
+    // An iterator stops at once.
+    if (go->class != DLG_ITERATOR_CLASS && go->handle.generation == dlg_core->generation &&
+        list_dropped(go->handle.ref)) {
+        if (__atomic_load_n(&dlg_pycall->dropped.wanted, __ATOMIC_SEQ_CST)) {
+            return;
+        }
+        go->handle.ref = 0;
+    }
+    dlg_owner_release(&go->handle, 1);
+}
+
 static void dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     dlg_object dead = *(dlg_object *)self;
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-    dlg_owner_release(&dead.handle, 1);
+    drop(&dead.go);
     if (dead.unused) {
         dlg_with_gil(warn_lost, dead.copy_of, NULL);
     }
@@ -64,9 +118,9 @@ static PyObject *swap(PyObject *self, PyObject *other) {
         return PyErr_Format(PyExc_TypeError, "want a Go object, got %R", Py_TYPE(other));
     }
     DLG_LOCK();
-    dlg_owner mine = ((dlg_object *)self)->handle;
-    ((dlg_object *)self)->handle = ((dlg_object *)other)->handle;
-    ((dlg_object *)other)->handle = mine;
+    dlg_reference mine = ((dlg_object *)self)->go;
+    ((dlg_object *)self)->go = ((dlg_object *)other)->go;
+    ((dlg_object *)other)->go = mine;
     DLG_UNLOCK();
     return Py_NewRef(Py_None);
 }

@@ -8,16 +8,15 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/go-python/gopy/gopyh"
-
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// An object is what one of gopy's handles stands for.
+// An object is what a handle stands for.
 type object struct {
-	turns.Object             // its Value is a pointer, if it is a struct that has a class
+	turns.Object // its Value is a pointer, if it is a struct that has a class
+	handle       handle
 	byValue      bool        // an interface holds the struct, and not that pointer
 	copied       atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
 }
@@ -26,26 +25,14 @@ func newObject(x any, byValue bool) *object {
 	return &object{Object: turns.Object{Value: x}, byValue: byValue}
 }
 
-func init() {
-	core.ReleaseObject = func(handle uintptr) {
-		o := gopyh.VarFromHandle(gopyh.CGoHandle(handle), "").(*object)
-		gopyh.DecRef(gopyh.CGoHandle(handle))
-		if it, ok := o.Value.(*iterator); ok {
-			it.stop()
-		}
-		// Its size is unknown, and it may have been the last to keep a callable.
-		core.CollectSoon(keptCallbacks.Load() > 0)
-	}
-}
-
 // object looks up a value of kindObject.
 func (c *Call) object(v *value) *object {
 	first := v == c.arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
 	}
-	o, ok := gopyh.VarFromHandle(gopyh.CGoHandle(v.word), "").(*object)
-	if !ok {
+	o := handle(v.word).object()
+	if o == nil {
 		c.fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
 	}
 	if first {
@@ -103,26 +90,29 @@ func (c *Call) refuseOverrides(v *value, iface reflect.Type) {
 	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
-// ReturnHandle adds a result that one of gopy's constructors has registered.
-func ReturnHandle[H ~int64](c *Call, handle H) {
-	h := gopyh.CGoHandle(handle)
-	pointer := gopyh.VarFromHandle(h, "")
-	gopyh.IncRef(h)
-	gopyh.DecRef(h) // which removes it
-	class := classOf[reflect.TypeOf(pointer)]
-	c.giveHandle(newObject(pointer, class.byValue), class.number, c.next)
+// ReturnHandle adds a struct of a class, which one of gopy's constructors has registered.
+func ReturnHandle[H ~int64](c *Call, class int, h H) {
+	o := handle(h).object()
+	o.byValue = structs[class].byValue
+	c.giveIssued(o, class, c.next)
 }
 
 func (c *Call) giveHandle(o *object, class int, out *value) {
 	if !c.adopt(o) && c.ticket != nil {
 		c.ticket.Relate(&o.Object)
 	}
-	handle := gopyh.Register("", o)
-	gopyh.IncRef(handle)
-	owner := &allocate[core.Owner](c.frame, 1)[0]
-	owner.Issue(core.OwnerGoObject, uintptr(handle))
-	c.frame.own(owner)
-	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(owner))), count: uint64(class)}
+	issue(o)
+	c.giveIssued(o, class, out)
+}
+
+func (c *Call) giveIssued(o *object, class int, out *value) {
+	given := &allocate[reference](c.frame, 1)[0]
+	given.owner.Issue(core.OwnerGoObject, uintptr(o.handle))
+	c.frame.own(&given.owner)
+	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(o.Value) == structs[class].pointer {
+		given.fields = reflect.ValueOf(o.Value).Pointer()
+	}
+	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
@@ -135,19 +125,18 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 		runtime.KeepAlive(p)
 		return
 	}
-	if class := classOf[reflect.PointerTo(reflect.TypeOf(x))]; class.give != nil {
-		class.give(c, x, out)
-		return
-	}
-	x = c.detachInside(x)
 	t := reflect.TypeOf(x)
-	if class, ok := classOf[t]; ok {
-		c.givePointer(x, class.number, out)
-	} else if class, ok := classOf[reflect.PointerTo(t)]; ok {
-		p := variableOf(reflect.ValueOf(x)).Addr()
-		c.giveCopy(newObject(p.Interface(), true), class.number, out)
+	if fallback < len(structs) && t == structs[fallback].pointer {
+		c.givePointer(c.detachInside(x), fallback, out)
+	} else if class, ok := classOf[t]; ok {
+		c.givePointer(c.detachInside(x), class.number, out)
+	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
+		c.giveHandle(newObject(c.detachInside(x), false), fallback, out)
+	} else if class.give != nil {
+		class.give(c, x, out)
 	} else {
-		c.giveHandle(newObject(x, false), fallback, out)
+		p := variableOf(reflect.ValueOf(c.detachInside(x))).Addr()
+		c.giveCopy(newObject(p.Interface(), true), class.number, out)
 	}
 }
 
@@ -236,13 +225,17 @@ func Receiver[T any](name string) *Codec[T] {
 // Struct converts a struct that is passed by value.
 func Struct[T any](name string, class int) *Codec[T] {
 	share := func(c *Call, p *T, out *value) {
-		c.detachAt(reflect.ValueOf(p).Elem())
-		c.giveCopy(newObject(p, classOf[reflect.TypeFor[*T]()].byValue), class, out)
+		if c.reuses() {
+			c.detachAt(reflect.ValueOf(p).Elem())
+		}
+		c.giveCopy(newObject(p, class < len(structs) && structs[class].byValue), class, out)
 	}
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
-			if p, ok := foreignAs[*T](c, v); ok {
-				return *p
+			if v.kind != kindObject {
+				if p, ok := foreignAs[*T](c, v); ok {
+					return *p
+				}
 			}
 			p, o := pointerOf[*T](c, v, name)
 			c.adopt(o)

@@ -19,8 +19,10 @@ enum {
     DLG_TUPLE,    // likewise; as an argument, any sequence that cannot be written to
     DLG_VARARGS,  // likewise
     DLG_DICT,     // count keys at word, each followed by its value
+    DLG_INTS,     // count words of DLG_INT at word: a list, in DLG_MODE_VECTOR alone
+    DLG_FLOATS,   // likewise
     DLG_TENSOR,   // a dlg_record at word
-    DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_owner at word, of class number count
+    DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_reference at word
     DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function
     DLG_PYTHON,   // source, and nothing else is known
 };
@@ -28,9 +30,10 @@ enum {
 // The flags of a dlg_value.
 enum {
     // Of an argument, set by C.
-    DLG_FROZEN = 1,   // a mapping that cannot be written to
-    DLG_SUBCLASS = 2, // an object whose class was written in Python
-    DLG_CALLS = 256,  // a DLG_OBJECT that is callable
+    DLG_FROZEN = 1,      // a mapping that cannot be written to
+    DLG_SUBCLASS = 2,    // an object whose class was written in Python
+    DLG_CALLS = 256,     // a DLG_OBJECT that is callable
+    DLG_STANDS_IN = 512, // it was read from another object, which stands for its source
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
@@ -87,9 +90,10 @@ typedef struct {
 
 // How to read an argument.
 enum {
-    DLG_MODE_PLAIN = 'p', // scalars, strings, Go objects, and lists and dicts of them
-    DLG_MODE_LEND = 'l',  // tensors too, for the length of the call
-    DLG_MODE_OWN = 'o',   // tensors that Go may retain
+    DLG_MODE_PLAIN = 'p',  // scalars, strings, Go objects, and lists and dicts of them
+    DLG_MODE_LEND = 'l',   // tensors too, for the length of the call
+    DLG_MODE_VECTOR = 'v', // like DLG_MODE_LEND, but a list of floats or of ints is packed
+    DLG_MODE_OWN = 'o',    // tensors that Go may retain
     DLG_MODE_STRUCTS =
         's', // like DLG_MODE_OWN, but what has named fields or columns is left for Go to ask about
     DLG_MODE_PYTHON = 'y',  // the object itself
@@ -98,6 +102,15 @@ enum {
 
 // The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
 enum { DLG_ARENA = 4096, DLG_XLA_FUNCTION = 2 };
+
+// A dlg_dropped is a ring of handles that Python has dropped, and Go has yet to release. handles.go says
+// when.
+enum { DLG_DROPPED_ROOM = 256 };
+typedef struct {
+    uint32_t listed, released; // how many, so far
+    uint32_t wanted;           // Go is sure to look again
+    uint64_t handles[DLG_DROPPED_ROOM];
+} dlg_dropped;
 
 typedef struct {
     void (*call_go)(dlg_frame *frame);
@@ -111,6 +124,8 @@ typedef struct {
     int has_callbacks;  // one has run; before that, a call need not look for one
     PyObject *greenlet; // the name of that module
     void *signals;      // the table that routes signals
+    uintptr_t turns;    // the address of turns.Activity
+    dlg_dropped dropped;
 } dlg_pycall_state;
 
 DLG_API extern dlg_pycall_state *dlg_pycall;
@@ -119,8 +134,17 @@ DLG_API extern dlg_pycall_state *dlg_pycall;
 // exception.
 DLG_API int dlg_survive_forks(void);
 
+// A dlg_reference is what Python has of a Go object.
 typedef struct {
-    PyObject_HEAD dlg_owner handle;
+    dlg_owner handle;
+    uintptr_t fields; // the address of a struct of that very class, or 0. Go's heap does not move
+    uint32_t class;
+} dlg_reference;
+
+enum { DLG_ITERATOR_CLASS };
+
+typedef struct {
+    PyObject_HEAD dlg_reference go;
     PyObject *copy_of; // for a DLG_COPY, the name of the field; for a DLG_PART, the object around it
     int unused;        // a DLG_COPY has changed, and nothing has used it since
 } dlg_object;
@@ -159,7 +183,16 @@ static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
 // object.c
 
 DLG_API PyObject *dlg_object_type_new(void);
-DLG_API PyObject *dlg_object_new(PyObject *class, dlg_owner *handle);
+DLG_API PyObject *dlg_object_new(PyObject *class, dlg_reference *go);
+
+// A dlg_field is a number in the structs of a class.
+typedef struct {
+    uint32_t class, offset;
+    char format; // of the buffer protocol; 0 if there is no such field
+} dlg_field;
+
+// dlg_object_read gives a field without entering Go, or None if Go must be asked.
+DLG_API PyObject *dlg_object_read(PyObject *object, const dlg_field *field);
 // dlg_object_used notes that a change to a copy may have served a purpose.
 DLG_API void dlg_object_used(dlg_object *copy);
 // dlg_object_changed warns that a change to a copy is lost: now if it is a temporary, and otherwise if it is
@@ -197,13 +230,18 @@ typedef struct {
     dlg_frame frame;
     PyObject *callable;
     char *where;
-    char *method;            // of callable, to call in its place; or null
+    char *method;       // of callable, to call in its place; or empty
+    int renamed;        // those two have changed since names was made
+    PyObject *names[2]; // the same, as strings
+    PyObject *number;   // the last that a callable returned, which it does no harm to keep
+    PyObject *raised;
     int variadic;            // the last argument is a sequence of further ones
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
     int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
     PyObject *greenlet;      // on which it runs; null for a thread's main one
     uint32_t level;          // how many others this thread is in
     void *stack_end;         // the lowest address of the thread's stack, once it is known
+    uint64_t arena[DLG_ARENA / 4 / sizeof(uint64_t)];
 } dlg_callback;
 
 // dlg_running_callback returns this thread's innermost callback, or null.
@@ -213,7 +251,10 @@ static inline const dlg_callback *dlg_running_callback(void) {
                : NULL;
 }
 
-DLG_API int dlg_job_callback(void *callback);
+// dlg_run_callback is for Go's threads. After a failure, dlg_job_raise_again raises the exception, if any.
+DLG_API int dlg_run_callback(uintptr_t callback);
+DLG_API int dlg_job_raise_again(void *callback);
+DLG_API int dlg_job_free_callback(void *callback);
 DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it

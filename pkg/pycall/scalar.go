@@ -13,17 +13,29 @@ import (
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {
 	dt, duration := dlpack.DTypeOf[T](), isDuration[T]()
+	asWord, isWord := wordKinds[dt]
 	return &Codec[T]{
 		take: func(c *Call, v *value) (x T) {
-			if duration {
+			if isWord && v.kind == asWord {
+				return *(*T)(unsafe.Pointer(&v.word))
+			} else if duration {
 				c.readDurations(v)
 			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
-		give: func(_ *Call, x T, out *value) { *out = numberValue(dt, unsafe.Pointer(&x)) },
+		give: func(_ *Call, x T, out *value) {
+			if isWord {
+				*out = value{kind: asWord, word: *(*uint64)(unsafe.Pointer(&x))}
+			} else {
+				*out = numberValue(dt, unsafe.Pointer(&x))
+			}
+		},
 	}
 }
+
+// wordKinds has the dtypes whose bits are those of a value's word.
+var wordKinds = map[dlpack.DType]uint32{dlpack.DTypeOf[int64](): kindInt, dlpack.DTypeOf[float64](): kindFloat}
 
 // Uintptr converts an address, which to Python is only a number.
 func Uintptr[T ~uintptr]() *Codec[T] {
@@ -41,10 +53,23 @@ func String[T ~string]() *Codec[T] {
 			if v.kind != kindStr && v.kind != kindBytes {
 				c.failType("a str", v)
 			}
-			return T(v.bytes())
+			return T(c.stringOf(v.bytes()))
 		},
 		give: func(c *Call, x T, out *value) { c.frame.text(out, string(x)) },
 	}
+}
+
+// stringOf copies text into Go. Short strings share small blocks, since allocating each costs more than converting it.
+func (c *Call) stringOf(text []byte) string {
+	const short, block = 32, 256
+	if len(text) > short || len(text) == 0 {
+		return string(text)
+	} else if len(text) > len(c.letters) {
+		c.letters = make([]byte, block)
+	}
+	s := unsafe.String(&c.letters[0], copy(c.letters, text))
+	c.letters = c.letters[len(text):]
+	return s
 }
 
 var text = String[string]()

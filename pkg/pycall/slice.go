@@ -44,7 +44,12 @@ func (c *Call) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 }
 
 func (c *Call) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
-	if v.kind != kindTensor {
+	switch {
+	case v.kind == kindInts:
+		return c.packWords(v, kindInt, e), int(v.count)
+	case v.kind == kindFloats:
+		return c.packWords(v, kindFloat, e), int(v.count)
+	case v.kind != kindTensor:
 		return c.takeNumbers(v, e)
 	}
 	a := c.hostArray(v, e)
@@ -73,6 +78,26 @@ func (c *Call) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int
 	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
 }
 
+const isAList = "it is a list or a tuple"
+
+// packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
+func (c *Call) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
+	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
+	var packed []uint64
+	if wordKinds[e.dtype] == kind {
+		packed = slices.Clone(words)
+	} else {
+		packed = make([]uint64, (len(words)*item+7)/8)
+		number := &value{kind: kind}
+		for i, word := range words {
+			number.word = word
+			c.takeNumber(number, e.dtype, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
+		}
+	}
+	c.copied(isAList)
+	return unsafe.Pointer(&packed[0])
+}
+
 func (c *Call) packNumbers(v *value, e elementType) unsafe.Pointer {
 	items, item := v.items(), int(e.dtype.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
@@ -80,7 +105,7 @@ func (c *Call) packNumbers(v *value, e elementType) unsafe.Pointer {
 		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
 	}
 	if v.kind != kindVarargs {
-		c.copied("it is a list or a tuple")
+		c.copied(isAList)
 	}
 	if c.param.Written && v.kind != kindVarargs {
 		c.afterwards(func() { c.storeItems(v, e.dtype, first) })

@@ -15,6 +15,7 @@ DLG_FOR_COPIES void dlg_adopt(dlg_core_state *core, dlg_exchange_state *exchange
     core->release = dlg_core->release;
     exchange->ask_go = dlg_exchange->ask_go;
     pycall->call_go = dlg_pycall->call_go;
+    pycall->turns = dlg_pycall->turns;
     dlg_core = core;
     dlg_exchange = exchange;
     dlg_pycall = pycall;
@@ -28,6 +29,7 @@ static void hand_over(void *adopt) {
 static void forked(void) {
     dlg_core->generation++;
     dlg_core->spare = DLG_SPARE_UNWANTED;
+    dlg_pycall->dropped.listed = dlg_pycall->dropped.released = dlg_pycall->dropped.wanted = 0;
 }
 
 int dlg_survive_forks(void) {

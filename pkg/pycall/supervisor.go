@@ -23,6 +23,7 @@ import (
 type supervisor struct {
 	depth   uint32      // of the call's frame
 	lasting atomic.Bool // an iterator has taken it over, and will end it
+	failed  atomic.Bool // failure has been set
 	mark    goroutine.Mark
 
 	replaced atomic.Pointer[raised] // the last exception for which Go got its own error
@@ -130,6 +131,7 @@ func (s *supervisor) fail(failure error, urgent bool) bool {
 	}
 	if s.failure == nil || urgent && !s.urgent {
 		s.failure, s.urgent = failure, urgent
+		s.failed.Store(true)
 	}
 	if s.cancel != nil {
 		s.cancel()
@@ -155,7 +157,7 @@ func (s *supervisor) failOrTellAll(failure error, urgent bool) {
 
 // pending returns what a running call is going to raise, or nil.
 func (s *supervisor) pending(onlyUrgent bool) error {
-	if s == nil {
+	if s == nil || !s.failed.Load() {
 		return nil
 	}
 	s.mu.Lock()

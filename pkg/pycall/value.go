@@ -3,6 +3,7 @@ package pycall
 import (
 	"fmt"
 	"iter"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -14,6 +15,19 @@ type value struct {
 	flags, class uint16
 	word, count  uint64
 	source       uintptr
+}
+
+// A reference is a dlg_reference.
+type reference struct {
+	owner  core.Owner
+	fields uintptr
+	class  uint32
+}
+
+// A droppedList is a dlg_dropped.
+type droppedList struct {
+	listed, released, wanted atomic.Uint32
+	handles                  [droppedRoom]handle
 }
 
 // An update is a dlg_update.
@@ -98,14 +112,20 @@ var kindNames = map[uint32]string{
 	kindList: "list", kindTensor: "an array",
 }
 
-// allocate returns n zeroed Ts from the frame's arena.
-func allocate[T any](f *frame, n int) []T {
-	size := (uintptr(n)*unsafe.Sizeof(*new(T)) + 8) &^ 7 // never 0, so that it is an address in the arena
+// take returns the address of some bytes in the arena.
+func (f *frame) take(size uintptr) uintptr {
+	size = (size + 8) &^ 7 // never 0, so that it is an address in the arena
 	if f.end-f.free < size {
 		f.grow(size)
 	}
-	start := f.free
 	f.free += size
+	return f.free - size
+}
+
+// allocate returns n zeroed Ts from the frame's arena.
+func allocate[T any](f *frame, n int) []T {
+	size := uintptr(n) * unsafe.Sizeof(*new(T))
+	start := f.take(size)
 	// Cleared as bytes: a write barrier must not see stale bits where T has pointers.
 	clear(unsafe.Slice(core.At[byte](start), size))
 	return unsafe.Slice(core.At[T](start), n)
@@ -135,9 +155,9 @@ func (f *frame) sequence(out *value, kind uint32, count int) []value {
 }
 
 func (f *frame) text(out *value, s string) {
-	bytes := allocate[byte](f, len(s))
-	copy(bytes, s)
-	*out = value{kind: kindStr, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))), count: uint64(len(s))}
+	start := f.take(uintptr(len(s)))
+	copy(unsafe.Slice(core.At[byte](start), len(s)), s)
+	*out = value{kind: kindStr, word: uint64(start), count: uint64(len(s))}
 }
 
 func intValue(n int) value { return value{kind: kindInt, word: uint64(n)} }

@@ -174,6 +174,8 @@ def function(
     variadic: bool,
     like: int,
     writes: str | None,
+    instant: bool,
+    field: tuple[int, int, int, int] | None,
     /,
 ) -> Callable[..., Any]: ...
 def kept() -> dict[str, tuple[dict[str, Any], list[str]]]: ...

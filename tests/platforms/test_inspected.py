@@ -79,7 +79,6 @@ def test_licences(wheels):
         texts = {name: read(wheel, f".*dist-info/licenses/{re.escape(name)}") for name in listed}
         assert b"The Go Authors" in texts["go/LICENSE"] and texts["example.com/varied/LICENSE"] == b"Ours"
         assert {
-            "github.com/go-python/gopy/LICENSE",
             "go/src/vendor/golang.org/x/net/LICENSE",
             "zig/LICENSE",
         } <= set(texts)

@@ -11,7 +11,7 @@ enum {
     DLG_OWNER_ALIAS,     // the dlg_record of the argument that a result is part of
     DLG_OWNER_GO_MEMORY, // a slot of Go's pin table whose release is brief
     DLG_OWNER_GO_TENSOR, // a slot whose release may wait, or run the user's code
-    DLG_OWNER_GO_OBJECT, // a gopy handle
+    DLG_OWNER_GO_OBJECT, // a handle on a Go object
     DLG_OWNER_LEGACY,    // a dlg_legacy
     DLG_OWNER_VERSIONED, // a dlg_versioned
     DLG_OWNER_PYTHON,    // a reference to a Python object

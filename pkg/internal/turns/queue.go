@@ -7,6 +7,7 @@
 package turns
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,9 +54,12 @@ type Ticket struct {
 var queue struct {
 	sync.Mutex
 	tickets []*Ticket
-	length  atomic.Int32
 	changed chan struct{} // closed at the next change; nil if nobody waits
 }
+
+// Activity has the number of tickets in its lower half, and counts those that have entered in its upper half. Whoever
+// finds it the same before and after reading a word, with no tickets, has had a turn.
+var Activity atomic.Uint64
 
 func announce() {
 	if queue.changed != nil {
@@ -65,8 +69,9 @@ func announce() {
 }
 
 // Add makes the call use an object.
-func (t *Ticket) Add(o *Object, how facts.Access) {
+func (t *Ticket) Add(o *Object, how *facts.Access) {
 	if how.Mode&facts.MayWait != 0 && synchronises(o.Value) {
+		how = new(*how)
 		how.Mode &^= facts.Reads | facts.Writes
 	}
 	t.Uses = append(t.Uses, Use{o, how})
@@ -83,7 +88,7 @@ func (t *Ticket) Enter(patient func() bool) {
 		joinAll(t.Uses, facts.Stored)
 	}
 	queue.tickets = append(queue.tickets, t)
-	queue.length.Add(1)
+	Activity.Add(1<<32 + 1)
 	t.running = len(queue.tickets) == 1 || t.wait(patient)
 }
 
@@ -93,7 +98,7 @@ func (t *Ticket) Leave() {
 	defer queue.Unlock()
 	i := slices.Index(queue.tickets, t)
 	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
-	queue.length.Add(-1)
+	Activity.Add(math.MaxUint64)
 	announce()
 }
 
@@ -173,7 +178,7 @@ type Tickets []*Ticket
 // Of returns the ticket that belongs to a caller, if one does. For nil, it returns those that may be waiting for
 // a goroutine that is not known as theirs.
 func Of[T any](caller *T) (found Tickets) {
-	if queue.length.Load() == 0 {
+	if uint32(Activity.Load()) == 0 {
 		return nil
 	}
 	queue.Lock()

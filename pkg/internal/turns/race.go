@@ -22,7 +22,7 @@ type Object struct {
 // A Use is what a call does with an object.
 type Use struct {
 	*Object
-	facts.Access
+	*facts.Access
 }
 
 // kin is an object's relation to others. The queue's lock guards it.

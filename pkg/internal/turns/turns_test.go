@@ -11,7 +11,7 @@ import (
 
 func ticket(o *Object, how facts.Access) *Ticket {
 	t := &Ticket{Function: new(facts.Function)}
-	t.Add(o, how)
+	t.Add(o, &how)
 	return t
 }
 

@@ -17,6 +17,8 @@ type Function struct {
 	Reuse      Reuse              // inside the structs that its iterator yields
 	Concurrent bool               // goroutines use its arguments
 	Brief      bool               // it only loads or stores one word
+	Instant    bool               // it runs none of the user's code and never waits, so it keeps the GIL
+	Field      *Field             // that it only reads, if C can do so in its place
 	Parallel   bool               // it starts goroutines
 	Delegates  bool               // it may wait for a goroutine that is not known as its own
 	Variables  map[string]*Access // to package variables, by path.Name
@@ -26,6 +28,12 @@ type Function struct {
 	AllCores    bool      // and may then run on all cores
 	Results     []Result  // if a directive gives their shapes
 	Operator    *Operator // if it takes or gives tensors
+}
+
+// A Field is a struct's own, and a real number or a bool that has no class.
+type Field struct {
+	Class int
+	Name  string // in Go
 }
 
 // A Result is one of a function's, without a last error.
@@ -100,6 +108,7 @@ type Mode byte
 const (
 	Plain   Mode = 'p'
 	Lend    Mode = 'l'
+	Vector  Mode = 'v'
 	Own     Mode = 'o'
 	Structs Mode = 's'
 	Python  Mode = 'y'

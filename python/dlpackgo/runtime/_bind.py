@@ -9,7 +9,7 @@ from ._hints import Any
 from ._once import PACKAGE
 
 _describe = _ext.function(
-    PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p", False, False),), False, -1, None
+    PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p", False, False),), False, -1, None, False, None
 )
 
 

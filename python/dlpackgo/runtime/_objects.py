@@ -102,12 +102,13 @@ class GoIterator(GoObject):
     """A Go sequence. Its goroutine stops when this is exhausted, closed or dropped."""
 
     __slots__ = ("_like",)
+    _like: object
 
     def __iter__(self) -> "GoIterator":
         return self
 
     def __next__(self) -> Any:
-        step = _next(self, getattr(self, "_like", None))
+        step = _next(self, self._like)
         if step is None:
             raise StopIteration
         return step[0]
