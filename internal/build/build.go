@@ -57,11 +57,15 @@ func Run(o Options) (Result, error) {
 		return Result{}, err
 	}
 	defer w.Close()
-	if err := adoptToolchain(w); err != nil {
+	selected, err := toolchain.Settings(w.Dir, w.Env)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := adoptToolchain(w, selected); err != nil {
 		return Result{}, err
 	}
 
-	result, err := buildIn(w, tools, o)
+	result, err := buildIn(w, selected, tools, o)
 	if err != nil {
 		return Result{}, w.Explain(err)
 	}
@@ -106,7 +110,7 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 	})
 }
 
-func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
+func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Result, error) {
 	layout := layoutOf(w.Packages)
 	name, err := chooseName(o.Name, layout, tools.target)
 	if err != nil {
@@ -116,7 +120,9 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	apiModule := cmp.Or(o.APIModule, "__init__")
+	apiModule, flags := cmp.Or(o.APIModule, "__init__"), compileFlags(w, tools, o.Progress)
+	awaitPackages, cancel := compileAhead(w, flags)
+	defer cancel()
 	generated, err := generate.Run(generate.Request{
 		Dir:        w.Dir,
 		Env:        w.Env,
@@ -133,13 +139,16 @@ func buildIn(w *workspace.Workspace, tools tools, o Options) (Result, error) {
 		return Result{}, err
 	}
 
-	if len(generated.Imports) > 0 {
+	o.Progress("compiling the extension")
+	if awaitPackages(); len(generated.Imports) > 0 {
 		if err := w.Complete("./ext", generated.Imports); err != nil {
 			return Result{}, err
 		}
 	}
-	o.Progress("compiling the extension")
-	library, err := compile(w, tools.compiler)
+	if err := checkCPUAtImport(g, tools.compiler, w.Dir, generated.Files); err != nil {
+		return Result{}, err
+	}
+	library, err := compile(w, tools.compiler, flags)
 	if err != nil {
 		return Result{}, err
 	}
@@ -201,23 +210,4 @@ func warnOfLeftOutPython(w *workspace.Workspace, tools tools, name string, warn 
 	if err != nil { // the wheel does not depend on the answer
 		warn("warning: cannot tell whether Python is left out: " + err.Error())
 	}
-}
-
-// compile links the generated main package into a shared library and returns its bytes.
-func compile(w *workspace.Workspace, c toolchain.Compiler) ([]byte, error) {
-	out := filepath.Join(w.Dir, "_out")
-	defer os.RemoveAll(out)
-	library := filepath.Join(out, "_ext.so")
-	ldflags, err := c.LinkerFlags(w.LinkerFlags)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := w.Go("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags="+ldflags, "-o", library, "./ext"); err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(library)
-	if err == nil && c.Finish != nil {
-		err = c.Finish(data)
-	}
-	return data, err
 }

@@ -98,11 +98,7 @@ func (e *NewerGoError) Error() string {
 }
 
 // adoptToolchain makes the toolchain that Go selects in the module the one for the rest of the process.
-func adoptToolchain(w *workspace.Workspace) error {
-	selected, err := toolchain.Settings(w.Dir, w.Env)
-	if err != nil {
-		return err
-	}
+func adoptToolchain(w *workspace.Workspace, selected toolchain.Go) error {
 	ours, _, _ := strings.Cut(runtime.Version(), " ")
 	if version.IsValid(ours) && version.Compare(version.Lang(selected.Version), version.Lang(ours)) > 0 {
 		return &NewerGoError{selected.Version}

@@ -73,6 +73,7 @@ type Program struct {
 	globalIDs  map[*ssa.Global]heap.ID
 	treatments map[*ssa.Function]*treatment
 	originIDs  map[heap.Origin]int
+	scratch    scratch
 	stored     map[int]facts.Reuse // see storedCalls; nil until it is needed
 }
 

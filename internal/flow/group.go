@@ -156,6 +156,7 @@ func (a *analysis) visit(key context, in *input) *member {
 		m.used = true
 		return m
 	}
+	in.leaveScratch()
 	a.stack, a.depth = append(a.stack, key.fn), a.depth+1
 	for f := a.newFrame(key.fn, in); !m.begun; {
 		m.begun, m.used = true, false

@@ -50,6 +50,15 @@ func (in *input) hideGlobals(v heap.Value) heap.Value {
 	return out
 }
 
+// A scratch is the room in which inputs are made. Most are only looked up, and the next input overwrites them.
+type scratch struct {
+	index   []heap.ID // for each of the caller's objects, one more than its number in the input, or 0
+	queue   []heap.ID // the caller's objects that have one
+	objects []heap.Object
+	refs    []heap.Ref
+	key     []byte
+}
+
 // project extracts the input of a call. Deep in a recursion it merges objects
 // of one origin, since a structure that grows with each call has no last shape.
 func (f *frame) project(fn *ssa.Function, values []heap.Value) *input {
@@ -59,32 +68,42 @@ func (f *frame) project(fn *ssa.Function, values []heap.Value) *input {
 			active++
 		}
 	}
-	in := &input{values: values}
-	var index map[heap.ID]heap.ID
-	var queue []heap.ID
-	renumber := func(r heap.Ref) heap.Ref {
-		if r.Obj.Shared() {
-			return r
-		}
-		id, seen := index[r.Obj]
-		if !seen {
-			id = in.admit(r.Obj, &f.Objects[r.Obj], active >= 2)
-			if index == nil {
-				index = map[heap.ID]heap.ID{}
+	s := &f.scratch
+	s.index = slices.Grow(s.index[:0], len(f.Objects))[:len(f.Objects)]
+	for _, id := range s.queue {
+		s.index[:cap(s.index)][id] = 0
+	}
+	s.queue, s.refs = s.queue[:0], s.refs[:0]
+	in := &input{values: values, objects: s.objects[:0]}
+	renumber := func(v heap.Value) heap.Value {
+		start := len(s.refs)
+		for _, r := range v {
+			if !r.Obj.Shared() {
+				if s.index[r.Obj] == 0 {
+					s.index[r.Obj], s.queue = 1+in.admit(&f.Objects[r.Obj], active >= 2), append(s.queue, r.Obj)
+				}
+				r.Obj = s.index[r.Obj] - 1
 			}
-			index[r.Obj], queue = id, append(queue, r.Obj)
+			s.refs = append(s.refs, r)
 		}
-		r.Obj = id
-		return r
+		return heap.Sorted(s.refs[start:])
 	}
 	for i, v := range values {
-		values[i] = v.Rewrite(renumber)
+		values[i] = renumber(v)
 	}
-	for i := 0; i < len(queue); i++ {
-		contents := f.Objects[queue[i]].Contents.Rewrite(renumber)
-		o := &in.objects[index[queue[i]]]
+	for i := 0; i < len(s.queue); i++ {
+		contents := renumber(f.Objects[s.queue[i]].Contents)
+		o := &in.objects[s.index[s.queue[i]]-1]
 		o.Contents = o.Contents.Union(contents)
 		f.spend(1 + len(contents))
+	}
+	s.objects, in.members = in.objects, make([][]heap.ID, len(in.objects))
+	for i, ids := 0, slices.Clone(s.queue); i < len(ids); i++ {
+		if members := &in.members[s.index[ids[i]]-1]; *members == nil {
+			*members = ids[i : i+1 : i+1]
+		} else {
+			*members = append(*members, ids[i])
+		}
 	}
 	for i, v := range values {
 		values[i] = in.hideGlobals(v)
@@ -96,6 +115,18 @@ func (f *frame) project(fn *ssa.Function, values []heap.Value) *input {
 	return in
 }
 
+// leaveScratch gives the input memory of its own.
+func (in *input) leaveScratch() {
+	own := func(v heap.Value) heap.Value { return append(heap.Value(nil), v...) }
+	in.objects = slices.Clone(in.objects)
+	for i := range in.objects {
+		in.objects[i].Contents = own(in.objects[i].Contents)
+	}
+	for i := range in.values {
+		in.values[i] = own(in.values[i])
+	}
+}
+
 // forgetOrigins makes the objects fn's own. A summary may depend on where they came from only if the shape says that.
 func (in *input) forgetOrigins(fn *ssa.Function) {
 	for i := range in.objects {
@@ -103,21 +134,19 @@ func (in *input) forgetOrigins(fn *ssa.Function) {
 	}
 }
 
-func (in *input) admit(id heap.ID, o *heap.Object, merge bool) heap.ID {
+func (in *input) admit(o *heap.Object, merge bool) heap.ID {
 	for i := 0; merge && i < len(in.objects); i++ {
 		if known := &in.objects[i]; known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
 			known.Plural = known.Syncs
-			in.members[i] = append(in.members[i], id)
 			return heap.ID(i)
 		}
 	}
 	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, Plural: o.Plural})
-	in.members = append(in.members, []heap.ID{id})
 	return heap.ID(len(in.objects) - 1)
 }
 
 func (a *analysis) shapeOf(in *input) string {
-	key := make([]byte, 0, 128)
+	key := a.scratch.key[:0]
 	encode := func(v heap.Value) {
 		key = binary.AppendUvarint(key, uint64(len(v)))
 		for _, r := range v {
@@ -145,5 +174,6 @@ func (a *analysis) shapeOf(in *input) string {
 		}
 		encode(o.Contents)
 	}
+	a.scratch.key = key
 	return string(key)
 }

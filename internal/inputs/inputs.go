@@ -13,6 +13,9 @@ import (
 	"strings"
 )
 
+// Profile is the name of the one that guides the compiler.
+const Profile = "default.pgo"
+
 // A Package is what one directory needs.
 type Package struct {
 	Files   []string // absolute and sorted; those that C includes or links may lie anywhere
@@ -34,6 +37,9 @@ func Read(dir string) (Package, error) {
 		if !slices.Contains(p.GoFiles, name) && !slices.Contains(p.SysoFiles, name) {
 			sources = append(sources, filepath.Join(dir, name))
 		}
+	}
+	if isFile(filepath.Join(dir, Profile)) {
+		files[filepath.Join(dir, Profile)] = true
 	}
 	if err := addNative(files, dir, sources); err != nil {
 		return Package{}, err

@@ -25,6 +25,8 @@ type Go struct {
 	Flags   string `json:"GOFLAGS"`
 	OS      string `json:"GOOS"`
 	Arch    string `json:"GOARCH"`
+	AMD64   string `json:"GOAMD64"`
+	ARM64   string `json:"GOARM64"`
 	Mod     string `json:"GOMOD"`
 	Work    string `json:"GOWORK"`
 	Version string `json:"GOVERSION"` // a development build's is not valid
@@ -32,7 +34,8 @@ type Go struct {
 
 // Settings returns the go command as it behaves in dir, where it may switch to a newer toolchain by itself.
 func Settings(dir string, env []string) (g Go, err error) {
-	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOMOD", "GOWORK", "GOVERSION")
+	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM64",
+		"GOMOD", "GOWORK", "GOVERSION")
 	if err == nil {
 		err = json.Unmarshal(out, &g)
 	}
@@ -68,12 +71,16 @@ func (g Go) CgoCFlags(extra ...string) (string, error) {
 	return strings.TrimSpace(flags + " " + added), err
 }
 
-// RunGo runs the go command in dir and returns its standard output.
-func RunGo(dir string, env []string, args ...string) ([]byte, error) {
+// GoCommand returns the go command, set to run in dir.
+func GoCommand(dir string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command("go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(slices.Clip(env), "PWD="+dir)
-	return Output(cmd)
+	cmd.Dir, cmd.Env = dir, append(slices.Clip(env), "PWD="+dir)
+	return cmd
+}
+
+// RunGo runs that command and returns its standard output.
+func RunGo(dir string, env []string, args ...string) ([]byte, error) {
+	return Output(GoCommand(dir, env, args...))
 }
 
 // Output is cmd.Output, but the text of an error is the command's own message.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/dlpackgo/dlpackgo/internal/inputs"
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
@@ -106,6 +108,18 @@ func (w *Workspace) LocalModules() (dirs []string) {
 		}
 	}
 	return dirs
+}
+
+// Profiles returns the files of profile-guided optimisation that lie beside the bound packages.
+func (w *Workspace) Profiles() (files []string) {
+	for _, p := range w.Packages {
+		found, _ := w.lookUp(p.Path)
+		file := filepath.Join(found.Dir, inputs.Profile)
+		if _, err := os.Stat(file); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // Close lets other builds of the same package go on.

@@ -22,7 +22,9 @@ _REMEDY = f"install Go {_MIN_GO[0]}.{_MIN_GO[1]} or later (https://go.dev/dl/)"
 _GO_SETTINGS = {
     "CGO_ENABLED": "0",
     "GO111MODULE": "on",
+    "GOAMD64": "v1",
     "GOARCH": "",
+    "GOARM64": "v8.0",
     "GOEXPERIMENT": ",",  # none: an empty value would give way to `go env -w`
     "GOFLAGS": "-mod=readonly -buildvcs=false",
     "GOOS": "",

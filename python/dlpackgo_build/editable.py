@@ -14,7 +14,7 @@ from typing import TypedDict
 from . import BuildError, system
 from .project import Project
 
-_SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S")
+_SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", ".pgo")
 
 
 class _Stamp(TypedDict):

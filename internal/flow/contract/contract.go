@@ -5,6 +5,7 @@ package contract
 import (
 	"go/types"
 	"strings"
+	"unicode"
 
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
@@ -73,7 +74,8 @@ func MemberName(fn *types.Func) string {
 
 // For returns the contract of fn, or nil if its code is to be followed.
 func For(fn *types.Func, followed bool) *Contract {
-	names := []string{fn.Name(), "*"}
+	verb := strings.IndexFunc(fn.Name()[1:], unicode.IsUpper) + 1
+	names := []string{fn.Name(), fn.Name()[:verb] + "*", "*"}
 	if typ, method, ok := strings.Cut(MemberName(fn), "."); ok {
 		names = []string{typ + "." + method, "*." + method, typ + ".*", "*"}
 	}

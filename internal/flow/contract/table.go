@@ -41,7 +41,7 @@ func makes(args ...Usage) *Contract { return &Contract{Args: args, Fresh: true} 
 
 const appended = Written | Aliased
 
-// contracts holds, by package, lists of F, T.M, T.*, *.M or * for the rest.
+// contracts holds, by package, lists of F, Verb* for the functions that start so, T.M, T.*, *.M or * for the rest.
 // Each entry restates the documentation of its functions. Whatever goes in may come out, in a
 // result, a field or a call back, so an argument is only read or ignored if none of that can happen.
 var contracts = byName(map[string]map[string]*Contract{
@@ -74,6 +74,8 @@ var contracts = byName(map[string]map[string]*Contract{
 
 	// gonum returns to its pools only what it took from them, but decides that at run time.
 	"gonum.org/v1/gonum/mat": {"putDenseWorkspace putSymDenseWorkspace putTriWorkspace putVecDenseWorkspace putFloat64s putInts": uses(Ignored)},
+
+	"simd/archsimd": {"Load*": uses(Read)},
 
 	"sync": {
 		"Mutex.* RWMutex.* Cond.Signal Cond.Broadcast": uses(Ignored),

@@ -66,8 +66,13 @@ func PointerTo(id ID) Value { return Value{{Obj: id}} }
 
 // Sorted turns refs in any order, with repeats, into a value.
 func Sorted(refs []Ref) Value {
-	slices.SortFunc(refs, CompareRefs)
-	return slices.Compact(refs)
+	for i := 1; i < len(refs); i++ {
+		if CompareRefs(refs[i-1], refs[i]) >= 0 {
+			slices.SortFunc(refs, CompareRefs)
+			return slices.Compact(refs)
+		}
+	}
+	return refs
 }
 
 // Has reports whether r is in v.
@@ -87,10 +92,25 @@ func (v Value) Union(w Value) Value {
 			i++
 		}
 		if i == len(v) || v[i] != r {
-			return Sorted(slices.Concat(v, w[j:]))
+			return merge(append(make(Value, 0, len(v)+len(w)-j), v[:i]...), v[i:], w[j:])
 		}
 	}
 	return v
+}
+
+// merge appends the refs of two values to out.
+func merge(out, v, w Value) Value {
+	for len(v) > 0 && len(w) > 0 {
+		switch order := CompareRefs(v[0], w[0]); {
+		case order < 0:
+			out, v = append(out, v[0]), v[1:]
+		case order > 0:
+			out, w = append(out, w[0]), w[1:]
+		default:
+			v = v[1:]
+		}
+	}
+	return append(append(out, v...), w...)
 }
 
 func (v Value) Filter(keep func(Ref) bool) Value {
