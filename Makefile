@@ -79,6 +79,7 @@ format: venv
 	$(PY) -m ruff format .
 
 test-go: test-race test-cgocheck
+	go test -tags purego ./pkg/internal/plane
 
 test-race: venv
 	$(GO_TEST) go test $(LIBPYTHON) -race ./...

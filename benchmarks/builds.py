@@ -27,6 +27,7 @@ CXXFLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "-fPIC", "-fvisibility=hidden", "-f
 
 _scratch = tempfile.TemporaryDirectory(prefix="dlpackgo-bench-")
 SCRATCH = Path(_scratch.name)
+SITE = SCRATCH / "site"
 
 
 def output(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> str:
@@ -38,19 +39,26 @@ def output(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None
     return done.stdout
 
 
-def dlpackgo_build(*arguments: str, cwd: Path = ROOT) -> Path:
-    """Build a wheel with the installed dlpackgo command."""
-    report = output(sys.executable, "-m", "dlpackgo", "build", "-o", SCRATCH, *arguments, cwd=cwd)
-    return Path(report.splitlines()[-1])
+def dlpackgo_build(*arguments: str, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> Path:
+    """Build a wheel with the installed dlpackgo command, and unpack it in SITE."""
+    report = output(sys.executable, "-m", "dlpackgo", "build", "-o", SCRATCH, *arguments, cwd=cwd, env=env)
+    with zipfile.ZipFile(path := Path(report.splitlines()[-1])) as wheel:
+        wheel.extractall(SITE)
+    return path
 
 
 @functools.cache
 def ours(with_zig: bool = False) -> ModuleType:
     print("building with dlpackgo", file=sys.stderr)
     name, flags = ("kernels_zig", [f"--target=linux-{os.uname().machine}"]) if with_zig else ("kernels", [])
-    with zipfile.ZipFile(dlpackgo_build("--name", name, *flags, "./benchmarks/kernels")) as wheel:
-        wheel.extractall(SCRATCH / "site")
-    return _import(name, SCRATCH / "site")
+    dlpackgo_build("--name", name, *flags, "./benchmarks/kernels")
+    return _import(name, SITE)
+
+
+@functools.cache
+def vectors() -> ModuleType:
+    dlpackgo_build("./examples/vectors", env={"GOEXPERIMENT": "simd"})
+    return _import("vectors", SITE)
 
 
 @functools.cache

@@ -22,6 +22,15 @@ def add(framework: str, style: str, size: int = 16) -> Figures:
     return compare(trials, rounds=301)
 
 
+def add_vectors() -> Figures:
+    a, b, out = operands("NumPy", LARGE)
+    functions = contenders.add("NumPy", "slices") | {OURS: builds.vectors().add}
+    functions[OURS](a, b, out)
+    np.testing.assert_array_equal(out, a + b)
+    trials = {name: statement("f(a, b, out)", f=f, a=a, b=b, out=out) for name, f in functions.items()}
+    return compare(trials, rounds=301)
+
+
 def add_new(framework: str, style: str) -> Figures:
     a, b, _ = operands(framework)
     functions = contenders.add_new(framework, style)
@@ -102,6 +111,7 @@ TARGETS = [
     *(Row(f"`add(a, b, out)`, torch, {style}", 0.95, partial(add, "torch", style)) for style in STYLES),
     *(Row(f"torch in, new tensor out, {style}", 0.85, partial(add_new, "torch", style)) for style in STYLES),
     *(Row(f"NumPy in, new ndarray out, {style}", 1.25, partial(add_new, "NumPy", style)) for style in STYLES),
+    Row(f"`add` of {LARGE:,} elements, with `GOEXPERIMENT=simd`", 1.1, add_vectors),
 ]
 
 CONTEXT = [

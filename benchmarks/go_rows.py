@@ -1,11 +1,9 @@
-"""Rows that need no Python caller: Go's own benchmarks, and the time to rebuild a wheel."""
+"""Rows that need no Python caller: Go's own benchmarks."""
 
 import functools
 import re
-import statistics
 import sys
 import sysconfig
-import time
 from functools import partial
 from pathlib import Path
 
@@ -63,26 +61,9 @@ def copy_growth() -> Figures:
     return Figures(medians["40960"], {"ten of 4096 x 4096": 10 * medians["4096"]})
 
 
-def rebuild() -> Figures:
-    project = builds.SCRATCH / "rebuilt"
-    builds.output(sys.executable, "-m", "dlpackgo", "new", project)
-
-    def edit_and_build() -> float:
-        # A value that no earlier run has used, so that Go's build cache cannot have the answer.
-        line = f"func Revision() int64 {{ return {time.time_ns()} }}"
-        (project / "revision.go").write_text(f"package {project.name}\n\n{line}\n")
-        start = time.perf_counter()
-        builds.dlpackgo_build(".", cwd=project)
-        return time.perf_counter() - start
-
-    edit_and_build()
-    return Figures(statistics.median(edit_and_build() for _ in range(3)))
-
-
 TARGETS = [
     Row("Go allocations in a call with borrowed slices", 0, allocations),
     Row("Sum of a contiguous view in Go, through `Data`", 1.1, sum_view),
-    Row("Rebuild after a one-line change", 10, rebuild),
 ]
 
 CONTEXT = [Row("Growth of the strided copy: a transposed 40960 x 4096", None, copy_growth)]

@@ -2,6 +2,7 @@
 
 import argparse
 
+import build_rows
 import call_rows
 import contenders
 import framework_rows
@@ -19,6 +20,7 @@ ROWS = [
     *framework_rows.TARGETS,
     *zig_rows.TARGETS,
     *go_rows.TARGETS,
+    *build_rows.TARGETS,
     *call_rows.CONTEXT,
     *tensor_rows.CONTEXT,
     *object_rows.CONTEXT,

@@ -1,10 +1,8 @@
-"""Rows for the dlpackgo package itself: exchange, copies and import."""
+"""Rows for the dlpackgo package itself: exchange and copies."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
 
-import builds
 import numpy as np
 import torch
 from contenders import operands
@@ -79,14 +77,6 @@ def image_growth() -> Figures:
     return compare({OURS: large, "ten of 1080": lambda: 10 * small()}, rounds=15)
 
 
-def import_time() -> Figures:
-    def seconds(module: str) -> float:
-        code = f"from time import perf_counter as now; start = now(); import {module}; print(now() - start)"
-        return float(builds.output(sys.executable, "-c", code, cwd=builds.SCRATCH))
-
-    return compare({OURS: partial(seconds, "dlpackgo"), "`import numpy`": partial(seconds, "numpy")}, 21)
-
-
 TARGETS = [
     Row("`dlpackgo.from_dlpack(ndarray)`", 1.0, partial(take, "NumPy")),
     Row("`dlpackgo.from_dlpack(torch tensor)`", 0.5, partial(take, "torch")),
@@ -97,7 +87,6 @@ TARGETS = [
     Row("The transposed `copy()`, over our own contiguous one", 2.0, transposing),
     Row("`copy()` of every other column of it", 0.8, partial(copy, lambda: _square()[:, ::2], "NumPy")),
     Row("`copy()` of 64 MB, contiguous", 1.2, partial(copy, _square, "NumPy")),
-    Row("`import dlpackgo`", 0.25, import_time),
 ]
 
 CONTEXT = [

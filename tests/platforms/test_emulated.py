@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wheels
 
-from support import ROOT, run
+from support import ROOT, build_wheel, install_wheel, run
 
 HERE = ROOT / "tests/platforms"
 IDENTIFY = """
@@ -68,6 +69,24 @@ def test_the_runner_and_its_children_are_what_they_claim(emulate, target, tmp_pa
 def test_what_needs_only_numpy(runs, target):
     summary = runs[target].result().splitlines()[-1]
     assert int(re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", summary)[1]) > 900
+
+
+@pytest.mark.parametrize(
+    ("architecture", "flags"),
+    [("arm64", ["-exec=qemu-aarch64"]), ("amd64", ["-exec=qemu-x86_64 -cpu Nehalem", "-skip=AVX2"])],
+)
+def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
+    env = {"GOARCH": architecture, "CGO_ENABLED": "0"}
+    assert run(["go", "test", *flags, "./pkg/internal/plane"], cwd=ROOT, env=env).stdout.startswith("ok")
+
+
+def test_a_wheel_for_a_newer_processor_says_so_at_import(tmp_path):
+    built = build_wheel("./examples/vectors", tmp_path, name="vectors_v3", env={"GOAMD64": "v3"})
+    install_wheel(built.wheel, tmp_path / "site")
+    script = "try:\n import vectors_v3\nexcept ImportError as error:\n print(error)\nelse:\n print('imported')"
+    old, new = (run(["qemu-x86_64", "-cpu", cpu, sys.executable, "-c", script], cwd=tmp_path / "site").stdout for cpu in ("Nehalem", "Haswell"))
+    assert old.startswith("vectors_v3 was built with GOAMD64=v3, and this processor lacks")
+    assert new == "imported\n"
 
 
 def test_native_builds_on_windows(runs):

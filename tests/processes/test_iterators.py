@@ -206,3 +206,13 @@ def test_threads_that_share_an_iterator_get_each_value_once(pipeline):
     sequence = pipeline.refilled(2000)
     shares = in_threads(lambda i: [t.tolist() for t in sequence])
     assert sorted(itertools.chain(*shares)) == [[i, i] for i in range(2000)]
+
+
+def test_an_idle_iterator_runs_nothing(script):
+    done = script("""
+        import itertools, pipeline
+
+        sequence = pipeline.Probe().count(-1)
+        print(sum(itertools.islice(sequence, 2000)), eventually(lambda: pipeline.busy() == 1), next(sequence))
+    """)
+    assert done.stdout == "1999000 True 2000\n"

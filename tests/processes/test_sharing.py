@@ -142,6 +142,20 @@ def test_callbacks_that_use_each_others_objects_do_not_deadlock(script):
     assert done.stdout == "3 3\n"
 
 
+def test_a_number_is_not_read_halfway_through_a_call(either_script):
+    done = either_script("""
+        import pipeline as p
+
+        tally = p.Tally()
+
+        def work(thread):
+            return sum((tally.stride() or 0) if thread else tally.steps % 2 for _ in range(20_000))
+
+        print(sum(in_threads(work, 2)), tally.steps)
+    """)
+    assert done.stdout == "0 40000\n"
+
+
 def test_a_thread_can_watch_a_long_call_and_stop_it(script):
     done = script("""
         import pipeline as p

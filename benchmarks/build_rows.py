@@ -1,0 +1,97 @@
+"""Rows for building a wheel, and for importing it."""
+
+import functools
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import builds
+from timing import OURS, Figures, Row, compare
+
+PARQUET = "github.com/parquet-go/parquet-go@v0.32.1"
+ARROW = "github.com/apache/arrow-go/v18/arrow/array@v18.9.0"
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _plain_module(package: str) -> Path:
+    """Return a module that links a package into a shared library. What it needs has been downloaded."""
+    path = package.partition("@")[0]
+    module = builds.SCRATCH / f"plain-{Path(path).name}"
+    module.mkdir()
+    (module / "main.go").write_text(f'package main\n\nimport "C"\nimport _ "{path}"\n\nfunc main() {{}}\n')
+    for command in ["mod", "init", "plain"], ["get", package], ["mod", "tidy"]:
+        builds.output("go", *command, cwd=module)
+    return module
+
+
+def _builders(package: str) -> dict[str, Callable[..., object]]:
+    plain = partial(builds.output, "go", "build", "-buildmode=c-shared", cwd=_plain_module(package))
+    return {OURS: partial(builds.dlpackgo_build, package, cwd=builds.SCRATCH), "`go build`": plain}
+
+
+@functools.cache
+def _used_cache() -> Path:
+    """Return a build cache in which each has built one small package."""
+    cache = builds.SCRATCH / "used-cache"
+    for build in _builders("unicode/utf16").values():
+        build(env={"GOCACHE": str(cache)})
+    return cache
+
+
+@functools.cache
+def first_build(package: str) -> Figures:
+    def trial(build: Callable[..., object]) -> float:
+        cache = shutil.copytree(_used_cache(), builds.SCRATCH / "cache")
+        seconds = _seconds(partial(build, env={"GOCACHE": str(cache)}))
+        shutil.rmtree(cache)
+        return seconds
+
+    return compare({name: partial(trial, build) for name, build in _builders(package).items()}, rounds=1)
+
+
+def rebuild() -> Figures:
+    project = builds.SCRATCH / "rebuilt"
+    builds.output(sys.executable, "-m", "dlpackgo", "new", project)
+
+    def edit_and_build() -> float:
+        # A value that no earlier run has used, so that Go's build cache cannot have the answer.
+        line = f"func Revision() int64 {{ return {time.time_ns()} }}"
+        (project / "revision.go").write_text(f"package {project.name}\n\n{line}\n")
+        return _seconds(partial(builds.dlpackgo_build, ".", cwd=project))
+
+    edit_and_build()
+    return Figures(statistics.median(edit_and_build() for _ in range(3)))
+
+
+def import_time(name: str) -> Figures:
+    def seconds(module: str) -> float:
+        code = f"from time import perf_counter as now; start = now(); import {module}; print(now() - start)"
+        return float(builds.output(sys.executable, "-c", code, cwd=builds.SITE))
+
+    builds.SITE.mkdir(exist_ok=True)
+    builds.output(sys.executable, "-m", "compileall", builds.SITE)  # as pip does
+    return compare({OURS: partial(seconds, name), "`import numpy`": partial(seconds, "numpy")}, 21)
+
+
+def large_import() -> Figures:
+    first_build(ARROW)
+    (package,) = builds.SITE.glob("*array")
+    return import_time(package.name)
+
+
+TARGETS = [
+    Row("Rebuild after a one-line change", 10, rebuild),
+    Row("First build of parquet-go", 2.5, partial(first_build, PARQUET)),
+    Row("First build of arrow-go's `array`", 2.5, partial(first_build, ARROW)),
+    Row("Importing that, with over 3,000 names", 0.5, large_import),
+    Row("`import dlpackgo`", 0.25, partial(import_time, "dlpackgo")),
+]

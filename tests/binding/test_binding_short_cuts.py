@@ -1,0 +1,92 @@
+"""What crosses by a faster way has the value that it has by the general one."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+
+EXTREMES = {
+    "on": [True, False],
+    **{f"int{bits}": [-(2 ** (bits - 1)), 2 ** (bits - 1) - 1] for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": [2**bits - 1, 1] for bits in (8, 16, 32, 64)},
+    "float32": [-0.15625, float("inf")],
+    "float64": [0.1, 5e-324],
+    "half": [65504.0, -(2.0**-24)],
+    "brain": [2.0**127, -1.5],
+}
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_each_kind_of_number_is_read_from_its_field(keeping, which):
+    wanted = {name: values[which] for name, values in EXTREMES.items()}
+    gauges = keeping.Gauges(**wanted)
+    assert repr({name: getattr(gauges, name) for name in wanted}) == repr(wanted)
+
+
+def test_a_field_is_not_read_from_an_object_of_another_class(keeping):
+    for other in keeping.Point(1, 2), keeping.Gauges.__new__(keeping.Gauges), 7:
+        with pytest.raises(TypeError, match="argument 'self'"):
+            keeping.Gauges.float64.fget(other)
+
+
+def test_a_field_follows_an_object_that_is_initialised_again(keeping):
+    point = keeping.Point(1, 2)
+    point.__init__(y=3)
+    assert (point.x, point.y) == (0, 3)
+
+
+def test_objects_keep_their_values_while_others_come_and_go(keeping):
+    rng, alive = random.Random(0), {}
+    for turn in range(30):
+        alive |= {(turn, i): keeping.shifted(keeping.Point(turn, i)) for i in range(rng.randrange(1500))}
+        for key in rng.sample(sorted(alive), len(alive) // 2):
+            del alive[key]
+    step = keeping.shifted(keeping.Point())
+    assert all(str(p) == f"({x + step.x}, {y + step.y})" for (x, y), p in alive.items())
+
+
+def test_go_collects_more_objects_than_wait_to_be_released(keeping):
+    models = [keeping.tracked(False) for _ in range(5000)]
+    del models[1:]
+    assert keeping.alive() == 1
+    del models
+    assert keeping.alive() == 0
+
+
+def test_each_object_in_a_list_is_checked(keeping):
+    points = [keeping.Point(2, 0), keeping.Point(1, 0)]
+    with pytest.raises(TypeError, match="__init__ has not run"):
+        keeping.sort_points([*points, keeping.Point.__new__(keeping.Point)])
+    with pytest.raises(TypeError, match="want Point, got Gauges"):
+        keeping.sort_points([*points, keeping.Gauges()])
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [[0.5, -2.0], [1, -2], [0.5, 2], [1, 2.5], [1, True], [1, 2**63], [2**70, 1], [0.5, np.float32(2)], [3]],
+    ids=repr,
+)
+def test_a_list_of_numbers_gives_what_a_tuple_does(kinds, numbers):
+    for function in kinds.read, kinds.whole, kinds.ints, kinds.bytes:
+        try:
+            wanted = function(tuple(numbers)).tolist()
+        except (TypeError, OverflowError, ValueError) as refusal:
+            with pytest.raises(type(refusal), match=f"^{re.escape(str(refusal))}$"):
+                function(numbers)
+        else:
+            assert function(numbers).tolist() == wanted
+
+
+def test_a_list_of_numbers_outlives_the_call(kinds, keeping):
+    lists = [[float(i)] * 300 for i in range(20)]
+    results, models = [kinds.tail(x) for x in lists], [keeping.new_model(x) for x in lists]
+    assert [result.tolist() for result in results] == [x[1:] for x in lists]
+    assert [model.weights.tolist() for model in models] == lists
+
+
+def test_strings_that_go_keeps_stay_whole(keeping):
+    rng = random.Random(0)
+    lists = [["".join(rng.choices("aé𝄞\udcff", k=rng.randrange(40))) for _ in range(30)] for _ in range(30)]
+    models = [keeping.Model(tags=words) for words in lists]
+    assert [model.tags for model in models] == lists
