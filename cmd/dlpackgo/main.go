@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -29,7 +30,12 @@ type usageError struct{ error }
 
 var errReported = errors.New("another process has failed, and said why")
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // at the default, collecting is nearly half of a large analysis
+	}
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 // run returns the exit status: 1 if the work failed, 2 if the command line is wrong.
 func run(args []string, stdout, stderr io.Writer) int {

@@ -88,7 +88,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 	}
 	if kind == Struct {
 		c.Constructor = &Function{Action: Construct, Class: c, Instances: []*Instance{{Signature: &Signature{}}}}
-		c.Constructor.Instant = true
+		c.Constructor.Zeroes = true
 		c.ByValue, c.IsImage = a.goesByValue(t), mapping.Of(types.NewPointer(t)) == mapping.DeepImage
 	}
 	c.Extras = a.extrasOf(t)

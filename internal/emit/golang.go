@@ -78,6 +78,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 	const python = mapping.Callable | mapping.Reference | mapping.Sequence | mapping.Channel
 	params, found := fn.Instances[0].Params, p.Param
 	t, isRest := params[p.Index], fn.Variadic && p.Index == len(params)-1
+	mayPack := !isRest && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.Deciders == nil
 	switch found.Mode = mode(t); {
 	case fn.Elementwise && t.IsNumber():
 		found.Mode = facts.Numbers
@@ -87,8 +88,10 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Plain
 	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
-	case t.Mapping == mapping.Slice && !isRest && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.Deciders == nil:
+	case t.Mapping == mapping.Slice && mayPack:
 		found.Mode = facts.Vector
+	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:
+		found.Packs = t.Elem.Class.Number
 	}
 	return found
 }

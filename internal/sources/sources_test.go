@@ -72,7 +72,7 @@ func TestFindTakesTheLaunchersTree(t *testing.T) {
 	tree, err := Find()
 	require.NoError(t, err)
 	assert.Equal(t, "v0.18.0", tree.Version(Gonum))
-	assert.Empty(t, tree.Version(Gonum))
+	assert.Empty(t, tree.Version("example.com/absent"))
 }
 
 func TestOpenRefusesAnotherModule(t *testing.T) {

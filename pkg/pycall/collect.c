@@ -57,16 +57,6 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
         value);
 }
 
-// is_like reports whether an item is an ordinary Go object of the type of the one before, so that what was
-// found out about that type holds for it.
-static int is_like(const collector *c, PyObject *item, const dlg_value *before) {
-    const dlg_object *object = (dlg_object *)item;
-    return before->kind == DLG_OBJECT && Py_TYPE(item) == Py_TYPE(before->source) &&
-           !(before->flags & DLG_STANDS_IN) && (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS) &&
-           !object->copy_of && object->go.handle.kind != DLG_OWNER_NONE &&
-           object->go.handle.generation == dlg_core->generation;
-}
-
 // collect_items reads a snapshot, since the caller's container may change while Go runs.
 static int collect_items(const collector *c, PyObject *object, uint32_t kind, int depth, dlg_value *value) {
     PyObject *tuple = dlg_frame_keep(c->frame, dlg_snapshot(object));
@@ -79,11 +69,7 @@ static int collect_items(const collector *c, PyObject *object, uint32_t kind, in
     size_t count = (size_t)Py_SIZE(tuple);
     dlg_value *items = dlg_frame_take(c->frame, count * sizeof *items + 8);
     for (size_t i = 0; items && i < count; i++) {
-        PyObject *item = PyTuple_GetItem(tuple, (Py_ssize_t)i);
-        if (i > 0 && is_like(c, item, &items[i - 1])) {
-            items[i] = (dlg_value){DLG_OBJECT, items[i - 1].flags,
-                                   .word = ((dlg_object *)item)->go.handle.ref, .source = item};
-        } else if (collect(c, item, depth + 1, &items[i]) < 0) {
+        if (collect(c, PyTuple_GetItem(tuple, (Py_ssize_t)i), depth + 1, &items[i]) < 0) {
             return -1;
         }
     }
@@ -302,37 +288,64 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
     return status;
 }
 
-// collect_vector returns 1 if it could read a list as DLG_INTS or DLG_FLOATS. No Python code runs meanwhile.
-static int collect_vector(dlg_frame *frame, PyObject *list, dlg_value *value) {
+// The stable ABI has a call for each item of a list, and one for each float. Where those lie is known for the
+// versions that exist, and reading them there is several times as fast.
+#define KNOWN_LAYOUT (Py_Version < 0x03100000)
+
+// items_of returns a list's items, which stay while no Python code runs, and stores their count.
+static PyObject *const *items_of(dlg_frame *frame, PyObject *list, size_t *count) {
 #ifdef Py_GIL_DISABLED
     if (!(list = dlg_frame_keep(frame, PyList_GetSlice(list, 0, PY_SSIZE_T_MAX)))) {
+        return NULL;
+    }
+#else
+    (void)frame;
+#endif
+    *count = (size_t)Py_SIZE(list);
+    return *count ? *(PyObject ***)((PyVarObject *)list + 1) : NULL;
+}
+
+// collect_vector returns 1 if it could read a list as DLG_INTS or DLG_FLOATS.
+static int collect_vector(dlg_frame *frame, PyObject *list, dlg_value *value) {
+    size_t count, i = 0;
+    PyObject *const *items = items_of(frame, list, &count);
+    if (!items || (!PyFloat_CheckExact(items[0]) && !PyLong_CheckExact(items[0]))) {
+        return PyErr_Occurred() ? -1 : 0;
+    }
+    uint64_t *words = dlg_frame_take(frame, count * sizeof *words);
+    if (!words) {
         return -1;
     }
-#endif
-    Py_ssize_t count = Py_SIZE(list);
-    PyTypeObject *type = count ? Py_TYPE(PyList_GetItem(list, 0)) : NULL;
-    if (type != &PyFloat_Type && type != &PyLong_Type) {
-        return 0;
-    }
-    uint64_t *words = dlg_frame_take(frame, (size_t)count * sizeof *words);
-    for (Py_ssize_t i = 0; words && i < count; i++) {
-        PyObject *item = PyList_GetItem(list, i);
-        int overflow = 0;
-        if (Py_TYPE(item) != type) {
-            return 0;
+    if (PyFloat_CheckExact(items[0])) {
+        for (; i < count && PyFloat_CheckExact(items[i]); i++) {
+            memcpy(&words[i], items[i] + 1, sizeof *words);
         }
-        words[i] = type == &PyFloat_Type ? (dlg_bits){PyFloat_AsDouble(item)}.word
-                                         : (uint64_t)PyLong_AsLongLongAndOverflow(item, &overflow);
-        if (overflow) {
-            return 0;
-        }
+        return i == count && set(value, DLG_FLOATS, (uintptr_t)words, count) == 0;
     }
-    set(value, type == &PyFloat_Type ? DLG_FLOATS : DLG_INTS, (uintptr_t)words, (uint64_t)count);
-    return words ? 1 : -1;
+    int overflow = 0;
+    for (; i < count && PyLong_CheckExact(items[i]) && !overflow; i++) {
+        words[i] = (uint64_t)PyLong_AsLongLongAndOverflow(items[i], &overflow);
+    }
+    return i == count && !overflow && set(value, DLG_INTS, (uintptr_t)words, count) == 0;
+}
+
+int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value) {
+    size_t count;
+    PyObject *const *items = KNOWN_LAYOUT && PyList_CheckExact(list) ? items_of(frame, list, &count) : NULL;
+    if (!items) {
+        return PyErr_Occurred() ? -1 : 0;
+    }
+    char *structs = dlg_frame_take(frame, (count * packing.size + 7) & ~(size_t)7);
+    if (!structs) {
+        return -1;
+    }
+    value->source = list;
+    return dlg_objects_pack(items, count, packing, structs) &&
+           set(value, DLG_STRUCTS, (uintptr_t)structs, count) == 0;
 }
 
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
-    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object);
+    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode};
     dlg_route route;
     value->source = object;

@@ -35,6 +35,7 @@ const (
 	kindDict     = C.DLG_DICT
 	kindInts     = C.DLG_INTS
 	kindFloats   = C.DLG_FLOATS
+	kindStructs  = C.DLG_STRUCTS
 	kindTensor   = C.DLG_TENSOR
 	kindObject   = C.DLG_OBJECT
 	kindCallable = C.DLG_CALLABLE

@@ -11,12 +11,12 @@ typedef struct {
     int fixed;        // parameters, not counting a variadic one
     int variadic;
     int like;        // the parameter whose framework the results take, or -1
-    int instant;     // it keeps the GIL
     dlg_field field; // that it only reads
     uint32_t noted;  // the generation, plus one, in which the note was filed
     struct parameter {
         PyObject *name, *where;
         int mode, written, optional;
+        dlg_packing packing;
     } *parameters;
 } signature;
 
@@ -71,7 +71,8 @@ static int collect_all(const signature *s, dlg_frame *frame, PyObject *const *fi
     }
     const struct parameter *p = s->parameters;
     for (int i = 0; i < s->fixed; i++, p++) {
-        if (dlg_collect(frame, fixed[i], p->mode, p->where, &frame->args[i]) < 0) {
+        int packed = p->packing.size ? dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]) : 0;
+        if (packed < 0 || (!packed && dlg_collect(frame, fixed[i], p->mode, p->where, &frame->args[i]) < 0)) {
             return -1;
         }
     }
@@ -107,6 +108,10 @@ static int enter(signature *s) {
     return 0;
 }
 
+static int is_entered(signature *s) {
+    return __atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) == dlg_core->generation + 1 || enter(s) == 0;
+}
+
 static int note_writes(const dlg_value *value) {
     if (value->kind == DLG_TENSOR) {
         int skip = value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY;
@@ -134,17 +139,28 @@ static int note_changes(const signature *s, const dlg_value *args) {
     return args[0].flags & DLG_CHANGED && receiver->copy_of ? dlg_object_changed(receiver) : 0;
 }
 
-static void cross(const signature *s, dlg_frame *frame) {
-    if (s->instant) {
-        dlg_pycall->call_go(frame);
-        return;
-    }
+static void cross(dlg_frame *frame) {
     dlg_signals_watch();
     const dlg_callback *callback = dlg_running_callback();
     frame->depth = callback ? callback->frame.depth : 0;
     frame->thread = PyEval_SaveThread();
     dlg_pycall->call_go(frame);
     PyEval_RestoreThread(frame->thread);
+}
+
+// zero gives an object a new struct. It keeps the GIL, since no code of the user's runs and nothing waits.
+static PyObject *zero(PyObject *self, PyObject *object) {
+    signature *s = PyModule_GetState(self);
+    if (!is_entered(s)) {
+        return NULL;
+    }
+    uint64_t arena[32];
+    dlg_frame frame = {.free = (char *)arena, .end = (char *)arena + sizeof arena, .function = s->is.number};
+    dlg_pycall->call_go(&frame);
+    PyObject *result = frame.failed ? dlg_finish(&frame, NULL, s->label)
+                                    : dlg_object_init(object, (dlg_reference *)frame.result.word);
+    dlg_frame_end(&frame, 1);
+    return result;
 }
 
 static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
@@ -163,7 +179,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         }
         fixed = bound;
     }
-    if (__atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) != dlg_core->generation + 1 && enter(s) < 0) {
+    if (!is_entered(s)) {
         return NULL;
     }
     int no_copies = dlg_exchange->no_copies ? dlg_no_copies() : 0;
@@ -178,7 +194,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
                        .no_copies = (uint32_t)no_copies};
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
     if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
-        cross(s, &frame);
+        cross(&frame);
         PyObject *like = s->like < 0          ? frame.like
                          : s->like < s->fixed ? fixed[s->like]
                          : rest               ? args[s->fixed]
@@ -207,9 +223,10 @@ static PyModuleDef signature_def = {
 static int read_signature(signature *s, PyObject *args, PyObject **module) {
     PyObject *parameters, *field;
     dlg_dtype dtype = {.lanes = 1};
+    int zeroes;
     if (!PyArg_ParseTuple(args, "UssIUO!piOpO", module, &s->is.def.ml_name, &s->is.def.ml_doc, &s->is.number,
-                          &s->label, &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes,
-                          &s->instant, &field) ||
+                          &s->label, &PyTuple_Type, &parameters, &s->variadic, &s->like, &s->writes, &zeroes,
+                          &field) ||
         (field != Py_None &&
          !PyArg_ParseTuple(field, "IIbb", &s->field.class, &s->field.offset, &dtype.code, &dtype.bits))) {
         return -1;
@@ -217,9 +234,9 @@ static int read_signature(signature *s, PyObject *args, PyObject **module) {
     const dlg_format *format = field == Py_None ? NULL : dlg_format_of(dtype);
     s->field.format = format ? format->text[0] : 0;
     s->owned = Py_NewRef(args);
-    s->is.def.ml_meth = DLG_METHOD(call);
-    __atomic_store_n(&dlg_pycall->call, s->is.def.ml_meth, __ATOMIC_RELAXED);
-    s->is.def.ml_flags = METH_FASTCALL | METH_KEYWORDS;
+    s->is.def.ml_meth = zeroes ? zero : DLG_METHOD(call);
+    s->is.def.ml_flags = zeroes ? METH_O : METH_FASTCALL | METH_KEYWORDS;
+    __atomic_store_n(&dlg_pycall->call, DLG_METHOD(call), __ATOMIC_RELAXED);
     Py_ssize_t count = Py_SIZE(parameters);
     if (count > MAX_PARAMETERS) {
         PyErr_Format(PyExc_ValueError, "%U has more than %d parameters", s->label, MAX_PARAMETERS);
@@ -232,8 +249,8 @@ static int read_signature(signature *s, PyObject *args, PyObject **module) {
     }
     for (Py_ssize_t i = 0; i < count; i++) {
         struct parameter *p = &s->parameters[i];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCpp", &p->name, &p->where, &p->mode,
-                              &p->written, &p->optional)) {
+        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCppII", &p->name, &p->where, &p->mode,
+                              &p->written, &p->optional, &p->packing.class, &p->packing.size)) {
             return -1;
         }
     }

@@ -72,16 +72,19 @@ func describe(c *Call) {
 	f.text(&out[1], fn.Label)
 	params := f.sequence(&out[2], kindTuple, len(fn.Params))
 	for i := range fn.Params {
-		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 5)
+		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 7)
 		f.text(&fields[0], p.Name)
 		f.text(&fields[1], fn.where(p))
 		f.text(&fields[2], string(rune(p.Mode)))
 		fields[3], fields[4] = boolValue(p.Written || p.Exposure != 0), boolValue(p.Optional)
+		if fields[5], fields[6] = intValue(p.Packs), intValue(0); p.Packs != 0 {
+			fields[6] = intValue(int(structs[p.Packs].pointer.Elem().Size()))
+		}
 		if p.Name == fn.Like {
 			out[4] = intValue(i)
 		}
 	}
-	out[6] = boolValue(fn.Instant)
+	out[6] = boolValue(fn.Zeroes)
 	if fn.Field != nil {
 		describeField(f, fn.Field, &out[7])
 	}

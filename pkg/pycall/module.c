@@ -51,7 +51,7 @@ static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"function", dlg_function_new, METH_VARARGS,
-     "function($module, module, name, doc, number, label, parameters, variadic, like, writes, instant, "
+     "function($module, module, name, doc, number, label, parameters, variadic, like, writes, zeroes, "
      "field, /)\n--\n\n"},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},

@@ -17,30 +17,66 @@ PyObject *dlg_object_new(PyObject *class, dlg_reference *go) {
     return (PyObject *)self;
 }
 
-static PyObject *read_in_turn(const dlg_reference *go, const dlg_field *field) {
-    const uint64_t *activity = (const uint64_t *)dlg_pycall->turns;
-    uint64_t before = __atomic_load_n(activity, __ATOMIC_ACQUIRE);
-    if (!go->fields || go->class != field->class || go->handle.generation != dlg_core->generation ||
-        (uint32_t)before) {
+PyObject *dlg_object_init(PyObject *object, dlg_reference *go) {
+    if (!PyObject_TypeCheck(object, dlg_pycall->object)) {
+        return PyErr_Format(PyExc_TypeError, "want a Go object, got %R", Py_TYPE(object));
+    }
+    DLG_LOCK();
+    dlg_reference old = ((dlg_object *)object)->go;
+    ((dlg_object *)object)->go = *go;
+    old.handle.next = go->handle.next;
+    *go = old;
+    DLG_UNLOCK();
+    return Py_NewRef(Py_None);
+}
+
+// C reads Go's structs between glance_begin and glance_end, which returns whether no call had a turn
+// meanwhile.
+static uint64_t glance_begin(void) {
+    DLG_LOCK();
+    return __atomic_load_n((const uint64_t *)dlg_pycall->turns, __ATOMIC_ACQUIRE);
+}
+
+static int glance_end(uint64_t before) {
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    uint64_t after = __atomic_load_n((const uint64_t *)dlg_pycall->turns, __ATOMIC_RELAXED);
+    DLG_UNLOCK();
+    return after == before && !(uint32_t)before;
+}
+
+// fields_of returns the struct of a Go object, or null if Go must be asked about it.
+static const char *fields_of(PyObject *object, uint32_t class) {
+    const dlg_object *o = (dlg_object *)object;
+    int is_plain = !o->copy_of && o->go.class == class && o->go.handle.generation == dlg_core->generation;
+    return is_plain ? (const char *)o->go.fields : NULL;
+}
+
+PyObject *dlg_object_read(PyObject *object, const dlg_field *field) {
+    if (!PyObject_TypeCheck(object, dlg_pycall->object)) {
         return Py_NewRef(Py_None);
     }
-    PyObject *number = dlg_number_at((const char *)go->fields + field->offset, field->format);
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    if (number && __atomic_load_n(activity, __ATOMIC_RELAXED) != before) {
+    uint64_t before = glance_begin();
+    const char *fields = fields_of(object, field->class);
+    PyObject *number = fields ? dlg_number_at(fields + field->offset, field->format) : Py_NewRef(Py_None);
+    if (!glance_end(before) && number) {
         Py_DECREF(number);
         return Py_NewRef(Py_None);
     }
     return number;
 }
 
-PyObject *dlg_object_read(PyObject *object, const dlg_field *field) {
-    if (!PyObject_TypeCheck(object, dlg_pycall->object) || ((dlg_object *)object)->copy_of) {
-        return Py_NewRef(Py_None);
+int dlg_objects_pack(PyObject *const *objects, size_t count, dlg_packing packing, char *into) {
+    PyTypeObject *type = Py_TYPE(objects[0]);
+    if (!PyType_IsSubtype(type, dlg_pycall->object)) {
+        return 0;
     }
-    DLG_LOCK();
-    PyObject *number = read_in_turn(&((dlg_object *)object)->go, field);
-    DLG_UNLOCK();
-    return number;
+    uint64_t before = glance_begin();
+    size_t i = 0;
+    for (const char *fields;
+         i < count && Py_TYPE(objects[i]) == type && (fields = fields_of(objects[i], packing.class)); i++) {
+        memcpy(into + i * packing.size, fields, packing.size);
+    }
+    return glance_end(before) && i == count;
 }
 
 static dlg_object *whole_of(dlg_object *copy) {
@@ -117,12 +153,7 @@ static PyObject *swap(PyObject *self, PyObject *other) {
     if (!PyObject_TypeCheck(other, dlg_pycall->object)) {
         return PyErr_Format(PyExc_TypeError, "want a Go object, got %R", Py_TYPE(other));
     }
-    DLG_LOCK();
-    dlg_reference mine = ((dlg_object *)self)->go;
-    ((dlg_object *)self)->go = ((dlg_object *)other)->go;
-    ((dlg_object *)other)->go = mine;
-    DLG_UNLOCK();
-    return Py_NewRef(Py_None);
+    return dlg_object_init(self, &((dlg_object *)other)->go);
 }
 
 static PyMethodDef methods[] = {

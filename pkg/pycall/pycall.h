@@ -21,6 +21,7 @@ enum {
     DLG_DICT,     // count keys at word, each followed by its value
     DLG_INTS,     // count words of DLG_INT at word: a list, in DLG_MODE_VECTOR alone
     DLG_FLOATS,   // likewise
+    DLG_STRUCTS,  // count structs at word: a list of objects, for a parameter that has a dlg_packing
     DLG_TENSOR,   // a dlg_record at word
     DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_reference at word
     DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function
@@ -184,6 +185,8 @@ static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
 
 DLG_API PyObject *dlg_object_type_new(void);
 DLG_API PyObject *dlg_object_new(PyObject *class, dlg_reference *go);
+// dlg_object_init gives an object another Go value, and leaves the one that it had in go.
+DLG_API PyObject *dlg_object_init(PyObject *object, dlg_reference *go);
 
 // A dlg_field is a number in the structs of a class.
 typedef struct {
@@ -193,6 +196,14 @@ typedef struct {
 
 // dlg_object_read gives a field without entering Go, or None if Go must be asked.
 DLG_API PyObject *dlg_object_read(PyObject *object, const dlg_field *field);
+
+// A dlg_packing is a class whose structs hold only numbers.
+typedef struct {
+    uint32_t class, size; // no size if there is none
+} dlg_packing;
+
+// dlg_objects_pack copies structs without entering Go, and returns whether it could.
+DLG_API int dlg_objects_pack(PyObject *const *objects, size_t count, dlg_packing packing, char *into);
 // dlg_object_used notes that a change to a copy may have served a purpose.
 DLG_API void dlg_object_used(dlg_object *copy);
 // dlg_object_changed warns that a change to a copy is lost: now if it is a temporary, and otherwise if it is
@@ -204,6 +215,8 @@ DLG_API int dlg_object_changed(dlg_object *copy);
 // dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
 DLG_API PyObject *dlg_snapshot(PyObject *container);
 DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value);
+// dlg_collect_structs returns 1 if it could read a list as DLG_STRUCTS, and 0 if that is for dlg_collect.
+DLG_API int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value);
 
 // A dlg_question asks a hook to take an argument apart, and collects its answer into the frame.
 typedef struct {

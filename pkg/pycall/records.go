@@ -91,6 +91,9 @@ func Records[S ~[]E, E any](elem *Codec[E], names ...string) *Codec[S] {
 	return &Codec[S]{
 		rank: 1 + len(l.row.shape),
 		take: func(c *Call, v *value) S {
+			if v.kind == kindStructs {
+				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.word)), v.count)))
+			}
 			if v.kind == kindTensor {
 				first, n := c.takeRows(v, l)
 				return unsafe.Slice((*E)(first), n)

@@ -170,11 +170,11 @@ def function(
     doc: str,
     number: int,
     label: str,
-    parameters: tuple[tuple[str, str, str, bool, bool], ...],
+    parameters: tuple[tuple[str, str, str, bool, bool, int, int], ...],
     variadic: bool,
     like: int,
     writes: str | None,
-    instant: bool,
+    zeroes: bool,
     field: tuple[int, int, int, int] | None,
     /,
 ) -> Callable[..., Any]: ...

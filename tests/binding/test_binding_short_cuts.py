@@ -54,12 +54,28 @@ def test_go_collects_more_objects_than_wait_to_be_released(keeping):
     assert keeping.alive() == 0
 
 
+def test_a_list_of_structs_is_copied(keeping):
+    class Marked(keeping.Point):
+        pass
+
+    points = [keeping.Point(i, -i) for i in range(1000)]
+    for given in points, points[:1], [], [Marked(1, 2)] * 2, [*points, Marked(1, 2)]:
+        same = keeping.same_points(given)
+        assert list(map(str, same)) == list(map(str, given))
+    same[0].x = 7
+    assert points[0].x == 0
+
+
 def test_each_object_in_a_list_is_checked(keeping):
-    points = [keeping.Point(2, 0), keeping.Point(1, 0)]
-    with pytest.raises(TypeError, match="__init__ has not run"):
-        keeping.sort_points([*points, keeping.Point.__new__(keeping.Point)])
-    with pytest.raises(TypeError, match="want Point, got Gauges"):
-        keeping.sort_points([*points, keeping.Gauges()])
+    blank, point, gauges = keeping.Point.__new__(keeping.Point), keeping.Point(), keeping.Gauges()
+    for wrong, message in (
+        (blank, "__init__ has not run"),
+        (gauges, "want Point, got Gauges"),
+        (1.5, "got float"),
+    ):
+        for points in [wrong], [point, wrong], [wrong, point]:
+            with pytest.raises(TypeError, match=message):
+                keeping.same_points(points)
 
 
 @pytest.mark.parametrize(

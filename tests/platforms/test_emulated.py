@@ -83,8 +83,13 @@ def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
 def test_a_wheel_for_a_newer_processor_says_so_at_import(tmp_path):
     built = build_wheel("./examples/vectors", tmp_path, name="vectors_v3", env={"GOAMD64": "v3"})
     install_wheel(built.wheel, tmp_path / "site")
-    script = "try:\n import vectors_v3\nexcept ImportError as error:\n print(error)\nelse:\n print('imported')"
-    old, new = (run(["qemu-x86_64", "-cpu", cpu, sys.executable, "-c", script], cwd=tmp_path / "site").stdout for cpu in ("Nehalem", "Haswell"))
+    script = (
+        "try:\n import vectors_v3\nexcept ImportError as error:\n print(error)\nelse:\n print('imported')"
+    )
+    old, new = (
+        run(["qemu-x86_64", "-cpu", cpu, sys.executable, "-c", script], cwd=tmp_path / "site").stdout
+        for cpu in ("Nehalem", "Haswell")
+    )
     assert old.startswith("vectors_v3 was built with GOAMD64=v3, and this processor lacks")
     assert new == "imported\n"
 

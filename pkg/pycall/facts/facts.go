@@ -17,7 +17,7 @@ type Function struct {
 	Reuse      Reuse              // inside the structs that its iterator yields
 	Concurrent bool               // goroutines use its arguments
 	Brief      bool               // it only loads or stores one word
-	Instant    bool               // it runs none of the user's code and never waits, so it keeps the GIL
+	Zeroes     bool               // it makes the struct for an object's __init__
 	Field      *Field             // that it only reads, if C can do so in its place
 	Parallel   bool               // it starts goroutines
 	Delegates  bool               // it may wait for a goroutine that is not known as its own
@@ -68,6 +68,7 @@ type Param struct {
 	Fresh         bool   // what Go passes to this callable needs no copy
 	Reuse         Reuse  // inside the structs that Go passes to it
 	Access        Access // to the Go objects in it
+	Packs         int    // the class of structs of numbers, a list of which C may copy since Go does not write it; or 0
 
 	// From directives.
 	Copy     bool

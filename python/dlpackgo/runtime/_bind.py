@@ -8,9 +8,8 @@ from .. import _ext
 from ._hints import Any
 from ._once import PACKAGE
 
-_describe = _ext.function(
-    PACKAGE, "describe", "", 1, "describe()", (("key", "key", "p", False, False),), False, -1, None, False, None
-)
+_KEY = "key", "key", "p", False, False, 0, 0
+_describe = _ext.function(PACKAGE, "describe", "", 1, "describe()", (_KEY,), False, -1, None, False, None)
 
 
 def function(key: str, doc: str = "", module: str = PACKAGE) -> Callable[..., Any]:

@@ -44,7 +44,7 @@ def check_format(name: str, version: int, known: int, byteorder: str = sys.byteo
 def _restore_object(version: int, cls: Any, *fields: Any) -> Any:
     check_format(cls.__name__, version, OBJECT_VERSION, *fields[:1])
     instance = cls.__new__(cls)
-    instance._swap(cls._zero())
+    cls._zero(instance)
     _unpickle(instance, fields[1])
     return instance
 
