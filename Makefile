@@ -81,8 +81,10 @@ format: venv
 test-go: test-race test-cgocheck
 	go test -tags purego ./pkg/internal/plane
 
+# The analysis runs on one goroutine, and its long tests would take minutes here. The next target has them.
 test-race: venv
-	$(GO_TEST) go test $(LIBPYTHON) -race ./...
+	$(GO_TEST) go test $(LIBPYTHON) -race $$(go list ./... | grep -v '/internal/flow$$')
+	$(GO_TEST) go test $(LIBPYTHON) -race -run Concurrent ./internal/flow
 
 test-cgocheck: venv
 	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test $(LIBPYTHON) ./...

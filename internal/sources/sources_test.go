@@ -3,7 +3,10 @@ package sources
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,4 +83,18 @@ func TestOpenRefusesAnotherModule(t *testing.T) {
 	write(t, dir, "go.mod", "module example.com/other\ngo 1.26.0\n")
 	_, err := Open(dir)
 	assert.ErrorContains(t, err, "does not hold dlpackgo's Go sources")
+}
+
+// See any cached.go for why.
+func TestEachPackageWithCExportsSomething(t *testing.T) {
+	listed, err := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .CgoFiles}}{{.Dir}}{{end}}", Module+"/pkg/pycall").Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, listed)
+	for dir := range strings.Lines(string(listed)) {
+		files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(dir), "*.go"))
+		assert.True(t, slices.ContainsFunc(files, func(file string) bool {
+			text, _ := os.ReadFile(file)
+			return strings.Contains(string(text), "\n//export ")
+		}), dir)
+	}
 }

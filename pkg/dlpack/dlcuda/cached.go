@@ -1,0 +1,8 @@
+package dlcuda
+
+import "C"
+
+// Go compiles a package's C again in every c-shared build, unless the package exports something.
+//
+//export dlg_dlcuda_cached
+func dlg_dlcuda_cached() {}
