@@ -89,8 +89,14 @@ test-race: venv
 test-cgocheck: venv
 	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test $(LIBPYTHON) ./...
 
+# These mostly wait for a build on one core, and share nothing, so they run two files at a time.
+BUILDING_TESTS := tests/distribution tests/docs
+
 test-python: install
-	$(WITH_FREE_THREADED) $(PY) -m pytest $(PYTEST_ARGS)
+	$(WITH_FREE_THREADED) $(PY) -m pytest $(or $(PYTEST_ARGS),$(BUILDING_TESTS:%=--ignore=%))
+ifeq ($(PYTEST_ARGS),)
+	$(WITH_FREE_THREADED) $(PY) -m pytest --numprocesses=2 --dist=loadfile $(BUILDING_TESTS)
+endif
 
 # Apart from `make test`, because the emulators need root to install.
 test-platforms: install
