@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -30,14 +29,20 @@ type iterator struct {
 	pace       goroutine.Pace
 	resume     chan bool // asks for a step, and says whether to spin for the next
 	steps      chan step
-	asleep     struct{ sequence, reader atomic.Bool } // neither spins for one that has yet to wake
-	life       context.Context                        // ends when the sequence is to stop
+	baton      goroutine.Baton[handOver] // stands in for those two while both sides spin
+	life       context.Context           // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
 }
 
 // A step gives one value, or fails. The nil step ends the sequence.
 type step func(c *Call, out *value)
+
+// A handOver is what goes with the baton: a step one way, and whether to spin for the next the other.
+type handOver struct {
+	step step // nil if the channel has it
+	spin bool
+}
 
 // stopWait bounds how long dropping an iterator waits for its goroutine's deferred calls.
 const stopWait = time.Second
@@ -154,13 +159,13 @@ func (it *iterator) produce() {
 			it.send(func(*Call, *value) { panic(&stop{failure}) })
 		}
 		close(it.steps)
+		it.baton.Message.step = nil
+		it.baton.Pass(goroutine.Writer, false)
 	}()
 	spins := <-it.resume
 	failure = guard(func() {
 		it.run(func(s step) (goesOn bool) {
-			if it.send(s) {
-				spins, goesOn = it.awaitResume(spins)
-			}
+			spins, goesOn = it.offer(s, spins)
 			return goesOn
 		})
 	})
@@ -180,15 +185,18 @@ func (it *iterator) send(s step) bool {
 	}
 }
 
-func (it *iterator) awaitResume(spin bool) (spinsNext, goesOn bool) {
-	if spin && it.asleep.reader.Load() {
-		runtime.Gosched() // it is queued behind this goroutine
+// offer gives the reader a step, and waits until it asks for another.
+func (it *iterator) offer(s step, spin bool) (spinsNext, goesOn bool) {
+	if it.baton.Message.step = s; !it.baton.Pass(goroutine.Writer, spin) {
+		if !it.send(s) {
+			return false, false
+		} else if spin {
+			runtime.Gosched() // the reader is queued behind this goroutine
+		}
 	}
-	if spin && goroutine.Spin(it.resume) {
-		return <-it.resume, true
+	if spin && it.baton.Await(goroutine.Writer) {
+		return it.baton.Message.spin, true
 	}
-	it.asleep.sequence.Store(true)
-	defer it.asleep.sequence.Store(false)
 	select {
 	case spinsNext = <-it.resume:
 		return spinsNext, true
@@ -205,20 +213,21 @@ func (it *iterator) awaitResume(spin bool) (spinsNext, goesOn bool) {
 
 // advance runs the sequence up to its next step.
 func (it *iterator) advance(c *Call) (s step, interrupt error) {
-	spins, isAwake := it.pace.Turn(), it.started && !it.asleep.sequence.Load()
-	select {
-	case it.resume <- spins:
-	default: // the sequence is over
+	spin := it.pace.Turn()
+	waitsHere := spin && it.baton.IsAwaited() // and not for a goroutine that has yet to wake
+	if it.baton.Message.spin = spin; !it.baton.Pass(goroutine.Reader, waitsHere) {
+		select {
+		case it.resume <- spin:
+		default: // the sequence is over
+		}
 	}
 	if !it.started {
 		it.started = true
 		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
-	if spins && isAwake && goroutine.Spin(it.steps) {
-		return <-it.steps, nil
+	if waitsHere && it.baton.Await(goroutine.Reader) && it.baton.Message.step != nil {
+		return it.baton.Message.step, nil
 	}
-	it.asleep.reader.Store(true)
-	defer it.asleep.reader.Store(false)
 	return await(c, it.steps)
 }
 

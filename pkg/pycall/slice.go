@@ -85,7 +85,9 @@ func (c *Call) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
 	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
 	var packed []uint64
 	if wordKinds[e.dtype] == kind {
-		packed = slices.Clone(words)
+		if packed = words; !c.param.Transient {
+			packed = slices.Clone(words)
+		}
 	} else {
 		packed = make([]uint64, (len(words)*item+7)/8)
 		number := &value{kind: kind}
