@@ -2,6 +2,7 @@
 #include "pycall.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_NESTING = 100 };
 

@@ -2,6 +2,8 @@
 // or released twice.
 #include "pycall.h"
 
+#include <string.h>
+
 PyObject *dlg_object_new(PyObject *class, dlg_reference *go) {
     if (!class) {
         return NULL;

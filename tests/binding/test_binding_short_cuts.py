@@ -70,7 +70,7 @@ def test_each_object_in_a_list_is_checked(keeping):
     blank, point, gauges = keeping.Point.__new__(keeping.Point), keeping.Point(), keeping.Gauges()
     for wrong, message in (
         (blank, "__init__ has not run"),
-        (gauges, "want Point, got Gauges"),
+        (gauges, "want Point, got keeping.Gauges"),
         (1.5, "got float"),
     ):
         for points in [wrong], [point, wrong], [wrong, point]:
