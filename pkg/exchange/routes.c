@@ -94,6 +94,9 @@ int dlg_route_of(PyTypeObject *type, dlg_route *route) {
     dlg_exchange->routes[slot].type = Py_NewRef((PyObject *)type);
     dlg_exchange->routes[slot].answer = answer;
     dlg_exchange->routes[slot].entry = *route;
+    if (route->route == DLG_ROUTE_NDARRAY && !(PyType_GetFlags(type) & Py_TPFLAGS_HEAPTYPE)) {
+        __atomic_store_n(&dlg_exchange->ndarray, type, __ATOMIC_RELEASE);
+    }
     DLG_UNLOCK();
     Py_XDECREF(old_answer);
     Py_XDECREF(old_type);

@@ -345,11 +345,11 @@ int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, d
            set(value, DLG_STRUCTS, (uintptr_t)structs, count) == 0;
 }
 
-int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
+static __attribute__((noinline)) int collect_any(dlg_frame *frame, PyObject *object, int mode,
+                                                 PyObject *where, dlg_value *value) {
     int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode};
     dlg_route route;
-    value->source = object;
     if (packs && (packs = collect_vector(frame, object, value))) {
         return packs < 0 ? -1 : 0;
     }
@@ -373,6 +373,24 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
         return collect_tensor(&c, &route, object, value);
     }
     return collect(&c, object, 0, value);
+}
+
+// dlg_collect first tries what collect_tensor would do with the commonest argument.
+int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
+    value->source = object;
+    if (Py_TYPE(object) == __atomic_load_n(&dlg_exchange->ndarray, __ATOMIC_ACQUIRE) &&
+        (mode == DLG_MODE_LEND || mode == DLG_MODE_VECTOR) &&
+        (size_t)(frame->end - frame->free) >= sizeof(dlg_record) + DLG_DIMS * sizeof(int64_t)) {
+        dlg_record *record = (dlg_record *)frame->free;
+        int64_t *dims = (int64_t *)(record + 1);
+        dlg_record_clear(record);
+        if (dlg_import_ndarray(object, record, dims)) {
+            frame->free = (char *)(dims + 2 * record->tensor.ndim);
+            dlg_frame_own(frame, &record->owner);
+            return set(value, DLG_TENSOR, (uintptr_t)record, 0);
+        }
+    }
+    return collect_any(frame, object, mode, where, value);
 }
 
 int dlg_job_ask(void *arg) {

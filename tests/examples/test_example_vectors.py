@@ -10,13 +10,13 @@ from support import ROOT, build_wheel, install_wheel, run, run_python
 CHECK = """
 import numpy as np, vectors
 
-for n in range(100):
+for n in range(200):
     a, b = np.random.default_rng(n).random((2, n + 1), dtype=np.float32)
     out = np.zeros(n + 1, np.float32)
     vectors.add(a[1:], b[:n], out[:n])
     assert out.tolist() == [*(a[1:] + b[:n]), 0]
 with vectors.runtime.no_copies():
-    vectors.add(*[np.frombuffer(bytes(400), np.float32)] * 2, out)
+    vectors.add(*[np.frombuffer(bytes(800), np.float32)] * 2, out)
 print(vectors.Width)
 """
 PROFILED = """package vectors
