@@ -146,7 +146,9 @@ DATA = np.random.default_rng(0).bytes(100_000)
 
 
 def test_files(idioms, tmp_path):
-    assert idioms.copy(open(tmp_path / "a", "wb"), DATA) == len(DATA)
+    with open(tmp_path / "a", "wb") as buffered:
+        assert idioms.copy(buffered, DATA) == len(DATA)
+        assert (tmp_path / "a").read_bytes() == DATA
     with open(tmp_path / "a", "rb", buffering=0) as raw, gzip.open(tmp_path / "b", "wb") as packed:
         idioms.copy(packed, raw)
     with gzip.open(tmp_path / "b") as packed, io.BytesIO() as out:
