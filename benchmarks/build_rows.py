@@ -84,7 +84,8 @@ def import_time(name: str) -> Figures:
 
 def large_import() -> Figures:
     first_build(ARROW)
-    (package,) = builds.SITE.glob("*array")
+    (wheel,) = builds.SCRATCH.glob("*array-*.whl")
+    (package,) = builds.unpack(wheel).glob("*array")
     return import_time(package.name)
 
 

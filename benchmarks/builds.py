@@ -40,25 +40,28 @@ def output(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None
 
 
 def dlpackgo_build(*arguments: str, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> Path:
-    """Build a wheel with the installed dlpackgo command, and unpack it in SITE."""
+    """Build a wheel with the installed dlpackgo command."""
     report = output(sys.executable, "-m", "dlpackgo", "build", "-o", SCRATCH, *arguments, cwd=cwd, env=env)
-    with zipfile.ZipFile(path := Path(report.splitlines()[-1])) as wheel:
-        wheel.extractall(SITE)
-    return path
+    return Path(report.splitlines()[-1])
+
+
+def unpack(wheel: Path) -> Path:
+    """Return the directory from which a wheel can now be imported."""
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(SITE)
+    return SITE
 
 
 @functools.cache
 def ours(with_zig: bool = False) -> ModuleType:
     print("building with dlpackgo", file=sys.stderr)
     name, flags = ("kernels_zig", [f"--target=linux-{os.uname().machine}"]) if with_zig else ("kernels", [])
-    dlpackgo_build("--name", name, *flags, "./benchmarks/kernels")
-    return _import(name, SITE)
+    return _import(name, unpack(dlpackgo_build("--name", name, *flags, "./benchmarks/kernels")))
 
 
 @functools.cache
 def vectors() -> ModuleType:
-    dlpackgo_build("./examples/vectors", env={"GOEXPERIMENT": "simd"})
-    return _import("vectors", SITE)
+    return _import("vectors", unpack(dlpackgo_build("./examples/vectors", env={"GOEXPERIMENT": "simd"})))
 
 
 @functools.cache

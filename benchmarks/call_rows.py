@@ -15,20 +15,21 @@ from timing import OURS, Figures, Row, Trial, compare, interleave, statement
 LARGE = 100_000
 
 
-def add(framework: str, style: str, size: int = 16) -> Figures:
+def _time_add(functions: dict[str, Function], framework: str, size: int) -> Figures:
     a, b, out = operands(framework, size)
-    functions = contenders.add(framework, style)
     trials = {name: statement("f(a, b, out)", f=f, a=a, b=b, out=out) for name, f in functions.items()}
     return compare(trials, rounds=301)
+
+
+def add(framework: str, style: str, size: int = 16) -> Figures:
+    return _time_add(contenders.add(framework, style), framework, size)
 
 
 def add_vectors() -> Figures:
     a, b, out = operands("NumPy", LARGE)
-    functions = contenders.add("NumPy", "slices") | {OURS: builds.vectors().add}
-    functions[OURS](a, b, out)
+    builds.vectors().add(a, b, out)
     np.testing.assert_array_equal(out, a + b)
-    trials = {name: statement("f(a, b, out)", f=f, a=a, b=b, out=out) for name, f in functions.items()}
-    return compare(trials, rounds=301)
+    return _time_add(contenders.add("NumPy", "slices") | {OURS: builds.vectors().add}, "NumPy", LARGE)
 
 
 def add_new(framework: str, style: str) -> Figures:
