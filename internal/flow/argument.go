@@ -77,7 +77,7 @@ type argumentBuilder struct {
 }
 
 func (b *argumentBuilder) object(o heap.Object, contents heap.Value) heap.Value {
-	o.Origin = heap.Origin{Site: b.id, Role: len(b.made)}
+	o.Origin = b.Origin(b.id, len(b.made))
 	v := b.Alloc(o, contents)
 	b.made = b.made.Union(v)
 	return v
@@ -125,7 +125,7 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 		return b.object(heap.Object{}, entries)
 	}
 	if _, ok := t.Underlying().(*types.Pointer); ok && depth == 0 {
-		return b.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: b.id}, Syncs: b.Synchronises(gotypes.ElemOf(t))}, b.fields())
+		return b.Alloc(heap.Object{Kind: heap.Lasting, Origin: b.Origin(b.id, 0), Syncs: b.Synchronises(gotypes.ElemOf(t))}, b.fields())
 	}
 	if b.Flat(t) || gotypes.IsString(t) {
 		return nil

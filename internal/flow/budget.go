@@ -33,6 +33,13 @@ type cost struct {
 	own       int
 	callees   []*cost
 	abandoned bool
+	paidBy    int // the number of the innermost unfinished group that has been charged for it
+}
+
+// A payment is a cost that a group has been charged for, and the group around it that had paid last.
+type payment struct {
+	*cost
+	before int
 }
 
 // spend counts work in the innermost group, and panics with errBudget if that is too much.
@@ -45,32 +52,46 @@ func (a *analysis) spend(steps int) {
 	}
 }
 
-// charge makes c a part of the group's cost.
-func (g *group) charge(c *cost) {
-	if !g.charged[c] {
+// charge makes c a part of the innermost group's cost.
+func (a *analysis) charge(c *cost) {
+	if g := a.group; c.paidBy != g.number {
 		g.callees = append(g.callees, c)
-		g.include(c)
+		a.include(c)
 	}
 }
 
-func (g *group) include(c *cost) {
-	if g.charged == nil {
-		g.charged = map[*cost]bool{}
-	}
-	g.charged[c], g.total = true, g.total+c.own
+func (a *analysis) include(c *cost) {
+	g := a.group
+	a.payments, g.total = append(a.payments, payment{c, c.paidBy}), g.total+c.own
+	c.paidBy = g.number
 	for _, callee := range c.callees {
-		if !g.charged[callee] {
-			g.include(callee)
+		if callee.paidBy != g.number {
+			a.include(callee)
 		}
 	}
 }
 
-// abandon replaces the group's cost by a toll, on top of those that it has paid.
-func (g *group) abandon(toll int) {
-	g.cost = cost{own: toll, abandoned: true}
-	for c := range g.charged {
-		if c.abandoned {
-			g.callees = append(g.callees, c)
+// leaveGroup makes the group around the innermost take its place.
+func (a *analysis) leaveGroup() {
+	for _, p := range a.payments[a.group.firstPayment:] {
+		p.paidBy = p.before
+	}
+	a.payments, a.group = a.payments[:a.group.firstPayment], a.group.outer
+}
+
+// newGroup returns one with so many shares of the budget.
+func (p *Program) newGroup(shares int) *group {
+	p.groups++
+	return &group{number: p.groups, shares: shares}
+}
+
+// abandon replaces the innermost group's cost by a toll, on top of those that it has paid.
+func (a *analysis) abandon() {
+	g := a.group
+	g.cost = cost{own: a.budgets[a.mode].toll, abandoned: true}
+	for _, p := range a.payments[g.firstPayment:] {
+		if p.abandoned {
+			g.callees = append(g.callees, p.cost)
 		}
 	}
 }
@@ -84,6 +105,6 @@ func (p *Program) attempt(m mode, work func(*analysis)) (err error) {
 			err = fmt.Errorf("the analysis failed: %v", r)
 		}
 	}()
-	work(&analysis{Program: p, mode: m, group: &group{shares: p.budgets[m].first}, members: map[context]*member{}})
+	work(&analysis{Program: p, mode: m, group: p.newGroup(p.budgets[m].first), members: map[string]*member{}})
 	return nil
 }

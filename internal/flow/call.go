@@ -145,6 +145,7 @@ func (f *frame) callBack(c *call, inner call) heap.Value {
 	inner.site, inner.trace = c.site, &t
 	tasks := len(f.tasks)
 	f.depth++
+	f.calledBack++
 	f.spend(1)
 	var result heap.Value
 	f.disorder(func() { result = f.dispatch(inner) })
@@ -184,8 +185,8 @@ func (f *frame) callPython(c *call) heap.Value {
 
 // callFunction applies the effects of one function. args include the receiver.
 func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captured heap.Value) heap.Value {
-	all := append(slices.Clip(args), captured)
-	switch how := f.treatmentOf(fn); {
+	all, how := append(append(make([]heap.Value, 0, 8), args...), captured), f.treatmentOf(fn)
+	switch {
 	case how.contract != nil:
 		return f.honour(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
@@ -199,7 +200,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	case program.Missing:
 		return f.unresolved(c, args)
 	}
-	inputs := slices.Clone(args)
+	inputs := append(make([]heap.Value, 0, 8), args...)
 	for i := range fn.FreeVars {
 		inputs = append(inputs, captured.Part(heap.Field(i)))
 	}
@@ -209,8 +210,8 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	} else if f.fn != nil && f.fn.Synthetic != "" {
 		unwinding = f.unwinding // recover sees through a wrapper
 	}
-	in := f.project(fn, append(inputs, unwinding))
-	if s := f.summarise(fn, in); s != nil {
+	in := f.project(how, append(inputs, unwinding))
+	if s := f.summarise(in); s != nil {
 		return f.apply(c, s, in)
 	}
 	// What was not read may start goroutines, and wait for other threads.
@@ -222,7 +223,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 // leadsHome reports whether code of another module could reach our package
 // variables through the values, directly or by calling back.
 func (f *frame) leadsHome(values []heap.Value) bool {
-	return slices.ContainsFunc(f.Reach(values...), func(r heap.Ref) bool {
+	return f.Leads(values, func(r heap.Ref) bool {
 		if r.Obj.Shared() {
 			return r.Obj != heap.Outside
 		}

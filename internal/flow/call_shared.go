@@ -46,15 +46,14 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	matters := func(pkg *packages.Package) bool {
 		return !inert || f.Own(pkg.Types) || len(recv.GlobalPart()) > 0 && pkg.Types == c.method.Pkg()
 	}
-	result := f.unknownResults(c.sig)
+	result, padded := f.unknownResults(c.sig), append(slices.Clip(args), nil) // for an offset
 	callAll := func(iface types.Type, method *types.Func) {
 		for _, pkg := range f.Declaring(method.Name()) {
 			if !matters(pkg) || documented != nil && f.Standard(pkg.Types) {
 				continue
 			}
 			for _, fn := range f.Implementers(pkg, iface, method) {
-				padded := append(slices.Clip(args), nil)[:len(gotypes.InputsOf(fn.Signature))] // for an offset
-				result = result.Union(f.callFunction(c, fn, padded, nil))
+				result = result.Union(f.callFunction(c, fn, padded[:1+fn.Signature.Params().Len()], nil))
 			}
 		}
 	}

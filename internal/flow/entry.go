@@ -22,9 +22,9 @@ type entry struct {
 const outlived = "used by a goroutine that may outlive the call"
 
 func (a *analysis) enter(c call) *entry {
-	e := &entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}}
+	e := &entry{frame: a.outerFrame(), sig: c.sig, yields: map[int]argument{}}
 	if c.static != nil && c.static.Signature.Recv() != nil {
-		c.args = []heap.Value{e.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: "receiver"}, Syncs: a.Synchronises(gotypes.ElemOf(c.static.Signature.Recv().Type()))}, a.fields())}
+		c.args = []heap.Value{e.Alloc(heap.Object{Kind: heap.Lasting, Origin: a.Origin("receiver", 0), Syncs: a.Synchronises(gotypes.ElemOf(c.static.Signature.Recv().Type()))}, a.fields())}
 	}
 	for i := range c.sig.Params().Len() {
 		e.params = append(e.params, e.newArgument(i, c.sig.Params().At(i).Type()))

@@ -65,15 +65,15 @@ type Param struct {
 type Program struct {
 	mu sync.Mutex
 	*program.Index
+	heap.Origins
 	pure map[*packages.Package]*Program // by the package that each is the pure-Go build of
 
 	budgets    [modes]budget
-	answers    map[context]*answer
-	globals    []*ssa.Global // by -2-objID
+	groups     int                // how many there have been
+	answers    map[string]*answer // by shape
+	globals    []*ssa.Global      // by -2-objID
 	globalIDs  map[*ssa.Global]heap.ID
 	treatments map[*ssa.Function]*treatment
-	originIDs  map[heap.Origin]int
-	scratch    scratch
 	stored     map[int]facts.Reuse // see storedCalls; nil until it is needed
 }
 
@@ -89,8 +89,8 @@ func Load(dir string, env []string, paths ...string) (*Program, error) {
 
 func newProgram(loaded *program.Index) *Program {
 	return &Program{
-		Index: loaded, pure: map[*packages.Package]*Program{}, budgets: budgets, answers: map[context]*answer{},
-		globalIDs: map[*ssa.Global]heap.ID{}, originIDs: map[heap.Origin]int{}, treatments: map[*ssa.Function]*treatment{},
+		Index: loaded, pure: map[*packages.Package]*Program{}, budgets: budgets, answers: map[string]*answer{},
+		globalIDs: map[*ssa.Global]heap.ID{}, Origins: heap.Origins{}, treatments: map[*ssa.Function]*treatment{},
 	}
 }
 

@@ -187,7 +187,7 @@ func allow(p *Program, steps int) {
 	for m, b := range budgets {
 		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.toll/b.own + 1, b.first}
 	}
-	maps.DeleteFunc(p.answers, func(_ context, o *answer) bool { return o.summary == nil })
+	maps.DeleteFunc(p.answers, func(_ string, o *answer) bool { return o.summary == nil })
 }
 
 func TestFailureIsCautious(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 // A frame is the analysis of one function for one shape of arguments.
 type frame struct {
-	heap.Heap
+	*heap.Heap
 	*analysis
 	fn     *ssa.Function // nil in the frame that stands for Python
 	inputs int           // how many of the objects came from the caller
@@ -38,6 +38,9 @@ type frame struct {
 	edits  edits                          // to shared memory
 	writes map[ssa.Instruction]heap.Value // for freshness: the local objects that each may write
 
+	lastCalls                  map[ssa.Instruction]*lastCall // see repeat.go
+	spent, spawned, calledBack int
+
 	// These describe the latest pass over the function.
 	traces       map[ssa.Instruction]*join.Trace
 	tasks        []*task
@@ -48,6 +51,7 @@ type frame struct {
 
 // settle repeats pass until it adds no facts.
 func (f *frame) settle(pass func()) {
+	clear(f.lastCalls) // a recursion has new summaries in each round
 	for f.Changed = true; f.Changed; {
 		f.Changed = false
 		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
@@ -108,7 +112,7 @@ func (f *frame) get(v ssa.Value) heap.Value {
 		}
 		return f.fields()
 	case *ssa.Function:
-		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: v, Origin: heap.Origin{Site: v}}, nil)
+		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: v, Origin: f.Origin(v, 0)}, nil)
 	}
 	return f.values[v]
 }
@@ -140,15 +144,15 @@ func (f *frame) newCell(site ssa.Instruction, elem types.Type) heap.Value {
 	if f.Flat(elem) && f.mode != freshness && !(f.mode == sharing && gotypes.IsStruct(elem)) {
 		return nil
 	}
-	return f.Alloc(heap.Object{Origin: heap.Origin{Site: site}, Syncs: f.Synchronises(elem)}, nil)
+	return f.Alloc(heap.Object{Origin: f.Origin(site, 0), Syncs: f.Synchronises(elem)}, nil)
 }
 
 func (f *frame) step(instr ssa.Instruction) {
 	switch in := instr.(type) {
 	case *ssa.Call:
-		f.set(in, f.dispatch(f.callAt(in)))
+		f.set(in, f.callOnce(in))
 	case *ssa.Defer:
-		f.dispatch(f.callAt(in))
+		f.callOnce(in)
 	case *ssa.Go:
 		f.spawn(task{call: f.callAt(in), origin: in})
 	case *ssa.Store:
@@ -218,21 +222,21 @@ func (f *frame) compute(v ssa.Value) heap.Value {
 	case *ssa.MakeSlice:
 		return f.newCell(in, gotypes.ElemOf(in.Type()))
 	case *ssa.MakeMap:
-		return f.Alloc(heap.Object{Origin: heap.Origin{Site: in}}, nil)
+		return f.Alloc(heap.Object{Origin: f.Origin(in, 0)}, nil)
 	case *ssa.MakeChan:
-		return f.Alloc(heap.Object{Origin: heap.Origin{Site: in}, Syncs: true}, nil)
+		return f.Alloc(heap.Object{Origin: f.Origin(in, 0), Syncs: true}, nil)
 	case *ssa.MakeInterface:
 		if _, isParam := types.Unalias(in.X.Type()).(*types.TypeParam); isParam {
 			f.Keep(f.get(in.X), &heap.Reason{What: "converted to an interface in generic code", At: in})
 			return heap.Unknown
 		}
-		return f.Alloc(heap.Object{Kind: heap.Box, Typ: in.X.Type(), Origin: heap.Origin{Site: in}}, f.get(in.X))
+		return f.Alloc(heap.Object{Kind: heap.Box, Typ: in.X.Type(), Origin: f.Origin(in, 0)}, f.get(in.X))
 	case *ssa.MakeClosure:
 		var captured heap.Value
 		for i, binding := range in.Bindings {
 			captured = captured.Union(f.get(binding).Under(heap.Field(i)))
 		}
-		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: in.Fn.(*ssa.Function), Origin: heap.Origin{Site: in}}, captured)
+		return f.Alloc(heap.Object{Kind: heap.Closure, Fn: in.Fn.(*ssa.Function), Origin: f.Origin(in, 0)}, captured)
 	case *ssa.FieldAddr:
 		addr := f.get(in.X).Offset(heap.Field(in.Field))
 		f.note(reads, addr)

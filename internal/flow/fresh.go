@@ -134,7 +134,7 @@ func (p *Program) Stored(t types.Type) facts.Reuse {
 
 func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {
 	sig := t.Underlying().(*types.Signature)
-	err := p.attempt(freshness, func(a *analysis) { r.Buffers = len((&frame{analysis: a}).cutUp(sig, p.unknownArgs(sig)).pieces) > 0 })
+	err := p.attempt(freshness, func(a *analysis) { r.Buffers = len(a.outerFrame().cutUp(sig, p.unknownArgs(sig)).pieces) > 0 })
 	r.Buffers = r.Buffers || err != nil
 	mayPoint := func(t types.Type) bool {
 		_, isPointer := t.Underlying().(*types.Pointer)

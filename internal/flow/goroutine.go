@@ -58,6 +58,7 @@ func (f *frame) spawn(t task) {
 		f.dispatch(t.call)
 		return
 	}
+	f.spawned++
 	i := slices.IndexFunc(f.tasks, func(known *task) bool { return known.site == t.site && known.sameStart(&t) })
 	if i >= 0 {
 		f.tasks[i].merge(&t)
@@ -122,7 +123,7 @@ func (f *frame) synchronise(visible heap.Value) (running []task, own join.Trace)
 		return nil, own
 	}
 	s := join.Schedule{
-		Heap: &f.Heap, Index: f.Index, Fn: f.fn, Inputs: f.inputs, Visible: visible,
+		Heap: f.Heap, Index: f.Index, Fn: f.fn, Inputs: f.inputs, Visible: visible,
 		Values: f.values, Live: f.live, Traces: f.traces, Spend: f.spend,
 	}
 	for _, t := range f.tasks {

@@ -19,20 +19,14 @@ import (
 type analysis struct {
 	*Program
 	mode        mode
-	withProxies bool                // the arguments for interfaces are Python's: see proxy.go
-	group       *group              // the innermost; the outermost is Python's, and has no members
-	members     map[context]*member // of all unfinished groups
-	open        big.Int             // their functions, as a set of treatment ids
+	withProxies bool               // the arguments for interfaces are Python's: see proxy.go
+	group       *group             // the innermost; the outermost is Python's, and has no members
+	members     map[string]*member // of all unfinished groups, by shape
+	open        big.Int            // their functions, as a set of treatment ids
+	payments    []payment          // of all unfinished groups
 	stack       []*ssa.Function
-	depth       int // of the stack, and of calls back
-}
-
-// A context is what a summary is the answer to.
-type context struct {
-	mode   mode
-	fn     *ssa.Function
-	shape  string
-	shares int // of the budget
+	rooms       []*room // by the length of the stack
+	depth       int     // of the stack, and of calls back
 }
 
 // An answer is what a finished group leaves.
@@ -40,7 +34,7 @@ type answer struct {
 	summary *summary // nil if it was too much work
 	cost
 	reached   big.Int // every function that it led to
-	functions big.Int // those of its members
+	functions big.Int // those of its members; saved only if it was too much work
 }
 
 // A group is one call, or the calls of one recursion, being evaluated.
@@ -51,47 +45,47 @@ type group struct {
 	avoided  big.Int // the members of the groups that it has abandoned, which it does not try again
 	unstable bool    // whether a member has outgrown a summary that was used in this round
 
-	depth     int // of the analysis, at the start
-	total     int
-	shares    int // of the budget
-	charged   map[*cost]bool
-	exhausted bool
+	number       int
+	depth        int // of the analysis, at the start
+	total        int
+	shares       int // of the budget
+	firstPayment int // among those of the analysis
+	exhausted    bool
 }
 
 // A member is one call in a group.
 type member struct {
-	context
+	shape   string
 	summary *summary // so far
 	begun   bool     // in this round
 	used    bool     // since it was begun
 }
 
-// summarise returns what fn does to in, or nil if that is too much work.
-func (a *analysis) summarise(fn *ssa.Function, in *input) *summary {
-	key, id := context{a.mode, fn, in.shape, 1}, a.treatmentOf(fn).id
-	if len(a.stack) == 0 {
-		key.shares = a.group.shares
-	}
+// summarise returns what the callee does to in, or nil if that is too much work.
+func (a *analysis) summarise(in *input) *summary {
+	id := in.callee.id
 	if a.open.Bit(id) != 0 {
 		for a.group.functions.Bit(id) == 0 {
-			a.group = a.group.joinOuter()
+			a.joinOuter()
 		}
-		return a.visit(key, in).summary
+		return a.visit(in).summary
 	}
 	if a.group.avoided.Bit(id) != 0 {
 		return nil
 	}
-	saved := a.answers[key]
+	saved := a.answers[string(in.shape)]
 	if saved == nil || intersect(&saved.reached, &a.open) {
-		g := a.start(key, in)
+		g := a.start(in)
 		if g.outer == nil {
-			return a.members[key].summary
+			return a.members[string(in.shape)].summary
 		}
-		saved = &answer{g.summary, g.cost, g.reached, g.functions}
-		a.answers[key] = saved
+		if saved = (&answer{summary: g.summary, cost: g.cost, reached: g.reached}); g.summary == nil {
+			saved.functions = g.functions
+		}
+		a.answers[string(in.shape)] = saved
 	}
 	a.group.reached.Or(&a.group.reached, &saved.reached)
-	a.group.charge(&saved.cost)
+	a.charge(&saved.cost)
 	a.spend(0)
 	if saved.summary == nil && len(a.stack) == 0 {
 		panic(errBudget)
@@ -102,8 +96,9 @@ func (a *analysis) summarise(fn *ssa.Function, in *input) *summary {
 }
 
 // start evaluates a call in a new group. It returns the group finished, or joined to an outer one.
-func (a *analysis) start(key context, in *input) (g *group) {
-	g = &group{outer: a.group, depth: a.depth, shares: key.shares}
+func (a *analysis) start(in *input) (g *group) {
+	g = a.newGroup(in.shares)
+	g.outer, g.depth, g.firstPayment = a.group, a.depth, len(a.payments)
 	a.group = g
 	stack := a.stack
 	defer func() {
@@ -112,53 +107,56 @@ func (a *analysis) start(key context, in *input) (g *group) {
 		}
 		if g.exhausted {
 			_ = recover()
-			g.abandon(a.budgets[a.mode].toll)
+			a.abandon()
 		}
 		for _, m := range g.members {
-			delete(a.members, m.context)
+			delete(a.members, m.shape)
 		}
 		a.open.AndNot(&a.open, &g.functions)
-		a.group, a.stack, a.depth = g.outer, stack, g.depth
+		a.leaveGroup()
+		a.stack, a.depth = stack, g.depth
 	}()
 	if !a.mode.mergesSites() {
-		in.forgetOrigins(key.fn)
+		// A summary may depend on where objects came from only if the shape says that.
+		for i := range in.objects {
+			in.objects[i].Origin = a.Origin(in.callee.fn, 1+i)
+		}
 	}
-	g.summary = a.visit(key, in).summary
+	g.summary = a.visit(in).summary
 	return g
 }
 
-// joinOuter moves everything in g to the group around it, and returns that.
-func (g *group) joinOuter() *group {
-	outer := g.outer
+// joinOuter moves everything in the innermost group to the one around it.
+func (a *analysis) joinOuter() {
+	g, outer := a.group, a.group.outer
+	a.leaveGroup()
 	outer.members, outer.unstable = append(outer.members, g.members...), outer.unstable || g.unstable
 	outer.functions.Or(&outer.functions, &g.functions)
 	outer.reached.Or(&outer.reached, &g.reached)
 	outer.avoided.Or(&outer.avoided, &g.avoided)
 	outer.own, outer.total = outer.own+g.own, outer.total+g.own
 	for _, c := range g.callees {
-		outer.charge(c)
+		a.charge(c)
 	}
 	g.outer = nil
-	return outer
 }
 
 // visit evaluates a member of the innermost group, once in each round. A recursive call gets
 // the summary so far, and the first member starts new rounds until those stop growing.
-func (a *analysis) visit(key context, in *input) *member {
-	m := a.members[key]
+func (a *analysis) visit(in *input) *member {
+	m := a.members[string(in.shape)]
 	if m == nil {
-		m = &member{context: key, summary: new(summary)}
-		a.members[key], a.group.members = m, append(a.group.members, m)
+		m = &member{shape: string(in.shape), summary: new(summary)}
+		a.members[m.shape], a.group.members = m, append(a.group.members, m)
 		for _, set := range []*big.Int{&a.open, &a.group.functions, &a.group.reached} {
-			set.SetBit(set, a.treatmentOf(key.fn).id, 1)
+			set.SetBit(set, in.callee.id, 1)
 		}
 	} else if m.begun {
 		m.used = true
 		return m
 	}
-	in.leaveScratch()
-	a.stack, a.depth = append(a.stack, key.fn), a.depth+1
-	for f := a.newFrame(key.fn, in); !m.begun; {
+	a.stack, a.depth = append(a.stack, in.callee.fn), a.depth+1
+	for f := a.newFrame(in); !m.begun; {
 		m.begun, m.used = true, false
 		f.settle(f.pass)
 		s, g := f.export(in), a.group

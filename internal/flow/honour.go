@@ -100,7 +100,7 @@ func (f *frame) wrapErrors(c *call, args heap.Value) (wrappers heap.Value) {
 	}
 	for i, name := range []string{"wrapError", "wrapErrors"} {
 		t := mapping.Lookup("*fmt."+name, f.Imported)
-		wrappers = wrappers.Union(f.Alloc(heap.Object{Kind: heap.Box, Typ: t, Origin: heap.Origin{Site: c.site, Role: 2 + i}}, inner))
+		wrappers = wrappers.Union(f.Alloc(heap.Object{Kind: heap.Box, Typ: t, Origin: f.Origin(c.site, 2+i)}, inner))
 	}
 	return wrappers
 }
@@ -198,7 +198,7 @@ func (f *frame) throughTensors(v heap.Value, way heap.Path) heap.Value {
 
 // resultOf returns the i-th result, of type t, of a call under contract.
 func (f *frame) resultOf(c *call, k *contract.Contract, i int, t types.Type, aliasing bool, aliases heap.Value) heap.Value {
-	made := heap.Origin{Site: c.site, Role: 1 + i}
+	made := f.Origin(c.site, 1+i)
 	switch {
 	case f.Flat(t):
 		return nil

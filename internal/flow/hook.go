@@ -68,7 +68,7 @@ func (f *frame) callHooks(c *call, v heap.Value, t types.Type, names []string) {
 
 func (w *hookWalk) copyOf(v heap.Value, t types.Type) {
 	if !types.IsInterface(t) && (len(v) > 0 || gotypes.NameOf(t) != nil && w.Own(gotypes.NameOf(t).Pkg())) {
-		w.at(w.Alloc(heap.Object{Origin: heap.Origin{Site: w.outer.site, Role: -w.TypeID(t)}}, v), t)
+		w.at(w.Alloc(heap.Object{Origin: w.Origin(w.outer.site, -w.TypeID(t))}, v), t)
 	}
 }
 

@@ -4,161 +4,175 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
 // An input is the part of a caller's heap that a callee can reach, numbered
 // afresh so that calls from anywhere share a summary if their shapes agree.
 type input struct {
+	callee   *treatment
+	shares   int          // of the budget
 	values   []heap.Value // parameters, captured variables, and the panic under way
 	objects  []heap.Object
 	members  [][]heap.ID // for each object, those of the caller that it stands for
 	standIns [][]heap.ID // likewise, for each stand-in
-	shape    string
+	shape    []byte      // all that a summary is the answer to
+
+	index []heap.ID // for each of the caller's objects, one more than its number here, or 0
+	queue []heap.ID // the caller's objects that have one
+
+	// What the slices above are cut from.
+	ids        []heap.ID
+	refs       []heap.Ref
+	translated []heap.Ref
+}
+
+// A room is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it, so a
+// summary must share none of it.
+type room struct {
+	frame   frame
+	heap    heap.Heap
+	input   input
+	effects []effect
+}
+
+func (a *analysis) room() *room {
+	for len(a.rooms) <= len(a.stack) {
+		a.rooms = append(a.rooms, new(room))
+	}
+	return a.rooms[len(a.stack)]
 }
 
 // Callees see the package variables at each place in their input as one
 // stand-in, numbered down from here. Otherwise every combination would be a shape.
 const firstStandIn heap.ID = -1 << 24
 
-func (in *input) callerObjects(id heap.ID) []heap.ID {
-	if id.Shared() {
-		return in.standIns[firstStandIn-id]
-	}
-	return in.members[id]
-}
-
-func (in *input) hideGlobals(v heap.Value) heap.Value {
-	if !slices.ContainsFunc(v, func(r heap.Ref) bool { return r.Obj < heap.Outside }) {
-		return v
-	}
-	var out []heap.Ref
-	for i, r := range v {
-		switch {
-		case r.Obj >= heap.Outside:
-			out = append(out, r)
-		case i > 0 && v[i-1].At == r.At: // package variables sort first
-			last := &in.standIns[len(in.standIns)-1]
-			*last = append(*last, r.Obj)
-		default:
-			out = append(out, heap.Ref{At: r.At, Obj: firstStandIn - heap.ID(len(in.standIns))})
-			in.standIns = append(in.standIns, []heap.ID{r.Obj})
-		}
-	}
-	return out
-}
-
-// A scratch is the room in which inputs are made. Most are only looked up, and the next input overwrites them.
-type scratch struct {
-	index   []heap.ID // for each of the caller's objects, one more than its number in the input, or 0
-	queue   []heap.ID // the caller's objects that have one
-	objects []heap.Object
-	refs    []heap.Ref
-	key     []byte
-}
-
 // project extracts the input of a call. Deep in a recursion it merges objects
 // of one origin, since a structure that grows with each call has no last shape.
-func (f *frame) project(fn *ssa.Function, values []heap.Value) *input {
+func (f *frame) project(callee *treatment, values []heap.Value) *input {
 	active := 0
 	for _, caller := range f.stack {
-		if caller == fn {
+		if caller == callee.fn {
 			active++
 		}
 	}
-	s := &f.scratch
-	s.index = slices.Grow(s.index[:0], len(f.Objects))[:len(f.Objects)]
-	for _, id := range s.queue {
-		s.index[:cap(s.index)][id] = 0
+	in := &f.room().input
+	in.reset(len(f.Objects))
+	if in.callee, in.shares = callee, 1; len(f.stack) == 0 {
+		in.shares = f.group.shares
 	}
-	s.queue, s.refs = s.queue[:0], s.refs[:0]
-	in := &input{values: values, objects: s.objects[:0]}
-	renumber := func(v heap.Value) heap.Value {
-		start := len(s.refs)
-		for _, r := range v {
-			if !r.Obj.Shared() {
-				if s.index[r.Obj] == 0 {
-					s.index[r.Obj], s.queue = 1+in.admit(&f.Objects[r.Obj], active >= 2), append(s.queue, r.Obj)
-				}
-				r.Obj = s.index[r.Obj] - 1
-			}
-			s.refs = append(s.refs, r)
-		}
-		return heap.Sorted(s.refs[start:])
+	for _, v := range values {
+		in.values = append(in.values, in.renumber(f.Heap, v, active >= 2))
 	}
-	for i, v := range values {
-		values[i] = renumber(v)
-	}
-	for i := 0; i < len(s.queue); i++ {
-		contents := renumber(f.Objects[s.queue[i]].Contents)
-		o := &in.objects[s.index[s.queue[i]]-1]
+	for i := 0; i < len(in.queue); i++ {
+		id := in.queue[i]
+		contents := in.renumber(f.Heap, f.Objects[id].Contents, active >= 2)
+		o := &in.objects[in.index[id]-1]
 		o.Contents = o.Contents.Union(contents)
 		f.spend(1 + len(contents))
 	}
-	s.objects, in.members = in.objects, make([][]heap.ID, len(in.objects))
-	for i, ids := 0, slices.Clone(s.queue); i < len(ids); i++ {
-		if members := &in.members[s.index[ids[i]]-1]; *members == nil {
-			*members = ids[i : i+1 : i+1]
-		} else {
-			*members = append(*members, ids[i])
-		}
-	}
-	for i, v := range values {
-		values[i] = in.hideGlobals(v)
+	for i, v := range in.values {
+		in.values[i] = in.hideGlobals(v)
 	}
 	for i := range in.objects {
 		in.objects[i].Contents = in.hideGlobals(in.objects[i].Contents)
 	}
-	in.shape = f.shapeOf(in)
+	in.shape = f.appendShape(in.shape[:0], in)
 	return in
 }
 
-// leaveScratch gives the input memory of its own.
-func (in *input) leaveScratch() {
-	own := func(v heap.Value) heap.Value { return append(heap.Value(nil), v...) }
-	in.objects = slices.Clone(in.objects)
-	for i := range in.objects {
-		in.objects[i].Contents = own(in.objects[i].Contents)
+// reset empties the input, for a caller with so many objects.
+func (in *input) reset(objects int) {
+	for _, id := range in.queue {
+		in.index[id] = 0
 	}
-	for i := range in.values {
-		in.values[i] = own(in.values[i])
+	if missing := objects - len(in.index); missing > 0 {
+		in.index = append(in.index, make([]heap.ID, missing)...)
 	}
+	in.values, in.objects, in.members, in.standIns = in.values[:0], in.objects[:0], in.members[:0], in.standIns[:0]
+	in.queue, in.ids, in.refs = in.queue[:0], in.ids[:0], in.refs[:0]
 }
 
-// forgetOrigins makes the objects fn's own. A summary may depend on where they came from only if the shape says that.
-func (in *input) forgetOrigins(fn *ssa.Function) {
-	for i := range in.objects {
-		in.objects[i].Origin = heap.Origin{Site: fn, Role: 1 + i}
+// renumber returns a value of the caller's as the callee sees it, and admits the objects that it points to.
+func (in *input) renumber(caller *heap.Heap, v heap.Value, merge bool) heap.Value {
+	start := len(in.refs)
+	for _, r := range v {
+		if !r.Obj.Shared() {
+			if in.index[r.Obj] == 0 {
+				in.index[r.Obj], in.queue = 1+in.admit(r.Obj, &caller.Objects[r.Obj], merge), append(in.queue, r.Obj)
+			}
+			r.Obj = in.index[r.Obj] - 1
+		}
+		in.refs = append(in.refs, r)
 	}
+	return heap.Sorted(in.refs[start:])
 }
 
-func (in *input) admit(o *heap.Object, merge bool) heap.ID {
+func (in *input) admit(id heap.ID, o *heap.Object, merge bool) heap.ID {
 	for i := 0; merge && i < len(in.objects); i++ {
 		if known := &in.objects[i]; known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
-			known.Plural = known.Syncs
+			known.Plural, in.members[i] = known.Syncs, append(in.members[i], id)
 			return heap.ID(i)
 		}
 	}
 	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, Plural: o.Plural})
+	in.members = append(in.members, in.only(id))
 	return heap.ID(len(in.objects) - 1)
 }
 
-func (a *analysis) shapeOf(in *input) string {
-	key := a.scratch.key[:0]
-	encode := func(v heap.Value) {
-		key = binary.AppendUvarint(key, uint64(len(v)))
-		for _, r := range v {
-			key = binary.AppendUvarint(key, uint64(r.At))
-			key = binary.AppendVarint(key, int64(r.Obj))
-			key = binary.AppendUvarint(key, uint64(r.Off))
+// only returns a list of one object.
+func (in *input) only(id heap.ID) []heap.ID {
+	in.ids = append(in.ids, id)
+	return slices.Clip(in.ids[len(in.ids)-1:])
+}
+
+// hideGlobals overwrites v.
+func (in *input) hideGlobals(v heap.Value) heap.Value {
+	out, start := v[:0], 0
+	for _, r := range v {
+		if r.Obj >= heap.Outside {
+			out = append(out, r)
+			continue
+		}
+		// Package variables sort first among the refs at one place.
+		if len(out) == 0 || out[len(out)-1].At != r.At {
+			out = append(out, heap.Ref{At: r.At, Obj: firstStandIn - heap.ID(len(in.standIns))})
+			in.standIns, start = append(in.standIns, nil), len(in.ids)
+		}
+		in.ids = append(in.ids, r.Obj)
+		in.standIns[len(in.standIns)-1] = in.ids[start:]
+	}
+	return out
+}
+
+// forCaller returns a value of the summary's in terms of the caller's heap. The next call overwrites it.
+func (in *input) forCaller(v heap.Value) heap.Value {
+	out := in.translated[:0]
+	for _, r := range v {
+		var ids []heap.ID
+		switch {
+		case !r.Obj.Shared():
+			ids = in.members[r.Obj]
+		case r.Obj <= firstStandIn:
+			ids = in.standIns[firstStandIn-r.Obj]
+		default:
+			out = append(out, r)
+		}
+		for _, id := range ids {
+			out = append(out, heap.Ref{At: r.At, Obj: id, Off: r.Off})
 		}
 	}
+	in.translated = out
+	return heap.Sorted(out)
+}
+
+func (a *analysis) appendShape(key []byte, in *input) []byte {
+	key = binary.AppendUvarint(append(key, byte(a.mode), byte(in.shares)), uint64(in.callee.id))
 	for _, v := range in.values {
-		encode(v)
+		key = appendValue(key, v)
 	}
-	for _, o := range in.objects {
+	for i := range in.objects {
+		o := &in.objects[i]
 		key = append(key, byte(o.Kind), byte(heap.Count(o.Syncs, o.Plural)))
 		switch o.Kind {
 		case heap.Box:
@@ -167,13 +181,19 @@ func (a *analysis) shapeOf(in *input) string {
 			key = binary.AppendUvarint(key, uint64(a.treatmentOf(o.Fn).id))
 		}
 		if a.mode.mergesSites() {
-			if a.originIDs[o.Origin] == 0 {
-				a.originIDs[o.Origin] = len(a.originIDs) + 1
-			}
-			key = binary.AppendUvarint(key, uint64(a.originIDs[o.Origin]))
+			key = binary.AppendUvarint(key, uint64(o.Origin.Number))
 		}
-		encode(o.Contents)
+		key = appendValue(key, o.Contents)
 	}
-	a.scratch.key = key
-	return string(key)
+	return key
+}
+
+func appendValue(key []byte, v heap.Value) []byte {
+	key = binary.AppendUvarint(key, uint64(len(v)))
+	for _, r := range v {
+		key = binary.AppendUvarint(key, uint64(r.At))
+		key = binary.AppendVarint(key, int64(r.Obj))
+		key = binary.AppendUvarint(key, uint64(r.Off))
+	}
+	return key
 }

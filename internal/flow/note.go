@@ -46,9 +46,9 @@ func (f *frame) note(verb heap.Path, v heap.Value) {
 		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns
 		switch {
 		case f.isRoot(r):
-			f.notes = f.notes.Union(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
+			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
 		case blocks && (r.Obj == heap.Outside || verb == waits && f.Objects[r.Obj].Kept != nil):
-			f.notes = f.notes.Union(heap.Value{{At: verb, Obj: heap.Outside}})
+			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: heap.Outside}})
 		}
 	}
 }
@@ -57,21 +57,25 @@ func (f *frame) isRoot(r heap.Ref) bool { return r.Obj < heap.Outside || f.Is(r,
 
 // rootsOf returns the roots that v leads to, without looking inside them.
 func (f *frame) rootsOf(v heap.Value) (found heap.Value) {
-	seen := map[heap.ID]bool{}
-	for queue := slices.Clone(v); len(queue) > 0; queue = queue[1:] {
-		switch r := queue[0]; {
-		case f.isRoot(r):
-			found = append(found, heap.Ref{Obj: r.Obj, Off: r.Off & heap.StepMask})
-		case r.Obj != heap.Outside && !seen[r.Obj]:
-			seen[r.Obj], queue = true, append(queue, f.Objects[r.Obj].Contents...)
+	seen := make([]bool, len(f.Objects))
+	var visit func(heap.Value)
+	visit = func(v heap.Value) {
+		for _, r := range v {
+			if f.isRoot(r) {
+				found = append(found, heap.Ref{Obj: r.Obj, Off: r.Off & heap.StepMask})
+			} else if r.Obj != heap.Outside && !seen[r.Obj] {
+				seen[r.Obj] = true
+				visit(f.Objects[r.Obj].Contents)
+			}
 		}
 	}
+	visit(v)
 	return heap.Sorted(found)
 }
 
 // shares reports whether the sharing analysis has a root at stake in the values.
 func (f *frame) shares(values ...heap.Value) bool {
-	return f.mode == sharing && slices.ContainsFunc(values, func(v heap.Value) bool { return len(f.rootsOf(v)) > 0 })
+	return f.mode == sharing && f.Leads(values, f.isRoot)
 }
 
 func (f *frame) noteHeld(addr, v heap.Value) {
@@ -88,17 +92,21 @@ func (f *frame) noteHeld(addr, v heap.Value) {
 }
 
 // noteVariables notes the package variables that the function names. A plan leaves out loads of numbers.
-func (f *frame) noteVariables() {
-	for _, b := range f.fn.Blocks {
-		for _, instr := range b.Instrs {
-			var buf [4]*ssa.Value
-			for _, operand := range instr.Operands(buf[:0]) {
-				if g, ok := (*operand).(*ssa.Global); ok {
-					f.note(reads, f.get(g))
+func (f *frame) noteVariables(own *treatment) {
+	if own.variables == nil {
+		own.variables = heap.Value{}
+		for _, b := range f.fn.Blocks {
+			for _, instr := range b.Instrs {
+				var buf [4]*ssa.Value
+				for _, operand := range instr.Operands(buf[:0]) {
+					if g, ok := (*operand).(*ssa.Global); ok {
+						own.variables = own.variables.Union(f.get(g))
+					}
 				}
 			}
 		}
 	}
+	f.note(reads, own.variables)
 }
 
 // notePolls notes that site looks at something which another thread may change. That is a wait if it ends a loop.
@@ -111,9 +119,9 @@ func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 	}
 }
 
-// includeNotes adds those of a callee.
+// includeNotes adds a copy of those of a callee.
 func (f *frame) includeNotes(notes heap.Value, site ssa.Instruction) {
-	f.notes = f.notes.Union(notes)
+	f.notes = f.notes.Plus(notes)
 	if polled := notes.Filter(func(r heap.Ref) bool { return r.At == polls || r.At == guards }); len(polled) > 0 {
 		f.notePolls(polled, site)
 	}

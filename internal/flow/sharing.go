@@ -87,7 +87,7 @@ type place struct {
 
 func (a *analysis) share(recv types.Type, c call) Sharing {
 	s := &sharer{
-		entry:     entry{frame: &frame{analysis: a}, sig: c.sig, yields: map[int]argument{}},
+		entry:     entry{frame: a.outerFrame(), sig: c.sig, yields: map[int]argument{}},
 		variables: map[*types.Var]*root{}, elsewhere: newRoot(nil), places: map[heap.ID]place{},
 	}
 	if c.method != nil {
@@ -166,7 +166,7 @@ func (s *sharer) pass(t types.Type) heap.Value {
 	if !isPointer {
 		return contents
 	}
-	object := s.Alloc(heap.Object{Kind: heap.Lasting, Origin: heap.Origin{Site: r}}, contents)
+	object := s.Alloc(heap.Object{Kind: heap.Lasting, Origin: s.Origin(r, 0)}, contents)
 	s.places[object[0].Obj] = place{root: r}
 	return object
 }

@@ -3,8 +3,6 @@ package flow
 import (
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 	"github.com/dlpackgo/dlpackgo/internal/flow/join"
 )
@@ -25,7 +23,8 @@ func (m mode) mergesSites() bool { return m == coarse || m == sharing }
 
 // A summary is the effect of a call on the part of the heap that it was given.
 type summary struct {
-	objects        []heap.Object // the inputs with what was added to them, then new objects
+	effects        []effect // on some of the inputs, then on each new object
+	objects        int      // how many there are of both
 	result, thrown heap.Value
 	notes          heap.Value
 	sharedNumbers  numbers
@@ -35,14 +34,29 @@ type summary struct {
 	tasks          []task // goroutines that may still run on return
 }
 
-func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
-	f := &frame{analysis: a, fn: fn, inputs: len(in.objects), values: map[ssa.Value]heap.Value{}, live: make([]bool, len(fn.Blocks))}
-	f.Objects = slices.Clone(in.objects)
-	if a.mode.mergesSites() {
-		f.MergeSites()
+// An effect is one of a summary's objects, with what the call has added to it.
+type effect struct {
+	id heap.ID
+	heap.Object
+}
+
+func factsOf(o *heap.Object) int {
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural)
+}
+
+// outerFrame returns the frame that stands for Python.
+func (a *analysis) outerFrame() *frame { return &frame{analysis: a, Heap: new(heap.Heap)} }
+
+// newFrame returns the frame of a callee, which has just been put on the stack.
+func (a *analysis) newFrame(in *input) *frame {
+	fn, f := in.callee.fn, &a.room().frame
+	*f = frame{
+		analysis: a, Heap: &a.room().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
+		values: heap.Emptied(f.values), lastCalls: heap.Emptied(f.lastCalls),
 	}
+	f.Reset(in.objects, a.mode.mergesSites())
 	if a.mode == sharing {
-		f.noteVariables()
+		f.noteVariables(in.callee)
 	}
 	for i, param := range fn.Params {
 		f.set(param, in.values[i])
@@ -60,11 +74,7 @@ func (a *analysis) newFrame(fn *ssa.Function, in *input) *frame {
 
 // export condenses a settled frame to what its caller can observe.
 func (f *frame) export(in *input) *summary {
-	roots := []heap.Value{f.result, f.thrown, nil}
-	for i := range in.objects {
-		roots[2] = append(roots[2], heap.Ref{Obj: heap.ID(i)})
-	}
-	visible := f.Reach(roots...).LocalPart()
+	visible := f.Visible(f.inputs, f.result, f.thrown)
 	var pieces []piece
 	if f.mode == freshness {
 		held := visible
@@ -80,7 +90,7 @@ func (f *frame) export(in *input) *summary {
 		visible = visible.Union(f.Reach(t.values()...).LocalPart())
 	}
 	renumber := func(r heap.Ref) heap.Ref {
-		if !r.Obj.Shared() {
+		if int(r.Obj) >= f.inputs {
 			i, _ := slices.BinarySearchFunc(visible, heap.Ref{Obj: r.Obj}, heap.CompareRefs)
 			r.Obj = heap.ID(i)
 		}
@@ -94,16 +104,19 @@ func (f *frame) export(in *input) *summary {
 			return translate(v.Filter(func(r heap.Ref) bool { return visible.Has(heap.Ref{Obj: r.Obj}) }))
 		}),
 	}
-	s.objects = make([]heap.Object, 0, len(visible))
+	effects := f.room().effects[:0]
 	for i, r := range visible {
 		o := f.Objects[r.Obj]
-		if i < len(in.objects) {
-			o.Contents = o.Contents.Filter(func(r heap.Ref) bool { return !in.objects[i].Contents.Has(r) })
+		if i < f.inputs {
+			o.Contents = o.Contents.Without(in.objects[i].Contents)
 		}
 		o.Contents, o.Received = translate(o.Contents), translate(o.Received.Filter(visible.Has))
 		o.Plural = o.Plural || o.Syncs && f.Remade(f.fn, r.Obj) != nil
-		s.objects = append(s.objects, o)
+		if i >= f.inputs || factsOf(&o) > 0 {
+			effects = append(effects, effect{heap.ID(i), o})
+		}
 	}
+	f.room().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
 	for _, p := range pieces {
 		p.callee, p.obj = renumber(heap.Ref{Obj: p.callee}).Obj, renumber(heap.Ref{Obj: p.obj}).Obj
 		s.pieces = append(s.pieces, p)
@@ -124,8 +137,8 @@ type size struct {
 func (s *summary) size() size {
 	n := size{tasks: len(s.tasks), sharedNumbers: s.sharedNumbers, trace: s.trace.Size()}
 	n.facts = len(s.result) + len(s.thrown) + len(s.notes) + len(s.edits) + len(s.pieces)
-	for _, o := range s.objects {
-		n.facts += len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural)
+	for i := range s.effects {
+		n.facts += factsOf(&s.effects[i].Object)
 	}
 	for _, t := range s.tasks {
 		n.taskValues += t.size()
@@ -135,47 +148,36 @@ func (s *summary) size() size {
 
 // apply replays a summary on the caller's heap and returns the results.
 func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
-	f.spend(4 + len(s.objects))
-	in.members = slices.Grow(in.members, len(s.objects))
-	for _, o := range s.objects[min(len(in.members), len(s.objects)):] {
+	f.spend(4 + s.objects)
+	for i := len(s.effects) - (s.objects - len(in.objects)); i < len(s.effects); i++ {
+		o := &s.effects[i].Object
 		id := f.Place(c.site, o)
 		if o.Syncs && (f.disordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
 			f.Pluralise(heap.PointerTo(id))
 		}
-		in.members = append(in.members, []heap.ID{id})
+		in.members = append(in.members, in.only(id))
 	}
-	translate := func(v heap.Value) heap.Value {
-		out := make([]heap.Ref, 0, len(v))
-		for _, r := range v {
-			if r.Obj.Shared() && r.Obj > firstStandIn {
-				out = append(out, r)
-				continue
-			}
-			for _, id := range in.callerObjects(r.Obj) {
-				out = append(out, heap.Ref{At: r.At, Obj: id, Off: r.Off})
-			}
-		}
-		return heap.Sorted(out)
-	}
-	for i := range s.objects {
-		effect := &s.objects[i]
-		added := translate(effect.Contents)
-		for _, id := range in.members[i] {
-			f.Add(id, added)
-			f.publish(heap.PointerTo(id), translate(effect.Received), c.site)
+	translate := func(v heap.Value) heap.Value { return append(heap.Value(nil), in.forCaller(v)...) }
+	for i := range s.effects {
+		effect := &s.effects[i]
+		isInput, received := int(effect.id) < len(in.objects), translate(effect.Received)
+		added := in.forCaller(effect.Contents)
+		for _, id := range in.members[effect.id] {
+			f.Include(id, added)
+			f.publish(heap.PointerTo(id), received, c.site)
 			if effect.Plural {
 				f.Pluralise(heap.PointerTo(id))
 			}
 			o := &f.Objects[id]
 			o.Exposure = max(o.Exposure, effect.Exposure)
 			o.Stale, o.Late, o.Concurrent = o.Stale || effect.Stale, o.Late || effect.Late, o.Concurrent || effect.Concurrent
-			if f.mode == freshness && effect.Written != nil && (i < len(in.objects) || effect.Late) {
+			if f.mode == freshness && effect.Written != nil && (isInput || effect.Late) {
 				f.noteWrite(heap.PointerTo(id).Filter(func(r heap.Ref) bool { return !f.Lasts(r) }), 0, c.site)
 			}
 			if o.Written == nil {
 				o.Written = f.through(effect.Written, c.site)
 			}
-			if effect.Kept != nil && i < len(in.objects) {
+			if effect.Kept != nil && isInput {
 				f.publish(heap.Unknown, heap.PointerTo(id), c.site)
 			}
 			if o.Kept == nil && effect.Kept != nil {
@@ -183,7 +185,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 			}
 		}
 	}
-	f.includeNotes(translate(s.notes), c.site)
+	f.includeNotes(in.forCaller(s.notes), c.site)
 	f.sharedNumbers |= s.sharedNumbers
 	f.edits = f.edits.with(s.edits...)
 	for _, p := range s.pieces {

@@ -16,11 +16,13 @@ import (
 
 // A treatment says how calls of one function are analysed.
 type treatment struct {
+	fn          *ssa.Function
 	id          int
 	contract    *contract.Contract // if nil, the function is followed
 	standard    bool
 	own         bool // false only for functions declared in another module
 	flatResults bool
+	variables   heap.Value // that it names; nil until sharing has asked
 }
 
 func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
@@ -28,7 +30,7 @@ func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
 	if how != nil {
 		return how
 	}
-	how = &treatment{id: len(p.treatments), own: true, flatResults: p.Flat(fn.Signature.Results())}
+	how = &treatment{fn: fn, id: len(p.treatments), own: true, flatResults: p.Flat(fn.Signature.Results())}
 	p.treatments[fn] = how
 	obj, declared := fn.Object().(*types.Func)
 	if wrapper := fn.Pkg == nil && fn.Syntax() == nil && fn.Origin() == nil && fn.Blocks != nil; !declared || wrapper {
@@ -73,13 +75,13 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 	if a.BodyOf(fn) != program.InGo || len(fn.Params) == 0 {
 		return nil
 	}
-	f, c := &frame{analysis: a}, call{sig: fn.Signature, static: fn}
+	f, c := a.outerFrame(), call{sig: fn.Signature, static: fn}
 	for i, param := range fn.Params {
 		if !a.Flat(param.Type()) && (gotypes.IsCode(param.Type()) || gotypes.LeadsTo(param.Type(), gotypes.IsCode) || !slices.ContainsFunc(*param.Referrers(), code.IsUse)) {
 			return nil
 		}
 		// One object stands for all that the argument leads to.
-		arg := f.Alloc(heap.Object{Kind: heap.Foreign, Origin: heap.Origin{Site: i}}, nil)
+		arg := f.Alloc(heap.Object{Kind: heap.Foreign, Origin: f.Origin(i, 0)}, nil)
 		if !a.Flat(gotypes.ElemOf(param.Type())) {
 			f.Add(arg[0].Obj, arg)
 		}

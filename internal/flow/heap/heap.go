@@ -33,24 +33,13 @@ var TensorElements, TensorRetained = Field(0), Field(1)
 // Borrowed reports whether objects of this kind are freed after the call.
 func (k kind) Borrowed() bool { return k == Foreign || k == Tensor || k == Callable }
 
-// An Origin tells the objects of a heap apart. Everything that one instruction
-// allocates under the same nearest callers is one object.
-type Origin struct {
-	Site    any // the instruction or function that made it
-	Role    int // which of that site's objects it is
-	callers [2]ssa.Instruction
-}
-
 // An Object stands for some pieces of memory, and records what happens to them.
 type Object struct {
-	Kind     kind
 	Typ      types.Type    // of a box
 	Fn       *ssa.Function // of a closure
-	Origin   Origin
+	Origin   *Origin
 	Contents Value
 	Received Value // for freshness: what was stored in an input, whether or not it was there before
-	Syncs    bool  // it is a channel, or contains a WaitGroup
-	Plural   bool  // it syncs, and stands for several
 
 	Kept       *Reason // why it can be reached after the call
 	Written    *Reason
@@ -58,6 +47,10 @@ type Object struct {
 	Concurrent bool // a goroutine uses it, and is waited for
 	Late       bool // it may be written after it was published
 	Stale      bool // a callable that was given memory which Go still uses
+
+	Kind   kind
+	Syncs  bool // it is a channel, or contains a WaitGroup
+	Plural bool // it syncs, and stands for several
 }
 
 // A Heap holds the objects that one function can reach. Facts are only ever
@@ -67,16 +60,38 @@ type Heap struct {
 	ids     map[placement]ID
 	bySite  bool // whether callers are left out of origins
 	Changed bool // whether a fact was added since the flag was last cleared
+
+	seen []bool // by object; all false between walks
+	met  []Ref  // room for a walk
+}
+
+// Reset makes this the heap of another function, which is given some objects. With bySite, those also stand for
+// what their sites allocate from now on.
+func (h *Heap) Reset(given []Object, bySite bool) {
+	h.ids = Emptied(h.ids)
+	h.Objects, h.bySite = append(h.Objects[:0], given...), bySite
+	for i := 0; bySite && i < len(given); i++ {
+		h.ids[placement{origin: given[i].Origin}] = ID(i)
+	}
+}
+
+// Emptied returns a map with nothing in it, which is m if that is small. Clearing costs as much as the most that it has held.
+func Emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > 400 {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
 }
 
 // A placement is an origin as seen from one call in the present function.
 type placement struct {
 	call   ssa.Instruction
-	origin Origin
+	origin *Origin
 }
 
 // Place returns the object that stands for o, which is made if it is new.
-func (h *Heap) Place(call ssa.Instruction, o Object) ID {
+func (h *Heap) Place(call ssa.Instruction, o *Object) ID {
 	if h.bySite {
 		call = nil
 	}
@@ -85,24 +100,13 @@ func (h *Heap) Place(call ssa.Instruction, o Object) ID {
 	if ok {
 		return id
 	}
-	if free := slices.Index(o.Origin.callers[:], nil); free >= 0 {
-		o.Origin.callers[free] = call
-	}
 	if h.ids == nil {
 		h.ids = map[placement]ID{}
 	}
 	id = ID(len(h.Objects))
 	h.ids[at] = id
-	h.Objects = append(h.Objects, Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs})
+	h.Objects = append(h.Objects, Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin.under(call), Syncs: o.Syncs})
 	return id
-}
-
-// MergeSites makes the objects present stand also for those that their sites allocate from now on.
-func (h *Heap) MergeSites() {
-	h.bySite, h.ids = true, map[placement]ID{}
-	for i, o := range h.Objects {
-		h.ids[placement{origin: o.Origin}] = ID(i)
-	}
 }
 
 // creatorOf returns the instruction of the present function that makes an object, or nil.
@@ -120,7 +124,7 @@ func (h *Heap) creatorOf(id ID) ssa.Instruction {
 
 // Alloc returns a pointer to the object that stands for o, holding contents.
 func (h *Heap) Alloc(o Object, contents Value) Value {
-	id := h.Place(nil, o)
+	id := h.Place(nil, &o)
 	h.Add(id, contents)
 	return PointerTo(id)
 }
@@ -134,6 +138,13 @@ func (h *Heap) Grow(v *Value, more Value) {
 
 // Add puts v among the contents of an object.
 func (h *Heap) Add(id ID, v Value) { h.Grow(&h.Objects[id].Contents, v) }
+
+// Include is Add for a v that may be overwritten afterwards.
+func (h *Heap) Include(id ID, v Value) {
+	o := &h.Objects[id]
+	all := o.Contents.Plus(v)
+	o.Contents, h.Changed = all, h.Changed || len(all) != len(o.Contents)
+}
 
 // Load returns what may be found at addr. Shared memory leads only to itself.
 func (h *Heap) Load(addr Value) Value {
@@ -184,29 +195,79 @@ func (h *Heap) SpreadKept() {
 	}
 }
 
-// Reach returns a pointer to every object reachable from the values, shared ones included.
-func (h *Heap) Reach(values ...Value) Value {
-	var out []Ref
-	seen := make([]bool, len(h.Objects))
+// walk returns, in room that the next walk overwrites, a ref to each local object that the values lead to, and at least
+// one to each shared object.
+func (h *Heap) walk(values []Value) []Ref {
+	if missing := len(h.Objects) - len(h.seen); missing > 0 {
+		h.seen = append(h.seen, make([]bool, missing)...)
+	}
+	met, outside := h.met[:0], false
 	visit := func(v Value) {
 		for _, r := range v {
-			if r.Obj.Shared() || !seen[r.Obj] {
-				out = append(out, Ref{Obj: r.Obj})
-			}
-			if !r.Obj.Shared() {
-				seen[r.Obj] = true
+			switch {
+			case r.Obj == Outside:
+				outside = true
+			case r.Obj.Shared():
+				met = append(met, Ref{Obj: r.Obj})
+			case !h.seen[r.Obj]:
+				h.seen[r.Obj], met = true, append(met, Ref{Obj: r.Obj})
 			}
 		}
 	}
 	for _, v := range values {
 		visit(v)
 	}
-	for i := 0; i < len(out); i++ {
-		if id := out[i].Obj; !id.Shared() {
+	for i := 0; i < len(met); i++ {
+		if id := met[i].Obj; !id.Shared() {
 			visit(h.Objects[id].Contents)
 		}
 	}
-	return Sorted(out)
+	for _, r := range met {
+		if !r.Obj.Shared() {
+			h.seen[r.Obj] = false
+		}
+	}
+	if outside {
+		met = append(met, Ref{Obj: Outside})
+	}
+	h.met = met
+	return met
+}
+
+// Reach returns a pointer to every object reachable from the values, shared ones included.
+func (h *Heap) Reach(values ...Value) Value { return append(Value(nil), Sorted(h.walk(values))...) }
+
+// Leads reports whether the values lead to a wanted object.
+func (h *Heap) Leads(values []Value, wanted func(Ref) bool) bool {
+	return slices.ContainsFunc(h.walk(values), wanted)
+}
+
+// Visible returns a pointer to each of the first so many objects, and to every local one that they or the values lead to.
+func (h *Heap) Visible(first int, values ...Value) Value {
+	visible := make(Value, first, len(h.Objects))
+	for i := range visible {
+		visible[i].Obj = ID(i)
+	}
+	for _, r := range h.walk(append(values, visible)) {
+		if int(r.Obj) >= first {
+			visible = append(visible, r)
+		}
+	}
+	return Sorted(visible)
+}
+
+// Facts counts those that can be read through the values.
+func (h *Heap) Facts(values ...Value) (n int) {
+	for _, v := range values {
+		n += len(v)
+	}
+	for _, r := range h.walk(values) {
+		if !r.Obj.Shared() {
+			o := &h.Objects[r.Obj]
+			n += len(o.Contents) + Count(o.Kept != nil, o.Plural)
+		}
+	}
+	return n
 }
 
 // Is reports whether r points into a local object of kind k.
@@ -222,7 +283,7 @@ func (h *Heap) BorrowedPart(v Value) Value {
 
 // Inert reports whether a callee could neither keep nor change anything of ours through the values.
 func (h *Heap) Inert(values ...Value) bool {
-	return !slices.ContainsFunc(h.Reach(values...), func(r Ref) bool {
+	return !h.Leads(values, func(r Ref) bool {
 		return !r.Obj.Shared() && !h.Is(r, Box) && !h.Is(r, Lasting)
 	})
 }

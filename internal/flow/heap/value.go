@@ -86,6 +86,11 @@ func (v Value) Union(w Value) Value {
 	if len(v) == 0 {
 		return w
 	}
+	return v.Plus(w)
+}
+
+// Plus is Union for a w that may be overwritten afterwards.
+func (v Value) Plus(w Value) Value {
 	i := 0
 	for j, r := range w {
 		for i < len(v) && CompareRefs(v[i], r) < 0 {
@@ -113,14 +118,28 @@ func merge(out, v, w Value) Value {
 	return append(append(out, v...), w...)
 }
 
+// few refs are gathered on the stack, so that a value is allocated once.
+const few = 16
+
 func (v Value) Filter(keep func(Ref) bool) Value {
-	var out Value
+	out := make(Value, 0, few)
 	for _, r := range v {
 		if keep(r) {
 			out = append(out, r)
 		}
 	}
-	return out
+	if len(out) == len(v) {
+		return v
+	}
+	return append(Value(nil), out...)
+}
+
+// Without returns the refs of v that are not in w, which has no others.
+func (v Value) Without(w Value) Value {
+	if len(v) == len(w) {
+		return nil
+	}
+	return v.Filter(func(r Ref) bool { return !w.Has(r) })
 }
 
 // Rewrite returns v with each ref changed.
@@ -140,14 +159,14 @@ func (v Value) Part(p Path) Value {
 	if p == 0 {
 		return v
 	}
-	var out []Ref
+	out := make(Value, 0, few)
 	for _, r := range v {
 		if r.At.hasPrefix(p) || p.hasPrefix(r.At) {
 			r.At >>= p.width()
 			out = append(out, r)
 		}
 	}
-	return Sorted(out)
+	return Sorted(append(Value(nil), out...))
 }
 
 // Under returns a value whose component at p is v.

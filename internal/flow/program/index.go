@@ -35,6 +35,7 @@ type Index struct {
 	plans      memo[*ssa.Function, []plannedBlock]
 	flatTypes  memo[types.Type, bool]
 	typeIDs    typeutil.Map
+	typesSeen  memo[types.Type, int] // the same by address, which saves hashing their structure
 	syncTypes  memo[types.Type, bool]
 	catchers   memo[*ssa.Function, bool]
 	assertions memo[[2]types.Type, bool]

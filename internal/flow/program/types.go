@@ -12,8 +12,11 @@ import (
 // Flat reports whether values of type t hold nothing worth following. A
 // uintptr may be an address, and a string may lie over an argument's bytes.
 func (p *Index) Flat(t types.Type) bool {
-	if b, ok := t.(*types.Basic); ok {
-		return b.Info()&(types.IsNumeric|types.IsBoolean) != 0 && b.Kind() != types.Uintptr
+	switch t := t.(type) {
+	case *types.Basic:
+		return t.Info()&(types.IsNumeric|types.IsBoolean) != 0 && t.Kind() != types.Uintptr
+	case *types.Pointer, *types.Slice:
+		return false // the commonest, and quicker to tell than to look up
 	}
 	return p.flatTypes.get(t, func() bool {
 		switch u := t.Underlying().(type) {
@@ -31,12 +34,14 @@ func (p *Index) Flat(t types.Type) bool {
 
 // TypeID numbers types so that identical ones agree.
 func (p *Index) TypeID(t types.Type) int {
-	id, ok := p.typeIDs.At(t).(int)
-	if !ok {
-		id = p.typeIDs.Len() + 1
-		p.typeIDs.Set(t, id)
-	}
-	return id
+	return p.typesSeen.get(t, func() int {
+		id, ok := p.typeIDs.At(t).(int)
+		if !ok {
+			id = p.typeIDs.Len() + 1
+			p.typeIDs.Set(t, id)
+		}
+		return id
+	})
 }
 
 // Synchronises reports whether a value of type t contains a WaitGroup.

@@ -1,0 +1,54 @@
+package flow
+
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/flow/join"
+)
+
+// Most calls find the same memory in one pass as in the last, and could add nothing. Facts are only ever added, so
+// counting those that a call can see is enough to tell.
+
+// A lastCall is what remains to be done for such a call.
+type lastCall struct {
+	facts int
+	steps int // the budget is charged as if it were evaluated
+	trace join.Trace
+}
+
+// callOnce is dispatch for an instruction. It returns nothing if the result is the same as before.
+func (f *frame) callOnce(site ssa.CallInstruction) heap.Value {
+	c := f.callAt(site)
+	if c.builtin != nil {
+		return f.dispatch(c)
+	}
+	facts := f.Facts(c.target, f.thrown, f.unwinding) + f.Facts(c.args...)
+	last := f.lastCalls[site]
+	if last != nil && last.facts == facts {
+		f.spend(last.steps)
+		f.record(site, &last.trace)
+		return nil
+	}
+	last = new(lastCall)
+	c.trace = &last.trace
+	spent, leftovers := f.spent, f.leftovers()
+	result := f.dispatch(c)
+	if f.record(site, c.trace); f.leftovers() == leftovers {
+		last.facts, last.steps = facts, f.spent-spent
+		f.lastCalls[site] = last
+	}
+	return result
+}
+
+// leftovers counts what makes a call worth evaluating again: the things that each pass gathers afresh, and the calls
+// back, which may see memory that the arguments do not lead to.
+func (f *frame) leftovers() int {
+	return f.spawned + len(f.handouts) + len(f.publications) + len(f.lent) + f.calledBack
+}
+
+// spend counts work that is this frame's own.
+func (f *frame) spend(steps int) {
+	f.spent += steps
+	f.analysis.spend(steps)
+}
