@@ -177,7 +177,7 @@ func (c *Call) giveOther(x reflect.Value, out *value) {
 		pair := c.frame.sequence(out, kindTuple, 2)
 		out.flags = flagPair
 		give(c, x.Interface(), &pair[0])
-		c.giveHandle(newObject(x.Interface(), false), facts.OpaqueClass, &pair[1])
+		c.giveHandle(x.Interface(), false, facts.OpaqueClass, &pair[1])
 	} else {
 		c.giveValue(x.Interface(), facts.OpaqueClass, out)
 	}

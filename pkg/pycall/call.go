@@ -75,7 +75,10 @@ func (c *Call) extra() *rare {
 	return c.rare
 }
 
-var calls = sync.Pool{New: func() any { return new(Call) }}
+var (
+	resident = new(Call) // C lets one frame at a time have it, which is cheaper than the pool
+	calls    = sync.Pool{New: func() any { return new(Call) }}
+)
 
 func dispatch(f *frame) {
 	fn := functions[f.function]
@@ -85,10 +88,18 @@ func dispatch(f *frame) {
 	if d := dropped(); d.listed.Load() != d.released.Load() {
 		releaseListed()
 	}
-	c := calls.Get().(*Call)
+	var c *Call
+	if f.resident != 0 {
+		c = resident
+	} else {
+		c = calls.Get().(*Call)
+	}
 	c.frame, c.fn, c.next = f, fn, &f.result
 	if failure := guard(c.run); failure != nil || c.rare != nil {
 		if c.finish(failure); c.rare.abandoned {
+			if f.resident != 0 {
+				resident = new(Call)
+			}
 			return // its views must not end
 		}
 	} else if c.ticket != nil {
@@ -99,7 +110,9 @@ func dispatch(f *frame) {
 	}
 	c.lent.reset()
 	c.param, c.receiver, c.rare, c.viewed = nil, nil, nil, false
-	calls.Put(c)
+	if f.resident == 0 {
+		calls.Put(c)
+	}
 }
 
 func (c *Call) run() {

@@ -120,8 +120,8 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
 // collect_opaque reads an object that Go does not look into.
 static int collect_opaque(PyObject *object, dlg_value *value) {
     if (PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call) {
-        return set(value, DLG_CALLABLE,
-                   ((dlg_function *)PyModule_GetState(PyCFunction_GetSelf(object)))->number, 0);
+        const dlg_signature *bound = dlg_signature_of(PyCFunction_GetSelf(object));
+        return bound ? set(value, DLG_CALLABLE, bound->number, 0) : -1;
     }
     return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
 }

@@ -48,7 +48,7 @@ var cancellationCodec = Receiver[*cancellation]("a cancellation")
 
 func newCancellation(c *Call) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c.giveHandle(newObject(&cancellation{ctx: ctx, cancel: cancel}, false), facts.OpaqueClass, c.next)
+	c.giveHandle(&cancellation{ctx: ctx, cancel: cancel}, false, facts.OpaqueClass, c.next)
 }
 
 // obey puts a cancellation in force on this thread, or with None ends that.

@@ -161,7 +161,7 @@ func (c *Call) describeFailure(failure error, result *value) {
 		f.text(&out[3], user.stack)
 	}
 	if user.kept != nil {
-		c.giveHandle(newObject(user.kept, false), facts.OpaqueClass, &out[4])
+		c.giveHandle(user.kept, false, facts.OpaqueClass, &out[4])
 	}
 	names := f.sequence(&out[2], kindTuple, len(user.sentinels))
 	for i, name := range user.sentinels {

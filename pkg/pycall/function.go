@@ -59,7 +59,7 @@ func (fn *Function) where(p *facts.Param) string {
 	return fn.Label + " argument '" + p.Name + "'"
 }
 
-// describe answers with the last arguments of the extension's function().
+// describe answers with what signature.c reads.
 func describe(c *Call) {
 	key := text.Arg(c, 0)
 	number, ok := numbers[key]
@@ -68,9 +68,9 @@ func describe(c *Call) {
 	}
 	fn, f := functions[number], c.frame
 	out := f.sequence(&f.result, kindTuple, 8)
-	out[0], out[3], out[4] = intValue(number), boolValue(fn.Variadic), intValue(-1)
-	f.text(&out[1], fn.Label)
-	params := f.sequence(&out[2], kindTuple, len(fn.Params))
+	out[1], out[3], out[4] = intValue(number), boolValue(fn.Variadic), intValue(-1)
+	f.text(&out[2], fn.Label)
+	params := f.sequence(&out[0], kindTuple, len(fn.Params))
 	for i := range fn.Params {
 		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 7)
 		f.text(&fields[0], p.Name)

@@ -7,17 +7,29 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
 
 // A handle is the number by which Python has an object: its slot in the table, below a serial number that tells it from
-// the slot's other tenants. Looking one up takes no lock.
+// the slot's other tenants. Looking one up again takes no lock.
 type handle uint64
 
-func (h handle) slot() uint32 { return uint32(h) }
+func (h handle) index() uint32  { return uint32(h) }
+func (h handle) serial() uint32 { return uint32(h >> 32) }
 
 const chunkSlots = 1024
 
-type chunk [chunkSlots]atomic.Pointer[object]
+// A slot holds a value for Python. Most structs in a list of results never come back, so the object is made on demand.
+type slot struct {
+	object atomic.Pointer[object]
+
+	// The table's lock guards the rest.
+	value         any
+	serial        uint32
+	live, byValue bool
+}
+
+type chunk [chunkSlots]slot
 
 var handles struct {
 	chunks atomic.Pointer[[]*chunk]
@@ -32,44 +44,54 @@ func init() {
 	core.ReleaseObject = func(h uintptr) { release(handle(h)) }
 }
 
-// issue gives an object its handle.
-func issue(o *object) {
+// issue gives a value a handle.
+func issue(x any, byValue bool) (h handle) {
 	const nextSerial = 1 << 32
 	handles.Lock()
 	if last := len(handles.free) - 1; last >= 0 {
-		o.handle, handles.free = handles.free[last]+nextSerial, handles.free[:last]
+		h, handles.free = handles.free[last]+nextSerial, handles.free[:last]
 	} else {
-		if o.handle = handle(handles.used) + nextSerial; handles.used%chunkSlots == 0 {
+		if h = handle(handles.used) + nextSerial; handles.used%chunkSlots == 0 {
 			handles.chunks.Store(new(append(slices.Clip(*handles.chunks.Load()), new(chunk))))
 		}
 		handles.used++
 	}
+	s := h.slot()
+	s.value, s.serial, s.live, s.byValue = x, h.serial(), true, byValue
 	handles.Unlock()
-	o.handle.place().Store(o)
+	return h
 }
 
-// place returns a handle's slot, or nil if there is no such.
-func (h handle) place() *atomic.Pointer[object] {
-	if chunks := *handles.chunks.Load(); int(h.slot()/chunkSlots) < len(chunks) {
-		return &chunks[h.slot()/chunkSlots][h.slot()%chunkSlots]
-	}
-	return nil
+// slot needs a handle that has been issued.
+func (h handle) slot() *slot {
+	return &(*handles.chunks.Load())[h.index()/chunkSlots][h.index()%chunkSlots]
 }
 
 // object returns nil for a handle that has been released.
 func (h handle) object() *object {
-	if place := h.place(); place != nil {
-		if o := place.Load(); o != nil && o.handle == h {
-			return o
-		}
+	s := h.slot()
+	if o := s.object.Load(); o != nil && o.handle == h {
+		return o
 	}
-	return nil
+	handles.Lock()
+	defer handles.Unlock()
+	if !s.live || s.serial != h.serial() {
+		return nil
+	} else if s.object.Load() == nil {
+		s.object.Store(&object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue})
+	}
+	return s.object.Load()
 }
 
-// vacate needs the table's lock.
-func (h handle) vacate() {
-	h.place().Store(nil)
+// vacate returns the value that a handle stood for. It needs the table's lock.
+func (h handle) vacate() (x any) {
+	s := h.slot()
+	if s.object.Load() != nil {
+		s.object.Store(nil)
+	}
+	x, s.value, s.live = s.value, nil, false
 	handles.free = append(handles.free, h)
+	return x
 }
 
 // Entering Go costs more than all the rest of dropping an object. So for a moment after it has done that, C only lists the
@@ -78,10 +100,10 @@ const listingTime = 100 * time.Millisecond
 
 // release drops a handle, unless that is 0, and those that C has listed.
 func release(h handle) {
-	o := h.object()
-	if o != nil {
+	var x any
+	if h != 0 {
 		handles.Lock()
-		h.vacate()
+		x = h.vacate()
 		handles.Unlock()
 	}
 	if releaseListed(); dropped().wanted.CompareAndSwap(0, 1) {
@@ -92,10 +114,8 @@ func release(h handle) {
 			core.CollectSoon(keptCallbacks.Load() > 0)
 		})
 	}
-	if o != nil {
-		if it, ok := o.Value.(*iterator); ok {
-			it.stop()
-		}
+	if it, ok := x.(*iterator); ok {
+		it.stop()
 	}
 }
 
@@ -113,9 +133,20 @@ func releaseListed() {
 // Handles is the table as gopy's constructors use it.
 type Handles struct{}
 
-// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnHandle].
-func (Handles) Register(_ string, pointer any) int64 {
-	o := newObject(pointer, false)
-	issue(o)
-	return int64(o.handle)
+// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
+func (Handles) Register(_ string, pointer any) int64 { return int64(issue(pointer, false)) }
+
+// zeroBytes bounds the memory of the structs that C keeps ready for one class.
+const zeroBytes = 1024
+
+// ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
+func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
+	size := max(int(structs[class].pointer.Elem().Size()), 1)
+	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
+	for i := range items {
+		h := handle(construct())
+		s := h.slot() // nothing else has the handle yet
+		s.byValue = structs[class].byValue
+		c.giveIssued(h, s.value, class, &items[i])
+	}
 }

@@ -69,11 +69,11 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Cod
 				return
 			}
 			var it *iterator
-			it = c.giveIterator(out, func(yield func(step) bool) {
+			it = giveIterator(c, out, elem.give, func(yield func(T) bool) {
 				for {
 					select {
 					case x, open := <-ch:
-						if !open || !yield(func(c *Call, out *value) { elem.give(c, x, out) }) {
+						if !open || !yield(x) {
 							return
 						}
 					case <-it.life.Done():

@@ -3,6 +3,7 @@ package pycall
 import (
 	"cmp"
 	"context"
+	"iter"
 	"reflect"
 	"runtime"
 	"slices"
@@ -19,7 +20,7 @@ import (
 // inside yield while its value is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
 	fn         *Function // that returned it
-	run        func(yield func(step) bool)
+	run        func()
 	supervisor *supervisor   // of callables, on any goroutine of the call or of the sequence
 	channel    reflect.Value // that it receives from, if any
 	uses       []turns.Use   // the objects of the call, which each step uses again
@@ -29,8 +30,9 @@ type iterator struct {
 	pace       goroutine.Pace
 	resume     chan bool // asks for a step, and says whether to spin for the next
 	steps      chan step
-	baton      goroutine.Baton[handOver] // stands in for those two while both sides spin
-	life       context.Context           // ends when the sequence is to stop
+	baton      *goroutine.Baton // stands in for those two while both sides spin
+	item       step             // gives the one that the sequence has offered
+	life       context.Context  // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
 }
@@ -38,10 +40,12 @@ type iterator struct {
 // A step gives one value, or fails. The nil step ends the sequence.
 type step func(c *Call, out *value)
 
-// A handOver is what goes with the baton: a step one way, and whether to spin for the next the other.
-type handOver struct {
-	step step // nil if the channel has it
-	spin bool
+// A cell has the item in the baton's cache line, so that the two cross between cores together. Its size is one that the
+// runtime aligns, if the item is small.
+type cell[T any] struct {
+	goroutine.Baton
+	item T
+	_    [232]byte
 }
 
 // stopWait bounds how long dropping an iterator waits for its goroutine's deferred calls.
@@ -58,10 +62,8 @@ func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S
 		},
 		give: func(c *Call, seq S, out *value) {
 			if seq != nil {
-				c.giveIterator(out, func(yield func(step) bool) {
-					seq(func(x T) bool {
-						return yield(func(c *Call, out *value) { elem.give(c, x, out) }) || discard(x)
-					})
+				giveIterator(c, out, elem.give, func(yield func(T) bool) {
+					seq(func(x T) bool { return yield(x) || discard(x) })
 				})
 			}
 		},
@@ -95,9 +97,15 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 		}, nil)
 }
 
+type pair[K, V any] struct {
+	key   K
+	value V
+}
+
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, take func(*Call, *value) (K, V), give func(*Call, K, V, *value), onError func(func(K, V) bool, error),
 ) *Codec[S] {
+	givePair := func(c *Call, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
 			return ranging(c, v, mode, func(c *Call, item *value) func(func(K, V) bool) bool {
@@ -107,10 +115,8 @@ func seq2[S ~func(func(K, V) bool), K, V any](
 		},
 		give: func(c *Call, seq S, out *value) {
 			if seq != nil {
-				c.giveIterator(out, func(yield func(step) bool) {
-					seq(func(k K, x V) bool {
-						return yield(func(c *Call, out *value) { give(c, k, x, out) }) || discard(k, x)
-					})
+				giveIterator(c, out, givePair, func(yield func(pair[K, V]) bool) {
+					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
 				})
 			}
 		},
@@ -127,12 +133,38 @@ func discard(values ...any) bool {
 	return false
 }
 
-func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) *iterator {
+// giveIterator gives a sequence, whose items the reader converts with give.
+func giveIterator[T any](c *Call, out *value, give func(*Call, T, *value), seq iter.Seq[T]) *iterator {
+	it, shared := c.newIterator(), new(cell[T])
+	it.baton = &shared.Baton
+	kind := reflect.TypeFor[T]().Kind()
+	isScalar := kind <= reflect.Complex128 || kind == reflect.String
+	it.item = func(c *Call, out *value) {
+		if !isScalar {
+			r := c.extra()
+			r.copyOut, r.reuse, r.origin = !c.fn.Fresh, &c.fn.Reuse, c.ticket
+		}
+		give(c, shared.item, out)
+	}
+	it.run = func() {
+		defer func() { shared.item = *new(T) }()
+		spins := <-it.resume
+		seq(func(x T) (goesOn bool) {
+			shared.item = x
+			spins, goesOn = it.offer(spins)
+			return goesOn
+		})
+	}
+	c.giveHandle(it, false, facts.IteratorClass, out)
+	return it
+}
+
+func (c *Call) newIterator() *iterator {
 	c.mark()
 	life, end := context.WithCancel(context.Background())
 	cancelCall := c.rare.cancel
 	it := &iterator{
-		fn: c.fn, run: run, supervisor: c.supervisor(), life: life,
+		fn: c.fn, supervisor: c.supervisor(), life: life,
 		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
 		signalStop: func() {
 			if end(); cancelCall != nil {
@@ -145,7 +177,6 @@ func (c *Call) giveIterator(out *value, run func(yield func(step) bool)) *iterat
 	if c.ticket != nil {
 		it.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
 	}
-	c.giveHandle(newObject(it, false), facts.IteratorClass, out)
 	return it
 }
 
@@ -159,16 +190,9 @@ func (it *iterator) produce() {
 			it.send(func(*Call, *value) { panic(&stop{failure}) })
 		}
 		close(it.steps)
-		it.baton.Message.step = nil
-		it.baton.Pass(goroutine.Writer, false)
+		it.baton.End()
 	}()
-	spins := <-it.resume
-	failure = guard(func() {
-		it.run(func(s step) (goesOn bool) {
-			spins, goesOn = it.offer(s, spins)
-			return goesOn
-		})
-	})
+	failure = guard(it.run)
 }
 
 func (it *iterator) send(s step) bool {
@@ -185,17 +209,19 @@ func (it *iterator) send(s step) bool {
 	}
 }
 
-// offer gives the reader a step, and waits until it asks for another.
-func (it *iterator) offer(s step, spin bool) (spinsNext, goesOn bool) {
-	if it.baton.Message.step = s; !it.baton.Pass(goroutine.Writer, spin) {
-		if !it.send(s) {
+// offer gives the reader the item, and waits until it asks for another.
+func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
+	if !it.baton.Offer(spin) {
+		if !it.send(it.item) {
 			return false, false
 		} else if spin {
 			runtime.Gosched() // the reader is queued behind this goroutine
 		}
 	}
-	if spin && it.baton.Await(goroutine.Writer) {
-		return it.baton.Message.spin, true
+	if spin {
+		if asked, spinsNext := it.baton.AwaitRequest(); asked {
+			return spinsNext, true
+		}
 	}
 	select {
 	case spinsNext = <-it.resume:
@@ -214,8 +240,8 @@ func (it *iterator) offer(s step, spin bool) (spinsNext, goesOn bool) {
 // advance runs the sequence up to its next step.
 func (it *iterator) advance(c *Call) (s step, interrupt error) {
 	spin := it.pace.Turn()
-	waitsHere := spin && it.baton.IsAwaited() // and not for a goroutine that has yet to wake
-	if it.baton.Message.spin = spin; !it.baton.Pass(goroutine.Reader, waitsHere) {
+	taken := it.baton.Request(spin)
+	if !taken {
 		select {
 		case it.resume <- spin:
 		default: // the sequence is over
@@ -225,8 +251,8 @@ func (it *iterator) advance(c *Call) (s step, interrupt error) {
 		it.started = true
 		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
-	if waitsHere && it.baton.Await(goroutine.Reader) && it.baton.Message.step != nil {
-		return it.baton.Message.step, nil
+	if taken && spin && it.baton.AwaitOffer() {
+		return it.item, nil
 	}
 	return await(c, it.steps)
 }
@@ -259,8 +285,6 @@ func (it *iterator) next(c *Call) {
 		it.signalStop()
 		return
 	}
-	r := c.extra()
-	r.copyOut, r.reuse, r.origin = !it.fn.Fresh, &it.fn.Reuse, c.ticket
 	s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 }
 

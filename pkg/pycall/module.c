@@ -51,8 +51,8 @@ static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"function", dlg_function_new, METH_VARARGS,
-     "function($module, module, name, doc, number, label, parameters, variadic, like, writes, zeroes, "
-     "field, /)\n--\n\n"},
+     "function($module, key, doc='', module='', /)\n--\n\n"
+     "Return the function registered under key. doc may start with a text signature."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
@@ -114,6 +114,7 @@ static int start(void) {
         !(dlg_pycall->writers = PySet_New(NULL)) || join_signals() < 0) {
         return -1;
     }
+    dlg_pycall->call = DLG_METHOD(dlg_call);
     dlg_pycall->object = (PyTypeObject *)dlg_object_type_new();
     return dlg_pycall->object ? 0 : -1;
 }

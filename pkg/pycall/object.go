@@ -21,10 +21,6 @@ type object struct {
 	copied       atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
 }
 
-func newObject(x any, byValue bool) *object {
-	return &object{Object: turns.Object{Value: x}, byValue: byValue}
-}
-
 // object looks up a value of kindObject.
 func (c *Call) object(v *value) *object {
 	first := v == c.arg(0)
@@ -72,13 +68,11 @@ func goValueAs[T any](c *Call, v *value) (T, bool) {
 	return x, ok
 }
 
-// adopt relates an object to those of the call behind a callback or an iterator, and reports whether there is one.
-func (c *Call) adopt(o *object) bool {
-	behind := c.rare != nil && c.rare.origin != nil
-	if behind {
+// adopt relates an object to those of the call behind a callback or an iterator, if there is one.
+func (c *Call) adopt(o *object) {
+	if c.rare != nil && c.rare.origin != nil {
 		c.rare.origin.Adopt(&o.Object)
 	}
-	return behind
 }
 
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
@@ -90,27 +84,23 @@ func (c *Call) refuseOverrides(v *value, iface reflect.Type) {
 	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
-// ReturnHandle adds a struct of a class, which one of gopy's constructors has registered.
-func ReturnHandle[H ~int64](c *Call, class int, h H) {
-	o := handle(h).object()
-	o.byValue = structs[class].byValue
-	c.giveIssued(o, class, c.next)
-}
-
-func (c *Call) giveHandle(o *object, class int, out *value) {
-	if !c.adopt(o) && c.ticket != nil {
-		c.ticket.Relate(&o.Object)
+func (c *Call) giveHandle(x any, byValue bool, class int, out *value) handle {
+	h := issue(x, byValue)
+	c.giveIssued(h, x, class, out)
+	if c.rare != nil && c.rare.origin != nil {
+		c.adopt(h.object())
+	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
+		c.ticket.Relate(&h.object().Object)
 	}
-	issue(o)
-	c.giveIssued(o, class, out)
+	return h
 }
 
-func (c *Call) giveIssued(o *object, class int, out *value) {
+func (c *Call) giveIssued(h handle, x any, class int, out *value) {
 	given := &allocate[reference](c.frame, 1)[0]
-	given.owner.Issue(core.OwnerGoObject, uintptr(o.handle))
+	given.owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.frame.own(&given.owner)
-	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(o.Value) == structs[class].pointer {
-		given.fields = reflect.ValueOf(o.Value).Pointer()
+	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
+		given.fields = reflect.ValueOf(x).Pointer()
 	}
 	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(given)))}
 }
@@ -131,32 +121,30 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 	} else if class, ok := classOf[t]; ok {
 		c.givePointer(c.detachInside(x), class.number, out)
 	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
-		c.giveHandle(newObject(c.detachInside(x), false), fallback, out)
+		c.giveHandle(c.detachInside(x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else {
 		p := variableOf(reflect.ValueOf(c.detachInside(x))).Addr()
-		c.giveCopy(newObject(p.Interface(), true), class.number, out)
+		c.giveCopy(p.Interface(), true, class.number, out)
 	}
 }
 
 func (c *Call) givePointer(pointer any, class int, out *value) {
-	o := newObject(pointer, false)
-	c.giveHandle(o, class, out)
+	h := c.giveHandle(pointer, false, class, out)
 	if whole := c.receiver; c.fn.Stored && whole != nil && whole.copied.Load() {
 		memory := whole.memory()
 		if reflect.ValueOf(pointer).Pointer()-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) < uintptr(len(memory)) {
-			o.copied.Store(true)
+			h.object().copied.Store(true)
 			out.flags, out.source = flagPart, c.arg(0).source
 		}
 	}
 }
 
 // giveCopy gives a struct that Go has as a value.
-func (c *Call) giveCopy(o *object, class int, out *value) {
-	c.giveHandle(o, class, out)
-	if c.fn.Stored {
-		o.copied.Store(true)
+func (c *Call) giveCopy(pointer any, byValue bool, class int, out *value) {
+	if h := c.giveHandle(pointer, byValue, class, out); c.fn.Stored {
+		h.object().copied.Store(true)
 		out.flags = flagCopy
 	}
 }
@@ -228,7 +216,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		if c.reuses() {
 			c.detachAt(reflect.ValueOf(p).Elem())
 		}
-		c.giveCopy(newObject(p, class < len(structs) && structs[class].byValue), class, out)
+		c.giveCopy(p, class < len(structs) && structs[class].byValue, class, out)
 	}
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {

@@ -84,9 +84,10 @@ typedef struct {
     PyThreadState *thread; // only to tell callers apart
     uint32_t function;
     uint32_t no_copies;
-    uint32_t depth;   // 0 outside callbacks, and otherwise how many threads their chain has used
-    uint32_t started; // the arguments were accepted, so the function ran
-    uint32_t failed;  // result is then an exception, or the tuple that describes one
+    uint32_t depth;    // 0 outside callbacks, and otherwise how many threads their chain has used
+    uint32_t resident; // it may use the one Call that Go keeps at hand
+    uint32_t started;  // the arguments were accepted, so the function ran
+    uint32_t failed;   // result is then an exception, or the tuple that describes one
 } dlg_frame;
 
 // How to read an argument.
@@ -120,6 +121,7 @@ typedef struct {
     PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
     PyCFunction call;   // of every bound function
     PyObject *writers;  // a set: what this process has called that writes package variables
+    int occupied;       // a frame that is resident has yet to return
     uint32_t announced; // the generation that has been warned about them
     Py_tss_t *callback; // each thread's innermost dlg_callback
     int has_callbacks;  // one has run; before that, a call need not look for one
@@ -156,6 +158,21 @@ typedef struct {
 DLG_API int dlg_frame_grow(dlg_frame *frame, size_t size);
 // dlg_frame_end releases the frame's owners and frees its arena.
 DLG_API void dlg_frame_end(dlg_frame *frame, int attached);
+
+// dlg_frame_start goes field by field, since zeroing all of a frame at once compiles to a slow instruction.
+static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, uint32_t function) {
+    frame->free = arena;
+    frame->end = frame->free + size;
+    frame->chunks = NULL;
+    frame->owners = NULL;
+    frame->args = NULL;
+    frame->updates = NULL;
+    frame->result = (dlg_value){0};
+    frame->like = NULL;
+    frame->thread = NULL;
+    frame->function = function;
+    frame->no_copies = frame->depth = frame->resident = frame->started = frame->failed = 0;
+}
 
 // dlg_frame_take returns size bytes, a multiple of 8, or raises MemoryError.
 static inline void *dlg_frame_take(dlg_frame *frame, size_t size) {
@@ -210,6 +227,65 @@ DLG_API void dlg_object_used(dlg_object *copy);
 // dropped unused.
 DLG_API int dlg_object_changed(dlg_object *copy);
 
+// convert.c
+
+// dlg_convert makes the Python object for a result. Tensors are made like the object like, if not null.
+DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where);
+// dlg_finish applies a frame's updates, and returns its result or raises its failure.
+DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where);
+
+// signature.c
+
+enum { DLG_MAX_PARAMETERS = 128, DLG_ZEROS = 32 };
+
+typedef struct {
+    PyObject *name, *where;
+    int mode, written, optional;
+    dlg_packing packing;
+} dlg_parameter;
+
+// A dlg_zeros holds structs that no object has yet.
+typedef struct {
+    size_t count;
+    dlg_reference ready[DLG_ZEROS];
+} dlg_zeros;
+
+typedef struct {
+    uint32_t number;  // in Go's table
+    uint32_t noted;   // the generation, plus one, in which the note was filed
+    PyObject *owned;  // the tuple that keeps the rest alive
+    PyObject *label;  // "blur()"
+    PyObject *writes; // a note if it writes package variables, otherwise None
+    int fixed;        // parameters, not counting a variadic one
+    int variadic;
+    int like;         // the parameter whose framework the results take, or -1
+    dlg_field field;  // that it only reads
+    dlg_zeros *zeros; // if it gives an object its struct
+    dlg_parameter parameters[];
+} dlg_signature;
+
+// A dlg_function is the state of a bound function's __self__.
+typedef struct {
+    dlg_signature *signature; // null until it is needed
+    PyMethodDef def;
+    const char *key;
+    PyObject *owned; // keeps those strings alive
+} dlg_function;
+
+DLG_API PyObject *dlg_function_new(PyObject *extension, PyObject *args);
+DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
+
+static inline dlg_signature *dlg_signature_of(PyObject *self) {
+    dlg_function *function = PyModule_GetState(self);
+    dlg_signature *known = __atomic_load_n(&function->signature, __ATOMIC_ACQUIRE);
+    return known ? known : dlg_signature_fetch(function);
+}
+
+// zero.c
+
+// dlg_zero gives an object a new struct.
+DLG_API PyObject *dlg_zero(const dlg_signature *constructor, PyObject *object);
+
 // collect.c
 
 // dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
@@ -228,13 +304,6 @@ typedef struct {
 } dlg_question;
 
 DLG_API int dlg_job_ask(void *question);
-
-// convert.c
-
-// dlg_convert makes the Python object for a result. Tensors are made like the object like, if not null.
-DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where);
-// dlg_finish applies a frame's updates, and returns its result or raises its failure.
-DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where);
 
 // callback.c: dlg_tasks that Go runs
 
@@ -264,6 +333,23 @@ static inline const dlg_callback *dlg_running_callback(void) {
                : NULL;
 }
 
+// dlg_cross runs a frame's function, without the GIL.
+static inline void dlg_cross(dlg_frame *frame) {
+    dlg_signals_watch();
+    const dlg_callback *callback = dlg_running_callback();
+    frame->depth = callback ? callback->frame.depth : 0;
+#ifndef Py_GIL_DISABLED
+    frame->resident = !dlg_pycall->occupied;
+    dlg_pycall->occupied = 1;
+#endif
+    frame->thread = PyEval_SaveThread();
+    dlg_pycall->call_go(frame);
+    PyEval_RestoreThread(frame->thread);
+    if (frame->resident) {
+        dlg_pycall->occupied = 0;
+    }
+}
+
 // dlg_run_callback is for Go's threads. After a failure, dlg_job_raise_again raises the exception, if any.
 DLG_API int dlg_run_callback(uintptr_t callback);
 DLG_API int dlg_job_raise_again(void *callback);
@@ -285,10 +371,5 @@ DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
 
 // function.c
 
-// The state of a bound function's __self__ starts with this.
-typedef struct {
-    PyMethodDef def;
-    uint32_t number; // in Go's table
-} dlg_function;
-
-DLG_API PyObject *dlg_function_new(PyObject *self, PyObject *args);
+// dlg_call is the C function of every bound one.
+DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);

@@ -44,7 +44,7 @@ type frame struct {
 	result                value
 	like, thread          uintptr
 	function, noCopies    uint32
-	depth                 uint32
+	depth, resident       uint32
 	started, failed       uint32
 }
 

@@ -164,20 +164,7 @@ classes: list[type[Handle] | None]
 numbers: dict[type, int]
 host_devices: int
 
-def function(
-    module: str,
-    name: str,
-    doc: str,
-    number: int,
-    label: str,
-    parameters: tuple[tuple[str, str, str, bool, bool, int, int], ...],
-    variadic: bool,
-    like: int,
-    writes: str | None,
-    zeroes: bool,
-    field: tuple[int, int, int, int] | None,
-    /,
-) -> Callable[..., Any]: ...
+def function(key: str, doc: str = "", module: str = "", /) -> Callable[..., Any]: ...
 def kept() -> dict[str, tuple[dict[str, Any], list[str]]]: ...
 def connect(runtime: dict[str, Any], /) -> None: ...
 def watch_no_copies() -> None: ...

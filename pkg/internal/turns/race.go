@@ -73,11 +73,13 @@ func joinAll(uses []Use, modes facts.AccessMode) (f *family) {
 	return f
 }
 
-// Relate puts a result of the call in the family of the objects that it came from.
+// HasRelatedResults reports whether the call's results may come from its objects, or share memory with each other.
+func (t *Ticket) HasRelatedResults() bool {
+	return t.modes&facts.Returned != 0 || t.Function.Common != 0
+}
+
+// Relate puts such a result in the family of the objects that it came from.
 func (t *Ticket) Relate(o *Object) {
-	if t.modes&facts.Returned == 0 && t.Function.Common == 0 {
-		return
-	}
 	queue.Lock()
 	defer queue.Unlock()
 	if t.results.family == nil {

@@ -2,19 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Callable
 
-from .. import _ext
-from ._hints import Any
+from .._ext import function as function
 from ._once import PACKAGE
-
-_KEY = "key", "key", "p", False, False, 0, 0
-_describe = _ext.function(PACKAGE, "describe", "", 1, "describe()", (_KEY,), False, -1, None, False, None)
-
-
-def function(key: str, doc: str = "", module: str = PACKAGE) -> Callable[..., Any]:
-    """Return the function registered under key. doc may start with a text signature."""
-    return _ext.function(module, key.partition(":")[2] or key, doc, *_describe(key))
 
 
 def greenlet() -> object:

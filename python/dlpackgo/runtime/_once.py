@@ -35,5 +35,9 @@ def keep(namespace: dict[str, Any], key: str = "") -> None:
     """Save a module's globals at its end. If it has run before, put those of the first run back."""
     if not restore(namespace, key):
         values = {name: value for name, value in namespace.items() if name not in _SET_BY_IMPORT}
-        submodules = [name for name in values if f"{namespace['__name__']}.{name}" in sys.modules]
+        submodules = [
+            name
+            for name, value in values.items()
+            if type(value) is type(sys) and f"{namespace['__name__']}.{name}" in sys.modules
+        ]
         _kept[key or _key(namespace)] = values, submodules
