@@ -49,35 +49,6 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     return answer;
 }
 
-// The cache is open addressing over a few slots. It keeps each type alive, so that its address cannot come
-// back as another's, and is bounded, so that classes made in a loop are let go again.
-static size_t slot_of(PyTypeObject *type) {
-    enum { PROBES = 4 };
-    size_t home = ((uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15)) >> 58;
-    for (size_t i = 0; i < PROBES; i++) {
-        size_t slot = (home + i) % DLG_ROUTE_SLOTS;
-        if (dlg_exchange->routes[slot].type == (PyObject *)type || !dlg_exchange->routes[slot].type) {
-            return slot;
-        }
-    }
-    return home;
-}
-
-int dlg_known_route(PyTypeObject *type, dlg_route *route) {
-    if (type == dlg_exchange->tensor) {
-        *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = dlg_exchange->table};
-        return 1;
-    }
-    DLG_LOCK();
-    size_t slot = slot_of(type);
-    int known = dlg_exchange->routes[slot].type == (PyObject *)type;
-    if (known) {
-        *route = dlg_exchange->routes[slot].entry;
-    }
-    DLG_UNLOCK();
-    return known;
-}
-
 int dlg_route_of(PyTypeObject *type, dlg_route *route) {
     if (dlg_known_route(type, route) ||
         (dlg_exchange->tensor && PyType_IsSubtype(type, dlg_exchange->tensor) &&
@@ -89,14 +60,11 @@ int dlg_route_of(PyTypeObject *type, dlg_route *route) {
         return -1;
     }
     DLG_LOCK();
-    size_t slot = slot_of(type);
+    size_t slot = dlg_route_slot(type);
     PyObject *old_type = dlg_exchange->routes[slot].type, *old_answer = dlg_exchange->routes[slot].answer;
     dlg_exchange->routes[slot].type = Py_NewRef((PyObject *)type);
     dlg_exchange->routes[slot].answer = answer;
     dlg_exchange->routes[slot].entry = *route;
-    if (route->route == DLG_ROUTE_NDARRAY && !(PyType_GetFlags(type) & Py_TPFLAGS_HEAPTYPE)) {
-        __atomic_store_n(&dlg_exchange->ndarray, type, __ATOMIC_RELEASE);
-    }
     DLG_UNLOCK();
     Py_XDECREF(old_answer);
     Py_XDECREF(old_type);

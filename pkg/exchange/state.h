@@ -84,10 +84,9 @@ enum {
 
 typedef struct {
     void (*ask_go)(dlg_op *op);
-    PyObject *hooks;       // a tuple, in the order of DLG_HOOKS
-    int no_copies;         // no_copies() has been used, so each call must ask whether it is inside one
-    PyTypeObject *tensor;  // the Tensor type
-    PyTypeObject *ndarray; // NumPy's, once it is known to have DLG_ROUTE_NDARRAY
+    PyObject *hooks;      // a tuple, in the order of DLG_HOOKS
+    int no_copies;        // no_copies() has been used, so each call must ask whether it is inside one
+    PyTypeObject *tensor; // the Tensor type
     const dlg_exchange_api *table; // of that type
     PyObject *names[DLG_NAMES];
     dlg_torch torch;

@@ -126,14 +126,18 @@ static int collect_opaque(PyObject *object, dlg_value *value) {
     return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
 }
 
-static int collect_tensor(const collector *c, const dlg_route *route, PyObject *object, dlg_value *value) {
+static inline __attribute__((always_inline)) int collect_tensor(const collector *c, const dlg_route *route,
+                                                                PyObject *object, dlg_value *value) {
     dlg_frame *frame = c->frame;
     dlg_record *record = dlg_frame_take(frame, sizeof *record + DLG_DIMS * sizeof(int64_t));
     if (!record) {
         return -1;
     }
     int64_t *dims = (int64_t *)(record + 1);
-    int status = dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
+    dlg_record_clear(record);
+    int status = route->route == DLG_ROUTE_NDARRAY && dlg_import_ndarray(object, record, dims)
+                     ? 0
+                     : dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
     if (status != 0) {
         frame->free = (char *)record;
         return status;
@@ -345,11 +349,15 @@ int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, d
            set(value, DLG_STRUCTS, (uintptr_t)structs, count) == 0;
 }
 
-static __attribute__((noinline)) int collect_any(dlg_frame *frame, PyObject *object, int mode,
-                                                 PyObject *where, dlg_value *value) {
-    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;
+int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode};
     dlg_route route;
+    value->source = object;
+    if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN) && dlg_known_route(Py_TYPE(object), &route) &&
+        route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
+        return collect_tensor(&c, &route, object, value);
+    }
+    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;
     if (packs && (packs = collect_vector(frame, object, value))) {
         return packs < 0 ? -1 : 0;
     }
@@ -368,29 +376,7 @@ static __attribute__((noinline)) int collect_any(dlg_frame *frame, PyObject *obj
     if (fields) {
         return fields < 0 ? -1 : set(value, DLG_PYTHON, 0, 0);
     }
-    if (mode != DLG_MODE_PLAIN && dlg_known_route(Py_TYPE(object), &route) &&
-        route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
-        return collect_tensor(&c, &route, object, value);
-    }
     return collect(&c, object, 0, value);
-}
-
-// dlg_collect first tries what collect_tensor would do with the commonest argument.
-int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
-    value->source = object;
-    if (Py_TYPE(object) == __atomic_load_n(&dlg_exchange->ndarray, __ATOMIC_ACQUIRE) &&
-        (mode == DLG_MODE_LEND || mode == DLG_MODE_VECTOR) &&
-        (size_t)(frame->end - frame->free) >= sizeof(dlg_record) + DLG_DIMS * sizeof(int64_t)) {
-        dlg_record *record = (dlg_record *)frame->free;
-        int64_t *dims = (int64_t *)(record + 1);
-        dlg_record_clear(record);
-        if (dlg_import_ndarray(object, record, dims)) {
-            frame->free = (char *)(dims + 2 * record->tensor.ndim);
-            dlg_frame_own(frame, &record->owner);
-            return set(value, DLG_TENSOR, (uintptr_t)record, 0);
-        }
-    }
-    return collect_any(frame, object, mode, where, value);
 }
 
 int dlg_job_ask(void *arg) {

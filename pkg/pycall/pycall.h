@@ -373,3 +373,7 @@ DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
 
 // dlg_call is the C function of every bound one.
 DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+
+// iterator.c
+
+DLG_API int dlg_iterator_init(PyObject *module);

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from types import EllipsisType
-from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, overload, type_check_only
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, overload, type_check_only
 
 from numpy.typing import NDArray  # type: ignore[import-not-found, unused-ignore]
 from typing_extensions import Buffer, CapsuleType, disjoint_base
@@ -159,6 +159,10 @@ def from_dlpack(
 @disjoint_base
 class Handle:
     def _swap(self, other: Handle, /) -> None: ...
+
+class Steps:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> Any: ...
 
 classes: list[type[Handle] | None]
 numbers: dict[type, int]

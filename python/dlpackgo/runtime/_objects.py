@@ -8,7 +8,7 @@ from ._bind import function
 from ._hints import Any
 from ._pickle import OBJECT_VERSION, _restore_object
 
-_identity, _next, _close = function(":identity"), function(":next"), function(":close")
+_identity, _close = function(":identity"), function(":close")
 
 
 class GoObject(_ext.Handle):
@@ -98,20 +98,11 @@ class Closing:
         self.close()
 
 
-class GoIterator(GoObject):
+class GoIterator(GoObject, _ext.Steps):
     """A Go sequence. Its goroutine stops when this is exhausted, closed or dropped."""
 
     __slots__ = ("_like",)
     _like: object
-
-    def __iter__(self) -> "GoIterator":
-        return self
-
-    def __next__(self) -> Any:
-        step = _next(self, self._like)
-        if step is None:
-            raise StopIteration
-        return step[0]
 
     def close(self) -> None:
         """Stop the sequence now."""

@@ -1,0 +1,35 @@
+// The base of GoIterator that takes its steps. A method in Python would add a fifth to each.
+#include "pycall.h"
+
+static PyObject *step;      // the __self__ of the bound function
+static PyObject *like_name; // of the attribute whose framework the items take
+
+static PyObject *next(PyObject *self) {
+    PyObject *like = PyObject_GetAttr(self, like_name);
+    PyObject *found = like ? dlg_call(step, (PyObject *[]){self, like}, 2, NULL) : NULL;
+    PyObject *item = found && found != Py_None ? Py_NewRef(PyTuple_GetItem(found, 0)) : NULL;
+    Py_XDECREF(found);
+    Py_XDECREF(like);
+    return item;
+}
+
+static PyType_Slot slots[] = {{Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {0}};
+
+static PyType_Spec spec = {
+    .name = "dlpackgo.Steps",
+    .basicsize = sizeof(PyObject),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .slots = slots,
+};
+
+int dlg_iterator_init(PyObject *module) {
+    static PyObject *type;
+    if (!type) {
+        PyObject *function = PyObject_CallMethod(module, "function", "s", ":next");
+        step = function ? Py_NewRef(PyCFunction_GetSelf(function)) : NULL;
+        Py_XDECREF(function);
+        like_name = step ? PyUnicode_InternFromString("_like") : NULL;
+        type = like_name ? PyType_FromSpec(&spec) : NULL;
+    }
+    return PyModule_AddObjectRef(module, "Steps", type);
+}
