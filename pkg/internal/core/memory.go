@@ -54,18 +54,20 @@ func worthCollecting(mayWait bool) bool {
 		return false
 	}
 	// Views of one lasting buffer free nothing, and a collection costs as much as the pointers it scans.
-	allocated, scanned := heapBytes()
-	if allocated-collector.allocated < collectAfter || collector.dropped < scanned {
+	// Go may have collected by itself. One more would then only teach it to give back pages that the next result needs.
+	allocated, scanned, held := heapBytes()
+	if min(allocated-collector.allocated, held) < collectAfter || collector.dropped < scanned {
 		return false
 	}
 	collector.dropped, collector.allocated = 0, allocated
 	return true
 }
 
-func heapBytes() (allocated, scanned uint64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+// heapBytes returns all that was ever allocated, what a collection scans, and what objects take now, dead ones included.
+func heapBytes() (allocated, scanned, held uint64) {
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()
 }
 
 // CollectSoon arranges a collection for when the process has been quiet for a moment. Unless the caller
@@ -83,7 +85,7 @@ func CollectSoon(certain bool) {
 }
 
 func collectWhileIdle() {
-	allocated, _ := heapBytes()
+	allocated, _, _ := heapBytes()
 	collector.Lock()
 	due := collector.due || allocated >= collector.allocated+collectAfter
 	if collector.due = false; due {
