@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
@@ -115,27 +116,38 @@ func writesOnce(loops []loop, size int) bool {
 	return true
 }
 
-// copyInParallel cuts the outermost loop that divides evenly enough, or else the longest.
+// copyInParallel cuts the outermost loop that divides evenly enough, or else the longest. Workers take piece after piece,
+// so one that starts late, or shares its core with the collector, holds nothing up.
 func copyInParallel(dst, src unsafe.Pointer, loops []loop, size, workers int) {
+	const piecesPerWorker = 8
 	cut := 0
 	for i, l := range loops {
-		if l.N > loops[cut].N && loops[cut].N < 8*workers {
+		if l.N > loops[cut].N && loops[cut].N < piecesPerWorker*workers {
 			cut = i
 		}
 	}
-	whole := loops[cut]
-	var wg sync.WaitGroup
-	for start := 0; start < whole.N; workers-- {
-		part := slices.Clone(loops)
-		part[cut].N = (whole.N-start-1)/workers + 1
-		to, from := unsafe.Add(dst, start*whole.Dst), unsafe.Add(src, start*whole.Src)
-		if start += part[cut].N; start < whole.N {
-			wg.Go(func() { copyLoops(to, from, part, size) })
-		} else {
-			copyLoops(to, from, part, size)
+	whole, shared := loops[cut], slices.Clone(loops)
+	share := (whole.N-1)/workers + 1
+	length := min(share, max((share-1)/piecesPerWorker+1, plane.LongRun/max(abs(whole.Src), size)))
+	pieces := (whole.N-1)/length + 1
+	var taken atomic.Int64
+	var unfinished sync.WaitGroup
+	work := func() {
+		part := make([]loop, len(shared))
+		for piece := int(taken.Add(1)); piece <= pieces; piece = int(taken.Add(1)) {
+			start := (piece - 1) * length
+			copy(part, shared)
+			part[cut].N = min(length, whole.N-start)
+			copyLoops(unsafe.Add(dst, start*whole.Dst), unsafe.Add(src, start*whole.Src), part, size)
+			unfinished.Done()
 		}
 	}
-	wg.Wait()
+	unfinished.Add(pieces)
+	for range workers - 1 {
+		go work()
+	}
+	work()
+	unfinished.Wait()
 }
 
 // copyLoops runs merged loops, which it may reorder, on the calling goroutine.

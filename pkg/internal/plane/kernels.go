@@ -14,3 +14,8 @@ func transposeStrip(dst, src unsafe.Pointer, dstPitch, srcPitch, blocks, size in
 //
 //go:noescape
 func shuffleVectors(dst, src unsafe.Pointer, s *shuffle, vectors int)
+
+// prefetch asks for the bytes that start offset after p to be cached. They need not exist.
+//
+//go:noescape
+func prefetch(p unsafe.Pointer, offset, bytes int)

@@ -36,9 +36,11 @@ done:
 	VINSERTI128 $1, (SI)(R8*1), y, y; \
 	ADDQ        DX, SI
 
+// Each store asks for the line that the next strip will write in its place, R12 bytes further on.
 #define STORE(y) \
-	VMOVDQU y, (R9); \
-	ADDQ    AX, R9
+	VMOVDQU    y, (R9); \
+	PREFETCHT0 (R9)(R12*1); \
+	ADDQ       AX, R9
 
 #define ZIP(lo, hi, a, b, first, second) \
 	lo b, a, first; \
@@ -94,15 +96,19 @@ TEXT ·transposeStrip(SB), NOSPLIT, $0-48
 	MOVQ blocks+32(FP), CX
 	MOVQ size+40(FP), R11
 	LEAQ (DX)(DX*1), R8
+	LEAQ (AX)(AX*1), R12
 	CMPQ R11, $8
 	JEQ  eightBytes
 	ADDQ R8, R8
+	ADDQ R12, R12
 	CMPQ R11, $4
 	JEQ  fourBytes
 	ADDQ R8, R8
+	ADDQ R12, R12
 	CMPQ R11, $2
 	JEQ  twoBytes
 	ADDQ R8, R8
+	ADDQ R12, R12
 	LEAQ (R8)(DX*8), R10
 
 oneByte:
@@ -189,4 +195,17 @@ merged:
 	DECQ CX
 	JNZ  twoGroups
 	VZEROUPPER
+	RET
+
+// func prefetch(p unsafe.Pointer, offset, bytes int)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ p+0(FP), SI
+	ADDQ offset+8(FP), SI
+	MOVQ bytes+16(FP), CX
+
+line:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JG         line
 	RET

@@ -116,3 +116,17 @@ stored:
 	SUB  $1, R4
 	CBNZ R4, group
 	RET
+
+// func prefetch(p unsafe.Pointer, offset, bytes int)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVD p+0(FP), R0
+	MOVD offset+8(FP), R1
+	MOVD bytes+16(FP), R2
+	ADD  R1, R0
+
+line:
+	PRFM (R0), PLDL2KEEP
+	ADD  $64, R0
+	SUBS $64, R2
+	BGT  line
+	RET

@@ -43,10 +43,13 @@ func copyElements(dst, src unsafe.Pointer, rows, cols Loop, size int) {
 	}
 }
 
+// LongRun is how many neighbouring bytes must be read at a time for memory to reach its speed.
+const LongRun = 1024
+
 const (
 	cacheLine = 64
 	tileCols  = 128
-	tileBytes = 1024     // read from each column of a tile
+	tileBytes = LongRun  // read from each column of a tile
 	smallTile = 32 << 10 // bytes of a plane that the first-level cache holds anyway
 
 	// The odd number of cache lines spreads a tile's columns over every set of the cache.
@@ -81,7 +84,7 @@ func copyTiles[E any](dst, src unsafe.Pointer, rows, cols Loop) {
 			if buffer != nil {
 				// A power-of-two stride maps all the columns of a tile to one set of the cache, where they
 				// evict each other. Going through the buffer lets both sides move in long runs.
-				copyRows[E](unsafe.Pointer(buffer), from, Loop{c.N, stagePitch, c.Src}, Loop{r.N, size, r.Src})
+				fill[E](buffer, from, r, c)
 				from, r.Src, c.Src = unsafe.Pointer(buffer), size, stagePitch
 			}
 			if hasVectors && r.Src == size && c.Dst == size && size <= 8 && size != 3 {
@@ -90,6 +93,19 @@ func copyTiles[E any](dst, src unsafe.Pointer, rows, cols Loop) {
 				copyRows[E](to, from, r, c)
 			}
 		}
+	}
+}
+
+// fill copies each column of a tile into a run of its own.
+func fill[E any](buffer *stage, src unsafe.Pointer, rows, cols Loop) {
+	const ahead = 4 // columns. The processor cannot foresee a jump to another page.
+	var element E
+	size := int(unsafe.Sizeof(element))
+	for j := range cols.N {
+		if rows.Src == size {
+			prefetch(src, (j+ahead)*cols.Src, rows.N*size)
+		}
+		copyRows[E](unsafe.Pointer(&buffer[j*stagePitch]), unsafe.Add(src, j*cols.Src), Loop{N: 1}, Loop{rows.N, size, rows.Src})
 	}
 }
 
