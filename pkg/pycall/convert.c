@@ -118,15 +118,23 @@ static PyObject *adapt(PyObject *container, const dlg_value *value, PyObject *wh
     return result;
 }
 
-static __attribute__((noinline)) PyObject *convert_other(dlg_value *value, PyObject *like, PyObject *where) {
+static PyObject *convert_plain(dlg_value *value, PyObject *like, PyObject *where) {
     switch (value->kind) {
+    case DLG_NONE:
+        return Py_NewRef(Py_None);
     case DLG_BOOL:
         return PyBool_FromLong((long)value->word);
+    case DLG_INT:
+        return PyLong_FromLongLong((long long)value->word);
     case DLG_UINT:
         return PyLong_FromUnsignedLongLong(value->word);
+    case DLG_FLOAT:
+        return PyFloat_FromDouble((dlg_bits){.word = value->word}.number);
     case DLG_COMPLEX:
         return PyComplex_FromDoubles((dlg_bits){.word = value->word}.number,
                                      (dlg_bits){.word = value->count}.number);
+    case DLG_STR:
+        return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
     case DLG_BYTES:
         return PyBytes_FromStringAndSize((const char *)value->word, (Py_ssize_t)value->count);
     case DLG_LIST:
@@ -143,21 +151,6 @@ static __attribute__((noinline)) PyObject *convert_other(dlg_value *value, PyObj
         return convert_object(value, like, where);
     }
     return Py_NewRef(value->source);
-}
-
-// The commonest kinds are apart from the rest, so that they do not pay for saving its registers.
-static PyObject *convert_plain(dlg_value *value, PyObject *like, PyObject *where) {
-    switch (value->kind) {
-    case DLG_NONE:
-        return Py_NewRef(Py_None);
-    case DLG_INT:
-        return PyLong_FromLongLong((long long)value->word);
-    case DLG_FLOAT:
-        return PyFloat_FromDouble((dlg_bits){.word = value->word}.number);
-    case DLG_STR:
-        return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
-    }
-    return convert_other(value, like, where);
 }
 
 PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where) {
