@@ -36,6 +36,16 @@ def test_a_field_follows_an_object_that_is_initialised_again(keeping):
     assert (point.x, point.y) == (0, 3)
 
 
+def test_every_new_object_starts_as_zero_and_apart_from_the_others(keeping):
+    points = []
+    for i in range(200):
+        point = keeping.Point()
+        assert (point.x, point.y) == (0, 0)
+        point.x = point.y = i
+        points += [point] * (i % 2)
+    assert [str(point) for point in points] == [f"({i}, {i})" for i in range(1, 200, 2)]
+
+
 def test_objects_keep_their_values_while_others_come_and_go(keeping):
     rng, alive = random.Random(0), {}
     for turn in range(30):

@@ -320,3 +320,19 @@ def test_a_child_finalises_its_interpreter_with_inherited_things_alive(script, f
         print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
     """)
     assert (done.stdout, done.stderr) == ("3\n", "")
+
+
+def test_a_child_makes_none_of_its_objects_from_structs_that_the_parent_had_ready(either_script):
+    done = either_script("""
+        import pipeline
+
+        first = pipeline.Counter(count=1)
+
+        def child():
+            counters = [pipeline.Counter() for _ in range(100)]
+            print([c.add(i) for i, c in enumerate(counters)] == [c.count for c in counters] == [*range(100)])
+
+        in_child(child)
+        print(first.count, pipeline.Counter().add(2))
+    """)
+    assert done.stdout == "True\n1 2\n"

@@ -88,6 +88,30 @@ def test_threads_race_to_first_use(either_script):
     assert done.stdout == "True 1 1\n"
 
 
+def test_threads_that_make_objects_at_once_each_get_their_own(either_script):
+    done = either_script("""
+        import pipeline
+
+        def work(i):
+            counters = [pipeline.Counter() for _ in range(1000)]
+            return {c.add(i + 1) for c in counters}, counters
+
+        print([seen for seen, _ in in_threads(work)])
+    """)
+    assert done.stdout == f"{[{i + 1} for i in range(8)]}\n"
+
+
+def test_threads_that_are_first_to_use_an_object_take_turns_on_it(either_script):
+    done = either_script("""
+        import pipeline
+
+        counters = [pipeline.Counter() for _ in range(3000)]
+        seen = in_threads(lambda i: [c.add(1) for c in counters])
+        print({tuple(sorted(counts)) for counts in zip(*seen)})
+    """)
+    assert done.stdout == f"{ {tuple(range(1, 9))} }\n"
+
+
 def test_each_thread_gets_the_exception_of_its_own_kept_callable(either_script):
     done = either_script("""
         import pipeline

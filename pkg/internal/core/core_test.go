@@ -2,6 +2,8 @@ package core_test
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 	"unsafe"
@@ -49,6 +51,25 @@ func TestALargeBufferIsUnpinnedAtOnceAndOnlyOnce(t *testing.T) {
 	assert.Equal(t, 1, core.Pinned())
 	second.Release()
 	assert.Equal(t, 0, core.Pinned())
+}
+
+func TestDroppedBuffersAreCollectedUnlessGoHasDoneSo(t *testing.T) {
+	py.Exec(t, "")
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	const buffers = 40
+	collections := func(between func()) int {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range buffers {
+			pin(6 << 20).Release()
+			between()
+		}
+		runtime.ReadMemStats(&after)
+		return int(after.NumGC - before.NumGC)
+	}
+	// The timer of an idle process may add one.
+	assert.InDelta(t, buffers*6/32, collections(func() {}), 2)
+	assert.InDelta(t, buffers, collections(runtime.GC), 1)
 }
 
 func TestAnOwnerFromBeforeAForkIsNotReleased(t *testing.T) {
