@@ -272,6 +272,7 @@ func (it *iterator) next(c *Call) {
 	}
 	c.fn, c.param = it.fn, nil
 	if len(it.uses) > 0 {
+		c.extra() // keeps the ticket from being reused: it shares the list, and callbacks may still have it
 		c.enterWith(&turns.Ticket{Uses: it.uses})
 		c.ticket.BelongTo(it.supervisor, true)
 	}
