@@ -46,7 +46,7 @@ func TestTheEndIsNoItem(t *testing.T) {
 
 func TestLongTurnsAreSeldomSpunIn(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	p, spun := Pace{untimed: 3}, 0
+	p, spun := Pace{}, 0
 	for range 10_000 {
 		p.last = time.Since(epoch) - time.Second
 		if p.Turn() {

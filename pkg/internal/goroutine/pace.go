@@ -20,7 +20,6 @@ var epoch = time.Now()
 type Pace struct {
 	last             time.Duration
 	slow, rest, next int
-	untimed          int // turns that remain before the clock is read again
 }
 
 // Turn notes the start of one, and reports whether to spin in it.
@@ -29,15 +28,9 @@ func (p *Pace) Turn() bool {
 		p.rest--
 		return false
 	}
-	if p.untimed > 0 {
-		p.untimed--
-		return true
-	}
 	now := time.Since(epoch)
 	if now-p.last < shortTurn {
-		if p.slow, p.next = 0, p.next/2; now-p.last < shortTurn/4 {
-			p.untimed = 3 // four such turns are still short together
-		}
+		p.slow, p.next = 0, p.next/2
 	} else if p.slow++; p.slow > slowTurns || runtime.GOMAXPROCS(0) == 1 {
 		p.next = min(2*p.next+8, longestRest)
 		p.slow, p.rest = 0, p.next
