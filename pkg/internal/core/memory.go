@@ -54,7 +54,7 @@ func worthCollecting(mayWait bool) bool {
 		return false
 	}
 	// Views of one lasting buffer free nothing, and a collection costs as much as the pointers it scans.
-	// Go may have collected by itself. One more would then only teach it to give back pages that the next result needs.
+	// If Go has collected by itself, one more would only make it give back pages that the next result needs.
 	allocated, scanned, held := heapBytes()
 	if min(allocated-collector.allocated, held) < collectAfter || collector.dropped < scanned {
 		return false
