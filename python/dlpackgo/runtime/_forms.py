@@ -12,7 +12,7 @@ from ._routes import loaded
 
 
 def as_time(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    from ._times import parts_of
+    from ._time_parts import parts_of
 
     return parts_of(value, where)
 
