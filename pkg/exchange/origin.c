@@ -81,7 +81,7 @@ int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, d
 
 int dlg_note_write(PyObject *object) {
     dlg_route route;
-    if (!dlg_known_route(Py_TYPE(object), &route) && dlg_route_of(Py_TYPE(object), &route) < 0) {
+    if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
     }
     if (route.torch) {

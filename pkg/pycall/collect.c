@@ -134,10 +134,7 @@ static inline __attribute__((always_inline)) int collect_tensor(const collector 
         return -1;
     }
     int64_t *dims = (int64_t *)(record + 1);
-    dlg_record_clear(record);
-    int status = route->route == DLG_ROUTE_NDARRAY && dlg_import_ndarray(object, record, dims)
-                     ? 0
-                     : dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
+    int status = dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
     if (status != 0) {
         frame->free = (char *)record;
         return status;

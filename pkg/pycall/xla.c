@@ -21,11 +21,10 @@ static void *handle(dlg_xla_call *call) {
         return error_for(call, failure);
     }
     uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
-    dlg_frame frame = {.free = (char *)arena,
-                       .end = (char *)arena + DLG_ARENA,
-                       .args = (dlg_value *)call,
-                       .thread = (PyThreadState *)arena,
-                       .function = DLG_XLA_FUNCTION};
+    dlg_frame frame;
+    dlg_frame_start(&frame, arena, sizeof arena, DLG_XLA_FUNCTION);
+    frame.args = (dlg_value *)call;
+    frame.thread = (PyThreadState *)arena;
     dlg_pycall->call_go(&frame);
     void *error = frame.failed ? error_for(call, (const char *)frame.result.word) : NULL;
     dlg_frame_end(&frame, 0);

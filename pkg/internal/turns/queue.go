@@ -95,15 +95,11 @@ func (t *Ticket) Enter(patient func() bool) {
 // Leave ends the turn.
 func (t *Ticket) Leave() {
 	queue.Lock()
-	last := len(queue.tickets) - 1
-	if queue.tickets[last] != t {
-		i := slices.Index(queue.tickets, t)
-		copy(queue.tickets[i:], queue.tickets[i+1:])
-	}
-	queue.tickets[last], queue.tickets, t.running = nil, queue.tickets[:last], false
+	defer queue.Unlock()
+	i := slices.Index(queue.tickets, t)
+	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
 	Activity.Add(math.MaxUint64)
 	announce()
-	queue.Unlock()
 }
 
 // wait reports whether the ticket's turn came. It needs the queue's lock, and lets go of it meanwhile.
