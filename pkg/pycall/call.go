@@ -34,7 +34,7 @@ type Call struct {
 
 	letters []byte // room for short strings
 
-	// Most calls leave all of this alone.
+	// Most calls leave all of this alone. That it is there says nothing: while Go keeps any callable, every call has it.
 	rare *rare
 }
 
@@ -204,14 +204,9 @@ func (c *Call) enterWith(t *turns.Ticket) {
 	}
 }
 
-// spareUses bounds the room that a spare ticket keeps.
-const spareUses = 1 << 14
-
 func (c *Call) leave() {
-	t := c.ticket
-	if t.Leave(); c.rare == nil && !t.Function.Delegates && cap(t.Uses) <= spareUses {
-		clear(t.Uses)
-		*t, c.spare = turns.Ticket{Uses: t.Uses[:0]}, t
+	if c.ticket.Leave(); c.ticket.Empty() {
+		c.spare = c.ticket
 	}
 	c.ticket = nil
 }

@@ -272,9 +272,9 @@ func (it *iterator) next(c *Call) {
 	}
 	c.fn, c.param = it.fn, nil
 	if len(it.uses) > 0 {
-		c.extra() // keeps the ticket from being reused: it shares the list, and callbacks may still have it
-		c.enterWith(&turns.Ticket{Uses: it.uses})
-		c.ticket.BelongTo(it.supervisor, true)
+		t := &turns.Ticket{Uses: it.uses}
+		t.BelongTo(it.supervisor, true) // so it is never emptied, and can share the list
+		c.enterWith(t)
 	}
 	s, interrupt := it.advance(c)
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.

@@ -102,6 +102,17 @@ func (t *Ticket) Leave() {
 	announce()
 }
 
+// Empty makes a ticket that has left as good as new, and reports whether it did. It leaves alone one that a callback may
+// have found, and one with more room than is worth keeping.
+func (t *Ticket) Empty() bool {
+	if t.caller != nil || t.Function.Delegates || cap(t.Uses) > 1<<14 {
+		return false
+	}
+	clear(t.Uses)
+	*t = Ticket{Uses: t.Uses[:0]}
+	return true
+}
+
 // wait reports whether the ticket's turn came. It needs the queue's lock, and lets go of it meanwhile.
 func (t *Ticket) wait(patient func() bool) bool {
 	if !t.isBlocked() {

@@ -33,6 +33,21 @@ func TestOnlyAWriteToTheSameValueExcludes(t *testing.T) {
 	assert.False(t, admits(ticket(a, reads), ticket(a, writes)))
 }
 
+func TestATicketIsEmptiedUnlessACallbackMayHaveIt(t *testing.T) {
+	for name, prepare := range map[string]func(*Ticket){
+		"plain":     func(*Ticket) {},
+		"belongs":   func(t *Ticket) { t.BelongTo(new(int), false) },
+		"delegates": func(t *Ticket) { t.Function.Delegates = true },
+	} {
+		used := ticket(&Object{Value: new(int)}, facts.Access{Mode: facts.Writes})
+		prepare(used)
+		used.Enter(nil)
+		used.Leave()
+		assert.Equal(t, name == "plain", used.Empty(), name)
+		assert.Equal(t, name == "plain", len(used.Uses) == 0, name)
+	}
+}
+
 func TestAValueThatCanWaitForItselfTakesNoTurn(t *testing.T) {
 	mayWait := facts.Access{Mode: facts.Writes | facts.MayWait}
 	locked, plain := &Object{Value: new(struct{ mu sync.Mutex })}, &Object{Value: new(int)}
