@@ -90,7 +90,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Own
 	case t.Mapping == mapping.Slice && mayPack:
 		found.Mode = facts.Vector
-		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.Concurrent &&
+		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.Concurrent && !fn.Instances[0].Fails &&
 			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Mapping != mapping.Slice }) &&
 			!slices.ContainsFunc(fn.Instances[0].Results, func(t *analyse.Type) bool { return !t.IsNumber() })
 	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:

@@ -82,7 +82,14 @@ func (c *Call) recognise(failure error) error {
 
 // outlivesCall reports whether an error may be read after the call. The analysis does not count it as keeping an argument.
 func (c *Call) outlivesCall(err error) bool {
-	return len(c.lent.all) == 0 && !c.viewed && c.rare == nil || isSelfContained(reflect.ValueOf(err), new(1000))
+	return !c.borrows() || isSelfContained(reflect.ValueOf(err), new(1000))
+}
+
+// borrows reports whether Go may have something only for now: an argument that is lent or is to be closed, or what it
+// passes to a callback or yields, and may then reuse.
+func (c *Call) borrows() bool {
+	r := c.rare
+	return len(c.lent.all) > 0 || c.viewed || r != nil && (r.closers != nil || r.writable || r.copyOut)
 }
 
 // isSelfContained reports whether v surely holds no tensor's memory, looking at no more than *budget values.

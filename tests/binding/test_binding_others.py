@@ -127,12 +127,27 @@ def test_errors_as_values(idioms):
     ]
 
 
+@pytest.mark.parametrize("hook", [None, abs], ids=["alone", "while Go keeps a callable"])
+@pytest.mark.parametrize("function", ["refuse", "refuse_sorted"])
 @pytest.mark.parametrize(("data", "want"), [(None, (7, True)), ([1], (7, True)), (np.ones(1), (0, False))])
-def test_an_error_goes_back_as_itself_unless_it_holds_an_argument(idioms, data, want):
+def test_an_error_goes_back_as_itself_unless_it_holds_an_argument(idioms, hook, function, data, want):
+    bystander = idioms.Model()
+    bystander.hook = hook
     with pytest.raises(idioms.runtime.GoError) as caught:
-        idioms.refuse(7, data)
+        getattr(idioms, function)(7, data)
     assert (idioms.code_of(caught.value), idioms.code_of(idioms.CodeError(3))) == (want, (3, False))
     assert str(pickle.loads(pickle.dumps(caught.value))) == "EOF\ncode"
+
+
+@pytest.mark.parametrize("number", [int, float])
+@pytest.mark.parametrize("n", [2, 5000])
+def test_an_error_keeps_the_list_that_it_holds(idioms, number, n):
+    errors = []
+    for first in range(3):
+        with pytest.raises(idioms.runtime.GoError) as caught:
+            idioms.refuse(7, [number(first)] * n)
+        errors.append(caught.value)
+    assert [set(idioms.data_of(error)[1:-1].split()) for error in errors] == [{"0"}, {"1"}, {"2"}]
 
 
 def test_go_recognises_a_sentinel_that_a_callable_raises(idioms):
