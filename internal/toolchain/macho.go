@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"debug/macho"
 	"encoding/binary"
@@ -13,47 +14,104 @@ const initSymbol = "_PyInit__ext"
 
 // The load commands that are read here.
 const (
+	loadSymbols        = 0x2
 	loadDynamicSymbols = 0xb
+	loadUUID           = 0x1b
 	loadSignature      = 0x1d
 	loadDyldInfo       = 0x80000022
 )
 
-// exportOnlyInit does to a Mach-O library, in place, what Apple's linker does for -exported_symbol and Zig's cannot. Otherwise
-// the names in Go's runtime would be found by any other library that looks them up in the whole process.
-func exportOnlyInit(library []byte) error {
+// A machO is a library that is being changed in place.
+type machO struct {
+	*macho.File // as it was
+	data        []byte
+	commands    map[uint32][]byte
+}
+
+// word returns one of a load command's.
+func (m machO) word(command uint32, i int) int {
+	return int(m.ByteOrder.Uint32(m.commands[command][4*i:]))
+}
+
+// finishMachO does to a library, in place, what Apple's linker would have done and Zig's has not.
+func finishMachO(library []byte) error {
 	file, err := macho.NewFile(bytes.NewReader(library))
 	if err != nil {
 		return err
 	}
-	const headerSize, symbolSize = 32, 16
-	commands, at := map[uint32][]byte{}, headerSize
+	const headerSize = 32
+	m, at := machO{file, library, map[uint32][]byte{}}, headerSize
 	for _, load := range file.Loads {
-		commands[file.ByteOrder.Uint32(library[at:])] = library[at:][:len(load.Raw())]
+		m.commands[file.ByteOrder.Uint32(library[at:])] = library[at:][:len(load.Raw())]
 		at += len(load.Raw())
 	}
-	info, dynamic := commands[loadDyldInfo], commands[loadDynamicSymbols]
-	if info == nil || dynamic == nil || file.Symtab == nil {
-		return errors.New("the Mach-O library is of an unknown kind: install " + zigRequirement)
+	if m.commands[loadDyldInfo] == nil || m.commands[loadUUID] == nil || m.Dysymtab == nil {
+		return errUnknownMachO
 	}
-	word := func(command []byte, i int) int { return int(file.ByteOrder.Uint32(command[4*i:])) }
-	if weakBinds := word(info, 7); weakBinds != 0 {
+	if err := cmp.Or(m.completeIndirectSymbols(), m.exportOnlyInit()); err != nil {
+		return err
+	}
+	code := library
+	if m.commands[loadSignature] != nil {
+		code = library[:m.word(loadSignature, 2)]
+	}
+	// Zig's UUID is a hash of the bytes that it wrote.
+	uuid := m.commands[loadUUID][8:]
+	clear(uuid)
+	sum := sha256.Sum256(code)
+	copy(uuid, sum[:])
+	if len(code) < len(library) {
+		return signAgain(code, library[len(code):])
+	}
+	return nil
+}
+
+var errUnknownMachO = errors.New("the Mach-O library is of an unknown kind: install " + zigRequirement)
+
+// completeIndirectSymbols mends the table that names the symbol of each stub, then of each slot in the global offset table, then of
+// each stub's pointer. Zig skips a slot whose symbol is stripped, so the rest is shifted, and ends in whatever its memory held.
+func (m machO) completeIndirectSymbols() error {
+	const pointerSize, definedHere = 8, 0x80000000
+	written, slots, pointers := m.Dysymtab.IndirectSyms, m.Section("__got"), m.Section("__la_symbol_ptr")
+	if slots == nil || pointers == nil || uint64(len(written)) != (slots.Size+2*pointers.Size)/pointerSize {
+		return errUnknownMachO
+	}
+	stubs := written[:pointers.Size/pointerSize]
+	imports := slices.DeleteFunc(slices.Clone(written[len(stubs):]), func(i uint32) bool { return i-m.Dysymtab.Iundefsym >= m.Dysymtab.Nundefsym })
+	table := slices.Clone(stubs)
+	for slot := range slices.Chunk(m.data[slots.Offset:][:slots.Size], pointerSize) {
+		if m.ByteOrder.Uint64(slot) != 0 {
+			table = append(table, definedHere)
+		} else {
+			table, imports = append(table, imports[0]), imports[1:]
+		}
+	}
+	_, err := binary.Encode(m.data[m.Dysymtab.Indirectsymoff:], m.ByteOrder, append(table, stubs...))
+	return err
+}
+
+// exportOnlyInit stands in for -exported_symbol. Otherwise the names in Go's runtime would be found by any other library that looks
+// them up in the whole process.
+func (m machO) exportOnlyInit() error {
+	const symbolSize = 16
+	if weakBinds := m.word(loadDyldInfo, 7); weakBinds != 0 {
 		return nil // C++ needs its inline functions to be found, so that the process has one of each
 	}
-	first, count := word(dynamic, 4), word(dynamic, 5)
-	kept := slices.IndexFunc(file.Symtab.Syms[first:first+count], func(s macho.Symbol) bool { return s.Name == initSymbol })
+	first, count := int(m.Dysymtab.Iextdefsym), int(m.Dysymtab.Nextdefsym)
+	kept := slices.IndexFunc(m.Symtab.Syms[first:first+count], func(s macho.Symbol) bool { return s.Name == initSymbol })
 	if kept < 0 {
 		return errors.New("the extension does not export " + initSymbol)
 	}
 
 	// The loader reads a trie. This one has a root with one edge, and a leaf with no flags, an address and no edges.
-	leaf := binary.AppendUvarint([]byte{0}, file.Symtab.Syms[first+kept].Value-file.Segment("__TEXT").Addr)
+	leaf := binary.AppendUvarint([]byte{0}, m.Symtab.Syms[first+kept].Value-m.Segment("__TEXT").Addr)
 	trie := append([]byte("\x00\x01"+initSymbol+"\x00"), byte(len(initSymbol)+4), byte(len(leaf)))
-	exports := library[word(info, 10):][:word(info, 11)]
+	exports := m.data[m.word(loadDyldInfo, 10):][:m.word(loadDyldInfo, 11)]
 	clear(exports)
 	copy(exports, append(trie, leaf...))
 
 	// Tools read the symbol table, in which the exported symbols follow the local ones.
-	symbols := library[word(commands[uint32(macho.LoadCmdSymtab)], 2)+first*symbolSize:][:count*symbolSize]
+	symbols := m.data[m.word(loadSymbols, 2)+first*symbolSize:][:count*symbolSize]
 	last := symbols[len(symbols)-symbolSize:]
 	entry := slices.Clone(symbols[kept*symbolSize:][:symbolSize])
 	copy(symbols[kept*symbolSize:], last)
@@ -63,11 +121,7 @@ func exportOnlyInit(library []byte) error {
 		symbol[4] = symbol[4]&^external | onceExternal
 	}
 	for i, n := range map[int]int{3: first + count - 1, 4: first + count - 1, 5: 1} {
-		file.ByteOrder.PutUint32(dynamic[4*i:], uint32(n))
-	}
-
-	if signature := commands[loadSignature]; signature != nil {
-		return signAgain(library[:word(signature, 2)], library[word(signature, 2):])
+		m.ByteOrder.PutUint32(m.commands[loadDynamicSymbols][4*i:], uint32(n))
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 		c.LDFlags = append(c.LDFlags, "-s")
 	case "darwin":
 		triple += "." + g.oldestMacOS()
-		c.LDFlags, c.Finish = append(c.LDFlags, "-L"+kit, "-F"+kit), exportOnlyInit
+		c.LDFlags, c.Finish = append(c.LDFlags, "-L"+kit, "-F"+kit), finishMachO
 	case "windows":
 		c.LDFlags = append(c.LDFlags, "-s", filepath.Join(kit, "python3.lib"))
 		c.Licences["mingw-w64/COPYING"] = filepath.Join(host.Zig, "lib", "libc", "mingw", "COPYING")

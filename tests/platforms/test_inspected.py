@@ -131,6 +131,19 @@ def test_a_macos_library(wheels, target, processor):
     assert others and [name for name in others if not re.match("_(CF|Sec|res_9_)", name)] == []
 
 
+@pytest.mark.parametrize("target", ["macos-arm64", "macos-x86_64"])
+def test_the_indirect_symbols_are_those_that_the_loader_binds(wheels, target):
+    data = read(wheels[target], r".*\.so")
+    library = lief.parse(data)
+    dynamic, names = library.dynamic_symbol_command, [symbol.name for symbol in library.symbols]
+    table = struct.unpack_from(f"<{dynamic.nb_indirect_symbols}I", data, dynamic.indirect_symbol_offset)
+    bound = {binding.address: binding.symbol.name for binding in library.bindings}
+    for section in map(library.get_section, ["__got", "__la_symbol_ptr"]):
+        addresses = range(section.virtual_address, section.virtual_address + section.size, 8)
+        entries = table[section.reserved1 :][: len(addresses)]
+        assert [None if i == 0x80000000 else names[i] for i in entries] == [bound.get(a) for a in addresses]
+
+
 def test_the_signature_covers_every_page(wheels):
     data = read(wheels["macos-arm64"], r".*\.so")
     end = lief.parse(data).code_signature.data_offset
