@@ -71,16 +71,29 @@ var errUnknownMachO = errors.New("the Mach-O library is of an unknown kind: inst
 // completeIndirectSymbols mends the table that names the symbol of each stub, then of each slot in the global offset table, then of
 // each stub's pointer. Zig skips a slot whose symbol is stripped, so the rest is shifted, and ends in whatever its memory held.
 func (m machO) completeIndirectSymbols() error {
-	const pointerSize, definedHere = 8, 0x80000000
-	written, slots, pointers := m.Dysymtab.IndirectSyms, m.Section("__got"), m.Section("__la_symbol_ptr")
-	if slots == nil || pointers == nil || uint64(len(written)) != (slots.Size+2*pointers.Size)/pointerSize {
+	const pointerSize, definedHere, weakDefinition = 8, 0x80000000, 0x80
+	written, slots, pointers, jumps := m.Dysymtab.IndirectSyms, m.Section("__got"), m.Section("__la_symbol_ptr"), m.Section("__stubs")
+	if slots == nil || pointers == nil || jumps == nil || uint64(len(written)) != (slots.Size+2*pointers.Size)/pointerSize {
 		return errUnknownMachO
 	}
 	stubs := written[:pointers.Size/pointerSize]
 	imports := slices.DeleteFunc(slices.Clone(written[len(stubs):]), func(i uint32) bool { return i-m.Dysymtab.Iundefsym >= m.Dysymtab.Nundefsym })
+	// The slot of an import is zero. That of a weak symbol, which is also bound by name, points to it or to its stub.
+	weak := map[uint64]uint32{}
+	for i, s := range m.Symtab.Syms[:m.Dysymtab.Iundefsym] {
+		if s.Desc&weakDefinition != 0 {
+			weak[s.Value] = uint32(i)
+		}
+	}
+	for i, symbol := range stubs {
+		weak[jumps.Addr+uint64(i)*jumps.Size/uint64(len(stubs))] = symbol
+	}
 	table := slices.Clone(stubs)
 	for slot := range slices.Chunk(m.data[slots.Offset:][:slots.Size], pointerSize) {
-		if m.ByteOrder.Uint64(slot) != 0 {
+		address := m.ByteOrder.Uint64(slot)
+		if i, ok := weak[address]; ok {
+			table = append(table, i)
+		} else if address != 0 {
 			table = append(table, definedHere)
 		} else {
 			table, imports = append(table, imports[0]), imports[1:]
