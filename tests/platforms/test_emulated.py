@@ -53,7 +53,8 @@ def runs(emulate, tmp_path_factory):
     out = tmp_path_factory.mktemp("wheels")
     with ThreadPoolExecutor(2) as pool:
         native = pool.submit(build_on_windows, emulate, tmp_path_factory.mktemp("native"))
-        wheels.build(out, [target for target in wheels.TARGETS if target in SYSTEMS])
+        targets = [target for target in wheels.TARGETS if target in SYSTEMS]
+        list(pool.map(lambda name: wheels.build(out, targets, [name]), wheels.PACKAGES))
         portable = {t: pool.submit(emulate, t, HERE / "portable.py", out / t, timeout=1800) for t in SYSTEMS}
         yield {"native": native, **portable}
 
