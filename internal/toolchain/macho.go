@@ -12,24 +12,22 @@ import (
 
 const initSymbol = "_PyInit__ext"
 
-// The load commands that are read here.
+// The load commands that are read here, and that debug/macho does not name.
 const (
-	loadSymbols        = 0x2
-	loadDynamicSymbols = 0xb
-	loadUUID           = 0x1b
-	loadSignature      = 0x1d
-	loadDyldInfo       = 0x80000022
+	loadUUID      = 0x1b
+	loadSignature = 0x1d
+	loadDyldInfo  = 0x80000022
 )
 
 // A machO is a library that is being changed in place.
 type machO struct {
 	*macho.File // as it was
 	data        []byte
-	commands    map[uint32][]byte
+	commands    map[macho.LoadCmd][]byte
 }
 
 // word returns one of a load command's.
-func (m machO) word(command uint32, i int) int {
+func (m machO) word(command macho.LoadCmd, i int) int {
 	return int(m.ByteOrder.Uint32(m.commands[command][4*i:]))
 }
 
@@ -40,9 +38,9 @@ func finishMachO(library []byte) error {
 		return err
 	}
 	const headerSize = 32
-	m, at := machO{file, library, map[uint32][]byte{}}, headerSize
+	m, at := machO{file, library, map[macho.LoadCmd][]byte{}}, headerSize
 	for _, load := range file.Loads {
-		m.commands[file.ByteOrder.Uint32(library[at:])] = library[at:][:len(load.Raw())]
+		m.commands[macho.LoadCmd(file.ByteOrder.Uint32(library[at:]))] = library[at:][:len(load.Raw())]
 		at += len(load.Raw())
 	}
 	if m.commands[loadDyldInfo] == nil || m.commands[loadUUID] == nil || m.Dysymtab == nil {
@@ -124,7 +122,7 @@ func (m machO) exportOnlyInit() error {
 	copy(exports, append(trie, leaf...))
 
 	// Tools read the symbol table, in which the exported symbols follow the local ones.
-	symbols := m.data[m.word(loadSymbols, 2)+first*symbolSize:][:count*symbolSize]
+	symbols := m.data[m.word(macho.LoadCmdSymtab, 2)+first*symbolSize:][:count*symbolSize]
 	last := symbols[len(symbols)-symbolSize:]
 	entry := slices.Clone(symbols[kept*symbolSize:][:symbolSize])
 	copy(symbols[kept*symbolSize:], last)
@@ -134,7 +132,7 @@ func (m machO) exportOnlyInit() error {
 		symbol[4] = symbol[4]&^external | onceExternal
 	}
 	for i, n := range map[int]int{3: first + count - 1, 4: first + count - 1, 5: 1} {
-		m.ByteOrder.PutUint32(m.commands[loadDynamicSymbols][4*i:], uint32(n))
+		m.ByteOrder.PutUint32(m.commands[macho.LoadCmdDysymtab][4*i:], uint32(n))
 	}
 	return nil
 }
