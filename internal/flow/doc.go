@@ -40,8 +40,8 @@
 // # The files
 //
 // The packages below this one know nothing of evaluation: program loads the code, code recognises patterns in it,
-// heap has the objects and values, contract describes what is not read, and join decides which goroutines are
-// waited for. Here are the evaluator and the verdicts.
+// heap has the objects and values, contract describes what is not read, join decides which goroutines are
+// waited for, and symbol names types for another process. Here are the evaluator and the verdicts.
 //
 //   - entry.go plays Python's part, with objects from argument.go for the memory that it passes.
 //   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts. repeat.go passes over calls.
@@ -54,6 +54,7 @@
 //   - proxy.go decides whether Go keeps a Python object that implements an interface.
 //   - note.go gathers what a call does to the memory that threads share, and sharing.go weighs that.
 //   - reason.go words the causes for the build report.
+//   - cache.go keeps verdicts on disk for later builds, in the form that saved.go gives them.
 //
 // docs/analysis.md says what it cannot see.
 package flow

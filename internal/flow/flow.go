@@ -75,6 +75,7 @@ type Program struct {
 	globalIDs  map[*ssa.Global]heap.ID
 	treatments map[*ssa.Function]*treatment
 	stored     map[int]facts.Reuse // see storedCalls; nil until it is needed
+	ledger     *ledger             // nil unless a Cache is in use
 }
 
 // Load type-checks some packages and their dependencies from source, as the go command would build them
@@ -102,7 +103,7 @@ func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
 			sig = instance.(*types.Signature)
 		}
 	}
-	return p.summary(nil, sig, func() call {
+	return p.summary(question{kind: "function", fn: fn, types: typeArgs}, nil, sig, func() call {
 		if sig.TypeParams().Len() > 0 {
 			panic("type arguments are missing")
 		}
@@ -122,7 +123,7 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 	if !ok {
 		return Summary{}
 	}
-	return p.summary(recv, method.Signature(), func() call {
+	return p.summary(question{kind: "method", name: name, types: []types.Type{recv}}, recv, method.Signature(), func() call {
 		if types.IsInterface(recv) {
 			return call{method: method, iface: recv, target: heap.Unknown}
 		}
@@ -134,7 +135,8 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 // The receiver counts as the first parameter.
 func (p *Program) ValueMethod(recv types.Type, name string, sig *types.Signature) Summary {
 	params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", recv)}, sig.Params().Variables())
-	return p.summary(nil, types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic()), func() call {
+	whole := types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic())
+	return p.summary(question{kind: "value method", name: name, types: []types.Type{whole}}, nil, whole, func() call {
 		if name == "" {
 			return call{}
 		}
@@ -142,10 +144,12 @@ func (p *Program) ValueMethod(recv types.Type, name string, sig *types.Signature
 	})
 }
 
-// summary analyses a call from Python. callee returns it without arguments.
-func (p *Program) summary(recv types.Type, sig *types.Signature, callee func() call) Summary {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// summary answers a question about a call from Python. callee returns that call without arguments.
+func (p *Program) summary(q question, recv types.Type, sig *types.Signature, callee func() call) Summary {
+	return ask(p, q, summaryFormat, func() Summary { return p.analyseCall(recv, sig, callee) })
+}
+
+func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func() call) Summary {
 	var c call
 	s := Summary{Params: make([]Param, sig.Params().Len())}
 	summarise := func(a *analysis) {

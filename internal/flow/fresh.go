@@ -54,9 +54,12 @@ func (e *entry) addFreshness(s *Summary) {
 
 // GivesNew reports whether each result of a function, or of its instance for typeArgs, is memory that the call has made, and
 // to which neither Go nor another result refers afterwards.
-func (p *Program) GivesNew(fn *types.Func, typeArgs []types.Type) (isNew bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (p *Program) GivesNew(fn *types.Func, typeArgs []types.Type) bool {
+	q := question{kind: "gives new", fn: fn, types: typeArgs}
+	return ask(p, q, plainFormat[bool](), func() bool { return p.givesNew(fn, typeArgs) })
+}
+
+func (p *Program) givesNew(fn *types.Func, typeArgs []types.Type) (isNew bool) {
 	err := p.attempt(freshness, func(a *analysis) {
 		static := p.SSA.FuncValue(fn)
 		if len(typeArgs) > 0 {
@@ -127,9 +130,8 @@ func (e *entry) handedTo(callee heap.Ref, t types.Type, unseen bool) (fresh bool
 // Stored returns the Reuse of a callable of type t that Go keeps, as it does one that
 // Python assigns to a field or a variable. Every buffer in its structs is taken to be refilled.
 func (p *Program) Stored(t types.Type) facts.Reuse {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.forCallable(p.storedReuse(t))
+	q := question{kind: "stored", types: []types.Type{t}}
+	return ask(p, q, plainFormat[facts.Reuse](), func() facts.Reuse { return p.forCallable(p.storedReuse(t)) })
 }
 
 func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {

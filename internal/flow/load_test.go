@@ -16,10 +16,17 @@ func module(t *testing.T, goflags string, files map[string]string) (dir string, 
 	t.Helper()
 	dir = t.TempDir()
 	files["go.mod"] = cmp.Or(files["go.mod"], "module example.com/lib\n\ngo 1.26\n")
-	for name, text := range files {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
+	writeFiles(t, dir, files)
 	return dir, append(os.Environ(), "GOWORK=off", "GOPROXY=off", "GOFLAGS="+goflags), "example.com/lib"
+}
+
+func writeFiles(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	}
 }
 
 func loadSource(t *testing.T, goflags string, files map[string]string) *Program {

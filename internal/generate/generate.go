@@ -2,6 +2,7 @@
 package generate
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,7 +54,7 @@ func Run(r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	extension, err := analyse.Packages(program, options)
+	extension, err := analyseWithCache(program, options, r.Progress)
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,6 +74,29 @@ func Run(r Request) (Result, error) {
 		return Result{}, err
 	}
 	return Result{files, report, emit.Imports(extension)}, replaceDir(filepath.Join(r.Dir, "ext"), main)
+}
+
+// analyseWithCache takes what verdicts it can from earlier builds, and leaves its own for later ones.
+func analyseWithCache(program *flow.Program, o analyse.Options, progress func(string)) (*analyse.Extension, error) {
+	dir, err := toolchain.CacheDir("verdicts")
+	if err != nil {
+		return nil, err
+	}
+	// The whole command stands for the analyser, so that no list of the analyser's sources can fall behind.
+	analyser, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cache, err := flow.OpenCache(dir, analyser)
+	if err != nil {
+		return nil, err
+	}
+	if cache.Restore(program) {
+		progress("reusing the analysis of an earlier build")
+	}
+	extension, err := analyse.Packages(program, o)
+	// A faulty directive spoils no verdict, and the build that corrects it will want them.
+	return extension, errors.Join(err, cache.Save(program))
 }
 
 // sources returns the files of the Python package, and of the main package.

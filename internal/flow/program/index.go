@@ -32,6 +32,9 @@ type Index struct {
 	target   build.Context
 	Goexit   func() bool // usesGoexit, asked once
 
+	Digest    Digest
+	pureFiles map[*packages.Package][]sourceFile // of the packages that have assembly
+
 	plans      memo[*ssa.Function, []plannedBlock]
 	flatTypes  memo[types.Type, bool]
 	typeIDs    typeutil.Map
@@ -150,13 +153,15 @@ func (p *Index) BodyOf(fn *ssa.Function) body {
 		return Missing
 	case fn.Blocks != nil:
 		return InGo
-	case fn.Pkg != nil && slices.ContainsFunc(p.ByTypes[fn.Pkg.Pkg].OtherFiles, isAssembly):
+	case fn.Pkg != nil && hasAssembly(p.ByTypes[fn.Pkg.Pkg]):
 		return InAssembly
 	}
 	return Missing
 }
 
-func isAssembly(file string) bool { return strings.HasSuffix(file, ".s") }
+func hasAssembly(pkg *packages.Package) bool {
+	return slices.ContainsFunc(pkg.OtherFiles, func(file string) bool { return strings.HasSuffix(file, ".s") })
+}
 
 // Instantiate returns fn[typeArgs...].
 func (p *Index) Instantiate(fn *types.Func, typeArgs []types.Type) *ssa.Function {

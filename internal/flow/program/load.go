@@ -26,7 +26,11 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	conf := &packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env, ParseFile: fileParser(target.GOROOT, paths)}
+	sums := new(fileSums)
+	conf := &packages.Config{
+		Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env,
+		ParseFile: sums.recording(fileParser(target.GOROOT, paths)),
+	}
 	roots, err := packages.Load(conf, paths...)
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", strings.Join(paths, " "), err)
@@ -42,7 +46,12 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; move its functions to a library package", root.PkgPath)
 		}
 	}
-	return newIndex(roots, target), nil
+	p := newIndex(roots, target)
+	if p.pureFiles, err = p.readPureFiles(); err != nil {
+		return nil, err
+	}
+	p.Digest = p.digest(sums)
+	return p, nil
 }
 
 // buildContext asks the go command, since its settings may also come from a file.
@@ -57,7 +66,7 @@ func buildContext(dir string, environ []string) (build.Context, error) {
 
 // fileParser returns a parser that empties the functions of sealed packages.
 // They are most of the source of a small program, and are never followed.
-func fileParser(goroot string, roots []string) func(*token.FileSet, string, []byte) (*ast.File, error) {
+func fileParser(goroot string, roots []string) parseFunc {
 	src := filepath.Join(goroot, "src") + string(filepath.Separator)
 	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
 		dir, standard := strings.CutPrefix(filepath.Dir(name), src)

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/types"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,16 +29,40 @@ func (p *Index) inPureBuild(file string) bool {
 	return match && err == nil
 }
 
+type sourceFile struct {
+	name string
+	text []byte
+}
+
+// readPureFiles reads the pure-Go build of each package that may need twins. That is not left until one is needed,
+// since the Digest has to cover the very text that is analysed.
+func (p *Index) readPureFiles() (map[*packages.Package][]sourceFile, error) {
+	files := map[*packages.Package][]sourceFile{}
+	for _, pkg := range p.Packages {
+		if !p.Followed(pkg) || !hasAssembly(pkg) {
+			continue
+		}
+		for _, name := range slices.Concat(pkg.GoFiles, pkg.IgnoredFiles) {
+			if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || !p.inPureBuild(name) {
+				continue
+			}
+			text, err := os.ReadFile(name)
+			if err != nil {
+				return nil, err
+			}
+			files[pkg] = append(files[pkg], sourceFile{name, text})
+		}
+	}
+	return files, nil
+}
+
 // LoadPure checks the pure-Go build of pkg against the packages already loaded. It returns nil if there is none.
 func (p *Index) LoadPure(pkg *packages.Package) *Index {
 	pure := &packages.Package{
 		PkgPath: pkg.PkgPath, Module: pkg.Module, Fset: pkg.Fset, Imports: map[string]*packages.Package{}, TypesInfo: newInfo(),
 	}
-	for _, name := range slices.Concat(pkg.GoFiles, pkg.IgnoredFiles) {
-		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || !p.inPureBuild(name) {
-			continue
-		}
-		file, err := parser.ParseFile(pkg.Fset, name, nil, parser.SkipObjectResolution)
+	for _, source := range p.pureFiles[pkg] {
+		file, err := parser.ParseFile(pkg.Fset, source.name, source.text, parser.SkipObjectResolution)
 		if err != nil {
 			return nil
 		}
@@ -55,7 +80,9 @@ func (p *Index) LoadPure(pkg *packages.Package) *Index {
 	if pure.Types, err = conf.Check(pkg.PkgPath, pkg.Fset, pure.Syntax, pure.TypesInfo); err != nil {
 		return nil
 	}
-	return newIndex([]*packages.Package{pure}, p.target)
+	twins := newIndex([]*packages.Package{pure}, p.target)
+	twins.pureFiles = p.pureFiles
+	return twins
 }
 
 type importer func(path string) (*types.Package, error)
@@ -82,6 +109,6 @@ func (p *Index) TwinOf(fn *ssa.Function) *ssa.Function {
 // except in the standard library, which wraps its assembly and tests that the twins agree.
 func (p *Index) NeedsTwin(pkg *packages.Package, fn *ssa.Function) bool {
 	decl, ok := fn.Syntax().(*ast.FuncDecl)
-	return ok && fn.TypeParams().Len() == 0 && slices.ContainsFunc(pkg.OtherFiles, isAssembly) &&
+	return ok && fn.TypeParams().Len() == 0 && hasAssembly(pkg) &&
 		(decl.Body == nil || isStandard(pkg) && !p.inPureBuild(p.Fset.File(decl.Pos()).Name()))
 }
