@@ -7,12 +7,37 @@ import (
 	"go/types"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/go/packages"
 )
+
+// early has the only mappings whose Early may be other than Nowhere. No new one belongs here.
+var early = []*Mapping{
+	Bool, Int, Float, Complex, String, List, Map, Slice, Array, Rows, Records, ReadView, MutView, Tensor, Exporter,
+	Vector, Symmetric, Matrix, Image, Premultiplied, DeepImage, Pointer, Struct, Interface, Any, Python,
+	Func, Context, Seq, SeqOrError, SeqOfPairs,
+}
+
+// matchesDefinedData reports whether m takes a type that is defined from a basic type or a container, as in `type IDs []int`.
+func matchesDefinedData(m *Mapping) bool {
+	matches := func(underlying types.Type) bool {
+		return m.Match(types.NewNamed(types.NewTypeName(token.NoPos, nil, "Defined", nil), underlying, nil))
+	}
+	for _, basic := range types.Typ[types.Bool : types.UnsafePointer+1] {
+		list, array := types.NewSlice(basic), types.NewArray(basic, 2)
+		if slices.ContainsFunc([]types.Type{
+			basic, list, array, types.NewSlice(list), types.NewSlice(array), types.NewArray(array, 2),
+			types.NewMap(basic, basic), types.NewMap(array, basic), types.NewMap(basic, types.NewStruct(nil, nil)),
+		}, matches) {
+			return true
+		}
+	}
+	return false
+}
 
 // missing lists the parts that m needs and lacks.
 func missing(m *Mapping) (parts []string) {
@@ -22,7 +47,10 @@ func missing(m *Mapping) (parts []string) {
 		lacks bool
 	}{
 		{"Names or Match", m.Names == nil && m.Match == nil},
+		{"Only", m.Only == Anywhere && m.Memory&(Sequence|Channel|Reference|Hidden) != 0}, // no container can hold those
+		{"Early", m.Early != Nowhere && !slices.Contains(early, m)},
 		{"Memory", m.Memory == 0},
+		{"Base", m.Base == "" && m.Match != nil && matchesDefinedData(m)},
 		{"Codec", seen && m.Codec == ""},
 		{"Accepts", seen && m.Only != Result && m.Accepts == ""},
 		{"Gives", seen && m.Only != Parameter && m.Gives == ""},
@@ -37,9 +65,19 @@ func missing(m *Mapping) (parts []string) {
 }
 
 func TestEveryMappingIsWhole(t *testing.T) {
-	assert.Equal(t, []string{"Names or Match", "Memory", "Codec", "Accepts", "Gives", "InAny"}, missing(new(Mapping)))
+	assert.Equal(t, []string{"Names or Match", "Early", "Memory", "Codec", "Accepts", "Gives", "InAny"}, missing(new(Mapping)))
 	for _, m := range All {
 		assert.Empty(t, missing(m), "%+v", m)
+
+		without := *m
+		without.Only, without.Base = Anywhere, ""
+		noticed := missing(&without)
+		if m.Only != Anywhere {
+			assert.True(t, slices.Contains(noticed, "Only") || slices.Contains(noticed, "Accepts"), "without Only: %+v", m)
+		}
+		if m.Base != "" && m.Match != nil {
+			assert.Contains(t, noticed, "Base", "%+v", m)
+		}
 	}
 }
 
