@@ -1,5 +1,6 @@
 """Runs the Python blocks of each page as one script, after building the Go package that the page shows."""
 
+import ast
 import os
 import re
 import shutil
@@ -18,10 +19,15 @@ PAGES = [
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("examples/**/README.md")),
 ]
+PAGES_WITH_PYTHON = [page for page in PAGES if "```python" in page.read_text()]
 
 
 def name(page):
     return str(page.relative_to(ROOT))
+
+
+def script_of(blocks):
+    return "\n".join(text for language, text in blocks if language == "python")
 
 
 def with_new_sources(blocks, directory):
@@ -36,7 +42,7 @@ def with_new_sources(blocks, directory):
     return {"PYTHONPATH": str(directory)}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
+@pytest.mark.parametrize("page", PAGES_WITH_PYTHON, ids=name)
 def test_the_examples_run(page, tmp_path, build_module):
     blocks = BLOCK.findall(page.read_text())
     site = tmp_path / "site"
@@ -54,10 +60,17 @@ def test_the_examples_run(page, tmp_path, build_module):
             )
     if page.parent.parent.name == "examples":
         build_module(f"./examples/{page.parent.name}")
-    script = "\n".join(text for language, text in blocks if language == "python")
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
-    done = run_python(f"{script}\nprint('reached the end')", env={"PYTHONPATH": path})
+    done = run_python(f"{script_of(blocks)}\nprint('reached the end')", env={"PYTHONPATH": path})
     assert "reached the end" in done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES_WITH_PYTHON, ids=name)
+def test_an_example_of_an_exception_fails_without_it(page):
+    tree = ast.parse(script_of(BLOCK.findall(page.read_text())))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try) and node.handlers:
+            assert node.orelse and isinstance(node.orelse[-1], ast.Raise), ast.unparse(node)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
