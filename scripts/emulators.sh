@@ -79,4 +79,4 @@ if [[ ! -x $here/python ]]; then
     finish "${wine[@]}" "$usr/lib/wine/wine64" "$here/conda/python.exe"
 fi
 
-[[ -x $cache/tools/bin/actionlint ]] || conda "$cache/tools" linux-64 actionlint pip python=3.15
+[[ -x $cache/tools/bin/actionlint ]] || conda "$cache/tools" linux-64 actionlint

@@ -22,6 +22,8 @@ def main() -> int:
             "tests/conftest.py",
             "tests/freshness.py",
             "tests/support.py",
+            "tests/type_checker.py",
+            "tests/wheel_cache.py",
         )
     ]
     statuses = [

@@ -10,12 +10,23 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def changed_files() -> list[str]:
     """List the sources that were edited, added or removed since the wheel was built."""
+    installed = installed_sources()
+    if not installed:
+        return ["all, since it is not installed"]
+    return sorted({name for name, _ in checkout_sources().items() ^ installed.items()})
+
+
+def checkout_sources() -> dict[str, bytes]:
+    """Return the checkout's files that go into the wheel."""
+    return _sources(ROOT / "python")
+
+
+def installed_sources() -> dict[str, bytes]:
+    """Return the same files as they are installed, or nothing if they are not."""
     spec = importlib.util.find_spec("dlpackgo_build")
     if spec is None or spec.origin is None:
-        return ["all, since it is not installed"]
-    site = Path(spec.origin).parent.parent
-    ours, theirs = _sources(ROOT / "python"), _sources(site)
-    return sorted({name for name, _ in ours.items() ^ theirs.items()})
+        return {}
+    return _sources(Path(spec.origin).parent.parent)
 
 
 def _sources(packages: Path) -> dict[str, bytes]:

@@ -4,18 +4,22 @@ import contextlib
 import importlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import textwrap
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 ROOT = Path(__file__).resolve().parent.parent
+
+# Where the Makefile installs its tools, and the tests keep what outlasts a run.
+DEV = Path(os.environ.get("DLPACKGO_DEV") or Path.home() / ".cache/dlpackgo-dev")
 
 # With an empty Go cache, a build compiles the generator and the standard library first.
 BUILD_TIMEOUT = 900.0
@@ -113,6 +117,18 @@ class Built:
     wheel: Path
     report: str
 
+    def save_in(self, directory: Path) -> None:
+        """Make a directory hold the wheel and its report."""
+        directory.mkdir(parents=True, exist_ok=True)
+        if self.wheel.parent != directory:
+            shutil.copy(self.wheel, directory)
+        (directory / "report.txt").write_text(self.report, encoding="utf-8")
+
+    @classmethod
+    def saved_in(cls, directory: Path) -> "Built":
+        (wheel,) = directory.glob("*.whl")
+        return cls(_package_in(wheel), wheel, (directory / "report.txt").read_text(encoding="utf-8"))
+
 
 def build_wheel(
     package: StrPath | Sequence[str],
@@ -131,7 +147,7 @@ def build_wheel(
     if python is not None:
         flags += ["--python", python]
     *report, wheel = dlpackgo("build", *flags, *_words(package), cwd=cwd, env=env).stdout.splitlines()
-    return Built(name or _package_in(Path(wheel)), Path(wheel), "\n".join(report))
+    return Built(_package_in(Path(wheel)), Path(wheel), "\n".join(report))
 
 
 def _words(package: StrPath | Sequence[str]) -> tuple[str, ...]:
@@ -149,34 +165,53 @@ def install_wheel(wheel: Path, target: Path, *, python: StrPath = sys.executable
     run([python, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--target", target, wheel])
 
 
+def unpack_wheel(wheel: Path, target: Path, *, python: StrPath = sys.executable) -> None:
+    """Do what install_wheel does, in a fraction of the time and with no checks."""
+    __tracebackhide__ = True
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(target)
+    # Otherwise each subprocess would compile it again, where Python may not write bytecode.
+    run([python, "-m", "compileall", "-q", target / _package_in(wheel)])
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build a wheel in the checkout's root."""
+
+    arguments: tuple[str, ...]  # packages and flags, as on the command line
+    name: str | None = None
+    python: str = sys.executable
+
+
 class Site:
-    """A directory outside the checkout in which each Go package is built and installed once."""
+    """A directory outside the checkout in which each Go package is installed once."""
 
-    def __init__(self, directory: Path, python: StrPath = sys.executable) -> None:
+    def __init__(
+        self, directory: Path, supply: Callable[[Recipe], Built], python: str = sys.executable
+    ) -> None:
         self.python = python
-        self.path = directory / "site-packages"
-        self.path.mkdir()
-        self._wheels = directory / "wheels"
-        self._built: dict[tuple[tuple[str, ...], str | None], Built | AssertionError] = {}
+        self.path = directory
+        self._supply = supply
+        self._built: dict[Recipe, Built | AssertionError] = {}
 
-    def build(self, package: StrPath | Sequence[str], *, name: str | None = None) -> Built:
+    def build(self, package: str | Sequence[str], *, name: str | None = None) -> Built:
         """Build and install a package, given as on the command line in the checkout's root."""
         __tracebackhide__ = True
-        key = (_words(package), name)
-        if key not in self._built:
+        recipe = Recipe(_words(package), name, self.python)
+        if recipe not in self._built:
             try:
-                built = build_wheel(package, self._wheels, name=name, python=self.python)
+                built = self._supply(recipe)
                 assert not (self.path / built.name).exists(), f"two packages are named {built.name}"
-                install_wheel(built.wheel, self.path, python=self.python)
-                self._built[key] = built
+                unpack_wheel(built.wheel, self.path, python=self.python)
+                self._built[recipe] = built
             except AssertionError as failure:
-                self._built[key] = failure
-        outcome = self._built[key]
+                self._built[recipe] = failure
+        outcome = self._built[recipe]
         if isinstance(outcome, AssertionError):
             raise AssertionError(*outcome.args)
         return outcome
 
-    def load(self, package: StrPath | Sequence[str], *, name: str | None = None) -> ModuleType:
+    def load(self, package: str | Sequence[str], *, name: str | None = None) -> ModuleType:
         """Build a package and import it into this process."""
         __tracebackhide__ = True
         built = self.build(package, name=name)

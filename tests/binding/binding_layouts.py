@@ -9,7 +9,13 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 import torch
+
+
+def on_host(*values: Any) -> Any:
+    """Return a case for parametrize that needs a framework, which other platforms' runs lack."""
+    return pytest.param(*values, marks=pytest.mark.host_only)
 
 
 def frozen(x: np.ndarray) -> np.ndarray:
@@ -52,6 +58,9 @@ class Layout:
 
     def __str__(self) -> str:
         return f"{self.framework}-{self.name}"
+
+    def marks(self) -> list[pytest.MarkDecorator]:
+        return [] if self.framework == "numpy" else [pytest.mark.host_only]
 
     def make(self) -> tuple[Any, np.ndarray]:
         """Return the array, and the base, in which writes to it show."""

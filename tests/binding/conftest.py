@@ -33,13 +33,13 @@ def awkward(site: Site) -> Iterator[ModuleType]:
 
 
 @pytest.fixture
-def floats(site: Site) -> Iterator[ModuleType]:
-    yield from without_leaks(site.load("gonum.org/v1/gonum/floats"))
+def floats(unmodified: ModuleType) -> Iterator[ModuleType]:
+    yield from without_leaks(unmodified.gonum_org.v1.gonum.floats)
 
 
 @pytest.fixture
-def stat(site: Site) -> Iterator[ModuleType]:
-    yield from without_leaks(site.load("gonum.org/v1/gonum/stat", name="gonum_stat"))
+def stat(unmodified: ModuleType) -> Iterator[ModuleType]:
+    yield from without_leaks(unmodified.gonum_org.v1.gonum.stat)
 
 
 @pytest.fixture

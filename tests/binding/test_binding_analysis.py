@@ -4,6 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.host_only
+
 PACKAGE = "./tests/fixtures/indirect"
 
 

@@ -26,6 +26,7 @@ def test_zero_values(keeping):
     assert (m.weights.tolist(), m.view.size, m.bias.tolist()) == ([], 0, [0, 0])
 
 
+@pytest.mark.host_only
 def test_tensor_fields_share_gos_memory(keeping):
     model = keeping.Model(weights=[1, 2], matrix=np.eye(2), tensor=torch.zeros(2))
     for name in ("weights", "bias", "matrix", "tensor"):
@@ -80,6 +81,7 @@ def test_a_python_subclass_passes_as_its_base(keeping):
     assert (keeping.name_of(Named()), Named().extra) == ("sub", 1)
 
 
+@pytest.mark.host_only
 def test_a_type_that_exports_itself(keeping):
     grid = keeping.Grid()
     cells = torch.from_dlpack(grid)

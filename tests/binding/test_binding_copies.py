@@ -6,11 +6,13 @@ import weakref
 import numpy as np
 import pytest
 import torch
-from binding_layouts import address, copies, frozen, jax64, misaligned
+from binding_layouts import address, copies, frozen, jax64, misaligned, on_host
 from numpy.testing import assert_array_equal
 
 
-@pytest.mark.parametrize("make", [frozen, jax64, tuple, lambda x: torch.tensor(x[0]).expand(3)])
+@pytest.mark.parametrize(
+    "make", [frozen, on_host(jax64), tuple, on_host(lambda x: torch.tensor(x[0]).expand(3))]
+)
 def test_a_writer_that_changes_nothing_takes_what_cannot_be_written(kinds, make):
     with copies(kinds, 1):
         kinds.clamp(make(np.ones(3)), 1)
@@ -157,7 +159,7 @@ def test_a_part_of_an_argument_is_shared_and_keeps_it_alive(kinds, part):
 
 
 @pytest.mark.parametrize("part", PARTS)
-@pytest.mark.parametrize("make", [frozen, jax64])
+@pytest.mark.parametrize("make", [frozen, on_host(jax64)])
 def test_a_part_of_a_read_only_argument_is_read_only(kinds, part, make):
     call, cut = PARTS[part]
     x = make(np.arange(16.0).reshape(4, 4))
@@ -165,6 +167,7 @@ def test_a_part_of_a_read_only_argument_is_read_only(kinds, part, make):
     assert (out.readonly, out.data_ptr) == (True, address(cut(np.asarray(x))))
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("part", PARTS)
 def test_a_part_of_a_torch_tensor_outlives_its_storage_being_replaced(kinds, part):
     call, cut = PARTS[part]
@@ -189,6 +192,7 @@ def test_a_part_of_a_copy_has_the_values_and_holds_no_import(kinds):
     assert (out.tolist(), kinds.runtime.stats().live_imports) == ([2, 4], imports)
 
 
+@pytest.mark.host_only
 def test_results_are_counted_until_the_last_user_goes(kinds):
     imports, exports, _ = kinds.runtime.stats()
     fresh, part = np.from_dlpack(kinds.read([1.0])), torch.from_dlpack(kinds.tail(np.zeros(3)))

@@ -5,11 +5,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
-from binding_layouts import address, copies, frozen
+from binding_layouts import address, copies, frozen, on_host
 
 from support import dlpackgo
 
 
+@pytest.mark.host_only
 def test_shapes_that_fit(kinds):
     assert kinds.weigh(np.zeros((2, 3)), point_weights=[1, 2]) == 2
     assert kinds.weigh(np.zeros((0, 3)), np.zeros(0)) == 0
@@ -62,7 +63,8 @@ def test_copy_gives_go_other_memory_and_writes_back(kinds):
 
 
 @pytest.mark.parametrize(
-    ("make", "cls"), [(np.float32, np.ndarray), (torch.tensor, torch.Tensor), (jnp.array, jax.Array)]
+    ("make", "cls"),
+    [(np.float32, np.ndarray), on_host(torch.tensor, torch.Tensor), on_host(jnp.array, jax.Array)],
 )
 def test_like_converts_every_tensor_in_the_results(kinds, make, cls):
     x = make([1.0, 2.0])
@@ -77,14 +79,16 @@ def test_like_without_a_framework_gives_a_tensor(kinds):
         assert type(kinds.like(x)[0]) is kinds.runtime.Tensor
 
 
+@pytest.mark.host_only
 def test_like_shares_a_part_of_its_argument(kinds):
     x = torch.zeros(3)
     assert kinds.like_tail(x).data_ptr() == x.data_ptr() + 4
     assert not kinds.like_tail(frozen(np.zeros(3, np.float32))).flags.writeable
 
 
+@pytest.mark.host_only
 def test_like_does_not_let_jax_narrow(kinds):
-    with pytest.raises(Exception, match="jax_enable_x64"):
+    with pytest.raises(kinds.runtime.ExchangeError, match="jax_enable_x64"):
         kinds.like_wide(jnp.zeros(1))
 
 
@@ -97,6 +101,7 @@ def test_skip(kinds):
     assert not hasattr(kinds, "hidden")
 
 
+@pytest.mark.host_only
 def test_faulty_directives_fail_the_build_with_file_and_line(tmp_path):
     (tmp_path / "go.mod").write_text("module example.com/typo\n\ngo 1.26\n")
     (tmp_path / "typo.go").write_text(

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import torch
+from binding_layouts import on_host
 
 
 def test_a_subscript_picks_the_instance(idioms):
@@ -18,7 +19,7 @@ def test_a_subscript_picks_the_instance(idioms):
         table.put(1, 1.5)
 
 
-@pytest.mark.parametrize("name", ["float32", np.float32, np.dtype("f4"), torch.float32])
+@pytest.mark.parametrize("name", ["float32", np.float32, np.dtype("f4"), on_host(torch.float32)])
 def test_a_dtype_names_a_type(idioms, name):
     zeros = idioms.zeros[name](3)
     assert (type(zeros), zeros.dtype, zeros.sum()) == (idioms.Vec["float32"], "float32", 0)

@@ -69,6 +69,7 @@ print(json.dumps([results, k.runtime.stats().live_imports]))
 """
 
 
+@pytest.mark.host_only
 def test_every_way_of_keeping(keeping):
     results, live_imports = json.loads(run_python(CHURN, args=[json.dumps(WAYS)]).stdout)
     assert len(results) == len(WAYS) + 4
@@ -83,6 +84,7 @@ def test_keeping_is_one_copy_which_no_copies_forbids(keeping):
         keeping.new_model(np.ones(2))
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("name", ["double_in_parallel", "double_in_assembly", "double_through_local"])
 def test_using_is_not_keeping(keeping, name):
     x = torch.arange(5.0).double()

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 def cases(*functions):
     return [
-        pytest.param(name, layout, id=f"{name}-{layout}")
+        pytest.param(name, layout, id=f"{name}-{layout}", marks=layout.marks())
         for name, rank in functions
         for layout in of_rank(rank)
     ]

@@ -21,6 +21,7 @@ def test_go_collects_an_object_once_python_has_dropped_it(keeping):
     assert keeping.alive() == 0
 
 
+@pytest.mark.host_only
 def test_calls_leave_no_references_and_no_blocks(kinds, keeping, values):
     x, tensor, word, model = np.ones(4), torch.ones(4), "not interned \udcff", keeping.Model()
     words, counts, stuck = [word, "a"], {word: 1}, frozen(np.ones(4))

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dlpackgo
 
+pytestmark = pytest.mark.host_only
+
 X, Y, W = np.random.default_rng(0).uniform(0.1, 2, (3, 37))
 DATA = np.random.default_rng(1).normal(size=(20, 3))
 
@@ -124,8 +126,8 @@ def test_principal_components(stat, make):
     assert_allclose(np.abs(vectors), np.abs(axes[:, ::-1]))
 
 
-def test_sort(build_module):
-    sort = build_module("sort")
+def test_sort(unmodified):
+    sort = unmodified.sort
     x, want, words = X.copy(), X.copy(), ["b", "c", "a"]
     want[::2].sort()
     sort.float64s(x[::2])
@@ -137,8 +139,8 @@ def test_sort(build_module):
     assert words == ["a", "b", "c"]
 
 
-def test_hex(build_module):
-    codec = build_module("encoding/hex")
+def test_hex(unmodified):
+    codec = unmodified.encoding.hex
     assert codec.encode_to_string(b"\x01\xff") == "01ff"
     assert bytes(codec.decode_string("01ff")) == b"\x01\xff"
     with pytest.raises(codec.ErrLength):

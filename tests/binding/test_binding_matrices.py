@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import torch
-from binding_layouts import address, copies, frozen, misaligned
+from binding_layouts import address, copies, frozen, misaligned, on_host
 from numpy.testing import assert_array_equal
 from PIL import Image
 
@@ -57,6 +57,7 @@ def test_results_that_are_converted_count_as_copies(kinds, name, argument):
         getattr(kinds, name)(argument)
 
 
+@pytest.mark.host_only
 def test_a_product_in_place(kinds):
     a, b, out = np.arange(6.0).reshape(2, 3), torch.arange(6.0).double().reshape(2, 3), np.zeros((2, 2))
     with copies(kinds, 0):
@@ -102,7 +103,7 @@ CUTS = [
     lambda m: m[::-1],
     lambda m: m[..., ::-1],
     lambda m: m.swapaxes(0, 1),
-    lambda m: torch.from_numpy(m)[:, ::2],
+    on_host(lambda m: torch.from_numpy(m)[:, ::2]),
 ]
 
 
@@ -213,6 +214,7 @@ def test_each_16_bit_type_round_trips(kinds):
         assert_array_equal(got.numpy(), want, strict=True)
 
 
+@pytest.mark.host_only
 def test_a_16_bit_png_keeps_its_depth(build_module):
     images, grey, file = build_module("./examples/images"), deep_picture(), io.BytesIO()
     Image.fromarray(grey).save(file, "PNG")

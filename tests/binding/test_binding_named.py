@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pytest
 import torch
-from binding_layouts import copies
+from binding_layouts import copies, on_host
 from numpy.testing import assert_array_equal
 
 from support import ROOT
@@ -60,7 +60,7 @@ def test_strings_and_bools(idioms):
     assert idioms.Switch(True).flipped() is False
 
 
-@pytest.mark.parametrize("make", [np.array, lambda x: torch.tensor(x, dtype=torch.float64)])
+@pytest.mark.parametrize("make", [np.array, on_host(lambda x: torch.tensor(x, dtype=torch.float64))])
 def test_a_slice_over_a_tensor_copies_nothing(idioms, make):
     with copies(idioms, 0):
         ring = idioms.Ring(make(TRIANGLE))
@@ -164,6 +164,7 @@ def test_a_subclass_overrides(idioms):
     assert idioms.length_of(Long(np.array(TRIANGLE))) == 24
 
 
+@pytest.mark.host_only
 def test_a_tensors_subclass_is_a_tensor_to_frameworks(idioms):
     point = idioms.Point([3, 4])
     assert torch.from_dlpack(point).data_ptr() == np.asarray(point).ctypes.data == point.data_ptr

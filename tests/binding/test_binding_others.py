@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from binding_layouts import copies
+from binding_layouts import copies, on_host
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -23,6 +23,7 @@ class Legacy:
         return self.give()
 
 
+@pytest.mark.host_only
 def test_an_object_with_only_an_array(idioms, kinds):
     own = np.array([1.0, 3.0])
     with copies(idioms, 0):
@@ -48,12 +49,12 @@ def test_an_object_with_only_an_array(idioms, kinds):
         lambda x: np.array(x[::-1], object)[::-1],
         lambda x: np.array(x, np.dtypes.StringDType()),
         lambda x: np.char.encode(x, "utf-8"),
-        pd.Series,
-        pd.Index,
-        lambda x: pd.Series(x, dtype="category", index=[5, 4, 3]),
-        pa.array,
-        lambda x: pa.chunked_array([x[:1], x[1:]], pa.large_string()),
-        lambda x: pa.array(x).dictionary_encode(),
+        on_host(pd.Series),
+        on_host(pd.Index),
+        on_host(lambda x: pd.Series(x, dtype="category", index=[5, 4, 3])),
+        on_host(pa.array),
+        on_host(lambda x: pa.chunked_array([x[:1], x[1:]], pa.large_string())),
+        on_host(lambda x: pa.array(x).dictionary_encode()),
     ],
 )
 def test_string_columns(idioms, make):
@@ -61,7 +62,8 @@ def test_string_columns(idioms, make):
 
 
 @pytest.mark.parametrize(
-    "column", [pa.array(["a", None]), pd.Series(["a", None]), np.arange(2), np.array([["a"]])]
+    "column",
+    [on_host(pa.array(["a", None])), on_host(pd.Series(["a", None])), np.arange(2), np.array([["a"]])],
 )
 def test_what_is_no_column_of_strings(idioms, column):
     with pytest.raises(TypeError, match="'words': want a (str|list), got"):
@@ -73,6 +75,7 @@ def test_text_is_no_bytes(kinds):
         kinds.bytes("text")
 
 
+@pytest.mark.host_only
 def test_times(idioms):
     noon = dt.datetime(2024, 3, 30, 12, 0, 0, 5, ZoneInfo("Europe/Paris"))
     later = idioms.later(noon, dt.timedelta(days=1))
@@ -90,7 +93,7 @@ def test_times(idioms):
     ("moment", "want"),
     [
         (np.datetime64("2500-02"), "2500-02-01T00:00:00Z"),
-        (
+        on_host(
             pd.Timestamp("1950-01-01 00:00:00.000000001", tz="Asia/Kolkata"),
             "1950-01-01T00:00:00.000000001+05:30",
         ),
@@ -101,6 +104,7 @@ def test_no_part_of_a_time_is_lost(idioms, moment, want):
     assert idioms.format(moment) == want
 
 
+@pytest.mark.host_only
 def test_wrong_times(idioms):
     now = dt.datetime.now(dt.UTC)
     for args, error, message in [
@@ -217,6 +221,7 @@ def test_none_is_refused_where_nothing_sizes_it(idioms):
         idioms.negate(None)
 
 
+@pytest.mark.host_only
 def test_gonums_factorisations(build_module):
     mat, a = build_module("gonum.org/v1/gonum/mat"), np.random.default_rng(0).normal(size=(5, 3))
     qr, r = mat.QR(), np.full((5, 3), np.nan)

@@ -105,6 +105,7 @@ def test_repr_shows_the_fields(idioms):
     assert repr(idioms.chain(1)).count("Model(") == 3
 
 
+@pytest.mark.host_only
 def test_a_fitted_object_reaches_dask_workers(site, idioms):
     site.run_python(
         """

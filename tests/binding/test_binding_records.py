@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from binding_layouts import copies
+from binding_layouts import copies, on_host
 from numpy.testing import assert_array_equal
 
 FIELDS = [("id", "i4"), ("alive", "?"), ("rest_mass", "f8"), ("at", "f4", 2)]
@@ -20,7 +20,7 @@ def particles(dtype, n=6):
     return x
 
 
-@pytest.mark.parametrize("make", [np.array, torch.tensor])
+@pytest.mark.parametrize("make", [np.array, on_host(torch.tensor)])
 def test_a_tensor_of_rows(idioms, make):
     points = make(np.float32([[1, 2], [3, 4]]))
     with copies(idioms, 0):
@@ -54,6 +54,7 @@ def test_a_structured_array_by_name(idioms, dtype, step, count):
     assert_array_equal(whole, want)
 
 
+@pytest.mark.host_only
 def test_a_data_frame_by_name(idioms):
     frame = pd.DataFrame({"y": np.float32([1, 2]), "label": ["a", "b"], "x": np.float32([10, 20])})
     assert idioms.sum_of_y(frame) == 3

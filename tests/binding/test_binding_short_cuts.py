@@ -1,10 +1,12 @@
-"""What crosses by a faster way has the value that it has by the general one."""
+"""What has a faster way takes it, and has the value that it has by the general one."""
 
 import random
 import re
 
 import numpy as np
 import pytest
+
+from support import run_python
 
 EXTREMES = {
     "on": [True, False],
@@ -116,3 +118,71 @@ def test_strings_that_go_keeps_stay_whole(keeping):
     lists = [["".join(rng.choices("aé𝄞\udcff", k=rng.randrange(40))) for _ in range(30)] for _ in range(30)]
     models = [keeping.Model(tags=words) for words in lists]
     assert [model.tags for model in models] == lists
+
+
+def allocated(keeping, function, make_argument):
+    """Return the objects and bytes that Go allocates for a call: the least of five, as timers add some."""
+
+    def once():
+        argument = make_argument()
+        before = keeping.allocated()
+        function(argument)
+        return np.subtract(keeping.allocated(), before)
+
+    return np.min([once() for _ in range(5)], axis=0)
+
+
+def test_go_reads_a_list_of_floats_where_c_packed_it(keeping):
+    _, for_list = allocated(keeping, keeping.first_number, lambda: [0.5] * 1000)
+    _, for_tuple = allocated(keeping, keeping.first_number, lambda: (0.5,) * 1000)
+    assert for_list < 1000 and for_tuple >= 8000
+
+
+def test_a_list_of_structs_crosses_with_no_state_for_each(keeping):
+    def points():
+        return [keeping.Point(0, 0) for _ in range(1000)]
+
+    for_list, _ = allocated(keeping, keeping.sum_of_x, lambda: keeping.same_points(points()))
+    for_tuple, _ = allocated(keeping, keeping.sum_of_x, lambda: tuple(keeping.same_points(points())))
+    assert for_list < 100 and for_tuple >= 1000
+
+
+def test_short_strings_share_blocks(keeping):
+    def keep(words):
+        keeping.Model(tags=words)
+
+    for_short, _ = allocated(keeping, keep, lambda: ["a" * 16] * 1000)
+    for_long, _ = allocated(keeping, keep, lambda: ["a" * 40] * 1000)
+    assert for_short < 200 and for_long >= 1000
+
+
+def test_zero_structs_are_made_several_at_a_time(keeping):
+    points, counts = [], []
+    for _ in range(100):
+        points.append(keeping.Point())
+        counts.append(keeping.allocated()[0])
+    assert np.count_nonzero(np.diff(counts)) < 20
+
+
+@pytest.mark.linux
+def test_reading_a_number_and_dropping_an_object_stay_out_of_go(keeping):
+    done = run_python("""
+        import threading, keeping
+
+        def enters_go(function):
+            before, ran, end = keeping.goroutines(), threading.Event(), threading.Event()
+            threading.Thread(target=lambda: (function(), ran.set(), end.wait()), daemon=True).start()
+            ran.wait()
+            return keeping.goroutines() > before
+
+        def dropping_enters_go():
+            points = [keeping.Point(), keeping.Point()]
+            points.pop()  # for a moment after this, C only lists the handles that are dropped
+            return enters_go(points.pop)
+
+        point, model = keeping.Point(1, 2), keeping.Model("name")
+        point.x, model.name  # the first use of each asks Go for its signature
+        print(enters_go(lambda: model.name), enters_go(lambda: point.x))
+        print(all(dropping_enters_go() for _ in range(20)))
+    """)
+    assert done.stdout == "True False\nFalse\n"

@@ -9,10 +9,12 @@ import torch
 from binding_layouts import copies
 
 
+@pytest.mark.host_only
 def test_none_is_nil_and_empty_is_not(kinds):
     assert [kinds.is_nil(x) for x in (None, [], np.zeros(0), torch.zeros(0).double())] == [True] + 3 * [False]
 
 
+@pytest.mark.host_only
 def test_a_nil_result_is_an_empty_tensor(kinds):
     out = kinds.nothing()
     assert (type(out), out.shape, str(out.dtype)) == (kinds.runtime.Tensor, (0,), "int32")
@@ -37,16 +39,19 @@ def test_list_items_are_checked(kinds):
         kinds.read([[1.0]])
 
 
+@pytest.mark.host_only
 def test_a_list_of_0d_tensors_holds_numbers(kinds):
     assert kinds.read(list(torch.arange(3.0))).tolist() == [0.0, 1.0, 2.0]
 
 
+@pytest.mark.host_only
 def test_int_is_int64(kinds):
     assert kinds.ints(np.array([-(2**63), 2**63 - 1])).tolist() == [-(2**63), 2**63 - 1]
     with pytest.raises(TypeError, match="want int64, got torch.Tensor of int32"):
         kinds.ints(torch.zeros(1, dtype=torch.int32))
 
 
+@pytest.mark.host_only
 def test_named_slices_and_elements(kinds):
     x = torch.tensor([1.0, 2.0])
     assert kinds.louder(x).data_ptr == x.data_ptr()
@@ -67,6 +72,7 @@ def test_bytes_are_never_written(kinds):
     assert (list(text), buffer) == ([97, 98, 99], b"ABC")
 
 
+@pytest.mark.host_only
 def test_bool_bytes_above_one_are_true(kinds):
     raw = np.array([0, 1, 2, 255], np.uint8)
     with copies(kinds, 1):
@@ -76,6 +82,7 @@ def test_bool_bytes_above_one_are_true(kinds):
     assert list(raw) == [0, 1, 2, 255]
 
 
+@pytest.mark.host_only
 def test_half_floats(kinds):
     assert kinds.widen(np.float16([1.5]), torch.tensor([2.5]).bfloat16()).tolist() == [1.5, 2.5]
     assert kinds.widen([0.25], [-3]).tolist() == [0.25, -3.0]
@@ -112,6 +119,7 @@ def test_three_levels(kinds):
     assert kinds.cube(cube.tolist()) == kinds.cube(list(cube)) == 5
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("dtype", ["float64", "float32", "bfloat16", "float8_e4m3fn", "complex64", "bool"])
 def test_a_handle_takes_any_dtype(kinds, dtype):
     x = torch.zeros(2, 3, dtype=getattr(torch, dtype)).T
@@ -120,6 +128,7 @@ def test_a_handle_takes_any_dtype(kinds, dtype):
     assert kinds.same(x).data_ptr == x.data_ptr()
 
 
+@pytest.mark.host_only
 def test_tensors_in_containers(kinds):
     a, b = np.full(4, 9.0), torch.full((2,), 9.0).double()
     kinds.fill_each([a[::2], b])

@@ -6,8 +6,11 @@ import sys
 import pytest
 
 from support import run
+from type_checker import mypy_strict
 
-PACKAGES = ["kinds", "keeping", "awkward", "floats", "gonum_stat", "idioms", "dlpackgo"]
+pytestmark = pytest.mark.host_only
+
+PACKAGES = ["kinds", "keeping", "awkward", "unmodified", "idioms", "dlpackgo"]
 
 USER = """\
 import numpy as np
@@ -57,29 +60,34 @@ model.name = 1  # wrong
 text: str = kinds.length("a")  # wrong
 """
 
+# stubtest has no cache, and would spend a minute on the frameworks' annotations. No stub of ours names one.
+WITHOUT_FRAMEWORKS = """\
+[mypy]
+[mypy-torch.*,jax.*]
+follow_imports = skip
+follow_imports_for_stubs = true
+"""
+
 
 @pytest.fixture
-def mypy(kinds, keeping, awkward, floats, stat, idioms, site, tmp_path_factory):
-    directory = tmp_path_factory.getbasetemp() / "mypy"
-    directory.mkdir(exist_ok=True)
-    return directory, lambda *args: run([sys.executable, "-m", *args], cwd=directory, check=False)
+def mypy(kinds, keeping, awkward, unmodified, idioms, tmp_path):
+    return lambda *args: mypy_strict(*args, cwd=tmp_path, check=False)
 
 
 def test_stubs_pass_strict(mypy):
-    _, check = mypy
-    done = check("mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
+    done = mypy(*(f"--package={name}" for name in PACKAGES))
     assert done.stdout.startswith("Success"), done.stdout + done.stderr
 
 
-def test_stubs_agree_with_the_modules(mypy):
-    _, check = mypy
-    done = check("mypy.stubtest", "--concise", *PACKAGES)
+def test_stubs_agree_with_the_modules(mypy, tmp_path):
+    (tmp_path / "mypy.ini").write_text(WITHOUT_FRAMEWORKS)
+    stubtest = [sys.executable, "-m", "mypy.stubtest", "--mypy-config-file=mypy.ini", "--concise"]
+    done = run([*stubtest, *PACKAGES], cwd=tmp_path, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
-def test_mypy_finds_exactly_the_wrong_calls(mypy):
-    directory, check = mypy
-    (directory / "user.py").write_text(USER)
-    out = check("mypy", "--strict", "user.py").stdout
+def test_mypy_finds_exactly_the_wrong_calls(mypy, tmp_path):
+    (tmp_path / "user.py").write_text(USER)
+    out = mypy("user.py").stdout
     wrong = {n for n, line in enumerate(USER.splitlines(), 1) if line.endswith("# wrong")}
     assert {int(n) for n in re.findall(r"^user.py:(\d+): error", out, re.MULTILINE)} == wrong, out

@@ -10,6 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
+from binding_layouts import on_host
+
+pytestmark = pytest.mark.system
 
 
 @pytest.mark.parametrize(
@@ -19,7 +22,7 @@ import torch
         ("int8", np.uint64(127), 127),
         ("int", -(2**63), -(2**63)),
         ("int", np.array(3), 3),
-        ("int", torch.tensor(3), 3),
+        on_host("int", torch.tensor(3), 3),
         ("uint16", 65535, 65535),
         ("uint64", 2**64 - 1, 2**64 - 1),
         ("uint64", np.uint64(2**63 + 1), 2**63 + 1),
@@ -27,8 +30,8 @@ import torch
         ("float32", -math.inf, -math.inf),
         ("float64", 10**30, 1e30),
         ("float64", np.float16(1.5), 1.5),
-        ("float64", torch.tensor(1.5), 1.5),
-        ("float64", jnp.float32(1.5), 1.5),
+        on_host("float64", torch.tensor(1.5), 1.5),
+        on_host("float64", jnp.float32(1.5), 1.5),
         ("complex64", 1 - 2j, 1 - 2j),
         ("complex64", np.complex64(1 - 2j), 1 - 2j),
         ("complex64", 3, 3 + 0j),
@@ -81,7 +84,7 @@ def test_out_of_range(kinds, name, given):
     [
         ("int", 1.0),
         ("int", np.float32(1)),
-        ("int", torch.tensor(1.5)),
+        on_host("int", torch.tensor(1.5)),
         ("int", "1"),
         ("int", None),
         ("int", np.zeros(2)),
@@ -90,7 +93,7 @@ def test_out_of_range(kinds, name, given):
         ("float64", np.complex64(1j)),
         ("float64", np.array(1j)),
         ("float64", np.arange(2)),
-        ("float64", torch.zeros(2)),
+        on_host("float64", torch.zeros(2)),
         ("bool", 1),
         ("str", 1),
         ("sort_words", "ab"),
@@ -170,6 +173,7 @@ def test_wrong_calls(kinds, args, keywords, message):
 DTYPES = "bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 float16 bfloat16 float32 float64"
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("dtype", [*DTYPES.split(), "complex64", "complex128"])
 def test_the_dtype_chooses_the_instance(kinds, dtype):
     out = kinds.reversed(torch.tensor([1, 0, 0]).to(getattr(torch, dtype)))
@@ -184,6 +188,7 @@ def test_without_a_tensor_the_widest_number_chooses(kinds, x, want):
     assert kinds.instance(x) == want
 
 
+@pytest.mark.host_only
 def test_generic_arithmetic_is_in_the_chosen_type(kinds):
     assert kinds.sum(np.array([2**31 - 1, 1], np.int32)) == -(2**31)
     assert kinds.sum(np.array([2**60, 1])) == 2**60 + 1
@@ -201,6 +206,7 @@ def test_generic_arguments_follow_the_first_tensor(kinds):
         kinds.axpy(0.5, np.arange(2), np.arange(2))
 
 
+@pytest.mark.host_only
 def test_two_type_parameters(kinds):
     dst = torch.zeros(2, dtype=torch.int32)
     kinds.cast(dst, np.array([1.9, -2.9]))

@@ -66,6 +66,7 @@ CONTAINERS = {
 }
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_writes_reach_the_arrays_inside_a_container(values, name):
     base, tensor = np.array([1.0, 0, 2, 0]), torch.tensor([2.0, 2.0], dtype=torch.float64)
@@ -177,12 +178,14 @@ def test_a_changed_copy_that_is_dropped_unused_warns(values, statement):
     assert len(caught) == 1
 
 
+@pytest.mark.host_only
 def test_a_change_to_an_array_inside_an_any_field_warns(values):
     with pytest.warns(RuntimeWarning, match="World.boxed gives a copy"):
         world = run("w.boxed.torch().fill_(255)", values)
     assert world.boxed.tolist() == [0, 0]
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("field", ["grid", "corners", "picture", "spread"])
 def test_a_change_to_a_copied_tensor_warns_unless_it_is_assigned_back(values, field):
     item = "[0]" if field == "corners" else ""
@@ -230,6 +233,7 @@ def gradient_after(change, cut=lambda x: x):
     return w.grad.tolist()
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize(
     "cut", [lambda x: x, lambda x: x[::2], lambda x: x[1]], ids=["whole", "copied", "0-d"]
 )
@@ -247,6 +251,7 @@ def test_autograd_notices_a_write(values, cut):
             gradient_after(change, cut)
 
 
+@pytest.mark.host_only
 def test_autograd_goes_on_after_a_call_that_wrote_nothing(values):
     def refused(x):
         with pytest.raises(TypeError):

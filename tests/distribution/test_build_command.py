@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from environments import path_without, read_wheel, snapshot, write_tree
-from support import ROOT, Built, Site, build_wheel, dlpackgo, install_wheel, run_python
+from support import ROOT, Built, build_wheel, dlpackgo, install_wheel, run_python
 
 # The package is internal, imports ours with no line for it in go.mod, and has a replaced dependency.
 USER = {
@@ -134,14 +134,16 @@ def test_standard_package_outside_any_module(tmp_path: Path) -> None:
     assert output_of(Built("bits", wheel, ""), "import bits; print(bits.ones_count64(7))", tmp_path) == "3\n"
 
 
-def test_free_threaded_wheel(free_threaded_site: Site, user: Path) -> None:
-    built = free_threaded_site.build(user / "app/internal/scale")
+def test_free_threaded_wheel(free_threaded_python: str, user: Path, tmp_path: Path) -> None:
+    built = build_wheel(user / "app/internal/scale", tmp_path, python=free_threaded_python)
+    install_wheel(built.wheel, tmp_path / "site", python=free_threaded_python)
     assert "-cp314-cp314t-manylinux_2_" in built.wheel.name
     code = """
         import sys, numpy as np, scale
         print(scale.scaled(np.array([2.0])), sys._is_gil_enabled())
     """
-    assert free_threaded_site.run_python(code).stdout == "6.0 False\n"
+    done = run_python(code, python=free_threaded_python, env={"PYTHONPATH": str(tmp_path / "site")})
+    assert done.stdout == "6.0 False\n"
 
 
 def failure(*args: str, env: dict[str, str] | None = None) -> str:

@@ -1,25 +1,8 @@
 """Importing a module leaves the process, and what its children inherit, as it was."""
 
-from pathlib import Path
-
 import pytest
 
-from environments import write_tree
 from support import Site, run_python
-
-GUEST = """package guest
-
-import "os/exec"
-
-var atStart, _ = Shell("ulimit -Sn")
-
-func LimitAtStart() string { return atStart }
-
-func Shell(script string) (string, error) {
-	out, err := exec.Command("sh", "-c", script).Output()
-	return string(out), err
-}
-"""
 
 PRELUDE = """
         import os, resource, signal, subprocess, sys
@@ -38,9 +21,8 @@ PRELUDE = """
 
 
 @pytest.fixture(scope="module", autouse=True)
-def guest(site: Site, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    tree = {"go.mod": "module example.com/guest\ngo 1.26\n", "guest.go": GUEST}
-    return site.build(write_tree(tmp_path_factory.mktemp("guest"), tree)).wheel
+def guest(site: Site) -> None:
+    site.build("./tests/fixtures/guest")
 
 
 def test_limit_on_open_files() -> None:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import ROOT, build_wheel, install_wheel, run, run_python
+from support import DEV, ROOT, build_wheel, install_wheel, run, run_python
 
 CHECK = """
 import numpy as np, vectors
@@ -46,14 +46,24 @@ def build(module, env):
     return width, run(["go", "version", "-m", *site.glob("vectors/_ext*.so")]).stdout
 
 
+def profile_of(module):
+    """Return the same profile in every run. Each new one would have Go compile its whole library again."""
+    kept = DEV / "vectors.pgo"
+    if not kept.exists():
+        (module / "add_test.go").write_text(PROFILED)
+        run(["go", "test", "-trimpath", "-bench=.", "-benchtime=200ms", "-cpuprofile=cpu.out"], cwd=module)
+        DEV.mkdir(parents=True, exist_ok=True)
+        shutil.move(module / "cpu.out", kept)
+    return kept
+
+
 def test_without_settings(module):
     width, settings = build(module, {})
     assert width == 1 and "-pgo=" not in settings
 
 
 def test_with_an_experiment_a_level_and_a_profile(module):
-    (module / "add_test.go").write_text(PROFILED)
-    run(["go", "test", "-bench=.", "-benchtime=200ms", "-cpuprofile=default.pgo"], cwd=module)
+    shutil.copy(profile_of(module), module / "default.pgo")
     width, settings = build(module, {"GOEXPERIMENT": "simd", "GOAMD64": "v2", "GOARM64": "v8.1"})
     assert "GOEXPERIMENT=simd" in settings and "-pgo=default.pgo" in settings
     level, wanted = ("GOAMD64=v2", 8) if platform.machine() == "x86_64" else ("GOARM64=v8.1", 1)

@@ -11,7 +11,15 @@ from support import ROOT, run, run_python
 def by_hand(tmp_path_factory):
     """Run a snippet that can import the extension, and return the lines that it prints."""
     directory = tmp_path_factory.mktemp("byhand")
-    build = ["go", "build", "-buildmode=c-shared", "-buildvcs=false", "-o", directory / "byhand.so"]
+    build = [
+        "go",
+        "build",
+        "-buildmode=c-shared",
+        "-trimpath",
+        "-buildvcs=false",
+        "-o",
+        directory / "byhand.so",
+    ]
     flags = {"CGO_CFLAGS": f"-O2 '-I{sysconfig.get_path('include')}'", "CGO_LDFLAGS": None}
     run([*build, "./tests/exchange/testdata/byhand"], cwd=ROOT, env=flags)
     return lambda code: run_python(code, env={"PYTHONPATH": str(directory)}).stdout.splitlines()

@@ -16,9 +16,7 @@ def ops(build_module):
 
 
 @pytest.fixture(scope="session")
-def special(build_module):
-    """The standard library's and gonum's functions of numbers, unmodified."""
-    names = "math", "gonum.org/v1/gonum/mathext", "gonum.org/v1/gonum/stat/distuv"
-    module = build_module(names, name="special")
-    gonum = module.gonum_org.v1.gonum
-    return module.runtime, module.math, gonum.mathext, gonum.stat.distuv
+def special(unmodified):
+    """The standard library's and gonum's functions of numbers."""
+    gonum = unmodified.gonum_org.v1.gonum
+    return unmodified.runtime, unmodified.math, gonum.mathext, gonum.stat.distuv

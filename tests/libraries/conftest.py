@@ -1,7 +1,6 @@
 """Other people's libraries, each unmodified and bound by one command."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,18 +22,13 @@ LIBRARIES = {
 
 
 @pytest.fixture(scope="session")
-def library(site, request):
-    """library(name) imports one. An analysis uses one core, so those that tests name build two at a time."""
-    wanted = [
-        name for name in LIBRARIES if any(f"test_{name}_" in item.name for item in request.session.items)
-    ]
-    with ThreadPoolExecutor(2) as pool:
-        builds = {name: pool.submit(site.build, LIBRARIES[name]) for name in wanted}
+def library(site):
+    """library(name) imports one."""
 
-        def load(name):
-            report = builds[name].result().report
-            total, skipped = map(int, re.match(r"Bound \d+ of (\d+) .*; (\d+) skipped", report).groups())
-            assert skipped < 0.02 * total, report
-            return site.load(LIBRARIES[name])
+    def load(name):
+        report = site.build(LIBRARIES[name]).report
+        total, skipped = map(int, re.match(r"Bound \d+ of (\d+) .*; (\d+) skipped", report).groups())
+        assert skipped < 0.02 * total, report
+        return site.load(LIBRARIES[name])
 
-        yield load
+    return load

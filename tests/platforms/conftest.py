@@ -1,16 +1,16 @@
-"""The emulators that scripts/emulators.sh installs. `make test-platforms` runs this directory."""
-
-import os
-from pathlib import Path
+"""The emulators that scripts/emulators.sh installs."""
 
 import pytest
 
-from support import run
+from support import DEV, run
 
 
 @pytest.fixture(scope="session")
 def emulators():
-    return Path(os.environ["DLPACKGO_TEST_EMULATORS"])
+    directory = DEV / "platforms"
+    if not directory.is_dir():
+        pytest.fail("no emulators: run `make test-platforms`")
+    return directory
 
 
 @pytest.fixture(scope="session")

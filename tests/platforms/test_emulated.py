@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wheels
@@ -26,7 +25,58 @@ SYSTEMS = {
 }
 
 
-def build_on_windows(emulate, tmp_path):
+def run_portable(emulate, target, out, packages, *marker):
+    """Return how many tests passed. None may fail or skip."""
+    wheels.build(out, target, packages)
+    summary = emulate(target, HERE / "portable.py", out, *marker, timeout=1800).splitlines()[-1]
+    return int(re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", summary)[1])
+
+
+@pytest.mark.parametrize("target", SYSTEMS)
+def test_the_runner_and_its_children_are_what_they_claim(emulate, target, tmp_path):
+    (tmp_path / "identify.py").write_text(IDENTIFY)
+    parent, child = emulate(target, tmp_path / "identify.py").splitlines()
+    assert parent == child and parent.startswith(SYSTEMS[target])
+
+
+@pytest.mark.parametrize("target", SYSTEMS)
+def test_what_depends_on_the_system(emulate, target, tmp_path):
+    assert run_portable(emulate, target, tmp_path, wheels.FOR_SYSTEM_TESTS, "system") > 130
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("target", SYSTEMS)
+def test_what_needs_only_numpy(emulate, target, tmp_path):
+    assert run_portable(emulate, target, tmp_path, wheels.FOR_ALL_TESTS) > 900
+
+
+@pytest.mark.parametrize(
+    ("architecture", "flags"),
+    [("arm64", ["-exec=qemu-aarch64"]), ("amd64", ["-exec=qemu-x86_64 -cpu Nehalem", "-skip=AVX2"])],
+)
+def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
+    env = {"GOARCH": architecture, "CGO_ENABLED": "0"}
+    assert run(
+        ["go", "test", "-trimpath", "-vet=off", *flags, "./pkg/internal/plane"], cwd=ROOT, env=env
+    ).stdout.startswith("ok")
+
+
+def test_a_wheel_for_a_newer_processor_says_so_at_import(tmp_path):
+    built = build_wheel("./examples/vectors", tmp_path, name="vectors_v3", env={"GOAMD64": "v3"})
+    install_wheel(built.wheel, tmp_path / "site")
+    script = (
+        "try:\n import vectors_v3\nexcept ImportError as error:\n print(error)\nelse:\n print('imported')"
+    )
+    old, new = (
+        run(["qemu-x86_64", "-cpu", cpu, sys.executable, "-c", script], cwd=tmp_path / "site").stdout
+        for cpu in ("Nehalem", "Haswell")
+    )
+    assert old.startswith("vectors_v3 was built with GOAMD64=v3, and this processor lacks")
+    assert new == "imported\n"
+
+
+@pytest.mark.exhaustive
+def test_native_builds_on_windows(emulate, tmp_path):
     """The compiler is MinGW's. Go takes its modules from this machine's cache of them."""
     downloads = run(["go", "env", "GOMODCACHE"]).stdout.strip() + "/cache/download"
     run(["go", "mod", "download"], cwd=ROOT)
@@ -45,55 +95,3 @@ def build_on_windows(emulate, tmp_path):
         emulate("windows-x86_64", HERE / "native.py", *offline, env=env, timeout=1800)
         == "built and imported\n"
     )
-
-
-@pytest.fixture(scope="module")
-def runs(emulate, tmp_path_factory):
-    """Each takes minutes, mostly of one core, so they overlap."""
-    out = tmp_path_factory.mktemp("wheels")
-    with ThreadPoolExecutor(2) as pool:
-        native = pool.submit(build_on_windows, emulate, tmp_path_factory.mktemp("native"))
-        targets = [target for target in wheels.TARGETS if target in SYSTEMS]
-        list(pool.map(lambda name: wheels.build(out, targets, [name]), wheels.PACKAGES))
-        portable = {t: pool.submit(emulate, t, HERE / "portable.py", out / t, timeout=1800) for t in SYSTEMS}
-        yield {"native": native, **portable}
-
-
-@pytest.mark.parametrize("target", SYSTEMS)
-def test_the_runner_and_its_children_are_what_they_claim(emulate, target, tmp_path):
-    (tmp_path / "identify.py").write_text(IDENTIFY)
-    parent, child = emulate(target, tmp_path / "identify.py").splitlines()
-    assert parent == child and parent.startswith(SYSTEMS[target])
-
-
-@pytest.mark.parametrize("target", SYSTEMS)
-def test_what_needs_only_numpy(runs, target):
-    summary = runs[target].result().splitlines()[-1]
-    assert int(re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", summary)[1]) > 900
-
-
-@pytest.mark.parametrize(
-    ("architecture", "flags"),
-    [("arm64", ["-exec=qemu-aarch64"]), ("amd64", ["-exec=qemu-x86_64 -cpu Nehalem", "-skip=AVX2"])],
-)
-def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
-    env = {"GOARCH": architecture, "CGO_ENABLED": "0"}
-    assert run(["go", "test", *flags, "./pkg/internal/plane"], cwd=ROOT, env=env).stdout.startswith("ok")
-
-
-def test_a_wheel_for_a_newer_processor_says_so_at_import(tmp_path):
-    built = build_wheel("./examples/vectors", tmp_path, name="vectors_v3", env={"GOAMD64": "v3"})
-    install_wheel(built.wheel, tmp_path / "site")
-    script = (
-        "try:\n import vectors_v3\nexcept ImportError as error:\n print(error)\nelse:\n print('imported')"
-    )
-    old, new = (
-        run(["qemu-x86_64", "-cpu", cpu, sys.executable, "-c", script], cwd=tmp_path / "site").stdout
-        for cpu in ("Nehalem", "Haswell")
-    )
-    assert old.startswith("vectors_v3 was built with GOAMD64=v3, and this processor lacks")
-    assert new == "imported\n"
-
-
-def test_native_builds_on_windows(runs):
-    runs["native"].result()

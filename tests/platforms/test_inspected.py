@@ -28,18 +28,19 @@ TAGS = [
 GO_NAMES = ["linux/amd64", "linux/arm64", "darwin/arm64", "darwin/amd64", "windows/amd64"]
 
 
-def build_all(directory):
+def build(directory, target):
+    """Build the package for a target, or for "all". Return the wheels by target, and what was printed."""
     shutil.copytree(ROOT / "tests/platforms/testdata/varied", directory, dirs_exist_ok=True)
     (directory / "go.mod").write_text("module example.com/varied\n\ngo 1.26\n")
     (directory / "LICENSE").write_text("Ours")
-    printed = dlpackgo("build", "--target", "all", ".", cwd=directory).stdout
+    printed = dlpackgo("build", "--target", target, ".", cwd=directory).stdout
     paths = [directory / line for line in printed.splitlines() if line.endswith(".whl")]
-    return dict(zip(TARGETS, paths, strict=True)), printed
+    return dict(zip(TARGETS if target == "all" else [target], paths, strict=True)), printed
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_all(tmp_path_factory.mktemp("varied"))
+    return build(tmp_path_factory.mktemp("varied"), "all")
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +64,14 @@ def test_names_and_build_constraints(built):
     assert ["use() argument 'x': stored" in report for report in (for_others, for_windows)] == [False, True]
 
 
-def test_another_directory_gives_the_same_bytes(wheels, tmp_path):
-    again, _ = build_all(tmp_path / "some where else")
-    assert [target for target in TARGETS if again[target].read_bytes() != wheels[target].read_bytes()] == []
+# A library for macOS is the one that we mend after the linker.
+@pytest.mark.parametrize("target", ["macos-arm64", pytest.param("all", marks=pytest.mark.exhaustive)])
+def test_another_directory_gives_the_same_bytes(wheels, target, tmp_path):
+    again, _ = build(tmp_path / "some where else", target)
+    assert [name for name, wheel in again.items() if wheel.read_bytes() != wheels[name].read_bytes()] == []
+
+
+def test_no_wheel_has_a_path_of_this_machine(wheels):
     for wheel in wheels.values():
         library = read(wheel, r"varied/_ext\.(abi3\.so|pyd)")
         assert [
@@ -177,9 +183,9 @@ def test_a_new_project_builds_for_a_target_and_its_workflow_is_valid(emulators, 
         run([emulators / "tools/bin/actionlint", workflow])
 
 
-def test_an_editable_install_on_python_3_15_has_no_import_line(emulators, tmp_path):
+def test_an_editable_install_on_python_3_15_has_no_import_line(newest_python, tmp_path):
     dlpackgo("new", "made", cwd=tmp_path)
-    run([emulators / "tools/bin/python", "-m", "venv", tmp_path / "venv"])
+    run([newest_python, "-m", "venv", tmp_path / "venv"])
     python = tmp_path / "venv/bin/python"
     run([python, "-m", "pip", "install", "--editable", tmp_path / "made"])
     (tmp_path / "made/later.go").write_text("package made\n\nfunc Later() int { return 7 }\n")

@@ -39,7 +39,7 @@ def script(request, site):
     return lambda code, **options: run_python(_source(request, code), **options)
 
 
-@pytest.fixture(params=["gil", "free-threaded"])
+@pytest.fixture(params=["gil", pytest.param("free-threaded", marks=pytest.mark.host_only)])
 def either_script(request):
     """script, on each kind of interpreter."""
     site = request.getfixturevalue("site" if request.param == "gil" else "free_threaded_site")

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from process_tools import eventually, raised
 
+pytestmark = pytest.mark.system
+
 
 class Refused(Exception):
     pass

@@ -5,12 +5,15 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.system
+
 
 def test_a_context_is_hidden_and_is_not_cancelled_by_itself(pipeline):
     assert list(inspect.signature(pipeline.sleep).parameters) == ["milliseconds"]
     assert pipeline.sleep(milliseconds=70) is True
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("wait", ["probe.wait()", "list(probe.stall())"], ids=["in a call", "in an iterator"])
 def test_ctrl_c_cancels_within_100_ms(either_script, wait):
     done = either_script(f"""
@@ -29,6 +32,7 @@ def test_ctrl_c_cancels_within_100_ms(either_script, wait):
     assert float(done.stdout) < 0.1
 
 
+@pytest.mark.forks
 def test_ctrl_c_works_in_a_forked_child_and_while_goroutines_call_python(script):
     done = script("""
         import pipeline

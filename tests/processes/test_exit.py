@@ -48,9 +48,10 @@ SCENES = {
         forever(lambda: raised(pipeline.peek, None))
     """,
 }
+ON_EACH_SYSTEM = {"goroutines that call Python": pytest.mark.system}
 
 
-@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize("scene", [pytest.param(name, marks=ON_EACH_SYSTEM.get(name, ())) for name in SCENES])
 def test_exit_is_clean(either_script, scene):
     code = f"""
         import numpy as np, pipeline
@@ -70,6 +71,7 @@ def test_exit_is_clean(either_script, scene):
         assert (done.returncode, done.stderr) == (3, "")
 
 
+@pytest.mark.system
 def test_go_can_be_called_from_atexit_and_finalisers(script):
     done = script("""
         import atexit, pipeline

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.system, pytest.mark.forks]
+
 
 def test_functions_and_new_objects_work_in_a_child(either_script):
     done = either_script("""

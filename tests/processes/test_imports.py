@@ -6,6 +6,8 @@ import pytest
 
 from support import run_python
 
+pytestmark = pytest.mark.host_only
+
 # Each gives the module as `first`, and then as `second`.
 AGAIN = {
     "patch.dict": """

@@ -10,6 +10,8 @@ from process_tools import raised
 
 import dlpackgo
 
+pytestmark = pytest.mark.host_only
+
 PROTOCOLS = [2, 3, 4, 5, "out-of-band"]
 NUMPY_DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 NUMPY_DTYPES += ["complex64", "complex128"]

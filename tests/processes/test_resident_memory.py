@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.host_only
+
 # The peak is sampled while each result is alive, which is when it is highest.
 PEAK = """
         import numpy as np, pipeline

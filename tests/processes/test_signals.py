@@ -4,6 +4,8 @@ import signal
 
 import pytest
 
+pytestmark = [pytest.mark.system, pytest.mark.forks]
+
 PANICS = """
         def panics(module):
             error = raised(module.peek, None)
@@ -70,18 +72,18 @@ def test_faulthandler_toggled_between_calls_and_in_a_child(either_script):
 
 
 @pytest.mark.parametrize(
-    ("crash", "number"),
+    ("crash", "name"),
     [
-        ("pipeline.feed(1, lambda t: ctypes.string_at(0))", signal.SIGSEGV),
-        ("pipeline.parallel(1, lambda i: ctypes.string_at(0))", signal.SIGSEGV),
-        ("os.kill(os.getpid(), signal.SIGSEGV), time.sleep(30)", signal.SIGSEGV),
-        ("os.kill(os.getpid(), signal.SIGBUS), time.sleep(30)", signal.SIGBUS),
-        ("os.abort()", signal.SIGABRT),
+        ("pipeline.feed(1, lambda t: ctypes.string_at(0))", "SIGSEGV"),
+        ("pipeline.parallel(1, lambda i: ctypes.string_at(0))", "SIGSEGV"),
+        ("os.kill(os.getpid(), signal.SIGSEGV), time.sleep(30)", "SIGSEGV"),
+        ("os.kill(os.getpid(), signal.SIGBUS), time.sleep(30)", "SIGBUS"),
+        ("os.abort()", "SIGABRT"),
     ],
     ids=["in a callback", "in a goroutine's callback", "sent", "bus error", "abort"],
 )
 @pytest.mark.parametrize("reports", [0, 1], ids=["plain", "faulthandler"])
-def test_other_crashes_end_the_process(script, crash, number, reports):
+def test_other_crashes_end_the_process(script, crash, name, reports):
     done = script(
         f"""
         import ctypes, faulthandler, resource, pipeline
@@ -94,6 +96,7 @@ def test_other_crashes_end_the_process(script, crash, number, reports):
         check=False,
         timeout=60,
     )
+    number = signal.Signals[name]  # by name, since Windows collects this file and has no SIGBUS
     assert (done.returncode, done.stderr.count("Fatal Python error")) == (-number, reports), done.stderr
 
 

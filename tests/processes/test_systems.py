@@ -3,8 +3,11 @@
 import sys
 
 import numpy as np
+import pytest
 
 import dlpackgo
+
+pytestmark = pytest.mark.system
 
 
 def test_a_fault_is_a_panic_on_any_thread_and_under_faulthandler(script):
@@ -19,6 +22,7 @@ def test_a_fault_is_a_panic_on_any_thread_and_under_faulthandler(script):
     assert done.stdout.splitlines() == ["('GoPanic', True)"] * 3
 
 
+@pytest.mark.two_modules
 def test_each_of_two_runtimes_takes_its_own_faults(script, twin):
     script("""
         import pipeline, pipeline_twin

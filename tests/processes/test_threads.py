@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.host_only
 def test_importing_leaves_the_gil_off(free_threaded_site):
     built = free_threaded_site.build("./tests/fixtures/pipeline")
     done = free_threaded_site.run_python("""
@@ -73,6 +74,7 @@ def test_exactly_one_thread_wins_a_capsule(either_script, version):
     assert done.stdout.splitlines() == ["True 2000", "2000 (0, 0)"]
 
 
+@pytest.mark.system
 def test_threads_race_to_first_use(either_script):
     done = either_script("""
         import array, pipeline
@@ -101,6 +103,7 @@ def test_threads_that_make_objects_at_once_each_get_their_own(either_script):
     assert done.stdout == f"{[{i + 1} for i in range(8)]}\n"
 
 
+@pytest.mark.system
 def test_threads_that_are_first_to_use_an_object_take_turns_on_it(either_script):
     done = either_script("""
         import pipeline
@@ -112,6 +115,7 @@ def test_threads_that_are_first_to_use_an_object_take_turns_on_it(either_script)
     assert done.stdout == f"{ {tuple(range(1, 9))} }\n"
 
 
+@pytest.mark.system
 def test_each_thread_gets_the_exception_of_its_own_kept_callable(either_script):
     done = either_script("""
         import pipeline
@@ -131,6 +135,7 @@ def test_each_thread_gets_the_exception_of_its_own_kept_callable(either_script):
     assert done.stdout == f"{[99] * 8}\n"
 
 
+@pytest.mark.system
 def test_the_gil_is_released_while_go_waits(script):
     done = script("""
         import pipeline
@@ -144,6 +149,7 @@ def test_the_gil_is_released_while_go_waits(script):
     assert done.stdout == f"{list(range(8))}\n"
 
 
+@pytest.mark.system
 def test_goroutines_run_numpys_deleters(either_script):
     done = either_script("""
         import weakref, numpy as np, pipeline
@@ -164,6 +170,7 @@ def test_goroutines_run_numpys_deleters(either_script):
     assert done.stdout == "{(0, True)} 0\n"
 
 
+@pytest.mark.host_only
 def test_goroutines_run_torchs_deleters(script):
     done = script("""
         import weakref, numpy as np, torch, pipeline

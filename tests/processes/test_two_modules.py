@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.system, pytest.mark.two_modules]
+
 pytestmark = pytest.mark.usefixtures("twin")
 
 
@@ -30,6 +32,7 @@ def test_modules_share_tensors_but_not_counts_variables_or_objects(script):
     ]
 
 
+@pytest.mark.forks
 def test_every_runtime_keeps_preemption_and_panics_also_after_a_fork(script):
     done = script("""
         import faulthandler, dlpackgo, pipeline as one
@@ -50,6 +53,7 @@ def test_every_runtime_keeps_preemption_and_panics_also_after_a_fork(script):
     assert done.stdout.splitlines() == ["2 True"] * 7
 
 
+@pytest.mark.forks
 def test_a_module_first_imported_in_a_child_works_beside_an_inherited_one(script):
     done = script("""
         import pipeline as one
@@ -85,6 +89,7 @@ def test_one_modules_goroutines_call_and_release_into_the_other(script):
     assert done.stdout.splitlines() == ["[0, 1000, 2000, 3000]", "[2, 2]", "True", "True", "100"]
 
 
+@pytest.mark.linux
 def test_a_module_maps_no_libpython_of_its_own(script):
     done = script("""
         def libraries():

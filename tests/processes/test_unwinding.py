@@ -13,6 +13,7 @@ RETRIES = {
 }
 
 
+@pytest.mark.system
 def test_an_interrupt_reaches_the_caller_whatever_go_does_with_it(script):
     done = script(f"""
         import pipeline
@@ -73,6 +74,7 @@ def test_endless_recursion_through_goroutines_is_a_recursion_error(either_script
     assert done.stdout == "{'RecursionError'}\nRecursionError\n300\n"
 
 
+@pytest.mark.system
 def test_recursion_that_fills_the_stack_is_a_recursion_error(either_script):
     done = either_script("""
         import pipeline
@@ -88,6 +90,7 @@ def test_recursion_that_fills_the_stack_is_a_recursion_error(either_script):
     assert done.stdout == "RecursionError\nRecursionError\n"
 
 
+@pytest.mark.host_only
 def test_greenlets_that_switch_inside_callbacks_work_or_raise(script):
     done = script("""
         import gevent, pipeline
@@ -109,6 +112,7 @@ def test_greenlets_that_switch_inside_callbacks_work_or_raise(script):
     assert done.stdout == "[[2.0], True, 3.0] [2.0]\n[[2.0], [2.0]]\n"
 
 
+@pytest.mark.host_only
 def test_one_greenlet_may_nest_callbacks_and_be_killed_inside_one(script):
     done = script("""
         import pipeline

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.host_only
+
 METHODS = ["fork", "forkserver", "spawn"]
 
 # A worker that was not forked imports torch again, which takes seconds, and so does its exit.
@@ -21,15 +23,18 @@ LOADER = """
 """
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_a_data_loader_gives_the_right_values_twenty_times_in_a_row(script, method):
+@pytest.mark.parametrize(
+    ("method", "epochs"),
+    [("fork", 20), ("forkserver", 20), ("spawn", 2), pytest.param("spawn", 20, marks=pytest.mark.exhaustive)],
+)
+def test_a_data_loader_gives_the_right_values_in_every_epoch(script, method, epochs):
     done = script(
         f"""{LOADER}
         if __name__ == "__main__":
             churn = pipeline.start_churn()
             want = 1000 * torch.arange(40.0)[:, None] + torch.arange(8.0)
             loader = DataLoader(Samples(), batch_size=4, num_workers=2, multiprocessing_context={method!r})
-            for _ in range(20):
+            for _ in range({epochs}):
                 rounds = churn.rounds()
                 values, workers = map(torch.cat, zip(*loader))
                 busy = eventually(lambda: churn.rounds() > rounds)
@@ -37,7 +42,7 @@ def test_a_data_loader_gives_the_right_values_twenty_times_in_a_row(script, meth
         """,
         timeout=900,
     )
-    assert done.stdout.splitlines() == ["True [0, 1] True"] * 20
+    assert done.stdout.splitlines() == ["True [0, 1] True"] * epochs
 
 
 def test_forked_loader_workers_iterate_and_report_errors(script):
