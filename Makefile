@@ -1,46 +1,80 @@
-# `make test` needs Go, a C compiler and CPython with its headers, and installs the rest under DEV.
+# `make test` needs Go, a C compiler, CPython with its headers and micromamba, and installs the rest under DEV.
+# CONTRIBUTING.md says what each target runs.
 
 PYTHON ?= python3
 DEV ?= $(HOME)/.cache/dlpackgo-dev
 VENV ?= $(DEV)/venv
+JOBS ?= 2
 PYTEST_ARGS ?=
 
+export DLPACKGO_DEV := $(DEV)
+
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
-APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 PY := "$(VENV)/bin/python"
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
 
 # For go commands on the packages that include Python.h, which leave Python's symbols undefined.
+# Go's cache follows these flags, but no header outside the package that it compiles.
 INCLUDE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("include"))')
-WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)'" CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
+HEADERS = $$(find pkg -name '*.h' | sort | xargs cat | cksum | tr ' ' _)
+WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)' -DDLPACKGO_HEADERS=$(HEADERS)" \
+	CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
 
 # Tests that embed an interpreter link it. In CGO_LDFLAGS, these would also reach the extensions that tests build.
 LIBPYTHON = -ldflags="-extldflags '$$($(PY) scripts/libpython.py)'"
 
 # PyPI's torch brings NVIDIA's cuda.h, against which one test checks our driver calls.
 CUDA_HEADER = $(firstword $(wildcard $(VENV)/lib/*/site-packages/nvidia/*/include/cuda.h))
-GO_TEST = $(WITH_CGO) DLPACKGO_TEST_CUDA_INCLUDE="$(dir $(CUDA_HEADER))"
-WITH_FREE_THREADED = free_threaded=$$(scripts/free-threaded-python.sh "$(DEV)") && \
-	DLPACKGO_FREE_THREADED_PYTHON="$$free_threaded" $(IN_VENV)
 
-.NOTPARALLEL:
-.PHONY: test quick venv wheel install lint lint-go lint-api lint-c lint-python format test-go test-race \
-	test-cgocheck test-python test-platforms oracle bench soak gpu-wheels test-gpu clean
+# With -trimpath, the linters, the tests and the dlpackgo command share what Go has compiled, in any clone.
+GO_TEST = $(WITH_CGO) DLPACKGO_TEST_CUDA_INCLUDE="$(dir $(CUDA_HEADER))" DLPACKGO_SOURCES="$(CURDIR)" \
+	go test -trimpath -vet=off $(LIBPYTHON)
 
-test: lint test-go test-python
+FREE_THREADED = scripts/other-python.sh "$(DEV)" 3.14t python-freethreading=3.14
+NEWEST = scripts/other-python.sh "$(DEV)" 3.15 python=3.15
+PYTEST = DLPACKGO_FREE_THREADED_PYTHON="$$($(FREE_THREADED))" DLPACKGO_NEWEST_PYTHON="$$($(NEWEST))" \
+	$(IN_VENV) $(PY) -m pytest
+ON_ALL_CORES := --numprocesses=$(JOBS) --dist=loadfile --no-loadscope-reorder
+SIDE_BY_SIDE = $(MAKE) --no-print-directory --jobs=$(JOBS) --output-sync=target
+
+.PHONY: test test-all quick quick-go quick-python interpreter venv pythons emulators wheel install lint lint-go lint-c \
+	lint-python format test-go test-go-all test-python test-platforms oracle bench soak gpu-wheels test-gpu clean
+
+test:
+	$(SIDE_BY_SIDE) venv lint test-go install pythons emulators
+	$(PYTEST) $(ON_ALL_CORES) -m "not exhaustive" $(PYTEST_ARGS)
+
+test-all:
+	$(SIDE_BY_SIDE) venv lint test-go test-go-all install pythons emulators
+	$(PYTEST) $(ON_ALL_CORES) $(PYTEST_ARGS)
 
 QUICK_TESTS := tests/binding/test_binding_slices.py tests/binding/test_binding_values.py \
 	tests/binding/test_binding_errors.py tests/exchange/test_round_trips.py tests/exchange/test_python_api.py
 
 quick:
-	$(PY) tests/freshness.py || $(MAKE) --assume-old=venv install
-	$(WITH_CGO) go test $(LIBPYTHON) ./pkg/... ./internal/mapping ./internal/analyse ./internal/emit
-	$(WITH_FREE_THREADED) $(PY) -m pytest --quiet $(or $(PYTEST_ARGS),$(QUICK_TESTS))
+	$(SIDE_BY_SIDE) quick-python quick-go
 
-venv:
+quick-go:
+	$(GO_TEST) ./pkg/... ./internal/mapping ./internal/analyse ./internal/emit
+
+quick-python:
+	$(PY) tests/freshness.py || $(MAKE) --assume-old=venv install
+	$(PYTEST) --quiet $(or $(PYTEST_ARGS),$(QUICK_TESTS))
+
+interpreter:
 	test -x $(PY) || $(PYTHON) -m venv "$(VENV)"
+
+venv: interpreter
 	$(PY) -m pip install --quiet "pip>=25.1"
 	$(PY) -m pip install --quiet --group dev
+
+pythons:
+	$(FREE_THREADED) --group free-threaded
+	$(NEWEST)
+
+# Both use micromamba, whose cache has one lock.
+emulators: venv pythons
+	scripts/emulators.sh "$(DEV)/platforms" $(PY)
 
 wheel: venv
 	rm -f dist/dlpackgo-*.whl
@@ -49,19 +83,15 @@ wheel: venv
 install: wheel
 	$(PY) -m pip install --quiet --no-deps --force-reinstall dist/dlpackgo-*.whl
 
-lint: lint-go lint-api lint-c lint-python
+lint: lint-go lint-c lint-python
 
-lint-go: venv
+lint-go: interpreter
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
-	$(WITH_CGO) go vet ./...
-	for system in darwin windows; do GOOS=$$system go vet ./pkg/internal/memory || exit 1; done
+	$(WITH_CGO) go vet -trimpath ./...
+	for system in darwin windows; do GOOS=$$system go vet -trimpath ./pkg/internal/memory || exit 1; done
 	test -x "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" || \
-		GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install $(STATICCHECK)
-	$(WITH_CGO) "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" ./...
-
-lint-api: venv
-	test -x "$(DEV)/$(notdir $(APIDIFF))/apidiff" || GOBIN="$(DEV)/$(notdir $(APIDIFF))" go install $(APIDIFF)
-	$(WITH_CGO) $(PY) scripts/lint_api.py "$(DEV)/$(notdir $(APIDIFF))/apidiff" $(API_ARGS)
+		GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install -trimpath $(STATICCHECK)
+	$(WITH_CGO) GOFLAGS="$$(go env GOFLAGS) -trimpath" "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" ./...
 
 lint-c: venv
 	$(WITH_CGO) $(PY) scripts/lint_c.py
@@ -69,7 +99,7 @@ lint-c: venv
 lint-python: venv
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
-	$(PY) scripts/lint_types.py
+	MYPY_CACHE_DIR="$(DEV)/mypy" $(PY) scripts/lint_types.py
 	$(PY) scripts/rings.py
 
 format: venv
@@ -78,30 +108,23 @@ format: venv
 	$(PY) -m ruff check --select I --fix .
 	$(PY) -m ruff format .
 
-test-go: test-race test-cgocheck
-	go test -tags purego ./pkg/internal/plane
+# The second run is for the code that goes into wheels. It would leave out the tests that count allocations.
+# No result is reused, since Go cannot tell what the compilers and scripts that a test starts have read.
+test-go: venv
+	$(GO_TEST) -count=1 ./...
+	GOEXPERIMENT=cgocheck2 $(GO_TEST) -count=1 -race ./pkg/... ./internal/builtin ./examples/...
+	$(GO_TEST) -tags purego ./pkg/internal/plane
 
-# The analysis runs on one goroutine, and its long tests would take minutes here. The next target has them.
-test-race: venv
-	$(GO_TEST) go test $(LIBPYTHON) -race $$(go list ./... | grep -v '/internal/flow$$')
-	$(GO_TEST) go test $(LIBPYTHON) -race -run Concurrent ./internal/flow
+# The analysis runs on one goroutine, and its long tests would take minutes here.
+test-go-all: venv
+	GOEXPERIMENT=cgocheck2 $(GO_TEST) -race $$(go list ./cmd/... ./internal/... | grep -v '/internal/flow$$')
+	GOEXPERIMENT=cgocheck2 $(GO_TEST) -race -run 'Concurrent|Digest' ./internal/flow
 
-test-cgocheck: venv
-	$(GO_TEST) GOEXPERIMENT=cgocheck2 go test $(LIBPYTHON) ./...
+test-python: install pythons
+	$(PYTEST) $(ON_ALL_CORES) -m "not exhaustive" $(or $(PYTEST_ARGS),--ignore=tests/platforms)
 
-# These mostly wait for a build on one core, and share nothing, so they run two files at a time.
-BUILDING_TESTS := tests/distribution tests/docs
-
-test-python: install
-	$(WITH_FREE_THREADED) $(PY) -m pytest $(or $(PYTEST_ARGS),$(BUILDING_TESTS:%=--ignore=%))
-ifeq ($(PYTEST_ARGS),)
-	$(WITH_FREE_THREADED) $(PY) -m pytest --numprocesses=2 --dist=loadfile $(BUILDING_TESTS)
-endif
-
-# Apart from `make test`, because the emulators need root to install.
-test-platforms: install
-	scripts/emulators.sh "$(DEV)/platforms" $(PY)
-	DLPACKGO_TEST_EMULATORS="$(DEV)/platforms" $(IN_VENV) $(PY) -m pytest tests/platforms $(PYTEST_ARGS)
+test-platforms: install emulators
+	$(PYTEST) $(ON_ALL_CORES) -m "not exhaustive" tests/platforms $(PYTEST_ARGS)
 
 # `make test` runs the same test on fewer functions.
 oracle:

@@ -1,4 +1,4 @@
-# Runs on real systems what `make test-platforms` runs under emulation, or cannot run at all.
+# Runs on real systems what `make test-all` runs under emulation, or cannot run at all.
 name: platforms
 
 on: [push, pull_request]
