@@ -38,21 +38,25 @@ def _builders(package: str) -> dict[str, Callable[..., object]]:
     return {OURS: partial(builds.dlpackgo_build, package, cwd=builds.SCRATCH), "`go build`": plain}
 
 
+def _settings_for(caches: Path) -> dict[str, str]:
+    return {"GOCACHE": str(caches / "go"), "DLPACKGO_CACHE": str(caches / "dlpackgo")}
+
+
 @functools.cache
-def _used_cache() -> Path:
-    """Return a build cache in which each has built one small package."""
-    cache = builds.SCRATCH / "used-cache"
+def _used_caches() -> Path:
+    """Return Go's cache and ours, in which each has built one small package."""
+    caches = builds.SCRATCH / "used-caches"
     for build in _builders("unicode/utf16").values():
-        build(env={"GOCACHE": str(cache)})
-    return cache
+        build(env=_settings_for(caches))
+    return caches
 
 
 @functools.cache
 def first_build(package: str) -> Figures:
     def trial(build: Callable[..., object]) -> float:
-        cache = shutil.copytree(_used_cache(), builds.SCRATCH / "cache")
-        seconds = _seconds(partial(build, env={"GOCACHE": str(cache)}))
-        shutil.rmtree(cache)
+        caches = shutil.copytree(_used_caches(), builds.SCRATCH / "caches", symlinks=True)
+        seconds = _seconds(partial(build, env=_settings_for(caches)))
+        shutil.rmtree(caches)
         return seconds
 
     return compare({name: partial(trial, build) for name, build in _builders(package).items()}, rounds=1)
