@@ -1,4 +1,4 @@
-"""Runs the Python blocks of each page as one script, after building the Go package that the page shows."""
+"""Runs the Python blocks of each page as one script, after building the Go packages that the pages show."""
 
 import ast
 import os
@@ -13,6 +13,8 @@ from support import ROOT, build_wheel, install_wheel, run_python
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 SOURCE = re.compile(r"// ((?:internal|pkg)/\S+\.go)\n")
+PACKAGE = re.compile(r"^package (\w+)$", re.M)
+ALIAS = 'import importlib, sys\n\nsys.modules[__name__] = importlib.import_module(f"manual.{__name__}")\n'
 GO_MOD = "module example.com/page\n\ngo 1.26.0\n\nrequire github.com/dlpackgo/dlpackgo v0.0.0\n"
 PAGES = [
     *sorted(ROOT.glob("*.md")),
@@ -30,34 +32,54 @@ def script_of(blocks):
     return "\n".join(text for language, text in blocks if language == "python")
 
 
-def with_new_sources(blocks, directory):
-    """Return the environment for a dlpackgo that also has the blocks which start with a path in its tree."""
-    added = {match[1]: text for _, text in blocks if (match := SOURCE.match(text))}
-    if not added:
-        return None
+def packages_of(blocks):
+    """Return the text of each Go package that a reader would build, by its name."""
+    packages = [text for language, text in blocks if language == "go" and not SOURCE.match(text)]
+    return {match[1]: text for text in packages if (match := PACKAGE.search(text))}
+
+
+def new_sources_of(blocks):
+    """Return the blocks that start with a path in dlpackgo's own tree, by that path."""
+    return {match[1]: text for _, text in blocks if (match := SOURCE.match(text))}
+
+
+def install(packages, directory, env=None):
+    """Build the packages as one wheel, and return a directory from which each imports under its own name."""
+    module, site = directory / "module", directory / "site"
+    for package, text in {".": "package page\n", **packages}.items():
+        (module / package).mkdir(parents=True, exist_ok=True)
+        (module / package / "page.go").write_text(text)
+    (module / "go.mod").write_text(GO_MOD)
+    install_wheel(build_wheel("./...", directory, name="manual", cwd=module, env=env).wheel, site)
+    for package in packages:
+        (site / f"{package}.py").write_text(ALIAS)
+    return site
+
+
+def install_with_new_sources(blocks, directory):
     shutil.copytree(files("dlpackgo_build"), directory / "dlpackgo_build")
-    for path, text in added.items():
+    for path, text in new_sources_of(blocks).items():
         with open(directory / "dlpackgo_build/_sources" / path, "x") as new:
             new.write(text)
-    return {"PYTHONPATH": str(directory)}
+    return install(packages_of(blocks), directory, env={"PYTHONPATH": str(directory)})
+
+
+@pytest.fixture(scope="module")
+def common_site(tmp_path_factory):
+    """Has the packages of all the pages that use dlpackgo as it is."""
+    packages = {}
+    for page in PAGES_WITH_PYTHON:
+        blocks = BLOCK.findall(page.read_text())
+        if not new_sources_of(blocks):
+            assert packages.keys().isdisjoint(packages_of(blocks)), f"{page} repeats a package's name"
+            packages |= packages_of(blocks)
+    return install(packages, tmp_path_factory.mktemp("manual"))
 
 
 @pytest.mark.parametrize("page", PAGES_WITH_PYTHON, ids=name)
-def test_the_examples_run(page, tmp_path, build_module):
+def test_the_examples_run(page, common_site, tmp_path, build_module):
     blocks = BLOCK.findall(page.read_text())
-    site = tmp_path / "site"
-    env = with_new_sources(blocks, tmp_path / "command")
-    for language, text in blocks:
-        if SOURCE.match(text):
-            continue
-        if package := language == "go" and re.search(r"^package (\w+)$", text, re.M):
-            source = tmp_path / package[1]
-            source.mkdir()
-            (source / "go.mod").write_text(GO_MOD)
-            (source / "page.go").write_text(text)
-            install_wheel(
-                build_wheel(".", tmp_path / "dist", name=package[1], cwd=source, env=env).wheel, site
-            )
+    site = install_with_new_sources(blocks, tmp_path) if new_sources_of(blocks) else common_site
     if page.parent.parent.name == "examples":
         build_module(f"./examples/{page.parent.name}")
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
