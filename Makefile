@@ -13,11 +13,14 @@ STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 PY := "$(VENV)/bin/python"
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
 
+# Go's tools, and the tests of the analysis, take much less time with this.
+LESS_COLLECTING := GOGC=400 GOMEMLIMIT=4GiB
+
 # For go commands on the packages that include Python.h, which leave Python's symbols undefined.
 # Go's cache follows these flags, but no header outside the package that it compiles.
 INCLUDE = $$($(PY) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 HEADERS = $$(find pkg -name '*.h' | sort | xargs cat | cksum | tr ' ' _)
-WITH_CGO = $(IN_VENV) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)' -DDLPACKGO_HEADERS=$(HEADERS)" \
+WITH_CGO = $(IN_VENV) $(LESS_COLLECTING) CGO_CFLAGS="-O2 -g '-I$(INCLUDE)' -DDLPACKGO_HEADERS=$(HEADERS)" \
 	CGO_LDFLAGS="-Wl,--unresolved-symbols=ignore-in-object-files"
 
 # Tests that embed an interpreter link it. In CGO_LDFLAGS, these would also reach the extensions that tests build.
@@ -78,7 +81,7 @@ emulators: venv pythons
 
 wheel: venv
 	rm -f dist/dlpackgo-*.whl
-	$(PY) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
+	$(LESS_COLLECTING) $(PY) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
 
 install: wheel
 	$(PY) -m pip install --quiet --no-deps --force-reinstall dist/dlpackgo-*.whl
@@ -88,9 +91,10 @@ lint: lint-go lint-c lint-python
 lint-go: interpreter
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	$(WITH_CGO) go vet -trimpath ./...
-	for system in darwin windows; do GOOS=$$system go vet -trimpath ./pkg/internal/memory || exit 1; done
+	for system in darwin windows; do \
+		$(LESS_COLLECTING) GOOS=$$system go vet -trimpath ./pkg/internal/memory || exit 1; done
 	test -x "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" || \
-		GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install -trimpath $(STATICCHECK)
+		$(LESS_COLLECTING) GOBIN="$(DEV)/$(notdir $(STATICCHECK))" go install -trimpath $(STATICCHECK)
 	$(WITH_CGO) GOFLAGS="$$(go env GOFLAGS) -trimpath" "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" ./...
 
 lint-c: venv
@@ -108,11 +112,13 @@ format: venv
 	$(PY) -m ruff check --select I --fix .
 	$(PY) -m ruff format .
 
-# The second run is for the code that goes into wheels. It would leave out the tests that count allocations.
+# The second run is for the code that goes into wheels. It has Go's own settings for collecting, but leaves out
+# the tests that count allocations.
 # No result is reused, since Go cannot tell what the compilers and scripts that a test starts have read.
 test-go: venv
 	$(GO_TEST) -count=1 ./...
-	GOEXPERIMENT=cgocheck2 $(GO_TEST) -count=1 -race ./pkg/... ./internal/builtin ./examples/...
+	GOEXPERIMENT=cgocheck2 $(GO_TEST) -count=1 -race -exec="env -u GOGC -u GOMEMLIMIT" \
+		./pkg/... ./internal/builtin ./examples/...
 	$(GO_TEST) -tags purego ./pkg/internal/plane
 
 # The analysis runs on one goroutine, and its long tests would take minutes here.

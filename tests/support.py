@@ -24,6 +24,10 @@ DEV = Path(os.environ.get("DLPACKGO_DEV") or Path.home() / ".cache/dlpackgo-dev"
 # With an empty Go cache, a build compiles the generator and the standard library first.
 BUILD_TIMEOUT = 900.0
 
+# Go's compiler and our analysis take a fifth less time with this. It is only for builds: it would
+# change what the tests of memory see.
+LESS_COLLECTING = {"GOGC": "400", "GOMEMLIMIT": "4GiB"}
+
 StrPath = str | os.PathLike[str]
 Completed = subprocess.CompletedProcess[str]
 Env = Mapping[str, str | None]
@@ -106,7 +110,8 @@ def run_python(
 def dlpackgo(*args: StrPath, cwd: StrPath = ROOT, env: Env | None = None, check: bool = True) -> Completed:
     """Run the installed dlpackgo command."""
     __tracebackhide__ = True
-    return run([sys.executable, "-m", "dlpackgo", *args], cwd=cwd, env=env, check=check)
+    command = [sys.executable, "-m", "dlpackgo", *args]
+    return run(command, cwd=cwd, env={**LESS_COLLECTING, **(env or {})}, check=check)
 
 
 @dataclass(frozen=True)

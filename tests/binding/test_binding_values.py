@@ -12,8 +12,6 @@ import pytest
 import torch
 from binding_layouts import on_host
 
-pytestmark = pytest.mark.system
-
 
 @pytest.mark.parametrize(
     ("name", "given", "want"),

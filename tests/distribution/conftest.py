@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from dlpackgo_build.system import locked
 from environments import ISOLATED, write_tree
 from support import ROOT, run
 
@@ -28,8 +29,12 @@ def clone(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(scope="session")
-def dlpackgo_wheel(clone: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    out = tmp_path_factory.mktemp("wheel")
-    run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", out, clone], env=ISOLATED)
+def dlpackgo_wheel(clone: Path, tmp_path_factory: pytest.TempPathFactory, worker_id: str) -> Path:
+    """The wheel that pip builds from the clone, once for all the workers."""
+    ours = tmp_path_factory.getbasetemp()
+    out = (ours if worker_id == "master" else ours.parent) / "dlpackgo-wheel"
+    with locked(out.with_suffix(".lock")):
+        if not list(out.glob("*.whl")):
+            run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", out, clone], env=ISOLATED)
     (wheel,) = out.iterdir()
     return wheel

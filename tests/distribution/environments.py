@@ -13,10 +13,10 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from support import Completed, StrPath, run, run_python
+from support import LESS_COLLECTING, Completed, StrPath, run, run_python
 
-# Without this, what the session has built would be importable everywhere.
-ISOLATED = {"PYTHONPATH": None}
+# For pip and the builds that it starts. PYTHONPATH would let them import what the session has built.
+ISOLATED = {"PYTHONPATH": None, **LESS_COLLECTING}
 
 
 class Venv:

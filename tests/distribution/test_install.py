@@ -61,6 +61,7 @@ def test_install_from_an_sdist(clone: Path, dlpackgo_wheel: Path, tmp_path: Path
     check_example(wheel, tmp_path)
 
 
+@pytest.mark.exhaustive
 def test_install_from_a_git_url(clone: Path, tmp_path: Path) -> None:
     check_example(f"git+{clone.as_uri()}", tmp_path)
 

@@ -4,7 +4,7 @@ import sysconfig
 
 import pytest
 
-from support import ROOT, run, run_python
+from support import LESS_COLLECTING, ROOT, run, run_python
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def by_hand(tmp_path_factory):
         directory / "byhand.so",
     ]
     flags = {"CGO_CFLAGS": f"-O2 '-I{sysconfig.get_path('include')}'", "CGO_LDFLAGS": None}
-    run([*build, "./tests/exchange/testdata/byhand"], cwd=ROOT, env=flags)
+    run([*build, "./tests/exchange/testdata/byhand"], cwd=ROOT, env={**LESS_COLLECTING, **flags})
     return lambda code: run_python(code, env={"PYTHONPATH": str(directory)}).stdout.splitlines()
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 import wheels
 
-from support import ROOT, build_wheel, install_wheel, run
+from support import LESS_COLLECTING, ROOT, build_wheel, install_wheel, run
 
 HERE = ROOT / "tests/platforms"
 IDENTIFY = """
@@ -41,7 +41,7 @@ def test_the_runner_and_its_children_are_what_they_claim(emulate, target, tmp_pa
 
 @pytest.mark.parametrize("target", SYSTEMS)
 def test_what_depends_on_the_system(emulate, target, tmp_path):
-    assert run_portable(emulate, target, tmp_path, wheels.FOR_SYSTEM_TESTS, "system") > 130
+    assert run_portable(emulate, target, tmp_path, wheels.FOR_SYSTEM_TESTS, "system") > 80
 
 
 @pytest.mark.exhaustive
@@ -55,7 +55,7 @@ def test_what_needs_only_numpy(emulate, target, tmp_path):
     [("arm64", ["-exec=qemu-aarch64"]), ("amd64", ["-exec=qemu-x86_64 -cpu Nehalem", "-skip=AVX2"])],
 )
 def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
-    env = {"GOARCH": architecture, "CGO_ENABLED": "0"}
+    env = {"GOARCH": architecture, "CGO_ENABLED": "0", **LESS_COLLECTING}
     assert run(
         ["go", "test", "-trimpath", "-vet=off", *flags, "./pkg/internal/plane"], cwd=ROOT, env=env
     ).stdout.startswith("ok")

@@ -16,7 +16,7 @@ import pytest
 import ziglang
 from wheels import TARGETS
 
-from support import ROOT, dlpackgo, run
+from support import LESS_COLLECTING, ROOT, dlpackgo, run
 
 TAGS = [
     "manylinux_2_17_x86_64",
@@ -170,9 +170,13 @@ def test_an_undefined_symbol_fails_the_build(target, tmp_path):
     assert (done.returncode, "nowhere" in done.stderr, (tmp_path / "dist").exists()) == (1, True, False)
 
 
-def test_a_new_project_builds_for_a_target_and_its_workflow_is_valid(emulators, tmp_path):
+# In isolation, pip installs Zig again, and Go then compiles all C again with it.
+@pytest.mark.parametrize(
+    "isolation", [["--no-build-isolation"], pytest.param([], marks=pytest.mark.exhaustive)]
+)
+def test_a_new_project_builds_for_a_target_and_its_workflow_is_valid(emulators, isolation, tmp_path):
     dlpackgo("new", "made", cwd=tmp_path)
-    flags = ["--no-deps", "--wheel-dir", tmp_path, "--config-settings", "target=macos-arm64"]
+    flags = ["--no-deps", *isolation, "--wheel-dir", tmp_path, "--config-settings", "target=macos-arm64"]
     run([sys.executable, "-m", "pip", "wheel", *flags, tmp_path / "made"])
     assert read(tmp_path / "made-0.1.0-cp311-abi3-macosx_12_0_arm64.whl", ".*dist-info/licenses/go/LICENSE")
     for workflow in (
@@ -187,7 +191,7 @@ def test_an_editable_install_on_python_3_15_has_no_import_line(newest_python, tm
     dlpackgo("new", "made", cwd=tmp_path)
     run([newest_python, "-m", "venv", tmp_path / "venv"])
     python = tmp_path / "venv/bin/python"
-    run([python, "-m", "pip", "install", "--editable", tmp_path / "made"])
+    run([python, "-m", "pip", "install", "--editable", tmp_path / "made"], env=LESS_COLLECTING)
     (tmp_path / "made/later.go").write_text("package made\n\nfunc Later() int { return 7 }\n")
     assert run([python, "-W", "error", "-c", "import made; print(made.later())"], cwd="/").stdout == "7\n"
     (paths,) = tmp_path.glob("venv/lib/python3.15/site-packages/_made_editable.pth")

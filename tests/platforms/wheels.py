@@ -10,16 +10,15 @@ from support import Recipe  # noqa: E402
 
 TARGETS = ["linux-x86_64", "linux-aarch64", "macos-arm64", "macos-x86_64", "windows-x86_64"]
 
-# The first are all that the tests marked `system` use.
+# Each one here is three more builds in every `make test`.
 FOR_SYSTEM_TESTS = {
     "dlpackgo": ["--api-module", "_builtin", "./internal/builtin"],
-    "kinds": ["./tests/fixtures/kinds"],
     "pipeline": ["./tests/fixtures/pipeline"],
     "pipeline_twin": ["./tests/fixtures/pipeline"],
 }
 FOR_ALL_TESTS = {
     **FOR_SYSTEM_TESTS,
-    **{name: [f"./tests/fixtures/{name}"] for name in ("idioms", "keeping", "values")},
+    **{name: [f"./tests/fixtures/{name}"] for name in ("idioms", "keeping", "kinds", "values")},
     "awkward": ["./tests/fixtures/testdata/awkward"],
 }
 
