@@ -2,9 +2,7 @@
 
 import pytest
 
-pytestmark = [pytest.mark.system, pytest.mark.two_modules]
-
-pytestmark = pytest.mark.usefixtures("twin")
+pytestmark = [pytest.mark.system, pytest.mark.two_modules, pytest.mark.usefixtures("twin")]
 
 
 def test_modules_share_tensors_but_not_counts_variables_or_objects(script):
