@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -67,7 +68,8 @@ func (c *Cache) Save(p *Program) error {
 	if err != nil {
 		return err
 	}
-	if err := c.entries.PutBytes(c.keyOf(p), data); err != nil {
+	// An entry grows when a build asks new questions, which GODEBUG=gocacheverify=1 would take for a fault.
+	if _, _, err := c.entries.PutNoVerify(c.keyOf(p), bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("saving the analysis: %w", err)
 	}
 	p.ledger.grew = false

@@ -177,6 +177,10 @@ func TestAChangeGivesANewVerdict(t *testing.T) {
 			},
 			edits: files{"dep/dep.go": "package dep\n" + keeps},
 		},
+		"a callee in a file that goes through cgo": {
+			before: files{"lib.go": caller, "use.go": inLib + "import \"C\"\n" + reads},
+			edits:  files{"use.go": inLib + "import \"C\"\n" + keeps},
+		},
 		"a new implementation of an interface": {
 			before: files{"lib.go": `package lib
 
@@ -234,16 +238,17 @@ var reader = map[string]string{"lib.go": "package lib\n\nfunc F(x []float64) flo
 func TestTheDigestFollowsSettingsButNotTheDirectory(t *testing.T) {
 	digest := func(language string, settings ...string) program.Digest {
 		files := maps.Clone(reader)
+		files["c.go"] = "package lib\n\n// int one(void) { return 1; }\nimport \"C\"\n\nvar One = C.one()\n"
 		files["go.mod"] = "module example.com/lib\n\ngo " + language + "\n"
 		dir, env, path := module(t, "", files)
 		p, err := Load(dir, append(env, settings...), path)
 		require.NoError(t, err)
 		return p.Digest
 	}
-	plain := digest("1.22", "GOARCH=amd64")
-	assert.Equal(t, plain, digest("1.22", "GOARCH=amd64"))
-	assert.NotEqual(t, plain, digest("1.21", "GOARCH=amd64"), "loop variables are shared between turns")
-	assert.NotEqual(t, plain, digest("1.22", "GOARCH=arm64"))
+	plain := digest("1.22")
+	assert.Equal(t, plain, digest("1.22"))
+	assert.NotEqual(t, plain, digest("1.21"), "loop variables are shared between turns")
+	assert.NotEqual(t, digest("1.22", "CGO_ENABLED=0", "GOARCH=amd64"), digest("1.22", "CGO_ENABLED=0", "GOARCH=arm64"))
 }
 
 func TestAnotherAnalyserGivesANewVerdict(t *testing.T) {

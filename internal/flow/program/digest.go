@@ -1,11 +1,13 @@
 package program
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
@@ -21,10 +23,12 @@ type fileSums struct {
 }
 
 // recording returns a parser that also notes each file's hash. go/packages calls it from several goroutines.
-func (s *fileSums) recording(parse parseFunc) parseFunc {
+// dir is where the go command runs.
+func (s *fileSums) recording(parse parseFunc, dir string) parseFunc {
 	s.byName = map[string][sha256.Size]byte{}
 	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
-		sum := sha256.Sum256(text)
+		// What cgo makes of a file says where that lies.
+		sum := sha256.Sum256(bytes.ReplaceAll(text, []byte("\n//line "+dir), []byte("\n//line ")))
 		s.mu.Lock()
 		s.byName[name] = sum
 		s.mu.Unlock()
@@ -47,7 +51,11 @@ func (p *Index) digest(sums *fileSums) Digest {
 			fmt.Fprintf(hash, "module %q %q\n", pkg.Module.Path, pkg.Module.GoVersion)
 		}
 		for _, name := range pkg.CompiledGoFiles {
-			fmt.Fprintf(hash, "file %q %x\n", filepath.Base(name), sums.byName[name])
+			// A verdict's reason quotes a file's name. One from cgo has that in its text, and is named by Go's cache.
+			if slices.Contains(pkg.GoFiles, name) {
+				fmt.Fprintf(hash, "name %q\n", filepath.Base(name))
+			}
+			fmt.Fprintf(hash, "file %x\n", sums.byName[name])
 		}
 		for _, file := range p.pureFiles[pkg] {
 			fmt.Fprintf(hash, "pure %q %x\n", filepath.Base(file.name), sha256.Sum256(file.text))

@@ -29,7 +29,7 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 	sums := new(fileSums)
 	conf := &packages.Config{
 		Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env,
-		ParseFile: sums.recording(fileParser(target.GOROOT, paths)),
+		ParseFile: sums.recording(fileParser(target.GOROOT, paths), dir),
 	}
 	roots, err := packages.Load(conf, paths...)
 	if err != nil {
