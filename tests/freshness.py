@@ -13,16 +13,11 @@ def changed_files() -> list[str]:
     installed = installed_sources()
     if not installed:
         return ["all, since it is not installed"]
-    return sorted({name for name, _ in checkout_sources().items() ^ installed.items()})
-
-
-def checkout_sources() -> dict[str, bytes]:
-    """Return the checkout's files that go into the wheel."""
-    return _sources(ROOT / "python")
+    return sorted({name for name, _ in _sources(ROOT / "python").items() ^ installed.items()})
 
 
 def installed_sources() -> dict[str, bytes]:
-    """Return the same files as they are installed, or nothing if they are not."""
+    """Return the sources that the installed wheel was built from, or nothing if there is none."""
     spec = importlib.util.find_spec("dlpackgo_build")
     if spec is None or spec.origin is None:
         return {}

@@ -78,9 +78,10 @@ def of_checkout() -> WheelCache:
     settings = run(["go", "env", *_GO_SETTINGS], cwd=ROOT).stdout
     compiler = run(["sh", "-c", "$(go env CC) --version"]).stdout
     tools = [settings, compiler, sys.version, importlib.metadata.version("ziglang")]
-    # The command is the installed one, but a package in the checkout links the checkout's pkg/.
-    ours = [*freshness.installed_sources().items(), *freshness.checkout_sources().items()]
-    return WheelCache(DEV / "wheels", ROOT, _digest([*tools, *ours]))
+    versions = [(ROOT / name).read_bytes() for name in ("go.mod", "go.sum")]
+    return WheelCache(
+        DEV / "wheels", ROOT, _digest([*tools, *versions, *freshness.installed_sources().items()])
+    )
 
 
 @functools.cache
