@@ -28,6 +28,10 @@ DLG_API int dlg_attached(void);
 // dlg_without_gil calls run(arg) with the GIL released, whether or not this thread holds it.
 DLG_API void dlg_without_gil(void (*run)(void *), void *arg);
 
+// dlg_watch_shutdown makes it safe for Go's threads to take the GIL while the interpreter exits.
+// It needs the GIL, and returns 0, or -1 with an exception set.
+DLG_API int dlg_watch_shutdown(void);
+
 // dlg_enlist_thread must precede anything that may take the GIL on one of Go's threads.
 DLG_API void dlg_enlist_thread(void);
 

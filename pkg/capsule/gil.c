@@ -36,6 +36,59 @@ void dlg_without_gil(void (*run)(void *), void *arg) {
     }
 }
 
+// A thread can find the interpreter running, and then not be scheduled until that is torn down. CPython stops
+// the threads that had a state by then, but crashes on one that goes on to make its state. So shutdown waits
+// for those.
+static int making_states;
+
+// make_thread_state gives this thread a state, or returns null if the interpreter is shutting down.
+static PyThreadState *make_thread_state(void) {
+    static PyInterpreterState *(*cached)(void);
+    PyInterpreterState *(*main_interpreter)(void) = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+    if (!main_interpreter) {
+        main_interpreter = dlg_symbol("PyInterpreterState_Main");
+        __atomic_store_n(&cached, main_interpreter, __ATOMIC_RELAXED);
+    }
+    PyThreadState *state = NULL;
+    __atomic_fetch_add(&making_states, 1, __ATOMIC_SEQ_CST);
+    if (main_interpreter && Py_IsInitialized()) {
+        state = PyThreadState_New(main_interpreter());
+    }
+    __atomic_fetch_sub(&making_states, 1, __ATOMIC_SEQ_CST);
+    // If shutdown began meanwhile, it may have missed this state, and would let it run.
+    return Py_IsInitialized() ? state : NULL;
+}
+
+static void await_states(PyObject *capsule) {
+    (void)capsule;
+    PyThreadState *thread = PyEval_SaveThread(); // making a state may have to stop all attached threads
+    while (__atomic_load_n(&making_states, __ATOMIC_SEQ_CST)) {
+    }
+    PyEval_RestoreThread(thread);
+}
+
+static void forget_parents_threads(void) {
+    making_states = 0;
+}
+
+// Shutdown empties sys after it has stopped other threads, and before it frees what a new state needs.
+// atexit would be too early, since functions that run after ours may still have goroutines call them.
+int dlg_watch_shutdown(void) {
+    char name[48];
+    snprintf(name, sizeof name, "_dlpackgo_shutdown_%p", (void *)&making_states);
+    if (PySys_GetObject(name)) {
+        return 0;
+    }
+    if (dlg_on_fork(forget_parents_threads) != 0) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    PyObject *watch = PyCapsule_New(&making_states, NULL, await_states);
+    int status = watch ? PySys_SetObject(name, watch) : -1;
+    Py_XDECREF(watch);
+    return status;
+}
+
 typedef struct {
     dlg_task task;
     void *arg;
@@ -45,7 +98,17 @@ typedef struct {
 
 static void run_attached(void *arg) {
     attached_call *call = arg;
-    PyGILState_STATE state = PyGILState_Ensure();
+    PyGILState_STATE state = PyGILState_UNLOCKED;
+    if (PyGILState_GetThisThreadState()) {
+        state = PyGILState_Ensure();
+    } else {
+        // These are the two steps of Ensure, so Release deletes the state again.
+        PyThreadState *made = make_thread_state();
+        if (!made) {
+            return;
+        }
+        PyEval_RestoreThread(made);
+    }
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     call->result = call->task(call->arg);
@@ -70,18 +133,15 @@ void dlg_decref(PyObject *object) {
     }
 }
 
-static void make_thread_state(void) {
-    PyInterpreterState *(*main_interpreter)(void) = dlg_symbol("PyInterpreterState_Main");
-    if (main_interpreter && Py_IsInitialized()) {
-        PyThreadState_New(main_interpreter());
-    }
+static void make_lasting_state(void) {
+    make_thread_state();
 }
 
 // CPython 3.11 makes a thread's state under a lock that a forked child takes before it resets it, so a
 // fork at that moment hangs. There, each thread gets one lasting state, made while no fork can happen.
 void dlg_enlist_thread(void) {
     if (Py_Version < 0x030C0000 && Py_IsInitialized() && !PyGILState_GetThisThreadState()) {
-        dlg_without_fork(make_thread_state);
+        dlg_without_fork(make_lasting_state);
     }
 }
 

@@ -211,6 +211,9 @@ static int start(void) {
 }
 
 int dlg_exchange_init(PyObject *module) {
+    if (dlg_watch_shutdown() < 0) {
+        return -1;
+    }
     if ((!dlg_exchange->tensor && start() < 0) || PyModule_AddFunctions(module, dlg_exchange_functions) < 0 ||
         PyModule_AddIntConstant(module, "host_devices", (long)dlg_host_devices) < 0) {
         return -1;

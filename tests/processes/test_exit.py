@@ -1,5 +1,7 @@
 """The interpreter exits with its own status, and in silence, whatever Go still holds or does."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 SCENES = {
@@ -84,3 +86,20 @@ def test_go_can_be_called_from_atexit_and_finalisers(script):
         atexit.register(lambda: print(pipeline.parallel(2, lambda i: i + 1).tolist(), flush=True))
     """)
     assert (done.stdout, done.stderr) == ("[1, 2]\n2000\n", "")
+
+
+@pytest.mark.host_only
+def test_exit_is_clean_while_goroutines_wait_for_a_core(free_threaded_site):
+    """A goroutine's thread may be set aside just as it enters Python. Crowded cores make that likely."""
+    free_threaded_site.build("./tests/fixtures/pipeline")
+    code = """
+        import pipeline, sys, time
+
+        for _ in range(4):
+            pipeline.new_hook(abs).start(4)
+        time.sleep(0.02)
+        sys.exit(3)
+    """
+    with ThreadPoolExecutor(8) as pool:
+        runs = list(pool.map(lambda _: free_threaded_site.run_python(code, check=False), range(64)))
+    assert {(done.returncode, done.stderr) for done in runs} == {(3, "")}
