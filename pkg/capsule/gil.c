@@ -1,6 +1,8 @@
 // Taking and releasing the GIL from threads that Python, Go or a framework may own.
 #include "capsule.h"
 
+#include <stdio.h>
+
 int dlg_attached(void) {
     // Every CPython exports this function, but the stable ABI does not promise it.
     static int (*cached)(void);
