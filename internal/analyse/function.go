@@ -68,6 +68,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 		if i >= 0 {
 			p.Name, p.goName, byGoName[declared.At(i).Name()] = snake(parameterName(declared.At(i), i)), declared.At(i).Name(), p
 			p.Nilable = t.Memory != mapping.Reference && !(sig.Variadic && i == declared.Len()-1) && a.program.ExpectsNil(obj, i)
+			p.Polled = t.Has(mapping.Channel) && a.program.MayPoll(obj, i)
 		}
 		p.Name, p.Fresh, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
 		for _, s := range summaries {

@@ -15,6 +15,7 @@
     X(_fields, warn_lost)                                                                                    \
     X(_forms, as_arrow)                                                                                      \
     X(_forms, as_error)                                                                                      \
+    X(_forms, as_feed)                                                                                       \
     X(_forms, as_file)                                                                                       \
     X(_forms, as_items)                                                                                      \
     X(_forms, as_pixels)                                                                                     \

@@ -22,7 +22,7 @@ func init() {
 	plain := func(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
 	self, tensor := plain("self"), facts.Param{Name: "self", Mode: facts.Own}
 	code, bits, lanes := plain("code"), plain("bits"), plain("lanes")
-	iterators := Receiver[*iterator]("an iterator")
+	like := facts.Param{Name: "like", Mode: facts.Python}
 
 	register(":describe", "", describe, plain("key"))
 	register(":xla", "jax_op", callFromXLA) // whose number C knows too
@@ -31,7 +31,10 @@ func init() {
 	register(":cancellation", "to_thread()", newCancellation)
 	register(":obey", "to_thread()", obey, self)
 	register(":cancel", "to_thread()", cancelCalls, self)
-	register(":next", "next()", func(c *Call) { iterators.Arg(c, 0).next(c) }, self, facts.Param{Name: "like", Mode: facts.Python}).Like = "like"
+	register(":next", "next()", func(c *Call) { iterators.Arg(c, 0).next(c) }, self, like).Like = "like"
+	register(":poll", "anext()", pollIterator, self, like).Like = "like"
+	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
+	register(":restart", "iter()", restart, self)
 	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).stop() }, self)
 	register(":identity", "==", identity, self)
 	register(":implements", "isinstance()", implements, self, plain("interface"))

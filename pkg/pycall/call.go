@@ -240,6 +240,8 @@ func (c *Call) finish(failure error) {
 	}
 	if s != nil && !s.lasting.Load() {
 		s.end()
+	} else if s != nil && failure == nil {
+		c.leaseToObjects()
 	}
 }
 

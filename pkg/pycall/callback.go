@@ -23,6 +23,9 @@ type Callback struct {
 	noCopies uint32
 	origin   *supervisor // of the call that it was passed to
 	outer    *Call       // that call, if the func cannot outlive it
+
+	movesData bool // it reads or writes a file, so Go must not pass over its failure
+	isQuiet   bool // it looks at no file that is being read ahead, other than its own
 }
 
 // What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go
@@ -170,6 +173,9 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 		r.origin = tickets[0]
 	}
 	failure = guard(func() {
+		if caller != nil && caller.lookahead != nil && !cb.isQuiet {
+			c.Check(caller.lookahead.giveBack())
+		}
 		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
 			c.next = &args[0]
 			give(c)

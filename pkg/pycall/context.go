@@ -94,8 +94,11 @@ func (c *Call) Interruptible(run func()) {
 var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit"}
 
 // await receives from ch, unless a signal handler raises first.
-func await[T any](c *Call, ch <-chan T) (x T, interrupt error) {
-	if c.frame.depth > 1 {
+func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnless(c, ch, nil) }
+
+// awaitUnless is await, but also returns once cancelled is closed.
+func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}) (x T, interrupt error) {
+	if c.frame.depth > 1 && cancelled == nil {
 		return <-ch, nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
 	}
 	select {
@@ -108,6 +111,8 @@ func await[T any](c *Call, ch <-chan T) (x T, interrupt error) {
 	for {
 		select {
 		case x = <-ch:
+			return x, nil
+		case <-cancelled:
 			return x, nil
 		case <-ticker.C:
 			if interrupt = c.checkSignals(); interrupt != nil {

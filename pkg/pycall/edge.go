@@ -65,6 +65,7 @@ const (
 const (
 	hookArrow     = C.DLG_HOOK_as_arrow
 	hookError     = C.DLG_HOOK_as_error
+	hookFeed      = C.DLG_HOOK_as_feed
 	hookFile      = C.DLG_HOOK_as_file
 	hookItems     = C.DLG_HOOK_as_items
 	hookMethods   = C.DLG_HOOK_methods_of

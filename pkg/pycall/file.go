@@ -1,10 +1,10 @@
 package pycall
 
 import (
-	"cmp"
 	"io"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -17,17 +17,12 @@ import (
 type file struct {
 	*Proxy  // of the file itself
 	adapter *Callback
-
-	readsAhead bool // only if what Go does not use can be given back
-	ahead      []byte
+	buffer  *readBuffer // nil unless what Go reads and does not use can be given back
 }
 
 // A fullFile has the methods that Go code looks for in place of a buffer of its own. It is for a file that reads ahead,
 // and for an interface that needs them.
 type fullFile struct{ *file }
-
-// readAhead is what a small read asks for.
-const readAhead = 4096
 
 // What the adapter's rewinds() answers.
 const (
@@ -51,24 +46,61 @@ func fileAs[T any](c *Call, v *value) (x T, ok bool) {
 	}
 	f.Proxy, f.adapter = &Proxy{object: c.implementation(v)}, c.implementation(adapter)
 	if strings.Contains(strings.Join(needs, " "), "read") {
-		rewinds, _ := f.call("rewinds", nil)
-		if f.readsAhead = rewinds == isOurs || rewinds == rewindsCheaply && f.adapter.outer != nil; f.readsAhead && rewinds != isOurs {
-			c.afterwards(func() { c.Check(f.giveBack()) })
-		}
+		f.buffer = c.readBufferFor(v, f)
 	}
-	if plain, ok := any(f).(T); ok && !f.readsAhead {
+	if plain, ok := any(f).(T); ok && f.buffer == nil {
 		return plain, true
 	}
 	return x, true
 }
 
+// readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
+func (c *Call) readBufferFor(v *value, f *file) *readBuffer {
+	rewinds, _ := f.call("rewinds", nil)
+	if rewinds == isOurs {
+		return new(lookahead).bufferOf(v.source, f)
+	}
+	if rewinds != rewindsCheaply || f.adapter.outer == nil {
+		return nil
+	}
+	s := c.supervisor()
+	if s.lookahead == nil {
+		s.lookahead = new(lookahead)
+		c.afterwards(func() { c.Check(s.lookahead.giveBack()) })
+	}
+	return s.lookahead.bufferOf(v.source, f)
+}
+
 // call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
 // the bytes that do into data.
 func (f *file) call(method string, data []byte, numbers ...int64) (n int64, err error) {
+	if f.buffer != nil {
+		if err := f.buffer.giveBack(); err != nil {
+			return 0, err
+		}
+	}
+	return f.invoke(f.method(method), data, numbers)
+}
+
+// callQuietly is call for the file's own buffer, which knows where the file is.
+func (f *file) callQuietly(method string, data []byte, numbers ...int64) (n int64, err error) {
+	cb := f.method(method)
+	cb.isQuiet = true
+	return f.invoke(cb, data, numbers)
+}
+
+func (f *file) method(name string) *Callback {
+	cb := f.adapter.method("the file", name, Modes{Results: facts.Plain})
+	// Go tries the others to find out what a file can do.
+	cb.movesData = !slices.Contains([]string{"rewinds", "seek", "size"}, name)
+	return cb
+}
+
+func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err error) {
 	defer runtime.KeepAlive(data)
-	writes := strings.HasPrefix(method, "write")
+	writes := strings.HasPrefix(cb.name, "write")
 	count := len(numbers) + int(boolValue(writes).word)
-	err = f.adapter.method("the file", method, Modes{Results: facts.Plain}).Invoke(count, func(c *Call) {
+	err = cb.Invoke(count, func(c *Call) {
 		for _, number := range numbers {
 			Number[int64]().Return(c, number)
 		}
@@ -94,33 +126,12 @@ type stickyError struct{ error }
 
 func (e stickyError) Unwrap() error { return e.error }
 
-// giveBack moves the file to where Go has read.
-func (f *file) giveBack() (err error) {
-	if len(f.ahead) > 0 {
-		_, err = f.call("seek", nil, int64(-len(f.ahead)), io.SeekCurrent)
-		f.ahead = nil
-	}
-	return err
-}
-
 func (f *file) Read(p []byte) (int, error) {
-	if f.readsAhead && len(f.ahead) == 0 && len(p) < readAhead {
-		buffer := make([]byte, readAhead)
-		n, err := f.call("read", buffer, readAhead)
-		if f.ahead = buffer[:n]; n == 0 {
-			return 0, cmp.Or(err, io.EOF)
-		}
-	}
-	if len(f.ahead) > 0 {
-		n := copy(p, f.ahead)
-		f.ahead = f.ahead[n:]
-		return n, nil
+	if f.buffer != nil {
+		return f.buffer.Read(p)
 	}
 	n, err := f.call("read", p, int64(len(p)))
-	if n == 0 && len(p) > 0 && err == nil {
-		err = io.EOF
-	}
-	return int(n), err
+	return endIfEmpty(p, n, err)
 }
 
 func (f *file) ReadAt(p []byte, offset int64) (int, error) {
@@ -132,30 +143,20 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (f *file) Write(p []byte) (int, error) {
-	if err := f.giveBack(); err != nil {
-		return 0, err
-	}
 	n, err := f.call("write", p)
 	return int(n), err
 }
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
-	if err := f.giveBack(); err != nil {
-		return 0, err
-	}
 	n, err := f.call("write_at", p, offset)
 	return int(n), err
 }
 
 func (f *file) Seek(offset int64, whence int) (int64, error) {
-	if err := f.giveBack(); err != nil {
-		return 0, err
-	}
 	return f.call("seek", nil, offset, int64(whence))
 }
 
 func (f *file) Close() error {
-	f.ahead = nil
 	_, err := f.call("close", nil)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
 
@@ -86,8 +87,11 @@ func (h handle) object() *object {
 // vacate returns the value that a handle stood for. It needs the table's lock.
 func (h handle) vacate() (x any) {
 	s := h.slot()
-	if s.object.Load() != nil {
+	if o := s.object.Load(); o != nil {
 		s.object.Store(nil)
+		if o.lease != nil {
+			goroutine.Detach(o.lease.end) // which may wait for Python
+		}
 	}
 	x, s.value, s.live = s.value, nil, false
 	handles.free = append(handles.free, h)

@@ -4,9 +4,25 @@
 static PyObject *step;      // the __self__ of the bound function
 static PyObject *like_name; // of the attribute whose framework the items take
 
+// A callable's StopIteration would pass for the end of the sequence. It becomes what it does in a generator.
+static void replace_stop_iteration(void) {
+    PyObject *stray = dlg_take_exception();
+    PyErr_SetString(PyExc_RuntimeError, "a callable raised StopIteration inside a Go sequence");
+    PyObject *error = dlg_take_exception();
+    PyException_SetCause(error, stray);
+    dlg_raise(error);
+}
+
 static PyObject *next(PyObject *self) {
+    // A loop in C, such as that of sum(), never looks for signals itself.
+    if (PyErr_CheckSignals() < 0) {
+        return NULL;
+    }
     PyObject *like = PyObject_GetAttr(self, like_name);
     PyObject *found = like ? dlg_call(step, (PyObject *[]){self, like}, 2, NULL) : NULL;
+    if (!found && PyErr_ExceptionMatches(PyExc_StopIteration)) {
+        replace_stop_iteration();
+    }
     PyObject *item = found && found != Py_None ? Py_NewRef(PyTuple_GetItem(found, 0)) : NULL;
     Py_XDECREF(found);
     Py_XDECREF(like);

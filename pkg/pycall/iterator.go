@@ -7,35 +7,52 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// An iterator runs a sequence on its own goroutine, one step for each next(). The goroutine waits
+// A source is a sequence or a channel that a call has returned.
+type source struct {
+	fn         *Function   // that returned it
+	supervisor *supervisor // of callables, on any goroutine of the call or of the sequence
+	uses       []turns.Use // the objects of the call, which each step uses again
+
+	restarts bool            // it is a sequence, which each iterator runs from its start
+	inGo     reflect.Value   // the channel or the func, if Go can take that back as it is
+	bind     func(*iterator) // sets the run and the item of an iterator over it
+}
+
+// An iterator runs a source on its own goroutine, one step for each next(). The goroutine waits
 // inside yield while its value is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
-	fn         *Function // that returned it
-	run        func()
-	supervisor *supervisor   // of callables, on any goroutine of the call or of the sequence
-	channel    reflect.Value // that it receives from, if any
-	uses       []turns.Use   // the objects of the call, which each step uses again
+	*source
+	run   func()
+	lease *lease
 
 	turn       chan struct{} // holds a token while no next() runs
-	started    bool          // guarded by turn, as is pace
-	pace       goroutine.Pace
-	resume     chan bool // asks for a step, and says whether to spin for the next
+	started    atomic.Bool
+	pace       goroutine.Pace // guarded by turn
+	resume     chan bool      // asks for a step, and says whether to spin for the next
 	steps      chan step
 	baton      *goroutine.Baton // stands in for those two while both sides spin
 	item       step             // gives the one that the sequence has offered
 	life       context.Context  // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
+
+	// For a reader that may give up waiting: see prepare.go.
+	prepared  atomic.Pointer[step] // taken from the sequence, but not yet given to Python
+	mu        sync.Mutex
+	preparing chan struct{} // guarded by mu; nil unless a goroutine is at it
 }
+
+var iterators = Receiver[*iterator]("an iterator")
 
 // A step gives one value, or fails. The nil step ends the sequence.
 type step func(c *Call, out *value)
@@ -51,134 +68,64 @@ type cell[T any] struct {
 // stopWait bounds how long dropping an iterator waits for its goroutine's deferred calls.
 const stopWait = time.Second
 
-// Seq converts an iter.Seq. C reads the items of an argument in the given mode.
-func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
-	return &Codec[S]{
-		take: func(c *Call, v *value) S {
-			return ranging(c, v, mode, func(c *Call, item *value) func(func(T) bool) bool {
-				x := elem.take(c, item)
-				return func(yield func(T) bool) bool { return yield(x) }
-			}, nil)
-		},
-		give: func(c *Call, seq S, out *value) {
-			if seq != nil {
-				giveIterator(c, out, elem.give, func(yield func(T) bool) {
-					seq(func(x T) bool { return yield(x) || discard(x) })
-				})
-			}
-		},
-	}
-}
-
-// SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
-func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
-	return seq2[S](mode,
-		func(c *Call, item *value) (T, error) { return elem.take(c, item), nil },
-		func(c *Call, x T, err error, out *value) {
-			c.Check(err)
-			elem.give(c, x, out)
-		},
-		func(yield func(T, error) bool, err error) { yield(*new(T), err) })
-}
-
-// SeqOfPairs converts any other iter.Seq2, as tuples.
-func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
-	return seq2[S](mode,
-		func(c *Call, item *value) (K, V) {
-			if !item.isSequence() || item.count != 2 {
-				c.failType("a pair", item)
-			}
-			return key.take(c, &item.items()[0]), elem.take(c, &item.items()[1])
-		},
-		func(c *Call, k K, x V, out *value) {
-			pair := c.frame.sequence(out, kindTuple, 2)
-			key.give(c, k, &pair[0])
-			elem.give(c, x, &pair[1])
-		}, nil)
-}
-
-type pair[K, V any] struct {
-	key   K
-	value V
-}
-
-func seq2[S ~func(func(K, V) bool), K, V any](
-	mode facts.Mode, take func(*Call, *value) (K, V), give func(*Call, K, V, *value), onError func(func(K, V) bool, error),
-) *Codec[S] {
-	givePair := func(c *Call, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
-	return &Codec[S]{
-		take: func(c *Call, v *value) S {
-			return ranging(c, v, mode, func(c *Call, item *value) func(func(K, V) bool) bool {
-				k, x := take(c, item)
-				return func(yield func(K, V) bool) bool { return yield(k, x) }
-			}, onError)
-		},
-		give: func(c *Call, seq S, out *value) {
-			if seq != nil {
-				giveIterator(c, out, givePair, func(yield func(pair[K, V]) bool) {
-					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
-				})
-			}
-		},
-	}
-}
-
-// discard closes the tensors that a stopped sequence has given away, and returns false.
-func discard(values ...any) bool {
-	for _, x := range values {
-		if t, ok := x.(*dlpack.Tensor); ok && t != nil {
-			t.Close()
-		}
-	}
-	return false
-}
-
-// giveIterator gives a sequence, whose items the reader converts with give.
-func giveIterator[T any](c *Call, out *value, give func(*Call, T, *value), seq iter.Seq[T]) *iterator {
-	it, shared := c.newIterator(), new(cell[T])
-	it.baton = &shared.Baton
+// isScalar reports whether Go cannot change a T after it has yielded it.
+func isScalar[T any]() bool {
 	kind := reflect.TypeFor[T]().Kind()
-	isScalar := kind <= reflect.Complex128 || kind == reflect.String
-	it.item = func(c *Call, out *value) {
-		if !isScalar {
-			r := c.extra()
-			r.copyOut, r.reuse, r.origin = !c.fn.Fresh, &c.fn.Reuse, c.ticket
-		}
-		give(c, shared.item, out)
-	}
-	it.run = func() {
-		defer func() { shared.item = *new(T) }()
-		spins := <-it.resume
-		seq(func(x T) (goesOn bool) {
-			shared.item = x
-			spins, goesOn = it.offer(spins)
-			return goesOn
-		})
-	}
-	c.giveHandle(it, false, facts.IteratorClass, out)
-	return it
+	return kind <= reflect.Complex128 || kind == reflect.String
 }
 
-func (c *Call) newIterator() *iterator {
+// newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
+func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
 	c.mark()
-	life, end := context.WithCancel(context.Background())
-	cancelCall := c.rare.cancel
-	it := &iterator{
-		fn: c.fn, supervisor: c.supervisor(), life: life,
-		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
-		signalStop: func() {
-			if end(); cancelCall != nil {
-				cancelCall()
+	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor()}, !isScalar[T]()
+	src.bind = func(it *iterator) {
+		shared := new(cell[T])
+		it.baton = &shared.Baton
+		it.item = func(c *Call, out *value) {
+			item := shared.item
+			if mayChange {
+				r := c.extra()
+				r.copyOut, r.reuse, r.origin = !c.fn.Fresh, &c.fn.Reuse, c.ticket
+				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
-		},
+			give(c, item, out)
+		}
+		it.run = func() {
+			defer func() { shared.item = *new(T) }()
+			spins := <-it.resume
+			items(it.life.Done())(func(x T) (goesOn bool) {
+				shared.item = x
+				spins, goesOn = it.offer(spins)
+				return goesOn
+			})
+		}
 	}
-	it.supervisor.lasting.Store(true)
-	it.turn <- struct{}{}
-	if c.ticket != nil {
-		it.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
-	}
-	return it
+	return src
 }
+
+// takeTurns makes each step wait for the objects that the call used.
+func (src *source) takeTurns(c *Call) {
+	if c.ticket != nil {
+		src.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
+	}
+}
+
+func (c *Call) giveIterator(src *source, out *value) {
+	life, end := context.WithCancel(context.Background())
+	it := &iterator{
+		source: src, lease: src.supervisor.lease(nil), life: life,
+		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
+	}
+	it.signalStop = func() {
+		end()
+		it.lease.stopUsing()
+	}
+	src.bind(it)
+	it.turn <- struct{}{}
+	c.giveHandle(it, false, facts.IteratorClass, out)
+}
+
+func (it *iterator) isStopped() bool { return it.life.Err() != nil }
 
 //go:noinline
 func (it *iterator) produce() {
@@ -237,9 +184,8 @@ func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
 	return false, false
 }
 
-// advance runs the sequence up to its next step.
-func (it *iterator) advance(c *Call) (s step, interrupt error) {
-	spin := it.pace.Turn()
+// request asks the sequence for a step, and reports whether its item has come already. If not, the step comes through steps.
+func (it *iterator) request(spin bool) (offered bool) {
 	taken := it.baton.Request(spin)
 	if !taken {
 		select {
@@ -247,11 +193,19 @@ func (it *iterator) advance(c *Call) (s step, interrupt error) {
 		default: // the sequence is over
 		}
 	}
-	if !it.started {
-		it.started = true
+	if !it.started.Load() {
+		it.started.Store(true)
 		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
-	if taken && spin && it.baton.AwaitOffer() {
+	return taken && spin && it.baton.AwaitOffer()
+}
+
+// advance runs the sequence up to its next step, unless that has been done.
+func (it *iterator) advance(c *Call) (s step, interrupt error) {
+	if it.prepared.Load() != nil {
+		return *it.prepared.Swap(nil), nil
+	}
+	if it.request(it.pace.Turn()) {
 		return it.item, nil
 	}
 	return await(c, it.steps)
@@ -263,39 +217,58 @@ func (it *iterator) next(c *Call) {
 	if len(it.turn) == 0 && goroutine.Inside((*iterator).produce) {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
+	if cancelled := c.outerContext().Done(); cancelled != nil {
+		it.nextUnless(c, cancelled)
+		return
+	}
 	if _, interrupt := await(c, it.turn); interrupt != nil {
 		panic(&stop{interrupt})
 	}
+	it.giveStep(c)
+}
+
+// giveStep does the work of next, and ends the turn that its caller has taken.
+func (it *iterator) giveStep(c *Call) {
 	defer func() { it.turn <- struct{}{} }()
-	if it.life.Err() != nil {
+	if it.isStopped() {
 		return
 	}
 	c.fn, c.param = it.fn, nil
 	if len(it.uses) > 0 {
-		t := &turns.Ticket{Uses: it.uses}
-		t.BelongTo(it.supervisor, true) // so it is never emptied, and can share the list
-		c.enterWith(t)
+		c.enterWith(it.newTicket())
 	}
 	s, interrupt := it.advance(c)
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
-	if failure := cmp.Or(interrupt, it.supervisor.pending(false)); failure != nil {
+	if failure := cmp.Or(interrupt, raisedAgain(it.supervisor.pending(false))); failure != nil {
 		it.signalStop()
 		panic(&stop{failure})
 	}
-	if s == nil {
-		it.signalStop()
-		return
+	unreported := it.supervisor.takeUnreported()
+	if s != nil {
+		s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0]) // which may be Go's report of it
 	}
-	s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+	if s == nil || unreported != nil {
+		it.signalStop()
+	}
+	if unreported != nil {
+		panic(&stop{unreported})
+	}
+}
+
+// newTicket returns the place of one step in the queue for the source's objects.
+func (it *iterator) newTicket() *turns.Ticket {
+	t := &turns.Ticket{Function: &it.fn.Function, Uses: it.uses}
+	t.BelongTo(it.supervisor, true) // so it is never emptied, and can share the list
+	return t
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
-	defer it.supervisor.end()
+	defer it.lease.end()
 	// What the sequence defers may use its objects. A step that is running has a ticket already.
-	if len(it.uses) > 0 && len(it.turn) > 0 && it.life.Err() == nil {
-		t := &turns.Ticket{Function: &it.fn.Function, Uses: it.uses, Nested: true}
-		t.BelongTo(it.supervisor, true)
+	if len(it.uses) > 0 && len(it.turn) > 0 && !it.isStopped() {
+		t := it.newTicket()
+		t.Nested = true
 		defer t.Leave()
 		deadline := time.Now().Add(stopWait)
 		t.Enter(func() bool { return time.Now().Before(deadline) })
@@ -308,9 +281,8 @@ func (it *iterator) stop() {
 	case <-timeout.C:
 		return
 	}
-	started := it.started
 	it.turn <- struct{}{}
-	if started {
+	if it.started.Load() {
 		select {
 		case <-it.done:
 		case <-timeout.C:

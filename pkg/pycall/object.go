@@ -17,6 +17,7 @@ import (
 type object struct {
 	turns.Object // its Value is a pointer, if it is a struct that has a class
 	handle       handle
+	lease        *lease      // on the call that returned it beside an iterator, or nil
 	byValue      bool        // an interface holds the struct, and not that pointer
 	copied       atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
 }

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"io"
 	"reflect"
 	"runtime"
 	"slices"
@@ -157,6 +158,8 @@ func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
 	for i, m := range k.methods {
 		if p.methods[i] != nil {
 			p.methods[i] = p.object.method(name, m.Name, m.Modes)
+			p.methods[i].movesData = m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()) ||
+				m.Go == "Write" && k.t.Implements(reflect.TypeFor[io.Writer]())
 		}
 	}
 	return p

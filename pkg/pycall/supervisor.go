@@ -22,11 +22,13 @@ import (
 //   - If no running call has that mark it may work for any, so all fail rather than go on with zero values.
 type supervisor struct {
 	depth   uint32      // of the call's frame
-	lasting atomic.Bool // an iterator has taken it over, and will end it
+	lasting atomic.Bool // it has leases, the last of which will end it
 	failed  atomic.Bool // failure has been set
 	mark    goroutine.Mark
 
-	replaced atomic.Pointer[raised] // the last exception for which Go got its own error
+	replaced   atomic.Pointer[raised] // the last exception for which Go got its own error
+	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
+	lookahead  *lookahead             // of the files that the call borrows; set before it starts
 
 	mu         sync.Mutex
 	ended      bool
@@ -35,7 +37,8 @@ type supervisor struct {
 	exceptions []*capsule.Error // all that were raised, to be closed with the call
 	remembered []*capsule.Error
 	cancel     context.CancelFunc
-	enders     []func(lasted bool)
+	leases     []*lease
+	inputs     []func() // each stops an argument that Go keeps reading
 }
 
 // marked has the supervisors that a kept callable can find.
@@ -54,6 +57,9 @@ func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
 	interrupted, failure := cb.invoke(s, n, give, take)
 	if interrupted {
 		s.failOrTellAll(failure, true)
+	}
+	if _, isGos := failure.(*raised); failure != nil && cb.movesData && !isGos && s != nil {
+		s.noteUnreported(raisedAgain(failure))
 	}
 	if r, ok := failure.(*raised); ok && s != nil {
 		if _, hasOwnText := r.inGo.(*exception); !hasOwnText {
@@ -122,21 +128,51 @@ func (c *Call) mark() {
 }
 
 // fail makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
-// the place of any other.
+// the place of any other. The calls that read its channels fail first, or they would take the end of those for the real one.
 func (s *supervisor) fail(failure error, urgent bool) bool {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.ended {
+		s.mu.Unlock()
 		return false
 	}
-	if s.failure == nil || urgent && !s.urgent {
+	isNews := s.failure == nil || urgent && !s.urgent
+	if isNews {
 		s.failure, s.urgent = failure, urgent
 		s.failed.Store(true)
 	}
-	if s.cancel != nil {
-		s.cancel()
+	cancel, readers := s.cancel, s.readers()
+	s.mu.Unlock()
+	for i := 0; isNews && i < len(readers); i++ {
+		readers[i].fail(raisedAgain(failure), urgent)
+	}
+	if cancel != nil {
+		cancel()
 	}
 	return true
+}
+
+// noteUnreported records that a read or a write has failed, for this call and for those that read its channels.
+func (s *supervisor) noteUnreported(failure error) {
+	if !s.unreported.CompareAndSwap(nil, &failure) {
+		return
+	}
+	s.mu.Lock()
+	readers := s.readers()
+	s.mu.Unlock()
+	for _, reader := range readers {
+		reader.noteUnreported(failure)
+	}
+}
+
+// takeUnreported returns that failure once, and otherwise nil.
+func (s *supervisor) takeUnreported() error {
+	if s.unreported.Load() == nil {
+		return nil
+	}
+	if failure := s.unreported.Swap(nil); failure != nil {
+		return *failure
+	}
+	return nil
 }
 
 // failOrTellAll is fail for a call that may be unknown or over. With none running, the failure is unraisable.
@@ -203,8 +239,12 @@ func (s *supervisor) remember(failure error) {
 func (s *supervisor) verdict(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ended = s.ended || !s.lasting.Load(); s.failure != nil {
+	s.ended = s.ended || !s.lasting.Load()
+	if s.failure != nil {
 		return s.failure
+	}
+	if unreported := s.takeUnreported(); failure == nil {
+		return unreported
 	}
 	// Go code often wraps an error with %v, which keeps only its text.
 	if user, ok := failure.(*goFailure); ok && user.python == nil {
@@ -220,14 +260,8 @@ func (s *supervisor) verdict(failure error) error {
 	return failure
 }
 
-// atEnd queues something for end, which is told whether an iterator had taken the supervisor over.
-func (s *supervisor) atEnd(ender func(lasted bool)) { s.enders = append(s.enders, ender) }
-
 // end lets go of the mark and the exceptions.
 func (s *supervisor) end() {
-	for _, ender := range s.enders {
-		ender(s.lasting.Load())
-	}
 	if s.mark != nil {
 		marked.Lock()
 		delete(marked.by, s.mark)
@@ -235,11 +269,23 @@ func (s *supervisor) end() {
 	}
 	s.mu.Lock()
 	exceptions := s.exceptions
-	s.ended, s.exceptions, s.remembered, s.failure = true, nil, nil, nil
+	s.ended, s.exceptions, s.remembered, s.failure, s.inputs = true, nil, nil, nil, nil
+	s.unreported.Store(nil)
 	s.mu.Unlock()
 	for _, python := range exceptions {
 		python.Exception().Close()
 	}
+}
+
+// raisedAgain returns a failure as one whose exception is still there after it has been raised.
+func raisedAgain(failure error) error {
+	if failure == nil {
+		return nil
+	}
+	if python := pythonErrorIn(failure); python != nil {
+		return &goFailure{message: failure.Error(), python: python, sticky: true}
+	}
+	return failure
 }
 
 // pythonErrorIn returns the Python exception behind a failure, if there is one.

@@ -67,6 +67,9 @@ func (v *value) bytes() []byte { return unsafe.Slice(core.At[byte](uintptr(v.wor
 
 func (v *value) record() *core.Record { return core.At[core.Record](uintptr(v.word)) }
 
+// reference returns that of a result of kindObject.
+func (v *value) reference() *reference { return core.At[reference](uintptr(v.word)) }
+
 // each visits the values of one kind in v until visit returns false, and reports whether it never did.
 func (v *value) each(kind uint32, visit func(*value) bool) bool {
 	if v.kind == kind {

@@ -157,6 +157,7 @@ def test_exceptions_pickle(pipeline, protocol):
     errors += [raised(lambda: pipeline.sample(0, 1).__dlpack__(dl_device=(4, 0)))]
     for error in errors:
         back = round_trip(error, protocol)
+        vars(error).pop("_in_go", None)  # a handle on Go's own error, which stays in this process
         assert (type(back), back.args, vars(back)) == (type(error), error.args, vars(error))
     assert "pipeline.Tail" in round_trip(errors[3], protocol).stack
 

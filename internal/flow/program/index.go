@@ -46,6 +46,8 @@ type Index struct {
 	dynamic    dynamicIndex
 	surface    func() *surface
 	forms      memo[types.Type, []types.Type]
+
+	polledChannels func() []types.Type
 }
 
 type methodKey struct {
@@ -73,6 +75,7 @@ func newIndex(roots []*packages.Package, target build.Context) *Index {
 		ByTypes: map[*types.Package]*packages.Package{}, built: map[*ssa.Package]bool{},
 	}
 	p.Goexit, p.surface = sync.OnceValue(p.usesGoexit), sync.OnceValue(p.findSurface)
+	p.polledChannels = sync.OnceValue(p.findPolledChannels)
 	p.SSA = ssa.NewProgram(p.Fset, ssa.InstantiateGenerics|ssa.BareInits)
 	for _, pkg := range p.Packages {
 		p.ByTypes[pkg.Types] = pkg

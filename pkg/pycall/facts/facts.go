@@ -62,6 +62,7 @@ type Param struct {
 	Implementable bool   // it is or holds an interface, which a Python object may implement
 	Passing       bool   // Go uses such an object only during the call
 	Fills         bool   // the function may store its other arguments in it, and Go may own it
+	Polled        bool   // it is a channel that Go may receive from without waiting
 	Nilable       bool   // the function compares it with nil
 	Optional      bool   // so it may be left out
 	Output        bool   // the function only sets its elements, and expects zeros

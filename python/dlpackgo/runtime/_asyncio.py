@@ -1,4 +1,4 @@
-"""Runs Go on a thread of the event loop's, and passes a task's cancellation on to it."""
+"""Lets asyncio's tasks wait for Go's calls and iterators, and passes their cancellation on."""
 
 import asyncio
 import contextlib
@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ._bind import function
+from ._hints import Any
 
 _R = TypeVar("_R")
 
 _new, _obey, _cancel = function(":cancellation"), function(":obey"), function(":cancel")
+_poll, _prepare = function(":poll"), function(":prepare")
 
 
 async def run(call: Callable[[], _R]) -> _R:
@@ -20,6 +22,9 @@ async def run(call: Callable[[], _R]) -> _R:
         _obey(cancellation)
         try:
             return call()
+        except StopIteration as end:
+            # A future refuses this exception, and would never be done.
+            raise RuntimeError("to_thread(): the function raised StopIteration; use async for") from end
         finally:
             _obey(None)
 
@@ -33,3 +38,28 @@ async def run(call: Callable[[], _R]) -> _R:
         running.cancel()
         raise
     return running.result()
+
+
+async def next_of(iterator: Any) -> Any:
+    """Return the next item of a Go iterator. A task that is cancelled leaves it for the next reader."""
+    while True:
+        try:
+            found = _poll(iterator, iterator._like)
+        except (StopIteration, StopAsyncIteration) as stray:
+            raise RuntimeError(f"a callable raised {type(stray).__name__} inside a Go sequence") from stray
+        if found is None:
+            raise StopAsyncIteration
+        if found:
+            return found[0]
+        await asyncio.wait([_when_prepared(iterator)])
+
+
+def _when_prepared(iterator: Any) -> "asyncio.Future[None]":
+    """Return a future for an iterator's next step. Waits share it, so those that time out do not pile up."""
+    loop = asyncio.get_running_loop()
+    earlier: asyncio.Future[None] | None = getattr(iterator, "_prepared", None)
+    if earlier is not None and not earlier.done() and earlier.get_loop() is loop:
+        return earlier
+    future = iterator._prepared = loop.create_future()
+    _prepare(iterator, lambda: loop.call_soon_threadsafe(future.set_result, None))
+    return future

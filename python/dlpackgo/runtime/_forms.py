@@ -3,7 +3,7 @@
 Each as_ function gives None for a value that is not of its form.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from .. import _ext
 from . import _classes, _errors, _once
@@ -66,19 +66,16 @@ def as_pixels(value: Any, where: str, _: str) -> object:
     return None if mode == value.mode else value.convert(mode)
 
 
-def as_steps(value: Any, where: str, _: str) -> Callable[[int], tuple[Any] | None] | None:
-    """Return a function that gives the next item of one run over an iterable, in a tuple."""
-    runs: dict[int, Iterator[Any]] = {}
+def as_steps(value: Any, where: str, _: str) -> object:
+    from . import _iterables
 
-    def step(run: int) -> tuple[Any] | None:
-        if run not in runs:
-            runs[run] = iter(value)
-        for item in runs[run]:
-            return (item,)
-        del runs[run]
-        return None
+    return _iterables.as_steps(value, where)
 
-    return step if hasattr(type(value), "__iter__") or hasattr(type(value), "__getitem__") else None
+
+def as_feed(value: Any, where: str, _: str) -> object:
+    from . import _iterables
+
+    return _iterables.as_feed(value)
 
 
 def methods_of(value: Any, where: str, names: str) -> tuple[int, ...]:

@@ -101,8 +101,23 @@ class Closing:
 class GoIterator(GoObject, _ext.Steps):
     """A Go sequence. Its goroutine stops when this is exhausted, closed or dropped."""
 
-    __slots__ = ("_like",)
+    __slots__ = ("_like", "_prepared")
     _like: object
+    _prepared: Any  # the future that asyncio's tasks wait on, once there is one
+
+    def __aiter__(self) -> "GoIterator":
+        return self
+
+    def __anext__(self) -> Any:
+        from ._asyncio import next_of
+
+        return next_of(self)
+
+    async def aclose(self) -> None:
+        """Stop the sequence, and wait for its deferred calls off the event loop."""
+        from ._asyncio import run
+
+        await run(self.close)
 
     def close(self) -> None:
         """Stop the sequence now."""

@@ -1,0 +1,182 @@
+package pycall
+
+import (
+	"context"
+	"iter"
+	"reflect"
+	"runtime"
+	"sync"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// Channel converts a channel that is received from.
+func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
+	return &Codec[C]{
+		take: func(c *Call, v *value) (ch C) {
+			if it, ok := objectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
+				c.readChannelOf(it.source)
+				reflect.ValueOf(&ch).Elem().Set(it.inGo)
+			} else if v.kind != kindNone {
+				reflect.ValueOf(&ch).Elem().Set(reflect.ValueOf(feed(c, v, mode, elem)))
+			}
+			return ch
+		},
+		give: func(c *Call, ch C, out *value) {
+			if ch == nil {
+				return
+			}
+			// A receive runs none of the package's code, so it takes no turn.
+			src := newSource(c, elem.give, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
+			src.inGo = reflect.ValueOf(ch)
+			c.giveIterator(src, out)
+		},
+	}
+}
+
+func receiving[C ~chan T | ~<-chan T, T any](ch C, stop <-chan struct{}) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for {
+			select {
+			case x, open := <-ch:
+				if !open || !yield(x) {
+					return
+				}
+			case <-stop:
+				return
+			}
+		}
+	}
+}
+
+// isChannel reports whether what the iterator has yet to give is just what a channel of type t has.
+func (it *iterator) isChannel(t reflect.Type) bool {
+	return it.inGo.IsValid() && it.inGo.Type().AssignableTo(t) && !it.isStopped() && !it.hasReadAhead()
+}
+
+// readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
+func (c *Call) readChannelOf(src *source) {
+	reader := c.supervisor()
+	l := src.supervisor.lease(reader)
+	if failure := src.supervisor.pending(false); failure != nil {
+		reader.fail(raisedAgain(failure), false)
+	}
+	if failure := src.supervisor.unreported.Load(); failure != nil {
+		reader.noteUnreported(*failure)
+	}
+	if !c.param.Kept {
+		c.stopWithCall(l.end)
+		return
+	}
+	// The call may give no iterator, and then only the collector can tell.
+	cleanup := runtime.AddCleanup((*byte)(src.inGo.UnsafePointer()), func(l *lease) { go l.end() }, l)
+	end := func() {
+		cleanup.Stop()
+		l.end()
+	}
+	c.stopWithCall(end)
+	c.afterwards(func() {
+		if c.frame.started == 0 {
+			end()
+		}
+	})
+}
+
+// A feeder sends the items of an argument to a channel. Reading an item may use it up, so it does that only once a
+// receiver waits. If the receiver gives up meanwhile, the item goes back to Python.
+type feeder[T any] struct {
+	source     *Callback // the function that _iterables.as_feed describes
+	elem       *Codec[T]
+	supervisor *supervisor
+	life       context.Context
+
+	mu          sync.Mutex // held while an item is offered, so that stopping sees whether it was received
+	read, taken int64      // how many steps of the source have been asked for, and how many Go has had
+}
+
+// feed returns a channel that has the items of an argument.
+func feed[T any](c *Call, v *value, mode facts.Mode, elem *Codec[T]) chan T {
+	answer := c.ask(hookFeed, v, "", facts.Plain).items()
+	if answer == nil {
+		c.failType("an iterable", v)
+	}
+	life, end := context.WithCancel(context.Background())
+	f := &feeder[T]{source: c.callback(&answer[0], &keptParam, Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
+	c.stopWithCall(func() {
+		end()
+		f.giveBack()
+	})
+	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
+	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
+	isContainer := answer[1].word != 0
+	readsAhead := c.param.Polled || isContainer && !c.param.Kept
+	ch := make(chan T)
+	demand := goroutine.DemandOf(ch)
+	c.rare.starters = append(c.rare.starters, func() {
+		goroutine.Detach(func() {
+			defer core.CollectSoon(true)
+			defer end()
+			f.run(demand, readsAhead)
+		})
+	})
+	return ch
+}
+
+func (f *feeder[T]) run(demand goroutine.Demand[T], readsAhead bool) {
+	for readsAhead || demand.Await(f.life.Done()) {
+		if ch := demand.Channel(); ch == nil || !f.send(ch) {
+			break
+		}
+	}
+	if ch := demand.Channel(); ch != nil {
+		close(ch)
+	}
+}
+
+// send reads one item and sends it, and reports whether there may be more.
+func (f *feeder[T]) send(ch chan<- T) bool {
+	f.mu.Lock()
+	stopped := f.life.Err() != nil
+	f.read++
+	f.mu.Unlock()
+	if stopped {
+		return false
+	}
+	var item *T
+	interrupted, failure := f.source.invoke(nil, 0, nil, takeItem(func(c *Call, v *value) { item = new(f.elem.take(c, v)) }))
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.life.Err() != nil {
+		return false
+	}
+	if failure != nil {
+		f.taken++
+		f.supervisor.failOrTellAll(failure, interrupted)
+		return false
+	}
+	if item == nil {
+		f.taken++
+		return false
+	}
+	select {
+	case ch <- *item:
+		f.taken++
+		return true
+	case <-f.life.Done():
+		return false
+	}
+}
+
+// giveBack tells the source of a feeder that has been stopped how much of it Go has had, unless that is all.
+func (f *feeder[T]) giveBack() {
+	f.mu.Lock()
+	read, taken := f.read, f.taken
+	f.mu.Unlock()
+	if read > taken {
+		// This fails only if Python is shutting down.
+		_, _ = f.source.invoke(f.supervisor, 1, func(c *Call) { Number[int64]().Return(c, taken) }, nil)
+	}
+}

@@ -1,0 +1,92 @@
+package pycall
+
+import (
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A lease keeps a call going after it has returned. A call that gives an iterator has one for each iterator and object
+// among its results, and one for each later call that reads its channels. Once none is in use, its context is cancelled
+// and its inputs are stopped. Once all have ended, so does its supervisor.
+type lease struct {
+	call   *supervisor
+	reader *supervisor // of the later call, which fails if this one does; or nil
+	inUse  bool        // guarded by the call's lock
+}
+
+// lease returns a new one. If the call's context has been cancelled, that is too late to change anything.
+func (s *supervisor) lease(reader *supervisor) *lease {
+	l := &lease{call: s, reader: reader, inUse: true}
+	s.lasting.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leases = append(s.leases, l)
+	return l
+}
+
+// stopUsing says that the holder needs nothing more from the call's goroutines, though it may still hear of their failures.
+func (l *lease) stopUsing() {
+	s := l.call
+	s.mu.Lock()
+	l.inUse = false
+	if slices.ContainsFunc(s.leases, func(other *lease) bool { return other.inUse }) {
+		s.mu.Unlock()
+		return
+	}
+	cancel, inputs := s.cancel, s.inputs
+	s.inputs = nil
+	s.mu.Unlock()
+	if cancel != nil {
+		cancel()
+	}
+	for _, stop := range inputs {
+		stop()
+	}
+}
+
+// end gives the lease up. Calling it again does nothing.
+func (l *lease) end() {
+	l.stopUsing()
+	s := l.call
+	s.mu.Lock()
+	s.leases = slices.DeleteFunc(s.leases, func(other *lease) bool { return other == l })
+	wasLast := len(s.leases) == 0
+	s.mu.Unlock()
+	if wasLast {
+		s.end()
+	}
+}
+
+// readers returns the supervisors of the calls that read this one's channels. It needs the lock.
+func (s *supervisor) readers() (found []*supervisor) {
+	for _, l := range s.leases {
+		if l.reader != nil {
+			found = append(found, l.reader)
+		}
+	}
+	return found
+}
+
+// leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
+func (c *Call) leaseToObjects() {
+	c.frame.result.each(kindObject, func(v *value) bool {
+		if given := v.reference(); given.class != facts.IteratorClass {
+			handle(given.owner.Ref).object().lease = c.rare.supervisor.lease(nil)
+		}
+		return true
+	})
+}
+
+// stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
+// is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
+func (c *Call) stopWithCall(stop func()) {
+	if !c.param.Kept {
+		c.afterwards(stop)
+		return
+	}
+	s := c.supervisor()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inputs = append(s.inputs, stop)
+}

@@ -1,0 +1,115 @@
+package pycall
+
+import (
+	"context"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+)
+
+// A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
+// step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next reader gets the step.
+
+// prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
+func (it *iterator) prepare() <-chan struct{} {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if it.preparing != nil {
+		return it.preparing
+	}
+	done := make(chan struct{})
+	it.preparing = done
+	goroutine.Detach(func() {
+		defer close(done)
+		<-it.turn
+		if it.prepared.Load() == nil && !it.isStopped() {
+			it.prepared.Store(new(it.awaitStep()))
+		}
+		it.mu.Lock()
+		defer it.mu.Unlock()
+		it.preparing = nil
+		it.turn <- struct{}{}
+	})
+	return done
+}
+
+// awaitStep runs the sequence up to its next step, for a goroutine that has the turn.
+func (it *iterator) awaitStep() step {
+	if len(it.uses) > 0 {
+		t := it.newTicket()
+		defer t.Leave()
+		t.Enter(func() bool { return !it.isStopped() })
+	}
+	if it.isStopped() {
+		return nil
+	}
+	it.request(false)
+	return <-it.steps
+}
+
+// hasReadAhead reports whether a step has been prepared, or is being prepared.
+func (it *iterator) hasReadAhead() bool {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	return it.preparing != nil || it.prepared.Load() != nil
+}
+
+// poll is next if that need not wait for the sequence, and reports whether it was.
+func (it *iterator) poll(c *Call) bool {
+	if it.isStopped() {
+		return true
+	}
+	select {
+	case <-it.turn:
+	default:
+		return false
+	}
+	if it.prepared.Load() == nil {
+		it.turn <- struct{}{}
+		return false
+	}
+	it.giveStep(c)
+	return true
+}
+
+// nextUnless is next for a thread that to_thread may cancel.
+func (it *iterator) nextUnless(c *Call, cancelled <-chan struct{}) {
+	for !isClosed(cancelled) {
+		if it.poll(c) {
+			return
+		}
+		if _, interrupt := awaitUnless(c, it.prepare(), cancelled); interrupt != nil {
+			it.signalStop()
+			panic(&stop{interrupt})
+		}
+	}
+	c.Check(context.Canceled)
+}
+
+func isClosed(ch <-chan struct{}) bool {
+	select {
+	case <-ch:
+		return true
+	default:
+		return false
+	}
+}
+
+// pollIterator gives what next would, or False if that would wait.
+func pollIterator(c *Call) {
+	if !iterators.Arg(c, 0).poll(c) {
+		c.frame.result = boolValue(false)
+	}
+}
+
+// whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
+func whenPrepared(c *Call) {
+	done := iterators.Arg(c, 0).prepare()
+	wake := &Callback{callable: borrow(c.arg(1).source).Retain(), param: &keptParam, origin: endedSupervisor}
+	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
+	goroutine.Detach(func() {
+		defer wake.callable.Close()
+		<-done
+		// This fails only if the event loop has closed, and then nobody waits.
+		_, _ = wake.invoke(endedSupervisor, 0, nil, nil)
+	})
+}

@@ -1,0 +1,168 @@
+package pycall
+
+import (
+	"iter"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// Seq converts an iter.Seq. C reads the items of an argument in the given mode.
+func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
+	return &Codec[S]{
+		take: func(c *Call, v *value) S {
+			return takeSequence[S](c, v, mode, func(c *Call, item *value) func(func(T) bool) bool {
+				x := elem.take(c, item)
+				return func(yield func(T) bool) bool { return yield(x) }
+			}, nil)
+		},
+		give: func(c *Call, seq S, out *value) {
+			if seq != nil {
+				giveSequence(c, seq, isScalar[T](), out, elem.give, func(yield func(T) bool) {
+					seq(func(x T) bool { return yield(x) || discard(x) })
+				})
+			}
+		},
+	}
+}
+
+// SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
+func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
+	return seq2[S](mode, isScalar[T](),
+		func(c *Call, item *value) (T, error) { return elem.take(c, item), nil },
+		func(c *Call, x T, err error, out *value) {
+			c.Check(err)
+			elem.give(c, x, out)
+		},
+		func(yield func(T, error) bool, err error) { yield(*new(T), err) })
+}
+
+// SeqOfPairs converts any other iter.Seq2, as tuples.
+func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
+	return seq2[S](mode, isScalar[K]() && isScalar[V](),
+		func(c *Call, item *value) (K, V) {
+			if !item.isSequence() || item.count != 2 {
+				c.failType("a pair", item)
+			}
+			return key.take(c, &item.items()[0]), elem.take(c, &item.items()[1])
+		},
+		func(c *Call, k K, x V, out *value) {
+			pair := c.frame.sequence(out, kindTuple, 2)
+			key.give(c, k, &pair[0])
+			elem.give(c, x, &pair[1])
+		}, nil)
+}
+
+type pair[K, V any] struct {
+	key   K
+	value V
+}
+
+func seq2[S ~func(func(K, V) bool), K, V any](
+	mode facts.Mode, ofScalars bool,
+	take func(*Call, *value) (K, V), give func(*Call, K, V, *value), onError func(func(K, V) bool, error),
+) *Codec[S] {
+	givePair := func(c *Call, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
+	return &Codec[S]{
+		take: func(c *Call, v *value) S {
+			return takeSequence[S](c, v, mode, func(c *Call, item *value) func(func(K, V) bool) bool {
+				k, x := take(c, item)
+				return func(yield func(K, V) bool) bool { return yield(k, x) }
+			}, onError)
+		},
+		give: func(c *Call, seq S, out *value) {
+			if seq != nil {
+				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pair[K, V]) bool) {
+					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
+				})
+			}
+		},
+	}
+}
+
+// discard closes the tensors that a stopped sequence has given away, and returns false.
+func discard(values ...any) bool {
+	for _, x := range values {
+		if t, ok := x.(*dlpack.Tensor); ok && t != nil {
+			t.Close()
+		}
+	}
+	return false
+}
+
+// giveSequence gives an iterator over Go's func, which items adapts.
+func giveSequence[T any](c *Call, inGo any, ofScalars bool, out *value, give func(*Call, T, *value), items iter.Seq[T]) {
+	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
+	src.takeTurns(c)
+	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
+	// of that is needed, Go may range over the func directly.
+	refills := !ofScalars && (!c.fn.Fresh || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)
+	if src.uses == nil && !refills && c.rare.ctx == nil && src.supervisor.inputs == nil {
+		src.inGo = reflect.ValueOf(inGo)
+	}
+	src.restarts = true
+	c.giveIterator(src, out)
+}
+
+// isUnused reports whether the iterator stands for all of a sequence, which can then be ranged over as often as Go allows.
+func (it *iterator) isUnused() bool {
+	return it.restarts && !it.started.Load() && !it.isStopped() && !it.hasReadAhead()
+}
+
+// restart gives another iterator over the sequence of an unused one, and otherwise None.
+func restart(c *Call) {
+	if it := iterators.Arg(c, 0); it.isUnused() {
+		c.giveIterator(it.source, c.next)
+	}
+}
+
+// takeSequence returns an argument as a sequence, or nil. read converts an item, and returns what yields it. With
+// onError, an exception goes there and ends the sequence.
+func takeSequence[S ~func(Y), Y any](
+	c *Call, v *value, mode facts.Mode, read func(*Call, *value) func(Y) bool, onError func(Y, error),
+) S {
+	if v.kind == kindNone && c.param.Nilable {
+		return nil
+	}
+	if it, ok := objectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
+		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
+	}
+	asked := c.ask(hookSteps, v, "", facts.Python)
+	if asked.kind != kindCallable {
+		c.failType("an iterable", v)
+	}
+	// This is the function that _iterables.as_steps describes.
+	steps, runs := c.callback(asked, c.param, Modes{Results: mode}), new(atomic.Int64)
+	return func(yield Y) {
+		run := runs.Add(1)
+		var next func(Y) bool
+		give := func(c *Call) { Number[int64]().Return(c, run) }
+		take := takeItem(func(c *Call, item *value) { next = read(c, item) })
+		for {
+			next = nil
+			if onError == nil {
+				steps.InvokeOrRaise(1, give, take)
+			} else if err := steps.Invoke(1, give, take); err != nil {
+				onError(yield, err)
+			}
+			if next == nil || !next(yield) {
+				break
+			}
+		}
+		if next != nil && steps.outer == nil { // Go broke off, and keeps a sequence whose runs would pile up
+			steps.InvokeOrRaise(1, func(c *Call) { Number[int64]().Return(c, -run) }, nil)
+		}
+	}
+}
+
+// takeItem returns a reader of a callable's result that is a tuple of one item, or None at the end.
+func takeItem(read func(c *Call, item *value)) func(*Call) {
+	return func(c *Call) {
+		c.param = &c.fn.Params[resultParam]
+		if c.arg(0).kind != kindNone {
+			read(c, &c.arg(0).items()[0])
+		}
+	}
+}
