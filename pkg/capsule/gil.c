@@ -149,5 +149,7 @@ void dlg_enlist_thread(void) {
 
 int dlg_run_for_go(dlg_task task, void *arg, PyObject **raised) {
     dlg_enlist_thread();
-    return dlg_with_gil(task, arg, raised);
+    int result = dlg_with_gil(task, arg, raised);
+    dlg_floats_for_go(); // Python code may have changed the mode
+    return result;
 }

@@ -30,8 +30,11 @@ static void delete_block(export_block *block) {
         return;
     uint32_t slot = block->slot;
     free(block);
-    if (!forked)
-        dlpack_release_export(slot);
+    if (forked)
+        return;
+    uint64_t floats = dlg_floats_for_go();
+    dlpack_release_export(slot);
+    dlg_floats_restore(floats);
 }
 
 static void delete_versioned(dlg_versioned *self) {

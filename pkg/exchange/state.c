@@ -32,7 +32,9 @@ PyObject *dlg_tensor_new(dlg_shared *shared) {
 }
 
 void dlg_ask_go(void *op) {
+    uint64_t floats = dlg_floats_for_go();
     dlg_exchange->ask_go(op);
+    dlg_floats_restore(floats);
 }
 
 int dlg_ask(dlg_op *op, PyObject *where) {

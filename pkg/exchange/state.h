@@ -22,8 +22,10 @@ enum {
 // What the guards on torch's tensors need.
 typedef struct {
     PyObject *detach;                // the method of torch.Tensor
+    PyObject *forward_ad;            // the globals of torch.autograd.forward_ad
     int impl_word;                   // where a Python tensor points to its TensorImpl
     int keys_word;                   // where that has its dispatch keys
+    int autograd_word;               // where it points to its state in autograd, if it has any
     int counter_word;                // where it points to its version counter, if it has one
     int version_index;               // where that has the version, in units of 32 bits
     int storage_word;                // where it points to its StorageImpl
@@ -76,6 +78,7 @@ enum {
     DLG_NAME_DEVICE = 4,
     DLG_NAME_NDIM,
     DLG_NAME_ORIGIN,
+    DLG_NAME_CURRENT_LEVEL,
     DLG_IN_FROM_DLPACK,
     DLG_IN_DLPACK,
     DLG_IN_TENSOR,

@@ -191,6 +191,7 @@ static int start(void) {
                                                  "device",
                                                  "ndim",
                                                  "_dlpackgo_origin",
+                                                 "_current_level",
                                                  "from_dlpack() argument 'x'",
                                                  "Tensor.__dlpack__()",
                                                  "Tensor"};

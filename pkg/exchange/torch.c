@@ -1,6 +1,12 @@
-// torch's table hands over what its __dlpack__ refuses: a tensor that requires grad, or whose values are
-// conjugated or negated lazily. These are the guards.
+// torch's table hands over what its __dlpack__ refuses: a tensor that requires grad or has a tangent, or
+// whose values are conjugated or negated lazily. These are the guards.
 #include "routes.h"
+
+// is_in_forward_mode reports whether any tensor may have a tangent.
+static int is_in_forward_mode(const dlg_torch *torch) {
+    PyObject *level = PyDict_GetItem(torch->forward_ad, dlg_exchange->names[DLG_NAME_CURRENT_LEVEL]);
+    return !level || !PyLong_CheckExact(level) || PyLong_AsLong(level) >= 0;
+}
 
 int dlg_torch_check(const dlg_route *route, PyObject *object, PyObject *where) {
     const dlg_torch *torch = route->torch;
@@ -9,7 +15,8 @@ int dlg_torch_check(const dlg_route *route, PyObject *object, PyObject *where) {
     if (route->route == DLG_ROUTE_TORCH && torch->lazy_keys) {
         _Bool (*tracks_grad)(const void *) = (_Bool (*)(const void *))(uintptr_t)torch->tracks_grad;
         const uint64_t *impl = ((const uint64_t **)object)[torch->impl_word];
-        if (!tracks_grad(impl) && !(impl[torch->keys_word] & torch->lazy_keys)) {
+        int has_derivative = impl[torch->autograd_word] && (tracks_grad(impl) || is_in_forward_mode(torch));
+        if (!has_derivative && !(impl[torch->keys_word] & torch->lazy_keys)) {
             return 0;
         }
     }
@@ -55,10 +62,11 @@ const dlg_torch *dlg_torch_guards(void) {
     DLG_LOCK();
     int known =
         description &&
-        (torch->detach || PyArg_ParseTuple(description, "OiiiiiiiKKK", &torch->detach, &torch->impl_word,
-                                           &torch->keys_word, &torch->counter_word, &torch->version_index,
-                                           &torch->storage_word, &torch->data_word, &torch->deleter_word,
-                                           &torch->lazy_deleter, &torch->tracks_grad, &torch->lazy_keys));
+        (torch->detach || PyArg_ParseTuple(description, "OOiiiiiiiiKKK", &torch->detach, &torch->forward_ad,
+                                           &torch->impl_word, &torch->keys_word, &torch->autograd_word,
+                                           &torch->counter_word, &torch->version_index, &torch->storage_word,
+                                           &torch->data_word, &torch->deleter_word, &torch->lazy_deleter,
+                                           &torch->tracks_grad, &torch->lazy_keys));
     DLG_UNLOCK();
     return known ? torch : NULL;
 }

@@ -27,7 +27,7 @@ func init() {
 	register(":describe", "", describe, plain("key"))
 	register(":xla", "jax_op", callFromXLA) // whose number C knows too
 	register(":operator", "", describeOperator, facts.Param{Name: "function", Mode: facts.Python})
-	register(":handle", "jax_op", handleOf, plain("argument"))
+	register(":name", "jax_op", nameForXLA, plain("argument"), plain("name"))
 	register(":cancellation", "to_thread()", newCancellation)
 	register(":obey", "to_thread()", obey, self)
 	register(":cancel", "to_thread()", cancelCalls, self)

@@ -116,7 +116,8 @@ func isGuarded() bool { return goroutine.Inside(guard) }
 // report makes a failure the frame's result.
 func (c *Call) report(failure error) {
 	if c.frame.failed = 1; c.forXLA() {
-		c.frame.text(&c.frame.result, c.textOf(failure))
+		// XLA takes a string of C's.
+		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
 		return
 	}
 	if python := pythonErrorIn(failure); python != nil {

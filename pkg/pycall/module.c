@@ -102,7 +102,7 @@ static int start(void) {
     }
     // The first crossing waits for Go's package initialisers, and function 0 does nothing else.
     PyThreadState *thread = PyEval_SaveThread();
-    dlg_pycall->call_go(&(dlg_frame){0});
+    dlg_call_go(&(dlg_frame){0});
     PyEval_RestoreThread(thread);
     if (!(dlg_pycall->callback = PyThread_tss_alloc()) || PyThread_tss_create(dlg_pycall->callback) != 0 ||
         dlg_survive_forks() < 0) {

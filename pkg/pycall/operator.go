@@ -1,6 +1,10 @@
 package pycall
 
 import (
+	"errors"
+	"strings"
+	"sync"
+
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -40,9 +44,32 @@ func describeOperator(c *Call) {
 	}
 }
 
-// handleOf gives the number by which a call from XLA names a Go object.
-func handleOf(c *Call) {
+// xlaObjects has the Go objects that calls from XLA name, by the texts that _jax_op.py gives them. One that several have is
+// there as 0. Python keeps the objects alive.
+var xlaObjects sync.Map
+
+// nameForXLA files an object under a text.
+func nameForXLA(c *Call) {
 	c.param = &c.fn.Params[0]
-	pointerOf[any](c, c.arg(0), "a Go object")
-	Number[uint64]().Return(c, c.arg(0).word)
+	_, o := pointerOf[any](c, c.arg(0), "a Go object")
+	name := strings.Clone(text.Arg(c, 1))
+	if earlier, taken := xlaObjects.LoadOrStore(name, o.handle); taken && earlier != o.handle {
+		xlaObjects.Store(name, handle(0))
+	}
+}
+
+// objectFromXLA returns the object that a program means by "TOKEN NAME".
+func (c *Call) objectFromXLA(reference string) value {
+	for key := range strings.FieldsSeq(reference) {
+		found, known := xlaObjects.Load(key)
+		if known && found == handle(0) {
+			c.fail(errors.New("this saved program may mean any of several equal objects; give each a name, as in jax_op(f, name=...)"))
+		}
+		if known {
+			return value{kind: kindObject, word: uint64(found.(handle))}
+		}
+	}
+	c.fail(errors.New("this process has made no jax_op of the object that the saved program means; " +
+		"make one of an equal object, or give both the same name, as in jax_op(f, name=...)"))
+	return value{}
 }

@@ -133,6 +133,13 @@ typedef struct {
 
 DLG_API extern dlg_pycall_state *dlg_pycall;
 
+// dlg_call_go runs a frame's function.
+static inline void dlg_call_go(dlg_frame *frame) {
+    uint64_t floats = dlg_floats_for_go();
+    dlg_pycall->call_go(frame);
+    dlg_floats_restore(floats);
+}
+
 // dlg_survive_forks makes a forked child start a fresh Go runtime when it first needs one. It sets no
 // exception.
 DLG_API int dlg_survive_forks(void);
@@ -343,7 +350,7 @@ static inline void dlg_cross(dlg_frame *frame) {
     dlg_pycall->occupied = 1;
 #endif
     frame->thread = PyEval_SaveThread();
-    dlg_pycall->call_go(frame);
+    dlg_call_go(frame);
     PyEval_RestoreThread(frame->thread);
     if (frame->resident) {
         dlg_pycall->occupied = 0;

@@ -11,7 +11,7 @@ dlg_pycall_state *dlg_pycall = &state;
 
 // dlg_adopt runs in the second copy.
 DLG_FOR_COPIES void dlg_adopt(dlg_core_state *core, dlg_exchange_state *exchange, dlg_pycall_state *pycall) {
-    dlg_pycall->call_go(&(dlg_frame){0}); // waits for the package initialisers
+    dlg_call_go(&(dlg_frame){0}); // waits for the package initialisers
     core->release = dlg_core->release;
     exchange->ask_go = dlg_exchange->ask_go;
     pycall->call_go = dlg_pycall->call_go;

@@ -25,7 +25,7 @@ static void *handle(dlg_xla_call *call) {
     dlg_frame_start(&frame, arena, sizeof arena, DLG_XLA_FUNCTION);
     frame.args = (dlg_value *)call;
     frame.thread = (PyThreadState *)arena;
-    dlg_pycall->call_go(&frame);
+    dlg_call_go(&frame);
     void *error = frame.failed ? error_for(call, (const char *)frame.result.word) : NULL;
     dlg_frame_end(&frame, 0);
     return error;

@@ -25,7 +25,7 @@ const (
 	planDropped = '-' // a result that nobody wants
 )
 
-// planConstants has the other letters. Such an input is the bytes of a string, or of a value's word and count.
+// planConstants has the other letters. Such an input is a string, the text that names an object, or a value's word and count.
 var planConstants = map[byte]uint32{
 	'n': kindNone, 'b': kindBool, 'i': kindInt, 'u': kindUint, 'f': kindFloat, 'c': kindComplex, 's': kindStr, 'o': kindObject,
 }
@@ -106,9 +106,12 @@ func (c *Call) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
 }
 
 func (c *Call) constant(kind uint32, data []byte) value {
-	if kind == kindStr {
+	switch {
+	case kind == kindStr:
 		return value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
-	} else if len(data) != 16 {
+	case kind == kindObject:
+		return c.objectFromXLA(string(data))
+	case len(data) != 16:
 		c.fail(errPlan)
 	}
 	return value{kind: kind, word: binary.NativeEndian.Uint64(data), count: binary.NativeEndian.Uint64(data[8:])}

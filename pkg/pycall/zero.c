@@ -20,7 +20,7 @@ static int refill(const dlg_signature *s) {
     uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
     dlg_frame frame;
     dlg_frame_start(&frame, arena, sizeof arena, s->number);
-    dlg_pycall->call_go(&frame);
+    dlg_call_go(&frame);
     int status = frame.failed ? dlg_status(dlg_finish(&frame, NULL, s->label)) : 0;
     size_t count;
     const dlg_value *made = dlg_items(&frame.result, &count);

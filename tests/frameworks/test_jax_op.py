@@ -116,6 +116,45 @@ def test_gos_failures_become_jaxs(ops):
             jax.block_until_ready(jax.jit(call)())
 
 
+def test_an_errors_text_ends_where_it_should(ops):
+    fail = jax.jit(ops.runtime.jax_op(ops.fail), static_argnums=1)
+    for how in (*("w" * n for n in range(40, 0, -1)), "so\0 far"):
+        with pytest.raises(jax.errors.JaxRuntimeError) as caught:
+            fail(jnp.ones(2), how).block_until_ready()
+        assert str(caught.value).splitlines()[0].endswith("it went " + how.replace("\0", r"\x00"))
+
+
+def test_subnormal_numbers_reach_go(ops):
+    assert jax.jit(ops.runtime.jax_op(ops.tiny))(jnp.full(2, -720.0)).tolist() == [ops.tiny(-720)] * 2
+    assert ops.tiny(-720) == pytest.approx(-720 / np.log(2))
+
+
+def test_gradients_across_devices(site, ops):
+    site.run_python("""
+        import jax, jax.numpy as jnp, numpy as np, operators
+        from jax.sharding import AxisType
+
+        jax.config.update("jax_num_cpu_devices", 2)
+        x, w = np.random.default_rng(0).normal(size=(4, 3)).astype("f4"), np.float32([1, 2, 3]) / 4
+        mix, power = map(operators.runtime.jax_op, (operators.mix, operators.power))
+        ours = lambda x, w: mix(x, w, 0.5)[:, None] * power(jnp.exp(x), w, 2)
+        theirs = lambda x, w: jnp.tanh(0.5 * x @ w)[:, None] * 2 * jnp.exp(x) ** w
+        gradient = lambda f: jax.value_and_grad(lambda x, w: f(x, w).sum(), (0, 1))
+        want = jax.tree.leaves(gradient(theirs)(x, w))
+
+        for kind in AxisType.Explicit, AxisType.Auto:
+            mesh = jax.make_mesh((2,), ("rows",), axis_types=(kind,))
+            rows = jax.P("rows")
+            mapped = jax.shard_map(ours, mesh=mesh, in_specs=(rows, jax.P()), out_specs=rows)
+            with jax.set_mesh(mesh):
+                args = jax.device_put(x, rows), jax.device_put(w, jax.P())
+                for f in ours, mapped:
+                    for run in gradient(f), jax.jit(gradient(f)):
+                        for got, wanted in zip(jax.tree.leaves(run(*args)), want, strict=True):
+                            np.testing.assert_allclose(got, wanted, rtol=1e-4)
+    """)
+
+
 def test_what_tracing_refuses(ops):
     op, x = ops.runtime.jax_op, jnp.ones(2)
     for call, error, message in [

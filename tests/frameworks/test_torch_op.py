@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import pickle
 
 import numpy as np
 import pytest
@@ -31,6 +32,9 @@ def test_opcheck(ops):
         (ops.shared, (single,)),
         (ops.transposed, (single.view(2, 2),)),
         (ops.pairs, (3, 0, 1.0)),
+        (functools.partial(ops.pairs, 3), (0, 1.0)),
+        (ops.Layer(7).apply, (randn(4, dtype=torch.float32, grad=True),)),
+        (ops.positives, (randn(5, dtype=torch.float32, grad=True),)),
     ]:
         torch.library.opcheck(ops.runtime.torch_op(f), args)
 
@@ -93,6 +97,100 @@ def test_a_derivative_that_go_lacks_is_no_zero(ops):
         torch.func.jacrev(torch.func.grad(lambda x: mixed(x[None], x, 1.0).sum()))(x)
 
 
+def test_a_plain_call_loses_no_tangent(ops):
+    x = torch.ones(2)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, x)
+        for call in (lambda: ops.shared(dual), lambda: ops.shared(2 * dual[:1]), lambda: ops.split(dual)):
+            with pytest.raises(BufferError, match="has a tangent"):
+                call()
+        with pytest.raises(TypeError, match="'x': want a float"):
+            ops.split(dual[0])
+        assert ops.shared(dual.detach())[0].tolist() == ops.shared(x[:])[0].tolist() == [1, 1]
+        assert ops.runtime.torch_op(ops.shared)(x[:])[0].tolist() == [1, 1]
+
+
+def test_a_write_that_autograd_would_miss_is_refused(ops):
+    scale, add_into = map(ops.runtime.torch_op, (ops.scale, ops.add_into))
+    x = torch.ones(2, requires_grad=True)
+    for f in (
+        lambda x: scale(x * 1, 2.0),
+        lambda x: add_into(torch.zeros(2), x),
+        torch.func.grad(lambda x: torch.vmap(lambda row: scale(row, 2.0) or row)(x[None] * 1).sum()),
+        torch.compile(lambda x: scale(x * 1, 2.0), backend="aot_eager"),
+    ):
+        with pytest.raises(TypeError, match="has no gradient, but 'x' requires one"):
+            f(x)
+    with torch.no_grad():
+        scale(x, 2.0)
+    assert x.tolist() == [2, 2]
+
+
+class Model(torch.nn.Module):
+    def __init__(self, ops):
+        super().__init__()
+        self.w = torch.nn.Parameter(randn(4))
+        self.op = ops.runtime.torch_op(functools.partial(ops.mix, w=self.w))
+
+    def forward(self, x):
+        return self.op(x, 0.5)
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda model: model,
+        lambda model: torch.compile(model, fullgraph=True, backend="aot_eager"),
+        copy.deepcopy,
+        lambda model: pickle.loads(pickle.dumps(model)),
+    ],
+    ids=["eager", "compiled", "copied", "pickled"],
+)
+def test_a_fixed_parameter_gets_its_gradient(ops, prepare):
+    model, x, w = prepare(Model(ops)), randn(3, 4), randn(4, grad=True)
+    model(x).sum().backward()
+    assert_close([p.grad for p in model.parameters()], torch.autograd.grad(mix(x, w, 0.5).sum(), w))
+
+
+def test_a_fixed_number_that_requires_a_gradient_is_refused(ops):
+    op = ops.runtime.torch_op(functools.partial(ops.mix, gain=torch.nn.Parameter(torch.tensor(1.0))))
+    with pytest.raises(TypeError, match="'gain'"):
+        op(randn(3, 4), randn(4))
+
+
+def test_autocast(ops):
+    op, scale = ops.runtime.torch_op(ops.Layer(1).apply), ops.runtime.torch_op(ops.scale)
+
+    def f(w):
+        with torch.autocast("cpu"):
+            return op((w @ w).flatten())
+
+    for run in (f, torch.compile(f, fullgraph=True, backend="aot_eager")):
+        w = torch.eye(2, requires_grad=True)
+        result = run(w)
+        result.sum().backward()
+        assert (result.dtype, result.tolist(), w.grad.tolist()) == (torch.float32, [3, 1, 1, 3], [[4, 4]] * 2)
+    with torch.autocast("cpu"), pytest.raises(TypeError, match="want float32, got bfloat16"):
+        scale(torch.ones(2, dtype=torch.bfloat16), 2.0)
+
+
+def test_a_size_that_depends_on_the_data(ops):
+    positives, evens = map(ops.runtime.torch_op, (ops.positives, ops.evens))
+    assert evens(torch.arange(8, dtype=torch.int32)).tolist() == [[0, 2], [4, 6]]
+    assert evens(torch.ones(1, dtype=torch.int32)).shape == (0, 2)
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        for f in (positives, torch.compile(lambda x: positives(x), fullgraph=True, backend="aot_eager")):
+            for values, kept in (([1.0, -2, 3], [1, 3]), ([-1.0, -2, -3], [])):
+                x = torch.tensor(values, requires_grad=True)
+                result = f(x)
+                result.sum().backward()
+                assert (result.tolist(), x.grad.tolist()) == (kept, [v > 0 for v in values])
+    with pytest.raises(ValueError, match="depends on the data"):
+        torch.vmap(positives)(torch.ones(2, 2))
+    with pytest.raises(TypeError, match="may have no _"):
+        ops.runtime.jax_op(ops.evens)
+
+
 def test_writes_are_declared(ops):
     scale, x = ops.runtime.torch_op(ops.scale), torch.ones(2, 2)
     torch.compile(lambda x: scale(x[:, 0], 3.0), fullgraph=True, backend="aot_eager")(x)
@@ -132,7 +230,6 @@ def test_methods_matrices_and_fixed_arguments(ops, special):
 def test_what_cannot_be_an_operator(ops, adapter):
     for f, message in [
         (ops.unshaped, "//dlpackgo:returns shape="),
-        (ops.evens, "//dlpackgo:returns shape="),
         (ops.sum_with, "'l' is no tensor.*functools.partial"),
         (ops.Tally().drop, "returns nothing"),
         (ops.naps, "has no tensor"),

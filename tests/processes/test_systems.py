@@ -72,3 +72,39 @@ def test_the_cuda_driver_is_looked_for_by_its_name_here(script):
     """)
     name = {"win32": "nvcuda.dll", "darwin": "libcuda.dylib"}.get(sys.platform, "libcuda.so.1")
     assert name in done.stdout or "cuInit" in done.stdout or done.stdout == "<nil>\n"  # where there is one
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("when", ["before the import", "before the call", "in a callable"])
+def test_go_keeps_subnormal_numbers_where_the_caller_flushes_them(script, when):
+    done = script(f"""
+        import torch
+
+        def flush_if(now):
+            if now == {when!r}:
+                assert torch.set_flush_denormal(True)
+
+        def flushes(smallest=5e-324):
+            return smallest * 2 == 0
+
+        flush_if("before the import")
+        import pipeline
+
+        flush_if("before the call")
+        print(pipeline.floats_are_gos(lambda: flush_if("in a callable")), flushes())
+    """)
+    assert done.stdout == f"True {when != 'in a callable'}\n"
+
+
+@pytest.mark.linux
+def test_go_rounds_to_the_nearest_whatever_the_caller_does(script):
+    done = script("""
+        import ctypes, platform
+
+        libm, upward = ctypes.CDLL("libm.so.6"), {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()]
+        libm.fesetround(upward)
+        import pipeline
+
+        print(pipeline.floats_are_gos(int), libm.fegetround() == upward)
+    """)
+    assert done.stdout == "True True\n"

@@ -18,7 +18,9 @@ int dlg_go_ready(void) {
 
 static void release_in_go(void *arg) {
     dlg_owner *owner = arg;
+    uint64_t floats = dlg_floats_for_go();
     dlg_core->release(owner->kind, owner->ref);
+    dlg_floats_restore(floats);
 }
 
 static int leave_spare(uintptr_t slot) {
@@ -72,6 +74,7 @@ void dlg_owner_release(dlg_owner *owner, int attached) {
 void dlg_release_for_go(dlg_owner *owner) {
     dlg_enlist_thread();
     dlg_owner_release(owner, 0);
+    dlg_floats_for_go(); // Python code may have run
 }
 
 void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims) {

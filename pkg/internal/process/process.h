@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "floats.h"
+
 // Several modules share a process, each with its own copy of our functions.
 #ifdef _WIN32
 #define DLG_API // there, names are private unless they ask not to be

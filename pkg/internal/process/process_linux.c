@@ -25,6 +25,17 @@ const char *const dlg_why_alone = NULL;
 static struct rlimit before_go;
 static char *library;
 static struct stat identity;
+static uint64_t loaders_floats;
+
+// Go's entry point starts the runtime's first thread, which inherits the loader's floating-point mode. That
+// lies between these two, since Go's object file is linked first.
+__attribute__((constructor(101))) static void set_floats(void) {
+    loaders_floats = dlg_floats_for_go();
+}
+
+__attribute__((constructor)) static void restore_floats(void) {
+    dlg_floats_restore(loaders_floats);
+}
 
 // The loader runs this ahead of Go's own entry point, and again for the copy that a forked child loads.
 __attribute__((constructor(101))) static void remember_start(void) {

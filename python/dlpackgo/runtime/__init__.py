@@ -44,6 +44,7 @@ if not _once.restore(globals()):
     from ._frameworks import jax_op, to_thread, torch_op
     from ._pickle import _restore as _restore
     from ._pickle import _restore_object as _restore_object
+    from ._pickle import _restore_operator as _restore_operator
     from ._values import _restore_value as _restore_value
 
     # Pickles and messages name the public place of each.
@@ -55,6 +56,7 @@ if not _once.restore(globals()):
         Tensor,
         _restore,
         _restore_object,
+        _restore_operator,
         _restore_value,
         *_errors.TWO_KINDS.values(),
     ):

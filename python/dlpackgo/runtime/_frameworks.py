@@ -12,18 +12,24 @@ if TYPE_CHECKING:
     _R = TypeVar("_R")
 
 
-def torch_op(f: Callable[..., Any]) -> Any:
-    """Return a Go function as a torch.library operator, with a gradient if it has a backward."""
+def torch_op(f: Callable[..., Any], *, name: str | None = None) -> Any:
+    """Return a Go function as a torch.library operator, with a gradient if it has a backward.
+
+    A saved program finds the Go objects that are fixed in f by name, or else by their contents.
+    """
     from ._torch_op import operator_for
 
-    return operator_for(f)
+    return operator_for(f, name)
 
 
-def jax_op(f: Callable[..., Any]) -> Callable[..., Any]:
-    """Return a Go function as one that jax.jit and jax.vmap take, and jax.grad if it has a backward."""
+def jax_op(f: Callable[..., Any], *, name: str | None = None) -> Callable[..., Any]:
+    """Return a Go function as one that jax.jit and jax.vmap take, and jax.grad if it has a backward.
+
+    An exported program finds the Go objects that are fixed in f by name, or else by their contents.
+    """
     from ._jax_op import operator_for
 
-    return operator_for(f)
+    return operator_for(f, name)
 
 
 async def to_thread(f: "Callable[_P, _R]", /, *args: "_P.args", **kwargs: "_P.kwargs") -> "_R":

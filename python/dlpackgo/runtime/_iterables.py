@@ -141,7 +141,8 @@ class _Runs:
     def __init__(self, iterable: Any, where: str) -> None:
         # This one stays at the start of Go's sequence, whatever the caller goes on to do with theirs.
         self.sequence = _restart(iterable) if isinstance(iterable, GoIterator) else None
-        self.iterable, self.where = iterable if self.sequence is None else None, where
+        self.iterable: Any = iterable if self.sequence is None else None
+        self.where = where
         self.runs: dict[int, Iterator[Any]] = {}
         self.has_given = False
 

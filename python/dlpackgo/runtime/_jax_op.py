@@ -1,9 +1,8 @@
 """A Go function as a call through XLA's foreign function interface. xla.go is the other end."""
 
 # A user may check a whole wheel where JAX is not installed.
-# mypy: disable-error-code="import-not-found,untyped-decorator"
+# mypy: disable-error-code="import-not-found,untyped-decorator,unused-ignore"
 
-import functools
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,16 +12,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from .. import _ext
+from . import _fixed
 from ._bind import function
 from ._errors import ExchangeError, RangeError
 from ._objects import GoObject
 from ._once import PACKAGE
-from ._operators import Operand, Operator, dtype_name, maker
+from ._operators import Operand, Operator, ShapeUnknownError, describe, dtype_name, maker
+from ._pickle import reduce_operator
 
 TARGET = f"dlpackgo.{PACKAGE}"
 jax.ffi.register_ffi_target(TARGET, _ext.xla_handler(), platform="cpu")
 
-_handle = function(":handle")
+_name = function(":name")
 _Output: Any = jax.ShapeDtypeStruct  # which has no annotations
 
 
@@ -33,15 +34,13 @@ def _constant(where: str, x: Any) -> tuple[str, bytes]:
             return "n", bytes(16)
         case str():
             return "s", x.encode(errors="surrogateescape")
-        case GoObject():
-            return "o", struct.pack("=QQ", _handle(x), 0)
         case int() if -(2**63) <= x < 2**64:
             return "b" if isinstance(x, bool) else "i" if x < 2**63 else "u", struct.pack("=QQ", x % 2**64, 0)
         case int():
             raise RangeError(f"{where}: the int is out of range for 64 bits")
         case float() | complex():
             return "f" if isinstance(x, float) else "c", struct.pack("=dd", x.real, x.imag)
-    raise TypeError(f"{where}: want an array, a number, a str or a Go object, got {type(x).__name__}")
+    raise TypeError(f"{where}: want an array, a number, a str or a fixed Go object, got {type(x).__name__}")
 
 
 def _whole(where: str, dtype: str) -> Any:
@@ -73,6 +72,38 @@ def _lined_up(op: Operator, args: Sequence[Any], rank: int) -> list[Any]:
     return lined_up
 
 
+def _is_in_shard_map() -> bool:
+    return bool(jax.sharding.get_abstract_mesh().manual_axes)
+
+
+def _varying_axes(arrays: Sequence[Any]) -> frozenset[Any]:
+    """Return the axes of a shard_map along which any of the arrays differs from device to device."""
+    if not _is_in_shard_map():
+        return frozenset()
+    return frozenset(axis for x in arrays for axis in jax.typeof(x).manual_axis_type.varying)
+
+
+def _varying(x: Any, axes: frozenset[Any]) -> Any:
+    missing = tuple(sorted(axes - _varying_axes([x]), key=str))
+    return jax.lax.pcast(x, missing, to="varying") if missing else x
+
+
+def _alike(arrays: Sequence[Any]) -> list[Any]:
+    """Return the arrays as Go sees them: each whole, and all varying along the same axes.
+
+    JAX differentiates these steps, which shards each gradient as its argument is, and sums it over devices.
+    """
+    axes = _varying_axes(arrays)
+    return [_varying(_gathered(x), axes) for x in arrays]
+
+
+def _gathered(x: Any) -> Any:
+    sharding = jax.typeof(x).sharding
+    if not any(sharding.spec):
+        return x
+    return jax.reshard(x, jax.NamedSharding(sharding.mesh, jax.P()))  # type: ignore[no-untyped-call]
+
+
 def _call(op: Operator, args: Sequence[Any]) -> list[Any]:
     """Return the results, and then the new value of each tensor that the function may write."""
     shapes = [
@@ -87,8 +118,10 @@ def _call(op: Operator, args: Sequence[Any]) -> list[Any]:
             batching = "expand_dims" if all(ranks) else batching
     letters = ""
     inputs: list[Any] = []
-    for p, x in zip(op.params, args, strict=True):
-        if not isinstance(x, jax.Array):
+    for i, (p, x) in enumerate(zip(op.params, args, strict=True)):
+        if i in op.references:
+            letter, x = "o", np.frombuffer(op.references[i].encode(), np.uint8)
+        elif not isinstance(x, jax.Array):
             letter, data = _constant(f"{op.label} argument '{p.name}'", x)
             x = np.frombuffer(data, np.uint8)
         elif (letter := "w" if p.kind == "written" else "t") == "w":
@@ -98,6 +131,8 @@ def _call(op: Operator, args: Sequence[Any]) -> list[Any]:
     results = jax.ffi.ffi_call(TARGET, outputs, vmap_method=batching)(
         *inputs, plan=f"{letters} {wanted} {op.key}"
     )
+    axes = _varying_axes(inputs)
+    results = [_varying(x, axes) for x in results]
     return [x.reshape(s.shape) for x, s in zip(results, shapes, strict=False)] + list(results[len(shapes) :])
 
 
@@ -151,24 +186,45 @@ def _differentiable(op: Operator, backward: Operator | None, args: Sequence[Any]
         )
 
     call.defvjp(forward, reverse, symbolic_zeros=True)
-    return call(*(args[i] for i in places))
+    # A shard_map that is not compiled takes no such rule, but for one inside a compiled function.
+    run = jax.jit(call) if _is_in_shard_map() else call
+    return run(*_alike([args[i] for i in places]))
 
 
-def _build(op: Operator) -> Callable[..., Any]:
-    backward = op.backward()
+class _JaxOperator:
+    def __init__(self, op: Operator, name: str | None) -> None:
+        if op.has_open_shapes:
+            raise ShapeUnknownError(
+                f"{op.where}: XLA needs every extent in advance, so //dlpackgo:returns shape= may have no _"
+            )
+        for i, x in op.fixed.items():
+            if isinstance(x, GoObject):
+                texts = _fixed.new_token(), _fixed.name_of({f"{op.key} {op.params[i].name}": x}, name)
+                for text in texts:
+                    _name(x, text)
+                op.references[i] = " ".join(texts)
+        self._op, self._backward = op, op.backward()
+        self._source: tuple[Any, str | None] | None = None  # what jax_op was given
+        self.__name__, self.__doc__, self.__signature__ = op.call.__name__, op.call.__doc__, op.signature()
 
-    @functools.wraps(op.call, assigned=("__name__", "__doc__"))
-    def apply(*args: Any, **kwargs: Any) -> Any:
-        bound = op.signature.bind(*args, **kwargs)
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        op, bound = self._op, self.__signature__.bind(*args, **kwargs)
         bound.apply_defaults()
-        given = op.complete(bound.args)
-        results = _differentiable(
-            op, backward, [_argument(op, p, x) for p, x in zip(op.params, given, strict=True)]
-        )
+        given = [_argument(op, p, x) for p, x in zip(op.params, op.complete(bound.args), strict=True)]
+        results = _differentiable(op, self._backward, given)
         return results[0] if len(results) == 1 else tuple(results)
 
-    apply.__signature__ = op.signature  # type: ignore[attr-defined]
-    return apply
+    def __deepcopy__(self, memo: object) -> "_JaxOperator":
+        return self  # as for a function
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_operator("jax", *self._source or ())
 
 
-operator_for = maker("jax_op()", _build)
+_made_once = maker(_JaxOperator)
+
+
+def operator_for(f: Any, name: str | None) -> Callable[..., Any]:
+    made = _made_once(describe("jax_op()", f), name)
+    made._source = made._source or (f, name)
+    return made

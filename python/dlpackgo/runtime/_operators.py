@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from types import MethodType
 from typing import Any, TypeVar
 
+from . import _fixed
 from ._bind import function
 from ._objects import GoObject
 
 _T = TypeVar("_T")
-Shape = tuple[Any, ...]  # whose extents may be a framework's symbols
+Shape = tuple[Any, ...]  # whose extents may be a framework's symbols, or None if they depend on the data
 
 _describe = function(":operator")
 
@@ -91,6 +92,8 @@ class Operator:
         self.results = [
             replace(r, shape=s) for r, s in zip(results, shapes or [None] * len(results), strict=True)
         ]
+        self.has_open_shapes = any("_" in (r.shape or ()) for r in self.results)
+        self.references: dict[int, str] = {}  # by which XLA's calls name the fixed Go objects
         self.gradients_of: list[int] | None = None  # of a backward: the parameter that each result is for
         self._instances: dict[tuple[Any, ...], int] = {}
 
@@ -100,8 +103,16 @@ class Operator:
         self.fixed = {
             i: None for i, p in enumerate(self.params) if p.kind == "other" and p.optional
         } | self.fixed
-        free = [named[i].replace(default=None) if p.optional else named[i] for i, p in self.free()]
-        self.signature = inspect.Signature(free)
+
+    def signature(self) -> inspect.Signature:
+        """Return that of the parameters which are not fixed."""
+        either = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        return inspect.Signature(
+            [
+                inspect.Parameter(p.name, either, default=None if p.optional else inspect.Parameter.empty)
+                for _, p in self.free()
+            ]
+        )
 
     def free(self) -> list[tuple[int, Operand]]:
         """Return the parameters that the operator has, with their positions."""
@@ -130,7 +141,7 @@ class Operator:
         for r in self.results:
             if not r.is_tensor and r.kind != "number":
                 raise TypeError(f"{self.where}: each result must be a tensor or a number")
-            if r.is_tensor and (r.shape is None or "_" in r.shape):
+            if r.is_tensor and r.shape is None:
                 raise ShapeUnknownError(
                     f"{self.where}: the shape of a result is not known; give each one a directive such as "
                     "//dlpackgo:returns shape=(n,), in the names of a //dlpackgo:arg x shape=(n,)"
@@ -142,11 +153,12 @@ class Operator:
             return None
         fixed = dict(self.fixed)
         op = Operator(self.where.partition(" ")[0], function(self._backward), (), {})
-        op.fixed, count = fixed, len(self.params)
+        op.fixed, op.references, count = fixed, self.references, len(self.params)
         op.params = [
             replace(p, optional=False, kind="tensor" if i >= count and p.kind == "number" else p.kind)
             for i, p in enumerate(op.params)
         ]
+        op.has_open_shapes = False
         op.gradients_of = [i for i, p in enumerate(self.params) if self.takes_array(p) and p.is_float]
         return op
 
@@ -221,6 +233,8 @@ class Operator:
         return {p.name: x for p, x in zip(self.params, args, strict=True) if p.kind == "number"} | extents
 
     def _extent(self, name: str, extents: dict[str, Any]) -> Any:
+        if name == "_":
+            return None
         extent = int(name) if name.isdecimal() else extents.get(name)
         if extent is None or hasattr(extent, "shape"):
             raise ShapeUnknownError(
@@ -233,16 +247,21 @@ class ShapeUnknownError(TypeError, ValueError):
     """An operator's result has a shape that cannot be known before it runs."""
 
 
-def maker(where: str, build: Callable[[Operator], _T]) -> Callable[[Any], _T]:
+def describe(where: str, f: Any) -> Operator:
+    """Return a bound function, a method or a partial of one as an operator, if it can be one."""
+    op = Operator(where, *_underlying(f))
+    op.check()
+    return op
+
+
+def maker(build: Callable[[Operator, str | None], _T]) -> Callable[[Operator, str | None], _T]:
     """Return a function that builds each operator once. A compiled program may use one at any later time."""
     made: dict[Hashable, tuple[_T, Operator]] = {}
 
-    def operator_for(f: Any) -> _T:
-        op = Operator(where, *_underlying(f))
-        op.check()
-        key = op.key, *((i, id(x)) for i, x in op.fixed.items())
+    def once(op: Operator, name: str | None) -> _T:
+        key = op.key, name, frozenset((i, _fixed.identity(x)) for i, x in op.fixed.items())
         if key not in made:
-            made.setdefault(key, (build(op), op))
+            made.setdefault(key, (build(op, name), op))
         return made[key][0]
 
-    return operator_for
+    return once

@@ -7,6 +7,9 @@ DLPack's read-only and padded flags, the shape, the byte order, and the elements
 ``_restore_object(version, cls, byteorder, state)`` makes a struct. pycall/pickle.go describes the state.
 
 ``_restore_value(version, cls, build, args)``, in _values.py, gives the value ``build(*args)`` its class.
+
+``_restore_operator(version, framework, f, name)`` gives ``torch_op(f, name=name)`` for the framework
+"torch", and ``jax_op`` of the same for "jax".
 """
 
 import sys
@@ -14,9 +17,10 @@ import sys
 from .._ext import Tensor
 from . import _once
 from ._bind import function
+from ._frameworks import jax_op, torch_op
 from ._hints import Any
 
-VERSION = OBJECT_VERSION = 1
+VERSION = OBJECT_VERSION = OPERATOR_VERSION = 1
 READ_ONLY, PADDED = 1, 4
 
 _to_bytes, _from_bytes, _unpickle = function(":bytes"), function(":restore"), function(":unpickle")
@@ -47,6 +51,16 @@ def _restore_object(version: int, cls: Any, *fields: Any) -> Any:
     cls._zero(instance)
     _unpickle(instance, fields[1])
     return instance
+
+
+def reduce_operator(*fields: Any) -> tuple[Any, ...]:
+    return _restore_operator, (OPERATOR_VERSION, *fields)
+
+
+def _restore_operator(version: int, *fields: Any) -> Any:
+    check_format("operator", version, OPERATOR_VERSION)
+    framework, f, name = fields
+    return {"torch": torch_op, "jax": jax_op}[framework](f, name=name)
 
 
 def _restore(version: int, *fields: Any) -> Tensor:

@@ -46,6 +46,17 @@ def classify(cls: Any) -> tuple[str, object, bool]:
     return "torch" if is_torch and table is getattr(base, TABLE_NAME, None) else "table", table, is_torch
 
 
+def has_tangent(value: Any) -> bool:
+    """Report whether a value is a dual tensor of torch's forward mode."""
+    if not isinstance(value, loaded("torch", "Tensor")):
+        return False
+    torch = sys.modules["torch"]
+    if torch.autograd.forward_ad._current_level < 0 or not torch._C._is_fwd_grad_enabled():
+        return False
+    with torch._C.DisableTorchFunction():
+        return torch.autograd.forward_ad.unpack_dual(value).tangent is not None
+
+
 def builtin_value(value: Any) -> object:
     """Return the bool, int, float, complex, str, tuple or dict that a value stands for, or None."""
     if isinstance(value, os.PathLike):
@@ -59,7 +70,7 @@ def builtin_value(value: Any) -> object:
         kind = getattr(getattr(value, "dtype", None), "kind", "f")
         if getattr(value, "ndim", None) != 0 or kind in "mMO" or getattr(value, "requires_grad", False):
             return None
-        if isinstance(value, loaded("numpy.ma", "MaskedArray")):
+        if isinstance(value, loaded("numpy.ma", "MaskedArray")) or has_tangent(value):
             return None
         value = value.item()
     if type(value) in (bool, int, float, complex):

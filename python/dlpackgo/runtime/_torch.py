@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ._errors import argument_in
 from ._hints import Any, NoReturn, cache
-from ._routes import loaded
+from ._routes import has_tangent, loaded
 
 
 def plainly() -> Any:
@@ -28,7 +28,8 @@ def describe_torch() -> tuple[object, ...]:
         return index
 
     torch = sys.modules["torch"]
-    unknown = torch.Tensor.detach, *[0] * 10
+    objects = torch.Tensor.detach, vars(torch.autograd.forward_ad)
+    unknown = *objects, *[0] * 11
     if os.environ.get("DLPACKGO_TORCH_LAYOUT") == "0":
         return unknown
     try:
@@ -58,6 +59,8 @@ def describe_torch() -> tuple[object, ...]:
         impl_words = ctypes.c_uint64 * 22
         impl = only_word([id(t) for t in probes], object_words, tuple(impls).__eq__)
         keys_word = only_word(impls, impl_words, keys.__eq__)
+        with_and_without = [tracked._cdata, plain._cdata, stored[0]._cdata]
+        autograd = only_word(with_and_without, impl_words, lambda w: w[0] > 0xFFFF and not any(w[1:]))
 
         owners = [t._cdata for t in versioned]
         counter = only_word(owners, impl_words, lambda w: w[0] == w[1] != w[2] and all(w[:3]) and not w[3])
@@ -80,8 +83,8 @@ def describe_torch() -> tuple[object, ...]:
             return unknown
         address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
         lazy = (keys[1] | keys[2]) & ~keys[0]
-        fields = impl, keys_word, counter, version, storage, data, deleter, lazy_deleter, address, lazy
-        return (torch.Tensor.detach, *fields) if lazy.bit_count() == 2 else unknown
+        words = impl, keys_word, autograd, counter, version, storage, data, deleter
+        return (*objects, *words, lazy_deleter, address, lazy) if lazy.bit_count() == 2 else unknown
     except Exception:
         return unknown
 
@@ -93,6 +96,10 @@ def check_torch(tensor: Any, where: str) -> None:
     if requires_grad:
         raise BufferError(
             f"{where}: the tensor requires grad, which would be lost; pass {argument_in(where)}.detach()"
+        )
+    if has_tangent(tensor):
+        raise BufferError(
+            f"{where}: the tensor has a tangent, which would be lost; pass {argument_in(where)}.detach()"
         )
     if conjugated:
         raise BufferError(

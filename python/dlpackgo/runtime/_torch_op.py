@@ -3,19 +3,20 @@
 # A user may check a whole wheel where torch is not installed.
 # mypy: disable-error-code="import-not-found,unused-ignore"
 
-import itertools
+import copy
 import numbers
 import re
-import zlib
+import threading
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from .._ext import from_dlpack
+from . import _fixed
+from . import _torch_kernels as kernels
 from ._once import PACKAGE
-from ._operators import Operand, Operator, Shape, dtype_name, maker
-from ._tensor import implicit_copy
+from ._operators import Operand, Operator, describe, maker
+from ._pickle import reduce_operator
 
 _NUMBERS: dict[Any, torch.dtype] = {
     bool: torch.bool,
@@ -23,42 +24,113 @@ _NUMBERS: dict[Any, torch.dtype] = {
     float: torch.float64,
     complex: torch.complex128,
 }
-_serial = itertools.count()
+_HALVES = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 
 
 class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
-    """A plain custom_op would take a derivative in forward mode for zero, and refuse torch.func."""
+    """A plain custom_op would take a derivative in forward mode for zero, and refuse torch.func.
 
-    op: Operator
-    takes_arrays: dict[str, bool]  # for each parameter
+    Those with equal fixed arguments are one operator to torch, and differ in the token that they pass it.
+    A fixed tensor is passed too, so that autograd and the compilers see it.
+    """
+
+    op: Operator  # as torch has it
+    parameters: list[Operand]  # of that
     mutates: bool
+    variants: "_Variants"
+    backward: "_Defined | None"
     transformable: Any  # a torch.autograd.Function, unless it mutates
 
+    source: tuple[Any, str | None] | None = None  # what torch_op was given
+    signature: Any  # as the caller has it
+    tensors: dict[str, torch.Tensor]  # that are fixed
+    token: tuple[str, ...] = ()
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        args = (*map(self._argument, self.takes_arrays, args), *args[len(self.takes_arrays) :])
-        kwargs = {name: self._argument(name, x) for name, x in kwargs.items()}
+        if kwargs or self.tensors or len(args) != len(self.parameters):
+            given = {**self.signature.bind(*args, **kwargs).arguments, **self.tensors}
+            args = tuple(given.get(p.name) for p in self.parameters)
+        return self.apply(args, self.token)
+
+    def apply(self, free: Sequence[Any], token: Sequence[str]) -> Any:
+        args = *map(self._argument, self.parameters, free), *token
         is_forward_mode = torch.autograd.forward_ad._current_level >= 0
         if self.mutates and is_forward_mode:
             raise NotImplementedError(f"{self.op.label} has no derivative in forward mode")
         is_transformed = not torch.compiler.is_compiling() and torch._C._are_functorch_transforms_active()
         if self.mutates or not (is_forward_mode or is_transformed):
-            return self.plain(*args, **kwargs)
-        bound = self.op.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        return self.transformable.apply(*bound.args)
+            return self.plain(*args)
+        return self.transformable.apply(*args)
 
-    def plain(self, /, *args: Any, **kwargs: Any) -> Any:
-        return super().__call__(*args, **kwargs)
+    def plain(self, /, *args: Any) -> Any:
+        # Autograd would not see the writes, and would go on as if the tensors were what they had been.
+        if self.mutates and torch.is_grad_enabled():
+            for p, x in zip(self.parameters, args, strict=False):
+                if isinstance(x, torch.Tensor) and x.requires_grad:
+                    raise TypeError(
+                        f"{self.op.label} may write to a tensor and has no gradient, but '{p.name}' requires "
+                        "one; detach it, use torch.no_grad(), or return a result and name a backward"
+                    )
+        return super().__call__(*args)
 
-    def _argument(self, name: str, x: Any) -> Any:
+    def _argument(self, p: Operand, x: Any) -> Any:
         if not isinstance(x, torch.Tensor):
             return _as_tensor(x) if self.op.elementwise else x
-        if x.requires_grad and not self.takes_arrays.get(name, True):
-            raise TypeError(f"{self.op.label} has no gradient for '{name}', which is no float tensor")
-        return x
+        if x.requires_grad and not self.op.takes_array(p):
+            raise TypeError(f"{self.op.label} has no gradient for '{p.name}', which is no float tensor")
+        if self.mutates and p.kind == "written":
+            return x  # a cast would take the writes
+        return _autocast(p, x)
 
-    def __deepcopy__(self, memo: object) -> "_Defined":
-        return self  # as for a function, so that a model which holds it can be copied
+    def varied(self, **attributes: Any) -> "_Defined":
+        twin = object.__new__(_Defined)
+        twin.__dict__ = {**vars(self), **attributes}
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        """A copy of a model must use its own parameters. Anything else is shared, as by a function."""
+        if not self.tensors or self.source is None:
+            return self
+        f, name = self.source
+        copies = {id(x): x for x in self.op.fixed.values()}
+        copies |= {id(x): copy.deepcopy(x, memo) for x in self.tensors.values()}
+        return operator_for(copy.deepcopy(f, copies), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_operator("torch", *self.source or ())
+
+
+class _Variants:
+    """The operators that torch knows under one name, by token."""
+
+    def __init__(self, first: Operator) -> None:
+        self.first, self.count = first, len(first.free())
+        self.by_token: dict[str, Operator] = {}
+
+    def split(self, args: Sequence[Any]) -> tuple[Operator, Sequence[Any], Sequence[str]]:
+        """Return the operator that torch's arguments are for, its own among them, and the token if any."""
+        free, token = args[: self.count], args[self.count :]
+        if not any(token):
+            return self.first, free, token
+        if token[0] not in self.by_token and len(self.by_token) > 1:
+            raise LookupError(
+                f"{self.first.where}: this saved program may mean any of several equal objects; "
+                "give each a name, as in torch_op(f, name=...)"
+            )
+        return self.by_token.get(token[0], self.first), free, token
+
+
+def _autocast(p: Operand, x: torch.Tensor) -> torch.Tensor:
+    """Return a tensor whose precision is autocast's to choose in one that Go takes."""
+    if x.dtype not in (torch.float32, torch.float16, torch.bfloat16):
+        return x
+    if not torch.amp.is_autocast_available(x.device.type) or not torch.is_autocast_enabled(x.device.type):
+        return x
+    halves = [dtype for name, dtype in _HALVES.items() if name in p.dtypes]
+    if "float32" in p.dtypes or not halves:
+        return x.float()
+    preferred = torch.get_autocast_dtype(x.device.type)
+    return x.to(preferred if preferred in halves else halves[0])
 
 
 def _as_tensor(x: Any) -> Any:
@@ -72,7 +144,7 @@ def _as_tensor(x: Any) -> Any:
     return x
 
 
-def _schema(op: Operator, mutates: bool) -> tuple[str, list[str]]:
+def _schema(op: Operator, mutates: bool, has_token: bool) -> tuple[str, list[str]]:
     """Return the operator's schema, and the names of what it mutates."""
     params, mutated = [], []
     for i, p in op.free():
@@ -83,6 +155,8 @@ def _schema(op: Operator, mutates: bool) -> tuple[str, list[str]]:
         else:
             kind = "Tensor" if op.takes_array(p) else "str" if p.kind == "str" else _number_type(p)
         params.append(f"{kind}{'?' * p.takes_none} {name}{'=None' * p.optional}")
+    if has_token:
+        params.append('str _token=""')
     results = ", ".join(["Tensor"] * len(op.results))
     return f"({', '.join(params)}) -> {results if len(op.results) == 1 else f'({results})'}", mutated
 
@@ -92,148 +166,111 @@ def _number_type(p: Operand) -> str:
     return kinds.pop() if len(kinds) == 1 else "Scalar"
 
 
-def _name(op: Operator, schema: str) -> str:
-    """Return one that changes with all that torch sees of it, since compiled code is cached by name."""
+def _name(op: Operator, schema: str, fixed: str) -> str:
+    """Return one that changes with just what torch sees, since programs are cached and saved by it."""
     backward = op.backward()
-    facts = schema, op.params, op.results, backward and (backward.key, backward.params)
+    operands = [*op.params, *op.results, *(backward.params if backward else ())]
+    facts = [op.key, schema, fixed, backward.key if backward else ""]
+    facts += [f"{o.kind} {' '.join(o.dtypes)} {o.shape}" for o in operands]
     namespace, name = (re.sub(r"\W+", "_", text, flags=re.ASCII) for text in (PACKAGE, op.key))
-    return f"go_{namespace}::go_{name}_{zlib.crc32(repr(facts).encode()):08x}_{next(_serial)}"
+    return f"go_{namespace}::go_{name}_{_fixed.digest('|'.join(facts))}"
 
 
-def _packed(results: Sequence[Any]) -> Any:
-    return results[0] if len(results) == 1 else tuple(results) or None
-
-
-def _unpacked(op: Operator, results: Any) -> Sequence[Any]:
-    return [results] if len(op.results) == 1 else results or ()
-
-
-def _device(args: Sequence[Any]) -> torch.device:
-    return next((x.device for x in args if isinstance(x, torch.Tensor)), torch.device("cpu"))
-
-
-def _owned(op: Operator, result: Any, shape: Shape, dtype: str, device: torch.device) -> torch.Tensor:
-    """Return a result as torch expects it: contiguous, and its own to overwrite."""
-    if result is None and 0 in shape:
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=device)
-    if isinstance(result, int | float | complex):
-        return torch.tensor(result, dtype=getattr(torch, dtype), device=device).reshape(shape)
-    if result is None or isinstance(result, list):
-        raise ValueError(f"{op.label}: want a result of shape {shape}, got {type(result).__name__}")
-    if not op.elementwise:
-        tensor = from_dlpack(result)
-        if tensor.size and not (op.gives_new and tensor.is_contiguous and not tensor.readonly):
-            tensor = implicit_copy(
-                tensor, op.label, "torch may overwrite a result, and Go may not be done with it"
-            )
-        result = tensor.torch()
-    result = result if isinstance(result, torch.Tensor) else result.torch()
-    if dtype_name(result) != dtype or result.device != device:
-        raise TypeError(
-            f"{op.label}: want a result of {dtype} on {device}, got {result.dtype} on {result.device}"
+def _vmap_rule(defined: _Defined, call: Any) -> Any:
+    def rule(info: Any, axes: Sequence[Any], *args: Any) -> Any:
+        op, free, token = defined.variants.split(args)
+        results = kernels.batched(
+            op, lambda *row: call(*row, *token), defined.mutates, info.batch_size, axes[: len(free)], free
         )
-    if result.shape == shape:
-        return result  # type: ignore[no-any-return]
-    if result.numel() != torch.Size(shape).numel() or (result.numel() and result.ndim != 1):
-        raise ValueError(f"{op.label}: want a result of shape {shape}, got {tuple(result.shape)}")
-    return result.reshape(shape).detach()  # type: ignore[no-any-return]
+        return results, kernels.packed([0] * len(op.results))
+
+    return rule
 
 
-def _run(op: Operator, mutates: bool, free: Sequence[Any]) -> Any:
-    args = [x.detach() if isinstance(x, torch.Tensor) and x.requires_grad else x for x in op.complete(free)]
-    outputs, given = op.outputs(args, torch.broadcast_shapes), list(args)
-    for i, p in op.free():
-        if p.kind == "written" and not mutates and args[i] is not None:
-            args[i] = implicit_copy(from_dlpack(args[i]), op.label, f"it may write '{p.name}'").torch()
-        elif op.elementwise and args[i].ndim == 0 and dtype_name(args[i]) == p.dtypes[op.instance(given)]:
-            args[i] = args[i][None]  # so that its dtype counts
-    results = _unpacked(op, op.call(*args))
-    for i, p in op.free():
-        if p.kind == "written" and op.gradients_of is None and args[i] is not given[i]:
-            if not torch.allclose(args[i], given[i], 0, 0, equal_nan=True):
-                raise ValueError(f"{op.label} wrote to '{p.name}', but has a gradient; let Go work on a copy")
-    absent = [args[i] is None for i in op.gradients_of or ()] or [False] * len(outputs)
-    return _packed(
-        [
-            _owned(op, None if is_absent else result, shape, dtype, _device(args))
-            for result, (shape, dtype), is_absent in zip(results, outputs, absent, strict=True)
-        ]
-    )
-
-
-def _empty(op: Operator, free: Sequence[Any], batch: Shape = ()) -> Any:
-    args = op.complete(free)
-    outputs = op.outputs(args, torch.broadcast_shapes)
-    return _packed(
-        [
-            torch.empty(batch + shape, dtype=getattr(torch, dtype), device=_device(args))
-            for shape, dtype in outputs
-        ]
-    )
-
-
-def _batched(op: Operator, call: Any, mutates: bool, size: int, axes: Any, free: Sequence[Any]) -> Any:
-    """Return the results for a batch, along their first axis."""
-    pairs = [
-        (x if axis is None else x.movedim(axis, 0), axis is not None)
-        for x, axis in zip(free, axes, strict=True)
-    ]
-    if op.elementwise:
-        ranks = [x.ndim - many for x, many in pairs] + [getattr(x, "ndim", 0) for x in op.fixed.values()]
-        return call(*(x[:, *[None] * (max(ranks) + 1 - x.ndim)] if many else x for x, many in pairs))
-    for (_, p), (x, many) in zip(op.free(), pairs, strict=False):
-        if p.kind == "written" and x is not None and not many and mutates:
-            raise ValueError(f"{op.label} may write '{p.name}', so vmap must map over it too")
-    if size == 0:
-        return _empty(op, [x.new_empty(x.shape[1:]) if many else x for x, many in pairs], (0,))
-    rows = [_unpacked(op, call(*(x[i] if many else x for x, many in pairs))) for i in range(size)]
-    return _packed([torch.stack(column) for column in zip(*rows, strict=True)])
-
-
-def _vmap_rule(op: Operator, call: Any, mutates: bool) -> Any:
-    first = _packed([0] * len(op.results))
-    return lambda info, axes, *free: (_batched(op, call, mutates, info.batch_size, axes, free), first)
-
-
-def _add_gradient(op: Operator, defined: _Defined, backward: Operator | None) -> None:
-    defined_backward: Any = backward and _define(backward)
+def _add_gradient(defined: _Defined) -> None:
+    op = defined.op
 
     def save(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         ctx.others = [None if isinstance(x, torch.Tensor) else x for x in inputs]
         ctx.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in inputs))
 
     def differentiate(ctx: Any, *grads: torch.Tensor) -> tuple[Any, ...]:
-        if backward is None:
+        if defined.backward is None:
             raise op.no_gradient()
-        free = [other if x is None else x for x, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
-        results = defined_backward(*free, *(grads[i] for i in op.gradient_takers(backward)))
-        found = dict(zip(backward.gradients_of or (), _unpacked(backward, results), strict=True))
+        backward = defined.backward.op
+        args = [other if x is None else x for x, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
+        _, free, token = defined.variants.split(args)
+        results = defined.backward.apply([*free, *(grads[i] for i in op.gradient_takers(backward))], token)
+        found = dict(zip(backward.gradients_of or (), kernels.unpacked(backward, results), strict=True))
         # Autograd sums over the axes that were broadcast.
-        needs = zip(op.free(), ctx.needs_input_grad, strict=False)
-        return tuple(found.get(i) if is_needed else None for (i, _), is_needed in needs)
+        gradients = [*(found.get(i) for i, _ in op.free()), None]
+        return tuple(
+            g if needed else None for g, needed in zip(gradients, ctx.needs_input_grad, strict=False)
+        )
 
     defined.register_autograd(differentiate, setup_context=save)
-    rule = _vmap_rule(op, defined, mutates=False)
+    rule = _vmap_rule(defined, lambda *args: defined.apply(*defined.variants.split(args)[1:]))
     steps = {"forward": defined.plain, "setup_context": save, "backward": differentiate, "vmap": rule}
     members = {name: staticmethod(step) for name, step in steps.items()}
     defined.transformable = type("GoFunction", (torch.autograd.Function,), members)
 
 
-def _define(op: Operator) -> Any:
-    backward = op.backward() if op.gradients_of is None else None
-    # Autograd takes only operators that do not.
-    mutates = not backward and op.gradients_of is None and any(p.kind == "written" for _, p in op.free())
-    schema, mutated = _schema(op, mutates)
-    defined: Any = torch.library.custom_op(
-        _name(op, schema), lambda *free: _run(op, mutates, free), mutates_args=mutated, schema=schema
-    )
-    defined.__class__, defined.op, defined.mutates = _Defined, op, mutates
-    defined.takes_arrays = {p.name: op.takes_array(p) for _, p in op.free()}
-    defined.register_fake(lambda *free: _empty(op, free))
-    defined.register_vmap(_vmap_rule(op, defined.plain, mutates))
-    if not mutates:
-        _add_gradient(op, defined, backward)
+def _register(
+    op: Operator, name: str, schema: str, mutated: list[str], backward: _Defined | None
+) -> _Defined:
+    variants = _Variants(op)
+
+    def run(*args: Any) -> Any:
+        variant, free, _ = variants.split(args)
+        return kernels.run(variant, bool(mutated), free)
+
+    defined: Any = torch.library.custom_op(name, run, mutates_args=mutated, schema=schema)
+    defined.__class__ = _Defined
+    defined.op, defined.parameters = op, [p for _, p in op.free()]
+    defined.mutates, defined.variants, defined.backward = bool(mutated), variants, backward
+    defined.register_fake(lambda *args: kernels.empty(op, args[: variants.count]))
+    defined.register_vmap(_vmap_rule(defined, defined.plain))
+    if not mutated:
+        _add_gradient(defined)
+    return defined  # type: ignore[no-any-return]
+
+
+_registered: dict[str, _Defined] = {}  # by name
+_registering = threading.Lock()
+
+
+def _add_variant(op: Operator, fixed: str, token: tuple[str, ...]) -> _Defined:
+    backward_op = op.backward() if op.gradients_of is None else None
+    backward = _add_variant(backward_op, fixed, token) if backward_op else None
+    # Autograd takes only operators that do not mutate.
+    schema, mutated = _schema(op, mutates=not backward and op.gradients_of is None, has_token=bool(token))
+    name = _name(op, schema, fixed)
+    if name not in _registered:
+        _registered[name] = _register(op, name, schema, mutated, backward)
+    _registered[name].variants.by_token.update(dict.fromkeys(token, op))
+    return _registered[name]
+
+
+def _define(op: Operator, name: str | None) -> _Defined:
+    fixed = {op.params[i].name: x for i, x in op.fixed.items()}
+    token = () if all(map(_fixed.is_constant, fixed.values())) else (_fixed.new_token(),)
+    named = _fixed.name_of(fixed, name)
+    with _registering:
+        defined = _add_variant(op, named, token)
+    return defined.varied(op=op, signature=op.signature(), tensors={}, token=token)
+
+
+_defined_once = maker(_define)
+
+
+def operator_for(f: Any, name: str | None) -> Any:
+    op = describe("torch_op()", f)
+    signature, tensors = op.signature(), {}
+    for i, x in list(op.fixed.items()):
+        if isinstance(x, torch.Tensor) and op.takes_array(op.params[i]):
+            tensors[op.params[i].name] = op.fixed.pop(i)
+    defined = _defined_once(op, name)
+    if tensors:
+        return defined.varied(source=(f, name), signature=signature, tensors=tensors)
+    defined.source = defined.source or (f, name)
     return defined
-
-
-operator_for = maker("torch_op()", _define)
