@@ -71,8 +71,7 @@ if [[ ! -x $here/python ]]; then
     cp "$usr/x86_64-w64-mingw32/lib/zlib1.dll" "$libraries/wine/x86_64-windows"
     # NumPy needs functions that only Microsoft's C library has.
     wine=("WINEPREFIX=$here/wine" WINEDEBUG=-all 'WINEDLLOVERRIDES=ucrtbase=n,b;winewayland.drv,winex11.drv='
-        "WINEPATH=Z:$here/conda/Library/bin;Z:$here/go/bin;Z:$here/gcc/Library/mingw-w64/bin"
-        "GOROOT=Z:$here/go/go")
+        "WINEPATH=Z:$here/conda/Library/bin;Z:$here/go/bin;Z:$here/gcc/Library/mingw-w64/bin")
     env "${wine[@]}" "$usr/lib/wine/wine64" wineboot --init
     env "${wine[@]}" "$usr/lib/wine/wineserver" --wait
     cp "$usr/x86_64-w64-mingw32/lib/zlib1.dll" "$here/wine/drive_c/windows/system32"

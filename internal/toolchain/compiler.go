@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -53,7 +52,7 @@ func systemFor(g Go, python Python) Compiler {
 	switch c.Includes = python.Includes; c.OS {
 	case "darwin":
 		// A flag, unlike the variable, is seen by Go's cache.
-		oldest := "-mmacosx-version-min=" + cmp.Or(os.Getenv("MACOSX_DEPLOYMENT_TARGET"), g.oldestMacOS())
+		oldest := "-mmacosx-version-min=" + g.macOSTarget(os.Getenv("MACOSX_DEPLOYMENT_TARGET"))
 		c.CFlags, c.LDFlags = append(c.CFlags, oldest), append(c.LDFlags, oldest, "-Wl,-exported_symbol,"+initSymbol)
 	case "windows":
 		// pyconfig.h leaves these to Microsoft's compiler and to the build system.

@@ -5,6 +5,7 @@ import (
 	"go/version"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -49,6 +50,20 @@ func (p Python) Platform() Platform {
 		}
 	}
 	return Platform{OS: runtime.GOOS, Arch: runtime.GOARCH, Machine: p.Machine}
+}
+
+// macOSTarget returns the release to build for, given that which the user wants, or "". Go's runtime would not start on
+// one that is too old for it, whatever the wheel's tag said.
+func (g Go) macOSTarget(wanted string) string {
+	major := func(release string) int {
+		text, _, _ := strings.Cut(release, ".")
+		n, _ := strconv.Atoi(text) // 0 if it is no number
+		return n
+	}
+	if major(wanted) < major(g.oldestMacOS()) {
+		return g.oldestMacOS()
+	}
+	return wanted
 }
 
 // oldestMacOS returns the first release on which g's programs run.

@@ -65,6 +65,12 @@ func TestFindCompiler(t *testing.T) {
 	assert.ErrorContains(t, find(cross, nil), "unset GOOS and GOARCH")
 }
 
+func TestTheMacOSTargetIsOneOnWhichGoRuns(t *testing.T) {
+	for wanted, want := range map[string]string{"": "12.0", "10.9": "12.0", "11": "12.0", "12.3": "12.3", "14.0": "14.0"} {
+		assert.Equal(t, want, Go{Version: "go1.26.0"}.macOSTarget(wanted), wanted)
+	}
+}
+
 func TestParsePlatforms(t *testing.T) {
 	all, err := ParsePlatforms([]string{"macos-arm64", "all"})
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -19,8 +20,44 @@ type Object struct {
 	closed  atomic.Bool
 }
 
+// owners has the handles that still have their references.
+var owners = struct {
+	sync.Mutex
+	all map[*Object]bool
+}{all: map[*Object]bool{}}
+
 // Steal returns a handle that takes over a reference to the PyObject at p.
-func Steal(p unsafe.Pointer) *Object { return &Object{pointer: p, owned: true} }
+func Steal(p unsafe.Pointer) *Object {
+	o := &Object{pointer: p, owned: true}
+	owners.Lock()
+	defer owners.Unlock()
+	owners.all[o] = true
+	return o
+}
+
+// takeReference reports whether the handle had one, which is now the caller's.
+func (o *Object) takeReference() bool {
+	if !o.owned {
+		return false
+	}
+	owners.Lock()
+	defer owners.Unlock()
+	had := owners.all[o]
+	delete(owners.all, o)
+	return had
+}
+
+// Relinquish returns the references of all open handles, for an interpreter that is about to exit. The handles stay
+// usable, so the caller must drop none of them until Python has stopped other threads. A generated module does this itself.
+func Relinquish() (references []unsafe.Pointer) {
+	owners.Lock()
+	defer owners.Unlock()
+	for o := range owners.all {
+		references = append(references, o.pointer)
+	}
+	clear(owners.all)
+	return references
+}
 
 // Borrow returns a handle on the PyObject at p, which the caller keeps alive until Close.
 func Borrow(p unsafe.Pointer) *Object { return &Object{pointer: p} }
@@ -37,26 +74,28 @@ func (o *Object) c() *C.PyObject { return (*C.PyObject)(o.Pointer()) }
 
 // Retain returns a new handle on the same object.
 func (o *Object) Retain() *Object {
-	// This fails only once Python has shut down, and from then on nothing is freed.
-	owned := Run(C.dlg_job_incref, o.Pointer()) == nil
-	return &Object{pointer: o.pointer, owned: owned}
+	// This fails only once Python has shut down.
+	if Run(C.dlg_job_incref, o.Pointer()) != nil {
+		return Borrow(o.pointer)
+	}
+	return Steal(o.pointer)
 }
 
 // Detach closes the handle and returns a reference to the object, which the caller must drop.
-// If the handle was closed already, it returns nil.
+// It returns nil if the handle was closed already, or if it has no reference and Python has shut down.
 func (o *Object) Detach() unsafe.Pointer {
 	if o.closed.Swap(true) {
 		return nil
 	}
-	if !o.owned {
-		Borrow(o.pointer).Retain()
+	if !o.takeReference() && Run(C.dlg_job_incref, o.pointer) != nil {
+		return nil
 	}
 	return o.pointer
 }
 
 // Close drops the handle's reference. Calling it again does nothing.
 func (o *Object) Close() error {
-	if !o.closed.Swap(true) && o.owned {
+	if !o.closed.Swap(true) && o.takeReference() {
 		// This fails only once Python has shut down.
 		_ = Run(C.dlg_job_decref, o.pointer)
 	}

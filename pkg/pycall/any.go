@@ -18,7 +18,10 @@ func Any[T any]() *Codec[T] {
 			x, _ := c.takeAny(v).(T)
 			return x
 		},
-		give: func(c *Call, x T, out *value) { c.giveAny(reflect.ValueOf(x), 0, out) },
+		give: func(c *Call, x T, out *value) {
+			root := reflect.ValueOf(x)
+			c.giveAny(&descent{root: root}, root, 0, out)
+		},
 	}
 }
 
@@ -110,7 +113,7 @@ func isView(t reflect.Type) bool {
 }
 
 // giveAny gives what a result of x's own type would give, or else an opaque object.
-func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
+func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
@@ -145,21 +148,23 @@ func (c *Call) giveAny(x reflect.Value, depth int, out *value) {
 			c.giveElements(c.vector(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
+		d.enter(c, x.Len())
 		items := c.container(out, kindList, x.Len())
 		if out.flags&flagWatched != 0 {
 			c.watchList(out, x, takerOf(t.Elem()))
 		}
 		for i := range items {
-			c.giveAny(x.Index(i), depth+1, &items[i])
+			c.giveAny(d, x.Index(i), depth+1, &items[i])
 		}
 	case reflect.Map:
+		d.enter(c, x.Len())
 		items := c.container(out, kindDict, x.Len())
 		if out.flags&flagWatched != 0 {
 			c.watchMap(out, x, takerOf(t.Key()), takerOf(t.Elem()))
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
-			c.giveAny(entry.Key(), depth+1, &rest[0])
-			c.giveAny(entry.Value(), depth+1, &rest[1])
+			c.giveAny(d, entry.Key(), depth+1, &rest[0])
+			c.giveAny(d, entry.Value(), depth+1, &rest[1])
 		}
 		sortByKey(items)
 	default:

@@ -36,6 +36,8 @@ func init() {
 	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
 	register(":restart", "iter()", restart, self)
 	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).stop() }, self)
+	register(":exit", "exiting", prepareExit)
+	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
 	register(":identity", "==", identity, self)
 	register(":implements", "isinstance()", implements, self, plain("interface"))
 	register(":unpickle", "unpickling", restore, self, plain("state"))

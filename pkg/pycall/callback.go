@@ -94,10 +94,11 @@ func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
 	}
 	cb.callable = cb.callable.Retain()
 	keptCallbacks.Add(1)
-	runtime.AddCleanup(cb, func(callable *capsule.Object) {
+	callable := cb.callable
+	core.Hold(cb, 0, func() {
 		keptCallbacks.Add(-1)
-		go callable.Close()
-	}, cb.callable)
+		callable.Close()
+	})
 	if c.rare.writable { // a callable has returned it, to a call that has its own supervisor
 		cb.origin = endedSupervisor
 	} else {

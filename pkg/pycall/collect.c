@@ -6,10 +6,27 @@
 
 enum { MAX_NESTING = 100 };
 
+// The size of an argument from which it is worth looking for containers that it has in several places.
+enum { REPEATS_FROM = 4096 };
+
+// A tally is what has been read of one argument. Sizes are in values, as for DLG_MAX_REPEATED.
+typedef struct {
+    size_t size, repeated, tensors;
+    PyObject *readings; // a dict of the addresses of readings, by that of their container; or null
+} tally;
+
+// A reading is a container that has been read, and may come again.
+typedef struct {
+    const dlg_value *value;
+    size_t size;
+    int depth, has_tensors;
+} reading;
+
 typedef struct {
     dlg_frame *frame;
     PyObject *where;
     int mode;
+    tally *tally; // null outside containers
 } collector;
 
 static int collect(const collector *c, PyObject *object, int depth, dlg_value *value);
@@ -58,6 +75,68 @@ static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
         value);
 }
 
+// collect_first reads an item, and files the reading under key if it is a container.
+static int collect_first(const collector *c, PyObject *item, PyObject *key, int depth, dlg_value *value) {
+    tally before = *c->tally;
+    if (collect(c, item, depth, value) < 0) {
+        return -1;
+    }
+    if (c->tally->size == before.size) {
+        return 0;
+    }
+    reading *first = dlg_frame_take(c->frame, sizeof *first);
+    if (!first) {
+        return -1;
+    }
+    *first = (reading){value, c->tally->size - before.size, depth, c->tally->tensors != before.tensors};
+    PyObject *address = PyLong_FromVoidPtr(first);
+    int status = address ? PyDict_SetItem(c->tally->readings, key, address) : -1;
+    Py_XDECREF(address);
+    return status;
+}
+
+// collect_shared reads an item that may stand elsewhere too. Containers of repeated containers multiply, so
+// that a few bytes can stand for more than there is memory. A repeat is therefore counted, and not read
+// again.
+static int collect_shared(const collector *c, PyObject *item, int depth, dlg_value *value) {
+    tally *t = c->tally;
+    if (!t->readings && !(t->readings = dlg_frame_keep(c->frame, PyDict_New()))) {
+        return -1;
+    }
+    PyObject *key = PyLong_FromVoidPtr(item);
+    if (!key) {
+        return -1;
+    }
+    PyObject *found = PyDict_GetItem(t->readings, key);
+    const reading *first = found ? PyLong_AsVoidPtr(found) : NULL;
+    int status = 0;
+    if (first && t->repeated + first->size > DLG_MAX_REPEATED) {
+        status =
+            dlg_fail("ValueError", c->where,
+                     "it has the same containers in so many places that they come to over %d more values",
+                     DLG_MAX_REPEATED);
+    } else if (!first) {
+        status = collect_first(c, item, key, depth, value);
+    } else if (first->has_tensors || depth > first->depth) {
+        // Each place needs its own record of a tensor, and a deeper one may be too deep.
+        size_t repeated = t->repeated + first->size;
+        status = collect_first(c, item, key, depth, value);
+        t->repeated = repeated;
+    } else {
+        *value = *first->value;
+        t->size += first->size;
+        t->repeated += first->size;
+    }
+    Py_DECREF(key);
+    return status;
+}
+
+// may_repeat reports whether an item may be a container to which there are more references than expected.
+static int may_repeat(PyObject *item, Py_ssize_t expected) {
+    return Py_REFCNT(item) > expected && item != Py_None && !PyLong_CheckExact(item) &&
+           !PyUnicode_CheckExact(item) && !PyFloat_CheckExact(item) && !PyBool_Check(item);
+}
+
 // collect_items reads a snapshot, since the caller's container may change while Go runs.
 static int collect_items(const collector *c, PyObject *object, uint32_t kind, int depth, dlg_value *value) {
     PyObject *tuple = dlg_frame_keep(c->frame, dlg_snapshot(object));
@@ -69,10 +148,16 @@ static int collect_items(const collector *c, PyObject *object, uint32_t kind, in
     }
     size_t count = (size_t)Py_SIZE(tuple);
     dlg_value *items = dlg_frame_take(c->frame, count * sizeof *items + 8);
+    tally own = {0};
+    collector inner = {c->frame, c->where, c->mode, c->tally ? c->tally : &own};
+    inner.tally->size += DLG_CONTAINER_COST + count;
     for (size_t i = 0; items && i < count; i++) {
-        if (collect(c, PyTuple_GetItem(tuple, (Py_ssize_t)i), depth + 1, &items[i]) < 0) {
+        PyObject *item = PyTuple_GetItem(tuple, (Py_ssize_t)i);
+        int is_shared = inner.tally->size > REPEATS_FROM && may_repeat(item, tuple == object ? 1 : 2);
+        if ((is_shared ? collect_shared : collect)(&inner, item, depth + 1, &items[i]) < 0) {
             return -1;
         }
+        inner.tally->tensors += items[i].kind == DLG_TENSOR;
     }
     return items ? set(value, kind, (uintptr_t)items, kind == DLG_DICT ? count / 2 : count) : -1;
 }
@@ -213,7 +298,7 @@ static int collect_plain(const collector *c, PyObject *object, unsigned long fla
 // collect_dressed reads a plain value that has a class. Any parameter that takes an interface takes one, with
 // its tensors.
 static int collect_dressed(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
-    collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN};
+    collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN, c->tally};
     int status = PyFloat_Check(object)
                      ? set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0)
                      : collect_plain(&inner, object, PyType_GetFlags(Py_TYPE(object)), depth, value);
@@ -280,7 +365,7 @@ static int may_have_axes(PyObject *object) {
 
 static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, dlg_value *value) {
     if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || !may_have_axes(object)) {
-        return collect(&(collector){frame, where, DLG_MODE_PLAIN}, object, 0, value);
+        return collect(&(collector){frame, where, DLG_MODE_PLAIN, NULL}, object, 0, value);
     }
     int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);
     if (status == 0 && !frame->like && value->kind == DLG_TENSOR &&
@@ -347,7 +432,7 @@ int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, d
 }
 
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
-    collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode};
+    collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode, NULL};
     dlg_route route;
     value->source = object;
     if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN) && dlg_known_route(Py_TYPE(object), &route) &&

@@ -81,6 +81,8 @@ var _ = [1]struct{}{}[(unsafe.Sizeof(value{})^C.sizeof_dlg_value)|(unsafe.Sizeof
 	(unsafe.Sizeof(frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(reference{})^C.sizeof_dlg_reference)|
 	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)]
 
+const maxRepeated, containerCost = C.DLG_MAX_REPEATED, C.DLG_CONTAINER_COST
+
 const droppedRoom, zerosRoom = C.DLG_DROPPED_ROOM, C.DLG_ZEROS
 
 func dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall.dropped)) }

@@ -45,6 +45,8 @@ type iterator struct {
 	life       context.Context  // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
+	unwinding  atomic.Bool // yield has returned false
+	cutShort   atomic.Bool // by the interpreter's exit
 
 	// For a reader that may give up waiting: see prepare.go.
 	prepared  atomic.Pointer[step] // taken from the sequence, but not yet given to Python
@@ -96,6 +98,9 @@ func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-ch
 			items(it.life.Done())(func(x T) (goesOn bool) {
 				shared.item = x
 				spins, goesOn = it.offer(spins)
+				if !goesOn {
+					it.unwinding.Store(true)
+				}
 				return goesOn
 			})
 		}
@@ -132,6 +137,7 @@ func (it *iterator) produce() {
 	goroutine.SetMark(it.supervisor.mark)
 	failure := error(errGoexit)
 	defer func() {
+		it.noteProducing(false)
 		close(it.done)
 		if failure != nil {
 			it.send(func(*Call, *value) { panic(&stop{failure}) })
@@ -195,6 +201,7 @@ func (it *iterator) request(spin bool) (offered bool) {
 	}
 	if !it.started.Load() {
 		it.started.Store(true)
+		it.noteProducing(true)
 		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
 	return taken && spin && it.baton.AwaitOffer()
@@ -231,6 +238,7 @@ func (it *iterator) next(c *Call) {
 func (it *iterator) giveStep(c *Call) {
 	defer func() { it.turn <- struct{}{} }()
 	if it.isStopped() {
+		it.giveEnd(c)
 		return
 	}
 	c.fn, c.param = it.fn, nil
@@ -252,6 +260,16 @@ func (it *iterator) giveStep(c *Call) {
 	}
 	if unreported != nil {
 		panic(&stop{unreported})
+	}
+	if s == nil {
+		it.giveEnd(c)
+	}
+}
+
+// giveEnd gives None, unless that would let a daemon thread take the interpreter's exit for the end of its items.
+func (it *iterator) giveEnd(c *Call) {
+	if it.cutShort.Load() {
+		c.fail(core.Errorf("SystemExit", "the interpreter is exiting"))
 	}
 }
 

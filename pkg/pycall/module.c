@@ -38,6 +38,10 @@ static PyObject *counts(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none)) {
                          __atomic_load_n(&dlg_core->copies, __ATOMIC_RELAXED));
 }
 
+static PyObject *is_go_running(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none)) {
+    return PyBool_FromLong(dlg_go_is_running());
+}
+
 static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
     PyObject *function, *positional, *keywords;
     if (!PyArg_ParseTuple(args, "OO!O!", &function, &PyTuple_Type, &positional, &PyDict_Type, &keywords)) {
@@ -57,6 +61,7 @@ static PyMethodDef methods[] = {
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
     {"counts", counts, METH_NOARGS, "counts($module, /)\n--\n\n"},
+    {"is_go_running", is_go_running, METH_NOARGS, "is_go_running($module, /)\n--\n\n"},
     {"signals_aside", signals_aside, METH_VARARGS,
      "signals_aside($module, function, args, kwargs, /)\n--\n\n"},
     {"xla_handler", dlg_xla_handler, METH_NOARGS, "xla_handler($module, /)\n--\n\n"},
@@ -84,16 +89,25 @@ static int join_signals(void) {
     return status;
 }
 
+// The interpreter's dict has this key once a runtime has started that must be the only one of its kind.
+static const char ALONE[] = "dlpackgo.alone";
+
 // refuse_company must come before anything enters Go.
 static int refuse_company(void) {
     PyObject *dict = PyInterpreterState_GetDict(PyInterpreterState_Get());
-    if (!dlg_why_alone || !dict || !PyDict_GetItemString(dict, DLG_SIGNALS_TABLE)) {
+    const char *why = dlg_why_alone();
+    if (!why || !dict ||
+        !(PyDict_GetItemString(dict, ALONE) || PyDict_GetItemString(dict, DLG_SIGNALS_TABLE))) {
         return 0;
     }
     PyErr_Format(PyExc_ImportError,
-                 "another Go module has been imported, and %s; build the packages into one wheel",
-                 dlg_why_alone);
+                 "another Go module has been imported, and %s; build the packages into one wheel", why);
     return -1;
+}
+
+static int note_if_alone(void) {
+    PyObject *dict = PyInterpreterState_GetDict(PyInterpreterState_Get());
+    return dict && dlg_why_alone() ? PyDict_SetItemString(dict, ALONE, Py_True) : 0;
 }
 
 static int start(void) {
@@ -104,6 +118,9 @@ static int start(void) {
     PyThreadState *thread = PyEval_SaveThread();
     dlg_call_go(&(dlg_frame){0});
     PyEval_RestoreThread(thread);
+    if (note_if_alone() < 0) {
+        return -1;
+    }
     if (!(dlg_pycall->callback = PyThread_tss_alloc()) || PyThread_tss_create(dlg_pycall->callback) != 0 ||
         dlg_survive_forks() < 0) {
         PyErr_NoMemory();

@@ -56,6 +56,7 @@ func (it *iterator) hasReadAhead() bool {
 // poll is next if that need not wait for the sequence, and reports whether it was.
 func (it *iterator) poll(c *Call) bool {
 	if it.isStopped() {
+		it.giveEnd(c)
 		return true
 	}
 	select {

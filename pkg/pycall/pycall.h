@@ -105,6 +105,10 @@ enum {
 // The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
 enum { DLG_ARENA = 4096, DLG_XLA_FUNCTION = 2 };
 
+// How many values an argument or a result may have in containers that it has elsewhere too. Each such
+// container counts as several more.
+enum { DLG_MAX_REPEATED = 1 << 25, DLG_CONTAINER_COST = 4 };
+
 // A dlg_dropped is a ring of handles that Python has dropped, and Go has yet to release. handles.go says
 // when.
 enum { DLG_DROPPED_ROOM = 256 };

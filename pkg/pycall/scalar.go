@@ -95,6 +95,9 @@ func PythonObject() *Codec[*capsule.Object] {
 
 // giveObject takes over a reference to a Python object.
 func (c *Call) giveObject(object unsafe.Pointer, out *value) {
+	if object == nil {
+		c.fail(capsule.ErrShutdown)
+	}
 	owner := &allocate[core.Owner](c.frame, 1)[0]
 	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
 	c.frame.own(owner)

@@ -7,7 +7,7 @@ import sys
 import pytest
 import wheels
 
-from support import LESS_COLLECTING, ROOT, build_wheel, install_wheel, run
+from support import DEV, LESS_COLLECTING, ROOT, build_wheel, install_wheel, run
 
 HERE = ROOT / "tests/platforms"
 IDENTIFY = """
@@ -82,6 +82,7 @@ def test_native_builds_on_windows(emulate, tmp_path):
     run(["go", "mod", "download"], cwd=ROOT)
     site = tmp_path / "site"
     env = {"GOPROXY": f"file:///Z:{downloads}", "GOSUMDB": "off", "GOFLAGS": None, "PYTHONPATH": f"Z:{site}"}
+    env["GOROOT"] = f"Z:{DEV}/platforms/windows-x86_64/go/go"  # conda-forge keeps it apart from go.exe
     env |= dict.fromkeys(["CC", "DLPACKGO_CACHE", "GOCACHE", "GOMODCACHE", "GOPATH"])
     offline = ["--no-index", "--no-build-isolation"]
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "dist", "tests"))

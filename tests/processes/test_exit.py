@@ -1,5 +1,6 @@
 """The interpreter exits with its own status, and in silence, whatever Go still holds or does."""
 
+import gzip
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -103,3 +104,76 @@ def test_exit_is_clean_while_goroutines_wait_for_a_core(free_threaded_site):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: free_threaded_site.run_python(code, check=False), range(64)))
     assert {(done.returncode, done.stderr) for done in runs} == {(3, "")}
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    "holder",
+    [
+        "pipeline.new_hook(lambda i: i)",
+        "pipeline.mapped(3, lambda i: i)",
+        "raised(pipeline.new_log(Failing()).greet) and None",
+    ],
+)
+def test_what_go_holds_keeps_no_file_from_being_flushed(script, tmp_path, holder):
+    """Free-threaded Python may lose such a file's data by itself, as it finalises a cycle in any order."""
+    path = tmp_path / "results"
+    script(f"""
+        import pipeline
+
+        class Failing:
+            def write(self, data):
+                raise OSError
+
+        results = open({str(path)!r}, "w")
+        results.write("42")
+        held = {holder}
+    """)
+    assert path.read_text() == "42"
+
+
+def test_a_file_that_only_go_holds_is_closed(either_script, tmp_path):
+    path = tmp_path / "log.gz"
+    either_script(f"""
+        import gzip, pipeline
+
+        log = pipeline.new_log(gzip.open({str(path)!r}, "wb"))
+        log.greet()
+    """)
+    assert gzip.decompress(path.read_bytes()) == b"hello 1\n"
+
+
+@pytest.mark.parametrize("then", ["pass", "del numbers"])
+def test_a_sequence_finishes_what_it_has_deferred(script, then):
+    done = script(f"""
+        import pipeline
+
+        numbers = pipeline.journal(sys.stdout.buffer, 1300)
+        next(numbers), next(numbers)
+        {then}
+    """)
+    assert done.stdout == "hello 1\n" * 2
+
+
+def test_an_earlier_atexit_function_can_still_use_what_go_holds(script):
+    done = script("""
+        import atexit
+
+        atexit.register(lambda: print(list(numbers)))
+        import pipeline
+
+        numbers = pipeline.mapped(3, lambda i: i * i)
+        next(numbers)
+    """)
+    assert done.stdout == "[1, 4]\n"
+
+
+def test_a_daemon_thread_does_not_take_the_exit_for_the_end_of_its_items(script):
+    done = script("""
+        import pipeline
+
+        probe, slow = pipeline.Probe(), pipeline.journal(open(os.devnull, "wb"), 200)
+        threading.Thread(target=lambda: print(list(probe.stall()), flush=True), daemon=True).start()
+        next(slow), eventually(lambda: probe.counts()[0])
+    """)
+    assert (done.stdout, done.stderr) == ("", "")

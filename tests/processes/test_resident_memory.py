@@ -1,5 +1,6 @@
 """Dropped results do not pile up, and their memory goes back to the system."""
 
+import numpy as np
 import pytest
 
 pytestmark = pytest.mark.host_only
@@ -89,3 +90,57 @@ def test_an_impossible_size_is_a_memory_error(script):
         print(isinstance(raised(pipeline.filled_view, 1 << 46, 0), MemoryError), pipeline.gain())
     """)
     assert done.stdout == "True 1\n"
+
+
+def test_files_that_go_has_dropped_are_closed_in_time(script):
+    done = script("""
+        import pipeline, resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+        for _ in range(5000):
+            pipeline.new_log(open(os.devnull, "ab"))
+        print(eventually(lambda: len(os.listdir("/proc/self/fd")) < 10, seconds=10))
+    """)
+    assert done.stdout == "True\n"
+
+
+def test_callables_that_go_has_dropped_do_not_pile_up(script):
+    done = script(f"""{PEAK}
+        peak(pipeline.new_hook(lambda i, table=np.ones(10**6): i) for _ in range(300))
+    """)
+    assert float(done.stdout) < 6  # of 24 in all
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "pipeline.leaves(doubled(lambda x: [x, x]))",
+        "pipeline.leaves(doubled(lambda x: (x, (x,))))",
+        "pipeline.leaves(doubled(lambda x: dict(a=x, b=x)))",
+        "pipeline.sum(doubled(lambda x: [x, x]))",
+        "pipeline.apply([], lambda _: doubled(lambda x: [x, x]))",
+        "pipeline.doubled(40)",
+    ],
+)
+def test_a_container_that_repeats_itself_beyond_memory_is_refused(script, call):
+    done = script(f"""
+        import pipeline
+
+        def doubled(double, x=1):
+            for _ in range(40):
+                x = double(x)
+            return x
+
+        error = raised(lambda: {call})
+        print(isinstance(error, ValueError), "in so many places" in str(error))
+        print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) < 200_000)
+    """)
+    assert done.stdout == "True True\nTrue\n"
+
+
+def test_one_that_repeats_itself_less_is_whole(pipeline):
+    x = "leaf"
+    for i in range(14):
+        x = {"a": x, "b": x} if i % 2 else [x, x]
+    assert (pipeline.leaves(x), pipeline.doubled(14) == x) == (2**14, True)
+    assert pipeline.sum_rows([[np.ones(2, "f4"), [1, 2]]] * 3000) == 15000

@@ -157,16 +157,3 @@ def test_pythons_handlers_from_before_the_import_still_run(script):
         print(eventually(lambda: seen == set(numbers)))
     """)
     assert done.stdout == "True\n"
-
-
-def test_go_does_not_see_later_changes_to_the_environment(script):
-    done = script(
-        """
-        import pipeline
-
-        os.environ["PIPELINE_SHARD"] = "2"
-        print(pipeline.getenv("PIPELINE_SHARD"))
-        """,
-        env={"PIPELINE_SHARD": "1"},
-    )
-    assert done.stdout == "1\n"

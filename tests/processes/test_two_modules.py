@@ -1,5 +1,7 @@
 """Each built module has its own Go runtime, and they share a process and each other's tensors."""
 
+import sys
+
 import pytest
 
 pytestmark = [pytest.mark.system, pytest.mark.two_modules, pytest.mark.usefixtures("twin")]
@@ -101,3 +103,22 @@ def test_a_module_maps_no_libpython_of_its_own(script):
         print(os.path.realpath(pipeline._ext.__file__) in added, [n for n in added if "libpython" in n])
     """)
     assert done.stdout == "True []\n"
+
+
+def test_a_second_module_is_refused_where_it_would_share_the_firsts_place_in_a_thread(script):
+    """That is on Windows, once other libraries have taken the thread-local slots that Go can use."""
+    done = script("""
+        import ctypes
+
+        while sys.platform == "win32" and ctypes.windll.kernel32.TlsAlloc() < 64:
+            pass
+        import pipeline
+
+        try:
+            import pipeline_twin
+        except ImportError as error:
+            print("thread-local slots" in str(error), pipeline.parallel(2, abs).tolist())
+        else:
+            print(pipeline.parallel(2, lambda i: pipeline_twin.parallel(2, abs)[i]).tolist())
+    """)
+    assert done.stdout == ("True [0, 1]\n" if sys.platform == "win32" else "[0, 1]\n")

@@ -21,9 +21,11 @@ var dropped atomic.Int64
 var collector struct {
 	sync.Mutex
 	idle      *time.Timer
-	due       bool   // the timer has garbage to collect for certain
-	dropped   uint64 // since the last collection that we forced
-	allocated uint64 // the runtime's total at that collection
+	due       bool          // the timer has garbage to collect for certain
+	deadline  time.Time     // after which that is no longer put off, if it is not zero
+	took      time.Duration // by the timer's last collection
+	dropped   uint64        // since the last collection that we forced
+	allocated uint64        // the runtime's total at that collection
 }
 
 // Dropped notes that a buffer of the given size has probably become garbage. It does not wait.
@@ -34,7 +36,7 @@ func drop(bytes int, mayWait, replaced bool) {
 	if dropped.Add(int64(bytes)) < collectAfter {
 		return
 	}
-	CollectSoon(true)
+	collectWhenQuiet(true) // a busy process collects these below
 	switch {
 	case !worthCollecting(mayWait):
 	case bytes < collectAfter || !replaced:
@@ -71,15 +73,29 @@ func heapBytes() (allocated, scanned, held uint64) {
 }
 
 // CollectSoon arranges a collection for when the process has been quiet for a moment. Unless the caller
-// is certain of garbage, that happens only if Go has allocated much since the last one.
+// is certain of garbage, that happens only if Go has allocated much since the last one. A busy process
+// puts certain garbage off only for as long as keeps collecting to a small share of its time.
 func CollectSoon(certain bool) {
 	collector.Lock()
+	if certain && collector.deadline.IsZero() {
+		collector.deadline = time.Now().Add(max(returnAfter, collectingShare*collector.took))
+	}
+	collector.Unlock()
+	collectWhenQuiet(certain)
+}
+
+func collectWhenQuiet(certain bool) {
+	collector.Lock()
 	defer collector.Unlock()
+	delay := returnAfter
+	if !collector.deadline.IsZero() {
+		delay = min(delay, time.Until(collector.deadline))
+	}
 	switch {
 	case collector.idle == nil:
-		collector.idle = time.AfterFunc(returnAfter, collectWhileIdle)
+		collector.idle = time.AfterFunc(delay, collectWhileIdle)
 	case certain || !collector.due: // a stream of small objects must not put off a collection that is due
-		collector.idle.Reset(returnAfter)
+		collector.idle.Reset(delay)
 	}
 	collector.due = collector.due || certain
 }
@@ -88,11 +104,17 @@ func collectWhileIdle() {
 	allocated, _, _ := heapBytes()
 	collector.Lock()
 	due := collector.due || allocated >= collector.allocated+collectAfter
-	if collector.due = false; due {
+	collector.due, collector.deadline = false, time.Time{}
+	if due {
 		collector.dropped, collector.allocated = 0, max(allocated, collector.allocated)
 	}
 	collector.Unlock()
-	if due {
-		debug.FreeOSMemory()
+	if !due {
+		return
 	}
+	start := time.Now()
+	debug.FreeOSMemory()
+	collector.Lock()
+	defer collector.Unlock()
+	collector.took = time.Since(start)
 }

@@ -5,3 +5,9 @@ package process
 // #cgo linux LDFLAGS: -ldl
 // #include "process.h"
 import "C"
+
+// SetSinceStart has the environment variables that the host had given new values by the time that it loaded this library.
+var SetSinceStart = map[string]string{}
+
+// Descriptors estimates how many files the process has open, by the number that the next one would get.
+func Descriptors() int { return int(C.dlg_next_descriptor()) }

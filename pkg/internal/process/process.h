@@ -40,10 +40,15 @@ DLG_API int dlg_on_fork(void (*forked)(void));
 DLG_API int dlg_watch_forks(void (*adopt)(void *entry));
 // dlg_restart_go returns null if Go can be used, or else why not.
 DLG_API const char *dlg_restart_go(void);
+// dlg_go_is_running is false in a forked child until that has restarted Go.
+DLG_API int dlg_go_is_running(void);
+// dlg_next_descriptor returns the number that the next file would get, or a very large one if there is none.
+DLG_API int dlg_next_descriptor(void);
 // dlg_stack_end returns the lowest address of this thread's stack, or null. It is slow.
 DLG_API void *dlg_stack_end(void);
-// dlg_why_alone says why a process can have only one Go runtime, or is null.
-DLG_API extern const char *const dlg_why_alone;
+// dlg_why_alone says why a Go runtime that starts now cannot share the process with another of which that was
+// said, or returns null.
+DLG_API const char *dlg_why_alone(void);
 // dlg_signals_join adds this copy's Go runtime to a table that routes the process's signals, or starts one if
 // that is null, and returns the table. Until then no handler is touched. Modules of different releases share
 // the table under this name, so a new layout needs a new name.
@@ -54,8 +59,15 @@ DLG_API void dlg_signals_watch(void);
 // dlg_signals_step_aside puts back the handlers of faults that ours displaced or, given 0, displaces them.
 DLG_API void dlg_signals_step_aside(int aside);
 
+// POSIX alone
+
+// dlg_environment_at_load returns a copy of the environment as this library found it.
+DLG_API char **dlg_environment_at_load(void);
+
 // What the shared POSIX files ask of each system
 
+// dlg_environment returns C's own.
+DLG_API char **dlg_environment(void);
 // dlg_load_copy loads this library once more, and finds its dlg_adopt. It returns null, or why it could not.
 DLG_API const char *dlg_load_copy(void **entry);
 // dlg_program_counter reads a signal's context.

@@ -1,6 +1,7 @@
 // What macOS says of this library and its threads.
 #include "process.h"
 
+#include <crt_externs.h>
 #include <dlfcn.h>
 #include <mach-o/getsect.h>
 #include <pthread.h>
@@ -8,12 +9,17 @@
 
 const char dlg_cuda_driver[] = "libcuda.dylib";
 
+const char *dlg_why_alone(void) {
 #ifdef __x86_64__
-const char *const dlg_why_alone =
-    "on macOS for Intel, all Go runtimes keep the current goroutine in the same place";
+    return "on macOS for Intel, all Go runtimes keep the current goroutine in the same place";
 #else
-const char *const dlg_why_alone = NULL;
+    return NULL;
 #endif
+}
+
+char **dlg_environment(void) {
+    return *_NSGetEnviron();
+}
 
 void *dlg_stack_end(void) {
     return (char *)pthread_get_stackaddr_np(pthread_self()) - pthread_get_stacksize_np(pthread_self());

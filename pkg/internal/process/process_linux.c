@@ -20,7 +20,14 @@
 #include <unistd.h>
 
 const char dlg_cuda_driver[] = "libcuda.so.1";
-const char *const dlg_why_alone = NULL;
+
+const char *dlg_why_alone(void) {
+    return NULL;
+}
+
+char **dlg_environment(void) {
+    return environ;
+}
 
 static struct rlimit before_go;
 static char *library;

@@ -6,7 +6,15 @@
 #include "process.h"
 
 const char dlg_cuda_driver[] = "libcuda.so.1";
-const char *const dlg_why_alone = NULL;
+
+const char *dlg_why_alone(void) {
+    return NULL;
+}
+
+char **dlg_environment(void) {
+    extern char **environ;
+    return environ;
+}
 
 void *dlg_stack_end(void) {
     return NULL;

@@ -2,13 +2,17 @@
 //go:build unix
 // clang-format on
 
-// Libraries, threads and forks.
+// Libraries, descriptors, the environment, threads and forks.
 #define _GNU_SOURCE
 #include "process.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void *dlg_symbol(const char *name) {
@@ -25,6 +29,40 @@ void *dlg_open_library(const char *path, char *why, size_t room) {
 
 void *dlg_symbol_in(void *library, const char *name) {
     return dlsym(library, name);
+}
+
+int dlg_next_descriptor(void) {
+    int next = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (next < 0) {
+        return INT_MAX;
+    }
+    close(next);
+    return next;
+}
+
+static char **environment_at_load;
+
+static void copy_environment(void) {
+    char **entries = dlg_environment();
+    size_t count = 0;
+    while (entries && entries[count]) {
+        count++;
+    }
+    environment_at_load = calloc(count + 1, sizeof *entries);
+    for (size_t i = 0; environment_at_load && i < count; i++) {
+        environment_at_load[i] = strdup(entries[i]);
+    }
+}
+
+char **dlg_environment_at_load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, copy_environment);
+    return environment_at_load;
+}
+
+// Python holds the GIL while it loads a library. By the time that Go asks, another thread may be changing it.
+__attribute__((constructor)) static void copy_environment_now(void) {
+    dlg_environment_at_load();
 }
 
 uintptr_t dlg_thread_id(void) {
@@ -84,9 +122,13 @@ int dlg_watch_forks(void (*adopt)(void *entry)) {
     return dlg_on_fork(in_child);
 }
 
+int dlg_go_is_running(void) {
+    return !__atomic_load_n(&go_is_dead, __ATOMIC_ACQUIRE);
+}
+
 const char *dlg_restart_go(void) {
     static char failure[512];
-    if (!__atomic_load_n(&go_is_dead, __ATOMIC_ACQUIRE)) {
+    if (dlg_go_is_running()) {
         return NULL;
     }
     pthread_mutex_lock(&restarting);

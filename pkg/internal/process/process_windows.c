@@ -5,13 +5,38 @@
 #define _WIN32_WINNT 0x0A00 // as Go needs
 #include "process.h"
 
+#include <fcntl.h>
+#include <io.h>
+#include <limits.h>
 #include <stdio.h>
 #include <windows.h>
 
 #include <psapi.h>
 
 const char dlg_cuda_driver[] = "nvcuda.dll";
-const char *const dlg_why_alone = NULL;
+
+// Go keeps the current goroutine in one of the first 64 thread-local slots. If those are taken, it uses the
+// one spare word that a thread has.
+const char *dlg_why_alone(void) {
+    DWORD slot = TlsAlloc();
+    TlsFree(slot);
+    return slot < TLS_MINIMUM_AVAILABLE ? NULL
+                                        : "other libraries have taken all 64 thread-local slots that Go can "
+                                          "use, so both would keep the current goroutine in the same place";
+}
+
+int dlg_next_descriptor(void) {
+    int next = _open("NUL", _O_RDONLY | _O_NOINHERIT);
+    if (next < 0) {
+        return INT_MAX;
+    }
+    _close(next);
+    return next;
+}
+
+int dlg_go_is_running(void) {
+    return 1;
+}
 
 void *dlg_symbol(const char *name) {
     HMODULE loaded[256]; // in the order of their loading, so the interpreter's is early

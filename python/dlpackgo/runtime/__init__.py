@@ -29,7 +29,9 @@ if not _once.restore(globals()):
     from . import (  # noqa: F401
         _classes,
         _compare,
+        _environment,
         _errors,
+        _exit,
         _fields,
         _forms,
         _negotiate,
@@ -62,6 +64,8 @@ if not _once.restore(globals()):
     ):
         _public.__module__ = __name__
     _ext.connect(globals())
+    _environment.follow()
+    _exit.watch()
     _once.keep(globals())
 
 _signals.wrap_faulthandler()

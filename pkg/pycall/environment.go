@@ -1,0 +1,47 @@
+package pycall
+
+import (
+	"math"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
+)
+
+// The runtime reads its settings from the environment that the process started with. Those that Python has set since, but
+// before the import, are applied here. GODEBUG follows by itself, and package process sees to GOMAXPROCS.
+func init() {
+	if value := process.SetSinceStart["GOGC"]; value == "off" {
+		debug.SetGCPercent(-1)
+	} else if percent, err := strconv.Atoi(value); err == nil {
+		debug.SetGCPercent(percent)
+	}
+	if limit, ok := parseMemoryLimit(process.SetSinceStart["GOMEMLIMIT"]); ok {
+		debug.SetMemoryLimit(limit)
+	}
+	if level := process.SetSinceStart["GOTRACEBACK"]; level != "" {
+		debug.SetTraceback(level)
+	}
+}
+
+func parseMemoryLimit(text string) (bytes int64, ok bool) {
+	if text == "off" {
+		return math.MaxInt64, true
+	}
+	number := strings.TrimRight(text, "KMGTiB")
+	shift, known := map[string]int{"": 0, "B": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}[text[len(number):]]
+	n, err := strconv.ParseUint(number, 10, 63-shift)
+	return int64(n) << shift, known && err == nil
+}
+
+// setVariable gives Go's copy of the environment a change that Python has made to C's. None stands for no value.
+func setVariable(c *Call) {
+	name := strings.Clone(text.Arg(c, 0))
+	if c.arg(1).kind == kindNone {
+		c.must(os.Unsetenv(name))
+	} else {
+		c.must(os.Setenv(name, strings.Clone(text.Arg(c, 1))))
+	}
+}

@@ -1,0 +1,76 @@
+package pycall
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+// A container that stands in several places is converted for each. Containers of such containers multiply, so that a few
+// bytes can stand for more than there is memory. pycall.h has the limit, which collect.c applies to arguments.
+
+// A descent is the conversion of one value in an any.
+type descent struct {
+	root reflect.Value
+	size int // of the containers that have been entered
+}
+
+// checkedFrom is the size from which it is worth looking for repeats.
+const checkedFrom = 1 << 16
+
+// enter notes one more container, and ends the call if the whole value repeats too much.
+func (d *descent) enter(c *Call, length int) {
+	wasChecked := d.size >= checkedFrom
+	d.size += containerCost + length
+	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > maxRepeated {
+		c.fail(fmt.Errorf("%w: a result has the same slices or maps in so many places that they come to over %d more values",
+			dlpack.ErrShape, maxRepeated))
+	}
+}
+
+// repeatsIn returns how many values x has in containers that it has elsewhere too, or some number over the limit.
+func repeatsIn(x reflect.Value) int {
+	m := measure{sizes: map[containerID]int{}}
+	m.sizeOf(x, 0)
+	return m.repeated
+}
+
+type containerID struct {
+	first  uintptr
+	length int
+}
+
+type measure struct {
+	sizes    map[containerID]int
+	repeated int
+}
+
+func (m *measure) sizeOf(x reflect.Value, depth int) int {
+	if x.Kind() == reflect.Interface {
+		x = x.Elem()
+	}
+	if !isSliceOrMap(x.Kind()) || x.Len() == 0 || depth > maxNesting || m.repeated > maxRepeated {
+		return 0
+	}
+	if _, ofNumbers := dtypeOf(x.Type().Elem()); ofNumbers && x.Kind() == reflect.Slice {
+		return 0 // it is one tensor
+	}
+	id := containerID{x.Pointer(), x.Len()}
+	size, seen := m.sizes[id]
+	if seen {
+		m.repeated += size
+		return size
+	}
+	m.sizes[id] = 0 // if it contains itself, that is refused for its depth
+	size = containerCost + x.Len()
+	if elem := x.Type().Elem().Kind(); elem == reflect.Interface || isSliceOrMap(elem) {
+		for _, item := range x.Seq2() {
+			size += m.sizeOf(item, depth+1)
+		}
+	}
+	m.sizes[id] = size
+	return size
+}
+
+func isSliceOrMap(kind reflect.Kind) bool { return kind == reflect.Slice || kind == reflect.Map }
