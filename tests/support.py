@@ -111,7 +111,9 @@ def dlpackgo(*args: StrPath, cwd: StrPath = ROOT, env: Env | None = None, check:
     """Run the installed dlpackgo command."""
     __tracebackhide__ = True
     command = [sys.executable, "-m", "dlpackgo", *args]
-    return run(command, cwd=cwd, env={**LESS_COLLECTING, **(env or {})}, check=check)
+    done = run(command, cwd=cwd, env={**LESS_COLLECTING, **(env or {})}, check=check)
+    assert "Faults in dlpackgo's analysis" not in done.stdout, done.stdout
+    return done
 
 
 @dataclass(frozen=True)

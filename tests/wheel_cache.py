@@ -57,7 +57,10 @@ class WheelCache:
             return []
         in_module = "{{if and .Module .Module.Main}}{{.Dir}}{{end}}"
         listing = run(["go", "list", "-e", "-deps", "-f", in_module, *local], cwd=self._module).stdout
-        found = {path for directory in listing.splitlines() for path in Path(directory).rglob("*")}
+        nested = [self._module / word for word in local if (self._module / word / "go.mod").exists()]
+        found = {
+            path for directory in [*map(Path, listing.splitlines()), *nested] for path in directory.rglob("*")
+        }
         return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
 
     def _build(self, recipe: Recipe, entry: Path) -> None:

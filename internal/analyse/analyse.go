@@ -95,6 +95,9 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a.linkBackwards(functions)
 	settleAccesses(functions)
 	a.reportUnusable(functions)
+	for _, fault := range program.Faults {
+		a.out.Report.add(&a.out.Report.Faults, "%s", fault)
+	}
 	return a.out, errors.Join(a.errors...)
 }
 

@@ -20,7 +20,11 @@ func load(dir, path string, directives ...string) (*Extension, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Packages(program, Options{From: "github.com/dlpackgo/dlpackgo/ext", Directives: directives})
+	extension, err := Packages(program, Options{From: "github.com/dlpackgo/dlpackgo/ext", Directives: directives})
+	if len(program.Faults) > 0 {
+		panic(program.Faults)
+	}
+	return extension, err
 }
 
 // fromSource analyses a module of one file, p.go.

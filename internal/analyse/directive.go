@@ -148,7 +148,8 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: the function has no parameter %q", d.verb, name)
 		}
 		t := fn.Instances[0].Params[p.Index]
-		if !t.Has(mapping.Tensors) && (d.verb != "borrow" || !t.Has(mapping.Callable) && !p.Kept) {
+		isArrow := (d.verb == "borrow" || d.verb == "copy") && t.any(func(t *Type) bool { return t.of != nil && mapping.IsArrowData(t.of) })
+		if !t.Has(mapping.Tensors) && !isArrow && (d.verb != "borrow" || !t.Has(mapping.Callable) && !p.Kept) {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: parameter %q takes no tensor", d.verb, name)
 		}
 		return p, t, nil
@@ -186,7 +187,7 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		if err != nil {
 			return err
 		}
-		p.Kept, p.Copy = false, d.verb == "copy"
+		p.Kept, p.KeepsArrow, p.Copy = false, false, d.verb == "copy"
 	}
 	return nil
 }

@@ -40,6 +40,10 @@ func (fn *Function) lines() (lines []string) {
 	}
 	for _, p := range fn.Params {
 		add(p.Name, fn.memoryFacts(p))
+		add(p.Name, []string{
+			when(p.KeepsArrow, "has its Arrow data copied: "+p.whyArrow),
+			when(p.Raw, "is copied if it has gaps, since its raw data is used"),
+		})
 		if fn.Instances[0].Params[p.Index].Has(mapping.Objects) {
 			add(p.Name, accessFacts(p.Access.Mode))
 		}

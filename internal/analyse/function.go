@@ -77,11 +77,12 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				why[p] = cmp.Or(why[p], whyKept(found, sig))
 				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
 				p.Passing = found.Passing && len(summaries) == 1
+				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.Concurrent = fn.Concurrent || found.Concurrent
 				p.Fresh, p.Reuse = p.Fresh && found.FreshArgs, p.Reuse.With(found.Args)
 			}
 		}
-		p.Kept = why[p] != ""
+		p.Kept, p.KeepsArrow = why[p] != "", p.whyArrow != ""
 		p.Reuse.Buffers = p.Reuse.Buffers || t.Elem.Has(mapping.Callable) // of callables in a container, nothing is known
 	}
 	for i := len(fn.Params) - 1; i >= 0 && fn.Params[i].Nilable; i-- {

@@ -123,7 +123,8 @@ type Param struct {
 	facts.Param
 	Index int // in each instance's Params
 
-	goName string
+	goName   string
+	whyArrow string // the analysis has it keep Arrow's memory
 }
 
 func newParam(name string, index int) *Param {

@@ -15,7 +15,7 @@ import (
 
 // A Report lists what a user might not expect of a build. The instances of a generic declaration count as one.
 type Report struct {
-	Copied, Unusable, Renamed []string
+	Copied, Unusable, Renamed, Faults []string
 
 	outcomes map[string]*outcome // by pkg.Name
 	order    []*outcome
@@ -61,7 +61,10 @@ func (r Report) String() string {
 	for _, section := range []struct {
 		title string
 		lines []string
-	}{{"Copied", r.Copied}, {"Skipped", r.Skipped()}, {"Unusable", r.Unusable}, {"Members of other packages' types", partial}, {"Renamed", r.Renamed}} {
+	}{
+		{"Copied", r.Copied}, {"Skipped", r.Skipped()}, {"Unusable", r.Unusable}, {"Members of other packages' types", partial},
+		{"Renamed", r.Renamed}, {"Faults in dlpackgo's analysis, which cost copies or turns but not safety", r.Faults},
+	} {
 		if len(section.lines) > 0 {
 			fmt.Fprintf(&text, "%s:\n  %s\n", section.title, strings.Join(section.lines, "\n  "))
 		}
@@ -123,6 +126,8 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	var reason string
 	switch t := fn.Instances[0].Params[p.Index]; {
 	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__" || fn.Class.HasHandles() && p.Index == 0):
+	case p.KeepsArrow:
+		reason = p.whyArrow
 	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.Forms(t.of)) == 0 || p.Adopted) || t.Memory == mapping.ElementsCopy:
 	case p.Adopted:
 		a.out.Report.add(&a.out.Report.Copied, "%s: %s", familyLabel(fn.Label), kept)

@@ -250,23 +250,40 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 		*analyse.Extension
 		Codecs         *codecs
 		TensorPackages []string
-	}{e, c, mapping.FormPackages()})
+		HasTimes       bool
+	}{e, c, mapping.FormPackages(), hasExtra(e, "time.Time")})
 	files := map[string][]byte{}
 	if err == nil {
 		files["calls.go"], err = gosource.Tidy(source)
 	}
 	if err == nil && len(Imports(e)) > 0 {
-		files["arrow.go"], err = templates.ReadFile("templates/arrow.go.tmpl")
+		err = addArrowFiles(files)
 	}
 	return files, err
 }
 
+// addArrowFiles adds the codec for arrow-go, which is the same for every module.
+func addArrowFiles(files map[string][]byte) error {
+	const directory = "templates/arrow"
+	entries, err := templates.ReadDir(directory)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		name := entries[i].Name()
+		files["arrow_"+strings.TrimSuffix(name, ".tmpl")], err = templates.ReadFile(directory + "/" + name)
+	}
+	return err
+}
+
 // Imports returns the packages that the generated code needs, and the bound ones may not.
 func Imports(e *analyse.Extension) []string {
-	for _, class := range e.Classes {
-		if slices.ContainsFunc(class.Extras, func(x *mapping.Extra) bool { return strings.HasPrefix(x.Name, mapping.Arrow) }) {
-			return []string{mapping.Arrow + "/cdata"}
-		}
+	if hasExtra(e, mapping.Arrow) {
+		return []string{mapping.Arrow + "/cdata"}
 	}
 	return nil
+}
+
+// hasExtra reports whether any class has an Extra whose name starts so.
+func hasExtra(e *analyse.Extension, prefix string) bool {
+	return slices.ContainsFunc(e.Classes, func(class *analyse.Class) bool {
+		return slices.ContainsFunc(class.Extras, func(x *mapping.Extra) bool { return strings.HasPrefix(x.Name, prefix) })
+	})
 }

@@ -85,6 +85,8 @@ func (b *argumentBuilder) object(o heap.Object, contents heap.Value) heap.Value 
 
 func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 	switch m := mapping.MemoryOf(t); {
+	case b.withArrow && mapping.IsArrowData(t):
+		return b.arrowData(t)
 	case m&(mapping.Elements|mapping.View) != 0:
 		return b.object(heap.Object{Kind: heap.Foreign}, nil)
 	case m&mapping.Handle != 0:

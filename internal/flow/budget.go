@@ -102,6 +102,7 @@ func (p *Program) attempt(m mode, work func(*analysis)) (err error) {
 		if r := recover(); r == errBudget {
 			err = errBudget
 		} else if r != nil {
+			p.NoteFault(r)
 			err = fmt.Errorf("the analysis failed: %v", r)
 		}
 	}()

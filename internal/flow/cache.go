@@ -114,7 +114,11 @@ func ask[V any](p *Program, q question, f verdictFormat[V], analyse func() V) V 
 			return verdict
 		}
 	}
+	faults := len(p.Faults)
 	verdict := analyse()
+	if len(p.Faults) > faults {
+		return verdict // saving it would hide the fault from the next build
+	}
 	if data, err := f.encode(l.symbols, verdict); err == nil {
 		l.verdicts[key] = data
 		l.grew = true

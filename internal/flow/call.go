@@ -85,6 +85,9 @@ func (f *frame) dispatch(c call) heap.Value {
 }
 
 func (f *frame) callMethodOf(c *call, r heap.Ref) heap.Value {
+	if f.IsArrow(r) {
+		return f.callArrow(c, c.method, append([]heap.Value{{r}}, c.args...))
+	}
 	if !f.Is(r, heap.Box) {
 		return nil
 	}
@@ -118,6 +121,8 @@ func (f *frame) callObject(c *call, id heap.ID) heap.Value {
 	case heap.Sequence:
 		c.trace.Use(f.BorrowedPart(f.Reach(o.Contents)))
 		f.callFuncArgs(c, o.Contents)
+	case heap.Columns, heap.Batches: // an iterator that arrow-go has made of it
+		return f.unresolved(c, append([]heap.Value{heap.PointerTo(id)}, c.args...))
 	}
 	return nil
 }
@@ -186,7 +191,13 @@ func (f *frame) callPython(c *call) heap.Value {
 // callFunction applies the effects of one function. args include the receiver.
 func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captured heap.Value) heap.Value {
 	all, how := append(append(make([]heap.Value, 0, 8), args...), captured), f.treatmentOf(fn)
+	declared, _ := fn.Object().(*types.Func)
+	if declared != nil && len(args) > 0 && isReset(declared) && (f.mode == precise || f.mode == coarse) {
+		f.markRaw(args[0])
+	}
 	switch {
+	case f.withArrow && declared != nil && mapping.InArrow(declared.Pkg()):
+		return f.callArrow(c, declared, all)
 	case how.contract != nil:
 		return f.honour(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):

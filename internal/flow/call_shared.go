@@ -115,7 +115,12 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 	for _, candidate := range candidates {
 		result = result.Union(f.callCandidate(c, candidate, heap.Unknown))
 	}
-	// The iterators of packages that are not followed are no candidates, but they call back too.
+	// The funcs that come from packages which are not followed are no candidates. Their iterators only call back.
+	for i := 0; i < len(c.args) && f.SealedMakes(c.sig); i++ {
+		if _, isFunc := c.sig.Params().At(i).Type().Underlying().(*types.Signature); !isFunc {
+			f.Keep(c.args[i], &heap.Reason{What: "passed to a func that may be the standard library's", At: c.site})
+		}
+	}
 	f.callFuncArgs(c, heap.Unknown)
 	return result
 }

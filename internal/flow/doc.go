@@ -52,6 +52,7 @@
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills
 //     the structs among that. edit.go tells writes to shared memory apart, and age.go the turns of a loop.
 //   - proxy.go decides whether Go keeps a Python object that implements an interface.
+//   - arrow.go decides whether Go keeps Arrow's memory, and raw.go whether it looks between the rows of a matrix or an image.
 //   - note.go gathers what a call does to the memory that threads share, and sharing.go weighs that.
 //   - reason.go words the causes for the build report.
 //   - cache.go keeps verdicts on disk for later builds, in the form that saved.go gives them.

@@ -81,7 +81,7 @@ func (e *entry) param(i int) Param {
 		if p.Kept == "" && o.Kind.Borrowed() {
 			p.Kept = e.describe(o.Kept)
 		}
-		p.Concurrent = p.Concurrent || o.Concurrent
+		p.Concurrent, p.Raw = p.Concurrent || o.Concurrent, p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
 		}

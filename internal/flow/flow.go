@@ -40,6 +40,12 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
+	// KeepsArrow is why a part of an Arrow argument may be used when nothing keeps its memory alive, or "".
+	KeepsArrow string
+
+	// Raw reports that the whole slice under a matrix or an image may be used, with any gaps between its rows.
+	Raw bool
+
 	// Exposure is what else may happen to it if Python implements an interface whose methods the function calls.
 	Exposure facts.Exposure
 
@@ -167,6 +173,9 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	}
 	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
 		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addPassing(&s) }) // otherwise it is not
+	}
+	if gotypes.AnyOf(sig.Params(), takesArrow) {
+		p.analyseArrow(c, sig, &s)
 	}
 	handsOut := gotypes.AnyOf(sig.Params(), isFunction) || gotypes.AnyOf(sig.Results(), isIterator)
 	if handsOut && (err != nil || p.attempt(freshness, func(a *analysis) { a.enter(c).addFreshness(&s) }) != nil) {

@@ -24,6 +24,12 @@ func load(t testing.TB, path string) *Program {
 	t.Helper()
 	p, err := Load(".", os.Environ(), path)
 	require.NoError(t, err)
+	return faultless(t, p)
+}
+
+// faultless makes the test fail if the analysis panics, though it then gives the cautious answer.
+func faultless(t testing.TB, p *Program) *Program {
+	t.Cleanup(func() { assert.Empty(t, p.Faults) })
 	return p
 }
 
@@ -83,6 +89,9 @@ func verdict(fn *types.Func, s Summary) []string {
 		}
 		if param.Written != "" {
 			facts = append(facts, "written")
+		}
+		if param.KeepsArrow != "" {
+			facts = append(facts, "copied")
 		}
 		for _, result := range param.Results {
 			facts = append(facts, fmt.Sprint("r", result))
@@ -195,6 +204,9 @@ func TestFailureIsCautious(t *testing.T) {
 	s := p.Function(lookup(p, "Double").(*types.Func), nil)
 	const why = "the analysis failed: type arguments are missing"
 	assert.Equal(t, []Param{{Kept: why, Written: why, Concurrent: true, Results: []int{0}}}, s.Params)
+	require.Len(t, p.Faults, 1)
+	assert.Regexp(t, `^type arguments are missing \(flow\.go:\d+\)$`, p.Faults[0])
+	p.Faults = nil
 
 	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")

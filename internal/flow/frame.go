@@ -76,6 +76,11 @@ func (f *frame) pass() {
 		f.spend(len(b.Steps) + 1)
 		for _, instr := range b.Steps {
 			f.step(instr)
+			if f.withArrow {
+				f.checkBatches(instr)
+			} else if f.mode == precise || f.mode == coarse {
+				f.noteRawUse(instr)
+			}
 		}
 		for _, next := range f.successors(b.Block) {
 			if !f.live[next.Index] {
@@ -361,7 +366,7 @@ func (f *frame) convert(in *ssa.Convert) heap.Value {
 // matching returns the dynamic values for which an assertion may succeed.
 func (f *frame) matching(in *ssa.TypeAssert) heap.Value {
 	return f.get(in.X).Filter(func(r heap.Ref) bool {
-		return r.Obj.Shared() || f.Is(r, heap.Box) && f.Satisfies(f.Objects[r.Obj].Typ, in.AssertedType)
+		return r.Obj.Shared() || f.IsArrow(r) || f.Is(r, heap.Box) && f.Satisfies(f.Objects[r.Obj].Typ, in.AssertedType)
 	})
 }
 
@@ -373,7 +378,7 @@ func (f *frame) assert(in *ssa.TypeAssert) heap.Value {
 	if types.IsInterface(in.AssertedType) {
 		return v
 	}
-	return f.Load(v)
+	return f.Load(v).Union(v.Filter(f.IsArrow))
 }
 
 func (p *Program) globalID(g *ssa.Global) heap.ID {

@@ -20,6 +20,7 @@ type analysis struct {
 	*Program
 	mode        mode
 	withProxies bool               // the arguments for interfaces are Python's: see proxy.go
+	withArrow   bool               // the question is that of arrow.go
 	group       *group             // the innermost; the outermost is Python's, and has no members
 	members     map[string]*member // of all unfinished groups, by shape
 	open        big.Int            // their functions, as a set of treatment ids

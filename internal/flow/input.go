@@ -167,7 +167,7 @@ func (in *input) forCaller(v heap.Value) heap.Value {
 }
 
 func (a *analysis) appendShape(key []byte, in *input) []byte {
-	key = binary.AppendUvarint(append(key, byte(a.mode), byte(in.shares)), uint64(in.callee.id))
+	key = binary.AppendUvarint(append(key, byte(a.mode), byte(in.shares), byte(heap.Count(a.withArrow))), uint64(in.callee.id))
 	for _, v := range in.values {
 		key = appendValue(key, v)
 	}

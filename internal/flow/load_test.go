@@ -33,7 +33,7 @@ func loadSource(t *testing.T, goflags string, files map[string]string) *Program 
 	t.Helper()
 	p, err := Load(module(t, goflags, files))
 	require.NoError(t, err)
-	return p
+	return faultless(t, p)
 }
 
 func TestLoadGivesSyntaxAndTypes(t *testing.T) {

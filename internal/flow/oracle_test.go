@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -108,6 +109,7 @@ func TestOracle(t *testing.T) {
 		outcomes := runSpecimens(t, dir, env, batch)
 		p, err := Load(dir, env, path)
 		require.NoError(t, err)
+		faultless(t, p)
 		for i, s := range batch {
 			verdict := p.Method(types.NewPointer(lookup(p, s.name).Type()), "Run")
 			for _, c := range claims(s, outcomes[i], verdict) {
@@ -135,14 +137,17 @@ func TestOracle(t *testing.T) {
 	}
 }
 
-// header imports those of the packages known to the templates that source mentions.
+// header imports those of the packages known to the templates that source mentions, and any that it calls by its importName.
 func header(source string) string {
 	text := "package lib\n\n"
 	for _, name := range strings.Fields(`bufio bytes container/list context crypto/sha256 crypto/subtle encoding/binary encoding/json
 		errors fmt image io iter maps reflect slices sort strconv strings sync sync/atomic time unsafe golang.org/x/sync/errgroup`) {
-		if strings.Contains(source, filepath.Base(name)+".") {
+		if regexp.MustCompile(`\b` + filepath.Base(name) + `\.`).MatchString(source) {
 			text += fmt.Sprintf("import %q\n", name)
 		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\bstd_\w+`).FindAllString(source, -1)))) {
+		text += fmt.Sprintf("import %s %q\n", name, strings.ReplaceAll(strings.TrimPrefix(name, "std_"), "_", "/"))
 	}
 	return text
 }
@@ -181,7 +186,7 @@ func runSpecimens(t *testing.T, dir string, env []string, batch []specimen) []ou
 
 	var stderr bytes.Buffer
 	run := exec.Command(program, "-test.timeout=5m")
-	run.Stderr = &stderr
+	run.Dir, run.Stderr = dir, &stderr
 	out, _ = run.Output()
 	outcomes, decoder := make([]outcome, len(batch)), json.NewDecoder(bytes.NewReader(out))
 	for i, s := range batch {

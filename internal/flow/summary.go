@@ -41,7 +41,7 @@ type effect struct {
 }
 
 func factsOf(o *heap.Object) int {
-	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural)
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural, o.Raw)
 }
 
 // outerFrame returns the frame that stands for Python.
@@ -169,7 +169,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 				f.Pluralise(heap.PointerTo(id))
 			}
 			o := &f.Objects[id]
-			o.Exposure = max(o.Exposure, effect.Exposure)
+			o.Exposure, o.Raw = max(o.Exposure, effect.Exposure), o.Raw || effect.Raw
 			o.Stale, o.Late, o.Concurrent = o.Stale || effect.Stale, o.Late || effect.Late, o.Concurrent || effect.Concurrent
 			if f.mode == freshness && effect.Written != nil && (isInput || effect.Late) {
 				f.noteWrite(heap.PointerTo(id).Filter(func(r heap.Ref) bool { return !f.Lasts(r) }), 0, c.site)

@@ -65,6 +65,7 @@ func (p *Program) pureContract(pkg *packages.Package, fn *ssa.Function) *contrac
 	var k *contract.Contract
 	if twin := pure.TwinOf(fn); twin != nil {
 		_ = pure.attempt(precise, func(a *analysis) { k = a.contractOf(twin) }) // a failure leaves no contract
+		p.Faults, pure.Faults = append(p.Faults, pure.Faults...), nil
 	}
 	return k
 }

@@ -145,3 +145,10 @@ func HasReferences(t types.Type) bool {
 	}
 	return true
 }
+
+// HasMethod reports whether t has an exported method of that name.
+func HasMethod(t types.Type, name string) bool {
+	found, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
+	_, isMethod := found.(*types.Func)
+	return isMethod
+}

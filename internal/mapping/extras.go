@@ -1,8 +1,5 @@
 package mapping
 
-// Arrow is the import path of arrow-go's main package.
-const Arrow = "github.com/apache/arrow-go/v18/arrow"
-
 // An Extra gives one type a second Python form, beside that of its mapping.
 type Extra struct {
 	Name    string // as in a Mapping. For an interface, all that implement it get the Mixin
@@ -11,7 +8,7 @@ type Extra struct {
 	Stub    string // of that base's method
 }
 
-// Extras has them all. Package pycall knows how to take times, and the generator's arrow.go.tmpl the rest.
+// Extras has them all. Package pycall knows how to take times, and the generator's templates/arrow the rest.
 var Extras = []*Extra{
 	{"time.Time", "_datetime.datetime | _ext._NumPyTime", "_times.Time", "to_datetime(self) -> _datetime.datetime"},
 	{"time.Duration", "_datetime.timedelta | _ext._NumPyTime", "_times.Duration", "to_timedelta(self) -> _datetime.timedelta"},

@@ -1,37 +1,14 @@
 // The capsules of Arrow's PyCapsule interface. arrow-go reads and fills them, but for those of a Tensor.
+#include "arrow.h"
 #include "pycall.h"
 
 #include <string.h>
 
-typedef struct arrow_schema {
-    char *format;
-    const char *name, *metadata;
-    int64_t flags, n_children;
-    void *children, *dictionary;
-    void (*release)(struct arrow_schema *);
-    void *private_data;
-} arrow_schema;
-
-typedef struct arrow_array {
-    int64_t length, null_count, offset, n_buffers, n_children;
-    void **buffers, *children, *dictionary;
-    void (*release)(struct arrow_array *);
-    void *private_data;
-} arrow_array;
-
-typedef struct arrow_stream {
-    int (*get_schema)(struct arrow_stream *, arrow_schema *);
-    int (*get_next)(struct arrow_stream *, arrow_array *);
-    const char *(*get_last_error)(struct arrow_stream *);
-    void (*release)(struct arrow_stream *);
-    void *private_data;
-} arrow_stream;
-
 typedef struct {
     union {
-        arrow_schema schema;
-        arrow_array array;
-        arrow_stream stream;
+        dlg_arrow_schema schema;
+        dlg_arrow_array array;
+        dlg_arrow_stream stream;
     };
     uint32_t generation; // of the Go runtime that may have filled it
 } arrow_struct;
@@ -74,39 +51,38 @@ PyObject *dlg_arrow_capsule(PyObject *Py_UNUSED(self), PyObject *args) {
     return capsule;
 }
 
-static void release_schema(arrow_schema *schema) {
+static void release_schema(dlg_arrow_schema *schema) {
     free(schema->format);
     schema->release = NULL;
 }
 
-static void release_array(arrow_array *array) {
+static void release_array(dlg_arrow_array *array) {
     dlg_delete(array->private_data, 1);
     free(array->buffers);
     array->release = NULL;
 }
 
 PyObject *dlg_arrow_fill(PyObject *Py_UNUSED(self), PyObject *args) {
-    enum { NULLABLE = 2 };
     PyObject *for_schema, *for_array, *values, *where;
     const char *format;
     long long length;
     if (!PyArg_ParseTuple(args, "OOsLOU", &for_schema, &for_array, &format, &length, &values, &where)) {
         return NULL;
     }
-    arrow_schema *schema = PyCapsule_GetPointer(for_schema, SCHEMA);
-    arrow_array *array = schema ? PyCapsule_GetPointer(for_array, ARRAY) : NULL;
+    dlg_arrow_schema *schema = PyCapsule_GetPointer(for_schema, SCHEMA);
+    dlg_arrow_array *array = schema ? PyCapsule_GetPointer(for_array, ARRAY) : NULL;
     int versioned;
     dlg_versioned *managed = array ? dlg_capsule_consume(values, where, &versioned) : NULL;
     if (!managed) {
         return NULL;
     }
-    *schema =
-        (arrow_schema){.format = strdup(format), .name = "", .flags = NULLABLE, .release = release_schema};
-    *array = (arrow_array){.length = length,
-                           .n_buffers = 2, // there are no nulls, so the first stays null
-                           .buffers = calloc(2, sizeof(void *)),
-                           .release = release_array,
-                           .private_data = managed};
+    *schema = (dlg_arrow_schema){
+        .format = strdup(format), .name = "", .flags = DLG_ARROW_NULLABLE, .release = release_schema};
+    *array = (dlg_arrow_array){.length = length,
+                               .n_buffers = 2, // there are no nulls, so the first stays null
+                               .buffers = calloc(2, sizeof(void *)),
+                               .release = release_array,
+                               .private_data = managed};
     if (!schema->format || !array->buffers) {
         return PyErr_NoMemory();
     }
@@ -137,12 +113,23 @@ PyObject *dlg_arrow_address(PyObject *Py_UNUSED(self), PyObject *args) {
     return address ? PyLong_FromVoidPtr(address) : NULL;
 }
 
+static const char *why_failed(dlg_arrow_stream *stream, int code) {
+    const char *why = stream->get_last_error(stream);
+    return why ? why : strerror(code);
+}
+
+const char *dlg_arrow_next(dlg_arrow_stream *stream, dlg_arrow_array *out) {
+    int failed = stream->get_next(stream, out);
+    dlg_floats_for_go(); // Python code may have run
+    return failed ? why_failed(stream, failed) : NULL;
+}
+
 PyObject *dlg_arrow_read(PyObject *Py_UNUSED(self), PyObject *args) {
     PyObject *from, *to;
     if (!PyArg_ParseTuple(args, "OO", &from, &to)) {
         return NULL;
     }
-    arrow_stream *stream = (arrow_stream *)unreleased(from, STREAM);
+    dlg_arrow_stream *stream = (dlg_arrow_stream *)unreleased(from, STREAM);
     int is_schema = PyCapsule_IsValid(to, SCHEMA);
     arrow_struct *out = stream ? PyCapsule_GetPointer(to, is_schema ? SCHEMA : ARRAY) : NULL;
     if (!out) {
@@ -152,8 +139,7 @@ PyObject *dlg_arrow_read(PyObject *Py_UNUSED(self), PyObject *args) {
     int failed = is_schema ? stream->get_schema(stream, &out->schema) : stream->get_next(stream, &out->array);
     PyEval_RestoreThread(thread);
     if (failed) {
-        const char *why = stream->get_last_error(stream);
-        return PyErr_Format(PyExc_OSError, "reading an Arrow stream: %s", why ? why : strerror(failed));
+        return PyErr_Format(PyExc_OSError, "reading an Arrow stream: %s", why_failed(stream, failed));
     }
     return PyBool_FromLong(is_schema || out->array.release);
 }

@@ -211,6 +211,9 @@ func (c *Call) leave() {
 	c.ticket = nil
 }
 
+// leaked keeps what abandoned calls would have closed from the collector.
+var leaked sync.Map
+
 // finish writes back and closes. That happens after a failure too, since an argument that Go uses in
 // place would show the writes made until then.
 func (c *Call) finish(failure error) {
@@ -221,6 +224,7 @@ func (c *Call) finish(failure error) {
 	}
 	if r.elders != nil && !goroutine.AwaitStragglers(r.elders, time.Second) {
 		c.frame.leak() // a goroutine that a panic has left behind may still use the arguments
+		leaked.Store(new(r.closers), true)
 		r.closers, r.abandoned = nil, true
 	}
 	if failure = c.writeBack(failure); failure == nil && r.sized != nil {

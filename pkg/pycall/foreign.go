@@ -3,9 +3,7 @@ package pycall
 import (
 	"reflect"
 	"time"
-	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -22,10 +20,7 @@ func foreignAs[T any](c *Call, v *value) (x T, ok bool) {
 			return any(&moment).(T), true
 		}
 	case Arrow.FormOf != nil && Arrow.FormOf(t) != "":
-		if structs := c.ask(hookArrow, v, Arrow.FormOf(t), facts.Plain).items(); structs != nil {
-			imported, err := Arrow.Import(t, address(structs[0].word), address(structs[1].word))
-			c.must(err)
-			core.CollectSoon(true)
+		if imported := c.importArrow(v, t); imported != nil {
 			if x, ok = imported.(T); !ok {
 				c.fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
 			}
@@ -79,34 +74,3 @@ func timeParts(c *Call) {
 	out[0], out[1], out[2] = intValue(int(moment.Unix())), intValue(moment.Nanosecond()), intValue(offset)
 	c.frame.text(&out[3], name)
 }
-
-// Arrow is filled in by the generated code of a module that uses arrow-go, on which this package must not depend.
-// A form is "array", "stream" or "schema". Its structs are those of Arrow's C data interface: a schema and an array, or one.
-var Arrow struct {
-	FormOf func(t reflect.Type) string // "" if t is none of Arrow's
-	Import func(t reflect.Type, first, second unsafe.Pointer) (any, error)
-	Export func(x any, form string, first, second unsafe.Pointer)
-}
-
-func address(word uint64) unsafe.Pointer { return unsafe.Pointer(core.At[byte](uintptr(word))) }
-
-func exportArrow(c *Call) {
-	x, _ := objectAs[any](c, c.arg(0))
-	Arrow.Export(x, text.Arg(c, 1), address(Number[uint64]().Arg(c, 2)), address(Number[uint64]().Arg(c, 3)))
-}
-
-// Foreign returns a handle on read-only memory that is not Go's. release runs once that is closed, and Python has
-// dropped every result that lies inside the memory.
-func Foreign(memory []byte, release func()) (*dlpack.Tensor, error) {
-	d := elements{unsafe.Pointer(unsafe.SliceData(memory)), []int{len(memory), 1}, dlpack.DTypeOf[byte]()}.descriptor()
-	t, err := dlpack.Adopt(&d, dlpack.ReadOnly, releaser(release))
-	if err == nil {
-		_, err = dlpack.ViewOf[byte](t) // which makes it known to dlpack.Lookup
-		core.Dropped(len(memory))
-	}
-	return t, err
-}
-
-type releaser func()
-
-func (r releaser) Release() { r() }

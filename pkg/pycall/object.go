@@ -165,16 +165,23 @@ func isNil(x any) bool {
 // None is nil.
 func Object[T any](name string, class int) *Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
+	take := func(c *Call, v *value) T {
+		if isInterface && v.kind != kindNone {
+			return interfaceAs[T](c, v, name, classes[class])
+		}
+		x, ok := objectAs[T](c, v)
+		if !ok && v.kind != kindNone {
+			if x, ok = foreignAs[T](c, v); !ok {
+				c.failType(name, v)
+			}
+		}
+		return x
+	}
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
-			if isInterface && v.kind != kindNone {
-				return interfaceAs[T](c, v, name, classes[class])
-			}
-			x, ok := objectAs[T](c, v)
-			if !ok && v.kind != kindNone {
-				if x, ok = foreignAs[T](c, v); !ok {
-					c.failType(name, v)
-				}
+			x := take(c, v)
+			if v.kind == kindObject {
+				return withoutPythonsArrow(c, x)
 			}
 			return x
 		},

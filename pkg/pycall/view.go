@@ -52,6 +52,8 @@ func (c *Call) whyReorder(a array, writes bool) string {
 	case a.extent.Contiguous:
 	case order == 'C':
 		return "the function wants row-major order"
+	case c.param.Raw && order == 0:
+		return "it has gaps or is transposed, and the function uses its raw data"
 	case writes && a.elements().overlapsItself():
 		return "its elements overlap and the function may write them"
 	}

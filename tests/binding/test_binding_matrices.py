@@ -308,3 +308,15 @@ def test_a_pointer_to_a_16_bit_image_is_an_object_with_pixels(kinds):
         assert_array_equal(pixels, np.uint16([[1000, 300]]), strict=True)
     scan.depth = None
     assert scan.depth is None
+
+
+def test_raw_data_is_the_argument_and_no_more(kinds):
+    a = np.arange(12.0).reshape(3, 4)
+    for part in a[:, :2], a[:, :2].T, a[::2], a.T:
+        assert kinds.raw_sum(part) == part.sum()
+    pixels = a.astype(np.uint8)[:, :2]
+    assert kinds.pix_sum(pixels) == pixels.sum()
+    with kinds.runtime.no_copies():
+        assert kinds.raw_sum(a) == a.sum()
+    kinds.raw_fill(a[:, :2], np.ones(6)[::2])
+    assert a.tolist() == [[3, 3, 2, 3], [3, 3, 6, 7], [3, 3, 10, 11]]

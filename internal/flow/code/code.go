@@ -132,6 +132,28 @@ func Following(start, barrier ssa.Instruction) []ssa.Instruction {
 	return out
 }
 
+// IsLiveAcross reports whether the value that v has before site may be used after it.
+func IsLiveAcross(v ssa.Value, site ssa.Instruction) bool {
+	definition, _ := v.(ssa.Instruction)
+	if v.Referrers() == nil || definition == site || definition != nil && !Precedes(definition, site) {
+		return false
+	}
+	later := Following(site, definition)
+	return slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+		phi, isPhi := use.(*ssa.Phi)
+		if !isPhi {
+			return slices.Contains(later, use)
+		}
+		// A phi takes its value at the end of the block that control comes from.
+		for i, from := range phi.Block().Preds {
+			if phi.Edges[i] == v && slices.Contains(later, from.Instrs[len(from.Instrs)-1]) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
 // Repeats reports whether instr is in a loop.
 func Repeats(instr ssa.Instruction) bool { return slices.Contains(Following(instr, nil), instr) }
 

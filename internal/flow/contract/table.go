@@ -109,7 +109,7 @@ var contracts = byName(map[string]map[string]*Contract{
 		"*":         uses(Read),
 		"AfterFunc": uses(Ignored, Kept),
 		"LoadLocationFromTZData LoadLocation FixedZone": uses(Kept),
-		"Parse ParseInLocation":                         uses(Kept, Read), // its error quotes the layout
+		"Parse ParseInLocation ParseDuration":           uses(Kept, Read), // the error holds it
 		"*.AppendFormat *.AppendText":                   uses(Read, appended, Read),
 		"*.AppendBinary":                                uses(Read, appended),
 	},
@@ -240,6 +240,15 @@ var ioContracts = map[string]*Contract{
 	"Read":        uses(Read, Written),
 	"ReadAt":      uses(Read, Written),
 	"Sum":         uses(Read, appended),
+}
+
+// Packages returns the paths of those that have contracts, in order.
+func Packages() (paths []string) {
+	for key := range contracts {
+		paths = append(paths, key[0])
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func byName(table map[string]map[string]*Contract) map[[2]string]*Contract {

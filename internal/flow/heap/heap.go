@@ -25,13 +25,17 @@ const (
 	Foreign              // the elements of an argument
 	Tensor               // a borrowed *dlpack.Tensor: see TensorElements
 	Retained             // the elements of an argument, through a handle that owns them
+	Columns              // all of an Arrow argument
+	Batches              // the same for a reader, whose batches are freed one by one
 )
 
 // The two ways from a tensor object to its elements.
 var TensorElements, TensorRetained = Field(0), Field(1)
 
 // Borrowed reports whether objects of this kind are freed after the call.
-func (k kind) Borrowed() bool { return k == Foreign || k == Tensor || k == Callable }
+func (k kind) Borrowed() bool {
+	return k == Foreign || k == Tensor || k == Callable || k == Columns || k == Batches
+}
 
 // An Object stands for some pieces of memory, and records what happens to them.
 type Object struct {
@@ -45,6 +49,7 @@ type Object struct {
 	Written    *Reason
 	Exposure   facts.Exposure
 	Concurrent bool // a goroutine uses it, and is waited for
+	Raw        bool // code that may ignore the strides of a matrix or an image gets at it
 	Late       bool // it may be written after it was published
 	Stale      bool // a callable that was given memory which Go still uses
 
@@ -165,7 +170,7 @@ func (h *Heap) Put(addr, v Value, site ssa.Instruction) {
 		return
 	}
 	for _, r := range addr {
-		if h.Lasts(r) || h.Is(r, Foreign) {
+		if h.Lasts(r) || h.Is(r, Foreign) || h.IsArrow(r) {
 			h.Keep(v, &Reason{At: site})
 		} else if h.Objects[r.Obj].Kind == Cell {
 			h.Add(r.Obj, v.Under(r.Off))
@@ -272,6 +277,9 @@ func (h *Heap) Facts(values ...Value) (n int) {
 
 // Is reports whether r points into a local object of kind k.
 func (h *Heap) Is(r Ref, k kind) bool { return !r.Obj.Shared() && h.Objects[r.Obj].Kind == k }
+
+// IsArrow reports whether r points into an Arrow argument.
+func (h *Heap) IsArrow(r Ref) bool { return h.Is(r, Columns) || h.Is(r, Batches) }
 
 // Lasts reports whether r points to Go memory that was there before the call.
 func (h *Heap) Lasts(r Ref) bool { return r.Obj.Shared() || h.Is(r, Lasting) }

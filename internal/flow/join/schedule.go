@@ -44,7 +44,7 @@ type Schedule struct {
 // Synchronise returns the trace of the whole function. If joins is set, it marks the goroutines that are waited for.
 func (s *Schedule) Synchronise(joins bool) (own Trace) {
 	for _, v := range s.Values {
-		if slices.ContainsFunc(v, func(r heap.Ref) bool { return s.Is(r, heap.Foreign) || s.Is(r, heap.Tensor) }) {
+		if slices.ContainsFunc(v, func(r heap.Ref) bool { return s.Is(r, heap.Foreign) || s.Is(r, heap.Tensor) || s.IsArrow(r) }) {
 			own.Use(s.BorrowedPart(v))
 		}
 	}

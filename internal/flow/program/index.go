@@ -10,6 +10,8 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +34,9 @@ type Index struct {
 	target   build.Context
 	Goexit   func() bool // usesGoexit, asked once
 
+	// Faults has each panic of the analysis, which is a bug of ours. The verdict that it was working on is the cautious one.
+	Faults []string
+
 	Digest    Digest
 	pureFiles map[*packages.Package][]sourceFile // of the packages that have assembly
 
@@ -48,6 +53,7 @@ type Index struct {
 	forms      memo[types.Type, []types.Type]
 
 	polledChannels func() []types.Type
+	sealedFuncs    func() []*types.Signature
 }
 
 type methodKey struct {
@@ -75,7 +81,7 @@ func newIndex(roots []*packages.Package, target build.Context) *Index {
 		ByTypes: map[*types.Package]*packages.Package{}, built: map[*ssa.Package]bool{},
 	}
 	p.Goexit, p.surface = sync.OnceValue(p.usesGoexit), sync.OnceValue(p.findSurface)
-	p.polledChannels = sync.OnceValue(p.findPolledChannels)
+	p.polledChannels, p.sealedFuncs = sync.OnceValue(p.findPolledChannels), sync.OnceValue(p.findSealedFuncs)
 	p.SSA = ssa.NewProgram(p.Fset, ssa.InstantiateGenerics|ssa.BareInits)
 	for _, pkg := range p.Packages {
 		p.ByTypes[pkg.Types] = pkg
@@ -86,6 +92,17 @@ func newIndex(roots []*packages.Package, target build.Context) *Index {
 		}
 	}
 	return p
+}
+
+// NoteFault records the value of a recovered panic, with the place that it came from.
+func (p *Index) NoteFault(value any) {
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)]) // from the panic on
+	frame, more := frames.Next()
+	for more && strings.HasPrefix(frame.Function, "runtime.") {
+		frame, more = frames.Next()
+	}
+	p.Faults = append(p.Faults, fmt.Sprintf("%v (%s:%d)", value, filepath.Base(frame.File), frame.Line))
 }
 
 // build builds pkg if need be. A package that once failed is half built, so it fails again.

@@ -15,7 +15,11 @@ const maxNilDepth = 5
 
 // readable returns the code of a declared function, or nil.
 func (p *Index) readable(fn *ssa.Function) (readable *ssa.Function) {
-	defer func() { _ = recover() }() // its package cannot be built
+	defer func() {
+		if r := recover(); r != nil { // its package cannot be built
+			p.NoteFault(r)
+		}
+	}()
 	if fn != nil && fn.Origin() != nil {
 		fn = fn.Origin()
 	}

@@ -42,20 +42,21 @@ class Schema:
 
 
 def structs_of(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
-    """Return the addresses of a value's two structs, or of its one and 0, and then their capsules."""
+    """Return the addresses of a value's schema, array and stream, or 0, and their capsules in reverse."""
     has_stream = hasattr(value, "__arrow_c_stream__")
     if form == "schema":
         capsules = {SCHEMA: value.__arrow_c_schema__()} if hasattr(value, "__arrow_c_schema__") else {}
     elif form == "stream" and has_stream:
-        capsules = {STREAM: value.__arrow_c_stream__()}
+        capsules = {SCHEMA: _ext.arrow_capsule(SCHEMA), STREAM: value.__arrow_c_stream__()}
+        _ext.arrow_read(capsules[STREAM], capsules[SCHEMA])
     elif hasattr(value, "__arrow_c_array__"):
         capsules = dict(zip((SCHEMA, ARRAY), value.__arrow_c_array__(), strict=True))
     else:
         capsules = _only_chunk(value.__arrow_c_stream__(), where) if has_stream else {}
     if not capsules:
         return None
-    first, second, *_ = *(_ext.arrow_address(capsule, name, True) for name, capsule in capsules.items()), 0
-    return first, second, *capsules.values()
+    addresses = {name: _ext.arrow_address(capsule, name, True) for name, capsule in capsules.items()}
+    return *(addresses.get(name, 0) for name in (SCHEMA, ARRAY, STREAM)), *reversed(capsules.values())
 
 
 def _only_chunk(stream: object, where: str) -> dict[str, object]:

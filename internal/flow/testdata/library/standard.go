@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"container/heap"
 	"container/list"
+	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
@@ -223,4 +224,20 @@ func Pixels(img image.Image) {
 	if gray, ok := img.(*image.Gray); ok {
 		anything = gray.Pix
 	}
+}
+
+type cause struct{ x []float64 }
+
+func (*cause) Error() string { return "cause" }
+
+// This has the type of a CancelCauseFunc, and keeps nothing.
+var _ = func(error) {}
+
+var fromCause []float64
+
+// want x:kept
+func CancelCause(x []float64) {
+	c, cancel := context.WithCancelCause(context.Background())
+	cancel(&cause{x})
+	fromCause = context.Cause(c).(*cause).x
 }
