@@ -17,7 +17,6 @@ import sys
 from .._ext import Tensor
 from . import _once
 from ._bind import function
-from ._frameworks import jax_op, torch_op
 from ._hints import Any
 
 VERSION = OBJECT_VERSION = OPERATOR_VERSION = 1
@@ -59,8 +58,10 @@ def reduce_operator(*fields: Any) -> tuple[Any, ...]:
 
 def _restore_operator(version: int, *fields: Any) -> Any:
     check_format("operator", version, OPERATOR_VERSION)
+    import importlib
+
     framework, f, name = fields
-    return {"torch": torch_op, "jax": jax_op}[framework](f, name=name)
+    return getattr(importlib.import_module(__package__), f"{framework}_op")(f, name=name)
 
 
 def _restore(version: int, *fields: Any) -> Tensor:
