@@ -235,7 +235,7 @@ var _ = func(error) {}
 
 var fromCause []float64
 
-// want x:kept
+// want x:kept,written
 func CancelCause(x []float64) {
 	c, cancel := context.WithCancelCause(context.Background())
 	cancel(&cause{x})
