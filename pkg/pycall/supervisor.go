@@ -143,7 +143,7 @@ func (s *supervisor) fail(failure error, urgent bool) bool {
 	cancel, readers := s.cancel, s.readers()
 	s.mu.Unlock()
 	for i := 0; isNews && i < len(readers); i++ {
-		readers[i].fail(raisedAgain(failure), urgent)
+		readers[i].failOrTellAll(raisedAgain(failure), urgent)
 	}
 	if cancel != nil {
 		cancel()

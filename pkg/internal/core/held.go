@@ -33,21 +33,20 @@ type hold struct {
 
 var holds struct {
 	sync.Mutex
-	all []*hold
+	all        []*hold
+	collecting atomic.Bool // whoever is at it will release what has become garbage
 
 	// Since the last collection that Hold made.
-	count, bytes    int
-	descriptors     int // the fewest that were seen open, or 0
-	bytesWorthScans int
-	next            time.Time
+	count, bytes int
+	descriptors  int // the fewest that were seen open, or 0
+	scanned      int // by that collection
+	next         time.Time
 }
 
 // Hold calls release once holder is garbage. That frees the given number of bytes, as far as is known. Hold may collect
 // first, and so run any release.
 func Hold[T any](holder *T, bytes int, release func()) {
-	if isTimeToCollect(bytes) {
-		collectHolds()
-	}
+	pace(bytes)
 	pointer := weak.Make(holder)
 	h := &hold{isNeeded: func() bool { return pointer.Value() != nil }, release: release}
 	holds.Lock()
@@ -55,44 +54,54 @@ func Hold[T any](holder *T, bytes int, release func()) {
 	holds.Unlock()
 	runtime.AddCleanup(holder, func(h *hold) {
 		// A release may wait for the GIL, which a cleanup must not do. The first of a collection's takes them all.
-		if !h.released.Load() {
+		if !h.released.Load() && !holds.collecting.Load() {
 			go releaseAll(takeUnneeded())
 		}
 	}, h)
 }
 
-func isTimeToCollect(bytes int) bool {
-	now := time.Now()
+// pace collects if it is time to. The caller waits for that, so that it cannot outrun the releases, unless nothing is
+// known to be piling up and the heap is large.
+func pace(bytes int) {
+	pilesUp, isDue := noteHold(bytes)
+	if !pilesUp && !isDue || !holds.collecting.CompareAndSwap(false, true) {
+		return
+	}
+	if _, scanned, _ := heapBytes(); pilesUp || scanned < collectAfter {
+		collectHolds()
+	} else {
+		go collectHolds()
+	}
+}
+
+func noteHold(bytes int) (pilesUp, isDue bool) {
 	holds.Lock()
 	defer holds.Unlock()
 	holds.count++
 	holds.bytes += bytes
-	if holds.next.IsZero() {
-		holds.next = now.Add(shortestInterval)
+	if len(holds.all) == 0 {
+		return false, false
 	}
-	isTime := holds.bytes > max(collectAfter, holds.bytesWorthScans) || now.After(holds.next)
+	pilesUp = holds.bytes > max(collectAfter, holds.scanned)
 	if holds.count%holdsPerLook == 0 {
 		open := process.Descriptors()
 		if holds.descriptors == 0 || open < holds.descriptors {
 			holds.descriptors = open
 		}
-		isTime = isTime || open-holds.descriptors > max(descriptorsWorthCollecting, open/8)
+		pilesUp = pilesUp || open-holds.descriptors > max(descriptorsWorthCollecting, open/8)
 	}
-	if !isTime || len(holds.all) == 0 {
-		return false
-	}
-	// Other threads carry on while this one collects.
-	holds.bytes, holds.descriptors, holds.next = 0, 0, now.Add(time.Hour)
-	return true
+	return pilesUp, time.Now().After(holds.next)
 }
 
 func collectHolds() {
 	start := time.Now()
 	runtime.GC()
 	unneeded := takeUnneeded()
+	holds.collecting.Store(false)
+	unneeded = append(unneeded, takeUnneeded()...) // what another collection has found meanwhile
 	_, scanned, _ := heapBytes()
 	holds.Lock()
-	holds.bytesWorthScans = int(scanned)
+	holds.bytes, holds.descriptors, holds.scanned = 0, 0, int(scanned)
 	holds.next = time.Now().Add(max(collectingShare*time.Since(start), shortestInterval))
 	holds.Unlock()
 	releaseAll(unneeded)

@@ -23,10 +23,9 @@ class _Last:
 
     def __del__(self) -> None:
         if self.is_exiting and _ext.is_go_running():
-            # Goroutines may use these objects until Python stops other threads. It drops its modules next.
-            holder = type(sys)(f"{__name__}.held")
-            vars(holder)["objects"] = _prepare()
-            sys.modules[holder.__name__] = holder
+            # Goroutines may use these objects until Python stops other threads. It empties sys.modules next.
+            # In a module, free-threaded Python would finalise a file and its buffer in any order.
+            sys.modules[f"{__name__}.held"] = _prepare()
 
 
 def watch() -> None:
