@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,6 +75,18 @@ func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
 		assert.Contains(t, string(source), want)
 	}
 	assert.NotContains(t, string(source), "pygonum", "a module without matrices must not need gonum")
+}
+
+func TestGoLinksTheZonesOnlyForAModuleWithTimes(t *testing.T) {
+	e := extension()
+	for _, hasTimes := range []bool{false, true} {
+		if hasTimes {
+			e.Classes = append(e.Classes, &analyse.Class{Extras: mapping.Extras[:1]})
+		}
+		files, err := Go(e, nil)
+		require.NoError(t, err)
+		assert.Equal(t, hasTimes, strings.Contains(string(files["calls.go"]), `_ "time/tzdata"`))
+	}
 }
 
 func TestPythonPutsTheSignatureBeforeTheDoc(t *testing.T) {

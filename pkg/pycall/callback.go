@@ -24,8 +24,9 @@ type Callback struct {
 	origin   *supervisor // of the call that it was passed to
 	outer    *Call       // that call, if the func cannot outlive it
 
-	movesData bool // it reads or writes a file, so Go must not pass over its failure
-	isQuiet   bool // it looks at no file that is being read ahead, other than its own
+	movesData bool         // it reads or writes a file, so Go must not pass over its failure
+	hasLost   *atomic.Bool // of an object with such methods: a failure has been reported that no call could raise
+	isQuiet   bool         // it looks at no file that is being read ahead, other than its own
 }
 
 // What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go
@@ -92,7 +93,7 @@ func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
 		Closing(c, cb.callable)
 		return cb
 	}
-	cb.callable = cb.callable.Retain()
+	cb.callable, cb.hasLost = cb.callable.Retain(), new(atomic.Bool)
 	keptCallbacks.Add(1)
 	callable := cb.callable
 	core.Hold(cb, 0, func() {

@@ -58,8 +58,8 @@ func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
 	if interrupted {
 		s.failOrTellAll(failure, true)
 	}
-	if _, isGos := failure.(*raised); failure != nil && cb.movesData && !isGos && s != nil {
-		s.noteUnreported(raisedAgain(failure))
+	if _, isGos := failure.(*raised); failure != nil && cb.movesData && !isGos {
+		cb.noteLoss(s, failure)
 	}
 	if r, ok := failure.(*raised); ok && s != nil {
 		if _, hasOwnText := r.inGo.(*exception); !hasOwnText {
@@ -68,6 +68,18 @@ func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
 		}
 	}
 	return failure
+}
+
+// noteLoss sees that Python hears of a failed read or write, whatever Go does with the error. s may be nil, for a goroutine
+// that has outlived its call. Then nothing can raise, so the file's first such failure is unraisable.
+func (cb *Callback) noteLoss(s *supervisor, failure error) {
+	if s != nil {
+		s.noteUnreported(raisedAgain(failure))
+		return
+	}
+	if python := pythonErrorIn(failure); python != nil && cb.hasLost.CompareAndSwap(false, true) {
+		reportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
+	}
 }
 
 // InvokeOrRaise is Invoke for a func without an error result. On the goroutine of a call, a failure

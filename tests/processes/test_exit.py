@@ -1,6 +1,5 @@
 """The interpreter exits with its own status, and in silence, whatever Go still holds or does."""
 
-import gzip
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -132,15 +131,20 @@ def test_what_go_holds_keeps_no_file_from_being_flushed(script, tmp_path, holder
     assert path.read_text() == "42"
 
 
-def test_a_file_that_only_go_holds_is_closed(either_script, tmp_path):
-    path = tmp_path / "log.gz"
-    either_script(f"""
-        import gzip, pipeline
+def test_a_file_that_only_go_holds_is_closed(either_script):
+    done = either_script("""
+        import pipeline
 
-        log = pipeline.new_log(gzip.open({str(path)!r}, "wb"))
+        class Buffered(bytearray):
+            write = bytearray.extend
+
+            def __del__(self, write=os.write):
+                write(1, self)
+
+        log = pipeline.new_log(Buffered())
         log.greet()
     """)
-    assert gzip.decompress(path.read_bytes()) == b"hello 1\n"
+    assert done.stdout == "hello 1\n"
 
 
 @pytest.mark.parametrize("then", ["pass", "del numbers"])

@@ -4,6 +4,8 @@ import gzip
 import io
 import os
 import socket
+import sys
+import threading
 
 import pytest
 from process_tools import raised
@@ -34,7 +36,15 @@ def test_a_write_that_go_takes_no_notice_of_raises(pipeline, tmp_path):
         assert raised(call) is Full.error
 
 
-def test_so_does_a_close(pipeline):
+def test_one_that_no_call_can_raise_is_reported_once(pipeline, monkeypatch):
+    reports, returned, done = [], threading.Event(), threading.Event()
+    monkeypatch.setattr(sys, "unraisablehook", lambda report: reports.append(report.exc_value))
+    pipeline.new_log(Full()).greet_later(returned.wait, done.set)
+    returned.set()
+    assert (done.wait(60), reports) == (True, [Full.error])
+
+
+def test_a_close_that_fails_raises(pipeline):
     class Remote(list):
         write = list.append
 
@@ -44,7 +54,7 @@ def test_so_does_a_close(pipeline):
     assert raised(pipeline.greet_and_close, Remote()).args == ("not uploaded",)
 
 
-def test_so_does_a_read(pipeline):
+def test_a_read_that_fails_raises(pipeline):
     assert pipeline.count_lines(gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(LINES)))) == 5000
     assert type(raised(pipeline.count_lines, truncated())) is EOFError
     assert type(raised(list, pipeline.send_lengths(truncated()))) is EOFError

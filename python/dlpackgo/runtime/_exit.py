@@ -24,7 +24,6 @@ class _Last:
     def __del__(self) -> None:
         if self.is_exiting and _ext.is_go_running():
             # Goroutines may use these objects until Python stops other threads. It empties sys.modules next.
-            # In a module, free-threaded Python would finalise a file and its buffer in any order.
             sys.modules[f"{__name__}.held"] = _prepare()
 
 
