@@ -26,7 +26,8 @@ def test_async_for(task):
 
         print(sorted(sum(await asyncio.gather(share(), share(), share()), [])) == list(range(300)))
         shards = pipeline.shards()
-        first, error = await asyncio.gather(anext(shards), anext(shards), return_exceptions=True)
+        first = await anext(shards)
+        (error,) = await asyncio.gather(anext(shards), return_exceptions=True)
         print(first, type(error).__name__, await anext(shards), await anext(shards, "end"))
     """)
     assert shown == "[0, 1, 2] [[0.0, 0.0], [1.0, 1.0]]\nTrue\n0 ErrCorrupt 2 end\n"
