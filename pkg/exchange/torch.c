@@ -4,7 +4,7 @@
 
 // is_in_forward_mode reports whether any tensor may have a tangent.
 static int is_in_forward_mode(const dlg_torch *torch) {
-    PyObject *level = PyDict_GetItem(torch->forward_ad, dlg_exchange->names[DLG_NAME_CURRENT_LEVEL]);
+    PyObject *level = PyDict_GetItemWithError(torch->forward_ad, dlg_exchange->names[DLG_NAME_CURRENT_LEVEL]);
     return !level || !PyLong_CheckExact(level) || PyLong_AsLong(level) >= 0;
 }
 
