@@ -34,11 +34,8 @@ func (l *lookahead) bufferOf(source uintptr, f *file) *readBuffer {
 	return l.buffers[source]
 }
 
-// giveBack moves each file to where Go has read. l may be nil.
+// giveBack moves each file to where Go has read.
 func (l *lookahead) giveBack() (err error) {
-	if l == nil {
-		return nil
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, b := range l.buffers {

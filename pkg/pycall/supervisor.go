@@ -147,15 +147,16 @@ func (s *supervisor) fail(failure error, urgent bool) bool {
 		s.mu.Unlock()
 		return false
 	}
-	isNews := s.failure == nil || urgent && !s.urgent
-	if isNews {
+	var uninformed []*supervisor
+	if s.failure == nil || urgent && !s.urgent {
 		s.failure, s.urgent = failure, urgent
 		s.failed.Store(true)
+		uninformed = s.readers()
 	}
-	cancel, readers := s.cancel, s.readers()
+	cancel := s.cancel
 	s.mu.Unlock()
-	for i := 0; isNews && i < len(readers); i++ {
-		readers[i].failOrTellAll(raisedAgain(failure), urgent)
+	for _, reader := range uninformed {
+		reader.failOrTellAll(raisedAgain(failure), urgent)
 	}
 	if cancel != nil {
 		cancel()
