@@ -32,13 +32,8 @@ type analyser struct {
 	outside  []*outsideDirective
 	errors   []error
 
-	// A name that was released must stay with its declaration. So there are two rounds: the first binds just what the
-	// first release did, and the late one the rest.
-	late      bool
-	bound     map[declaration]bool
-	hasSetter map[*types.Var]bool
-	in        *Module // whose declarations are being bound
-	closed    bool    // no more classes may be added
+	in     *Module // whose declarations are being bound
+	closed bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map
@@ -55,16 +50,13 @@ type declaration struct {
 	class *Class
 }
 
-// errLater leaves a declaration to the late round.
-var errLater = errors.New("it is bound in the late round")
-
 // Packages analyses the roots of a program. A declaration that cannot be bound is reported and left out; only a faulty
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
 		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}},
-		speller: newSpeller(o.From, program.Packages),
-		bound:   map[declaration]bool{}, hasSetter: map[*types.Var]bool{}, modules: map[*types.Package]*Module{},
+		speller:  newSpeller(o.From, program.Packages),
+		modules:  map[*types.Package]*Module{},
 		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
 	}
 	a.out = &Extension{Imports: a.speller.imports}
@@ -81,9 +73,12 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 		return nil, err
 	}
 
-	a.round()
-	a.late, a.speller.late = true, true
-	a.round()
+	// This is also the order in which names are handed out.
+	each(a, a.typeName)
+	each(a, a.constant)
+	each(a, a.packageFunction)
+	each(a, a.variable)
+	a.completeClasses()
 	a.checkOutside()
 
 	functions := a.out.AllFunctions()
@@ -126,21 +121,6 @@ func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
 	a.checkDirectives(pkg)
 }
 
-// round binds what is not yet bound. This is also the order in which names are handed out.
-func (a *analyser) round() {
-	a.closed = false
-	each(a, a.typeName)
-	each(a, a.constant)
-	each(a, a.packageFunction)
-	each(a, a.variable)
-	for _, a.in = range a.out.Modules {
-		for _, fn := range a.in.Functions {
-			a.use(fn) // again, for the classes that had to wait
-		}
-	}
-	a.completeClasses()
-}
-
 // each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
 	for _, a.in = range a.out.Modules {
@@ -152,16 +132,12 @@ func each[T types.Object](a *analyser, bind func(T) error) {
 	}
 }
 
-// attempt binds a declaration unless the first round has. The late round reports how it went.
+// attempt binds a declaration unless it is skipped, and reports how that went.
 func (a *analyser) attempt(d declaration, bind func() error) {
-	var err error
-	if !a.bound[d] && a.skips(d) {
-		err = errSkip
-	} else if !a.bound[d] {
-		err = bind()
-	}
-	if a.bound[d] = err == nil; a.late {
-		a.record(d, err)
+	if a.skips(d) {
+		a.record(d, errSkip)
+	} else {
+		a.record(d, bind())
 	}
 }
 
@@ -185,33 +161,21 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 	named, _ := types.Unalias(t).(*types.Named)
 	switch {
 	case class == nil:
-		if a.late && !obj.IsAlias() && named != nil {
+		if !obj.IsAlias() && named != nil {
 			a.reportMethods(named, err)
 		}
-		return errors.Join(err, a.notYet())
+		return err
 	case a.isEnum(t) && !obj.IsAlias():
 		class.Kind = Enum
 		a.bindClass(class, obj.Name(), a.in)
-	case class.late && !a.late:
-		return errLater
 	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
 		a.bindClass(class, obj.Name(), a.in)
-	case !a.late:
-		return errLater
 	default:
 		a.bindUsed(class)
 		a.in.Aliases = append(a.in.Aliases, &Alias{a.reserve(a.in.names, obj.Name(), obj.Name()), class})
 	}
 	class.own = class.own || class.Module == a.in
 	return nil
-}
-
-// notYet returns errLater in the first round.
-func (a *analyser) notYet() error {
-	if a.late {
-		return nil
-	}
-	return errLater
 }
 
 // declaredClass returns the class of a declared type, or nil if its values are only converted.

@@ -114,7 +114,7 @@ func TestWhatNoDTypeDecidesIsAFamily(t *testing.T) {
 	assert.Equal(t, map[string]int{"texts": 1, "wide": 27}, sizes)
 }
 
-func TestWhatTheFirstReleaseBoundKeepsItsName(t *testing.T) {
+func TestNamesGoToTypesThenFunctionsThenVariables(t *testing.T) {
 	m, err := fromSource(t, `package p
 
 import "image"
@@ -141,9 +141,30 @@ func Hook_() {}
 		}
 	}
 	assert.Subset(t, targets, map[string]string{
-		"http_get": "HttpGet", "http_get_": "HTTPGet", "T.http_port": "HttpPort", "T.http_port_": "HTTPPort",
+		"http_get": "HTTPGet", "http_get_": "HttpGet", "T.http_port": "HTTPPort", "T.http_port_": "HttpPort",
 		"hook": "Hook", "hook_": "Hook_", "ImagePoint.x": "X",
 	})
+}
+
+func TestDTypesChooseWheneverArgumentsShowThem(t *testing.T) {
+	m, err := fromSource(t, `package p
+
+import "iter"
+
+type Box[T any] struct{ V T }
+
+func Sum[T int | float64](x []T, skip *int, done <-chan bool) (sum T) { return sum }
+func Total[T int | float64](x iter.Seq[T]) (sum T)                    { return sum }
+func Wrap[T any](x T) *Box[T]                                         { return nil }
+`)
+	require.NoError(t, err)
+	require.Len(t, m.Modules[0].Functions, 1)
+	assert.Equal(t, [][]int{{0}}, m.Modules[0].Functions[0].Deciders)
+	var families []string
+	for _, family := range m.Modules[0].Families {
+		families = append(families, family.Name)
+	}
+	assert.Equal(t, []string{"Box", "total", "wrap"}, families)
 }
 
 func TestDirectivesFromOutside(t *testing.T) {

@@ -41,10 +41,7 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 		return nil, fmt.Errorf("%s is skipped", show(t))
 	}
 	c := a.candidate(t, kind)
-	switch {
-	case c.late && !a.late:
-		return nil, errLater
-	case c.Number == 0 && a.closed:
+	if c.Number == 0 && a.closed {
 		return nil, fmt.Errorf("%s %w", show(t), errClosed)
 	}
 	return c, nil
@@ -82,8 +79,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 	if kind != Unnamed {
 		c.Go, _ = a.speller.spell(t)
 	}
-	named, _ := c.of.(*types.Named)
-	if c.late = kind != Struct && kind != Interface || named == nil || named.TypeArgs().Len() > 0; named != nil {
+	if named, ok := c.of.(*types.Named); ok {
 		c.Doc = a.comments.doc(named.Obj())
 	}
 	if kind == Struct {
@@ -214,7 +210,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 			a.useTypes(true, t.Signature.Params...)
 			a.useTypes(false, t.Signature.Results...)
 		}
-		if c := t.Class; c != nil && (a.late || !c.late) {
+		if c := t.Class; c != nil {
 			if !a.closed && (c.Kind != Func || given || t.Signature == nil) {
 				a.bindUsed(c)
 			}
@@ -231,7 +227,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 func (a *analyser) completeClasses() {
 	complete := map[*Class]bool{}
 	lacksProxy := func(c *Class, by reach) bool {
-		return a.late && c.Kind == Interface && c.accepted >= by && c.Proxy == nil
+		return c.Kind == Interface && c.accepted >= by && c.Proxy == nil
 	}
 	stages := []struct {
 		due    func(*Class) bool

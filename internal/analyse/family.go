@@ -189,9 +189,6 @@ func (a *analyser) familyOf(obj types.Object) *Family {
 }
 
 func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
-	if !a.late {
-		return errLater
-	}
 	why, bound := errNoInstance, false
 	for _, args := range a.typeArguments(generic, func(named types.Object) bool { return named == obj }) {
 		instance, _ := types.Instantiate(nil, generic, args, false)

@@ -152,7 +152,7 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 		at = mapping.Parameter
 	}
 	t, err := a.convert(v.Type(), at)
-	if err != nil && a.late && mapping.MemoryOf(v.Type())&(mapping.Reference|mapping.Hidden|mapping.Value) != mapping.Reference {
+	if err != nil && mapping.MemoryOf(v.Type())&(mapping.Reference|mapping.Hidden|mapping.Value) != mapping.Reference {
 		t, err = a.convertOrStandIn(v.Type(), mapping.Result)
 		readOnly = readOnly || err == nil && t.Only == mapping.Result
 	}
@@ -175,7 +175,7 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 	switch t.Mapping {
 	case mapping.Struct:
 		get.Action, t = GetAddress, &Type{Mapping: mapping.Pointer, Go: "*" + t.Go, Class: t.Class, StandIn: t.StandIn, of: t.of}
-	case mapping.Array, mapping.Grid:
+	case mapping.Array:
 		if !t.StandIn {
 			get.Action = GetSlice
 		}

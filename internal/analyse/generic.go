@@ -2,7 +2,6 @@ package analyse
 
 import (
 	"errors"
-	"fmt"
 	"go/types"
 	"slices"
 	"strings"
@@ -63,14 +62,14 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	return false
 }
 
-// deciders returns the positions, among the parameters that Python sees, of those that mention param.
+// deciders returns the positions, among the parameters that Python sees, of those whose values show the dtype of param.
 func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
 		if mapping.MemoryOf(v.Type()) == mapping.Hidden {
 			continue
 		}
-		if _, isFunc := v.Type().Underlying().(*types.Signature); !isFunc && mentions(v.Type(), param) {
+		if mentions(v.Type(), param) && shows(v.Type(), param) {
 			found = append(found, position)
 		}
 		position++
@@ -80,18 +79,22 @@ func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 
 // genericFunction binds one function whose arguments' dtypes choose the instance, if they can, and otherwise a family.
 func (a *analyser) genericFunction(obj *types.Func) error {
-	if a.late {
+	fn := a.byDType(obj)
+	if fn == nil {
 		return a.functionFamily(obj)
 	}
-	fn, summaries, err := a.byDType(obj)
-	if err == nil {
-		a.addFunction(fn, snake(obj.Name()), obj)
-		a.describe(fn, obj, summaries)
+	var summaries []flow.Summary
+	for _, in := range fn.Instances {
+		summaries = append(summaries, a.program.Function(obj, in.typeArgs))
 	}
-	return err
+	a.addFunction(fn, snake(obj.Name()), obj)
+	a.describe(fn, obj, summaries)
+	return nil
 }
 
-func (a *analyser) byDType(obj *types.Func) (*Function, []flow.Summary, error) {
+// byDType returns a function with an instance for each combination of element types, or nil if the dtypes of its arguments
+// cannot choose among those.
+func (a *analyser) byDType(obj *types.Func) *Function {
 	fn, generic := &Function{}, obj.Signature()
 	var free []*types.TypeParam
 	choices := [][]types.Type{nil}
@@ -100,31 +103,39 @@ func (a *analyser) byDType(obj *types.Func) (*Function, []flow.Summary, error) {
 			continue
 		}
 		elements, by := a.elementsFor(param), deciders(generic, param)
-		switch {
-		case len(elements) == 0:
-			return nil, nil, fmt.Errorf("type parameter %s is not over element types", param)
-		case len(by) == 0:
-			return nil, nil, fmt.Errorf("no argument decides type parameter %s", param)
-		case len(choices)*len(elements) > maxInstances:
-			return nil, nil, fmt.Errorf("its type parameters have more than %d combinations", maxInstances)
+		if len(elements) == 0 || len(by) == 0 || len(choices)*len(elements) > maxInstances {
+			return nil
 		}
-		free, choices, fn.Deciders = append(free, param), extend(choices, elements), append(fn.Deciders, by)
+		free = append(free, param)
+		choices = extend(choices, elements)
+		fn.Deciders = append(fn.Deciders, by)
 	}
 
-	var summaries []flow.Summary
 	text := []types.Type{types.Typ[types.String]}
-	if _, _, err := a.instantiate(obj, free, text); len(free) == 1 && err == nil {
+	if _, err := a.instantiate(obj, free, text); len(free) == 1 && err == nil {
 		choices = append(choices, text)
 	}
 	for _, choice := range choices {
-		instance, args, err := a.instantiate(obj, free, choice)
-		if err != nil {
-			return nil, nil, err
+		instance, err := a.instantiate(obj, free, choice)
+		if err != nil || instance.needsFamily() {
+			return nil
 		}
 		fn.Instances = append(fn.Instances, instance)
-		summaries = append(summaries, a.program.Function(obj, args))
 	}
-	return fn, summaries, nil
+	return fn
+}
+
+// needsFamily reports whether a signature has an object of a generic type. That shows no dtype, and its type is compiled for
+// other type arguments than the elements of tensors.
+func (sig *Signature) needsFamily() bool {
+	isGenericObject := func(t *Type) bool {
+		if t.Signature != nil {
+			return t.Signature.needsFamily()
+		}
+		named, _ := types.Unalias(gotypes.Pointee(t.of)).(*types.Named)
+		return t.HasClass && named != nil && named.TypeArgs().Len() > 0
+	}
+	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.any(isGenericObject) })
 }
 
 // extend returns each choice followed by each of more.
@@ -137,14 +148,14 @@ func extend(choices [][]types.Type, more []types.Type) (longer [][]types.Type) {
 	return longer
 }
 
-func (a *analyser) instantiate(obj *types.Func, free []*types.TypeParam, choice []types.Type) (*Instance, []types.Type, error) {
+func (a *analyser) instantiate(obj *types.Func, free []*types.TypeParam, choice []types.Type) (*Instance, error) {
 	args := completeArguments(obj.Signature().TypeParams(), free, choice)
 	instance, err := a.instanceOf(obj, args)
 	for i := 0; err == nil && i < len(choice); i++ {
 		text, _ := a.speller.spell(choice[i])
 		instance.Elements = append(instance.Elements, text)
 	}
-	return instance, args, err
+	return instance, err
 }
 
 func (a *analyser) instanceOf(obj *types.Func, args []types.Type) (*Instance, error) {

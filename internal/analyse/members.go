@@ -27,14 +27,8 @@ func (c *Class) receiver() *Type {
 
 // members binds the fields and then the methods of a class, promoted ones included.
 func (a *analyser) members(c *Class) {
-	if c.Plain != nil && !a.late {
-		return
-	}
 	if c.Kind == Func {
 		c.Plain, _ = a.convert(c.of, mapping.Parameter) // its signature depends on the classes that may be added now
-	}
-	for _, fn := range c.Members() {
-		a.use(fn) // again, for the classes that had to wait
 	}
 	if c.IsPlain() {
 		c.names = attributesOf(c)
@@ -47,10 +41,7 @@ func (a *analyser) members(c *Class) {
 	for _, obj := range exportedMethods(c.of) {
 		a.attempt(declaration{obj, c}, func() error { return a.method(c, obj) })
 	}
-	if a.late {
-		a.completeFields(c)
-		a.specialMembers(c)
-	}
+	a.specialMembers(c)
 }
 
 // fieldsOf returns the exported fields that a selector reaches, the struct's own first.
@@ -88,6 +79,10 @@ func (a *analyser) field(c *Class, v *types.Var) error {
 	f.Direct = set != nil && slices.Contains(slices.Collect(c.of.Underlying().(*types.Struct).Fields()), v)
 	get.Label = c.Name + "." + f.Name
 	get.Key = c.Module.Key(get.Label)
+	a.use(get)
+	if t := get.Instances[0].Results[0]; c.Kind == Struct && f.Direct && t.IsNumber() && t.Class == nil && !t.StandIn {
+		get.Field = &facts.Field{Class: c.Number, Name: v.Name()}
+	}
 	if set != nil {
 		set.Key, set.Label = get.Key+"=", get.Label
 		a.use(set)
@@ -95,16 +90,6 @@ func (a *analyser) field(c *Class, v *types.Var) error {
 	}
 	c.Fields = append(c.Fields, f)
 	return nil
-}
-
-// completeFields binds what only the getters need, which for a func is its class.
-func (a *analyser) completeFields(c *Class) {
-	for _, f := range c.Fields {
-		a.use(f.Get)
-		if in := f.Get.Instances[0]; c.Kind == Struct && f.Direct && in.Results[0].IsNumber() && in.Results[0].Class == nil && !in.Results[0].StandIn {
-			f.Get.Field = &facts.Field{Class: c.Number, Name: in.Target}
-		}
-	}
 }
 
 func (a *analyser) method(c *Class, obj *types.Func) error {

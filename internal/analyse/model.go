@@ -173,7 +173,6 @@ type Class struct {
 	Constants []*Constant
 
 	of       types.Type // never a pointer
-	late     bool       // the first release had no class for it
 	own      bool       // its members may bring in further classes
 	accepted reach      // by which Go takes it from Python
 	given    bool

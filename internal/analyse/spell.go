@@ -18,7 +18,6 @@ type speller struct {
 	imports map[string]string // path by name
 	names   map[string]string // name by path
 	aliases typeutil.Map      // an exported name of each type that has none of its own
-	late    bool              // as the analyser is
 }
 
 func newSpeller(from string, all []*packages.Package) *speller {
@@ -95,7 +94,7 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 		parts := make([]string, n)
 		for i := range parts {
 			var obj types.Object
-			if obj, parts[i] = at(i); !s.late || !obj.Exported() {
+			if obj, parts[i] = at(i); !obj.Exported() {
 				err = mapping.Unsupported(t)
 			}
 		}
@@ -113,7 +112,7 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 		}
 		text = named(t.Obj(), t.TypeArgs())
 	case *types.Named:
-		if alias, ok := s.aliases.At(t).(types.Object); ok && s.late && !s.canName(t.Obj()) {
+		if alias, ok := s.aliases.At(t).(types.Object); ok && !s.canName(t.Obj()) {
 			return s.object(alias), nil
 		}
 		if !s.canName(t.Obj()) {

@@ -29,12 +29,9 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	default:
 		return nil, mapping.Unsupported(t)
 	}
-	if !a.late && !out.Early.Includes(at) {
-		return nil, errLater
-	}
 	if slices.Contains(a.converting, t) && out.Mapping == mapping.Func {
 		out.Class, _ = a.classes.At(t).(*Class)
-		return out, a.notYet() // inside itself, it is only one of Go's
+		return out, nil // inside itself, it is only one of Go's
 	} else if slices.Contains(a.converting, t) {
 		return nil, fmt.Errorf("%s contains itself", show(t))
 	}
@@ -61,9 +58,7 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	case out.Mapping == mapping.Func:
 		sig := t.Underlying().(*types.Signature)
 		out.Class = a.optionalClass(out)
-		if out.Signature, err = a.convertSignature(sig, mapping.Nested, mapping.Nested); !a.late && (err != nil || sig.Variadic()) {
-			return nil, errLater
-		}
+		out.Signature, _ = a.convertSignature(sig, mapping.Nested, mapping.Nested) // without one, only Go can make such a func
 		return out, nil
 	case out.HasClass:
 		out.Class, err = a.classOf(t)
@@ -76,7 +71,7 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 // convertOrStandIn is convert for a parameter, a result or a field. Reflection can reach those whatever their types.
 func (a *analyser) convertOrStandIn(t types.Type, at mapping.Place) (*Type, error) {
 	out, err := a.convert(t, at)
-	if err == nil || !a.late || at == mapping.Nested || errors.Is(err, errClosed) {
+	if err == nil || at == mapping.Nested || errors.Is(err, errClosed) {
 		return out, err
 	}
 	if out, failure := a.convert(a.standIn(t, at, 0), at); failure == nil {

@@ -89,17 +89,12 @@ func (a *analyser) variable(v *types.Var) error {
 		return err
 	}
 	get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
-	isFunc := mapping.Of(v.Type()) == mapping.Func // whose getter is late
-	if a.late || !isFunc {
-		a.addFunction(get, snake(v.Name()), v)
-	}
-	if set != nil && !a.hasSetter[v] {
-		set.Doc, set.Writes, a.hasSetter[v] = "Assign to the Go variable "+v.Name()+".", []string{v.Pkg().Name() + "." + v.Name()}, true
+	a.addFunction(get, snake(v.Name()), v)
+	if set != nil {
+		set.Doc = "Assign to the Go variable " + v.Name() + "."
+		set.Writes = []string{v.Pkg().Name() + "." + v.Name()}
 		a.addFunction(set, "set_"+snake(v.Name()), v)
 		a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
-	}
-	if isFunc {
-		return a.notYet()
 	}
 	return nil
 }

@@ -15,19 +15,24 @@ var (
 		Gives:   "_builtins.list[{{gives .Elem}}]",
 	})
 	FixedList = add(Mapping{
-		Match: is[*types.Array], General: true, Inner: element, Early: Nowhere, Memory: Items, Base: "list", InAny: Opaque,
+		Match: is[*types.Array], General: true, Inner: element, Memory: Items, Base: "list", InAny: Opaque,
 		Codec:   "pycall.FixedList[{{.Go}}]({{codec .Elem}})",
 		Accepts: "_abc.Sequence[{{accepts .Elem}}]", Gives: List.Gives,
 	})
 
 	Set = add(Mapping{
-		Match: isSet, Early: Nowhere, Memory: Items, Base: "set", InAny: Reflected,
+		Match: isSet, Memory: Items, Base: "set", InAny: Reflected,
 		Inner:   func(t types.Type) ([]types.Type, error) { return gotypes.PartsOf(t)[:1], nil },
 		Codec:   "pycall.Set[{{.Go}}]({{codec .Elem}})",
 		Accepts: "_abc.Collection[{{accepts .Elem}}] | None", Gives: "_builtins.set[{{gives .Elem}}]",
 	})
-	Map       = dict(true, Anywhere)
-	ObjectMap = dict(false, Nowhere)
+	Map = add(Mapping{
+		Match: is[*types.Map], General: true, Memory: Items, Base: "dict", InAny: Reflected,
+		Inner:   func(t types.Type) ([]types.Type, error) { return gotypes.PartsOf(t), nil },
+		Codec:   "pycall.Map[{{.Go}}]({{codec .Key}}, {{codec .Elem}})",
+		Accepts: "_abc.Mapping[{{key .Key}}, {{accepts .Elem}}] | None",
+		Gives:   "_builtins.dict[{{key .Key}}, {{gives .Elem}}]",
+	})
 
 	// Optional is a pointer to a number, a bool or a string, and Box one to anything else that has no class for it.
 	Optional = boxed(func(m Memory) bool { return m == Value }, Value)
@@ -38,28 +43,13 @@ func isSet(t types.Type) bool {
 	return is[*types.Map](t) && types.Identical(gotypes.ElemOf(t), types.NewStruct(nil, nil))
 }
 
-// dict maps the maps whose keys are numbers or strings, or those whose keys are not.
-func dict(plainKeys bool, early Place) *Mapping {
-	return add(Mapping{
-		Match: func(t types.Type) bool {
-			m, ok := t.Underlying().(*types.Map)
-			return ok && plainKeys == (NumberName(m.Key()) != "" || gotypes.IsString(m.Key()))
-		},
-		Inner:   func(t types.Type) ([]types.Type, error) { return gotypes.PartsOf(t), nil },
-		General: true, Early: early, Memory: Items, Base: "dict", InAny: Reflected,
-		Codec:   "pycall.Map[{{.Go}}]({{codec .Key}}, {{codec .Elem}})",
-		Accepts: "_abc.Mapping[{{key .Key}}, {{accepts .Elem}}] | None",
-		Gives:   "_builtins.dict[{{key .Key}}, {{gives .Elem}}]",
-	})
-}
-
 func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 	return add(Mapping{
 		Match: func(t types.Type) bool {
 			to := gotypes.Pointee(t)
 			return pointer(t) && !gotypes.IsStruct(to) && !is[*types.Pointer](to) && holds(MemoryOf(to))
 		},
-		Inner: element, Early: Nowhere, Memory: memory, InAny: Opaque,
+		Inner: element, Memory: memory, InAny: Opaque,
 		Codec:   "pycall.Pointer({{codec .Elem}})",
 		Accepts: "{{accepts .Elem}} | None", Gives: "{{gives .Elem}} | None",
 	})

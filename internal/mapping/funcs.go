@@ -9,7 +9,7 @@ import (
 // Code that runs during a call, or after it.
 var (
 	Func = add(Mapping{
-		Match: is[*types.Signature], General: true, Early: Parameter, Memory: Callable, HasClass: true, InAny: Opaque,
+		Match: is[*types.Signature], General: true, Memory: Callable, HasClass: true, InAny: Opaque,
 		Codec:   `pycall.Func[{{.Go}}]({{quote .Shown}}, {{template "func" .}})`,
 		Accepts: "{{with .Signature}}_abc.Callable[{{givenTo .}}, {{acceptedFrom .}}]{{else}}{{class .}}{{end}}",
 		Gives:   "{{class .}}",
@@ -38,7 +38,7 @@ func sequence(n int, fails bool, constructor, given, accepted string) *Mapping {
 			values, _ := yielded(t)
 			return values, nil
 		},
-		Only: Signature, Early: Result, Memory: Sequence, InAny: Opaque,
+		Only: Signature, Memory: Sequence, InAny: Opaque,
 		Codec: "pycall." + constructor, Accepts: "_abc.Iterable[" + accepted + "]", Gives: "_ext._Iterator[" + given + "]",
 	})
 }
@@ -49,7 +49,7 @@ func channel(direction types.ChanDir, only Place) *Mapping {
 			c, ok := t.Underlying().(*types.Chan)
 			return ok && c.Dir() == direction
 		},
-		Inner: element, Only: only, Early: Nowhere, Memory: Channel, InAny: Opaque,
+		Inner: element, Only: only, Memory: Channel, InAny: Opaque,
 		Codec:   "pycall.Channel[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})",
 		Accepts: "_abc.Iterable[{{accepts .Elem}}] | None", Gives: "_ext._Iterator[{{gives .Elem}}]",
 	})

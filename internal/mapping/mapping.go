@@ -24,8 +24,6 @@ type Mapping struct {
 	Inner func(t types.Type) ([]types.Type, error)
 	// Only is the one place where it may stand, if it is not Anywhere.
 	Only Place
-	// Early is where the first release let it stand. Declarations that need more choose their names after the others.
-	Early Place
 
 	Memory Memory
 	// Base is the Python type of a result, if a type that is defined from this kind gets a class derived from that.
@@ -57,7 +55,6 @@ const (
 	Result
 	Signature // a parameter or a result, but not inside another type
 	Nested    // in a container or a callback
-	Nowhere
 )
 
 // Includes reports whether a type that may stand at p may stand at a Parameter, a Result or a Nested place.

@@ -15,13 +15,6 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// early has the only mappings whose Early may be other than Nowhere. No new one belongs here.
-var early = []*Mapping{
-	Bool, Int, Float, Complex, String, List, Map, Slice, Array, Rows, Records, ReadView, MutView, Tensor, Exporter,
-	Vector, Symmetric, Matrix, Image, Premultiplied, DeepImage, Pointer, Struct, Interface, Any, Python,
-	Func, Context, Seq, SeqOrError, SeqOfPairs,
-}
-
 // matchesDefinedData reports whether m takes a type that is defined from a basic type or a container, as in `type IDs []int`.
 func matchesDefinedData(m *Mapping) bool {
 	matches := func(underlying types.Type) bool {
@@ -48,7 +41,6 @@ func missing(m *Mapping) (parts []string) {
 	}{
 		{"Names or Match", m.Names == nil && m.Match == nil},
 		{"Only", m.Only == Anywhere && m.Memory&(Sequence|Channel|Reference|Hidden) != 0}, // no container can hold those
-		{"Early", m.Early != Nowhere && !slices.Contains(early, m)},
 		{"Memory", m.Memory == 0},
 		{"Base", m.Base == "" && m.Match != nil && matchesDefinedData(m)},
 		{"Codec", seen && m.Codec == ""},
@@ -65,7 +57,7 @@ func missing(m *Mapping) (parts []string) {
 }
 
 func TestEveryMappingIsWhole(t *testing.T) {
-	assert.Equal(t, []string{"Names or Match", "Early", "Memory", "Codec", "Accepts", "Gives", "InAny"}, missing(new(Mapping)))
+	assert.Equal(t, []string{"Names or Match", "Memory", "Codec", "Accepts", "Gives", "InAny"}, missing(new(Mapping)))
 	for _, m := range All {
 		assert.Empty(t, missing(m), "%+v", m)
 
@@ -130,8 +122,8 @@ func TestTheMostSpecificMappingWins(t *testing.T) {
 		"struct{}": Struct, "*struct{}": Pointer, "interface{ M() }": Interface, "any": Any, "func(int)": Func,
 		"func(func(int) bool)": Seq, "func(func(error) bool)": Seq, "func(func(int, error) bool)": SeqOrError,
 		"func(func(int, int) bool)": SeqOfPairs, "func(func() bool)": Func, "uintptr": Uintptr, "chan<- int": nil,
-		"<-chan int": Receiving, "[][2]int": Records, "[]struct{ X int }": Records, "[]struct{ x int }": List, "[2][2]int": Grid,
-		"[2]string": FixedList, "map[int]struct{}": Set, "map[any]int": ObjectMap, "*int": Optional, "*[]int": Box, "**int": nil, "error": Error,
+		"<-chan int": Receiving, "[][2]int": Records, "[]struct{ X int }": Records, "[]struct{ x int }": List, "[2][2]int": Array,
+		"[2]string": FixedList, "map[int]struct{}": Set, "map[any]int": Map, "*int": Optional, "*[]int": Box, "**int": nil, "error": Error,
 	} {
 		value, err := types.Eval(token.NewFileSet(), nil, token.NoPos, spelling)
 		require.NoError(t, err)

@@ -13,13 +13,13 @@ var (
 	Interface = class(hasMethods, "Object", " | None")
 	// Unnamed stands for a type that code outside its package cannot write. The analysis picks it.
 	Unnamed = add(Mapping{
-		Match: func(types.Type) bool { return false }, Early: Nowhere, Memory: Objects, HasClass: true, InAny: Opaque,
+		Match: func(types.Type) bool { return false }, Memory: Objects, HasClass: true, InAny: Opaque,
 		Codec:   "pycall.Unnamed({{quote .Class.Name}}, {{.Class.Number}})",
 		Accepts: "_objects.GoObject | None", Gives: "{{class .}}",
 	})
 
 	Error = add(Mapping{
-		Match: gotypes.IsError, Early: Nowhere, Memory: Value, InAny: Opaque,
+		Match: gotypes.IsError, Memory: Value, InAny: Opaque,
 		Codec:   "pycall.Error()",
 		Accepts: "_builtins.BaseException | _builtins.type[runtime.GoError] | None", Gives: "_builtins.BaseException | None",
 	})

@@ -23,9 +23,12 @@ var (
 		Match: isNumbers, Inner: element, Memory: Elements, Base: "Tensor", InAny: Reflected,
 		Codec: "pycall.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
 	})
-	Array = array(func(rank int) bool { return rank == 1 }, Anywhere)
-	Grid  = array(func(rank int) bool { return rank > 1 }, Nowhere)
-	Rows  = add(Mapping{
+	// Array is an array of numbers, or of such arrays.
+	Array = add(Mapping{
+		Match: func(t types.Type) bool { return rankOf(t) > 0 }, Inner: element, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
+		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
+	})
+	Rows = add(Mapping{
 		Match: isRows, Inner: element, Memory: Items, Base: "Tensor", InAny: Reflected,
 		Codec: "pycall.Rows[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut + " | _typing.Any", // a list if ragged
 	})
@@ -51,15 +54,6 @@ var (
 func isNumbers(t types.Type) bool { return is[*types.Slice](t) && NumberName(gotypes.ElemOf(t)) != "" }
 
 func isRows(t types.Type) bool { return is[*types.Slice](t) && isNumbers(gotypes.ElemOf(t)) }
-
-// array maps arrays of numbers, and arrays of those.
-func array(ranks func(int) bool, early Place) *Mapping {
-	return add(Mapping{
-		Match: func(t types.Type) bool { return ranks(rankOf(t)) },
-		Inner: element, Early: early, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
-	})
-}
 
 // rankOf returns 0 for a number, how deeply arrays are nested around one, or -1.
 func rankOf(t types.Type) (rank int) {

@@ -20,8 +20,8 @@ var (
 		Gives:   "_builtins.str",
 	})
 	Uintptr = add(Mapping{
-		Match: func(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Uintptr]) },
-		Early: Nowhere, Memory: Value, Base: "int", InAny: Opaque,
+		Match:  func(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Uintptr]) },
+		Memory: Value, Base: "int", InAny: Opaque,
 		Codec: "pycall.Uintptr[{{.Go}}]()", Accepts: Int.Accepts, Gives: Int.Gives,
 	})
 )

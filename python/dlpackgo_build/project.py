@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from . import BuildError, command, sources
 from .handwritten import Handwritten, is_shipped
-from .settings import Settings, listed, read_pyproject
+from .settings import Settings, read_pyproject
 
 # An sdist has this if the Go packages came from outside the project. internal/workspace writes it.
 _ENTRY = "_go_modules/entry.json"
@@ -30,7 +30,7 @@ class Project:
         settings, go_directory = Settings.of(pyproject), root
         if (root / _ENTRY).exists():
             entry = json.loads((root / _ENTRY).read_bytes())
-            settings = replace(settings, packages=listed(entry["package"]))
+            settings = replace(settings, packages=entry["package"])
             go_directory = root / entry["directory"]
         python = Handwritten.find(root, settings.name, settings.python_source)
         return cls(root, pyproject, settings, go_directory, python)

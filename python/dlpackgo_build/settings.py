@@ -29,7 +29,7 @@ class Settings:
             _check(key, value)
         distribution = str(pyproject.get("project", {}).get("name", ""))
         name = table.get("name", distribution.replace("-", "_").replace(".", "_"))
-        packages = listed(table.get("package", "."))
+        packages = _listed(table.get("package", "."))
         if not packages:
             raise BuildError('[tool.dlpackgo] package is empty: name a Go package, such as "."')
         return cls(packages, name, table.get("directives", []), table.get("python-source"))
@@ -42,7 +42,7 @@ def read_pyproject(root: Path) -> dict[str, Any]:
         raise BuildError(f"cannot read {root / 'pyproject.toml'}: {error}") from None
 
 
-def listed(value: str | list[str]) -> list[str]:
+def _listed(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 

@@ -44,9 +44,8 @@ def test_bad_setting(setting: str, message: str, tmp_path: Path) -> None:
         read(tmp_path, setting)
 
 
-@pytest.mark.parametrize("package", ["m/a", ["m/a"]])
-def test_entry_of_an_sdist_in_both_formats(package: str | list[str], tmp_path: Path) -> None:
-    entry = json.dumps({"directory": "_go_modules/0", "package": package})
+def test_entry_of_an_sdist(tmp_path: Path) -> None:
+    entry = json.dumps({"directory": "_go_modules/0", "package": ["m/a"]})
     project = read(write_tree(tmp_path, {"_go_modules/entry.json": entry}), 'package = ".."')
     assert (project.settings.packages, project.go_directory) == (["m/a"], tmp_path / "_go_modules/0")
 
