@@ -85,7 +85,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 	if kind == Struct {
 		c.Constructor = &Function{Action: Construct, Class: c, Instances: []*Instance{{Signature: &Signature{}}}}
 		c.Constructor.Zeroes = true
-		c.ByValue, c.IsImage = a.goesByValue(t), mapping.Of(types.NewPointer(t)) == mapping.DeepImage
+		c.ByValue = a.goesByValue(t)
 	}
 	c.Extras = a.extrasOf(t)
 	a.classes.Set(t, c)

@@ -31,6 +31,8 @@ type directive struct {
 	pos  token.Pos
 	verb string
 	args []string
+
+	isWildcard bool // it is for many declarations, so it gives way to one for a single declaration
 }
 
 // parseDirective also reports whether the comment was meant as one.
@@ -148,7 +150,7 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: the function has no parameter %q", d.verb, name)
 		}
 		t := fn.Instances[0].Params[p.Index]
-		isArrow := (d.verb == "borrow" || d.verb == "copy") && t.any(func(t *Type) bool { return t.of != nil && mapping.IsArrowData(t.of) })
+		isArrow := (d.verb == "borrow" || d.verb == "copy") && t.Any(func(t *Type) bool { return t.of != nil && mapping.IsArrowData(t.of) })
 		if !t.Has(mapping.Tensors) && !isArrow && (d.verb != "borrow" || !t.Has(mapping.Callable) && !p.Kept) {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: parameter %q takes no tensor", d.verb, name)
 		}
@@ -192,27 +194,6 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	return nil
 }
 
-func (d directive) applyReturns(fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error)) (err error) {
-	if fn.Arrays = fn.Arrays || slices.Contains(d.args, "array"); fn.Arrays && !givesRecords(fn) {
-		return errors.New("dlpackgo:returns array: no result is a slice of arrays, or of structs of numbers")
-	}
-	var like *Param
-	for i := 0; i < len(d.args) && err == nil; i++ {
-		switch key, value, _ := strings.Cut(d.args[i], "="); {
-		case d.args[i] == "array":
-		case key == "shape":
-			err = shapeNextResult(fn, params, value)
-		case key == "like" && like == nil:
-			if like, _, err = find(value); err == nil {
-				fn.Like = like.Name
-			}
-		default:
-			err = errors.New("want dlpackgo:returns like=PARAMETER, shape=(...) or array")
-		}
-	}
-	return err
-}
-
 func parseShape(text string) ([]string, error) {
 	inner, shape := strings.TrimSuffix(strings.TrimPrefix(text, "("), ")"), []string{}
 	if len(inner) != len(text)-2 {
@@ -226,10 +207,6 @@ func parseShape(text string) ([]string, error) {
 		}
 	}
 	return shape, nil
-}
-
-func givesRecords(fn *Function) bool {
-	return slices.ContainsFunc(fn.Instances[0].Results, func(t *Type) bool { return t.Contains(mapping.Records) })
 }
 
 func constrain(p *Param, t *Type, option string) (err error) {

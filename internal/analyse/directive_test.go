@@ -18,7 +18,7 @@ func TestDirectivesReachTheirParameters(t *testing.T) {
 	assert.Equal(t, "cuda:1", fmt.Sprint(tensor.Device, ":", tensor.DeviceID))
 	assert.False(t, lent.Kept)
 	assert.True(t, copied.Copy)
-	assert.Equal(t, "own_copy", fn.Like)
+	assert.Equal(t, "own_copy", fn.Returns.Like)
 	assert.Empty(t, fn.Doc)
 }
 

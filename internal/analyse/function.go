@@ -119,7 +119,7 @@ func (fn *Function) noteClasses() {
 		t := fn.Instances[0].Params[p.Index]
 		p.Implementable = t.Contains(mapping.Interface) && !(fn.Class != nil && p.Index == 0)
 		// A container that has a class may be passed as a handle, which the analysis did not reckon with.
-		if t.any(func(t *Type) bool { return t.IsDressed() && t.Memory != mapping.Value }) {
+		if t.Any(func(t *Type) bool { return t.IsDressed() && t.Memory != mapping.Value }) {
 			mode := map[bool]facts.AccessMode{false: facts.Reads, true: facts.Reads | facts.Writes}[p.Written]
 			p.Fills, p.Access.Mode = p.Written && t.Has(mapping.Items), p.Access.Mode|mode
 			fn.uses = append(fn.uses, use{&p.Access, flow.Access{Mode: mode, Changes: []types.Type{t.of}}, t.of, ""})
@@ -172,15 +172,17 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 		}
 	}
 	get = &Function{Action: Get, Class: class, Params: receiver(), GivesNil: []bool{t.IsNilable()}}
-	switch t.Mapping {
-	case mapping.Struct:
+	switch {
+	case t.Mapping == mapping.Struct:
 		get.Action, t = GetAddress, &Type{Mapping: mapping.Pointer, Go: "*" + t.Go, Class: t.Class, StandIn: t.StandIn, of: t.of}
-	case mapping.Array:
-		if !t.StandIn {
-			get.Action = GetSlice
-		}
+	case t.Memory == mapping.ElementsCopy && !t.StandIn:
+		get.Action = GetSlice
 	}
 	get.Instances = []*Instance{{Target: target, Signature: &Signature{Params: self, Results: []*Type{t}}}}
 	a.shareAccessors(get, set, v, owner)
+	a.applyReturnsFromOutside(declaration{v, class}, get)
+	if set != nil {
+		a.applyReturnsFromOutside(declaration{v, class}, set) // for what Go passes to a callable that is stored there
+	}
 	return get, set, nil
 }

@@ -135,7 +135,7 @@ func (sig *Signature) needsFamily() bool {
 		named, _ := types.Unalias(gotypes.Pointee(t.of)).(*types.Named)
 		return t.HasClass && named != nil && named.TypeArgs().Len() > 0
 	}
-	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.any(isGenericObject) })
+	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.Any(isGenericObject) })
 }
 
 // extend returns each choice followed by each of more.

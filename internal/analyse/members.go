@@ -117,6 +117,7 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 		c.Special["str"] = fn
 	case name == "DLPack" && gives(mapping.Tensor):
 		c.Special["export"] = fn
+		fn.Returns = facts.Returns{Form: facts.TensorForm}
 	case name == "Len" && gives(mapping.Int):
 		c.Special["len"] = fn
 	case name == "All" && gives(mapping.Seq, mapping.SeqOrError, mapping.SeqOfPairs):
@@ -166,10 +167,6 @@ func (a *analyser) specialMembers(c *Class) {
 		fn.Key, fn.Label, c.Special[purpose] = c.Module.Key(c.Name+" "+purpose), label, fn
 		return fn
 	}
-	if c.IsImage {
-		c.Special["export"] = add("pixels", c.Name+".numpy()", Convert, c.receiver(), &Type{Mapping: mapping.Image, Go: "*" + c.Go})
-		c.Special["export"].share([]types.Type{c.of}, flow.Sharing{Receiver: flow.Access{Mode: facts.Reads}})
-	}
 	if mode := pickles(c); mode != 0 {
 		access := flow.Access{Mode: mode, Changes: []types.Type{c.of}}
 		add("save", "pickling "+c.Name, Save, c.receiver()).share([]types.Type{c.of}, flow.Sharing{Receiver: access})
@@ -185,6 +182,12 @@ func (a *analyser) specialMembers(c *Class) {
 	}
 	c.Constructor = convert("new", c.Plain)
 	c.Constructor.Params[0].Nilable = c.Plain.Memory == mapping.ElementsCopy // for its zero value
+	if c.Plain.Memory&mapping.Tensors != 0 {
+		c.Constructor.Returns.Form = facts.TensorForm // from which the class is derived
+	} else if name := gotypes.NameOf(c.of); name != nil {
+		a.applyReturnsFromOutside(declaration{name, nil}, c.Constructor)
+		c.Constructor.Returns = facts.Returns{Form: c.Constructor.Returns.Form}
+	}
 	c.Analysed = slices.ContainsFunc(a.program.Roots, c.isDeclaredBy)
 	a.useTypes(false, c.Plain)
 	a.useTypes(true, c.Plain.Key, c.Plain.Elem)
@@ -192,7 +195,7 @@ func (a *analyser) specialMembers(c *Class) {
 		convert("check")
 	}
 	if c.Plain.Mapping == mapping.Records {
-		convert("array", c.Plain).Arrays = true
+		convert("array", c.Plain).Returns = facts.Returns{Form: facts.TensorForm, Array: true}
 	}
 	if c.Kind == Func {
 		a.callable(c)

@@ -95,6 +95,8 @@ type Function struct {
 	backward *directive   // that names it
 	uses     []use        // of its objects and variables
 	common   []types.Type // of what its results share with each other
+
+	hasOwnForm bool // a directive for it alone has named the form of its arrays
 }
 
 // IsHarmless reports whether Go may call it in place of a Python callable that would only call it.
@@ -161,7 +163,6 @@ type Class struct {
 
 	// Of a struct.
 	ByValue bool // the package expects an interface to hold the struct, not a pointer to it
-	IsImage bool // a parameter takes a tensor too, and the exporter gives a copy of the pixels
 
 	// Of an interface that Go takes from Python.
 	Proxy []*ProxyMethod
@@ -202,7 +203,7 @@ func (c *Class) Members() []*Function {
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
-	for _, purpose := range []string{"pixels", "call", "save", "check", "array"} {
+	for _, purpose := range []string{"call", "save", "check", "array"} {
 		all = append(all, c.Special[purpose])
 	}
 	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
@@ -282,16 +283,17 @@ type Sentinel struct{ Name, Doc, Go string }
 
 // Contains reports whether t, or a type inside it, is of that kind.
 func (t *Type) Contains(kind *mapping.Mapping) bool {
-	return t.any(func(t *Type) bool { return t.Mapping == kind })
+	return t.Any(func(t *Type) bool { return t.Mapping == kind })
 }
 
 // Has reports whether t, or a type inside it, has any of that memory.
 func (t *Type) Has(memory mapping.Memory) bool {
-	return t.any(func(t *Type) bool { return t.Memory&memory != 0 })
+	return t.Any(func(t *Type) bool { return t.Memory&memory != 0 })
 }
 
-func (t *Type) any(holds func(*Type) bool) bool {
-	return t != nil && (holds(t) || t.Key.any(holds) || t.Elem.any(holds))
+// Any reports whether something holds of t, or of a type inside it.
+func (t *Type) Any(holds func(*Type) bool) bool {
+	return t != nil && (holds(t) || t.Key.Any(holds) || t.Elem.Any(holds))
 }
 
 // holdsMemory reports whether Python may get a handle for t, behind which Go's pointers are out of sight.

@@ -72,6 +72,9 @@ var baseAttributes = map[string]string{
 		isdecimal isdigit isidentifier islower isnumeric isprintable isspace istitle isupper join ljust lower lstrip maketrans
 		partition removeprefix removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip
 		swapcase title translate upper zfill`,
+	"bytes": `capitalize center count decode endswith expandtabs find fromhex hex index isalnum isalpha isascii isdigit islower
+		isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix removesuffix replace rfind rindex rjust
+		rpartition rsplit rstrip split splitlines startswith strip swapcase title translate upper zfill`,
 	"list": "append clear copy count extend index insert pop remove reverse sort",
 	"dict": "clear copy fromkeys get items keys pop popitem setdefault update values",
 	"set": `add clear copy difference difference_update discard intersection intersection_update isdisjoint issubset issuperset

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -53,10 +54,8 @@ func operandOf(t *Type) operand {
 		return operand{kind: "str"}
 	case t.Memory == mapping.Handle:
 		return operand{kind: "tensor"}
-	case t.Sized:
-		return operand{"tensor", "float64"}
 	case t.Memory == mapping.Header:
-		return operand{"tensor", "uint8"} // an image
+		return operand{"tensor", cmp.Or(t.DType(), "uint8")}
 	case t.Has(mapping.Header) || t.Memory&mapping.Tensors == 0 && t.Mapping != mapping.Rows:
 		return operand{kind: "other"}
 	}
@@ -80,7 +79,7 @@ func dtypeName(t types.Type) string {
 
 // resultOperand is operandOf, for a result: records are a list unless a directive says otherwise.
 func (fn *Function) resultOperand(t *Type) operand {
-	if t.Mapping == mapping.Records && !fn.Arrays {
+	if t.Mapping == mapping.Records && !t.IsArray(fn.Returns) {
 		return operand{kind: "other"}
 	}
 	return operandOf(t)
@@ -97,17 +96,15 @@ func (fn *Function) operands(in *Instance) (params, results []operand) {
 }
 
 // shapeNextResult carries out one returns shape=. A number may have shape=(), or be passed over.
-func shapeNextResult(fn *Function, params map[string]*Param, text string) error {
-	shape, err := parseShape(text)
-	for i := 0; i < len(shape) && err == nil; i++ {
-		shape[i], err = extentFor(fn, params, shape[i])
-	}
+func shapeNextResult(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) error {
+	shape, err := resultShape(fn, params, text, find)
 	if err != nil {
 		return err
 	}
+	fn.Returns.Shaped = true
 	for _, t := range fn.Instances[0].Results[len(fn.Results):] {
 		if fn.resultOperand(t).kind == "tensor" {
-			result := facts.Result{Shape: shape, Flat: t.Mapping == mapping.Slice}
+			result := facts.Result{Shape: shape, Flat: t.Memory == mapping.Elements}
 			fn.Results = append(fn.Results, result)
 			return checkRank(t, result)
 		}
@@ -116,6 +113,22 @@ func shapeNextResult(fn *Function, params map[string]*Param, text string) error 
 		}
 	}
 	return errors.New("dlpackgo:returns shape=: no result that is a tensor is left for it")
+}
+
+// resultShape returns a shape as the run time knows it. text is a list of extents, or the name of a parameter.
+func resultShape(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) ([]string, error) {
+	if token.IsIdentifier(text) {
+		p, _, err := find(text)
+		if err != nil {
+			return nil, err
+		}
+		return []string{"*" + p.Name}, nil
+	}
+	shape, err := parseShape(text)
+	for i := 0; i < len(shape) && err == nil; i++ {
+		shape[i], err = extentFor(fn, params, shape[i])
+	}
+	return shape, err
 }
 
 // extentFor returns how the run time knows an extent of a result.
@@ -133,6 +146,9 @@ func extentFor(fn *Function, params map[string]*Param, name string) (string, err
 
 // checkRank refuses a shape that no value of type t has.
 func checkRank(t *Type, r facts.Result) error {
+	if len(r.Shape) == 1 && r.Shape[0][0] == '*' {
+		return nil // only a call shows the rank
+	}
 	var own []string
 	for inner := t.of; t.Memory&(mapping.ElementsCopy|mapping.Items) != 0 && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
 		if own = append(own, "_"); isArray(inner) {
@@ -212,6 +228,7 @@ func (a *analyser) linkBackwards(functions []*Function) {
 			continue
 		}
 		fn.Operator.Backward = backward.Key
+		backward.Returns.Shaped = true
 		a.noteNewResults(backward)
 	}
 }

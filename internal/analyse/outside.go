@@ -32,6 +32,7 @@ func (a *analyser) readOutside(all []string) error {
 		if err != nil {
 			return fmt.Errorf("--directive %q: %w", text, err)
 		}
+		d.isWildcard = strings.ContainsAny(glob, "*?[")
 		a.outside = append(a.outside, &outsideDirective{directive: d, text: text, glob: glob})
 	}
 	return nil
@@ -65,15 +66,14 @@ func (o *outsideDirective) matches(d declaration) bool {
 	return plain || qualified
 }
 
-func (o *outsideDirective) hasWildcard() bool { return strings.ContainsAny(o.glob, "*?[") }
-
-// applyTo applies it wholly or not at all. With a wildcard, each parameter that it names counts by itself.
+// applyTo applies it wholly or not at all. With a wildcard, each of its words counts by itself, but for shapes, which have an order.
 func (o *outsideDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
 	parts := []directive{o.directive}
-	if o.hasWildcard() && (o.verb == "borrow" || o.verb == "copy") {
+	isShape := func(word string) bool { return strings.HasPrefix(word, "shape=") }
+	if o.isWildcard && (o.verb == "borrow" || o.verb == "copy" || o.verb == "returns" && !slices.ContainsFunc(o.args, isShape)) {
 		parts = nil
 		for _, name := range o.args {
-			parts = append(parts, directive{verb: o.verb, args: []string{name}})
+			parts = append(parts, directive{verb: o.verb, args: []string{name}, isWildcard: true})
 		}
 	}
 	for _, d := range parts {

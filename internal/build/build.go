@@ -186,6 +186,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 		Version:  layout.version(),
 		Summary:  layout.summary(),
 		Tag:      pythonTag + "-" + abiTag + "-" + needs.Tag,
+		Requires: generated.Requires,
 		Files:    files,
 		Licences: notices,
 	}.Save(o.OutDir, tools.sources, tools.host.Executable)

@@ -30,6 +30,7 @@ func Zeros(dtype string, shape ...int) (*dlpack.Tensor, error) {
 //
 //dlpackgo:arg a shape=(n,k)
 //dlpackgo:arg b shape=(k,m)
+//dlpackgo:returns tensor
 func Matmul(a, b mat.Matrix) *mat.Dense {
 	product := newDense(a, b)
 	if product != nil {
@@ -42,6 +43,7 @@ func Matmul(a, b mat.Matrix) *mat.Dense {
 //
 //dlpackgo:arg a shape=(n,n)
 //dlpackgo:arg b shape=(n,m)
+//dlpackgo:returns tensor
 func Solve(a, b mat.Matrix) (*mat.Dense, error) {
 	x := newDense(a, b)
 	if x == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 const anyType = "_typing.Any"
@@ -21,7 +22,7 @@ type annotator struct {
 func newAnnotator(m module) *annotator {
 	an := &annotator{module: m}
 	an.templates = template.New("").Funcs(template.FuncMap{
-		"accepts": an.accepted, "gives": an.given,
+		"accepts": an.accepted, "gives": an.given, "array": arrayOf,
 		"class":      func(t *analyse.Type) string { return an.className(t.Class) },
 		"givenClass": an.givenClass,
 		"key": func(t *analyse.Type) string {
@@ -92,7 +93,7 @@ func (an *annotator) accepted(t *analyse.Type) string {
 
 // given returns the type of a result.
 func (an *annotator) given(t *analyse.Type) string {
-	if t.IsDressed() && t.Base != "bool" {
+	if t.ShowsClass() && t.Base != "bool" {
 		return an.className(t.Class)
 	}
 	return expand(an.templates, t.Gives, t)
@@ -157,6 +158,9 @@ func showsArrays(fn *analyse.Function) bool {
 // overloads returns the signatures of a function. An array passes for a number in NumPy's stubs, so only Python's own
 // numbers are known to give numbers.
 func (an *annotator) overloads(fn *analyse.Function) []string {
+	if overloads := an.byFramework(fn); overloads != nil {
+		return overloads
+	}
 	if !showsArrays(fn) || fn.Deciders != nil || len(fn.Instances[0].Results) == 0 {
 		return []string{an.signature(fn)}
 	}
@@ -178,14 +182,24 @@ func (an *annotator) signature(fn *analyse.Function) string {
 }
 
 func (an *annotator) parameters(fn *analyse.Function, accepted func(*analyse.Type) string) string {
+	return an.parametersWith(fn, accepted, nil, "")
+}
+
+// parametersWith is parameters, with one of them required and of the given type.
+func (an *annotator) parametersWith(fn *analyse.Function, accepted func(*analyse.Type) string, fixed *analyse.Param, itsType string) string {
 	params := each(fn.Params, func(p *analyse.Param) string {
-		switch {
+		switch isRest := fn.Variadic && p == fn.Params[len(fn.Params)-1]; {
 		case fn.Class != nil && p.Index == 0:
 			return p.Name
-		case fn.Variadic && p == fn.Params[len(fn.Params)-1]:
+		case p == fixed && isRest:
+			return "*" + p.Name + ": " + itsType
+		case p == fixed:
+			return p.Name + ": " + itsType
+		case isRest:
 			return "*" + p.Name + ": " + common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) })
 		}
 		text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
+		text = inForm(text, formOf(fn)) // for what a callable is given
 		if p.Nilable || isSized(fn, p) {
 			text = orNone(text)
 		}
@@ -198,28 +212,31 @@ func isSized(fn *analyse.Function, p *analyse.Param) bool {
 	return p.Written && fn.Instances[0].Params[p.Index].IsSized()
 }
 
-func (an *annotator) results(fn *analyse.Function) string {
+func (an *annotator) results(fn *analyse.Function) string { return an.resultsIn(fn, formOf(fn)) }
+
+// resultsIn annotates a function's results for a call whose arrays take some form.
+func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 	if len(fn.Instances[0].Results) == 0 && slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return isSized(fn, p) }) {
 		return anyType
 	}
 	results := common(fn, func(in *analyse.Instance) string {
-		all := each(in.Results, an.given)
+		all := each(in.Results, func(t *analyse.Type) string { return an.result(t, fn.Returns) })
 		for i, t := range in.Results {
 			switch {
-			case fn.Arrays && t.Contains(mapping.Records), isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsDressed()):
+			case isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsDressed()):
 				all[i] = anyType
 			case isProtocol(fn) && t.Mapping == mapping.Interface:
 				all[i] = anyType // what Python returns is only the protocol
-			case i < len(fn.GivesNil) && fn.GivesNil[i]:
+			case i < len(fn.GivesNil) && fn.GivesNil[i], fn.Returns.Optional && t.IsNilableContainer():
 				all[i] = orNone(all[i])
 			}
 		}
+		if fn.Deciders != nil {
+			return ndarrays.ReplaceAllLiteralString(combined(all, "None"), anyNDArray)
+		}
 		return combined(all, "None")
 	})
-	if fn.Like != "" {
-		results = strings.ReplaceAll(results, mapping.TensorOut, anyType)
-	}
-	return results
+	return inForm(results, form)
 }
 
 func (an *annotator) assignedType(f *analyse.Field) string {

@@ -57,7 +57,7 @@ func extension() *analyse.Extension {
 				{Index: 1, Param: facts.Param{Name: "x", Written: true, Shape: []string{}}}, {Index: 2, Param: facts.Param{Name: "rest"}},
 			},
 			Instances: []*analyse.Instance{{Target: "pkg0.Fit", Signature: &analyse.Signature{
-				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{floats, float},
+				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{tensor, float},
 				Fails: true, Variadic: true,
 			}}},
 		}},
@@ -98,5 +98,5 @@ func TestPythonPutsTheSignatureBeforeTheDoc(t *testing.T) {
 func TestStubAnnotatesTheElementsOfAVariadic(t *testing.T) {
 	modules, err := Python(extension(), "p", "")
 	require.NoError(t, err)
-	assert.Contains(t, string(modules[0].Stub), "*rest: _typing.SupportsFloat) -> _builtins.tuple[_ext.Tensor, _builtins.float]:")
+	assert.Contains(t, string(modules[0].Stub), "*rest: _typing.SupportsFloat) -> _builtins.tuple[_typing.Any, _builtins.float]:")
 }

@@ -30,8 +30,10 @@ func (c *codecs) declare(expression string) string {
 
 func (c *codecs) of(t *analyse.Type) string {
 	expression := expand(c.templates, t.Codec, t)
-	if t.IsDressed() {
+	if t.ShowsClass() {
 		expression = fmt.Sprintf("pycall.Dressed(%d, %s)", t.Class.Number, expression)
+	} else if t.IsDressed() {
+		expression = fmt.Sprintf("pycall.Bare(%d, %s)", t.Class.Number, expression)
 	}
 	return c.declare(expression)
 }
@@ -88,10 +90,10 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Plain
 	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
-	case t.Mapping == mapping.Slice && mayPack:
+	case t.Memory == mapping.Elements && mayPack:
 		found.Mode = facts.Vector
 		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.Concurrent && !fn.Instances[0].Fails &&
-			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Mapping != mapping.Slice }) &&
+			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Memory != mapping.Elements }) &&
 			!slices.ContainsFunc(fn.Instances[0].Results, func(t *analyse.Type) bool { return !t.IsNumber() })
 	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:
 		found.Packs = t.Elem.Class.Number

@@ -95,11 +95,7 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 	case m&mapping.Header != 0 && types.IsInterface(t):
 		return b.dynamicValues(t)
 	case m&mapping.Header != 0:
-		v := b.header(gotypes.ElemOf(t), b.object(heap.Object{Kind: heap.Foreign}, nil))
-		if m&mapping.Objects != 0 {
-			return v.Union(heap.Unknown)
-		}
-		return v
+		return b.header(gotypes.ElemOf(t), b.object(heap.Object{Kind: heap.Foreign}, nil))
 	case m&mapping.Channel != 0:
 		return b.object(heap.Object{Kind: heap.Foreign}, heap.Unknown)
 	case m&mapping.Callable != 0 && b.GivesFunc(t) && b.mode != freshness: // which is about what Python gets

@@ -37,9 +37,10 @@ type Request struct {
 
 // A Result is the Python half of a built package.
 type Result struct {
-	Files   map[string][]byte // by slash-separated path inside the Python package
-	Report  string            // what will be copied and what was skipped
-	Imports []string          // that the generated code needs, and the bound packages may not
+	Files    map[string][]byte // by slash-separated path inside the Python package
+	Report   string            // what will be copied and what was skipped
+	Imports  []string          // that the generated code needs, and the bound packages may not
+	Requires []string          // the Python distributions that its results need
 }
 
 // Run writes the extension's main package to ext/ in the build module.
@@ -73,7 +74,14 @@ func Run(r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{files, report, emit.Imports(extension)}, replaceDir(filepath.Join(r.Dir, "ext"), main)
+	return Result{files, report, emit.Imports(extension), requirements(extension)}, replaceDir(filepath.Join(r.Dir, "ext"), main)
+}
+
+func requirements(e *analyse.Extension) (all []string) {
+	if e.NeedsNumPy() {
+		all = append(all, "numpy")
+	}
+	return all
 }
 
 // analyseWithCache takes what verdicts it can from earlier builds, and leaves its own for later ones.

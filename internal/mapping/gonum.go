@@ -12,6 +12,6 @@ var (
 func gonum(constructor string, names []string, forms ...string) *Mapping {
 	return add(Mapping{
 		Names: names, Memory: Header, Base: "Tensor", Forms: forms, Sized: true, InAny: Offered,
-		Codec: "pygonum." + constructor + "()", Accepts: TensorIn, Gives: TensorOut,
+		Codec: "pygonum." + constructor + "()", Accepts: TensorIn, Gives: arrayOut,
 	})
 }

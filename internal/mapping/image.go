@@ -8,17 +8,15 @@ var (
 		Names:  []string{"image.Image", "image/draw.Image", "*image.Gray", "*image.NRGBA"},
 		Forms:  append([]string{"*image.Gray", "*image.NRGBA", "*image.RGBA"}, deepImages...),
 		Memory: Header, InAny: Offered,
-		Codec: "pyimage.Image[{{.Go}}]()", Accepts: TensorIn, Gives: TensorOut,
+		Codec: "pyimage.Image[{{.Go}}]()", Accepts: TensorIn, Gives: arrayOut,
 	})
 	Premultiplied = add(Mapping{
 		Names: []string{"*image.RGBA"}, Memory: Header, Copied: "an *image.RGBA has premultiplied alpha", InAny: Reflected,
-		Codec: Image.Codec, Accepts: TensorIn, Gives: TensorOut,
+		Codec: Image.Codec, Accepts: TensorIn, Gives: arrayOut,
 	})
-	// DeepImage has 16 bits to a channel. It is an object, and a parameter takes a tensor too.
+	// DeepImage has 16 bits to a channel.
 	DeepImage = add(Mapping{
-		Names: deepImages, Memory: Header | Objects, HasClass: true, Copied: "Go stores 16-bit pixels big-endian", InAny: Reflected,
-		Codec:   "pyimage.Deep[{{.Go}}]({{.Class.Number}})",
-		Accepts: "{{class .}} | " + TensorIn + " | None",
-		Gives:   "{{class .}}",
+		Names: deepImages, Memory: Header, Copied: "Go stores 16-bit pixels big-endian", InAny: Reflected,
+		Codec: Image.Codec, Accepts: TensorIn, Gives: arrayOut,
 	})
 )

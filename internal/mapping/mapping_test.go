@@ -20,7 +20,8 @@ func matchesDefinedData(m *Mapping) bool {
 	matches := func(underlying types.Type) bool {
 		return m.Match(types.NewNamed(types.NewTypeName(token.NoPos, nil, "Defined", nil), underlying, nil))
 	}
-	for _, basic := range types.Typ[types.Bool : types.UnsafePointer+1] {
+	byteType := types.Universe.Lookup("byte").Type().(*types.Basic)
+	for _, basic := range append(slices.Clone(types.Typ[types.Bool:types.UnsafePointer+1]), byteType) {
 		list, array := types.NewSlice(basic), types.NewArray(basic, 2)
 		if slices.ContainsFunc([]types.Type{
 			basic, list, array, types.NewSlice(list), types.NewSlice(array), types.NewArray(array, 2),
@@ -118,7 +119,8 @@ func TestEveryNameIsATypeThatHasItsMapping(t *testing.T) {
 func TestTheMostSpecificMappingWins(t *testing.T) {
 	for spelling, want := range map[string]*Mapping{
 		"bool": Bool, "uint8": Int, "float32": Float, "complex64": Complex, "string": String,
-		"[]byte": Slice, "[][]int": Rows, "[][][]int": List, "[]string": List, "[3]int": Array, "map[string]int": Map,
+		"[]byte": Bytes, "[]uint8": Slice, "[4]byte": ByteArray, "[4]uint8": Array, "[][]byte": Rows,
+		"[][]int": Rows, "[][][]int": List, "[]string": List, "[3]int": Array, "map[string]int": Map,
 		"struct{}": Struct, "*struct{}": Pointer, "interface{ M() }": Interface, "any": Any, "func(int)": Func,
 		"func(func(int) bool)": Seq, "func(func(error) bool)": Seq, "func(func(int, error) bool)": SeqOrError,
 		"func(func(int, int) bool)": SeqOfPairs, "func(func() bool)": Func, "uintptr": Uintptr, "chan<- int": nil,

@@ -9,34 +9,46 @@ import (
 // DLPack is the import path of package dlpack.
 const DLPack = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
 
-// Annotations of tensors. Under dlpackgo:returns like=, the stub has Any in place of TensorOut.
+// Annotations of tensors. Those of results hold where no framework comes in, and the stubs replace them elsewhere.
 const (
 	TensorIn  = "_ext._TensorLike"
 	TensorOut = "_ext.Tensor"
+	BytesOut  = "_builtins.bytes"
 
+	arrayOut     = "{{array .}}"
 	tensorOrList = TensorIn + " | _abc.Sequence[{{accepts .Elem}}] | None"
 )
 
 // Numbers in bulk.
 var (
+	// Bytes and ByteArray are those whose elements are spelled byte. Go has no other difference from uint8.
+	Bytes = add(Mapping{
+		Match: isBytes[*types.Slice], Inner: element, Memory: Elements, Base: "bytes", InAny: Reflected,
+		Codec: "pycall.Bytes[{{.Go}}]()", Accepts: tensorOrList, Gives: BytesOut,
+	})
+	ByteArray = add(Mapping{
+		Match: isBytes[*types.Array], Inner: element, Memory: ElementsCopy, Base: "bytes", InAny: Reflected,
+		Codec: "pycall.ByteArray[{{.Go}}]()", Accepts: tensorOrList, Gives: BytesOut,
+	})
+
 	Slice = add(Mapping{
 		Match: isNumbers, Inner: element, Memory: Elements, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
+		Codec: "pycall.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
 	})
 	// Array is an array of numbers, or of such arrays.
 	Array = add(Mapping{
 		Match: func(t types.Type) bool { return rankOf(t) > 0 }, Inner: element, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut,
+		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
 	})
 	Rows = add(Mapping{
-		Match: isRows, Inner: element, Memory: Items, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.Rows[{{.Go}}]()", Accepts: tensorOrList, Gives: TensorOut + " | _typing.Any", // a list if ragged
+		Match: isRows, Inner: element, Memory: Items, Base: "list", InAny: Reflected,
+		Codec: "pycall.Rows[{{.Go}}]({{codec .Elem}})", Accepts: tensorOrList, Gives: List.Gives,
 	})
 	// Records is a slice of arrays or structs that hold only numbers.
 	Records = add(Mapping{
 		Match: isRecords, Inner: element, Memory: Elements | Items, Base: "list", InAny: Reflected,
-		Codec:   "pycall.Records[{{.Go}}]({{codec .Elem}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
-		Accepts: tensorOrList, Gives: "_builtins.list[{{gives .Elem}}]",
+		Codec:   "pycall.Records[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
+		Accepts: tensorOrList, Gives: "{{if .IsGrid}}" + arrayOut + "{{else}}" + List.Gives + "{{end}}",
 	})
 
 	ReadView = view("View")
@@ -52,6 +64,11 @@ var (
 )
 
 func isNumbers(t types.Type) bool { return is[*types.Slice](t) && NumberName(gotypes.ElemOf(t)) != "" }
+
+func isBytes[U types.Type](t types.Type) bool {
+	element, ok := types.Unalias(gotypes.ElemOf(t)).(*types.Basic)
+	return is[U](t) && ok && element.Name() == "byte"
+}
 
 func isRows(t types.Type) bool { return is[*types.Slice](t) && isNumbers(gotypes.ElemOf(t)) }
 
@@ -87,7 +104,7 @@ func isPlainData(t types.Type) bool {
 func view(name string) *Mapping {
 	return add(Mapping{
 		Names: []string{DLPack + "." + name}, Inner: typeArgument, Memory: View, InAny: Reflected,
-		Codec: "pycall." + name + "[{{.Elem.Go}}]()", Accepts: TensorIn, Gives: TensorOut,
+		Codec: "pycall." + name + "[{{.Elem.Go}}]()", Accepts: TensorIn, Gives: arrayOut,
 	})
 }
 

@@ -19,12 +19,13 @@ const metadata = "Metadata-Version: 2.4\nName: %s\nVersion: %s\nSummary: %s\nReq
 
 var separators = regexp.MustCompile(`[-_.]+`)
 
-// A Wheel is a binary distribution with no dependencies.
+// A Wheel is a binary distribution.
 type Wheel struct {
 	Name     string // a Python identifier with a letter or digit in it
 	Version  string
 	Summary  string            // one line
 	Tag      string            // says which interpreters can install it
+	Requires []string          // what it needs installed, as in Requires-Dist
 	Files    map[string][]byte // by slash path below site-packages
 	Licences map[string][]byte // by slash path below the directory of those
 }
@@ -33,6 +34,9 @@ type Wheel struct {
 func (w Wheel) Save(dir string, ours sources.Tree, python string) (string, error) {
 	distribution := strings.Trim(separators.ReplaceAllString(strings.ToLower(w.Name), "_"), "_")
 	info := map[string][]byte{"METADATA": fmt.Appendf(nil, metadata, distribution, w.Version, w.Summary)}
+	for _, requirement := range w.Requires {
+		info["METADATA"] = fmt.Appendf(info["METADATA"], "Requires-Dist: %s\n", requirement)
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.Licences)) {
 		info["METADATA"], info["licenses/"+name] = fmt.Appendf(info["METADATA"], "License-File: %s\n", name), w.Licences[name]
 	}

@@ -3,13 +3,15 @@
 #pragma once
 
 #define DLG_HOOKS(X)                                                                                         \
+    X(_arrays, array_type)                                                                                   \
+    X(_arrays, in_form)                                                                                      \
+    X(_arrays, other_form)                                                                                   \
     X(_bind, greenlet)                                                                                       \
     X(_bind, variables_lost)                                                                                 \
     X(_copies, is_forbidden)                                                                                 \
     X(_elements, select)                                                                                     \
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
-    X(_fields, CopyWatcher)                                                                                  \
     X(_fields, copy_of)                                                                                      \
     X(_fields, warn_if_unnamed)                                                                              \
     X(_fields, warn_lost)                                                                                    \
@@ -28,13 +30,10 @@
     X(_negotiate, parse_device)                                                                              \
     X(_negotiate, take)                                                                                      \
     X(_objects, check_overrides)                                                                             \
-    X(_objects, pair)                                                                                        \
-    X(_objects, partner)                                                                                     \
     X(_records, as_records)                                                                                  \
     X(_records, has_fields)                                                                                  \
     X(_routes, builtin_value)                                                                                \
     X(_routes, classify)                                                                                     \
-    X(_tensor, like)                                                                                         \
     X(_tensor, tolist)                                                                                       \
     X(_torch, bump_torch)                                                                                    \
     X(_torch, check_torch)                                                                                   \

@@ -2,6 +2,8 @@
 // share this far; the buffer protocol formats a string on every request, and takes several times as long.
 #include "import.h"
 
+#include <stddef.h>
+
 typedef struct {
     PyObject_HEAD PyObject *scalar_type;
     char kind, code, byte_order, unused;
@@ -57,9 +59,15 @@ PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {
     enum { DTYPE_FROM_NUMBER = 45, NEW_FROM_DTYPE = 94, SET_BASE = 282, ARRAY_TYPE = 2 };
     dlg_tensor view = dlg_shared_view(dlg_shared_of(tensor));
     const dlg_format *format = dlg_format_of(view.dtype);
-    // Given no data, NumPy would allocate.
-    if (!route->numpy || !format || !dlg_is_host(view.device.type) || !view.data) {
-        return Py_NewRef(Py_None);
+    if (!format || !dlg_is_host(view.device.type)) {
+        return Py_NewRef(tensor);
+    }
+    if (!route->numpy) {
+        return PyObject_CallMethod(tensor, "numpy", NULL);
+    }
+    if (!view.data) {
+        static max_align_t nothing; // given no data, NumPy would allocate
+        view.data = &nothing;
     }
     int64_t strides[DLG_MAX_RANK];
     for (int32_t axis = 0; axis < view.ndim; axis++) {

@@ -26,9 +26,8 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     }
     PyObject *answer = DLG_CALL(classify, "(O)", type), *attribute;
     const char *name;
-    int is_torch;
-    if (!answer || !PyArg_ParseTuple(answer, "sOp", &name, &attribute, &is_torch) ||
-        (is_torch && !(entry->torch = dlg_torch_guards()))) {
+    if (!answer || !PyArg_ParseTuple(answer, "sOi", &name, &attribute, &entry->form) ||
+        (entry->form == DLG_FORM_TORCH && !(entry->torch = dlg_torch_guards()))) {
         Py_XDECREF(answer);
         return NULL;
     }

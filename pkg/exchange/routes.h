@@ -35,7 +35,8 @@ static inline size_t dlg_route_slot(PyTypeObject *type) {
 // dlg_known_route is dlg_route_of for the types seen before, and returns whether this is one.
 static inline int dlg_known_route(PyTypeObject *type, dlg_route *route) {
     if (type == dlg_exchange->tensor) {
-        *route = (dlg_route){.route = DLG_ROUTE_TENSOR, .table = dlg_exchange->table};
+        *route =
+            (dlg_route){.route = DLG_ROUTE_TENSOR, .form = DLG_FORM_TENSOR, .table = dlg_exchange->table};
         return 1;
     }
     DLG_LOCK();

@@ -19,6 +19,18 @@ enum {
     DLG_ROUTE_NEGOTIATE, // __dlpack__, a buffer or __cuda_array_interface__, if the object has one
 };
 
+// What Python has for an array. pycall/facts describes these.
+enum {
+    DLG_FORM_NONE,
+    DLG_FORM_DEFAULT,
+    DLG_FORM_NUMPY,
+    DLG_FORM_TENSOR,
+    DLG_FORM_TORCH,
+    DLG_FORM_JAX,
+    DLG_FORM_LIST,
+    DLG_FORM_OTHER,
+};
+
 // What the guards on torch's tensors need.
 typedef struct {
     PyObject *detach;                // the method of torch.Tensor
@@ -37,6 +49,7 @@ typedef struct {
 
 typedef struct {
     int route;
+    int form;                      // of the framework that it belongs to
     int has_origin;                // it is another module's Tensor
     const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
     const dlg_torch *torch;        // for torch.Tensor and its subclasses

@@ -110,7 +110,7 @@ func giveConverted[E dlpack.Element](c *Call, x any, v dlpack.MutView[E], out *v
 	if v.Size() > 0 {
 		c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
-	c.shareCopy(viewElements(c, v.View()), out)
+	c.shareCopy(viewElements(c, v.View()), 0, out)
 }
 
 func (ad Adapter[X, E]) take(c *Call, a array, e elementType) X {
@@ -208,9 +208,8 @@ func (cv Conversion[X, E]) give(c *Call, x X, out *value) {
 
 // A Choice picks one of several codecs for each value.
 type Choice[X any] struct {
-	Want     string // for an argument that is no tensor
-	Optional bool   // None is nil
-	IsImage  bool   // so a PIL image is taken by its colours, however it stores them
+	Want    string // for an argument that is no tensor
+	IsImage bool   // so a PIL image is taken by its colours, however it stores them
 	// Take picks for a tensor, which got describes.
 	Take func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*Codec[X], error)
 	// Give picks for a result that is not nil.
@@ -221,7 +220,7 @@ type Choice[X any] struct {
 func (ch Choice[X]) Codec() *Codec[X] {
 	return &Codec[X]{
 		take: func(c *Call, v *value) X {
-			if x, ok := withoutTensor[X](c, v); ok || ch.Optional && v.kind == kindNone {
+			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
 			if v.kind == kindTensor && v.record().Flags&dlpack.IsCopied != 0 && ch.IsImage {

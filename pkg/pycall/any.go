@@ -178,11 +178,7 @@ func (c *Call) giveOther(x reflect.Value, out *value) {
 		Closing(c, tensor)
 		c.giveTensor(tensor, out)
 	} else if give := tensorForm(x); give != nil {
-		// An any takes no tensor, so the Go value goes along, for when Python passes this one back.
-		pair := c.frame.sequence(out, kindTuple, 2)
-		out.flags = flagPair
-		give(c, x.Interface(), &pair[0])
-		c.giveHandle(x.Interface(), false, facts.OpaqueClass, &pair[1])
+		give(c, x.Interface(), out)
 	} else {
 		c.giveValue(x.Interface(), facts.OpaqueClass, out)
 	}
@@ -194,7 +190,7 @@ func tensorForm(x reflect.Value) func(*Call, any, *value) {
 	if t.Kind() == reflect.Array {
 		if dt, ok := dtypeOf(t.Elem()); ok {
 			return func(c *Call, _ any, out *value) {
-				c.shareCopy(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), out)
+				c.shareCopy(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}

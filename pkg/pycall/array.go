@@ -79,6 +79,9 @@ func (c *Call) failArray(v *value, e elementType) {
 	}
 	remedy := "pass " + fmt.Sprintf(convert, name, e.dtype)
 	switch {
+	case c.param.Written:
+		// A conversion in the call itself would take the writes with it.
+		remedy = fmt.Sprintf("the function may write '%s' in place, so create that array as %v", name, e.dtype)
 	case holdsAll(e.dtype, d.DType):
 	case e.dtype == dlpack.DTypeOf[byte]():
 		remedy = "for its raw bytes pass " + fmt.Sprintf(reinterpret, name) + ", and convert it only if its values are 0 to 255"

@@ -20,7 +20,7 @@ type Operand struct {
 }
 
 // HasArrays reports whether a tensor with axes stands for one of the function's numbers.
-func (c *Call) HasArrays() bool { return c.frame.like != 0 }
+func (c *Call) HasArrays() bool { return c.frame.hasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {

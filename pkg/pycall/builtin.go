@@ -3,7 +3,6 @@ package pycall
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -15,14 +14,13 @@ import (
 // These serve the runtime package. Their keys are no Python names, so they meet no user's function.
 func init() {
 	register := func(key, label string, run func(*Call), params ...facts.Param) *Function {
-		fn := &Function{Function: facts.Function{Key: key, Label: label}, Params: params, Run: run}
+		fn := &Function{Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}}, Params: params, Run: run}
 		Register(fn)
 		return fn
 	}
 	plain := func(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
 	self, tensor := plain("self"), facts.Param{Name: "self", Mode: facts.Own}
 	code, bits, lanes := plain("code"), plain("bits"), plain("lanes")
-	like := facts.Param{Name: "like", Mode: facts.Python}
 
 	register(":describe", "", describe, plain("key"))
 	register(":xla", "jax_op", callFromXLA) // whose number C knows too
@@ -31,8 +29,8 @@ func init() {
 	register(":cancellation", "to_thread()", newCancellation)
 	register(":obey", "to_thread()", obey, self)
 	register(":cancel", "to_thread()", cancelCalls, self)
-	register(":next", "next()", func(c *Call) { iterators.Arg(c, 0).next(c) }, self, like).Like = "like"
-	register(":poll", "anext()", pollIterator, self, like).Like = "like"
+	register(":next", "next()", func(c *Call) { iterators.Arg(c, 0).next(c) }, self)
+	register(":poll", "anext()", pollIterator, self)
 	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
 	register(":restart", "iter()", restart, self)
 	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).stop() }, self)
@@ -80,34 +78,7 @@ func hostTensor(c *Call) (array, *dlpack.Tensor) {
 	return a, t
 }
 
-func toList(c *Call) {
-	a, t := hostTensor(c)
-	if !isNumber(t.DType()) {
-		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, t.DType()))
-	}
-	// Reserving the values first turns a huge broadcast into a MemoryError.
-	leaves := a.record.Shape()
-	if empty := slices.Index(leaves, 0); empty >= 0 {
-		leaves = leaves[:empty]
-	}
-	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(value{}))}, leaves...)
-	c.must(err)
-	packed := c.clone(a.elements())
-	offset := 0
-	var fill func(shape []int, out *value)
-	fill = func(shape []int, out *value) {
-		if len(shape) == 0 {
-			*out = numberValue(packed.dtype, unsafe.Add(packed.first, offset))
-			offset += packed.itemSize()
-			return
-		}
-		items := c.frame.sequence(out, kindList, shape[0])
-		for i := range items {
-			fill(shape[1:], &items[i])
-		}
-	}
-	fill(packed.shape(), &c.frame.result)
-}
+func toList(c *Call) { c.giveList(c.tensor(c.arg(0), "a Tensor"), &c.frame.result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c *Call) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -199,8 +200,7 @@ func (c *Call) enterWith(t *turns.Ticket) {
 	c.ticket, t.Function, t.Thread, t.Nested = t, &c.fn.Function, c.frame.thread, c.frame.depth > 0
 	var interrupt error
 	if t.Enter(func() bool { interrupt = c.checkSignals(); return interrupt == nil }); interrupt != nil {
-		c.supervisor().keep(interrupt)
-		panic(&stop{interrupt})
+		c.failWith(interrupt)
 	}
 }
 
@@ -229,6 +229,9 @@ func (c *Call) finish(failure error) {
 	}
 	if failure = c.writeBack(failure); failure == nil && r.sized != nil {
 		failure = guard(c.giveSized)
+	}
+	if c.frame.form == facts.ListForm {
+		failure = cmp.Or(failure, guard(c.listResults))
 	}
 	if c.ticket != nil {
 		c.leave()
@@ -322,7 +325,14 @@ func (k *Codec[T]) Return(c *Call, x T) {
 	}
 	out := c.next
 	c.param, c.next = nil, core.At[value](uintptr(unsafe.Pointer(out))+unsafe.Sizeof(value{}))
-	k.give(c, x, out)
+	if !c.fn.Returns.Optional || !isNilContainer(x) {
+		k.give(c, x, out)
+	}
+}
+
+func isNilContainer(x any) bool {
+	v := reflect.ValueOf(x)
+	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
 }
 
 // fail ends the call with an error about the current argument.

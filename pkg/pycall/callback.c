@@ -102,7 +102,7 @@ static PyObject *call_watching(dlg_callback *callback, PyObject *args, PyObject 
 static int run_callback(dlg_callback *callback, PyObject *where) {
     dlg_frame *frame = &callback->frame;
     uint32_t generation = dlg_core->generation;
-    PyObject *args = dlg_convert(&frame->result, NULL, where);
+    PyObject *args = dlg_convert(&frame->result, where);
     PyObject *returned = args ? call_watching(callback, args, where) : NULL;
     Py_XDECREF(args);
     if (generation != dlg_core->generation) {

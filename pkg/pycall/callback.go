@@ -21,6 +21,7 @@ type Callback struct {
 	modes    Modes
 	param    *facts.Param // that it was passed for
 	noCopies uint32
+	form     facts.Form  // of the arrays that it is given
 	origin   *supervisor // of the call that it was passed to
 	outer    *Call       // that call, if the func cannot outlive it
 
@@ -86,7 +87,7 @@ func (c *Call) goFunc(v *value) reflect.Value {
 
 // callback returns an argument as one, to which Go does what p says.
 func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
-	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, origin: c.supervisor()}
+	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: c.arrayForm(), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
 		cb.outer, cb.noCopies = c, c.frame.noCopies
@@ -164,7 +165,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 	}
 	defer runtime.KeepAlive(cb)
 	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
-	c.frame.noCopies = cb.noCopies
+	c.frame.noCopies, c.frame.form = cb.noCopies, cb.form
 	if caller != nil {
 		c.frame.depth = caller.depth
 	}
@@ -181,6 +182,9 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
 			c.next = &args[0]
 			give(c)
+		}
+		if cb.form == facts.ListForm {
+			c.listArrays(&c.frame.result)
 		}
 		tickets.Pause()
 		err := python.run()

@@ -58,7 +58,8 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 		return k.take(c, v)
 	}
 	if t.Kind() != reflect.Bool && !isContainer(t) {
-		plain.give = func(c *Call, x any, out *value) { k.give(c, x.(T), out) }
+		dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
+		plain.give = func(c *Call, x any, out *value) { dressed.give(c, x.(T), out) }
 	}
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
 }
@@ -74,13 +75,28 @@ func isContainer(t reflect.Type) bool {
 
 // Dressed is k for a type that has a [PlainClass].
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
-	dress := func(out *value) {
-		if out.kind != kindNone && out.kind != kindBool && out.class != facts.RecordsClass {
-			out.class = class
+	dressed := Bare(class, k)
+	dressed.give = func(c *Call, x T, out *value) {
+		k.give(c, x, out)
+		c.dress(out, class)
+	}
+	inClass := func(give func(*Call, *T, *value)) func(*Call, *T, *value) {
+		if give == nil {
+			return nil
+		}
+		return func(c *Call, p *T, out *value) {
+			give(c, p, out)
+			c.dress(out, class)
 		}
 	}
-	dressed, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
-	dressed.take = func(c *Call, v *value) T {
+	dressed.share, dressed.inPlace = inClass(k.share), inClass(k.inPlace)
+	return dressed
+}
+
+// Bare is [Dressed] for a type whose results do without their class.
+func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
+	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
+	bare.take = func(c *Call, v *value) T {
 		if p, ok := objectAs[*T](c, v); ok {
 			return *p
 		}
@@ -89,12 +105,19 @@ func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 		}
 		return k.take(c, v)
 	}
-	dressed.give = func(c *Call, x T, out *value) { k.give(c, x, out); dress(out) }
-	if k.share != nil {
-		dressed.share = func(c *Call, p *T, out *value) { k.share(c, p, out); dress(out) }
-		dressed.inPlace = func(c *Call, p *T, out *value) { k.inPlace(c, p, out); dress(out) }
+	return &bare
+}
+
+// dress makes a result an instance of a class, if Python can derive one from what it is.
+func (c *Call) dress(out *value, class uint16) {
+	switch {
+	case out.kind == kindNone || out.kind == kindBool || out.class == facts.RecordsClass:
+	case out.kind != kindTensor:
+		out.class = class
+	case c.directed().KeepsClasses():
+		out.class = class
+		out.setForm(facts.TensorForm)
 	}
-	return &dressed
 }
 
 // plainAs returns a plain value that has a class as the interface T, if its Go type implements that.

@@ -233,17 +233,12 @@ static inline __attribute__((always_inline)) int collect_tensor(const collector 
     if (c->mode != DLG_MODE_LEND && !dlg_share(record, c->where)) {
         return -1;
     }
-    return set(value, DLG_TENSOR, (uintptr_t)record, 0);
+    return set(value, DLG_TENSOR, (uintptr_t)record, (uint64_t)route->form);
 }
 
 // collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
 static int collect_other(const collector *c, PyObject *object, int depth, dlg_value *value) {
-    PyObject *plain =
-        Py_TYPE(object) == dlg_exchange->tensor ? DLG_CALL(partner, "(O)", object) : Py_NewRef(Py_None);
-    if (plain == Py_None) {
-        Py_DECREF(plain);
-        plain = DLG_CALL(builtin_value, "(O)", object);
-    }
+    PyObject *plain = DLG_CALL(builtin_value, "(O)", object);
     if (!dlg_frame_keep(c->frame, plain)) {
         return -1;
     }
@@ -323,10 +318,9 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     if (!(flags & Py_TPFLAGS_HEAPTYPE)) {
         return collect_plain(c, object, flags, depth, value);
     }
-    // A Go object that exports a tensor is taken as that, unless the tensor is only a copy.
+    // A Go object that exports a tensor is taken as that.
     if (PyType_IsSubtype(type, dlg_pycall->object) &&
-        (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || !dlg_hasattr(object, "__dlpack__") ||
-         dlg_hasattr(object, "_exports_copy"))) {
+        (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || !dlg_hasattr(object, "__dlpack__"))) {
         return collect_object(c, (dlg_object *)object, value);
     }
     PyObject *number = PyDict_GetItem(dlg_pycall->numbers, (PyObject *)type);
@@ -368,9 +362,8 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
         return collect(&(collector){frame, where, DLG_MODE_PLAIN, NULL}, object, 0, value);
     }
     int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);
-    if (status == 0 && !frame->like && value->kind == DLG_TENSOR &&
-        ((dlg_record *)value->word)->tensor.ndim) {
-        frame->like = object;
+    if (status == 0 && value->kind == DLG_TENSOR && ((dlg_record *)value->word)->tensor.ndim) {
+        frame->has_axes = 1;
     }
     return status;
 }

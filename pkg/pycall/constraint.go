@@ -11,6 +11,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // An extent is the value that a name in a shape has taken.
@@ -31,7 +32,10 @@ func (c *Call) checkConstraints(bound []extent) []extent {
 			if c.param.Device != "" {
 				c.checkDevice(&values[j])
 			}
-			if shape, ok := c.shapeOf(&values[j]); ok && c.param.Shape != nil {
+			if c.param.Shape == nil {
+				continue
+			}
+			if shape, ok := c.shapeOf(&values[j]); ok {
 				bound = c.checkShape("shape", c.param.Shape, shape, bound)
 			}
 		}
@@ -49,6 +53,7 @@ func (c *Call) shapeResults(bound []extent) {
 		if want.Shape == nil {
 			continue
 		}
+		want.Shape = c.expandShape(want.Shape)
 		bound = c.bindIntegers(want.Shape, bound)
 		var declared [8]int
 		shape, size := resolve(declared[:0], want.Shape, bound)
@@ -68,6 +73,27 @@ func (c *Call) shapeResults(bound []extent) {
 		}
 		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
 	}
+}
+
+// expandShape returns the extents of the argument x for the shape ["*x"], and any other shape as it is.
+func (c *Call) expandShape(shape []string) []string {
+	if len(shape) != 1 || shape[0][0] != '*' {
+		return shape
+	}
+	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
+	c.param = &c.fn.Params[i]
+	extents, hasShape := c.shapeOf(c.arg(i))
+	if !hasShape && c.arg(i).kind == kindNone {
+		extents = []int{0}
+	} else if !hasShape {
+		c.failType("an array, whose shape the result takes", c.arg(i))
+	}
+	c.param = nil
+	expanded := make([]string, len(extents))
+	for axis, n := range extents {
+		expanded[axis] = strconv.Itoa(n)
+	}
+	return expanded
 }
 
 // bindIntegers adds the integer parameters that a result's shape names.
@@ -122,14 +148,17 @@ func (c *Call) shapeOf(v *value) ([]int, bool) {
 	if v.kind == kindTensor {
 		return c.tensor(v, "").record.Shape(), true
 	}
-	if !v.isSequence() || c.param.Shape == nil {
+	if v.kind == kindInts || v.kind == kindFloats {
+		return []int{int(v.count)}, true
+	}
+	if !v.isSequence() {
 		return nil, false
 	}
 	var inner []int
 	for i := range v.items() {
 		shape, _ := c.shapeOf(&v.items()[i])
 		if i > 0 && !slices.Equal(shape, inner) {
-			c.fail(fmt.Errorf("%w: want shape %s, got ragged lists", dlpack.ErrShape, message.Tuple(c.param.Shape)))
+			c.fail(fmt.Errorf("%w: want lists of one shape, got ragged lists", dlpack.ErrShape))
 		}
 		inner = shape
 	}

@@ -37,6 +37,7 @@ const (
 	kindFloats   = C.DLG_FLOATS
 	kindStructs  = C.DLG_STRUCTS
 	kindTensor   = C.DLG_TENSOR
+	kindFillable = C.DLG_FILLABLE
 	kindObject   = C.DLG_OBJECT
 	kindCallable = C.DLG_CALLABLE
 	kindPython   = C.DLG_PYTHON
@@ -51,7 +52,6 @@ const (
 	flagChanged   = C.DLG_CHANGED
 	flagCopy      = C.DLG_COPY
 	flagPart      = C.DLG_PART
-	flagPair      = C.DLG_PAIR
 	flagWatched   = C.DLG_WATCHED
 )
 
@@ -67,6 +67,7 @@ const (
 	hookError     = C.DLG_HOOK_as_error
 	hookFeed      = C.DLG_HOOK_as_feed
 	hookFile      = C.DLG_HOOK_as_file
+	hookForm      = C.DLG_HOOK_other_form
 	hookItems     = C.DLG_HOOK_as_items
 	hookMethods   = C.DLG_HOOK_methods_of
 	hookOverrides = C.DLG_HOOK_check_overrides
@@ -79,7 +80,8 @@ const (
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(update{})^C.sizeof_dlg_update)|
 	(unsafe.Sizeof(frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(reference{})^C.sizeof_dlg_reference)|
-	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)]
+	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(fillable{})^C.sizeof_dlg_fillable)|
+	uintptr(facts.OtherForm^C.DLG_FORM_OTHER)]
 
 const maxRepeated, containerCost = C.DLG_MAX_REPEATED, C.DLG_CONTAINER_COST
 
@@ -131,10 +133,26 @@ func (c *Call) ask(hook C.int, v *value, detail string, mode facts.Mode) *value 
 	defer C.free(unsafe.Pointer(q.where))
 	defer C.free(unsafe.Pointer(q.detail))
 	if err := capsule.Run(C.dlg_job_ask, unsafe.Pointer(&q)); err != nil {
-		c.supervisor().keep(err)
-		panic(&stop{err})
+		c.failWith(err)
 	}
 	return answer
+}
+
+// giveBlankBytes gives a new bytes object, and returns its contents to be filled in.
+func (c *Call) giveBlankBytes(size int, out *value) []byte {
+	blank := &allocate[C.dlg_blank](c.frame, 1)[0]
+	blank.size = C.size_t(size)
+	if err := capsule.Run(C.dlg_job_blank_bytes, unsafe.Pointer(blank)); err != nil {
+		c.failWith(err)
+	}
+	c.giveObject(unsafe.Pointer(blank.object), out)
+	return unsafe.Slice((*byte)(unsafe.Pointer(blank.contents)), size)
+}
+
+// failWith ends the call with an exception that Python has raised in the middle of it.
+func (c *Call) failWith(exception error) {
+	c.supervisor().keep(exception)
+	panic(&stop{exception})
 }
 
 // A pythonCall is the frame of one callback at a time, in C memory.

@@ -29,8 +29,8 @@ func FixedArray[A any]() *Codec[A] {
 			}
 			return x
 		},
-		give:    func(c *Call, x A, out *value) { c.shareCopy(elementsAt(c, &x), out) },
-		share:   func(c *Call, p *A, out *value) { c.shareCopy(elementsAt(c, p), out) },
+		give:    func(c *Call, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
+		share:   func(c *Call, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
 		inPlace: func(c *Call, p *A, out *value) { c.giveElements(elementsAt(c, p), 0, out) },
 		store: func(c *Call, x A, v *value) bool {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))

@@ -152,16 +152,13 @@ PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyOb
     uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
     dlg_frame frame;
     dlg_frame_start(&frame, arena, sizeof arena, s->number);
+    frame.form = s->form;
     frame.no_copies = (uint32_t)no_copies;
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
     if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
         dlg_cross(&frame);
-        PyObject *like = s->like < 0          ? frame.like
-                         : s->like < s->fixed ? fixed[s->like]
-                         : rest               ? args[s->fixed]
-                                              : NULL;
         if (!frame.started || note_changes(s, frame.args) == 0) {
-            result = dlg_finish(&frame, like, s->label);
+            result = dlg_finish(&frame, s->label);
         }
     }
     dlg_frame_end(&frame, 1);

@@ -67,8 +67,8 @@ func describe(c *Call) {
 		c.fail(fmt.Errorf("the extension has no function %q", key))
 	}
 	fn, f := functions[number], c.frame
-	out := f.sequence(&f.result, kindTuple, 8)
-	out[1], out[3], out[4] = intValue(number), boolValue(fn.Variadic), intValue(-1)
+	out := f.sequence(&f.result, kindTuple, 7)
+	out[1], out[3] = intValue(number), boolValue(fn.Variadic)
 	f.text(&out[2], fn.Label)
 	params := f.sequence(&out[0], kindTuple, len(fn.Params))
 	for i := range fn.Params {
@@ -80,16 +80,13 @@ func describe(c *Call) {
 		if fields[5], fields[6] = intValue(p.Packs), intValue(0); p.Packs != 0 {
 			fields[6] = intValue(int(structs[p.Packs].pointer.Elem().Size()))
 		}
-		if p.Name == fn.Like {
-			out[4] = intValue(i)
-		}
 	}
-	out[6] = boolValue(fn.Zeroes)
+	out[5] = boolValue(fn.Zeroes)
 	if fn.Field != nil {
-		describeField(f, fn.Field, &out[7])
+		describeField(f, fn.Field, &out[6])
 	}
 	if len(fn.Writes) > 0 {
-		f.text(&out[5], fn.Label+" writes "+strings.Join(fn.Writes, ", "))
+		f.text(&out[4], fn.Label+" writes "+strings.Join(fn.Writes, ", "))
 	}
 }
 

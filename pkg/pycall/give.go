@@ -1,11 +1,14 @@
 package pycall
 
 import (
+	"runtime/debug"
 	"slices"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // newRecord makes out a tensor, whose owner the frame has until Python takes it over.
@@ -37,19 +40,22 @@ func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c *Call) giveElements(b elements, flags dlpack.Flags, out *value) {
 	if r := c.rare; r != nil && b.first != nil &&
 		(r.copyOut || r.moved != nil && r.moved[c.lent.find(uintptr(b.first), uintptr(b.first)+1)] != nil) {
-		b = c.detach(b, flags)
+		b = c.detach(b, flags, reusedMemory)
 	}
 	c.share(b, flags, out)
 }
 
-const reusedMemory = "Go may reuse the memory that it passes"
+const (
+	reusedMemory  = "Go may reuse the memory that it passes"
+	foreignMemory = "the memory is not Go's own, and nothing says how long it lasts"
+)
 
-// detach copies memory that Go may reuse while Python still holds it.
-func (c *Call) detach(b elements, flags dlpack.Flags) elements {
-	c.copied(reusedMemory)
+// detach copies memory that may change or go while Python still holds it.
+func (c *Call) detach(b elements, flags dlpack.Flags, why string) elements {
+	c.copied(why)
 	clone := c.clone(b)
 	if flags&dlpack.ReadOnly == 0 {
-		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { b.storeChanges(now, before) })
+		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
 	dims := allocate[int](c.frame, len(clone.dims))
 	copy(dims, clone.dims)
@@ -64,10 +70,24 @@ func onCallableWrite[E any](c *Call, given []E, store func(now, before []E)) {
 	}
 }
 
+// storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped for reading.
+func (c *Call) storeInGo(b elements, now, before []byte) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			c.param = nil
+			c.fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
+		}
+	}()
+	b.storeChanges(now, before)
+}
+
+// share gives memory in place if something can keep it alive, and otherwise a copy.
 func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
 	r.SetDims(b.dims)
+	c.chooseFormOf(out, facts.NumPyForm)
 	extent, found := c.alias(r)
 	if found {
 		return
@@ -78,14 +98,20 @@ func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 		r.Own(t)
 		return
 	}
+	if b.first != nil && !memory.IsGos(b.first) {
+		c.shareCopy(c.detach(b, flags, foreignMemory), flags, out)
+		return
+	}
 	r.Owner.Pin(b.first, extent.High-extent.Low)
 }
 
-// shareCopy gives new memory that holds a copy of a value's elements.
-func (c *Call) shareCopy(b elements, out *value) {
-	if c.share(b, 0, out); c.fn.Stored && b.first != nil {
-		out.flags = flagCopy
+// shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
+// that is read-only.
+func (c *Call) shareCopy(b elements, flags dlpack.Flags, out *value) {
+	if c.fn.Stored {
+		flags |= dlpack.ReadOnly
 	}
+	c.share(b, flags, out)
 }
 
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
@@ -99,14 +125,15 @@ func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 	kept := t.Retain()
 	r := c.newRecord(out)
 	r.Describe(t, allocate[int](c.frame, 2*t.Rank()))
+	c.chooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
-		// It is Go memory, or a view of an argument that has no handle of its own.
+		// It was made from a slice, which may lie anywhere.
 		extent, found := c.alias(r)
 		if found {
 			return
 		}
-		if c.mayBeLent(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High)) {
-			c.copied("the tensor may be an argument, which Go has only borrowed")
+		if why := c.whyClone(r, extent); why != "" {
+			c.copied(why)
 			var err error
 			kept, err = t.Clone()
 			c.must(err)
@@ -114,6 +141,17 @@ func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 		}
 	}
 	r.Own(kept)
+}
+
+// whyClone says why Python cannot have the memory of a tensor that has no owner, or "" if it can.
+func (c *Call) whyClone(r *core.Record, extent dlpack.Extent) string {
+	switch first := r.First(); {
+	case c.mayBeLent(first+uintptr(extent.Low), first+uintptr(extent.High)):
+		return "the tensor may be an argument, which Go has only borrowed"
+	case extent.Size > 0 && !memory.IsGos(unsafe.Pointer(core.At[byte](first))):
+		return foreignMemory
+	}
+	return ""
 }
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.

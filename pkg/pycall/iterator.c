@@ -1,8 +1,7 @@
 // The base of GoIterator that takes its steps. A method in Python would add a fifth to each.
 #include "pycall.h"
 
-static PyObject *step;      // the __self__ of the bound function
-static PyObject *like_name; // of the attribute whose framework the items take
+static PyObject *step; // the __self__ of the bound function
 
 // A callable's StopIteration would pass for the end of the sequence. It becomes what it does in a generator.
 static void replace_stop_iteration(void) {
@@ -18,14 +17,12 @@ static PyObject *next(PyObject *self) {
     if (PyErr_CheckSignals() < 0) {
         return NULL;
     }
-    PyObject *like = PyObject_GetAttr(self, like_name);
-    PyObject *found = like ? dlg_call(step, (PyObject *[]){self, like}, 2, NULL) : NULL;
+    PyObject *found = dlg_call(step, &self, 1, NULL);
     if (!found && PyErr_ExceptionMatches(PyExc_StopIteration)) {
         replace_stop_iteration();
     }
     PyObject *item = found && found != Py_None ? Py_NewRef(PyTuple_GetItem(found, 0)) : NULL;
     Py_XDECREF(found);
-    Py_XDECREF(like);
     return item;
 }
 
@@ -44,8 +41,7 @@ int dlg_iterator_init(PyObject *module) {
         PyObject *function = PyObject_CallMethod(module, "function", "s", ":next");
         step = function ? Py_NewRef(PyCFunction_GetSelf(function)) : NULL;
         Py_XDECREF(function);
-        like_name = step ? PyUnicode_InternFromString("_like") : NULL;
-        type = like_name ? PyType_FromSpec(&spec) : NULL;
+        type = step ? PyType_FromSpec(&spec) : NULL;
     }
     return PyModule_AddObjectRef(module, "Steps", type);
 }

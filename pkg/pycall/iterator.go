@@ -23,6 +23,8 @@ type source struct {
 	supervisor *supervisor // of callables, on any goroutine of the call or of the sequence
 	uses       []turns.Use // the objects of the call, which each step uses again
 
+	form facts.Form // of the arrays that it yields
+
 	restarts bool            // it is a sequence, which each iterator runs from its start
 	inGo     reflect.Value   // the channel or the func, if Go can take that back as it is
 	bind     func(*iterator) // sets the run and the item of an iterator over it
@@ -79,7 +81,7 @@ func isScalar[T any]() bool {
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
 	c.mark()
-	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor()}, !isScalar[T]()
+	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.baton = &shared.Baton
@@ -241,7 +243,7 @@ func (it *iterator) giveStep(c *Call) {
 		it.giveEnd(c)
 		return
 	}
-	c.fn, c.param = it.fn, nil
+	c.fn, c.param, c.frame.form = it.fn, nil, it.form
 	if len(it.uses) > 0 {
 		c.enterWith(it.newTicket())
 	}

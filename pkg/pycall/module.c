@@ -55,7 +55,7 @@ static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"function", dlg_function_new, METH_VARARGS,
-     "function($module, key, doc='', module='', /)\n--\n\n"
+     "function($module, key, doc='', module='', form=0, /)\n--\n\n"
      "Return the function registered under key. doc may start with a text signature."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
@@ -129,6 +129,9 @@ static int start(void) {
     if (!(dlg_pycall->greenlet = PyUnicode_InternFromString("greenlet")) || !(namespaces = PyDict_New()) ||
         !(dlg_pycall->classes = PyList_New(0)) || !(dlg_pycall->numbers = PyDict_New()) ||
         !(dlg_pycall->writers = PySet_New(NULL)) || join_signals() < 0) {
+        return -1;
+    }
+    if (!(dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new())) {
         return -1;
     }
     dlg_pycall->call = DLG_METHOD(dlg_call);

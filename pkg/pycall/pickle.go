@@ -71,11 +71,6 @@ func (s *saver) refuse(where, why string) {
 	s.fail(core.Errorf(core.TypeError, "%s %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
 }
 
-func (s *saver) bytes(data []byte, out *value) {
-	s.frame.text(out, unsafe.String(unsafe.SliceData(data), len(data)))
-	out.kind = kindBytes
-}
-
 // save gives a variable. where names it for a message.
 func (s *saver) save(v reflect.Value, where string, depth int, out *value) {
 	t := v.Type()
@@ -91,7 +86,7 @@ func (s *saver) save(v reflect.Value, where string, depth int, out *value) {
 	case m != nil:
 		data, err := m.MarshalBinary()
 		s.Check(err)
-		s.bytes(data, out)
+		s.frame.bytes(out, data)
 	default:
 		s.saveParts(v, where, depth+1, out)
 	}
@@ -103,7 +98,7 @@ func (s *saver) saveParts(v reflect.Value, where string, depth int, out *value) 
 		if dt, numbers := dtypeOf(t.Elem()); numbers {
 			pair := s.frame.sequence(out, kindTuple, 2)
 			s.frame.text(&pair[0], dt.String())
-			s.bytes(memoryOf(v), &pair[1])
+			s.frame.bytes(&pair[1], memoryOf(v))
 			return
 		}
 		for i, items := 0, s.frame.sequence(out, kindList, v.Len()); i < len(items); i++ {

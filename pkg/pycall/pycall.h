@@ -22,7 +22,8 @@ enum {
     DLG_INTS,     // count words of DLG_INT at word: a list, in DLG_MODE_VECTOR alone
     DLG_FLOATS,   // likewise
     DLG_STRUCTS,  // count structs at word: a list of objects, for a parameter that has a dlg_packing
-    DLG_TENSOR,   // a dlg_record at word
+    DLG_TENSOR,   // a dlg_record at word, and its form in count
+    DLG_FILLABLE, // a callable's argument: a dlg_fillable at word, with count bytes
     DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_reference at word
     DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function
     DLG_PYTHON,   // source, and nothing else is known
@@ -41,9 +42,8 @@ enum {
     DLG_CHANGED = 8,   // a receiver that is a DLG_COPY or a DLG_PART, and that the call changed
 
     // Of a result.
-    DLG_COPY = 16,    // a list, dict, object or tensor that was copied out of a field or a variable
+    DLG_COPY = 16,    // a list, dict or object that was copied out of a field or a variable
     DLG_PART = 32,    // an object inside the receiver, which is a DLG_COPY or a DLG_PART
-    DLG_PAIR = 64,    // a tuple of a tensor and the Go object that it stands for, given as the tensor
     DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
 };
 
@@ -80,9 +80,10 @@ typedef struct {
     dlg_value *args;
     dlg_update *updates;
     dlg_value result;
-    PyObject *like; // the first argument of DLG_MODE_NUMBERS that has axes, which makes it an array call
     PyThreadState *thread; // only to tell callers apart
     uint32_t function;
+    uint32_t form;     // of the arrays that it gives, once that is known
+    uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
     uint32_t no_copies;
     uint32_t depth;    // 0 outside callbacks, and otherwise how many threads their chain has used
     uint32_t resident; // it may use the one Call that Go keeps at hand
@@ -120,8 +121,10 @@ typedef struct {
 
 typedef struct {
     void (*call_go)(dlg_frame *frame);
-    PyTypeObject *object; // the base of generated classes
-    PyObject *classes;    // a list, by class number: the type of its handles, or None until that is needed
+    PyTypeObject *object;                // the base of generated classes
+    PyTypeObject *fillable;              // the bytes that a callable can write
+    PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
+    PyObject *classes;  // a list, by class number: the type of its handles, or None until that is needed
     PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
     PyCFunction call;   // of every bound function
     PyObject *writers;  // a set: what this process has called that writes package variables
@@ -179,9 +182,9 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->args = NULL;
     frame->updates = NULL;
     frame->result = (dlg_value){0};
-    frame->like = NULL;
     frame->thread = NULL;
     frame->function = function;
+    frame->form = frame->has_axes = 0;
     frame->no_copies = frame->depth = frame->resident = frame->started = frame->failed = 0;
 }
 
@@ -238,12 +241,33 @@ DLG_API void dlg_object_used(dlg_object *copy);
 // dropped unused.
 DLG_API int dlg_object_changed(dlg_object *copy);
 
+// bytes.c
+
+// A dlg_fillable is a []byte that Go passes to a callable.
+typedef struct {
+    dlg_owner object; // that the callable gets
+    char *now;        // its contents
+    char before[];
+} dlg_fillable;
+
+DLG_API PyObject *dlg_fillable_type_new(void);
+DLG_API PyObject *dlg_fillable_new(dlg_fillable *fillable, size_t size);
+
+// A dlg_blank asks for a bytes object, which Go then fills.
+typedef struct {
+    size_t size;
+    PyObject *object;
+    char *contents;
+} dlg_blank;
+
+DLG_API int dlg_job_blank_bytes(void *blank);
+
 // convert.c
 
-// dlg_convert makes the Python object for a result. Tensors are made like the object like, if not null.
-DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *like, PyObject *where);
+// dlg_convert makes the Python object for a result.
+DLG_API PyObject *dlg_convert(dlg_value *value, PyObject *where);
 // dlg_finish applies a frame's updates, and returns its result or raises its failure.
-DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *like, PyObject *where);
+DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *where);
 
 // signature.c
 
@@ -269,7 +293,7 @@ typedef struct {
     PyObject *writes; // a note if it writes package variables, otherwise None
     int fixed;        // parameters, not counting a variadic one
     int variadic;
-    int like;         // the parameter whose framework the results take, or -1
+    uint32_t form;    // that of its dlg_function
     dlg_field field;  // that it only reads
     dlg_zeros *zeros; // if it gives an object its struct
     dlg_parameter parameters[];
@@ -280,6 +304,7 @@ typedef struct {
     dlg_signature *signature; // null until it is needed
     PyMethodDef def;
     const char *key;
+    uint32_t form;   // that its arrays take whatever the arguments and directives, or none
     PyObject *owned; // keeps those strings alive
 } dlg_function;
 

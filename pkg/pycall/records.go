@@ -85,8 +85,9 @@ func layoutOf(t reflect.Type, names []string) layout {
 	return l
 }
 
-// Records converts a slice of arrays of numbers, or of structs of them whose fields have the given names.
-func Records[S ~[]E, E any](elem *Codec[E], names ...string) *Codec[S] {
+// Records converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
+// gives a list, unless it is a grid or a directive asks for an array.
+func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
 	list, l := List[S](elem), layoutOf(reflect.TypeFor[E](), names)
 	return &Codec[S]{
 		rank: 1 + len(l.row.shape),
@@ -109,13 +110,14 @@ func Records[S ~[]E, E any](elem *Codec[E], names ...string) *Codec[S] {
 			return list.take(c, v)
 		},
 		give: func(c *Call, s S, out *value) {
-			if !c.fn.Arrays {
+			if !isGrid && !c.directed().Array {
 				list.give(c, s, out)
 				return
 			}
-			if c.rare != nil && c.rare.reuse != nil && len(s) > 0 { // an iterator's
-				c.copied(reusedMemory)
-				s = slices.Clone(s)
+			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
+			if r := c.rare; r != nil && r.reuse != nil && !r.copyOut {
+				r.copyOut = true
+				defer func() { r.copyOut = false }()
 			}
 			c.giveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
 		},
@@ -158,6 +160,10 @@ var separators = strings.NewReplacer("_", "", ".", "")
 // offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
 func (c *Call) offsetsIn(theirs []value, l layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
+	remedy := "convert it with astype"
+	if c.param.Written {
+		remedy = "the function may write it in place, so create it with that dtype"
+	}
 	for _, f := range l.fields {
 		var found []value
 		for _, same := range []func(string) string{strings.Clone, loose} {
@@ -173,7 +179,7 @@ func (c *Call) offsetsIn(theirs []value, l layout) (offsets []int) {
 		if found == nil {
 			c.fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.name, l.describe()))
 		} else if got := string(found[1].bytes()); got != f.typeName() {
-			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; convert it with astype", f.typeName(), f.name, got))
+			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.typeName(), f.name, got, remedy))
 		}
 		offsets = append(offsets, int(found[2].word))
 	}
@@ -238,6 +244,11 @@ func (c *Call) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
 	parts := c.frame.sequence(out, kindTuple, 1+len(l.fields))
 	out.class = facts.RecordsClass
 	c.giveElements(c.packed(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
+	if form := parts[0].form(); form == facts.ListForm || form == facts.TensorForm {
+		parts[0].setForm(facts.TensorForm)
+	} else {
+		parts[0].setForm(facts.NumPyForm) // no other framework has structured arrays
+	}
 	for i, f := range l.fields {
 		its := c.frame.sequence(&parts[1+i], kindTuple, 3+len(f.shape))
 		c.frame.text(&its[0], f.name)

@@ -131,7 +131,7 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 	d.copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
-	onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { original.storeChanges(now, before) })
+	onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 }
 
 func (d *detacher) fillMap(to, from reflect.Value) {
@@ -165,7 +165,7 @@ func (d *detacher) detachView(v reflect.Value) {
 	Closing(d.Call, t)
 	if t.Size() > 0 {
 		first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
-		b := d.Call.detach(elements{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags())
+		b := d.Call.detach(elements{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
 		*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, b.first, slices.Clone(b.dims))
 	}
 }

@@ -3,7 +3,6 @@ package pycall
 import (
 	"maps"
 	"slices"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -43,15 +42,22 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	}}
 }
 
-// giveKey gives a key of a dict or a set. An array is a tuple there, since a tensor is equal only to itself.
+// giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
 func (k *Codec[T]) giveKey(c *Call, x T, out *value) {
-	switch k.give(c, x, out); out.kind {
-	case kindList:
-		out.kind, out.flags, out.class = kindTuple, 0, 0
-	case kindTensor:
-		b := elementsOf(out.record(), 1)
-		for i, items := 0, c.frame.sequence(out, kindTuple, b.size()); i < len(items); i++ {
-			items[i] = numberValue(b.dtype, unsafe.Add(b.first, i*b.itemSize()))
-		}
+	k.give(c, x, out)
+	c.makeHashable(out)
+}
+
+func (c *Call) makeHashable(key *value) {
+	if key.kind == kindTensor {
+		b := c.tensor(key, "").elements()
+		c.fillList(b, b.shape(), 0, false, key)
+	}
+	if key.kind != kindList {
+		return
+	}
+	key.kind, key.flags, key.class = kindTuple, 0, 0
+	for i := range key.items() {
+		c.makeHashable(&key.items()[i])
 	}
 }

@@ -24,8 +24,8 @@ static int parse(dlg_signature *s, PyObject *description) {
     PyObject *parameters, *field;
     dlg_dtype dtype = {.lanes = 1};
     int zeroes;
-    if (!PyArg_ParseTuple(description, "O!IUpiOpO", &PyTuple_Type, &parameters, &s->number, &s->label,
-                          &s->variadic, &s->like, &s->writes, &zeroes, &field) ||
+    if (!PyArg_ParseTuple(description, "O!IUpOpO", &PyTuple_Type, &parameters, &s->number, &s->label,
+                          &s->variadic, &s->writes, &zeroes, &field) ||
         (field != Py_None &&
          !PyArg_ParseTuple(field, "IIbb", &s->field.class, &s->field.offset, &dtype.code, &dtype.bits))) {
         return -1;
@@ -58,7 +58,7 @@ static PyObject *describe(const char *key) {
     dlg_value argument = {.kind = DLG_STR, .word = (uintptr_t)key, .count = strlen(key)};
     dlg_frame frame = {.args = &argument, .function = DESCRIBE};
     dlg_cross(&frame);
-    PyObject *description = dlg_finish(&frame, NULL, Py_None);
+    PyObject *description = dlg_finish(&frame, Py_None);
     dlg_frame_end(&frame, 1);
     return description;
 }
@@ -76,6 +76,7 @@ dlg_signature *dlg_signature_fetch(dlg_function *function) {
         return NULL;
     }
     s->owned = description;
+    s->form = function->form;
     if (parse(s, description) == 0 &&
         __atomic_compare_exchange_n(&function->signature, &first, s, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
         return s;
@@ -99,7 +100,8 @@ static PyModuleDef definition = {
 PyObject *dlg_function_new(PyObject *extension, PyObject *args) {
     const char *key, *doc = NULL;
     PyObject *home = NULL;
-    if (!PyArg_ParseTuple(args, "s|sU", &key, &doc, &home) ||
+    uint32_t form = DLG_FORM_NONE;
+    if (!PyArg_ParseTuple(args, "s|sUI", &key, &doc, &home, &form) ||
         !(home = home ? Py_NewRef(home) : PyModule_GetNameObject(extension))) {
         return NULL;
     }
@@ -109,6 +111,7 @@ PyObject *dlg_function_new(PyObject *extension, PyObject *args) {
         *state_of(self) = (dlg_function){
             .def = {name ? name + 1 : key, dlg_pycall->call, METH_FASTCALL | METH_KEYWORDS, doc},
             .key = key,
+            .form = form,
             .owned = Py_NewRef(args),
         };
         function = PyCFunction_NewEx(&state_of(self)->def, self, home);

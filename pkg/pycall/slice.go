@@ -128,8 +128,8 @@ func (c *Call) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 }
 
 // Rows converts a slice of slices of numbers or bools.
-func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
-	e, list := elementTypeOf[T](), List[M](Slice[S]())
+func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
+	e, list := elementTypeOf[T](), List[M](row)
 	return &Codec[M]{
 		rank: 2,
 		take: func(c *Call, v *value) M {
@@ -142,30 +142,33 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element]() *Codec[M] {
 			return takeRows[M](c, v, e)
 		},
 		give: func(c *Call, rows M, out *value) {
-			width := 0
-			if len(rows) > 0 {
-				width = len(rows[0])
-			}
-			if slices.ContainsFunc(rows, func(row S) bool { return len(row) != width }) {
+			if returns := c.directed(); returns.Array || returns.Shaped {
+				giveStacked(c, rows, out)
+			} else {
 				list.give(c, rows, out)
-				return
 			}
-			if len(rows)*width > 0 {
-				c.copied("the rows of a slice of slices are separate")
-			}
-			m := dlpack.Make[T](len(rows), width)
-			for i, row := range rows {
-				copy(m.Data()[i*width:], row)
-			}
-			onCallableWrite(c, m.Data(), func(now, before []T) {
-				for i, row := range rows {
-					to := c.vector(unsafe.Pointer(unsafe.SliceData(row)), width, e.dtype)
-					to.storeChanges(bytesOf(now[i*width:]), bytesOf(before[i*width:]))
-				}
-			})
-			c.shareCopy(viewElements(c, m.View()), out)
 		},
 	}
+}
+
+// giveStacked gives a copy of the rows as one array.
+func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c *Call, rows M, out *value) {
+	width := 0
+	if len(rows) > 0 {
+		width = len(rows[0])
+	}
+	if at := slices.IndexFunc(rows, func(row S) bool { return len(row) != width }); at >= 0 {
+		c.fail(core.Errorf(core.ValueError, "the result is ragged, and so no array: row 0 has %d elements, and row %d has %d",
+			width, at, len(rows[at])))
+	}
+	if len(rows)*width > 0 {
+		c.copied("the rows of a slice of slices are separate")
+	}
+	m := dlpack.Make[T](len(rows), width)
+	for i, row := range rows {
+		copy(m.Data()[i*width:], row)
+	}
+	c.shareCopy(viewElements(c, m.View()), 0, out)
 }
 
 func bytesOf[T any](s []T) []byte {

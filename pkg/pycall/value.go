@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A value is a dlg_value: one Python object, as Go reads or writes it. It lives in C memory.
@@ -42,8 +43,10 @@ type frame struct {
 	free, end, chunks     uintptr
 	owners, args, updates uintptr
 	result                value
-	like, thread          uintptr
-	function, noCopies    uint32
+	thread                uintptr
+	function              uint32
+	form                  facts.Form
+	hasAxes, noCopies     uint32
 	depth, resident       uint32
 	started, failed       uint32
 }
@@ -161,6 +164,11 @@ func (f *frame) text(out *value, s string) {
 	start := f.take(uintptr(len(s)))
 	copy(unsafe.Slice(core.At[byte](start), len(s)), s)
 	*out = value{kind: kindStr, word: uint64(start), count: uint64(len(s))}
+}
+
+func (f *frame) bytes(out *value, data []byte) {
+	f.text(out, unsafe.String(unsafe.SliceData(data), len(data)))
+	out.kind = kindBytes
 }
 
 func intValue(n int) value { return value{kind: kindInt, word: uint64(n)} }

@@ -68,6 +68,7 @@ func callFromXLA(c *Call) {
 	}
 	c.fn, x.results, x.outputs, outputs = fn, results, outputs[:len(results)], outputs[len(results):]
 
+	c.frame.form = facts.TensorForm
 	args := allocate[value](c.frame, len(inputs))
 	c.frame.args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
@@ -101,7 +102,7 @@ func (c *Call) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor, r.Flags = b.descriptor(), flags
 	if c.param.Mode == facts.Numbers && len(b.dims) > 0 {
-		c.frame.like = 1
+		c.frame.hasAxes = 1
 	}
 }
 

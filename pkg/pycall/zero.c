@@ -21,7 +21,7 @@ static int refill(const dlg_signature *s) {
     dlg_frame frame;
     dlg_frame_start(&frame, arena, sizeof arena, s->number);
     dlg_call_go(&frame);
-    int status = frame.failed ? dlg_status(dlg_finish(&frame, NULL, s->label)) : 0;
+    int status = frame.failed ? dlg_status(dlg_finish(&frame, s->label)) : 0;
     size_t count;
     const dlg_value *made = dlg_items(&frame.result, &count);
     DLG_LOCK();

@@ -4,7 +4,7 @@ import contextlib
 import json
 import locale
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -33,6 +33,7 @@ def build_wheel(
 ) -> str:
     with _project() as (project, metadata):
         package = project.build(_target(config_settings))
+        _require(metadata, package.requires)
         added = {name: path.read_bytes() for name, path in project.python.beside(package.files).items()}
         dist_info = package.licences | _dist_info(project, metadata)
         return archives.write_wheel(
@@ -46,7 +47,8 @@ def build_editable(
     with _project() as (project, metadata):
         if _target(config_settings):
             raise BuildError("an editable install is for this machine: leave out the setting target")
-        tag = editable.refresh(project)
+        built = editable.refresh(project)
+        _require(metadata, built["requires"])
         # The rebuilds happen in the environment that the wheel is installed in.
         metadata.dependencies += map(Requirement, ["pybindgen==0.22.1", *command.requirements()])
         hook = f"_{project.name}_editable"
@@ -64,7 +66,7 @@ def build_editable(
             f"{hook}.start": f"{hook}:install\n".encode(),
         }
         return archives.write_wheel(
-            Path(wheel_directory), _stem(metadata), tag, files, _dist_info(project, metadata)
+            Path(wheel_directory), _stem(metadata), built["tag"], files, _dist_info(project, metadata)
         )
 
 
@@ -73,6 +75,7 @@ def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
         files = project.sdist_files(_named_files(metadata))
         # The sdist format asks for at least this version.
         metadata.metadata_version = max(metadata.auto_metadata_version, "2.2")
+        metadata.dynamic_metadata = ["Requires-Dist"]  # only a build tells whether NumPy is needed
         files["PKG-INFO"] = bytes(metadata.as_rfc822())
         return archives.write_sdist(Path(sdist_directory), _stem(metadata), files)
 
@@ -92,6 +95,12 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         yield project, metadata
     except (BuildError, ConfigurationError) as error:
         sys.exit(f"dlpackgo: {error}")
+
+
+def _require(metadata: StandardMetadata, requires: Sequence[str]) -> None:
+    """Add what the bindings need, unless the project has its own word on that."""
+    named = {requirement.name.lower() for requirement in metadata.dependencies}
+    metadata.dependencies += [needed for needed in map(Requirement, requires) if needed.name not in named]
 
 
 def _target(config_settings: Settings) -> str | None:

@@ -38,6 +38,7 @@ class Package(NamedTuple):
     tag: str
     files: dict[str, bytes]  # by slash path below site-packages
     licences: dict[str, bytes] = {}  # by slash path below .dist-info
+    requires: Sequence[str] = ()  # what its results need installed
 
     def write_to(self, directory: Path) -> None:
         for name, data in self.files.items():
@@ -91,7 +92,10 @@ def build_package(
     files = {path: data for path, data in entries.items() if path.startswith(f"{name}/")}
     info = {path.partition("/")[2]: data for path, data in entries.items() if path not in files}
     licences = {path: data for path, data in info.items() if path.startswith("licenses/")}
-    return Package(wheel.stem.split("-", 2)[2], files, licences)
+    from email import message_from_bytes  # too slow for every import of an editable install
+
+    requires = message_from_bytes(info["METADATA"]).get_all("Requires-Dist", [])
+    return Package(wheel.stem.split("-", 2)[2], files, licences, requires)
 
 
 def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[str, bytes]:

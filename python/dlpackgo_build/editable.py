@@ -20,6 +20,7 @@ _SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", "
 class _Stamp(TypedDict):
     fingerprint: str
     tag: str
+    requires: list[str]
     files: list[str]  # the generated ones
 
 
@@ -28,15 +29,15 @@ def directory(project: Project) -> Path:
     return project.root / "build" / "editable" / str(sysconfig.get_config_var("EXT_SUFFIX")).split(".")[1]
 
 
-def refresh(project: Project) -> str:
-    """Bring the package up to date, and return its wheel tag."""
+def refresh(project: Project) -> _Stamp:
+    """Bring the package up to date, and return what is known of its build."""
     site = directory(project)
     with system.locked(site / ".lock"):
         stamp = _build(project, site)
         handwritten = project.python.beside(stamp["files"])
         links = {site / name: path for name, path in handwritten.items()}
         _link(site / project.name, links, {site / name for name in stamp["files"]})
-        return stamp["tag"]
+        return stamp
 
 
 def _build(project: Project, site: Path) -> _Stamp:
@@ -56,7 +57,12 @@ def _build(project: Project, site: Path) -> _Stamp:
             old.rename(Path(staging, old.name))
         shutil.rmtree(site / project.name, ignore_errors=True)
         Path(staging, project.name).rename(site / project.name)
-    stamp = {"fingerprint": fingerprint, "tag": package.tag, "files": list(package.files)}
+    stamp = {
+        "fingerprint": fingerprint,
+        "tag": package.tag,
+        "requires": list(package.requires),
+        "files": list(package.files),
+    }
     file.write_text(json.dumps(stamp))
     return stamp
 

@@ -1,4 +1,4 @@
-// Package memory allocates the elements of tensors.
+// Package memory allocates the elements of tensors, and tells Go's memory from other.
 package memory
 
 import (

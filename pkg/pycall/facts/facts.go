@@ -9,8 +9,6 @@ type Function struct {
 	Key        string // by which Python asks for it
 	Label      string // in messages, such as "Index.search()"
 	Variadic   bool
-	Arrays     bool               // slices of records are given as arrays
-	Like       string             // the parameter in whose framework results are given
 	Writes     []string           // the package variables that it may write
 	Stored     bool               // Go still has its results, so tensors are not given away
 	Fresh      bool               // what its iterator yields needs no copy
@@ -24,11 +22,44 @@ type Function struct {
 	Variables  map[string]*Access // to package variables, by path.Name
 	Common     uint64             // what its results share with each other, as in [Access]
 
+	Returns Returns
+
 	Elementwise bool      // its parameters and results are numbers, so it takes tensors for them too
 	AllCores    bool      // and may then run on all cores
 	Results     []Result  // if a directive gives their shapes
 	Operator    *Operator // if it takes or gives tensors
 }
+
+// Returns is what directives say of the types of a function's results.
+type Returns struct {
+	Form     Form   // of its arrays, and of those that it passes to callables
+	Like     string // or else the parameter whose framework those take
+	Array    bool   // slices of rows, of records and of bytes are arrays
+	Shaped   bool   // a framework relies on their shapes, so slices of rows and of bytes are arrays
+	Optional bool   // a nil slice or map is None
+}
+
+// NamesForm reports whether a directive has chosen the form of the arrays.
+func (r Returns) NamesForm() bool { return r.Form != NoForm || r.Like != "" }
+
+// KeepsClasses reports whether a named slice or array is given as its class, which only a framework's array cannot be.
+func (r Returns) KeepsClasses() bool {
+	return !r.NamesForm() || r.Form == TensorForm || r.Form == ListForm
+}
+
+// A Form is what Python has for an array. exchange/state.h and _routes.py have the same numbers.
+type Form uint32
+
+const (
+	NoForm      Form = iota
+	DefaultForm      // no framework came: an ndarray, but a Tensor for a *dlpack.Tensor
+	NumPyForm
+	TensorForm
+	TorchForm
+	JAXForm
+	ListForm
+	OtherForm // of another framework, to which _arrays.py gives a number above this one
+)
 
 // A Field is a struct's own, and a real number or a bool that has no class.
 type Field struct {
@@ -38,8 +69,10 @@ type Field struct {
 
 // A Result is one of a function's, without a last error.
 type Result struct {
-	Shape []string // as a Param's, in which a name may also be that of an integer parameter; nil if it is no tensor
-	Flat  bool     // it is a slice, which is given that shape
+	// Shape is as a Param's, in which a name may also be that of an integer parameter. ["*x"] is the whole shape of the
+	// parameter x. It is nil for a result that is no tensor.
+	Shape []string
+	Flat  bool // it is a slice, which is given that shape
 }
 
 // An Operator is what a framework has to know of a function before it runs.

@@ -15,17 +15,7 @@ import (
 
 // Image converts an image.Image, a draw.Image, or a pointer to an image.Gray, NRGBA, RGBA, Gray16,
 // Alpha16, NRGBA64 or RGBA64.
-func Image[X image.Image]() *pycall.Codec[X] { return choice[X]().Codec() }
-
-// Deep converts a pointer to an image of 16 bits. It is an object of the class with that number, and a
-// parameter also takes a tensor.
-func Deep[X image.Image](class int) *pycall.Codec[X] {
-	ch, object := choice[X](), pycall.Object[X]("", class)
-	ch.Optional, ch.Give = true, func(X) *pycall.Codec[X] { return object }
-	return ch.Codec()
-}
-
-func choice[X image.Image]() pycall.Choice[X] {
+func Image[X image.Image]() *pycall.Codec[X] {
 	shared := sharedImage[X]()
 	converted8 := converted("the Go image has other channels", from8[X], dlimage.FromImage)
 	converted16 := converted("Go stores 16-bit pixels big-endian", from16[X], dlimage.FromImage16)
@@ -62,7 +52,7 @@ func choice[X image.Image]() pycall.Choice[X] {
 			}
 			return converted8
 		},
-	}
+	}.Codec()
 }
 
 func channelsOf(shape []int) (int, error) {

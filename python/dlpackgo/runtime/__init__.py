@@ -27,6 +27,7 @@ __all__ = [
 if not _once.restore(globals()):
     from .._ext import Tensor, from_dlpack
     from . import (  # noqa: F401
+        _arrays,
         _classes,
         _compare,
         _environment,

@@ -44,7 +44,7 @@ async def next_of(iterator: Any) -> Any:
     """Return the next item of a Go iterator. A task that is cancelled leaves it for the next reader."""
     while True:
         try:
-            found = _poll(iterator, iterator._like)
+            found = _poll(iterator)
         except (StopIteration, StopAsyncIteration) as stray:
             raise RuntimeError(f"a callable raised {type(stray).__name__} inside a Go sequence") from stray
         if found is None:

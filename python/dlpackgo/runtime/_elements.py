@@ -14,11 +14,6 @@ WHOLE, EDGE, MOST = 100, 3, 1500
 DIGITS = {"float16": 4, "bfloat16": 3, "float32": 7, "complex64": 7}
 
 
-def is_bytes(tensor: Tensor) -> bool:
-    """Report whether a tensor is what a Go []byte gives."""
-    return tensor.ndim == 1 and tensor.dtype.name == "uint8"
-
-
 def select(self: Tensor, key: object) -> Any:
     """Index by what basic indexing lacks: lists, arrays and masks."""
     if "numpy" not in sys.modules:
@@ -83,7 +78,12 @@ def __index__(self: Tensor) -> int:
 
 
 def __bool__(self: Tensor) -> bool:
-    return bool(self.item()) if self.ndim == 0 else len(self) > 0
+    if self.size != 1:
+        raise ValueError(
+            f"the truth value of a Tensor of shape {self.shape} is ambiguous; "
+            "use its size, equal(), or any() or all() of its numpy()"
+        )
+    return bool(self.item())
 
 
 def is_readable(tensor: Tensor) -> bool:

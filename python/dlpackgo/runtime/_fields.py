@@ -4,9 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from .. import _ext
 from ._hints import Any, cache
-from ._pickle import _to_bytes
 
 
 def warn_lost(field: str, stacklevel: int = 2) -> None:
@@ -27,31 +25,6 @@ def warn_if_unnamed(field: str, copy: object, stacklevel: int = 2) -> bool:
         return False
     warn_lost(field, stacklevel + 1)
     return True
-
-
-def _checksum(tensor: _ext.Tensor) -> int:
-    from binascii import crc32  # a library of its own, which few programs need
-
-    return crc32(tensor)
-
-
-class CopyWatcher:
-    """Warns, when a copied tensor's memory goes, if that was changed and cannot have been assigned back."""
-
-    __slots__ = ("checksum", "copies", "field", "tensor")
-
-    def __init__(self, field: str, tensor: _ext.Tensor) -> None:
-        self.field, self.tensor = field, _to_bytes(tensor)
-        self.checksum, self.copies = _checksum(self.tensor), _ext.counts()[2]
-
-    def __del__(self) -> None:
-        # An assignment copies, so there has been none if the count is the same.
-        if (
-            not sys.is_finalizing()
-            and _ext.counts()[2] == self.copies
-            and _checksum(self.tensor) != self.checksum
-        ):
-            warn_lost(self.field, 3)
 
 
 # How many references a mutating method sees on a temporary, by whether a statement or a call reaches it.

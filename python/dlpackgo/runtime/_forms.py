@@ -90,7 +90,7 @@ def methods_of(value: Any, where: str, names: str) -> tuple[int, ...]:
 def replace(container: Any, contents: Any, where: str) -> None:
     """Give a list, dict or set what Go has made of it."""
     if isinstance(container, list):
-        container[:] = contents.tolist() if isinstance(contents, _ext.Tensor) else contents or ()
+        container[:] = contents.tolist() if hasattr(contents, "tolist") else contents or ()
     elif isinstance(container, set | Mapping) and hasattr(container, "clear"):
         container.clear()
         container.update(contents)  # type: ignore[union-attr]

@@ -101,8 +101,7 @@ class Closing:
 class GoIterator(GoObject, _ext.Steps):
     """A Go sequence. Its goroutine stops when this is exhausted, closed or dropped."""
 
-    __slots__ = ("_like", "_prepared")
-    _like: object
+    __slots__ = ("_prepared",)
     _prepared: Any  # the future that asyncio's tasks wait on, once there is one
 
     def __aiter__(self) -> "GoIterator":
@@ -150,20 +149,3 @@ def check_overrides(instance: GoObject, where: str, methods: str) -> None:
             if wanted:
                 raise TypeError(problem)
             warnings.warn(problem, RuntimeWarning, stacklevel=2)
-
-
-_partners: dict[int, tuple[object, GoObject]] = {}
-
-
-def pair(tensor: object, value: GoObject) -> object:
-    """Return a tensor that came out of an ``any``, and remember its Go value for as long as it lives."""
-    import weakref
-
-    key = id(tensor)
-    _partners[key] = weakref.ref(tensor, lambda _: _partners.pop(key)), value
-    return tensor
-
-
-def partner(tensor: object) -> GoObject | None:
-    """Return the Go value that pair() has remembered."""
-    return _partners[id(tensor)][1] if id(tensor) in _partners else None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from . import _fixed
 from ._bind import function
 from ._objects import GoObject
+from ._routes import TENSOR_FORM
 
 _T = TypeVar("_T")
 Shape = tuple[Any, ...]  # whose extents may be a framework's symbols, or None if they depend on the data
@@ -71,10 +72,10 @@ class Operator:
         description = _describe(call)
         if description is None:
             raise TypeError(f"{where}: want a function or a method of this module's Go, got {call!r}")
-        self.call = call
         self.key, self.label, self._backward, self.elementwise, self.gives_new, types, params, shapes = (
             description
         )
+        self.call = function(self.key, "", "", TENSOR_FORM)  # only a Tensor tells if it is read-only
         self.where = f"{where} of {self.label}"
         if not types:
             raise TypeError(f"{self.where}: it has no tensor, and is no function of numbers")
@@ -144,7 +145,7 @@ class Operator:
             if r.is_tensor and r.shape is None:
                 raise ShapeUnknownError(
                     f"{self.where}: the shape of a result is not known; give each one a directive such as "
-                    "//dlpackgo:returns shape=(n,), in the names of a //dlpackgo:arg x shape=(n,)"
+                    "//dlpackgo:returns shape=x, for that of the argument x"
                 )
 
     def backward(self) -> "Operator | None":
@@ -210,7 +211,7 @@ class Operator:
             shapes = [tuple(getattr(args[i], "shape", (0,))) for i in self.gradients_of]
         else:
             extents = self._extents(args)
-            shapes = [tuple(self._extent(name, extents) for name in r.shape or ()) for r in self.results]
+            shapes = [self._shape(r.shape or (), args, extents) for r in self.results]
         if not arrays and not all(r.dtypes[k] for r in self.results):
             raise TypeError(f"{self.where}: no tensor argument tells the dtype of its *dlpack.Tensor")
         models = [args[i] for i in self.gradients_of or []] or [None] * len(shapes)
@@ -231,6 +232,12 @@ class Operator:
                     )
                 extents = dict(zip(p.shape, x.shape, strict=True)) | extents
         return {p.name: x for p, x in zip(self.params, args, strict=True) if p.kind == "number"} | extents
+
+    def _shape(self, names: tuple[str, ...], args: Sequence[Any], extents: dict[str, Any]) -> Shape:
+        for p, x in zip(self.params, args, strict=True):
+            if names == (f"*{p.name}",):
+                return (0,) if x is None else tuple(x.shape)
+        return tuple(self._extent(name, extents) for name in names)
 
     def _extent(self, name: str, extents: dict[str, Any]) -> Any:
         if name == "_":

@@ -98,6 +98,12 @@ class RecordArray:
         return f"<{len(self)} records of {', '.join(f'{field[0]}: {field[1]}' for field in self._fields)}>"
 
 
+def records(parts: Any) -> Any:
+    """Return Go's records as a structured array, unless a directive has asked for no NumPy."""
+    found = RecordArray(parts)
+    return found if isinstance(parts[0], _ext.Tensor) else found.numpy()
+
+
 def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     """Return each record's bytes, each field's name, type and offset, and whether that took a copy."""
     if not has_fields(value):

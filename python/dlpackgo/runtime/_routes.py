@@ -9,6 +9,9 @@ from ._hints import Any
 TABLE_NAME = "__dlpack_c_exchange_api__"
 BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "__torch_dispatch__")
 
+# What Python has for an array, as in facts.go.
+NO_FORM, DEFAULT_FORM, NUMPY_FORM, TENSOR_FORM, TORCH_FORM, JAX_FORM, LIST_FORM, OTHER_FORM = range(8)
+
 
 class _Absent:
     """Stands for a class of a framework that is not loaded."""
@@ -30,20 +33,34 @@ def _overrides_table(cls: type) -> bool:
     return False
 
 
-def classify(cls: Any) -> tuple[str, object, bool]:
-    """Return the name of a type's route, the capsule of its C functions, and whether it is torch's."""
+def _form_of(cls: type) -> int:
+    packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
+    if issubclass(cls, loaded("torch", "Tensor")):
+        return TORCH_FORM
+    if issubclass(cls, loaded("numpy", "ndarray")):
+        return NUMPY_FORM
+    if packages & {"jax", "jaxlib"}:
+        return JAX_FORM
+    if hasattr(cls, "_dlpackgo_origin"):  # another built module's
+        return TENSOR_FORM
+    can_take_tensors = hasattr(cls, TABLE_NAME) or hasattr(cls, "__array_namespace__") or "cupy" in packages
+    return OTHER_FORM if can_take_tensors else NO_FORM
+
+
+def classify(cls: Any) -> tuple[str, object, int]:
+    """Return the name of a type's route, the capsule of its C functions, and the form of its framework."""
     if cls is loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
         name = "numpy._core._multiarray_umath"
         module = sys.modules.get(name) or sys.modules.get(name.replace("_core", "core"))
-        return "ndarray", getattr(module, "_ARRAY_API", None), False
+        return "ndarray", getattr(module, "_ARRAY_API", None), NUMPY_FORM
     if issubclass(cls, loaded("numpy", "generic")):
-        return "scalar", None, False
-    table, base = getattr(cls, TABLE_NAME, None), loaded("torch", "Tensor")
-    is_torch = issubclass(cls, base)
+        return "scalar", None, NO_FORM
+    table, form = getattr(cls, TABLE_NAME, None), _form_of(cls)
     if table is None or _overrides_table(cls):
-        return "negotiate", table, is_torch
+        return "negotiate", table, form
     # A subclass with a table of its own, such as ReadOnlyTensorWrapper, has more to say than torch's.
-    return "torch" if is_torch and table is getattr(base, TABLE_NAME, None) else "table", table, is_torch
+    is_torchs = form == TORCH_FORM and table is getattr(loaded("torch", "Tensor"), TABLE_NAME, None)
+    return "torch" if is_torchs else "table", table, form
 
 
 def has_tangent(value: Any) -> bool:

@@ -87,12 +87,14 @@ def jax(self: Tensor) -> Any:
     return to_jax(self, "Tensor.jax()")
 
 
+def is_narrowed_by_jax(self: Tensor) -> bool:
+    is_wide = self.dtype.name in ("float64", "int64", "uint64", "complex128")
+    return is_wide and not importlib.import_module("jax").config.jax_enable_x64
+
+
 def to_jax(self: Tensor, where: str) -> Any:
     framework = importlib.import_module("jax")
-    if (
-        self.dtype.name in ("float64", "int64", "uint64", "complex128")
-        and not framework.config.jax_enable_x64
-    ):
+    if is_narrowed_by_jax(self):
         raise ExchangeError(
             f"{where}: JAX would narrow {self.dtype} to 32 bits; "
             "call jax.config.update('jax_enable_x64', True)"
@@ -104,22 +106,6 @@ def to_jax(self: Tensor, where: str) -> Any:
     return framework.dlpack.from_dlpack(self)
 
 
-def like(model: object, tensor: Tensor, where: str) -> object:
-    """Give a result in the framework of an argument whose type has no exchange table."""
-    for cls in type(model).__mro__:
-        framework = cls.__module__.partition(".")[0]
-        if framework == "numpy":
-            return tensor.numpy()
-        if framework in ("jax", "jaxlib"):
-            return to_jax(tensor, where)
-        if framework == "torch":
-            return tensor.torch()
-        if framework == "cupy":
-            return sys.modules[framework].from_dlpack(tensor)
-    namespace = getattr(model, "__array_namespace__", None)
-    return namespace().from_dlpack(tensor) if namespace else tensor
-
-
 def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
     """Return a NumPy array, by the rules of numpy.asarray."""
     array = self.numpy()
@@ -129,7 +115,7 @@ def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
 
 
 def __arrow_c_array__(self: Tensor, requested_schema: object = None) -> Any:
-    """Return the capsules of an Arrow array with no nulls. A consumer that wants another type casts it."""
+    """Return the capsules of an Arrow array with no nulls."""
     where, count = "Tensor.__arrow_c_array__()", self.size
     if self.dtype.name not in ARROW_FORMATS:
         raise UnsupportedError(f"{where}: Arrow has no {self.dtype}")
@@ -149,7 +135,11 @@ def __arrow_c_array__(self: Tensor, requested_schema: object = None) -> Any:
         values = implicit_copy(self, where, "Arrow takes only aligned data without gaps")
     capsules = arrow_capsule("arrow_schema"), arrow_capsule("arrow_array")
     arrow_fill(*capsules, ARROW_FORMATS[self.dtype.name], count, values.__dlpack__(max_version=(1, 0)), where)
-    return capsules
+    if requested_schema is None or "pyarrow" not in sys.modules:
+        return capsules
+    # The protocol leaves a cast to the consumer, but pyarrow.array() fails at it.
+    array = sys.modules["pyarrow"].Array._import_from_c_capsule(*capsules)
+    return array.__arrow_c_array__(requested_schema)
 
 
 def _interface(self: Tensor) -> dict[str, Any]:

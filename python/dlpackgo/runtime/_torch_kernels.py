@@ -33,16 +33,14 @@ def _owned(op: Operator, result: Any, shape: Shape, dtype: str, device: torch.de
         return torch.empty(shape, dtype=getattr(torch, dtype), device=device)
     if isinstance(result, int | float | complex):
         return torch.tensor(result, dtype=getattr(torch, dtype), device=device).reshape(shape)
-    if result is None or isinstance(result, list):
-        raise ValueError(f"{op.label}: want a result of shape {shape}, got {type(result).__name__}")
-    if not op.elementwise:
-        tensor = from_dlpack(result)
-        if tensor.size and not (op.gives_new and tensor.is_contiguous and not tensor.readonly):
-            tensor = implicit_copy(
-                tensor, op.label, "torch may overwrite a result, and Go may not be done with it"
-            )
-        result = tensor.torch()
-    result = result if isinstance(result, torch.Tensor) else result.torch()
+    if result is None:
+        raise ValueError(f"{op.label}: want a result of shape {shape}, got None")
+    is_its_own = op.elementwise or (op.gives_new and result.is_contiguous and not result.readonly)
+    if result.size and not is_its_own:
+        result = implicit_copy(
+            result, op.label, "torch may overwrite a result, and Go may not be done with it"
+        )
+    result = result.torch()
     if dtype_name(result) != dtype or result.device != device:
         raise TypeError(
             f"{op.label}: want a result of {dtype} on {device}, got {result.dtype} on {result.device}"

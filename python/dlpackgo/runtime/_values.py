@@ -7,7 +7,7 @@ from . import _classes, _errors, _once
 from ._hints import Any, cache
 from ._objects import GoObject
 from ._pickle import OBJECT_VERSION, check_format
-from ._records import RecordArray, has_fields
+from ._records import RecordArray, has_fields, records
 
 ERROR, SET, RECORDS = 2, 3, 4  # as in facts.go
 
@@ -39,7 +39,7 @@ class Value(metaclass=ValueClass):
     def __new__(cls, value: Any = ...) -> Any:
         cls = getattr(cls, "_form_of", cls)
         if value is ...:
-            value = None if cls._base is _ext.Tensor else cls._base()
+            value = None if cls._base in (_ext.Tensor, bytes) else cls._base()
         plain = _over_tensor(cls, value)
         return _dressed(cls, _converted(cls, value) if plain is None else plain)
 
@@ -56,7 +56,7 @@ class Value(metaclass=ValueClass):
         return _restore_value, (OBJECT_VERSION, cls, build, args), getattr(self, "__dict__", None) or None
 
 
-_BASES: tuple[type, ...] = (int, float, complex, str, list, dict, set, _ext.Tensor, RecordArray)
+_BASES: tuple[type, ...] = (int, float, complex, str, bytes, list, dict, set, _ext.Tensor, RecordArray)
 
 
 def _over_tensor(cls: Any, value: Any) -> Any:
@@ -101,7 +101,7 @@ def _dressed(cls: Any, plain: Any) -> Any:
 def _new(cls: Any, base: Any, plain: Any) -> Any:
     if base is _ext.Tensor:
         return plain._as(cls)
-    if base in (int, float, complex, str):
+    if base in (int, float, complex, str, bytes):
         return base.__new__(cls, plain)
     instance = base.__new__(cls)
     base.__init__(instance, plain._fields_of() if base is RecordArray else plain)
@@ -150,9 +150,11 @@ def _handle_form(cls: Any) -> Any:
 
     readers: dict[str, Any] = {"__repr__": lambda self: repr(plain(self))}
     readers["__reduce_ex__"] = lambda self, protocol: plain(self).__reduce_ex__(protocol)
-    if cls._check or cls._base is _ext.Tensor:
+    if cls._base is bytes:
+        readers["__bytes__"] = lambda self: bytes(plain(self))
+    if cls._check or cls._base in (_ext.Tensor, bytes):
         readers |= {"__len__": lambda self: len(array(self)), "__iter__": lambda self: iter(plain(self))}
-        readers |= {"__getitem__": item, "__bool__": lambda self: True}
+        readers |= {"__getitem__": item}
     if cls._takes_tensors:
         readers["__array__"] = as_array
     return _sibling(cls, (GoObject,), **readers)
@@ -161,9 +163,7 @@ def _handle_form(cls: Any) -> Any:
 def dress(number: int, plain: Any) -> Any:
     """Return a result as an instance of its class."""
     if number < _classes.FIRST:
-        return (
-            _errors.build(*plain) if number == ERROR else set(plain) if number == SET else RecordArray(plain)
-        )
+        return _errors.build(*plain) if number == ERROR else set(plain) if number == SET else records(plain)
     return _as(_classes.numbered(number), plain)
 
 
@@ -186,7 +186,9 @@ def _member(cls: Any, number: int) -> Any:
 
 def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
     check_format(cls.__name__, version, OBJECT_VERSION)
-    return _as(cls, fields[0](*fields[1]))
+    plain = fields[0](*fields[1])
+    is_bytes = getattr(cls, "_base", None) is bytes  # which may have been stored as a Tensor or a list
+    return _as(cls, bytes(plain) if is_bytes else plain)
 
 
 def _as(cls: Any, plain: Any) -> Any:

@@ -1,0 +1,25 @@
+package memory
+
+import "unsafe"
+
+// IsGos reports whether p points into Go's heap or into a package variable. Other memory, such as a mapped file or C's, may
+// go while a pointer to it is still held.
+func IsGos(p unsafe.Pointer) bool {
+	if base, _, _ := findObject(uintptr(p), 0, 0); base != 0 {
+		return true
+	}
+	for _, section := range &sections {
+		if section.start <= uintptr(p) && uintptr(p) < section.end {
+			return true
+		}
+	}
+	return false
+}
+
+// The runtime keeps this one open to linkname, with its signature: see go.dev/issue/67401.
+//
+//go:linkname findObject runtime.findObject
+func findObject(p, refBase, refOff uintptr) (base uintptr, span unsafe.Pointer, index uintptr)
+
+// sections has those in which the linker puts package variables. owner.s fills it in.
+var sections [4]struct{ start, end uintptr }

@@ -1,0 +1,99 @@
+package pycall
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
+// buffers, and map files into them.
+func Bytes[S ~[]byte]() *Codec[S] {
+	k, named := Slice[S](), isNamed[S]()
+	giveArray := k.give
+	k.give = func(c *Call, s S, out *value) {
+		switch {
+		case c.wantsBytesAsArray(named):
+			giveArray(c, s, out)
+		case c.rare != nil && c.rare.writable && !named && len(s) > 0:
+			c.giveFillable(s, out)
+		default:
+			c.giveBytes(s, out)
+		}
+	}
+	return k
+}
+
+// ByteArray is [Bytes] for an array.
+func ByteArray[A any]() *Codec[A] {
+	array, named := FixedArray[A](), isNamed[A]()
+	either := func(giveArray func(*Call, *A, *value)) func(*Call, *A, *value) {
+		return func(c *Call, p *A, out *value) {
+			if c.wantsBytesAsArray(named) {
+				giveArray(c, p, out)
+			} else {
+				c.giveBytes(bitsOf(p), out)
+			}
+		}
+	}
+	giveCopy := either(array.share)
+	return &Codec[A]{
+		take:    array.take,
+		store:   array.store,
+		give:    func(c *Call, x A, out *value) { giveCopy(c, &x, out) },
+		inPlace: either(array.inPlace),
+	}
+}
+
+func isNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }
+
+func (c *Call) wantsBytesAsArray(named bool) bool {
+	returns := c.directed()
+	if returns.Array || returns.Shaped {
+		return true
+	}
+	if named {
+		return !returns.KeepsClasses()
+	}
+	return returns.NamesForm()
+}
+
+// largeBytes is the size from which it is cheaper to wait for the GIL than to copy twice, through the frame.
+const largeBytes = 1 << 20
+
+// giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
+func (c *Call) giveBytes(data []byte, out *value) {
+	if len(data) < largeBytes {
+		c.frame.bytes(out, data)
+	} else {
+		copy(c.giveBlankBytes(len(data), out), data)
+	}
+}
+
+// A fillable is a dlg_fillable. The bytes as they were given follow it.
+type fillable struct {
+	object core.Owner
+	now    uintptr
+}
+
+// giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
+func (c *Call) giveFillable(data []byte, out *value) {
+	const header = unsafe.Sizeof(fillable{})
+	start := c.frame.take(header + uintptr(len(data)))
+	clear(unsafe.Slice(core.At[byte](start), header))
+	given, before := core.At[fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
+	copy(before, data)
+	c.frame.own(&given.object)
+	*out = value{kind: kindFillable, word: uint64(start), count: uint64(len(data))}
+	c.afterwards(func() {
+		if given.now == 0 {
+			return // the callable was never called
+		}
+		if now := unsafe.Slice(core.At[byte](given.now), len(data)); !bytes.Equal(now, before) {
+			c.storeInGo(c.vector(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
+		}
+	})
+}
