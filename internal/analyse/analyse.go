@@ -41,6 +41,7 @@ type analyser struct {
 	standIns   map[types.Type]types.Type // the real type behind each
 	named      []instantiation
 	converting []types.Type
+	keys       []types.Type // of the maps in signatures
 	forms      []types.Type // that the packages expect in interfaces
 }
 
@@ -54,12 +55,12 @@ type declaration struct {
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
-		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}},
+		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
 		speller:  newSpeller(o.From, program.Packages),
 		modules:  map[*types.Package]*Module{},
 		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
 	}
-	a.out = &Extension{Imports: a.speller.imports}
+	a.out = &Extension{Imports: a.speller.imports, Used: map[*mapping.Mapping]bool{}}
 	a.moduleNamed("")
 	for _, pkg := range slices.SortedFunc(slices.Values(program.Roots), func(x, y *packages.Package) int {
 		return strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath])
@@ -79,6 +80,8 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.packageFunction)
 	each(a, a.variable)
 	a.completeClasses()
+	a.settleEquality()
+	a.listRetired()
 	a.checkOutside()
 
 	functions := a.out.AllFunctions()
@@ -165,9 +168,6 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 			a.reportMethods(named, err)
 		}
 		return err
-	case a.isEnum(t) && !obj.IsAlias():
-		class.Kind = Enum
-		a.bindClass(class, obj.Name(), a.in)
 	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
 		a.bindClass(class, obj.Name(), a.in)
 	default:

@@ -57,13 +57,17 @@ func (a *analyser) optionalClass(converted *Type) *Class {
 		c := a.candidate(t, Func)
 		c.Plain = cmp.Or(c.Plain, converted)
 		return c
-	case name == nil || types.IsInterface(t) || converted.Extra == nil && name.Pkg() != nil && name.Pkg().Path() == mapping.DLPack:
+	case name == nil || types.IsInterface(t) || name.Pkg() != nil && name.Pkg().Path() == mapping.DLPack:
 		return nil
-	case a.modules[name.Pkg()] == nil && (converted.Names != nil || len(exportedMethods(t)) == 0):
+	case a.modules[name.Pkg()] == nil && (converted.Names != nil || len(exportedMethods(t)) == 0 && !a.isEnum(t)):
 		return nil
 	}
 	c := a.candidate(t, Value)
-	c.Plain = cmp.Or(c.Plain, converted)
+	if c.Plain == nil {
+		c.Plain = new(*converted) // which, unlike a signature's, stands for an error's value and not for an exception
+		c.Plain.Class = c
+		a.makeEnum(c)
+	}
 	return c
 }
 
@@ -87,6 +91,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 		c.Constructor.Zeroes = true
 		c.ByValue = a.goesByValue(t)
 	}
+	c.IsError = kind != Func && kind != Unnamed && isErrorType(t)
 	c.Extras = a.extrasOf(t)
 	a.classes.Set(t, c)
 	return c
@@ -206,6 +211,8 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 		if t == nil {
 			continue
 		}
+		a.out.Used[t.Mapping] = true
+		a.noteKey(t)
 		if t.Signature != nil && !given {
 			a.useTypes(true, t.Signature.Params...)
 			a.useTypes(false, t.Signature.Results...)

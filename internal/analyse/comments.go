@@ -9,20 +9,31 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// comments finds the doc comments of declarations, in any loaded package.
+// comments finds the doc comments of declarations, and how constants are written, in any loaded package.
 type comments struct {
 	unread map[*types.Package]*packages.Package
 	groups map[token.Pos][]*ast.CommentGroup // by the position of the declared name, most specific first
+	values map[token.Pos]ast.Expr            // likewise, of constants
 }
 
 func (c *comments) of(obj types.Object) []*ast.CommentGroup {
+	c.readPackageOf(obj)
+	return c.groups[obj.Pos()]
+}
+
+// valueOf returns the expression of a constant, which may repeat the one above it, or nil.
+func (c *comments) valueOf(obj *types.Const) ast.Expr {
+	c.readPackageOf(obj)
+	return c.values[obj.Pos()]
+}
+
+func (c *comments) readPackageOf(obj types.Object) {
 	if p := c.unread[obj.Pkg()]; p != nil {
 		delete(c.unread, obj.Pkg())
 		for _, file := range p.Syntax {
 			c.read(file)
 		}
 	}
-	return c.groups[obj.Pos()]
 }
 
 func (c *comments) read(file *ast.File) {
@@ -36,6 +47,7 @@ func (c *comments) read(file *ast.File) {
 		}
 	}
 	var outer *ast.CommentGroup
+	var values []ast.Expr
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
@@ -47,6 +59,12 @@ func (c *comments) read(file *ast.File) {
 			note([]*ast.Ident{node.Name}, node.Doc, outer, node.Comment)
 		case *ast.ValueSpec:
 			note(node.Names, node.Doc, node.Comment, outer)
+			if node.Values != nil {
+				values = node.Values
+			}
+			for i := range min(len(node.Names), len(values)) {
+				c.values[node.Names[i].Pos()] = values[i]
+			}
 		case *ast.Field:
 			note(node.Names, node.Doc, node.Comment)
 		}

@@ -132,8 +132,7 @@ func (sig *Signature) needsFamily() bool {
 		if t.Signature != nil {
 			return t.Signature.needsFamily()
 		}
-		named, _ := types.Unalias(gotypes.Pointee(t.of)).(*types.Named)
-		return t.HasClass && named != nil && named.TypeArgs().Len() > 0
+		return t.HasClass && isGenericInstance(gotypes.Pointee(t.of))
 	}
 	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.Any(isGenericObject) })
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
 // Python has one class for T and *T, but an interface that holds one does not match the other. An object that
@@ -45,5 +47,14 @@ func (a *analyser) goesByValue(named types.Type) bool {
 		return slices.ContainsFunc(a.forms, func(form types.Type) bool { return types.Identical(form, t) })
 	}
 	pointer := types.NewPointer(named)
+	// errors.As asks for an error by the receiver of its method, and leaves no trace among the forms.
+	if types.AssignableTo(named, gotypes.ErrorType) {
+		return !expects(pointer)
+	}
 	return expects(named) && !expects(pointer) && types.NewMethodSet(named).Len() == types.NewMethodSet(pointer).Len()
+}
+
+// isErrorType reports whether a named type, or a pointer to it, is an error, and can have an exception class.
+func isErrorType(t types.Type) bool {
+	return gotypes.NameOf(t) != nil && !isGenericInstance(t) && fits(t, gotypes.ErrorType)
 }

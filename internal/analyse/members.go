@@ -30,9 +30,7 @@ func (a *analyser) members(c *Class) {
 	if c.Kind == Func {
 		c.Plain, _ = a.convert(c.of, mapping.Parameter) // its signature depends on the classes that may be added now
 	}
-	if c.IsPlain() {
-		c.names = attributesOf(c)
-	}
+	c.names = attributesOf(c)
 	if c.HasHandles() {
 		for _, v := range fieldsOf(c.of) {
 			a.attempt(declaration{v, c}, func() error { return a.field(c, v) })
@@ -41,6 +39,7 @@ func (a *analyser) members(c *Class) {
 	for _, obj := range exportedMethods(c.of) {
 		a.attempt(declaration{obj, c}, func() error { return a.method(c, obj) })
 	}
+	a.makeFile(c)
 	a.specialMembers(c)
 }
 
@@ -112,7 +111,7 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 	case fn.Name != snake(name) && name != "String" && name != "DLPack": // the runtime package calls those by name
 	case name == "Close":
 		c.Special["close"] = fn
-	case c.IsPlain(): // its base has the rest
+	case c.IsPlain() || c.IsError: // its base has the rest
 	case name == "String" && gives(mapping.String):
 		c.Special["str"] = fn
 	case name == "DLPack" && gives(mapping.Tensor):

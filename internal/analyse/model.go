@@ -21,6 +21,7 @@ type Extension struct {
 	Imports map[string]string // path by the name that Go spellings use
 	InAny   []*Type           // whose codecs serve inside an any
 	Report  Report
+	Used    map[*mapping.Mapping]bool // the kinds that its signatures have
 }
 
 // A Module is one Go package, or only the way to others.
@@ -34,6 +35,7 @@ type Module struct {
 	Aliases   []*Alias
 	Constants []*Constant
 	Sentinels []*Sentinel
+	Retired   map[string]string // Go's names of the types for which pickles may name a class here, by the name of that
 
 	pkg      *packages.Package
 	exported []types.Object // by name
@@ -76,7 +78,8 @@ const (
 	Convert    Action = "convert"  // gives its argument in another form, or only checks it
 	Set        Action = "set"
 	Construct  Action = "construct"
-	Save       Action = "save" // gives the state of a struct, for pickle
+	Save       Action = "save"   // gives the state of a struct, for pickle
+	Helper     Action = "helper" // calls a function of package pycall, with the receiver as its first argument
 )
 
 // A Function is anything that Python calls.
@@ -160,24 +163,29 @@ type Class struct {
 	Fields      []*Field
 	Methods     []*Function
 	Special     map[string]*Function // by the name that the templates give to its purpose
+	IsError     bool                 // Python knows it through an exception class of the same name
 
 	// Of a struct.
 	ByValue bool // the package expects an interface to hold the struct, not a pointer to it
+
+	IsPointerKey bool // a map has pointers to it as keys, so it compares by those
 
 	// Of an interface that Go takes from Python.
 	Proxy []*ProxyMethod
 
 	// Of a value or an enum.
 	Plain     *Type
-	Analysed  bool // the verdicts on interface parameters cover it
-	Grows     bool // it has methods that may replace it
-	Constants []*Constant
+	Analysed  bool        // the verdicts on interface parameters cover it
+	Grows     bool        // it has methods that may replace it
+	Constants []*Constant // an enum's members, as they are declared
+	IsFlags   bool        // those are bits, and unions of them
 
-	of       types.Type // never a pointer
-	own      bool       // its members may bring in further classes
-	accepted reach      // by which Go takes it from Python
-	given    bool
-	names    namespace
+	of         types.Type // never a pointer
+	own        bool       // its members may bring in further classes
+	accepted   reach      // by which Go takes it from Python
+	given      bool
+	isValueKey bool // it is, or is part of, the key of a map
+	names      namespace
 }
 
 // IsPublic reports whether its module exports it.
@@ -194,7 +202,7 @@ func (c *Class) IsSlice() bool {
 
 // HasMoreThanMethods reports whether it has any of Python's protocols.
 func (c *Class) HasMoreThanMethods() bool {
-	return len(c.Extras) > 0 || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
+	return len(c.Extras) > 0 || c.IsFile() || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
 }
 
 // Members returns everything of a class that Python calls.
@@ -203,8 +211,13 @@ func (c *Class) Members() []*Function {
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
-	for _, purpose := range []string{"call", "save", "check", "array"} {
-		all = append(all, c.Special[purpose])
+	for _, purpose := range []string{"call", "save", "check", "array", "equal", "hash", "read", "readinto", "write", "seek"} {
+		if !slices.Contains(c.Methods, c.Special[purpose]) {
+			all = append(all, c.Special[purpose])
+		}
+	}
+	if c.IsFile() {
+		all = append(all, c.Special["close"]) // which is then none of its Methods
 	}
 	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
 }
@@ -270,13 +283,15 @@ type Alias struct {
 // A Constant has its value as a Python literal.
 type Constant struct {
 	Name    string
-	Type    string // "int", "bool", "float", "complex" or "str"
+	Type    string // "int", "bool", "float", "complex", "str" or "timedelta"
 	Literal string // for "str", the text itself
-	Class   *Class
-}
+	Class   *Class // of which it is an instance
 
-// IsDressed reports whether it is an instance of its class, which it is only for the sake of methods.
-func (c *Constant) IsDressed() bool { return c.Class != nil && len(c.Class.Methods) > 0 }
+	// IsGopys reports that gopy writes it as a member of its enum, which takes an int64 that the enum's own module declares.
+	IsGopys bool
+
+	obj *types.Const
+}
 
 // A Sentinel is an exported error value.
 type Sentinel struct{ Name, Doc, Go string }
@@ -309,9 +324,14 @@ func (t *Type) Shown() string { return show(t.of) }
 // IsDressed reports whether its plain values have a class.
 func (t *Type) IsDressed() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
 
+// IsException reports whether Python has its values as exceptions.
+func (t *Type) IsException() bool {
+	return t.Class != nil && t.Class.Number != 0 && t.Class.IsError && t != t.Class.Plain && !t.StandIn
+}
+
 // IsNumber reports whether it is one that tensors hold, or a bool.
 func (t *Type) IsNumber() bool {
-	return t.Memory == mapping.Value && t.of != nil && mapping.NumberName(t.of) != ""
+	return t.Memory == mapping.Value && t.of != nil && mapping.NumberName(t.of) != "" && !isErrorType(t.of)
 }
 
 // IsTensor reports whether it takes a tensor that has at least one axis.
@@ -320,7 +340,9 @@ func (t *Type) IsTensor() bool {
 }
 
 // IsColumn reports whether NumPy, pandas and Arrow have columns of it that are no tensors.
-func (t *Type) IsColumn() bool { return t.Mapping == mapping.String || t.Extra != nil }
+func (t *Type) IsColumn() bool {
+	return t.Mapping == mapping.String || t.Mapping == mapping.Time || t.Mapping == mapping.Duration
+}
 
 // IsFile reports whether it is an interface that a Python file may have the methods for.
 func (t *Type) IsFile() bool {
@@ -330,7 +352,9 @@ func (t *Type) IsFile() bool {
 }
 
 // IsNilable reports whether it is an object that may be nil.
-func (t *Type) IsNilable() bool { return t.HasClass && !gotypes.IsStruct(t.of) }
+func (t *Type) IsNilable() bool {
+	return (t.HasClass || t.Mapping == mapping.BigIntPointer) && !gotypes.IsStruct(t.of)
+}
 
 // IsSized reports whether a function that writes it may be given an empty one to size.
 func (t *Type) IsSized() bool { return t.Sized && !types.IsInterface(t.of) }

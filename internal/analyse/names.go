@@ -83,10 +83,23 @@ var baseAttributes = map[string]string{
 		tolist torch`,
 }
 
-// attributesOf returns the names that the methods of a plain value's class must not hide.
+// attributesOf returns the names that the members of a class must not hide.
 func attributesOf(c *Class) namespace {
-	taken := namespace{"name": c.Kind == Enum, "value": c.Kind == Enum}
-	for name := range strings.FieldsSeq(baseAttributes[c.Plain.Base]) {
+	var names string
+	if c.IsPlain() {
+		names = baseAttributes[c.Plain.Base]
+	}
+	if c.Kind == Enum {
+		names += " name value"
+	}
+	if c.IsError {
+		names += " add_note args results with_traceback"
+	}
+	if c.IsError && c.IsPlain() {
+		names += " value"
+	}
+	taken := namespace{}
+	for name := range strings.FieldsSeq(names) {
 		taken[name] = true
 	}
 	return taken

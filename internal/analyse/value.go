@@ -26,6 +26,29 @@ func (a *analyser) constant(obj *types.Const) error {
 	if a.sentinel(obj) {
 		return nil
 	}
+	c, err := constantOf(obj)
+	if err != nil {
+		return err
+	}
+	c.Name = a.reserve(a.in.names, obj.Name(), obj.Name())
+	if t, err := a.convert(obj.Type(), mapping.Result); err == nil && c.Type != "bool" {
+		a.useTypes(true, t)
+		c.Class = t.Class
+	}
+	if c.Class != nil && c.Class.Module == a.in {
+		_, tooLarge := strconv.ParseInt(c.Literal, 10, 64)
+		for _, member := range c.Class.Constants {
+			if member.obj == obj && member.Name == c.Name && c.Type == "int" && tooLarge == nil {
+				member.IsGopys, c.IsGopys = true, true
+			}
+		}
+	}
+	a.in.Constants = append(a.in.Constants, c)
+	return nil
+}
+
+// constantOf returns the type and the literal of a constant.
+func constantOf(obj *types.Const) (*Constant, error) {
 	c, value := &Constant{Type: mapping.NumberName(obj.Type())}, obj.Val()
 	float := func(v constant.Value) (string, error) {
 		x, _ := constant.Float64Val(v)
@@ -49,34 +72,12 @@ func (a *analyser) constant(obj *types.Const) error {
 		c.Literal, err = fmt.Sprintf("%s + %sj", re, im), errors.Join(reErr, imErr)
 	case c.Type == "float" && obj.Type().Underlying().(*types.Basic).Info()&types.IsFloat != 0:
 		c.Literal, err = float(value)
+	case mapping.Of(obj.Type()) == mapping.Duration:
+		c.Type, c.Literal = "timedelta", constant.ToInt(value).ExactString()
 	default:
 		c.Type, c.Literal = "int", constant.ToInt(value).ExactString()
 	}
-	if err != nil {
-		return err
-	}
-	c.Name = a.reserve(a.in.names, obj.Name(), obj.Name())
-	if class, _ := a.classes.At(obj.Type()).(*Class); class != nil && c.Type != "bool" && gotypes.NameOf(class.of).Pkg() == obj.Pkg() {
-		c.Class, class.Constants = class, append(class.Constants, c)
-	}
-	a.in.Constants = append(a.in.Constants, c)
-	return nil
-}
-
-// isEnum reports whether a named type is an integer with exported constants that gopy can list.
-func (a *analyser) isEnum(t types.Type) (found bool) {
-	if mapping.NumberName(t) != "int" || types.Implements(t, gotypes.ErrorType.Underlying().(*types.Interface)) {
-		return false
-	}
-	for _, obj := range a.in.exported {
-		if c, ok := obj.(*types.Const); ok && types.Identical(c.Type(), t) && !a.skips(declaration{c, nil}) {
-			if _, exact := constant.Int64Val(constant.ToInt(c.Val())); !exact {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
+	return c, err
 }
 
 // variable binds the functions name() and set_name(value).

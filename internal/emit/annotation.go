@@ -73,7 +73,7 @@ func stubName(c *analyse.Class) string {
 
 // givenClass is the class of a result, which for an interface may have more than its protocol.
 func (an *annotator) givenClass(t *analyse.Type) string {
-	if t.Class.Kind == analyse.Interface && t.Class.HasMoreThanMethods() {
+	if t.Class.Kind == analyse.Interface && t.Class.HasMoreThanMethods() && !t.Class.IsError {
 		return an.decorated("_%s_given", t.Class)
 	}
 	return an.className(t.Class)
@@ -84,6 +84,9 @@ func (an *annotator) accepted(t *analyse.Type) string {
 	text := expand(an.templates, t.Accepts, t)
 	if t.Extra != nil {
 		text += " | " + t.Extra.Accepts
+	}
+	if t.IsException() && t.Class.IsPlain() {
+		text += " | " + an.className(t.Class) + " | _builtins.type[runtime.GoError]"
 	}
 	if t.IsFile() {
 		text += " | _ext._File"
@@ -142,7 +145,7 @@ func (an *annotator) inProtocol(t *analyse.Type) string {
 }
 
 func isProtocol(fn *analyse.Function) bool {
-	return fn.Class != nil && fn.Class.Kind == analyse.Interface
+	return fn.Class != nil && fn.Class.Kind == analyse.Interface && !fn.Class.IsError
 }
 
 // isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not they are of numbers.

@@ -81,7 +81,7 @@ func TestGoLinksTheZonesOnlyForAModuleWithTimes(t *testing.T) {
 	e := extension()
 	for _, hasTimes := range []bool{false, true} {
 		if hasTimes {
-			e.Classes = append(e.Classes, &analyse.Class{Extras: mapping.Extras[:1]})
+			e.Used = map[*mapping.Mapping]bool{mapping.Time: true}
 		}
 		files, err := Go(e, nil)
 		require.NoError(t, err)

@@ -35,6 +35,9 @@ func (c *codecs) of(t *analyse.Type) string {
 	} else if t.IsDressed() {
 		expression = fmt.Sprintf("pycall.Bare(%d, %s)", t.Class.Number, expression)
 	}
+	if t.IsException() {
+		expression = fmt.Sprintf("pycall.Exception(%s)", expression)
+	}
 	return c.declare(expression)
 }
 
@@ -86,7 +89,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Numbers
 	case t.Memory&python != 0 || isRest && t.Elem.Memory&python != 0:
 		found.Mode = facts.Python
-	case isRest && (found.Mode == facts.Structs || t.Elem.Extra != nil):
+	case isRest && found.Mode == facts.Structs:
 		found.Mode = facts.Plain
 	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
@@ -163,13 +166,14 @@ func (b body) Statement() string {
 		results = append(results, "err")
 	}
 	target := b.In.Target
-	if b.Class != nil {
+	if b.Class != nil && b.Action != analyse.Helper {
 		target, args = strings.TrimSuffix("a0."+target, "."), args[1:]
 	}
 	if b.Action == analyse.Convert {
 		return append(results, "_")[0] + " = a0"
 	}
-	if slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), func(t *analyse.Type) bool { return t.StandIn }) {
+	isStandIn := func(t *analyse.Type) bool { return t.StandIn }
+	if b.Action != analyse.Helper && slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), isStandIn) {
 		return b.reflected(target, args, results)
 	}
 	switch b.Action {
@@ -253,7 +257,7 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 		Codecs         *codecs
 		TensorPackages []string
 		HasTimes       bool
-	}{e, c, mapping.FormPackages(), hasExtra(e, "time.Time")})
+	}{e, c, mapping.FormPackages(), e.Used[mapping.Time]})
 	files := map[string][]byte{}
 	if err == nil {
 		files["calls.go"], err = gosource.Tidy(source)
@@ -277,15 +281,8 @@ func addArrowFiles(files map[string][]byte) error {
 
 // Imports returns the packages that the generated code needs, and the bound ones may not.
 func Imports(e *analyse.Extension) []string {
-	if hasExtra(e, mapping.Arrow) {
+	if slices.ContainsFunc(e.Classes, func(class *analyse.Class) bool { return len(class.Extras) > 0 }) {
 		return []string{mapping.Arrow + "/cdata"}
 	}
 	return nil
-}
-
-// hasExtra reports whether any class has an Extra whose name starts so.
-func hasExtra(e *analyse.Extension, prefix string) bool {
-	return slices.ContainsFunc(e.Classes, func(class *analyse.Class) bool {
-		return slices.ContainsFunc(class.Extras, func(x *mapping.Extra) bool { return strings.HasPrefix(x.Name, prefix) })
-	})
 }

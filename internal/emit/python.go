@@ -88,13 +88,9 @@ func (m module) Path() string {
 // Up returns how it imports from the package.
 func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(), "/")) }
 
-func (m module) HasEnums() bool {
-	return slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return c.Kind == analyse.Enum })
-}
-
 // HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
 func (m module) HasUnlistedNames() bool {
-	return len(m.Children)+len(m.Families) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
+	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
 }
 
 // RuntimeModules returns those that only some modules need.
@@ -102,7 +98,19 @@ func (m module) RuntimeModules() (names []string) {
 	if len(m.Families) > 0 {
 		names = append(names, "_generics")
 	}
+	if slices.ContainsFunc(m.Constants, func(c *analyse.Constant) bool { return c.Type == "timedelta" }) {
+		names = append(names, "_times")
+	}
 	for _, class := range m.Classes {
+		if class.Kind == analyse.Enum {
+			names = append(names, "_enums")
+		}
+		if class.IsError {
+			names = append(names, "_exceptions")
+		}
+		if class.IsFile() {
+			names = append(names, "_streams")
+		}
 		for _, extra := range class.Extras {
 			names = append(names, strings.Split(extra.Mixin, ".")[0])
 		}
@@ -131,6 +139,16 @@ func base(c *analyse.Class) string {
 	return "_builtins." + strings.Replace(c.Plain.Base, "bool", "int", 1)
 }
 
+func enumBase(c *analyse.Class) string {
+	switch {
+	case c.Plain.Base == "str":
+		return "StrEnum"
+	case c.IsFlags:
+		return "IntFlag"
+	}
+	return "IntEnum"
+}
+
 func bases(c *analyse.Class) string {
 	all := each(c.Extras, func(x *mapping.Extra) string { return x.Mixin })
 	for _, protocol := range [][2]string{{"len", "Sized"}, {"iter", "Iterable"}, {"close", "Closing"}} {
@@ -140,7 +158,7 @@ func bases(c *analyse.Class) string {
 	}
 	switch c.Kind {
 	case analyse.Enum:
-		all = append(all, "_enum.IntEnum")
+		all = append(all, "_enums."+enumBase(c))
 	case analyse.Value:
 		all = append(all, "_values.Value", base(c))
 	default:

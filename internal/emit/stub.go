@@ -21,10 +21,12 @@ func stub(m module) ([]byte, error) {
 	w.file = parse("module.pyi.tmpl", template.FuncMap{
 		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
 		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
-		"assignedType": w.assignedType, "classStub": w.class, "familyStub": w.family,
+		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs, "familyStub": w.family,
 		"constantType": func(c *analyse.Constant) string {
-			if c.IsDressed() {
+			if c.Class != nil {
 				return w.className(c.Class)
+			} else if c.Type == "timedelta" {
+				return "_datetime.timedelta"
 			}
 			return "_builtins." + c.Type
 		},
@@ -61,6 +63,9 @@ func variables(f *analyse.Family) string {
 }
 
 func (w *stubWriter) bases(c *analyse.Class) string {
+	if c.IsError {
+		return "runtime.GoError"
+	}
 	var text string
 	switch c.Kind {
 	case analyse.Interface:
@@ -69,7 +74,7 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 		}
 		return "_typing.Protocol[" + variables(c.Family) + "]"
 	case analyse.Enum:
-		text = "_enum.IntEnum"
+		text = "_enum." + enumBase(c)
 	case analyse.Value:
 		if text = base(c); c.Plain.Base == "list" || c.Plain.Base == "dict" || c.Plain.Base == "set" {
 			text += map[bool]string{false: "[_typing.Any]", true: "[_typing.Any, _typing.Any]"}[c.Plain.Base == "dict"]
@@ -85,6 +90,10 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 }
 
 func (w *stubWriter) class(c *analyse.Class) (string, error) {
+	if c.IsError {
+		text, err := render(w.file.Lookup("exception"), c)
+		return string(text), err
+	}
 	text, err := render(w.file.Lookup("class"), c)
 	if c.Kind == analyse.Interface && c.Family != nil { // its variance is not worked out
 		text = []byte(strings.Replace(string(text), "]):\n", "]):  # type: ignore[misc, unused-ignore]\n", 1))

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/emit"
 	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gopy"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
@@ -80,6 +81,9 @@ func Run(r Request) (Result, error) {
 func requirements(e *analyse.Extension) (all []string) {
 	if e.NeedsNumPy() {
 		all = append(all, "numpy")
+	}
+	if e.Used[mapping.Time] {
+		all = append(all, `tzdata; sys_platform == "win32"`) // where the system has no database of zones
 	}
 	return all
 }

@@ -81,7 +81,9 @@ def is_literal(node: ast.expr) -> bool:
 
 def complete(theirs: ast.ClassDef, ours: ast.ClassDef, module: int) -> ast.ClassDef:
     theirs.name, theirs.bases, theirs.keywords = ours.name, ours.bases, ours.keywords
-    theirs.body = ours.body + constants(theirs.body, module)
+    # An enum's members stand where we have left room for them, since the first with a value gives its name.
+    members = {ast.unparse(node).partition(" = ")[0]: node for node in constants(theirs.body, module)}
+    theirs.body = [members.get(ast.unparse(node).removesuffix(" = ..."), node) for node in ours.body]
     return theirs
 
 

@@ -34,7 +34,7 @@ var (
 		Gives:   "_builtins.dict[{{key .Key}}, {{gives .Elem}}]",
 	})
 
-	// Optional is a pointer to a number, a bool or a string, and Box one to anything else that has no class for it.
+	// Optional is a pointer to a number, a bool, a string or a time, and Box one to anything else that has no class for it.
 	Optional = boxed(func(m Memory) bool { return m == Value }, Value)
 	Box      = boxed(func(m Memory) bool { return m != Value }, Items)
 )
@@ -47,7 +47,8 @@ func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 	return add(Mapping{
 		Match: func(t types.Type) bool {
 			to := gotypes.Pointee(t)
-			return pointer(t) && !gotypes.IsStruct(to) && !is[*types.Pointer](to) && holds(MemoryOf(to))
+			hasClass := gotypes.IsStruct(to) && Of(to) != Time
+			return pointer(t) && !hasClass && !is[*types.Pointer](to) && holds(MemoryOf(to))
 		},
 		Inner: element, Memory: memory, InAny: Opaque,
 		Codec:   "pycall.Pointer({{codec .Elem}})",

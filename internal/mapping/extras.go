@@ -8,10 +8,8 @@ type Extra struct {
 	Stub    string // of that base's method
 }
 
-// Extras has them all. Package pycall knows how to take times, and the generator's templates/arrow the rest.
+// Extras has them all. The generator's templates/arrow knows how to take them.
 var Extras = []*Extra{
-	{"time.Time", "_datetime.datetime | _ext._NumPyTime", "_times.Time", "to_datetime(self) -> _datetime.datetime"},
-	{"time.Duration", "_datetime.timedelta | _ext._NumPyTime", "_times.Duration", "to_timedelta(self) -> _datetime.timedelta"},
 	{Arrow + ".Array", "_ext._ArrowArray | _ext._ArrowStream", "_arrow.Array", arrowArray},
 	{Arrow + ".RecordBatch", "_ext._ArrowArray | _ext._ArrowStream", "_arrow.Array", arrowArray},
 	{Arrow + ".Table", "_ext._ArrowStream", "_arrow.Stream", arrowStream},

@@ -87,14 +87,15 @@ func isRecords(t types.Type) bool {
 	return is[*types.Slice](t) && rankOf(gotypes.ElemOf(t)) != 0 && isPlainData(gotypes.ElemOf(t))
 }
 
-// isPlainData reports whether t is a number, arrays of one, or a struct whose fields are all exported and such.
+// isPlainData reports whether t is a number, arrays of one, or a struct whose fields are all exported and such. In
+// bulk, a field that is a duration is its nanoseconds.
 func isPlainData(t types.Type) bool {
 	s, isStruct := t.Underlying().(*types.Struct)
 	if !isStruct {
 		return rankOf(t) >= 0
 	}
 	for v := range s.Fields() {
-		if !v.Exported() || !isPlainData(v.Type()) {
+		if !v.Exported() || !isPlainData(v.Type()) && !isDuration(v.Type()) {
 			return false
 		}
 	}

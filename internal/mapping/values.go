@@ -26,6 +26,26 @@ var (
 	})
 )
 
+// The standard library's values of which Python has its own.
+var (
+	Time = add(Mapping{
+		Names: []string{"time.Time"}, Memory: Value, InAny: Reflected,
+		Codec: "pycall.Time()", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
+	})
+	Duration = add(Mapping{
+		Names: []string{"time.Duration"}, Memory: Value, InAny: Reflected,
+		Codec: "pycall.Duration()", Accepts: "_datetime.timedelta | _ext._NumPyTime | _typing.Literal[0]", Gives: "_datetime.timedelta",
+	})
+	BigInt = add(Mapping{
+		Names: []string{"math/big.Int"}, Memory: Value, InAny: Offered,
+		Codec: "pybig.Int()", Accepts: Int.Accepts, Gives: Int.Gives,
+	})
+	BigIntPointer = add(Mapping{
+		Names: []string{"*math/big.Int"}, Memory: Value, InAny: Offered,
+		Codec: "pybig.IntPointer()", Accepts: Int.Accepts + " | None", Gives: Int.Gives,
+	})
+)
+
 func number(name, accepts string) *Mapping {
 	return add(Mapping{
 		Match: func(t types.Type) bool { return NumberName(t) == name }, General: true, Memory: Value, Base: name, InAny: Reflected,
@@ -38,7 +58,7 @@ func number(name, accepts string) *Mapping {
 // NumberName returns the Python type of a number or a bool, or "".
 func NumberName(t types.Type) string {
 	switch basic, ok := t.Underlying().(*types.Basic); {
-	case !ok || basic.Kind() == types.Uintptr:
+	case !ok || basic.Kind() == types.Uintptr || isDuration(t):
 	case basic.Info()&types.IsFloat != 0 || gotypes.IsNamed(t, DLPack, "Float16", "BFloat16"):
 		return "float"
 	case basic.Info()&types.IsBoolean != 0:
@@ -50,3 +70,5 @@ func NumberName(t types.Type) string {
 	}
 	return ""
 }
+
+func isDuration(t types.Type) bool { return gotypes.IsNamed(t, "time", "Duration") }

@@ -15,7 +15,9 @@
     X(_fields, copy_of)                                                                                      \
     X(_fields, warn_if_unnamed)                                                                              \
     X(_fields, warn_lost)                                                                                    \
+    X(_forms, as_any)                                                                                        \
     X(_forms, as_arrow)                                                                                      \
+    X(_forms, as_digits)                                                                                     \
     X(_forms, as_error)                                                                                      \
     X(_forms, as_feed)                                                                                       \
     X(_forms, as_file)                                                                                       \
@@ -23,6 +25,7 @@
     X(_forms, as_pixels)                                                                                     \
     X(_forms, as_steps)                                                                                      \
     X(_forms, as_time)                                                                                       \
+    X(_forms, is_enum_member)                                                                                \
     X(_forms, methods_of)                                                                                    \
     X(_forms, replace)                                                                                       \
     X(_negotiate, buffer_of)                                                                                 \

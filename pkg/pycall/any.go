@@ -2,17 +2,16 @@ package pycall
 
 import (
 	"fmt"
-	"math"
 	"reflect"
+	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// Any converts an empty interface. It takes None, scalars, str, bytes, Go objects, and lists and
-// str-keyed dicts of those, as the types that encoding/json uses, but with int for an int.
+// Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
 func Any[T any]() *Codec[T] {
+	errorsGoBack = true
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
 			x, _ := c.takeAny(v).(T)
@@ -23,49 +22,6 @@ func Any[T any]() *Codec[T] {
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
 	}
-}
-
-func (c *Call) takeAny(v *value) any {
-	if x, ok := goValueAs[any](c, v); ok {
-		return x
-	} else if moment := c.takeTime(v); moment != nil {
-		return moment
-	}
-	items := v.items()
-	switch v.kind {
-	case kindNone:
-		return nil
-	case kindBool:
-		return v.word != 0
-	case kindInt:
-		return int(v.word)
-	case kindUint:
-		return v.word
-	case kindHuge:
-		c.fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
-	case kindFloat:
-		return math.Float64frombits(v.word)
-	case kindComplex:
-		return complex(math.Float64frombits(v.word), math.Float64frombits(v.count))
-	case kindStr:
-		return string(v.bytes())
-	case kindBytes:
-		return append([]byte{}, v.bytes()...)
-	case kindList, kindTuple:
-		list := make([]any, len(items))
-		for i := range items {
-			list[i] = c.takeAny(&items[i])
-		}
-		return list
-	case kindDict:
-		dict := make(map[string]any, v.count)
-		for i := 0; i < len(items); i += 2 {
-			dict[text.take(c, &items[i])] = c.takeAny(&items[i+1])
-		}
-		return dict
-	}
-	c.failType("None, a number, str, bytes, a list, a dict or a Go object", v)
-	return nil
 }
 
 // maxNesting stops a value that contains itself.
@@ -96,13 +52,18 @@ func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
 type offer struct {
 	t    reflect.Type
 	give func(c *Call, x any, out *value)
+	take func(c *Call, v *value) any
 }
 
 var offers []offer
 
 // InAny makes k serve the values of its type that an any holds.
 func InAny[T any](k *Codec[T]) {
-	offers = append(offers, offer{reflect.TypeFor[T](), func(c *Call, x any, out *value) { k.give(c, x.(T), out) }})
+	offers = append(offers, offer{
+		t:    reflect.TypeFor[T](),
+		give: func(c *Call, x any, out *value) { k.give(c, x.(T), out) },
+		take: func(c *Call, v *value) any { return k.take(c, v) },
+	})
 }
 
 // A view is a dlpack.View or a dlpack.MutView.
@@ -130,6 +91,9 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			return
 		}
 	}
+	if c.giveStandard(x.Interface(), out) {
+		return
+	}
 	if plain := classOf[reflect.PointerTo(t)]; plain.give != nil {
 		plain.give(c, x.Interface(), out)
 		return
@@ -144,7 +108,11 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	case reflect.String:
 		c.frame.text(out, x.String())
 	case reflect.Slice:
-		if dt, ok := dtypeOf(t.Elem()); ok {
+		if t.Elem() == reflect.TypeFor[byte]() {
+			byteSlices.give(c, x.Bytes(), out)
+			return
+		}
+		if dt, ok := dtypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
 			c.giveElements(c.vector(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
@@ -158,12 +126,16 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		}
 	case reflect.Map:
 		d.enter(c, x.Len())
+		if t.Elem() == reflect.TypeFor[struct{}]() {
+			c.giveAnySet(d, x, depth, out)
+			return
+		}
 		items := c.container(out, kindDict, x.Len())
 		if out.flags&flagWatched != 0 {
 			c.watchMap(out, x, takerOf(t.Key()), takerOf(t.Elem()))
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
-			c.giveAny(d, entry.Key(), depth+1, &rest[0])
+			c.giveAnyKey(d, entry.Key(), depth+1, &rest[0])
 			c.giveAny(d, entry.Value(), depth+1, &rest[1])
 		}
 		sortByKey(items)
@@ -172,11 +144,60 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	}
 }
 
+var byteSlices = Bytes[[]byte]()
+
+// giveStandard gives a time, a duration or an error, and reports whether x was one.
+func (c *Call) giveStandard(x any, out *value) bool {
+	switch x := x.(type) {
+	case time.Time:
+		c.giveTime(x, out)
+	case *time.Time:
+		if x != nil {
+			c.giveTime(*x, out)
+		}
+	case time.Duration:
+		c.giveDuration(x, out)
+	case proxied:
+		return false
+	case error:
+		if !isNil(x) {
+			c.giveError(x, out)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *Call) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) {
+	if key.Kind() == reflect.Interface {
+		key = key.Elem()
+	}
+	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // which a tuple has become
+		items := c.frame.sequence(out, kindTuple, key.Len())
+		for i := range items {
+			c.giveAnyKey(d, key.Index(i), depth+1, &items[i])
+		}
+		return
+	}
+	c.giveAny(d, key, depth, out)
+	c.makeHashable(out)
+}
+
+func (c *Call) giveAnySet(d *descent, set reflect.Value, depth int, out *value) {
+	items := c.frame.sequence(out, kindList, set.Len())
+	out.class = facts.SetClass
+	for i, key := range set.MapKeys() {
+		c.giveAnyKey(d, key, depth+1, &items[i])
+	}
+}
+
 func (c *Call) giveOther(x reflect.Value, out *value) {
 	if isView(x.Type()) {
 		tensor := x.Interface().(view).Tensor()
 		Closing(c, tensor)
 		c.giveTensor(tensor, out)
+		c.chooseFormOf(out, facts.NumPyForm)
 	} else if give := tensorForm(x); give != nil {
 		give(c, x.Interface(), out)
 	} else {
@@ -187,6 +208,9 @@ func (c *Call) giveOther(x reflect.Value, out *value) {
 // tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
 func tensorForm(x reflect.Value) func(*Call, any, *value) {
 	t := x.Type()
+	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
+		return func(c *Call, _ any, out *value) { c.giveBytes(variableOf(x).Bytes(), out) }
+	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := dtypeOf(t.Elem()); ok {
 			return func(c *Call, _ any, out *value) {

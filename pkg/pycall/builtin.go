@@ -39,7 +39,8 @@ func init() {
 	register(":identity", "==", identity, self)
 	register(":implements", "isinstance()", implements, self, plain("interface"))
 	register(":unpickle", "unpickling", restore, self, plain("state"))
-	register(":time", "to_datetime()", timeParts, self)
+	register(":unpickle value", "unpickling", restoreValue, plain("type"), plain("state")).Returns = facts.Returns{}
+	register(":as error", "reading an error", errorOfClass, self, plain("class"))
 	register(":arrow", "exporting to Arrow", exportArrow, self, plain("form"), plain("first"), plain("second"))
 	register(":dtype", "dtype", func(c *Call) { text.Return(c, dtypeArg(c, 0).String()) }, code, bits, lanes)
 	register(":tolist", "Tensor.tolist()", toList, tensor)

@@ -50,6 +50,9 @@ type rare struct {
 	copies   copies
 	xla      *xlaCall
 
+	unreturned map[any]bool // pointers to copies of immutable arguments, until they come back as results
+	returned   *goFailure   // the error that the function has returned beside its results
+
 	supervisor *supervisor
 	outerMark  goroutine.Mark // from before the supervisor's
 
@@ -130,7 +133,8 @@ func (c *Call) run() {
 	if keptCallbacks.Load() > 0 {
 		c.mark()
 	}
-	if c.fn.Run(c); c.fn.Results != nil {
+	c.fn.Run(c)
+	if c.fn.Results != nil && (c.rare == nil || c.rare.returned == nil) {
 		c.shapeResults(bound)
 	}
 }
@@ -227,11 +231,15 @@ func (c *Call) finish(failure error) {
 		leaked.Store(new(r.closers), true)
 		r.closers, r.abandoned = nil, true
 	}
-	if failure = c.writeBack(failure); failure == nil && r.sized != nil {
+	if failure = c.writeBack(failure); failure == nil && r.sized != nil && r.returned == nil {
 		failure = guard(c.giveSized)
 	}
 	if c.frame.form == facts.ListForm {
 		failure = cmp.Or(failure, guard(c.listResults))
+	}
+	if r.returned != nil { // which matters more than any trouble with what came beside it
+		r.returned.hasResults = failure == nil
+		failure = r.returned
 	}
 	if c.ticket != nil {
 		c.leave()

@@ -53,7 +53,7 @@ func (c *caller) call() {
 // failure returns the class and the message of a failed call.
 func (c *caller) failure(t *testing.T) (string, string) {
 	require.EqualValues(t, 1, c.frame.failed)
-	fields := c.frame.result.items()
+	fields := c.frame.result.items()[0].items()
 	return string(fields[0].bytes()), string(fields[1].bytes())
 }
 

@@ -18,10 +18,6 @@ static int watch(dlg_frame *frame, dlg_value *value, PyObject *object) {
     if (!snapshot) {
         return -1;
     }
-    if ((size_t)Py_SIZE(snapshot) != count) {
-        value->flags = 0; // keys that differ in Go are one in Python
-        return 0;
-    }
     for (size_t i = 0; i < count; i++) {
         items[i].source = PyTuple_GetItem(snapshot, (Py_ssize_t)i);
         if (items[i].flags & DLG_WATCHED && watch(frame, &items[i], items[i].source) < 0) {

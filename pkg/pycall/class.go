@@ -18,8 +18,10 @@ type class struct {
 	// Of a plain value's.
 	name        string
 	take        func(c *Call, v *value, pointer bool) any
-	give        func(c *Call, x any, out *value) // nil if a copy would part it from what Go has
+	giveDressed func(c *Call, x any, out *value)
+	give        func(c *Call, x any, out *value) // the same, or nil if a copy would part it from what Go has
 	wasAnalysed bool
+	isEnum      bool
 
 	// Of an interface's.
 	proxy   func(inGo any, p *Proxy) any
@@ -57,9 +59,10 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 		}
 		return k.take(c, v)
 	}
+	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
+	plain.giveDressed = func(c *Call, x any, out *value) { dressed.give(c, x.(T), out) }
 	if t.Kind() != reflect.Bool && !isContainer(t) {
-		dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
-		plain.give = func(c *Call, x any, out *value) { dressed.give(c, x.(T), out) }
+		plain.give = plain.giveDressed
 	}
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
 }
@@ -96,12 +99,16 @@ func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 // Bare is [Dressed] for a type whose results do without their class.
 func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
+	refuseOtherEnums := enumCheck[T]()
 	bare.take = func(c *Call, v *value) T {
 		if p, ok := objectAs[*T](c, v); ok {
 			return *p
 		}
 		if isBool && v.class == class {
 			v = new(boolValue(v.word != 0))
+		}
+		if v.class != class {
+			refuseOtherEnums(c, v)
 		}
 		return k.take(c, v)
 	}

@@ -75,6 +75,11 @@ static PyObject *convert_dict(dlg_value *value, PyObject *where) {
             Py_CLEAR(dict);
         }
     }
+    if (dict && (uint64_t)PyDict_Size(dict) < value->count) {
+        Py_CLEAR(dict);
+        dlg_fail("ValueError", where,
+                 "a map has keys that differ in Go but are equal in Python, so some would be lost");
+    }
     return dict;
 }
 
@@ -145,21 +150,34 @@ static int apply(dlg_update *update, PyObject *where) {
     return contents ? dlg_status(DLG_CALL(replace, "(ONO)", update->container, contents, where)) : -1;
 }
 
+// build_exception takes the description of a failure, and then the results that came beside it.
+static PyObject *build_exception(dlg_value *parts, PyObject *where) {
+    PyObject *description = dlg_convert(&parts[0], where);
+    PyObject *exception = description ? DLG_CALL(build, "N", description) : NULL;
+    if (exception && parts[1].count) {
+        PyObject *results = dlg_convert(&parts[1], where);
+        if (!results || PyObject_SetAttrString(exception, "results", results) < 0) {
+            PyErr_Clear(); // the error matters more
+        }
+        Py_XDECREF(results);
+    }
+    return exception;
+}
+
 PyObject *dlg_finish(dlg_frame *frame, PyObject *where) {
     for (dlg_update *update = frame->updates; update; update = update->next) {
         if (apply(update, where) < 0) {
             return NULL;
         }
     }
-    PyObject *result = dlg_convert(&frame->result, where);
-    if (!frame->failed || !result) {
-        return result;
+    if (!frame->failed) {
+        return dlg_convert(&frame->result, where);
     }
-    if (frame->result.kind == DLG_TUPLE) {
-        result = DLG_CALL(build, "N", result);
-    }
-    if (result) {
-        dlg_raise(result);
+    PyObject *exception = frame->result.kind == DLG_TUPLE
+                              ? build_exception((dlg_value *)frame->result.word, where)
+                              : dlg_convert(&frame->result, where);
+    if (exception) {
+        dlg_raise(exception);
     }
     return NULL;
 }

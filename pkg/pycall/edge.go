@@ -48,6 +48,7 @@ const (
 	flagFrozen    = C.DLG_FROZEN
 	flagSubclass  = C.DLG_SUBCLASS
 	flagCalls     = C.DLG_CALLS
+	flagStandsIn  = C.DLG_STANDS_IN
 	flagUnchanged = C.DLG_UNCHANGED
 	flagChanged   = C.DLG_CHANGED
 	flagCopy      = C.DLG_COPY
@@ -63,6 +64,9 @@ const (
 
 // The hooks that [Call.ask] calls.
 const (
+	hookAny       = C.DLG_HOOK_as_any
+	hookDigits    = C.DLG_HOOK_as_digits
+	hookEnum      = C.DLG_HOOK_is_enum_member
 	hookArrow     = C.DLG_HOOK_as_arrow
 	hookError     = C.DLG_HOOK_as_error
 	hookFeed      = C.DLG_HOOK_as_feed

@@ -1,48 +1,81 @@
 package pycall
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// errorsGoBack is set in a module that has errors as values. There an exception carries the error that it stands for.
+// This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
+
+// errorsGoBack is set in a module in which they can. There an exception carries the error that it stands for.
 var errorsGoBack bool
 
-// Error converts an error that is a value like any other: an exception that is not raised, or None.
+// Error converts an error, as an exception or None.
 func Error() *Codec[error] {
 	errorsGoBack = true
-	return &Codec[error]{
-		take: func(c *Call, v *value) error {
-			if err, ok := goValueAs[error](c, v); ok || v.kind == kindNone {
-				return err
+	return &Codec[error]{give: (*Call).giveError, take: func(c *Call, v *value) error {
+		if err, ok := goValueAs[error](c, v); ok || v.kind == kindNone {
+			return err
+		}
+		err := c.takeException(v)
+		if err == nil {
+			c.failType("an exception or None", v)
+		}
+		return err
+	}}
+}
+
+// Exception is k for a type that has an [ErrorClass]: Python has its values as exceptions.
+func Exception[T any](k *Codec[T]) *Codec[T] {
+	return &Codec[T]{
+		take: func(c *Call, v *value) T {
+			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
+				return x.Interface().(T)
 			}
-			return c.takeException(v)
+			return k.take(c, v)
 		},
-		give: func(c *Call, err error, out *value) {
-			if err != nil {
-				c.describeFailure(c.failureOf(err), out)
-				out.class = facts.ErrorClass
+		give: func(c *Call, x T, out *value) {
+			if err, ok := any(x).(error); ok && !isNil(x) && !isNilContainer(x) {
+				c.giveError(err, out)
+			} else if err, ok := any(&x).(error); ok && !isNilContainer(x) {
+				c.giveError(err, out)
 			}
 		},
 	}
 }
 
-// takeException reads what _forms.as_error gives: Go's own error, or else a text and the names of sentinels.
+func (c *Call) giveError(err error, out *value) {
+	if err != nil {
+		c.describeFailure(c.failureOf(err), out)
+		out.class = facts.ErrorClass
+	}
+}
+
+// takeException returns nil for what is no exception. It reads what _forms.as_error gives.
 func (c *Call) takeException(v *value) error {
+	if v.kind != kindPython && v.kind != kindCallable {
+		return nil
+	}
 	parts := c.ask(hookError, v, "", facts.Plain).items()
 	if parts == nil {
-		c.failType("an exception or None", v)
+		return nil
 	}
-	if parts[0].kind == kindObject {
-		return c.object(&parts[0]).Value.(error)
+	if err, isGos := goValueAs[error](c, &parts[0]); isGos {
+		return err
 	}
 	err := &exception{message: text.take(c, &parts[0])}
-	for i := range parts[1:] {
-		name := text.take(c, &parts[1+i])
-		err.is = append(err.is, sentinels[slices.IndexFunc(sentinels, func(s sentinel) bool { return s.name == name })].err())
+	for i := 1; i < len(parts); i++ {
+		part, isGos := goValueAs[error](c, &parts[i])
+		if !isGos {
+			name := text.take(c, &parts[i])
+			part = sentinels[slices.IndexFunc(sentinels, func(s sentinel) bool { return s.name == name })].err()
+		}
+		err.is = append(err.is, part)
 	}
 	if len(err.is) == 1 && (err.message == "" || err.message == err.is[0].Error()) {
 		return err.is[0]
@@ -72,7 +105,9 @@ func (r *raised) Unwrap() []error { return []error{r.python, r.inGo} }
 func (c *Call) recognise(failure error) error {
 	r := &raised{python: pythonErrorIn(failure)}
 	if c.param = &c.fn.Params[resultParam]; r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
-		_ = guard(func() { r.inGo = c.takeException(&value{source: uintptr(r.python.Exception().Pointer())}) })
+		_ = guard(func() {
+			r.inGo = c.takeException(&value{kind: kindPython, source: uintptr(r.python.Exception().Pointer())})
+		})
 	}
 	if e, ok := r.inGo.(*exception); r.inGo == nil || ok && e.is == nil {
 		return failure
@@ -80,45 +115,37 @@ func (c *Call) recognise(failure error) error {
 	return r
 }
 
-// outlivesCall reports whether an error may be read after the call. The analysis does not count it as keeping an argument.
-func (c *Call) outlivesCall(err error) bool {
-	return !c.borrows() || isSelfContained(reflect.ValueOf(err), new(1000))
+// findError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
+func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
+	as := func(t reflect.Type) (reflect.Value, bool) {
+		target := reflect.New(t)
+		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !isNil(target.Elem().Interface())
+	}
+	if found, ok = as(t); ok || t.Kind() == reflect.Interface {
+		return found, ok
+	}
+	if t.Kind() == reflect.Pointer {
+		found, ok = as(t.Elem())
+		return found.Addr(), ok
+	}
+	found, ok = as(reflect.PointerTo(t))
+	return found.Elem(), ok
 }
 
-// borrows reports whether Go may have something only for now: an argument that is lent or is to be closed, or what it
-// passes to a callback or yields, and may then reuse.
-func (c *Call) borrows() bool {
-	r := c.rare
-	return len(c.lent.all) > 0 || c.viewed || r != nil && (r.closers != nil || r.writable || r.copyOut)
-}
-
-// isSelfContained reports whether v surely holds no tensor's memory, looking at no more than *budget values.
-func isSelfContained(v reflect.Value, budget *int) bool {
-	if *budget--; *budget < 0 {
-		return false
+// errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
+func errorOfClass(c *Call) {
+	number := Number[int]().Arg(c, 1)
+	c.param = &c.fn.Params[0]
+	err, _ := goValueAs[error](c, c.arg(0))
+	k := classes[number]
+	found, ok := findError(err, k.t)
+	if !ok {
+		c.fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
 	}
-	var parts []reflect.Value
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if v.IsNil() {
-			return true
-		}
-		return (v.Kind() == reflect.Interface || v.Elem().Kind() == reflect.Struct) && isSelfContained(v.Elem(), budget)
-	case reflect.Struct:
-		for i := range v.NumField() {
-			parts = append(parts, v.Field(i))
-		}
-	case reflect.Slice, reflect.Array:
-		if _, isNumber := dtypeOf(v.Type().Elem()); isNumber && v.Kind() == reflect.Array {
-			return true
-		} else if kind := v.Type().Elem().Kind(); v.Len() > *budget || kind != reflect.Interface && kind != reflect.String && !v.IsZero() {
-			return false
-		}
-		for i := range v.Len() {
-			parts = append(parts, v.Index(i))
-		}
-	case reflect.Map, reflect.Chan, reflect.Func, reflect.UnsafePointer:
-		return v.IsNil()
+	c.param = nil
+	if k.take != nil {
+		k.giveDressed(c, found.Interface(), c.next)
+	} else {
+		c.giveHandle(found.Interface(), k.byValue, number, c.next)
 	}
-	return !slices.ContainsFunc(parts, func(part reflect.Value) bool { return !isSelfContained(part, budget) })
 }

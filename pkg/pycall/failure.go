@@ -20,42 +20,40 @@ type stop struct{ err error }
 // A goFailure is an error that the user's code returned, or its panic. What Python needs of it is read
 // at once: its methods are the user's code too, and may look at arguments that are about to go.
 type goFailure struct {
-	message   string
-	class     core.Class
-	sentinels []string
-	stack     string // of a panic
-	python    *capsule.Error
-	sticky    bool  // Go may return that again
-	kept      error // the error itself, if it may come back from Python
+	message string
+	class   core.Class
+	matches []string // the keys of the sentinels and error classes that it matches
+	system  systemError
+	stack   string // of a panic
+	python  *capsule.Error
+	sticky  bool  // Go may return that again
+	kept    error // the error itself, if Python may look into it or pass it back
+
+	hasResults bool // the frame has those that the function returned beside it
 }
 
 func (f *goFailure) Error() string { return f.message }
 
-type sentinel struct {
-	name string
-	err  func() error
-}
-
-var sentinels []sentinel
-
-// Sentinel makes errors that match a package's variable instances of the class with that name.
-func Sentinel(name string, variable func() error) {
-	sentinels = append(sentinels, sentinel{name, variable})
-}
-
 func (c *Call) failureOf(err error) *goFailure {
-	f := &goFailure{message: err.Error(), class: core.ClassOf(err)}
+	f := &goFailure{message: err.Error(), class: core.ClassOf(err), matches: matchesOf(err), system: systemErrorOf(err)}
 	f.python, _ = errors.AsType[*capsule.Error](err)
 	_, f.sticky = errors.AsType[stickyError](err)
-	if errorsGoBack && f.python == nil && c.outlivesCall(err) {
-		f.kept = err
-	}
-	for _, s := range sentinels {
-		if errors.Is(err, s.err()) {
-			f.sentinels = append(f.sentinels, s.name)
-		}
+	if errorsGoBack && f.python == nil {
+		f.kept = c.lasting(err)
 	}
 	return f
+}
+
+// Note is [Call.Check] for a function that has other results. Those are still given, for the exception to carry.
+func (c *Call) Note(err error) {
+	if err == nil {
+		return
+	}
+	f := c.failureOf(err)
+	if f.python != nil || c.forXLA() {
+		panic(&stop{f})
+	}
+	c.extra().returned = f
 }
 
 // Check ends the call if the function returned an error.
@@ -130,7 +128,18 @@ func (c *Call) report(failure error) {
 			return
 		}
 	}
-	c.describeFailure(failure, &c.frame.result)
+	// dlg_finish takes the description, and a tuple of the results beside the error.
+	results := c.frame.result
+	out := c.frame.sequence(&c.frame.result, kindTuple, 2)
+	c.describeFailure(failure, &out[0])
+	switch user, _ := failure.(*goFailure); {
+	case user == nil || !user.hasResults:
+		c.frame.sequence(&out[1], kindTuple, 0)
+	case results.kind == kindTuple && results.class == 0:
+		out[1] = results
+	default:
+		c.frame.sequence(&out[1], kindTuple, 1)[0] = results
+	}
 }
 
 // textOf says all that an exception would of a failure.
@@ -147,14 +156,14 @@ func (c *Call) textOf(failure error) string {
 func (c *Call) describeFailure(failure error, result *value) {
 	f := c.frame
 	// The order is that of the runtime package's build().
-	out := f.sequence(result, kindTuple, 5)
+	out := f.sequence(result, kindTuple, 6)
 	user, ok := failure.(*goFailure)
 	if !ok {
 		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
 		f.text(&out[1], failure.Error())
 		return
 	}
-	f.text(&out[0], string(user.class))
+	f.text(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))
 	if user.stack == "" {
 		f.text(&out[1], user.message)
 	} else {
@@ -164,8 +173,15 @@ func (c *Call) describeFailure(failure error, result *value) {
 	if user.kept != nil {
 		c.giveHandle(user.kept, false, facts.OpaqueClass, &out[4])
 	}
-	names := f.sequence(&out[2], kindTuple, len(user.sentinels))
-	for i, name := range user.sentinels {
+	names := f.sequence(&out[2], kindTuple, len(user.matches))
+	for i, name := range user.matches {
 		f.text(&names[i], name)
+	}
+	if user.system.isOSError {
+		details := f.sequence(&out[5], kindTuple, 1+len(user.system.paths))
+		details[0] = intValue(int(user.system.number))
+		for i, path := range user.system.paths {
+			f.text(&details[1+i], path)
+		}
 	}
 }

@@ -116,6 +116,10 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 		runtime.KeepAlive(p)
 		return
 	}
+	if isExceptional(x) {
+		c.giveError(x.(error), out)
+		return
+	}
 	t := reflect.TypeOf(x)
 	if fallback < len(structs) && t == structs[fallback].pointer {
 		c.givePointer(c.detachInside(x), fallback, out)

@@ -155,10 +155,14 @@ var typesByName = sync.OnceValue(func() map[string]reflect.Type {
 	all := map[string]reflect.Type{}
 	for _, x := range []any{
 		false, "", 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0),
-		float32(0), 0.0, complex64(0), 0i, []any{}, map[string]any{}, time.Time{}, time.Duration(0),
+		float32(0), 0.0, complex64(0), 0i, []any{}, map[string]any{}, map[any]any{}, map[any]struct{}{},
+		time.Time{}, time.Duration(0),
 	} {
 		t := reflect.TypeOf(x)
 		all[typeName(t)], all[typeName(reflect.SliceOf(t))] = t, reflect.SliceOf(t)
+	}
+	for pointer := range storables {
+		all[typeName(pointer)], all[typeName(pointer.Elem())] = pointer, pointer.Elem()
 	}
 	for pointer := range classOf {
 		all[typeName(pointer)], all[typeName(pointer.Elem())] = pointer, pointer.Elem()
@@ -179,8 +183,37 @@ type restorer struct {
 func restore(c *Call) {
 	c.param = &c.fn.Params[0]
 	_, o := pointerOf[any](c, c.arg(0), "a Go object")
+	c.restoreInto(reflect.ValueOf(o.Value))
+}
+
+// storables has, by the type of a pointer to it, how to give each struct that is pickled but has no class.
+var storables = map[reflect.Type]func(c *Call, pointer any){}
+
+// Storable lets pickles hold a T, which is a struct or a pointer to one, and returns k.
+func Storable[T any](k *Codec[T]) *Codec[T] {
+	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
+		storables[t] = func(c *Call, pointer any) { k.Return(c, pointer.(T)) }
+	} else if t.Kind() == reflect.Struct {
+		storables[reflect.PointerTo(t)] = func(c *Call, pointer any) { k.Return(c, *pointer.(*T)) }
+	}
+	return k
+}
+
+// restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
+func restoreValue(c *Call) {
+	t := typeNamed("*" + text.Arg(c, 0))
+	if storables[t] == nil {
+		c.fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
+	}
+	pointer := reflect.New(t.Elem())
+	c.restoreInto(pointer)
+	storables[t](c, pointer.Interface())
+}
+
+// restoreInto sets a new struct from the state that is the second argument.
+func (c *Call) restoreInto(pointer reflect.Value) {
 	c.param = &c.fn.Params[1]
-	r := restorer{c, c.arg(1).items(), map[int]reflect.Value{0: reflect.ValueOf(o.Value)}, []int{0}}
+	r := restorer{c, c.arg(1).items(), map[int]reflect.Value{0: pointer}, []int{0}}
 	for ; len(r.queue) > 0; r.queue = r.queue[1:] {
 		r.expect(r.queue[0] < len(r.saved), r.nodes[r.queue[0]].Type())
 		r.restore(r.nodes[r.queue[0]].Elem(), &r.saved[r.queue[0]])

@@ -47,7 +47,7 @@ func (c *Call) replace(v *value, fill func(*value)) {
 	case kindTensor:
 		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
 	default:
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
+		c.failImmutable(v)
 	}
 	for link := &c.frame.updates; *link != 0; {
 		if u := core.At[update](*link); u.container == v.source {

@@ -98,7 +98,7 @@ func interfaceAs[T any](c *Call, v *value, name string, k class) T {
 		return inGo
 	case isGos || k.proxy == nil:
 		c.failInterface(v, name, k, "")
-	case v.kind != kindObject && !ok:
+	case v.kind == kindObject || !ok:
 		if file, ok := fileAs[T](c, v); ok {
 			return file
 		}
@@ -148,6 +148,8 @@ func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
 		case isGos && found[i].word != methodInPython:
 		case m.Modes == Modes{}:
 			c.failInterface(v, name, k, "; only Go can implement its method "+m.Go)
+		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
+			c.failInterface(v, name, k, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].word == methodMissing:
 			c.failInterface(v, name, k, ", which has no method "+m.Name+"()")
 		default:

@@ -88,7 +88,7 @@ typedef struct {
     uint32_t depth;    // 0 outside callbacks, and otherwise how many threads their chain has used
     uint32_t resident; // it may use the one Call that Go keeps at hand
     uint32_t started;  // the arguments were accepted, so the function ran
-    uint32_t failed;   // result is then an exception, or the tuple that describes one
+    uint32_t failed;   // result is then an exception, or a tuple for build_exception
 } dlg_frame;
 
 // How to read an argument.

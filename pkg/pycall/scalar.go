@@ -12,14 +12,12 @@ import (
 
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {
-	dt, duration := dlpack.DTypeOf[T](), isDuration[T]()
+	dt := dlpack.DTypeOf[T]()
 	asWord, isWord := wordKinds[dt]
 	return &Codec[T]{
 		take: func(c *Call, v *value) (x T) {
 			if isWord && v.kind == asWord {
 				return *(*T)(unsafe.Pointer(&v.word))
-			} else if duration {
-				c.readDurations(v)
 			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x

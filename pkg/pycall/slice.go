@@ -13,14 +13,12 @@ import (
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
-	e, durations := elementTypeOf[T](), isDuration[T]()
+	e, refuseOtherEnums := elementTypeOf[T](), enumCheck[T]()
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
-				if durations {
-					c.readDurations(v)
-				}
+				refuseOtherEnums(c, v)
 				first, n = c.takeSlice(v, e)
 			}
 			return unsafe.Slice((*T)(first), n)

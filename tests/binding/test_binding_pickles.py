@@ -122,3 +122,10 @@ def test_a_fitted_object_reaches_dask_workers(site, idioms):
         """,
         timeout=300,
     )
+
+
+@pytest.mark.host_only
+def test_values_that_were_stored_as_classes_and_tensors_still_open(idioms, kinds):
+    stored = pickle.loads((Path(__file__).parent / "testdata" / "values_v1.pickle").read_bytes())
+    print(stored)
+    assert 0

@@ -131,6 +131,9 @@ const (
 	ErrorClass
 	SetClass
 	RecordsClass
+	TimeClass
+	DurationClass
+	BigIntClass
 	FirstClass
 )
 

@@ -28,7 +28,7 @@ func Image[X image.Image]() *pycall.Codec[X] {
 	} else if takes8 {
 		want = "uint8"
 	}
-	return pycall.Choice[X]{
+	return pycall.Storable(pycall.Choice[X]{
 		Want: "a tensor of " + want, IsImage: true,
 		Take: func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*pycall.Codec[X], error) {
 			switch channels, err := channelsOf(shape); {
@@ -52,7 +52,7 @@ func Image[X image.Image]() *pycall.Codec[X] {
 			}
 			return converted8
 		},
-	}.Codec()
+	}.Codec())
 }
 
 func channelsOf(shape []int) (int, error) {

@@ -44,6 +44,8 @@ if not _once.restore(globals()):
     from ._copies import Stats, no_copies, stats
     from ._dtype import DType
     from ._errors import ExchangeError, GoError, GoPanic, NotATensorError, RangeError, UnsupportedError
+    from ._errors import _restore_error as _restore_error
+    from ._errors import _restore_error_class as _restore_error_class
     from ._frameworks import jax_op, to_thread, torch_op
     from ._pickle import _restore as _restore
     from ._pickle import _restore_object as _restore_object
@@ -58,6 +60,8 @@ if not _once.restore(globals()):
         Stats,
         Tensor,
         _restore,
+        _restore_error,
+        _restore_error_class,
         _restore_object,
         _restore_operator,
         _restore_value,

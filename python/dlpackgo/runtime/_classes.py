@@ -10,7 +10,7 @@ from ._bind import function
 from ._hints import Any
 from ._objects import GoIterator, GoObject
 
-FIRST = 5  # the numbers below are those of facts.go
+FIRST = 8  # the numbers below are those of facts.go
 
 _implements = function(":implements")
 _by_number: dict[int, type] = {0: GoIterator, 1: GoObject}
@@ -44,8 +44,14 @@ def numbered(number: int) -> Any:
     return _by_number[number]
 
 
-def attributes(parent: str, names: list[str]) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Return the __getattr__ and the __dir__ of a module whose submodules load on first use."""
+def attributes(
+    parent: str, names: list[str], retired: dict[str, str]
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return the __getattr__ and the __dir__ of a module whose submodules load on first use.
+
+    retired has the stand-ins that _pickle.py describes.
+    """
+    unlisted.update({(parent, name): go_name for name, go_name in retired.items()})
 
     def load(name: str) -> object:
         if (parent, name) in unlisted:

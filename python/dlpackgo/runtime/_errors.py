@@ -1,6 +1,13 @@
-"""Our exceptions, and Go's errors and panics as exceptions."""
+"""Our exceptions, and Go's errors and panics as exceptions.
+
+The pickle of a GoError is a call of ``_restore_error(version, cls, args, state, system)``: state has its
+attributes, and system its errno, strerror, filename and filename2 if it is an OSError. A class that blends
+several is ``_restore_error_class(version, bases)``. Older pickles call cls itself, or ``build``.
+"""
 
 import builtins
+import errno
+import os
 
 from . import _once
 from ._hints import Any, cache
@@ -36,11 +43,45 @@ def argument_in(where: str) -> str:
     return where.split("'")[-2] if "'" in where else "x"
 
 
+VERSION = 1
+_SYSTEM_FIELDS = "errno", "strerror", "filename", "filename2"
+_USUAL_NUMBERS = {
+    FileNotFoundError: errno.ENOENT,
+    FileExistsError: errno.EEXIST,
+    PermissionError: errno.EACCES,
+}
+
+
 class GoError(RuntimeError):
-    """An error that a Go function returned."""
+    """An error that a Go function returned. ``results`` has what it returned beside that."""
+
+    results: tuple[Any, ...] = ()
+
+    def __str__(self) -> str:
+        return BaseException.__str__(self)  # Go's own words, also where an OSError would put its own
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.args, {name: value for name, value in vars(self).items() if name != "_in_go"}
+        system = [
+            getattr(OSError, name).__get__(self) for name in _SYSTEM_FIELDS if isinstance(self, OSError)
+        ]
+        return _restore_error, (VERSION, type(self), self.args, self._stored_state(), system)
+
+    def _stored_state(self) -> dict[str, Any]:
+        """Return the attributes that can leave the process."""
+        state = {name: value for name, value in vars(self).items() if name != "_in_go"}
+        if self.results:
+            state["results"] = tuple(result if can_be_pickled(result) else None for result in self.results)
+        return state
+
+
+def can_be_pickled(value: object) -> bool:
+    import pickle  # loaded by now, and slow to import
+
+    try:
+        pickle.dumps(value)
+    except Exception:
+        return False
+    return True
 
 
 class GoPanic(RuntimeError):
@@ -49,37 +90,51 @@ class GoPanic(RuntimeError):
     stack: str = ""
 
 
-sentinels: dict[str, type[GoError]] = {}  # by name, after "submodule:" if they are in one
+# The classes of Go's error variables and error types, by name, after "submodule:" if they are in one.
+matchable: dict[str, type[GoError]] = {}
 top = _once.PACKAGE  # the module that has the bindings
 
 
 def sentinel(key: str, module: str, doc: str) -> type[GoError]:
     """Create the class of the errors that match a Go variable."""
-    sentinels[key] = type(key.rpartition(":")[2], (GoError,), {"__module__": module, "__doc__": doc})
-    return sentinels[key]
+    matchable[key] = type(key.rpartition(":")[2], (GoError,), {"__module__": module, "__doc__": doc})
+    return matchable[key]
 
 
-def _sentinel(key: str) -> type[GoError]:
-    if key not in sentinels:
+def _matched(key: str) -> type[GoError]:
+    if key not in matchable:
         __import__(f"{top}.{key.rpartition(':')[0]}".rstrip("."))
-    return sentinels[key]
+    return matchable[key]
 
 
 def build(
-    kind: str, message: str, matches: tuple[str, ...] | None, stack: str | None, in_go: object = None
+    kinds: str,
+    message: str,
+    matches: tuple[str, ...] | None,
+    stack: str | None,
+    in_go: object = None,
+    system: tuple[Any, ...] | None = None,
 ) -> BaseException:
-    """Make the exception that Go describes. matches is None if the user's code is not its source."""
-    bases: list[type] = []
-    if stack is not None:
-        bases.append(GoPanic)
-    elif matches is not None:
-        bases += [_sentinel(key) for key in matches] or [GoError]
-    if kind and not (bases and kind == "RuntimeError"):
-        bases.append(class_named(kind))
-    cls = bases[0] if len(bases) == 1 else _blend(tuple(bases))
-    error: BaseException = cls(message if stack is None else f"{message}\n\n{stack}")
-    if len(bases) > 1:
-        vars(error)["_recipe"] = kind, message, matches, stack
+    """Make the exception that Go describes.
+
+    kinds names the classes that are not the package's. matches is None if the user's code is not the source.
+    system has an OSError's number, or 0, and its paths.
+    """
+    if matches is None and stack is None:
+        return class_named(kinds)(message)
+    bases: list[type] = (
+        [GoPanic] if stack is not None else [_matched(key) for key in matches or ()] or [GoError]
+    )
+    bases += [class_named(kind) for kind in kinds.split()]
+    # On Windows the number is the last of these, from which Python works out the first.
+    as_python_has_it = OSError(system[0], "", None, system[0]) if system and system[0] else None
+    if as_python_has_it is not None:
+        bases.append(type(as_python_has_it))
+    error = blank(_blend(tuple(bases)), (message if stack is None else f"{message}\n\n{stack}",))
+    if system:
+        usual = next((number for cls, number in _USUAL_NUMBERS.items() if isinstance(error, cls)), None)
+        number = usual if as_python_has_it is None else as_python_has_it.errno
+        _set_system_fields(error, (number, number and os.strerror(number), *system[1:]))
     if in_go is not None:
         vars(error)["_in_go"] = in_go
     if isinstance(error, GoPanic):
@@ -87,15 +142,55 @@ def build(
     return error
 
 
+def blank(cls: type, args: tuple[Any, ...]) -> BaseException:
+    """Return an exception without running its __init__, which may want the fields of a Go struct."""
+    error: BaseException = (OSError if issubclass(cls, OSError) else BaseException).__new__(cls)
+    error.args = args
+    return error
+
+
+def _set_system_fields(error: BaseException, values: Any) -> None:
+    for name, value in zip(_SYSTEM_FIELDS, values, strict=False):
+        getattr(OSError, name).__set__(error, value)  # a Go field may have the same name
+
+
+class _Blend(type):
+    """The type of a class that no module has. A DataLoader's worker pickles the class of what it raises."""
+
+
 @cache
-def _blend(bases: tuple[type, ...]) -> type:
-    """Return a class for an error that is several things at once, as errors.Join makes them."""
+def _blend(classes: tuple[type, ...]) -> type:
+    """Return a class for an error that is several things at once, as a wrapped or a joined one is."""
+    distinct = dict.fromkeys(classes)
+    bases = tuple(cls for cls in distinct if not any(cls in other.__mro__[1:] for other in distinct))
+    if len(bases) == 1:
+        return bases[0]
+    import copyreg
 
-    def reduce(self: Any) -> tuple[Any, ...]:
-        return build, self._recipe
+    copyreg.pickle(_Blend, lambda cls: (_restore_error_class, (VERSION, cls.__bases__)))
+    shown = bases[1] if bases[0] is GoError else bases[0]
+    return _Blend(shown.__name__, bases, {"__module__": shown.__module__})
 
-    shown = bases[-1] if bases[0] is GoError else bases[0]
-    return type(shown.__name__, bases, {"__module__": shown.__module__, "__reduce__": reduce})
+
+def _check_version(version: int) -> None:
+    if version != VERSION:
+        raise ValueError(
+            f"this error was pickled in format {version}; rebuild with a newer dlpackgo to read it"
+        )
+
+
+def _restore_error_class(version: int, *fields: Any) -> type:
+    _check_version(version)
+    return _blend(*fields)
+
+
+def _restore_error(version: int, *fields: Any) -> BaseException:
+    _check_version(version)
+    cls, args, state, system = fields
+    error = blank(cls, args)
+    vars(error).update(state)
+    _set_system_fields(error, system)
+    return error
 
 
 _once.keep(globals())

@@ -28,7 +28,10 @@ def adapt(value: Any, where: str, needs: set[str]) -> "File | None":
             pass
     from ._classes import has_own
 
-    return File(value, value is not given) if all(has_own(value, name) for name in needs) else None
+    # A subclass of one of Go's files may leave some of the methods to Go.
+    inherits = any(has_own(value, name) for name in needs) and not hasattr(type(value), "_implements")
+    serves = all(has_own(value, name) or (inherits and hasattr(value, name)) for name in needs)
+    return File(value, value is not given) if serves else None
 
 
 _APPENDS = "Go writes at a position, but the file only appends; open it with 'r+b' or 'wb'"

@@ -3,18 +3,44 @@
 Each as_ function gives None for a value that is not of its form.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
 from .. import _ext
 from . import _classes, _errors, _once
 from ._hints import Any
 from ._routes import loaded
 
+_FINER_THAN_FLOATS = (
+    ("decimal", "Decimal"),
+    ("fractions", "Fraction"),
+    ("numpy", "longdouble"),
+    ("numpy", "clongdouble"),
+)
+
 
 def as_time(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    from ._time_parts import parts_of
+    from ._times import parts_of
 
     return parts_of(value, where)
+
+
+def as_digits(value: Any, where: str, _: str) -> str:
+    return format(int(value), "x")
+
+
+def is_enum_member(value: Any, where: str, _: str) -> bool:
+    return isinstance(value, loaded("enum", "Enum"))
+
+
+def as_any(value: Any, where: str, _: str) -> object:
+    """Return a set's items, or an array or a number as it is. Refuse a number that no float64 holds."""
+    if isinstance(value, Set):
+        return tuple(value)
+    if any(isinstance(value, loaded(module, name)) for module, name in _FINER_THAN_FLOATS):
+        raise TypeError(
+            f"{where}: a {type(value).__name__} would lose digits as a float64; pass float() or str() of it"
+        )
+    return value
 
 
 def as_file(value: Any, where: str, needs: str) -> object:
@@ -30,14 +56,20 @@ def as_arrow(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
 
 
 def as_error(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    """Return an exception's Go error, or else its text and the names of the Go variables that it matches."""
+    """Return an exception's Go error, or else its text and what it matches: Go's errors, and names of those."""
     cls = value if isinstance(value, type) else type(value)
     if not issubclass(cls, BaseException):
         return None
-    if hasattr(value, "_in_go"):
-        return (value._in_go,)
-    names = [name for name, sentinel in _errors.sentinels.items() if issubclass(cls, sentinel)]
-    return ("" if names else cls.__name__) if cls is value else str(value), *names
+    state = {} if cls is value else vars(value)
+    if "_in_go" in state:
+        return (state["_in_go"],)
+    names = [
+        name
+        for name, matchable in _errors.matchable.items()
+        if issubclass(cls, matchable) and not hasattr(matchable, "_inner")
+    ]
+    parts = [part for part in state.get("_parts", {}).values() if _classes.number_of(type(part))]
+    return ("" if names else cls.__name__) if cls is value else str(value), *names, *parts
 
 
 def as_items(value: Any, where: str, kind: str) -> tuple[Any, ...] | None:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 
 from .. import _ext
 from ._bind import function
@@ -12,9 +13,9 @@ _identity, _close = function(":identity"), function(":close")
 
 
 class GoObject(_ext.Handle):
-    """A Go value. Objects are equal if they stand for the same one."""
+    """A Go value. Unless their class says otherwise, objects are equal if they stand for the same one."""
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_closed")  # the second is for a file
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(f"{type(self).__name__} has no constructor: a Go function returns one")
@@ -40,6 +41,24 @@ class GoObject(_ext.Handle):
             )
         state = OBJECT_VERSION, type(self), sys.byteorder, self._save(self)
         return _restore_object, state, getattr(self, "__dict__", None) or None
+
+
+def equality(in_go: Callable[[Any, Any], bool]) -> Callable[[Any, object], Any]:
+    """Return the __eq__ of a class whose instances Go compares."""
+
+    def __eq__(self: Any, other: object) -> Any:
+        if type(other) is not type(self):
+            return NotImplemented
+        return self is other or in_go(self, other)
+
+    return __eq__
+
+
+def hashing(in_go: Callable[[Any], int]) -> Callable[[Any], int]:
+    def __hash__(self: Any) -> int:
+        return in_go(self)
+
+    return __hash__
 
 
 def _made_in_python(cls: Any) -> Any:
@@ -76,9 +95,6 @@ class Sized:
 
     def __len__(self: Any) -> Any:
         return self.len()
-
-    def __bool__(self) -> bool:
-        return True
 
 
 class Iterable:

@@ -8,6 +8,12 @@ DLPack's read-only and padded flags, the shape, the byte order, and the elements
 
 ``_restore_value(version, cls, build, args)``, in _values.py, gives the value ``build(*args)`` its class.
 
+In those two, cls may be a module's stand-in for a class that has given way to one of Python's: Go's name of
+the type, as a str. And where cls is an exception class, the value is made the error of an instance of that.
+
+``_restore_time(version, moment, fold, nanosecond, place)`` adds to a datetime what its own pickle lacks, and
+``_restore_duration(version, nanoseconds)`` makes a timedelta. Those two are in ``runtime._times``. _errors.py describes the pickles of exceptions.
+
 ``_restore_operator(version, framework, f, name)`` gives ``torch_op(f, name=name)`` for the framework
 "torch", and ``jax_op`` of the same for "jax".
 """
@@ -19,10 +25,11 @@ from . import _once
 from ._bind import function
 from ._hints import Any
 
-VERSION = OBJECT_VERSION = OPERATOR_VERSION = 1
+VERSION = OBJECT_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
 READ_ONLY, PADDED = 1, 4
 
 _to_bytes, _from_bytes, _unpickle = function(":bytes"), function(":restore"), function(":unpickle")
+_unpickle_value = function(":unpickle value")
 
 
 def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
@@ -45,7 +52,11 @@ def check_format(name: str, version: int, known: int, byteorder: str = sys.byteo
 
 
 def _restore_object(version: int, cls: Any, *fields: Any) -> Any:
-    check_format(cls.__name__, version, OBJECT_VERSION, *fields[:1])
+    check_format(getattr(cls, "__name__", cls), version, OBJECT_VERSION, *fields[:1])
+    if isinstance(cls, str):
+        return _unpickle_value(cls, fields[1])
+    if issubclass(cls, BaseException):
+        return cls._around(_restore_object(version, cls._inner, *fields))
     instance = cls.__new__(cls)
     cls._zero(instance)
     _unpickle(instance, fields[1])

@@ -9,7 +9,7 @@ from ._objects import GoObject
 from ._pickle import OBJECT_VERSION, check_format
 from ._records import RecordArray, has_fields, records
 
-ERROR, SET, RECORDS = 2, 3, 4  # as in facts.go
+ERROR, SET, RECORDS, TIME, DURATION, BIG_INT = range(2, 8)  # as in facts.go
 
 
 class ValueClass(type):
@@ -87,7 +87,7 @@ def _converted(cls: Any, value: Any) -> Any:
 def _dressed(cls: Any, plain: Any) -> Any:
     """Return a plain value as an instance of a class, in the form that suits it."""
     if cls._base is set and isinstance(plain, list):
-        plain = set(plain)
+        plain = _set_of(plain)
     base = next((base for base in _BASES if isinstance(plain, base)), None)
     if base is None:
         return plain  # an array of the caller's framework
@@ -162,37 +162,46 @@ def _handle_form(cls: Any) -> Any:
 
 def dress(number: int, plain: Any) -> Any:
     """Return a result as an instance of its class."""
-    if number < _classes.FIRST:
-        return _errors.build(*plain) if number == ERROR else set(plain) if number == SET else records(plain)
-    return _as(_classes.numbered(number), plain)
+    if number >= _classes.FIRST:
+        return _as(_classes.numbered(number), plain)
+    if number == ERROR:
+        return _errors.build(*plain)
+    if number == SET:
+        return _set_of(plain)
+    if number == RECORDS:
+        return records(plain)
+    if number == BIG_INT:
+        return int(plain, 16)
+    return _time_classes().time_of(*plain) if number == TIME else _time_classes().duration(plain)
 
 
-def missing(cls: Any, number: object) -> Any:
-    """Serve as an enum's _missing_. Consecutive constants list its values; others are flags or units."""
-    values = cls._value2member_map_
-    is_list = len(values) > 1 and max(values) - min(values) < len(values)
-    return None if is_list or not hasattr(number, "__index__") else _member(cls, number.__index__())
+@cache
+def _time_classes() -> Any:
+    from . import _times  # many packages have times, and few programs use them
+
+    return _times
 
 
-def _member(cls: Any, number: int) -> Any:
-    """Return a member of an enum. Go has values for which there is none, such as the union of two flags."""
-    member = cls._value2member_map_.get(number)
-    if member is None:
-        member = int.__new__(cls, number)
-        member._name_, member._value_ = str(number), number
-        member.__reduce_ex__ = lambda protocol: (_restore_value, (OBJECT_VERSION, cls, int, (number,)))
-    return member
+def _set_of(keys: list[Any]) -> set[Any]:
+    distinct = set(keys)
+    if len(distinct) < len(keys):
+        raise ValueError("a set has keys that differ in Go but are equal in Python, so some would be lost")
+    return distinct
 
 
 def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
-    check_format(cls.__name__, version, OBJECT_VERSION)
+    check_format(getattr(cls, "__name__", cls), version, OBJECT_VERSION)
     plain = fields[0](*fields[1])
+    if cls == "time.Duration":
+        return dress(DURATION, plain)
+    if issubclass(cls, BaseException):
+        return cls._around(_as(cls._inner, plain))
     is_bytes = getattr(cls, "_base", None) is bytes  # which may have been stored as a Tensor or a list
     return _as(cls, bytes(plain) if is_bytes else plain)
 
 
 def _as(cls: Any, plain: Any) -> Any:
-    return _dressed(cls, plain) if issubclass(cls, Value) else _member(cls, plain)
+    return _dressed(cls, plain) if issubclass(cls, Value) else cls(plain)
 
 
 _once.keep(globals())

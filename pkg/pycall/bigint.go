@@ -1,0 +1,84 @@
+package pycall
+
+import (
+	"strconv"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A BigInt describes an integer of any size, through its hexadecimal digits, which both languages read in linear time.
+type BigInt[X any] struct {
+	Parse  func(digits string) *X
+	Format func(x *X) string
+}
+
+// Codec returns the conversions of an X.
+func (b BigInt[X]) Codec() *Codec[X] {
+	return &Codec[X]{
+		take: func(c *Call, v *value) X { return *b.Parse(c.takeDigits(v)) },
+		give: func(c *Call, x X, out *value) { c.giveDigits(b.Format(&x), out) },
+	}
+}
+
+// PointerCodec returns those of a *X. None is nil.
+func (b BigInt[X]) PointerCodec() *Codec[*X] {
+	return &Codec[*X]{
+		take: func(c *Call, v *value) *X {
+			if v.kind == kindNone {
+				return nil
+			}
+			digits := c.takeDigits(v)
+			x := b.Parse(digits)
+			if !c.param.Adopted {
+				c.refuseLostWrite(x, v, func() bool { return b.Format(x) != digits })
+			}
+			return x
+		},
+		give: func(c *Call, x *X, out *value) {
+			if x == nil {
+				return
+			}
+			if c.rare != nil {
+				delete(c.rare.unreturned, x)
+			}
+			c.giveDigits(b.Format(x), out)
+		},
+	}
+}
+
+// refuseLostWrite fails the call if it changes what a pointer leads to, unless it also returns that pointer, as math/big's do.
+func (c *Call) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
+	r := c.extra()
+	if r.unreturned == nil {
+		r.unreturned = map[any]bool{}
+	}
+	r.unreturned[pointer] = true
+	c.afterwards(func() {
+		if r.unreturned[pointer] && hasChanged() {
+			c.failImmutable(v)
+		}
+	})
+}
+
+func (c *Call) failImmutable(v *value) {
+	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
+}
+
+func (c *Call) takeDigits(v *value) string {
+	switch v.kind {
+	case kindInt, kindBool:
+		return strconv.FormatInt(int64(v.word), 16)
+	case kindUint:
+		return strconv.FormatUint(v.word, 16)
+	case kindHuge:
+		return text.take(c, c.ask(hookDigits, v, "", facts.Plain))
+	}
+	c.failType("an int", v)
+	return ""
+}
+
+func (c *Call) giveDigits(digits string, out *value) {
+	c.frame.text(out, digits)
+	out.class = facts.BigIntClass
+}

@@ -1,0 +1,131 @@
+package pycall
+
+import (
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+)
+
+// An exception keeps its error, which Python may look into or pass back at any time. The analysis does not count that as keeping
+// an argument, or every parser would copy its input. So the error is searched for lent memory when it comes.
+
+// lasting returns an error that holds no lent memory, or nil if that cannot be made sure of.
+func (c *Call) lasting(err error) error {
+	if !c.borrows() {
+		return err
+	}
+	s := salvage{Call: c, seen: map[place]bool{}, budget: 100_000}
+	if s.detach(reflect.ValueOf(&err).Elem(), false); s.budget < 0 {
+		return nil
+	}
+	return err
+}
+
+// borrows reports whether Go may have something only for now: an argument that is lent or is to be closed, or what it
+// passes to a callback or yields, and may then reuse.
+func (c *Call) borrows() bool {
+	r := c.rare
+	return len(c.lent.all) > 0 || c.viewed || r != nil && (r.closers != nil || r.writable || r.copyOut)
+}
+
+// A salvage replaces the lent slices and strings in a value by copies.
+type salvage struct {
+	*Call
+	seen   map[place]bool
+	budget int // of the values that it may yet look at; negative once it has given up
+}
+
+func (s *salvage) giveUp() { s.budget = -1 }
+
+func (s *salvage) isLent(p unsafe.Pointer) bool {
+	address := uintptr(p)
+	return p != nil && (s.lent.find(address, address+1) != nil || !memory.IsGos(p) && s.mayBeLent(address, address+1))
+}
+
+// detach works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
+func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
+	if s.budget--; s.budget < 0 {
+		return false
+	}
+	switch t := v.Type(); v.Kind() {
+	case reflect.String:
+		if changed = v.Len() > 0 && s.isLent(unsafe.Pointer(unsafe.StringData(v.String()))); changed {
+			v.SetString(strings.Clone(v.String()))
+		}
+	case reflect.Struct:
+		for i := 0; i < v.NumField() && !isView(t); i++ { // a view that has ended refuses to be read
+			changed = s.detach(fieldOf(v, i), isError(t)) || changed
+		}
+	case reflect.Interface:
+		if !v.IsNil() {
+			inner := variableOf(v.Elem())
+			if changed = s.detach(inner, inError); changed {
+				v.Set(inner)
+			}
+		}
+	case reflect.Pointer:
+		if t == reflect.TypeOf(t) {
+			break // a reflect.Type, as many errors have, is neither Go's heap nor lent
+		} else if s.isLent(v.UnsafePointer()) {
+			s.giveUp()
+		} else if memory.IsGos(v.UnsafePointer()) && s.isNew(v, 1) {
+			s.detach(v.Elem(), inError)
+		}
+	case reflect.Slice:
+		if changed = v.Cap() > 0 && s.isLent(v.UnsafePointer()); changed {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(t, 0, v.Len()), v))
+		} else if s.isNew(v, v.Len()) {
+			s.detachItems(v)
+		}
+	case reflect.Array:
+		changed = s.detachItems(v)
+	case reflect.Map:
+		s.detachEntries(v, inError || isError(t))
+	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
+		if !v.IsNil() {
+			s.giveUp()
+		}
+	}
+	return changed
+}
+
+func isError(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[error]()) }
+
+func (s *salvage) isNew(v reflect.Value, length int) bool {
+	at := place{v.Pointer(), length, v.Type()}
+	isNew := !s.seen[at]
+	s.seen[at] = true
+	return isNew
+}
+
+func (s *salvage) detachItems(v reflect.Value) (changed bool) {
+	_, areNumbers := dtypeOf(v.Type().Elem())
+	for i := 0; i < v.Len() && !areNumbers && s.budget >= 0; i++ {
+		changed = s.detach(v.Index(i), false) || changed
+	}
+	return changed
+}
+
+// detachEntries looks only into an error's own maps. Another thread may be writing any other, and to read it then is fatal.
+func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
+	isScalar := func(t reflect.Type) bool { return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String }
+	if v.IsNil() || isScalar(v.Type().Key()) && isScalar(v.Type().Elem()) {
+		return
+	}
+	if !isOwn {
+		s.giveUp()
+		return
+	}
+	if !s.isNew(v, 0) {
+		return
+	}
+	for key, item := range v.Seq2() {
+		if s.detach(variableOf(key), false) {
+			s.giveUp()
+		} else if item = variableOf(item); s.detach(item, false) {
+			v.SetMapIndex(key, item)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package pycall
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"syscall"
+)
+
+// This file finds the classes of which an error's exception is an instance, as errors.Is and errors.As would.
+
+type sentinel struct {
+	name string
+	err  func() error
+}
+
+type errorClass struct {
+	name string
+	t    reflect.Type
+}
+
+var (
+	sentinels    []sentinel
+	errorClasses []errorClass
+)
+
+// Sentinel makes errors that match a package's variable instances of the class with that name.
+func Sentinel(name string, variable func() error) {
+	sentinels = append(sentinels, sentinel{name, variable})
+}
+
+// ErrorClass makes errors that are or wrap a T instances of the exception class with that name.
+func ErrorClass[T any](name string) {
+	errorsGoBack = true
+	errorClasses = append(errorClasses, errorClass{name, reflect.TypeFor[T]()})
+}
+
+// isExceptional reports whether a value in an interface is given as an exception.
+func isExceptional(x any) bool {
+	_, isError := x.(error)
+	if !isError || !errorsGoBack {
+		return false
+	}
+	t := reflect.TypeOf(x)
+	for _, k := range errorClasses {
+		if k.t == t || reflect.PointerTo(k.t) == t {
+			return true
+		}
+	}
+	return false
+}
+
+// matchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.
+func matchesOf(err error) (names []string) {
+	for _, s := range sentinels {
+		if errors.Is(err, s.err()) {
+			names = append(names, s.name)
+		}
+	}
+	var wrapped []string
+	for _, k := range errorClasses {
+		if own := reflect.TypeOf(err); own == k.t || own == reflect.PointerTo(k.t) {
+			names = append(names, k.name)
+		} else if _, ok := findError(err, k.t); ok {
+			wrapped = append(wrapped, k.name)
+		}
+	}
+	return append(names, wrapped...)
+}
+
+// A systemError is what makes an error one of Python's built-in exceptions too.
+type systemError struct {
+	classes   []string
+	isOSError bool
+	number    syscall.Errno // 0 if it is not known
+	paths     []string
+}
+
+var builtInClasses = []struct {
+	err       error
+	class     string
+	isOSError bool
+}{
+	{fs.ErrNotExist, "FileNotFoundError", true},
+	{fs.ErrExist, "FileExistsError", true},
+	{fs.ErrPermission, "PermissionError", true},
+	{os.ErrDeadlineExceeded, "TimeoutError", true},
+	{context.DeadlineExceeded, "TimeoutError", true},
+	{io.EOF, "EOFError", false},
+	{io.ErrUnexpectedEOF, "EOFError", false},
+}
+
+type timeout interface {
+	error
+	Timeout() bool
+}
+
+func systemErrorOf(err error) (s systemError) {
+	s.number, s.isOSError = errors.AsType[syscall.Errno](err)
+	for _, builtIn := range builtInClasses {
+		if errors.Is(err, builtIn.err) {
+			s.classes = append(s.classes, builtIn.class)
+			s.isOSError = s.isOSError || builtIn.isOSError
+		}
+	}
+	if t, ok := errors.AsType[timeout](err); ok && t.Timeout() {
+		s.classes = append(s.classes, "TimeoutError")
+		s.isOSError = true
+	}
+	if one, ok := errors.AsType[*fs.PathError](err); ok && one != nil {
+		s.paths = []string{one.Path}
+	} else if two, ok := errors.AsType[*os.LinkError](err); ok && two != nil {
+		s.paths = []string{two.Old, two.New}
+	}
+	return s
+}

@@ -1,0 +1,79 @@
+package pycall
+
+import (
+	"bytes"
+	"io"
+)
+
+// Python's binary files read otherwise than Go's: the end is no error, and a short read means the end. These serve the methods
+// that _streams.py gives to whatever is an io.Reader. None reads ahead, since Go code may go on where Python stops.
+
+// How much to read. _streams.py has the same numbers.
+const (
+	readFully = iota // all that was asked for, unless the end comes first
+	readOnce         // what has arrived, which is nothing only at the end
+	readLine         // as readFully, but no further than a newline
+)
+
+// A steadyReader keeps to the strictest reading of io.Reader: it makes progress, or says why not.
+type steadyReader struct{ io.Reader }
+
+func (r steadyReader) Read(p []byte) (int, error) {
+	const maxEmptyReads = 100 // as in bufio
+	for range maxEmptyReads {
+		if n, err := r.Reader.Read(p); n > 0 || err != nil || len(p) == 0 {
+			return n, err
+		}
+	}
+	return 0, io.ErrNoProgress
+}
+
+// ReadInto fills p from an io.Reader, and returns how far it got.
+func ReadInto(reader any, p []byte, how uint8) (n int, err error) {
+	r := steadyReader{reader.(io.Reader)}
+	for n < len(p) && err == nil && (n == 0 || how != readOnce) {
+		var more int
+		more, err = r.Read(p[n:])
+		n += more
+	}
+	return n, withoutEOF(err)
+}
+
+// ReadUpTo returns at most size bytes from an io.Reader. A negative size sets no limit.
+func ReadUpTo(reader any, size int, how uint8) ([]byte, error) {
+	const chunk = 64 << 10
+	var r io.Reader = steadyReader{reader.(io.Reader)}
+	if size >= 0 {
+		r = io.LimitReader(r, int64(size))
+	}
+	isSmall := 0 <= size && size <= chunk
+	switch {
+	case how == readLine:
+		return readUpToNewline(r)
+	case isSmall || how == readOnce:
+		if !isSmall {
+			size = chunk
+		}
+		data := make([]byte, size)
+		n, err := ReadInto(reader, data, how)
+		return data[:n], err
+	}
+	return io.ReadAll(r) // which takes memory only for what there is
+}
+
+func readUpToNewline(r io.Reader) (line []byte, err error) {
+	next := make([]byte, 1)
+	for err == nil && !bytes.HasSuffix(line, []byte("\n")) {
+		var n int
+		n, err = r.Read(next)
+		line = append(line, next[:n]...)
+	}
+	return line, withoutEOF(err)
+}
+
+func withoutEOF(err error) error {
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}

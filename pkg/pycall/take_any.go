@@ -1,0 +1,193 @@
+package pycall
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"weak"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
+// but an int is an int.
+
+func (c *Call) takeAny(v *value) any {
+	if x, ok := goValueAs[any](c, v); ok {
+		return x
+	}
+	if v.flags&flagStandsIn != 0 && (v.kind == kindFloat || v.kind == kindComplex) {
+		c.ask(hookAny, v, "", facts.Python) // which refuses a number that has more digits
+	}
+	switch items := v.items(); v.kind {
+	case kindNone:
+		return nil
+	case kindBool:
+		return v.word != 0
+	case kindInt:
+		return int(v.word)
+	case kindUint:
+		return v.word
+	case kindHuge:
+		return c.takeHuge(v)
+	case kindFloat:
+		return math.Float64frombits(v.word)
+	case kindComplex:
+		return complex(math.Float64frombits(v.word), math.Float64frombits(v.count))
+	case kindStr:
+		return string(v.bytes())
+	case kindBytes:
+		return append([]byte{}, v.bytes()...)
+	case kindList, kindTuple:
+		list := make([]any, len(items))
+		for i := range items {
+			list[i] = c.takeAny(&items[i])
+		}
+		return list
+	case kindDict:
+		return takeAnyMap(c, items, 2, func(entry []value) any { return c.takeAny(&entry[1]) })
+	case kindTensor:
+		return c.takeAnyArray(v)
+	}
+	return c.takeAnyObject(v)
+}
+
+func (c *Call) takeHuge(v *value) any {
+	big := offerOf("*big.Int")
+	if big == nil {
+		c.fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
+	}
+	return big.take(c, v)
+}
+
+// offerOf returns the codec for the type with that name, if the module has it.
+func offerOf(name string) *offer {
+	if at := slices.IndexFunc(offers, func(o offer) bool { return o.t.String() == name }); at >= 0 {
+		return &offers[at]
+	}
+	return nil
+}
+
+// takeAnyObject reads what C has left alone.
+func (c *Call) takeAnyObject(v *value) any {
+	if moment := c.takeTime(v); moment != nil {
+		return moment
+	}
+	if err := c.takeException(v); err != nil {
+		return err
+	}
+	switch answer := c.ask(hookAny, v, "", facts.Own); answer.kind {
+	case kindTensor:
+		return c.takeAnyArray(answer)
+	case kindTuple:
+		return takeAnyMap(c, answer.items(), 1, func([]value) struct{} { return struct{}{} })
+	}
+	for number, k := range classes {
+		if known, ok := proxies.by.Load(proxyKey{v.source, number}); ok {
+			if p := known.(weak.Pointer[Proxy]).Value(); p != nil {
+				return k.proxy(nil, p) // Go keeps it as an interface
+			}
+		}
+	}
+	c.failType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)
+	return nil
+}
+
+// takeAnyMap reads the entries of a dict or a set, each of which has width values. Its keys are strings if they all can be.
+func takeAnyMap[V any](c *Call, items []value, width int, take func(entry []value) V) any {
+	hasTextKeys := true
+	for i := 0; i < len(items); i += width {
+		hasTextKeys = hasTextKeys && items[i].kind == kindStr
+	}
+	if hasTextKeys {
+		return takeEntries(c, items, width, func(key *value) string { return text.take(c, key) }, take)
+	}
+	return takeEntries(c, items, width, c.takeAnyKey, take)
+}
+
+func takeEntries[K comparable, V any](c *Call, items []value, width int, key func(*value) K, take func([]value) V) map[K]V {
+	m := make(map[K]V, len(items)/width)
+	for entry := range slices.Chunk(items, width) {
+		k := key(&entry[0])
+		if _, taken := m[k]; taken {
+			c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", k))
+		}
+		m[k] = take(entry)
+	}
+	return m
+}
+
+// takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.
+func (c *Call) takeAnyKey(v *value) any {
+	var key reflect.Value
+	if v.kind == kindTuple {
+		key = reflect.New(reflect.ArrayOf(len(v.items()), reflect.TypeFor[any]())).Elem()
+		for i := range v.items() {
+			item := c.takeAnyKey(&v.items()[i])
+			key.Index(i).Set(reflect.ValueOf(&item).Elem())
+		}
+		return key.Interface()
+	}
+	x := c.takeAny(v)
+	if data, isBytes := x.([]byte); isBytes {
+		return reflect.ValueOf(data).Convert(reflect.ArrayOf(len(data), reflect.TypeFor[byte]())).Interface()
+	}
+	if key = reflect.ValueOf(x); key.IsValid() && !key.Comparable() {
+		c.failType("a key that Go can compare", v)
+	}
+	return x
+}
+
+var elementTypes = func() map[dlpack.DType]reflect.Type {
+	all := map[dlpack.DType]reflect.Type{}
+	for _, x := range []any{
+		false, int8(0), int16(0), int32(0), 0, uint8(0), uint16(0), uint32(0), uint64(0),
+		dlpack.Float16(0), dlpack.BFloat16(0), float32(0), 0.0, complex64(0), 0i,
+	} {
+		dt, _ := dtypeOf(reflect.TypeOf(x))
+		all[dt] = reflect.TypeOf(x)
+	}
+	return all
+}()
+
+// takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
+// does with an any, so that is a copy, whose changes come back.
+func (c *Call) takeAnyArray(v *value) any {
+	p := c.param
+	c.param = &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
+	defer func() { c.param = p }()
+
+	r := c.tensor(v, "").record
+	dt, shape := r.Tensor.DType, r.Shape()
+	element := elementTypes[dt]
+	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
+	switch {
+	case element == nil || !r.Tensor.Device.IsHost() || v.form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
+		c.param.Adopted = true // so that Go has a handle of its own on a device's memory
+		return c.takeTensor(v)
+	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]() && offerOf("mat.Matrix") != nil:
+		return offerOf("mat.Matrix").take(c, v)
+	case isPixels && (len(shape) == 2 || len(shape) == 3 && shape[2] == 4) && offerOf("image.Image") != nil:
+		return offerOf("image.Image").take(c, v)
+	}
+	first, n := c.takeSlice(v, elementType{dt, uintptr(element.Align())})
+	return nestedSlices(reflect.SliceAt(element, first, n), shape).Interface()
+}
+
+// nestedSlices cuts a slice into slices of slices, as many deep as a shape has axes.
+func nestedSlices(flat reflect.Value, shape []int) reflect.Value {
+	if len(shape) == 0 {
+		return flat.Index(0)
+	}
+	for axis := len(shape) - 1; axis > 0; axis-- {
+		count, width := elements{dims: slices.Concat(shape[:axis], shape[:axis])}.size(), shape[axis]
+		rows := reflect.MakeSlice(reflect.SliceOf(flat.Type()), count, count)
+		for i := range count {
+			rows.Index(i).Set(flat.Slice3(i*width, (i+1)*width, (i+1)*width))
+		}
+		flat = rows
+	}
+	return flat
+}

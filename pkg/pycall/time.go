@@ -1,0 +1,123 @@
+package pycall
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A time crosses as its seconds and nanoseconds since 1970, its zone's offset and abbreviation, and the name of its location.
+// A duration crosses as its nanoseconds. _times.py is the other end.
+
+// Time converts a time.Time, as an aware datetime.
+func Time() *Codec[time.Time] {
+	return Storable(&Codec[time.Time]{give: (*Call).giveTime, take: func(c *Call, v *value) time.Time {
+		moment, ok := c.takeTime(v).(time.Time)
+		if !ok {
+			c.failType("a datetime", v)
+		}
+		return moment
+	}})
+}
+
+// Duration converts a time.Duration, as a timedelta.
+func Duration() *Codec[time.Duration] {
+	return &Codec[time.Duration]{give: (*Call).giveDuration, take: (*Call).takeDuration}
+}
+
+func (c *Call) takeDuration(v *value) time.Duration {
+	if v.kind == kindInt || v.kind == kindFloat {
+		if c.real(v, "") != 0 {
+			c.fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
+		}
+		return 0
+	}
+	d, ok := c.takeTime(v).(time.Duration)
+	if !ok {
+		c.failType("a timedelta", v)
+	}
+	return d
+}
+
+func (c *Call) giveDuration(d time.Duration, out *value) {
+	*out = intValue(int(d))
+	out.class = facts.DurationClass
+}
+
+// takeTime returns a time.Time or a time.Duration, or nil if v is neither.
+func (c *Call) takeTime(v *value) any {
+	if v.kind != kindPython {
+		return nil
+	}
+	parts := c.ask(hookTime, v, "", facts.Plain).items()
+	switch len(parts) {
+	case 0:
+		return nil
+	case 1:
+		return Number[time.Duration]().take(c, &parts[0])
+	}
+	moment := time.Unix(Number[int64]().take(c, &parts[0]), int64(parts[1].word))
+	offset, abbreviation, place := int(parts[2].word), text.take(c, &parts[3]), text.take(c, &parts[4])
+	if place != "" {
+		if named := (zone{name: place}).location(); named != nil {
+			// The two sides' databases may differ, and Python's offset is the one that the user has seen.
+			if _, there := moment.In(named).Zone(); there == offset {
+				return moment.In(named)
+			}
+		}
+	}
+	if offset == 0 && abbreviation == "UTC" {
+		return moment.UTC()
+	}
+	return moment.In(zone{name: abbreviation, offset: offset, isFixed: true}.location())
+}
+
+// A zone is what Python says of a location.
+type zone struct {
+	name    string
+	offset  int
+	isFixed bool
+}
+
+// locations has one for each zone, since Go's == on times, and so its maps, compare the pointers.
+var locations sync.Map
+
+// location returns nil for a name that Go's database lacks.
+func (z zone) location() *time.Location {
+	known, ok := locations.Load(z)
+	if !ok {
+		location := time.FixedZone(z.name, z.offset)
+		if !z.isFixed {
+			location, _ = time.LoadLocation(z.name)
+		}
+		known, _ = locations.LoadOrStore(z, location)
+	}
+	return known.(*time.Location)
+}
+
+func (c *Call) giveTime(moment time.Time, out *value) {
+	if year := moment.Year(); year < 1 || year > 9999 {
+		c.fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
+	}
+	abbreviation, offset := moment.Zone()
+	parts := c.frame.sequence(out, kindTuple, 5)
+	out.class = facts.TimeClass
+	parts[0], parts[1], parts[2] = intValue(int(moment.Unix())), intValue(moment.Nanosecond()), intValue(offset)
+	c.frame.text(&parts[3], abbreviation)
+	c.frame.text(&parts[4], placeOf(moment))
+}
+
+// placeOf returns the name of a time's location, or "" for a fixed offset, whose name may be anything.
+func placeOf(moment time.Time) string {
+	name := moment.Location().String()
+	if moment.Location() == time.Local {
+		return "Local"
+	}
+	if start, end := moment.ZoneBounds(); start.IsZero() && end.IsZero() && !strings.HasPrefix(name, "Etc/") {
+		return ""
+	}
+	return name
+}
