@@ -36,16 +36,12 @@ func AddViews(a, b dlpack.View[float32], out dlpack.MutView[float32]) error {
 }
 
 // AddNew returns a + b.
-//
-//dlpackgo:returns like=a
 func AddNew(a, b []float32) ([]float32, error) {
 	out := make([]float32, len(a))
 	return out, Add(a, b, out)
 }
 
 // AddNewViews is AddNew for views.
-//
-//dlpackgo:returns like=a
 func AddNewViews(a, b dlpack.View[float32]) (dlpack.MutView[float32], error) {
 	out := dlpack.Make[float32](a.Size())
 	return out, AddViews(a, b, out)
@@ -78,8 +74,6 @@ func CDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
 func CDFOnAllCores(x float64) float64 { return CDF(x) }
 
 // CDFLoop is the loop that one would write for CDF.
-//
-//dlpackgo:returns like=x
 func CDFLoop(x []float64) []float64 {
 	out := make([]float64, len(x))
 	for i, v := range x {
@@ -92,8 +86,6 @@ func CDFLoop(x []float64) []float64 {
 func Double(x float64) float64 { return 2 * x }
 
 // DoubleLoop is the loop that one would write for Double.
-//
-//dlpackgo:returns like=x
 func DoubleLoop(x []float64) []float64 {
 	out := make([]float64, len(x))
 	for i, v := range x {
@@ -106,5 +98,5 @@ func DoubleLoop(x []float64) []float64 {
 //
 //dlpackgo:arg a shape=(n,)
 //dlpackgo:arg b shape=(n,)
-//dlpackgo:returns shape=(n,) like=a
+//dlpackgo:returns shape=(n,)
 func Sum(a, b []float32) ([]float32, error) { return AddNew(a, b) }

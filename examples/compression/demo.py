@@ -1,6 +1,5 @@
 """Compresses a file at each level, and reads it back."""
 
-import io
 import tempfile
 
 import zstd
@@ -15,9 +14,8 @@ def main() -> None:
             size = file.tell()
 
             file.seek(0)
-            with zstd.new_reader(file) as decoder, io.BytesIO() as out:
-                decoder.write_to(out)
-                print(f"{level.string():8}{size / len(text):6.1%}  intact: {out.getvalue() == text}")
+            with zstd.new_reader(file) as decoder:
+                print(f"{level.string():8}{size / len(text):6.1%}  intact: {decoder.read() == text}")
 
 
 if __name__ == "__main__":

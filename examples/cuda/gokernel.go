@@ -42,7 +42,7 @@ func Axpy(a float32, x, y *dlpack.Tensor) error {
 // Scaled returns a*x in device memory that Go allocates, as an array of x's framework.
 //
 //dlpackgo:arg x device=cuda shape=(n) order=C
-//dlpackgo:returns shape=(n) like=x
+//dlpackgo:returns shape=x
 func Scaled(a float32, x *dlpack.Tensor) (*dlpack.Tensor, error) {
 	y, err := dlcuda.Make(int(x.Device().ID), x.DType(), x.Stream(), x.Size())
 	if err != nil {

@@ -11,8 +11,8 @@ def chessboard() -> bytes:
     """Return a PNG file, for when there is no input."""
     y, x = np.indices((256, 256))
     pixels = ((y // 32 + x // 32) % 2 * 255).astype(np.uint8)
-    # An array is an image.Image to Go. A []byte comes back as a Tensor, which has the buffer protocol.
-    return bytes(images.encode_png(pixels))
+    # An array is an image.Image to Go, and a []byte comes back as bytes.
+    return images.encode_png(pixels)
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     args = parser.parse_args()
 
     # NumPy looks at the pixels where Go decoded them.
-    pixels = np.from_dlpack(images.decode(args.input.read_bytes() if args.input else chessboard()))
+    pixels = images.decode(args.input.read_bytes() if args.input else chessboard())
     print(f"decoded {pixels.shape} {pixels.dtype}")
     if pixels.dtype == np.uint16:  # blur takes 8 bits
         pixels = (pixels >> 8).astype(np.uint8)

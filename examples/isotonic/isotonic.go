@@ -15,7 +15,7 @@ var ErrBlocks = errors.New("the ends must increase up to the vector's length")
 // Project returns the non-decreasing vector nearest to y.
 //
 //dlpackgo:arg y shape=(n)
-//dlpackgo:returns shape=(n) like=y
+//dlpackgo:returns shape=y
 //dlpackgo:backward ProjectGrad
 func Project[T float32 | float64](y []T) []T {
 	fit, _ := Fit(y)
@@ -32,7 +32,6 @@ func ProjectGrad[T float32 | float64](y, grad []T) ([]T, error) {
 // of their part of y, and ends has the position after each block.
 //
 //dlpackgo:arg y shape=(n)
-//dlpackgo:returns like=y
 func Fit[T float32 | float64](y []T) (fit []T, ends []int) {
 	type block struct{ sum, count float64 }
 	var blocks []block
@@ -50,7 +49,6 @@ func Fit[T float32 | float64](y []T) (fit []T, ends []int) {
 // Backward is ProjectGrad for a caller who has kept the ends from Fit.
 //
 //dlpackgo:arg grad shape=(n)
-//dlpackgo:returns like=grad
 func Backward[T float32 | float64](grad []T, ends []int) ([]T, error) {
 	last := 0
 	for _, end := range ends {

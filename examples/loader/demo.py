@@ -8,17 +8,18 @@ from pathlib import Path
 import loader
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
 from torch import nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-Batch = tuple[torch.Tensor, torch.Tensor]
+Batch = tuple[NDArray[np.float32], NDArray[np.int64]]
 
 
 class GoImages(IterableDataset[Batch]):
     """Batches of images and labels, in a new order each epoch."""
 
-    def __init__(self, paths: list[str], labels: torch.Tensor) -> None:
+    def __init__(self, paths: list[str], labels: NDArray[np.int64]) -> None:
         # Only Python values are stored: a Go object belongs to the process that made it.
         self.paths, self.labels = paths, labels
 
@@ -30,8 +31,8 @@ class GoImages(IterableDataset[Batch]):
 
         # Go's context argument is hidden: Ctrl-C cancels it, and so does dropping the iterator.
         for batch in loader.batches(paths, batch_size=32, crop=20, seed=seed):
-            # torch takes the memory that the goroutines wrote, and keeps it alive.
-            yield batch.images.torch(), labels[batch.indices.torch()]
+            # These are ndarrays over the memory that the goroutines wrote. The DataLoader makes them torch's.
+            yield batch.images, labels[batch.indices]
 
 
 def make_data(directory: Path, count: int = 384) -> GoImages:
@@ -45,7 +46,7 @@ def make_data(directory: Path, count: int = 384) -> GoImages:
         colours = np.stack([random.uniform(0, 100, 3), random.uniform(155, 255, 3)])
         pixels = colours[pattern] + random.normal(0, 20, (24, 24, 3))
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path)
-    return GoImages(paths, torch.tensor(labels))
+    return GoImages(paths, np.array(labels))
 
 
 def train(data: GoImages, workers: int, epochs: int = 6) -> None:

@@ -111,9 +111,9 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 	case fn.Name != snake(name) && name != "String" && name != "DLPack": // the runtime package calls those by name
 	case name == "Close":
 		c.Special["close"] = fn
-	case c.IsPlain() || c.IsError: // its base has the rest
-	case name == "String" && gives(mapping.String):
+	case name == "String" && gives(mapping.String) && (!c.IsPlain() || c.Plain.Base == "bytes"): // whose str() is no text
 		c.Special["str"] = fn
+	case c.IsPlain() || c.IsError: // its base has the rest
 	case name == "DLPack" && gives(mapping.Tensor):
 		c.Special["export"] = fn
 		fn.Returns = facts.Returns{Form: facts.TensorForm}

@@ -47,7 +47,7 @@ func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 	return add(Mapping{
 		Match: func(t types.Type) bool {
 			to := gotypes.Pointee(t)
-			hasClass := gotypes.IsStruct(to) && Of(to) != Time
+			hasClass := gotypes.IsStruct(to) && !gotypes.IsNamed(to, "time", "Time")
 			return pointer(t) && !hasClass && !is[*types.Pointer](to) && holds(MemoryOf(to))
 		},
 		Inner: element, Memory: memory, InAny: Opaque,

@@ -4,6 +4,7 @@ import base64
 import copy
 import datetime as dt
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest

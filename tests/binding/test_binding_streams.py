@@ -64,6 +64,7 @@ def test_a_file_has_what_go_allows(idioms):
     abilities = [(file.readable(), file.writable(), file.seekable()) for file in (reader, seeker, writer)]
     assert abilities == [(True, False, False), (True, False, True), (False, True, False)]
     assert isinstance(reader, io.BufferedIOBase) and not hasattr(reader, "write")
+    assert not isinstance(io.StringIO(), io.BufferedIOBase)
     assert (seeker.seek(-3, io.SEEK_END), seeker.read(1), seeker.tell(), seeker.seek(0)) == (8, b"3", 9, 0)
 
 

@@ -42,7 +42,7 @@ def test_a_time_goes_back_unchanged(idioms, seconds, nanoseconds, zone):
 def test_a_time_is_equal_to_pythons_and_to_pandas(idioms):
     plain = dt.datetime(1970, 1, 1, 1, 0, 1, tzinfo=PARIS)
     assert {plain: 1}[idioms.instant(1, 0, "UTC")] == 1 and plain < idioms.instant(1, 1, "UTC")
-    assert {pd.Timestamp(10**9 + 1, tz="UTC"): 1}[idioms.instant(1, 1, "UTC")] == 1
+    assert {idioms.instant(1, 1, "UTC"): 1}[pd.Timestamp(10**9 + 1, tz="UTC")] == 1
     assert idioms.instant(0, 0, "UTC") not in (dt.date(1970, 1, 1), dt.datetime(1970, 1, 1), pd.NaT, 0)
     assert repr(idioms.instant(1, 1, "UTC")).endswith("0, 0, 1, tzinfo=datetime.timezone.utc, nanosecond=1)")
     assert pd.Series([idioms.instant(1, 0, "UTC")]).dt.second.tolist() == [1]

@@ -158,13 +158,15 @@ class _Blend(type):
     """The type of a class that no module has. A DataLoader's worker pickles the class of what it raises."""
 
 
-@cache
 def _blend(classes: tuple[type, ...]) -> type:
     """Return a class for an error that is several things at once, as a wrapped or a joined one is."""
     distinct = dict.fromkeys(classes)
     bases = tuple(cls for cls in distinct if not any(cls in other.__mro__[1:] for other in distinct))
-    if len(bases) == 1:
-        return bases[0]
+    return bases[0] if len(bases) == 1 else _derived(bases)
+
+
+@cache
+def _derived(bases: tuple[type, ...]) -> type:
     import copyreg
 
     copyreg.pickle(_Blend, lambda cls: (_restore_error_class, (VERSION, cls.__bases__)))

@@ -1,14 +1,28 @@
 """Gives the class of whatever is an io.Reader or an io.Writer the methods of a binary file."""
 
 import io
+from abc import ABCMeta
 from collections.abc import Callable, Iterable, Iterator
 
 from ._errors import GoError
 from ._hints import Any
+from ._objects import GoObject
 
 FULLY, ONCE, LINE = range(3)  # as in pycall/read.go
 
 Members = dict[str, Any]
+
+
+@io.BufferedIOBase.register
+class _GoFile(metaclass=ABCMeta):  # noqa: B024
+    """Makes those classes pass for buffered files.
+
+    None is registered itself: an interface's counts whatever has its methods among its subclasses.
+    """
+
+    @classmethod
+    def __subclasshook__(cls, subclass: type) -> bool:
+        return issubclass(subclass, GoObject) and hasattr(subclass, "_is_file")
 
 
 def _named(*functions: Callable[..., Any]) -> Members:
@@ -131,4 +145,4 @@ def make_file(cls: Any, **in_go: Callable[..., Any]) -> None:
     for name, member in (members | _closing(in_go.get("close"))).items():
         if not hasattr(cls, name):
             setattr(cls, name, member)
-    io.BufferedIOBase.register(cls)
+    cls._is_file = True

@@ -33,6 +33,10 @@ def _instant(moment: datetime) -> int:
     return on_the_clock - _length(moment.utcoffset() or timedelta())
 
 
+def _as(cls: type[datetime], t: datetime) -> Any:
+    return cls(t.year, t.month, t.day, t.hour, t.minute, t.second, t.microsecond, t.tzinfo, fold=t.fold)
+
+
 def _is_ours_to_handle(other: object, base: type) -> bool:
     """Report whether an operand is of a base or of one of these classes. pandas' do their own arithmetic."""
     return isinstance(other, base) and not hasattr(other, "asm8")
@@ -72,7 +76,7 @@ class Time(datetime):
         return hash(self.astimezone(UTC)._plain() if self.fold and self.tzinfo else self._plain())
 
     def _plain(self) -> datetime:
-        return datetime.combine(self.date(), self.timetz())
+        return _as(datetime, self)  # type: ignore[no-any-return]
 
     def __add__(self, span: timedelta) -> "Time":
         if not isinstance(span, timedelta):
@@ -119,7 +123,7 @@ class Time(datetime):
 
 
 def time_from(plain: datetime, nanosecond: int, place: str = "") -> Time:
-    moment = Time.combine(plain.date(), plain.timetz())
+    moment: Time = _as(Time, plain)
     if nanosecond:
         moment.nanosecond = nanosecond
     if place:
