@@ -76,9 +76,8 @@ func (a *analyser) areFlags(members []*types.Const) bool {
 			shifted |= n
 		}
 	}
-	// Constants that count, as iota's do, are mostly not single bits, or else have 1 to 4 in a row.
 	areMostlySingle := 2*bits.OnesCount64(singles) > len(distinct)
-	mayCount := distinct[3] && singles == 0b111 && !distinct[7]
+	mayCount := distinct[3] // as iota does
 	return bits.OnesCount64(shifted) >= 2 || bits.OnesCount64(singles) >= 3 && all == singles && areMostlySingle && !mayCount
 }
 

@@ -79,7 +79,7 @@ var baseAttributes = map[string]string{
 	"dict": "clear copy fromkeys get items keys pop popitem setdefault update values",
 	"set": `add clear copy difference difference_update discard intersection intersection_update isdisjoint issubset issuperset
 		pop remove symmetric_difference symmetric_difference_update union update`,
-	"Tensor": `copy data_ptr device dtype is_contiguous item jax nbytes ndim numpy readonly shape size strides to_numpy tobytes
+	"Tensor": `copy data_ptr device dtype equal is_contiguous item jax nbytes ndim numpy readonly shape size strides to_numpy tobytes
 		tolist torch`,
 }
 

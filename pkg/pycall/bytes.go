@@ -68,9 +68,10 @@ const largeBytes = 1 << 20
 func (c *Call) giveBytes(data []byte, out *value) {
 	if len(data) < largeBytes {
 		c.frame.bytes(out, data)
-	} else {
-		copy(c.giveBlankBytes(len(data), out), data)
+		return
 	}
+	copy(c.giveBlankBytes(len(data), out), data)
+	core.Dropped(len(data)) // or an idle process would keep Go's own copy for minutes
 }
 
 // A fillable is a dlg_fillable. The bytes as they were given follow it.

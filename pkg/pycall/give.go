@@ -41,8 +41,15 @@ func (c *Call) giveElements(b elements, flags dlpack.Flags, out *value) {
 	if r := c.rare; r != nil && b.first != nil &&
 		(r.copyOut || r.moved != nil && r.moved[c.lent.find(uintptr(b.first), uintptr(b.first)+1)] != nil) {
 		b = c.detach(b, flags, reusedMemory)
+	} else if r != nil && b.first != nil && c.wouldLoseWrites(b) {
+		b = c.detach(b, flags, "torch has no negative strides")
 	}
 	c.share(b, flags, out)
+}
+
+// wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
+func (c *Call) wouldLoseWrites(b elements) bool {
+	return c.rare.writable && c.frame.form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
 }
 
 const (
@@ -90,6 +97,9 @@ func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 	c.chooseFormOf(out, facts.NumPyForm)
 	extent, found := c.alias(r)
 	if found {
+		if argument := core.At[core.Record](r.Owner.Ref); out.form() == facts.TorchForm && argument.Flags&unwritable == 0 {
+			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
+		}
 		return
 	}
 	// A slice may have been cut from a foreign tensor that Go retains.

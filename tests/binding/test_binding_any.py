@@ -10,9 +10,9 @@ from numpy.testing import assert_equal
 
 # The Go type as which each sample comes back.
 TYPES = {
-    "nil": "<nil>", "int": "int", "large": "uint64", "float": "float64", "complex": "complex128", "str": "string",
-    "bytes": "[]uint8", "digest": "[]uint8", "ints": "[]int", "floats": "[]float32", "empty": "[]float64",
-    "array": "[]int32", "rows": "[]interface {}", "strings": "[]interface {}",
+    "nil": "<nil>", "int": "int", "large": "uint64", "float": "float64", "complex": "complex128",
+    "str": "string", "bytes": "[]uint8", "digest": "[]uint8", "ints": "[]int", "floats": "[]float32",
+    "empty": "[]float64", "array": "[]int32", "rows": "[]interface {}", "strings": "[]interface {}",
     "by int": "map[interface {}]interface {}", "by array": "map[interface {}]interface {}",
     "by digest": "map[interface {}]interface {}", "set": "map[interface {}]struct {}", "time": "time.Time",
     "duration": "time.Duration", "durations": "[]interface {}", "error": "*errors.errorString",

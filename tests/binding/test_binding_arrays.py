@@ -2,6 +2,8 @@
 
 import array
 import asyncio
+import importlib.metadata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,3 +152,34 @@ def test_a_wrong_dtype_for_a_function_that_writes_is_not_to_be_converted(idioms)
     with pytest.raises(TypeError, match="may write 'x' in place, so create that array as float64") as caught:
         idioms.double(np.ones(1, "f"))
     assert "astype" not in str(caught.value)
+
+
+def test_a_view_of_a_torch_argument_is_no_copy(kinds):
+    import torch
+
+    x = torch.zeros(2, 3, dtype=torch.float64)
+    with copies(kinds, 0):
+        assert kinds.transpose_view(x).data_ptr() == x.data_ptr()
+
+
+def test_a_callables_writes_reach_go_where_torch_cannot_share(kinds):
+    import torch
+
+    edited = kinds.edited_backwards(torch.zeros(2), lambda view: view[0].fill_(1))
+    assert edited.tolist() == [0, 1]
+
+
+def test_numpy_is_required_but_imported_only_for_the_first_ndarray(kinds, site):
+    assert (
+        "numpy"
+        in importlib.metadata.PathDistribution(next(Path(kinds.__file__).parents[1].glob("kinds-*"))).requires
+    )
+    code = """
+        import sys, kinds
+        print(kinds.as_list([1]), kinds.as_tensor([1])[0], kinds.bytes(b"a"), "numpy" in sys.modules)
+        print(type(kinds.ramp(1)).__name__)
+    """
+    assert site.run_python(code).stdout.splitlines() == [
+        "([1.0], [1, 2], [[0], [0]]) Tensor([1.0], dtype=float32) b'a' False",
+        "ndarray",
+    ]

@@ -31,7 +31,7 @@ def test_tensor_fields_share_gos_memory(keeping):
     model = keeping.Model(weights=[1, 2], matrix=np.eye(2), tensor=torch.zeros(2))
     for name in ("weights", "bias", "matrix", "tensor"):
         np.from_dlpack(getattr(model, name))[...] = 7
-        assert set(getattr(model, name).numpy().flat) == {7}
+        assert set(np.asarray(getattr(model, name)).flat) == {7}
     assert model.dot([1, 1]) == 14
 
 
@@ -171,7 +171,7 @@ def test_a_refused_assignment_leaves_the_field(keeping, name):
     model = keeping.Model(**{name: np.ones((1, 1))})
     with pytest.raises(TypeError, match=f"Model.{name}.*want float64"):
         setattr(model, name, np.zeros((1, 1), np.float32))
-    assert getattr(model, name).numpy().item() == 1
+    assert getattr(model, name).item() == 1
 
 
 @pytest.mark.parametrize("name", ["matrix", "tensor", "picture", "parent", "shape"])

@@ -153,7 +153,7 @@ def test_a_part_of_an_argument_is_shared_and_keeps_it_alive(kinds, part):
         out = call(kinds, x)
     del x
     assert alive() is not None
-    assert (out.data_ptr, out.tolist()) == (where, want)
+    assert (address(out), out.tolist()) == (where, want)
     del out
     assert alive() is None
 
@@ -164,7 +164,7 @@ def test_a_part_of_a_read_only_argument_is_read_only(kinds, part, make):
     call, cut = PARTS[part]
     x = make(np.arange(16.0).reshape(4, 4))
     out = call(kinds, x)
-    assert (out.readonly, out.data_ptr) == (True, address(cut(np.asarray(x))))
+    assert (np.asarray(out).flags.writeable, address(out)) == (False, address(cut(np.asarray(x))))
 
 
 @pytest.mark.host_only
@@ -180,8 +180,8 @@ def test_a_part_of_a_torch_tensor_outlives_its_storage_being_replaced(kinds, par
 
 def test_views_say_whether_a_result_is_writable(kinds):
     x = np.arange(3.0)
-    assert kinds.transpose_view(x).readonly
-    kinds.reverse_view(x).numpy()[0] = -1
+    assert not kinds.transpose_view(x).flags.writeable
+    kinds.reverse_view(x)[0] = -1
     assert x.tolist() == [0, 1, -1]
 
 
@@ -205,7 +205,7 @@ def test_our_own_results_go_back_in_without_a_copy(kinds):
     first = kinds.read([0, 1, 2])
     with copies(kinds, 0):
         second = kinds.tail(first)
-    assert second.data_ptr == first.data_ptr + 8
+    assert address(second) == address(first) + 8
     del first
     kinds.number(second)
     assert second.tolist() == [100, 101]

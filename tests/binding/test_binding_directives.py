@@ -52,13 +52,13 @@ def test_order_copies_only_the_other_order(kinds, name, order, given):
 def test_borrow_overrules_the_analysis(kinds):
     x = np.zeros(2)
     with copies(kinds, 0):
-        assert kinds.borrowed(x).data_ptr == address(x)
+        assert address(kinds.borrowed(x)) == address(x)
 
 
 def test_copy_gives_go_other_memory_and_writes_back(kinds):
     x = np.zeros(2)
     with copies(kinds, 1):
-        assert kinds.copied(x).data_ptr != address(x)
+        assert address(kinds.copied(x)) != address(x)
     assert x.tolist() == [100, 101]
 
 
@@ -74,9 +74,9 @@ def test_like_converts_every_tensor_in_the_results(kinds, make, cls):
     assert ([t.tolist() for t in tensors], n) == ([[1, 2], [0, 0], [3, 6], [2]], 2)
 
 
-def test_like_without_a_framework_gives_a_tensor(kinds):
+def test_like_without_a_framework_gives_an_ndarray(kinds):
     for x in ([1.0], None, kinds.louder([0.0])):
-        assert type(kinds.like(x)[0]) is kinds.runtime.Tensor
+        assert type(kinds.like(x)[0]) is np.ndarray
 
 
 @pytest.mark.host_only
@@ -84,12 +84,6 @@ def test_like_shares_a_part_of_its_argument(kinds):
     x = torch.zeros(3)
     assert kinds.like_tail(x).data_ptr() == x.data_ptr() + 4
     assert not kinds.like_tail(frozen(np.zeros(3, np.float32))).flags.writeable
-
-
-@pytest.mark.host_only
-def test_like_does_not_let_jax_narrow(kinds):
-    with pytest.raises(kinds.runtime.ExchangeError, match="jax_enable_x64"):
-        kinds.like_wide(jnp.zeros(1))
 
 
 def test_a_methods_shape(kinds):

@@ -96,7 +96,7 @@ def test_it_comes_back_as_itself_and_is_released(idioms):
 def test_a_methods_writes_reach_the_caller(idioms, step):
     class Ones:
         def fill(self, dst):
-            dst.numpy()[:] = 1
+            dst[:] = 1
 
     x = np.zeros(4, np.float32)
     idioms.draw(Ones(), x[::step])
@@ -211,7 +211,7 @@ def test_wrong_files(idioms):
 
 def test_len_iter_and_with(idioms):
     with copies(idioms, 0), idioms.Queue() as queue:
-        assert (len(queue), bool(queue), queue.closed) == (0, True, False)
+        assert (len(queue), bool(queue), queue.closed) == (0, False, False)
         queue.add("a")
         assert (len(queue), list(queue)) == (1, ["a"])
     assert queue.closed

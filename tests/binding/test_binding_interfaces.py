@@ -30,19 +30,19 @@ def test_a_map_in_an_any_is_sorted(values):
 
 BOXED = {
     "dense": ([[1, 2], [3, 4]], "*mat.Dense"),
-    "transpose": ([[1, 3], [2, 4]], "mat.Transpose"),
-    "vector": ([1, 2], "*mat.VecDense"),
-    "symmetric": ([[1, 2], [2, 4]], "*mat.SymDense"),
+    "transpose": ([[1, 3], [2, 4]], "*mat.Dense"),
+    "vector": ([1, 2], "[]float64"),
+    "symmetric": ([[1, 2], [2, 4]], "*mat.Dense"),
     "image": ([[1, 2]], "*image.Gray"),
-    "array": ([1, 2], "[2]int32"),
+    "array": ([1, 2], "[]int32"),
 }
 
 
 @pytest.mark.parametrize("kind", BOXED)
-def test_a_matrix_in_an_any_is_a_tensor_that_go_takes_back_as_itself(values, kind):
-    tensor = values.boxed(kind)
-    assert type(tensor) is values.runtime.Tensor
-    assert (np.asarray(tensor).tolist(), values.type_of(tensor)) == BOXED[kind]
+def test_a_matrix_in_an_any_is_an_array_that_go_takes_back(values, kind):
+    array = values.boxed(kind)
+    assert type(array) is np.ndarray
+    assert (array.tolist(), values.type_of(array)) == BOXED[kind]
 
 
 def test_an_override_is_honoured_or_warned_of(values):

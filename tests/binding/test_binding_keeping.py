@@ -106,7 +106,7 @@ def test_retain_keeps_the_array_itself_until_its_last_user_goes(keeping):
         keeping.retain(x)
         del x
         tensor, data = keeping.retained(), keeping.retained_data()
-    assert tensor.data_ptr == data.data_ptr == where
+    assert tensor.data_ptr == address(data) == where
     keeping.release()
     del tensor
     assert alive() is not None and data.tolist() == [0, 1, 2]

@@ -35,10 +35,12 @@ def test_reading(kinds, name, layout):
     want = np.array(np.asarray(x))
     if name == "read":
         want = want.ravel()
-    elif want.size == 0 and name in ("read_dense", "read_matrix") or name == "read_rows" and len(want) == 0:
+    elif want.size == 0 and name in ("read_dense", "read_matrix"):
         want = want.reshape(0, 0)
     for owner in owners(kinds, name):
-        assert_array_equal(np.from_dlpack(getattr(owner, name)(x)), want, strict=True)
+        got = getattr(owner, name)(x)
+        for part, wanted in zip(got, want, strict=True) if name == "read_rows" else [(got, want)]:
+            assert_array_equal(np.from_dlpack(part), wanted, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_slices_copy_unless_packed_and_views_unless_misaligned(kinds, layout):
         (kinds.transpose_view, flags.aligned),
     ]:
         with copies(kinds, 0 if shared else 1):
-            assert (same(x).data_ptr == address(x)) == shared
+            assert (address(same(x)) == address(x)) == shared
 
 
 @pytest.mark.parametrize("layout", of_rank(2), ids=str)
@@ -96,7 +98,8 @@ def test_wrong_rank(kinds, name, shape):
 )
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_a_wrong_dtype_is_never_converted(kinds, name, dtype):
-    message = rf"{name}\(\) argument '\w': want float64, got numpy.ndarray of {dtype}; pass \w.astype"
+    remedy = "the function may write" if name.startswith("number") else r"pass \w.astype"
+    message = rf"{name}\(\) argument '\w': want float64, got numpy.ndarray of {dtype}; {remedy}"
     with pytest.raises(TypeError, match=message):
         getattr(kinds, name)(np.zeros((2, 2), dtype))
 

@@ -68,7 +68,7 @@ def test_adding_an_array_to_its_reverse(floats):
 def test_a_destination_is_returned(floats, make):
     dst = np.zeros(37)
     with copies(floats, 0):
-        assert floats.cum_sum(dst, make(X)).data_ptr == dst.ctypes.data
+        assert floats.cum_sum(dst, make(X)).ctypes.data == dst.ctypes.data
     assert_allclose(dst, X.cumsum())
 
 

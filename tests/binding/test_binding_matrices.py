@@ -1,5 +1,6 @@
 """gonum's matrices and the standard library's images, beyond their layouts."""
 
+import copy
 import io
 
 import numpy as np
@@ -114,8 +115,8 @@ def test_images_round_trip(kinds, cut, channels):
     want = np.asarray(m)
     if channels == (3,):
         want = np.dstack([want, np.full(want.shape[:2], 255, np.uint8)])
-    assert_array_equal(kinds.same_image(m).numpy(), want, strict=True)
-    assert_array_equal(kinds.Methods().same_image(m).numpy(), want, strict=True)
+    assert_array_equal(kinds.same_image(m), want, strict=True)
+    assert_array_equal(kinds.Methods().same_image(m), want, strict=True)
 
 
 @pytest.mark.parametrize("channels", [(), (4,)])
@@ -123,7 +124,7 @@ def test_grey_and_rgba_pictures_are_shared(kinds, channels):
     m = frozen(picture(*channels))[1:, 1:4]
     with copies(kinds, 0):
         out = kinds.same_image(m)
-    assert (out.data_ptr, out.readonly) == (address(m), True)
+    assert (address(out), out.flags.writeable) == (address(m), False)
 
 
 @pytest.mark.parametrize("shape", [(0, 3), (3, 0, 3), (0, 0, 4)])
@@ -136,7 +137,7 @@ def test_alpha_is_straight_in_python(kinds):
     m[0, 1] = 200, 0, 0, 128
     kind, width, height, premultiplied = kinds.pixel(m, 1, 0)
     assert (kind, width, height, premultiplied.tolist()) == ("*image.NRGBA", 2, 1, [100, 0, 0, 128])
-    assert kinds.raw_rgba(m).tolist()[4:] == [100, 0, 0, 128]
+    assert list(kinds.raw_rgba(m))[4:] == [100, 0, 0, 128]
 
 
 def test_results_of_other_colour_models(kinds):
@@ -148,7 +149,7 @@ def test_results_of_other_colour_models(kinds):
 def test_a_sub_image_is_a_part_of_its_argument(kinds):
     m = picture(4)
     out = kinds.crop(m, 2, 1)
-    assert (out.data_ptr, out.tolist()) == (address(m[1:, 2:]), m[1:, 2:].tolist())
+    assert (address(out), out.tolist()) == (address(m[1:, 2:]), m[1:, 2:].tolist())
 
 
 @pytest.mark.parametrize("cut", CUTS)
@@ -202,7 +203,7 @@ def test_16_bit_images_round_trip(kinds, cut, channels):
     if channels == (3,):
         want = np.dstack([want, np.full(want.shape[:2], 65535, np.uint16)])
     with copies(kinds, 2 if want.size else 0):
-        assert_array_equal(kinds.same_image(m).numpy(), want, strict=True)
+        assert_array_equal(kinds.same_image(m), want, strict=True)
 
 
 def test_each_16_bit_type_round_trips(kinds):
@@ -211,18 +212,18 @@ def test_each_16_bit_type_round_trips(kinds):
     opaque[0, 0] = 65535, 0, 0, 1000
     given = grey, grey.T, straight, opaque
     for got, want in zip(kinds.same16(*given), given, strict=True):
-        assert_array_equal(got.numpy(), want, strict=True)
+        assert_array_equal(got, want, strict=True)
 
 
 @pytest.mark.host_only
 def test_a_16_bit_png_keeps_its_depth(build_module):
     images, grey, file = build_module("./examples/images"), deep_picture(), io.BytesIO()
     Image.fromarray(grey).save(file, "PNG")
-    assert_array_equal(images.decode(file.getvalue()).numpy(), grey, strict=True)
+    assert_array_equal(images.decode(file.getvalue()), grey, strict=True)
     assert_array_equal(Image.open(io.BytesIO(images.encode_png(grey))), grey, strict=True)
     for colour in deep_picture(3), deep_picture(4):
         decoded = images.decode(images.encode_png(colour))
-        assert_array_equal(decoded.numpy()[..., : colour.shape[2]], colour, strict=True)
+        assert_array_equal(decoded[..., : colour.shape[2]], colour, strict=True)
 
 
 def test_go_sees_16_bit_pixels_as_such(kinds):
@@ -241,7 +242,7 @@ def test_go_sees_16_bit_pixels_as_such(kinds):
 )
 def test_results_of_16_bit_models(kinds, model, pixels):
     with copies(kinds, 1):
-        assert_array_equal(kinds.dot(model).numpy(), np.uint16([pixels]), strict=True)
+        assert_array_equal(kinds.dot(model), np.uint16([pixels]), strict=True)
 
 
 @pytest.mark.parametrize("cut", CUTS)
@@ -294,18 +295,17 @@ def test_another_depth_is_never_converted(kinds, name, dtype, want):
 @pytest.mark.parametrize(("model", "pixel"), [("gray16", 300), ("rgba", [1, 2, 3, 255])])
 def test_a_callbacks_writes_reach_a_converted_image(kinds, model, pixel):
     def paint(m):
-        m.numpy()[0, 0] = pixel
+        m[0, 0] = pixel
 
     assert kinds.paint(model, paint).tolist() == [[pixel, kinds.dot(model).tolist()[0][1]]]
 
 
-def test_a_pointer_to_a_16_bit_image_is_an_object_with_pixels(kinds):
+def test_a_field_that_is_a_16_bit_image_is_a_read_only_array(kinds):
     scan = kinds.Scan(np.uint16([[1000, 255]]))
-    depth = scan.depth
-    assert (type(depth), depth.stride, depth.pix.tolist()) == (kinds.Gray16, 4, [3, 232, 0, 255])
-    kinds.set_gray16(depth, 1, 0, 300)
-    for pixels in scan.depth.numpy(), np.asarray(depth), np.from_dlpack(depth):
-        assert_array_equal(pixels, np.uint16([[1000, 300]]), strict=True)
+    with pytest.raises(ValueError, match="read-only"):
+        kinds.set_gray16(scan.depth, 1, 0, 300)
+    assert_array_equal(scan.depth, np.uint16([[1000, 255]]), strict=True)
+    assert_array_equal(copy.copy(scan).depth, scan.depth, strict=True)
     scan.depth = None
     assert scan.depth is None
 

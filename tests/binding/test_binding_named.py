@@ -48,11 +48,10 @@ def test_enum_results_are_members(idioms):
     assert type(pickle.loads(pickle.dumps(between))) is idioms.Level
 
 
-def test_only_consecutive_constants_are_all_the_values(idioms):
+def test_a_unit_is_made_from_any_integer(idioms):
     assert (idioms.Size(np.int8(100)).kilos(), idioms.Size(1000) is idioms.Kilo) == (0.1, True)
-    for cls, value in [(idioms.Level, 3), (idioms.Size, 1.5)]:
-        with pytest.raises(ValueError, match="not a valid"):
-            cls(value)
+    with pytest.raises(ValueError, match="not a valid"):
+        idioms.Size(1.5)
 
 
 def test_strings_and_bools(idioms):
@@ -173,7 +172,7 @@ def test_a_tensors_subclass_is_a_tensor_to_frameworks(idioms):
 
 def test_the_build_knows_every_name_that_a_method_must_not_hide(idioms):
     known = set(re.findall(r"\w+", (ROOT / "internal/analyse/names.go").read_text()))
-    for base in (int, float, complex, str, list, dict, set, idioms.runtime.Tensor):
+    for base in (int, float, complex, str, bytes, list, dict, set, idioms.runtime.Tensor):
         assert {name for name in dir(base) if not name.startswith("_")} <= known
 
 

@@ -91,7 +91,6 @@ def test_functions_pickle_by_name(kinds):
         ("Long", "0123456789" * 10),
         ("Huge", 1 << 100),
         ("Lowest", -(1 << 63)),
-        ("AllBits", (1 << 64) - 1),
         ("Third", 1 / 3),
         ("Narrow", 0.10000000149011612),
         ("Whole", 2.0),
@@ -157,3 +156,7 @@ def test_the_report_says_what_is_copied_and_why(site):
         "held by a result; if Go does not keep it, say --directive 'NewModel borrow weights'"
     )
     assert [name for name in copied if name.startswith(("double", "retain", "Model.dot"))] == []
+
+
+def test_an_enum_may_be_too_wide_for_an_int64(awkward):
+    assert awkward.AllBits is awkward.Mask((1 << 64) - 1) is awkward.Mask.AllBits

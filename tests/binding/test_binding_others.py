@@ -1,10 +1,7 @@
 """Columns, times, sets, errors as values, optional parameters, unexported types and matrices to be sized."""
 
-import datetime as dt
 import inspect
-import pickle
 from types import SimpleNamespace
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd

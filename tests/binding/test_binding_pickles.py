@@ -30,9 +30,7 @@ AWgEjARSaW5nlJOUaFOMBGxpc3SUk5RdlChdlChLAEsAZV2UKEsDSwRlZYWUdJRSlGUu
 
 def model(m):
     extra, corner = {"k": [1, m.Celsius(2)]}, [[1, 2], [3, 4]]
-    return m.Model(
-        "m", [1, 2], np.eye(2), {"a": ["b"]}, m.Square(2), extra, m.Model("up"), FITTED, corner=corner
-    )
+    return m.Model("m", [1, 2], np.eye(2), {"a": ["b"]}, corner, m.Square(2), extra, m.Model("up"), FITTED)
 
 
 def contents(x):
@@ -45,7 +43,7 @@ def contents(x):
         x.extra,
         type(x.extra["k"][1]),
         x.parent.name,
-        x.fitted.to_datetime(),
+        x.fitted,
     )
 
 
@@ -53,8 +51,8 @@ def contents(x):
 def test_every_kind_of_field(idioms, clone):
     original = model(idioms)
     twin = clone(original)
-    assert (contents(twin), twin == original) == (contents(original), False)
-    twin.weights.numpy()[0] = 9
+    assert (contents(twin), twin == original) == (contents(original), True)
+    twin.weights[0] = 9
     assert original.weights[0] == 1
     assert [clone(idioms.Model(weights=x)).has_weights() for x in (None, [])] == [False, True]
 
@@ -128,5 +126,51 @@ def test_a_fitted_object_reaches_dask_workers(site, idioms):
 @pytest.mark.host_only
 def test_values_that_were_stored_as_classes_and_tensors_still_open(idioms, kinds):
     stored = pickle.loads((Path(__file__).parent / "testdata" / "values_v1.pickle").read_bytes())
-    print(stored)
-    assert 0
+    moment = idioms.instant(1710054000, 123_456_789, "UTC")
+    end = dt.datetime(2024, 3, 10, 8, tzinfo=dt.UTC)
+    want = {
+        "time": moment,
+        "zero time": dt.datetime(1, 1, 1, tzinfo=dt.UTC),
+        "duration": idioms.span(-1_500_000_001),
+        "month": idioms.Month.March,
+        "blob": idioms.Blob(b"abab"),
+        "blob from a list": idioms.Blob(b"\1\2"),
+        "id": idioms.ID(b"\1\2\3\4"),
+        "packet": idioms.Packet(b"abc", b"xy", b"abcd"),
+        "ids": [b"abcd"],
+        "colour": idioms.Green,
+        "unnamed colour": idioms.Colour(9),
+        "flags": idioms.MayRead | idioms.MayWrite,
+        "encoding": idioms.JSON,
+        "mode": idioms.FileMode(0o644),
+    }
+    for name, value in want.items():
+        assert (type(stored[name]), stored[name]) == (type(value), value), name
+    assert (stored["time"].utcoffset(), bytes(stored["bytes"])) == (dt.timedelta(hours=-4), b"abc")
+    meeting = stored["meeting"]
+    assert (meeting.start, meeting.end, meeting.note) == (moment, end, end)
+    assert list(map(idioms.nanoseconds, [meeting.length, *meeting.breaks])) == [90_000_000_001, 1, 2]
+
+    errors = [
+        stored[name] for name in ("code error", "no sheet", "status", "raised", "sentinel", "two kinds")
+    ]
+    assert list(map(str, errors)) == ["code", "no sheet a", "status 7", "status 3", "odd", "both"]
+    code, sheet, status, _, sentinel, both = errors
+    assert (code.code, code.data.tolist(), sheet.args_, status.retryable()) == (404, [1], 2, True)
+    assert type(sentinel) is idioms.ErrOdd and isinstance(both, idioms.ErrOdd) and isinstance(both, TypeError)
+
+    grey, colour = [[1000, 5000]], [[[0, 1000, 2000, 65535], [4000, 5000, 6000, 65535]]]
+    images = *stored["images"], stored["scan"].depth
+    assert [image.tolist() for image in images] == [grey, grey, colour, colour, grey]
+
+
+def test_stored_times_and_exceptions_open(idioms):
+    stored = (Path(__file__).parent / "testdata" / "times_and_errors_v1.pickle").read_bytes()
+    moment, span, missing, code, sheet, mismatch = pickle.loads(stored)
+    assert (moment, idioms.zone_of(moment), span) == (idioms.instant(1, 2, "UTC"), "Local", idioms.span(-3))
+    assert isinstance(missing, FileNotFoundError) and (missing.filename, missing.results) == (
+        "missing",
+        (b"",),
+    )
+    assert isinstance(code, EOFError) and (code.is_fatal(), code.data.tolist()) == (True, [1])
+    assert (str(sheet), mismatch.value) == ("no sheet a", "string")

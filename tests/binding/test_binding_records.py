@@ -105,15 +105,14 @@ def test_a_list_of_objects_is_updated(idioms):
 
 def test_results(idioms):
     x = np.arange(6.0).reshape(3, 2)
-    assert [row.tolist() for row in idioms.rest(x)] == x[1:].tolist()
+    assert idioms.rest(x).tolist() == x[1:].tolist()
     with copies(idioms, 0):
-        assert (idioms.rest_array(x).data_ptr, idioms.rest_array(x).shape) == (x[1:].ctypes.data, (2, 2))
+        assert (idioms.rest_array(x).ctypes.data, idioms.rest_array(x).shape) == (x[1:].ctypes.data, (2, 2))
         assert (idioms.diagonal(2).tolist(), idioms.diagonal(0).shape) == ([[0, 0], [1, -1]], (0, 2))
-        spawned = idioms.spawn(3)
-        array = np.asarray(spawned)
-        assert (array.dtype, array["id"].tolist(), idioms.live_mass(spawned)) == (GO, [0, 1, 2], 4.5)
-        idioms.kill(spawned)
-    assert (array["alive"].any(), np.asarray(idioms.spawn(0)).shape) == (False, (0,))
+        array = idioms.spawn(3)
+        assert (array.dtype, array["id"].tolist(), idioms.live_mass(array)) == (GO, [0, 1, 2], 4.5)
+        idioms.kill(array)
+    assert (array["alive"].any(), idioms.spawn(0).shape) == (False, (0,))
 
 
 def test_arrays_of_arrays(idioms):
@@ -123,7 +122,7 @@ def test_arrays_of_arrays(idioms):
     with pytest.raises(ValueError, match=r"want shape \(2, 3\), got \(3, 2\)"):
         idioms.transpose(m.T)
     frame = idioms.Frame(np.eye(2))
-    frame.rotation.numpy()[0, 1] = 5
+    frame.rotation[0, 1] = 5
     assert frame.rotation.tolist() == [[1, 5], [0, 1]]
 
 

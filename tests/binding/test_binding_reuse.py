@@ -9,7 +9,7 @@ def test_collected_batches_keep_their_values(values, name):
     batches = list(getattr(values, name)(3))
     for i, b in enumerate(batches):
         tensors = b.x, b.matrix, b.view, b.named["x"], b.inner
-        assert [t.numpy().item() for t in tensors] + [b.hidden()] == [i] * 6
+        assert [t.item() for t in tensors] + [b.hidden()] == [i] * 6
     assert len(batches) == 3
 
 
@@ -28,7 +28,7 @@ def test_a_callable_may_keep_a_batch_and_write_to_it(values):
     kept = []
 
     def double(batch):
-        batch.x.numpy()[0] *= 2
+        batch.x[0] *= 2
         kept.append(batch)
 
     assert values.feed_batches(3, double) == 14

@@ -98,12 +98,12 @@ def test_each_object_in_a_list_is_checked(keeping):
 def test_a_list_of_numbers_gives_what_a_tuple_does(kinds, numbers):
     for function in kinds.read, kinds.whole, kinds.ints, kinds.bytes:
         try:
-            wanted = function(tuple(numbers)).tolist()
+            wanted = memoryview(function(tuple(numbers))).tolist()
         except (TypeError, OverflowError, ValueError) as refusal:
             with pytest.raises(type(refusal), match=f"^{re.escape(str(refusal))}$"):
                 function(numbers)
         else:
-            assert function(numbers).tolist() == wanted
+            assert memoryview(function(numbers)).tolist() == wanted
 
 
 def test_a_list_of_numbers_outlives_the_call(kinds, keeping):

@@ -15,9 +15,9 @@ def test_none_is_nil_and_empty_is_not(kinds):
 
 
 @pytest.mark.host_only
-def test_a_nil_result_is_an_empty_tensor(kinds):
+def test_a_nil_result_is_an_empty_array(kinds):
     out = kinds.nothing()
-    assert (type(out), out.shape, str(out.dtype)) == (kinds.runtime.Tensor, (0,), "int32")
+    assert (type(out), out.shape, str(out.dtype)) == (np.ndarray, (0,), "int32")
     assert torch.from_dlpack(out).tolist() == []
 
 
@@ -54,7 +54,7 @@ def test_int_is_int64(kinds):
 @pytest.mark.host_only
 def test_named_slices_and_elements(kinds):
     x = torch.tensor([1.0, 2.0])
-    assert kinds.louder(x).data_ptr == x.data_ptr()
+    assert kinds.louder(x).data_ptr() == x.data_ptr()
     assert x.tolist() == [2.0, 4.0]
     assert kinds.warmest(np.array([3.0, 9.5, -1.0])) == 9.5
 
@@ -76,7 +76,7 @@ def test_bytes_are_never_written(kinds):
 def test_bool_bytes_above_one_are_true(kinds):
     raw = np.array([0, 1, 2, 255], np.uint8)
     with copies(kinds, 1):
-        assert list(kinds.not_(raw.view(bool)).numpy().view(np.uint8)) == [1, 0, 0, 0]
+        assert list(kinds.not_(raw.view(bool)).view(np.uint8)) == [1, 0, 0, 0]
     with copies(kinds, 0):
         assert kinds.not_(jnp.array([True, False])).tolist() == [False, True]
     assert list(raw) == [0, 1, 2, 255]
@@ -104,14 +104,12 @@ def test_arrays(kinds):
 
 def test_rows_from_lists(kinds):
     out = kinds.read_rows([[1, 2], np.array([3.0, 4.0])])
-    assert (out.shape, out.tolist()) == ((2, 2), [[1, 2], [3, 4]])
+    assert [row.tolist() for row in out] == [[1, 2], [3, 4]]
 
 
-def test_ragged_rows_give_a_list_of_tensors(kinds):
+def test_ragged_rows_give_a_list_of_arrays(kinds):
     rows = kinds.read_rows([[1], [], [2, 3]])
-    assert [(type(row), row.tolist()) for row in rows] == [
-        (kinds.runtime.Tensor, r) for r in ([1], [], [2, 3])
-    ]
+    assert [(type(row), row.tolist()) for row in rows] == [(np.ndarray, r) for r in ([1], [], [2, 3])]
 
 
 def test_three_levels(kinds):
@@ -125,7 +123,7 @@ def test_a_handle_takes_any_dtype(kinds, dtype):
     x = torch.zeros(2, 3, dtype=getattr(torch, dtype)).T
     name, shape, strides, read_only = kinds.describe(x)
     assert (name, shape.tolist(), strides.tolist(), read_only) == (dtype, [3, 2], [1, 3], False)
-    assert kinds.same(x).data_ptr == x.data_ptr()
+    assert kinds.same(x).data_ptr() == x.data_ptr()
 
 
 @pytest.mark.host_only
@@ -134,7 +132,7 @@ def test_tensors_in_containers(kinds):
     kinds.fill_each([a[::2], b])
     assert (a.tolist(), b.tolist()) == ([0, 9, 0, 9], [1, 1])
     assert kinds.sizes({"a": a, "b": b, "c": jnp.zeros(3)}) == {"a": 4, "b": 2, "c": 3}
-    assert [t.data_ptr for t in kinds.backwards(a, b)] == [b.data_ptr(), a.ctypes.data]
+    assert [t.ctypes.data for t in kinds.backwards(a, b)] == [b.data_ptr(), a.ctypes.data]
     assert kinds.concat(a[:2], b, [5], None).tolist() == [0, 9, 1, 1, 5]
     assert kinds.traces([np.eye(2), np.eye(3)[::-1]]).tolist() == [2, 1]
 

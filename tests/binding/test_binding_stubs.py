@@ -14,12 +14,17 @@ PACKAGES = ["kinds", "keeping", "awkward", "unmodified", "idioms", "dlpackgo"]
 
 USER = """\
 import numpy as np
+from numpy.typing import NDArray
 import datetime, io
 import dlpackgo, idioms, keeping, kinds
 
 class Disc:
     def area(self) -> float: return 3
     def full_name(self) -> str: return "disc"
+
+class Framework:
+    def untyped_storage(self) -> None: ...
+    def __dlpack__(self) -> None: ...
 
 x = np.zeros(3)
 total: float = kinds.total(1, np.float32(2))
@@ -33,6 +38,15 @@ model = keeping.Model(name="m", weights=x)
 model.weights = [1.0]
 keeping.area_of(keeping.Square(side=2))
 product: dlpackgo.Tensor = dlpackgo.matmul(x, dlpackgo.zeros((3, 1), np.float64))
+ramp: NDArray[np.float32] = kinds.ramp(2) * 2
+same: Framework = kinds.edited(Framework(), print)
+digest: bytes = idioms.digest(b"a") + idioms.trickle(b"a").read() + idioms.ID()
+span: datetime.timedelta = idioms.Patience + idioms.span(1)
+flags: idioms.Access = idioms.MayRead | idioms.MayWrite
+try:
+    idioms.open_sheet(idioms.JSON)
+except idioms.NoSheet as error:
+    sheet: str = error.name
 rows: list[dlpackgo.Tensor] = [product[1:], *product]
 errors: tuple[type[ValueError], ...] = dlpackgo.ExchangeError, kinds.runtime.RangeError
 idioms.total_area([Disc(), idioms.Square(1)])
@@ -41,11 +55,15 @@ idioms.length_of(idioms.Ring(x))
 mean: float = idioms.mean(x) + idioms.warmest(x).fahrenheit() + idioms.adder(1)(2) + idioms.fit(x, x).at(1)
 table: idioms.Table[str, float] = idioms.new_table[str, float](1)
 key: str = table.get("a")[0].key
-later: datetime.datetime = idioms.later(datetime.datetime.now(), datetime.timedelta()).to_datetime()
+later: datetime.datetime = idioms.later(datetime.datetime.now(), datetime.timedelta())
 with idioms.Queue() as queue:
     words: list[str] = [*queue][: len(queue)]
 
 idioms.describe(idioms.Idle())  # wrong
+wide: NDArray[np.float64] = kinds.ramp(2)  # wrong
+kinds.edited(Framework(), print).shape  # wrong
+kinds.absent(True)[1].decode()  # wrong
+idioms.later(later, 5)  # wrong
 idioms.find(1).area()  # wrong
 table.put(1, 1.0)  # wrong
 product.numpy().no_such_method()  # wrong

@@ -136,7 +136,7 @@ def test_other_containers_cannot_be_written(kinds):
 def test_any(kinds):
     value = {"a": [None, True, 2**63, 1.5, 2j, "s"], "b": {}}
     assert kinds.anything(value) == value
-    assert kinds.anything(b"ab").tolist() == [97, 98]
+    assert kinds.anything(b"ab") == b"ab"
 
 
 def test_a_list_that_contains_itself(kinds):
@@ -175,7 +175,7 @@ DTYPES = "bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 float16 bfloat1
 @pytest.mark.parametrize("dtype", [*DTYPES.split(), "complex64", "complex128"])
 def test_the_dtype_chooses_the_instance(kinds, dtype):
     out = kinds.reversed(torch.tensor([1, 0, 0]).to(getattr(torch, dtype)))
-    assert (str(out.dtype), torch.from_dlpack(out).tolist()) == (dtype, [0, 0, 1])
+    assert (out.dtype, out.tolist()) == (getattr(torch, dtype), [0, 0, 1])
 
 
 @pytest.mark.parametrize(

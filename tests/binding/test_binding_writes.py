@@ -115,7 +115,7 @@ def test_a_callables_changes_inside_containers_reach_go(values):
         table[1][0], table[2] = "x", ["y", "z"]
 
     def edit_columns(columns):
-        columns["a"].numpy()[0], columns["b"] = 7, np.array([8.0, 9.0])
+        columns["a"][0], columns["b"] = 7, np.array([8.0, 9.0])
 
     def edit_particles(particles):
         particles[0].mass = 5
@@ -127,7 +127,7 @@ def test_a_callables_changes_inside_containers_reach_go(values):
     assert values.edit_table(edit_table) == {1: ["x"], 2: ["y", "z"]}
     assert [x.tolist() for x in values.edit_columns(edit_columns).values()] == [[7], [8, 9]]
     assert [p.mass for p in values.edit_particles(edit_particles)] == [2, 5]
-    assert values.edit_arrays(lambda arrays: arrays[0].numpy().fill(7))[0].tolist() == [7, 7]
+    assert values.edit_arrays(lambda arrays: arrays[0].fill(7))[0].tolist() == [7, 7]
     assert values.edit_any(edit_any) == {"n": [None], "words": ["x"]}
 
 
@@ -178,24 +178,17 @@ def test_a_changed_copy_that_is_dropped_unused_warns(values, statement):
     assert len(caught) == 1
 
 
-@pytest.mark.host_only
-def test_a_change_to_an_array_inside_an_any_field_warns(values):
-    with pytest.warns(RuntimeWarning, match="World.boxed gives a copy"):
-        world = run("w.boxed.torch().fill_(255)", values)
-    assert world.boxed.tolist() == [0, 0]
+@pytest.mark.parametrize("field", ["boxed", "picture", "spread"])
+def test_a_field_that_has_to_be_a_copy_is_read_only(values, field):
+    with pytest.raises(ValueError, match="read-only"):
+        run(f"w.{field}.fill(255)", values)
+    world = run(f"x = w.{field}.copy(); x.fill(255); w.{field} = x", values)
+    assert getattr(world, field).min() == 255
 
 
-@pytest.mark.host_only
-@pytest.mark.parametrize("field", ["grid", "corners", "picture", "spread"])
-def test_a_change_to_a_copied_tensor_warns_unless_it_is_assigned_back(values, field):
-    item = "[0]" if field == "corners" else ""
-    with pytest.warns(RuntimeWarning, match=f"World.{field} gives a copy") as caught:
-        run(f"w.{field}{item}[:1].torch().fill_(255)", values)
-    assert len(caught) == 1
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        world = run(f"x = w.{field}; x{item}.torch().fill_(255); w.{field} = x", values)
-        assert (getattr(world, field)[0].torch().min(), caught) == (255, [])
+@pytest.mark.parametrize("field", ["grid", "corners"])
+def test_the_rows_of_a_field_are_gos_own(values, field):
+    assert getattr(run(f"w.{field}[0].fill(255)", values), field)[0].min() == 255
 
 
 @pytest.mark.parametrize(
@@ -282,6 +275,6 @@ def test_many_results_each_find_their_argument(values):
     arrays = {str(i): base[i : i + 3] if i % 2 else frozen(np.arange(3.0)) for i in range(300)}
     arrays["whole"] = frozen(base[:])
     echoed = values.echo(arrays)
-    assert {name: (t.data_ptr, t.readonly) for name, t in echoed.items()} == {
-        name: (x.ctypes.data, not x.flags.writeable) for name, x in arrays.items()
+    assert {name: (t.ctypes.data, t.flags.writeable) for name, t in echoed.items()} == {
+        name: (x.ctypes.data, x.flags.writeable) for name, x in arrays.items()
     }

@@ -27,7 +27,7 @@ def paths(tmp_path_factory):
 
 def epoch(loader, paths, seed):
     """Return all the images and their indices, read only after the last batch has been made."""
-    batches = [(b.images.numpy(), b.indices.numpy()) for b in loader.batches(paths, 4, 6, seed)]
+    batches = [(b.images, b.indices) for b in loader.batches(paths, 4, 6, seed)]
     assert [len(images) for images, _ in batches] == [4, 4, 4, 4, 4, 1]
     return [np.concatenate(part) for part in zip(*batches, strict=True)]
 

@@ -152,7 +152,7 @@ def test_a_tensor_gives_what_an_array_gives(expression):
 def test_a_tensor_gives_nothing_else(expression):
     try:
         got = evaluate(expression, in_go_memory)
-    except (TypeError, ValueError, LookupError, AttributeError, AssertionError):
+    except (TypeError, ValueError, LookupError, AttributeError, AssertionError, pd.errors.InvalidIndexError):
         return
     assert got == evaluate(expression, np.copy)
 

@@ -339,17 +339,17 @@ def test_jax_never_narrows(tables):
     a = np.array([2**40 + 5])
     with pytest.raises(BufferError, match="jax_enable_x64"):
         dlpackgo.from_dlpack(a).jax()
-    with pytest.raises(BufferError, match="jax_enable_x64"):
-        tables.echo_like(jnp.ones(1), a)
+    assert type(tables.echo_like(jnp.ones(1), a)) is np.ndarray
     with jax.enable_x64():
         assert dlpackgo.from_dlpack(a).jax().tolist() == [2**40 + 5]
         assert tables.echo_like(jnp.ones(1), a).tolist() == [2**40 + 5]
 
 
 def test_like_answers_in_the_models_framework(tables):
-    for model in (np.ones(1), torch.ones(1), jnp.ones(1), tables.echo(b"a"), dlpackgo.zeros(1)):
+    for model in (np.ones(1), torch.ones(1), jnp.ones(1), tables.echo(b"a")):
         result = tables.echo_like(model, dlpackgo.arange(3, "int32"))
         assert (type(result), result.tolist()) == (type(model), [0, 1, 2])
+    assert type(tables.echo_like(dlpackgo.zeros(1), b"a")) is tables.runtime.Tensor
 
 
 def test_arrow_comes_in_read_only():

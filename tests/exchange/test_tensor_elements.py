@@ -8,6 +8,8 @@ import weakref
 import dlpeer
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 import torch
 from dlpeer import Producer, peek
@@ -129,25 +131,16 @@ def test_a_device_tensor_has_views_but_no_values():
     out = peek(t[::-1][1, 1:].__dlpack__(max_version=(1, 3)))
     assert (out.data, out.byte_offset, out.shape) == (UNMAPPED, 4, (2,))  # its data is a handle
     assert repr(t) == "Tensor(shape=(2, 3), dtype=float32, device=(4, 0))"
-    assert (t == t, t != t, t == t[0], bool(t[0, :1]), t in {t}) == (True, False, False, True, True)
-    for read in lambda: t[0, 0], lambda: list(t[0]), lambda: t == t[:], lambda: t == 0, lambda: 0 in t:
+    for read in (
+        lambda: t[0, 0],
+        lambda: list(t[0]),
+        lambda: t.equal(t),
+        lambda: bool(t[0, :1]),
+        lambda: t == 0,
+        lambda: 0 in t,
+    ):
         with pytest.raises((BufferError, TypeError), match="device|is on"):
             read()
-
-
-def test_bytes_compare_by_value():
-    t = dlpackgo.from_dlpack(bytearray(b"abc"))
-    for same in b"abc", bytearray(b"abc"), memoryview(b"abc"):
-        assert (t == same, same == t, t != same, same != t) == (True, True, False, False)
-    assert (t == b"abd", t == b"ab", t != b"", t == "abc") == (False, False, True, False)
-    assert (t[::-1] == b"cba", t[:0] == b"", b"bc" in t, b"ac" in t, 98 in t) == (
-        True,
-        True,
-        True,
-        False,
-        True,
-    )
-    assert (tensor([0], "f4") == bytes(4)) is False
 
 
 def test_the_bytes_are_the_elements():
@@ -155,18 +148,23 @@ def test_the_bytes_are_the_elements():
     assert bytes(tensor([[1, 2], [3, 4]], "u1")[::-1, 1]) == b"\4\2"
 
 
-def test_the_truth_of_a_comparison_is_whether_the_wholes_are_equal():
+def test_equal_compares_wholes():
     t, nan = tensor([1, 2]), tensor([np.nan, 1])
-    equal = [t, tensor([1.0, 2.0]), [1, 2], range(1, 3)]
-    unequal = [tensor([1, 3]), tensor([1, 2, 3]), tensor([[1, 2]]), [], [[1], [2, 3]], 1, None, "a"]
-    assert [(bool(t == x), bool(t != x)) for x in equal] == [(True, False)] * len(equal)
-    assert [(bool(t == x), bool(t != x)) for x in unequal] == [(False, True)] * len(unequal)
-    assert ([*unequal, t].index(t), nan in [nan], bool(nan == nan[:])) == (len(unequal), True, False)
-    assert (nan == nan).tolist() == [False, True]
-    assert (bool(tensor([1, 1]) == 1), bool(tensor([]) == 1)) == (True, False)
-    for mask in ~(t == 1), (t == 1)[:], pickle.loads(pickle.dumps(t == 1)):
-        with pytest.raises(ValueError, match="ambiguous"):
-            bool(mask)
+    assert all(map(t.equal, [t, tensor([1.0, 2.0]), [1, 2], np.array([2, 1])[::-1], torch.tensor([1, 2])]))
+    assert not any(map(t.equal, [tensor([1, 3]), tensor([1, 2, 3]), tensor([[1, 2]]), [], [[1], [2, 3]], 1]))
+    assert not nan.equal(nan) and not dlpackgo.zeros((0, 2)).equal(dlpackgo.zeros((0, 3)))
+
+
+def test_a_comparison_is_numpys():
+    t = tensor([1, 2])
+    assert (type(t == 1), (t == 1).tolist(), (t != t).tolist(), t == "a") == (
+        np.ndarray,
+        [True, False],
+        [False] * 2,
+        False,
+    )
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(t == t)
 
 
 def test_comparing_with_a_frameworks_array_gives_its_mask():
@@ -176,18 +174,23 @@ def test_comparing_with_a_frameworks_array_gives_its_mask():
             assert (type(mask), mask.tolist()) == (type(zeros), [True, False])
 
 
-def test_the_hash_is_by_identity():
-    a, b = tensor([np.nan, 1]), tensor([1, 2])
-    huge = dlpackgo.from_dlpack(np.broadcast_to(1.0, (2**24, 2**24)))
-    keys = [a, b, b[:], huge]
-    for table in {}, weakref.WeakKeyDictionary():
-        table.update((key, i) for i, key in enumerate(keys))
-        assert ([table[key] for key in keys], b[:] in table) == ([0, 1, 2, 3], False)
+def test_there_is_no_hash_so_pandas_takes_a_mask_for_one():
+    mask, frame = tensor([False, True]), pd.DataFrame({"a": [5, 6]})
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(mask)
+    frame[mask] = 0
+    assert frame.to_dict("list") == {"a": [5, 0]}
+
+
+def test_arrow_casts_it_on_request():
+    assert pa.array(tensor([1, 2]), type=pa.float32()).equals(pa.array([1, 2], pa.float32()))
 
 
 def test_truth():
-    true = [tensor(2), tensor([2]), tensor([0, 0]), tensor([0]), dlpackgo.zeros((2, 0))]
-    assert [bool(t) for t in [*true, tensor(0), tensor([])]] == [True] * len(true) + [False, False]
+    assert [bool(tensor(x)) for x in (2, [2], [[2]], 0, [0])] == [True, True, True, False, False]
+    for ambiguous in ([0, 0], []):
+        with pytest.raises(ValueError, match="ambiguous"):
+            bool(tensor(ambiguous))
 
 
 @pytest.mark.parametrize("convert", [float, int, complex, operator.index])
@@ -230,23 +233,21 @@ def test_another_modules_tensor_is_compared_by_value(tables):
     assert_array_equal(tensor([1, 2]) == tables.runtime.from_dlpack(np.array([1, 3])), [True, False])
 
 
-def test_none_of_it_imports_numpy(isolated):
+def test_only_comparing_elements_imports_numpy(isolated):
     lines = isolated("""
         import sys
         import dlpackgo
 
         t, m = dlpackgo.arange(3), dlpackgo.zeros((2, 2))
-        print(t[1:], list(t), 2 in t, 1 in m, t.dtype == int, t.dtype != float)
-        print(t == t.copy(), t == [0, 1, 2], m == [[0, 0], [0, 0]], m == 0, t[1, ...] == 1, t != t[::-1])
-        print(t == t[1:], t == 0, m == [0, 0], t != t, t[:0] == 0, t[0, ...] == t)
+        print(t[1:], list(t), t.dtype == int, t.dtype != float)
+        print(t.equal(t.copy()), m.equal([[0, 0], [0, 0]]), t.equal(t[::-1]), bool(t[1:2]))
         try:
             t[[0, 1]]
         except IndexError as error:
             print("numpy()" in str(error), "numpy" in sys.modules)
     """)
     assert lines == [
-        "Tensor([1, 2], dtype=int64) [0, 1, 2] True False True True",
-        " ".join(["True"] * 6),
-        " ".join(["False"] * 6),
+        "Tensor([1, 2], dtype=int64) [0, 1, 2] True True",
+        "True True False True",
         "True False",
     ]

@@ -69,9 +69,10 @@ def test_results_come_in_the_framework_of_the_first_tensor(ops):
         np.ndarray,
         torch.Tensor,
     ]
-    for other in (pd.Series(x), pa.array(x), memoryview(x), ops.runtime.from_dlpack(x)):
+    for other in (pd.Series(x), pa.array(x), memoryview(x)):
         result = ops.digits(0, other, 1)
-        assert (type(result), result.tolist()) == (ops.runtime.Tensor, [1, 11])
+        assert (type(result), result.tolist()) == (np.ndarray, [1, 11])
+    assert type(ops.digits(0, ops.runtime.from_dlpack(x), 1)) is ops.runtime.Tensor
 
 
 def test_other_signatures(ops):

@@ -55,7 +55,7 @@ def test_eager_compiled_and_batched_agree(ops):
         with torch.compiler.set_stance("default" if n == 3 else "fail_on_recompile"):
             got, want = compiled(x, w), 3 * (mix(x, w, 0.5) + 2) ** 2
         assert_close((got, *torch.autograd.grad(got.sum(), w)), (want, *torch.autograd.grad(want.sum(), w)))
-        assert_close(op(x, w, 0.5), ops.mix(x, w.detach(), 0.5).torch())
+        assert_close(op(x, w, 0.5), ops.mix(x, w.detach(), 0.5))
     for size in (2, 0):
         x = randn(3, size, 4)
         assert_close(torch.vmap(op, (1, None, None))(x, w, 0.5), mix(x.movedim(1, 0), w, 0.5))

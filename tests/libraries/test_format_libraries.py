@@ -104,7 +104,7 @@ def test_arrow_memory_lives_as_long_as_its_last_user(library):
     array, before = library("arrow").array, pa.total_allocated_bytes()
     values = array.new_slice(pa.array(range(100_000)), 0, 100_000).int64_values()
     time.sleep(2.5)  # Go's collector drops the array meanwhile
-    assert (values.readonly, pa.total_allocated_bytes() - before > 700_000, values[-1]) == (
+    assert (not values.flags.writeable, pa.total_allocated_bytes() - before > 700_000, values[-1]) == (
         True,
         True,
         99_999,

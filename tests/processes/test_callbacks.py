@@ -27,10 +27,10 @@ def raiser(error):
 
 def test_a_callable_takes_and_returns_tensors(pipeline):
     x = np.arange(3, dtype=np.float32)
-    assert pipeline.apply(x, lambda t: np.from_dlpack(t) + 1).tolist() == [1, 2, 3]
-    assert pipeline.apply(x, lambda t: t.numpy()[::-1]).tolist() == [2, 1, 0]
+    assert pipeline.apply(x, lambda t: t + 1).tolist() == [1, 2, 3]
+    assert pipeline.apply(x, lambda t: t[::-1]).tolist() == [2, 1, 0]
     assert pipeline.apply(x, lambda t: [4, 5]).tolist() == [4, 5]
-    assert pipeline.apply_view(x, lambda t: t.numpy() * 2) == 6
+    assert pipeline.apply_view(x, lambda t: t * 2) == 6
     assert pipeline.both(lambda: (x, 10)) == 13
 
 
@@ -38,7 +38,7 @@ def test_a_handle_reaches_a_callable_in_place_and_only_the_result_is_copied(pipe
     x, seen = np.arange(3.0), []
     gc.collect()
     alive, before = weakref.ref(x), pipeline.runtime.stats()
-    result = pipeline.apply_tensor(x, lambda t: seen.append(t.data_ptr) or t.numpy()[1:])
+    result = pipeline.apply_tensor(x, lambda t: seen.append(t.ctypes.data) or t[1:])
     assert (seen, result.tolist()) == ([x.ctypes.data], [1, 2])
     del x, result
     assert alive() is None
@@ -58,7 +58,7 @@ def test_goroutines_call_python_at_once(pipeline):
 
 
 def test_goroutines_exchange_tensors_with_python(pipeline):
-    sums = pipeline.parallel_sums(50, lambda t: 2 * t.numpy())
+    sums = pipeline.parallel_sums(50, lambda t: 2 * t)
     assert sums.tolist() == [4000 * i + 2 for i in range(50)]
 
 
@@ -185,7 +185,7 @@ def test_a_wrong_callable_or_result_is_a_type_error_that_names_it(pipeline):
 
 def test_arrays_that_a_callable_keeps_stay_right(pipeline):
     kept = []
-    pipeline.feed(3, lambda t: kept.append(t.numpy()))
+    pipeline.feed(3, kept.append)
     pipeline.collect()
     assert [x.tolist() for x in kept] == [[0, 0], [1, 1], [2, 2]]
 
@@ -196,7 +196,7 @@ def test_an_argument_that_a_callable_keeps_outlives_the_call(script, name):
         import numpy as np, pipeline
 
         kept, mapper = [], pipeline.Mapper()
-        pipeline.{name}(mapper.map(5).numpy(), lambda t: kept.append(t.numpy()) or t)
+        pipeline.{name}(mapper.map(5).numpy(), lambda t: kept.append(t) or t)
         pipeline.collect()
         print(kept.pop().sum(), mapper.released())
     """)
@@ -241,14 +241,14 @@ def test_results_that_go_keeps_stay_right(pipeline):
 
 
 def test_go_sees_what_a_callable_writes(pipeline):
-    assert pipeline.descend(lambda gradient: np.copyto(gradient.numpy(), [1, 2])).tolist() == [-1, -2]
+    assert pipeline.descend(lambda gradient: np.copyto(gradient, [1, 2])).tolist() == [-1, -2]
 
 
 def test_a_callable_cannot_write_to_a_read_only_argument(pipeline):
     x = np.ones(2, np.float32)
     x.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
-        pipeline.apply(x, lambda t: t.numpy().fill(0))
+        pipeline.apply(x, lambda t: t.fill(0))
     assert x.tolist() == [1, 1]
 
 

@@ -7,7 +7,7 @@ import pytest
 SCENES = {
     "tensors": """
         mapper, shelf = pipeline.Mapper(), pipeline.Shelf()
-        held = [mapper.map(1), pipeline.sample(1, 2).numpy(), pipeline.sample(1, 2).__dlpack__()]
+        held = [mapper.map(1), pipeline.sample(1, 2), pipeline.sample(1, 2).__dlpack__()]
         held += [pipeline.filled(40 * MB, 1), pipeline.tail(np.zeros(3, "f4")), held]
         shelf.put(np.zeros(3))
     """,
@@ -26,13 +26,13 @@ SCENES = {
         probe = pipeline.Probe()
         forever(probe.wait)
         forever(lambda: list(probe.stall()))
-        forever(lambda: pipeline.sum(pipeline.sample(1, 100).numpy()))
-        forever(lambda: pipeline.filled(2 * MB, 1).numpy())
+        forever(lambda: pipeline.sum(pipeline.sample(1, 100)))
+        forever(lambda: pipeline.filled(2 * MB, 1))
         forever(lambda: next(pipeline.refilled(2)))
     """,
     "daemon threads in callbacks": """
         forever(lambda: pipeline.feed(1000, lambda t: time.sleep(0)))
-        forever(lambda: pipeline.parallel_sums(4, lambda t: t.numpy() + 1))
+        forever(lambda: pipeline.parallel_sums(4, lambda t: t + 1))
         forever(lambda: pipeline.poll(lambda: None))
         forever(lambda: list(pipeline.mapped(100, abs)))
     """,

@@ -13,7 +13,8 @@ def test_functions_and_new_objects_work_in_a_child(either_script):
         def child():
             print(sample(2, 3).tolist(), new_counter(4).add(1), Counter(count=7).count)
             print(list(pipeline.Probe().count(3)), pipeline.parallel(3, lambda i: 2 * i).tolist())
-            print(type(sample(0, 1)) is pipeline.runtime.Tensor, type(raised(pipeline.fail, 1)).__name__)
+            tensor = pipeline.Mapper().map(0)
+            print(type(tensor) is pipeline.runtime.Tensor, type(raised(pipeline.fail, 1)).__name__)
             print(pipeline.sleep(1), pipeline.collect_while_spinning(), runtimes())
 
         in_child(child)
@@ -125,7 +126,7 @@ def test_inherited_tensors_are_read_exported_and_dropped_without_go(script):
         next(others[2])
 
         def child():
-            print([(t.shape, memoryview(t)[1], t.numpy().item(1), np.from_dlpack(t).item(1)) for t in held])
+            print([(t.shape, memoryview(t)[1], np.array(t).item(1), np.from_dlpack(t).item(1)) for t in held])
             held.clear()
             others.clear()
             print(pipeline.runtime.stats()[:2], runtimes())
@@ -148,7 +149,7 @@ def test_inherited_tensors_mix_with_the_fresh_runtime(script):
 
         def child():
             new = [pipeline.sample(-i, 2) for i in range(100)]
-            first = old[1]
+            first = pipeline.runtime.from_dlpack(old[1])
             pipeline.scale(first, 2)
             tail = pipeline.tail(first)
             print(tail.data_ptr - first.data_ptr, first.copy().tolist(), pickle.loads(pickle.dumps(first)))
@@ -258,7 +259,7 @@ def test_where_no_runtime_can_start_calls_raise_and_name_spawn(script, obstacle)
         import pipeline
 
         library, limits = pipeline._ext.__file__, resource.getrlimit(resource.RLIMIT_NOFILE)
-        held = [pipeline.sample(1, 2)]
+        held = [pipeline.runtime.from_dlpack(pipeline.sample(1, 2))]
 
         def child():
             {obstacle}

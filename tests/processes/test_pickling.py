@@ -136,7 +136,7 @@ def test_a_built_modules_pickle_needs_only_that_module(pipeline, script):
     done = script(f"""
         import pickle
 
-        t = pickle.loads({pickle.dumps(pipeline.sample(1, 2))})
+        t = pickle.loads({pickle.dumps(pipeline.runtime.from_dlpack(pipeline.sample(1, 2)))})
         print(type(t).__module__, t.tolist(), "dlpackgo" in sys.modules, "numpy" in sys.modules)
     """)
     assert done.stdout == "pipeline.runtime [1000.0, 1001.0] False False\n"

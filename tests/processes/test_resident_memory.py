@@ -144,3 +144,14 @@ def test_one_that_repeats_itself_less_is_whole(pipeline):
         x = {"a": x, "b": x} if i % 2 else [x, x]
     assert (pipeline.leaves(x), pipeline.doubled(14) == x) == (2**14, True)
     assert pipeline.sum_rows([[np.ones(2, "f4"), [1, 2]]] * 3000) == 15000
+
+
+def test_gos_own_copy_of_large_bytes_is_returned(script):
+    done = script("""
+        import pipeline
+
+        before = resident()
+        assert len(pipeline.filled_bytes(4 * 10**8, 1)) == 4 * 10**8
+        print(eventually(lambda: resident() - before < 10**8, seconds=10))
+    """)
+    assert done.stdout == "True\n"

@@ -49,7 +49,7 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
     done = script(f"""{LOADER}
         class Stream(IterableDataset):
             def __iter__(self):
-                return ((x.torch(), y) for x, y in pipeline.labelled(2))
+                return pipeline.labelled(2)
 
         class Inherited(Samples):
             counter = pipeline.new_counter(0)
@@ -61,6 +61,10 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
             def __getitem__(self, index):
                 return pipeline.fail(1)
 
+        class Missing(Samples):
+            def __getitem__(self, index):
+                return pipeline.load("missing")
+
         class Crashing(Samples):
             def __getitem__(self, index):
                 return pipeline.peek(None)
@@ -71,11 +75,13 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
         print([(x.tolist(), y) for x, y in load(Stream())])
         print("create it in the worker" in str(raised(load, Inherited())))
         print(type(raised(load, Failing())).__name__, type(raised(load, Crashing())).__name__)
+        print(isinstance(raised(load, Missing()), FileNotFoundError))
     """)
     assert done.stdout.splitlines() == [
         str([([0.0, 1.0], 0)] * 2 + [([1000.0, 1001.0], 1)] * 2),
         "True",
         "ErrEmpty GoPanic",
+        "True",
     ]
 
 
@@ -122,7 +128,7 @@ def test_a_dask_cluster_runs_the_same_function(script):
                 print([t.tolist() for t in client.gather(samples)])
                 print(client.gather(client.map(pipeline.sum, samples, workers=[second])))
                 large = client.submit(pipeline.filled, 8 * MB, 3).result()
-                print(large.numpy().sum(), large.readonly)
+                print(large.sum(), not large.flags.writeable)
                 print(client.submit(pipeline.sum, client.scatter([pipeline.sample(5, 2)])[0]).result())
                 for function, argument in (pipeline.fail, 1), (pipeline.peek, None):
                     print(type(raised(client.submit(function, argument).result)).__name__)

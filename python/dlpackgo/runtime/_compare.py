@@ -1,10 +1,12 @@
 """==, != and `in` of a Tensor, which are NumPy's, and equal() for wholes."""
 
+import operator
 from collections.abc import Sequence
 
 from .._ext import Tensor, from_dlpack
 from ._elements import is_readable
 from ._hints import Any
+from ._routes import loaded
 
 
 def _require_readable(tensor: Tensor) -> None:
@@ -37,12 +39,21 @@ def _has_elements(value: object) -> bool:
     )
 
 
+def _operands(self: Tensor, other: Any) -> tuple[Any, Any]:
+    """Return both as arrays of the other's framework, if that is torch or JAX, and otherwise for NumPy."""
+    if isinstance(other, loaded("torch", "Tensor")):
+        return self.torch(), other
+    if isinstance(other, loaded("jax", "Array")):
+        return self.jax(), other
+    return _for_numpy(self), _for_numpy(other)
+
+
 def __eq__(self: Tensor, other: object) -> Any:
-    return _for_numpy(self) == _for_numpy(other) if _has_elements(other) else NotImplemented
+    return operator.eq(*_operands(self, other)) if _has_elements(other) else NotImplemented
 
 
 def __ne__(self: Tensor, other: object) -> Any:
-    return _for_numpy(self) != _for_numpy(other) if _has_elements(other) else NotImplemented
+    return operator.ne(*_operands(self, other)) if _has_elements(other) else NotImplemented
 
 
 def __contains__(self: Tensor, value: Any) -> bool:

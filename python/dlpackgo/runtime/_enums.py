@@ -22,7 +22,7 @@ def _repr(self: Any) -> str:
     return f"<{type(self).__name__}{name}: {self._value_!r}>"
 
 
-def _reduce(self: Any, protocol: Any, /) -> tuple[Any, ...]:
+def _reduce(self: Any, proto: object) -> tuple[Any, ...]:
     return type(self), (self._value_,)
 
 
@@ -59,7 +59,7 @@ class IntFlag(enum.IntFlag):
 
 
 def complement(all_bits: int) -> Callable[[Any], Any]:
-    """Return Go's ^x as a flag's __invert__. The base's would drop the bits for which there is no constant."""
+    """Return Go's ^x as a flag's __invert__. The base's drops the bits that have no constant."""
     return lambda self: type(self)(self._value_ ^ all_bits)
 
 

@@ -2,7 +2,8 @@
 
 The pickle of a GoError is a call of ``_restore_error(version, cls, args, state, system)``: state has its
 attributes, and system its errno, strerror, filename and filename2 if it is an OSError. A class that blends
-several is ``_restore_error_class(version, bases)``. Older pickles call cls itself, or ``build``.
+several is ``_restore_error_class(version, bases)``. The state of an error type has
+``_parts``, which _exceptions.py restores. Older pickles call cls itself, or ``build``.
 """
 
 import builtins
@@ -169,9 +170,13 @@ def _blend(classes: tuple[type, ...]) -> type:
 def _derived(bases: tuple[type, ...]) -> type:
     import copyreg
 
-    copyreg.pickle(_Blend, lambda cls: (_restore_error_class, (VERSION, cls.__bases__)))
+    copyreg.pickle(_Blend, _reduce_blend)
     shown = bases[1] if bases[0] is GoError else bases[0]
     return _Blend(shown.__name__, bases, {"__module__": shown.__module__})
+
+
+def _reduce_blend(cls: type) -> Any:
+    return _restore_error_class, (VERSION, cls.__bases__)
 
 
 def _check_version(version: int) -> None:

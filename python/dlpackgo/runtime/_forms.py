@@ -56,7 +56,7 @@ def as_arrow(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
 
 
 def as_error(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    """Return an exception's Go error, or else its text and what it matches: Go's errors, and names of those."""
+    """Return an exception's Go error, or else its text and the Go errors that it matches, or their names."""
     cls = value if isinstance(value, type) else type(value)
     if not issubclass(cls, BaseException):
         return None

@@ -12,7 +12,8 @@ In those two, cls may be a module's stand-in for a class that has given way to o
 the type, as a str. And where cls is an exception class, the value is made the error of an instance of that.
 
 ``_restore_time(version, moment, fold, nanosecond, place)`` adds to a datetime what its own pickle lacks, and
-``_restore_duration(version, nanoseconds)`` makes a timedelta. Those two are in ``runtime._times``. _errors.py describes the pickles of exceptions.
+``_restore_duration(version, nanoseconds)`` makes a timedelta. Those two are in ``runtime._times``.
+_errors.py describes the pickles of exceptions.
 
 ``_restore_operator(version, framework, f, name)`` gives ``torch_op(f, name=name)`` for the framework
 "torch", and ``jax_op`` of the same for "jax".

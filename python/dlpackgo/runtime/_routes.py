@@ -33,7 +33,7 @@ def _overrides_table(cls: type) -> bool:
     return False
 
 
-def _form_of(cls: type) -> int:
+def _form_of(cls: type, table: object) -> int:
     packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
     if issubclass(cls, loaded("torch", "Tensor")):
         return TORCH_FORM
@@ -43,7 +43,7 @@ def _form_of(cls: type) -> int:
         return JAX_FORM
     if hasattr(cls, "_dlpackgo_origin"):  # another built module's
         return TENSOR_FORM
-    can_take_tensors = hasattr(cls, TABLE_NAME) or hasattr(cls, "__array_namespace__") or "cupy" in packages
+    can_take_tensors = table is not None or hasattr(cls, "__array_namespace__") or "cupy" in packages
     return OTHER_FORM if can_take_tensors else NO_FORM
 
 
@@ -55,7 +55,8 @@ def classify(cls: Any) -> tuple[str, object, int]:
         return "ndarray", getattr(module, "_ARRAY_API", None), NUMPY_FORM
     if issubclass(cls, loaded("numpy", "generic")):
         return "scalar", None, NO_FORM
-    table, form = getattr(cls, TABLE_NAME, None), _form_of(cls)
+    table = getattr(cls, TABLE_NAME, None)
+    form = _form_of(cls, table)
     if table is None or _overrides_table(cls):
         return "negotiate", table, form
     # A subclass with a table of its own, such as ReadOnlyTensorWrapper, has more to say than torch's.
