@@ -202,7 +202,7 @@ func (c *Class) IsSlice() bool {
 
 // HasMoreThanMethods reports whether it has any of Python's protocols.
 func (c *Class) HasMoreThanMethods() bool {
-	return len(c.Extras) > 0 || c.IsFile() || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
+	return len(c.Extras) > 0 || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
 }
 
 // Members returns everything of a class that Python calls.

@@ -73,7 +73,7 @@ func stubName(c *analyse.Class) string {
 
 // givenClass is the class of a result, which for an interface may have more than its protocol.
 func (an *annotator) givenClass(t *analyse.Type) string {
-	if t.Class.Kind == analyse.Interface && t.Class.HasMoreThanMethods() && !t.Class.IsError {
+	if hasProtocol(t.Class) && t.Class.HasMoreThanMethods() {
 		return an.decorated("_%s_given", t.Class)
 	}
 	return an.className(t.Class)
@@ -90,6 +90,8 @@ func (an *annotator) accepted(t *analyse.Type) string {
 	}
 	if t.IsFile() {
 		text += " | _ext._File"
+	} else if t.Mapping == mapping.Interface && !hasProtocol(t.Class) {
+		text += " | " + anyType // whatever has its methods
 	}
 	return text
 }
@@ -145,7 +147,12 @@ func (an *annotator) inProtocol(t *analyse.Type) string {
 }
 
 func isProtocol(fn *analyse.Function) bool {
-	return fn.Class != nil && fn.Class.Kind == analyse.Interface && !fn.Class.IsError
+	return fn.Class != nil && hasProtocol(fn.Class)
+}
+
+// hasProtocol reports whether a class's stub is one. That of an error or a file says what Go gives, and not what Python implements.
+func hasProtocol(c *analyse.Class) bool {
+	return c.Kind == analyse.Interface && !c.IsError && !c.IsFile()
 }
 
 // isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not they are of numbers.

@@ -21,7 +21,7 @@ func stub(m module) ([]byte, error) {
 	w.file = parse("module.pyi.tmpl", template.FuncMap{
 		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
 		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
-		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs, "familyStub": w.family,
+		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs, "hasProtocol": hasProtocol, "familyStub": w.family,
 		"constantType": func(c *analyse.Constant) string {
 			if c.Class != nil {
 				return w.className(c.Class)
@@ -67,15 +67,21 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 		return "runtime.GoError"
 	}
 	var text string
-	switch c.Kind {
-	case analyse.Interface:
+	switch {
+	case hasProtocol(c):
 		if c.Family == nil {
 			return "_typing.Protocol"
 		}
 		return "_typing.Protocol[" + variables(c.Family) + "]"
-	case analyse.Enum:
+	case c.Kind == analyse.Interface:
+		text = "_objects.GoObject"
+		if c.Family != nil {
+			text += ", _typing.Generic[" + variables(c.Family) + "]"
+		}
+		return text + ", metaclass=_classes.InterfaceClass"
+	case c.Kind == analyse.Enum:
 		text = "_enum." + enumBase(c)
-	case analyse.Value:
+	case c.Kind == analyse.Value:
 		if text = base(c); c.Plain.Base == "list" || c.Plain.Base == "dict" || c.Plain.Base == "set" {
 			text += map[bool]string{false: "[_typing.Any]", true: "[_typing.Any, _typing.Any]"}[c.Plain.Base == "dict"]
 		}
@@ -95,7 +101,7 @@ func (w *stubWriter) class(c *analyse.Class) (string, error) {
 		return string(text), err
 	}
 	text, err := render(w.file.Lookup("class"), c)
-	if c.Kind == analyse.Interface && c.Family != nil { // its variance is not worked out
+	if hasProtocol(c) && c.Family != nil { // its variance is not worked out
 		text = []byte(strings.Replace(string(text), "]):\n", "]):  # type: ignore[misc, unused-ignore]\n", 1))
 	}
 	return string(text), err

@@ -1,5 +1,6 @@
 """Names, constants, docstrings, signatures and the build report."""
 
+import datetime
 import inspect
 import pickle
 
@@ -97,7 +98,6 @@ def test_functions_pickle_by_name(kinds):
         ("Root", -1 - 2j),
         ("Letter", 97),
         ("Yes", True),
-        ("Second", 10**9),
     ],
     ids=lambda value: ascii(value)[:12],
 )
@@ -160,3 +160,7 @@ def test_the_report_says_what_is_copied_and_why(site):
 
 def test_an_enum_may_be_too_wide_for_an_int64(awkward):
     assert awkward.AllBits is awkward.Mask((1 << 64) - 1) is awkward.Mask.AllBits
+
+
+def test_a_duration_constant_is_a_timedelta(awkward):
+    assert awkward.Second == datetime.timedelta(seconds=1)

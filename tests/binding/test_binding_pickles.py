@@ -130,7 +130,7 @@ def test_values_that_were_stored_as_classes_and_tensors_still_open(idioms, kinds
     end = dt.datetime(2024, 3, 10, 8, tzinfo=dt.UTC)
     want = {
         "time": moment,
-        "zero time": dt.datetime(1, 1, 1, tzinfo=dt.UTC),
+        "zero time": idioms.Meeting().start,
         "duration": idioms.span(-1_500_000_001),
         "month": idioms.Month.March,
         "blob": idioms.Blob(b"abab"),

@@ -78,7 +78,7 @@ def test_bool_bytes_above_one_are_true(kinds):
     with copies(kinds, 1):
         assert list(kinds.not_(raw.view(bool)).view(np.uint8)) == [1, 0, 0, 0]
     with copies(kinds, 0):
-        assert kinds.not_(jnp.array([True, False])).tolist() == [False, True]
+        assert kinds.not_(np.array([True, False])).tolist() == [False, True]
     assert list(raw) == [0, 1, 2, 255]
 
 

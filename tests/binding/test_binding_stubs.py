@@ -40,7 +40,7 @@ keeping.area_of(keeping.Square(side=2))
 product: dlpackgo.Tensor = dlpackgo.matmul(x, dlpackgo.zeros((3, 1), np.float64))
 ramp: NDArray[np.float32] = kinds.ramp(2) * 2
 same: Framework = kinds.edited(Framework(), print)
-digest: bytes = idioms.digest(b"a") + idioms.trickle(b"a").read() + idioms.ID()
+digest: bytes = idioms.digest(b"a") + idioms.Spool().read() + idioms.ID()
 span: datetime.timedelta = idioms.Patience + idioms.span(1)
 flags: idioms.Access = idioms.MayRead | idioms.MayWrite
 try:
@@ -101,7 +101,7 @@ def test_stubs_agree_with_the_modules(mypy, tmp_path):
     (tmp_path / "mypy.ini").write_text(WITHOUT_FRAMEWORKS)
     stubtest = [sys.executable, "-m", "mypy.stubtest", "--mypy-config-file=mypy.ini", "--concise"]
     done = run([*stubtest, *PACKAGES], cwd=tmp_path, check=False)
-    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    assert done.returncode == 0 and not done.stdout + done.stderr, done.stdout + done.stderr
 
 
 def test_mypy_finds_exactly_the_wrong_calls(mypy, tmp_path):

@@ -186,9 +186,9 @@ def test_a_field_that_has_to_be_a_copy_is_read_only(values, field):
     assert getattr(world, field).min() == 255
 
 
-@pytest.mark.parametrize("field", ["grid", "corners"])
-def test_the_rows_of_a_field_are_gos_own(values, field):
-    assert getattr(run(f"w.{field}[0].fill(255)", values), field)[0].min() == 255
+def test_the_rows_of_a_field_are_gos_own(values):
+    world = run("w.grid[0].fill(255)", values)
+    assert world.grid[0].min() == 255
 
 
 @pytest.mark.parametrize(

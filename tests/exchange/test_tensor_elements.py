@@ -174,11 +174,13 @@ def test_comparing_with_a_frameworks_array_gives_its_mask():
             assert (type(mask), mask.tolist()) == (type(zeros), [True, False])
 
 
-def test_there_is_no_hash_so_pandas_takes_a_mask_for_one():
+def test_there_is_no_hash_so_pandas_takes_no_mask_for_a_label():
     mask, frame = tensor([False, True]), pd.DataFrame({"a": [5, 6]})
     with pytest.raises(TypeError, match="unhashable"):
         hash(mask)
-    frame[mask] = 0
+    with pytest.raises(TypeError, match="unhashable"):
+        frame[mask] = 0
+    frame.loc[mask] = 0
     assert frame.to_dict("list") == {"a": [5, 0]}
 
 
