@@ -13,7 +13,7 @@ def aliases() -> Figures:
     echo = builds.ours().echo
     large = {str(i): np.zeros(2) for i in range(100_000)}
     small = dict(list(large.items())[:10_000])
-    assert [t.data_ptr for t in echo(small).values()] == [small[key].ctypes.data for key in sorted(small)]
+    assert [t.ctypes.data for t in echo(small).values()] == [small[key].ctypes.data for key in sorted(small)]
     tenths = statement("[echo(arrays) for _ in range(10)]", echo=echo, arrays=small)
     return compare(
         {OURS: statement("echo(arrays)", echo=echo, arrays=large), "ten of 10,000": tenths}, rounds=7

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"cmp"
 	"reflect"
 	"runtime"
 	"sync"
@@ -21,7 +22,7 @@ type Callback struct {
 	modes    Modes
 	param    *facts.Param // that it was passed for
 	noCopies uint32
-	form     facts.Form  // of the arrays that it is given
+	form     uint32      // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
 	origin   *supervisor // of the call that it was passed to
 	outer    *Call       // that call, if the func cannot outlive it
 
@@ -87,7 +88,7 @@ func (c *Call) goFunc(v *value) reflect.Value {
 
 // callback returns an argument as one, to which Go does what p says.
 func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
-	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: c.arrayForm(), origin: c.supervisor()}
+	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
 		cb.outer, cb.noCopies = c, c.frame.noCopies
@@ -165,7 +166,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 	}
 	defer runtime.KeepAlive(cb)
 	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
-	c.frame.noCopies, c.frame.form = cb.noCopies, cb.form
+	c.frame.noCopies, c.frame.form = cb.noCopies, facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
 	if caller != nil {
 		c.frame.depth = caller.depth
 	}
@@ -183,7 +184,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 			c.next = &args[0]
 			give(c)
 		}
-		if cb.form == facts.ListForm {
+		if c.frame.form == facts.ListForm {
 			c.listArrays(&c.frame.result)
 		}
 		tickets.Pause()

@@ -25,25 +25,35 @@ func (c *Call) chooseForm() facts.Form {
 	if returns.Form != facts.NoForm {
 		return returns.Form
 	}
-	form := facts.DefaultForm
-	lookFurther := func(v *value) bool {
-		// An instance of a named slice is a Tensor only for the sake of its methods.
-		if v.form() == facts.NoForm || v.class != 0 {
-			return true
-		}
-		if form = v.form(); form == facts.OtherForm {
-			form = facts.Form(c.ask(hookForm, v, "", facts.Plain).word)
-		}
-		return false
-	}
 	for i := range c.fn.Params {
 		p := &c.fn.Params[i]
-		counts := p.Mode != facts.Plain && (returns.Like == "" || returns.Like == p.Name)
-		if counts && !c.arg(i).each(kindTensor, lookFurther) {
-			break
+		if p.Mode == facts.Plain || returns.Like != "" && returns.Like != p.Name {
+			continue
+		}
+		switch v := c.arg(i).firstOfAFramework(); {
+		case v == nil:
+		case v.form() == facts.OtherForm:
+			return facts.Form(c.ask(hookForm, v, "", facts.Plain).word)
+		default:
+			return v.form()
 		}
 	}
-	return form
+	return facts.DefaultForm
+}
+
+// firstOfAFramework returns the first array in v that belongs to one, or nil. An instance of a named slice does not: it is a
+// Tensor only for the sake of its methods.
+func (v *value) firstOfAFramework() *value {
+	if v.kind == kindTensor && v.form() != facts.NoForm && v.class == 0 {
+		return v
+	}
+	items := v.items()
+	for i := range items {
+		if found := items[i].firstOfAFramework(); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // form returns that of a value of kindTensor.

@@ -114,6 +114,7 @@ func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 	key := proxyKey{v.source, k.number}
 	if known, ok := proxies.by.Load(key); ok {
 		if p := known.(weak.Pointer[Proxy]).Value(); p != nil {
+			atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
 			return p
 		}
 	}

@@ -3,7 +3,9 @@
 import array
 import asyncio
 import importlib.metadata
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -183,3 +185,35 @@ def test_numpy_is_required_but_imported_only_for_the_first_ndarray(kinds, site):
         "([1.0], [1, 2], [[0], [0]]) Tensor([1.0], dtype=float32) b'a' False",
         "ndarray",
     ]
+
+
+def test_the_methods_of_an_object_follow_the_call_that_has_passed_it(idioms):
+    import torch
+
+    class Recorder:
+        def fill(self, dst):
+            seen.append(type(dst))
+
+    seen, recorder = [], Recorder()
+    for x in (torch.zeros(1), np.zeros(1, "f")):
+        idioms.draw_and_keep(recorder, x)
+    assert seen == [torch.Tensor, np.ndarray]
+
+
+def test_other_frameworks_are_found_by_their_namespace(kinds, monkeypatch):
+    class Foreign:
+        def __init__(self, x):
+            self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+        def __array_namespace__(self):
+            return namespace
+
+    class CuPys(Foreign):
+        pass
+
+    namespace, cupy = ModuleType("foreign"), ModuleType("cupy")
+    namespace.from_dlpack, cupy.ndarray = Foreign, CuPys
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    result = kinds.edited(Foreign(np.ones(1, "f")), id)
+    assert (type(result), np.from_dlpack(result).tolist()) == (Foreign, [1])
+    assert type(kinds.edited(CuPys(np.ones(1, "f")), id)) is np.ndarray  # as CuPy has no arrays on the host

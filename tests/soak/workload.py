@@ -49,7 +49,7 @@ def calls(n):
     assert np.from_dlpack(pipeline.tail(x)).ctypes.data == x.ctypes.data + 4
     assert np.from_dlpack(pipeline.sample(1, n))[-1] == 999 + n
     assert pipeline.new_counter(n).add(1) == n + 1
-    assert pipeline.filled(n << 12, 5).numpy()[0] == 5
+    assert pipeline.filled(n << 12, 5)[0] == 5
 
 
 def exchanges(n):
@@ -88,7 +88,7 @@ def panics(n):
 
 def callbacks(n):
     x = np.ones(n, np.float32)
-    assert pipeline.sum(pipeline.apply(x, lambda t: 2 * t.numpy())) == 2 * n
+    assert pipeline.sum(pipeline.apply(x, lambda t: 2 * t)) == 2 * n
     assert pipeline.parallel_sums(3, lambda t: t).tolist() == [1, 2001, 4001]
     assert pipeline.new_hook(lambda i: i + len(x)).call_elsewhere(1) == n + 1
     assert pipeline.swallow(refuse).startswith("Refused")

@@ -4,7 +4,6 @@ package core
 import "C"
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,10 +13,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 )
 
-// A pin keeps one Go buffer in place, or one tensor open, for Python. Pins are reused,
-// since a new Pinner costs a finalizer.
+// A pin keeps one Go buffer alive, or one tensor open, for Python. Go's heap does not move, so a pointer is
+// enough, where a runtime.Pinner would take a tenth of a call that gives an array.
 type pin struct {
-	pinner runtime.Pinner
+	buffer unsafe.Pointer
 	tensor *dlpack.Tensor
 	bytes  int
 }
@@ -45,10 +44,7 @@ func (o *Owner) Issue(kind uint32, ref uintptr) {
 
 // Pin pins the Go memory at p, of about the given size, until the owner is released.
 func (o *Owner) Pin(p unsafe.Pointer, bytes int) {
-	slot, entry := pins.takeSpare(bytes)
-	if bytes > 0 {
-		entry.pinner.Pin(p)
-	}
+	slot, entry := pins.takeSpare(p, bytes)
 	if bytes < largeBuffer {
 		o.Issue(OwnerGoMemory, uintptr(slot))
 	} else {
@@ -58,7 +54,7 @@ func (o *Owner) Pin(p unsafe.Pointer, bytes int) {
 }
 
 func (o *Owner) keepTensor(t *dlpack.Tensor) {
-	slot, _ := pins.take(t, 0)
+	slot, _ := pins.take(pin{tensor: t})
 	o.Issue(OwnerGoTensor, uintptr(slot))
 }
 
@@ -66,7 +62,7 @@ func (o *Owner) keepTensor(t *dlpack.Tensor) {
 const spareTime = 100 * time.Millisecond
 
 // takeSpare is take, but reuses the spare slot if C has left one. It asks C for the next.
-func (t *pinTable) takeSpare(bytes int) (int, *pin) {
+func (t *pinTable) takeSpare(buffer unsafe.Pointer, bytes int) (int, *pin) {
 	state := swapSpare(C.DLG_SPARE_WANTED)
 	if state == C.DLG_SPARE_UNWANTED {
 		time.AfterFunc(spareTime, func() {
@@ -76,13 +72,12 @@ func (t *pinTable) takeSpare(bytes int) (int, *pin) {
 		})
 	}
 	if state < C.DLG_SPARE_SLOT {
-		return t.take(nil, bytes)
+		return t.take(pin{buffer: buffer, bytes: bytes})
 	}
 	t.mu.Lock()
 	entry := t.slots[state-C.DLG_SPARE_SLOT]
-	entry.pinner.Unpin()
 	dropped := entry.bytes
-	entry.bytes = bytes
+	*entry = pin{buffer: buffer, bytes: bytes}
 	t.mu.Unlock()
 	Dropped(dropped)
 	return int(state - C.DLG_SPARE_SLOT), entry
@@ -90,7 +85,7 @@ func (t *pinTable) takeSpare(bytes int) (int, *pin) {
 
 // take fills a free pin. It does so under the lock because a slot comes back through C's memory, in
 // which the race detector sees no ordering.
-func (t *pinTable) take(tensor *dlpack.Tensor, bytes int) (int, *pin) {
+func (t *pinTable) take(contents pin) (int, *pin) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	slot := len(t.slots)
@@ -100,7 +95,7 @@ func (t *pinTable) take(tensor *dlpack.Tensor, bytes int) (int, *pin) {
 		t.slots = append(t.slots, new(pin))
 	}
 	entry := t.slots[slot]
-	entry.tensor, entry.bytes = tensor, bytes
+	*entry = contents
 	return slot, entry
 }
 
@@ -108,8 +103,7 @@ func (t *pinTable) release(slot int, mayWait bool) {
 	t.mu.Lock()
 	entry := t.slots[slot]
 	tensor, bytes := entry.tensor, entry.bytes
-	entry.tensor = nil
-	entry.pinner.Unpin()
+	*entry = pin{}
 	t.free = append(t.free, slot)
 	t.mu.Unlock()
 

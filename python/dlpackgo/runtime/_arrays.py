@@ -7,7 +7,8 @@ from itertools import count
 from .._ext import Tensor
 from . import _once
 from ._hints import Any
-from ._routes import JAX_FORM, NUMPY_FORM, OTHER_FORM, TABLE_NAME, TORCH_FORM
+from ._negotiate import HOST
+from ._routes import JAX_FORM, NUMPY_FORM, OTHER_FORM, TABLE_NAME, TORCH_FORM, loaded
 from ._tensor import is_narrowed_by_jax, to_jax
 
 _numbers = count(OTHER_FORM + 1)
@@ -24,10 +25,12 @@ def other_form(array: Any, where: str, _: str) -> int:
     """Return the number of an array's framework."""
     cls = type(array)
     table = getattr(cls, TABLE_NAME, None)
-    has_namespace = hasattr(cls, "__array_namespace__")
-    key = table or (array.__array_namespace__() if has_namespace else sys.modules["cupy"])
+    is_cupy = isinstance(array, loaded("cupy", "ndarray"))
+    key: Any = table or (sys.modules["cupy"] if is_cupy else array.__array_namespace__())
 
     def make(tensor: Tensor, where: str) -> object:
+        if is_cupy and tensor.device[0] in HOST:
+            return _as_ndarray(tensor)  # CuPy has no arrays there
         return tensor._for_torch(cls, where) if table else key.from_dlpack(tensor)
 
     if key not in _forms:
@@ -42,8 +45,10 @@ def in_form(form: int, tensor: Tensor, where: str) -> object:
         return tensor.torch()
     if form != JAX_FORM:
         return _makers[form](tensor, where)
-    if not is_narrowed_by_jax(tensor):
-        return to_jax(tensor, where)
+    return _as_ndarray(tensor) if is_narrowed_by_jax(tensor) else to_jax(tensor, where)
+
+
+def _as_ndarray(tensor: Tensor) -> object:
     return tensor.numpy() if hasattr(tensor, "__array_interface__") else tensor
 
 

@@ -15,7 +15,7 @@ _identity, _close = function(":identity"), function(":close")
 class GoObject(_ext.Handle):
     """A Go value. Unless their class says otherwise, objects are equal if they stand for the same one."""
 
-    __slots__ = ("__weakref__", "_closed")  # the second is for a file
+    __slots__ = ("__weakref__",)
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(f"{type(self).__name__} has no constructor: a Go function returns one")

@@ -34,17 +34,16 @@ def _overrides_table(cls: type) -> bool:
 
 
 def _form_of(cls: type, table: object) -> int:
-    packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
     if issubclass(cls, loaded("torch", "Tensor")):
         return TORCH_FORM
     if issubclass(cls, loaded("numpy", "ndarray")):
         return NUMPY_FORM
-    if packages & {"jax", "jaxlib"}:
+    if any(base.__module__.partition(".")[0] in ("jax", "jaxlib") for base in cls.__mro__):
         return JAX_FORM
     if hasattr(cls, "_dlpackgo_origin"):  # another built module's
         return TENSOR_FORM
-    can_take_tensors = table is not None or hasattr(cls, "__array_namespace__") or "cupy" in packages
-    return OTHER_FORM if can_take_tensors else NO_FORM
+    has_module = hasattr(cls, "__array_namespace__") or issubclass(cls, loaded("cupy", "ndarray"))
+    return OTHER_FORM if table is not None or has_module else NO_FORM
 
 
 def classify(cls: Any) -> tuple[str, object, int]:

@@ -3,7 +3,9 @@
 import io
 from abc import ABCMeta
 from collections.abc import Callable, Iterable, Iterator
+from weakref import WeakValueDictionary
 
+from . import _once
 from ._errors import GoError
 from ._hints import Any
 from ._objects import GoObject
@@ -11,6 +13,9 @@ from ._objects import GoObject
 FULLY, ONCE, LINE = range(3)  # as in pycall/read.go
 
 Members = dict[str, Any]
+
+# By id. A slot for this would make every Go object slower to drop.
+_closed: WeakValueDictionary[int, GoObject] = WeakValueDictionary()
 
 
 @io.BufferedIOBase.register
@@ -105,7 +110,8 @@ def _seeking(in_go: Callable[..., int]) -> Members:
 def _closing(in_go: Callable[[Any], Any] | None) -> Members:
     def close(self: Any) -> None:
         """Close the file. To do so again is no error."""
-        was_closed, self._closed = is_closed(self), True
+        was_closed = is_closed(self)
+        _closed[id(self)] = self
         try:
             # Go is asked each time, since it may have reset the object for further use.
             (in_go or type(self).flush)(self)
@@ -114,7 +120,7 @@ def _closing(in_go: Callable[[Any], Any] | None) -> Members:
                 raise
 
     def is_closed(self: Any) -> bool:
-        return getattr(self, "_closed", False)
+        return id(self) in _closed
 
     def __enter__(self: Any) -> Any:
         return self
@@ -146,3 +152,6 @@ def make_file(cls: Any, **in_go: Callable[..., Any]) -> None:
         if not hasattr(cls, name):
             setattr(cls, name, member)
     cls._is_file = True
+
+
+_once.keep(globals())
