@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/emit"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
 func module() *analyse.Extension {
@@ -20,8 +21,9 @@ func module() *analyse.Extension {
 		})
 	}
 	level := m.Classes[4]
-	level.Kind = analyse.Enum
-	m.Constants = []*analyse.Constant{{Name: "Low", Type: "int", Literal: "-1", Class: level}, {Name: "On", Type: "bool", Literal: "true"}}
+	low := &analyse.Constant{Name: "Low", Type: "int", Literal: "-1", Class: level, IsGopys: true}
+	level.Kind, level.Plain, level.Constants = analyse.Enum, &analyse.Type{Mapping: mapping.Int}, []*analyse.Constant{low}
+	m.Constants = []*analyse.Constant{low, {Name: "On", Type: "bool", Literal: "true"}}
 	return &analyse.Extension{Imports: map[string]string{"pkg0": "example.com/p"}, Modules: []*analyse.Module{m}, Classes: m.Classes}
 }
 
@@ -42,10 +44,11 @@ func TestOutput(t *testing.T) {
 	assert.Contains(t, string(out.Main["ext.go"]), "func "+Constructor(module().Classes[0])+"()")
 	assert.NotContains(t, string(out.Main["ext.go"]), "//export")
 	assert.Contains(t, string(out.Main["ext.c"]), "dlg_module_init(m)")
-	for _, want := range []string{"class A(_objects.GoObject):", "class Level(_enum.IntEnum):", "Low = -1", "On = True"} {
+	for _, want := range []string{"class A(_objects.GoObject):", "class Level(_enums.IntEnum):", "Low = -1", "On = True"} {
 		assert.Contains(t, string(out.Python[0]), want)
 	}
 	assert.NotContains(t, string(out.Python[0]), "chdir")
+	assert.NotContains(t, string(out.Python[0]), "Low = ...", "gopy's member takes the place that is left for it")
 
 	again, err := run(t, "python3")
 	require.NoError(t, err)
