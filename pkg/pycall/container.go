@@ -225,8 +225,10 @@ func compareKeys(a, b *value) int {
 	switch {
 	case a.kind != b.kind:
 		return cmp.Compare(a.kind, b.kind)
-	case a.kind == kindStr:
+	case a.kind == kindStr || a.kind == kindBytes:
 		return bytes.Compare(a.bytes(), b.bytes())
+	case a.kind == kindTuple: // an array, or the parts of a time, which start with its instant
+		return slices.CompareFunc(a.items(), b.items(), func(x, y value) int { return compareKeys(&x, &y) })
 	case a.kind == kindInt:
 		return cmp.Compare(int64(a.word), int64(b.word))
 	case a.kind == kindFloat:

@@ -42,17 +42,42 @@ static PyObject *convert_tensor(dlg_record *record, int form, PyObject *where) {
     return result;
 }
 
-static PyObject *convert_sequence(dlg_value *value, PyObject *where) {
-    int list = value->kind == DLG_LIST;
+static PyObject *convert_list(dlg_value *value, PyObject *where) {
     Py_ssize_t count = (Py_ssize_t)value->count;
-    PyObject *sequence = list ? PyList_New(count) : PyTuple_New(count);
-    for (Py_ssize_t i = 0; sequence && i < count; i++) {
+    PyObject *list = PyList_New(count);
+    for (Py_ssize_t i = 0; list && i < count; i++) {
         PyObject *item = dlg_convert((dlg_value *)value->word + i, where);
-        if (!item || (list ? PyList_SetItem : PyTuple_SetItem)(sequence, i, item) < 0) {
-            Py_CLEAR(sequence);
+        if (!item || PyList_SetItem(list, i, item) < 0) {
+            Py_CLEAR(list);
         }
     }
-    return sequence;
+    return list;
+}
+
+// convert_tuple makes the items first. They may run Python code, and after a collection free-threaded Python
+// may refuse to fill a tuple.
+static PyObject *convert_tuple(dlg_value *value, PyObject *where) {
+    enum { SHORT = 8 };
+    Py_ssize_t count = (Py_ssize_t)value->count, made = 0;
+    if (count > SHORT) {
+        PyObject *list = convert_list(value, where);
+        PyObject *tuple = list ? PyList_AsTuple(list) : NULL;
+        Py_XDECREF(list);
+        return tuple;
+    }
+    PyObject *items[SHORT];
+    while (made < count && (items[made] = dlg_convert((dlg_value *)value->word + made, where))) {
+        made++;
+    }
+    PyObject *tuple = made == count ? PyTuple_New(count) : NULL;
+    for (Py_ssize_t i = 0; i < made; i++) {
+        if (tuple) {
+            PyTuple_SetItem(tuple, i, items[i]);
+        } else {
+            Py_DECREF(items[i]);
+        }
+    }
+    return tuple;
 }
 
 // store sets an item, or deletes it if there is no value.
@@ -122,8 +147,9 @@ static PyObject *convert_plain(dlg_value *value, PyObject *where) {
     case DLG_BYTES:
         return PyBytes_FromStringAndSize((const char *)value->word, (Py_ssize_t)value->count);
     case DLG_LIST:
+        return note_copy(convert_list(value, where), value, where);
     case DLG_TUPLE:
-        return note_copy(convert_sequence(value, where), value, where);
+        return convert_tuple(value, where);
     case DLG_DICT:
         return note_copy(convert_dict(value, where), value, where);
     case DLG_TENSOR:

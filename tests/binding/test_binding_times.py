@@ -60,6 +60,11 @@ def test_one_datetime_is_one_key(idioms, zone):
     assert idioms.tally([moment] * 3) == {moment: 3}
 
 
+def test_a_map_is_sorted_by_its_times(idioms):
+    days = [dt.datetime(2024, 1, day, tzinfo=dt.UTC) for day in range(1, 21)]
+    assert list(idioms.tally(days[::-1])) == days
+
+
 def test_arithmetic_keeps_nanoseconds(idioms):
     rng = random.Random(0)
     for _ in range(200):
