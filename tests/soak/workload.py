@@ -161,6 +161,8 @@ def measure():
 
 def main(seconds):
     pipeline.sleep(1)  # Go opens its poller's descriptors with the first timer
+    for kind in KINDS:
+        kind(8)  # a child that is forked while another thread first imports a module waits for it for ever
     before = measure()
     windows = max(4, min(WINDOWS, int(seconds / 10)))
     start, rounds, resident = time.monotonic(), 0, []
