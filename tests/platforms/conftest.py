@@ -1,5 +1,7 @@
 """The emulators that scripts/emulators.sh installs."""
 
+import subprocess
+
 import pytest
 
 from support import DEV, run
@@ -14,7 +16,21 @@ def emulators():
 
 
 @pytest.fixture(scope="session")
-def emulate(emulators):
+def wine_services(emulators):
+    """Keeps Wine running, from a process whose errors nobody reads.
+
+    Its services write to the standard error of the process that starts them, and winedevice.exe now and then
+    crashes as Wine shuts down. That must not pass for the output of a test.
+    """
+    wait = [emulators / "windows-x86_64/python", "-c", "import sys; print(flush=True); sys.stdin.read()"]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(wait, **streams) as first:
+        assert first.stdout.readline(), "Wine has not started"
+        yield
+
+
+@pytest.fixture(scope="session")
+def emulate(emulators, wine_services):
     """emulate(target, *arguments, **options) runs that platform's Python, by the rules of run."""
 
     def python(target, *arguments, **options):

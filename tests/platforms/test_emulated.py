@@ -26,10 +26,12 @@ SYSTEMS = {
 
 
 def run_portable(emulate, target, out, packages, *marker):
-    """Return how many tests passed. None may fail or skip."""
+    """Return how many tests passed. None may fail or skip, and nothing may be printed at exit."""
     wheels.build(out, target, packages)
-    summary = emulate(target, HERE / "portable.py", out, *marker, timeout=1800).splitlines()[-1]
-    return int(re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", summary)[1])
+    output = emulate(target, HERE / "portable.py", out, *marker, timeout=1800)
+    summary = re.match(r"(\d+) passed, \d+ deselected(, \d+ warnings?)? in", output.splitlines()[-1])
+    assert summary, output
+    return int(summary[1])
 
 
 @pytest.mark.parametrize("target", SYSTEMS)
