@@ -99,7 +99,7 @@ func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 // Bare is [Dressed] for a type whose results do without their class.
 func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
-	refuseOtherEnums := enumCheck[T]()
+	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
 	bare.take = func(c *Call, v *value) T {
 		if p, ok := objectAs[*T](c, v); ok {
 			return *p

@@ -14,13 +14,13 @@ func Enum(number int) {
 	classes[number], classOf[reflect.PointerTo(k.t)] = k, k
 }
 
-// enumCheck returns a function that, if T is an enum, refuses a member of any other in an argument or in its items. Go's
+// enumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
 // compiler would, and so catches two arguments that have changed places.
-func enumCheck[T any]() func(*Call, *value) {
-	pointer := reflect.TypeFor[*T]()
-	if pointer.Elem().PkgPath() == "" {
+func enumCheck(t reflect.Type) func(*Call, *value) {
+	if t.PkgPath() == "" {
 		return func(*Call, *value) {}
 	}
+	pointer := reflect.PointerTo(t)
 	return func(c *Call, v *value) {
 		if want := classOf[pointer]; want.isEnum {
 			c.refuseOtherEnums(v, want)

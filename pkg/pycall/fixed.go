@@ -15,6 +15,7 @@ import (
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
 func FixedArray[A any]() *Codec[A] {
 	b := blockOf(reflect.TypeFor[A]())
+	refuseOtherEnums := enumCheck(numberIn(reflect.TypeFor[A]()))
 	elementsAt := func(c *Call, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		take: func(c *Call, v *value) (x A) {
@@ -22,6 +23,7 @@ func FixedArray[A any]() *Codec[A] {
 			if v.kind == kindNone && p.Nilable {
 				return x
 			}
+			refuseOtherEnums(c, v)
 			c.param = &facts.Param{Name: p.Name}
 			c.fill(bitsOf(&x), v, b)
 			if c.param = p; p.Adopted && v.kind == kindTensor {
@@ -36,6 +38,14 @@ func FixedArray[A any]() *Codec[A] {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},
 	}
+}
+
+// numberIn returns what nested arrays finally hold.
+func numberIn(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Array {
+		t = t.Elem()
+	}
+	return t
 }
 
 // ReturnInPlace adds a result that shares the memory of an array.

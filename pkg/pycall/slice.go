@@ -3,6 +3,7 @@ package pycall
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -13,7 +14,7 @@ import (
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
-	e, refuseOtherEnums := elementTypeOf[T](), enumCheck[T]()
+	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	return &Codec[S]{
 		take: func(c *Call, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)

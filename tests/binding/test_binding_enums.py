@@ -66,10 +66,12 @@ def test_flags_combine_as_in_go(idioms):
 
 def test_a_member_of_another_enum_is_refused(idioms):
     assert (idioms.paint(idioms.Blue, idioms.Bold), idioms.paint(2, 2)) == ("2 2", "2 2")
+    assert idioms.corner([[0, 1], [idioms.Red, idioms.Blue]]) is idioms.Blue
     for call in [
         lambda: idioms.paint(idioms.Bold, idioms.Blue),
         lambda: idioms.paint(http.HTTPStatus.OK, 1),
         lambda: idioms.mix(idioms.Red, idioms.MayRead),
+        lambda: idioms.corner([[0, 1], [idioms.Red, idioms.Bold]]),
         lambda: idioms.same_encoding(http.HTTPMethod.GET),
     ]:
         with pytest.raises(TypeError, match="want (Colour|Encoding), got a member of"):
