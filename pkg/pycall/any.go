@@ -91,7 +91,7 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			return
 		}
 	}
-	if c.giveStandard(x.Interface(), out) {
+	if t.NumMethod() > 0 && c.giveStandard(x.Interface(), out) { // most values have none, and need not be boxed again
 		return
 	}
 	if plain := classOf[reflect.PointerTo(t)]; plain.give != nil {

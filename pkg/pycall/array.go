@@ -91,6 +91,13 @@ func (c *Call) failArray(v *value, e elementType) {
 	c.fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.dtype, got, remedy))
 }
 
+// wantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
+func (c *Call) wantHost(device dlpack.Device) {
+	if !device.IsHost() {
+		c.fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
+	}
+}
+
 // holdsAll reports whether converting from one dtype to another at worst rounds the values.
 func holdsAll(to, from dlpack.DType) bool {
 	switch to.Code {

@@ -3,7 +3,6 @@ package pycall
 import (
 	"strconv"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -59,10 +58,6 @@ func (c *Call) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
 			c.failImmutable(v)
 		}
 	})
-}
-
-func (c *Call) failImmutable(v *value) {
-	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }
 
 func (c *Call) takeDigits(v *value) string {

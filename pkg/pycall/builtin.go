@@ -73,9 +73,7 @@ func hostTensor(c *Call) (array, *dlpack.Tensor) {
 	t, err := a.record.Open()
 	c.must(err)
 	Closing(c, t)
-	if !t.Device().IsHost() {
-		c.fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", t.Device()))
-	}
+	c.wantHost(t.Device())
 	return a, t
 }
 

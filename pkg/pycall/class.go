@@ -137,10 +137,15 @@ func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
 		return x, false
 	}
 	if p := c.param; !analysed || !plain.wasAnalysed {
-		c.param = &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
+		c.param = unanalysed(p)
 		defer func() { c.param = p }()
 	}
 	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
+}
+
+// unanalysed returns the facts for a value in p that the analysis did not reckon with: Go may keep it and write it.
+func unanalysed(p *facts.Param) *facts.Param {
+	return &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
 }
 
 func (k class) implements(iface reflect.Type) bool {

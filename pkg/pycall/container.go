@@ -208,11 +208,15 @@ func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[
 	for i := 0; i < len(items); i += 2 {
 		k := key.take(c, &items[i])
 		if entries[k] != nil {
-			c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", k))
+			c.failSameKey(k)
 		}
 		m[k], entries[k] = elem.take(c, &items[i+1]), items[i:i+2]
 	}
 	return m
+}
+
+func (c *Call) failSameKey(key any) {
+	c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
 }
 
 // sortByKey orders the items of a dict, so that it is the same on every run.

@@ -104,9 +104,7 @@ func (c *Call) listArrays(v *value) {
 // giveList gives the elements of an array as nested lists of numbers.
 func (c *Call) giveList(a array, out *value) {
 	d := &a.record.Tensor
-	if !d.Device.IsHost() {
-		c.fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", d.Device))
-	}
+	c.wantHost(d.Device)
 	if !isNumber(d.DType) {
 		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}

@@ -73,9 +73,11 @@ type cell[T any] struct {
 const stopWait = time.Second
 
 // isScalar reports whether Go cannot change a T after it has yielded it.
-func isScalar[T any]() bool {
-	kind := reflect.TypeFor[T]().Kind()
-	return kind <= reflect.Complex128 || kind == reflect.String
+func isScalar[T any]() bool { return isScalarType(reflect.TypeFor[T]()) }
+
+// isScalarType reports whether t is a bool, a number or a string.
+func isScalarType(t reflect.Type) bool {
+	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.

@@ -110,8 +110,7 @@ func (s *salvage) detachItems(v reflect.Value) (changed bool) {
 
 // detachEntries looks only into an error's own maps. Another thread may be writing any other, and to read it then is fatal.
 func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
-	isScalar := func(t reflect.Type) bool { return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String }
-	if v.IsNil() || isScalar(v.Type().Key()) && isScalar(v.Type().Elem()) {
+	if v.IsNil() || isScalarType(v.Type().Key()) && isScalarType(v.Type().Elem()) {
 		return
 	}
 	if !isOwn {

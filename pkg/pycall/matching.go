@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"syscall"
 )
 
@@ -20,6 +21,12 @@ type sentinel struct {
 type errorClass struct {
 	name string
 	t    reflect.Type
+}
+
+// has reports whether x is itself of the class, whatever it wraps.
+func (k errorClass) has(x any) bool {
+	t := reflect.TypeOf(x)
+	return t == k.t || t == reflect.PointerTo(k.t)
 }
 
 var (
@@ -44,13 +51,7 @@ func isExceptional(x any) bool {
 	if !isError || !errorsGoBack {
 		return false
 	}
-	t := reflect.TypeOf(x)
-	for _, k := range errorClasses {
-		if k.t == t || reflect.PointerTo(k.t) == t {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(errorClasses, func(k errorClass) bool { return k.has(x) })
 }
 
 // matchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.
@@ -62,7 +63,7 @@ func matchesOf(err error) (names []string) {
 	}
 	var wrapped []string
 	for _, k := range errorClasses {
-		if own := reflect.TypeOf(err); own == k.t || own == reflect.PointerTo(k.t) {
+		if k.has(err) {
 			names = append(names, k.name)
 		} else if _, ok := findError(err, k.t); ok {
 			wrapped = append(wrapped, k.name)

@@ -61,3 +61,7 @@ func (c *Call) replace(v *value, fill func(*value)) {
 		fill(&u.value)
 	})
 }
+
+func (c *Call) failImmutable(v *value) {
+	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
+}

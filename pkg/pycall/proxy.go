@@ -59,6 +59,15 @@ type proxyKey struct {
 	class  int
 }
 
+// keptProxy returns the one that Go still has for an object, or nil.
+func keptProxy(key proxyKey) *Proxy {
+	known, ok := proxies.by.Load(key)
+	if !ok {
+		return nil
+	}
+	return known.(weak.Pointer[Proxy]).Value()
+}
+
 // Nothing is known of what Go does with the memory that it passes to a method.
 var (
 	keptParam    = facts.Param{Kept: true, Reuse: facts.Reuse{Buffers: true}}
@@ -112,11 +121,9 @@ func interfaceAs[T any](c *Call, v *value, name string, k class) T {
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
 func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 	key := proxyKey{v.source, k.number}
-	if known, ok := proxies.by.Load(key); ok {
-		if p := known.(weak.Pointer[Proxy]).Value(); p != nil {
-			atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
-			return p
-		}
+	if p := keptProxy(key); p != nil {
+		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
+		return p
 	}
 	if c.param.Passing && !c.param.Kept {
 		return once(c, copyKey{v.source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })

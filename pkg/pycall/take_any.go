@@ -4,7 +4,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"weak"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -85,10 +84,8 @@ func (c *Call) takeAnyObject(v *value) any {
 		return takeAnyMap(c, answer.items(), 1, func([]value) struct{} { return struct{}{} })
 	}
 	for number, k := range classes {
-		if known, ok := proxies.by.Load(proxyKey{v.source, number}); ok {
-			if p := known.(weak.Pointer[Proxy]).Value(); p != nil {
-				return k.proxy(nil, p) // Go keeps it as an interface
-			}
+		if p := keptProxy(proxyKey{v.source, number}); p != nil {
+			return k.proxy(nil, p) // Go keeps it as an interface
 		}
 	}
 	c.failType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)
@@ -112,7 +109,7 @@ func takeEntries[K comparable, V any](c *Call, items []value, width int, key fun
 	for entry := range slices.Chunk(items, width) {
 		k := key(&entry[0])
 		if _, taken := m[k]; taken {
-			c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", k))
+			c.failSameKey(k)
 		}
 		m[k] = take(entry)
 	}
@@ -156,21 +153,25 @@ var elementTypes = func() map[dlpack.DType]reflect.Type {
 // does with an any, so that is a copy, whose changes come back.
 func (c *Call) takeAnyArray(v *value) any {
 	p := c.param
-	c.param = &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
+	c.param = unanalysed(p)
 	defer func() { c.param = p }()
 
 	r := c.tensor(v, "").record
 	dt, shape := r.Tensor.DType, r.Shape()
 	element := elementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
+	var offered *offer
 	switch {
 	case element == nil || !r.Tensor.Device.IsHost() || v.form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
 		c.param.Adopted = true // so that Go has a handle of its own on a device's memory
 		return c.takeTensor(v)
-	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]() && offerOf("mat.Matrix") != nil:
-		return offerOf("mat.Matrix").take(c, v)
-	case isPixels && (len(shape) == 2 || len(shape) == 3 && shape[2] == 4) && offerOf("image.Image") != nil:
-		return offerOf("image.Image").take(c, v)
+	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():
+		offered = offerOf("mat.Matrix")
+	case isPixels && (len(shape) == 2 || len(shape) == 3 && shape[2] == 4):
+		offered = offerOf("image.Image")
+	}
+	if offered != nil {
+		return offered.take(c, v)
 	}
 	first, n := c.takeSlice(v, elementType{dt, uintptr(element.Align())})
 	return nestedSlices(reflect.SliceAt(element, first, n), shape).Interface()

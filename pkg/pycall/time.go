@@ -47,6 +47,8 @@ func (c *Call) giveDuration(d time.Duration, out *value) {
 	out.class = facts.DurationClass
 }
 
+var int64s = Number[int64]()
+
 // takeTime returns a time.Time or a time.Duration, or nil if v is neither.
 func (c *Call) takeTime(v *value) any {
 	if v.kind != kindPython {
@@ -57,9 +59,9 @@ func (c *Call) takeTime(v *value) any {
 	case 0:
 		return nil
 	case 1:
-		return Number[time.Duration]().take(c, &parts[0])
+		return time.Duration(int64s.take(c, &parts[0]))
 	}
-	moment := time.Unix(Number[int64]().take(c, &parts[0]), int64(parts[1].word))
+	moment := time.Unix(int64s.take(c, &parts[0]), int64(parts[1].word))
 	offset, abbreviation, place := int(parts[2].word), text.take(c, &parts[3]), text.take(c, &parts[4])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {
