@@ -179,20 +179,21 @@ def _reduce_blend(cls: type) -> Any:
     return _restore_error_class, (VERSION, cls.__bases__)
 
 
-def _check_version(version: int) -> None:
-    if version != VERSION:
+def check_version(name: str, version: int, known: int) -> None:
+    """Refuse a pickle of any kind that a later release wrote."""
+    if version != known:
         raise ValueError(
-            f"this error was pickled in format {version}; rebuild with a newer dlpackgo to read it"
+            f"this {name} was pickled in format {version}; rebuild with a newer dlpackgo to read it"
         )
 
 
 def _restore_error_class(version: int, *fields: Any) -> type:
-    _check_version(version)
+    check_version("error", version, VERSION)
     return _blend(*fields)
 
 
 def _restore_error(version: int, *fields: Any) -> BaseException:
-    _check_version(version)
+    check_version("error", version, VERSION)
     cls, args, state, system = fields
     error = blank(cls, args)
     vars(error).update(state)

@@ -110,7 +110,7 @@ class Closing:
     def __enter__(self) -> Any:
         return self
 
-    def __exit__(self: Any, *_: object) -> None:
+    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
         self.close()
 
 

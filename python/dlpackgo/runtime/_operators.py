@@ -234,9 +234,9 @@ class Operator:
         return {p.name: x for p, x in zip(self.params, args, strict=True) if p.kind == "number"} | extents
 
     def _shape(self, names: tuple[str, ...], args: Sequence[Any], extents: dict[str, Any]) -> Shape:
-        for p, x in zip(self.params, args, strict=True):
-            if names == (f"*{p.name}",):
-                return (0,) if x is None else tuple(x.shape)
+        if names and names[0].startswith("*"):
+            model = next(x for p, x in zip(self.params, args, strict=True) if p.name == names[0][1:])
+            return (0,) if model is None else tuple(model.shape)
         return tuple(self._extent(name, extents) for name in names)
 
     def _extent(self, name: str, extents: dict[str, Any]) -> Any:

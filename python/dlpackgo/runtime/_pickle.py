@@ -24,6 +24,7 @@ import sys
 from .._ext import Tensor
 from . import _once
 from ._bind import function
+from ._errors import check_version
 from ._hints import Any
 
 VERSION = OBJECT_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
@@ -44,10 +45,7 @@ def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:
-    if version != known:
-        raise ValueError(
-            f"this {name} was pickled in format {version}; rebuild with a newer dlpackgo to read it"
-        )
+    check_version(name, version, known)
     if byteorder != sys.byteorder:
         raise ValueError(f"this {name} was pickled on a {byteorder}-endian machine")
 

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from . import _once
 from ._errors import GoError
 from ._hints import Any
-from ._objects import GoObject
+from ._objects import Closing, GoObject
 
 FULLY, ONCE, LINE = range(3)  # as in pycall/read.go
 
@@ -122,13 +122,7 @@ def _closing(in_go: Callable[[Any], Any] | None) -> Members:
     def is_closed(self: Any) -> bool:
         return id(self) in _closed
 
-    def __enter__(self: Any) -> Any:
-        return self
-
-    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
-        self.close()
-
-    return _named(close, __enter__, __exit__) | {
+    return _named(close, Closing.__enter__, Closing.__exit__) | {
         "closed": property(is_closed, doc="Whether close() was called.")
     }
 
