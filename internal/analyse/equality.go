@@ -12,7 +12,7 @@ import (
 
 // This file decides what == and hash are for each struct. pycall/equal.go carries that out, also for the structs inside one.
 
-// noteKey marks the structs by which a map is keyed. Python must tell those apart as Go does, and needs their hashes.
+// noteKey remembers the type of the keys of a map or a set, for when all classes are known.
 func (a *analyser) noteKey(t *Type) {
 	var key *Type
 	switch t.Mapping {
@@ -26,6 +26,7 @@ func (a *analyser) noteKey(t *Type) {
 	a.keys = append(a.keys, key.of)
 }
 
+// markKey marks the structs in such a type. Python must tell those apart as Go does, and needs their hashes.
 func (a *analyser) markKey(t types.Type) {
 	c, _ := a.classes.At(gotypes.Pointee(t)).(*Class)
 	switch t.Underlying().(type) {

@@ -16,10 +16,10 @@ var retired = []*mapping.Mapping{mapping.Time, mapping.Duration, mapping.DeepIma
 // listRetired tells each module the names that such a class may have had in it, so that those pickles still open.
 func (a *analyser) listRetired() {
 	for _, kind := range retired {
+		if !a.out.Used[kind] {
+			continue
+		}
 		for _, name := range kind.Names {
-			if !a.out.Used[kind] {
-				continue
-			}
 			goName := strings.TrimPrefix(name, "*")
 			pkg, own, _ := strings.Cut(goName, ".")
 			for _, m := range a.out.Modules {

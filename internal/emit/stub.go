@@ -63,37 +63,32 @@ func variables(f *analyse.Family) string {
 }
 
 func (w *stubWriter) bases(c *analyse.Class) string {
-	if c.IsError {
-		return "runtime.GoError"
-	}
-	var text string
 	switch {
-	case hasProtocol(c):
-		if c.Family == nil {
-			return "_typing.Protocol"
-		}
+	case c.IsError:
+		return "runtime.GoError"
+	case hasProtocol(c) && c.Family != nil:
 		return "_typing.Protocol[" + variables(c.Family) + "]"
-	case c.Kind == analyse.Interface:
-		text = "_objects.GoObject"
-		if c.Family != nil {
-			text += ", _typing.Generic[" + variables(c.Family) + "]"
-		}
-		return text + ", metaclass=_classes.InterfaceClass"
-	case c.Kind == analyse.Enum:
-		text = "_enum." + enumBase(c)
-	case c.Kind == analyse.Value:
-		if text = base(c); c.Plain.Base == "list" || c.Plain.Base == "dict" || c.Plain.Base == "set" {
-			text += map[bool]string{false: "[_typing.Any]", true: "[_typing.Any, _typing.Any]"}[c.Plain.Base == "dict"]
-		}
-		text = "_values.Value, " + text
-	default:
-		text = "_objects.GoObject"
+	case hasProtocol(c):
+		return "_typing.Protocol"
+	}
+	bases := []string{"_objects.GoObject"}
+	switch c.Kind {
+	case analyse.Enum:
+		bases = []string{"_enum." + enumBase(c)}
+	case analyse.Value:
+		bases = []string{"_values.Value", base(c) + itemTypes[c.Plain.Base]}
 	}
 	if c.Family != nil {
-		text += ", _typing.Generic[" + variables(c.Family) + "]"
+		bases = append(bases, "_typing.Generic["+variables(c.Family)+"]")
 	}
-	return text
+	if c.Kind == analyse.Interface {
+		bases = append(bases, "metaclass=_classes.InterfaceClass")
+	}
+	return strings.Join(bases, ", ")
 }
+
+// itemTypes has the subscript of each base that is generic.
+var itemTypes = map[string]string{"list": "[_typing.Any]", "set": "[_typing.Any]", "dict": "[_typing.Any, _typing.Any]"}
 
 func (w *stubWriter) class(c *analyse.Class) (string, error) {
 	if c.IsError {

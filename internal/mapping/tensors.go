@@ -13,8 +13,8 @@ const DLPack = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
 const (
 	TensorIn  = "_ext._TensorLike"
 	TensorOut = "_ext.Tensor"
-	BytesOut  = "_builtins.bytes"
 
+	bytesOut     = "_builtins.bytes"
 	arrayOut     = "{{array .}}"
 	tensorOrList = TensorIn + " | _abc.Sequence[{{accepts .Elem}}] | None"
 )
@@ -24,11 +24,11 @@ var (
 	// Bytes and ByteArray are those whose elements are spelled byte. Go has no other difference from uint8.
 	Bytes = add(Mapping{
 		Match: isBytes[*types.Slice], Inner: element, Memory: Elements, Base: "bytes", InAny: Reflected,
-		Codec: "pycall.Bytes[{{.Go}}]()", Accepts: tensorOrList, Gives: BytesOut,
+		Codec: "pycall.Bytes[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
 	})
 	ByteArray = add(Mapping{
 		Match: isBytes[*types.Array], Inner: element, Memory: ElementsCopy, Base: "bytes", InAny: Reflected,
-		Codec: "pycall.ByteArray[{{.Go}}]()", Accepts: tensorOrList, Gives: BytesOut,
+		Codec: "pycall.ByteArray[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
 	})
 
 	Slice = add(Mapping{
