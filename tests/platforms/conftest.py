@@ -15,7 +15,7 @@ def emulators():
     return directory
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def wine_services(emulators):
     """Keeps Wine running, from a process whose errors nobody reads.
 
@@ -29,7 +29,7 @@ def wine_services(emulators):
         yield
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def emulate(emulators, wine_services):
     """emulate(target, *arguments, **options) runs that platform's Python, by the rules of run."""
 
