@@ -177,6 +177,6 @@ func (f *feeder[T]) giveBack() {
 	f.mu.Unlock()
 	if read > taken {
 		// This fails only if Python is shutting down.
-		_, _ = f.source.invoke(f.supervisor, 1, func(c *Call) { Number[int64]().Return(c, taken) }, nil)
+		_, _ = f.source.invoke(f.supervisor, 1, func(c *Call) { int64s.Return(c, taken) }, nil)
 	}
 }

@@ -102,7 +102,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	count := len(numbers) + int(boolValue(writes).word)
 	err = cb.Invoke(count, func(c *Call) {
 		for _, number := range numbers {
-			Number[int64]().Return(c, number)
+			int64s.Return(c, number)
 		}
 		if writes {
 			*c.next = value{kind: kindBytes, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
@@ -111,7 +111,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 		if v := c.arg(0); v.kind == kindBytes {
 			n = int64(copy(data, v.bytes()))
 		} else {
-			n = Number[int64]().Result(c, 0, 1)
+			n = int64s.Result(c, 0, 1)
 		}
 	})
 	if err != nil && f.adapter.outer == nil {

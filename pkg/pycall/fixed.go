@@ -15,7 +15,8 @@ import (
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
 func FixedArray[A any]() *Codec[A] {
 	b := blockOf(reflect.TypeFor[A]())
-	refuseOtherEnums := enumCheck(numberIn(reflect.TypeFor[A]()))
+	_, number := unnest(reflect.TypeFor[A]())
+	refuseOtherEnums := enumCheck(number)
 	elementsAt := func(c *Call, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		take: func(c *Call, v *value) (x A) {
@@ -38,14 +39,6 @@ func FixedArray[A any]() *Codec[A] {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},
 	}
-}
-
-// numberIn returns what nested arrays finally hold.
-func numberIn(t reflect.Type) reflect.Type {
-	for t.Kind() == reflect.Array {
-		t = t.Elem()
-	}
-	return t
 }
 
 // ReturnInPlace adds a result that shares the memory of an array.

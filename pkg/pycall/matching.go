@@ -48,10 +48,7 @@ func ErrorClass[T any](name string) {
 // isExceptional reports whether a value in an interface is given as an exception.
 func isExceptional(x any) bool {
 	_, isError := x.(error)
-	if !isError || !errorsGoBack {
-		return false
-	}
-	return slices.ContainsFunc(errorClasses, func(k errorClass) bool { return k.has(x) })
+	return isError && slices.ContainsFunc(errorClasses, func(k errorClass) bool { return k.has(x) })
 }
 
 // matchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.

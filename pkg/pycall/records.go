@@ -19,13 +19,18 @@ type block struct {
 	shape []int
 }
 
-func blockOf(t reflect.Type) (b block) {
+func blockOf(t reflect.Type) block {
+	shape, number := unnest(t)
+	dtype, _ := dtypeOf(number)
+	return block{elementType{dtype, uintptr(number.Align())}, shape}
+}
+
+// unnest returns the lengths of nested arrays, and what they finally hold.
+func unnest(t reflect.Type) (shape []int, element reflect.Type) {
 	for ; t.Kind() == reflect.Array; t = t.Elem() {
-		b.shape = append(b.shape, t.Len())
+		shape = append(shape, t.Len())
 	}
-	b.dtype, _ = dtypeOf(t)
-	b.align = uintptr(t.Align())
-	return b
+	return shape, t
 }
 
 func (b block) size() int { return elements{dims: slices.Concat(b.shape, b.shape)}.size() }

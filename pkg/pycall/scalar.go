@@ -10,6 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
+var int64s = Number[int64]()
+
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {
 	dt := dlpack.DTypeOf[T]()

@@ -138,7 +138,7 @@ func takeSequence[S ~func(Y), Y any](
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool
-		give := func(c *Call) { Number[int64]().Return(c, run) }
+		give := func(c *Call) { int64s.Return(c, run) }
 		take := takeItem(func(c *Call, item *value) { next = read(c, item) })
 		for {
 			next = nil
@@ -152,7 +152,7 @@ func takeSequence[S ~func(Y), Y any](
 			}
 		}
 		if next != nil && steps.outer == nil { // Go broke off, and keeps a sequence whose runs would pile up
-			steps.InvokeOrRaise(1, func(c *Call) { Number[int64]().Return(c, -run) }, nil)
+			steps.InvokeOrRaise(1, func(c *Call) { int64s.Return(c, -run) }, nil)
 		}
 	}
 }

@@ -183,7 +183,7 @@ func nestedSlices(flat reflect.Value, shape []int) reflect.Value {
 		return flat.Index(0)
 	}
 	for axis := len(shape) - 1; axis > 0; axis-- {
-		count, width := elements{dims: slices.Concat(shape[:axis], shape[:axis])}.size(), shape[axis]
+		count, width := block{shape: shape[:axis]}.size(), shape[axis]
 		rows := reflect.MakeSlice(reflect.SliceOf(flat.Type()), count, count)
 		for i := range count {
 			rows.Index(i).Set(flat.Slice3(i*width, (i+1)*width, (i+1)*width))

@@ -47,8 +47,6 @@ func (c *Call) giveDuration(d time.Duration, out *value) {
 	out.class = facts.DurationClass
 }
 
-var int64s = Number[int64]()
-
 // takeTime returns a time.Time or a time.Duration, or nil if v is neither.
 func (c *Call) takeTime(v *value) any {
 	if v.kind != kindPython {
