@@ -18,13 +18,16 @@ var fileSignatures = map[string]struct{ purpose, signature string }{
 	"Seek":  {"seek", "int64 int > int64 error"},
 }
 
+// filePurposes are those of a file's Special functions, which are none of its Methods.
+var filePurposes = []string{"read", "readinto", "write", "seek", "close"}
+
 // IsFile reports whether its instances are binary files.
 func (c *Class) IsFile() bool { return c.Special["read"] != nil || c.Special["write"] != nil }
 
 // FileFunctions returns those of which a file's methods are made, by their purposes.
 func (c *Class) FileFunctions() map[string]*Function {
 	functions := map[string]*Function{}
-	for _, purpose := range []string{"read", "readinto", "write", "seek", "close"} {
+	for _, purpose := range filePurposes {
 		if fn := c.Special[purpose]; fn != nil {
 			functions[purpose] = fn
 		}

@@ -211,13 +211,14 @@ func (c *Class) Members() []*Function {
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
-	for _, purpose := range []string{"call", "save", "check", "array", "equal", "hash", "read", "readinto", "write", "seek"} {
+	purposes := []string{"call", "save", "check", "array", "equal", "hash"}
+	if c.IsFile() {
+		purposes = append(purposes, filePurposes...)
+	}
+	for _, purpose := range purposes {
 		if !slices.Contains(c.Methods, c.Special[purpose]) {
 			all = append(all, c.Special[purpose])
 		}
-	}
-	if c.IsFile() {
-		all = append(all, c.Special["close"]) // which is then none of its Methods
 	}
 	return slices.DeleteFunc(append(all, c.Methods...), func(fn *Function) bool { return fn == nil })
 }
