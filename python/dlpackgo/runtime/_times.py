@@ -37,9 +37,9 @@ def _as(cls: type[datetime], t: datetime) -> Any:
     return cls(t.year, t.month, t.day, t.hour, t.minute, t.second, t.microsecond, t.tzinfo, fold=t.fold)
 
 
-def _is_ours_to_handle(other: object, base: type) -> bool:
-    """Report whether an operand is of a base or of one of these classes. pandas' do their own arithmetic."""
-    return isinstance(other, base) and not hasattr(other, "asm8")
+def _is_ours_to_handle(other: object) -> bool:
+    """Report whether an operand is a datetime other than pandas', which does its own arithmetic."""
+    return isinstance(other, datetime) and not hasattr(other, "asm8")
 
 
 def _compare_times(compare: Callable[[Any, Any], Any]) -> Callable[["Time", object], Any]:
@@ -52,7 +52,7 @@ def _compare_times(compare: Callable[[Any, Any], Any]) -> Callable[["Time", obje
                 if other.tz
                 else NotImplemented
             )
-        if _is_ours_to_handle(other, datetime) and (self.utcoffset() is None) == (other.utcoffset() is None):
+        if _is_ours_to_handle(other) and (self.utcoffset() is None) == (other.utcoffset() is None):
             # The base holds no time of an hour that a clock repeats equal to one of another zone.
             return compare(_instant(self), _instant(other))
         return NotImplemented if hasattr(other, "asm8") else inherited(self, other)
@@ -89,14 +89,14 @@ class Time(datetime):
     def __sub__(self, other: Any) -> Any:
         if isinstance(other, timedelta):
             return self + duration(-_length(other))
-        if not _is_ours_to_handle(other, datetime):
+        if not _is_ours_to_handle(other):
             return NotImplemented
         return duration(
             _length(datetime.__sub__(self, other)) + self.nanosecond - getattr(other, "nanosecond", 0)
         )
 
     def __rsub__(self, other: Any) -> Any:
-        return -(self - other) if _is_ours_to_handle(other, datetime) else NotImplemented
+        return -(self - other) if _is_ours_to_handle(other) else NotImplemented
 
     def astimezone(self, tz: tzinfo | None = None) -> "Time":
         return time_from(self._plain().astimezone(tz), self.nanosecond)
