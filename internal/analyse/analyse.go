@@ -86,7 +86,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {
-		fn.Variadic, fn.Stored = fn.Instances[0].Variadic, fn.Action == Get || fn.Action == GetAddress || fn.Action == GetSlice || fn.Action == Set
+		fn.Variadic, fn.Stored = fn.Instances[0].Variadic, fn.Action == Get || fn.Action == GetHeld || fn.Action == Set
 		fn.noteClasses()
 	}
 	a.offerInAny(functions)

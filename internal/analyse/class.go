@@ -65,7 +65,7 @@ func (a *analyser) optionalClass(converted *Type) *Class {
 	c := a.candidate(t, Value)
 	if c.Plain == nil {
 		c.Plain = new(*converted) // which, unlike a signature's, stands for an error's value and not for an exception
-		c.Plain.Class = c
+		c.Plain.Class, c.IsLive = c, mapping.IsLive(t)
 		a.makeEnum(c)
 	}
 	return c

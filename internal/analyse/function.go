@@ -11,7 +11,6 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // maxParams is the most that the call path binds.
@@ -118,12 +117,8 @@ func (fn *Function) noteClasses() {
 	for _, p := range fn.Params {
 		t := fn.Instances[0].Params[p.Index]
 		p.Implementable = t.Contains(mapping.Interface) && !(fn.Class != nil && p.Index == 0)
-		// A container that has a class may be passed as a handle, which the analysis did not reckon with.
-		if t.Any(func(t *Type) bool { return t.IsDressed() && t.Memory != mapping.Value }) {
-			mode := map[bool]facts.AccessMode{false: facts.Reads, true: facts.Reads | facts.Writes}[p.Written]
-			p.Fills, p.Access.Mode = p.Written && t.Has(mapping.Items), p.Access.Mode|mode
-			fn.uses = append(fn.uses, use{&p.Access, flow.Access{Mode: mode, Changes: []types.Type{t.of}}, t.of, ""})
-		}
+		// A container may be passed as a view of Go's own, which the analysis did not reckon with.
+		p.Fills = p.Written && t.Has(mapping.Items) && fn.Action == Call
 	}
 }
 
@@ -172,11 +167,8 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 		}
 	}
 	get = &Function{Action: Get, Class: class, Params: receiver(), GivesNil: []bool{t.IsNilable()}}
-	switch {
-	case t.Mapping == mapping.Struct:
-		get.Action, t = GetAddress, &Type{Mapping: mapping.Pointer, Go: "*" + t.Go, Class: t.Class, StandIn: t.StandIn, of: t.of}
-	case t.Memory == mapping.ElementsCopy && !t.StandIn:
-		get.Action = GetSlice
+	if t.Memory != mapping.Value && t.Only != mapping.Result && t.Mapping != mapping.Pointer {
+		get.Action = GetHeld
 	}
 	get.Instances = []*Instance{{Target: target, Signature: &Signature{Params: self, Results: []*Type{t}}}}
 	a.shareAccessors(get, set, v, owner)

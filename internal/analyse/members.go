@@ -142,7 +142,6 @@ func (a *analyser) call(c *Class, name string, declared *types.Signature) (*Func
 			if self, err = a.convert(types.NewPointer(c.of), mapping.Parameter); err != nil {
 				return nil, summary, err
 			}
-			c.Grows = true
 		}
 		summary = a.program.ValueMethod(self.of, name, declared)
 	}
@@ -181,7 +180,10 @@ func (a *analyser) specialMembers(c *Class) {
 	}
 	c.Constructor = convert("new", c.Plain)
 	c.Constructor.Params[0].Nilable = c.Plain.Memory == mapping.ElementsCopy // for its zero value
-	if c.Plain.Memory&mapping.Tensors != 0 {
+	if c.IsLive {
+		c.Constructor.Params[0].Kept, c.Constructor.Params[0].Copy = true, true // the view has items of its own
+	}
+	if c.Plain.Memory&mapping.Tensors != 0 && !(c.IsLive && c.Plain.Mapping == mapping.Records) {
 		c.Constructor.Returns.Form = facts.TensorForm // from which the class is derived
 	} else if name := gotypes.NameOf(c.of); name != nil {
 		a.applyReturnsFromOutside(declaration{name, nil}, c.Constructor)
@@ -190,11 +192,8 @@ func (a *analyser) specialMembers(c *Class) {
 	c.Analysed = slices.ContainsFunc(a.program.Roots, c.isDeclaredBy)
 	a.useTypes(false, c.Plain)
 	a.useTypes(true, c.Plain.Key, c.Plain.Elem)
-	if c.Plain.Memory&mapping.Items != 0 {
-		convert("check")
-	}
-	if c.Plain.Mapping == mapping.Records {
-		convert("array", c.Plain).Returns = facts.Returns{Form: facts.TensorForm, Array: true}
+	if c.Plain.IsContainer() && c.Plain.Base != "bytes" {
+		convert("check").Params[0].Nilable = c.Constructor.Params[0].Nilable
 	}
 	if c.Kind == Func {
 		a.callable(c)

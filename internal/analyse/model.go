@@ -71,15 +71,14 @@ type Action string
 
 // The actions.
 const (
-	Call       Action = ""
-	Get        Action = "get"
-	GetAddress Action = "address"  // of a struct, so that its fields can be set
-	GetSlice   Action = "elements" // of an array, likewise
-	Convert    Action = "convert"  // gives its argument in another form, or only checks it
-	Set        Action = "set"
-	Construct  Action = "construct"
-	Save       Action = "save"   // gives the state of a struct, for pickle
-	Helper     Action = "helper" // calls a function of package pycall, with the receiver as its first argument
+	Call      Action = ""
+	Get       Action = "get"
+	GetHeld   Action = "held"    // of what can be changed, so that a write reaches Go
+	Convert   Action = "convert" // gives its argument in another form, or only checks it
+	Set       Action = "set"
+	Construct Action = "construct"
+	Save      Action = "save"   // gives the state of a struct, for pickle
+	Helper    Action = "helper" // calls a function of package pycall, with the receiver as its first argument
 )
 
 // A Function is anything that Python calls.
@@ -176,7 +175,7 @@ type Class struct {
 	// Of a value or an enum.
 	Plain     *Type
 	Analysed  bool        // the verdicts on interface parameters cover it
-	Grows     bool        // it has methods that may replace it
+	IsLive    bool        // it is a container with methods, whose instances are views
 	Constants []*Constant // an enum's members, as they are declared
 	IsFlags   bool        // those are bits, and unions of them
 
@@ -211,7 +210,7 @@ func (c *Class) Members() []*Function {
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
-	purposes := []string{"call", "save", "check", "array", "equal", "hash"}
+	purposes := []string{"call", "save", "check", "equal", "hash"}
 	if c.IsFile() {
 		purposes = append(purposes, filePurposes...)
 	}
@@ -315,8 +314,9 @@ func (t *Type) Any(holds func(*Type) bool) bool {
 // holdsMemory reports whether Python may get a handle for t, behind which Go's pointers are out of sight.
 func (t *Type) holdsMemory() bool {
 	const handles = mapping.Objects | mapping.Reference | mapping.Callable | mapping.Sequence | mapping.Channel
+	// Whether the numbers of a live container are lent is seen when it is given.
 	return t != nil && t.Mapping != mapping.Records &&
-		(t.Memory&handles != 0 || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
+		(t.Memory&handles != 0 || mapping.IsLive(t.of) && t.Memory == mapping.Items || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
 }
 
 // Shown returns its name for messages.
@@ -324,6 +324,18 @@ func (t *Type) Shown() string { return show(t.of) }
 
 // IsDressed reports whether its plain values have a class.
 func (t *Type) IsDressed() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
+
+// IsLive reports whether its values are views that have a class.
+func (t *Type) IsLive() bool { return t.IsDressed() && t.Class.IsLive }
+
+// HasParts reports whether Python may have objects that lie inside a variable of this type.
+func (t *Type) HasParts() bool {
+	switch t.of.Underlying().(type) {
+	case *types.Struct, *types.Array, *types.Slice, *types.Map, *types.Interface:
+		return t.Memory != mapping.Value
+	}
+	return t.StandIn
+}
 
 // IsException reports whether Python has its values as exceptions.
 func (t *Type) IsException() bool {

@@ -25,9 +25,7 @@ func newAnnotator(m module) *annotator {
 		"accepts": an.accepted, "gives": an.given, "array": arrayOf,
 		"class":      func(t *analyse.Type) string { return an.className(t.Class) },
 		"givenClass": an.givenClass,
-		"key": func(t *analyse.Type) string {
-			return map[bool]string{true: an.given(t), false: anyType}[t.Memory == mapping.Value && !t.IsDressed()]
-		},
+		"key":        an.key,
 		"givenTo": func(f *analyse.Signature) string {
 			if f.Variadic {
 				return "..."
@@ -102,6 +100,37 @@ func (an *annotator) given(t *analyse.Type) string {
 		return an.className(t.Class)
 	}
 	return expand(an.templates, t.Gives, t)
+}
+
+// held returns the type of a field, a variable, or an item of a view.
+func (an *annotator) held(t *analyse.Type, returns facts.Returns) string {
+	switch {
+	case t.Mapping == mapping.Box && !t.Elem.IsDressed():
+		return orNone(an.held(t.Elem, returns))
+	case !t.IsContainer() || t.IsLive() || t.IsException(), t.Base == "bytes" && !t.IsArray(returns):
+	case !t.IsArray(returns) || returns.Form == facts.ListForm:
+		return viewOf(t) + an.itemsOf(t, returns)
+	}
+	return an.result(t, returns)
+}
+
+// itemsOf returns the subscript of the view of a container.
+func (an *annotator) itemsOf(t *analyse.Type, returns facts.Returns) string {
+	switch t.Base {
+	case "dict":
+		return "[" + an.key(t.Key) + ", " + an.held(t.Elem, returns) + "]"
+	case "set":
+		return "[" + an.key(t.Elem) + "]"
+	}
+	return "[" + an.held(t.Elem, returns) + "]"
+}
+
+// key returns the type of the keys of a dict. One that is not its own in both directions is Any.
+func (an *annotator) key(t *analyse.Type) string {
+	if t.Memory != mapping.Value || t.IsDressed() {
+		return anyType
+	}
+	return an.given(t)
 }
 
 func each[T any](items []T, annotate func(T) string) []string {
@@ -230,7 +259,12 @@ func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 		return anyType
 	}
 	results := common(fn, func(in *analyse.Instance) string {
-		all := each(in.Results, func(t *analyse.Type) string { return an.result(t, fn.Returns) })
+		all := each(in.Results, func(t *analyse.Type) string {
+			if fn.Stored {
+				return an.held(t, fn.Returns)
+			}
+			return an.result(t, fn.Returns)
+		})
 		for i, t := range in.Results {
 			switch {
 			case isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsDressed()):

@@ -101,7 +101,7 @@ func (an *annotator) result(t *analyse.Type, returns facts.Returns) string {
 		return t.IsArray(returns) && (!t.IsArray(facts.Returns{}) || t.ShowsClass() && !returns.KeepsClasses())
 	}
 	switch {
-	case t.IsArray(returns) && t.ShowsClass() && returns.KeepsClasses():
+	case t.IsArray(returns) && t.ShowsClass() && returns.KeepsClasses() && (t.IsLive() || t.Base == "Tensor"):
 		return an.given(t)
 	case changes(t):
 		return arrayOf(t)

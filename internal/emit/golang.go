@@ -30,7 +30,12 @@ func (c *codecs) declare(expression string) string {
 
 func (c *codecs) of(t *analyse.Type) string {
 	expression := expand(c.templates, t.Codec, t)
-	if t.ShowsClass() {
+	if t.IsContainer() && t.Memory&mapping.Items != 0 {
+		expression = fmt.Sprintf("pycall.Live(%q, %s)", itemMode(t), expression)
+	}
+	if t.IsLive() {
+		expression = fmt.Sprintf("pycall.LiveClass(%d, %s)", t.Class.Number, expression)
+	} else if t.ShowsClass() {
 		expression = fmt.Sprintf("pycall.Dressed(%d, %s)", t.Class.Number, expression)
 	} else if t.IsDressed() {
 		expression = fmt.Sprintf("pycall.Bare(%d, %s)", t.Class.Number, expression)
@@ -58,12 +63,24 @@ func (c *codecs) Adapters() (names []string) {
 // mode returns how C must read values of the given types.
 func mode(types ...*analyse.Type) facts.Mode {
 	switch {
-	case has(types, mapping.Handle):
+	case has(types, mapping.Handle) && !slices.ContainsFunc(types, hasLive):
 		return facts.Own
 	case len(types) == 1 && types[0].Mapping == mapping.Records && types[0].Elem.Mapping == mapping.Struct:
 		return facts.Structs
-	case has(types, mapping.Tensors):
-		return facts.Lend
+	case !has(types, mapping.Tensors):
+		return facts.Plain
+	case slices.ContainsFunc(types, hasLive):
+		return facts.Views
+	}
+	return facts.Lend
+}
+
+func hasLive(t *analyse.Type) bool { return t.Any((*analyse.Type).IsLive) }
+
+// itemMode returns how C must read what is put in a live container.
+func itemMode(t *analyse.Type) facts.Mode {
+	if t.Key.Has(mapping.Tensors) || t.Elem.Has(mapping.Tensors) {
+		return facts.Views
 	}
 	return facts.Plain
 }
@@ -93,7 +110,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Plain
 	case found.Mode == facts.Lend && (has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
-	case t.Memory == mapping.Elements && mayPack:
+	case t.Memory == mapping.Elements && mayPack && !t.IsLive():
 		found.Mode = facts.Vector
 		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.Concurrent && !fn.Instances[0].Fails &&
 			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Memory != mapping.Elements }) &&
@@ -173,16 +190,18 @@ func (b body) Statement() string {
 		return append(results, "_")[0] + " = a0"
 	}
 	isStandIn := func(t *analyse.Type) bool { return t.StandIn }
-	if b.Action != analyse.Helper && slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), isStandIn) {
-		return b.reflected(target, args, results)
-	}
-	switch b.Action {
-	case analyse.Get:
+	isReflected := b.Action != analyse.Helper && slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), isStandIn)
+	switch {
+	case b.Action == analyse.GetHeld:
+		return "r0 = " + b.reflected(target)
+	case b.Action == analyse.Get && isReflected:
+		return fmt.Sprintf("c.Assign(reflect.ValueOf(&r0).Elem(), %s)", b.reflected(target))
+	case b.Action == analyse.Get:
 		return "r0 = " + target
-	case analyse.GetAddress, analyse.GetSlice:
-		return "r0 = &" + target
-	case analyse.Set:
-		return target + " = " + args[0]
+	case b.Action == analyse.Set:
+		return b.assignment(target, args[0], isReflected)
+	case isReflected:
+		return fmt.Sprintf("c.Invoke(%s, %s, %s)", b.reflected(target), pointersTo(args), pointersTo(results))
 	}
 	call := target + "(" + spread(args, b.In.Variadic) + ")"
 	if len(results) == 0 {
@@ -191,28 +210,33 @@ func (b body) Statement() string {
 	return strings.Join(results, ", ") + " = " + call
 }
 
-// reflected is Statement for a function with types that it cannot write.
-func (b body) reflected(target string, args, results []string) string {
-	pointers := func(names []string) string {
-		return "[]any{" + strings.Join(each(names, func(name string) string { return "&" + name }), ", ") + "}"
+// assignment is Statement for a setter.
+func (b body) assignment(target, value string, isReflected bool) string {
+	statement := target + " = " + value
+	if isReflected {
+		statement = fmt.Sprintf("c.Assign(%s, reflect.ValueOf(&%s).Elem())", b.reflected(target), value)
 	}
+	if !b.In.Params[len(b.In.Params)-1].HasParts() {
+		return statement
+	}
+	return fmt.Sprintf("if c.Vacate(%s) {\n%s\n}", b.reflected(target), statement)
+}
+
+// reflected returns the reflect.Value of the function, the field or the variable. It serves for types that cannot be written.
+func (b body) reflected(target string) string {
 	switch isUnnamed := b.Class != nil && b.Class.Kind == analyse.Unnamed; {
 	case isUnnamed && b.Action == analyse.Call:
-		target = fmt.Sprintf("reflect.ValueOf(a0).MethodByName(%q)", b.In.Target)
+		return fmt.Sprintf("reflect.ValueOf(a0).MethodByName(%q)", b.In.Target)
 	case isUnnamed:
-		target = fmt.Sprintf("reflect.ValueOf(a0).Elem().FieldByName(%q)", b.In.Target)
+		return fmt.Sprintf("reflect.ValueOf(a0).Elem().FieldByName(%q)", b.In.Target)
 	case b.Action == analyse.Call:
-		target = "reflect.ValueOf(" + target + ")"
-	default:
-		target = "reflect.ValueOf(&" + target + ").Elem()"
+		return "reflect.ValueOf(" + target + ")"
 	}
-	switch b.Action {
-	case analyse.Call:
-		return fmt.Sprintf("c.Invoke(%s, %s, %s)", target, pointers(args), pointers(results))
-	case analyse.Set:
-		return fmt.Sprintf("c.Assign(%s, reflect.ValueOf(&%s).Elem())", target, args[0])
-	}
-	return fmt.Sprintf("c.Assign(reflect.ValueOf(&r0).Elem(), %s)", target)
+	return "reflect.ValueOf(&" + target + ").Elem()"
+}
+
+func pointersTo(names []string) string {
+	return "[]any{" + strings.Join(each(names, func(name string) string { return "&" + name }), ", ") + "}"
 }
 
 func spread(args []string, variadic bool) string {

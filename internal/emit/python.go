@@ -105,6 +105,9 @@ func (m module) RuntimeModules() (names []string) {
 		if class.Kind == analyse.Enum {
 			names = append(names, "_enums")
 		}
+		if class.IsLive {
+			names = append(names, "_containers", "_views")
+		}
 		if class.IsError {
 			names = append(names, "_exceptions")
 		}
@@ -149,6 +152,28 @@ func enumBase(c *analyse.Class) string {
 	return "IntEnum"
 }
 
+// liveBases returns those of a container that has methods. The last one is generic.
+func liveBases(c *analyse.Class) []string {
+	switch {
+	case c.Plain.Memory&mapping.Tensors != 0:
+		return []string{"_containers.Numbers"}
+	case c.Plain.IsTensor():
+		return []string{"_containers.Rows"}
+	}
+	return []string{"_containers.Named", viewOf(c.Plain)}
+}
+
+// viewOf returns the class of the view of a container.
+func viewOf(t *analyse.Type) string {
+	switch t.Base {
+	case "dict":
+		return "_views.MappingView"
+	case "set":
+		return "_views.SetView"
+	}
+	return "_views.SequenceView"
+}
+
 func bases(c *analyse.Class) string {
 	all := each(c.Extras, func(x *mapping.Extra) string { return x.Mixin })
 	for _, protocol := range [][2]string{{"len", "Sized"}, {"iter", "Iterable"}, {"close", "Closing"}} {
@@ -156,10 +181,12 @@ func bases(c *analyse.Class) string {
 			all = append(all, "_objects."+protocol[1])
 		}
 	}
-	switch c.Kind {
-	case analyse.Enum:
+	switch {
+	case c.IsLive:
+		all = append(all, liveBases(c)...)
+	case c.Kind == analyse.Enum:
 		all = append(all, "_enums."+enumBase(c))
-	case analyse.Value:
+	case c.Kind == analyse.Value:
 		all = append(all, "_values.Value", base(c))
 	default:
 		all = append(all, "_objects.GoObject")

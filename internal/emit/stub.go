@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A stubWriter is the data for the stub of one module.
@@ -72,10 +73,13 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 		return "_typing.Protocol"
 	}
 	bases := []string{"_objects.GoObject"}
-	switch c.Kind {
-	case analyse.Enum:
+	switch {
+	case c.IsLive:
+		bases = liveBases(c)
+		bases[len(bases)-1] += w.itemsOf(c.Plain, facts.Returns{})
+	case c.Kind == analyse.Enum:
 		bases = []string{"_enum." + enumBase(c)}
-	case analyse.Value:
+	case c.Kind == analyse.Value:
 		bases = []string{"_values.Value", base(c) + itemTypes[c.Plain.Base]}
 	}
 	if c.Family != nil {

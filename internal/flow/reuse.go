@@ -95,6 +95,9 @@ func (c *cutter) walk(v heap.Value, t types.Type, w way) {
 	if len(v) == 0 || c.Flat(t) || gotypes.IsError(t) || gotypes.IsNamed(t, "context", "Context") {
 		return
 	}
+	if !w.inside && mapping.IsLive(t) {
+		c.walk(v, t, way{inside: true}) // Python holds it as a Go object, unless it lies in an argument
+	}
 	switch {
 	case holdsAny(t, mapping.Handle) && !w.inside:
 		return // a handle has its own rules

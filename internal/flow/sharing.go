@@ -41,7 +41,7 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 	defer p.mu.Unlock()
 	get = Sharing{Receiver: Access{Mode: facts.Reads}, Brief: gotypes.IsWord(t)}
 	set = Sharing{Receiver: Access{Mode: facts.Writes, Changes: []types.Type{t}}, Params: []Access{{Mode: facts.Reads}}, Brief: gotypes.IsWord(t)}
-	if !p.crossesByValue(t) || gotypes.IsStruct(t) {
+	if !p.crossesByValue(t) || gotypes.IsStruct(t) || isContainer(t) || mapping.IsLive(t) {
 		leaf := leafOf(t)
 		get.Receiver = Access{Mode: facts.Reads | facts.Returned, Shares: []types.Type{t, leaf}}
 		if gotypes.HasReferences(t) {
@@ -212,7 +212,8 @@ func (s *sharer) relateResults() (common []types.Type) {
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
 		leaf := leafOf(t)
-		if s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf) {
+		isGosOwn := mapping.IsLive(t) || leaf != t && gotypes.IsStruct(leaf) // a view, or the structs of a list
+		if !isGosOwn && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {

@@ -55,3 +55,27 @@ func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 		Accepts: "{{accepts .Elem}} | None", Gives: "{{gives .Elem}} | None",
 	})
 }
+
+// IsLive reports whether t is a named container that has methods. Python has those as views of Go's own, wherever they come
+// from. Bytes and errors are Python's own values.
+func IsLive(t types.Type) bool {
+	m := Of(t)
+	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed || m == nil || !m.IsContainer() || m.Base == "bytes" {
+		return false
+	}
+	pointer := types.NewPointer(t)
+	if types.AssignableTo(pointer, gotypes.ErrorType) {
+		return false
+	}
+	for method := range types.NewMethodSet(pointer).Methods() {
+		if method.Obj().Exported() {
+			return true
+		}
+	}
+	return false
+}
+
+// IsContainer reports whether its types are slices, arrays or maps.
+func (m *Mapping) IsContainer() bool {
+	return m.Base != "" && m.Memory&(Items|Elements|ElementsCopy) != 0
+}

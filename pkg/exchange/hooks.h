@@ -12,9 +12,7 @@
     X(_elements, select)                                                                                     \
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
-    X(_fields, copy_of)                                                                                      \
-    X(_fields, warn_if_unnamed)                                                                              \
-    X(_fields, warn_lost)                                                                                    \
+    X(_fields, detach_arrays) \
     X(_forms, as_any)                                                                                        \
     X(_forms, as_arrow)                                                                                      \
     X(_forms, as_digits)                                                                                     \
@@ -46,7 +44,8 @@
     X(_torch, share_version)                                                                                 \
     X(_torch, storage_of)                                                                                    \
     X(_values, dress)                                                                                        \
-    X(_values, handle_class)
+    X(_values, handle_class) \
+    X(_views, as_plain)
 
 #define DLG_HOOK_NUMBER(module, function) DLG_HOOK_##function,
 enum { DLG_HOOKS(DLG_HOOK_NUMBER) DLG_HOOK_COUNT };

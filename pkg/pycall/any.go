@@ -12,7 +12,7 @@ import (
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
 func Any[T any]() *Codec[T] {
 	errorsGoBack = true
-	return &Codec[T]{
+	k := &Codec[T]{
 		take: func(c *Call, v *value) T {
 			x, _ := c.takeAny(v).(T)
 			return x
@@ -22,6 +22,8 @@ func Any[T any]() *Codec[T] {
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
 	}
+	k.hold = holdInterface(k)
+	return k
 }
 
 // maxNesting stops a value that contains itself.
@@ -119,20 +121,20 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		d.enter(c, x.Len())
 		items := c.container(out, kindList, x.Len())
 		if out.flags&flagWatched != 0 {
-			c.watchList(out, x, takerOf(t.Elem()))
+			c.watchList(out, x, dynamic{})
 		}
 		for i := range items {
 			c.giveAny(d, x.Index(i), depth+1, &items[i])
 		}
 	case reflect.Map:
 		d.enter(c, x.Len())
-		if t.Elem() == reflect.TypeFor[struct{}]() {
+		if isSet(t) {
 			c.giveAnySet(d, x, depth, out)
 			return
 		}
 		items := c.container(out, kindDict, x.Len())
 		if out.flags&flagWatched != 0 {
-			c.watchMap(out, x, takerOf(t.Key()), takerOf(t.Elem()))
+			c.watchMap(out, x, dynamicKey{}, dynamic{})
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
 			c.giveAnyKey(d, entry.Key(), depth+1, &rest[0])
@@ -227,27 +229,4 @@ func tensorForm(x reflect.Value) func(*Call, any, *value) {
 		}
 	}
 	return nil
-}
-
-// takerOf converts what a callable has put in a container of ts that came inside an any.
-func takerOf(t reflect.Type) taker {
-	return func(c *Call, v *value) reflect.Value {
-		variable := reflect.New(t).Elem()
-		if dt, ok := dtypeOf(t); ok {
-			c.takeNumber(v, dt, variable.Addr().UnsafePointer())
-			return variable
-		}
-		switch x := reflect.ValueOf(c.takeAny(v)); {
-		case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer):
-		case x.IsValid() && x.Type().AssignableTo(t):
-			variable.Set(x)
-		case x.Kind() == reflect.String && t.Kind() == reflect.String:
-			variable.SetString(x.String())
-		case x.Kind() == reflect.Pointer && x.Type().Elem() == t:
-			variable.Set(x.Elem())
-		default:
-			c.failType("a Go "+t.String(), v)
-		}
-		return variable
-	}
 }

@@ -38,6 +38,9 @@ func (c *Call) tensor(v *value, want string) array {
 	if v.kind == kindNone {
 		c.failType(want, v)
 	}
+	if c.livePart(v) != nil {
+		c.makePlain(v)
+	}
 	if v.kind != kindTensor {
 		remedy := "numpy.asarray(%s)"
 		if v.String() == "str" && strings.Contains(want, "uint8") {

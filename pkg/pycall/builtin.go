@@ -47,6 +47,30 @@ func init() {
 	register(":bytes", "pickling a Tensor", toBytes, tensor)
 	register(":restore", "unpickling a Tensor", fromBytes,
 		code, bits, lanes, plain("flags"), facts.Param{Name: "data", Mode: facts.Lend}, plain("shape")).Variadic = true
+
+	// What a view gives is related to it, and so is what it is given.
+	read := facts.Param{Name: "self", Mode: facts.Plain, Access: facts.Access{Mode: facts.Reads | facts.Returned}}
+	written := facts.Param{Name: "self", Mode: facts.Plain, Written: true, Access: facts.Access{Mode: facts.Reads | facts.Returned | facts.Stored}}
+	keys := facts.Param{Name: "key", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads}}
+	items := facts.Param{Name: "value", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads | facts.Stored}}
+	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
+	const view = "a view"
+	register(":length", view, liveLength, read)
+	register(":item", view, liveItem, read, index)
+	register(":slice", view, liveSlice, read, start, stop, step)
+	register(":array", view, liveArray, read)
+	register(":set item", view, liveSetItem, written, index, items)
+	register(":set slice", view, liveSetSlice, written, start, stop, step, items)
+	register(":pop", view, livePop, written, index)
+	register(":select", view, liveSelect, written, plain("length"), plain("indexes"))
+	register(":contains", view, liveContains, read, keys)
+	register(":look up", view, liveLookUp, read, keys)
+	register(":keys", view, liveKeys, read)
+	register(":entries", view, liveEntries, read)
+	register(":store", view, liveStore, written, keys, items)
+	register(":remove", view, liveRemove, written, keys)
+	register(":remove any", view, liveRemoveAny, written)
+	register(":clear", view, liveClear, written)
 }
 
 func dtypeArg(c *Call, first int) dlpack.DType {

@@ -14,6 +14,7 @@ import (
 func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), isNamed[S]()
 	giveArray := k.give
+	k.isTensor = false
 	k.give = func(c *Call, s S, out *value) {
 		switch {
 		case c.wantsBytesAsArray(named):
@@ -30,22 +31,26 @@ func Bytes[S ~[]byte]() *Codec[S] {
 // ByteArray is [Bytes] for an array.
 func ByteArray[A any]() *Codec[A] {
 	array, named := FixedArray[A](), isNamed[A]()
-	either := func(giveArray func(*Call, *A, *value)) func(*Call, *A, *value) {
-		return func(c *Call, p *A, out *value) {
+	k := &Codec[A]{
+		take:  array.take,
+		store: array.store,
+		give: func(c *Call, x A, out *value) {
 			if c.wantsBytesAsArray(named) {
-				giveArray(c, p, out)
+				array.give(c, x, out)
 			} else {
-				c.giveBytes(bitsOf(p), out)
+				c.giveBytes(bitsOf(&x), out)
 			}
+		},
+		contents: array.contents,
+	}
+	k.hold = func(c *Call, at spot, out *value) {
+		if c.wantsBytesAsArray(named) {
+			array.hold(c, at, out)
+		} else {
+			k.giveFrom(c, at.variable, out)
 		}
 	}
-	giveCopy := either(array.share)
-	return &Codec[A]{
-		take:    array.take,
-		store:   array.store,
-		give:    func(c *Call, x A, out *value) { giveCopy(c, &x, out) },
-		inPlace: either(array.inPlace),
-	}
+	return k
 }
 
 func isNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }

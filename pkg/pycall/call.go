@@ -43,6 +43,7 @@ type rare struct {
 	starters []func() // run once the arguments are accepted
 	sized    []*sized
 	after    []func()    // write-backs, run last first
+	last     []func()    // run after those
 	closers  []io.Closer // run once the write-backs are done
 	streams  map[dlpack.Device]dlpack.Stream
 	ctx      context.Context
@@ -123,12 +124,12 @@ func (c *Call) run() {
 	if c.fn.doubts != nil {
 		c.weigh(c.fn.doubts)
 	}
+	if c.fn.shares || c.frame.hasParts != 0 {
+		c.enter()
+	}
 	var bound []extent
 	if c.fn.constrained {
 		bound = c.checkConstraints(make([]extent, 0, 8))
-	}
-	if c.fn.shares {
-		c.enter()
 	}
 	if keptCallbacks.Load() > 0 {
 		c.mark()
@@ -177,7 +178,7 @@ func (c *Call) enter() {
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
-		if c.param = &c.fn.Params[i]; c.param.Access.Mode != 0 {
+		if c.param = &c.fn.Params[i]; c.param.Access.Mode != 0 || c.frame.hasParts != 0 {
 			c.use(t, c.arg(i))
 		}
 	}
@@ -191,7 +192,12 @@ func (c *Call) enter() {
 // use adds the objects in an argument to a ticket.
 func (c *Call) use(t *turns.Ticket, v *value) {
 	if v.kind == kindObject {
-		t.Add(&c.object(v).Object, &c.param.Access)
+		switch o := c.lookUp(v); {
+		case v.flags&flagTakesTurns != 0:
+			c.usePart(t, o.part)
+		case c.param.Access.Mode != 0:
+			t.Add(&o.Object, &c.param.Access)
+		}
 		return
 	}
 	items := v.items()
@@ -267,7 +273,10 @@ func (c *Call) writeBack(failure error) error {
 	for _, step := range slices.Backward(r.after) {
 		failure = cmp.Or(failure, guard(step))
 	}
-	r.after = nil
+	for _, step := range r.last {
+		failure = cmp.Or(failure, guard(step))
+	}
+	r.after, r.last = nil, nil
 	return failure
 }
 
@@ -276,6 +285,15 @@ func (c *Call) afterwards(step func()) {
 	r, p := c.extra(), c.param
 	r.after = append(r.after, func() {
 		c.param, r.lending = p, true
+		step()
+	})
+}
+
+// finally queues a step for the argument being read, which must see what all write-backs have done.
+func (c *Call) finally(step func()) {
+	r, p := c.extra(), c.param
+	r.last = append(r.last, func() {
+		c.param = p
 		step()
 	})
 }
@@ -316,8 +334,14 @@ type Codec[T any] struct {
 	share func(c *Call, p *T, out *value)   // gives *p itself
 	store func(c *Call, x T, v *value) bool // puts x into the object that v came from, if that can take it
 
-	inPlace func(c *Call, p *T, out *value) // gives an array that is a field or a variable
-	rank    int                             // of the one tensor that it takes in place of nested lists, or 0
+	hold func(c *Call, at spot, out *value) // gives a variable that Go goes on holding, unless give will do
+
+	// Of a container.
+	contents *contents
+	isArray  func(*Call) bool // whether it gives one array in this call; nil if it never does
+	rank     int              // of the one tensor that it takes in place of nested lists, or 0
+	isTensor bool             // a class that is derived from what it gives is a Tensor
+	isLive   bool             // its type has a [LiveClass]
 }
 
 // Arg returns argument i.

@@ -200,7 +200,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 		}
 	})
 	// Only numbers went either way, so there is nothing to undo.
-	if failure == nil && c.frame.owners|c.frame.chunks == 0 && r.after == nil && r.closers == nil && r.supervisor == nil {
+	if failure == nil && c.frame.owners|c.frame.chunks == 0 && r.after == nil && r.last == nil && r.closers == nil && r.supervisor == nil {
 		c.fn, c.param, r.reuse, r.outer, r.origin, in.call = nil, nil, nil, nil, nil, c
 		in.recycle()
 		return false, nil

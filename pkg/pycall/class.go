@@ -23,6 +23,10 @@ type class struct {
 	wasAnalysed bool
 	isEnum      bool
 
+	// Of a container's.
+	contents        *contents
+	isLive, isBytes bool
+
 	// Of an interface's.
 	proxy   func(inGo any, p *Proxy) any
 	methods []ProxyMethod
@@ -48,8 +52,7 @@ func Class[T any](number int, byValue bool) {
 	structs[number] = structClass{reflect.TypeFor[*T](), byValue}
 }
 
-// PlainClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. Where Go shares
-// a T, Python has a handle on it. analysed reports that the facts about an interface parameter hold for a T in it.
+// PlainClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
 func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
 	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
@@ -59,9 +62,15 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 		}
 		return k.take(c, v)
 	}
+	plain.contents, plain.isLive = k.contents, k.isLive
+	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
 	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
-	plain.giveDressed = func(c *Call, x any, out *value) { dressed.give(c, x.(T), out) }
-	if t.Kind() != reflect.Bool && !isContainer(t) {
+	plain.giveDressed = func(c *Call, x any, out *value) {
+		if dressed.give(c, x.(T), out); out.kind == kindBool {
+			out.kind, out.class = kindInt, uint16(number)
+		}
+	}
+	if k.isLive || !isContainer(t) {
 		plain.give = plain.giveDressed
 	}
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
@@ -78,21 +87,24 @@ func isContainer(t reflect.Type) bool {
 
 // Dressed is k for a type that has a [PlainClass].
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
-	dressed := Bare(class, k)
+	dressed, give, share := Bare(class, k), k.give, k.share
+	mayBeTensor := k.isTensor || k.isLive
 	dressed.give = func(c *Call, x T, out *value) {
-		k.give(c, x, out)
-		c.dress(out, class)
+		give(c, x, out)
+		c.dress(out, class, mayBeTensor)
 	}
-	inClass := func(give func(*Call, *T, *value)) func(*Call, *T, *value) {
-		if give == nil {
-			return nil
-		}
-		return func(c *Call, p *T, out *value) {
-			give(c, p, out)
-			c.dress(out, class)
+	if share != nil {
+		dressed.share = func(c *Call, p *T, out *value) {
+			share(c, p, out)
+			c.dress(out, class, mayBeTensor)
 		}
 	}
-	dressed.share, dressed.inPlace = inClass(k.share), inClass(k.inPlace)
+	if hold := k.hold; hold != nil {
+		dressed.hold = func(c *Call, at spot, out *value) {
+			hold(c, at, out)
+			c.dress(out, class, mayBeTensor)
+		}
+	}
 	return dressed
 }
 
@@ -101,8 +113,10 @@ func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
 	bare.take = func(c *Call, v *value) T {
-		if p, ok := objectAs[*T](c, v); ok {
-			return *p
+		if v.kind == kindObject && k.contents == nil {
+			if p, ok := objectAs[*T](c, v); ok {
+				return *p
+			}
 		}
 		if isBool && v.class == class {
 			v = new(boolValue(v.word != 0))
@@ -116,12 +130,12 @@ func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // dress makes a result an instance of a class, if Python can derive one from what it is.
-func (c *Call) dress(out *value, class uint16) {
+func (c *Call) dress(out *value, class uint16, mayBeTensor bool) {
 	switch {
-	case out.kind == kindNone || out.kind == kindBool || out.class == facts.RecordsClass:
+	case out.kind == kindNone || out.kind == kindBool || out.kind == kindObject || out.class == facts.RecordsClass:
 	case out.kind != kindTensor:
 		out.class = class
-	case c.directed().KeepsClasses():
+	case mayBeTensor && c.directed().KeepsClasses():
 		out.class = class
 		out.setForm(facts.TensorForm)
 	}

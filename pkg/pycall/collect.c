@@ -175,6 +175,18 @@ PyObject *dlg_snapshot(PyObject *container) {
     return flat;
 }
 
+// is_subclass reports whether an object's class was written in Python.
+static int is_subclass(dlg_object *object) {
+    PyTypeObject *type = Py_TYPE((PyObject *)object);
+    if (object->go.item_mode) {
+        PyObject *number = PyDict_GetItem(dlg_pycall->numbers, (PyObject *)type);
+        return number && PyLong_AsLong(number) < 0;
+    }
+    // Any other generated class has two bases: the runtime package's GoObject, and then ours.
+    PyTypeObject *base = PyType_GetSlot(type, Py_tp_base);
+    return base != dlg_pycall->object && PyType_GetSlot(base, Py_tp_base) != dlg_pycall->object;
+}
+
 static int collect_object(const collector *c, dlg_object *object, dlg_value *value) {
     const dlg_owner *handle = &object->go.handle;
     if (handle->kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_implements")) {
@@ -189,14 +201,11 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
                         "this Go object was inherited through a fork, which Go's runtime does not survive; "
                         "create it in the worker process");
     }
-    if (object->copy_of) {
-        dlg_object_used(object);
-    }
     set(value, DLG_OBJECT, handle->ref, 0);
-    // A generated class has two bases: the runtime package's GoObject, and then ours.
-    PyTypeObject *base = PyType_GetSlot(Py_TYPE((PyObject *)object), Py_tp_base);
-    if (base != dlg_pycall->object && PyType_GetSlot(base, Py_tp_base) != dlg_pycall->object) {
-        value->flags = DLG_SUBCLASS;
+    value->flags = is_subclass(object) ? DLG_SUBCLASS : 0;
+    if (object->go.is_part && !object->go.fields) {
+        value->flags |= DLG_TAKES_TURNS;
+        c->frame->has_parts = 1;
     }
     value->flags |= PyCallable_Check((PyObject *)object) ? DLG_CALLS : 0;
     return 0;
@@ -294,12 +303,31 @@ static int collect_plain(const collector *c, PyObject *object, unsigned long fla
 // its tensors.
 static int collect_dressed(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
     collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN, c->tally};
+    PyObject *dressed = object;
+    if (PyObject_TypeCheck(object, dlg_pycall->object) && !(object = dlg_frame_keep(c->frame, dlg_array_under(object)))) {
+        return -1;
+    }
     int status = PyFloat_Check(object)
                      ? set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0)
                      : collect_plain(&inner, object, PyType_GetFlags(Py_TYPE(object)), depth, value);
+    value->source = dressed;
     value->class = (uint16_t)labs(number);
     value->flags |= number < 0 ? DLG_SUBCLASS : 0;
     return status;
+}
+
+PyObject *dlg_array_under(PyObject *object) {
+    int has_no_handle = PyObject_TypeCheck(object, dlg_pycall->object) && ((dlg_object *)object)->go.handle.kind == DLG_OWNER_NONE;
+    return has_no_handle ? PyObject_GetAttrString(object, "_over") : Py_NewRef(object);
+}
+
+// is_taken_as_itself reports whether a Go object is one to the parameter. Otherwise it exports a tensor, or lies over one.
+static int is_taken_as_itself(const collector *c, dlg_object *object) {
+    if (object->go.handle.kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_over")) {
+        return 0;
+    }
+    return c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || (c->mode == DLG_MODE_VIEWS && object->go.item_mode) ||
+           !dlg_hasattr((PyObject *)object, "__dlpack__");
 }
 
 static int collect(const collector *c, PyObject *object, int depth, dlg_value *value) {
@@ -318,9 +346,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     if (!(flags & Py_TPFLAGS_HEAPTYPE)) {
         return collect_plain(c, object, flags, depth, value);
     }
-    // A Go object that exports a tensor is taken as that.
-    if (PyType_IsSubtype(type, dlg_pycall->object) &&
-        (c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || !dlg_hasattr(object, "__dlpack__"))) {
+    if (PyType_IsSubtype(type, dlg_pycall->object) && is_taken_as_itself(c, (dlg_object *)object)) {
         return collect_object(c, (dlg_object *)object, value);
     }
     PyObject *number = PyDict_GetItem(dlg_pycall->numbers, (PyObject *)type);
@@ -334,8 +360,10 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
 
 // has_fields reports whether an object is a structured array or a table, which are no tensors.
 static int has_fields(PyObject *object) {
-    PyObject *answer = PyList_Check(object) || PyTuple_Check(object) ? Py_NewRef(Py_False)
-                                                                     : DLG_CALL(has_fields, "(O)", object);
+    if (PyList_Check(object) || PyTuple_Check(object) || PyObject_TypeCheck(object, dlg_pycall->object)) {
+        return 0;
+    }
+    PyObject *answer = DLG_CALL(has_fields, "(O)", object);
     int has = answer ? answer == Py_True : -1;
     Py_XDECREF(answer);
     return has;
@@ -428,7 +456,7 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode, NULL};
     dlg_route route;
     value->source = object;
-    if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN) && dlg_known_route(Py_TYPE(object), &route) &&
+    if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN || mode == DLG_MODE_VIEWS) && dlg_known_route(Py_TYPE(object), &route) &&
         route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
         return collect_tensor(&c, &route, object, value);
     }

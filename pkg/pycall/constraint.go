@@ -25,6 +25,9 @@ func (c *Call) checkConstraints(bound []extent) []extent {
 	for i := range c.fn.Params {
 		c.param = &c.fn.Params[i]
 		values := []value{*c.arg(i)}
+		if c.param.Shape != nil && c.livePart(&values[0]) != nil {
+			c.makePlain(&values[0])
+		}
 		if v := c.arg(i); v.kind == kindVarargs && v.count > 0 && v.items()[0].kind == kindTensor {
 			values = v.items()
 		}

@@ -19,7 +19,8 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 		rank = elem.rank + 1
 	}
 	return &Codec[S]{
-		rank: rank,
+		contents: &contents{elem: elem},
+		rank:     rank,
 		take: func(c *Call, v *value) S {
 			switch {
 			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
@@ -39,7 +40,13 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 		give: func(c *Call, s S, out *value) {
 			items := c.container(out, kindList, len(s))
 			if out.flags&flagWatched != 0 {
-				c.watchList(out, reflect.ValueOf(s), elem.takeValue)
+				c.watchList(out, reflect.ValueOf(s), elem)
+			}
+			if elem.share != nil && c.sharesElements(reflect.ValueOf(s)) {
+				for i := range s {
+					elem.share(c, &s[i], &items[i])
+				}
+				return
 			}
 			for i, x := range s {
 				if out.flags&flagWatched != 0 && elem.share != nil {
@@ -52,12 +59,15 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 	}
 }
 
+// sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
+func (c *Call) sharesElements(slice reflect.Value) bool {
+	return (c.rare == nil || c.rare.reuse == nil) && c.canHold(slice)
+}
+
 // container makes out a list or a dict of Go's, and returns its items to be filled in.
 func (c *Call) container(out *value, kind uint32, count int) []value {
 	items := c.frame.sequence(out, kind, count)
-	if c.fn.Stored {
-		out.flags = flagCopy
-	} else if c.rare != nil && c.rare.writable {
+	if c.rare != nil && c.rare.writable {
 		out.flags = flagWatched
 		c.frame.result.flags = flagWatched
 	}
@@ -168,6 +178,7 @@ func (c *Call) setItem(v *value, i int, fill func(*value)) {
 func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
 	form := reflect.TypeFor[M]()
 	return &Codec[M]{
+		contents: &contents{key: key, elem: elem},
 		take: func(c *Call, v *value) M {
 			if v.kind == kindNone {
 				return nil
@@ -180,7 +191,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 		give: func(c *Call, m M, out *value) {
 			items := c.container(out, kindDict, len(m))
 			if out.flags&flagWatched != 0 {
-				c.watchMap(out, reflect.ValueOf(m), key.takeValue, elem.takeValue)
+				c.watchMap(out, reflect.ValueOf(m), key, elem)
 			}
 			rest := items
 			for k, x := range m {

@@ -108,23 +108,13 @@ static PyObject *convert_dict(dlg_value *value, PyObject *where) {
     return dict;
 }
 
-static PyObject *convert_object(dlg_value *value, PyObject *where) {
+static PyObject *convert_object(dlg_value *value) {
     dlg_reference *go = (dlg_reference *)value->word;
     PyObject *class = PyList_GetItem(dlg_pycall->classes, (Py_ssize_t)go->class);
     class = class == Py_None ? DLG_CALL(handle_class, "(I)", go->class) : Py_XNewRef(class);
     PyObject *object = dlg_object_new(class, go);
     Py_XDECREF(class);
-    if (object && value->flags & DLG_COPY) {
-        ((dlg_object *)object)->copy_of = Py_NewRef(where);
-    } else if (object && value->flags & DLG_PART) {
-        ((dlg_object *)object)->copy_of = Py_NewRef(value->source);
-    }
     return object;
-}
-
-// note_copy makes a new container, which it steals, warn of lost changes if it is a copy of Go's.
-static PyObject *note_copy(PyObject *container, const dlg_value *value, PyObject *where) {
-    return container && value->flags & DLG_COPY ? DLG_CALL(copy_of, "(ON)", where, container) : container;
 }
 
 static PyObject *convert_plain(dlg_value *value, PyObject *where) {
@@ -147,17 +137,17 @@ static PyObject *convert_plain(dlg_value *value, PyObject *where) {
     case DLG_BYTES:
         return PyBytes_FromStringAndSize((const char *)value->word, (Py_ssize_t)value->count);
     case DLG_LIST:
-        return note_copy(convert_list(value, where), value, where);
+        return convert_list(value, where);
     case DLG_TUPLE:
         return convert_tuple(value, where);
     case DLG_DICT:
-        return note_copy(convert_dict(value, where), value, where);
+        return convert_dict(value, where);
     case DLG_TENSOR:
         return convert_tensor((dlg_record *)value->word, (int)value->count, where);
     case DLG_FILLABLE:
         return dlg_fillable_new((dlg_fillable *)value->word, value->count);
     case DLG_OBJECT:
-        return convert_object(value, where);
+        return convert_object(value);
     }
     return Py_NewRef(value->source);
 }

@@ -45,15 +45,14 @@ const (
 
 // The flags of a value. pycall.h describes them.
 const (
-	flagFrozen    = C.DLG_FROZEN
-	flagSubclass  = C.DLG_SUBCLASS
-	flagCalls     = C.DLG_CALLS
-	flagStandsIn  = C.DLG_STANDS_IN
-	flagUnchanged = C.DLG_UNCHANGED
-	flagChanged   = C.DLG_CHANGED
-	flagCopy      = C.DLG_COPY
-	flagPart      = C.DLG_PART
-	flagWatched   = C.DLG_WATCHED
+	flagFrozen     = C.DLG_FROZEN
+	flagSubclass   = C.DLG_SUBCLASS
+	flagCalls      = C.DLG_CALLS
+	flagStandsIn   = C.DLG_STANDS_IN
+	flagUnchanged  = C.DLG_UNCHANGED
+	flagTakesTurns = C.DLG_TAKES_TURNS
+	flagAttended   = C.DLG_ATTENDED
+	flagWatched    = C.DLG_WATCHED
 )
 
 // What an update does, if it does not delete.
@@ -65,6 +64,8 @@ const (
 // The hooks that [Call.ask] calls.
 const (
 	hookAny       = C.DLG_HOOK_as_any
+	hookDetach    = C.DLG_HOOK_detach_arrays
+	hookPlain     = C.DLG_HOOK_as_plain
 	hookDigits    = C.DLG_HOOK_as_digits
 	hookEnum      = C.DLG_HOOK_is_enum_member
 	hookArrow     = C.DLG_HOOK_as_arrow
@@ -97,6 +98,7 @@ func init() {
 	// Otherwise a write to a closed standard output ends the process, where Python would raise.
 	signal.Ignore(syscall.SIGPIPE)
 	C.dlg_pycall.turns = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Activity)))
+	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Changes)))
 }
 
 //export dlg_go_call

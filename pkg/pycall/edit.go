@@ -12,14 +12,6 @@ import (
 // A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it
 // returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
 
-// A taker converts one item.
-type taker func(*Call, *value) reflect.Value
-
-func (k *Codec[T]) takeValue(c *Call, v *value) reflect.Value {
-	x := k.take(c, v)
-	return reflect.ValueOf(&x).Elem()
-}
-
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
 func (k *Codec[T]) giveEditable(c *Call, x T, out *value, store func(T)) {
 	given := x
@@ -43,11 +35,10 @@ func (c *Call) onEdit(v *value, store func(given, now []value)) {
 	})
 }
 
-func (c *Call) watchList(v *value, slice reflect.Value, take taker) {
+func (c *Call) watchList(v *value, slice reflect.Value, elem itemCodec) {
 	c.onEdit(v, func(given, now []value) {
 		if len(now) != len(given) {
-			c.fail(core.Errorf(core.ValueError,
-				"the callable changed its length from %d to %d, which Go's slice cannot follow", len(given), len(now)))
+			c.failResized(len(given), len(now))
 		}
 		places := make(map[uintptr]int, len(given))
 		for i, item := range slices.Backward(given) {
@@ -60,17 +51,18 @@ func (c *Call) watchList(v *value, slice reflect.Value, take taker) {
 			} else if from, moved := places[now[i].source]; moved {
 				edited.Index(i).Set(slice.Index(from))
 			} else {
-				edited.Index(i).Set(take(c, &now[i]))
+				elem.takeInto(c, &now[i], edited.Index(i))
 			}
 		}
 		reflect.Copy(slice, edited)
 	})
 }
 
-func (c *Call) watchMap(v *value, m reflect.Value, key, elem taker) {
+func (c *Call) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
+	of := &contents{key: key, elem: elem}
 	c.onEdit(v, func(given, now []value) {
 		if m.IsNil() {
-			c.fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
+			c.failNilMap()
 		}
 		stale := make(map[uintptr]*value, len(given)/2) // the given values, by their keys
 		for i := 0; i < len(given); i += 2 {
@@ -79,17 +71,49 @@ func (c *Call) watchMap(v *value, m reflect.Value, key, elem taker) {
 		var edits [][2]reflect.Value
 		for i := 0; i < len(now); i += 2 {
 			if old := stale[now[i].source]; old == nil || old.source != now[i+1].source {
-				edits = append(edits, [2]reflect.Value{key(c, &now[i]), elem(c, &now[i+1])})
+				x := reflect.New(m.Type().Elem()).Elem()
+				elem.takeInto(c, &now[i+1], x)
+				edits = append(edits, [2]reflect.Value{c.takeKey(&now[i], m.Type(), of), x})
 			}
 			delete(stale, now[i].source)
 		}
 		for i := 0; i < len(given); i += 2 {
 			if stale[given[i].source] != nil {
-				m.SetMapIndex(key(c, &given[i]), reflect.Value{})
+				m.SetMapIndex(c.takeKey(&given[i], m.Type(), of), reflect.Value{})
 			}
 		}
 		for _, edit := range edits {
 			m.SetMapIndex(edit[0], edit[1])
 		}
 	})
+}
+
+// watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
+// what is written after the callable has returned would be lost.
+func (c *Call) watchLive(p *part, isCopy bool) {
+	given := variableOf(p.variable)
+	c.afterwards(func() {
+		c.param = &c.fn.Params[editedParam]
+		if isCopy {
+			p.tie = asLost
+		}
+		switch now := p.variable; {
+		case now.Kind() == reflect.Map:
+			if given.IsNil() && now.Len() > 0 {
+				c.failNilMap()
+			}
+		case now.Len() != given.Len():
+			c.failResized(given.Len(), now.Len())
+		case now.Pointer() != given.Pointer():
+			reflect.Copy(given, now)
+		}
+	})
+}
+
+func (c *Call) failResized(from, to int) {
+	c.fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
+}
+
+func (c *Call) failNilMap() {
+	c.fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }

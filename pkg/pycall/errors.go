@@ -32,7 +32,7 @@ func Error() *Codec[error] {
 
 // Exception is k for a type that has an [ErrorClass]: Python has its values as exceptions.
 func Exception[T any](k *Codec[T]) *Codec[T] {
-	return &Codec[T]{
+	exception := &Codec[T]{
 		take: func(c *Call, v *value) T {
 			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
@@ -47,6 +47,14 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
+	exception.hold = func(c *Call, at spot, out *value) {
+		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
+			c.giveError(err, out) // so that its own fields can be set
+		} else {
+			exception.giveFrom(c, at.variable, out)
+		}
+	}
+	return exception
 }
 
 func (c *Call) giveError(err error, out *value) {

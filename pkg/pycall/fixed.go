@@ -19,33 +19,39 @@ func FixedArray[A any]() *Codec[A] {
 	refuseOtherEnums := enumCheck(number)
 	elementsAt := func(c *Call, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
+		contents: dynamicContents, isArray: always, isTensor: true,
 		take: func(c *Call, v *value) (x A) {
+			if v.kind == kindObject {
+				if x, ok := liveAs[A](c, v); ok {
+					return x
+				}
+			}
 			p := c.param
 			if v.kind == kindNone && p.Nilable {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.param = &facts.Param{Name: p.Name}
+			c.param = &facts.Param{Name: p.Name, Mode: p.Mode}
 			c.fill(bitsOf(&x), v, b)
 			if c.param = p; p.Adopted && v.kind == kindTensor {
 				core.CountCopy()
 			}
 			return x
 		},
-		give:    func(c *Call, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
-		share:   func(c *Call, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		inPlace: func(c *Call, p *A, out *value) { c.giveElements(elementsAt(c, p), 0, out) },
+		give:  func(c *Call, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
+		share: func(c *Call, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
+		hold:  func(c *Call, at spot, out *value) { c.holdNumbers(at, b, out) },
 		store: func(c *Call, x A, v *value) bool {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},
 	}
 }
 
-// ReturnInPlace adds a result that shares the memory of an array.
-func (k *Codec[T]) ReturnInPlace(c *Call, p *T) { k.inPlace(c, p, c.next) }
-
 // fill copies a tensor, or nested lists, into the memory of a block.
 func (c *Call) fill(memory []byte, v *value, b block) {
+	if c.livePart(v) != nil {
+		c.makePlain(v)
+	}
 	if shape := b.shape; len(shape) > 1 && v.kind == kindTensor {
 		if got := c.tensor(v, "").record.Shape(); !slices.Equal(got, shape) {
 			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
@@ -92,6 +98,7 @@ func (c *Call) storeNumbers(v *value, e elementType, now []byte) bool {
 func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
 	return &Codec[A]{
+		contents: list.contents,
 		take: func(c *Call, v *value) (x A) {
 			s := list.take(c, v)
 			c.wantLength(n, len(s))

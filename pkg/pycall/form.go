@@ -132,6 +132,9 @@ func (c *Call) fillList(b elements, shape []int, offset int, writable bool, out 
 		return
 	}
 	items := c.container(out, kindList, shape[0])
+	if c.fn.Stored {
+		out.kind = kindTuple // since a write would be lost
+	}
 	if out.flags&flagWatched != 0 {
 		c.onEdit(out, func(given, now []value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {

@@ -43,6 +43,11 @@ static int bind(const dlg_signature *s, PyObject *const *args, Py_ssize_t nargs,
     return 0;
 }
 
+static int item_mode(const dlg_value *view) {
+    int mode = view->kind == DLG_OBJECT ? ((dlg_object *)view->source)->go.item_mode : 0;
+    return mode ? mode : DLG_MODE_PLAIN;
+}
+
 static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const *fixed,
                        PyObject *const *rest, size_t count) {
     if (!(frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value)))) {
@@ -51,7 +56,8 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
     const dlg_parameter *p = s->parameters;
     for (int i = 0; i < s->fixed; i++, p++) {
         int packed = p->packing.size ? dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]) : 0;
-        if (packed < 0 || (!packed && dlg_collect(frame, fixed[i], p->mode, p->where, &frame->args[i]) < 0)) {
+        int mode = p->mode == DLG_MODE_ITEMS ? item_mode(frame->args) : p->mode;
+        if (packed < 0 || (!packed && dlg_collect(frame, fixed[i], mode, p->where, &frame->args[i]) < 0)) {
             return -1;
         }
     }
@@ -93,8 +99,13 @@ static int is_entered(dlg_signature *s) {
 
 static int note_writes(const dlg_value *value) {
     if (value->kind == DLG_TENSOR) {
-        int skip = value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY;
-        return skip ? 0 : dlg_note_write(value->source);
+        if (value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY) {
+            return 0;
+        }
+        PyObject *array = value->class ? dlg_array_under(value->source) : Py_NewRef(value->source);
+        int status = array ? dlg_note_write(array) : -1;
+        Py_XDECREF(array);
+        return status;
     }
     size_t count;
     const dlg_value *items = dlg_items(value, &count);
@@ -113,9 +124,7 @@ static int note_changes(const dlg_signature *s, const dlg_value *args) {
             return -1;
         }
     }
-    // Fields and methods have a receiver, and any other function at least its empty variadic arguments.
-    dlg_object *receiver = (dlg_object *)args[0].source;
-    return args[0].flags & DLG_CHANGED && receiver->copy_of ? dlg_object_changed(receiver) : 0;
+    return 0;
 }
 
 PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {

@@ -65,11 +65,12 @@ func hasText(v *value) bool {
 func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
 	width := -1
 	for _, i := range params {
+		c.param = &c.fn.Params[i]
+		c.makeViewsPlain(c.arg(i))
 		if hasText(c.arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
 		}
 		for first := range tensors(*c.arg(i)) {
-			c.param = &c.fn.Params[i]
 			_, err := first.Tensor.Check(first.Flags)
 			c.must(err)
 			dt := first.Tensor.DType

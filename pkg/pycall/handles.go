@@ -46,9 +46,15 @@ func init() {
 }
 
 // issue gives a value a handle.
-func issue(x any, byValue bool) (h handle) {
-	const nextSerial = 1 << 32
+func issue(x any, byValue bool) handle {
 	handles.Lock()
+	h := issueLocked(x, byValue)
+	handles.Unlock()
+	return h
+}
+
+func issueLocked(x any, byValue bool) (h handle) {
+	const nextSerial = 1 << 32
 	if last := len(handles.free) - 1; last >= 0 {
 		h, handles.free = handles.free[last]+nextSerial, handles.free[:last]
 	} else {
@@ -59,7 +65,6 @@ func issue(x any, byValue bool) (h handle) {
 	}
 	s := h.slot()
 	s.value, s.serial, s.live, s.byValue = x, h.serial(), true, byValue
-	handles.Unlock()
 	return h
 }
 
@@ -84,8 +89,20 @@ func (h handle) object() *object {
 	return s.object.Load()
 }
 
-// vacate returns the value that a handle stood for. It needs the table's lock.
-func (h handle) vacate() (x any) {
+// vacate drops Python's reference to a handle, and returns the value that it stood for. It needs the table's lock.
+func (h handle) vacate() any {
+	s := h.slot()
+	x, o := s.value, s.object.Load()
+	if o != nil && o.part != nil {
+		o.part.release()
+	} else {
+		h.free()
+	}
+	return x
+}
+
+// free needs the table's lock.
+func (h handle) free() {
 	s := h.slot()
 	if o := s.object.Load(); o != nil {
 		s.object.Store(nil)
@@ -93,9 +110,8 @@ func (h handle) vacate() (x any) {
 			goroutine.Detach(o.lease.end) // which may wait for Python
 		}
 	}
-	x, s.value, s.live = s.value, nil, false
+	s.value, s.live = nil, false
 	handles.free = append(handles.free, h)
-	return x
 }
 
 // Entering Go costs more than all the rest of dropping an object. So for a moment after it has done that, C only lists the

@@ -71,7 +71,7 @@ func (s *supervisor) readers() (found []*supervisor) {
 // leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
 func (c *Call) leaseToObjects() {
 	c.frame.result.each(kindObject, func(v *value) bool {
-		if given := v.reference(); given.class != facts.IteratorClass {
+		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
 			handle(given.owner.Ref).object().lease = c.rare.supervisor.lease(nil)
 		}
 		return true

@@ -149,7 +149,7 @@ DLG_API int dlg_module_init(PyObject *module) {
     }
 #endif
     if ((!dlg_pycall->object && start() < 0) || PyModule_AddFunctions(module, methods) < 0 ||
-        dlg_exchange_init(module) < 0 || dlg_iterator_init(module) < 0 ||
+        dlg_exchange_init(module) < 0 || dlg_iterator_init(module) < 0 || dlg_run_init(module) < 0 ||
         PyModule_AddObjectRef(module, "numbers", dlg_pycall->numbers) < 0 ||
         PyModule_AddObjectRef(module, "Handle", (PyObject *)dlg_pycall->object) < 0) {
         return -1;

@@ -49,8 +49,10 @@ static int glance_end(uint64_t before) {
 // fields_of returns the struct of a Go object, or null if Go must be asked about it.
 static const char *fields_of(PyObject *object, uint32_t class) {
     const dlg_object *o = (dlg_object *)object;
-    int is_plain = !o->copy_of && o->go.class == class && o->go.handle.generation == dlg_core->generation;
-    return is_plain ? (const char *)o->go.fields : NULL;
+    if (!o->go.fields || o->go.class != class || o->go.handle.generation != dlg_core->generation) {
+        return NULL;
+    }
+    return o->go.is_part ? __atomic_load_n((const char **)o->go.fields, __ATOMIC_RELAXED) : (const char *)o->go.fields;
 }
 
 PyObject *dlg_object_read(PyObject *object, const dlg_field *field) {
@@ -79,36 +81,6 @@ int dlg_objects_pack(PyObject *const *objects, size_t count, dlg_packing packing
         memcpy(into + i * packing.size, fields, packing.size);
     }
     return glance_end(before) && i == count;
-}
-
-static dlg_object *whole_of(dlg_object *copy) {
-    while (!PyUnicode_Check(copy->copy_of)) {
-        copy = (dlg_object *)copy->copy_of;
-    }
-    return copy;
-}
-
-void dlg_object_used(dlg_object *copy) {
-    __atomic_store_n(&whole_of(copy)->unused, 0, __ATOMIC_RELAXED);
-}
-
-int dlg_object_changed(dlg_object *copy) {
-    dlg_object *whole = whole_of(copy);
-    int alone = Py_REFCNT((PyObject *)whole) == 1;
-    for (dlg_object *part = copy; part != whole; part = (dlg_object *)part->copy_of) {
-        alone = alone && Py_REFCNT((PyObject *)part) == 1;
-    }
-    PyObject *warned = alone ? DLG_CALL(warn_if_unnamed, "(OO)", whole->copy_of, copy) : Py_NewRef(Py_False);
-    __atomic_store_n(&whole->unused, warned == Py_False, __ATOMIC_RELAXED);
-    Py_XDECREF(warned);
-    return warned ? 0 : -1;
-}
-
-static int warn_lost(void *field) {
-    if (dlg_status(DLG_CALL(warn_lost, "(O)", field)) < 0) {
-        PyErr_WriteUnraisable(field);
-    }
-    return 0;
 }
 
 // list_dropped returns whether there was room for a handle.
@@ -141,13 +113,9 @@ static void drop(dlg_reference *go) {
 
 static void dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    dlg_object dead = *(dlg_object *)self;
+    dlg_reference go = ((dlg_object *)self)->go;
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-    drop(&dead.go);
-    if (dead.unused) {
-        dlg_with_gil(warn_lost, dead.copy_of, NULL);
-    }
-    Py_XDECREF(dead.copy_of);
+    drop(&go);
     Py_DECREF((PyObject *)type);
 }
 

@@ -1,11 +1,9 @@
 package pycall
 
 import (
-	"bytes"
 	"reflect"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -17,13 +15,23 @@ import (
 type object struct {
 	turns.Object // its Value is a pointer, if it is a struct that has a class
 	handle       handle
-	lease        *lease      // on the call that returned it beside an iterator, or nil
-	byValue      bool        // an interface holds the struct, and not that pointer
-	copied       atomic.Bool // it is a copy of a field or a variable, or part of one, so changing it changes nothing in Go
+	lease        *lease // on the call that returned it beside an iterator, or nil
+	byValue      bool   // an interface holds the struct, and not that pointer
+	part         *part  // that it is, or nil
 }
 
-// object looks up a value of kindObject.
+// object returns the one that a value of kindObject stands for, ready for use.
 func (c *Call) object(v *value) *object {
+	o := c.lookUp(v)
+	if o.part != nil && v.flags&flagAttended == 0 {
+		v.flags |= flagAttended
+		c.attend(o.part)
+	}
+	return o
+}
+
+// lookUp is object for a call that does not have its turn yet.
+func (c *Call) lookUp(v *value) *object {
 	first := v == c.arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
@@ -44,12 +52,15 @@ func objectAs[T any](c *Call, v *value) (x T, ok bool) {
 		return x, false
 	}
 	o, t := c.object(v), reflect.TypeFor[T]()
-	if t.Kind() == reflect.Interface && o.byValue {
+	switch p := o.part; {
+	case t.Kind() != reflect.Interface || !o.byValue:
+	case p == nil || p.live == nil:
 		x, ok = reflect.ValueOf(o.Value).Elem().Interface().(T)
+	case p.variable.Type().Implements(t):
+		x, ok = c.containerOf(p).Interface().(T)
 	}
 	if !ok {
 		x, ok = o.Value.(T)
-		o.copied.CompareAndSwap(true, false)
 	}
 	if ok {
 		c.adopt(o)
@@ -122,42 +133,27 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 	}
 	t := reflect.TypeOf(x)
 	if fallback < len(structs) && t == structs[fallback].pointer {
-		c.givePointer(c.detachInside(x), fallback, out)
+		c.giveHandle(c.detachInside(x), false, fallback, out)
 	} else if class, ok := classOf[t]; ok {
-		c.givePointer(c.detachInside(x), class.number, out)
+		c.givePointer(c.detachInside(x), class, out)
 	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
 		c.giveHandle(c.detachInside(x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
+	} else if class.contents != nil {
+		c.giveOwnLive(variableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		p := variableOf(reflect.ValueOf(c.detachInside(x))).Addr()
-		c.giveCopy(p.Interface(), true, class.number, out)
+		c.giveHandle(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true, class.number, out)
 	}
 }
 
-func (c *Call) givePointer(pointer any, class int, out *value) {
-	h := c.giveHandle(pointer, false, class, out)
-	if whole := c.receiver; c.fn.Stored && whole != nil && whole.copied.Load() {
-		memory := whole.memory()
-		if reflect.ValueOf(pointer).Pointer()-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) < uintptr(len(memory)) {
-			h.object().copied.Store(true)
-			out.flags, out.source = flagPart, c.arg(0).source
-		}
+// givePointer gives a pointer to a value that has a class.
+func (c *Call) givePointer(pointer any, k class, out *value) {
+	if k.contents != nil {
+		c.givePointee(reflect.ValueOf(pointer), k, out)
+	} else {
+		c.giveHandle(pointer, false, k.number, out)
 	}
-}
-
-// giveCopy gives a struct that Go has as a value.
-func (c *Call) giveCopy(pointer any, byValue bool, class int, out *value) {
-	if h := c.giveHandle(pointer, byValue, class, out); c.fn.Stored {
-		h.object().copied.Store(true)
-		out.flags = flagCopy
-	}
-}
-
-// memory returns the struct behind an object that has a class.
-func (o *object) memory() []byte {
-	p := reflect.ValueOf(o.Value)
-	return unsafe.Slice((*byte)(p.UnsafePointer()), p.Type().Elem().Size())
 }
 
 func isNil(x any) bool {
@@ -181,7 +177,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		}
 		return x
 	}
-	return &Codec[T]{
+	k := &Codec[T]{
 		take: func(c *Call, v *value) T {
 			x := take(c, v)
 			if v.kind == kindObject {
@@ -190,6 +186,19 @@ func Object[T any](name string, class int) *Codec[T] {
 			return x
 		},
 		give: func(c *Call, x T, out *value) { c.giveValue(x, class, out) },
+	}
+	if isInterface {
+		k.hold = holdInterface(k)
+	}
+	return k
+}
+
+// holdInterface returns the hold of a codec for an interface.
+func holdInterface(k itemCodec) func(*Call, spot, *value) {
+	return func(c *Call, at spot, out *value) {
+		if !c.holdBoxed(at, out) {
+			k.giveFrom(c, at.variable, out)
+		}
 	}
 }
 
@@ -209,26 +218,19 @@ func pointerOf[T any](c *Call, v *value, name string) (x T, o *object) {
 // Receiver converts self.
 func Receiver[T any](name string) *Codec[T] {
 	return &Codec[T]{take: func(c *Call, v *value) T {
-		x, o := pointerOf[T](c, v, name)
-		if o.copied.Load() {
-			before := bytes.Clone(o.memory())
-			c.afterwards(func() {
-				if !bytes.Equal(o.memory(), before) {
-					v.flags |= flagChanged
-				}
-			})
-		}
+		x, _ := pointerOf[T](c, v, name)
 		return x
 	}}
 }
 
 // Struct converts a struct that is passed by value.
 func Struct[T any](name string, class int) *Codec[T] {
+	byValue := func() bool { return class < len(structs) && structs[class].byValue }
 	share := func(c *Call, p *T, out *value) {
 		if c.reuses() {
 			c.detachAt(reflect.ValueOf(p).Elem())
 		}
-		c.giveCopy(p, class < len(structs) && structs[class].byValue, class, out)
+		c.giveHandle(p, byValue(), class, out)
 	}
 	return &Codec[T]{
 		take: func(c *Call, v *value) T {
@@ -243,6 +245,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		},
 		give:  func(c *Call, x T, out *value) { share(c, &x, out) },
 		share: share,
+		hold:  func(c *Call, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
 		store: func(c *Call, x T, v *value) bool {
 			if v.kind != kindObject {
 				return false

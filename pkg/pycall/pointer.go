@@ -9,8 +9,7 @@ import (
 
 // Pointer converts a pointer to anything but a struct. None is nil.
 func Pointer[T any](elem *Codec[T]) *Codec[*T] {
-	kind := reflect.TypeFor[T]().Kind()
-	return &Codec[*T]{
+	k := &Codec[*T]{
 		take: func(c *Call, v *value) *T {
 			if p, ok := objectAs[*T](c, v); ok || v.kind == kindNone {
 				return p
@@ -31,13 +30,21 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 		give: func(c *Call, p *T, out *value) {
 			switch class := classOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
-			case class.number != 0 && (kind == reflect.Slice || kind == reflect.Map || kind == reflect.Array):
-				c.givePointer(p, class.number, out)
+			case class.contents != nil:
+				c.givePointee(reflect.ValueOf(p), class, out)
 			default:
 				elem.give(c, *p, out)
 			}
 		},
 	}
+	k.hold = func(c *Call, at spot, out *value) {
+		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
+			k.giveFrom(c, at.variable, out)
+		} else {
+			elem.giveHeld(c, spot{variable: at.variable.Elem(), isPointee: true}, out)
+		}
+	}
+	return k
 }
 
 // replace queues new contents for the list, dict or set that v came from, in place of any other changes to it.

@@ -187,8 +187,8 @@ func (c *Call) failInterface(v *value, name string, k class, why string) {
 type doubts struct{ exposed, filled *Function }
 
 func doubtsAbout(fn *Function) *doubts {
-	fills := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Fills })
-	if !fills && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
+	fills := func(p facts.Param) bool { return p.Fills }
+	if !slices.ContainsFunc(fn.Params, fills) && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
 		return nil
 	}
 	exposed, filled := *fn, *fn
@@ -199,7 +199,9 @@ func doubtsAbout(fn *Function) *doubts {
 	}
 	filled.Params = slices.Clone(exposed.Params)
 	for i := range filled.Params {
-		filled.Params[i].Kept = true
+		if slices.ContainsFunc(fn.Params[:i], fills) || slices.ContainsFunc(fn.Params[i+1:], fills) {
+			filled.Params[i].Kept = true
+		}
 	}
 	return &doubts{&exposed, &filled}
 }
@@ -209,9 +211,7 @@ func (c *Call) weigh(d *doubts) {
 	inPython, filled := proxies.count.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
-		filled = filled || c.fn.Params[i].Fills && !c.arg(i).each(kindObject, func(v *value) bool {
-			return classOf[reflect.TypeOf(c.object(v).Value)].take == nil
-		})
+		filled = filled || c.fn.Params[i].Fills && c.frame.hasParts != 0 && c.arg(i).hasParts()
 	}
 	switch {
 	case filled:
@@ -231,4 +231,9 @@ func (c *Call) weigh(d *doubts) {
 func (v *value) isPythons() bool {
 	return v.kind == kindPython || v.kind == kindCallable || v.flags&flagSubclass != 0 ||
 		slices.ContainsFunc(v.items(), func(item value) bool { return item.isPythons() })
+}
+
+// hasParts reports whether v is, or holds, what may be a live container.
+func (v *value) hasParts() bool {
+	return !v.each(kindObject, func(v *value) bool { return v.flags&flagTakesTurns == 0 })
 }

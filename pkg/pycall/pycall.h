@@ -34,16 +34,15 @@ enum {
     // Of an argument, set by C.
     DLG_FROZEN = 1,      // a mapping that cannot be written to
     DLG_SUBCLASS = 2,    // an object whose class was written in Python
+    DLG_TAKES_TURNS = 16, // a part that C cannot read: a live container, or what lies in a mirror
     DLG_CALLS = 256,     // a DLG_OBJECT that is callable
     DLG_STANDS_IN = 512, // it was read from another object, which stands for its source
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
-    DLG_CHANGED = 8,   // a receiver that is a DLG_COPY or a DLG_PART, and that the call changed
+    DLG_ATTENDED = 8, // a part that has been readied for the call
 
     // Of a result.
-    DLG_COPY = 16,    // a list, dict or object that was copied out of a field or a variable
-    DLG_PART = 32,    // an object inside the receiver, which is a DLG_COPY or a DLG_PART
     DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
 };
 
@@ -89,6 +88,7 @@ typedef struct {
     uint32_t resident; // it may use the one Call that Go keeps at hand
     uint32_t started;  // the arguments were accepted, so the function ran
     uint32_t failed;   // result is then an exception, or a tuple for build_exception
+    uint32_t has_parts; // an argument is or holds a value with DLG_TAKES_TURNS
 } dlg_frame;
 
 // How to read an argument.
@@ -101,6 +101,8 @@ enum {
         's', // like DLG_MODE_OWN, but what has named fields or columns is left for Go to ask about
     DLG_MODE_PYTHON = 'y',  // the object itself
     DLG_MODE_NUMBERS = 'n', // like DLG_MODE_PLAIN, but like DLG_MODE_OWN for what has axes
+    DLG_MODE_VIEWS = 'w', // like DLG_MODE_OWN, but a view of numbers stays a Go object
+    DLG_MODE_ITEMS = 'i', // as the first argument, which is a view, wants its items
 };
 
 // The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
@@ -135,6 +137,7 @@ typedef struct {
     PyObject *greenlet; // the name of that module
     void *signals;      // the table that routes signals
     uintptr_t turns;    // the address of turns.Activity
+    uintptr_t changes; // the address of turns.Changes
     dlg_dropped dropped;
 } dlg_pycall_state;
 
@@ -156,14 +159,14 @@ typedef struct {
     dlg_owner handle;
     uintptr_t fields; // the address of a struct of that very class, or 0. Go's heap does not move
     uint32_t class;
+    uint8_t is_part;   // it may move, so fields is the address of a word that has its address
+    uint8_t item_mode; // of a live container, and otherwise 0
 } dlg_reference;
 
 enum { DLG_ITERATOR_CLASS };
 
 typedef struct {
     PyObject_HEAD dlg_reference go;
-    PyObject *copy_of; // for a DLG_COPY, the name of the field; for a DLG_PART, the object around it
-    int unused;        // a DLG_COPY has changed, and nothing has used it since
 } dlg_object;
 
 // frame.c
@@ -184,7 +187,7 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->result = (dlg_value){0};
     frame->thread = NULL;
     frame->function = function;
-    frame->form = frame->has_axes = 0;
+    frame->form = frame->has_axes = frame->has_parts = 0;
     frame->no_copies = frame->depth = frame->resident = frame->started = frame->failed = 0;
 }
 
@@ -235,11 +238,6 @@ typedef struct {
 
 // dlg_objects_pack copies structs without entering Go, and returns whether it could.
 DLG_API int dlg_objects_pack(PyObject *const *objects, size_t count, dlg_packing packing, char *into);
-// dlg_object_used notes that a change to a copy may have served a purpose.
-DLG_API void dlg_object_used(dlg_object *copy);
-// dlg_object_changed warns that a change to a copy is lost: now if it is a temporary, and otherwise if it is
-// dropped unused.
-DLG_API int dlg_object_changed(dlg_object *copy);
 
 // bytes.c
 
@@ -327,6 +325,8 @@ DLG_API PyObject *dlg_zero(const dlg_signature *constructor, PyObject *object);
 // dlg_snapshot returns a tuple of what a sequence or a dict holds now, in the order of dlg_items.
 DLG_API PyObject *dlg_snapshot(PyObject *container);
 DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value);
+// dlg_array_under returns a reference to the array that a view lies over, or else to the object itself.
+DLG_API PyObject *dlg_array_under(PyObject *object);
 // dlg_collect_structs returns 1 if it could read a list as DLG_STRUCTS, and 0 if that is for dlg_collect.
 DLG_API int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value);
 
@@ -413,3 +413,7 @@ DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nar
 // iterator.c
 
 DLG_API int dlg_iterator_init(PyObject *module);
+
+// run.c
+
+DLG_API int dlg_run_init(PyObject *module);

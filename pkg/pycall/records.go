@@ -94,8 +94,11 @@ func layoutOf(t reflect.Type, names []string) layout {
 // gives a list, unless it is a grid or a directive asks for an array.
 func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
 	list, l := List[S](elem), layoutOf(reflect.TypeFor[E](), names)
+	isArray := func(c *Call) bool { return isGrid || c.directed().Array }
 	return &Codec[S]{
-		rank: 1 + len(l.row.shape),
+		contents: &contents{elem: elem, records: &l},
+		isArray:  isArray,
+		rank:     1 + len(l.row.shape),
 		take: func(c *Call, v *value) S {
 			if v.kind == kindStructs {
 				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.word)), v.count)))
@@ -115,7 +118,7 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 			return list.take(c, v)
 		},
 		give: func(c *Call, s S, out *value) {
-			if !isGrid && !c.directed().Array {
+			if !isArray(c) {
 				list.give(c, s, out)
 				return
 			}

@@ -34,9 +34,11 @@ func (c *Call) reuses() bool {
 // detachAt replaces the reused memory in a variable by copies.
 func (c *Call) detachAt(v reflect.Value) {
 	if c.reuses() {
-		(&detacher{c, map[place]reflect.Value{}}).detach(v)
+		c.detachAll(v)
 	}
 }
+
+func (c *Call) detachAll(v reflect.Value) { (&detacher{c, map[place]reflect.Value{}}).detach(v) }
 
 type detacher struct {
 	*Call

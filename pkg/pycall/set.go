@@ -16,7 +16,7 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 		}
 		out.class = facts.SetClass
 	}
-	return &Codec[M]{give: give, take: func(c *Call, v *value) M {
+	return &Codec[M]{contents: &contents{key: key}, give: give, take: func(c *Call, v *value) M {
 		keys := v
 		if v.kind == kindNone {
 			return nil
@@ -49,6 +49,13 @@ func (k *Codec[T]) giveKey(c *Call, x T, out *value) {
 }
 
 func (c *Call) makeHashable(key *value) {
+	if key.kind == kindObject && key.reference().itemMode != 0 {
+		p := handle(key.reference().owner.Ref).object().part
+		items := c.frame.sequence(key, kindList, p.variable.Len())
+		for i := range items {
+			p.live.elem.giveFrom(c, p.variable.Index(i), &items[i])
+		}
+	}
 	if key.kind == kindTensor {
 		b := c.tensor(key, "").elements()
 		c.fillList(b, b.shape(), 0, false, key)

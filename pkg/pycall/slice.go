@@ -10,15 +10,22 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
-	return &Codec[S]{
+	k := &Codec[S]{
+		contents: dynamicContents, isArray: always, isTensor: true,
 		take: func(c *Call, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
+				if v.kind == kindObject {
+					if s, ok := liveAs[S](c, v); ok {
+						return s
+					}
+				}
 				refuseOtherEnums(c, v)
 				first, n = c.takeSlice(v, e)
 			}
@@ -28,7 +35,17 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
+	k.hold = func(c *Call, at spot, out *value) {
+		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(isNamed[S]())) {
+			c.giveLive(at, dynamicContents, 0, out)
+		} else {
+			k.giveFrom(c, at.variable, out)
+		}
+	}
+	return k
 }
+
+func always(*Call) bool { return true }
 
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
@@ -129,8 +146,9 @@ func (c *Call) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 	e, list := elementTypeOf[T](), List[M](row)
+	isArray := func(c *Call) bool { return c.directed().Array || c.directed().Shaped }
 	return &Codec[M]{
-		rank: 2,
+		contents: list.contents, isArray: isArray, rank: 2,
 		take: func(c *Call, v *value) M {
 			if v.kind != kindTensor {
 				if v.kind != kindNone && !v.isSequence() {
@@ -141,7 +159,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 			return takeRows[M](c, v, e)
 		},
 		give: func(c *Call, rows M, out *value) {
-			if returns := c.directed(); returns.Array || returns.Shaped {
+			if isArray(c) {
 				giveStacked(c, rows, out)
 			} else {
 				list.give(c, rows, out)

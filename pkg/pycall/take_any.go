@@ -99,12 +99,12 @@ func takeAnyMap[V any](c *Call, items []value, width int, take func(entry []valu
 		hasTextKeys = hasTextKeys && items[i].kind == kindStr
 	}
 	if hasTextKeys {
-		return takeEntries(c, items, width, func(key *value) string { return text.take(c, key) }, take)
+		return takeAnyEntries(c, items, width, func(key *value) string { return text.take(c, key) }, take)
 	}
-	return takeEntries(c, items, width, c.takeAnyKey, take)
+	return takeAnyEntries(c, items, width, c.takeAnyKey, take)
 }
 
-func takeEntries[K comparable, V any](c *Call, items []value, width int, key func(*value) K, take func([]value) V) map[K]V {
+func takeAnyEntries[K comparable, V any](c *Call, items []value, width int, key func(*value) K, take func([]value) V) map[K]V {
 	m := make(map[K]V, len(items)/width)
 	for entry := range slices.Chunk(items, width) {
 		k := key(&entry[0])

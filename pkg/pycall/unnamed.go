@@ -11,7 +11,7 @@ import (
 
 // Unnamed converts an object of such a type, whose class has the given name and number.
 func Unnamed(name string, class int) *Codec[any] {
-	return &Codec[any]{
+	k := &Codec[any]{
 		take: func(c *Call, v *value) any {
 			if v.kind == kindObject && v == c.arg(0) && c.param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
@@ -29,10 +29,19 @@ func Unnamed(name string, class int) *Codec[any] {
 			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {
-				c.giveCopy(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true, class, out)
+				c.giveHandle(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}
+	k.hold = func(c *Call, at spot, out *value) {
+		switch t := at.variable.Type(); {
+		case t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0:
+			c.holdStruct(at, class, true, out)
+		case !c.holdBoxed(at, out):
+			k.giveFrom(c, at.variable, out)
+		}
+	}
+	return k
 }
 
 // Invoke calls fn on the variables that args point to, and sets those that results point to.
@@ -74,8 +83,6 @@ func (c *Call) Assign(to, from reflect.Value) {
 		}
 	}
 	switch got := from.Type(); {
-	case got.Kind() == reflect.Struct && from.CanAddr() && c.fn.Stored && reflect.PointerTo(got).AssignableTo(want):
-		to.Set(from.Addr()) // a field, whose own fields can then be set
 	case got.AssignableTo(want):
 		to.Set(from)
 	case got.Kind() == reflect.Pointer && got.Elem().AssignableTo(want):

@@ -23,6 +23,9 @@ type reference struct {
 	owner  core.Owner
 	fields uintptr
 	class  uint32
+
+	isPart   uint8
+	itemMode facts.Mode
 }
 
 // A droppedList is a dlg_dropped.
@@ -49,6 +52,7 @@ type frame struct {
 	hasAxes, noCopies     uint32
 	depth, resident       uint32
 	started, failed       uint32
+	hasParts              uint32
 }
 
 func (v *value) isSequence() bool {

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from types import EllipsisType
-from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, overload, type_check_only
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, final, overload, type_check_only
 
 from numpy.typing import NDArray as NDArray  # type: ignore[import-not-found, unused-ignore]
 from typing_extensions import Buffer, CapsuleType, disjoint_base
@@ -174,6 +174,14 @@ class Handle:
     def _swap(self, other: Handle, /) -> None: ...
 
 class Steps:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> Any: ...
+
+@final
+class Run:
+    def __new__(cls, items: list[Any], /) -> Self: ...
+    @property
+    def taken(self) -> int: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> Any: ...
 

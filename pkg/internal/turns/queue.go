@@ -61,6 +61,9 @@ var queue struct {
 // finds it the same before and after reading a word, with no tickets, has had a turn.
 var Activity atomic.Uint64
 
+// Changes counts the calls that have left after a turn to write. What was read before it last changed may be out of date.
+var Changes atomic.Uint64
+
 func announce() {
 	if queue.changed != nil {
 		close(queue.changed)
@@ -99,6 +102,9 @@ func (t *Ticket) Leave() {
 	i := slices.Index(queue.tickets, t)
 	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
 	Activity.Add(math.MaxUint64)
+	if t.modes&facts.Writes != 0 {
+		Changes.Add(1)
+	}
 	announce()
 }
 

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -101,9 +102,33 @@ func (t *Ticket) Adopt(o *Object) {
 	}
 }
 
+// RelateAll relates the call's objects in every type, since one of them may be stored in any other.
+func (t *Ticket) RelateAll() {
+	queue.Lock()
+	defer queue.Unlock()
+	var f *family
+	for _, u := range t.Uses {
+		f = u.join(f, math.MaxUint64)
+	}
+}
+
+// MayBeAnyPart makes a new object take turns with all that it comes to be related to, whatever their types.
+func (o *Object) MayBeAnyPart() { o.inside = true }
+
+// Repoint gives an object the Value that it has after a move.
+func (o *Object) Repoint(value any) {
+	queue.Lock()
+	defer queue.Unlock()
+	o.Value = value
+}
+
 // address is the same for all objects that stand for one Go value.
 func (o *Object) address() uintptr {
-	if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer || v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
+	v := reflect.ValueOf(o.Value)
+	if m := reflect.Indirect(v); m.Kind() == reflect.Map && !m.IsNil() {
+		return m.Pointer() // whichever variable has it
+	}
+	if v.Kind() == reflect.Pointer || v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
 		return v.Pointer()
 	}
 	return reflect.ValueOf(o).Pointer()

@@ -96,7 +96,7 @@ type Param struct {
 	Exposure      Exposure
 	Implementable bool   // it is or holds an interface, which a Python object may implement
 	Passing       bool   // Go uses such an object only during the call
-	Fills         bool   // the function may store its other arguments in it, and Go may own it
+	Fills         bool   // the function may store its other arguments in it, and it may be a live container
 	Polled        bool   // it is a channel that Go may receive from without waiting
 	Nilable       bool   // the function compares it with nil
 	Optional      bool   // so it may be left out
@@ -134,6 +134,10 @@ const (
 	TimeClass
 	DurationClass
 	BigIntClass
+	ArrayInPlaceClass
+	SequenceViewClass
+	MappingViewClass
+	SetViewClass
 	FirstClass
 )
 
@@ -154,6 +158,8 @@ const (
 	Structs Mode = 's'
 	Python  Mode = 'y'
 	Numbers Mode = 'n'
+	Views   Mode = 'w'
+	Items   Mode = 'i'
 )
 
 // A Reuse says what Go goes on changing inside the structs that it yields or passes to a callable. Python gets

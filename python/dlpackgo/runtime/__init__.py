@@ -40,6 +40,7 @@ if not _once.restore(globals()):
         _records,
         _signals,
         _values,
+        _views,
     )
     from ._copies import Stats, no_copies, stats
     from ._dtype import DType

@@ -9,8 +9,9 @@ from . import _errors, _once
 from ._bind import function
 from ._hints import Any
 from ._objects import GoIterator, GoObject
+from ._views import MappingView, SequenceView, SetView, View
 
-FIRST = 8  # the numbers below are those of facts.go
+SEQUENCE_VIEW, FIRST = 9, 12  # the numbers below the first are those of facts.go
 
 _implements = function(":implements")
 _by_number: dict[int, type] = {0: GoIterator, 1: GoObject}
@@ -24,6 +25,7 @@ def expect(top: str, homes: list[str]) -> None:
     _errors.top = top
     _homes[:] = [f"{top}.{home}".rstrip(".") for home in homes]
     _ext.classes[:] = GoIterator, GoObject, *[None] * (FIRST - 2 + len(homes))
+    _ext.classes[SEQUENCE_VIEW:FIRST] = SequenceView, MappingView, SetView
 
 
 def register(*classes: tuple[int, str, Any]) -> None:
@@ -31,7 +33,7 @@ def register(*classes: tuple[int, str, Any]) -> None:
         _by_number[number], numbers[cls] = cls, number
         if issubclass(cls, GoObject):
             _ext.classes[number] = cls
-        else:
+        if issubclass(cls, View) or not issubclass(cls, GoObject):
             _ext.numbers[cls] = number
         if cls.__name__ != name:
             cls.__name__ = cls.__qualname__ = name
@@ -67,6 +69,12 @@ def attributes(
 def number_of(cls: type) -> int:
     """Return that of the nearest generated class, or 0."""
     return next((found for base in cls.__mro__ if (found := numbers.get(base))), 0)
+
+
+def note_subclass(cls: type) -> None:
+    """Tell C of a class that Python has derived from that of a plain value or a view."""
+    if number := number_of(cls):
+        _ext.numbers[cls] = -number
 
 
 def has_own(subject: object, name: str) -> bool:

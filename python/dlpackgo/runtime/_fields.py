@@ -1,72 +1,62 @@
-"""Warns when a change is made to a copy of a Go field, as in ``world.particles[0].mass = 5``."""
+"""Keeps an ndarray that lies over a field from changing when Python assigns to that field.
 
-import sys
-import warnings
-from collections.abc import Callable
+Go's own objects move to a copy then, as pycall/move.go describes. An array moves by being unpickled in place.
+"""
 
-from ._hints import Any, cache
+import _thread
+import weakref
 
+from . import _once
+from ._hints import Any
 
-def warn_lost(field: str, stacklevel: int = 2) -> None:
-    warnings.warn(
-        f"the change is lost, because {field} gives a copy of Go's value: keep that copy in a variable, "
-        "change it, and assign it back",
-        RuntimeWarning,
-        stacklevel,
-    )
+PAGE = 512
 
-
-def warn_if_unnamed(field: str, copy: object, stacklevel: int = 2) -> bool:
-    """Warn about a copy that seems to have no other reference, and report whether it did.
-
-    From Python 3.14 a local variable lends its reference, so the count alone does not tell.
-    """
-    if any(value is copy for value in sys._getframe(stacklevel - 1).f_locals.values()):
-        return False
-    warn_lost(field, stacklevel + 1)
-    return True
+_lock = _thread.RLock()  # a collection may drop an array at any time
+_by_page: dict[int, dict[int, "_InPlace"]] = {}
 
 
-# How many references a mutating method sees on a temporary, by whether a statement or a call reaches it.
-_Counts = dict[bool, int]
+class _InPlace(weakref.ref[Any]):
+    __slots__ = ("address",)
+    address: int
 
 
-def _watched(method: Callable[..., Any], temporary: _Counts) -> Callable[..., Any]:
-    statement = method.__name__.startswith("__")
-
-    def mutate(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        references = sys.getrefcount(self)
-        if statement not in temporary:
-            temporary[statement] = references
-        elif references <= temporary[statement]:
-            warn_if_unnamed(getattr(self, "_field", "the field"), self, 3)
-        return method(self, *args, **kwargs)
-
-    return mutate
+def _forget(entry: _InPlace) -> None:
+    with _lock:
+        page = _by_page.get(entry.address // PAGE, {})
+        if page.pop(id(entry), None) is not None and not page:
+            del _by_page[entry.address // PAGE]
 
 
-def _copy_class(base: type, methods: str, temporary: _Counts) -> Any:
-    def reduce(self: Any, protocol: int) -> tuple[Any, ...]:
-        return base, (base(self),)
-
-    members = {name: _watched(getattr(base, name), temporary) for name in methods.split()}
-    return type(base.__name__, (base,), {"__slots__": ("_field",), "__reduce_ex__": reduce, **members})
-
-
-@cache
-def _classes() -> dict[type, Any]:
-    counts: _Counts = {}
-    lists = _copy_class(
-        list, "__setitem__ __delitem__ append clear extend insert pop remove reverse sort", counts
-    )
-    dicts = _copy_class(dict, "__setitem__ __delitem__ clear pop popitem setdefault update", counts)
-    # The first change of each kind is not judged, but measured.
-    lists([0])[0] = 0
-    lists().append(0)
-    return {list: lists, dict: dicts}
+def in_place(array: Any) -> Any:
+    """Note an array over a fixed array of Go's, and return it."""
+    if hasattr(array, "__array_finalize__"):  # NumPy cannot hold every dtype
+        entry = _InPlace(array, _forget)
+        entry.address = array.__array_interface__["data"][0]
+        with _lock:
+            _by_page.setdefault(entry.address // PAGE, {})[id(entry)] = entry
+    return array
 
 
-def copy_of(field: str, container: Any) -> Any:
-    copy = _classes()[type(container)](container)
-    copy._field = field
-    return copy
+def detach_arrays(_: object, where: str, detail: str) -> None:
+    """Give the arrays that start in a range of addresses memory of their own."""
+    low, high, stay_writable = map(int, detail.split())
+    with _lock:
+        wanted = range(low // PAGE, high // PAGE + 1)
+        pages = [page for page in list(_by_page) if page in wanted] if len(_by_page) < len(wanted) else wanted
+        entries = [entry for page in pages for entry in list(_by_page.get(page, {}).values())]
+    for entry in entries:
+        array = entry()
+        if array is not None and low <= entry.address < high:
+            _forget(entry)
+            _detach(array, bool(stay_writable))
+
+
+def _detach(array: Any, stays_writable: bool) -> None:
+    # Its own views still lie over Go's memory, and count on it to keep that alive.
+    weakref.finalize(array, id, array.base).atexit = False
+    is_writable = stays_writable and array.flags.writeable
+    array.__setstate__(array.__reduce__()[2])
+    array.flags.writeable = is_writable
+
+
+_once.keep(globals())

@@ -3,7 +3,7 @@
 Each as_ function gives None for a value that is not of its form.
 """
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSet, Set
 
 from .. import _ext
 from . import _classes, _errors, _once
@@ -121,9 +121,9 @@ def methods_of(value: Any, where: str, names: str) -> tuple[int, ...]:
 
 def replace(container: Any, contents: Any, where: str) -> None:
     """Give a list, dict or set what Go has made of it."""
-    if isinstance(container, list):
+    if isinstance(container, MutableSequence):
         container[:] = contents.tolist() if hasattr(contents, "tolist") else contents or ()
-    elif isinstance(container, set | Mapping) and hasattr(container, "clear"):
+    elif isinstance(container, MutableSet | MutableMapping):
         container.clear()
         container.update(contents)  # type: ignore[union-attr]
     else:

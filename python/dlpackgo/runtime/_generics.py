@@ -45,7 +45,7 @@ def _listed(name: str, members: dict[Key, Any]) -> str:
     return ", ".join(f"{name}[{', '.join(key)}]" for key in members)
 
 
-def type_family(name: str, module: str, doc: str, numbers: dict[Key, int], metaclass: type = type) -> Any:
+def type_family(name: str, module: str, doc: str, numbers: dict[Key, int]) -> Any:
     """Return the base of a generic type's classes."""
 
     def subscript(cls: type, key: Any) -> Any:
@@ -55,7 +55,7 @@ def type_family(name: str, module: str, doc: str, numbers: dict[Key, int], metac
         raise TypeError(f"{name} needs its type arguments: call one of {_listed(name, numbers)}")
 
     members = {"__class_getitem__": classmethod(subscript), "__new__": refuse}
-    return metaclass(name, (), {"__slots__": (), "__module__": module, "__doc__": doc, **members})
+    return type(name, (), {"__slots__": (), "__module__": module, "__doc__": doc, **members})
 
 
 def describe(family: type, member: type) -> None:

@@ -13,4 +13,7 @@ else:
 
     Any = NoReturn = object
 
-__all__ = ["Any", "NoReturn", "cache"]
+    def TypeVar(name: str) -> type:
+        return object
+
+__all__ = ["Any", "NoReturn", "TypeVar", "cache"]

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, MutableSequence, Set
 
 from .. import _ext
 from ._bind import function
@@ -67,12 +67,12 @@ def _made_in_python(cls: Any) -> Any:
 
 def _shown(value: Any, depth: int) -> str:
     """Return a short repr. Objects may point at each other, so only the nearest show their fields."""
-    if isinstance(value, list) and value:
+    if isinstance(value, MutableSequence) and value and not hasattr(value, "_over"):
         return f"[{', '.join([*(_shown(item, depth) for item in value[:6]), *['...'][: len(value) > 6]])}]"
     if getattr(type(value), "__repr__", None) is not GoObject.__repr__:
         import reprlib
 
-        return reprlib.repr(value) if isinstance(value, dict | set) else repr(value)
+        return reprlib.repr(value.copy()) if isinstance(value, Mapping | Set) else repr(value)
     return _with_fields(value, depth)
 
 

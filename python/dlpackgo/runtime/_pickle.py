@@ -27,7 +27,7 @@ from ._bind import function
 from ._errors import check_version
 from ._hints import Any
 
-VERSION = OBJECT_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
+VERSION = OBJECT_VERSION = VALUE_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
 READ_ONLY, PADDED = 1, 4
 
 _to_bytes, _from_bytes, _unpickle = function(":bytes"), function(":restore"), function(":unpickle")
@@ -42,6 +42,11 @@ def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
     flags = READ_ONLY * self.readonly | PADDED * padded
     return _restore, (VERSION, (code, bits, lanes), flags, self.shape, sys.byteorder, data)
+
+
+def state_of(instance: Any) -> Any:
+    """Return what a class that was written in Python has added to a Go value."""
+    return instance.__getstate__()
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:

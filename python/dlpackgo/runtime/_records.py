@@ -98,6 +98,15 @@ class RecordArray:
         return f"<{len(self)} records of {', '.join(f'{field[0]}: {field[1]}' for field in self._fields)}>"
 
 
+def array_of(value: Any, takes_tables: bool) -> Any:
+    """Return a Tensor or a RecordArray over the memory of a value, or None if that is no array."""
+    try:
+        is_records = has_fields(value) and (takes_tables or not hasattr(value, "to_records"))
+        return RecordArray.over(value) if is_records else _ext.from_dlpack(value)
+    except _errors.NotATensorError:
+        return None
+
+
 def records(parts: Any) -> Any:
     """Return Go's records as a structured array, unless a directive has asked for no NumPy."""
     found = RecordArray(parts)
@@ -106,6 +115,7 @@ def records(parts: Any) -> Any:
 
 def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     """Return each record's bytes, each field's name, type and offset, and whether that took a copy."""
+    value = getattr(value, "_over", value)  # of a view
     if not has_fields(value):
         return None
     records = RecordArray.over(value, where)

@@ -1,0 +1,308 @@
+package pycall
+
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
+// call live_sequence.go and live_mapping.go. This file has the ways in and out of a function.
+
+// contents says how to convert the items of a container.
+type contents struct {
+	key, elem itemCodec
+	mode      facts.Mode // in which C reads those
+	records   *layout    // if they hold only numbers, and are no numbers themselves
+}
+
+// liveness is what a part needs to be a container to Python.
+type liveness struct {
+	*contents
+	class int
+	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
+}
+
+func (l *liveness) isLike(other *liveness) bool {
+	return l == other || l != nil && other != nil && l.contents == other.contents && l.class == other.class
+}
+
+// Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
+func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
+	live := *k
+	live.contents = new(*k.contents)
+	live.contents.mode = mode
+	live.take = func(c *Call, v *value) T {
+		if v.kind == kindObject {
+			if x, ok := liveAs[T](c, v); ok {
+				return x
+			}
+		}
+		return k.take(c, v)
+	}
+	live.hold = func(c *Call, at spot, out *value) {
+		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
+			k.giveFrom(c, at.variable, out)
+		} else {
+			c.giveLive(at, live.contents, 0, out)
+		}
+	}
+	return &live
+}
+
+// LiveClass is k for a container that has methods, and a [PlainClass]. It is live wherever it comes from.
+func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
+	live := *k
+	live.isLive = true
+	asArray := Dressed(class, &live).give
+	isArray := func(c *Call) bool { return k.isArray != nil && k.isArray(c) }
+	live.share = nil
+
+	live.give = func(c *Call, x T, out *value) {
+		variable := reflect.ValueOf(&x).Elem()
+		if isArray(c) && (c.wantsArrays() || !c.canHold(variable)) {
+			asArray(c, x, out)
+		} else {
+			c.giveOwnLive(variable, k.contents, int(class), out)
+		}
+	}
+	live.hold = func(c *Call, at spot, out *value) {
+		if isArray(c) && (c.wantsArrays() || !c.canHold(at.variable)) {
+			live.giveFrom(c, at.variable, out)
+		} else {
+			c.giveLive(at, k.contents, int(class), out)
+		}
+	}
+	if reflect.TypeFor[T]().Kind() != reflect.Array {
+		return &live
+	}
+
+	live.share = func(c *Call, p *T, out *value) {
+		live.hold(c, spot{variable: reflect.ValueOf(p).Elem()}, out)
+	}
+	live.store = func(c *Call, x T, v *value) bool {
+		if p, ok := objectAs[*T](c, v); ok {
+			*p = x
+			return true
+		}
+		return k.store != nil && k.store(c, x, v)
+	}
+	return &live
+}
+
+// wantsArrays reports whether a directive or a framework counts on arrays, whatever class their type has.
+func (c *Call) wantsArrays() bool {
+	returns := c.directed()
+	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.forXLA()
+}
+
+// canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
+func (c *Call) canHold(container reflect.Value) bool {
+	if container.Kind() != reflect.Slice {
+		return true
+	}
+	s := spanOf(container)
+	return s.low() == s.high() || memory.IsGos(s.first) && c.lent.find(s.low(), s.high()) == nil
+}
+
+// giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
+func (c *Call) giveLive(at spot, of *contents, class int, out *value) *part {
+	live := &liveness{of, class, c.fn}
+	if !c.fn.Stored {
+		live.fn = &Function{Function: facts.Function{Label: c.fn.Label, Stored: true, Returns: facts.Returns{Form: c.fn.Returns.Form}}}
+		if class != 0 {
+			live.fn.Label = classes[class].name
+		}
+	}
+	if class == 0 {
+		class = viewClassOf(at.variable.Type())
+	}
+	p := c.partFor(at, live, !at.isPointee)
+	c.givePart(p, class, out)
+	return p
+}
+
+func viewClassOf(t reflect.Type) int {
+	switch {
+	case t.Kind() != reflect.Map:
+		return facts.SequenceViewClass
+	case isSet(t):
+		return facts.SetViewClass
+	}
+	return facts.MappingViewClass
+}
+
+func isSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
+
+// givePointee gives the container behind a pointer, which goes back to Go as that pointer.
+func (c *Call) givePointee(pointer reflect.Value, k class, out *value) {
+	number := 0
+	if k.isLive || k.isBytes {
+		number = k.number
+	}
+	c.giveLive(spot{variable: pointer.Elem(), isPointee: true}, k.contents, number, out)
+}
+
+// giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
+// Go's, unless Go may reuse them.
+func (c *Call) giveOwnLive(variable reflect.Value, of *contents, class int, out *value) {
+	r := c.rare
+	isDetached := r != nil && r.reuse != nil && (r.copyOut || c.reuses())
+	switch {
+	case isDetached:
+		c.detachAll(variable)
+	case !c.canHold(variable):
+		variable.Set(cloneOf(variable))
+	}
+	if variable.Kind() == reflect.Slice {
+		markShared(variable)
+		c.markArgumentsShared(variable)
+	}
+	p := c.giveLive(spot{variable: variable}, of, class, out)
+	if r != nil && r.writable && variable.Kind() != reflect.Array {
+		c.watchLive(p, isDetached)
+	}
+}
+
+// cloneOf returns a new slice or map with the same items. It is nil if the original is.
+func cloneOf(container reflect.Value) reflect.Value {
+	if container.Kind() == reflect.Array || container.IsNil() {
+		return container
+	}
+	if container.Kind() == reflect.Slice {
+		return reflect.AppendSlice(reflect.MakeSlice(container.Type(), 0, container.Len()), container)
+	}
+	clone := reflect.MakeMapWithSize(container.Type(), container.Len())
+	for key, x := range container.Seq2() {
+		clone.SetMapIndex(key, x)
+	}
+	return clone
+}
+
+// markShared says that another slice may lie over the same array. Python never shifts or clears the elements of a slice that has
+// no room to spare, since the other would be left with the wrong ones.
+func markShared(slice reflect.Value) {
+	if slice.Cap() > slice.Len() {
+		slice.SetCap(slice.Len())
+	}
+}
+
+// markArgumentsShared applies that to the live arguments from which a result has been cut.
+func (c *Call) markArgumentsShared(result reflect.Value) {
+	for i := 0; c.frame.hasParts != 0 && i < len(c.fn.Params); i++ {
+		p := c.livePart(c.arg(i))
+		if p != nil && p.variable.Kind() == reflect.Slice && spanOf(p.variable).holds(result.Pointer()) {
+			markShared(p.variable)
+		}
+	}
+}
+
+// livePart returns the container that an argument is a view of, or nil.
+func (c *Call) livePart(v *value) *part {
+	if v.kind != kindObject {
+		return nil
+	}
+	if p := c.object(v).part; p != nil && p.live != nil {
+		return p
+	}
+	return nil
+}
+
+// liveAs is takeLive for a T.
+func liveAs[T any](c *Call, v *value) (T, bool) {
+	x := new(T)
+	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
+	return *x, ok
+}
+
+// takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
+// another type of container is replaced by its plain value, which may yet be converted.
+func (c *Call) takeLive(v *value, variable reflect.Value) bool {
+	p := c.livePart(v)
+	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
+		return false
+	}
+	if p.variable.Kind() != variable.Kind() || !p.variable.CanConvert(variable.Type()) {
+		c.makePlain(v)
+		return false
+	}
+	variable.Set(c.containerOf(p).Convert(variable.Type()))
+	return true
+}
+
+// makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
+func (c *Call) makePlain(v *value) {
+	mode := c.param.Mode
+	if mode != facts.Plain {
+		mode = facts.Own
+	}
+	plain := c.ask(hookPlain, v, "", mode)
+	if plain.kind != kindTensor {
+		plain.source = v.source
+	}
+	*v = *plain
+}
+
+// makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
+func (c *Call) makeViewsPlain(v *value) {
+	if c.frame.hasParts == 0 {
+		return
+	}
+	if c.livePart(v) != nil {
+		c.makePlain(v)
+	}
+	for i := range v.items() {
+		c.makeViewsPlain(&v.items()[i])
+	}
+}
+
+// containerOf returns what Go gets for a view that is passed by value.
+func (c *Call) containerOf(p *part) reflect.Value {
+	c.adopt(&p.object)
+	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
+	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
+	if c.param.Copy || c.param.Adopted && isSlice {
+		return cloneOf(container)
+	}
+	if c.param.Kept && c.ticket != nil && container.Kind() != reflect.Array {
+		c.ticket.RelateAll()
+	}
+	switch {
+	case isSlice && c.param.Kept:
+		markShared(container)
+	case isSlice:
+		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
+	case c.param.Written && !c.param.Adopted:
+		makeIfNil(container)
+	}
+	return container
+}
+
+// makeIfNil gives a nil map room for entries. To Python it was only empty.
+func makeIfNil(variable reflect.Value) {
+	if variable.Kind() == reflect.Map && variable.IsNil() {
+		variable.Set(reflect.MakeMap(variable.Type()))
+	}
+}
+
+// self returns the container on which one of the views' own functions works.
+func (c *Call) self() *part {
+	c.param = &c.fn.Params[0]
+	p := c.livePart(c.arg(0))
+	if p == nil {
+		c.failType("a view of a Go container", c.arg(0))
+	}
+	writes := c.param.Written
+	c.fn, c.param = p.live.fn, nil
+	if writes && !(p.isCurrent() && c.canHold(p.variable)) {
+		c.failLost()
+	}
+	return p
+}
+
+// What Python puts in a live container is Go's from then on.
+var (
+	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Kept: true, Adopted: true}
+	itemParam = facts.Param{Name: "value", Mode: facts.Views, Kept: true, Adopted: true, Reuse: facts.Reuse{Buffers: true}}
+)

@@ -1,0 +1,181 @@
+package pycall
+
+import (
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
+
+// takeKey converts a key for a map of some type.
+func (c *Call) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
+	key, codec := reflect.New(t.Key()).Elem(), of.key
+	if t.Key() == reflect.TypeFor[any]() {
+		codec = dynamicKey{}
+	}
+	codec.takeInto(c, v, key)
+	if !key.Comparable() {
+		c.failType("a key that Go can compare", v)
+	}
+	return key
+}
+
+// takeEntries converts the items of a dict to a new map.
+func (c *Call) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
+	m := reflect.MakeMapWithSize(t, len(items)/2)
+	for entry := range slices.Chunk(items, 2) {
+		x := reflect.New(t.Elem()).Elem()
+		of.elem.takeInto(c, &entry[1], x)
+		m.SetMapIndex(c.takeKey(&entry[0], t, of), x)
+	}
+	return m
+}
+
+// find returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
+// is only absent.
+func (c *Call) find(p *part) (key, x reflect.Value) {
+	v := &c.arg(1).items()[0]
+	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
+		v = new(intValue(int(number))) // to a dict they are the same key
+	}
+	c.param = &keyParam
+	refused := guard(func() { key = c.takeKey(v, p.variable.Type(), p.live.contents) })
+	if c.param = nil; refused != nil {
+		return key, x
+	}
+	return key, p.variable.MapIndex(key)
+}
+
+func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
+
+// giveEntry gives the value of a map's entry, of which x is a copy in a variable.
+func (c *Call) giveEntry(p *part, key, x reflect.Value, out *value) {
+	at := spot{variable: x, tie: asEntry, parent: p, key: key}
+	if mayBePart(x.Type()) && !key.Equal(key) {
+		at = spot{variable: x, tie: asLost} // a NaN cannot be looked up again
+	}
+	p.live.elem.giveHeld(c, at, out)
+}
+
+func (c *Call) giveKeyFrom(p *part, key reflect.Value, out *value) {
+	p.live.key.giveFrom(c, key, out)
+	c.makeHashable(out)
+}
+
+func liveContains(c *Call) {
+	_, x := c.find(c.self())
+	c.frame.result = boolValue(x.IsValid())
+}
+
+func liveLookUp(c *Call) {
+	p := c.self()
+	if key, x := c.find(p); x.IsValid() {
+		c.giveEntry(p, key, variableOf(x), &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+	}
+}
+
+// liveKeys gives a sorted list of them.
+func liveKeys(c *Call) {
+	p := c.self()
+	keys := c.frame.sequence(&c.frame.result, kindList, p.variable.Len())
+	key := reflect.New(p.variable.Type().Key()).Elem()
+	for entry, rest := p.variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
+		key.SetIterKey(entry)
+		c.giveKeyFrom(p, key, &rest[0])
+	}
+	slices.SortFunc(keys, func(a, b value) int { return compareKeys(&a, &b) })
+}
+
+// liveEntries gives a dict, sorted by key.
+func liveEntries(c *Call) {
+	p := c.self()
+	t := p.variable.Type()
+	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
+	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+	for entry, rest := p.variable.MapRange(), items; entry.Next(); rest = rest[2:] {
+		key.SetIterKey(entry)
+		x.SetIterValue(entry)
+		c.giveKeyFrom(p, key, &rest[0])
+		c.giveEntry(p, key, x, &rest[1])
+	}
+	sortByKey(items)
+}
+
+// liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
+func liveStore(c *Call) {
+	p := c.self()
+	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
+	entries := make([][2]reflect.Value, len(keys))
+	for i := range keys {
+		c.param = &keyParam
+		entries[i] = [2]reflect.Value{c.takeKey(&keys[i], t, p.live.contents), reflect.New(t.Elem()).Elem()}
+		if c.param = &itemParam; !isSet(t) {
+			p.live.elem.takeInto(c, &items[i], entries[i][1])
+		}
+	}
+	c.param = nil
+	makeIfNil(p.variable)
+	for i, entry := range entries {
+		if isSet(t) || !c.isEntry(&items[i], p.variable, entry[0]) {
+			evictEntry(p.variable, entry[0])
+		}
+		p.variable.SetMapIndex(entry[0], entry[1])
+	}
+}
+
+// isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[key] += more`.
+func (c *Call) isEntry(v *value, m, key reflect.Value) bool {
+	if v.kind != kindObject {
+		return false
+	}
+	p := c.object(v).part
+	if p != nil && p.tie == asBoxed {
+		p = p.parent
+	}
+	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}
+}
+
+// remove deletes an entry, and gives its value.
+func (c *Call) remove(p *part, key, x reflect.Value, out *value) {
+	if !isSet(p.variable.Type()) {
+		c.giveEntry(p, key, variableOf(x), out)
+	}
+	evictEntry(p.variable, key)
+	p.variable.SetMapIndex(key, reflect.Value{})
+}
+
+func liveRemove(c *Call) {
+	p := c.self()
+	if key, x := c.find(p); x.IsValid() {
+		c.remove(p, key, x, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+	}
+}
+
+// liveRemoveAny gives a key and its value.
+func liveRemoveAny(c *Call) {
+	p := c.self()
+	entry := p.variable.MapRange()
+	if !entry.Next() {
+		c.fail(core.Errorf("KeyError", "it is empty"))
+	}
+	key := variableOf(entry.Key())
+	if !key.Equal(key) {
+		c.fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
+	}
+	pair := c.frame.sequence(&c.frame.result, kindTuple, 2)
+	c.giveKeyFrom(p, key, &pair[0])
+	c.remove(p, key, entry.Value(), &pair[1])
+}
+
+func liveClear(c *Call) {
+	m := c.self().variable
+	if mayBePart(m.Type().Elem()) {
+		for key := range m.Seq() {
+			evictEntry(m, key)
+		}
+	}
+	m.Clear()
+}

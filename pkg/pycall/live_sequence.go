@@ -1,0 +1,247 @@
+package pycall
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
+
+// elements returns those of a slice or an array, as a slice.
+func (p *part) elements() reflect.Value {
+	if p.variable.Kind() == reflect.Array {
+		return p.variable.Slice(0, p.variable.Len())
+	}
+	return p.variable
+}
+
+// giveElementsAt gives the elements with the indexes start, start+step and so on.
+func (c *Call) giveElementsAt(p *part, start, step int, out []value) {
+	at, all := spot{tie: asElement, parent: p}, p.elements()
+	if p.variable.Kind() == reflect.Array {
+		at.tie = asField
+	} else if !c.canHold(all) {
+		at = spot{tie: asLost}
+	}
+	for i := range out {
+		at.variable = all.Index(start + i*step)
+		p.live.elem.giveHeld(c, at, &out[i])
+	}
+}
+
+func (c *Call) integer(i int) int { return int(int64s.take(c, c.arg(i))) }
+
+// index returns the place of the element that the second argument names, counting from the end if that is negative.
+func (c *Call) index(p *part) int {
+	i, n := c.integer(1), p.variable.Len()
+	if i < -n || i >= n {
+		c.fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
+	}
+	return (i + n) % n
+}
+
+// between returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
+func (c *Call) between(p *part) (start, step, count int) {
+	n := p.variable.Len()
+	step = c.integer(3)
+	lowest, highest := 0, n
+	if step < 0 {
+		lowest, highest = -1, n-1
+	}
+	bound := func(i int) int {
+		if i < 0 {
+			i += n
+		}
+		return min(max(i, lowest), highest)
+	}
+	start = bound(c.integer(1))
+	if distance := bound(c.integer(2)) - start; distance != 0 && distance > 0 == (step > 0) {
+		count = 1 + (abs(distance)-1)/abs(step)
+	}
+	return start, step, count
+}
+
+func abs(n int) int { return max(n, -n) }
+
+func liveLength(c *Call) { c.frame.result = intValue(c.self().variable.Len()) }
+
+func liveItem(c *Call) {
+	p := c.self()
+	c.giveElementsAt(p, c.index(p), 1, unsafe.Slice(&c.frame.result, 1))
+}
+
+func liveSlice(c *Call) {
+	p := c.self()
+	start, step, count := c.between(p)
+	c.giveElementsAt(p, start, step, c.frame.sequence(&c.frame.result, kindList, count))
+}
+
+// takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
+func (c *Call) takeElementsFor(p *part, list *value) reflect.Value {
+	items := list.items()
+	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
+	c.param = &itemParam
+	for i := range items {
+		p.live.elem.takeInto(c, &items[i], taken.Index(i))
+	}
+	c.param = nil
+	return taken
+}
+
+// assign overwrites an element with what a value has been converted to.
+func (c *Call) assign(element reflect.Value, v *value, taken reflect.Value) {
+	if !c.isItself(v, element) {
+		c.evict(spanAt(element))
+		element.Set(taken)
+	}
+}
+
+// liveSetItem takes an index, and a list of the one new element.
+func liveSetItem(c *Call) {
+	p := c.self()
+	taken := c.takeElementsFor(p, c.arg(2))
+	c.assign(p.elements().Index(c.index(p)), &c.arg(2).items()[0], taken.Index(0))
+}
+
+// liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
+func liveSetSlice(c *Call) {
+	p := c.self()
+	taken := c.takeElementsFor(p, c.arg(4))
+	start, step, count := c.between(p)
+	if step == 1 {
+		c.splice(p, start, start+count, taken)
+		return
+	}
+	if taken.Len() != count {
+		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
+	}
+	for i := range count {
+		c.assign(p.elements().Index(start+i*step), &c.arg(4).items()[i], taken.Index(i))
+	}
+}
+
+func livePop(c *Call) {
+	p := c.self()
+	i := c.index(p)
+	c.wantResizable(p)
+	element := p.variable.Index(i)
+	popped, hasParts := c.evict(spanAt(element))[0]
+	if !hasParts {
+		popped = variableOf(element)
+	}
+	p.live.elem.giveHeld(c, spot{variable: popped}, &c.frame.result)
+	c.splice(p, i, i+1, p.variable.Slice(0, 0))
+}
+
+func (c *Call) wantResizable(p *part) {
+	if p.variable.Kind() == reflect.Array {
+		c.fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.variable.Len()))
+	}
+}
+
+// splice replaces the elements [start, stop) by others.
+func (c *Call) splice(p *part, start, stop int, added reflect.Value) {
+	old := p.elements().Slice(0, p.variable.Len())
+	n, end := old.Len(), start+added.Len()
+	if end != stop {
+		c.wantResizable(p)
+	}
+	c.evict(spanOf(old.Slice(start, stop)))
+	if end == stop {
+		reflect.Copy(old.Slice(start, stop), added)
+		return
+	}
+
+	length, isShared := end+n-stop, n == old.Cap()
+	if added.Len() == 0 && (start == 0 || stop == n) {
+		c.trim(p, start, stop, isShared)
+		return
+	}
+	var now reflect.Value
+	if isShared || length > old.Cap() {
+		now = reflect.MakeSlice(old.Type(), length, length+length/2+1)
+		reflect.Copy(now, old.Slice(0, start))
+		c.carry(p, spanOf(old.Slice(0, start)), now.Index)
+	} else {
+		now = old.Slice(0, length)
+	}
+	tail := now.Slice(end, length)
+	c.carry(p, spanOf(old.Slice(stop, n)), tail.Index)
+	reflect.Copy(tail, old.Slice(stop, n))
+	reflect.Copy(now.Slice(start, end), added)
+	if !isShared && length < n {
+		old.Slice(length, n).Clear() // so that what they point to is garbage
+	}
+	p.variable.Set(now)
+}
+
+// trim removes the elements at one end of a slice, which moves none of the others.
+func (c *Call) trim(p *part, start, stop int, isShared bool) {
+	slice := p.variable
+	n := slice.Len()
+	if !isShared {
+		slice.Slice(start, stop).Clear()
+	}
+	switch {
+	case stop-start == n && isShared:
+		slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
+	case stop == n:
+		slice.SetLen(start)
+	default:
+		slice.Set(slice.Slice(stop, n))
+	}
+	if isShared {
+		markShared(slice)
+	}
+}
+
+// liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
+func liveSelect(c *Call) {
+	p := c.self()
+	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).items()
+	if all.Len() != c.integer(1) {
+		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
+	}
+	selected := reflect.MakeSlice(all.Type(), len(indexes), len(indexes))
+	places := slices.Repeat([]int{-1}, all.Len())
+	for to := range indexes {
+		from := int(indexes[to].word)
+		selected.Index(to).Set(all.Index(from))
+		places[from] = to
+	}
+	if selected.Len() == all.Len() {
+		c.carry(p, spanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
+		reflect.Copy(all, selected)
+		return
+	}
+	c.wantResizable(p)
+	for from, to := range places {
+		if to < 0 {
+			c.evict(spanAt(all.Index(from)))
+		}
+	}
+	c.carry(p, spanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
+	p.variable.Set(selected)
+}
+
+// liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
+func liveArray(c *Call) {
+	p := c.self()
+	c.frame.form = facts.TensorForm
+	all := spanOf(p.elements())
+	if p.live.records != nil {
+		c.giveRecords(all.first, all.count, *p.live.records, &c.frame.result)
+		return
+	}
+	b := blockOf(all.t)
+	elements := c.packed(all.first, b.dtype, slices.Insert(b.shape, 0, all.count)...)
+	if p.variable.Kind() == reflect.Array && (spot{tie: asField, parent: p}.isCopy() || !p.isCurrent()) {
+		c.shareCopy(elements, 0, &c.frame.result)
+	} else {
+		c.giveElements(elements, 0, &c.frame.result)
+	}
+}
