@@ -41,10 +41,16 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 		return nil, fmt.Errorf("%s is skipped", show(t))
 	}
 	c := a.candidate(t, kind)
-	if c.Number == 0 && a.closed {
+	if c.Number == 0 && !a.mayBind(c) {
 		return nil, fmt.Errorf("%s %w", show(t), errClosed)
 	}
 	return c, nil
+}
+
+// mayBind reports whether a class can still be added. A view and a file always can: they lead to little else, and without
+// them a request would have no body, and a write to its header would be lost.
+func (a *analyser) mayBind(c *Class) bool {
+	return !a.closed || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
 }
 
 // optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
@@ -218,7 +224,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 			a.useTypes(false, t.Signature.Results...)
 		}
 		if c := t.Class; c != nil {
-			if !a.closed && (c.Kind != Func || given || t.Signature == nil) {
+			if a.mayBind(c) && (c.Kind != Func || given || t.Signature == nil) {
 				a.bindUsed(c)
 			}
 			if c.given = c.given || given; !given {

@@ -70,11 +70,14 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 			p.Polled = t.Has(mapping.Channel) && a.program.MayPoll(obj, i)
 		}
 		p.Name, p.Fresh, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
+		p.OnLoan = t.Memory == mapping.Elements && !(sig.Variadic && i == declared.Len()-1)
 		for _, s := range summaries {
 			found, analysed := fn.verdictOn(p, s)
 			if analysed {
 				why[p] = cmp.Or(why[p], whyKept(found, sig))
 				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
+				p.Stepped = p.Stepped || found.Stepped
+				p.OnLoan = p.OnLoan && found.Stepped && isOnlyKeptBySequences(found, sig)
 				p.Passing = found.Passing && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.Concurrent = fn.Concurrent || found.Concurrent
@@ -130,6 +133,17 @@ func whyKept(p flow.Param, sig *Signature) string {
 		}
 	}
 	return p.Kept
+}
+
+// isOnlyKeptBySequences reports whether an argument is out of Go's reach once the sequences among the results have ended.
+func isOnlyKeptBySequences(p flow.Param, sig *Signature) bool {
+	return p.Kept == "" && !p.Concurrent && !slices.ContainsFunc(p.Results, func(i int) bool {
+		if i >= len(sig.Results) || !sig.Results[i].holdsMemory() {
+			return false
+		}
+		t := sig.Results[i]
+		return t.Memory != mapping.Sequence || t.Key.holdsMemory() || t.Elem.holdsMemory()
+	})
 }
 
 // accessors returns the functions that read and write a field of class, or a variable if that is nil. What Python cannot

@@ -167,7 +167,10 @@ func (a *analyser) specialMembers(c *Class) {
 	}
 	if mode := pickles(c); mode != 0 {
 		access := flow.Access{Mode: mode, Changes: []types.Type{c.of}}
-		add("save", "pickling "+c.Name, Save, c.receiver()).share([]types.Type{c.of}, flow.Sharing{Receiver: access})
+		save := add("save", "pickling "+c.Name, Save, c.receiver())
+		save.share([]types.Type{c.of}, flow.Sharing{Receiver: access})
+		save.Params = append(save.Params, newParam("graph", 1))
+		save.Instances[0].Params = append(save.Instances[0].Params, c.receiver()) // it is read as any object is
 	}
 	if c.Plain == nil {
 		return

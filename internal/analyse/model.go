@@ -359,9 +359,12 @@ func (t *Type) IsColumn() bool {
 
 // IsFile reports whether it is an interface that a Python file may have the methods for.
 func (t *Type) IsFile() bool {
-	return t.Mapping == mapping.Interface && !slices.ContainsFunc(slices.Collect(t.of.Underlying().(*types.Interface).Methods()), func(m *types.Func) bool {
-		return facts.FileMethods[m.Name()] == ""
-	})
+	return t.Mapping == mapping.Interface && isFileInterface(t.of)
+}
+
+func isFileInterface(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && !slices.ContainsFunc(slices.Collect(iface.Methods()), func(m *types.Func) bool { return facts.FileMethods[m.Name()] == "" })
 }
 
 // IsNilable reports whether it is an object that may be nil.

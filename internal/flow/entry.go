@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
@@ -59,10 +60,38 @@ func (e *entry) run(c call) {
 		for i := range c.sig.Results().Len() {
 			if t := c.sig.Results().At(i).Type(); isIterator(t) {
 				e.yields[i] = e.newArgument(-1-i, yieldOf(t))
-				e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).LocalPart(), args: []heap.Value{e.yields[i].value}})
+				e.iterate(i, t, e.yields[i].value)
 			}
 		}
 	})
+}
+
+// iterate runs the iterator that is result i, and of type t.
+func (e *entry) iterate(i int, t types.Type, yield heap.Value) {
+	e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).LocalPart(), args: []heap.Value{yield}})
+}
+
+// addStepped tells the writes of the iterators from those of the call, by forgetting both and running the iterators again. So it
+// comes after all other verdicts.
+func (e *entry) addStepped(params []Param) {
+	if len(e.yields) == 0 || !slices.ContainsFunc(params, func(p Param) bool { return p.Written != "" }) {
+		return
+	}
+	for _, arg := range e.params {
+		for _, r := range arg.objects {
+			e.Objects[r.Obj].Written = nil
+		}
+	}
+	e.settle(func() {
+		for _, i := range slices.Sorted(maps.Keys(e.yields)) {
+			e.iterate(i, e.sig.Results().At(i).Type(), nil) // what Python writes to an item is no write of theirs
+		}
+	})
+	for i, arg := range e.params {
+		params[i].Stepped = slices.ContainsFunc(arg.objects, func(r heap.Ref) bool {
+			return e.Objects[r.Obj].Written != nil && !e.Is(r, heap.Callable)
+		})
+	}
 }
 
 func (e *entry) verdicts() []Param {

@@ -40,6 +40,9 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
+	// Stepped reports that a sequence among the results may write it as that runs.
+	Stepped bool
+
 	// KeepsArrow is why a part of an Arrow argument may be used when nothing keeps its memory alive, or "".
 	KeepsArrow string
 
@@ -161,7 +164,9 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	summarise := func(a *analysis) {
 		c = callee()
 		if c.sig = sig; gotypes.AnyOf(sig.Params(), p.tracked) {
-			s.Params = a.enter(c).verdicts()
+			e := a.enter(c)
+			s.Params = e.verdicts()
+			e.addStepped(s.Params)
 		}
 	}
 	err := p.attempt(precise, summarise)

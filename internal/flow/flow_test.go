@@ -90,6 +90,9 @@ func verdict(fn *types.Func, s Summary) []string {
 		if param.Written != "" {
 			facts = append(facts, "written")
 		}
+		if param.Stepped {
+			facts = append(facts, "stepped")
+		}
 		if param.KeepsArrow != "" {
 			facts = append(facts, "copied")
 		}

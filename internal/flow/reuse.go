@@ -247,7 +247,7 @@ func (f *frame) settlePieces(visible heap.Value) []piece {
 		case l.obj.Shared():
 			add(l.piece)
 			continue
-		case f.writtenAfter(l):
+		case f.writtenAfter(l) && !f.isCollected(l):
 			add(piece{callee: l.callee, signature: l.signature, obj: heap.Outside, buffer: l.buffer, pointers: l.pointers, refilled: true})
 			continue
 		case visible.Has(heap.Ref{Obj: l.obj}):
@@ -258,6 +258,22 @@ func (f *frame) settlePieces(visible heap.Value) []piece {
 		}
 	}
 	return pieces
+}
+
+// isCollected reports whether a struct joins a lasting collection, and is handed out only once. Go may go on changing it, but
+// does not refill it.
+func (f *frame) isCollected(l lentPiece) bool {
+	own := heap.Ref{Obj: l.obj}
+	if l.buffer || l.unordered || f.Objects[l.obj].Kept == nil || !f.Is(own, heap.Cell) {
+		return false
+	}
+	// What is sometimes new and sometimes old comes from a free list.
+	isRecycled := func(arg heap.Value) bool { return arg.Has(own) && len(arg.SharedPart()) > 0 }
+	if slices.ContainsFunc(f.handouts, func(h handout) bool { return h.site == l.site && slices.ContainsFunc(h.args, isRecycled) }) {
+		return false
+	}
+	isHandout := func(instr ssa.Instruction) bool { return instr == l.site }
+	return !f.usedAfter(l.site, heap.PointerTo(l.obj), isHandout)
 }
 
 func (f *frame) writtenAfter(l lentPiece) bool {

@@ -12,7 +12,7 @@
     X(_elements, select)                                                                                     \
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
-    X(_fields, detach_arrays) \
+    X(_fields, detach_arrays)                                                                                \
     X(_forms, as_any)                                                                                        \
     X(_forms, as_arrow)                                                                                      \
     X(_forms, as_digits)                                                                                     \
@@ -24,6 +24,7 @@
     X(_forms, as_steps)                                                                                      \
     X(_forms, as_time)                                                                                       \
     X(_forms, is_enum_member)                                                                                \
+    X(_forms, itself)                                                                                        \
     X(_forms, methods_of)                                                                                    \
     X(_forms, replace)                                                                                       \
     X(_negotiate, buffer_of)                                                                                 \
@@ -44,7 +45,7 @@
     X(_torch, share_version)                                                                                 \
     X(_torch, storage_of)                                                                                    \
     X(_values, dress)                                                                                        \
-    X(_values, handle_class) \
+    X(_values, handle_class)                                                                                 \
     X(_views, as_plain)
 
 #define DLG_HOOK_NUMBER(module, function) DLG_HOOK_##function,

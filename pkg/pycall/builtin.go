@@ -38,7 +38,9 @@ func init() {
 	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
 	register(":identity", "==", identity, self)
 	register(":implements", "isinstance()", implements, self, plain("interface"))
-	register(":unpickle", "unpickling", restore, self, plain("state"))
+	register(":graph", "pickling", newGraph)
+	register(":unpickle", "unpickling", restore, self, plain("state"), plain("graph"))
+	register(":unpickle version 1", "unpickling", restoreVersion1, self, plain("state"))
 	register(":unpickle value", "unpickling", restoreValue, plain("type"), plain("state")).Returns = facts.Returns{}
 	register(":as error", "reading an error", errorOfClass, self, plain("class"))
 	register(":arrow", "exporting to Arrow", exportArrow, self, plain("form"), plain("first"), plain("second"))

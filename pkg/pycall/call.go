@@ -50,6 +50,7 @@ type rare struct {
 	cancel   context.CancelFunc
 	copies   copies
 	xla      *xlaCall
+	stepped  []stepped
 
 	unreturned map[any]bool // pointers to copies of immutable arguments, until they come back as results
 	returned   *goFailure   // the error that the function has returned beside its results
@@ -71,6 +72,7 @@ type rare struct {
 	lending  bool          // Go keeps its tensors
 	outer    *Call         // whose loans may be among the values; nil if unknown
 	origin   *turns.Ticket // of the call whose objects they may be part of
+	edits    *[]func()     // of an iterator, which gives Go what Python has written to its copies
 }
 
 func (c *Call) extra() *rare {

@@ -304,7 +304,8 @@ static int collect_plain(const collector *c, PyObject *object, unsigned long fla
 static int collect_dressed(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
     collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN, c->tally};
     PyObject *dressed = object;
-    if (PyObject_TypeCheck(object, dlg_pycall->object) && !(object = dlg_frame_keep(c->frame, dlg_array_under(object)))) {
+    if (PyObject_TypeCheck(object, dlg_pycall->object) &&
+        !(object = dlg_frame_keep(c->frame, dlg_array_under(object)))) {
         return -1;
     }
     int status = PyFloat_Check(object)
@@ -317,16 +318,19 @@ static int collect_dressed(const collector *c, PyObject *object, long number, in
 }
 
 PyObject *dlg_array_under(PyObject *object) {
-    int has_no_handle = PyObject_TypeCheck(object, dlg_pycall->object) && ((dlg_object *)object)->go.handle.kind == DLG_OWNER_NONE;
+    int has_no_handle = PyObject_TypeCheck(object, dlg_pycall->object) &&
+                        ((dlg_object *)object)->go.handle.kind == DLG_OWNER_NONE;
     return has_no_handle ? PyObject_GetAttrString(object, "_over") : Py_NewRef(object);
 }
 
-// is_taken_as_itself reports whether a Go object is one to the parameter. Otherwise it exports a tensor, or lies over one.
+// is_taken_as_itself reports whether a Go object is one to the parameter. Otherwise it exports a tensor, or
+// lies over one.
 static int is_taken_as_itself(const collector *c, dlg_object *object) {
     if (object->go.handle.kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_over")) {
         return 0;
     }
-    return c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS || (c->mode == DLG_MODE_VIEWS && object->go.item_mode) ||
+    return c->mode == DLG_MODE_PLAIN || c->mode == DLG_MODE_STRUCTS ||
+           (c->mode == DLG_MODE_VIEWS && object->go.item_mode) ||
            !dlg_hasattr((PyObject *)object, "__dlpack__");
 }
 
@@ -456,8 +460,9 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode, NULL};
     dlg_route route;
     value->source = object;
-    if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN || mode == DLG_MODE_VIEWS) && dlg_known_route(Py_TYPE(object), &route) &&
-        route.route != DLG_ROUTE_NEGOTIATE && route.route != DLG_ROUTE_SCALAR) {
+    if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN || mode == DLG_MODE_VIEWS) &&
+        dlg_known_route(Py_TYPE(object), &route) && route.route != DLG_ROUTE_NEGOTIATE &&
+        route.route != DLG_ROUTE_SCALAR) {
         return collect_tensor(&c, &route, object, value);
     }
     int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;

@@ -3,7 +3,6 @@ package pycall
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -210,18 +209,23 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 
 func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.count), v.items()
-	var before map[K]V
-	entries := make(map[K][]value, v.count) // each a key and its value
+	var before []pair[K, V] // in the order of the items
 	if c.param.Written {
-		c.afterwards(func() { storeMap(c, v, key, elem, m, before, entries) })
-		defer func() { before = maps.Clone(m) }()
+		before = make([]pair[K, V], 0, v.count)
+		c.afterwards(func() {
+			if len(before) == int(v.count) {
+				storeMap(c, v, key, elem, m, before)
+			}
+		})
 	}
-	for i := 0; i < len(items); i += 2 {
-		k := key.take(c, &items[i])
-		if entries[k] != nil {
+	for i := range int(v.count) {
+		k, x := key.take(c, &items[2*i]), elem.take(c, &items[2*i+1])
+		if m[k] = x; len(m) <= i {
 			c.failSameKey(k)
 		}
-		m[k], entries[k] = elem.take(c, &items[i+1]), items[i:i+2]
+		if before != nil {
+			before = append(before, pair[K, V]{k, x})
+		}
 	}
 	return m
 }
@@ -252,31 +256,44 @@ func compareKeys(a, b *value) int {
 	return cmp.Compare(a.word, b.word)
 }
 
-func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V], now, before map[K]V,
-	entries map[K][]value) {
-	for k := range before {
-		if _, stays := now[k]; !stays && entries[k] != nil {
-			c.change(v, func(u *update) { u.key = value{kind: kindPython, source: entries[k][0].source} })
-		}
-	}
+// storeMap gives the caller's dict what Go changed.
+func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
 	var repeated map[uintptr]bool
-	if elem.store != nil {
-		repeated = repeatedIn(v.items())
-	}
-	for k, x := range now {
-		entry := entries[k]
-		if old, had := before[k]; had && bytes.Equal(bitsOf(&x), bitsOf(&old)) ||
-			entry != nil && elem.store != nil && !repeated[entry[1].source] && elem.store(c, x, &entry[1]) {
+	items, kept := v.items(), 0
+	for i, old := range before {
+		itsKey, item := value{kind: kindPython, source: items[2*i].source}, &items[2*i+1]
+		x, stays := now[old.key]
+		if !stays && isFindable(old.key) {
+			c.change(v, func(u *update) { u.key = itsKey })
 			continue
 		}
-		c.change(v, func(u *update) {
-			if entry != nil {
-				u.key = value{kind: kindPython, source: entry[0].source}
-			} else {
+		if kept++; !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
+			continue
+		}
+		if elem.store != nil && repeated == nil {
+			repeated = repeatedIn(items)
+		}
+		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
+			c.change(v, func(u *update) {
+				u.key, u.action = itsKey, updateSet
+				elem.give(c, x, &u.value)
+			})
+		}
+	}
+	if kept == len(now) {
+		return
+	}
+	known := make(map[K]bool, len(before))
+	for _, old := range before {
+		known[old.key] = true
+	}
+	for k, x := range now {
+		if !known[k] {
+			c.change(v, func(u *update) {
+				u.action = updateSet
 				key.giveKey(c, k, &u.key)
-			}
-			elem.give(c, x, &u.value)
-			u.action = updateSet
-		})
+				elem.give(c, x, &u.value)
+			})
+		}
 	}
 }

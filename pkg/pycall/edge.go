@@ -73,6 +73,7 @@ const (
 	hookFeed      = C.DLG_HOOK_as_feed
 	hookFile      = C.DLG_HOOK_as_file
 	hookForm      = C.DLG_HOOK_other_form
+	hookItself    = C.DLG_HOOK_itself
 	hookItems     = C.DLG_HOOK_as_items
 	hookMethods   = C.DLG_HOOK_methods_of
 	hookOverrides = C.DLG_HOOK_check_overrides

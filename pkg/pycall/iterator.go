@@ -19,9 +19,10 @@ import (
 
 // A source is a sequence or a channel that a call has returned.
 type source struct {
-	fn         *Function   // that returned it
-	supervisor *supervisor // of callables, on any goroutine of the call or of the sequence
-	uses       []turns.Use // the objects of the call, which each step uses again
+	fn         *Function         // that returned it
+	supervisor *supervisor       // of callables, on any goroutine of the call or of the sequence
+	uses       []turns.Use       // the objects of the call, which each step uses again
+	stepped    *steppedArguments // or nil
 
 	form facts.Form // of the arrays that it yields
 
@@ -43,6 +44,8 @@ type iterator struct {
 	resume     chan bool      // asks for a step, and says whether to spin for the next
 	steps      chan step
 	baton      *goroutine.Baton // stands in for those two while both sides spin
+	taken      int              // how many steps. Guarded by turn
+	edits      []func()         // store what Python has written to its copy of the last item. Guarded by turn
 	item       step             // gives the one that the sequence has offered
 	life       context.Context  // ends when the sequence is to stop
 	signalStop func()
@@ -91,7 +94,7 @@ func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-ch
 			item := shared.item
 			if mayChange {
 				r := c.extra()
-				r.copyOut, r.reuse, r.origin = !c.fn.Fresh, &c.fn.Reuse, c.ticket
+				r.copyOut, r.reuse, r.origin, r.edits = !c.fn.Fresh, &c.fn.Reuse, c.ticket, &it.edits
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -149,6 +152,13 @@ func (it *iterator) produce() {
 		close(it.steps)
 		it.baton.End()
 	}()
+	if it.stepped != nil {
+		if !it.stepped.acquire() {
+			failure = nil // it was stopped before it began
+			return
+		}
+		defer it.stepped.release()
+	}
 	failure = guard(it.run)
 }
 
@@ -196,6 +206,9 @@ func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
 
 // request asks the sequence for a step, and reports whether its item has come already. If not, the step comes through steps.
 func (it *iterator) request(spin bool) (offered bool) {
+	if it.edits != nil {
+		it.storeEdits()
+	}
 	taken := it.baton.Request(spin)
 	if !taken {
 		select {
@@ -209,6 +222,14 @@ func (it *iterator) request(spin bool) (offered bool) {
 		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
 	}
 	return taken && spin && it.baton.AwaitOffer()
+}
+
+// storeEdits needs the turn, and a sequence that is still waiting in its yield.
+func (it *iterator) storeEdits() {
+	for _, store := range slices.Backward(it.edits) {
+		store()
+	}
+	it.edits = nil
 }
 
 // advance runs the sequence up to its next step, unless that has been done.
@@ -249,7 +270,15 @@ func (it *iterator) giveStep(c *Call) {
 	if len(it.uses) > 0 {
 		c.enterWith(it.newTicket())
 	}
+	it.taken++
+	args := it.stepped.read(c, it.taken)
+	if args != nil && it.prepared.Load() == nil {
+		c.beforeStep(args)
+	}
 	s, interrupt := it.advance(c)
+	if args != nil && interrupt == nil {
+		c.afterStep(args)
+	}
 	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
 	if failure := cmp.Or(interrupt, raisedAgain(it.supervisor.pending(false))); failure != nil {
 		it.signalStop()
@@ -294,6 +323,14 @@ func (it *iterator) stop() {
 		defer t.Leave()
 		deadline := time.Now().Add(stopWait)
 		t.Enter(func() bool { return time.Now().Before(deadline) })
+	}
+	select {
+	case token := <-it.turn:
+		if !it.isStopped() {
+			it.storeEdits()
+		}
+		it.turn <- token
+	default:
 	}
 	it.signalStop()
 	timeout := time.NewTimer(stopWait)

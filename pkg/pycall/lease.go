@@ -85,7 +85,10 @@ func (c *Call) stopWithCall(stop func()) {
 		c.afterwards(stop)
 		return
 	}
-	s := c.supervisor()
+	c.supervisor().stopWithLeases(stop)
+}
+
+func (s *supervisor) stopWithLeases(stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.inputs = append(s.inputs, stop)

@@ -166,6 +166,10 @@ func (c *Call) Vacate(variable reflect.Value) (isToAssign bool) {
 	if c.isItself(c.arg(len(c.fn.Params)-1), variable) {
 		return false
 	}
+	isField := len(c.fn.Params) > 1
+	if isField && !c.receiver.part.isCurrent() {
+		c.failLost()
+	}
 	c.evict(spanAt(variable))
 	return true
 }

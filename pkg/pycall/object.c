@@ -52,7 +52,8 @@ static const char *fields_of(PyObject *object, uint32_t class) {
     if (!o->go.fields || o->go.class != class || o->go.handle.generation != dlg_core->generation) {
         return NULL;
     }
-    return o->go.is_part ? __atomic_load_n((const char **)o->go.fields, __ATOMIC_RELAXED) : (const char *)o->go.fields;
+    return o->go.is_part ? __atomic_load_n((const char **)o->go.fields, __ATOMIC_RELAXED)
+                         : (const char *)o->go.fields;
 }
 
 PyObject *dlg_object_read(PyObject *object, const dlg_field *field) {

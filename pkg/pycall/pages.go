@@ -55,7 +55,7 @@ type inset struct {
 // insetsTo returns the way from a variable of one type to n variables of another, which start offset bytes into it. It
 // fails if no such variables lie there.
 func insetsTo(outer reflect.Type, offset uintptr, inner reflect.Type, n int) (way []inset, found bool) {
-	if outer == inner && offset == 0 && n == 1 {
+	if isAlike(outer, inner) && offset == 0 && n == 1 {
 		return nil, true
 	}
 	switch outer.Kind() {
@@ -72,7 +72,7 @@ func insetsTo(outer reflect.Type, offset uintptr, inner reflect.Type, n int) (wa
 			return nil, false
 		}
 		index := int(offset / size)
-		if outer.Elem() == inner && offset%size == 0 {
+		if isAlike(outer.Elem(), inner) && offset%size == 0 {
 			return []inset{{index, false}}, index+n <= outer.Len()
 		}
 		way, found = insetsTo(outer.Elem(), offset%size, inner, n)

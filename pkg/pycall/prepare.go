@@ -10,7 +10,10 @@ import (
 // step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next reader gets the step.
 
 // prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
-func (it *iterator) prepare() <-chan struct{} {
+func (it *iterator) prepare(c *Call) <-chan struct{} {
+	if it.stepped != nil {
+		it.updateStepped(c)
+	}
 	it.mu.Lock()
 	defer it.mu.Unlock()
 	if it.preparing != nil {
@@ -30,6 +33,19 @@ func (it *iterator) prepare() <-chan struct{} {
 		it.turn <- struct{}{}
 	})
 	return done
+}
+
+// updateStepped does for a step that is about to be prepared what giveStep does before any other.
+func (it *iterator) updateStepped(c *Call) {
+	select {
+	case token := <-it.turn:
+		defer func() { it.turn <- token }()
+	default:
+		return
+	}
+	if !it.isStopped() && it.prepared.Load() == nil {
+		c.beforeStep(it.stepped.read(c, it.taken+1))
+	}
 }
 
 // awaitStep runs the sequence up to its next step, for a goroutine that has the turn.
@@ -78,7 +94,7 @@ func (it *iterator) nextUnless(c *Call, cancelled <-chan struct{}) {
 		if it.poll(c) {
 			return
 		}
-		if _, interrupt := awaitUnless(c, it.prepare(), cancelled); interrupt != nil {
+		if _, interrupt := awaitUnless(c, it.prepare(c), cancelled); interrupt != nil {
 			it.signalStop()
 			panic(&stop{interrupt})
 		}
@@ -104,7 +120,7 @@ func pollIterator(c *Call) {
 
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c *Call) {
-	done := iterators.Arg(c, 0).prepare()
+	done := iterators.Arg(c, 0).prepare(c)
 	wake := &Callback{callable: borrow(c.arg(1).source).Retain(), param: &keptParam, origin: endedSupervisor}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
 	goroutine.Detach(func() {

@@ -32,15 +32,15 @@ enum {
 // The flags of a dlg_value.
 enum {
     // Of an argument, set by C.
-    DLG_FROZEN = 1,      // a mapping that cannot be written to
-    DLG_SUBCLASS = 2,    // an object whose class was written in Python
+    DLG_FROZEN = 1,       // a mapping that cannot be written to
+    DLG_SUBCLASS = 2,     // an object whose class was written in Python
     DLG_TAKES_TURNS = 16, // a part that C cannot read: a live container, or what lies in a mirror
-    DLG_CALLS = 256,     // a DLG_OBJECT that is callable
-    DLG_STANDS_IN = 512, // it was read from another object, which stands for its source
+    DLG_CALLS = 256,      // a DLG_OBJECT that is callable
+    DLG_STANDS_IN = 512,  // it was read from another object, which stands for its source
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
-    DLG_ATTENDED = 8, // a part that has been readied for the call
+    DLG_ATTENDED = 8,  // a part that has been readied for the call
 
     // Of a result.
     DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
@@ -84,10 +84,10 @@ typedef struct {
     uint32_t form;     // of the arrays that it gives, once that is known
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
     uint32_t no_copies;
-    uint32_t depth;    // 0 outside callbacks, and otherwise how many threads their chain has used
-    uint32_t resident; // it may use the one Call that Go keeps at hand
-    uint32_t started;  // the arguments were accepted, so the function ran
-    uint32_t failed;   // result is then an exception, or a tuple for build_exception
+    uint32_t depth;     // 0 outside callbacks, and otherwise how many threads their chain has used
+    uint32_t resident;  // it may use the one Call that Go keeps at hand
+    uint32_t started;   // the arguments were accepted, so the function ran
+    uint32_t failed;    // result is then an exception, or a tuple for build_exception
     uint32_t has_parts; // an argument is or holds a value with DLG_TAKES_TURNS
 } dlg_frame;
 
@@ -101,8 +101,8 @@ enum {
         's', // like DLG_MODE_OWN, but what has named fields or columns is left for Go to ask about
     DLG_MODE_PYTHON = 'y',  // the object itself
     DLG_MODE_NUMBERS = 'n', // like DLG_MODE_PLAIN, but like DLG_MODE_OWN for what has axes
-    DLG_MODE_VIEWS = 'w', // like DLG_MODE_OWN, but a view of numbers stays a Go object
-    DLG_MODE_ITEMS = 'i', // as the first argument, which is a view, wants its items
+    DLG_MODE_VIEWS = 'w',   // like DLG_MODE_OWN, but a view of numbers stays a Go object
+    DLG_MODE_ITEMS = 'i',   // as the first argument, which is a view, wants its items
 };
 
 // The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
@@ -137,7 +137,7 @@ typedef struct {
     PyObject *greenlet; // the name of that module
     void *signals;      // the table that routes signals
     uintptr_t turns;    // the address of turns.Activity
-    uintptr_t changes; // the address of turns.Changes
+    uintptr_t changes;  // the address of turns.Changes
     dlg_dropped dropped;
 } dlg_pycall_state;
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 )
 
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
@@ -38,11 +39,26 @@ func (c *Call) detachAt(v reflect.Value) {
 	}
 }
 
-func (c *Call) detachAll(v reflect.Value) { (&detacher{c, map[place]reflect.Value{}}).detach(v) }
+func (c *Call) detachAll(v reflect.Value) {
+	(&detacher{Call: c, copies: map[place]reflect.Value{}}).detach(v)
+}
 
 type detacher struct {
 	*Call
-	copies map[place]reflect.Value
+	copies   map[place]reflect.Value
+	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
+}
+
+// storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
+// those to a yielded pointer before the sequence goes on.
+func (d *detacher) storesBack() bool { return d.rare.writable || d.isShared && d.rare.edits != nil }
+
+func (d *detacher) later(store func()) {
+	if d.rare.writable {
+		d.afterwards(store)
+	} else {
+		*d.rare.edits = append(*d.rare.edits, store)
+	}
 }
 
 type place struct {
@@ -112,13 +128,18 @@ func (d *detacher) replace(v reflect.Value, at place, fresh reflect.Value, fill 
 	v.Set(d.copies[at])
 }
 
-func (d *detacher) fillPointer(to, from reflect.Value) { d.fillVariable(to.Elem(), from.Elem()) }
+func (d *detacher) fillPointer(to, from reflect.Value) {
+	wasShared := d.isShared
+	d.isShared = wasShared || !slices.Contains(TensorPackages, from.Type().Elem().PkgPath())
+	d.fillVariable(to.Elem(), from.Elem())
+	d.isShared = wasShared
+}
 
 func (d *detacher) fillVariable(to, from reflect.Value) {
 	to.Set(from)
-	if d.detach(to); d.rare.writable {
+	if d.detach(to); d.storesBack() {
 		before := variableOf(to)
-		d.afterwards(func() { mergeChanges(from, to, before) })
+		d.later(func() { mergeChanges(from, to, before) })
 	}
 }
 
@@ -133,7 +154,14 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 	d.copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
-	onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+	if d.rare.writable {
+		onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+	} else if d.storesBack() && memory.IsGos(original.first) {
+		original.dims = slices.Clone(original.dims) // which outlive the frame
+		now := given.packedBytes()
+		before := bytes.Clone(now)
+		d.later(func() { original.storeChanges(now, before) })
+	}
 }
 
 func (d *detacher) fillMap(to, from reflect.Value) {
@@ -144,10 +172,10 @@ func (d *detacher) fillMap(to, from reflect.Value) {
 		to.SetMapIndex(key, x)
 		before.SetMapIndex(key, x)
 	}
-	if !d.rare.writable {
+	if !d.storesBack() {
 		return
 	}
-	d.afterwards(func() {
+	d.later(func() {
 		for key := range before.Seq() {
 			if !to.MapIndex(key).IsValid() {
 				from.SetMapIndex(key, reflect.Value{})
@@ -161,15 +189,19 @@ func (d *detacher) fillMap(to, from reflect.Value) {
 	})
 }
 
-// detachView copies a view. Its element type is not known here, and plays no part in its layout.
 func (d *detacher) detachView(v reflect.Value) {
 	t := v.Interface().(view).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
 		first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
 		b := d.Call.detach(elements{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
-		*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, b.first, slices.Clone(b.dims))
+		setView(v, b.first, slices.Clone(b.dims))
 	}
+}
+
+// setView points a view at Go's memory. Its element type is not known here, and plays no part in its layout.
+func setView(v reflect.Value, first unsafe.Pointer, dims []int) {
+	*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, first, dims)
 }
 
 func sameBits(a, b reflect.Value) bool {

@@ -1,5 +1,5 @@
-// An iterator over items that a view has read ahead. It ends early once any call has had a turn to write, since the rest
-// may then be out of date.
+// An iterator over items that a view has read ahead. It ends early once any call has had a turn to write,
+// since the rest may then be out of date.
 #include "pycall.h"
 
 typedef struct {
@@ -14,7 +14,8 @@ static uint64_t changes(void) {
 
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     PyObject *items;
-    run *self = PyArg_ParseTuple(args, "O!", &PyList_Type, &items) ? (run *)PyType_GenericAlloc(type, 0) : NULL;
+    run *self =
+        PyArg_ParseTuple(args, "O!", &PyList_Type, &items) ? (run *)PyType_GenericAlloc(type, 0) : NULL;
     if (self) {
         self->items = Py_NewRef(items);
         self->changes = changes();
@@ -54,8 +55,13 @@ static void dealloc(PyObject *self) {
 static PyGetSetDef attributes[] = {{"taken", taken, NULL, "How many items it has given.", NULL}, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, create}, {Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {Py_tp_getset, attributes},
-    {Py_tp_traverse, traverse}, {Py_tp_dealloc, dealloc}, {0},
+    {Py_tp_new, create},
+    {Py_tp_iter, PyObject_SelfIter},
+    {Py_tp_iternext, next},
+    {Py_tp_getset, attributes},
+    {Py_tp_traverse, traverse},
+    {Py_tp_dealloc, dealloc},
+    {0},
 };
 
 static PyType_Spec spec = {

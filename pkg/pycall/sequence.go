@@ -96,6 +96,7 @@ func discard(values ...any) bool {
 func giveSequence[T any](c *Call, inGo any, ofScalars bool, out *value, give func(*Call, T, *value), items iter.Seq[T]) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	src.takeTurns(c)
+	src.stepped = c.keepStepped()
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.fn.Fresh || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)

@@ -9,37 +9,65 @@ import (
 
 // Set converts a map that is only its keys.
 func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
-	give := func(c *Call, m M, out *value) {
-		items := c.frame.sequence(out, kindList, len(m))
-		for i, k := range slices.Collect(maps.Keys(m)) {
-			key.giveKey(c, k, &items[i])
-		}
-		out.class = facts.SetClass
+	return &Codec[M]{
+		contents: &contents{key: key},
+		give:     func(c *Call, m M, out *value) { giveSet(c, m, key, out) },
+		take: func(c *Call, v *value) M {
+			keys := v
+			if v.kind == kindNone {
+				return nil
+			} else if v.kind == kindPython || v.kind == kindTensor {
+				keys = c.ask(hookItems, v, "set", facts.Plain)
+			}
+			if !keys.isSequence() {
+				c.failType("a set", v)
+			}
+			return takeSet(c, v, keys, key, false)
+		},
 	}
-	return &Codec[M]{contents: &contents{key: key}, give: give, take: func(c *Call, v *value) M {
-		keys := v
-		if v.kind == kindNone {
-			return nil
-		} else if v.kind == kindPython || v.kind == kindTensor {
-			keys = c.ask(hookItems, v, "set", facts.Plain)
+}
+
+func giveSet[K comparable](c *Call, m map[K]struct{}, key *Codec[K], out *value) {
+	items := c.frame.sequence(out, kindList, len(m))
+	for i, k := range slices.Collect(maps.Keys(m)) {
+		key.giveKey(c, k, &items[i])
+	}
+	out.class = facts.SetClass
+}
+
+// takeSet converts the keys of the collection v. If those are distinct to Python, they must be to Go.
+func takeSet[K comparable](c *Call, v, keys *value, key *Codec[K], areDistinct bool) map[K]struct{} {
+	m := make(map[K]struct{}, keys.count)
+	for i := range keys.items() {
+		k := key.take(c, &keys.items()[i])
+		if m[k] = struct{}{}; areDistinct && len(m) <= i {
+			c.failSameKey(k)
 		}
-		if !keys.isSequence() {
-			c.failType("a set", v)
+	}
+	if c.param.Written {
+		before := maps.Clone(m)
+		c.afterwards(func() {
+			if !hasSameKeys(m, before) {
+				c.replace(v, func(out *value) { giveSet(c, m, key, out) })
+			}
+		})
+	}
+	return m
+}
+
+// hasSameKeys is maps.Equal, but for a key such as NaN, which no map can find again.
+func hasSameKeys[K comparable](a, b map[K]struct{}) bool {
+	for k := range a {
+		if _, found := b[k]; !found && isFindable(k) {
+			return false
 		}
-		m := make(M, keys.count)
-		for i := range keys.items() {
-			m[key.take(c, &keys.items()[i])] = struct{}{}
-		}
-		if c.param.Written {
-			before := maps.Clone(m)
-			c.afterwards(func() {
-				if !maps.Equal(m, before) {
-					c.replace(v, func(out *value) { give(c, m, out) })
-				}
-			})
-		}
-		return m
-	}}
+	}
+	return len(a) == len(b)
+}
+
+func isFindable[K comparable](key K) bool {
+	same := key
+	return key == same
 }
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.

@@ -20,7 +20,7 @@ func (c *Call) takeAny(v *value) any {
 	if v.flags&flagStandsIn != 0 && (v.kind == kindFloat || v.kind == kindComplex) {
 		c.ask(hookAny, v, "", facts.Python) // which refuses a number that has more digits
 	}
-	switch items := v.items(); v.kind {
+	switch v.kind {
 	case kindNone:
 		return nil
 	case kindBool:
@@ -39,14 +39,8 @@ func (c *Call) takeAny(v *value) any {
 		return string(v.bytes())
 	case kindBytes:
 		return append([]byte{}, v.bytes()...)
-	case kindList, kindTuple:
-		list := make([]any, len(items))
-		for i := range items {
-			list[i] = c.takeAny(&items[i])
-		}
-		return list
-	case kindDict:
-		return takeAnyMap(c, items, 2, func(entry []value) any { return c.takeAny(&entry[1]) })
+	case kindList, kindTuple, kindDict:
+		return c.takeAnyContainer(v, v)
 	case kindTensor:
 		return c.takeAnyArray(v)
 	}
@@ -81,7 +75,7 @@ func (c *Call) takeAnyObject(v *value) any {
 	case kindTensor:
 		return c.takeAnyArray(answer)
 	case kindTuple:
-		return takeAnyMap(c, answer.items(), 1, func([]value) struct{} { return struct{}{} })
+		return c.takeAnyContainer(v, answer)
 	}
 	for number, k := range classes {
 		if p := keptProxy(proxyKey{v.source, number}); p != nil {
@@ -92,28 +86,43 @@ func (c *Call) takeAnyObject(v *value) any {
 	return nil
 }
 
-// takeAnyMap reads the entries of a dict or a set, each of which has width values. Its keys are strings if they all can be.
-func takeAnyMap[V any](c *Call, items []value, width int, take func(entry []value) V) any {
-	hasTextKeys := true
-	for i := 0; i < len(items); i += width {
-		hasTextKeys = hasTextKeys && items[i].kind == kindStr
-	}
-	if hasTextKeys {
-		return takeAnyEntries(c, items, width, func(key *value) string { return text.take(c, key) }, take)
-	}
-	return takeAnyEntries(c, items, width, c.takeAnyKey, take)
+// The codecs of the items and the keys of a container in an any. They are set here, since they lead back to themselves.
+var anyItem, anyKey Codec[any]
+
+func init() {
+	anyItem = Codec[any]{take: (*Call).takeAny, give: func(c *Call, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = Codec[any]{take: (*Call).takeAnyKey, give: func(c *Call, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
 }
 
-func takeAnyEntries[K comparable, V any](c *Call, items []value, width int, key func(*value) K, take func([]value) V) map[K]V {
-	m := make(map[K]V, len(items)/width)
-	for entry := range slices.Chunk(items, width) {
-		k := key(&entry[0])
-		if _, taken := m[k]; taken {
-			c.failSameKey(k)
-		}
-		m[k] = take(entry)
+// takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
+// does with an any, so its changes always come back.
+func (c *Call) takeAnyContainer(v, items *value) any {
+	if p := c.param; !p.Written && !p.Adopted {
+		c.param = new(*p)
+		c.param.Written = true
+		defer func() { c.param = p }()
 	}
-	return m
+	switch {
+	case v.isSequence():
+		return takeList(c, v, &anyItem)
+	case v.kind == kindDict && hasTextKeys(v.items(), 2):
+		return takeMap(c, v, text, &anyItem)
+	case v.kind == kindDict:
+		return takeMap(c, v, &anyKey, &anyItem)
+	case hasTextKeys(items.items(), 1):
+		return takeSet(c, v, items, text, true)
+	}
+	return takeSet(c, v, items, &anyKey, true)
+}
+
+// hasTextKeys reports whether each of some entries, which have width values, starts with a str.
+func hasTextKeys(items []value, width int) bool {
+	for i := 0; i < len(items); i += width {
+		if items[i].kind != kindStr {
+			return false
+		}
+	}
+	return true
 }
 
 // takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.

@@ -59,6 +59,10 @@ func (c *Call) takeTime(v *value) any {
 	case 1:
 		return time.Duration(int64s.take(c, &parts[0]))
 	}
+	return c.timeOf(parts)
+}
+
+func (c *Call) timeOf(parts []value) time.Time {
 	moment := time.Unix(int64s.take(c, &parts[0]), int64(parts[1].word))
 	offset, abbreviation, place := int(parts[2].word), text.take(c, &parts[3]), text.take(c, &parts[4])
 	if place != "" {
@@ -102,9 +106,13 @@ func (c *Call) giveTime(moment time.Time, out *value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}
+	c.giveTimeParts(moment, out)
+	out.class = facts.TimeClass
+}
+
+func (c *Call) giveTimeParts(moment time.Time, out *value) {
 	abbreviation, offset := moment.Zone()
 	parts := c.frame.sequence(out, kindTuple, 5)
-	out.class = facts.TimeClass
 	parts[0], parts[1], parts[2] = intValue(int(moment.Unix())), intValue(moment.Nanosecond()), intValue(offset)
 	c.frame.text(&parts[3], abbreviation)
 	c.frame.text(&parts[4], placeOf(moment))

@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import re
+from collections.abc import MutableSequence
 
 import numpy as np
 import pytest
@@ -64,17 +65,38 @@ def test_a_slice_over_a_tensor_copies_nothing(idioms, make):
     with copies(idioms, 0):
         ring = idioms.Ring(make(TRIANGLE))
         assert (ring.closed(), ring.length(), idioms.length_of(ring)) == (True, 12, 12)
-        assert idioms.length_of(idioms.Collection([ring, idioms.Polygon([make(TRIANGLE)] * 2)])) == 36
         assert idioms.Polygon(make([TRIANGLE] * 3)).length() == 36
+    with copies(idioms, 3):  # Go holds the items of one that is made from a list
+        assert idioms.length_of(idioms.Collection([ring, idioms.Polygon([make(TRIANGLE)] * 2)])) == 36
     assert (isinstance(ring, idioms.Ring), isinstance(ring, idioms.Geometry), len(ring)) == (True, True, 4)
     assert not isinstance(ring, idioms.Polygon | idioms.Shape)
 
 
-def test_a_result_is_still_a_list(idioms):
+def test_a_result_is_a_view_and_an_array(idioms):
     tail = idioms.Ring(TRIANGLE).tail()
-    assert (type(tail), isinstance(tail, list), tail[1].norm()) == (idioms.Ring, True, 5)
-    assert isinstance(tail[1], idioms.runtime.Tensor)
-    assert np.asarray(tail).tolist() == TRIANGLE[1:]
+    assert (type(tail), isinstance(tail, MutableSequence), tail[1].norm()) == (idioms.Ring, True, 5)
+    tail[0][1] = 7
+    np.asarray(tail)[2] = 9
+    assert (tail, tail.shape, np.from_dlpack(tail).tolist()) == ([[3, 7], [3, 4], [9, 9]], (3, 2), tail)
+
+
+def test_one_over_an_array_writes_that_and_keeps_its_length(idioms):
+    x = np.array([3.0, 0, 1.0, 0, 2.0])[::2]
+    series = idioms.Series(x)
+    series.sort()
+    series[-1] = 5
+    assert (x.tolist(), series, series[0], list(reversed(series))) == ([1, 2, 5], [1, 2, 5], 1, [5, 2, 1])
+    for resize in (lambda: series.append(1), series.pop, series.clear):
+        with pytest.raises(ValueError, match="lies over an array"):
+            resize()
+    with pytest.raises(TypeError, match="want a float"):
+        series[0] = "1"
+
+
+def test_bytes_behind_a_pointer_are_gos_own(idioms):
+    blob = idioms.blob_pointer()
+    blob.append(3)
+    assert (bytes(blob), copy.copy(blob), type(copy.copy(blob))) == (b"\1\2\3", b"\1\2\3", idioms.Blob)
 
 
 @pytest.mark.parametrize("write", [lambda m, ring: ring.reverse_(), lambda m, ring: m.flip(ring)])
@@ -129,12 +151,12 @@ def test_pointer_methods(idioms):
         idioms.Celsius(1).warm()
 
 
-def test_a_map_that_is_gos_keeps_a_copy(idioms):
+def test_a_map_keeps_a_copy(idioms):
     shared, own, x = idioms.new_bag(), idioms.Bag(), np.ones(4, np.float32)
     shared.put("x", x)
     own.put("x", x)
     x[0] = 2
-    assert (shared.first("x"), own.first("x")) == (1, 2)
+    assert (shared.first("x"), own.first("x")) == (1, 1)
 
 
 def test_any_keeps_the_type(idioms):
@@ -164,7 +186,7 @@ def test_a_subclass_overrides(idioms):
 
 
 @pytest.mark.host_only
-def test_a_tensors_subclass_is_a_tensor_to_frameworks(idioms):
+def test_one_of_numbers_is_a_tensor_to_frameworks(idioms):
     point = idioms.Point([3, 4])
     assert torch.from_dlpack(point).data_ptr() == np.asarray(point).ctypes.data == point.data_ptr
     assert (point.torch().tolist(), point[1], point.jax is not None) == ([3, 4], 4, True)

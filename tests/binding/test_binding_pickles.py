@@ -3,13 +3,17 @@
 import base64
 import copy
 import datetime as dt
+import io
 import pickle
+import threading
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 
 FITTED = dt.datetime(2024, 1, 2, tzinfo=dt.UTC)
+IN_PARIS = dt.datetime(2024, 7, 1, 12, tzinfo=ZoneInfo("Europe/Paris"))
 
 # A list of model(), a Line, a Celsius and a Ring, as format version 1 wrote it. Never regenerate it.
 VERSION_1 = """
@@ -65,7 +69,7 @@ def test_what_was_stored_opens(idioms):
 
 def test_a_newer_format_is_refused(idioms):
     restore, (version, *fields), _ = idioms.Square(1).__reduce_ex__(5)
-    with pytest.raises(ValueError, match="pickled in format 2"):
+    with pytest.raises(ValueError, match="pickled in format 3"):
         restore(version + 1, *fields)
     with pytest.raises(ValueError, match="does not fit Go's idioms.XY"):
         restore(version, idioms.XY, *fields[1:])
@@ -87,6 +91,139 @@ def test_what_cannot_be_pickled(idioms):
     ]:
         with pytest.raises(TypeError, match=message):
             pickle.dumps(x)
+
+
+CLONES = [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+
+
+@pytest.mark.parametrize("clone", CLONES)
+def test_objects_share_what_they_shared(idioms, clone):
+    parent = idioms.Model("up", tags={})
+    a, b = idioms.Model(parent=parent, tags=parent.tags), idioms.Model(parent=parent)
+    a, b, twin = clone([a, b, parent])
+    a.parent.name = "changed"
+    a.tags["k"] = []
+    assert (b.parent.name, twin.name, twin.tags, parent.name) == ("changed", "changed", {"k": []}, "up")
+
+
+def test_a_list_of_linked_nodes_has_each_once(idioms):
+    def size(n):
+        nodes = [idioms.chain(n)]
+        while len(nodes) < n:
+            nodes.append(nodes[-1].parent)
+        return len(pickle.dumps(nodes))
+
+    assert size(400) < 2.2 * size(200)
+
+
+def test_a_pickle_that_is_made_during_another_is_apart_from_it(idioms):
+    shared = idioms.Model("shared")
+
+    class Nested:
+        def __reduce__(self):
+            return pickle.loads, (pickle.dumps(shared),)
+
+    a, inner, b = pickle.loads(
+        pickle.dumps([idioms.Model(parent=shared), Nested(), idioms.Model(parent=shared)])
+    )
+    a.parent.name = "changed"
+    assert (b.parent.name, inner.name) == ("changed", "shared")
+
+
+def test_picklers_may_take_turns(idioms):
+    files, model = [io.BytesIO(), io.BytesIO()], idioms.Model("m")
+    picklers = [pickle.Pickler(file) for file in files]
+    for pickler in picklers * 2:
+        pickler.dump(idioms.Model(parent=model))
+    for file in files:
+        unpickler = pickle.Unpickler(io.BytesIO(file.getvalue()))
+        assert [unpickler.load().parent.name for _ in range(2)] == ["m", "m"]
+
+
+def shares_of(tangle):
+    tangle.counts["k"], tangle.data[1], tangle.points[1].x, tangle.home.y = 1, 7, 8, 9
+    return tangle.tally, tangle.tail.tolist(), tangle.best.x, tangle.across
+
+
+SHARES = {"k": 1}, [7, 3], 8, 9
+
+
+@pytest.mark.parametrize("clone", [copy.copy, *CLONES])
+def test_the_fields_of_one_struct_share_what_they_shared(idioms, clone):
+    original = idioms.new_tangle()
+    assert (shares_of(clone(original)), original) == (SHARES, idioms.new_tangle())
+
+
+@pytest.mark.parametrize("clone", CLONES)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_part_stays_inside_its_struct(idioms, clone, order):
+    original = idioms.new_tangle()
+    tangle, home, point = clone([original, original.home, original.points[2]][::order])[::order]
+    home.x, point.x = 1, 2
+    assert (tangle.home.x, tangle.points[2].x, original) == (1, 2, idioms.new_tangle())
+
+
+def test_a_pointer_into_a_later_object_is_refused(idioms):
+    tangle = idioms.new_tangle()
+    pointing = idioms.Tangle(best=tangle.points[0])
+    with pytest.raises(
+        TypeError, match="points to a idioms.XY that lies inside this one.*put this one first"
+    ):
+        copy.deepcopy([pointing, tangle])
+    tangle, pointing = copy.deepcopy([tangle, pointing])
+    pointing.best.x = 5
+    assert tangle.points[0].x == 5
+
+
+def test_equal_structs_have_equal_pickles(idioms):
+    tags = {str(i): [str(i)] for i in range(50)}
+    assert pickle.dumps(idioms.Model(tags=tags)) == pickle.dumps(idioms.Model(tags=tags))
+
+
+def sample(m):
+    made = m.new_sample()
+    made.taken = m.Stamp(IN_PARIS)
+    return made
+
+
+def assert_is_sample(x):
+    x.flat[0] = 9
+    assert (x.square.tolist(), x.column.tolist(), x.label.tolist()) == ([[9, 2], [3, 4]], [1, 3], [0, 0])
+    assert (x.label.dtype.name, x.taken.time, x.taken.time.tzinfo) == ("bfloat16", IN_PARIS, IN_PARIS.tzinfo)
+
+
+@pytest.mark.parametrize("clone", CLONES)
+def test_views_tensors_and_times(idioms, clone):
+    assert_is_sample(clone(sample(idioms)))
+    assert clone(idioms.Model(fitted=IN_PARIS, extra=IN_PARIS)).extra.tzinfo == IN_PARIS.tzinfo
+    assert clone(idioms.Sample(square=np.zeros((0, 3), "f4"))).square.shape == (0, 3)
+
+
+def test_what_version_2_stored_opens(idioms):
+    home, tangle, stored, twin = pickle.loads(
+        (Path(__file__).parent / "testdata" / "structs_v2.pickle").read_bytes()
+    )
+    assert (shares_of(tangle), home.y, contents(twin)) == (SHARES, 9, contents(model(idioms)))
+    assert_is_sample(stored)
+
+
+@pytest.mark.parametrize(
+    ("base", "value"), [("Square", 2), ("Celsius", 2), ("Ring", np.zeros((1, 2))), ("Bag", {})]
+)
+def test_a_subclass_keeps_its_slots_and_chooses_its_state(idioms, base, value):
+    class Slotted(getattr(idioms, base)):
+        __slots__ = ("colour",)
+
+    class Choosy(getattr(idioms, base)):
+        def __getstate__(self):
+            return "state"
+
+        def __setstate__(self, state):
+            self.restored = state
+
+    slotted, choosy = Slotted(value), Choosy(value)
+    slotted.colour, choosy.lock = "red", threading.Lock()
+    assert (copy.deepcopy(slotted).colour, vars(copy.deepcopy(choosy))) == ("red", {"restored": "state"})
 
 
 def test_a_subclass_keeps_its_attributes(idioms):

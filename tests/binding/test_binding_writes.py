@@ -1,10 +1,9 @@
-"""A write reaches its target, or else there is an error or a warning."""
+"""A write reaches its target, or else there is an error."""
 
-import copy
-import gc
+import asyncio
 import operator
-import pickle
-import warnings
+import types
+import weakref
 
 import numpy as np
 import pytest
@@ -150,32 +149,33 @@ def run(statements, values):
 
 
 CHAINED = {
-    "w.particles[0].mass = 5": "World.particles",
-    "w.particles[0].at.x = 5": "World.particles",
-    "w.particles[0] = values.Particle()": "World.particles",
-    "w.by_name['a'].mass += 1": "World.by_name",
-    "w.by_name['b'] = values.Particle()": "World.by_name",
-    "w.by_name.update(b=values.Particle())": "World.by_name",
-    "w.tags.append('b')": "World.tags",
-    "del w.tags[0]": "World.tags",
-    "w.table[0][0] = 'b'": "World.table",
-    "w.metric.weight = 5": "World.metric",
-    "values.tags().clear()": r"tags\(\)",
+    "w.particles[0].mass = 5": "w.particles[0].mass == 5",
+    "w.particles[0].at.x = 5": "w.particles[0].at.x == 5",
+    "w.particles[0] = values.Particle(5)": "w.particles[0].mass == 5",
+    "for p in w.particles: p.mass = 5": "w.particles[0].mass == 5",
+    "w.particles[0].grow()": "w.particles[0].mass == 2",
+    "values.nudge(w.particles[0])": "w.particles[0].mass == 2",
+    "values.grow_and_reverse(w.particles)": "w.particles[0].mass == 2",
+    "w.by_name['a'].mass += 1": "w.by_name['a'].mass == 2",
+    "w.by_name['a'].at.x = 5": "w.by_name['a'].at.x == 5",
+    "values.nudge(w.by_name['a'])": "w.by_name['a'].mass == 2",
+    "values.grow_and_reverse([w.by_name['a']])": "w.by_name['a'].mass == 2",
+    "for p in w.by_name.values(): p.grow()": "w.by_name['a'].mass == 2",
+    "w.by_name.update(b=values.Particle())": "list(w.by_name) == ['a', 'b']",
+    "w.tags.append('b')": "w.tags == ['a', 'b']",
+    "del w.tags[0]": "w.tags == []",
+    "w.table[0][0] = 'b'": "w.table == [['b']]",
+    "w.table[0].append('b')": "w.table == [['a', 'b']]",
+    "w.grid.append([3])": "w.grid[2].tolist() == [3]",
+    "w.metric.weight = 5": "w.metric.distance(0, 1) == 5",
+    "values.tags()[0] = 'b'": "values.tags() == ['b']",
 }
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("statement", CHAINED)
-def test_chained_assignment_to_a_copy_warns_at_once(values, statement):
-    with pytest.raises(RuntimeWarning, match=f"lost, because {CHAINED[statement]} gives a copy"):
-        run(statement, values)
-
-
-@pytest.mark.parametrize("statement", ["for p in w.particles: p.mass = 5", "w.particles[0].grow()"])
-def test_a_changed_copy_that_is_dropped_unused_warns(values, statement):
-    with pytest.warns(RuntimeWarning, match="World.particles gives a copy") as caught:
-        run(statement, values)
-    assert len(caught) == 1
+def test_a_chained_write_reaches_go(values, statement):
+    run(f"{statement}\nassert {CHAINED[statement]}", values)
 
 
 @pytest.mark.parametrize("field", ["boxed", "picture", "spread"])
@@ -203,19 +203,97 @@ def test_the_rows_of_a_field_are_gos_own(values):
         "p = w.particles[0]; p.mass = 4; w.particles = [values.Particle(p.mass + 1)]",
     ],
 )
-def test_a_change_that_is_used_does_not_warn(values, statements):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        world = run(statements, values)
-        gc.collect()
-    assert (world.particles[0].mass, caught) == (5, [])
+def test_what_was_read_can_be_assigned(values, statements):
+    assert run(statements, values).particles[0].mass == 5
 
 
-def test_a_fields_list_copies_and_pickles_as_a_list(values):
-    tags = values.new_world().tags
-    assert [(type(t), t) for t in (copy.deepcopy(tags), pickle.loads(pickle.dumps(tags)))] == [
-        (list, ["a"])
-    ] * 2
+def test_what_go_writes_to_an_any_comes_back(values):
+    inner, numbered, tags = [1, [2], 3], {1: "one"}, {"a"}
+    document = {
+        "old": 0,
+        "list": inner,
+        "in a tuple": ({"deep": numbered},),
+        "numbered": numbered,
+        "tags": tags,
+    }
+    values.stamp(document)
+    assert list(document) == ["list", "in a tuple", "numbered", "tags", "stamp"]
+    assert (inner, numbered, tags) == ([3, [2], 1], {1: "one", 2: "two"}, {"a", "stamp"})
+    assert document["list"] is inner
+    for frozen_one in ((1, 2), frozenset("a"), types.MappingProxyType({"a": 1})):
+        with pytest.raises(ValueError, match="read-only"):
+            values.stamp(frozen_one)
+
+
+DESTINATIONS = {
+    "array": ("count", lambda: np.zeros(2)),
+    "with gaps": ("count", lambda: np.zeros(4)[::2]),
+    "list": ("count", lambda: [0.0, 0.0]),
+    "view": ("count_view", lambda: np.zeros(4)[::-2]),
+    "vector": ("count_vector", lambda: np.zeros(2)),
+    "dict": ("count_keys", dict),
+}
+
+
+@pytest.mark.parametrize("kind", DESTINATIONS)
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_sequence_and_its_caller_see_each_others_writes_to_dst(values, kind, is_async):
+    name, make = DESTINATIONS[kind]
+    dst, seen = make(), []
+
+    def look():
+        seen.append(dst[0])
+        dst[0] += 10
+
+    async def loop():
+        async for _ in getattr(values, name)(dst, 3):
+            look()
+
+    if is_async:
+        asyncio.run(loop())
+    else:
+        for _ in getattr(values, name)(dst, 3):
+            look()
+    assert seen == [1, 12, 23]
+
+
+def test_a_sequence_borrows_a_packed_dst_until_it_ends(values):
+    dst = np.zeros(2)
+    alive = weakref.ref(dst)
+    with copies(values, 0):
+        steps = values.count(dst, 3)
+        del dst
+        assert (next(steps), alive()[0]) == (0, 1)
+    steps.close()
+    assert alive() is None
+
+
+def test_a_dst_that_cannot_follow_is_an_error(values):
+    with pytest.raises(ValueError, match="'dst'.*read-only"):
+        next(values.count(frozen(np.zeros(2)), 3))
+    dst = [0.0]
+    steps = values.count(dst, 3)
+    dst.append(0.0)
+    with pytest.raises(ValueError, match="length has changed from 1 to 2"):
+        next(steps)
+
+
+def test_a_job_that_go_yields_and_keeps_is_its_own(values):
+    queue = values.Queue()
+    jobs = list(queue.run(2))
+    jobs[0].priority = 5
+    assert ([job.priority for job in queue.jobs], [job.done for job in jobs]) == ([5, 0], [True, True])
+
+
+def test_a_write_to_a_job_that_go_refills_reaches_it_before_it_goes_on(values):
+    queue, copied = values.Queue(), []
+    for i, job in enumerate(queue.reuse(5), 1):
+        job.priority = job.weights[0] = i
+        copied.append(job)
+        if i == 3:
+            break
+    for jobs in (queue.jobs, copied):
+        assert [(job.priority, job.weights[0]) for job in jobs] == [(1, 1), (2, 2), (3, 3)]
 
 
 def gradient_after(change, cut=lambda x: x):

@@ -93,6 +93,8 @@ type Param struct {
 	KeepsArrow    bool // Go may use a part of its Arrow data when nothing keeps that alive
 	Raw           bool // Go may use all of the slice under a matrix or an image, so that must have no gaps
 	Written       bool
+	Stepped       bool // a sequence that the function returns writes it as it runs
+	OnLoan        bool // nothing else keeps it, so that sequence may borrow it
 	Exposure      Exposure
 	Implementable bool   // it is or holds an interface, which a Python object may implement
 	Passing       bool   // Go uses such an object only during the call

@@ -48,6 +48,7 @@ if not _once.restore(globals()):
     from ._errors import _restore_error as _restore_error
     from ._errors import _restore_error_class as _restore_error_class
     from ._frameworks import jax_op, to_thread, torch_op
+    from ._graphs import _restore_graph as _restore_graph
     from ._pickle import _restore as _restore
     from ._pickle import _restore_object as _restore_object
     from ._pickle import _restore_operator as _restore_operator
@@ -63,6 +64,7 @@ if not _once.restore(globals()):
         _restore,
         _restore_error,
         _restore_error_class,
+        _restore_graph,
         _restore_object,
         _restore_operator,
         _restore_value,

@@ -104,7 +104,8 @@ class InterfaceClass(ABCMeta):
     def __instancecheck__(cls, instance: object) -> bool:
         if cls not in numbers or cls in type(instance).__mro__:
             return cls in type(instance).__mro__
-        if isinstance(instance, GoObject) and not hasattr(instance, "_implements"):
+        has_handle = not hasattr(instance, "_implements") and not hasattr(instance, "_over")
+        if isinstance(instance, GoObject) and has_handle:
             return bool(_implements(instance, numbers[cls])) or cls._is_implemented_by(instance)
         return cls._is_implemented_by(instance)
 

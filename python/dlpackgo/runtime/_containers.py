@@ -8,7 +8,7 @@ from . import _classes, _once
 from ._bind import function
 from ._hints import Any, TypeVar
 from ._objects import GoObject
-from ._pickle import VALUE_VERSION, state_of
+from ._pickle import VALUE_VERSION
 from ._records import RecordArray, array_of
 from ._views import SequenceView, View
 
@@ -42,7 +42,7 @@ class Named(View):
     def __reduce_ex__(self, protocol: Any, /) -> Any:
         from . import _restore_value
 
-        return _restore_value, (VALUE_VERSION, type(self), *self._stored(protocol)), state_of(self)
+        return _restore_value, (VALUE_VERSION, type(self), *self._stored(protocol)), self.__getstate__()
 
 
 class Rows(Named, SequenceView[_T]):
@@ -54,7 +54,11 @@ class Rows(Named, SequenceView[_T]):
     _is_slice = _has_fields = False
 
     def __init__(self, value: Any = ...) -> None:
-        over = None if isinstance(value, list | tuple | GoObject | None) or value is ... else array_of(value, self._has_fields)
+        over = (
+            None
+            if isinstance(value, list | tuple | GoObject | None) or value is ...
+            else array_of(value, self._has_fields)
+        )
         if over is None:
             super().__init__(value)
             return
@@ -67,6 +71,14 @@ class Rows(Named, SequenceView[_T]):
         super()._fill(value)
         if hasattr(self, "_over"):
             del self._over
+
+    def __getstate__(self) -> Any:
+        """Return what a subclass has added. The array is stored as its items."""
+        state = super().__getstate__()
+        if not isinstance(state, tuple):
+            return state
+        slots = {name: value for name, value in state[1].items() if name != "_over"}
+        return (state[0], slots) if slots else state[0]
 
     def _plain(self) -> Any:
         if not hasattr(self, "_over"):
@@ -122,7 +134,9 @@ class Rows(Named, SequenceView[_T]):
         array[:] = array[indexes]
 
     def _cannot_resize(self) -> ValueError:
-        return ValueError(f"this {type(self).__name__} lies over an array, which cannot be resized; make it from a list")
+        return ValueError(
+            f"this {type(self).__name__} lies over an array, which cannot be resized; make it from a list"
+        )
 
 
 class Numbers(Rows[_T]):

@@ -181,7 +181,7 @@ def _reduce_blend(cls: type) -> Any:
 
 def check_version(name: str, version: int, known: int) -> None:
     """Refuse a pickle of any kind that a later release wrote."""
-    if version != known:
+    if not 1 <= version <= known:
         raise ValueError(
             f"this {name} was pickled in format {version}; rebuild with a newer dlpackgo to read it"
         )

@@ -70,11 +70,11 @@ class _StoredPart:
     """Pickles a part, whose own class has no name by which to find it."""
 
     def __init__(self, cls: type, part: Any) -> None:
-        self.restore, (self.version, _, *self.fields) = part.__reduce_ex__(4)[:2]
-        self.cls = cls
+        self.cls, self.part = cls, part
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore_part, (self.restore, self.version, self.cls, *self.fields)
+        restore, (version, _, *fields) = self.part.__reduce_ex__(4)[:2]
+        return _restore_part, (restore, version, self.cls, *fields)
 
 
 def _restore_part(restore: Callable[..., Any], *fields: Any) -> Any:
@@ -89,12 +89,12 @@ def _stored(error: BaseException, cls: Any) -> object:
         return SimpleNamespace()
     if isinstance(part, SimpleNamespace):
         return part
-    try:
-        return _StoredPart(cls, part)
-    except TypeError:
-        names = [name for name, member in vars(cls._inner).items() if isinstance(member, property)]
-        fields = {name: getattr(part, name) for name in names}
-        return SimpleNamespace(**{name: x for name, x in fields.items() if _errors.can_be_pickled(x)})
+    whole = _StoredPart(cls, part)
+    if _errors.can_be_pickled(whole):
+        return whole
+    names = [name for name, member in vars(cls._inner).items() if isinstance(member, property)]
+    fields = {name: getattr(part, name) for name in names}
+    return SimpleNamespace(**{name: x for name, x in fields.items() if _errors.can_be_pickled(x)})
 
 
 def _field(cls: type, name: str, inner: property, by_value: bool) -> property:

@@ -18,6 +18,10 @@ _FINER_THAN_FLOATS = (
 )
 
 
+def itself(value: object, where: str, _: str) -> object:
+    return value
+
+
 def as_time(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     from ._times import parts_of
 

@@ -16,4 +16,5 @@ else:
     def TypeVar(name: str) -> type:
         return object
 
+
 __all__ = ["Any", "NoReturn", "TypeVar", "cache"]

@@ -1,13 +1,12 @@
 """The bases of generated classes."""
 
-import sys
 import warnings
 from collections.abc import Callable, Mapping, MutableSequence, Set
 
 from .. import _ext
 from ._bind import function
 from ._hints import Any
-from ._pickle import OBJECT_VERSION, _restore_object
+from ._pickle import reduce_object
 
 _identity, _close = function(":identity"), function(":close")
 
@@ -33,14 +32,13 @@ class GoObject(_ext.Handle):
 
     def __reduce_ex__(self, protocol: Any, /) -> Any:
         if hasattr(self, "_implements"):
-            return _made_in_python, (type(self),), vars(self) if hasattr(self, "__dict__") else None
+            return _made_in_python, (type(self),), self.__getstate__()
         if not hasattr(self, "_save"):
             raise TypeError(
                 f"cannot copy or pickle {type(self).__name__}: it is a Go object, which lives in this "
                 "process; create it in the worker that uses it"
             )
-        state = OBJECT_VERSION, type(self), sys.byteorder, self._save(self)
-        return _restore_object, state, getattr(self, "__dict__", None) or None
+        return reduce_object(self)
 
 
 def equality(in_go: Callable[[Any, Any], bool]) -> Callable[[Any, object], Any]:

@@ -4,7 +4,9 @@ ever written, must go on working.
 ``_restore(version, *fields)`` makes a Tensor. The fields of version 1 are the dtype's (code, bits, lanes),
 DLPack's read-only and padded flags, the shape, the byte order, and the elements in row-major order.
 
-``_restore_object(version, cls, byteorder, state)`` makes a struct. pycall/pickle.go describes the state.
+``_restore_object(version, cls, byteorder, *fields)`` makes a struct, from a state that pycall/pickle.go describes.
+That is the one field of version 1. Version 2 has a graph that is of no further use, and then a pair of the
+graph that the struct belongs to and its state. ``_restore_graph()`` makes a graph: _graphs.py says why.
 
 ``_restore_value(version, cls, build, args)``, in _values.py, gives the value ``build(*args)`` its class.
 
@@ -25,12 +27,18 @@ from .._ext import Tensor
 from . import _once
 from ._bind import function
 from ._errors import check_version
+from ._graphs import Contents
 from ._hints import Any
 
-VERSION = OBJECT_VERSION = VALUE_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
+VERSION = VALUE_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
+OBJECT_VERSION = 2
 READ_ONLY, PADDED = 1, 4
 
-_to_bytes, _from_bytes, _unpickle = function(":bytes"), function(":restore"), function(":unpickle")
+_to_bytes, _from_bytes, _unpickle_version_1 = (
+    function(":bytes"),
+    function(":restore"),
+    function(":unpickle version 1"),
+)
 _unpickle_value = function(":unpickle value")
 
 
@@ -42,11 +50,6 @@ def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
     flags = READ_ONLY * self.readonly | PADDED * padded
     return _restore, (VERSION, (code, bits, lanes), flags, self.shape, sys.byteorder, data)
-
-
-def state_of(instance: Any) -> Any:
-    """Return what a class that was written in Python has added to a Go value."""
-    return instance.__getstate__()
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:
@@ -63,8 +66,21 @@ def _restore_object(version: int, cls: Any, *fields: Any) -> Any:
         return cls._around(_restore_object(version, cls._inner, *fields))
     instance = cls.__new__(cls)
     cls._zero(instance)
-    _unpickle(instance, fields[1])
+    if version == 1:
+        _unpickle_version_1(instance, fields[1])
+    else:
+        graph, state = fields[2].alone() if isinstance(fields[2], Contents) else fields[2]
+        graph.restore(instance, state)
     return instance
+
+
+def reduce_object(instance: Any) -> tuple[Any, ...]:
+    contents = Contents(instance)
+    return (
+        _restore_object,
+        (OBJECT_VERSION, type(instance), sys.byteorder, contents.graph, contents),
+        instance.__getstate__(),
+    )
 
 
 def reduce_operator(*fields: Any) -> tuple[Any, ...]:

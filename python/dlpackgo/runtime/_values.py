@@ -9,7 +9,7 @@ from .. import _ext
 from . import _classes, _errors, _fields, _once
 from ._hints import Any, cache
 from ._objects import GoObject
-from ._pickle import VALUE_VERSION, check_format, state_of
+from ._pickle import VALUE_VERSION, check_format
 from ._records import array_of, records
 from ._views import SequenceView, set_of
 
@@ -42,7 +42,7 @@ class Value:
             build, args = vars(_ext.Tensor)["__reduce_ex__"](self, protocol)
         else:
             build, args = self._base, (self._base(self),)
-        return _restore_value, (VALUE_VERSION, type(self), build, args), state_of(self)
+        return _restore_value, (VALUE_VERSION, type(self), build, args), self.__getstate__()
 
 
 def _converted(cls: Any, value: Any) -> Any:

@@ -178,3 +178,17 @@ func (l *Loader) Later(f func([]float32)) { l.callback = f }
 
 // want f:kept
 func InBackground(f func([]float32)) { go f(last) }
+
+// want dst:written,stepped,r0 fresh
+func Counting(dst []int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for dst[0] = 0; yield(dst[0]); dst[0]++ {
+		}
+	}
+}
+
+// want x:written,r0 fresh
+func NegatedFirst(x []int) iter.Seq[int] {
+	x[0] = -x[0]
+	return func(yield func(int) bool) { yield(x[0]) }
+}

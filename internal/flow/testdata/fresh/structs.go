@@ -195,7 +195,61 @@ func (s *Source) Collected(f func(*Progress)) {
 	}
 }
 
+// want f:fresh
+func (s *Source) CollectedAndFinished(f func(*Progress)) {
+	for i := range 3 {
+		p := new(Progress)
+		steps = append(steps, p)
+		f(p)
+		p.Step = i
+	}
+}
+
+// want f:fresh,*fresh.Progress
+func (s *Source) CollectedAndRefilled(f func(*Progress)) {
+	p := new(Progress)
+	steps = append(steps, p)
+	for i := range 3 {
+		p.Step = i
+		f(p)
+	}
+}
+
+// want f:fresh,*fresh.Progress
+func (s *Source) Recycled(f func(*Progress)) {
+	for range 3 {
+		p := new(Progress)
+		if last := len(steps) - 1; last >= 0 {
+			p, steps = steps[last], steps[:last]
+		}
+		f(p)
+		*p = Progress{}
+		steps = append(steps, p)
+	}
+}
+
 var steps []*Progress
+
+// A Row is a view to Python, since it has a method.
+type Row map[string]string
+
+func (r Row) Width() int { return len(r) }
+
+// want f:fresh,buffers
+func OneRow(f func(Row)) {
+	row := Row{}
+	for range 3 {
+		row["a"] += "a"
+		f(row)
+	}
+}
+
+// want f:fresh
+func NewRows(f func(Row)) {
+	for range 3 {
+		f(Row{"a": "a"})
+	}
+}
 
 func (n *Node) walk(f func(*Node)) {
 	if n != nil {

@@ -1,0 +1,182 @@
+package pycall
+
+import (
+	"reflect"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+type saver struct {
+	*Call
+	*graph
+	queue []*node // the new ones, in the order of their numbers
+}
+
+// Save gives the state of the first argument, as a part of the graph that is the second.
+func Save(c *Call) {
+	s := saver{Call: c, graph: graphs.Arg(c, 1)}
+	c.param = &c.fn.Params[0]
+	_, o := pointerOf[any](c, c.arg(0), "a Go object")
+	c.param = nil
+	root := spanBehind(reflect.ValueOf(o.Value))
+	moved := s.survey(c, root)
+
+	state := c.frame.sequence(&c.frame.result, kindTuple, 4)
+	state[1] = intValue(s.count)
+	s.refer(root, &state[0])
+	moves := c.frame.sequence(&state[3], kindList, len(moved))
+	for i, n := range moved {
+		pair := c.frame.sequence(&moves[i], kindTuple, 2)
+		pair[0] = intValue(n.number)
+		s.refer(n.span, &pair[1])
+	}
+	var saved []value
+	for i := 0; i < len(s.queue); i++ {
+		saved = append(saved, value{})
+		if n := s.queue[i]; n.m.IsValid() {
+			s.saveEntries(n.m, &saved[i])
+		} else {
+			s.saveSpan(n.span, &saved[i])
+		}
+	}
+	copy(c.frame.sequence(&state[2], kindList, len(saved)), saved)
+}
+
+// numberOf returns that of a node. They go by first use, and not by address, so that equal structs have equal pickles.
+func (s *saver) numberOf(n *node) value {
+	if n.number < 0 {
+		n.number = s.count
+		s.count++
+		s.queue = append(s.queue, n)
+	}
+	return intValue(n.number)
+}
+
+// refer gives a reference to some memory, and returns its node.
+func (s *saver) refer(memory span, out *value) *node {
+	n, index, way := &node{span: memory, number: -1}, 0, []inset(nil)
+	if memory.t.Size() > 0 {
+		n = s.nodeAround(memory)
+		index, way, _ = n.locate(memory)
+	}
+	reference := s.frame.sequence(out, kindTuple, 5)
+	reference[0], reference[1], reference[2] = s.numberOf(n), intValue(index), intValue(memory.count)
+	if way == nil {
+		out.count = 3
+		return n
+	}
+	if typeNamed(typeName(n.t)) != n.t {
+		s.refuseToPickle(fieldName{of: n.t}, "has no class, and something points into it")
+	}
+	s.frame.text(&reference[3], typeName(n.t))
+	t, steps := n.t, s.frame.sequence(&reference[4], kindList, len(way))
+	for i, step := range way {
+		if step.isField {
+			s.frame.text(&steps[i], t.Field(step.index).Name)
+			t = t.Field(step.index).Type
+		} else {
+			steps[i] = intValue(step.index)
+			t = t.Elem()
+		}
+	}
+	return n
+}
+
+func (s *saver) save(v reflect.Value, out *value) {
+	switch howSaved(v) {
+	case asNumber:
+		dt, _ := dtypeOf(v.Type())
+		*out = numberValue(dt, v.Addr().UnsafePointer())
+	case asText:
+		s.frame.text(out, v.String())
+	case asTime:
+		s.giveTimeParts(v.Interface().(time.Time), out)
+	case asTensor:
+		s.saveTensor(s.tensorIn(v), out)
+	case asMarshaled:
+		data, err := marshalerOf(v).MarshalBinary()
+		s.Check(err)
+		s.frame.bytes(out, data)
+	case asParts:
+		s.saveParts(v, out)
+	}
+}
+
+func (s *saver) saveParts(v reflect.Value, out *value) {
+	switch t := v.Type(); t.Kind() {
+	case reflect.Pointer:
+		s.refer(spanBehind(v), out).isPointedTo = true
+	case reflect.Slice:
+		if v.Len() == 0 {
+			s.frame.sequence(out, kindList, 0)
+		} else {
+			s.refer(spanBehind(v), out).isSliced = true
+		}
+	case reflect.Map:
+		reference := s.frame.sequence(out, kindTuple, 3)
+		reference[0], reference[1], reference[2] = s.numberOf(s.maps[v.Pointer()]), intValue(0), intValue(0)
+	case reflect.Array:
+		s.saveSpan(spanOf(v.Slice(0, v.Len())), out)
+	case reflect.Struct:
+		items := s.frame.sequence(out, kindDict, t.NumField())
+		for i := range t.NumField() {
+			s.frame.text(&items[2*i], t.Field(i).Name)
+			s.save(fieldOf(v, i), &items[2*i+1])
+		}
+	case reflect.Interface:
+		pair := s.frame.sequence(out, kindTuple, 2)
+		s.frame.text(&pair[0], typeName(v.Elem().Type()))
+		s.save(variableOf(v.Elem()), &pair[1])
+	}
+}
+
+func (s *saver) saveSpan(memory span, out *value) {
+	if dt, numbers := dtypeOf(memory.t); numbers {
+		pair := s.frame.sequence(out, kindTuple, 2)
+		s.frame.text(&pair[0], dt.String())
+		s.frame.bytes(&pair[1], memory.bytes())
+		return
+	}
+	items := s.frame.sequence(out, kindList, memory.count)
+	for i := range items {
+		s.save(memory.variable(i), &items[i])
+	}
+}
+
+func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.first), s.high()-s.low()) }
+
+func (s *saver) saveEntries(m reflect.Value, out *value) {
+	type entry struct {
+		key value
+		x   reflect.Value
+	}
+	entries := make([]entry, 0, m.Len())
+	for key, x := range m.Seq2() {
+		entries = append(entries, entry{x: x})
+		s.save(variableOf(key), &entries[len(entries)-1].key)
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return compareKeys(&a.key, &b.key) })
+	items := s.frame.sequence(out, kindList, 2*len(entries))
+	for i, e := range entries {
+		items[2*i] = e.key
+		s.save(variableOf(e.x), &items[2*i+1])
+	}
+}
+
+func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
+	parts, dt := s.frame.sequence(out, kindTuple, 6), t.DType()
+	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
+	parts[0], parts[1], parts[2], parts[3] = intValue(int(dt.Code)), intValue(int(dt.Bits)), intValue(int(dt.Lanes)), intValue(int(flags))
+	shape := s.frame.sequence(&parts[4], kindTuple, t.Rank())
+	for axis, n := range t.Shape() {
+		shape[axis] = intValue(n)
+	}
+	if elements, ok := spanUnder(t); ok {
+		s.refer(elements, &parts[5]).isSliced = true
+	} else {
+		s.frame.bytes(&parts[5], packedBits(t))
+	}
+}

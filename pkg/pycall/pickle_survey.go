@@ -1,0 +1,289 @@
+package pycall
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Before a struct is saved, a survey finds all the memory that it leads to. What overlaps becomes one node, so that a subslice
+// or a pointer to an element is still that afterwards.
+
+// A node is a span, or else a map.
+type node struct {
+	span
+	m      reflect.Value
+	number int // -1 until something refers to it
+
+	isPointedTo, isSliced bool // by anything in Go
+	hasMoved              bool
+}
+
+// savedAs says how a variable is saved.
+type savedAs int
+
+const (
+	asZero savedAs = iota
+	asNumber
+	asText
+	asTime
+	asTensor
+	asMarshaled
+	asParts
+)
+
+func howSaved(v reflect.Value) savedAs {
+	t := v.Type()
+	_, isNumber := dtypeOf(t)
+	switch {
+	case isNumber:
+		return asNumber
+	case t.Kind() == reflect.String:
+		return asText
+	case t.Kind() != reflect.Array && isAllZero(v):
+		return asZero
+	case t == timeType:
+		return asTime
+	case t == tensorType || t.Kind() == reflect.Struct && isView(t):
+		return asTensor
+	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
+		return asParts // the time's own method would lose its zone
+	case marshalerOf(v) != nil:
+		return asMarshaled
+	}
+	return asParts
+}
+
+// isAllZero tells -0.0 from 0, as reflect's IsZero does not.
+func isAllZero(v reflect.Value) bool {
+	if v.Kind() != reflect.Struct {
+		return v.IsZero()
+	}
+	return !slices.ContainsFunc(unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()), func(b byte) bool { return b != 0 })
+}
+
+// spanBehind returns what a pointer or a slice that is not nil leads to.
+func spanBehind(v reflect.Value) span {
+	if v.Kind() == reflect.Slice {
+		return spanOf(v)
+	}
+	return span{v.UnsafePointer(), v.Type().Elem(), 1}
+}
+
+// tensorIn returns the tensor that a variable is, or is a view of.
+func (c *Call) tensorIn(v reflect.Value) *dlpack.Tensor {
+	if t, isTensor := v.Interface().(*dlpack.Tensor); isTensor {
+		return t
+	}
+	t := v.Interface().(view).Tensor()
+	Closing(c, t)
+	return t
+}
+
+// spanUnder returns the elements of a tensor, if they could be a slice's.
+func spanUnder(t *dlpack.Tensor) (s span, ok bool) {
+	element := elementTypes[t.DType()]
+	first := t.Data() + uintptr(t.ByteOffset())
+	if element == nil || t.Size() == 0 || !t.IsContiguous() || first%uintptr(element.Align()) != 0 {
+		return s, false
+	}
+	return span{unsafe.Pointer(core.At[byte](first)), element, t.Size()}, true
+}
+
+// isAlike reports whether variables of two types can be taken for each other: they are the same, or numbers of one dtype.
+func isAlike(a, b reflect.Type) bool {
+	if a == b {
+		return true
+	}
+	ours, isNumber := dtypeOf(a)
+	theirs, _ := dtypeOf(b)
+	return isNumber && ours == theirs
+}
+
+// locate returns where another span lies in s: from the variable with some index on, or inside that.
+func (s span) locate(inner span) (index int, way []inset, found bool) {
+	if inner.low() < s.low() || inner.high() > s.high() {
+		return 0, nil, false
+	}
+	offset, size := inner.low()-s.low(), s.t.Size()
+	if index = int(offset / size); isAlike(s.t, inner.t) {
+		return index, nil, offset%size == 0
+	}
+	way, found = insetsTo(s.t, offset%size, inner.t, inner.count)
+	return index, way, found
+}
+
+// nodeAround returns the node in which a span lies, or nil.
+func (g *graph) nodeAround(s span) *node {
+	for _, n := range g.byAddress.at(s.low()) {
+		if _, _, found := n.locate(s); found && !n.hasMoved {
+			return n
+		}
+	}
+	return nil
+}
+
+type survey struct {
+	*Call
+	*graph
+	spans   []span
+	seen    map[span]bool
+	pending []pendingVisit // since a linked list may be longer than a stack
+}
+
+type pendingVisit struct {
+	span
+	m     reflect.Value
+	where fieldName
+}
+
+// A fieldName says where a variable is, for a message.
+type fieldName struct {
+	of    reflect.Type
+	field string
+}
+
+func (n fieldName) String() string {
+	if n.field == "" {
+		return n.of.String()
+	}
+	return n.of.String() + "." + n.field
+}
+
+func (c *Call) refuseToPickle(where fieldName, why string) {
+	c.fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
+}
+
+// survey adds the nodes that a struct needs, and returns those that have moved into them.
+func (g *graph) survey(c *Call, root span) (moved []*node) {
+	s := survey{Call: c, graph: g, seen: map[span]bool{}}
+	s.reach(root, fieldName{of: root.t})
+	for len(s.pending) > 0 {
+		next := s.pending[len(s.pending)-1]
+		s.pending = s.pending[:len(s.pending)-1]
+		s.visitNode(next)
+	}
+	for _, merged := range s.merge() {
+		moved = append(moved, s.absorb(merged)...)
+		g.byAddress.add(merged.low(), merged.high(), &node{span: merged, number: -1})
+	}
+	return moved
+}
+
+func (s *survey) reach(memory span, where fieldName) {
+	if memory.low() == memory.high() || s.seen[memory] || s.nodeAround(memory) != nil {
+		return
+	}
+	s.seen[memory] = true
+	s.spans = append(s.spans, memory)
+	s.pending = append(s.pending, pendingVisit{span: memory, where: where})
+}
+
+func (s *survey) visitNode(n pendingVisit) {
+	if n.m.IsValid() {
+		for key, x := range n.m.Seq2() {
+			s.visit(variableOf(key), n.where, 0)
+			s.visit(variableOf(x), n.where, 0)
+		}
+		return
+	}
+	for i := 0; i < n.count && !isScalarType(n.t); i++ {
+		s.visit(n.variable(i), n.where, 0)
+	}
+}
+
+// visit follows what a variable leads to, and refuses what cannot be saved.
+func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
+	switch how := howSaved(v); {
+	case depth > maxStateDepth:
+		s.refuseToPickle(where, "is nested too deeply")
+	case how == asParts:
+		s.visitParts(v, where, depth+1)
+	case how == asTensor:
+		t := s.tensorIn(v)
+		if !t.Device().IsHost() {
+			s.refuseToPickle(where, "is on "+t.Device().String())
+		}
+		if elements, ok := spanUnder(t); ok {
+			s.reach(elements, where)
+		}
+	}
+}
+
+func (s *survey) visitParts(v reflect.Value, where fieldName, depth int) {
+	switch t := v.Type(); t.Kind() {
+	case reflect.Pointer, reflect.Slice:
+		s.reach(spanBehind(v), where)
+	case reflect.Map:
+		if s.maps[v.Pointer()] == nil {
+			s.maps[v.Pointer()] = &node{m: variableOf(v), number: -1}
+			s.pending = append(s.pending, pendingVisit{m: v, where: where})
+		}
+	case reflect.Array:
+		for i := 0; i < v.Len() && !isNumbers(t); i++ {
+			s.visit(v.Index(i), where, depth)
+		}
+	case reflect.Struct:
+		for i := range t.NumField() {
+			f := t.Field(i)
+			if !f.IsExported() && !f.Anonymous && f.Name != "_" {
+				s.refuseToPickle(where, "has the unexported field "+f.Name)
+			}
+			s.visit(fieldOf(v, i), fieldName{t, f.Name}, depth)
+		}
+	case reflect.Interface:
+		if held := v.Elem().Type(); typeNamed(typeName(held)) != held {
+			s.refuseToPickle(where, "holds a "+held.String()+", which has no class")
+		}
+		s.visit(variableOf(v.Elem()), where, depth)
+	default:
+		s.refuseToPickle(where, "is a "+t.Kind().String())
+	}
+}
+
+// merge returns spans that do not overlap, and have all of the others in them.
+func (s *survey) merge() (merged []span) {
+	slices.SortFunc(s.spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.low(), b.low()), cmp.Compare(b.high(), a.high())) })
+	for _, next := range s.spans {
+		if len(merged) == 0 || next.low() >= merged[len(merged)-1].high() {
+			merged = append(merged, next)
+			continue
+		}
+		last := &merged[len(merged)-1]
+		_, _, isInside := last.locate(next)
+		_, _, isAround := next.locate(*last)
+		switch {
+		case isInside:
+		case isAround:
+			*last = next
+		case isAlike(last.t, next.t) && (next.low()-last.low())%last.t.Size() == 0:
+			last.count = int((next.high() - last.low()) / last.t.Size())
+		default:
+			s.refuseToPickle(fieldName{of: next.t}, "shares its memory with a "+last.t.String()+" in a way that a copy could not")
+		}
+	}
+	return merged
+}
+
+// absorb returns the nodes of earlier structs that lie inside a new span, and that only Python's objects stand for. Slices that
+// overlap those of an earlier struct come apart, as two NumPy arrays would.
+func (s *survey) absorb(around span) (moved []*node) {
+	for n := range s.byAddress.near(around.low(), around.high()) {
+		if _, _, isInside := around.locate(n.span); !isInside || n.hasMoved {
+			continue
+		}
+		if n.isPointedTo {
+			s.fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, and a copy of the two "+
+				"would part them; put this one first", n.t))
+		}
+		if !n.isSliced {
+			n.hasMoved = true
+			moved = append(moved, n)
+		}
+	}
+	return moved
+}
