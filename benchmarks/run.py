@@ -11,6 +11,7 @@ import guard_rows
 import object_rows
 import report
 import tensor_rows
+import view_rows
 import zig_rows
 
 ROWS = [
@@ -24,6 +25,7 @@ ROWS = [
     *call_rows.CONTEXT,
     *tensor_rows.CONTEXT,
     *object_rows.CONTEXT,
+    *view_rows.CONTEXT,
     *framework_rows.CONTEXT,
     *go_rows.CONTEXT,
     *guard_rows.CONTEXT,

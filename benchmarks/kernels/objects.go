@@ -1,6 +1,9 @@
 package kernels
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Tally has no lock of its own.
 type Tally struct{ Total int }
@@ -57,3 +60,19 @@ func Count(n int) iter.Seq[int] {
 		}
 	}
 }
+
+// A Scene holds containers.
+type Scene struct {
+	Points []Point
+	Words  []string
+	Places map[string]Point
+}
+
+// CopyPoints returns the points in a slice of their own.
+func (s *Scene) CopyPoints() []Point { return slices.Clone(s.Points) }
+
+// AllWords returns the words, which Python gets as a list.
+func (s *Scene) AllWords() []string { return s.Words }
+
+// AllPlaces returns the places, which Python gets as a dict.
+func (s *Scene) AllPlaces() map[string]Point { return s.Places }

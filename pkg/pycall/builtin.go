@@ -37,6 +37,7 @@ func init() {
 	register(":exit", "exiting", prepareExit)
 	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
 	register(":identity", "==", identity, self)
+	register(":hash", "hash()", hashOf, self)
 	register(":implements", "isinstance()", implements, self, plain("interface"))
 	register(":graph", "pickling", newGraph)
 	register(":unpickle", "unpickling", restore, self, plain("state"), plain("graph"))
@@ -91,6 +92,15 @@ func identity(c *Call) {
 		address = v.Pointer()
 	}
 	Number[uint64]().Return(c, uint64(address))
+}
+
+// hashOf gives what identity first did, since a part may move while it is the key of a dict.
+func hashOf(c *Call) {
+	if v := c.arg(0); v.kind == kindObject && c.lookUp(v).part != nil {
+		Number[uint64]().Return(c, uint64(c.lookUp(v).part.identity))
+	} else {
+		identity(c)
+	}
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.

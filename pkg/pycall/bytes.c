@@ -6,8 +6,14 @@
 // Nothing in a func's type tells whether a callable is to read a []byte or to fill it. So it gets bytes whose
 // buffer is writable, and Go takes back what has changed.
 
+// The byte after the contents and their terminator is set once Go has taken them back, and a write would be
+// lost.
+static int is_over(PyObject *self) {
+    return PyBytes_AsString(self)[PyBytes_Size(self) + 1];
+}
+
 static int get_buffer(PyObject *self, Py_buffer *view, int flags) {
-    return PyBuffer_FillInfo(view, self, PyBytes_AsString(self), PyBytes_Size(self), 0, flags);
+    return PyBuffer_FillInfo(view, self, PyBytes_AsString(self), PyBytes_Size(self), is_over(self), flags);
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *value) {
@@ -65,8 +71,9 @@ PyObject *dlg_fillable_type_new(void) {
 }
 
 PyObject *dlg_fillable_new(dlg_fillable *fillable, size_t size) {
-    PyObject *object = PyType_GenericAlloc(dlg_pycall->fillable, (Py_ssize_t)size);
+    PyObject *object = PyType_GenericAlloc(dlg_pycall->fillable, (Py_ssize_t)size + 1);
     if (object) {
+        Py_SET_SIZE((PyVarObject *)object, (Py_ssize_t)size);
         fillable->now = memcpy(PyBytes_AsString(object), fillable->before, size);
         fillable->object.kind = DLG_OWNER_PYTHON;
         fillable->object.ref = (uintptr_t)Py_NewRef(object);

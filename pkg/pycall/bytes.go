@@ -98,6 +98,7 @@ func (c *Call) giveFillable(data []byte, out *value) {
 		if given.now == 0 {
 			return // the callable was never called
 		}
+		*core.At[byte](given.now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
 		if now := unsafe.Slice(core.At[byte](given.now), len(data)); !bytes.Equal(now, before) {
 			c.storeInGo(c.vector(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}

@@ -44,6 +44,7 @@ type rare struct {
 	sized    []*sized
 	after    []func()    // write-backs, run last first
 	last     []func()    // run after those
+	apart    []func()    // run once the turn is over
 	closers  []io.Closer // run once the write-backs are done
 	streams  map[dlpack.Device]dlpack.Stream
 	ctx      context.Context
@@ -196,7 +197,7 @@ func (c *Call) use(t *turns.Ticket, v *value) {
 	if v.kind == kindObject {
 		switch o := c.lookUp(v); {
 		case v.flags&flagTakesTurns != 0:
-			c.usePart(t, o.part)
+			c.usePart(t, v, o.part)
 		case c.param.Access.Mode != 0:
 			t.Add(&o.Object, &c.param.Access)
 		}
@@ -210,6 +211,10 @@ func (c *Call) use(t *turns.Ticket, v *value) {
 
 func (c *Call) enterWith(t *turns.Ticket) {
 	c.ticket, t.Function, t.Thread, t.Nested = t, &c.fn.Function, c.frame.thread, c.frame.depth > 0
+	c.awaitTurn(t)
+}
+
+func (c *Call) awaitTurn(t *turns.Ticket) {
 	var interrupt error
 	if t.Enter(func() bool { interrupt = c.checkSignals(); return interrupt == nil }); interrupt != nil {
 		c.failWith(interrupt)
@@ -251,6 +256,9 @@ func (c *Call) finish(failure error) {
 	}
 	if c.ticket != nil {
 		c.leave()
+	}
+	for _, step := range r.apart {
+		failure = cmp.Or(failure, guard(step))
 	}
 	if s = r.supervisor; s != nil {
 		failure = s.verdict(failure)

@@ -88,7 +88,7 @@ func isContainer(t reflect.Type) bool {
 // Dressed is k for a type that has a [PlainClass].
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 	dressed, give, share := Bare(class, k), k.give, k.share
-	mayBeTensor := k.isTensor || k.isLive
+	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
 	dressed.give = func(c *Call, x T, out *value) {
 		give(c, x, out)
 		c.dress(out, class, mayBeTensor)

@@ -203,7 +203,7 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
     }
     set(value, DLG_OBJECT, handle->ref, 0);
     value->flags = is_subclass(object) ? DLG_SUBCLASS : 0;
-    if (object->go.is_part && !object->go.fields) {
+    if (object->go.takes_turns) {
         value->flags |= DLG_TAKES_TURNS;
         c->frame->has_parts = 1;
     }

@@ -74,7 +74,7 @@ func (c *Call) partFor(at spot, live *liveness, byValue bool) *part {
 // holdStruct gives one as an instance of a class.
 func (c *Call) holdStruct(at spot, class int, byValue bool, out *value) {
 	if at.variable.Type().Size() == 0 {
-		c.giveHandle(at.variable.Addr().Interface(), byValue, class, out) // which nothing can change
+		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
 	}
 	c.givePart(c.partFor(at, nil, byValue), class, out)

@@ -52,8 +52,8 @@ func (c *Call) find(p *part) (key, x reflect.Value) {
 func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c *Call) giveEntry(p *part, key, x reflect.Value, out *value) {
-	at := spot{variable: x, tie: asEntry, parent: p, key: key}
+func (c *Call) giveEntry(p *part, key, x reflect.Value, isUnseen bool, out *value) {
+	at := spot{variable: x, tie: asEntry, parent: p, key: key, isUnseen: isUnseen}
 	if mayBePart(x.Type()) && !key.Equal(key) {
 		at = spot{variable: x, tie: asLost} // a NaN cannot be looked up again
 	}
@@ -73,11 +73,11 @@ func liveContains(c *Call) {
 func liveLookUp(c *Call) {
 	p := c.self()
 	if key, x := c.find(p); x.IsValid() {
-		c.giveEntry(p, key, variableOf(x), &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+		c.giveEntry(p, key, variableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 	}
 }
 
-// liveKeys gives a sorted list of them.
+// liveKeys gives a list of them, which for a map is sorted.
 func liveKeys(c *Call) {
 	p := c.self()
 	keys := c.frame.sequence(&c.frame.result, kindList, p.variable.Len())
@@ -86,7 +86,9 @@ func liveKeys(c *Call) {
 		key.SetIterKey(entry)
 		c.giveKeyFrom(p, key, &rest[0])
 	}
-	slices.SortFunc(keys, func(a, b value) int { return compareKeys(&a, &b) })
+	if !isSet(p.variable.Type()) {
+		slices.SortFunc(keys, func(a, b value) int { return compareKeys(&a, &b) })
+	}
 }
 
 // liveEntries gives a dict, sorted by key.
@@ -95,11 +97,12 @@ func liveEntries(c *Call) {
 	t := p.variable.Type()
 	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+	areUnseen := hasNoMirrors(p.variable)
 	for entry, rest := p.variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
 		x.SetIterValue(entry)
 		c.giveKeyFrom(p, key, &rest[0])
-		c.giveEntry(p, key, x, &rest[1])
+		c.giveEntry(p, key, x, areUnseen, &rest[1])
 	}
 	sortByKey(items)
 }
@@ -135,13 +138,13 @@ func (c *Call) isEntry(v *value, m, key reflect.Value) bool {
 	if p != nil && p.tie == asBoxed {
 		p = p.parent
 	}
-	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}
+	return p != nil && p.mirror != nil && p.mirror.of.container == m.UnsafePointer() && p.mirror.key == key.Interface()
 }
 
 // remove deletes an entry, and gives its value.
 func (c *Call) remove(p *part, key, x reflect.Value, out *value) {
 	if !isSet(p.variable.Type()) {
-		c.giveEntry(p, key, variableOf(x), out)
+		c.giveEntry(p, key, variableOf(x), false, out)
 	}
 	evictEntry(p.variable, key)
 	p.variable.SetMapIndex(key, reflect.Value{})

@@ -13,32 +13,6 @@ import (
 // Python's assignments rebind names, and its lists move references, where Go's overwrite memory. So before Python overwrites
 // a variable, the parts in it are evicted to a copy. And when Python moves an element, they go with it.
 
-// A span is the memory of variables of one type that follow each other.
-type span struct {
-	first unsafe.Pointer
-	t     reflect.Type
-	count int
-}
-
-// spanOf returns the elements of a slice.
-func spanOf(slice reflect.Value) span {
-	return span{slice.UnsafePointer(), slice.Type().Elem(), slice.Len()}
-}
-
-// spanAt returns one variable.
-func spanAt(variable reflect.Value) span {
-	return span{unsafe.Pointer(variable.UnsafeAddr()), variable.Type(), 1}
-}
-
-func (s span) low() uintptr  { return uintptr(s.first) }
-func (s span) high() uintptr { return s.low() + uintptr(s.count)*s.t.Size() }
-
-func (s span) holds(address uintptr) bool { return s.low() <= address && address < s.high() }
-
-func (s span) variable(i int) reflect.Value {
-	return reflect.NewAt(s.t, unsafe.Add(s.first, uintptr(i)*s.t.Size())).Elem()
-}
-
 // A tenant is a part, and where in a span it lies.
 type tenant struct {
 	*part
@@ -51,15 +25,15 @@ func (s span) tenants() (found []tenant) {
 	if !mayBePart(s.t) {
 		return nil
 	}
-	for p := range parts.byAddress.near(s.low(), s.high()) {
-		if !s.holds(p.address) {
-			continue
-		}
-		offset := p.address - s.low()
-		t := tenant{p, int(offset / s.t.Size()), offset % s.t.Size()}
-		// A struct has the address of its first field, and yet is not inside that.
-		if _, isInside := insetsTo(s.t, t.offset, p.variable.Type(), 1); isInside {
-			found = append(found, t)
+	for page := s.low() / pageSize; page*pageSize < s.high() && len(byPage) > 0; page++ {
+		for p := byPage[page]; p != nil; p = p.next {
+			if !s.holds(p.address) {
+				continue
+			}
+			// A struct has the address of its first field, and yet is not inside that.
+			if index, _, isInside := s.locate(spanAt(p.variable)); isInside {
+				found = append(found, tenant{p, index, (p.address - s.low()) % s.t.Size()})
+			}
 		}
 	}
 	return found
@@ -79,7 +53,7 @@ func (t tenant) moveInto(variable reflect.Value) {
 	pointer := reflect.NewAt(t.variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
 	t.variable, t.address = pointer.Elem(), pointer.Pointer()
 	t.Repoint(pointer.Interface())
-	t.file()
+	t.fileAfter(byPage[t.address/pageSize])
 }
 
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
@@ -105,17 +79,6 @@ func (c *Call) evict(s span) map[int]reflect.Value {
 		}
 	}
 	return copies
-}
-
-// evictEntry does the same for the entry of a map.
-func evictEntry(m, key reflect.Value) {
-	of := original{m.UnsafePointer(), key.Interface()}
-	handles.Lock()
-	defer handles.Unlock()
-	for _, p := range slices.Clone(parts.byOriginal[of]) {
-		p.refresh()
-		p.untie()
-	}
 }
 
 // carry moves the parts that were read through a container from a span of its elements, each into the variable that

@@ -40,9 +40,9 @@ const maxStateDepth = 45
 // A graph is what the structs of one pickle share, while it is written or read.
 type graph struct {
 	// While it is written.
-	count     int
-	byAddress pages[*node]
-	maps      map[uintptr]*node
+	count  int
+	byPage map[uintptr][]*node // each is under all the pages that it reaches into
+	maps   map[uintptr]*node
 
 	// While it is read.
 	restored map[int]reflect.Value // a slice of each node's variables, or its map
@@ -51,7 +51,7 @@ type graph struct {
 }
 
 func newGraph(c *Call) {
-	g := &graph{byAddress: pages[*node]{}, maps: map[uintptr]*node{}, restored: map[int]reflect.Value{}, roots: map[int][]root{}}
+	g := &graph{byPage: map[uintptr][]*node{}, maps: map[uintptr]*node{}, restored: map[int]reflect.Value{}, roots: map[int][]root{}}
 	c.giveHandle(g, false, facts.OpaqueClass, c.next)
 }
 

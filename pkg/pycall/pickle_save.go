@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 )
@@ -145,8 +144,6 @@ func (s *saver) saveSpan(memory span, out *value) {
 		s.save(memory.variable(i), &items[i])
 	}
 }
-
-func (s span) bytes() []byte { return unsafe.Slice((*byte)(s.first), s.high()-s.low()) }
 
 func (s *saver) saveEntries(m reflect.Value, out *value) {
 	type entry struct {

@@ -94,32 +94,9 @@ func spanUnder(t *dlpack.Tensor) (s span, ok bool) {
 	return span{unsafe.Pointer(core.At[byte](first)), element, t.Size()}, true
 }
 
-// isAlike reports whether variables of two types can be taken for each other: they are the same, or numbers of one dtype.
-func isAlike(a, b reflect.Type) bool {
-	if a == b {
-		return true
-	}
-	ours, isNumber := dtypeOf(a)
-	theirs, _ := dtypeOf(b)
-	return isNumber && ours == theirs
-}
-
-// locate returns where another span lies in s: from the variable with some index on, or inside that.
-func (s span) locate(inner span) (index int, way []inset, found bool) {
-	if inner.low() < s.low() || inner.high() > s.high() {
-		return 0, nil, false
-	}
-	offset, size := inner.low()-s.low(), s.t.Size()
-	if index = int(offset / size); isAlike(s.t, inner.t) {
-		return index, nil, offset%size == 0
-	}
-	way, found = insetsTo(s.t, offset%size, inner.t, inner.count)
-	return index, way, found
-}
-
 // nodeAround returns the node in which a span lies, or nil.
 func (g *graph) nodeAround(s span) *node {
-	for _, n := range g.byAddress.at(s.low()) {
+	for _, n := range g.byPage[s.low()/pageSize] {
 		if _, _, found := n.locate(s); found && !n.hasMoved {
 			return n
 		}
@@ -168,8 +145,11 @@ func (g *graph) survey(c *Call, root span) (moved []*node) {
 		s.visitNode(next)
 	}
 	for _, merged := range s.merge() {
-		moved = append(moved, s.absorb(merged)...)
-		g.byAddress.add(merged.low(), merged.high(), &node{span: merged, number: -1})
+		n := &node{span: merged, number: -1}
+		for page := n.low() / pageSize; page*pageSize < n.high(); page++ {
+			moved = append(moved, s.absorb(merged, g.byPage[page])...)
+			g.byPage[page] = append(g.byPage[page], n)
+		}
 	}
 	return moved
 }
@@ -269,10 +249,10 @@ func (s *survey) merge() (merged []span) {
 	return merged
 }
 
-// absorb returns the nodes of earlier structs that lie inside a new span, and that only Python's objects stand for. Slices that
+// absorb returns those nodes of earlier structs that lie inside a new span, and that only Python's objects stand for. Slices that
 // overlap those of an earlier struct come apart, as two NumPy arrays would.
-func (s *survey) absorb(around span) (moved []*node) {
-	for n := range s.byAddress.near(around.low(), around.high()) {
+func (s *survey) absorb(around span, earlier []*node) (moved []*node) {
+	for _, n := range earlier {
 		if _, _, isInside := around.locate(n.span); !isInside || n.hasMoved {
 			continue
 		}

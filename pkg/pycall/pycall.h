@@ -34,7 +34,7 @@ enum {
     // Of an argument, set by C.
     DLG_FROZEN = 1,       // a mapping that cannot be written to
     DLG_SUBCLASS = 2,     // an object whose class was written in Python
-    DLG_TAKES_TURNS = 16, // a part that C cannot read: a live container, or what lies in a mirror
+    DLG_TAKES_TURNS = 16, // a live container, or a part that lies in a mirror
     DLG_CALLS = 256,      // a DLG_OBJECT that is callable
     DLG_STANDS_IN = 512,  // it was read from another object, which stands for its source
 
@@ -159,8 +159,9 @@ typedef struct {
     dlg_owner handle;
     uintptr_t fields; // the address of a struct of that very class, or 0. Go's heap does not move
     uint32_t class;
-    uint8_t is_part;   // it may move, so fields is the address of a word that has its address
-    uint8_t item_mode; // of a live container, and otherwise 0
+    uint8_t is_part;     // it may move, so fields is the address of a word that has its address
+    uint8_t takes_turns; // as for DLG_TAKES_TURNS
+    uint8_t item_mode;   // of a live container, and otherwise 0
 } dlg_reference;
 
 enum { DLG_ITERATOR_CLASS };

@@ -38,6 +38,10 @@ static PyObject *taken(PyObject *self, void *Py_UNUSED(closure)) {
     return PyLong_FromSsize_t(((run *)self)->taken);
 }
 
+static PyObject *is_current(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(((run *)self)->changes == changes());
+}
+
 static int traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((run *)self)->items);
@@ -52,7 +56,10 @@ static void dealloc(PyObject *self) {
     Py_DECREF((PyObject *)type);
 }
 
-static PyGetSetDef attributes[] = {{"taken", taken, NULL, "How many items it has given.", NULL}, {0}};
+static PyGetSetDef attributes[] = {
+    {"taken", taken, NULL, "How many items it has given.", NULL},
+    {"is_current", is_current, NULL, "Whether nothing has been written since it began.", NULL},
+    {0}};
 
 static PyType_Slot slots[] = {
     {Py_tp_new, create},

@@ -24,8 +24,8 @@ type reference struct {
 	fields uintptr
 	class  uint32
 
-	isPart   uint8
-	itemMode facts.Mode
+	isPart, takesTurns uint8
+	itemMode           facts.Mode
 }
 
 // A droppedList is a dlg_dropped.

@@ -89,6 +89,8 @@ def test_a_callables_bytes_are_bytes(idioms):
     (word,) = kept
     assert isinstance(word, bytes) and (word.decode(), {b"a": 1}[word], repr(word)) == ("a", 1, "b'a'")
     assert word < b"b" and type(copy.copy(word)) is type(pickle.loads(pickle.dumps(word))) is bytes
+    with pytest.raises(TypeError, match="read-only"):
+        word[0] = 0  # which Go would no longer see
 
 
 @pytest.mark.host_only

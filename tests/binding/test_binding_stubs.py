@@ -58,7 +58,18 @@ key: str = table.get("a")[0].key
 later: datetime.datetime = idioms.later(datetime.datetime.now(), datetime.timedelta())
 with idioms.Queue() as queue:
     words: list[str] = [*queue][: len(queue)]
+fitted = idioms.Model()
+fitted.tags["a"].append("b")
+fitted.tags = {"c": fitted.tags["a"][:1]}
+tangle = idioms.Tangle(points=[idioms.XY()])
+across: float = tangle.points[0].x + idioms.Ring(x)[0].norm() + idioms.Bag()["a"].sum()
+tangle.tally = tangle.counts
+idioms.mean(idioms.Series([1.0]))
 
+fitted.tags["a"].append(1)  # wrong
+tangle.points[0].z  # wrong
+for point in tangle.points[1:]: point.z  # wrong
+name: str | None = tangle.counts.get("a")  # wrong
 idioms.describe(idioms.Idle())  # wrong
 wide: NDArray[np.float64] = kinds.ramp(2)  # wrong
 kinds.edited(Framework(), print).shape  # wrong

@@ -376,6 +376,29 @@ def test_a_python_handler_sets_a_header_and_reads_a_body(values):
     assert values.post(Echo(), "body") == ("a/b", "BODY")
 
 
+def test_an_element_keeps_its_hash_when_it_moves(values):
+    store = values.Store(mailboxes=[values.new_mailbox()])
+    names = {store.mailboxes[0]: "first"}
+    store.mailboxes.insert(0, values.new_mailbox())
+    assert [names.get(box) for box in store.mailboxes] == [None, "first"]
+
+
+@pytest.mark.host_only
+def test_a_method_of_an_entry_may_wait_for_another_thread(site, values):
+    site.run_python(
+        """
+        import threading, values
+
+        store = values.Store(by_owner={"a": values.new_mailbox()})
+        sender = threading.Timer(0.05, lambda: store.by_owner["a"].send(7))
+        sender.start()
+        store.by_owner["a"].receive()
+        sender.join()
+        assert store.by_owner["a"].last == 7
+        """
+    )
+
+
 @pytest.mark.host_only
 def test_views_take_turns_with_the_object_that_holds_them(site, values):
     site.run_python(
@@ -398,7 +421,11 @@ def test_views_take_turns_with_the_object_that_holds_them(site, values):
                 assert all(isinstance(score, int) for _, score in store.scores.items())
                 body.tags.append("t")
 
-        jobs = [write, read, read, lambda: [store.churn() for _ in range(100)], lambda: [other.churn() for _ in range(100)]]
+        def churn(holder):
+            for _ in range(100):
+                holder.churn()
+
+        jobs = [write, read, read, lambda: churn(store), lambda: churn(other)]
         threads = [threading.Thread(target=job) for job in jobs]
         for thread in threads:
             thread.start()

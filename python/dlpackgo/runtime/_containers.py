@@ -1,18 +1,18 @@
-"""The bases of the classes of Go's named slices, arrays and maps that have methods. Their instances are views."""
+"""The bases of the classes of Go's named slices, arrays and maps that have methods, which are views."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .. import _ext
 from . import _classes, _once
 from ._bind import function
-from ._hints import Any, TypeVar
+from ._hints import Any, Item
 from ._objects import GoObject
 from ._pickle import VALUE_VERSION
-from ._records import RecordArray, array_of
+from ._records import RecordArray, array_of, without_items
 from ._views import SequenceView, View
 
-_T = TypeVar("_T")
+TYPE_CHECKING = False
 _array = function(":array")
 
 
@@ -45,8 +45,8 @@ class Named(View):
         return _restore_value, (VALUE_VERSION, type(self), *self._stored(protocol)), self.__getstate__()
 
 
-class Rows(Named, SequenceView[_T]):
-    """One that can be made from an array. It then lies over that, in place of Go's memory, and cannot be resized."""
+class Rows(Named, SequenceView[Item]):
+    """One that can be made from an array. It then lies over that, and cannot be resized."""
 
     __slots__ = ("_over",)
     _over: Any  # a Tensor or a RecordArray. It is not set if Go holds the items
@@ -62,8 +62,7 @@ class Rows(Named, SequenceView[_T]):
         if over is None:
             super().__init__(value)
             return
-        # Go needs to see no element of a slice, so this copies none.
-        type(self)._check(over[:0] if self._is_slice and getattr(over, "ndim", 1) else over)
+        type(self)._check(without_items(over) if self._is_slice else over)
         self._swap(GoObject.__new__(GoObject))
         self._over = over
 
@@ -88,13 +87,16 @@ class Rows(Named, SequenceView[_T]):
     def __len__(self) -> int:
         return len(self._over) if hasattr(self, "_over") else super().__len__()
 
-    def __getitem__(self, key: Any) -> Any:
-        return self._over[key] if hasattr(self, "_over") else super().__getitem__(key)
+    def _at(self, key: Any) -> Any:
+        return self._over[key] if hasattr(self, "_over") else super()._at(key)
 
-    def __iter__(self) -> Iterator[_T]:
+    if not TYPE_CHECKING:
+        __getitem__ = _at
+
+    def __iter__(self) -> Iterator[Item]:
         return map(self._over.__getitem__, range(len(self))) if hasattr(self, "_over") else super().__iter__()
 
-    def __reversed__(self) -> Iterator[_T]:
+    def __reversed__(self) -> Iterator[Item]:
         return map(self.__getitem__, reversed(range(len(self))))
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -109,7 +111,7 @@ class Rows(Named, SequenceView[_T]):
             raise self._cannot_resize()
         super().__delitem__(key)
 
-    def pop(self, index: int = -1) -> _T:
+    def pop(self, index: int = -1) -> Item:
         if hasattr(self, "_over"):
             raise self._cannot_resize()
         return super().pop(index)
@@ -124,7 +126,7 @@ class Rows(Named, SequenceView[_T]):
             array[start:stop:step] = self._as_rows(items)
 
     def _as_rows(self, items: list[Any]) -> Any:
-        """Return what NumPy is to store for some items, which Go has checked if a slice can be made of them."""
+        """Return what NumPy is to store for some items."""
         return items
 
     def _rearrange(self, length: int, indexes: list[int]) -> None:
@@ -139,8 +141,8 @@ class Rows(Named, SequenceView[_T]):
         )
 
 
-class Numbers(Rows[_T]):
-    """One that holds only numbers. It is also an array, and has the attributes of a Tensor over its memory."""
+class Numbers(Rows[Item]):
+    """One that holds only numbers. It is also an array, with the attributes of a Tensor."""
 
     __slots__ = ()
 
@@ -160,12 +162,30 @@ class Numbers(Rows[_T]):
             return RecordArray, (array._fields_of(),)
         return array.__reduce_ex__(protocol)  # type: ignore[no-any-return]
 
+    if TYPE_CHECKING:  # those of the attributes below that most programs use
+
+        @property
+        def __array__(self) -> Callable[..., Any]: ...
+        @property
+        def __dlpack__(self) -> Callable[..., Any]: ...
+        @property
+        def shape(self) -> tuple[int, ...]: ...
+        @property
+        def numpy(self) -> Callable[[], _ext.NDArray[Any]]: ...
+        @property
+        def torch(self) -> Callable[[], Any]: ...
+        @property
+        def jax(self) -> Callable[[], Any]: ...
+        @property
+        def tolist(self) -> Callable[[], Any]: ...
+
     def __buffer__(self, flags: int, /) -> memoryview:
         return memoryview(self._array())
 
 
-_OF_ARRAYS = """__array__ __arrow_c_array__ __dlpack__ __dlpack_device__ __numpy_dtype__ data_ptr device dtype equal is_contiguous item jax
-    nbytes ndim numpy readonly shape size strides to_numpy tobytes tolist torch"""
+_OF_ARRAYS = """__array__ __arrow_c_array__ __dlpack__ __dlpack_device__ __numpy_dtype__ data_ptr device
+    dtype equal is_contiguous item jax nbytes ndim numpy readonly shape size strides to_numpy tobytes tolist
+    torch"""
 
 
 def _of_array(name: str) -> property:

@@ -6,13 +6,15 @@ Go's own objects move to a copy then, as pycall/move.go describes. An array move
 import _thread
 import weakref
 
+from .. import _ext
 from . import _once
 from ._hints import Any
 
-PAGE = 512
+PAGE, MOST_RECENT = 512, 64
 
 _lock = _thread.RLock()  # a collection may drop an array at any time
 _by_page: dict[int, dict[int, "_InPlace"]] = {}
+_recent: list[weakref.ref[Any]] = []  # most are dropped before it is worth finding their addresses
 
 
 class _InPlace(weakref.ref[Any]):
@@ -29,17 +31,26 @@ def _forget(entry: _InPlace) -> None:
 
 def in_place(array: Any) -> Any:
     """Note an array over a fixed array of Go's, and return it."""
-    if hasattr(array, "__array_finalize__"):  # NumPy cannot hold every dtype
-        entry = _InPlace(array, _forget)
-        entry.address = array.__array_interface__["data"][0]
-        with _lock:
-            _by_page.setdefault(entry.address // PAGE, {})[id(entry)] = entry
+    _recent.append(weakref.ref(array))
+    if len(_recent) > MOST_RECENT:
+        _file_recent()
     return array
+
+
+def _file_recent() -> None:
+    with _lock:
+        while _recent:
+            array: Any = _recent.pop()()
+            if hasattr(array, "__array_finalize__"):  # it is alive, and of a dtype that NumPy has
+                entry = _InPlace(array, _forget)
+                entry.address = _ext.from_dlpack(array).data_ptr
+                _by_page.setdefault(entry.address // PAGE, {})[id(entry)] = entry
 
 
 def detach_arrays(_: object, where: str, detail: str) -> None:
     """Give the arrays that start in a range of addresses memory of their own."""
     low, high, stay_writable = map(int, detail.split())
+    _file_recent()
     with _lock:
         wanted = range(low // PAGE, high // PAGE + 1)
         pages = [page for page in list(_by_page) if page in wanted] if len(_by_page) < len(wanted) else wanted

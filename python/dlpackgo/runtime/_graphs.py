@@ -55,7 +55,10 @@ def _begin() -> Graph:
 
 
 def _newest() -> Graph:
-    return next(filter(None, (graph() for graph in reversed(_begun()))), None) or _begin()
+    for reference in reversed(_begun()):
+        if graph := reference():
+            return graph
+    return _begin()
 
 
 class Contents:

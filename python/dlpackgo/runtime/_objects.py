@@ -1,14 +1,14 @@
 """The bases of generated classes."""
 
 import warnings
-from collections.abc import Callable, Mapping, MutableSequence, Set
+from collections.abc import Callable, MutableSequence
 
 from .. import _ext
 from ._bind import function
 from ._hints import Any
 from ._pickle import reduce_object
 
-_identity, _close = function(":identity"), function(":close")
+_identity, _hash, _close = function(":identity"), function(":hash"), function(":close")
 
 
 class GoObject(_ext.Handle):
@@ -25,7 +25,7 @@ class GoObject(_ext.Handle):
         return self is other or bool(_identity(self) == _identity(other))
 
     def __hash__(self) -> int:
-        return hash(_identity(self))
+        return hash(_hash(self))
 
     def __repr__(self) -> str:
         return _with_fields(self, 2)
@@ -70,7 +70,8 @@ def _shown(value: Any, depth: int) -> str:
     if getattr(type(value), "__repr__", None) is not GoObject.__repr__:
         import reprlib
 
-        return reprlib.repr(value.copy()) if isinstance(value, Mapping | Set) else repr(value)
+        value = value._plain() if isinstance(value, GoObject) and hasattr(value, "_plain") else value
+        return reprlib.repr(value) if isinstance(value, dict | set) else repr(value)
     return _with_fields(value, depth)
 
 

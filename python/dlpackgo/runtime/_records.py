@@ -107,6 +107,11 @@ def array_of(value: Any, takes_tables: bool) -> Any:
         return None
 
 
+def without_items(array: Any) -> Any:
+    """Return what Go needs to see of an array to accept it as a slice, which costs no copy."""
+    return array[:0] if getattr(array, "ndim", 1) else array
+
+
 def records(parts: Any) -> Any:
     """Return Go's records as a structured array, unless a directive has asked for no NumPy."""
     found = RecordArray(parts)

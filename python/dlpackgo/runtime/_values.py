@@ -10,7 +10,7 @@ from . import _classes, _errors, _fields, _once
 from ._hints import Any, cache
 from ._objects import GoObject
 from ._pickle import VALUE_VERSION, check_format
-from ._records import array_of, records
+from ._records import array_of, records, without_items
 from ._views import SequenceView, set_of
 
 ERROR, SET, RECORDS, TIME, DURATION, BIG_INT, ARRAY_IN_PLACE = range(2, 9)  # as in facts.go
@@ -46,15 +46,14 @@ class Value:
 
 
 def _converted(cls: Any, value: Any) -> Any:
-    """Return a plain value that Go has accepted. An array or a container keeps the caller's own items, so that writes reach them."""
+    """Return a plain value that Go has accepted, with the caller's own items so that writes reach them."""
     if cls._base in (list, dict, set) and isinstance(value, list | tuple | set | dict):
         cls._check(value)
         return value
     if cls._base is _ext.Tensor and not isinstance(value, list | tuple | GoObject | None):
         array = array_of(value, False)
         if array is not None:
-            # Go needs to see no element of a slice, so this copies none.
-            cls._check(array[:0] if cls._is_slice and getattr(array, "ndim", 1) else array)
+            (cls._check or cls._make)(without_items(array) if cls._is_slice else array)
             return array
     return cls._make(value)
 

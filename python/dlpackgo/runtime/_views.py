@@ -14,15 +14,17 @@ from collections.abc import (
     Set,
     ValuesView,
 )
-from itertools import chain
+from itertools import chain, islice
 
 from .. import _ext
 from . import _once
 from ._bind import function
-from ._hints import Any, TypeVar
+from ._hints import Any, Item, Key
 from ._objects import GoObject
 
-_T, _K = TypeVar("_T"), TypeVar("_K")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import overload
 
 _length, _item, _slice, _pop = function(":length"), function(":item"), function(":slice"), function(":pop")
 _set_item, _set_slice, _select = function(":set item"), function(":set slice"), function(":select")
@@ -31,7 +33,7 @@ _entries, _store, _clear = function(":entries"), function(":store"), function(":
 _remove, _remove_any = function(":remove"), function(":remove any")
 
 END = sys.maxsize
-READ_AHEAD = 256  # items, which then stay in the processor's cache until they are used
+READ_AHEAD = 128  # items, which then stay in the processor's cache until they are used
 _NO_DEFAULT: Any = object()
 
 
@@ -94,12 +96,13 @@ def _clamped(index: Any) -> int:
     return max(min(operator.index(index), END), -END)
 
 
-class SequenceView(View, MutableSequence[_T]):
+class SequenceView(View, MutableSequence[Item]):
     """A slice or an array that Go holds. It works as a list does."""
 
     __slots__ = ()
 
-    # A named slice of numbers may have Go's own methods under list's names, so none of these calls another by its name.
+    # A named slice of numbers may have Go's own methods under list's names. So none of these calls another
+    # by its name.
 
     def _plain(self) -> Any:
         return _slice(self, 0, END, 1)
@@ -110,10 +113,20 @@ class SequenceView(View, MutableSequence[_T]):
     def _rearrange(self, length: int, indexes: list[int]) -> None:
         _select(self, length, indexes)
 
-    def __getitem__(self, key: Any) -> Any:
+    def _at(self, key: Any) -> Any:
         if type(key) is int and -END <= key <= END:
             return _item(self, key)
         return _slice(self, *_bounds(key)) if isinstance(key, slice) else _item(self, _clamped(key))
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, key: int) -> Item: ...
+        @overload
+        def __getitem__(self, key: slice) -> list[Item]: ...
+        def __getitem__(self, key: Any) -> Any: ...
+    else:
+        __getitem__ = _at
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if isinstance(key, slice):
@@ -132,40 +145,40 @@ class SequenceView(View, MutableSequence[_T]):
             del indexes[key]
             self._rearrange(length, indexes)
 
-    def __iter__(self) -> Iterator[_T]:
+    def __iter__(self) -> Iterator[Item]:
         return chain.from_iterable(self._runs(0, 1))
 
-    def __reversed__(self) -> Iterator[_T]:
+    def __reversed__(self) -> Iterator[Item]:
         return chain.from_iterable(self._runs(len(self) - 1, -1))
 
     def _runs(self, at: int, step: int) -> Iterator[Iterable[Any]]:
-        """Yield the items from an index on. It reads further ahead for as long as the loop changes nothing."""
-        ahead = 16
+        """Yield the items from an index on. It reads ahead for as long as the loop changes nothing."""
+        ahead = READ_AHEAD
         while at >= 0:
             stop = at + ahead * step
             items = _slice(self, at, stop if stop >= 0 else -END, step)
-            if not items:
-                return
             run = _ext.Run(items)
             yield run
+            if not items or (len(items) < ahead and run.is_current):
+                return
             at += run.taken * step
-            ahead = min(4 * ahead, READ_AHEAD) if run.taken == len(items) else 1
+            ahead = min(4 * ahead, READ_AHEAD) if run.is_current else 1
 
     def __contains__(self, value: object) -> bool:
-        return value in iter(self)
+        return any(item is value or item == value for item in self)
 
-    def __add__(self, other: Iterable[_T]) -> list[_T]:
+    def __add__(self, other: Iterable[Item]) -> list[Item]:
         return self._plain() + _plain_of(other)  # type: ignore[no-any-return]
 
-    def __radd__(self, other: Iterable[_T]) -> list[_T]:
+    def __radd__(self, other: Iterable[Item]) -> list[Item]:
         return other + self._plain()  # type: ignore[no-any-return]
 
-    def __mul__(self, times: int) -> list[_T]:
+    def __mul__(self, times: int) -> list[Item]:
         return self._plain() * times  # type: ignore[no-any-return]
 
     __rmul__ = __mul__
 
-    def __iadd__(self, values: Iterable[_T]) -> Any:  # type: ignore[misc]
+    def __iadd__(self, values: Iterable[Item]) -> Any:
         self._splice(END, END, 1, list(values))
         return self
 
@@ -176,19 +189,19 @@ class SequenceView(View, MutableSequence[_T]):
             self._splice(END, END, 1, self._plain() * (times - 1))
         return self
 
-    def append(self, value: _T) -> None:
+    def append(self, value: Item) -> None:
         self._splice(END, END, 1, [value])
 
-    def extend(self, values: Iterable[_T]) -> None:
+    def extend(self, values: Iterable[Item]) -> None:
         self._splice(END, END, 1, list(values))
 
-    def insert(self, index: int, value: _T) -> None:
+    def insert(self, index: int, value: Item) -> None:
         self._splice(_clamped(index), _clamped(index), 1, [value])
 
-    def pop(self, index: int = -1) -> _T:
+    def pop(self, index: int = -1) -> Item:
         return _pop(self, _clamped(index))  # type: ignore[no-any-return]
 
-    def remove(self, value: _T) -> None:
+    def remove(self, value: Item) -> None:
         del self[SequenceView.index(self, value)]
 
     def clear(self) -> None:
@@ -208,86 +221,94 @@ class SequenceView(View, MutableSequence[_T]):
         length = len(self)
         self._rearrange(length, list(reversed(range(length))))
 
-    def sort(self, *, key: Callable[[_T], Any] | None = None, reverse: bool = False) -> None:
+    def sort(self, *, key: Callable[[Item], Any] | None = None, reverse: bool = False) -> None:
         keys = self._plain() if key is None else list(map(key, self._plain()))
         self._rearrange(len(keys), sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse))
 
-    def copy(self) -> list[_T]:
+    def copy(self) -> list[Item]:
         """Return a list of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 
 
+def _read_at_once(items: list[Any], keys: Iterable[Any], again: Callable[[Any], Any]) -> Iterator[Any]:
+    """Return the items for some keys. After a change, again gives each as it is now in a tuple, or None."""
+    run = _ext.Run(items)
+
+    def runs() -> Iterator[Iterable[Any]]:
+        yield run
+        if run.taken < len(items):
+            yield from filter(None, map(again, islice(keys, run.taken, None)))
+
+    return chain.from_iterable(runs())
+
+
 class _Keyed(View):
-    """What a map and a set have in common. Their keys come sorted, as they were when a loop began."""
+    """What a map and a set have in common. A loop is over the keys that were there when it began."""
 
     __slots__ = ()
 
     def __contains__(self, key: object) -> bool:
         return _contains(self, (key,))  # type: ignore[no-any-return]
 
-    def __iter__(self) -> Iterator[Any]:
-        return chain.from_iterable(self._runs(_keys(self), lambda key: (key,) if key in self else None))
-
-    def _runs(self, items: list[Any], again: Callable[[Any], Any]) -> Iterator[Iterable[Any]]:
-        """Yield items that were read at once. After a change, again gives each as it is now, or None."""
-        run = _ext.Run(items)
-        yield run
-        yield from filter(None, map(again, items[run.taken :]))
+    def _over_keys(self, keys: list[Any]) -> Iterator[Any]:
+        return _read_at_once(keys, keys, lambda key: (key,) if key in self else None)
 
     def clear(self) -> None:
         _clear(self)
 
 
-class MappingView(_Keyed, MutableMapping[_K, _T]):
-    """A map that Go holds. It works as a dict does, but for the order of its keys."""
+class MappingView(_Keyed, MutableMapping[Key, Item]):
+    """A map that Go holds. It works as a dict does, but its keys are sorted."""
 
     __slots__ = ()
 
     def _plain(self) -> Any:
         return _entries(self)
 
-    def __iter__(self) -> Iterator[_K]:
-        return super().__iter__()
+    def __iter__(self) -> Iterator[Key]:
+        return self._over_keys(_keys(self))
 
-    def __reversed__(self) -> Iterator[_K]:  # type: ignore[override]
-        return reversed(_keys(self))
+    def __reversed__(self) -> Iterator[Key]:
+        return reversed(list(self))
 
-    def __getitem__(self, key: _K) -> _T:
+    def __getitem__(self, key: Key) -> Item:
         found = _look_up(self, (key,))
         if found is None:
             raise KeyError(key)
         return found[0]  # type: ignore[no-any-return]
 
-    def __setitem__(self, key: _K, value: _T) -> None:
+    def __setitem__(self, key: Key, value: Item) -> None:
         _store(self, (key,), (value,))
 
-    def __delitem__(self, key: _K) -> None:
+    def __delitem__(self, key: Key) -> None:
         self.pop(key)
 
-    def __or__(self, other: Mapping[_K, _T]) -> dict[_K, _T]:
+    def __or__(self, other: Mapping[Key, Item]) -> dict[Key, Item]:
         return self._plain() | _plain_of(other)  # type: ignore[no-any-return]
 
-    def __ror__(self, other: Mapping[_K, _T]) -> dict[_K, _T]:
+    def __ror__(self, other: Mapping[Key, Item]) -> dict[Key, Item]:
         return other | self._plain()  # type: ignore[no-any-return]
 
-    def __ior__(self, other: Any) -> Any:
+    def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
         self.update(other)
         return self
 
-    def get(self, key: _K, default: Any = None) -> Any:
-        found = _look_up(self, (key,))
-        return default if found is None else found[0]
+    if not TYPE_CHECKING:  # a checker is to see the base's overloads
 
-    def pop(self, key: _K, default: Any = _NO_DEFAULT) -> Any:
-        found = _remove(self, (key,))
-        if found is None and default is _NO_DEFAULT:
-            raise KeyError(key)
-        return default if found is None else found[0]
+        def get(self, key: Key, default: Any = None) -> Any:
+            found = _look_up(self, (key,))
+            return default if found is None else found[0]
 
-    def popitem(self) -> tuple[_K, _T]:
+        def pop(self, key: Key, default: Any = _NO_DEFAULT) -> Any:
+            found = _remove(self, (key,))
+            if found is None and default is _NO_DEFAULT:
+                raise KeyError(key)
+            return default if found is None else found[0]
+
+    def popitem(self) -> tuple[Key, Item]:
         return _remove_any(self)  # type: ignore[no-any-return]
 
-    def setdefault(self, key: _K, default: Any = None) -> _T:
+    def setdefault(self, key: Key, default: Any = None) -> Item:
         if key not in self:
             self[key] = default
         return self[key]  # and not default, of which Go has only a copy
@@ -296,13 +317,13 @@ class MappingView(_Keyed, MutableMapping[_K, _T]):
         entries = dict(_plain_of(other), **more)
         _store(self, list(entries), list(entries.values()))
 
-    def items(self) -> ItemsView[_K, _T]:
+    def items(self) -> ItemsView[Key, Item]:
         return _Items(self)
 
-    def values(self) -> ValuesView[_T]:
+    def values(self) -> ValuesView[Item]:
         return _Values(self)
 
-    def copy(self) -> dict[_K, _T]:
+    def copy(self) -> dict[Key, Item]:
         """Return a dict of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 
@@ -314,11 +335,12 @@ class _Items(ItemsView[Any, Any]):
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         view = self._mapping
 
-        def again(item: tuple[Any, Any]) -> Any:
-            found = _look_up(view, item[:1])
-            return found and ((item[0], found[0]),)
+        def again(key: Any) -> Any:
+            found = _look_up(view, (key,))
+            return found and ((key, found[0]),)
 
-        return chain.from_iterable(view._runs(list(_entries(view).items()), again))
+        entries = _entries(view)
+        return _read_at_once(list(entries.items()), entries, again)
 
 
 class _Values(ValuesView[Any]):
@@ -326,10 +348,11 @@ class _Values(ValuesView[Any]):
     _mapping: MappingView[Any, Any]
 
     def __iter__(self) -> Iterator[Any]:
-        return map(operator.itemgetter(1), _Items(self._mapping))
+        view, entries = self._mapping, _entries(self._mapping)
+        return _read_at_once(list(entries.values()), entries, lambda key: _look_up(view, (key,)))
 
 
-class SetView(_Keyed, MutableSet[_T]):
+class SetView(_Keyed, MutableSet[Item]):
     """A map[K]struct{} that Go holds. It works as a set does."""
 
     __slots__ = ()
@@ -342,8 +365,8 @@ class SetView(_Keyed, MutableSet[_T]):
         """Make the results of Set's operators plain."""
         return set(values)
 
-    def __iter__(self) -> Iterator[_T]:
-        return super().__iter__()
+    def __iter__(self) -> Iterator[Item]:
+        return self._over_keys(list(self._plain()))
 
     def __ior__(self, other: Set[Any]) -> Any:  # type: ignore[misc]
         self.update(other)
@@ -361,16 +384,16 @@ class SetView(_Keyed, MutableSet[_T]):
         self.symmetric_difference_update(other)
         return self
 
-    def add(self, value: _T) -> None:
+    def add(self, value: Item) -> None:
         _store(self, (value,), ())
 
-    def discard(self, value: _T) -> None:
+    def discard(self, value: Item) -> None:
         _remove(self, (value,))
 
-    def pop(self) -> _T:
+    def pop(self) -> Item:
         return _remove_any(self)[0]  # type: ignore[no-any-return]
 
-    def update(self, *others: Iterable[_T]) -> None:
+    def update(self, *others: Iterable[Item]) -> None:
         _store(self, list(chain(*others)), ())
 
     def difference_update(self, *others: Iterable[Any]) -> None:
@@ -381,7 +404,7 @@ class SetView(_Keyed, MutableSet[_T]):
         plain = self._plain()
         self.difference_update(plain - plain.intersection(*others))
 
-    def symmetric_difference_update(self, other: Iterable[_T]) -> None:
+    def symmetric_difference_update(self, other: Iterable[Item]) -> None:
         values = set(other)
         common = [value for value in values if value in self]
         self.update(values)
@@ -390,13 +413,13 @@ class SetView(_Keyed, MutableSet[_T]):
     def union(self, *others: Iterable[Any]) -> set[Any]:
         return self.copy().union(*others)
 
-    def intersection(self, *others: Iterable[Any]) -> set[_T]:
+    def intersection(self, *others: Iterable[Any]) -> set[Item]:
         return self.copy().intersection(*others)
 
-    def difference(self, *others: Iterable[Any]) -> set[_T]:
+    def difference(self, *others: Iterable[Any]) -> set[Item]:
         return self.copy().difference(*others)
 
-    def symmetric_difference(self, other: Iterable[_T]) -> set[_T]:
+    def symmetric_difference(self, other: Iterable[Item]) -> set[Item]:
         return self.copy().symmetric_difference(other)
 
     def issubset(self, other: Iterable[Any]) -> bool:
@@ -405,7 +428,7 @@ class SetView(_Keyed, MutableSet[_T]):
     def issuperset(self, other: Iterable[Any]) -> bool:
         return all(value in self for value in other)
 
-    def copy(self) -> set[_T]:
+    def copy(self) -> set[Item]:
         """Return a set of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 

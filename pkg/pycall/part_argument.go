@@ -1,0 +1,110 @@
+package pycall
+
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects around it,
+// and Go's maps do not survive a race. So the call takes its turn on those too, whatever the function's own facts say.
+
+const allTypes = ^uint64(0)
+
+var (
+	readsAll  = facts.Access{Mode: facts.Reads, Reaches: allTypes}
+	writesAll = facts.Access{Mode: facts.Reads | facts.Writes, Reaches: allTypes, Changes: allTypes}
+)
+
+// usePart adds a container, or what lies in a mirror, to the call's ticket.
+func (c *Call) usePart(t *turns.Ticket, v *value, p *part) {
+	own := c.param.Access
+	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
+		v.flags |= flagAttended
+		c.attendApart(p)
+		t.Add(&p.Object, &c.param.Access)
+		return
+	}
+	around := &readsAll
+	own.Mode = own.Mode&^facts.MayWait | facts.Reads
+	if mayWrite(c.param, p) {
+		own.Mode |= facts.Writes
+		around = &writesAll
+	}
+	t.Add(&p.Object, &own)
+	p.addSurroundings(t, around)
+}
+
+func (p *part) addSurroundings(t *turns.Ticket, how *facts.Access) {
+	handles.Lock() // since nothing has a turn yet
+	defer handles.Unlock()
+	for ; p.parent != nil; p = p.parent {
+		t.Add(&p.parent.Object, how)
+	}
+	if p.holder != nil {
+		t.Add(p.holder, how)
+	}
+}
+
+// mayWrite reports whether a function may write a part that it gets for some parameter.
+func mayWrite(param *facts.Param, p *part) bool {
+	if param.Written || param.Access.Mode&facts.Writes != 0 {
+		return true
+	}
+	// A struct that takes no turn looks after itself, and may be written all the same.
+	return param.Access.Mode&facts.Reads == 0 && p.live == nil
+}
+
+// attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
+func (c *Call) attend(p *part) {
+	if p.parent == nil && p.tie != asLost {
+		return
+	}
+	p.refresh()
+	if c.param != nil && !mayWrite(c.param, p) {
+		return
+	}
+	if !p.isCurrent() {
+		before := variableOf(p.variable)
+		c.finally(func() {
+			if !sameBits(p.variable, before) {
+				p.variable.Set(before)
+				c.failLost()
+			}
+		})
+	} else if p.hasMirrors() {
+		c.finally(p.storeBack)
+	}
+}
+
+// attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
+// short turn before the call's own, and another after it.
+func (c *Call) attendApart(p *part) {
+	c.inTurn(p, &readsAll, p.refresh)
+	before := variableOf(p.variable)
+	c.extra().apart = append(c.rare.apart, func() {
+		if sameBits(p.variable, before) {
+			return
+		}
+		c.inTurn(p, &writesAll, func() {
+			if !p.isCurrent() {
+				p.variable.Set(before)
+				c.failLost()
+			}
+			p.storeBack()
+		})
+	})
+}
+
+func (c *Call) inTurn(p *part, how *facts.Access, work func()) {
+	t := &turns.Ticket{Function: &c.fn.Function, Thread: c.frame.thread, Nested: c.frame.depth > 0}
+	p.addSurroundings(t, how)
+	defer t.Leave()
+	c.awaitTurn(t)
+	work()
+}
+
+func (c *Call) failLost() {
+	c.fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
+		"read it again, or change a copy.copy() of it"))
+}
