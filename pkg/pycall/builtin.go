@@ -88,7 +88,10 @@ func identity(c *Call) {
 		c.failType("a Go object", c.arg(0))
 	}
 	address := uintptr(c.arg(0).word)
-	if v := reflect.ValueOf(c.object(c.arg(0)).Value); v.Kind() == reflect.Pointer {
+	o := c.object(c.arg(0))
+	if o.part != nil && o.part.mirror != nil {
+		address = o.part.identity // which all the mirrors of one entry have
+	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
 	Number[uint64]().Return(c, uint64(address))

@@ -26,6 +26,8 @@ type slot struct {
 
 	// The table's lock guards the rest.
 	value         any
+	address       uintptr // of a part's variable, where C looks for it
+	pending       uint32  // as part_pending.go says
 	serial        uint32
 	live, byValue bool
 }
@@ -83,6 +85,8 @@ func (h handle) object() *object {
 	defer handles.Unlock()
 	if !s.live || s.serial != h.serial() {
 		return nil
+	} else if s.pending != 0 {
+		s.complete()
 	} else if s.object.Load() == nil {
 		s.object.Store(&object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue})
 	}
@@ -95,9 +99,12 @@ func (h handle) vacate() any {
 	x, o := s.value, s.object.Load()
 	if o != nil && o.part != nil {
 		o.part.release()
-	} else {
-		h.free()
+		return x
 	}
+	if s.pending != 0 {
+		s.takePending().parent.release()
+	}
+	h.free()
 	return x
 }
 

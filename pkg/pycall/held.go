@@ -77,7 +77,11 @@ func (c *Call) holdStruct(at spot, class int, byValue bool, out *value) {
 		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
 	}
-	c.givePart(c.partFor(at, nil, byValue), class, out)
+	if at.isInBulk {
+		c.givePending(at, class, byValue, out)
+	} else {
+		c.givePart(c.partFor(at, nil, byValue), class, out)
+	}
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.

@@ -52,12 +52,19 @@ func (c *Call) find(p *part) (key, x reflect.Value) {
 func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c *Call) giveEntry(p *part, key, x reflect.Value, isUnseen bool, out *value) {
-	at := spot{variable: x, tie: asEntry, parent: p, key: key, isUnseen: isUnseen}
-	if mayBePart(x.Type()) && !key.Equal(key) {
-		at = spot{variable: x, tie: asLost} // a NaN cannot be looked up again
+func (c *Call) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {
+	at := spot{variable: x, tie: asLost} // which it is under a NaN, since that cannot be looked up again
+	if mayHavePart(x) && key.Equal(key) {
+		at = spot{variable: x, tie: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
 	}
 	p.live.elem.giveHeld(c, at, out)
+}
+
+func mayHavePart(x reflect.Value) bool {
+	if x.Kind() == reflect.Interface {
+		return !x.IsNil() && mayBePart(x.Elem().Type())
+	}
+	return mayBePart(x.Type())
 }
 
 func (c *Call) giveKeyFrom(p *part, key reflect.Value, out *value) {
@@ -97,12 +104,11 @@ func liveEntries(c *Call) {
 	t := p.variable.Type()
 	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
-	areUnseen := hasNoMirrors(p.variable)
 	for entry, rest := p.variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
 		x.SetIterValue(entry)
 		c.giveKeyFrom(p, key, &rest[0])
-		c.giveEntry(p, key, x, areUnseen, &rest[1])
+		c.giveEntry(p, key, x, true, &rest[1])
 	}
 	sortByKey(items)
 }
@@ -138,7 +144,7 @@ func (c *Call) isEntry(v *value, m, key reflect.Value) bool {
 	if p != nil && p.tie == asBoxed {
 		p = p.parent
 	}
-	return p != nil && p.mirror != nil && p.mirror.of.container == m.UnsafePointer() && p.mirror.key == key.Interface()
+	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}
 }
 
 // remove deletes an entry, and gives its value.
@@ -175,10 +181,8 @@ func liveRemoveAny(c *Call) {
 
 func liveClear(c *Call) {
 	m := c.self().variable
-	if mayBePart(m.Type().Elem()) {
-		for key := range m.Seq() {
-			evictEntry(m, key)
-		}
+	for key := range m.Seq() {
+		evictEntry(m, key)
 	}
 	m.Clear()
 }

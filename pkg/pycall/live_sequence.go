@@ -21,7 +21,7 @@ func (p *part) elements() reflect.Value {
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
 func (c *Call) giveElementsAt(p *part, start, step int, out []value) {
-	at, all := spot{tie: asElement, parent: p}, p.elements()
+	at, all := spot{tie: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
 	if p.variable.Kind() == reflect.Array {
 		at.tie = asField
 	} else if !c.canHold(all) {

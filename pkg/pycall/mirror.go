@@ -9,87 +9,37 @@ import (
 // A map's entry, and what an interface holds, have no address in Go. The variable of such a part is a mirror: a copy that is
 // brought up to date before each use, and stored back after it.
 type mirror struct {
-	of        *mirrored
-	key       any
-	synced    reflect.Value // what both had when they were last the same
-	isIndexed bool
+	original
+	synced reflect.Value // what both had when they were last the same
 }
 
-// A mirrored is a map, or the part that is an interface, and the chains of its mirrors.
-type mirrored struct {
+// An original is an entry of a map, or the contents of the interface that a part stands for.
+type original struct {
 	container unsafe.Pointer
-	byKey     map[any]*part
-	unindexed *part // a loop drops most of its mirrors before anything looks for one
+	key       any
 }
 
-// byContainer has all that have any. The handles' lock guards it, and them.
-var byContainer = map[unsafe.Pointer]*mirrored{}
+// byOriginal has a chain of the mirrors of each. The handles' lock guards it.
+var byOriginal = map[original]*part{}
 
-func newMirror(at spot) *mirror {
-	m, container := &mirror{synced: variableOf(at.variable), isIndexed: !at.isUnseen}, unsafe.Pointer(at.parent)
-	if at.tie == asEntry {
-		m.key, container = at.key.Interface(), at.parent.variable.UnsafePointer()
+// original returns what a spot stands for, if its tie asks for a mirror.
+func (at spot) original() original {
+	if at.tie == asBoxed {
+		return original{container: unsafe.Pointer(at.parent)}
 	}
-	if m.of = byContainer[container]; m.of == nil {
-		m.of = &mirrored{container: container}
-		byContainer[container] = m.of
-	}
-	return m
-}
-
-// hasNoMirrors reports whether a map has none.
-func hasNoMirrors(m reflect.Value) bool {
-	handles.Lock()
-	defer handles.Unlock()
-	return byContainer[m.UnsafePointer()] == nil
-}
-
-// first returns the first part of the mirror's chain.
-func (m *mirror) first() *part {
-	if m.isIndexed {
-		return m.of.firstFor(m.key)
-	}
-	return m.of.unindexed
-}
-
-func (m *mirror) setFirst(first *part) {
-	switch {
-	case !m.isIndexed:
-		m.of.unindexed = first
-	case first != nil:
-		m.of.byKey[m.key] = first
-	default:
-		delete(m.of.byKey, m.key)
-	}
-	if m.of.unindexed == nil && len(m.of.byKey) == 0 {
-		delete(byContainer, m.of.container)
-	}
-}
-
-// firstFor returns the first of the mirrors of one entry.
-func (of *mirrored) firstFor(key any) *part {
-	if of.byKey == nil {
-		of.byKey = map[any]*part{}
-	}
-	for of.unindexed != nil {
-		p := of.unindexed
-		of.unindexed = p.next
-		p.previous, p.next, p.mirror.isIndexed = nil, nil, true
-		p.fileAfter(of.byKey[p.mirror.key])
-	}
-	return of.byKey[key]
+	return original{at.parent.variable.UnsafePointer(), at.key}
 }
 
 // evictEntry makes the mirrors of an entry that is about to be overwritten Python's own.
 func evictEntry(m, key reflect.Value) {
-	handles.Lock()
-	defer handles.Unlock()
-	of := byContainer[m.UnsafePointer()]
-	if of == nil {
+	if !mayBePart(m.Type().Elem()) {
 		return
 	}
-	k := key.Interface()
-	for p := of.firstFor(k); p != nil; p = of.firstFor(k) {
+	of := original{m.UnsafePointer(), key.Interface()}
+	handles.Lock()
+	defer handles.Unlock()
+	completeAll()
+	for p := byOriginal[of]; p != nil; p = byOriginal[of] {
 		p.refreshOwn()
 		p.untie()
 	}
@@ -101,7 +51,7 @@ func (p *part) inGo() reflect.Value {
 	if p.tie == asBoxed && !around.IsNil() && around.Elem().Type() == p.variable.Type() {
 		return around.Elem()
 	}
-	if p.tie == asEntry && around.UnsafePointer() == p.mirror.of.container {
+	if p.tie == asEntry && around.UnsafePointer() == p.mirror.container {
 		return around.MapIndex(p.key())
 	}
 	return reflect.Value{}

@@ -22,9 +22,10 @@ type tenant struct {
 
 // tenants returns the parts in a span. It needs the handles' lock.
 func (s span) tenants() (found []tenant) {
-	if !mayBePart(s.t) {
+	if s.count == 0 || !mayBePart(s.t) {
 		return nil
 	}
+	completeAll()
 	for page := s.low() / pageSize; page*pageSize < s.high() && len(byPage) > 0; page++ {
 		for p := byPage[page]; p != nil; p = p.next {
 			if !s.holds(p.address) {
@@ -52,6 +53,7 @@ func (t tenant) moveInto(variable reflect.Value) {
 	t.unfile()
 	pointer := reflect.NewAt(t.variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
 	t.variable, t.address = pointer.Elem(), pointer.Pointer()
+	t.handle.slot().address = t.address
 	t.Repoint(pointer.Interface())
 	t.fileAfter(byPage[t.address/pageSize])
 }

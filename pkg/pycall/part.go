@@ -12,7 +12,7 @@ import (
 type part struct {
 	object
 	variable reflect.Value
-	address  uintptr // of the variable, where C looks for it
+	address  uintptr // of the variable
 	identity uintptr // the address that it began with, which serves as its hash
 
 	tie    tie
@@ -43,11 +43,11 @@ type spot struct {
 	variable reflect.Value
 	tie      tie
 	parent   *part
-	key      reflect.Value // of an entry
+	key      any // of an entry
 	holder   *turns.Object
 
 	isPointee bool // Go gave a pointer to it
-	isUnseen  bool // it is an entry of which there is no mirror yet
+	isInBulk  bool // it is one of many that are being given
 }
 
 // isCopy reports whether the variable is, or lies inside, one that only stands for Go's.
@@ -66,39 +66,52 @@ var byPage = map[uintptr]*part{}
 func partAt(at spot, live *liveness, byValue bool) *part {
 	handles.Lock()
 	defer handles.Unlock()
-	var first *part
+	first, known := at.find(live)
+	if known != nil {
+		known.refs++
+		return known
+	}
+	if at.tie >= asEntry {
+		at.variable = variableOf(at.variable)
+	}
+	if at.parent != nil {
+		at.parent.refs++
+	}
+	p := newPart(issueLocked(at.variable.Addr().Interface(), byValue), at, live, first)
+	p.handle.slot().object.Store(&p.object)
+	return p
+}
+
+// find returns the first part of the chain for a spot, and one in it that stands for the spot. Either may be nil.
+func (at spot) find(live *liveness) (first, known *part) {
 	var address uintptr
-	var m *mirror
 	switch at.tie {
 	case asField, asElement:
 		address = addressOf(at.variable)
 		first = byPage[address/pageSize]
 	case asEntry, asBoxed:
-		m = newMirror(at)
-		first = m.first()
+		first = byOriginal[at.original()]
 	}
-	for p := first; p != nil && !at.isUnseen; p = p.next {
-		if (m != nil || p.address == address) && p.parent == at.parent && p.variable.Type() == at.variable.Type() && p.live.isLike(live) {
-			p.refs++
-			return p
+	for p := first; p != nil; p = p.next {
+		if (p.mirror != nil || p.address == address) && p.parent == at.parent && p.variable.Type() == at.variable.Type() && p.live.isLike(live) {
+			return first, p
 		}
 	}
+	return first, nil
+}
 
-	p := &part{variable: at.variable, tie: at.tie, parent: at.parent, mirror: m, holder: at.holder, live: live, refs: 1}
-	if at.tie >= asEntry {
-		p.variable = variableOf(at.variable)
+// newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
+func newPart(h handle, at spot, live *liveness, first *part) *part {
+	s := h.slot()
+	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, live: live, refs: 1}
+	p.object = object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
+	p.identity, s.address = p.address, p.address
+	if at.tie == asEntry || at.tie == asBoxed {
+		p.mirror = &mirror{at.original(), variableOf(at.variable)}
 	}
-	if p.parent != nil {
-		p.parent.refs++
-	}
-	p.address = addressOf(p.variable)
-	p.identity = p.address
-	p.Value, p.byValue, p.part = p.variable.Addr().Interface(), byValue, p
 	if live != nil {
 		p.MayBeAnyPart()
 	}
-	p.handle = issueLocked(p.Value, byValue)
-	p.handle.slot().object.Store(&p.object)
 	p.fileAfter(first)
 	return p
 }
@@ -130,8 +143,10 @@ func (p *part) unfile() {
 // setFirst sets that of the chain to which p belongs, if it belongs to any.
 func (p *part) setFirst(first *part) {
 	switch {
+	case p.mirror != nil && first != nil:
+		byOriginal[p.mirror.original] = first
 	case p.mirror != nil:
-		p.mirror.setFirst(first)
+		delete(byOriginal, p.mirror.original)
 	case p.tie != asField && p.tie != asElement:
 	case first != nil:
 		byPage[p.address/pageSize] = first
@@ -163,14 +178,7 @@ func (p *part) untie() {
 
 // givePart gives the reference that partAt returned.
 func (c *Call) givePart(p *part, class int, out *value) {
-	c.giveIssued(p.handle, p.Value, class, out)
-	given := out.reference()
-	given.isPart = 1
-	if p.live != nil || p.hasMirrors() {
-		given.takesTurns, given.fields = 1, 0
-	} else if given.fields != 0 {
-		given.fields = uintptr(unsafe.Pointer(&p.address))
-	}
+	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
 		given.itemMode = p.live.mode
 	}
@@ -182,6 +190,18 @@ func (c *Call) givePart(p *part, class int, out *value) {
 	case c.ticket != nil:
 		c.ticket.Relate(&p.Object)
 	}
+}
+
+func (c *Call) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
+	c.giveIssued(h, pointer, class, out)
+	given := out.reference()
+	given.isPart = 1
+	if takesTurns {
+		given.takesTurns, given.fields = 1, 0
+	} else if given.fields != 0 {
+		given.fields = uintptr(unsafe.Pointer(&h.slot().address))
+	}
+	return given
 }
 
 // hasMirrors reports whether using the part means using a map or an interface too.

@@ -150,8 +150,9 @@ def test_any_operations_agree_with_the_plain_container_and_with_go(values, seed)
         assert outcome(operation, view) == outcome(operation, plain[field])
         if plain["items"] and rng.random() < 0.2:
             at = rng.randrange(len(plain["items"]))
-            twins = [*twins[-9:], (store.items[at], plain["items"][at])]
-        if twins:
+            source = rng.choice([store.items, list(store.items)])  # a loop reads in another way
+            twins = [*twins[-9:], (source[at], plain["items"][at])]
+        if twins and rng.random() < 0.5:
             ours, theirs = rng.choice(twins)
             ours.mass = theirs.mass = rng.randrange(9)
         assert (view, store.show()) == (plain[field], as_go_shows(**plain))

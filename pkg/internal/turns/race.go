@@ -112,6 +112,13 @@ func (t *Ticket) RelateAll() {
 	}
 }
 
+// JoinFamilyOf relates an object to one that it came out of.
+func (o *Object) JoinFamilyOf(whole *Object) {
+	queue.Lock()
+	defer queue.Unlock()
+	o.join(whole.join(nil, 0), 0)
+}
+
 // MayBeAnyPart makes a new object take turns with all that it comes to be related to, whatever their types.
 func (o *Object) MayBeAnyPart() { o.inside = true }
 

@@ -1,0 +1,65 @@
+package pycall
+
+import "reflect"
+
+// Most structs that a loop reads from a view are dropped before they come back to Go, and before anything moves. So they only get
+// a handle, and their parts are made on demand. The handles' lock guards all of this.
+
+// A pendingPart is a handle that has no part yet.
+type pendingPart struct {
+	handle handle
+	tie    tie
+	parent *part
+	key    any
+}
+
+var pending []pendingPart // a slot has its place here, plus one
+
+// givePending gives a struct that is an element or an entry.
+func (c *Call) givePending(at spot, class int, byValue bool, out *value) {
+	if at.tie == asEntry {
+		at.variable = variableOf(at.variable)
+	}
+	pointer := at.variable.Addr().Interface()
+	handles.Lock()
+	h := issueLocked(pointer, byValue)
+	pending = append(pending, pendingPart{h, at.tie, at.parent, at.key})
+	s := h.slot()
+	s.pending, s.address = uint32(len(pending)), addressOf(at.variable)
+	at.parent.refs++
+	handles.Unlock()
+	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
+}
+
+// takePending removes the entry of a slot.
+func (s *slot) takePending() pendingPart {
+	place, last := s.pending-1, len(pending)-1
+	taken := pending[place]
+	pending[place] = pending[last]
+	pending[place].handle.slot().pending = place + 1
+	pending[last], s.pending = pendingPart{}, 0
+	if pending = pending[:last]; last == 0 && cap(pending) > chunkSlots {
+		pending = nil
+	}
+	return taken
+}
+
+// complete makes the part of a slot.
+func (s *slot) complete() {
+	from := s.takePending()
+	at := spot{variable: reflect.ValueOf(s.value).Elem(), tie: from.tie, parent: from.parent, key: from.key}
+	first, known := at.find(nil)
+	p := newPart(from.handle, at, nil, first)
+	if known != nil {
+		p.identity = known.identity
+	}
+	p.JoinFamilyOf(&from.parent.Object)
+	s.object.Store(&p.object)
+}
+
+// completeAll precedes any search for the parts in some place.
+func completeAll() {
+	for len(pending) > 0 {
+		pending[len(pending)-1].handle.slot().complete()
+	}
+}
