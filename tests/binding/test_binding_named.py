@@ -66,7 +66,8 @@ def test_a_slice_over_a_tensor_copies_nothing(idioms, make):
         ring = idioms.Ring(make(TRIANGLE))
         assert (ring.closed(), ring.length(), idioms.length_of(ring)) == (True, 12, 12)
         assert idioms.Polygon(make([TRIANGLE] * 3)).length() == 36
-    with copies(idioms, 3):  # Go holds the items of one that is made from a list
+        assert idioms.length_of(idioms.Polygon([make(TRIANGLE), ring])) == 24
+    with copies(idioms, 3):  # Go holds what is in an interface
         assert idioms.length_of(idioms.Collection([ring, idioms.Polygon([make(TRIANGLE)] * 2)])) == 36
     assert (isinstance(ring, idioms.Ring), isinstance(ring, idioms.Geometry), len(ring)) == (True, True, 4)
     assert not isinstance(ring, idioms.Polygon | idioms.Shape)
@@ -91,6 +92,17 @@ def test_one_over_an_array_writes_that_and_keeps_its_length(idioms):
             resize()
     with pytest.raises(TypeError, match="want a float"):
         series[0] = "1"
+
+
+def test_one_over_a_list_of_arrays_shares_them_and_can_be_resized(idioms):
+    points = np.array(TRIANGLE)
+    polygon = idioms.Polygon([points])
+    polygon.append(idioms.Ring(TRIANGLE))
+    polygon.reverse()
+    points *= 2
+    assert (polygon.length(), polygon.pop() is points, copy.deepcopy(polygon).length()) == (36, True, 12)
+    with pytest.raises(TypeError, match="want a"):
+        polygon[0] = "text"
 
 
 def test_bytes_behind_a_pointer_are_gos_own(idioms):

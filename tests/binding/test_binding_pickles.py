@@ -177,7 +177,10 @@ def test_a_pointer_into_a_later_object_is_refused(idioms):
 
 def test_equal_structs_have_equal_pickles(idioms):
     tags = {str(i): [str(i)] for i in range(50)}
-    assert pickle.dumps(idioms.Model(tags=tags)) == pickle.dumps(idioms.Model(tags=tags))
+    alone = pickle.dumps(idioms.Model(tags=tags))
+    other = pickle.Pickler(io.BytesIO())
+    other.dump(idioms.Model())
+    assert pickle.dumps(idioms.Model(tags=tags)) == alone
 
 
 def sample(m):

@@ -435,3 +435,15 @@ def test_views_take_turns_with_the_object_that_holds_them(site, values):
         assert len(store.bodies["b"].tags) == 600
         """
     )
+
+
+def test_numbers_are_views_in_a_wheel_that_returns_lists(site):
+    lists = site.load(["./tests/fixtures/values", "--directive", "* returns list"], name="lists")
+    duo, world = lists.Duo(u=[1, 2], v=[3, 4]), lists.new_world()
+    duo.u, duo.v = duo.v, duo.u
+    duo.u[0] = 9
+    world.grid[0].append(5)
+    world.corners[0][1] = 2
+    assert (duo.u, duo.v, world.grid, world.corners) == ([9, 4], [1, 2], [[1, 5], [2]], [[0, 2]])
+    lists.add(world.grid[0], 1)
+    assert (world.grid[0], world.spread) == ([2, 6], ((1, 2), (2, 3)))

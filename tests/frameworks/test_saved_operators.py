@@ -97,7 +97,7 @@ def test_the_names_in_saved_programs_stay(ops):
     assert [ops.runtime.torch_op(f)._qualname for f in made] == [
         "go_operators::go_pairs_a8e3845194876215",
         "go_operators::go_pairs_efce2e235aaeb11f",
-        "go_operators::go_Layer_apply_5839c1f4c04d699a",
+        "go_operators::go_Layer_apply_37f19329f52d9935",
     ]
     assert ops.runtime.jax_op(ops.Layer(2).apply)._op.references[0].split()[1] == "a55c468e1db3b254"
 

@@ -1,18 +1,24 @@
 """The bases of the classes of Go's named slices, arrays and maps that have methods, which are views."""
 
-import operator
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 
 from .. import _ext
 from . import _classes, _once
 from ._bind import function
-from ._hints import Any, Item
+from ._hints import Any
 from ._objects import GoObject
 from ._pickle import VALUE_VERSION
 from ._records import RecordArray, array_of, without_items
 from ._views import SequenceView, View
 
 TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    _T = TypeVar("_T")
+
 _array = function(":array")
 
 
@@ -45,26 +51,33 @@ class Named(View):
         return _restore_value, (VALUE_VERSION, type(self), *self._stored(protocol)), self.__getstate__()
 
 
-class Rows(Named, SequenceView[Item]):
-    """One that can be made from an array. It then lies over that, and cannot be resized."""
+class Rows(Named, SequenceView["_T"]):
+    """One that can be made from an array, or from a list of them. It then lies over the caller's memory."""
 
     __slots__ = ("_over",)
-    _over: Any  # a Tensor or a RecordArray. It is not set if Go holds the items
+    _over: Any  # a Tensor, a RecordArray or a list. It is not set if Go holds the items
     _check: Any  # refuses what _make would
     _is_slice = _has_fields = False
 
     def __init__(self, value: Any = ...) -> None:
-        over = (
-            None
-            if isinstance(value, list | tuple | GoObject | None) or value is ...
-            else array_of(value, self._has_fields)
-        )
+        over = None if value is ... or isinstance(value, GoObject | None) else self._under(value)
         if over is None:
             super().__init__(value)
             return
-        type(self)._check(without_items(over) if self._is_slice else over)
+        is_sliced = self._is_slice and not isinstance(over, list)
+        type(self)._check(without_items(over) if is_sliced else over)
         self._swap(GoObject.__new__(GoObject))
         self._over = over
+
+    def _under(self, value: Any) -> Any:
+        """Return what it is to lie over, or None."""
+        if not isinstance(value, list | tuple):
+            return array_of(value, self._has_fields)
+        first = value
+        while isinstance(first, list | tuple) and first:
+            first = first[0]
+        is_callers = hasattr(first, "_over" if isinstance(first, GoObject) else "__dlpack__")
+        return list(value) if is_callers and self._is_slice else None
 
     def _fill(self, value: Any) -> None:
         super()._fill(value)
@@ -72,7 +85,7 @@ class Rows(Named, SequenceView[Item]):
             del self._over
 
     def __getstate__(self) -> Any:
-        """Return what a subclass has added. The array is stored as its items."""
+        """Return what a subclass has added. What it lies over is stored as its items."""
         state = super().__getstate__()
         if not isinstance(state, tuple):
             return state
@@ -82,6 +95,8 @@ class Rows(Named, SequenceView[Item]):
     def _plain(self) -> Any:
         if not hasattr(self, "_over"):
             return super()._plain()
+        if isinstance(self._over, list):
+            return self._over.copy()
         return (self._over.numpy() if isinstance(self._over, RecordArray) else self._over).tolist()
 
     def __len__(self) -> int:
@@ -93,37 +108,37 @@ class Rows(Named, SequenceView[Item]):
     if not TYPE_CHECKING:
         __getitem__ = _at
 
-    def __iter__(self) -> Iterator[Item]:
-        return map(self._over.__getitem__, range(len(self))) if hasattr(self, "_over") else super().__iter__()
+    def _runs(self, at: int, step: int) -> Iterator[Iterable[Any]]:
+        if not hasattr(self, "_over"):
+            yield from super()._runs(at, step)
+            return
+        while 0 <= at < len(self._over):
+            yield (self._over[at],)
+            at += step
 
-    def __reversed__(self) -> Iterator[Item]:
-        return map(self.__getitem__, reversed(range(len(self))))
+    def _put(self, index: int, value: Any) -> None:
+        if not hasattr(self, "_over"):
+            return super()._put(index, value)
+        at = range(len(self))[index]
+        self._splice(at, at + 1, 1, [value])
 
-    def __setitem__(self, key: Any, value: Any) -> None:
-        if hasattr(self, "_over") and not isinstance(key, slice):
-            at = range(len(self))[operator.index(key)]
-            self._splice(at, at + 1, 1, [value])
-        else:
-            super().__setitem__(key, value)
-
-    def __delitem__(self, key: Any) -> None:
-        if hasattr(self, "_over"):
+    def _take(self, index: int) -> Any:
+        if not hasattr(self, "_over"):
+            return super()._take(index)
+        if not isinstance(self._over, list):
             raise self._cannot_resize()
-        super().__delitem__(key)
-
-    def pop(self, index: int = -1) -> Item:
-        if hasattr(self, "_over"):
-            raise self._cannot_resize()
-        return super().pop(index)
+        return self._over.pop(index)
 
     def _splice(self, start: int, stop: int, step: int, items: list[Any]) -> None:
         if not hasattr(self, "_over"):
-            return super()._splice(start, stop, step, items)
-        array = self._over.numpy()
-        if len(range(len(self))[start:stop:step]) != len(items):
+            super()._splice(start, stop, step, items)
+        elif isinstance(self._over, list):
+            type(self)._check(items)
+            self._over[start:stop:step] = items
+        elif len(range(len(self))[start:stop:step]) != len(items):
             raise self._cannot_resize()
-        if items:
-            array[start:stop:step] = self._as_rows(items)
+        elif items:
+            self._over.numpy()[start:stop:step] = self._as_rows(items)
 
     def _as_rows(self, items: list[Any]) -> Any:
         """Return what NumPy is to store for some items."""
@@ -131,9 +146,14 @@ class Rows(Named, SequenceView[Item]):
 
     def _rearrange(self, length: int, indexes: list[int]) -> None:
         if not hasattr(self, "_over"):
-            return super()._rearrange(length, indexes)
-        array = self._over.numpy()
-        array[:] = array[indexes]
+            super()._rearrange(length, indexes)
+        elif isinstance(self._over, list):
+            self._over[:] = [self._over[index] for index in indexes]
+        elif len(indexes) < length:
+            raise self._cannot_resize()
+        else:
+            array = self._over.numpy()
+            array[:] = array[indexes]
 
     def _cannot_resize(self) -> ValueError:
         return ValueError(
@@ -141,10 +161,47 @@ class Rows(Named, SequenceView[Item]):
         )
 
 
-class Numbers(Rows[Item]):
+class _OfArray:
+    """An attribute that a view of numbers has from its array."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, view: Any, owner: type | None = None) -> Any:
+        return self if view is None else getattr(view._array(), self.name)
+
+
+class Numbers(Rows["_T"]):
     """One that holds only numbers. It is also an array, with the attributes of a Tensor."""
 
     __slots__ = ()
+
+    __array__ = _OfArray()
+    __arrow_c_array__ = _OfArray()
+    __dlpack__ = _OfArray()
+    __dlpack_device__ = _OfArray()
+    __numpy_dtype__ = _OfArray()
+    data_ptr = _OfArray()
+    device = _OfArray()
+    dtype = _OfArray()
+    equal = _OfArray()
+    is_contiguous = _OfArray()
+    item = _OfArray()
+    jax = _OfArray()
+    nbytes = _OfArray()
+    ndim = _OfArray()
+    numpy = _OfArray()
+    readonly = _OfArray()
+    shape = _OfArray()
+    size = _OfArray()
+    strides = _OfArray()
+    to_numpy = _OfArray()
+    tobytes = _OfArray()
+    tolist = _OfArray()
+    torch = _OfArray()
+
+    def _under(self, value: Any) -> Any:
+        return None if isinstance(value, list | tuple) else super()._under(value)
 
     def _array(self) -> Any:
         return self._over if hasattr(self, "_over") else _array(self)
@@ -162,37 +219,8 @@ class Numbers(Rows[Item]):
             return RecordArray, (array._fields_of(),)
         return array.__reduce_ex__(protocol)  # type: ignore[no-any-return]
 
-    if TYPE_CHECKING:  # those of the attributes below that most programs use
-
-        @property
-        def __array__(self) -> Callable[..., Any]: ...
-        @property
-        def __dlpack__(self) -> Callable[..., Any]: ...
-        @property
-        def shape(self) -> tuple[int, ...]: ...
-        @property
-        def numpy(self) -> Callable[[], _ext.NDArray[Any]]: ...
-        @property
-        def torch(self) -> Callable[[], Any]: ...
-        @property
-        def jax(self) -> Callable[[], Any]: ...
-        @property
-        def tolist(self) -> Callable[[], Any]: ...
-
     def __buffer__(self, flags: int, /) -> memoryview:
         return memoryview(self._array())
 
-
-_OF_ARRAYS = """__array__ __arrow_c_array__ __dlpack__ __dlpack_device__ __numpy_dtype__ data_ptr device
-    dtype equal is_contiguous item jax nbytes ndim numpy readonly shape size strides to_numpy tobytes tolist
-    torch"""
-
-
-def _of_array(name: str) -> property:
-    return property(lambda self: getattr(self._array(), name), doc=getattr(_ext.Tensor, name).__doc__)
-
-
-for _name in _OF_ARRAYS.split():
-    setattr(Numbers, _name, _of_array(_name))
 
 _once.keep(globals())

@@ -3,6 +3,8 @@
 The *name* of the arguments is the same in every process that fixes equal ones. Objects change, and equal
 ones are not the same, so with those a program also holds a *token* that only this process knows. Where
 its token is unknown, a program goes by the name, provided that only one operator has it.
+
+A name has a digest of each object's pickle, so a new format for those changes it too.
 """
 
 import hashlib

@@ -58,7 +58,7 @@ def _newest() -> Graph:
     for reference in reversed(_begun()):
         if graph := reference():
             return graph
-    return _begin()
+    return Graph()  # so that a pickle is the same whether or not another is being written
 
 
 class Contents:
@@ -74,7 +74,7 @@ class Contents:
         return graph, type(self.struct)._save(self.struct, graph.in_go)
 
     def _saved(self) -> tuple[Graph, Any]:
-        is_own = self.graph.readers == max(self.readers, 1)
+        is_own = self.graph.readers == self.readers
         return self._saved_in(self.graph if is_own else _begin())
 
     def alone(self) -> tuple[Graph, Any]:

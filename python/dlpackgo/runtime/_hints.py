@@ -5,15 +5,12 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn, TypeVar
 
     _F = TypeVar("_F")
-    Item = TypeVar("Item")
-    Key = TypeVar("Key")
 
     def cache(user_function: _F, /) -> _F:
         """functools.cache. Its own type hides the function's signature, which stubtest takes for a fault."""
 else:
     from functools import cache
 
-    Any = NoReturn = Item = Key = object
+    Any = NoReturn = object
 
-
-__all__ = ["Any", "Item", "Key", "NoReturn", "cache"]
+__all__ = ["Any", "NoReturn", "cache"]

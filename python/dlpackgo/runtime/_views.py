@@ -1,5 +1,7 @@
 """Live views of the slices, maps and sets that Go holds. Every read and write goes to Go's own container."""
 
+from __future__ import annotations
+
 import operator
 import sys
 from collections.abc import (
@@ -19,12 +21,15 @@ from itertools import chain, islice
 from .. import _ext
 from . import _once
 from ._bind import function
-from ._hints import Any, Item, Key
+from ._hints import Any
 from ._objects import GoObject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import overload
+    from typing import TypeVar, overload
+
+    _K = TypeVar("_K")
+    _T = TypeVar("_T")
 
 _length, _item, _slice, _pop = function(":length"), function(":item"), function(":slice"), function(":pop")
 _set_item, _set_slice, _select = function(":set item"), function(":set slice"), function(":select")
@@ -96,7 +101,7 @@ def _clamped(index: Any) -> int:
     return max(min(operator.index(index), END), -END)
 
 
-class SequenceView(View, MutableSequence[Item]):
+class SequenceView(View, MutableSequence["_T"]):
     """A slice or an array that Go holds. It works as a list does."""
 
     __slots__ = ()
@@ -106,6 +111,12 @@ class SequenceView(View, MutableSequence[Item]):
 
     def _plain(self) -> Any:
         return _slice(self, 0, END, 1)
+
+    def _put(self, index: int, value: Any) -> None:
+        _set_item(self, index, [value])
+
+    def _take(self, index: int) -> Any:
+        return _pop(self, index)
 
     def _splice(self, start: int, stop: int, step: int, items: list[Any]) -> None:
         _set_slice(self, start, stop, step, items)
@@ -121,9 +132,9 @@ class SequenceView(View, MutableSequence[Item]):
     if TYPE_CHECKING:
 
         @overload
-        def __getitem__(self, key: int) -> Item: ...
+        def __getitem__(self, key: int) -> _T: ...
         @overload
-        def __getitem__(self, key: slice) -> list[Item]: ...
+        def __getitem__(self, key: slice) -> list[_T]: ...
         def __getitem__(self, key: Any) -> Any: ...
     else:
         __getitem__ = _at
@@ -132,11 +143,11 @@ class SequenceView(View, MutableSequence[Item]):
         if isinstance(key, slice):
             self._splice(*_bounds(key), list(value))
         else:
-            _set_item(self, _clamped(key), [value])
+            self._put(_clamped(key), value)
 
     def __delitem__(self, key: Any) -> None:
         if not isinstance(key, slice):
-            SequenceView.pop(self, key)
+            self._take(_clamped(key))
         elif key.step in (None, 1):
             self._splice(*_bounds(key), [])
         else:
@@ -145,10 +156,10 @@ class SequenceView(View, MutableSequence[Item]):
             del indexes[key]
             self._rearrange(length, indexes)
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[_T]:
         return chain.from_iterable(self._runs(0, 1))
 
-    def __reversed__(self) -> Iterator[Item]:
+    def __reversed__(self) -> Iterator[_T]:
         return chain.from_iterable(self._runs(len(self) - 1, -1))
 
     def _runs(self, at: int, step: int) -> Iterator[Iterable[Any]]:
@@ -167,18 +178,18 @@ class SequenceView(View, MutableSequence[Item]):
     def __contains__(self, value: object) -> bool:
         return any(item is value or item == value for item in self)
 
-    def __add__(self, other: Iterable[Item]) -> list[Item]:
+    def __add__(self, other: Iterable[_T]) -> list[_T]:
         return self._plain() + _plain_of(other)  # type: ignore[no-any-return]
 
-    def __radd__(self, other: Iterable[Item]) -> list[Item]:
+    def __radd__(self, other: Iterable[_T]) -> list[_T]:
         return other + self._plain()  # type: ignore[no-any-return]
 
-    def __mul__(self, times: int) -> list[Item]:
+    def __mul__(self, times: int) -> list[_T]:
         return self._plain() * times  # type: ignore[no-any-return]
 
     __rmul__ = __mul__
 
-    def __iadd__(self, values: Iterable[Item]) -> Any:
+    def __iadd__(self, values: Iterable[_T]) -> Any:  # type: ignore[misc, unused-ignore]
         self._splice(END, END, 1, list(values))
         return self
 
@@ -189,19 +200,19 @@ class SequenceView(View, MutableSequence[Item]):
             self._splice(END, END, 1, self._plain() * (times - 1))
         return self
 
-    def append(self, value: Item) -> None:
+    def append(self, value: _T) -> None:
         self._splice(END, END, 1, [value])
 
-    def extend(self, values: Iterable[Item]) -> None:
+    def extend(self, values: Iterable[_T]) -> None:
         self._splice(END, END, 1, list(values))
 
-    def insert(self, index: int, value: Item) -> None:
+    def insert(self, index: int, value: _T) -> None:
         self._splice(_clamped(index), _clamped(index), 1, [value])
 
-    def pop(self, index: int = -1) -> Item:
-        return _pop(self, _clamped(index))  # type: ignore[no-any-return]
+    def pop(self, index: int = -1) -> _T:
+        return self._take(_clamped(index))  # type: ignore[no-any-return]
 
-    def remove(self, value: Item) -> None:
+    def remove(self, value: _T) -> None:
         del self[SequenceView.index(self, value)]
 
     def clear(self) -> None:
@@ -221,11 +232,11 @@ class SequenceView(View, MutableSequence[Item]):
         length = len(self)
         self._rearrange(length, list(reversed(range(length))))
 
-    def sort(self, *, key: Callable[[Item], Any] | None = None, reverse: bool = False) -> None:
+    def sort(self, *, key: Callable[[_T], Any] | None = None, reverse: bool = False) -> None:
         keys = self._plain() if key is None else list(map(key, self._plain()))
         self._rearrange(len(keys), sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse))
 
-    def copy(self) -> list[Item]:
+    def copy(self) -> list[_T]:
         """Return a list of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 
@@ -257,7 +268,7 @@ class _Keyed(View):
         _clear(self)
 
 
-class MappingView(_Keyed, MutableMapping[Key, Item]):
+class MappingView(_Keyed, MutableMapping["_K", "_T"]):
     """A map that Go holds. It works as a dict does, but its keys are sorted."""
 
     __slots__ = ()
@@ -265,28 +276,28 @@ class MappingView(_Keyed, MutableMapping[Key, Item]):
     def _plain(self) -> Any:
         return _entries(self)
 
-    def __iter__(self) -> Iterator[Key]:
+    def __iter__(self) -> Iterator[_K]:
         return self._over_keys(_keys(self))
 
-    def __reversed__(self) -> Iterator[Key]:
+    def __reversed__(self) -> Iterator[_K]:
         return reversed(list(self))
 
-    def __getitem__(self, key: Key) -> Item:
+    def __getitem__(self, key: _K) -> _T:
         found = _look_up(self, (key,))
         if found is None:
             raise KeyError(key)
         return found[0]  # type: ignore[no-any-return]
 
-    def __setitem__(self, key: Key, value: Item) -> None:
+    def __setitem__(self, key: _K, value: _T) -> None:
         _store(self, (key,), (value,))
 
-    def __delitem__(self, key: Key) -> None:
+    def __delitem__(self, key: _K) -> None:
         self.pop(key)
 
-    def __or__(self, other: Mapping[Key, Item]) -> dict[Key, Item]:
+    def __or__(self, other: Mapping[_K, _T]) -> dict[_K, _T]:
         return self._plain() | _plain_of(other)  # type: ignore[no-any-return]
 
-    def __ror__(self, other: Mapping[Key, Item]) -> dict[Key, Item]:
+    def __ror__(self, other: Mapping[_K, _T]) -> dict[_K, _T]:
         return other | self._plain()  # type: ignore[no-any-return]
 
     def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
@@ -295,20 +306,16 @@ class MappingView(_Keyed, MutableMapping[Key, Item]):
 
     if not TYPE_CHECKING:  # a checker is to see the base's overloads
 
-        def get(self, key: Key, default: Any = None) -> Any:
-            found = _look_up(self, (key,))
-            return default if found is None else found[0]
-
-        def pop(self, key: Key, default: Any = _NO_DEFAULT) -> Any:
+        def pop(self, key: _K, default: Any = _NO_DEFAULT, /) -> Any:
             found = _remove(self, (key,))
             if found is None and default is _NO_DEFAULT:
                 raise KeyError(key)
             return default if found is None else found[0]
 
-    def popitem(self) -> tuple[Key, Item]:
+    def popitem(self) -> tuple[_K, _T]:
         return _remove_any(self)  # type: ignore[no-any-return]
 
-    def setdefault(self, key: Key, default: Any = None) -> Item:
+    def setdefault(self, key: _K, default: Any = None) -> _T:
         if key not in self:
             self[key] = default
         return self[key]  # and not default, of which Go has only a copy
@@ -317,13 +324,13 @@ class MappingView(_Keyed, MutableMapping[Key, Item]):
         entries = dict(_plain_of(other), **more)
         _store(self, list(entries), list(entries.values()))
 
-    def items(self) -> ItemsView[Key, Item]:
+    def items(self) -> ItemsView[_K, _T]:
         return _Items(self)
 
-    def values(self) -> ValuesView[Item]:
+    def values(self) -> ValuesView[_T]:
         return _Values(self)
 
-    def copy(self) -> dict[Key, Item]:
+    def copy(self) -> dict[_K, _T]:
         """Return a dict of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 
@@ -352,7 +359,7 @@ class _Values(ValuesView[Any]):
         return _read_at_once(list(entries.values()), entries, lambda key: _look_up(view, (key,)))
 
 
-class SetView(_Keyed, MutableSet[Item]):
+class SetView(_Keyed, MutableSet["_T"]):
     """A map[K]struct{} that Go holds. It works as a set does."""
 
     __slots__ = ()
@@ -365,7 +372,7 @@ class SetView(_Keyed, MutableSet[Item]):
         """Make the results of Set's operators plain."""
         return set(values)
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[_T]:
         return self._over_keys(list(self._plain()))
 
     def __ior__(self, other: Set[Any]) -> Any:  # type: ignore[misc]
@@ -384,16 +391,16 @@ class SetView(_Keyed, MutableSet[Item]):
         self.symmetric_difference_update(other)
         return self
 
-    def add(self, value: Item) -> None:
+    def add(self, value: _T) -> None:
         _store(self, (value,), ())
 
-    def discard(self, value: Item) -> None:
+    def discard(self, value: _T) -> None:
         _remove(self, (value,))
 
-    def pop(self) -> Item:
+    def pop(self) -> _T:
         return _remove_any(self)[0]  # type: ignore[no-any-return]
 
-    def update(self, *others: Iterable[Item]) -> None:
+    def update(self, *others: Iterable[_T]) -> None:
         _store(self, list(chain(*others)), ())
 
     def difference_update(self, *others: Iterable[Any]) -> None:
@@ -404,7 +411,7 @@ class SetView(_Keyed, MutableSet[Item]):
         plain = self._plain()
         self.difference_update(plain - plain.intersection(*others))
 
-    def symmetric_difference_update(self, other: Iterable[Item]) -> None:
+    def symmetric_difference_update(self, other: Iterable[_T]) -> None:
         values = set(other)
         common = [value for value in values if value in self]
         self.update(values)
@@ -413,13 +420,13 @@ class SetView(_Keyed, MutableSet[Item]):
     def union(self, *others: Iterable[Any]) -> set[Any]:
         return self.copy().union(*others)
 
-    def intersection(self, *others: Iterable[Any]) -> set[Item]:
+    def intersection(self, *others: Iterable[Any]) -> set[_T]:
         return self.copy().intersection(*others)
 
-    def difference(self, *others: Iterable[Any]) -> set[Item]:
+    def difference(self, *others: Iterable[Any]) -> set[_T]:
         return self.copy().difference(*others)
 
-    def symmetric_difference(self, other: Iterable[Item]) -> set[Item]:
+    def symmetric_difference(self, other: Iterable[_T]) -> set[_T]:
         return self.copy().symmetric_difference(other)
 
     def issubset(self, other: Iterable[Any]) -> bool:
@@ -428,7 +435,7 @@ class SetView(_Keyed, MutableSet[Item]):
     def issuperset(self, other: Iterable[Any]) -> bool:
         return all(value in self for value in other)
 
-    def copy(self) -> set[Item]:
+    def copy(self) -> set[_T]:
         """Return a set of the same items."""
         return self._plain()  # type: ignore[no-any-return]
 
