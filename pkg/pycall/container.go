@@ -175,7 +175,7 @@ func (c *Call) setItem(v *value, i int, fill func(*value)) {
 
 // Map converts a map.
 func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
-	form := reflect.TypeFor[M]()
+	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key, elem: elem},
 		take: func(c *Call, v *value) M {

@@ -276,6 +276,9 @@ func (it *iterator) giveStep(c *Call) {
 		c.beforeStep(args)
 	}
 	s, interrupt := it.advance(c)
+	if s == nil && interrupt == nil {
+		args = it.stepped.read(c, 1) // all of them, whatever the number of the last step
+	}
 	if args != nil && interrupt == nil {
 		c.afterStep(args)
 	}

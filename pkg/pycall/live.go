@@ -3,6 +3,7 @@ package pycall
 import (
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -295,8 +296,8 @@ func (c *Call) self() *part {
 	}
 	writes := c.param.Written
 	c.fn, c.param = p.live.fn, nil
-	if writes && !(p.isCurrent() && c.canHold(p.variable)) {
-		c.failLost()
+	if writes && !c.canHold(p.variable) {
+		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p
 }

@@ -12,11 +12,8 @@ import (
 
 // takeKey converts a key for a map of some type.
 func (c *Call) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
-	key, codec := reflect.New(t.Key()).Elem(), of.key
-	if t.Key() == reflect.TypeFor[any]() {
-		codec = dynamicKey{}
-	}
-	codec.takeInto(c, v, key)
+	key := reflect.New(t.Key()).Elem()
+	of.key.takeInto(c, v, key)
 	if !key.Comparable() {
 		c.failType("a key that Go can compare", v)
 	}

@@ -65,6 +65,9 @@ func (c *Call) attend(p *part) {
 		return
 	}
 	if !p.isCurrent() {
+		if p.live != nil && c.param != nil && c.param.Written {
+			c.failLost() // since a change to its items would not show below
+		}
 		before := variableOf(p.variable)
 		c.finally(func() {
 			if !sameBits(p.variable, before) {

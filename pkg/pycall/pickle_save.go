@@ -42,6 +42,9 @@ func Save(c *Call) {
 		}
 	}
 	copy(c.frame.sequence(&state[2], kindList, len(saved)), saved)
+	for _, n := range s.queue {
+		s.supersede(n)
+	}
 }
 
 // numberOf returns that of a node. They go by first use, and not by address, so that equal structs have equal pickles.

@@ -267,3 +267,15 @@ func (s *survey) absorb(around span, earlier []*node) (moved []*node) {
 	}
 	return moved
 }
+
+// supersede forgets the earlier slices that a node overlaps. Or the windows over one array would pile up in its pages.
+func (g *graph) supersede(n *node) {
+	if n.m.IsValid() {
+		return
+	}
+	for page := n.low() / pageSize; page*pageSize < n.high(); page++ {
+		g.byPage[page] = slices.DeleteFunc(g.byPage[page], func(other *node) bool {
+			return other != n && !other.isPointedTo && other.isSliced && other.low() < n.high() && n.low() < other.high()
+		})
+	}
+}

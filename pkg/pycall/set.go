@@ -9,6 +9,7 @@ import (
 
 // Set converts a map that is only its keys.
 func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
+	key = forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key},
 		give:     func(c *Call, m M, out *value) { giveSet(c, m, key, out) },
@@ -68,6 +69,14 @@ func hasSameKeys[K comparable](a, b map[K]struct{}) bool {
 func isFindable[K comparable](key K) bool {
 	same := key
 	return key == same
+}
+
+// forKeys returns the codec for the keys of a map. It differs for an any, in which a tuple must then be no slice.
+func forKeys[K comparable](k *Codec[K]) *Codec[K] {
+	if ofAny, isAny := any(&anyKey).(*Codec[K]); isAny {
+		return ofAny
+	}
+	return k
 }
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.

@@ -202,6 +202,19 @@ def test_views_tensors_and_times(idioms, clone):
     assert clone(idioms.Sample(square=np.zeros((0, 3), "f4"))).square.shape == (0, 3)
 
 
+@pytest.mark.host_only
+def test_a_data_loaders_workers_give_structs_of_views(site, idioms):
+    site.run_python(
+        """
+        import idioms
+        from torch.utils.data import DataLoader
+
+        loader = DataLoader(range(2), num_workers=1, collate_fn=lambda _: idioms.new_sample(), timeout=60)
+        assert [sample.square.tolist() for sample in loader] == [[[1, 2], [3, 4]]] * 2
+        """
+    )
+
+
 def test_what_version_2_stored_opens(idioms):
     home, tangle, stored, twin = pickle.loads(
         (Path(__file__).parent / "testdata" / "structs_v2.pickle").read_bytes()

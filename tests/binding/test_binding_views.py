@@ -172,6 +172,12 @@ def test_a_refused_item_changes_nothing(values):
     assert store == store_of(values)
 
 
+def test_a_tuple_is_a_key_of_any_type(values):
+    store = values.Store(by_any={(1, "a"): 1})
+    store.by_any[2, "b"] = store.by_any[1, "a"] + 1
+    assert (store.by_any, [] in store.by_any) == ({(1, "a"): 1, (2, "b"): 2}, False)
+
+
 def test_an_array_keeps_its_length(values):
     store = values.Store()
     store.pair[:] = "ba"
@@ -363,8 +369,9 @@ def test_a_callable_gets_a_view(values):
     kept = []
     final = values.indexes(2, lambda index: index.add("seen", 1) or kept.append(index))
     assert ([index["step"][0] for index in kept], final["seen"].tolist()) == ([0, 1], [1, 1])
-    with pytest.raises(ValueError, match="would not reach Go"):
-        kept[0].clear()
+    for write in (kept[0].clear, lambda: kept[0].add("late", 1)):
+        with pytest.raises(ValueError, match="would not reach Go"):
+            write()
 
 
 def test_a_python_handler_sets_a_header_and_reads_a_body(values):

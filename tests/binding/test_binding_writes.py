@@ -271,6 +271,9 @@ def test_a_sequence_borrows_a_packed_dst_until_it_ends(values):
 def test_a_dst_that_cannot_follow_is_an_error(values):
     with pytest.raises(ValueError, match="'dst'.*read-only"):
         next(values.count(frozen(np.zeros(2)), 3))
+    with pytest.raises(ValueError, match="'text'.*read-only"):
+        list(values.lowered(b"aaaaA"))
+    assert list(values.lowered(b"aaaaa")) == [97] * 5
     dst = [0.0]
     steps = values.count(dst, 3)
     dst.append(0.0)
