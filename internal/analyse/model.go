@@ -316,7 +316,7 @@ func (t *Type) holdsMemory() bool {
 	const handles = mapping.Objects | mapping.Reference | mapping.Callable | mapping.Sequence | mapping.Channel
 	// Whether the numbers of a live container are lent is seen when it is given.
 	return t != nil && t.Mapping != mapping.Records &&
-		(t.Memory&handles != 0 || mapping.IsLive(t.of) && t.Memory == mapping.Items || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
+		(t.Memory&handles != 0 || t.Memory == mapping.Items && mapping.IsLive(t.of) || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
 }
 
 // Shown returns its name for messages.

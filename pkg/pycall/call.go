@@ -181,7 +181,8 @@ func (c *Call) enter() {
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
-		if c.param = &c.fn.Params[i]; c.param.Access.Mode != 0 || c.frame.hasParts != 0 {
+		c.param = &c.fn.Params[i]
+		if c.param.Access.Mode != 0 || c.frame.hasParts != 0 {
 			c.use(t, c.arg(i))
 		}
 	}

@@ -66,7 +66,8 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
 	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
 	plain.giveDressed = func(c *Call, x any, out *value) {
-		if dressed.give(c, x.(T), out); out.kind == kindBool {
+		dressed.give(c, x.(T), out)
+		if out.kind == kindBool {
 			out.kind, out.class = kindInt, uint16(number)
 		}
 	}

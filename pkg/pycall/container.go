@@ -220,7 +220,8 @@ func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[
 	}
 	for i := range int(v.count) {
 		k, x := key.take(c, &items[2*i]), elem.take(c, &items[2*i+1])
-		if m[k] = x; len(m) <= i {
+		m[k] = x
+		if len(m) <= i {
 			c.failSameKey(k)
 		}
 		if before != nil {
@@ -267,7 +268,8 @@ func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec
 			c.change(v, func(u *update) { u.key = itsKey })
 			continue
 		}
-		if kept++; !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
+		kept++
+		if !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
 			continue
 		}
 		if elem.store != nil && repeated == nil {

@@ -49,7 +49,8 @@ func (k *Codec[T]) giveHeld(c *Call, at spot, out *value) {
 
 // ReturnHeld makes a field of the receiver, or a package variable, the result.
 func (k *Codec[T]) ReturnHeld(c *Call, variable reflect.Value) {
-	if c.param = nil; !variable.IsValid() {
+	c.param = nil
+	if !variable.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
 	if c.fn.Returns.Optional && isNilContainer(variable.Interface()) {
@@ -97,6 +98,15 @@ func (c *Call) holdArray(at spot, b block, out *value) {
 	}
 }
 
+// holdNumbers is holdArray, unless a directive asks for lists.
+func (c *Call) holdNumbers(at spot, b block, out *value) {
+	if c.arrayForm() == facts.ListForm {
+		c.giveLive(at, dynamicContents, 0, out)
+	} else {
+		c.holdArray(at, b, out)
+	}
+}
+
 // holdBoxed gives what an interface holds as a part, and reports whether it is a struct or a container that can be one.
 func (c *Call) holdBoxed(at spot, out *value) bool {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
@@ -125,116 +135,4 @@ func (c *Call) isPartType(t reflect.Type) bool {
 		return t.Elem() != reflect.TypeFor[byte]() && c.arrayForm() == facts.ListForm
 	}
 	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map
-}
-
-// dynamic is the itemCodec of a container that came inside an interface, or holds numbers.
-type dynamic struct{}
-
-var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
-
-func (dynamic) giveFrom(c *Call, variable reflect.Value, out *value) {
-	if shape, _ := unnest(variable.Type()); len(shape) > 1 && isNumbers(variable.Type()) {
-		b := blockOf(variable.Type())
-		c.shareCopy(c.packed(variableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
-		return
-	}
-	c.giveAny(&descent{root: variable}, variable, 0, out)
-}
-
-func (d dynamic) giveHeld(c *Call, at spot, out *value) {
-	t := at.variable.Type()
-	class := classOf[reflect.PointerTo(t)]
-	switch {
-	case t.Kind() == reflect.Interface:
-		if !c.holdBoxed(at, out) {
-			d.giveFrom(c, at.variable, out)
-		}
-	case isNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
-		c.holdNumbers(at, blockOf(t), out)
-	case !c.isPartType(t):
-		d.giveFrom(c, at.variable, out)
-	case t.Kind() == reflect.Struct:
-		c.holdStruct(at, class.number, class.byValue || at.tie == asBoxed, out)
-	case class.isLive:
-		c.giveLive(at, class.contents, class.number, out)
-	case class.contents != nil:
-		c.giveLive(at, class.contents, 0, out)
-	default:
-		c.giveLive(at, dynamicContents, 0, out)
-	}
-}
-
-// holdNumbers is holdArray, unless a directive asks for lists.
-func (c *Call) holdNumbers(at spot, b block, out *value) {
-	if c.arrayForm() == facts.ListForm {
-		c.giveLive(at, dynamicContents, 0, out)
-	} else {
-		c.holdArray(at, b, out)
-	}
-}
-
-// isNumbers reports whether t is a number, or nested arrays of them.
-func isNumbers(t reflect.Type) bool {
-	_, number := unnest(t)
-	_, is := dtypeOf(number)
-	return is && number != reflect.TypeFor[time.Duration]()
-}
-
-func (d dynamic) takeInto(c *Call, v *value, variable reflect.Value) {
-	t := variable.Type()
-	if v.kind == kindObject && c.takeLive(v, variable) {
-		return
-	}
-	switch items := v.items(); {
-	case isNumbers(t) && t.Kind() == reflect.Array:
-		if v.kind == kindBytes {
-			v = c.ask(hookAny, v, "", facts.Own)
-		}
-		c.fill(unsafe.Slice((*byte)(variable.Addr().UnsafePointer()), t.Size()), v, blockOf(t))
-	case isNumbers(t):
-		enumCheck(t)(c, v)
-		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())
-	case t.Kind() == reflect.Slice && v.isSequence():
-		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
-		for i := range items {
-			d.takeInto(c, &items[i], variable.Index(i))
-		}
-	case t.Kind() == reflect.Map && v.kind == kindDict:
-		variable.Set(c.takeEntries(items, t, dynamicContents))
-	default:
-		c.takeAnyAs(v, variable)
-	}
-}
-
-// takeAnyAs sets a variable to what an any would make of a value, if that fits.
-func (c *Call) takeAnyAs(v *value, variable reflect.Value) {
-	t := variable.Type()
-	switch x := reflect.ValueOf(c.takeAny(v)); {
-	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || isSliceOrMap(t.Kind())):
-		variable.SetZero()
-	case x.IsValid() && x.Type().AssignableTo(t):
-		variable.Set(x)
-	case x.Kind() == reflect.String && t.Kind() == reflect.String:
-		variable.SetString(x.String())
-	case x.Kind() == reflect.Pointer && x.Type().Elem() == t:
-		variable.Set(x.Elem())
-	default:
-		c.failType("a Go "+t.String(), v)
-	}
-}
-
-// dynamicKey is dynamic for the keys of a map.
-type dynamicKey struct{ dynamic }
-
-func (d dynamicKey) takeInto(c *Call, v *value, variable reflect.Value) {
-	if variable.Type() != reflect.TypeFor[any]() {
-		d.dynamic.takeInto(c, v, variable)
-		return
-	}
-	key := c.takeAnyKey(v)
-	variable.Set(reflect.ValueOf(&key).Elem())
-}
-
-func (dynamicKey) giveFrom(c *Call, variable reflect.Value, out *value) {
-	c.giveAnyKey(&descent{root: variable}, variable, 0, out)
 }

@@ -3,13 +3,12 @@ package pycall
 import (
 	"reflect"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
-// call live_sequence.go and live_mapping.go. This file has the ways in and out of a function.
+// call live_sequence.go and live_mapping.go. This file has its codecs, and gives one.
 
 // contents says how to convert the items of a container.
 type contents struct {
@@ -198,112 +197,3 @@ func (c *Call) markArgumentsShared(result reflect.Value) {
 		}
 	}
 }
-
-// livePart returns the container that an argument is a view of, or nil.
-func (c *Call) livePart(v *value) *part {
-	if v.kind != kindObject {
-		return nil
-	}
-	if p := c.object(v).part; p != nil && p.live != nil {
-		return p
-	}
-	return nil
-}
-
-// liveAs is takeLive for a T.
-func liveAs[T any](c *Call, v *value) (T, bool) {
-	x := new(T)
-	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
-	return *x, ok
-}
-
-// takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
-// another type of container is replaced by its plain value, which may yet be converted.
-func (c *Call) takeLive(v *value, variable reflect.Value) bool {
-	p := c.livePart(v)
-	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
-		return false
-	}
-	if p.variable.Kind() != variable.Kind() || !p.variable.CanConvert(variable.Type()) {
-		c.makePlain(v)
-		return false
-	}
-	variable.Set(c.containerOf(p).Convert(variable.Type()))
-	return true
-}
-
-// makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func (c *Call) makePlain(v *value) {
-	mode := c.param.Mode
-	if mode != facts.Plain {
-		mode = facts.Own
-	}
-	plain := c.ask(hookPlain, v, "", mode)
-	if plain.kind != kindTensor {
-		plain.source = v.source
-	}
-	*v = *plain
-}
-
-// makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
-func (c *Call) makeViewsPlain(v *value) {
-	if c.frame.hasParts == 0 {
-		return
-	}
-	if c.livePart(v) != nil {
-		c.makePlain(v)
-	}
-	for i := range v.items() {
-		c.makeViewsPlain(&v.items()[i])
-	}
-}
-
-// containerOf returns what Go gets for a view that is passed by value.
-func (c *Call) containerOf(p *part) reflect.Value {
-	c.adopt(&p.object)
-	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
-	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
-	if c.param.Copy || c.param.Adopted && isSlice {
-		return cloneOf(container)
-	}
-	if c.param.Kept && c.ticket != nil && container.Kind() != reflect.Array {
-		c.ticket.RelateAll()
-	}
-	switch {
-	case isSlice && c.param.Kept:
-		markShared(container)
-	case isSlice:
-		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
-	case c.param.Written && !c.param.Adopted:
-		makeIfNil(container)
-	}
-	return container
-}
-
-// makeIfNil gives a nil map room for entries. To Python it was only empty.
-func makeIfNil(variable reflect.Value) {
-	if variable.Kind() == reflect.Map && variable.IsNil() {
-		variable.Set(reflect.MakeMap(variable.Type()))
-	}
-}
-
-// self returns the container on which one of the views' own functions works.
-func (c *Call) self() *part {
-	c.param = &c.fn.Params[0]
-	p := c.livePart(c.arg(0))
-	if p == nil {
-		c.failType("a view of a Go container", c.arg(0))
-	}
-	writes := c.param.Written
-	c.fn, c.param = p.live.fn, nil
-	if writes && !c.canHold(p.variable) {
-		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
-	}
-	return p
-}
-
-// What Python puts in a live container is Go's from then on.
-var (
-	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Kept: true, Adopted: true}
-	itemParam = facts.Param{Name: "value", Mode: facts.Views, Kept: true, Adopted: true, Reuse: facts.Reuse{Buffers: true}}
-)

@@ -40,7 +40,8 @@ func (c *Call) find(p *part) (key, x reflect.Value) {
 	}
 	c.param = &keyParam
 	refused := guard(func() { key = c.takeKey(v, p.variable.Type(), p.live.contents) })
-	if c.param = nil; refused != nil {
+	c.param = nil
+	if refused != nil {
 		return key, x
 	}
 	return key, p.variable.MapIndex(key)
@@ -118,7 +119,8 @@ func liveStore(c *Call) {
 	for i := range keys {
 		c.param = &keyParam
 		entries[i] = [2]reflect.Value{c.takeKey(&keys[i], t, p.live.contents), reflect.New(t.Elem()).Elem()}
-		if c.param = &itemParam; !isSet(t) {
+		c.param = &itemParam
+		if !isSet(t) {
 			p.live.elem.takeInto(c, &items[i], entries[i][1])
 		}
 	}

@@ -158,7 +158,8 @@ func (p *part) setFirst(first *part) {
 // release drops a reference. It needs the handles' lock.
 func (p *part) release() {
 	for ; p != nil; p = p.parent {
-		if p.refs--; p.refs > 0 {
+		p.refs--
+		if p.refs > 0 {
 			return
 		}
 		p.unfile()

@@ -38,7 +38,8 @@ func (s *slot) takePending() pendingPart {
 	pending[place] = pending[last]
 	pending[place].handle.slot().pending = place + 1
 	pending[last], s.pending = pendingPart{}, 0
-	if pending = pending[:last]; last == 0 && cap(pending) > chunkSlots {
+	pending = pending[:last]
+	if last == 0 && cap(pending) > chunkSlots {
 		pending = nil
 	}
 	return taken

@@ -137,7 +137,8 @@ func (d *detacher) fillPointer(to, from reflect.Value) {
 
 func (d *detacher) fillVariable(to, from reflect.Value) {
 	to.Set(from)
-	if d.detach(to); d.storesBack() {
+	d.detach(to)
+	if d.storesBack() {
 		before := variableOf(to)
 		d.later(func() { mergeChanges(from, to, before) })
 	}

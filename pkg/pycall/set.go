@@ -41,7 +41,8 @@ func takeSet[K comparable](c *Call, v, keys *value, key *Codec[K], areDistinct b
 	m := make(map[K]struct{}, keys.count)
 	for i := range keys.items() {
 		k := key.take(c, &keys.items()[i])
-		if m[k] = struct{}{}; areDistinct && len(m) <= i {
+		m[k] = struct{}{}
+		if areDistinct && len(m) <= i {
 			c.failSameKey(k)
 		}
 	}

@@ -55,7 +55,8 @@ func (s span) locate(inner span) (index int, way []inset, found bool) {
 		return 0, nil, false
 	}
 	offset, size := inner.low()-s.low(), s.t.Size()
-	if index = int(offset / size); isAlike(s.t, inner.t) {
+	index = int(offset / size)
+	if isAlike(s.t, inner.t) {
 		return index, nil, offset%size == 0
 	}
 	way, found = insetsTo(s.t, offset%size, inner.t, inner.count)

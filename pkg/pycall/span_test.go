@@ -36,7 +36,8 @@ func TestASpanLocatesOnlyWhatLiesInsideIt(t *testing.T) {
 		"a variable of elsewhere": {all, spanTo(new(vector)), nil, false},
 	} {
 		index, way, found := test.outer.locate(test.inner)
-		if assert.Equal(t, test.found, found, name); found {
+		assert.Equal(t, test.found, found, name)
+		if found {
 			assert.Equal(t, 1, index, name)
 			assert.Equal(t, test.way, way, name)
 		}

@@ -124,8 +124,12 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
         view = cls.__new__(cls)
         view._fill(plain)
         return view
-    is_bytes = getattr(cls, "_base", None) is bytes  # which may have been stored as a Tensor or a list
-    return _as(cls, bytes(plain) if is_bytes else plain)
+    base = getattr(cls, "_base", None)
+    if base is list and not isinstance(plain, list):  # it lay over an array
+        plain = cls._make(plain)
+    return _as(
+        cls, bytes(plain) if base is bytes else plain
+    )  # bytes may have been stored as a Tensor or a list
 
 
 def _as(cls: Any, plain: Any) -> Any:
