@@ -44,6 +44,9 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 		if t.Has(mapping.Objects) || isStateful || t.Has(mapping.Header) && types.IsInterface(inputs[p.Index]) {
 			add(use{&p.Access, found[p.Index], inputs[p.Index], ""})
 		}
+		if p.Held {
+			add(use{&p.Access, flow.Access{Shares: []types.Type{t.of}}, t.of, ""})
+		}
 		if p.Written && t.Contains(mapping.Struct) {
 			p.Access.Mode |= facts.Writes // the structs of a list are written back
 		}

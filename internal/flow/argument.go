@@ -54,6 +54,11 @@ func (p *Program) crossesByValue(t types.Type) bool {
 	return isTensor(leaf) || p.Flat(leaf) || gotypes.IsString(leaf)
 }
 
+// isGosOwn reports whether a result of type t is a view, or a list of structs, which stay in Go's memory.
+func isGosOwn(t types.Type) bool {
+	return mapping.IsLive(t) || isContainer(t) && gotypes.IsStruct(leafOf(t))
+}
+
 // fields returns the memory of a package variable, or what the fields of a struct that Python passes point to.
 func (a *analysis) fields() heap.Value {
 	if a.mode == freshness {

@@ -110,6 +110,7 @@ func (e *entry) param(i int) Param {
 		if p.Kept == "" && o.Kind.Borrowed() {
 			p.Kept = e.describe(o.Kept)
 		}
+		p.Held = p.Held || o.Kept != nil && o.Kind != heap.Callable
 		p.Concurrent, p.Raw = p.Concurrent || o.Concurrent, p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
@@ -122,8 +123,12 @@ func (e *entry) param(i int) Param {
 		p.Written = "stored, and perhaps written from there"
 	}
 	for j := range e.sig.Results().Len() {
-		if slices.ContainsFunc(e.Reach(e.resultAt(j)), arg.elements.Has) {
+		reached, t := e.Reach(e.resultAt(j)), e.sig.Results().At(j).Type()
+		if slices.ContainsFunc(reached, arg.elements.Has) {
 			p.Results = append(p.Results, j)
+		}
+		if !e.crossesByValue(t) || isGosOwn(t) {
+			p.Held = p.Held || slices.ContainsFunc(reached.Objects(), arg.objects.Has)
 		}
 	}
 	return p

@@ -46,7 +46,7 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 		get.Receiver = Access{Mode: facts.Reads | facts.Returned, Shares: []types.Type{t, leaf}}
 		if gotypes.HasReferences(t) {
 			set.Receiver.Mode |= facts.Stored
-			set.Params[0] = Access{Mode: facts.Reads | facts.Stored, Shares: []types.Type{leaf}}
+			set.Params[0] = Access{Mode: facts.Reads | facts.Stored, Shares: []types.Type{t, leaf}}
 		}
 	}
 	return get, set
@@ -212,8 +212,7 @@ func (s *sharer) relateResults() (common []types.Type) {
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
 		leaf := leafOf(t)
-		isGosOwn := mapping.IsLive(t) || leaf != t && gotypes.IsStruct(leaf) // a view, or the structs of a list
-		if !isGosOwn && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
+		if !isGosOwn(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {

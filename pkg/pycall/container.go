@@ -42,9 +42,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 				c.watchList(out, reflect.ValueOf(s), elem)
 			}
 			if elem.share != nil && c.sharesElements(reflect.ValueOf(s)) {
-				for i := range s {
-					elem.share(c, &s[i], &items[i])
-				}
+				shareElements(c, s, elem, items)
 				return
 			}
 			for i, x := range s {
@@ -61,6 +59,18 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 // sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
 func (c *Call) sharesElements(slice reflect.Value) bool {
 	return (c.rare == nil || c.rare.reuse == nil) && c.canHold(slice)
+}
+
+// shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
+func shareElements[E any](c *Call, s []E, elem *Codec[E], out []value) {
+	isHeld := c.ticket != nil && c.ticket.HasRelatedResults()
+	for i := range s {
+		if isHeld {
+			elem.giveHeld(c, spot{variable: reflect.ValueOf(&s[i]).Elem(), tie: asField}, &out[i])
+		} else {
+			elem.share(c, &s[i], &out[i])
+		}
+	}
 }
 
 // container makes out a list or a dict of Go's, and returns its items to be filled in.

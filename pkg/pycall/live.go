@@ -157,7 +157,6 @@ func (c *Call) giveOwnLive(variable reflect.Value, of *contents, class int, out 
 	}
 	if variable.Kind() == reflect.Slice {
 		markShared(variable)
-		c.markArgumentsShared(variable)
 	}
 	p := c.giveLive(spot{variable: variable}, of, class, out)
 	if r != nil && r.writable && variable.Kind() != reflect.Array {
@@ -185,15 +184,5 @@ func cloneOf(container reflect.Value) reflect.Value {
 func markShared(slice reflect.Value) {
 	if slice.Cap() > slice.Len() {
 		slice.SetCap(slice.Len())
-	}
-}
-
-// markArgumentsShared applies that to the live arguments from which a result has been cut.
-func (c *Call) markArgumentsShared(result reflect.Value) {
-	for i := 0; c.frame.hasParts != 0 && i < len(c.fn.Params); i++ {
-		p := c.livePart(c.arg(i))
-		if p != nil && p.variable.Kind() == reflect.Slice && spanOf(p.variable).holds(result.Pointer()) {
-			markShared(p.variable)
-		}
 	}
 }

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -76,11 +77,12 @@ func (c *Call) containerOf(p *part) reflect.Value {
 	if c.param.Copy || c.param.Adopted && isSlice {
 		return cloneOf(container)
 	}
-	if c.param.Kept && c.ticket != nil && container.Kind() != reflect.Array {
-		c.ticket.RelateAll()
+	isHeld := mayHold(c.param) && container.Kind() != reflect.Array
+	if isHeld && c.ticket != nil {
+		c.ticket.RelateAll(cmp.Or(c.param.Access.Shares, allTypes))
 	}
 	switch {
-	case isSlice && c.param.Kept:
+	case isSlice && isHeld:
 		markShared(container)
 	case isSlice:
 		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
@@ -88,6 +90,11 @@ func (c *Call) containerOf(p *part) reflect.Value {
 		makeIfNil(container)
 	}
 	return container
+}
+
+// mayHold reports whether Go may have a container after the call, in an object or in a result.
+func mayHold(p *facts.Param) bool {
+	return p.Kept || p.Held || p.Access.Mode&(facts.Stored|facts.Returned) != 0
 }
 
 // makeIfNil gives a nil map room for entries. To Python it was only empty.

@@ -174,24 +174,32 @@ func (c *Call) splice(p *part, start, stop int, added reflect.Value) {
 	reflect.Copy(tail, old.Slice(stop, n))
 	reflect.Copy(now.Slice(start, end), added)
 	if !isShared && length < n {
-		old.Slice(length, n).Clear() // so that what they point to is garbage
+		abandon(old.Slice(length, n))
 	}
 	p.variable.Set(now)
+}
+
+// abandon clears elements that a slice no longer has, so that what they point to is garbage. Go may point to a struct itself.
+func abandon(elements reflect.Value) {
+	if kind := elements.Type().Elem().Kind(); kind != reflect.Struct && kind != reflect.Array {
+		elements.Clear()
+	}
 }
 
 // trim removes the elements at one end of a slice, which moves none of the others.
 func (c *Call) trim(p *part, start, stop int, isShared bool) {
 	slice := p.variable
 	n := slice.Len()
-	if !isShared {
-		slice.Slice(start, stop).Clear()
-	}
-	switch {
-	case stop-start == n && isShared:
+	if stop-start == n {
 		slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
-	case stop == n:
+		return
+	}
+	if !isShared {
+		abandon(slice.Slice(start, stop))
+	}
+	if stop == n {
 		slice.SetLen(start)
-	default:
+	} else {
 		slice.Set(slice.Slice(stop, n))
 	}
 	if isShared {

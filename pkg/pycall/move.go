@@ -83,7 +83,7 @@ func (c *Call) evict(s span) map[int]reflect.Value {
 	return copies
 }
 
-// carry moves the parts that were read through a container from a span of its elements, each into the variable that
+// carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
 func (c *Call) carry(container *part, s span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
@@ -95,7 +95,10 @@ func (c *Call) carry(container *part, s span, destination func(index int) reflec
 		for around != nil && around.address != container.address && s.holds(around.address) {
 			around = around.parent
 		}
-		return around == nil || around.address != container.address
+		if around == nil { // it came from a function, and so from where Go holds it
+			return container.tie == untied
+		}
+		return around.address != container.address
 	})
 	for _, t := range tenants {
 		t.moveInto(destination(t.index))

@@ -31,7 +31,7 @@ type tie uint8
 
 const (
 	untied    tie = iota // it is Python's own, or Go's behind a pointer
-	asField              // it lies inside the parent, or inside a struct that is no part, or is a package variable
+	asField              // it lies inside the parent, or inside what is no part, or is a package variable
 	asElement            // of the parent's slice
 	asEntry              // of the parent's map
 	asBoxed              // in the parent's interface

@@ -31,6 +31,9 @@ func (c *Call) usePart(t *turns.Ticket, v *value, p *part) {
 		own.Mode |= facts.Writes
 		around = &writesAll
 	}
+	if p.live != nil && mayHold(c.param) {
+		own.Mode |= facts.Returned
+	}
 	t.Add(&p.Object, &own)
 	p.addSurroundings(t, around)
 }

@@ -317,6 +317,27 @@ def test_the_structs_of_a_result_are_gos_own(values):
     assert (type(heavy), store.items[0].mass) == (list, 5)
 
 
+def test_they_keep_their_values_when_python_changes_the_slice(values):
+    store = values.Store()
+    store.items.extend(map(values.Particle, range(4)))
+    heavy = store.heavy()
+    for i, particle in enumerate(reversed(heavy)):
+        store.items[i] = particle
+    assert [[p.mass for p in items] for items in (heavy, store.items)] == [[0, 1, 2, 3], [3, 2, 1, 0]]
+    heavy = store.heavy()
+    del store.items[1]
+    heavy[2].mass = 7
+    assert [[p.mass for p in items] for items in (heavy, store.items)] == [[3, 2, 7, 0], [3, 7, 0]]
+
+
+def test_a_slice_that_go_has_kept_is_not_spoiled(values):
+    store = values.Store()
+    store.words.extend("abc")
+    other = values.sharing(store.words, None)
+    del store.words[1]
+    assert (store.words, other.words) == (["a", "c"], ["a", "b", "c"])
+
+
 def test_a_loop_sees_the_changes_that_it_makes(values):
     def walk(words):
         for i, word in enumerate(words):
@@ -411,10 +432,11 @@ def test_a_method_of_an_entry_may_wait_for_another_thread(site, values):
 def test_views_take_turns_with_the_object_that_holds_them(site, values):
     site.run_python(
         """
-        import threading, values
+        import functools, threading, values
 
         store = values.Store(scores={}, bodies={"b": values.Body()})
-        other = values.Store(scores=store.scores)
+        others = values.Store(scores=store.scores), values.sharing([], store.scores), values.Store()
+        others[2].share(store.scores)
         body = store.bodies["b"]
 
         def write():
@@ -433,7 +455,7 @@ def test_views_take_turns_with_the_object_that_holds_them(site, values):
             for _ in range(100):
                 holder.churn()
 
-        jobs = [write, read, read, lambda: churn(store), lambda: churn(other)]
+        jobs = [write, read, read, *(functools.partial(churn, holder) for holder in (store, *others))]
         threads = [threading.Thread(target=job) for job in jobs]
         for thread in threads:
             thread.start()

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -102,13 +101,13 @@ func (t *Ticket) Adopt(o *Object) {
 	}
 }
 
-// RelateAll relates the call's objects in every type, since one of them may be stored in any other.
-func (t *Ticket) RelateAll() {
+// RelateAll relates the call's objects, since some of them, of the shared types, may be stored in any other.
+func (t *Ticket) RelateAll(shared uint64) {
 	queue.Lock()
 	defer queue.Unlock()
 	var f *family
 	for _, u := range t.Uses {
-		f = u.join(f, math.MaxUint64)
+		f = u.join(f, shared)
 	}
 }
 
