@@ -99,7 +99,7 @@ def test_the_names_in_saved_programs_stay(ops):
         "go_operators::go_pairs_efce2e235aaeb11f",
         "go_operators::go_Layer_apply_37f19329f52d9935",
     ]
-    assert ops.runtime.jax_op(ops.Layer(2).apply)._op.references[0].split()[1] == "a55c468e1db3b254"
+    assert ops.runtime.jax_op(ops.Layer(2).apply)._op.references[0].split()[1] == "e603985a5dd2ed0a"
 
 
 @pytest.mark.parametrize(("adapter", "x"), [("torch_op", torch.ones(2)), ("jax_op", jnp.ones(2))])

@@ -4,6 +4,7 @@ Go's own objects move to a copy then, as pycall/move.go describes. An array move
 """
 
 import _thread
+import os
 import weakref
 
 from .. import _ext
@@ -15,6 +16,9 @@ PAGE, MOST_RECENT = 512, 64
 _lock = _thread.RLock()  # a collection may drop an array at any time
 _by_page: dict[int, dict[int, "_InPlace"]] = {}
 _recent: list[weakref.ref[Any]] = []  # most are dropped before it is worth finding their addresses
+
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a thread that it has not got
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class _InPlace(weakref.ref[Any]):

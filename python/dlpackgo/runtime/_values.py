@@ -127,9 +127,9 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
     base = getattr(cls, "_base", None)
     if base is list and not isinstance(plain, list):  # it lay over an array
         plain = cls._make(plain)
-    return _as(
-        cls, bytes(plain) if base is bytes else plain
-    )  # bytes may have been stored as a Tensor or a list
+    if base is bytes:  # it may have been stored as a Tensor or a list
+        plain = bytes(plain)
+    return _as(cls, plain)
 
 
 def _as(cls: Any, plain: Any) -> Any:
