@@ -85,7 +85,7 @@ int dlg_note_write(PyObject *object) {
         return -1;
     }
     if (route.torch) {
-        return dlg_torch_note_write(route.torch, object);
+        return dlg_torch_note_write(route.torch, object) < 0 ? -1 : 1;
     }
     if (route.route != DLG_ROUTE_TENSOR && !route.has_origin) {
         return 0;
@@ -98,5 +98,5 @@ int dlg_note_write(PyObject *object) {
     const dlg_torch *torch = guards_of(origin);
     int status = torch ? dlg_torch_note_write(torch, PyTuple_GetItem(origin, 0)) : -1;
     Py_DECREF(origin);
-    return status;
+    return status < 0 ? -1 : 1;
 }

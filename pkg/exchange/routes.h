@@ -62,6 +62,6 @@ DLG_API int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *
 // dlg_keep_alias makes a plain torch tensor, to which nobody else has a reference, the record's origin.
 DLG_API int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record);
 // dlg_note_write tells the producer of a tensor argument that it has been written in place. That bumps the
-// version of a torch tensor, or of the one behind a Tensor, and does nothing for any other object. No
-// exception may be pending.
+// version of a torch tensor, or of the one behind a Tensor, and returns 1. For any other object it does
+// nothing, and returns 0. No exception may be pending.
 DLG_API int dlg_note_write(PyObject *object);

@@ -33,7 +33,7 @@ func init() {
 	register(":poll", "anext()", pollIterator, self)
 	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
 	register(":restart", "iter()", restart, self)
-	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).stop() }, self)
+	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).close(c) }, self)
 	register(":exit", "exiting", prepareExit)
 	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
 	register(":identity", "==", identity, self)

@@ -145,6 +145,16 @@ func (c *Call) ask(hook C.int, v *value, detail string, mode facts.Mode) *value 
 	return answer
 }
 
+// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions, as torch does.
+func (c *Call) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
+	write := &allocate[C.dlg_write](c.frame, 1)[0]
+	write.object = (*C.PyObject)(tensor)
+	if err := capsule.Run(C.dlg_job_note_write, unsafe.Pointer(write)); err != nil {
+		c.failWith(err)
+	}
+	return write.has_version > 0
+}
+
 // giveBlankBytes gives a new bytes object, and returns its contents to be filled in.
 func (c *Call) giveBlankBytes(size int, out *value) []byte {
 	blank := &allocate[C.dlg_blank](c.frame, 1)[0]

@@ -97,15 +97,25 @@ static int is_entered(dlg_signature *s) {
     return __atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) == dlg_core->generation + 1 || enter(s) == 0;
 }
 
+static int note_write_under(PyObject *object) {
+    PyObject *array = dlg_array_under(object);
+    int status = array ? dlg_note_write(array) : -1;
+    Py_XDECREF(array);
+    return status;
+}
+
+int dlg_job_note_write(void *arg) {
+    dlg_write *write = arg;
+    write->has_version = note_write_under(write->object);
+    return write->has_version < 0 ? -1 : 0;
+}
+
 static int note_writes(const dlg_value *value) {
     if (value->kind == DLG_TENSOR) {
         if (value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY) {
             return 0;
         }
-        PyObject *array = value->class ? dlg_array_under(value->source) : Py_NewRef(value->source);
-        int status = array ? dlg_note_write(array) : -1;
-        Py_XDECREF(array);
-        return status;
+        return value->class ? note_write_under(value->source) : dlg_note_write(value->source);
     }
     size_t count;
     const dlg_value *items = dlg_items(value, &count);

@@ -1,7 +1,7 @@
 // The base of GoIterator that takes its steps. A method in Python would add a fifth to each.
 #include "pycall.h"
 
-static PyObject *step; // the __self__ of the bound function
+static PyObject *step, *stop; // each is the __self__ of a bound function
 
 // A callable's StopIteration would pass for the end of the sequence. It becomes what it does in a generator.
 static void replace_stop_iteration(void) {
@@ -26,7 +26,22 @@ static PyObject *next(PyObject *self) {
     return item;
 }
 
-static PyType_Slot slots[] = {{Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {0}};
+static void finalize(PyObject *self) {
+    const dlg_reference *go = &((dlg_object *)self)->go;
+    if (!PyObject_TypeCheck(self, dlg_pycall->object) || !go->must_close ||
+        go->handle.generation != dlg_core->generation) {
+        return;
+    }
+    PyObject *type, *pending, *traceback;
+    PyErr_Fetch(&type, &pending, &traceback);
+    if (dlg_status(dlg_call(stop, &self, 1, NULL)) < 0) {
+        PyErr_WriteUnraisable(self);
+    }
+    PyErr_Restore(type, pending, traceback);
+}
+
+static PyType_Slot slots[] = {
+    {Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {Py_tp_finalize, finalize}, {0}};
 
 static PyType_Spec spec = {
     .name = "dlpackgo.Steps",
@@ -35,13 +50,19 @@ static PyType_Spec spec = {
     .slots = slots,
 };
 
+static PyObject *builtin(PyObject *module, const char *name) {
+    PyObject *function = PyObject_CallMethod(module, "function", "s", name);
+    PyObject *self = function ? Py_NewRef(PyCFunction_GetSelf(function)) : NULL;
+    Py_XDECREF(function);
+    return self;
+}
+
 int dlg_iterator_init(PyObject *module) {
     static PyObject *type;
     if (!type) {
-        PyObject *function = PyObject_CallMethod(module, "function", "s", ":next");
-        step = function ? Py_NewRef(PyCFunction_GetSelf(function)) : NULL;
-        Py_XDECREF(function);
-        type = step ? PyType_FromSpec(&spec) : NULL;
+        step = builtin(module, ":next");
+        stop = step ? builtin(module, ":close") : NULL;
+        type = stop ? PyType_FromSpec(&spec) : NULL;
     }
     return PyModule_AddObjectRef(module, "Steps", type);
 }

@@ -135,6 +135,7 @@ func (c *Call) giveIterator(src *source, out *value) {
 	src.bind(it)
 	it.turn <- struct{}{}
 	c.giveHandle(it, false, facts.IteratorClass, out)
+	out.reference().mustClose = src.stepped != nil
 }
 
 func (it *iterator) isStopped() bool { return it.life.Err() != nil }
@@ -277,7 +278,7 @@ func (it *iterator) giveStep(c *Call) {
 	}
 	s, interrupt := it.advance(c)
 	if s == nil && interrupt == nil {
-		args = it.stepped.read(c, 1) // all of them, whatever the number of the last step
+		args = it.stepped.read(c, everyArgument)
 	}
 	if args != nil && interrupt == nil {
 		c.afterStep(args)

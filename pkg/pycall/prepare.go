@@ -12,7 +12,7 @@ import (
 // prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
 func (it *iterator) prepare(c *Call) <-chan struct{} {
 	if it.stepped != nil {
-		it.updateStepped(c)
+		it.updateStepped(c, false)
 	}
 	it.mu.Lock()
 	defer it.mu.Unlock()
@@ -33,19 +33,6 @@ func (it *iterator) prepare(c *Call) <-chan struct{} {
 		it.turn <- struct{}{}
 	})
 	return done
-}
-
-// updateStepped does for a step that is about to be prepared what giveStep does before any other.
-func (it *iterator) updateStepped(c *Call) {
-	select {
-	case token := <-it.turn:
-		defer func() { it.turn <- token }()
-	default:
-		return
-	}
-	if !it.isStopped() && it.prepared.Load() == nil {
-		c.beforeStep(it.stepped.read(c, it.taken+1))
-	}
 }
 
 // awaitStep runs the sequence up to its next step, for a goroutine that has the turn.

@@ -162,6 +162,7 @@ typedef struct {
     uint8_t is_part;     // it may move, so fields is the address of a word that has its address
     uint8_t takes_turns; // as for DLG_TAKES_TURNS
     uint8_t item_mode;   // of a live container, and otherwise 0
+    uint8_t must_close;  // an iterator that may write to Python's objects as it stops, which takes a call
 } dlg_reference;
 
 enum { DLG_ITERATOR_CLASS };
@@ -410,6 +411,14 @@ DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
 
 // dlg_call is the C function of every bound one.
 DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+
+// A dlg_write is one to a tensor argument whose call has returned.
+typedef struct {
+    PyObject *object;
+    int has_version; // as dlg_note_write answers
+} dlg_write;
+
+DLG_API int dlg_job_note_write(void *write);
 
 // iterator.c
 

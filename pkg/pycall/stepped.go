@@ -3,7 +3,7 @@ package pycall
 import (
 	"math/bits"
 	"reflect"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -18,8 +18,9 @@ import (
 
 // A stepped is such an argument.
 type stepped struct {
-	source uintptr        // while its call runs
-	tensor *dlpack.Tensor // likewise, if it is borrowed
+	source    uintptr        // while its call runs
+	tensor    *dlpack.Tensor // likewise, if it is borrowed
+	versioned []uintptr      // likewise, the tensors in it whose writes torch counts
 
 	// Of a copy.
 	object     *capsule.Object // from then on
@@ -47,6 +48,12 @@ func (k *Codec[T]) SteppedArg(c *Call, i int) T {
 			Closing(c, arg.tensor)
 		}
 	}
+	v.each(kindTensor, func(t *value) bool {
+		if !c.tensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.source))) {
+			arg.versioned = append(arg.versioned, t.source)
+		}
+		return true
+	})
 	if v.kind != kindNone && v.kind != kindObject && v.kind != kindVarargs {
 		// A step may borrow a slice of numbers. Anything else must be laid out as the copy is, and may be left in that.
 		arg.param.Kept = !k.isTensor
@@ -57,9 +64,10 @@ func (k *Codec[T]) SteppedArg(c *Call, i int) T {
 
 // steppedArguments has those of one sequence, for as long as an iterator or a goroutine may use them.
 type steppedArguments struct {
-	copies   []stepped
-	borrowed []*dlpack.Tensor
-	users    atomic.Int64
+	copies    []stepped
+	borrowed  []*dlpack.Tensor
+	versioned []*capsule.Object
+	users     atomic.Int64
 }
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
@@ -69,6 +77,9 @@ func (c *Call) keepStepped() *steppedArguments {
 	}
 	s := new(steppedArguments)
 	for _, arg := range c.rare.stepped {
+		for _, source := range arg.versioned {
+			s.versioned = append(s.versioned, borrow(source).Retain())
+		}
 		if arg.tensor != nil {
 			s.borrowed = append(s.borrowed, arg.tensor.Retain())
 		} else {
@@ -101,6 +112,9 @@ func (s *steppedArguments) release() {
 	for _, arg := range s.copies {
 		arg.object.Close()
 	}
+	for _, tensor := range s.versioned {
+		tensor.Close()
+	}
 }
 
 // A reading is a copied argument, and a new conversion of the caller's whose changes go back when the call ends.
@@ -109,13 +123,19 @@ type reading struct {
 	isReadOnly bool
 }
 
-// read converts the copied arguments for the step with some number, which starts at 1. One that is read-only cannot change, and
-// is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each of its steps.
+// everyArgument is the number of a step for which read leaves none out.
+const everyArgument = 1
+
+// read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
+// cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
 func (s *steppedArguments) read(c *Call, step int) (all []reading) {
-	if s == nil || s.copies == nil || !s.acquire() {
+	if s == nil || !s.acquire() {
 		return nil
 	}
 	defer s.release()
+	for _, tensor := range s.versioned {
+		c.noteWrite(tensor.Pointer())
+	}
 	for i := range s.copies {
 		arg := &s.copies[i]
 		if arg.isReadOnly && bits.OnesCount(uint(step)) > 1 {
@@ -150,69 +170,39 @@ func (c *Call) afterStep(args []reading) {
 	}
 }
 
-// overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
-func (c *Call) overwrite(to, from reflect.Value) {
-	t := to.Type()
-	switch {
-	case t == tensorType && !to.IsNil() && !from.IsNil() || t.Kind() == reflect.Struct && isView(t):
-		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
-	case t.Kind() == reflect.Slice && to.Len() == from.Len() && isNumbers(t.Elem()):
-		reflect.Copy(to, from)
-	case t.Kind() == reflect.Slice && to.Len() == from.Len():
-		for i := range to.Len() {
-			c.overwrite(to.Index(i), from.Index(i))
-		}
-	case t.Kind() == reflect.Map && !to.IsNil():
-		c.overwriteMap(to, from)
-	case t.Kind() == reflect.Interface && !to.IsNil() && !from.IsNil() && to.Elem().Type() == from.Elem().Type():
-		held := variableOf(to.Elem())
-		c.overwrite(held, variableOf(from.Elem()))
-		to.Set(held)
-	case t.Kind() == reflect.Pointer && !to.IsNil() && !from.IsNil() && isConverted(t.Elem()):
-		c.overwriteFields(to.Elem(), from.Elem())
+// updateStepped does what giveStep does before a step, for a sequence that is about to go on without it. It returns nil if
+// the sequence is not waiting for that.
+func (it *iterator) updateStepped(c *Call, isLast bool) []reading {
+	select {
+	case token := <-it.turn:
+		defer func() { it.turn <- token }()
 	default:
-		to.Set(from)
-	}
-}
-
-// isConverted reports whether each conversion makes a value of some type anew, where a Go object would be the same.
-func isConverted(t reflect.Type) bool {
-	return t.Kind() != reflect.Struct || slices.Contains(TensorPackages, t.PkgPath())
-}
-
-// overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.
-func (c *Call) overwriteFields(to, from reflect.Value) {
-	if to.Kind() != reflect.Struct {
-		c.overwrite(to, from)
-		return
-	}
-	for i := range to.NumField() {
-		c.overwriteFields(fieldOf(to, i), fieldOf(from, i))
-	}
-}
-
-// overwriteMap keeps the entries that stay, since the sequence may be ranging over them.
-func (c *Call) overwriteMap(to, from reflect.Value) {
-	for key := range to.Seq() {
-		if !from.MapIndex(key).IsValid() {
-			to.SetMapIndex(key, reflect.Value{})
-		}
-	}
-	for key, x := range from.Seq2() {
-		if old := to.MapIndex(key); old.IsValid() {
-			old = variableOf(old)
-			c.overwrite(old, variableOf(x))
-			x = old
-		}
-		to.SetMapIndex(key, x)
-	}
-}
-
-// packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
-func (c *Call) packedMemoryOf(v reflect.Value) []byte {
-	t := c.tensorIn(v)
-	if !t.Device().IsHost() {
 		return nil
 	}
-	return unsafe.Slice(core.At[byte](t.Data()+uintptr(t.ByteOffset())), t.NBytes())
+	if it.isStopped() || it.prepared.Load() != nil {
+		return nil
+	}
+	step := it.taken + 1
+	if isLast {
+		step = everyArgument
+	}
+	args := it.stepped.read(c, step)
+	c.beforeStep(args)
+	return args
+}
+
+// close is stop with a call, through which the arguments get what the sequence writes as it unwinds.
+func (it *iterator) close(c *Call) {
+	if it.stepped == nil || !it.started.Load() {
+		it.stop()
+		return
+	}
+	stop := sync.OnceFunc(it.stop)
+	defer stop() // even if an argument can no longer be read
+	c.fn = it.fn
+	args := it.updateStepped(c, true)
+	stop()
+	if isClosed(it.done) {
+		c.afterStep(args)
+	}
 }

@@ -26,6 +26,7 @@ type reference struct {
 
 	isPart, takesTurns uint8
 	itemMode           facts.Mode
+	mustClose          bool
 }
 
 // A droppedList is a dlg_dropped.

@@ -1,6 +1,7 @@
 """A write reaches its target, or else there is an error."""
 
 import asyncio
+import itertools
 import operator
 import types
 import weakref
@@ -257,6 +258,44 @@ def test_a_sequence_and_its_caller_see_each_others_writes_to_dst(values, kind, i
     assert seen == [1, 12, 23]
 
 
+@pytest.mark.parametrize("kind", ["array", "with gaps", "list"])
+@pytest.mark.parametrize("end", [list, lambda steps: steps.close(), id], ids=["ends", "closed", "dropped"])
+def test_dst_gets_what_a_sequence_defers(values, kind, end):
+    dst = DESTINATIONS[kind][1]()
+    steps = values.count_and_sign(dst, 1)
+    next(steps)
+    dst[0] += 10
+    end(steps)
+    del steps
+    assert dst[0] == 111
+
+
+def test_an_exception_in_the_loop_comes_through_the_end_of_its_sequence(values):
+    dst = [0.0]
+    with pytest.raises(ZeroDivisionError):
+        for i in values.count_and_sign(dst, 3):
+            dst[0] /= i
+    assert dst == [101]
+
+
+@pytest.mark.host_only
+def test_a_sequence_with_a_dst_may_be_left_to_a_fork_and_to_the_exit(site, values):
+    done = site.run_python(
+        """
+        import os, values
+
+        dst = [0.0]
+        steps = values.count_and_sign(dst, 3)
+        next(steps)
+        if os.fork() == 0:
+            del steps
+            os._exit(dst != [1])
+        assert os.wait()[1] == 0
+        """
+    )
+    assert "Exception ignored" not in done.stderr
+
+
 def test_a_sequence_borrows_a_packed_dst_until_it_ends(values):
     dst = np.zeros(2)
     alive = weakref.ref(dst)
@@ -279,6 +318,10 @@ def test_a_dst_that_cannot_follow_is_an_error(values):
     dst.append(0.0)
     with pytest.raises(ValueError, match="length has changed from 1 to 2"):
         next(steps)
+    steps = values.lowered(b"aaA")
+    assert list(itertools.islice(steps, 3)) == [97] * 3
+    with pytest.raises(ValueError, match="'text'.*read-only"):
+        steps.close()
 
 
 def test_a_job_that_go_yields_and_keeps_is_its_own(values):
@@ -323,6 +366,21 @@ def test_autograd_notices_a_write(values, cut):
     ):
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             gradient_after(change, cut)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("stride", [1, 2], ids=["borrowed", "copied"])
+@pytest.mark.parametrize("go_on", [next, lambda steps: steps.close()], ids=["next", "close"])
+def test_autograd_notices_each_step_of_a_sequence(values, stride, go_on):
+    w, dst = torch.ones(2, requires_grad=True), torch.zeros(2 * stride, dtype=torch.float64)[::stride]
+    steps = values.count_and_sign(dst, 3)
+    next(steps)
+    (w * dst).sum().backward()
+    assert w.grad.tolist() == [1, 0]
+    loss = (w * dst).sum()
+    go_on(steps)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
 
 
 @pytest.mark.host_only

@@ -1,0 +1,76 @@
+package pycall
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
+func (c *Call) overwrite(to, from reflect.Value) {
+	t := to.Type()
+	switch {
+	case t == tensorType && !to.IsNil() && !from.IsNil() || t.Kind() == reflect.Struct && isView(t):
+		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
+	case t.Kind() == reflect.Slice && to.Len() == from.Len() && isNumbers(t.Elem()):
+		reflect.Copy(to, from)
+	case t.Kind() == reflect.Slice && to.Len() == from.Len():
+		for i := range to.Len() {
+			c.overwrite(to.Index(i), from.Index(i))
+		}
+	case t.Kind() == reflect.Map && !to.IsNil():
+		c.overwriteMap(to, from)
+	case t.Kind() == reflect.Interface && !to.IsNil() && !from.IsNil() && to.Elem().Type() == from.Elem().Type():
+		held := variableOf(to.Elem())
+		c.overwrite(held, variableOf(from.Elem()))
+		to.Set(held)
+	case t.Kind() == reflect.Pointer && !to.IsNil() && !from.IsNil() && isConverted(t.Elem()):
+		c.overwriteFields(to.Elem(), from.Elem())
+	default:
+		to.Set(from)
+	}
+}
+
+// isConverted reports whether each conversion makes a value of some type anew, where a Go object would be the same.
+func isConverted(t reflect.Type) bool {
+	return t.Kind() != reflect.Struct || slices.Contains(TensorPackages, t.PkgPath())
+}
+
+// overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.
+func (c *Call) overwriteFields(to, from reflect.Value) {
+	if to.Kind() != reflect.Struct {
+		c.overwrite(to, from)
+		return
+	}
+	for i := range to.NumField() {
+		c.overwriteFields(fieldOf(to, i), fieldOf(from, i))
+	}
+}
+
+// overwriteMap keeps the entries that stay, since the sequence may be ranging over them.
+func (c *Call) overwriteMap(to, from reflect.Value) {
+	for key := range to.Seq() {
+		if !from.MapIndex(key).IsValid() {
+			to.SetMapIndex(key, reflect.Value{})
+		}
+	}
+	for key, x := range from.Seq2() {
+		if old := to.MapIndex(key); old.IsValid() {
+			old = variableOf(old)
+			c.overwrite(old, variableOf(x))
+			x = old
+		}
+		to.SetMapIndex(key, x)
+	}
+}
+
+// packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
+func (c *Call) packedMemoryOf(v reflect.Value) []byte {
+	t := c.tensorIn(v)
+	if !t.Device().IsHost() {
+		return nil
+	}
+	return unsafe.Slice(core.At[byte](t.Data()+uintptr(t.ByteOffset())), t.NBytes())
+}
