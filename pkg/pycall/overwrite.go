@@ -12,7 +12,7 @@ import (
 func (c *Call) overwrite(to, from reflect.Value) {
 	t := to.Type()
 	switch {
-	case t == tensorType && !to.IsNil() && !from.IsNil() || t.Kind() == reflect.Struct && isView(t):
+	case isTensorType(t) && (t != tensorType || !to.IsNil() && !from.IsNil()):
 		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
 	case t.Kind() == reflect.Slice && to.Len() == from.Len() && isNumbers(t.Elem()):
 		reflect.Copy(to, from)

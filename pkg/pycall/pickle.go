@@ -22,17 +22,18 @@ import (
 //	the node of a map                               a list of keys, each followed by its value
 //	a number, a bool or a string                    itself
 //	a time                                          (seconds, nanoseconds, offset, abbreviation, location)
-//	a dlpack view or tensor                         (code, bits, lanes, flags, shape, a reference or bytes)
+//	a dlpack view or tensor; a gonum matrix         (code, bits, lanes, flags, shape, a reference or bytes)
 //	a type with MarshalBinary and UnmarshalBinary   its bytes
 //	a struct                                        a dict by Go's field names
 //	an interface                                    (Go's name of the type, its value)
 //	a pointer, a slice or a map                     a reference; [] for an empty slice
 //
 // None is the zero value of any of them. A reference is (node, index, count). One that leads inside a variable goes on with
-// Go's name of the node's type, and a list of field names and array indexes.
+// Go's name of the node's type, and a list of field names and array indexes. A tensor that is not row-major in what it refers
+// to goes on with its strides, and the index of its first element.
 //
 // In version 1 the state is a list of nodes, each of one variable, of which the struct is the first. A pointer is the number of
-// its node, slices and maps stand where their references would, and a time is its MarshalBinary.
+// its node, slices and maps stand where their references would, and a time or a matrix is its MarshalBinary.
 
 // maxStateDepth keeps the state within what C reads back. Only structs in interfaces can reach it.
 const maxStateDepth = 45

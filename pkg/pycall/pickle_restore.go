@@ -6,7 +6,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
@@ -203,8 +202,10 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	case t == timeType:
 		r.expect(len(items) == 5, t)
 		v.Set(reflect.ValueOf(r.timeOf(items)))
-	case t == tensorType || t.Kind() == reflect.Struct && isView(t):
+	case isTensorType(t):
 		r.restoreTensor(v, items)
+	case matrices[t].set != nil:
+		r.restoreMatrix(v, items)
 	case t.Kind() == reflect.Array:
 		r.restoreItems(v.Slice(0, v.Len()), from)
 	case t.Kind() == reflect.Slice && isReference(from):
@@ -301,29 +302,4 @@ func (r *restorer) restoreEntries(m reflect.Value, from *value) {
 		r.restore(x, &entry[1])
 		m.SetMapIndex(key, x)
 	}
-}
-
-func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
-	r.expect(len(parts) == 6, v.Type())
-	dt := dlpack.DType{Code: dlpack.TypeCode(parts[0].word), Bits: uint8(parts[1].word), Lanes: uint16(parts[2].word)}
-	shape := make([]int, len(parts[4].items()))
-	for axis, n := range parts[4].items() {
-		shape[axis] = int(n.word)
-	}
-	var data []byte
-	if parts[5].kind == kindBytes {
-		data = dlpack.Make[byte](int(parts[5].count)).Data()
-		copy(data, parts[5].bytes())
-	} else {
-		r.expect(elementTypes[dt] != nil, v.Type())
-		data = spanOf(r.resolve(&parts[5], elementTypes[dt])).bytes()
-	}
-	t, err := dlpack.WrapBytes(data, dlpack.Layout{DType: dt, Shape: shape, Flags: dlpack.Flags(parts[3].word)})
-	r.expect(err == nil && t.NBytes() == len(data), v.Type())
-	if v.Type() == tensorType {
-		v.Set(reflect.ValueOf(t))
-		return
-	}
-	r.expect(r.tensorIn(v).DType() == dt, v.Type())
-	setView(v, unsafe.Pointer(unsafe.SliceData(data)), append(t.Shape(), t.Strides()...))
 }

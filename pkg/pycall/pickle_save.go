@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"time"
-
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 )
 
 type saver struct {
@@ -163,20 +161,5 @@ func (s *saver) saveEntries(m reflect.Value, out *value) {
 	for i, e := range entries {
 		items[2*i] = e.key
 		s.save(variableOf(e.x), &items[2*i+1])
-	}
-}
-
-func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
-	parts, dt := s.frame.sequence(out, kindTuple, 6), t.DType()
-	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
-	parts[0], parts[1], parts[2], parts[3] = intValue(int(dt.Code)), intValue(int(dt.Bits)), intValue(int(dt.Lanes)), intValue(int(flags))
-	shape := s.frame.sequence(&parts[4], kindTuple, t.Rank())
-	for axis, n := range t.Shape() {
-		shape[axis] = intValue(n)
-	}
-	if elements, ok := spanUnder(t); ok {
-		s.refer(elements, &parts[5]).isSliced = true
-	} else {
-		s.frame.bytes(&parts[5], packedBits(t))
 	}
 }

@@ -2,11 +2,11 @@ package pycall
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
@@ -48,7 +48,7 @@ func howSaved(v reflect.Value) savedAs {
 		return asZero
 	case t == timeType:
 		return asTime
-	case t == tensorType || t.Kind() == reflect.Struct && isView(t):
+	case isTensorType(t) || matrixIn(v).Size() > 0:
 		return asTensor
 	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
 		return asParts // the time's own method would lose its zone
@@ -74,26 +74,6 @@ func spanBehind(v reflect.Value) span {
 	return span{v.UnsafePointer(), v.Type().Elem(), 1}
 }
 
-// tensorIn returns the tensor that a variable is, or is a view of.
-func (c *Call) tensorIn(v reflect.Value) *dlpack.Tensor {
-	if t, isTensor := v.Interface().(*dlpack.Tensor); isTensor {
-		return t
-	}
-	t := v.Interface().(view).Tensor()
-	Closing(c, t)
-	return t
-}
-
-// spanUnder returns the elements of a tensor, if they could be a slice's.
-func spanUnder(t *dlpack.Tensor) (s span, ok bool) {
-	element := elementTypes[t.DType()]
-	first := t.Data() + uintptr(t.ByteOffset())
-	if element == nil || t.Size() == 0 || !t.IsContiguous() || first%uintptr(element.Align()) != 0 {
-		return s, false
-	}
-	return span{unsafe.Pointer(core.At[byte](first)), element, t.Size()}, true
-}
-
 // nodeAround returns the node in which a span lies, or nil.
 func (g *graph) nodeAround(s span) *node {
 	for _, n := range g.byPage[s.low()/pageSize] {
@@ -108,6 +88,7 @@ type survey struct {
 	*Call
 	*graph
 	spans   []span
+	windows map[span]window // by their variable, which several spans may have
 	seen    map[span]bool
 	pending []pendingVisit // since a linked list may be longer than a stack
 }
@@ -137,12 +118,15 @@ func (c *Call) refuseToPickle(where fieldName, why string) {
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
 func (g *graph) survey(c *Call, root span) (moved []*node) {
-	s := survey{Call: c, graph: g, seen: map[span]bool{}}
+	s := survey{Call: c, graph: g, windows: map[span]window{}, seen: map[span]bool{}}
 	s.reach(root, fieldName{of: root.t})
 	for len(s.pending) > 0 {
 		next := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
 		s.visitNode(next)
+	}
+	for _, w := range sharedWindows(s.spans, slices.Collect(maps.Values(s.windows))) {
+		s.spans = append(s.spans, w.span)
 	}
 	for _, merged := range s.merge() {
 		n := &node{span: merged, number: -1}
@@ -188,8 +172,10 @@ func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
 		if !t.Device().IsHost() {
 			s.refuseToPickle(where, "is on "+t.Device().String())
 		}
-		if elements, ok := spanUnder(t); ok {
-			s.reach(elements, where)
+		if w, ok := windowOf(t); ok && t.IsContiguous() {
+			s.reach(w.span, where)
+		} else if ok && s.nodeAround(w.span) == nil {
+			s.windows[spanAt(v)] = w
 		}
 	}
 }

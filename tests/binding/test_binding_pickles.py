@@ -191,7 +191,7 @@ def sample(m):
 
 def assert_is_sample(x):
     x.flat[0] = 9
-    assert (x.square.tolist(), x.column.tolist(), x.label.tolist()) == ([[9, 2], [3, 4]], [1, 3], [0, 0])
+    assert (x.square.tolist(), x.column.tolist(), x.label.tolist()) == ([[9, 2], [3, 4]], [9, 3], [0, 0])
     assert (x.label.dtype.name, x.taken.time, x.taken.time.tzinfo) == ("bfloat16", IN_PARIS, IN_PARIS.tzinfo)
 
 
@@ -200,6 +200,24 @@ def test_views_tensors_and_times(idioms, clone):
     assert_is_sample(clone(sample(idioms)))
     assert clone(idioms.Model(fitted=IN_PARIS, extra=IN_PARIS)).extra.tzinfo == IN_PARIS.tzinfo
     assert clone(idioms.Sample(square=np.zeros((0, 3), "f4"))).square.shape == (0, 3)
+
+
+def assert_is_network(x):
+    x.params[:] *= 10
+    assert (x.weights.tolist(), x.bias.tolist()) == ([[10, 20], [40, 50]], [30, 60])
+    assert x.backward.tolist() == [60, 50, 40, 30, 20, 10]
+
+
+@pytest.mark.parametrize("clone", [copy.copy, *CLONES])
+def test_matrices_stay_over_the_slice_of_their_struct(idioms, clone):
+    original = idioms.new_network()
+    assert_is_network(clone(original))
+    assert original == idioms.new_network()
+
+
+def test_gaps_that_nothing_shares_are_left_out(idioms):
+    narrow, wide = (pickle.dumps(idioms.new_narrow_network(width)) for width in (3, 100_000))
+    assert (wide, pickle.loads(wide).bias.tolist()) == (narrow, [0, 7])
 
 
 @pytest.mark.host_only
@@ -216,11 +234,12 @@ def test_a_data_loaders_workers_give_structs_of_views(site, idioms):
 
 
 def test_what_version_2_stored_opens(idioms):
-    home, tangle, stored, twin = pickle.loads(
+    home, tangle, stored, twin, network = pickle.loads(
         (Path(__file__).parent / "testdata" / "structs_v2.pickle").read_bytes()
     )
     assert (shares_of(tangle), home.y, contents(twin)) == (SHARES, 9, contents(model(idioms)))
     assert_is_sample(stored)
+    assert_is_network(network)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,11 @@ import (
 
 type view = dlpack.MutView[float64]
 
+func init() {
+	pycall.PickleAsTensor(dlgonum.FromDense, dlgonum.Dense)
+	pycall.PickleAsTensor(dlgonum.FromVecDense, dlgonum.VecDense)
+}
+
 // Matrix converts a *mat.Dense or a mat.Matrix.
 func Matrix[X mat.Matrix]() *pycall.Codec[X] {
 	return pycall.Adapter[X, float64]{

@@ -1,0 +1,122 @@
+package pycall
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+)
+
+// A matrixAccess is how to read and set a struct that lies over some numbers.
+type matrixAccess struct {
+	get func(reflect.Value) dlpack.MutView[float64]
+	set func(reflect.Value, dlpack.MutView[float64]) error
+}
+
+var matrices = map[reflect.Type]matrixAccess{}
+
+// PickleAsTensor makes a pickle hold the elements of an M that has any. They can then stay shared, as those of its MarshalBinary could not.
+func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dlpack.MutView[float64]) (*M, error)) {
+	matrices[reflect.TypeFor[M]()] = matrixAccess{
+		get: func(v reflect.Value) dlpack.MutView[float64] { return unwrap(v.Addr().Interface().(*M)) },
+		set: func(v reflect.Value, elements dlpack.MutView[float64]) error {
+			m, err := wrap(elements)
+			if err == nil {
+				v.Set(reflect.ValueOf(m).Elem())
+			}
+			return err
+		},
+	}
+}
+
+// matrixIn returns the elements of a variable, which has none unless it is one of the matrices.
+func matrixIn(v reflect.Value) (elements dlpack.MutView[float64]) {
+	if m, isMatrix := matrices[v.Type()]; isMatrix {
+		return m.get(v)
+	}
+	return elements
+}
+
+func isTensorType(t reflect.Type) bool {
+	return t == tensorType || t.Kind() == reflect.Struct && isView(t)
+}
+
+// tensorIn returns the tensor that a variable is, or lies over.
+func (c *Call) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
+	switch x := v.Interface().(type) {
+	case *dlpack.Tensor:
+		return x
+	case view:
+		t = x.Tensor()
+	default:
+		t = matrixIn(v).Tensor()
+	}
+	Closing(c, t)
+	return t
+}
+
+func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
+	parts, dt := s.frame.sequence(out, kindTuple, 8), t.DType()
+	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
+	parts[0], parts[1], parts[2], parts[3] = intValue(int(dt.Code)), intValue(int(dt.Bits)), intValue(int(dt.Lanes)), intValue(int(flags))
+	s.saveInts(t.Shape(), &parts[4])
+	w, hasSpan := windowOf(t)
+	isInNode := hasSpan && s.nodeAround(w.span) != nil
+	if isInNode {
+		s.refer(w.span, &parts[5]).isSliced = true
+	} else {
+		s.frame.bytes(&parts[5], packedBits(t))
+	}
+	if !isInNode || t.IsContiguous() {
+		out.count = 6
+		return
+	}
+	s.saveInts(w.strides, &parts[6])
+	parts[7] = intValue(w.start)
+}
+
+func (s *saver) saveInts(ints []int, out *value) {
+	items := s.frame.sequence(out, kindTuple, len(ints))
+	for i, n := range ints {
+		items[i] = intValue(n)
+	}
+}
+
+func restoreInts(from *value) []int {
+	ints := make([]int, len(from.items()))
+	for i, n := range from.items() {
+		ints[i] = int(n.word)
+	}
+	return ints
+}
+
+func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
+	r.expect(len(parts) == 6 || len(parts) == 8, v.Type())
+	dt := dlpack.DType{Code: dlpack.TypeCode(parts[0].word), Bits: uint8(parts[1].word), Lanes: uint16(parts[2].word)}
+	layout := dlpack.Layout{DType: dt, Shape: restoreInts(&parts[4]), Flags: dlpack.Flags(parts[3].word)}
+	var data []byte
+	if parts[5].kind == kindBytes {
+		data = dlpack.Make[byte](int(parts[5].count)).Data()
+		copy(data, parts[5].bytes())
+	} else {
+		r.expect(elementTypes[dt] != nil, v.Type())
+		data = spanOf(r.resolve(&parts[5], elementTypes[dt])).bytes()
+	}
+	if len(parts) == 8 {
+		layout.Strides, layout.ByteOffset = restoreInts(&parts[6]), parts[7].word*uint64(dt.Bits/8)
+	}
+	t, err := dlpack.WrapBytes(data, layout)
+	r.expect(err == nil && (layout.Strides != nil || t.NBytes() == len(data)), v.Type())
+	if v.Type() == tensorType {
+		v.Set(reflect.ValueOf(t))
+		return
+	}
+	r.expect(r.tensorIn(v).DType() == dt, v.Type())
+	setView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
+}
+
+func (r *restorer) restoreMatrix(v reflect.Value, parts []value) {
+	var elements dlpack.MutView[float64]
+	r.restoreTensor(reflect.ValueOf(&elements).Elem(), parts)
+	r.expect(matrices[v.Type()].set(v, elements) == nil, v.Type())
+}
