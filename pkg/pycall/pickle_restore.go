@@ -204,7 +204,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 		v.Set(reflect.ValueOf(r.timeOf(items)))
 	case isTensorType(t):
 		r.restoreTensor(v, items)
-	case matrices[t].set != nil:
+	case isMatrix(t):
 		r.restoreMatrix(v, items)
 	case t.Kind() == reflect.Array:
 		r.restoreItems(v.Slice(0, v.Len()), from)

@@ -48,7 +48,9 @@ func howSaved(v reflect.Value) savedAs {
 		return asZero
 	case t == timeType:
 		return asTime
-	case isTensorType(t) || matrixIn(v).Size() > 0:
+	case isMatrix(t) && matrices[t].get(v).Size() == 0:
+		return asZero // which is what gonum takes one that has been Reset for
+	case isTensorType(t) || isMatrix(t):
 		return asTensor
 	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
 		return asParts // the time's own method would lose its zone

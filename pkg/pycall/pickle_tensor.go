@@ -15,7 +15,7 @@ type matrixAccess struct {
 
 var matrices = map[reflect.Type]matrixAccess{}
 
-// PickleAsTensor makes a pickle hold the elements of an M that has any. They can then stay shared, as those of its MarshalBinary could not.
+// PickleAsTensor makes a pickle hold the elements of an M. They can then stay shared, as those of its MarshalBinary could not.
 func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dlpack.MutView[float64]) (*M, error)) {
 	matrices[reflect.TypeFor[M]()] = matrixAccess{
 		get: func(v reflect.Value) dlpack.MutView[float64] { return unwrap(v.Addr().Interface().(*M)) },
@@ -29,13 +29,7 @@ func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dl
 	}
 }
 
-// matrixIn returns the elements of a variable, which has none unless it is one of the matrices.
-func matrixIn(v reflect.Value) (elements dlpack.MutView[float64]) {
-	if m, isMatrix := matrices[v.Type()]; isMatrix {
-		return m.get(v)
-	}
-	return elements
-}
+func isMatrix(t reflect.Type) bool { return matrices[t].get != nil }
 
 func isTensorType(t reflect.Type) bool {
 	return t == tensorType || t.Kind() == reflect.Struct && isView(t)
@@ -49,7 +43,7 @@ func (c *Call) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
 	case view:
 		t = x.Tensor()
 	default:
-		t = matrixIn(v).Tensor()
+		t = matrices[v.Type()].get(v).Tensor()
 	}
 	Closing(c, t)
 	return t

@@ -213,6 +213,8 @@ def test_matrices_stay_over_the_slice_of_their_struct(idioms, clone):
     original = idioms.new_network()
     assert_is_network(clone(original))
     assert original == idioms.new_network()
+    original.reset()
+    assert clone(original).weights.shape == (0, 0)
 
 
 def test_gaps_that_nothing_shares_are_left_out(idioms):
