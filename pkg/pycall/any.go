@@ -22,7 +22,7 @@ func Any[T any]() *Codec[T] {
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
 	}
-	k.hold = holdInterface(k)
+	k.hold = func(c *Call, at spot, out *value) { c.holdBoxed(at, k, out) }
 	return k
 }
 

@@ -3,7 +3,6 @@ package pycall
 import (
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -130,7 +129,7 @@ func toBytes(c *Call) {
 		c.must(err)
 		Closing(c, t)
 	}
-	first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
+	first := firstOf(t)
 	c.share(c.vector(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
 }
 

@@ -3,7 +3,6 @@ package pycall
 import (
 	"reflect"
 	"time"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -27,9 +26,7 @@ func (d dynamic) giveHeld(c *Call, at spot, out *value) {
 	class := classOf[reflect.PointerTo(t)]
 	switch {
 	case t.Kind() == reflect.Interface:
-		if !c.holdBoxed(at, out) {
-			d.giveFrom(c, at.variable, out)
-		}
+		c.holdBoxed(at, d, out)
 	case isNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
 		c.holdNumbers(at, blockOf(t), out)
 	case !c.isPartType(t):
@@ -62,7 +59,7 @@ func (d dynamic) takeInto(c *Call, v *value, variable reflect.Value) {
 		if v.kind == kindBytes {
 			v = c.ask(hookAny, v, "", facts.Own)
 		}
-		c.fill(unsafe.Slice((*byte)(variable.Addr().UnsafePointer()), t.Size()), v, blockOf(t))
+		c.fill(spanAt(variable).bytes(), v, blockOf(t))
 	case isNumbers(t):
 		enumCheck(t)(c, v)
 		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())

@@ -26,6 +26,11 @@ func elementsOf(r *core.Record, size int) elements {
 	return b
 }
 
+// firstOf returns the first element of a host tensor.
+func firstOf(t *dlpack.Tensor) unsafe.Pointer {
+	return unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
+}
+
 // viewElements describes a view, with its dims in the arena.
 func viewElements[T dlpack.Element](c *Call, v dlpack.View[T]) elements {
 	rank := v.Rank()

@@ -107,10 +107,11 @@ func (c *Call) holdNumbers(at spot, b block, out *value) {
 	}
 }
 
-// holdBoxed gives what an interface holds as a part, and reports whether it is a struct or a container that can be one.
-func (c *Call) holdBoxed(at spot, out *value) bool {
+// holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
+func (c *Call) holdBoxed(at spot, k itemCodec, out *value) {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
-		return false
+		k.giveFrom(c, at.variable, out)
+		return
 	}
 	box := c.partFor(at, nil, false)
 	box.refresh()
@@ -118,7 +119,6 @@ func (c *Call) holdBoxed(at spot, out *value) bool {
 	handles.Lock()
 	defer handles.Unlock()
 	box.release()
-	return true
 }
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.

@@ -140,6 +140,16 @@ func (c *Call) giveIterator(src *source, out *value) {
 
 func (it *iterator) isStopped() bool { return it.life.Err() != nil }
 
+// tryTurn takes the turn unless that would mean waiting, and reports whether it did.
+func (it *iterator) tryTurn() bool {
+	select {
+	case <-it.turn:
+		return true
+	default:
+		return false
+	}
+}
+
 //go:noinline
 func (it *iterator) produce() {
 	goroutine.SetMark(it.supervisor.mark)
@@ -328,13 +338,11 @@ func (it *iterator) stop() {
 		deadline := time.Now().Add(stopWait)
 		t.Enter(func() bool { return time.Now().Before(deadline) })
 	}
-	select {
-	case token := <-it.turn:
+	if it.tryTurn() {
 		if !it.isStopped() {
 			it.storeEdits()
 		}
-		it.turn <- token
-	default:
+		it.turn <- struct{}{}
 	}
 	it.signalStop()
 	timeout := time.NewTimer(stopWait)

@@ -188,18 +188,9 @@ func Object[T any](name string, class int) *Codec[T] {
 		give: func(c *Call, x T, out *value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = holdInterface(k)
+		k.hold = func(c *Call, at spot, out *value) { c.holdBoxed(at, k, out) }
 	}
 	return k
-}
-
-// holdInterface returns the hold of a codec for an interface.
-func holdInterface(k itemCodec) func(*Call, spot, *value) {
-	return func(c *Call, at spot, out *value) {
-		if !c.holdBoxed(at, out) {
-			k.giveFrom(c, at.variable, out)
-		}
-	}
 }
 
 // pointerOf returns an argument's own Go value, which must be a T.

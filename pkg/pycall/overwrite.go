@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
-
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
 // overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
@@ -72,5 +70,5 @@ func (c *Call) packedMemoryOf(v reflect.Value) []byte {
 	if !t.Device().IsHost() {
 		return nil
 	}
-	return unsafe.Slice(core.At[byte](t.Data()+uintptr(t.ByteOffset())), t.NBytes())
+	return unsafe.Slice((*byte)(firstOf(t)), t.NBytes())
 }

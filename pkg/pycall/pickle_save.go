@@ -57,8 +57,10 @@ func (s *saver) numberOf(n *node) value {
 
 // refer gives a reference to some memory, and returns its node.
 func (s *saver) refer(memory span, out *value) *node {
-	n, index, way := &node{span: memory, number: -1}, 0, []inset(nil)
-	if memory.t.Size() > 0 {
+	n, index, way := (*node)(nil), 0, []inset(nil)
+	if memory.t.Size() == 0 {
+		n = &node{span: memory, number: -1} // the survey finds no memory for it
+	} else {
 		n = s.nodeAround(memory)
 		index, way, _ = n.locate(memory)
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
@@ -65,7 +64,7 @@ func isAllZero(v reflect.Value) bool {
 	if v.Kind() != reflect.Struct {
 		return v.IsZero()
 	}
-	return !slices.ContainsFunc(unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()), func(b byte) bool { return b != 0 })
+	return !slices.ContainsFunc(spanAt(v).bytes(), func(b byte) bool { return b != 0 })
 }
 
 // spanBehind returns what a pointer or a slice that is not nil leads to.

@@ -62,9 +62,7 @@ func (it *iterator) poll(c *Call) bool {
 		it.giveEnd(c)
 		return true
 	}
-	select {
-	case <-it.turn:
-	default:
+	if !it.tryTurn() {
 		return false
 	}
 	if it.prepared.Load() == nil {

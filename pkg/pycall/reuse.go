@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 )
 
@@ -194,8 +193,7 @@ func (d *detacher) detachView(v reflect.Value) {
 	t := v.Interface().(view).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
-		first := unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
-		b := d.Call.detach(elements{first, append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
+		b := d.Call.detach(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
 		setView(v, b.first, slices.Clone(b.dims))
 	}
 }
@@ -205,10 +203,7 @@ func setView(v reflect.Value, first unsafe.Pointer, dims []int) {
 	*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, first, dims)
 }
 
-func sameBits(a, b reflect.Value) bool {
-	bits := func(v reflect.Value) []byte { return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()) }
-	return bytes.Equal(bits(a), bits(b))
-}
+func sameBits(a, b reflect.Value) bool { return bytes.Equal(spanAt(a).bytes(), spanAt(b).bytes()) }
 
 // mergeChanges sets those parts of a variable in which its copy now differs from what it was before.
 func mergeChanges(to, now, before reflect.Value) {

@@ -173,12 +173,10 @@ func (c *Call) afterStep(args []reading) {
 // updateStepped does what giveStep does before a step, for a sequence that is about to go on without it. It returns nil if
 // the sequence is not waiting for that.
 func (it *iterator) updateStepped(c *Call, isLast bool) []reading {
-	select {
-	case token := <-it.turn:
-		defer func() { it.turn <- token }()
-	default:
+	if !it.tryTurn() {
 		return nil
 	}
+	defer func() { it.turn <- struct{}{} }()
 	if it.isStopped() || it.prepared.Load() != nil {
 		return nil
 	}

@@ -34,11 +34,10 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 	}
 	k.hold = func(c *Call, at spot, out *value) {
-		switch t := at.variable.Type(); {
-		case t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0:
+		if t := at.variable.Type(); t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
-		case !c.holdBoxed(at, out):
-			k.giveFrom(c, at.variable, out)
+		} else {
+			c.holdBoxed(at, k, out)
 		}
 	}
 	return k

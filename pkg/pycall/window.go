@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
 // A window is the elements of a tensor. Its span goes from the lowest to the highest, and so has the gaps in it too.
@@ -19,17 +18,16 @@ type window struct {
 // windowOf returns that of a tensor, if its span could be a slice's.
 func windowOf(t *dlpack.Tensor) (w window, ok bool) {
 	element := elementTypes[t.DType()]
-	first := t.Data() + uintptr(t.ByteOffset())
-	if element == nil || t.Size() == 0 || first%uintptr(element.Align()) != 0 {
+	if element == nil || t.Size() == 0 || uintptr(firstOf(t))%uintptr(element.Align()) != 0 {
 		return w, false
 	}
 	w = window{span: span{t: element, count: 1}, shape: t.Shape(), strides: t.Strides()}
 	for axis, n := range w.shape {
 		reach := w.strides[axis] * (n - 1)
 		w.start += max(-reach, 0)
-		w.count += max(reach, -reach)
+		w.count += abs(reach)
 	}
-	w.first = unsafe.Pointer(core.At[byte](first - uintptr(w.start)*element.Size()))
+	w.first = unsafe.Add(firstOf(t), -w.start*int(element.Size()))
 	return w, true
 }
 
