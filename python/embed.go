@@ -10,7 +10,7 @@ var Runtime embed.FS
 
 // Exchange is the modules of Runtime that package exchange cannot work without.
 //
-//go:embed dlpackgo/runtime/_errors.py dlpackgo/runtime/_hints.py dlpackgo/runtime/_negotiate.py
+//go:embed dlpackgo/runtime/_cache.py dlpackgo/runtime/_errors.py dlpackgo/runtime/_hints.py dlpackgo/runtime/_negotiate.py
 //go:embed dlpackgo/runtime/_once.py dlpackgo/runtime/_routes.py dlpackgo/runtime/_torch.py
 var Exchange embed.FS
 

@@ -74,6 +74,23 @@ def test_exactly_one_thread_wins_a_capsule(either_script, version):
     assert done.stdout.splitlines() == ["True 2000", "2000 (0, 0)"]
 
 
+def test_threads_that_all_miss_a_cache_get_one_result(either_script):
+    done = either_script("""
+        import threading
+        from pipeline.runtime._cache import cache
+
+        together = threading.Barrier(8)
+
+        @cache
+        def make():
+            together.wait(30)
+            return object()
+
+        print(len({*in_threads(lambda thread: make()), make()}))
+    """)
+    assert done.stdout == "1\n"
+
+
 @pytest.mark.system
 def test_threads_race_to_first_use(either_script):
     done = either_script("""

@@ -6,7 +6,8 @@ import sys
 
 from . import _once
 from ._bind import function
-from ._hints import Any, cache
+from ._cache import cache
+from ._hints import Any
 
 _name_of = function(":dtype")
 

@@ -11,7 +11,8 @@ import errno
 import os
 
 from . import _once
-from ._hints import Any, cache
+from ._cache import cache
+from ._hints import Any
 
 
 class ExchangeError(BufferError, ValueError):

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from . import _once
+from ._cache import cache
 from ._errors import RangeError, argument_in
-from ._hints import Any, cache
+from ._hints import Any
 from ._pickle import TIME_VERSION, check_format
 from ._routes import loaded
 

@@ -4,8 +4,9 @@ import os
 import sys
 from collections.abc import Callable
 
+from ._cache import cache
 from ._errors import argument_in
-from ._hints import Any, NoReturn, cache
+from ._hints import Any, NoReturn
 from ._routes import has_tangent, loaded
 
 

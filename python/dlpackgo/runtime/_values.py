@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from .. import _ext
 from . import _classes, _errors, _fields, _once
-from ._hints import Any, cache
+from ._cache import cache
+from ._hints import Any
 from ._objects import GoObject
 from ._pickle import VALUE_VERSION, check_format
 from ._records import array_of, records, without_items
