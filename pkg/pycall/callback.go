@@ -49,9 +49,6 @@ type Modes struct {
 	Variadic        bool
 }
 
-// keptCallbacks counts the callables that Go keeps beyond a call.
-var keptCallbacks atomic.Int64
-
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
 func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 	return &Codec[F]{
@@ -95,13 +92,8 @@ func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
 		Closing(c, cb.callable)
 		return cb
 	}
-	cb.callable, cb.hasLost = cb.callable.Retain(), new(atomic.Bool)
-	keptCallbacks.Add(1)
-	callable := cb.callable
-	core.Hold(cb, 0, func() {
-		keptCallbacks.Add(-1)
-		callable.Close()
-	})
+	cb.hasLost = new(atomic.Bool)
+	cb.keep()
 	if c.rare.writable { // a callable has returned it, to a call that has its own supervisor
 		cb.origin = endedSupervisor
 	} else {
