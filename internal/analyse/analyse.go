@@ -87,11 +87,13 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {
 		fn.Variadic, fn.Stored = fn.Instances[0].Variadic, fn.Action == Get || fn.Action == GetHeld || fn.Action == Set
+		fn.Accesses = fn.Stored
 		fn.noteClasses()
 	}
 	a.offerInAny(functions)
 	a.linkBackwards(functions)
 	settleAccesses(functions)
+	settleSettings(functions)
 	a.reportUnusable(functions)
 	for _, fault := range program.Faults {
 		a.out.Report.add(&a.out.Report.Faults, "%s", fault)

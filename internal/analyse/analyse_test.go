@@ -80,7 +80,7 @@ func TestKeptAndWrittenParameters(t *testing.T) {
 		"read": {}, "written": {false, true}, "kept": {true, false}, "boxed": {true, false}, "returned": {},
 	}, got)
 	assert.Equal(t, 1, fn.Params[0].Index, "the context is hidden")
-	assert.Equal(t, []string{"bound.stored"}, fn.Writes)
+	assert.Equal(t, []string{"bound.stored"}, fn.Settings.Changes)
 	assert.True(t, fn.Instances[0].Fails)
 	assert.Len(t, fn.Instances[0].Results, 2)
 }

@@ -240,7 +240,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 func (a *analyser) completeClasses() {
 	complete := map[*Class]bool{}
 	lacksProxy := func(c *Class, by reach) bool {
-		return c.Kind == Interface && c.accepted >= by && c.Proxy == nil
+		return c.Kind == Interface && c.Proxy == nil && (c.accepted >= by || by == byOthers && a.isAssertedTo(c))
 	}
 	stages := []struct {
 		due    func(*Class) bool

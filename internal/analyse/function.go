@@ -46,6 +46,8 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 	for _, s := range summaries {
 		fn.share(inputs, s.Sharing)
 	}
+	fn.Closes = fn.Class != nil && obj.Name() == "Close"
+	a.lockForMethod(fn, summaries[0].Sharing)
 
 	fn.Elementwise = fn.IsOfNumbers(fn.Instances[0])
 	a.applyDirectives(declaration{obj, fn.Class}, fn, byGoName)

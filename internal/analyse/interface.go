@@ -41,6 +41,16 @@ func expectedForms(pkg *packages.Package) (forms []types.Type) {
 	return slices.DeleteFunc(forms, func(t types.Type) bool { return t == nil })
 }
 
+// isAssertedTo reports whether the packages may look for an interface's methods in a Python object that came as another.
+func (a *analyser) isAssertedTo(c *Class) bool {
+	isSought := func(form types.Type) bool {
+		sought, ok := form.Underlying().(*types.Interface)
+		return ok && sought.NumMethods() > 0 && types.Implements(c.of, sought)
+	}
+	hasProxy := func(other *Class) bool { return other.Proxy != nil }
+	return slices.ContainsFunc(a.forms, isSought) && slices.ContainsFunc(a.out.Classes, hasProxy)
+}
+
 // goesByValue reports whether the package expects a T in its interfaces, and never a *T.
 func (a *analyser) goesByValue(named types.Type) bool {
 	expects := func(t types.Type) bool {

@@ -98,7 +98,8 @@ type Function struct {
 	uses     []use        // of its objects and variables
 	common   []types.Type // of what its results share with each other
 
-	hasOwnForm bool // a directive for it alone has named the form of its arrays
+	changesReceiver bool
+	hasOwnForm      bool // a directive for it alone has named the form of its arrays
 }
 
 // IsHarmless reports whether Go may call it in place of a Python callable that would only call it.
@@ -107,7 +108,7 @@ func (fn *Function) IsHarmless() bool {
 	isPlain := func(t *Type) bool {
 		return !t.StandIn && t.Memory&^(mapping.Value|mapping.Elements|mapping.ElementsCopy) == 0
 	}
-	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && !fn.Concurrent &&
+	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && fn.Settings.Reads == nil && !fn.Concurrent &&
 		!slices.ContainsFunc(in.Params, func(t *Type) bool { return !isPlain(t) }) &&
 		!slices.ContainsFunc(in.Results, func(t *Type) bool { return !isPlain(t) || t.Memory == mapping.Elements }) &&
 		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return p.Kept || p.Copy || p.Shape != nil }) && fn.Results == nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow"
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -52,8 +53,9 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 		}
 	}
 	fn.common = append(fn.common, s.Common...)
-	fn.Writes = slices.Compact(slices.Sorted(slices.Values(append(fn.Writes, s.Changed...))))
-	fn.Brief, fn.Parallel, fn.Delegates = s.Brief, fn.Parallel || s.Parallel, fn.Delegates || s.Delegates
+	fn.Brief = s.Brief
+	fn.changesReceiver = fn.Class.HasHandles() && (s.Receiver.Changes != nil || s.Receiver.Mode&facts.Locks != 0)
+	fn.addSettings(s.Settings)
 }
 
 // shareAccessors says how a field of owner, or a variable if that is nil, is used by its accessors.
@@ -62,6 +64,9 @@ func (a *analyser) shareAccessors(get, set *Function, v *types.Var, owner types.
 	for fn, s := range map[*Function]flow.Sharing{get: getter, set: setter} {
 		if fn != nil && owner != nil {
 			fn.share([]types.Type{owner, v.Type()}, s)
+			if _, index, _ := types.LookupFieldOrMethod(owner, true, v.Pkg(), v.Name()); !s.Brief {
+				fn.Mutex = a.mutexFor(owner, index)
+			}
 		} else if fn != nil {
 			s.Variables = map[*types.Var]flow.Access{v: s.Receiver}
 			fn.share([]types.Type{v.Type()}, s)
@@ -69,20 +74,53 @@ func (a *analyser) shareAccessors(get, set *Function, v *types.Var, owner types.
 	}
 }
 
+// mutexFor returns the index of the mutex that guards the field with some index, or nil.
+func (a *analyser) mutexFor(owner types.Type, field []int) []int {
+	s, ok := gotypes.Pointee(owner).Underlying().(*types.Struct)
+	if !ok || len(field) == 0 {
+		return nil
+	}
+	if inner := a.mutexFor(s.Field(field[0]).Type(), field[1:]); inner != nil {
+		return append([]int{field[0]}, inner...)
+	}
+	if mutex := a.program.MutexFor(s, s.Field(field[0])); mutex != nil {
+		return []int{slices.Index(slices.Collect(s.Fields()), mutex)}
+	}
+	return nil
+}
+
+// lockForMethod has the call path take the mutex that a method leaves alone, if one guards all the maps that it uses.
+func (a *analyser) lockForMethod(fn *Function, s flow.Sharing) {
+	isSequence := func(t *Type) bool { return t.Memory&mapping.Sequence != 0 }
+	if !fn.Class.HasHandles() || fn.Closes || slices.ContainsFunc(fn.Instances[0].Results, isSequence) {
+		return
+	}
+	for _, field := range s.Unlocked {
+		mutex := a.mutexFor(fn.Class.of, []int{field})
+		if mutex != nil && fn.Mutex != nil && !slices.Equal(mutex, fn.Mutex) {
+			fn.Mutex = nil
+			return
+		} else if mutex != nil {
+			fn.Mutex = mutex
+		}
+	}
+}
+
 // takeNoTurns carries out dlpackgo:concurrent.
 func (fn *Function) takeNoTurns() {
 	for _, u := range fn.uses {
-		u.Mode &^= facts.Reads | facts.Writes | facts.MayWait
+		u.Mode &^= facts.Reads | facts.Writes | facts.MayWait | facts.UsesMap | facts.ChangesMap
 	}
+	fn.Mutex = nil
 }
 
 // settleAccesses completes the accesses of a whole module.
 func settleAccesses(functions []*Function) {
-	// A variable that is only ever read needs no turns.
+	// A variable that is only ever read, or only ever locked safely, needs no turns.
 	contested := map[string]bool{}
 	for _, fn := range functions {
 		for name, access := range fn.Variables {
-			contested[name] = contested[name] || access.Mode&^facts.Reads != 0
+			contested[name] = contested[name] || access.Mode&^(facts.Reads|facts.UsesMap|facts.Locks) != 0
 		}
 	}
 	var bits typeBits

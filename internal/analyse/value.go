@@ -91,9 +91,14 @@ func (a *analyser) variable(v *types.Var) error {
 	}
 	get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
 	a.addFunction(get, snake(v.Name()), v)
+	name := []string{v.Pkg().Name() + "." + v.Name()}
+	get.Settings.Reads = name
+	if get.Action == GetHeld || get.Instances[0].Results[0].Has(mapping.Objects) {
+		get.Settings.Gives = name
+	}
 	if set != nil {
 		set.Doc = "Assign to the Go variable " + v.Name() + "."
-		set.Writes = []string{v.Pkg().Name() + "." + v.Name()}
+		set.Settings.Changes = name
 		a.addFunction(set, "set_"+snake(v.Name()), v)
 		a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
 	}

@@ -120,7 +120,11 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	apiModule, flags := cmp.Or(o.APIModule, "__init__"), compileFlags(w, tools, o.Progress)
+	overlay, err := w.PatchRuntime(g.Root, g.ModCache)
+	if err != nil {
+		return Result{}, err
+	}
+	apiModule, flags := cmp.Or(o.APIModule, "__init__"), append(compileFlags(w, tools, o.Progress), overlay)
 	awaitPackages, cancel := compileAhead(w, flags)
 	defer cancel()
 	generated, err := generate.Run(generate.Request{

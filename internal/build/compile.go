@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dlpackgo/dlpackgo/internal/runtimepatch"
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
@@ -50,7 +51,7 @@ func compile(w *workspace.Workspace, c toolchain.Compiler, flags []string) ([]by
 		return nil, err
 	}
 	if _, err := w.Go(slices.Concat([]string{"build"}, flags, []string{"-ldflags=" + ldflags, "-o", library, "./ext"})...); err != nil {
-		return nil, err
+		return nil, runtimepatch.Explain(err)
 	}
 	data, err := os.ReadFile(library)
 	if err == nil && c.Finish != nil {

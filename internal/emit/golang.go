@@ -92,7 +92,8 @@ func has(types []*analyse.Type, memory mapping.Memory) bool {
 // modes returns how C must read what comes back from a callable.
 func modes(sig *analyse.Signature) string {
 	containers := slices.DeleteFunc(slices.Clone(sig.Params), func(t *analyse.Type) bool { return !t.Has(mapping.Items) })
-	return fmt.Sprintf("pycall.Modes{Params: %q, Results: %q, Variadic: %v}", mode(containers...), mode(sig.Results...), sig.Variadic)
+	return fmt.Sprintf("pycall.Modes{Params: %q, Results: %q, Variadic: %v, Fails: %v}",
+		mode(containers...), mode(sig.Results...), sig.Variadic, sig.Fails)
 }
 
 // paramFacts adds the mode, which is owning where Python code may run, and free a lent tensor, during the call.

@@ -120,6 +120,7 @@ func (f *frame) callObject(c *call, id heap.ID) heap.Value {
 		return f.callPython(c)
 	case heap.Sequence:
 		c.trace.Use(f.BorrowedPart(f.Reach(o.Contents)))
+		f.note(pauses, heap.Unknown)
 		f.callFuncArgs(c, o.Contents)
 	case heap.Columns, heap.Batches: // an iterator that arrow-go has made of it
 		return f.unresolved(c, append([]heap.Value{heap.PointerTo(id)}, c.args...))
@@ -173,6 +174,7 @@ func (f *frame) disorder(evaluate func()) {
 // callPython calls a Python callable. It gets copies of tensors, and its
 // changes are copied back; any other Go value it gets as a handle, and may hold on to.
 func (f *frame) callPython(c *call) heap.Value {
+	f.note(pauses, heap.Unknown)
 	for i, arg := range c.args {
 		t := c.sig.Params().At(i).Type()
 		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
@@ -269,8 +271,8 @@ func (f *frame) surrender(v heap.Value, what string, site ssa.Instruction) {
 	f.expose(v, what, site)
 }
 
-// expose gives v to code that may write it. Package variables are left out: a
-// warning about them should rest on a write that was seen.
+// expose gives v to code that may write it. Package variables are left out: an
+// error about them should rest on a write that was seen.
 func (f *frame) expose(v heap.Value, what string, site ssa.Instruction) {
 	f.mayWrite(f.Reach(v), what, site)
 }

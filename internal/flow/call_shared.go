@@ -23,6 +23,9 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	inert := f.Inert(c.args...)
 	if f.mode == sharing {
 		inert = !f.shares(args...) || gotypes.IsError(c.iface)
+		if c.method.Exported() && !gotypes.IsError(c.iface) && !gotypes.IsNamed(c.iface, "context", "Context") {
+			f.note(pauses, heap.Unknown)
+		}
 	}
 	documented := contract.ForInterface(c.method)
 	if inert && !gotypes.IsNamed(c.iface, "context", "Context") && !gotypes.IsError(c.iface) {
@@ -128,12 +131,14 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 // shareAnyFunc calls the candidates that may touch a root. What a func has captured is part of the root that holds it.
 func (f *frame) shareAnyFunc(c *call) heap.Value {
 	result, atStake := f.unknownResults(c.sig), f.shares(c.args...)
+	f.note(pauses, heap.Unknown)
 	for _, candidate := range f.FuncValues(c.sig) {
 		if pkg := candidate.Pkg.Types; f.Own(pkg) || atStake || f.shares(c.target) && !f.Standard(pkg) {
 			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().Smeared()))
 		}
 	}
-	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes }) // a signature is too little to warn on
+	// A signature is too little to fail a call on.
+	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != tears })
 	f.callFuncArgs(c, c.target.SharedPart().Smeared())
 	return result
 }

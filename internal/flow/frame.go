@@ -32,8 +32,9 @@ type frame struct {
 	disordered bool       // whether the call being evaluated may be made at any time, and repeatedly
 	running    *task      // the goroutine being evaluated, or nil
 
-	notes         heap.Value // for sharing: see note.go
-	sharedNumbers numbers    // the kinds of number written to shared memory
+	notes         heap.Value                     // for sharing: see note.go
+	notesAt       map[ssa.Instruction]heap.Value // those of them whose order matters
+	sharedNumbers numbers                        // the kinds of number written to shared memory
 
 	edits  edits                          // to shared memory
 	writes map[ssa.Instruction]heap.Value // for freshness: the local objects that each may write
@@ -75,7 +76,11 @@ func (f *frame) pass() {
 		}
 		f.spend(len(b.Steps) + 1)
 		for _, instr := range b.Steps {
-			f.step(instr)
+			if f.mode == sharing {
+				f.stepNoting(instr)
+			} else {
+				f.step(instr)
+			}
 			if f.withArrow {
 				f.checkBatches(instr)
 			} else if f.mode == precise || f.mode == coarse {

@@ -55,7 +55,8 @@ func (f *frame) spawn(t task) {
 		// Whether it is waited for makes no difference to what it touches.
 		f.note(spawns, heap.Unknown)
 		t.trace = new(join.Trace)
-		f.dispatch(t.call)
+		own := f.notesOf(func() { f.dispatch(t.call) })
+		f.notes = f.notes.Union(as(tears, writtenObjects(own)))
 		return
 	}
 	f.spawned++

@@ -148,7 +148,7 @@ func (f *frame) callOn(c *call, k *contract.Contract, use contract.Usage, args [
 			f.spawn(task{call: inner, origin: c.site, Goroutine: join.Goroutine{Group: args[0]}})
 		case use&contract.CalledOnce != 0:
 			f.callBack(c, inner)
-			f.notes = notes
+			f.notes = notes.Union(f.notes.Filter(func(r heap.Ref) bool { return r.At == changes && isVariable(r) }))
 		case use&(contract.Called|contract.Kept|contract.Surrendered) != 0:
 			for j := range inner.args {
 				inner.args[j] = inner.args[j].Union(f.inside(args[0]))

@@ -18,23 +18,26 @@ import (
 
 // The verbs.
 const (
-	reads   heap.Path = 1 + iota // its address is taken, or it is loaded whole
-	writes                       // a write was seen
-	changes                      // the same, but also under a mutex or through a thread-safe type
-	doubts                       // code that is not read may write it
-	holds                        // a root is stored in it
-	lends                        // it is stored in a root
-	adopts                       // new memory is stored in it
-	locks                        // a mutex, which nothing has unlocked yet
-	unlocks                      // the other way round
-	guards                       // both
-	polls                        // it is looked at without waiting, as by an atomic load
-	waits                        // for another goroutine, or wakes one
-	adds                         // to a WaitGroup
-	joins                        // waits for one
-	mayLock                      // one of several callees locks or polls it
-	mayWait                      // one of several callees waits
-	spawns                       // a goroutine is started; the ref is to outside
+	reads        heap.Path = 1 + iota // its address is taken, or it is loaded whole
+	writes                            // a write was seen
+	changes                           // the same, but also under a mutex or through a thread-safe type
+	doubts                            // code that is not read may write it
+	holds                             // a root is stored in it
+	lends                             // it is stored in a root
+	adopts                            // new memory is stored in it
+	locks                             // a mutex, which nothing has unlocked yet
+	unlocks                           // the other way round
+	guards                            // both
+	polls                             // it is looked at without waiting, as by an atomic load
+	waits                             // for another goroutine, or wakes one
+	adds                              // to a WaitGroup
+	joins                             // waits for one
+	mayLock                           // one of several callees locks or polls it
+	mayWait                           // one of several callees waits
+	spawns                            // a goroutine is started; the ref is to outside
+	pauses                            // it may call Python; likewise
+	tears                             // it is written both before and after a pause or a wait, or by a goroutine: see tearing.go
+	leavesLocked                      // a panic may skip the unlocking of it
 )
 
 // note records that the verb applies to the roots that v points into.
@@ -43,7 +46,7 @@ func (f *frame) note(verb heap.Path, v heap.Value) {
 		return
 	}
 	for _, r := range v {
-		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns
+		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns || verb == pauses
 		switch {
 		case f.isRoot(r):
 			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})

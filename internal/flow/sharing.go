@@ -19,12 +19,13 @@ type Sharing struct {
 	Receiver  Access
 	Params    []Access
 	Variables map[*types.Var]Access // of the roots' modules
-	Changed   []string              // those that it may write, or write through, as pkg.Name; but not mutexes, pools, or under a sync.Once
+	Settings  facts.Settings        // of those, as pkg.Name; mutexes and pools never count as changed
 
-	Common    []types.Type // of the new memory that several results lead to
-	Brief     bool         // all that it does is load or store one word
-	Parallel  bool         // it starts goroutines
-	Delegates bool         // it may wait for a goroutine that it did not start
+	Common []types.Type // of the new memory that several results lead to
+	Brief  bool         // all that it does is load or store one word
+
+	// The receiver's fields with maps that it uses, by index, if it is sure to take no lock and to wait for nothing.
+	Unlocked []int
 }
 
 // An Access is what a function does with a package variable, or with the objects in a parameter.
@@ -49,15 +50,19 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 			set.Params[0] = Access{Mode: facts.Reads | facts.Stored, Shares: []types.Type{t, leaf}}
 		}
 	}
+	if hasMap(t) {
+		get.Receiver.Mode |= facts.UsesMap
+		set.Receiver.Mode |= facts.UsesMap | facts.ChangesMap
+	}
 	return get, set
 }
 
 // cautiousSharing is the answer for a function that could not be analysed.
 func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing {
 	worst := func(t types.Type) Access {
-		return Access{facts.Reads | facts.Writes | facts.MayWait | facts.Stored | facts.Returned, []types.Type{t}, []types.Type{t}}
+		return Access{facts.Reads | facts.Writes | facts.MayWait | facts.Stored | facts.Returned | facts.Locks | facts.LeavesLock, []types.Type{t}, []types.Type{t}}
 	}
-	s := Sharing{Parallel: true, Delegates: true}
+	s := Sharing{Settings: facts.Settings{ReadsAny: true}}
 	if recv != nil {
 		s.Receiver = worst(recv)
 	}
@@ -104,28 +109,25 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 		at.verbs[note.At] = append(at.verbs[note.At], at.part)
 	}
 
-	all := Sharing{
-		Common: s.relateResults(), Brief: code.TouchesOneWord(c.static), Parallel: s.elsewhere.has(spawns),
-		Delegates: s.anyRoot(func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait) }),
-		Variables: map[*types.Var]Access{},
-	}
+	all := Sharing{Common: s.relateResults(), Brief: code.TouchesOneWord(c.static), Variables: map[*types.Var]Access{}}
 	s.relateStores()
+	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
+	blocks, locksVariable := s.anyRoot((*root).blocks), s.anyRoot(func(r *root) bool { return r.isVariable && r.has(guards) })
+	free := blocks || s.anyRoot(func(r *root) bool { return r.isVariable && r.hasOwnLock() })
 	for _, r := range s.objects {
-		all.Params = append(all.Params, r.access(r.objectMode(s.elsewhere.has(waits, joins, mayWait))))
+		mode := r.objectMode(s.elsewhere.has(waits, joins, mayWait))
+		all.Params = append(all.Params, r.access(mode|r.lockMode(locksVariable, r.blocks() || mode&facts.MayWait != 0)))
 	}
 	if recv != nil {
-		all.Receiver, all.Params = all.Params[0], all.Params[1:]
+		all.Receiver, all.Params, all.Unlocked = all.Params[0], all.Params[1:], s.unlockedMaps()
 	}
-	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
-	free := s.anyRoot(func(r *root) bool { return r.blocks() || r.isVariable && r.hasOwnLock() })
 	for v, r := range s.variables {
 		if s.Satisfies(v.Type(), gotypes.ErrorType) {
 			r.related, r.shares = 0, nil // nothing is changed through a sentinel
 		}
-		if all.Variables[v] = r.access(r.variableMode(free)); r.has(changes) {
-			all.Changed = append(all.Changed, v.Pkg().Name()+"."+v.Name())
-		}
+		all.Variables[v] = r.access(r.variableMode(free) | r.lockMode(locksVariable && hasMap(r.typ), blocks)&^facts.Tears)
 	}
+	all.Settings = s.settings()
 	return all
 }
 

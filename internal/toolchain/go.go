@@ -18,24 +18,25 @@ const minGo = "go1.26"
 
 // Go is the go command on PATH, with the settings that the user gave it.
 type Go struct {
-	Root    string `json:"GOROOT"`
-	CC      string `json:"CC"`
-	Cgo     string `json:"CGO_ENABLED"`
-	CFlags  string `json:"CGO_CFLAGS"`
-	Flags   string `json:"GOFLAGS"`
-	OS      string `json:"GOOS"`
-	Arch    string `json:"GOARCH"`
-	AMD64   string `json:"GOAMD64"`
-	ARM64   string `json:"GOARM64"`
-	Mod     string `json:"GOMOD"`
-	Work    string `json:"GOWORK"`
-	Version string `json:"GOVERSION"` // a development build's is not valid
+	Root     string `json:"GOROOT"`
+	CC       string `json:"CC"`
+	Cgo      string `json:"CGO_ENABLED"`
+	CFlags   string `json:"CGO_CFLAGS"`
+	Flags    string `json:"GOFLAGS"`
+	OS       string `json:"GOOS"`
+	Arch     string `json:"GOARCH"`
+	AMD64    string `json:"GOAMD64"`
+	ARM64    string `json:"GOARM64"`
+	ModCache string `json:"GOMODCACHE"`
+	Mod      string `json:"GOMOD"`
+	Work     string `json:"GOWORK"`
+	Version  string `json:"GOVERSION"` // a development build's is not valid
 }
 
 // Settings returns the go command as it behaves in dir, where it may switch to a newer toolchain by itself.
 func Settings(dir string, env []string) (g Go, err error) {
 	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM64",
-		"GOMOD", "GOWORK", "GOVERSION")
+		"GOMODCACHE", "GOMOD", "GOWORK", "GOVERSION")
 	if err == nil {
 		err = json.Unmarshal(out, &g)
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/dlpackgo/dlpackgo/internal/runtimepatch"
 )
 
 // linksDir holds every directory that go.mod names. They are reached through symbolic links
@@ -79,12 +81,28 @@ func (w *Workspace) overlayFlags() ([]string, error) {
 	if len(w.overlay) == 0 {
 		return nil, nil
 	}
-	text, err := json.Marshal(map[string]any{"Replace": w.overlay})
+	flag, err := writeOverlay(filepath.Join(w.Dir, linksDir, "overlay.json"), w.overlay)
+	return []string{flag}, err
+}
+
+func writeOverlay(file string, replace map[string]string) (flag string, err error) {
+	text, err := json.Marshal(map[string]any{"Replace": replace})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	file := filepath.Join(w.Dir, linksDir, "overlay.json")
-	return []string{"-overlay=" + file}, os.WriteFile(file, text, 0o666)
+	return "-overlay=" + file, os.WriteFile(file, text, 0o666)
+}
+
+// PatchRuntime returns the flag with which later go commands compile the Go at root as package runtimepatch changes it.
+func (w *Workspace) PatchRuntime(root, moduleCache string) (flag string, err error) {
+	dir := filepath.Join(w.Dir, "_runtime")
+	patch, err := runtimepatch.Write(root, moduleCache, dir)
+	if err != nil {
+		return "", err
+	}
+	w.Env = append(w.Env, patch.Env...)
+	maps.Copy(patch.Replace, w.overlay)
+	return writeOverlay(filepath.Join(dir, "overlay.json"), patch.Replace)
 }
 
 // entriesOf maps the name of everything in a module's root, but for its go.mod and what Go passes over, to that root.

@@ -7,8 +7,13 @@
     X(_arrays, in_form)                                                                                      \
     X(_arrays, other_form)                                                                                   \
     X(_bind, greenlet)                                                                                       \
-    X(_bind, variables_lost)                                                                                 \
+    X(_broken, note_wound)                                                                                   \
+    X(_broken, report_unclaimed)                                                                             \
+    X(_callables, copy_context)                                                                              \
+    X(_callables, is_async)                                                                                  \
+    X(_callables, refuse_coroutine)                                                                          \
     X(_copies, is_forbidden)                                                                                 \
+    X(_cycles, watch_kept)                                                                                   \
     X(_elements, select)                                                                                     \
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
@@ -32,6 +37,8 @@
     X(_negotiate, parse_device)                                                                              \
     X(_negotiate, take)                                                                                      \
     X(_objects, check_overrides)                                                                             \
+    X(_processes, inherit)                                                                                   \
+    X(_processes, made_here)                                                                                 \
     X(_records, as_records)                                                                                  \
     X(_records, has_fields)                                                                                  \
     X(_routes, builtin_value)                                                                                \

@@ -35,9 +35,15 @@ func init() {
 	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).close(c) }, self)
 	register(":exit", "exiting", prepareExit)
 	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
-	register(":identity", "==", identity, self)
-	register(":hash", "hash()", hashOf, self)
-	register(":implements", "isinstance()", implements, self, plain("interface"))
+	register(":identity", "==", identity, self).takesBroken = true
+	register(":hash", "hash()", hashOf, self).takesBroken = true
+	register(":implements", "isinstance()", implements, self, plain("interface")).takesBroken = true
+	register(":inherit", "a fork", inherit, facts.Param{Name: "self", Mode: facts.Python}).onlyHandles = true
+	register(":search", "collecting", beginSearch)
+	probe := register(":probe", "collecting", probeSearch, self, facts.Param{Name: "objects", Mode: facts.Python})
+	probe.Variadic, probe.onlyHandles = true, true
+	register(":lend", "collecting", lendSearch, self, plain("lends"))
+	register(":release", "collecting", releaseSearch, self)
 	register(":graph", "pickling", newGraph)
 	register(":unpickle", "unpickling", restore, self, plain("state"), plain("graph"))
 	register(":unpickle version 1", "unpickling", restoreVersion1, self, plain("state"))
@@ -56,23 +62,26 @@ func init() {
 	keys := facts.Param{Name: "key", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads}}
 	items := facts.Param{Name: "value", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads | facts.Stored}}
 	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
-	const view = "a view"
-	register(":length", view, liveLength, read)
-	register(":item", view, liveItem, read, index)
-	register(":slice", view, liveSlice, read, start, stop, step)
-	register(":array", view, liveArray, read)
-	register(":set item", view, liveSetItem, written, index, items)
-	register(":set slice", view, liveSetSlice, written, start, stop, step, items)
-	register(":pop", view, livePop, written, index)
-	register(":select", view, liveSelect, written, plain("length"), plain("indexes"))
-	register(":contains", view, liveContains, read, keys)
-	register(":look up", view, liveLookUp, read, keys)
-	register(":keys", view, liveKeys, read)
-	register(":entries", view, liveEntries, read)
-	register(":store", view, liveStore, written, keys, items)
-	register(":remove", view, liveRemove, written, keys)
-	register(":remove any", view, liveRemoveAny, written)
-	register(":clear", view, liveClear, written)
+	registerView := func(key string, run func(*Call), params ...facts.Param) {
+		fn := register(key, "a view", run, params...)
+		fn.Accesses, fn.Settings.Configures = true, params[0].Written
+	}
+	registerView(":length", liveLength, read)
+	registerView(":item", liveItem, read, index)
+	registerView(":slice", liveSlice, read, start, stop, step)
+	registerView(":array", liveArray, read)
+	registerView(":set item", liveSetItem, written, index, items)
+	registerView(":set slice", liveSetSlice, written, start, stop, step, items)
+	registerView(":pop", livePop, written, index)
+	registerView(":select", liveSelect, written, plain("length"), plain("indexes"))
+	registerView(":contains", liveContains, read, keys)
+	registerView(":look up", liveLookUp, read, keys)
+	registerView(":keys", liveKeys, read)
+	registerView(":entries", liveEntries, read)
+	registerView(":store", liveStore, written, keys, items)
+	registerView(":remove", liveRemove, written, keys)
+	registerView(":remove any", liveRemoveAny, written)
+	registerView(":clear", liveClear, written)
 }
 
 func dtypeArg(c *Call, first int) dlpack.DType {

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -33,9 +32,14 @@ type Call struct {
 	ticket   *turns.Ticket // while the call uses objects that threads may share
 	spare    *turns.Ticket // of an earlier call, to which nothing else refers
 
+	// A callback has none of these.
+	goroutine  *goroutine.Local
+	own        *supervisor // which serves the next call too, unless this one uses it
+	inFunction bool        // the function has started, and has not returned
+
 	letters []byte // room for short strings
 
-	// Most calls leave all of this alone. That it is there says nothing: while Go keeps any callable, every call has it.
+	// Allocated on first use.
 	rare *rare
 }
 
@@ -57,10 +61,9 @@ type rare struct {
 	returned   *goFailure   // the error that the function has returned beside its results
 
 	supervisor *supervisor
-	outerMark  goroutine.Mark // from before the supervisor's
-
-	elders    goroutine.Set // not nil while a function that starts goroutines has yet to return
-	abandoned bool          // goroutines outlive the call, and have its arguments
+	mutex      *goMutex // that guards what the call uses, if the call must take it
+	unlock     func()   // while it has that
+	abandoned  bool     // goroutines outlive the call, and have its arguments
 
 	// For arguments that the function may point at other memory.
 	watches []func()
@@ -91,6 +94,7 @@ var (
 func dispatch(f *frame) {
 	fn := functions[f.function]
 	if fn == nil {
+		goroutine.Supervise(reporter{})
 		return
 	}
 	if d := dropped(); d.listed.Load() != d.released.Load() {
@@ -103,39 +107,57 @@ func dispatch(f *frame) {
 		c = calls.Get().(*Call)
 	}
 	c.frame, c.fn, c.next = f, fn, &f.result
-	if failure := guard(c.run); failure != nil || c.rare != nil {
-		if c.finish(failure); c.rare.abandoned {
-			if f.resident != 0 {
-				resident = new(Call)
-			}
-			return // its views must not end
-		}
+	outer := c.lead()
+	failure := guard(c.run)
+	c.goroutine.SetAway(true)
+	if failure != nil || c.rare != nil || c.own.IsUsed() {
+		c.finish(failure)
 	} else if c.ticket != nil {
 		c.leave()
+	}
+	if f.context != 0 && c.own != nil {
+		c.own.context.forget()
+	}
+	c.goroutine.Assume(outer)
+	if c.rare != nil && c.rare.abandoned {
+		if f.resident != 0 {
+			resident = new(Call)
+		}
+		return // its views must not end
 	}
 	if c.viewed {
 		c.scope.End()
 	}
 	c.lent.reset()
-	c.param, c.receiver, c.rare, c.viewed = nil, nil, nil, false
+	c.param, c.receiver, c.rare, c.viewed, c.inFunction = nil, nil, nil, false, false
 	if f.resident == 0 {
 		calls.Put(c)
 	}
 }
 
 func (c *Call) run() {
+	if c.fn.onlyHandles {
+		c.fn.Run(c)
+		return
+	}
 	if c.fn.doubts != nil {
 		c.weigh(c.fn.doubts)
 	}
 	if c.fn.shares || c.frame.hasParts != 0 {
 		c.enter()
 	}
+	if damaged.count.Load() > 0 {
+		c.refuseBroken()
+	}
+	if generation() != 0 && settingNames != nil {
+		c.checkSettings()
+	}
 	var bound []extent
 	if c.fn.constrained {
 		bound = c.checkConstraints(make([]extent, 0, 8))
 	}
-	if keptCallbacks.Load() > 0 {
-		c.mark()
+	if c.frame.context != 0 {
+		c.own.context.lend(c.frame.context)
 	}
 	c.fn.Run(c)
 	if c.fn.Results != nil && (c.rare == nil || c.rare.returned == nil) {
@@ -145,33 +167,31 @@ func (c *Call) run() {
 
 // Start stands between the arguments and the function.
 func (c *Call) Start() {
-	if c.rare != nil || c.fn.Concurrent {
+	if c.rare != nil {
 		c.prepare()
 	}
-	c.frame.started = 1
+	if c.fn.Settings.Changes != nil || c.fn.Settings.Configures {
+		c.noteSettings()
+	}
+	c.frame.started, c.inFunction = 1, true
+	c.goroutine.SetAway(false)
 }
 
 func (c *Call) prepare() {
-	r := c.extra()
 	c.saveOverlapping()
-	if s := r.supervisor; s != nil {
-		s.mu.Lock()
-		s.cancel = r.cancel
-		s.mu.Unlock()
-		if c.ticket != nil {
-			c.ticket.BelongTo(s, r.ctx != nil)
-		}
-	}
-	for _, start := range r.starters {
+	for _, start := range c.rare.starters {
 		start()
-	}
-	if c.fn.Concurrent {
-		r.elders = goroutine.Elders()
 	}
 }
 
-// Returned follows a function that starts goroutines: it was not cut short, so it has waited for them.
-func (c *Call) Returned() { c.rare.elders = nil }
+// Returned stands between the function and its results.
+func (c *Call) Returned() {
+	c.goroutine.SetAway(true)
+	c.inFunction = false
+	if damaged.count.Load() > 0 && c.ticket != nil {
+		c.clearSuspicion()
+	}
+}
 
 // enter waits until the call may use its objects and variables.
 func (c *Call) enter() {
@@ -188,6 +208,11 @@ func (c *Call) enter() {
 	}
 	if len(t.Uses) == 0 && c.fn.Common == 0 {
 		c.spare = t
+		return
+	}
+	t.Chain = &c.own.root
+	if mutex := c.guardingMutex(); mutex != nil {
+		c.enterUnder(mutex, t)
 	} else {
 		c.enterWith(t)
 	}
@@ -211,39 +236,44 @@ func (c *Call) use(t *turns.Ticket, v *value) {
 }
 
 func (c *Call) enterWith(t *turns.Ticket) {
-	c.ticket, t.Function, t.Thread, t.Nested = t, &c.fn.Function, c.frame.thread, c.frame.depth > 0
+	c.ticket, t.Function, t.Thread = t, &c.fn.Function, c.frame.thread
 	c.awaitTurn(t)
 }
 
 func (c *Call) awaitTurn(t *turns.Ticket) {
 	var interrupt error
-	if t.Enter(func() bool { interrupt = c.checkSignals(); return interrupt == nil }); interrupt != nil {
+	err := t.Enter(func() bool {
+		interrupt = c.checkSignals()
+		return interrupt == nil
+	})
+	if interrupt != nil {
 		c.failWith(interrupt)
+	}
+	if err != nil {
+		c.param = nil
+		c.fail(err)
 	}
 }
 
 func (c *Call) leave() {
-	if c.ticket.Leave(); c.ticket.Empty() {
+	if c.rare != nil && c.rare.unlock != nil {
+		c.rare.unlock()
+	}
+	c.ticket.Leave()
+	if c.ticket.Empty() {
 		c.spare = c.ticket
 	}
 	c.ticket = nil
 }
 
-// leaked keeps what abandoned calls would have closed from the collector.
-var leaked sync.Map
-
 // finish writes back and closes. That happens after a failure too, since an argument that Go uses in
 // place would show the writes made until then.
 func (c *Call) finish(failure error) {
-	r := c.extra()
-	s := r.supervisor
-	if s != nil && s.mark != nil {
-		goroutine.SetMark(r.outerMark)
-	}
-	if r.elders != nil && !goroutine.AwaitStragglers(r.elders, time.Second) {
-		c.frame.leak() // a goroutine that a panic has left behind may still use the arguments
-		leaked.Store(new(r.closers), true)
-		r.closers, r.abandoned = nil, true
+	r, s := c.extra(), c.own
+	s.Settle()
+	var wound *wound
+	if c.inFunction || s.Failure() != nil {
+		wound = c.clearUp(cmp.Or(s.pending(false), failure))
 	}
 	if failure = c.writeBack(failure); failure == nil && r.sized != nil && r.returned == nil {
 		failure = guard(c.giveSized)
@@ -261,7 +291,7 @@ func (c *Call) finish(failure error) {
 	for _, step := range r.apart {
 		failure = cmp.Or(failure, guard(step))
 	}
-	if s = r.supervisor; s != nil {
+	if s.IsUsed() {
 		failure = s.verdict(failure)
 	}
 	for _, closer := range r.closers {
@@ -269,11 +299,10 @@ func (c *Call) finish(failure error) {
 	}
 	if failure != nil {
 		c.report(failure)
+		c.showWound(wound)
 	}
-	if s != nil && !s.lasting.Load() {
-		s.end()
-	} else if s != nil && failure == nil {
-		c.leaseToObjects()
+	if s.IsUsed() {
+		c.retire(failure == nil)
 	}
 }
 

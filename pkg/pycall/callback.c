@@ -65,14 +65,44 @@ static PyObject *spread(PyObject *args) {
     return all;
 }
 
+// call_in_context calls the callable in a copy of a context, since only one thread may be in each.
+static PyObject *call_in_context(PyObject *context, PyObject *callable, PyObject *args) {
+    PyObject *copy = PyObject_CallMethod(context, "copy", NULL);
+    PyObject *run = copy ? PyObject_GetAttrString(copy, "run") : NULL;
+    PyObject *first = run ? PyTuple_Pack(1, callable) : NULL;
+    PyObject *all = first ? PySequence_Concat(first, args) : NULL;
+    PyObject *returned = all ? PyObject_CallObject(run, all) : NULL;
+    Py_XDECREF(all);
+    Py_XDECREF(first);
+    Py_XDECREF(run);
+    Py_XDECREF(copy);
+    return returned;
+}
+
 static PyObject *call(const dlg_callback *callback, PyObject *args) {
     PyObject *callable = *callback->method ? PyObject_GetAttr(callback->callable, callback->names[METHOD])
                                            : Py_NewRef(callback->callable);
     args = !callable ? NULL : callback->variadic ? spread(args) : Py_NewRef(args);
-    PyObject *returned = args ? PyObject_CallObject(callable, args) : NULL;
+    PyObject *returned = !args               ? NULL
+                         : callback->context ? call_in_context(callback->context, callable, args)
+                                             : PyObject_CallObject(callable, args);
     Py_XDECREF(args);
     Py_XDECREF(callable);
     return returned;
+}
+
+// check_result raises what a callable has returned, if that says that it has failed or has not run.
+static int check_result(const dlg_callback *callback, PyObject *returned, PyObject *where) {
+    if (callback->fails && (PyExceptionInstance_Check(returned) || PyExceptionClass_Check(returned))) {
+        PyErr_SetObject(PyType_Check(returned) ? returned : (PyObject *)Py_TYPE(returned),
+                        PyType_Check(returned) ? NULL : returned);
+        return -1;
+    }
+    PyTypeObject *type = Py_TYPE(returned);
+    if (!PyType_GetSlot(type, Py_am_await) && !PyType_GetSlot(type, Py_am_anext)) {
+        return 0;
+    }
+    return dlg_status(DLG_CALL(refuse_coroutine, "(OO)", returned, where));
 }
 
 // call_watching calls the callable. What it changed in its arguments counts even if it then raised.
@@ -111,7 +141,7 @@ static int run_callback(dlg_callback *callback, PyObject *where) {
                      returned == Py_None)) {
         Py_XDECREF(callback->number);
         callback->number = returned;
-    } else if (!dlg_frame_keep(frame, returned)) {
+    } else if (!dlg_frame_keep(frame, returned) || check_result(callback, returned, where) < 0) {
         return -1;
     }
     if (!(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
@@ -233,5 +263,13 @@ int dlg_job_check_signals(void *Py_UNUSED(none)) {
 int dlg_job_unraisable(void *exception) {
     dlg_raise(exception);
     PyErr_WriteUnraisable(NULL);
+    return 0;
+}
+
+int dlg_job_unclaimed(void *frame) {
+    dlg_finish(frame, Py_None);
+    if (dlg_status(DLG_CALL(report_unclaimed, "(N)", dlg_take_exception())) < 0) {
+        PyErr_WriteUnraisable(NULL);
+    }
     return 0;
 }

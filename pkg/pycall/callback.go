@@ -9,6 +9,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -22,11 +23,13 @@ type Callback struct {
 	modes    Modes
 	param    *facts.Param // that it was passed for
 	noCopies uint32
-	form     uint32      // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
-	origin   *supervisor // of the call that it was passed to
-	outer    *Call       // that call, if the func cannot outlive it
+	form     uint32         // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
+	origin   *supervisor    // of the call that it was passed to
+	outer    *Call          // that call, if the func cannot outlive it
+	context  *sharedContext // of that call, or nil
 
 	movesData bool         // it reads or writes a file, so Go must not pass over its failure
+	reads     bool         // it reads one
 	hasLost   *atomic.Bool // of an object with such methods: a failure has been reported that no call could raise
 	isQuiet   bool         // it looks at no file that is being read ahead, other than its own
 }
@@ -46,7 +49,7 @@ var callbackParams = []facts.Param{
 // Modes has the modes of a func's parameters and of its results.
 type Modes struct {
 	Params, Results facts.Mode
-	Variadic        bool
+	Variadic, Fails bool
 }
 
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
@@ -66,6 +69,10 @@ func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 				c.failType("a "+name+" that Go has made", v)
 			case v.kind != kindCallable && v.flags&flagCalls == 0:
 				c.failType("a callable", v)
+			}
+			if v.flags&flagAsync != 0 {
+				c.fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
+					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
 			return adapt(c.callback(v, c.param, modes))
 		},
@@ -93,26 +100,25 @@ func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)
-	cb.keep()
-	if c.rare.writable { // a callable has returned it, to a call that has its own supervisor
+	if c.own == nil { // a callable has returned it, to a call that has its own supervisor
 		cb.origin = endedSupervisor
-	} else {
-		c.mark()
+	} else if c.own.context.acquire() {
+		cb.context = &c.own.context
 	}
+	c.keep(cb, v)
 	return cb
 }
 
 // method returns a callback that calls a method of this one's object, which implements the given interface.
 func (cb *Callback) method(iface, name string, modes Modes) *Callback {
 	m := *cb
-	if m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"; cb.outer == nil {
+	m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"
+	if cb.outer == nil {
+		// An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
 		m.origin = endedSupervisor
 	}
 	return &m
 }
-
-// An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
-var endedSupervisor = &supervisor{ended: true}
 
 // An invocation is what one callback needs. Making that takes as long as a short callback, so a few are kept.
 type invocation struct {
@@ -149,8 +155,13 @@ func (in *invocation) recycle() {
 	}
 }
 
-// invoke makes one callback, for the call that caller supervises if that is known.
+// invoke makes one callback, for the call that caller supervises.
 func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (interrupted bool, failure error) {
+	g := goroutine.Current()
+	role := g.Role()
+	defer g.Assume(role)
+	g.Assume(caller.roleInside(role))
+
 	in := newInvocation()
 	python, c := &in.python, in.call
 	if in.call = nil; c == nil {
@@ -159,17 +170,13 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 	defer runtime.KeepAlive(cb)
 	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
 	c.frame.noCopies, c.frame.form = cb.noCopies, facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
-	if caller != nil {
-		c.frame.depth = caller.depth
-	}
-	tickets := turns.Of(caller)
+	c.frame.depth = caller.depth
+	ticket := turns.Of(&caller.Crew)
 	r := c.rare
 	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.Fresh, &cb.param.Reuse, true, true, cb.outer
-	if caller != nil && len(tickets) > 0 {
-		r.origin = tickets[0]
-	}
+	r.origin = ticket
 	failure = guard(func() {
-		if caller != nil && caller.lookahead != nil && !cb.isQuiet {
+		if caller.lookahead != nil && !cb.isQuiet {
 			c.Check(caller.lookahead.giveBack())
 		}
 		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
@@ -179,13 +186,8 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 		if c.frame.form == facts.ListForm {
 			c.listArrays(&c.frame.result)
 		}
-		tickets.Pause()
-		err := python.run()
-		if err != nil {
-			err = c.recognise(err)
-		}
-		if tickets.Resume(); err != nil {
-			panic(&stop{err})
+		if err := cb.run(python, caller, ticket); err != nil {
+			panic(&stop{c.recognise(err)})
 		}
 		if take != nil {
 			take(c)
@@ -198,21 +200,57 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 		return false, nil
 	}
 	failure, interrupted = c.writeBack(failure), python.interrupted()
-
-	// Letting go of Python's objects may run any Python code.
-	tickets.Pause()
-	defer tickets.Resume()
 	for _, closer := range c.rare.closers {
 		closer.Close()
-	}
-	if failure != nil {
-		if cb.origin.keep(failure); cb.origin == endedSupervisor && caller != nil {
-			caller.remember(failure)
-		}
 	}
 	python.end()
 	in.recycle()
 	return interrupted, failure
+}
+
+// roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
+func (s *supervisor) roleInside(role goroutine.Role) goroutine.Role {
+	role.Away = true
+	if !role.Leads || role.Host != nil {
+		role.Chain = cmp.Or(s.chain.Load(), &s.root)
+	}
+	return role
+}
+
+// run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
+// caller's context variables.
+func (cb *Callback) run(python *pythonCall, caller *supervisor, ticket *turns.Ticket) error {
+	if cb.reads && ticket != nil {
+		ticket.BeginRead()
+		defer ticket.EndRead()
+	}
+	role := goroutine.Current().Role()
+	if role.Leads && role.Host == nil {
+		return python.run(0)
+	}
+	if role.Host != nil {
+		if isHosted, err := runOn(role.Host, role.Chain, python); isHosted {
+			return err
+		}
+	}
+	for _, context := range [...]*sharedContext{&caller.context, cb.context} {
+		if context != nil && context.acquire() {
+			defer context.release()
+			return python.run(context.object)
+		}
+	}
+	return python.run(0)
+}
+
+func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (isHosted bool, err error) {
+	isHosted = host.Run(func() {
+		g := goroutine.Current()
+		role := g.Role()
+		defer g.Assume(role)
+		g.Assume(goroutine.Role{Crew: role.Crew, Chain: chain, Leads: role.Leads, Away: true})
+		err = python.run(0)
+	})
+	return isHosted, err
 }
 
 // Result returns result i of the n that a callable returned.

@@ -61,7 +61,8 @@ func (c *Call) readChannelOf(src *source) {
 	reader := c.supervisor()
 	l := src.supervisor.lease(reader)
 	if failure := src.supervisor.pending(false); failure != nil {
-		reader.fail(raisedAgain(failure), false)
+		l.end()
+		panic(&stop{raisedAgain(failure)})
 	}
 	if failure := src.supervisor.unreported.Load(); failure != nil {
 		reader.noteUnreported(*failure)
@@ -91,6 +92,7 @@ type feeder[T any] struct {
 	elem       *Codec[T]
 	supervisor *supervisor
 	life       context.Context
+	failure    error // of the source
 
 	mu          sync.Mutex // held while an item is offered, so that stopping sees whether it was received
 	read, taken int64      // how many steps of the source have been asked for, and how many Go has had
@@ -115,11 +117,11 @@ func feed[T any](c *Call, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
 	c.rare.starters = append(c.rare.starters, func() {
-		goroutine.Detach(func() {
+		go func() {
 			defer core.CollectSoon(true)
 			defer end()
 			f.run(demand, readsAhead)
-		})
+		}()
 	})
 	return ch
 }
@@ -130,8 +132,21 @@ func (f *feeder[T]) run(demand goroutine.Demand[T], readsAhead bool) {
 			break
 		}
 	}
-	if ch := demand.Channel(); ch != nil {
+	ch := demand.Channel()
+	if f.failure != nil {
+		f.fail(ch)
+	} else if ch != nil {
 		close(ch)
+	}
+}
+
+// fail keeps Go from taking an exception for the end of the items. The channel is nil if Go has dropped it.
+func (f *feeder[T]) fail(ch chan T) {
+	isClaimed := f.supervisor.Crew.Fail(f.failure, true)
+	if ch != nil {
+		goroutine.CloseWithFailure(ch, raisedAgain(f.failure), isClaimed)
+	} else if !isClaimed {
+		reporter{}.Unclaimed(f.failure)
 	}
 }
 
@@ -145,7 +160,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	interrupted, failure := f.source.invoke(nil, 0, nil, takeItem(func(c *Call, v *value) { item = new(f.elem.take(c, v)) }))
+	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c *Call, v *value) { item = new(f.elem.take(c, v)) }))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -154,7 +169,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 	}
 	if failure != nil {
 		f.taken++
-		f.supervisor.failOrTellAll(failure, interrupted)
+		f.failure = failure
 		return false
 	}
 	if item == nil {

@@ -190,19 +190,20 @@ static int is_subclass(dlg_object *object) {
 static int collect_object(const collector *c, dlg_object *object, dlg_value *value) {
     const dlg_owner *handle = &object->go.handle;
     if (handle->kind == DLG_OWNER_NONE && dlg_hasattr((PyObject *)object, "_implements")) {
+        c->frame->has_python = 1;
         return set(value, DLG_PYTHON, 0, 0); // its class derives from an interface
     }
     if (handle->kind == DLG_OWNER_NONE) {
         return dlg_fail("TypeError", c->where,
                         "the object holds no Go value, because its __init__ has not run");
     }
-    if (handle->generation != dlg_core->generation) {
-        return dlg_fail("RuntimeError", c->where,
-                        "this Go object was inherited through a fork, which Go's runtime does not survive; "
-                        "create it in the worker process");
+    if (handle->generation != dlg_core->generation &&
+        dlg_status(DLG_CALL(inherit, "(OO)", object, c->where)) < 0) {
+        return -1;
     }
     set(value, DLG_OBJECT, handle->ref, 0);
     value->flags = is_subclass(object) ? DLG_SUBCLASS : 0;
+    c->frame->has_python |= value->flags;
     if (object->go.takes_turns) {
         value->flags |= DLG_TAKES_TURNS;
         c->frame->has_parts = 1;
@@ -211,13 +212,31 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
     return 0;
 }
 
+// is_async returns whether calling an object only makes a coroutine, or -1.
+static int is_async(PyObject *callable) {
+    if (PyCFunction_Check(callable) || PyType_Check(callable)) {
+        return 0;
+    }
+    PyObject *answer = DLG_CALL(is_async, "(O)", callable);
+    int is = answer ? answer == Py_True : -1;
+    Py_XDECREF(answer);
+    return is;
+}
+
 // collect_opaque reads an object that Go does not look into.
-static int collect_opaque(PyObject *object, dlg_value *value) {
+static int collect_opaque(const collector *c, PyObject *object, dlg_value *value) {
+    c->frame->has_python = 1;
     if (PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call) {
         const dlg_signature *bound = dlg_signature_of(PyCFunction_GetSelf(object));
         return bound ? set(value, DLG_CALLABLE, bound->number, 0) : -1;
     }
-    return set(value, PyCallable_Check(object) ? DLG_CALLABLE : DLG_PYTHON, 0, 0);
+    if (!PyCallable_Check(object)) {
+        return set(value, DLG_PYTHON, 0, 0);
+    }
+    int awaits = is_async(object);
+    set(value, DLG_CALLABLE, 0, 0);
+    value->flags = awaits ? DLG_ASYNC : 0;
+    return awaits < 0 ? -1 : 0;
 }
 
 static inline __attribute__((always_inline)) int collect_tensor(const collector *c, const dlg_route *route,
@@ -252,7 +271,7 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
         return -1;
     }
     if (plain == Py_None) {
-        return collect_opaque(object, value);
+        return collect_opaque(c, object, value);
     }
     int status = collect(c, plain, depth, value);
     int is_frozen = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__");
@@ -334,6 +353,11 @@ static int is_taken_as_itself(const collector *c, dlg_object *object) {
            !dlg_hasattr((PyObject *)object, "__dlpack__");
 }
 
+// made_here returns the object that a PerProcess stands for.
+static PyObject *made_here(dlg_frame *frame, PyObject *stand_in) {
+    return dlg_frame_keep(frame, DLG_CALL(made_here, "(O)", stand_in));
+}
+
 static int collect(const collector *c, PyObject *object, int depth, dlg_value *value) {
     PyTypeObject *type = Py_TYPE(object);
     value->source = object;
@@ -349,6 +373,10 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     unsigned long flags = PyType_GetFlags(type);
     if (!(flags & Py_TPFLAGS_HEAPTYPE)) {
         return collect_plain(c, object, flags, depth, value);
+    }
+    if (type == dlg_pycall->per_process) {
+        object = made_here(c->frame, object);
+        return object ? collect(c, object, depth, value) : -1;
     }
     if (PyType_IsSubtype(type, dlg_pycall->object) && is_taken_as_itself(c, (dlg_object *)object)) {
         return collect_object(c, (dlg_object *)object, value);
@@ -459,6 +487,9 @@ int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, d
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode, NULL};
     dlg_route route;
+    if (Py_TYPE(object) == dlg_pycall->per_process && !(object = made_here(frame, object))) {
+        return -1;
+    }
     value->source = object;
     if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN || mode == DLG_MODE_VIEWS) &&
         dlg_known_route(Py_TYPE(object), &route) && route.route != DLG_ROUTE_NEGOTIATE &&
@@ -478,7 +509,7 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
         return object == Py_None ? set(value, DLG_NONE, 0, 0)
                : handle && handle->kind != DLG_OWNER_NONE && handle->generation == dlg_core->generation
                    ? collect_object(&c, (dlg_object *)object, value)
-                   : collect_opaque(object, value);
+                   : collect_opaque(&c, object, value);
     }
     int fields = mode == DLG_MODE_STRUCTS ? has_fields(object) : 0;
     if (fields) {

@@ -1,11 +1,13 @@
 package pycall
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -16,6 +18,10 @@ func (c *Call) Context() context.Context {
 	r := c.extra()
 	if r.ctx == nil {
 		r.ctx, r.cancel = context.WithCancel(c.outerContext())
+		s := c.supervisor()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.cancel = r.cancel
 	}
 	return r.ctx
 }
@@ -69,37 +75,53 @@ func cancelCalls(c *Call) {
 	Number[bool]().Return(c, x.heeded.Load())
 }
 
-// Interruptible runs a function that takes the context. Python handles signals only on its main
-// thread, so the function gets another goroutine while this thread polls.
+// Interruptible runs a function that takes the context. Python handles signals only on its main thread, so the function gets
+// another goroutine, while this thread polls and runs its callbacks.
 func (c *Call) Interruptible(run func()) {
+	c.goroutine.SetAway(true)
+	role := c.goroutine.Role()
+	role.Host, role.Away = goroutine.NewHost(), false
+	role.Host.Arrive()
 	done := make(chan error, 1)
-	go func() {
-		failure := error(errGoexit)
-		defer func() { done <- failure }()
-		failure = guard(run)
-	}()
-	failure, interrupt := await(c, done)
+	go func() { done <- lead(role, run) }()
+	failure, interrupt := awaitUnless(c, done, nil, role.Host)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
-		c.rare.cancel()
-		<-done
-		failure = interrupt
 		c.supervisor().fail(interrupt, true)
+		failure = serveUntil(done, role.Host)
 	}
-	if failure != nil {
+	c.inFunction = failure != nil
+	if failure = cmp.Or(interrupt, failure); failure != nil {
 		panic(&stop{failure})
 	}
 }
 
-var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit"}
+// lead runs the user's code on a goroutine of ours.
+func lead(role goroutine.Role, run func()) error {
+	g := goroutine.Current()
+	g.Assume(role)
+	defer g.Assume(goroutine.Role{})
+	return guard(run)
+}
+
+func serveUntil[T any](ch <-chan T, host *goroutine.Host) T {
+	for {
+		select {
+		case x := <-ch:
+			return x
+		case errand := <-host.Errands():
+			host.Serve(errand)
+		}
+	}
+}
 
 // await receives from ch, unless a signal handler raises first.
-func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnless(c, ch, nil) }
+func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnless(c, ch, nil, nil) }
 
-// awaitUnless is await, but also returns once cancelled is closed.
-func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}) (x T, interrupt error) {
+// awaitUnless is await, but also returns once cancelled is closed, and serves a host. Either may be nil.
+func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *goroutine.Host) (x T, interrupt error) {
 	if c.frame.depth > 1 && cancelled == nil {
-		return <-ch, nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
+		return serveUntil(ch, host), nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
 	}
 	select {
 	case x = <-ch:
@@ -109,15 +131,28 @@ func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}) (x T, i
 	ticker := time.NewTicker(turns.PollEvery)
 	defer ticker.Stop()
 	for {
+		host.Linger(func() bool { return len(ch) > 0 })
 		select {
 		case x = <-ch:
 			return x, nil
 		case <-cancelled:
 			return x, nil
+		case errand := <-host.Errands():
+			host.Serve(errand)
 		case <-ticker.C:
-			if interrupt = c.checkSignals(); interrupt != nil {
+			if interrupt = c.checkSignalsApart(); interrupt != nil {
 				return x, interrupt
 			}
 		}
 	}
+}
+
+// checkSignalsApart is checkSignals while the function runs elsewhere. What a handler calls must wait for that like any other.
+func (c *Call) checkSignalsApart() error {
+	role := c.goroutine.Role()
+	defer c.goroutine.Assume(role)
+	apart := role
+	apart.Chain = role.Chain.Outer
+	c.goroutine.Assume(apart)
+	return c.checkSignals()
 }

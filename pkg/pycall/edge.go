@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"os/signal"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -48,6 +50,7 @@ const (
 	flagFrozen     = C.DLG_FROZEN
 	flagSubclass   = C.DLG_SUBCLASS
 	flagCalls      = C.DLG_CALLS
+	flagAsync      = C.DLG_ASYNC
 	flagStandsIn   = C.DLG_STANDS_IN
 	flagUnchanged  = C.DLG_UNCHANGED
 	flagTakesTurns = C.DLG_TAKES_TURNS
@@ -74,6 +77,7 @@ const (
 	hookFile      = C.DLG_HOOK_as_file
 	hookForm      = C.DLG_HOOK_other_form
 	hookItself    = C.DLG_HOOK_itself
+	hookKept      = C.DLG_HOOK_watch_kept
 	hookItems     = C.DLG_HOOK_as_items
 	hookMethods   = C.DLG_HOOK_methods_of
 	hookOverrides = C.DLG_HOOK_check_overrides
@@ -94,6 +98,27 @@ const maxRepeated, containerCost = C.DLG_MAX_REPEATED, C.DLG_CONTAINER_COST
 const droppedRoom, zerosRoom = C.DLG_DROPPED_ROOM, C.DLG_ZEROS
 
 func dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall.dropped)) }
+
+// keptCallbacks counts the callables that Go keeps beyond a call.
+func keptCallbacks() *atomic.Int64 { return (*atomic.Int64)(unsafe.Pointer(&C.dlg_pycall.kept)) }
+
+// referenceOf returns what a Python object has of a Go value, or nil if it is no Go object.
+func referenceOf(source uintptr) *reference {
+	return (*reference)(unsafe.Pointer(C.dlg_reference_of(core.At[C.PyObject](source))))
+}
+
+// generation counts the forks that have led to this process.
+func generation() uint32 { return uint32(C.dlg_core.generation) }
+
+// settingNotes returns one for each of settingNames.
+var settingNotes = sync.OnceValue(func() []settingNote {
+	if C.dlg_pycall.settings == nil {
+		size := C.size_t(len(settingNames)+1) * C.size_t(unsafe.Sizeof(settingNote{}))
+		C.dlg_pycall.settings = C.malloc(size)
+		clear(unsafe.Slice((*byte)(C.dlg_pycall.settings), size))
+	}
+	return unsafe.Slice((*settingNote)(C.dlg_pycall.settings), len(settingNames))
+})
 
 func init() {
 	// Otherwise a write to a closed standard output ends the process, where Python would raise.
@@ -193,17 +218,28 @@ func (p *pythonCall) start(callable *capsule.Object, where, method string, modes
 	}
 	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
 	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
-	p.c.variadic, p.c.interrupted = C.int(boolValue(modes.Variadic).word), 0
+	p.c.variadic, p.c.fails, p.c.interrupted = C.int(boolValue(modes.Variadic).word), C.int(boolValue(modes.Fails).word), 0
+	return p.newFrame()
+}
+
+func (p *pythonCall) newFrame() *frame {
 	f, arena := (*frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
 	*f = frame{free: arena, end: arena + unsafe.Sizeof(p.c.arena)}
 	return f
 }
 
-func (p *pythonCall) run() error {
+// run calls the callable, in a copy of a context of variables unless that is 0.
+func (p *pythonCall) run(context uintptr) error {
+	*(*uintptr)(unsafe.Pointer(&p.c.context)) = context
 	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
 		return nil
 	}
 	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)
+}
+
+// reportUnclaimed hands the frame's failure to Python.
+func (p *pythonCall) reportUnclaimed() {
+	_ = capsule.Run(C.dlg_job_unclaimed, unsafe.Pointer(&p.c.frame)) // which fails only once Python has shut down
 }
 
 // interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
@@ -218,6 +254,17 @@ func (p *pythonCall) end() {
 
 func (p *pythonCall) free() {
 	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
+}
+
+// addReferences adds one to each of some Python objects, or with false drops one that is not the last.
+func addReferences(objects []*capsule.Object, add bool) {
+	job := C.dlg_job_decref
+	if add {
+		job = C.dlg_job_incref
+	}
+	for _, object := range objects {
+		_ = capsule.Run(job, object.Pointer()) // which fails only once Python has shut down
+	}
 }
 
 // borrow returns a handle on a Python object that the frame keeps alive.

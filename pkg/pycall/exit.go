@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 )
 
 // exitWait bounds how long the interpreter's exit waits for what stopped sequences have deferred.
@@ -40,12 +39,15 @@ func prepareExit(c *Call) {
 		stopping.Go(it.stopForExit)
 	}
 	stopped := make(chan struct{})
-	goroutine.Detach(func() {
+	go func() {
 		stopping.Wait()
 		close(stopped)
-	})
+	}()
 	_, _ = await(c, stopped) // Ctrl-C only cuts the wait short
 
+	kept.Lock()
+	clear(kept.all) // whose references will be Python's
+	kept.Unlock()
 	references := capsule.Relinquish()
 	items := c.frame.sequence(&c.frame.result, kindList, len(references))
 	for i, reference := range references {

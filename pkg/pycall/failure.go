@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -82,6 +83,11 @@ func recovered(value any) error {
 	if s, ok := value.(*stop); ok {
 		return s.err
 	}
+	if abort, ok := value.(*goroutine.Abort); ok && abort.IsKnown {
+		return raisedAgain(abort.Failure)
+	} else if ok {
+		return abort.Failure
+	}
 	if value == nil {
 		value = new(runtime.PanicNilError)
 	}
@@ -108,9 +114,6 @@ func panicStack() string {
 	return stack
 }
 
-// isGuarded reports whether a panic on this goroutine would be recovered by guard.
-func isGuarded() bool { return goroutine.Inside(guard) }
-
 // report makes a failure the frame's result.
 func (c *Call) report(failure error) {
 	if c.frame.failed = 1; c.forXLA() {
@@ -118,15 +121,9 @@ func (c *Call) report(failure error) {
 		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
 		return
 	}
-	if python := pythonErrorIn(failure); python != nil {
-		handle := python.Exception()
-		if user, ok := failure.(*goFailure); ok && user.sticky {
-			_ = guard(func() { handle = handle.Retain() }) // unless another way out has raised it
-		}
-		if exception := handle.Detach(); exception != nil {
-			c.giveObject(exception, &c.frame.result)
-			return
-		}
+	if exception := exceptionOf(failure); exception != nil {
+		c.giveObject(exception, &c.frame.result)
+		return
 	}
 	// dlg_finish takes the description, and a tuple of the results beside the error.
 	results := c.frame.result
@@ -140,6 +137,20 @@ func (c *Call) report(failure error) {
 	default:
 		c.frame.sequence(&out[1], kindTuple, 1)[0] = results
 	}
+}
+
+// exceptionOf returns a reference to the Python exception behind a failure. That is nil if there is none, or if another way out
+// has raised it.
+func exceptionOf(failure error) unsafe.Pointer {
+	python := pythonErrorIn(failure)
+	if python == nil {
+		return nil
+	}
+	handle := python.Exception()
+	if user, ok := failure.(*goFailure); ok && user.sticky {
+		_ = guard(func() { handle = handle.Retain() })
+	}
+	return handle.Detach()
 }
 
 // textOf says all that an exception would of a failure.
@@ -156,11 +167,19 @@ func (c *Call) textOf(failure error) string {
 func (c *Call) describeFailure(failure error, result *value) {
 	f := c.frame
 	// The order is that of the runtime package's build().
-	out := f.sequence(result, kindTuple, 6)
+	out := f.sequence(result, kindTuple, 7)
 	user, ok := failure.(*goFailure)
 	if !ok {
 		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
 		f.text(&out[1], failure.Error())
+		switch special := failure.(type) {
+		case exitFailure:
+			f.text(&out[0], "SystemExit")
+			out[1] = intValue(int(special))
+		case *brokenFailure:
+			f.text(&out[0], "BrokenError")
+			c.describeCause(special.wound, &out[6])
+		}
 		return
 	}
 	f.text(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))

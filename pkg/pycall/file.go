@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -93,6 +94,7 @@ func (f *file) method(name string) *Callback {
 	cb := f.adapter.method("the file", name, Modes{Results: facts.Plain})
 	// Go tries the others to find out what a file can do.
 	cb.movesData = !slices.Contains([]string{"rewinds", "seek", "size"}, name)
+	cb.reads = strings.HasPrefix(name, "read")
 	return cb
 }
 
@@ -182,7 +184,7 @@ func (f fullFile) Flush() error {
 func (f fullFile) Size() int64 {
 	n, err := f.call("size", nil)
 	if err != nil {
-		f.adapter.raise(err, false)
+		raise(f.adapter.supervisor(goroutine.Current().Role()), raisedAgain(err), false)
 	}
 	return n
 }

@@ -53,6 +53,7 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
     if (!(frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value)))) {
         return -1;
     }
+    frame->arity = (uint32_t)(s->fixed + s->variadic);
     const dlg_parameter *p = s->parameters;
     for (int i = 0; i < s->fixed; i++, p++) {
         int packed = p->packing.size ? dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]) : 0;
@@ -71,22 +72,9 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
     return 0;
 }
 
-// announce_fork warns, once in a forked child, about the package variables that started over.
-static int announce_fork(void) {
-    uint32_t generation = dlg_core->generation;
-    if (__atomic_exchange_n(&dlg_pycall->announced, generation, __ATOMIC_ACQ_REL) == generation ||
-        PySet_Size(dlg_pycall->writers) == 0) {
-        return 0;
-    }
-    return dlg_status(DLG_CALL(variables_lost, "(O)", dlg_pycall->writers));
-}
-
-// enter does what is due before the first call of a process, or of a function that writes variables.
+// enter does what is due before a function's first call in a process.
 static int enter(dlg_signature *s) {
-    if (dlg_go_ready() < 0 || announce_fork() < 0) {
-        return -1;
-    }
-    if (s->writes != Py_None && PySet_Add(dlg_pycall->writers, s->writes) < 0) {
+    if (dlg_go_ready() < 0) {
         return -1;
     }
     __atomic_store_n(&s->noted, dlg_core->generation + 1, __ATOMIC_RELEASE);
@@ -137,6 +125,25 @@ static int note_changes(const dlg_signature *s, const dlg_value *args) {
     return 0;
 }
 
+// copy_context saves the caller's context variables, if a goroutine may come to call Python for it.
+static int copy_context(dlg_frame *frame) {
+    if (!frame->has_python && __atomic_load_n(&dlg_pycall->kept, __ATOMIC_RELAXED) == 0) {
+        return 0;
+    }
+    frame->context = DLG_CALL(copy_context, "()");
+    return frame->context ? 0 : -1;
+}
+
+// note_wound lets the objects that a failure has damaged keep its exception.
+static void note_wound(dlg_frame *frame, PyObject *where) {
+    PyObject *exception = dlg_take_exception();
+    PyObject *wounded = dlg_convert(frame->wounded, where);
+    if (!wounded || dlg_status(DLG_CALL(note_wound, "(ON)", exception, wounded)) < 0) {
+        PyErr_Clear(); // the exception matters more
+    }
+    dlg_raise(exception);
+}
+
 PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
     dlg_signature *s = dlg_signature_of(self);
     PyObject *bound[DLG_MAX_PARAMETERS], *const *fixed = args, *result = NULL;
@@ -174,11 +181,15 @@ PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyOb
     frame.form = s->form;
     frame.no_copies = (uint32_t)no_copies;
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
-    if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0) {
+    if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0 && copy_context(&frame) == 0) {
         dlg_cross(&frame);
         if (!frame.started || note_changes(s, frame.args) == 0) {
             result = dlg_finish(&frame, s->label);
         }
+        if (frame.wounded && !result) {
+            note_wound(&frame, s->label);
+        }
+        Py_XDECREF(frame.context);
     }
     dlg_frame_end(&frame, 1);
     return result;

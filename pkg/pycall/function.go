@@ -7,7 +7,6 @@ package pycall
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -20,8 +19,11 @@ type Function struct {
 	Run    func(*Call)
 	Func   any // the Go function, if Go may call that in place of a Python callable that stands for it
 
+	number      int
 	doubts      *doubts
 	constrained bool
+	onlyHandles bool        // it does not look at the values of its objects
+	takesBroken bool        // it may be given an object that a failure has broken
 	shares      bool        // it uses objects or variables that other threads may be using
 	variables   []turns.Use // Variables, resolved
 }
@@ -45,8 +47,10 @@ func Register(fns ...*Function) {
 			variables[name] = cmp.Or(variables[name], new(turns.Object))
 			fn.shares, fn.variables = true, append(fn.variables, turns.Use{Object: variables[name], Access: how})
 		}
+		fn.number, fn.takesBroken = len(functions), fn.Closes
+		registerSettings(fn.Settings)
 		fn.doubts = doubtsAbout(fn)
-		numbers[fn.Key] = len(functions)
+		numbers[fn.Key] = fn.number
 		functions = append(functions, fn)
 	}
 }
@@ -67,7 +71,7 @@ func describe(c *Call) {
 		c.fail(fmt.Errorf("the extension has no function %q", key))
 	}
 	fn, f := functions[number], c.frame
-	out := f.sequence(&f.result, kindTuple, 7)
+	out := f.sequence(&f.result, kindTuple, 6)
 	out[1], out[3] = intValue(number), boolValue(fn.Variadic)
 	f.text(&out[2], fn.Label)
 	params := f.sequence(&out[0], kindTuple, len(fn.Params))
@@ -81,12 +85,9 @@ func describe(c *Call) {
 			fields[6] = intValue(int(structs[p.Packs].pointer.Elem().Size()))
 		}
 	}
-	out[5] = boolValue(fn.Zeroes)
+	out[4] = boolValue(fn.Zeroes)
 	if fn.Field != nil {
-		describeField(f, fn.Field, &out[6])
-	}
-	if len(fn.Writes) > 0 {
-		f.text(&out[4], fn.Label+" writes "+strings.Join(fn.Writes, ", "))
+		describeField(f, fn.Field, &out[5])
 	}
 }
 

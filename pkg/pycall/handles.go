@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
 
@@ -114,7 +113,7 @@ func (h handle) free() {
 	if o := s.object.Load(); o != nil {
 		s.object.Store(nil)
 		if o.lease != nil {
-			goroutine.Detach(o.lease.end) // which may wait for Python
+			go o.lease.end() // which may wait for Python
 		}
 	}
 	s.value, s.live = nil, false
@@ -138,7 +137,7 @@ func release(h handle) {
 			dropped().wanted.Store(0)
 			releaseListed()
 			// Their sizes are unknown, and one may have been the last to keep a callable.
-			core.CollectSoon(keptCallbacks.Load() > 0)
+			core.CollectSoon(keptCallbacks().Load() > 0)
 		})
 	}
 	if it, ok := x.(*iterator); ok {

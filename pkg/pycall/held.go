@@ -69,6 +69,9 @@ func (c *Call) partFor(at spot, live *liveness, byValue bool) *part {
 	if c.fn.Stored && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
 		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
 	}
+	if c.fn.Mutex != nil {
+		at.mutex = c.rare.mutex
+	}
 	return partAt(at, live, byValue)
 }
 

@@ -44,6 +44,7 @@ type iterator struct {
 	resume     chan bool      // asks for a step, and says whether to spin for the next
 	steps      chan step
 	baton      *goroutine.Baton // stands in for those two while both sides spin
+	host       *goroutine.Host  // the thread of a next() that waits
 	taken      int              // how many steps. Guarded by turn
 	edits      []func()         // store what Python has written to its copy of the last item. Guarded by turn
 	item       step             // gives the one that the sequence has offered
@@ -85,7 +86,6 @@ func isScalarType(t reflect.Type) bool {
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
-	c.mark()
 	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
@@ -102,7 +102,10 @@ func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-ch
 		it.run = func() {
 			defer func() { shared.item = *new(T) }()
 			spins := <-it.resume
+			goroutine.Current().SetAway(false)
 			items(it.life.Done())(func(x T) (goesOn bool) {
+				g := goroutine.Current()
+				defer g.SetAway(g.SetAway(true))
 				shared.item = x
 				spins, goesOn = it.offer(spins)
 				if !goesOn {
@@ -125,7 +128,7 @@ func (src *source) takeTurns(c *Call) {
 func (c *Call) giveIterator(src *source, out *value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
-		source: src, lease: src.supervisor.lease(nil), life: life,
+		source: src, lease: src.supervisor.lease(nil), life: life, host: goroutine.NewHost(),
 		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
 	}
 	it.signalStop = func() {
@@ -150,27 +153,28 @@ func (it *iterator) tryTurn() bool {
 	}
 }
 
-//go:noinline
 func (it *iterator) produce() {
-	goroutine.SetMark(it.supervisor.mark)
-	failure := error(errGoexit)
+	var failure error
 	defer func() {
 		it.noteProducing(false)
 		close(it.done)
 		if failure != nil {
-			it.send(func(*Call, *value) { panic(&stop{failure}) })
+			it.send(func(c *Call, _ *value) {
+				c.inFunction = true
+				panic(&stop{failure})
+			})
 		}
 		close(it.steps)
 		it.baton.End()
 	}()
 	if it.stepped != nil {
 		if !it.stepped.acquire() {
-			failure = nil // it was stopped before it began
-			return
+			return // it was stopped before it began
 		}
 		defer it.stepped.release()
 	}
-	failure = guard(it.run)
+	failure = lead(goroutine.Role{Crew: &it.supervisor.Crew, Host: it.host, Leads: true, Away: true}, it.run)
+	it.supervisor.Settle()
 }
 
 func (it *iterator) send(s step) bool {
@@ -230,9 +234,9 @@ func (it *iterator) request(spin bool) (offered bool) {
 	if !it.started.Load() {
 		it.started.Store(true)
 		it.noteProducing(true)
-		goroutine.Detach(it.produce) // its call has returned, so it has only copies of the arguments
+		go it.produce() // its call has returned, so it has only copies of the arguments
 	}
-	return taken && spin && it.baton.AwaitOffer()
+	return taken && spin && it.baton.AwaitOffer(it.host)
 }
 
 // storeEdits needs the turn, and a sequence that is still waiting in its yield.
@@ -248,16 +252,22 @@ func (it *iterator) advance(c *Call) (s step, interrupt error) {
 	if it.prepared.Load() != nil {
 		return *it.prepared.Swap(nil), nil
 	}
+	var host *goroutine.Host
+	if c.frame.context != 0 { // otherwise Go has no callable
+		host = it.host
+	}
+	host.Arrive()
+	defer host.Leave()
 	if it.request(it.pace.Turn()) {
 		return it.item, nil
 	}
-	return await(c, it.steps)
+	return awaitUnless(c, it.steps, nil, host)
 }
 
 // next gives a tuple of the next value, or None at the end.
 func (it *iterator) next(c *Call) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
-	if len(it.turn) == 0 && goroutine.Inside((*iterator).produce) {
+	if len(it.turn) == 0 && c.own.root.Outer.Has(&it.supervisor.Crew) {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
 	if cancelled := c.outerContext().Done(); cancelled != nil {
@@ -279,7 +289,10 @@ func (it *iterator) giveStep(c *Call) {
 	}
 	c.fn, c.param, c.frame.form = it.fn, nil, it.form
 	if len(it.uses) > 0 {
-		c.enterWith(it.newTicket())
+		c.enterWith(it.newTicket(c.own.root.Outer))
+		c.refuseBrokenUses()
+	} else if c.frame.context != 0 {
+		it.stepInside(c.own.root.Outer)
 	}
 	it.taken++
 	args := it.stepped.read(c, it.taken)
@@ -293,8 +306,8 @@ func (it *iterator) giveStep(c *Call) {
 	if args != nil && interrupt == nil {
 		c.afterStep(args)
 	}
-	// After an exception elsewhere, the value may be made of the zeros that stood in for a result.
 	if failure := cmp.Or(interrupt, raisedAgain(it.supervisor.pending(false))); failure != nil {
+		c.inFunction = interrupt == nil
 		it.signalStop()
 		panic(&stop{failure})
 	}
@@ -320,24 +333,40 @@ func (it *iterator) giveEnd(c *Call) {
 	}
 }
 
-// newTicket returns the place of one step in the queue for the source's objects.
-func (it *iterator) newTicket() *turns.Ticket {
-	t := &turns.Ticket{Function: &it.fn.Function, Uses: it.uses}
-	t.BelongTo(it.supervisor, true) // so it is never emptied, and can share the list
-	return t
+// stepInside returns the chain of a step, which is taken inside some calls.
+func (it *iterator) stepInside(outer *goroutine.Chain) *goroutine.Chain {
+	chain := it.supervisor.chain.Load()
+	if chain == nil || chain.Outer != outer {
+		chain = &goroutine.Chain{Call: &it.supervisor.Crew, Outer: outer}
+		it.supervisor.chain.Store(chain)
+	}
+	return chain
+}
+
+// newTicket returns the place of such a step in the queue for the source's objects.
+func (it *iterator) newTicket(outer *goroutine.Chain) *turns.Ticket {
+	return turns.Sharing(&it.fn.Function, it.uses, it.stepInside(outer))
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
-	defer it.lease.end()
-	// What the sequence defers may use its objects. A step that is running has a ticket already.
-	if len(it.uses) > 0 && len(it.turn) > 0 && !it.isStopped() {
-		t := it.newTicket()
-		t.Nested = true
-		defer t.Leave()
-		deadline := time.Now().Add(stopWait)
-		t.Enter(func() bool { return time.Now().Before(deadline) })
+	deadline := time.Now().Add(stopWait)
+	if !it.stopInTurn(goroutine.Current().Role().Chain, func() bool { return time.Now().Before(deadline) }) {
+		go it.stopInTurn(nil, func() bool { return true })
 	}
+}
+
+// stopInTurn reports false if it did not get its turn. What the sequence defers may use its objects.
+func (it *iterator) stopInTurn(outer *goroutine.Chain, patient func() bool) bool {
+	// A step that is running has a ticket already.
+	if len(it.uses) > 0 && len(it.turn) > 0 && it.started.Load() && !it.isStopped() {
+		t := it.newTicket(outer)
+		defer t.Leave()
+		if t.Enter(patient) != nil {
+			return false
+		}
+	}
+	defer it.lease.end()
 	if it.tryTurn() {
 		if !it.isStopped() {
 			it.storeEdits()
@@ -350,7 +379,7 @@ func (it *iterator) stop() {
 	select {
 	case <-it.turn:
 	case <-timeout.C:
-		return
+		return true
 	}
 	it.turn <- struct{}{}
 	if it.started.Load() {
@@ -359,4 +388,5 @@ func (it *iterator) stop() {
 		case <-timeout.C:
 		}
 	}
+	return true
 }

@@ -1,21 +1,180 @@
 package pycall
 
 import (
+	"maps"
+	"slices"
+	"sync"
 	"sync/atomic"
+	"unsafe"
+	"weak"
 
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// keptCallbacks counts the callables that Go keeps beyond a call.
-var keptCallbacks atomic.Int64
+// This file has the callables that Go keeps, and Go's half of freeing the cycles that run through them. runtime/_cycles.py
+// describes the whole.
+
+var kept = struct {
+	sync.Mutex
+	all       map[weak.Pointer[Callback]]bool
+	nextWatch atomic.Int64 // the count at which Python is to hear of them again
+}{all: map[weak.Pointer[Callback]]bool{}}
+
+// watchedFrom is how many callables may pile up before Python looks for cycles unasked.
+const watchedFrom = 256
 
 // keep gives a callback its own reference to the callable, for as long as Go can reach the callback.
-func (cb *Callback) keep() {
-	callable := cb.callable.Retain()
+func (c *Call) keep(cb *Callback, v *value) {
+	if count := keptCallbacks().Load(); count >= kept.nextWatch.Load() {
+		kept.nextWatch.Store(max(2*count, watchedFrom))
+		c.ask(hookKept, v, "", facts.Plain)
+	}
+	callable, context, pointer := cb.callable.Retain(), cb.context, weak.Make(cb)
 	cb.callable = callable
-	keptCallbacks.Add(1)
+	keptCallbacks().Add(1)
+	kept.Lock()
+	kept.all[pointer] = true
+	kept.Unlock()
 	core.Hold(cb, 0, func() {
-		keptCallbacks.Add(-1)
+		forgetKept(pointer)
 		callable.Close()
+		if context != nil {
+			context.release()
+		}
+		if count := keptCallbacks().Add(-1); 4*count < kept.nextWatch.Load() {
+			kept.nextWatch.Store(max(2*count, watchedFrom))
+		}
 	})
+}
+
+func forgetKept(pointer weak.Pointer[Callback]) {
+	kept.Lock()
+	defer kept.Unlock()
+	delete(kept.all, pointer)
+}
+
+// A search is one look for cycles. It keeps its callbacks alive, except while it asks what else does.
+type search struct {
+	callbacks []*Callback
+	unreached []*Callback
+	isLent    bool
+}
+
+var searches = Receiver[*search]("a search")
+
+// beginSearch gives a search, and a list of its callables.
+func beginSearch(c *Call) {
+	s := new(search)
+	kept.Lock()
+	pointers := slices.Collect(maps.Keys(kept.all))
+	kept.Unlock()
+	for _, pointer := range pointers {
+		if cb := pointer.Value(); cb != nil {
+			s.callbacks = append(s.callbacks, cb)
+		}
+	}
+	out := c.frame.sequence(c.next, kindTuple, 2)
+	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
+	callables := c.frame.sequence(&out[1], kindList, len(s.callbacks))
+	for i, cb := range s.callbacks {
+		c.giveObject(borrow(uintptr(cb.callable.Pointer())).Detach(), &callables[i])
+	}
+}
+
+// A hiddenSlot is what a slot had.
+type hiddenSlot struct {
+	slot   *slot
+	value  any
+	object *object
+}
+
+// probeSearch gives whether Go can reach each callable without the objects that follow.
+func probeSearch(c *Call) {
+	s := searches.Arg(c, 0)
+	reached := s.probe(c.arg(1).items())
+	items := c.frame.sequence(c.next, kindList, len(reached))
+	for i, isReached := range reached {
+		items[i] = boolValue(isReached)
+		if !isReached {
+			s.unreached = append(s.unreached, s.callbacks[i])
+		}
+	}
+}
+
+// hideout has all that is out of the collector's sight during a probe. The handles' lock guards it.
+var hideout *hidden
+
+type hidden struct {
+	callbacks []*Callback
+	slots     []hiddenSlot
+}
+
+func (s *search) probe(objects []value) []bool {
+	handles.Lock() // so that nothing finds a slot empty
+	defer handles.Unlock()
+	targets, address := s.prepareHiding(objects)
+	hide := func() {
+		for _, h := range hideout.slots {
+			h.slot.value = nil
+			h.slot.object.Store(nil)
+		}
+		s.callbacks, s.unreached, hideout = nil, nil, nil
+	}
+	restore := func() {
+		back := core.At[hidden](address)
+		for _, h := range back.slots {
+			h.slot.value = h.value
+			h.slot.object.Store(h.object)
+		}
+		s.callbacks = back.callbacks
+	}
+	return unexposed.Reached(targets, []uintptr{address}, hide, restore)
+}
+
+// prepareHiding fills the hideout, and returns the addresses of the callbacks and its own. No pointer to either may be left
+// in its caller's frame.
+//
+//go:noinline
+func (s *search) prepareHiding(objects []value) (targets []uintptr, address uintptr) {
+	hideout = &hidden{callbacks: s.callbacks}
+	for _, cb := range s.callbacks {
+		targets = append(targets, uintptr(unsafe.Pointer(cb)))
+	}
+	for _, v := range objects {
+		if v.kind != kindObject {
+			continue
+		}
+		// A part is filed in other places too.
+		at := handle(v.word).slot()
+		if o := at.object.Load(); at.pending == 0 && (o == nil || o.part == nil) {
+			hideout.slots = append(hideout.slots, hiddenSlot{at, at.value, o})
+		}
+	}
+	return targets, uintptr(unsafe.Pointer(hideout))
+}
+
+// lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.
+func lendSearch(c *Call) {
+	s, lends := searches.Arg(c, 0), Number[bool]().Arg(c, 1)
+	if s.isLent == lends {
+		return
+	}
+	var callables []*capsule.Object
+	for _, cb := range s.unreached {
+		callables = append(callables, cb.callable)
+	}
+	s.isLent = lends
+	addReferences(callables, !lends)
+}
+
+// releaseSearch lets go of those callables for good.
+func releaseSearch(c *Call) {
+	for _, cb := range searches.Arg(c, 0).unreached {
+		forgetKept(weak.Make(cb))
+		cb.callable.Close()
+	}
+	core.CollectSoon(true)
 }

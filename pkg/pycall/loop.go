@@ -82,6 +82,8 @@ func (c *Call) runLoop(l *loop, shape []int) {
 	} else {
 		c.drive(l, c.outerContext(), true)
 	}
+	c.Returned()
+	c.inFunction = l.failure != nil
 	if l.returned != nil {
 		l.failure = c.failureOf(l.returned)
 	}
@@ -96,14 +98,12 @@ func (c *Call) runLoop(l *loop, shape []int) {
 	if l.failure != nil {
 		panic(&stop{l.failure})
 	}
-	if c.fn.Concurrent {
-		c.Returned()
-	}
 }
 
 // drive works on l, with helpers if it may, until that is done, ctx is, or a signal handler raises.
 func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
 	var interrupt error
+	defer l.stopped.Store(true) // for the helpers, if a failure elsewhere ends the wait for them
 	look := func() {
 		if takesSignals && interrupt == nil {
 			interrupt = c.checkSignals()
@@ -120,6 +120,9 @@ func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
 		l.workWith(helpers, look)
 	} else {
 		l.work(look)
+	}
+	if takesSignals {
+		c.Returned()
 	}
 	if interrupt != nil {
 		c.supervisor().keep(interrupt)

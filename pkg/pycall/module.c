@@ -22,6 +22,7 @@ static PyObject *connect_hooks(PyObject *Py_UNUSED(self), PyObject *runtime) {
     // Earlier hooks may be in use on another thread, so none are ever dropped.
     PyObject *hooks = dlg_find_hooks(runtime, 1);
     if (hooks) {
+        dlg_pycall->per_process = (PyTypeObject *)Py_XNewRef(PyDict_GetItemString(runtime, "PerProcess"));
         __atomic_store_n(&dlg_exchange->hooks, hooks, __ATOMIC_RELEASE);
     }
     return hooks ? Py_NewRef(Py_None) : NULL;
@@ -128,7 +129,7 @@ static int start(void) {
     }
     if (!(dlg_pycall->greenlet = PyUnicode_InternFromString("greenlet")) || !(namespaces = PyDict_New()) ||
         !(dlg_pycall->classes = PyList_New(0)) || !(dlg_pycall->numbers = PyDict_New()) ||
-        !(dlg_pycall->writers = PySet_New(NULL)) || join_signals() < 0) {
+        join_signals() < 0) {
         return -1;
     }
     if (!(dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new())) {

@@ -3,6 +3,7 @@
 #include "pycall.h"
 
 #include <string.h>
+#include <structmember.h>
 
 PyObject *dlg_object_new(PyObject *class, dlg_reference *go) {
     if (!class) {
@@ -17,6 +18,10 @@ PyObject *dlg_object_new(PyObject *class, dlg_reference *go) {
         go->handle.kind = DLG_OWNER_NONE;
     }
     return (PyObject *)self;
+}
+
+dlg_reference *dlg_reference_of(PyObject *object) {
+    return PyObject_TypeCheck(object, dlg_pycall->object) ? &((dlg_object *)object)->go : NULL;
 }
 
 PyObject *dlg_object_init(PyObject *object, dlg_reference *go) {
@@ -112,9 +117,22 @@ static void drop(dlg_reference *go) {
     dlg_owner_release(&go->handle, 1);
 }
 
+// Every class derives from this one in Python, and so takes part in its collections.
+static int traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((dlg_object *)self)->held);
+    return 0;
+}
+
+static int clear(PyObject *self) {
+    Py_CLEAR(((dlg_object *)self)->held);
+    return 0;
+}
+
 static void dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     dlg_reference go = ((dlg_object *)self)->go;
+    clear(self);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
     drop(&go);
     Py_DECREF((PyObject *)type);
@@ -132,11 +150,19 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+static PyMemberDef members[] = {
+    {"_held", T_OBJECT, offsetof(dlg_object, held), 0, "What the object keeps alive for Go."},
+    {0},
+};
+
 static PyType_Slot slots[] = {
     {Py_tp_doc, "A handle on a Go value."},
     {Py_tp_new, PyType_GenericNew},
     {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
+    {Py_tp_clear, clear},
     {Py_tp_methods, methods},
+    {Py_tp_members, members},
     {0},
 };
 

@@ -4,9 +4,11 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -18,6 +20,9 @@ type object struct {
 	lease        *lease // on the call that returned it beside an iterator, or nil
 	byValue      bool   // an interface holds the struct, and not that pointer
 	part         *part  // that it is, or nil
+
+	servants atomic.Pointer[[]*goroutine.Crew]
+	settings atomic.Pointer[[]string] // the package variables that it is, or is part of
 }
 
 // object returns the one that a value of kindObject stands for, ready for use.
@@ -103,6 +108,12 @@ func (c *Call) giveHandle(x any, byValue bool, class int, out *value) handle {
 		c.adopt(h.object())
 	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
 		c.ticket.Relate(&h.object().Object)
+	}
+	if c.receiver != nil && c.receiver.servants.Load() != nil {
+		h.object().servants.Store(c.receiver.servants.Load()) // as a pool's serve its futures
+	}
+	if settings := c.settingsOfResults(); settings != nil {
+		h.object().settings.Store(settings)
 	}
 	return h
 }

@@ -19,6 +19,7 @@ type part struct {
 	parent *part         // to which it is tied, or nil
 	mirror *mirror       // if its tie asks for one
 	holder *turns.Object // the object or the package variable that it was read from, if it has no parent
+	mutex  *goMutex      // that guards it there, or nil
 
 	previous, next *part // in its chain
 
@@ -45,6 +46,7 @@ type spot struct {
 	parent   *part
 	key      any // of an entry
 	holder   *turns.Object
+	mutex    *goMutex
 
 	isPointee bool // Go gave a pointer to it
 	isInBulk  bool // it is one of many that are being given
@@ -103,7 +105,7 @@ func (at spot) find(live *liveness) (first, known *part) {
 // newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
 func newPart(h handle, at spot, live *liveness, first *part) *part {
 	s := h.slot()
-	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, live: live, refs: 1}
+	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
 	p.object = object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
 	p.identity, s.address = p.address, p.address
 	if at.tie == asEntry || at.tie == asBoxed {
@@ -182,6 +184,9 @@ func (c *Call) givePart(p *part, class int, out *value) {
 	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
 		given.itemMode = p.live.mode
+	}
+	if settings := c.settingsOfResults(); settings != nil {
+		p.settings.Store(settings)
 	}
 	switch {
 	case c.rare != nil && c.rare.origin != nil:

@@ -2,6 +2,7 @@ package pycall
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -12,8 +13,8 @@ import (
 const allTypes = ^uint64(0)
 
 var (
-	readsAll  = facts.Access{Mode: facts.Reads, Reaches: allTypes}
-	writesAll = facts.Access{Mode: facts.Reads | facts.Writes, Reaches: allTypes, Changes: allTypes}
+	readsAll  = facts.Access{Mode: facts.Reads | facts.Around | facts.UsesMap, Reaches: allTypes}
+	writesAll = facts.Access{Mode: readsAll.Mode | facts.Writes | facts.ChangesMap, Reaches: allTypes, Changes: allTypes}
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
@@ -103,7 +104,7 @@ func (c *Call) attendApart(p *part) {
 }
 
 func (c *Call) inTurn(p *part, how *facts.Access, work func()) {
-	t := &turns.Ticket{Function: &c.fn.Function, Thread: c.frame.thread, Nested: c.frame.depth > 0}
+	t := &turns.Ticket{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
 	defer t.Leave()
 	c.awaitTurn(t)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
 
 // A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
@@ -19,28 +20,30 @@ func (it *iterator) prepare(c *Call) <-chan struct{} {
 	if it.preparing != nil {
 		return it.preparing
 	}
-	done := make(chan struct{})
+	done, outer := make(chan struct{}), c.own.root.Outer
 	it.preparing = done
-	goroutine.Detach(func() {
+	go func() {
 		defer close(done)
 		<-it.turn
 		if it.prepared.Load() == nil && !it.isStopped() {
-			it.prepared.Store(new(it.awaitStep()))
+			it.prepared.Store(new(it.awaitStep(outer)))
 		}
 		it.mu.Lock()
 		defer it.mu.Unlock()
 		it.preparing = nil
 		it.turn <- struct{}{}
-	})
+	}()
 	return done
 }
 
 // awaitStep runs the sequence up to its next step, for a goroutine that has the turn.
-func (it *iterator) awaitStep() step {
+func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 	if len(it.uses) > 0 {
-		t := it.newTicket()
+		t := it.newTicket(outer)
 		defer t.Leave()
-		t.Enter(func() bool { return !it.isStopped() })
+		if err := t.Enter(func() bool { return !it.isStopped() }); err == turns.ErrDeadlock {
+			return func(c *Call, _ *value) { c.fail(err) }
+		}
 	}
 	if it.isStopped() {
 		return nil
@@ -79,7 +82,7 @@ func (it *iterator) nextUnless(c *Call, cancelled <-chan struct{}) {
 		if it.poll(c) {
 			return
 		}
-		if _, interrupt := awaitUnless(c, it.prepare(c), cancelled); interrupt != nil {
+		if _, interrupt := awaitUnless(c, it.prepare(c), cancelled, nil); interrupt != nil {
 			it.signalStop()
 			panic(&stop{interrupt})
 		}
@@ -108,10 +111,10 @@ func whenPrepared(c *Call) {
 	done := iterators.Arg(c, 0).prepare(c)
 	wake := &Callback{callable: borrow(c.arg(1).source).Retain(), param: &keptParam, origin: endedSupervisor}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
-	goroutine.Detach(func() {
+	go func() {
 		defer wake.callable.Close()
 		<-done
 		// This fails only if the event loop has closed, and then nobody waits.
 		_, _ = wake.invoke(endedSupervisor, 0, nil, nil)
-	})
+	}()
 }

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"fmt"
 	"io"
 	"reflect"
 	"runtime"
@@ -12,13 +13,15 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
 type Proxy struct {
 	object  *Callback
-	methods []*Callback // nil for one that the object leaves to Go
+	methods map[int][]*Callback // by the number of each interface; nil for one that the object leaves to Go
+	union   *unexposed.Union    // of the interfaces' proxy types, if there are several
 }
 
 // A ProxyMethod is a method of an interface. Its Modes are zero if Python cannot implement it.
@@ -40,8 +43,8 @@ func InterfaceClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods .
 	classes[number] = k
 }
 
-// Method returns what to call for method i, or nil.
-func Method(p *Proxy, i int) *Callback { return p.methods[i] }
+// Method returns what to call for method i of an interface, or nil.
+func Method(p *Proxy, class, i int) *Callback { return p.methods[class][i] }
 
 // A proxied value is one that embeds a Proxy.
 type proxied interface{ pythonObject() *capsule.Object }
@@ -112,10 +115,14 @@ func interfaceAs[T any](c *Call, v *value, name string, k class) T {
 			return file
 		}
 	}
-	if p := c.proxyOf(v, name, k, ok); p != nil {
-		return k.proxy(inGo, p).(T)
+	p := c.proxyOf(v, name, k, ok)
+	if p == nil {
+		return inGo
 	}
-	return inGo
+	if p.union != nil {
+		return p.union.Convert(k.proxy(inGo, p)).(T)
+	}
+	return k.proxy(inGo, p).(T)
 }
 
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
@@ -141,38 +148,89 @@ func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 	return p
 }
 
-func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
+// methodsOf says where an object has each method of an interface, and which others its class is derived from.
+func (c *Call) methodsOf(v *value, k class) (found, interfaces []value) {
 	var names []string
 	for _, m := range k.methods {
 		names = append(names, m.Name)
 	}
-	found := c.ask(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
-	if isGos && !slices.ContainsFunc(found, func(where value) bool { return where.word == methodInPython }) {
-		return nil
-	}
-	p := &Proxy{methods: make([]*Callback, len(found))}
+	answer := c.ask(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
+	return answer[0].items(), answer[1].items()
+}
+
+func isInPython(where value) bool { return where.word == methodInPython }
+
+func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
+	found, interfaces := c.methodsOf(v, k)
 	for i, m := range k.methods {
 		switch {
-		case isGos && found[i].word != methodInPython:
+		case isGos && !isInPython(found[i]):
 		case m.Modes == Modes{}:
 			c.failInterface(v, name, k, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
 			c.failInterface(v, name, k, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].word == methodMissing:
 			c.failInterface(v, name, k, ", which has no method "+m.Name+"()")
-		default:
-			p.methods[i] = new(Callback)
 		}
 	}
-	p.object = c.implementation(v)
-	for i, m := range k.methods {
-		if p.methods[i] != nil {
-			p.methods[i] = p.object.method(name, m.Name, m.Modes)
-			p.methods[i].movesData = m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()) ||
-				m.Go == "Write" && k.t.Implements(reflect.TypeFor[io.Writer]())
-		}
+	others := c.alsoImplemented(v, k, interfaces)
+	if isGos && !slices.ContainsFunc(found, isInPython) && others == nil {
+		return nil
+	}
+	p := &Proxy{object: c.implementation(v), methods: map[int][]*Callback{}}
+	p.addMethods(name, k, func(i int) bool { return !isGos || isInPython(found[i]) })
+	for _, other := range others {
+		p.addMethods(other.t.Name(), other, func(int) bool { return true })
+	}
+	if others != nil {
+		p.union = unionOf(append([]class{k}, others...))
 	}
 	return p
+}
+
+// alsoImplemented returns those of some interfaces that add to k, and whose further methods the object has in Python.
+func (c *Call) alsoImplemented(v *value, k class, interfaces []value) (others []class) {
+	for _, number := range interfaces {
+		other := classes[int(number.word)]
+		if other.proxy == nil || k.t.Implements(other.t) {
+			continue
+		}
+		found, _ := c.methodsOf(v, other)
+		isWhole := true
+		for i, m := range other.methods {
+			_, isKs := k.t.MethodByName(m.Go)
+			isWhole = isWhole && (isKs || isInPython(found[i]) && m.Modes != Modes{})
+		}
+		if isWhole {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+func (p *Proxy) addMethods(name string, k class, isPythons func(i int) bool) {
+	methods := make([]*Callback, len(k.methods))
+	for i, m := range k.methods {
+		if isPythons(i) {
+			methods[i] = p.object.method(name, m.Name, m.Modes)
+			methods[i].reads = m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]())
+			methods[i].movesData = methods[i].reads || m.Go == "Write" && k.t.Implements(reflect.TypeFor[io.Writer]())
+		}
+	}
+	p.methods[k.number] = methods
+}
+
+// unions has those that have been made, by the numbers of their interfaces.
+var unions sync.Map
+
+func unionOf(interfaces []class) *unexposed.Union {
+	var numbers []int
+	var parts []reflect.Type
+	for _, k := range interfaces {
+		numbers, parts = append(numbers, k.number), append(parts, reflect.TypeOf(k.proxy(nil, nil)))
+	}
+	union, _ := unions.LoadOrStore(fmt.Sprint(numbers), sync.OnceValue(func() *unexposed.Union { return new(unexposed.Unite(parts...)) }))
+	return union.(func() *unexposed.Union)()
 }
 
 func (c *Call) failInterface(v *value, name string, k class, why string) {

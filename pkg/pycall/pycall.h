@@ -37,6 +37,7 @@ enum {
     DLG_TAKES_TURNS = 16, // a live container, or a part that lies in a mirror
     DLG_CALLS = 256,      // a DLG_OBJECT that is callable
     DLG_STANDS_IN = 512,  // it was read from another object, which stands for its source
+    DLG_ASYNC = 1024,     // a callable that only makes a coroutine
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
@@ -80,15 +81,19 @@ typedef struct {
     dlg_update *updates;
     dlg_value result;
     PyThreadState *thread; // only to tell callers apart
+    PyObject *context; // a copy of the caller's variables if the call may call Python, unless Go has taken it
+    dlg_value *wounded; // after a failure that has damaged objects, the arguments for note_wound; or null
     uint32_t function;
     uint32_t form;     // of the arrays that it gives, once that is known
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
     uint32_t no_copies;
-    uint32_t depth;     // 0 outside callbacks, and otherwise how many threads their chain has used
-    uint32_t resident;  // it may use the one Call that Go keeps at hand
-    uint32_t started;   // the arguments were accepted, so the function ran
-    uint32_t failed;    // result is then an exception, or a tuple for build_exception
-    uint32_t has_parts; // an argument is or holds a value with DLG_TAKES_TURNS
+    uint32_t depth;      // 0 outside callbacks, and otherwise how many threads their chain has used
+    uint32_t resident;   // it may use the one Call that Go keeps at hand
+    uint32_t started;    // the arguments were accepted, so the function ran
+    uint32_t failed;     // result is then an exception, or a tuple for build_exception
+    uint32_t has_parts;  // an argument is or holds a value with DLG_TAKES_TURNS
+    uint32_t has_python; // an argument is or holds what Go may call
+    uint32_t arity;      // how many args it has
 } dlg_frame;
 
 // How to read an argument.
@@ -124,14 +129,15 @@ typedef struct {
 typedef struct {
     void (*call_go)(dlg_frame *frame);
     PyTypeObject *object;                // the base of generated classes
+    PyTypeObject *per_process;           // the class that stands for an object in each process
     PyTypeObject *fillable;              // the bytes that a callable can write
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
     PyObject *classes;  // a list, by class number: the type of its handles, or None until that is needed
     PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
     PyCFunction call;   // of every bound function
-    PyObject *writers;  // a set: what this process has called that writes package variables
     int occupied;       // a frame that is resident has yet to return
-    uint32_t announced; // the generation that has been warned about them
+    long long kept;     // how many callables Go keeps
+    void *settings;     // Go's notes on its package variables, for a forked child
     Py_tss_t *callback; // each thread's innermost dlg_callback
     int has_callbacks;  // one has run; before that, a call need not look for one
     PyObject *greenlet; // the name of that module
@@ -169,6 +175,7 @@ enum { DLG_ITERATOR_CLASS };
 
 typedef struct {
     PyObject_HEAD dlg_reference go;
+    PyObject *held; // for Go, where Python's collector can see it; or null
 } dlg_object;
 
 // frame.c
@@ -188,8 +195,10 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->updates = NULL;
     frame->result = (dlg_value){0};
     frame->thread = NULL;
+    frame->context = NULL;
+    frame->wounded = NULL;
     frame->function = function;
-    frame->form = frame->has_axes = frame->has_parts = 0;
+    frame->form = frame->has_axes = frame->has_parts = frame->has_python = frame->arity = 0;
     frame->no_copies = frame->depth = frame->resident = frame->started = frame->failed = 0;
 }
 
@@ -221,6 +230,8 @@ static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
 
 DLG_API PyObject *dlg_object_type_new(void);
 DLG_API PyObject *dlg_object_new(PyObject *class, dlg_reference *go);
+// dlg_reference_of returns null for what is no Go object. It does not need the GIL.
+DLG_API dlg_reference *dlg_reference_of(PyObject *object);
 // dlg_object_init gives an object another Go value, and leaves the one that it had in go.
 DLG_API PyObject *dlg_object_init(PyObject *object, dlg_reference *go);
 
@@ -286,12 +297,11 @@ typedef struct {
 } dlg_zeros;
 
 typedef struct {
-    uint32_t number;  // in Go's table
-    uint32_t noted;   // the generation, plus one, in which the note was filed
-    PyObject *owned;  // the tuple that keeps the rest alive
-    PyObject *label;  // "blur()"
-    PyObject *writes; // a note if it writes package variables, otherwise None
-    int fixed;        // parameters, not counting a variadic one
+    uint32_t number; // in Go's table
+    uint32_t noted;  // the generation, plus one, in which Go was last found ready
+    PyObject *owned; // the tuple that keeps the rest alive
+    PyObject *label; // "blur()"
+    int fixed;       // parameters, not counting a variadic one
     int variadic;
     uint32_t form;    // that of its dlg_function
     dlg_field field;  // that it only reads
@@ -355,6 +365,8 @@ typedef struct {
     PyObject *names[2]; // the same, as strings
     PyObject *number;   // the last that a callable returned, which it does no harm to keep
     PyObject *raised;
+    PyObject *context;       // of variables, in a copy of which it runs; or null
+    int fails;               // its func has an error result
     int variadic;            // the last argument is a sequence of further ones
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
     int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
@@ -395,6 +407,7 @@ DLG_API int dlg_job_free_callback(void *callback);
 DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it
+DLG_API int dlg_job_unclaimed(void *frame);
 
 // arrow.c
 

@@ -24,8 +24,8 @@ static int parse(dlg_signature *s, PyObject *description) {
     PyObject *parameters, *field;
     dlg_dtype dtype = {.lanes = 1};
     int zeroes;
-    if (!PyArg_ParseTuple(description, "O!IUpOpO", &PyTuple_Type, &parameters, &s->number, &s->label,
-                          &s->variadic, &s->writes, &zeroes, &field) ||
+    if (!PyArg_ParseTuple(description, "O!IUppO", &PyTuple_Type, &parameters, &s->number, &s->label,
+                          &s->variadic, &zeroes, &field) ||
         (field != Py_None &&
          !PyArg_ParseTuple(field, "IIbb", &s->field.class, &s->field.offset, &dtype.code, &dtype.bits))) {
         return -1;

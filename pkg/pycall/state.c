@@ -16,6 +16,7 @@ DLG_FOR_COPIES void dlg_adopt(dlg_core_state *core, dlg_exchange_state *exchange
     exchange->ask_go = dlg_exchange->ask_go;
     pycall->call_go = dlg_pycall->call_go;
     pycall->turns = dlg_pycall->turns;
+    pycall->changes = dlg_pycall->changes;
     dlg_core = core;
     dlg_exchange = exchange;
     dlg_pycall = pycall;
@@ -30,6 +31,7 @@ static void forked(void) {
     dlg_core->generation++;
     dlg_core->spare = DLG_SPARE_UNWANTED;
     dlg_pycall->occupied = 0;
+    dlg_pycall->kept = 0;
     dlg_pycall->dropped.listed = dlg_pycall->dropped.released = dlg_pycall->dropped.wanted = 0;
 }
 

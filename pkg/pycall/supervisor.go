@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,24 +13,25 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 )
 
-// A supervisor sees that what a callable raises during one call, on any goroutine, reaches Python. Every failure of
-// a callback goes through Invoke or InvokeOrRaise to the supervisor of the call that it works for:
-//
-//   - A callable that Go only borrows works for the call that it was passed to.
-//   - One that Go keeps works for the call whose mark its goroutine has inherited.
-//   - If no running call has that mark it may work for any, so all fail rather than go on with zero values.
+// A supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
 type supervisor struct {
+	goroutine.Crew
+	root  goroutine.Chain                 // starts with the call
+	chain atomic.Pointer[goroutine.Chain] // replaces that, and starts with the present step of its iterators
+	call  *Call                           // until that returns
+
+	context sharedContext
 	depth   uint32      // of the call's frame
 	lasting atomic.Bool // it has leases, the last of which will end it
 	failed  atomic.Bool // failure has been set
-	mark    goroutine.Mark
+	ended   atomic.Bool // set under the lock
 
 	replaced   atomic.Pointer[raised] // the last exception for which Go got its own error
 	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
 	lookahead  *lookahead             // of the files that the call borrows; set before it starts
 
 	mu         sync.Mutex
-	ended      bool
+	isReleased bool             // end has run
 	failure    error            // that the call raises, whatever Go returns
 	urgent     bool             // it is an interrupt, such as KeyboardInterrupt
 	exceptions []*capsule.Error // all that were raised, to be closed with the call
@@ -41,109 +41,78 @@ type supervisor struct {
 	inputs     []func() // each stops an argument that Go keeps reading
 }
 
-// marked has the supervisors that a kept callable can find.
-var marked = struct {
-	sync.Mutex
-	by map[goroutine.Mark]*supervisor
-}{by: map[goroutine.Mark]*supervisor{}}
-
-// Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
-// handle the error, unless it is an interrupt: the call then raises that, and unwinds if Go tries again.
-func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
-	s := cb.supervisor()
-	if interrupt := s.pending(true); interrupt != nil && isGuarded() {
-		panic(&stop{interrupt})
-	}
-	interrupted, failure := cb.invoke(s, n, give, take)
-	if interrupted {
-		s.failOrTellAll(failure, true)
-	}
-	if _, isGos := failure.(*raised); failure != nil && cb.movesData && !isGos {
-		cb.noteLoss(s, failure)
-	}
-	if r, ok := failure.(*raised); ok && s != nil {
-		if _, hasOwnText := r.inGo.(*exception); !hasOwnText {
-			s.replaced.Store(r)
-			return r.inGo // which Go may compare with ==
-		}
-	}
-	return failure
+func newSupervisor(c *Call) *supervisor {
+	s := &supervisor{call: c}
+	s.Call, s.root.Call = s, &s.Crew
+	return s
 }
 
-// noteLoss sees that Python hears of a failed read or write, whatever Go does with the error. s may be nil, for a goroutine
-// that has outlived its call. Then nothing can raise, so the file's first such failure is unraisable.
-func (cb *Callback) noteLoss(s *supervisor, failure error) {
-	if s != nil {
-		s.noteUnreported(raisedAgain(failure))
-		return
+// endedSupervisor stands in where no call has a special part.
+var endedSupervisor = func() *supervisor {
+	s := newSupervisor(nil)
+	s.ended.Store(true)
+	return s
+}()
+
+// lead makes this goroutine the leader of the call, and returns the role that it had.
+func (c *Call) lead() (outer goroutine.Role) {
+	if c.own == nil {
+		c.own = newSupervisor(c)
 	}
-	if python := pythonErrorIn(failure); python != nil && cb.hasLost.CompareAndSwap(false, true) {
-		reportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
+	s, g := c.own, goroutine.Current()
+	outer = g.Role()
+	if outer.Chain != nil {
+		outer.Chain.Call.Use() // since this call's goroutines may outlive it
 	}
+	c.goroutine, s.root.Outer, s.depth = g, outer.Chain, c.frame.depth
+	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true})
+	return outer
 }
 
-// InvokeOrRaise is Invoke for a func without an error result. On the goroutine of a call, a failure
-// unwinds Go up to that call. A panic anywhere else would end the process, so there the func returns
-// zero values, from now on, and the call raises when it returns.
-func (cb *Callback) InvokeOrRaise(n int, give, take func(*Call)) {
-	s := cb.supervisor()
-	interrupted, failure := false, cmp.Or(cb.origin.pending(false), s.pending(cb.origin != endedSupervisor))
-	if failure == nil {
-		if interrupted, failure = cb.invoke(s, n, give, take); failure == nil {
-			return
-		}
-	}
-	cb.raise(failure, interrupted)
-}
-
-// raise reports a failure that Go cannot be told of.
-func (cb *Callback) raise(failure error, interrupted bool) {
-	s, guarded := cb.supervisor(), isGuarded()
-	if cb.origin == endedSupervisor && s != nil {
-		s.fail(failure, interrupted) // Go may recover the panic
-	}
-	if interrupted || !cb.origin.fail(failure, false) && !guarded {
-		s.failOrTellAll(failure, interrupted)
-	}
-	if guarded {
-		panic(&stop{failure})
-	}
-}
-
-// supervisor returns that of the call for which Go is calling the func, or nil if that is not known.
-func (cb *Callback) supervisor() *supervisor {
-	if cb.outer != nil {
-		return cb.origin
-	}
-	marked.Lock()
-	defer marked.Unlock()
-	return marked.by[goroutine.CurrentMark()]
-}
-
-// supervisor returns the call's own, which is made when first wanted.
+// supervisor returns the call's own, which then serves no other.
 func (c *Call) supervisor() *supervisor {
 	r := c.extra()
-	if r.supervisor == nil {
-		r.supervisor = &supervisor{depth: c.frame.depth, cancel: r.cancel}
+	if r.supervisor == nil && c.own == nil {
+		r.supervisor = newSupervisor(nil)
+	} else if r.supervisor == nil {
+		r.supervisor = c.own
+		c.own.Use()
 	}
 	return r.supervisor
 }
 
-// mark lets kept callables find the call's supervisor, from its goroutine and those that this starts.
-func (c *Call) mark() {
-	if s := c.supervisor(); s.mark == nil {
-		c.rare.outerMark, s.mark = goroutine.CurrentMark(), goroutine.NewMark()
-		marked.Lock()
-		defer marked.Unlock()
-		marked.by[s.mark] = s
+// retire parts a call that has returned from its supervisor.
+func (c *Call) retire(succeeded bool) {
+	s := c.own
+	if succeeded && s.HasMembers() {
+		c.leaveServants()
 	}
+	if succeeded && s.lasting.Load() {
+		c.leaseToObjects()
+	}
+	s.context.outlive(c.frame, s)
+	c.own, s.call = nil, nil
+	if !s.lasting.Load() {
+		s.end()
+	}
+}
+
+// Fail is fail for a failure on one of the call's goroutines.
+func (s *supervisor) Fail(failure error, isOwn bool) bool {
+	_, isExit := failure.(exitFailure)
+	if !isOwn {
+		return s.fail(raisedAgain(failure), isExit)
+	}
+	isRunning := s.fail(failure, isExit)
+	s.keep(failure)
+	return isRunning
 }
 
 // fail makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
 // the place of any other. The calls that read its channels fail first, or they would take the end of those for the real one.
 func (s *supervisor) fail(failure error, urgent bool) bool {
 	s.mu.Lock()
-	if s.ended {
+	if s.ended.Load() {
 		s.mu.Unlock()
 		return false
 	}
@@ -151,12 +120,13 @@ func (s *supervisor) fail(failure error, urgent bool) bool {
 	if s.failure == nil || urgent && !s.urgent {
 		s.failure, s.urgent = failure, urgent
 		s.failed.Store(true)
+		s.Use()
 		uninformed = s.readers()
 	}
 	cancel := s.cancel
 	s.mu.Unlock()
 	for _, reader := range uninformed {
-		reader.failOrTellAll(raisedAgain(failure), urgent)
+		reader.Crew.Fail(failure, false)
 	}
 	if cancel != nil {
 		cancel()
@@ -188,22 +158,6 @@ func (s *supervisor) takeUnreported() error {
 	return nil
 }
 
-// failOrTellAll is fail for a call that may be unknown or over. With none running, the failure is unraisable.
-func (s *supervisor) failOrTellAll(failure error, urgent bool) {
-	if s != nil && s.fail(failure, urgent) {
-		return
-	}
-	marked.Lock()
-	told := false
-	for _, running := range marked.by {
-		told = !running.lasting.Load() && running.fail(failure, urgent) || told
-	}
-	marked.Unlock()
-	if python := pythonErrorIn(failure); !told && python != nil {
-		reportUnraisable(python.Exception())
-	}
-}
-
 // pending returns what a running call is going to raise, or nil.
 func (s *supervisor) pending(onlyUrgent bool) error {
 	if s == nil || !s.failed.Load() {
@@ -211,7 +165,7 @@ func (s *supervisor) pending(onlyUrgent bool) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ended || onlyUrgent && !s.urgent {
+	if s.ended.Load() || onlyUrgent && !s.urgent {
 		return nil
 	}
 	return s.failure
@@ -223,7 +177,7 @@ const exceptionsKept = 32
 // keep takes over the exception behind a failure, if there is one, until the call ends.
 func (s *supervisor) keep(failure error) {
 	s.mu.Lock()
-	if python := pythonErrorIn(failure); python != nil && !s.ended {
+	if python := pythonErrorIn(failure); python != nil && !s.ended.Load() {
 		s.exceptions = append(s.exceptions, python)
 	}
 	var surplus *capsule.Error
@@ -242,7 +196,8 @@ func (s *supervisor) keep(failure error) {
 func (s *supervisor) remember(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if python := pythonErrorIn(failure); python != nil && s.remembered == nil {
+	if python := pythonErrorIn(failure); python != nil && s.remembered == nil && !s.ended.Load() {
+		s.Use()
 		s.remembered = []*capsule.Error{python}
 		core.CollectSoon(true)
 	}
@@ -252,7 +207,9 @@ func (s *supervisor) remember(failure error) {
 func (s *supervisor) verdict(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ended = s.ended || !s.lasting.Load()
+	if !s.lasting.Load() {
+		s.ended.Store(true)
+	}
 	if s.failure != nil {
 		return s.failure
 	}
@@ -273,20 +230,21 @@ func (s *supervisor) verdict(failure error) error {
 	return failure
 }
 
-// end lets go of the mark and the exceptions.
+// end lets go of the exceptions and the context variables.
 func (s *supervisor) end() {
-	if s.mark != nil {
-		marked.Lock()
-		delete(marked.by, s.mark)
-		marked.Unlock()
-	}
 	s.mu.Lock()
 	exceptions := s.exceptions
-	s.ended, s.exceptions, s.remembered, s.failure, s.inputs = true, nil, nil, nil, nil
+	wasReleased := s.isReleased
+	s.ended.Store(true)
+	s.isReleased, s.exceptions, s.remembered, s.failure, s.inputs = true, nil, nil, nil, nil
 	s.unreported.Store(nil)
 	s.mu.Unlock()
+	s.End()
 	for _, python := range exceptions {
 		python.Exception().Close()
+	}
+	if !wasReleased && s.context.isOwned {
+		s.WhenGone(s.context.release)
 	}
 }
 

@@ -44,16 +44,17 @@ type update struct {
 
 // A frame is a dlg_frame.
 type frame struct {
-	free, end, chunks     uintptr
-	owners, args, updates uintptr
-	result                value
-	thread                uintptr
-	function              uint32
-	form                  facts.Form
-	hasAxes, noCopies     uint32
-	depth, resident       uint32
-	started, failed       uint32
-	hasParts              uint32
+	free, end, chunks        uintptr
+	owners, args, updates    uintptr
+	result                   value
+	thread, context, wounded uintptr
+	function                 uint32
+	form                     facts.Form
+	hasAxes, noCopies        uint32
+	depth, resident          uint32
+	started, failed          uint32
+	hasParts, hasPython      uint32
+	arity                    uint32
 }
 
 func (v *value) isSequence() bool {
@@ -147,11 +148,13 @@ func (f *frame) own(o *core.Owner) {
 	o.Next, f.owners = f.owners, uintptr(unsafe.Pointer(o))
 }
 
-// leak makes it release none of them.
-func (f *frame) leak() {
+// takeOwners returns all that the frame would have released.
+func (f *frame) takeOwners() (taken []core.Owner) {
 	for o := core.At[core.Owner](f.owners); o != nil; o = core.At[core.Owner](o.Next) {
+		taken = append(taken, *o)
 		o.Kind, o.Keep = core.OwnerNone, 0
 	}
+	return taken
 }
 
 // sequence makes out a container, and returns its items to be filled in.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from . import _builtin, runtime
 from .runtime import (
+    BrokenError,
     ExchangeError,
     GoError,
     GoPanic,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from ._ext import _TensorLike
 
 __all__ = [
+    "BrokenError",
     "ExchangeError",
     "GoError",
     "GoPanic",

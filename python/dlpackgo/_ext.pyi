@@ -171,6 +171,7 @@ def from_dlpack(
 
 @disjoint_base
 class Handle:
+    _held: object
     def _swap(self, other: Handle, /) -> None: ...
 
 class Steps:

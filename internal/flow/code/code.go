@@ -111,12 +111,17 @@ func Precedes(a, b ssa.Instruction) bool {
 
 // Following returns the instructions that may run after start, short of passing through barrier.
 func Following(start, barrier ssa.Instruction) []ssa.Instruction {
+	return FollowingUntil([]ssa.Instruction{start}, func(instr ssa.Instruction) bool { return instr == barrier })
+}
+
+// FollowingUntil is Following for several of each. isBarrier may be nil.
+func FollowingUntil(starts []ssa.Instruction, isBarrier func(ssa.Instruction) bool) []ssa.Instruction {
 	var out []ssa.Instruction
 	seen := map[*ssa.BasicBlock]bool{}
 	var walk func(b *ssa.BasicBlock, from int)
 	walk = func(b *ssa.BasicBlock, from int) {
 		for _, instr := range b.Instrs[from:] {
-			if instr == barrier {
+			if isBarrier != nil && isBarrier(instr) {
 				return
 			}
 			out = append(out, instr)
@@ -128,7 +133,9 @@ func Following(start, barrier ssa.Instruction) []ssa.Instruction {
 			}
 		}
 	}
-	walk(start.Block(), slices.Index(start.Block().Instrs, start)+1)
+	for _, start := range starts {
+		walk(start.Block(), slices.Index(start.Block().Instrs, start)+1)
+	}
 	return out
 }
 

@@ -41,6 +41,7 @@ type Index struct {
 	pureFiles map[*packages.Package][]sourceFile // of the packages that have assembly
 
 	plans      memo[*ssa.Function, []plannedBlock]
+	guarded    memo[*packages.Package, mentions]
 	flatTypes  memo[types.Type, bool]
 	typeIDs    typeutil.Map
 	typesSeen  memo[types.Type, int] // the same by address, which saves hashing their structure

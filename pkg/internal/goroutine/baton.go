@@ -37,19 +37,19 @@ func (b *Baton) Offer(spin bool) (taken bool) {
 // End says that there will be no more items.
 func (b *Baton) End() { b.spinner.Store(ended) }
 
-// AwaitOffer spins for a moment, and reports whether an item has come.
-func (b *Baton) AwaitOffer() bool {
-	now, passed := b.await(reader)
+// AwaitOffer spins for a moment, or until the writer has an errand for the host, and reports whether an item has come.
+func (b *Baton) AwaitOffer(host *Host) bool {
+	now, passed := b.await(reader, host)
 	return passed && now != ended
 }
 
 // AwaitRequest spins for a moment, and reports whether the reader has asked for an item, and whether it spins for that.
 func (b *Baton) AwaitRequest() (asked, spins bool) {
-	now, passed := b.await(writer)
+	now, passed := b.await(writer, nil)
 	return passed, now == reader
 }
 
-func (b *Baton) await(side uint32) (now uint32, passed bool) {
+func (b *Baton) await(side uint32, host *Host) (now uint32, passed bool) {
 	for deadline := time.Duration(0); ; {
 		for range 64 {
 			if now = b.spinner.Load(); now != side {
@@ -59,7 +59,7 @@ func (b *Baton) await(side uint32) (now uint32, passed bool) {
 		}
 		if elapsed := time.Since(epoch); deadline == 0 {
 			deadline = elapsed + longestSpin
-		} else if elapsed > deadline && b.spinner.CompareAndSwap(side, nobody) {
+		} else if (elapsed > deadline || host.IsAsked()) && b.spinner.CompareAndSwap(side, nobody) {
 			return nobody, false
 		}
 	}

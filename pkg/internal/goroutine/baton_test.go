@@ -19,7 +19,7 @@ func TestASideThatStopsSpinningIsNotHandedTheBaton(t *testing.T) {
 
 	b.Offer(true)
 	assert.True(t, b.Request(true))
-	assert.False(t, b.AwaitOffer())
+	assert.False(t, b.AwaitOffer(nil))
 	assert.False(t, b.Offer(true), "the reader has given up")
 }
 
@@ -31,7 +31,7 @@ func TestASpinningSideSeesWhatTheOtherDid(t *testing.T) {
 		asked, spins := b.AwaitRequest()
 		assert.Equal(t, [2]bool{true, readerSpins}, [2]bool{asked, spins})
 		assert.Equal(t, readerSpins, b.Offer(false))
-		assert.True(t, b.AwaitOffer())
+		assert.True(t, b.AwaitOffer(nil))
 	}
 }
 
@@ -40,7 +40,7 @@ func TestTheEndIsNoItem(t *testing.T) {
 	b.Offer(true)
 	b.Request(true)
 	b.End()
-	assert.False(t, b.AwaitOffer())
+	assert.False(t, b.AwaitOffer(nil))
 	assert.False(t, b.Request(true))
 }
 

@@ -31,7 +31,7 @@ var receiversAt = sync.OnceValue(func() int {
 	for i := range words {
 		before[i] = atomic.LoadUintptr(&words[i])
 	}
-	Detach(func() { <-ch })
+	go func() { <-ch }()
 	for {
 		runtime.Gosched()
 		for i := range words {

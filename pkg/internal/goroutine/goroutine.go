@@ -1,53 +1,120 @@
-// Package goroutine answers three questions about a goroutine that the user's code has brought to us, with no
-// argument to say where from: what it is inside, whose work it does, and whether it has outlived a call.
+// Package goroutine knows which call each goroutine works for, and keeps one that fails from ending the process.
+//
+// The goroutines that a call starts, and those that they start, are its crew. The goroutine that runs the function is the
+// leader. When a panic reaches the top of a member (death.go), three things follow:
+//
+//   - Its call fails, and the leader unwinds at its next wait, or out of the one that it is in (wait.go).
+//   - Whoever was woken by the member's deferred calls panics too, and does not go on with results that never came (taint.go).
+//   - A later call that waits for what is left of the crew fails once that has nothing to do (loss.go).
+//
+// All of this rests on the hooks that internal/runtimepatch adds to Go's runtime. Without them, as under a plain `go test`,
+// no goroutine inherits a crew, and a panic is fatal.
 package goroutine
 
 import (
-	"context"
-	"reflect"
-	"runtime"
-	"runtime/pprof"
-	"slices"
+	"sync/atomic"
 	"unsafe"
 )
 
-// Inside reports whether a function, which is never inlined, is on this goroutine's stack.
-func Inside(function any) bool {
-	entry := codeOf(function).Entry()
-	// It is usually near the top, and callbacks may nest very deep.
-	for size := 64; ; size *= 4 {
-		callers := make([]uintptr, size)
-		callers = callers[:runtime.Callers(1, callers)]
-		found := slices.ContainsFunc(callers, func(pc uintptr) bool {
-			code := runtime.FuncForPC(pc - 1)
-			return code != nil && code.Entry() == entry
-		})
-		if found || len(callers) < size {
-			return found
+// A Role is what a goroutine is doing for Python.
+type Role struct {
+	Crew  *Crew
+	Host  *Host  // that runs its callbacks, or nil
+	Chain *Chain // inside which any call from this goroutine is made
+
+	Leads bool
+	Away  bool // it is in our code and not the user's, so it starts no members, and its waits are left alone
+}
+
+// A Chain is a call, and those inside whose callbacks it was made.
+type Chain struct {
+	Call  *Crew
+	Outer *Chain
+}
+
+// Has reports whether a call is in the chain, which may be nil.
+func (c *Chain) Has(call *Crew) bool {
+	for ; c != nil; c = c.Outer {
+		if c.Call == call {
+			return true
 		}
 	}
+	return false
 }
 
-func codeOf(function any) *runtime.Func {
-	return runtime.FuncForPC(reflect.ValueOf(function).Pointer())
+// A Local is our part of the runtime's struct for one goroutine. The runtime reuses those unseen by the race detector,
+// so whatever touches one is marked norace.
+type Local struct {
+	role      Role
+	counts    bool  // it is among its crew's members
+	isTimed   bool  // a timer can end its present wait on channels
+	idleLooks uint8 // how often in that wait it has found that nothing could end it
+	panics    atomic.Uint32
+	unwinding atomic.Pointer[unwinding] // once its present panic has signalled anybody
 }
 
-// A Mark passes from a goroutine to those that it starts. It is the address of its profiler labels, which are all
-// that Go lets one inherit. The user's code may replace them, so nothing that must be certain rests on a Mark.
-type Mark unsafe.Pointer
-
-// NewMark gives this goroutine a Mark that no other has, and returns it.
-func NewMark() Mark {
-	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("caller", "python")))
-	return CurrentMark()
+// channelExtras is our part of the runtime's struct for a channel.
+type channelExtras struct {
+	receiver atomic.Uintptr // the crew that last received from it, with the lowest bit set
+	tainted  atomic.Uint32
 }
 
-// CurrentMark returns this goroutine's Mark. The runtime promises to keep this name and the next linkable.
+// hooks is the patched runtime's variable, of which this is the mirror.
 //
-//go:linkname CurrentMark runtime/pprof.runtime_getProfLabel
-func CurrentMark() Mark
+//go:linkname hooks runtime.dlpackgo
+var hooks struct {
+	// The runtime sets these.
+	current func() *Local
+	census  func(*Crew) (active, panicking, running int)
+	extras  func(channel unsafe.Pointer) *channelExtras
+	block   func(address unsafe.Pointer, kind waitKind, ticket uint32)
+	release func(semaphore *uint32)
 
-// SetMark replaces it.
+	// Supervise sets these.
+	died    func(value any)
+	left    func()
+	exit    func(code int)
+	goexit  func()
+	adopt   func(func()) func()
+	sending func(channel unsafe.Pointer)
+	signal  func(address unsafe.Pointer, kind signalKind)
+	woken   func(tainted unsafe.Pointer, isDrained, isPanicking bool)
+	alarm   func(isPanicking bool) <-chan struct{}
+	wait    func(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool)
+
+	taintedGroups atomic.Int32
+}
+
+var unpatched Local
+
+// Current returns the calling goroutine's Local.
+func Current() *Local {
+	if hooks.current == nil {
+		return &unpatched
+	}
+	return hooks.current()
+}
+
+// Role returns the goroutine's.
 //
-//go:linkname SetMark runtime/pprof.runtime_setProfLabel
-func SetMark(Mark)
+//go:norace
+func (l *Local) Role() Role { return l.role }
+
+// Assume replaces it.
+//
+//go:norace
+func (l *Local) Assume(role Role) { l.role = role }
+
+// SetAway changes that part of it, and returns what it was.
+//
+//go:norace
+func (l *Local) SetAway(away bool) (was bool) {
+	was, l.role.Away = l.role.Away, away
+	return was
+}
+
+// AreOthersRunning reports whether any other goroutine is executing the user's code, or is about to.
+func AreOthersRunning() bool {
+	_, _, running := hooks.census(nil)
+	return running > 0
+}

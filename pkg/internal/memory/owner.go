@@ -1,10 +1,16 @@
 package memory
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // IsGos reports whether p points into Go's heap or into a package variable. Other memory, such as a mapped file or C's, may
 // go while a pointer to it is still held.
-func IsGos(p unsafe.Pointer) bool {
+func IsGos(p unsafe.Pointer) bool { return IsThisRuntimes(p) || isInherited(uintptr(p)) }
+
+// IsThisRuntimes is IsGos without the memory that was inherited through a fork.
+func IsThisRuntimes(p unsafe.Pointer) bool {
 	if base, _, _ := findObject(uintptr(p), 0, 0); base != 0 {
 		return true
 	}
@@ -14,6 +20,23 @@ func IsGos(p unsafe.Pointer) bool {
 		}
 	}
 	return false
+}
+
+// PageSize divides Go's heap, so no page has other memory too.
+const PageSize = 4096
+
+var inherited sync.Map // by the number of each page
+
+// Inherit makes part of the heap of a forked process's parent count as Go's. Nothing ever frees that.
+func Inherit(start, size uintptr) {
+	for page := start / PageSize; page*PageSize < start+size; page++ {
+		inherited.Store(page, true)
+	}
+}
+
+func isInherited(address uintptr) bool {
+	_, found := inherited.Load(address / PageSize)
+	return found
 }
 
 // The runtime keeps this one open to linkname, with its signature: see go.dev/issue/67401.

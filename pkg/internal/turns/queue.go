@@ -1,18 +1,19 @@
 // Package turns lets Python's threads share Go objects whose types were never meant for that: calls that would
 // race (race.go) take turns.
 //
-// A call waits for all of its objects at once, and never again, so only a callback can make two of them wait for
-// each other. For that reason a call that is in a callback lets in any call made from a callback. It also lets in
-// other threads once that callback seems to be waiting for one, unless its own goroutines may still be at work.
+// The objects behave as under a reentrant readers-writer lock, which is held for the whole call. A call waits for all of its
+// objects at once, so only one that is made inside another can close a cycle of waits, and that one fails.
 package turns
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -23,32 +24,29 @@ const PollEvery = 20 * time.Millisecond
 // thread to wake, which makes short calls tens of times slower.
 const fairAfter = 5 * time.Millisecond
 
-// handOffAfter is how long a callback runs before it may be waiting for another thread.
-const handOffAfter = 100 * time.Millisecond
-
-// glanceAfter is how long a call keeps another from one word. A thread can then watch its progress, or set a flag
-// that ends it.
-const glanceAfter = time.Second
+// These are why a ticket may not get its turn.
+var (
+	ErrGaveUp   = errors.New("gave up waiting for a turn")
+	ErrDeadlock = errors.New("deadlock: it needs an object that another call is using, and that call cannot end before this one")
+)
 
 // A Ticket is a call's place in the queue.
 type Ticket struct {
 	Function *facts.Function
 	Uses     []Use
-	Thread   uintptr // of Python's, that made the call
-	Nested   bool    // it was made from inside a callback
+	Thread   uintptr          // of Python's, that made the call; or 0
+	Chain    *goroutine.Chain // that starts with the call
+	HasMutex bool             // the call has taken the one that guards what it uses
 
 	modes facts.AccessMode // of all its Uses
 	away  atomic.Bool      // it is waiting, but its thread is in Python, and may not come back
 
 	// The queue's lock guards the rest.
-	caller    any  // by which its callbacks find it
-	elsewhere bool // it runs on another goroutine, while its thread runs signal handlers
-	running   bool
-	arrived   time.Time // when it began to wait
-	resisted  time.Time // when it was first found in another's way
-	callbacks int       // that are running
-	since     time.Time // when the first of those began
-	results   kin       // the family of the objects that it gives
+	running  bool
+	arrived  time.Time // when it began to wait
+	reading  int       // how many of its callbacks are reading a file
+	isShared bool      // a callback has found it, or other tickets have its Uses
+	results  kin       // the family of the objects that it gives
 }
 
 var queue struct {
@@ -71,6 +69,11 @@ func announce() {
 	}
 }
 
+// Sharing returns a ticket that shares its list of uses with others, and so is never emptied.
+func Sharing(fn *facts.Function, uses []Use, chain *goroutine.Chain) *Ticket {
+	return &Ticket{Function: fn, Uses: uses, Chain: chain, isShared: true}
+}
+
 // Add makes the call use an object.
 func (t *Ticket) Add(o *Object, how *facts.Access) {
 	if how.Mode&facts.MayWait != 0 && synchronises(o.Value) {
@@ -80,29 +83,53 @@ func (t *Ticket) Add(o *Object, how *facts.Access) {
 	t.Uses = append(t.Uses, Use{o, how})
 }
 
-// Enter joins the queue, and waits for the ticket's turn or until patient returns false.
-func (t *Ticket) Enter(patient func() bool) {
+// Enter joins the queue, and waits for the ticket's turn or until patient returns false. Leave must follow either way.
+func (t *Ticket) Enter(patient func() bool) (err error) {
+	queue.Lock()
+	defer queue.Unlock()
+	t.join()
+	if len(queue.tickets) > 1 {
+		err = t.wait(patient)
+	}
+	t.running = err == nil
+	return err
+}
+
+// TryEnter is Enter if that need not wait, and reports whether it was.
+func (t *Ticket) TryEnter() bool {
+	queue.Lock()
+	defer queue.Unlock()
+	t.join()
+	t.running = !t.isBlocked()
+	if !t.running {
+		t.quit()
+	}
+	return t.running
+}
+
+func (t *Ticket) join() {
 	for _, u := range t.Uses {
 		t.modes |= u.Mode
 	}
-	queue.Lock()
-	defer queue.Unlock()
 	if t.modes&facts.Stored != 0 {
 		joinAll(t.Uses, facts.Stored)
 	}
 	queue.tickets = append(queue.tickets, t)
 	Activity.Add(1<<32 + 1)
-	t.running = len(queue.tickets) == 1 || t.wait(patient)
+}
+
+func (t *Ticket) quit() {
+	i := slices.Index(queue.tickets, t)
+	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
+	Activity.Add(math.MaxUint64)
 }
 
 // Leave ends the turn.
 func (t *Ticket) Leave() {
 	queue.Lock()
 	defer queue.Unlock()
-	i := slices.Index(queue.tickets, t)
-	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
-	Activity.Add(math.MaxUint64)
-	if t.modes&facts.Writes != 0 {
+	t.quit()
+	if t.modes&(facts.Writes|facts.ChangesMap) != 0 {
 		Changes.Add(1)
 	}
 	announce()
@@ -111,7 +138,7 @@ func (t *Ticket) Leave() {
 // Empty makes a ticket that has left as good as new, and reports whether it did. It leaves alone one that a callback may
 // have found, and one with more room than is worth keeping.
 func (t *Ticket) Empty() bool {
-	if t.caller != nil || t.Function.Delegates || cap(t.Uses) > 1<<14 {
+	if t.isShared || cap(t.Uses) > 1<<14 {
 		return false
 	}
 	clear(t.Uses)
@@ -119,115 +146,155 @@ func (t *Ticket) Empty() bool {
 	return true
 }
 
-// wait reports whether the ticket's turn came. It needs the queue's lock, and lets go of it meanwhile.
-func (t *Ticket) wait(patient func() bool) bool {
+// wait needs the queue's lock, and lets go of it meanwhile.
+func (t *Ticket) wait(patient func() bool) error {
 	if !t.isBlocked() {
-		return true
+		return nil
 	}
 	t.arrived = time.Now()
+	defer func() { t.arrived = time.Time{} }()
 	ticker := time.NewTicker(PollEvery)
 	defer ticker.Stop()
-	for stay := true; stay; {
-		if queue.changed == nil {
-			queue.changed = make(chan struct{})
+	for t.isBlocked() {
+		if t.isNested() && t.waitsFor(t, map[*Ticket]bool{}) {
+			return ErrDeadlock
 		}
-		changed := queue.changed
-		queue.Unlock()
-		select {
-		case <-changed:
-		case <-ticker.C:
-			t.away.Store(true)
-			stay = patient()
-			t.away.Store(false)
-		}
-		if queue.Lock(); stay && !t.isBlocked() {
-			return true
+		if !t.pause(ticker.C, patient) {
+			return ErrGaveUp
 		}
 	}
-	return false
+	return nil
 }
 
+// pause lets go of the queue's lock until a change or a tick, and reports whether to go on waiting.
+func (t *Ticket) pause(tick <-chan time.Time, patient func() bool) bool {
+	if queue.changed == nil {
+		queue.changed = make(chan struct{})
+	}
+	changed := queue.changed
+	queue.Unlock()
+	defer queue.Lock()
+	select {
+	case <-changed:
+		return true
+	case <-tick:
+		t.away.Store(true)
+		defer t.away.Store(false)
+		return patient()
+	}
+}
+
+func (t *Ticket) isWaiting() bool { return !t.arrived.IsZero() }
+
+// isBlocked reports whether a running call is in the way, or an earlier one that has waited long enough.
 func (t *Ticket) isBlocked() bool {
-	// One that is running is coming back from a callback.
-	nested, earlier := t.Nested || t.running, true
+	// Those in line may be waiting for the call around a nested one.
+	keepsToLine := !t.isNested()
 	for _, other := range queue.tickets {
-		var yields bool
 		switch {
 		case other == t:
-			earlier, yields = false, true
-		case !other.running:
-			yields = !earlier || nested || other.away.Load() || time.Since(other.arrived) < fairAfter
-		case earlier && other.Thread == t.Thread && t.Thread != 0 && !other.elsewhere:
-			yields = true // it lies below on the same stack, as when it has run a finaliser
-		case other.callbacks > 0:
-			yields = nested || !other.Function.Parallel && time.Since(other.since) > handOffAfter
-		}
-		if !yields && race(t, other) && !t.mayPass(other) {
+			keepsToLine = false
+		case other.running && other.excludes(t):
+			return true
+		case keepsToLine && other.isWaiting() && !other.away.Load() && time.Since(other.arrived) >= fairAfter && other.excludes(t):
 			return true
 		}
 	}
 	return false
 }
 
-// mayPass reports whether t has waited long enough for a call that may in turn be waiting for it: for its one word,
-// or for a lock that it took before a callback.
-func (t *Ticket) mayPass(other *Ticket) bool {
-	if !t.Function.Brief && !(t.running && t.Function.Delegates && other.Function.Delegates) {
+// excludes reports whether another call must wait while this one has its turn.
+func (t *Ticket) excludes(other *Ticket) bool {
+	switch {
+	case other.descendsFrom(t):
+		return false
+	case other.Function.Closes && t.reading > 0:
+		return false // which is how a read that blocks is ended
+	case other.isGlance() && !t.Function.Accesses, t.isGlance() && !other.Function.Accesses:
 		return false
 	}
-	if other.resisted.IsZero() {
-		other.resisted = time.Now()
+	return race(t, other) || skipsLock(t, other) || skipsLock(other, t)
+}
+
+// isGlance reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
+// fields and views, which are short and may move it. A thread can so watch a long call, or set a flag that ends it.
+func (t *Ticket) isGlance() bool { return t.Function.Brief && t.modes&facts.Around == 0 }
+
+func (t *Ticket) descendsFrom(other *Ticket) bool {
+	return t.Chain != nil && other.Chain != nil && t.Chain.Outer.Has(other.Chain.Call)
+}
+
+// isInside reports whether another call cannot end before this one. A signal handler's is inside all on its thread.
+func (t *Ticket) isInside(other *Ticket) bool {
+	return t != other && (t.descendsFrom(other) || t.Thread == other.Thread && t.Thread != 0)
+}
+
+func (t *Ticket) isNested() bool {
+	return t.Chain != nil && t.Chain.Outer != nil || slices.ContainsFunc(queue.tickets, t.isInside)
+}
+
+// waitsFor reports whether a waiting call is kept from its turn, directly or not, until the goal has had its own.
+func (t *Ticket) waitsFor(goal *Ticket, seen map[*Ticket]bool) bool {
+	seen[t] = true
+	for _, holder := range queue.tickets {
+		if holder == t || !holder.running || !holder.excludes(t) {
+			continue
+		}
+		for _, inner := range queue.tickets {
+			if inner.isWaiting() && inner.isInside(holder) && (inner == goal || !seen[inner] && inner.waitsFor(goal, seen)) {
+				return true
+			}
+		}
 	}
-	return time.Since(other.resisted) > glanceAfter
+	return false
 }
 
-// BelongTo lets the call's callbacks find its ticket, by any comparable value. With elsewhere, the function runs
-// on another goroutine while the call's thread runs signal handlers.
-func (t *Ticket) BelongTo(caller any, elsewhere bool) {
-	queue.Lock()
-	defer queue.Unlock()
-	t.caller, t.elsewhere = caller, elsewhere
-}
-
-// Tickets are those of the calls that wait for a callback.
-type Tickets []*Ticket
-
-// Of returns the ticket that belongs to a caller, if one does. For nil, it returns those that may be waiting for
-// a goroutine that is not known as theirs.
-func Of[T any](caller *T) (found Tickets) {
+// Of returns the ticket of a running call, or nil.
+func Of(call *goroutine.Crew) *Ticket {
 	if uint32(Activity.Load()) == 0 {
 		return nil
 	}
 	queue.Lock()
 	defer queue.Unlock()
 	for _, t := range queue.tickets {
-		if t.running && (t.caller == any(caller) || caller == nil && t.Function.Delegates) {
-			found = append(found, t)
+		if t.running && t.Chain != nil && t.Chain.Call == call {
+			t.isShared = true
+			return t
+		}
+	}
+	return nil
+}
+
+// Lockers returns the running calls that may hold a mutex in an object.
+func Lockers(o *Object) (found []*goroutine.Crew) {
+	queue.Lock()
+	defer queue.Unlock()
+	for _, t := range queue.tickets {
+		locks := func(u Use) bool { return (u.Mode&facts.Locks != 0 || t.HasMutex) && u.address() == o.address() }
+		if t.running && t.Chain != nil && slices.ContainsFunc(t.Uses, locks) {
+			found = append(found, t.Chain.Call)
 		}
 	}
 	return found
 }
 
-// Pause precedes Python code that the calls wait for.
-func (ts Tickets) Pause() {
-	for _, t := range ts {
-		queue.Lock()
-		if t.callbacks++; t.callbacks == 1 {
-			t.since = time.Now()
-		}
-		announce()
-		queue.Unlock()
-	}
+// BeginRead precedes a callback that reads a file, during which another thread may close the call's objects.
+func (t *Ticket) BeginRead() {
+	queue.Lock()
+	defer queue.Unlock()
+	t.reading++
+	announce()
 }
 
-// Resume follows it, and waits for the calls that were let in.
-func (ts Tickets) Resume() {
-	for _, t := range ts {
-		queue.Lock()
-		if t.running {
-			t.wait(func() bool { return true })
-		}
-		t.callbacks--
-		queue.Unlock()
+// EndRead follows it, and waits for a Close that was let in.
+func (t *Ticket) EndRead() {
+	queue.Lock()
+	defer queue.Unlock()
+	t.reading--
+	isClosing := func(other *Ticket) bool {
+		return other != t && other.running && other.Function.Closes && !t.descendsFrom(other) && !other.descendsFrom(t) && race(t, other)
+	}
+	for t.running && slices.ContainsFunc(queue.tickets, isClosing) {
+		t.pause(nil, nil)
 	}
 }

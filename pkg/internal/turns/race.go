@@ -191,6 +191,23 @@ func race(a, b *Ticket) bool {
 	})
 }
 
+// skipsLock reports whether one call uses a map without the lock under which another uses it. Go does not survive that race.
+func skipsLock(unlocked, locked *Ticket) bool {
+	if unlocked.HasMutex || unlocked.Function.Closes || (unlocked.modes|locked.modes)&facts.ChangesMap == 0 {
+		return false
+	}
+	guarded := map[uintptr]facts.AccessMode{}
+	for _, u := range locked.Uses {
+		if u.Mode&facts.UsesMap != 0 && (u.Mode&facts.Locks != 0 || locked.HasMutex) {
+			guarded[u.address()] |= u.Mode
+		}
+	}
+	return slices.ContainsFunc(unlocked.Uses, func(u Use) bool {
+		theirs, same := guarded[u.address()]
+		return same && u.Mode&(facts.UsesMap|facts.Locks) == facts.UsesMap && (theirs|u.Mode)&facts.ChangesMap != 0
+	})
+}
+
 var synchronising sync.Map // what synchronises has found, by type
 
 // synchronises reports whether a value has the means to make one thread wait for another.

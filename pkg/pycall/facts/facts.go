@@ -9,7 +9,6 @@ type Function struct {
 	Key        string // by which Python asks for it
 	Label      string // in messages, such as "Index.search()"
 	Variadic   bool
-	Writes     []string           // the package variables that it may write
 	Stored     bool               // Go still has its results, so tensors are not given away
 	Fresh      bool               // what its iterator yields needs no copy
 	Reuse      Reuse              // inside the structs that its iterator yields
@@ -17,17 +16,29 @@ type Function struct {
 	Brief      bool               // it only loads or stores one word
 	Zeroes     bool               // it makes the struct for an object's __init__
 	Field      *Field             // that it only reads, if C can do so in its place
-	Parallel   bool               // it starts goroutines
-	Delegates  bool               // it may wait for a goroutine that is not known as its own
+	Accesses   bool               // it is an operation on a field, a variable or a view
+	Closes     bool               // it is a Close method
+	Mutex      []int              // the index of one in the receiver that guards what it uses, and that it does not take
 	Variables  map[string]*Access // to package variables, by path.Name
 	Common     uint64             // what its results share with each other, as in [Access]
 
-	Returns Returns
+	Returns  Returns
+	Settings Settings
 
 	Elementwise bool      // its parameters and results are numbers, so it takes tensors for them too
 	AllCores    bool      // and may then run on all cores
 	Results     []Result  // if a directive gives their shapes
 	Operator    *Operator // if it takes or gives tensors
+}
+
+// Settings says what a function does with the package variables that a forked child has lost, by their names.
+type Settings struct {
+	Reads      []string
+	Changes    []string
+	Gives      []string // a result is the variable, or part of it
+	Configures bool     // all that it does is change variables or its receiver, to suit its arguments
+	LeadsOn    bool     // it reads a field as a part, whose own use is checked
+	ReadsAny   bool     // it could not be analysed
 }
 
 // Returns is what directives say of the types of a function's results.
@@ -197,9 +208,15 @@ type Access struct {
 type AccessMode uint16
 
 const (
-	Reads    AccessMode = 1 << iota // without a lock of its own
-	Writes                          // likewise
-	MayWait                         // for another thread, if the object's type has the means
-	Stored                          // it is stored in another that is Stored, or the other way round
-	Returned                        // a result may share memory with it
+	Reads      AccessMode = 1 << iota // without a lock of its own
+	Writes                            // likewise
+	MayWait                           // for another thread, if the object's type has the means
+	Stored                            // it is stored in another that is Stored, or the other way round
+	Returned                          // a result may share memory with it
+	Locks                             // a mutex in it, or for a variable any that is one
+	UsesMap                           // in it, and never waits for another thread
+	ChangesMap                        // likewise
+	Around                            // the call uses it only as what holds a view
+	LeavesLock                        // a panic may skip the unlocking of such a mutex
+	Tears                             // it is half changed if a callable or a goroutine cuts the call short
 )

@@ -7,11 +7,13 @@ from .. import _ext
 from . import _once as _once
 
 __all__ = [
+    "BrokenError",
     "DType",
     "ExchangeError",
     "GoError",
     "GoPanic",
     "NotATensorError",
+    "PerProcess",
     "RangeError",
     "Stats",
     "Tensor",
@@ -28,8 +30,11 @@ if not _once.restore(globals()):
     from .._ext import Tensor, from_dlpack
     from . import (  # noqa: F401
         _arrays,
+        _broken,
+        _callables,
         _classes,
         _compare,
+        _cycles,
         _environment,
         _errors,
         _exit,
@@ -37,6 +42,7 @@ if not _once.restore(globals()):
         _forms,
         _negotiate,
         _objects,
+        _processes,
         _records,
         _signals,
         _values,
@@ -44,7 +50,15 @@ if not _once.restore(globals()):
     )
     from ._copies import Stats, no_copies, stats
     from ._dtype import DType
-    from ._errors import ExchangeError, GoError, GoPanic, NotATensorError, RangeError, UnsupportedError
+    from ._errors import (
+        BrokenError,
+        ExchangeError,
+        GoError,
+        GoPanic,
+        NotATensorError,
+        RangeError,
+        UnsupportedError,
+    )
     from ._errors import _restore_error as _restore_error
     from ._errors import _restore_error_class as _restore_error_class
     from ._frameworks import jax_op, to_thread, torch_op
@@ -52,13 +66,17 @@ if not _once.restore(globals()):
     from ._pickle import _restore as _restore
     from ._pickle import _restore_object as _restore_object
     from ._pickle import _restore_operator as _restore_operator
+    from ._processes import PerProcess
+    from ._processes import _restore_per_process as _restore_per_process
     from ._values import _restore_value as _restore_value
 
     # Pickles and messages name the public place of each.
     for _public in (
+        BrokenError,
         DType,
         GoError,
         GoPanic,
+        PerProcess,
         Stats,
         Tensor,
         _restore,
@@ -67,6 +85,7 @@ if not _once.restore(globals()):
         _restore_graph,
         _restore_object,
         _restore_operator,
+        _restore_per_process,
         _restore_value,
         *_errors.TWO_KINDS.values(),
     ):

@@ -11,6 +11,7 @@ import errno
 import os
 
 from . import _once
+from ._broken import exception_of
 from ._cache import cache
 from ._hints import Any
 
@@ -92,6 +93,10 @@ class GoPanic(RuntimeError):
     stack: str = ""
 
 
+class BrokenError(RuntimeError):
+    """An earlier failure, which is its ``__cause__``, has left a Go object half changed or locked."""
+
+
 # The classes of Go's error variables and error types, by name, after "submodule:" if they are in one.
 matchable: dict[str, type[GoError]] = {}
 top = _once.PACKAGE  # the module that has the bindings
@@ -116,12 +121,18 @@ def build(
     stack: str | None,
     in_go: object = None,
     system: tuple[Any, ...] | None = None,
+    cause: tuple[int, Any] | None = None,
 ) -> BaseException:
     """Make the exception that Go describes.
 
     kinds names the classes that are not the package's. matches is None if the user's code is not the source.
-    system has an OSError's number, or 0, and its paths.
+    system has an OSError's number, or 0, and its paths. A BrokenError has a cause: the number of a wound, and
+    the exception or its description.
     """
+    if cause is not None:
+        broken, (number, first) = BrokenError(message), cause
+        broken.__cause__ = exception_of(number) or (build(*first) if isinstance(first, tuple) else first)
+        return broken
     if matches is None and stack is None:
         return class_named(kinds)(message)
     bases: list[type] = (

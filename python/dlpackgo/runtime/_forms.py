@@ -7,6 +7,7 @@ from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSe
 
 from .. import _ext
 from . import _classes, _errors, _once
+from ._callables import is_async
 from ._hints import Any
 from ._routes import loaded
 
@@ -114,13 +115,21 @@ def as_feed(value: Any, where: str, _: str) -> object:
     return _iterables.as_feed(value)
 
 
-def methods_of(value: Any, where: str, names: str) -> tuple[int, ...]:
-    """Say of each method whether an object lacks it (0), has Go's (1), or has its own (2)."""
+def methods_of(value: Any, where: str, names: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Say of each method whether an object lacks it (0), has Go's (1), or has its own (2).
+
+    With that come the numbers of the interfaces from which its class is derived.
+    """
     inherits = not hasattr(type(value), "_implements")
-    return tuple(
+    for name in names.split():
+        if _classes.has_own(value, name) and is_async(getattr(value, name)):
+            raise TypeError(f"{where}: {type(value).__name__}.{name}() is async, and Go cannot await it")
+    found = tuple(
         2 if _classes.has_own(value, name) else int(inherits and callable(getattr(value, name, None)))
         for name in names.split()
     )
+    bases = [base for base in type(value).__mro__ if isinstance(base, _classes.InterfaceClass)]
+    return found, tuple(_classes.numbers[base] for base in bases if base in _classes.numbers)
 
 
 def replace(container: Any, contents: Any, where: str) -> None:

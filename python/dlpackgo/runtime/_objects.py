@@ -36,7 +36,7 @@ class GoObject(_ext.Handle):
         if not hasattr(self, "_save"):
             raise TypeError(
                 f"cannot copy or pickle {type(self).__name__}: it is a Go object, which lives in this "
-                "process; create it in the worker that uses it"
+                "process; create it in the worker that uses it, or with runtime.PerProcess(make, *args)"
             )
         return reduce_object(self)
 

@@ -1,0 +1,129 @@
+package flow
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/dlpackgo/dlpackgo/internal/flow/code"
+	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+)
+
+// A callable's exception, or a goroutine's panic, cuts a function short where it pauses or waits. That leaves an object half
+// changed if there are writes on both sides, and locked if the unlocking is not deferred. This file finds both, from the order
+// of the notes that a function's instructions make.
+
+// notesOf returns those that an evaluation makes.
+func (f *frame) notesOf(evaluate func()) heap.Value {
+	earlier := f.notes
+	f.notes = nil
+	evaluate()
+	own := f.notes
+	f.notes = earlier.Plus(own)
+	return own
+}
+
+// stepNoting is step, and remembers which notes the instruction makes.
+func (f *frame) stepNoting(instr ssa.Instruction) {
+	calledBack := f.calledBack
+	own := f.notesOf(func() { f.step(instr) }).Filter(func(r heap.Ref) bool {
+		return r.At == writes || r.At == locks || r.At == unlocks || isCut(r)
+	})
+	if len(own) == 0 {
+		return
+	}
+	if f.calledBack != calledBack && slices.ContainsFunc(own, isCut) { // which may be a loop's body
+		f.notes = f.notes.Union(as(tears, writtenObjects(own)))
+	}
+	if f.notesAt == nil {
+		f.notesAt = map[ssa.Instruction]heap.Value{}
+	}
+	f.notesAt[instr] = f.notesAt[instr].Union(own)
+}
+
+func isCut(r heap.Ref) bool { return r.At == pauses || r.At == waits || r.At == joins }
+
+func isVariable(r heap.Ref) bool { return r.Obj < heap.Outside && r.Obj > firstPart }
+
+func withVerb(verb heap.Path, notes heap.Value) heap.Value {
+	return notes.Filter(func(r heap.Ref) bool { return r.At == verb })
+}
+
+func writtenObjects(notes heap.Value) heap.Value {
+	return notes.Filter(func(r heap.Ref) bool { return r.At == writes && !isVariable(r) })
+}
+
+// as returns notes with another verb.
+func as(verb heap.Path, notes heap.Value) heap.Value {
+	return notes.Rewrite(func(r heap.Ref) heap.Ref {
+		r.At = verb
+		return r
+	})
+}
+
+// tearing returns the notes that follow from the order of a settled frame's.
+func (f *frame) tearing() (found heap.Value) {
+	var mends, deferredUnlocks heap.Value
+	for instr, notes := range f.notesAt {
+		if code.IsDefer(instr) {
+			mends, deferredUnlocks = mends.Union(writtenObjects(notes)), deferredUnlocks.Union(withVerb(unlocks, notes))
+		}
+	}
+	for instr, notes := range f.notesAt {
+		for _, lock := range withVerb(locks, notes) {
+			unlock := heap.Ref{At: unlocks, Obj: lock.Obj, Off: lock.Off}
+			if deferredUnlocks.Has(unlock) || !f.notes.Has(unlock) {
+				continue
+			}
+			found = found.Union(as(leavesLocked, heap.Value{lock}))
+			if f.isCutBefore(instr, unlock) {
+				found = found.Union(as(tears, heap.Value{lock}))
+			}
+		}
+	}
+	if len(mends) > 0 { // as by a rollback
+		f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != tears })
+		return found
+	}
+	return found.Union(as(tears, f.writtenAroundCuts()))
+}
+
+// isCutBefore reports whether the function may be cut short after an instruction, before one that makes some note.
+func (f *frame) isCutBefore(start ssa.Instruction, note heap.Ref) bool {
+	following := code.FollowingUntil([]ssa.Instruction{start}, func(instr ssa.Instruction) bool { return f.notesAt[instr].Has(note) })
+	return slices.ContainsFunc(following, f.isCut)
+}
+
+func (f *frame) isCut(instr ssa.Instruction) bool {
+	return !code.IsDefer(instr) && slices.ContainsFunc(f.notesAt[instr], isCut)
+}
+
+// writtenAroundCuts returns all that is written, if some of it may be before a cut and some after. The order inside a callee
+// is not known here, so one that both writes and pauses counts on one side.
+func (f *frame) writtenAroundCuts() (written heap.Value) {
+	var writers, cuts, cutsAfterWrites []ssa.Instruction
+	isWriter := func(instr ssa.Instruction) bool { return len(writtenObjects(f.notesAt[instr])) > 0 }
+	for instr, notes := range f.notesAt {
+		if isWriter(instr) {
+			writers, written = append(writers, instr), written.Union(writtenObjects(notes))
+		}
+		if f.isCut(instr) {
+			cuts = append(cuts, instr)
+		}
+	}
+	if len(writers) == 0 || len(cuts) == 0 {
+		return nil
+	}
+	for _, instr := range code.FollowingUntil(writers, nil) {
+		if f.isCut(instr) && isWriter(instr) {
+			return written
+		} else if f.isCut(instr) {
+			cutsAfterWrites = append(cutsAfterWrites, instr)
+		}
+	}
+	writingCuts := slices.DeleteFunc(cuts, func(instr ssa.Instruction) bool { return !isWriter(instr) })
+	if slices.ContainsFunc(code.FollowingUntil(append(cutsAfterWrites, writingCuts...), nil), isWriter) {
+		return written
+	}
+	return nil
+}

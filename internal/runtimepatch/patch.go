@@ -1,0 +1,147 @@
+// Package runtimepatch gives the go command an overlay of the standard library, in which a goroutine's panic does not end
+// the process. Go has no hook for that. Each edit below changes one line, mostly to rename a function that a file in added
+// then wraps. No line moves, so stacks still match Go's sources.
+package runtimepatch
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+//go:embed added
+var added embed.FS
+
+// An edit replaces a text that must occur exactly once in a file below GOROOT/src.
+type edit struct{ file, old, new string }
+
+func rename(file, prefix, old, new string) edit {
+	return edit{file, "\n" + prefix + old + "(", "\n" + prefix + new + "InGo("}
+}
+
+func wrap(file, function string) edit { return rename(file, "func ", function, function) }
+
+func before(file, line, statement string) edit { return edit{file, line, statement + "; " + line} }
+
+func after(file, line, statement string) edit { return edit{file, line, line + "; " + statement} }
+
+var edits = []edit{
+	// Which call a goroutine works for.
+	after("runtime/runtime2.go", "gcAssistBytes int64", "dlpackgo dlpackgoLocal"),
+	after("runtime/proc.go", "newg.bubble = callergp.bubble", "dlpackgoInherit(newg, callergp, parked)"),
+	wrap("runtime/proc.go", "goexit1"),
+	rename("time/sleep.go", "func ", "AfterFunc", "afterFunc"),
+
+	// What would end the process.
+	after("runtime/panic.go", "p.arg = e", "dlpackgoNotePanic(gp, &p)"),
+	after("runtime/panic.go", "p.recovered = true", "dlpackgoNotePanic(getg(), p.link)"),
+	before("runtime/panic.go", "preprintpanics(&p)", "dlpackgoPanicked(gp, &p)"),
+	{"runtime/panic.go", "func sync_fatal(s string) {", "func sync_fatal(s string) { dlpackgoMisuse(s)"},
+	{"runtime/panic.go", "func internal_sync_fatal(s string) {", "func internal_sync_fatal(s string) { dlpackgoMisuse(s)"},
+	rename("runtime/panic.go", "func ", "Goexit", "goexit"),
+	rename("os/proc.go", "func ", "Exit", "exit"),
+
+	// The waits that a failure must end, and the signals of a goroutine that is failing.
+	after("runtime/chan.go", "bubble   *synctestBubble", "dlpackgo dlpackgoChannel"),
+	wrap("runtime/chan.go", "chansend"),
+	wrap("runtime/chan.go", "chanrecv"),
+	wrap("runtime/chan.go", "closechan"),
+	wrap("runtime/select.go", "selectgo"),
+	wrap("runtime/select.go", "block"),
+	wrap("runtime/sema.go", "semacquire1"),
+	wrap("runtime/sema.go", "notifyListWait"),
+	wrap("runtime/time.go", "timeSleep"),
+	rename("sync/cond.go", "func (c *Cond) ", "Wait", "wait"),
+	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Add", "add"),
+	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Wait", "wait"),
+	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Go", "go"),
+
+	// What Go can reach without some of Python's objects.
+	before("runtime/mgc.go", "if restart || (work.goroutineLeak.enabled", "restart = restart || dlpackgoMarked()"),
+}
+
+// An Overlay is the patch for one Go.
+type Overlay struct {
+	Replace map[string]string // the file that stands for each of Go's
+	Env     []string          // to add for the go command
+}
+
+// Write puts the changed and the added files for the Go at root into dir.
+func Write(root, moduleCache, dir string) (o Overlay, err error) {
+	texts, err := patched(root)
+	if err != nil {
+		return o, err
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
+		return o, err
+	}
+	// The go command refuses an overlay in the module cache, where a toolchain that it has downloaded lies.
+	if below, err := filepath.Rel(moduleCache, root); err == nil && filepath.IsLocal(below) {
+		link := filepath.Join(dir, "goroot")
+		if err := os.Symlink(root, link); err != nil {
+			return o, fmt.Errorf("%w: install %s outside the module cache, or allow symbolic links", err, filepath.Base(root))
+		}
+		root, o.Env = link, []string{"GOROOT=" + link}
+	}
+	o.Replace = map[string]string{}
+	for name, text := range texts {
+		file := filepath.Join(dir, strings.ReplaceAll(name, "/", "_"))
+		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+			return o, err
+		}
+		o.Replace[filepath.Join(root, "src", name)] = file
+	}
+	return o, nil
+}
+
+// patched returns the text of each file, by its name below GOROOT/src.
+func patched(root string) (map[string]string, error) {
+	texts := map[string]string{}
+	for _, e := range edits {
+		if texts[e.file] == "" {
+			text, err := os.ReadFile(filepath.Join(root, "src", e.file))
+			if err != nil {
+				return nil, unsupported(err)
+			}
+			texts[e.file] = string(text)
+		}
+		if n := strings.Count(texts[e.file], e.old); n != 1 {
+			return nil, unsupported(fmt.Errorf("%s has %q %d times, not once", e.file, strings.TrimSpace(e.old), n))
+		}
+		texts[e.file] = strings.Replace(texts[e.file], e.old, e.new, 1)
+	}
+	entries, err := added.ReadDir("added")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		text, err := added.ReadFile("added/" + entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		texts[strings.TrimSuffix(entry.Name(), ".go.txt")+"/"+addedName] = string(text)
+	}
+	return texts, nil
+}
+
+const addedName = "dlpackgo.go"
+
+// unsupported says that a Go differs from those that the edits were written for.
+func unsupported(cause error) error {
+	return fmt.Errorf("this Go's runtime differs from those that dlpackgo knows (1.26 and 1.27), so a goroutine's panic could not "+
+		"be kept from ending Python; select one of those with GOTOOLCHAIN, or upgrade dlpackgo: %w", cause)
+}
+
+// Explain returns the error of a build as unsupported, if the compiler has refused a package that was patched.
+func Explain(err error) error {
+	for line := range strings.Lines(err.Error()) {
+		name, isHeading := strings.CutPrefix(strings.TrimSpace(line), "# ")
+		if _, missing := added.Open("added/" + name + ".go.txt"); isHeading && missing == nil {
+			return unsupported(err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package goroutine
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// A Host is a thread of Python's that waits for one goroutine, its guest, and meanwhile runs errands for it. That is how a
+// callback stays on the caller's thread when the function cannot. A nil Host has no errands.
+type Host struct {
+	state   atomic.Uint32
+	errands chan func()
+	done    chan struct{}
+
+	isLingering         atomic.Bool
+	hostPace, guestPace Pace
+	hasServed           bool
+}
+
+const (
+	absent uint32 = iota
+	present
+	asked
+)
+
+// NewHost returns one that is absent.
+func NewHost() *Host { return &Host{errands: make(chan func(), 1), done: make(chan struct{}, 1)} }
+
+// Arrive says that the thread will serve Errands until it calls Leave.
+func (h *Host) Arrive() {
+	if h != nil {
+		h.state.Store(present)
+	}
+}
+
+// Leave runs the errand that may have come meanwhile.
+func (h *Host) Leave() {
+	for h != nil && !h.state.CompareAndSwap(present, absent) {
+		h.Serve(<-h.errands)
+	}
+}
+
+// Errands returns the channel of what to Serve.
+func (h *Host) Errands() <-chan func() {
+	if h == nil {
+		return nil
+	}
+	return h.errands
+}
+
+// IsAsked reports whether an errand is waiting.
+func (h *Host) IsAsked() bool { return h != nil && h.state.Load() == asked }
+
+// Serve runs one.
+func (h *Host) Serve(errand func()) {
+	h.hasServed = true
+	errand()
+	h.state.Store(present)
+	h.done <- struct{}{}
+}
+
+// Linger spins for a moment after an errand, until there is another or isOver, if they have been coming fast.
+func (h *Host) Linger(isOver func() bool) {
+	if h == nil || !h.hasServed {
+		return
+	}
+	h.hasServed = false
+	if h.hostPace.Turn() {
+		h.isLingering.Store(true)
+		spin(func() bool { return len(h.errands) > 0 || isOver() })
+		h.isLingering.Store(false)
+	}
+}
+
+// Run has the host run an errand, and reports false if it is absent.
+func (h *Host) Run(errand func()) bool {
+	if h == nil || !h.state.CompareAndSwap(present, asked) {
+		return false
+	}
+	h.errands <- errand
+	if h.guestPace.Turn() {
+		if !h.isLingering.Load() {
+			runtime.Gosched() // the host may be queued behind this goroutine
+		}
+		spin(func() bool { return len(h.done) > 0 })
+	}
+	<-h.done
+	return true
+}
+
+func spin(isOver func() bool) {
+	for deadline := time.Since(epoch) + longestSpin; time.Since(epoch) < deadline; {
+		for range 16 {
+			if isOver() {
+				return
+			}
+			relax(1)
+		}
+	}
+}

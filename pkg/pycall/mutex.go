@@ -1,0 +1,162 @@
+package pycall
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A struct's own goroutines take no turns, and know only its mutex. So a field, a view or a method that uses what the mutex
+// guards, and would not take it, has it taken on its behalf.
+
+// A goMutex is a sync.Mutex or a sync.RWMutex inside an object.
+type goMutex struct {
+	owner *turns.Object
+	lock  tryLocker
+}
+
+type tryLocker interface {
+	sync.Locker
+	TryLock() bool
+}
+
+// A readLocker is the readers' side of an RWMutex.
+type readLocker sync.RWMutex
+
+func (l *readLocker) Lock()         { (*sync.RWMutex)(l).RLock() }
+func (l *readLocker) Unlock()       { (*sync.RWMutex)(l).RUnlock() }
+func (l *readLocker) TryLock() bool { return (*sync.RWMutex)(l).TryRLock() }
+
+// guardingMutex returns the one that the call must take, or nil.
+func (c *Call) guardingMutex() *goMutex {
+	o := c.receiver
+	if o == nil {
+		return nil
+	}
+	if c.fn.Mutex != nil {
+		return mutexIn(o, c.fn.Mutex)
+	}
+	if o.part == nil || !c.fn.Accesses || c.fn.Brief && !o.part.hasMirrors() {
+		return nil
+	}
+	handles.Lock() // since nothing has a turn yet
+	defer handles.Unlock()
+	for p := o.part; p != nil; p = p.parent {
+		if p.mutex != nil && p.tie != untied {
+			return p.mutex
+		}
+	}
+	return nil
+}
+
+// mutexIn returns nil if the way to the mutex has a nil pointer, or the object is of another class.
+func mutexIn(o *object, index []int) *goMutex {
+	v := reflect.ValueOf(o.Value)
+	for _, i := range index {
+		v = reflect.Indirect(v)
+		if v.Kind() != reflect.Struct || i >= v.NumField() {
+			return nil
+		}
+		v = v.Field(i)
+	}
+	v = reflect.Indirect(v)
+	if !v.CanAddr() {
+		return nil
+	}
+	lock, ok := reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Interface().(tryLocker)
+	if !ok {
+		return nil
+	}
+	return &goMutex{&o.Object, lock}
+}
+
+// enterUnder gets both the mutex and the turn. It never waits for one while it has the other.
+func (c *Call) enterUnder(m *goMutex, t *turns.Ticket) {
+	r, lock := c.extra(), m.lock
+	writes := slices.ContainsFunc(t.Uses, func(u turns.Use) bool { return u.Mode&facts.Writes != 0 })
+	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
+		lock = (*readLocker)(shared)
+	}
+	r.mutex, t.HasMutex, t.Function, t.Thread = m, true, &c.fn.Function, c.frame.thread
+	for {
+		unlock := func() {}
+		if lock.TryLock() || c.awaitLock(lock, m.owner) {
+			unlock = lock.Unlock
+		}
+		if t.TryEnter() {
+			c.ticket, r.unlock = t, unlock
+			return
+		}
+		unlock()
+		c.awaitOneTurn(t)
+	}
+}
+
+func (c *Call) awaitOneTurn(t *turns.Ticket) {
+	defer t.Leave()
+	c.awaitTurn(t)
+}
+
+// heldSince has the locks that somebody has given up waiting for, and that have not been free since.
+var heldSince sync.Map
+
+// awaitLock reports whether it has taken the lock. Go does not say who holds one, and that may be Python itself: through a
+// call around this one, a sequence between its steps, or a method that returns with it. So a lock that stays held, while no
+// other call may hold it and no goroutine is at work, counts as the caller's.
+func (c *Call) awaitLock(lock tryLocker, owner *turns.Object) bool {
+	since := time.Now()
+	if known, ok := heldSince.Load(lock); ok {
+		since = known.(time.Time)
+	}
+	if c.holds(owner, time.Since(since)) {
+		return false
+	}
+	taken, abandoned := make(chan struct{}), make(chan struct{})
+	defer close(abandoned)
+	go func() {
+		lock.Lock()
+		select {
+		case taken <- struct{}{}:
+		case <-abandoned:
+			heldSince.Delete(lock)
+			lock.Unlock()
+		}
+	}()
+	ticker := time.NewTicker(turns.PollEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-taken:
+			return true
+		case <-ticker.C:
+		}
+		if interrupt := c.checkSignals(); interrupt != nil {
+			c.failWith(interrupt)
+		}
+		if c.holds(owner, time.Since(since)) {
+			heldSince.Store(lock, since)
+			return false
+		}
+	}
+}
+
+// holds reports whether the lock of an object, which has been held for so long, counts as the caller's.
+func (c *Call) holds(owner *turns.Object, held time.Duration) bool {
+	isAround := false
+	for _, locker := range turns.Lockers(owner) {
+		if c.own.root.Outer.Has(locker) {
+			isAround = true
+		} else if !locker.IsAtLock() {
+			return false
+		}
+	}
+	if !isAround && held < 2*turns.PollEvery {
+		return false
+	}
+	return held > goroutine.Patience || !goroutine.AreOthersRunning()
+}

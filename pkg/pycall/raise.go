@@ -1,0 +1,109 @@
+package pycall
+
+import (
+	"errors"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+)
+
+// This file tells Go that a callable has raised: by an error if its func has one, and otherwise by a panic.
+
+// Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
+// handle the error, unless it is an interrupt: the call then raises that, and unwinds if Go tries again.
+func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
+	g := goroutine.Current()
+	defer g.SetAway(g.SetAway(true))
+	s := cb.supervisor(g.Role())
+	if interrupt := s.pending(true); interrupt != nil && (g.Role().Leads || cb.outer != nil) {
+		panic(&goroutine.Abort{Failure: interrupt, For: &s.Crew, IsKnown: true})
+	}
+	if cb.outer != nil && s.ended.Load() {
+		return errOutlived
+	}
+	interrupted, failure := cb.invoke(s, n, give, take)
+	if failure == nil {
+		return nil
+	}
+	if cb.outer != nil || s == cb.origin {
+		s.keep(failure)
+	} else {
+		s.remember(failure)
+	}
+	if interrupted && !s.fail(failure, true) {
+		reporter{}.Unclaimed(failure)
+	}
+	r, isGos := failure.(*raised)
+	if !isGos {
+		cb.noteLoss(s, failure)
+		return failure
+	}
+	if _, hasOwnText := r.inGo.(*exception); hasOwnText {
+		return failure
+	}
+	if !s.ended.Load() {
+		s.Use()
+		s.replaced.Store(r)
+	}
+	return r.inGo // which Go may compare with ==
+}
+
+var errOutlived = errors.New("the call that was given this callable has failed")
+
+// noteLoss sees that Python hears of a failed read or write, whatever Go does with the error. If no call is left to raise it,
+// the file's first such failure is unraisable.
+func (cb *Callback) noteLoss(s *supervisor, failure error) {
+	if !cb.movesData {
+		return
+	}
+	if !s.ended.Load() {
+		s.noteUnreported(raisedAgain(failure))
+		return
+	}
+	if python := pythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
+		reportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
+	}
+}
+
+// InvokeOrRaise is Invoke for a func without an error result, which panics instead.
+func (cb *Callback) InvokeOrRaise(n int, give, take func(*Call)) {
+	g := goroutine.Current()
+	defer g.SetAway(g.SetAway(true))
+	s := cb.supervisor(g.Role())
+	// A goroutine that calls what Go keeps may serve later calls too.
+	if failure := s.pending(false); failure != nil && (g.Role().Leads || cb.outer != nil) {
+		panic(&goroutine.Abort{Failure: failure, For: &s.Crew, IsKnown: true})
+	}
+	if cb.outer != nil && s.ended.Load() {
+		panic(&goroutine.Abort{Failure: errOutlived, IsKnown: true})
+	}
+	if interrupted, failure := cb.invoke(s, n, give, take); failure != nil {
+		raise(s, failure, interrupted)
+	}
+}
+
+// raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
+func raise(s *supervisor, failure error, interrupted bool) {
+	s.remember(failure) // in case Go makes an error of its text
+	core.CollectSoon(true)
+	abort := &goroutine.Abort{Failure: failure, For: &s.Crew}
+	if interrupted && s.fail(failure, true) {
+		s.keep(failure)
+		abort.IsKnown = true
+	}
+	panic(abort)
+}
+
+// supervisor returns that of the call for which a goroutine is calling the func, and which may have ended. A callable that
+// Go only borrows works for the call that it was passed to. One that Go keeps works for the goroutine's call. If that has
+// ended, the goroutine may be a pool's, and is taken to work for the call that brought the callable.
+func (cb *Callback) supervisor(role goroutine.Role) *supervisor {
+	if cb.outer != nil || role.Crew == nil {
+		return cb.origin
+	}
+	s := role.Crew.Call.(*supervisor)
+	if s.ended.Load() && !cb.origin.ended.Load() {
+		return cb.origin
+	}
+	return s
+}

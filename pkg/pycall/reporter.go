@@ -1,0 +1,58 @@
+package pycall
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// reporter is how package goroutine speaks to Python.
+type reporter struct{}
+
+// An exitFailure is the status that Go has given to os.Exit.
+type exitFailure int
+
+func (f exitFailure) Error() string { return fmt.Sprintf("Go called os.Exit(%d)", int(f)) }
+
+// errGoexit is for a goroutine of ours that leads no call.
+var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit", stack: "(no stack)"}
+
+func (reporter) Panicked(value any) error { return recovered(value) }
+
+func (reporter) Exited(code int) error { return exitFailure(code) }
+
+func (reporter) Goexited() error {
+	return &goFailure{message: errGoexit.message, stack: string(debug.Stack())}
+}
+
+func (reporter) Summary(failure error) error {
+	switch f := failure.(type) {
+	case *brokenFailure:
+		return &brokenFailure{f.message, &wound{cause: reporter{}.Summary(f.wound.cause)}}
+	case *goFailure:
+		return &goFailure{message: f.message, class: f.class, stack: f.stack}
+	}
+	if pythonErrorIn(failure) != nil {
+		return core.Errorf(core.RuntimeError, "%s", failure.Error())
+	}
+	return failure
+}
+
+func (reporter) Stranded(cause error) error {
+	return &brokenFailure{"the call would wait for ever for a goroutine that an earlier failure has ended", &wound{cause: cause}}
+}
+
+var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
+
+// Unclaimed gives a failure to threading.excepthook.
+func (reporter) Unclaimed(failure error) {
+	in := newInvocation()
+	c := &Call{frame: in.python.newFrame(), fn: &anyGoroutine}
+	c.report(raisedAgain(failure))
+	in.python.reportUnclaimed()
+	in.python.end()
+	in.recycle()
+	core.CollectSoon(true)
+}

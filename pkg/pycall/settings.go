@@ -1,0 +1,125 @@
+package pycall
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A forked child's package variables start over. So each process notes in C's memory, which a child inherits, the variables
+// that it has changed, and a call fails rather than read one that only an ancestor has. A cache is told from a setting by
+// who changes it: a function that has results or other effects, and not one that only configures.
+
+// A settingNote has the last change of each kind to one variable.
+type settingNote struct {
+	changed    change // in any way
+	configured change
+	edited     change // through an object that Python has of it
+}
+
+// A change is the generation of a process, plus one, above the number of a function. It is 0 if there has been none.
+type change struct{ atomic.Uint64 }
+
+func (ch *change) note(fn *Function) { ch.Store(uint64(generation()+1)<<32 | uint64(fn.number)) }
+
+// lost returns the function that has made the change, if that was in an ancestor of this process.
+func (ch *change) lost() *Function {
+	last := ch.Load()
+	if uint32(last>>32) == generation()+1 {
+		return nil
+	}
+	return functions[uint32(last)]
+}
+
+func noteOn(name string) *settingNote { return &settingNotes()[settingNumbers[name]] }
+
+// settingNumbers is the same in every process of a family.
+var (
+	settingNumbers = map[string]int{}
+	settingNames   []string
+)
+
+func registerSettings(s facts.Settings) {
+	for _, name := range slices.Concat(s.Changes, s.Gives) {
+		if _, known := settingNumbers[name]; !known {
+			settingNumbers[name] = len(settingNames)
+			settingNames = append(settingNames, name)
+		}
+	}
+}
+
+// noteSettings precedes a function that changes variables, or an object that may be one.
+func (c *Call) noteSettings() {
+	s := &c.fn.Settings
+	for _, name := range s.Changes {
+		n := noteOn(name)
+		n.changed.note(c.fn)
+		if s.Configures {
+			n.configured.note(c.fn)
+			n.edited.Store(0)
+		}
+	}
+	if s.Configures && c.receiver != nil {
+		for _, name := range c.receiver.variables() {
+			noteOn(name).edited.note(c.fn)
+		}
+	}
+}
+
+// variables returns those that the object is, or is part of.
+func (o *object) variables() []string {
+	if names := o.settings.Load(); names != nil {
+		return *names
+	}
+	return nil
+}
+
+// settingsOfResults returns the variables that the call's results are part of, or nil.
+func (c *Call) settingsOfResults() *[]string {
+	if c.fn.Settings.Gives != nil {
+		return &c.fn.Settings.Gives
+	}
+	if c.fn.Accesses && c.receiver != nil {
+		return c.receiver.settings.Load()
+	}
+	return nil
+}
+
+// checkSettings fails if the function would read what an ancestor of this process has set.
+func (c *Call) checkSettings() {
+	s, names := &c.fn.Settings, c.fn.Settings.Reads
+	if s.ReadsAny {
+		names = settingNames
+	}
+	for _, name := range names {
+		n, changes := noteOn(name), slices.Contains(s.Changes, name)
+		if changes && s.Configures {
+			continue
+		}
+		c.refuseLost(name, &n.configured)
+		if !changes && !s.ReadsAny { // otherwise it may be a cache, which the function fills again
+			c.refuseLost(name, &n.changed)
+		}
+		if len(c.fn.Params) > 0 || !slices.Contains(s.Gives, name) { // otherwise Python may be about to edit it again
+			c.refuseLost(name, &n.edited)
+		}
+	}
+	c.eachObject(func(v *value, o *object) {
+		if s.Configures && v == c.arg(0) || s.LeadsOn || c.fn.takesBroken {
+			return
+		}
+		for _, name := range o.variables() {
+			c.refuseLost(name, &noteOn(name).edited)
+		}
+	})
+}
+
+func (c *Call) refuseLost(name string, ch *change) {
+	if fn := ch.lost(); fn != nil {
+		c.param = nil
+		c.fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
+			"Go's variables start over in a child; do that in the worker too, as in worker_init_fn", name, fn.Label))
+	}
+}

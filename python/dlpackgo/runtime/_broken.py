@@ -1,0 +1,40 @@
+"""Keeps the exceptions that have broken objects, and reports those that no call can raise."""
+
+import _thread
+import sys
+from weakref import ref
+
+from ._hints import Any
+
+
+class _Wound:
+    """An exception, for as long as an object that it has damaged is alive."""
+
+    __slots__ = ("__weakref__", "exception")
+
+    def __init__(self, exception: BaseException) -> None:
+        self.exception = exception
+
+
+_wounds: "dict[int, ref[_Wound]]" = {}  # by the number that Go has for each
+
+
+def note_wound(exception: BaseException, wounded: tuple[Any, ...]) -> None:
+    """Have some objects keep an exception. Go cannot, since its traceback may lead back to them."""
+    number, *objects = wounded
+    wound = _Wound(exception)
+    _wounds[number] = ref(wound, lambda _: _wounds.pop(number, None))
+    for damaged in objects:
+        damaged._held = wound
+
+
+def exception_of(number: int) -> BaseException | None:
+    wound = _wounds.get(number, lambda: None)()
+    return None if wound is None else wound.exception
+
+
+def report_unclaimed(exception: BaseException) -> None:
+    """Treat a goroutine's failure as a thread's. To import threading here would make this its main thread."""
+    threads: Any = _thread
+    hook = getattr(sys.modules.get("threading"), "excepthook", threads._excepthook)
+    hook(threads._ExceptHookArgs((type(exception), exception, exception.__traceback__, None)))
