@@ -227,9 +227,11 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	if s := f.summarise(in); s != nil {
 		return f.apply(c, s, in)
 	}
-	// What was not read may start goroutines, and wait for other threads.
-	f.note(spawns, heap.Unknown)
+	// What was not read may wait for other threads, and read any variable of its module.
 	f.note(mayWait, heap.Unknown)
+	if how.own {
+		f.note(unread, heap.Unknown)
+	}
 	return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 

@@ -135,8 +135,8 @@ func TestExpectations(t *testing.T) {
 			for i, fn := range fns {
 				s := summaryOf(t, p, fn)
 				got := verdict(fn, s)
-				if dir == "variables" && len(s.Sharing.Changed) > 0 {
-					got = append(got, "globals="+strings.Join(slices.Sorted(slices.Values(s.Sharing.Changed)), ","))
+				if dir == "variables" && len(s.Sharing.Settings.Changes) > 0 {
+					got = append(got, "globals="+strings.Join(slices.Sorted(slices.Values(s.Sharing.Settings.Changes)), ","))
 				}
 				_, want, _ := strings.Cut(docs[i], "want ")
 				assert.Equal(t, strings.TrimSpace(want), strings.Join(got, " "), "%s: %+v", contract.MemberName(fn), s.Params)
@@ -228,7 +228,7 @@ func TestCostlyCalleeIsAbandoned(t *testing.T) {
 	s := summaryNamed(t, p, "F")
 	assert.Equal(t, "passed to long, which is too much code to analyse (lib.go:2)", s.Params[0].Kept)
 	assert.Equal(t, Param{}, s.Params[1])
-	assert.True(t, s.Sharing.Parallel && s.Sharing.Delegates, "it may start goroutines, and wait")
+	assert.True(t, s.Sharing.Settings.ReadsAny, "it may read any variable")
 }
 
 func TestDeterministic(t *testing.T) {

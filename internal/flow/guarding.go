@@ -78,6 +78,7 @@ func (s *sharer) settings() (found facts.Settings) {
 			found.Gives = append(found.Gives, name)
 		}
 	}
+	found.ReadsAny = s.elsewhere.has(unread)
 	slices.Sort(found.Reads)
 	slices.Sort(found.Changes)
 	slices.Sort(found.Gives)

@@ -36,6 +36,7 @@ const (
 	mayWait                           // one of several callees waits
 	spawns                            // a goroutine is started; the ref is to outside
 	pauses                            // it may call Python; likewise
+	unread                            // it calls a function of the roots' modules that was too large; likewise
 	tears                             // it is written both before and after a pause or a wait, or by a goroutine: see tearing.go
 	leavesLocked                      // a panic may skip the unlocking of it
 )
@@ -46,7 +47,7 @@ func (f *frame) note(verb heap.Path, v heap.Value) {
 		return
 	}
 	for _, r := range v {
-		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns || verb == pauses
+		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns || verb == pauses || verb == unread
 		switch {
 		case f.isRoot(r):
 			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})

@@ -10,9 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// sharingVerdict writes what a function shares as a "want" comment does: "p:reads,writes parallel".
+// sharingVerdict writes what a function shares as a "want" comment does: "p:reads,writes brief".
 func sharingVerdict(p *Program, fn *types.Func, s Sharing) string {
 	describe := func(words []string, v *types.Var, a Access) []string {
 		var modes []string
@@ -37,9 +38,9 @@ func sharingVerdict(p *Program, fn *types.Func, s Sharing) string {
 		words = describe(words, v, a)
 	}
 	slices.Sort(words[first:])
-	for i, holds := range []bool{len(s.Common) > 0, s.Brief, s.Parallel, s.Delegates} {
+	for i, holds := range []bool{len(s.Common) > 0, s.Brief} {
 		if holds {
-			words = append(words, []string{"common", "brief", "parallel", "delegates"}[i])
+			words = append(words, []string{"common", "brief"}[i])
 		}
 	}
 	return strings.Join(words, " ")
@@ -57,4 +58,33 @@ func TestSharing(t *testing.T) {
 
 	fit := p.Method(types.NewPointer(lookup(p, "Plain").Type()), "Fit").Sharing.Receiver
 	assert.Equal(t, []types.Type{types.NewSlice(types.Typ[types.Float64])}, fit.Changes, "the dataset is only read")
+}
+
+func TestWhatAFailureLeavesBehind(t *testing.T) {
+	t.Parallel()
+	p := load(t, testdata+"tearing")
+	fns, docs := exported(p)
+	require.NotEmpty(t, fns)
+	for i, fn := range fns {
+		var found []string
+		mode := summaryOf(t, p, fn).Sharing.Receiver.Mode
+		if mode&facts.Tears != 0 {
+			found = append(found, "tears")
+		}
+		if mode&facts.LeavesLock != 0 {
+			found = append(found, "locked")
+		}
+		_, want, _ := strings.Cut(docs[i], "want ")
+		assert.Equal(t, strings.TrimSpace(want), strings.Join(found, " "), fn.Name())
+	}
+
+	ledger := lookup(p, "Ledger").Type().Underlying().(*types.Struct)
+	guards := map[string]string{}
+	for field := range ledger.Fields() {
+		if mutex := p.MutexFor(ledger, field); mutex != nil {
+			guards[field.Name()] = mutex.Name()
+		}
+	}
+	assert.Equal(t, map[string]string{"a": "mu", "names": "RWMutex"}, guards)
+	assert.Equal(t, []int{5}, p.Method(types.NewPointer(lookup(p, "Ledger").Type()), "Names").Sharing.Unlocked)
 }

@@ -9,7 +9,6 @@
     X(_bind, greenlet)                                                                                       \
     X(_broken, note_wound)                                                                                   \
     X(_broken, report_unclaimed)                                                                             \
-    X(_callables, copy_context)                                                                              \
     X(_callables, is_async)                                                                                  \
     X(_callables, refuse_coroutine)                                                                          \
     X(_copies, is_forbidden)                                                                                 \

@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"cmp"
 	"reflect"
 	"runtime"
 	"slices"
@@ -132,7 +131,9 @@ func (c *Call) clearUp(failure error) *wound {
 		isObject := u.Value != nil
 		breaks := isObject && (u.Mode&facts.Tears != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
-			w = cmp.Or(w, &wound{int(wounds.Add(1)), reporter{}.Summary(failure)})
+			if w == nil {
+				w = &wound{int(wounds.Add(1)), summary(failure, c.fn.Label)}
+			}
 			w.inflict(u.Object, breaks)
 		}
 	}
@@ -164,7 +165,8 @@ func (c *Call) showWound(w *wound) {
 	}
 	var sources []uintptr
 	c.eachObject(func(v *value, o *object) {
-		if _, isIterator := o.Value.(*iterator); isIterator || damageOf(&o.Object) != nil {
+		_, isIterator := o.Value.(*iterator)
+		if d := damageOf(&o.Object); isIterator || d != nil && d.wound == w {
 			sources = append(sources, v.source)
 		}
 	})

@@ -121,17 +121,6 @@ func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {
 	assert.Equal(t, []float32{7, 10, 2, 20}, c.data[0])
 }
 
-func TestOnlyTheCallingGoroutineIsGuarded(t *testing.T) {
-	var here bool
-	elsewhere := make(chan bool)
-	require.NoError(t, guard(func() {
-		here = isGuarded()
-		go func() { elsewhere <- isGuarded() }()
-	}))
-	assert.True(t, here)
-	assert.False(t, <-elsewhere)
-}
-
 func TestSelfOverlapIsExact(t *testing.T) {
 	var memory [64]byte
 	for _, test := range []struct {

@@ -67,14 +67,14 @@ static PyObject *spread(PyObject *args) {
 
 // call_in_context calls the callable in a copy of a context, since only one thread may be in each.
 static PyObject *call_in_context(PyObject *context, PyObject *callable, PyObject *args) {
-    PyObject *copy = PyObject_CallMethod(context, "copy", NULL);
-    PyObject *run = copy ? PyObject_GetAttrString(copy, "run") : NULL;
-    PyObject *first = run ? PyTuple_Pack(1, callable) : NULL;
-    PyObject *all = first ? PySequence_Concat(first, args) : NULL;
-    PyObject *returned = all ? PyObject_CallObject(run, all) : NULL;
-    Py_XDECREF(all);
-    Py_XDECREF(first);
-    Py_XDECREF(run);
+    const dlg_contexts *contexts = &dlg_pycall->contexts;
+    PyObject *copy = contexts->copy(context), *returned = NULL;
+    if (copy && contexts->enter(copy) == 0) {
+        returned = PyObject_CallObject(callable, args);
+        if (contexts->exit(copy) < 0) {
+            Py_CLEAR(returned);
+        }
+    }
     Py_XDECREF(copy);
     return returned;
 }

@@ -217,6 +217,15 @@ static int is_async(PyObject *callable) {
     if (PyCFunction_Check(callable) || PyType_Check(callable)) {
         return 0;
     }
+    if (Py_TYPE(callable) == dlg_pycall->function) { // as a rule, and much sooner than by the hook
+        enum { COROUTINE = 0x80, ASYNC_GENERATOR = 0x200 };
+        PyObject *code = PyObject_GetAttr(callable, dlg_pycall->code);
+        PyObject *flags = code ? PyObject_GetAttr(code, dlg_pycall->flags) : NULL;
+        int is = flags ? (PyLong_AsLong(flags) & (COROUTINE | ASYNC_GENERATOR)) != 0 : -1;
+        Py_XDECREF(flags);
+        Py_XDECREF(code);
+        return is;
+    }
     PyObject *answer = DLG_CALL(is_async, "(O)", callable);
     int is = answer ? answer == Py_True : -1;
     Py_XDECREF(answer);

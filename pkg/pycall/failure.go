@@ -26,6 +26,7 @@ type goFailure struct {
 	matches []string // the keys of the sentinels and error classes that it matches
 	system  systemError
 	stack   string // of a panic
+	label   string // of the function that panicked, if that is not the one that raises
 	python  *capsule.Error
 	sticky  bool  // Go may return that again
 	kept    error // the error itself, if Python may look into it or pass it back
@@ -186,7 +187,7 @@ func (c *Call) describeFailure(failure error, result *value) {
 	if user.stack == "" {
 		f.text(&out[1], user.message)
 	} else {
-		f.text(&out[1], c.fn.Label+": panic: "+user.message)
+		f.text(&out[1], cmp.Or(user.label, c.fn.Label)+": panic: "+user.message)
 		f.text(&out[3], user.stack)
 	}
 	if user.kept != nil {

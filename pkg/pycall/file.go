@@ -184,7 +184,7 @@ func (f fullFile) Flush() error {
 func (f fullFile) Size() int64 {
 	n, err := f.call("size", nil)
 	if err != nil {
-		raise(f.adapter.supervisor(goroutine.Current().Role()), raisedAgain(err), false)
+		f.adapter.raise(f.adapter.supervisor(goroutine.Current().Role()), raisedAgain(err), false)
 	}
 	return n
 }

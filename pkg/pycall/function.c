@@ -130,7 +130,7 @@ static int copy_context(dlg_frame *frame) {
     if (!frame->has_python && __atomic_load_n(&dlg_pycall->kept, __ATOMIC_RELAXED) == 0) {
         return 0;
     }
-    frame->context = DLG_CALL(copy_context, "()");
+    frame->context = dlg_pycall->contexts.copy_current();
     return frame->context ? 0 : -1;
 }
 

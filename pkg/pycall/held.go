@@ -69,7 +69,7 @@ func (c *Call) partFor(at spot, live *liveness, byValue bool) *part {
 	if c.fn.Stored && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
 		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
 	}
-	if c.fn.Mutex != nil {
+	if c.fn.Mutex != nil && c.rare != nil {
 		at.mutex = c.rare.mutex
 	}
 	return partAt(at, live, byValue)

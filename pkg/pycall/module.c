@@ -111,6 +111,21 @@ static int note_if_alone(void) {
     return dict && dlg_why_alone() ? PyDict_SetItemString(dict, ALONE, Py_True) : 0;
 }
 
+// prepare_callables finds what it takes to look at a callable, and to call it in a context.
+static int prepare_callables(void) {
+    dlg_contexts *c = &dlg_pycall->contexts;
+    *c = (dlg_contexts){dlg_symbol("PyContext_CopyCurrent"), dlg_symbol("PyContext_Copy"),
+                        dlg_symbol("PyContext_Enter"), dlg_symbol("PyContext_Exit")};
+    if (!c->copy_current || !c->copy || !c->enter || !c->exit) {
+        PyErr_SetString(PyExc_ImportError, "this Python does not export its functions for context variables");
+        return -1;
+    }
+    dlg_pycall->function = dlg_symbol("PyFunction_Type");
+    dlg_pycall->code = PyUnicode_InternFromString("__code__");
+    dlg_pycall->flags = dlg_pycall->code ? PyUnicode_InternFromString("co_flags") : NULL;
+    return dlg_pycall->flags ? 0 : -1;
+}
+
 static int start(void) {
     if (refuse_company() < 0) {
         return -1;
@@ -119,7 +134,7 @@ static int start(void) {
     PyThreadState *thread = PyEval_SaveThread();
     dlg_call_go(&(dlg_frame){0});
     PyEval_RestoreThread(thread);
-    if (note_if_alone() < 0) {
+    if (note_if_alone() < 0 || prepare_callables() < 0) {
         return -1;
     }
     if (!(dlg_pycall->callback = PyThread_tss_alloc()) || PyThread_tss_create(dlg_pycall->callback) != 0 ||

@@ -126,6 +126,12 @@ typedef struct {
     uint64_t handles[DLG_DROPPED_ROOM];
 } dlg_dropped;
 
+// Every CPython exports its functions for context variables, but the stable ABI does not promise them.
+typedef struct {
+    PyObject *(*copy_current)(void), *(*copy)(PyObject *);
+    int (*enter)(PyObject *), (*exit)(PyObject *);
+} dlg_contexts;
+
 typedef struct {
     void (*call_go)(dlg_frame *frame);
     PyTypeObject *object;                // the base of generated classes
@@ -141,9 +147,12 @@ typedef struct {
     Py_tss_t *callback; // each thread's innermost dlg_callback
     int has_callbacks;  // one has run; before that, a call need not look for one
     PyObject *greenlet; // the name of that module
-    void *signals;      // the table that routes signals
-    uintptr_t turns;    // the address of turns.Activity
-    uintptr_t changes;  // the address of turns.Changes
+    PyObject *code, *flags; // the names of a function's attribute, and of one of that
+    PyTypeObject *function; // the type of Python's own
+    dlg_contexts contexts;
+    void *signals;     // the table that routes signals
+    uintptr_t turns;   // the address of turns.Activity
+    uintptr_t changes; // the address of turns.Changes
     dlg_dropped dropped;
 } dlg_pycall_state;
 

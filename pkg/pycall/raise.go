@@ -78,14 +78,17 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(*Call)) {
 		panic(&goroutine.Abort{Failure: errOutlived, IsKnown: true})
 	}
 	if interrupted, failure := cb.invoke(s, n, give, take); failure != nil {
-		raise(s, failure, interrupted)
+		cb.raise(s, failure, interrupted)
 	}
 }
 
 // raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
-func raise(s *supervisor, failure error, interrupted bool) {
-	s.remember(failure) // in case Go makes an error of its text
-	core.CollectSoon(true)
+func (cb *Callback) raise(s *supervisor, failure error, interrupted bool) {
+	// In case Go makes an error of its text. It must stay whole while the goroutine unwinds, however many others raise meanwhile.
+	if cb.outer == nil || !s.keepIfRoom(failure) {
+		s.remember(failure)
+		core.CollectSoon(true)
+	}
 	abort := &goroutine.Abort{Failure: failure, For: &s.Crew}
 	if interrupted && s.fail(failure, true) {
 		s.keep(failure)

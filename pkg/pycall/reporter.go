@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
@@ -27,12 +28,15 @@ func (reporter) Goexited() error {
 	return &goFailure{message: errGoexit.message, stack: string(debug.Stack())}
 }
 
-func (reporter) Summary(failure error) error {
+func (reporter) Summary(failure error) error { return summary(failure, anyGoroutine.Label) }
+
+// summary returns a failure of some function without its Python objects.
+func summary(failure error, label string) error {
 	switch f := failure.(type) {
 	case *brokenFailure:
-		return &brokenFailure{f.message, &wound{cause: reporter{}.Summary(f.wound.cause)}}
+		return &brokenFailure{f.message, &wound{cause: summary(f.wound.cause, label), number: f.wound.number}}
 	case *goFailure:
-		return &goFailure{message: f.message, class: f.class, stack: f.stack}
+		return &goFailure{message: f.message, class: f.class, stack: f.stack, label: cmp.Or(f.label, label)}
 	}
 	if pythonErrorIn(failure) != nil {
 		return core.Errorf(core.RuntimeError, "%s", failure.Error())

@@ -177,7 +177,7 @@ const exceptionsKept = 32
 // keep takes over the exception behind a failure, if there is one, until the call ends.
 func (s *supervisor) keep(failure error) {
 	s.mu.Lock()
-	if python := pythonErrorIn(failure); python != nil && !s.ended.Load() {
+	if python := pythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
 		s.exceptions = append(s.exceptions, python)
 	}
 	var surplus *capsule.Error
@@ -190,6 +190,17 @@ func (s *supervisor) keep(failure error) {
 	if !needed {
 		surplus.Exception().Close()
 	}
+}
+
+// keepIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
+func (s *supervisor) keepIfRoom(failure error) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	hasRoom := len(s.exceptions) < exceptionsKept/2 && !s.ended.Load()
+	if python := pythonErrorIn(failure); python != nil && hasRoom {
+		s.exceptions = append(s.exceptions, python)
+	}
+	return hasRoom
 }
 
 // remember is keep for an exception that may outlive the call. Only the first is of interest.

@@ -151,9 +151,9 @@ def test_a_kept_callable_works_again_after_it_has_raised(pipeline):
         assert call(4) == 3
 
 
-def test_an_exception_with_no_call_to_go_to_is_unraisable(pipeline, monkeypatch):
+def test_an_exception_with_no_call_to_go_to_goes_to_the_threads_hook(pipeline, monkeypatch):
     error, seen = Refused(), []
-    monkeypatch.setattr(sys, "unraisablehook", lambda report: seen.append(report.exc_value))
+    monkeypatch.setattr(threading, "excepthook", lambda report: seen.append(report.exc_value))
     pipeline.new_hook(raiser(error)).call_later(0, 200)
     assert eventually(lambda: seen == [error])
 

@@ -117,6 +117,9 @@ def test_a_panic_or_goexit_under_a_context_is_an_exception(script):
 
         panic = raised(pipeline.peek_later, None)
         print(type(panic).__name__, "pipeline.PeekLater" in panic.stack)
-        print(raised(pipeline.exit), pipeline.peek_later(pipeline.new_counter(3)))
+        print(str(raised(pipeline.exit)).splitlines()[0], pipeline.peek_later(pipeline.new_counter(3)))
     """)
-    assert done.stdout.splitlines() == ["GoPanic True", "the goroutine called runtime.Goexit 3"]
+    assert done.stdout.splitlines() == [
+        "GoPanic True",
+        "exit(): panic: the goroutine called runtime.Goexit 3",
+    ]

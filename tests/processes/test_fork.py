@@ -173,72 +173,35 @@ def test_an_inherited_object_raises_and_is_never_taken_for_a_new_one(script):
     done = script("""
         import pipeline
 
-        old = [pipeline.new_counter(i) for i in range(20)]
+        def tally(steps):
+            made = pipeline.new_tally(None)
+            made.steps = steps
+            return made
+
+        old = [tally(i) for i in range(20)]
         sequence = pipeline.Probe().count(-1)
         next(sequence)
 
         def child():
-            new = [pipeline.new_counter(100 + i) for i in range(40)]
+            new = [tally(100 + i) for i in range(40)]
             for use in (
                 lambda: old[0].add(1),
-                lambda: old[1].count,
-                lambda: setattr(old[2], "count", 0),
-                lambda: pipeline.peek(old[3]),
+                lambda: old[1].steps,
+                lambda: setattr(old[2], "steps", 0),
+                lambda: pipeline.add_through(old[3], 1),
                 lambda: next(sequence),
             ):
                 error = raised(use)
-                print(type(error).__name__, "create it in the worker" in str(error))
+                print(type(error).__name__, "runtime.PerProcess" in str(error))
             old.clear()
             pipeline.collect()
-            print([c.count for c in new] == list(range(100, 140)))
+            print([t.steps for t in new] == list(range(100, 140)))
             in_child(lambda: print(type(raised(new[0].add, 1)).__name__))
 
         in_child(child)
-        print(old[2].count, next(sequence))
+        print(old[2].steps, next(sequence))
     """)
     assert done.stdout.splitlines() == ["RuntimeError True"] * 5 + ["True", "RuntimeError", "2 1"]
-
-
-VARIABLES = """
-        import pipeline
-
-        def report():
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                gains = [pipeline.gain(), pipeline.gain()]
-                pipeline.sample(0, 1)
-            print(gains, [w.category.__name__ for w in caught], *(w.message for w in caught))
-"""
-
-
-def test_package_variables_start_over_with_one_warning_that_names_the_writer(script):
-    done = script(f"""{VARIABLES}
-        pipeline.set_gain(5)
-        in_child(report)
-        report()
-    """)
-    child, parent = done.stdout.splitlines()
-    assert child.startswith("[1, 1] ['RuntimeWarning'] pipeline: ")
-    assert "(set_gain() writes pipeline.gain)" in child or "(set_gain() writes gain)" in child
-    assert parent == "[5, 5] []"
-
-
-def test_no_warning_if_the_parent_wrote_no_variable(script):
-    done = script(f"""{VARIABLES}
-        pipeline.gain(), pipeline.sample(1, 4), pipeline.new_counter(1).add(1), pipeline.random()
-        pipeline.parallel(2, abs), list(pipeline.refilled(2)), raised(pipeline.fail, 1), pipeline.sleep(1)
-        in_child(report)
-    """)
-    assert done.stdout == "[1, 1] []\n"
-
-
-def test_a_grandchild_is_warned_of_what_either_ancestor_wrote(script):
-    done = script(f"""{VARIABLES}
-        in_child(lambda: (pipeline.set_gain(2), in_child(report)))
-        pipeline.set_gain(3)
-        in_child(in_child, report)
-    """)
-    assert [line[:25] for line in done.stdout.splitlines()] == ["[1, 1] ['RuntimeWarning']"] * 2
 
 
 @pytest.mark.parametrize(

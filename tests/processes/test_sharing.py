@@ -120,43 +120,103 @@ def test_a_callback_may_use_its_object_again(either_script, visit):
     assert done.stdout.split() == ["4000", "4006"]
 
 
-def test_a_callback_may_wait_for_a_thread_that_uses_its_object(script):
-    done = script("""
-        import pipeline as p
-
-        tally = p.new_tally(None)
-        tally.visit(lambda: in_threads(tally.add, 3))
-        print(tally.total())
-    """)
-    assert done.stdout == "5\n"
-
-
-def test_callbacks_that_use_each_others_objects_do_not_deadlock(script):
-    done = script("""
-        import pipeline as p
-
-        pair, inside = [p.new_tally(None), p.new_tally(None)], threading.Barrier(2)
-        in_threads(lambda thread: pair[thread].visit(lambda: (inside.wait(), pair[1 - thread].add(1))), 2)
-        print(*(tally.total() for tally in pair))
-    """)
-    assert done.stdout == "3 3\n"
-
-
-def test_a_number_is_not_read_halfway_through_a_call(either_script):
+def test_a_call_has_its_object_for_as_long_as_its_callback_takes(either_script):
     done = either_script("""
         import pipeline as p
 
-        tally = p.Tally()
+        account = p.Account()
+        in_threads(lambda _: account.update(lambda n: time.sleep(0.3) or n + 1), 4)
+        print(account.balance)
 
-        def work(thread):
-            return sum((tally.stride() or 0) if thread else tally.steps % 2 for _ in range(20_000))
+        def update_inside_another(_):
+            account.update(lambda n: time.sleep(0.001) or n + 1)
 
-        print(sum(in_threads(work, 2)), tally.steps)
+        in_threads(lambda _: p.feed(50, update_inside_another), 4)
+        p.parallel(8, lambda i: update_inside_another(i) or 0)
+        print(account.balance)
     """)
-    assert done.stdout == "0 40000\n"
+    assert done.stdout.split() == ["4", "212"]
 
 
-def test_a_thread_can_watch_a_long_call_and_stop_it(script):
+def test_of_callbacks_that_wait_for_each_others_objects_one_raises(script):
+    done = script("""
+        import pipeline as p
+
+        pair, inside = [p.Account(), p.Account()], threading.Barrier(2)
+
+        def transfer(thread):
+            try:
+                pair[thread].update(lambda n: (inside.wait(), pair[1 - thread].update(abs), n + 1)[2])
+            except RuntimeError as error:
+                return "deadlock" in str(error)
+
+        print(set(in_threads(transfer, 2)) == {True, None}, sorted(account.balance for account in pair))
+    """)
+    assert done.stdout == "True [0, 1]\n"
+
+
+def test_close_ends_a_call_that_is_blocked_in_a_read(script):
+    done = script("""
+        import pipeline as p
+
+        class Source:
+            reading, closed = threading.Event(), threading.Event()
+
+            def read(self, size):
+                self.reading.set()
+                return b"" if self.closed.wait(60) else b"x"
+
+            def close(self):
+                self.closed.set()
+
+        tap = p.new_tap(Source())
+        print(in_threads(lambda thread: Source.reading.wait() and tap.close() if thread else tap.draw(), 2))
+    """)
+    assert done.stdout == "[0, None]\n"
+
+
+def test_a_map_that_a_goroutine_writes_under_the_structs_mutex_can_be_used(either_script):
+    done = either_script("""
+        import pipeline as p
+
+        registry = p.new_registry()
+        registry.start()
+        entries = registry.entries
+        for i in range(300):
+            assert set(entries.values()) <= {1} and len(registry.entries) <= 500 and registry.size() <= 500
+            entries[i] = 1
+            p.feed(1, lambda _: list(entries))
+        registry.stop()
+        print("done")
+    """)
+    assert done.stdout == "done\n"
+
+
+def test_a_type_of_which_only_some_methods_lock_can_be_shared(either_script):
+    done = either_script("""
+        import pipeline as p
+
+        registry = p.new_registry()
+        uses = registry.put, lambda _: registry.size(), lambda _: registry.peruse(abs), registry.put
+        in_threads(lambda thread: [uses[thread](i) for i in range(1000)], 4)
+        print(registry.size() == len(registry.entries))
+    """)
+    assert done.stdout == "True\n"
+
+
+def test_a_guarded_field_can_be_read_by_whoever_has_the_lock(script):
+    done = script("""
+        import pipeline as p
+
+        registry, seen = p.new_registry(), []
+        registry.put(0)
+        registry.locked(lambda: seen.append((len(registry.entries), registry.size())))
+        print(seen == [(registry.size(),) * 2], {registry.entries[key] for key in registry.keys()})
+    """)
+    assert done.stdout == "True {1}\n"
+
+
+def test_a_number_is_read_and_set_at_once_so_a_thread_can_watch_a_long_call_and_stop_it(script):
     done = script("""
         import pipeline as p
 

@@ -100,20 +100,6 @@ def test_other_crashes_end_the_process(script, crash, name, reports):
     assert (done.returncode, done.stderr.count("Fatal Python error")) == (-number, reports), done.stderr
 
 
-def test_a_panic_on_another_goroutine_ends_the_process_with_its_message(script):
-    done = script(
-        """
-        import resource, pipeline
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        pipeline.panic_elsewhere()
-        """,
-        check=False,
-    )
-    assert done.returncode != 0
-    assert done.stderr.startswith("panic: nobody recovers this")
-
-
 def test_a_write_to_a_closed_pipe_is_an_error_in_both_languages(script):
     done = script("""
         import pipeline

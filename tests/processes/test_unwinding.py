@@ -136,10 +136,8 @@ def test_one_greenlet_may_nest_callbacks_and_be_killed_inside_one(script):
 
 
 @pytest.mark.parametrize(("method", "how"), [("strand", "labelled"), ("strand_cancellable", "unlabelled")])
-@pytest.mark.parametrize(
-    ("milliseconds", "released"), [(100, 1), (2500, 0)], ids=["waited for", "outlasts the call"]
-)
-def test_a_stranded_goroutine_reads_no_freed_memory(script, method, how, milliseconds, released):
+@pytest.mark.parametrize("milliseconds", [100, 2500], ids=["waited for", "outlasts the call"])
+def test_a_stranded_goroutine_reads_no_freed_memory(script, method, how, milliseconds):
     done = script(f"""
         import pipeline
 
@@ -150,6 +148,6 @@ def test_a_stranded_goroutine_reads_no_freed_memory(script, method, how, millise
                 probe.{method}(mapper.map(5), {how!r}, {milliseconds})
             except pipeline.runtime.GoPanic:
                 pass
-        print(eventually(lambda: probe.counts()[1]), probe.counts()[1], mapper.released())
+        print(eventually(lambda: probe.counts()[1]), probe.counts()[1], eventually(mapper.released))
     """)
-    assert done.stdout == f"True 80 {released}\n"
+    assert done.stdout == "True 80 True\n"

@@ -52,10 +52,16 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
                 return pipeline.labelled(2)
 
         class Inherited(Samples):
-            counter = pipeline.new_counter(0)
+            tally = pipeline.new_tally(None)
 
             def __getitem__(self, index):
-                return self.counter.add(1)
+                return self.tally.total()
+
+        class Prepared(Samples):
+            box, tally = pipeline.Box(right=2, bottom=3), pipeline.runtime.PerProcess(pipeline.new_tally, None)
+
+            def __getitem__(self, index):
+                return self.box.area() + self.tally.total()
 
         class Failing(Samples):
             def __getitem__(self, index):
@@ -73,13 +79,13 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
             return list(DataLoader(dataset, batch_size=None, num_workers=2, multiprocessing_context="fork"))
 
         print([(x.tolist(), y) for x, y in load(Stream())])
-        print("create it in the worker" in str(raised(load, Inherited())))
+        print("create it in the worker" in str(raised(load, Inherited())), set(load(Prepared())))
         print(type(raised(load, Failing())).__name__, type(raised(load, Crashing())).__name__)
         print(isinstance(raised(load, Missing()), FileNotFoundError))
     """)
     assert done.stdout.splitlines() == [
         str([([0.0, 1.0], 0)] * 2 + [([1000.0, 1001.0], 1)] * 2),
-        "True",
+        "True {6}",
         "ErrEmpty GoPanic",
         "True",
     ]

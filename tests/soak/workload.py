@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pipeline
-from pipeline.runtime import GoPanic, from_dlpack, stats
+from pipeline.runtime import BrokenError, GoPanic, from_dlpack, stats
 
 THREADS = 4
 STEPS = 250  # by each thread, between two forks
@@ -98,6 +98,41 @@ def callbacks(n):
         pipeline.new_checker(refuse).check()
 
 
+def failures(n):
+    # In these ways no goroutine is left blocked.
+    how, x = ("go", "deferred", "results", "semaphore", "nested")[n % 5], np.ones(n, np.float32)
+    with raises(GoPanic):
+        pipeline.pick(x, [0, n, 1], how)
+    with raises(SystemExit):
+        pipeline.quit("exit", n % 2 == 0)
+    table = pipeline.Table(rows=[1, 2, 3])
+    with raises(Refused):
+        table.retain(how, lambda row: row != 2 or refuse())
+    with raises(Refused):
+        table.replace(refuse() for _ in x)
+    assert table.rows.tolist() == [1, 2, 3]
+    with raises(Refused):
+        table.rewrite(refuse)
+    with raises(BrokenError):
+        table.set(0, 0)
+    assert pipeline.recovering(refuse).startswith("Refused")
+
+
+class Widget:
+    """Is part of a cycle through Go."""
+
+    def __init__(self, n):
+        self.button, self.picture = pipeline.Button(), pipeline.sample(0, n)
+        self.button.on_click(self.clicked)
+
+    def clicked(self):
+        assert self.picture[0] == 0
+
+
+def cycles(n):
+    Widget(n).button.click()
+
+
 def iterators(n):
     probe = pipeline.Probe()
     assert [t.tolist()[0] for t in list(pipeline.refilled(3))] == [0, 1, 2]
@@ -109,7 +144,7 @@ def iterators(n):
         list(pipeline.shards())
 
 
-KINDS = (calls, exchanges, errors, panics, callbacks, iterators)
+KINDS = (calls, exchanges, errors, panics, callbacks, failures, cycles, iterators)
 
 
 def steps(seed):
@@ -119,15 +154,16 @@ def steps(seed):
 
 
 def fork():
-    inherited, counter = pipeline.sample(2, 4), pipeline.new_counter(0)
+    inherited, counter, tally = pipeline.sample(2, 4), pipeline.new_counter(0), pipeline.new_tally(None)
     pid = os.fork()
     if pid == 0:
         try:
             signal.alarm(120)
             assert pipeline.sum(inherited) == 8006
             del inherited
+            assert counter.add(1) == 1
             with raises(RuntimeError):
-                counter.add(1)
+                tally.add(1)
             for kind in KINDS:
                 kind(8)
             os._exit(0)

@@ -35,7 +35,7 @@ func Supervise(r Reporter) {
 	reporter = r
 	hooks.left, hooks.exit, hooks.goexit, hooks.adopt = left, exit, goexit, adopt
 	hooks.sending, hooks.woken, hooks.alarm, hooks.wait = sending, woken, alarm, wait
-	hooks.signal, hooks.died = signal, died
+	hooks.sleep, hooks.signal, hooks.died = sleep, signal, died
 }
 
 // died runs when nothing has recovered a panic, and the goroutine then ends.

@@ -13,6 +13,7 @@ package goroutine
 
 import (
 	"sync/atomic"
+	"time"
 	"unsafe"
 )
 
@@ -81,6 +82,7 @@ var hooks struct {
 	woken   func(tainted unsafe.Pointer, isDrained, isPanicking bool)
 	alarm   func(isPanicking bool) <-chan struct{}
 	wait    func(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool)
+	sleep   func(time.Duration)
 
 	taintedGroups atomic.Int32
 }

@@ -104,7 +104,8 @@ func TestAMembersPanicEndsEachKindOfWait(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 		},
-		"lock": mu.Lock, "read lock": rw.RLock, "write lock": reading.Lock,
+		"sleep": func() { time.Sleep(time.Hour) },
+		"lock":  mu.Lock, "read lock": rw.RLock, "write lock": reading.Lock,
 	}
 	var all sync.WaitGroup
 	for name, wait := range waits {

@@ -66,6 +66,9 @@ func alarm(isPanicking bool) <-chan struct{} {
 	return next
 }
 
+// sleep is a leader's long one, as a wait on a channel.
+func sleep(d time.Duration) { <-time.After(d) }
+
 // wait is a leader's wait in package sync. Those cannot be called off, so another goroutine waits in its place.
 func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool) {
 	l := Current()

@@ -1,6 +1,5 @@
 """What C asks about the callables that Go is given."""
 
-from contextvars import copy_context as copy_context
 from types import AsyncGeneratorType, CoroutineType, FunctionType, MethodType
 
 from ._routes import loaded

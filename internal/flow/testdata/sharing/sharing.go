@@ -104,13 +104,13 @@ func (p *Plain) Step() { p.steps++ }
 // want p:reads
 func (p *Plain) Measure() float64 { return p.metric.Distance(1, 2) }
 
-// want p:reads,writes delegates
+// want p:reads,writes
 func (p *Plain) Emit() { p.sink.Take(1) }
 
-// want p:reads delegates
+// want p:reads
 func (p *Plain) EmitLocked() { p.locked.Take(1) }
 
-// want p:reads,writes delegates
+// want p:reads,writes
 func (p *Plain) AddAndEmit(keys []string) {
 	for _, key := range keys {
 		p.locked.Take(1)
@@ -121,16 +121,16 @@ func (p *Plain) AddAndEmit(keys []string) {
 // want p:reads,writes
 func (p *Plain) Next() int { return p.next() }
 
-// want p:reads,writes delegates
+// want p:reads,writes
 func (p *Plain) Draw() float64 { return p.rng.Float64() }
 
 // want p:reads,writes
 func (p *Plain) Print() { fmt.Fprintln(&p.buffer, 1) }
 
-// want p:reads,writes,mayWait delegates
+// want p:reads,writes,mayWait
 func (p *Plain) Compress(b []byte) { p.zip.Write(b) }
 
-// want p:reads,writes,mayWait delegates
+// want p:reads,writes,mayWait
 func (p *Plain) Line() (string, error) { return p.lines.ReadString('\n') }
 
 // want p:reads
@@ -153,7 +153,7 @@ func (p *Plain) Lazy() int {
 
 func (p *Plain) Hits() int64 { return p.hits.Load() }
 
-// want p:reads,writes parallel
+// want p:reads,writes
 func (p *Plain) Fit() {
 	for i := range p.weights {
 		p.group.Go(func() { p.weights[i] = p.data.rows[i][0] })
@@ -208,7 +208,7 @@ func Raise(nodes []*Node) {
 // want x:reads,writes
 func RaiseAny(x any) { x.(*Node).Value++ }
 
-// want s:reads,writes,mayWait delegates
+// want s:reads,writes,mayWait
 func Pour(s Sink) { s.Take(1) }
 
 // want common
@@ -241,36 +241,28 @@ func (g *gate) isOpen() bool {
 	return g.open
 }
 
-// want delegates
 func (s *Safe) Add() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.n++
 }
 
-// want delegates
 func (s *Safe) Await() { s.ready.Wait(); s.n++ }
 
-// want delegates
 func (s *Safe) Put(x int) { s.n++; s.items <- x }
 
-// want delegates
 func (s *Safe) Get() int { s.n--; return <-s.items }
 
-// want delegates
 func (s *Safe) Join() { s.group.Wait(); s.n++ }
 
-// want delegates
 func (s *Safe) Acquire() { s.inner.mu.Lock(); s.n++ }
 
-// want delegates
 func (s *Safe) Spin() {
 	for !s.stopped.Load() {
 		s.n++
 	}
 }
 
-// want delegates
 func (s *Safe) Poll() {
 	for !s.inner.isOpen() {
 		s.n++
@@ -284,10 +276,9 @@ func (s *Safe) Check() {
 	}
 }
 
-// want s:reads,writes,mayWait delegates
+// want s:reads,writes,mayWait
 func (s *Safe) Expire() { <-s.ctx.Done(); s.n++ }
 
-// want delegates
 func (s *Safe) Read(b []byte) { s.n, _ = s.pipe.Read(b) }
 
 var (
@@ -306,14 +297,12 @@ func Remember(key string) { cache[key]++ }
 // want cache:reads
 func Recall(key string) int { return cache[key] }
 
-// want delegates
 func RememberSafely(key string) {
 	guard.Lock()
 	defer guard.Unlock()
 	cache[key]++
 }
 
-// want delegates
 func RememberLater(key string) { cache[key] = <-signal }
 
 // want n:reads,stored current:reads,writes,stored
@@ -322,7 +311,7 @@ func Select(n *Node) { current = n }
 // want current:reads,returned
 func Selected() *Node { return current }
 
-// want source:reads,writes delegates
+// want source:reads,writes
 func Random() int { return source.Int() }
 
 // want limit:reads logger:reads

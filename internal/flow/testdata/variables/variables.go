@@ -96,6 +96,7 @@ func Locks() {
 	config.mu.Unlock()
 }
 
+// want globals=variables.cache
 func Once() { once.Do(Insert) }
 
 func Pool() {
