@@ -42,6 +42,7 @@ func settleSettings(functions []*Function) {
 		}
 		s.LeadsOn = anyGiven && fn.Action == GetHeld && fn.Instances[0].Results[0].HasParts()
 		s.ReadsAny = s.ReadsAny && len(changed) > 0
-		s.Configures = fn.configures() && (s.Changes != nil || anyGiven && fn.changesReceiver)
+		s.Configures = fn.configures() && fn.Class == nil && s.Changes != nil
+		s.Edits = fn.configures() && fn.changesReceiver && anyGiven
 	}
 }

@@ -28,6 +28,11 @@ func before(file, line, statement string) edit { return edit{file, line, stateme
 
 func after(file, line, statement string) edit { return edit{file, line, line + "; " + statement} }
 
+// misuse makes a panic of one of package sync's fatal errors, after a statement that undoes the harm.
+func misuse(file, text, undo string) edit {
+	return edit{file, `fatal("sync: ` + text + `")`, undo + `; panic("sync: ` + text + `")`}
+}
+
 var edits = []edit{
 	// Which call a goroutine works for.
 	after("runtime/runtime2.go", "gcAssistBytes int64", "dlpackgo dlpackgoLocal"),
@@ -39,10 +44,13 @@ var edits = []edit{
 	after("runtime/panic.go", "p.arg = e", "dlpackgoNotePanic(gp, &p)"),
 	after("runtime/panic.go", "p.recovered = true", "dlpackgoNotePanic(getg(), p.link)"),
 	before("runtime/panic.go", "preprintpanics(&p)", "dlpackgoPanicked(gp, &p)"),
-	{"runtime/panic.go", "func sync_fatal(s string) {", "func sync_fatal(s string) { dlpackgoMisuse(s)"},
-	{"runtime/panic.go", "func internal_sync_fatal(s string) {", "func internal_sync_fatal(s string) { dlpackgoMisuse(s)"},
 	rename("runtime/panic.go", "func ", "Goexit", "goexit"),
 	rename("os/proc.go", "func ", "Exit", "exit"),
+
+	// A function that unwinds out of a wait may have let go of a mutex whose Unlock it has deferred.
+	misuse("internal/sync/mutex.go", "unlock of unlocked mutex", "atomic.AddInt32(&m.state, mutexLocked)"),
+	misuse("sync/rwmutex.go", "RUnlock of unlocked RWMutex", "rw.readerCount.Add(1)"),
+	misuse("sync/rwmutex.go", "Unlock of unlocked RWMutex", "rw.readerCount.Add(-rwmutexMaxReaders)"),
 
 	// The waits that a failure must end, and the signals of a goroutine that is failing.
 	after("runtime/chan.go", "bubble   *synctestBubble", "dlpackgo dlpackgoChannel"),
@@ -54,6 +62,7 @@ var edits = []edit{
 	wrap("runtime/sema.go", "semacquire1"),
 	wrap("runtime/sema.go", "notifyListWait"),
 	wrap("runtime/time.go", "timeSleep"),
+	wrap("runtime/mgc.go", "gcBgMarkStartWorkers"),
 	rename("sync/cond.go", "func (c *Cond) ", "Wait", "wait"),
 	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Add", "add"),
 	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Wait", "wait"),

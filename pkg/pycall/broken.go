@@ -114,7 +114,7 @@ func (d *damage) failure(c *Call) error {
 // clearUp follows a function that was cut short, or one of whose goroutines was. It returns the wound, or nil if no object has one.
 func (c *Call) clearUp(failure error) *wound {
 	s, isAtRest := c.own, true
-	if s.HasMembers() && (c.fn.Concurrent || c.ticket != nil) {
+	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
 	if s.HasMembers() && c.fn.Concurrent {

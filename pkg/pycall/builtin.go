@@ -39,7 +39,7 @@ func init() {
 	register(":hash", "hash()", hashOf, self).takesBroken = true
 	register(":implements", "isinstance()", implements, self, plain("interface")).takesBroken = true
 	register(":inherit", "a fork", inherit, facts.Param{Name: "self", Mode: facts.Python}).onlyHandles = true
-	register(":search", "collecting", beginSearch)
+	register(":search", "collecting", beginSearch, plain("earlier"))
 	probe := register(":probe", "collecting", probeSearch, self, facts.Param{Name: "objects", Mode: facts.Python})
 	probe.Variadic, probe.onlyHandles = true, true
 	register(":lend", "collecting", lendSearch, self, plain("lends"))
@@ -64,7 +64,7 @@ func init() {
 	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
 	registerView := func(key string, run func(*Call), params ...facts.Param) {
 		fn := register(key, "a view", run, params...)
-		fn.Accesses, fn.Settings.Configures = true, params[0].Written
+		fn.Accesses, fn.Settings.Edits = true, params[0].Written
 	}
 	registerView(":length", liveLength, read)
 	registerView(":item", liveItem, read, index)

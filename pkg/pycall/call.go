@@ -170,7 +170,7 @@ func (c *Call) Start() {
 	if c.rare != nil {
 		c.prepare()
 	}
-	if c.fn.Settings.Changes != nil || c.fn.Settings.Configures {
+	if c.fn.Settings.Changes != nil || c.fn.Settings.Edits {
 		c.noteSettings()
 	}
 	c.frame.started, c.inFunction = 1, true

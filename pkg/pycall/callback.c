@@ -273,3 +273,15 @@ int dlg_job_unclaimed(void *frame) {
     }
     return 0;
 }
+
+int dlg_job_add_references(void *arg) {
+    const dlg_references *references = arg;
+    for (size_t i = 0; i < references->count; i++) {
+        if (references->delta > 0) {
+            Py_INCREF(references->objects[i]);
+        } else {
+            Py_DECREF(references->objects[i]);
+        }
+    }
+    return 0;
+}

@@ -28,10 +28,11 @@ type Callback struct {
 	outer    *Call          // that call, if the func cannot outlive it
 	context  *sharedContext // of that call, or nil
 
-	movesData bool         // it reads or writes a file, so Go must not pass over its failure
-	reads     bool         // it reads one
-	hasLost   *atomic.Bool // of an object with such methods: a failure has been reported that no call could raise
-	isQuiet   bool         // it looks at no file that is being read ahead, other than its own
+	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
+	reads      bool         // it reads one
+	hasLost    *atomic.Bool // of an object with such methods: a failure has been reported that no call could raise
+	isReleased uint32       // atomic. It was part of a cycle, and its callable has gone
+	isQuiet    bool         // it looks at no file that is being read ahead, other than its own
 }
 
 // What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go

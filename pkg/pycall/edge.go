@@ -256,15 +256,15 @@ func (p *pythonCall) free() {
 	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
 }
 
-// addReferences adds one to each of some Python objects, or with false drops one that is not the last.
-func addReferences(objects []*capsule.Object, add bool) {
-	job := C.dlg_job_decref
-	if add {
-		job = C.dlg_job_incref
+// addReferences adds 1 or -1 to the count of each of some Python objects, with one wait for the GIL.
+func (c *Call) addReferences(objects []unsafe.Pointer, delta int) {
+	addresses := allocate[uintptr](c.frame, len(objects))
+	for i, object := range objects {
+		addresses[i] = uintptr(object)
 	}
-	for _, object := range objects {
-		_ = capsule.Run(job, object.Pointer()) // which fails only once Python has shut down
-	}
+	job := &allocate[C.dlg_references](c.frame, 1)[0]
+	job.objects, job.count, job.delta = (**C.PyObject)(unsafe.Pointer(unsafe.SliceData(addresses))), C.size_t(len(objects)), C.int(delta)
+	_ = capsule.Run(C.dlg_job_add_references, unsafe.Pointer(job)) // which fails only once Python has shut down
 }
 
 // borrow returns a handle on a Python object that the frame keeps alive.

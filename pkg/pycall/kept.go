@@ -1,14 +1,11 @@
 package pycall
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 	"weak"
 
-	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -65,23 +62,35 @@ type search struct {
 
 var searches = Receiver[*search]("a search")
 
-// beginSearch gives a search, and a list of its callables.
+// beginSearch gives a search and a list of its callables. Those are all, or the ones that an earlier search could not reach.
 func beginSearch(c *Call) {
 	s := new(search)
-	kept.Lock()
-	pointers := slices.Collect(maps.Keys(kept.all))
-	kept.Unlock()
-	for _, pointer := range pointers {
-		if cb := pointer.Value(); cb != nil {
-			s.callbacks = append(s.callbacks, cb)
+	kept.Lock() // so that none is released before the list has it
+	defer kept.Unlock()
+	if c.arg(0).kind == kindNone {
+		for pointer := range kept.all {
+			if cb := pointer.Value(); cb != nil {
+				s.callbacks = append(s.callbacks, cb)
+			}
 		}
+	} else {
+		earlier := searches.Arg(c, 0)
+		s.callbacks, *earlier = earlier.unreached, search{}
 	}
 	out := c.frame.sequence(c.next, kindTuple, 2)
 	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
-	callables := c.frame.sequence(&out[1], kindList, len(s.callbacks))
-	for i, cb := range s.callbacks {
-		c.giveObject(borrow(uintptr(cb.callable.Pointer())).Detach(), &callables[i])
+	items, callables := c.frame.sequence(&out[1], kindList, len(s.callbacks)), callablesOf(s.callbacks)
+	c.addReferences(callables, 1)
+	for i, callable := range callables {
+		c.giveObject(callable, &items[i])
 	}
+}
+
+func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
+	for _, cb := range callbacks {
+		objects = append(objects, cb.callable.Pointer())
+	}
+	return objects
 }
 
 // A hiddenSlot is what a slot had.
@@ -162,19 +171,22 @@ func lendSearch(c *Call) {
 	if s.isLent == lends {
 		return
 	}
-	var callables []*capsule.Object
-	for _, cb := range s.unreached {
-		callables = append(callables, cb.callable)
-	}
 	s.isLent = lends
-	addReferences(callables, !lends)
+	if lends {
+		c.addReferences(callablesOf(s.unreached), -1)
+	} else {
+		c.addReferences(callablesOf(s.unreached), 1)
+	}
 }
 
 // releaseSearch lets go of those callables for good.
 func releaseSearch(c *Call) {
+	var references []unsafe.Pointer
 	for _, cb := range searches.Arg(c, 0).unreached {
 		forgetKept(weak.Make(cb))
-		cb.callable.Close()
+		atomic.StoreUint32(&cb.isReleased, 1)
+		references = append(references, cb.callable.Detach())
 	}
+	c.addReferences(references, -1)
 	core.CollectSoon(true)
 }

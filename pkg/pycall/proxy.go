@@ -68,7 +68,11 @@ func keptProxy(key proxyKey) *Proxy {
 	if !ok {
 		return nil
 	}
-	return known.(weak.Pointer[Proxy]).Value()
+	p := known.(weak.Pointer[Proxy]).Value()
+	if p != nil && atomic.LoadUint32(&p.object.isReleased) != 0 {
+		return nil // of an earlier object at the same address
+	}
+	return p
 }
 
 // Nothing is known of what Go does with the memory that it passes to a method.

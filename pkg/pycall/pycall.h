@@ -418,6 +418,14 @@ DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it
 DLG_API int dlg_job_unclaimed(void *frame);
 
+typedef struct {
+    PyObject **objects;
+    size_t count;
+    int delta; // 1 or -1
+} dlg_references;
+
+DLG_API int dlg_job_add_references(void *references);
+
 // arrow.c
 
 DLG_API PyObject *dlg_arrow_capsule(PyObject *self, PyObject *args);

@@ -61,7 +61,7 @@ func (c *Call) noteSettings() {
 			n.edited.Store(0)
 		}
 	}
-	if s.Configures && c.receiver != nil {
+	if s.Edits && c.receiver != nil {
 		for _, name := range c.receiver.variables() {
 			noteOn(name).edited.note(c.fn)
 		}
@@ -107,7 +107,7 @@ func (c *Call) checkSettings() {
 		}
 	}
 	c.eachObject(func(v *value, o *object) {
-		if s.Configures && v == c.arg(0) || s.LeadsOn || c.fn.takesBroken {
+		if s.Edits && v == c.arg(0) || s.LeadsOn || c.fn.takesBroken {
 			return
 		}
 		for _, name := range o.variables() {

@@ -52,7 +52,8 @@ def test_ctrl_c_interrupts_a_callable_under_a_context(script):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         entered = []
         signal_when(lambda: entered)
-        print(type(raised(pipeline.apply_cancellable, 0, lambda n: entered.append(n) or time.sleep(600))).__name__)
+        error = raised(pipeline.apply_cancellable, 0, lambda n: entered.append(n) or time.sleep(600))
+        print(type(error).__name__)
     """)
     assert done.stdout == "KeyboardInterrupt\n"
 

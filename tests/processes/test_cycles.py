@@ -94,6 +94,16 @@ def test_a_finaliser_can_use_the_cycle_and_put_it_back_in_use(either_script):
     assert (done.stdout, done.stderr) == ("['clicking', 'saved', 'shown'] 0\n", "")
 
 
+def test_a_new_object_is_not_taken_for_one_that_was_freed_at_its_address(script):
+    done = script(f"""{WIDGETS}
+        for i in range(20):
+            Widget(i, "tell").button.click()
+            gc.collect()
+        print(clicks == list(range(20)))
+    """)
+    assert done.stdout == "True\n"
+
+
 def test_cycles_do_not_pile_up_between_full_collections(script):
     done = script(f"""{WIDGETS}
         gc.set_threshold(700, 10, 10**6)
@@ -116,6 +126,6 @@ def test_threads_make_use_and_collect_cycles_at_once(either_script):
                     gc.collect()
 
         in_threads(work, 4)
-        print(len(clicks), eventually(lambda: collect() or not any(type(x) is Widget for x in gc.get_objects())))
+        print(len(clicks), eventually(lambda: collect() or Widget not in map(type, gc.get_objects())))
     """)
     assert (done.stdout, done.stderr) == ("2400 True\n", "")

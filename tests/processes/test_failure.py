@@ -75,7 +75,7 @@ def test_a_panic_that_no_call_waits_for_goes_to_the_hook_and_touches_no_call(scr
         box = p.new_mailbox()
         p.panic_later(50)
         threading.Thread(target=lambda: eventually(lambda: reports) and time.sleep(0.1) or box.put(7)).start()
-        print(box.get(), [type(report).__name__ for report in reports], "nobody is waiting" in str(reports[0]))
+        print(box.get(), [type(x).__name__ for x in reports], "nobody is waiting" in str(reports[0]))
     """)
     assert done.stdout == "7 ['GoPanic'] True\n"
 
@@ -103,6 +103,21 @@ def test_nothing_is_committed_after_a_callable_raises_on_a_goroutine(either_scri
         print(reports)
     """)
     assert (done.stdout, done.stderr) == ("[]\n", "")
+
+
+def test_a_call_raises_once_its_other_goroutines_have_ended(script):
+    done = script(f"""{START}
+        running = set()
+
+        def slow_to_refuse(i):
+            running.add(i)
+            time.sleep(0.02 * i)
+            running.remove(i)
+            refuse()
+
+        print(raised(p.parallel, 4, slow_to_refuse) is error, running, time.sleep(0.1), reports)
+    """)
+    assert done.stdout == "True set() None []\n"
 
 
 def test_a_generator_that_raises_is_not_the_end_of_a_channel(script):
@@ -183,7 +198,8 @@ def test_a_failure_that_leaves_an_object_sound_does_not_break_it(script):
         assert raised(account.update, refuse) is raised(vault.carefully, refuse) is error
         table.set(0, 2)
         account.update(all_but_three)
-        in_threads(lambda i: raised(vault.carefully, refuse) if i % 2 else vault.carefully(lambda: time.sleep(0.3)), 4)
+        slowly = lambda: time.sleep(0.3)
+        in_threads(lambda i: raised(vault.carefully, refuse) if i % 2 else vault.carefully(slowly), 4)
         print(table.rows.tolist(), account.balance, vault.coin(0))
     """)
     assert done.stdout == "[2] 6 8\n"

@@ -26,7 +26,8 @@ def test_a_struct_of_plain_data_crosses_a_fork(either_script):
             layout.weights[1] = 6
             for _ in range(3):
                 p.filled(1 << 20, 0xFF), p.collect()
-            print([len(x) for x in layout.labels], layout.weights.tolist(), weights.tolist(), layout.boxes[0].area())
+            area = layout.boxes[0].area()
+            print([len(x) for x in layout.labels], layout.weights.tolist(), weights.tolist(), area)
             box.right = 10
             in_child(lambda: print(box.area(), layout.note("three"), layout.labels[2][:2]))
 

@@ -58,7 +58,8 @@ def test_forked_loader_workers_iterate_and_report_errors(script):
                 return self.tally.total()
 
         class Prepared(Samples):
-            box, tally = pipeline.Box(right=2, bottom=3), pipeline.runtime.PerProcess(pipeline.new_tally, None)
+            box = pipeline.Box(right=2, bottom=3)
+            tally = pipeline.runtime.PerProcess(pipeline.new_tally, None)
 
             def __getitem__(self, index):
                 return self.box.area() + self.tally.total()

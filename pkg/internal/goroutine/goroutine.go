@@ -47,10 +47,10 @@ func (c *Chain) Has(call *Crew) bool {
 // so whatever touches one is marked norace.
 type Local struct {
 	role      Role
-	counts    bool  // it is among its crew's members
-	isTimed   bool  // a timer can end its present wait on channels
-	idleLooks uint8 // how often in that wait it has found that nothing could end it
-	panics    atomic.Uint32
+	counts    bool                      // it is among its crew's members
+	isTimed   bool                      // a timer can end its present wait on channels
+	idleLooks uint8                     // how often in that wait it has found that nothing could end it
+	_         atomic.Uint32             // whether it is panicking
 	unwinding atomic.Pointer[unwinding] // once its present panic has signalled anybody
 }
 

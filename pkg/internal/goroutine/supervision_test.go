@@ -288,8 +288,24 @@ func TestCleanupsAndFinalisersGoOnAfterOnePanics(t *testing.T) {
 	}
 }
 
-func TestUnlockingTwiceIsAPanic(t *testing.T) {
-	assert.PanicsWithError(t, "sync: unlock of unlocked mutex", new(sync.Mutex).Unlock)
+func TestUnlockingTwiceIsAPanicThatDoesNoHarm(t *testing.T) {
+	var mu sync.Mutex
+	var rw sync.RWMutex
+	assert.PanicsWithValue(t, "sync: unlock of unlocked mutex", mu.Unlock)
+	assert.PanicsWithValue(t, "sync: Unlock of unlocked RWMutex", rw.Unlock)
+	assert.PanicsWithValue(t, "sync: RUnlock of unlocked RWMutex", rw.RUnlock)
+	assert.True(t, mu.TryLock() && rw.TryLock())
+}
+
+func TestALeaderThatHasFailedCanStartTheCollectorsWorkers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2))
+	c, collected := new(testCall), false
+	require.Error(t, c.run(func() {
+		c.Crew.Fail(errors.New("failed"), true)
+		runtime.GC()
+		collected = true
+	}))
+	assert.True(t, collected)
 }
 
 func TestWhenGoneFollowsTheLastMember(t *testing.T) {

@@ -17,7 +17,7 @@ var hooks struct {
 type probe struct {
 	hidden, targets []uintptr
 	reached         []bool
-	cycle           uint32
+	_               uint32 // the last collection that has answered
 }
 
 // Reached reports for each target whether Go can reach it without the hidden objects. hide must drop the pointers to those, and

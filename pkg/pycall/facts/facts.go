@@ -36,7 +36,8 @@ type Settings struct {
 	Reads      []string
 	Changes    []string
 	Gives      []string // a result is the variable, or part of it
-	Configures bool     // all that it does is change variables or its receiver, to suit its arguments
+	Configures bool     // all that it does is change those, to suit its arguments
+	Edits      bool     // likewise its receiver, which may be a variable
 	LeadsOn    bool     // it reads a field as a part, whose own use is checked
 	ReadsAny   bool     // it could not be analysed
 }

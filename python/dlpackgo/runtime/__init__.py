@@ -67,6 +67,7 @@ if not _once.restore(globals()):
     from ._pickle import _restore_object as _restore_object
     from ._pickle import _restore_operator as _restore_operator
     from ._processes import PerProcess
+    from ._processes import _restore_method as _restore_method
     from ._processes import _restore_per_process as _restore_per_process
     from ._values import _restore_value as _restore_value
 
@@ -85,6 +86,7 @@ if not _once.restore(globals()):
         _restore_graph,
         _restore_object,
         _restore_operator,
+        _restore_method,
         _restore_per_process,
         _restore_value,
         *_errors.TWO_KINDS.values(),

@@ -4,8 +4,8 @@ Neither collector sees the other's references, so they are asked in turn, around
 
 1. The Go objects that only Go's callables keep alive are found, by subtracting references as Python does.
 2. Go says which callables it can reach without those objects. What these keep alive is no garbage.
-3. The other callables are lent to the objects, so that Python's collector sees a plain cycle. If it agrees, it
-   clears weak references and runs finalisers, while all in Go still works. The loan then saves the cycle.
+3. The other callables are lent to the objects, so that Python's collector sees a plain cycle. If it agrees,
+   it clears weak references and runs finalisers, while all in Go still works. The loan then saves the cycle.
 4. A finaliser may have put any of it back in use, so 1 and 2 are done again. Only then does Go let go.
 """
 
@@ -53,7 +53,8 @@ class _Graph:
                 continue
             found = gc.get_referents(node)
             if type(node) is FunctionType:
-                found = [x for x in found if x is not node.__globals__ and x is not node.__builtins__]
+                shared = id(node.__globals__), id(getattr(node, "__builtins__", None))
+                found = [x for x in found if id(x) not in shared]
             self.objects[id(node)], self.edges[id(node)] = node, [id(x) for x in found]
             due += found
 
@@ -82,9 +83,12 @@ class _Graph:
         return [node for node in unused if issubclass(type(node), _ext.Handle)]
 
 
-def _find() -> tuple[object, list[Any], list[object]] | None:
-    """Return Go's search, and the objects and the callables that keep only each other alive."""
-    search, callables = _begin()
+def _find(earlier: object = None) -> tuple[object, list[Any], list[object]] | None:
+    """Return Go's search, and the objects and the callables that keep only each other alive.
+
+    With an earlier search, it looks only at the callables that this has found.
+    """
+    search, callables = _begin(earlier)
     graph = _Graph(callables)
     handles = graph.unused_handles()
     for _ in range(_MOST_PROBES):
@@ -146,14 +150,15 @@ class _Collector:
         _lend(search, True)
 
     def _end_loan(self) -> None:
-        if self.process == os.getpid():
-            _lend(self.search, False)
-        self.search = None
+        search, self.search = self.search, None
+        if self.process != os.getpid():
+            return
+        _lend(search, False)
         is_garbage = bool(self.saved)
         loan = self.loan()
         for callables in [*self.saved, loan.callables if loan else []]:
             callables.clear()
-        if is_garbage and self.process == os.getpid() and (found := _find()):
+        if is_garbage and (found := _find(search)):
             _release(found[0])
 
 

@@ -130,8 +130,8 @@ def build(
     the exception or its description.
     """
     if cause is not None:
-        broken, (number, first) = BrokenError(message), cause
-        broken.__cause__ = exception_of(number) or (build(*first) if isinstance(first, tuple) else first)
+        broken, (wound, first) = BrokenError(message), cause
+        broken.__cause__ = exception_of(wound) or (build(*first) if isinstance(first, tuple) else first)
         return broken
     if matches is None and stack is None:
         return class_named(kinds)(message)

@@ -1,7 +1,7 @@
 """Gets Go objects into worker processes.
 
-The pickle of a PerProcess is a call of ``_restore_per_process(version, key, make, args, kwargs)``. That of one
-of its methods is a call of ``getattr``.
+The pickle of a PerProcess is a call of ``_restore_per_process(version, key, make, args, kwargs)``, and that
+of one of its methods a call of ``_restore_method(version, owner, name)``.
 """
 
 import os
@@ -49,7 +49,7 @@ def _forwarded(operation: Callable[..., Any]) -> Callable[..., Any]:
     return lambda self, /, *args, **kwargs: operation(made_here(self), *args, **kwargs)
 
 
-class PerProcess(_Anything):
+class PerProcess(_Anything):  # type: ignore[misc]
     """Stands for ``make(*args, **kwargs)``, which each process calls when it first uses the object."""
 
     __slots__ = ("__weakref__", "_by_process", "_key", "_recipe")
@@ -84,7 +84,10 @@ class PerProcess(_Anything):
         _known.setdefault(self._key, self)
         return _restore_per_process, (VERSION, self._key, *self._recipe)
 
-    __bool__, __len__, __iter__, __next__ = map(_forwarded, (bool, len, iter, next))
+    __bool__ = _forwarded(bool)
+    __len__ = _forwarded(len)
+    __iter__ = _forwarded(iter)
+    __next__ = _forwarded(next)
     __call__ = _forwarded(lambda made, /, *args, **kwargs: made(*args, **kwargs))
     __contains__ = _forwarded(lambda made, item: item in made)
     __getitem__ = _forwarded(lambda made, key: made[key])
@@ -95,14 +98,14 @@ class PerProcess(_Anything):
 class _Method:
     """A method of whichever object a PerProcess stands for when it is called."""
 
-    def __init__(self, owner: PerProcess, name: str, doc: str | None) -> None:
+    def __init__(self, owner: PerProcess, name: str, doc: str | None = None) -> None:
         self.__self__, self.__name__, self.__doc__ = owner, name, doc
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(made_here(self.__self__), self.__name__)(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (self.__self__, self.__name__)
+        return _restore_method, (VERSION, self.__self__, self.__name__)
 
 
 def made_here(stand_in: PerProcess) -> Any:
@@ -115,7 +118,7 @@ def made_here(stand_in: PerProcess) -> Any:
     return making.made[0]
 
 
-# A worker unpickles one for each task, and drops it after each. The latest are kept, so that those share an object.
+# A worker unpickles one for each task, and then drops it. The latest are kept, so that tasks share an object.
 _known: WeakValueDictionary[bytes, PerProcess] = WeakValueDictionary()
 _arrived: deque[PerProcess] = deque(maxlen=64)
 
@@ -129,6 +132,11 @@ def _restore_per_process(version: int, *fields: Any) -> PerProcess:
     if known is restored:
         _arrived.append(restored)
     return known
+
+
+def _restore_method(version: int, *fields: Any) -> _Method:
+    check_version("method", version, VERSION)
+    return _Method(*fields)
 
 
 _once.keep(globals())
