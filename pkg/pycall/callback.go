@@ -248,7 +248,9 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (is
 		g := goroutine.Current()
 		role := g.Role()
 		defer g.Assume(role)
-		g.Assume(goroutine.Role{Crew: role.Crew, Chain: chain, Leads: role.Leads, Away: true})
+		hosting := role
+		hosting.Chain = chain
+		g.Assume(hosting)
 		err = python.run(0)
 	})
 	return isHosted, err

@@ -80,7 +80,7 @@ func cancelCalls(c *Call) {
 func (c *Call) Interruptible(run func()) {
 	c.goroutine.SetAway(true)
 	role := c.goroutine.Role()
-	role.Host, role.Away = goroutine.NewHost(), false
+	role.Host, role.Away, role.Visits = goroutine.NewHost(), false, false
 	role.Host.Arrive()
 	done := make(chan error, 1)
 	go func() { done <- lead(role, run) }()

@@ -65,7 +65,8 @@ func (c *Call) lead() (outer goroutine.Role) {
 		outer.Chain.Call.Use() // since this call's goroutines may outlive it
 	}
 	c.goroutine, s.root.Outer, s.depth = g, outer.Chain, c.frame.depth
-	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true})
+	visits := outer.Visits || outer.Chain != nil && !outer.Leads
+	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true, Visits: visits})
 	return outer
 }
 

@@ -111,7 +111,7 @@ def test_a_call_raises_once_its_other_goroutines_have_ended(script):
 
         def slow_to_refuse(i):
             running.add(i)
-            time.sleep(0.02 * i)
+            p.sleep(20 * i)
             running.remove(i)
             refuse()
 
@@ -150,7 +150,7 @@ def test_gos_own_recover_sees_an_exception(script):
 
 def test_a_call_does_not_wait_for_a_pools_dead_worker(script):
     done = script(f"""{START}
-        with p.new_pool(2, all_but_three) as pool:
+        with p.new_pool(2, lambda n: p.sleep(100) and all_but_three(n)) as pool:
             broken = raised(pool.run, 3)
             print(type(broken).__name__, broken.__cause__ is error, reports == [error], pool.run(1))
             print(*(type(raised(pool.run, job)).__name__ for job in (3, 1)))

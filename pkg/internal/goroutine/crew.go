@@ -169,13 +169,13 @@ func adopt(f func()) func() {
 	crew.Use()
 	return func() {
 		crew.members.Add(1)
-		Current().join(crew)
+		Current().join(crew, true)
 		f()
 	}
 }
 
 //go:norace
-func (l *Local) join(crew *Crew) { l.role.Crew, l.counts = crew, true }
+func (l *Local) join(crew *Crew, counts bool) { l.role.Crew, l.home, l.counts = crew, crew, counts }
 
 // sending notes a channel on which a leader may be handing work to another crew.
 func sending(channel unsafe.Pointer) {

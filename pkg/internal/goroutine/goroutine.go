@@ -23,8 +23,9 @@ type Role struct {
 	Host  *Host  // that runs its callbacks, or nil
 	Chain *Chain // inside which any call from this goroutine is made
 
-	Leads bool
-	Away  bool // it is in our code and not the user's, so it starts no members, and its waits are left alone
+	Leads  bool
+	Away   bool // it is in our code and not the user's, so it starts no members, and its waits are left alone
+	Visits bool // it leads from inside a callback, and then goes back to being a member
 }
 
 // A Chain is a call, and those inside whose callbacks it was made.
@@ -47,6 +48,7 @@ func (c *Chain) Has(call *Crew) bool {
 // so whatever touches one is marked norace.
 type Local struct {
 	role      Role
+	home      *Crew                     // of which it is a member, whatever its role
 	counts    bool                      // it is among its crew's members
 	isTimed   bool                      // a timer can end its present wait on channels
 	idleLooks uint8                     // how often in that wait it has found that nothing could end it
@@ -81,7 +83,7 @@ var hooks struct {
 	signal  func(address unsafe.Pointer, kind signalKind)
 	woken   func(tainted unsafe.Pointer, isDrained, isPanicking bool)
 	alarm   func(isPanicking bool) <-chan struct{}
-	wait    func(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool)
+	wait    func(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool, raceIgnores int8)
 	sleep   func(time.Duration)
 
 	taintedGroups atomic.Int32

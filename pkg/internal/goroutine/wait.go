@@ -70,14 +70,15 @@ func alarm(isPanicking bool) <-chan struct{} {
 func sleep(d time.Duration) { <-time.After(d) }
 
 // wait is a leader's wait in package sync. Those cannot be called off, so another goroutine waits in its place.
-func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool) {
+func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool, raceIgnores int8) {
+	ignoreRaces(-raceIgnores)
 	l := Current()
 	defer l.SetAway(l.SetAway(true))
 	crew, done, abandoned := l.Role().Crew, make(chan struct{}), make(chan struct{})
 	crew.atLock.Store(kind >= waitMutex)
 	defer crew.atLock.Store(false)
 	go func() {
-		Current().Assume(Role{Crew: crew}) // so that the crew is not idle between the wake-up and the leader's
+		Current().join(crew, false) // so that the crew is not idle between the wake-up and the leader's
 		hooks.block(address, kind, ticket)
 		select {
 		case done <- struct{}{}:
@@ -99,6 +100,7 @@ func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool
 		select {
 		case <-done:
 			l.noteIdle(false)
+			ignoreRaces(raceIgnores)
 			return
 		case <-next:
 		}

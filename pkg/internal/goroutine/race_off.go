@@ -1,0 +1,5 @@
+//go:build !race
+
+package goroutine
+
+func ignoreRaces(int8) {}
