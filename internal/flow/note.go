@@ -213,8 +213,6 @@ func (f *frame) noteContract(c *call, k *contract.Contract, callee *types.Func, 
 	case isStream:
 		f.note(mayWait, args[0])
 		f.note(doubts, args[0])
-	case pkg == "runtime/pprof":
-		f.note(mayWait, heap.Unknown) // a goroutine with labels of its own is not known as the call's
 	case isMethod && slices.Contains(stateful, tree):
 		f.note(writes, args[0])
 	case verb == polls:

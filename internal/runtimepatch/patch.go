@@ -62,6 +62,7 @@ var edits = []edit{
 	wrap("runtime/sema.go", "semacquire1"),
 	wrap("runtime/sema.go", "notifyListWait"),
 	wrap("runtime/time.go", "timeSleep"),
+	rename("runtime/proc.go", "func ", "Gosched", "gosched"),
 	wrap("runtime/mgc.go", "gcBgMarkStartWorkers"),
 	rename("sync/cond.go", "func (c *Cond) ", "Wait", "wait"),
 	rename("sync/waitgroup.go", "func (wg *WaitGroup) ", "Add", "add"),

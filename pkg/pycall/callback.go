@@ -171,7 +171,9 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 	defer runtime.KeepAlive(cb)
 	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
 	c.frame.noCopies, c.frame.form = cb.noCopies, facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
-	c.frame.depth = caller.depth
+	if !caller.ended.Load() {
+		c.frame.depth = caller.depth
+	}
 	ticket := turns.Of(&caller.Crew)
 	r := c.rare
 	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.Fresh, &cb.param.Reuse, true, true, cb.outer

@@ -12,12 +12,15 @@ import (
 type lease struct {
 	call   *supervisor
 	reader *supervisor // of the later call, which fails if this one does; or nil
+	isMute bool        // it is an object's, through which no failure comes out
 	inUse  bool        // guarded by the call's lock
 }
 
 // lease returns a new one. If the call's context has been cancelled, that is too late to change anything.
-func (s *supervisor) lease(reader *supervisor) *lease {
-	l := &lease{call: s, reader: reader, inUse: true}
+func (s *supervisor) lease(reader *supervisor) *lease { return s.add(&lease{reader: reader}) }
+
+func (s *supervisor) add(l *lease) *lease {
+	l.call, l.inUse = s, true
 	s.lasting.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,6 +61,13 @@ func (l *lease) end() {
 	}
 }
 
+// isHeard reports whether a failure now would reach Python, or comes after one that has.
+func (s *supervisor) isHeard() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.hasReturned || s.failure != nil || slices.ContainsFunc(s.leases, func(l *lease) bool { return !l.isMute })
+}
+
 // readers returns the supervisors of the calls that read this one's channels. It needs the lock.
 func (s *supervisor) readers() (found []*supervisor) {
 	for _, l := range s.leases {
@@ -72,7 +82,7 @@ func (s *supervisor) readers() (found []*supervisor) {
 func (c *Call) leaseToObjects() {
 	c.frame.result.each(kindObject, func(v *value) bool {
 		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
-			handle(given.owner.Ref).object().lease = c.rare.supervisor.lease(nil)
+			handle(given.owner.Ref).object().lease = c.own.add(&lease{isMute: true})
 		}
 		return true
 	})

@@ -30,15 +30,16 @@ type supervisor struct {
 	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
 	lookahead  *lookahead             // of the files that the call borrows; set before it starts
 
-	mu         sync.Mutex
-	isReleased bool             // end has run
-	failure    error            // that the call raises, whatever Go returns
-	urgent     bool             // it is an interrupt, such as KeyboardInterrupt
-	exceptions []*capsule.Error // all that were raised, to be closed with the call
-	remembered []*capsule.Error
-	cancel     context.CancelFunc
-	leases     []*lease
-	inputs     []func() // each stops an argument that Go keeps reading
+	mu          sync.Mutex
+	hasReturned bool
+	isReleased  bool             // end has run
+	failure     error            // that the call raises, whatever Go returns
+	urgent      bool             // it is an interrupt, such as KeyboardInterrupt
+	exceptions  []*capsule.Error // all that were raised, to be closed with the call
+	remembered  []*capsule.Error
+	cancel      context.CancelFunc
+	leases      []*lease
+	inputs      []func() // each stops an argument that Go keeps reading
 }
 
 func newSupervisor(c *Call) *supervisor {
@@ -61,10 +62,14 @@ func (c *Call) lead() (outer goroutine.Role) {
 	}
 	s, g := c.own, goroutine.Current()
 	outer = g.Role()
-	if outer.Chain != nil {
-		outer.Chain.Call.Use() // since this call's goroutines may outlive it
+	around := outer.Chain
+	for around != nil && around.Call.Call.(*supervisor).ended.Load() {
+		around = around.Outer // or a timer that sets itself again would make an endless chain
 	}
-	c.goroutine, s.root.Outer, s.depth = g, outer.Chain, c.frame.depth
+	if around != nil {
+		around.Call.Use() // since this call's goroutines may outlive it
+	}
+	c.goroutine, s.root.Outer, s.depth = g, around, c.frame.depth
 	visits := outer.Visits || outer.Chain != nil && !outer.Leads
 	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true, Visits: visits})
 	return outer
@@ -100,6 +105,9 @@ func (c *Call) retire(succeeded bool) {
 
 // Fail is fail for a failure on one of the call's goroutines.
 func (s *supervisor) Fail(failure error, isOwn bool) bool {
+	if !s.isHeard() {
+		return false
+	}
 	_, isExit := failure.(exitFailure)
 	if !isOwn {
 		return s.fail(raisedAgain(failure), isExit)
@@ -161,7 +169,7 @@ func (s *supervisor) takeUnreported() error {
 
 // pending returns what a running call is going to raise, or nil.
 func (s *supervisor) pending(onlyUrgent bool) error {
-	if s == nil || !s.failed.Load() {
+	if !s.failed.Load() {
 		return nil
 	}
 	s.mu.Lock()
@@ -219,6 +227,7 @@ func (s *supervisor) remember(failure error) {
 func (s *supervisor) verdict(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.hasReturned = true
 	if !s.lasting.Load() {
 		s.ended.Store(true)
 	}

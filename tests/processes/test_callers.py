@@ -85,6 +85,19 @@ def test_other_goroutines_call_in_a_copy_of_the_callers_context(pipeline):
     assert eventually(lambda: seen == [2])
 
 
+def test_a_callable_that_schedules_itself_again_is_no_recursion(script):
+    done = script("""
+        import pipeline
+
+        sys.setrecursionlimit(100)
+        finished = threading.Event()
+        hook = pipeline.new_hook(lambda n: (hook.call_later(n - 1, 1) if n else finished.set()) or 0)
+        hook.call_later(300, 1)
+        print(finished.wait(60))
+    """)
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
 async def later(*args):
     raise AssertionError("it ran")
 

@@ -80,6 +80,14 @@ def test_a_panic_that_no_call_waits_for_goes_to_the_hook_and_touches_no_call(scr
     assert done.stdout == "7 ['GoPanic'] True\n"
 
 
+def test_so_does_one_whose_call_lasts_only_for_an_object(script):
+    done = script(f"""{START}
+        session = p.open_doomed(200)[0]
+        print(eventually(lambda: len(reports) == 1), session.alive())
+    """)
+    assert done.stdout == "True True\n"
+
+
 def test_by_default_that_prints_it(script):
     done = script("""
         import io, pipeline

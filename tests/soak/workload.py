@@ -27,6 +27,9 @@ SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
 class Refused(Exception):
     """What the callbacks raise."""
 
+    def __str__(self):
+        return "refused"  # to print its array would take longer than all the rest
+
 
 @contextlib.contextmanager
 def raises(kind):

@@ -104,6 +104,11 @@ func TestAMembersPanicEndsEachKindOfWait(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 		},
+		"yield": func() {
+			for {
+				runtime.Gosched()
+			}
+		},
 		"sleep": func() { time.Sleep(time.Hour) },
 		"lock":  mu.Lock, "read lock": rw.RLock, "write lock": reading.Lock,
 	}
