@@ -108,7 +108,7 @@ func (fn *Function) IsHarmless() bool {
 	isPlain := func(t *Type) bool {
 		return !t.StandIn && t.Memory&^(mapping.Value|mapping.Elements|mapping.ElementsCopy) == 0
 	}
-	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && fn.Settings.Reads == nil && !fn.Concurrent &&
+	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && fn.Settings.Reads == nil && !fn.GoroutinesUseArgs &&
 		!slices.ContainsFunc(in.Params, func(t *Type) bool { return !isPlain(t) }) &&
 		!slices.ContainsFunc(in.Results, func(t *Type) bool { return !isPlain(t) || t.Memory == mapping.Elements }) &&
 		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return p.Kept || p.Copy || p.Shape != nil }) && fn.Results == nil

@@ -113,7 +113,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Own
 	case t.Memory == mapping.Elements && mayPack && !t.IsLive():
 		found.Mode = facts.Vector
-		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.Concurrent && !fn.Instances[0].Fails &&
+		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.GoroutinesUseArgs && !fn.Instances[0].Fails &&
 			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Memory != mapping.Elements }) &&
 			!slices.ContainsFunc(fn.Instances[0].Results, func(t *analyse.Type) bool { return !t.IsNumber() })
 	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:

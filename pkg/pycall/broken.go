@@ -117,7 +117,7 @@ func (c *Call) clearUp(failure error) *wound {
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
-	if s.HasMembers() && c.fn.Concurrent {
+	if s.HasMembers() && c.fn.GoroutinesUseArgs {
 		c.abandon()
 	}
 	if c.ticket == nil {

@@ -78,7 +78,7 @@ func (c *Call) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scop
 
 // lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
 func (c *Call) lentDims(r *core.Record) []int {
-	if c.fn.Concurrent {
+	if c.fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
 	return r.Dims()

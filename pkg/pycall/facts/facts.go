@@ -6,21 +6,21 @@ import "slices"
 
 // A Function is a bound function, method, constructor or accessor.
 type Function struct {
-	Key        string // by which Python asks for it
-	Label      string // in messages, such as "Index.search()"
-	Variadic   bool
-	Stored     bool               // Go still has its results, so tensors are not given away
-	Fresh      bool               // what its iterator yields needs no copy
-	Reuse      Reuse              // inside the structs that its iterator yields
-	Concurrent bool               // goroutines use its arguments
-	Brief      bool               // it only loads or stores one word
-	Zeroes     bool               // it makes the struct for an object's __init__
-	Field      *Field             // that it only reads, if C can do so in its place
-	Accesses   bool               // it is an operation on a field, a variable or a view
-	Closes     bool               // it is a Close method
-	Mutex      []int              // the index of one in the receiver that guards what it uses, and that it does not take
-	Variables  map[string]*Access // to package variables, by path.Name
-	Common     uint64             // what its results share with each other, as in [Access]
+	Key               string // by which Python asks for it
+	Label             string // in messages, such as "Index.search()"
+	Variadic          bool
+	Stored            bool               // Go still has its results, so tensors are not given away
+	Fresh             bool               // what its iterator yields needs no copy
+	Reuse             Reuse              // inside the structs that its iterator yields
+	GoroutinesUseArgs bool               // goroutines use its arguments
+	Brief             bool               // it only loads or stores one word
+	Zeroes            bool               // it makes the struct for an object's __init__
+	Field             *Field             // that it only reads, if C can do so in its place
+	Accesses          bool               // it is an operation on a field, a variable or a view
+	Closes            bool               // it is a Close method
+	Mutex             []int              // the index of one in the receiver that guards what it uses, and that it does not take
+	Variables         map[string]*Access // to package variables, by path.Name
+	Common            uint64             // what its results share with each other, as in [Access]
 
 	Returns  Returns
 	Settings Settings
