@@ -163,7 +163,7 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		if !fn.Elementwise {
 			return errors.New("dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")
 		}
-		fn.AllCores = true
+		fn.Parallel = true
 	case "backward":
 		if len(d.args) > 1 || fn.backward != nil {
 			return errors.New("dlpackgo:backward names one function")

@@ -200,7 +200,7 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 		}
 		fn.Operator.Types = append(fn.Operator.Types, strings.Trim(fmt.Sprint(slices.Concat(params, []operand{{kind: ">"}}, results)), "[]"))
 		// Reflection goes through the call, which goroutines cannot share.
-		fn.AllCores = fn.AllCores && !slices.ContainsFunc(slices.Concat(in.Params, in.Results), func(t *Type) bool { return t.StandIn })
+		fn.Parallel = fn.Parallel && !slices.ContainsFunc(slices.Concat(in.Params, in.Results), func(t *Type) bool { return t.StandIn })
 	}
 	if fn.Results != nil {
 		a.noteNewResults(fn)

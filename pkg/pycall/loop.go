@@ -134,7 +134,7 @@ func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
 
 // cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
 func (c *Call) cores() int {
-	if !c.fn.AllCores {
+	if !c.fn.Parallel {
 		return 1
 	}
 	for i := 0; c.ticket != nil && i < len(c.ticket.Uses); i++ {

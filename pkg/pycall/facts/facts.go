@@ -26,7 +26,7 @@ type Function struct {
 	Settings Settings
 
 	Elementwise bool      // its parameters and results are numbers, so it takes tensors for them too
-	AllCores    bool      // and may then run on all cores
+	Parallel    bool      // and may then run on all cores
 	Results     []Result  // if a directive gives their shapes
 	Operator    *Operator // if it takes or gives tensors
 }
