@@ -260,7 +260,7 @@ func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 	}
 	results := common(fn, func(in *analyse.Instance) string {
 		all := each(in.Results, func(t *analyse.Type) string {
-			if fn.Stored {
+			if fn.IsAccessor {
 				return an.held(t, fn.Returns)
 			}
 			return an.result(t, fn.Returns)

@@ -132,7 +132,7 @@ func (c *Call) fillList(b elements, shape []int, offset int, writable bool, out 
 		return
 	}
 	items := c.container(out, kindList, shape[0])
-	if c.fn.Stored {
+	if c.fn.IsAccessor {
 		out.kind = kindTuple // since a write would be lost
 	}
 	if out.flags&flagWatched != 0 {

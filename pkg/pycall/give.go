@@ -20,7 +20,7 @@ func (c *Call) newRecord(out *value) *core.Record {
 }
 
 // lends reports whether Go keeps the tensors that it gives.
-func (c *Call) lends() bool { return c.fn.Stored || c.rare != nil && c.rare.lending }
+func (c *Call) lends() bool { return c.fn.IsAccessor || c.rare != nil && c.rare.lending }
 
 // alias makes r part of an argument if it lies in one, and otherwise returns its extent.
 func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
@@ -118,7 +118,7 @@ func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 // shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
 func (c *Call) shareCopy(b elements, flags dlpack.Flags, out *value) {
-	if c.fn.Stored {
+	if c.fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
 	c.share(b, flags, out)

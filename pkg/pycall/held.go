@@ -66,7 +66,7 @@ func (k *Codec[T]) ReturnHeld(c *Call, variable reflect.Value) {
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
 func (c *Call) partFor(at spot, live *liveness, byValue bool) *part {
-	if c.fn.Stored && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
+	if c.fn.IsAccessor && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
 		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
 	}
 	if c.fn.Mutex != nil && c.rare != nil {

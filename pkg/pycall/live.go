@@ -109,8 +109,8 @@ func (c *Call) canHold(container reflect.Value) bool {
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
 func (c *Call) giveLive(at spot, of *contents, class int, out *value) *part {
 	live := &liveness{of, class, c.fn}
-	if !c.fn.Stored {
-		live.fn = &Function{Function: facts.Function{Label: c.fn.Label, Stored: true, Returns: facts.Returns{Form: c.fn.Returns.Form}}}
+	if !c.fn.IsAccessor {
+		live.fn = &Function{Function: facts.Function{Label: c.fn.Label, IsAccessor: true, Returns: facts.Returns{Form: c.fn.Returns.Form}}}
 		if class != 0 {
 			live.fn.Label = classes[class].name
 		}

@@ -9,7 +9,7 @@ type Function struct {
 	Key               string // by which Python asks for it
 	Label             string // in messages, such as "Index.search()"
 	Variadic          bool
-	Stored            bool               // Go still has its results, so tensors are not given away
+	IsAccessor        bool               // Go still has its results, so tensors are not given away
 	Fresh             bool               // what its iterator yields needs no copy
 	Reuse             Reuse              // inside the structs that its iterator yields
 	GoroutinesUseArgs bool               // goroutines use its arguments
