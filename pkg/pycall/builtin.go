@@ -64,7 +64,7 @@ func init() {
 	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
 	registerView := func(key string, run func(*Call), params ...facts.Param) {
 		fn := register(key, "a view", run, params...)
-		fn.Accesses, fn.Settings.Edits = true, params[0].Written
+		fn.IsDirectAccess, fn.Settings.Edits = true, params[0].Written
 	}
 	registerView(":length", liveLength, read)
 	registerView(":item", liveItem, read, index)

@@ -81,7 +81,7 @@ func (c *Call) settingsOfResults() *[]string {
 	if c.fn.Settings.Gives != nil {
 		return &c.fn.Settings.Gives
 	}
-	if c.fn.Accesses && c.receiver != nil {
+	if c.fn.IsDirectAccess && c.receiver != nil {
 		return c.receiver.settings.Load()
 	}
 	return nil

@@ -210,7 +210,7 @@ func (t *Ticket) excludes(other *Ticket) bool {
 		return false
 	case other.Function.Closes && t.reading > 0:
 		return false // which is how a read that blocks is ended
-	case other.isGlance() && !t.Function.Accesses, t.isGlance() && !other.Function.Accesses:
+	case other.isGlance() && !t.Function.IsDirectAccess, t.isGlance() && !other.Function.IsDirectAccess:
 		return false
 	}
 	return race(t, other) || skipsLock(t, other) || skipsLock(other, t)

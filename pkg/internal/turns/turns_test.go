@@ -173,7 +173,7 @@ func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 		return t
 	}
 	mover := ticket(o, writing)
-	mover.Function.Accesses = true
+	mover.Function.IsDirectAccess = true
 	assert.True(t, admits(ticket(o, writing), brief(writing)))
 	assert.False(t, admits(mover, brief(reading)))
 	assert.False(t, admits(ticket(o, writing), brief(facts.Access{Mode: facts.Reads | facts.Around})))

@@ -16,7 +16,7 @@ type Function struct {
 	Brief             bool               // it only loads or stores one word
 	Zeroes            bool               // it makes the struct for an object's __init__
 	Field             *Field             // that it only reads, if C can do so in its place
-	Accesses          bool               // it is an operation on a field, a variable or a view
+	IsDirectAccess    bool               // it is an operation on a field, a variable or a view
 	Closes            bool               // it is a Close method
 	Mutex             []int              // the index of one in the receiver that guards what it uses, and that it does not take
 	Variables         map[string]*Access // to package variables, by path.Name
