@@ -53,7 +53,7 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 		}
 	}
 	fn.common = append(fn.common, s.Common...)
-	fn.Brief = s.Brief
+	fn.SingleWordAccess = s.SingleWordAccess
 	fn.changesReceiver = fn.Class.HasHandles() && (s.Receiver.Changes != nil || s.Receiver.Mode&facts.Locks != 0)
 	fn.addSettings(s.Settings)
 }
@@ -64,7 +64,7 @@ func (a *analyser) shareAccessors(get, set *Function, v *types.Var, owner types.
 	for fn, s := range map[*Function]flow.Sharing{get: getter, set: setter} {
 		if fn != nil && owner != nil {
 			fn.share([]types.Type{owner, v.Type()}, s)
-			if _, index, _ := types.LookupFieldOrMethod(owner, true, v.Pkg(), v.Name()); !s.Brief {
+			if _, index, _ := types.LookupFieldOrMethod(owner, true, v.Pkg(), v.Name()); !s.SingleWordAccess {
 				fn.Mutex = a.mutexFor(owner, index)
 			}
 		} else if fn != nil {

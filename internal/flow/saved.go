@@ -39,13 +39,13 @@ type (
 		Sharing     savedSharing
 	}
 	savedSharing struct {
-		Receiver  savedAccess
-		Params    []savedAccess
-		Variables map[symbol.Name]savedAccess
-		Settings  facts.Settings
-		Common    []symbol.Name
-		Brief     bool
-		Unlocked  []int
+		Receiver         savedAccess
+		Params           []savedAccess
+		Variables        map[symbol.Name]savedAccess
+		Settings         facts.Settings
+		Common           []symbol.Name
+		SingleWordAccess bool
+		Unlocked         []int
 	}
 	savedAccess struct {
 		Mode            facts.AccessMode
@@ -81,7 +81,7 @@ func saveSharing(symbols *symbol.Table, s Sharing) (savedSharing, error) {
 	params, paramsErr := convertAll(s.Params, save)
 	variables, variablesErr := convertMap(s.Variables, nameOf, save)
 	common, commonErr := convertAll(s.Common, symbols.NameOfType)
-	return savedSharing{receiver, params, variables, s.Settings, common, s.Brief, s.Unlocked},
+	return savedSharing{receiver, params, variables, s.Settings, common, s.SingleWordAccess, s.Unlocked},
 		errors.Join(receiverErr, paramsErr, variablesErr, commonErr)
 }
 
@@ -102,7 +102,7 @@ func restoreSharing(symbols *symbol.Table, s savedSharing) (Sharing, error) {
 	params, paramsErr := convertAll(s.Params, restore)
 	variables, variablesErr := convertMap(s.Variables, variableOf, restore)
 	common, commonErr := convertAll(s.Common, symbols.Type)
-	return Sharing{receiver, params, variables, s.Settings, common, s.Brief, s.Unlocked},
+	return Sharing{receiver, params, variables, s.Settings, common, s.SingleWordAccess, s.Unlocked},
 		errors.Join(receiverErr, paramsErr, variablesErr, commonErr)
 }
 

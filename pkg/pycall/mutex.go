@@ -41,7 +41,7 @@ func (c *Call) guardingMutex() *goMutex {
 	if c.fn.Mutex != nil {
 		return mutexIn(o, c.fn.Mutex)
 	}
-	if o.part == nil || !c.fn.IsDirectAccess || c.fn.Brief && !o.part.hasMirrors() {
+	if o.part == nil || !c.fn.IsDirectAccess || c.fn.SingleWordAccess && !o.part.hasMirrors() {
 		return nil
 	}
 	handles.Lock() // since nothing has a turn yet

@@ -169,7 +169,7 @@ func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 	o := newObject()
 	brief := func(how facts.Access) *Ticket {
 		t := ticket(o, how)
-		t.Function.Brief = true
+		t.Function.SingleWordAccess = true
 		return t
 	}
 	mover := ticket(o, writing)

@@ -13,7 +13,7 @@ type Function struct {
 	Fresh             bool               // what its iterator yields needs no copy
 	Reuse             Reuse              // inside the structs that its iterator yields
 	GoroutinesUseArgs bool               // goroutines use its arguments
-	Brief             bool               // it only loads or stores one word
+	SingleWordAccess  bool               // it only loads or stores one word
 	Zeroes            bool               // it makes the struct for an object's __init__
 	Field             *Field             // that it only reads, if C can do so in its place
 	IsDirectAccess    bool               // it is an operation on a field, a variable or a view
