@@ -94,7 +94,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 	}
 	if kind == Struct {
 		c.Constructor = &Function{Action: Construct, Class: c, Instances: []*Instance{{Signature: &Signature{}}}}
-		c.Constructor.Zeroes = true
+		c.Constructor.IsConstructor = true
 		c.ByValue = a.goesByValue(t)
 	}
 	c.IsError = kind != Func && kind != Unnamed && isErrorType(t)

@@ -85,7 +85,7 @@ func describe(c *Call) {
 			fields[6] = intValue(int(structs[p.Packs].pointer.Elem().Size()))
 		}
 	}
-	out[4] = boolValue(fn.Zeroes)
+	out[4] = boolValue(fn.IsConstructor)
 	if fn.Field != nil {
 		describeField(f, fn.Field, &out[5])
 	}

@@ -14,7 +14,7 @@ type Function struct {
 	Reuse             Reuse              // inside the structs that its iterator yields
 	GoroutinesUseArgs bool               // goroutines use its arguments
 	SingleWordAccess  bool               // it only loads or stores one word
-	Zeroes            bool               // it makes the struct for an object's __init__
+	IsConstructor     bool               // it makes the struct for an object's __init__
 	Field             *Field             // that it only reads, if C can do so in its place
 	IsDirectAccess    bool               // it is an operation on a field, a variable or a view
 	Closes            bool               // it is a Close method
