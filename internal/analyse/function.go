@@ -173,7 +173,7 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 	}
 	if !readOnly {
 		value := newParam("value", len(self))
-		value.Kept, value.Adopted, value.Reuse.Buffers = true, true, t.Elem.Has(mapping.Callable)
+		value.Kept, value.AlwaysKept, value.Reuse.Buffers = true, true, t.Elem.Has(mapping.Callable)
 		if t.Mapping == mapping.Func && t.Signature != nil {
 			value.Reuse = a.program.Stored(v.Type())
 		}

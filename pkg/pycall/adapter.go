@@ -97,7 +97,7 @@ func (c *Call) giveSized() {
 // withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
 func withoutTensor[X any](c *Call, v *value) (x X, ok bool) {
 	if v.kind == kindNone {
-		return x, c.param.Adopted || c.param.Nilable
+		return x, c.param.AlwaysKept || c.param.Nilable
 	}
 	if v.kind == kindTensor && !classes[int(v.class)].wasAnalysed {
 		return x, false // its class, if any, is one of a tensor's own forms

@@ -41,7 +41,7 @@ func (arg *ArrowArgument) Close() error {
 	return nil
 }
 
-func (c *Call) copiesArrow() bool { return c.param.KeepsArrow || c.param.Adopted || c.param.Copy }
+func (c *Call) copiesArrow() bool { return c.param.KeepsArrow || c.param.AlwaysKept || c.param.Copy }
 
 const whyArrowIsCopied = "the function may keep a part of it"
 

@@ -29,7 +29,7 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 			}
 			digits := c.takeDigits(v)
 			x := b.Parse(digits)
-			if !c.param.Adopted {
+			if !c.param.AlwaysKept {
 				c.refuseLostWrite(x, v, func() bool { return b.Format(x) != digits })
 			}
 			return x

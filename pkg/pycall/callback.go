@@ -43,8 +43,8 @@ const (
 )
 
 var callbackParams = []facts.Param{
-	resultParam: {Name: "result", Kept: true, Adopted: true},
-	editedParam: {Name: "container", Kept: true, Adopted: true},
+	resultParam: {Name: "result", Kept: true, AlwaysKept: true},
+	editedParam: {Name: "container", Kept: true, AlwaysKept: true},
 }
 
 // Modes has the modes of a func's parameters and of its results.
@@ -64,7 +64,7 @@ func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 				c.fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
 			}
 			switch {
-			case v.kind == kindNone && (c.param.Nilable || c.param.Adopted):
+			case v.kind == kindNone && (c.param.Nilable || c.param.AlwaysKept):
 				return f
 			case adapt == nil:
 				c.failType("a "+name+" that Go has made", v)

@@ -160,7 +160,7 @@ func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
 
 // unanalysed returns the facts for a value in p that the analysis did not reckon with: Go may keep it and write it.
 func unanalysed(p *facts.Param) *facts.Param {
-	return &facts.Param{Name: p.Name, Kept: true, Adopted: p.Adopted, Written: !p.Adopted}
+	return &facts.Param{Name: p.Name, Kept: true, AlwaysKept: p.AlwaysKept, Written: !p.AlwaysKept}
 }
 
 func (k class) implements(iface reflect.Type) bool {

@@ -33,7 +33,7 @@ func FixedArray[A any]() *Codec[A] {
 			refuseOtherEnums(c, v)
 			c.param = &facts.Param{Name: p.Name, Mode: p.Mode}
 			c.fill(bitsOf(&x), v, b)
-			if c.param = p; p.Adopted && v.kind == kindTensor {
+			if c.param = p; p.AlwaysKept && v.kind == kindTensor {
 				core.CountCopy()
 			}
 			return x

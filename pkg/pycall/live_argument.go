@@ -74,7 +74,7 @@ func (c *Call) containerOf(p *part) reflect.Value {
 	c.adopt(&p.object)
 	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
-	if c.param.Copy || c.param.Adopted && isSlice {
+	if c.param.Copy || c.param.AlwaysKept && isSlice {
 		return cloneOf(container)
 	}
 	isHeld := mayHold(c.param) && container.Kind() != reflect.Array
@@ -86,7 +86,7 @@ func (c *Call) containerOf(p *part) reflect.Value {
 		markShared(container)
 	case isSlice:
 		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
-	case c.param.Written && !c.param.Adopted:
+	case c.param.Written && !c.param.AlwaysKept:
 		makeIfNil(container)
 	}
 	return container
@@ -121,6 +121,6 @@ func (c *Call) self() *part {
 
 // What Python puts in a live container is Go's from then on.
 var (
-	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Kept: true, Adopted: true}
-	itemParam = facts.Param{Name: "value", Mode: facts.Views, Kept: true, Adopted: true, Reuse: facts.Reuse{Buffers: true}}
+	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Kept: true, AlwaysKept: true}
+	itemParam = facts.Param{Name: "value", Mode: facts.Views, Kept: true, AlwaysKept: true, Reuse: facts.Reuse{Buffers: true}}
 )

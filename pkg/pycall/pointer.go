@@ -15,7 +15,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				return p
 			}
 			var x, before T
-			if !c.param.Adopted {
+			if !c.param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.afterwards(func() {
 					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {

@@ -97,7 +97,7 @@ func init() {
 // takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
 // does with an any, so its changes always come back.
 func (c *Call) takeAnyContainer(v, items *value) any {
-	if p := c.param; !p.Written && !p.Adopted {
+	if p := c.param; !p.Written && !p.AlwaysKept {
 		c.param = new(*p)
 		c.param.Written = true
 		defer func() { c.param = p }()
@@ -172,7 +172,7 @@ func (c *Call) takeAnyArray(v *value) any {
 	var offered *offer
 	switch {
 	case element == nil || !r.Tensor.Device.IsHost() || v.form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
-		c.param.Adopted = true // so that Go has a handle of its own on a device's memory
+		c.param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
 		return c.takeTensor(v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():
 		offered = offerOf("mat.Matrix")

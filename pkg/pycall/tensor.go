@@ -27,7 +27,7 @@ func Exporter[T dlpack.Exporter]() *Codec[T] {
 }
 
 func (c *Call) takeTensor(v *value) *dlpack.Tensor {
-	if v.kind == kindNone && (c.param.Adopted || c.param.Nilable) {
+	if v.kind == kindNone && (c.param.AlwaysKept || c.param.Nilable) {
 		return nil
 	}
 	a := c.tensor(v, "a tensor")
@@ -93,7 +93,7 @@ func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 		Closing(c, clone)
 		t = clone
 	}
-	if c.param.Adopted {
+	if c.param.AlwaysKept {
 		return t.Retain() // device memory is never collected, so Go must close it
 	}
 	return t
