@@ -81,7 +81,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				p.Held = p.Held || found.Held && t.Any((*Type).IsContainer)
 				p.Stepped = p.Stepped || found.Stepped
 				p.OnLoan = p.OnLoan && found.Stepped && isOnlyKeptBySequences(found, sig)
-				p.Passing = found.Passing && len(summaries) == 1
+				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.Concurrent
 				p.Fresh, p.Reuse = p.Fresh && found.FreshArgs, p.Reuse.With(found.Args)

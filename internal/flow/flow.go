@@ -56,8 +56,8 @@ type Param struct {
 	// Exposure is what else may happen to it if Python implements an interface whose methods the function calls.
 	Exposure facts.Exposure
 
-	// Passing reports that a Python object which implements an interface in it is used only by the call's own goroutine.
-	Passing bool
+	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own goroutine.
+	ProxyNotKept bool
 
 	// Concurrent reports that goroutines use the memory. Unless it is kept, they are
 	// waited for on every way out of the call but unwinding, which the run time has to see to.
@@ -181,7 +181,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 		s = p.cautious(sig, err)
 	}
 	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
-		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addPassing(&s) }) // otherwise it is not
+		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addProxyNotKept(&s) }) // otherwise it is not
 	}
 	if gotypes.AnyOf(sig.Params(), takesArrow) {
 		p.analyseArrow(c, sig, &s)

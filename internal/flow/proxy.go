@@ -21,9 +21,9 @@ func (b *argumentBuilder) proxy() heap.Value {
 	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, b.object(heap.Object{Kind: heap.Callable}, nil)).Union(heap.Unknown)
 }
 
-func (e *entry) addPassing(s *Summary) {
+func (e *entry) addProxyNotKept(s *Summary) {
 	for i, p := range e.verdicts() {
 		isHanded := slices.ContainsFunc(e.params[i].elements, func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.Handed })
-		s.Params[i].Passing = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.Concurrent && p.Results == nil && !isHanded
+		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.Concurrent && p.Results == nil && !isHanded
 	}
 }

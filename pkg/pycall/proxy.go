@@ -83,7 +83,7 @@ var (
 
 // implementation returns the object that implements the current parameter, as a callback.
 func (c *Call) implementation(v *value) *Callback {
-	if c.param.Passing && !c.param.Kept {
+	if c.param.ProxyNotKept && !c.param.Kept {
 		return c.callback(v, &passingParam, Modes{})
 	}
 	core.CollectSoon(true)
@@ -136,7 +136,7 @@ func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
 		return p
 	}
-	if c.param.Passing && !c.param.Kept {
+	if c.param.ProxyNotKept && !c.param.Kept {
 		return once(c, copyKey{v.source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
 	}
 	p := c.newProxy(v, name, k, isGos)

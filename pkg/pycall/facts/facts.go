@@ -110,7 +110,7 @@ type Param struct {
 	OnLoan        bool // nothing else keeps it, so that sequence may borrow it
 	Exposure      Exposure
 	Implementable bool   // it is or holds an interface, which a Python object may implement
-	Passing       bool   // Go uses such an object only during the call
+	ProxyNotKept  bool   // Go uses such an object only during the call
 	Fills         bool   // the function may store its other arguments in it, and it may be a live container
 	Polled        bool   // it is a channel that Go may receive from without waiting
 	Nilable       bool   // the function compares it with nil
