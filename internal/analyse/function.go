@@ -124,7 +124,7 @@ func (fn *Function) noteClasses() {
 		t := fn.Instances[0].Params[p.Index]
 		p.Implementable = t.Contains(mapping.Interface) && !(fn.Class != nil && p.Index == 0)
 		// A container may be passed as a view of Go's own, which the analysis did not reckon with.
-		p.Fills = p.Written && t.Has(mapping.Items) && fn.Action == Call
+		p.StoresOtherArgs = p.Written && t.Has(mapping.Items) && fn.Action == Call
 	}
 }
 

@@ -249,7 +249,7 @@ func (c *Call) failInterface(v *value, name string, k class, why string) {
 type doubts struct{ exposed, filled *Function }
 
 func doubtsAbout(fn *Function) *doubts {
-	fills := func(p facts.Param) bool { return p.Fills }
+	fills := func(p facts.Param) bool { return p.StoresOtherArgs }
 	if !slices.ContainsFunc(fn.Params, fills) && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
 		return nil
 	}
@@ -273,7 +273,7 @@ func (c *Call) weigh(d *doubts) {
 	inPython, filled := proxies.count.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
-		filled = filled || c.fn.Params[i].Fills && c.frame.hasParts != 0 && c.arg(i).hasParts()
+		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.hasParts != 0 && c.arg(i).hasParts()
 	}
 	switch {
 	case filled:
