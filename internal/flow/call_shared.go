@@ -39,9 +39,9 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 			switch t := c.sig.Params().At(i).Type(); {
 			case gotypes.IsString(t):
 			case f.crossesByValue(t):
-				f.exposeIfImplemented(arg, facts.Shown)
+				f.exposeIfImplemented(arg, facts.AsCopy)
 			default:
-				f.exposeIfImplemented(arg, facts.Handed)
+				f.exposeIfImplemented(arg, facts.ByReference)
 			}
 		}
 	}

@@ -39,8 +39,8 @@ func (a *analysis) enter(c call) *entry {
 		}
 	}
 	for id, o := range e.Objects {
-		if o.Exposure == facts.Handed {
-			e.exposeIfImplemented(heap.PointerTo(heap.ID(id)), facts.Handed) // what was stored in it afterwards
+		if o.Exposure == facts.ByReference {
+			e.exposeIfImplemented(heap.PointerTo(heap.ID(id)), facts.ByReference) // what was stored in it afterwards
 		}
 	}
 	return e

@@ -257,7 +257,7 @@ func doubtsAbout(fn *Function) *doubts {
 	exposed.Params = slices.Clone(fn.Params)
 	for i := range exposed.Params {
 		p := &exposed.Params[i]
-		p.Written, p.Kept = p.Written || p.Exposure != 0, p.Kept || p.Exposure == facts.Handed
+		p.Written, p.Kept = p.Written || p.Exposure != 0, p.Kept || p.Exposure == facts.ByReference
 	}
 	filled.Params = slices.Clone(exposed.Params)
 	for i := range filled.Params {

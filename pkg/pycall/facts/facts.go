@@ -135,8 +135,8 @@ type Param struct {
 type Exposure uint8
 
 const (
-	Shown  Exposure = 1 + iota // as a copy, whose changes come back
-	Handed                     // inside a Go object, which Python may keep
+	AsCopy      Exposure = 1 + iota // as a copy, whose changes come back
+	ByReference                     // inside a Go object, which Python may keep
 )
 
 // The classes of the runtime package, which come before a module's own. _classes.py has them in this order.
