@@ -78,7 +78,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 			if analysed {
 				why[p] = cmp.Or(why[p], whyKept(found, sig))
 				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
-				p.Held = p.Held || found.Held && t.Any((*Type).IsContainer)
+				p.ContainerKept = p.ContainerKept || found.ContainerKept && t.Any((*Type).IsContainer)
 				p.Stepped = p.Stepped || found.Stepped
 				p.OnLoan = p.OnLoan && found.Stepped && isOnlyKeptBySequences(found, sig)
 				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1

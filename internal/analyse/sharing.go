@@ -45,7 +45,7 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 		if t.Has(mapping.Objects) || isStateful || t.Has(mapping.Header) && types.IsInterface(inputs[p.Index]) {
 			add(use{&p.Access, found[p.Index], inputs[p.Index], ""})
 		}
-		if p.Held {
+		if p.ContainerKept {
 			add(use{&p.Access, flow.Access{Shares: []types.Type{t.of}}, t.of, ""})
 		}
 		if p.Written && t.Contains(mapping.Struct) {

@@ -110,7 +110,7 @@ func (e *entry) param(i int) Param {
 		if p.Kept == "" && o.Kind.Borrowed() {
 			p.Kept = e.describe(o.Kept)
 		}
-		p.Held = p.Held || o.Kept != nil && o.Kind != heap.Callable
+		p.ContainerKept = p.ContainerKept || o.Kept != nil && o.Kind != heap.Callable
 		p.Concurrent, p.Raw = p.Concurrent || o.Concurrent, p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
@@ -128,7 +128,7 @@ func (e *entry) param(i int) Param {
 			p.Results = append(p.Results, j)
 		}
 		if !e.crossesByValue(t) || isGosOwn(t) {
-			p.Held = p.Held || slices.ContainsFunc(reached.Objects(), arg.objects.Has)
+			p.ContainerKept = p.ContainerKept || slices.ContainsFunc(reached.Objects(), arg.objects.Has)
 		}
 	}
 	return p

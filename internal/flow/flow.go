@@ -40,9 +40,9 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
-	// Held reports that a slice or a map in it may be reachable after the call, other than from a result that Python copies. That
+	// ContainerKept reports that a slice or a map in it may be reachable after the call, other than from a result that Python copies. That
 	// matters only if it is a view of Go's own.
-	Held bool
+	ContainerKept bool
 
 	// Stepped reports that a sequence among the results may write it as that runs.
 	Stepped bool

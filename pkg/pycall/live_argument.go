@@ -94,7 +94,7 @@ func (c *Call) containerOf(p *part) reflect.Value {
 
 // mayHold reports whether Go may have a container after the call, in an object or in a result.
 func mayHold(p *facts.Param) bool {
-	return p.Kept || p.Held || p.Access.Mode&(facts.Stored|facts.Returned) != 0
+	return p.Kept || p.ContainerKept || p.Access.Mode&(facts.Stored|facts.Returned) != 0
 }
 
 // makeIfNil gives a nil map room for entries. To Python it was only empty.

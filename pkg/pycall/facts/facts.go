@@ -102,7 +102,7 @@ type Param struct {
 	Mode            Mode
 	Kept            bool // Go may use it after the call
 	AlwaysKept      bool // Go is sure to: it is assigned to a field, or returned by a callable
-	Held            bool // Go may hold a container in it after the call, which matters for a view
+	ContainerKept   bool // Go may hold a container in it after the call, which matters for a view
 	KeepsArrow      bool // Go may use a part of its Arrow data when nothing keeps that alive
 	Raw             bool // Go may use all of the slice under a matrix or an image, so that must have no gaps
 	Written         bool
