@@ -79,8 +79,8 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				why[p] = cmp.Or(why[p], whyKept(found, sig))
 				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
 				p.ContainerKept = p.ContainerKept || found.ContainerKept && t.Any((*Type).IsContainer)
-				p.Stepped = p.Stepped || found.Stepped
-				p.OnLoan = p.OnLoan && found.Stepped && isOnlyKeptBySequences(found, sig)
+				p.WrittenBySequence = p.WrittenBySequence || found.WrittenBySequence
+				p.OnLoan = p.OnLoan && found.WrittenBySequence && isOnlyKeptBySequences(found, sig)
 				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.Concurrent

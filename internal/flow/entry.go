@@ -71,9 +71,9 @@ func (e *entry) iterate(i int, t types.Type, yield heap.Value) {
 	e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).LocalPart(), args: []heap.Value{yield}})
 }
 
-// addStepped tells the writes of the iterators from those of the call, by forgetting both and running the iterators again. So it
+// addWrittenBySequence tells the writes of the iterators from those of the call, by forgetting both and running the iterators again. So it
 // comes after all other verdicts.
-func (e *entry) addStepped(params []Param) {
+func (e *entry) addWrittenBySequence(params []Param) {
 	if len(e.yields) == 0 || !slices.ContainsFunc(params, func(p Param) bool { return p.Written != "" }) {
 		return
 	}
@@ -88,7 +88,7 @@ func (e *entry) addStepped(params []Param) {
 		}
 	})
 	for i, arg := range e.params {
-		params[i].Stepped = slices.ContainsFunc(arg.objects, func(r heap.Ref) bool {
+		params[i].WrittenBySequence = slices.ContainsFunc(arg.objects, func(r heap.Ref) bool {
 			return e.Objects[r.Obj].Written != nil && !e.Is(r, heap.Callable)
 		})
 	}

@@ -44,8 +44,8 @@ type Param struct {
 	// matters only if it is a view of Go's own.
 	ContainerKept bool
 
-	// Stepped reports that a sequence among the results may write it as that runs.
-	Stepped bool
+	// WrittenBySequence reports that a sequence among the results may write it as that runs.
+	WrittenBySequence bool
 
 	// KeepsArrow is why a part of an Arrow argument may be used when nothing keeps its memory alive, or "".
 	KeepsArrow string
@@ -170,7 +170,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 		if c.sig = sig; gotypes.AnyOf(sig.Params(), p.tracked) {
 			e := a.enter(c)
 			s.Params = e.verdicts()
-			e.addStepped(s.Params)
+			e.addWrittenBySequence(s.Params)
 		}
 	}
 	err := p.attempt(precise, summarise)

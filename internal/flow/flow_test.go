@@ -90,7 +90,7 @@ func verdict(fn *types.Func, s Summary) []string {
 		if param.Written != "" {
 			facts = append(facts, "written")
 		}
-		if param.Stepped {
+		if param.WrittenBySequence {
 			facts = append(facts, "stepped")
 		}
 		if param.KeepsArrow != "" {

@@ -98,29 +98,29 @@ type Operator struct {
 
 // A Param is a parameter that Python sees.
 type Param struct {
-	Name            string
-	Mode            Mode
-	Kept            bool // Go may use it after the call
-	AlwaysKept      bool // Go is sure to: it is assigned to a field, or returned by a callable
-	ContainerKept   bool // Go may hold a container in it after the call, which matters for a view
-	KeepsArrow      bool // Go may use a part of its Arrow data when nothing keeps that alive
-	Raw             bool // Go may use all of the slice under a matrix or an image, so that must have no gaps
-	Written         bool
-	Stepped         bool // a sequence that the function returns writes it as it runs
-	OnLoan          bool // nothing else keeps it, so that sequence may borrow it
-	Exposure        Exposure
-	Implementable   bool   // it is or holds an interface, which a Python object may implement
-	ProxyNotKept    bool   // Go uses such an object only during the call
-	StoresOtherArgs bool   // the function may store its other arguments in it, and it may be a live container
-	Polled          bool   // it is a channel that Go may receive from without waiting
-	Nilable         bool   // the function compares it with nil
-	Optional        bool   // so it may be left out
-	Output          bool   // the function only sets its elements, and expects zeros
-	Fresh           bool   // what Go passes to this callable needs no copy
-	Reuse           Reuse  // inside the structs that Go passes to it
-	Access          Access // to the Go objects in it
-	Transient       bool   // nothing can refer to it after the call, so a list need not leave the frame
-	Packs           int    // the class of structs of numbers, a list of which C may copy since Go does not write it; or 0
+	Name              string
+	Mode              Mode
+	Kept              bool // Go may use it after the call
+	AlwaysKept        bool // Go is sure to: it is assigned to a field, or returned by a callable
+	ContainerKept     bool // Go may hold a container in it after the call, which matters for a view
+	KeepsArrow        bool // Go may use a part of its Arrow data when nothing keeps that alive
+	Raw               bool // Go may use all of the slice under a matrix or an image, so that must have no gaps
+	Written           bool
+	WrittenBySequence bool // a sequence that the function returns writes it as it runs
+	OnLoan            bool // nothing else keeps it, so that sequence may borrow it
+	Exposure          Exposure
+	Implementable     bool   // it is or holds an interface, which a Python object may implement
+	ProxyNotKept      bool   // Go uses such an object only during the call
+	StoresOtherArgs   bool   // the function may store its other arguments in it, and it may be a live container
+	Polled            bool   // it is a channel that Go may receive from without waiting
+	Nilable           bool   // the function compares it with nil
+	Optional          bool   // so it may be left out
+	Output            bool   // the function only sets its elements, and expects zeros
+	Fresh             bool   // what Go passes to this callable needs no copy
+	Reuse             Reuse  // inside the structs that Go passes to it
+	Access            Access // to the Go objects in it
+	Transient         bool   // nothing can refer to it after the call, so a list need not leave the frame
+	Packs             int    // the class of structs of numbers, a list of which C may copy since Go does not write it; or 0
 
 	// From directives.
 	Copy     bool
