@@ -72,7 +72,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 			p.Polled = t.Has(mapping.Channel) && a.program.MayPoll(obj, i)
 		}
 		p.Name, p.Fresh, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
-		p.OnLoan = t.Memory == mapping.Elements && !(sig.Variadic && i == declared.Len()-1)
+		p.SequenceMayBorrow = t.Memory == mapping.Elements && !(sig.Variadic && i == declared.Len()-1)
 		for _, s := range summaries {
 			found, analysed := fn.verdictOn(p, s)
 			if analysed {
@@ -80,7 +80,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
 				p.ContainerKept = p.ContainerKept || found.ContainerKept && t.Any((*Type).IsContainer)
 				p.WrittenBySequence = p.WrittenBySequence || found.WrittenBySequence
-				p.OnLoan = p.OnLoan && found.WrittenBySequence && isOnlyKeptBySequences(found, sig)
+				p.SequenceMayBorrow = p.SequenceMayBorrow && found.WrittenBySequence && isOnlyKeptBySequences(found, sig)
 				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.Concurrent

@@ -109,7 +109,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 		found.Mode = facts.Python
 	case isRest && found.Mode == facts.Structs:
 		found.Mode = facts.Plain
-	case found.Mode == facts.Lend && (p.OnLoan || has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
+	case found.Mode == facts.Lend && (p.SequenceMayBorrow || has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
 		found.Mode = facts.Own
 	case t.Memory == mapping.Elements && mayPack && !t.IsLive():
 		found.Mode = facts.Vector

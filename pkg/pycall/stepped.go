@@ -34,7 +34,7 @@ type stepped struct {
 func (k *Codec[T]) SteppedArg(c *Call, i int) T {
 	v, declared := c.arg(i), &c.fn.Params[i]
 	arg := stepped{source: v.source, param: *declared, codec: k}
-	arg.param.Kept = declared.Kept && (!declared.OnLoan || declared.Copy)
+	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
 	c.param = new(arg.param)
 	arg.kept = reflect.ValueOf(new(k.take(c, v))).Elem()
 

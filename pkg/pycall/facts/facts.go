@@ -107,7 +107,7 @@ type Param struct {
 	Raw               bool // Go may use all of the slice under a matrix or an image, so that must have no gaps
 	Written           bool
 	WrittenBySequence bool // a sequence that the function returns writes it as it runs
-	OnLoan            bool // nothing else keeps it, so that sequence may borrow it
+	SequenceMayBorrow bool // nothing else keeps it, so that sequence may borrow it
 	Exposure          Exposure
 	Implementable     bool   // it is or holds an interface, which a Python object may implement
 	ProxyNotKept      bool   // Go uses such an object only during the call
