@@ -52,7 +52,7 @@ func (fn *Function) lines() (lines []string) {
 		add("variable "+name, accessFacts(fn.Variables[name].Mode))
 	}
 	if slices.ContainsFunc(fn.Instances[0].Results, func(t *Type) bool { return t.Has(mapping.Sequence) }) {
-		add("its iterator", handoutFacts(fn.Fresh, fn.Reuse))
+		add("its iterator", handoutFacts(fn.FreshYields, fn.Reuse))
 	}
 	if len(lines) == 0 {
 		return []string{"it has only values, and uses no variable that another call changes"}
@@ -76,7 +76,7 @@ func (fn *Function) memoryFacts(p *Param) (found []string) {
 	}
 	verdicts := []string{cmp.Or(when(kept != "", "is kept: "+kept), "is not kept")}
 	if in.Params[p.Index].Has(mapping.Callable) {
-		verdicts = append(verdicts, handoutFacts(p.Fresh, p.Reuse)...)
+		verdicts = append(verdicts, handoutFacts(p.FreshArgs, p.Reuse)...)
 	} else {
 		verdicts = append(verdicts, cmp.Or(when(written != "", "is written: "+written), "is not written"))
 	}

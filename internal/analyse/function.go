@@ -26,9 +26,9 @@ func parameterName(v *types.Var, i int) string {
 
 // describe completes a named function from its declaration and from what its instances do.
 func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summary) {
-	fn.Doc, fn.Fresh, fn.evidence = a.comments.doc(obj), true, &evidence{declaration{obj, fn.Class}.name(), obj, summaries}
+	fn.Doc, fn.FreshYields, fn.evidence = a.comments.doc(obj), true, &evidence{declaration{obj, fn.Class}.name(), obj, summaries}
 	for _, s := range summaries {
-		fn.Fresh = fn.Fresh && s.FreshYields
+		fn.FreshYields = fn.FreshYields && s.FreshYields
 		fn.Reuse = fn.Reuse.With(s.Yields)
 	}
 	byGoName, why := a.describeParams(fn, obj, summaries)
@@ -71,7 +71,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 			p.Nilable = t.Memory != mapping.Reference && !(sig.Variadic && i == declared.Len()-1) && a.program.ExpectsNil(obj, i)
 			p.Polled = t.Has(mapping.Channel) && a.program.MayPoll(obj, i)
 		}
-		p.Name, p.Fresh, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
+		p.Name, p.FreshArgs, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
 		p.SequenceMayBorrow = t.Memory == mapping.Elements && !(sig.Variadic && i == declared.Len()-1)
 		for _, s := range summaries {
 			found, analysed := fn.verdictOn(p, s)
@@ -84,7 +84,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
 				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.Concurrent
-				p.Fresh, p.Reuse = p.Fresh && found.FreshArgs, p.Reuse.With(found.Args)
+				p.FreshArgs, p.Reuse = p.FreshArgs && found.FreshArgs, p.Reuse.With(found.Args)
 			}
 		}
 		p.Kept, p.KeepsArrow = why[p] != "", p.whyArrow != ""

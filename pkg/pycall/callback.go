@@ -176,7 +176,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (i
 	}
 	ticket := turns.Of(&caller.Crew)
 	r := c.rare
-	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.Fresh, &cb.param.Reuse, true, true, cb.outer
+	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.FreshArgs, &cb.param.Reuse, true, true, cb.outer
 	r.origin = ticket
 	failure = guard(func() {
 		if caller.lookahead != nil && !cb.isQuiet {

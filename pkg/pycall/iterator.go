@@ -94,7 +94,7 @@ func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-ch
 			item := shared.item
 			if mayChange {
 				r := c.extra()
-				r.copyOut, r.reuse, r.origin, r.edits = !c.fn.Fresh, &c.fn.Reuse, c.ticket, &it.edits
+				r.copyOut, r.reuse, r.origin, r.edits = !c.fn.FreshYields, &c.fn.Reuse, c.ticket, &it.edits
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)

@@ -99,7 +99,7 @@ func giveSequence[T any](c *Call, inGo any, ofScalars bool, out *value, give fun
 	src.stepped = c.keepStepped()
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
-	refills := !ofScalars && (!c.fn.Fresh || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)
+	refills := !ofScalars && (!c.fn.FreshYields || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)
 	if src.uses == nil && !refills && c.rare.ctx == nil && src.supervisor.inputs == nil {
 		src.inGo = reflect.ValueOf(inGo)
 	}

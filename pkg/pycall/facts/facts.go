@@ -10,7 +10,7 @@ type Function struct {
 	Label             string // in messages, such as "Index.search()"
 	Variadic          bool
 	IsAccessor        bool               // Go still has its results, so tensors are not given away
-	Fresh             bool               // what its iterator yields needs no copy
+	FreshYields       bool               // what its iterator yields needs no copy
 	Reuse             Reuse              // inside the structs that its iterator yields
 	GoroutinesUseArgs bool               // goroutines use its arguments
 	SingleWordAccess  bool               // it only loads or stores one word
@@ -116,7 +116,7 @@ type Param struct {
 	Nilable           bool   // the function compares it with nil
 	Optional          bool   // so it may be left out
 	Output            bool   // the function only sets its elements, and expects zeros
-	Fresh             bool   // what Go passes to this callable needs no copy
+	FreshArgs         bool   // what Go passes to this callable needs no copy
 	Reuse             Reuse  // inside the structs that Go passes to it
 	Access            Access // to the Go objects in it
 	Transient         bool   // nothing can refer to it after the call, so a list need not leave the frame
