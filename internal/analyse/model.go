@@ -93,10 +93,10 @@ type Function struct {
 	Deciders  [][]int     // for each element type parameter, the Params that mention it
 	GivesNil  []bool      // for each result, whether it may be nil
 
-	evidence *evidence    // nil for an accessor or a constructor
-	backward *directive   // that names it
-	uses     []use        // of its objects and variables
-	common   []types.Type // of what its results share with each other
+	evidence     *evidence    // nil for an accessor or a constructor
+	backward     *directive   // that names it
+	uses         []use        // of its objects and variables
+	resultsShare []types.Type // of what its results share with each other
 
 	changesReceiver bool
 	hasOwnForm      bool // a directive for it alone has named the form of its arrays

@@ -52,7 +52,7 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 			p.Access.Mode |= facts.Writes // the structs of a list are written back
 		}
 	}
-	fn.common = append(fn.common, s.Common...)
+	fn.resultsShare = append(fn.resultsShare, s.ResultsShare...)
 	fn.SingleWordAccess = s.SingleWordAccess
 	fn.changesReceiver = fn.Class.HasHandles() && (s.Receiver.Changes != nil || s.Receiver.Mode&facts.Locks != 0)
 	fn.addSettings(s.Settings)
@@ -132,7 +132,7 @@ func settleAccesses(functions []*Function) {
 				u.Shares, all = u.Shares|bits.add(u.found.Shares), append(all, u)
 			}
 		}
-		fn.Common = bits.add(fn.common)
+		fn.ResultsShare = bits.add(fn.resultsShare)
 	}
 	for _, u := range all {
 		if u.Mode&(facts.Reads|facts.Writes) != 0 {

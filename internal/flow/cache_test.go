@@ -46,7 +46,7 @@ func spell(p *Program, s Summary) string {
 		take(&accesses[i].Changes)
 		take(&accesses[i].Shares)
 	}
-	take(&s.Sharing.Common)
+	take(&s.Sharing.ResultsShare)
 	s.Sharing.Receiver, s.Sharing.Params, s.Sharing.Variables = Access{}, nil, nil
 	return fmt.Sprintf("%+v %v %v %v", s, variables, accesses, numbers)
 }
@@ -143,7 +143,7 @@ func Pipe() (*End, *End) {
 	for range 2 {
 		p := loadSource(t, "", files)
 		assert.False(t, c.Restore(p))
-		common := summaryNamed(t, p, "Pipe").Sharing.Common
+		common := summaryNamed(t, p, "Pipe").Sharing.ResultsShare
 		require.NotEmpty(t, common)
 		assert.Equal(t, "struct{n int}", common[0].(*types.Pointer).Elem().Underlying().String())
 		require.NoError(t, c.Save(p))

@@ -43,7 +43,7 @@ type (
 		Params           []savedAccess
 		Variables        map[symbol.Name]savedAccess
 		Settings         facts.Settings
-		Common           []symbol.Name
+		ResultsShare     []symbol.Name
 		SingleWordAccess bool
 		Unlocked         []int
 	}
@@ -80,7 +80,7 @@ func saveSharing(symbols *symbol.Table, s Sharing) (savedSharing, error) {
 	receiver, receiverErr := save(s.Receiver)
 	params, paramsErr := convertAll(s.Params, save)
 	variables, variablesErr := convertMap(s.Variables, nameOf, save)
-	common, commonErr := convertAll(s.Common, symbols.NameOfType)
+	common, commonErr := convertAll(s.ResultsShare, symbols.NameOfType)
 	return savedSharing{receiver, params, variables, s.Settings, common, s.SingleWordAccess, s.Unlocked},
 		errors.Join(receiverErr, paramsErr, variablesErr, commonErr)
 }
@@ -101,7 +101,7 @@ func restoreSharing(symbols *symbol.Table, s savedSharing) (Sharing, error) {
 	receiver, receiverErr := restore(s.Receiver)
 	params, paramsErr := convertAll(s.Params, restore)
 	variables, variablesErr := convertMap(s.Variables, variableOf, restore)
-	common, commonErr := convertAll(s.Common, symbols.Type)
+	common, commonErr := convertAll(s.ResultsShare, symbols.Type)
 	return Sharing{receiver, params, variables, s.Settings, common, s.SingleWordAccess, s.Unlocked},
 		errors.Join(receiverErr, paramsErr, variablesErr, commonErr)
 }

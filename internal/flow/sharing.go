@@ -21,7 +21,7 @@ type Sharing struct {
 	Variables map[*types.Var]Access // of the roots' modules
 	Settings  facts.Settings        // of those, as pkg.Name; mutexes and pools never count as changed
 
-	Common           []types.Type // of the new memory that several results lead to
+	ResultsShare     []types.Type // of the new memory that several results lead to
 	SingleWordAccess bool         // all that it does is load or store one word
 
 	// The receiver's fields with maps that it uses, by index, if it is sure to take no lock and to wait for nothing.
@@ -109,7 +109,7 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 		at.verbs[note.At] = append(at.verbs[note.At], at.part)
 	}
 
-	all := Sharing{Common: s.relateResults(), SingleWordAccess: code.TouchesOneWord(c.static), Variables: map[*types.Var]Access{}}
+	all := Sharing{ResultsShare: s.relateResults(), SingleWordAccess: code.TouchesOneWord(c.static), Variables: map[*types.Var]Access{}}
 	s.relateStores()
 	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
 	blocks, locksVariable := s.anyRoot((*root).blocks), s.anyRoot(func(r *root) bool { return r.isVariable && r.has(guards) })

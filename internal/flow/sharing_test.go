@@ -38,7 +38,7 @@ func sharingVerdict(p *Program, fn *types.Func, s Sharing) string {
 		words = describe(words, v, a)
 	}
 	slices.Sort(words[first:])
-	for i, holds := range []bool{len(s.Common) > 0, s.SingleWordAccess} {
+	for i, holds := range []bool{len(s.ResultsShare) > 0, s.SingleWordAccess} {
 		if holds {
 			words = append(words, []string{"common", "brief"}[i])
 		}

@@ -206,7 +206,7 @@ func (c *Call) enter() {
 			c.use(t, c.arg(i))
 		}
 	}
-	if len(t.Uses) == 0 && c.fn.Common == 0 {
+	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {
 		c.spare = t
 		return
 	}

@@ -38,7 +38,7 @@ var (
 // Register adds functions to the module. It is called during package initialisation.
 func Register(fns ...*Function) {
 	for _, fn := range fns {
-		fn.shares = fn.Common != 0
+		fn.shares = fn.ResultsShare != 0
 		for _, p := range fn.Params {
 			fn.constrained = fn.constrained || p.Shape != nil || p.Device != ""
 			fn.shares = fn.shares || p.Access != facts.Access{}

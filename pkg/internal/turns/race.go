@@ -75,7 +75,7 @@ func joinAll(uses []Use, modes facts.AccessMode) (f *family) {
 
 // HasRelatedResults reports whether the call's results may come from its objects, or share memory with each other.
 func (t *Ticket) HasRelatedResults() bool {
-	return t.modes&facts.Returned != 0 || t.Function.Common != 0
+	return t.modes&facts.Returned != 0 || t.Function.ResultsShare != 0
 }
 
 // Relate puts such a result in the family of the objects that it came from.
@@ -85,7 +85,7 @@ func (t *Ticket) Relate(o *Object) {
 	if t.results.family == nil {
 		t.results.family = joinAll(t.Uses, facts.Returned)
 	}
-	t.results.family = o.join(t.results.root(), t.Function.Common)
+	t.results.family = o.join(t.results.root(), t.Function.ResultsShare)
 }
 
 // Adopt relates an object that passes through a callable or an iterator, where the build does not follow it.

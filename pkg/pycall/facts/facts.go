@@ -20,7 +20,7 @@ type Function struct {
 	Closes            bool               // it is a Close method
 	Mutex             []int              // the index of one in the receiver that guards what it uses, and that it does not take
 	Variables         map[string]*Access // to package variables, by path.Name
-	Common            uint64             // what its results share with each other, as in [Access]
+	ResultsShare      uint64             // what its results share with each other, as in [Access]
 
 	Returns  Returns
 	Settings Settings
