@@ -117,7 +117,7 @@ func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
 			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Memory != mapping.Elements }) &&
 			!slices.ContainsFunc(fn.Instances[0].Results, func(t *analyse.Type) bool { return !t.IsNumber() })
 	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:
-		found.Packs = t.Elem.Class.Number
+		found.PackedClass = t.Elem.Class.Number
 	}
 	return found
 }

@@ -81,8 +81,8 @@ func describe(c *Call) {
 		f.text(&fields[1], fn.where(p))
 		f.text(&fields[2], string(rune(p.Mode)))
 		fields[3], fields[4] = boolValue(p.Written || p.Exposure != 0), boolValue(p.Optional)
-		if fields[5], fields[6] = intValue(p.Packs), intValue(0); p.Packs != 0 {
-			fields[6] = intValue(int(structs[p.Packs].pointer.Elem().Size()))
+		if fields[5], fields[6] = intValue(p.PackedClass), intValue(0); p.PackedClass != 0 {
+			fields[6] = intValue(int(structs[p.PackedClass].pointer.Elem().Size()))
 		}
 	}
 	out[4] = boolValue(fn.IsConstructor)

@@ -120,7 +120,7 @@ type Param struct {
 	Reuse             Reuse  // inside the structs that Go passes to it
 	Access            Access // to the Go objects in it
 	Transient         bool   // nothing can refer to it after the call, so a list need not leave the frame
-	Packs             int    // the class of structs of numbers, a list of which C may copy since Go does not write it; or 0
+	PackedClass       int    // the class of structs of numbers, a list of which C may copy since Go does not write it; or 0
 
 	// From directives.
 	Copy     bool
