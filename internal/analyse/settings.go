@@ -40,7 +40,7 @@ func settleSettings(functions []*Function) {
 		if len(s.Reads) == 0 {
 			s.Reads = nil
 		}
-		s.LeadsOn = anyGiven && fn.Action == GetHeld && fn.Instances[0].Results[0].HasParts()
+		s.ReadsPart = anyGiven && fn.Action == GetHeld && fn.Instances[0].Results[0].HasParts()
 		s.ReadsAny = s.ReadsAny && len(changed) > 0
 		s.Configures = fn.configures() && fn.Class == nil && s.Changes != nil
 		s.Edits = fn.configures() && fn.changesReceiver && anyGiven

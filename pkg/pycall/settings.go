@@ -107,7 +107,7 @@ func (c *Call) checkSettings() {
 		}
 	}
 	c.eachObject(func(v *value, o *object) {
-		if s.Edits && v == c.arg(0) || s.LeadsOn || c.fn.takesBroken {
+		if s.Edits && v == c.arg(0) || s.ReadsPart || c.fn.takesBroken {
 			return
 		}
 		for _, name := range o.variables() {

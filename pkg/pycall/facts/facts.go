@@ -38,7 +38,7 @@ type Settings struct {
 	Gives      []string // a result is the variable, or part of it
 	Configures bool     // all that it does is change those, to suit its arguments
 	Edits      bool     // likewise its receiver, which may be a variable
-	LeadsOn    bool     // it reads a field as a part, whose own use is checked
+	ReadsPart  bool     // it reads a field as a part, whose own use is checked
 	ReadsAny   bool     // it could not be analysed
 }
 
