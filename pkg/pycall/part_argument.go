@@ -13,7 +13,7 @@ import (
 const allTypes = ^uint64(0)
 
 var (
-	readsAll  = facts.Access{Mode: facts.Reads | facts.Around | facts.UsesMap, Reaches: allTypes}
+	readsAll  = facts.Access{Mode: facts.Reads | facts.HoldsView | facts.UsesMap, Reaches: allTypes}
 	writesAll = facts.Access{Mode: readsAll.Mode | facts.Writes | facts.ChangesMap, Reaches: allTypes, Changes: allTypes}
 )
 

@@ -218,7 +218,7 @@ func (t *Ticket) excludes(other *Ticket) bool {
 
 // isGlance reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
 // fields and views, which are short and may move it. A thread can so watch a long call, or set a flag that ends it.
-func (t *Ticket) isGlance() bool { return t.Function.SingleWordAccess && t.modes&facts.Around == 0 }
+func (t *Ticket) isGlance() bool { return t.Function.SingleWordAccess && t.modes&facts.HoldsView == 0 }
 
 func (t *Ticket) descendsFrom(other *Ticket) bool {
 	return t.Chain != nil && other.Chain != nil && t.Chain.Outer.Has(other.Chain.Call)

@@ -176,7 +176,7 @@ func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 	mover.Function.IsDirectAccess = true
 	assert.True(t, admits(ticket(o, writing), brief(writing)))
 	assert.False(t, admits(mover, brief(reading)))
-	assert.False(t, admits(ticket(o, writing), brief(facts.Access{Mode: facts.Reads | facts.Around})))
+	assert.False(t, admits(ticket(o, writing), brief(facts.Access{Mode: facts.Reads | facts.HoldsView})))
 }
 
 func TestAMapIsNotUsedWithoutTheLockWhileAnotherChangesItUnderThat(t *testing.T) {

@@ -217,7 +217,7 @@ const (
 	Locks                             // a mutex in it, or for a variable any that is one
 	UsesMap                           // in it, and never waits for another thread
 	ChangesMap                        // likewise
-	Around                            // the call uses it only as what holds a view
+	HoldsView                         // the call uses it only as what holds a view
 	LeavesLock                        // a panic may skip the unlocking of such a mutex
 	Tears                             // it is half changed if a callable or a goroutine cuts the call short
 )
