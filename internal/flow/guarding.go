@@ -33,7 +33,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 		mode |= facts.LeavesLock
 	}
 	if r.has(tears) {
-		mode |= facts.Tears
+		mode |= facts.LeavesHalfChanged
 	}
 	if mayWait || !slices.ContainsFunc(r.typesOf(reads), hasMap) {
 		return mode

@@ -125,7 +125,7 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 		if s.Satisfies(v.Type(), gotypes.ErrorType) {
 			r.related, r.shares = 0, nil // nothing is changed through a sentinel
 		}
-		all.Variables[v] = r.access(r.variableMode(free) | r.lockMode(locksVariable && hasMap(r.typ), blocks)&^facts.Tears)
+		all.Variables[v] = r.access(r.variableMode(free) | r.lockMode(locksVariable && hasMap(r.typ), blocks)&^facts.LeavesHalfChanged)
 	}
 	all.Settings = s.settings()
 	return all

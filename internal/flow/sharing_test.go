@@ -68,7 +68,7 @@ func TestWhatAFailureLeavesBehind(t *testing.T) {
 	for i, fn := range fns {
 		var found []string
 		mode := summaryOf(t, p, fn).Sharing.Receiver.Mode
-		if mode&facts.Tears != 0 {
+		if mode&facts.LeavesHalfChanged != 0 {
 			found = append(found, "tears")
 		}
 		if mode&facts.LeavesLock != 0 {

@@ -129,7 +129,7 @@ func (c *Call) clearUp(failure error) *wound {
 	var w *wound
 	for _, u := range c.ticket.Uses {
 		isObject := u.Value != nil
-		breaks := isObject && (u.Mode&facts.Tears != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
+		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
 			if w == nil {
 				w = &wound{int(wounds.Add(1)), summary(failure, c.fn.Label)}

@@ -209,15 +209,15 @@ type Access struct {
 type AccessMode uint16
 
 const (
-	Reads      AccessMode = 1 << iota // without a lock of its own
-	Writes                            // likewise
-	MayWait                           // for another thread, if the object's type has the means
-	Stored                            // it is stored in another that is Stored, or the other way round
-	Returned                          // a result may share memory with it
-	Locks                             // a mutex in it, or for a variable any that is one
-	UsesMap                           // in it, and never waits for another thread
-	ChangesMap                        // likewise
-	HoldsView                         // the call uses it only as what holds a view
-	LeavesLock                        // a panic may skip the unlocking of such a mutex
-	Tears                             // it is half changed if a callable or a goroutine cuts the call short
+	Reads             AccessMode = 1 << iota // without a lock of its own
+	Writes                                   // likewise
+	MayWait                                  // for another thread, if the object's type has the means
+	Stored                                   // it is stored in another that is Stored, or the other way round
+	Returned                                 // a result may share memory with it
+	Locks                                    // a mutex in it, or for a variable any that is one
+	UsesMap                                  // in it, and never waits for another thread
+	ChangesMap                               // likewise
+	HoldsView                                // the call uses it only as what holds a view
+	LeavesLock                               // a panic may skip the unlocking of such a mutex
+	LeavesHalfChanged                        // it is half changed if a callable or a goroutine cuts the call short
 )
