@@ -54,7 +54,11 @@ func extension() *analyse.Extension {
 		Functions: []*analyse.Function{{
 			Name: "fit", Doc: "Fit fits.", Function: facts.Function{Key: "fit", Label: "fit()", Variadic: true},
 			Params: []*analyse.Param{
-				{Index: 1, Param: facts.Param{Name: "x", Written: true, Shape: []string{}}}, {Index: 2, Param: facts.Param{Name: "rest"}},
+				{Index: 1, Param: facts.Param{
+					Name:       "x",
+					Usage:      facts.Usage{Written: true},
+					Constraint: facts.Constraint{Shape: []string{}},
+				}}, {Index: 2, Param: facts.Param{Name: "rest"}},
 			},
 			Instances: []*analyse.Instance{{Target: "pkg0.Fit", Signature: &analyse.Signature{
 				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{tensor, float},
@@ -70,7 +74,7 @@ func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
 	require.NoError(t, err)
 	for _, want := range []string{
 		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec0.Arg(c, 1)", "r0, r1, err = pkg0.Fit(a0, a1, a2...)",
-		"Written: true, Shape: []string{}",
+		"Usage: facts.Usage{Written: true}, Constraint: facts.Constraint{Shape: []string{}}",
 	} {
 		assert.Contains(t, string(source), want)
 	}

@@ -58,7 +58,12 @@ func init() {
 
 	// What a view gives is related to it, and so is what it is given.
 	read := facts.Param{Name: "self", Mode: facts.Plain, Access: facts.Access{Mode: facts.Reads | facts.Returned}}
-	written := facts.Param{Name: "self", Mode: facts.Plain, Written: true, Access: facts.Access{Mode: facts.Reads | facts.Returned | facts.Stored}}
+	written := facts.Param{
+		Name:   "self",
+		Mode:   facts.Plain,
+		Usage:  facts.Usage{Written: true},
+		Access: facts.Access{Mode: facts.Reads | facts.Returned | facts.Stored},
+	}
 	keys := facts.Param{Name: "key", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads}}
 	items := facts.Param{Name: "value", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads | facts.Stored}}
 	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")

@@ -31,7 +31,7 @@ func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
 	c, fn := new(caller), &Function{Function: facts.Function{Label: "f()"}, Run: run}
 	live = append(live, c)
 	for i, elements := range data {
-		fn.Params = append(fn.Params, facts.Param{Name: "abc"[i : i+1], Written: i == len(data)-1})
+		fn.Params = append(fn.Params, facts.Param{Name: "abc"[i : i+1], Usage: facts.Usage{Written: i == len(data)-1}})
 		c.data[i], c.dims[i] = elements, [2]int{len(elements) / stride, stride}
 		r := &c.records[i]
 		r.Tensor = dlpack.Descriptor{

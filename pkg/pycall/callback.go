@@ -43,8 +43,8 @@ const (
 )
 
 var callbackParams = []facts.Param{
-	resultParam: {Name: "result", Kept: true, AlwaysKept: true},
-	editedParam: {Name: "container", Kept: true, AlwaysKept: true},
+	resultParam: {Name: "result", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
+	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 
 // Modes has the modes of a func's parameters and of its results.

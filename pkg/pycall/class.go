@@ -160,7 +160,11 @@ func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
 
 // unanalysed returns the facts for a value in p that the analysis did not reckon with: Go may keep it and write it.
 func unanalysed(p *facts.Param) *facts.Param {
-	return &facts.Param{Name: p.Name, Kept: true, AlwaysKept: p.AlwaysKept, Written: !p.AlwaysKept}
+	return &facts.Param{
+		Name:     p.Name,
+		Lifetime: facts.Lifetime{Kept: true, AlwaysKept: p.AlwaysKept},
+		Usage:    facts.Usage{Written: !p.AlwaysKept},
+	}
 }
 
 func (k class) implements(iface reflect.Type) bool {

@@ -110,7 +110,11 @@ func (c *Call) canHold(container reflect.Value) bool {
 func (c *Call) giveLive(at spot, of *contents, class int, out *value) *part {
 	live := &liveness{of, class, c.fn}
 	if !c.fn.IsAccessor {
-		live.fn = &Function{Function: facts.Function{Label: c.fn.Label, IsAccessor: true, Returns: facts.Returns{Form: c.fn.Returns.Form}}}
+		live.fn = &Function{Function: facts.Function{
+			Label:   c.fn.Label,
+			Role:    facts.Role{IsAccessor: true},
+			Returns: facts.Returns{Form: c.fn.Returns.Form},
+		}}
 		if class != 0 {
 			live.fn.Label = classes[class].name
 		}

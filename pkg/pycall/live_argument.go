@@ -121,6 +121,11 @@ func (c *Call) self() *part {
 
 // What Python puts in a live container is Go's from then on.
 var (
-	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Kept: true, AlwaysKept: true}
-	itemParam = facts.Param{Name: "value", Mode: facts.Views, Kept: true, AlwaysKept: true, Reuse: facts.Reuse{Buffers: true}}
+	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
+	itemParam = facts.Param{
+		Name:      "value",
+		Mode:      facts.Views,
+		Lifetime:  facts.Lifetime{Kept: true, AlwaysKept: true},
+		Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}},
+	}
 )

@@ -77,8 +77,11 @@ func keptProxy(key proxyKey) *Proxy {
 
 // Nothing is known of what Go does with the memory that it passes to a method.
 var (
-	keptParam    = facts.Param{Kept: true, Reuse: facts.Reuse{Buffers: true}}
-	passingParam = facts.Param{Reuse: facts.Reuse{Buffers: true}}
+	keptParam = facts.Param{
+		Lifetime:  facts.Lifetime{Kept: true},
+		Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}},
+	}
+	passingParam = facts.Param{Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}}}
 )
 
 // implementation returns the object that implements the current parameter, as a callback.
