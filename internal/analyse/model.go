@@ -102,8 +102,8 @@ type Function struct {
 	hasOwnForm      bool // a directive for it alone has named the form of its arrays
 }
 
-// IsHarmless reports whether Go may call it in place of a Python callable that would only call it.
-func (fn *Function) IsHarmless() bool {
+// CanCallDirectly reports whether Go may call it in place of a Python callable that would only call it.
+func (fn *Function) CanCallDirectly() bool {
 	in := fn.Instances[0]
 	isPlain := func(t *Type) bool {
 		return !t.StandIn && t.Memory&^(mapping.Value|mapping.Elements|mapping.ElementsCopy) == 0
