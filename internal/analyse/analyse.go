@@ -86,9 +86,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {
-		fn.Variadic, fn.IsAccessor = fn.Instances[0].Variadic, fn.Action == Get || fn.Action == GetHeld || fn.Action == Set
-		fn.IsDirectAccess = fn.IsAccessor
-		fn.noteClasses()
+		fn.plan()
 	}
 	a.offerInAny(functions)
 	a.linkBackwards(functions)

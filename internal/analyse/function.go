@@ -118,16 +118,6 @@ func isOutput(fn *Function, obj *types.Func, dst *Param) bool {
 		!slices.ContainsFunc(params, func(t *Type) bool { return t != params[dst.Index] && t.Has(mapping.Tensors) })
 }
 
-// noteClasses adds the facts that depend on which classes were bound.
-func (fn *Function) noteClasses() {
-	for _, p := range fn.Params {
-		t := fn.Instances[0].Params[p.Index]
-		p.Implementable = t.Contains(mapping.Interface) && !(fn.Class != nil && p.Index == 0)
-		// A container may be passed as a view of Go's own, which the analysis did not reckon with.
-		p.StoresOtherArgs = p.Written && t.Has(mapping.Items) && fn.Action == Call
-	}
-}
-
 // whyKept also counts a result that Python will hold as a Go value: only a tensor can keep an argument alive.
 func whyKept(p flow.Param, sig *Signature) string {
 	for _, i := range p.Results {

@@ -102,18 +102,6 @@ type Function struct {
 	hasOwnForm      bool // a directive for it alone has named the form of its arrays
 }
 
-// CanCallDirectly reports whether Go may call it in place of a Python callable that would only call it.
-func (fn *Function) CanCallDirectly() bool {
-	in := fn.Instances[0]
-	isPlain := func(t *Type) bool {
-		return !t.StandIn && t.Memory&^(mapping.Value|mapping.Elements|mapping.ElementsCopy) == 0
-	}
-	return fn.Class == nil && fn.Action == Call && fn.Deciders == nil && len(fn.Variables) == 0 && fn.Settings.Reads == nil && !fn.GoroutinesUseArgs &&
-		!slices.ContainsFunc(in.Params, func(t *Type) bool { return !isPlain(t) }) &&
-		!slices.ContainsFunc(in.Results, func(t *Type) bool { return !isPlain(t) || t.Memory == mapping.Elements }) &&
-		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return p.Kept || p.Copy || p.Shape != nil }) && fn.Results == nil
-}
-
 // An Instance is a function with its type arguments.
 type Instance struct {
 	Target   string   // a spelled function or variable, or the name of a method or field; "" to call the receiver

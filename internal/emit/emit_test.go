@@ -34,19 +34,7 @@ var (
 	floats  = &analyse.Type{Mapping: mapping.Slice, Go: "[]float64", Elem: float}
 	tensor  = &analyse.Type{Mapping: mapping.Tensor, Go: "*dlpack.Tensor"}
 	context = &analyse.Type{Mapping: mapping.Context, Go: "context.Context"}
-	visitor = &analyse.Type{Mapping: mapping.Func, Go: "func()", Signature: &analyse.Signature{}}
 )
-
-func TestModeIsTheMostThatAnyPartNeeds(t *testing.T) {
-	assert.Equal(t, facts.Plain, mode(float))
-	assert.Equal(t, facts.Lend, mode(&analyse.Type{Mapping: mapping.Map, Key: float, Elem: floats}))
-	assert.Equal(t, facts.Own, mode(floats, &analyse.Type{Mapping: mapping.List, Elem: tensor}))
-}
-
-func TestATensorIsOwnedWhilePythonMayRun(t *testing.T) {
-	fn := &analyse.Function{Instances: []*analyse.Instance{{Signature: &analyse.Signature{Params: []*analyse.Type{floats, visitor}}}}}
-	assert.Equal(t, facts.Own, paramFacts(fn, &analyse.Param{Index: 0}).Mode)
-}
 
 // extension binds func Fit(ctx context.Context, x []float64, rest ...float64) ([]float64, float64, error).
 func extension() *analyse.Extension {

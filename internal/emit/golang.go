@@ -11,7 +11,6 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/gosource"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // codecs names each conversion once.
@@ -30,8 +29,8 @@ func (c *codecs) declare(expression string) string {
 
 func (c *codecs) of(t *analyse.Type) string {
 	expression := expand(c.templates, t.Codec, t)
-	if t.IsContainer() && t.Memory&mapping.Items != 0 {
-		expression = fmt.Sprintf("pycall.Live(%q, %s)", itemMode(t), expression)
+	if t.MayBeView() {
+		expression = fmt.Sprintf("pycall.Live(%q, %s)", t.ItemMode(), expression)
 	}
 	if t.IsLive() {
 		expression = fmt.Sprintf("pycall.LiveClass(%d, %s)", t.Class.Number, expression)
@@ -60,66 +59,10 @@ func (c *codecs) Adapters() (names []string) {
 	return names
 }
 
-// mode returns how C must read values of the given types.
-func mode(types ...*analyse.Type) facts.Mode {
-	switch {
-	case has(types, mapping.Handle) && !slices.ContainsFunc(types, hasLive):
-		return facts.Own
-	case len(types) == 1 && types[0].Mapping == mapping.Records && types[0].Elem.Mapping == mapping.Struct:
-		return facts.Structs
-	case !has(types, mapping.Tensors):
-		return facts.Plain
-	case slices.ContainsFunc(types, hasLive):
-		return facts.Views
-	}
-	return facts.Lend
-}
-
-func hasLive(t *analyse.Type) bool { return t.Any((*analyse.Type).IsLive) }
-
-// itemMode returns how C must read what is put in a live container.
-func itemMode(t *analyse.Type) facts.Mode {
-	if t.Key.Has(mapping.Tensors) || t.Elem.Has(mapping.Tensors) {
-		return facts.Views
-	}
-	return facts.Plain
-}
-
-func has(types []*analyse.Type, memory mapping.Memory) bool {
-	return slices.ContainsFunc(types, func(t *analyse.Type) bool { return t.Has(memory) })
-}
-
-// modes returns how C must read what comes back from a callable.
+// modes writes how C must read what comes back from a callable.
 func modes(sig *analyse.Signature) string {
-	containers := slices.DeleteFunc(slices.Clone(sig.Params), func(t *analyse.Type) bool { return !t.Has(mapping.Items) })
 	return fmt.Sprintf("pycall.Modes{Params: %q, Results: %q, Variadic: %v, Fails: %v}",
-		mode(containers...), mode(sig.Results...), sig.Variadic, sig.Fails)
-}
-
-// paramFacts adds the mode, which is owning where Python code may run, and free a lent tensor, during the call.
-func paramFacts(fn *analyse.Function, p *analyse.Param) facts.Param {
-	const python = mapping.Callable | mapping.Reference | mapping.Sequence | mapping.Channel
-	params, found := fn.Instances[0].Params, p.Param
-	t, isRest := params[p.Index], fn.Variadic && p.Index == len(params)-1
-	mayPack := !isRest && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.Deciders == nil
-	switch found.Mode = mode(t); {
-	case fn.Elementwise && t.IsNumber():
-		found.Mode = facts.Numbers
-	case t.Memory&python != 0 || isRest && t.Elem.Memory&python != 0:
-		found.Mode = facts.Python
-	case isRest && found.Mode == facts.Structs:
-		found.Mode = facts.Plain
-	case found.Mode == facts.Lend && (p.SequenceMayBorrow || has(params, python) || slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Implementable })):
-		found.Mode = facts.Own
-	case t.Memory == mapping.Elements && mayPack && !t.IsLive():
-		found.Mode = facts.Vector
-		found.Transient = fn.Action == analyse.Call && !p.Kept && !p.Copy && !fn.GoroutinesUseArgs && !fn.Instances[0].Fails &&
-			!slices.ContainsFunc(params, func(t *analyse.Type) bool { return !t.IsNumber() && t.Memory != mapping.Elements }) &&
-			!slices.ContainsFunc(fn.Instances[0].Results, func(t *analyse.Type) bool { return !t.IsNumber() })
-	case found.Mode == facts.Structs && mayPack && t.Elem.Class != nil && !t.Elem.StandIn:
-		found.PackedClass = t.Elem.Class.Number
-	}
-	return found
+		sig.ParamsMode(), sig.ResultsMode(), sig.Variadic, sig.Fails)
 }
 
 // literal writes a value of package facts as Go, without the fields that are zero.
@@ -158,14 +101,8 @@ func (b body) Position(index int) int {
 	return slices.IndexFunc(b.Params, func(p *analyse.Param) bool { return p.Index == index })
 }
 
-// Interruptible reports whether the function takes a context.
-func (b body) Interruptible() bool { return len(visible(b.In.Params)) < len(b.In.Params) }
-
-// Loops reports whether the instance takes tensors for its numbers. One for strings does not.
-func (b body) Loops() bool { return b.Elementwise && b.IsOfNumbers(b.In) }
-
-// IsLooped reports whether a parameter is one of those numbers.
-func (b body) IsLooped(t *analyse.Type) bool { return t.IsNumber() && b.Loops() }
+// IsLooped reports whether a parameter is a number for which the instance also takes a tensor.
+func (b body) IsLooped(t *analyse.Type) bool { return t.IsNumber() && b.Loops(b.In) }
 
 // Lanes returns the names of those parameters, and of the results.
 func (b body) Lanes() (names []string) {
@@ -190,8 +127,7 @@ func (b body) Statement() string {
 	if b.Action == analyse.Convert {
 		return append(results, "_")[0] + " = a0"
 	}
-	isStandIn := func(t *analyse.Type) bool { return t.StandIn }
-	isReflected := b.Action != analyse.Helper && slices.ContainsFunc(slices.Concat(b.In.Params, b.In.Results), isStandIn)
+	isReflected := b.NeedsReflection(b.In)
 	switch {
 	case b.Action == analyse.GetHeld:
 		return "r0 = " + b.reflected(target)
@@ -269,25 +205,22 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 	c := &codecs{numbers: map[string]int{}}
 	c.templates = parse("calls.go.tmpl", template.FuncMap{
 		"quote": strconv.Quote, "codec": c.of, "receiver": c.receiver, "constructor": constructor,
-		"facts": paramFacts, "modes": modes, "visible": visible, "parameters": goParameters,
-		"mode":      func(types ...*analyse.Type) string { return fmt.Sprintf("%q", mode(types...)) },
+		"modes": modes, "visible": visible, "parameters": goParameters,
+		"mode":      func(types ...*analyse.Type) string { return fmt.Sprintf("%q", analyse.ModeFor(types...)) },
 		"arguments": func(sig *analyse.Signature) string { return spread(numbered("a", len(sig.Params)), sig.Variadic) },
 		"literal":   func(x any) string { return literal(reflect.ValueOf(x)) },
 		"body":      func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
-		"isContext": func(t *analyse.Type) bool { return t.Mapping == mapping.Context },
-		"isHandle":  func(t *analyse.Type) bool { return t.Memory&(mapping.Handle|mapping.Reference) != 0 },
 	})
 	source, err := render(c.templates, struct {
 		*analyse.Extension
 		Codecs         *codecs
 		TensorPackages []string
-		HasTimes       bool
-	}{e, c, mapping.FormPackages(), e.Used[mapping.Time]})
+	}{e, c, mapping.FormPackages()})
 	files := map[string][]byte{}
 	if err == nil {
 		files["calls.go"], err = gosource.Tidy(source)
 	}
-	if err == nil && len(Imports(e)) > 0 {
+	if err == nil && e.NeedsArrow() {
 		err = addArrowFiles(files)
 	}
 	return files, err
@@ -306,7 +239,7 @@ func addArrowFiles(files map[string][]byte) error {
 
 // Imports returns the packages that the generated code needs, and the bound ones may not.
 func Imports(e *analyse.Extension) []string {
-	if slices.ContainsFunc(e.Classes, func(class *analyse.Class) bool { return len(class.Extras) > 0 }) {
+	if e.NeedsArrow() {
 		return []string{mapping.Arrow + "/cdata"}
 	}
 	return nil

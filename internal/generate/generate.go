@@ -12,7 +12,6 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/emit"
 	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gopy"
-	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
@@ -82,7 +81,7 @@ func requirements(e *analyse.Extension) (all []string) {
 	if e.NeedsNumPy() {
 		all = append(all, "numpy")
 	}
-	if e.Used[mapping.Time] {
+	if e.NeedsTimeZones() {
 		all = append(all, `tzdata; sys_platform == "win32"`) // where the system has no database of zones
 	}
 	return all
