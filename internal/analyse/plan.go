@@ -198,3 +198,9 @@ func anyHas(types []*Type, memory mapping.Memory) bool {
 func allAre(types []*Type, holds func(*Type) bool) bool {
 	return !slices.ContainsFunc(types, func(t *Type) bool { return !holds(t) })
 }
+
+// IsConstrained reports whether directives name shapes or devices, which each call must then check.
+func (fn *Function) IsConstrained() bool {
+	constrained := func(p *Param) bool { return p.Shape != nil || p.Device != "" }
+	return fn.Results != nil || slices.ContainsFunc(fn.Params, constrained)
+}

@@ -132,13 +132,13 @@ func (b body) Statement() string {
 	case b.Action == analyse.GetHeld:
 		return "r0 = " + b.reflected(target)
 	case b.Action == analyse.Get && isReflected:
-		return fmt.Sprintf("c.Assign(reflect.ValueOf(&r0).Elem(), %s)", b.reflected(target))
+		return fmt.Sprintf("pycall.Assign(c, reflect.ValueOf(&r0).Elem(), %s)", b.reflected(target))
 	case b.Action == analyse.Get:
 		return "r0 = " + target
 	case b.Action == analyse.Set:
 		return b.assignment(target, args[0], isReflected)
 	case isReflected:
-		return fmt.Sprintf("c.Invoke(%s, %s, %s)", b.reflected(target), pointersTo(args), pointersTo(results))
+		return fmt.Sprintf("pycall.Invoke(c, %s, %s, %s)", b.reflected(target), pointersTo(args), pointersTo(results))
 	}
 	call := target + "(" + spread(args, b.In.Variadic) + ")"
 	if len(results) == 0 {
@@ -151,12 +151,12 @@ func (b body) Statement() string {
 func (b body) assignment(target, value string, isReflected bool) string {
 	statement := target + " = " + value
 	if isReflected {
-		statement = fmt.Sprintf("c.Assign(%s, reflect.ValueOf(&%s).Elem())", b.reflected(target), value)
+		statement = fmt.Sprintf("pycall.Assign(c, %s, reflect.ValueOf(&%s).Elem())", b.reflected(target), value)
 	}
 	if !b.In.Params[len(b.In.Params)-1].HasParts() {
 		return statement
 	}
-	return fmt.Sprintf("if c.Vacate(%s) {\n%s\n}", b.reflected(target), statement)
+	return fmt.Sprintf("if pycall.Vacate(c, %s) {\n%s\n}", b.reflected(target), statement)
 }
 
 // reflected returns the reflect.Value of the function, the field or the variable. It serves for types that cannot be written.

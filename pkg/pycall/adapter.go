@@ -26,7 +26,7 @@ type Adapter[X any, E dlpack.Element] struct {
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
 func (ad Adapter[X, E]) Codec() *Codec[X] {
 	e := elementTypeOf[E]()
-	return &Codec[X]{give: ad.give, take: func(c *Call, v *value) X {
+	return &Codec[X]{give: ad.give, take: func(c Conv, v *value) X {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
@@ -37,12 +37,14 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 	}}
 }
 
-func (ad Adapter[X, E]) give(c *Call, x X, out *value) {
+func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
 	if isNil(x) {
 		return
 	}
-	for i := 0; c.rare != nil && i < len(c.rare.sized); i++ {
-		c.rare.sized[i].given = c.rare.sized[i].given || c.rare.sized[i].x == any(x)
+	if all := findState[[]*sized](c.Call); all != nil {
+		for _, s := range *all {
+			s.given = s.given || s.x == any(x)
+		}
 	}
 	if v, shared := ad.Unwrap(x); shared {
 		c.giveElements(viewElements(c, v.View()), 0, out)
@@ -58,15 +60,17 @@ type sized struct {
 	give  func(out *value) bool // if it was sized
 }
 
-func (ad Adapter[X, E]) toBeSized(c *Call, v *value, e elementType) X {
-	x, p := ad.Empty(), c.param
-	r := c.extra()
-	r.sized = append(r.sized, &sized{x: x, give: func(out *value) bool {
+func (ad Adapter[X, E]) toBeSized(c Conv, v *value, e elementType) X {
+	x, all := ad.Empty(), stateOf[[]*sized](c.Call)
+	if *all == nil {
+		c.queue(addResultsPhase, func() { c.giveSized(*all) })
+	}
+	*all = append(*all, &sized{x: x, give: func(out *value) bool {
 		if now, _ := ad.Unwrap(x); now.Size() > 0 {
-			ad.give(c, x, out)
+			ad.give(c.withParam(nil), x, out)
 			return true
 		}
-		if c.param = p; v.kind == kindNone {
+		if v.kind == kindNone {
 			c.hostArray(v, e) // it needed an array after all
 		}
 		return false
@@ -75,14 +79,14 @@ func (ad Adapter[X, E]) toBeSized(c *Call, v *value, e elementType) X {
 }
 
 // giveSized adds those arguments after the results.
-func (c *Call) giveSized() {
+func (c Conv) giveSized(params []*sized) {
 	result := &c.frame.result
 	all := []value{*result}
 	if result.kind == kindNone || result.kind == kindTuple {
 		all = slices.Clone(result.items())
 	}
 	n := len(all)
-	for _, s := range c.rare.sized {
+	for _, s := range params {
 		if out := new(value); !s.given && s.give(out) {
 			all = append(all, *out)
 		}
@@ -95,7 +99,7 @@ func (c *Call) giveSized() {
 }
 
 // withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
-func withoutTensor[X any](c *Call, v *value) (x X, ok bool) {
+func withoutTensor[X any](c Conv, v *value) (x X, ok bool) {
 	if v.kind == kindNone {
 		return x, c.param.AlwaysKept || c.param.Nilable
 	}
@@ -106,14 +110,14 @@ func withoutTensor[X any](c *Call, v *value) (x X, ok bool) {
 }
 
 // giveConverted gives v, which is a copy of the elements of x.
-func giveConverted[E dlpack.Element](c *Call, x any, v dlpack.MutView[E], out *value) {
+func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *value) {
 	if v.Size() > 0 {
 		c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
 	c.shareCopy(viewElements(c, v.View()), 0, out)
 }
 
-func (ad Adapter[X, E]) take(c *Call, a array, e elementType) X {
+func (ad Adapter[X, E]) take(c Conv, a array, e elementType) X {
 	written := c.param.Written
 	v := borrowView[E](c.takeElements(a, e, written))
 	x, err := ad.Wrap(v, written)
@@ -127,7 +131,7 @@ func (ad Adapter[X, E]) take(c *Call, a array, e elementType) X {
 		return x
 	}
 	if c.param.Output {
-		c.extra().starters = append(c.extra().starters, func() { v.Fill(*new(E)) })
+		c.queue(startPhase, func() { v.Fill(*new(E)) })
 	}
 	current := func() dlpack.MutView[E] {
 		now, _ := ad.Unwrap(x)
@@ -141,7 +145,7 @@ func (ad Adapter[X, E]) take(c *Call, a array, e elementType) X {
 }
 
 // movedView returns the elements if the function pointed an argument at other memory.
-func movedView[E dlpack.Element](c *Call, given, now dlpack.MutView[E]) []byte {
+func movedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []byte {
 	if given.Size() == 0 && now.Size() == 0 {
 		return nil
 	}
@@ -175,7 +179,7 @@ type Conversion[X any, E dlpack.Element] struct {
 // Codec returns the conversions. It takes only tensors.
 func (cv Conversion[X, E]) Codec() *Codec[X] { return &Codec[X]{take: cv.take, give: cv.give} }
 
-func (cv Conversion[X, E]) take(c *Call, v *value) X {
+func (cv Conversion[X, E]) take(c Conv, v *value) X {
 	e := elementTypeOf[E]()
 	a := c.hostArray(v, e)
 	b, written := a.elements(), c.param.Written && a.extent.Size > 0
@@ -200,7 +204,7 @@ func (cv Conversion[X, E]) take(c *Call, v *value) X {
 	return x
 }
 
-func (cv Conversion[X, E]) give(c *Call, x X, out *value) {
+func (cv Conversion[X, E]) give(c Conv, x X, out *value) {
 	v := cv.To(x)
 	giveConverted(c, x, v, out)
 	onCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
@@ -219,7 +223,7 @@ type Choice[X any] struct {
 // Codec returns the conversions. Go objects that can be an X pass too.
 func (ch Choice[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		take: func(c *Call, v *value) X {
+		take: func(c Conv, v *value) X {
 			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
@@ -233,7 +237,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			c.must(err)
 			return k.take(c, v)
 		},
-		give: func(c *Call, x X, out *value) {
+		give: func(c Conv, x X, out *value) {
 			if !isNil(x) {
 				ch.Give(x).give(c, x, out)
 			}

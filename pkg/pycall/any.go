@@ -13,16 +13,17 @@ import (
 func Any[T any]() *Codec[T] {
 	errorsGoBack = true
 	k := &Codec[T]{
-		take: func(c *Call, v *value) T {
+		take: func(c Conv, v *value) T {
 			x, _ := c.takeAny(v).(T)
 			return x
 		},
-		give: func(c *Call, x T, out *value) {
+		give: func(c Conv, x T, out *value) {
 			root := reflect.ValueOf(x)
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
 	}
-	k.hold = func(c *Call, at spot, out *value) { c.holdBoxed(at, k, out) }
+	k.forKeys = keysOfAny[T]()
+	k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
 	return k
 }
 
@@ -53,8 +54,8 @@ func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
 // An offer is the codec for one type, or for all that implement one interface, inside an any.
 type offer struct {
 	t    reflect.Type
-	give func(c *Call, x any, out *value)
-	take func(c *Call, v *value) any
+	give func(c Conv, x any, out *value)
+	take func(c Conv, v *value) any
 }
 
 var offers []offer
@@ -63,8 +64,8 @@ var offers []offer
 func InAny[T any](k *Codec[T]) {
 	offers = append(offers, offer{
 		t:    reflect.TypeFor[T](),
-		give: func(c *Call, x any, out *value) { k.give(c, x.(T), out) },
-		take: func(c *Call, v *value) any { return k.take(c, v) },
+		give: func(c Conv, x any, out *value) { k.give(c, x.(T), out) },
+		take: func(c Conv, v *value) any { return k.take(c, v) },
 	})
 }
 
@@ -76,7 +77,7 @@ func isView(t reflect.Type) bool {
 }
 
 // giveAny gives what a result of x's own type would give, or else an opaque object.
-func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
+func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
@@ -149,7 +150,7 @@ func (c *Call) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 var byteSlices = Bytes[[]byte]()
 
 // giveStandard gives a time, a duration or an error, and reports whether x was one.
-func (c *Call) giveStandard(x any, out *value) bool {
+func (c Conv) giveStandard(x any, out *value) bool {
 	switch x := x.(type) {
 	case time.Time:
 		c.giveTime(x, out)
@@ -171,7 +172,7 @@ func (c *Call) giveStandard(x any, out *value) bool {
 	return true
 }
 
-func (c *Call) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) {
+func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) {
 	if key.Kind() == reflect.Interface {
 		key = key.Elem()
 	}
@@ -186,7 +187,7 @@ func (c *Call) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) 
 	c.makeHashable(out)
 }
 
-func (c *Call) giveAnySet(d *descent, set reflect.Value, depth int, out *value) {
+func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *value) {
 	items := c.frame.sequence(out, kindList, set.Len())
 	out.class = facts.SetClass
 	for i, key := range set.MapKeys() {
@@ -194,10 +195,10 @@ func (c *Call) giveAnySet(d *descent, set reflect.Value, depth int, out *value) 
 	}
 }
 
-func (c *Call) giveOther(x reflect.Value, out *value) {
+func (c Conv) giveOther(x reflect.Value, out *value) {
 	if isView(x.Type()) {
 		tensor := x.Interface().(view).Tensor()
-		Closing(c, tensor)
+		Closing(c.Call, tensor)
 		c.giveTensor(tensor, out)
 		c.chooseFormOf(out, facts.NumPyForm)
 	} else if give := tensorForm(x); give != nil {
@@ -208,14 +209,14 @@ func (c *Call) giveOther(x reflect.Value, out *value) {
 }
 
 // tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
-func tensorForm(x reflect.Value) func(*Call, any, *value) {
+func tensorForm(x reflect.Value) func(Conv, any, *value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c *Call, _ any, out *value) { c.giveBytes(variableOf(x).Bytes(), out) }
+		return func(c Conv, _ any, out *value) { c.giveBytes(variableOf(x).Bytes(), out) }
 	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := dtypeOf(t.Elem()); ok {
-			return func(c *Call, _ any, out *value) {
+			return func(c Conv, _ any, out *value) {
 				c.shareCopy(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}

@@ -34,7 +34,7 @@ func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
 func (a array) elements() elements { return elementsOf(a.record, a.extent.Size) }
 
 // tensor checks that v is a well-formed tensor.
-func (c *Call) tensor(v *value, want string) array {
+func (c Conv) tensor(v *value, want string) array {
 	if v.kind == kindNone {
 		c.failType(want, v)
 	}
@@ -57,7 +57,7 @@ func (c *Call) tensor(v *value, want string) array {
 }
 
 // hostArray checks that v is a tensor of e that Go can read.
-func (c *Call) hostArray(v *value, e elementType) array {
+func (c Conv) hostArray(v *value, e elementType) array {
 	if v.kind != kindTensor {
 		c.tensor(v, "a tensor of "+e.dtype.String())
 	}
@@ -68,7 +68,7 @@ func (c *Call) hostArray(v *value, e elementType) array {
 	return a
 }
 
-func (c *Call) failArray(v *value, e elementType) {
+func (c Conv) failArray(v *value, e elementType) {
 	d, name, got := &v.record().Tensor, c.param.Name, v.String()
 	if d.DType == e.dtype {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
@@ -95,7 +95,7 @@ func (c *Call) failArray(v *value, e elementType) {
 }
 
 // wantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
-func (c *Call) wantHost(device dlpack.Device) {
+func (c Conv) wantHost(device dlpack.Device) {
 	if !device.IsHost() {
 		c.fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
 	}
@@ -113,7 +113,7 @@ func holdsAll(to, from dlpack.DType) bool {
 }
 
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c *Call) whyCopy(a array, e elementType) string {
+func (c Conv) whyCopy(a array, e elementType) string {
 	switch p := c.param; {
 	case a.extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
@@ -133,7 +133,7 @@ func (c *Call) whyCopy(a array, e elementType) string {
 
 // inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c *Call) inPlace(v *value, e elementType, writes bool) (first unsafe.Pointer, size int) {
+func (c Conv) inPlace(v *value, e elementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.param
 	if v.kind != kindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
 		return nil, 0
@@ -150,7 +150,7 @@ func (c *Call) inPlace(v *value, e elementType, writes bool) (first unsafe.Point
 }
 
 // lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
-func (c *Call) lend(a array) unsafe.Pointer {
+func (c Conv) lend(a array) unsafe.Pointer {
 	if a.extent.Size == 0 {
 		return nil
 	}

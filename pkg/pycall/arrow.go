@@ -41,12 +41,12 @@ func (arg *ArrowArgument) Close() error {
 	return nil
 }
 
-func (c *Call) copiesArrow() bool { return c.param.KeepsArrow || c.param.AlwaysKept || c.param.Copy }
+func (c Conv) copiesArrow() bool { return c.param.KeepsArrow || c.param.AlwaysKept || c.param.Copy }
 
 const whyArrowIsCopied = "the function may keep a part of it"
 
 // importArrow returns an argument as a t, which has an Arrow form, or nil if it has no such data.
-func (c *Call) importArrow(v *value, t reflect.Type) any {
+func (c Conv) importArrow(v *value, t reflect.Type) any {
 	// What _arrow.structs_of returns.
 	const schema, array, stream, streamCapsule = 0, 1, 2, 3
 	structs := c.ask(hookArrow, v, Arrow.FormOf(t), facts.Plain).items()
@@ -64,13 +64,13 @@ func (c *Call) importArrow(v *value, t reflect.Type) any {
 	}
 	imported, err := Arrow.Import(t, arg)
 	c.must(err)
-	Closing(c, arg)
+	Closing(c.Call, arg)
 	core.CollectSoon(true)
 	return imported
 }
 
 // withoutPythonsArrow returns one of Go's own objects as the current parameter needs it. It may lie over an earlier argument.
-func withoutPythonsArrow[T any](c *Call, x T) T {
+func withoutPythonsArrow[T any](c Conv, x T) T {
 	if !c.copiesArrow() || Arrow.FormOf == nil || Arrow.FormOf(reflect.TypeFor[T]()) == "" {
 		return x
 	}
@@ -197,7 +197,7 @@ func RunForArrow(run func()) error {
 
 func address(word uint64) unsafe.Pointer { return unsafe.Pointer(core.At[byte](uintptr(word))) }
 
-func exportArrow(c *Call) {
+func exportArrow(c Conv) {
 	x, _ := objectAs[any](c, c.arg(0))
-	Arrow.Export(x, text.Arg(c, 1), address(Number[uint64]().Arg(c, 2)), address(Number[uint64]().Arg(c, 3)))
+	Arrow.Export(x, text.Arg(c.Call, 1), address(Number[uint64]().Arg(c.Call, 2)), address(Number[uint64]().Arg(c.Call, 3)))
 }

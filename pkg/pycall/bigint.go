@@ -15,15 +15,15 @@ type BigInt[X any] struct {
 // Codec returns the conversions of an X.
 func (b BigInt[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		take: func(c *Call, v *value) X { return *b.Parse(c.takeDigits(v)) },
-		give: func(c *Call, x X, out *value) { c.giveDigits(b.Format(&x), out) },
+		take: func(c Conv, v *value) X { return *b.Parse(c.takeDigits(v)) },
+		give: func(c Conv, x X, out *value) { c.giveDigits(b.Format(&x), out) },
 	}
 }
 
 // PointerCodec returns those of a *X. None is nil.
 func (b BigInt[X]) PointerCodec() *Codec[*X] {
 	return &Codec[*X]{
-		take: func(c *Call, v *value) *X {
+		take: func(c Conv, v *value) *X {
 			if v.kind == kindNone {
 				return nil
 			}
@@ -34,33 +34,36 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 			}
 			return x
 		},
-		give: func(c *Call, x *X, out *value) {
+		give: func(c Conv, x *X, out *value) {
 			if x == nil {
 				return
 			}
-			if c.rare != nil {
-				delete(c.rare.unreturned, x)
+			if pointers := findState[unreturned](c.Call); pointers != nil {
+				delete(*pointers, x)
 			}
 			c.giveDigits(b.Format(x), out)
 		},
 	}
 }
 
+// unreturned has the pointers to copies of a call's arguments, until they come back as results.
+type unreturned map[any]bool
+
 // refuseLostWrite fails the call if it changes what a pointer leads to, unless it also returns that pointer, as math/big's do.
-func (c *Call) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
-	r := c.extra()
-	if r.unreturned == nil {
-		r.unreturned = map[any]bool{}
+func (c Conv) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
+	pointers := stateOf[unreturned](c.Call)
+	if *pointers == nil {
+		*pointers = unreturned{}
 	}
-	r.unreturned[pointer] = true
+	(*pointers)[pointer] = true
 	c.afterwards(func() {
-		if r.unreturned[pointer] && hasChanged() {
+		if (*pointers)[pointer] && hasChanged() {
 			c.failImmutable(v)
 		}
 	})
 }
 
-func (c *Call) takeDigits(v *value) string {
+func (c Conv) takeDigits(v *value) string {
 	switch v.kind {
 	case kindInt, kindBool:
 		return strconv.FormatInt(int64(v.word), 16)
@@ -73,7 +76,7 @@ func (c *Call) takeDigits(v *value) string {
 	return ""
 }
 
-func (c *Call) giveDigits(digits string, out *value) {
+func (c Conv) giveDigits(digits string, out *value) {
 	c.frame.text(out, digits)
 	out.class = facts.BigIntClass
 }

@@ -20,19 +20,18 @@ type Operand struct {
 }
 
 // HasArrays reports whether a tensor with axes stands for one of the function's numbers.
-func (c *Call) HasArrays() bool { return c.frame.hasAxes != 0 }
+func HasArrays(c *Call) bool { return c.frame.hasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
 	if v := c.arg(i); v.kind == kindTensor && v.record().Tensor.NDim != 0 {
-		return c.input(i, elementTypeOf[T]())
+		return c.forArg(i).input(c.arg(i), elementTypeOf[T]())
 	}
-	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.param.Name}
+	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }
 
-func (c *Call) input(i int, e elementType) Operand {
-	c.param = &c.fn.Params[i]
-	a := c.hostArray(c.arg(i), e)
+func (c Conv) input(v *value, e elementType) Operand {
+	a := c.hostArray(v, e)
 	b := a.elements()
 	if why := c.whyCopy(a, e); why != "" {
 		distinct := elements{b.first, slices.Clone(b.dims), b.dtype}
@@ -64,7 +63,7 @@ func (b elements) broadcastTo(shape []int) elements {
 }
 
 // commonShape returns that to which all of the operands broadcast, and its size.
-func (c *Call) commonShape(operands []Operand) (shape []int, size int) {
+func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 	for k, o := range operands {
 		for len(shape) < len(o.shape()) {
 			shape = slices.Insert(shape, 0, 1)
@@ -89,7 +88,7 @@ func (c *Call) commonShape(operands []Operand) (shape []int, size int) {
 	return shape, size
 }
 
-func (c *Call) failBroadcast(operands []Operand) {
+func (c Conv) failBroadcast(operands []Operand) {
 	var shapes string
 	for _, o := range operands {
 		if len(o.dims) > 0 {
@@ -123,17 +122,23 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 	return fewer, steps
 }
 
+// A resultSink returns the memory for the next result of an array call, where the caller has its own.
+type resultSink func(dtype dlpack.DType, shape []int) elements
+
+// writeResultsTo makes an array call write its results into a sink, and give none.
+func writeResultsTo(c *Call, sink resultSink) { *stateOf[resultSink](c) = sink }
+
 // Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
-func (c *Call) Broadcast(body func(*Row) error, operands ...Operand) {
-	c.param = nil
+func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
+	c, sink := call.forResult(), findState[resultSink](call)
 	shape, size := c.commonShape(operands)
 	var results []elements
 	for k := range operands {
 		switch o := &operands[k]; {
 		case o.name != "":
 			o.elements = o.broadcastTo(shape)
-		case c.forXLA():
-			o.elements = c.rare.xla.takeResult(c, o.dtype, shape)
+		case sink != nil:
+			o.elements = (*sink)(o.dtype, shape)
 		default:
 			first, err := memory.Allocate(size*o.itemSize(), false) // the loop fills it, or fails
 			if err != nil {
@@ -151,8 +156,8 @@ func (c *Call) Broadcast(body func(*Row) error, operands ...Operand) {
 		c.Tuple(len(results))
 	}
 	for _, b := range results {
-		newElements.Return(c, b)
+		newElements.Return(call, b)
 	}
 }
 
-var newElements = Codec[elements]{give: func(c *Call, b elements, out *value) { c.share(b, 0, out) }}
+var newElements = Codec[elements]{give: func(c Conv, b elements, out *value) { c.share(b, 0, out) }}

@@ -26,6 +26,11 @@ type wound struct {
 
 var wounds atomic.Int64
 
+// newWound numbers the failure of the function with some label.
+func newWound(failure error, label string) *wound {
+	return &wound{int(wounds.Add(1)), summary(failure, label)}
+}
+
 // A brokenFailure is a BrokenError.
 type brokenFailure struct {
 	message string
@@ -52,6 +57,9 @@ var damaged struct {
 	by    sync.Map
 	count atomic.Int64
 }
+
+// isAnyDamaged lets calls skip all of this, as a rule.
+func isAnyDamaged() bool { return damaged.count.Load() > 0 }
 
 // anchorOf returns the memory whose life an object's damage shares.
 func anchorOf(o *turns.Object) (*byte, damageKey) {
@@ -107,32 +115,33 @@ func (d *damage) uncount() {
 	}
 }
 
-func (d *damage) failure(c *Call) error {
-	return &brokenFailure{c.fn.Label + ": an earlier failure has left the object half changed or locked", d.wound}
+func (d *damage) failure(label string) error {
+	return &brokenFailure{label + ": an earlier failure has left the object half changed or locked", d.wound}
 }
 
-// clearUp follows a function that was cut short, or one of whose goroutines was. It returns the wound, or nil if no object has one.
-func (c *Call) clearUp(failure error) *wound {
+// clearUp follows a function that was cut short, or one of whose goroutines was. It returns the wound, or nil if no
+// object has one, and whether goroutines still have the arguments.
+func (c *Call) clearUp(failure error) (w *wound, isAbandoned bool) {
 	s, isAtRest := c.own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
-	if s.HasMembers() && c.fn.GoroutinesUseArgs {
+	isAbandoned = s.HasMembers() && c.fn.GoroutinesUseArgs
+	if isAbandoned {
 		c.abandon()
 	}
 	if c.ticket == nil {
-		return nil
+		return nil, isAbandoned
 	}
 	// A panic of the function's own is as a rule its refusal of an argument, which comes before any change.
 	user, isUsers := failure.(*goFailure)
 	isRefusal := s.Failure() == nil && isUsers && user.stack != "" && user.python == nil
-	var w *wound
 	for _, u := range c.ticket.Uses {
 		isObject := u.Value != nil
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
 			if w == nil {
-				w = &wound{int(wounds.Add(1)), summary(failure, c.fn.Label)}
+				w = newWound(failure, c.fn.Label)
 			}
 			w.inflict(u.Object, breaks)
 		}
@@ -140,18 +149,16 @@ func (c *Call) clearUp(failure error) *wound {
 	if w != nil {
 		goroutine.Alarm()
 	}
-	return w
+	return w, isAbandoned
 }
 
 // abandon keeps the arguments until the last of the call's goroutines has ended.
 func (c *Call) abandon() {
-	owners, closers := c.frame.takeOwners(), c.rare.closers
-	c.rare.closers, c.rare.abandoned = nil, true
+	owners, closers := c.frame.takeOwners(), c.deferred.closers
+	c.deferred.closers = nil
 	c.own.Use()
 	c.own.WhenGone(func() {
-		for _, closer := range closers {
-			_ = guard(func() { closer.Close() })
-		}
+		_ = closeAll(closers) // no call is left to raise a panic
 		for i := range owners {
 			owners[i].Release()
 		}
@@ -165,7 +172,7 @@ func (c *Call) showWound(w *wound) {
 	}
 	var sources []uintptr
 	c.eachObject(func(v *value, o *object) {
-		_, isIterator := o.Value.(*iterator)
+		_, isIterator := o.Value.(stopper)
 		if d := damageOf(&o.Object); isIterator || d != nil && d.wound == w {
 			sources = append(sources, v.source)
 		}
@@ -174,19 +181,19 @@ func (c *Call) showWound(w *wound) {
 	items := c.frame.sequence(shown, kindTuple, 1+len(sources))
 	items[0] = intValue(w.number)
 	for i, source := range sources {
-		c.giveObject(borrow(source).Detach(), &items[1+i])
+		c.forResult().giveObject(borrow(source).Detach(), &items[1+i])
 	}
 	c.frame.wounded = uintptr(unsafe.Pointer(shown))
 }
 
 // describeCause gives the number of a wound, and its exception or a description of that.
-func (c *Call) describeCause(w *wound, out *value) {
+func (c Conv) describeCause(w *wound, out *value) {
 	parts := c.frame.sequence(out, kindTuple, 2)
 	parts[0] = intValue(w.number)
 	if exception := exceptionOf(raisedAgain(w.cause)); exception != nil {
 		c.giveObject(exception, &parts[1])
 	} else {
-		c.describeFailure(reporter{}.Summary(w.cause), &parts[1])
+		c.describeFailure(summary(w.cause, anyGoroutine.Label), &parts[1])
 	}
 }
 
@@ -196,33 +203,34 @@ func (c *Call) refuseBroken() {
 		return
 	}
 	c.eachObject(func(_ *value, o *object) {
-		c.refuseIfBroken(&o.Object)
+		refuseIfBroken(&o.Object, c.fn.Label)
 		if o.part != nil {
 			var around turns.Ticket
 			o.part.addSurroundings(&around, &readsAll)
-			for _, u := range around.Uses {
-				c.refuseIfBroken(u.Object)
-			}
+			refuseBrokenUses(around.Uses, c.fn.Label)
 		}
 	})
 }
 
-// refuseBrokenUses is refuseBroken for the step of an iterator.
-func (c *Call) refuseBrokenUses() {
-	for i := 0; damaged.count.Load() > 0 && i < len(c.ticket.Uses); i++ {
-		c.refuseIfBroken(c.ticket.Uses[i].Object)
+// refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
+func refuseBrokenUses(uses []turns.Use, label string) {
+	if !isAnyDamaged() {
+		return
+	}
+	for _, u := range uses {
+		refuseIfBroken(u.Object, label)
 	}
 }
 
-func (c *Call) refuseIfBroken(o *turns.Object) {
+func refuseIfBroken(o *turns.Object, label string) {
 	if d := damageOf(o); d != nil && d.isBroken.Load() {
-		panic(&stop{d.failure(c)})
+		panic(&stop{d.failure(label)})
 	}
 }
 
 // clearSuspicion follows a function that has returned, and so has got the locks that it wanted.
-func (c *Call) clearSuspicion() {
-	for _, u := range c.ticket.Uses {
+func clearSuspicion(uses []turns.Use) {
+	for _, u := range uses {
 		if u.Mode&facts.LeavesLock == 0 {
 			continue
 		}
@@ -234,16 +242,16 @@ func (c *Call) clearSuspicion() {
 
 // SuspectLock returns what breaks the object that may be locked.
 func (s *supervisor) SuspectLock() func() error {
-	if damaged.count.Load() == 0 || s.call == nil || s.call.ticket == nil {
+	if !isAnyDamaged() || s.call == nil || s.call.lockRequest() == nil {
 		return nil
 	}
-	for _, u := range s.call.ticket.Uses {
+	for _, u := range s.call.lockRequest().Uses {
 		if d := damageOf(u.Object); d != nil {
 			return func() error {
 				if u.Value != nil {
 					d.markBroken()
 				}
-				return d.failure(s.call)
+				return d.failure(s.call.label())
 			}
 		}
 	}
@@ -252,9 +260,11 @@ func (s *supervisor) SuspectLock() func() error {
 
 // MayOthersUnlock reports whether another call that locks the same objects is not itself waiting for a lock.
 func (s *supervisor) MayOthersUnlock() bool {
-	if s.call == nil || s.call.ticket == nil {
+	if s.call == nil || s.call.lockRequest() == nil {
 		return true
 	}
 	mayUnlock := func(other *goroutine.Crew) bool { return other != &s.Crew && !other.IsAtLock() }
-	return slices.ContainsFunc(s.call.ticket.Uses, func(u turns.Use) bool { return slices.ContainsFunc(turns.Lockers(u.Object), mayUnlock) })
+	return slices.ContainsFunc(s.call.lockRequest().Uses, func(u turns.Use) bool {
+		return slices.ContainsFunc(turns.Lockers(u.Object), mayUnlock)
+	})
 }

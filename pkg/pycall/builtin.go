@@ -12,8 +12,9 @@ import (
 
 // These serve the runtime package. Their keys are no Python names, so they meet no user's function.
 func init() {
-	register := func(key, label string, run func(*Call), params ...facts.Param) *Function {
-		fn := &Function{Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}}, Params: params, Run: run}
+	register := func(key, label string, run func(Conv), params ...facts.Param) *Function {
+		fn := &Function{Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}}, Params: params}
+		fn.Run = func(c *Call) { run(c.forResult()) }
 		Register(fn)
 		return fn
 	}
@@ -28,11 +29,11 @@ func init() {
 	register(":cancellation", "to_thread()", newCancellation)
 	register(":obey", "to_thread()", obey, self)
 	register(":cancel", "to_thread()", cancelCalls, self)
-	register(":next", "next()", func(c *Call) { iterators.Arg(c, 0).next(c) }, self)
+	register(":next", "next()", func(c Conv) { iterators.Arg(c.Call, 0).next(c) }, self)
 	register(":poll", "anext()", pollIterator, self)
 	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
 	register(":restart", "iter()", restart, self)
-	register(":close", "close()", func(c *Call) { iterators.Arg(c, 0).close(c) }, self)
+	register(":close", "close()", func(c Conv) { iterators.Arg(c.Call, 0).close(c) }, self)
 	register(":exit", "exiting", prepareExit)
 	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
 	register(":identity", "==", identity, self).takesBroken = true
@@ -50,7 +51,7 @@ func init() {
 	register(":unpickle value", "unpickling", restoreValue, plain("type"), plain("state")).Returns = facts.Returns{}
 	register(":as error", "reading an error", errorOfClass, self, plain("class"))
 	register(":arrow", "exporting to Arrow", exportArrow, self, plain("form"), plain("first"), plain("second"))
-	register(":dtype", "dtype", func(c *Call) { text.Return(c, dtypeArg(c, 0).String()) }, code, bits, lanes)
+	register(":dtype", "dtype", func(c Conv) { text.Return(c.Call, dtypeArg(c.Call, 0).String()) }, code, bits, lanes)
 	register(":tolist", "Tensor.tolist()", toList, tensor)
 	register(":bytes", "pickling a Tensor", toBytes, tensor)
 	register(":restore", "unpickling a Tensor", fromBytes,
@@ -67,7 +68,7 @@ func init() {
 	keys := facts.Param{Name: "key", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads}}
 	items := facts.Param{Name: "value", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads | facts.Stored}}
 	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
-	registerView := func(key string, run func(*Call), params ...facts.Param) {
+	registerView := func(key string, run func(Conv), params ...facts.Param) {
 		fn := register(key, "a view", run, params...)
 		fn.IsDirectAccess, fn.Settings.Edits = true, params[0].Written
 	}
@@ -95,8 +96,8 @@ func dtypeArg(c *Call, first int) dlpack.DType {
 }
 
 // identity gives the address of an object's Go value, or else its handle.
-func identity(c *Call) {
-	c.param = &c.fn.Params[0]
+func identity(c Conv) {
+	c = c.forArg(0)
 	if c.arg(0).kind != kindObject {
 		c.failType("a Go object", c.arg(0))
 	}
@@ -107,32 +108,32 @@ func identity(c *Call) {
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
-	Number[uint64]().Return(c, uint64(address))
+	Number[uint64]().Return(c.Call, uint64(address))
 }
 
 // hashOf gives what identity first did, since a part may move while it is the key of a dict.
-func hashOf(c *Call) {
+func hashOf(c Conv) {
 	if v := c.arg(0); v.kind == kindObject && c.lookUp(v).part != nil {
-		Number[uint64]().Return(c, uint64(c.lookUp(v).part.identity))
+		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).part.identity))
 	} else {
 		identity(c)
 	}
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
-func hostTensor(c *Call) (array, *dlpack.Tensor) {
+func hostTensor(c Conv) (array, *dlpack.Tensor) {
 	a := c.tensor(c.arg(0), "a Tensor")
 	t, err := a.record.Open()
 	c.must(err)
-	Closing(c, t)
+	Closing(c.Call, t)
 	c.wantHost(t.Device())
 	return a, t
 }
 
-func toList(c *Call) { c.giveList(c.tensor(c.arg(0), "a Tensor"), &c.frame.result) }
+func toList(c Conv) { c.giveList(c.tensor(c.arg(0), "a Tensor"), &c.frame.result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
-func toBytes(c *Call) {
+func toBytes(c Conv) {
 	a, t := hostTensor(c)
 	if a.extent.Contiguous {
 		c.lend(a)
@@ -141,20 +142,18 @@ func toBytes(c *Call) {
 		var err error
 		t, err = t.Clone()
 		c.must(err)
-		Closing(c, t)
+		Closing(c.Call, t)
 	}
 	first := firstOf(t)
 	c.share(c.vector(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
-func fromBytes(c *Call) {
-	dt, flags := dtypeArg(c, 0), Number[dlpack.Flags]().Arg(c, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
-	c.param = &c.fn.Params[4]
+func fromBytes(c Conv) {
+	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := elementTypeOf[uint8]()
-	data := c.hostArray(c.arg(4), e)
-	shape := Slice[[]int]().Arg(c, 5)
-	c.param = nil
+	data := c.forArg(4).hostArray(c.arg(4), e)
+	shape := Slice[[]int]().Arg(c.Call, 5)
 	if !data.extent.Contiguous {
 		c.fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
 	}

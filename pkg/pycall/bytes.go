@@ -15,11 +15,11 @@ func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), isNamed[S]()
 	giveArray := k.give
 	k.isTensor = false
-	k.give = func(c *Call, s S, out *value) {
+	k.give = func(c Conv, s S, out *value) {
 		switch {
 		case c.wantsBytesAsArray(named):
 			giveArray(c, s, out)
-		case c.rare != nil && c.rare.writable && !named && len(s) > 0:
+		case c.policy.writable && !named && len(s) > 0:
 			c.giveFillable(s, out)
 		default:
 			c.giveBytes(s, out)
@@ -34,7 +34,7 @@ func ByteArray[A any]() *Codec[A] {
 	k := &Codec[A]{
 		take:  array.take,
 		store: array.store,
-		give: func(c *Call, x A, out *value) {
+		give: func(c Conv, x A, out *value) {
 			if c.wantsBytesAsArray(named) {
 				array.give(c, x, out)
 			} else {
@@ -43,7 +43,7 @@ func ByteArray[A any]() *Codec[A] {
 		},
 		contents: array.contents,
 	}
-	k.hold = func(c *Call, at spot, out *value) {
+	k.hold = func(c Conv, at spot, out *value) {
 		if c.wantsBytesAsArray(named) {
 			array.hold(c, at, out)
 		} else {
@@ -55,7 +55,7 @@ func ByteArray[A any]() *Codec[A] {
 
 func isNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }
 
-func (c *Call) wantsBytesAsArray(named bool) bool {
+func (c Conv) wantsBytesAsArray(named bool) bool {
 	returns := c.directed()
 	if returns.Array || returns.Shaped {
 		return true
@@ -70,12 +70,17 @@ func (c *Call) wantsBytesAsArray(named bool) bool {
 const largeBytes = 1 << 20
 
 // giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
-func (c *Call) giveBytes(data []byte, out *value) {
+func (c Conv) giveBytes(data []byte, out *value) {
 	if len(data) < largeBytes {
 		c.frame.bytes(out, data)
 		return
 	}
-	copy(c.giveBlankBytes(len(data), out), data)
+	object, contents, err := c.frame.newBytes(len(data))
+	if err != nil {
+		c.failWith(err)
+	}
+	c.giveObject(object, out)
+	copy(contents, data)
 	core.Dropped(len(data)) // or an idle process would keep Go's own copy for minutes
 }
 
@@ -86,7 +91,7 @@ type fillable struct {
 }
 
 // giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
-func (c *Call) giveFillable(data []byte, out *value) {
+func (c Conv) giveFillable(data []byte, out *value) {
 	const header = unsafe.Sizeof(fillable{})
 	start := c.frame.take(header + uintptr(len(data)))
 	clear(unsafe.Slice(core.At[byte](start), header))

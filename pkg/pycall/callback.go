@@ -25,7 +25,7 @@ type Callback struct {
 	noCopies uint32
 	form     uint32         // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
 	origin   *supervisor    // of the call that it was passed to
-	outer    *Call          // that call, if the func cannot outlive it
+	outer    *Call         // that call, if the func cannot outlive it
 	context  *sharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
@@ -56,7 +56,7 @@ type Modes struct {
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
 func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 	return &Codec[F]{
-		take: func(c *Call, v *value) (f F) {
+		take: func(c Conv, v *value) (f F) {
 			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
 				reflect.ValueOf(&f).Elem().Set(inGo)
 				return f
@@ -77,12 +77,12 @@ func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 			}
 			return adapt(c.callback(v, c.param, modes))
 		},
-		give: func(c *Call, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
+		give: func(c Conv, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
 }
 
 // goFunc returns the Go value that an argument stands for, if that may be a func.
-func (c *Call) goFunc(v *value) reflect.Value {
+func (c Conv) goFunc(v *value) reflect.Value {
 	if v.kind == kindCallable && v.word != 0 {
 		return reflect.ValueOf(functions[v.word].Func)
 	} else if v.kind != kindObject || v.flags&flagSubclass != 0 {
@@ -92,16 +92,16 @@ func (c *Call) goFunc(v *value) reflect.Value {
 }
 
 // callback returns an argument as one, to which Go does what p says.
-func (c *Call) callback(v *value, p *facts.Param, modes Modes) *Callback {
+func (c Conv) callback(v *value, p *facts.Param, modes Modes) *Callback {
 	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
-		cb.outer, cb.noCopies = c, c.frame.noCopies
-		Closing(c, cb.callable)
+		cb.outer, cb.noCopies = c.Call, c.frame.noCopies
+		Closing(c.Call, cb.callable)
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)
-	if c.own == nil { // a callable has returned it, to a call that has its own supervisor
+	if c.policy.writable { // a callable has returned it, to a call that has its own supervisor
 		cb.origin = endedSupervisor
 	} else if c.own.context.acquire() {
 		cb.context = &c.own.context
@@ -124,7 +124,13 @@ func (cb *Callback) method(iface, name string, modes Modes) *Callback {
 // An invocation is what one callback needs. Making that takes as long as a short callback, so a few are kept.
 type invocation struct {
 	python pythonCall
-	call   *Call // nil unless nothing refers to it
+	call   *callbackCall // nil unless nothing refers to it
+}
+
+// A callbackCall is the Call of a callback, with the policy under which its arguments are given.
+type callbackCall struct {
+	Call
+	policy Policy
 }
 
 var invocations struct {
@@ -156,59 +162,71 @@ func (in *invocation) recycle() {
 	}
 }
 
-// invoke makes one callback, for the call that caller supervises.
-func (cb *Callback) invoke(caller *supervisor, n int, give, take func(*Call)) (interrupted bool, failure error) {
+// invoke makes one callback, for the call that caller supervises. give passes its n arguments, and take, unless it is
+// nil, reads its results.
+func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
 	g := goroutine.Current()
 	role := g.Role()
 	defer g.Assume(role)
 	g.Assume(caller.roleInside(role))
+	defer runtime.KeepAlive(cb)
 
 	in := newInvocation()
-	python, c := &in.python, in.call
-	if in.call = nil; c == nil {
-		c = &Call{rare: new(rare)}
+	python, call := &in.python, in.call
+	in.call = nil
+	if call == nil {
+		call = new(callbackCall)
 	}
-	defer runtime.KeepAlive(cb)
-	c.frame, c.fn = python.start(cb.callable, cb.fn.Label, cb.name, cb.modes), &cb.fn
-	c.frame.noCopies, c.frame.form = cb.noCopies, facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
-	if !caller.ended.Load() {
-		c.frame.depth = caller.depth
-	}
-	ticket := turns.Of(&caller.Crew)
-	r := c.rare
-	r.copyOut, r.reuse, r.writable, r.lending, r.outer = !cb.param.FreshArgs, &cb.param.Reuse, true, true, cb.outer
-	r.origin = ticket
+	c := cb.start(python, call, caller)
 	failure = guard(func() {
-		if caller.lookahead != nil && !cb.isQuiet {
-			c.Check(caller.lookahead.giveBack())
+		if caller.beforeCallback != nil && !cb.isQuiet {
+			c.Check(caller.beforeCallback())
 		}
-		if args := c.frame.sequence(&c.frame.result, kindTuple, n); n > 0 {
-			c.next = &args[0]
+		c.Tuple(n)
+		if n > 0 {
 			give(c)
 		}
 		if c.frame.form == facts.ListForm {
 			c.listArrays(&c.frame.result)
 		}
-		if err := cb.run(python, caller, ticket); err != nil {
-			panic(&stop{c.recognise(err)})
+		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
+			panic(&stop{c.withParam(&c.fn.Params[resultParam]).recognise(err)})
 		}
 		if take != nil {
-			take(c)
+			take(c.withParam(&c.fn.Params[resultParam]))
 		}
 	})
-	// Only numbers went either way, so there is nothing to undo.
-	if failure == nil && c.frame.owners|c.frame.chunks == 0 && r.after == nil && r.last == nil && r.closers == nil && r.supervisor == nil {
-		c.fn, c.param, r.reuse, r.outer, r.origin, in.call = nil, nil, nil, nil, nil, c
+
+	if failure == nil && c.isClean() {
+		call.fn, call.policy = nil, Policy{}
+		in.call = call
 		in.recycle()
 		return false, nil
 	}
-	failure, interrupted = c.writeBack(failure), python.interrupted()
-	for _, closer := range c.rare.closers {
-		closer.Close()
-	}
+	interrupted = python.interrupted()
+	failure = c.finishCallback(failure)
 	python.end()
 	in.recycle()
 	return interrupted, failure
+}
+
+// start readies a frame and a Call for the callback, and returns the context of its arguments.
+func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *supervisor) Conv {
+	f := python.start(cb.callable, cb.fn.Label, cb.name, cb.modes)
+	f.noCopies = cb.noCopies
+	f.form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
+	if !caller.ended.Load() {
+		f.depth = caller.depth
+	}
+	call.frame, call.fn = f, &cb.fn
+	call.policy = Policy{
+		copyOut:  !cb.param.FreshArgs,
+		reuse:    &cb.param.Reuse,
+		writable: true,
+		outer:    cb.outer,
+		origin:   turns.Of(&caller.Crew),
+	}
+	return call.forResult().withPolicy(&call.policy)
 }
 
 // roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
@@ -222,12 +240,11 @@ func (s *supervisor) roleInside(role goroutine.Role) goroutine.Role {
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
 // caller's context variables.
-func (cb *Callback) run(python *pythonCall, caller *supervisor, ticket *turns.Ticket) error {
+func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *turns.Ticket) error {
 	if cb.reads && ticket != nil {
 		ticket.BeginRead()
 		defer ticket.EndRead()
 	}
-	role := goroutine.Current().Role()
 	if role.Leads && role.Host == nil {
 		return python.run(0)
 	}
@@ -259,8 +276,7 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (is
 }
 
 // Result returns result i of the n that a callable returned.
-func (k *Codec[T]) Result(c *Call, i, n int) T {
-	c.param = &c.fn.Params[resultParam]
+func Result[T any](c Conv, k *Codec[T], i, n int) T {
 	v := c.arg(0)
 	if n > 1 {
 		if !v.isSequence() || int(v.count) != n {

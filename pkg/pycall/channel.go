@@ -15,7 +15,7 @@ import (
 // Channel converts a channel that is received from.
 func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
 	return &Codec[C]{
-		take: func(c *Call, v *value) (ch C) {
+		take: func(c Conv, v *value) (ch C) {
 			if it, ok := objectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
 				c.readChannelOf(it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
@@ -24,7 +24,7 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Cod
 			}
 			return ch
 		},
-		give: func(c *Call, ch C, out *value) {
+		give: func(c Conv, ch C, out *value) {
 			if ch == nil {
 				return
 			}
@@ -57,7 +57,7 @@ func (it *iterator) isChannel(t reflect.Type) bool {
 }
 
 // readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
-func (c *Call) readChannelOf(src *source) {
+func (c Conv) readChannelOf(src *source) {
 	reader := c.supervisor()
 	l := src.supervisor.lease(reader)
 	if failure := src.supervisor.pending(false); failure != nil {
@@ -99,7 +99,7 @@ type feeder[T any] struct {
 }
 
 // feed returns a channel that has the items of an argument.
-func feed[T any](c *Call, v *value, mode facts.Mode, elem *Codec[T]) chan T {
+func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 	answer := c.ask(hookFeed, v, "", facts.Plain).items()
 	if answer == nil {
 		c.failType("an iterable", v)
@@ -116,7 +116,7 @@ func feed[T any](c *Call, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 	readsAhead := c.param.Polled || isContainer && !c.param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
-	c.rare.starters = append(c.rare.starters, func() {
+	c.queue(startPhase, func() {
 		go func() {
 			defer core.CollectSoon(true)
 			defer end()
@@ -146,7 +146,7 @@ func (f *feeder[T]) fail(ch chan T) {
 	if ch != nil {
 		goroutine.CloseWithFailure(ch, raisedAgain(f.failure), isClaimed)
 	} else if !isClaimed {
-		reporter{}.Unclaimed(f.failure)
+		reportUnclaimed(f.failure)
 	}
 }
 
@@ -160,7 +160,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c *Call, v *value) { item = new(f.elem.take(c, v)) }))
+	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *value) { item = new(f.elem.take(c, v)) }))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -192,6 +192,6 @@ func (f *feeder[T]) giveBack() {
 	f.mu.Unlock()
 	if read > taken {
 		// This fails only if Python is shutting down.
-		_, _ = f.source.invoke(f.supervisor, 1, func(c *Call) { int64s.Return(c, taken) }, nil)
+		_, _ = f.source.invoke(f.supervisor, 1, func(c Conv) { int64s.Pass(c, taken) }, nil)
 	}
 }

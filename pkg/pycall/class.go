@@ -17,9 +17,9 @@ type class struct {
 
 	// Of a plain value's.
 	name        string
-	take        func(c *Call, v *value, pointer bool) any
-	giveDressed func(c *Call, x any, out *value)
-	give        func(c *Call, x any, out *value) // the same, or nil if a copy would part it from what Go has
+	take        func(c Conv, v *value, pointer bool) any
+	giveDressed func(c Conv, x any, out *value)
+	give        func(c Conv, x any, out *value) // the same, or nil if a copy would part it from what Go has
 	wasAnalysed bool
 	isEnum      bool
 
@@ -56,7 +56,7 @@ func Class[T any](number int, byValue bool) {
 func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
 	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
-	plain.take = func(c *Call, v *value, pointer bool) any {
+	plain.take = func(c Conv, v *value, pointer bool) any {
 		if pointer {
 			return pointers.take(c, v)
 		}
@@ -65,7 +65,7 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	plain.contents, plain.isLive = k.contents, k.isLive
 	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
 	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
-	plain.giveDressed = func(c *Call, x any, out *value) {
+	plain.giveDressed = func(c Conv, x any, out *value) {
 		dressed.give(c, x.(T), out)
 		if out.kind == kindBool {
 			out.kind, out.class = kindInt, uint16(number)
@@ -90,18 +90,18 @@ func isContainer(t reflect.Type) bool {
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 	dressed, give, share := Bare(class, k), k.give, k.share
 	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
-	dressed.give = func(c *Call, x T, out *value) {
+	dressed.give = func(c Conv, x T, out *value) {
 		give(c, x, out)
 		c.dress(out, class, mayBeTensor)
 	}
 	if share != nil {
-		dressed.share = func(c *Call, p *T, out *value) {
+		dressed.share = func(c Conv, p *T, out *value) {
 			share(c, p, out)
 			c.dress(out, class, mayBeTensor)
 		}
 	}
 	if hold := k.hold; hold != nil {
-		dressed.hold = func(c *Call, at spot, out *value) {
+		dressed.hold = func(c Conv, at spot, out *value) {
 			hold(c, at, out)
 			c.dress(out, class, mayBeTensor)
 		}
@@ -113,7 +113,7 @@ func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
-	bare.take = func(c *Call, v *value) T {
+	bare.take = func(c Conv, v *value) T {
 		if v.kind == kindObject && k.contents == nil {
 			if p, ok := objectAs[*T](c, v); ok {
 				return *p
@@ -131,7 +131,7 @@ func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // dress makes a result an instance of a class, if Python can derive one from what it is.
-func (c *Call) dress(out *value, class uint16, mayBeTensor bool) {
+func (c Conv) dress(out *value, class uint16, mayBeTensor bool) {
 	switch {
 	case out.kind == kindNone || out.kind == kindBool || out.kind == kindObject || out.class == facts.RecordsClass:
 	case out.kind != kindTensor:
@@ -143,7 +143,7 @@ func (c *Call) dress(out *value, class uint16, mayBeTensor bool) {
 }
 
 // plainAs returns a plain value that has a class as the interface T, if its Go type implements that.
-func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
+func plainAs[T any](c Conv, v *value, analysed bool) (x T, ok bool) {
 	if v.class == 0 {
 		return x, false
 	}
@@ -151,9 +151,8 @@ func plainAs[T any](c *Call, v *value, analysed bool) (x T, ok bool) {
 	if plain.take == nil || iface.Kind() != reflect.Interface || !plain.implements(iface) {
 		return x, false
 	}
-	if p := c.param; !analysed || !plain.wasAnalysed {
-		c.param = unanalysed(p)
-		defer func() { c.param = p }()
+	if !analysed || !plain.wasAnalysed {
+		c = c.withParam(unanalysed(c.param))
 	}
 	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
 }
@@ -183,11 +182,11 @@ func plainClassesFor(iface reflect.Type) string {
 }
 
 // implements gives whether a Go object, or else the class with a number, implements the interface with another.
-func implements(c *Call) {
-	iface, v := classes[Number[int]().Arg(c, 1)].t, c.arg(0)
+func implements(c Conv) {
+	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.arg(0)
 	if v.kind == kindObject {
-		Number[bool]().Return(c, reflect.TypeOf(c.object(v).Value).Implements(iface))
+		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
 	} else {
-		Number[bool]().Return(c, classes[Number[int]().Arg(c, 0)].implements(iface))
+		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))
 	}
 }

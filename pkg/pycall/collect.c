@@ -527,8 +527,8 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
     return collect(&c, object, 0, value);
 }
 
-int dlg_job_ask(void *arg) {
-    dlg_question *q = arg;
+int dlg_job_call_hook(void *arg) {
+    dlg_hook_call *q = arg;
     PyObject *where = PyUnicode_FromString(q->where);
     PyObject *answer =
         where ? dlg_frame_keep(q->frame, dlg_call_hook(q->hook, "(OOs)", q->object, where, q->detail)) : NULL;

@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,10 +19,22 @@ type extent struct {
 	n          int
 }
 
-// checkConstraints applies the arg directives, before any argument is converted. It adds the extents that they name to bound.
-func (c *Call) checkConstraints(bound []extent) []extent {
-	for i := range c.fn.Params {
-		c.param = &c.fn.Params[i]
+// Constrained returns the Run function of one that has arg or returns directives about shapes or devices.
+func Constrained(run func(*Call)) func(*Call) {
+	return func(c *Call) {
+		bound := checkConstraints(c, make([]extent, 0, 8))
+		run(c)
+		if c.fn.Results != nil && !c.hasReturnedError() {
+			c.forResult().shapeResults(bound)
+		}
+	}
+}
+
+// checkConstraints applies the arg directives, before any argument is converted. It adds the extents that they name
+// to bound.
+func checkConstraints(call *Call, bound []extent) []extent {
+	for i := range call.fn.Params {
+		c := call.forArg(i)
 		values := []value{*c.arg(i)}
 		if c.param.Shape != nil && c.livePart(&values[0]) != nil {
 			c.makePlain(&values[0])
@@ -47,9 +58,9 @@ func (c *Call) checkConstraints(bound []extent) []extent {
 }
 
 // shapeResults applies the returns directives to what the function has given.
-func (c *Call) shapeResults(bound []extent) {
+func (c Conv) shapeResults(bound []extent) {
 	results := unsafe.Slice(&c.frame.result, 1)
-	if c.param = nil; len(c.fn.Results) > 1 {
+	if len(c.fn.Results) > 1 {
 		results = c.frame.result.items()
 	}
 	for i, want := range c.fn.Results {
@@ -79,19 +90,18 @@ func (c *Call) shapeResults(bound []extent) {
 }
 
 // expandShape returns the extents of the argument x for the shape ["*x"], and any other shape as it is.
-func (c *Call) expandShape(shape []string) []string {
+func (c Conv) expandShape(shape []string) []string {
 	if len(shape) != 1 || shape[0][0] != '*' {
 		return shape
 	}
 	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
-	c.param = &c.fn.Params[i]
+	c = c.forArg(i)
 	extents, hasShape := c.shapeOf(c.arg(i))
 	if !hasShape && c.arg(i).kind == kindNone {
 		extents = []int{0}
 	} else if !hasShape {
 		c.failType("an array, whose shape the result takes", c.arg(i))
 	}
-	c.param = nil
 	expanded := make([]string, len(extents))
 	for axis, n := range extents {
 		expanded[axis] = strconv.Itoa(n)
@@ -100,14 +110,13 @@ func (c *Call) expandShape(shape []string) []string {
 }
 
 // bindIntegers adds the integer parameters that a result's shape names.
-func (c *Call) bindIntegers(shape []string, bound []extent) []extent {
+func (c Conv) bindIntegers(shape []string, bound []extent) []extent {
 	for i := range c.fn.Params {
 		name := c.fn.Params[i].Name
 		if slices.Contains(shape, name) && c.fn.Params[i].IsExtent {
-			bound = append(bound, extent{name, name, Number[int]().Arg(c, i)})
+			bound = append(bound, extent{name, name, Number[int]().Arg(c.Call, i)})
 		}
 	}
-	c.param = nil
 	return bound
 }
 
@@ -130,7 +139,7 @@ func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
 	return known, size
 }
 
-func (c *Call) checkDevice(v *value) {
+func (c Conv) checkDevice(v *value) {
 	want, id := c.param.Device, c.param.DeviceID
 	for r := range tensors(*v) {
 		got, fits := r.Tensor.Device, r.Tensor.Device.IsHost()
@@ -147,7 +156,7 @@ func (c *Call) checkDevice(v *value) {
 }
 
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
-func (c *Call) shapeOf(v *value) ([]int, bool) {
+func (c Conv) shapeOf(v *value) ([]int, bool) {
 	if v.kind == kindTensor {
 		return c.tensor(v, "").record.Shape(), true
 	}
@@ -168,12 +177,15 @@ func (c *Call) shapeOf(v *value) ([]int, bool) {
 	return append([]int{int(v.count)}, inner...), true
 }
 
-func (c *Call) checkShape(what string, want []string, shape []int, bound []extent) []extent {
+func (c Conv) checkShape(what string, want []string, shape []int, bound []extent) []extent {
 	fail := func(detail string) {
 		c.fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}
 	if len(shape) != len(want) {
-		fail(map[bool]string{true: valuesOf(want, bound)}[c.param == nil])
+		if c.param == nil { // a result's names all come from the arguments
+			fail(valuesOf(want, bound))
+		}
+		fail("")
 	}
 	for axis, name := range want {
 		at := slices.IndexFunc(bound, func(e extent) bool { return e.name == name })
@@ -194,11 +206,16 @@ func (c *Call) checkShape(what string, want []string, shape []int, bound []exten
 }
 
 // valuesOf says what some names stand for, for a message.
-func valuesOf(names []string, bound []extent) (text string) {
+func valuesOf(names []string, bound []extent) string {
+	var parts []string
 	for _, e := range bound {
-		if part := fmt.Sprintf(" %s = %d as in '%s'", e.name, e.n, e.from); slices.Contains(names, e.name) && !strings.Contains(text, part) {
-			text = cmp.Or(text, " with") + map[bool]string{true: " and"}[text != ""] + part
+		part := fmt.Sprintf("%s = %d as in '%s'", e.name, e.n, e.from)
+		if slices.Contains(names, e.name) && !slices.Contains(parts, part) {
+			parts = append(parts, part)
 		}
 	}
-	return text
+	if parts == nil {
+		return ""
+	}
+	return " with " + strings.Join(parts, " and ")
 }

@@ -20,7 +20,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 	return &Codec[S]{
 		contents: &contents{elem: elem},
 		rank:     rank,
-		take: func(c *Call, v *value) S {
+		take: func(c Conv, v *value) S {
 			switch {
 			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
 				return nil
@@ -36,7 +36,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			}
 			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
-		give: func(c *Call, s S, out *value) {
+		give: func(c Conv, s S, out *value) {
 			items := c.container(out, kindList, len(s))
 			if out.flags&flagWatched != 0 {
 				c.watchList(out, reflect.ValueOf(s), elem)
@@ -57,12 +57,12 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 }
 
 // sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
-func (c *Call) sharesElements(slice reflect.Value) bool {
-	return (c.rare == nil || c.rare.reuse == nil) && c.canHold(slice)
+func (c Conv) sharesElements(slice reflect.Value) bool {
+	return c.policy.reuse == nil && c.canHold(slice)
 }
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
-func shareElements[E any](c *Call, s []E, elem *Codec[E], out []value) {
+func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
 	isHeld := c.ticket != nil && c.ticket.HasRelatedResults()
 	for i := range s {
 		if isHeld {
@@ -74,16 +74,16 @@ func shareElements[E any](c *Call, s []E, elem *Codec[E], out []value) {
 }
 
 // container makes out a list or a dict of Go's, and returns its items to be filled in.
-func (c *Call) container(out *value, kind uint32, count int) []value {
+func (c Conv) container(out *value, kind uint32, count int) []value {
 	items := c.frame.sequence(out, kind, count)
-	if c.rare != nil && c.rare.writable {
+	if c.policy.writable {
 		out.flags = flagWatched
 		c.frame.result.flags = flagWatched
 	}
 	return items
 }
 
-func takeList[E any](c *Call, v *value, elem *Codec[E]) []E {
+func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 	items := v.items()
 	s := make([]E, len(items))
 	var before []E
@@ -103,7 +103,7 @@ func bitsOf[E any](x *E) []byte { return bytesOf(unsafe.Slice(x, 1)) }
 
 // storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
 // Otherwise a struct or an array is updated in place, and any other item is replaced.
-func storeList[E any](c *Call, v *value, elem *Codec[E], now, before []E) {
+func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	var changed []int
 	for i := range now {
 		if !bytes.Equal(bitsOf(&now[i]), bitsOf(&before[i])) {
@@ -167,7 +167,7 @@ func repeatedIn(items []value) map[uintptr]bool {
 }
 
 // change queues an update of the container that v came from, once fill has completed it.
-func (c *Call) change(v *value, fill func(*update)) {
+func (c Conv) change(v *value, fill func(*update)) {
 	if v.kind == kindTuple || v.flags&flagFrozen != 0 {
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
@@ -176,7 +176,7 @@ func (c *Call) change(v *value, fill func(*update)) {
 	u.container, u.next, c.frame.updates = v.source, c.frame.updates, uintptr(unsafe.Pointer(u))
 }
 
-func (c *Call) setItem(v *value, i int, fill func(*value)) {
+func (c Conv) setItem(v *value, i int, fill func(*value)) {
 	c.change(v, func(u *update) {
 		u.key, u.action = intValue(i), updateSet
 		fill(&u.value)
@@ -188,7 +188,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key, elem: elem},
-		take: func(c *Call, v *value) M {
+		take: func(c Conv, v *value) M {
 			if v.kind == kindNone {
 				return nil
 			}
@@ -197,7 +197,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			}
 			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
-		give: func(c *Call, m M, out *value) {
+		give: func(c Conv, m M, out *value) {
 			items := c.container(out, kindDict, len(m))
 			if out.flags&flagWatched != 0 {
 				c.watchMap(out, reflect.ValueOf(m), key, elem)
@@ -217,7 +217,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	}
 }
 
-func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
+func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.count), v.items()
 	var before []pair[K, V] // in the order of the items
 	if c.param.Written {
@@ -241,7 +241,7 @@ func takeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[
 	return m
 }
 
-func (c *Call) failSameKey(key any) {
+func (c Conv) failSameKey(key any) {
 	c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
 }
 
@@ -268,7 +268,7 @@ func compareKeys(a, b *value) int {
 }
 
 // storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c *Call, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
+func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
 	var repeated map[uintptr]bool
 	items, kept := v.items(), 0
 	for i, old := range before {

@@ -15,15 +15,19 @@ import (
 // Context returns the context that Ctrl-C and to_thread cancel. Returning does not cancel it, since a result may
 // go on using it.
 func (c *Call) Context() context.Context {
-	r := c.extra()
-	if r.ctx == nil {
-		r.ctx, r.cancel = context.WithCancel(c.outerContext())
-		s := c.supervisor()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.cancel = r.cancel
+	s := c.supervisor()
+	if s.ctx == nil {
+		s.startContext(c.outerContext())
 	}
-	return r.ctx
+	return s.ctx
+}
+
+// takenContext returns what [Call.Context] has, or nil if the function takes none.
+func (c *Call) takenContext() context.Context {
+	if c.own == nil {
+		return nil
+	}
+	return c.own.ctx
 }
 
 // A cancellation ends the contexts of all the calls that one to_thread makes.
@@ -52,27 +56,27 @@ func (c *Call) outerContext() context.Context {
 
 var cancellationCodec = Receiver[*cancellation]("a cancellation")
 
-func newCancellation(c *Call) {
+func newCancellation(c Conv) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c.giveHandle(&cancellation{ctx: ctx, cancel: cancel}, false, facts.OpaqueClass, c.next)
 }
 
 // obey puts a cancellation in force on this thread, or with None ends that.
-func obey(c *Call) {
+func obey(c Conv) {
 	if c.arg(0).kind == kindNone {
 		cancellations.Delete(c.frame.thread)
 		cancellable.Add(-1)
 	} else {
-		cancellations.Store(c.frame.thread, cancellationCodec.Arg(c, 0))
+		cancellations.Store(c.frame.thread, cancellationCodec.Arg(c.Call, 0))
 		cancellable.Add(1)
 	}
 }
 
 // cancelCalls gives whether any call is going to notice.
-func cancelCalls(c *Call) {
-	x := cancellationCodec.Arg(c, 0)
+func cancelCalls(c Conv) {
+	x := cancellationCodec.Arg(c.Call, 0)
 	x.cancel()
-	Number[bool]().Return(c, x.heeded.Load())
+	c.frame.result = boolValue(x.heeded.Load())
 }
 
 // Interruptible runs a function that takes the context. Python handles signals only on its main thread, so the function gets
@@ -155,4 +159,12 @@ func (c *Call) checkSignalsApart() error {
 	apart.Chain = role.Chain.Outer
 	c.goroutine.Assume(apart)
 	return c.checkSignals()
+}
+
+// checkSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
+func (c *Call) checkSignals() error {
+	if c.forXLA() {
+		return nil
+	}
+	return runSignalHandlers()
 }

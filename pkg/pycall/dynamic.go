@@ -12,7 +12,7 @@ type dynamic struct{}
 
 var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
 
-func (dynamic) giveFrom(c *Call, variable reflect.Value, out *value) {
+func (dynamic) giveFrom(c Conv, variable reflect.Value, out *value) {
 	if shape, _ := unnest(variable.Type()); len(shape) > 1 && isNumbers(variable.Type()) {
 		b := blockOf(variable.Type())
 		c.shareCopy(c.packed(variableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
@@ -21,7 +21,7 @@ func (dynamic) giveFrom(c *Call, variable reflect.Value, out *value) {
 	c.giveAny(&descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) giveHeld(c *Call, at spot, out *value) {
+func (d dynamic) giveHeld(c Conv, at spot, out *value) {
 	t := at.variable.Type()
 	class := classOf[reflect.PointerTo(t)]
 	switch {
@@ -49,7 +49,7 @@ func isNumbers(t reflect.Type) bool {
 	return is && number != reflect.TypeFor[time.Duration]()
 }
 
-func (d dynamic) takeInto(c *Call, v *value, variable reflect.Value) {
+func (d dynamic) takeInto(c Conv, v *value, variable reflect.Value) {
 	t := variable.Type()
 	if v.kind == kindObject && c.takeLive(v, variable) {
 		return
@@ -76,7 +76,7 @@ func (d dynamic) takeInto(c *Call, v *value, variable reflect.Value) {
 }
 
 // takeAnyAs sets a variable to what an any would make of a value, if that fits.
-func (c *Call) takeAnyAs(v *value, variable reflect.Value) {
+func (c Conv) takeAnyAs(v *value, variable reflect.Value) {
 	t := variable.Type()
 	switch x := reflect.ValueOf(c.takeAny(v)); {
 	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || isSliceOrMap(t.Kind())):
@@ -95,7 +95,7 @@ func (c *Call) takeAnyAs(v *value, variable reflect.Value) {
 // dynamicKey is dynamic for the keys of a map.
 type dynamicKey struct{ dynamic }
 
-func (d dynamicKey) takeInto(c *Call, v *value, variable reflect.Value) {
+func (d dynamicKey) takeInto(c Conv, v *value, variable reflect.Value) {
 	if variable.Type() != reflect.TypeFor[any]() {
 		d.dynamic.takeInto(c, v, variable)
 		return
@@ -104,6 +104,6 @@ func (d dynamicKey) takeInto(c *Call, v *value, variable reflect.Value) {
 	variable.Set(reflect.ValueOf(&key).Elem())
 }
 
-func (dynamicKey) giveFrom(c *Call, variable reflect.Value, out *value) {
+func (dynamicKey) giveFrom(c Conv, variable reflect.Value, out *value) {
 	c.giveAnyKey(&descent{root: variable}, variable, 0, out)
 }

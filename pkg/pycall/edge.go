@@ -58,13 +58,24 @@ const (
 	flagWatched    = C.DLG_WATCHED
 )
 
+// The functions that C calls by number. Any other has the number that its description gives.
+const (
+	startFunction    = C.DLG_START_FUNCTION
+	describeFunction = C.DLG_DESCRIBE_FUNCTION
+	xlaFunction      = C.DLG_XLA_FUNCTION
+	fixedFunctions   = C.DLG_FIXED_FUNCTIONS
+)
+
 // What an update does, if it does not delete.
 const (
 	updateSet     = C.DLG_SET
 	updateReplace = C.DLG_REPLACE
 )
 
-// The hooks that [Call.ask] calls.
+// A hook is a function of the runtime package that Go may call.
+type hook = int
+
+// The hooks that codecs call.
 const (
 	hookAny       = C.DLG_HOOK_as_any
 	hookDetach    = C.DLG_HOOK_detach_arrays
@@ -127,8 +138,11 @@ func init() {
 	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Changes)))
 }
 
+// enterGo runs the function that a frame names. Package pycall sets it.
+var enterGo func(*frame)
+
 //export dlg_go_call
-func dlg_go_call(f *C.dlg_frame) { dispatch((*frame)(unsafe.Pointer(f))) }
+func dlg_go_call(f *C.dlg_frame) { enterGo((*frame)(unsafe.Pointer(f))) }
 
 func (f *frame) grow(size uintptr) {
 	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {
@@ -136,11 +150,8 @@ func (f *frame) grow(size uintptr) {
 	}
 }
 
-// checkSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
-func (c *Call) checkSignals() error {
-	if c.forXLA() {
-		return nil
-	}
+// runSignalHandlers runs Python's, if this is the main thread, and returns what they raise.
+func runSignalHandlers() error {
 	if err := capsule.Run(C.dlg_job_check_signals, nil); err != capsule.ErrShutdown {
 		return err
 	}
@@ -154,47 +165,41 @@ func reportUnraisable(exception *capsule.Object) {
 	}
 }
 
-// ask calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the answer
-// as another argument, or ends the call with the exception.
-func (c *Call) ask(hook C.int, v *value, detail string, mode facts.Mode) *value {
-	answer := &allocate[value](c.frame, 1)[0]
-	q := C.dlg_question{
-		frame: (*C.dlg_frame)(unsafe.Pointer(c.frame)), hook: hook, mode: C.int(mode), object: core.At[C.PyObject](v.source),
-		where: C.CString(c.fn.where(c.param)), detail: C.CString(detail), answer: (*C.dlg_value)(unsafe.Pointer(answer)),
+// callHook calls a hook on an argument, and collects the answer into the frame in the given mode. where starts the
+// hook's messages.
+func (f *frame) callHook(h hook, v *value, where, detail string, mode facts.Mode) (*value, error) {
+	answer := &allocate[value](f, 1)[0]
+	call := C.dlg_hook_call{
+		frame:  (*C.dlg_frame)(unsafe.Pointer(f)),
+		hook:   C.int(h),
+		mode:   C.int(mode),
+		object: core.At[C.PyObject](v.source),
+		where:  C.CString(where),
+		detail: C.CString(detail),
+		answer: (*C.dlg_value)(unsafe.Pointer(answer)),
 	}
-	defer C.free(unsafe.Pointer(q.where))
-	defer C.free(unsafe.Pointer(q.detail))
-	if err := capsule.Run(C.dlg_job_ask, unsafe.Pointer(&q)); err != nil {
-		c.failWith(err)
-	}
-	return answer
+	defer C.free(unsafe.Pointer(call.where))
+	defer C.free(unsafe.Pointer(call.detail))
+	return answer, capsule.Run(C.dlg_job_call_hook, unsafe.Pointer(&call))
 }
 
-// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions, as torch does.
-func (c *Call) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
-	write := &allocate[C.dlg_write](c.frame, 1)[0]
+// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions,
+// as torch does.
+func (f *frame) noteWrite(tensor unsafe.Pointer) (hasVersion bool, err error) {
+	write := &allocate[C.dlg_write](f, 1)[0]
 	write.object = (*C.PyObject)(tensor)
-	if err := capsule.Run(C.dlg_job_note_write, unsafe.Pointer(write)); err != nil {
-		c.failWith(err)
-	}
-	return write.has_version > 0
+	err = capsule.Run(C.dlg_job_note_write, unsafe.Pointer(write))
+	return write.has_version > 0, err
 }
 
-// giveBlankBytes gives a new bytes object, and returns its contents to be filled in.
-func (c *Call) giveBlankBytes(size int, out *value) []byte {
-	blank := &allocate[C.dlg_blank](c.frame, 1)[0]
+// newBytes returns a reference to a new bytes object, and its contents to be filled in.
+func (f *frame) newBytes(size int) (object unsafe.Pointer, contents []byte, err error) {
+	blank := &allocate[C.dlg_blank](f, 1)[0]
 	blank.size = C.size_t(size)
 	if err := capsule.Run(C.dlg_job_blank_bytes, unsafe.Pointer(blank)); err != nil {
-		c.failWith(err)
+		return nil, nil, err
 	}
-	c.giveObject(unsafe.Pointer(blank.object), out)
-	return unsafe.Slice((*byte)(unsafe.Pointer(blank.contents)), size)
-}
-
-// failWith ends the call with an exception that Python has raised in the middle of it.
-func (c *Call) failWith(exception error) {
-	c.supervisor().keep(exception)
-	panic(&stop{exception})
+	return unsafe.Pointer(blank.object), unsafe.Slice((*byte)(unsafe.Pointer(blank.contents)), size), nil
 }
 
 // A pythonCall is the frame of one callback at a time, in C memory.
@@ -257,12 +262,12 @@ func (p *pythonCall) free() {
 }
 
 // addReferences adds 1 or -1 to the count of each of some Python objects, with one wait for the GIL.
-func (c *Call) addReferences(objects []unsafe.Pointer, delta int) {
-	addresses := allocate[uintptr](c.frame, len(objects))
+func (f *frame) addReferences(objects []unsafe.Pointer, delta int) {
+	addresses := allocate[uintptr](f, len(objects))
 	for i, object := range objects {
 		addresses[i] = uintptr(object)
 	}
-	job := &allocate[C.dlg_references](c.frame, 1)[0]
+	job := &allocate[C.dlg_references](f, 1)[0]
 	job.objects, job.count, job.delta = (**C.PyObject)(unsafe.Pointer(unsafe.SliceData(addresses))), C.size_t(len(objects)), C.int(delta)
 	_ = capsule.Run(C.dlg_job_add_references, unsafe.Pointer(job)) // which fails only once Python has shut down
 }

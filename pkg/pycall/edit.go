@@ -13,7 +13,7 @@ import (
 // returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
 
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
-func (k *Codec[T]) giveEditable(c *Call, x T, out *value, store func(T)) {
+func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 	given := x
 	c.afterwards(func() {
 		if !bytes.Equal(bitsOf(&given), bitsOf(&x)) {
@@ -23,20 +23,22 @@ func (k *Codec[T]) giveEditable(c *Call, x T, out *value, store func(T)) {
 	k.share(c, &given, out)
 }
 
+// forEdit returns the context of what a callable has put in a container that it was given.
+func (c Conv) forEdit() Conv { return c.withParam(&c.fn.Params[editedParam]) }
+
 // onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.
-func (c *Call) onEdit(v *value, store func(given, now []value)) {
+func (c Conv) onEdit(v *value, store func(c Conv, given, now []value)) {
 	given := v.items()
 	c.afterwards(func() {
 		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.kind != kindNone {
-			c.param = &c.fn.Params[editedParam]
-			store(given, now.items())
+			store(c.forEdit(), given, now.items())
 		}
 	})
 }
 
-func (c *Call) watchList(v *value, slice reflect.Value, elem itemCodec) {
-	c.onEdit(v, func(given, now []value) {
+func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
+	c.onEdit(v, func(c Conv, given, now []value) {
 		if len(now) != len(given) {
 			c.failResized(len(given), len(now))
 		}
@@ -58,9 +60,9 @@ func (c *Call) watchList(v *value, slice reflect.Value, elem itemCodec) {
 	})
 }
 
-func (c *Call) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
+func (c Conv) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
 	of := &contents{key: key, elem: elem}
-	c.onEdit(v, func(given, now []value) {
+	c.onEdit(v, func(c Conv, given, now []value) {
 		if m.IsNil() {
 			c.failNilMap()
 		}
@@ -90,10 +92,10 @@ func (c *Call) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
 
 // watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
 // what is written after the callable has returned would be lost.
-func (c *Call) watchLive(p *part, isCopy bool) {
+func (c Conv) watchLive(p *part, isCopy bool) {
 	given := variableOf(p.variable)
+	c = c.forEdit()
 	c.afterwards(func() {
-		c.param = &c.fn.Params[editedParam]
 		if isCopy {
 			p.tie = asLost
 		}
@@ -110,10 +112,10 @@ func (c *Call) watchLive(p *part, isCopy bool) {
 	})
 }
 
-func (c *Call) failResized(from, to int) {
+func (c Conv) failResized(from, to int) {
 	c.fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
 }
 
-func (c *Call) failNilMap() {
+func (c Conv) failNilMap() {
 	c.fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }

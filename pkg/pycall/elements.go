@@ -32,7 +32,7 @@ func firstOf(t *dlpack.Tensor) unsafe.Pointer {
 }
 
 // viewElements describes a view, with its dims in the arena.
-func viewElements[T dlpack.Element](c *Call, v dlpack.View[T]) elements {
+func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
 	rank := v.Rank()
 	dims := allocate[int](c.frame, 2*rank)
 	for axis := range rank {
@@ -78,7 +78,7 @@ func (b elements) isPacked() bool {
 }
 
 // clone returns a row-major copy in Go memory.
-func (c *Call) clone(b elements) elements {
+func (c Conv) clone(b elements) elements {
 	d := b.descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
 	c.must(err)

@@ -16,19 +16,19 @@ func Enum(number int) {
 
 // enumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
 // compiler would, and so catches two arguments that have changed places.
-func enumCheck(t reflect.Type) func(*Call, *value) {
+func enumCheck(t reflect.Type) func(Conv, *value) {
 	if t.PkgPath() == "" {
-		return func(*Call, *value) {}
+		return func(Conv, *value) {}
 	}
 	pointer := reflect.PointerTo(t)
-	return func(c *Call, v *value) {
+	return func(c Conv, v *value) {
 		if want := classOf[pointer]; want.isEnum {
 			c.refuseOtherEnums(v, want)
 		}
 	}
 }
 
-func (c *Call) refuseOtherEnums(v *value, want class) {
+func (c Conv) refuseOtherEnums(v *value, want class) {
 	for i := range v.items() {
 		c.refuseOtherEnums(&v.items()[i], want)
 	}

@@ -37,11 +37,11 @@ func parseMemoryLimit(text string) (bytes int64, ok bool) {
 }
 
 // setVariable gives Go's copy of the environment a change that Python has made to C's. None stands for no value.
-func setVariable(c *Call) {
-	name := strings.Clone(text.Arg(c, 0))
+func setVariable(c Conv) {
+	name := strings.Clone(text.Arg(c.Call, 0))
 	if c.arg(1).kind == kindNone {
 		c.must(os.Unsetenv(name))
 	} else {
-		c.must(os.Setenv(name, strings.Clone(text.Arg(c, 1))))
+		c.must(os.Setenv(name, strings.Clone(text.Arg(c.Call, 1))))
 	}
 }

@@ -18,7 +18,7 @@ var errorsGoBack bool
 // Error converts an error, as an exception or None.
 func Error() *Codec[error] {
 	errorsGoBack = true
-	return &Codec[error]{give: (*Call).giveError, take: func(c *Call, v *value) error {
+	return &Codec[error]{give: Conv.giveError, take: func(c Conv, v *value) error {
 		if err, ok := goValueAs[error](c, v); ok || v.kind == kindNone {
 			return err
 		}
@@ -33,13 +33,14 @@ func Error() *Codec[error] {
 // Exception is k for a type that has an [ErrorClass]: Python has its values as exceptions.
 func Exception[T any](k *Codec[T]) *Codec[T] {
 	exception := &Codec[T]{
-		take: func(c *Call, v *value) T {
+		forKeys: k.forKeys,
+		take: func(c Conv, v *value) T {
 			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
 			}
 			return k.take(c, v)
 		},
-		give: func(c *Call, x T, out *value) {
+		give: func(c Conv, x T, out *value) {
 			if err, ok := any(x).(error); ok && !isNil(x) && !isNilContainer(x) {
 				c.giveError(err, out)
 			} else if err, ok := any(&x).(error); ok && !isNilContainer(x) {
@@ -47,7 +48,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
-	exception.hold = func(c *Call, at spot, out *value) {
+	exception.hold = func(c Conv, at spot, out *value) {
 		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {
@@ -57,15 +58,15 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 	return exception
 }
 
-func (c *Call) giveError(err error, out *value) {
+func (c Conv) giveError(err error, out *value) {
 	if err != nil {
-		c.describeFailure(c.failureOf(err), out)
+		c.describeFailure(failureOf(c, err), out)
 		out.class = facts.ErrorClass
 	}
 }
 
 // takeException returns nil for what is no exception. It reads what _forms.as_error gives.
-func (c *Call) takeException(v *value) error {
+func (c Conv) takeException(v *value) error {
 	if v.kind != kindPython && v.kind != kindCallable {
 		return nil
 	}
@@ -110,9 +111,9 @@ func (r *raised) Error() string   { return r.python.Error() }
 func (r *raised) Unwrap() []error { return []error{r.python, r.inGo} }
 
 // recognise returns a callable's failure as a *raised, if it is one.
-func (c *Call) recognise(failure error) error {
+func (c Conv) recognise(failure error) error {
 	r := &raised{python: pythonErrorIn(failure)}
-	if c.param = &c.fn.Params[resultParam]; r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
+	if r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
 		_ = guard(func() {
 			r.inGo = c.takeException(&value{kind: kindPython, source: uintptr(r.python.Exception().Pointer())})
 		})
@@ -141,16 +142,14 @@ func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
 }
 
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
-func errorOfClass(c *Call) {
-	number := Number[int]().Arg(c, 1)
-	c.param = &c.fn.Params[0]
-	err, _ := goValueAs[error](c, c.arg(0))
+func errorOfClass(c Conv) {
+	number := Number[int]().Arg(c.Call, 1)
+	err, _ := goValueAs[error](c.forArg(0), c.arg(0))
 	k := classes[number]
 	found, ok := findError(err, k.t)
 	if !ok {
-		c.fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
+		c.forArg(0).fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
 	}
-	c.param = nil
 	if k.take != nil {
 		k.giveDressed(c, found.Interface(), c.next)
 	} else {

@@ -30,7 +30,7 @@ func (it *iterator) noteProducing(is bool) {
 
 // prepareExit is Go's last call while it can still call Python. It stops every sequence, and gives a list of the Python
 // objects that Go holds, which _exit.py drops with the interpreter's own.
-func prepareExit(c *Call) {
+func prepareExit(c Conv) {
 	producing.Lock()
 	running := slices.Collect(maps.Keys(producing.iterators))
 	producing.Unlock()
@@ -43,7 +43,7 @@ func prepareExit(c *Call) {
 		stopping.Wait()
 		close(stopped)
 	}()
-	_, _ = await(c, stopped) // Ctrl-C only cuts the wait short
+	_, _ = await(c.Call, stopped) // Ctrl-C only cuts the wait short
 
 	kept.Lock()
 	clear(kept.all) // whose references will be Python's

@@ -36,7 +36,8 @@ type goFailure struct {
 
 func (f *goFailure) Error() string { return f.message }
 
-func (c *Call) failureOf(err error) *goFailure {
+// failureOf reads what Python needs of an error that the user's code has returned.
+func failureOf(c Conv, err error) *goFailure {
 	f := &goFailure{message: err.Error(), class: core.ClassOf(err), matches: matchesOf(err), system: systemErrorOf(err)}
 	f.python, _ = errors.AsType[*capsule.Error](err)
 	_, f.sticky = errors.AsType[stickyError](err)
@@ -44,25 +45,6 @@ func (c *Call) failureOf(err error) *goFailure {
 		f.kept = c.lasting(err)
 	}
 	return f
-}
-
-// Note is [Call.Check] for a function that has other results. Those are still given, for the exception to carry.
-func (c *Call) Note(err error) {
-	if err == nil {
-		return
-	}
-	f := c.failureOf(err)
-	if f.python != nil || c.forXLA() {
-		panic(&stop{f})
-	}
-	c.extra().returned = f
-}
-
-// Check ends the call if the function returned an error.
-func (c *Call) Check(err error) {
-	if err != nil {
-		panic(&stop{c.failureOf(err)})
-	}
 }
 
 // guard returns what ends run abnormally.
@@ -116,8 +98,10 @@ func panicStack() string {
 }
 
 // report makes a failure the frame's result.
-func (c *Call) report(failure error) {
-	if c.frame.failed = 1; c.forXLA() {
+func (call *Call) report(failure error) {
+	c := call.forResult()
+	c.frame.failed = 1
+	if c.forXLA() {
 		// XLA takes a string of C's.
 		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
 		return
@@ -155,7 +139,7 @@ func exceptionOf(failure error) unsafe.Pointer {
 }
 
 // textOf says all that an exception would of a failure.
-func (c *Call) textOf(failure error) string {
+func (c Conv) textOf(failure error) string {
 	user, ok := failure.(*goFailure)
 	if !ok {
 		return failure.Error()
@@ -165,7 +149,7 @@ func (c *Call) textOf(failure error) string {
 	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
 }
 
-func (c *Call) describeFailure(failure error, result *value) {
+func (c Conv) describeFailure(failure error, result *value) {
 	f := c.frame
 	// The order is that of the runtime package's build().
 	out := f.sequence(result, kindTuple, 7)

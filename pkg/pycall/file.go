@@ -32,7 +32,7 @@ const (
 )
 
 // fileAs returns a file or bytes as the interface T, if that has only methods that they serve.
-func fileAs[T any](c *Call, v *value) (x T, ok bool) {
+func fileAs[T any](c Conv, v *value) (x T, ok bool) {
 	f := new(file)
 	if x, ok = any(fullFile{f}).(T); !ok {
 		return x, false
@@ -56,7 +56,7 @@ func fileAs[T any](c *Call, v *value) (x T, ok bool) {
 }
 
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
-func (c *Call) readBufferFor(v *value, f *file) *readBuffer {
+func (c Conv) readBufferFor(v *value, f *file) *readBuffer {
 	rewinds, _ := f.call("rewinds", nil)
 	if rewinds == isOurs {
 		return new(lookahead).bufferOf(v.source, f)
@@ -64,12 +64,12 @@ func (c *Call) readBufferFor(v *value, f *file) *readBuffer {
 	if rewinds != rewindsCheaply || f.adapter.outer == nil {
 		return nil
 	}
-	s := c.supervisor()
-	if s.lookahead == nil {
-		s.lookahead = new(lookahead)
-		c.afterwards(func() { c.Check(s.lookahead.giveBack()) })
+	l := stateOf[lookahead](c.Call)
+	if s := c.supervisor(); s.beforeCallback == nil {
+		s.beforeCallback = l.giveBack
+		c.afterwards(func() { c.Check(l.giveBack()) })
 	}
-	return s.lookahead.bufferOf(v.source, f)
+	return l.bufferOf(v.source, f)
 }
 
 // call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
@@ -102,18 +102,18 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	defer runtime.KeepAlive(data)
 	writes := strings.HasPrefix(cb.name, "write")
 	count := len(numbers) + int(boolValue(writes).word)
-	err = cb.Invoke(count, func(c *Call) {
+	err = cb.Invoke(count, func(c Conv) {
 		for _, number := range numbers {
-			int64s.Return(c, number)
+			int64s.Pass(c, number)
 		}
 		if writes {
 			*c.next = value{kind: kindBytes, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
 		}
-	}, func(c *Call) {
+	}, func(c Conv) {
 		if v := c.arg(0); v.kind == kindBytes {
 			n = int64(copy(data, v.bytes()))
 		} else {
-			n = int64s.Result(c, 0, 1)
+			n = Result(c, int64s, 0, 1)
 		}
 	})
 	if err != nil && f.adapter.outer == nil {

@@ -17,10 +17,10 @@ func FixedArray[A any]() *Codec[A] {
 	b := blockOf(reflect.TypeFor[A]())
 	_, number := unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := enumCheck(number)
-	elementsAt := func(c *Call, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
+	elementsAt := func(c Conv, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		take: func(c *Call, v *value) (x A) {
+		take: func(c Conv, v *value) (x A) {
 			if v.kind == kindObject {
 				if x, ok := liveAs[A](c, v); ok {
 					return x
@@ -31,24 +31,23 @@ func FixedArray[A any]() *Codec[A] {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.param = &facts.Param{Name: p.Name, Mode: p.Mode}
-			c.fill(bitsOf(&x), v, b)
-			if c.param = p; p.AlwaysKept && v.kind == kindTensor {
+			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fill(bitsOf(&x), v, b)
+			if p.AlwaysKept && v.kind == kindTensor {
 				core.CountCopy()
 			}
 			return x
 		},
-		give:  func(c *Call, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
-		share: func(c *Call, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		hold:  func(c *Call, at spot, out *value) { c.holdNumbers(at, b, out) },
-		store: func(c *Call, x A, v *value) bool {
+		give:  func(c Conv, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
+		share: func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
+		hold:  func(c Conv, at spot, out *value) { c.holdNumbers(at, b, out) },
+		store: func(c Conv, x A, v *value) bool {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},
 	}
 }
 
 // fill copies a tensor, or nested lists, into the memory of a block.
-func (c *Call) fill(memory []byte, v *value, b block) {
+func (c Conv) fill(memory []byte, v *value, b block) {
 	if c.livePart(v) != nil {
 		c.makePlain(v)
 	}
@@ -70,14 +69,14 @@ func (c *Call) fill(memory []byte, v *value, b block) {
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
 
-func (c *Call) wantLength(want, got int) {
+func (c Conv) wantLength(want, got int) {
 	if got != want {
 		c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
 	}
 }
 
 // storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c *Call) storeNumbers(v *value, e elementType, now []byte) bool {
+func (c Conv) storeNumbers(v *value, e elementType, now []byte) bool {
 	if v.kind == kindList {
 		c.storeItems(v, e.dtype, unsafe.Pointer(unsafe.SliceData(now)))
 		return true
@@ -99,12 +98,12 @@ func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
 	return &Codec[A]{
 		contents: list.contents,
-		take: func(c *Call, v *value) (x A) {
+		take: func(c Conv, v *value) (x A) {
 			s := list.take(c, v)
 			c.wantLength(n, len(s))
 			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
 			return x
 		},
-		give: func(c *Call, x A, out *value) { list.give(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
+		give: func(c Conv, x A, out *value) { list.give(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // foreignAs returns an argument that is no Go object as a T, if it is Python's form of one: Arrow's data, or a time for an
 // interface that times implement.
-func foreignAs[T any](c *Call, v *value) (x T, ok bool) {
+func foreignAs[T any](c Conv, v *value) (x T, ok bool) {
 	t := reflect.TypeFor[T]()
 	switch {
 	case v.kind == kindObject || v.kind == kindNone:

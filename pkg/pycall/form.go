@@ -13,14 +13,14 @@ import (
 // This file chooses what Python gets for the arrays that a call gives. convert.c makes that.
 
 // arrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
-func (c *Call) arrayForm() facts.Form {
+func (c Conv) arrayForm() facts.Form {
 	if c.frame.form == facts.NoForm {
 		c.frame.form = c.chooseForm()
 	}
 	return c.frame.form
 }
 
-func (c *Call) chooseForm() facts.Form {
+func (c Conv) chooseForm() facts.Form {
 	returns := &c.fn.Returns
 	if returns.Form != facts.NoForm {
 		return returns.Form
@@ -62,12 +62,12 @@ func (v *value) form() facts.Form { return facts.Form(v.count) }
 func (v *value) setForm(form facts.Form) { v.count = uint64(form) }
 
 // chooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
-func (c *Call) chooseFormOf(out *value, byDefault facts.Form) {
+func (c Conv) chooseFormOf(out *value, byDefault facts.Form) {
 	switch form := c.arrayForm(); form {
 	case facts.DefaultForm:
 		out.setForm(byDefault)
 	case facts.ListForm:
-		c.extra() // so that the call ends with listResults
+		c.listResultsAtEnd()
 		out.setForm(form)
 	default:
 		out.setForm(form)
@@ -75,16 +75,26 @@ func (c *Call) chooseFormOf(out *value, byDefault facts.Form) {
 }
 
 // directed returns what directives say of the value that is being given. They say nothing of what is written back.
-func (c *Call) directed() facts.Returns {
+func (c Conv) directed() facts.Returns {
 	if c.param != nil {
 		return facts.Returns{}
 	}
 	return c.fn.Returns
 }
 
-// listResults applies listArrays to all that the call gives. That waits until the end, since shapes are settled on tensors.
-func (c *Call) listResults() {
-	c.param = nil
+// listsResults is the state of a call that is going to run listResults.
+type listsResults bool
+
+// listResultsAtEnd queues listResults, once. It waits until the end, since shapes are settled on tensors.
+func (c Conv) listResultsAtEnd() {
+	if isQueued := stateOf[listsResults](c.Call); !*isQueued {
+		*isQueued = true
+		c.queue(formResultsPhase, func() { c.forResult().listResults() })
+	}
+}
+
+// listResults applies listArrays to all that the call gives.
+func (c Conv) listResults() {
 	c.listArrays(&c.frame.result)
 	for u := core.At[update](c.frame.updates); u != nil; u = core.At[update](u.next) {
 		c.listArrays(&u.value)
@@ -92,7 +102,7 @@ func (c *Call) listResults() {
 }
 
 // listArrays turns the tensors in v whose form is a list into nested lists.
-func (c *Call) listArrays(v *value) {
+func (c Conv) listArrays(v *value) {
 	v.each(kindTensor, func(v *value) bool {
 		if v.form() == facts.ListForm {
 			c.giveList(c.tensor(v, ""), v)
@@ -102,7 +112,7 @@ func (c *Call) listArrays(v *value) {
 }
 
 // giveList gives the elements of an array as nested lists of numbers.
-func (c *Call) giveList(a array, out *value) {
+func (c Conv) giveList(a array, out *value) {
 	d := &a.record.Tensor
 	c.wantHost(d.Device)
 	if !isNumber(d.DType) {
@@ -125,7 +135,7 @@ func (c *Call) giveList(a array, out *value) {
 }
 
 // fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
-func (c *Call) fillList(b elements, shape []int, offset int, writable bool, out *value) {
+func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *value) {
 	at := func(i int) unsafe.Pointer { return unsafe.Add(b.first, (offset+i)*b.itemSize()) }
 	if len(shape) == 0 {
 		*out = numberValue(b.dtype, at(0))
@@ -136,7 +146,7 @@ func (c *Call) fillList(b elements, shape []int, offset int, writable bool, out 
 		out.kind = kindTuple // since a write would be lost
 	}
 	if out.flags&flagWatched != 0 {
-		c.onEdit(out, func(given, now []value) {
+		c.onEdit(out, func(c Conv, given, now []value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {
 				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}

@@ -21,7 +21,6 @@ type Function struct {
 
 	number      int
 	doubts      *doubts
-	constrained bool
 	onlyHandles bool        // it does not look at the values of its objects
 	takesBroken bool        // it may be given an object that a failure has broken
 	shares      bool        // it uses objects or variables that other threads may be using
@@ -40,7 +39,6 @@ func Register(fns ...*Function) {
 	for _, fn := range fns {
 		fn.shares = fn.ResultsShare != 0
 		for _, p := range fn.Params {
-			fn.constrained = fn.constrained || p.Shape != nil || p.Device != ""
 			fn.shares = fn.shares || p.Access != facts.Access{}
 		}
 		for name, how := range fn.Variables {
@@ -64,8 +62,8 @@ func (fn *Function) where(p *facts.Param) string {
 }
 
 // describe answers with what signature.c reads.
-func describe(c *Call) {
-	key := text.Arg(c, 0)
+func describe(c Conv) {
+	key := text.Arg(c.Call, 0)
 	number, ok := numbers[key]
 	if !ok {
 		c.fail(fmt.Errorf("the extension has no function %q", key))

@@ -20,7 +20,7 @@ func Generic(deciders [][]int, instances ...Instance) func(*Call) {
 	return func(c *Call) {
 		candidates := instances
 		for k, params := range deciders {
-			dt := c.choose(params, k, candidates)
+			dt := choose(c, params, k, candidates)
 			candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
 		}
 		candidates[0].Run(c)
@@ -62,10 +62,10 @@ func hasText(v *value) bool {
 	return v.kind == kindStr || len(items) > 0 && hasText(&items[boolValue(v.kind == kindDict).word])
 }
 
-func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
+func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType {
 	width := -1
 	for _, i := range params {
-		c.param = &c.fn.Params[i]
+		c := call.forArg(i)
 		c.makeViewsPlain(c.arg(i))
 		if hasText(c.arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
@@ -99,7 +99,7 @@ func (c *Call) choose(params []int, k int, instances []Instance) dlpack.DType {
 	return instances[0].DTypes[k]
 }
 
-func (c *Call) failChoice(i, k int, instances []Instance) {
+func (c Conv) failChoice(i, k int, instances []Instance) {
 	var names []string
 	for _, in := range instances {
 		if name := in.DTypes[k].String(); in.DTypes[k].Bits > 0 && !slices.Contains(names, name) {

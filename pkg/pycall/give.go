@@ -12,18 +12,15 @@ import (
 )
 
 // newRecord makes out a tensor, whose owner the frame has until Python takes it over.
-func (c *Call) newRecord(out *value) *core.Record {
+func (c Conv) newRecord(out *value) *core.Record {
 	r := &allocate[core.Record](c.frame, 1)[0]
 	c.frame.own(&r.Owner)
 	*out = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
 	return r
 }
 
-// lends reports whether Go keeps the tensors that it gives.
-func (c *Call) lends() bool { return c.fn.IsAccessor || c.rare != nil && c.rare.lending }
-
 // alias makes r part of an argument if it lies in one, and otherwise returns its extent.
-func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
+func (c Conv) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.must(err)
 	argument := c.lent.find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
@@ -37,19 +34,20 @@ func (c *Call) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 }
 
 // giveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c *Call) giveElements(b elements, flags dlpack.Flags, out *value) {
-	if r := c.rare; r != nil && b.first != nil &&
-		(r.copyOut || r.moved != nil && r.moved[c.lent.find(uintptr(b.first), uintptr(b.first)+1)] != nil) {
+func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
+	switch {
+	case b.first == nil:
+	case c.policy.copyOut || c.isAboutToBeOverwritten(b.first):
 		b = c.detach(b, flags, reusedMemory)
-	} else if r != nil && b.first != nil && c.wouldLoseWrites(b) {
+	case c.policy.writable && c.wouldLoseWrites(b):
 		b = c.detach(b, flags, "torch has no negative strides")
 	}
 	c.share(b, flags, out)
 }
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
-func (c *Call) wouldLoseWrites(b elements) bool {
-	return c.rare.writable && c.frame.form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
+func (c Conv) wouldLoseWrites(b elements) bool {
+	return c.frame.form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
 }
 
 const (
@@ -58,7 +56,7 @@ const (
 )
 
 // detach copies memory that may change or go while Python still holds it.
-func (c *Call) detach(b elements, flags dlpack.Flags, why string) elements {
+func (c Conv) detach(b elements, flags dlpack.Flags, why string) elements {
 	c.copied(why)
 	clone := c.clone(b)
 	if flags&dlpack.ReadOnly == 0 {
@@ -70,27 +68,26 @@ func (c *Call) detach(b elements, flags dlpack.Flags, why string) elements {
 }
 
 // onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
-func onCallableWrite[E any](c *Call, given []E, store func(now, before []E)) {
-	if c.rare != nil && c.rare.writable && len(given) > 0 {
+func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
+	if c.policy.writable && len(given) > 0 {
 		before := slices.Clone(given)
 		c.afterwards(func() { store(given, before) })
 	}
 }
 
 // storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped for reading.
-func (c *Call) storeInGo(b elements, now, before []byte) {
+func (c Conv) storeInGo(b elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			c.param = nil
-			c.fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
+			c.withParam(nil).fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
 		}
 	}()
 	b.storeChanges(now, before)
 }
 
 // share gives memory in place if something can keep it alive, and otherwise a copy.
-func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) share(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
 	r.SetDims(b.dims)
@@ -117,7 +114,7 @@ func (c *Call) share(b elements, flags dlpack.Flags, out *value) {
 
 // shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
-func (c *Call) shareCopy(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *value) {
 	if c.fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
@@ -125,12 +122,12 @@ func (c *Call) shareCopy(b elements, flags dlpack.Flags, out *value) {
 }
 
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
-func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
+func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
 	if t == nil {
 		return
 	}
 	if !c.lends() {
-		Closing(c, t)
+		Closing(c.Call, t)
 	}
 	kept := t.Retain()
 	r := c.newRecord(out)
@@ -154,7 +151,7 @@ func (c *Call) giveTensor(t *dlpack.Tensor, out *value) {
 }
 
 // whyClone says why Python cannot have the memory of a tensor that has no owner, or "" if it can.
-func (c *Call) whyClone(r *core.Record, extent dlpack.Extent) string {
+func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	switch first := r.First(); {
 	case c.mayBeLent(first+uintptr(extent.Low), first+uintptr(extent.High)):
 		return "the tensor may be an argument, which Go has only borrowed"
@@ -165,9 +162,9 @@ func (c *Call) whyClone(r *core.Record, extent dlpack.Extent) string {
 }
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
-func (c *Call) mayBeLent(low, high uintptr) bool {
-	if c.rare == nil || !c.rare.writable || low == high {
+func (c Conv) mayBeLent(low, high uintptr) bool {
+	if !c.policy.writable || low == high {
 		return false
 	}
-	return c.rare.outer == nil || c.rare.outer.lent.find(low, high) != nil
+	return c.policy.outer == nil || c.policy.outer.lent.find(low, high) != nil
 }

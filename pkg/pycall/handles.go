@@ -112,8 +112,8 @@ func (h handle) free() {
 	s := h.slot()
 	if o := s.object.Load(); o != nil {
 		s.object.Store(nil)
-		if o.lease != nil {
-			go o.lease.end() // which may wait for Python
+		if o.onFree != nil {
+			go o.onFree() // which may wait for Python
 		}
 	}
 	s.value, s.live = nil, false
@@ -140,9 +140,23 @@ func release(h handle) {
 			core.CollectSoon(keptCallbacks().Load() > 0)
 		})
 	}
-	if it, ok := x.(*iterator); ok {
-		it.stop()
+	if s, ok := x.(stopper); ok {
+		s.stopping().stop()
 	}
+}
+
+// A stoppable is embedded in a value that has work in progress, which is to stop as soon as Python drops it.
+type stoppable struct{ stop func() }
+
+// A stopper is a value that embeds a stoppable. No type of the user's can be one by accident.
+type stopper interface{ stopping() *stoppable }
+
+func (s *stoppable) stopping() *stoppable { return s }
+
+// hasListed reports whether C has listed handles that are yet to be released.
+func hasListed() bool {
+	d := dropped()
+	return d.listed.Load() != d.released.Load()
 }
 
 func releaseListed() {
@@ -173,6 +187,6 @@ func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 		h := handle(construct())
 		s := h.slot() // nothing else has the handle yet
 		s.byValue = structs[class].byValue
-		c.giveIssued(h, s.value, class, &items[i])
+		c.forResult().giveIssued(h, s.value, class, &items[i])
 	}
 }

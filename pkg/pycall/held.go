@@ -13,33 +13,33 @@ import (
 
 // An itemCodec converts a variable whose type is known only at run time.
 type itemCodec interface {
-	takeInto(c *Call, v *value, variable reflect.Value)
-	giveFrom(c *Call, variable reflect.Value, out *value)
-	giveHeld(c *Call, at spot, out *value)
+	takeInto(c Conv, v *value, variable reflect.Value)
+	giveFrom(c Conv, variable reflect.Value, out *value)
+	giveHeld(c Conv, at spot, out *value)
 }
 
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
-func (k *Codec[T]) takeInto(c *Call, v *value, variable reflect.Value) {
+func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
 	x := k.take(c, v)
 	if variable.Type() == reflect.TypeFor[T]() {
 		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
 	} else {
-		c.Assign(variable, reflect.ValueOf(new(x)).Elem())
+		c.assignStandIn(variable, reflect.ValueOf(new(x)).Elem())
 	}
 }
 
-func (k *Codec[T]) giveFrom(c *Call, variable reflect.Value, out *value) {
+func (k *Codec[T]) giveFrom(c Conv, variable reflect.Value, out *value) {
 	if variable.Type() == reflect.TypeFor[T]() {
 		k.give(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
 		return
 	}
 	x := new(T)
-	c.Assign(reflect.ValueOf(x).Elem(), variable)
+	c.assignStandIn(reflect.ValueOf(x).Elem(), variable)
 	k.give(c, *x, out)
 }
 
-func (k *Codec[T]) giveHeld(c *Call, at spot, out *value) {
+func (k *Codec[T]) giveHeld(c Conv, at spot, out *value) {
 	if k.hold != nil {
 		k.hold(c, at, out)
 	} else {
@@ -48,8 +48,8 @@ func (k *Codec[T]) giveHeld(c *Call, at spot, out *value) {
 }
 
 // ReturnHeld makes a field of the receiver, or a package variable, the result.
-func (k *Codec[T]) ReturnHeld(c *Call, variable reflect.Value) {
-	c.param = nil
+func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
+	c := call.forResult()
 	if !variable.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
@@ -65,18 +65,18 @@ func (k *Codec[T]) ReturnHeld(c *Call, variable reflect.Value) {
 }
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
-func (c *Call) partFor(at spot, live *liveness, byValue bool) *part {
+func (c Conv) partFor(at spot, live *liveness, byValue bool) *part {
 	if c.fn.IsAccessor && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
 		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
 	}
-	if c.fn.Mutex != nil && c.rare != nil {
-		at.mutex = c.rare.mutex
+	if c.fn.Mutex != nil {
+		at.mutex = c.mutex
 	}
 	return partAt(at, live, byValue)
 }
 
 // holdStruct gives one as an instance of a class.
-func (c *Call) holdStruct(at spot, class int, byValue bool, out *value) {
+func (c Conv) holdStruct(at spot, class int, byValue bool, out *value) {
 	if at.variable.Type().Size() == 0 {
 		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
@@ -89,7 +89,7 @@ func (c *Call) holdStruct(at spot, class int, byValue bool, out *value) {
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c *Call) holdArray(at spot, b block, out *value) {
+func (c Conv) holdArray(at spot, b block, out *value) {
 	if at.isCopy() || !at.parent.isCurrent() {
 		c.shareCopy(c.packed(variableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
@@ -102,7 +102,7 @@ func (c *Call) holdArray(at spot, b block, out *value) {
 }
 
 // holdNumbers is holdArray, unless a directive asks for lists.
-func (c *Call) holdNumbers(at spot, b block, out *value) {
+func (c Conv) holdNumbers(at spot, b block, out *value) {
 	if c.arrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {
@@ -111,7 +111,7 @@ func (c *Call) holdNumbers(at spot, b block, out *value) {
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c *Call) holdBoxed(at spot, k itemCodec, out *value) {
+func (c Conv) holdBoxed(at spot, k itemCodec, out *value) {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
 		k.giveFrom(c, at.variable, out)
 		return
@@ -125,7 +125,7 @@ func (c *Call) holdBoxed(at spot, k itemCodec, out *value) {
 }
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.
-func (c *Call) isPartType(t reflect.Type) bool {
+func (c Conv) isPartType(t reflect.Type) bool {
 	class := classOf[reflect.PointerTo(t)]
 	switch {
 	case class.isLive:

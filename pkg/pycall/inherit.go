@@ -34,7 +34,7 @@ var inheritance = struct {
 }{byPage: map[uintptr][]*region{}}
 
 // inherit gives a new object for one that an ancestor of this process has made.
-func inherit(c *Call) {
+func inherit(c Conv) {
 	old := referenceOf(c.arg(0).source)
 	if old == nil {
 		return

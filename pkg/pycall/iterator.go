@@ -35,6 +35,8 @@ type source struct {
 // inside yield while its value is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
 	*source
+	stoppable
+
 	run   func()
 	lease *lease
 
@@ -63,7 +65,7 @@ type iterator struct {
 var iterators = Receiver[*iterator]("an iterator")
 
 // A step gives one value, or fails. The nil step ends the sequence.
-type step func(c *Call, out *value)
+type step func(c Conv, out *value)
 
 // A cell has the item in the baton's cache line, so that the two cross between cores together. Its size is one that the
 // runtime aligns, if the item is small.
@@ -85,16 +87,15 @@ func isScalarType(t reflect.Type) bool {
 }
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
-func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
+func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
 	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.baton = &shared.Baton
-		it.item = func(c *Call, out *value) {
+		it.item = func(c Conv, out *value) {
 			item := shared.item
 			if mayChange {
-				r := c.extra()
-				r.copyOut, r.reuse, r.origin, r.edits = !c.fn.FreshYields, &c.fn.Reuse, c.ticket, &it.edits
+				c = c.withPolicy(&Policy{copyOut: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.ticket, edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -119,13 +120,13 @@ func newSource[T any](c *Call, give func(*Call, T, *value), items func(stop <-ch
 }
 
 // takeTurns makes each step wait for the objects that the call used.
-func (src *source) takeTurns(c *Call) {
+func (src *source) takeTurns(c Conv) {
 	if c.ticket != nil {
 		src.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
 	}
 }
 
-func (c *Call) giveIterator(src *source, out *value) {
+func (c Conv) giveIterator(src *source, out *value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
 		source: src, lease: src.supervisor.lease(nil), life: life, host: goroutine.NewHost(),
@@ -135,6 +136,7 @@ func (c *Call) giveIterator(src *source, out *value) {
 		end()
 		it.lease.stopUsing()
 	}
+	it.stoppable.stop = it.stop
 	src.bind(it)
 	it.turn <- struct{}{}
 	c.giveHandle(it, false, facts.IteratorClass, out)
@@ -159,7 +161,7 @@ func (it *iterator) produce() {
 		it.noteProducing(false)
 		close(it.done)
 		if failure != nil {
-			it.send(func(c *Call, _ *value) {
+			it.send(func(c Conv, _ *value) {
 				c.inFunction = true
 				panic(&stop{failure})
 			})
@@ -248,7 +250,7 @@ func (it *iterator) storeEdits() {
 }
 
 // advance runs the sequence up to its next step, unless that has been done.
-func (it *iterator) advance(c *Call) (s step, interrupt error) {
+func (it *iterator) advance(c Conv) (s step, interrupt error) {
 	if it.prepared.Load() != nil {
 		return *it.prepared.Swap(nil), nil
 	}
@@ -261,11 +263,11 @@ func (it *iterator) advance(c *Call) (s step, interrupt error) {
 	if it.request(it.pace.Turn()) {
 		return it.item, nil
 	}
-	return awaitUnless(c, it.steps, nil, host)
+	return awaitUnless(c.Call, it.steps, nil, host)
 }
 
 // next gives a tuple of the next value, or None at the end.
-func (it *iterator) next(c *Call) {
+func (it *iterator) next(c Conv) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
 	if len(it.turn) == 0 && c.own.root.Outer.Has(&it.supervisor.Crew) {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
@@ -274,23 +276,23 @@ func (it *iterator) next(c *Call) {
 		it.nextUnless(c, cancelled)
 		return
 	}
-	if _, interrupt := await(c, it.turn); interrupt != nil {
+	if _, interrupt := await(c.Call, it.turn); interrupt != nil {
 		panic(&stop{interrupt})
 	}
 	it.giveStep(c)
 }
 
 // giveStep does the work of next, and ends the turn that its caller has taken.
-func (it *iterator) giveStep(c *Call) {
+func (it *iterator) giveStep(c Conv) {
 	defer func() { it.turn <- struct{}{} }()
 	if it.isStopped() {
 		it.giveEnd(c)
 		return
 	}
-	c.fn, c.param, c.frame.form = it.fn, nil, it.form
+	c.fn, c.frame.form = it.fn, it.form
 	if len(it.uses) > 0 {
 		c.enterWith(it.newTicket(c.own.root.Outer))
-		c.refuseBrokenUses()
+		refuseBrokenUses(c.ticket.Uses, c.fn.Label)
 	} else if c.frame.context != 0 {
 		it.stepInside(c.own.root.Outer)
 	}
@@ -327,7 +329,7 @@ func (it *iterator) giveStep(c *Call) {
 }
 
 // giveEnd gives None, unless that would let a daemon thread take the interpreter's exit for the end of its items.
-func (it *iterator) giveEnd(c *Call) {
+func (it *iterator) giveEnd(c Conv) {
 	if it.cutShort.Load() {
 		c.fail(core.Errorf("SystemExit", "the interpreter is exiting"))
 	}

@@ -24,7 +24,7 @@ var kept = struct {
 const watchedFrom = 256
 
 // keep gives a callback its own reference to the callable, for as long as Go can reach the callback.
-func (c *Call) keep(cb *Callback, v *value) {
+func (c Conv) keep(cb *Callback, v *value) {
 	if count := keptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
 		c.ask(hookKept, v, "", facts.Plain)
@@ -63,7 +63,7 @@ type search struct {
 var searches = Receiver[*search]("a search")
 
 // beginSearch gives a search and a list of its callables. Those are all, or the ones that an earlier search could not reach.
-func beginSearch(c *Call) {
+func beginSearch(c Conv) {
 	s := new(search)
 	kept.Lock() // so that none is released before the list has it
 	defer kept.Unlock()
@@ -74,13 +74,13 @@ func beginSearch(c *Call) {
 			}
 		}
 	} else {
-		earlier := searches.Arg(c, 0)
+		earlier := searches.Arg(c.Call, 0)
 		s.callbacks, *earlier = earlier.unreached, search{}
 	}
 	out := c.frame.sequence(c.next, kindTuple, 2)
 	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
 	items, callables := c.frame.sequence(&out[1], kindList, len(s.callbacks)), callablesOf(s.callbacks)
-	c.addReferences(callables, 1)
+	c.frame.addReferences(callables, 1)
 	for i, callable := range callables {
 		c.giveObject(callable, &items[i])
 	}
@@ -101,8 +101,8 @@ type hiddenSlot struct {
 }
 
 // probeSearch gives whether Go can reach each callable without the objects that follow.
-func probeSearch(c *Call) {
-	s := searches.Arg(c, 0)
+func probeSearch(c Conv) {
+	s := searches.Arg(c.Call, 0)
 	reached := s.probe(c.arg(1).items())
 	items := c.frame.sequence(c.next, kindList, len(reached))
 	for i, isReached := range reached {
@@ -166,27 +166,27 @@ func (s *search) prepareHiding(objects []value) (targets []uintptr, address uint
 }
 
 // lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.
-func lendSearch(c *Call) {
-	s, lends := searches.Arg(c, 0), Number[bool]().Arg(c, 1)
+func lendSearch(c Conv) {
+	s, lends := searches.Arg(c.Call, 0), Number[bool]().Arg(c.Call, 1)
 	if s.isLent == lends {
 		return
 	}
 	s.isLent = lends
 	if lends {
-		c.addReferences(callablesOf(s.unreached), -1)
+		c.frame.addReferences(callablesOf(s.unreached), -1)
 	} else {
-		c.addReferences(callablesOf(s.unreached), 1)
+		c.frame.addReferences(callablesOf(s.unreached), 1)
 	}
 }
 
 // releaseSearch lets go of those callables for good.
-func releaseSearch(c *Call) {
+func releaseSearch(c Conv) {
 	var references []unsafe.Pointer
-	for _, cb := range searches.Arg(c, 0).unreached {
+	for _, cb := range searches.Arg(c.Call, 0).unreached {
 		forgetKept(weak.Make(cb))
 		atomic.StoreUint32(&cb.isReleased, 1)
 		references = append(references, cb.callable.Detach())
 	}
-	c.addReferences(references, -1)
+	c.frame.addReferences(references, -1)
 	core.CollectSoon(true)
 }

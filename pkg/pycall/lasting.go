@@ -12,11 +12,11 @@ import (
 // an argument, or every parser would copy its input. So the error is searched for lent memory when it comes.
 
 // lasting returns an error that holds no lent memory, or nil if that cannot be made sure of.
-func (c *Call) lasting(err error) error {
+func (c Conv) lasting(err error) error {
 	if !c.borrows() {
 		return err
 	}
-	s := salvage{Call: c, seen: map[place]bool{}, budget: 100_000}
+	s := salvage{Conv: c, seen: map[place]bool{}, budget: 100_000}
 	if s.detach(reflect.ValueOf(&err).Elem(), false); s.budget < 0 {
 		return nil
 	}
@@ -25,14 +25,14 @@ func (c *Call) lasting(err error) error {
 
 // borrows reports whether Go may have something only for now: an argument that is lent or is to be closed, or what it
 // passes to a callback or yields, and may then reuse.
-func (c *Call) borrows() bool {
-	r := c.rare
-	return len(c.lent.all) > 0 || c.viewed || r != nil && (r.closers != nil || r.writable || r.copyOut)
+func (c Conv) borrows() bool {
+	hasClosers := c.deferred != nil && c.deferred.closers != nil
+	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.writable || c.policy.copyOut
 }
 
 // A salvage replaces the lent slices and strings in a value by copies.
 type salvage struct {
-	*Call
+	Conv
 	seen   map[place]bool
 	budget int // of the values that it may yet look at; negative once it has given up
 }

@@ -19,6 +19,9 @@ type lease struct {
 // lease returns a new one. If the call's context has been cancelled, that is too late to change anything.
 func (s *supervisor) lease(reader *supervisor) *lease { return s.add(&lease{reader: reader}) }
 
+// leaseToObject returns one for an object among the results.
+func (s *supervisor) leaseToObject() *lease { return s.add(&lease{isMute: true}) }
+
 func (s *supervisor) add(l *lease) *lease {
 	l.call, l.inUse = s, true
 	s.lasting.Store(true)
@@ -82,7 +85,7 @@ func (s *supervisor) readers() (found []*supervisor) {
 func (c *Call) leaseToObjects() {
 	c.frame.result.each(kindObject, func(v *value) bool {
 		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
-			handle(given.owner.Ref).object().lease = c.own.add(&lease{isMute: true})
+			handle(given.owner.Ref).object().onFree = c.own.leaseToObject().end
 		}
 		return true
 	})
@@ -90,7 +93,7 @@ func (c *Call) leaseToObjects() {
 
 // stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
 // is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
-func (c *Call) stopWithCall(stop func()) {
+func (c Conv) stopWithCall(stop func()) {
 	if !c.param.Kept {
 		c.afterwards(stop)
 		return

@@ -33,7 +33,7 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.contents = new(*k.contents)
 	live.contents.mode = mode
-	live.take = func(c *Call, v *value) T {
+	live.take = func(c Conv, v *value) T {
 		if v.kind == kindObject {
 			if x, ok := liveAs[T](c, v); ok {
 				return x
@@ -41,7 +41,7 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 		}
 		return k.take(c, v)
 	}
-	live.hold = func(c *Call, at spot, out *value) {
+	live.hold = func(c Conv, at spot, out *value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
 			k.giveFrom(c, at.variable, out)
 		} else {
@@ -56,10 +56,10 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.isLive = true
 	asArray := Dressed(class, &live).give
-	isArray := func(c *Call) bool { return k.isArray != nil && k.isArray(c) }
+	isArray := func(c Conv) bool { return k.isArray != nil && k.isArray(c) }
 	live.share = nil
 
-	live.give = func(c *Call, x T, out *value) {
+	live.give = func(c Conv, x T, out *value) {
 		variable := reflect.ValueOf(&x).Elem()
 		if isArray(c) && (c.wantsArrays() || !c.canHold(variable)) {
 			asArray(c, x, out)
@@ -67,7 +67,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
-	live.hold = func(c *Call, at spot, out *value) {
+	live.hold = func(c Conv, at spot, out *value) {
 		if isArray(c) && (c.wantsArrays() || !c.canHold(at.variable)) {
 			live.giveFrom(c, at.variable, out)
 		} else {
@@ -78,10 +78,10 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 		return &live
 	}
 
-	live.share = func(c *Call, p *T, out *value) {
+	live.share = func(c Conv, p *T, out *value) {
 		live.hold(c, spot{variable: reflect.ValueOf(p).Elem()}, out)
 	}
-	live.store = func(c *Call, x T, v *value) bool {
+	live.store = func(c Conv, x T, v *value) bool {
 		if p, ok := objectAs[*T](c, v); ok {
 			*p = x
 			return true
@@ -92,13 +92,13 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // wantsArrays reports whether a directive or a framework counts on arrays, whatever class their type has.
-func (c *Call) wantsArrays() bool {
+func (c Conv) wantsArrays() bool {
 	returns := c.directed()
 	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.forXLA()
 }
 
 // canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
-func (c *Call) canHold(container reflect.Value) bool {
+func (c Conv) canHold(container reflect.Value) bool {
 	if container.Kind() != reflect.Slice {
 		return true
 	}
@@ -107,7 +107,7 @@ func (c *Call) canHold(container reflect.Value) bool {
 }
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c *Call) giveLive(at spot, of *contents, class int, out *value) *part {
+func (c Conv) giveLive(at spot, of *contents, class int, out *value) *part {
 	live := &liveness{of, class, c.fn}
 	if !c.fn.IsAccessor {
 		live.fn = &Function{Function: facts.Function{
@@ -140,7 +140,7 @@ func viewClassOf(t reflect.Type) int {
 func isSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
 
 // givePointee gives the container behind a pointer, which goes back to Go as that pointer.
-func (c *Call) givePointee(pointer reflect.Value, k class, out *value) {
+func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
 	number := 0
 	if k.isLive || k.isBytes {
 		number = k.number
@@ -150,9 +150,8 @@ func (c *Call) givePointee(pointer reflect.Value, k class, out *value) {
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
-func (c *Call) giveOwnLive(variable reflect.Value, of *contents, class int, out *value) {
-	r := c.rare
-	isDetached := r != nil && r.reuse != nil && (r.copyOut || c.reuses())
+func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *value) {
+	isDetached := c.policy.reuse != nil && (c.policy.copyOut || c.reuses())
 	switch {
 	case isDetached:
 		c.detachAll(variable)
@@ -163,7 +162,7 @@ func (c *Call) giveOwnLive(variable reflect.Value, of *contents, class int, out 
 		markShared(variable)
 	}
 	p := c.giveLive(spot{variable: variable}, of, class, out)
-	if r != nil && r.writable && variable.Kind() != reflect.Array {
+	if c.policy.writable && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // This file takes a view as an argument.
 
 // livePart returns the container that an argument is a view of, or nil.
-func (c *Call) livePart(v *value) *part {
+func (c Conv) livePart(v *value) *part {
 	if v.kind != kindObject {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (c *Call) livePart(v *value) *part {
 }
 
 // liveAs is takeLive for a T.
-func liveAs[T any](c *Call, v *value) (T, bool) {
+func liveAs[T any](c Conv, v *value) (T, bool) {
 	x := new(T)
 	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
 	return *x, ok
@@ -30,7 +30,7 @@ func liveAs[T any](c *Call, v *value) (T, bool) {
 
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
 // another type of container is replaced by its plain value, which may yet be converted.
-func (c *Call) takeLive(v *value, variable reflect.Value) bool {
+func (c Conv) takeLive(v *value, variable reflect.Value) bool {
 	p := c.livePart(v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
@@ -44,7 +44,7 @@ func (c *Call) takeLive(v *value, variable reflect.Value) bool {
 }
 
 // makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func (c *Call) makePlain(v *value) {
+func (c Conv) makePlain(v *value) {
 	mode := c.param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own
@@ -57,7 +57,7 @@ func (c *Call) makePlain(v *value) {
 }
 
 // makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
-func (c *Call) makeViewsPlain(v *value) {
+func (c Conv) makeViewsPlain(v *value) {
 	if c.frame.hasParts == 0 {
 		return
 	}
@@ -70,7 +70,7 @@ func (c *Call) makeViewsPlain(v *value) {
 }
 
 // containerOf returns what Go gets for a view that is passed by value.
-func (c *Call) containerOf(p *part) reflect.Value {
+func (c Conv) containerOf(p *part) reflect.Value {
 	c.adopt(&p.object)
 	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
@@ -105,15 +105,14 @@ func makeIfNil(variable reflect.Value) {
 }
 
 // self returns the container on which one of the views' own functions works.
-func (c *Call) self() *part {
-	c.param = &c.fn.Params[0]
-	p := c.livePart(c.arg(0))
+func (c Conv) self() *part {
+	view := c.forArg(0)
+	p := view.livePart(c.arg(0))
 	if p == nil {
-		c.failType("a view of a Go container", c.arg(0))
+		view.failType("a view of a Go container", c.arg(0))
 	}
-	writes := c.param.Written
-	c.fn, c.param = p.live.fn, nil
-	if writes && !c.canHold(p.variable) {
+	c.fn = p.live.fn
+	if view.param.Written && !c.canHold(p.variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p

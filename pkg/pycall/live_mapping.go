@@ -11,7 +11,7 @@ import (
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
 
 // takeKey converts a key for a map of some type.
-func (c *Call) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
+func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
 	key := reflect.New(t.Key()).Elem()
 	of.key.takeInto(c, v, key)
 	if !key.Comparable() {
@@ -21,7 +21,7 @@ func (c *Call) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
 }
 
 // takeEntries converts the items of a dict to a new map.
-func (c *Call) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
+func (c Conv) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()
@@ -33,14 +33,12 @@ func (c *Call) takeEntries(items []value, t reflect.Type, of *contents) reflect.
 
 // find returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
-func (c *Call) find(p *part) (key, x reflect.Value) {
+func (c Conv) find(p *part) (key, x reflect.Value) {
 	v := &c.arg(1).items()[0]
 	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
 	}
-	c.param = &keyParam
-	refused := guard(func() { key = c.takeKey(v, p.variable.Type(), p.live.contents) })
-	c.param = nil
+	refused := guard(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), p.live.contents) })
 	if refused != nil {
 		return key, x
 	}
@@ -50,7 +48,7 @@ func (c *Call) find(p *part) (key, x reflect.Value) {
 func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c *Call) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {
+func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {
 	at := spot{variable: x, tie: asLost} // which it is under a NaN, since that cannot be looked up again
 	if mayHavePart(x) && key.Equal(key) {
 		at = spot{variable: x, tie: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
@@ -65,17 +63,17 @@ func mayHavePart(x reflect.Value) bool {
 	return mayBePart(x.Type())
 }
 
-func (c *Call) giveKeyFrom(p *part, key reflect.Value, out *value) {
+func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
 	p.live.key.giveFrom(c, key, out)
 	c.makeHashable(out)
 }
 
-func liveContains(c *Call) {
+func liveContains(c Conv) {
 	_, x := c.find(c.self())
 	c.frame.result = boolValue(x.IsValid())
 }
 
-func liveLookUp(c *Call) {
+func liveLookUp(c Conv) {
 	p := c.self()
 	if key, x := c.find(p); x.IsValid() {
 		c.giveEntry(p, key, variableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
@@ -83,7 +81,7 @@ func liveLookUp(c *Call) {
 }
 
 // liveKeys gives a list of them, which for a map is sorted.
-func liveKeys(c *Call) {
+func liveKeys(c Conv) {
 	p := c.self()
 	keys := c.frame.sequence(&c.frame.result, kindList, p.variable.Len())
 	key := reflect.New(p.variable.Type().Key()).Elem()
@@ -97,7 +95,7 @@ func liveKeys(c *Call) {
 }
 
 // liveEntries gives a dict, sorted by key.
-func liveEntries(c *Call) {
+func liveEntries(c Conv) {
 	p := c.self()
 	t := p.variable.Type()
 	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
@@ -112,19 +110,17 @@ func liveEntries(c *Call) {
 }
 
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
-func liveStore(c *Call) {
+func liveStore(c Conv) {
 	p := c.self()
 	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		c.param = &keyParam
-		entries[i] = [2]reflect.Value{c.takeKey(&keys[i], t, p.live.contents), reflect.New(t.Elem()).Elem()}
-		c.param = &itemParam
+		key := c.withParam(&keyParam).takeKey(&keys[i], t, p.live.contents)
+		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !isSet(t) {
-			p.live.elem.takeInto(c, &items[i], entries[i][1])
+			p.live.elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
-	c.param = nil
 	makeIfNil(p.variable)
 	for i, entry := range entries {
 		if isSet(t) || !c.isEntry(&items[i], p.variable, entry[0]) {
@@ -135,7 +131,7 @@ func liveStore(c *Call) {
 }
 
 // isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[key] += more`.
-func (c *Call) isEntry(v *value, m, key reflect.Value) bool {
+func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
 	if v.kind != kindObject {
 		return false
 	}
@@ -147,7 +143,7 @@ func (c *Call) isEntry(v *value, m, key reflect.Value) bool {
 }
 
 // remove deletes an entry, and gives its value.
-func (c *Call) remove(p *part, key, x reflect.Value, out *value) {
+func (c Conv) remove(p *part, key, x reflect.Value, out *value) {
 	if !isSet(p.variable.Type()) {
 		c.giveEntry(p, key, variableOf(x), false, out)
 	}
@@ -155,7 +151,7 @@ func (c *Call) remove(p *part, key, x reflect.Value, out *value) {
 	p.variable.SetMapIndex(key, reflect.Value{})
 }
 
-func liveRemove(c *Call) {
+func liveRemove(c Conv) {
 	p := c.self()
 	if key, x := c.find(p); x.IsValid() {
 		c.remove(p, key, x, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
@@ -163,7 +159,7 @@ func liveRemove(c *Call) {
 }
 
 // liveRemoveAny gives a key and its value.
-func liveRemoveAny(c *Call) {
+func liveRemoveAny(c Conv) {
 	p := c.self()
 	entry := p.variable.MapRange()
 	if !entry.Next() {
@@ -178,7 +174,7 @@ func liveRemoveAny(c *Call) {
 	c.remove(p, key, entry.Value(), &pair[1])
 }
 
-func liveClear(c *Call) {
+func liveClear(c Conv) {
 	m := c.self().variable
 	for key := range m.Seq() {
 		evictEntry(m, key)

@@ -20,7 +20,7 @@ func (p *part) elements() reflect.Value {
 }
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
-func (c *Call) giveElementsAt(p *part, start, step int, out []value) {
+func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
 	at, all := spot{tie: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
 	if p.variable.Kind() == reflect.Array {
 		at.tie = asField
@@ -33,10 +33,10 @@ func (c *Call) giveElementsAt(p *part, start, step int, out []value) {
 	}
 }
 
-func (c *Call) integer(i int) int { return int(int64s.take(c, c.arg(i))) }
+func (c Conv) integer(i int) int { return int(int64s.take(c, c.arg(i))) }
 
 // index returns the place of the element that the second argument names, counting from the end if that is negative.
-func (c *Call) index(p *part) int {
+func (c Conv) index(p *part) int {
 	i, n := c.integer(1), p.variable.Len()
 	if i < -n || i >= n {
 		c.fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
@@ -45,7 +45,7 @@ func (c *Call) index(p *part) int {
 }
 
 // between returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
-func (c *Call) between(p *part) (start, step, count int) {
+func (c Conv) between(p *part) (start, step, count int) {
 	n := p.variable.Len()
 	step = c.integer(3)
 	lowest, highest := 0, n
@@ -67,33 +67,31 @@ func (c *Call) between(p *part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c *Call) { c.frame.result = intValue(c.self().variable.Len()) }
+func liveLength(c Conv) { c.frame.result = intValue(c.self().variable.Len()) }
 
-func liveItem(c *Call) {
+func liveItem(c Conv) {
 	p := c.self()
 	c.giveElementsAt(p, c.index(p), 1, unsafe.Slice(&c.frame.result, 1))
 }
 
-func liveSlice(c *Call) {
+func liveSlice(c Conv) {
 	p := c.self()
 	start, step, count := c.between(p)
 	c.giveElementsAt(p, start, step, c.frame.sequence(&c.frame.result, kindList, count))
 }
 
 // takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
-func (c *Call) takeElementsFor(p *part, list *value) reflect.Value {
+func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 	items := list.items()
 	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
-	c.param = &itemParam
 	for i := range items {
-		p.live.elem.takeInto(c, &items[i], taken.Index(i))
+		p.live.elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
 	}
-	c.param = nil
 	return taken
 }
 
 // assign overwrites an element with what a value has been converted to.
-func (c *Call) assign(element reflect.Value, v *value, taken reflect.Value) {
+func (c Conv) assign(element reflect.Value, v *value, taken reflect.Value) {
 	if !c.isItself(v, element) {
 		c.evict(spanAt(element))
 		element.Set(taken)
@@ -101,14 +99,14 @@ func (c *Call) assign(element reflect.Value, v *value, taken reflect.Value) {
 }
 
 // liveSetItem takes an index, and a list of the one new element.
-func liveSetItem(c *Call) {
+func liveSetItem(c Conv) {
 	p := c.self()
 	taken := c.takeElementsFor(p, c.arg(2))
 	c.assign(p.elements().Index(c.index(p)), &c.arg(2).items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
-func liveSetSlice(c *Call) {
+func liveSetSlice(c Conv) {
 	p := c.self()
 	taken := c.takeElementsFor(p, c.arg(4))
 	start, step, count := c.between(p)
@@ -124,7 +122,7 @@ func liveSetSlice(c *Call) {
 	}
 }
 
-func livePop(c *Call) {
+func livePop(c Conv) {
 	p := c.self()
 	i := c.index(p)
 	c.wantResizable(p)
@@ -137,14 +135,14 @@ func livePop(c *Call) {
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
 }
 
-func (c *Call) wantResizable(p *part) {
+func (c Conv) wantResizable(p *part) {
 	if p.variable.Kind() == reflect.Array {
 		c.fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.variable.Len()))
 	}
 }
 
 // splice replaces the elements [start, stop) by others.
-func (c *Call) splice(p *part, start, stop int, added reflect.Value) {
+func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	old := p.elements().Slice(0, p.variable.Len())
 	n, end := old.Len(), start+added.Len()
 	if end != stop {
@@ -187,7 +185,7 @@ func abandon(elements reflect.Value) {
 }
 
 // trim removes the elements at one end of a slice, which moves none of the others.
-func (c *Call) trim(p *part, start, stop int, isShared bool) {
+func (c Conv) trim(p *part, start, stop int, isShared bool) {
 	slice := p.variable
 	n := slice.Len()
 	if stop-start == n {
@@ -208,7 +206,7 @@ func (c *Call) trim(p *part, start, stop int, isShared bool) {
 }
 
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
-func liveSelect(c *Call) {
+func liveSelect(c Conv) {
 	p := c.self()
 	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).items()
 	if all.Len() != c.integer(1) {
@@ -237,7 +235,7 @@ func liveSelect(c *Call) {
 }
 
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
-func liveArray(c *Call) {
+func liveArray(c Conv) {
 	p := c.self()
 	c.frame.form = facts.TensorForm
 	all := spanOf(p.elements())

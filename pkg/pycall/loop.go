@@ -72,20 +72,20 @@ type loop struct {
 }
 
 // runLoop runs l, whose results have the given shape, and fails as its first element that does.
-func (c *Call) runLoop(l *loop, shape []int) {
+func (c Conv) runLoop(l *loop, shape []int) {
 	loops.Add(1)
 	defer loops.Add(-1)
 	keepBeating()
 	l.failedAt = l.size
-	if c.rare != nil && c.rare.ctx != nil {
-		c.Interruptible(func() { c.drive(l, c.rare.ctx, false) })
+	if ctx := c.takenContext(); ctx != nil {
+		c.Interruptible(func() { c.drive(l, ctx, false) })
 	} else {
 		c.drive(l, c.outerContext(), true)
 	}
 	c.Returned()
 	c.inFunction = l.failure != nil
 	if l.returned != nil {
-		l.failure = c.failureOf(l.returned)
+		l.failure = failureOf(c, l.returned)
 	}
 	if f, ok := l.failure.(*goFailure); ok {
 		index, located := make([]int, len(shape)), *f
@@ -101,7 +101,7 @@ func (c *Call) runLoop(l *loop, shape []int) {
 }
 
 // drive works on l, with helpers if it may, until that is done, ctx is, or a signal handler raises.
-func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
+func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	var interrupt error
 	defer l.stopped.Store(true) // for the helpers, if a failure elsewhere ends the wait for them
 	look := func() {
@@ -133,7 +133,7 @@ func (c *Call) drive(l *loop, ctx context.Context, takesSignals bool) {
 }
 
 // cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
-func (c *Call) cores() int {
+func (c Conv) cores() int {
 	if !c.fn.Parallel {
 		return 1
 	}

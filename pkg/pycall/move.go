@@ -59,7 +59,7 @@ func (t tenant) moveInto(variable reflect.Value) {
 }
 
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
-func (c *Call) evict(s span) map[int]reflect.Value {
+func (c Conv) evict(s span) map[int]reflect.Value {
 	c.detachArrays(s, true)
 	handles.Lock()
 	defer handles.Unlock()
@@ -85,7 +85,7 @@ func (c *Call) evict(s span) map[int]reflect.Value {
 
 // carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
-func (c *Call) carry(container *part, s span, destination func(index int) reflect.Value) {
+func (c Conv) carry(container *part, s span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
 	handles.Lock()
 	defer handles.Unlock()
@@ -110,7 +110,7 @@ var hasArraysInPlace atomic.Bool
 
 // detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
 // does not stay writable.
-func (c *Call) detachArrays(s span, stayWritable bool) {
+func (c Conv) detachArrays(s span, stayWritable bool) {
 	if hasArraysInPlace.Load() && s.count > 0 && hasArrayInside(s.t) {
 		c.ask(hookDetach, c.arg(0), fmt.Sprint(s.low(), s.high(), boolValue(stayWritable).word), facts.Plain)
 	}
@@ -127,7 +127,8 @@ func hasArrayInside(t reflect.Type) bool {
 
 // Vacate precedes an assignment of the last argument to a field or a variable. It reports false if there is nothing to do,
 // since that is the argument, as it is in `obj.field += more`.
-func (c *Call) Vacate(variable reflect.Value) (isToAssign bool) {
+func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
+	c := forAccessor(call)
 	if !variable.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
@@ -143,7 +144,7 @@ func (c *Call) Vacate(variable reflect.Value) (isToAssign bool) {
 }
 
 // isItself reports whether an argument is the object or the array that reading a variable gives.
-func (c *Call) isItself(v *value, variable reflect.Value) bool {
+func (c Conv) isItself(v *value, variable reflect.Value) bool {
 	switch v.kind {
 	case kindObject:
 		p := c.object(v).part

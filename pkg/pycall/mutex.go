@@ -77,19 +77,21 @@ func mutexIn(o *object, index []int) *goMutex {
 
 // enterUnder gets both the mutex and the turn. It never waits for one while it has the other.
 func (c *Call) enterUnder(m *goMutex, t *turns.Ticket) {
-	r, lock := c.extra(), m.lock
+	lock := m.lock
 	writes := slices.ContainsFunc(t.Uses, func(u turns.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
 		lock = (*readLocker)(shared)
 	}
-	r.mutex, t.HasMutex, t.Function, t.Thread = m, true, &c.fn.Function, c.frame.thread
+	t.HasMutex = true
+	t.Function, t.Thread = &c.fn.Function, c.frame.thread
 	for {
 		unlock := func() {}
 		if lock.TryLock() || c.awaitLock(lock, m.owner) {
 			unlock = lock.Unlock
 		}
 		if t.TryEnter() {
-			c.ticket, r.unlock = t, unlock
+			c.ticket = t
+			c.mutex, c.unlock = m, unlock
 			return
 		}
 		unlock()

@@ -17,7 +17,7 @@ import (
 type object struct {
 	turns.Object // its Value is a pointer, if it is a struct that has a class
 	handle       handle
-	lease        *lease // on the call that returned it beside an iterator, or nil
+	onFree       func() // is called once Python has dropped it, unless it is nil
 	byValue      bool   // an interface holds the struct, and not that pointer
 	part         *part  // that it is, or nil
 
@@ -26,7 +26,7 @@ type object struct {
 }
 
 // object returns the one that a value of kindObject stands for, ready for use.
-func (c *Call) object(v *value) *object {
+func (c Conv) object(v *value) *object {
 	o := c.lookUp(v)
 	if o.part != nil && v.flags&flagAttended == 0 {
 		v.flags |= flagAttended
@@ -36,7 +36,7 @@ func (c *Call) object(v *value) *object {
 }
 
 // lookUp is object for a call that does not have its turn yet.
-func (c *Call) lookUp(v *value) *object {
+func (c Conv) lookUp(v *value) *object {
 	first := v == c.arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
@@ -52,7 +52,7 @@ func (c *Call) lookUp(v *value) *object {
 }
 
 // objectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
-func objectAs[T any](c *Call, v *value) (x T, ok bool) {
+func objectAs[T any](c Conv, v *value) (x T, ok bool) {
 	if v.kind != kindObject {
 		return x, false
 	}
@@ -74,7 +74,7 @@ func objectAs[T any](c *Call, v *value) (x T, ok bool) {
 }
 
 // goValueAs is objectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
-func goValueAs[T any](c *Call, v *value) (T, bool) {
+func goValueAs[T any](c Conv, v *value) (T, bool) {
 	x, ok := objectAs[T](c, v)
 	if !ok {
 		x, ok = plainAs[T](c, v, false)
@@ -86,14 +86,14 @@ func goValueAs[T any](c *Call, v *value) (T, bool) {
 }
 
 // adopt relates an object to those of the call behind a callback or an iterator, if there is one.
-func (c *Call) adopt(o *object) {
-	if c.rare != nil && c.rare.origin != nil {
-		c.rare.origin.Adopt(&o.Object)
+func (c Conv) adopt(o *object) {
+	if c.policy.origin != nil {
+		c.policy.origin.Adopt(&o.Object)
 	}
 }
 
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
-func (c *Call) refuseOverrides(v *value, iface reflect.Type) {
+func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
 	methods := make([]string, iface.NumMethod())
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
@@ -101,10 +101,10 @@ func (c *Call) refuseOverrides(v *value, iface reflect.Type) {
 	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
-func (c *Call) giveHandle(x any, byValue bool, class int, out *value) handle {
+func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	h := issue(x, byValue)
 	c.giveIssued(h, x, class, out)
-	if c.rare != nil && c.rare.origin != nil {
+	if c.policy.origin != nil {
 		c.adopt(h.object())
 	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
 		c.ticket.Relate(&h.object().Object)
@@ -118,7 +118,7 @@ func (c *Call) giveHandle(x any, byValue bool, class int, out *value) handle {
 	return h
 }
 
-func (c *Call) giveIssued(h handle, x any, class int, out *value) {
+func (c Conv) giveIssued(h handle, x any, class int, out *value) {
 	given := &allocate[reference](c.frame, 1)[0]
 	given.owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.frame.own(&given.owner)
@@ -129,7 +129,7 @@ func (c *Call) giveIssued(h handle, x any, class int, out *value) {
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
-func (c *Call) giveValue(x any, fallback int, out *value) {
+func (c Conv) giveValue(x any, fallback int, out *value) {
 	if isNil(x) {
 		return
 	}
@@ -159,7 +159,7 @@ func (c *Call) giveValue(x any, fallback int, out *value) {
 }
 
 // givePointer gives a pointer to a value that has a class.
-func (c *Call) givePointer(pointer any, k class, out *value) {
+func (c Conv) givePointer(pointer any, k class, out *value) {
 	if k.contents != nil {
 		c.givePointee(reflect.ValueOf(pointer), k, out)
 	} else {
@@ -176,7 +176,7 @@ func isNil(x any) bool {
 // None is nil.
 func Object[T any](name string, class int) *Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
-	take := func(c *Call, v *value) T {
+	take := func(c Conv, v *value) T {
 		if isInterface && v.kind != kindNone {
 			return interfaceAs[T](c, v, name, classes[class])
 		}
@@ -189,23 +189,23 @@ func Object[T any](name string, class int) *Codec[T] {
 		return x
 	}
 	k := &Codec[T]{
-		take: func(c *Call, v *value) T {
+		take: func(c Conv, v *value) T {
 			x := take(c, v)
 			if v.kind == kindObject {
 				return withoutPythonsArrow(c, x)
 			}
 			return x
 		},
-		give: func(c *Call, x T, out *value) { c.giveValue(x, class, out) },
+		give: func(c Conv, x T, out *value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = func(c *Call, at spot, out *value) { c.holdBoxed(at, k, out) }
+		k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
 	}
 	return k
 }
 
 // pointerOf returns an argument's own Go value, which must be a T.
-func pointerOf[T any](c *Call, v *value, name string) (x T, o *object) {
+func pointerOf[T any](c Conv, v *value, name string) (x T, o *object) {
 	ok := v.kind == kindObject
 	if ok {
 		o = c.object(v)
@@ -219,7 +219,7 @@ func pointerOf[T any](c *Call, v *value, name string) (x T, o *object) {
 
 // Receiver converts self.
 func Receiver[T any](name string) *Codec[T] {
-	return &Codec[T]{take: func(c *Call, v *value) T {
+	return &Codec[T]{take: func(c Conv, v *value) T {
 		x, _ := pointerOf[T](c, v, name)
 		return x
 	}}
@@ -228,14 +228,14 @@ func Receiver[T any](name string) *Codec[T] {
 // Struct converts a struct that is passed by value.
 func Struct[T any](name string, class int) *Codec[T] {
 	byValue := func() bool { return class < len(structs) && structs[class].byValue }
-	share := func(c *Call, p *T, out *value) {
+	share := func(c Conv, p *T, out *value) {
 		if c.reuses() {
 			c.detachAt(reflect.ValueOf(p).Elem())
 		}
 		c.giveHandle(p, byValue(), class, out)
 	}
 	return &Codec[T]{
-		take: func(c *Call, v *value) T {
+		take: func(c Conv, v *value) T {
 			if v.kind != kindObject {
 				if p, ok := foreignAs[*T](c, v); ok {
 					return *p
@@ -245,10 +245,10 @@ func Struct[T any](name string, class int) *Codec[T] {
 			c.adopt(o)
 			return *p
 		},
-		give:  func(c *Call, x T, out *value) { share(c, &x, out) },
+		give:  func(c Conv, x T, out *value) { share(c, &x, out) },
 		share: share,
-		hold:  func(c *Call, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
-		store: func(c *Call, x T, v *value) bool {
+		hold:  func(c Conv, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
+		store: func(c Conv, x T, v *value) bool {
 			if v.kind != kindObject {
 				return false
 			}

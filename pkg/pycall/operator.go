@@ -9,7 +9,7 @@ import (
 )
 
 // describeOperator answers with what _operators.py needs to know of a bound function, or with None for any other object.
-func describeOperator(c *Call) {
+func describeOperator(c Conv) {
 	v, f := c.arg(0), c.frame
 	if v.kind != kindCallable || v.word == 0 {
 		return
@@ -49,17 +49,16 @@ func describeOperator(c *Call) {
 var xlaObjects sync.Map
 
 // nameForXLA files an object under a text.
-func nameForXLA(c *Call) {
-	c.param = &c.fn.Params[0]
-	_, o := pointerOf[any](c, c.arg(0), "a Go object")
-	name := strings.Clone(text.Arg(c, 1))
+func nameForXLA(c Conv) {
+	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
+	name := strings.Clone(text.Arg(c.Call, 1))
 	if earlier, taken := xlaObjects.LoadOrStore(name, o.handle); taken && earlier != o.handle {
 		xlaObjects.Store(name, handle(0))
 	}
 }
 
 // objectFromXLA returns the object that a program means by "TOKEN NAME".
-func (c *Call) objectFromXLA(reference string) value {
+func (c Conv) objectFromXLA(reference string) value {
 	for key := range strings.FieldsSeq(reference) {
 		found, known := xlaObjects.Load(key)
 		if known && found == handle(0) {

@@ -7,7 +7,7 @@ import (
 )
 
 // overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
-func (c *Call) overwrite(to, from reflect.Value) {
+func (c Conv) overwrite(to, from reflect.Value) {
 	t := to.Type()
 	switch {
 	case isTensorType(t) && (t != tensorType || !to.IsNil() && !from.IsNil()):
@@ -37,7 +37,7 @@ func isConverted(t reflect.Type) bool {
 }
 
 // overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.
-func (c *Call) overwriteFields(to, from reflect.Value) {
+func (c Conv) overwriteFields(to, from reflect.Value) {
 	if to.Kind() != reflect.Struct {
 		c.overwrite(to, from)
 		return
@@ -48,7 +48,7 @@ func (c *Call) overwriteFields(to, from reflect.Value) {
 }
 
 // overwriteMap keeps the entries that stay, since the sequence may be ranging over them.
-func (c *Call) overwriteMap(to, from reflect.Value) {
+func (c Conv) overwriteMap(to, from reflect.Value) {
 	for key := range to.Seq() {
 		if !from.MapIndex(key).IsValid() {
 			to.SetMapIndex(key, reflect.Value{})
@@ -65,7 +65,7 @@ func (c *Call) overwriteMap(to, from reflect.Value) {
 }
 
 // packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
-func (c *Call) packedMemoryOf(v reflect.Value) []byte {
+func (c Conv) packedMemoryOf(v reflect.Value) []byte {
 	t := c.tensorIn(v)
 	if !t.Device().IsHost() {
 		return nil

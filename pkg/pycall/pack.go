@@ -13,7 +13,6 @@ import (
 // arguments are the same memory. One that is passed twice gets one copy; where two only overlap, writing an
 // element through both is refused.
 type copies struct {
-	bySource map[copyKey]any
 	arrays   []snapshot
 	overlap  bool // some of those, or of the written loans; arrays then has the loans too
 	undone   bool
@@ -33,21 +32,21 @@ type snapshot struct {
 }
 
 // once returns what take gave for the same key earlier in the call.
-func once[T any](c *Call, key copyKey, take func() T) T {
-	r := c.extra()
-	if earlier, ok := r.copies.bySource[key]; ok {
+func once[T any](c Conv, key copyKey, take func() T) T {
+	taken := stateOf[map[copyKey]any](c.Call)
+	if earlier, ok := (*taken)[key]; ok {
 		return earlier.(T)
 	}
 	x := take()
-	if r.copies.bySource == nil {
-		r.copies.bySource = map[copyKey]any{}
+	if *taken == nil {
+		*taken = map[copyKey]any{}
 	}
-	r.copies.bySource[key] = x
+	(*taken)[key] = x
 	return x
 }
 
 // oncePerList is once for a sequence or a mapping, whose Go type form stands for.
-func oncePerList[T any](c *Call, v *value, form any, take func() T) T {
+func oncePerList[T any](c Conv, v *value, form any, take func() T) T {
 	if !c.param.Written || v.kind != kindList && v.kind != kindDict {
 		return take()
 	}
@@ -55,7 +54,7 @@ func oncePerList[T any](c *Call, v *value, form any, take func() T) T {
 }
 
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c *Call) pack(a array, why string, writes, columnMajor bool) elements {
+func (c Conv) pack(a array, why string, writes, columnMajor bool) elements {
 	a.value.flags |= flagUnchanged
 	original := a.elements()
 	if columnMajor {
@@ -79,7 +78,7 @@ func (c *Call) pack(a array, why string, writes, columnMajor bool) elements {
 	return packed
 }
 
-func (c *Call) packElements(original elements, why string) elements {
+func (c Conv) packElements(original elements, why string) elements {
 	c.copied(why)
 	packed := c.clone(original)
 	if packed.dtype == dlpack.DTypeOf[bool]() {
@@ -91,11 +90,11 @@ func (c *Call) packElements(original elements, why string) elements {
 	return packed
 }
 
-func (c *Call) packWritten(a array, original elements, why string) elements {
+func (c Conv) packWritten(a array, original elements, why string) elements {
 	packed := c.packElements(original, why)
 	before := c.clone(packed)
 	c.afterwards(func() {
-		if c.rare.moved[a.record] == nil {
+		if c.movedValues(a.record) == nil {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
 		}
 	})
@@ -104,19 +103,20 @@ func (c *Call) packWritten(a array, original elements, why string) elements {
 }
 
 // noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
-func (c *Call) noteCopied(a array, elements, before elements) {
-	if saved := &c.extra().copies; !a.readOnly() {
-		saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.packedBytes()})
+func (c Conv) noteCopied(a array, elements, before elements) {
+	if a.readOnly() {
+		return
 	}
+	saved := stateOf[copies](c.Call)
+	if saved.arrays == nil {
+		c.queue(snapshotPhase, func() { c.saveOverlapping(saved) })
+	}
+	saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.packedBytes()})
 }
 
 // saveOverlapping prepares to undo the call's writes, if a written copy shares memory with another
 // written argument.
-func (c *Call) saveOverlapping() {
-	saved := &c.rare.copies
-	if len(saved.arrays) == 0 {
-		return
-	}
+func (c Conv) saveOverlapping(saved *copies) {
 	inPlace := slices.DeleteFunc(slices.Clone(c.lent.all), func(l loan) bool { return !l.written })
 	all := slices.Clone(inPlace)
 	for _, s := range saved.arrays {
@@ -137,18 +137,19 @@ func (c *Call) saveOverlapping() {
 }
 
 // undo gives the written arrays the values that they had before the call.
-func (c *Call) undo() {
-	c.rare.copies.undone = true
-	for _, s := range c.rare.copies.arrays {
+func (c Conv) undo(saved *copies) {
+	saved.undone = true
+	for _, s := range saved.arrays {
 		now := c.clone(s.elements)
 		s.elements.storeChanges(s.before, now.packedBytes())
 	}
 }
 
 // storeBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c *Call) storeBack(a array, to elements, now, before []byte) {
+func (c Conv) storeBack(a array, to elements, now, before []byte) {
+	saved := stateOf[copies](c.Call)
 	switch {
-	case c.rare.copies.undone || bytes.Equal(now, before):
+	case saved.undone || bytes.Equal(now, before):
 	case a.readOnly():
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
 	case to.overlapsItself():
@@ -156,8 +157,8 @@ func (c *Call) storeBack(a array, to elements, now, before []byte) {
 			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
 	default:
 		a.value.flags &^= flagUnchanged
-		if to.storeChanges(now, before) && c.rare.copies.overlap {
-			c.undo()
+		if to.storeChanges(now, before) && saved.overlap {
+			c.undo(saved)
 			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
@@ -168,33 +169,42 @@ func (c *Call) storeBack(a array, to elements, now, before []byte) {
 // values then go back to the caller's array. That overwrites memory which another argument, a result or Go
 // itself may now refer to, so every such argument is read before any is stored.
 
-// watch notes an argument that may move. moved returns its elements in row-major order, in new memory,
-// or nil if they are where they were.
-func (c *Call) watch(a array, moved func() []byte) {
-	r, p := c.extra(), c.param
-	r.watches = append(r.watches, func() {
-		c.param = p
-		if values := moved(); values != nil {
-			if r.moved == nil {
-				r.moved = map[*core.Record][]byte{}
-			}
-			core.CountCopy()
-			r.moved[a.record] = values
+// moved has the values that are about to overwrite the memory of such arguments.
+type moved map[*core.Record][]byte
+
+// watch notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
+// are where they were.
+func (c Conv) watch(a array, read func() []byte) {
+	all := stateOf[moved](c.Call)
+	c.queue(returnedPhase, func() {
+		values := read()
+		if values == nil {
+			return
 		}
+		if *all == nil {
+			*all = moved{}
+		}
+		core.CountCopy()
+		(*all)[a.record] = values
 	})
 	c.afterwards(func() {
-		if values := r.moved[a.record]; values != nil {
+		if values := (*all)[a.record]; values != nil {
 			before := c.clone(a.elements())
 			c.storeBack(a, a.elements(), values, before.packedBytes())
 		}
 	})
 }
 
-// settle reads the watched arguments, once the function is over.
-func (c *Call) settle() {
-	for r := c.rare; len(r.watches) > 0; {
-		read := r.watches[0]
-		r.watches = r.watches[1:]
-		read()
+// movedValues returns those for an argument, or nil if it has not moved.
+func (c Conv) movedValues(argument *core.Record) []byte {
+	if all := findState[moved](c.Call); all != nil {
+		return (*all)[argument]
 	}
+	return nil
+}
+
+// isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
+func (c Conv) isAboutToBeOverwritten(p unsafe.Pointer) bool {
+	all := findState[moved](c.Call)
+	return all != nil && *all != nil && (*all)[c.lent.find(uintptr(p), uintptr(p)+1)] != nil
 }

@@ -180,7 +180,7 @@ func (p *part) untie() {
 }
 
 // givePart gives the reference that partAt returned.
-func (c *Call) givePart(p *part, class int, out *value) {
+func (c Conv) givePart(p *part, class int, out *value) {
 	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
 		given.itemMode = p.live.mode
@@ -189,7 +189,7 @@ func (c *Call) givePart(p *part, class int, out *value) {
 		p.settings.Store(settings)
 	}
 	switch {
-	case c.rare != nil && c.rare.origin != nil:
+	case c.policy.origin != nil:
 		c.adopt(&p.object)
 	case c.ticket != nil && p.live != nil:
 		c.ticket.Adopt(&p.Object)
@@ -198,7 +198,7 @@ func (c *Call) givePart(p *part, class int, out *value) {
 	}
 }
 
-func (c *Call) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
+func (c Conv) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
 	c.giveIssued(h, pointer, class, out)
 	given := out.reference()
 	given.isPart = 1

@@ -18,7 +18,7 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func (c *Call) usePart(t *turns.Ticket, v *value, p *part) {
+func (c Conv) usePart(t *turns.Ticket, v *value, p *part) {
 	own := c.param.Access
 	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.flags |= flagAttended
@@ -60,7 +60,7 @@ func mayWrite(param *facts.Param, p *part) bool {
 }
 
 // attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
-func (c *Call) attend(p *part) {
+func (c Conv) attend(p *part) {
 	if p.parent == nil && p.tie != asLost {
 		return
 	}
@@ -73,23 +73,23 @@ func (c *Call) attend(p *part) {
 			c.failLost() // since a change to its items would not show below
 		}
 		before := variableOf(p.variable)
-		c.finally(func() {
+		c.queue(storedPhase, func() {
 			if !sameBits(p.variable, before) {
 				p.variable.Set(before)
 				c.failLost()
 			}
 		})
 	} else if p.hasMirrors() {
-		c.finally(p.storeBack)
+		c.queue(storedPhase, p.storeBack)
 	}
 }
 
 // attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
 // short turn before the call's own, and another after it.
-func (c *Call) attendApart(p *part) {
+func (c Conv) attendApart(p *part) {
 	c.inTurn(p, &readsAll, p.refresh)
 	before := variableOf(p.variable)
-	c.extra().apart = append(c.rare.apart, func() {
+	c.queue(unlockedPhase, func() {
 		if sameBits(p.variable, before) {
 			return
 		}
@@ -103,7 +103,7 @@ func (c *Call) attendApart(p *part) {
 	})
 }
 
-func (c *Call) inTurn(p *part, how *facts.Access, work func()) {
+func (c Conv) inTurn(p *part, how *facts.Access, work func()) {
 	t := &turns.Ticket{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
 	defer t.Leave()
@@ -111,7 +111,7 @@ func (c *Call) inTurn(p *part, how *facts.Access, work func()) {
 	work()
 }
 
-func (c *Call) failLost() {
+func (c Conv) failLost() {
 	c.fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
 		"read it again, or change a copy.copy() of it"))
 }

@@ -16,7 +16,7 @@ type pendingPart struct {
 var pending []pendingPart // a slot has its place here, plus one
 
 // givePending gives a struct that is an element or an entry.
-func (c *Call) givePending(at spot, class int, byValue bool, out *value) {
+func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
 	if at.tie == asEntry {
 		at.variable = variableOf(at.variable)
 	}

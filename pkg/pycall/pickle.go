@@ -51,7 +51,7 @@ type graph struct {
 	given    int                   // how many of those there are
 }
 
-func newGraph(c *Call) {
+func newGraph(c Conv) {
 	g := &graph{byPage: map[uintptr][]*node{}, maps: map[uintptr]*node{}, restored: map[int]reflect.Value{}, roots: map[int][]root{}}
 	c.giveHandle(g, false, facts.OpaqueClass, c.next)
 }

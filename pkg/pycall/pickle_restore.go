@@ -10,7 +10,7 @@ import (
 )
 
 type restorer struct {
-	*Call
+	Conv
 	*graph
 	first int // the number of the first of the state's nodes
 	saved []value
@@ -25,13 +25,11 @@ type root struct {
 
 // restore takes a struct of the wanted class, a state of version 2 and its graph. It gives the struct that was pickled, and
 // a pair for each earlier one that is now part of that: its serial, and an object for where it is.
-func restore(c *Call) {
-	g := graphs.Arg(c, 2)
-	c.param = &c.fn.Params[0]
-	_, o := pointerOf[any](c, c.arg(0), "a Go object")
-	c.param = &c.fn.Params[1]
+func restore(c Conv) {
+	g := graphs.Arg(c.Call, 2)
+	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
 	t, state := reflect.TypeOf(o.Value).Elem(), c.arg(1).items()
-	r := restorer{Call: c, graph: g}
+	r := restorer{Conv: c.forArg(1), graph: g}
 	r.expect(len(state) == 4, t)
 	r.first, r.saved = int(state[1].word), state[2].items()
 
@@ -82,30 +80,29 @@ func (r *restorer) move(number int, to *value) []root {
 }
 
 // restoreVersion1 sets the first argument, which is a new struct, from a state of that version.
-func restoreVersion1(c *Call) {
-	c.param = &c.fn.Params[0]
-	_, o := pointerOf[any](c, c.arg(0), "a Go object")
+func restoreVersion1(c Conv) {
+	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
 	c.restoreInto(reflect.ValueOf(o.Value))
 }
 
 // storables has, by the type of a pointer to it, how to give each struct that is pickled but has no class.
-var storables = map[reflect.Type]func(c *Call, pointer any){}
+var storables = map[reflect.Type]func(c Conv, pointer any){}
 
 // Storable lets pickles hold a T, which is a struct or a pointer to one, and returns k.
 func Storable[T any](k *Codec[T]) *Codec[T] {
 	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
-		storables[t] = func(c *Call, pointer any) { k.Return(c, pointer.(T)) }
+		storables[t] = func(c Conv, pointer any) { k.Return(c.Call, pointer.(T)) }
 	} else if t.Kind() == reflect.Struct {
-		storables[reflect.PointerTo(t)] = func(c *Call, pointer any) { k.Return(c, *pointer.(*T)) }
+		storables[reflect.PointerTo(t)] = func(c Conv, pointer any) { k.Return(c.Call, *pointer.(*T)) }
 	}
 	return k
 }
 
 // restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
-func restoreValue(c *Call) {
-	t := typeNamed("*" + text.Arg(c, 0))
+func restoreValue(c Conv) {
+	t := typeNamed("*" + text.Arg(c.Call, 0))
 	if storables[t] == nil {
-		c.fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
+		c.forArg(0).fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
 	}
 	pointer := reflect.New(t.Elem())
 	c.restoreInto(pointer)
@@ -113,9 +110,8 @@ func restoreValue(c *Call) {
 }
 
 // restoreInto sets a new struct from the second argument, which is a state of version 1.
-func (c *Call) restoreInto(pointer reflect.Value) {
-	c.param = &c.fn.Params[1]
-	r := restorer{Call: c, graph: &graph{restored: map[int]reflect.Value{}}, saved: c.arg(1).items()}
+func (c Conv) restoreInto(pointer reflect.Value) {
+	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.arg(1).items()}
 	r.restored[0] = reflect.SliceAt(pointer.Type().Elem(), pointer.UnsafePointer(), 1)
 	r.restore(pointer.Elem(), r.node(0, pointer.Type()))
 	r.fill()
@@ -150,7 +146,7 @@ func (r *restorer) resolve(reference *value, t reflect.Type) reflect.Value {
 	number, index, count := int(parts[0].word), int(parts[1].word), int(parts[2].word)
 	var steps []value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(text.take(r.Call, &parts[3])), parts[4].items()
+		whole, steps = typeNamed(text.take(r.Conv, &parts[3])), parts[4].items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -181,7 +177,7 @@ func (r *restorer) step(v reflect.Value, step *value) (row reflect.Value, index 
 
 func (r *restorer) fieldNamed(v reflect.Value, name *value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
-	f, has := v.Type().FieldByName(text.take(r.Call, name))
+	f, has := v.Type().FieldByName(text.take(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return fieldOf(v, f.Index[0])
 }
@@ -194,7 +190,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	case isNumber:
 		r.takeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
-		v.SetString(text.take(r.Call, from))
+		v.SetString(text.take(r.Conv, from))
 	case from.kind == kindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
@@ -226,7 +222,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 		}
 	default:
 		r.expect(t.Kind() == reflect.Interface && len(items) == 2, t)
-		inner := typeNamed(text.take(r.Call, &items[0]))
+		inner := typeNamed(text.take(r.Conv, &items[0]))
 		r.expect(inner != nil && inner.Implements(t), t)
 		held := reflect.New(inner).Elem()
 		r.restore(held, &items[1])

@@ -7,17 +7,16 @@ import (
 )
 
 type saver struct {
-	*Call
+	Conv
 	*graph
 	queue []*node // the new ones, in the order of their numbers
 }
 
 // Save gives the state of the first argument, as a part of the graph that is the second.
-func Save(c *Call) {
-	s := saver{Call: c, graph: graphs.Arg(c, 1)}
-	c.param = &c.fn.Params[0]
-	_, o := pointerOf[any](c, c.arg(0), "a Go object")
-	c.param = nil
+func Save(call *Call) {
+	c := call.forResult()
+	s := saver{Conv: c, graph: graphs.Arg(call, 1)}
+	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
 	root := spanBehind(reflect.ValueOf(o.Value))
 	moved := s.survey(c, root)
 

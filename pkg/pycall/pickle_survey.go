@@ -86,7 +86,7 @@ func (g *graph) nodeAround(s span) *node {
 }
 
 type survey struct {
-	*Call
+	Conv
 	*graph
 	spans   []span
 	windows map[span]window // by their variable, which several spans may have
@@ -113,13 +113,13 @@ func (n fieldName) String() string {
 	return n.of.String() + "." + n.field
 }
 
-func (c *Call) refuseToPickle(where fieldName, why string) {
+func (c Conv) refuseToPickle(where fieldName, why string) {
 	c.fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
 }
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
-func (g *graph) survey(c *Call, root span) (moved []*node) {
-	s := survey{Call: c, graph: g, windows: map[span]window{}, seen: map[span]bool{}}
+func (g *graph) survey(c Conv, root span) (moved []*node) {
+	s := survey{Conv: c, graph: g, windows: map[span]window{}, seen: map[span]bool{}}
 	s.reach(root, fieldName{of: root.t})
 	for len(s.pending) > 0 {
 		next := s.pending[len(s.pending)-1]

@@ -36,7 +36,7 @@ func isTensorType(t reflect.Type) bool {
 }
 
 // tensorIn returns the tensor that a variable is, or lies over.
-func (c *Call) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
+func (c Conv) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
 	switch x := v.Interface().(type) {
 	case *dlpack.Tensor:
 		return x
@@ -45,7 +45,7 @@ func (c *Call) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
 	default:
 		t = matrices[v.Type()].get(v).Tensor()
 	}
-	Closing(c, t)
+	Closing(c.Call, t)
 	return t
 }
 

@@ -10,7 +10,7 @@ import (
 // Pointer converts a pointer to anything but a struct. None is nil.
 func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 	k := &Codec[*T]{
-		take: func(c *Call, v *value) *T {
+		take: func(c Conv, v *value) *T {
 			if p, ok := objectAs[*T](c, v); ok || v.kind == kindNone {
 				return p
 			}
@@ -27,7 +27,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			before = x
 			return &x
 		},
-		give: func(c *Call, p *T, out *value) {
+		give: func(c Conv, p *T, out *value) {
 			switch class := classOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
@@ -37,7 +37,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			}
 		},
 	}
-	k.hold = func(c *Call, at spot, out *value) {
+	k.hold = func(c Conv, at spot, out *value) {
 		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
 			k.giveFrom(c, at.variable, out)
 		} else {
@@ -48,7 +48,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 }
 
 // replace queues new contents for the list, dict or set that v came from, in place of any other changes to it.
-func (c *Call) replace(v *value, fill func(*value)) {
+func (c Conv) replace(v *value, fill func(*value)) {
 	switch v.kind {
 	case kindList, kindTuple, kindDict, kindPython:
 	case kindTensor:
@@ -69,6 +69,6 @@ func (c *Call) replace(v *value, fill func(*value)) {
 	})
 }
 
-func (c *Call) failImmutable(v *value) {
+func (c Conv) failImmutable(v *value) {
 	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }

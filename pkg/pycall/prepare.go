@@ -11,7 +11,7 @@ import (
 // step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next reader gets the step.
 
 // prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
-func (it *iterator) prepare(c *Call) <-chan struct{} {
+func (it *iterator) prepare(c Conv) <-chan struct{} {
 	if it.stepped != nil {
 		it.updateStepped(c, false)
 	}
@@ -42,7 +42,7 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 		t := it.newTicket(outer)
 		defer t.Leave()
 		if err := t.Enter(func() bool { return !it.isStopped() }); err == turns.ErrDeadlock {
-			return func(c *Call, _ *value) { c.fail(err) }
+			return func(c Conv, _ *value) { c.fail(err) }
 		}
 	}
 	if it.isStopped() {
@@ -60,7 +60,7 @@ func (it *iterator) hasReadAhead() bool {
 }
 
 // poll is next if that need not wait for the sequence, and reports whether it was.
-func (it *iterator) poll(c *Call) bool {
+func (it *iterator) poll(c Conv) bool {
 	if it.isStopped() {
 		it.giveEnd(c)
 		return true
@@ -77,12 +77,12 @@ func (it *iterator) poll(c *Call) bool {
 }
 
 // nextUnless is next for a thread that to_thread may cancel.
-func (it *iterator) nextUnless(c *Call, cancelled <-chan struct{}) {
+func (it *iterator) nextUnless(c Conv, cancelled <-chan struct{}) {
 	for !isClosed(cancelled) {
 		if it.poll(c) {
 			return
 		}
-		if _, interrupt := awaitUnless(c, it.prepare(c), cancelled, nil); interrupt != nil {
+		if _, interrupt := awaitUnless(c.Call, it.prepare(c), cancelled, nil); interrupt != nil {
 			it.signalStop()
 			panic(&stop{interrupt})
 		}
@@ -100,15 +100,15 @@ func isClosed(ch <-chan struct{}) bool {
 }
 
 // pollIterator gives what next would, or False if that would wait.
-func pollIterator(c *Call) {
-	if !iterators.Arg(c, 0).poll(c) {
+func pollIterator(c Conv) {
+	if !iterators.Arg(c.Call, 0).poll(c) {
 		c.frame.result = boolValue(false)
 	}
 }
 
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
-func whenPrepared(c *Call) {
-	done := iterators.Arg(c, 0).prepare(c)
+func whenPrepared(c Conv) {
+	done := iterators.Arg(c.Call, 0).prepare(c)
 	wake := &Callback{callable: borrow(c.arg(1).source).Retain(), param: &keptParam, origin: endedSupervisor}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
 	go func() {

@@ -85,7 +85,7 @@ var (
 )
 
 // implementation returns the object that implements the current parameter, as a callback.
-func (c *Call) implementation(v *value) *Callback {
+func (c Conv) implementation(v *value) *Callback {
 	if c.param.ProxyNotKept && !c.param.Kept {
 		return c.callback(v, &passingParam, Modes{})
 	}
@@ -101,7 +101,7 @@ const (
 )
 
 // interfaceAs returns an argument as the interface T, which has the class k.
-func interfaceAs[T any](c *Call, v *value, name string, k class) T {
+func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 	inGo, ok := objectAs[T](c, v)
 	if !ok {
 		inGo, ok = plainAs[T](c, v, true)
@@ -133,7 +133,7 @@ func interfaceAs[T any](c *Call, v *value, name string, k class) T {
 }
 
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
-func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
+func (c Conv) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 	key := proxyKey{v.source, k.number}
 	if p := keptProxy(key); p != nil {
 		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
@@ -156,7 +156,7 @@ func (c *Call) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 }
 
 // methodsOf says where an object has each method of an interface, and which others its class is derived from.
-func (c *Call) methodsOf(v *value, k class) (found, interfaces []value) {
+func (c Conv) methodsOf(v *value, k class) (found, interfaces []value) {
 	var names []string
 	for _, m := range k.methods {
 		names = append(names, m.Name)
@@ -167,7 +167,7 @@ func (c *Call) methodsOf(v *value, k class) (found, interfaces []value) {
 
 func isInPython(where value) bool { return where.word == methodInPython }
 
-func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
+func (c Conv) newProxy(v *value, name string, k class, isGos bool) *Proxy {
 	found, interfaces := c.methodsOf(v, k)
 	for i, m := range k.methods {
 		switch {
@@ -196,7 +196,7 @@ func (c *Call) newProxy(v *value, name string, k class, isGos bool) *Proxy {
 }
 
 // alsoImplemented returns those of some interfaces that add to k, and whose further methods the object has in Python.
-func (c *Call) alsoImplemented(v *value, k class, interfaces []value) (others []class) {
+func (c Conv) alsoImplemented(v *value, k class, interfaces []value) (others []class) {
 	for _, number := range interfaces {
 		other := classes[int(number.word)]
 		if other.proxy == nil || k.t.Implements(other.t) {
@@ -240,7 +240,7 @@ func unionOf(interfaces []class) *unexposed.Union {
 	return union.(func() *unexposed.Union)()
 }
 
-func (c *Call) failInterface(v *value, name string, k class, why string) {
+func (c Conv) failInterface(v *value, name string, k class, why string) {
 	if isPlain := v.kind != kindObject && v.class == 0 && k.t != nil; isPlain && plainClassesFor(k.t) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + plainClassesFor(k.t)
 	}

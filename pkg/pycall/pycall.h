@@ -110,8 +110,16 @@ enum {
     DLG_MODE_ITEMS = 'i',   // as the first argument, which is a view, wants its items
 };
 
-// The bytes of a call's arena that are on the stack, and the function that reads a call from XLA.
-enum { DLG_ARENA = 4096, DLG_XLA_FUNCTION = 2 };
+// The bytes of a call's arena that are on the stack.
+enum { DLG_ARENA = 4096 };
+
+// The functions that C calls by number.
+enum {
+    DLG_START_FUNCTION,    // only waits for Go's runtime to start
+    DLG_DESCRIBE_FUNCTION, // fills in the dlg_description of another
+    DLG_XLA_FUNCTION,      // reads a call from XLA
+    DLG_FIXED_FUNCTIONS,
+};
 
 // How many values an argument or a result may have in containers that it has elsewhere too. Each such
 // container counts as several more.
@@ -351,16 +359,16 @@ DLG_API PyObject *dlg_array_under(PyObject *object);
 // dlg_collect_structs returns 1 if it could read a list as DLG_STRUCTS, and 0 if that is for dlg_collect.
 DLG_API int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value);
 
-// A dlg_question asks a hook to take an argument apart, and collects its answer into the frame.
+// A dlg_hook_call asks a hook to take an argument apart, and collects its answer into the frame.
 typedef struct {
     dlg_frame *frame;
     int hook, mode;
     PyObject *object;
     char *where, *detail;
     dlg_value *answer;
-} dlg_question;
+} dlg_hook_call;
 
-DLG_API int dlg_job_ask(void *question);
+DLG_API int dlg_job_call_hook(void *call);
 
 // callback.c: dlg_tasks that Go runs
 

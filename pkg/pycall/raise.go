@@ -11,7 +11,7 @@ import (
 
 // Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
 // handle the error, unless it is an interrupt: the call then raises that, and unwinds if Go tries again.
-func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
+func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
 	s := cb.supervisor(g.Role())
@@ -31,7 +31,7 @@ func (cb *Callback) Invoke(n int, give, take func(*Call)) error {
 		s.remember(failure)
 	}
 	if interrupted && !s.fail(failure, true) {
-		reporter{}.Unclaimed(failure)
+		reportUnclaimed(failure)
 	}
 	r, isGos := failure.(*raised)
 	if !isGos {
@@ -66,7 +66,7 @@ func (cb *Callback) noteLoss(s *supervisor, failure error) {
 }
 
 // InvokeOrRaise is Invoke for a func without an error result, which panics instead.
-func (cb *Callback) InvokeOrRaise(n int, give, take func(*Call)) {
+func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
 	s := cb.supervisor(g.Role())

@@ -38,7 +38,7 @@ func (b block) size() int { return elements{dims: slices.Concat(b.shape, b.shape
 func (b block) bytes() int { return b.size() * int(b.dtype.Bits) / 8 }
 
 // packed describes row-major memory, with its dims in the arena.
-func (c *Call) packed(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
+func (c Conv) packed(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
 	b, step := elements{first, allocate[int](c.frame, 2*len(shape)), dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
@@ -94,12 +94,12 @@ func layoutOf(t reflect.Type, names []string) layout {
 // gives a list, unless it is a grid or a directive asks for an array.
 func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
 	list, l := List[S](elem), layoutOf(reflect.TypeFor[E](), names)
-	isArray := func(c *Call) bool { return isGrid || c.directed().Array }
+	isArray := func(c Conv) bool { return isGrid || c.directed().Array }
 	return &Codec[S]{
 		contents: &contents{elem: elem, records: &l},
 		isArray:  isArray,
 		rank:     1 + len(l.row.shape),
-		take: func(c *Call, v *value) S {
+		take: func(c Conv, v *value) S {
 			if v.kind == kindStructs {
 				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.word)), v.count)))
 			}
@@ -117,15 +117,16 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 			}
 			return list.take(c, v)
 		},
-		give: func(c *Call, s S, out *value) {
+		give: func(c Conv, s S, out *value) {
 			if !isArray(c) {
 				list.give(c, s, out)
 				return
 			}
 			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
-			if r := c.rare; r != nil && r.reuse != nil && !r.copyOut {
-				r.copyOut = true
-				defer func() { r.copyOut = false }()
+			if c.policy.reuse != nil && !c.policy.copyOut {
+				copying := *c.policy
+				copying.copyOut = true
+				c = c.withPolicy(&copying)
 			}
 			c.giveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
 		},
@@ -136,7 +137,7 @@ func (l layout) shape() string {
 	return "(n, " + strings.TrimRight(message.Tuple(l.row.shape)[1:], ",)") + ")"
 }
 
-func (c *Call) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
+func (c Conv) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
 	if l.row.dtype == (dlpack.DType{}) {
 		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.describe(), v))
 	}
@@ -166,7 +167,7 @@ func (b block) typeName() string {
 var separators = strings.NewReplacer("_", "", ".", "")
 
 // offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
-func (c *Call) offsetsIn(theirs []value, l layout) (offsets []int) {
+func (c Conv) offsetsIn(theirs []value, l layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
 	if c.param.Written {
@@ -195,7 +196,7 @@ func (c *Call) offsetsIn(theirs []value, l layout) (offsets []int) {
 }
 
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
-func takeStructured[E any](c *Call, parts []value, l layout) []E {
+func takeStructured[E any](c Conv, parts []value, l layout) []E {
 	e := elementType{dlpack.DTypeOf[byte](), l.align}
 	a, offsets := c.hostArray(&parts[0], e), c.offsetsIn(parts[1].items(), l)
 	b, why := a.elements(), c.whyCopy(a, e)
@@ -244,7 +245,7 @@ func takeStructured[E any](c *Call, parts []value, l layout) []E {
 }
 
 // giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c *Call) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
+func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
 	if l.row.dtype != (dlpack.DType{}) {
 		c.giveElements(c.packed(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
 		return
@@ -271,7 +272,7 @@ func (c *Call) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
 const maxParts = 1 << 24
 
 // split returns a tensor as a tuple of the parts along its first axis.
-func (c *Call) split(v *value, rank int) *value {
+func (c Conv) split(v *value, rank int) *value {
 	a := c.tensor(v, "")
 	b := a.elements()
 	if len(b.shape()) != rank || b.dims[0] > maxParts {

@@ -20,7 +20,7 @@ type descent struct {
 const checkedFrom = 1 << 16
 
 // enter notes one more container, and ends the call if the whole value repeats too much.
-func (d *descent) enter(c *Call, length int) {
+func (d *descent) enter(c Conv, length int) {
 	wasChecked := d.size >= checkedFrom
 	d.size += containerCost + length
 	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > maxRepeated {

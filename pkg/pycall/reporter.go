@@ -50,13 +50,15 @@ func (reporter) Stranded(cause error) error {
 
 var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
 
-// Unclaimed gives a failure to threading.excepthook.
-func (reporter) Unclaimed(failure error) {
-	in := newInvocation()
-	c := &Call{frame: in.python.newFrame(), fn: &anyGoroutine}
+func (reporter) Unclaimed(failure error) { reportUnclaimed(failure) }
+
+// reportUnclaimed gives a failure that no call can raise to threading.excepthook.
+func reportUnclaimed(failure error) {
+	python := newPythonCall()
+	defer python.free()
+	c := &Call{frame: python.newFrame(), fn: &anyGoroutine}
 	c.report(raisedAgain(failure))
-	in.python.reportUnclaimed()
-	in.python.end()
-	in.recycle()
+	python.reportUnclaimed()
+	python.end()
 	core.CollectSoon(true)
 }

@@ -18,7 +18,7 @@ import (
 var TensorPackages []string
 
 // detachInside returns x without the memory that Go reuses.
-func (c *Call) detachInside(x any) any {
+func (c Conv) detachInside(x any) any {
 	if !c.reuses() {
 		return x
 	}
@@ -27,36 +27,37 @@ func (c *Call) detachInside(x any) any {
 	return v.Interface()
 }
 
-func (c *Call) reuses() bool {
-	return c.rare != nil && c.rare.reuse != nil && (c.rare.reuse.Buffers || len(c.rare.reuse.Pointers) > 0)
+func (c Conv) reuses() bool {
+	reuse := c.policy.reuse
+	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
 }
 
 // detachAt replaces the reused memory in a variable by copies.
-func (c *Call) detachAt(v reflect.Value) {
+func (c Conv) detachAt(v reflect.Value) {
 	if c.reuses() {
 		c.detachAll(v)
 	}
 }
 
-func (c *Call) detachAll(v reflect.Value) {
-	(&detacher{Call: c, copies: map[place]reflect.Value{}}).detach(v)
+func (c Conv) detachAll(v reflect.Value) {
+	(&detacher{Conv: c, copies: map[place]reflect.Value{}}).detach(v)
 }
 
 type detacher struct {
-	*Call
+	Conv
 	copies   map[place]reflect.Value
 	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
 }
 
 // storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
 // those to a yielded pointer before the sequence goes on.
-func (d *detacher) storesBack() bool { return d.rare.writable || d.isShared && d.rare.edits != nil }
+func (d *detacher) storesBack() bool { return d.policy.writable || d.isShared && d.policy.edits != nil }
 
 func (d *detacher) later(store func()) {
-	if d.rare.writable {
+	if d.policy.writable {
 		d.afterwards(store)
 	} else {
-		*d.rare.edits = append(*d.rare.edits, store)
+		*d.policy.edits = append(*d.policy.edits, store)
 	}
 }
 
@@ -104,7 +105,7 @@ func (d *detacher) detach(v reflect.Value) {
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (slices.Contains(TensorPackages, path) || slices.Contains(d.rare.reuse.Pointers, path+"."+name)) {
+		if !v.IsNil() && (slices.Contains(TensorPackages, path) || slices.Contains(d.policy.reuse.Pointers, path+"."+name)) {
 			d.replace(v, place{v.Pointer(), 1, t}, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
@@ -154,8 +155,8 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 	d.copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
-	if d.rare.writable {
-		onCallableWrite(d.Call, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+	if d.policy.writable {
+		onCallableWrite(d.Conv, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.first) {
 		original.dims = slices.Clone(original.dims) // which outlive the frame
 		now := given.packedBytes()
@@ -193,7 +194,7 @@ func (d *detacher) detachView(v reflect.Value) {
 	t := v.Interface().(view).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
-		b := d.Call.detach(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
+		b := d.Conv.detach(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
 		setView(v, b.first, slices.Clone(b.dims))
 	}
 }

@@ -17,14 +17,14 @@ func Number[T dlpack.Element]() *Codec[T] {
 	dt := dlpack.DTypeOf[T]()
 	asWord, isWord := wordKinds[dt]
 	return &Codec[T]{
-		take: func(c *Call, v *value) (x T) {
+		take: func(c Conv, v *value) (x T) {
 			if isWord && v.kind == asWord {
 				return *(*T)(unsafe.Pointer(&v.word))
 			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
-		give: func(_ *Call, x T, out *value) {
+		give: func(_ Conv, x T, out *value) {
 			if isWord {
 				*out = value{kind: asWord, word: *(*uint64)(unsafe.Pointer(&x))}
 			} else {
@@ -41,26 +41,26 @@ var wordKinds = map[dlpack.DType]uint32{dlpack.DTypeOf[int64](): kindInt, dlpack
 func Uintptr[T ~uintptr]() *Codec[T] {
 	number := Number[uint]()
 	return &Codec[T]{
-		take: func(c *Call, v *value) T { return T(number.take(c, v)) },
-		give: func(c *Call, x T, out *value) { number.give(c, uint(x), out) },
+		take: func(c Conv, v *value) T { return T(number.take(c, v)) },
+		give: func(c Conv, x T, out *value) { number.give(c, uint(x), out) },
 	}
 }
 
 // String converts a string. Bytes that are not UTF-8 travel as lone surrogates, as in file names.
 func String[T ~string]() *Codec[T] {
 	return &Codec[T]{
-		take: func(c *Call, v *value) T {
+		take: func(c Conv, v *value) T {
 			if v.kind != kindStr && v.kind != kindBytes {
 				c.failType("a str", v)
 			}
 			return T(c.stringOf(v.bytes()))
 		},
-		give: func(c *Call, x T, out *value) { c.frame.text(out, string(x)) },
+		give: func(c Conv, x T, out *value) { c.frame.text(out, string(x)) },
 	}
 }
 
 // stringOf copies text into Go. Short strings share small blocks, since allocating each costs more than converting it.
-func (c *Call) stringOf(text []byte) string {
+func (c Conv) stringOf(text []byte) string {
 	const short, block = 32, 256
 	if len(text) > short || len(text) == 0 {
 		return string(text)
@@ -77,16 +77,16 @@ var text = String[string]()
 // PythonObject passes an object as it is.
 func PythonObject() *Codec[*capsule.Object] {
 	return &Codec[*capsule.Object]{
-		take: func(c *Call, v *value) *capsule.Object {
+		take: func(c Conv, v *value) *capsule.Object {
 			object := borrow(v.source)
-			Closing(c, object)
+			Closing(c.Call, object)
 			return object
 		},
-		give: func(c *Call, object *capsule.Object, out *value) {
+		give: func(c Conv, object *capsule.Object, out *value) {
 			if object != nil {
 				c.giveObject(object.Retain().Detach(), out)
 				if !c.lends() {
-					Closing(c, object)
+					Closing(c.Call, object)
 				}
 			}
 		},
@@ -94,7 +94,7 @@ func PythonObject() *Codec[*capsule.Object] {
 }
 
 // giveObject takes over a reference to a Python object.
-func (c *Call) giveObject(object unsafe.Pointer, out *value) {
+func (c Conv) giveObject(object unsafe.Pointer, out *value) {
 	if object == nil {
 		c.fail(capsule.ErrShutdown)
 	}
@@ -105,7 +105,7 @@ func (c *Call) giveObject(object unsafe.Pointer, out *value) {
 }
 
 // takeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
-func (c *Call) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
+func (c Conv) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	if v.kind == kindTensor {
 		v = c.onlyElement(v)
 	}
@@ -131,7 +131,7 @@ func (c *Call) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
 }
 
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
-func (c *Call) onlyElement(v *value) *value {
+func (c Conv) onlyElement(v *value) *value {
 	a := c.tensor(v, "")
 	d := &a.record.Tensor
 	if d.NDim != 0 || !d.Device.IsHost() || !isNumber(d.DType) {
@@ -146,7 +146,7 @@ func (c *Call) onlyElement(v *value) *value {
 	return &number
 }
 
-func (c *Call) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
+func (c Conv) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	var fits bool
 	switch shift := 64 - dt.Bits; {
 	case v.kind == kindHuge:
@@ -178,7 +178,7 @@ func (c *Call) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	}
 }
 
-func (c *Call) real(v *value, want string) float64 {
+func (c Conv) real(v *value, want string) float64 {
 	switch v.kind {
 	case kindBool, kindInt:
 		return float64(int64(v.word))
@@ -195,7 +195,7 @@ func (c *Call) real(v *value, want string) float64 {
 	return math.Float64frombits(v.word)
 }
 
-func (c *Call) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {
+func (c Conv) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {
 	narrow := float32(x)
 	switch {
 	case dt.Bits == 64:

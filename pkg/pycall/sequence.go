@@ -12,13 +12,13 @@ import (
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
 func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return &Codec[S]{
-		take: func(c *Call, v *value) S {
-			return takeSequence[S](c, v, mode, func(c *Call, item *value) func(func(T) bool) bool {
+		take: func(c Conv, v *value) S {
+			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(T) bool) bool {
 				x := elem.take(c, item)
 				return func(yield func(T) bool) bool { return yield(x) }
 			}, nil)
 		},
-		give: func(c *Call, seq S, out *value) {
+		give: func(c Conv, seq S, out *value) {
 			if seq != nil {
 				giveSequence(c, seq, isScalar[T](), out, elem.give, func(yield func(T) bool) {
 					seq(func(x T) bool { return yield(x) || discard(x) })
@@ -31,8 +31,8 @@ func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S
 // SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
 func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return seq2[S](mode, isScalar[T](),
-		func(c *Call, item *value) (T, error) { return elem.take(c, item), nil },
-		func(c *Call, x T, err error, out *value) {
+		func(c Conv, item *value) (T, error) { return elem.take(c, item), nil },
+		func(c Conv, x T, err error, out *value) {
 			c.Check(err)
 			elem.give(c, x, out)
 		},
@@ -42,13 +42,13 @@ func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Code
 // SeqOfPairs converts any other iter.Seq2, as tuples.
 func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
 	return seq2[S](mode, isScalar[K]() && isScalar[V](),
-		func(c *Call, item *value) (K, V) {
+		func(c Conv, item *value) (K, V) {
 			if !item.isSequence() || item.count != 2 {
 				c.failType("a pair", item)
 			}
 			return key.take(c, &item.items()[0]), elem.take(c, &item.items()[1])
 		},
-		func(c *Call, k K, x V, out *value) {
+		func(c Conv, k K, x V, out *value) {
 			pair := c.frame.sequence(out, kindTuple, 2)
 			key.give(c, k, &pair[0])
 			elem.give(c, x, &pair[1])
@@ -62,17 +62,17 @@ type pair[K, V any] struct {
 
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
-	take func(*Call, *value) (K, V), give func(*Call, K, V, *value), onError func(func(K, V) bool, error),
+	take func(Conv, *value) (K, V), give func(Conv, K, V, *value), onError func(func(K, V) bool, error),
 ) *Codec[S] {
-	givePair := func(c *Call, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
+	givePair := func(c Conv, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
 	return &Codec[S]{
-		take: func(c *Call, v *value) S {
-			return takeSequence[S](c, v, mode, func(c *Call, item *value) func(func(K, V) bool) bool {
+		take: func(c Conv, v *value) S {
+			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(K, V) bool) bool {
 				k, x := take(c, item)
 				return func(yield func(K, V) bool) bool { return yield(k, x) }
 			}, onError)
 		},
-		give: func(c *Call, seq S, out *value) {
+		give: func(c Conv, seq S, out *value) {
 			if seq != nil {
 				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pair[K, V]) bool) {
 					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
@@ -93,14 +93,14 @@ func discard(values ...any) bool {
 }
 
 // giveSequence gives an iterator over Go's func, which items adapts.
-func giveSequence[T any](c *Call, inGo any, ofScalars bool, out *value, give func(*Call, T, *value), items iter.Seq[T]) {
+func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *value, give func(Conv, T, *value), items iter.Seq[T]) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	src.takeTurns(c)
 	src.stepped = c.keepStepped()
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.fn.FreshYields || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)
-	if src.uses == nil && !refills && c.rare.ctx == nil && src.supervisor.inputs == nil {
+	if src.uses == nil && !refills && c.takenContext() == nil && src.supervisor.inputs == nil {
 		src.inGo = reflect.ValueOf(inGo)
 	}
 	src.restarts = true
@@ -113,8 +113,8 @@ func (it *iterator) isUnused() bool {
 }
 
 // restart gives another iterator over the sequence of an unused one, and otherwise None.
-func restart(c *Call) {
-	if it := iterators.Arg(c, 0); it.isUnused() {
+func restart(c Conv) {
+	if it := iterators.Arg(c.Call, 0); it.isUnused() {
 		c.giveIterator(it.source, c.next)
 	}
 }
@@ -122,7 +122,7 @@ func restart(c *Call) {
 // takeSequence returns an argument as a sequence, or nil. read converts an item, and returns what yields it. With
 // onError, an exception goes there and ends the sequence.
 func takeSequence[S ~func(Y), Y any](
-	c *Call, v *value, mode facts.Mode, read func(*Call, *value) func(Y) bool, onError func(Y, error),
+	c Conv, v *value, mode facts.Mode, read func(Conv, *value) func(Y) bool, onError func(Y, error),
 ) S {
 	if v.kind == kindNone && c.param.Nilable {
 		return nil
@@ -139,8 +139,8 @@ func takeSequence[S ~func(Y), Y any](
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool
-		give := func(c *Call) { int64s.Return(c, run) }
-		take := takeItem(func(c *Call, item *value) { next = read(c, item) })
+		give := func(c Conv) { int64s.Pass(c, run) }
+		take := takeItem(func(c Conv, item *value) { next = read(c, item) })
 		for {
 			next = nil
 			if onError == nil {
@@ -153,15 +153,14 @@ func takeSequence[S ~func(Y), Y any](
 			}
 		}
 		if next != nil && steps.outer == nil { // Go broke off, and keeps a sequence whose runs would pile up
-			steps.InvokeOrRaise(1, func(c *Call) { int64s.Return(c, -run) }, nil)
+			steps.InvokeOrRaise(1, func(c Conv) { int64s.Pass(c, -run) }, nil)
 		}
 	}
 }
 
 // takeItem returns a reader of a callable's result that is a tuple of one item, or None at the end.
-func takeItem(read func(c *Call, item *value)) func(*Call) {
-	return func(c *Call) {
-		c.param = &c.fn.Params[resultParam]
+func takeItem(read func(c Conv, item *value)) func(Conv) {
+	return func(c Conv) {
 		if c.arg(0).kind != kindNone {
 			read(c, &c.arg(0).items()[0])
 		}

@@ -56,9 +56,9 @@ func (o *object) crews() []*goroutine.Crew {
 }
 
 // Servants returns the crews that serve the call's objects.
-func (s *supervisor) Servants() (found []*goroutine.Crew) {
-	if s.call != nil {
-		s.call.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
+func (s *supervisor) Servants() []*goroutine.Crew {
+	if s.call == nil {
+		return nil
 	}
-	return found
+	return s.call.servants()
 }

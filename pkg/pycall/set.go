@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,8 +13,8 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	key = forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key},
-		give:     func(c *Call, m M, out *value) { giveSet(c, m, key, out) },
-		take: func(c *Call, v *value) M {
+		give:     func(c Conv, m M, out *value) { giveSet(c, m, key, out) },
+		take: func(c Conv, v *value) M {
 			keys := v
 			if v.kind == kindNone {
 				return nil
@@ -28,7 +29,7 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	}
 }
 
-func giveSet[K comparable](c *Call, m map[K]struct{}, key *Codec[K], out *value) {
+func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *value) {
 	items := c.frame.sequence(out, kindList, len(m))
 	for i, k := range slices.Collect(maps.Keys(m)) {
 		key.giveKey(c, k, &items[i])
@@ -37,7 +38,7 @@ func giveSet[K comparable](c *Call, m map[K]struct{}, key *Codec[K], out *value)
 }
 
 // takeSet converts the keys of the collection v. If those are distinct to Python, they must be to Go.
-func takeSet[K comparable](c *Call, v, keys *value, key *Codec[K], areDistinct bool) map[K]struct{} {
+func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bool) map[K]struct{} {
 	m := make(map[K]struct{}, keys.count)
 	for i := range keys.items() {
 		k := key.take(c, &keys.items()[i])
@@ -72,21 +73,16 @@ func isFindable[K comparable](key K) bool {
 	return key == same
 }
 
-// forKeys returns the codec for the keys of a map. It differs for an any, in which a tuple must then be no slice.
-func forKeys[K comparable](k *Codec[K]) *Codec[K] {
-	if ofAny, isAny := any(&anyKey).(*Codec[K]); isAny {
-		return ofAny
-	}
-	return k
-}
+// forKeys returns the codec for the keys of a map.
+func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.forKeys, k) }
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
-func (k *Codec[T]) giveKey(c *Call, x T, out *value) {
+func (k *Codec[T]) giveKey(c Conv, x T, out *value) {
 	k.give(c, x, out)
 	c.makeHashable(out)
 }
 
-func (c *Call) makeHashable(key *value) {
+func (c Conv) makeHashable(key *value) {
 	if key.kind == kindObject && key.reference().itemMode != 0 {
 		p := handle(key.reference().owner.Ref).object().part
 		items := c.frame.sequence(key, kindList, p.variable.Len())

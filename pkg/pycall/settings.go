@@ -118,8 +118,7 @@ func (c *Call) checkSettings() {
 
 func (c *Call) refuseLost(name string, ch *change) {
 	if fn := ch.lost(); fn != nil {
-		c.param = nil
-		c.fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
+		c.forResult().fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
 			"Go's variables start over in a child; do that in the worker too, as in worker_init_fn", name, fn.Label))
 	}
 }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { DESCRIBE = 1 }; // the number of that function
-
 // The state of a function's __self__. That is a module, since CPython then names, pickles and inspects the
 // function as it does any module's own.
 static dlg_function *state_of(PyObject *self) {
@@ -56,7 +54,7 @@ static PyObject *describe(const char *key) {
         return NULL;
     }
     dlg_value argument = {.kind = DLG_STR, .word = (uintptr_t)key, .count = strlen(key)};
-    dlg_frame frame = {.args = &argument, .function = DESCRIBE};
+    dlg_frame frame = {.args = &argument, .function = DLG_DESCRIBE_FUNCTION};
     dlg_cross(&frame);
     PyObject *description = dlg_finish(&frame, Py_None);
     dlg_frame_end(&frame, 1);

@@ -18,7 +18,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	k := &Codec[S]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		take: func(c *Call, v *value) S {
+		take: func(c Conv, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
 				if v.kind == kindObject {
@@ -31,11 +31,11 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
-		give: func(c *Call, s S, out *value) {
+		give: func(c Conv, s S, out *value) {
 			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
-	k.hold = func(c *Call, at spot, out *value) {
+	k.hold = func(c Conv, at spot, out *value) {
 		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(isNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
@@ -45,12 +45,12 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	return k
 }
 
-func always(*Call) bool { return true }
+func always(Conv) bool { return true }
 
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c *Call) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
+func (c Conv) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 	dims := allocate[int](c.frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
@@ -59,7 +59,7 @@ func (c *Call) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 	return elements{first, dims, dt}
 }
 
-func (c *Call) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
+func (c Conv) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
 	switch {
 	case v.kind == kindInts:
 		return c.packWords(v, kindInt, e), int(v.count)
@@ -81,7 +81,7 @@ func (c *Call) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) 
 	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
 }
 
-func (c *Call) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
+func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
 	items := v.items()
 	switch {
 	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
@@ -97,7 +97,7 @@ func (c *Call) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int
 const isAList = "it is a list or a tuple"
 
 // packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
-func (c *Call) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
+func (c Conv) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
 	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
 	var packed []uint64
 	if wordKinds[e.dtype] == kind {
@@ -116,7 +116,7 @@ func (c *Call) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
 	return unsafe.Pointer(&packed[0])
 }
 
-func (c *Call) packNumbers(v *value, e elementType) unsafe.Pointer {
+func (c Conv) packNumbers(v *value, e elementType) unsafe.Pointer {
 	items, item := v.items(), int(e.dtype.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
@@ -132,7 +132,7 @@ func (c *Call) packNumbers(v *value, e elementType) unsafe.Pointer {
 }
 
 // storeItems replaces those of a list's numbers that differ from the packed ones at first.
-func (c *Call) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
+func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 	size := int(dt.Bits / 8)
 	for i := range v.items() {
 		var before [2]uint64
@@ -146,10 +146,10 @@ func (c *Call) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 	e, list := elementTypeOf[T](), List[M](row)
-	isArray := func(c *Call) bool { return c.directed().Array || c.directed().Shaped }
+	isArray := func(c Conv) bool { return c.directed().Array || c.directed().Shaped }
 	return &Codec[M]{
 		contents: list.contents, isArray: isArray, rank: 2,
-		take: func(c *Call, v *value) M {
+		take: func(c Conv, v *value) M {
 			if v.kind != kindTensor {
 				if v.kind != kindNone && !v.isSequence() {
 					c.tensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
@@ -158,7 +158,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 			}
 			return takeRows[M](c, v, e)
 		},
-		give: func(c *Call, rows M, out *value) {
+		give: func(c Conv, rows M, out *value) {
 			if isArray(c) {
 				giveStacked(c, rows, out)
 			} else {
@@ -169,7 +169,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 }
 
 // giveStacked gives a copy of the rows as one array.
-func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c *Call, rows M, out *value) {
+func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *value) {
 	width := 0
 	if len(rows) > 0 {
 		width = len(rows[0])
@@ -192,7 +192,7 @@ func bytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(T)))
 }
 
-func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e elementType) M {
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *value, e elementType) M {
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if len(b.shape()) != 2 {
@@ -229,7 +229,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, v *value, e elementType
 }
 
 // movedRows returns the elements if the function swapped or replaced rows, as sorting does.
-func movedRows[M ~[]S, S ~[]T, T dlpack.Element](c *Call, now, before M) []byte {
+func movedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []byte {
 	if bytes.Equal(bytesOf(now), bytesOf(before)) {
 		return nil
 	}

@@ -30,12 +30,12 @@ type stepped struct {
 	isReadOnly bool
 }
 
-// SteppedArg is Arg for one.
-func (k *Codec[T]) SteppedArg(c *Call, i int) T {
-	v, declared := c.arg(i), &c.fn.Params[i]
+// SteppedArg returns argument i, which is such an argument.
+func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
+	v, declared := call.arg(i), &call.fn.Params[i]
 	arg := stepped{source: v.source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
-	c.param = new(arg.param)
+	c := call.forResult().withParam(new(arg.param))
 	arg.kept = reflect.ValueOf(new(k.take(c, v))).Elem()
 
 	if v.kind == kindTensor {
@@ -45,7 +45,7 @@ func (k *Codec[T]) SteppedArg(c *Call, i int) T {
 			var err error
 			arg.tensor, err = a.record.Open()
 			c.must(err)
-			Closing(c, arg.tensor)
+			Closing(c.Call, arg.tensor)
 		}
 	}
 	v.each(kindTensor, func(t *value) bool {
@@ -57,9 +57,19 @@ func (k *Codec[T]) SteppedArg(c *Call, i int) T {
 	if v.kind != kindNone && v.kind != kindObject && v.kind != kindVarargs {
 		// A step may borrow a slice of numbers. Anything else must be laid out as the copy is, and may be left in that.
 		arg.param.Kept = !k.isTensor
-		c.extra().stepped = append(c.rare.stepped, arg)
+		all := stateOf[[]stepped](call)
+		*all = append(*all, arg)
 	}
 	return *(*T)(arg.kept.Addr().UnsafePointer())
+}
+
+// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
+func (c Conv) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
+	hasVersion, err := c.frame.noteWrite(tensor)
+	if err != nil {
+		c.failWith(err)
+	}
+	return hasVersion
 }
 
 // steppedArguments has those of one sequence, for as long as an iterator or a goroutine may use them.
@@ -71,12 +81,13 @@ type steppedArguments struct {
 }
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
-func (c *Call) keepStepped() *steppedArguments {
-	if c.rare.stepped == nil {
+func (c Conv) keepStepped() *steppedArguments {
+	all := findState[[]stepped](c.Call)
+	if all == nil {
 		return nil
 	}
 	s := new(steppedArguments)
-	for _, arg := range c.rare.stepped {
+	for _, arg := range *all {
 		for _, source := range arg.versioned {
 			s.versioned = append(s.versioned, borrow(source).Retain())
 		}
@@ -128,7 +139,7 @@ const everyArgument = 1
 
 // read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
 // cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
-func (s *steppedArguments) read(c *Call, step int) (all []reading) {
+func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 	if s == nil || !s.acquire() {
 		return nil
 	}
@@ -141,7 +152,7 @@ func (s *steppedArguments) read(c *Call, step int) (all []reading) {
 		if arg.isReadOnly && bits.OnesCount(uint(step)) > 1 {
 			continue
 		}
-		c.param = &arg.param
+		c := c.withParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
 		v := c.ask(hookItself, &value{source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.takeInto(c, v, r.now)
@@ -150,12 +161,11 @@ func (s *steppedArguments) read(c *Call, step int) (all []reading) {
 		}
 		all = append(all, r)
 	}
-	c.param = nil
 	return all
 }
 
 // beforeStep gives the sequence what Python has written to the arguments.
-func (c *Call) beforeStep(args []reading) {
+func (c Conv) beforeStep(args []reading) {
 	for _, r := range args {
 		if !r.isReadOnly {
 			c.overwrite(r.kept, r.now)
@@ -164,7 +174,7 @@ func (c *Call) beforeStep(args []reading) {
 }
 
 // afterStep does the opposite.
-func (c *Call) afterStep(args []reading) {
+func (c Conv) afterStep(args []reading) {
 	for _, r := range args {
 		c.overwrite(r.now, r.kept)
 	}
@@ -172,7 +182,7 @@ func (c *Call) afterStep(args []reading) {
 
 // updateStepped does what giveStep does before a step, for a sequence that is about to go on without it. It returns nil if
 // the sequence is not waiting for that.
-func (it *iterator) updateStepped(c *Call, isLast bool) []reading {
+func (it *iterator) updateStepped(c Conv, isLast bool) []reading {
 	if !it.tryTurn() {
 		return nil
 	}
@@ -190,7 +200,7 @@ func (it *iterator) updateStepped(c *Call, isLast bool) []reading {
 }
 
 // close is stop with a call, through which the arguments get what the sequence writes as it unwinds.
-func (it *iterator) close(c *Call) {
+func (it *iterator) close(c Conv) {
 	if it.stepped == nil || !it.started.Load() {
 		it.stop()
 		return

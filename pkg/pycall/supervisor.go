@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
 
 // A supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
@@ -18,8 +19,9 @@ type supervisor struct {
 	goroutine.Crew
 	root  goroutine.Chain                 // starts with the call
 	chain atomic.Pointer[goroutine.Chain] // replaces that, and starts with the present step of its iterators
-	call  *Call                           // until that returns
+	call  supervised                      // nil once that has returned
 
+	ctx     context.Context // that the function takes, or nil
 	context sharedContext
 	depth   uint32      // of the call's frame
 	lasting atomic.Bool // it has leases, the last of which will end it
@@ -28,7 +30,9 @@ type supervisor struct {
 
 	replaced   atomic.Pointer[raised] // the last exception for which Go got its own error
 	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
-	lookahead  *lookahead             // of the files that the call borrows; set before it starts
+
+	// beforeCallback, unless it is nil, is due whenever Python is about to run for the call. It is set before that starts.
+	beforeCallback func() error
 
 	mu          sync.Mutex
 	hasReturned bool
@@ -42,7 +46,14 @@ type supervisor struct {
 	inputs      []func() // each stops an argument that Go keeps reading
 }
 
-func newSupervisor(c *Call) *supervisor {
+// supervised is what a supervisor needs to know of a running call.
+type supervised interface {
+	label() string           // of its function, for messages
+	lockRequest() *turns.Ticket // nil if it has made none
+	servants() []*goroutine.Crew
+}
+
+func newSupervisor(c supervised) *supervisor {
 	s := &supervisor{call: c}
 	s.Call, s.root.Call = s, &s.Crew
 	return s
@@ -55,10 +66,29 @@ var endedSupervisor = func() *supervisor {
 	return s
 }()
 
+// running is a Call as its supervisor sees it.
+type running struct{ *Call }
+
+func (c running) label() string { return c.fn.Label }
+
+func (c running) lockRequest() *turns.Ticket { return c.ticket }
+
+func (c running) servants() (found []*goroutine.Crew) {
+	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
+	return found
+}
+
+// startContext derives the context that the function takes. A failure cancels it.
+func (s *supervisor) startContext(outer context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ctx, s.cancel = context.WithCancel(outer)
+}
+
 // lead makes this goroutine the leader of the call, and returns the role that it had.
 func (c *Call) lead() (outer goroutine.Role) {
 	if c.own == nil {
-		c.own = newSupervisor(c)
+		c.own = newSupervisor(running{c})
 	}
 	s, g := c.own, goroutine.Current()
 	outer = g.Role()
@@ -77,14 +107,11 @@ func (c *Call) lead() (outer goroutine.Role) {
 
 // supervisor returns the call's own, which then serves no other.
 func (c *Call) supervisor() *supervisor {
-	r := c.extra()
-	if r.supervisor == nil && c.own == nil {
-		r.supervisor = newSupervisor(nil)
-	} else if r.supervisor == nil {
-		r.supervisor = c.own
-		c.own.Use()
+	if c.own == nil { // in a callback
+		c.own = newSupervisor(nil)
 	}
-	return r.supervisor
+	c.own.Use()
+	return c.own
 }
 
 // retire parts a call that has returned from its supervisor.

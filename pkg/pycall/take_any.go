@@ -13,7 +13,7 @@ import (
 // An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
 // but an int is an int.
 
-func (c *Call) takeAny(v *value) any {
+func (c Conv) takeAny(v *value) any {
 	if x, ok := goValueAs[any](c, v); ok {
 		return x
 	}
@@ -47,7 +47,7 @@ func (c *Call) takeAny(v *value) any {
 	return c.takeAnyObject(v)
 }
 
-func (c *Call) takeHuge(v *value) any {
+func (c Conv) takeHuge(v *value) any {
 	big := offerOf("*big.Int")
 	if big == nil {
 		c.fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
@@ -64,7 +64,7 @@ func offerOf(name string) *offer {
 }
 
 // takeAnyObject reads what C has left alone.
-func (c *Call) takeAnyObject(v *value) any {
+func (c Conv) takeAnyObject(v *value) any {
 	if moment := c.takeTime(v); moment != nil {
 		return moment
 	}
@@ -90,17 +90,23 @@ func (c *Call) takeAnyObject(v *value) any {
 var anyItem, anyKey Codec[any]
 
 func init() {
-	anyItem = Codec[any]{take: (*Call).takeAny, give: func(c *Call, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = Codec[any]{take: (*Call).takeAnyKey, give: func(c *Call, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem = Codec[any]{take: Conv.takeAny, give: func(c Conv, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = Codec[any]{take: Conv.takeAnyKey, give: func(c Conv, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+}
+
+// keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.
+func keysOfAny[T any]() *Codec[T] {
+	k, _ := any(&anyKey).(*Codec[T])
+	return k
 }
 
 // takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
 // does with an any, so its changes always come back.
-func (c *Call) takeAnyContainer(v, items *value) any {
-	if p := c.param; !p.Written && !p.AlwaysKept {
-		c.param = new(*p)
-		c.param.Written = true
-		defer func() { c.param = p }()
+func (c Conv) takeAnyContainer(v, items *value) any {
+	if !c.param.Written && !c.param.AlwaysKept {
+		written := *c.param
+		written.Written = true
+		c = c.withParam(&written)
 	}
 	switch {
 	case v.isSequence():
@@ -126,7 +132,7 @@ func hasTextKeys(items []value, width int) bool {
 }
 
 // takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.
-func (c *Call) takeAnyKey(v *value) any {
+func (c Conv) takeAnyKey(v *value) any {
 	var key reflect.Value
 	if v.kind == kindTuple {
 		key = reflect.New(reflect.ArrayOf(len(v.items()), reflect.TypeFor[any]())).Elem()
@@ -160,10 +166,8 @@ var elementTypes = func() map[dlpack.DType]reflect.Type {
 
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
-func (c *Call) takeAnyArray(v *value) any {
-	p := c.param
-	c.param = unanalysed(p)
-	defer func() { c.param = p }()
+func (c Conv) takeAnyArray(v *value) any {
+	c = c.withParam(unanalysed(c.param))
 
 	r := c.tensor(v, "").record
 	dt, shape := r.Tensor.DType, r.Shape()

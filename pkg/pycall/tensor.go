@@ -10,23 +10,23 @@ import (
 
 // Tensor converts a *dlpack.Tensor.
 func Tensor() *Codec[*dlpack.Tensor] {
-	return &Codec[*dlpack.Tensor]{take: (*Call).takeTensor, give: (*Call).giveTensor}
+	return &Codec[*dlpack.Tensor]{take: Conv.takeTensor, give: Conv.giveTensor}
 }
 
 // Exporter gives a value of a user's type as the tensor that it exports.
 func Exporter[T dlpack.Exporter]() *Codec[T] {
-	return &Codec[T]{give: func(c *Call, x T, out *value) {
+	return &Codec[T]{give: func(c Conv, x T, out *value) {
 		if isNil(x) {
 			return
 		}
 		t, err := x.DLPack()
 		c.Check(err)
-		Closing(c, t)
+		Closing(c.Call, t)
 		c.giveTensor(t, out)
 	}}
 }
 
-func (c *Call) takeTensor(v *value) *dlpack.Tensor {
+func (c Conv) takeTensor(v *value) *dlpack.Tensor {
 	if v.kind == kindNone && (c.param.AlwaysKept || c.param.Nilable) {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (c *Call) takeTensor(v *value) *dlpack.Tensor {
 	}
 	t, err := a.record.Open()
 	c.must(err)
-	Closing(c, t)
+	Closing(c.Call, t)
 	if !t.Device().IsHost() {
 		return c.takeDeviceTensor(a, t)
 	}
@@ -61,7 +61,7 @@ func (c *Call) takeTensor(v *value) *dlpack.Tensor {
 	return c.packTensor(a, why)
 }
 
-func (c *Call) packTensor(a array, why string) *dlpack.Tensor {
+func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 	b := c.pack(a, why, c.param.Written, c.param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
 		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
@@ -71,7 +71,7 @@ func (c *Call) packTensor(a array, why string) *dlpack.Tensor {
 
 // takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
 // for that one afterwards, so that it sees what the function has queued.
-func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
+func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.param.Order
 	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
 		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
@@ -84,13 +84,13 @@ func (c *Call) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 		}
 		c.afterwards(func() { c.must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
-		Closing(c, t)
+		Closing(c.Call, t)
 	}
 	if c.param.Copy {
 		c.copied("the function asks for one")
 		clone, err := t.Clone()
 		c.must(err)
-		Closing(c, clone)
+		Closing(c.Call, clone)
 		t = clone
 	}
 	if c.param.AlwaysKept {
@@ -108,9 +108,9 @@ func isColumnMajor(r *core.Record) bool {
 
 // workStream returns the one stream on which the call's tensors of a device are ready: a framework's
 // current stream if an argument names one, and otherwise that of the first tensor.
-func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
-	r := c.extra()
-	if work, ok := r.streams[device]; ok {
+func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
+	streams := stateOf[map[dlpack.Device]dlpack.Stream](c.Call)
+	if work, ok := (*streams)[device]; ok {
 		return work
 	}
 	work := first
@@ -123,17 +123,17 @@ func (c *Call) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stre
 	if work == dlpack.NoSync {
 		work = dlpack.Stream{}
 	}
-	if r.streams == nil {
-		r.streams = map[dlpack.Device]dlpack.Stream{}
+	if *streams == nil {
+		*streams = map[dlpack.Device]dlpack.Stream{}
 	}
-	r.streams[device] = work
+	(*streams)[device] = work
 	c.afterwards(func() { c.holdArguments(device, work) })
 	return work
 }
 
 // holdArguments keeps the call's tensors of a device until its stream has passed the work that the
 // function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
-func (c *Call) holdArguments(device dlpack.Device, work dlpack.Stream) {
+func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
 	var held []*dlpack.Tensor
 	for r := range tensors(c.args()...) {
 		if r.Tensor.Device != device || r.Owner.Kind != core.OwnerShared {
@@ -141,7 +141,7 @@ func (c *Call) holdArguments(device dlpack.Device, work dlpack.Stream) {
 		}
 		// An argument that cannot be opened was refused before the function ran.
 		if t, err := r.Open(); err == nil {
-			Closing(c, t)
+			Closing(c.Call, t)
 			held = append(held, t)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *Codec[time.Time] {
-	return Storable(&Codec[time.Time]{give: (*Call).giveTime, take: func(c *Call, v *value) time.Time {
+	return Storable(&Codec[time.Time]{give: Conv.giveTime, take: func(c Conv, v *value) time.Time {
 		moment, ok := c.takeTime(v).(time.Time)
 		if !ok {
 			c.failType("a datetime", v)
@@ -25,10 +25,10 @@ func Time() *Codec[time.Time] {
 
 // Duration converts a time.Duration, as a timedelta.
 func Duration() *Codec[time.Duration] {
-	return &Codec[time.Duration]{give: (*Call).giveDuration, take: (*Call).takeDuration}
+	return &Codec[time.Duration]{give: Conv.giveDuration, take: Conv.takeDuration}
 }
 
-func (c *Call) takeDuration(v *value) time.Duration {
+func (c Conv) takeDuration(v *value) time.Duration {
 	if v.kind == kindInt || v.kind == kindFloat {
 		if c.real(v, "") != 0 {
 			c.fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
@@ -42,13 +42,13 @@ func (c *Call) takeDuration(v *value) time.Duration {
 	return d
 }
 
-func (c *Call) giveDuration(d time.Duration, out *value) {
+func (c Conv) giveDuration(d time.Duration, out *value) {
 	*out = intValue(int(d))
 	out.class = facts.DurationClass
 }
 
 // takeTime returns a time.Time or a time.Duration, or nil if v is neither.
-func (c *Call) takeTime(v *value) any {
+func (c Conv) takeTime(v *value) any {
 	if v.kind != kindPython {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (c *Call) takeTime(v *value) any {
 	return c.timeOf(parts)
 }
 
-func (c *Call) timeOf(parts []value) time.Time {
+func (c Conv) timeOf(parts []value) time.Time {
 	moment := time.Unix(int64s.take(c, &parts[0]), int64(parts[1].word))
 	offset, abbreviation, place := int(parts[2].word), text.take(c, &parts[3]), text.take(c, &parts[4])
 	if place != "" {
@@ -102,7 +102,7 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
-func (c *Call) giveTime(moment time.Time, out *value) {
+func (c Conv) giveTime(moment time.Time, out *value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}
@@ -110,7 +110,7 @@ func (c *Call) giveTime(moment time.Time, out *value) {
 	out.class = facts.TimeClass
 }
 
-func (c *Call) giveTimeParts(moment time.Time, out *value) {
+func (c Conv) giveTimeParts(moment time.Time, out *value) {
 	abbreviation, offset := moment.Zone()
 	parts := c.frame.sequence(out, kindTuple, 5)
 	parts[0], parts[1], parts[2] = intValue(int(moment.Unix())), intValue(moment.Nanosecond()), intValue(offset)

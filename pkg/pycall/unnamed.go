@@ -12,7 +12,7 @@ import (
 // Unnamed converts an object of such a type, whose class has the given name and number.
 func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
-		take: func(c *Call, v *value) any {
+		take: func(c Conv, v *value) any {
 			if v.kind == kindObject && v == c.arg(0) && c.param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
 			}
@@ -25,7 +25,7 @@ func Unnamed(name string, class int) *Codec[any] {
 			}
 			return x
 		},
-		give: func(c *Call, x any, out *value) {
+		give: func(c Conv, x any, out *value) {
 			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {
@@ -33,7 +33,8 @@ func Unnamed(name string, class int) *Codec[any] {
 			}
 		},
 	}
-	k.hold = func(c *Call, at spot, out *value) {
+	k.forKeys = keysOfAny[any]()
+	k.hold = func(c Conv, at spot, out *value) {
 		if t := at.variable.Type(); t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
 		} else {
@@ -44,21 +45,22 @@ func Unnamed(name string, class int) *Codec[any] {
 }
 
 // Invoke calls fn on the variables that args point to, and sets those that results point to.
-func (c *Call) Invoke(fn reflect.Value, args, results []any) {
-	if c.param = nil; !fn.IsValid() {
+func Invoke(call *Call, fn reflect.Value, args, results []any) {
+	c := call.forResult()
+	if !fn.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
 	in := make([]reflect.Value, len(args))
 	for i := range args {
 		in[i] = reflect.New(fn.Type().In(i)).Elem()
-		c.Assign(in[i], reflect.ValueOf(args[i]).Elem())
+		c.assignStandIn(in[i], reflect.ValueOf(args[i]).Elem())
 	}
-	call := fn.Call
+	invoke := fn.Call
 	if fn.Type().IsVariadic() {
-		call = fn.CallSlice
+		invoke = fn.CallSlice
 	}
-	for i, result := range call(in) {
-		c.Assign(reflect.ValueOf(results[i]).Elem(), result)
+	for i, result := range invoke(in) {
+		c.assignStandIn(reflect.ValueOf(results[i]).Elem(), result)
 	}
 	for i, given := range in {
 		if ours := reflect.ValueOf(args[i]).Elem(); ours.Kind() == reflect.Slice && !given.CanConvert(ours.Type()) {
@@ -67,8 +69,19 @@ func (c *Call) Invoke(fn reflect.Value, args, results []any) {
 	}
 }
 
-// Assign sets a variable of a real type from its stand-in, or the other way round.
-func (c *Call) Assign(to, from reflect.Value) {
+// Assign is how an accessor sets a variable of a real type from its stand-in, or the other way round.
+func Assign(c *Call, to, from reflect.Value) { forAccessor(c).assignStandIn(to, from) }
+
+// forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
+func forAccessor(c *Call) Conv {
+	if len(c.fn.Params) == 0 {
+		return c.forResult()
+	}
+	return c.forArg(len(c.fn.Params) - 1)
+}
+
+// assignStandIn sets a variable of a real type from its stand-in, or the other way round.
+func (c Conv) assignStandIn(to, from reflect.Value) {
 	if !to.IsValid() || !from.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
@@ -104,8 +117,8 @@ func (c *Call) Assign(to, from reflect.Value) {
 		to.Set(reflect.MakeMapWithSize(want, from.Len()))
 		for key, item := range from.Seq2() {
 			k, x := reflect.New(want.Key()).Elem(), reflect.New(want.Elem()).Elem()
-			c.Assign(k, key)
-			c.Assign(x, item)
+			c.assignStandIn(k, key)
+			c.assignStandIn(x, item)
 			to.SetMapIndex(k, x)
 		}
 	case got.Kind() == reflect.Func:
@@ -115,8 +128,8 @@ func (c *Call) Assign(to, from reflect.Value) {
 	}
 }
 
-func (c *Call) assignItems(to, from reflect.Value) {
+func (c Conv) assignItems(to, from reflect.Value) {
 	for i := range from.Len() {
-		c.Assign(to.Index(i), from.Index(i))
+		c.assignStandIn(to.Index(i), from.Index(i))
 	}
 }

@@ -12,13 +12,13 @@ import (
 func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
-		take: func(c *Call, v *value) dlpack.View[T] {
+		take: func(c Conv, v *value) dlpack.View[T] {
 			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record())).View()
 			}
 			return borrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
 		},
-		give: func(c *Call, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
+		give: func(c Conv, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
 	}
 }
 
@@ -26,7 +26,7 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.MutView[T]]{
-		take: func(c *Call, v *value) dlpack.MutView[T] {
+		take: func(c Conv, v *value) dlpack.MutView[T] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record()))
 			}
@@ -36,7 +36,7 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			}
 			return borrowView[T](c.takeElements(a, e, true))
 		},
-		give: func(c *Call, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
+		give: func(c Conv, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
 	}
 }
 
@@ -45,7 +45,7 @@ func borrowView[T dlpack.Element](scope *dlpack.Scope, first unsafe.Pointer, dim
 }
 
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
-func (c *Call) whyReorder(a array, writes bool) string {
+func (c Conv) whyReorder(a array, writes bool) string {
 	switch order := c.param.Order; {
 	case order == 'F' && !a.elements().reversed().isPacked():
 		return "the function wants column-major order"
@@ -61,7 +61,7 @@ func (c *Call) whyReorder(a array, writes bool) string {
 }
 
 // takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
-func (c *Call) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+func (c Conv) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.whyCopy(a, e)
 	if why == "" && (!a.extent.Contiguous || c.param.Order == 'F') {
 		why = c.whyReorder(a, writes)
@@ -77,15 +77,10 @@ func (c *Call) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scop
 }
 
 // lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
-func (c *Call) lentDims(r *core.Record) []int {
+func (c Conv) lentDims(r *core.Record) []int {
 	if c.fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
 	return r.Dims()
 }
 
-// viewScope returns the scope that ends with the call.
-func (c *Call) viewScope() *dlpack.Scope {
-	c.viewed = true
-	return &c.scope
-}

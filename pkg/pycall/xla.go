@@ -49,12 +49,9 @@ type xlaCall struct {
 
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
 
-// forXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
-func (c *Call) forXLA() bool { return c.rare != nil && c.rare.xla != nil }
-
-func callFromXLA(c *Call) {
+func callFromXLA(c Conv) {
 	call, x := core.At[C.dlg_xla_call](c.frame.args), new(xlaCall)
-	if c.extra().xla = x; call.attributes.count != 1 || *call.attributes.kinds != C.DLG_XLA_STRING {
+	if call.attributes.count != 1 || *call.attributes.kinds != C.DLG_XLA_STRING {
 		c.fail(errPlan)
 	}
 	plan := *call.attributes.strings
@@ -66,13 +63,16 @@ func callFromXLA(c *Call) {
 		len(outputs) != len(results)+strings.Count(arguments, string(planWritten)) {
 		c.fail(errPlan)
 	}
-	c.fn, x.results, x.outputs, outputs = fn, results, outputs[:len(results)], outputs[len(results):]
+	c.fn = fn
+	x.results, x.outputs = results, outputs[:len(results)]
+	outputs = outputs[len(results):]
+	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) elements { return x.takeResult(c, dtype, shape) })
 
 	c.frame.form = facts.TensorForm
 	args := allocate[value](c.frame, len(inputs))
 	c.frame.args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
-		c.param = &fn.Params[i]
+		c := c.forArg(i)
 		switch b := c.xlaElements(input); arguments[i] {
 		case planTensor:
 			c.lendFromXLA(b, dlpack.ReadOnly, &args[i])
@@ -90,7 +90,7 @@ func callFromXLA(c *Call) {
 	x.deliver(c)
 }
 
-func (c *Call) xlaElements(b *C.dlg_xla_buffer) elements {
+func (c Conv) xlaElements(b *C.dlg_xla_buffer) elements {
 	if uint(b.dtype) >= uint(len(xlaDTypes)) || xlaDTypes[b.dtype].Bits == 0 {
 		c.fail(fmt.Errorf("%w: Go has no type for XLA's number %d", dlpack.ErrDType, b.dtype))
 	}
@@ -98,7 +98,7 @@ func (c *Call) xlaElements(b *C.dlg_xla_buffer) elements {
 }
 
 // lendFromXLA makes out a tensor that has no owner.
-func (c *Call) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor, r.Flags = b.descriptor(), flags
 	if c.param.Mode == facts.Numbers && len(b.dims) > 0 {
@@ -106,7 +106,7 @@ func (c *Call) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
 	}
 }
 
-func (c *Call) constant(kind uint32, data []byte) value {
+func (c Conv) constant(kind uint32, data []byte) value {
 	switch {
 	case kind == kindStr:
 		return value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
@@ -119,7 +119,7 @@ func (c *Call) constant(kind uint32, data []byte) value {
 }
 
 // takeResult returns the next output, which must be able to hold such a result. A slice may have any shape of its size.
-func (x *xlaCall) takeResult(c *Call, dt dlpack.DType, shape []int) elements {
+func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) elements {
 	if len(x.outputs) == 0 {
 		c.fail(errPlan)
 	}
@@ -134,9 +134,9 @@ func (x *xlaCall) takeResult(c *Call, dt dlpack.DType, shape []int) elements {
 }
 
 // deliver moves what the function has returned into XLA's outputs, unless an array call has written them.
-func (x *xlaCall) deliver(c *Call) {
+func (x *xlaCall) deliver(c Conv) {
 	results := []value{c.frame.result}
-	if c.param = nil; c.frame.result.kind == kindTuple {
+	if c.frame.result.kind == kindTuple {
 		results = c.frame.result.items()
 	}
 	if len(x.outputs) > 0 && len(x.outputs) != len(results) {

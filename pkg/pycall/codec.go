@@ -1,0 +1,45 @@
+package pycall
+
+import "reflect"
+
+// A Codec converts one Go type. Either direction is nil where the type does not have it.
+type Codec[T any] struct {
+	take func(c Conv, v *value) T
+	give func(c Conv, x T, out *value)
+
+	// Python changes a struct or an array in place, where Go has a value. These are for one in a list or a dict.
+	share func(c Conv, p *T, out *value)   // gives *p itself
+	store func(c Conv, x T, v *value) bool // puts x into the object that v came from, if that can take it
+
+	hold    func(c Conv, at spot, out *value) // gives a variable that Go goes on holding; nil if any copy will do
+	forKeys *Codec[T]                         // serves in its place for the keys of a map; nil if it serves itself
+
+	// These describe a container.
+	contents *contents
+	isArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
+	rank     int             // of the one tensor that it takes in place of nested lists, or 0
+	isTensor bool            // a class that is derived from what it gives is a Tensor
+	isLive   bool            // its type has methods, so it is a view wherever it comes from
+}
+
+// Arg returns argument i.
+func (k *Codec[T]) Arg(c *Call, i int) T { return k.take(c.forArg(i), c.arg(i)) }
+
+// Return adds a result.
+func (k *Codec[T]) Return(c *Call, x T) {
+	if c.deferred != nil {
+		c.runPhase(returnedPhase)
+	}
+	out := c.nextResult()
+	if !c.fn.Returns.Optional || !isNilContainer(x) {
+		k.give(c.forResult(), x, out)
+	}
+}
+
+// Pass adds an argument of a callable.
+func (k *Codec[T]) Pass(c Conv, x T) { k.give(c, x, c.nextResult()) }
+
+func isNilContainer(x any) bool {
+	v := reflect.ValueOf(x)
+	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
+}

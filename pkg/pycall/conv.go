@@ -1,0 +1,87 @@
+package pycall
+
+import (
+	"fmt"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A Conv is the context of one conversion: the call, the parameter that the value is for, and what Go goes on doing
+// with a value that it gives. It is passed by value, so a write-back still has the one under which it was queued.
+type Conv struct {
+	*Call
+	param  *facts.Param // nil for a result, a yielded value or a callable's argument
+	policy *Policy      // never nil
+}
+
+// A Policy says what Go does with a value after Python has got it. The zero Policy is that of a result: nothing.
+type Policy struct {
+	copyOut  bool         // Go may reuse the memory of an array
+	reuse    *facts.Reuse // and this much of what lies inside structs; nil for a result
+	writable bool         // it is a callable's argument, and Go expects to see what Python writes
+
+	outer  *Call         // for a callable, the call whose loans may be among the values; nil if unknown
+	origin *turns.Ticket // of the call whose objects they may be part of
+	edits  *[]func()     // for an iterator, the steps that give Go what Python has written to its copies
+}
+
+var resultPolicy Policy
+
+// forResult returns the context of the call's results, and of whatever concerns no one argument.
+func (c *Call) forResult() Conv { return Conv{c, nil, &resultPolicy} }
+
+// forArg returns the context of argument i.
+func (c *Call) forArg(i int) Conv { return Conv{c, &c.fn.Params[i], &resultPolicy} }
+
+// withParam returns the same context for another parameter, or for none.
+func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
+
+// withPolicy returns the same context under another policy.
+func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.param, p} }
+
+// fail ends the call with an error about the value.
+func (c Conv) fail(err error) {
+	panic(&stop{fmt.Errorf("%s: %w", c.fn.where(c.param), err)})
+}
+
+// failType ends the call since the value is not what the parameter wants.
+func (c Conv) failType(want string, v *value) {
+	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
+}
+
+// must ends the call if err is not nil.
+func (c Conv) must(err error) {
+	if err != nil {
+		c.fail(err)
+	}
+}
+
+// Check ends the call if the user's code returned an error.
+func (c Conv) Check(err error) {
+	if err != nil {
+		panic(&stop{failureOf(c, err)})
+	}
+}
+
+// copied accounts for an implicit copy, which no_copies() forbids.
+func (c Conv) copied(why string) {
+	if c.frame.noCopies != 0 {
+		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
+	}
+	core.CountCopy()
+}
+
+// lends reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
+func (c Conv) lends() bool { return c.fn.IsAccessor || c.policy.writable || c.param != nil }
+
+// ask calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
+// answer as another argument, or ends the call with the exception.
+func (c Conv) ask(h hook, v *value, detail string, mode facts.Mode) *value {
+	answer, err := c.frame.callHook(h, v, c.fn.where(c.param), detail, mode)
+	if err != nil {
+		c.failWith(err)
+	}
+	return answer
+}

@@ -1,0 +1,135 @@
+package pycall
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+)
+
+// This file is the life of a call from Python, in order: dispatch, run and finish.
+
+var (
+	resident = new(Call) // C lets one frame at a time have it, which is cheaper than the pool
+	calls    = sync.Pool{New: func() any { return new(Call) }}
+)
+
+func init() { enterGo = dispatch }
+
+// dispatch is where each call enters Go. It leaves a result or a failure in the frame.
+func dispatch(f *frame) {
+	if f.function == startFunction {
+		goroutine.Supervise(reporter{})
+		return
+	}
+	if hasListed() {
+		releaseListed()
+	}
+	c := resident
+	if f.resident == 0 {
+		c = calls.Get().(*Call)
+	}
+	c.frame = f
+	c.fn = functions[f.function]
+	c.next = &f.result
+
+	outer := c.lead()
+	failure := guard(c.run)
+	c.goroutine.SetAway(true)
+	isAbandoned := false
+	if failure != nil || c.deferred != nil || c.own.IsUsed() {
+		isAbandoned = finish(c, failure)
+	} else if c.ticket != nil {
+		c.leave()
+	}
+	if f.context != 0 && c.own != nil {
+		c.own.context.forget()
+	}
+	c.goroutine.Assume(outer)
+
+	if isAbandoned { // so its views must not end, and it cannot serve again
+		if f.resident != 0 {
+			resident = new(Call)
+		}
+		return
+	}
+	c.reset()
+	if f.resident == 0 {
+		calls.Put(c)
+	}
+}
+
+// reset readies a Call for the next crossing.
+func (c *Call) reset() {
+	if c.viewed {
+		c.scope.End()
+		c.viewed = false
+	}
+	c.lent.reset()
+	c.receiver = nil
+	c.deferred = nil
+	c.inFunction = false
+}
+
+// run locks the objects that the function uses, checks that it may use them, and runs its generated code.
+func (c *Call) run() {
+	if c.fn.onlyHandles {
+		c.fn.Run(c)
+		return
+	}
+	if c.fn.doubts != nil {
+		c.weigh(c.fn.doubts)
+	}
+	if c.fn.shares || c.frame.hasParts != 0 {
+		c.enter()
+	}
+	if isAnyDamaged() {
+		c.refuseBroken()
+	}
+	if generation() != 0 && settingNames != nil {
+		c.checkSettings()
+	}
+	if c.frame.context != 0 {
+		c.own.context.lend(c.frame.context)
+	}
+	c.fn.Run(c)
+}
+
+// finish writes back, unlocks, closes and reports. It writes back after a failure too, since an argument that Go uses
+// in place would show the writes made until then. It reports whether goroutines outlive the call, with its arguments.
+func finish(c *Call, failure error) (isAbandoned bool) {
+	d, s := c.ensureDeferred(), c.own
+	s.Settle()
+	var wound *wound
+	if c.inFunction || s.Failure() != nil {
+		wound, isAbandoned = c.clearUp(cmp.Or(s.pending(false), failure))
+	}
+
+	failure = c.writeBack(failure)
+	if failure == nil && d.returned == nil {
+		failure = c.finishPhase(addResultsPhase, nil)
+	}
+	failure = c.finishPhase(formResultsPhase, failure)
+	if d.returned != nil { // which matters more than any trouble with what came beside it
+		d.returned.hasResults = failure == nil
+		failure = d.returned
+	}
+
+	if c.ticket != nil {
+		c.leave()
+	}
+	failure = c.finishPhase(unlockedPhase, failure)
+	if s.IsUsed() {
+		failure = s.verdict(failure)
+	}
+	failure = cmp.Or(failure, closeAll(d.closers))
+
+	if failure != nil {
+		c.report(failure)
+		c.showWound(wound)
+	}
+	if s.IsUsed() {
+		c.retire(failure == nil)
+	}
+	return isAbandoned
+}
