@@ -46,7 +46,8 @@ func extension() *analyse.Extension {
 					Name:       "x",
 					Usage:      facts.Usage{Written: true},
 					Constraint: facts.Constraint{Shape: []string{}},
-				}}, {Index: 2, Param: facts.Param{Name: "rest"}},
+				}},
+				{Index: 2, Param: facts.Param{Name: "rest"}},
 			},
 			Instances: []*analyse.Instance{{Target: "pkg0.Fit", Signature: &analyse.Signature{
 				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{tensor, float},
@@ -61,7 +62,8 @@ func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
 	source := files["calls.go"]
 	require.NoError(t, err)
 	for _, want := range []string{
-		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec0.Arg(c, 1)", "r0, r1, err = pkg0.Fit(a0, a1, a2...)",
+		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec0.Arg(c, 1)",
+		"r0, r1, err = pkg0.Fit(a0, a1, a2...)",
 		"Usage: facts.Usage{Written: true}, Constraint: facts.Constraint{Shape: []string{}}",
 	} {
 		assert.Contains(t, string(source), want)
@@ -90,5 +92,6 @@ func TestPythonPutsTheSignatureBeforeTheDoc(t *testing.T) {
 func TestStubAnnotatesTheElementsOfAVariadic(t *testing.T) {
 	modules, err := Python(extension(), "p", "")
 	require.NoError(t, err)
-	assert.Contains(t, string(modules[0].Stub), "*rest: _typing.SupportsFloat) -> _builtins.tuple[_typing.Any, _builtins.float]:")
+	want := "*rest: _typing.SupportsFloat) -> _builtins.tuple[_typing.Any, _builtins.float]:"
+	assert.Contains(t, string(modules[0].Stub), want)
 }

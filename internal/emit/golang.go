@@ -22,7 +22,8 @@ type codecs struct {
 
 func (c *codecs) declare(expression string) string {
 	if _, known := c.numbers[expression]; !known {
-		c.numbers[expression], c.Declared = len(c.Declared), append(c.Declared, expression)
+		c.numbers[expression] = len(c.Declared)
+		c.Declared = append(c.Declared, expression)
 	}
 	return "codec" + strconv.Itoa(c.numbers[expression])
 }
@@ -52,7 +53,8 @@ func (c *codecs) receiver(t *analyse.Type) string {
 // Adapters returns the directories below pycall that have codecs.
 func (c *codecs) Adapters() (names []string) {
 	for _, m := range mapping.All {
-		if name, _, _ := strings.Cut(m.Codec, "."); name != "" && name != "pycall" && !slices.Contains(names, name) {
+		name, _, _ := strings.Cut(m.Codec, ".")
+		if name != "" && name != "pycall" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -122,7 +124,8 @@ func (b body) Statement() string {
 	}
 	target := b.In.Target
 	if b.Class != nil && b.Action != analyse.Helper {
-		target, args = strings.TrimSuffix("a0."+target, "."), args[1:]
+		target = strings.TrimSuffix("a0."+target, ".")
+		args = args[1:]
 	}
 	if b.Action == analyse.Convert {
 		return append(results, "_")[0] + " = a0"
@@ -159,9 +162,11 @@ func (b body) assignment(target, value string, isReflected bool) string {
 	return fmt.Sprintf("if c.Vacate(%s) {\n%s\n}", b.reflected(target), statement)
 }
 
-// reflected returns the reflect.Value of the function, the field or the variable. It serves for types that cannot be written.
+// reflected returns the reflect.Value of the function, the field or the variable. It serves for types that generated
+// code cannot write.
 func (b body) reflected(target string) string {
-	switch isUnnamed := b.Class != nil && b.Class.Kind == analyse.Unnamed; {
+	isUnnamed := b.Class != nil && b.Class.Kind == analyse.Unnamed
+	switch {
 	case isUnnamed && b.Action == analyse.Call:
 		return fmt.Sprintf("reflect.ValueOf(a0).MethodByName(%q)", b.In.Target)
 	case isUnnamed:
@@ -177,18 +182,27 @@ func pointersTo(names []string) string {
 }
 
 func spread(args []string, variadic bool) string {
-	return strings.Join(args, ", ") + map[bool]string{true: "..."}[variadic]
+	if variadic {
+		return strings.Join(args, ", ") + "..."
+	}
+	return strings.Join(args, ", ")
 }
 
 // goParameters declares a0, a1 and so on.
 func goParameters(sig *analyse.Signature) string {
 	params := numbered("a", len(sig.Params))
 	for i, t := range sig.Params {
-		if params[i] += " " + t.Go; sig.Variadic && i == len(params)-1 {
+		params[i] += " " + t.Go
+		if sig.Variadic && i == len(params)-1 {
 			params[i] = strings.Replace(params[i], " []", " ...", 1)
 		}
 	}
 	return strings.Join(params, ", ")
+}
+
+// goArguments passes on what goParameters declares.
+func goArguments(sig *analyse.Signature) string {
+	return spread(numbered("a", len(sig.Params)), sig.Variadic)
 }
 
 func numbered(prefix string, n int) []string {
@@ -204,12 +218,17 @@ func numbered(prefix string, n int) []string {
 func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[string][]byte, error) {
 	c := &codecs{numbers: map[string]int{}}
 	c.templates = parse("calls.go.tmpl", template.FuncMap{
-		"quote": strconv.Quote, "codec": c.of, "receiver": c.receiver, "constructor": constructor,
-		"modes": modes, "visible": visible, "parameters": goParameters,
-		"mode":      func(types ...*analyse.Type) string { return fmt.Sprintf("%q", analyse.ModeFor(types...)) },
-		"arguments": func(sig *analyse.Signature) string { return spread(numbered("a", len(sig.Params)), sig.Variadic) },
-		"literal":   func(x any) string { return literal(reflect.ValueOf(x)) },
-		"body":      func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
+		"quote":       strconv.Quote,
+		"codec":       c.of,
+		"receiver":    c.receiver,
+		"constructor": constructor,
+		"mode":        func(types ...*analyse.Type) string { return fmt.Sprintf("%q", analyse.ModeFor(types...)) },
+		"modes":       modes,
+		"visible":     visible,
+		"parameters":  goParameters,
+		"arguments":   goArguments,
+		"literal":     func(x any) string { return literal(reflect.ValueOf(x)) },
+		"body":        func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
 	})
 	source, err := render(c.templates, struct {
 		*analyse.Extension
