@@ -25,12 +25,12 @@ type Options struct {
 }
 
 type analyser struct {
-	program  *flow.Program
-	out      *Extension
-	comments *comments
-	speller  *speller
-	outside  []*outsideDirective
-	errors   []error
+	program       *flow.Program
+	out           *Extension
+	comments      *comments
+	speller       *speller
+	cliDirectives []*cliDirective
+	errors        []error
 
 	in     *Module // whose declarations are being bound
 	closed bool    // no more classes may be added
@@ -70,7 +70,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 		}
 		a.addPackage(pkg, a.moduleNamed(o.Modules[pkg.PkgPath]))
 	}
-	if err := a.readOutside(o.Directives); err != nil {
+	if err := a.readCLIDirectives(o.Directives); err != nil {
 		return nil, err
 	}
 
@@ -82,7 +82,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a.completeClasses()
 	a.settleEquality()
 	a.listRetired()
-	a.checkOutside()
+	a.checkCLIDirectives()
 
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {

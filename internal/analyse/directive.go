@@ -81,7 +81,7 @@ var errSkip = errors.New("it has a dlpackgo:skip directive")
 
 func (a *analyser) skips(d declaration) bool {
 	skipped := slices.ContainsFunc(a.directives(d.obj), func(d directive) bool { return d.verb == "skip" })
-	for _, o := range a.outside {
+	for _, o := range a.cliDirectives {
 		if o.verb == "skip" && o.matches(d) {
 			skipped, o.applied = true, true
 		}
@@ -98,7 +98,7 @@ func (a *analyser) applyDirectives(of declaration, fn *Function, params map[stri
 				a.reject(d.pos, d.apply(fn, params))
 			}
 		}
-		for _, o := range a.outside {
+		for _, o := range a.cliDirectives {
 			if o.verb != "skip" && o.verb == "returns" == returns && o.matches(of) {
 				o.applyTo(of, fn, params)
 			}

@@ -179,9 +179,9 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 	}
 	get.Instances = []*Instance{{Target: target, Signature: &Signature{Params: self, Results: []*Type{t}}}}
 	a.shareAccessors(get, set, v, owner)
-	a.applyReturnsFromOutside(declaration{v, class}, get)
+	a.applyCLIReturns(declaration{v, class}, get)
 	if set != nil {
-		a.applyReturnsFromOutside(declaration{v, class}, set) // for what Go passes to a callable that is stored there
+		a.applyCLIReturns(declaration{v, class}, set) // for what Go passes to a callable that is stored there
 	}
 	return get, set, nil
 }

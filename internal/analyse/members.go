@@ -189,7 +189,7 @@ func (a *analyser) specialMembers(c *Class) {
 	if c.Plain.Memory&mapping.Tensors != 0 && !(c.IsLive && c.Plain.Mapping == mapping.Records) {
 		c.Constructor.Returns.Form = facts.TensorForm // from which the class is derived
 	} else if name := gotypes.NameOf(c.of); name != nil {
-		a.applyReturnsFromOutside(declaration{name, nil}, c.Constructor)
+		a.applyCLIReturns(declaration{name, nil}, c.Constructor)
 		c.Constructor.Returns = facts.Returns{Form: c.Constructor.Returns.Form}
 	}
 	c.Analysed = slices.ContainsFunc(a.program.Roots, c.isDeclaredBy)

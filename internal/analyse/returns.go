@@ -85,9 +85,9 @@ func (fn *Function) returnOptional() error {
 	return nil
 }
 
-// applyReturnsFromOutside carries out the command line's for a function that has no comment: an accessor or a conversion.
-func (a *analyser) applyReturnsFromOutside(of declaration, fn *Function) {
-	for _, o := range a.outside {
+// applyCLIReturns carries out the command line's for a function that has no comment: an accessor or a conversion.
+func (a *analyser) applyCLIReturns(of declaration, fn *Function) {
+	for _, o := range a.cliDirectives {
 		if o.verb == "returns" && o.matches(of) {
 			o.applyTo(of, fn, nil)
 		}

@@ -11,15 +11,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// An outsideDirective is one from the command line, for code that the user cannot edit.
-type outsideDirective struct {
+// An cliDirective is one from the command line, for code that the user cannot edit.
+type cliDirective struct {
 	directive
 	text, glob string
 	applied    bool
 	misfit     error // from the first declaration that it matched but did not fit
 }
 
-func (a *analyser) readOutside(all []string) error {
+func (a *analyser) readCLIDirectives(all []string) error {
 	for _, text := range all {
 		glob, rest, _ := strings.Cut(strings.Join(strings.Fields(text), " "), " ")
 		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "//"), "dlpackgo:")
@@ -33,7 +33,7 @@ func (a *analyser) readOutside(all []string) error {
 			return fmt.Errorf("--directive %q: %w", text, err)
 		}
 		d.isWildcard = strings.ContainsAny(glob, "*?[")
-		a.outside = append(a.outside, &outsideDirective{directive: d, text: text, glob: glob})
+		a.cliDirectives = append(a.cliDirectives, &cliDirective{directive: d, text: text, glob: glob})
 	}
 	return nil
 }
@@ -60,14 +60,14 @@ func (d declaration) packageName() string {
 	return pkg.Name()
 }
 
-func (o *outsideDirective) matches(d declaration) bool {
+func (o *cliDirective) matches(d declaration) bool {
 	plain, _ := path.Match(o.glob, d.name())
 	qualified, _ := path.Match(o.glob, d.packageName()+"."+d.name())
 	return plain || qualified
 }
 
 // applyTo applies it wholly or not at all. With a wildcard, each of its words counts by itself, but for shapes, which have an order.
-func (o *outsideDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
+func (o *cliDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
 	parts := []directive{o.directive}
 	isShape := func(word string) bool { return strings.HasPrefix(word, "shape=") }
 	if o.isWildcard && (o.verb == "borrow" || o.verb == "copy" || o.verb == "returns" && !slices.ContainsFunc(o.args, isShape)) {
@@ -90,9 +90,9 @@ func (o *outsideDirective) applyTo(of declaration, fn *Function, params map[stri
 	}
 }
 
-// checkOutside rejects each that has applied nowhere.
-func (a *analyser) checkOutside() {
-	for _, o := range a.outside {
+// checkCLIDirectives rejects each that has applied nowhere.
+func (a *analyser) checkCLIDirectives() {
+	for _, o := range a.cliDirectives {
 		switch {
 		case o.applied:
 		case o.misfit != nil:
