@@ -32,8 +32,8 @@ type analyser struct {
 	cliDirectives []*cliDirective
 	errors        []error
 
-	in     *Module // whose declarations are being bound
-	closed bool    // no more classes may be added
+	in           *Module // whose declarations are being bound
+	noNewClasses bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map

@@ -21,7 +21,7 @@ import (
 // A type gets a Class when a signature mentions it. That is bound, and so numbered and named, once such a
 // signature is accepted.
 
-var errClosed = errors.New("is not used by the package itself")
+var errNoNewClasses = errors.New("is not used by the package itself")
 
 // classOf returns the class of an interface, a struct or a pointer to a struct.
 func (a *analyser) classOf(t types.Type) (*Class, error) {
@@ -42,7 +42,7 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 	}
 	c := a.candidate(t, kind)
 	if c.Number == 0 && !a.mayBind(c) {
-		return nil, fmt.Errorf("%s %w", show(t), errClosed)
+		return nil, fmt.Errorf("%s %w", show(t), errNoNewClasses)
 	}
 	return c, nil
 }
@@ -50,7 +50,7 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 // mayBind reports whether a class can still be added. A view and a file always can: they lead to little else, and without
 // them a request would have no body, and a write to its header would be lost.
 func (a *analyser) mayBind(c *Class) bool {
-	return !a.closed || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
+	return !a.noNewClasses || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
 }
 
 // optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
@@ -228,7 +228,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 				a.bindUsed(c)
 			}
 			if c.given = c.given || given; !given {
-				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.closed])
+				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.noNewClasses])
 			}
 		}
 		a.useTypes(given, t.Key, t.Elem)
@@ -243,9 +243,9 @@ func (a *analyser) completeClasses() {
 		return c.Kind == Interface && c.Proxy == nil && (c.accepted >= by || by == byOthers && a.isAssertedTo(c))
 	}
 	stages := []struct {
-		due    func(*Class) bool
-		closed bool
-		run    func(*Class)
+		due          func(*Class) bool
+		noNewClasses bool
+		run          func(*Class)
 	}{
 		{func(c *Class) bool { return c.own && !complete[c] }, false, func(c *Class) { complete[c] = true; a.members(c) }},
 		{func(c *Class) bool { return lacksProxy(c, byRoots) }, false, a.proxy},
@@ -254,7 +254,7 @@ func (a *analyser) completeClasses() {
 	}
 	for i := 0; i < len(stages); i++ {
 		if at := slices.IndexFunc(a.out.Classes, stages[i].due); at >= 0 {
-			a.closed, a.in = stages[i].closed, a.out.Classes[at].Module
+			a.noNewClasses, a.in = stages[i].noNewClasses, a.out.Classes[at].Module
 			stages[i].run(a.out.Classes[at])
 			i = -1
 		}

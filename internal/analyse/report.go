@@ -79,7 +79,7 @@ func (a *analyser) record(d declaration, why error) {
 		r.outcomes, r.partial = map[string]*outcome{}, map[string]int{}
 	}
 	if d.class != nil && !d.class.own {
-		if errors.Is(why, errClosed) {
+		if errors.Is(why, errNoNewClasses) {
 			r.partial[gotypes.NameOf(d.class.of).Pkg().Path()]++
 		}
 		return

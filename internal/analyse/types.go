@@ -71,7 +71,7 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 // convertOrStandIn is convert for a parameter, a result or a field. Reflection can reach those whatever their types.
 func (a *analyser) convertOrStandIn(t types.Type, at mapping.Place) (*Type, error) {
 	out, err := a.convert(t, at)
-	if err == nil || at == mapping.Nested || errors.Is(err, errClosed) {
+	if err == nil || at == mapping.Nested || errors.Is(err, errNoNewClasses) {
 		return out, err
 	}
 	if out, failure := a.convert(a.standIn(t, at, 0), at); failure == nil {
