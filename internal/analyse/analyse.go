@@ -32,7 +32,7 @@ type analyser struct {
 	cliDirectives []*cliDirective
 	errors        []error
 
-	in           *Module // whose declarations are being bound
+	module       *Module // whose declarations are being bound
 	noNewClasses bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
@@ -126,8 +126,8 @@ func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
 
 // each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
-	for _, a.in = range a.out.Modules {
-		for _, obj := range a.in.exported {
+	for _, a.module = range a.out.Modules {
+		for _, obj := range a.module.exported {
 			if typed, ok := obj.(T); ok {
 				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
 			}
@@ -169,12 +169,12 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 		}
 		return err
 	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
-		a.bindClass(class, obj.Name(), a.in)
+		a.bindClass(class, obj.Name(), a.module)
 	default:
 		a.bindUsed(class)
-		a.in.Aliases = append(a.in.Aliases, &Alias{a.reserve(a.in.names, obj.Name(), obj.Name()), class})
+		a.module.Aliases = append(a.module.Aliases, &Alias{a.reserve(a.module.names, obj.Name(), obj.Name()), class})
 	}
-	class.own = class.own || class.Module == a.in
+	class.own = class.own || class.Module == a.module
 	return nil
 }
 
@@ -210,8 +210,8 @@ func (a *analyser) packageFunction(obj *types.Func) error {
 }
 
 func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
-	fn.Name = a.reserve(a.in.names, name, obj.Name())
-	fn.Key, fn.Label = a.in.Key(fn.Name), fn.Name+"()"
+	fn.Name = a.reserve(a.module.names, name, obj.Name())
+	fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
 	a.use(fn)
-	a.in.Functions = append(a.in.Functions, fn)
+	a.module.Functions = append(a.module.Functions, fn)
 }

@@ -165,10 +165,10 @@ func (a *analyser) bindUsed(c *Class) {
 	named, _ := c.of.(*types.Named)
 	if named == nil {
 		c.own = true
-		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.in)
+		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.module)
 		return
 	}
-	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.in)
+	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.module)
 	name := capitalised(obj.Name())
 	if c.own = a.modules[obj.Pkg()] != nil; named.TypeArgs().Len() > 0 {
 		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
@@ -254,7 +254,7 @@ func (a *analyser) completeClasses() {
 	}
 	for i := 0; i < len(stages); i++ {
 		if at := slices.IndexFunc(a.out.Classes, stages[i].due); at >= 0 {
-			a.noNewClasses, a.in = stages[i].noNewClasses, a.out.Classes[at].Module
+			a.noNewClasses, a.module = stages[i].noNewClasses, a.out.Classes[at].Module
 			stages[i].run(a.out.Classes[at])
 			i = -1
 		}

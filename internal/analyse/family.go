@@ -119,7 +119,7 @@ func (a *analyser) candidates(param *types.TypeParam, n int) (found []types.Type
 		return found
 	}
 	// A constraint with methods is met by the package's own types, if by any.
-	for _, obj := range a.in.exported {
+	for _, obj := range a.module.exported {
 		if _, isType := obj.(*types.TypeName); isType && !gotypes.Open(obj.Type()) {
 			found = append(found, obj.Type(), types.NewPointer(obj.Type()))
 		}
@@ -234,7 +234,7 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 			continue
 		}
 		fn := &Function{Name: family.Name + "[" + strings.Join(member.Key, ", ") + "]", Instances: []*Instance{instance}}
-		fn.Key, fn.Label = a.in.Key(fn.Name), fn.Name+"()"
+		fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
 		a.describe(fn, obj, []flow.Summary{a.program.Function(obj, args)})
 		a.use(fn)
 		member.Function, family.Members = fn, append(family.Members, member)

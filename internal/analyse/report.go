@@ -85,8 +85,8 @@ func (a *analyser) record(d declaration, why error) {
 		return
 	}
 	name := d.name()
-	if a.in.Name != "" {
-		name = a.in.Name + "." + name
+	if a.module.Name != "" {
+		name = a.module.Name + "." + name
 	}
 	o := r.outcomes[name]
 	if o == nil {

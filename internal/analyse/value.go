@@ -17,8 +17,8 @@ func (a *analyser) sentinel(obj types.Object) bool {
 	if !types.Implements(obj.Type(), gotypes.ErrorType.Underlying().(*types.Interface)) {
 		return false
 	}
-	name := a.reserve(a.in.names, obj.Name(), obj.Name())
-	a.in.Sentinels = append(a.in.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
+	name := a.reserve(a.module.names, obj.Name(), obj.Name())
+	a.module.Sentinels = append(a.module.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
 	return true
 }
 
@@ -30,12 +30,12 @@ func (a *analyser) constant(obj *types.Const) error {
 	if err != nil {
 		return err
 	}
-	c.Name = a.reserve(a.in.names, obj.Name(), obj.Name())
+	c.Name = a.reserve(a.module.names, obj.Name(), obj.Name())
 	if t, err := a.convert(obj.Type(), mapping.Result); err == nil && c.Type != "bool" {
 		a.useTypes(true, t)
 		c.Class = t.Class
 	}
-	if c.Class != nil && c.Class.Module == a.in {
+	if c.Class != nil && c.Class.Module == a.module {
 		_, tooLarge := strconv.ParseInt(c.Literal, 10, 64)
 		for _, member := range c.Class.Constants {
 			if member.obj == obj && member.Name == c.Name && c.Type == "int" && tooLarge == nil {
@@ -43,7 +43,7 @@ func (a *analyser) constant(obj *types.Const) error {
 			}
 		}
 	}
-	a.in.Constants = append(a.in.Constants, c)
+	a.module.Constants = append(a.module.Constants, c)
 	return nil
 }
 
