@@ -42,7 +42,7 @@ type analyser struct {
 	named      []instantiation
 	converting []types.Type
 	keys       []types.Type // of the maps in signatures
-	forms      []types.Type // that the packages expect in interfaces
+	expected   []types.Type // that the packages expect in interfaces
 }
 
 // A declaration is one of a package, or a member of one class.
@@ -120,7 +120,7 @@ func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
 			m.exported = append(m.exported, obj)
 		}
 	}
-	a.forms, a.named = append(a.forms, expectedForms(pkg)...), append(a.named, instantiations(pkg)...)
+	a.expected, a.named = append(a.expected, expectedTypes(pkg)...), append(a.named, instantiations(pkg)...)
 	a.checkDirectives(pkg)
 }
 

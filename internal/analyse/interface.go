@@ -13,21 +13,21 @@ import (
 // Python has one class for T and *T, but an interface that holds one does not match the other. An object that
 // came out of Go keeps its form. For one that Python made, the package's own code decides.
 
-// expectedForms returns the types that a package looks for in interfaces, or keeps in variables of an
+// expectedTypes returns the types that a package looks for in interfaces, or keeps in variables of an
 // interface type.
-func expectedForms(pkg *packages.Package) (forms []types.Type) {
+func expectedTypes(pkg *packages.Package) (expected []types.Type) {
 	info := pkg.TypesInfo
 	for _, file := range pkg.Syntax {
 		for node := range ast.Preorder(file) {
 			switch n := node.(type) {
 			case *ast.TypeAssertExpr:
 				if n.Type != nil {
-					forms = append(forms, info.TypeOf(n.Type))
+					expected = append(expected, info.TypeOf(n.Type))
 				}
 			case *ast.TypeSwitchStmt:
 				for _, clause := range n.Body.List {
 					for _, expr := range clause.(*ast.CaseClause).List {
-						forms = append(forms, info.TypeOf(expr))
+						expected = append(expected, info.TypeOf(expr))
 					}
 				}
 			}
@@ -35,29 +35,29 @@ func expectedForms(pkg *packages.Package) (forms []types.Type) {
 	}
 	for _, init := range info.InitOrder {
 		if v := init.Lhs[0]; v.Name() != "_" && types.IsInterface(v.Type()) {
-			forms = append(forms, info.TypeOf(init.Rhs))
+			expected = append(expected, info.TypeOf(init.Rhs))
 		}
 	}
-	return slices.DeleteFunc(forms, func(t types.Type) bool { return t == nil })
+	return slices.DeleteFunc(expected, func(t types.Type) bool { return t == nil })
 }
 
 // isAssertedTo reports whether the packages may look for an interface's methods in a Python object that came as another.
 func (a *analyser) isAssertedTo(c *Class) bool {
-	isSought := func(form types.Type) bool {
-		sought, ok := form.Underlying().(*types.Interface)
+	isSought := func(t types.Type) bool {
+		sought, ok := t.Underlying().(*types.Interface)
 		return ok && sought.NumMethods() > 0 && types.Implements(c.of, sought)
 	}
 	hasProxy := func(other *Class) bool { return other.Proxy != nil }
-	return slices.ContainsFunc(a.forms, isSought) && slices.ContainsFunc(a.out.Classes, hasProxy)
+	return slices.ContainsFunc(a.expected, isSought) && slices.ContainsFunc(a.out.Classes, hasProxy)
 }
 
 // goesByValue reports whether the package expects a T in its interfaces, and never a *T.
 func (a *analyser) goesByValue(named types.Type) bool {
 	expects := func(t types.Type) bool {
-		return slices.ContainsFunc(a.forms, func(form types.Type) bool { return types.Identical(form, t) })
+		return slices.ContainsFunc(a.expected, func(other types.Type) bool { return types.Identical(other, t) })
 	}
 	pointer := types.NewPointer(named)
-	// errors.As asks for an error by the receiver of its method, and leaves no trace among the forms.
+	// errors.As asks for an error by the receiver of its method, and leaves no trace among the expected types.
 	if types.AssignableTo(named, gotypes.ErrorType) {
 		return !expects(pointer)
 	}
