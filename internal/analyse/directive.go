@@ -158,7 +158,7 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	}
 	switch d.verb {
 	case "concurrent":
-		fn.takeNoTurns()
+		fn.applyConcurrent()
 	case "parallel":
 		if !fn.Elementwise {
 			return errors.New("dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")

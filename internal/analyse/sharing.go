@@ -106,8 +106,8 @@ func (a *analyser) lockForMethod(fn *Function, s flow.Sharing) {
 	}
 }
 
-// takeNoTurns carries out dlpackgo:concurrent.
-func (fn *Function) takeNoTurns() {
+// applyConcurrent carries out dlpackgo:concurrent.
+func (fn *Function) applyConcurrent() {
 	for _, u := range fn.uses {
 		u.Mode &^= facts.Reads | facts.Writes | facts.MayWait | facts.UsesMap | facts.ChangesMap
 	}
