@@ -80,7 +80,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.packageFunction)
 	each(a, a.variable)
 	a.completeClasses()
-	a.settleEquality()
+	a.decideEquality()
 	a.listRetired()
 	a.checkCLIDirectives()
 
@@ -90,8 +90,8 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	}
 	a.offerInAny(functions)
 	a.linkBackwards(functions)
-	settleAccesses(functions)
-	settleSettings(functions)
+	completeAccesses(functions)
+	completeSettings(functions)
 	a.reportUnusable(functions)
 	for _, fault := range program.Faults {
 		a.out.Report.add(&a.out.Report.Faults, "%s", fault)

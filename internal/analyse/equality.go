@@ -44,8 +44,8 @@ func (a *analyser) markKey(t types.Type) {
 	}
 }
 
-// settleEquality gives each struct that does not compare by pointer the functions for == and hash.
-func (a *analyser) settleEquality() {
+// decideEquality gives each struct that does not compare by pointer the functions for == and hash.
+func (a *analyser) decideEquality() {
 	for _, key := range a.keys {
 		a.markKey(key)
 	}

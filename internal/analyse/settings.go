@@ -25,8 +25,8 @@ func (fn *Function) configures() bool {
 	return len(fn.Instances[0].Results) == 0 && len(params) > 0 && !slices.ContainsFunc(params, isOutput)
 }
 
-// settleSettings leaves out the variables that nothing changes.
-func settleSettings(functions []*Function) {
+// completeSettings leaves out the variables that nothing changes.
+func completeSettings(functions []*Function) {
 	changed, anyGiven := map[string]bool{}, false
 	for _, fn := range functions {
 		for _, name := range slices.Concat(fn.Settings.Changes, fn.Settings.Gives) {

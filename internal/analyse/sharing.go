@@ -114,8 +114,8 @@ func (fn *Function) applyConcurrent() {
 	fn.Mutex = nil
 }
 
-// settleAccesses completes the accesses of a whole module.
-func settleAccesses(functions []*Function) {
+// completeAccesses completes the accesses of a whole module.
+func completeAccesses(functions []*Function) {
 	// A variable that is only ever read, or only ever locked safely, needs no turns.
 	contested := map[string]bool{}
 	for _, fn := range functions {
