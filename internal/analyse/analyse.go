@@ -147,7 +147,7 @@ func (a *analyser) attempt(d declaration, bind func() error) {
 func (a *analyser) reserve(names namespace, want, goName string) string {
 	name := names.reserve(want)
 	if name != want {
-		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", familyLabel(goName), name, want)
+		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", withoutTypeArgs(goName), name, want)
 	}
 	return name
 }

@@ -130,7 +130,7 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 		reason = p.whyArrow
 	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.Forms(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
 	case p.AlwaysKept:
-		a.out.Report.add(&a.out.Report.Copied, "%s: %s", familyLabel(fn.Label), kept)
+		a.out.Report.add(&a.out.Report.Copied, "%s: %s", withoutTypeArgs(fn.Label), kept)
 	case p.Copy:
 		reason = "it has a dlpackgo:copy directive"
 	case p.Kept && t.Has(mapping.Handle):
@@ -143,12 +143,12 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 		reason = t.Copied
 	}
 	if reason != "" {
-		a.out.Report.add(&a.out.Report.Copied, "%s argument '%s': %s", familyLabel(fn.Label), p.Name, reason)
+		a.out.Report.add(&a.out.Report.Copied, "%s argument '%s': %s", withoutTypeArgs(fn.Label), p.Name, reason)
 	}
 }
 
-// familyLabel leaves the type arguments out of a label.
-func familyLabel(label string) string {
+// withoutTypeArgs leaves the type arguments out of a label.
+func withoutTypeArgs(label string) string {
 	if open := strings.Index(label, "["); open > 0 {
 		return label[:open] + label[strings.LastIndex(label, "]")+1:]
 	}
@@ -172,7 +172,7 @@ func (a *analyser) reportUnusable(functions []*Function) {
 			isOwn := fn.evidence != nil && (fn.Class == nil || fn.Class.own && p.Index > 0)
 			if isOwn && t.Class != nil && t.Class.Number != 0 && !obtainable[t.Class] && !p.Nilable && t.Signature == nil {
 				a.out.Report.add(&a.out.Report.Unusable, "%s argument '%s': nothing makes any %s; add a package that does to the command",
-					familyLabel(fn.Label), p.Name, t.Shown())
+					withoutTypeArgs(fn.Label), p.Name, t.Shown())
 			}
 		}
 	}
