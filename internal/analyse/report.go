@@ -96,11 +96,11 @@ func (a *analyser) record(d declaration, why error) {
 	}
 	if o.bound = o.bound || why == nil; !o.bound {
 		at := a.program.Fset.Position(d.obj.Pos())
-		o.line = fmt.Sprintf("%s (%s:%d): %v%s", name, filepath.Base(at.Filename), at.Line, why, wayOut(why))
+		o.line = fmt.Sprintf("%s (%s:%d): %v%s", name, filepath.Base(at.Filename), at.Line, why, adviceFor(why))
 	}
 }
 
-func wayOut(why error) string {
+func adviceFor(why error) string {
 	switch {
 	case errors.Is(why, errSkip):
 		return ""
