@@ -239,7 +239,7 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 		a.use(fn)
 		member.Function, family.Members = fn, append(family.Members, member)
 		family.Inferred = !slices.ContainsFunc(free, func(param *types.TypeParam) bool {
-			return !gotypes.AnyOf(sig.Params(), func(t types.Type) bool { return shows(t, param) })
+			return !gotypes.AnyOf(sig.Params(), func(t types.Type) bool { return revealsTypeParam(t, param) })
 		})
 	}
 	if a.families[obj] == nil {
@@ -248,13 +248,13 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 	return nil
 }
 
-// shows is mentions, with the keys of maps and any core type. A callable or an iterable shows nothing until it is used.
-func shows(t types.Type, param *types.TypeParam) bool {
+// revealsTypeParam is mentions, with the keys of maps and any core type. A callable or an iterable shows nothing until it is used.
+func revealsTypeParam(t types.Type, param *types.TypeParam) bool {
 	switch u := types.Unalias(t).(type) {
 	case *types.TypeParam:
-		return u == param || coreOf(u) != nil && shows(coreOf(u), param)
+		return u == param || coreOf(u) != nil && revealsTypeParam(coreOf(u), param)
 	case *types.Map:
-		return shows(u.Key(), param) || shows(u.Elem(), param)
+		return revealsTypeParam(u.Key(), param) || revealsTypeParam(u.Elem(), param)
 	}
 	return !gotypes.IsChannel(t) && mapping.MemoryOf(t)&(mapping.Callable|mapping.Sequence) == 0 && mentions(t, param)
 }

@@ -69,7 +69,7 @@ func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 		if mapping.MemoryOf(v.Type()) == mapping.Hidden {
 			continue
 		}
-		if mentions(v.Type(), param) && shows(v.Type(), param) {
+		if mentions(v.Type(), param) && revealsTypeParam(v.Type(), param) {
 			found = append(found, position)
 		}
 		position++
