@@ -136,13 +136,13 @@ func completeAccesses(functions []*Function) {
 	}
 	for _, u := range all {
 		if u.Mode&(facts.Reads|facts.Writes) != 0 {
-			u.Reaches, u.Within = bits.behind(u.own), bits.around(u.own)
+			u.Reaches, u.Within = bits.reachableFromFields(u.own), bits.leadingTo(u.own)
 			for _, t := range u.found.Changes {
-				u.Changes |= bits.within(t)
+				u.Changes |= bits.reachableFrom(t)
 			}
 		}
 		if u.variable != "" {
-			u.Reaches, u.Within = u.Reaches|bits.within(u.own), 0 // nothing holds a variable
+			u.Reaches, u.Within = u.Reaches|bits.reachableFrom(u.own), 0 // nothing holds a variable
 		}
 	}
 }

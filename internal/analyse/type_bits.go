@@ -11,9 +11,9 @@ import (
 
 // typeBits numbers the types that objects share. Past 64 they share bits, which costs only parallelism.
 type typeBits struct {
-	types                      []types.Type
-	numbers                    typeutil.Map
-	closures, arounds, withins typeutil.Map // what has been worked out
+	types                        []types.Type
+	numbers                      typeutil.Map
+	closures, leading, reachable typeutil.Map // what has been worked out
 }
 
 func (b *typeBits) add(list []types.Type) (set uint64) {
@@ -27,26 +27,26 @@ func (b *typeBits) add(list []types.Type) (set uint64) {
 	return set
 }
 
-// within returns the shared types that a value of type t can be or lead to.
-func (b *typeBits) within(t types.Type) uint64 {
-	return b.where(&b.withins, t, func(shared types.Type) bool { return b.leadsTo(t, shared) })
+// reachableFrom returns the shared types that a value of type t can be or lead to.
+func (b *typeBits) reachableFrom(t types.Type) uint64 {
+	return b.where(&b.reachable, t, func(shared types.Type) bool { return b.leadsTo(t, shared) })
 }
 
-// behind returns the shared types that the fields of an object of type t can lead to.
-func (b *typeBits) behind(t types.Type) (set uint64) {
+// reachableFromFields returns the shared types that the fields of an object of type t can lead to.
+func (b *typeBits) reachableFromFields(t types.Type) (set uint64) {
 	s, isStruct := gotypes.Pointee(element(t)).Underlying().(*types.Struct)
 	if !isStruct {
 		return 1<<min(len(b.types), 64) - 1
 	}
 	for field := range s.Fields() {
-		set |= b.within(field.Type())
+		set |= b.reachableFrom(field.Type())
 	}
 	return set
 }
 
-// around returns the shared types that can be or lead to an object of type t.
-func (b *typeBits) around(t types.Type) uint64 {
-	return b.where(&b.arounds, t, func(shared types.Type) bool { return b.leadsTo(shared, element(t)) })
+// leadingTo returns the shared types that can be or lead to an object of type t.
+func (b *typeBits) leadingTo(t types.Type) uint64 {
+	return b.where(&b.leading, t, func(shared types.Type) bool { return b.leadsTo(shared, element(t)) })
 }
 
 func (b *typeBits) where(known *typeutil.Map, t types.Type, holds func(shared types.Type) bool) uint64 {
