@@ -201,7 +201,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	case f.withArrow && declared != nil && mapping.InArrow(declared.Pkg()):
 		return f.callArrow(c, declared, all)
 	case how.contract != nil:
-		return f.honour(c, how.contract, fn, args)
+		return f.applyContract(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
 	case f.mode == sharing && !how.own && !f.leadsHome(all):
@@ -209,7 +209,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	}
 	switch f.BodyOf(fn) {
 	case program.InAssembly:
-		return f.honour(c, &contract.Assembly, fn, args)
+		return f.applyContract(c, &contract.Assembly, fn, args)
 	case program.Missing:
 		return f.unresolved(c, args)
 	}

@@ -65,7 +65,7 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 		return f.Standard(pkg.Types) && len(f.Implementers(pkg, c.iface, c.method)) > 0
 	}
 	if documented != nil && (inert || slices.ContainsFunc(f.Declaring(c.method.Name()), inStandard)) {
-		result = result.Union(f.honour(c, documented, nil, args))
+		result = result.Union(f.applyContract(c, documented, nil, args))
 		for _, name := range contract.Relays[c.method.Name()] {
 			if stream := mapping.Lookup("io."+name, f.Imported); stream != nil {
 				callAll(stream, stream.Underlying().(*types.Interface).Method(0))

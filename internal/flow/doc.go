@@ -46,7 +46,7 @@
 //   - entry.go plays Python's part, with objects from argument.go for the memory that it passes.
 //   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts. repeat.go passes over calls.
 //   - call.go follows a call, as treatment.go decides. call_shared.go does so for a callee from shared memory.
-//     honour.go applies a contract, and hook.go calls back for it.
+//     apply_contract.go applies a contract, and hook.go calls back for it.
 //   - input.go cuts out what a callee can reach, and summary.go replays its effect. group.go
 //     resolves recursion and saves summaries, within the limits of budget.go.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills

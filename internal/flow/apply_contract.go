@@ -13,8 +13,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// honour applies a contract in place of fn or, if that is nil, of c's interface method.
-func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []heap.Value) heap.Value {
+// applyContract applies a contract in place of fn or, if that is nil, of c's interface method.
+func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, args []heap.Value) heap.Value {
 	callee := c.method
 	if fn != nil {
 		callee = fn.Object().(*types.Func)
