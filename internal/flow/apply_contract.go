@@ -45,7 +45,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 		if use&(contract.Counted|contract.Finished|contract.Awaited|contract.Started) == 0 {
 			c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		}
-		if use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Kept|contract.Surrendered) != 0 && !(safe && i == 0) {
+		if use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Kept|contract.Escapes) != 0 && !(safe && i == 0) {
 			f.affect(c, use, arg, t, k.Describe(callee))
 		} else if use&(contract.Written|contract.Shuffled|contract.Filled) != 0 {
 			f.note(changes, arg)
@@ -114,17 +114,17 @@ func (f *frame) draw(c *call, pool heap.Value, t types.Type) heap.Value {
 
 // affect applies the usages that keep or change an argument of type t.
 func (f *frame) affect(c *call, use contract.Usage, arg heap.Value, t types.Type, what string) {
-	if use&(contract.Kept|contract.Surrendered) != 0 {
+	if use&(contract.Kept|contract.Escapes) != 0 {
 		f.Keep(arg, &heap.Reason{What: what, At: c.site})
 	}
 	// A pointer to numbers may point into a struct, but is no way to its other fields.
 	direct := gotypes.ElemOf(t) != t && f.Flat(gotypes.ElemOf(t))
 	switch {
-	case gotypes.IsString(t) || use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Surrendered) == 0:
-	case direct && use&(contract.Exposed|contract.Surrendered) != 0:
+	case gotypes.IsString(t) || use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Escapes) == 0:
+	case direct && use&(contract.Exposed|contract.Escapes) != 0:
 		f.mayWrite(arg, what, c.site)
 		f.noteWrite(arg, numbersIn(gotypes.ElemOf(t)), c.site)
-	case use&(contract.Exposed|contract.Surrendered) != 0:
+	case use&(contract.Exposed|contract.Escapes) != 0:
 		f.expose(arg, what, c.site)
 	case direct || use&contract.Shuffled != 0 && !types.IsInterface(t):
 		f.write(arg, numbersIn(gotypes.ElemOf(t)), what, c.site)
@@ -149,7 +149,7 @@ func (f *frame) callOn(c *call, k *contract.Contract, use contract.Usage, args [
 		case use&contract.CalledOnce != 0:
 			f.callBack(c, inner)
 			f.notes = notes.Union(f.notes.Filter(func(r heap.Ref) bool { return r.At == changes && isVariable(r) }))
-		case use&(contract.Called|contract.Kept|contract.Surrendered) != 0:
+		case use&(contract.Called|contract.Kept|contract.Escapes) != 0:
 			for j := range inner.args {
 				inner.args[j] = inner.args[j].Union(f.inside(args[0]))
 			}

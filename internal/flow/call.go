@@ -184,7 +184,7 @@ func (f *frame) callPython(c *call) heap.Value {
 		case f.crossesByValue(t):
 			f.expose(arg, "passed to a Python callable", c.site)
 		default:
-			f.surrender(arg, "passed to a Python callable inside a Go object", c.site)
+			f.escapeToUnknown(arg, "passed to a Python callable inside a Go object", c.site)
 		}
 	}
 	return f.unknownResults(c.sig)
@@ -262,13 +262,13 @@ func (f *frame) giveUp(c *call, args []heap.Value, why string) heap.Value {
 	f.unseen(c, 0)
 	for _, arg := range args {
 		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
-		f.surrender(arg, why, c.site)
+		f.escapeToUnknown(arg, why, c.site)
 	}
 	return f.unknownResults(c.sig)
 }
 
-// surrender gives v to code that may keep and write it.
-func (f *frame) surrender(v heap.Value, what string, site ssa.Instruction) {
+// escapeToUnknown gives v to code that may keep and write it.
+func (f *frame) escapeToUnknown(v heap.Value, what string, site ssa.Instruction) {
 	f.Keep(v, &heap.Reason{What: what, At: site})
 	f.expose(v, what, site)
 }

@@ -59,7 +59,7 @@ func (f *frame) settle(pass func()) {
 		pass()
 		f.disorder(f.runTasks)
 		if len(f.thrown) > 0 && f.fn != nil && f.Catches(f.fn) && code.DefersAcross(f.fn) {
-			f.surrender(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
+			f.escapeToUnknown(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
 		}
 		f.SpreadKept()
 		if !f.Changed {
@@ -344,7 +344,7 @@ func (f *frame) selectCase(in *ssa.Select) heap.Value {
 func (f *frame) convert(in *ssa.Convert) heap.Value {
 	x := f.get(in.X)
 	if f.Flat(in.Type()) && !gotypes.Open(in.X.Type()) {
-		f.surrender(x.LocalPart(), "its address is turned into a number", in)
+		f.escapeToUnknown(x.LocalPart(), "its address is turned into a number", in)
 		return nil
 	}
 	if !gotypes.Open(in.Type()) && !gotypes.Open(in.X.Type()) && gotypes.IsString(in.Type()) != gotypes.IsString(in.X.Type()) {

@@ -198,7 +198,7 @@ func (f *frame) noteContract(c *call, k *contract.Contract, callee *types.Func, 
 		if k.UsageOf(i) != contract.Ignored {
 			f.note(reads, f.rootsOf(arg))
 		}
-		if i > 0 && k.UsageOf(i)&(contract.Kept|contract.Surrendered|contract.Attached) != 0 {
+		if i > 0 && k.UsageOf(i)&(contract.Kept|contract.Escapes|contract.Attached) != 0 {
 			f.noteHeld(args[0], arg)
 		}
 	}

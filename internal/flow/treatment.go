@@ -96,7 +96,7 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 			use |= contract.Written
 		}
 		if o.Kept != nil || len(f.tasks) > 0 {
-			use |= contract.Surrendered
+			use |= contract.Escapes
 		}
 		if f.Reach(f.result).Has(arg[0]) {
 			use |= contract.Aliased

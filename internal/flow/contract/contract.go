@@ -24,32 +24,32 @@ type Usage uint32
 const Ignored Usage = 0
 
 const (
-	Read        Usage = 1 << iota
-	Written           // anything reachable from it is changed
-	Exposed           // the same, but only for all we know
-	Shuffled          // only what it points to directly is changed
-	Filled            // as written, and new pointers are stored in it
-	Aliased           // results may point to the same memory
-	Owned             // as aliased, but a borrowed tensor becomes an owning handle
-	Opened            // results come out of it, so belong to the same package variable
-	Wrapped           // errors among these variadic arguments stay inside the result
-	Drawn             // it is a pool: results come from its New, or are what was put in
-	Attached          // it is stored in the receiver
-	Kept              // it outlives the call
-	Surrendered       // it may be kept and written
-	Called            // it is a func, and is called before returning
-	CalledOnce        // the same, but its writes to package variables are initialisation
-	encoded           // methods such as String and MarshalJSON are called, at any depth
-	Decoded           // it is passed to methods such as UnmarshalJSON
-	Writer            // its Write method is called
-	Forwarded         // it may itself be passed to that Write method
-	Reader            // its Read method is called
-	locked            // the Lock and Unlock methods inside it are called
-	Plain             // its methods get the other arguments, so the contract holds only if its type is a standard one
-	Counted           // it is a WaitGroup, and this is Add
-	Finished          // it is a WaitGroup, and this is Done
-	Awaited           // it is a WaitGroup, and this is Wait
-	Started           // it is a func, run in a goroutine of the WaitGroup that comes first
+	Read       Usage = 1 << iota
+	Written          // anything reachable from it is changed
+	Exposed          // the same, but only for all we know
+	Shuffled         // only what it points to directly is changed
+	Filled           // as written, and new pointers are stored in it
+	Aliased          // results may point to the same memory
+	Owned            // as aliased, but a borrowed tensor becomes an owning handle
+	Opened           // results come out of it, so belong to the same package variable
+	Wrapped          // errors among these variadic arguments stay inside the result
+	Drawn            // it is a pool: results come from its New, or are what was put in
+	Attached         // it is stored in the receiver
+	Kept             // it outlives the call
+	Escapes          // it may be kept and written
+	Called           // it is a func, and is called before returning
+	CalledOnce       // the same, but its writes to package variables are initialisation
+	encoded          // methods such as String and MarshalJSON are called, at any depth
+	Decoded          // it is passed to methods such as UnmarshalJSON
+	Writer           // its Write method is called
+	Forwarded        // it may itself be passed to that Write method
+	Reader           // its Read method is called
+	locked           // the Lock and Unlock methods inside it are called
+	Plain            // its methods get the other arguments, so the contract holds only if its type is a standard one
+	Counted          // it is a WaitGroup, and this is Add
+	Finished         // it is a WaitGroup, and this is Done
+	Awaited          // it is a WaitGroup, and this is Wait
+	Started          // it is a func, run in a goroutine of the WaitGroup that comes first
 )
 
 // UsageOf returns what becomes of the i-th argument.

@@ -32,7 +32,7 @@ func Modelled(path string) bool { return path == mapping.DLPack || path == mappi
 
 var (
 	Assembly   = Contract{Args: []Usage{Exposed | Aliased}, Why: "which is in assembly"}
-	Unfollowed = Contract{Args: []Usage{Surrendered}, Why: "which is not followed"}
+	Unfollowed = Contract{Args: []Usage{Escapes}, Why: "which is not followed"}
 )
 
 func uses(args ...Usage) *Contract { return &Contract{Args: args} }
