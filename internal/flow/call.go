@@ -115,7 +115,7 @@ func (f *frame) callObject(c *call, id heap.ID) heap.Value {
 		}
 	case heap.Callable:
 		c.trace.Use(heap.PointerTo(id))
-		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.disordered})
+		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.unordered})
 		f.callFuncArgs(c, heap.Unknown)
 		return f.callPython(c)
 	case heap.Sequence:
@@ -154,7 +154,7 @@ func (f *frame) callBack(c *call, inner call) heap.Value {
 	f.calledBack++
 	f.spend(1)
 	var result heap.Value
-	f.disorder(func() { result = f.dispatch(inner) })
+	f.evalUnordered(func() { result = f.dispatch(inner) })
 	f.depth--
 	c.trace.IncludeCallback(t)
 	for _, started := range f.tasks[tasks:] {
@@ -163,12 +163,12 @@ func (f *frame) callBack(c *call, inner call) heap.Value {
 	return result
 }
 
-// disorder evaluates calls that may be made at any time, and any number of times.
-func (f *frame) disorder(evaluate func()) {
-	outer := f.disordered
-	f.disordered = true
+// evalUnordered evaluates calls that may be made at any time, and any number of times.
+func (f *frame) evalUnordered(evaluate func()) {
+	outer := f.unordered
+	f.unordered = true
 	evaluate()
-	f.disordered = outer
+	f.unordered = outer
 }
 
 // callPython calls a Python callable. It gets copies of tensors, and its

@@ -93,7 +93,7 @@ func (f *frame) passOver(c *call) {
 func (f *frame) callAnyFunc(c *call) heap.Value {
 	result := f.unknownResults(c.sig)
 	if f.mode == freshness && f.AcceptsCallable(c.sig) {
-		f.handouts = append(f.handouts, handout{c.site, heap.Outside, c.sig, c.args, f.disordered})
+		f.handouts = append(f.handouts, handout{c.site, heap.Outside, c.sig, c.args, f.unordered})
 	}
 	if f.mode == sharing {
 		return f.shareAnyFunc(c)

@@ -28,9 +28,9 @@ type frame struct {
 	thrown    heap.Value // what it may panic with
 	unwinding heap.Value // what its caller may panic with, for recover
 
-	streams    heap.Value // the readers and writers whose calls are being evaluated
-	disordered bool       // whether the call being evaluated may be made at any time, and repeatedly
-	running    *task      // the goroutine being evaluated, or nil
+	streams   heap.Value // the readers and writers whose calls are being evaluated
+	unordered bool       // whether the call being evaluated may be made at any time, and repeatedly
+	running   *task      // the goroutine being evaluated, or nil
 
 	notes         heap.Value                     // for sharing: see note.go
 	notesAt       map[ssa.Instruction]heap.Value // those of them whose order matters
@@ -57,7 +57,7 @@ func (f *frame) settle(pass func()) {
 		f.Changed = false
 		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
 		pass()
-		f.disorder(f.runTasks)
+		f.evalUnordered(f.runTasks)
 		if len(f.thrown) > 0 && f.fn != nil && f.Catches(f.fn) && code.DefersAcross(f.fn) {
 			f.escapeToUnknown(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
 		}

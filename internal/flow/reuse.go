@@ -324,7 +324,7 @@ func (f *frame) publish(addr, v heap.Value, site ssa.Instruction) {
 		if !r.Obj.Shared() {
 			f.Objects[r.Obj].Received = f.Objects[r.Obj].Received.Union(v.LocalPart().Objects())
 		}
-		f.publications = append(f.publications, publication{site, v, f.disordered, f.Lasts(r)})
+		f.publications = append(f.publications, publication{site, v, f.unordered, f.Lasts(r)})
 	}
 }
 

@@ -152,7 +152,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	for i := len(s.effects) - (s.objects - len(in.objects)); i < len(s.effects); i++ {
 		o := &s.effects[i].Object
 		id := f.Place(c.site, o)
-		if o.Syncs && (f.disordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
+		if o.Syncs && (f.unordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
 			f.Pluralise(heap.PointerTo(id))
 		}
 		in.members = append(in.members, in.only(id))
@@ -191,7 +191,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	for _, p := range s.pieces {
 		for _, callee := range translate(heap.PointerTo(p.callee)) {
 			for _, r := range translate(heap.PointerTo(p.obj)) {
-				lent := lentPiece{p, c.site, f.disordered}
+				lent := lentPiece{p, c.site, f.unordered}
 				lent.callee, lent.obj = callee.Obj, r.Obj
 				f.lent = append(f.lent, lent)
 			}
