@@ -26,8 +26,8 @@ type analysis struct {
 	open        big.Int            // their functions, as a set of treatment ids
 	payments    []payment          // of all unfinished groups
 	stack       []*ssa.Function
-	rooms       []*room // by the length of the stack
-	depth       int     // of the stack, and of calls back
+	scratches   []*scratch // by the length of the stack
+	depth       int        // of the stack, and of calls back
 }
 
 // An answer is what a finished group leaves.

@@ -27,20 +27,20 @@ type input struct {
 	translated []heap.Ref
 }
 
-// A room is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it, so a
+// A scratch is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it, so a
 // summary must share none of it.
-type room struct {
+type scratch struct {
 	frame   frame
 	heap    heap.Heap
 	input   input
 	effects []effect
 }
 
-func (a *analysis) room() *room {
-	for len(a.rooms) <= len(a.stack) {
-		a.rooms = append(a.rooms, new(room))
+func (a *analysis) scratch() *scratch {
+	for len(a.scratches) <= len(a.stack) {
+		a.scratches = append(a.scratches, new(scratch))
 	}
-	return a.rooms[len(a.stack)]
+	return a.scratches[len(a.stack)]
 }
 
 // Callees see the package variables at each place in their input as one
@@ -56,7 +56,7 @@ func (f *frame) project(callee *treatment, values []heap.Value) *input {
 			active++
 		}
 	}
-	in := &f.room().input
+	in := &f.scratch().input
 	in.reset(len(f.Objects))
 	if in.callee, in.shares = callee, 1; len(f.stack) == 0 {
 		in.shares = f.group.shares

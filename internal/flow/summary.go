@@ -49,9 +49,9 @@ func (a *analysis) outerFrame() *frame { return &frame{analysis: a, Heap: new(he
 
 // newFrame returns the frame of a callee, which has just been put on the stack.
 func (a *analysis) newFrame(in *input) *frame {
-	fn, f := in.callee.fn, &a.room().frame
+	fn, f := in.callee.fn, &a.scratch().frame
 	*f = frame{
-		analysis: a, Heap: &a.room().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
+		analysis: a, Heap: &a.scratch().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
 		values: heap.Emptied(f.values), lastCalls: heap.Emptied(f.lastCalls),
 	}
 	f.Reset(in.objects, a.mode.mergesSites())
@@ -104,7 +104,7 @@ func (f *frame) export(in *input) *summary {
 			return translate(v.Filter(func(r heap.Ref) bool { return visible.Has(heap.Ref{Obj: r.Obj}) }))
 		}),
 	}
-	effects := f.room().effects[:0]
+	effects := f.scratch().effects[:0]
 	for i, r := range visible {
 		o := f.Objects[r.Obj]
 		if i < f.inputs {
@@ -116,7 +116,7 @@ func (f *frame) export(in *input) *summary {
 			effects = append(effects, effect{heap.ID(i), o})
 		}
 	}
-	f.room().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
+	f.scratch().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
 	for _, p := range pieces {
 		p.callee, p.obj = renumber(heap.Ref{Obj: p.callee}).Obj, renumber(heap.Ref{Obj: p.obj}).Obj
 		s.pieces = append(s.pieces, p)
