@@ -8,10 +8,10 @@ import (
 // A budget bounds the work on one group of calls. Work is counted in instructions and objects
 // visited, not in time, so that the answers do not depend on the machine.
 type budget struct {
-	own   int // in the group's own functions
-	total int // in those and in all that they call, each summary counted once
-	toll  int // what a group that exceeds either adds to the totals of its callers
-	first int // how many shares of own and total go to the function that Python calls; a callee gets one
+	own         int // in the group's own functions
+	total       int // in those and in all that they call, each summary counted once
+	abandonCost int // what a group that exceeds either adds to the totals of its callers
+	first       int // how many shares of own and total go to the function that Python calls; a callee gets one
 }
 
 // A group that exceeds its budget is abandoned, and only what is passed to it suffers, until the tolls
@@ -88,7 +88,7 @@ func (p *Program) newGroup(shares int) *group {
 // abandon replaces the innermost group's cost by a toll, on top of those that it has paid.
 func (a *analysis) abandon() {
 	g := a.group
-	g.cost = cost{own: a.budgets[a.mode].toll, abandoned: true}
+	g.cost = cost{own: a.budgets[a.mode].abandonCost, abandoned: true}
 	for _, p := range a.payments[g.firstPayment:] {
 		if p.abandoned {
 			g.callees = append(g.callees, p.cost)

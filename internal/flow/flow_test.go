@@ -197,7 +197,7 @@ func TestMethodsAndInstances(t *testing.T) {
 // allow scales each budget to so many steps of a group's own, and forgets what the earlier ones were too small for.
 func allow(p *Program, steps int) {
 	for m, b := range budgets {
-		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.toll/b.own + 1, b.first}
+		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.abandonCost/b.own + 1, b.first}
 	}
 	maps.DeleteFunc(p.answers, func(_ string, o *answer) bool { return o.summary == nil })
 }
