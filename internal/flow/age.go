@@ -134,14 +134,14 @@ func usesAny(instr ssa.Instruction, set valueSet) bool {
 	return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return set[*v] })
 }
 
-// findPlurals marks what a loop makes while that of an earlier turn is still in use.
-func (f *frame) findPlurals() {
+// findMultiInstance marks what a loop makes while that of an earlier turn is still in use.
+func (f *frame) findMultiInstance() {
 	for i, o := range f.Objects {
-		if !o.Syncs || o.Plural {
+		if !o.Syncs || o.MultiInstance {
 			continue
 		}
 		if creator := f.Remade(f.fn, heap.ID(i)); creator != nil && f.usedAfterNext(creator, heap.PointerTo(heap.ID(i))) {
-			f.Pluralise(heap.PointerTo(heap.ID(i)))
+			f.MarkMultiInstance(heap.PointerTo(heap.ID(i)))
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (f *frame) settle(pass func()) {
 		}
 		f.SpreadKept()
 		if !f.Changed {
-			f.findPlurals()
+			f.findMultiInstance()
 		}
 	}
 }
@@ -253,7 +253,7 @@ func (f *frame) compute(v ssa.Value) heap.Value {
 		return addr
 	case *ssa.IndexAddr:
 		if f.Synchronises(gotypes.ElemOf(in.Type())) {
-			f.Pluralise(f.get(in.X))
+			f.MarkMultiInstance(f.get(in.X))
 		}
 		return f.unfixed(f.get(in.X))
 	case *ssa.Index:

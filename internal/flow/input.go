@@ -111,11 +111,11 @@ func (in *input) renumber(caller *heap.Heap, v heap.Value, merge bool) heap.Valu
 func (in *input) admit(id heap.ID, o *heap.Object, merge bool) heap.ID {
 	for i := 0; merge && i < len(in.objects); i++ {
 		if known := &in.objects[i]; known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
-			known.Plural, in.members[i] = known.Syncs, append(in.members[i], id)
+			known.MultiInstance, in.members[i] = known.Syncs, append(in.members[i], id)
 			return heap.ID(i)
 		}
 	}
-	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, Plural: o.Plural})
+	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, MultiInstance: o.MultiInstance})
 	in.members = append(in.members, in.only(id))
 	return heap.ID(len(in.objects) - 1)
 }
@@ -173,7 +173,7 @@ func (a *analysis) appendShape(key []byte, in *input) []byte {
 	}
 	for i := range in.objects {
 		o := &in.objects[i]
-		key = append(key, byte(o.Kind), byte(heap.Count(o.Syncs, o.Plural)))
+		key = append(key, byte(o.Kind), byte(heap.Count(o.Syncs, o.MultiInstance)))
 		switch o.Kind {
 		case heap.Box:
 			key = binary.AppendUvarint(key, uint64(a.TypeID(o.Typ)))

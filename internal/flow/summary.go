@@ -41,7 +41,7 @@ type effect struct {
 }
 
 func factsOf(o *heap.Object) int {
-	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural, o.Raw)
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.MultiInstance, o.Raw)
 }
 
 // outerFrame returns the frame that stands for Python.
@@ -111,7 +111,7 @@ func (f *frame) export(in *input) *summary {
 			o.Contents = o.Contents.Without(in.objects[i].Contents)
 		}
 		o.Contents, o.Received = translate(o.Contents), translate(o.Received.Filter(visible.Has))
-		o.Plural = o.Plural || o.Syncs && f.Remade(f.fn, r.Obj) != nil
+		o.MultiInstance = o.MultiInstance || o.Syncs && f.Remade(f.fn, r.Obj) != nil
 		if i >= f.inputs || factsOf(&o) > 0 {
 			effects = append(effects, effect{heap.ID(i), o})
 		}
@@ -153,7 +153,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 		o := &s.effects[i].Object
 		id := f.Place(c.site, o)
 		if o.Syncs && (f.unordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
-			f.Pluralise(heap.PointerTo(id))
+			f.MarkMultiInstance(heap.PointerTo(id))
 		}
 		in.members = append(in.members, in.only(id))
 	}
@@ -165,8 +165,8 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 		for _, id := range in.members[effect.id] {
 			f.Include(id, added)
 			f.publish(heap.PointerTo(id), received, c.site)
-			if effect.Plural {
-				f.Pluralise(heap.PointerTo(id))
+			if effect.MultiInstance {
+				f.MarkMultiInstance(heap.PointerTo(id))
 			}
 			o := &f.Objects[id]
 			o.Exposure, o.Raw = max(o.Exposure, effect.Exposure), o.Raw || effect.Raw

@@ -53,9 +53,9 @@ type Object struct {
 	Late       bool // it may be written after it was published
 	Stale      bool // a callable that was given memory which Go still uses
 
-	Kind   kind
-	Syncs  bool // it is a channel, or contains a WaitGroup
-	Plural bool // it syncs, and stands for several
+	Kind          kind
+	Syncs         bool // it is a channel, or contains a WaitGroup
+	MultiInstance bool // it syncs, and stands for several
 }
 
 // A Heap holds the objects that one function can reach. Facts are only ever
@@ -269,7 +269,7 @@ func (h *Heap) Facts(values ...Value) (n int) {
 	for _, r := range h.walk(values) {
 		if !r.Obj.Shared() {
 			o := &h.Objects[r.Obj]
-			n += len(o.Contents) + Count(o.Kept != nil, o.Plural)
+			n += len(o.Contents) + Count(o.Kept != nil, o.MultiInstance)
 		}
 	}
 	return n
@@ -307,18 +307,18 @@ type Reason struct {
 // object may stand for several: the elements of an array, what a loop or a recursion makes, or
 // what is made too many calls down to be told apart. Such an object is plural.
 
-// Pluralise records that the objects behind v stand for several each, where that matters.
-func (h *Heap) Pluralise(v Value) {
+// MarkMultiInstance records that the objects behind v stand for several each, where that matters.
+func (h *Heap) MarkMultiInstance(v Value) {
 	for _, r := range v.LocalPart() {
-		if o := &h.Objects[r.Obj]; o.Syncs && !o.Plural {
-			o.Plural, h.Changed = true, true
+		if o := &h.Objects[r.Obj]; o.Syncs && !o.MultiInstance {
+			o.MultiInstance, h.Changed = true, true
 		}
 	}
 }
 
 // Single reports whether r points to the same WaitGroup or channel wherever it is found.
 func (h *Heap) Single(r Ref) bool {
-	return h.Objects[r.Obj].Syncs && !h.Objects[r.Obj].Plural && r.Off.width() < stepBits*maxSteps
+	return h.Objects[r.Obj].Syncs && !h.Objects[r.Obj].MultiInstance && r.Off.width() < stepBits*maxSteps
 }
 
 // Remade returns the instruction that makes an object again and again in fn, whose heap this is, or nil.
