@@ -72,7 +72,7 @@ func (fn *Function) memoryFacts(p *Param) (found []string) {
 		for _, result := range verdict.Results {
 			found = append(found, fmt.Sprintf("may be part of result %d", result+1))
 		}
-		found = append(found, when(verdict.Concurrent, "is used by goroutines"))
+		found = append(found, when(verdict.UsedByGoroutines, "is used by goroutines"))
 	}
 	verdicts := []string{cmp.Or(when(kept != "", "is kept: "+kept), "is not kept")}
 	if in.Params[p.Index].Has(mapping.Callable) {

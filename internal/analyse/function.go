@@ -83,7 +83,7 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 				p.SequenceMayBorrow = p.SequenceMayBorrow && found.WrittenBySequence && isOnlyKeptBySequences(found, sig)
 				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
 				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
-				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.Concurrent
+				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.UsedByGoroutines
 				p.FreshArgs, p.Reuse = p.FreshArgs && found.FreshArgs, p.Reuse.With(found.Args)
 			}
 		}
@@ -130,7 +130,7 @@ func whyKept(p flow.Param, sig *Signature) string {
 
 // isOnlyKeptBySequences reports whether an argument is out of Go's reach once the sequences among the results have ended.
 func isOnlyKeptBySequences(p flow.Param, sig *Signature) bool {
-	return p.Kept == "" && !p.Concurrent && !slices.ContainsFunc(p.Results, func(i int) bool {
+	return p.Kept == "" && !p.UsedByGoroutines && !slices.ContainsFunc(p.Results, func(i int) bool {
 		if i >= len(sig.Results) || !sig.Results[i].holdsMemory() {
 			return false
 		}

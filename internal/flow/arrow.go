@@ -59,7 +59,7 @@ func (e *entry) addArrow(s *Summary) {
 	for i, arg := range e.params {
 		for _, r := range arg.objects.Filter(e.IsArrow) {
 			s.Params[i].KeepsArrow = cmp.Or(s.Params[i].KeepsArrow, e.describe(e.Objects[r.Obj].Kept))
-			s.Params[i].Concurrent = s.Params[i].Concurrent || e.Objects[r.Obj].Concurrent
+			s.Params[i].UsedByGoroutines = s.Params[i].UsedByGoroutines || e.Objects[r.Obj].UsedByGoroutines
 			for j := range e.sig.Results().Len() {
 				if s.Params[i].KeepsArrow == "" && e.hidesInResult(j, r) {
 					s.Params[i].KeepsArrow = "held by a result"

@@ -282,7 +282,7 @@ func TestADamagedEntryIsReplaced(t *testing.T) {
 	require.Len(t, entries, 1)
 	text, err := os.ReadFile(entries[0])
 	require.NoError(t, err)
-	damaged := strings.Replace(string(text), `"Concurrent":false`, `"Concurrent": true`, 1)
+	damaged := strings.Replace(string(text), `"UsedByGoroutines":false`, `"UsedByGoroutines": true`, 1)
 	require.NotEqual(t, string(text), damaged)
 	require.NoError(t, os.WriteFile(entries[0], []byte(damaged), 0o600))
 

@@ -35,7 +35,7 @@ func (a *analysis) enter(c call) *entry {
 	for _, t := range e.tasks {
 		e.Keep(t.Events.Used, &heap.Reason{What: outlived, At: t.origin})
 		for _, r := range t.Events.Used.LocalPart() {
-			e.Objects[r.Obj].Concurrent = true
+			e.Objects[r.Obj].UsedByGoroutines = true
 		}
 	}
 	for id, o := range e.Objects {
@@ -111,7 +111,7 @@ func (e *entry) param(i int) Param {
 			p.Kept = e.describe(o.Kept)
 		}
 		p.ContainerKept = p.ContainerKept || o.Kept != nil && o.Kind != heap.Callable
-		p.Concurrent, p.Raw = p.Concurrent || o.Concurrent, p.Raw || o.Raw
+		p.UsedByGoroutines, p.Raw = p.UsedByGoroutines || o.UsedByGoroutines, p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
 		}

@@ -59,9 +59,9 @@ type Param struct {
 	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own goroutine.
 	ProxyNotKept bool
 
-	// Concurrent reports that goroutines use the memory. Unless it is kept, they are
+	// UsedByGoroutines reports that goroutines use the memory. Unless it is kept, they are
 	// waited for on every way out of the call but unwinding, which the run time has to see to.
-	Concurrent bool
+	UsedByGoroutines bool
 
 	// Results lists the results from which the memory may be reachable.
 	Results []int
@@ -209,7 +209,7 @@ func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 		if !p.tracked(sig.Params().At(i).Type()) {
 			continue
 		}
-		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), Concurrent: true}
+		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), UsedByGoroutines: true}
 		for j := range sig.Results().Len() {
 			if !p.Flat(sig.Results().At(j).Type()) {
 				s.Params[i].Results = append(s.Params[i].Results, j)

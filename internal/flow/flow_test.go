@@ -206,14 +206,14 @@ func TestFailureIsCautious(t *testing.T) {
 	p := load(t, testdata+"calls")
 	s := p.Function(lookup(p, "Double").(*types.Func), nil)
 	const why = "the analysis failed: type arguments are missing"
-	assert.Equal(t, []Param{{Kept: why, Written: why, Concurrent: true, Results: []int{0}}}, s.Params)
+	assert.Equal(t, []Param{{Kept: why, Written: why, UsedByGoroutines: true, Results: []int{0}}}, s.Params)
 	require.Len(t, p.Faults, 1)
 	assert.Regexp(t, `^type arguments are missing \(flow\.go:\d+\)$`, p.Faults[0])
 	p.Faults = nil
 
 	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")
-	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", Concurrent: true}}, s.Params)
+	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", UsedByGoroutines: true}}, s.Params)
 
 	allow(p, budgets[precise].own)
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
@@ -280,7 +280,7 @@ func TestConcurrent(t *testing.T) {
 	for name, want := range map[string]bool{
 		"WaitGroupGo": true, "PanicReachesPython": true, "NestedGroups": true, "FireAndForget": true, "OnlyNumbersLeave": false,
 	} {
-		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].Concurrent, name)
+		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].UsedByGoroutines, name)
 	}
 }
 

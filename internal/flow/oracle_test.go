@@ -66,7 +66,7 @@ func claims(s specimen, o outcome, verdict Summary) (all []claim) {
 			all = append(all, claim{map[bool]string{false: "written", true: "written, if kept"}[kept], arg.Written, p.Written != ""})
 			if o.Panicked && !arg.Kept {
 				// The run time sees a panic, and then looks after the arguments of goroutines.
-				all = append(all, claim{"stranded", arg.UsedLater, kept || p.Concurrent})
+				all = append(all, claim{"stranded", arg.UsedLater, kept || p.UsedByGoroutines})
 			} else {
 				all = append(all, claim{"kept", arg.Kept || arg.UsedLater, kept})
 			}

@@ -24,6 +24,6 @@ func (b *argumentBuilder) proxy() heap.Value {
 func (e *entry) addProxyNotKept(s *Summary) {
 	for i, p := range e.verdicts() {
 		isHanded := slices.ContainsFunc(e.params[i].elements, func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.ByReference })
-		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.Concurrent && p.Results == nil && !isHanded
+		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.UsedByGoroutines && p.Results == nil && !isHanded
 	}
 }

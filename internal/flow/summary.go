@@ -41,7 +41,7 @@ type effect struct {
 }
 
 func factsOf(o *heap.Object) int {
-	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.MultiInstance, o.Raw)
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.UsedByGoroutines, o.MultiInstance, o.Raw)
 }
 
 // outerFrame returns the frame that stands for Python.
@@ -170,7 +170,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 			}
 			o := &f.Objects[id]
 			o.Exposure, o.Raw = max(o.Exposure, effect.Exposure), o.Raw || effect.Raw
-			o.Stale, o.Late, o.Concurrent = o.Stale || effect.Stale, o.Late || effect.Late, o.Concurrent || effect.Concurrent
+			o.Stale, o.Late, o.UsedByGoroutines = o.Stale || effect.Stale, o.Late || effect.Late, o.UsedByGoroutines || effect.UsedByGoroutines
 			if f.mode == freshness && effect.Written != nil && (isInput || effect.Late) {
 				f.noteWrite(heap.PointerTo(id).Filter(func(r heap.Ref) bool { return !f.Lasts(r) }), 0, c.site)
 			}

@@ -45,13 +45,13 @@ type Object struct {
 	Contents Value
 	Received Value // for freshness: what was stored in an input, whether or not it was there before
 
-	Kept       *Reason // why it can be reached after the call
-	Written    *Reason
-	Exposure   facts.Exposure
-	Concurrent bool // a goroutine uses it, and is waited for
-	Raw        bool // code that may ignore the strides of a matrix or an image gets at it
-	Late       bool // it may be written after it was published
-	Stale      bool // a callable that was given memory which Go still uses
+	Kept             *Reason // why it can be reached after the call
+	Written          *Reason
+	Exposure         facts.Exposure
+	UsedByGoroutines bool // a goroutine uses it, and is waited for
+	Raw              bool // code that may ignore the strides of a matrix or an image gets at it
+	Late             bool // it may be written after it was published
+	Stale            bool // a callable that was given memory which Go still uses
 
 	Kind          kind
 	Syncs         bool // it is a channel, or contains a WaitGroup

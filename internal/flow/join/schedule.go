@@ -65,7 +65,7 @@ func (s *Schedule) Synchronise(joins bool) (own Trace) {
 	}
 	for _, t := range s.Tasks {
 		for _, r := range t.Events.Used.LocalPart() {
-			s.Objects[r.Obj].Concurrent = true
+			s.Objects[r.Obj].UsedByGoroutines = true
 		}
 		if t.Joined = joins && ordered && s.joined(t, catches); !t.Joined {
 			continue
