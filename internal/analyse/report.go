@@ -128,7 +128,7 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__" || fn.Class.HasHandles() && p.Index == 0):
 	case p.KeepsArrow:
 		reason = p.whyArrow
-	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.Forms(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
+	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.ConcreteTypes(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
 	case p.AlwaysKept:
 		a.out.Report.add(&a.out.Report.Copied, "%s: %s", withoutTypeArgs(fn.Label), kept)
 	case p.Copy:

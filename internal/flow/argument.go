@@ -109,7 +109,7 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 		return b.object(heap.Object{Kind: heap.Callable}, nil)
 	case b.withProxies && mapping.Of(t) == mapping.Interface:
 		return b.proxy()
-	case len(b.Forms(t)) > 0:
+	case len(b.ConcreteTypes(t)) > 0:
 		return b.plainValues(t)
 	case isContainer(t):
 		if depth == maxNesting {
@@ -147,12 +147,12 @@ func (b *argumentBuilder) plainValues(t types.Type) heap.Value {
 	}
 	all := heap.Unknown
 	var boxes []heap.ID
-	for _, form := range b.Forms(t) {
+	for _, form := range b.ConcreteTypes(t) {
 		box := b.object(heap.Object{Kind: heap.Box, Typ: form}, nil)
 		all, boxes = all.Union(box), append(boxes, box[0].Obj)
 	}
 	b.boxes[b.TypeID(t)] = all
-	for i, form := range b.Forms(t) {
+	for i, form := range b.ConcreteTypes(t) {
 		b.Add(boxes[i], b.build(form, 1))
 	}
 	return all

@@ -199,7 +199,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 // tracked reports whether a parameter of type t can be kept or written.
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
-	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.Forms(t)) > 0) && !p.Flat(t)
+	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.

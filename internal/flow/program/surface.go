@@ -23,9 +23,9 @@ func matchesAny(all []*types.Signature, sig *types.Signature) bool {
 	return slices.ContainsFunc(all, func(other *types.Signature) bool { return mayMatch(other, sig) })
 }
 
-// Forms returns the roots' slices, arrays and maps, or pointers to them, that implement an interface. Python has those as plain
+// ConcreteTypes returns the roots' slices, arrays and maps, or pointers to them, that implement an interface. Python has those as plain
 // values, whose memory is an argument's.
-func (p *Index) Forms(t types.Type) []types.Type {
+func (p *Index) ConcreteTypes(t types.Type) []types.Type {
 	if mapping.Of(t) != mapping.Interface {
 		return nil
 	}
