@@ -165,7 +165,7 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 		value := newParam("value", len(self))
 		value.Kept, value.AlwaysKept, value.Reuse.Buffers = true, true, t.Elem.Has(mapping.Callable)
 		if t.Mapping == mapping.Func && t.Signature != nil {
-			value.Reuse = a.program.Stored(v.Type())
+			value.Reuse = a.program.ReuseOfStored(v.Type())
 		}
 		set = &Function{
 			Action: Set, Class: class,

@@ -119,8 +119,8 @@ func OnlyInt32[T any](x []T) []T {
 		assert.Empty(t, p.Function(generic, int64s).Params[0].Kept)
 		assert.False(t, p.GivesNew(generic, int32s))
 		assert.True(t, p.GivesNew(generic, int64s))
-		assert.True(t, p.Stored(callable(lookup(p, "Progress").Type())).Buffers)
-		assert.False(t, p.Stored(callable(types.Typ[types.Int])).Buffers)
+		assert.True(t, p.ReuseOfStored(callable(lookup(p, "Progress").Type())).Buffers)
+		assert.False(t, p.ReuseOfStored(callable(types.Typ[types.Int])).Buffers)
 
 		assert.Equal(t, restored, p.groups == 0, "whether all came from the cache")
 		require.NoError(t, c.Save(p))

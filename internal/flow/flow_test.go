@@ -287,6 +287,6 @@ func TestConcurrent(t *testing.T) {
 func TestStored(t *testing.T) {
 	p := load(t, testdata+"fresh")
 	fields := lookup(p, "Trainer").Type().Underlying().(*types.Struct)
-	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.Stored(fields.Field(0).Type())))
-	assert.Equal(t, []string{"buffers"}, reuseWords(p.Stored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
+	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.ReuseOfStored(fields.Field(0).Type())))
+	assert.Equal(t, []string{"buffers"}, reuseWords(p.ReuseOfStored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
 }

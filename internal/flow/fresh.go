@@ -127,9 +127,9 @@ func (e *entry) handedTo(callee heap.Ref, t types.Type, unseen bool) (fresh bool
 // A callable that Go has stored is called by other functions than the one that took it. What
 // it is given there is found by analysing the whole package, which is done only if it is needed.
 
-// Stored returns the Reuse of a callable of type t that Go keeps, as it does one that
+// ReuseOfStored returns the Reuse of a callable of type t that Go keeps, as it does one that
 // Python assigns to a field or a variable. Every buffer in its structs is taken to be refilled.
-func (p *Program) Stored(t types.Type) facts.Reuse {
+func (p *Program) ReuseOfStored(t types.Type) facts.Reuse {
 	q := question{kind: "stored", types: []types.Type{t}}
 	return ask(p, q, plainFormat[facts.Reuse](), func() facts.Reuse { return p.forCallable(p.storedReuse(t)) })
 }
