@@ -76,9 +76,9 @@ func (f *frame) dispatch(c call) heap.Value {
 	}
 	shared := c.target.SharedPart().Smeared()
 	if len(shared) > 0 && c.method != nil {
-		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyMethod(c, shared) }) })
+		either(func(c *call) heap.Value { return f.evalOneOf(func() heap.Value { return f.callAnyMethod(c, shared) }) })
 	} else if len(shared) > 0 {
-		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyFunc(c) }) })
+		either(func(c *call) heap.Value { return f.evalOneOf(func() heap.Value { return f.callAnyFunc(c) }) })
 	}
 	c.trace.IncludeOneOf(ways, len(shared) > 0)
 	return result

@@ -145,8 +145,8 @@ func guarded(notes heap.Value) heap.Value {
 	})
 }
 
-// perhaps evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
-func (f *frame) perhaps(evaluate func() heap.Value) heap.Value {
+// evalOneOf evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
+func (f *frame) evalOneOf(evaluate func() heap.Value) heap.Value {
 	certain := f.notes
 	f.notes = nil
 	result := evaluate()
