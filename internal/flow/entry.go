@@ -55,7 +55,7 @@ func (e *entry) run(c call) {
 	if c.static == nil && c.method == nil { // it calls its first argument
 		c.sig, c.target, c.args = c.sig.Params().At(0).Type().Underlying().(*types.Signature), c.args[0].SharedPart().Union(heap.Unknown), c.args[1:]
 	}
-	e.settle(func() {
+	e.runToFixedPoint(func() {
 		e.Grow(&e.result, e.dispatch(c))
 		for i := range c.sig.Results().Len() {
 			if t := c.sig.Results().At(i).Type(); isIterator(t) {
@@ -82,7 +82,7 @@ func (e *entry) addWrittenBySequence(params []Param) {
 			e.Objects[r.Obj].Written = nil
 		}
 	}
-	e.settle(func() {
+	e.runToFixedPoint(func() {
 		for _, i := range slices.Sorted(maps.Keys(e.yields)) {
 			e.iterate(i, e.sig.Results().At(i).Type(), nil) // what Python writes to an item is no write of theirs
 		}

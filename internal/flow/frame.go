@@ -50,8 +50,8 @@ type frame struct {
 	lent         []lentPiece // by callees
 }
 
-// settle repeats pass until it adds no facts.
-func (f *frame) settle(pass func()) {
+// runToFixedPoint repeats pass until it adds no facts.
+func (f *frame) runToFixedPoint(pass func()) {
 	clear(f.lastCalls) // a recursion has new summaries in each round
 	for f.Changed = true; f.Changed; {
 		f.Changed = false

@@ -159,7 +159,7 @@ func (a *analysis) visit(in *input) *member {
 	a.stack, a.depth = append(a.stack, in.callee.fn), a.depth+1
 	for f := a.newFrame(in); !m.begun; {
 		m.begun, m.used = true, false
-		f.settle(f.pass)
+		f.runToFixedPoint(f.pass)
 		s, g := f.export(in), a.group
 		g.unstable = g.unstable || m.used && s.size() != m.summary.size()
 		m.summary = s

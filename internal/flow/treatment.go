@@ -88,7 +88,7 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 		}
 		c.args = append(c.args, arg)
 	}
-	f.settle(func() { f.Grow(&f.result, f.dispatch(c)) })
+	f.runToFixedPoint(func() { f.Grow(&f.result, f.dispatch(c)) })
 	k := &contract.Contract{Why: "which is in assembly"}
 	for _, arg := range c.args {
 		use, o := contract.Read, f.Objects[arg[0].Obj]
