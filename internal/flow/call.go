@@ -204,7 +204,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 		return f.applyContract(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
-	case f.mode == sharing && !how.own && !f.leadsHome(all):
+	case f.mode == sharing && !how.own && !f.mayReachOwnVariables(all):
 		return f.giveUp(c, all, "passed to another module")
 	}
 	switch f.BodyOf(fn) {
@@ -235,9 +235,9 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 
-// leadsHome reports whether code of another module could reach our package
+// mayReachOwnVariables reports whether code of another module could reach our package
 // variables through the values, directly or by calling back.
-func (f *frame) leadsHome(values []heap.Value) bool {
+func (f *frame) mayReachOwnVariables(values []heap.Value) bool {
 	return f.Leads(values, func(r heap.Ref) bool {
 		if r.Obj.Shared() {
 			return r.Obj != heap.Outside
