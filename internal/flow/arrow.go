@@ -94,7 +94,7 @@ func (f *frame) callArrow(c *call, callee *types.Func, args []heap.Value) heap.V
 	c.trace.Use(data)
 	isCode := func(r heap.Ref) bool { return f.Is(r, heap.Closure) || f.Is(r, heap.Callable) || f.isUsersHolder(r) }
 	if slices.ContainsFunc(reached, isCode) || gotypes.AnyOf(c.sig.Params(), isFunction) {
-		return f.giveUp(c, args, "passed to "+callee.Name()+", which may pass it on")
+		return f.assumeWorst(c, args, "passed to "+callee.Name()+", which may pass it on")
 	}
 	var result heap.Value
 	results := c.sig.Results()

@@ -205,7 +205,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
 	case f.mode == sharing && !how.own && !f.mayReachOwnVariables(all):
-		return f.giveUp(c, all, "passed to another module")
+		return f.assumeWorst(c, all, "passed to another module")
 	}
 	switch f.BodyOf(fn) {
 	case program.InAssembly:
@@ -232,7 +232,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	if how.own {
 		f.note(unread, heap.Unknown)
 	}
-	return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
+	return f.assumeWorst(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 
 // mayReachOwnVariables reports whether code of another module could reach our package
@@ -249,7 +249,7 @@ func (f *frame) mayReachOwnVariables(values []heap.Value) bool {
 
 // unresolved assumes the worst of a call.
 func (f *frame) unresolved(c *call, args []heap.Value) heap.Value {
-	return f.giveUp(c, args, "passed to a call that cannot be resolved")
+	return f.assumeWorst(c, args, "passed to a call that cannot be resolved")
 }
 
 // unseen records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
@@ -258,7 +258,7 @@ func (f *frame) unseen(c *call, n numbers) {
 	c.trace.Exits = c.trace.Exits || f.Goexit()
 }
 
-func (f *frame) giveUp(c *call, args []heap.Value, why string) heap.Value {
+func (f *frame) assumeWorst(c *call, args []heap.Value, why string) heap.Value {
 	f.unseen(c, 0)
 	for _, arg := range args {
 		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
