@@ -29,7 +29,7 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	}
 	documented := contract.ForInterface(c.method)
 	if inert && !gotypes.IsNamed(c.iface, "context", "Context") && !gotypes.IsError(c.iface) {
-		f.passOver(c)
+		f.skipCallees(c)
 		f.unseen(c, 0)
 	} else if documented != nil {
 		f.unseen(c, byMethods)
@@ -83,8 +83,8 @@ func (f *frame) exposeIfImplemented(v heap.Value, how facts.Exposure) {
 	}
 }
 
-// passOver stands in for the callees of c, which are not worth reading since they could keep nothing of ours.
-func (f *frame) passOver(c *call) {
+// skipCallees stands in for the callees of c, which are not worth reading since they could keep nothing of ours.
+func (f *frame) skipCallees(c *call) {
 	f.sharedNumbers = anyNumber
 	f.mayWrite(f.Reach(c.args...), "passed to a func or an interface that may change it", c.site)
 }
@@ -99,7 +99,7 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 		return f.shareAnyFunc(c)
 	}
 	if f.Inert(c.args...) {
-		f.passOver(c)
+		f.skipCallees(c)
 		// Only a func of the user's can end its goroutine.
 		c.trace.Exits = c.trace.Exits || f.Goexit() && slices.ContainsFunc(f.FuncValues(c.sig), func(v program.FuncValue) bool { return !f.Standard(v.Pkg.Types) })
 		for i, arg := range c.args {
