@@ -30,7 +30,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 		}
 	}
 	if c.trace.Exits = c.trace.Exits || program.EndsGoroutine(callee); k == &contract.Unfollowed && len(f.Reach(args...)) > 0 {
-		f.unseen(c, 0)
+		f.noteUnreadCode(c, 0)
 	}
 	safe := f.noteContract(c, k, callee, fn == nil, args)
 	var aliases, extra heap.Value

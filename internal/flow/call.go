@@ -252,14 +252,14 @@ func (f *frame) unresolved(c *call, args []heap.Value) heap.Value {
 	return f.assumeWorst(c, args, "passed to a call that cannot be resolved")
 }
 
-// unseen records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
-func (f *frame) unseen(c *call, n numbers) {
+// noteUnreadCode records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
+func (f *frame) noteUnreadCode(c *call, n numbers) {
 	f.sharedNumbers |= n
 	c.trace.Exits = c.trace.Exits || f.Goexit()
 }
 
 func (f *frame) assumeWorst(c *call, args []heap.Value, why string) heap.Value {
-	f.unseen(c, 0)
+	f.noteUnreadCode(c, 0)
 	for _, arg := range args {
 		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		f.escapeToUnknown(arg, why, c.site)

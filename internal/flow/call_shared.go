@@ -30,9 +30,9 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	documented := contract.ForInterface(c.method)
 	if inert && !gotypes.IsNamed(c.iface, "context", "Context") && !gotypes.IsError(c.iface) {
 		f.skipCallees(c)
-		f.unseen(c, 0)
+		f.noteUnreadCode(c, 0)
 	} else if documented != nil {
-		f.unseen(c, byMethods)
+		f.noteUnreadCode(c, byMethods)
 	}
 	if documented == nil && !inert && (f.mode == precise || f.mode == coarse) {
 		for i, arg := range c.args {

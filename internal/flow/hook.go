@@ -61,7 +61,7 @@ func (f *frame) callHooks(c *call, v heap.Value, t types.Type, names []string) {
 		if f.Is(r, heap.Box) {
 			w.copyOf(f.Objects[r.Obj].Contents, f.Objects[r.Obj].Typ)
 		} else if f.Lasts(r) {
-			f.unseen(c, byMethods)
+			f.noteUnreadCode(c, byMethods)
 		}
 	}
 }
