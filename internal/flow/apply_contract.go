@@ -125,7 +125,7 @@ func (f *frame) affect(c *call, use contract.Usage, arg heap.Value, t types.Type
 		f.mayWrite(arg, what, c.site)
 		f.noteWrite(arg, numbersIn(gotypes.ElemOf(t)), c.site)
 	case use&(contract.Exposed|contract.Escapes) != 0:
-		f.expose(arg, what, c.site)
+		f.mayWriteReachable(arg, what, c.site)
 	case direct || use&contract.Shuffled != 0 && !types.IsInterface(t):
 		f.write(arg, numbersIn(gotypes.ElemOf(t)), what, c.site)
 	case use&contract.Shuffled != 0:

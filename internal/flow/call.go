@@ -182,7 +182,7 @@ func (f *frame) callPython(c *call) heap.Value {
 		case gotypes.IsString(t) || gotypes.IsNamed(t, mapping.DLPack, "View"):
 		case f.mode == freshness || f.mode == sharing: // what Python does with it is seen at run time
 		case f.crossesByValue(t):
-			f.expose(arg, "passed to a Python callable", c.site)
+			f.mayWriteReachable(arg, "passed to a Python callable", c.site)
 		default:
 			f.escapeToUnknown(arg, "passed to a Python callable inside a Go object", c.site)
 		}
@@ -270,12 +270,12 @@ func (f *frame) assumeWorst(c *call, args []heap.Value, why string) heap.Value {
 // escapeToUnknown gives v to code that may keep and write it.
 func (f *frame) escapeToUnknown(v heap.Value, what string, site ssa.Instruction) {
 	f.Keep(v, &heap.Reason{What: what, At: site})
-	f.expose(v, what, site)
+	f.mayWriteReachable(v, what, site)
 }
 
-// expose gives v to code that may write it. Package variables are left out: an
+// mayWriteReachable gives v to code that may write it. Package variables are left out: an
 // error about them should rest on a write that was seen.
-func (f *frame) expose(v heap.Value, what string, site ssa.Instruction) {
+func (f *frame) mayWriteReachable(v heap.Value, what string, site ssa.Instruction) {
 	f.mayWrite(f.Reach(v), what, site)
 }
 
