@@ -160,9 +160,9 @@ func (f *frame) newCell(site ssa.Instruction, elem types.Type) heap.Value {
 func (f *frame) step(instr ssa.Instruction) {
 	switch in := instr.(type) {
 	case *ssa.Call:
-		f.set(in, f.callOnce(in))
+		f.set(in, f.callIfChanged(in))
 	case *ssa.Defer:
-		f.callOnce(in)
+		f.callIfChanged(in)
 	case *ssa.Go:
 		f.spawn(task{call: f.callAt(in), origin: in})
 	case *ssa.Store:

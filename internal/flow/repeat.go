@@ -17,8 +17,8 @@ type lastCall struct {
 	trace join.Trace
 }
 
-// callOnce is dispatch for an instruction. It returns nothing if the result is the same as before.
-func (f *frame) callOnce(site ssa.CallInstruction) heap.Value {
+// callIfChanged is dispatch for an instruction. It returns nothing if the result is the same as before.
+func (f *frame) callIfChanged(site ssa.CallInstruction) heap.Value {
 	c := f.callAt(site)
 	if c.builtin != nil {
 		return f.dispatch(c)
@@ -32,18 +32,18 @@ func (f *frame) callOnce(site ssa.CallInstruction) heap.Value {
 	}
 	last = new(lastCall)
 	c.trace = &last.trace
-	spent, leftovers := f.spent, f.leftovers()
+	spent, perPassEffects := f.spent, f.perPassEffects()
 	result := f.dispatch(c)
-	if f.record(site, c.trace); f.leftovers() == leftovers {
+	if f.record(site, c.trace); f.perPassEffects() == perPassEffects {
 		last.facts, last.steps = facts, f.spent-spent
 		f.lastCalls[site] = last
 	}
 	return result
 }
 
-// leftovers counts what makes a call worth evaluating again: the things that each pass gathers afresh, and the calls
+// perPassEffects counts what makes a call worth evaluating again: the things that each pass gathers afresh, and the calls
 // back, which may see memory that the arguments do not lead to.
-func (f *frame) leftovers() int {
+func (f *frame) perPassEffects() int {
 	return f.spawned + len(f.handouts) + len(f.publications) + len(f.lent) + f.calledBack
 }
 
