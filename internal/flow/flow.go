@@ -188,7 +188,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	}
 	handsOut := gotypes.AnyOf(sig.Params(), isFunction) || gotypes.AnyOf(sig.Results(), isIterator)
 	if handsOut && (err != nil || p.attempt(freshness, func(a *analysis) { a.enter(c).addFreshness(&s) }) != nil) {
-		p.doubtFreshness(sig, &s)
+		p.assumeNotFresh(sig, &s)
 	}
 	if c.sig == nil || p.attempt(sharing, func(a *analysis) { s.Sharing = a.share(recv, c) }) != nil {
 		s.Sharing = p.cautiousSharing(recv, sig)

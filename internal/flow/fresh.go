@@ -87,8 +87,8 @@ func (p *Program) givesNew(fn *types.Func, typeArgs []types.Type) (isNew bool) {
 	return isNew && err == nil
 }
 
-// doubtFreshness marks nothing as fresh, for a function that could not be analysed.
-func (p *Program) doubtFreshness(sig *types.Signature, s *Summary) {
+// assumeNotFresh marks nothing as fresh, for a function that could not be analysed.
+func (p *Program) assumeNotFresh(sig *types.Signature, s *Summary) {
 	for i := range s.Params {
 		if t := sig.Params().At(i).Type(); isFunction(t) {
 			s.Params[i].FreshArgs, s.Params[i].Args = false, p.forCallable(p.storedReuse(t))
