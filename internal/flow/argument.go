@@ -54,8 +54,8 @@ func (p *Program) crossesByValue(t types.Type) bool {
 	return isTensor(leaf) || p.Flat(leaf) || gotypes.IsString(leaf)
 }
 
-// isGosOwn reports whether a result of type t is a view, or a list of structs, which stay in Go's memory.
-func isGosOwn(t types.Type) bool {
+// staysInGo reports whether a result of type t is a view, or a list of structs, which stay in Go's memory.
+func staysInGo(t types.Type) bool {
 	return mapping.IsLive(t) || isContainer(t) && gotypes.IsStruct(leafOf(t))
 }
 

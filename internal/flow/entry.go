@@ -127,7 +127,7 @@ func (e *entry) param(i int) Param {
 		if slices.ContainsFunc(reached, arg.elements.Has) {
 			p.Results = append(p.Results, j)
 		}
-		if !e.crossesByValue(t) || isGosOwn(t) {
+		if !e.crossesByValue(t) || staysInGo(t) {
 			p.ContainerKept = p.ContainerKept || slices.ContainsFunc(reached.Objects(), arg.objects.Has)
 		}
 	}

@@ -214,7 +214,7 @@ func (s *sharer) relateResults() (common []types.Type) {
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
 		leaf := leafOf(t)
-		if !isGosOwn(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
+		if !staysInGo(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {
