@@ -45,7 +45,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 }
 
 // unlockedMaps returns what Sharing.Unlocked says.
-func (s *sharer) unlockedMaps() (fields []int) {
+func (s *sharingEntry) unlockedMaps() (fields []int) {
 	receiver := s.objects[0]
 	mayBlock := func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait, joins, spawns, pauses) }
 	if receiver.fields == nil || s.anyRoot(mayBlock) || slices.Contains(receiver.verbs[doubts], 0) {
@@ -61,7 +61,7 @@ func (s *sharer) unlockedMaps() (fields []int) {
 }
 
 // settings returns the variables that the call reads, changes and gives.
-func (s *sharer) settings() (found facts.Settings) {
+func (s *sharingEntry) settings() (found facts.Settings) {
 	var results heap.Value
 	for i := range s.sig.Results().Len() {
 		if t := s.sig.Results().At(i).Type(); !gotypes.IsError(t) {

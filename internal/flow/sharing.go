@@ -75,8 +75,8 @@ func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing
 // firstPart numbers, downwards, what the fields of Python's objects lead to. Each acts as a package variable does.
 const firstPart heap.ID = -1 << 20
 
-// A sharer is the frame that stands for Python in the sharing analysis.
-type sharer struct {
+// A sharingEntry is the frame that stands for Python in the sharing analysis.
+type sharingEntry struct {
 	entry
 	objects   []*root // the receiver, if there is one, and the parameters
 	variables map[*types.Var]*root
@@ -91,7 +91,7 @@ type place struct {
 }
 
 func (a *analysis) share(recv types.Type, c call) Sharing {
-	s := &sharer{
+	s := &sharingEntry{
 		entry:     entry{frame: a.outerFrame(), sig: c.sig, yields: map[int]argument{}},
 		variables: map[*types.Var]*root{}, elsewhere: newRoot(nil), places: map[heap.ID]place{},
 	}
@@ -131,14 +131,16 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 	return all
 }
 
-func (s *sharer) roots() []*root {
+func (s *sharingEntry) roots() []*root {
 	return slices.AppendSeq(append(slices.Clone(s.objects), s.elsewhere), maps.Values(s.variables))
 }
 
-func (s *sharer) anyRoot(holds func(*root) bool) bool { return slices.ContainsFunc(s.roots(), holds) }
+func (s *sharingEntry) anyRoot(holds func(*root) bool) bool {
+	return slices.ContainsFunc(s.roots(), holds)
+}
 
 // pass adds a root, and returns what Python passes for it.
-func (s *sharer) pass(t types.Type) heap.Value {
+func (s *sharingEntry) pass(t types.Type) heap.Value {
 	r := newRoot(t)
 	s.objects = append(s.objects, r)
 	part := func(p heap.Path) heap.Value {
@@ -174,7 +176,7 @@ func (s *sharer) pass(t types.Type) heap.Value {
 }
 
 // locate returns the place that a ref points into.
-func (s *sharer) locate(r heap.Ref) place {
+func (s *sharingEntry) locate(r heap.Ref) place {
 	if at, known := s.places[r.Obj]; known {
 		at.part |= r.Off
 		return at
@@ -194,7 +196,7 @@ func (s *sharer) locate(r heap.Ref) place {
 }
 
 // relateStores marks the roots that are stored in each other.
-func (s *sharer) relateStores() {
+func (s *sharingEntry) relateStores() {
 	holders := slices.DeleteFunc(s.roots(), func(r *root) bool { return !r.has(holds) })
 	for _, r := range s.roots() {
 		if !r.has(lends) || len(holders) == 1 && holders[0] == r {
@@ -209,7 +211,7 @@ func (s *sharer) relateStores() {
 
 // relateResults marks the roots that the results share memory with, and returns the types of what they share
 // only with each other.
-func (s *sharer) relateResults() (common []types.Type) {
+func (s *sharingEntry) relateResults() (common []types.Type) {
 	var earlier heap.Value
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
