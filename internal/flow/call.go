@@ -282,7 +282,7 @@ func (f *frame) mayWriteReachable(v heap.Value, what string, site ssa.Instructio
 // mayWrite gives the memory at addr, but not what that leads to, to code that may write it.
 func (f *frame) mayWrite(addr heap.Value, what string, site ssa.Instruction) {
 	f.write(addr.Filter(func(r heap.Ref) bool { return !r.Obj.Shared() && !(f.mode == freshness && f.Lasts(r)) }), anyNumber, what, site)
-	f.note(doubts, addr)
+	f.note(maybeWrites, addr)
 	if slices.ContainsFunc(addr, f.Lasts) {
 		f.sharedNumbers = anyNumber
 	}

@@ -138,7 +138,7 @@ func (f *frame) shareAnyFunc(c *call) heap.Value {
 		}
 	}
 	// A signature is too little to fail a call on.
-	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != tears })
+	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != halfChanges })
 	f.callFuncArgs(c, c.target.SharedPart().Smeared())
 	return result
 }

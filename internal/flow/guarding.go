@@ -32,7 +32,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 	if r.has(leavesLocked) {
 		mode |= facts.LeavesLock
 	}
-	if r.has(tears) {
+	if r.has(halfChanges) {
 		mode |= facts.LeavesHalfChanged
 	}
 	if mayWait || !slices.ContainsFunc(r.typesOf(reads), hasMap) {
@@ -48,7 +48,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 func (s *sharingEntry) unlockedMaps() (fields []int) {
 	receiver := s.objects[0]
 	mayBlock := func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait, joins, spawns, pauses) }
-	if receiver.fields == nil || s.anyRoot(mayBlock) || slices.Contains(receiver.verbs[doubts], 0) {
+	if receiver.fields == nil || s.anyRoot(mayBlock) || slices.Contains(receiver.verbs[maybeWrites], 0) {
 		return nil
 	}
 	for _, part := range receiver.verbs[reads] {

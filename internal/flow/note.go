@@ -21,10 +21,10 @@ const (
 	reads        heap.Path = 1 + iota // its address is taken, or it is loaded whole
 	writes                            // a write was seen
 	changes                           // the same, but also under a mutex or through a thread-safe type
-	doubts                            // code that is not read may write it
-	holds                             // a root is stored in it
-	lends                             // it is stored in a root
-	adopts                            // new memory is stored in it
+	maybeWrites                       // code that is not read may write it
+	storesRoot                        // a root is stored in it
+	storedInRoot                      // it is stored in a root
+	storesNew                         // new memory is stored in it
 	locks                             // a mutex, which nothing has unlocked yet
 	unlocks                           // the other way round
 	guards                            // both
@@ -37,7 +37,7 @@ const (
 	spawns                            // a goroutine is started; the ref is to outside
 	pauses                            // it may call Python; likewise
 	unread                            // it calls a function of the roots' modules that was too large; likewise
-	tears                             // it is written both before and after a pause or a wait, or by a goroutine: see tearing.go
+	halfChanges                       // it is written both before and after a pause or a wait, or by a goroutine: see tearing.go
 	leavesLocked                      // a panic may skip the unlocking of it
 )
 
@@ -87,11 +87,11 @@ func (f *frame) noteHeld(addr, v heap.Value) {
 		return
 	}
 	if stored := f.rootsOf(v); len(stored) > 0 {
-		f.note(holds, addr)
-		f.note(lends, stored)
+		f.note(storesRoot, addr)
+		f.note(storedInRoot, stored)
 	}
 	if slices.ContainsFunc(v, func(r heap.Ref) bool { return !f.Lasts(r) }) {
-		f.note(adopts, addr)
+		f.note(storesNew, addr)
 	}
 }
 
@@ -138,7 +138,7 @@ func guarded(notes heap.Value) heap.Value {
 		return notes.Has(heap.Ref{At: locks, Obj: r.Obj, Off: r.Off}) && notes.Has(heap.Ref{At: unlocks, Obj: r.Obj, Off: r.Off})
 	}
 	return notes.Rewrite(func(r heap.Ref) heap.Ref {
-		if both(r) && (r.At == locks || r.At == unlocks || r.At == writes || r.At == doubts) {
+		if both(r) && (r.At == locks || r.At == unlocks || r.At == writes || r.At == maybeWrites) {
 			r.At = guards
 		}
 		return r
@@ -212,7 +212,7 @@ func (f *frame) noteContract(c *call, k *contract.Contract, callee *types.Func, 
 	switch {
 	case isStream:
 		f.note(mayWait, args[0])
-		f.note(doubts, args[0])
+		f.note(maybeWrites, args[0])
 	case isMethod && slices.Contains(stateful, tree):
 		f.note(writes, args[0])
 	case verb == polls:

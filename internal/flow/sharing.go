@@ -197,12 +197,12 @@ func (s *sharingEntry) locate(r heap.Ref) place {
 
 // relateStores marks the roots that are stored in each other.
 func (s *sharingEntry) relateStores() {
-	holders := slices.DeleteFunc(s.roots(), func(r *root) bool { return !r.has(holds) })
+	holders := slices.DeleteFunc(s.roots(), func(r *root) bool { return !r.has(storesRoot) })
 	for _, r := range s.roots() {
-		if !r.has(lends) || len(holders) == 1 && holders[0] == r {
+		if !r.has(storedInRoot) || len(holders) == 1 && holders[0] == r {
 			continue
 		}
-		r.shares = append(r.shares, r.typesOf(lends)...)
+		r.shares = append(r.shares, r.typesOf(storedInRoot)...)
 		for _, related := range append(holders, r) {
 			related.related |= facts.Stored
 		}
@@ -229,8 +229,8 @@ func (s *sharingEntry) relateResults() (common []types.Type) {
 		made := s.Reach(s.resultAt(i)).Filter(func(r heap.Ref) bool { return s.Is(r, heap.Cell) })
 		isKept := slices.ContainsFunc(made, func(r heap.Ref) bool { return s.frame.Objects[r.Obj].Kept != nil })
 		for _, r := range s.roots() {
-			if isKept && r.has(adopts) {
-				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(adopts)...)
+			if isKept && r.has(storesNew) {
+				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(storesNew)...)
 			}
 		}
 		for _, r := range made.Filter(earlier.Has) {
@@ -287,7 +287,7 @@ func (r *root) hasOwnLock() bool { return slices.ContainsFunc(r.typesOf(guards),
 // objectMode says how the call uses an object. It may also wait for something that is not known to be part of it.
 func (r *root) objectMode(waitsElsewhere bool) facts.AccessMode {
 	mode := facts.Reads
-	if r.has(writes, doubts) {
+	if r.has(writes, maybeWrites) {
 		mode |= facts.Writes
 	}
 	plain := func(t types.Type) bool { return !isPrimitive(t) }
@@ -316,7 +316,7 @@ func (r *root) variableMode(free bool) facts.AccessMode {
 func (r *root) access(mode facts.AccessMode) Access {
 	a := Access{Mode: mode | r.related, Shares: r.shares}
 	if mode&facts.Writes != 0 {
-		a.Changes = append(r.typesOf(writes), r.typesOf(doubts)...)
+		a.Changes = append(r.typesOf(writes), r.typesOf(maybeWrites)...)
 	}
 	return a
 }

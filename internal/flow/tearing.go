@@ -33,7 +33,7 @@ func (f *frame) stepNoting(instr ssa.Instruction) {
 		return
 	}
 	if f.calledBack != calledBack && slices.ContainsFunc(own, isCut) { // which may be a loop's body
-		f.notes = f.notes.Union(as(tears, writtenObjects(own)))
+		f.notes = f.notes.Union(replaceVerb(halfChanges, writtenObjects(own)))
 	}
 	if f.notesAt == nil {
 		f.notesAt = map[ssa.Instruction]heap.Value{}
@@ -53,8 +53,8 @@ func writtenObjects(notes heap.Value) heap.Value {
 	return notes.Filter(func(r heap.Ref) bool { return r.At == writes && !isVariable(r) })
 }
 
-// as returns notes with another verb.
-func as(verb heap.Path, notes heap.Value) heap.Value {
+// replaceVerb returns notes with another verb.
+func replaceVerb(verb heap.Path, notes heap.Value) heap.Value {
 	return notes.Rewrite(func(r heap.Ref) heap.Ref {
 		r.At = verb
 		return r
@@ -75,17 +75,17 @@ func (f *frame) tearing() (found heap.Value) {
 			if deferredUnlocks.Has(unlock) || !f.notes.Has(unlock) {
 				continue
 			}
-			found = found.Union(as(leavesLocked, heap.Value{lock}))
+			found = found.Union(replaceVerb(leavesLocked, heap.Value{lock}))
 			if f.isCutBefore(instr, unlock) {
-				found = found.Union(as(tears, heap.Value{lock}))
+				found = found.Union(replaceVerb(halfChanges, heap.Value{lock}))
 			}
 		}
 	}
 	if len(mends) > 0 { // as by a rollback
-		f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != tears })
+		f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != halfChanges })
 		return found
 	}
-	return found.Union(as(tears, f.writtenAroundCuts()))
+	return found.Union(replaceVerb(halfChanges, f.writtenAroundCuts()))
 }
 
 // isCutBefore reports whether the function may be cut short after an instruction, before one that makes some note.
