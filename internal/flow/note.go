@@ -37,7 +37,7 @@ const (
 	spawns                            // a goroutine is started; the ref is to outside
 	pauses                            // it may call Python; likewise
 	unread                            // it calls a function of the roots' modules that was too large; likewise
-	halfChanges                       // it is written both before and after a pause or a wait, or by a goroutine: see tearing.go
+	halfChanges                       // it is written both before and after a pause or a wait, or by a goroutine: see abort.go
 	leavesLocked                      // a panic may skip the unlocking of it
 )
 

@@ -99,7 +99,7 @@ func (f *frame) export(in *input) *summary {
 	translate := func(v heap.Value) heap.Value { return v.Rewrite(renumber) }
 	s := &summary{
 		result: translate(f.result), thrown: translate(f.thrown),
-		notes: translate(guarded(f.notes.Union(f.tearing()))), sharedNumbers: f.sharedNumbers, edits: f.edits,
+		notes: translate(guarded(f.notes.Union(f.abortNotes()))), sharedNumbers: f.sharedNumbers, edits: f.edits,
 		trace: events.Translated(func(v heap.Value) heap.Value {
 			return translate(v.Filter(func(r heap.Ref) bool { return visible.Has(heap.Ref{Obj: r.Obj}) }))
 		}),

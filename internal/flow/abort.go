@@ -27,12 +27,12 @@ func (f *frame) notesOf(evaluate func()) heap.Value {
 func (f *frame) stepNoting(instr ssa.Instruction) {
 	calledBack := f.calledBack
 	own := f.notesOf(func() { f.step(instr) }).Filter(func(r heap.Ref) bool {
-		return r.At == writes || r.At == locks || r.At == unlocks || isCut(r)
+		return r.At == writes || r.At == locks || r.At == unlocks || isAbortPoint(r)
 	})
 	if len(own) == 0 {
 		return
 	}
-	if f.calledBack != calledBack && slices.ContainsFunc(own, isCut) { // which may be a loop's body
+	if f.calledBack != calledBack && slices.ContainsFunc(own, isAbortPoint) { // which may be a loop's body
 		f.notes = f.notes.Union(replaceVerb(halfChanges, writtenObjects(own)))
 	}
 	if f.notesAt == nil {
@@ -41,7 +41,7 @@ func (f *frame) stepNoting(instr ssa.Instruction) {
 	f.notesAt[instr] = f.notesAt[instr].Union(own)
 }
 
-func isCut(r heap.Ref) bool { return r.At == pauses || r.At == waits || r.At == joins }
+func isAbortPoint(r heap.Ref) bool { return r.At == pauses || r.At == waits || r.At == joins }
 
 func isVariable(r heap.Ref) bool { return r.Obj < heap.Outside && r.Obj > firstPart }
 
@@ -61,12 +61,12 @@ func replaceVerb(verb heap.Path, notes heap.Value) heap.Value {
 	})
 }
 
-// tearing returns the notes that follow from the order of a settled frame's.
-func (f *frame) tearing() (found heap.Value) {
-	var mends, deferredUnlocks heap.Value
+// abortNotes returns the notes that follow from the order of a settled frame's.
+func (f *frame) abortNotes() (found heap.Value) {
+	var deferredWrites, deferredUnlocks heap.Value
 	for instr, notes := range f.notesAt {
 		if code.IsDefer(instr) {
-			mends, deferredUnlocks = mends.Union(writtenObjects(notes)), deferredUnlocks.Union(withVerb(unlocks, notes))
+			deferredWrites, deferredUnlocks = deferredWrites.Union(writtenObjects(notes)), deferredUnlocks.Union(withVerb(unlocks, notes))
 		}
 	}
 	for instr, notes := range f.notesAt {
@@ -76,53 +76,53 @@ func (f *frame) tearing() (found heap.Value) {
 				continue
 			}
 			found = found.Union(replaceVerb(leavesLocked, heap.Value{lock}))
-			if f.isCutBefore(instr, unlock) {
+			if f.mayAbortBefore(instr, unlock) {
 				found = found.Union(replaceVerb(halfChanges, heap.Value{lock}))
 			}
 		}
 	}
-	if len(mends) > 0 { // as by a rollback
+	if len(deferredWrites) > 0 { // as by a rollback
 		f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != halfChanges })
 		return found
 	}
-	return found.Union(replaceVerb(halfChanges, f.writtenAroundCuts()))
+	return found.Union(replaceVerb(halfChanges, f.writtenAroundAborts()))
 }
 
-// isCutBefore reports whether the function may be cut short after an instruction, before one that makes some note.
-func (f *frame) isCutBefore(start ssa.Instruction, note heap.Ref) bool {
+// mayAbortBefore reports whether the function may be cut short after an instruction, before one that makes some note.
+func (f *frame) mayAbortBefore(start ssa.Instruction, note heap.Ref) bool {
 	following := code.FollowingUntil([]ssa.Instruction{start}, func(instr ssa.Instruction) bool { return f.notesAt[instr].Has(note) })
-	return slices.ContainsFunc(following, f.isCut)
+	return slices.ContainsFunc(following, f.isAbortPoint)
 }
 
-func (f *frame) isCut(instr ssa.Instruction) bool {
-	return !code.IsDefer(instr) && slices.ContainsFunc(f.notesAt[instr], isCut)
+func (f *frame) isAbortPoint(instr ssa.Instruction) bool {
+	return !code.IsDefer(instr) && slices.ContainsFunc(f.notesAt[instr], isAbortPoint)
 }
 
-// writtenAroundCuts returns all that is written, if some of it may be before a cut and some after. The order inside a callee
+// writtenAroundAborts returns all that is written, if some of it may be before a cut and some after. The order inside a callee
 // is not known here, so one that both writes and pauses counts on one side.
-func (f *frame) writtenAroundCuts() (written heap.Value) {
-	var writers, cuts, cutsAfterWrites []ssa.Instruction
+func (f *frame) writtenAroundAborts() (written heap.Value) {
+	var writers, aborts, abortsAfterWrites []ssa.Instruction
 	isWriter := func(instr ssa.Instruction) bool { return len(writtenObjects(f.notesAt[instr])) > 0 }
 	for instr, notes := range f.notesAt {
 		if isWriter(instr) {
 			writers, written = append(writers, instr), written.Union(writtenObjects(notes))
 		}
-		if f.isCut(instr) {
-			cuts = append(cuts, instr)
+		if f.isAbortPoint(instr) {
+			aborts = append(aborts, instr)
 		}
 	}
-	if len(writers) == 0 || len(cuts) == 0 {
+	if len(writers) == 0 || len(aborts) == 0 {
 		return nil
 	}
 	for _, instr := range code.FollowingUntil(writers, nil) {
-		if f.isCut(instr) && isWriter(instr) {
+		if f.isAbortPoint(instr) && isWriter(instr) {
 			return written
-		} else if f.isCut(instr) {
-			cutsAfterWrites = append(cutsAfterWrites, instr)
+		} else if f.isAbortPoint(instr) {
+			abortsAfterWrites = append(abortsAfterWrites, instr)
 		}
 	}
-	writingCuts := slices.DeleteFunc(cuts, func(instr ssa.Instruction) bool { return !isWriter(instr) })
-	if slices.ContainsFunc(code.FollowingUntil(append(cutsAfterWrites, writingCuts...), nil), isWriter) {
+	writingAborts := slices.DeleteFunc(aborts, func(instr ssa.Instruction) bool { return !isWriter(instr) })
+	if slices.ContainsFunc(code.FollowingUntil(append(abortsAfterWrites, writingAborts...), nil), isWriter) {
 		return written
 	}
 	return nil
