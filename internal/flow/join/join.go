@@ -100,7 +100,7 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 		own = mergeSignal(own, given)
 	}
 	proofs = slices.DeleteFunc(own, func(g signal) bool {
-		return g.early || g.kind == Adding || s.countsItself(t, g) || g.kind == Closing && (s.hasRivals(t, g) || s.hasTwins(t, g))
+		return g.early || g.kind == Adding || s.countsItself(t, g) || g.kind == Closing && (s.othersMayClose(t, g) || s.mayStartTwice(t, g))
 	})
 	for i := 0; i < len(proofs); i++ {
 		for _, relay := range s.Tasks {
@@ -108,7 +108,7 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 				continue
 			}
 			for _, given := range relay.Events.Signals {
-				if !given.early && !given.perJob && given.kind != Adding && !(given.kind == Closing && s.hasRivals(relay, given)) {
+				if !given.early && !given.perJob && given.kind != Adding && !(given.kind == Closing && s.othersMayClose(relay, given)) {
 					// A worker's proof holds only for the jobs sent so far, however it is passed on.
 					given.perJob, given.feed, given.lingers = proofs[i].perJob, proofs[i].feed, proofs[i].lingers
 					if !slices.Contains(proofs, given) {
@@ -121,14 +121,14 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 	return proofs
 }
 
-// hasRivals reports whether anything but t may close the channel of g.
-func (s *Schedule) hasRivals(t *Goroutine, g signal) bool {
+// othersMayClose reports whether anything but t may close the channel of g.
+func (s *Schedule) othersMayClose(t *Goroutine, g signal) bool {
 	closes := func(other signal) bool { return other.kind == Closing && other.on == g.on }
 	return s.anySignal(closes) || s.anyTaskSignal(func(other *Goroutine, given signal) bool { return other != t && closes(given) })
 }
 
-// hasTwins reports whether t may be started more than once for the channel of g.
-func (s *Schedule) hasTwins(t *Goroutine, g signal) bool {
+// mayStartTwice reports whether t may be started more than once for the channel of g.
+func (s *Schedule) mayStartTwice(t *Goroutine, g signal) bool {
 	return t.Many || slices.Contains(code.Following(t.Start, s.Remade(s.Fn, g.on.Obj)), t.Start)
 }
 
@@ -153,8 +153,8 @@ func (s *Schedule) settles(w wait, g signal) bool {
 	return w.on == g.on && s.Single(g.on) && (w.kind == GroupWait && g.kind == Done || w.kind == drain && g.kind == Closing)
 }
 
-// countless stands for a number of signals too large or too uncertain to count down.
-const countless = 9
+// unbounded stands for a number of signals too large or too uncertain to count down.
+const unbounded = 9
 
 // A joinSearch looks for a path that starts a task and then leaves the function
 // without waiting for one signal.
@@ -191,7 +191,7 @@ func (j *joinSearch) escapes(st joinState) bool {
 		if !j.advance(&st, instr) {
 			return true
 		}
-		unsettled := st.running && st.deferred != countless && (st.deferred == 0 || st.deferred < st.owed)
+		unsettled := st.running && st.deferred != unbounded && (st.deferred == 0 || st.deferred < st.owed)
 		if leaves(instr) || unsettled && j.panics && j.mayPanic(instr, j.proof.on.Obj) {
 			return unsettled
 		}
@@ -203,7 +203,7 @@ func (j *joinSearch) escapes(st joinState) bool {
 			after.surplus = st.running
 		}
 		for _, w := range j.edges[edge{st.block, next}] {
-			after.received(j.worth(&after, w.wait, w.turns))
+			after.received(j.signalsTaken(&after, w.wait, w.turns))
 		}
 		return j.escapes(after)
 	})
@@ -227,10 +227,10 @@ func (j *joinSearch) advance(st *joinState, instr ssa.Instruction) bool {
 			if j.panics && w.fragile || j.premature != nil && j.premature(instr) {
 				continue
 			}
-			if n := j.worth(st, w, bound{}); !code.IsDefer(instr) {
+			if n := j.signalsTaken(st, w, bound{}); !code.IsDefer(instr) {
 				st.received(n)
-			} else if n == countless || st.deferred+n < countless {
-				st.deferred = min(st.deferred+n, countless)
+			} else if n == unbounded || st.deferred+n < unbounded {
+				st.deferred = min(st.deferred+n, unbounded)
 			}
 		}
 		for _, g := range t.Signals {
@@ -254,20 +254,20 @@ func (j *joinSearch) advance(st *joinState, instr ssa.Instruction) bool {
 func (j *joinSearch) expect(st *joinState, g signal, many bool) {
 	switch {
 	case j.proof.perJob && g.kind == Send && g.on == j.proof.feed:
-		st.running, st.owed = true, countless
+		st.running, st.owed = true, unbounded
 	case g.on != j.proof.on || g.kind == Done || g.kind == Adding:
 	case many || g.many:
-		st.owed = countless
+		st.owed = unbounded
 	default:
-		st.owed = min(st.owed+1, countless)
+		st.owed = min(st.owed+1, unbounded)
 	}
 }
 
-// worth returns how many of the expected signals w takes, or countless for all of them.
-func (j *joinSearch) worth(st *joinState, w wait, turns bound) int {
+// signalsTaken returns how many of the expected signals w takes, or countless for all of them.
+func (j *joinSearch) signalsTaken(st *joinState, w wait, turns bound) int {
 	switch {
 	case j.settles(w, j.proof):
-		return countless * heap.Count(!st.replaced)
+		return unbounded * heap.Count(!st.replaced)
 	case w.on != j.proof.on || j.proof.kind == Done || !j.counts:
 		return 0
 	case w.kind == Receive:
@@ -276,18 +276,18 @@ func (j *joinSearch) worth(st *joinState, w wait, turns bound) int {
 		return 0
 	case j.anySignal(func(g signal) bool { return g.on == j.proof.on && g.kind == Send }):
 	case j.proof.perJob && j.matchesFeed(turns), !st.surplus && j.matchesStarts(turns):
-		return countless
+		return unbounded
 	}
-	if n, ok := code.ConstInt(turns.limit); ok && n < countless {
+	if n, ok := code.ConstInt(turns.limit); ok && n < unbounded {
 		return int(max(n, 0))
 	}
 	return 0
 }
 
 func (st *joinState) received(n int) {
-	if n == countless || n > 0 && st.owed <= n && st.owed != countless {
+	if n == unbounded || n > 0 && st.owed <= n && st.owed != unbounded {
 		st.running, st.replaced, st.surplus, st.owed = false, false, false, 0
-	} else if st.owed != countless {
+	} else if st.owed != unbounded {
 		st.owed -= n
 	}
 }

@@ -57,8 +57,8 @@ func isAlloc(v ssa.Value) bool {
 	return ok
 }
 
-// calmFunctions are those that usually stand between a goroutine's start and the wait for it, and do not panic.
-var calmFunctions = []string{
+// nonPanicking are those that usually stand between a goroutine's start and the wait for it, and do not panic.
+var nonPanicking = []string{
 	"len", "cap", "append", "copy", "min", "max", "recover", "errors.New", "fmt.Errorf", "fmt.Sprint", "fmt.Sprintf",
 	"(*sync.WaitGroup).Add", "(*sync.WaitGroup).Go", "(*sync.WaitGroup).Wait",
 }
@@ -68,5 +68,5 @@ func neverPanics(call *ssa.Call) bool {
 	if fn := call.Call.StaticCallee(); fn != nil {
 		name = fn.String()
 	}
-	return slices.Contains(calmFunctions, name)
+	return slices.Contains(nonPanicking, name)
 }
