@@ -51,7 +51,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 			f.note(changes, arg)
 		}
 		if use&contract.Attached != 0 {
-			f.Put(args[0], arg.Smeared(), c.site)
+			f.Put(args[0], arg.WithoutLayout(), c.site)
 		}
 		f.callOn(c, k, use, args, i, t)
 		switch {
@@ -71,7 +71,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 	}
 	var result heap.Value
 	for i := range sig.Results().Len() {
-		v := f.resultOf(c, k, i, sig.Results().At(i).Type(), aliasing, aliases).Union(extra.Smeared())
+		v := f.resultOf(c, k, i, sig.Results().At(i).Type(), aliasing, aliases).Union(extra.WithoutLayout())
 		result = result.Union(v.Under(resultPath(i, sig.Results().Len())))
 	}
 	return result
@@ -80,7 +80,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 // inside returns the package variables, or parts of roots, that hold the contents of what addr points to.
 func (f *frame) inside(addr heap.Value) heap.Value {
 	if f.mode == sharing {
-		return f.Load(addr).GlobalPart().Smeared()
+		return f.Load(addr).GlobalPart().WithoutLayout()
 	}
 	return addr.GlobalPart()
 }

@@ -74,7 +74,7 @@ func (f *frame) dispatch(c call) heap.Value {
 			either(func(c *call) heap.Value { return f.callObject(c, r.Obj) })
 		}
 	}
-	shared := c.target.SharedPart().Smeared()
+	shared := c.target.SharedPart().WithoutLayout()
 	if len(shared) > 0 && c.method != nil {
 		either(func(c *call) heap.Value { return f.evalOneOf(func() heap.Value { return f.callAnyMethod(c, shared) }) })
 	} else if len(shared) > 0 {

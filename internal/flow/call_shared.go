@@ -134,12 +134,12 @@ func (f *frame) shareAnyFunc(c *call) heap.Value {
 	f.note(pauses, heap.Unknown)
 	for _, candidate := range f.FuncValues(c.sig) {
 		if pkg := candidate.Pkg.Types; f.Own(pkg) || atStake || f.shares(c.target) && !f.Standard(pkg) {
-			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().Smeared()))
+			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().WithoutLayout()))
 		}
 	}
 	// A signature is too little to fail a call on.
 	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != halfChanges })
-	f.callFuncArgs(c, c.target.SharedPart().Smeared())
+	f.callFuncArgs(c, c.target.SharedPart().WithoutLayout())
 	return result
 }
 

@@ -361,7 +361,7 @@ func (f *frame) convert(in *ssa.Convert) heap.Value {
 		// An unsafe cast may find any pointer of the object in any field.
 		for _, r := range x {
 			if f.Is(r, heap.Cell) {
-				f.Add(r.Obj, f.Objects[r.Obj].Contents.Smeared())
+				f.Add(r.Obj, f.Objects[r.Obj].Contents.WithoutLayout())
 			}
 		}
 	}

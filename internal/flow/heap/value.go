@@ -187,8 +187,8 @@ func (v Value) Offset(p Path) Value {
 	})
 }
 
-// Smeared forgets the layout of v.
-func (v Value) Smeared() Value { return v.Rewrite(func(r Ref) Ref { r.At = 0; return r }) }
+// WithoutLayout forgets the layout of v.
+func (v Value) WithoutLayout() Value { return v.Rewrite(func(r Ref) Ref { r.At = 0; return r }) }
 
 // Objects returns a pointer to each object that v points into.
 func (v Value) Objects() Value { return v.Rewrite(func(r Ref) Ref { return Ref{Obj: r.Obj} }) }

@@ -60,7 +60,7 @@ func (t *Trace) Use(v heap.Value) { t.Used = t.Used.Union(v) }
 
 // Signal records a signal on v. Unless v is one known object, nobody can rely on it.
 func (t *Trace) Signal(kind signalKind, v heap.Value) {
-	for _, r := range v.LocalPart().Smeared() {
+	for _, r := range v.LocalPart().WithoutLayout() {
 		t.Signals = append(t.Signals, signal{kind: kind, on: r, early: len(v) > 1})
 	}
 }
