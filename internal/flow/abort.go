@@ -13,16 +13,6 @@ import (
 // changed if there are writes on both sides, and locked if the unlocking is not deferred. This file finds both, from the order
 // of the notes that a function's instructions make.
 
-// notesOf returns those that an evaluation makes.
-func (f *frame) notesOf(evaluate func()) heap.Value {
-	earlier := f.notes
-	f.notes = nil
-	evaluate()
-	own := f.notes
-	f.notes = earlier.Plus(own)
-	return own
-}
-
 // stepNoting is step, and remembers which notes the instruction makes.
 func (f *frame) stepNoting(instr ssa.Instruction) {
 	calledBack := f.calledBack

@@ -145,12 +145,27 @@ func guarded(notes heap.Value) heap.Value {
 	})
 }
 
-// evalOneOf evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
-func (f *frame) evalOneOf(evaluate func() heap.Value) heap.Value {
-	certain := f.notes
+// notesApart returns the notes that an evaluation makes, and leaves the frame's own as they were.
+func (f *frame) notesApart(evaluate func()) heap.Value {
+	earlier := f.notes
 	f.notes = nil
-	result := evaluate()
-	f.notes = certain.Union(f.notes.Rewrite(func(r heap.Ref) heap.Ref {
+	evaluate()
+	own := f.notes
+	f.notes = earlier
+	return own
+}
+
+// notesOf returns the notes that an evaluation makes, and adds them to the frame's.
+func (f *frame) notesOf(evaluate func()) heap.Value {
+	own := f.notesApart(evaluate)
+	f.notes = f.notes.Plus(own)
+	return own
+}
+
+// evalOneOf evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
+func (f *frame) evalOneOf(evaluate func() heap.Value) (result heap.Value) {
+	own := f.notesApart(func() { result = evaluate() })
+	f.notes = f.notes.Union(own.Rewrite(func(r heap.Ref) heap.Ref {
 		switch r.At {
 		case locks, unlocks, guards, polls:
 			r.At = mayLock
