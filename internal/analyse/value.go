@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/dlpackgo/dlpackgo/internal/flow"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
@@ -91,7 +92,7 @@ func (a *analyser) variable(v *types.Var) error {
 	}
 	get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
 	a.addFunction(get, snake(v.Name()), v)
-	name := []string{v.Pkg().Name() + "." + v.Name()}
+	name := []string{flow.SettingName(v)}
 	get.Settings.Reads = name
 	if get.Action == GetHeld || get.Instances[0].Results[0].Has(mapping.Objects) {
 		get.Settings.Gives = name

@@ -60,6 +60,9 @@ func (s *sharingEntry) unlockedMaps() (fields []int) {
 	return slices.Compact(fields)
 }
 
+// SettingName returns the name under which [facts.Settings] lists a package variable.
+func SettingName(v *types.Var) string { return v.Pkg().Name() + "." + v.Name() }
+
 // settings returns the variables that the call reads, changes and gives.
 func (s *sharingEntry) settings() (found facts.Settings) {
 	var results heap.Value
@@ -69,7 +72,7 @@ func (s *sharingEntry) settings() (found facts.Settings) {
 		}
 	}
 	for v, r := range s.variables {
-		name := v.Pkg().Name() + "." + v.Name()
+		name := SettingName(v)
 		found.Reads = append(found.Reads, name)
 		if r.has(changes) {
 			found.Changes = append(found.Changes, name)
