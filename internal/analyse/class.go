@@ -97,6 +97,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 		c.Constructor.IsConstructor = true
 		c.ByValue = a.goesByValue(t)
 	}
+	c.isAssertedTo = kind == Interface && a.isAssertedTo(t)
 	c.IsError = kind != Func && kind != Unnamed && isErrorType(t)
 	c.Extras = a.extrasOf(t)
 	a.classes.Set(t, c)
@@ -235,30 +236,50 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 	}
 }
 
-// completeClasses binds the members of each class. Those of other packages get the members that need no further class,
-// or there would be no end, so they come last.
+// completeClasses binds the members of each class, which may add further classes. Those of other packages get only the
+// members that need no further class, or there would be no end, so they come last.
 func (a *analyser) completeClasses() {
 	complete := map[*Class]bool{}
-	lacksProxy := func(c *Class, by reach) bool {
-		return c.Kind == Interface && c.Proxy == nil && (c.accepted >= by || by == byOthers && a.isAssertedTo(c))
+	bindMembers := func(c *Class) {
+		complete[c] = true
+		a.members(c)
 	}
-	stages := []struct {
-		due          func(*Class) bool
-		noNewClasses bool
-		run          func(*Class)
-	}{
-		{func(c *Class) bool { return c.own && !complete[c] }, false, func(c *Class) { complete[c] = true; a.members(c) }},
-		{func(c *Class) bool { return lacksProxy(c, byRoots) }, false, a.proxy},
-		{func(c *Class) bool { return !complete[c] }, true, func(c *Class) { complete[c] = true; a.members(c) }},
-		{func(c *Class) bool { return lacksProxy(c, byOthers) }, true, a.proxy},
+	anyProxy := false
+	bindProxy := func(c *Class) {
+		anyProxy = true
+		a.proxy(c)
 	}
-	for i := 0; i < len(stages); i++ {
-		if at := slices.IndexFunc(a.out.Classes, stages[i].due); at >= 0 {
-			a.noNewClasses, a.module = stages[i].noNewClasses, a.out.Classes[at].Module
-			stages[i].run(a.out.Classes[at])
-			i = -1
+	lacksProxy := func(c *Class) bool { return c.Kind == Interface && c.Proxy == nil }
+	mayGetPythons := func(c *Class) bool { return c.accepted >= byOthers || c.isAssertedTo && anyProxy }
+	stages := []stage{
+		{isDue: func(c *Class) bool { return c.own && !complete[c] }, run: bindMembers},
+		{isDue: func(c *Class) bool { return lacksProxy(c) && c.accepted >= byRoots }, run: bindProxy},
+		{isDue: func(c *Class) bool { return !complete[c] }, run: bindMembers, noNewClasses: true},
+		{isDue: func(c *Class) bool { return lacksProxy(c) && mayGetPythons(c) }, run: bindProxy, noNewClasses: true},
+	}
+	for a.runFirstDue(stages) {
+	}
+}
+
+// A stage is a step in completing a class.
+type stage struct {
+	isDue        func(*Class) bool
+	run          func(*Class)
+	noNewClasses bool // while it runs
+}
+
+// runFirstDue runs the earliest stage that is due for any class, on the first such class. That may make an earlier
+// stage due again. It reports whether there was one.
+func (a *analyser) runFirstDue(stages []stage) bool {
+	for _, s := range stages {
+		if at := slices.IndexFunc(a.out.Classes, s.isDue); at >= 0 {
+			a.noNewClasses = s.noNewClasses
+			a.module = a.out.Classes[at].Module
+			s.run(a.out.Classes[at])
+			return true
 		}
 	}
+	return false
 }
 
 // proxy finds how Go calls each method of a Python object that implements an interface.

@@ -41,14 +41,12 @@ func expectedTypes(pkg *packages.Package) (expected []types.Type) {
 	return slices.DeleteFunc(expected, func(t types.Type) bool { return t == nil })
 }
 
-// isAssertedTo reports whether the packages may look for an interface's methods in a Python object that came as another.
-func (a *analyser) isAssertedTo(c *Class) bool {
-	isSought := func(t types.Type) bool {
+// isAssertedTo reports whether the packages may look for an interface's methods with a type assertion.
+func (a *analyser) isAssertedTo(iface types.Type) bool {
+	return slices.ContainsFunc(a.expected, func(t types.Type) bool {
 		sought, ok := t.Underlying().(*types.Interface)
-		return ok && sought.NumMethods() > 0 && types.Implements(c.of, sought)
-	}
-	hasProxy := func(other *Class) bool { return other.Proxy != nil }
-	return slices.ContainsFunc(a.expected, isSought) && slices.ContainsFunc(a.out.Classes, hasProxy)
+		return ok && sought.NumMethods() > 0 && types.Implements(iface, sought)
+	})
 }
 
 // goesByValue reports whether the package expects a T in its interfaces, and never a *T.

@@ -168,12 +168,13 @@ type Class struct {
 	Constants []*Constant // an enum's members, as they are declared
 	IsFlags   bool        // those are bits, and unions of them
 
-	of         types.Type // never a pointer
-	own        bool       // its members may bring in further classes
-	accepted   reach      // by which Go takes it from Python
-	given      bool
-	isValueKey bool // it is, or is part of, the key of a map
-	names      namespace
+	of           types.Type // never a pointer
+	own          bool       // its members may bring in further classes
+	accepted     reach      // by which Go takes it from Python
+	given        bool
+	isAssertedTo bool // it is an interface that Go may look for in a Python object which came as another
+	isValueKey   bool // it is, or is part of, the key of a map
+	names        namespace
 }
 
 // IsPublic reports whether its module exports it.
