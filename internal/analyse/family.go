@@ -16,7 +16,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// Go compiles only the instances that code names, so this file chooses those that Python is likely to ask for.
+// A family is a generic declaration whose instances Python picks by subscript, as in Stack[int]. This file chooses
+// those that Python is likely to ask for, and binds them.
 
 const (
 	maxMixed   = 3  // type parameters that are combined in every way; more are all given one type
@@ -24,11 +25,6 @@ const (
 )
 
 var errNoInstance = errors.New("no type that Python has satisfies its constraints")
-
-type genericType interface {
-	types.Type
-	TypeParams() *types.TypeParamList
-}
 
 // An instantiation is a place where a package names an instance.
 type instantiation struct {
@@ -47,52 +43,6 @@ func instantiations(pkg *packages.Package) (found []instantiation) {
 		}
 	}
 	return found
-}
-
-// coreOf returns the one type that a constraint such as ~[]E names, or nil.
-func coreOf(param *types.TypeParam) types.Type {
-	for term := range param.Constraint().Underlying().(*types.Interface).EmbeddedTypes() {
-		if union, ok := term.(*types.Union); ok && union.Len() == 1 {
-			term = union.Term(0).Type()
-		}
-		if _, isContainer := term.(interface{ Elem() types.Type }); isContainer && gotypes.Open(term) {
-			return term
-		}
-	}
-	return nil
-}
-
-// completeArguments adds to the types chosen for the free parameters those that follow from them. It returns nil if it cannot.
-func completeArguments(params *types.TypeParamList, free []*types.TypeParam, choice []types.Type) (args []types.Type) {
-	var substitute func(t types.Type, depth int) types.Type
-	substitute = func(t types.Type, depth int) types.Type {
-		switch u := t.(type) {
-		case *types.TypeParam:
-			if at := slices.Index(free, u); at >= 0 && at < len(choice) {
-				return choice[at]
-			} else if coreOf(u) != nil && depth < params.Len() {
-				return substitute(coreOf(u), depth+1)
-			}
-		case *types.Slice:
-			return types.NewSlice(substitute(u.Elem(), depth))
-		case *types.Pointer:
-			return types.NewPointer(substitute(u.Elem(), depth))
-		case *types.Map:
-			return types.NewMap(substitute(u.Key(), depth), substitute(u.Elem(), depth))
-		}
-		return t
-	}
-	for param := range params.TypeParams() {
-		args = append(args, substitute(param, 0))
-	}
-	if slices.ContainsFunc(args, gotypes.Open) {
-		return nil
-	}
-	return args
-}
-
-func freeParams(params *types.TypeParamList) []*types.TypeParam {
-	return slices.DeleteFunc(slices.Collect(params.TypeParams()), func(p *types.TypeParam) bool { return coreOf(p) != nil })
 }
 
 // candidates returns the types to try for one of n type parameters. Integers come before floats, which would take them too.
@@ -127,35 +77,26 @@ func (a *analyser) candidates(param *types.TypeParam, n int) (found []types.Type
 	return found
 }
 
-// typeArguments returns those of the instances to compile. related reports whether the instances of a declaration suit too.
-func (a *analyser) typeArguments(generic genericType, related func(types.Object) bool) (all [][]types.Type) {
-	add := func(args []types.Type) {
-		same := func(known []types.Type) bool { return slices.EqualFunc(known, args, types.Identical) }
-		if len(args) == generic.TypeParams().Len() && !slices.ContainsFunc(all, same) {
-			if _, err := types.Instantiate(nil, generic, args, true); err == nil {
-				all = append(all, args)
-			}
+// likelyInstances lists the members of a family. They include the instances that the packages name of any declaration
+// for which related is true.
+func (a *analyser) likelyInstances(generic genericType, related func(types.Object) bool) *instanceList {
+	list := newInstanceList(generic)
+	n := len(list.free)
+	var choices [][]types.Type
+	if n <= maxMixed {
+		choices = list.combinations(func(param *types.TypeParam) []types.Type { return a.candidates(param, n) })
+	} else {
+		for _, t := range a.candidates(list.free[0], n) {
+			choices = append(choices, slices.Repeat([]types.Type{t}, n))
 		}
 	}
-	free, choices := freeParams(generic.TypeParams()), [][]types.Type{nil}
-	if len(free) > maxMixed {
-		choices = nil
-		for _, t := range a.candidates(free[0], len(free)) {
-			choices = append(choices, slices.Repeat([]types.Type{t}, len(free)))
-		}
-	}
-	for i := 0; i < len(free) && len(free) <= maxMixed; i++ {
-		choices = extend(choices, a.candidates(free[i], len(free)))
-	}
-	for i := 0; i < len(choices) && len(all) < maxMembers; i++ {
-		add(completeArguments(generic.TypeParams(), free, choices[i]))
-	}
+	list.addChoices(choices, maxMembers)
 	for _, named := range a.named {
 		if related(named.generic) {
-			add(named.args)
+			list.add(named.args)
 		}
 	}
-	return all
+	return list
 }
 
 // newMember names the type arguments as Python's subscript does.
@@ -190,7 +131,7 @@ func (a *analyser) familyOf(obj types.Object) *Family {
 
 func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
 	why, bound := errNoInstance, false
-	for _, args := range a.typeArguments(generic, func(named types.Object) bool { return named == obj }) {
+	for _, args := range a.likelyInstances(generic, func(named types.Object) bool { return named == obj }).all {
 		instance, _ := types.Instantiate(nil, generic, args, false)
 		class, err := a.declaredClass(instance)
 		if bound = bound || err == nil; class == nil {
@@ -213,23 +154,19 @@ func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
 
 func (a *analyser) functionFamily(obj *types.Func) error {
 	sig := obj.Signature()
-	free := freeParams(sig.TypeParams())
 	related := func(named types.Object) bool {
 		is := func(t types.Type) bool { return gotypes.NameOf(element(t)) == named }
 		return named == obj || gotypes.AnyOf(sig.Params(), is) || gotypes.AnyOf(sig.Results(), is)
 	}
 	why := errNoInstance
-	for _, args := range a.typeArguments(sig, related) {
+	list := a.likelyInstances(sig, related)
+	for _, args := range list.all {
 		instance, err := a.instanceOf(obj, args)
 		if err != nil {
 			why = err
 			continue
 		}
-		var chosen []types.Type
-		for _, param := range free {
-			chosen = append(chosen, args[param.Index()])
-		}
-		family, member := a.familyOf(obj), a.newMember(chosen)
+		family, member := a.familyOf(obj), a.newMember(list.choiceIn(args))
 		if slices.ContainsFunc(family.Members, func(m *Member) bool { return slices.Equal(m.Key, member.Key) }) {
 			continue
 		}
@@ -238,7 +175,7 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 		a.describe(fn, obj, []flow.Summary{a.program.Function(obj, args)})
 		a.use(fn)
 		member.Function, family.Members = fn, append(family.Members, member)
-		family.Inferred = !slices.ContainsFunc(free, func(param *types.TypeParam) bool {
+		family.Inferred = !slices.ContainsFunc(list.free, func(param *types.TypeParam) bool {
 			return !gotypes.AnyOf(sig.Params(), func(t types.Type) bool { return revealsTypeParam(t, param) })
 		})
 	}

@@ -92,37 +92,55 @@ func (a *analyser) genericFunction(obj *types.Func) error {
 	return nil
 }
 
-// byDType returns a function with an instance for each combination of element types, or nil if the dtypes of its arguments
-// cannot choose among those.
+// byDType returns a function with an instance for each combination of element types, or nil if the dtypes of its
+// arguments cannot choose among those.
 func (a *analyser) byDType(obj *types.Func) *Function {
-	fn, generic := &Function{}, obj.Signature()
-	var free []*types.TypeParam
-	choices := [][]types.Type{nil}
-	for param := range generic.TypeParams().TypeParams() {
-		if sliceElement(param) != nil {
-			continue
-		}
-		elements, by := a.elementsFor(param), deciders(generic, param)
-		if len(elements) == 0 || len(by) == 0 || len(choices)*len(elements) > maxInstances {
-			return nil
-		}
-		free = append(free, param)
-		choices = extend(choices, elements)
-		fn.Deciders = append(fn.Deciders, by)
+	fn := &Function{Deciders: a.decidersByDType(obj.Signature())}
+	if fn.Deciders == nil {
+		return nil
 	}
-
-	text := []types.Type{types.Typ[types.String]}
-	if _, err := a.instantiate(obj, free, text); len(free) == 1 && err == nil {
-		choices = append(choices, text)
+	list := newInstanceList(obj.Signature())
+	choices := list.combinations(a.elementsFor)
+	if len(list.free) == 1 {
+		text := []types.Type{types.Typ[types.String]}
+		if _, err := a.instanceOf(obj, list.complete(text)); err == nil {
+			choices = append(choices, text)
+		}
 	}
-	for _, choice := range choices {
-		instance, err := a.instantiate(obj, free, choice)
+	list.addChoices(choices, len(choices))
+	if len(list.all) < len(choices) {
+		return nil // some dtypes would have no instance
+	}
+	for _, args := range list.all {
+		instance, err := a.instanceOf(obj, args)
 		if err != nil || instance.needsFamily() {
 			return nil
+		}
+		for _, t := range list.choiceIn(args) {
+			spelled, _ := a.speller.spell(t) // instanceOf has spelled it already
+			instance.Elements = append(instance.Elements, spelled)
 		}
 		fn.Instances = append(fn.Instances, instance)
 	}
 	return fn
+}
+
+// decidersByDType returns the deciders of each element type parameter. It returns nil if a type parameter is neither
+// an element type that an argument reveals nor a slice of one, or if there would be too many instances.
+func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
+	instances := 1
+	for param := range generic.TypeParams().TypeParams() {
+		if sliceElement(param) != nil {
+			continue
+		}
+		instances *= len(a.elementsFor(param))
+		by := deciders(generic, param)
+		if instances == 0 || instances > maxInstances || len(by) == 0 {
+			return nil
+		}
+		all = append(all, by)
+	}
+	return all
 }
 
 // needsFamily reports whether a signature has an object of a generic type. That shows no dtype, and its type is compiled for
@@ -135,26 +153,6 @@ func (sig *Signature) needsFamily() bool {
 		return t.HasClass && isGenericInstance(gotypes.Pointee(t.of))
 	}
 	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.Any(isGenericObject) })
-}
-
-// extend returns each choice followed by each of more.
-func extend(choices [][]types.Type, more []types.Type) (longer [][]types.Type) {
-	for _, choice := range choices {
-		for _, t := range more {
-			longer = append(longer, append(slices.Clone(choice), t))
-		}
-	}
-	return longer
-}
-
-func (a *analyser) instantiate(obj *types.Func, free []*types.TypeParam, choice []types.Type) (*Instance, error) {
-	args := completeArguments(obj.Signature().TypeParams(), free, choice)
-	instance, err := a.instanceOf(obj, args)
-	for i := 0; err == nil && i < len(choice); i++ {
-		text, _ := a.speller.spell(choice[i])
-		instance.Elements = append(instance.Elements, text)
-	}
-	return instance, err
 }
 
 func (a *analyser) instanceOf(obj *types.Func, args []types.Type) (*Instance, error) {
