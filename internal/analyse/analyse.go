@@ -25,15 +25,15 @@ type Options struct {
 }
 
 type analyser struct {
-	program  *flow.Program
-	out      *Extension
-	comments *comments
-	speller  *speller
-	outside  []*outsideDirective
-	errors   []error
+	program       *flow.Program
+	out           *Extension
+	comments      *comments
+	speller       *speller
+	cliDirectives []*cliDirective
+	errors        []error
 
-	in     *Module // whose declarations are being bound
-	closed bool    // no more classes may be added
+	module       *Module // whose declarations are being bound
+	noNewClasses bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map
@@ -42,7 +42,7 @@ type analyser struct {
 	named      []instantiation
 	converting []types.Type
 	keys       []types.Type // of the maps in signatures
-	forms      []types.Type // that the packages expect in interfaces
+	expected   []types.Type // that the packages expect in interfaces
 }
 
 // A declaration is one of a package, or a member of one class.
@@ -70,7 +70,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 		}
 		a.addPackage(pkg, a.moduleNamed(o.Modules[pkg.PkgPath]))
 	}
-	if err := a.readOutside(o.Directives); err != nil {
+	if err := a.readCLIDirectives(o.Directives); err != nil {
 		return nil, err
 	}
 
@@ -80,9 +80,9 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.packageFunction)
 	each(a, a.variable)
 	a.completeClasses()
-	a.settleEquality()
+	a.decideEquality()
 	a.listRetired()
-	a.checkOutside()
+	a.checkCLIDirectives()
 
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {
@@ -90,8 +90,8 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	}
 	a.offerInAny(functions)
 	a.linkBackwards(functions)
-	settleAccesses(functions)
-	settleSettings(functions)
+	completeAccesses(functions)
+	completeSettings(functions)
 	a.reportUnusable(functions)
 	for _, fault := range program.Faults {
 		a.out.Report.add(&a.out.Report.Faults, "%s", fault)
@@ -120,14 +120,14 @@ func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
 			m.exported = append(m.exported, obj)
 		}
 	}
-	a.forms, a.named = append(a.forms, expectedForms(pkg)...), append(a.named, instantiations(pkg)...)
+	a.expected, a.named = append(a.expected, expectedTypes(pkg)...), append(a.named, instantiations(pkg)...)
 	a.checkDirectives(pkg)
 }
 
 // each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
-	for _, a.in = range a.out.Modules {
-		for _, obj := range a.in.exported {
+	for _, a.module = range a.out.Modules {
+		for _, obj := range a.module.exported {
 			if typed, ok := obj.(T); ok {
 				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
 			}
@@ -147,7 +147,7 @@ func (a *analyser) attempt(d declaration, bind func() error) {
 func (a *analyser) reserve(names namespace, want, goName string) string {
 	name := names.reserve(want)
 	if name != want {
-		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", familyLabel(goName), name, want)
+		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", withoutTypeArgs(goName), name, want)
 	}
 	return name
 }
@@ -169,12 +169,12 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 		}
 		return err
 	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
-		a.bindClass(class, obj.Name(), a.in)
+		a.bindClass(class, obj.Name(), a.module)
 	default:
 		a.bindUsed(class)
-		a.in.Aliases = append(a.in.Aliases, &Alias{a.reserve(a.in.names, obj.Name(), obj.Name()), class})
+		a.module.Aliases = append(a.module.Aliases, &Alias{a.reserve(a.module.names, obj.Name(), obj.Name()), class})
 	}
-	class.own = class.own || class.Module == a.in
+	class.own = class.own || class.Module == a.module
 	return nil
 }
 
@@ -210,8 +210,8 @@ func (a *analyser) packageFunction(obj *types.Func) error {
 }
 
 func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
-	fn.Name = a.reserve(a.in.names, name, obj.Name())
-	fn.Key, fn.Label = a.in.Key(fn.Name), fn.Name+"()"
+	fn.Name = a.reserve(a.module.names, name, obj.Name())
+	fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
 	a.use(fn)
-	a.in.Functions = append(a.in.Functions, fn)
+	a.module.Functions = append(a.module.Functions, fn)
 }

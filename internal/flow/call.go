@@ -74,11 +74,11 @@ func (f *frame) dispatch(c call) heap.Value {
 			either(func(c *call) heap.Value { return f.callObject(c, r.Obj) })
 		}
 	}
-	shared := c.target.SharedPart().Smeared()
+	shared := c.target.SharedPart().WithoutLayout()
 	if len(shared) > 0 && c.method != nil {
-		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyMethod(c, shared) }) })
+		either(func(c *call) heap.Value { return f.evalOneOf(func() heap.Value { return f.callAnyMethod(c, shared) }) })
 	} else if len(shared) > 0 {
-		either(func(c *call) heap.Value { return f.perhaps(func() heap.Value { return f.callAnyFunc(c) }) })
+		either(func(c *call) heap.Value { return f.evalOneOf(func() heap.Value { return f.callAnyFunc(c) }) })
 	}
 	c.trace.IncludeOneOf(ways, len(shared) > 0)
 	return result
@@ -115,7 +115,7 @@ func (f *frame) callObject(c *call, id heap.ID) heap.Value {
 		}
 	case heap.Callable:
 		c.trace.Use(heap.PointerTo(id))
-		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.disordered})
+		f.handouts = append(f.handouts, handout{c.site, id, c.sig, c.args, f.unordered})
 		f.callFuncArgs(c, heap.Unknown)
 		return f.callPython(c)
 	case heap.Sequence:
@@ -154,7 +154,7 @@ func (f *frame) callBack(c *call, inner call) heap.Value {
 	f.calledBack++
 	f.spend(1)
 	var result heap.Value
-	f.disorder(func() { result = f.dispatch(inner) })
+	f.evalUnordered(func() { result = f.dispatch(inner) })
 	f.depth--
 	c.trace.IncludeCallback(t)
 	for _, started := range f.tasks[tasks:] {
@@ -163,12 +163,12 @@ func (f *frame) callBack(c *call, inner call) heap.Value {
 	return result
 }
 
-// disorder evaluates calls that may be made at any time, and any number of times.
-func (f *frame) disorder(evaluate func()) {
-	outer := f.disordered
-	f.disordered = true
+// evalUnordered evaluates calls that may be made at any time, and any number of times.
+func (f *frame) evalUnordered(evaluate func()) {
+	outer := f.unordered
+	f.unordered = true
 	evaluate()
-	f.disordered = outer
+	f.unordered = outer
 }
 
 // callPython calls a Python callable. It gets copies of tensors, and its
@@ -182,9 +182,9 @@ func (f *frame) callPython(c *call) heap.Value {
 		case gotypes.IsString(t) || gotypes.IsNamed(t, mapping.DLPack, "View"):
 		case f.mode == freshness || f.mode == sharing: // what Python does with it is seen at run time
 		case f.crossesByValue(t):
-			f.expose(arg, "passed to a Python callable", c.site)
+			f.mayWriteReachable(arg, "passed to a Python callable", c.site)
 		default:
-			f.surrender(arg, "passed to a Python callable inside a Go object", c.site)
+			f.escapeToUnknown(arg, "passed to a Python callable inside a Go object", c.site)
 		}
 	}
 	return f.unknownResults(c.sig)
@@ -201,15 +201,15 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	case f.withArrow && declared != nil && mapping.InArrow(declared.Pkg()):
 		return f.callArrow(c, declared, all)
 	case how.contract != nil:
-		return f.honour(c, how.contract, fn, args)
+		return f.applyContract(c, how.contract, fn, args)
 	case how.standard && how.flatResults && !slices.ContainsFunc(all, func(v heap.Value) bool { return len(v) > 0 }):
 		return nil // not worth building its package
-	case f.mode == sharing && !how.own && !f.leadsHome(all):
-		return f.giveUp(c, all, "passed to another module")
+	case f.mode == sharing && !how.own && !f.mayReachOwnVariables(all):
+		return f.assumeWorst(c, all, "passed to another module")
 	}
 	switch f.BodyOf(fn) {
 	case program.InAssembly:
-		return f.honour(c, &contract.Assembly, fn, args)
+		return f.applyContract(c, &contract.Assembly, fn, args)
 	case program.Missing:
 		return f.unresolved(c, args)
 	}
@@ -232,12 +232,12 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	if how.own {
 		f.note(unread, heap.Unknown)
 	}
-	return f.giveUp(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
+	return f.assumeWorst(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 
-// leadsHome reports whether code of another module could reach our package
+// mayReachOwnVariables reports whether code of another module could reach our package
 // variables through the values, directly or by calling back.
-func (f *frame) leadsHome(values []heap.Value) bool {
+func (f *frame) mayReachOwnVariables(values []heap.Value) bool {
 	return f.Leads(values, func(r heap.Ref) bool {
 		if r.Obj.Shared() {
 			return r.Obj != heap.Outside
@@ -249,40 +249,40 @@ func (f *frame) leadsHome(values []heap.Value) bool {
 
 // unresolved assumes the worst of a call.
 func (f *frame) unresolved(c *call, args []heap.Value) heap.Value {
-	return f.giveUp(c, args, "passed to a call that cannot be resolved")
+	return f.assumeWorst(c, args, "passed to a call that cannot be resolved")
 }
 
-// unseen records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
-func (f *frame) unseen(c *call, n numbers) {
+// noteUnreadCode records that c runs code which is not read. That may write n to shared memory, or end the goroutine.
+func (f *frame) noteUnreadCode(c *call, n numbers) {
 	f.sharedNumbers |= n
 	c.trace.Exits = c.trace.Exits || f.Goexit()
 }
 
-func (f *frame) giveUp(c *call, args []heap.Value, why string) heap.Value {
-	f.unseen(c, 0)
+func (f *frame) assumeWorst(c *call, args []heap.Value, why string) heap.Value {
+	f.noteUnreadCode(c, 0)
 	for _, arg := range args {
 		c.trace.Use(f.BorrowedPart(f.Reach(arg)))
-		f.surrender(arg, why, c.site)
+		f.escapeToUnknown(arg, why, c.site)
 	}
 	return f.unknownResults(c.sig)
 }
 
-// surrender gives v to code that may keep and write it.
-func (f *frame) surrender(v heap.Value, what string, site ssa.Instruction) {
+// escapeToUnknown gives v to code that may keep and write it.
+func (f *frame) escapeToUnknown(v heap.Value, what string, site ssa.Instruction) {
 	f.Keep(v, &heap.Reason{What: what, At: site})
-	f.expose(v, what, site)
+	f.mayWriteReachable(v, what, site)
 }
 
-// expose gives v to code that may write it. Package variables are left out: an
+// mayWriteReachable gives v to code that may write it. Package variables are left out: an
 // error about them should rest on a write that was seen.
-func (f *frame) expose(v heap.Value, what string, site ssa.Instruction) {
+func (f *frame) mayWriteReachable(v heap.Value, what string, site ssa.Instruction) {
 	f.mayWrite(f.Reach(v), what, site)
 }
 
 // mayWrite gives the memory at addr, but not what that leads to, to code that may write it.
 func (f *frame) mayWrite(addr heap.Value, what string, site ssa.Instruction) {
 	f.write(addr.Filter(func(r heap.Ref) bool { return !r.Obj.Shared() && !(f.mode == freshness && f.Lasts(r)) }), anyNumber, what, site)
-	f.note(doubts, addr)
+	f.note(maybeWrites, addr)
 	if slices.ContainsFunc(addr, f.Lasts) {
 		f.sharedNumbers = anyNumber
 	}

@@ -59,9 +59,9 @@ type Param struct {
 	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own goroutine.
 	ProxyNotKept bool
 
-	// Concurrent reports that goroutines use the memory. Unless it is kept, they are
+	// UsedByGoroutines reports that goroutines use the memory. Unless it is kept, they are
 	// waited for on every way out of the call but unwinding, which the run time has to see to.
-	Concurrent bool
+	UsedByGoroutines bool
 
 	// Results lists the results from which the memory may be reachable.
 	Results []int
@@ -188,7 +188,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	}
 	handsOut := gotypes.AnyOf(sig.Params(), isFunction) || gotypes.AnyOf(sig.Results(), isIterator)
 	if handsOut && (err != nil || p.attempt(freshness, func(a *analysis) { a.enter(c).addFreshness(&s) }) != nil) {
-		p.doubtFreshness(sig, &s)
+		p.assumeNotFresh(sig, &s)
 	}
 	if c.sig == nil || p.attempt(sharing, func(a *analysis) { s.Sharing = a.share(recv, c) }) != nil {
 		s.Sharing = p.cautiousSharing(recv, sig)
@@ -199,7 +199,7 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 // tracked reports whether a parameter of type t can be kept or written.
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
-	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.Forms(t)) > 0) && !p.Flat(t)
+	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.
@@ -209,7 +209,7 @@ func (p *Program) cautious(sig *types.Signature, cause error) Summary {
 		if !p.tracked(sig.Params().At(i).Type()) {
 			continue
 		}
-		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), Concurrent: true}
+		s.Params[i] = Param{Kept: cause.Error(), Written: cause.Error(), UsedByGoroutines: true}
 		for j := range sig.Results().Len() {
 			if !p.Flat(sig.Results().At(j).Type()) {
 				s.Params[i].Results = append(s.Params[i].Results, j)

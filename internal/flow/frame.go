@@ -28,9 +28,9 @@ type frame struct {
 	thrown    heap.Value // what it may panic with
 	unwinding heap.Value // what its caller may panic with, for recover
 
-	streams    heap.Value // the readers and writers whose calls are being evaluated
-	disordered bool       // whether the call being evaluated may be made at any time, and repeatedly
-	running    *task      // the goroutine being evaluated, or nil
+	streams   heap.Value // the readers and writers whose calls are being evaluated
+	unordered bool       // whether the call being evaluated may be made at any time, and repeatedly
+	running   *task      // the goroutine being evaluated, or nil
 
 	notes         heap.Value                     // for sharing: see note.go
 	notesAt       map[ssa.Instruction]heap.Value // those of them whose order matters
@@ -50,20 +50,20 @@ type frame struct {
 	lent         []lentPiece // by callees
 }
 
-// settle repeats pass until it adds no facts.
-func (f *frame) settle(pass func()) {
+// runToFixedPoint repeats pass until it adds no facts.
+func (f *frame) runToFixedPoint(pass func()) {
 	clear(f.lastCalls) // a recursion has new summaries in each round
 	for f.Changed = true; f.Changed; {
 		f.Changed = false
 		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
 		pass()
-		f.disorder(f.runTasks)
+		f.evalUnordered(f.runTasks)
 		if len(f.thrown) > 0 && f.fn != nil && f.Catches(f.fn) && code.DefersAcross(f.fn) {
-			f.surrender(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
+			f.escapeToUnknown(f.thrown, "recovered by a call that is deferred in a range over a func", nil)
 		}
 		f.SpreadKept()
 		if !f.Changed {
-			f.findPlurals()
+			f.findMultiInstance()
 		}
 	}
 }
@@ -160,9 +160,9 @@ func (f *frame) newCell(site ssa.Instruction, elem types.Type) heap.Value {
 func (f *frame) step(instr ssa.Instruction) {
 	switch in := instr.(type) {
 	case *ssa.Call:
-		f.set(in, f.callOnce(in))
+		f.set(in, f.callIfChanged(in))
 	case *ssa.Defer:
-		f.callOnce(in)
+		f.callIfChanged(in)
 	case *ssa.Go:
 		f.spawn(task{call: f.callAt(in), origin: in})
 	case *ssa.Store:
@@ -253,7 +253,7 @@ func (f *frame) compute(v ssa.Value) heap.Value {
 		return addr
 	case *ssa.IndexAddr:
 		if f.Synchronises(gotypes.ElemOf(in.Type())) {
-			f.Pluralise(f.get(in.X))
+			f.MarkMultiInstance(f.get(in.X))
 		}
 		return f.unfixed(f.get(in.X))
 	case *ssa.Index:
@@ -344,7 +344,7 @@ func (f *frame) selectCase(in *ssa.Select) heap.Value {
 func (f *frame) convert(in *ssa.Convert) heap.Value {
 	x := f.get(in.X)
 	if f.Flat(in.Type()) && !gotypes.Open(in.X.Type()) {
-		f.surrender(x.LocalPart(), "its address is turned into a number", in)
+		f.escapeToUnknown(x.LocalPart(), "its address is turned into a number", in)
 		return nil
 	}
 	if !gotypes.Open(in.Type()) && !gotypes.Open(in.X.Type()) && gotypes.IsString(in.Type()) != gotypes.IsString(in.X.Type()) {
@@ -361,7 +361,7 @@ func (f *frame) convert(in *ssa.Convert) heap.Value {
 		// An unsafe cast may find any pointer of the object in any field.
 		for _, r := range x {
 			if f.Is(r, heap.Cell) {
-				f.Add(r.Obj, f.Objects[r.Obj].Contents.Smeared())
+				f.Add(r.Obj, f.Objects[r.Obj].Contents.WithoutLayout())
 			}
 		}
 	}

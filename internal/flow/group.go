@@ -26,8 +26,8 @@ type analysis struct {
 	open        big.Int            // their functions, as a set of treatment ids
 	payments    []payment          // of all unfinished groups
 	stack       []*ssa.Function
-	rooms       []*room // by the length of the stack
-	depth       int     // of the stack, and of calls back
+	scratches   []*scratch // by the length of the stack
+	depth       int        // of the stack, and of calls back
 }
 
 // An answer is what a finished group leaves.
@@ -159,7 +159,7 @@ func (a *analysis) visit(in *input) *member {
 	a.stack, a.depth = append(a.stack, in.callee.fn), a.depth+1
 	for f := a.newFrame(in); !m.begun; {
 		m.begun, m.used = true, false
-		f.settle(f.pass)
+		f.runToFixedPoint(f.pass)
 		s, g := f.export(in), a.group
 		g.unstable = g.unstable || m.used && s.size() != m.summary.size()
 		m.summary = s

@@ -32,7 +32,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 	if r.has(leavesLocked) {
 		mode |= facts.LeavesLock
 	}
-	if r.has(tears) {
+	if r.has(halfChanges) {
 		mode |= facts.LeavesHalfChanged
 	}
 	if mayWait || !slices.ContainsFunc(r.typesOf(reads), hasMap) {
@@ -45,10 +45,10 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 }
 
 // unlockedMaps returns what Sharing.Unlocked says.
-func (s *sharer) unlockedMaps() (fields []int) {
+func (s *sharingEntry) unlockedMaps() (fields []int) {
 	receiver := s.objects[0]
 	mayBlock := func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait, joins, spawns, pauses) }
-	if receiver.fields == nil || s.anyRoot(mayBlock) || slices.Contains(receiver.verbs[doubts], 0) {
+	if receiver.fields == nil || s.anyRoot(mayBlock) || slices.Contains(receiver.verbs[maybeWrites], 0) {
 		return nil
 	}
 	for _, part := range receiver.verbs[reads] {
@@ -60,8 +60,11 @@ func (s *sharer) unlockedMaps() (fields []int) {
 	return slices.Compact(fields)
 }
 
+// SettingName returns the name under which [facts.Settings] lists a package variable.
+func SettingName(v *types.Var) string { return v.Pkg().Name() + "." + v.Name() }
+
 // settings returns the variables that the call reads, changes and gives.
-func (s *sharer) settings() (found facts.Settings) {
+func (s *sharingEntry) settings() (found facts.Settings) {
 	var results heap.Value
 	for i := range s.sig.Results().Len() {
 		if t := s.sig.Results().At(i).Type(); !gotypes.IsError(t) {
@@ -69,7 +72,7 @@ func (s *sharer) settings() (found facts.Settings) {
 		}
 	}
 	for v, r := range s.variables {
-		name := v.Pkg().Name() + "." + v.Name()
+		name := SettingName(v)
 		found.Reads = append(found.Reads, name)
 		if r.has(changes) {
 			found.Changes = append(found.Changes, name)

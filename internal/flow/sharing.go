@@ -75,8 +75,8 @@ func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing
 // firstPart numbers, downwards, what the fields of Python's objects lead to. Each acts as a package variable does.
 const firstPart heap.ID = -1 << 20
 
-// A sharer is the frame that stands for Python in the sharing analysis.
-type sharer struct {
+// A sharingEntry is the frame that stands for Python in the sharing analysis.
+type sharingEntry struct {
 	entry
 	objects   []*root // the receiver, if there is one, and the parameters
 	variables map[*types.Var]*root
@@ -91,7 +91,7 @@ type place struct {
 }
 
 func (a *analysis) share(recv types.Type, c call) Sharing {
-	s := &sharer{
+	s := &sharingEntry{
 		entry:     entry{frame: a.outerFrame(), sig: c.sig, yields: map[int]argument{}},
 		variables: map[*types.Var]*root{}, elsewhere: newRoot(nil), places: map[heap.ID]place{},
 	}
@@ -131,14 +131,16 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 	return all
 }
 
-func (s *sharer) roots() []*root {
+func (s *sharingEntry) roots() []*root {
 	return slices.AppendSeq(append(slices.Clone(s.objects), s.elsewhere), maps.Values(s.variables))
 }
 
-func (s *sharer) anyRoot(holds func(*root) bool) bool { return slices.ContainsFunc(s.roots(), holds) }
+func (s *sharingEntry) anyRoot(holds func(*root) bool) bool {
+	return slices.ContainsFunc(s.roots(), holds)
+}
 
 // pass adds a root, and returns what Python passes for it.
-func (s *sharer) pass(t types.Type) heap.Value {
+func (s *sharingEntry) pass(t types.Type) heap.Value {
 	r := newRoot(t)
 	s.objects = append(s.objects, r)
 	part := func(p heap.Path) heap.Value {
@@ -174,7 +176,7 @@ func (s *sharer) pass(t types.Type) heap.Value {
 }
 
 // locate returns the place that a ref points into.
-func (s *sharer) locate(r heap.Ref) place {
+func (s *sharingEntry) locate(r heap.Ref) place {
 	if at, known := s.places[r.Obj]; known {
 		at.part |= r.Off
 		return at
@@ -194,13 +196,13 @@ func (s *sharer) locate(r heap.Ref) place {
 }
 
 // relateStores marks the roots that are stored in each other.
-func (s *sharer) relateStores() {
-	holders := slices.DeleteFunc(s.roots(), func(r *root) bool { return !r.has(holds) })
+func (s *sharingEntry) relateStores() {
+	holders := slices.DeleteFunc(s.roots(), func(r *root) bool { return !r.has(storesRoot) })
 	for _, r := range s.roots() {
-		if !r.has(lends) || len(holders) == 1 && holders[0] == r {
+		if !r.has(storedInRoot) || len(holders) == 1 && holders[0] == r {
 			continue
 		}
-		r.shares = append(r.shares, r.typesOf(lends)...)
+		r.shares = append(r.shares, r.typesOf(storedInRoot)...)
 		for _, related := range append(holders, r) {
 			related.related |= facts.Stored
 		}
@@ -209,12 +211,12 @@ func (s *sharer) relateStores() {
 
 // relateResults marks the roots that the results share memory with, and returns the types of what they share
 // only with each other.
-func (s *sharer) relateResults() (common []types.Type) {
+func (s *sharingEntry) relateResults() (common []types.Type) {
 	var earlier heap.Value
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
 		leaf := leafOf(t)
-		if !isGosOwn(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
+		if !staysInGo(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {
@@ -227,8 +229,8 @@ func (s *sharer) relateResults() (common []types.Type) {
 		made := s.Reach(s.resultAt(i)).Filter(func(r heap.Ref) bool { return s.Is(r, heap.Cell) })
 		isKept := slices.ContainsFunc(made, func(r heap.Ref) bool { return s.frame.Objects[r.Obj].Kept != nil })
 		for _, r := range s.roots() {
-			if isKept && r.has(adopts) {
-				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(adopts)...)
+			if isKept && r.has(storesNew) {
+				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(storesNew)...)
 			}
 		}
 		for _, r := range made.Filter(earlier.Has) {
@@ -285,7 +287,7 @@ func (r *root) hasOwnLock() bool { return slices.ContainsFunc(r.typesOf(guards),
 // objectMode says how the call uses an object. It may also wait for something that is not known to be part of it.
 func (r *root) objectMode(waitsElsewhere bool) facts.AccessMode {
 	mode := facts.Reads
-	if r.has(writes, doubts) {
+	if r.has(writes, maybeWrites) {
 		mode |= facts.Writes
 	}
 	plain := func(t types.Type) bool { return !isPrimitive(t) }
@@ -314,7 +316,7 @@ func (r *root) variableMode(free bool) facts.AccessMode {
 func (r *root) access(mode facts.AccessMode) Access {
 	a := Access{Mode: mode | r.related, Shares: r.shares}
 	if mode&facts.Writes != 0 {
-		a.Changes = append(r.typesOf(writes), r.typesOf(doubts)...)
+		a.Changes = append(r.typesOf(writes), r.typesOf(maybeWrites)...)
 	}
 	return a
 }

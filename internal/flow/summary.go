@@ -41,7 +41,7 @@ type effect struct {
 }
 
 func factsOf(o *heap.Object) int {
-	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.Concurrent, o.Plural, o.Raw)
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.UsedByGoroutines, o.MultiInstance, o.Raw)
 }
 
 // outerFrame returns the frame that stands for Python.
@@ -49,9 +49,9 @@ func (a *analysis) outerFrame() *frame { return &frame{analysis: a, Heap: new(he
 
 // newFrame returns the frame of a callee, which has just been put on the stack.
 func (a *analysis) newFrame(in *input) *frame {
-	fn, f := in.callee.fn, &a.room().frame
+	fn, f := in.callee.fn, &a.scratch().frame
 	*f = frame{
-		analysis: a, Heap: &a.room().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
+		analysis: a, Heap: &a.scratch().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
 		values: heap.Emptied(f.values), lastCalls: heap.Emptied(f.lastCalls),
 	}
 	f.Reset(in.objects, a.mode.mergesSites())
@@ -99,24 +99,24 @@ func (f *frame) export(in *input) *summary {
 	translate := func(v heap.Value) heap.Value { return v.Rewrite(renumber) }
 	s := &summary{
 		result: translate(f.result), thrown: translate(f.thrown),
-		notes: translate(guarded(f.notes.Union(f.tearing()))), sharedNumbers: f.sharedNumbers, edits: f.edits,
+		notes: translate(guarded(f.notes.Union(f.abortNotes()))), sharedNumbers: f.sharedNumbers, edits: f.edits,
 		trace: events.Translated(func(v heap.Value) heap.Value {
 			return translate(v.Filter(func(r heap.Ref) bool { return visible.Has(heap.Ref{Obj: r.Obj}) }))
 		}),
 	}
-	effects := f.room().effects[:0]
+	effects := f.scratch().effects[:0]
 	for i, r := range visible {
 		o := f.Objects[r.Obj]
 		if i < f.inputs {
 			o.Contents = o.Contents.Without(in.objects[i].Contents)
 		}
 		o.Contents, o.Received = translate(o.Contents), translate(o.Received.Filter(visible.Has))
-		o.Plural = o.Plural || o.Syncs && f.Remade(f.fn, r.Obj) != nil
+		o.MultiInstance = o.MultiInstance || o.Syncs && f.Remade(f.fn, r.Obj) != nil
 		if i >= f.inputs || factsOf(&o) > 0 {
 			effects = append(effects, effect{heap.ID(i), o})
 		}
 	}
-	f.room().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
+	f.scratch().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
 	for _, p := range pieces {
 		p.callee, p.obj = renumber(heap.Ref{Obj: p.callee}).Obj, renumber(heap.Ref{Obj: p.obj}).Obj
 		s.pieces = append(s.pieces, p)
@@ -152,8 +152,8 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	for i := len(s.effects) - (s.objects - len(in.objects)); i < len(s.effects); i++ {
 		o := &s.effects[i].Object
 		id := f.Place(c.site, o)
-		if o.Syncs && (f.disordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
-			f.Pluralise(heap.PointerTo(id))
+		if o.Syncs && (f.unordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
+			f.MarkMultiInstance(heap.PointerTo(id))
 		}
 		in.members = append(in.members, in.only(id))
 	}
@@ -165,12 +165,12 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 		for _, id := range in.members[effect.id] {
 			f.Include(id, added)
 			f.publish(heap.PointerTo(id), received, c.site)
-			if effect.Plural {
-				f.Pluralise(heap.PointerTo(id))
+			if effect.MultiInstance {
+				f.MarkMultiInstance(heap.PointerTo(id))
 			}
 			o := &f.Objects[id]
 			o.Exposure, o.Raw = max(o.Exposure, effect.Exposure), o.Raw || effect.Raw
-			o.Stale, o.Late, o.Concurrent = o.Stale || effect.Stale, o.Late || effect.Late, o.Concurrent || effect.Concurrent
+			o.Stale, o.Late, o.UsedByGoroutines = o.Stale || effect.Stale, o.Late || effect.Late, o.UsedByGoroutines || effect.UsedByGoroutines
 			if f.mode == freshness && effect.Written != nil && (isInput || effect.Late) {
 				f.noteWrite(heap.PointerTo(id).Filter(func(r heap.Ref) bool { return !f.Lasts(r) }), 0, c.site)
 			}
@@ -191,7 +191,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	for _, p := range s.pieces {
 		for _, callee := range translate(heap.PointerTo(p.callee)) {
 			for _, r := range translate(heap.PointerTo(p.obj)) {
-				lent := lentPiece{p, c.site, f.disordered}
+				lent := lentPiece{p, c.site, f.unordered}
 				lent.callee, lent.obj = callee.Obj, r.Obj
 				f.lent = append(f.lent, lent)
 			}
