@@ -63,7 +63,7 @@ func (c *codecs) Adapters() (names []string) {
 
 // modes writes how C must read what comes back from a callable.
 func modes(sig *analyse.Signature) string {
-	return fmt.Sprintf("pycall.Modes{Params: %q, Results: %q, Variadic: %v, Fails: %v}",
+	return fmt.Sprintf("facts.Modes{Params: %q, Results: %q, Variadic: %v, Fails: %v}",
 		sig.ParamsMode(), sig.ResultsMode(), sig.Variadic, sig.Fails)
 }
 

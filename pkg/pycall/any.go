@@ -112,7 +112,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		c.frame.text(out, x.String())
 	case reflect.Slice:
 		if t.Elem() == reflect.TypeFor[byte]() {
-			byteSlices.give(c, x.Bytes(), out)
+			c.giveByteSlice(x.Bytes(), false, out)
 			return
 		}
 		if dt, ok := dtypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
@@ -147,7 +147,6 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	}
 }
 
-var byteSlices = Bytes[[]byte]()
 
 // giveStandard gives a time, a duration or an error, and reports whether x was one.
 func (c Conv) giveStandard(x any, out *value) bool {

@@ -224,7 +224,7 @@ func refuseBrokenUses(uses []turns.Use, label string) {
 
 func refuseIfBroken(o *turns.Object, label string) {
 	if d := damageOf(o); d != nil && d.isBroken.Load() {
-		panic(&stop{d.failure(label)})
+		abortCall(d.failure(label))
 	}
 }
 

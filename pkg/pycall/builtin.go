@@ -10,84 +10,31 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// These serve the runtime package. Their keys are no Python names, so they meet no user's function.
+// builtin returns a function that serves the runtime package. Its key starts with a colon, so that it meets no
+// function of the user's. Each package registers its own, so a wheel has only those of the features that it links.
+func builtin(key, label string, run func(Conv), params ...facts.Param) *Function {
+	return &Function{
+		Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}},
+		Params:   params,
+		Run:      func(c *Call) { run(c.forResult()) },
+	}
+}
+
+// plainParam returns a built-in's parameter for numbers, strings, Go objects, and containers of those.
+func plainParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
+
+// pythonParam returns a built-in's parameter for any Python object, as it is.
+func pythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
+
 func init() {
-	register := func(key, label string, run func(Conv), params ...facts.Param) *Function {
-		fn := &Function{Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}}, Params: params}
-		fn.Run = func(c *Call) { run(c.forResult()) }
-		Register(fn)
-		return fn
-	}
-	plain := func(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
-	self, tensor := plain("self"), facts.Param{Name: "self", Mode: facts.Own}
-	code, bits, lanes := plain("code"), plain("bits"), plain("lanes")
-
-	register(":describe", "", describe, plain("key"))
-	register(":xla", "jax_op", callFromXLA) // whose number C knows too
-	register(":operator", "", describeOperator, facts.Param{Name: "function", Mode: facts.Python})
-	register(":name", "jax_op", nameForXLA, plain("argument"), plain("name"))
-	register(":cancellation", "to_thread()", newCancellation)
-	register(":obey", "to_thread()", obey, self)
-	register(":cancel", "to_thread()", cancelCalls, self)
-	register(":next", "next()", func(c Conv) { iterators.Arg(c.Call, 0).next(c) }, self)
-	register(":poll", "anext()", pollIterator, self)
-	register(":prepare", "anext()", whenPrepared, self, facts.Param{Name: "wake", Mode: facts.Python})
-	register(":restart", "iter()", restart, self)
-	register(":close", "close()", func(c Conv) { iterators.Arg(c.Call, 0).close(c) }, self)
-	register(":exit", "exiting", prepareExit)
-	register(":setenv", "os.environ", setVariable, plain("name"), plain("value"))
-	register(":identity", "==", identity, self).takesBroken = true
-	register(":hash", "hash()", hashOf, self).takesBroken = true
-	register(":implements", "isinstance()", implements, self, plain("interface")).takesBroken = true
-	register(":inherit", "a fork", inherit, facts.Param{Name: "self", Mode: facts.Python}).onlyHandles = true
-	register(":search", "collecting", beginSearch, plain("earlier"))
-	probe := register(":probe", "collecting", probeSearch, self, facts.Param{Name: "objects", Mode: facts.Python})
-	probe.Variadic, probe.onlyHandles = true, true
-	register(":lend", "collecting", lendSearch, self, plain("lends"))
-	register(":release", "collecting", releaseSearch, self)
-	register(":graph", "pickling", newGraph)
-	register(":unpickle", "unpickling", restore, self, plain("state"), plain("graph"))
-	register(":unpickle version 1", "unpickling", restoreVersion1, self, plain("state"))
-	register(":unpickle value", "unpickling", restoreValue, plain("type"), plain("state")).Returns = facts.Returns{}
-	register(":as error", "reading an error", errorOfClass, self, plain("class"))
-	register(":arrow", "exporting to Arrow", exportArrow, self, plain("form"), plain("first"), plain("second"))
-	register(":dtype", "dtype", func(c Conv) { text.Return(c.Call, dtypeArg(c.Call, 0).String()) }, code, bits, lanes)
-	register(":tolist", "Tensor.tolist()", toList, tensor)
-	register(":bytes", "pickling a Tensor", toBytes, tensor)
-	register(":restore", "unpickling a Tensor", fromBytes,
-		code, bits, lanes, plain("flags"), facts.Param{Name: "data", Mode: facts.Lend}, plain("shape")).Variadic = true
-
-	// What a view gives is related to it, and so is what it is given.
-	read := facts.Param{Name: "self", Mode: facts.Plain, Access: facts.Access{Mode: facts.Reads | facts.Returned}}
-	written := facts.Param{
-		Name:   "self",
-		Mode:   facts.Plain,
-		Usage:  facts.Usage{Written: true},
-		Access: facts.Access{Mode: facts.Reads | facts.Returned | facts.Stored},
-	}
-	keys := facts.Param{Name: "key", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads}}
-	items := facts.Param{Name: "value", Mode: facts.Items, Access: facts.Access{Mode: facts.Reads | facts.Stored}}
-	index, start, stop, step := plain("index"), plain("start"), plain("stop"), plain("step")
-	registerView := func(key string, run func(Conv), params ...facts.Param) {
-		fn := register(key, "a view", run, params...)
-		fn.IsDirectAccess, fn.Settings.Edits = true, params[0].Written
-	}
-	registerView(":length", liveLength, read)
-	registerView(":item", liveItem, read, index)
-	registerView(":slice", liveSlice, read, start, stop, step)
-	registerView(":array", liveArray, read)
-	registerView(":set item", liveSetItem, written, index, items)
-	registerView(":set slice", liveSetSlice, written, start, stop, step, items)
-	registerView(":pop", livePop, written, index)
-	registerView(":select", liveSelect, written, plain("length"), plain("indexes"))
-	registerView(":contains", liveContains, read, keys)
-	registerView(":look up", liveLookUp, read, keys)
-	registerView(":keys", liveKeys, read)
-	registerView(":entries", liveEntries, read)
-	registerView(":store", liveStore, written, keys, items)
-	registerView(":remove", liveRemove, written, keys)
-	registerView(":remove any", liveRemoveAny, written)
-	registerView(":clear", liveClear, written)
+	registerAs(describeFunction, builtin(":describe", "", describe, plainParam("key")))
+	Register(
+		builtin(":cancellation", "to_thread()", newCancellation),
+		builtin(":obey", "to_thread()", obey, plainParam("self")),
+		builtin(":cancel", "to_thread()", cancelCalls, plainParam("self")),
+		builtin(":setenv", "os.environ", setVariable, plainParam("name"), plainParam("value")),
+		builtin(":exit", "exiting", prepareExit),
+	)
 }
 
 func dtypeArg(c *Call, first int) dlpack.DType {

@@ -13,19 +13,21 @@ import (
 // buffers, and map files into them.
 func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), isNamed[S]()
-	giveArray := k.give
 	k.isTensor = false
-	k.give = func(c Conv, s S, out *value) {
-		switch {
-		case c.wantsBytesAsArray(named):
-			giveArray(c, s, out)
-		case c.policy.writable && !named && len(s) > 0:
-			c.giveFillable(s, out)
-		default:
-			c.giveBytes(s, out)
-		}
-	}
+	k.give = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
 	return k
+}
+
+// giveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
+func (c Conv) giveByteSlice(s []byte, named bool, out *value) {
+	switch {
+	case c.wantsBytesAsArray(named):
+		c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
+	case c.policy.writable && !named && len(s) > 0:
+		c.giveFillable(s, out)
+	default:
+		c.giveBytes(s, out)
+	}
 }
 
 // ByteArray is [Bytes] for an array.

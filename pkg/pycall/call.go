@@ -103,7 +103,7 @@ func (c *Call) Note(err error) {
 	}
 	f := failureOf(c.forResult(), err)
 	if f.python != nil || c.forXLA() {
-		panic(&stop{f})
+		abortCall(f)
 	}
 	c.ensureDeferred().returned = f
 }
@@ -114,5 +114,5 @@ func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.
 // failWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) failWith(exception error) {
 	c.supervisor().keep(exception)
-	panic(&stop{exception})
+	abortCall(exception)
 }

@@ -20,7 +20,7 @@ type Callback struct {
 	name     string    // of its method to call, or ""
 	whole    *Callback // for a method, the one that keeps the object alive
 	fn       Function  // stands for it in messages, with the two parameters below
-	modes    Modes
+	modes    facts.Modes
 	param    *facts.Param // that it was passed for
 	noCopies uint32
 	form     uint32         // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
@@ -47,14 +47,8 @@ var callbackParams = []facts.Param{
 	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 
-// Modes has the modes of a func's parameters and of its results.
-type Modes struct {
-	Params, Results facts.Mode
-	Variadic, Fails bool
-}
-
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
-func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
+func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec[F] {
 	return &Codec[F]{
 		take: func(c Conv, v *value) (f F) {
 			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
@@ -83,16 +77,17 @@ func Func[F any](name string, modes Modes, adapt func(*Callback) F) *Codec[F] {
 
 // goFunc returns the Go value that an argument stands for, if that may be a func.
 func (c Conv) goFunc(v *value) reflect.Value {
-	if v.kind == kindCallable && v.word != 0 {
-		return reflect.ValueOf(functions[v.word].Func)
-	} else if v.kind != kindObject || v.flags&flagSubclass != 0 {
+	if fn := functionOf(v); fn != nil {
+		return reflect.ValueOf(fn.Func)
+	}
+	if v.kind != kindObject || v.flags&flagSubclass != 0 {
 		return reflect.Value{}
 	}
 	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
 }
 
 // callback returns an argument as one, to which Go does what p says.
-func (c Conv) callback(v *value, p *facts.Param, modes Modes) *Callback {
+func (c Conv) callback(v *value, p *facts.Param, modes facts.Modes) *Callback {
 	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
@@ -111,7 +106,7 @@ func (c Conv) callback(v *value, p *facts.Param, modes Modes) *Callback {
 }
 
 // method returns a callback that calls a method of this one's object, which implements the given interface.
-func (cb *Callback) method(iface, name string, modes Modes) *Callback {
+func (cb *Callback) method(iface, name string, modes facts.Modes) *Callback {
 	m := *cb
 	m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"
 	if cb.outer == nil {
@@ -190,7 +185,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 			c.listArrays(&c.frame.result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
-			panic(&stop{c.withParam(&c.fn.Params[resultParam]).recognise(err)})
+			abortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
 		}
 		if take != nil {
 			take(c.withParam(&c.fn.Params[resultParam]))
@@ -215,7 +210,7 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 	f := python.start(cb.callable, cb.fn.Label, cb.name, cb.modes)
 	f.noCopies = cb.noCopies
 	f.form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
-	if !caller.ended.Load() {
+	if !caller.hasEnded() {
 		f.depth = caller.depth
 	}
 	call.frame, call.fn = f, &cb.fn

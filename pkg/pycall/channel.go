@@ -59,13 +59,9 @@ func (it *iterator) isChannel(t reflect.Type) bool {
 // readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
 func (c Conv) readChannelOf(src *source) {
 	reader := c.supervisor()
-	l := src.supervisor.lease(reader)
-	if failure := src.supervisor.pending(false); failure != nil {
-		l.end()
-		panic(&stop{raisedAgain(failure)})
-	}
-	if failure := src.supervisor.unreported.Load(); failure != nil {
-		reader.noteUnreported(*failure)
+	l, failure := src.supervisor.leaseToReader(reader)
+	if failure != nil {
+		abortCall(failure)
 	}
 	if !c.param.Kept {
 		c.stopWithCall(l.end)
@@ -105,7 +101,7 @@ func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 		c.failType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: c.callback(&answer[0], &keptParam, Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
+	f := &feeder[T]{source: c.callback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
 	c.stopWithCall(func() {
 		end()
 		f.giveBack()

@@ -27,29 +27,20 @@ type class struct {
 	contents        *contents
 	isLive, isBytes bool
 
-	// Of an interface's.
-	proxy   func(inGo any, p *Proxy) any
-	methods []ProxyMethod
+	python implementer // of an interface that Python can implement
 }
 
 var (
 	classes = map[int]class{}
 	classOf = map[reflect.Type]class{} // by the pointer that its objects hold
-	structs []structClass              // by number, since every object that is given asks
 )
-
-type structClass struct {
-	pointer reflect.Type
-	byValue bool
-}
 
 // Class says that a *T is an instance of the class with that number. With byValue, the package expects an
 // interface to hold a T rather than a *T.
 func Class[T any](number int, byValue bool) {
 	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
 	classOf[reflect.TypeFor[*T]()] = classes[number]
-	structs = append(structs, make([]structClass, max(number+1-len(structs), 0))...)
-	structs[number] = structClass{reflect.TypeFor[*T](), byValue}
+	registerStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
 // PlainClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.

@@ -96,7 +96,7 @@ func (c *Call) Interruptible(run func()) {
 	}
 	c.inFunction = failure != nil
 	if failure = cmp.Or(interrupt, failure); failure != nil {
-		panic(&stop{failure})
+		abortCall(failure)
 	}
 }
 

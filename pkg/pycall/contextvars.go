@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -12,7 +11,7 @@ import (
 // owns it. Only if a goroutine or a callable needs it for longer does Go take it over, since releasing it takes the GIL.
 type sharedContext struct {
 	object  uintptr
-	users   atomic.Int64 // the call with its goroutines, each callable that Go keeps, and each callback in progress
+	users   refCount // the call with its goroutines, each callable that Go keeps, and each callback in progress
 	isOwned bool
 }
 
@@ -22,17 +21,10 @@ func (x *sharedContext) lend(object uintptr) {
 }
 
 // acquire reports false if there is none, or no longer.
-func (x *sharedContext) acquire() bool {
-	for users := x.users.Load(); users > 0; users = x.users.Load() {
-		if x.users.CompareAndSwap(users, users+1) {
-			return true
-		}
-	}
-	return false
-}
+func (x *sharedContext) acquire() bool { return x.users.acquire() }
 
 func (x *sharedContext) release() {
-	if x.users.Add(-1) == 0 {
+	if x.users.release() {
 		capsule.Steal(unsafe.Pointer(core.At[byte](x.object))).Close()
 	}
 }

@@ -43,7 +43,7 @@ func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.param, p} }
 
 // fail ends the call with an error about the value.
 func (c Conv) fail(err error) {
-	panic(&stop{fmt.Errorf("%s: %w", c.fn.where(c.param), err)})
+	abortCall(fmt.Errorf("%s: %w", c.fn.where(c.param), err))
 }
 
 // failType ends the call since the value is not what the parameter wants.
@@ -61,7 +61,7 @@ func (c Conv) must(err error) {
 // Check ends the call if the user's code returned an error.
 func (c Conv) Check(err error) {
 	if err != nil {
-		panic(&stop{failureOf(c, err)})
+		abortCall(failureOf(c, err))
 	}
 }
 

@@ -6,10 +6,8 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"os/signal"
-	"sync"
+	"runtime"
 	"sync/atomic"
-	"syscall"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -121,19 +119,16 @@ func referenceOf(source uintptr) *reference {
 // generation counts the forks that have led to this process.
 func generation() uint32 { return uint32(C.dlg_core.generation) }
 
-// settingNotes returns one for each of settingNames.
-var settingNotes = sync.OnceValue(func() []settingNote {
+// forkNotes returns size bytes of C's memory, which are zero at first, and which a forked child's runtime gets too.
+func forkNotes(size uintptr) unsafe.Pointer {
 	if C.dlg_pycall.settings == nil {
-		size := C.size_t(len(settingNames)+1) * C.size_t(unsafe.Sizeof(settingNote{}))
-		C.dlg_pycall.settings = C.malloc(size)
+		C.dlg_pycall.settings = C.malloc(C.size_t(size))
 		clear(unsafe.Slice((*byte)(C.dlg_pycall.settings), size))
 	}
-	return unsafe.Slice((*settingNote)(C.dlg_pycall.settings), len(settingNames))
-})
+	return C.dlg_pycall.settings
+}
 
 func init() {
-	// Otherwise a write to a closed standard output ends the process, where Python would raise.
-	signal.Ignore(syscall.SIGPIPE)
 	C.dlg_pycall.turns = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Activity)))
 	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Changes)))
 }
@@ -215,15 +210,18 @@ func newPythonCall() pythonCall {
 }
 
 // start readies the frame for a callable.
-func (p *pythonCall) start(callable *capsule.Object, where, method string, modes Modes) *frame {
+func (p *pythonCall) start(callable *capsule.Object, where, method string, modes facts.Modes) *frame {
 	if where != p.where || method != p.method {
 		C.free(unsafe.Pointer(p.c.where))
 		C.free(unsafe.Pointer(p.c.method))
-		p.where, p.method, p.c.where, p.c.method, p.c.renamed = where, method, C.CString(where), C.CString(method), 1
+		p.where, p.method = where, method
+		p.c.where, p.c.method = C.CString(where), C.CString(method)
+		p.c.renamed = 1
 	}
 	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
 	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
-	p.c.variadic, p.c.fails, p.c.interrupted = C.int(boolValue(modes.Variadic).word), C.int(boolValue(modes.Fails).word), 0
+	p.c.variadic, p.c.fails = cBool(modes.Variadic), cBool(modes.Fails)
+	p.c.interrupted = 0
 	return p.newFrame()
 }
 
@@ -268,11 +266,21 @@ func (f *frame) addReferences(objects []unsafe.Pointer, delta int) {
 		addresses[i] = uintptr(object)
 	}
 	job := &allocate[C.dlg_references](f, 1)[0]
-	job.objects, job.count, job.delta = (**C.PyObject)(unsafe.Pointer(unsafe.SliceData(addresses))), C.size_t(len(objects)), C.int(delta)
+	job.objects = (**C.PyObject)(unsafe.Pointer(unsafe.SliceData(addresses)))
+	job.count = C.size_t(len(objects))
+	job.delta = C.int(delta)
 	_ = capsule.Run(C.dlg_job_add_references, unsafe.Pointer(job)) // which fails only once Python has shut down
 }
 
 // borrow returns a handle on a Python object that the frame keeps alive.
 func borrow(source uintptr) *capsule.Object {
 	return capsule.Borrow(unsafe.Pointer(core.At[byte](source)))
+}
+
+// withGosFloats runs code that has entered Go by another way than ours, in the floating-point mode that Go expects.
+func withGosFloats(run func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer C.dlg_floats_restore(C.dlg_floats_for_go())
+	run()
 }

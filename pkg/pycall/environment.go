@@ -3,9 +3,11 @@ package pycall
 import (
 	"math"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
 )
@@ -13,6 +15,9 @@ import (
 // The runtime reads its settings from the environment that the process started with. Those that Python has set since, but
 // before the import, are applied here. GODEBUG follows by itself, and package process sees to GOMAXPROCS.
 func init() {
+	// Otherwise a write to a closed standard output ends the process, where Python would raise.
+	signal.Ignore(syscall.SIGPIPE)
+
 	if value := process.SetSinceStart["GOGC"]; value == "off" {
 		debug.SetGCPercent(-1)
 	} else if percent, err := strconv.Atoi(value); err == nil {
@@ -38,10 +43,10 @@ func parseMemoryLimit(text string) (bytes int64, ok bool) {
 
 // setVariable gives Go's copy of the environment a change that Python has made to C's. None stands for no value.
 func setVariable(c Conv) {
-	name := strings.Clone(text.Arg(c.Call, 0))
+	name := strings.Clone(c.forArg(0).takeString(c.arg(0)))
 	if c.arg(1).kind == kindNone {
 		c.must(os.Unsetenv(name))
 	} else {
-		c.must(os.Setenv(name, strings.Clone(text.Arg(c.Call, 1))))
+		c.must(os.Setenv(name, strings.Clone(c.forArg(1).takeString(c.arg(1)))))
 	}
 }

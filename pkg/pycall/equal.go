@@ -98,7 +98,7 @@ func (c *comparison) mayPointToEqual(a, b reflect.Value) bool {
 	case *dlpack.Tensor:
 		return sameElements(x, b.Interface().(*dlpack.Tensor))
 	case matrix:
-		if slices.Contains(TensorPackages, a.Type().Elem().PkgPath()) {
+		if isTensorPackage(a.Type().Elem().PkgPath()) {
 			return sameEntries(x, b.Interface().(matrix))
 		}
 	}
@@ -137,7 +137,7 @@ func comparesByPointer(pointer reflect.Type) bool {
 	if t.Kind() != reflect.Struct || pointerKeys[pointer] {
 		return pointerKeys[pointer]
 	}
-	isConverted := slices.Contains(TensorPackages, t.PkgPath()) || t == reflect.TypeFor[dlpack.Tensor]() ||
+	isConverted := isTensorPackage(t.PkgPath()) || t == reflect.TypeFor[dlpack.Tensor]() ||
 		t.PkgPath() == "math/big" && t.Name() == "Int"
 	if _, has := equalMethodOf(reflect.Zero(pointer), reflect.Zero(pointer)); has || isConverted {
 		return false
@@ -203,7 +203,7 @@ func sameElements(a, b *dlpack.Tensor) bool {
 func packedBits(t *dlpack.Tensor) []byte {
 	clone, err := t.Clone()
 	if err != nil {
-		panic(&stop{err})
+		abortCall(err)
 	}
 	defer clone.Close()
 	return unsafe.Slice(core.At[byte](clone.Data()), clone.NBytes())

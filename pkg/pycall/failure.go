@@ -18,6 +18,9 @@ import (
 // A stop is the panic by which this package ends a call with an error.
 type stop struct{ err error }
 
+// abortCall ends the running call with a failure. It does not return.
+func abortCall(failure error) { panic(&stop{failure}) }
+
 // A goFailure is an error that the user's code returned, or its panic. What Python needs of it is read
 // at once: its methods are the user's code too, and may look at arguments that are about to go.
 type goFailure struct {

@@ -31,28 +31,27 @@ const (
 	isOurs         // nobody else sees its position
 )
 
-// fileAs returns a file or bytes as the interface T, if that has only methods that they serve.
-func fileAs[T any](c Conv, v *value) (x T, ok bool) {
-	f := new(file)
-	if x, ok = any(fullFile{f}).(T); !ok {
-		return x, false
+// fileAs returns a file or bytes as an interface that has only methods which they serve. Otherwise it returns nil.
+func fileAs(c Conv, v *value, iface reflect.Type) any {
+	if !reflect.TypeFor[fullFile]().Implements(iface) {
+		return nil
 	}
 	var needs []string
-	for t, i := reflect.TypeFor[T](), 0; i < t.NumMethod(); i++ {
-		needs = append(needs, facts.FileMethods[t.Method(i).Name])
+	for i := range iface.NumMethod() {
+		needs = append(needs, facts.FileMethods[iface.Method(i).Name])
 	}
 	adapter := c.ask(hookFile, v, strings.Join(needs, " "), facts.Python)
 	if adapter.kind == kindNone {
-		return x, false
+		return nil
 	}
-	f.Proxy, f.adapter = &Proxy{object: c.implementation(v)}, c.implementation(adapter)
+	f := &file{Proxy: proxyFor(c.objectCallback(v)), adapter: c.objectCallback(adapter)}
 	if strings.Contains(strings.Join(needs, " "), "read") {
 		f.buffer = c.readBufferFor(v, f)
 	}
-	if plain, ok := any(f).(T); ok && f.buffer == nil {
-		return plain, true
+	if f.buffer == nil && reflect.TypeOf(f).Implements(iface) {
+		return f
 	}
-	return x, true
+	return fullFile{f}
 }
 
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
@@ -91,7 +90,7 @@ func (f *file) callQuietly(method string, data []byte, numbers ...int64) (n int6
 }
 
 func (f *file) method(name string) *Callback {
-	cb := f.adapter.method("the file", name, Modes{Results: facts.Plain})
+	cb := f.adapter.method("the file", name, facts.Modes{Results: facts.Plain})
 	// Go tries the others to find out what a file can do.
 	cb.movesData = !slices.Contains([]string{"rewinds", "seek", "size"}, name)
 	cb.reads = strings.HasPrefix(name, "read")

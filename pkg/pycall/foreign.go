@@ -7,14 +7,36 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
+// A foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
+type foreign struct {
+	has  func(t reflect.Type) bool
+	take func(c Conv, v *value, t reflect.Type) any // nil if v has no such form
+	own  func(c Conv, x any) any                    // returns a Go object as the parameter needs it
+}
+
+var foreigns []foreign
+
+// registerForeign adds one. It is called during package initialisation.
+func registerForeign(f foreign) { foreigns = append(foreigns, f) }
+
+// foreignOf returns the library that a type belongs to, or nil.
+func foreignOf(t reflect.Type) *foreign {
+	for i := range foreigns {
+		if foreigns[i].has(t) {
+			return &foreigns[i]
+		}
+	}
+	return nil
+}
+
 // foreignAs returns an argument that is no Go object as a T, if it is Python's form of one: Arrow's data, or a time for an
 // interface that times implement.
 func foreignAs[T any](c Conv, v *value) (x T, ok bool) {
 	t := reflect.TypeFor[T]()
-	switch {
+	switch library := foreignOf(t); {
 	case v.kind == kindObject || v.kind == kindNone:
-	case Arrow.FormOf != nil && Arrow.FormOf(t) != "":
-		if imported := c.importArrow(v, t); imported != nil {
+	case library != nil:
+		if imported := library.take(c, v, t); imported != nil {
 			if x, ok = imported.(T); !ok {
 				c.fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
 			}

@@ -7,6 +7,7 @@ package pycall
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -28,29 +29,44 @@ type Function struct {
 }
 
 var (
-	// Number 0 only waits for the runtime to start, and number 1 describes the others.
-	functions = []*Function{nil}
-	numbers   = map[string]int{}
-	variables = map[string]*turns.Object{}
+	functions = make([]*Function, fixedFunctions) // by number
+	numbers   = map[string]int{}                  // by key
+	variables = map[string]*turns.Object{}        // what stands for each package variable in a lock request
 )
 
 // Register adds functions to the module. It is called during package initialisation.
 func Register(fns ...*Function) {
 	for _, fn := range fns {
-		fn.shares = fn.ResultsShare != 0
-		for _, p := range fn.Params {
-			fn.shares = fn.shares || p.Access != facts.Access{}
-		}
-		for name, how := range fn.Variables {
-			variables[name] = cmp.Or(variables[name], new(turns.Object))
-			fn.shares, fn.variables = true, append(fn.variables, turns.Use{Object: variables[name], Access: how})
-		}
-		fn.number, fn.takesBroken = len(functions), fn.Closes
-		registerSettings(fn.Settings)
-		fn.doubts = doubtsAbout(fn)
-		numbers[fn.Key] = fn.number
-		functions = append(functions, fn)
+		functions = append(functions, nil)
+		registerAs(len(functions)-1, fn)
 	}
+}
+
+// registerAs gives a function its number, and works out from its facts what each call has to do.
+func registerAs(number int, fn *Function) {
+	fn.number = number
+	fn.takesBroken = fn.takesBroken || fn.Closes
+	for name, how := range fn.Variables {
+		variables[name] = cmp.Or(variables[name], new(turns.Object))
+		fn.variables = append(fn.variables, turns.Use{Object: variables[name], Access: how})
+	}
+	usesObjects := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Access != facts.Access{} })
+	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0
+	registerSettings(fn.Settings)
+	fn.doubts = doubtsAbout(fn) // last, since that copies the rest
+	functions[number] = fn
+	numbers[fn.Key] = number
+}
+
+// functionNamed returns the one that has a key, or nil.
+func functionNamed(key string) *Function { return functions[numbers[key]] }
+
+// functionOf returns the bound function that an argument is, or nil.
+func functionOf(v *value) *Function {
+	if v.kind != kindCallable {
+		return nil
+	}
+	return functions[v.word]
 }
 
 // where starts a message about one of the function's arguments.
@@ -61,38 +77,40 @@ func (fn *Function) where(p *facts.Param) string {
 	return fn.Label + " argument '" + p.Name + "'"
 }
 
-// describe answers with what signature.c reads.
+// describe tells C how to call the function with some key.
 func describe(c Conv) {
-	key := text.Arg(c.Call, 0)
-	number, ok := numbers[key]
-	if !ok {
-		c.fail(fmt.Errorf("the extension has no function %q", key))
+	key := c.forArg(0).takeString(c.arg(0))
+	fn := functionNamed(key)
+	if fn == nil {
+		c.forArg(0).fail(fmt.Errorf("the extension has no function %q", key))
 	}
-	fn, f := functions[number], c.frame
-	out := f.sequence(&f.result, kindTuple, 6)
-	out[1], out[3] = intValue(number), boolValue(fn.Variadic)
-	f.text(&out[2], fn.Label)
-	params := f.sequence(&out[0], kindTuple, len(fn.Params))
+	d := description{number: fn.number, label: fn.Label, isVariadic: fn.Variadic, isConstructor: fn.IsConstructor}
 	for i := range fn.Params {
-		p, fields := &fn.Params[i], f.sequence(&params[i], kindTuple, 7)
-		f.text(&fields[0], p.Name)
-		f.text(&fields[1], fn.where(p))
-		f.text(&fields[2], string(rune(p.Mode)))
-		fields[3], fields[4] = boolValue(p.Written || p.Exposure != 0), boolValue(p.Optional)
-		if fields[5], fields[6] = intValue(p.PackedClass), intValue(0); p.PackedClass != 0 {
-			fields[6] = intValue(int(structs[p.PackedClass].pointer.Elem().Size()))
-		}
+		d.params = append(d.params, describeParam(fn, &fn.Params[i]))
 	}
-	out[4] = boolValue(fn.IsConstructor)
 	if fn.Field != nil {
-		describeField(f, fn.Field, &out[5])
+		found, _ := structs[fn.Field.Class].pointer.Elem().FieldByName(fn.Field.Name)
+		dtype, _ := dtypeOf(found.Type)
+		d.field = &fieldDescription{class: fn.Field.Class, offset: found.Offset, dtype: dtype}
 	}
+	c.frame.giveDescription(d)
 }
 
-// describeField gives the class of a struct, where it has a number, and that number's type code and bits.
-func describeField(f *frame, field *facts.Field, out *value) {
-	found, _ := structs[field.Class].pointer.Elem().FieldByName(field.Name)
-	dt, _ := dtypeOf(found.Type)
-	parts := f.sequence(out, kindTuple, 4)
-	parts[0], parts[1], parts[2], parts[3] = intValue(field.Class), intValue(int(found.Offset)), intValue(int(dt.Code)), intValue(int(dt.Bits))
+func describeParam(fn *Function, p *facts.Param) paramDescription {
+	d := paramDescription{
+		name:        p.Name,
+		where:       fn.where(p),
+		mode:        p.Mode,
+		isWritten:   p.Written || p.Exposure != 0,
+		isOptional:  p.Optional,
+		packedClass: p.PackedClass,
+	}
+	if p.PackedClass != 0 {
+		d.packedSize = structs[p.PackedClass].pointer.Elem().Size()
+	}
+	return d
 }
+
+// RegisterTensorPackages names the packages whose types are tensors to Python. It is called during package
+// initialisation.
+func RegisterTensorPackages(paths []string) { setTensorPackages(paths) }

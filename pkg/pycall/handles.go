@@ -1,10 +1,12 @@
 package pycall
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
@@ -67,6 +69,33 @@ func issueLocked(x any, byValue bool) (h handle) {
 	s := h.slot()
 	s.value, s.serial, s.live, s.byValue = x, h.serial(), true, byValue
 	return h
+}
+
+// issueMovable is issue for a pointer to a struct that may yet move. C finds the struct through its addressWord.
+func issueMovable(pointer reflect.Value, byValue bool) handle {
+	h := issue(pointer.Interface(), byValue)
+	h.slot().address = pointer.Pointer()
+	return h
+}
+
+// moveTo points the object of such a handle at another struct.
+func (o *object) moveTo(pointer reflect.Value) {
+	o.Repoint(pointer.Interface())
+	handles.Lock()
+	defer handles.Unlock()
+	s := o.handle.slot()
+	s.value = pointer.Interface()
+	atomic.StoreUintptr(&s.address, pointer.Pointer())
+}
+
+// addressWord returns where C can read the present address of a struct that may move.
+func (h handle) addressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
+
+// claim tells a handle that nothing else has yet how an interface holds its struct, and returns its value.
+func (h handle) claim(byValue bool) any {
+	s := h.slot()
+	s.byValue = byValue
+	return s.value
 }
 
 // slot needs a handle that has been issued.
@@ -185,8 +214,6 @@ func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
 	for i := range items {
 		h := handle(construct())
-		s := h.slot() // nothing else has the handle yet
-		s.byValue = structs[class].byValue
-		c.forResult().giveIssued(h, s.value, class, &items[i])
+		c.forResult().giveIssued(h, h.claim(structs[class].byValue), class, &items[i])
 	}
 }

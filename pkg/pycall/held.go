@@ -65,7 +65,7 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 }
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
-func (c Conv) partFor(at spot, live *liveness, byValue bool) *part {
+func (c Conv) partFor(at spot, live container, byValue bool) *part {
 	if c.fn.IsAccessor && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
 		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
 	}
@@ -119,9 +119,7 @@ func (c Conv) holdBoxed(at spot, k itemCodec, out *value) {
 	box := c.partFor(at, nil, false)
 	box.refresh()
 	dynamic{}.giveHeld(c, spot{variable: box.variable.Elem(), tie: asBoxed, parent: box}, out)
-	handles.Lock()
-	defer handles.Unlock()
-	box.release()
+	box.drop()
 }
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.

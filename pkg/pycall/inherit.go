@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -57,8 +56,7 @@ func inherit(c Conv) {
 		in = inheritItems(t, address, 1, false)
 		pointer = reflect.NewAt(t, in.at(address))
 	}
-	h := issue(pointer.Interface(), structs[class].byValue)
-	h.slot().address = pointer.Pointer()
+	h := issueMovable(pointer, structs[class].byValue)
 	in.heirs = append(in.heirs, heir{h, address})
 	c.givePartHandle(h, pointer.Interface(), class, false, c.next) // since it may yet move
 }
@@ -175,11 +173,7 @@ func (r *region) absorb(inner []*region) {
 			earlier := reflect.ValueOf(o.Value)
 			pointer := reflect.NewAt(earlier.Type().Elem(), r.at(heir.old))
 			pointer.Elem().Set(earlier.Elem())
-			o.Repoint(pointer.Interface())
-			handles.Lock()
-			heir.handle.slot().value = pointer.Interface()
-			atomic.StoreUintptr(&heir.handle.slot().address, pointer.Pointer())
-			handles.Unlock()
+			o.moveTo(pointer)
 			r.heirs = append(r.heirs, heir)
 		}
 	}

@@ -129,7 +129,7 @@ func (src *source) takeTurns(c Conv) {
 func (c Conv) giveIterator(src *source, out *value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
-		source: src, lease: src.supervisor.lease(nil), life: life, host: goroutine.NewHost(),
+		source: src, lease: src.supervisor.leaseToIterator(), life: life, host: goroutine.NewHost(),
 		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
 	}
 	it.signalStop = func() {
@@ -163,14 +163,14 @@ func (it *iterator) produce() {
 		if failure != nil {
 			it.send(func(c Conv, _ *value) {
 				c.inFunction = true
-				panic(&stop{failure})
+				abortCall(failure)
 			})
 		}
 		close(it.steps)
 		it.baton.End()
 	}()
 	if it.stepped != nil {
-		if !it.stepped.acquire() {
+		if !it.stepped.users.acquire() {
 			return // it was stopped before it began
 		}
 		defer it.stepped.release()
@@ -277,7 +277,7 @@ func (it *iterator) next(c Conv) {
 		return
 	}
 	if _, interrupt := await(c.Call, it.turn); interrupt != nil {
-		panic(&stop{interrupt})
+		abortCall(interrupt)
 	}
 	it.giveStep(c)
 }
@@ -294,7 +294,7 @@ func (it *iterator) giveStep(c Conv) {
 		c.enterWith(it.newTicket(c.own.root.Outer))
 		refuseBrokenUses(c.ticket.Uses, c.fn.Label)
 	} else if c.frame.context != 0 {
-		it.stepInside(c.own.root.Outer)
+		it.supervisor.stepInside(c.own.root.Outer)
 	}
 	it.taken++
 	args := it.stepped.read(c, it.taken)
@@ -311,7 +311,7 @@ func (it *iterator) giveStep(c Conv) {
 	if failure := cmp.Or(interrupt, raisedAgain(it.supervisor.pending(false))); failure != nil {
 		c.inFunction = interrupt == nil
 		it.signalStop()
-		panic(&stop{failure})
+		abortCall(failure)
 	}
 	unreported := it.supervisor.takeUnreported()
 	if s != nil {
@@ -321,7 +321,7 @@ func (it *iterator) giveStep(c Conv) {
 		it.signalStop()
 	}
 	if unreported != nil {
-		panic(&stop{unreported})
+		abortCall(unreported)
 	}
 	if s == nil {
 		it.giveEnd(c)
@@ -335,19 +335,9 @@ func (it *iterator) giveEnd(c Conv) {
 	}
 }
 
-// stepInside returns the chain of a step, which is taken inside some calls.
-func (it *iterator) stepInside(outer *goroutine.Chain) *goroutine.Chain {
-	chain := it.supervisor.chain.Load()
-	if chain == nil || chain.Outer != outer {
-		chain = &goroutine.Chain{Call: &it.supervisor.Crew, Outer: outer}
-		it.supervisor.chain.Store(chain)
-	}
-	return chain
-}
-
 // newTicket returns the place of such a step in the queue for the source's objects.
 func (it *iterator) newTicket(outer *goroutine.Chain) *turns.Ticket {
-	return turns.Sharing(&it.fn.Function, it.uses, it.stepInside(outer))
+	return turns.Sharing(&it.fn.Function, it.uses, it.supervisor.stepInside(outer))
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.

@@ -7,7 +7,6 @@ import (
 	"weak"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -53,6 +52,23 @@ func forgetKept(pointer weak.Pointer[Callback]) {
 	delete(kept.all, pointer)
 }
 
+func init() {
+	self := plainParam("self")
+	probe := builtin(":probe", "collecting", probeSearch, self, pythonParam("objects"))
+	probe.Variadic, probe.onlyHandles = true, true
+	Register(
+		builtin(":search", "collecting", beginSearch, plainParam("earlier")),
+		probe,
+		builtin(":lend", "collecting", lendSearch, self, plainParam("lends")),
+		builtin(":release", "collecting", releaseSearch, self),
+	)
+	atExit(func(*Call) {
+		kept.Lock()
+		defer kept.Unlock()
+		clear(kept.all) // whose references will be Python's
+	})
+}
+
 // A search is one look for cycles. It keeps its callbacks alive, except while it asks what else does.
 type search struct {
 	callbacks []*Callback
@@ -93,17 +109,17 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 	return objects
 }
 
-// A hiddenSlot is what a slot had.
-type hiddenSlot struct {
-	slot   *slot
-	value  any
-	object *object
-}
-
 // probeSearch gives whether Go can reach each callable without the objects that follow.
 func probeSearch(c Conv) {
 	s := searches.Arg(c.Call, 0)
-	reached := s.probe(c.arg(1).items())
+	var hidden []handle
+	for _, v := range c.arg(1).items() {
+		if v.kind == kindObject {
+			hidden = append(hidden, handle(v.word))
+		}
+	}
+	s.unreached = nil
+	reached := reachedWithout(&s.callbacks, hidden)
 	items := c.frame.sequence(c.next, kindList, len(reached))
 	for i, isReached := range reached {
 		items[i] = boolValue(isReached)
@@ -111,58 +127,6 @@ func probeSearch(c Conv) {
 			s.unreached = append(s.unreached, s.callbacks[i])
 		}
 	}
-}
-
-// hideout has all that is out of the collector's sight during a probe. The handles' lock guards it.
-var hideout *hidden
-
-type hidden struct {
-	callbacks []*Callback
-	slots     []hiddenSlot
-}
-
-func (s *search) probe(objects []value) []bool {
-	handles.Lock() // so that nothing finds a slot empty
-	defer handles.Unlock()
-	targets, address := s.prepareHiding(objects)
-	hide := func() {
-		for _, h := range hideout.slots {
-			h.slot.value = nil
-			h.slot.object.Store(nil)
-		}
-		s.callbacks, s.unreached, hideout = nil, nil, nil
-	}
-	restore := func() {
-		back := core.At[hidden](address)
-		for _, h := range back.slots {
-			h.slot.value = h.value
-			h.slot.object.Store(h.object)
-		}
-		s.callbacks = back.callbacks
-	}
-	return unexposed.Reached(targets, []uintptr{address}, hide, restore)
-}
-
-// prepareHiding fills the hideout, and returns the addresses of the callbacks and its own. No pointer to either may be left
-// in its caller's frame.
-//
-//go:noinline
-func (s *search) prepareHiding(objects []value) (targets []uintptr, address uintptr) {
-	hideout = &hidden{callbacks: s.callbacks}
-	for _, cb := range s.callbacks {
-		targets = append(targets, uintptr(unsafe.Pointer(cb)))
-	}
-	for _, v := range objects {
-		if v.kind != kindObject {
-			continue
-		}
-		// A part is filed in other places too.
-		at := handle(v.word).slot()
-		if o := at.object.Load(); at.pending == 0 && (o == nil || o.part == nil) {
-			hideout.slots = append(hideout.slots, hiddenSlot{at, at.value, o})
-		}
-	}
-	return targets, uintptr(unsafe.Pointer(hideout))
 }
 
 // lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.

@@ -16,8 +16,22 @@ type lease struct {
 	inUse  bool        // guarded by the call's lock
 }
 
-// lease returns a new one. If the call's context has been cancelled, that is too late to change anything.
-func (s *supervisor) lease(reader *supervisor) *lease { return s.add(&lease{reader: reader}) }
+// leaseToIterator returns one for an iterator among the results. If the call's context has been cancelled, that is
+// too late to change anything.
+func (s *supervisor) leaseToIterator() *lease { return s.add(new(lease)) }
+
+// leaseToReader returns one for a later call that reads a channel of this one's, or the failure that this has had.
+func (s *supervisor) leaseToReader(reader *supervisor) (*lease, error) {
+	l := s.add(&lease{reader: reader})
+	if failure := s.pending(false); failure != nil {
+		l.end()
+		return nil, raisedAgain(failure)
+	}
+	if failure := s.unreported.Load(); failure != nil {
+		reader.noteUnreported(*failure)
+	}
+	return l, nil
+}
 
 // leaseToObject returns one for an object among the results.
 func (s *supervisor) leaseToObject() *lease { return s.add(&lease{isMute: true}) }
@@ -105,4 +119,11 @@ func (s *supervisor) stopWithLeases(stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.inputs = append(s.inputs, stop)
+}
+
+// hasInputs reports whether stopWithLeases has anything to stop.
+func (s *supervisor) hasInputs() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.inputs != nil
 }

@@ -24,9 +24,12 @@ type liveness struct {
 	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *liveness) isLike(other *liveness) bool {
-	return l == other || l != nil && other != nil && l.contents == other.contents && l.class == other.class
+func (l *liveness) isLike(other container) bool {
+	return l.contents == other.(*liveness).contents && l.class == other.(*liveness).class
 }
+
+// livenessOf returns that of a part which is a view.
+func livenessOf(p *part) *liveness { return p.live.(*liveness) }
 
 // Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
 func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {

@@ -111,7 +111,7 @@ func (c Conv) self() *part {
 	if p == nil {
 		view.failType("a view of a Go container", c.arg(0))
 	}
-	c.fn = p.live.fn
+	c.fn = livenessOf(p).fn
 	if view.param.Written && !c.canHold(p.variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}

@@ -38,7 +38,7 @@ func (c Conv) find(p *part) (key, x reflect.Value) {
 	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
 	}
-	refused := guard(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), p.live.contents) })
+	refused := guard(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), livenessOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}
@@ -53,7 +53,7 @@ func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value
 	if mayHavePart(x) && key.Equal(key) {
 		at = spot{variable: x, tie: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
 	}
-	p.live.elem.giveHeld(c, at, out)
+	livenessOf(p).elem.giveHeld(c, at, out)
 }
 
 func mayHavePart(x reflect.Value) bool {
@@ -64,7 +64,7 @@ func mayHavePart(x reflect.Value) bool {
 }
 
 func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
-	p.live.key.giveFrom(c, key, out)
+	livenessOf(p).key.giveFrom(c, key, out)
 	c.makeHashable(out)
 }
 
@@ -115,10 +115,10 @@ func liveStore(c Conv) {
 	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		key := c.withParam(&keyParam).takeKey(&keys[i], t, p.live.contents)
+		key := c.withParam(&keyParam).takeKey(&keys[i], t, livenessOf(p).contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !isSet(t) {
-			p.live.elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
+			livenessOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
 	makeIfNil(p.variable)

@@ -29,7 +29,7 @@ func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
 	}
 	for i := range out {
 		at.variable = all.Index(start + i*step)
-		p.live.elem.giveHeld(c, at, &out[i])
+		livenessOf(p).elem.giveHeld(c, at, &out[i])
 	}
 }
 
@@ -85,7 +85,7 @@ func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 	items := list.items()
 	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
 	for i := range items {
-		p.live.elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
+		livenessOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
 	}
 	return taken
 }
@@ -131,7 +131,7 @@ func livePop(c Conv) {
 	if !hasParts {
 		popped = variableOf(element)
 	}
-	p.live.elem.giveHeld(c, spot{variable: popped}, &c.frame.result)
+	livenessOf(p).elem.giveHeld(c, spot{variable: popped}, &c.frame.result)
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
 }
 
@@ -239,8 +239,8 @@ func liveArray(c Conv) {
 	p := c.self()
 	c.frame.form = facts.TensorForm
 	all := spanOf(p.elements())
-	if p.live.records != nil {
-		c.giveRecords(all.first, all.count, *p.live.records, &c.frame.result)
+	if livenessOf(p).records != nil {
+		c.giveRecords(all.first, all.count, *livenessOf(p).records, &c.frame.result)
 		return
 	}
 	b := blockOf(all.t)

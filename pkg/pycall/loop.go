@@ -96,7 +96,7 @@ func (c Conv) runLoop(l *loop, shape []int) {
 		l.failure = &located
 	}
 	if l.failure != nil {
-		panic(&stop{l.failure})
+		abortCall(l.failure)
 	}
 }
 
@@ -126,7 +126,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	}
 	if interrupt != nil {
 		c.supervisor().keep(interrupt)
-		panic(&stop{interrupt})
+		abortCall(interrupt)
 	} else if l.stopped.Load() && l.failedAt == l.size {
 		c.Check(ctx.Err())
 	}

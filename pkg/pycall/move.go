@@ -61,6 +61,11 @@ func (t tenant) moveInto(variable reflect.Value) {
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
 func (c Conv) evict(s span) map[int]reflect.Value {
 	c.detachArrays(s, true)
+	return evictParts(s)
+}
+
+// evictParts moves the parts in a span to copies of its variables, and returns those by index.
+func evictParts(s span) map[int]reflect.Value {
 	handles.Lock()
 	defer handles.Unlock()
 	tenants := s.tenants()
@@ -87,6 +92,12 @@ func (c Conv) evict(s span) map[int]reflect.Value {
 // destination returns for its index.
 func (c Conv) carry(container *part, s span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
+	carryParts(container, s, destination)
+}
+
+// carryParts moves the parts in a span of a container's elements, each into the variable that destination returns for
+// its index.
+func carryParts(container *part, s span, destination func(index int) reflect.Value) {
 	handles.Lock()
 	defer handles.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.

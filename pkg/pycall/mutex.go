@@ -44,14 +44,7 @@ func (c *Call) guardingMutex() *goMutex {
 	if o.part == nil || !c.fn.IsDirectAccess || c.fn.SingleWordAccess && !o.part.hasMirrors() {
 		return nil
 	}
-	handles.Lock() // since nothing has a turn yet
-	defer handles.Unlock()
-	for p := o.part; p != nil; p = p.parent {
-		if p.mutex != nil && p.tie != untied {
-			return p.mutex
-		}
-	}
-	return nil
+	return o.part.guardingMutex()
 }
 
 // mutexIn returns nil if the way to the mutex has a nil pointer, or the object is of another class.

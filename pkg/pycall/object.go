@@ -191,8 +191,11 @@ func Object[T any](name string, class int) *Codec[T] {
 	k := &Codec[T]{
 		take: func(c Conv, v *value) T {
 			x := take(c, v)
-			if v.kind == kindObject {
-				return withoutPythonsArrow(c, x)
+			if v.kind != kindObject || foreigns == nil {
+				return x
+			}
+			if library := foreignOf(reflect.TypeFor[T]()); library != nil {
+				return library.own(c, x).(T)
 			}
 			return x
 		},

@@ -2,7 +2,6 @@ package pycall
 
 import (
 	"reflect"
-	"slices"
 	"unsafe"
 )
 
@@ -10,7 +9,7 @@ import (
 func (c Conv) overwrite(to, from reflect.Value) {
 	t := to.Type()
 	switch {
-	case isTensorType(t) && (t != tensorType || !to.IsNil() && !from.IsNil()):
+	case isTensorType(t) && (t != tensorPointer || !to.IsNil() && !from.IsNil()):
 		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
 	case t.Kind() == reflect.Slice && to.Len() == from.Len() && isNumbers(t.Elem()):
 		reflect.Copy(to, from)
@@ -33,7 +32,7 @@ func (c Conv) overwrite(to, from reflect.Value) {
 
 // isConverted reports whether each conversion makes a value of some type anew, where a Go object would be the same.
 func isConverted(t reflect.Type) bool {
-	return t.Kind() != reflect.Struct || slices.Contains(TensorPackages, t.PkgPath())
+	return t.Kind() != reflect.Struct || isTensorPackage(t.PkgPath())
 }
 
 // overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.

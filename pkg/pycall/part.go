@@ -2,7 +2,6 @@ package pycall
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 )
@@ -23,9 +22,17 @@ type part struct {
 
 	previous, next *part // in its chain
 
-	live *liveness // if Python has it as a container
+	live container // nil unless Python has it as a view
 	refs int       // Python's objects, and the parts that are tied to it. The handles' lock guards it
 }
+
+// A container is what a part has in order to be a view. Package pycall gives it meaning.
+type container interface {
+	// isLike reports whether a view with the other would be the same to Python.
+	isLike(other container) bool
+}
+
+func areAlike(a, b container) bool { return a == b || a != nil && b != nil && a.isLike(b) }
 
 // A tie is the way in which a variable belongs to its parent.
 type tie uint8
@@ -65,7 +72,7 @@ func (at spot) isCopy() bool {
 var byPage = map[uintptr]*part{}
 
 // partAt returns a reference to the part for a spot. live is nil unless it is a container.
-func partAt(at spot, live *liveness, byValue bool) *part {
+func partAt(at spot, live container, byValue bool) *part {
 	handles.Lock()
 	defer handles.Unlock()
 	first, known := at.find(live)
@@ -85,7 +92,7 @@ func partAt(at spot, live *liveness, byValue bool) *part {
 }
 
 // find returns the first part of the chain for a spot, and one in it that stands for the spot. Either may be nil.
-func (at spot) find(live *liveness) (first, known *part) {
+func (at spot) find(live container) (first, known *part) {
 	var address uintptr
 	switch at.tie {
 	case asField, asElement:
@@ -95,7 +102,7 @@ func (at spot) find(live *liveness) (first, known *part) {
 		first = byOriginal[at.original()]
 	}
 	for p := first; p != nil; p = p.next {
-		if (p.mirror != nil || p.address == address) && p.parent == at.parent && p.variable.Type() == at.variable.Type() && p.live.isLike(live) {
+		if (p.mirror != nil || p.address == address) && p.parent == at.parent && p.variable.Type() == at.variable.Type() && areAlike(p.live, live) {
 			return first, p
 		}
 	}
@@ -103,7 +110,7 @@ func (at spot) find(live *liveness) (first, known *part) {
 }
 
 // newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
-func newPart(h handle, at spot, live *liveness, first *part) *part {
+func newPart(h handle, at spot, live container, first *part) *part {
 	s := h.slot()
 	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
 	p.object = object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
@@ -169,6 +176,25 @@ func (p *part) release() {
 	}
 }
 
+// drop is release for a caller that does not have the lock.
+func (p *part) drop() {
+	handles.Lock()
+	defer handles.Unlock()
+	p.release()
+}
+
+// guardingMutex returns the one that guards the part where it was read, or nil.
+func (p *part) guardingMutex() *goMutex {
+	handles.Lock() // since the caller has yet to lock any object
+	defer handles.Unlock()
+	for ; p != nil; p = p.parent {
+		if p.mutex != nil && p.tie != untied {
+			return p.mutex
+		}
+	}
+	return nil
+}
+
 // untie makes the variable Python's own. It needs the handles' lock.
 func (p *part) untie() {
 	p.unfile()
@@ -183,7 +209,7 @@ func (p *part) untie() {
 func (c Conv) givePart(p *part, class int, out *value) {
 	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
-		given.itemMode = p.live.mode
+		given.itemMode = livenessOf(p).mode
 	}
 	if settings := c.settingsOfResults(); settings != nil {
 		p.settings.Store(settings)
@@ -205,7 +231,7 @@ func (c Conv) givePartHandle(h handle, pointer any, class int, takesTurns bool, 
 	if takesTurns {
 		given.takesTurns, given.fields = 1, 0
 	} else if given.fields != 0 {
-		given.fields = uintptr(unsafe.Pointer(&h.slot().address))
+		given.fields = h.addressWord()
 	}
 	return given
 }

@@ -17,6 +17,12 @@ var pending []pendingPart // a slot has its place here, plus one
 
 // givePending gives a struct that is an element or an entry.
 func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
+	h, pointer := issuePending(at, byValue)
+	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
+}
+
+// issuePending returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
+func issuePending(at spot, byValue bool) (handle, any) {
 	if at.tie == asEntry {
 		at.variable = variableOf(at.variable)
 	}
@@ -28,7 +34,7 @@ func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
 	s.pending, s.address = uint32(len(pending)), addressOf(at.variable)
 	at.parent.refs++
 	handles.Unlock()
-	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
+	return h, pointer
 }
 
 // takePending removes the entry of a slot.

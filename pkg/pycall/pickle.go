@@ -77,7 +77,6 @@ func marshalerOf(v reflect.Value) marshaler {
 var (
 	marshalerType = reflect.TypeFor[marshaler]()
 	timeType      = reflect.TypeFor[time.Time]()
-	tensorType    = reflect.TypeFor[*dlpack.Tensor]()
 )
 
 func typeName(t reflect.Type) string {
@@ -139,3 +138,15 @@ func nameAll(t reflect.Type, all map[string]reflect.Type, seen map[reflect.Type]
 }
 
 func typeNamed(name string) reflect.Type { return typesByName()[name] }
+
+func init() {
+	self, state := plainParam("self"), plainParam("state")
+	value := builtin(":unpickle value", "unpickling", restoreValue, plainParam("type"), state)
+	value.Returns = facts.Returns{} // as any function's result would be
+	Register(
+		builtin(":graph", "pickling", newGraph),
+		builtin(":unpickle", "unpickling", restore, self, state, plainParam("graph")),
+		builtin(":unpickle version 1", "unpickling", restoreVersion1, self, state),
+		value,
+	)
+}

@@ -96,7 +96,7 @@ func (s *saver) save(v reflect.Value, out *value) {
 	case asTime:
 		s.giveTimeParts(v.Interface().(time.Time), out)
 	case asTensor:
-		s.saveTensor(s.tensorIn(v), out)
+		s.saveTensor(s.savedTensor(v), out)
 	case asMarshaled:
 		data, err := marshalerOf(v).MarshalBinary()
 		s.Check(err)

@@ -169,7 +169,7 @@ func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
 	case how == asParts:
 		s.visitParts(v, where, depth+1)
 	case how == asTensor:
-		t := s.tensorIn(v)
+		t := s.savedTensor(v)
 		if !t.Device().IsHost() {
 			s.refuseToPickle(where, "is on "+t.Device().String())
 		}

@@ -32,21 +32,25 @@ func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dl
 func isMatrix(t reflect.Type) bool { return matrices[t].get != nil }
 
 func isTensorType(t reflect.Type) bool {
-	return t == tensorType || t.Kind() == reflect.Struct && isView(t)
+	return t == tensorPointer || t.Kind() == reflect.Struct && isView(t)
 }
 
-// tensorIn returns the tensor that a variable is, or lies over.
-func (c Conv) tensorIn(v reflect.Value) (t *dlpack.Tensor) {
-	switch x := v.Interface().(type) {
-	case *dlpack.Tensor:
-		return x
-	case view:
-		t = x.Tensor()
-	default:
-		t = matrices[v.Type()].get(v).Tensor()
+// tensorIn returns the tensor that a variable is, or that it lies over if it is a view.
+func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
+	if t, ok := v.Interface().(*dlpack.Tensor); ok {
+		return t
 	}
+	t := v.Interface().(view).Tensor()
 	Closing(c.Call, t)
 	return t
+}
+
+// savedTensor is tensorIn, for a matrix too.
+func (c Conv) savedTensor(v reflect.Value) *dlpack.Tensor {
+	if isMatrix(v.Type()) {
+		v = reflect.ValueOf(matrices[v.Type()].get(v))
+	}
+	return c.tensorIn(v)
 }
 
 func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
@@ -101,7 +105,7 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
 	}
 	t, err := dlpack.WrapBytes(data, layout)
 	r.expect(err == nil && (layout.Strides != nil || t.NBytes() == len(data)), v.Type())
-	if v.Type() == tensorType {
+	if v.Type() == tensorPointer {
 		v.Set(reflect.ValueOf(t))
 		return
 	}

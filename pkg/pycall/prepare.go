@@ -84,7 +84,7 @@ func (it *iterator) nextUnless(c Conv, cancelled <-chan struct{}) {
 		}
 		if _, interrupt := awaitUnless(c.Call, it.prepare(c), cancelled, nil); interrupt != nil {
 			it.signalStop()
-			panic(&stop{interrupt})
+			abortCall(interrupt)
 		}
 	}
 	c.Check(context.Canceled)

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -19,6 +18,7 @@ import (
 
 // A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
 type Proxy struct {
+	implementation
 	object  *Callback
 	methods map[int][]*Callback // by the number of each interface; nil for one that the object leaves to Go
 	union   *unexposed.Union    // of the interfaces' proxy types, if there are several
@@ -27,35 +27,41 @@ type Proxy struct {
 // A ProxyMethod is a method of an interface. Its Modes are zero if Python cannot implement it.
 type ProxyMethod struct {
 	Go, Name string
-	Modes    Modes
+	Modes    facts.Modes
 }
 
-// InterfaceClass says that the class with that number is the interface T. proxy, if not nil, returns a T that calls
-// the methods of p, and those that p lacks on inGo.
-func InterfaceClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...ProxyMethod) {
-	k := class{number: number, t: reflect.TypeFor[T](), methods: methods}
-	if proxy != nil {
-		k.proxy = func(inGo any, p *Proxy) any {
-			x, _ := inGo.(T)
-			return proxy(x, p)
-		}
+// A proxyClass is an interface that Python can implement.
+type proxyClass struct {
+	number  int
+	t       reflect.Type
+	methods []ProxyMethod
+	proxy   func(inGo any, p *Proxy) any
+}
+
+// proxyClasses has them by number.
+var proxyClasses = map[int]*proxyClass{}
+
+// ProxyClass says that the class with that number is the interface T, which Python can implement. proxy returns a T
+// that calls the methods of p, and those that p lacks on inGo.
+func ProxyClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...ProxyMethod) {
+	k := &proxyClass{number: number, t: reflect.TypeFor[T](), methods: methods}
+	k.proxy = func(inGo any, p *Proxy) any {
+		x, _ := inGo.(T)
+		return proxy(x, p)
 	}
-	classes[number] = k
+	proxyClasses[number] = k
+	InterfaceClass[T](number, k)
 }
 
 // Method returns what to call for method i of an interface, or nil.
 func Method(p *Proxy, class, i int) *Callback { return p.methods[class][i] }
 
-// A proxied value is one that embeds a Proxy.
-type proxied interface{ pythonObject() *capsule.Object }
-
-func (p *Proxy) pythonObject() *capsule.Object { return p.object.callable }
+func proxyFor(object *Callback) *Proxy {
+	return &Proxy{implementation: implementation{inPython: object.callable}, object: object}
+}
 
 // proxies has those that Go may keep, so that an object is equal to itself in Go.
-var proxies struct {
-	by    sync.Map // a weak.Pointer for each proxyKey
-	count atomic.Int64
-}
+var proxies sync.Map // a weak.Pointer for each proxyKey
 
 type proxyKey struct {
 	source uintptr
@@ -64,7 +70,7 @@ type proxyKey struct {
 
 // keptProxy returns the one that Go still has for an object, or nil.
 func keptProxy(key proxyKey) *Proxy {
-	known, ok := proxies.by.Load(key)
+	known, ok := proxies.Load(key)
 	if !ok {
 		return nil
 	}
@@ -84,13 +90,13 @@ var (
 	passingParam = facts.Param{Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}}}
 )
 
-// implementation returns the object that implements the current parameter, as a callback.
-func (c Conv) implementation(v *value) *Callback {
+// objectCallback returns the object that implements the parameter, as a callback.
+func (c Conv) objectCallback(v *value) *Callback {
 	if c.param.ProxyNotKept && !c.param.Kept {
-		return c.callback(v, &passingParam, Modes{})
+		return c.callback(v, &passingParam, facts.Modes{})
 	}
 	core.CollectSoon(true)
-	return c.callback(v, &keptParam, Modes{})
+	return c.callback(v, &keptParam, facts.Modes{})
 }
 
 // What _forms.methods_of answers for each.
@@ -100,40 +106,31 @@ const (
 	methodInPython
 )
 
-// interfaceAs returns an argument as the interface T, which has the class k.
-func interfaceAs[T any](c Conv, v *value, name string, k class) T {
-	inGo, ok := objectAs[T](c, v)
-	if !ok {
-		inGo, ok = plainAs[T](c, v, true)
-	}
-	if !ok {
-		inGo, ok = foreignAs[T](c, v)
-	}
-	switch isGos := (v.kind == kindObject || v.class != 0) && v.flags&flagSubclass == 0; {
-	case ok && (v.flags&flagSubclass == 0 || v.kind != kindObject && v.class == 0):
-		return inGo
-	case ok && k.proxy == nil:
-		c.refuseOverrides(v, k.t)
-		return inGo
-	case isGos || k.proxy == nil:
-		c.failInterface(v, name, k, "")
-	case v.kind == kindObject || !ok:
-		if file, ok := fileAs[T](c, v); ok {
+func (k *proxyClass) implement(c Conv, v *value, name string, inGo any) any {
+	if v.kind == kindObject || inGo == nil {
+		if file := fileAs(c, v, k.t); file != nil {
 			return file
 		}
 	}
-	p := c.proxyOf(v, name, k, ok)
+	p := c.proxyOf(v, name, k, inGo != nil)
 	if p == nil {
 		return inGo
 	}
 	if p.union != nil {
-		return p.union.Convert(k.proxy(inGo, p)).(T)
+		return p.union.Convert(k.proxy(inGo, p))
 	}
-	return k.proxy(inGo, p).(T)
+	return k.proxy(inGo, p)
+}
+
+func (k *proxyClass) kept(source uintptr) any {
+	if p := keptProxy(proxyKey{source, k.number}); p != nil {
+		return k.proxy(nil, p)
+	}
+	return nil
 }
 
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
-func (c Conv) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
+func (c Conv) proxyOf(v *value, name string, k *proxyClass, isGos bool) *Proxy {
 	key := proxyKey{v.source, k.number}
 	if p := keptProxy(key); p != nil {
 		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
@@ -145,18 +142,18 @@ func (c Conv) proxyOf(v *value, name string, k class, isGos bool) *Proxy {
 	p := c.newProxy(v, name, k, isGos)
 	if p != nil {
 		pointer := weak.Make(p)
-		proxies.by.Store(key, pointer)
-		proxies.count.Add(1)
+		proxies.Store(key, pointer)
+		keptImplementations.Add(1)
 		runtime.AddCleanup(p, func(key proxyKey) {
-			proxies.by.CompareAndDelete(key, pointer)
-			proxies.count.Add(-1)
+			proxies.CompareAndDelete(key, pointer)
+			keptImplementations.Add(-1)
 		}, key)
 	}
 	return p
 }
 
 // methodsOf says where an object has each method of an interface, and which others its class is derived from.
-func (c Conv) methodsOf(v *value, k class) (found, interfaces []value) {
+func (c Conv) methodsOf(v *value, k *proxyClass) (found, interfaces []value) {
 	var names []string
 	for _, m := range k.methods {
 		names = append(names, m.Name)
@@ -167,46 +164,47 @@ func (c Conv) methodsOf(v *value, k class) (found, interfaces []value) {
 
 func isInPython(where value) bool { return where.word == methodInPython }
 
-func (c Conv) newProxy(v *value, name string, k class, isGos bool) *Proxy {
+func (c Conv) newProxy(v *value, name string, k *proxyClass, isGos bool) *Proxy {
 	found, interfaces := c.methodsOf(v, k)
 	for i, m := range k.methods {
 		switch {
 		case isGos && !isInPython(found[i]):
-		case m.Modes == Modes{}:
-			c.failInterface(v, name, k, "; only Go can implement its method "+m.Go)
+		case m.Modes == facts.Modes{}:
+			c.failInterface(v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
-			c.failInterface(v, name, k, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
+			c.failInterface(v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].word == methodMissing:
-			c.failInterface(v, name, k, ", which has no method "+m.Name+"()")
+			c.failInterface(v, name, k.t, ", which has no method "+m.Name+"()")
 		}
 	}
 	others := c.alsoImplemented(v, k, interfaces)
 	if isGos && !slices.ContainsFunc(found, isInPython) && others == nil {
 		return nil
 	}
-	p := &Proxy{object: c.implementation(v), methods: map[int][]*Callback{}}
+	p := proxyFor(c.objectCallback(v))
+	p.methods = map[int][]*Callback{}
 	p.addMethods(name, k, func(i int) bool { return !isGos || isInPython(found[i]) })
 	for _, other := range others {
 		p.addMethods(other.t.Name(), other, func(int) bool { return true })
 	}
 	if others != nil {
-		p.union = unionOf(append([]class{k}, others...))
+		p.union = unionOf(append([]*proxyClass{k}, others...))
 	}
 	return p
 }
 
 // alsoImplemented returns those of some interfaces that add to k, and whose further methods the object has in Python.
-func (c Conv) alsoImplemented(v *value, k class, interfaces []value) (others []class) {
+func (c Conv) alsoImplemented(v *value, k *proxyClass, interfaces []value) (others []*proxyClass) {
 	for _, number := range interfaces {
-		other := classes[int(number.word)]
-		if other.proxy == nil || k.t.Implements(other.t) {
+		other := proxyClasses[int(number.word)]
+		if other == nil || k.t.Implements(other.t) {
 			continue
 		}
 		found, _ := c.methodsOf(v, other)
 		isWhole := true
 		for i, m := range other.methods {
 			_, isKs := k.t.MethodByName(m.Go)
-			isWhole = isWhole && (isKs || isInPython(found[i]) && m.Modes != Modes{})
+			isWhole = isWhole && (isKs || isInPython(found[i]) && m.Modes != facts.Modes{})
 		}
 		if isWhole {
 			others = append(others, other)
@@ -215,7 +213,7 @@ func (c Conv) alsoImplemented(v *value, k class, interfaces []value) (others []c
 	return others
 }
 
-func (p *Proxy) addMethods(name string, k class, isPythons func(i int) bool) {
+func (p *Proxy) addMethods(name string, k *proxyClass, isPythons func(i int) bool) {
 	methods := make([]*Callback, len(k.methods))
 	for i, m := range k.methods {
 		if isPythons(i) {
@@ -230,7 +228,7 @@ func (p *Proxy) addMethods(name string, k class, isPythons func(i int) bool) {
 // unions has those that have been made, by the numbers of their interfaces.
 var unions sync.Map
 
-func unionOf(interfaces []class) *unexposed.Union {
+func unionOf(interfaces []*proxyClass) *unexposed.Union {
 	var numbers []int
 	var parts []reflect.Type
 	for _, k := range interfaces {
@@ -240,12 +238,8 @@ func unionOf(interfaces []class) *unexposed.Union {
 	return union.(func() *unexposed.Union)()
 }
 
-func (c Conv) failInterface(v *value, name string, k class, why string) {
-	if isPlain := v.kind != kindObject && v.class == 0 && k.t != nil; isPlain && plainClassesFor(k.t) != "" {
-		why += "; a plain value must say which Go type it is: wrap it in one of " + plainClassesFor(k.t)
-	}
-	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
-}
+// keptImplementations counts the Python objects that Go keeps behind its interfaces.
+var keptImplementations atomic.Int64
 
 // The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
 // call of which that may not hold.
@@ -273,7 +267,7 @@ func doubtsAbout(fn *Function) *doubts {
 
 // weigh picks the facts that hold for the call's arguments.
 func (c *Call) weigh(d *doubts) {
-	inPython, filled := proxies.count.Load() > 0, false
+	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
 		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.hasParts != 0 && c.arg(i).hasParts()

@@ -301,6 +301,22 @@ DLG_API PyObject *dlg_finish(dlg_frame *frame, PyObject *where);
 
 enum { DLG_MAX_PARAMETERS = 128, DLG_ZEROS = 32 };
 
+// A dlg_description is what Go says of a function. It lies in the arena of the frame that asked.
+typedef struct {
+    const char *name, *where;
+    int mode, written, optional;
+    dlg_packing packing;
+} dlg_parameter_description;
+
+typedef struct {
+    uint32_t number;
+    const char *label;
+    int variadic, is_constructor, count;
+    dlg_parameter_description *parameters;
+    dlg_field field;       // without its format
+    dlg_dtype field_dtype; // no bits if it has no such field
+} dlg_description;
+
 typedef struct {
     PyObject *name, *where;
     int mode, written, optional;
@@ -316,7 +332,6 @@ typedef struct {
 typedef struct {
     uint32_t number; // in Go's table
     uint32_t noted;  // the generation, plus one, in which Go was last found ready
-    PyObject *owned; // the tuple that keeps the rest alive
     PyObject *label; // "blur()"
     int fixed;       // parameters, not counting a variadic one
     int variadic;

@@ -14,11 +14,8 @@ import (
 func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
-	s := cb.supervisor(g.Role())
-	if interrupt := s.pending(true); interrupt != nil && (g.Role().Leads || cb.outer != nil) {
-		panic(&goroutine.Abort{Failure: interrupt, For: &s.Crew, IsKnown: true})
-	}
-	if cb.outer != nil && s.ended.Load() {
+	s, isOutlived := cb.admit(g.Role(), true)
+	if isOutlived {
 		return errOutlived
 	}
 	interrupted, failure := cb.invoke(s, n, give, take)
@@ -41,11 +38,19 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	if _, hasOwnText := r.inGo.(*exception); hasOwnText {
 		return failure
 	}
-	if !s.ended.Load() {
-		s.Use()
-		s.replaced.Store(r)
-	}
+	s.noteReplaced(r)
 	return r.inGo // which Go may compare with ==
+}
+
+// admit returns the supervisor for which a goroutine is calling the func, and whether the callable was only borrowed by
+// a call that has ended. If that call is failing, or with onlyUrgent if it has been interrupted, the goroutine unwinds.
+func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervisor, isOutlived bool) {
+	s = cb.supervisor(role)
+	// A goroutine that calls what Go keeps may serve later calls too.
+	if failure := s.pending(onlyUrgent); failure != nil && (role.Leads || cb.outer != nil) {
+		panic(&goroutine.Abort{Failure: failure, For: &s.Crew, IsKnown: true})
+	}
+	return s, cb.outer != nil && s.hasEnded()
 }
 
 var errOutlived = errors.New("the call that was given this callable has failed")
@@ -56,7 +61,7 @@ func (cb *Callback) noteLoss(s *supervisor, failure error) {
 	if !cb.movesData {
 		return
 	}
-	if !s.ended.Load() {
+	if !s.hasEnded() {
 		s.noteUnreported(raisedAgain(failure))
 		return
 	}
@@ -69,12 +74,8 @@ func (cb *Callback) noteLoss(s *supervisor, failure error) {
 func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
-	s := cb.supervisor(g.Role())
-	// A goroutine that calls what Go keeps may serve later calls too.
-	if failure := s.pending(false); failure != nil && (g.Role().Leads || cb.outer != nil) {
-		panic(&goroutine.Abort{Failure: failure, For: &s.Crew, IsKnown: true})
-	}
-	if cb.outer != nil && s.ended.Load() {
+	s, isOutlived := cb.admit(g.Role(), false)
+	if isOutlived {
 		panic(&goroutine.Abort{Failure: errOutlived, IsKnown: true})
 	}
 	if interrupted, failure := cb.invoke(s, n, give, take); failure != nil {
@@ -104,8 +105,8 @@ func (cb *Callback) supervisor(role goroutine.Role) *supervisor {
 	if cb.outer != nil || role.Crew == nil {
 		return cb.origin
 	}
-	s := role.Crew.Call.(*supervisor)
-	if s.ended.Load() && !cb.origin.ended.Load() {
+	s := supervisorOf(role.Crew)
+	if s.hasEnded() && !cb.origin.hasEnded() {
 		return cb.origin
 	}
 	return s

@@ -48,6 +48,7 @@ func (reporter) Stranded(cause error) error {
 	return &brokenFailure{"the call would wait for ever for a goroutine that an earlier failure has ended", &wound{cause: cause}}
 }
 
+// anyGoroutine stands in messages for the function of a failure that has no call.
 var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
 
 func (reporter) Unclaimed(failure error) { reportUnclaimed(failure) }

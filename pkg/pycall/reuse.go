@@ -14,9 +14,6 @@ import (
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
 // Python gets copies of that, so that the values which it keeps stay right.
 
-// TensorPackages has the packages whose types are tensors to Python. Pointers to those are always followed.
-var TensorPackages []string
-
 // detachInside returns x without the memory that Go reuses.
 func (c Conv) detachInside(x any) any {
 	if !c.reuses() {
@@ -105,7 +102,7 @@ func (d *detacher) detach(v reflect.Value) {
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (slices.Contains(TensorPackages, path) || slices.Contains(d.policy.reuse.Pointers, path+"."+name)) {
+		if !v.IsNil() && (isTensorPackage(path) || slices.Contains(d.policy.reuse.Pointers, path+"."+name)) {
 			d.replace(v, place{v.Pointer(), 1, t}, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
@@ -130,7 +127,7 @@ func (d *detacher) replace(v reflect.Value, at place, fresh reflect.Value, fill 
 
 func (d *detacher) fillPointer(to, from reflect.Value) {
 	wasShared := d.isShared
-	d.isShared = wasShared || !slices.Contains(TensorPackages, from.Type().Elem().PkgPath())
+	d.isShared = wasShared || !isTensorPackage(from.Type().Elem().PkgPath())
 	d.fillVariable(to.Elem(), from.Elem())
 	d.isShared = wasShared
 }

@@ -49,22 +49,23 @@ func Uintptr[T ~uintptr]() *Codec[T] {
 // String converts a string. Bytes that are not UTF-8 travel as lone surrogates, as in file names.
 func String[T ~string]() *Codec[T] {
 	return &Codec[T]{
-		take: func(c Conv, v *value) T {
-			if v.kind != kindStr && v.kind != kindBytes {
-				c.failType("a str", v)
-			}
-			return T(c.stringOf(v.bytes()))
-		},
+		take: func(c Conv, v *value) T { return T(c.takeString(v)) },
 		give: func(c Conv, x T, out *value) { c.frame.text(out, string(x)) },
 	}
 }
 
-// stringOf copies text into Go. Short strings share small blocks, since allocating each costs more than converting it.
-func (c Conv) stringOf(text []byte) string {
+// takeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
+// converting it.
+func (c Conv) takeString(v *value) string {
 	const short, block = 32, 256
+	if v.kind != kindStr && v.kind != kindBytes {
+		c.failType("a str", v)
+	}
+	text := v.bytes()
 	if len(text) > short || len(text) == 0 {
 		return string(text)
-	} else if len(text) > len(c.letters) {
+	}
+	if len(text) > len(c.letters) {
 		c.letters = make([]byte, block)
 	}
 	s := unsafe.String(&c.letters[0], copy(c.letters, text))
@@ -218,14 +219,22 @@ func (c Conv) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {
 // isNumber reports whether numberValue can read dt.
 func isNumber(dt dlpack.DType) bool {
 	whole := dt.Bits == 16 || dt.Bits == 32 || dt.Bits == 64
-	return dt.Lanes == 1 && map[dlpack.TypeCode]bool{
-		dlpack.Bool:    dt.Bits == 8,
-		dlpack.Int:     whole || dt.Bits == 8,
-		dlpack.Uint:    whole || dt.Bits == 8,
-		dlpack.Float:   whole,
-		dlpack.BFloat:  dt.Bits == 16,
-		dlpack.Complex: dt.Bits == 32 || dt.Bits == 64 || dt.Bits == 128,
-	}[dt.Code]
+	if dt.Lanes != 1 {
+		return false
+	}
+	switch dt.Code {
+	case dlpack.Bool:
+		return dt.Bits == 8
+	case dlpack.Int, dlpack.Uint:
+		return whole || dt.Bits == 8
+	case dlpack.Float:
+		return whole
+	case dlpack.BFloat:
+		return dt.Bits == 16
+	case dlpack.Complex:
+		return dt.Bits == 32 || dt.Bits == 64 || dt.Bits == 128
+	}
+	return false
 }
 
 // numberValue reads the dt at p, which is aligned.

@@ -100,7 +100,7 @@ func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *value, give func
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.fn.FreshYields || c.fn.Reuse.Buffers || c.fn.Reuse.Pointers != nil)
-	if src.uses == nil && !refills && c.takenContext() == nil && src.supervisor.inputs == nil {
+	if src.uses == nil && !refills && c.takenContext() == nil && !src.supervisor.hasInputs() {
 		src.inGo = reflect.ValueOf(inGo)
 	}
 	src.restarts = true
@@ -135,7 +135,7 @@ func takeSequence[S ~func(Y), Y any](
 		c.failType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
-	steps, runs := c.callback(asked, c.param, Modes{Results: mode}), new(atomic.Int64)
+	steps, runs := c.callback(asked, c.param, facts.Modes{Results: mode}), new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool

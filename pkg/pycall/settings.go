@@ -2,7 +2,9 @@ package pycall
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -32,6 +34,12 @@ func (ch *change) lost() *Function {
 	}
 	return functions[uint32(last)]
 }
+
+// settingNotes returns one for each of settingNames.
+var settingNotes = sync.OnceValue(func() []settingNote {
+	size := uintptr(len(settingNames)+1) * unsafe.Sizeof(settingNote{})
+	return unsafe.Slice((*settingNote)(forkNotes(size)), len(settingNames))
+})
 
 func noteOn(name string) *settingNote { return &settingNotes()[settingNumbers[name]] }
 

@@ -11,76 +11,98 @@ static dlg_function *state_of(PyObject *self) {
 }
 
 static void signature_free(dlg_signature *s) {
-    if (s) {
-        Py_XDECREF(s->owned);
-        PyMem_Free(s->zeros);
-        PyMem_Free(s);
+    if (!s) {
+        return;
     }
+    for (int i = 0; i < s->fixed + s->variadic; i++) {
+        Py_XDECREF(s->parameters[i].name);
+        Py_XDECREF(s->parameters[i].where);
+    }
+    Py_XDECREF(s->label);
+    PyMem_Free(s->zeros);
+    PyMem_Free(s);
 }
 
-static int parse(dlg_signature *s, PyObject *description) {
-    PyObject *parameters, *field;
-    dlg_dtype dtype = {.lanes = 1};
-    int zeroes;
-    if (!PyArg_ParseTuple(description, "O!IUppO", &PyTuple_Type, &parameters, &s->number, &s->label,
-                          &s->variadic, &zeroes, &field) ||
-        (field != Py_None &&
-         !PyArg_ParseTuple(field, "IIbb", &s->field.class, &s->field.offset, &dtype.code, &dtype.bits))) {
-        return -1;
-    }
-    const dlg_format *format = field == Py_None ? NULL : dlg_format_of(dtype);
+static int set_parameter(dlg_parameter *p, const dlg_parameter_description *from) {
+    p->mode = from->mode;
+    p->written = from->written;
+    p->optional = from->optional;
+    p->packing = from->packing;
+    p->name = PyUnicode_InternFromString(from->name);
+    p->where = p->name ? PyUnicode_FromString(from->where) : NULL;
+    return p->where ? 0 : -1;
+}
+
+static int set_signature(dlg_signature *s, const dlg_description *from) {
+    s->number = from->number;
+    s->variadic = from->variadic;
+    s->fixed = from->count - from->variadic;
+    const dlg_format *format = from->field_dtype.bits ? dlg_format_of(from->field_dtype) : NULL;
+    s->field = from->field;
     s->field.format = format ? format->text[0] : 0;
-    s->fixed = (int)Py_SIZE(parameters) - s->variadic;
-    if (Py_SIZE(parameters) > DLG_MAX_PARAMETERS) {
-        PyErr_Format(PyExc_ValueError, "%U has more than %d parameters", s->label, DLG_MAX_PARAMETERS);
-        return -1;
-    }
-    if (zeroes && !(s->zeros = PyMem_Calloc(1, sizeof *s->zeros))) {
-        PyErr_NoMemory();
-        return -1;
-    }
-    for (Py_ssize_t i = 0; i < Py_SIZE(parameters); i++) {
-        dlg_parameter *p = &s->parameters[i];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(parameters, i), "UUCppII", &p->name, &p->where, &p->mode,
-                              &p->written, &p->optional, &p->packing.class, &p->packing.size)) {
+    for (int i = 0; i < from->count; i++) {
+        if (set_parameter(&s->parameters[i], &from->parameters[i]) < 0) {
             return -1;
         }
     }
-    return 0;
+    if (from->is_constructor) {
+        s->zeros = PyMem_Calloc(1, sizeof *s->zeros);
+        if (!s->zeros) {
+            PyErr_NoMemory();
+            return -1;
+        }
+    }
+    s->label = PyUnicode_FromString(from->label);
+    return s->label ? 0 : -1;
 }
 
-static PyObject *describe(const char *key) {
+static dlg_signature *signature_new(const dlg_description *from) {
+    if (from->count > DLG_MAX_PARAMETERS) {
+        PyErr_Format(PyExc_ValueError, "%s has more than %d parameters", from->label, DLG_MAX_PARAMETERS);
+        return NULL;
+    }
+    // The spare parameter is what a function that is not variadic has for the rest of its arguments.
+    dlg_signature *s = PyMem_Calloc(1, sizeof *s + ((size_t)from->count + 1) * sizeof *s->parameters);
+    if (!s) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    if (set_signature(s, from) < 0) {
+        signature_free(s);
+        return NULL;
+    }
+    return s;
+}
+
+static dlg_signature *ask_go(const char *key) {
     if (dlg_go_ready() < 0) {
         return NULL;
     }
     dlg_value argument = {.kind = DLG_STR, .word = (uintptr_t)key, .count = strlen(key)};
     dlg_frame frame = {.args = &argument, .function = DLG_DESCRIBE_FUNCTION};
     dlg_cross(&frame);
-    PyObject *description = dlg_finish(&frame, Py_None);
+    dlg_signature *s = NULL;
+    if (frame.failed) {
+        dlg_finish(&frame, Py_None); // which raises
+    } else {
+        s = signature_new((const dlg_description *)frame.result.word);
+    }
     dlg_frame_end(&frame, 1);
-    return description;
+    return s;
 }
 
 dlg_signature *dlg_signature_fetch(dlg_function *function) {
-    PyObject *description = describe(function->key);
-    if (!description) {
-        return NULL;
-    }
-    size_t count = (size_t)Py_SIZE(PyTuple_GetItem(description, 0)) + 1;
-    dlg_signature *s = PyMem_Calloc(1, sizeof *s + count * sizeof *s->parameters), *first = NULL;
+    dlg_signature *s = ask_go(function->key);
     if (!s) {
-        Py_DECREF(description);
-        PyErr_NoMemory();
         return NULL;
     }
-    s->owned = description;
     s->form = function->form;
-    if (parse(s, description) == 0 &&
-        __atomic_compare_exchange_n(&function->signature, &first, s, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+    dlg_signature *first = NULL;
+    if (__atomic_compare_exchange_n(&function->signature, &first, s, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
         return s;
     }
     signature_free(s);
-    return first; // another thread's, unless this failed
+    return first; // another thread's
 }
 
 static void function_free(void *self) {

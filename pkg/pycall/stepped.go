@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -77,7 +76,7 @@ type steppedArguments struct {
 	copies    []stepped
 	borrowed  []*dlpack.Tensor
 	versioned []*capsule.Object
-	users     atomic.Int64
+	users     refCount
 }
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
@@ -103,18 +102,8 @@ func (c Conv) keepStepped() *steppedArguments {
 	return s
 }
 
-// acquire reports false if it is too late.
-func (s *steppedArguments) acquire() bool {
-	for users := s.users.Load(); users > 0; users = s.users.Load() {
-		if s.users.CompareAndSwap(users, users+1) {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *steppedArguments) release() {
-	if s.users.Add(-1) > 0 {
+	if !s.users.release() {
 		return
 	}
 	for _, t := range s.borrowed {
@@ -140,7 +129,7 @@ const everyArgument = 1
 // read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
 // cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
 func (s *steppedArguments) read(c Conv, step int) (all []reading) {
-	if s == nil || !s.acquire() {
+	if s == nil || !s.users.acquire() {
 		return nil
 	}
 	defer s.release()

@@ -90,19 +90,60 @@ func (c *Call) lead() (outer goroutine.Role) {
 	if c.own == nil {
 		c.own = newSupervisor(running{c})
 	}
-	s, g := c.own, goroutine.Current()
+	c.goroutine = goroutine.Current()
+	return c.own.begin(c.goroutine, c.frame.depth)
+}
+
+// begin makes a goroutine the leader of a call whose frame has some depth, and returns the role that it had.
+func (s *supervisor) begin(g *goroutine.Local, depth uint32) (outer goroutine.Role) {
 	outer = g.Role()
 	around := outer.Chain
-	for around != nil && around.Call.Call.(*supervisor).ended.Load() {
+	for around != nil && supervisorOf(around.Call).hasEnded() {
 		around = around.Outer // or a timer that sets itself again would make an endless chain
 	}
 	if around != nil {
 		around.Call.Use() // since this call's goroutines may outlive it
 	}
-	c.goroutine, s.root.Outer, s.depth = g, around, c.frame.depth
+	s.root.Outer, s.depth = around, depth
 	visits := outer.Visits || outer.Chain != nil && !outer.Leads
 	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true, Visits: visits})
 	return outer
+}
+
+// supervisorOf returns the one that a crew belongs to.
+func supervisorOf(crew *goroutine.Crew) *supervisor { return crew.Call.(*supervisor) }
+
+// hasEnded reports whether nothing can make the call fail any more.
+func (s *supervisor) hasEnded() bool { return s.ended.Load() }
+
+// hasLeases reports whether the call goes on after it has returned.
+func (s *supervisor) hasLeases() bool { return s.lasting.Load() }
+
+// noteReplaced records an exception for which Go has got an error of its own.
+func (s *supervisor) noteReplaced(r *raised) {
+	if !s.hasEnded() {
+		s.Use()
+		s.replaced.Store(r)
+	}
+}
+
+// stepInside returns the chain of a step of one of the call's iterators, which is taken inside some calls.
+func (s *supervisor) stepInside(outer *goroutine.Chain) *goroutine.Chain {
+	chain := s.chain.Load()
+	if chain == nil || chain.Outer != outer {
+		chain = &goroutine.Chain{Call: &s.Crew, Outer: outer}
+		s.chain.Store(chain)
+	}
+	return chain
+}
+
+// outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
+func (s *supervisor) outlive(f *frame) {
+	s.context.outlive(f, s)
+	s.call = nil
+	if !s.hasLeases() {
+		s.end()
+	}
 }
 
 // supervisor returns the call's own, which then serves no other.
@@ -120,14 +161,11 @@ func (c *Call) retire(succeeded bool) {
 	if succeeded && s.HasMembers() {
 		c.leaveServants()
 	}
-	if succeeded && s.lasting.Load() {
+	if succeeded && s.hasLeases() {
 		c.leaseToObjects()
 	}
-	s.context.outlive(c.frame, s)
-	c.own, s.call = nil, nil
-	if !s.lasting.Load() {
-		s.end()
-	}
+	c.own = nil
+	s.outlive(c.frame)
 }
 
 // Fail is fail for a failure on one of the call's goroutines.

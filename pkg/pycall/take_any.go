@@ -77,9 +77,12 @@ func (c Conv) takeAnyObject(v *value) any {
 	case kindTuple:
 		return c.takeAnyContainer(v, answer)
 	}
-	for number, k := range classes {
-		if p := keptProxy(proxyKey{v.source, number}); p != nil {
-			return k.proxy(nil, p) // Go keeps it as an interface
+	for _, k := range classes {
+		if k.python == nil {
+			continue
+		}
+		if x := k.python.kept(v.source); x != nil {
+			return x // Go keeps it as an interface
 		}
 	}
 	c.failType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)

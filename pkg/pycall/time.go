@@ -14,13 +14,13 @@ import (
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *Codec[time.Time] {
-	return Storable(&Codec[time.Time]{give: Conv.giveTime, take: func(c Conv, v *value) time.Time {
+	return &Codec[time.Time]{give: Conv.giveTime, take: func(c Conv, v *value) time.Time {
 		moment, ok := c.takeTime(v).(time.Time)
 		if !ok {
 			c.failType("a datetime", v)
 		}
 		return moment
-	}})
+	}}
 }
 
 // Duration converts a time.Duration, as a timedelta.

@@ -1,7 +1,5 @@
 package pycall
 
-// #include "xla.h"
-import "C"
 
 import (
 	"encoding/binary"
@@ -30,71 +28,66 @@ var planConstants = map[byte]uint32{
 	'n': kindNone, 'b': kindBool, 'i': kindInt, 'u': kindUint, 'f': kindFloat, 'c': kindComplex, 's': kindStr, 'o': kindObject,
 }
 
-var xlaDTypes = [...]dlpack.DType{
-	C.DLG_XLA_PRED: dlpack.DTypeOf[bool](),
-	C.DLG_XLA_S8:   dlpack.DTypeOf[int8](), C.DLG_XLA_S16: dlpack.DTypeOf[int16](),
-	C.DLG_XLA_S32: dlpack.DTypeOf[int32](), C.DLG_XLA_S64: dlpack.DTypeOf[int64](),
-	C.DLG_XLA_U8: dlpack.DTypeOf[uint8](), C.DLG_XLA_U16: dlpack.DTypeOf[uint16](),
-	C.DLG_XLA_U32: dlpack.DTypeOf[uint32](), C.DLG_XLA_U64: dlpack.DTypeOf[uint64](),
-	C.DLG_XLA_F16: dlpack.DTypeOf[dlpack.Float16](), C.DLG_XLA_BF16: dlpack.DTypeOf[dlpack.BFloat16](),
-	C.DLG_XLA_F32: dlpack.DTypeOf[float32](), C.DLG_XLA_F64: dlpack.DTypeOf[float64](),
-	C.DLG_XLA_C64: dlpack.DTypeOf[complex64](), C.DLG_XLA_C128: dlpack.DTypeOf[complex128](),
-}
-
 // An xlaCall has the results that XLA is still waiting for.
 type xlaCall struct {
 	results string
-	outputs []*C.dlg_xla_buffer
+	outputs []elements
 }
 
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
 
+func init() {
+	registerAs(xlaFunction, builtin(":xla", "jax_op", callFromXLA))
+	Register(builtin(":name", "jax_op", nameForXLA, plainParam("argument"), plainParam("name")))
+}
+
 func callFromXLA(c Conv) {
-	call, x := core.At[C.dlg_xla_call](c.frame.args), new(xlaCall)
-	if call.attributes.count != 1 || *call.attributes.kinds != C.DLG_XLA_STRING {
-		c.fail(errPlan)
-	}
-	plan := *call.attributes.strings
-	arguments, rest, _ := strings.Cut(C.GoStringN(plan.first, C.int(plan.length)), " ")
+	request, err := c.frame.readXLA()
+	c.must(err)
+	arguments, rest, _ := strings.Cut(request.attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
-	inputs, outputs := unsafe.Slice(call.inputs.items, call.inputs.count), unsafe.Slice(call.outputs.items, call.outputs.count)
-	fn := functions[numbers[key]]
-	if fn == nil || fn.Operator == nil || len(fn.Params) != len(arguments) || len(inputs) != len(arguments) ||
-		len(outputs) != len(results)+strings.Count(arguments, string(planWritten)) {
+	fn, written := functionNamed(key), strings.Count(arguments, string(planWritten))
+	if fn == nil || key[0] == ':' || len(fn.Params) != len(arguments) ||
+		len(request.inputs) != len(arguments) || len(request.outputs) != len(results)+written {
 		c.fail(errPlan)
 	}
 	c.fn = fn
-	x.results, x.outputs = results, outputs[:len(results)]
-	outputs = outputs[len(results):]
-	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) elements { return x.takeResult(c, dtype, shape) })
-
 	c.frame.form = facts.TensorForm
-	args := allocate[value](c.frame, len(inputs))
-	c.frame.args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
-	for i, input := range inputs {
-		c := c.forArg(i)
-		switch b := c.xlaElements(input); arguments[i] {
-		case planTensor:
-			c.lendFromXLA(b, dlpack.ReadOnly, &args[i])
-		case planWritten:
-			own := c.xlaElements(outputs[0])
-			copy(own.packedBytes(), b.packedBytes())
-			core.CountCopy()
-			c.lendFromXLA(own, 0, &args[i])
-			outputs = outputs[1:]
-		default:
-			args[i] = c.constant(planConstants[arguments[i]], b.packedBytes())
-		}
-	}
+
+	outputs := c.xlaElements(request.outputs)
+	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
+	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) elements { return x.takeResult(c, dtype, shape) })
+	setArguments(c.Call, arguments, c.xlaElements(request.inputs), outputs[len(results):])
 	c.run()
 	x.deliver(c)
 }
 
-func (c Conv) xlaElements(b *C.dlg_xla_buffer) elements {
-	if uint(b.dtype) >= uint(len(xlaDTypes)) || xlaDTypes[b.dtype].Bits == 0 {
-		c.fail(fmt.Errorf("%w: Go has no type for XLA's number %d", dlpack.ErrDType, b.dtype))
+// setArguments makes values of XLA's inputs, as the plan's letters say. An input that is written is copied to the next
+// of the given outputs, which the function then gets.
+func setArguments(call *Call, letters string, inputs, outputs []elements) {
+	args := allocate[value](call.frame, len(inputs))
+	call.frame.args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
+	for i, input := range inputs {
+		switch c := call.forArg(i); letters[i] {
+		case planTensor:
+			c.lendFromXLA(input, dlpack.ReadOnly, &args[i])
+		case planWritten:
+			copy(outputs[0].packedBytes(), input.packedBytes())
+			core.CountCopy()
+			c.lendFromXLA(outputs[0], 0, &args[i])
+			outputs = outputs[1:]
+		default:
+			args[i] = c.constant(planConstants[letters[i]], input.packedBytes())
+		}
 	}
-	return c.packed(b.data, xlaDTypes[b.dtype], unsafe.Slice((*int)(unsafe.Pointer(b.shape)), b.rank)...)
+}
+
+func (c Conv) xlaElements(buffers []xlaBuffer) []elements {
+	all := make([]elements, len(buffers))
+	for i, b := range buffers {
+		all[i] = c.packed(b.data, b.dtype, b.shape...)
+	}
+	return all
 }
 
 // lendFromXLA makes out a tensor that has no owner.
@@ -123,7 +116,7 @@ func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) elements {
 	if len(x.outputs) == 0 {
 		c.fail(errPlan)
 	}
-	out, size := c.xlaElements(x.outputs[0]), elements{dims: slices.Concat(shape, shape)}.size()
+	out, size := x.outputs[0], elements{dims: slices.Concat(shape, shape)}.size()
 	if out.dtype != dt {
 		c.fail(fmt.Errorf("%w: want a result of %v, got %v", dlpack.ErrDType, out.dtype, dt))
 	} else if size != out.size() || size > 0 && len(shape) != 1 && !slices.Equal(shape, out.shape()) {
@@ -143,7 +136,7 @@ func (x *xlaCall) deliver(c Conv) {
 		c.fail(errPlan)
 	}
 	for i := range len(x.outputs) {
-		switch v, out := &results[i], c.xlaElements(x.outputs[0]); {
+		switch v, out := &results[i], x.outputs[0]; {
 		case x.results[0] == planDropped || v.kind == kindNone && out.size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
 		case v.kind == kindTensor:

@@ -129,3 +129,11 @@ const (
 	Views   Mode = 'w' // like Own, but a view of Go's numbers stays a Go object
 	Items   Mode = 'i' // in the mode that the first argument, which is a view, has for its items
 )
+
+// Modes tells C how to call a Python callable that stands for a Go func.
+type Modes struct {
+	Params   Mode // for what the callable puts in the lists and dicts that it is given
+	Results  Mode // for what it returns
+	Variadic bool // the last argument is a sequence of further ones
+	Fails    bool // the func has an error result
+}

@@ -1,0 +1,62 @@
+package pycall
+
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// An implementer makes a Python object a value of one Go interface. Package pycallback has them.
+type implementer interface {
+	// implement returns an argument as the interface, which has the given name. inGo is the argument as one of Go's
+	// own values, or nil if it is none. A Python subclass may still override the methods of that.
+	implement(c Conv, v *value, name string, inGo any) any
+	// kept returns the value that Go still has for a Python object, or nil.
+	kept(source uintptr) any
+}
+
+// InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
+func InterfaceClass[T any](number int, python implementer) {
+	classes[number] = class{number: number, t: reflect.TypeFor[T](), python: python}
+}
+
+// An implementation is embedded in each Go value that stands for a Python object, and goes back as that object.
+type implementation struct{ inPython *capsule.Object }
+
+// A proxied value is one that embeds an implementation.
+type proxied interface{ pythonObject() *capsule.Object }
+
+func (i *implementation) pythonObject() *capsule.Object { return i.inPython }
+
+// interfaceAs returns an argument as the interface T, which has the class k.
+func interfaceAs[T any](c Conv, v *value, name string, k class) T {
+	inGo, isGos := objectAs[T](c, v)
+	if !isGos {
+		inGo, isGos = plainAs[T](c, v, true)
+	}
+	if !isGos {
+		inGo, isGos = foreignAs[T](c, v)
+	}
+	hasGoType, isSubclass := v.kind == kindObject || v.class != 0, v.flags&flagSubclass != 0
+	switch {
+	case isGos && !(hasGoType && isSubclass):
+		return inGo
+	case isGos && k.python == nil:
+		c.refuseOverrides(v, k.t)
+		return inGo
+	case isGos:
+		return k.python.implement(c, v, name, inGo).(T)
+	case hasGoType && !isSubclass || k.python == nil:
+		c.failInterface(v, name, k.t, "")
+	}
+	return k.python.implement(c, v, name, nil).(T)
+}
+
+// failInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
+func (c Conv) failInterface(v *value, name string, iface reflect.Type, why string) {
+	if v.kind != kindObject && v.class == 0 && iface != nil && plainClassesFor(iface) != "" {
+		why += "; a plain value must say which Go type it is: wrap it in one of " + plainClassesFor(iface)
+	}
+	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
+}

@@ -1,0 +1,45 @@
+package pycall
+
+import "github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+
+func init() {
+	// What a view gives is related to it, and so is what it is given.
+	read := viewParam("self", facts.Plain, facts.Returned)
+	written := viewParam("self", facts.Plain, facts.Returned|facts.Stored)
+	written.Written = true
+	keys, items := viewParam("key", facts.Items, 0), viewParam("value", facts.Items, facts.Stored)
+	index := plainParam("index")
+	start, stop, step := plainParam("start"), plainParam("stop"), plainParam("step")
+
+	Register(
+		operation(":length", liveLength, read),
+		operation(":item", liveItem, read, index),
+		operation(":slice", liveSlice, read, start, stop, step),
+		operation(":array", liveArray, read),
+		operation(":set item", liveSetItem, written, index, items),
+		operation(":set slice", liveSetSlice, written, start, stop, step, items),
+		operation(":pop", livePop, written, index),
+		operation(":select", liveSelect, written, plainParam("length"), plainParam("indexes")),
+		operation(":contains", liveContains, read, keys),
+		operation(":look up", liveLookUp, read, keys),
+		operation(":keys", liveKeys, read),
+		operation(":entries", liveEntries, read),
+		operation(":store", liveStore, written, keys, items),
+		operation(":remove", liveRemove, written, keys),
+		operation(":remove any", liveRemoveAny, written),
+		operation(":clear", liveClear, written),
+	)
+}
+
+// viewParam returns a parameter whose Go objects an operation reads, and may use in other ways too.
+func viewParam(name string, mode facts.Mode, also facts.AccessMode) facts.Param {
+	return facts.Param{Name: name, Mode: mode, Access: facts.Access{Mode: facts.Reads | also}}
+}
+
+// operation returns the built-in for one on a view, which is its first parameter.
+func operation(key string, run func(Conv), params ...facts.Param) *Function {
+	fn := builtin(key, "a view", run, params...)
+	fn.IsDirectAccess = true
+	fn.Settings.Edits = params[0].Written
+	return fn
+}

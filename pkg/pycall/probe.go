@@ -1,0 +1,67 @@
+package pycall
+
+import (
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
+)
+
+// A hideout has all that is out of the collector's sight during a probe.
+type hideout struct {
+	targets any // the slice of them
+	slots   []hiddenSlot
+}
+
+// A hiddenSlot is what a slot had.
+type hiddenSlot struct {
+	slot   *slot
+	value  any
+	object *object
+}
+
+// probing is the hideout, until the probe hides that too. The table's lock guards it.
+var probing *hideout
+
+// reachedWithout reports for each of some targets whether Go can reach it in any other way than through that list,
+// or through the values of some handles.
+func reachedWithout[T any](targets *[]*T, hidden []handle) []bool {
+	handles.Lock() // so that nothing finds a slot empty
+	defer handles.Unlock()
+	addresses, hideoutAddress := prepareHiding(targets, hidden)
+	hide := func() {
+		for _, h := range probing.slots {
+			h.slot.value = nil
+			h.slot.object.Store(nil)
+		}
+		*targets, probing = nil, nil
+	}
+	restore := func() {
+		back := core.At[hideout](hideoutAddress)
+		for _, h := range back.slots {
+			h.slot.value = h.value
+			h.slot.object.Store(h.object)
+		}
+		*targets = back.targets.([]*T)
+	}
+	return unexposed.Reached(addresses, []uintptr{hideoutAddress}, hide, restore)
+}
+
+// prepareHiding fills a hideout, and returns the addresses of the targets and its own. No pointer to either may be
+// left in its caller's frame.
+//
+//go:noinline
+func prepareHiding[T any](targets *[]*T, hidden []handle) (addresses []uintptr, hideoutAddress uintptr) {
+	probing = &hideout{targets: *targets}
+	for _, target := range *targets {
+		addresses = append(addresses, uintptr(unsafe.Pointer(target)))
+	}
+	for _, h := range hidden {
+		// A part is filed in other places too, so hiding its slot would not hide it.
+		at := h.slot()
+		if o := at.object.Load(); at.pending == 0 && (o == nil || o.part == nil) {
+			probing.slots = append(probing.slots, hiddenSlot{at, at.value, o})
+		}
+	}
+	return addresses, uintptr(unsafe.Pointer(probing))
+}
