@@ -30,27 +30,6 @@ func Any[T any]() *Codec[T] {
 // maxNesting stops a value that contains itself.
 const maxNesting = 100
 
-var halfDTypes = map[reflect.Type]dlpack.DType{
-	reflect.TypeFor[dlpack.Float16]():  dlpack.DTypeOf[dlpack.Float16](),
-	reflect.TypeFor[dlpack.BFloat16](): dlpack.DTypeOf[dlpack.BFloat16](),
-}
-
-// kindDTypes is zero for a kind that is no number. The others have the names of their dtypes.
-var kindDTypes = func() (all [reflect.UnsafePointer + 1]dlpack.DType) {
-	for kind := range all {
-		all[kind], _ = dlpack.ParseDType(reflect.Kind(kind).String())
-	}
-	all[reflect.Int], all[reflect.Uint] = dlpack.DTypeOf[int](), dlpack.DTypeOf[uint]()
-	return all
-}()
-
-func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
-	if dt, ok := halfDTypes[t]; ok {
-		return dt, true
-	}
-	return kindDTypes[t.Kind()], kindDTypes[t.Kind()].Bits != 0
-}
-
 // An offer is the codec for one type, or for all that implement one interface, inside an any.
 type offer struct {
 	t    reflect.Type
@@ -67,13 +46,6 @@ func InAny[T any](k *Codec[T]) {
 		give: func(c Conv, x any, out *value) { k.give(c, x.(T), out) },
 		take: func(c Conv, v *value) any { return k.take(c, v) },
 	})
-}
-
-// A view is a dlpack.View or a dlpack.MutView.
-type view interface{ Tensor() *dlpack.Tensor }
-
-func isView(t reflect.Type) bool {
-	return t.PkgPath() == reflect.TypeFor[dlpack.Tensor]().PkgPath() && t.Implements(reflect.TypeFor[view]())
 }
 
 // giveAny gives what a result of x's own type would give, or else an opaque object.
@@ -146,7 +118,6 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		c.giveOther(x, out)
 	}
 }
-
 
 // giveStandard gives a time, a duration or an error, and reports whether x was one.
 func (c Conv) giveStandard(x any, out *value) bool {

@@ -9,25 +9,12 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
-// An elementType is a dlpack.Element, as a value.
-type elementType struct {
-	dtype dlpack.DType
-	align uintptr
-}
-
-func elementTypeOf[T dlpack.Element]() elementType {
-	return elementType{dlpack.DTypeOf[T](), unsafe.Alignof(*new(T))}
-}
-
 // An array is a tensor argument that has passed its checks.
 type array struct {
 	record *core.Record
 	extent dlpack.Extent
 	value  *value
 }
-
-// A copy that the producer made for us is as good as read-only: writes to it would be lost.
-const unwritable = dlpack.ReadOnly | dlpack.IsCopied
 
 func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
 

@@ -170,8 +170,6 @@ func RunForArrow(run func()) error {
 	return failure
 }
 
-func address(word uint64) unsafe.Pointer { return unsafe.Pointer(core.At[byte](uintptr(word))) }
-
 func (l ArrowLibrary) export(c Conv) {
 	x, _ := objectAs[any](c, c.arg(0))
 	l.Export(x, text.Arg(c.Call, 1), address(Number[uint64]().Arg(c.Call, 2)), address(Number[uint64]().Arg(c.Call, 3)))

@@ -51,17 +51,6 @@ func Output[T dlpack.Element]() Operand {
 	return Operand{elements: elements{dtype: dlpack.DTypeOf[T]()}}
 }
 
-// broadcastTo returns the same elements with a shape that theirs fits.
-func (b elements) broadcastTo(shape []int) elements {
-	dims := append(append(make([]int, 0, 2*len(shape)), shape...), make([]int, len(shape))...)
-	for axis, n := range b.shape() {
-		if n != 1 {
-			dims[len(dims)-len(b.shape())+axis] = b.strides()[axis]
-		}
-	}
-	return elements{b.first, dims, b.dtype}
-}
-
 // commonShape returns that to which all of the operands broadcast, and its size.
 func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 	for k, o := range operands {

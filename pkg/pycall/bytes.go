@@ -1,14 +1,5 @@
 package pycall
 
-import (
-	"bytes"
-	"reflect"
-	"unsafe"
-
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-)
-
 // Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
 // buffers, and map files into them.
 func Bytes[S ~[]byte]() *Codec[S] {
@@ -16,18 +7,6 @@ func Bytes[S ~[]byte]() *Codec[S] {
 	k.isTensor = false
 	k.give = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
 	return k
-}
-
-// giveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
-func (c Conv) giveByteSlice(s []byte, named bool, out *value) {
-	switch {
-	case c.wantsBytesAsArray(named):
-		c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
-	case c.policy.writable && !named && len(s) > 0:
-		c.giveFillable(s, out)
-	default:
-		c.giveBytes(s, out)
-	}
 }
 
 // ByteArray is [Bytes] for an array.
@@ -53,61 +32,4 @@ func ByteArray[A any]() *Codec[A] {
 		}
 	}
 	return k
-}
-
-func isNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }
-
-func (c Conv) wantsBytesAsArray(named bool) bool {
-	returns := c.directed()
-	if returns.Array || returns.Shaped {
-		return true
-	}
-	if named {
-		return !returns.KeepsClasses()
-	}
-	return returns.NamesForm()
-}
-
-// largeBytes is the size from which it is cheaper to wait for the GIL than to copy twice, through the frame.
-const largeBytes = 1 << 20
-
-// giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
-func (c Conv) giveBytes(data []byte, out *value) {
-	if len(data) < largeBytes {
-		c.frame.bytes(out, data)
-		return
-	}
-	object, contents, err := c.frame.newBytes(len(data))
-	if err != nil {
-		c.failWith(err)
-	}
-	c.giveObject(object, out)
-	copy(contents, data)
-	core.Dropped(len(data)) // or an idle process would keep Go's own copy for minutes
-}
-
-// A fillable is a dlg_fillable. The bytes as they were given follow it.
-type fillable struct {
-	object core.Owner
-	now    uintptr
-}
-
-// giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
-func (c Conv) giveFillable(data []byte, out *value) {
-	const header = unsafe.Sizeof(fillable{})
-	start := c.frame.take(header + uintptr(len(data)))
-	clear(unsafe.Slice(core.At[byte](start), header))
-	given, before := core.At[fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
-	copy(before, data)
-	c.frame.own(&given.object)
-	*out = value{kind: kindFillable, word: uint64(start), count: uint64(len(data))}
-	c.afterwards(func() {
-		if given.now == 0 {
-			return // the callable was never called
-		}
-		*core.At[byte](given.now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
-		if now := unsafe.Slice(core.At[byte](given.now), len(data)); !bytes.Equal(now, before) {
-			c.storeInGo(c.vector(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
-		}
-	})
 }

@@ -25,7 +25,7 @@ type Callback struct {
 	noCopies uint32
 	form     uint32         // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
 	origin   *supervisor    // of the call that it was passed to
-	outer    *Call         // that call, if the func cannot outlive it
+	outer    *Call          // that call, if the func cannot outlive it
 	context  *sharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
@@ -33,18 +33,6 @@ type Callback struct {
 	hasLost    *atomic.Bool // of an object with such methods: a failure has been reported that no call could raise
 	isReleased uint32       // atomic. It was part of a cycle, and its callable has gone
 	isQuiet    bool         // it looks at no file that is being read ahead, other than its own
-}
-
-// What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go
-// cannot keep the memory of either alive, so it is copied.
-const (
-	resultParam = iota
-	editedParam
-)
-
-var callbackParams = []facts.Param{
-	resultParam: {Name: "result", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
-	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
@@ -222,15 +210,6 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 		origin:   turns.Of(&caller.Crew),
 	}
 	return call.forResult().withPolicy(&call.policy)
-}
-
-// roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
-func (s *supervisor) roleInside(role goroutine.Role) goroutine.Role {
-	role.Away = true
-	if !role.Leads || role.Host != nil {
-		role.Chain = cmp.Or(s.chain.Load(), &s.root)
-	}
-	return role
 }
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the

@@ -68,15 +68,6 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
 }
 
-// isContainer reports whether Python has a t as a list, a dict or a set, or as a copy of its rows.
-func isContainer(t reflect.Type) bool {
-	if t.Kind() != reflect.Slice && t.Kind() != reflect.Array {
-		return t.Kind() == reflect.Map
-	}
-	_, numbers := dtypeOf(t.Elem())
-	return !numbers
-}
-
 // Dressed is k for a type that has a [PlainClass].
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 	dressed, give, share := Bare(class, k), k.give, k.share
@@ -170,14 +161,4 @@ func plainClassesFor(iface reflect.Type) string {
 		}
 	}
 	return strings.Join(names[:min(len(names), 12)], ", ")
-}
-
-// implements gives whether a Go object, or else the class with a number, implements the interface with another.
-func implements(c Conv) {
-	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.arg(0)
-	if v.kind == kindObject {
-		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
-	} else {
-		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))
-	}
 }

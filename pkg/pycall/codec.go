@@ -1,7 +1,5 @@
 package pycall
 
-import "reflect"
-
 // A Codec converts one Go type. Either direction is nil where the type does not have it.
 type Codec[T any] struct {
 	take func(c Conv, v *value) T
@@ -38,8 +36,3 @@ func (k *Codec[T]) Return(c *Call, x T) {
 
 // Pass adds an argument of a callable.
 func (k *Codec[T]) Pass(c Conv, x T) { k.give(c, x, c.nextResult()) }
-
-func isNilContainer(x any) bool {
-	v := reflect.ValueOf(x)
-	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
-}

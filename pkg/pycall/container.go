@@ -2,12 +2,10 @@ package pycall
 
 import (
 	"bytes"
-	"cmp"
 	"reflect"
 	"slices"
 	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -73,16 +71,6 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
 	}
 }
 
-// container makes out a list or a dict of Go's, and returns its items to be filled in.
-func (c Conv) container(out *value, kind uint32, count int) []value {
-	items := c.frame.sequence(out, kind, count)
-	if c.policy.writable {
-		out.flags = flagWatched
-		c.frame.result.flags = flagWatched
-	}
-	return items
-}
-
 func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 	items := v.items()
 	s := make([]E, len(items))
@@ -97,9 +85,6 @@ func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 	}
 	return s
 }
-
-// bitsOf returns the memory of *x. Equal bits are the same string, slice or pointer, whatever its type.
-func bitsOf[E any](x *E) []byte { return bytesOf(unsafe.Slice(x, 1)) }
 
 // storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
 // Otherwise a struct or an array is updated in place, and any other item is replaced.
@@ -166,146 +151,17 @@ func repeatedIn(items []value) map[uintptr]bool {
 	return repeated
 }
 
-// change queues an update of the container that v came from, once fill has completed it.
-func (c Conv) change(v *value, fill func(*update)) {
-	if v.kind == kindTuple || v.flags&flagFrozen != 0 {
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
-	}
-	u := &allocate[update](c.frame, 1)[0]
-	fill(u)
-	u.container, u.next, c.frame.updates = v.source, c.frame.updates, uintptr(unsafe.Pointer(u))
-}
-
-func (c Conv) setItem(v *value, i int, fill func(*value)) {
-	c.change(v, func(u *update) {
-		u.key, u.action = intValue(i), updateSet
-		fill(&u.value)
-	})
-}
-
-// Map converts a map.
-func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
-	form, key := reflect.TypeFor[M](), forKeys(key)
-	return &Codec[M]{
-		contents: &contents{key: key, elem: elem},
-		take: func(c Conv, v *value) M {
-			if v.kind == kindNone {
-				return nil
-			}
-			if v.kind != kindDict {
-				c.failType("a dict", v)
-			}
-			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
+// FixedList converts an array type A of anything else.
+func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
+	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
+	return &Codec[A]{
+		contents: list.contents,
+		take: func(c Conv, v *value) (x A) {
+			s := list.take(c, v)
+			c.wantLength(n, len(s))
+			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
+			return x
 		},
-		give: func(c Conv, m M, out *value) {
-			items := c.container(out, kindDict, len(m))
-			if out.flags&flagWatched != 0 {
-				c.watchMap(out, reflect.ValueOf(m), key, elem)
-			}
-			rest := items
-			for k, x := range m {
-				key.giveKey(c, k, &rest[0])
-				if out.flags&flagWatched != 0 && elem.share != nil {
-					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
-				} else {
-					elem.give(c, x, &rest[1])
-				}
-				rest = rest[2:]
-			}
-			sortByKey(items)
-		},
-	}
-}
-
-func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
-	m, items := make(map[K]V, v.count), v.items()
-	var before []pair[K, V] // in the order of the items
-	if c.param.Written {
-		before = make([]pair[K, V], 0, v.count)
-		c.afterwards(func() {
-			if len(before) == int(v.count) {
-				storeMap(c, v, key, elem, m, before)
-			}
-		})
-	}
-	for i := range int(v.count) {
-		k, x := key.take(c, &items[2*i]), elem.take(c, &items[2*i+1])
-		m[k] = x
-		if len(m) <= i {
-			c.failSameKey(k)
-		}
-		if before != nil {
-			before = append(before, pair[K, V]{k, x})
-		}
-	}
-	return m
-}
-
-func (c Conv) failSameKey(key any) {
-	c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
-}
-
-// sortByKey orders the items of a dict, so that it is the same on every run.
-func sortByKey(items []value) {
-	pairs := unsafe.Slice((*[2]value)(unsafe.Pointer(unsafe.SliceData(items))), len(items)/2)
-	slices.SortFunc(pairs, func(a, b [2]value) int { return compareKeys(&a[0], &b[0]) })
-}
-
-func compareKeys(a, b *value) int {
-	switch {
-	case a.kind != b.kind:
-		return cmp.Compare(a.kind, b.kind)
-	case a.kind == kindStr || a.kind == kindBytes:
-		return bytes.Compare(a.bytes(), b.bytes())
-	case a.kind == kindTuple: // an array, or the parts of a time, which start with its instant
-		return slices.CompareFunc(a.items(), b.items(), func(x, y value) int { return compareKeys(&x, &y) })
-	case a.kind == kindInt:
-		return cmp.Compare(int64(a.word), int64(b.word))
-	case a.kind == kindFloat:
-		return cmp.Compare(*(*float64)(unsafe.Pointer(&a.word)), *(*float64)(unsafe.Pointer(&b.word)))
-	}
-	return cmp.Compare(a.word, b.word)
-}
-
-// storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
-	var repeated map[uintptr]bool
-	items, kept := v.items(), 0
-	for i, old := range before {
-		itsKey, item := value{kind: kindPython, source: items[2*i].source}, &items[2*i+1]
-		x, stays := now[old.key]
-		if !stays && isFindable(old.key) {
-			c.change(v, func(u *update) { u.key = itsKey })
-			continue
-		}
-		kept++
-		if !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
-			continue
-		}
-		if elem.store != nil && repeated == nil {
-			repeated = repeatedIn(items)
-		}
-		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
-			c.change(v, func(u *update) {
-				u.key, u.action = itsKey, updateSet
-				elem.give(c, x, &u.value)
-			})
-		}
-	}
-	if kept == len(now) {
-		return
-	}
-	known := make(map[K]bool, len(before))
-	for _, old := range before {
-		known[old.key] = true
-	}
-	for k, x := range now {
-		if !known[k] {
-			c.change(v, func(u *update) {
-				u.action = updateSet
-				key.giveKey(c, k, &u.key)
-				elem.give(c, x, &u.value)
-			})
-		}
+		give: func(c Conv, x A, out *value) { list.give(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
 	}
 }

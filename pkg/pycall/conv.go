@@ -2,6 +2,7 @@ package pycall
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
@@ -84,4 +85,31 @@ func (c Conv) ask(h hook, v *value, detail string, mode facts.Mode) *value {
 		c.failWith(err)
 	}
 	return answer
+}
+
+// takeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
+// converting it.
+func (c Conv) takeString(v *value) string {
+	const short, block = 32, 256
+	if v.kind != kindStr && v.kind != kindBytes {
+		c.failType("a str", v)
+	}
+	text := v.bytes()
+	if len(text) > short || len(text) == 0 {
+		return string(text)
+	}
+	if len(text) > len(c.letters) {
+		c.letters = make([]byte, block)
+	}
+	s := unsafe.String(&c.letters[0], copy(c.letters, text))
+	c.letters = c.letters[len(text):]
+	return s
+}
+
+// directed returns what directives say of the value that is being given. They say nothing of what is written back.
+func (c Conv) directed() facts.Returns {
+	if c.param != nil {
+		return facts.Returns{}
+	}
+	return c.fn.Returns
 }

@@ -2,7 +2,6 @@ package pycall
 
 import (
 	"reflect"
-	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -40,13 +39,6 @@ func (d dynamic) giveHeld(c Conv, at spot, out *value) {
 	default:
 		c.giveLive(at, dynamicContents, 0, out)
 	}
-}
-
-// isNumbers reports whether t is a number, or nested arrays of them.
-func isNumbers(t reflect.Type) bool {
-	_, number := unnest(t)
-	_, is := dtypeOf(number)
-	return is && number != reflect.TypeFor[time.Duration]()
 }
 
 func (d dynamic) takeInto(c Conv, v *value, variable reflect.Value) {

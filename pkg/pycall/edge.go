@@ -4,7 +4,6 @@ package pycall
 import "C"
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -70,42 +69,21 @@ const (
 	updateReplace = C.DLG_REPLACE
 )
 
-// A hook is a function of the runtime package that Go may call.
-type hook = int
-
-// The hooks that codecs call.
-const (
-	hookAny       = C.DLG_HOOK_as_any
-	hookDetach    = C.DLG_HOOK_detach_arrays
-	hookPlain     = C.DLG_HOOK_as_plain
-	hookDigits    = C.DLG_HOOK_as_digits
-	hookEnum      = C.DLG_HOOK_is_enum_member
-	hookArrow     = C.DLG_HOOK_as_arrow
-	hookError     = C.DLG_HOOK_as_error
-	hookFeed      = C.DLG_HOOK_as_feed
-	hookFile      = C.DLG_HOOK_as_file
-	hookForm      = C.DLG_HOOK_other_form
-	hookItself    = C.DLG_HOOK_itself
-	hookKept      = C.DLG_HOOK_watch_kept
-	hookItems     = C.DLG_HOOK_as_items
-	hookMethods   = C.DLG_HOOK_methods_of
-	hookOverrides = C.DLG_HOOK_check_overrides
-	hookPixels    = C.DLG_HOOK_as_pixels
-	hookRecords   = C.DLG_HOOK_as_records
-	hookSteps     = C.DLG_HOOK_as_steps
-	hookTime      = C.DLG_HOOK_as_time
-)
-
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(update{})^C.sizeof_dlg_update)|
 	(unsafe.Sizeof(frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(reference{})^C.sizeof_dlg_reference)|
 	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(fillable{})^C.sizeof_dlg_fillable)|
 	uintptr(facts.OtherForm^C.DLG_FORM_OTHER)]
 
-const maxRepeated, containerCost = C.DLG_MAX_REPEATED, C.DLG_CONTAINER_COST
+// The limits that pycall.h describes.
+const (
+	maxRepeated   = C.DLG_MAX_REPEATED
+	containerCost = C.DLG_CONTAINER_COST
+	droppedRoom   = C.DLG_DROPPED_ROOM
+	zerosRoom     = C.DLG_ZEROS
+)
 
-const droppedRoom, zerosRoom = C.DLG_DROPPED_ROOM, C.DLG_ZEROS
-
+// dropped returns the handles that Python has dropped, and Go has yet to release.
 func dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall.dropped)) }
 
 // keptCallbacks counts the callables that Go keeps beyond a call.
@@ -139,139 +117,6 @@ var enterGo func(*frame)
 //export dlg_go_call
 func dlg_go_call(f *C.dlg_frame) { enterGo((*frame)(unsafe.Pointer(f))) }
 
-func (f *frame) grow(size uintptr) {
-	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {
-		panic(fmt.Errorf("%w: %d bytes for results", dlpack.ErrNoMemory, size))
-	}
-}
-
-// runSignalHandlers runs Python's, if this is the main thread, and returns what they raise.
-func runSignalHandlers() error {
-	if err := capsule.Run(C.dlg_job_check_signals, nil); err != capsule.ErrShutdown {
-		return err
-	}
-	return nil
-}
-
-// reportUnraisable hands an exception that has no caller to go to to sys.unraisablehook.
-func reportUnraisable(exception *capsule.Object) {
-	if reference := exception.Detach(); reference != nil {
-		_ = capsule.Run(C.dlg_job_unraisable, reference)
-	}
-}
-
-// callHook calls a hook on an argument, and collects the answer into the frame in the given mode. where starts the
-// hook's messages.
-func (f *frame) callHook(h hook, v *value, where, detail string, mode facts.Mode) (*value, error) {
-	answer := &allocate[value](f, 1)[0]
-	call := C.dlg_hook_call{
-		frame:  (*C.dlg_frame)(unsafe.Pointer(f)),
-		hook:   C.int(h),
-		mode:   C.int(mode),
-		object: core.At[C.PyObject](v.source),
-		where:  C.CString(where),
-		detail: C.CString(detail),
-		answer: (*C.dlg_value)(unsafe.Pointer(answer)),
-	}
-	defer C.free(unsafe.Pointer(call.where))
-	defer C.free(unsafe.Pointer(call.detail))
-	return answer, capsule.Run(C.dlg_job_call_hook, unsafe.Pointer(&call))
-}
-
-// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions,
-// as torch does.
-func (f *frame) noteWrite(tensor unsafe.Pointer) (hasVersion bool, err error) {
-	write := &allocate[C.dlg_write](f, 1)[0]
-	write.object = (*C.PyObject)(tensor)
-	err = capsule.Run(C.dlg_job_note_write, unsafe.Pointer(write))
-	return write.has_version > 0, err
-}
-
-// newBytes returns a reference to a new bytes object, and its contents to be filled in.
-func (f *frame) newBytes(size int) (object unsafe.Pointer, contents []byte, err error) {
-	blank := &allocate[C.dlg_blank](f, 1)[0]
-	blank.size = C.size_t(size)
-	if err := capsule.Run(C.dlg_job_blank_bytes, unsafe.Pointer(blank)); err != nil {
-		return nil, nil, err
-	}
-	return unsafe.Pointer(blank.object), unsafe.Slice((*byte)(unsafe.Pointer(blank.contents)), size), nil
-}
-
-// A pythonCall is the frame of one callback at a time, in C memory.
-type pythonCall struct {
-	c             *C.dlg_callback
-	where, method string // of which it has copies
-}
-
-func newPythonCall() pythonCall {
-	p := pythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
-	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
-	return p
-}
-
-// start readies the frame for a callable.
-func (p *pythonCall) start(callable *capsule.Object, where, method string, modes facts.Modes) *frame {
-	if where != p.where || method != p.method {
-		C.free(unsafe.Pointer(p.c.where))
-		C.free(unsafe.Pointer(p.c.method))
-		p.where, p.method = where, method
-		p.c.where, p.c.method = C.CString(where), C.CString(method)
-		p.c.renamed = 1
-	}
-	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
-	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
-	p.c.variadic, p.c.fails = cBool(modes.Variadic), cBool(modes.Fails)
-	p.c.interrupted = 0
-	return p.newFrame()
-}
-
-func (p *pythonCall) newFrame() *frame {
-	f, arena := (*frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
-	*f = frame{free: arena, end: arena + unsafe.Sizeof(p.c.arena)}
-	return f
-}
-
-// run calls the callable, in a copy of a context of variables unless that is 0.
-func (p *pythonCall) run(context uintptr) error {
-	*(*uintptr)(unsafe.Pointer(&p.c.context)) = context
-	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
-		return nil
-	}
-	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)
-}
-
-// reportUnclaimed hands the frame's failure to Python.
-func (p *pythonCall) reportUnclaimed() {
-	_ = capsule.Run(C.dlg_job_unclaimed, unsafe.Pointer(&p.c.frame)) // which fails only once Python has shut down
-}
-
-// interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
-func (p *pythonCall) interrupted() bool { return p.c.interrupted != 0 }
-
-// end releases what the frame owns.
-func (p *pythonCall) end() {
-	if capsule.Run(C.dlg_job_end_frame, unsafe.Pointer(&p.c.frame)) != nil {
-		C.dlg_frame_end(&p.c.frame, 0)
-	}
-}
-
-func (p *pythonCall) free() {
-	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
-}
-
-// addReferences adds 1 or -1 to the count of each of some Python objects, with one wait for the GIL.
-func (f *frame) addReferences(objects []unsafe.Pointer, delta int) {
-	addresses := allocate[uintptr](f, len(objects))
-	for i, object := range objects {
-		addresses[i] = uintptr(object)
-	}
-	job := &allocate[C.dlg_references](f, 1)[0]
-	job.objects = (**C.PyObject)(unsafe.Pointer(unsafe.SliceData(addresses)))
-	job.count = C.size_t(len(objects))
-	job.delta = C.int(delta)
-	_ = capsule.Run(C.dlg_job_add_references, unsafe.Pointer(job)) // which fails only once Python has shut down
-}
-
 // borrow returns a handle on a Python object that the frame keeps alive.
 func borrow(source uintptr) *capsule.Object {
 	return capsule.Borrow(unsafe.Pointer(core.At[byte](source)))
@@ -283,4 +128,10 @@ func withGosFloats(run func()) {
 	defer runtime.UnlockOSThread()
 	defer C.dlg_floats_restore(C.dlg_floats_for_go())
 	run()
+}
+
+func (f *frame) grow(size uintptr) {
+	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {
+		panic(fmt.Errorf("%w: %d bytes for results", dlpack.ErrNoMemory, size))
+	}
 }

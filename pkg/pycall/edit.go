@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
@@ -21,20 +20,6 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 		}
 	})
 	k.share(c, &given, out)
-}
-
-// forEdit returns the context of what a callable has put in a container that it was given.
-func (c Conv) forEdit() Conv { return c.withParam(&c.fn.Params[editedParam]) }
-
-// onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
-// values, but not their items.
-func (c Conv) onEdit(v *value, store func(c Conv, given, now []value)) {
-	given := v.items()
-	c.afterwards(func() {
-		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.kind != kindNone {
-			store(c.forEdit(), given, now.items())
-		}
-	})
 }
 
 func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
@@ -86,28 +71,6 @@ func (c Conv) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
 		}
 		for _, edit := range edits {
 			m.SetMapIndex(edit[0], edit[1])
-		}
-	})
-}
-
-// watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
-// what is written after the callable has returned would be lost.
-func (c Conv) watchLive(p *part, isCopy bool) {
-	given := variableOf(p.variable)
-	c = c.forEdit()
-	c.afterwards(func() {
-		if isCopy {
-			p.tie = asLost
-		}
-		switch now := p.variable; {
-		case now.Kind() == reflect.Map:
-			if given.IsNil() && now.Len() > 0 {
-				c.failNilMap()
-			}
-		case now.Len() != given.Len():
-			c.failResized(given.Len(), now.Len())
-		case now.Pointer() != given.Pointer():
-			reflect.Copy(given, now)
 		}
 	})
 }

@@ -3,7 +3,7 @@ package pycall
 import (
 	"bytes"
 	"cmp"
-	"runtime"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -29,16 +29,6 @@ func elementsOf(r *core.Record, size int) elements {
 // firstOf returns the first element of a host tensor.
 func firstOf(t *dlpack.Tensor) unsafe.Pointer {
 	return unsafe.Pointer(core.At[byte](t.Data() + uintptr(t.ByteOffset())))
-}
-
-// viewElements describes a view, with its dims in the arena.
-func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
-	rank := v.Rank()
-	dims := allocate[int](c.frame, 2*rank)
-	for axis := range rank {
-		dims[axis], dims[rank+axis] = v.Dim(axis), v.Stride(axis)
-	}
-	return elements{unsafe.Pointer(v.Pointer()), dims, dlpack.DTypeOf[T]()}
 }
 
 func (b elements) shape() []int   { return b.dims[:len(b.dims)/2] }
@@ -75,20 +65,6 @@ func (b elements) isPacked() bool {
 	d := b.descriptor()
 	extent, _ := d.Check(dlpack.SubBytePadded)
 	return extent.Contiguous
-}
-
-// clone returns a row-major copy in Go memory.
-func (c Conv) clone(b elements) elements {
-	d := b.descriptor()
-	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
-	c.must(err)
-	defer source.Close()
-	t, err := source.Clone()
-	c.must(err)
-	clone := elements{unsafe.Pointer(core.At[byte](t.Data())), append(t.Shape(), t.Strides()...), b.dtype}
-	runtime.KeepAlive(t)
-	runtime.KeepAlive(b.first)
-	return clone
 }
 
 // each visits the offsets of the elements, in row-major order, until visit returns false.
@@ -168,4 +144,24 @@ func (b elements) storeChanges(now, before []byte) (clashed bool) {
 		return true
 	})
 	return clashed
+}
+
+// broadcastTo returns the same elements with a shape that theirs fits.
+func (b elements) broadcastTo(shape []int) elements {
+	dims := append(append(make([]int, 0, 2*len(shape)), shape...), make([]int, len(shape))...)
+	for axis, n := range b.shape() {
+		if n != 1 {
+			dims[len(dims)-len(b.shape())+axis] = b.strides()[axis]
+		}
+	}
+	return elements{b.first, dims, b.dtype}
+}
+
+func borrowView[T dlpack.Element](scope *dlpack.Scope, first unsafe.Pointer, dims []int) dlpack.MutView[T] {
+	return dlpack.Borrow(scope, (*T)(first), dims)
+}
+
+// setView points a view at Go's memory. Its element type is not known here, and plays no part in its layout.
+func setView(v reflect.Value, first unsafe.Pointer, dims []int) {
+	*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, first, dims)
 }

@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
 // Structs compare by content as dataclasses do: they are equal if Python would find each pair of their fields equal. That is
@@ -198,15 +197,6 @@ func sameElements(a, b *dlpack.Tensor) bool {
 		return isSameMemory
 	}
 	return slices.Equal(packedBits(a), packedBits(b))
-}
-
-func packedBits(t *dlpack.Tensor) []byte {
-	clone, err := t.Clone()
-	if err != nil {
-		abortCall(err)
-	}
-	defer clone.Close()
-	return unsafe.Slice(core.At[byte](clone.Data()), clone.NBytes())
 }
 
 var hashSeed = maphash.MakeSeed()

@@ -1,19 +1,14 @@
 package pycall
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 
-	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
-
-// errorsGoBack is set in a module in which they can. There an exception carries the error that it stands for.
-var errorsGoBack bool
 
 // Error converts an error, as an exception or None.
 func Error() *Codec[error] {
@@ -92,24 +87,6 @@ func (c Conv) takeException(v *value) error {
 	return err
 }
 
-// An exception is one of Python's as an error: its text, and the package's errors that it is an instance of.
-type exception struct {
-	message string
-	is      []error
-}
-
-func (e *exception) Error() string   { return e.message }
-func (e *exception) Unwrap() []error { return e.is }
-
-// A raised is a callable's exception that stands for one of Go's errors, which Go may be looking for.
-type raised struct {
-	python *capsule.Error
-	inGo   error
-}
-
-func (r *raised) Error() string   { return r.python.Error() }
-func (r *raised) Unwrap() []error { return []error{r.python, r.inGo} }
-
 // recognise returns a callable's failure as a *raised, if it is one.
 func (c Conv) recognise(failure error) error {
 	r := &raised{python: pythonErrorIn(failure)}
@@ -122,23 +99,6 @@ func (c Conv) recognise(failure error) error {
 		return failure
 	}
 	return r
-}
-
-// findError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
-func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
-	as := func(t reflect.Type) (reflect.Value, bool) {
-		target := reflect.New(t)
-		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !isNil(target.Elem().Interface())
-	}
-	if found, ok = as(t); ok || t.Kind() == reflect.Interface {
-		return found, ok
-	}
-	if t.Kind() == reflect.Pointer {
-		found, ok = as(t.Elem())
-		return found.Addr(), ok
-	}
-	found, ok = as(reflect.PointerTo(t))
-	return found.Elem(), ok
 }
 
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.

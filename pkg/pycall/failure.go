@@ -7,12 +7,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"unsafe"
+	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A stop is the panic by which this package ends a call with an error.
@@ -38,17 +37,6 @@ type goFailure struct {
 }
 
 func (f *goFailure) Error() string { return f.message }
-
-// failureOf reads what Python needs of an error that the user's code has returned.
-func failureOf(c Conv, err error) *goFailure {
-	f := &goFailure{message: err.Error(), class: core.ClassOf(err), matches: matchesOf(err), system: systemErrorOf(err)}
-	f.python, _ = errors.AsType[*capsule.Error](err)
-	_, f.sticky = errors.AsType[stickyError](err)
-	if errorsGoBack && f.python == nil {
-		f.kept = c.lasting(err)
-	}
-	return f
-}
 
 // guard returns what ends run abnormally.
 //
@@ -100,95 +88,45 @@ func panicStack() string {
 	return stack
 }
 
-// report makes a failure the frame's result.
-func (call *Call) report(failure error) {
-	c := call.forResult()
-	c.frame.failed = 1
-	if c.forXLA() {
-		// XLA takes a string of C's.
-		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
-		return
-	}
-	if exception := exceptionOf(failure); exception != nil {
-		c.giveObject(exception, &c.frame.result)
-		return
-	}
-	// dlg_finish takes the description, and a tuple of the results beside the error.
-	results := c.frame.result
-	out := c.frame.sequence(&c.frame.result, kindTuple, 2)
-	c.describeFailure(failure, &out[0])
-	switch user, _ := failure.(*goFailure); {
-	case user == nil || !user.hasResults:
-		c.frame.sequence(&out[1], kindTuple, 0)
-	case results.kind == kindTuple && results.class == 0:
-		out[1] = results
-	default:
-		c.frame.sequence(&out[1], kindTuple, 1)[0] = results
-	}
+// An exitFailure is the status that Go has given to os.Exit.
+type exitFailure int
+
+func (f exitFailure) Error() string { return fmt.Sprintf("Go called os.Exit(%d)", int(f)) }
+
+// errGoexit is for a goroutine of ours that leads no call.
+var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit", stack: "(no stack)"}
+
+// A wound is one such failure. Its exception may lead back to the objects, so Python keeps that, by number.
+type wound struct {
+	number int
+	cause  error
 }
 
-// exceptionOf returns a reference to the Python exception behind a failure. That is nil if there is none, or if another way out
-// has raised it.
-func exceptionOf(failure error) unsafe.Pointer {
-	python := pythonErrorIn(failure)
-	if python == nil {
-		return nil
-	}
-	handle := python.Exception()
-	if user, ok := failure.(*goFailure); ok && user.sticky {
-		_ = guard(func() { handle = handle.Retain() })
-	}
-	return handle.Detach()
+var wounds atomic.Int64
+
+// newWound numbers the failure of the function with some label.
+func newWound(failure error, label string) *wound {
+	return &wound{int(wounds.Add(1)), summary(failure, label)}
 }
 
-// textOf says all that an exception would of a failure.
-func (c Conv) textOf(failure error) string {
-	user, ok := failure.(*goFailure)
-	if !ok {
-		return failure.Error()
-	} else if user.stack == "" {
-		return c.fn.Label + ": " + user.message
-	}
-	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
+// A brokenFailure is a BrokenError.
+type brokenFailure struct {
+	message string
+	wound   *wound
 }
 
-func (c Conv) describeFailure(failure error, result *value) {
-	f := c.frame
-	// The order is that of the runtime package's build().
-	out := f.sequence(result, kindTuple, 7)
-	user, ok := failure.(*goFailure)
-	if !ok {
-		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
-		f.text(&out[1], failure.Error())
-		switch special := failure.(type) {
-		case exitFailure:
-			f.text(&out[0], "SystemExit")
-			out[1] = intValue(int(special))
-		case *brokenFailure:
-			f.text(&out[0], "BrokenError")
-			c.describeCause(special.wound, &out[6])
-		}
-		return
+func (f *brokenFailure) Error() string { return f.message }
+
+// summary returns a failure of some function without its Python objects.
+func summary(failure error, label string) error {
+	switch f := failure.(type) {
+	case *brokenFailure:
+		return &brokenFailure{f.message, &wound{cause: summary(f.wound.cause, label), number: f.wound.number}}
+	case *goFailure:
+		return &goFailure{message: f.message, class: f.class, stack: f.stack, label: cmp.Or(f.label, label)}
 	}
-	f.text(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))
-	if user.stack == "" {
-		f.text(&out[1], user.message)
-	} else {
-		f.text(&out[1], cmp.Or(user.label, c.fn.Label)+": panic: "+user.message)
-		f.text(&out[3], user.stack)
+	if pythonErrorIn(failure) != nil {
+		return core.Errorf(core.RuntimeError, "%s", failure.Error())
 	}
-	if user.kept != nil {
-		c.giveHandle(user.kept, false, facts.OpaqueClass, &out[4])
-	}
-	names := f.sequence(&out[2], kindTuple, len(user.matches))
-	for i, name := range user.matches {
-		f.text(&names[i], name)
-	}
-	if user.system.isOSError {
-		details := f.sequence(&out[5], kindTuple, 1+len(user.system.paths))
-		details[0] = intValue(int(user.system.number))
-		for i, path := range user.system.paths {
-			f.text(&details[1+i], path)
-		}
-	}
+	return failure
 }

@@ -122,11 +122,6 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	return n, err
 }
 
-// A stickyError is one that Go may store, as its writers do, and return from every later call.
-type stickyError struct{ error }
-
-func (e stickyError) Unwrap() error { return e.error }
-
 func (f *file) Read(p []byte) (int, error) {
 	if f.buffer != nil {
 		return f.buffer.Read(p)

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"unsafe"
@@ -161,10 +162,71 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	return ""
 }
 
-// mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
-func (c Conv) mayBeLent(low, high uintptr) bool {
-	if !c.policy.writable || low == high {
-		return false
+func (c Conv) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
+	dims := allocate[int](c.frame, 2)
+	dims[0], dims[1] = n, 1
+	if n == 0 {
+		first = nil
 	}
-	return c.policy.outer == nil || c.policy.outer.lent.find(low, high) != nil
+	return elements{first, dims, dt}
+}
+
+// packed describes row-major memory, with its dims in the arena.
+func (c Conv) packed(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
+	b, step := elements{first, allocate[int](c.frame, 2*len(shape)), dt}, 1
+	for axis, n := range slices.Backward(shape) {
+		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
+	}
+	if step == 0 {
+		b.first = nil
+	}
+	return b
+}
+
+// viewElements describes a view, with its dims in the arena.
+func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
+	rank := v.Rank()
+	dims := allocate[int](c.frame, 2*rank)
+	for axis := range rank {
+		dims[axis], dims[rank+axis] = v.Dim(axis), v.Stride(axis)
+	}
+	return elements{unsafe.Pointer(v.Pointer()), dims, dlpack.DTypeOf[T]()}
+}
+
+// clone returns a row-major copy in Go memory.
+func (c Conv) clone(b elements) elements {
+	d := b.descriptor()
+	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
+	c.must(err)
+	defer source.Close()
+	t, err := source.Clone()
+	c.must(err)
+	clone := elements{unsafe.Pointer(core.At[byte](t.Data())), append(t.Shape(), t.Strides()...), b.dtype}
+	runtime.KeepAlive(t)
+	runtime.KeepAlive(b.first)
+	return clone
+}
+
+// giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
+func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
+	if l.row.dtype != (dlpack.DType{}) {
+		c.giveElements(c.packed(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
+		return
+	}
+	parts := c.frame.sequence(out, kindTuple, 1+len(l.fields))
+	out.class = facts.RecordsClass
+	c.giveElements(c.packed(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
+	if form := parts[0].form(); form == facts.ListForm || form == facts.TensorForm {
+		parts[0].setForm(facts.TensorForm)
+	} else {
+		parts[0].setForm(facts.NumPyForm) // no other framework has structured arrays
+	}
+	for i, f := range l.fields {
+		its := c.frame.sequence(&parts[1+i], kindTuple, 3+len(f.shape))
+		c.frame.text(&its[0], f.name)
+		c.frame.text(&its[1], f.dtype.String())
+		for k, number := range slices.Concat([]int{f.offset}, f.shape) {
+			its[2+k] = intValue(number)
+		}
+	}
 }

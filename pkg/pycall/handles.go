@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
@@ -147,73 +146,4 @@ func (h handle) free() {
 	}
 	s.value, s.live = nil, false
 	handles.free = append(handles.free, h)
-}
-
-// Entering Go costs more than all the rest of dropping an object. So for a moment after it has done that, C only lists the
-// handles that Python drops. The next call releases them, before anything of the user's could tell, or else a timer does.
-const listingTime = 100 * time.Millisecond
-
-// release drops a handle, unless that is 0, and those that C has listed.
-func release(h handle) {
-	var x any
-	if h != 0 {
-		handles.Lock()
-		x = h.vacate()
-		handles.Unlock()
-	}
-	if releaseListed(); dropped().wanted.CompareAndSwap(0, 1) {
-		time.AfterFunc(listingTime, func() {
-			dropped().wanted.Store(0)
-			releaseListed()
-			// Their sizes are unknown, and one may have been the last to keep a callable.
-			core.CollectSoon(keptCallbacks().Load() > 0)
-		})
-	}
-	if s, ok := x.(stopper); ok {
-		s.stopping().stop()
-	}
-}
-
-// A stoppable is embedded in a value that has work in progress, which is to stop as soon as Python drops it.
-type stoppable struct{ stop func() }
-
-// A stopper is a value that embeds a stoppable. No type of the user's can be one by accident.
-type stopper interface{ stopping() *stoppable }
-
-func (s *stoppable) stopping() *stoppable { return s }
-
-// hasListed reports whether C has listed handles that are yet to be released.
-func hasListed() bool {
-	d := dropped()
-	return d.listed.Load() != d.released.Load()
-}
-
-func releaseListed() {
-	d := dropped()
-	handles.Lock()
-	next, end := d.released.Load(), d.listed.Load()
-	for ; next != end; next++ {
-		d.handles[next%uint32(len(d.handles))].vacate()
-	}
-	d.released.Store(end)
-	handles.Unlock()
-}
-
-// Handles is the table as gopy's constructors use it.
-type Handles struct{}
-
-// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
-func (Handles) Register(_ string, pointer any) int64 { return int64(issue(pointer, false)) }
-
-// zeroBytes bounds the memory of the structs that C keeps ready for one class.
-const zeroBytes = 1024
-
-// ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
-func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
-	size := max(int(structs[class].pointer.Elem().Size()), 1)
-	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
-	for i := range items {
-		h := handle(construct())
-		c.forResult().giveIssued(h, h.claim(structs[class].byValue), class, &items[i])
-	}
 }

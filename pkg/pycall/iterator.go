@@ -81,11 +81,6 @@ const stopWait = time.Second
 // isScalar reports whether Go cannot change a T after it has yielded it.
 func isScalar[T any]() bool { return isScalarType(reflect.TypeFor[T]()) }
 
-// isScalarType reports whether t is a bool, a number or a string.
-func isScalarType(t reflect.Type) bool {
-	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
-}
-
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
 	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()

@@ -91,8 +91,6 @@ func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
 	return changed
 }
 
-func isError(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[error]()) }
-
 func (s *salvage) isNew(v reflect.Value, length int) bool {
 	at := place{v.Pointer(), length, v.Type()}
 	isNew := !s.seen[at]
@@ -127,4 +125,12 @@ func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
 			v.SetMapIndex(key, item)
 		}
 	}
+}
+
+// mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
+func (c Conv) mayBeLent(low, high uintptr) bool {
+	if !c.policy.writable || low == high {
+		return false
+	}
+	return c.policy.outer == nil || c.policy.outer.lent.find(low, high) != nil
 }

@@ -1,10 +1,6 @@
 package pycall
 
-import (
-	"slices"
-
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
-)
+import "slices"
 
 // A lease keeps a call going after it has returned. A call that gives an iterator has one for each iterator and object
 // among its results, and one for each later call that reads its channels. Once none is in use, its context is cancelled
@@ -93,26 +89,6 @@ func (s *supervisor) readers() (found []*supervisor) {
 		}
 	}
 	return found
-}
-
-// leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
-func (c *Call) leaseToObjects() {
-	c.frame.result.each(kindObject, func(v *value) bool {
-		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
-			handle(given.owner.Ref).object().onFree = c.own.leaseToObject().end
-		}
-		return true
-	})
-}
-
-// stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
-// is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
-func (c Conv) stopWithCall(stop func()) {
-	if !c.param.Kept {
-		c.afterwards(stop)
-		return
-	}
-	c.supervisor().stopWithLeases(stop)
 }
 
 func (s *supervisor) stopWithLeases(stop func()) {

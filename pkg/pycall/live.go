@@ -3,33 +3,11 @@ package pycall
 import (
 	"reflect"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
 // call live_sequence.go and live_mapping.go. This file has its codecs, and gives one.
-
-// contents says how to convert the items of a container.
-type contents struct {
-	key, elem itemCodec
-	mode      facts.Mode // in which C reads those
-	records   *layout    // if they hold only numbers, and are no numbers themselves
-}
-
-// liveness is what a part needs to be a container to Python.
-type liveness struct {
-	*contents
-	class int
-	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
-}
-
-func (l *liveness) isLike(other container) bool {
-	return l.contents == other.(*liveness).contents && l.class == other.(*liveness).class
-}
-
-// livenessOf returns that of a part which is a view.
-func livenessOf(p *part) *liveness { return p.live.(*liveness) }
 
 // Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
 func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
@@ -100,15 +78,6 @@ func (c Conv) wantsArrays() bool {
 	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.forXLA()
 }
 
-// canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
-func (c Conv) canHold(container reflect.Value) bool {
-	if container.Kind() != reflect.Slice {
-		return true
-	}
-	s := spanOf(container)
-	return s.low() == s.high() || memory.IsGos(s.first) && c.lent.find(s.low(), s.high()) == nil
-}
-
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
 func (c Conv) giveLive(at spot, of *contents, class int, out *value) *part {
 	live := &liveness{of, class, c.fn}
@@ -140,8 +109,6 @@ func viewClassOf(t reflect.Type) int {
 	return facts.MappingViewClass
 }
 
-func isSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
-
 // givePointee gives the container behind a pointer, which goes back to Go as that pointer.
 func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
 	number := 0
@@ -170,25 +137,24 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	}
 }
 
-// cloneOf returns a new slice or map with the same items. It is nil if the original is.
-func cloneOf(container reflect.Value) reflect.Value {
-	if container.Kind() == reflect.Array || container.IsNil() {
-		return container
-	}
-	if container.Kind() == reflect.Slice {
-		return reflect.AppendSlice(reflect.MakeSlice(container.Type(), 0, container.Len()), container)
-	}
-	clone := reflect.MakeMapWithSize(container.Type(), container.Len())
-	for key, x := range container.Seq2() {
-		clone.SetMapIndex(key, x)
-	}
-	return clone
-}
-
-// markShared says that another slice may lie over the same array. Python never shifts or clears the elements of a slice that has
-// no room to spare, since the other would be left with the wrong ones.
-func markShared(slice reflect.Value) {
-	if slice.Cap() > slice.Len() {
-		slice.SetCap(slice.Len())
-	}
+// watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
+// what is written after the callable has returned would be lost.
+func (c Conv) watchLive(p *part, isCopy bool) {
+	given := variableOf(p.variable)
+	c = c.forEdit()
+	c.afterwards(func() {
+		if isCopy {
+			p.tie = asLost
+		}
+		switch now := p.variable; {
+		case now.Kind() == reflect.Map:
+			if given.IsNil() && now.Len() > 0 {
+				c.failNilMap()
+			}
+		case now.Len() != given.Len():
+			c.failResized(given.Len(), now.Len())
+		case now.Pointer() != given.Pointer():
+			reflect.Copy(given, now)
+		}
+	})
 }

@@ -3,23 +3,9 @@ package pycall
 import (
 	"cmp"
 	"reflect"
-
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // This file takes a view as an argument.
-
-// livePart returns the container that an argument is a view of, or nil.
-func (c Conv) livePart(v *value) *part {
-	if v.kind != kindObject {
-		return nil
-	}
-	if p := c.object(v).part; p != nil && p.live != nil {
-		return p
-	}
-	return nil
-}
 
 // liveAs is takeLive for a T.
 func liveAs[T any](c Conv, v *value) (T, bool) {
@@ -41,19 +27,6 @@ func (c Conv) takeLive(v *value, variable reflect.Value) bool {
 	}
 	variable.Set(c.containerOf(p).Convert(variable.Type()))
 	return true
-}
-
-// makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func (c Conv) makePlain(v *value) {
-	mode := c.param.Mode
-	if mode != facts.Plain {
-		mode = facts.Own
-	}
-	plain := c.ask(hookPlain, v, "", mode)
-	if plain.kind != kindTensor {
-		plain.source = v.source
-	}
-	*v = *plain
 }
 
 // makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
@@ -91,40 +64,3 @@ func (c Conv) containerOf(p *part) reflect.Value {
 	}
 	return container
 }
-
-// mayHold reports whether Go may have a container after the call, in an object or in a result.
-func mayHold(p *facts.Param) bool {
-	return p.Kept || p.ContainerKept || p.Access.Mode&(facts.Stored|facts.Returned) != 0
-}
-
-// makeIfNil gives a nil map room for entries. To Python it was only empty.
-func makeIfNil(variable reflect.Value) {
-	if variable.Kind() == reflect.Map && variable.IsNil() {
-		variable.Set(reflect.MakeMap(variable.Type()))
-	}
-}
-
-// self returns the container on which one of the views' own functions works.
-func (c Conv) self() *part {
-	view := c.forArg(0)
-	p := view.livePart(c.arg(0))
-	if p == nil {
-		view.failType("a view of a Go container", c.arg(0))
-	}
-	c.fn = livenessOf(p).fn
-	if view.param.Written && !c.canHold(p.variable) {
-		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
-	}
-	return p
-}
-
-// What Python puts in a live container is Go's from then on.
-var (
-	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
-	itemParam = facts.Param{
-		Name:      "value",
-		Mode:      facts.Views,
-		Lifetime:  facts.Lifetime{Kept: true, AlwaysKept: true},
-		Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}},
-	}
-)

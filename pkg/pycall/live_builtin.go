@@ -1,6 +1,9 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
 
 func init() {
 	// What a view gives is related to it, and so is what it is given.
@@ -43,3 +46,28 @@ func operation(key string, run func(Conv), params ...facts.Param) *Function {
 	fn.Settings.Edits = params[0].Written
 	return fn
 }
+
+// self returns the container on which one of the views' own functions works.
+func (c Conv) self() *part {
+	view := c.forArg(0)
+	p := view.livePart(c.arg(0))
+	if p == nil {
+		view.failType("a view of a Go container", c.arg(0))
+	}
+	c.fn = livenessOf(p).fn
+	if view.param.Written && !c.canHold(p.variable) {
+		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
+	}
+	return p
+}
+
+// What Python puts in a live container is Go's from then on.
+var (
+	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
+	itemParam = facts.Param{
+		Name:      "value",
+		Mode:      facts.Views,
+		Lifetime:  facts.Lifetime{Kept: true, AlwaysKept: true},
+		Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}},
+	}
+)

@@ -10,27 +10,6 @@ import (
 
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
 
-// takeKey converts a key for a map of some type.
-func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
-	key := reflect.New(t.Key()).Elem()
-	of.key.takeInto(c, v, key)
-	if !key.Comparable() {
-		c.failType("a key that Go can compare", v)
-	}
-	return key
-}
-
-// takeEntries converts the items of a dict to a new map.
-func (c Conv) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
-	m := reflect.MakeMapWithSize(t, len(items)/2)
-	for entry := range slices.Chunk(items, 2) {
-		x := reflect.New(t.Elem()).Elem()
-		of.elem.takeInto(c, &entry[1], x)
-		m.SetMapIndex(c.takeKey(&entry[0], t, of), x)
-	}
-	return m
-}
-
 // find returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
 func (c Conv) find(p *part) (key, x reflect.Value) {
@@ -44,8 +23,6 @@ func (c Conv) find(p *part) (key, x reflect.Value) {
 	}
 	return key, p.variable.MapIndex(key)
 }
-
-func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
 func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
@@ -75,4 +76,15 @@ func (ls *loans) indexed() *[2][]loan {
 		}
 	}
 	return ls.index
+}
+
+// A copy that the producer made for us is as good as read-only: writes to it would be lost.
+const unwritable = dlpack.ReadOnly | dlpack.IsCopied
+
+// wholeOf returns the argument that a record is, or is a part of.
+func wholeOf(r *core.Record) *core.Record {
+	if r.Owner.Kind == core.OwnerAlias {
+		return core.At[core.Record](r.Owner.Ref)
+	}
+	return r
 }

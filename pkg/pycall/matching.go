@@ -115,3 +115,23 @@ func systemErrorOf(err error) (s systemError) {
 	}
 	return s
 }
+
+// errorsGoBack is set in a module in which they can. There an exception carries the error that it stands for.
+var errorsGoBack bool
+
+// findError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
+func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
+	as := func(t reflect.Type) (reflect.Value, bool) {
+		target := reflect.New(t)
+		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !isNil(target.Elem().Interface())
+	}
+	if found, ok = as(t); ok || t.Kind() == reflect.Interface {
+		return found, ok
+	}
+	if t.Kind() == reflect.Pointer {
+		found, ok = as(t.Elem())
+		return found.Addr(), ok
+	}
+	found, ok = as(reflect.PointerTo(t))
+	return found.Elem(), ok
+}

@@ -1,7 +1,6 @@
 package pycall
 
 import (
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -13,17 +12,6 @@ import (
 
 // A struct's own goroutines take no turns, and know only its mutex. So a field, a view or a method that uses what the mutex
 // guards, and would not take it, has it taken on its behalf.
-
-// A goMutex is a sync.Mutex or a sync.RWMutex inside an object.
-type goMutex struct {
-	owner *turns.Object
-	lock  tryLocker
-}
-
-type tryLocker interface {
-	sync.Locker
-	TryLock() bool
-}
 
 // A readLocker is the readers' side of an RWMutex.
 type readLocker sync.RWMutex
@@ -45,27 +33,6 @@ func (c *Call) guardingMutex() *goMutex {
 		return nil
 	}
 	return o.part.guardingMutex()
-}
-
-// mutexIn returns nil if the way to the mutex has a nil pointer, or the object is of another class.
-func mutexIn(o *object, index []int) *goMutex {
-	v := reflect.ValueOf(o.Value)
-	for _, i := range index {
-		v = reflect.Indirect(v)
-		if v.Kind() != reflect.Struct || i >= v.NumField() {
-			return nil
-		}
-		v = v.Field(i)
-	}
-	v = reflect.Indirect(v)
-	if !v.CanAddr() {
-		return nil
-	}
-	lock, ok := reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Interface().(tryLocker)
-	if !ok {
-		return nil
-	}
-	return &goMutex{&o.Object, lock}
 }
 
 // enterUnder gets both the mutex and the turn. It never waits for one while it has the other.

@@ -4,52 +4,9 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
-	"sync/atomic"
-	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
-
-// An object is what a handle stands for.
-type object struct {
-	turns.Object // its Value is a pointer, if it is a struct that has a class
-	handle       handle
-	onFree       func() // is called once Python has dropped it, unless it is nil
-	byValue      bool   // an interface holds the struct, and not that pointer
-	part         *part  // that it is, or nil
-
-	servants atomic.Pointer[[]*goroutine.Crew]
-	settings atomic.Pointer[[]string] // the package variables that it is, or is part of
-}
-
-// object returns the one that a value of kindObject stands for, ready for use.
-func (c Conv) object(v *value) *object {
-	o := c.lookUp(v)
-	if o.part != nil && v.flags&flagAttended == 0 {
-		v.flags |= flagAttended
-		c.attend(o.part)
-	}
-	return o
-}
-
-// lookUp is object for a call that does not have its turn yet.
-func (c Conv) lookUp(v *value) *object {
-	first := v == c.arg(0)
-	if first && c.receiver != nil {
-		return c.receiver
-	}
-	o := handle(v.word).object()
-	if o == nil {
-		c.fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
-	}
-	if first {
-		c.receiver = o
-	}
-	return o
-}
 
 // objectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
 func objectAs[T any](c Conv, v *value) (x T, ok bool) {
@@ -85,13 +42,6 @@ func goValueAs[T any](c Conv, v *value) (T, bool) {
 	return x, ok
 }
 
-// adopt relates an object to those of the call behind a callback or an iterator, if there is one.
-func (c Conv) adopt(o *object) {
-	if c.policy.origin != nil {
-		c.policy.origin.Adopt(&o.Object)
-	}
-}
-
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
 func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
 	methods := make([]string, iface.NumMethod())
@@ -99,33 +49,6 @@ func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
 		methods[i] = iface.Method(i).Name
 	}
 	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
-}
-
-func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
-	h := issue(x, byValue)
-	c.giveIssued(h, x, class, out)
-	if c.policy.origin != nil {
-		c.adopt(h.object())
-	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
-		c.ticket.Relate(&h.object().Object)
-	}
-	if c.receiver != nil && c.receiver.servants.Load() != nil {
-		h.object().servants.Store(c.receiver.servants.Load()) // as a pool's serve its futures
-	}
-	if settings := c.settingsOfResults(); settings != nil {
-		h.object().settings.Store(settings)
-	}
-	return h
-}
-
-func (c Conv) giveIssued(h handle, x any, class int, out *value) {
-	given := &allocate[reference](c.frame, 1)[0]
-	given.owner.Issue(core.OwnerGoObject, uintptr(h))
-	c.frame.own(&given.owner)
-	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
-		given.fields = reflect.ValueOf(x).Pointer()
-	}
-	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
@@ -167,11 +90,6 @@ func (c Conv) givePointer(pointer any, k class, out *value) {
 	}
 }
 
-func isNil(x any) bool {
-	v := reflect.ValueOf(x)
-	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
-}
-
 // Object converts a pointer to a struct, or an interface, whose class has the given name and number.
 // None is nil.
 func Object[T any](name string, class int) *Codec[T] {
@@ -205,27 +123,6 @@ func Object[T any](name string, class int) *Codec[T] {
 		k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
 	}
 	return k
-}
-
-// pointerOf returns an argument's own Go value, which must be a T.
-func pointerOf[T any](c Conv, v *value, name string) (x T, o *object) {
-	ok := v.kind == kindObject
-	if ok {
-		o = c.object(v)
-		x, ok = o.Value.(T)
-	}
-	if !ok {
-		c.failType(name, v)
-	}
-	return x, o
-}
-
-// Receiver converts self.
-func Receiver[T any](name string) *Codec[T] {
-	return &Codec[T]{take: func(c Conv, v *value) T {
-		x, _ := pointerOf[T](c, v, name)
-		return x
-	}}
 }
 
 // Struct converts a struct that is passed by value.

@@ -1,5 +1,7 @@
 package pycall
 
+import "reflect"
+
 // These serve the methods that all Go objects have in Python.
 func init() {
 	self := plainParam("self")
@@ -14,5 +16,40 @@ func init() {
 	} {
 		fn.takesBroken = true
 		Register(fn)
+	}
+}
+
+// identity gives the address of an object's Go value, or else its handle.
+func identity(c Conv) {
+	c = c.forArg(0)
+	if c.arg(0).kind != kindObject {
+		c.failType("a Go object", c.arg(0))
+	}
+	address := uintptr(c.arg(0).word)
+	o := c.object(c.arg(0))
+	if o.part != nil && o.part.mirror != nil {
+		address = o.part.identity // which all the mirrors of one entry have
+	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
+		address = v.Pointer()
+	}
+	Number[uint64]().Return(c.Call, uint64(address))
+}
+
+// hashOf gives what identity first did, since a part may move while it is the key of a dict.
+func hashOf(c Conv) {
+	if v := c.arg(0); v.kind == kindObject && c.lookUp(v).part != nil {
+		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).part.identity))
+	} else {
+		identity(c)
+	}
+}
+
+// implements gives whether a Go object, or else the class with a number, implements the interface with another.
+func implements(c Conv) {
+	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.arg(0)
+	if v.kind == kindObject {
+		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
+	} else {
+		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A part is an object that stands for a variable inside something else: a field, an element, a map's entry, or what an
@@ -205,37 +206,6 @@ func (p *part) untie() {
 	}
 }
 
-// givePart gives the reference that partAt returned.
-func (c Conv) givePart(p *part, class int, out *value) {
-	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
-	if p.live != nil {
-		given.itemMode = livenessOf(p).mode
-	}
-	if settings := c.settingsOfResults(); settings != nil {
-		p.settings.Store(settings)
-	}
-	switch {
-	case c.policy.origin != nil:
-		c.adopt(&p.object)
-	case c.ticket != nil && p.live != nil:
-		c.ticket.Adopt(&p.Object)
-	case c.ticket != nil:
-		c.ticket.Relate(&p.Object)
-	}
-}
-
-func (c Conv) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
-	c.giveIssued(h, pointer, class, out)
-	given := out.reference()
-	given.isPart = 1
-	if takesTurns {
-		given.takesTurns, given.fields = 1, 0
-	} else if given.fields != 0 {
-		given.fields = h.addressWord()
-	}
-	return given
-}
-
 // hasMirrors reports whether using the part means using a map or an interface too.
 func (p *part) hasMirrors() bool {
 	for ; p != nil; p = p.parent {
@@ -257,4 +227,15 @@ func (p *part) isCurrent() bool {
 		}
 	}
 	return true
+}
+
+func (p *part) addSurroundings(t *turns.Ticket, how *facts.Access) {
+	handles.Lock() // since nothing has a turn yet
+	defer handles.Unlock()
+	for ; p.parent != nil; p = p.parent {
+		t.Add(&p.parent.Object, how)
+	}
+	if p.holder != nil {
+		t.Add(p.holder, how)
+	}
 }

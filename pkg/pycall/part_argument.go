@@ -39,17 +39,6 @@ func (c Conv) usePart(t *turns.Ticket, v *value, p *part) {
 	p.addSurroundings(t, around)
 }
 
-func (p *part) addSurroundings(t *turns.Ticket, how *facts.Access) {
-	handles.Lock() // since nothing has a turn yet
-	defer handles.Unlock()
-	for ; p.parent != nil; p = p.parent {
-		t.Add(&p.parent.Object, how)
-	}
-	if p.holder != nil {
-		t.Add(p.holder, how)
-	}
-}
-
 // mayWrite reports whether a function may write a part that it gets for some parameter.
 func mayWrite(param *facts.Param, p *part) bool {
 	if param.Written || param.Access.Mode&facts.Writes != 0 {
@@ -114,4 +103,9 @@ func (c Conv) inTurn(p *part, how *facts.Access, work func()) {
 func (c Conv) failLost() {
 	c.fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
 		"read it again, or change a copy.copy() of it"))
+}
+
+// mayHold reports whether Go may have a container after the call, in an object or in a result.
+func mayHold(p *facts.Param) bool {
+	return p.Kept || p.ContainerKept || p.Access.Mode&(facts.Stored|facts.Returned) != 0
 }

@@ -15,12 +15,6 @@ type pendingPart struct {
 
 var pending []pendingPart // a slot has its place here, plus one
 
-// givePending gives a struct that is an element or an entry.
-func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
-	h, pointer := issuePending(at, byValue)
-	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
-}
-
 // issuePending returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
 func issuePending(at spot, byValue bool) (handle, any) {
 	if at.tie == asEntry {

@@ -31,20 +31,6 @@ func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dl
 
 func isMatrix(t reflect.Type) bool { return matrices[t].get != nil }
 
-func isTensorType(t reflect.Type) bool {
-	return t == tensorPointer || t.Kind() == reflect.Struct && isView(t)
-}
-
-// tensorIn returns the tensor that a variable is, or that it lies over if it is a view.
-func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
-	if t, ok := v.Interface().(*dlpack.Tensor); ok {
-		return t
-	}
-	t := v.Interface().(view).Tensor()
-	Closing(c.Call, t)
-	return t
-}
-
 // savedTensor is tensorIn, for a matrix too.
 func (c Conv) savedTensor(v reflect.Value) *dlpack.Tensor {
 	if isMatrix(v.Type()) {

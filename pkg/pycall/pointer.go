@@ -3,8 +3,6 @@ package pycall
 import (
 	"bytes"
 	"reflect"
-
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 )
 
 // Pointer converts a pointer to anything but a struct. None is nil.
@@ -45,30 +43,4 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 		}
 	}
 	return k
-}
-
-// replace queues new contents for the list, dict or set that v came from, in place of any other changes to it.
-func (c Conv) replace(v *value, fill func(*value)) {
-	switch v.kind {
-	case kindList, kindTuple, kindDict, kindPython:
-	case kindTensor:
-		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
-	default:
-		c.failImmutable(v)
-	}
-	for link := &c.frame.updates; *link != 0; {
-		if u := core.At[update](*link); u.container == v.source {
-			*link = u.next
-		} else {
-			link = &u.next
-		}
-	}
-	c.change(v, func(u *update) {
-		u.action = updateReplace
-		fill(&u.value)
-	})
-}
-
-func (c Conv) failImmutable(v *value) {
-	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }

@@ -13,83 +13,6 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A block is a number, or nested arrays of them.
-type block struct {
-	elementType
-	shape []int
-}
-
-func blockOf(t reflect.Type) block {
-	shape, number := unnest(t)
-	dtype, _ := dtypeOf(number)
-	return block{elementType{dtype, uintptr(number.Align())}, shape}
-}
-
-// unnest returns the lengths of nested arrays, and what they finally hold.
-func unnest(t reflect.Type) (shape []int, element reflect.Type) {
-	for ; t.Kind() == reflect.Array; t = t.Elem() {
-		shape = append(shape, t.Len())
-	}
-	return shape, t
-}
-
-func (b block) size() int { return elements{dims: slices.Concat(b.shape, b.shape)}.size() }
-
-func (b block) bytes() int { return b.size() * int(b.dtype.Bits) / 8 }
-
-// packed describes row-major memory, with its dims in the arena.
-func (c Conv) packed(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
-	b, step := elements{first, allocate[int](c.frame, 2*len(shape)), dt}, 1
-	for axis, n := range slices.Backward(shape) {
-		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
-	}
-	if step == 0 {
-		b.first = nil
-	}
-	return b
-}
-
-// A field is one of a struct of numbers.
-type field struct {
-	block
-	name   string
-	offset int
-}
-
-// fieldsOf returns those of a struct, with the fields of a struct inside it in its place.
-func fieldsOf(t reflect.Type, offset int) (all []field) {
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		if f, at := t.Field(i), offset+int(t.Field(i).Offset); f.Type.Kind() == reflect.Struct {
-			all = append(all, fieldsOf(f.Type, at)...)
-		} else {
-			all = append(all, field{block: blockOf(f.Type), offset: at})
-		}
-	}
-	return all
-}
-
-// A layout describes the element of a slice that holds only numbers.
-type layout struct {
-	row    block // what it is in a tensor; no dtype if its fields differ in that
-	fields []field
-	size   int
-	align  uintptr
-}
-
-func layoutOf(t reflect.Type, names []string) layout {
-	l := layout{row: blockOf(t), size: int(t.Size()), align: uintptr(t.Align())}
-	for i, f := range fieldsOf(t, 0) {
-		f.name = names[i]
-		if l.fields = append(l.fields, f); i == 0 {
-			l.row = block{f.elementType, []int{0}}
-		} else if f.dtype != l.row.dtype {
-			l.row.dtype = dlpack.DType{}
-		}
-		l.row.shape[0] += f.size()
-	}
-	return l
-}
-
 // Records converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
 // gives a list, unless it is a grid or a directive asks for an array.
 func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
@@ -133,10 +56,6 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 	}
 }
 
-func (l layout) shape() string {
-	return "(n, " + strings.TrimRight(message.Tuple(l.row.shape)[1:], ",)") + ")"
-}
-
 func (c Conv) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
 	if l.row.dtype == (dlpack.DType{}) {
 		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.describe(), v))
@@ -147,21 +66,6 @@ func (c Conv) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
 	}
 	first, _ = c.takeSlice(v, l.row.elementType)
 	return first, shape[0]
-}
-
-func (l layout) describe() string {
-	var all []string
-	for _, f := range l.fields {
-		all = append(all, f.name+": "+f.typeName())
-	}
-	return "{" + strings.Join(all, ", ") + "}"
-}
-
-func (b block) typeName() string {
-	if len(b.shape) == 0 {
-		return b.dtype.String()
-	}
-	return b.dtype.String() + message.Tuple(b.shape)
 }
 
 var separators = strings.NewReplacer("_", "", ".", "")
@@ -242,65 +146,4 @@ func takeStructured[E any](c Conv, parts []value, l layout) []E {
 		})
 	}
 	return records
-}
-
-// giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
-	if l.row.dtype != (dlpack.DType{}) {
-		c.giveElements(c.packed(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
-		return
-	}
-	parts := c.frame.sequence(out, kindTuple, 1+len(l.fields))
-	out.class = facts.RecordsClass
-	c.giveElements(c.packed(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
-	if form := parts[0].form(); form == facts.ListForm || form == facts.TensorForm {
-		parts[0].setForm(facts.TensorForm)
-	} else {
-		parts[0].setForm(facts.NumPyForm) // no other framework has structured arrays
-	}
-	for i, f := range l.fields {
-		its := c.frame.sequence(&parts[1+i], kindTuple, 3+len(f.shape))
-		c.frame.text(&its[0], f.name)
-		c.frame.text(&its[1], f.dtype.String())
-		for k, number := range slices.Concat([]int{f.offset}, f.shape) {
-			its[2+k] = intValue(number)
-		}
-	}
-}
-
-// maxParts bounds a list that is made from one tensor, which may be empty or broadcast however long it is.
-const maxParts = 1 << 24
-
-// split returns a tensor as a tuple of the parts along its first axis.
-func (c Conv) split(v *value, rank int) *value {
-	a := c.tensor(v, "")
-	b := a.elements()
-	if len(b.shape()) != rank || b.dims[0] > maxParts {
-		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.shape())))
-	}
-	dims, parts := allocate[int](c.frame, 2*rank-2), new(value)
-	copy(dims, slices.Concat(b.shape()[1:], b.strides()[1:]))
-	records, overlaps := allocate[core.Record](c.frame, b.dims[0]), c.param.Written && b.overlapsItself()
-	for i := range c.frame.sequence(parts, kindTuple, len(records)) {
-		r := &records[i]
-		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
-		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(a.record)))
-		if r.SetDims(dims); b.first != nil {
-			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.first, i*b.strides()[0]*b.itemSize())), 0
-		}
-		if overlaps {
-			r.Flags |= dlpack.ReadOnly
-		}
-		parts.items()[i] = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r))), source: v.source}
-	}
-	parts.source = v.source
-	return parts
-}
-
-// wholeOf returns the argument that a record is, or is a part of.
-func wholeOf(r *core.Record) *core.Record {
-	if r.Owner.Kind == core.OwnerAlias {
-		return core.At[core.Record](r.Owner.Ref)
-	}
-	return r
 }

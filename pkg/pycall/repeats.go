@@ -72,5 +72,3 @@ func (m *measure) sizeOf(x reflect.Value, depth int) int {
 	m.sizes[id] = size
 	return size
 }
-
-func isSliceOrMap(kind reflect.Kind) bool { return kind == reflect.Slice || kind == reflect.Map }

@@ -5,9 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unsafe"
 
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 )
 
@@ -56,25 +54,6 @@ func (d *detacher) later(store func()) {
 	} else {
 		*d.policy.edits = append(*d.policy.edits, store)
 	}
-}
-
-type place struct {
-	address uintptr
-	length  int
-	t       reflect.Type
-}
-
-// fieldOf returns a field of a variable, as one that can be set even if it is not exported.
-func fieldOf(v reflect.Value, i int) reflect.Value {
-	field := v.Field(i)
-	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
-}
-
-// variableOf returns a new variable that holds v.
-func variableOf(v reflect.Value) reflect.Value {
-	variable := reflect.New(v.Type()).Elem()
-	variable.Set(v)
-	return variable
 }
 
 func (d *detacher) detach(v reflect.Value) {
@@ -193,25 +172,5 @@ func (d *detacher) detachView(v reflect.Value) {
 	if t.Size() > 0 {
 		b := d.Conv.detach(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
 		setView(v, b.first, slices.Clone(b.dims))
-	}
-}
-
-// setView points a view at Go's memory. Its element type is not known here, and plays no part in its layout.
-func setView(v reflect.Value, first unsafe.Pointer, dims []int) {
-	*(*dlpack.MutView[byte])(v.Addr().UnsafePointer()) = borrowView[byte](nil, first, dims)
-}
-
-func sameBits(a, b reflect.Value) bool { return bytes.Equal(spanAt(a).bytes(), spanAt(b).bytes()) }
-
-// mergeChanges sets those parts of a variable in which its copy now differs from what it was before.
-func mergeChanges(to, now, before reflect.Value) {
-	switch {
-	case sameBits(now, before):
-	case to.Kind() == reflect.Struct && !isView(to.Type()):
-		for i := range to.NumField() {
-			mergeChanges(fieldOf(to, i), fieldOf(now, i), fieldOf(before, i))
-		}
-	default:
-		to.Set(now)
 	}
 }

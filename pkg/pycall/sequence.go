@@ -55,11 +55,6 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 		}, nil)
 }
 
-type pair[K, V any] struct {
-	key   K
-	value V
-}
-
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
 	take func(Conv, *value) (K, V), give func(Conv, K, V, *value), onError func(func(K, V) bool, error),

@@ -76,14 +76,6 @@ func (c *Call) noteSettings() {
 	}
 }
 
-// variables returns those that the object is, or is part of.
-func (o *object) variables() []string {
-	if names := o.settings.Load(); names != nil {
-		return *names
-	}
-	return nil
-}
-
 // settingsOfResults returns the variables that the call's results are part of, or nil.
 func (c *Call) settingsOfResults() *[]string {
 	if c.fn.Settings.Gives != nil {

@@ -47,102 +47,6 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 
 func always(Conv) bool { return true }
 
-// notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
-var notNil [2]uint64
-
-func (c Conv) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
-	dims := allocate[int](c.frame, 2)
-	dims[0], dims[1] = n, 1
-	if n == 0 {
-		first = nil
-	}
-	return elements{first, dims, dt}
-}
-
-func (c Conv) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
-	switch {
-	case v.kind == kindInts:
-		return c.packWords(v, kindInt, e), int(v.count)
-	case v.kind == kindFloats:
-		return c.packWords(v, kindFloat, e), int(v.count)
-	case v.kind != kindTensor:
-		return c.takeNumbers(v, e)
-	}
-	a := c.hostArray(v, e)
-	why := c.whyCopy(a, e)
-	switch {
-	case a.extent.Size == 0:
-		return unsafe.Pointer(&notNil), 0
-	case why == "" && a.extent.Contiguous:
-		return c.lend(a), a.extent.Size
-	case why == "":
-		why = "a slice has no gaps, and its order is row-major"
-	}
-	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
-}
-
-func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
-	items := v.items()
-	switch {
-	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
-		return nil, 0
-	case !v.isSequence():
-		c.tensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
-	case len(items) == 0:
-		return unsafe.Pointer(&notNil), 0
-	}
-	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
-}
-
-const isAList = "it is a list or a tuple"
-
-// packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
-func (c Conv) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
-	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
-	var packed []uint64
-	if wordKinds[e.dtype] == kind {
-		if packed = words; !c.param.Transient {
-			packed = slices.Clone(words)
-		}
-	} else {
-		packed = make([]uint64, (len(words)*item+7)/8)
-		number := &value{kind: kind}
-		for i, word := range words {
-			number.word = word
-			c.takeNumber(number, e.dtype, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
-		}
-	}
-	c.copied(isAList)
-	return unsafe.Pointer(&packed[0])
-}
-
-func (c Conv) packNumbers(v *value, e elementType) unsafe.Pointer {
-	items, item := v.items(), int(e.dtype.Bits/8)
-	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
-	for i := range items {
-		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
-	}
-	if v.kind != kindVarargs {
-		c.copied(isAList)
-	}
-	if c.param.Written && v.kind != kindVarargs {
-		c.afterwards(func() { c.storeItems(v, e.dtype, first) })
-	}
-	return first
-}
-
-// storeItems replaces those of a list's numbers that differ from the packed ones at first.
-func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
-	size := int(dt.Bits / 8)
-	for i := range v.items() {
-		var before [2]uint64
-		now := unsafe.Add(first, i*size)
-		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), unsafe.Slice((*byte)(now), size)) {
-			c.setItem(v, i, func(out *value) { *out = numberValue(dt, now) })
-		}
-	}
-}
-
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 	e, list := elementTypeOf[T](), List[M](row)
@@ -186,10 +90,6 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *value) {
 		copy(m.Data()[i*width:], row)
 	}
 	c.shareCopy(viewElements(c, m.View()), 0, out)
-}
-
-func bytesOf[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(T)))
 }
 
 func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *value, e elementType) M {

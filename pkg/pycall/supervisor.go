@@ -1,8 +1,8 @@
 package pycall
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +48,7 @@ type supervisor struct {
 
 // supervised is what a supervisor needs to know of a running call.
 type supervised interface {
-	label() string           // of its function, for messages
+	label() string              // of its function, for messages
 	lockRequest() *turns.Ticket // nil if it has made none
 	servants() []*goroutine.Crew
 }
@@ -66,32 +66,11 @@ var endedSupervisor = func() *supervisor {
 	return s
 }()
 
-// running is a Call as its supervisor sees it.
-type running struct{ *Call }
-
-func (c running) label() string { return c.fn.Label }
-
-func (c running) lockRequest() *turns.Ticket { return c.ticket }
-
-func (c running) servants() (found []*goroutine.Crew) {
-	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
-	return found
-}
-
 // startContext derives the context that the function takes. A failure cancels it.
 func (s *supervisor) startContext(outer context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ctx, s.cancel = context.WithCancel(outer)
-}
-
-// lead makes this goroutine the leader of the call, and returns the role that it had.
-func (c *Call) lead() (outer goroutine.Role) {
-	if c.own == nil {
-		c.own = newSupervisor(running{c})
-	}
-	c.goroutine = goroutine.Current()
-	return c.own.begin(c.goroutine, c.frame.depth)
 }
 
 // begin makes a goroutine the leader of a call whose frame has some depth, and returns the role that it had.
@@ -144,28 +123,6 @@ func (s *supervisor) outlive(f *frame) {
 	if !s.hasLeases() {
 		s.end()
 	}
-}
-
-// supervisor returns the call's own, which then serves no other.
-func (c *Call) supervisor() *supervisor {
-	if c.own == nil { // in a callback
-		c.own = newSupervisor(nil)
-	}
-	c.own.Use()
-	return c.own
-}
-
-// retire parts a call that has returned from its supervisor.
-func (c *Call) retire(succeeded bool) {
-	s := c.own
-	if succeeded && s.HasMembers() {
-		c.leaveServants()
-	}
-	if succeeded && s.hasLeases() {
-		c.leaseToObjects()
-	}
-	c.own = nil
-	s.outlive(c.frame)
 }
 
 // Fail is fail for a failure on one of the call's goroutines.
@@ -334,22 +291,19 @@ func (s *supervisor) end() {
 	}
 }
 
-// raisedAgain returns a failure as one whose exception is still there after it has been raised.
-func raisedAgain(failure error) error {
-	if failure == nil {
+// Servants returns the crews that serve the call's objects.
+func (s *supervisor) Servants() []*goroutine.Crew {
+	if s.call == nil {
 		return nil
 	}
-	if python := pythonErrorIn(failure); python != nil {
-		return &goFailure{message: failure.Error(), python: python, sticky: true}
-	}
-	return failure
+	return s.call.servants()
 }
 
-// pythonErrorIn returns the Python exception behind a failure, if there is one.
-func pythonErrorIn(failure error) *capsule.Error {
-	if f, ok := failure.(*goFailure); ok {
-		return f.python
+// roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
+func (s *supervisor) roleInside(role goroutine.Role) goroutine.Role {
+	role.Away = true
+	if !role.Leads || role.Host != nil {
+		role.Chain = cmp.Or(s.chain.Load(), &s.root)
 	}
-	python, _ := errors.AsType[*capsule.Error](failure)
-	return python
+	return role
 }

@@ -155,18 +155,6 @@ func (c Conv) takeAnyKey(v *value) any {
 	return x
 }
 
-var elementTypes = func() map[dlpack.DType]reflect.Type {
-	all := map[dlpack.DType]reflect.Type{}
-	for _, x := range []any{
-		false, int8(0), int16(0), int32(0), 0, uint8(0), uint16(0), uint32(0), uint64(0),
-		dlpack.Float16(0), dlpack.BFloat16(0), float32(0), 0.0, complex64(0), 0i,
-	} {
-		dt, _ := dtypeOf(reflect.TypeOf(x))
-		all[dt] = reflect.TypeOf(x)
-	}
-	return all
-}()
-
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
 func (c Conv) takeAnyArray(v *value) any {

@@ -1,6 +1,13 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+import (
+	"fmt"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
 
 // These serve the methods of Python's Tensor, which every wheel has.
 func init() {
@@ -18,3 +25,59 @@ func init() {
 }
 
 func nameDType(c Conv) { text.Return(c.Call, dtypeArg(c.Call, 0).String()) }
+
+func dtypeArg(c *Call, first int) dlpack.DType {
+	return dlpack.DType{
+		Code: Number[dlpack.TypeCode]().Arg(c, first), Bits: Number[uint8]().Arg(c, first+1), Lanes: Number[uint16]().Arg(c, first+2)}
+}
+
+// hostTensor opens the first argument, which is a Tensor that Go is about to read.
+func hostTensor(c Conv) (array, *dlpack.Tensor) {
+	a := c.tensor(c.arg(0), "a Tensor")
+	t, err := a.record.Open()
+	c.must(err)
+	Closing(c.Call, t)
+	c.wantHost(t.Device())
+	return a, t
+}
+
+func toList(c Conv) { c.giveList(c.tensor(c.arg(0), "a Tensor"), &c.frame.result) }
+
+// toBytes gives the elements, in row-major order, as a vector of bytes.
+func toBytes(c Conv) {
+	a, t := hostTensor(c)
+	if a.extent.Contiguous {
+		c.lend(a)
+	} else {
+		c.copied("the tensor is not contiguous")
+		var err error
+		t, err = t.Clone()
+		c.must(err)
+		Closing(c.Call, t)
+	}
+	first := firstOf(t)
+	c.share(c.vector(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
+}
+
+// fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
+func fromBytes(c Conv) {
+	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
+	e := elementTypeOf[uint8]()
+	data := c.forArg(4).hostArray(c.arg(4), e)
+	shape := Slice[[]int]().Arg(c.Call, 5)
+	if !data.extent.Contiguous {
+		c.fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
+	}
+	b := data.elements()
+	if data.readOnly() && flags&dlpack.ReadOnly == 0 {
+		b = c.clone(b)
+		core.CountCopy()
+	} else {
+		c.lend(data)
+	}
+	t, err := dlpack.WrapBytes(b.packedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
+	if err != nil || t.NBytes() != data.extent.Size {
+		c.fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.extent.Size, dt, message.Tuple(shape)))
+	}
+	c.giveTensor(t, c.next)
+}

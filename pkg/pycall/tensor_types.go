@@ -17,3 +17,14 @@ func isTensorPackage(path string) bool { return slices.Contains(tensorPackages, 
 
 // tensorPointer is the type of a tensor's handle.
 var tensorPointer = reflect.TypeFor[*dlpack.Tensor]()
+
+// A view is a dlpack.View or a dlpack.MutView.
+type view interface{ Tensor() *dlpack.Tensor }
+
+func isView(t reflect.Type) bool {
+	return t.PkgPath() == reflect.TypeFor[dlpack.Tensor]().PkgPath() && t.Implements(reflect.TypeFor[view]())
+}
+
+func isTensorType(t reflect.Type) bool {
+	return t == tensorPointer || t.Kind() == reflect.Struct && isView(t)
+}

@@ -3,6 +3,7 @@ package pycall
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -32,29 +33,7 @@ type reference struct {
 // A droppedList is a dlg_dropped.
 type droppedList struct {
 	listed, released, wanted atomic.Uint32
-	handles                  [droppedRoom]handle
-}
-
-// An update is a dlg_update.
-type update struct {
-	next, container uintptr
-	key, value      value
-	action          uint64
-}
-
-// A frame is a dlg_frame.
-type frame struct {
-	free, end, chunks        uintptr
-	owners, args, updates    uintptr
-	result                   value
-	thread, context, wounded uintptr
-	function                 uint32
-	form                     facts.Form
-	hasAxes, noCopies        uint32
-	depth, resident          uint32
-	started, failed          uint32
-	hasParts, hasPython      uint32
-	arity                    uint32
+	handles                  [droppedRoom]uint64
 }
 
 func (v *value) isSequence() bool {
@@ -124,61 +103,6 @@ var kindNames = map[uint32]string{
 	kindList: "list", kindTensor: "an array",
 }
 
-// take returns the address of some bytes in the arena.
-func (f *frame) take(size uintptr) uintptr {
-	size = (size + 8) &^ 7 // never 0, so that it is an address in the arena
-	if f.end-f.free < size {
-		f.grow(size)
-	}
-	f.free += size
-	return f.free - size
-}
-
-// allocate returns n zeroed Ts from the frame's arena.
-func allocate[T any](f *frame, n int) []T {
-	size := uintptr(n) * unsafe.Sizeof(*new(T))
-	start := f.take(size)
-	// Cleared as bytes: a write barrier must not see stale bits where T has pointers.
-	clear(unsafe.Slice(core.At[byte](start), size))
-	return unsafe.Slice(core.At[T](start), n)
-}
-
-// own makes the frame release an owner that nothing has taken over by the end of the call.
-func (f *frame) own(o *core.Owner) {
-	o.Next, f.owners = f.owners, uintptr(unsafe.Pointer(o))
-}
-
-// takeOwners returns all that the frame would have released.
-func (f *frame) takeOwners() (taken []core.Owner) {
-	for o := core.At[core.Owner](f.owners); o != nil; o = core.At[core.Owner](o.Next) {
-		taken = append(taken, *o)
-		o.Kind, o.Keep = core.OwnerNone, 0
-	}
-	return taken
-}
-
-// sequence makes out a container, and returns its items to be filled in.
-func (f *frame) sequence(out *value, kind uint32, count int) []value {
-	n := count
-	if kind == kindDict {
-		n *= 2
-	}
-	items := allocate[value](f, n+1)[:n] // the spare one is that of a flagWatched value
-	*out = value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(items)))), count: uint64(count)}
-	return items
-}
-
-func (f *frame) text(out *value, s string) {
-	start := f.take(uintptr(len(s)))
-	copy(unsafe.Slice(core.At[byte](start), len(s)), s)
-	*out = value{kind: kindStr, word: uint64(start), count: uint64(len(s))}
-}
-
-func (f *frame) bytes(out *value, data []byte) {
-	f.text(out, unsafe.String(unsafe.SliceData(data), len(data)))
-	out.kind = kindBytes
-}
-
 func intValue(n int) value { return value{kind: kindInt, word: uint64(n)} }
 
 func boolValue(b bool) value {
@@ -187,3 +111,42 @@ func boolValue(b bool) value {
 	}
 	return value{kind: kindBool}
 }
+
+// form returns that of a value of kindTensor.
+func (v *value) form() facts.Form { return facts.Form(v.count) }
+
+func (v *value) setForm(form facts.Form) { v.count = uint64(form) }
+
+// firstOfAFramework returns the first array in v that belongs to one, or nil. An instance of a named slice does not: it is a
+// Tensor only for the sake of its methods.
+func (v *value) firstOfAFramework() *value {
+	if v.kind == kindTensor && v.form() != facts.NoForm && v.class == 0 {
+		return v
+	}
+	items := v.items()
+	for i := range items {
+		if found := items[i].firstOfAFramework(); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// isPythons reports whether v is, or holds, an object that may have methods written in Python.
+func (v *value) isPythons() bool {
+	return v.kind == kindPython || v.kind == kindCallable || v.flags&flagSubclass != 0 ||
+		slices.ContainsFunc(v.items(), func(item value) bool { return item.isPythons() })
+}
+
+// hasParts reports whether v is, or holds, what may be a live container.
+func (v *value) hasParts() bool {
+	return !v.each(kindObject, func(v *value) bool { return v.flags&flagTakesTurns == 0 })
+}
+
+// A fillable is a dlg_fillable. The bytes as they were given follow it.
+type fillable struct {
+	object core.Owner
+	now    uintptr
+}
+
+func address(word uint64) unsafe.Pointer { return unsafe.Pointer(core.At[byte](uintptr(word))) }

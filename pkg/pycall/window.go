@@ -25,7 +25,7 @@ func windowOf(t *dlpack.Tensor) (w window, ok bool) {
 	for axis, n := range w.shape {
 		reach := w.strides[axis] * (n - 1)
 		w.start += max(-reach, 0)
-		w.count += abs(reach)
+		w.count += max(reach, -reach)
 	}
 	w.first = unsafe.Add(firstOf(t), -w.start*int(element.Size()))
 	return w, true

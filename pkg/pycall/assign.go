@@ -1,0 +1,78 @@
+package pycall
+
+import (
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
+func (c Conv) evict(s span) map[int]reflect.Value {
+	c.detachArrays(s, true)
+	return evictParts(s)
+}
+
+// carry moves the parts in a span of a container's elements, each into the variable that
+// destination returns for its index.
+func (c Conv) carry(container *part, s span, destination func(index int) reflect.Value) {
+	c.detachArrays(s, false)
+	carryParts(container, s, destination)
+}
+
+// hasArraysInPlace is set once an ndarray has been given that lies over a field or an element.
+var hasArraysInPlace atomic.Bool
+
+// detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
+// does not stay writable.
+func (c Conv) detachArrays(s span, stayWritable bool) {
+	if hasArraysInPlace.Load() && s.count > 0 && hasArrayInside(s.t) {
+		c.ask(hookDetach, c.arg(0), fmt.Sprint(s.low(), s.high(), boolValue(stayWritable).word), facts.Plain)
+	}
+}
+
+func hasArrayInside(t reflect.Type) bool {
+	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		if hasArrayInside(t.Field(i).Type) {
+			return true
+		}
+	}
+	return t.Kind() == reflect.Array
+}
+
+// Vacate precedes an assignment of the last argument to a field or a variable. It reports false if there is nothing to do,
+// since that is the argument, as it is in `obj.field += more`.
+func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
+	c := forAccessor(call)
+	if !variable.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	if c.isItself(c.arg(len(c.fn.Params)-1), variable) {
+		return false
+	}
+	isField := len(c.fn.Params) > 1
+	if isField && !c.receiver.part.isCurrent() {
+		c.failLost()
+	}
+	c.evict(spanAt(variable))
+	return true
+}
+
+// isItself reports whether an argument is the object or the array that reading a variable gives.
+func (c Conv) isItself(v *value, variable reflect.Value) bool {
+	switch v.kind {
+	case kindObject:
+		p := c.object(v).part
+		return p != nil && p.address == addressOf(variable) && p.variable.Type() == variable.Type()
+	case kindTensor:
+		memory := spanAt(variable)
+		if variable.Kind() == reflect.Slice {
+			memory = spanOf(variable)
+		}
+		a := c.tensor(v, "")
+		first := a.record.First()
+		return a.extent.Size > 0 && a.extent.Contiguous && first == memory.low() && first+uintptr(a.extent.High) == memory.high()
+	}
+	return false
+}

@@ -1,0 +1,114 @@
+package pycall
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// contents says how to convert the items of a container.
+type contents struct {
+	key, elem itemCodec
+	mode      facts.Mode // in which C reads those
+	records   *layout    // if they hold only numbers, and are no numbers themselves
+}
+
+// An itemCodec converts a variable whose type is known only at run time.
+type itemCodec interface {
+	takeInto(c Conv, v *value, variable reflect.Value)
+	giveFrom(c Conv, variable reflect.Value, out *value)
+	giveHeld(c Conv, at spot, out *value)
+}
+
+func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
+	x := k.take(c, v)
+	if variable.Type() == reflect.TypeFor[T]() {
+		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
+	} else {
+		c.assignStandIn(variable, reflect.ValueOf(new(x)).Elem())
+	}
+}
+
+func (k *Codec[T]) giveFrom(c Conv, variable reflect.Value, out *value) {
+	if variable.Type() == reflect.TypeFor[T]() {
+		k.give(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
+		return
+	}
+	x := new(T)
+	c.assignStandIn(reflect.ValueOf(x).Elem(), variable)
+	k.give(c, *x, out)
+}
+
+func (k *Codec[T]) giveHeld(c Conv, at spot, out *value) {
+	if k.hold != nil {
+		k.hold(c, at, out)
+	} else {
+		k.giveFrom(c, at.variable, out)
+	}
+}
+
+// ReturnHeld makes a field of the receiver, or a package variable, the result.
+func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
+	c := call.forResult()
+	if !variable.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	if c.fn.Returns.Optional && isNilContainer(variable.Interface()) {
+		return
+	}
+	at := spot{variable: variable, tie: asField}
+	// A field that is promoted through a pointer is not inside the receiver.
+	if o := c.receiver; o != nil && o.part != nil && spanAt(o.part.variable).holds(addressOf(variable)) {
+		at.parent = o.part
+	}
+	k.giveHeld(c, at, c.next)
+}
+
+// liveness is what a part needs to be a container to Python.
+type liveness struct {
+	*contents
+	class int
+	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
+}
+
+func (l *liveness) isLike(other container) bool {
+	return l.contents == other.(*liveness).contents && l.class == other.(*liveness).class
+}
+
+// livenessOf returns that of a part which is a view.
+func livenessOf(p *part) *liveness { return p.live.(*liveness) }
+
+// livePart returns the container that an argument is a view of, or nil.
+func (c Conv) livePart(v *value) *part {
+	if v.kind != kindObject {
+		return nil
+	}
+	if p := c.object(v).part; p != nil && p.live != nil {
+		return p
+	}
+	return nil
+}
+
+// makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
+func (c Conv) makePlain(v *value) {
+	mode := c.param.Mode
+	if mode != facts.Plain {
+		mode = facts.Own
+	}
+	plain := c.ask(hookPlain, v, "", mode)
+	if plain.kind != kindTensor {
+		plain.source = v.source
+	}
+	*v = *plain
+}
+
+// canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
+func (c Conv) canHold(container reflect.Value) bool {
+	if container.Kind() != reflect.Slice {
+		return true
+	}
+	s := spanOf(container)
+	return s.low() == s.high() || memory.IsGos(s.first) && c.lent.find(s.low(), s.high()) == nil
+}

@@ -1,0 +1,153 @@
+package pycall
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+	"weak"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A damage is what a wound has done to one Go value.
+type damage struct {
+	*wound
+	key      damageKey
+	target   weak.Pointer[byte] // tells it from a later value at the same address
+	isBroken atomic.Bool        // otherwise it may be locked
+}
+
+type damageKey struct {
+	address uintptr
+	t       reflect.Type
+}
+
+// damaged has the damage to each value, since several objects may stand for one.
+var damaged struct {
+	by    sync.Map
+	count atomic.Int64
+}
+
+// isAnyDamaged lets calls skip all of this, as a rule.
+func isAnyDamaged() bool { return damaged.count.Load() > 0 }
+
+// anchorOf returns the memory whose life an object's damage shares.
+func anchorOf(o *turns.Object) (*byte, damageKey) {
+	place, v := unsafe.Pointer(o), reflect.ValueOf(o.Value)
+	if v.Kind() == reflect.Pointer && v.Type().Elem().Size() > 0 && memory.IsThisRuntimes(v.UnsafePointer()) {
+		place = v.UnsafePointer()
+	}
+	return (*byte)(place), damageKey{uintptr(place), reflect.TypeOf(o.Value)}
+}
+
+func damageOf(o *turns.Object) *damage {
+	place, key := anchorOf(o)
+	found, _ := damaged.by.Load(key)
+	if d, ok := found.(*damage); ok && d.target.Value() == place {
+		return d
+	}
+	return nil
+}
+
+// inflict records the wound, unless the object is broken already.
+func (w *wound) inflict(o *turns.Object, breaks bool) {
+	d := damageOf(o)
+	if d == nil || !d.isBroken.Load() && breaks {
+		place, key := anchorOf(o)
+		d = &damage{wound: w, key: key, target: weak.Make(place)}
+		damaged.count.Add(1)
+		if old, ok := damaged.by.Swap(key, d); ok {
+			old.(*damage).uncount()
+		}
+		runtime.AddCleanup(place, (*damage).forget, d)
+	}
+	if breaks {
+		d.markBroken()
+	}
+}
+
+func (d *damage) markBroken() {
+	if !d.isBroken.Swap(true) {
+		turns.Activity.Add(1) // so that C asks Go for each field
+	}
+}
+
+func (d *damage) forget() {
+	if damaged.by.CompareAndDelete(d.key, d) {
+		d.uncount()
+	}
+}
+
+func (d *damage) uncount() {
+	damaged.count.Add(-1)
+	if d.isBroken.Load() {
+		turns.Activity.Add(^uint64(0))
+	}
+}
+
+func (d *damage) failure(label string) error {
+	return &brokenFailure{label + ": an earlier failure has left the object half changed or locked", d.wound}
+}
+
+// refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
+func refuseBrokenUses(uses []turns.Use, label string) {
+	if !isAnyDamaged() {
+		return
+	}
+	for _, u := range uses {
+		refuseIfBroken(u.Object, label)
+	}
+}
+
+func refuseIfBroken(o *turns.Object, label string) {
+	if d := damageOf(o); d != nil && d.isBroken.Load() {
+		abortCall(d.failure(label))
+	}
+}
+
+// clearSuspicion follows a function that has returned, and so has got the locks that it wanted.
+func clearSuspicion(uses []turns.Use) {
+	for _, u := range uses {
+		if u.Mode&facts.LeavesLock == 0 {
+			continue
+		}
+		if d := damageOf(u.Object); d != nil && !d.isBroken.Load() {
+			d.forget()
+		}
+	}
+}
+
+// SuspectLock returns what breaks the object that may be locked.
+func (s *supervisor) SuspectLock() func() error {
+	if !isAnyDamaged() || s.call == nil || s.call.lockRequest() == nil {
+		return nil
+	}
+	for _, u := range s.call.lockRequest().Uses {
+		if d := damageOf(u.Object); d != nil {
+			return func() error {
+				if u.Value != nil {
+					d.markBroken()
+				}
+				return d.failure(s.call.label())
+			}
+		}
+	}
+	return nil
+}
+
+// MayOthersUnlock reports whether another call that locks the same objects is not itself waiting for a lock.
+func (s *supervisor) MayOthersUnlock() bool {
+	if s.call == nil || s.call.lockRequest() == nil {
+		return true
+	}
+	mayUnlock := func(other *goroutine.Crew) bool { return other != &s.Crew && !other.IsAtLock() }
+	return slices.ContainsFunc(s.call.lockRequest().Uses, func(u turns.Use) bool {
+		return slices.ContainsFunc(turns.Lockers(u.Object), mayUnlock)
+	})
+}

@@ -1,0 +1,90 @@
+package pycall
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// listsResults is the state of a call that is going to run listResults.
+type listsResults bool
+
+// listResultsAtEnd queues listResults, once. It waits until the end, since shapes are settled on tensors.
+func (c Conv) listResultsAtEnd() {
+	if isQueued := stateOf[listsResults](c.Call); !*isQueued {
+		*isQueued = true
+		c.queue(formResultsPhase, func() { c.forResult().listResults() })
+	}
+}
+
+// listResults applies listArrays to all that the call gives.
+func (c Conv) listResults() {
+	c.listArrays(&c.frame.result)
+	for u := core.At[update](c.frame.updates); u != nil; u = core.At[update](u.next) {
+		c.listArrays(&u.value)
+	}
+}
+
+// listArrays turns the tensors in v whose form is a list into nested lists.
+func (c Conv) listArrays(v *value) {
+	v.each(kindTensor, func(v *value) bool {
+		if v.form() == facts.ListForm {
+			c.giveList(c.tensor(v, ""), v)
+		}
+		return true
+	})
+}
+
+// giveList gives the elements of an array as nested lists of numbers.
+func (c Conv) giveList(a array, out *value) {
+	d := &a.record.Tensor
+	c.wantHost(d.Device)
+	if !isNumber(d.DType) {
+		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
+	}
+	// Reserving the values first turns a huge broadcast into a MemoryError.
+	leaves := a.record.Shape()
+	if empty := slices.Index(leaves, 0); empty >= 0 {
+		leaves = leaves[:empty]
+	}
+	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(value{}))}, leaves...)
+	c.must(err)
+
+	b := a.elements()
+	packed := c.clone(b)
+	if !a.readOnly() {
+		onCallableWrite(c, packed.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+	}
+	c.fillList(packed, packed.shape(), 0, !a.readOnly(), out)
+}
+
+// fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
+func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *value) {
+	at := func(i int) unsafe.Pointer { return unsafe.Add(b.first, (offset+i)*b.itemSize()) }
+	if len(shape) == 0 {
+		*out = numberValue(b.dtype, at(0))
+		return
+	}
+	items := c.container(out, kindList, shape[0])
+	if c.fn.IsAccessor {
+		out.kind = kindTuple // since a write would be lost
+	}
+	if out.flags&flagWatched != 0 {
+		c.onEdit(out, func(c Conv, given, now []value) {
+			if len(now) != len(given) || len(shape) > 1 || !writable {
+				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
+			}
+			for i := range now {
+				c.takeNumber(&now[i], b.dtype, at(i))
+			}
+		})
+	}
+	step := b.strides()[len(b.shape())-len(shape)]
+	for i := range items {
+		c.fillList(b, shape[1:], offset+i*step, writable, &items[i])
+	}
+}

@@ -1,0 +1,140 @@
+package pycall
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+type pair[K, V any] struct {
+	key   K
+	value V
+}
+
+// Map converts a map.
+func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
+	form, key := reflect.TypeFor[M](), forKeys(key)
+	return &Codec[M]{
+		contents: &contents{key: key, elem: elem},
+		take: func(c Conv, v *value) M {
+			if v.kind == kindNone {
+				return nil
+			}
+			if v.kind != kindDict {
+				c.failType("a dict", v)
+			}
+			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
+		},
+		give: func(c Conv, m M, out *value) {
+			items := c.container(out, kindDict, len(m))
+			if out.flags&flagWatched != 0 {
+				c.watchMap(out, reflect.ValueOf(m), key, elem)
+			}
+			rest := items
+			for k, x := range m {
+				key.giveKey(c, k, &rest[0])
+				if out.flags&flagWatched != 0 && elem.share != nil {
+					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
+				} else {
+					elem.give(c, x, &rest[1])
+				}
+				rest = rest[2:]
+			}
+			sortByKey(items)
+		},
+	}
+}
+
+func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
+	m, items := make(map[K]V, v.count), v.items()
+	var before []pair[K, V] // in the order of the items
+	if c.param.Written {
+		before = make([]pair[K, V], 0, v.count)
+		c.afterwards(func() {
+			if len(before) == int(v.count) {
+				storeMap(c, v, key, elem, m, before)
+			}
+		})
+	}
+	for i := range int(v.count) {
+		k, x := key.take(c, &items[2*i]), elem.take(c, &items[2*i+1])
+		m[k] = x
+		if len(m) <= i {
+			c.failSameKey(k)
+		}
+		if before != nil {
+			before = append(before, pair[K, V]{k, x})
+		}
+	}
+	return m
+}
+
+func (c Conv) failSameKey(key any) {
+	c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
+}
+
+// storeMap gives the caller's dict what Go changed.
+func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
+	var repeated map[uintptr]bool
+	items, kept := v.items(), 0
+	for i, old := range before {
+		itsKey, item := value{kind: kindPython, source: items[2*i].source}, &items[2*i+1]
+		x, stays := now[old.key]
+		if !stays && isFindable(old.key) {
+			c.change(v, func(u *update) { u.key = itsKey })
+			continue
+		}
+		kept++
+		if !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
+			continue
+		}
+		if elem.store != nil && repeated == nil {
+			repeated = repeatedIn(items)
+		}
+		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
+			c.change(v, func(u *update) {
+				u.key, u.action = itsKey, updateSet
+				elem.give(c, x, &u.value)
+			})
+		}
+	}
+	if kept == len(now) {
+		return
+	}
+	known := make(map[K]bool, len(before))
+	for _, old := range before {
+		known[old.key] = true
+	}
+	for k, x := range now {
+		if !known[k] {
+			c.change(v, func(u *update) {
+				u.action = updateSet
+				key.giveKey(c, k, &u.key)
+				elem.give(c, x, &u.value)
+			})
+		}
+	}
+}
+
+// takeKey converts a key for a map of some type.
+func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
+	key := reflect.New(t.Key()).Elem()
+	of.key.takeInto(c, v, key)
+	if !key.Comparable() {
+		c.failType("a key that Go can compare", v)
+	}
+	return key
+}
+
+// takeEntries converts the items of a dict to a new map.
+func (c Conv) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
+	m := reflect.MakeMapWithSize(t, len(items)/2)
+	for entry := range slices.Chunk(items, 2) {
+		x := reflect.New(t.Elem()).Elem()
+		of.elem.takeInto(c, &entry[1], x)
+		m.SetMapIndex(c.takeKey(&entry[0], t, of), x)
+	}
+	return m
+}

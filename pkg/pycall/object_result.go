@@ -1,0 +1,114 @@
+package pycall
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// giveObject takes over a reference to a Python object.
+func (c Conv) giveObject(object unsafe.Pointer, out *value) {
+	if object == nil {
+		c.fail(capsule.ErrShutdown)
+	}
+	owner := &allocate[core.Owner](c.frame, 1)[0]
+	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
+	c.frame.own(owner)
+	*out = value{kind: kindPython, source: uintptr(object)}
+}
+
+func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
+	h := issue(x, byValue)
+	c.giveIssued(h, x, class, out)
+	if c.policy.origin != nil {
+		c.adopt(h.object())
+	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
+		c.ticket.Relate(&h.object().Object)
+	}
+	if c.receiver != nil && c.receiver.servants.Load() != nil {
+		h.object().servants.Store(c.receiver.servants.Load()) // as a pool's serve its futures
+	}
+	if settings := c.settingsOfResults(); settings != nil {
+		h.object().settings.Store(settings)
+	}
+	return h
+}
+
+func (c Conv) giveIssued(h handle, x any, class int, out *value) {
+	given := &allocate[reference](c.frame, 1)[0]
+	given.owner.Issue(core.OwnerGoObject, uintptr(h))
+	c.frame.own(&given.owner)
+	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
+		given.fields = reflect.ValueOf(x).Pointer()
+	}
+	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(given)))}
+}
+
+// givePart gives the reference that partAt returned.
+func (c Conv) givePart(p *part, class int, out *value) {
+	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
+	if p.live != nil {
+		given.itemMode = livenessOf(p).mode
+	}
+	if settings := c.settingsOfResults(); settings != nil {
+		p.settings.Store(settings)
+	}
+	switch {
+	case c.policy.origin != nil:
+		c.adopt(&p.object)
+	case c.ticket != nil && p.live != nil:
+		c.ticket.Adopt(&p.Object)
+	case c.ticket != nil:
+		c.ticket.Relate(&p.Object)
+	}
+}
+
+func (c Conv) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
+	c.giveIssued(h, pointer, class, out)
+	given := out.reference()
+	given.isPart = 1
+	if takesTurns {
+		given.takesTurns, given.fields = 1, 0
+	} else if given.fields != 0 {
+		given.fields = h.addressWord()
+	}
+	return given
+}
+
+// givePending gives a struct that is an element or an entry.
+func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
+	h, pointer := issuePending(at, byValue)
+	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
+}
+
+// partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
+func (c Conv) partFor(at spot, live container, byValue bool) *part {
+	if c.fn.IsAccessor && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
+		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
+	}
+	if c.fn.Mutex != nil {
+		at.mutex = c.mutex
+	}
+	return partAt(at, live, byValue)
+}
+
+// Handles is the table as gopy's constructors use it.
+type Handles struct{}
+
+// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
+func (Handles) Register(_ string, pointer any) int64 { return int64(issue(pointer, false)) }
+
+// zeroBytes bounds the memory of the structs that C keeps ready for one class.
+const zeroBytes = 1024
+
+// ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
+func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
+	size := max(int(structs[class].pointer.Elem().Size()), 1)
+	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
+	for i := range items {
+		h := handle(construct())
+		c.forResult().giveIssued(h, h.claim(structs[class].byValue), class, &items[i])
+	}
+}

@@ -1,0 +1,74 @@
+package pycall
+
+// #include "pycall.h"
+import "C"
+
+import (
+	"cmp"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// A pythonCall is the frame of one callback at a time, in C memory.
+type pythonCall struct {
+	c             *C.dlg_callback
+	where, method string // of which it has copies
+}
+
+func newPythonCall() pythonCall {
+	p := pythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
+	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
+	return p
+}
+
+// start readies the frame for a callable.
+func (p *pythonCall) start(callable *capsule.Object, where, method string, modes facts.Modes) *frame {
+	if where != p.where || method != p.method {
+		C.free(unsafe.Pointer(p.c.where))
+		C.free(unsafe.Pointer(p.c.method))
+		p.where, p.method = where, method
+		p.c.where, p.c.method = C.CString(where), C.CString(method)
+		p.c.renamed = 1
+	}
+	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
+	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
+	p.c.variadic, p.c.fails = cBool(modes.Variadic), cBool(modes.Fails)
+	p.c.interrupted = 0
+	return p.newFrame()
+}
+
+func (p *pythonCall) newFrame() *frame {
+	f, arena := (*frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
+	*f = frame{free: arena, end: arena + unsafe.Sizeof(p.c.arena)}
+	return f
+}
+
+// run calls the callable, in a copy of a context of variables unless that is 0.
+func (p *pythonCall) run(context uintptr) error {
+	*(*uintptr)(unsafe.Pointer(&p.c.context)) = context
+	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
+		return nil
+	}
+	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)
+}
+
+// reportUnclaimed hands the frame's failure to Python.
+func (p *pythonCall) reportUnclaimed() {
+	_ = capsule.Run(C.dlg_job_unclaimed, unsafe.Pointer(&p.c.frame)) // which fails only once Python has shut down
+}
+
+// interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
+func (p *pythonCall) interrupted() bool { return p.c.interrupted != 0 }
+
+// end releases what the frame owns.
+func (p *pythonCall) end() {
+	if capsule.Run(C.dlg_job_end_frame, unsafe.Pointer(&p.c.frame)) != nil {
+		C.dlg_frame_end(&p.c.frame, 0)
+	}
+}
+
+func (p *pythonCall) free() {
+	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
+}

@@ -1,0 +1,134 @@
+package pycall
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// failureOf reads what Python needs of an error that the user's code has returned.
+func failureOf(c Conv, err error) *goFailure {
+	f := &goFailure{message: err.Error(), class: core.ClassOf(err), matches: matchesOf(err), system: systemErrorOf(err)}
+	f.python, _ = errors.AsType[*capsule.Error](err)
+	_, f.sticky = errors.AsType[stickyError](err)
+	if errorsGoBack && f.python == nil {
+		f.kept = c.lasting(err)
+	}
+	return f
+}
+
+// report makes a failure the frame's result.
+func (call *Call) report(failure error) {
+	c := call.forResult()
+	c.frame.failed = 1
+	if c.forXLA() {
+		// XLA takes a string of C's.
+		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
+		return
+	}
+	if exception := exceptionOf(failure); exception != nil {
+		c.giveObject(exception, &c.frame.result)
+		return
+	}
+	// dlg_finish takes the description, and a tuple of the results beside the error.
+	results := c.frame.result
+	out := c.frame.sequence(&c.frame.result, kindTuple, 2)
+	c.describeFailure(failure, &out[0])
+	switch user, _ := failure.(*goFailure); {
+	case user == nil || !user.hasResults:
+		c.frame.sequence(&out[1], kindTuple, 0)
+	case results.kind == kindTuple && results.class == 0:
+		out[1] = results
+	default:
+		c.frame.sequence(&out[1], kindTuple, 1)[0] = results
+	}
+}
+
+// textOf says all that an exception would of a failure.
+func (c Conv) textOf(failure error) string {
+	user, ok := failure.(*goFailure)
+	if !ok {
+		return failure.Error()
+	} else if user.stack == "" {
+		return c.fn.Label + ": " + user.message
+	}
+	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
+}
+
+func (c Conv) describeFailure(failure error, result *value) {
+	f := c.frame
+	// The order is that of the runtime package's build().
+	out := f.sequence(result, kindTuple, 7)
+	user, ok := failure.(*goFailure)
+	if !ok {
+		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
+		f.text(&out[1], failure.Error())
+		switch special := failure.(type) {
+		case exitFailure:
+			f.text(&out[0], "SystemExit")
+			out[1] = intValue(int(special))
+		case *brokenFailure:
+			f.text(&out[0], "BrokenError")
+			c.describeCause(special.wound, &out[6])
+		}
+		return
+	}
+	f.text(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))
+	if user.stack == "" {
+		f.text(&out[1], user.message)
+	} else {
+		f.text(&out[1], cmp.Or(user.label, c.fn.Label)+": panic: "+user.message)
+		f.text(&out[3], user.stack)
+	}
+	if user.kept != nil {
+		c.giveHandle(user.kept, false, facts.OpaqueClass, &out[4])
+	}
+	names := f.sequence(&out[2], kindTuple, len(user.matches))
+	for i, name := range user.matches {
+		f.text(&names[i], name)
+	}
+	if user.system.isOSError {
+		details := f.sequence(&out[5], kindTuple, 1+len(user.system.paths))
+		details[0] = intValue(int(user.system.number))
+		for i, path := range user.system.paths {
+			f.text(&details[1+i], path)
+		}
+	}
+}
+
+// describeCause gives the number of a wound, and its exception or a description of that.
+func (c Conv) describeCause(w *wound, out *value) {
+	parts := c.frame.sequence(out, kindTuple, 2)
+	parts[0] = intValue(w.number)
+	if exception := exceptionOf(raisedAgain(w.cause)); exception != nil {
+		c.giveObject(exception, &parts[1])
+	} else {
+		c.describeFailure(summary(w.cause, anyGoroutine.Label), &parts[1])
+	}
+}
+
+// showWound asks Python to have the damaged arguments keep the exception.
+func (c *Call) showWound(w *wound) {
+	if w == nil || c.forXLA() {
+		return
+	}
+	var sources []uintptr
+	c.eachObject(func(v *value, o *object) {
+		_, isIterator := o.Value.(stopper)
+		if d := damageOf(&o.Object); isIterator || d != nil && d.wound == w {
+			sources = append(sources, v.source)
+		}
+	})
+	shown := &allocate[value](c.frame, 1)[0]
+	items := c.frame.sequence(shown, kindTuple, 1+len(sources))
+	items[0] = intValue(w.number)
+	for i, source := range sources {
+		c.forResult().giveObject(borrow(source).Detach(), &items[1+i])
+	}
+	c.frame.wounded = uintptr(unsafe.Pointer(shown))
+}

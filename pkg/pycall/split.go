@@ -1,0 +1,40 @@
+package pycall
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+)
+
+// maxParts bounds a list that is made from one tensor, which may be empty or broadcast however long it is.
+const maxParts = 1 << 24
+
+// split returns a tensor as a tuple of the parts along its first axis.
+func (c Conv) split(v *value, rank int) *value {
+	a := c.tensor(v, "")
+	b := a.elements()
+	if len(b.shape()) != rank || b.dims[0] > maxParts {
+		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.shape())))
+	}
+	dims, parts := allocate[int](c.frame, 2*rank-2), new(value)
+	copy(dims, slices.Concat(b.shape()[1:], b.strides()[1:]))
+	records, overlaps := allocate[core.Record](c.frame, b.dims[0]), c.param.Written && b.overlapsItself()
+	for i := range c.frame.sequence(parts, kindTuple, len(records)) {
+		r := &records[i]
+		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
+		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(a.record)))
+		if r.SetDims(dims); b.first != nil {
+			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.first, i*b.strides()[0]*b.itemSize())), 0
+		}
+		if overlaps {
+			r.Flags |= dlpack.ReadOnly
+		}
+		parts.items()[i] = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r))), source: v.source}
+	}
+	parts.source = v.source
+	return parts
+}

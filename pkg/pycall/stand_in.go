@@ -1,0 +1,97 @@
+package pycall
+
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// Invoke calls fn on the variables that args point to, and sets those that results point to.
+func Invoke(call *Call, fn reflect.Value, args, results []any) {
+	c := call.forResult()
+	if !fn.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	in := make([]reflect.Value, len(args))
+	for i := range args {
+		in[i] = reflect.New(fn.Type().In(i)).Elem()
+		c.assignStandIn(in[i], reflect.ValueOf(args[i]).Elem())
+	}
+	invoke := fn.Call
+	if fn.Type().IsVariadic() {
+		invoke = fn.CallSlice
+	}
+	for i, result := range invoke(in) {
+		c.assignStandIn(reflect.ValueOf(results[i]).Elem(), result)
+	}
+	for i, given := range in {
+		if ours := reflect.ValueOf(args[i]).Elem(); ours.Kind() == reflect.Slice && !given.CanConvert(ours.Type()) {
+			c.assignItems(ours, given)
+		}
+	}
+}
+
+// Assign is how an accessor sets a variable of a real type from its stand-in, or the other way round.
+func Assign(c *Call, to, from reflect.Value) { forAccessor(c).assignStandIn(to, from) }
+
+// forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
+func forAccessor(c *Call) Conv {
+	if len(c.fn.Params) == 0 {
+		return c.forResult()
+	}
+	return c.forArg(len(c.fn.Params) - 1)
+}
+
+// assignStandIn sets a variable of a real type from its stand-in, or the other way round.
+func (c Conv) assignStandIn(to, from reflect.Value) {
+	if !to.IsValid() || !from.IsValid() {
+		c.failType("an object of its own class", c.arg(0))
+	}
+	want := to.Type()
+	if from.Kind() == reflect.Interface {
+		if from = from.Elem(); !from.IsValid() && want.Kind() != reflect.Struct {
+			to.SetZero()
+			return
+		} else if !from.IsValid() {
+			c.fail(core.Errorf(core.TypeError, "want %v, got None", want))
+		}
+	}
+	switch got := from.Type(); {
+	case got.AssignableTo(want):
+		to.Set(from)
+	case got.Kind() == reflect.Pointer && got.Elem().AssignableTo(want):
+		to.Set(from.Elem())
+	case want.Kind() == reflect.Pointer && got == want.Elem() && from.CanAddr():
+		to.Set(from.Addr())
+	case got.Kind() != want.Kind() || got.Kind() == reflect.Pointer || got.Kind() == reflect.Struct:
+		if want.Kind() != reflect.Interface || !reflect.PointerTo(got).Implements(want) {
+			c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+		}
+		to.Set(variableOf(from).Addr())
+	case got.ConvertibleTo(want):
+		to.Set(from.Convert(want))
+	case got.Kind() == reflect.Slice && !from.IsNil():
+		to.Set(reflect.MakeSlice(want, from.Len(), from.Len()))
+		fallthrough
+	case got.Kind() == reflect.Array:
+		c.assignItems(to, from)
+	case got.Kind() == reflect.Map && !from.IsNil():
+		to.Set(reflect.MakeMapWithSize(want, from.Len()))
+		for key, item := range from.Seq2() {
+			k, x := reflect.New(want.Key()).Elem(), reflect.New(want.Elem()).Elem()
+			c.assignStandIn(k, key)
+			c.assignStandIn(x, item)
+			to.SetMapIndex(k, x)
+		}
+	case got.Kind() == reflect.Func:
+		c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+	default:
+		to.SetZero()
+	}
+}
+
+func (c Conv) assignItems(to, from reflect.Value) {
+	for i := range from.Len() {
+		c.assignStandIn(to.Index(i), from.Index(i))
+	}
+}

@@ -1,0 +1,100 @@
+package pycall
+
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// Goroutines that a call leaves running are taken to serve its objects. If one of them dies, a later call on those objects
+// may be waiting for it.
+
+// eachObject visits the arguments that are objects, and those in lists.
+func (c *Call) eachObject(visit func(v *value, o *object)) {
+	for i := range int(c.frame.arity) {
+		c.arg(i).each(kindObject, func(v *value) bool {
+			if o := handle(v.word).object(); o != nil {
+				visit(v, o)
+			}
+			return true
+		})
+	}
+}
+
+// leaveServants tells the call's arguments and results of its crew.
+func (c *Call) leaveServants() {
+	crew := &c.own.Crew
+	c.eachObject(func(_ *value, o *object) { o.addServant(crew) })
+	results := []value{c.frame.result}
+	if c.frame.result.kind == kindTuple {
+		results = c.frame.result.items()
+	}
+	for _, v := range results {
+		if v.kind == kindObject {
+			handle(v.reference().owner.Ref).object().addServant(crew)
+		}
+	}
+}
+
+// lead makes this goroutine the leader of the call, and returns the role that it had.
+func (c *Call) lead() (outer goroutine.Role) {
+	if c.own == nil {
+		c.own = newSupervisor(running{c})
+	}
+	c.goroutine = goroutine.Current()
+	return c.own.begin(c.goroutine, c.frame.depth)
+}
+
+// supervisor returns the call's own, which then serves no other.
+func (c *Call) supervisor() *supervisor {
+	if c.own == nil { // in a callback
+		c.own = newSupervisor(nil)
+	}
+	c.own.Use()
+	return c.own
+}
+
+// retire parts a call that has returned from its supervisor.
+func (c *Call) retire(succeeded bool) {
+	s := c.own
+	if succeeded && s.HasMembers() {
+		c.leaveServants()
+	}
+	if succeeded && s.hasLeases() {
+		c.leaseToObjects()
+	}
+	c.own = nil
+	s.outlive(c.frame)
+}
+
+// leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
+func (c *Call) leaseToObjects() {
+	c.frame.result.each(kindObject, func(v *value) bool {
+		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
+			handle(given.owner.Ref).object().onFree = c.own.leaseToObject().end
+		}
+		return true
+	})
+}
+
+// running is a Call as its supervisor sees it.
+type running struct{ *Call }
+
+func (c running) label() string { return c.fn.Label }
+
+func (c running) lockRequest() *turns.Ticket { return c.ticket }
+
+func (c running) servants() (found []*goroutine.Crew) {
+	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
+	return found
+}
+
+// stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
+// is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
+func (c Conv) stopWithCall(stop func()) {
+	if !c.param.Kept {
+		c.afterwards(stop)
+		return
+	}
+	c.supervisor().stopWithLeases(stop)
+}

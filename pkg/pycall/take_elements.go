@@ -1,0 +1,186 @@
+package pycall
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+)
+
+// notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
+var notNil [2]uint64
+
+func (c Conv) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
+	switch {
+	case v.kind == kindInts:
+		return c.packWords(v, kindInt, e), int(v.count)
+	case v.kind == kindFloats:
+		return c.packWords(v, kindFloat, e), int(v.count)
+	case v.kind != kindTensor:
+		return c.takeNumbers(v, e)
+	}
+	a := c.hostArray(v, e)
+	why := c.whyCopy(a, e)
+	switch {
+	case a.extent.Size == 0:
+		return unsafe.Pointer(&notNil), 0
+	case why == "" && a.extent.Contiguous:
+		return c.lend(a), a.extent.Size
+	case why == "":
+		why = "a slice has no gaps, and its order is row-major"
+	}
+	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
+}
+
+func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
+	items := v.items()
+	switch {
+	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
+		return nil, 0
+	case !v.isSequence():
+		c.tensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
+	case len(items) == 0:
+		return unsafe.Pointer(&notNil), 0
+	}
+	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
+}
+
+const isAList = "it is a list or a tuple"
+
+// packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
+func (c Conv) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
+	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
+	var packed []uint64
+	if wordKinds[e.dtype] == kind {
+		if packed = words; !c.param.Transient {
+			packed = slices.Clone(words)
+		}
+	} else {
+		packed = make([]uint64, (len(words)*item+7)/8)
+		number := &value{kind: kind}
+		for i, word := range words {
+			number.word = word
+			c.takeNumber(number, e.dtype, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
+		}
+	}
+	c.copied(isAList)
+	return unsafe.Pointer(&packed[0])
+}
+
+func (c Conv) packNumbers(v *value, e elementType) unsafe.Pointer {
+	items, item := v.items(), int(e.dtype.Bits/8)
+	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
+	for i := range items {
+		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
+	}
+	if v.kind != kindVarargs {
+		c.copied(isAList)
+	}
+	if c.param.Written && v.kind != kindVarargs {
+		c.afterwards(func() { c.storeItems(v, e.dtype, first) })
+	}
+	return first
+}
+
+// storeItems replaces those of a list's numbers that differ from the packed ones at first.
+func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
+	size := int(dt.Bits / 8)
+	for i := range v.items() {
+		var before [2]uint64
+		now := unsafe.Add(first, i*size)
+		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+			c.setItem(v, i, func(out *value) { *out = numberValue(dt, now) })
+		}
+	}
+}
+
+// whyReorder says why an array's strides do not suit the parameter, or "" if they do.
+func (c Conv) whyReorder(a array, writes bool) string {
+	switch order := c.param.Order; {
+	case order == 'F' && !a.elements().reversed().isPacked():
+		return "the function wants column-major order"
+	case a.extent.Contiguous:
+	case order == 'C':
+		return "the function wants row-major order"
+	case c.param.Raw && order == 0:
+		return "it has gaps or is transposed, and the function uses its raw data"
+	case writes && a.elements().overlapsItself():
+		return "its elements overlap and the function may write them"
+	}
+	return ""
+}
+
+// takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
+func (c Conv) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+	why := c.whyCopy(a, e)
+	if why == "" && (!a.extent.Contiguous || c.param.Order == 'F') {
+		why = c.whyReorder(a, writes)
+	}
+	switch {
+	case why != "":
+		b := c.pack(a, why, writes, c.param.Order == 'F')
+		return nil, b.first, b.dims
+	case a.extent.Size == 0:
+		return nil, nil, slices.Clone(a.record.Dims())
+	}
+	return c.viewScope(), c.lend(a), c.lentDims(a.record)
+}
+
+// lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
+func (c Conv) lentDims(r *core.Record) []int {
+	if c.fn.GoroutinesUseArgs {
+		return slices.Clone(r.Dims())
+	}
+	return r.Dims()
+}
+
+// fill copies a tensor, or nested lists, into the memory of a block.
+func (c Conv) fill(memory []byte, v *value, b block) {
+	if c.livePart(v) != nil {
+		c.makePlain(v)
+	}
+	if shape := b.shape; len(shape) > 1 && v.kind == kindTensor {
+		if got := c.tensor(v, "").record.Shape(); !slices.Equal(got, shape) {
+			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
+		}
+	} else if len(shape) > 1 && v.isSequence() {
+		c.wantLength(shape[0], len(v.items()))
+		row := block{b.elementType, shape[1:]}
+		for i := range v.items() {
+			c.fill(memory[i*row.bytes():][:row.bytes()], &v.items()[i], row)
+		}
+		return
+	}
+	first, n := c.takeSlice(v, b.elementType)
+	c.wantLength(b.size(), n)
+	v.flags |= flagUnchanged
+	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
+}
+
+func (c Conv) wantLength(want, got int) {
+	if got != want {
+		c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
+	}
+}
+
+// storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
+func (c Conv) storeNumbers(v *value, e elementType, now []byte) bool {
+	if v.kind == kindList {
+		c.storeItems(v, e.dtype, unsafe.Pointer(unsafe.SliceData(now)))
+		return true
+	}
+	if v.kind != kindTensor {
+		return false
+	}
+	a := c.tensor(v, "")
+	if a.readOnly() || a.elements().overlapsItself() {
+		return false
+	}
+	before := c.clone(a.elements())
+	c.storeBack(a, a.elements(), now, before.packedBytes())
+	return true
+}

@@ -1,0 +1,151 @@
+package pycall
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+)
+
+func (c Conv) takeTensor(v *value) *dlpack.Tensor {
+	if v.kind == kindNone && (c.param.AlwaysKept || c.param.Nilable) {
+		return nil
+	}
+	a := c.tensor(v, "a tensor")
+	if a.readOnly() {
+		a.record.Flags |= dlpack.ReadOnly
+	}
+	if c.forXLA() && a.record.Owner.Kind == core.OwnerNone {
+		return c.packTensor(a, "Go could retain it, and XLA only lends it")
+	}
+	t, err := a.record.Open()
+	c.must(err)
+	Closing(c.Call, t)
+	if !t.Device().IsHost() {
+		return c.takeDeviceTensor(a, t)
+	}
+
+	p, why := c.param, c.whyReorder(a, false)
+	if p.Kept || p.Copy {
+		why = "the function keeps it without Retain"
+	}
+	if why == "" {
+		return t
+	}
+	if t.DType().ItemSize(t.Flags()) == 0 || t.Size() == 0 {
+		// Elements that share bytes are copied, but not written back.
+		c.copied(why)
+		t, err = t.Clone()
+		c.must(err)
+		return t
+	}
+	return c.packTensor(a, why)
+}
+
+func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
+	b := c.pack(a, why, c.param.Written, c.param.Order == 'F')
+	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
+		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
+	c.must(err)
+	return t
+}
+
+// takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
+// for that one afterwards, so that it sees what the function has queued.
+func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
+	order := c.param.Order
+	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
+		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
+			order, message.Tuple(t.Strides()), t.Device()))
+	}
+	device, own := t.Device(), t.Stream()
+	if work := c.workStream(device, own); work != own {
+		if err := dlpack.Order(device, own, work); err != nil {
+			c.fail(&core.Fault{Class: core.Refusal, Err: err})
+		}
+		c.afterwards(func() { c.must(dlpack.Order(device, work, own)) })
+		t = t.WithStream(work)
+		Closing(c.Call, t)
+	}
+	if c.param.Copy {
+		c.copied("the function asks for one")
+		clone, err := t.Clone()
+		c.must(err)
+		Closing(c.Call, clone)
+		t = clone
+	}
+	if c.param.AlwaysKept {
+		return t.Retain() // device memory is never collected, so Go must close it
+	}
+	return t
+}
+
+func isColumnMajor(r *core.Record) bool {
+	reversed := core.Record{Tensor: r.Tensor}
+	reversed.SetDims(elements{dims: r.Dims()}.reversed().dims)
+	extent, _ := reversed.Tensor.Check(r.Flags)
+	return extent.Contiguous
+}
+
+// workStream returns the one stream on which the call's tensors of a device are ready: a framework's
+// current stream if an argument names one, and otherwise that of the first tensor.
+func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
+	streams := stateOf[map[dlpack.Device]dlpack.Stream](c.Call)
+	if work, ok := (*streams)[device]; ok {
+		return work
+	}
+	work := first
+	for t := range tensors(c.args()...) {
+		if t.Current != 0 && t.Tensor.Device == device {
+			work, _ = t.Stream()
+			break
+		}
+	}
+	if work == dlpack.NoSync {
+		work = dlpack.Stream{}
+	}
+	if *streams == nil {
+		*streams = map[dlpack.Device]dlpack.Stream{}
+	}
+	(*streams)[device] = work
+	c.afterwards(func() { c.holdArguments(device, work) })
+	return work
+}
+
+// holdArguments keeps the call's tensors of a device until its stream has passed the work that the
+// function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
+func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
+	var held []*dlpack.Tensor
+	for r := range tensors(c.args()...) {
+		if r.Tensor.Device != device || r.Owner.Kind != core.OwnerShared {
+			continue
+		}
+		// An argument that cannot be opened was refused before the function ran.
+		if t, err := r.Open(); err == nil {
+			Closing(c.Call, t)
+			held = append(held, t)
+		}
+	}
+	c.must(dlpack.Hold(device, work, held...))
+}
+
+// tensorIn returns the tensor that a variable is, or that it lies over if it is a view.
+func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
+	if t, ok := v.Interface().(*dlpack.Tensor); ok {
+		return t
+	}
+	t := v.Interface().(view).Tensor()
+	Closing(c.Call, t)
+	return t
+}
+
+func packedBits(t *dlpack.Tensor) []byte {
+	clone, err := t.Clone()
+	if err != nil {
+		abortCall(err)
+	}
+	defer clone.Close()
+	return unsafe.Slice(core.At[byte](clone.Data()), clone.NBytes())
+}

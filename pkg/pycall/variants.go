@@ -1,0 +1,56 @@
+package pycall
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
+// call of which that may not hold.
+type doubts struct{ exposed, filled *Function }
+
+// keptImplementations counts the Python objects that Go keeps behind its interfaces.
+var keptImplementations atomic.Int64
+
+func doubtsAbout(fn *Function) *doubts {
+	fills := func(p facts.Param) bool { return p.StoresOtherArgs }
+	if !slices.ContainsFunc(fn.Params, fills) && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
+		return nil
+	}
+	exposed, filled := *fn, *fn
+	exposed.Params = slices.Clone(fn.Params)
+	for i := range exposed.Params {
+		p := &exposed.Params[i]
+		p.Written, p.Kept = p.Written || p.Exposure != 0, p.Kept || p.Exposure == facts.ByReference
+	}
+	filled.Params = slices.Clone(exposed.Params)
+	for i := range filled.Params {
+		if slices.ContainsFunc(fn.Params[:i], fills) || slices.ContainsFunc(fn.Params[i+1:], fills) {
+			filled.Params[i].Kept = true
+		}
+	}
+	return &doubts{&exposed, &filled}
+}
+
+// weigh picks the facts that hold for the call's arguments.
+func (c *Call) weigh(d *doubts) {
+	inPython, filled := keptImplementations.Load() > 0, false
+	for i := range c.fn.Params {
+		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
+		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.hasParts != 0 && c.arg(i).hasParts()
+	}
+	switch {
+	case filled:
+		c.fn = d.filled
+	case inPython:
+		c.fn = d.exposed
+	default:
+		for i := range c.fn.Params {
+			if !c.fn.Params[i].Written {
+				c.arg(i).each(kindTensor, func(v *value) bool { v.flags |= flagUnchanged; return true })
+			}
+		}
+	}
+}
