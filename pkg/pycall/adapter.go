@@ -26,7 +26,7 @@ type Adapter[X any, E dlpack.Element] struct {
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
 func (ad Adapter[X, E]) Codec() *Codec[X] {
 	e := elementTypeOf[E]()
-	return &Codec[X]{give: ad.give, take: func(c Conv, v *value) X {
+	return &Codec[X]{ToPython: ad.give, FromPython: func(c Conv, v *value) X {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
@@ -177,7 +177,9 @@ type Conversion[X any, E dlpack.Element] struct {
 }
 
 // Codec returns the conversions. It takes only tensors.
-func (cv Conversion[X, E]) Codec() *Codec[X] { return &Codec[X]{take: cv.take, give: cv.give} }
+func (cv Conversion[X, E]) Codec() *Codec[X] {
+	return &Codec[X]{FromPython: cv.take, ToPython: cv.give}
+}
 
 func (cv Conversion[X, E]) take(c Conv, v *value) X {
 	e := elementTypeOf[E]()
@@ -223,7 +225,7 @@ type Choice[X any] struct {
 // Codec returns the conversions. Go objects that can be an X pass too.
 func (ch Choice[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		take: func(c Conv, v *value) X {
+		FromPython: func(c Conv, v *value) X {
 			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
@@ -235,11 +237,11 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			r := c.tensor(v, ch.Want).record
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
 			c.must(err)
-			return k.take(c, v)
+			return k.FromPython(c, v)
 		},
-		give: func(c Conv, x X, out *value) {
+		ToPython: func(c Conv, x X, out *value) {
 			if !isNil(x) {
-				ch.Give(x).give(c, x, out)
+				ch.Give(x).ToPython(c, x, out)
 			}
 		},
 	}

@@ -13,11 +13,11 @@ import (
 func Any[T any]() *Codec[T] {
 	errorsGoBack = true
 	k := &Codec[T]{
-		take: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *value) T {
 			x, _ := c.takeAny(v).(T)
 			return x
 		},
-		give: func(c Conv, x T, out *value) {
+		ToPython: func(c Conv, x T, out *value) {
 			root := reflect.ValueOf(x)
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
@@ -43,8 +43,8 @@ var offers []offer
 func InAny[T any](k *Codec[T]) {
 	offers = append(offers, offer{
 		t:    reflect.TypeFor[T](),
-		give: func(c Conv, x any, out *value) { k.give(c, x.(T), out) },
-		take: func(c Conv, v *value) any { return k.take(c, v) },
+		give: func(c Conv, x any, out *value) { k.ToPython(c, x.(T), out) },
+		take: func(c Conv, v *value) any { return k.FromPython(c, v) },
 	})
 }
 

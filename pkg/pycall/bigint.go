@@ -15,15 +15,15 @@ type BigInt[X any] struct {
 // Codec returns the conversions of an X.
 func (b BigInt[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		take: func(c Conv, v *value) X { return *b.Parse(c.takeDigits(v)) },
-		give: func(c Conv, x X, out *value) { c.giveDigits(b.Format(&x), out) },
+		FromPython: func(c Conv, v *value) X { return *b.Parse(c.takeDigits(v)) },
+		ToPython:   func(c Conv, x X, out *value) { c.giveDigits(b.Format(&x), out) },
 	}
 }
 
 // PointerCodec returns those of a *X. None is nil.
 func (b BigInt[X]) PointerCodec() *Codec[*X] {
 	return &Codec[*X]{
-		take: func(c Conv, v *value) *X {
+		FromPython: func(c Conv, v *value) *X {
 			if v.kind == kindNone {
 				return nil
 			}
@@ -34,7 +34,7 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 			}
 			return x
 		},
-		give: func(c Conv, x *X, out *value) {
+		ToPython: func(c Conv, x *X, out *value) {
 			if x == nil {
 				return
 			}
@@ -70,7 +70,7 @@ func (c Conv) takeDigits(v *value) string {
 	case kindUint:
 		return strconv.FormatUint(v.word, 16)
 	case kindHuge:
-		return text.take(c, c.ask(hookDigits, v, "", facts.Plain))
+		return text.FromPython(c, c.ask(hookDigits, v, "", facts.Plain))
 	}
 	c.failType("an int", v)
 	return ""

@@ -149,4 +149,4 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = Codec[elements]{give: func(c Conv, b elements, out *value) { c.share(b, 0, out) }}
+var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *value) { c.share(b, 0, out) }}

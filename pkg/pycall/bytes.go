@@ -5,7 +5,7 @@ package pycall
 func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), isNamed[S]()
 	k.isTensor = false
-	k.give = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
+	k.ToPython = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
 	return k
 }
 
@@ -13,11 +13,11 @@ func Bytes[S ~[]byte]() *Codec[S] {
 func ByteArray[A any]() *Codec[A] {
 	array, named := FixedArray[A](), isNamed[A]()
 	k := &Codec[A]{
-		take:  array.take,
-		store: array.store,
-		give: func(c Conv, x A, out *value) {
+		FromPython: array.FromPython,
+		store:      array.store,
+		ToPython: func(c Conv, x A, out *value) {
 			if c.wantsBytesAsArray(named) {
-				array.give(c, x, out)
+				array.ToPython(c, x, out)
 			} else {
 				c.giveBytes(bitsOf(&x), out)
 			}

@@ -38,7 +38,7 @@ type Callback struct {
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
 func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec[F] {
 	return &Codec[F]{
-		take: func(c Conv, v *value) (f F) {
+		FromPython: func(c Conv, v *value) (f F) {
 			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
 				reflect.ValueOf(&f).Elem().Set(inGo)
 				return f
@@ -59,7 +59,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 			}
 			return adapt(c.callback(v, c.param, modes))
 		},
-		give: func(c Conv, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
+		ToPython: func(c Conv, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
 }
 
@@ -258,5 +258,5 @@ func Result[T any](c Conv, k *Codec[T], i, n int) T {
 		}
 		v = &v.items()[i]
 	}
-	return k.take(c, v)
+	return k.FromPython(c, v)
 }

@@ -15,7 +15,7 @@ import (
 // Channel converts a channel that is received from.
 func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
 	return &Codec[C]{
-		take: func(c Conv, v *value) (ch C) {
+		FromPython: func(c Conv, v *value) (ch C) {
 			if it, ok := objectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
 				c.readChannelOf(it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
@@ -24,12 +24,12 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Cod
 			}
 			return ch
 		},
-		give: func(c Conv, ch C, out *value) {
+		ToPython: func(c Conv, ch C, out *value) {
 			if ch == nil {
 				return
 			}
 			// A receive runs none of the package's code, so it takes no turn.
-			src := newSource(c, elem.give, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
+			src := newSource(c, elem.ToPython, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
 			src.inGo = reflect.ValueOf(ch)
 			c.giveIterator(src, out)
 		},
@@ -156,7 +156,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *value) { item = new(f.elem.take(c, v)) }))
+	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *value) { item = new(f.elem.FromPython(c, v)) }))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -49,15 +49,15 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
 	plain.take = func(c Conv, v *value, pointer bool) any {
 		if pointer {
-			return pointers.take(c, v)
+			return pointers.FromPython(c, v)
 		}
-		return k.take(c, v)
+		return k.FromPython(c, v)
 	}
 	plain.contents, plain.isLive = k.contents, k.isLive
 	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
 	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
 	plain.giveDressed = func(c Conv, x any, out *value) {
-		dressed.give(c, x.(T), out)
+		dressed.ToPython(c, x.(T), out)
 		if out.kind == kindBool {
 			out.kind, out.class = kindInt, uint16(number)
 		}
@@ -70,9 +70,9 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 
 // Dressed is k for a type that has a [PlainClass].
 func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
-	dressed, give, share := Bare(class, k), k.give, k.share
+	dressed, give, share := Bare(class, k), k.ToPython, k.share
 	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
-	dressed.give = func(c Conv, x T, out *value) {
+	dressed.ToPython = func(c Conv, x T, out *value) {
 		give(c, x, out)
 		c.dress(out, class, mayBeTensor)
 	}
@@ -95,7 +95,7 @@ func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
 func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
-	bare.take = func(c Conv, v *value) T {
+	bare.FromPython = func(c Conv, v *value) T {
 		if v.kind == kindObject && k.contents == nil {
 			if p, ok := objectAs[*T](c, v); ok {
 				return *p
@@ -107,7 +107,7 @@ func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 		if v.class != class {
 			refuseOtherEnums(c, v)
 		}
-		return k.take(c, v)
+		return k.FromPython(c, v)
 	}
 	return &bare
 }

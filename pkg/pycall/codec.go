@@ -2,8 +2,8 @@ package pycall
 
 // A Codec converts one Go type. Either direction is nil where the type does not have it.
 type Codec[T any] struct {
-	take func(c Conv, v *value) T
-	give func(c Conv, x T, out *value)
+	FromPython func(c Conv, v *value) T
+	ToPython   func(c Conv, x T, out *value)
 
 	// Python changes a struct or an array in place, where Go has a value. These are for one in a list or a dict.
 	share func(c Conv, p *T, out *value)   // gives *p itself
@@ -21,7 +21,7 @@ type Codec[T any] struct {
 }
 
 // Arg returns argument i.
-func (k *Codec[T]) Arg(c *Call, i int) T { return k.take(c.forArg(i), c.arg(i)) }
+func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.forArg(i), c.arg(i)) }
 
 // Return adds a result.
 func (k *Codec[T]) Return(c *Call, x T) {
@@ -30,9 +30,9 @@ func (k *Codec[T]) Return(c *Call, x T) {
 	}
 	out := c.nextResult()
 	if !c.fn.Returns.Optional || !isNilContainer(x) {
-		k.give(c.forResult(), x, out)
+		k.ToPython(c.forResult(), x, out)
 	}
 }
 
 // Pass adds an argument of a callable.
-func (k *Codec[T]) Pass(c Conv, x T) { k.give(c, x, c.nextResult()) }
+func (k *Codec[T]) Pass(c Conv, x T) { k.ToPython(c, x, c.nextResult()) }

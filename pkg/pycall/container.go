@@ -18,7 +18,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 	return &Codec[S]{
 		contents: &contents{elem: elem},
 		rank:     rank,
-		take: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *value) S {
 			switch {
 			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
 				return nil
@@ -34,7 +34,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			}
 			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
-		give: func(c Conv, s S, out *value) {
+		ToPython: func(c Conv, s S, out *value) {
 			items := c.container(out, kindList, len(s))
 			if out.flags&flagWatched != 0 {
 				c.watchList(out, reflect.ValueOf(s), elem)
@@ -47,7 +47,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 				if out.flags&flagWatched != 0 && elem.share != nil {
 					elem.giveEditable(c, x, &items[i], func(edited E) { s[i] = edited })
 				} else {
-					elem.give(c, x, &items[i])
+					elem.ToPython(c, x, &items[i])
 				}
 			}
 		},
@@ -81,7 +81,7 @@ func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 		defer func() { before = slices.Clone(s) }()
 	}
 	for i := range items {
-		s[i] = elem.take(c, &items[i])
+		s[i] = elem.FromPython(c, &items[i])
 	}
 	return s
 }
@@ -119,7 +119,7 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 		case elem.store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
-			c.setItem(v, i, func(out *value) { elem.give(c, now[i], out) })
+			c.setItem(v, i, func(out *value) { elem.ToPython(c, now[i], out) })
 		}
 	}
 }
@@ -156,12 +156,12 @@ func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
 	return &Codec[A]{
 		contents: list.contents,
-		take: func(c Conv, v *value) (x A) {
-			s := list.take(c, v)
+		FromPython: func(c Conv, v *value) (x A) {
+			s := list.FromPython(c, v)
 			c.wantLength(n, len(s))
 			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
 			return x
 		},
-		give: func(c Conv, x A, out *value) { list.give(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
+		ToPython: func(c Conv, x A, out *value) { list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
 	}
 }

@@ -23,7 +23,7 @@ type itemCodec interface {
 }
 
 func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
-	x := k.take(c, v)
+	x := k.FromPython(c, v)
 	if variable.Type() == reflect.TypeFor[T]() {
 		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
 	} else {
@@ -33,12 +33,12 @@ func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
 
 func (k *Codec[T]) giveFrom(c Conv, variable reflect.Value, out *value) {
 	if variable.Type() == reflect.TypeFor[T]() {
-		k.give(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
+		k.ToPython(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
 		return
 	}
 	x := new(T)
 	c.assignStandIn(reflect.ValueOf(x).Elem(), variable)
-	k.give(c, *x, out)
+	k.ToPython(c, *x, out)
 }
 
 func (k *Codec[T]) giveHeld(c Conv, at spot, out *value) {

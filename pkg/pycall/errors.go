@@ -13,7 +13,7 @@ import (
 // Error converts an error, as an exception or None.
 func Error() *Codec[error] {
 	errorsGoBack = true
-	return &Codec[error]{give: Conv.giveError, take: func(c Conv, v *value) error {
+	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *value) error {
 		if err, ok := goValueAs[error](c, v); ok || v.kind == kindNone {
 			return err
 		}
@@ -29,13 +29,13 @@ func Error() *Codec[error] {
 func Exception[T any](k *Codec[T]) *Codec[T] {
 	exception := &Codec[T]{
 		forKeys: k.forKeys,
-		take: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *value) T {
 			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
 			}
-			return k.take(c, v)
+			return k.FromPython(c, v)
 		},
-		give: func(c Conv, x T, out *value) {
+		ToPython: func(c Conv, x T, out *value) {
 			if err, ok := any(x).(error); ok && !isNil(x) && !isNilContainer(x) {
 				c.giveError(err, out)
 			} else if err, ok := any(&x).(error); ok && !isNilContainer(x) {
@@ -72,11 +72,11 @@ func (c Conv) takeException(v *value) error {
 	if err, isGos := goValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
-	err := &exception{message: text.take(c, &parts[0])}
+	err := &exception{message: text.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
 		part, isGos := goValueAs[error](c, &parts[i])
 		if !isGos {
-			name := text.take(c, &parts[i])
+			name := text.FromPython(c, &parts[i])
 			part = sentinels[slices.IndexFunc(sentinels, func(s sentinel) bool { return s.name == name })].err()
 		}
 		err.is = append(err.is, part)

@@ -16,7 +16,7 @@ func FixedArray[A any]() *Codec[A] {
 	elementsAt := func(c Conv, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		take: func(c Conv, v *value) (x A) {
+		FromPython: func(c Conv, v *value) (x A) {
 			if v.kind == kindObject {
 				if x, ok := liveAs[A](c, v); ok {
 					return x
@@ -33,9 +33,9 @@ func FixedArray[A any]() *Codec[A] {
 			}
 			return x
 		},
-		give:  func(c Conv, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
-		share: func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		hold:  func(c Conv, at spot, out *value) { c.holdNumbers(at, b, out) },
+		ToPython: func(c Conv, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
+		share:    func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
+		hold:     func(c Conv, at spot, out *value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *value) bool {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},

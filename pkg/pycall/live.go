@@ -14,13 +14,13 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.contents = new(*k.contents)
 	live.contents.mode = mode
-	live.take = func(c Conv, v *value) T {
+	live.FromPython = func(c Conv, v *value) T {
 		if v.kind == kindObject {
 			if x, ok := liveAs[T](c, v); ok {
 				return x
 			}
 		}
-		return k.take(c, v)
+		return k.FromPython(c, v)
 	}
 	live.hold = func(c Conv, at spot, out *value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
@@ -36,11 +36,11 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.isLive = true
-	asArray := Dressed(class, &live).give
+	asArray := Dressed(class, &live).ToPython
 	isArray := func(c Conv) bool { return k.isArray != nil && k.isArray(c) }
 	live.share = nil
 
-	live.give = func(c Conv, x T, out *value) {
+	live.ToPython = func(c Conv, x T, out *value) {
 		variable := reflect.ValueOf(&x).Elem()
 		if isArray(c) && (c.wantsArrays() || !c.canHold(variable)) {
 			asArray(c, x, out)

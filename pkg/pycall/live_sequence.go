@@ -33,7 +33,7 @@ func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
 	}
 }
 
-func (c Conv) integer(i int) int { return int(int64s.take(c, c.arg(i))) }
+func (c Conv) integer(i int) int { return int(int64s.FromPython(c, c.arg(i))) }
 
 // index returns the place of the element that the second argument names, counting from the end if that is negative.
 func (c Conv) index(p *part) int {

@@ -18,7 +18,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key, elem: elem},
-		take: func(c Conv, v *value) M {
+		FromPython: func(c Conv, v *value) M {
 			if v.kind == kindNone {
 				return nil
 			}
@@ -27,7 +27,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			}
 			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
-		give: func(c Conv, m M, out *value) {
+		ToPython: func(c Conv, m M, out *value) {
 			items := c.container(out, kindDict, len(m))
 			if out.flags&flagWatched != 0 {
 				c.watchMap(out, reflect.ValueOf(m), key, elem)
@@ -38,7 +38,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 				if out.flags&flagWatched != 0 && elem.share != nil {
 					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
 				} else {
-					elem.give(c, x, &rest[1])
+					elem.ToPython(c, x, &rest[1])
 				}
 				rest = rest[2:]
 			}
@@ -59,7 +59,7 @@ func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V
 		})
 	}
 	for i := range int(v.count) {
-		k, x := key.take(c, &items[2*i]), elem.take(c, &items[2*i+1])
+		k, x := key.FromPython(c, &items[2*i]), elem.FromPython(c, &items[2*i+1])
 		m[k] = x
 		if len(m) <= i {
 			c.failSameKey(k)
@@ -96,7 +96,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
 			c.change(v, func(u *update) {
 				u.key, u.action = itsKey, updateSet
-				elem.give(c, x, &u.value)
+				elem.ToPython(c, x, &u.value)
 			})
 		}
 	}
@@ -112,7 +112,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 			c.change(v, func(u *update) {
 				u.action = updateSet
 				key.giveKey(c, k, &u.key)
-				elem.give(c, x, &u.value)
+				elem.ToPython(c, x, &u.value)
 			})
 		}
 	}

@@ -107,7 +107,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		return x
 	}
 	k := &Codec[T]{
-		take: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *value) T {
 			x := take(c, v)
 			if v.kind != kindObject || foreigns == nil {
 				return x
@@ -117,7 +117,7 @@ func Object[T any](name string, class int) *Codec[T] {
 			}
 			return x
 		},
-		give: func(c Conv, x T, out *value) { c.giveValue(x, class, out) },
+		ToPython: func(c Conv, x T, out *value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
 		k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
@@ -135,7 +135,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		c.giveHandle(p, byValue(), class, out)
 	}
 	return &Codec[T]{
-		take: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *value) T {
 			if v.kind != kindObject {
 				if p, ok := foreignAs[*T](c, v); ok {
 					return *p
@@ -145,9 +145,9 @@ func Struct[T any](name string, class int) *Codec[T] {
 			c.adopt(o)
 			return *p
 		},
-		give:  func(c Conv, x T, out *value) { share(c, &x, out) },
-		share: share,
-		hold:  func(c Conv, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
+		ToPython: func(c Conv, x T, out *value) { share(c, &x, out) },
+		share:    share,
+		hold:     func(c Conv, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
 		store: func(c Conv, x T, v *value) bool {
 			if v.kind != kindObject {
 				return false

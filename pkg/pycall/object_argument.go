@@ -50,7 +50,7 @@ func pointerOf[T any](c Conv, v *value, name string) (x T, o *object) {
 
 // Receiver converts self.
 func Receiver[T any](name string) *Codec[T] {
-	return &Codec[T]{take: func(c Conv, v *value) T {
+	return &Codec[T]{FromPython: func(c Conv, v *value) T {
 		x, _ := pointerOf[T](c, v, name)
 		return x
 	}}

@@ -146,7 +146,7 @@ func (r *restorer) resolve(reference *value, t reflect.Type) reflect.Value {
 	number, index, count := int(parts[0].word), int(parts[1].word), int(parts[2].word)
 	var steps []value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(text.take(r.Conv, &parts[3])), parts[4].items()
+		whole, steps = typeNamed(text.FromPython(r.Conv, &parts[3])), parts[4].items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -177,7 +177,7 @@ func (r *restorer) step(v reflect.Value, step *value) (row reflect.Value, index 
 
 func (r *restorer) fieldNamed(v reflect.Value, name *value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
-	f, has := v.Type().FieldByName(text.take(r.Conv, name))
+	f, has := v.Type().FieldByName(text.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return fieldOf(v, f.Index[0])
 }
@@ -190,7 +190,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	case isNumber:
 		r.takeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
-		v.SetString(text.take(r.Conv, from))
+		v.SetString(text.FromPython(r.Conv, from))
 	case from.kind == kindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
@@ -222,7 +222,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 		}
 	default:
 		r.expect(t.Kind() == reflect.Interface && len(items) == 2, t)
-		inner := typeNamed(text.take(r.Conv, &items[0]))
+		inner := typeNamed(text.FromPython(r.Conv, &items[0]))
 		r.expect(inner != nil && inner.Implements(t), t)
 		held := reflect.New(inner).Elem()
 		r.restore(held, &items[1])

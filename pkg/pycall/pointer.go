@@ -8,7 +8,7 @@ import (
 // Pointer converts a pointer to anything but a struct. None is nil.
 func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 	k := &Codec[*T]{
-		take: func(c Conv, v *value) *T {
+		FromPython: func(c Conv, v *value) *T {
 			if p, ok := objectAs[*T](c, v); ok || v.kind == kindNone {
 				return p
 			}
@@ -17,21 +17,21 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.afterwards(func() {
 					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
-						c.replace(v, func(out *value) { elem.give(c, x, out) })
+						c.replace(v, func(out *value) { elem.ToPython(c, x, out) })
 					}
 				})
 			}
-			x = elem.take(c, v)
+			x = elem.FromPython(c, v)
 			before = x
 			return &x
 		},
-		give: func(c Conv, p *T, out *value) {
+		ToPython: func(c Conv, p *T, out *value) {
 			switch class := classOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
 				c.givePointee(reflect.ValueOf(p), class, out)
 			default:
-				elem.give(c, *p, out)
+				elem.ToPython(c, *p, out)
 			}
 		},
 	}

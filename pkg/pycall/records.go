@@ -22,7 +22,7 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 		contents: &contents{elem: elem, records: &l},
 		isArray:  isArray,
 		rank:     1 + len(l.row.shape),
-		take: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *value) S {
 			if v.kind == kindStructs {
 				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.word)), v.count)))
 			}
@@ -38,11 +38,11 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 			if v.kind != kindNone && v.kind != kindPython && !v.isSequence() {
 				c.failType("a list, or a tensor of shape "+l.shape(), v)
 			}
-			return list.take(c, v)
+			return list.FromPython(c, v)
 		},
-		give: func(c Conv, s S, out *value) {
+		ToPython: func(c Conv, s S, out *value) {
 			if !isArray(c) {
-				list.give(c, s, out)
+				list.ToPython(c, s, out)
 				return
 			}
 			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.

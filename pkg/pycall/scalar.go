@@ -14,14 +14,14 @@ func Number[T dlpack.Element]() *Codec[T] {
 	dt := dlpack.DTypeOf[T]()
 	asWord, isWord := wordKinds[dt]
 	return &Codec[T]{
-		take: func(c Conv, v *value) (x T) {
+		FromPython: func(c Conv, v *value) (x T) {
 			if isWord && v.kind == asWord {
 				return *(*T)(unsafe.Pointer(&v.word))
 			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
-		give: func(_ Conv, x T, out *value) {
+		ToPython: func(_ Conv, x T, out *value) {
 			if isWord {
 				*out = value{kind: asWord, word: *(*uint64)(unsafe.Pointer(&x))}
 			} else {
@@ -35,16 +35,16 @@ func Number[T dlpack.Element]() *Codec[T] {
 func Uintptr[T ~uintptr]() *Codec[T] {
 	number := Number[uint]()
 	return &Codec[T]{
-		take: func(c Conv, v *value) T { return T(number.take(c, v)) },
-		give: func(c Conv, x T, out *value) { number.give(c, uint(x), out) },
+		FromPython: func(c Conv, v *value) T { return T(number.FromPython(c, v)) },
+		ToPython:   func(c Conv, x T, out *value) { number.ToPython(c, uint(x), out) },
 	}
 }
 
 // String converts a string. Bytes that are not UTF-8 travel as lone surrogates, as in file names.
 func String[T ~string]() *Codec[T] {
 	return &Codec[T]{
-		take: func(c Conv, v *value) T { return T(c.takeString(v)) },
-		give: func(c Conv, x T, out *value) { c.frame.text(out, string(x)) },
+		FromPython: func(c Conv, v *value) T { return T(c.takeString(v)) },
+		ToPython:   func(c Conv, x T, out *value) { c.frame.text(out, string(x)) },
 	}
 }
 
@@ -53,12 +53,12 @@ var text = String[string]()
 // PythonObject passes an object as it is.
 func PythonObject() *Codec[*capsule.Object] {
 	return &Codec[*capsule.Object]{
-		take: func(c Conv, v *value) *capsule.Object {
+		FromPython: func(c Conv, v *value) *capsule.Object {
 			object := borrow(v.source)
 			Closing(c.Call, object)
 			return object
 		},
-		give: func(c Conv, object *capsule.Object, out *value) {
+		ToPython: func(c Conv, object *capsule.Object, out *value) {
 			if object != nil {
 				c.giveObject(object.Retain().Detach(), out)
 				if !c.lends() {

@@ -12,15 +12,15 @@ import (
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
 func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return &Codec[S]{
-		take: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *value) S {
 			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(T) bool) bool {
-				x := elem.take(c, item)
+				x := elem.FromPython(c, item)
 				return func(yield func(T) bool) bool { return yield(x) }
 			}, nil)
 		},
-		give: func(c Conv, seq S, out *value) {
+		ToPython: func(c Conv, seq S, out *value) {
 			if seq != nil {
-				giveSequence(c, seq, isScalar[T](), out, elem.give, func(yield func(T) bool) {
+				giveSequence(c, seq, isScalar[T](), out, elem.ToPython, func(yield func(T) bool) {
 					seq(func(x T) bool { return yield(x) || discard(x) })
 				})
 			}
@@ -31,10 +31,10 @@ func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S
 // SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
 func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return seq2[S](mode, isScalar[T](),
-		func(c Conv, item *value) (T, error) { return elem.take(c, item), nil },
+		func(c Conv, item *value) (T, error) { return elem.FromPython(c, item), nil },
 		func(c Conv, x T, err error, out *value) {
 			c.Check(err)
-			elem.give(c, x, out)
+			elem.ToPython(c, x, out)
 		},
 		func(yield func(T, error) bool, err error) { yield(*new(T), err) })
 }
@@ -46,12 +46,12 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 			if !item.isSequence() || item.count != 2 {
 				c.failType("a pair", item)
 			}
-			return key.take(c, &item.items()[0]), elem.take(c, &item.items()[1])
+			return key.FromPython(c, &item.items()[0]), elem.FromPython(c, &item.items()[1])
 		},
 		func(c Conv, k K, x V, out *value) {
 			pair := c.frame.sequence(out, kindTuple, 2)
-			key.give(c, k, &pair[0])
-			elem.give(c, x, &pair[1])
+			key.ToPython(c, k, &pair[0])
+			elem.ToPython(c, x, &pair[1])
 		}, nil)
 }
 
@@ -61,13 +61,13 @@ func seq2[S ~func(func(K, V) bool), K, V any](
 ) *Codec[S] {
 	givePair := func(c Conv, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
 	return &Codec[S]{
-		take: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *value) S {
 			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(K, V) bool) bool {
 				k, x := take(c, item)
 				return func(yield func(K, V) bool) bool { return yield(k, x) }
 			}, onError)
 		},
-		give: func(c Conv, seq S, out *value) {
+		ToPython: func(c Conv, seq S, out *value) {
 			if seq != nil {
 				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pair[K, V]) bool) {
 					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })

@@ -13,8 +13,8 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	key = forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key},
-		give:     func(c Conv, m M, out *value) { giveSet(c, m, key, out) },
-		take: func(c Conv, v *value) M {
+		ToPython: func(c Conv, m M, out *value) { giveSet(c, m, key, out) },
+		FromPython: func(c Conv, v *value) M {
 			keys := v
 			if v.kind == kindNone {
 				return nil
@@ -41,7 +41,7 @@ func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *value) 
 func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bool) map[K]struct{} {
 	m := make(map[K]struct{}, keys.count)
 	for i := range keys.items() {
-		k := key.take(c, &keys.items()[i])
+		k := key.FromPython(c, &keys.items()[i])
 		m[k] = struct{}{}
 		if areDistinct && len(m) <= i {
 			c.failSameKey(k)
@@ -78,7 +78,7 @@ func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.forKeys, k) 
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
 func (k *Codec[T]) giveKey(c Conv, x T, out *value) {
-	k.give(c, x, out)
+	k.ToPython(c, x, out)
 	c.makeHashable(out)
 }
 

@@ -18,7 +18,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	k := &Codec[S]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		take: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
 				if v.kind == kindObject {
@@ -31,7 +31,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
-		give: func(c Conv, s S, out *value) {
+		ToPython: func(c Conv, s S, out *value) {
 			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
@@ -53,20 +53,20 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 	isArray := func(c Conv) bool { return c.directed().Array || c.directed().Shaped }
 	return &Codec[M]{
 		contents: list.contents, isArray: isArray, rank: 2,
-		take: func(c Conv, v *value) M {
+		FromPython: func(c Conv, v *value) M {
 			if v.kind != kindTensor {
 				if v.kind != kindNone && !v.isSequence() {
 					c.tensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
 				}
-				return list.take(c, v)
+				return list.FromPython(c, v)
 			}
 			return takeRows[M](c, v, e)
 		},
-		give: func(c Conv, rows M, out *value) {
+		ToPython: func(c Conv, rows M, out *value) {
 			if isArray(c) {
 				giveStacked(c, rows, out)
 			} else {
-				list.give(c, rows, out)
+				list.ToPython(c, rows, out)
 			}
 		},
 	}

@@ -35,7 +35,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	arg := stepped{source: v.source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
 	c := call.forResult().withParam(new(arg.param))
-	arg.kept = reflect.ValueOf(new(k.take(c, v))).Elem()
+	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
 	if v.kind == kindTensor {
 		a := c.tensor(v, "")

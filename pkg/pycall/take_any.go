@@ -93,8 +93,8 @@ func (c Conv) takeAnyObject(v *value) any {
 var anyItem, anyKey Codec[any]
 
 func init() {
-	anyItem = Codec[any]{take: Conv.takeAny, give: func(c Conv, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = Codec[any]{take: Conv.takeAnyKey, give: func(c Conv, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
 }
 
 // keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.

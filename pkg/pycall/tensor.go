@@ -4,12 +4,12 @@ import "github.com/dlpackgo/dlpackgo/pkg/dlpack"
 
 // Tensor converts a *dlpack.Tensor.
 func Tensor() *Codec[*dlpack.Tensor] {
-	return &Codec[*dlpack.Tensor]{take: Conv.takeTensor, give: Conv.giveTensor}
+	return &Codec[*dlpack.Tensor]{FromPython: Conv.takeTensor, ToPython: Conv.giveTensor}
 }
 
 // Exporter gives a value of a user's type as the tensor that it exports.
 func Exporter[T dlpack.Exporter]() *Codec[T] {
-	return &Codec[T]{give: func(c Conv, x T, out *value) {
+	return &Codec[T]{ToPython: func(c Conv, x T, out *value) {
 		if isNil(x) {
 			return
 		}

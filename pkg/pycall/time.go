@@ -14,7 +14,7 @@ import (
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *Codec[time.Time] {
-	return &Codec[time.Time]{give: Conv.giveTime, take: func(c Conv, v *value) time.Time {
+	return &Codec[time.Time]{ToPython: Conv.giveTime, FromPython: func(c Conv, v *value) time.Time {
 		moment, ok := c.takeTime(v).(time.Time)
 		if !ok {
 			c.failType("a datetime", v)
@@ -25,7 +25,7 @@ func Time() *Codec[time.Time] {
 
 // Duration converts a time.Duration, as a timedelta.
 func Duration() *Codec[time.Duration] {
-	return &Codec[time.Duration]{give: Conv.giveDuration, take: Conv.takeDuration}
+	return &Codec[time.Duration]{ToPython: Conv.giveDuration, FromPython: Conv.takeDuration}
 }
 
 func (c Conv) takeDuration(v *value) time.Duration {
@@ -57,14 +57,14 @@ func (c Conv) takeTime(v *value) any {
 	case 0:
 		return nil
 	case 1:
-		return time.Duration(int64s.take(c, &parts[0]))
+		return time.Duration(int64s.FromPython(c, &parts[0]))
 	}
 	return c.timeOf(parts)
 }
 
 func (c Conv) timeOf(parts []value) time.Time {
-	moment := time.Unix(int64s.take(c, &parts[0]), int64(parts[1].word))
-	offset, abbreviation, place := int(parts[2].word), text.take(c, &parts[3]), text.take(c, &parts[4])
+	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].word))
+	offset, abbreviation, place := int(parts[2].word), text.FromPython(c, &parts[3]), text.FromPython(c, &parts[4])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {
 			// The two sides' databases may differ, and Python's offset is the one that the user has seen.

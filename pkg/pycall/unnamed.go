@@ -8,7 +8,7 @@ import "reflect"
 // Unnamed converts an object of such a type, whose class has the given name and number.
 func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
-		take: func(c Conv, v *value) any {
+		FromPython: func(c Conv, v *value) any {
 			if v.kind == kindObject && v == c.arg(0) && c.param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
 			}
@@ -21,7 +21,7 @@ func Unnamed(name string, class int) *Codec[any] {
 			}
 			return x
 		},
-		give: func(c Conv, x any, out *value) {
+		ToPython: func(c Conv, x any, out *value) {
 			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {

@@ -9,13 +9,13 @@ import (
 func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
-		take: func(c Conv, v *value) dlpack.View[T] {
+		FromPython: func(c Conv, v *value) dlpack.View[T] {
 			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record())).View()
 			}
 			return borrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
 		},
-		give: func(c Conv, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
+		ToPython: func(c Conv, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
 	}
 }
 
@@ -23,7 +23,7 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.MutView[T]]{
-		take: func(c Conv, v *value) dlpack.MutView[T] {
+		FromPython: func(c Conv, v *value) dlpack.MutView[T] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record()))
 			}
@@ -33,6 +33,6 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			}
 			return borrowView[T](c.takeElements(a, e, true))
 		},
-		give: func(c Conv, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
+		ToPython: func(c Conv, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
 	}
 }
