@@ -35,7 +35,7 @@ type Call struct {
 	own        *supervisor // serves the next call too, unless this one uses it
 	inFunction bool        // the function has started, and has not returned
 
-	letters []byte // room for short strings
+	stringBuf []byte // room for short strings
 
 	deferred *deferred // nil in most calls, which then take the short way out
 }

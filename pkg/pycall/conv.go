@@ -98,11 +98,11 @@ func (c Conv) takeString(v *value) string {
 	if len(text) > short || len(text) == 0 {
 		return string(text)
 	}
-	if len(text) > len(c.letters) {
-		c.letters = make([]byte, block)
+	if len(text) > len(c.stringBuf) {
+		c.stringBuf = make([]byte, block)
 	}
-	s := unsafe.String(&c.letters[0], copy(c.letters, text))
-	c.letters = c.letters[len(text):]
+	s := unsafe.String(&c.stringBuf[0], copy(c.stringBuf, text))
+	c.stringBuf = c.stringBuf[len(text):]
 	return s
 }
 
