@@ -196,7 +196,7 @@ func (cv Conversion[X, E]) take(c Conv, v *value) X {
 	if c.must(err); written {
 		current := cv.Watch(x, given)
 		c.noteCopied(a, a.elements(), b)
-		c.afterwards(func() {
+		c.deferWriteBack(func() {
 			now, err := current()
 			if c.must(err); now != nil {
 				c.storeBack(a, a.elements(), bytesOf(now), b.packedBytes())

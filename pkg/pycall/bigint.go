@@ -56,7 +56,7 @@ func (c Conv) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
 		*pointers = unreturned{}
 	}
 	(*pointers)[pointer] = true
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if (*pointers)[pointer] && hasChanged() {
 			c.failImmutable(v)
 		}

@@ -74,7 +74,7 @@ func (c Conv) readChannelOf(src *source) {
 		l.end()
 	}
 	c.stopWithCall(end)
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if c.frame.started == 0 {
 			end()
 		}

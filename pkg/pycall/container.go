@@ -77,7 +77,7 @@ func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 	var before []E
 	if c.param.Written {
 		// Queued ahead of the elements' own write-backs, so that it runs after them.
-		c.afterwards(func() { storeList(c, v, elem, s, before) })
+		c.deferWriteBack(func() { storeList(c, v, elem, s, before) })
 		defer func() { before = slices.Clone(s) }()
 	}
 	for i := range items {

@@ -42,8 +42,8 @@ func (c *Call) queue(p phase, step func()) {
 	d.steps[p] = append(d.steps[p], step)
 }
 
-// afterwards queues a write-back.
-func (c *Call) afterwards(step func()) { c.queue(writeBackPhase, step) }
+// deferWriteBack queues a write-back.
+func (c *Call) deferWriteBack(step func()) { c.queue(writeBackPhase, step) }
 
 // runPhase runs the steps that are still due in a phase. One that fails ends the call.
 func (c *Call) runPhase(p phase) {

@@ -14,7 +14,7 @@ import (
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
 func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 	given := x
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if !bytes.Equal(bitsOf(&given), bitsOf(&x)) {
 			store(given)
 		}

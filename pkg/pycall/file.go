@@ -66,7 +66,7 @@ func (c Conv) readBufferFor(v *value, f *file) *readBuffer {
 	l := stateOf[lookahead](c.Call)
 	if s := c.supervisor(); s.beforeCallback == nil {
 		s.beforeCallback = l.giveBack
-		c.afterwards(func() { c.Check(l.giveBack()) })
+		c.deferWriteBack(func() { c.Check(l.giveBack()) })
 	}
 	return l.bufferOf(v.source, f)
 }

@@ -72,7 +72,7 @@ func (c Conv) detach(b elements, flags dlpack.Flags, why string) elements {
 func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
 	if c.policy.writable && len(given) > 0 {
 		before := slices.Clone(given)
-		c.afterwards(func() { store(given, before) })
+		c.deferWriteBack(func() { store(given, before) })
 	}
 }
 

@@ -58,7 +58,7 @@ func (c Conv) giveFillable(data []byte, out *value) {
 	copy(before, data)
 	c.frame.own(&given.object)
 	*out = value{kind: kindFillable, word: uint64(start), count: uint64(len(data))}
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if given.now == 0 {
 			return // the callable was never called
 		}

@@ -142,7 +142,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 func (c Conv) watchLive(p *part, isCopy bool) {
 	given := variableOf(p.variable)
 	c = c.forEdit()
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if isCopy {
 			p.tie = asLost
 		}

@@ -52,7 +52,7 @@ func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V
 	var before []pair[K, V] // in the order of the items
 	if c.param.Written {
 		before = make([]pair[K, V], 0, v.count)
-		c.afterwards(func() {
+		c.deferWriteBack(func() {
 			if len(before) == int(v.count) {
 				storeMap(c, v, key, elem, m, before)
 			}

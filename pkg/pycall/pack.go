@@ -13,9 +13,9 @@ import (
 // arguments are the same memory. One that is passed twice gets one copy; where two only overlap, writing an
 // element through both is refused.
 type copies struct {
-	arrays   []snapshot
-	overlap  bool // some of those, or of the written loans; arrays then has the loans too
-	undone   bool
+	arrays  []snapshot
+	overlap bool // some of those, or of the written loans; arrays then has the loans too
+	undone  bool
 }
 
 // A copyKey is a Python list or dict with its Go type, or the layout of an array.
@@ -93,7 +93,7 @@ func (c Conv) packElements(original elements, why string) elements {
 func (c Conv) packWritten(a array, original elements, why string) elements {
 	packed := c.packElements(original, why)
 	before := c.clone(packed)
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if c.movedValues(a.record) == nil {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
 		}
@@ -187,7 +187,7 @@ func (c Conv) watch(a array, read func() []byte) {
 		core.CountCopy()
 		(*all)[a.record] = values
 	})
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if values := (*all)[a.record]; values != nil {
 			before := c.clone(a.elements())
 			c.storeBack(a, a.elements(), values, before.packedBytes())

@@ -15,7 +15,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			var x, before T
 			if !c.param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
-				c.afterwards(func() {
+				c.deferWriteBack(func() {
 					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
 						c.replace(v, func(out *value) { elem.ToPython(c, x, out) })
 					}

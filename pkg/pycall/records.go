@@ -138,7 +138,7 @@ func takeStructured[E any](c Conv, parts []value, l layout) []E {
 	if c.param.Written {
 		c.noteCopied(a, b, before)
 		unchanged := slices.Clone(bytesOf(records))
-		c.afterwards(func() {
+		c.deferWriteBack(func() {
 			if now := slices.Clone(before.packedBytes()); !slices.Equal(unchanged, bytesOf(records)) {
 				eachField(now, func(_ field, ours, theirs []byte) { copy(theirs, ours) })
 				c.storeBack(a, b, now, before.packedBytes())

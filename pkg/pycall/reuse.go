@@ -50,7 +50,7 @@ func (d *detacher) storesBack() bool { return d.policy.writable || d.isShared &&
 
 func (d *detacher) later(store func()) {
 	if d.policy.writable {
-		d.afterwards(store)
+		d.deferWriteBack(store)
 	} else {
 		*d.policy.edits = append(*d.policy.edits, store)
 	}

@@ -49,7 +49,7 @@ func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bo
 	}
 	if c.param.Written {
 		before := maps.Clone(m)
-		c.afterwards(func() {
+		c.deferWriteBack(func() {
 			if !hasSameKeys(m, before) {
 				c.replace(v, func(out *value) { giveSet(c, m, key, out) })
 			}

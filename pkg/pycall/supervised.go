@@ -93,7 +93,7 @@ func (c running) servants() (found []*goroutine.Crew) {
 // is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
 func (c Conv) stopWithCall(stop func()) {
 	if !c.param.Kept {
-		c.afterwards(stop)
+		c.deferWriteBack(stop)
 		return
 	}
 	c.supervisor().stopWithLeases(stop)

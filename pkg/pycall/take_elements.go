@@ -81,7 +81,7 @@ func (c Conv) packNumbers(v *value, e elementType) unsafe.Pointer {
 		c.copied(isAList)
 	}
 	if c.param.Written && v.kind != kindVarargs {
-		c.afterwards(func() { c.storeItems(v, e.dtype, first) })
+		c.deferWriteBack(func() { c.storeItems(v, e.dtype, first) })
 	}
 	return first
 }

@@ -65,7 +65,7 @@ func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 		if err := dlpack.Order(device, own, work); err != nil {
 			c.fail(&core.Fault{Class: core.Refusal, Err: err})
 		}
-		c.afterwards(func() { c.must(dlpack.Order(device, work, own)) })
+		c.deferWriteBack(func() { c.must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
 		Closing(c.Call, t)
 	}
@@ -110,7 +110,7 @@ func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Strea
 		*streams = map[dlpack.Device]dlpack.Stream{}
 	}
 	(*streams)[device] = work
-	c.afterwards(func() { c.holdArguments(device, work) })
+	c.deferWriteBack(func() { c.holdArguments(device, work) })
 	return work
 }
 

@@ -79,7 +79,7 @@ func (c Conv) forEdit() Conv { return c.withParam(&c.fn.Params[editedParam]) }
 // values, but not their items.
 func (c Conv) onEdit(v *value, store func(c Conv, given, now []value)) {
 	given := v.items()
-	c.afterwards(func() {
+	c.deferWriteBack(func() {
 		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.kind != kindNone {
 			store(c.forEdit(), given, now.items())
 		}
