@@ -84,7 +84,7 @@ func (c Conv) callback(v *value, p *facts.Param, modes facts.Modes) *Callback {
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)
-	if c.policy.writable { // a callable has returned it, to a call that has its own supervisor
+	if c.policy.inCallback { // a callable has returned it, to a call that has its own supervisor
 		cb.origin = endedSupervisor
 	} else if c.own.context.acquire() {
 		cb.context = &c.own.context
@@ -203,11 +203,11 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 	}
 	call.frame, call.fn = f, &cb.fn
 	call.policy = Policy{
-		copyOut:  !cb.param.FreshArgs,
-		reuse:    &cb.param.Reuse,
-		writable: true,
-		outer:    cb.outer,
-		origin:   turns.Of(&caller.Crew),
+		mustCopy:   !cb.param.FreshArgs,
+		reuse:      &cb.param.Reuse,
+		inCallback: true,
+		caller:     cb.outer,
+		origin:     turns.Of(&caller.Crew),
 	}
 	return call.forResult().withPolicy(&call.policy)
 }

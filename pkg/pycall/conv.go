@@ -19,11 +19,11 @@ type Conv struct {
 
 // A Policy says what Go does with a value after Python has got it. The zero Policy is that of a result: nothing.
 type Policy struct {
-	copyOut  bool         // Go may reuse the memory of an array
-	reuse    *facts.Reuse // and this much of what lies inside structs; nil for a result
-	writable bool         // it is a callable's argument, and Go expects to see what Python writes
+	mustCopy   bool         // Go may reuse the memory of an array
+	reuse      *facts.Reuse // and this much of what lies inside structs; nil for a result
+	inCallback bool         // it is a callable's argument, and Go expects to see what Python writes
 
-	outer  *Call         // for a callable, the call whose loans may be among the values; nil if unknown
+	caller *Call         // for a callable, the call whose loans may be among the values; nil if unknown
 	origin *turns.Ticket // of the call whose objects they may be part of
 	edits  *[]func()     // for an iterator, the steps that give Go what Python has written to its copies
 }
@@ -74,8 +74,10 @@ func (c Conv) copied(why string) {
 	core.CountCopy()
 }
 
-// lends reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
-func (c Conv) lends() bool { return c.fn.IsAccessor || c.policy.writable || c.param != nil }
+// goKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
+func (c Conv) goKeepsOwnership() bool {
+	return c.fn.IsAccessor || c.policy.inCallback || c.param != nil
+}
 
 // ask calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
 // answer as another argument, or ends the call with the exception.

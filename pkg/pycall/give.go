@@ -38,9 +38,9 @@ func (c Conv) alias(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
 	switch {
 	case b.first == nil:
-	case c.policy.copyOut || c.isAboutToBeOverwritten(b.first):
+	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.first):
 		b = c.detach(b, flags, reusedMemory)
-	case c.policy.writable && c.wouldLoseWrites(b):
+	case c.policy.inCallback && c.wouldLoseWrites(b):
 		b = c.detach(b, flags, "torch has no negative strides")
 	}
 	c.share(b, flags, out)
@@ -70,7 +70,7 @@ func (c Conv) detach(b elements, flags dlpack.Flags, why string) elements {
 
 // onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
 func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
-	if c.policy.writable && len(given) > 0 {
+	if c.policy.inCallback && len(given) > 0 {
 		before := slices.Clone(given)
 		c.deferWriteBack(func() { store(given, before) })
 	}
@@ -127,7 +127,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
 	if t == nil {
 		return
 	}
-	if !c.lends() {
+	if !c.goKeepsOwnership() {
 		Closing(c.Call, t)
 	}
 	kept := t.Retain()

@@ -13,7 +13,7 @@ func (c Conv) giveByteSlice(s []byte, named bool, out *value) {
 	switch {
 	case c.wantsBytesAsArray(named):
 		c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
-	case c.policy.writable && !named && len(s) > 0:
+	case c.policy.inCallback && !named && len(s) > 0:
 		c.giveFillable(s, out)
 	default:
 		c.giveBytes(s, out)

@@ -90,7 +90,7 @@ func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan
 		it.item = func(c Conv, out *value) {
 			item := shared.item
 			if mayChange {
-				c = c.withPolicy(&Policy{copyOut: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.ticket, edits: &it.edits})
+				c = c.withPolicy(&Policy{mustCopy: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.ticket, edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)

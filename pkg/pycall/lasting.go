@@ -27,7 +27,7 @@ func (c Conv) lasting(err error) error {
 // passes to a callback or yields, and may then reuse.
 func (c Conv) borrows() bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
-	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.writable || c.policy.copyOut
+	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
 }
 
 // A salvage replaces the lent slices and strings in a value by copies.
@@ -129,8 +129,8 @@ func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
 func (c Conv) mayBeLent(low, high uintptr) bool {
-	if !c.policy.writable || low == high {
+	if !c.policy.inCallback || low == high {
 		return false
 	}
-	return c.policy.outer == nil || c.policy.outer.lent.find(low, high) != nil
+	return c.policy.caller == nil || c.policy.caller.lent.find(low, high) != nil
 }

@@ -121,7 +121,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
 func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *value) {
-	isDetached := c.policy.reuse != nil && (c.policy.copyOut || c.reuses())
+	isDetached := c.policy.reuse != nil && (c.policy.mustCopy || c.reuses())
 	switch {
 	case isDetached:
 		c.detachAll(variable)
@@ -132,7 +132,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 		markShared(variable)
 	}
 	p := c.giveLive(spot{variable: variable}, of, class, out)
-	if c.policy.writable && variable.Kind() != reflect.Array {
+	if c.policy.inCallback && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}
 }

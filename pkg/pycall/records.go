@@ -46,9 +46,9 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 				return
 			}
 			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
-			if c.policy.reuse != nil && !c.policy.copyOut {
+			if c.policy.reuse != nil && !c.policy.mustCopy {
 				copying := *c.policy
-				copying.copyOut = true
+				copying.mustCopy = true
 				c = c.withPolicy(&copying)
 			}
 			c.giveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)

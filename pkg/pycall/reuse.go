@@ -46,10 +46,12 @@ type detacher struct {
 
 // storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
 // those to a yielded pointer before the sequence goes on.
-func (d *detacher) storesBack() bool { return d.policy.writable || d.isShared && d.policy.edits != nil }
+func (d *detacher) storesBack() bool {
+	return d.policy.inCallback || d.isShared && d.policy.edits != nil
+}
 
 func (d *detacher) later(store func()) {
-	if d.policy.writable {
+	if d.policy.inCallback {
 		d.deferWriteBack(store)
 	} else {
 		*d.policy.edits = append(*d.policy.edits, store)
@@ -131,7 +133,7 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 	d.copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
-	if d.policy.writable {
+	if d.policy.inCallback {
 		onCallableWrite(d.Conv, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.first) {
 		original.dims = slices.Clone(original.dims) // which outlive the frame

@@ -53,7 +53,7 @@ func (c Conv) failImmutable(v *value) {
 // container makes out a list or a dict of Go's, and returns its items to be filled in.
 func (c Conv) container(out *value, kind uint32, count int) []value {
 	items := c.frame.sequence(out, kind, count)
-	if c.policy.writable {
+	if c.policy.inCallback {
 		out.flags = flagWatched
 		c.frame.result.flags = flagWatched
 	}
