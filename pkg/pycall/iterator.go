@@ -42,15 +42,15 @@ type iterator struct {
 
 	turn       chan struct{} // holds a token while no next() runs
 	started    atomic.Bool
-	pace       goroutine.Pace // guarded by turn
-	resume     chan bool      // asks for a step, and says whether to spin for the next
+	spinPolicy goroutine.SpinPolicy // guarded by turn
+	resume     chan bool            // asks for a step, and says whether to spin for the next
 	steps      chan step
-	baton      *goroutine.Baton // stands in for those two while both sides spin
-	host       *goroutine.Host  // the thread of a next() that waits
-	taken      int              // how many steps. Guarded by turn
-	edits      []func()         // store what Python has written to its copy of the last item. Guarded by turn
-	item       step             // gives the one that the sequence has offered
-	life       context.Context  // ends when the sequence is to stop
+	handoff    *goroutine.SpinHandoff // stands in for those two while both sides spin
+	host       *goroutine.Host        // the thread of a next() that waits
+	taken      int                    // how many steps. Guarded by turn
+	edits      []func()               // store what Python has written to its copy of the last item. Guarded by turn
+	item       step                   // gives the one that the sequence has offered
+	life       context.Context        // ends when the sequence is to stop
 	signalStop func()
 	done       chan struct{}
 	unwinding  atomic.Bool // yield has returned false
@@ -70,7 +70,7 @@ type step func(c Conv, out *value)
 // A cell has the item in the baton's cache line, so that the two cross between cores together. Its size is one that the
 // runtime aligns, if the item is small.
 type cell[T any] struct {
-	goroutine.Baton
+	goroutine.SpinHandoff
 	item T
 	_    [232]byte
 }
@@ -86,7 +86,7 @@ func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan
 	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
-		it.baton = &shared.Baton
+		it.handoff = &shared.SpinHandoff
 		it.item = func(c Conv, out *value) {
 			item := shared.item
 			if mayChange {
@@ -162,7 +162,7 @@ func (it *iterator) produce() {
 			})
 		}
 		close(it.steps)
-		it.baton.End()
+		it.handoff.End()
 	}()
 	if it.stepped != nil {
 		if !it.stepped.users.acquire() {
@@ -190,7 +190,7 @@ func (it *iterator) send(s step) bool {
 
 // offer gives the reader the item, and waits until it asks for another.
 func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
-	if !it.baton.Offer(spin) {
+	if !it.handoff.Offer(spin) {
 		if !it.send(it.item) {
 			return false, false
 		} else if spin {
@@ -198,7 +198,7 @@ func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
 		}
 	}
 	if spin {
-		if asked, spinsNext := it.baton.AwaitRequest(); asked {
+		if asked, spinsNext := it.handoff.AwaitRequest(); asked {
 			return spinsNext, true
 		}
 	}
@@ -221,7 +221,7 @@ func (it *iterator) request(spin bool) (offered bool) {
 	if it.edits != nil {
 		it.storeEdits()
 	}
-	taken := it.baton.Request(spin)
+	taken := it.handoff.Request(spin)
 	if !taken {
 		select {
 		case it.resume <- spin:
@@ -233,7 +233,7 @@ func (it *iterator) request(spin bool) (offered bool) {
 		it.noteProducing(true)
 		go it.produce() // its call has returned, so it has only copies of the arguments
 	}
-	return taken && spin && it.baton.AwaitOffer(it.host)
+	return taken && spin && it.handoff.AwaitOffer(it.host)
 }
 
 // storeEdits needs the turn, and a sequence that is still waiting in its yield.
@@ -255,7 +255,7 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 	}
 	host.Arrive()
 	defer host.Leave()
-	if it.request(it.pace.Turn()) {
+	if it.request(it.spinPolicy.ShouldSpin()) {
 		return it.item, nil
 	}
 	return awaitUnless(c.Call, it.steps, nil, host)

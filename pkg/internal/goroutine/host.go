@@ -14,7 +14,7 @@ type Host struct {
 	done    chan struct{}
 
 	isLingering         atomic.Bool
-	hostPace, guestPace Pace
+	hostSpin, guestSpin SpinPolicy
 	hasServed           bool
 }
 
@@ -66,7 +66,7 @@ func (h *Host) Linger(isOver func() bool) {
 		return
 	}
 	h.hasServed = false
-	if h.hostPace.Turn() {
+	if h.hostSpin.ShouldSpin() {
 		h.isLingering.Store(true)
 		spin(func() bool { return len(h.errands) > 0 || isOver() })
 		h.isLingering.Store(false)
@@ -79,7 +79,7 @@ func (h *Host) Run(errand func()) bool {
 		return false
 	}
 	h.errands <- errand
-	if h.guestPace.Turn() {
+	if h.guestSpin.ShouldSpin() {
 		if !h.isLingering.Load() {
 			runtime.Gosched() // the host may be queued behind this goroutine
 		}
@@ -95,7 +95,7 @@ func spin(isOver func() bool) {
 			if isOver() {
 				return
 			}
-			relax(1)
+			cpuPause(1)
 		}
 	}
 }

@@ -16,14 +16,14 @@ const (
 
 var epoch = time.Now()
 
-// A Pace decides whether spinning pays. It does not when turns are long, or when the two must share a core.
-type Pace struct {
+// A SpinPolicy decides whether spinning pays. It does not when turns are long, or when the two must share a core.
+type SpinPolicy struct {
 	last             time.Duration
 	slow, rest, next int
 }
 
-// Turn notes the start of one, and reports whether to spin in it.
-func (p *Pace) Turn() bool {
+// ShouldSpin notes the start of one, and reports whether to spin in it.
+func (p *SpinPolicy) ShouldSpin() bool {
 	if p.rest > 0 {
 		p.rest--
 		return false

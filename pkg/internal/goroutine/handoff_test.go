@@ -9,7 +9,7 @@ import (
 )
 
 func TestASideThatStopsSpinningIsNotHandedTheBaton(t *testing.T) {
-	var b Baton
+	var b SpinHandoff
 	assert.False(t, b.Request(true), "no writer has come yet")
 
 	assert.False(t, b.Offer(true))
@@ -25,7 +25,7 @@ func TestASideThatStopsSpinningIsNotHandedTheBaton(t *testing.T) {
 
 func TestASpinningSideSeesWhatTheOtherDid(t *testing.T) {
 	for _, readerSpins := range []bool{true, false} {
-		var b Baton
+		var b SpinHandoff
 		b.Offer(true)
 		assert.True(t, b.Request(readerSpins))
 		asked, spins := b.AwaitRequest()
@@ -36,7 +36,7 @@ func TestASpinningSideSeesWhatTheOtherDid(t *testing.T) {
 }
 
 func TestTheEndIsNoItem(t *testing.T) {
-	var b Baton
+	var b SpinHandoff
 	b.Offer(true)
 	b.Request(true)
 	b.End()
@@ -46,10 +46,10 @@ func TestTheEndIsNoItem(t *testing.T) {
 
 func TestLongTurnsAreSeldomSpunIn(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	p, spun := Pace{}, 0
+	p, spun := SpinPolicy{}, 0
 	for range 10_000 {
 		p.last = time.Since(epoch) - time.Second
-		if p.Turn() {
+		if p.ShouldSpin() {
 			spun++
 		}
 	}
