@@ -20,13 +20,13 @@ func (c *Call) clearUp(failure error) (w *wound, isAbandoned bool) {
 	if isAbandoned {
 		c.abandon()
 	}
-	if c.ticket == nil {
+	if c.request == nil {
 		return nil, isAbandoned
 	}
 	// A panic of the function's own is as a rule its refusal of an argument, which comes before any change.
 	user, isUsers := failure.(*goFailure)
 	isRefusal := s.Failure() == nil && isUsers && user.stack != "" && user.python == nil
-	for _, u := range c.ticket.Uses {
+	for _, u := range c.request.Uses {
 		isObject := u.Value != nil
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
@@ -63,7 +63,7 @@ func (c *Call) refuseBroken() {
 	c.eachObject(func(_ *value, o *object) {
 		refuseIfBroken(&o.Object, c.fn.Label)
 		if o.part != nil {
-			var around turns.Ticket
+			var around turns.Request
 			o.part.addSurroundings(&around, &readsAll)
 			refuseBrokenUses(around.Uses, c.fn.Label)
 		}

@@ -24,11 +24,11 @@ type Call struct {
 	viewed bool         // there is such a view
 
 	// The objects that the call has locked. lock.go and mutex.go set these.
-	receiver *object       // the first argument, once it has been looked up
-	ticket   *turns.Ticket // nil unless the call uses objects that threads may share
-	spare    *turns.Ticket // of an earlier call, to which nothing else refers
-	mutex    *goMutex      // a struct's own, if the call must take it
-	unlock   func()        // nil unless it has taken that
+	receiver     *object        // the first argument, once it has been looked up
+	request      *turns.Request // nil unless the call uses objects that threads may share
+	spareRequest *turns.Request // of an earlier call, to which nothing else refers
+	mutex        *goMutex       // a struct's own, if the call must take it
+	unlockMutex  func()         // nil unless it has taken that
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local
@@ -57,8 +57,8 @@ func (c *Call) Start() {
 func (c *Call) Returned() {
 	c.goroutine.SetAway(true)
 	c.inFunction = false
-	if c.ticket != nil && isAnyDamaged() {
-		clearSuspicion(c.ticket.Uses)
+	if c.request != nil && isAnyDamaged() {
+		clearSuspicion(c.request.Uses)
 	}
 }
 

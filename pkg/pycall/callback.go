@@ -214,7 +214,7 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
 // caller's context variables.
-func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *turns.Ticket) error {
+func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *turns.Request) error {
 	if cb.reads && ticket != nil {
 		ticket.BeginRead()
 		defer ticket.EndRead()

@@ -61,7 +61,7 @@ func (c Conv) sharesElements(slice reflect.Value) bool {
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
 func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
-	isHeld := c.ticket != nil && c.ticket.HasRelatedResults()
+	isHeld := c.request != nil && c.request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
 			elem.giveHeld(c, spot{variable: reflect.ValueOf(&s[i]).Elem(), tie: asField}, &out[i])

@@ -39,8 +39,8 @@ func dispatch(f *frame) {
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
 		isAbandoned = finish(c, failure)
-	} else if c.ticket != nil {
-		c.leave()
+	} else if c.request != nil {
+		c.unlockObjects()
 	}
 	if f.context != 0 && c.own != nil {
 		c.own.context.forget()
@@ -81,7 +81,7 @@ func (c *Call) run() {
 		c.weigh(c.fn.doubts)
 	}
 	if c.fn.shares || c.frame.hasParts != 0 {
-		c.enter()
+		c.lockObjects()
 	}
 	if isAnyDamaged() {
 		c.refuseBroken()
@@ -115,8 +115,8 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 		failure = d.returned
 	}
 
-	if c.ticket != nil {
-		c.leave()
+	if c.request != nil {
+		c.unlockObjects()
 	}
 	failure = c.finishPhase(unlockedPhase, failure)
 	if s.IsUsed() {

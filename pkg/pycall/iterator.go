@@ -90,7 +90,7 @@ func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan
 		it.item = func(c Conv, out *value) {
 			item := shared.item
 			if mayChange {
-				c = c.withPolicy(&Policy{mustCopy: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.ticket, edits: &it.edits})
+				c = c.withPolicy(&Policy{mustCopy: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.request, edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -114,10 +114,10 @@ func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan
 	return src
 }
 
-// takeTurns makes each step wait for the objects that the call used.
-func (src *source) takeTurns(c Conv) {
-	if c.ticket != nil {
-		src.uses = slices.Clone(c.ticket.Uses) // the ticket may be reused
+// inheritLocks makes each step wait for the objects that the call used.
+func (src *source) inheritLocks(c Conv) {
+	if c.request != nil {
+		src.uses = slices.Clone(c.request.Uses) // the ticket may be reused
 	}
 }
 
@@ -286,8 +286,8 @@ func (it *iterator) giveStep(c Conv) {
 	}
 	c.fn, c.frame.form = it.fn, it.form
 	if len(it.uses) > 0 {
-		c.enterWith(it.newTicket(c.own.root.Outer))
-		refuseBrokenUses(c.ticket.Uses, c.fn.Label)
+		c.lock(it.newRequest(c.own.root.Outer))
+		refuseBrokenUses(c.request.Uses, c.fn.Label)
 	} else if c.frame.context != 0 {
 		it.supervisor.stepInside(c.own.root.Outer)
 	}
@@ -330,26 +330,26 @@ func (it *iterator) giveEnd(c Conv) {
 	}
 }
 
-// newTicket returns the place of such a step in the queue for the source's objects.
-func (it *iterator) newTicket(outer *goroutine.Chain) *turns.Ticket {
+// newRequest returns the place of such a step in the queue for the source's objects.
+func (it *iterator) newRequest(outer *goroutine.Chain) *turns.Request {
 	return turns.Sharing(&it.fn.Function, it.uses, it.supervisor.stepInside(outer))
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.
 func (it *iterator) stop() {
 	deadline := time.Now().Add(stopWait)
-	if !it.stopInTurn(goroutine.Current().Role().Chain, func() bool { return time.Now().Before(deadline) }) {
-		go it.stopInTurn(nil, func() bool { return true })
+	if !it.stopLocked(goroutine.Current().Role().Chain, func() bool { return time.Now().Before(deadline) }) {
+		go it.stopLocked(nil, func() bool { return true })
 	}
 }
 
-// stopInTurn reports false if it did not get its turn. What the sequence defers may use its objects.
-func (it *iterator) stopInTurn(outer *goroutine.Chain, patient func() bool) bool {
+// stopLocked reports false if it did not get its turn. What the sequence defers may use its objects.
+func (it *iterator) stopLocked(outer *goroutine.Chain, patient func() bool) bool {
 	// A step that is running has a ticket already.
 	if len(it.uses) > 0 && len(it.turn) > 0 && it.started.Load() && !it.isStopped() {
-		t := it.newTicket(outer)
-		defer t.Leave()
-		if t.Enter(patient) != nil {
+		t := it.newRequest(outer)
+		defer t.Release()
+		if t.Acquire(patient) != nil {
 			return false
 		}
 	}

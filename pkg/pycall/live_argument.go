@@ -51,8 +51,8 @@ func (c Conv) containerOf(p *part) reflect.Value {
 		return cloneOf(container)
 	}
 	isHeld := mayHold(c.param) && container.Kind() != reflect.Array
-	if isHeld && c.ticket != nil {
-		c.ticket.RelateAll(cmp.Or(c.param.Access.Shares, allTypes))
+	if isHeld && c.request != nil {
+		c.request.RelateAll(cmp.Or(c.param.Access.Shares, allTypes))
 	}
 	switch {
 	case isSlice && isHeld:

@@ -4,12 +4,12 @@ import "github.com/dlpackgo/dlpackgo/pkg/internal/turns"
 
 // This file locks the objects and the package variables that a call uses, for as long as it runs.
 
-// enter waits until the call may use them.
-func (c *Call) enter() {
-	t := c.spare
-	c.spare = nil
+// lockObjects waits until the call may use them.
+func (c *Call) lockObjects() {
+	t := c.spareRequest
+	c.spareRequest = nil
 	if t == nil {
-		t = new(turns.Ticket)
+		t = new(turns.Request)
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
@@ -18,19 +18,19 @@ func (c *Call) enter() {
 		}
 	}
 	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {
-		c.spare = t
+		c.spareRequest = t
 		return
 	}
 	t.Chain = &c.own.root
 	if mutex := c.guardingMutex(); mutex != nil {
-		c.enterUnder(mutex, t)
+		c.lockWithMutex(mutex, t)
 	} else {
-		c.enterWith(t)
+		c.lock(t)
 	}
 }
 
 // use adds the objects in an argument to a request.
-func (c Conv) use(t *turns.Ticket, v *value) {
+func (c Conv) use(t *turns.Request, v *value) {
 	if v.kind == kindObject {
 		switch o := c.lookUp(v); {
 		case v.flags&flagTakesTurns != 0:
@@ -46,17 +46,17 @@ func (c Conv) use(t *turns.Ticket, v *value) {
 	}
 }
 
-// enterWith makes a request the call's own, and waits until it is granted.
-func (c *Call) enterWith(t *turns.Ticket) {
+// lock makes a request the call's own, and waits until it is granted.
+func (c *Call) lock(t *turns.Request) {
 	t.Function, t.Thread = &c.fn.Function, c.frame.thread
-	c.ticket = t
-	c.awaitTurn(t)
+	c.request = t
+	c.acquire(t)
 }
 
-// awaitTurn waits until a request is granted, unless a signal handler raises or the wait could never end.
-func (c *Call) awaitTurn(t *turns.Ticket) {
+// acquire waits until a request is granted, unless a signal handler raises or the wait could never end.
+func (c *Call) acquire(t *turns.Request) {
 	var interrupt error
-	err := t.Enter(func() bool {
+	err := t.Acquire(func() bool {
 		interrupt = c.checkSignals()
 		return interrupt == nil
 	})
@@ -68,15 +68,15 @@ func (c *Call) awaitTurn(t *turns.Ticket) {
 	}
 }
 
-// leave releases all that the call has locked.
-func (c *Call) leave() {
-	if c.unlock != nil {
-		c.unlock()
-		c.mutex, c.unlock = nil, nil
+// unlockObjects releases all that the call has locked.
+func (c *Call) unlockObjects() {
+	if c.unlockMutex != nil {
+		c.unlockMutex()
+		c.mutex, c.unlockMutex = nil, nil
 	}
-	c.ticket.Leave()
-	if c.ticket.Empty() {
-		c.spare = c.ticket
+	c.request.Release()
+	if c.request.TryReset() {
+		c.spareRequest = c.request
 	}
-	c.ticket = nil
+	c.request = nil
 }

@@ -137,8 +137,8 @@ func (c Conv) cores() int {
 	if !c.fn.Parallel {
 		return 1
 	}
-	for i := 0; c.ticket != nil && i < len(c.ticket.Uses); i++ {
-		if c.ticket.Uses[i].Mode&facts.Writes != 0 {
+	for i := 0; c.request != nil && i < len(c.request.Uses); i++ {
+		if c.request.Uses[i].Mode&facts.Writes != 0 {
 			return 1
 		}
 	}

@@ -35,8 +35,8 @@ func (c *Call) guardingMutex() *goMutex {
 	return o.part.guardingMutex()
 }
 
-// enterUnder gets both the mutex and the turn. It never waits for one while it has the other.
-func (c *Call) enterUnder(m *goMutex, t *turns.Ticket) {
+// lockWithMutex gets both the mutex and the turn. It never waits for one while it has the other.
+func (c *Call) lockWithMutex(m *goMutex, t *turns.Request) {
 	lock := m.lock
 	writes := slices.ContainsFunc(t.Uses, func(u turns.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
@@ -49,19 +49,19 @@ func (c *Call) enterUnder(m *goMutex, t *turns.Ticket) {
 		if lock.TryLock() || c.awaitLock(lock, m.owner) {
 			unlock = lock.Unlock
 		}
-		if t.TryEnter() {
-			c.ticket = t
-			c.mutex, c.unlock = m, unlock
+		if t.TryAcquire() {
+			c.request = t
+			c.mutex, c.unlockMutex = m, unlock
 			return
 		}
 		unlock()
-		c.awaitOneTurn(t)
+		c.awaitRelease(t)
 	}
 }
 
-func (c *Call) awaitOneTurn(t *turns.Ticket) {
-	defer t.Leave()
-	c.awaitTurn(t)
+func (c *Call) awaitRelease(t *turns.Request) {
+	defer t.Release()
+	c.acquire(t)
 }
 
 // heldSince has the locks that somebody has given up waiting for, and that have not been free since.

@@ -24,8 +24,8 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	c.giveIssued(h, x, class, out)
 	if c.policy.origin != nil {
 		c.adopt(h.object())
-	} else if c.ticket != nil && c.ticket.HasRelatedResults() {
-		c.ticket.Relate(&h.object().Object)
+	} else if c.request != nil && c.request.HasRelatedResults() {
+		c.request.Relate(&h.object().Object)
 	}
 	if c.receiver != nil && c.receiver.servants.Load() != nil {
 		h.object().servants.Store(c.receiver.servants.Load()) // as a pool's serve its futures
@@ -58,10 +58,10 @@ func (c Conv) givePart(p *part, class int, out *value) {
 	switch {
 	case c.policy.origin != nil:
 		c.adopt(&p.object)
-	case c.ticket != nil && p.live != nil:
-		c.ticket.Adopt(&p.Object)
-	case c.ticket != nil:
-		c.ticket.Relate(&p.Object)
+	case c.request != nil && p.live != nil:
+		c.request.Adopt(&p.Object)
+	case c.request != nil:
+		c.request.Relate(&p.Object)
 	}
 }
 
@@ -85,8 +85,8 @@ func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
 func (c Conv) partFor(at spot, live container, byValue bool) *part {
-	if c.fn.IsAccessor && at.parent == nil && c.ticket != nil && len(c.ticket.Uses) > 0 {
-		at.holder = c.ticket.Uses[len(c.ticket.Uses)-1].Object
+	if c.fn.IsAccessor && at.parent == nil && c.request != nil && len(c.request.Uses) > 0 {
+		at.holder = c.request.Uses[len(c.request.Uses)-1].Object
 	}
 	if c.fn.Mutex != nil {
 		at.mutex = c.mutex

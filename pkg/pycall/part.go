@@ -229,7 +229,7 @@ func (p *part) isCurrent() bool {
 	return true
 }
 
-func (p *part) addSurroundings(t *turns.Ticket, how *facts.Access) {
+func (p *part) addSurroundings(t *turns.Request, how *facts.Access) {
 	handles.Lock() // since nothing has a turn yet
 	defer handles.Unlock()
 	for ; p.parent != nil; p = p.parent {

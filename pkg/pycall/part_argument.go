@@ -18,7 +18,7 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func (c Conv) usePart(t *turns.Ticket, v *value, p *part) {
+func (c Conv) usePart(t *turns.Request, v *value, p *part) {
 	own := c.param.Access
 	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.flags |= flagAttended
@@ -76,13 +76,13 @@ func (c Conv) attend(p *part) {
 // attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
 // short turn before the call's own, and another after it.
 func (c Conv) attendApart(p *part) {
-	c.inTurn(p, &readsAll, p.refresh)
+	c.whileLocked(p, &readsAll, p.refresh)
 	before := variableOf(p.variable)
 	c.queue(unlockedPhase, func() {
 		if sameBits(p.variable, before) {
 			return
 		}
-		c.inTurn(p, &writesAll, func() {
+		c.whileLocked(p, &writesAll, func() {
 			if !p.isCurrent() {
 				p.variable.Set(before)
 				c.failLost()
@@ -92,11 +92,11 @@ func (c Conv) attendApart(p *part) {
 	})
 }
 
-func (c Conv) inTurn(p *part, how *facts.Access, work func()) {
-	t := &turns.Ticket{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
+func (c Conv) whileLocked(p *part, how *facts.Access, work func()) {
+	t := &turns.Request{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
-	defer t.Leave()
-	c.awaitTurn(t)
+	defer t.Release()
+	c.acquire(t)
 	work()
 }
 

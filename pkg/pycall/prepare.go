@@ -39,9 +39,9 @@ func (it *iterator) prepare(c Conv) <-chan struct{} {
 // awaitStep runs the sequence up to its next step, for a goroutine that has the turn.
 func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 	if len(it.uses) > 0 {
-		t := it.newTicket(outer)
-		defer t.Leave()
-		if err := t.Enter(func() bool { return !it.isStopped() }); err == turns.ErrDeadlock {
+		t := it.newRequest(outer)
+		defer t.Release()
+		if err := t.Acquire(func() bool { return !it.isStopped() }); err == turns.ErrDeadlock {
 			return func(c Conv, _ *value) { c.fail(err) }
 		}
 	}

@@ -90,7 +90,7 @@ func discard(values ...any) bool {
 // giveSequence gives an iterator over Go's func, which items adapts.
 func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *value, give func(Conv, T, *value), items iter.Seq[T]) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
-	src.takeTurns(c)
+	src.inheritLocks(c)
 	src.stepped = c.keepStepped()
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.

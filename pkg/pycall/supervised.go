@@ -82,7 +82,7 @@ type running struct{ *Call }
 
 func (c running) label() string { return c.fn.Label }
 
-func (c running) lockRequest() *turns.Ticket { return c.ticket }
+func (c running) lockRequest() *turns.Request { return c.request }
 
 func (c running) servants() (found []*goroutine.Crew) {
 	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })

@@ -48,8 +48,8 @@ type supervisor struct {
 
 // supervised is what a supervisor needs to know of a running call.
 type supervised interface {
-	label() string              // of its function, for messages
-	lockRequest() *turns.Ticket // nil if it has made none
+	label() string               // of its function, for messages
+	lockRequest() *turns.Request // nil if it has made none
 	servants() []*goroutine.Crew
 }
 

@@ -30,16 +30,16 @@ var (
 	ErrDeadlock = errors.New("deadlock: it needs an object that another call is using, and that call cannot end before this one")
 )
 
-// A Ticket is a call's place in the queue.
-type Ticket struct {
+// A Request is a call's place in the queue.
+type Request struct {
 	Function *facts.Function
 	Uses     []Use
 	Thread   uintptr          // of Python's, that made the call; or 0
 	Chain    *goroutine.Chain // that starts with the call
 	HasMutex bool             // the call has taken the one that guards what it uses
 
-	modes facts.AccessMode // of all its Uses
-	away  atomic.Bool      // it is waiting, but its thread is in Python, and may not come back
+	modes           facts.AccessMode // of all its Uses
+	inSignalHandler atomic.Bool      // it is waiting, but its thread is in Python, and may not come back
 
 	// The queue's lock guards the rest.
 	running  bool
@@ -51,7 +51,7 @@ type Ticket struct {
 
 var queue struct {
 	sync.Mutex
-	tickets []*Ticket
+	tickets []*Request
 	changed chan struct{} // closed at the next change; nil if nobody waits
 }
 
@@ -70,12 +70,12 @@ func announce() {
 }
 
 // Sharing returns a ticket that shares its list of uses with others, and so is never emptied.
-func Sharing(fn *facts.Function, uses []Use, chain *goroutine.Chain) *Ticket {
-	return &Ticket{Function: fn, Uses: uses, Chain: chain, isShared: true}
+func Sharing(fn *facts.Function, uses []Use, chain *goroutine.Chain) *Request {
+	return &Request{Function: fn, Uses: uses, Chain: chain, isShared: true}
 }
 
 // Add makes the call use an object.
-func (t *Ticket) Add(o *Object, how *facts.Access) {
+func (t *Request) Add(o *Object, how *facts.Access) {
 	if how.Mode&facts.MayWait != 0 && synchronises(o.Value) {
 		how = new(*how)
 		how.Mode &^= facts.Reads | facts.Writes
@@ -83,8 +83,8 @@ func (t *Ticket) Add(o *Object, how *facts.Access) {
 	t.Uses = append(t.Uses, Use{o, how})
 }
 
-// Enter joins the queue, and waits for the ticket's turn or until patient returns false. Leave must follow either way.
-func (t *Ticket) Enter(patient func() bool) (err error) {
+// Acquire joins the queue, and waits for the ticket's turn or until patient returns false. Leave must follow either way.
+func (t *Request) Acquire(patient func() bool) (err error) {
 	queue.Lock()
 	defer queue.Unlock()
 	t.join()
@@ -95,8 +95,8 @@ func (t *Ticket) Enter(patient func() bool) (err error) {
 	return err
 }
 
-// TryEnter is Enter if that need not wait, and reports whether it was.
-func (t *Ticket) TryEnter() bool {
+// TryAcquire is Enter if that need not wait, and reports whether it was.
+func (t *Request) TryAcquire() bool {
 	queue.Lock()
 	defer queue.Unlock()
 	t.join()
@@ -107,7 +107,7 @@ func (t *Ticket) TryEnter() bool {
 	return t.running
 }
 
-func (t *Ticket) join() {
+func (t *Request) join() {
 	for _, u := range t.Uses {
 		t.modes |= u.Mode
 	}
@@ -118,14 +118,14 @@ func (t *Ticket) join() {
 	Activity.Add(1<<32 + 1)
 }
 
-func (t *Ticket) quit() {
+func (t *Request) quit() {
 	i := slices.Index(queue.tickets, t)
 	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
 	Activity.Add(math.MaxUint64)
 }
 
-// Leave ends the turn.
-func (t *Ticket) Leave() {
+// Release ends the turn.
+func (t *Request) Release() {
 	queue.Lock()
 	defer queue.Unlock()
 	t.quit()
@@ -135,19 +135,19 @@ func (t *Ticket) Leave() {
 	announce()
 }
 
-// Empty makes a ticket that has left as good as new, and reports whether it did. It leaves alone one that a callback may
+// TryReset makes a ticket that has left as good as new, and reports whether it did. It leaves alone one that a callback may
 // have found, and one with more room than is worth keeping.
-func (t *Ticket) Empty() bool {
+func (t *Request) TryReset() bool {
 	if t.isShared || cap(t.Uses) > 1<<14 {
 		return false
 	}
 	clear(t.Uses)
-	*t = Ticket{Uses: t.Uses[:0]}
+	*t = Request{Uses: t.Uses[:0]}
 	return true
 }
 
 // wait needs the queue's lock, and lets go of it meanwhile.
-func (t *Ticket) wait(patient func() bool) error {
+func (t *Request) wait(patient func() bool) error {
 	if !t.isBlocked() {
 		return nil
 	}
@@ -156,7 +156,7 @@ func (t *Ticket) wait(patient func() bool) error {
 	ticker := time.NewTicker(PollEvery)
 	defer ticker.Stop()
 	for t.isBlocked() {
-		if t.isNested() && t.waitsFor(t, map[*Ticket]bool{}) {
+		if t.isNested() && t.waitsFor(t, map[*Request]bool{}) {
 			return ErrDeadlock
 		}
 		if !t.pause(ticker.C, patient) {
@@ -167,7 +167,7 @@ func (t *Ticket) wait(patient func() bool) error {
 }
 
 // pause lets go of the queue's lock until a change or a tick, and reports whether to go on waiting.
-func (t *Ticket) pause(tick <-chan time.Time, patient func() bool) bool {
+func (t *Request) pause(tick <-chan time.Time, patient func() bool) bool {
 	if queue.changed == nil {
 		queue.changed = make(chan struct{})
 	}
@@ -178,16 +178,16 @@ func (t *Ticket) pause(tick <-chan time.Time, patient func() bool) bool {
 	case <-changed:
 		return true
 	case <-tick:
-		t.away.Store(true)
-		defer t.away.Store(false)
+		t.inSignalHandler.Store(true)
+		defer t.inSignalHandler.Store(false)
 		return patient()
 	}
 }
 
-func (t *Ticket) isWaiting() bool { return !t.arrived.IsZero() }
+func (t *Request) isWaiting() bool { return !t.arrived.IsZero() }
 
 // isBlocked reports whether a running call is in the way, or an earlier one that has waited long enough.
-func (t *Ticket) isBlocked() bool {
+func (t *Request) isBlocked() bool {
 	// Those in line may be waiting for the call around a nested one.
 	keepsToLine := !t.isNested()
 	for _, other := range queue.tickets {
@@ -196,7 +196,7 @@ func (t *Ticket) isBlocked() bool {
 			keepsToLine = false
 		case other.running && other.excludes(t):
 			return true
-		case keepsToLine && other.isWaiting() && !other.away.Load() && time.Since(other.arrived) >= fairAfter && other.excludes(t):
+		case keepsToLine && other.isWaiting() && !other.inSignalHandler.Load() && time.Since(other.arrived) >= fairAfter && other.excludes(t):
 			return true
 		}
 	}
@@ -204,37 +204,39 @@ func (t *Ticket) isBlocked() bool {
 }
 
 // excludes reports whether another call must wait while this one has its turn.
-func (t *Ticket) excludes(other *Ticket) bool {
+func (t *Request) excludes(other *Request) bool {
 	switch {
 	case other.descendsFrom(t):
 		return false
 	case other.Function.Closes && t.reading > 0:
 		return false // which is how a read that blocks is ended
-	case other.isGlance() && !t.Function.IsDirectAccess, t.isGlance() && !other.Function.IsDirectAccess:
+	case other.isSingleWord() && !t.Function.IsDirectAccess, t.isSingleWord() && !other.Function.IsDirectAccess:
 		return false
 	}
 	return race(t, other) || skipsLock(t, other) || skipsLock(other, t)
 }
 
-// isGlance reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
+// isSingleWord reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
 // fields and views, which are short and may move it. A thread can so watch a long call, or set a flag that ends it.
-func (t *Ticket) isGlance() bool { return t.Function.SingleWordAccess && t.modes&facts.HoldsView == 0 }
+func (t *Request) isSingleWord() bool {
+	return t.Function.SingleWordAccess && t.modes&facts.HoldsView == 0
+}
 
-func (t *Ticket) descendsFrom(other *Ticket) bool {
+func (t *Request) descendsFrom(other *Request) bool {
 	return t.Chain != nil && other.Chain != nil && t.Chain.Outer.Has(other.Chain.Call)
 }
 
 // isInside reports whether another call cannot end before this one. A signal handler's is inside all on its thread.
-func (t *Ticket) isInside(other *Ticket) bool {
+func (t *Request) isInside(other *Request) bool {
 	return t != other && (t.descendsFrom(other) || t.Thread == other.Thread && t.Thread != 0)
 }
 
-func (t *Ticket) isNested() bool {
+func (t *Request) isNested() bool {
 	return t.Chain != nil && t.Chain.Outer != nil || slices.ContainsFunc(queue.tickets, t.isInside)
 }
 
 // waitsFor reports whether a waiting call is kept from its turn, directly or not, until the goal has had its own.
-func (t *Ticket) waitsFor(goal *Ticket, seen map[*Ticket]bool) bool {
+func (t *Request) waitsFor(goal *Request, seen map[*Request]bool) bool {
 	seen[t] = true
 	for _, holder := range queue.tickets {
 		if holder == t || !holder.running || !holder.excludes(t) {
@@ -250,7 +252,7 @@ func (t *Ticket) waitsFor(goal *Ticket, seen map[*Ticket]bool) bool {
 }
 
 // Of returns the ticket of a running call, or nil.
-func Of(call *goroutine.Crew) *Ticket {
+func Of(call *goroutine.Crew) *Request {
 	if uint32(Activity.Load()) == 0 {
 		return nil
 	}
@@ -279,7 +281,7 @@ func Lockers(o *Object) (found []*goroutine.Crew) {
 }
 
 // BeginRead precedes a callback that reads a file, during which another thread may close the call's objects.
-func (t *Ticket) BeginRead() {
+func (t *Request) BeginRead() {
 	queue.Lock()
 	defer queue.Unlock()
 	t.reading++
@@ -287,11 +289,11 @@ func (t *Ticket) BeginRead() {
 }
 
 // EndRead follows it, and waits for a Close that was let in.
-func (t *Ticket) EndRead() {
+func (t *Request) EndRead() {
 	queue.Lock()
 	defer queue.Unlock()
 	t.reading--
-	isClosing := func(other *Ticket) bool {
+	isClosing := func(other *Request) bool {
 		return other != t && other.running && other.Function.Closes && !t.descendsFrom(other) && !other.descendsFrom(t) && race(t, other)
 	}
 	for t.running && slices.ContainsFunc(queue.tickets, isClosing) {

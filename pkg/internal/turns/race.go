@@ -74,12 +74,12 @@ func joinAll(uses []Use, modes facts.AccessMode) (f *family) {
 }
 
 // HasRelatedResults reports whether the call's results may come from its objects, or share memory with each other.
-func (t *Ticket) HasRelatedResults() bool {
+func (t *Request) HasRelatedResults() bool {
 	return t.modes&facts.Returned != 0 || t.Function.ResultsShare != 0
 }
 
 // Relate puts such a result in the family of the objects that it came from.
-func (t *Ticket) Relate(o *Object) {
+func (t *Request) Relate(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
 	if t.results.family == nil {
@@ -89,7 +89,7 @@ func (t *Ticket) Relate(o *Object) {
 }
 
 // Adopt relates an object that passes through a callable or an iterator, where the build does not follow it.
-func (t *Ticket) Adopt(o *Object) {
+func (t *Request) Adopt(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
 	if t.results.family == nil {
@@ -102,7 +102,7 @@ func (t *Ticket) Adopt(o *Object) {
 }
 
 // RelateAll relates the call's objects, since some of them, of the shared types, may be stored in any other.
-func (t *Ticket) RelateAll(shared uint64) {
+func (t *Request) RelateAll(shared uint64) {
 	queue.Lock()
 	defer queue.Unlock()
 	var f *family
@@ -161,7 +161,7 @@ func (e effect) disturbs(other effect) bool {
 }
 
 // race reports whether two calls must not run at once.
-func race(a, b *Ticket) bool {
+func race(a, b *Request) bool {
 	if (a.modes|b.modes)&facts.Writes == 0 {
 		return false
 	}
@@ -192,7 +192,7 @@ func race(a, b *Ticket) bool {
 }
 
 // skipsLock reports whether one call uses a map without the lock under which another uses it. Go does not survive that race.
-func skipsLock(unlocked, locked *Ticket) bool {
+func skipsLock(unlocked, locked *Request) bool {
 	if unlocked.HasMutex || unlocked.Function.Closes || (unlocked.modes|locked.modes)&facts.ChangesMap == 0 {
 		return false
 	}

@@ -18,20 +18,20 @@ var reading, writing = facts.Access{Mode: facts.Reads}, facts.Access{Mode: facts
 
 func newObject() *Object { return &Object{Value: new(int)} }
 
-func ticket(o *Object, how facts.Access) *Ticket {
-	t := &Ticket{Function: new(facts.Function), Chain: &goroutine.Chain{Call: new(goroutine.Crew)}}
+func ticket(o *Object, how facts.Access) *Request {
+	t := &Request{Function: new(facts.Function), Chain: &goroutine.Chain{Call: new(goroutine.Crew)}}
 	t.Add(o, &how)
 	return t
 }
 
 // admits reports whether the second call may run while the first does.
-func admits(first, second *Ticket) bool {
-	first.TryEnter()
-	defer first.Leave()
-	if !second.TryEnter() {
+func admits(first, second *Request) bool {
+	first.TryAcquire()
+	defer first.Release()
+	if !second.TryAcquire() {
 		return false
 	}
-	second.Leave()
+	second.Release()
 	return true
 }
 
@@ -47,25 +47,25 @@ func TestOnlyAWriteToTheSameValueExcludes(t *testing.T) {
 func TestATicketIsEmptiedUnlessACallbackHasFoundIt(t *testing.T) {
 	for _, isFound := range []bool{false, true} {
 		used := ticket(newObject(), writing)
-		require.NoError(t, used.Enter(nil))
+		require.NoError(t, used.Acquire(nil))
 		if isFound {
 			assert.Same(t, used, Of(used.Chain.Call))
 		}
-		used.Leave()
-		assert.Equal(t, !isFound, used.Empty())
+		used.Release()
+		assert.Equal(t, !isFound, used.TryReset())
 		assert.Equal(t, !isFound, len(used.Uses) == 0)
 	}
 }
 
 // enter starts to wait for a turn, and gives how that ends.
-func enter(t *Ticket) <-chan error {
+func enter(t *Request) <-chan error {
 	result := make(chan error, 1)
-	go func() { result <- t.Enter(func() bool { return true }) }()
+	go func() { result <- t.Acquire(func() bool { return true }) }()
 	synctest.Wait()
 	return result
 }
 
-func inside(outer *Ticket, t *Ticket) *Ticket {
+func inside(outer *Request, t *Request) *Request {
 	t.Chain.Outer = outer.Chain
 	return t
 }
@@ -86,21 +86,21 @@ func TestOnlyWhatDescendsFromTheHolderGetsInHoweverLongItTakes(t *testing.T) {
 		third := enter(sibling)
 		require.NoError(t, <-enter(grandchild))
 		assert.Empty(t, third, "callbacks of one call take turns with each other")
-		grandchild.Leave()
-		child.Leave()
+		grandchild.Release()
+		child.Release()
 		require.NoError(t, <-third)
-		sibling.Leave()
-		holder.Leave()
+		sibling.Release()
+		holder.Release()
 		require.NoError(t, errors.Join(<-first, <-second))
-		stranger.Leave()
-		nestedStranger.Leave()
+		stranger.Release()
+		nestedStranger.Release()
 	})
 }
 
 func TestTheCallThatClosesACycleOfWaitsFails(t *testing.T) {
 	for length := 2; length <= 4; length++ {
 		synctest.Test(t, func(t *testing.T) {
-			var holders, waiters []*Ticket
+			var holders, waiters []*Request
 			var results []<-chan error
 			for range length {
 				holders = append(holders, ticket(newObject(), writing))
@@ -112,8 +112,8 @@ func TestTheCallThatClosesACycleOfWaitsFails(t *testing.T) {
 			}
 			for i, want := length-1, ErrDeadlock; i >= 0; i, want = i-1, nil {
 				assert.Equal(t, want, <-results[i])
-				waiters[i].Leave()
-				holders[i].Leave()
+				waiters[i].Release()
+				holders[i].Release()
 			}
 		})
 	}
@@ -123,10 +123,10 @@ func TestASignalHandlerThatWantsItsThreadsObjectFails(t *testing.T) {
 	holder := ticket(newObject(), writing)
 	handler := ticket(holder.Uses[0].Object, reading)
 	holder.Thread, handler.Thread = 1, 1
-	require.NoError(t, holder.Enter(nil))
-	assert.Equal(t, ErrDeadlock, handler.Enter(nil))
-	handler.Leave()
-	holder.Leave()
+	require.NoError(t, holder.Acquire(nil))
+	assert.Equal(t, ErrDeadlock, handler.Acquire(nil))
+	handler.Release()
+	holder.Release()
 }
 
 func TestAWriterIsNotStarvedByReaders(t *testing.T) {
@@ -136,10 +136,10 @@ func TestAWriterIsNotStarvedByReaders(t *testing.T) {
 		require.NoError(t, <-enter(reader))
 		written := enter(writer)
 		time.Sleep(fairAfter)
-		assert.False(t, latecomer.TryEnter())
-		reader.Leave()
+		assert.False(t, latecomer.TryAcquire())
+		reader.Release()
 		require.NoError(t, <-written)
-		writer.Leave()
+		writer.Release()
 	})
 }
 
@@ -153,21 +153,21 @@ func TestCloseGetsInDuringAReadAndTheReaderWaitsForIt(t *testing.T) {
 		assert.Empty(t, closing)
 		reader.BeginRead()
 		require.NoError(t, <-closing)
-		assert.False(t, ticket(o, reading).TryEnter())
+		assert.False(t, ticket(o, reading).TryAcquire())
 
 		resumed := make(chan bool, 1)
 		go func() { reader.EndRead(); resumed <- true }()
 		synctest.Wait()
 		assert.Empty(t, resumed)
-		closer.Leave()
+		closer.Release()
 		<-resumed
-		reader.Leave()
+		reader.Release()
 	})
 }
 
 func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 	o := newObject()
-	brief := func(how facts.Access) *Ticket {
+	brief := func(how facts.Access) *Request {
 		t := ticket(o, how)
 		t.Function.SingleWordAccess = true
 		return t
@@ -181,7 +181,7 @@ func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 
 func TestAMapIsNotUsedWithoutTheLockWhileAnotherChangesItUnderThat(t *testing.T) {
 	o := newObject()
-	call := func(mode facts.AccessMode) *Ticket { return ticket(o, facts.Access{Mode: mode}) }
+	call := func(mode facts.AccessMode) *Request { return ticket(o, facts.Access{Mode: mode}) }
 	const put, get, size = facts.Locks | facts.UsesMap | facts.ChangesMap, facts.Locks | facts.UsesMap, facts.Reads | facts.UsesMap
 	assert.False(t, admits(call(put), call(size)))
 	assert.False(t, admits(call(size), call(put)))
@@ -201,9 +201,9 @@ func TestAResultRacesWithItsSourceOverWhatTheyShare(t *testing.T) {
 	const shared, private = 1, 2
 	source, result := &Object{Value: new(int)}, &Object{Value: new(int)}
 	call := ticket(source, facts.Access{Mode: facts.Returned, Shares: shared})
-	require.NoError(t, call.Enter(nil))
+	require.NoError(t, call.Acquire(nil))
 	call.Relate(result)
-	call.Leave()
+	call.Release()
 	for changes, want := range map[uint64]bool{shared: false, private: true} {
 		writer := ticket(source, facts.Access{Mode: facts.Writes, Changes: changes})
 		assert.Equal(t, want, admits(writer, ticket(result, facts.Access{Mode: facts.Reads, Reaches: shared | private})))
