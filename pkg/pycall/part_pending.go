@@ -54,7 +54,7 @@ func (s *slot) complete() {
 	if known != nil {
 		p.identity = known.identity
 	}
-	p.JoinFamilyOf(&from.parent.Object)
+	p.JoinGroupOf(&from.parent.Object)
 	s.object.Store(&p.object)
 }
 

@@ -46,7 +46,7 @@ type Request struct {
 	arrived  time.Time // when it began to wait
 	reading  int       // how many of its callbacks are reading a file
 	isShared bool      // a callback has found it, or other tickets have its Uses
-	results  kin       // the family of the objects that it gives
+	results  aliasInfo // the family of the objects that it gives
 }
 
 var queue struct {
@@ -213,7 +213,7 @@ func (t *Request) excludes(other *Request) bool {
 	case other.isSingleWord() && !t.Function.IsDirectAccess, t.isSingleWord() && !other.Function.IsDirectAccess:
 		return false
 	}
-	return race(t, other) || skipsLock(t, other) || skipsLock(other, t)
+	return conflicts(t, other) || skipsLock(t, other) || skipsLock(other, t)
 }
 
 // isSingleWord reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
@@ -294,7 +294,7 @@ func (t *Request) EndRead() {
 	defer queue.Unlock()
 	t.reading--
 	isClosing := func(other *Request) bool {
-		return other != t && other.running && other.Function.Closes && !t.descendsFrom(other) && !other.descendsFrom(t) && race(t, other)
+		return other != t && other.running && other.Function.Closes && !t.descendsFrom(other) && !other.descendsFrom(t) && conflicts(t, other)
 	}
 	for t.running && slices.ContainsFunc(queue.tickets, isClosing) {
 		t.pause(nil, nil)

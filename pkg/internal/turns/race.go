@@ -16,7 +16,7 @@ import (
 // An Object is a Go value that Python has. Without a Value, it stands for a package variable.
 type Object struct {
 	Value any
-	kin
+	aliasInfo
 }
 
 // A Use is what a call does with an object.
@@ -25,46 +25,46 @@ type Use struct {
 	*facts.Access
 }
 
-// kin is an object's relation to others. The queue's lock guards it.
-type kin struct {
-	family *family // nil until it has one
-	inside bool    // it may be any part of the others, whatever its type
+// aliasInfo is an object's relation to others. The queue's lock guards it.
+type aliasInfo struct {
+	group  *aliasGroup // nil until it has one
+	inside bool        // it may be any part of the others, whatever its type
 }
 
-// A family is a node of a union-find forest.
-type family struct {
-	parent *family
+// An aliasGroup is a node of a union-find forest.
+type aliasGroup struct {
+	parent *aliasGroup
 	shared uint64
 }
 
 // root returns the node that stands for an object's whole family, or nil.
-func (k *kin) root() *family {
-	for k.family != nil && k.family.parent != nil {
-		if grandparent := k.family.parent.parent; grandparent != nil {
-			k.family.parent = grandparent
+func (k *aliasInfo) root() *aliasGroup {
+	for k.group != nil && k.group.parent != nil {
+		if grandparent := k.group.parent.parent; grandparent != nil {
+			k.group.parent = grandparent
 		}
-		k.family = k.family.parent
+		k.group = k.group.parent
 	}
-	return k.family
+	return k.group
 }
 
 // join puts an object in family f, or in any family if that is nil, and returns the family.
-func (k *kin) join(f *family, shared uint64) *family {
+func (k *aliasInfo) join(f *aliasGroup, shared uint64) *aliasGroup {
 	own := k.root()
 	switch {
 	case f == nil && own == nil:
-		f = new(family)
+		f = new(aliasGroup)
 	case f == nil:
 		f = own
 	case own != nil && own != f:
 		own.parent, f.shared = f, f.shared|own.shared
 	}
-	k.family, f.shared = f, f.shared|shared
+	k.group, f.shared = f, f.shared|shared
 	return f
 }
 
 // joinAll makes one family of the objects that have any of the modes, and returns it, or nil.
-func joinAll(uses []Use, modes facts.AccessMode) (f *family) {
+func joinAll(uses []Use, modes facts.AccessMode) (f *aliasGroup) {
 	for _, u := range uses {
 		if u.Mode&modes != 0 {
 			f = u.join(f, u.Shares)
@@ -82,18 +82,18 @@ func (t *Request) HasRelatedResults() bool {
 func (t *Request) Relate(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
-	if t.results.family == nil {
-		t.results.family = joinAll(t.Uses, facts.Returned)
+	if t.results.group == nil {
+		t.results.group = joinAll(t.Uses, facts.Returned)
 	}
-	t.results.family = o.join(t.results.root(), t.Function.ResultsShare)
+	t.results.group = o.join(t.results.root(), t.Function.ResultsShare)
 }
 
 // Adopt relates an object that passes through a callable or an iterator, where the build does not follow it.
 func (t *Request) Adopt(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
-	if t.results.family == nil {
-		t.results.family = joinAll(t.Uses, facts.Reads|facts.Writes)
+	if t.results.group == nil {
+		t.results.group = joinAll(t.Uses, facts.Reads|facts.Writes)
 	}
 	if f := t.results.root(); f != nil {
 		o.join(f, 0)
@@ -105,14 +105,14 @@ func (t *Request) Adopt(o *Object) {
 func (t *Request) RelateAll(shared uint64) {
 	queue.Lock()
 	defer queue.Unlock()
-	var f *family
+	var f *aliasGroup
 	for _, u := range t.Uses {
 		f = u.join(f, shared)
 	}
 }
 
-// JoinFamilyOf relates an object to one that it came out of.
-func (o *Object) JoinFamilyOf(whole *Object) {
+// JoinGroupOf relates an object to one that it came out of.
+func (o *Object) JoinGroupOf(whole *Object) {
 	queue.Lock()
 	defer queue.Unlock()
 	o.join(whole.join(nil, 0), 0)
@@ -155,17 +155,17 @@ func (e effect) with(u Use, shared uint64) effect {
 	return e
 }
 
-// disturbs reports whether e writes what other may use. Two that are only parts of the same things are siblings.
-func (e effect) disturbs(other effect) bool {
+// interferes reports whether e writes what other may use. Two that are only parts of the same things are siblings.
+func (e effect) interferes(other effect) bool {
 	return e.changed&(other.reached|other.used) != 0 || e.written&other.reached != 0 || e.writes && (e.inside || other.inside)
 }
 
-// race reports whether two calls must not run at once.
-func race(a, b *Request) bool {
+// conflicts reports whether two calls must not run at once.
+func conflicts(a, b *Request) bool {
 	if (a.modes|b.modes)&facts.Writes == 0 {
 		return false
 	}
-	objects, families := map[uintptr]facts.AccessMode{}, map[*family]effect{}
+	objects, families := map[uintptr]facts.AccessMode{}, map[*aliasGroup]effect{}
 	for _, u := range a.Uses {
 		if u.Mode&(facts.Reads|facts.Writes) == 0 {
 			continue
@@ -187,7 +187,7 @@ func race(a, b *Request) bool {
 			return false
 		}
 		mine := effect{}.with(u, u.root().shared)
-		return mine.disturbs(theirs) || theirs.disturbs(mine)
+		return mine.interferes(theirs) || theirs.interferes(mine)
 	})
 }
 
