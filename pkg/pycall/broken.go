@@ -2,7 +2,7 @@ package pycall
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -63,7 +63,7 @@ func (c *Call) refuseBroken() {
 	c.eachObject(func(_ *value, o *object) {
 		refuseIfBroken(&o.Object, c.fn.Label)
 		if o.part != nil {
-			var around turns.Request
+			var around objlock.Request
 			o.part.addSurroundings(&around, &readsAll)
 			refuseBrokenUses(around.Uses, c.fn.Label)
 		}

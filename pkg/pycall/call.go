@@ -6,7 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // A Call is one crossing from Python into Go, or one callback the other way. It has what lasts for the whole crossing,
@@ -24,11 +24,11 @@ type Call struct {
 	viewed bool         // there is such a view
 
 	// The objects that the call has locked. lock.go and mutex.go set these.
-	receiver     *object        // the first argument, once it has been looked up
-	request      *turns.Request // nil unless the call uses objects that threads may share
-	spareRequest *turns.Request // of an earlier call, to which nothing else refers
-	mutex        *goMutex       // a struct's own, if the call must take it
-	unlockMutex  func()         // nil unless it has taken that
+	receiver     *object          // the first argument, once it has been looked up
+	request      *objlock.Request // nil unless the call uses objects that threads may share
+	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
+	mutex        *goMutex         // a struct's own, if the call must take it
+	unlockMutex  func()           // nil unless it has taken that
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local

@@ -10,7 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -207,14 +207,14 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 		reuse:      &cb.param.Reuse,
 		inCallback: true,
 		caller:     cb.outer,
-		origin:     turns.Of(&caller.Crew),
+		origin:     objlock.Of(&caller.Crew),
 	}
 	return call.forResult().withPolicy(&call.policy)
 }
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
 // caller's context variables.
-func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *turns.Request) error {
+func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *objlock.Request) error {
 	if cb.reads && ticket != nil {
 		ticket.BeginRead()
 		defer ticket.EndRead()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -132,7 +132,7 @@ func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *g
 		return x, nil
 	default:
 	}
-	ticker := time.NewTicker(turns.PollEvery)
+	ticker := time.NewTicker(objlock.PollEvery)
 	defer ticker.Stop()
 	for {
 		host.Linger(func() bool { return len(ch) > 0 })

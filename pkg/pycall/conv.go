@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -23,9 +23,9 @@ type Policy struct {
 	reuse      *facts.Reuse // and this much of what lies inside structs; nil for a result
 	inCallback bool         // it is a callable's argument, and Go expects to see what Python writes
 
-	caller *Call          // for a callable, the call whose loans may be among the values; nil if unknown
-	origin *turns.Request // of the call whose objects they may be part of
-	edits  *[]func()      // for an iterator, the steps that give Go what Python has written to its copies
+	caller *Call            // for a callable, the call whose loans may be among the values; nil if unknown
+	origin *objlock.Request // of the call whose objects they may be part of
+	edits  *[]func()        // for an iterator, the steps that give Go what Python has written to its copies
 }
 
 var resultPolicy Policy

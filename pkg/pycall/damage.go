@@ -11,7 +11,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -38,7 +38,7 @@ var damaged struct {
 func isAnyDamaged() bool { return damaged.count.Load() > 0 }
 
 // anchorOf returns the memory whose life an object's damage shares.
-func anchorOf(o *turns.Object) (*byte, damageKey) {
+func anchorOf(o *objlock.Object) (*byte, damageKey) {
 	place, v := unsafe.Pointer(o), reflect.ValueOf(o.Value)
 	if v.Kind() == reflect.Pointer && v.Type().Elem().Size() > 0 && memory.IsThisRuntimes(v.UnsafePointer()) {
 		place = v.UnsafePointer()
@@ -46,7 +46,7 @@ func anchorOf(o *turns.Object) (*byte, damageKey) {
 	return (*byte)(place), damageKey{uintptr(place), reflect.TypeOf(o.Value)}
 }
 
-func damageOf(o *turns.Object) *damage {
+func damageOf(o *objlock.Object) *damage {
 	place, key := anchorOf(o)
 	found, _ := damaged.by.Load(key)
 	if d, ok := found.(*damage); ok && d.target.Value() == place {
@@ -56,7 +56,7 @@ func damageOf(o *turns.Object) *damage {
 }
 
 // inflict records the wound, unless the object is broken already.
-func (w *wound) inflict(o *turns.Object, breaks bool) {
+func (w *wound) inflict(o *objlock.Object, breaks bool) {
 	d := damageOf(o)
 	if d == nil || !d.isBroken.Load() && breaks {
 		place, key := anchorOf(o)
@@ -74,7 +74,7 @@ func (w *wound) inflict(o *turns.Object, breaks bool) {
 
 func (d *damage) markBroken() {
 	if !d.isBroken.Swap(true) {
-		turns.Activity.Add(1) // so that C asks Go for each field
+		objlock.Activity.Add(1) // so that C asks Go for each field
 	}
 }
 
@@ -87,7 +87,7 @@ func (d *damage) forget() {
 func (d *damage) uncount() {
 	damaged.count.Add(-1)
 	if d.isBroken.Load() {
-		turns.Activity.Add(^uint64(0))
+		objlock.Activity.Add(^uint64(0))
 	}
 }
 
@@ -96,7 +96,7 @@ func (d *damage) failure(label string) error {
 }
 
 // refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
-func refuseBrokenUses(uses []turns.Use, label string) {
+func refuseBrokenUses(uses []objlock.Use, label string) {
 	if !isAnyDamaged() {
 		return
 	}
@@ -105,14 +105,14 @@ func refuseBrokenUses(uses []turns.Use, label string) {
 	}
 }
 
-func refuseIfBroken(o *turns.Object, label string) {
+func refuseIfBroken(o *objlock.Object, label string) {
 	if d := damageOf(o); d != nil && d.isBroken.Load() {
 		abortCall(d.failure(label))
 	}
 }
 
 // clearSuspicion follows a function that has returned, and so has got the locks that it wanted.
-func clearSuspicion(uses []turns.Use) {
+func clearSuspicion(uses []objlock.Use) {
 	for _, u := range uses {
 		if u.Mode&facts.LeavesLock == 0 {
 			continue
@@ -147,7 +147,7 @@ func (s *supervisor) MayOthersUnlock() bool {
 		return true
 	}
 	mayUnlock := func(other *goroutine.Crew) bool { return other != &s.Crew && !other.IsAtLock() }
-	return slices.ContainsFunc(s.call.lockRequest().Uses, func(u turns.Use) bool {
-		return slices.ContainsFunc(turns.Lockers(u.Object), mayUnlock)
+	return slices.ContainsFunc(s.call.lockRequest().Uses, func(u objlock.Use) bool {
+		return slices.ContainsFunc(objlock.Lockers(u.Object), mayUnlock)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	_ "github.com/dlpackgo/dlpackgo/pkg/exchange" // its C reads the tensors
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -107,8 +107,8 @@ func forkNotes(size uintptr) unsafe.Pointer {
 }
 
 func init() {
-	C.dlg_pycall.turns = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Activity)))
-	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&turns.Changes)))
+	C.dlg_pycall.activity = C.uintptr_t(uintptr(unsafe.Pointer(&objlock.Activity)))
+	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&objlock.Changes)))
 }
 
 // enterGo runs the function that a frame names. Package pycall sets it.

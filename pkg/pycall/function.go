@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -22,16 +22,16 @@ type Function struct {
 
 	number      int
 	doubts      *doubts
-	onlyHandles bool        // it does not look at the values of its objects
-	takesBroken bool        // it may be given an object that a failure has broken
-	shares      bool        // it uses objects or variables that other threads may be using
-	variables   []turns.Use // Variables, resolved
+	onlyHandles bool          // it does not look at the values of its objects
+	takesBroken bool          // it may be given an object that a failure has broken
+	shares      bool          // it uses objects or variables that other threads may be using
+	variables   []objlock.Use // Variables, resolved
 }
 
 var (
 	functions = make([]*Function, fixedFunctions) // by number
 	numbers   = map[string]int{}                  // by key
-	variables = map[string]*turns.Object{}        // what stands for each package variable in a lock request
+	variables = map[string]*objlock.Object{}      // what stands for each package variable in a lock request
 )
 
 // Register adds functions to the module. It is called during package initialisation.
@@ -47,8 +47,8 @@ func registerAs(number int, fn *Function) {
 	fn.number = number
 	fn.takesBroken = fn.takesBroken || fn.Closes
 	for name, how := range fn.Variables {
-		variables[name] = cmp.Or(variables[name], new(turns.Object))
-		fn.variables = append(fn.variables, turns.Use{Object: variables[name], Access: how})
+		variables[name] = cmp.Or(variables[name], new(objlock.Object))
+		fn.variables = append(fn.variables, objlock.Use{Object: variables[name], Access: how})
 	}
 	usesObjects := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Access != facts.Access{} })
 	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0

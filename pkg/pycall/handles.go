@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // A handle is the number by which Python has an object: its slot in the table, below a serial number that tells it from
@@ -115,7 +115,7 @@ func (h handle) object() *object {
 	} else if s.pending != 0 {
 		s.complete()
 	} else if s.object.Load() == nil {
-		s.object.Store(&object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue})
+		s.object.Store(&object{Object: objlock.Object{Value: s.value}, handle: h, byValue: s.byValue})
 	}
 	return s.object.Load()
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -21,7 +21,7 @@ import (
 type source struct {
 	fn         *Function         // that returned it
 	supervisor *supervisor       // of callables, on any goroutine of the call or of the sequence
-	uses       []turns.Use       // the objects of the call, which each step uses again
+	uses       []objlock.Use     // the objects of the call, which each step uses again
 	stepped    *steppedArguments // or nil
 
 	form facts.Form // of the arrays that it yields
@@ -331,8 +331,8 @@ func (it *iterator) giveEnd(c Conv) {
 }
 
 // newRequest returns the place of such a step in the queue for the source's objects.
-func (it *iterator) newRequest(outer *goroutine.Chain) *turns.Request {
-	return turns.Sharing(&it.fn.Function, it.uses, it.supervisor.stepInside(outer))
+func (it *iterator) newRequest(outer *goroutine.Chain) *objlock.Request {
+	return objlock.Sharing(&it.fn.Function, it.uses, it.supervisor.stepInside(outer))
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.
@@ -344,12 +344,12 @@ func (it *iterator) stop() {
 }
 
 // stopLocked reports false if it did not get its turn. What the sequence defers may use its objects.
-func (it *iterator) stopLocked(outer *goroutine.Chain, patient func() bool) bool {
+func (it *iterator) stopLocked(outer *goroutine.Chain, keepWaiting func() bool) bool {
 	// A step that is running has a ticket already.
 	if len(it.uses) > 0 && len(it.turn) > 0 && it.started.Load() && !it.isStopped() {
 		t := it.newRequest(outer)
 		defer t.Release()
-		if t.Acquire(patient) != nil {
+		if t.Acquire(keepWaiting) != nil {
 			return false
 		}
 	}

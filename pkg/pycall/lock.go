@@ -1,6 +1,6 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+import "github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 
 // This file locks the objects and the package variables that a call uses, for as long as it runs.
 
@@ -9,7 +9,7 @@ func (c *Call) lockObjects() {
 	t := c.spareRequest
 	c.spareRequest = nil
 	if t == nil {
-		t = new(turns.Request)
+		t = new(objlock.Request)
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
@@ -30,7 +30,7 @@ func (c *Call) lockObjects() {
 }
 
 // use adds the objects in an argument to a request.
-func (c Conv) use(t *turns.Request, v *value) {
+func (c Conv) use(t *objlock.Request, v *value) {
 	if v.kind == kindObject {
 		switch o := c.lookUp(v); {
 		case v.flags&flagTakesTurns != 0:
@@ -47,14 +47,14 @@ func (c Conv) use(t *turns.Request, v *value) {
 }
 
 // lock makes a request the call's own, and waits until it is granted.
-func (c *Call) lock(t *turns.Request) {
+func (c *Call) lock(t *objlock.Request) {
 	t.Function, t.Thread = &c.fn.Function, c.frame.thread
 	c.request = t
 	c.acquire(t)
 }
 
 // acquire waits until a request is granted, unless a signal handler raises or the wait could never end.
-func (c *Call) acquire(t *turns.Request) {
+func (c *Call) acquire(t *objlock.Request) {
 	var interrupt error
 	err := t.Acquire(func() bool {
 		interrupt = c.checkSignals()

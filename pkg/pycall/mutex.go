@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -36,9 +36,9 @@ func (c *Call) guardingMutex() *goMutex {
 }
 
 // lockWithMutex gets both the mutex and the turn. It never waits for one while it has the other.
-func (c *Call) lockWithMutex(m *goMutex, t *turns.Request) {
+func (c *Call) lockWithMutex(m *goMutex, t *objlock.Request) {
 	lock := m.lock
-	writes := slices.ContainsFunc(t.Uses, func(u turns.Use) bool { return u.Mode&facts.Writes != 0 })
+	writes := slices.ContainsFunc(t.Uses, func(u objlock.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
 		lock = (*readLocker)(shared)
 	}
@@ -59,7 +59,7 @@ func (c *Call) lockWithMutex(m *goMutex, t *turns.Request) {
 	}
 }
 
-func (c *Call) awaitRelease(t *turns.Request) {
+func (c *Call) awaitRelease(t *objlock.Request) {
 	defer t.Release()
 	c.acquire(t)
 }
@@ -70,7 +70,7 @@ var heldSince sync.Map
 // awaitLock reports whether it has taken the lock. Go does not say who holds one, and that may be Python itself: through a
 // call around this one, a sequence between its steps, or a method that returns with it. So a lock that stays held, while no
 // other call may hold it and no goroutine is at work, counts as the caller's.
-func (c *Call) awaitLock(lock tryLocker, owner *turns.Object) bool {
+func (c *Call) awaitLock(lock tryLocker, owner *objlock.Object) bool {
 	since := time.Now()
 	if known, ok := heldSince.Load(lock); ok {
 		since = known.(time.Time)
@@ -89,7 +89,7 @@ func (c *Call) awaitLock(lock tryLocker, owner *turns.Object) bool {
 			lock.Unlock()
 		}
 	}()
-	ticker := time.NewTicker(turns.PollEvery)
+	ticker := time.NewTicker(objlock.PollEvery)
 	defer ticker.Stop()
 	for {
 		select {
@@ -108,16 +108,16 @@ func (c *Call) awaitLock(lock tryLocker, owner *turns.Object) bool {
 }
 
 // holds reports whether the lock of an object, which has been held for so long, counts as the caller's.
-func (c *Call) holds(owner *turns.Object, held time.Duration) bool {
+func (c *Call) holds(owner *objlock.Object, held time.Duration) bool {
 	isAround := false
-	for _, locker := range turns.Lockers(owner) {
+	for _, locker := range objlock.Lockers(owner) {
 		if c.own.root.Outer.Has(locker) {
 			isAround = true
 		} else if !locker.IsAtLock() {
 			return false
 		}
 	}
-	if !isAround && held < 2*turns.PollEvery {
+	if !isAround && held < 2*objlock.PollEvery {
 		return false
 	}
 	return held > goroutine.Patience || !goroutine.AreOthersRunning()

@@ -41,12 +41,12 @@ PyObject *dlg_object_init(PyObject *object, dlg_reference *go) {
 // meanwhile.
 static uint64_t glance_begin(void) {
     DLG_LOCK();
-    return __atomic_load_n((const uint64_t *)dlg_pycall->turns, __ATOMIC_ACQUIRE);
+    return __atomic_load_n((const uint64_t *)dlg_pycall->activity, __ATOMIC_ACQUIRE);
 }
 
 static int glance_end(uint64_t before) {
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    uint64_t after = __atomic_load_n((const uint64_t *)dlg_pycall->turns, __ATOMIC_RELAXED);
+    uint64_t after = __atomic_load_n((const uint64_t *)dlg_pycall->activity, __ATOMIC_RELAXED);
     DLG_UNLOCK();
     return after == before && !(uint32_t)before;
 }

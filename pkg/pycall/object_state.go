@@ -5,16 +5,16 @@ import (
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // An object is what a handle stands for.
 type object struct {
-	turns.Object // its Value is a pointer, if it is a struct that has a class
-	handle       handle
-	onFree       func() // is called once Python has dropped it, unless it is nil
-	byValue      bool   // an interface holds the struct, and not that pointer
-	part         *part  // that it is, or nil
+	objlock.Object // its Value is a pointer, if it is a struct that has a class
+	handle         handle
+	onFree         func() // is called once Python has dropped it, unless it is nil
+	byValue        bool   // an interface holds the struct, and not that pointer
+	part           *part  // that it is, or nil
 
 	servants atomic.Pointer[[]*goroutine.Crew]
 	settings atomic.Pointer[[]string] // the package variables that it is, or is part of

@@ -3,7 +3,7 @@ package pycall
 import (
 	"reflect"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -16,10 +16,10 @@ type part struct {
 	identity uintptr // the address that it began with, which serves as its hash
 
 	tie    tie
-	parent *part         // to which it is tied, or nil
-	mirror *mirror       // if its tie asks for one
-	holder *turns.Object // the object or the package variable that it was read from, if it has no parent
-	mutex  *goMutex      // that guards it there, or nil
+	parent *part           // to which it is tied, or nil
+	mirror *mirror         // if its tie asks for one
+	holder *objlock.Object // the object or the package variable that it was read from, if it has no parent
+	mutex  *goMutex        // that guards it there, or nil
 
 	previous, next *part // in its chain
 
@@ -53,7 +53,7 @@ type spot struct {
 	tie      tie
 	parent   *part
 	key      any // of an entry
-	holder   *turns.Object
+	holder   *objlock.Object
 	mutex    *goMutex
 
 	isPointee bool // Go gave a pointer to it
@@ -114,7 +114,7 @@ func (at spot) find(live container) (first, known *part) {
 func newPart(h handle, at spot, live container, first *part) *part {
 	s := h.slot()
 	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
-	p.object = object{Object: turns.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
+	p.object = object{Object: objlock.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
 	p.identity, s.address = p.address, p.address
 	if at.tie == asEntry || at.tie == asBoxed {
 		p.mirror = &mirror{at.original(), variableOf(at.variable)}
@@ -229,7 +229,7 @@ func (p *part) isCurrent() bool {
 	return true
 }
 
-func (p *part) addSurroundings(t *turns.Request, how *facts.Access) {
+func (p *part) addSurroundings(t *objlock.Request, how *facts.Access) {
 	handles.Lock() // since nothing has a turn yet
 	defer handles.Unlock()
 	for ; p.parent != nil; p = p.parent {

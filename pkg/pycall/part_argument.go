@@ -3,7 +3,7 @@ package pycall
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -18,7 +18,7 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func (c Conv) usePart(t *turns.Request, v *value, p *part) {
+func (c Conv) usePart(t *objlock.Request, v *value, p *part) {
 	own := c.param.Access
 	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.flags |= flagAttended
@@ -93,7 +93,7 @@ func (c Conv) attendApart(p *part) {
 }
 
 func (c Conv) whileLocked(p *part, how *facts.Access, work func()) {
-	t := &turns.Request{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
+	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
 	defer t.Release()
 	c.acquire(t)

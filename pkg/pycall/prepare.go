@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
@@ -41,7 +41,7 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 	if len(it.uses) > 0 {
 		t := it.newRequest(outer)
 		defer t.Release()
-		if err := t.Acquire(func() bool { return !it.isStopped() }); err == turns.ErrDeadlock {
+		if err := t.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
 			return func(c Conv, _ *value) { c.fail(err) }
 		}
 	}

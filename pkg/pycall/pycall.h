@@ -159,8 +159,8 @@ typedef struct {
     PyTypeObject *function; // the type of Python's own
     dlg_contexts contexts;
     void *signals;     // the table that routes signals
-    uintptr_t turns;   // the address of turns.Activity
-    uintptr_t changes; // the address of turns.Changes
+    uintptr_t activity; // the address of objlock.Activity
+    uintptr_t changes; // the address of objlock.Changes
     dlg_dropped dropped;
 } dlg_pycall_state;
 

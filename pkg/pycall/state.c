@@ -15,7 +15,7 @@ DLG_FOR_COPIES void dlg_adopt(dlg_core_state *core, dlg_exchange_state *exchange
     core->release = dlg_core->release;
     exchange->ask_go = dlg_exchange->ask_go;
     pycall->call_go = dlg_pycall->call_go;
-    pycall->turns = dlg_pycall->turns;
+    pycall->activity = dlg_pycall->activity;
     pycall->changes = dlg_pycall->changes;
     dlg_core = core;
     dlg_exchange = exchange;

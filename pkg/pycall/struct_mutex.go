@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // A goMutex is a sync.Mutex or a sync.RWMutex inside an object.
 type goMutex struct {
-	owner *turns.Object
+	owner *objlock.Object
 	lock  tryLocker
 }
 

@@ -2,7 +2,7 @@ package pycall
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -82,7 +82,7 @@ type running struct{ *Call }
 
 func (c running) label() string { return c.fn.Label }
 
-func (c running) lockRequest() *turns.Request { return c.request }
+func (c running) lockRequest() *objlock.Request { return c.request }
 
 func (c running) servants() (found []*goroutine.Crew) {
 	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })

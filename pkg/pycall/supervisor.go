@@ -11,7 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
-	"github.com/dlpackgo/dlpackgo/pkg/internal/turns"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
 // A supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
@@ -48,8 +48,8 @@ type supervisor struct {
 
 // supervised is what a supervisor needs to know of a running call.
 type supervised interface {
-	label() string               // of its function, for messages
-	lockRequest() *turns.Request // nil if it has made none
+	label() string                 // of its function, for messages
+	lockRequest() *objlock.Request // nil if it has made none
 	servants() []*goroutine.Crew
 }
 

@@ -1,6 +1,5 @@
 package pycall
 
-
 import (
 	"encoding/binary"
 	"errors"

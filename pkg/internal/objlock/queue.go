@@ -1,9 +1,9 @@
-// Package turns lets Python's threads share Go objects whose types were never meant for that: calls that would
-// race (race.go) take turns.
+// Package objlock lets Python's threads share Go objects whose types were never meant for that: calls that would
+// race (conflict.go) take turns.
 //
 // The objects behave as under a reentrant readers-writer lock, which is held for the whole call. A call waits for all of its
 // objects at once, so only one that is made inside another can close a cycle of waits, and that one fails.
-package turns
+package objlock
 
 import (
 	"errors"
@@ -83,13 +83,13 @@ func (t *Request) Add(o *Object, how *facts.Access) {
 	t.Uses = append(t.Uses, Use{o, how})
 }
 
-// Acquire joins the queue, and waits for the ticket's turn or until patient returns false. Leave must follow either way.
-func (t *Request) Acquire(patient func() bool) (err error) {
+// Acquire joins the queue, and waits for the ticket's turn or until keepWaiting returns false. Leave must follow either way.
+func (t *Request) Acquire(keepWaiting func() bool) (err error) {
 	queue.Lock()
 	defer queue.Unlock()
 	t.join()
 	if len(queue.tickets) > 1 {
-		err = t.wait(patient)
+		err = t.wait(keepWaiting)
 	}
 	t.running = err == nil
 	return err
@@ -147,7 +147,7 @@ func (t *Request) TryReset() bool {
 }
 
 // wait needs the queue's lock, and lets go of it meanwhile.
-func (t *Request) wait(patient func() bool) error {
+func (t *Request) wait(keepWaiting func() bool) error {
 	if !t.isBlocked() {
 		return nil
 	}
@@ -159,7 +159,7 @@ func (t *Request) wait(patient func() bool) error {
 		if t.isNested() && t.waitsFor(t, map[*Request]bool{}) {
 			return ErrDeadlock
 		}
-		if !t.pause(ticker.C, patient) {
+		if !t.pause(ticker.C, keepWaiting) {
 			return ErrGaveUp
 		}
 	}
@@ -167,7 +167,7 @@ func (t *Request) wait(patient func() bool) error {
 }
 
 // pause lets go of the queue's lock until a change or a tick, and reports whether to go on waiting.
-func (t *Request) pause(tick <-chan time.Time, patient func() bool) bool {
+func (t *Request) pause(tick <-chan time.Time, keepWaiting func() bool) bool {
 	if queue.changed == nil {
 		queue.changed = make(chan struct{})
 	}
@@ -180,7 +180,7 @@ func (t *Request) pause(tick <-chan time.Time, patient func() bool) bool {
 	case <-tick:
 		t.inSignalHandler.Store(true)
 		defer t.inSignalHandler.Store(false)
-		return patient()
+		return keepWaiting()
 	}
 }
 
