@@ -204,8 +204,8 @@ static int collect_object(const collector *c, dlg_object *object, dlg_value *val
     set(value, DLG_OBJECT, handle->ref, 0);
     value->flags = is_subclass(object) ? DLG_SUBCLASS : 0;
     c->frame->has_python |= value->flags;
-    if (object->go.takes_turns) {
-        value->flags |= DLG_TAKES_TURNS;
+    if (object->go.locks_around) {
+        value->flags |= DLG_LOCKS_AROUND;
         c->frame->has_parts = 1;
     }
     value->flags |= PyCallable_Check((PyObject *)object) ? DLG_CALLS : 0;

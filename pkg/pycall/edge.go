@@ -44,15 +44,15 @@ const (
 
 // The flags of a value. pycall.h describes them.
 const (
-	flagFrozen     = C.DLG_FROZEN
-	flagSubclass   = C.DLG_SUBCLASS
-	flagCalls      = C.DLG_CALLS
-	flagAsync      = C.DLG_ASYNC
-	flagStandsIn   = C.DLG_STANDS_IN
-	flagUnchanged  = C.DLG_UNCHANGED
-	flagTakesTurns = C.DLG_TAKES_TURNS
-	flagAttended   = C.DLG_ATTENDED
-	flagWatched    = C.DLG_WATCHED
+	flagFrozen      = C.DLG_FROZEN
+	flagSubclass    = C.DLG_SUBCLASS
+	flagCalls       = C.DLG_CALLS
+	flagAsync       = C.DLG_ASYNC
+	flagStandsIn    = C.DLG_STANDS_IN
+	flagUnchanged   = C.DLG_UNCHANGED
+	flagLocksAround = C.DLG_LOCKS_AROUND
+	flagAttended    = C.DLG_ATTENDED
+	flagWatched     = C.DLG_WATCHED
 )
 
 // The functions that C calls by number. Any other has the number that its description gives.

@@ -33,7 +33,7 @@ func (c *Call) lockObjects() {
 func (c Conv) use(t *objlock.Request, v *value) {
 	if v.kind == kindObject {
 		switch o := c.lookUp(v); {
-		case v.flags&flagTakesTurns != 0:
+		case v.flags&flagLocksAround != 0:
 			c.usePart(t, v, o.part)
 		case c.param.Access.Mode != 0:
 			t.Add(&o.Object, &c.param.Access)

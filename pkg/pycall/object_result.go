@@ -65,12 +65,12 @@ func (c Conv) givePart(p *part, class int, out *value) {
 	}
 }
 
-func (c Conv) givePartHandle(h handle, pointer any, class int, takesTurns bool, out *value) *reference {
+func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool, out *value) *reference {
 	c.giveIssued(h, pointer, class, out)
 	given := out.reference()
 	given.isPart = 1
-	if takesTurns {
-		given.takesTurns, given.fields = 1, 0
+	if locksAround {
+		given.locksAround, given.fields = 1, 0
 	} else if given.fields != 0 {
 		given.fields = h.addressWord()
 	}

@@ -34,7 +34,7 @@ enum {
     // Of an argument, set by C.
     DLG_FROZEN = 1,       // a mapping that cannot be written to
     DLG_SUBCLASS = 2,     // an object whose class was written in Python
-    DLG_TAKES_TURNS = 16, // a live container, or a part that lies in a mirror
+    DLG_LOCKS_AROUND = 16, // a live container, or a part that lies in a mirror
     DLG_CALLS = 256,      // a DLG_OBJECT that is callable
     DLG_STANDS_IN = 512,  // it was read from another object, which stands for its source
     DLG_ASYNC = 1024,     // a callable that only makes a coroutine
@@ -91,7 +91,7 @@ typedef struct {
     uint32_t resident;   // it may use the one Call that Go keeps at hand
     uint32_t started;    // the arguments were accepted, so the function ran
     uint32_t failed;     // result is then an exception, or a tuple for build_exception
-    uint32_t has_parts;  // an argument is or holds a value with DLG_TAKES_TURNS
+    uint32_t has_parts;  // an argument is or holds a value with DLG_LOCKS_AROUND
     uint32_t has_python; // an argument is or holds what Go may call
     uint32_t arity;      // how many args it has
 } dlg_frame;
@@ -183,7 +183,7 @@ typedef struct {
     uintptr_t fields; // the address of a struct of that very class, or 0. Go's heap does not move
     uint32_t class;
     uint8_t is_part;     // it may move, so fields is the address of a word that has its address
-    uint8_t takes_turns; // as for DLG_TAKES_TURNS
+    uint8_t locks_around; // as for DLG_LOCKS_AROUND
     uint8_t item_mode;   // of a live container, and otherwise 0
     uint8_t must_close;  // an iterator that may write to Python's objects as it stops, which takes a call
 } dlg_reference;

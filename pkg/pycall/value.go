@@ -25,9 +25,9 @@ type reference struct {
 	fields uintptr
 	class  uint32
 
-	isPart, takesTurns uint8
-	itemMode           facts.Mode
-	mustClose          bool
+	isPart, locksAround uint8
+	itemMode            facts.Mode
+	mustClose           bool
 }
 
 // A droppedList is a dlg_dropped.
@@ -140,7 +140,7 @@ func (v *value) isPythons() bool {
 
 // hasParts reports whether v is, or holds, what may be a live container.
 func (v *value) hasParts() bool {
-	return !v.each(kindObject, func(v *value) bool { return v.flags&flagTakesTurns == 0 })
+	return !v.each(kindObject, func(v *value) bool { return v.flags&flagLocksAround == 0 })
 }
 
 // A fillable is a dlg_fillable. The bytes as they were given follow it.
