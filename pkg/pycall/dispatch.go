@@ -10,8 +10,8 @@ import (
 // This file is the life of a call from Python, in order: dispatch, run and finish.
 
 var (
-	resident = new(Call) // C lets one frame at a time have it, which is cheaper than the pool
-	calls    = sync.Pool{New: func() any { return new(Call) }}
+	cachedCall = new(Call) // C lets one frame at a time have it, which is cheaper than the pool
+	calls      = sync.Pool{New: func() any { return new(Call) }}
 )
 
 func init() { enterGo = dispatch }
@@ -25,8 +25,8 @@ func dispatch(f *frame) {
 	if hasListed() {
 		releaseListed()
 	}
-	c := resident
-	if f.resident == 0 {
+	c := cachedCall
+	if f.usesCachedCall == 0 {
 		c = calls.Get().(*Call)
 	}
 	c.frame = f
@@ -48,13 +48,13 @@ func dispatch(f *frame) {
 	c.goroutine.Assume(outer)
 
 	if isAbandoned { // so its views must not end, and it cannot serve again
-		if f.resident != 0 {
-			resident = new(Call)
+		if f.usesCachedCall != 0 {
+			cachedCall = new(Call)
 		}
 		return
 	}
 	c.reset()
-	if f.resident == 0 {
+	if f.usesCachedCall == 0 {
 		calls.Put(c)
 	}
 }

@@ -16,7 +16,7 @@ type frame struct {
 	function                 uint32
 	form                     facts.Form
 	hasAxes, noCopies        uint32
-	depth, resident          uint32
+	depth, usesCachedCall    uint32
 	started, failed          uint32
 	hasParts, hasPython      uint32
 	arity                    uint32

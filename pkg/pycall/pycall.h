@@ -88,7 +88,7 @@ typedef struct {
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
     uint32_t no_copies;
     uint32_t depth;      // 0 outside callbacks, and otherwise how many threads their chain has used
-    uint32_t resident;   // it may use the one Call that Go keeps at hand
+    uint32_t cached_call; // it may use the one Call that Go keeps at hand
     uint32_t started;    // the arguments were accepted, so the function ran
     uint32_t failed;     // result is then an exception, or a tuple for build_exception
     uint32_t has_parts;  // an argument is or holds a value with DLG_LOCKS_AROUND
@@ -149,7 +149,7 @@ typedef struct {
     PyObject *classes;  // a list, by class number: the type of its handles, or None until that is needed
     PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
     PyCFunction call;   // of every bound function
-    int occupied;       // a frame that is resident has yet to return
+    int cached_call_in_use; // a frame that has the cached Call has yet to return
     long long kept;     // how many callables Go keeps
     void *settings;     // Go's notes on its package variables, for a forked child
     Py_tss_t *callback; // each thread's innermost dlg_callback
@@ -216,7 +216,7 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->wounded = NULL;
     frame->function = function;
     frame->form = frame->has_axes = frame->has_parts = frame->has_python = frame->arity = 0;
-    frame->no_copies = frame->depth = frame->resident = frame->started = frame->failed = 0;
+    frame->no_copies = frame->depth = frame->cached_call = frame->started = frame->failed = 0;
 }
 
 // dlg_frame_take returns size bytes, a multiple of 8, or raises MemoryError.
@@ -421,14 +421,14 @@ static inline void dlg_cross(dlg_frame *frame) {
     const dlg_callback *callback = dlg_running_callback();
     frame->depth = callback ? callback->frame.depth : 0;
 #ifndef Py_GIL_DISABLED
-    frame->resident = !dlg_pycall->occupied;
-    dlg_pycall->occupied = 1;
+    frame->cached_call = !dlg_pycall->cached_call_in_use;
+    dlg_pycall->cached_call_in_use = 1;
 #endif
     frame->thread = PyEval_SaveThread();
     dlg_call_go(frame);
     PyEval_RestoreThread(frame->thread);
-    if (frame->resident) {
-        dlg_pycall->occupied = 0;
+    if (frame->cached_call) {
+        dlg_pycall->cached_call_in_use = 0;
     }
 }
 

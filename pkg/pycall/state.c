@@ -30,7 +30,7 @@ static void hand_over(void *adopt) {
 static void forked(void) {
     dlg_core->generation++;
     dlg_core->spare = DLG_SPARE_UNWANTED;
-    dlg_pycall->occupied = 0;
+    dlg_pycall->cached_call_in_use = 0;
     dlg_pycall->kept = 0;
     dlg_pycall->dropped.listed = dlg_pycall->dropped.released = dlg_pycall->dropped.wanted = 0;
 }
