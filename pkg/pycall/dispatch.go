@@ -77,8 +77,8 @@ func (c *Call) run() {
 		c.fn.Run(c)
 		return
 	}
-	if c.fn.doubts != nil {
-		c.weigh(c.fn.doubts)
+	if c.fn.variants != nil {
+		c.selectFacts(c.fn.variants)
 	}
 	if c.fn.shares || c.frame.hasParts != 0 {
 		c.lockObjects()

@@ -21,7 +21,7 @@ type Function struct {
 	Func   any // the Go function, if Go may call that in place of a Python callable that stands for it
 
 	number      int
-	doubts      *doubts
+	variants    *factVariants
 	onlyHandles bool          // it does not look at the values of its objects
 	takesBroken bool          // it may be given an object that a failure has broken
 	shares      bool          // it uses objects or variables that other threads may be using
@@ -53,7 +53,7 @@ func registerAs(number int, fn *Function) {
 	usesObjects := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Access != facts.Access{} })
 	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0
 	registerSettings(fn.Settings)
-	fn.doubts = doubtsAbout(fn) // last, since that copies the rest
+	fn.variants = variantsOf(fn) // last, since that copies the rest
 	functions[number] = fn
 	numbers[fn.Key] = number
 }

@@ -9,12 +9,12 @@ import (
 
 // The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
 // call of which that may not hold.
-type doubts struct{ exposed, filled *Function }
+type factVariants struct{ withPythonImpl, withGoContainer *Function }
 
 // keptImplementations counts the Python objects that Go keeps behind its interfaces.
 var keptImplementations atomic.Int64
 
-func doubtsAbout(fn *Function) *doubts {
+func variantsOf(fn *Function) *factVariants {
 	fills := func(p facts.Param) bool { return p.StoresOtherArgs }
 	if !slices.ContainsFunc(fn.Params, fills) && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
 		return nil
@@ -31,11 +31,11 @@ func doubtsAbout(fn *Function) *doubts {
 			filled.Params[i].Kept = true
 		}
 	}
-	return &doubts{&exposed, &filled}
+	return &factVariants{&exposed, &filled}
 }
 
-// weigh picks the facts that hold for the call's arguments.
-func (c *Call) weigh(d *doubts) {
+// selectFacts picks the facts that hold for the call's arguments.
+func (c *Call) selectFacts(d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
@@ -43,9 +43,9 @@ func (c *Call) weigh(d *doubts) {
 	}
 	switch {
 	case filled:
-		c.fn = d.filled
+		c.fn = d.withGoContainer
 	case inPython:
-		c.fn = d.exposed
+		c.fn = d.withPythonImpl
 	default:
 		for i := range c.fn.Params {
 			if !c.fn.Params[i].Written {
