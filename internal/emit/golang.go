@@ -36,9 +36,9 @@ func (c *codecs) of(t *analyse.Type) string {
 	if t.IsLive() {
 		expression = fmt.Sprintf("pycall.LiveClass(%d, %s)", t.Class.Number, expression)
 	} else if t.ShowsClass() {
-		expression = fmt.Sprintf("pycall.Dressed(%d, %s)", t.Class.Number, expression)
+		expression = fmt.Sprintf("pycall.Named(%d, %s)", t.Class.Number, expression)
 	} else if t.IsDressed() {
-		expression = fmt.Sprintf("pycall.Bare(%d, %s)", t.Class.Number, expression)
+		expression = fmt.Sprintf("pycall.WithoutClass(%d, %s)", t.Class.Number, expression)
 	}
 	if t.IsException() {
 		expression = fmt.Sprintf("pycall.Exception(%s)", expression)

@@ -18,7 +18,7 @@ type class struct {
 	// Of a plain value's.
 	name        string
 	take        func(c Conv, v *value, pointer bool) any
-	giveDressed func(c Conv, x any, out *value)
+	giveNamed   func(c Conv, x any, out *value)
 	give        func(c Conv, x any, out *value) // the same, or nil if a copy would part it from what Go has
 	wasAnalysed bool
 	isEnum      bool
@@ -43,8 +43,8 @@ func Class[T any](number int, byValue bool) {
 	registerStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
-// PlainClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
-func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
+// NamedClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
+func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
 	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
 	plain.take = func(c Conv, v *value, pointer bool) any {
@@ -55,44 +55,44 @@ func PlainClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	}
 	plain.contents, plain.isLive = k.contents, k.isLive
 	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
-	dressed := Dressed(uint16(number), k) // in an interface, only its class tells a value's Go type
-	plain.giveDressed = func(c Conv, x any, out *value) {
-		dressed.ToPython(c, x.(T), out)
+	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
+	plain.giveNamed = func(c Conv, x any, out *value) {
+		named.ToPython(c, x.(T), out)
 		if out.kind == kindBool {
 			out.kind, out.class = kindInt, uint16(number)
 		}
 	}
 	if k.isLive || !isContainer(t) {
-		plain.give = plain.giveDressed
+		plain.give = plain.giveNamed
 	}
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
 }
 
-// Dressed is k for a type that has a [PlainClass].
-func Dressed[T any](class uint16, k *Codec[T]) *Codec[T] {
-	dressed, give, share := Bare(class, k), k.ToPython, k.share
+// Named is k for a type that has a [NamedClass].
+func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
+	named, give, share := WithoutClass(class, k), k.ToPython, k.share
 	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
-	dressed.ToPython = func(c Conv, x T, out *value) {
+	named.ToPython = func(c Conv, x T, out *value) {
 		give(c, x, out)
-		c.dress(out, class, mayBeTensor)
+		c.setClass(out, class, mayBeTensor)
 	}
 	if share != nil {
-		dressed.share = func(c Conv, p *T, out *value) {
+		named.share = func(c Conv, p *T, out *value) {
 			share(c, p, out)
-			c.dress(out, class, mayBeTensor)
+			c.setClass(out, class, mayBeTensor)
 		}
 	}
 	if hold := k.hold; hold != nil {
-		dressed.hold = func(c Conv, at spot, out *value) {
+		named.hold = func(c Conv, at spot, out *value) {
 			hold(c, at, out)
-			c.dress(out, class, mayBeTensor)
+			c.setClass(out, class, mayBeTensor)
 		}
 	}
-	return dressed
+	return named
 }
 
-// Bare is [Dressed] for a type whose results do without their class.
-func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
+// WithoutClass is [Named] for a type whose results do without their class.
+func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
 	bare.FromPython = func(c Conv, v *value) T {
@@ -112,8 +112,8 @@ func Bare[T any](class uint16, k *Codec[T]) *Codec[T] {
 	return &bare
 }
 
-// dress makes a result an instance of a class, if Python can derive one from what it is.
-func (c Conv) dress(out *value, class uint16, mayBeTensor bool) {
+// setClass makes a result an instance of a class, if Python can derive one from what it is.
+func (c Conv) setClass(out *value, class uint16, mayBeTensor bool) {
 	switch {
 	case out.kind == kindNone || out.kind == kindBool || out.kind == kindObject || out.class == facts.RecordsClass:
 	case out.kind != kindTensor:
@@ -124,8 +124,8 @@ func (c Conv) dress(out *value, class uint16, mayBeTensor bool) {
 	}
 }
 
-// plainAs returns a plain value that has a class as the interface T, if its Go type implements that.
-func plainAs[T any](c Conv, v *value, analysed bool) (x T, ok bool) {
+// namedAs returns a plain value that has a class as the interface T, if its Go type implements that.
+func namedAs[T any](c Conv, v *value, analysed bool) (x T, ok bool) {
 	if v.class == 0 {
 		return x, false
 	}
@@ -152,8 +152,8 @@ func (k class) implements(iface reflect.Type) bool {
 	return k.t != nil && (k.t.Implements(iface) || k.take != nil && reflect.PointerTo(k.t).Implements(iface))
 }
 
-// plainClassesFor names those that implement an interface, for a message.
-func plainClassesFor(iface reflect.Type) string {
+// namedClassesFor names those that implement an interface, for a message.
+func namedClassesFor(iface reflect.Type) string {
 	var names []string
 	for _, number := range slices.Sorted(maps.Keys(classes)) {
 		if k := classes[number]; k.take != nil && k.implements(iface) {

@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// Enum says that the [PlainClass] with that number is an enum.
+// Enum says that the [NamedClass] with that number is an enum.
 func Enum(number int) {
 	k := classes[number]
 	k.isEnum = true

@@ -111,7 +111,7 @@ func errorOfClass(c Conv) {
 		c.forArg(0).fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
 	}
 	if k.take != nil {
-		k.giveDressed(c, found.Interface(), c.next)
+		k.giveNamed(c, found.Interface(), c.next)
 	} else {
 		c.giveHandle(found.Interface(), k.byValue, number, c.next)
 	}

@@ -33,7 +33,7 @@ func (i *implementation) pythonObject() *capsule.Object { return i.inPython }
 func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 	inGo, isGos := objectAs[T](c, v)
 	if !isGos {
-		inGo, isGos = plainAs[T](c, v, true)
+		inGo, isGos = namedAs[T](c, v, true)
 	}
 	if !isGos {
 		inGo, isGos = foreignAs[T](c, v)
@@ -55,8 +55,8 @@ func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 
 // failInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
 func (c Conv) failInterface(v *value, name string, iface reflect.Type, why string) {
-	if v.kind != kindObject && v.class == 0 && iface != nil && plainClassesFor(iface) != "" {
-		why += "; a plain value must say which Go type it is: wrap it in one of " + plainClassesFor(iface)
+	if v.kind != kindObject && v.class == 0 && iface != nil && namedClassesFor(iface) != "" {
+		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)
 	}
 	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
 }

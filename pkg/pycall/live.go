@@ -32,11 +32,11 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	return &live
 }
 
-// LiveClass is k for a container that has methods, and a [PlainClass]. It is live wherever it comes from.
+// LiveClass is k for a container that has methods, and a [NamedClass]. It is live wherever it comes from.
 func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.isLive = true
-	asArray := Dressed(class, &live).ToPython
+	asArray := Named(class, &live).ToPython
 	isArray := func(c Conv) bool { return k.isArray != nil && k.isArray(c) }
 	live.share = nil
 

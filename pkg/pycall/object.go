@@ -34,7 +34,7 @@ func objectAs[T any](c Conv, v *value) (x T, ok bool) {
 func goValueAs[T any](c Conv, v *value) (T, bool) {
 	x, ok := objectAs[T](c, v)
 	if !ok {
-		x, ok = plainAs[T](c, v, false)
+		x, ok = namedAs[T](c, v, false)
 	}
 	if t := reflect.TypeFor[T](); ok && t.Kind() == reflect.Interface && v.flags&flagSubclass != 0 {
 		c.refuseOverrides(v, t)

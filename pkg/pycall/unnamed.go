@@ -14,7 +14,7 @@ func Unnamed(name string, class int) *Codec[any] {
 			}
 			x, ok := objectAs[any](c, v)
 			if !ok {
-				x, ok = plainAs[any](c, v, false)
+				x, ok = namedAs[any](c, v, false)
 			}
 			if !ok && v.kind != kindNone {
 				c.failType(name, v)
