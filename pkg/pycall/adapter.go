@@ -230,7 +230,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 				return x
 			}
 			if v.kind == kindTensor && v.record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
-				if pixels := c.ask(hookPixels, v, "", facts.Own); pixels.kind == kindTensor {
+				if pixels := c.callHook(hookPixels, v, "", facts.Own); pixels.kind == kindTensor {
 					v = pixels
 				}
 			}

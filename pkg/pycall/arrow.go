@@ -55,7 +55,7 @@ const whyArrowIsCopied = "the function may keep a part of it"
 func (l ArrowLibrary) take(c Conv, v *value, t reflect.Type) any {
 	// What _arrow.structs_of returns.
 	const schema, array, stream, streamCapsule = 0, 1, 2, 3
-	structs := c.ask(hookArrow, v, l.FormOf(t), facts.Plain).items()
+	structs := c.callHook(hookArrow, v, l.FormOf(t), facts.Plain).items()
 	if structs == nil {
 		return nil
 	}

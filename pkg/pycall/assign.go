@@ -28,7 +28,7 @@ var hasArraysInPlace atomic.Bool
 // does not stay writable.
 func (c Conv) detachArrays(s span, stayWritable bool) {
 	if hasArraysInPlace.Load() && s.count > 0 && hasArrayInside(s.t) {
-		c.ask(hookDetach, c.arg(0), fmt.Sprint(s.low(), s.high(), boolValue(stayWritable).word), facts.Plain)
+		c.callHook(hookDetach, c.arg(0), fmt.Sprint(s.low(), s.high(), boolValue(stayWritable).word), facts.Plain)
 	}
 }
 

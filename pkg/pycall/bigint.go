@@ -70,7 +70,7 @@ func (c Conv) takeDigits(v *value) string {
 	case kindUint:
 		return strconv.FormatUint(v.word, 16)
 	case kindHuge:
-		return text.FromPython(c, c.ask(hookDigits, v, "", facts.Plain))
+		return text.FromPython(c, c.callHook(hookDigits, v, "", facts.Plain))
 	}
 	c.failType("an int", v)
 	return ""

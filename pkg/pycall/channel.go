@@ -96,7 +96,7 @@ type feeder[T any] struct {
 
 // feed returns a channel that has the items of an argument.
 func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
-	answer := c.ask(hookFeed, v, "", facts.Plain).items()
+	answer := c.callHook(hookFeed, v, "", facts.Plain).items()
 	if answer == nil {
 		c.failType("an iterable", v)
 	}

@@ -25,7 +25,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			case v.kind == kindTensor && rank > 0:
 				v = c.split(v, rank)
 			case v.kind == kindPython:
-				if column := c.ask(hookItems, v, "column", facts.Plain); column.isSequence() {
+				if column := c.callHook(hookItems, v, "column", facts.Plain); column.isSequence() {
 					column.source, v = v.source, column
 				}
 			}

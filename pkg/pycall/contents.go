@@ -97,7 +97,7 @@ func (c Conv) makePlain(v *value) {
 	if mode != facts.Plain {
 		mode = facts.Own
 	}
-	plain := c.ask(hookPlain, v, "", mode)
+	plain := c.callHook(hookPlain, v, "", mode)
 	if plain.kind != kindTensor {
 		plain.source = v.source
 	}

@@ -79,9 +79,9 @@ func (c Conv) goKeepsOwnership() bool {
 	return c.fn.IsAccessor || c.policy.inCallback || c.param != nil
 }
 
-// ask calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
+// callHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
 // answer as another argument, or ends the call with the exception.
-func (c Conv) ask(h hook, v *value, detail string, mode facts.Mode) *value {
+func (c Conv) callHook(h hook, v *value, detail string, mode facts.Mode) *value {
 	answer, err := c.frame.callHook(h, v, c.fn.where(c.param), detail, mode)
 	if err != nil {
 		c.failWith(err)

@@ -49,7 +49,7 @@ func (d dynamic) takeInto(c Conv, v *value, variable reflect.Value) {
 	switch items := v.items(); {
 	case isNumbers(t) && t.Kind() == reflect.Array:
 		if v.kind == kindBytes {
-			v = c.ask(hookAny, v, "", facts.Own)
+			v = c.callHook(hookAny, v, "", facts.Own)
 		}
 		c.fill(spanAt(variable).bytes(), v, blockOf(t))
 	case isNumbers(t):

@@ -35,7 +35,7 @@ func (c Conv) refuseOtherEnums(v *value, want class) {
 	if v.kind != kindInt && v.kind != kindUint && v.kind != kindStr || int(v.class) == want.number {
 		return
 	}
-	if classes[int(v.class)].isEnum || v.flags&flagSubclass != 0 && c.ask(hookEnum, v, "", facts.Plain).word != 0 {
+	if classes[int(v.class)].isEnum || v.flags&flagSubclass != 0 && c.callHook(hookEnum, v, "", facts.Plain).word != 0 {
 		c.fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

@@ -65,7 +65,7 @@ func (c Conv) takeException(v *value) error {
 	if v.kind != kindPython && v.kind != kindCallable {
 		return nil
 	}
-	parts := c.ask(hookError, v, "", facts.Plain).items()
+	parts := c.callHook(hookError, v, "", facts.Plain).items()
 	if parts == nil {
 		return nil
 	}

@@ -40,7 +40,7 @@ func fileAs(c Conv, v *value, iface reflect.Type) any {
 	for i := range iface.NumMethod() {
 		needs = append(needs, facts.FileMethods[iface.Method(i).Name])
 	}
-	adapter := c.ask(hookFile, v, strings.Join(needs, " "), facts.Python)
+	adapter := c.callHook(hookFile, v, strings.Join(needs, " "), facts.Python)
 	if adapter.kind == kindNone {
 		return nil
 	}

@@ -25,7 +25,7 @@ func (c Conv) chooseForm() facts.Form {
 		switch v := c.arg(i).firstOfAFramework(); {
 		case v == nil:
 		case v.form() == facts.OtherForm:
-			return facts.Form(c.ask(hookForm, v, "", facts.Plain).word)
+			return facts.Form(c.callHook(hookForm, v, "", facts.Plain).word)
 		default:
 			return v.form()
 		}

@@ -26,7 +26,7 @@ const watchedFrom = 256
 func (c Conv) keep(cb *Callback, v *value) {
 	if count := keptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
-		c.ask(hookKept, v, "", facts.Plain)
+		c.callHook(hookKept, v, "", facts.Plain)
 	}
 	callable, context, pointer := cb.callable.Retain(), cb.context, weak.Make(cb)
 	cb.callable = callable

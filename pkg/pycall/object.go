@@ -48,7 +48,7 @@ func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
 	}
-	c.ask(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
+	c.callHook(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.

@@ -158,7 +158,7 @@ func (c Conv) methodsOf(v *value, k *proxyClass) (found, interfaces []value) {
 	for _, m := range k.methods {
 		names = append(names, m.Name)
 	}
-	answer := c.ask(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
+	answer := c.callHook(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
 	return answer[0].items(), answer[1].items()
 }
 

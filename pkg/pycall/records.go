@@ -31,7 +31,7 @@ func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec
 				return unsafe.Slice((*E)(first), n)
 			}
 			if v.kind == kindPython && names != nil {
-				if structured := c.ask(hookRecords, v, "", facts.Own).items(); structured != nil {
+				if structured := c.callHook(hookRecords, v, "", facts.Own).items(); structured != nil {
 					return takeStructured[E](c, structured, l)
 				}
 			}

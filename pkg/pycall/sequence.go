@@ -125,7 +125,7 @@ func takeSequence[S ~func(Y), Y any](
 	if it, ok := objectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
-	asked := c.ask(hookSteps, v, "", facts.Python)
+	asked := c.callHook(hookSteps, v, "", facts.Python)
 	if asked.kind != kindCallable {
 		c.failType("an iterable", v)
 	}

@@ -19,7 +19,7 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 			if v.kind == kindNone {
 				return nil
 			} else if v.kind == kindPython || v.kind == kindTensor {
-				keys = c.ask(hookItems, v, "set", facts.Plain)
+				keys = c.callHook(hookItems, v, "set", facts.Plain)
 			}
 			if !keys.isSequence() {
 				c.failType("a set", v)

@@ -143,7 +143,7 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 		}
 		c := c.withParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
-		v := c.ask(hookItself, &value{source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
+		v := c.callHook(hookItself, &value{source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.takeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
 			c.fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))

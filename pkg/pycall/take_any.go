@@ -18,7 +18,7 @@ func (c Conv) takeAny(v *value) any {
 		return x
 	}
 	if v.flags&flagStandsIn != 0 && (v.kind == kindFloat || v.kind == kindComplex) {
-		c.ask(hookAny, v, "", facts.Python) // which refuses a number that has more digits
+		c.callHook(hookAny, v, "", facts.Python) // which refuses a number that has more digits
 	}
 	switch v.kind {
 	case kindNone:
@@ -71,7 +71,7 @@ func (c Conv) takeAnyObject(v *value) any {
 	if err := c.takeException(v); err != nil {
 		return err
 	}
-	switch answer := c.ask(hookAny, v, "", facts.Own); answer.kind {
+	switch answer := c.callHook(hookAny, v, "", facts.Own); answer.kind {
 	case kindTensor:
 		return c.takeAnyArray(answer)
 	case kindTuple:

@@ -52,7 +52,7 @@ func (c Conv) takeTime(v *value) any {
 	if v.kind != kindPython {
 		return nil
 	}
-	parts := c.ask(hookTime, v, "", facts.Plain).items()
+	parts := c.callHook(hookTime, v, "", facts.Plain).items()
 	switch len(parts) {
 	case 0:
 		return nil
