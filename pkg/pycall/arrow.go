@@ -163,7 +163,7 @@ func (r releaser) Release() { r() }
 // It returns a panic as an error.
 func RunForArrow(run func()) error {
 	var failure error
-	withGosFloats(func() { failure = guard(run) })
+	withGosFloats(func() { failure = catchPanic(run) })
 	if user, ok := failure.(*goFailure); ok && user.stack != "" {
 		return errors.New("panic: " + user.message + "\n\n" + user.stack)
 	}

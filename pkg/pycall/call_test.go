@@ -106,7 +106,7 @@ func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 func TestAViewEndsWithItsCall(t *testing.T) {
 	var kept dlpack.View[float32]
 	newCaller(func(c *Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
-	assert.Contains(t, guard(func() { kept.At(0) }).Error(), "the call that lent it returned")
+	assert.Contains(t, catchPanic(func() { kept.At(0) }).Error(), "the call that lent it returned")
 }
 
 func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {

@@ -161,7 +161,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 		call = new(callbackCall)
 	}
 	c := cb.start(python, call, caller)
-	failure = guard(func() {
+	failure = catchPanic(func() {
 		if caller.beforeCallback != nil && !cb.isQuiet {
 			c.Check(caller.beforeCallback())
 		}

@@ -105,7 +105,7 @@ func lead(role goroutine.Role, run func()) error {
 	g := goroutine.Current()
 	g.Assume(role)
 	defer g.Assume(goroutine.Role{})
-	return guard(run)
+	return catchPanic(run)
 }
 
 func serveUntil[T any](ch <-chan T, host *goroutine.Host) T {

@@ -62,7 +62,7 @@ func (c *Call) finishPhase(p phase, failure error) error {
 		slices.Reverse(steps)
 	}
 	for _, step := range steps {
-		failure = cmp.Or(failure, guard(step))
+		failure = cmp.Or(failure, catchPanic(step))
 	}
 	return failure
 }
@@ -89,7 +89,7 @@ func Closing[T any, P interface {
 // closeAll returns the first panic of any closer.
 func closeAll(closers []io.Closer) (failure error) {
 	for _, closer := range closers {
-		failure = cmp.Or(failure, guard(func() { closer.Close() }))
+		failure = cmp.Or(failure, catchPanic(func() { closer.Close() }))
 	}
 	return failure
 }

@@ -34,7 +34,7 @@ func dispatch(f *frame) {
 	c.next = &f.result
 
 	outer := c.lead()
-	failure := guard(c.run)
+	failure := catchPanic(c.run)
 	c.goroutine.SetAway(true)
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
@@ -120,7 +120,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	}
 	failure = c.finishPhase(unlockedPhase, failure)
 	if s.IsUsed() {
-		failure = s.verdict(failure)
+		failure = s.finalError(failure)
 	}
 	failure = cmp.Or(failure, closeAll(d.closers))
 

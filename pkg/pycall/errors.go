@@ -91,7 +91,7 @@ func (c Conv) takeException(v *value) error {
 func (c Conv) recognise(failure error) error {
 	r := &raised{python: pythonErrorIn(failure)}
 	if r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
-		_ = guard(func() {
+		_ = catchPanic(func() {
 			r.inGo = c.takeException(&value{kind: kindPython, source: uintptr(r.python.Exception().Pointer())})
 		})
 	}

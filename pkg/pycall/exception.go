@@ -61,7 +61,7 @@ func exceptionOf(failure error) unsafe.Pointer {
 	}
 	handle := python.Exception()
 	if user, ok := failure.(*goFailure); ok && user.sticky {
-		_ = guard(func() { handle = handle.Retain() })
+		_ = catchPanic(func() { handle = handle.Retain() })
 	}
 	return handle.Detach()
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 )
 
-// A stop is the panic by which this package ends a call with an error.
-type stop struct{ err error }
+// An abort is the panic by which this package ends a call with an error.
+type abort struct{ err error }
 
 // abortCall ends the running call with a failure. It does not return.
-func abortCall(failure error) { panic(&stop{failure}) }
+func abortCall(failure error) { panic(&abort{failure}) }
 
 // A goFailure is an error that the user's code returned, or its panic. What Python needs of it is read
 // at once: its methods are the user's code too, and may look at arguments that are about to go.
@@ -38,10 +38,10 @@ type goFailure struct {
 
 func (f *goFailure) Error() string { return f.message }
 
-// guard returns what ends run abnormally.
+// catchPanic returns what ends run abnormally.
 //
 //go:noinline
-func guard(run func()) (failure error) {
+func catchPanic(run func()) (failure error) {
 	returned := false // under GODEBUG=panicnil=1, a panic's value may be nil
 	defer func() {
 		if !returned {
@@ -54,7 +54,7 @@ func guard(run func()) (failure error) {
 }
 
 func recovered(value any) error {
-	if s, ok := value.(*stop); ok {
+	if s, ok := value.(*abort); ok {
 		return s.err
 	}
 	if abort, ok := value.(*goroutine.Abort); ok && abort.IsKnown {

@@ -17,7 +17,7 @@ func (c Conv) find(p *part) (key, x reflect.Value) {
 	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
 	}
-	refused := guard(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), livenessOf(p).contents) })
+	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), livenessOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}

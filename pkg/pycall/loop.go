@@ -178,7 +178,7 @@ func (l *loop) work(look func()) {
 			l.fail(from+row.At, returned, failure)
 		}
 	}()
-	failure = guard(func() {
+	failure = catchPanic(func() {
 		for !l.stopped.Load() {
 			if from == to {
 				to = int(l.claimed.Add(int64(l.claim)))

@@ -245,8 +245,8 @@ func (s *supervisor) remember(failure error) {
 	}
 }
 
-// verdict returns what the call raises, given how the function ended. After it, only an iterator can still fail.
-func (s *supervisor) verdict(failure error) error {
+// finalError returns what the call raises, given how the function ended. After it, only an iterator can still fail.
+func (s *supervisor) finalError(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hasReturned = true
