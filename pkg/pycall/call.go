@@ -113,6 +113,6 @@ func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.
 
 // failWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) failWith(exception error) {
-	c.supervisor().keep(exception)
+	c.supervisor().ownException(exception)
 	abortCall(exception)
 }

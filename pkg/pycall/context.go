@@ -91,7 +91,7 @@ func (c *Call) Interruptible(run func()) {
 	failure, interrupt := awaitUnless(c, done, nil, role.Host)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
-		c.supervisor().fail(interrupt, true)
+		c.supervisor().setFailure(interrupt, true)
 		failure = serveUntil(done, role.Host)
 	}
 	c.inFunction = failure != nil

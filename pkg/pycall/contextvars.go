@@ -31,7 +31,7 @@ func (x *sharedContext) release() {
 
 // outlive settles who owns the context, as the call returns.
 func (x *sharedContext) outlive(f *frame, s *supervisor) {
-	if x.users.Load() == 0 || !s.lasting.Load() && !s.HasMembers() && x.users.CompareAndSwap(1, 0) {
+	if x.users.Load() == 0 || !s.isLeased.Load() && !s.HasMembers() && x.users.CompareAndSwap(1, 0) {
 		return
 	}
 	x.isOwned, f.context = true, 0

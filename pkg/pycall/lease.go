@@ -34,7 +34,7 @@ func (s *supervisor) leaseToObject() *lease { return s.add(&lease{isMute: true})
 
 func (s *supervisor) add(l *lease) *lease {
 	l.call, l.inUse = s, true
-	s.lasting.Store(true)
+	s.isLeased.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leases = append(s.leases, l)
@@ -70,7 +70,7 @@ func (l *lease) end() {
 	wasLast := len(s.leases) == 0
 	s.mu.Unlock()
 	if wasLast {
-		s.end()
+		s.release()
 	}
 }
 

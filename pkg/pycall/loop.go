@@ -125,7 +125,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 		c.Returned()
 	}
 	if interrupt != nil {
-		c.supervisor().keep(interrupt)
+		c.supervisor().ownException(interrupt)
 		abortCall(interrupt)
 	} else if l.stopped.Load() && l.failedAt == l.size {
 		c.Check(ctx.Err())

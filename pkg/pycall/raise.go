@@ -23,11 +23,11 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 		return nil
 	}
 	if cb.outer != nil || s == cb.origin {
-		s.keep(failure)
+		s.ownException(failure)
 	} else {
-		s.remember(failure)
+		s.noteException(failure)
 	}
-	if interrupted && !s.fail(failure, true) {
+	if interrupted && !s.setFailure(failure, true) {
 		reportUnclaimed(failure)
 	}
 	r, isGos := failure.(*raised)
@@ -86,13 +86,13 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 // raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
 func (cb *Callback) raise(s *supervisor, failure error, interrupted bool) {
 	// In case Go makes an error of its text. It must stay whole while the goroutine unwinds, however many others raise meanwhile.
-	if cb.outer == nil || !s.keepIfRoom(failure) {
-		s.remember(failure)
+	if cb.outer == nil || !s.ownExceptionIfRoom(failure) {
+		s.noteException(failure)
 		core.CollectSoon(true)
 	}
 	abort := &goroutine.Abort{Failure: failure, For: &s.Crew}
-	if interrupted && s.fail(failure, true) {
-		s.keep(failure)
+	if interrupted && s.setFailure(failure, true) {
+		s.ownException(failure)
 		abort.IsKnown = true
 	}
 	panic(abort)

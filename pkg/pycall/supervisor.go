@@ -21,12 +21,12 @@ type supervisor struct {
 	chain atomic.Pointer[goroutine.Chain] // replaces that, and starts with the present step of its iterators
 	call  supervised                      // nil once that has returned
 
-	ctx     context.Context // that the function takes, or nil
-	context sharedContext
-	depth   uint32      // of the call's frame
-	lasting atomic.Bool // it has leases, the last of which will end it
-	failed  atomic.Bool // failure has been set
-	ended   atomic.Bool // set under the lock
+	ctx      context.Context // that the function takes, or nil
+	context  sharedContext
+	depth    uint32      // of the call's frame
+	isLeased atomic.Bool // it has leases, the last of which will end it
+	failed   atomic.Bool // failure has been set
+	ended    atomic.Bool // set under the lock
 
 	replaced   atomic.Pointer[raised] // the last exception for which Go got its own error
 	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
@@ -40,7 +40,7 @@ type supervisor struct {
 	failure     error            // that the call raises, whatever Go returns
 	urgent      bool             // it is an interrupt, such as KeyboardInterrupt
 	exceptions  []*capsule.Error // all that were raised, to be closed with the call
-	remembered  []*capsule.Error
+	noted       []*capsule.Error
 	cancel      context.CancelFunc
 	leases      []*lease
 	inputs      []func() // each stops an argument that Go keeps reading
@@ -96,7 +96,7 @@ func supervisorOf(crew *goroutine.Crew) *supervisor { return crew.Call.(*supervi
 func (s *supervisor) hasEnded() bool { return s.ended.Load() }
 
 // hasLeases reports whether the call goes on after it has returned.
-func (s *supervisor) hasLeases() bool { return s.lasting.Load() }
+func (s *supervisor) hasLeases() bool { return s.isLeased.Load() }
 
 // noteReplaced records an exception for which Go has got an error of its own.
 func (s *supervisor) noteReplaced(r *raised) {
@@ -121,7 +121,7 @@ func (s *supervisor) outlive(f *frame) {
 	s.context.outlive(f, s)
 	s.call = nil
 	if !s.hasLeases() {
-		s.end()
+		s.release()
 	}
 }
 
@@ -132,16 +132,16 @@ func (s *supervisor) Fail(failure error, isOwn bool) bool {
 	}
 	_, isExit := failure.(exitFailure)
 	if !isOwn {
-		return s.fail(raisedAgain(failure), isExit)
+		return s.setFailure(raisedAgain(failure), isExit)
 	}
-	isRunning := s.fail(failure, isExit)
-	s.keep(failure)
+	isRunning := s.setFailure(failure, isExit)
+	s.ownException(failure)
 	return isRunning
 }
 
-// fail makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
+// setFailure makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
 // the place of any other. The calls that read its channels fail first, or they would take the end of those for the real one.
-func (s *supervisor) fail(failure error, urgent bool) bool {
+func (s *supervisor) setFailure(failure error, urgent bool) bool {
 	s.mu.Lock()
 	if s.ended.Load() {
 		s.mu.Unlock()
@@ -205,8 +205,8 @@ func (s *supervisor) pending(onlyUrgent bool) error {
 // Go returns the first error or a late one, if any. Those in between give up their tracebacks early.
 const exceptionsKept = 32
 
-// keep takes over the exception behind a failure, if there is one, until the call ends.
-func (s *supervisor) keep(failure error) {
+// ownException takes over the exception behind a failure, if there is one, until the call ends.
+func (s *supervisor) ownException(failure error) {
 	s.mu.Lock()
 	if python := pythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
 		s.exceptions = append(s.exceptions, python)
@@ -223,8 +223,8 @@ func (s *supervisor) keep(failure error) {
 	}
 }
 
-// keepIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
-func (s *supervisor) keepIfRoom(failure error) bool {
+// ownExceptionIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
+func (s *supervisor) ownExceptionIfRoom(failure error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	hasRoom := len(s.exceptions) < exceptionsKept/2 && !s.ended.Load()
@@ -234,13 +234,13 @@ func (s *supervisor) keepIfRoom(failure error) bool {
 	return hasRoom
 }
 
-// remember is keep for an exception that may outlive the call. Only the first is of interest.
-func (s *supervisor) remember(failure error) {
+// noteException is keep for an exception that may outlive the call. Only the first is of interest.
+func (s *supervisor) noteException(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if python := pythonErrorIn(failure); python != nil && s.remembered == nil && !s.ended.Load() {
+	if python := pythonErrorIn(failure); python != nil && s.noted == nil && !s.ended.Load() {
 		s.Use()
-		s.remembered = []*capsule.Error{python}
+		s.noted = []*capsule.Error{python}
 		core.CollectSoon(true)
 	}
 }
@@ -250,7 +250,7 @@ func (s *supervisor) finalError(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hasReturned = true
-	if !s.lasting.Load() {
+	if !s.isLeased.Load() {
 		s.ended.Store(true)
 	}
 	if s.failure != nil {
@@ -261,9 +261,9 @@ func (s *supervisor) finalError(failure error) error {
 	}
 	// Go code often wraps an error with %v, which keeps only its text.
 	if user, ok := failure.(*goFailure); ok && user.python == nil {
-		for _, python := range slices.Concat(s.exceptions, s.remembered) {
+		for _, python := range slices.Concat(s.exceptions, s.noted) {
 			if strings.Contains(user.message, python.Error()) {
-				return &goFailure{message: user.message, python: python, sticky: slices.Contains(s.remembered, python)}
+				return &goFailure{message: user.message, python: python, sticky: slices.Contains(s.noted, python)}
 			}
 		}
 		if r := s.replaced.Load(); r != nil && strings.Contains(user.message, r.inGo.Error()) {
@@ -273,13 +273,13 @@ func (s *supervisor) finalError(failure error) error {
 	return failure
 }
 
-// end lets go of the exceptions and the context variables.
-func (s *supervisor) end() {
+// release lets go of the exceptions and the context variables.
+func (s *supervisor) release() {
 	s.mu.Lock()
 	exceptions := s.exceptions
 	wasReleased := s.isReleased
 	s.ended.Store(true)
-	s.isReleased, s.exceptions, s.remembered, s.failure, s.inputs = true, nil, nil, nil, nil
+	s.isReleased, s.exceptions, s.noted, s.failure, s.inputs = true, nil, nil, nil, nil
 	s.unreported.Store(nil)
 	s.mu.Unlock()
 	s.End()
