@@ -22,7 +22,7 @@ func init() {
 	registerAs(describeFunction, builtin(":describe", "", describe, plainParam("key")))
 	Register(
 		builtin(":cancellation", "to_thread()", newCancellation),
-		builtin(":obey", "to_thread()", obey, plainParam("self")),
+		builtin(":obey", "to_thread()", setCancelScope, plainParam("self")),
 		builtin(":cancel", "to_thread()", cancelCalls, plainParam("self")),
 		builtin(":setenv", "os.environ", setVariable, plainParam("name"), plainParam("value")),
 		builtin(":exit", "exiting", prepareExit),

@@ -32,9 +32,9 @@ func (c *Call) takenContext() context.Context {
 
 // A cancellation ends the contexts of all the calls that one to_thread makes.
 type cancellation struct {
-	ctx    context.Context
-	cancel func()
-	heeded atomic.Bool
+	ctx      context.Context
+	cancel   func()
+	observed atomic.Bool
 }
 
 // cancellations has those that are in force, by Python's thread.
@@ -47,7 +47,7 @@ var (
 func (c *Call) outerContext() context.Context {
 	if cancellable.Load() > 0 {
 		if found, ok := cancellations.Load(c.frame.thread); ok {
-			found.(*cancellation).heeded.Store(true)
+			found.(*cancellation).observed.Store(true)
 			return found.(*cancellation).ctx
 		}
 	}
@@ -61,8 +61,8 @@ func newCancellation(c Conv) {
 	c.giveHandle(&cancellation{ctx: ctx, cancel: cancel}, false, facts.OpaqueClass, c.next)
 }
 
-// obey puts a cancellation in force on this thread, or with None ends that.
-func obey(c Conv) {
+// setCancelScope puts a cancellation in force on this thread, or with None ends that.
+func setCancelScope(c Conv) {
 	if c.arg(0).kind == kindNone {
 		cancellations.Delete(c.frame.thread)
 		cancellable.Add(-1)
@@ -76,7 +76,7 @@ func obey(c Conv) {
 func cancelCalls(c Conv) {
 	x := cancellationCodec.Arg(c.Call, 0)
 	x.cancel()
-	c.frame.result = boolValue(x.heeded.Load())
+	c.frame.result = boolValue(x.observed.Load())
 }
 
 // Interruptible runs a function that takes the context. Python handles signals only on its main thread, so the function gets
