@@ -106,8 +106,8 @@ func (b body) Position(index int) int {
 // IsLooped reports whether a parameter is a number for which the instance also takes a tensor.
 func (b body) IsLooped(t *analyse.Type) bool { return t.IsNumber() && b.Loops(b.In) }
 
-// Lanes returns the names of those parameters, and of the results.
-func (b body) Lanes() (names []string) {
+// Operands returns the names of those parameters, and of the results.
+func (b body) Operands() (names []string) {
 	for i, name := range numbered("a", len(b.In.Params)) {
 		if b.IsLooped(b.In.Params[i]) {
 			names = append(names, name)

@@ -14,41 +14,41 @@ import (
 )
 
 // A Row is a stretch of an array call along its last axis. Generated code runs the function on each element in turn, and
-// stops after one if [Beat] has changed.
+// stops after one if [Tick] has changed.
 type Row struct {
-	Lanes []Lane // for each operand
-	N     int
-	At    int // the element that is being worked on
-	Beat  uint32
+	Operands []StridedPtr // for each operand
+	N        int
+	At       int // the element that is being worked on
+	Tick     uint32
 }
 
-// A Lane is one operand's part of a Row.
-type Lane struct {
+// A StridedPtr is one operand's part of a Row.
+type StridedPtr struct {
 	first unsafe.Pointer
 	step  int
 }
 
 // At returns the address of element i.
-func (l Lane) At(i int) unsafe.Pointer { return unsafe.Add(l.first, i*l.step) }
+func (l StridedPtr) At(i int) unsafe.Pointer { return unsafe.Add(l.first, i*l.step) }
 
-// Beat counts up while any loop runs. Nothing says how long an element takes, so loops watch this rather than count elements
+// Tick counts up while any loop runs. Nothing says how long an element takes, so loops watch this rather than count elements
 // between looks at Python's signals.
-var Beat atomic.Uint32
+var Tick atomic.Uint32
 
-// beatEvery is long beside the 5 ms for which a look may wait for the GIL.
-const beatEvery = 50 * time.Millisecond
+// tickEvery is long beside the 5 ms for which a look may wait for the GIL.
+const tickEvery = 50 * time.Millisecond
 
 var (
 	loops   atomic.Int32 // that are running
-	beating atomic.Bool
+	ticking atomic.Bool
 )
 
-func keepBeating() {
-	if loops.Load() > 0 && !beating.Load() && beating.CompareAndSwap(false, true) {
-		time.AfterFunc(beatEvery, func() {
-			Beat.Add(1)
-			beating.Store(false)
-			keepBeating()
+func keepTicking() {
+	if loops.Load() > 0 && !ticking.Load() && ticking.CompareAndSwap(false, true) {
+		time.AfterFunc(tickEvery, func() {
+			Tick.Add(1)
+			ticking.Store(false)
+			keepTicking()
 		})
 	}
 }
@@ -75,7 +75,7 @@ type loop struct {
 func (c Conv) runLoop(l *loop, shape []int) {
 	loops.Add(1)
 	defer loops.Add(-1)
-	keepBeating()
+	keepTicking()
 	l.failedAt = l.size
 	if ctx := c.takenContext(); ctx != nil {
 		c.Interruptible(func() { c.drive(l, ctx, false) })
@@ -104,7 +104,7 @@ func (c Conv) runLoop(l *loop, shape []int) {
 func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	var interrupt error
 	defer l.stopped.Store(true) // for the helpers, if a failure elsewhere ends the wait for them
-	look := func() {
+	pollSignals := func() {
 		if takesSignals && interrupt == nil {
 			interrupt = c.checkSignals()
 		}
@@ -117,9 +117,9 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	if helpers := min(c.cores(), l.size) - 1; helpers > 0 {
 		// Small claims even out elements that differ in cost, and bound the work that follows a failure.
 		l.claim = min(max(l.size/(helpers+1)/16, 1), 1<<14)
-		l.workWith(helpers, look)
+		l.workWith(helpers, pollSignals)
 	} else {
-		l.work(look)
+		l.work(pollSignals)
 	}
 	if takesSignals {
 		c.Returned()
@@ -145,7 +145,7 @@ func (c Conv) cores() int {
 	return runtime.GOMAXPROCS(0)
 }
 
-func (l *loop) workWith(helpers int, look func()) {
+func (l *loop) workWith(helpers int, pollSignals func()) {
 	done := make(chan struct{}, helpers)
 	for range helpers {
 		go func() {
@@ -153,23 +153,23 @@ func (l *loop) workWith(helpers int, look func()) {
 			l.work(func() {})
 		}()
 	}
-	l.work(look)
-	ticker := time.NewTicker(beatEvery)
+	l.work(pollSignals)
+	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	for helpers > 0 {
 		select {
 		case <-done:
 			helpers--
 		case <-ticker.C:
-			look()
+			pollSignals()
 		}
 	}
 }
 
-// work claims elements until none is left, and calls look at each beat. A failure leaves the earlier claims to finish, so
+// work claims elements until none is left, and calls pollSignals at each tick. A failure leaves the earlier claims to finish, so
 // that it is known which element was the first to fail.
-func (l *loop) work(look func()) {
-	row := &Row{Lanes: make([]Lane, len(l.operands)), Beat: Beat.Load()}
+func (l *loop) work(pollSignals func()) {
+	row := &Row{Operands: make([]StridedPtr, len(l.operands)), Tick: Tick.Load()}
 	var from, to int
 	var returned error
 	failure := error(errGoexit)
@@ -186,13 +186,13 @@ func (l *loop) work(look func()) {
 					return
 				}
 			}
-			l.aim(row, from, to)
+			l.seekRow(row, from, to)
 			if returned = l.body(row); returned != nil {
 				return
 			}
-			if from += row.At + 1; row.Beat != Beat.Load() {
-				row.Beat = Beat.Load()
-				look()
+			if from += row.At + 1; row.Tick != Tick.Load() {
+				row.Tick = Tick.Load()
+				pollSignals()
 			}
 		}
 	})
@@ -207,8 +207,8 @@ func (l *loop) fail(at int, returned, failure error) {
 	}
 }
 
-// aim makes row the elements from one on, up to another or to the end of the last axis.
-func (l *loop) aim(row *Row, from, to int) {
+// seekRow makes row the elements from one on, up to another or to the end of the last axis.
+func (l *loop) seekRow(row *Row, from, to int) {
 	last := len(l.shape) - 1
 	outer, column := from/l.shape[last], from%l.shape[last]
 	row.At, row.N = 0, min(to-from, l.shape[last]-column)
@@ -217,6 +217,6 @@ func (l *loop) aim(row *Row, from, to int) {
 		for axis := last - 1; axis > 0; axis-- {
 			offset, rest = offset+rest%l.shape[axis]*steps[axis], rest/l.shape[axis]
 		}
-		row.Lanes[k] = Lane{unsafe.Add(l.operands[k].first, offset+rest*steps[0]), steps[last]}
+		row.Operands[k] = StridedPtr{unsafe.Add(l.operands[k].first, offset+rest*steps[0]), steps[last]}
 	}
 }
