@@ -22,8 +22,8 @@ func dispatch(f *frame) {
 		goroutine.Supervise(reporter{})
 		return
 	}
-	if hasListed() {
-		releaseListed()
+	if hasPendingReleases() {
+		releasePending()
 	}
 	c := cachedCall
 	if f.usesCachedCall == 0 {

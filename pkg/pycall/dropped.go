@@ -14,14 +14,14 @@ const listingTime = 100 * time.Millisecond
 func release(h handle) {
 	var x any
 	if h != 0 {
-		handles.Lock()
-		x = h.vacate()
-		handles.Unlock()
+		table.Lock()
+		x = h.dropReference()
+		table.Unlock()
 	}
-	if releaseListed(); dropped().wanted.CompareAndSwap(0, 1) {
+	if releasePending(); dropped().wanted.CompareAndSwap(0, 1) {
 		time.AfterFunc(listingTime, func() {
 			dropped().wanted.Store(0)
-			releaseListed()
+			releasePending()
 			// Their sizes are unknown, and one may have been the last to keep a callable.
 			core.CollectSoon(keptCallbacks().Load() > 0)
 		})
@@ -39,19 +39,19 @@ type stopper interface{ stopping() *stoppable }
 
 func (s *stoppable) stopping() *stoppable { return s }
 
-// hasListed reports whether C has listed handles that are yet to be released.
-func hasListed() bool {
+// hasPendingReleases reports whether C has listed handles that are yet to be released.
+func hasPendingReleases() bool {
 	d := dropped()
 	return d.listed.Load() != d.released.Load()
 }
 
-func releaseListed() {
+func releasePending() {
 	d := dropped()
-	handles.Lock()
+	table.Lock()
 	next, end := d.released.Load(), d.listed.Load()
 	for ; next != end; next++ {
-		handle(d.handles[next%uint32(len(d.handles))]).vacate()
+		handle(d.handles[next%uint32(len(d.handles))]).dropReference()
 	}
 	d.released.Store(end)
-	handles.Unlock()
+	table.Unlock()
 }

@@ -34,7 +34,7 @@ type slot struct {
 
 type chunk [chunkSlots]slot
 
-var handles struct {
+var table struct {
 	chunks atomic.Pointer[[]*chunk]
 
 	sync.Mutex // nothing waits under it, since constructors run with the GIL held
@@ -43,36 +43,36 @@ var handles struct {
 }
 
 func init() {
-	handles.chunks.Store(new([]*chunk))
+	table.chunks.Store(new([]*chunk))
 	core.ReleaseObject = func(h uintptr) { release(handle(h)) }
 }
 
-// issue gives a value a handle.
-func issue(x any, byValue bool) handle {
-	handles.Lock()
-	h := issueLocked(x, byValue)
-	handles.Unlock()
+// newHandle gives a value a handle.
+func newHandle(x any, byValue bool) handle {
+	table.Lock()
+	h := newHandleLocked(x, byValue)
+	table.Unlock()
 	return h
 }
 
-func issueLocked(x any, byValue bool) (h handle) {
+func newHandleLocked(x any, byValue bool) (h handle) {
 	const nextSerial = 1 << 32
-	if last := len(handles.free) - 1; last >= 0 {
-		h, handles.free = handles.free[last]+nextSerial, handles.free[:last]
+	if last := len(table.free) - 1; last >= 0 {
+		h, table.free = table.free[last]+nextSerial, table.free[:last]
 	} else {
-		if h = handle(handles.used) + nextSerial; handles.used%chunkSlots == 0 {
-			handles.chunks.Store(new(append(slices.Clip(*handles.chunks.Load()), new(chunk))))
+		if h = handle(table.used) + nextSerial; table.used%chunkSlots == 0 {
+			table.chunks.Store(new(append(slices.Clip(*table.chunks.Load()), new(chunk))))
 		}
-		handles.used++
+		table.used++
 	}
 	s := h.slot()
 	s.value, s.serial, s.live, s.byValue = x, h.serial(), true, byValue
 	return h
 }
 
-// issueMovable is issue for a pointer to a struct that may yet move. C finds the struct through its addressWord.
-func issueMovable(pointer reflect.Value, byValue bool) handle {
-	h := issue(pointer.Interface(), byValue)
+// newMovableHandle is issue for a pointer to a struct that may yet move. C finds the struct through its addressWord.
+func newMovableHandle(pointer reflect.Value, byValue bool) handle {
+	h := newHandle(pointer.Interface(), byValue)
 	h.slot().address = pointer.Pointer()
 	return h
 }
@@ -80,8 +80,8 @@ func issueMovable(pointer reflect.Value, byValue bool) handle {
 // moveTo points the object of such a handle at another struct.
 func (o *object) moveTo(pointer reflect.Value) {
 	o.Repoint(pointer.Interface())
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	s := o.handle.slot()
 	s.value = pointer.Interface()
 	atomic.StoreUintptr(&s.address, pointer.Pointer())
@@ -99,7 +99,7 @@ func (h handle) claim(byValue bool) any {
 
 // slot needs a handle that has been issued.
 func (h handle) slot() *slot {
-	return &(*handles.chunks.Load())[h.index()/chunkSlots][h.index()%chunkSlots]
+	return &(*table.chunks.Load())[h.index()/chunkSlots][h.index()%chunkSlots]
 }
 
 // object returns nil for a handle that has been released.
@@ -108,8 +108,8 @@ func (h handle) object() *object {
 	if o := s.object.Load(); o != nil && o.handle == h {
 		return o
 	}
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	if !s.live || s.serial != h.serial() {
 		return nil
 	} else if s.pending != 0 {
@@ -120,8 +120,8 @@ func (h handle) object() *object {
 	return s.object.Load()
 }
 
-// vacate drops Python's reference to a handle, and returns the value that it stood for. It needs the table's lock.
-func (h handle) vacate() any {
+// dropReference drops Python's reference to a handle, and returns the value that it stood for. It needs the table's lock.
+func (h handle) dropReference() any {
 	s := h.slot()
 	x, o := s.value, s.object.Load()
 	if o != nil && o.part != nil {
@@ -145,5 +145,5 @@ func (h handle) free() {
 		}
 	}
 	s.value, s.live = nil, false
-	handles.free = append(handles.free, h)
+	table.free = append(table.free, h)
 }

@@ -56,7 +56,7 @@ func inherit(c Conv) {
 		in = inheritItems(t, address, 1, false)
 		pointer = reflect.NewAt(t, in.at(address))
 	}
-	h := issueMovable(pointer, structs[class].byValue)
+	h := newMovableHandle(pointer, structs[class].byValue)
 	in.heirs = append(in.heirs, heir{h, address})
 	c.givePartHandle(h, pointer.Interface(), class, false, c.next) // since it may yet move
 }

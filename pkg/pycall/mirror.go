@@ -36,8 +36,8 @@ func evictEntry(m, key reflect.Value) {
 		return
 	}
 	of := original{m.UnsafePointer(), key.Interface()}
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	completeAll()
 	for p := byOriginal[of]; p != nil; p = byOriginal[of] {
 		p.refreshOwn()

@@ -48,8 +48,8 @@ func (t tenant) moveInto(variable reflect.Value) {
 
 // evictParts moves the parts in a span to copies of its variables, and returns those by index.
 func evictParts(s span) map[int]reflect.Value {
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	tenants := s.tenants()
 	if tenants == nil {
 		return nil
@@ -73,8 +73,8 @@ func evictParts(s span) map[int]reflect.Value {
 // carryParts moves the parts in a span of a container's elements, each into the variable that destination returns for
 // its index.
 func carryParts(container *part, s span, destination func(index int) reflect.Value) {
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.
 	tenants := slices.DeleteFunc(s.tenants(), func(t tenant) bool {
 		around := t.parent

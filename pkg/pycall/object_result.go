@@ -20,8 +20,8 @@ func (c Conv) giveObject(object unsafe.Pointer, out *value) {
 }
 
 func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
-	h := issue(x, byValue)
-	c.giveIssued(h, x, class, out)
+	h := newHandle(x, byValue)
+	c.giveReference(h, x, class, out)
 	if c.policy.origin != nil {
 		c.adopt(h.object())
 	} else if c.request != nil && c.request.HasRelatedResults() {
@@ -36,7 +36,7 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	return h
 }
 
-func (c Conv) giveIssued(h handle, x any, class int, out *value) {
+func (c Conv) giveReference(h handle, x any, class int, out *value) {
 	given := &allocate[reference](c.frame, 1)[0]
 	given.owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.frame.own(&given.owner)
@@ -66,7 +66,7 @@ func (c Conv) givePart(p *part, class int, out *value) {
 }
 
 func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool, out *value) *reference {
-	c.giveIssued(h, pointer, class, out)
+	c.giveReference(h, pointer, class, out)
 	given := out.reference()
 	given.isPart = 1
 	if locksAround {
@@ -79,7 +79,7 @@ func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool,
 
 // givePending gives a struct that is an element or an entry.
 func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
-	h, pointer := issuePending(at, byValue)
+	h, pointer := newPendingHandle(at, byValue)
 	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
 }
 
@@ -98,7 +98,7 @@ func (c Conv) partFor(at spot, live container, byValue bool) *part {
 type Handles struct{}
 
 // Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
-func (Handles) Register(_ string, pointer any) int64 { return int64(issue(pointer, false)) }
+func (Handles) Register(_ string, pointer any) int64 { return int64(newHandle(pointer, false)) }
 
 // zeroBytes bounds the memory of the structs that C keeps ready for one class.
 const zeroBytes = 1024
@@ -109,6 +109,6 @@ func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
 	for i := range items {
 		h := handle(construct())
-		c.forResult().giveIssued(h, h.claim(structs[class].byValue), class, &items[i])
+		c.forResult().giveReference(h, h.claim(structs[class].byValue), class, &items[i])
 	}
 }

@@ -74,8 +74,8 @@ var byPage = map[uintptr]*part{}
 
 // partAt returns a reference to the part for a spot. live is nil unless it is a container.
 func partAt(at spot, live container, byValue bool) *part {
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	first, known := at.find(live)
 	if known != nil {
 		known.refs++
@@ -87,7 +87,7 @@ func partAt(at spot, live container, byValue bool) *part {
 	if at.parent != nil {
 		at.parent.refs++
 	}
-	p := newPart(issueLocked(at.variable.Addr().Interface(), byValue), at, live, first)
+	p := newPart(newHandleLocked(at.variable.Addr().Interface(), byValue), at, live, first)
 	p.handle.slot().object.Store(&p.object)
 	return p
 }
@@ -179,15 +179,15 @@ func (p *part) release() {
 
 // drop is release for a caller that does not have the lock.
 func (p *part) drop() {
-	handles.Lock()
-	defer handles.Unlock()
+	table.Lock()
+	defer table.Unlock()
 	p.release()
 }
 
 // guardingMutex returns the one that guards the part where it was read, or nil.
 func (p *part) guardingMutex() *goMutex {
-	handles.Lock() // since the caller has yet to lock any object
-	defer handles.Unlock()
+	table.Lock() // since the caller has yet to lock any object
+	defer table.Unlock()
 	for ; p != nil; p = p.parent {
 		if p.mutex != nil && p.tie != untied {
 			return p.mutex
@@ -230,8 +230,8 @@ func (p *part) isCurrent() bool {
 }
 
 func (p *part) addSurroundings(t *objlock.Request, how *facts.Access) {
-	handles.Lock() // since nothing has a turn yet
-	defer handles.Unlock()
+	table.Lock() // since nothing has a turn yet
+	defer table.Unlock()
 	for ; p.parent != nil; p = p.parent {
 		t.Add(&p.parent.Object, how)
 	}

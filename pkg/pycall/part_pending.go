@@ -15,19 +15,19 @@ type pendingPart struct {
 
 var pending []pendingPart // a slot has its place here, plus one
 
-// issuePending returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
-func issuePending(at spot, byValue bool) (handle, any) {
+// newPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
+func newPendingHandle(at spot, byValue bool) (handle, any) {
 	if at.tie == asEntry {
 		at.variable = variableOf(at.variable)
 	}
 	pointer := at.variable.Addr().Interface()
-	handles.Lock()
-	h := issueLocked(pointer, byValue)
+	table.Lock()
+	h := newHandleLocked(pointer, byValue)
 	pending = append(pending, pendingPart{h, at.tie, at.parent, at.key})
 	s := h.slot()
 	s.pending, s.address = uint32(len(pending)), addressOf(at.variable)
 	at.parent.refs++
-	handles.Unlock()
+	table.Unlock()
 	return h, pointer
 }
 

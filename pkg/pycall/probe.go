@@ -26,8 +26,8 @@ var probing *hideout
 // reachedWithout reports for each of some targets whether Go can reach it in any other way than through that list,
 // or through the values of some handles.
 func reachedWithout[T any](targets *[]*T, hidden []handle) []bool {
-	handles.Lock() // so that nothing finds a slot empty
-	defer handles.Unlock()
+	table.Lock() // so that nothing finds a slot empty
+	defer table.Unlock()
 	addresses, hideoutAddress := prepareHiding(targets, hidden)
 	hide := func() {
 		for _, h := range probing.slots {
