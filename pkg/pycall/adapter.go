@@ -140,12 +140,12 @@ func (ad Adapter[X, E]) take(c Conv, a array, e elementType) X {
 	if ad.Watch != nil {
 		current = ad.Watch(x, v)
 	}
-	c.watch(a, func() []byte { return movedView(c, v, current()) })
+	c.trackReassignment(a, func() []byte { return reassignedView(c, v, current()) })
 	return x
 }
 
-// movedView returns the elements if the function pointed an argument at other memory.
-func movedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []byte {
+// reassignedView returns the elements if the function pointed an argument at other memory.
+func reassignedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []byte {
 	if given.Size() == 0 && now.Size() == 0 {
 		return nil
 	}

@@ -94,7 +94,7 @@ func (c Conv) packWritten(a array, original elements, why string) elements {
 	packed := c.packElements(original, why)
 	before := c.clone(packed)
 	c.deferWriteBack(func() {
-		if c.movedValues(a.record) == nil {
+		if c.reassignedValues(a.record) == nil {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
 		}
 	})
@@ -169,20 +169,20 @@ func (c Conv) storeBack(a array, to elements, now, before []byte) {
 // values then go back to the caller's array. That overwrites memory which another argument, a result or Go
 // itself may now refer to, so every such argument is read before any is stored.
 
-// moved has the values that are about to overwrite the memory of such arguments.
-type moved map[*core.Record][]byte
+// reassigned has the values that are about to overwrite the memory of such arguments.
+type reassigned map[*core.Record][]byte
 
-// watch notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
+// trackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
 // are where they were.
-func (c Conv) watch(a array, read func() []byte) {
-	all := stateOf[moved](c.Call)
+func (c Conv) trackReassignment(a array, read func() []byte) {
+	all := stateOf[reassigned](c.Call)
 	c.queue(returnedPhase, func() {
 		values := read()
 		if values == nil {
 			return
 		}
 		if *all == nil {
-			*all = moved{}
+			*all = reassigned{}
 		}
 		core.CountCopy()
 		(*all)[a.record] = values
@@ -195,9 +195,9 @@ func (c Conv) watch(a array, read func() []byte) {
 	})
 }
 
-// movedValues returns those for an argument, or nil if it has not moved.
-func (c Conv) movedValues(argument *core.Record) []byte {
-	if all := findState[moved](c.Call); all != nil {
+// reassignedValues returns those for an argument, or nil if it has not moved.
+func (c Conv) reassignedValues(argument *core.Record) []byte {
+	if all := findState[reassigned](c.Call); all != nil {
 		return (*all)[argument]
 	}
 	return nil
@@ -205,6 +205,6 @@ func (c Conv) movedValues(argument *core.Record) []byte {
 
 // isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
 func (c Conv) isAboutToBeOverwritten(p unsafe.Pointer) bool {
-	all := findState[moved](c.Call)
+	all := findState[reassigned](c.Call)
 	return all != nil && *all != nil && (*all)[c.lent.find(uintptr(p), uintptr(p)+1)] != nil
 }

@@ -123,13 +123,13 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *value, e elementType)
 	}
 	if c.param.Written {
 		before := slices.Clone(rows)
-		c.watch(a, func() []byte { return movedRows(c, rows, before) })
+		c.trackReassignment(a, func() []byte { return reassignedRows(c, rows, before) })
 	}
 	return rows
 }
 
-// movedRows returns the elements if the function swapped or replaced rows, as sorting does.
-func movedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []byte {
+// reassignedRows returns the elements if the function swapped or replaced rows, as sorting does.
+func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []byte {
 	if bytes.Equal(bytesOf(now), bytesOf(before)) {
 		return nil
 	}
