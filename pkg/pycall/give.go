@@ -39,9 +39,9 @@ func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
 	switch {
 	case b.first == nil:
 	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.first):
-		b = c.detach(b, flags, reusedMemory)
+		b = c.copyReused(b, flags, reusedMemory)
 	case c.policy.inCallback && c.wouldLoseWrites(b):
-		b = c.detach(b, flags, "torch has no negative strides")
+		b = c.copyReused(b, flags, "torch has no negative strides")
 	}
 	c.share(b, flags, out)
 }
@@ -56,8 +56,8 @@ const (
 	foreignMemory = "the memory is not Go's own, and nothing says how long it lasts"
 )
 
-// detach copies memory that may change or go while Python still holds it.
-func (c Conv) detach(b elements, flags dlpack.Flags, why string) elements {
+// copyReused copies memory that may change or go while Python still holds it.
+func (c Conv) copyReused(b elements, flags dlpack.Flags, why string) elements {
 	c.copied(why)
 	clone := c.clone(b)
 	if flags&dlpack.ReadOnly == 0 {
@@ -107,7 +107,7 @@ func (c Conv) share(b elements, flags dlpack.Flags, out *value) {
 		return
 	}
 	if b.first != nil && !memory.IsGos(b.first) {
-		c.shareCopy(c.detach(b, flags, foreignMemory), flags, out)
+		c.shareCopy(c.copyReused(b, flags, foreignMemory), flags, out)
 		return
 	}
 	r.Owner.Pin(b.first, extent.High-extent.Low)

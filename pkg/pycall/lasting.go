@@ -11,13 +11,13 @@ import (
 // An exception keeps its error, which Python may look into or pass back at any time. The analysis does not count that as keeping
 // an argument, or every parser would copy its input. So the error is searched for lent memory when it comes.
 
-// lasting returns an error that holds no lent memory, or nil if that cannot be made sure of.
-func (c Conv) lasting(err error) error {
+// withoutLoans returns an error that holds no lent memory, or nil if that cannot be made sure of.
+func (c Conv) withoutLoans(err error) error {
 	if !c.borrows() {
 		return err
 	}
-	s := salvage{Conv: c, seen: map[place]bool{}, budget: 100_000}
-	if s.detach(reflect.ValueOf(&err).Elem(), false); s.budget < 0 {
+	s := loanCopier{Conv: c, seen: map[place]bool{}, budget: 100_000}
+	if s.copyVariable(reflect.ValueOf(&err).Elem(), false); s.budget < 0 {
 		return nil
 	}
 	return err
@@ -30,22 +30,22 @@ func (c Conv) borrows() bool {
 	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
 }
 
-// A salvage replaces the lent slices and strings in a value by copies.
-type salvage struct {
+// A loanCopier replaces the lent slices and strings in a value by copies.
+type loanCopier struct {
 	Conv
 	seen   map[place]bool
 	budget int // of the values that it may yet look at; negative once it has given up
 }
 
-func (s *salvage) giveUp() { s.budget = -1 }
+func (s *loanCopier) giveUp() { s.budget = -1 }
 
-func (s *salvage) isLent(p unsafe.Pointer) bool {
+func (s *loanCopier) isLent(p unsafe.Pointer) bool {
 	address := uintptr(p)
 	return p != nil && (s.lent.find(address, address+1) != nil || !memory.IsGos(p) && s.mayBeLent(address, address+1))
 }
 
-// detach works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
-func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
+// copyVariable works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
+func (s *loanCopier) copyVariable(v reflect.Value, inError bool) (changed bool) {
 	if s.budget--; s.budget < 0 {
 		return false
 	}
@@ -56,12 +56,12 @@ func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
 		}
 	case reflect.Struct:
 		for i := 0; i < v.NumField() && !isView(t); i++ { // a view that has ended refuses to be read
-			changed = s.detach(fieldOf(v, i), isError(t)) || changed
+			changed = s.copyVariable(fieldOf(v, i), isError(t)) || changed
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
 			inner := variableOf(v.Elem())
-			if changed = s.detach(inner, inError); changed {
+			if changed = s.copyVariable(inner, inError); changed {
 				v.Set(inner)
 			}
 		}
@@ -71,18 +71,18 @@ func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
 		} else if s.isLent(v.UnsafePointer()) {
 			s.giveUp()
 		} else if memory.IsGos(v.UnsafePointer()) && s.isNew(v, 1) {
-			s.detach(v.Elem(), inError)
+			s.copyVariable(v.Elem(), inError)
 		}
 	case reflect.Slice:
 		if changed = v.Cap() > 0 && s.isLent(v.UnsafePointer()); changed {
 			v.Set(reflect.AppendSlice(reflect.MakeSlice(t, 0, v.Len()), v))
 		} else if s.isNew(v, v.Len()) {
-			s.detachItems(v)
+			s.copyItems(v)
 		}
 	case reflect.Array:
-		changed = s.detachItems(v)
+		changed = s.copyItems(v)
 	case reflect.Map:
-		s.detachEntries(v, inError || isError(t))
+		s.copyEntries(v, inError || isError(t))
 	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
 		if !v.IsNil() {
 			s.giveUp()
@@ -91,23 +91,23 @@ func (s *salvage) detach(v reflect.Value, inError bool) (changed bool) {
 	return changed
 }
 
-func (s *salvage) isNew(v reflect.Value, length int) bool {
+func (s *loanCopier) isNew(v reflect.Value, length int) bool {
 	at := place{v.Pointer(), length, v.Type()}
 	isNew := !s.seen[at]
 	s.seen[at] = true
 	return isNew
 }
 
-func (s *salvage) detachItems(v reflect.Value) (changed bool) {
+func (s *loanCopier) copyItems(v reflect.Value) (changed bool) {
 	_, areNumbers := dtypeOf(v.Type().Elem())
 	for i := 0; i < v.Len() && !areNumbers && s.budget >= 0; i++ {
-		changed = s.detach(v.Index(i), false) || changed
+		changed = s.copyVariable(v.Index(i), false) || changed
 	}
 	return changed
 }
 
-// detachEntries looks only into an error's own maps. Another thread may be writing any other, and to read it then is fatal.
-func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
+// copyEntries looks only into an error's own maps. Another thread may be writing any other, and to read it then is fatal.
+func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
 	if v.IsNil() || isScalarType(v.Type().Key()) && isScalarType(v.Type().Elem()) {
 		return
 	}
@@ -119,9 +119,9 @@ func (s *salvage) detachEntries(v reflect.Value, isOwn bool) {
 		return
 	}
 	for key, item := range v.Seq2() {
-		if s.detach(variableOf(key), false) {
+		if s.copyVariable(variableOf(key), false) {
 			s.giveUp()
-		} else if item = variableOf(item); s.detach(item, false) {
+		} else if item = variableOf(item); s.copyVariable(item, false) {
 			v.SetMapIndex(key, item)
 		}
 	}

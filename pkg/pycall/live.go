@@ -124,7 +124,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	isDetached := c.policy.reuse != nil && (c.policy.mustCopy || c.reuses())
 	switch {
 	case isDetached:
-		c.detachAll(variable)
+		c.deepCopy(variable)
 	case !c.canHold(variable):
 		variable.Set(cloneOf(variable))
 	}

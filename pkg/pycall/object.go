@@ -67,17 +67,17 @@ func (c Conv) giveValue(x any, fallback int, out *value) {
 	}
 	t := reflect.TypeOf(x)
 	if fallback < len(structs) && t == structs[fallback].pointer {
-		c.giveHandle(c.detachInside(x), false, fallback, out)
+		c.giveHandle(c.copyInside(x), false, fallback, out)
 	} else if class, ok := classOf[t]; ok {
-		c.givePointer(c.detachInside(x), class, out)
+		c.givePointer(c.copyInside(x), class, out)
 	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
-		c.giveHandle(c.detachInside(x), false, fallback, out)
+		c.giveHandle(c.copyInside(x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
 		c.giveOwnLive(variableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		c.giveHandle(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true, class.number, out)
+		c.giveHandle(variableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.number, out)
 	}
 }
 
@@ -130,7 +130,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 	byValue := func() bool { return class < len(structs) && structs[class].byValue }
 	share := func(c Conv, p *T, out *value) {
 		if c.reuses() {
-			c.detachAt(reflect.ValueOf(p).Elem())
+			c.copyAt(reflect.ValueOf(p).Elem())
 		}
 		c.giveHandle(p, byValue(), class, out)
 	}

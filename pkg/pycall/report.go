@@ -17,7 +17,7 @@ func failureOf(c Conv, err error) *goFailure {
 	f.python, _ = errors.AsType[*capsule.Error](err)
 	_, f.sticky = errors.AsType[stickyError](err)
 	if errorsGoBack && f.python == nil {
-		f.kept = c.lasting(err)
+		f.kept = c.withoutLoans(err)
 	}
 	return f
 }

@@ -12,13 +12,13 @@ import (
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
 // Python gets copies of that, so that the values which it keeps stay right.
 
-// detachInside returns x without the memory that Go reuses.
-func (c Conv) detachInside(x any) any {
+// copyInside returns x without the memory that Go reuses.
+func (c Conv) copyInside(x any) any {
 	if !c.reuses() {
 		return x
 	}
 	v := variableOf(reflect.ValueOf(x))
-	c.detachAt(v)
+	c.copyAt(v)
 	return v.Interface()
 }
 
@@ -27,18 +27,18 @@ func (c Conv) reuses() bool {
 	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
 }
 
-// detachAt replaces the reused memory in a variable by copies.
-func (c Conv) detachAt(v reflect.Value) {
+// copyAt replaces the reused memory in a variable by copies.
+func (c Conv) copyAt(v reflect.Value) {
 	if c.reuses() {
-		c.detachAll(v)
+		c.deepCopy(v)
 	}
 }
 
-func (c Conv) detachAll(v reflect.Value) {
-	(&detacher{Conv: c, copies: map[place]reflect.Value{}}).detach(v)
+func (c Conv) deepCopy(v reflect.Value) {
+	(&deepCopier{Conv: c, copies: map[place]reflect.Value{}}).copyVariable(v)
 }
 
-type detacher struct {
+type deepCopier struct {
 	Conv
 	copies   map[place]reflect.Value
 	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
@@ -46,11 +46,11 @@ type detacher struct {
 
 // storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
 // those to a yielded pointer before the sequence goes on.
-func (d *detacher) storesBack() bool {
+func (d *deepCopier) storesBack() bool {
 	return d.policy.inCallback || d.isShared && d.policy.edits != nil
 }
 
-func (d *detacher) later(store func()) {
+func (d *deepCopier) later(store func()) {
 	if d.policy.inCallback {
 		d.deferWriteBack(store)
 	} else {
@@ -58,26 +58,26 @@ func (d *detacher) later(store func()) {
 	}
 }
 
-func (d *detacher) detach(v reflect.Value) {
+func (d *deepCopier) copyVariable(v reflect.Value) {
 	switch t := v.Type(); v.Kind() {
 	case reflect.Struct:
 		if isView(t) {
-			d.detachView(v)
+			d.copyView(v)
 			return
 		}
 		for i := range v.NumField() {
-			d.detach(fieldOf(v, i))
+			d.copyVariable(fieldOf(v, i))
 		}
 	case reflect.Array:
 		if _, numbers := dtypeOf(t.Elem()); !numbers {
 			for i := range v.Len() {
-				d.detach(v.Index(i))
+				d.copyVariable(v.Index(i))
 			}
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
 			inner := variableOf(v.Elem())
-			d.detach(inner)
+			d.copyVariable(inner)
 			v.Set(inner)
 		}
 	case reflect.Pointer:
@@ -98,7 +98,7 @@ func (d *detacher) detach(v reflect.Value) {
 }
 
 // replace points v at a copy: the one made earlier for that place, or else the given one, once filled.
-func (d *detacher) replace(v reflect.Value, at place, fresh reflect.Value, fill func(to, from reflect.Value)) {
+func (d *deepCopier) replace(v reflect.Value, at place, fresh reflect.Value, fill func(to, from reflect.Value)) {
 	if _, done := d.copies[at]; !done {
 		d.copies[at] = fresh
 		fill(fresh, variableOf(v))
@@ -106,23 +106,23 @@ func (d *detacher) replace(v reflect.Value, at place, fresh reflect.Value, fill 
 	v.Set(d.copies[at])
 }
 
-func (d *detacher) fillPointer(to, from reflect.Value) {
+func (d *deepCopier) fillPointer(to, from reflect.Value) {
 	wasShared := d.isShared
 	d.isShared = wasShared || !isTensorPackage(from.Type().Elem().PkgPath())
 	d.fillVariable(to.Elem(), from.Elem())
 	d.isShared = wasShared
 }
 
-func (d *detacher) fillVariable(to, from reflect.Value) {
+func (d *deepCopier) fillVariable(to, from reflect.Value) {
 	to.Set(from)
-	d.detach(to)
+	d.copyVariable(to)
 	if d.storesBack() {
 		before := variableOf(to)
 		d.later(func() { mergeChanges(from, to, before) })
 	}
 }
 
-func (d *detacher) fillSlice(to, from reflect.Value) {
+func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	dt, numbers := dtypeOf(from.Type().Elem())
 	if !numbers {
 		for i := range from.Len() {
@@ -143,11 +143,11 @@ func (d *detacher) fillSlice(to, from reflect.Value) {
 	}
 }
 
-func (d *detacher) fillMap(to, from reflect.Value) {
+func (d *deepCopier) fillMap(to, from reflect.Value) {
 	before := reflect.MakeMapWithSize(from.Type(), from.Len())
 	for key, x := range from.Seq2() {
 		x = variableOf(x)
-		d.detach(x)
+		d.copyVariable(x)
 		to.SetMapIndex(key, x)
 		before.SetMapIndex(key, x)
 	}
@@ -168,11 +168,11 @@ func (d *detacher) fillMap(to, from reflect.Value) {
 	})
 }
 
-func (d *detacher) detachView(v reflect.Value) {
+func (d *deepCopier) copyView(v reflect.Value) {
 	t := v.Interface().(view).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
-		b := d.Conv.detach(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
+		b := d.Conv.copyReused(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
 		setView(v, b.first, slices.Clone(b.dims))
 	}
 }

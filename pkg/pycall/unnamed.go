@@ -25,7 +25,7 @@ func Unnamed(name string, class int) *Codec[any] {
 			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {
-				c.giveHandle(variableOf(reflect.ValueOf(c.detachInside(x))).Addr().Interface(), true, class, out)
+				c.giveHandle(variableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}
