@@ -31,7 +31,7 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 			return x
 		}
 		if ad.Empty != nil && c.param.Written && (v.kind == kindNone || c.hostArray(v, e).extent.Size == 0) {
-			return ad.toBeSized(c, v, e)
+			return ad.takeOutParam(c, v, e)
 		}
 		return ad.take(c, c.hostArray(v, e), e)
 	}}
@@ -41,7 +41,7 @@ func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
 	if isNil(x) {
 		return
 	}
-	if all := findState[[]*sized](c.Call); all != nil {
+	if all := findState[[]*outParam](c.Call); all != nil {
 		for _, s := range *all {
 			s.given = s.given || s.x == any(x)
 		}
@@ -53,19 +53,19 @@ func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
 	}
 }
 
-// A sized is an empty argument that the function may size. No array can follow that, so it becomes a result.
-type sized struct {
+// An outParam is an empty argument that the function may size. No array can follow that, so it becomes a result.
+type outParam struct {
 	x     any
 	given bool                  // it is one already
 	give  func(out *value) bool // if it was sized
 }
 
-func (ad Adapter[X, E]) toBeSized(c Conv, v *value, e elementType) X {
-	x, all := ad.Empty(), stateOf[[]*sized](c.Call)
+func (ad Adapter[X, E]) takeOutParam(c Conv, v *value, e elementType) X {
+	x, all := ad.Empty(), stateOf[[]*outParam](c.Call)
 	if *all == nil {
-		c.queue(addResultsPhase, func() { c.giveSized(*all) })
+		c.queue(addResultsPhase, func() { c.giveOutParams(*all) })
 	}
-	*all = append(*all, &sized{x: x, give: func(out *value) bool {
+	*all = append(*all, &outParam{x: x, give: func(out *value) bool {
 		if now, _ := ad.Unwrap(x); now.Size() > 0 {
 			ad.give(c.withParam(nil), x, out)
 			return true
@@ -78,8 +78,8 @@ func (ad Adapter[X, E]) toBeSized(c Conv, v *value, e elementType) X {
 	return x
 }
 
-// giveSized adds those arguments after the results.
-func (c Conv) giveSized(params []*sized) {
+// giveOutParams adds those arguments after the results.
+func (c Conv) giveOutParams(params []*outParam) {
 	result := &c.frame.result
 	all := []value{*result}
 	if result.kind == kindNone || result.kind == kindTuple {
