@@ -47,7 +47,7 @@ var (
 	// Records is a slice of arrays or structs that hold only numbers.
 	Records = add(Mapping{
 		Match: isRecords, Inner: element, Memory: Elements | Items, Base: "list", InAny: Reflected,
-		Codec:   "pycall.Records[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
+		Codec:   "pycall.StructSlice[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
 		Accepts: tensorOrList, Gives: "{{if .IsGrid}}" + arrayOut + "{{else}}" + List.Gives + "{{end}}",
 	})
 

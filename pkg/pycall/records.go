@@ -13,9 +13,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// Records converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
+// StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
 // gives a list, unless it is a grid or a directive asks for an array.
-func Records[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
+func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
 	list, l := List[S](elem), layoutOf(reflect.TypeFor[E](), names)
 	isArray := func(c Conv) bool { return isGrid || c.directed().Array }
 	return &Codec[S]{
