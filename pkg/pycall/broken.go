@@ -9,9 +9,9 @@ import (
 // This file deals with what a function leaves behind when it is cut short: goroutines that have its arguments, and objects
 // that are half changed or locked. A change is known from the analysis. A lock shows only when a later call waits for it.
 
-// clearUp follows a function that was cut short, or one of whose goroutines was. It returns the wound, or nil if no
+// afterCutShort follows a function that was cut short, or one of whose goroutines was. It returns the incident, or nil if no
 // object has one, and whether goroutines still have the arguments.
-func (c *Call) clearUp(failure error) (w *wound, isAbandoned bool) {
+func (c *Call) afterCutShort(failure error) (w *incident, isAbandoned bool) {
 	s, isAtRest := c.own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
@@ -31,9 +31,9 @@ func (c *Call) clearUp(failure error) (w *wound, isAbandoned bool) {
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
 			if w == nil {
-				w = newWound(failure, c.fn.Label)
+				w = newIncident(failure, c.fn.Label)
 			}
-			w.inflict(u.Object, breaks)
+			w.recordDamage(u.Object, breaks)
 		}
 	}
 	if w != nil {

@@ -58,7 +58,7 @@ func (c *Call) Returned() {
 	c.goroutine.SetAway(true)
 	c.inFunction = false
 	if c.request != nil && isAnyDamaged() {
-		clearSuspicion(c.request.Uses)
+		forgetLockDamage(c.request.Uses)
 	}
 }
 

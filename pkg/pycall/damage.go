@@ -15,9 +15,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A damage is what a wound has done to one Go value.
+// A damage is what an incident has done to one Go value.
 type damage struct {
-	*wound
+	*incident
 	key      damageKey
 	target   weak.Pointer[byte] // tells it from a later value at the same address
 	isBroken atomic.Bool        // otherwise it may be locked
@@ -55,12 +55,12 @@ func damageOf(o *objlock.Object) *damage {
 	return nil
 }
 
-// inflict records the wound, unless the object is broken already.
-func (w *wound) inflict(o *objlock.Object, breaks bool) {
+// recordDamage records the incident, unless the object is broken already.
+func (w *incident) recordDamage(o *objlock.Object, breaks bool) {
 	d := damageOf(o)
 	if d == nil || !d.isBroken.Load() && breaks {
 		place, key := anchorOf(o)
-		d = &damage{wound: w, key: key, target: weak.Make(place)}
+		d = &damage{incident: w, key: key, target: weak.Make(place)}
 		damaged.count.Add(1)
 		if old, ok := damaged.by.Swap(key, d); ok {
 			old.(*damage).uncount()
@@ -92,7 +92,7 @@ func (d *damage) uncount() {
 }
 
 func (d *damage) failure(label string) error {
-	return &brokenFailure{label + ": an earlier failure has left the object half changed or locked", d.wound}
+	return &brokenFailure{label + ": an earlier failure has left the object half changed or locked", d.incident}
 }
 
 // refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
@@ -111,8 +111,8 @@ func refuseIfBroken(o *objlock.Object, label string) {
 	}
 }
 
-// clearSuspicion follows a function that has returned, and so has got the locks that it wanted.
-func clearSuspicion(uses []objlock.Use) {
+// forgetLockDamage follows a function that has returned, and so has got the locks that it wanted.
+func forgetLockDamage(uses []objlock.Use) {
 	for _, u := range uses {
 		if u.Mode&facts.LeavesLock == 0 {
 			continue

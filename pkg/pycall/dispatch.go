@@ -100,9 +100,9 @@ func (c *Call) run() {
 func finish(c *Call, failure error) (isAbandoned bool) {
 	d, s := c.ensureDeferred(), c.own
 	s.Settle()
-	var wound *wound
+	var incident *incident
 	if c.inFunction || s.Failure() != nil {
-		wound, isAbandoned = c.clearUp(cmp.Or(s.pending(false), failure))
+		incident, isAbandoned = c.afterCutShort(cmp.Or(s.pending(false), failure))
 	}
 
 	failure = c.writeBack(failure)
@@ -126,7 +126,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 
 	if failure != nil {
 		c.report(failure)
-		c.showWound(wound)
+		c.showIncident(incident)
 	}
 	if s.IsUsed() {
 		c.retire(failure == nil)

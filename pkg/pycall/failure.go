@@ -96,23 +96,23 @@ func (f exitFailure) Error() string { return fmt.Sprintf("Go called os.Exit(%d)"
 // errGoexit is for a goroutine of ours that leads no call.
 var errGoexit = &goFailure{message: "the goroutine called runtime.Goexit", stack: "(no stack)"}
 
-// A wound is one such failure. Its exception may lead back to the objects, so Python keeps that, by number.
-type wound struct {
+// An incident is one such failure. Its exception may lead back to the objects, so Python keeps that, by number.
+type incident struct {
 	number int
 	cause  error
 }
 
-var wounds atomic.Int64
+var incidents atomic.Int64
 
-// newWound numbers the failure of the function with some label.
-func newWound(failure error, label string) *wound {
-	return &wound{int(wounds.Add(1)), summary(failure, label)}
+// newIncident numbers the failure of the function with some label.
+func newIncident(failure error, label string) *incident {
+	return &incident{int(incidents.Add(1)), summary(failure, label)}
 }
 
 // A brokenFailure is a BrokenError.
 type brokenFailure struct {
-	message string
-	wound   *wound
+	message  string
+	incident *incident
 }
 
 func (f *brokenFailure) Error() string { return f.message }
@@ -121,7 +121,7 @@ func (f *brokenFailure) Error() string { return f.message }
 func summary(failure error, label string) error {
 	switch f := failure.(type) {
 	case *brokenFailure:
-		return &brokenFailure{f.message, &wound{cause: summary(f.wound.cause, label), number: f.wound.number}}
+		return &brokenFailure{f.message, &incident{cause: summary(f.incident.cause, label), number: f.incident.number}}
 	case *goFailure:
 		return &goFailure{message: f.message, class: f.class, stack: f.stack, label: cmp.Or(f.label, label)}
 	}

@@ -12,7 +12,7 @@ type frame struct {
 	free, end, chunks        uintptr
 	owners, args, updates    uintptr
 	result                   value
-	thread, context, wounded uintptr
+	thread, context, damaged uintptr
 	function                 uint32
 	form                     facts.Form
 	hasAxes, noCopies        uint32

@@ -134,11 +134,11 @@ static int copy_context(dlg_frame *frame) {
     return frame->context ? 0 : -1;
 }
 
-// note_wound lets the objects that a failure has damaged keep its exception.
-static void note_wound(dlg_frame *frame, PyObject *where) {
+// note_damage lets the objects that a failure has damaged keep its exception.
+static void note_damage(dlg_frame *frame, PyObject *where) {
     PyObject *exception = dlg_take_exception();
-    PyObject *wounded = dlg_convert(frame->wounded, where);
-    if (!wounded || dlg_status(DLG_CALL(note_wound, "(ON)", exception, wounded)) < 0) {
+    PyObject *damaged = dlg_convert(frame->damaged, where);
+    if (!damaged || dlg_status(DLG_CALL(note_wound, "(ON)", exception, damaged)) < 0) {
         PyErr_Clear(); // the exception matters more
     }
     dlg_raise(exception);
@@ -186,8 +186,8 @@ PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyOb
         if (!frame.started || note_changes(s, frame.args) == 0) {
             result = dlg_finish(&frame, s->label);
         }
-        if (frame.wounded && !result) {
-            note_wound(&frame, s->label);
+        if (frame.damaged && !result) {
+            note_damage(&frame, s->label);
         }
         Py_XDECREF(frame.context);
     }

@@ -82,7 +82,7 @@ typedef struct {
     dlg_value result;
     PyThreadState *thread; // only to tell callers apart
     PyObject *context; // a copy of the caller's variables if the call may call Python, unless Go has taken it
-    dlg_value *wounded; // after a failure that has damaged objects, the arguments for note_wound; or null
+    dlg_value *damaged; // after a failure that has damaged objects, the arguments for note_wound; or null
     uint32_t function;
     uint32_t form;     // of the arrays that it gives, once that is known
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
@@ -213,7 +213,7 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->result = (dlg_value){0};
     frame->thread = NULL;
     frame->context = NULL;
-    frame->wounded = NULL;
+    frame->damaged = NULL;
     frame->function = function;
     frame->form = frame->has_axes = frame->has_parts = frame->has_python = frame->arity = 0;
     frame->no_copies = frame->depth = frame->cached_call = frame->started = frame->failed = 0;

@@ -74,7 +74,7 @@ func (c Conv) describeFailure(failure error, result *value) {
 			out[1] = intValue(int(special))
 		case *brokenFailure:
 			f.text(&out[0], "BrokenError")
-			c.describeCause(special.wound, &out[6])
+			c.describeCause(special.incident, &out[6])
 		}
 		return
 	}
@@ -101,8 +101,8 @@ func (c Conv) describeFailure(failure error, result *value) {
 	}
 }
 
-// describeCause gives the number of a wound, and its exception or a description of that.
-func (c Conv) describeCause(w *wound, out *value) {
+// describeCause gives the number of an incident, and its exception or a description of that.
+func (c Conv) describeCause(w *incident, out *value) {
 	parts := c.frame.sequence(out, kindTuple, 2)
 	parts[0] = intValue(w.number)
 	if exception := exceptionOf(raisedAgain(w.cause)); exception != nil {
@@ -112,15 +112,15 @@ func (c Conv) describeCause(w *wound, out *value) {
 	}
 }
 
-// showWound asks Python to have the damaged arguments keep the exception.
-func (c *Call) showWound(w *wound) {
+// showIncident asks Python to have the damaged arguments keep the exception.
+func (c *Call) showIncident(w *incident) {
 	if w == nil || c.forXLA() {
 		return
 	}
 	var sources []uintptr
 	c.eachObject(func(v *value, o *object) {
 		_, isIterator := o.Value.(stopper)
-		if d := damageOf(&o.Object); isIterator || d != nil && d.wound == w {
+		if d := damageOf(&o.Object); isIterator || d != nil && d.incident == w {
 			sources = append(sources, v.source)
 		}
 	})
@@ -130,5 +130,5 @@ func (c *Call) showWound(w *wound) {
 	for i, source := range sources {
 		c.forResult().giveObject(borrow(source).Detach(), &items[1+i])
 	}
-	c.frame.wounded = uintptr(unsafe.Pointer(shown))
+	c.frame.damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -21,7 +21,7 @@ func (reporter) Goexited() error {
 func (reporter) Summary(failure error) error { return summary(failure, anyGoroutine.Label) }
 
 func (reporter) Stranded(cause error) error {
-	return &brokenFailure{"the call would wait for ever for a goroutine that an earlier failure has ended", &wound{cause: cause}}
+	return &brokenFailure{"the call would wait for ever for a goroutine that an earlier failure has ended", &incident{cause: cause}}
 }
 
 // anyGoroutine stands in messages for the function of a failure that has no call.
