@@ -27,8 +27,8 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	} else if c.request != nil && c.request.HasRelatedResults() {
 		c.request.Relate(&h.object().Object)
 	}
-	if c.receiver != nil && c.receiver.servants.Load() != nil {
-		h.object().servants.Store(c.receiver.servants.Load()) // as a pool's serve its futures
+	if c.receiver != nil && c.receiver.background.Load() != nil {
+		h.object().background.Store(c.receiver.background.Load()) // as a pool's serve its futures
 	}
 	if settings := c.settingsOfResults(); settings != nil {
 		h.object().settings.Store(settings)

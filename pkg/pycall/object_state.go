@@ -16,24 +16,24 @@ type object struct {
 	byValue        bool   // an interface holds the struct, and not that pointer
 	part           *part  // that it is, or nil
 
-	servants atomic.Pointer[[]*goroutine.Crew]
-	settings atomic.Pointer[[]string] // the package variables that it is, or is part of
+	background atomic.Pointer[[]*goroutine.Crew]
+	settings   atomic.Pointer[[]string] // the package variables that it is, or is part of
 }
 
-// servantsKept bounds the cost of an object that starts a lasting goroutine in each call. The first are most often its own.
-const servantsKept = 16
+// backgroundKept bounds the cost of an object that starts a lasting goroutine in each call. The first are most often its own.
+const backgroundKept = 16
 
-func (o *object) addServant(crew *goroutine.Crew) {
+func (o *object) addBackground(crew *goroutine.Crew) {
 	for isStored := false; !isStored; {
-		old := o.servants.Load()
+		old := o.background.Load()
 		all := slices.DeleteFunc(slices.Clone(o.crews()), func(other *goroutine.Crew) bool { return !other.HasMembers() && !other.HasLost() })
-		all = append(all[:min(len(all), servantsKept-1)], crew)
-		isStored = o.servants.CompareAndSwap(old, &all)
+		all = append(all[:min(len(all), backgroundKept-1)], crew)
+		isStored = o.background.CompareAndSwap(old, &all)
 	}
 }
 
 func (o *object) crews() []*goroutine.Crew {
-	if all := o.servants.Load(); all != nil {
+	if all := o.background.Load(); all != nil {
 		return *all
 	}
 	return nil

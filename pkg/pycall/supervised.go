@@ -21,17 +21,17 @@ func (c *Call) eachObject(visit func(v *value, o *object)) {
 	}
 }
 
-// leaveServants tells the call's arguments and results of its crew.
-func (c *Call) leaveServants() {
+// noteBackground tells the call's arguments and results of its crew.
+func (c *Call) noteBackground() {
 	crew := &c.own.Crew
-	c.eachObject(func(_ *value, o *object) { o.addServant(crew) })
+	c.eachObject(func(_ *value, o *object) { o.addBackground(crew) })
 	results := []value{c.frame.result}
 	if c.frame.result.kind == kindTuple {
 		results = c.frame.result.items()
 	}
 	for _, v := range results {
 		if v.kind == kindObject {
-			handle(v.reference().owner.Ref).object().addServant(crew)
+			handle(v.reference().owner.Ref).object().addBackground(crew)
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (c *Call) supervisor() *supervisor {
 func (c *Call) retire(succeeded bool) {
 	s := c.own
 	if succeeded && s.HasMembers() {
-		c.leaveServants()
+		c.noteBackground()
 	}
 	if succeeded && s.hasLeases() {
 		c.leaseToObjects()
@@ -84,7 +84,7 @@ func (c running) label() string { return c.fn.Label }
 
 func (c running) lockRequest() *objlock.Request { return c.request }
 
-func (c running) servants() (found []*goroutine.Crew) {
+func (c running) backgroundCrews() (found []*goroutine.Crew) {
 	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
 	return found
 }

@@ -50,7 +50,7 @@ type supervisor struct {
 type supervised interface {
 	label() string                 // of its function, for messages
 	lockRequest() *objlock.Request // nil if it has made none
-	servants() []*goroutine.Crew
+	backgroundCrews() []*goroutine.Crew
 }
 
 func newSupervisor(c supervised) *supervisor {
@@ -291,12 +291,12 @@ func (s *supervisor) release() {
 	}
 }
 
-// Servants returns the crews that serve the call's objects.
-func (s *supervisor) Servants() []*goroutine.Crew {
+// BackgroundCrews returns the crews that serve the call's objects.
+func (s *supervisor) BackgroundCrews() []*goroutine.Crew {
 	if s.call == nil {
 		return nil
 	}
-	return s.call.servants()
+	return s.call.backgroundCrews()
 }
 
 // roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.

@@ -40,8 +40,8 @@ type crewFailure struct {
 type Call interface {
 	// Fail makes the call raise, and reports whether it is still running. With isOwn, it takes the failure over.
 	Fail(failure error, isOwn bool) bool
-	// Servants returns the crews that earlier calls have left running for its objects.
-	Servants() []*Crew
+	// BackgroundCrews returns the crews that earlier calls have left running for its objects.
+	BackgroundCrews() []*Crew
 	// SuspectLock returns what to raise if an earlier failure has left one of its objects locked, or nil if none can have.
 	SuspectLock() func() error
 	// MayOthersUnlock reports whether another call may be holding a lock in its objects.

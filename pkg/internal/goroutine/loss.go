@@ -58,7 +58,7 @@ func (c *Crew) hasSentTo(other *Crew) bool {
 
 // reliesOn reports whether another crew may be working for this one's leader.
 func (c *Crew) reliesOn(other *Crew) bool {
-	return c.hasSentTo(other) || slices.Contains(c.Call.Servants(), other)
+	return c.hasSentTo(other) || slices.Contains(c.Call.BackgroundCrews(), other)
 }
 
 // lossesReliedOn returns those of the crews that may be working for this one's leader.
@@ -72,7 +72,7 @@ func (c *Crew) lossesReliedOn() (found []*loss) {
 			found = append(found, l)
 		}
 	}
-	for _, servant := range c.Call.Servants() {
+	for _, servant := range c.Call.BackgroundCrews() {
 		if l := servant.loss.Load(); l != nil {
 			found = append(found, l)
 		}

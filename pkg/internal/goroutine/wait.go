@@ -181,7 +181,7 @@ func (c *Crew) doubt(w waiting) (isInDoubt bool, failure func() error) {
 	if slices.ContainsFunc(losses, func(l *loss) bool { return isBusy(l.crew) }) {
 		return true, nil
 	}
-	if w.isLock && (c.Call.MayOthersUnlock() || slices.ContainsFunc(c.Call.Servants(), isBusy)) {
+	if w.isLock && (c.Call.MayOthersUnlock() || slices.ContainsFunc(c.Call.BackgroundCrews(), isBusy)) {
 		return true, nil
 	}
 	return true, failure
