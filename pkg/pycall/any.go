@@ -23,7 +23,7 @@ func Any[T any]() *Codec[T] {
 		},
 	}
 	k.forKeys = keysOfAny[T]()
-	k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
+	k.hold = func(c Conv, at location, out *value) { c.holdBoxed(at, k, out) }
 	return k
 }
 

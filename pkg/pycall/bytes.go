@@ -24,7 +24,7 @@ func ByteArray[A any]() *Codec[A] {
 		},
 		contents: array.contents,
 	}
-	k.hold = func(c Conv, at spot, out *value) {
+	k.hold = func(c Conv, at location, out *value) {
 		if c.wantsBytesAsArray(named) {
 			array.hold(c, at, out)
 		} else {

@@ -83,7 +83,7 @@ func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 		}
 	}
 	if hold := k.hold; hold != nil {
-		named.hold = func(c Conv, at spot, out *value) {
+		named.hold = func(c Conv, at location, out *value) {
 			hold(c, at, out)
 			c.setClass(out, class, mayBeTensor)
 		}

@@ -9,8 +9,8 @@ type Codec[T any] struct {
 	share func(c Conv, p *T, out *value)   // gives *p itself
 	store func(c Conv, x T, v *value) bool // puts x into the object that v came from, if that can take it
 
-	hold    func(c Conv, at spot, out *value) // gives a variable that Go goes on holding; nil if any copy will do
-	forKeys *Codec[T]                         // serves in its place for the keys of a map; nil if it serves itself
+	hold    func(c Conv, at location, out *value) // gives a variable that Go goes on holding; nil if any copy will do
+	forKeys *Codec[T]                             // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
 	contents *contents

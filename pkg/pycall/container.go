@@ -64,7 +64,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
 	isHeld := c.request != nil && c.request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
-			elem.giveHeld(c, spot{variable: reflect.ValueOf(&s[i]).Elem(), tie: asField}, &out[i])
+			elem.giveHeld(c, location{variable: reflect.ValueOf(&s[i]).Elem(), link: asField}, &out[i])
 		} else {
 			elem.share(c, &s[i], &out[i])
 		}

@@ -19,7 +19,7 @@ type contents struct {
 type itemCodec interface {
 	takeInto(c Conv, v *value, variable reflect.Value)
 	giveFrom(c Conv, variable reflect.Value, out *value)
-	giveHeld(c Conv, at spot, out *value)
+	giveHeld(c Conv, at location, out *value)
 }
 
 func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
@@ -41,7 +41,7 @@ func (k *Codec[T]) giveFrom(c Conv, variable reflect.Value, out *value) {
 	k.ToPython(c, *x, out)
 }
 
-func (k *Codec[T]) giveHeld(c Conv, at spot, out *value) {
+func (k *Codec[T]) giveHeld(c Conv, at location, out *value) {
 	if k.hold != nil {
 		k.hold(c, at, out)
 	} else {
@@ -58,7 +58,7 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if c.fn.Returns.Optional && isNilContainer(variable.Interface()) {
 		return
 	}
-	at := spot{variable: variable, tie: asField}
+	at := location{variable: variable, link: asField}
 	// A field that is promoted through a pointer is not inside the receiver.
 	if o := c.receiver; o != nil && o.part != nil && spanAt(o.part.variable).holds(addressOf(variable)) {
 		at.parent = o.part
@@ -66,19 +66,19 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	k.giveHeld(c, at, c.next)
 }
 
-// liveness is what a part needs to be a container to Python.
-type liveness struct {
+// viewInfo is what a part needs to be a container to Python.
+type viewInfo struct {
 	*contents
 	class int
 	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *liveness) isLike(other container) bool {
-	return l.contents == other.(*liveness).contents && l.class == other.(*liveness).class
+func (l *viewInfo) isLike(other container) bool {
+	return l.contents == other.(*viewInfo).contents && l.class == other.(*viewInfo).class
 }
 
-// livenessOf returns that of a part which is a view.
-func livenessOf(p *part) *liveness { return p.live.(*liveness) }
+// viewInfoOf returns that of a part which is a view.
+func viewInfoOf(p *part) *viewInfo { return p.live.(*viewInfo) }
 
 // livePart returns the container that an argument is a view of, or nil.
 func (c Conv) livePart(v *value) *part {

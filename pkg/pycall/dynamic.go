@@ -20,7 +20,7 @@ func (dynamic) giveFrom(c Conv, variable reflect.Value, out *value) {
 	c.giveAny(&descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) giveHeld(c Conv, at spot, out *value) {
+func (d dynamic) giveHeld(c Conv, at location, out *value) {
 	t := at.variable.Type()
 	class := classOf[reflect.PointerTo(t)]
 	switch {
@@ -31,7 +31,7 @@ func (d dynamic) giveHeld(c Conv, at spot, out *value) {
 	case !c.isPartType(t):
 		d.giveFrom(c, at.variable, out)
 	case t.Kind() == reflect.Struct:
-		c.holdStruct(at, class.number, class.byValue || at.tie == asBoxed, out)
+		c.holdStruct(at, class.number, class.byValue || at.link == asBoxed, out)
 	case class.isLive:
 		c.giveLive(at, class.contents, class.number, out)
 	case class.contents != nil:

@@ -43,7 +43,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
-	exception.hold = func(c Conv, at spot, out *value) {
+	exception.hold = func(c Conv, at location, out *value) {
 		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {

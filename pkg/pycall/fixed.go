@@ -35,7 +35,7 @@ func FixedArray[A any]() *Codec[A] {
 		},
 		ToPython: func(c Conv, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
 		share:    func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		hold:     func(c Conv, at spot, out *value) { c.holdNumbers(at, b, out) },
+		hold:     func(c Conv, at location, out *value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *value) bool {
 			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
 		},

@@ -13,7 +13,7 @@ import (
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
 // holdStruct gives one as an instance of a class.
-func (c Conv) holdStruct(at spot, class int, byValue bool, out *value) {
+func (c Conv) holdStruct(at location, class int, byValue bool, out *value) {
 	if at.variable.Type().Size() == 0 {
 		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
@@ -26,7 +26,7 @@ func (c Conv) holdStruct(at spot, class int, byValue bool, out *value) {
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c Conv) holdArray(at spot, b block, out *value) {
+func (c Conv) holdArray(at location, b block, out *value) {
 	if at.isCopy() || !at.parent.isCurrent() {
 		c.shareCopy(c.packed(variableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
@@ -39,7 +39,7 @@ func (c Conv) holdArray(at spot, b block, out *value) {
 }
 
 // holdNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) holdNumbers(at spot, b block, out *value) {
+func (c Conv) holdNumbers(at location, b block, out *value) {
 	if c.arrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {
@@ -48,14 +48,14 @@ func (c Conv) holdNumbers(at spot, b block, out *value) {
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c Conv) holdBoxed(at spot, k itemCodec, out *value) {
+func (c Conv) holdBoxed(at location, k itemCodec, out *value) {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
 		k.giveFrom(c, at.variable, out)
 		return
 	}
 	box := c.partFor(at, nil, false)
 	box.refresh()
-	dynamic{}.giveHeld(c, spot{variable: box.variable.Elem(), tie: asBoxed, parent: box}, out)
+	dynamic{}.giveHeld(c, location{variable: box.variable.Elem(), link: asBoxed, parent: box}, out)
 	box.drop()
 }
 

@@ -22,7 +22,7 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 		}
 		return k.FromPython(c, v)
 	}
-	live.hold = func(c Conv, at spot, out *value) {
+	live.hold = func(c Conv, at location, out *value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
 			k.giveFrom(c, at.variable, out)
 		} else {
@@ -48,7 +48,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
-	live.hold = func(c Conv, at spot, out *value) {
+	live.hold = func(c Conv, at location, out *value) {
 		if isArray(c) && (c.wantsArrays() || !c.canHold(at.variable)) {
 			live.giveFrom(c, at.variable, out)
 		} else {
@@ -60,7 +60,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	}
 
 	live.share = func(c Conv, p *T, out *value) {
-		live.hold(c, spot{variable: reflect.ValueOf(p).Elem()}, out)
+		live.hold(c, location{variable: reflect.ValueOf(p).Elem()}, out)
 	}
 	live.store = func(c Conv, x T, v *value) bool {
 		if p, ok := objectAs[*T](c, v); ok {
@@ -79,8 +79,8 @@ func (c Conv) wantsArrays() bool {
 }
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) giveLive(at spot, of *contents, class int, out *value) *part {
-	live := &liveness{of, class, c.fn}
+func (c Conv) giveLive(at location, of *contents, class int, out *value) *part {
+	live := &viewInfo{of, class, c.fn}
 	if !c.fn.IsAccessor {
 		live.fn = &Function{Function: facts.Function{
 			Label:   c.fn.Label,
@@ -115,7 +115,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
 	if k.isLive || k.isBytes {
 		number = k.number
 	}
-	c.giveLive(spot{variable: pointer.Elem(), isPointee: true}, k.contents, number, out)
+	c.giveLive(location{variable: pointer.Elem(), isPointee: true}, k.contents, number, out)
 }
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
@@ -131,7 +131,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	if variable.Kind() == reflect.Slice {
 		markShared(variable)
 	}
-	p := c.giveLive(spot{variable: variable}, of, class, out)
+	p := c.giveLive(location{variable: variable}, of, class, out)
 	if c.policy.inCallback && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}
@@ -144,7 +144,7 @@ func (c Conv) watchLive(p *part, isCopy bool) {
 	c = c.forEdit()
 	c.deferWriteBack(func() {
 		if isCopy {
-			p.tie = asLost
+			p.link = asLost
 		}
 		switch now := p.variable; {
 		case now.Kind() == reflect.Map:

@@ -54,7 +54,7 @@ func (c Conv) self() *part {
 	if p == nil {
 		view.failType("a view of a Go container", c.arg(0))
 	}
-	c.fn = livenessOf(p).fn
+	c.fn = viewInfoOf(p).fn
 	if view.param.Written && !c.canHold(p.variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}

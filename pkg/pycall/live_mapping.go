@@ -17,7 +17,7 @@ func (c Conv) find(p *part) (key, x reflect.Value) {
 	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
 	}
-	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), livenessOf(p).contents) })
+	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), viewInfoOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}
@@ -26,11 +26,11 @@ func (c Conv) find(p *part) (key, x reflect.Value) {
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
 func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {
-	at := spot{variable: x, tie: asLost} // which it is under a NaN, since that cannot be looked up again
+	at := location{variable: x, link: asLost} // which it is under a NaN, since that cannot be looked up again
 	if mayHavePart(x) && key.Equal(key) {
-		at = spot{variable: x, tie: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
+		at = location{variable: x, link: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
 	}
-	livenessOf(p).elem.giveHeld(c, at, out)
+	viewInfoOf(p).elem.giveHeld(c, at, out)
 }
 
 func mayHavePart(x reflect.Value) bool {
@@ -41,7 +41,7 @@ func mayHavePart(x reflect.Value) bool {
 }
 
 func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
-	livenessOf(p).key.giveFrom(c, key, out)
+	viewInfoOf(p).key.giveFrom(c, key, out)
 	c.makeHashable(out)
 }
 
@@ -92,10 +92,10 @@ func liveStore(c Conv) {
 	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		key := c.withParam(&keyParam).takeKey(&keys[i], t, livenessOf(p).contents)
+		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !isSet(t) {
-			livenessOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
+			viewInfoOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
 	makeIfNil(p.variable)
@@ -113,7 +113,7 @@ func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
 		return false
 	}
 	p := c.object(v).part
-	if p != nil && p.tie == asBoxed {
+	if p != nil && p.link == asBoxed {
 		p = p.parent
 	}
 	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}

@@ -21,15 +21,15 @@ func (p *part) elements() reflect.Value {
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
 func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
-	at, all := spot{tie: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
+	at, all := location{link: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
 	if p.variable.Kind() == reflect.Array {
-		at.tie = asField
+		at.link = asField
 	} else if !c.canHold(all) {
-		at = spot{tie: asLost}
+		at = location{link: asLost}
 	}
 	for i := range out {
 		at.variable = all.Index(start + i*step)
-		livenessOf(p).elem.giveHeld(c, at, &out[i])
+		viewInfoOf(p).elem.giveHeld(c, at, &out[i])
 	}
 }
 
@@ -85,7 +85,7 @@ func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 	items := list.items()
 	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
 	for i := range items {
-		livenessOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
+		viewInfoOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
 	}
 	return taken
 }
@@ -131,7 +131,7 @@ func livePop(c Conv) {
 	if !hasParts {
 		popped = variableOf(element)
 	}
-	livenessOf(p).elem.giveHeld(c, spot{variable: popped}, &c.frame.result)
+	viewInfoOf(p).elem.giveHeld(c, location{variable: popped}, &c.frame.result)
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
 }
 
@@ -239,13 +239,13 @@ func liveArray(c Conv) {
 	p := c.self()
 	c.frame.form = facts.TensorForm
 	all := spanOf(p.elements())
-	if livenessOf(p).records != nil {
-		c.giveRecords(all.first, all.count, *livenessOf(p).records, &c.frame.result)
+	if viewInfoOf(p).records != nil {
+		c.giveRecords(all.first, all.count, *viewInfoOf(p).records, &c.frame.result)
 		return
 	}
 	b := blockOf(all.t)
 	elements := c.packed(all.first, b.dtype, slices.Insert(b.shape, 0, all.count)...)
-	if p.variable.Kind() == reflect.Array && (spot{tie: asField, parent: p}.isCopy() || !p.isCurrent()) {
+	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
 		c.shareCopy(elements, 0, &c.frame.result)
 	} else {
 		c.giveElements(elements, 0, &c.frame.result)

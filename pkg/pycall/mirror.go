@@ -23,8 +23,8 @@ type original struct {
 var byOriginal = map[original]*part{}
 
 // original returns what a spot stands for, if its tie asks for a mirror.
-func (at spot) original() original {
-	if at.tie == asBoxed {
+func (at location) original() original {
+	if at.link == asBoxed {
 		return original{container: unsafe.Pointer(at.parent)}
 	}
 	return original{at.parent.variable.UnsafePointer(), at.key}
@@ -41,17 +41,17 @@ func evictEntry(m, key reflect.Value) {
 	completeAll()
 	for p := byOriginal[of]; p != nil; p = byOriginal[of] {
 		p.refreshOwn()
-		p.untie()
+		p.unlink()
 	}
 }
 
 // inGo returns what a mirror stands for, or no value if Go has replaced or removed that.
 func (p *part) inGo() reflect.Value {
 	around := p.parent.variable
-	if p.tie == asBoxed && !around.IsNil() && around.Elem().Type() == p.variable.Type() {
+	if p.link == asBoxed && !around.IsNil() && around.Elem().Type() == p.variable.Type() {
 		return around.Elem()
 	}
-	if p.tie == asEntry && around.UnsafePointer() == p.mirror.container {
+	if p.link == asEntry && around.UnsafePointer() == p.mirror.container {
 		return around.MapIndex(p.key())
 	}
 	return reflect.Value{}
@@ -97,7 +97,7 @@ func (p *part) storeBack() {
 		if !p.inGo().IsValid() {
 			return
 		}
-		if p.tie == asBoxed {
+		if p.link == asBoxed {
 			p.parent.variable.Set(p.variable)
 		} else {
 			p.parent.variable.SetMapIndex(p.key(), p.variable)

@@ -9,15 +9,15 @@ import (
 // Python's assignments rebind names, and its lists move references, where Go's overwrite memory. So before Python overwrites
 // a variable, the parts in it are evicted to a copy. And when Python moves an element, they go with it.
 
-// A tenant is a part, and where in a span it lies.
-type tenant struct {
+// A placedPart is a part, and where in a span it lies.
+type placedPart struct {
 	*part
 	index  int
 	offset uintptr // in the variable with that index
 }
 
-// tenants returns the parts in a span. It needs the handles' lock.
-func (s span) tenants() (found []tenant) {
+// parts returns the parts in a span. It needs the handles' lock.
+func (s span) parts() (found []placedPart) {
 	if s.count == 0 || !mayBePart(s.t) {
 		return nil
 	}
@@ -29,7 +29,7 @@ func (s span) tenants() (found []tenant) {
 			}
 			// A struct has the address of its first field, and yet is not inside that.
 			if index, _, isInside := s.locate(spanAt(p.variable)); isInside {
-				found = append(found, tenant{p, index, (p.address - s.low()) % s.t.Size()})
+				found = append(found, placedPart{p, index, (p.address - s.low()) % s.t.Size()})
 			}
 		}
 	}
@@ -37,7 +37,7 @@ func (s span) tenants() (found []tenant) {
 }
 
 // moveInto makes a tenant the same part of another variable. It needs the handles' lock.
-func (t tenant) moveInto(variable reflect.Value) {
+func (t placedPart) moveInto(variable reflect.Value) {
 	t.unfile()
 	pointer := reflect.NewAt(t.variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
 	t.variable, t.address = pointer.Elem(), pointer.Pointer()
@@ -50,7 +50,7 @@ func (t tenant) moveInto(variable reflect.Value) {
 func evictParts(s span) map[int]reflect.Value {
 	table.Lock()
 	defer table.Unlock()
-	tenants := s.tenants()
+	tenants := s.parts()
 	if tenants == nil {
 		return nil
 	}
@@ -64,7 +64,7 @@ func evictParts(s span) map[int]reflect.Value {
 	}
 	for _, t := range tenants {
 		if !evicted[t.parent] {
-			t.untie()
+			t.unlink()
 		}
 	}
 	return copies
@@ -76,13 +76,13 @@ func carryParts(container *part, s span, destination func(index int) reflect.Val
 	table.Lock()
 	defer table.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.
-	tenants := slices.DeleteFunc(s.tenants(), func(t tenant) bool {
+	tenants := slices.DeleteFunc(s.parts(), func(t placedPart) bool {
 		around := t.parent
 		for around != nil && around.address != container.address && s.holds(around.address) {
 			around = around.parent
 		}
 		if around == nil { // it came from a function, and so from where Go holds it
-			return container.tie == untied
+			return container.link == unlinked
 		}
 		return around.address != container.address
 	})

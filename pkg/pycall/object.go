@@ -120,7 +120,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		ToPython: func(c Conv, x T, out *value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = func(c Conv, at spot, out *value) { c.holdBoxed(at, k, out) }
+		k.hold = func(c Conv, at location, out *value) { c.holdBoxed(at, k, out) }
 	}
 	return k
 }
@@ -147,7 +147,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		},
 		ToPython: func(c Conv, x T, out *value) { share(c, &x, out) },
 		share:    share,
-		hold:     func(c Conv, at spot, out *value) { c.holdStruct(at, class, byValue(), out) },
+		hold:     func(c Conv, at location, out *value) { c.holdStruct(at, class, byValue(), out) },
 		store: func(c Conv, x T, v *value) bool {
 			if v.kind != kindObject {
 				return false

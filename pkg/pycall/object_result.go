@@ -50,7 +50,7 @@ func (c Conv) giveReference(h handle, x any, class int, out *value) {
 func (c Conv) givePart(p *part, class int, out *value) {
 	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
-		given.itemMode = livenessOf(p).mode
+		given.itemMode = viewInfoOf(p).mode
 	}
 	if settings := c.settingsOfResults(); settings != nil {
 		p.settings.Store(settings)
@@ -78,13 +78,13 @@ func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool,
 }
 
 // givePending gives a struct that is an element or an entry.
-func (c Conv) givePending(at spot, class int, byValue bool, out *value) {
+func (c Conv) givePending(at location, class int, byValue bool, out *value) {
 	h, pointer := newPendingHandle(at, byValue)
-	c.givePartHandle(h, pointer, class, at.tie == asEntry || at.parent.hasMirrors(), out)
+	c.givePartHandle(h, pointer, class, at.link == asEntry || at.parent.hasMirrors(), out)
 }
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
-func (c Conv) partFor(at spot, live container, byValue bool) *part {
+func (c Conv) partFor(at location, live container, byValue bool) *part {
 	if c.fn.IsAccessor && at.parent == nil && c.request != nil && len(c.request.Uses) > 0 {
 		at.holder = c.request.Uses[len(c.request.Uses)-1].Object
 	}

@@ -15,7 +15,7 @@ type part struct {
 	address  uintptr // of the variable
 	identity uintptr // the address that it began with, which serves as its hash
 
-	tie    tie
+	link   link
 	parent *part           // to which it is tied, or nil
 	mirror *mirror         // if its tie asks for one
 	holder *objlock.Object // the object or the package variable that it was read from, if it has no parent
@@ -35,22 +35,22 @@ type container interface {
 
 func areAlike(a, b container) bool { return a == b || a != nil && b != nil && a.isLike(b) }
 
-// A tie is the way in which a variable belongs to its parent.
-type tie uint8
+// A link is the way in which a variable belongs to its parent.
+type link uint8
 
 const (
-	untied    tie = iota // it is Python's own, or Go's behind a pointer
-	asField              // it lies inside the parent, or inside what is no part, or is a package variable
-	asElement            // of the parent's slice
-	asEntry              // of the parent's map
-	asBoxed              // in the parent's interface
-	asLost               // it is a copy that nothing leads back from
+	unlinked  link = iota // it is Python's own, or Go's behind a pointer
+	asField               // it lies inside the parent, or inside what is no part, or is a package variable
+	asElement             // of the parent's slice
+	asEntry               // of the parent's map
+	asBoxed               // in the parent's interface
+	asLost                // it is a copy that nothing leads back from
 )
 
-// A spot is a variable that Go holds, and how.
-type spot struct {
+// A location is a variable that Go holds, and how.
+type location struct {
 	variable reflect.Value
-	tie      tie
+	link     link
 	parent   *part
 	key      any // of an entry
 	holder   *objlock.Object
@@ -61,10 +61,10 @@ type spot struct {
 }
 
 // isCopy reports whether the variable is, or lies inside, one that only stands for Go's.
-func (at spot) isCopy() bool {
-	tie, parent := at.tie, at.parent
+func (at location) isCopy() bool {
+	tie, parent := at.link, at.parent
 	for tie == asField && parent != nil {
-		tie, parent = parent.tie, parent.parent
+		tie, parent = parent.link, parent.parent
 	}
 	return tie >= asEntry
 }
@@ -73,7 +73,7 @@ func (at spot) isCopy() bool {
 var byPage = map[uintptr]*part{}
 
 // partAt returns a reference to the part for a spot. live is nil unless it is a container.
-func partAt(at spot, live container, byValue bool) *part {
+func partAt(at location, live container, byValue bool) *part {
 	table.Lock()
 	defer table.Unlock()
 	first, known := at.find(live)
@@ -81,7 +81,7 @@ func partAt(at spot, live container, byValue bool) *part {
 		known.refs++
 		return known
 	}
-	if at.tie >= asEntry {
+	if at.link >= asEntry {
 		at.variable = variableOf(at.variable)
 	}
 	if at.parent != nil {
@@ -93,9 +93,9 @@ func partAt(at spot, live container, byValue bool) *part {
 }
 
 // find returns the first part of the chain for a spot, and one in it that stands for the spot. Either may be nil.
-func (at spot) find(live container) (first, known *part) {
+func (at location) find(live container) (first, known *part) {
 	var address uintptr
-	switch at.tie {
+	switch at.link {
 	case asField, asElement:
 		address = addressOf(at.variable)
 		first = byPage[address/pageSize]
@@ -111,12 +111,12 @@ func (at spot) find(live container) (first, known *part) {
 }
 
 // newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
-func newPart(h handle, at spot, live container, first *part) *part {
+func newPart(h handle, at location, live container, first *part) *part {
 	s := h.slot()
-	p := &part{variable: at.variable, address: addressOf(at.variable), tie: at.tie, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
+	p := &part{variable: at.variable, address: addressOf(at.variable), link: at.link, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
 	p.object = object{Object: objlock.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
 	p.identity, s.address = p.address, p.address
-	if at.tie == asEntry || at.tie == asBoxed {
+	if at.link == asEntry || at.link == asBoxed {
 		p.mirror = &mirror{at.original(), variableOf(at.variable)}
 	}
 	if live != nil {
@@ -157,7 +157,7 @@ func (p *part) setFirst(first *part) {
 		byOriginal[p.mirror.original] = first
 	case p.mirror != nil:
 		delete(byOriginal, p.mirror.original)
-	case p.tie != asField && p.tie != asElement:
+	case p.link != asField && p.link != asElement:
 	case first != nil:
 		byPage[p.address/pageSize] = first
 	default:
@@ -189,18 +189,18 @@ func (p *part) guardingMutex() *goMutex {
 	table.Lock() // since the caller has yet to lock any object
 	defer table.Unlock()
 	for ; p != nil; p = p.parent {
-		if p.mutex != nil && p.tie != untied {
+		if p.mutex != nil && p.link != unlinked {
 			return p.mutex
 		}
 	}
 	return nil
 }
 
-// untie makes the variable Python's own. It needs the handles' lock.
-func (p *part) untie() {
+// unlink makes the variable Python's own. It needs the handles' lock.
+func (p *part) unlink() {
 	p.unfile()
 	p.parent.release()
-	p.tie, p.parent, p.mirror = untied, nil, nil
+	p.link, p.parent, p.mirror = unlinked, nil, nil
 	if p.variable.Kind() == reflect.Slice {
 		markShared(p.variable)
 	}
@@ -220,9 +220,9 @@ func (p *part) hasMirrors() bool {
 func (p *part) isCurrent() bool {
 	for ; p != nil; p = p.parent {
 		switch {
-		case p.tie == asLost, p.mirror != nil && !p.inGo().IsValid():
+		case p.link == asLost, p.mirror != nil && !p.inGo().IsValid():
 			return false
-		case p.tie == asElement && !spanOf(p.parent.variable).holds(p.address):
+		case p.link == asElement && !spanOf(p.parent.variable).holds(p.address):
 			return false
 		}
 	}

@@ -50,7 +50,7 @@ func mayWrite(param *facts.Param, p *part) bool {
 
 // attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
 func (c Conv) attend(p *part) {
-	if p.parent == nil && p.tie != asLost {
+	if p.parent == nil && p.link != asLost {
 		return
 	}
 	p.refresh()

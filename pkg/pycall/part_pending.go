@@ -8,7 +8,7 @@ import "reflect"
 // A pendingPart is a handle that has no part yet.
 type pendingPart struct {
 	handle handle
-	tie    tie
+	link   link
 	parent *part
 	key    any
 }
@@ -16,14 +16,14 @@ type pendingPart struct {
 var pending []pendingPart // a slot has its place here, plus one
 
 // newPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
-func newPendingHandle(at spot, byValue bool) (handle, any) {
-	if at.tie == asEntry {
+func newPendingHandle(at location, byValue bool) (handle, any) {
+	if at.link == asEntry {
 		at.variable = variableOf(at.variable)
 	}
 	pointer := at.variable.Addr().Interface()
 	table.Lock()
 	h := newHandleLocked(pointer, byValue)
-	pending = append(pending, pendingPart{h, at.tie, at.parent, at.key})
+	pending = append(pending, pendingPart{h, at.link, at.parent, at.key})
 	s := h.slot()
 	s.pending, s.address = uint32(len(pending)), addressOf(at.variable)
 	at.parent.refs++
@@ -48,7 +48,7 @@ func (s *slot) takePending() pendingPart {
 // complete makes the part of a slot.
 func (s *slot) complete() {
 	from := s.takePending()
-	at := spot{variable: reflect.ValueOf(s.value).Elem(), tie: from.tie, parent: from.parent, key: from.key}
+	at := location{variable: reflect.ValueOf(s.value).Elem(), link: from.link, parent: from.parent, key: from.key}
 	first, known := at.find(nil)
 	p := newPart(from.handle, at, nil, first)
 	if known != nil {

@@ -12,14 +12,14 @@ type item struct{ X, Y float64 }
 
 func TestPartsAreFiledOnceAndLeaveNothingBehind(t *testing.T) {
 	bodies, byName := make([]item, 40), map[string]item{"a": {}}
-	slice := partAt(spot{variable: reflect.ValueOf(&bodies).Elem(), tie: asField}, nil, false)
-	byKey := partAt(spot{variable: reflect.ValueOf(&byName).Elem(), tie: asField}, nil, false)
+	slice := partAt(location{variable: reflect.ValueOf(&bodies).Elem(), link: asField}, nil, false)
+	byKey := partAt(location{variable: reflect.ValueOf(&byName).Elem(), link: asField}, nil, false)
 	all := []*part{slice, byKey}
 	for range 2 {
 		for i := range bodies {
-			all = append(all, partAt(spot{variable: slice.variable.Index(i), tie: asElement, parent: slice}, nil, false))
+			all = append(all, partAt(location{variable: slice.variable.Index(i), link: asElement, parent: slice}, nil, false))
 		}
-		all = append(all, partAt(spot{variable: reflect.ValueOf(byName["a"]), tie: asEntry, parent: byKey, key: "a"}, nil, false))
+		all = append(all, partAt(location{variable: reflect.ValueOf(byName["a"]), link: asEntry, parent: byKey, key: "a"}, nil, false))
 	}
 	assert.True(t, slices.Equal(all[2:43], all[43:]), "the same spot has the same part")
 

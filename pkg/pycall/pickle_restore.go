@@ -57,7 +57,7 @@ func restore(c Conv) {
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *value) {
 	k := classOf[variable.Addr().Type()]
 	if isInsideAnother {
-		r.holdStruct(spot{variable: variable, tie: asField}, k.number, k.byValue, out)
+		r.holdStruct(location{variable: variable, link: asField}, k.number, k.byValue, out)
 	} else {
 		r.giveHandle(variable.Addr().Interface(), k.byValue, k.number, out)
 	}

@@ -35,11 +35,11 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			}
 		},
 	}
-	k.hold = func(c Conv, at spot, out *value) {
+	k.hold = func(c Conv, at location, out *value) {
 		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
 			k.giveFrom(c, at.variable, out)
 		} else {
-			elem.giveHeld(c, spot{variable: at.variable.Elem(), isPointee: true}, out)
+			elem.giveHeld(c, location{variable: at.variable.Elem(), isPointee: true}, out)
 		}
 	}
 	return k

@@ -87,7 +87,7 @@ func (c Conv) makeHashable(key *value) {
 		p := handle(key.reference().owner.Ref).object().part
 		items := c.frame.sequence(key, kindList, p.variable.Len())
 		for i := range items {
-			livenessOf(p).elem.giveFrom(c, p.variable.Index(i), &items[i])
+			viewInfoOf(p).elem.giveFrom(c, p.variable.Index(i), &items[i])
 		}
 	}
 	if key.kind == kindTensor {

@@ -35,7 +35,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
-	k.hold = func(c Conv, at spot, out *value) {
+	k.hold = func(c Conv, at location, out *value) {
 		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(isNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {

@@ -30,7 +30,7 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 	}
 	k.forKeys = keysOfAny[any]()
-	k.hold = func(c Conv, at spot, out *value) {
+	k.hold = func(c Conv, at location, out *value) {
 		if t := at.variable.Type(); t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
 		} else {
