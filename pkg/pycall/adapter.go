@@ -189,7 +189,7 @@ func (cv Conversion[X, E]) take(c Conv, v *value) X {
 		c.copied(cv.Why)
 	}
 	if written || uintptr(b.first)&(e.align-1) != 0 {
-		b = c.clone(b)
+		b = c.cloneElements(b)
 	}
 	given := borrowView[E](nil, b.first, b.dims).View()
 	x, err := cv.From(given)
@@ -234,7 +234,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 					v = pixels
 				}
 			}
-			r := c.tensor(v, ch.Want).record
+			r := c.checkTensor(v, ch.Want).record
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
 			c.must(err)
 			return k.FromPython(c, v)

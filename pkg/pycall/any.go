@@ -88,11 +88,11 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			return
 		}
 		if dt, ok := dtypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
-			c.giveElements(c.vector(x.UnsafePointer(), x.Len(), dt), 0, out)
+			c.giveElements(c.vectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
 		d.enter(c, x.Len())
-		items := c.container(out, kindList, x.Len())
+		items := newContainer(c, out, kindList, x.Len())
 		if out.flags&flagWatched != 0 {
 			c.watchList(out, x, dynamic{})
 		}
@@ -105,7 +105,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			c.giveAnySet(d, x, depth, out)
 			return
 		}
-		items := c.container(out, kindDict, x.Len())
+		items := newContainer(c, out, kindDict, x.Len())
 		if out.flags&flagWatched != 0 {
 			c.watchMap(out, x, dynamicKey{}, dynamic{})
 		}
@@ -187,7 +187,7 @@ func tensorForm(x reflect.Value) func(Conv, any, *value) {
 	if t.Kind() == reflect.Array {
 		if dt, ok := dtypeOf(t.Elem()); ok {
 			return func(c Conv, _ any, out *value) {
-				c.shareCopy(c.vector(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				c.shareCopy(c.vectorOf(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}

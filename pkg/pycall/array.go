@@ -20,13 +20,13 @@ func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
 
 func (a array) elements() elements { return elementsOf(a.record, a.extent.Size) }
 
-// tensor checks that v is a well-formed tensor.
-func (c Conv) tensor(v *value, want string) array {
+// checkTensor checks that v is a well-formed tensor.
+func (c Conv) checkTensor(v *value, want string) array {
 	if v.kind == kindNone {
 		c.failType(want, v)
 	}
-	if c.livePart(v) != nil {
-		c.makePlain(v)
+	if livePart(c, v) != nil {
+		makePlain(c, v)
 	}
 	if v.kind != kindTensor {
 		remedy := "numpy.asarray(%s)"
@@ -46,9 +46,9 @@ func (c Conv) tensor(v *value, want string) array {
 // hostArray checks that v is a tensor of e that Go can read.
 func (c Conv) hostArray(v *value, e elementType) array {
 	if v.kind != kindTensor {
-		c.tensor(v, "a tensor of "+e.dtype.String())
+		c.checkTensor(v, "a tensor of "+e.dtype.String())
 	}
-	a := c.tensor(v, "")
+	a := c.checkTensor(v, "")
 	if d := &a.record.Tensor; d.DType != e.dtype || !d.Device.IsHost() {
 		c.failArray(v, e)
 	}

@@ -53,7 +53,7 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 	}
 	isField := len(c.fn.Params) > 1
 	if isField && !c.receiver.part.isCurrent() {
-		c.failLost()
+		failLost(c)
 	}
 	c.evict(spanAt(variable))
 	return true
@@ -70,7 +70,7 @@ func (c Conv) isItself(v *value, variable reflect.Value) bool {
 		if variable.Kind() == reflect.Slice {
 			memory = spanOf(variable)
 		}
-		a := c.tensor(v, "")
+		a := c.checkTensor(v, "")
 		first := a.record.First()
 		return a.extent.Size > 0 && a.extent.Contiguous && first == memory.low() && first+uintptr(a.extent.High) == memory.high()
 	}

@@ -58,7 +58,7 @@ func (c Conv) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
 	(*pointers)[pointer] = true
 	c.deferWriteBack(func() {
 		if (*pointers)[pointer] && hasChanged() {
-			c.failImmutable(v)
+			failImmutable(c, v)
 		}
 	})
 }

@@ -25,12 +25,12 @@ func HasArrays(c *Call) bool { return c.frame.hasAxes != 0 }
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
 	if v := c.arg(i); v.kind == kindTensor && v.record().Tensor.NDim != 0 {
-		return c.forArg(i).input(c.arg(i), elementTypeOf[T]())
+		return c.forArg(i).arrayInput(c.arg(i), elementTypeOf[T]())
 	}
 	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }
 
-func (c Conv) input(v *value, e elementType) Operand {
+func (c Conv) arrayInput(v *value, e elementType) Operand {
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if why := c.whyCopy(a, e); why != "" {
@@ -133,7 +133,7 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 			if err != nil {
 				c.fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
 			}
-			o.elements = c.packed(first, o.dtype, shape...)
+			o.elements = c.packedElements(first, o.dtype, shape...)
 			results = append(results, o.elements)
 		}
 	}
@@ -149,4 +149,4 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *value) { c.share(b, 0, out) }}
+var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *value) { c.shareMemory(b, 0, out) }}

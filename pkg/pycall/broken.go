@@ -11,14 +11,14 @@ import (
 
 // afterCutShort follows a function that was cut short, or one of whose goroutines was. It returns the incident, or nil if no
 // object has one, and whether goroutines still have the arguments.
-func (c *Call) afterCutShort(failure error) (w *incident, isAbandoned bool) {
+func afterCutShort(c *Call, failure error) (w *incident, isAbandoned bool) {
 	s, isAtRest := c.own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
 	isAbandoned = s.HasMembers() && c.fn.GoroutinesUseArgs
 	if isAbandoned {
-		c.abandon()
+		abandon(c)
 	}
 	if c.request == nil {
 		return nil, isAbandoned
@@ -43,7 +43,7 @@ func (c *Call) afterCutShort(failure error) (w *incident, isAbandoned bool) {
 }
 
 // abandon keeps the arguments until the last of the call's goroutines has ended.
-func (c *Call) abandon() {
+func abandon(c *Call) {
 	owners, closers := c.frame.takeOwners(), c.deferred.closers
 	c.deferred.closers = nil
 	c.own.Use()
@@ -56,7 +56,7 @@ func (c *Call) abandon() {
 }
 
 // refuseBroken fails if an argument is broken, or is part of what is.
-func (c *Call) refuseBroken() {
+func refuseBroken(c *Call) {
 	if c.fn.takesBroken {
 		return
 	}

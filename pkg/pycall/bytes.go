@@ -28,7 +28,7 @@ func ByteArray[A any]() *Codec[A] {
 		if c.wantsBytesAsArray(named) {
 			array.hold(c, at, out)
 		} else {
-			k.giveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.variable, out)
 		}
 	}
 	return k

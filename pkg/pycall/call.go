@@ -47,7 +47,7 @@ func (c *Call) Start() {
 		c.runPhase(startPhase)
 	}
 	if c.fn.Settings.Changes != nil || c.fn.Settings.Edits {
-		c.noteSettings()
+		noteSettings(c)
 	}
 	c.frame.started, c.inFunction = 1, true
 	c.goroutine.SetAway(false)

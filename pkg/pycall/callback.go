@@ -57,7 +57,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				c.fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
-			return adapt(c.callback(v, c.param, modes))
+			return adapt(c.newCallback(v, c.param, modes))
 		},
 		ToPython: func(c Conv, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
@@ -74,8 +74,8 @@ func (c Conv) goFunc(v *value) reflect.Value {
 	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
 }
 
-// callback returns an argument as one, to which Go does what p says.
-func (c Conv) callback(v *value, p *facts.Param, modes facts.Modes) *Callback {
+// newCallback returns an argument as one, to which Go does what p says.
+func (c Conv) newCallback(v *value, p *facts.Param, modes facts.Modes) *Callback {
 	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
@@ -89,7 +89,7 @@ func (c Conv) callback(v *value, p *facts.Param, modes facts.Modes) *Callback {
 	} else if c.own.context.acquire() {
 		cb.context = &c.own.context
 	}
-	c.keep(cb, v)
+	c.keepCallable(cb, v)
 	return cb
 }
 

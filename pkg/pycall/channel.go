@@ -64,7 +64,7 @@ func (c Conv) readChannelOf(src *source) {
 		abortCall(failure)
 	}
 	if !c.param.Kept {
-		c.stopWithCall(l.end)
+		stopWithCall(c, l.end)
 		return
 	}
 	// The call may give no iterator, and then only the collector can tell.
@@ -73,7 +73,7 @@ func (c Conv) readChannelOf(src *source) {
 		cleanup.Stop()
 		l.end()
 	}
-	c.stopWithCall(end)
+	stopWithCall(c, end)
 	c.deferWriteBack(func() {
 		if c.frame.started == 0 {
 			end()
@@ -101,8 +101,8 @@ func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 		c.failType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: c.callback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
-	c.stopWithCall(func() {
+	f := &feeder[T]{source: c.newCallback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
+	stopWithCall(c, func() {
 		end()
 		f.giveBack()
 	})

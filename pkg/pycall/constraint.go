@@ -36,8 +36,8 @@ func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.fn.Params {
 		c := call.forArg(i)
 		values := []value{*c.arg(i)}
-		if c.param.Shape != nil && c.livePart(&values[0]) != nil {
-			c.makePlain(&values[0])
+		if c.param.Shape != nil && livePart(c, &values[0]) != nil {
+			makePlain(c, &values[0])
 		}
 		if v := c.arg(i); v.kind == kindVarargs && v.count > 0 && v.items()[0].kind == kindTensor {
 			values = v.items()
@@ -83,7 +83,7 @@ func (c Conv) shapeResults(bound []extent) {
 			shape[open], size = n/size, n/size*size
 		}
 		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
-			r.SetDims(c.packed(nil, r.Tensor.DType, shape...).dims)
+			r.SetDims(c.packedElements(nil, r.Tensor.DType, shape...).dims)
 		}
 		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
 	}
@@ -158,7 +158,7 @@ func (c Conv) checkDevice(v *value) {
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
 func (c Conv) shapeOf(v *value) ([]int, bool) {
 	if v.kind == kindTensor {
-		return c.tensor(v, "").record.Shape(), true
+		return c.checkTensor(v, "").record.Shape(), true
 	}
 	if v.kind == kindInts || v.kind == kindFloats {
 		return []int{int(v.count)}, true

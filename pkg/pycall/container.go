@@ -23,7 +23,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
 				return nil
 			case v.kind == kindTensor && rank > 0:
-				v = c.split(v, rank)
+				v = c.splitTensor(v, rank)
 			case v.kind == kindPython:
 				if column := c.callHook(hookItems, v, "column", facts.Plain); column.isSequence() {
 					column.source, v = v.source, column
@@ -35,7 +35,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
 		ToPython: func(c Conv, s S, out *value) {
-			items := c.container(out, kindList, len(s))
+			items := newContainer(c, out, kindList, len(s))
 			if out.flags&flagWatched != 0 {
 				c.watchList(out, reflect.ValueOf(s), elem)
 			}
@@ -56,7 +56,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 
 // sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
 func (c Conv) sharesElements(slice reflect.Value) bool {
-	return c.policy.reuse == nil && c.canHold(slice)
+	return c.policy.reuse == nil && canHold(c, slice)
 }
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
@@ -64,7 +64,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
 	isHeld := c.request != nil && c.request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
-			elem.giveHeld(c, location{variable: reflect.ValueOf(&s[i]).Elem(), link: asField}, &out[i])
+			elem.GiveHeld(c, location{variable: reflect.ValueOf(&s[i]).Elem(), link: asField}, &out[i])
 		} else {
 			elem.share(c, &s[i], &out[i])
 		}
@@ -100,7 +100,7 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	}
 	items := v.items()
 	move := func(from, to int) {
-		c.setItem(v, to, func(out *value) { *out = value{kind: kindPython, source: items[from].source} })
+		setItem(c, v, to, func(out *value) { *out = value{kind: kindPython, source: items[from].source} })
 	}
 	if from := permutation(changed, now, before); from != nil && v.kind == kindList {
 		for i, to := range changed {
@@ -119,7 +119,7 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 		case elem.store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
-			c.setItem(v, i, func(out *value) { elem.ToPython(c, now[i], out) })
+			setItem(c, v, i, func(out *value) { elem.ToPython(c, now[i], out) })
 		}
 	}
 }

@@ -17,35 +17,35 @@ type contents struct {
 
 // An itemCodec converts a variable whose type is known only at run time.
 type itemCodec interface {
-	takeInto(c Conv, v *value, variable reflect.Value)
-	giveFrom(c Conv, variable reflect.Value, out *value)
-	giveHeld(c Conv, at location, out *value)
+	TakeInto(c Conv, v *value, variable reflect.Value)
+	GiveFrom(c Conv, variable reflect.Value, out *value)
+	GiveHeld(c Conv, at location, out *value)
 }
 
-func (k *Codec[T]) takeInto(c Conv, v *value, variable reflect.Value) {
+func (k *Codec[T]) TakeInto(c Conv, v *value, variable reflect.Value) {
 	x := k.FromPython(c, v)
 	if variable.Type() == reflect.TypeFor[T]() {
 		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
 	} else {
-		c.assignStandIn(variable, reflect.ValueOf(new(x)).Elem())
+		assignStandIn(c, variable, reflect.ValueOf(new(x)).Elem())
 	}
 }
 
-func (k *Codec[T]) giveFrom(c Conv, variable reflect.Value, out *value) {
+func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *value) {
 	if variable.Type() == reflect.TypeFor[T]() {
 		k.ToPython(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
 		return
 	}
 	x := new(T)
-	c.assignStandIn(reflect.ValueOf(x).Elem(), variable)
+	assignStandIn(c, reflect.ValueOf(x).Elem(), variable)
 	k.ToPython(c, *x, out)
 }
 
-func (k *Codec[T]) giveHeld(c Conv, at location, out *value) {
+func (k *Codec[T]) GiveHeld(c Conv, at location, out *value) {
 	if k.hold != nil {
 		k.hold(c, at, out)
 	} else {
-		k.giveFrom(c, at.variable, out)
+		k.GiveFrom(c, at.variable, out)
 	}
 }
 
@@ -63,7 +63,7 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if o := c.receiver; o != nil && o.part != nil && spanAt(o.part.variable).holds(addressOf(variable)) {
 		at.parent = o.part
 	}
-	k.giveHeld(c, at, c.next)
+	k.GiveHeld(c, at, c.next)
 }
 
 // viewInfo is what a part needs to be a container to Python.
@@ -73,7 +73,7 @@ type viewInfo struct {
 	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *viewInfo) isLike(other container) bool {
+func (l *viewInfo) IsLike(other container) bool {
 	return l.contents == other.(*viewInfo).contents && l.class == other.(*viewInfo).class
 }
 
@@ -81,7 +81,7 @@ func (l *viewInfo) isLike(other container) bool {
 func viewInfoOf(p *part) *viewInfo { return p.live.(*viewInfo) }
 
 // livePart returns the container that an argument is a view of, or nil.
-func (c Conv) livePart(v *value) *part {
+func livePart(c Conv, v *value) *part {
 	if v.kind != kindObject {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (c Conv) livePart(v *value) *part {
 }
 
 // makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func (c Conv) makePlain(v *value) {
+func makePlain(c Conv, v *value) {
 	mode := c.param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own
@@ -105,7 +105,7 @@ func (c Conv) makePlain(v *value) {
 }
 
 // canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
-func (c Conv) canHold(container reflect.Value) bool {
+func canHold(c Conv, container reflect.Value) bool {
 	if container.Kind() != reflect.Slice {
 		return true
 	}

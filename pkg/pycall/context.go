@@ -144,7 +144,7 @@ func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *g
 		case errand := <-host.Errands():
 			host.Serve(errand)
 		case <-ticker.C:
-			if interrupt = c.checkSignalsApart(); interrupt != nil {
+			if interrupt = checkSignalsApart(c); interrupt != nil {
 				return x, interrupt
 			}
 		}
@@ -152,7 +152,7 @@ func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *g
 }
 
 // checkSignalsApart is checkSignals while the function runs elsewhere. What a handler calls must wait for that like any other.
-func (c *Call) checkSignalsApart() error {
+func checkSignalsApart(c *Call) error {
 	role := c.goroutine.Role()
 	defer c.goroutine.Assume(role)
 	apart := role

@@ -125,16 +125,16 @@ func forgetLockDamage(uses []objlock.Use) {
 
 // SuspectLock returns what breaks the object that may be locked.
 func (s *supervisor) SuspectLock() func() error {
-	if !isAnyDamaged() || s.call == nil || s.call.lockRequest() == nil {
+	if !isAnyDamaged() || s.call == nil || s.call.LockRequest() == nil {
 		return nil
 	}
-	for _, u := range s.call.lockRequest().Uses {
+	for _, u := range s.call.LockRequest().Uses {
 		if d := damageOf(u.Object); d != nil {
 			return func() error {
 				if u.Value != nil {
 					d.markBroken()
 				}
-				return d.failure(s.call.label())
+				return d.failure(s.call.Label())
 			}
 		}
 	}
@@ -143,11 +143,11 @@ func (s *supervisor) SuspectLock() func() error {
 
 // MayOthersUnlock reports whether another call that locks the same objects is not itself waiting for a lock.
 func (s *supervisor) MayOthersUnlock() bool {
-	if s.call == nil || s.call.lockRequest() == nil {
+	if s.call == nil || s.call.LockRequest() == nil {
 		return true
 	}
 	mayUnlock := func(other *goroutine.Crew) bool { return other != &s.Crew && !other.IsAtLock() }
-	return slices.ContainsFunc(s.call.lockRequest().Uses, func(u objlock.Use) bool {
+	return slices.ContainsFunc(s.call.LockRequest().Uses, func(u objlock.Use) bool {
 		return slices.ContainsFunc(objlock.Lockers(u.Object), mayUnlock)
 	})
 }

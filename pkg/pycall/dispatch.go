@@ -40,7 +40,7 @@ func dispatch(f *frame) {
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
 		isAbandoned = finish(c, failure)
 	} else if c.request != nil {
-		c.unlockObjects()
+		unlockObjects(c)
 	}
 	if f.context != 0 && c.own != nil {
 		c.own.context.forget()
@@ -78,16 +78,16 @@ func (c *Call) run() {
 		return
 	}
 	if c.fn.variants != nil {
-		c.selectFacts(c.fn.variants)
+		selectFacts(c, c.fn.variants)
 	}
 	if c.fn.shares || c.frame.hasParts != 0 {
-		c.lockObjects()
+		lockObjects(c)
 	}
 	if isAnyDamaged() {
-		c.refuseBroken()
+		refuseBroken(c)
 	}
 	if generation() != 0 && settingNames != nil {
-		c.checkSettings()
+		checkSettings(c)
 	}
 	if c.frame.context != 0 {
 		c.own.context.lend(c.frame.context)
@@ -102,7 +102,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	s.Settle()
 	var incident *incident
 	if c.inFunction || s.Failure() != nil {
-		incident, isAbandoned = c.afterCutShort(cmp.Or(s.pending(false), failure))
+		incident, isAbandoned = afterCutShort(c, cmp.Or(s.pending(false), failure))
 	}
 
 	failure = c.writeBack(failure)
@@ -116,7 +116,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	}
 
 	if c.request != nil {
-		c.unlockObjects()
+		unlockObjects(c)
 	}
 	failure = c.finishPhase(unlockedPhase, failure)
 	if s.IsUsed() {
@@ -125,11 +125,11 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	failure = cmp.Or(failure, closeAll(d.closers))
 
 	if failure != nil {
-		c.report(failure)
-		c.showIncident(incident)
+		report(c, failure)
+		showIncident(c, incident)
 	}
 	if s.IsUsed() {
-		c.retire(failure == nil)
+		retire(c, failure == nil)
 	}
 	return isAbandoned
 }

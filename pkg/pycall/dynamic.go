@@ -11,16 +11,16 @@ type dynamic struct{}
 
 var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
 
-func (dynamic) giveFrom(c Conv, variable reflect.Value, out *value) {
+func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *value) {
 	if shape, _ := unnest(variable.Type()); len(shape) > 1 && isNumbers(variable.Type()) {
 		b := blockOf(variable.Type())
-		c.shareCopy(c.packed(variableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		c.shareCopy(c.packedElements(variableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
 	}
 	c.giveAny(&descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) giveHeld(c Conv, at location, out *value) {
+func (d dynamic) GiveHeld(c Conv, at location, out *value) {
 	t := at.variable.Type()
 	class := classOf[reflect.PointerTo(t)]
 	switch {
@@ -29,7 +29,7 @@ func (d dynamic) giveHeld(c Conv, at location, out *value) {
 	case isNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
 		c.holdNumbers(at, blockOf(t), out)
 	case !c.isPartType(t):
-		d.giveFrom(c, at.variable, out)
+		d.GiveFrom(c, at.variable, out)
 	case t.Kind() == reflect.Struct:
 		c.holdStruct(at, class.number, class.byValue || at.link == asBoxed, out)
 	case class.isLive:
@@ -41,7 +41,7 @@ func (d dynamic) giveHeld(c Conv, at location, out *value) {
 	}
 }
 
-func (d dynamic) takeInto(c Conv, v *value, variable reflect.Value) {
+func (d dynamic) TakeInto(c Conv, v *value, variable reflect.Value) {
 	t := variable.Type()
 	if v.kind == kindObject && c.takeLive(v, variable) {
 		return
@@ -51,14 +51,14 @@ func (d dynamic) takeInto(c Conv, v *value, variable reflect.Value) {
 		if v.kind == kindBytes {
 			v = c.callHook(hookAny, v, "", facts.Own)
 		}
-		c.fill(spanAt(variable).bytes(), v, blockOf(t))
+		c.fillBlock(spanAt(variable).bytes(), v, blockOf(t))
 	case isNumbers(t):
 		enumCheck(t)(c, v)
 		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.isSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i := range items {
-			d.takeInto(c, &items[i], variable.Index(i))
+			d.TakeInto(c, &items[i], variable.Index(i))
 		}
 	case t.Kind() == reflect.Map && v.kind == kindDict:
 		variable.Set(c.takeEntries(items, t, dynamicContents))
@@ -87,15 +87,15 @@ func (c Conv) takeAnyAs(v *value, variable reflect.Value) {
 // dynamicKey is dynamic for the keys of a map.
 type dynamicKey struct{ dynamic }
 
-func (d dynamicKey) takeInto(c Conv, v *value, variable reflect.Value) {
+func (d dynamicKey) TakeInto(c Conv, v *value, variable reflect.Value) {
 	if variable.Type() != reflect.TypeFor[any]() {
-		d.dynamic.takeInto(c, v, variable)
+		d.dynamic.TakeInto(c, v, variable)
 		return
 	}
 	key := c.takeAnyKey(v)
 	variable.Set(reflect.ValueOf(&key).Elem())
 }
 
-func (dynamicKey) giveFrom(c Conv, variable reflect.Value, out *value) {
+func (dynamicKey) GiveFrom(c Conv, variable reflect.Value, out *value) {
 	c.giveAnyKey(&descent{root: variable}, variable, 0, out)
 }

@@ -23,7 +23,7 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 }
 
 func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
-	c.onEdit(v, func(c Conv, given, now []value) {
+	onEdit(c, v, func(c Conv, given, now []value) {
 		if len(now) != len(given) {
 			c.failResized(len(given), len(now))
 		}
@@ -38,7 +38,7 @@ func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
 			} else if from, moved := places[now[i].source]; moved {
 				edited.Index(i).Set(slice.Index(from))
 			} else {
-				elem.takeInto(c, &now[i], edited.Index(i))
+				elem.TakeInto(c, &now[i], edited.Index(i))
 			}
 		}
 		reflect.Copy(slice, edited)
@@ -47,7 +47,7 @@ func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
 
 func (c Conv) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
 	of := &contents{key: key, elem: elem}
-	c.onEdit(v, func(c Conv, given, now []value) {
+	onEdit(c, v, func(c Conv, given, now []value) {
 		if m.IsNil() {
 			c.failNilMap()
 		}
@@ -59,7 +59,7 @@ func (c Conv) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
 		for i := 0; i < len(now); i += 2 {
 			if old := stale[now[i].source]; old == nil || old.source != now[i+1].source {
 				x := reflect.New(m.Type().Elem()).Elem()
-				elem.takeInto(c, &now[i+1], x)
+				elem.TakeInto(c, &now[i+1], x)
 				edits = append(edits, [2]reflect.Value{c.takeKey(&now[i], m.Type(), of), x})
 			}
 			delete(stale, now[i].source)

@@ -47,7 +47,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {
-			exception.giveFrom(c, at.variable, out)
+			exception.GiveFrom(c, at.variable, out)
 		}
 	}
 	return exception
@@ -55,7 +55,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 
 func (c Conv) giveError(err error, out *value) {
 	if err != nil {
-		c.describeFailure(failureOf(c, err), out)
+		describeFailure(c, failureOf(c, err), out)
 		out.class = facts.ErrorClass
 	}
 }

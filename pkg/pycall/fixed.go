@@ -13,7 +13,7 @@ func FixedArray[A any]() *Codec[A] {
 	b := blockOf(reflect.TypeFor[A]())
 	_, number := unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := enumCheck(number)
-	elementsAt := func(c Conv, p *A) elements { return c.packed(unsafe.Pointer(p), b.dtype, b.shape...) }
+	elementsAt := func(c Conv, p *A) elements { return c.packedElements(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,
 		FromPython: func(c Conv, v *value) (x A) {
@@ -27,7 +27,7 @@ func FixedArray[A any]() *Codec[A] {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fill(bitsOf(&x), v, b)
+			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(bitsOf(&x), v, b)
 			if p.AlwaysKept && v.kind == kindTensor {
 				core.CountCopy()
 			}

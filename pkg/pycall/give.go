@@ -20,8 +20,8 @@ func (c Conv) newRecord(out *value) *core.Record {
 	return r
 }
 
-// alias makes r part of an argument if it lies in one, and otherwise returns its extent.
-func (c Conv) alias(r *core.Record) (extent dlpack.Extent, found bool) {
+// aliasArgument makes r part of an argument if it lies in one, and otherwise returns its extent.
+func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.must(err)
 	argument := c.lent.find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
@@ -43,7 +43,7 @@ func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
 	case c.policy.inCallback && c.wouldLoseWrites(b):
 		b = c.copyReused(b, flags, "torch has no negative strides")
 	}
-	c.share(b, flags, out)
+	c.shareMemory(b, flags, out)
 }
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
@@ -59,7 +59,7 @@ const (
 // copyReused copies memory that may change or go while Python still holds it.
 func (c Conv) copyReused(b elements, flags dlpack.Flags, why string) elements {
 	c.copied(why)
-	clone := c.clone(b)
+	clone := c.cloneElements(b)
 	if flags&dlpack.ReadOnly == 0 {
 		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
@@ -87,13 +87,13 @@ func (c Conv) storeInGo(b elements, now, before []byte) {
 	b.storeChanges(now, before)
 }
 
-// share gives memory in place if something can keep it alive, and otherwise a copy.
-func (c Conv) share(b elements, flags dlpack.Flags, out *value) {
+// shareMemory gives memory in place if something can keep it alive, and otherwise a copy.
+func (c Conv) shareMemory(b elements, flags dlpack.Flags, out *value) {
 	r := c.newRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
 	r.SetDims(b.dims)
 	c.chooseFormOf(out, facts.NumPyForm)
-	extent, found := c.alias(r)
+	extent, found := c.aliasArgument(r)
 	if found {
 		if argument := core.At[core.Record](r.Owner.Ref); out.form() == facts.TorchForm && argument.Flags&unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
@@ -119,7 +119,7 @@ func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *value) {
 	if c.fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
-	c.share(b, flags, out)
+	c.shareMemory(b, flags, out)
 }
 
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
@@ -136,7 +136,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
 	c.chooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
 		// It was made from a slice, which may lie anywhere.
-		extent, found := c.alias(r)
+		extent, found := c.aliasArgument(r)
 		if found {
 			return
 		}
@@ -154,7 +154,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
 // whyClone says why Python cannot have the memory of a tensor that has no owner, or "" if it can.
 func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	switch first := r.First(); {
-	case c.mayBeLent(first+uintptr(extent.Low), first+uintptr(extent.High)):
+	case mayBeLent(c, first+uintptr(extent.Low), first+uintptr(extent.High)):
 		return "the tensor may be an argument, which Go has only borrowed"
 	case extent.Size > 0 && !memory.IsGos(unsafe.Pointer(core.At[byte](first))):
 		return foreignMemory
@@ -162,7 +162,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	return ""
 }
 
-func (c Conv) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
+func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 	dims := allocate[int](c.frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
@@ -171,8 +171,8 @@ func (c Conv) vector(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 	return elements{first, dims, dt}
 }
 
-// packed describes row-major memory, with its dims in the arena.
-func (c Conv) packed(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
+// packedElements describes row-major memory, with its dims in the arena.
+func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
 	b, step := elements{first, allocate[int](c.frame, 2*len(shape)), dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
@@ -193,8 +193,8 @@ func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
 	return elements{unsafe.Pointer(v.Pointer()), dims, dlpack.DTypeOf[T]()}
 }
 
-// clone returns a row-major copy in Go memory.
-func (c Conv) clone(b elements) elements {
+// cloneElements returns a row-major copy in Go memory.
+func (c Conv) cloneElements(b elements) elements {
 	d := b.descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
 	c.must(err)
@@ -210,12 +210,12 @@ func (c Conv) clone(b elements) elements {
 // giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
 func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
 	if l.row.dtype != (dlpack.DType{}) {
-		c.giveElements(c.packed(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
+		c.giveElements(c.packedElements(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
 		return
 	}
 	parts := c.frame.sequence(out, kindTuple, 1+len(l.fields))
 	out.class = facts.RecordsClass
-	c.giveElements(c.packed(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
+	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
 	if form := parts[0].form(); form == facts.ListForm || form == facts.TensorForm {
 		parts[0].setForm(facts.TensorForm)
 	} else {

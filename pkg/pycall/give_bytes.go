@@ -12,7 +12,7 @@ import (
 func (c Conv) giveByteSlice(s []byte, named bool, out *value) {
 	switch {
 	case c.wantsBytesAsArray(named):
-		c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
+		c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
 	case c.policy.inCallback && !named && len(s) > 0:
 		c.giveFillable(s, out)
 	default:
@@ -64,7 +64,7 @@ func (c Conv) giveFillable(data []byte, out *value) {
 		}
 		*core.At[byte](given.now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
 		if now := unsafe.Slice(core.At[byte](given.now), len(data)); !bytes.Equal(now, before) {
-			c.storeInGo(c.vector(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
+			c.storeInGo(c.vectorOf(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}
 	})
 }

@@ -19,19 +19,19 @@ func (c Conv) holdStruct(at location, class int, byValue bool, out *value) {
 		return
 	}
 	if at.isInBulk {
-		c.givePending(at, class, byValue, out)
+		givePending(c, at, class, byValue, out)
 	} else {
-		c.givePart(c.partFor(at, nil, byValue), class, out)
+		givePart(c, partFor(c, at, nil, byValue), class, out)
 	}
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
 func (c Conv) holdArray(at location, b block, out *value) {
 	if at.isCopy() || !at.parent.isCurrent() {
-		c.shareCopy(c.packed(variableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		c.shareCopy(c.packedElements(variableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
 	}
-	c.giveElements(c.packed(at.variable.Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 	if out.form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
 		out.class = facts.ArrayInPlaceClass
@@ -50,12 +50,12 @@ func (c Conv) holdNumbers(at location, b block, out *value) {
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
 func (c Conv) holdBoxed(at location, k itemCodec, out *value) {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
-		k.giveFrom(c, at.variable, out)
+		k.GiveFrom(c, at.variable, out)
 		return
 	}
-	box := c.partFor(at, nil, false)
+	box := partFor(c, at, nil, false)
 	box.refresh()
-	dynamic{}.giveHeld(c, location{variable: box.variable.Elem(), link: asBoxed, parent: box}, out)
+	dynamic{}.GiveHeld(c, location{variable: box.variable.Elem(), link: asBoxed, parent: box}, out)
 	box.drop()
 }
 

@@ -58,7 +58,7 @@ func inherit(c Conv) {
 	}
 	h := newMovableHandle(pointer, structs[class].byValue)
 	in.heirs = append(in.heirs, heir{h, address})
-	c.givePartHandle(h, pointer.Interface(), class, false, c.next) // since it may yet move
+	givePartHandle(c, h, pointer.Interface(), class, false, c.next) // since it may yet move
 }
 
 // crossesFork reports whether a type has only numbers and strings, and slices, arrays and structs of those.

@@ -9,11 +9,11 @@ import (
 
 // An implementer makes a Python object a value of one Go interface. Package pycallback has them.
 type implementer interface {
-	// implement returns an argument as the interface, which has the given name. inGo is the argument as one of Go's
+	// Implement returns an argument as the interface, which has the given name. inGo is the argument as one of Go's
 	// own values, or nil if it is none. A Python subclass may still override the methods of that.
-	implement(c Conv, v *value, name string, inGo any) any
-	// kept returns the value that Go still has for a Python object, or nil.
-	kept(source uintptr) any
+	Implement(c Conv, v *value, name string, inGo any) any
+	// Kept returns the value that Go still has for a Python object, or nil.
+	Kept(source uintptr) any
 }
 
 // InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
@@ -46,11 +46,11 @@ func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 		c.refuseOverrides(v, k.t)
 		return inGo
 	case isGos:
-		return k.python.implement(c, v, name, inGo).(T)
+		return k.python.Implement(c, v, name, inGo).(T)
 	case hasGoType && !isSubclass || k.python == nil:
 		c.failInterface(v, name, k.t, "")
 	}
-	return k.python.implement(c, v, name, nil).(T)
+	return k.python.Implement(c, v, name, nil).(T)
 }
 
 // failInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.

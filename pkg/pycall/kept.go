@@ -22,8 +22,8 @@ var kept = struct {
 // watchedFrom is how many callables may pile up before Python looks for cycles unasked.
 const watchedFrom = 256
 
-// keep gives a callback its own reference to the callable, for as long as Go can reach the callback.
-func (c Conv) keep(cb *Callback, v *value) {
+// keepCallable gives a callback its own reference to the callable, for as long as Go can reach the callback.
+func (c Conv) keepCallable(cb *Callback, v *value) {
 	if count := keptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
 		c.callHook(hookKept, v, "", facts.Plain)

@@ -12,8 +12,8 @@ import (
 // an argument, or every parser would copy its input. So the error is searched for lent memory when it comes.
 
 // withoutLoans returns an error that holds no lent memory, or nil if that cannot be made sure of.
-func (c Conv) withoutLoans(err error) error {
-	if !c.borrows() {
+func withoutLoans(c Conv, err error) error {
+	if !borrows(c) {
 		return err
 	}
 	s := loanCopier{Conv: c, seen: map[place]bool{}, budget: 100_000}
@@ -25,7 +25,7 @@ func (c Conv) withoutLoans(err error) error {
 
 // borrows reports whether Go may have something only for now: an argument that is lent or is to be closed, or what it
 // passes to a callback or yields, and may then reuse.
-func (c Conv) borrows() bool {
+func borrows(c Conv) bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
 	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
 }
@@ -41,7 +41,7 @@ func (s *loanCopier) giveUp() { s.budget = -1 }
 
 func (s *loanCopier) isLent(p unsafe.Pointer) bool {
 	address := uintptr(p)
-	return p != nil && (s.lent.find(address, address+1) != nil || !memory.IsGos(p) && s.mayBeLent(address, address+1))
+	return p != nil && (s.lent.find(address, address+1) != nil || !memory.IsGos(p) && mayBeLent(s.Conv, address, address+1))
 }
 
 // copyVariable works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
@@ -128,7 +128,7 @@ func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
 }
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
-func (c Conv) mayBeLent(low, high uintptr) bool {
+func mayBeLent(c Conv, low, high uintptr) bool {
 	if !c.policy.inCallback || low == high {
 		return false
 	}

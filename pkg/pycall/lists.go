@@ -33,7 +33,7 @@ func (c Conv) listResults() {
 func (c Conv) listArrays(v *value) {
 	v.each(kindTensor, func(v *value) bool {
 		if v.form() == facts.ListForm {
-			c.giveList(c.tensor(v, ""), v)
+			c.giveList(c.checkTensor(v, ""), v)
 		}
 		return true
 	})
@@ -55,7 +55,7 @@ func (c Conv) giveList(a array, out *value) {
 	c.must(err)
 
 	b := a.elements()
-	packed := c.clone(b)
+	packed := c.cloneElements(b)
 	if !a.readOnly() {
 		onCallableWrite(c, packed.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
@@ -69,12 +69,12 @@ func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *
 		*out = numberValue(b.dtype, at(0))
 		return
 	}
-	items := c.container(out, kindList, shape[0])
+	items := newContainer(c, out, kindList, shape[0])
 	if c.fn.IsAccessor {
 		out.kind = kindTuple // since a write would be lost
 	}
 	if out.flags&flagWatched != 0 {
-		c.onEdit(out, func(c Conv, given, now []value) {
+		onEdit(c, out, func(c Conv, given, now []value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {
 				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}

@@ -24,7 +24,7 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	}
 	live.hold = func(c Conv, at location, out *value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
-			k.giveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.variable, out)
 		} else {
 			c.giveLive(at, live.contents, 0, out)
 		}
@@ -42,15 +42,15 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 
 	live.ToPython = func(c Conv, x T, out *value) {
 		variable := reflect.ValueOf(&x).Elem()
-		if isArray(c) && (c.wantsArrays() || !c.canHold(variable)) {
+		if isArray(c) && (c.wantsArrays() || !canHold(c, variable)) {
 			asArray(c, x, out)
 		} else {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
 	live.hold = func(c Conv, at location, out *value) {
-		if isArray(c) && (c.wantsArrays() || !c.canHold(at.variable)) {
-			live.giveFrom(c, at.variable, out)
+		if isArray(c) && (c.wantsArrays() || !canHold(c, at.variable)) {
+			live.GiveFrom(c, at.variable, out)
 		} else {
 			c.giveLive(at, k.contents, int(class), out)
 		}
@@ -94,8 +94,8 @@ func (c Conv) giveLive(at location, of *contents, class int, out *value) *part {
 	if class == 0 {
 		class = viewClassOf(at.variable.Type())
 	}
-	p := c.partFor(at, live, !at.isPointee)
-	c.givePart(p, class, out)
+	p := partFor(c, at, live, !at.isPointee)
+	givePart(c, p, class, out)
 	return p
 }
 
@@ -125,7 +125,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	switch {
 	case isDetached:
 		c.deepCopy(variable)
-	case !c.canHold(variable):
+	case !canHold(c, variable):
 		variable.Set(cloneOf(variable))
 	}
 	if variable.Kind() == reflect.Slice {
@@ -141,7 +141,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 // what is written after the callable has returned would be lost.
 func (c Conv) watchLive(p *part, isCopy bool) {
 	given := variableOf(p.variable)
-	c = c.forEdit()
+	c = forEdit(c)
 	c.deferWriteBack(func() {
 		if isCopy {
 			p.link = asLost

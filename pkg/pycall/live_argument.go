@@ -17,12 +17,12 @@ func liveAs[T any](c Conv, v *value) (T, bool) {
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
 // another type of container is replaced by its plain value, which may yet be converted.
 func (c Conv) takeLive(v *value, variable reflect.Value) bool {
-	p := c.livePart(v)
+	p := livePart(c, v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
 	}
 	if p.variable.Kind() != variable.Kind() || !p.variable.CanConvert(variable.Type()) {
-		c.makePlain(v)
+		makePlain(c, v)
 		return false
 	}
 	variable.Set(c.containerOf(p).Convert(variable.Type()))
@@ -34,8 +34,8 @@ func (c Conv) makeViewsPlain(v *value) {
 	if c.frame.hasParts == 0 {
 		return
 	}
-	if c.livePart(v) != nil {
-		c.makePlain(v)
+	if livePart(c, v) != nil {
+		makePlain(c, v)
 	}
 	for i := range v.items() {
 		c.makeViewsPlain(&v.items()[i])

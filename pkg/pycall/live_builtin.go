@@ -47,15 +47,15 @@ func operation(key string, run func(Conv), params ...facts.Param) *Function {
 	return fn
 }
 
-// self returns the container on which one of the views' own functions works.
-func (c Conv) self() *part {
+// viewOf returns the container on which one of the views' own functions works.
+func (c Conv) viewOf() *part {
 	view := c.forArg(0)
-	p := view.livePart(c.arg(0))
+	p := livePart(view, c.arg(0))
 	if p == nil {
 		view.failType("a view of a Go container", c.arg(0))
 	}
 	c.fn = viewInfoOf(p).fn
-	if view.param.Written && !c.canHold(p.variable) {
+	if view.param.Written && !canHold(c, p.variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p

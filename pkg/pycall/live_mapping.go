@@ -10,9 +10,9 @@ import (
 
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
 
-// find returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
+// findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
-func (c Conv) find(p *part) (key, x reflect.Value) {
+func (c Conv) findEntry(p *part) (key, x reflect.Value) {
 	v := &c.arg(1).items()[0]
 	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
@@ -30,7 +30,7 @@ func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value
 	if mayHavePart(x) && key.Equal(key) {
 		at = location{variable: x, link: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
 	}
-	viewInfoOf(p).elem.giveHeld(c, at, out)
+	viewInfoOf(p).elem.GiveHeld(c, at, out)
 }
 
 func mayHavePart(x reflect.Value) bool {
@@ -41,25 +41,25 @@ func mayHavePart(x reflect.Value) bool {
 }
 
 func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
-	viewInfoOf(p).key.giveFrom(c, key, out)
+	viewInfoOf(p).key.GiveFrom(c, key, out)
 	c.makeHashable(out)
 }
 
 func liveContains(c Conv) {
-	_, x := c.find(c.self())
+	_, x := c.findEntry(c.viewOf())
 	c.frame.result = boolValue(x.IsValid())
 }
 
 func liveLookUp(c Conv) {
-	p := c.self()
-	if key, x := c.find(p); x.IsValid() {
+	p := c.viewOf()
+	if key, x := c.findEntry(p); x.IsValid() {
 		c.giveEntry(p, key, variableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 	}
 }
 
 // liveKeys gives a list of them, which for a map is sorted.
 func liveKeys(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	keys := c.frame.sequence(&c.frame.result, kindList, p.variable.Len())
 	key := reflect.New(p.variable.Type().Key()).Elem()
 	for entry, rest := p.variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
@@ -73,7 +73,7 @@ func liveKeys(c Conv) {
 
 // liveEntries gives a dict, sorted by key.
 func liveEntries(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	t := p.variable.Type()
 	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
@@ -88,14 +88,14 @@ func liveEntries(c Conv) {
 
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
 func liveStore(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
 		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !isSet(t) {
-			viewInfoOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], entries[i][1])
+			viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
 	makeIfNil(p.variable)
@@ -119,8 +119,8 @@ func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
 	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}
 }
 
-// remove deletes an entry, and gives its value.
-func (c Conv) remove(p *part, key, x reflect.Value, out *value) {
+// removeEntry deletes an entry, and gives its value.
+func (c Conv) removeEntry(p *part, key, x reflect.Value, out *value) {
 	if !isSet(p.variable.Type()) {
 		c.giveEntry(p, key, variableOf(x), false, out)
 	}
@@ -129,15 +129,15 @@ func (c Conv) remove(p *part, key, x reflect.Value, out *value) {
 }
 
 func liveRemove(c Conv) {
-	p := c.self()
-	if key, x := c.find(p); x.IsValid() {
-		c.remove(p, key, x, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+	p := c.viewOf()
+	if key, x := c.findEntry(p); x.IsValid() {
+		c.removeEntry(p, key, x, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 	}
 }
 
 // liveRemoveAny gives a key and its value.
 func liveRemoveAny(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	entry := p.variable.MapRange()
 	if !entry.Next() {
 		c.fail(core.Errorf("KeyError", "it is empty"))
@@ -148,11 +148,11 @@ func liveRemoveAny(c Conv) {
 	}
 	pair := c.frame.sequence(&c.frame.result, kindTuple, 2)
 	c.giveKeyFrom(p, key, &pair[0])
-	c.remove(p, key, entry.Value(), &pair[1])
+	c.removeEntry(p, key, entry.Value(), &pair[1])
 }
 
 func liveClear(c Conv) {
-	m := c.self().variable
+	m := c.viewOf().variable
 	for key := range m.Seq() {
 		evictEntry(m, key)
 	}

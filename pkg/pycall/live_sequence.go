@@ -24,30 +24,30 @@ func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
 	at, all := location{link: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
 	if p.variable.Kind() == reflect.Array {
 		at.link = asField
-	} else if !c.canHold(all) {
+	} else if !canHold(c, all) {
 		at = location{link: asLost}
 	}
 	for i := range out {
 		at.variable = all.Index(start + i*step)
-		viewInfoOf(p).elem.giveHeld(c, at, &out[i])
+		viewInfoOf(p).elem.GiveHeld(c, at, &out[i])
 	}
 }
 
-func (c Conv) integer(i int) int { return int(int64s.FromPython(c, c.arg(i))) }
+func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.arg(i))) }
 
-// index returns the place of the element that the second argument names, counting from the end if that is negative.
-func (c Conv) index(p *part) int {
-	i, n := c.integer(1), p.variable.Len()
+// indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
+func (c Conv) indexArg(p *part) int {
+	i, n := c.intArg(1), p.variable.Len()
 	if i < -n || i >= n {
 		c.fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
 	}
 	return (i + n) % n
 }
 
-// between returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
-func (c Conv) between(p *part) (start, step, count int) {
+// sliceArgs returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
+func (c Conv) sliceArgs(p *part) (start, step, count int) {
 	n := p.variable.Len()
-	step = c.integer(3)
+	step = c.intArg(3)
 	lowest, highest := 0, n
 	if step < 0 {
 		lowest, highest = -1, n-1
@@ -58,8 +58,8 @@ func (c Conv) between(p *part) (start, step, count int) {
 		}
 		return min(max(i, lowest), highest)
 	}
-	start = bound(c.integer(1))
-	if distance := bound(c.integer(2)) - start; distance != 0 && distance > 0 == (step > 0) {
+	start = bound(c.intArg(1))
+	if distance := bound(c.intArg(2)) - start; distance != 0 && distance > 0 == (step > 0) {
 		count = 1 + (abs(distance)-1)/abs(step)
 	}
 	return start, step, count
@@ -67,16 +67,16 @@ func (c Conv) between(p *part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c Conv) { c.frame.result = intValue(c.self().variable.Len()) }
+func liveLength(c Conv) { c.frame.result = intValue(c.viewOf().variable.Len()) }
 
 func liveItem(c Conv) {
-	p := c.self()
-	c.giveElementsAt(p, c.index(p), 1, unsafe.Slice(&c.frame.result, 1))
+	p := c.viewOf()
+	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.frame.result, 1))
 }
 
 func liveSlice(c Conv) {
-	p := c.self()
-	start, step, count := c.between(p)
+	p := c.viewOf()
+	start, step, count := c.sliceArgs(p)
 	c.giveElementsAt(p, start, step, c.frame.sequence(&c.frame.result, kindList, count))
 }
 
@@ -85,13 +85,13 @@ func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 	items := list.items()
 	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
 	for i := range items {
-		viewInfoOf(p).elem.takeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
+		viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
 	}
 	return taken
 }
 
-// assign overwrites an element with what a value has been converted to.
-func (c Conv) assign(element reflect.Value, v *value, taken reflect.Value) {
+// assignElement overwrites an element with what a value has been converted to.
+func (c Conv) assignElement(element reflect.Value, v *value, taken reflect.Value) {
 	if !c.isItself(v, element) {
 		c.evict(spanAt(element))
 		element.Set(taken)
@@ -100,16 +100,16 @@ func (c Conv) assign(element reflect.Value, v *value, taken reflect.Value) {
 
 // liveSetItem takes an index, and a list of the one new element.
 func liveSetItem(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	taken := c.takeElementsFor(p, c.arg(2))
-	c.assign(p.elements().Index(c.index(p)), &c.arg(2).items()[0], taken.Index(0))
+	c.assignElement(p.elements().Index(c.indexArg(p)), &c.arg(2).items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
 func liveSetSlice(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	taken := c.takeElementsFor(p, c.arg(4))
-	start, step, count := c.between(p)
+	start, step, count := c.sliceArgs(p)
 	if step == 1 {
 		c.splice(p, start, start+count, taken)
 		return
@@ -118,20 +118,20 @@ func liveSetSlice(c Conv) {
 		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
-		c.assign(p.elements().Index(start+i*step), &c.arg(4).items()[i], taken.Index(i))
+		c.assignElement(p.elements().Index(start+i*step), &c.arg(4).items()[i], taken.Index(i))
 	}
 }
 
 func livePop(c Conv) {
-	p := c.self()
-	i := c.index(p)
+	p := c.viewOf()
+	i := c.indexArg(p)
 	c.wantResizable(p)
 	element := p.variable.Index(i)
 	popped, hasParts := c.evict(spanAt(element))[0]
 	if !hasParts {
 		popped = variableOf(element)
 	}
-	viewInfoOf(p).elem.giveHeld(c, location{variable: popped}, &c.frame.result)
+	viewInfoOf(p).elem.GiveHeld(c, location{variable: popped}, &c.frame.result)
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
 }
 
@@ -172,13 +172,13 @@ func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	reflect.Copy(tail, old.Slice(stop, n))
 	reflect.Copy(now.Slice(start, end), added)
 	if !isShared && length < n {
-		abandon(old.Slice(length, n))
+		clearRemoved(old.Slice(length, n))
 	}
 	p.variable.Set(now)
 }
 
-// abandon clears elements that a slice no longer has, so that what they point to is garbage. Go may point to a struct itself.
-func abandon(elements reflect.Value) {
+// clearRemoved clears elements that a slice no longer has, so that what they point to is garbage. Go may point to a struct itself.
+func clearRemoved(elements reflect.Value) {
 	if kind := elements.Type().Elem().Kind(); kind != reflect.Struct && kind != reflect.Array {
 		elements.Clear()
 	}
@@ -193,7 +193,7 @@ func (c Conv) trim(p *part, start, stop int, isShared bool) {
 		return
 	}
 	if !isShared {
-		abandon(slice.Slice(start, stop))
+		clearRemoved(slice.Slice(start, stop))
 	}
 	if stop == n {
 		slice.SetLen(start)
@@ -207,9 +207,9 @@ func (c Conv) trim(p *part, start, stop int, isShared bool) {
 
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
 func liveSelect(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).items()
-	if all.Len() != c.integer(1) {
+	if all.Len() != c.intArg(1) {
 		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}
 	selected := reflect.MakeSlice(all.Type(), len(indexes), len(indexes))
@@ -236,7 +236,7 @@ func liveSelect(c Conv) {
 
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
 func liveArray(c Conv) {
-	p := c.self()
+	p := c.viewOf()
 	c.frame.form = facts.TensorForm
 	all := spanOf(p.elements())
 	if viewInfoOf(p).records != nil {
@@ -244,7 +244,7 @@ func liveArray(c Conv) {
 		return
 	}
 	b := blockOf(all.t)
-	elements := c.packed(all.first, b.dtype, slices.Insert(b.shape, 0, all.count)...)
+	elements := c.packedElements(all.first, b.dtype, slices.Insert(b.shape, 0, all.count)...)
 	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
 		c.shareCopy(elements, 0, &c.frame.result)
 	} else {

@@ -5,7 +5,7 @@ import "github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 // This file locks the objects and the package variables that a call uses, for as long as it runs.
 
 // lockObjects waits until the call may use them.
-func (c *Call) lockObjects() {
+func lockObjects(c *Call) {
 	t := c.spareRequest
 	c.spareRequest = nil
 	if t == nil {
@@ -14,7 +14,7 @@ func (c *Call) lockObjects() {
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
 		if c.fn.Params[i].Access.Mode != 0 || c.frame.hasParts != 0 {
-			c.forArg(i).use(t, c.arg(i))
+			addObjects(c.forArg(i), t, c.arg(i))
 		}
 	}
 	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {
@@ -22,19 +22,19 @@ func (c *Call) lockObjects() {
 		return
 	}
 	t.Chain = &c.own.root
-	if mutex := c.guardingMutex(); mutex != nil {
-		c.lockWithMutex(mutex, t)
+	if mutex := guardingMutex(c); mutex != nil {
+		lockWithMutex(c, mutex, t)
 	} else {
 		c.lock(t)
 	}
 }
 
-// use adds the objects in an argument to a request.
-func (c Conv) use(t *objlock.Request, v *value) {
+// addObjects adds the objects in an argument to a request.
+func addObjects(c Conv, t *objlock.Request, v *value) {
 	if v.kind == kindObject {
 		switch o := c.lookUp(v); {
 		case v.flags&flagLocksAround != 0:
-			c.usePart(t, v, o.part)
+			usePart(c, t, v, o.part)
 		case c.param.Access.Mode != 0:
 			t.Add(&o.Object, &c.param.Access)
 		}
@@ -42,7 +42,7 @@ func (c Conv) use(t *objlock.Request, v *value) {
 	}
 	items := v.items()
 	for i := range items {
-		c.use(t, &items[i])
+		addObjects(c, t, &items[i])
 	}
 }
 
@@ -69,7 +69,7 @@ func (c *Call) acquire(t *objlock.Request) {
 }
 
 // unlockObjects releases all that the call has locked.
-func (c *Call) unlockObjects() {
+func unlockObjects(c *Call) {
 	if c.unlockMutex != nil {
 		c.unlockMutex()
 		c.mutex, c.unlockMutex = nil, nil

@@ -28,7 +28,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
 		ToPython: func(c Conv, m M, out *value) {
-			items := c.container(out, kindDict, len(m))
+			items := newContainer(c, out, kindDict, len(m))
 			if out.flags&flagWatched != 0 {
 				c.watchMap(out, reflect.ValueOf(m), key, elem)
 			}
@@ -83,7 +83,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 		itsKey, item := value{kind: kindPython, source: items[2*i].source}, &items[2*i+1]
 		x, stays := now[old.key]
 		if !stays && isFindable(old.key) {
-			c.change(v, func(u *update) { u.key = itsKey })
+			queueUpdate(c, v, func(u *update) { u.key = itsKey })
 			continue
 		}
 		kept++
@@ -94,7 +94,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 			repeated = repeatedIn(items)
 		}
 		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
-			c.change(v, func(u *update) {
+			queueUpdate(c, v, func(u *update) {
 				u.key, u.action = itsKey, updateSet
 				elem.ToPython(c, x, &u.value)
 			})
@@ -109,7 +109,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 	}
 	for k, x := range now {
 		if !known[k] {
-			c.change(v, func(u *update) {
+			queueUpdate(c, v, func(u *update) {
 				u.action = updateSet
 				key.giveKey(c, k, &u.key)
 				elem.ToPython(c, x, &u.value)
@@ -121,7 +121,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 // takeKey converts a key for a map of some type.
 func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
 	key := reflect.New(t.Key()).Elem()
-	of.key.takeInto(c, v, key)
+	of.key.TakeInto(c, v, key)
 	if !key.Comparable() {
 		c.failType("a key that Go can compare", v)
 	}
@@ -133,7 +133,7 @@ func (c Conv) takeEntries(items []value, t reflect.Type, of *contents) reflect.V
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()
-		of.elem.takeInto(c, &entry[1], x)
+		of.elem.TakeInto(c, &entry[1], x)
 		m.SetMapIndex(c.takeKey(&entry[0], t, of), x)
 	}
 	return m

@@ -21,7 +21,7 @@ func (l *readLocker) Unlock()       { (*sync.RWMutex)(l).RUnlock() }
 func (l *readLocker) TryLock() bool { return (*sync.RWMutex)(l).TryRLock() }
 
 // guardingMutex returns the one that the call must take, or nil.
-func (c *Call) guardingMutex() *goMutex {
+func guardingMutex(c *Call) *goMutex {
 	o := c.receiver
 	if o == nil {
 		return nil
@@ -36,7 +36,7 @@ func (c *Call) guardingMutex() *goMutex {
 }
 
 // lockWithMutex gets both the mutex and the turn. It never waits for one while it has the other.
-func (c *Call) lockWithMutex(m *goMutex, t *objlock.Request) {
+func lockWithMutex(c *Call, m *goMutex, t *objlock.Request) {
 	lock := m.lock
 	writes := slices.ContainsFunc(t.Uses, func(u objlock.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
@@ -46,7 +46,7 @@ func (c *Call) lockWithMutex(m *goMutex, t *objlock.Request) {
 	t.Function, t.Thread = &c.fn.Function, c.frame.thread
 	for {
 		unlock := func() {}
-		if lock.TryLock() || c.awaitLock(lock, m.owner) {
+		if lock.TryLock() || awaitLock(c, lock, m.owner) {
 			unlock = lock.Unlock
 		}
 		if t.TryAcquire() {
@@ -55,11 +55,11 @@ func (c *Call) lockWithMutex(m *goMutex, t *objlock.Request) {
 			return
 		}
 		unlock()
-		c.awaitRelease(t)
+		awaitRelease(c, t)
 	}
 }
 
-func (c *Call) awaitRelease(t *objlock.Request) {
+func awaitRelease(c *Call, t *objlock.Request) {
 	defer t.Release()
 	c.acquire(t)
 }
@@ -70,12 +70,12 @@ var heldSince sync.Map
 // awaitLock reports whether it has taken the lock. Go does not say who holds one, and that may be Python itself: through a
 // call around this one, a sequence between its steps, or a method that returns with it. So a lock that stays held, while no
 // other call may hold it and no goroutine is at work, counts as the caller's.
-func (c *Call) awaitLock(lock tryLocker, owner *objlock.Object) bool {
+func awaitLock(c *Call, lock tryLocker, owner *objlock.Object) bool {
 	since := time.Now()
 	if known, ok := heldSince.Load(lock); ok {
 		since = known.(time.Time)
 	}
-	if c.holds(owner, time.Since(since)) {
+	if holds(c, owner, time.Since(since)) {
 		return false
 	}
 	taken, abandoned := make(chan struct{}), make(chan struct{})
@@ -100,7 +100,7 @@ func (c *Call) awaitLock(lock tryLocker, owner *objlock.Object) bool {
 		if interrupt := c.checkSignals(); interrupt != nil {
 			c.failWith(interrupt)
 		}
-		if c.holds(owner, time.Since(since)) {
+		if holds(c, owner, time.Since(since)) {
 			heldSince.Store(lock, since)
 			return false
 		}
@@ -108,7 +108,7 @@ func (c *Call) awaitLock(lock tryLocker, owner *objlock.Object) bool {
 }
 
 // holds reports whether the lock of an object, which has been held for so long, counts as the caller's.
-func (c *Call) holds(owner *objlock.Object, held time.Duration) bool {
+func holds(c *Call, owner *objlock.Object, held time.Duration) bool {
 	isAround := false
 	for _, locker := range objlock.Lockers(owner) {
 		if c.own.root.Outer.Has(locker) {

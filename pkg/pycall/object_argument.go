@@ -7,7 +7,7 @@ func (c Conv) object(v *value) *object {
 	o := c.lookUp(v)
 	if o.part != nil && v.flags&flagAttended == 0 {
 		v.flags |= flagAttended
-		c.attend(o.part)
+		attend(c, o.part)
 	}
 	return o
 }

@@ -21,7 +21,7 @@ func (c Conv) giveObject(object unsafe.Pointer, out *value) {
 
 func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	h := newHandle(x, byValue)
-	c.giveReference(h, x, class, out)
+	giveReference(c, h, x, class, out)
 	if c.policy.origin != nil {
 		c.adopt(h.object())
 	} else if c.request != nil && c.request.HasRelatedResults() {
@@ -30,13 +30,13 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	if c.receiver != nil && c.receiver.background.Load() != nil {
 		h.object().background.Store(c.receiver.background.Load()) // as a pool's serve its futures
 	}
-	if settings := c.settingsOfResults(); settings != nil {
+	if settings := settingsOfResults(c.Call); settings != nil {
 		h.object().settings.Store(settings)
 	}
 	return h
 }
 
-func (c Conv) giveReference(h handle, x any, class int, out *value) {
+func giveReference(c Conv, h handle, x any, class int, out *value) {
 	given := &allocate[reference](c.frame, 1)[0]
 	given.owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.frame.own(&given.owner)
@@ -47,12 +47,12 @@ func (c Conv) giveReference(h handle, x any, class int, out *value) {
 }
 
 // givePart gives the reference that partAt returned.
-func (c Conv) givePart(p *part, class int, out *value) {
-	given := c.givePartHandle(p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
+func givePart(c Conv, p *part, class int, out *value) {
+	given := givePartHandle(c, p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
 		given.itemMode = viewInfoOf(p).mode
 	}
-	if settings := c.settingsOfResults(); settings != nil {
+	if settings := settingsOfResults(c.Call); settings != nil {
 		p.settings.Store(settings)
 	}
 	switch {
@@ -65,8 +65,8 @@ func (c Conv) givePart(p *part, class int, out *value) {
 	}
 }
 
-func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool, out *value) *reference {
-	c.giveReference(h, pointer, class, out)
+func givePartHandle(c Conv, h handle, pointer any, class int, locksAround bool, out *value) *reference {
+	giveReference(c, h, pointer, class, out)
 	given := out.reference()
 	given.isPart = 1
 	if locksAround {
@@ -78,13 +78,13 @@ func (c Conv) givePartHandle(h handle, pointer any, class int, locksAround bool,
 }
 
 // givePending gives a struct that is an element or an entry.
-func (c Conv) givePending(at location, class int, byValue bool, out *value) {
+func givePending(c Conv, at location, class int, byValue bool, out *value) {
 	h, pointer := newPendingHandle(at, byValue)
-	c.givePartHandle(h, pointer, class, at.link == asEntry || at.parent.hasMirrors(), out)
+	givePartHandle(c, h, pointer, class, at.link == asEntry || at.parent.hasMirrors(), out)
 }
 
 // partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
-func (c Conv) partFor(at location, live container, byValue bool) *part {
+func partFor(c Conv, at location, live container, byValue bool) *part {
 	if c.fn.IsAccessor && at.parent == nil && c.request != nil && len(c.request.Uses) > 0 {
 		at.holder = c.request.Uses[len(c.request.Uses)-1].Object
 	}
@@ -109,6 +109,6 @@ func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
 	for i := range items {
 		h := handle(construct())
-		c.forResult().giveReference(h, h.claim(structs[class].byValue), class, &items[i])
+		giveReference(c.forResult(), h, h.claim(structs[class].byValue), class, &items[i])
 	}
 }

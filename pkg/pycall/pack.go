@@ -80,7 +80,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) elements {
 
 func (c Conv) packElements(original elements, why string) elements {
 	c.copied(why)
-	packed := c.clone(original)
+	packed := c.cloneElements(original)
 	if packed.dtype == dlpack.DTypeOf[bool]() {
 		for i, b := range packed.packedBytes() {
 			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
@@ -92,7 +92,7 @@ func (c Conv) packElements(original elements, why string) elements {
 
 func (c Conv) packWritten(a array, original elements, why string) elements {
 	packed := c.packElements(original, why)
-	before := c.clone(packed)
+	before := c.cloneElements(packed)
 	c.deferWriteBack(func() {
 		if c.reassignedValues(a.record) == nil {
 			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
@@ -131,16 +131,16 @@ func (c Conv) saveOverlapping(saved *copies) {
 	}
 	for _, l := range inPlace {
 		elements := elementsOf(l.record, 1)
-		before := c.clone(elements)
+		before := c.cloneElements(elements)
 		saved.arrays = append(saved.arrays, snapshot{l, elements, before.packedBytes()})
 	}
 }
 
-// undo gives the written arrays the values that they had before the call.
-func (c Conv) undo(saved *copies) {
+// undoWrites gives the written arrays the values that they had before the call.
+func (c Conv) undoWrites(saved *copies) {
 	saved.undone = true
 	for _, s := range saved.arrays {
-		now := c.clone(s.elements)
+		now := c.cloneElements(s.elements)
 		s.elements.storeChanges(s.before, now.packedBytes())
 	}
 }
@@ -158,7 +158,7 @@ func (c Conv) storeBack(a array, to elements, now, before []byte) {
 	default:
 		a.value.flags &^= flagUnchanged
 		if to.storeChanges(now, before) && saved.overlap {
-			c.undo(saved)
+			c.undoWrites(saved)
 			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
@@ -189,7 +189,7 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 	})
 	c.deferWriteBack(func() {
 		if values := (*all)[a.record]; values != nil {
-			before := c.clone(a.elements())
+			before := c.cloneElements(a.elements())
 			c.storeBack(a, a.elements(), values, before.packedBytes())
 		}
 	})

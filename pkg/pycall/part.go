@@ -29,11 +29,11 @@ type part struct {
 
 // A container is what a part has in order to be a view. Package pycall gives it meaning.
 type container interface {
-	// isLike reports whether a view with the other would be the same to Python.
-	isLike(other container) bool
+	// IsLike reports whether a view with the other would be the same to Python.
+	IsLike(other container) bool
 }
 
-func areAlike(a, b container) bool { return a == b || a != nil && b != nil && a.isLike(b) }
+func areAlike(a, b container) bool { return a == b || a != nil && b != nil && a.IsLike(b) }
 
 // A link is the way in which a variable belongs to its parent.
 type link uint8

@@ -18,11 +18,11 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func (c Conv) usePart(t *objlock.Request, v *value, p *part) {
+func usePart(c Conv, t *objlock.Request, v *value, p *part) {
 	own := c.param.Access
 	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.flags |= flagAttended
-		c.attendApart(p)
+		attendApart(c, p)
 		t.Add(&p.Object, &c.param.Access)
 		return
 	}
@@ -49,7 +49,7 @@ func mayWrite(param *facts.Param, p *part) bool {
 }
 
 // attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
-func (c Conv) attend(p *part) {
+func attend(c Conv, p *part) {
 	if p.parent == nil && p.link != asLost {
 		return
 	}
@@ -59,13 +59,13 @@ func (c Conv) attend(p *part) {
 	}
 	if !p.isCurrent() {
 		if p.live != nil && c.param != nil && c.param.Written {
-			c.failLost() // since a change to its items would not show below
+			failLost(c) // since a change to its items would not show below
 		}
 		before := variableOf(p.variable)
 		c.queue(storedPhase, func() {
 			if !sameBits(p.variable, before) {
 				p.variable.Set(before)
-				c.failLost()
+				failLost(c)
 			}
 		})
 	} else if p.hasMirrors() {
@@ -75,24 +75,24 @@ func (c Conv) attend(p *part) {
 
 // attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
 // short turn before the call's own, and another after it.
-func (c Conv) attendApart(p *part) {
-	c.whileLocked(p, &readsAll, p.refresh)
+func attendApart(c Conv, p *part) {
+	whileLocked(c, p, &readsAll, p.refresh)
 	before := variableOf(p.variable)
 	c.queue(unlockedPhase, func() {
 		if sameBits(p.variable, before) {
 			return
 		}
-		c.whileLocked(p, &writesAll, func() {
+		whileLocked(c, p, &writesAll, func() {
 			if !p.isCurrent() {
 				p.variable.Set(before)
-				c.failLost()
+				failLost(c)
 			}
 			p.storeBack()
 		})
 	})
 }
 
-func (c Conv) whileLocked(p *part, how *facts.Access, work func()) {
+func whileLocked(c Conv, p *part, how *facts.Access, work func()) {
 	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
 	defer t.Release()
@@ -100,7 +100,7 @@ func (c Conv) whileLocked(p *part, how *facts.Access, work func()) {
 	work()
 }
 
-func (c Conv) failLost() {
+func failLost(c Conv) {
 	c.fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
 		"read it again, or change a copy.copy() of it"))
 }

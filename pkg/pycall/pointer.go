@@ -17,7 +17,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.deferWriteBack(func() {
 					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
-						c.replace(v, func(out *value) { elem.ToPython(c, x, out) })
+						replaceContents(c, v, func(out *value) { elem.ToPython(c, x, out) })
 					}
 				})
 			}
@@ -37,9 +37,9 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 	}
 	k.hold = func(c Conv, at location, out *value) {
 		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
-			k.giveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.variable, out)
 		} else {
-			elem.giveHeld(c, location{variable: at.variable.Elem(), isPointee: true}, out)
+			elem.GiveHeld(c, location{variable: at.variable.Elem(), isPointee: true}, out)
 		}
 	}
 	return k

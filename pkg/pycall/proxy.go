@@ -93,10 +93,10 @@ var (
 // objectCallback returns the object that implements the parameter, as a callback.
 func (c Conv) objectCallback(v *value) *Callback {
 	if c.param.ProxyNotKept && !c.param.Kept {
-		return c.callback(v, &passingParam, facts.Modes{})
+		return c.newCallback(v, &passingParam, facts.Modes{})
 	}
 	core.CollectSoon(true)
-	return c.callback(v, &keptParam, facts.Modes{})
+	return c.newCallback(v, &keptParam, facts.Modes{})
 }
 
 // What _forms.methods_of answers for each.
@@ -106,7 +106,7 @@ const (
 	methodInPython
 )
 
-func (k *proxyClass) implement(c Conv, v *value, name string, inGo any) any {
+func (k *proxyClass) Implement(c Conv, v *value, name string, inGo any) any {
 	if v.kind == kindObject || inGo == nil {
 		if file := fileAs(c, v, k.t); file != nil {
 			return file
@@ -122,7 +122,7 @@ func (k *proxyClass) implement(c Conv, v *value, name string, inGo any) any {
 	return k.proxy(inGo, p)
 }
 
-func (k *proxyClass) kept(source uintptr) any {
+func (k *proxyClass) Kept(source uintptr) any {
 	if p := keptProxy(proxyKey{source, k.number}); p != nil {
 		return k.proxy(nil, p)
 	}

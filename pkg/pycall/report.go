@@ -17,18 +17,18 @@ func failureOf(c Conv, err error) *goFailure {
 	f.python, _ = errors.AsType[*capsule.Error](err)
 	_, f.sticky = errors.AsType[stickyError](err)
 	if errorsGoBack && f.python == nil {
-		f.kept = c.withoutLoans(err)
+		f.kept = withoutLoans(c, err)
 	}
 	return f
 }
 
 // report makes a failure the frame's result.
-func (call *Call) report(failure error) {
+func report(call *Call, failure error) {
 	c := call.forResult()
 	c.frame.failed = 1
 	if c.forXLA() {
 		// XLA takes a string of C's.
-		c.frame.text(&c.frame.result, strings.ReplaceAll(c.textOf(failure), "\x00", `\x00`)+"\x00")
+		c.frame.text(&c.frame.result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
 		return
 	}
 	if exception := exceptionOf(failure); exception != nil {
@@ -38,7 +38,7 @@ func (call *Call) report(failure error) {
 	// dlg_finish takes the description, and a tuple of the results beside the error.
 	results := c.frame.result
 	out := c.frame.sequence(&c.frame.result, kindTuple, 2)
-	c.describeFailure(failure, &out[0])
+	describeFailure(c, failure, &out[0])
 	switch user, _ := failure.(*goFailure); {
 	case user == nil || !user.hasResults:
 		c.frame.sequence(&out[1], kindTuple, 0)
@@ -50,7 +50,7 @@ func (call *Call) report(failure error) {
 }
 
 // textOf says all that an exception would of a failure.
-func (c Conv) textOf(failure error) string {
+func textOf(c Conv, failure error) string {
 	user, ok := failure.(*goFailure)
 	if !ok {
 		return failure.Error()
@@ -60,7 +60,7 @@ func (c Conv) textOf(failure error) string {
 	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
 }
 
-func (c Conv) describeFailure(failure error, result *value) {
+func describeFailure(c Conv, failure error, result *value) {
 	f := c.frame
 	// The order is that of the runtime package's build().
 	out := f.sequence(result, kindTuple, 7)
@@ -74,7 +74,7 @@ func (c Conv) describeFailure(failure error, result *value) {
 			out[1] = intValue(int(special))
 		case *brokenFailure:
 			f.text(&out[0], "BrokenError")
-			c.describeCause(special.incident, &out[6])
+			describeCause(c, special.incident, &out[6])
 		}
 		return
 	}
@@ -102,18 +102,18 @@ func (c Conv) describeFailure(failure error, result *value) {
 }
 
 // describeCause gives the number of an incident, and its exception or a description of that.
-func (c Conv) describeCause(w *incident, out *value) {
+func describeCause(c Conv, w *incident, out *value) {
 	parts := c.frame.sequence(out, kindTuple, 2)
 	parts[0] = intValue(w.number)
 	if exception := exceptionOf(raisedAgain(w.cause)); exception != nil {
 		c.giveObject(exception, &parts[1])
 	} else {
-		c.describeFailure(summary(w.cause, anyGoroutine.Label), &parts[1])
+		describeFailure(c, summary(w.cause, anyGoroutine.Label), &parts[1])
 	}
 }
 
 // showIncident asks Python to have the damaged arguments keep the exception.
-func (c *Call) showIncident(w *incident) {
+func showIncident(c *Call, w *incident) {
 	if w == nil || c.forXLA() {
 		return
 	}

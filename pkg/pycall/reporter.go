@@ -34,7 +34,7 @@ func reportUnclaimed(failure error) {
 	python := newPythonCall()
 	defer python.free()
 	c := &Call{frame: python.newFrame(), fn: &anyGoroutine}
-	c.report(raisedAgain(failure))
+	report(c, raisedAgain(failure))
 	python.reportUnclaimed()
 	python.end()
 	core.CollectSoon(true)

@@ -132,7 +132,7 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	}
 	d.copied(reusedMemory)
 	reflect.Copy(to, from)
-	original, given := d.vector(from.UnsafePointer(), from.Len(), dt), d.vector(to.UnsafePointer(), to.Len(), dt)
+	original, given := d.vectorOf(from.UnsafePointer(), from.Len(), dt), d.vectorOf(to.UnsafePointer(), to.Len(), dt)
 	if d.policy.inCallback {
 		onCallableWrite(d.Conv, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.first) {

@@ -130,7 +130,7 @@ func takeSequence[S ~func(Y), Y any](
 		c.failType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
-	steps, runs := c.callback(asked, c.param, facts.Modes{Results: mode}), new(atomic.Int64)
+	steps, runs := c.newCallback(asked, c.param, facts.Modes{Results: mode}), new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool

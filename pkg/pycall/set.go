@@ -51,7 +51,7 @@ func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bo
 		before := maps.Clone(m)
 		c.deferWriteBack(func() {
 			if !hasSameKeys(m, before) {
-				c.replace(v, func(out *value) { giveSet(c, m, key, out) })
+				replaceContents(c, v, func(out *value) { giveSet(c, m, key, out) })
 			}
 		})
 	}
@@ -87,11 +87,11 @@ func (c Conv) makeHashable(key *value) {
 		p := handle(key.reference().owner.Ref).object().part
 		items := c.frame.sequence(key, kindList, p.variable.Len())
 		for i := range items {
-			viewInfoOf(p).elem.giveFrom(c, p.variable.Index(i), &items[i])
+			viewInfoOf(p).elem.GiveFrom(c, p.variable.Index(i), &items[i])
 		}
 	}
 	if key.kind == kindTensor {
-		b := c.tensor(key, "").elements()
+		b := c.checkTensor(key, "").elements()
 		c.fillList(b, b.shape(), 0, false, key)
 	}
 	if key.kind != kindList {

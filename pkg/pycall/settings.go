@@ -59,7 +59,7 @@ func registerSettings(s facts.Settings) {
 }
 
 // noteSettings precedes a function that changes variables, or an object that may be one.
-func (c *Call) noteSettings() {
+func noteSettings(c *Call) {
 	s := &c.fn.Settings
 	for _, name := range s.Changes {
 		n := noteOn(name)
@@ -77,7 +77,7 @@ func (c *Call) noteSettings() {
 }
 
 // settingsOfResults returns the variables that the call's results are part of, or nil.
-func (c *Call) settingsOfResults() *[]string {
+func settingsOfResults(c *Call) *[]string {
 	if c.fn.Settings.Gives != nil {
 		return &c.fn.Settings.Gives
 	}
@@ -88,7 +88,7 @@ func (c *Call) settingsOfResults() *[]string {
 }
 
 // checkSettings fails if the function would read what an ancestor of this process has set.
-func (c *Call) checkSettings() {
+func checkSettings(c *Call) {
 	s, names := &c.fn.Settings, c.fn.Settings.Reads
 	if s.ReadsAny {
 		names = settingNames
@@ -98,12 +98,12 @@ func (c *Call) checkSettings() {
 		if changes && s.Configures {
 			continue
 		}
-		c.refuseLost(name, &n.configured)
+		refuseLost(c, name, &n.configured)
 		if !changes && !s.ReadsAny { // otherwise it may be a cache, which the function fills again
-			c.refuseLost(name, &n.changed)
+			refuseLost(c, name, &n.changed)
 		}
 		if len(c.fn.Params) > 0 || !slices.Contains(s.Gives, name) { // otherwise Python may be about to edit it again
-			c.refuseLost(name, &n.edited)
+			refuseLost(c, name, &n.edited)
 		}
 	}
 	c.eachObject(func(v *value, o *object) {
@@ -111,12 +111,12 @@ func (c *Call) checkSettings() {
 			return
 		}
 		for _, name := range o.variables() {
-			c.refuseLost(name, &noteOn(name).edited)
+			refuseLost(c, name, &noteOn(name).edited)
 		}
 	})
 }
 
-func (c *Call) refuseLost(name string, ch *change) {
+func refuseLost(c *Call, name string, ch *change) {
 	if fn := ch.lost(); fn != nil {
 		c.forResult().fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
 			"Go's variables start over in a child; do that in the worker too, as in worker_init_fn", name, fn.Label))

@@ -32,14 +32,14 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			return unsafe.Slice((*T)(first), n)
 		},
 		ToPython: func(c Conv, s S, out *value) {
-			c.giveElements(c.vector(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
+			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
 	k.hold = func(c Conv, at location, out *value) {
 		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(isNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
-			k.giveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.variable, out)
 		}
 	}
 	return k
@@ -56,7 +56,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 		FromPython: func(c Conv, v *value) M {
 			if v.kind != kindTensor {
 				if v.kind != kindNone && !v.isSequence() {
-					c.tensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
+					c.checkTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
 				}
 				return list.FromPython(c, v)
 			}

@@ -13,9 +13,9 @@ import (
 // maxParts bounds a list that is made from one tensor, which may be empty or broadcast however long it is.
 const maxParts = 1 << 24
 
-// split returns a tensor as a tuple of the parts along its first axis.
-func (c Conv) split(v *value, rank int) *value {
-	a := c.tensor(v, "")
+// splitTensor returns a tensor as a tuple of the parts along its first axis.
+func (c Conv) splitTensor(v *value, rank int) *value {
+	a := c.checkTensor(v, "")
 	b := a.elements()
 	if len(b.shape()) != rank || b.dims[0] > maxParts {
 		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.shape())))

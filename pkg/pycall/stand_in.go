@@ -15,24 +15,24 @@ func Invoke(call *Call, fn reflect.Value, args, results []any) {
 	in := make([]reflect.Value, len(args))
 	for i := range args {
 		in[i] = reflect.New(fn.Type().In(i)).Elem()
-		c.assignStandIn(in[i], reflect.ValueOf(args[i]).Elem())
+		assignStandIn(c, in[i], reflect.ValueOf(args[i]).Elem())
 	}
 	invoke := fn.Call
 	if fn.Type().IsVariadic() {
 		invoke = fn.CallSlice
 	}
 	for i, result := range invoke(in) {
-		c.assignStandIn(reflect.ValueOf(results[i]).Elem(), result)
+		assignStandIn(c, reflect.ValueOf(results[i]).Elem(), result)
 	}
 	for i, given := range in {
 		if ours := reflect.ValueOf(args[i]).Elem(); ours.Kind() == reflect.Slice && !given.CanConvert(ours.Type()) {
-			c.assignItems(ours, given)
+			assignItems(c, ours, given)
 		}
 	}
 }
 
 // Assign is how an accessor sets a variable of a real type from its stand-in, or the other way round.
-func Assign(c *Call, to, from reflect.Value) { forAccessor(c).assignStandIn(to, from) }
+func Assign(c *Call, to, from reflect.Value) { assignStandIn(forAccessor(c), to, from) }
 
 // forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
 func forAccessor(c *Call) Conv {
@@ -43,7 +43,7 @@ func forAccessor(c *Call) Conv {
 }
 
 // assignStandIn sets a variable of a real type from its stand-in, or the other way round.
-func (c Conv) assignStandIn(to, from reflect.Value) {
+func assignStandIn(c Conv, to, from reflect.Value) {
 	if !to.IsValid() || !from.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
@@ -74,13 +74,13 @@ func (c Conv) assignStandIn(to, from reflect.Value) {
 		to.Set(reflect.MakeSlice(want, from.Len(), from.Len()))
 		fallthrough
 	case got.Kind() == reflect.Array:
-		c.assignItems(to, from)
+		assignItems(c, to, from)
 	case got.Kind() == reflect.Map && !from.IsNil():
 		to.Set(reflect.MakeMapWithSize(want, from.Len()))
 		for key, item := range from.Seq2() {
 			k, x := reflect.New(want.Key()).Elem(), reflect.New(want.Elem()).Elem()
-			c.assignStandIn(k, key)
-			c.assignStandIn(x, item)
+			assignStandIn(c, k, key)
+			assignStandIn(c, x, item)
 			to.SetMapIndex(k, x)
 		}
 	case got.Kind() == reflect.Func:
@@ -90,8 +90,8 @@ func (c Conv) assignStandIn(to, from reflect.Value) {
 	}
 }
 
-func (c Conv) assignItems(to, from reflect.Value) {
+func assignItems(c Conv, to, from reflect.Value) {
 	for i := range from.Len() {
-		c.assignStandIn(to.Index(i), from.Index(i))
+		assignStandIn(c, to.Index(i), from.Index(i))
 	}
 }

@@ -38,7 +38,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
 	if v.kind == kindTensor {
-		a := c.tensor(v, "")
+		a := c.checkTensor(v, "")
 		arg.isReadOnly = a.readOnly()
 		if arg.kept.Kind() == reflect.Slice && a.extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
 			var err error
@@ -48,7 +48,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 		}
 	}
 	v.each(kindTensor, func(t *value) bool {
-		if !c.tensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.source))) {
+		if !c.checkTensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.source))) {
 			arg.versioned = append(arg.versioned, t.source)
 		}
 		return true
@@ -144,7 +144,7 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 		c := c.withParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
 		v := c.callHook(hookItself, &value{source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
-		arg.codec.takeInto(c, v, r.now)
+		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
 			c.fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
 		}

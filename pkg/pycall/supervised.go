@@ -22,7 +22,7 @@ func (c *Call) eachObject(visit func(v *value, o *object)) {
 }
 
 // noteBackground tells the call's arguments and results of its crew.
-func (c *Call) noteBackground() {
+func noteBackground(c *Call) {
 	crew := &c.own.Crew
 	c.eachObject(func(_ *value, o *object) { o.addBackground(crew) })
 	results := []value{c.frame.result}
@@ -55,20 +55,20 @@ func (c *Call) supervisor() *supervisor {
 }
 
 // retire parts a call that has returned from its supervisor.
-func (c *Call) retire(succeeded bool) {
+func retire(c *Call, succeeded bool) {
 	s := c.own
 	if succeeded && s.HasMembers() {
-		c.noteBackground()
+		noteBackground(c)
 	}
 	if succeeded && s.hasLeases() {
-		c.leaseToObjects()
+		leaseToObjects(c)
 	}
 	c.own = nil
 	s.outlive(c.frame)
 }
 
 // leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
-func (c *Call) leaseToObjects() {
+func leaseToObjects(c *Call) {
 	c.frame.result.each(kindObject, func(v *value) bool {
 		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
 			handle(given.owner.Ref).object().onFree = c.own.leaseToObject().end
@@ -80,18 +80,18 @@ func (c *Call) leaseToObjects() {
 // running is a Call as its supervisor sees it.
 type running struct{ *Call }
 
-func (c running) label() string { return c.fn.Label }
+func (c running) Label() string { return c.fn.Label }
 
-func (c running) lockRequest() *objlock.Request { return c.request }
+func (c running) LockRequest() *objlock.Request { return c.request }
 
-func (c running) backgroundCrews() (found []*goroutine.Crew) {
+func (c running) BackgroundCrews() (found []*goroutine.Crew) {
 	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
 	return found
 }
 
 // stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
 // is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
-func (c Conv) stopWithCall(stop func()) {
+func stopWithCall(c Conv, stop func()) {
 	if !c.param.Kept {
 		c.deferWriteBack(stop)
 		return

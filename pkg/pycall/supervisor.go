@@ -48,9 +48,9 @@ type supervisor struct {
 
 // supervised is what a supervisor needs to know of a running call.
 type supervised interface {
-	label() string                 // of its function, for messages
-	lockRequest() *objlock.Request // nil if it has made none
-	backgroundCrews() []*goroutine.Crew
+	Label() string                 // of its function, for messages
+	LockRequest() *objlock.Request // nil if it has made none
+	BackgroundCrews() []*goroutine.Crew
 }
 
 func newSupervisor(c supervised) *supervisor {
@@ -296,7 +296,7 @@ func (s *supervisor) BackgroundCrews() []*goroutine.Crew {
 	if s.call == nil {
 		return nil
 	}
-	return s.call.backgroundCrews()
+	return s.call.BackgroundCrews()
 }
 
 // roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.

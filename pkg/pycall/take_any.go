@@ -81,7 +81,7 @@ func (c Conv) takeAnyObject(v *value) any {
 		if k.python == nil {
 			continue
 		}
-		if x := k.python.kept(v.source); x != nil {
+		if x := k.python.Kept(v.source); x != nil {
 			return x // Go keeps it as an interface
 		}
 	}
@@ -93,8 +93,8 @@ func (c Conv) takeAnyObject(v *value) any {
 var anyItem, anyKey Codec[any]
 
 func init() {
-	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *value) { dynamic{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *value) { dynamicKey{}.giveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
 }
 
 // keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.
@@ -160,7 +160,7 @@ func (c Conv) takeAnyKey(v *value) any {
 func (c Conv) takeAnyArray(v *value) any {
 	c = c.withParam(unanalysed(c.param))
 
-	r := c.tensor(v, "").record
+	r := c.checkTensor(v, "").record
 	dt, shape := r.Tensor.DType, r.Shape()
 	element := elementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()

@@ -42,7 +42,7 @@ func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int)
 	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
 		return nil, 0
 	case !v.isSequence():
-		c.tensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
+		c.checkTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
 	}
@@ -93,7 +93,7 @@ func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
 		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), unsafe.Slice((*byte)(now), size)) {
-			c.setItem(v, i, func(out *value) { *out = numberValue(dt, now) })
+			setItem(c, v, i, func(out *value) { *out = numberValue(dt, now) })
 		}
 	}
 }
@@ -138,20 +138,20 @@ func (c Conv) lentDims(r *core.Record) []int {
 	return r.Dims()
 }
 
-// fill copies a tensor, or nested lists, into the memory of a block.
-func (c Conv) fill(memory []byte, v *value, b block) {
-	if c.livePart(v) != nil {
-		c.makePlain(v)
+// fillBlock copies a tensor, or nested lists, into the memory of a block.
+func (c Conv) fillBlock(memory []byte, v *value, b block) {
+	if livePart(c, v) != nil {
+		makePlain(c, v)
 	}
 	if shape := b.shape; len(shape) > 1 && v.kind == kindTensor {
-		if got := c.tensor(v, "").record.Shape(); !slices.Equal(got, shape) {
+		if got := c.checkTensor(v, "").record.Shape(); !slices.Equal(got, shape) {
 			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.isSequence() {
 		c.wantLength(shape[0], len(v.items()))
 		row := block{b.elementType, shape[1:]}
 		for i := range v.items() {
-			c.fill(memory[i*row.bytes():][:row.bytes()], &v.items()[i], row)
+			c.fillBlock(memory[i*row.bytes():][:row.bytes()], &v.items()[i], row)
 		}
 		return
 	}
@@ -176,11 +176,11 @@ func (c Conv) storeNumbers(v *value, e elementType, now []byte) bool {
 	if v.kind != kindTensor {
 		return false
 	}
-	a := c.tensor(v, "")
+	a := c.checkTensor(v, "")
 	if a.readOnly() || a.elements().overlapsItself() {
 		return false
 	}
-	before := c.clone(a.elements())
+	before := c.cloneElements(a.elements())
 	c.storeBack(a, a.elements(), now, before.packedBytes())
 	return true
 }

@@ -27,16 +27,16 @@ func (c Conv) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
 		if v.kind == kindComplex {
 			v, imaginary = &value{kind: kindFloat, word: v.word}, math.Float64frombits(v.count)
 		}
-		c.storeFloat(c.real(v, "a complex"), part, p)
+		c.storeFloat(c.takeReal(v, "a complex"), part, p)
 		c.storeFloat(imaginary, part, unsafe.Add(p, part.Bits/8))
 	default:
-		c.storeFloat(c.real(v, "a float"), dt, p)
+		c.storeFloat(c.takeReal(v, "a float"), dt, p)
 	}
 }
 
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
 func (c Conv) onlyElement(v *value) *value {
-	a := c.tensor(v, "")
+	a := c.checkTensor(v, "")
 	d := &a.record.Tensor
 	if d.NDim != 0 || !d.Device.IsHost() || !isNumber(d.DType) {
 		return v
@@ -66,7 +66,7 @@ func (c Conv) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	if !fits {
 		var shown any = int64(v.word)
 		if v.kind != kindInt {
-			shown = c.real(v, "an int")
+			shown = c.takeReal(v, "an int")
 		}
 		c.fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
 	}
@@ -82,7 +82,7 @@ func (c Conv) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
 	}
 }
 
-func (c Conv) real(v *value, want string) float64 {
+func (c Conv) takeReal(v *value, want string) float64 {
 	switch v.kind {
 	case kindBool, kindInt:
 		return float64(int64(v.word))

@@ -13,7 +13,7 @@ func (c Conv) takeTensor(v *value) *dlpack.Tensor {
 	if v.kind == kindNone && (c.param.AlwaysKept || c.param.Nilable) {
 		return nil
 	}
-	a := c.tensor(v, "a tensor")
+	a := c.checkTensor(v, "a tensor")
 	if a.readOnly() {
 		a.record.Flags |= dlpack.ReadOnly
 	}

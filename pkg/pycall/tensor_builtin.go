@@ -33,7 +33,7 @@ func dtypeArg(c *Call, first int) dlpack.DType {
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
 func hostTensor(c Conv) (array, *dlpack.Tensor) {
-	a := c.tensor(c.arg(0), "a Tensor")
+	a := c.checkTensor(c.arg(0), "a Tensor")
 	t, err := a.record.Open()
 	c.must(err)
 	Closing(c.Call, t)
@@ -41,7 +41,7 @@ func hostTensor(c Conv) (array, *dlpack.Tensor) {
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.tensor(c.arg(0), "a Tensor"), &c.frame.result) }
+func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.frame.result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {
@@ -56,7 +56,7 @@ func toBytes(c Conv) {
 		Closing(c.Call, t)
 	}
 	first := firstOf(t)
-	c.share(c.vector(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
+	c.shareMemory(c.vectorOf(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
@@ -70,7 +70,7 @@ func fromBytes(c Conv) {
 	}
 	b := data.elements()
 	if data.readOnly() && flags&dlpack.ReadOnly == 0 {
-		b = c.clone(b)
+		b = c.cloneElements(b)
 		core.CountCopy()
 	} else {
 		c.lend(data)

@@ -30,7 +30,7 @@ func Duration() *Codec[time.Duration] {
 
 func (c Conv) takeDuration(v *value) time.Duration {
 	if v.kind == kindInt || v.kind == kindFloat {
-		if c.real(v, "") != 0 {
+		if c.takeReal(v, "") != 0 {
 			c.fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
 		return 0

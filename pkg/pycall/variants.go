@@ -35,7 +35,7 @@ func variantsOf(fn *Function) *factVariants {
 }
 
 // selectFacts picks the facts that hold for the call's arguments.
-func (c *Call) selectFacts(d *factVariants) {
+func selectFacts(c *Call, d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()

@@ -76,7 +76,7 @@ func setArguments(call *Call, letters string, inputs, outputs []elements) {
 			c.lendFromXLA(outputs[0], 0, &args[i])
 			outputs = outputs[1:]
 		default:
-			args[i] = c.constant(planConstants[letters[i]], input.packedBytes())
+			args[i] = c.constantOf(planConstants[letters[i]], input.packedBytes())
 		}
 	}
 }
@@ -84,7 +84,7 @@ func setArguments(call *Call, letters string, inputs, outputs []elements) {
 func (c Conv) xlaElements(buffers []xlaBuffer) []elements {
 	all := make([]elements, len(buffers))
 	for i, b := range buffers {
-		all[i] = c.packed(b.data, b.dtype, b.shape...)
+		all[i] = c.packedElements(b.data, b.dtype, b.shape...)
 	}
 	return all
 }
@@ -98,7 +98,7 @@ func (c Conv) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
 	}
 }
 
-func (c Conv) constant(kind uint32, data []byte) value {
+func (c Conv) constantOf(kind uint32, data []byte) value {
 	switch {
 	case kind == kindStr:
 		return value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
@@ -142,7 +142,7 @@ func (x *xlaCall) deliver(c Conv) {
 			a := c.hostArray(v, elementType{dtype: v.record().Tensor.DType})
 			b := a.elements()
 			if x.takeResult(c, b.dtype, b.shape()); !a.extent.Contiguous {
-				b = c.clone(b)
+				b = c.cloneElements(b)
 			}
 			copy(out.packedBytes(), b.packedBytes())
 		default:
