@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // An Adapter describes a Go type that lies over the memory of a tensor of E.
@@ -38,7 +39,7 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 }
 
 func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
-	if isNil(x) {
+	if reflection.IsNil(x) {
 		return
 	}
 	if all := findState[[]*outParam](c.Call); all != nil {
@@ -160,7 +161,7 @@ func reassignedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []by
 	if !moved {
 		return nil
 	}
-	return bytesOf(now.Clone().Data())
+	return reflection.BytesOf(now.Clone().Data())
 }
 
 // A Conversion describes a Go type that is laid out unlike any tensor of E, and so crosses as a copy.
@@ -199,7 +200,7 @@ func (cv Conversion[X, E]) take(c Conv, v *value) X {
 		c.deferWriteBack(func() {
 			now, err := current()
 			if c.must(err); now != nil {
-				c.storeBack(a, a.elements(), bytesOf(now), b.packedBytes())
+				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.packedBytes())
 			}
 		})
 	}
@@ -240,7 +241,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			return k.FromPython(c, v)
 		},
 		ToPython: func(c Conv, x X, out *value) {
-			if !isNil(x) {
+			if !reflection.IsNil(x) {
 				ch.Give(x).ToPython(c, x, out)
 			}
 		},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
@@ -75,8 +76,8 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 	} else if plain.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
 		defer func() { out.class = uint16(plain.number) }()
 	}
-	if dt, ok := dtypeOf(t); ok {
-		*out = numberValue(dt, variableOf(x).Addr().UnsafePointer())
+	if dt, ok := reflection.DTypeOf(t); ok {
+		*out = numberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
 		return
 	}
 	switch t.Kind() {
@@ -87,7 +88,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			c.giveByteSlice(x.Bytes(), false, out)
 			return
 		}
-		if dt, ok := dtypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
+		if dt, ok := reflection.DTypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
 			c.giveElements(c.vectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
@@ -101,7 +102,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		}
 	case reflect.Map:
 		d.enter(c, x.Len())
-		if isSet(t) {
+		if reflection.IsSet(t) {
 			c.giveAnySet(d, x, depth, out)
 			return
 		}
@@ -133,7 +134,7 @@ func (c Conv) giveStandard(x any, out *value) bool {
 	case proxied:
 		return false
 	case error:
-		if !isNil(x) {
+		if !reflection.IsNil(x) {
 			c.giveError(x, out)
 		}
 	default:
@@ -166,8 +167,8 @@ func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *value) {
 }
 
 func (c Conv) giveOther(x reflect.Value, out *value) {
-	if isView(x.Type()) {
-		tensor := x.Interface().(view).Tensor()
+	if reflection.IsView(x.Type()) {
+		tensor := x.Interface().(reflection.AnyView).Tensor()
 		Closing(c.Call, tensor)
 		c.giveTensor(tensor, out)
 		c.chooseFormOf(out, facts.NumPyForm)
@@ -182,16 +183,16 @@ func (c Conv) giveOther(x reflect.Value, out *value) {
 func tensorForm(x reflect.Value) func(Conv, any, *value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c Conv, _ any, out *value) { c.giveBytes(variableOf(x).Bytes(), out) }
+		return func(c Conv, _ any, out *value) { c.giveBytes(reflection.VariableOf(x).Bytes(), out) }
 	}
 	if t.Kind() == reflect.Array {
-		if dt, ok := dtypeOf(t.Elem()); ok {
+		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
 			return func(c Conv, _ any, out *value) {
-				c.shareCopy(c.vectorOf(variableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				c.shareCopy(c.vectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}
-	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || isNil(x.Interface()) {
+	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || reflection.IsNil(x.Interface()) {
 		return nil
 	}
 	for _, o := range offers {

@@ -6,17 +6,18 @@ import (
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
-func (c Conv) evict(s span) map[int]reflect.Value {
+func (c Conv) evict(s reflection.Span) map[int]reflect.Value {
 	c.detachArrays(s, true)
 	return evictParts(s)
 }
 
 // carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
-func (c Conv) carry(container *part, s span, destination func(index int) reflect.Value) {
+func (c Conv) carry(container *part, s reflection.Span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
 	carryParts(container, s, destination)
 }
@@ -26,9 +27,9 @@ var hasArraysInPlace atomic.Bool
 
 // detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
 // does not stay writable.
-func (c Conv) detachArrays(s span, stayWritable bool) {
-	if hasArraysInPlace.Load() && s.count > 0 && hasArrayInside(s.t) {
-		c.callHook(hookDetach, c.arg(0), fmt.Sprint(s.low(), s.high(), boolValue(stayWritable).word), facts.Plain)
+func (c Conv) detachArrays(s reflection.Span, stayWritable bool) {
+	if hasArraysInPlace.Load() && s.Count > 0 && hasArrayInside(s.Type) {
+		c.callHook(hookDetach, c.arg(0), fmt.Sprint(s.Low(), s.High(), boolValue(stayWritable).word), facts.Plain)
 	}
 }
 
@@ -55,7 +56,7 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 	if isField && !c.receiver.part.isCurrent() {
 		failLost(c)
 	}
-	c.evict(spanAt(variable))
+	c.evict(reflection.SpanAt(variable))
 	return true
 }
 
@@ -64,15 +65,15 @@ func (c Conv) isItself(v *value, variable reflect.Value) bool {
 	switch v.kind {
 	case kindObject:
 		p := c.object(v).part
-		return p != nil && p.address == addressOf(variable) && p.variable.Type() == variable.Type()
+		return p != nil && p.address == reflection.AddressOf(variable) && p.variable.Type() == variable.Type()
 	case kindTensor:
-		memory := spanAt(variable)
+		memory := reflection.SpanAt(variable)
 		if variable.Kind() == reflect.Slice {
-			memory = spanOf(variable)
+			memory = reflection.SpanOf(variable)
 		}
 		a := c.checkTensor(v, "")
 		first := a.record.First()
-		return a.extent.Size > 0 && a.extent.Contiguous && first == memory.low() && first+uintptr(a.extent.High) == memory.high()
+		return a.extent.Size > 0 && a.extent.Contiguous && first == memory.Low() && first+uintptr(a.extent.High) == memory.High()
 	}
 	return false
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // An elementType is a dlpack.Element, as a value.
@@ -27,8 +28,8 @@ type block struct {
 }
 
 func blockOf(t reflect.Type) block {
-	shape, number := unnest(t)
-	dtype, _ := dtypeOf(number)
+	shape, number := reflection.Unnest(t)
+	dtype, _ := reflection.DTypeOf(number)
 	return block{elementType{dtype, uintptr(number.Align())}, shape}
 }
 

@@ -1,9 +1,11 @@
 package pycall
 
+import "github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+
 // Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
 // buffers, and map files into them.
 func Bytes[S ~[]byte]() *Codec[S] {
-	k, named := Slice[S](), isNamed[S]()
+	k, named := Slice[S](), reflection.IsNamed[S]()
 	k.isTensor = false
 	k.ToPython = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
 	return k
@@ -11,7 +13,7 @@ func Bytes[S ~[]byte]() *Codec[S] {
 
 // ByteArray is [Bytes] for an array.
 func ByteArray[A any]() *Codec[A] {
-	array, named := FixedArray[A](), isNamed[A]()
+	array, named := FixedArray[A](), reflection.IsNamed[A]()
 	k := &Codec[A]{
 		FromPython: array.FromPython,
 		store:      array.store,
@@ -19,7 +21,7 @@ func ByteArray[A any]() *Codec[A] {
 			if c.wantsBytesAsArray(named) {
 				array.ToPython(c, x, out)
 			} else {
-				c.giveBytes(bitsOf(&x), out)
+				c.giveBytes(reflection.BitsOf(&x), out)
 			}
 		},
 		contents: array.contents,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A class is what Go knows of one of the module's Python classes.
@@ -54,7 +55,7 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 		return k.FromPython(c, v)
 	}
 	plain.contents, plain.isLive = k.contents, k.isLive
-	plain.isBytes = k.contents != nil && !isContainer(t) && !k.isTensor
+	plain.isBytes = k.contents != nil && !reflection.IsContainer(t) && !k.isTensor
 	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
 	plain.giveNamed = func(c Conv, x any, out *value) {
 		named.ToPython(c, x.(T), out)
@@ -62,7 +63,7 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 			out.kind, out.class = kindInt, uint16(number)
 		}
 	}
-	if k.isLive || !isContainer(t) {
+	if k.isLive || !reflection.IsContainer(t) {
 		plain.give = plain.giveNamed
 	}
 	classes[number], classOf[reflect.PointerTo(t)] = plain, plain

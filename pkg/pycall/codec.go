@@ -1,5 +1,7 @@
 package pycall
 
+import "github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+
 // A Codec converts one Go type. Either direction is nil where the type does not have it.
 type Codec[T any] struct {
 	FromPython func(c Conv, v *value) T
@@ -29,7 +31,7 @@ func (k *Codec[T]) Return(c *Call, x T) {
 		c.runPhase(returnedPhase)
 	}
 	out := c.nextResult()
-	if !c.fn.Returns.Optional || !isNilContainer(x) {
+	if !c.fn.Returns.Optional || !reflection.IsNilContainer(x) {
 		k.ToPython(c.forResult(), x, out)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // List converts a slice of anything but numbers.
@@ -91,7 +92,7 @@ func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	var changed []int
 	for i := range now {
-		if !bytes.Equal(bitsOf(&now[i]), bitsOf(&before[i])) {
+		if !bytes.Equal(reflection.BitsOf(&now[i]), reflection.BitsOf(&before[i])) {
 			changed = append(changed, i)
 		}
 	}
@@ -110,10 +111,10 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	}
 	repeated, places := repeatedIn(items), make(map[string]int, len(before))
 	for i := range before {
-		places[string(bitsOf(&before[i]))] = i
+		places[string(reflection.BitsOf(&before[i]))] = i
 	}
 	for _, i := range changed {
-		switch from, known := places[string(bitsOf(&now[i]))]; {
+		switch from, known := places[string(reflection.BitsOf(&now[i]))]; {
 		case elem.store != nil && !repeated[items[i].source] && elem.store(c, now[i], &items[i]):
 		case v.kind == kindVarargs:
 		case elem.store == nil && known: // the same string or pointer may stand in several places
@@ -128,11 +129,11 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 func permutation[E any](changed []int, now, before []E) (from []int) {
 	vacated := make(map[string][]int, len(changed))
 	for _, i := range changed {
-		bits := string(bitsOf(&before[i]))
+		bits := string(reflection.BitsOf(&before[i]))
 		vacated[bits] = append(vacated[bits], i)
 	}
 	for _, i := range changed {
-		bits := string(bitsOf(&now[i]))
+		bits := string(reflection.BitsOf(&now[i]))
 		if len(vacated[bits]) == 0 {
 			return nil
 		}

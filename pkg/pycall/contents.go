@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // contents says how to convert the items of a container.
@@ -55,12 +56,12 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if !variable.IsValid() {
 		c.failType("an object of its own class", c.arg(0))
 	}
-	if c.fn.Returns.Optional && isNilContainer(variable.Interface()) {
+	if c.fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
 		return
 	}
 	at := location{variable: variable, link: asField}
 	// A field that is promoted through a pointer is not inside the receiver.
-	if o := c.receiver; o != nil && o.part != nil && spanAt(o.part.variable).holds(addressOf(variable)) {
+	if o := c.receiver; o != nil && o.part != nil && reflection.SpanAt(o.part.variable).Holds(reflection.AddressOf(variable)) {
 		at.parent = o.part
 	}
 	k.GiveHeld(c, at, c.next)
@@ -109,6 +110,6 @@ func canHold(c Conv, container reflect.Value) bool {
 	if container.Kind() != reflect.Slice {
 		return true
 	}
-	s := spanOf(container)
-	return s.low() == s.high() || memory.IsGos(s.first) && c.lent.find(s.low(), s.high()) == nil
+	s := reflection.SpanOf(container)
+	return s.Low() == s.High() || memory.IsGos(s.First) && c.lent.find(s.Low(), s.High()) == nil
 }

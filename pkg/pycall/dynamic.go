@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // dynamic is the itemCodec of a container that came inside an interface, or holds numbers.
@@ -12,9 +13,9 @@ type dynamic struct{}
 var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
 
 func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *value) {
-	if shape, _ := unnest(variable.Type()); len(shape) > 1 && isNumbers(variable.Type()) {
+	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := blockOf(variable.Type())
-		c.shareCopy(c.packedElements(variableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		c.shareCopy(c.packedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
 	}
 	c.giveAny(&descent{root: variable}, variable, 0, out)
@@ -26,7 +27,7 @@ func (d dynamic) GiveHeld(c Conv, at location, out *value) {
 	switch {
 	case t.Kind() == reflect.Interface:
 		c.holdBoxed(at, d, out)
-	case isNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
+	case reflection.IsNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
 		c.holdNumbers(at, blockOf(t), out)
 	case !c.isPartType(t):
 		d.GiveFrom(c, at.variable, out)
@@ -47,12 +48,12 @@ func (d dynamic) TakeInto(c Conv, v *value, variable reflect.Value) {
 		return
 	}
 	switch items := v.items(); {
-	case isNumbers(t) && t.Kind() == reflect.Array:
+	case reflection.IsNumbers(t) && t.Kind() == reflect.Array:
 		if v.kind == kindBytes {
 			v = c.callHook(hookAny, v, "", facts.Own)
 		}
-		c.fillBlock(spanAt(variable).bytes(), v, blockOf(t))
-	case isNumbers(t):
+		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, blockOf(t))
+	case reflection.IsNumbers(t):
 		enumCheck(t)(c, v)
 		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.isSequence():
@@ -71,7 +72,7 @@ func (d dynamic) TakeInto(c Conv, v *value, variable reflect.Value) {
 func (c Conv) takeAnyAs(v *value, variable reflect.Value) {
 	t := variable.Type()
 	switch x := reflect.ValueOf(c.takeAny(v)); {
-	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || isSliceOrMap(t.Kind())):
+	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || reflection.IsSliceOrMap(t.Kind())):
 		variable.SetZero()
 	case x.IsValid() && x.Type().AssignableTo(t):
 		variable.Set(x)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it
@@ -15,7 +16,7 @@ import (
 func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 	given := x
 	c.deferWriteBack(func() {
-		if !bytes.Equal(bitsOf(&given), bitsOf(&x)) {
+		if !bytes.Equal(reflection.BitsOf(&given), reflection.BitsOf(&x)) {
 			store(given)
 		}
 	})

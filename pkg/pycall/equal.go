@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Structs compare by content as dataclasses do: they are equal if Python would find each pair of their fields equal. That is
@@ -21,7 +22,7 @@ func ComparedByPointer[T any]() { pointerKeys[reflect.TypeFor[*T]()] = true }
 
 // Equal reports whether the structs behind two pointers have the same content.
 func Equal(a, b any) bool {
-	c := comparison{seen: map[[2]place]bool{}}
+	c := comparison{seen: map[[2]reflection.Place]bool{}}
 	c.compareFields(reflect.ValueOf(a).Elem(), reflect.ValueOf(b).Elem())
 	for len(c.pending) > 0 {
 		next := c.pending[len(c.pending)-1]
@@ -36,7 +37,7 @@ func Equal(a, b any) bool {
 // A comparison has the pairs of variables that are yet to be compared, since a linked list may be longer than a stack.
 type comparison struct {
 	pending [][2]reflect.Value
-	seen    map[[2]place]bool
+	seen    map[[2]reflection.Place]bool
 }
 
 func (c *comparison) compare(a, b reflect.Value) {
@@ -46,14 +47,14 @@ func (c *comparison) compare(a, b reflect.Value) {
 func (c *comparison) compareFields(a, b reflect.Value) {
 	for i := range a.NumField() {
 		if a.Type().Field(i).Name != "_" {
-			c.compare(fieldOf(a, i), fieldOf(b, i))
+			c.compare(reflection.FieldOf(a, i), reflection.FieldOf(b, i))
 		}
 	}
 }
 
 // isNew reports whether a pair of pointers, slices or maps has not been met before, as it has if they form a ring.
 func (c *comparison) isNew(a, b reflect.Value, length int) bool {
-	pair := [2]place{{a.Pointer(), length, a.Type()}, {b.Pointer(), length, b.Type()}}
+	pair := [2]reflection.Place{{Address: a.Pointer(), Length: length, Type: a.Type()}, {Address: b.Pointer(), Length: length, Type: b.Type()}}
 	isNew := pair[0] != pair[1] && !c.seen[pair]
 	c.seen[pair] = true
 	return isNew
@@ -63,8 +64,8 @@ func (c *comparison) isNew(a, b reflect.Value, length int) bool {
 func (c *comparison) mayBeEqual(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.Struct:
-		if isView(a.Type()) {
-			return sameElements(a.Interface().(view).Tensor(), b.Interface().(view).Tensor())
+		if reflection.IsView(a.Type()) {
+			return sameElements(a.Interface().(reflection.AnyView).Tensor(), b.Interface().(reflection.AnyView).Tensor())
 		}
 		if equal, has := equalMethodOf(a.Addr(), b.Addr()); has {
 			return equal()
@@ -77,7 +78,7 @@ func (c *comparison) mayBeEqual(a, b reflect.Value) bool {
 		if a.IsNil() || b.IsNil() || a.Elem().Type() != b.Elem().Type() {
 			return a.IsNil() && b.IsNil()
 		}
-		c.compare(variableOf(a.Elem()), variableOf(b.Elem()))
+		c.compare(reflection.VariableOf(a.Elem()), reflection.VariableOf(b.Elem()))
 		return true
 	case reflect.Slice, reflect.Array:
 		return a.Len() == b.Len() && (a.Kind() == reflect.Slice && !c.isNew(a, b, a.Len()) || c.mayHaveEqualItems(a, b))
@@ -97,7 +98,7 @@ func (c *comparison) mayPointToEqual(a, b reflect.Value) bool {
 	case *dlpack.Tensor:
 		return sameElements(x, b.Interface().(*dlpack.Tensor))
 	case matrix:
-		if isTensorPackage(a.Type().Elem().PkgPath()) {
+		if reflection.IsTensorPackage(a.Type().Elem().PkgPath()) {
 			return sameEntries(x, b.Interface().(matrix))
 		}
 	}
@@ -108,7 +109,7 @@ func (c *comparison) mayPointToEqual(a, b reflect.Value) bool {
 }
 
 func (c *comparison) mayHaveEqualItems(a, b reflect.Value) bool {
-	_, areNumbers := dtypeOf(a.Type().Elem())
+	_, areNumbers := reflection.DTypeOf(a.Type().Elem())
 	for i := range a.Len() {
 		if !areNumbers {
 			c.compare(a.Index(i), b.Index(i))
@@ -125,7 +126,7 @@ func (c *comparison) mayHaveEqualEntries(a, b reflect.Value) bool {
 		if !theirs.IsValid() {
 			return false
 		}
-		c.compare(variableOf(ours), variableOf(theirs))
+		c.compare(reflection.VariableOf(ours), reflection.VariableOf(theirs))
 	}
 	return true
 }
@@ -136,7 +137,7 @@ func comparesByPointer(pointer reflect.Type) bool {
 	if t.Kind() != reflect.Struct || pointerKeys[pointer] {
 		return pointerKeys[pointer]
 	}
-	isConverted := isTensorPackage(t.PkgPath()) || t == reflect.TypeFor[dlpack.Tensor]() ||
+	isConverted := reflection.IsTensorPackage(t.PkgPath()) || t == reflect.TypeFor[dlpack.Tensor]() ||
 		t.PkgPath() == "math/big" && t.Name() == "Int"
 	if _, has := equalMethodOf(reflect.Zero(pointer), reflect.Zero(pointer)); has || isConverted {
 		return false
@@ -212,7 +213,7 @@ func Hash(pointer any) int64 {
 func hashFields(h *maphash.Hash, v reflect.Value) {
 	for i := range v.NumField() {
 		if v.Type().Field(i).Name != "_" {
-			hashVariable(h, fieldOf(v, i))
+			hashVariable(h, reflection.FieldOf(v, i))
 		}
 	}
 }
@@ -223,7 +224,7 @@ func hashVariable(h *maphash.Hash, v reflect.Value) {
 	case reflect.Struct:
 		if moment, isTime := v.Interface().(time.Time); isTime {
 			maphash.WriteComparable(h, moment.UnixNano())
-		} else if _, has := equalMethodOf(v.Addr(), v.Addr()); !has && !isView(v.Type()) {
+		} else if _, has := equalMethodOf(v.Addr(), v.Addr()); !has && !reflection.IsView(v.Type()) {
 			hashFields(h, v)
 		}
 	case reflect.Array:
@@ -232,7 +233,7 @@ func hashVariable(h *maphash.Hash, v reflect.Value) {
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
-			hashVariable(h, variableOf(v.Elem()))
+			hashVariable(h, reflection.VariableOf(v.Elem()))
 		}
 	case reflect.Pointer:
 		if comparesByPointer(v.Type()) {

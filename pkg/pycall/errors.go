@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
@@ -36,9 +37,9 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			return k.FromPython(c, v)
 		},
 		ToPython: func(c Conv, x T, out *value) {
-			if err, ok := any(x).(error); ok && !isNil(x) && !isNilContainer(x) {
+			if err, ok := any(x).(error); ok && !reflection.IsNil(x) && !reflection.IsNilContainer(x) {
 				c.giveError(err, out)
-			} else if err, ok := any(&x).(error); ok && !isNilContainer(x) {
+			} else if err, ok := any(&x).(error); ok && !reflection.IsNilContainer(x) {
 				c.giveError(err, out)
 			}
 		},

@@ -6,12 +6,13 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
 func FixedArray[A any]() *Codec[A] {
 	b := blockOf(reflect.TypeFor[A]())
-	_, number := unnest(reflect.TypeFor[A]())
+	_, number := reflection.Unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := enumCheck(number)
 	elementsAt := func(c Conv, p *A) elements { return c.packedElements(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
@@ -27,7 +28,7 @@ func FixedArray[A any]() *Codec[A] {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(bitsOf(&x), v, b)
+			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(reflection.BitsOf(&x), v, b)
 			if p.AlwaysKept && v.kind == kindTensor {
 				core.CountCopy()
 			}
@@ -37,7 +38,7 @@ func FixedArray[A any]() *Codec[A] {
 		share:    func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
 		hold:     func(c Conv, at location, out *value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *value) bool {
-			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, bitsOf(&x))
+			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, reflection.BitsOf(&x))
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A Function is a bound function, method, constructor or accessor.
@@ -90,7 +91,7 @@ func describe(c Conv) {
 	}
 	if fn.Field != nil {
 		found, _ := structs[fn.Field.Class].pointer.Elem().FieldByName(fn.Field.Name)
-		dtype, _ := dtypeOf(found.Type)
+		dtype, _ := reflection.DTypeOf(found.Type)
 		d.field = &fieldDescription{class: fn.Field.Class, offset: found.Offset, dtype: dtype}
 	}
 	c.frame.giveDescription(d)
@@ -113,4 +114,4 @@ func describeParam(fn *Function, p *facts.Param) paramDescription {
 
 // RegisterTensorPackages names the packages whose types are tensors to Python. It is called during package
 // initialisation.
-func RegisterTensorPackages(paths []string) { setTensorPackages(paths) }
+func RegisterTensorPackages(paths []string) { reflection.SetTensorPackages(paths) }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // This file gives what Go goes on holding: fields, variables, and the items of live containers. A write to any of it must
@@ -28,7 +29,7 @@ func (c Conv) holdStruct(at location, class int, byValue bool, out *value) {
 // holdArray gives a fixed array of numbers over Go's memory.
 func (c Conv) holdArray(at location, b block, out *value) {
 	if at.isCopy() || !at.parent.isCurrent() {
-		c.shareCopy(c.packedElements(variableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		c.shareCopy(c.packedElements(reflection.VariableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
 	}
 	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
@@ -65,11 +66,11 @@ func (c Conv) isPartType(t reflect.Type) bool {
 	switch {
 	case class.isLive:
 		return true
-	case isError(t):
+	case reflection.IsError(t):
 		return false
 	case t.Kind() == reflect.Struct:
 		return class.number != 0
-	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !isContainer(t):
+	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !reflection.IsContainer(t):
 		return t.Elem() != reflect.TypeFor[byte]() && c.arrayForm() == facts.ListForm
 	}
 	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A forked child still has its parent's heap, as memory that nothing collects. A struct of plain data is taken from there when
@@ -77,7 +78,7 @@ func crossesFork(t reflect.Type, seen map[reflect.Type]bool) bool {
 		}
 		return crosses
 	}
-	return isScalarType(t) && t.Kind() != reflect.Uintptr
+	return reflection.IsScalarType(t) && t.Kind() != reflect.Uintptr
 }
 
 func isMutex(t reflect.Type) bool {

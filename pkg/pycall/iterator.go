@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A source is a sequence or a channel that a call has returned.
@@ -79,7 +80,7 @@ type cell[T any] struct {
 const stopWait = time.Second
 
 // isScalar reports whether Go cannot change a T after it has yielded it.
-func isScalar[T any]() bool { return isScalarType(reflect.TypeFor[T]()) }
+func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T]()) }
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // An exception keeps its error, which Python may look into or pass back at any time. The analysis does not count that as keeping
@@ -16,7 +17,7 @@ func withoutLoans(c Conv, err error) error {
 	if !borrows(c) {
 		return err
 	}
-	s := loanCopier{Conv: c, seen: map[place]bool{}, budget: 100_000}
+	s := loanCopier{Conv: c, seen: map[reflection.Place]bool{}, budget: 100_000}
 	if s.copyVariable(reflect.ValueOf(&err).Elem(), false); s.budget < 0 {
 		return nil
 	}
@@ -33,7 +34,7 @@ func borrows(c Conv) bool {
 // A loanCopier replaces the lent slices and strings in a value by copies.
 type loanCopier struct {
 	Conv
-	seen   map[place]bool
+	seen   map[reflection.Place]bool
 	budget int // of the values that it may yet look at; negative once it has given up
 }
 
@@ -55,12 +56,12 @@ func (s *loanCopier) copyVariable(v reflect.Value, inError bool) (changed bool) 
 			v.SetString(strings.Clone(v.String()))
 		}
 	case reflect.Struct:
-		for i := 0; i < v.NumField() && !isView(t); i++ { // a view that has ended refuses to be read
-			changed = s.copyVariable(fieldOf(v, i), isError(t)) || changed
+		for i := 0; i < v.NumField() && !reflection.IsView(t); i++ { // a view that has ended refuses to be read
+			changed = s.copyVariable(reflection.FieldOf(v, i), reflection.IsError(t)) || changed
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
-			inner := variableOf(v.Elem())
+			inner := reflection.VariableOf(v.Elem())
 			if changed = s.copyVariable(inner, inError); changed {
 				v.Set(inner)
 			}
@@ -82,7 +83,7 @@ func (s *loanCopier) copyVariable(v reflect.Value, inError bool) (changed bool) 
 	case reflect.Array:
 		changed = s.copyItems(v)
 	case reflect.Map:
-		s.copyEntries(v, inError || isError(t))
+		s.copyEntries(v, inError || reflection.IsError(t))
 	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
 		if !v.IsNil() {
 			s.giveUp()
@@ -92,14 +93,14 @@ func (s *loanCopier) copyVariable(v reflect.Value, inError bool) (changed bool) 
 }
 
 func (s *loanCopier) isNew(v reflect.Value, length int) bool {
-	at := place{v.Pointer(), length, v.Type()}
+	at := reflection.Place{Address: v.Pointer(), Length: length, Type: v.Type()}
 	isNew := !s.seen[at]
 	s.seen[at] = true
 	return isNew
 }
 
 func (s *loanCopier) copyItems(v reflect.Value) (changed bool) {
-	_, areNumbers := dtypeOf(v.Type().Elem())
+	_, areNumbers := reflection.DTypeOf(v.Type().Elem())
 	for i := 0; i < v.Len() && !areNumbers && s.budget >= 0; i++ {
 		changed = s.copyVariable(v.Index(i), false) || changed
 	}
@@ -108,7 +109,7 @@ func (s *loanCopier) copyItems(v reflect.Value) (changed bool) {
 
 // copyEntries looks only into an error's own maps. Another thread may be writing any other, and to read it then is fatal.
 func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
-	if v.IsNil() || isScalarType(v.Type().Key()) && isScalarType(v.Type().Elem()) {
+	if v.IsNil() || reflection.IsScalarType(v.Type().Key()) && reflection.IsScalarType(v.Type().Elem()) {
 		return
 	}
 	if !isOwn {
@@ -119,9 +120,9 @@ func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
 		return
 	}
 	for key, item := range v.Seq2() {
-		if s.copyVariable(variableOf(key), false) {
+		if s.copyVariable(reflection.VariableOf(key), false) {
 			s.giveUp()
-		} else if item = variableOf(item); s.copyVariable(item, false) {
+		} else if item = reflection.VariableOf(item); s.copyVariable(item, false) {
 			v.SetMapIndex(key, item)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
@@ -103,7 +104,7 @@ func viewClassOf(t reflect.Type) int {
 	switch {
 	case t.Kind() != reflect.Map:
 		return facts.SequenceViewClass
-	case isSet(t):
+	case reflection.IsSet(t):
 		return facts.SetViewClass
 	}
 	return facts.MappingViewClass
@@ -126,10 +127,10 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	case isDetached:
 		c.deepCopy(variable)
 	case !canHold(c, variable):
-		variable.Set(cloneOf(variable))
+		variable.Set(reflection.CloneOf(variable))
 	}
 	if variable.Kind() == reflect.Slice {
-		markShared(variable)
+		reflection.MarkShared(variable)
 	}
 	p := c.giveLive(location{variable: variable}, of, class, out)
 	if c.policy.inCallback && variable.Kind() != reflect.Array {
@@ -140,7 +141,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 // watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
 // what is written after the callable has returned would be lost.
 func (c Conv) watchLive(p *part, isCopy bool) {
-	given := variableOf(p.variable)
+	given := reflection.VariableOf(p.variable)
 	c = forEdit(c)
 	c.deferWriteBack(func() {
 		if isCopy {

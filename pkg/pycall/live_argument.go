@@ -3,6 +3,8 @@ package pycall
 import (
 	"cmp"
 	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // This file takes a view as an argument.
@@ -48,7 +50,7 @@ func (c Conv) containerOf(p *part) reflect.Value {
 	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
 	if c.param.Copy || c.param.AlwaysKept && isSlice {
-		return cloneOf(container)
+		return reflection.CloneOf(container)
 	}
 	isHeld := mayHold(c.param) && container.Kind() != reflect.Array
 	if isHeld && c.request != nil {
@@ -56,11 +58,11 @@ func (c Conv) containerOf(p *part) reflect.Value {
 	}
 	switch {
 	case isSlice && isHeld:
-		markShared(container)
+		reflection.MarkShared(container)
 	case isSlice:
 		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
 	case c.param.Written && !c.param.AlwaysKept:
-		makeIfNil(container)
+		reflection.MakeIfNil(container)
 	}
 	return container
 }

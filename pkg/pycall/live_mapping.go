@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
@@ -14,7 +15,7 @@ import (
 // is only absent.
 func (c Conv) findEntry(p *part) (key, x reflect.Value) {
 	v := &c.arg(1).items()[0]
-	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && isInteger(p.variable.Type().Key()) {
+	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && reflection.IsInteger(p.variable.Type().Key()) {
 		v = new(intValue(int(number))) // to a dict they are the same key
 	}
 	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), viewInfoOf(p).contents) })
@@ -35,9 +36,9 @@ func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value
 
 func mayHavePart(x reflect.Value) bool {
 	if x.Kind() == reflect.Interface {
-		return !x.IsNil() && mayBePart(x.Elem().Type())
+		return !x.IsNil() && reflection.MayBePart(x.Elem().Type())
 	}
-	return mayBePart(x.Type())
+	return reflection.MayBePart(x.Type())
 }
 
 func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
@@ -53,7 +54,7 @@ func liveContains(c Conv) {
 func liveLookUp(c Conv) {
 	p := c.viewOf()
 	if key, x := c.findEntry(p); x.IsValid() {
-		c.giveEntry(p, key, variableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
 	}
 }
 
@@ -66,7 +67,7 @@ func liveKeys(c Conv) {
 		key.SetIterKey(entry)
 		c.giveKeyFrom(p, key, &rest[0])
 	}
-	if !isSet(p.variable.Type()) {
+	if !reflection.IsSet(p.variable.Type()) {
 		slices.SortFunc(keys, func(a, b value) int { return compareKeys(&a, &b) })
 	}
 }
@@ -94,13 +95,13 @@ func liveStore(c Conv) {
 	for i := range keys {
 		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
-		if !isSet(t) {
+		if !reflection.IsSet(t) {
 			viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
-	makeIfNil(p.variable)
+	reflection.MakeIfNil(p.variable)
 	for i, entry := range entries {
-		if isSet(t) || !c.isEntry(&items[i], p.variable, entry[0]) {
+		if reflection.IsSet(t) || !c.isEntry(&items[i], p.variable, entry[0]) {
 			evictEntry(p.variable, entry[0])
 		}
 		p.variable.SetMapIndex(entry[0], entry[1])
@@ -121,8 +122,8 @@ func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
 
 // removeEntry deletes an entry, and gives its value.
 func (c Conv) removeEntry(p *part, key, x reflect.Value, out *value) {
-	if !isSet(p.variable.Type()) {
-		c.giveEntry(p, key, variableOf(x), false, out)
+	if !reflection.IsSet(p.variable.Type()) {
+		c.giveEntry(p, key, reflection.VariableOf(x), false, out)
 	}
 	evictEntry(p.variable, key)
 	p.variable.SetMapIndex(key, reflect.Value{})
@@ -142,7 +143,7 @@ func liveRemoveAny(c Conv) {
 	if !entry.Next() {
 		c.fail(core.Errorf("KeyError", "it is empty"))
 	}
-	key := variableOf(entry.Key())
+	key := reflection.VariableOf(entry.Key())
 	if !key.Equal(key) {
 		c.fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
@@ -93,7 +94,7 @@ func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 // assignElement overwrites an element with what a value has been converted to.
 func (c Conv) assignElement(element reflect.Value, v *value, taken reflect.Value) {
 	if !c.isItself(v, element) {
-		c.evict(spanAt(element))
+		c.evict(reflection.SpanAt(element))
 		element.Set(taken)
 	}
 }
@@ -127,9 +128,9 @@ func livePop(c Conv) {
 	i := c.indexArg(p)
 	c.wantResizable(p)
 	element := p.variable.Index(i)
-	popped, hasParts := c.evict(spanAt(element))[0]
+	popped, hasParts := c.evict(reflection.SpanAt(element))[0]
 	if !hasParts {
-		popped = variableOf(element)
+		popped = reflection.VariableOf(element)
 	}
 	viewInfoOf(p).elem.GiveHeld(c, location{variable: popped}, &c.frame.result)
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
@@ -148,7 +149,7 @@ func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	if end != stop {
 		c.wantResizable(p)
 	}
-	c.evict(spanOf(old.Slice(start, stop)))
+	c.evict(reflection.SpanOf(old.Slice(start, stop)))
 	if end == stop {
 		reflect.Copy(old.Slice(start, stop), added)
 		return
@@ -163,12 +164,12 @@ func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	if isShared || length > old.Cap() {
 		now = reflect.MakeSlice(old.Type(), length, length+length/2+1)
 		reflect.Copy(now, old.Slice(0, start))
-		c.carry(p, spanOf(old.Slice(0, start)), now.Index)
+		c.carry(p, reflection.SpanOf(old.Slice(0, start)), now.Index)
 	} else {
 		now = old.Slice(0, length)
 	}
 	tail := now.Slice(end, length)
-	c.carry(p, spanOf(old.Slice(stop, n)), tail.Index)
+	c.carry(p, reflection.SpanOf(old.Slice(stop, n)), tail.Index)
 	reflect.Copy(tail, old.Slice(stop, n))
 	reflect.Copy(now.Slice(start, end), added)
 	if !isShared && length < n {
@@ -201,7 +202,7 @@ func (c Conv) trim(p *part, start, stop int, isShared bool) {
 		slice.Set(slice.Slice(stop, n))
 	}
 	if isShared {
-		markShared(slice)
+		reflection.MarkShared(slice)
 	}
 }
 
@@ -220,17 +221,17 @@ func liveSelect(c Conv) {
 		places[from] = to
 	}
 	if selected.Len() == all.Len() {
-		c.carry(p, spanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
+		c.carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
 		reflect.Copy(all, selected)
 		return
 	}
 	c.wantResizable(p)
 	for from, to := range places {
 		if to < 0 {
-			c.evict(spanAt(all.Index(from)))
+			c.evict(reflection.SpanAt(all.Index(from)))
 		}
 	}
-	c.carry(p, spanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
+	c.carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
 	p.variable.Set(selected)
 }
 
@@ -238,13 +239,13 @@ func liveSelect(c Conv) {
 func liveArray(c Conv) {
 	p := c.viewOf()
 	c.frame.form = facts.TensorForm
-	all := spanOf(p.elements())
+	all := reflection.SpanOf(p.elements())
 	if viewInfoOf(p).records != nil {
-		c.giveRecords(all.first, all.count, *viewInfoOf(p).records, &c.frame.result)
+		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.result)
 		return
 	}
-	b := blockOf(all.t)
-	elements := c.packedElements(all.first, b.dtype, slices.Insert(b.shape, 0, all.count)...)
+	b := blockOf(all.Type)
+	elements := c.packedElements(all.First, b.dtype, slices.Insert(b.shape, 0, all.Count)...)
 	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
 		c.shareCopy(elements, 0, &c.frame.result)
 	} else {

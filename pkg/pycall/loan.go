@@ -40,7 +40,7 @@ func (ls *loans) reset() {
 	}
 }
 
-// find returns the argument whose memory holds the bytes [low, high), preferring a writable one.
+// find returns the argument whose memory holds the bytes [Low, high), preferring a writable one.
 func (ls *loans) find(low, high uintptr) (found *core.Record) {
 	if len(ls.all) <= fewLoans {
 		for _, l := range ls.all {

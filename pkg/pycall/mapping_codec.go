@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 type pair[K, V any] struct {
@@ -87,7 +88,7 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 			continue
 		}
 		kept++
-		if !stays || bytes.Equal(bitsOf(&x), bitsOf(&old.value)) {
+		if !stays || bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&old.value)) {
 			continue
 		}
 		if elem.store != nil && repeated == nil {

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"syscall"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // This file finds the classes of which an error's exception is an instance, as errors.Is and errors.As would.
@@ -123,7 +125,7 @@ var errorsGoBack bool
 func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
 	as := func(t reflect.Type) (reflect.Value, bool) {
 		target := reflect.New(t)
-		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !isNil(target.Elem().Interface())
+		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !reflection.IsNil(target.Elem().Interface())
 	}
 	if found, ok = as(t); ok || t.Kind() == reflect.Interface {
 		return found, ok

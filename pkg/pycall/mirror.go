@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"sync"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A map's entry, and what an interface holds, have no address in Go. The variable of such a part is a mirror: a copy that is
@@ -32,7 +34,7 @@ func (at location) original() original {
 
 // evictEntry makes the mirrors of an entry that is about to be overwritten Python's own.
 func evictEntry(m, key reflect.Value) {
-	if !mayBePart(m.Type().Elem()) {
+	if !reflection.MayBePart(m.Type().Elem()) {
 		return
 	}
 	of := original{m.UnsafePointer(), key.Interface()}
@@ -81,8 +83,8 @@ func (p *part) refreshOwn() {
 	mirrors.Lock()
 	defer mirrors.Unlock()
 	if now := p.inGo(); now.IsValid() {
-		now = variableOf(now)
-		mergeChanges(p.variable, now, p.mirror.synced)
+		now = reflection.VariableOf(now)
+		reflection.MergeChanges(p.variable, now, p.mirror.synced)
 		p.mirror.synced = now
 	}
 }
@@ -90,7 +92,7 @@ func (p *part) refreshOwn() {
 // storeBack gives Go what has changed in those mirrors.
 func (p *part) storeBack() {
 	for ; p != nil; p = p.parent {
-		if p.mirror == nil || sameBits(p.variable, p.mirror.synced) {
+		if p.mirror == nil || reflection.SameBits(p.variable, p.mirror.synced) {
 			continue
 		}
 		p.refreshOwn() // the call may have changed the original too
@@ -102,6 +104,6 @@ func (p *part) storeBack() {
 		} else {
 			p.parent.variable.SetMapIndex(p.key(), p.variable)
 		}
-		p.mirror.synced = variableOf(p.variable)
+		p.mirror.synced = reflection.VariableOf(p.variable)
 	}
 }

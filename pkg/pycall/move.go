@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Python's assignments rebind names, and its lists move references, where Go's overwrite memory. So before Python overwrites
@@ -17,19 +19,19 @@ type placedPart struct {
 }
 
 // parts returns the parts in a span. It needs the handles' lock.
-func (s span) parts() (found []placedPart) {
-	if s.count == 0 || !mayBePart(s.t) {
+func parts(s reflection.Span) (found []placedPart) {
+	if s.Count == 0 || !reflection.MayBePart(s.Type) {
 		return nil
 	}
 	completeAll()
-	for page := s.low() / pageSize; page*pageSize < s.high() && len(byPage) > 0; page++ {
+	for page := s.Low() / reflection.PageSize; page*reflection.PageSize < s.High() && len(byPage) > 0; page++ {
 		for p := byPage[page]; p != nil; p = p.next {
-			if !s.holds(p.address) {
+			if !s.Holds(p.address) {
 				continue
 			}
 			// A struct has the address of its first field, and yet is not inside that.
-			if index, _, isInside := s.locate(spanAt(p.variable)); isInside {
-				found = append(found, placedPart{p, index, (p.address - s.low()) % s.t.Size()})
+			if index, _, isInside := s.Locate(reflection.SpanAt(p.variable)); isInside {
+				found = append(found, placedPart{p, index, (p.address - s.Low()) % s.Type.Size()})
 			}
 		}
 	}
@@ -43,21 +45,21 @@ func (t placedPart) moveInto(variable reflect.Value) {
 	t.variable, t.address = pointer.Elem(), pointer.Pointer()
 	t.handle.slot().address = t.address
 	t.Repoint(pointer.Interface())
-	t.fileAfter(byPage[t.address/pageSize])
+	t.fileAfter(byPage[t.address/reflection.PageSize])
 }
 
 // evictParts moves the parts in a span to copies of its variables, and returns those by index.
-func evictParts(s span) map[int]reflect.Value {
+func evictParts(s reflection.Span) map[int]reflect.Value {
 	table.Lock()
 	defer table.Unlock()
-	tenants := s.parts()
+	tenants := parts(s)
 	if tenants == nil {
 		return nil
 	}
 	copies, evicted := map[int]reflect.Value{}, map[*part]bool{}
 	for _, t := range tenants {
 		if _, made := copies[t.index]; !made {
-			copies[t.index] = variableOf(s.variable(t.index))
+			copies[t.index] = reflection.VariableOf(s.Variable(t.index))
 		}
 		t.moveInto(copies[t.index])
 		evicted[t.part] = true
@@ -72,13 +74,13 @@ func evictParts(s span) map[int]reflect.Value {
 
 // carryParts moves the parts in a span of a container's elements, each into the variable that destination returns for
 // its index.
-func carryParts(container *part, s span, destination func(index int) reflect.Value) {
+func carryParts(container *part, s reflection.Span, destination func(index int) reflect.Value) {
 	table.Lock()
 	defer table.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.
-	tenants := slices.DeleteFunc(s.parts(), func(t placedPart) bool {
+	tenants := slices.DeleteFunc(parts(s), func(t placedPart) bool {
 		around := t.parent
-		for around != nil && around.address != container.address && s.holds(around.address) {
+		for around != nil && around.address != container.address && s.Holds(around.address) {
 			around = around.parent
 		}
 		if around == nil { // it came from a function, and so from where Go holds it

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // objectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
@@ -53,7 +54,7 @@ func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
 func (c Conv) giveValue(x any, fallback int, out *value) {
-	if isNil(x) {
+	if reflection.IsNil(x) {
 		return
 	}
 	if p, ok := x.(proxied); ok {
@@ -75,9 +76,9 @@ func (c Conv) giveValue(x any, fallback int, out *value) {
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
-		c.giveOwnLive(variableOf(reflect.ValueOf(x)), class.contents, 0, out)
+		c.giveOwnLive(reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		c.giveHandle(variableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.number, out)
+		c.giveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.number, out)
 	}
 }
 

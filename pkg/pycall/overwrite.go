@@ -3,15 +3,17 @@ package pycall
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
 func (c Conv) overwrite(to, from reflect.Value) {
 	t := to.Type()
 	switch {
-	case isTensorType(t) && (t != tensorPointer || !to.IsNil() && !from.IsNil()):
+	case reflection.IsTensorType(t) && (t != reflection.TensorPointer || !to.IsNil() && !from.IsNil()):
 		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
-	case t.Kind() == reflect.Slice && to.Len() == from.Len() && isNumbers(t.Elem()):
+	case t.Kind() == reflect.Slice && to.Len() == from.Len() && reflection.IsNumbers(t.Elem()):
 		reflect.Copy(to, from)
 	case t.Kind() == reflect.Slice && to.Len() == from.Len():
 		for i := range to.Len() {
@@ -20,8 +22,8 @@ func (c Conv) overwrite(to, from reflect.Value) {
 	case t.Kind() == reflect.Map && !to.IsNil():
 		c.overwriteMap(to, from)
 	case t.Kind() == reflect.Interface && !to.IsNil() && !from.IsNil() && to.Elem().Type() == from.Elem().Type():
-		held := variableOf(to.Elem())
-		c.overwrite(held, variableOf(from.Elem()))
+		held := reflection.VariableOf(to.Elem())
+		c.overwrite(held, reflection.VariableOf(from.Elem()))
 		to.Set(held)
 	case t.Kind() == reflect.Pointer && !to.IsNil() && !from.IsNil() && isConverted(t.Elem()):
 		c.overwriteFields(to.Elem(), from.Elem())
@@ -32,7 +34,7 @@ func (c Conv) overwrite(to, from reflect.Value) {
 
 // isConverted reports whether each conversion makes a value of some type anew, where a Go object would be the same.
 func isConverted(t reflect.Type) bool {
-	return t.Kind() != reflect.Struct || isTensorPackage(t.PkgPath())
+	return t.Kind() != reflect.Struct || reflection.IsTensorPackage(t.PkgPath())
 }
 
 // overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.
@@ -42,7 +44,7 @@ func (c Conv) overwriteFields(to, from reflect.Value) {
 		return
 	}
 	for i := range to.NumField() {
-		c.overwriteFields(fieldOf(to, i), fieldOf(from, i))
+		c.overwriteFields(reflection.FieldOf(to, i), reflection.FieldOf(from, i))
 	}
 }
 
@@ -55,8 +57,8 @@ func (c Conv) overwriteMap(to, from reflect.Value) {
 	}
 	for key, x := range from.Seq2() {
 		if old := to.MapIndex(key); old.IsValid() {
-			old = variableOf(old)
-			c.overwrite(old, variableOf(x))
+			old = reflection.VariableOf(old)
+			c.overwrite(old, reflection.VariableOf(x))
 			x = old
 		}
 		to.SetMapIndex(key, x)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // copies has the arguments that were copied, and that the function may write. A copy hides from Go that two
@@ -67,7 +68,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) elements {
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := copyKey{uintptr(original.first), layout{string(bytesOf(original.dims)), original.dtype, a.record.Flags}}
+		key := copyKey{uintptr(original.first), layout{string(reflection.BytesOf(original.dims)), original.dtype, a.record.Flags}}
 		packed = once(c, key, func() elements { return c.packWritten(a, original, why) })
 	} else {
 		packed = c.packElements(original, why)

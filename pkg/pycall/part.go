@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A part is an object that stands for a variable inside something else: a field, an element, a map's entry, or what an
@@ -82,7 +83,7 @@ func partAt(at location, live container, byValue bool) *part {
 		return known
 	}
 	if at.link >= asEntry {
-		at.variable = variableOf(at.variable)
+		at.variable = reflection.VariableOf(at.variable)
 	}
 	if at.parent != nil {
 		at.parent.refs++
@@ -97,8 +98,8 @@ func (at location) find(live container) (first, known *part) {
 	var address uintptr
 	switch at.link {
 	case asField, asElement:
-		address = addressOf(at.variable)
-		first = byPage[address/pageSize]
+		address = reflection.AddressOf(at.variable)
+		first = byPage[address/reflection.PageSize]
 	case asEntry, asBoxed:
 		first = byOriginal[at.original()]
 	}
@@ -113,11 +114,11 @@ func (at location) find(live container) (first, known *part) {
 // newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
 func newPart(h handle, at location, live container, first *part) *part {
 	s := h.slot()
-	p := &part{variable: at.variable, address: addressOf(at.variable), link: at.link, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
+	p := &part{variable: at.variable, address: reflection.AddressOf(at.variable), link: at.link, parent: at.parent, holder: at.holder, mutex: at.mutex, live: live, refs: 1}
 	p.object = object{Object: objlock.Object{Value: s.value}, handle: h, byValue: s.byValue, part: p}
 	p.identity, s.address = p.address, p.address
 	if at.link == asEntry || at.link == asBoxed {
-		p.mirror = &mirror{at.original(), variableOf(at.variable)}
+		p.mirror = &mirror{at.original(), reflection.VariableOf(at.variable)}
 	}
 	if live != nil {
 		p.MayBeAnyPart()
@@ -159,9 +160,9 @@ func (p *part) setFirst(first *part) {
 		delete(byOriginal, p.mirror.original)
 	case p.link != asField && p.link != asElement:
 	case first != nil:
-		byPage[p.address/pageSize] = first
+		byPage[p.address/reflection.PageSize] = first
 	default:
-		delete(byPage, p.address/pageSize)
+		delete(byPage, p.address/reflection.PageSize)
 	}
 }
 
@@ -202,7 +203,7 @@ func (p *part) unlink() {
 	p.parent.release()
 	p.link, p.parent, p.mirror = unlinked, nil, nil
 	if p.variable.Kind() == reflect.Slice {
-		markShared(p.variable)
+		reflection.MarkShared(p.variable)
 	}
 }
 
@@ -222,7 +223,7 @@ func (p *part) isCurrent() bool {
 		switch {
 		case p.link == asLost, p.mirror != nil && !p.inGo().IsValid():
 			return false
-		case p.link == asElement && !spanOf(p.parent.variable).holds(p.address):
+		case p.link == asElement && !reflection.SpanOf(p.parent.variable).Holds(p.address):
 			return false
 		}
 	}

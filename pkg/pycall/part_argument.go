@@ -5,6 +5,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects around it,
@@ -61,9 +62,9 @@ func attend(c Conv, p *part) {
 		if p.live != nil && c.param != nil && c.param.Written {
 			failLost(c) // since a change to its items would not show below
 		}
-		before := variableOf(p.variable)
+		before := reflection.VariableOf(p.variable)
 		c.queue(storedPhase, func() {
-			if !sameBits(p.variable, before) {
+			if !reflection.SameBits(p.variable, before) {
 				p.variable.Set(before)
 				failLost(c)
 			}
@@ -77,9 +78,9 @@ func attend(c Conv, p *part) {
 // short turn before the call's own, and another after it.
 func attendApart(c Conv, p *part) {
 	whileLocked(c, p, &readsAll, p.refresh)
-	before := variableOf(p.variable)
+	before := reflection.VariableOf(p.variable)
 	c.queue(unlockedPhase, func() {
-		if sameBits(p.variable, before) {
+		if reflection.SameBits(p.variable, before) {
 			return
 		}
 		whileLocked(c, p, &writesAll, func() {

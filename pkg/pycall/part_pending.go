@@ -1,6 +1,10 @@
 package pycall
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+)
 
 // Most structs that a loop reads from a view are dropped before they come back to Go, and before anything moves. So they only get
 // a handle, and their parts are made on demand. The handles' lock guards all of this.
@@ -18,14 +22,14 @@ var pending []pendingPart // a slot has its place here, plus one
 // newPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
 func newPendingHandle(at location, byValue bool) (handle, any) {
 	if at.link == asEntry {
-		at.variable = variableOf(at.variable)
+		at.variable = reflection.VariableOf(at.variable)
 	}
 	pointer := at.variable.Addr().Interface()
 	table.Lock()
 	h := newHandleLocked(pointer, byValue)
 	pending = append(pending, pendingPart{h, at.link, at.parent, at.key})
 	s := h.slot()
-	s.pending, s.address = uint32(len(pending)), addressOf(at.variable)
+	s.pending, s.address = uint32(len(pending)), reflection.AddressOf(at.variable)
 	at.parent.refs++
 	table.Unlock()
 	return h, pointer

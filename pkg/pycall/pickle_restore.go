@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 type restorer struct {
@@ -71,7 +72,7 @@ func (r *restorer) move(number int, to *value) []root {
 	r.expect(now.Len() == old.Len(), old.Type())
 	moved := r.roots[number]
 	for i, m := range moved {
-		moved[i].variable = reflect.NewAt(m.variable.Type(), unsafe.Add(now.UnsafePointer(), addressOf(m.variable)-old.Pointer())).Elem()
+		moved[i].variable = reflect.NewAt(m.variable.Type(), unsafe.Add(now.UnsafePointer(), reflection.AddressOf(m.variable)-old.Pointer())).Elem()
 	}
 	into := int(to.items()[0].word)
 	r.roots[into] = append(r.roots[into], moved...)
@@ -161,7 +162,7 @@ func (r *restorer) resolve(reference *value, t reflect.Type) reflect.Value {
 		r.expect(row.Kind() == reflect.Slice && uint(index) < uint(row.Len()), t)
 		row, index = r.step(row.Index(index), &steps[i])
 	}
-	r.expect(row.Kind() == reflect.Slice && isAlike(row.Type().Elem(), t) && index >= 0 && count > 0 && count <= row.Len()-index, t)
+	r.expect(row.Kind() == reflect.Slice && reflection.IsAlike(row.Type().Elem(), t) && index >= 0 && count > 0 && count <= row.Len()-index, t)
 	return reflect.SliceAt(t, row.Index(index).Addr().UnsafePointer(), count)
 }
 
@@ -179,12 +180,12 @@ func (r *restorer) fieldNamed(v reflect.Value, name *value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
 	f, has := v.Type().FieldByName(text.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
-	return fieldOf(v, f.Index[0])
+	return reflection.FieldOf(v, f.Index[0])
 }
 
 func (r *restorer) restore(v reflect.Value, from *value) {
 	t, items := v.Type(), from.items()
-	dt, isNumber := dtypeOf(t)
+	dt, isNumber := reflection.DTypeOf(t)
 	switch {
 	case from.kind == kindNone:
 	case isNumber:
@@ -198,7 +199,7 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	case t == timeType:
 		r.expect(len(items) == 5, t)
 		v.Set(reflect.ValueOf(r.timeOf(items)))
-	case isTensorType(t):
+	case reflection.IsTensorType(t):
 		r.restoreTensor(v, items)
 	case isMatrix(t):
 		r.restoreMatrix(v, items)
@@ -251,7 +252,7 @@ func (r *restorer) makeSlice(t reflect.Type, from *value) reflect.Value {
 	r.expect(from.isSequence(), t)
 	items := from.items()
 	n := len(items)
-	if _, numbers := dtypeOf(t.Elem()); numbers && n == 2 && items[1].kind == kindBytes {
+	if _, numbers := reflection.DTypeOf(t.Elem()); numbers && n == 2 && items[1].kind == kindBytes {
 		n = int(items[1].count) / int(t.Elem().Size())
 	}
 	return reflect.MakeSlice(t, n, n)
@@ -259,8 +260,8 @@ func (r *restorer) makeSlice(t reflect.Type, from *value) reflect.Value {
 
 func (r *restorer) restoreItems(slice reflect.Value, from *value) {
 	t, items := slice.Type(), from.items()
-	if dt, numbers := dtypeOf(t.Elem()); numbers && len(items) > 0 {
-		memory := spanOf(slice).bytes()
+	if dt, numbers := reflection.DTypeOf(t.Elem()); numbers && len(items) > 0 {
+		memory := reflection.SpanOf(slice).Bytes()
 		r.expect(len(items) == 2 && items[0].kind == kindStr && string(items[0].bytes()) == dt.String(), t)
 		r.expect(items[1].kind == kindBytes && int(items[1].count) == len(memory), t)
 		copy(memory, items[1].bytes())

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 type saver struct {
@@ -27,7 +29,7 @@ func Save(call *Call) {
 	for i, n := range moved {
 		pair := c.frame.sequence(&moves[i], kindTuple, 2)
 		pair[0] = intValue(n.number)
-		s.refer(n.span, &pair[1])
+		s.refer(n.Span, &pair[1])
 	}
 	var saved []value
 	for i := 0; i < len(s.queue); i++ {
@@ -35,7 +37,7 @@ func Save(call *Call) {
 		if n := s.queue[i]; n.m.IsValid() {
 			s.saveEntries(n.m, &saved[i])
 		} else {
-			s.saveSpan(n.span, &saved[i])
+			s.saveSpan(n.Span, &saved[i])
 		}
 	}
 	copy(c.frame.sequence(&state[2], kindList, len(saved)), saved)
@@ -55,31 +57,31 @@ func (s *saver) numberOf(n *node) value {
 }
 
 // refer gives a reference to some memory, and returns its node.
-func (s *saver) refer(memory span, out *value) *node {
-	n, index, way := (*node)(nil), 0, []inset(nil)
-	if memory.t.Size() == 0 {
-		n = &node{span: memory, number: -1} // the survey finds no memory for it
+func (s *saver) refer(memory reflection.Span, out *value) *node {
+	n, index, way := (*node)(nil), 0, []reflection.Inset(nil)
+	if memory.Type.Size() == 0 {
+		n = &node{Span: memory, number: -1} // the survey finds no memory for it
 	} else {
 		n = s.nodeAround(memory)
-		index, way, _ = n.locate(memory)
+		index, way, _ = n.Locate(memory)
 	}
 	reference := s.frame.sequence(out, kindTuple, 5)
-	reference[0], reference[1], reference[2] = s.numberOf(n), intValue(index), intValue(memory.count)
+	reference[0], reference[1], reference[2] = s.numberOf(n), intValue(index), intValue(memory.Count)
 	if way == nil {
 		out.count = 3
 		return n
 	}
-	if typeNamed(typeName(n.t)) != n.t {
-		s.refuseToPickle(fieldName{of: n.t}, "has no class, and something points into it")
+	if typeNamed(typeName(n.Type)) != n.Type {
+		s.refuseToPickle(fieldName{of: n.Type}, "has no class, and something points into it")
 	}
-	s.frame.text(&reference[3], typeName(n.t))
-	t, steps := n.t, s.frame.sequence(&reference[4], kindList, len(way))
+	s.frame.text(&reference[3], typeName(n.Type))
+	t, steps := n.Type, s.frame.sequence(&reference[4], kindList, len(way))
 	for i, step := range way {
-		if step.isField {
-			s.frame.text(&steps[i], t.Field(step.index).Name)
-			t = t.Field(step.index).Type
+		if step.IsField {
+			s.frame.text(&steps[i], t.Field(step.Index).Name)
+			t = t.Field(step.Index).Type
 		} else {
-			steps[i] = intValue(step.index)
+			steps[i] = intValue(step.Index)
 			t = t.Elem()
 		}
 	}
@@ -89,7 +91,7 @@ func (s *saver) refer(memory span, out *value) *node {
 func (s *saver) save(v reflect.Value, out *value) {
 	switch howSaved(v) {
 	case asNumber:
-		dt, _ := dtypeOf(v.Type())
+		dt, _ := reflection.DTypeOf(v.Type())
 		*out = numberValue(dt, v.Addr().UnsafePointer())
 	case asText:
 		s.frame.text(out, v.String())
@@ -120,30 +122,30 @@ func (s *saver) saveParts(v reflect.Value, out *value) {
 		reference := s.frame.sequence(out, kindTuple, 3)
 		reference[0], reference[1], reference[2] = s.numberOf(s.maps[v.Pointer()]), intValue(0), intValue(0)
 	case reflect.Array:
-		s.saveSpan(spanOf(v.Slice(0, v.Len())), out)
+		s.saveSpan(reflection.SpanOf(v.Slice(0, v.Len())), out)
 	case reflect.Struct:
 		items := s.frame.sequence(out, kindDict, t.NumField())
 		for i := range t.NumField() {
 			s.frame.text(&items[2*i], t.Field(i).Name)
-			s.save(fieldOf(v, i), &items[2*i+1])
+			s.save(reflection.FieldOf(v, i), &items[2*i+1])
 		}
 	case reflect.Interface:
 		pair := s.frame.sequence(out, kindTuple, 2)
 		s.frame.text(&pair[0], typeName(v.Elem().Type()))
-		s.save(variableOf(v.Elem()), &pair[1])
+		s.save(reflection.VariableOf(v.Elem()), &pair[1])
 	}
 }
 
-func (s *saver) saveSpan(memory span, out *value) {
-	if dt, numbers := dtypeOf(memory.t); numbers {
+func (s *saver) saveSpan(memory reflection.Span, out *value) {
+	if dt, numbers := reflection.DTypeOf(memory.Type); numbers {
 		pair := s.frame.sequence(out, kindTuple, 2)
 		s.frame.text(&pair[0], dt.String())
-		s.frame.bytes(&pair[1], memory.bytes())
+		s.frame.bytes(&pair[1], memory.Bytes())
 		return
 	}
-	items := s.frame.sequence(out, kindList, memory.count)
+	items := s.frame.sequence(out, kindList, memory.Count)
 	for i := range items {
-		s.save(memory.variable(i), &items[i])
+		s.save(memory.Variable(i), &items[i])
 	}
 }
 
@@ -155,12 +157,12 @@ func (s *saver) saveEntries(m reflect.Value, out *value) {
 	entries := make([]entry, 0, m.Len())
 	for key, x := range m.Seq2() {
 		entries = append(entries, entry{x: x})
-		s.save(variableOf(key), &entries[len(entries)-1].key)
+		s.save(reflection.VariableOf(key), &entries[len(entries)-1].key)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return compareKeys(&a.key, &b.key) })
 	items := s.frame.sequence(out, kindList, 2*len(entries))
 	for i, e := range entries {
 		items[2*i] = e.key
-		s.save(variableOf(e.x), &items[2*i+1])
+		s.save(reflection.VariableOf(e.x), &items[2*i+1])
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Before a struct is saved, a survey finds all the memory that it leads to. What overlaps becomes one node, so that a subslice
@@ -14,7 +15,7 @@ import (
 
 // A node is a span, or else a map.
 type node struct {
-	span
+	reflection.Span
 	m      reflect.Value
 	number int // -1 until something refers to it
 
@@ -37,7 +38,7 @@ const (
 
 func howSaved(v reflect.Value) savedAs {
 	t := v.Type()
-	_, isNumber := dtypeOf(t)
+	_, isNumber := reflection.DTypeOf(t)
 	switch {
 	case isNumber:
 		return asNumber
@@ -49,7 +50,7 @@ func howSaved(v reflect.Value) savedAs {
 		return asTime
 	case isMatrix(t) && matrices[t].get(v).Size() == 0:
 		return asZero // which is what gonum takes one that has been Reset for
-	case isTensorType(t) || isMatrix(t):
+	case reflection.IsTensorType(t) || isMatrix(t):
 		return asTensor
 	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
 		return asParts // the time's own method would lose its zone
@@ -64,21 +65,21 @@ func isAllZero(v reflect.Value) bool {
 	if v.Kind() != reflect.Struct {
 		return v.IsZero()
 	}
-	return !slices.ContainsFunc(spanAt(v).bytes(), func(b byte) bool { return b != 0 })
+	return !slices.ContainsFunc(reflection.SpanAt(v).Bytes(), func(b byte) bool { return b != 0 })
 }
 
 // spanBehind returns what a pointer or a slice that is not nil leads to.
-func spanBehind(v reflect.Value) span {
+func spanBehind(v reflect.Value) reflection.Span {
 	if v.Kind() == reflect.Slice {
-		return spanOf(v)
+		return reflection.SpanOf(v)
 	}
-	return span{v.UnsafePointer(), v.Type().Elem(), 1}
+	return reflection.Span{First: v.UnsafePointer(), Type: v.Type().Elem(), Count: 1}
 }
 
 // nodeAround returns the node in which a span lies, or nil.
-func (g *graph) nodeAround(s span) *node {
-	for _, n := range g.byPage[s.low()/pageSize] {
-		if _, _, found := n.locate(s); found && !n.hasMoved {
+func (g *graph) nodeAround(s reflection.Span) *node {
+	for _, n := range g.byPage[s.Low()/reflection.PageSize] {
+		if _, _, found := n.Locate(s); found && !n.hasMoved {
 			return n
 		}
 	}
@@ -88,14 +89,14 @@ func (g *graph) nodeAround(s span) *node {
 type survey struct {
 	Conv
 	*graph
-	spans   []span
-	windows map[span]window // by their variable, which several spans may have
-	seen    map[span]bool
+	spans   []reflection.Span
+	windows map[reflection.Span]window // by their variable, which several spans may have
+	seen    map[reflection.Span]bool
 	pending []pendingVisit // since a linked list may be longer than a stack
 }
 
 type pendingVisit struct {
-	span
+	reflection.Span
 	m     reflect.Value
 	where fieldName
 }
@@ -118,20 +119,20 @@ func (c Conv) refuseToPickle(where fieldName, why string) {
 }
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
-func (g *graph) survey(c Conv, root span) (moved []*node) {
-	s := survey{Conv: c, graph: g, windows: map[span]window{}, seen: map[span]bool{}}
-	s.reach(root, fieldName{of: root.t})
+func (g *graph) survey(c Conv, root reflection.Span) (moved []*node) {
+	s := survey{Conv: c, graph: g, windows: map[reflection.Span]window{}, seen: map[reflection.Span]bool{}}
+	s.reach(root, fieldName{of: root.Type})
 	for len(s.pending) > 0 {
 		next := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
 		s.visitNode(next)
 	}
 	for _, w := range sharedWindows(s.spans, slices.Collect(maps.Values(s.windows))) {
-		s.spans = append(s.spans, w.span)
+		s.spans = append(s.spans, w.Span)
 	}
 	for _, merged := range s.merge() {
-		n := &node{span: merged, number: -1}
-		for page := n.low() / pageSize; page*pageSize < n.high(); page++ {
+		n := &node{Span: merged, number: -1}
+		for page := n.Low() / reflection.PageSize; page*reflection.PageSize < n.High(); page++ {
 			moved = append(moved, s.absorb(merged, g.byPage[page])...)
 			g.byPage[page] = append(g.byPage[page], n)
 		}
@@ -139,25 +140,25 @@ func (g *graph) survey(c Conv, root span) (moved []*node) {
 	return moved
 }
 
-func (s *survey) reach(memory span, where fieldName) {
-	if memory.low() == memory.high() || s.seen[memory] || s.nodeAround(memory) != nil {
+func (s *survey) reach(memory reflection.Span, where fieldName) {
+	if memory.Low() == memory.High() || s.seen[memory] || s.nodeAround(memory) != nil {
 		return
 	}
 	s.seen[memory] = true
 	s.spans = append(s.spans, memory)
-	s.pending = append(s.pending, pendingVisit{span: memory, where: where})
+	s.pending = append(s.pending, pendingVisit{Span: memory, where: where})
 }
 
 func (s *survey) visitNode(n pendingVisit) {
 	if n.m.IsValid() {
 		for key, x := range n.m.Seq2() {
-			s.visit(variableOf(key), n.where, 0)
-			s.visit(variableOf(x), n.where, 0)
+			s.visit(reflection.VariableOf(key), n.where, 0)
+			s.visit(reflection.VariableOf(x), n.where, 0)
 		}
 		return
 	}
-	for i := 0; i < n.count && !isScalarType(n.t); i++ {
-		s.visit(n.variable(i), n.where, 0)
+	for i := 0; i < n.Count && !reflection.IsScalarType(n.Type); i++ {
+		s.visit(n.Variable(i), n.where, 0)
 	}
 }
 
@@ -174,9 +175,9 @@ func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
 			s.refuseToPickle(where, "is on "+t.Device().String())
 		}
 		if w, ok := windowOf(t); ok && t.IsContiguous() {
-			s.reach(w.span, where)
-		} else if ok && s.nodeAround(w.span) == nil {
-			s.windows[spanAt(v)] = w
+			s.reach(w.Span, where)
+		} else if ok && s.nodeAround(w.Span) == nil {
+			s.windows[reflection.SpanAt(v)] = w
 		}
 	}
 }
@@ -187,11 +188,11 @@ func (s *survey) visitParts(v reflect.Value, where fieldName, depth int) {
 		s.reach(spanBehind(v), where)
 	case reflect.Map:
 		if s.maps[v.Pointer()] == nil {
-			s.maps[v.Pointer()] = &node{m: variableOf(v), number: -1}
+			s.maps[v.Pointer()] = &node{m: reflection.VariableOf(v), number: -1}
 			s.pending = append(s.pending, pendingVisit{m: v, where: where})
 		}
 	case reflect.Array:
-		for i := 0; i < v.Len() && !isNumbers(t); i++ {
+		for i := 0; i < v.Len() && !reflection.IsNumbers(t); i++ {
 			s.visit(v.Index(i), where, depth)
 		}
 	case reflect.Struct:
@@ -200,37 +201,39 @@ func (s *survey) visitParts(v reflect.Value, where fieldName, depth int) {
 			if !f.IsExported() && !f.Anonymous && f.Name != "_" {
 				s.refuseToPickle(where, "has the unexported field "+f.Name)
 			}
-			s.visit(fieldOf(v, i), fieldName{t, f.Name}, depth)
+			s.visit(reflection.FieldOf(v, i), fieldName{t, f.Name}, depth)
 		}
 	case reflect.Interface:
 		if held := v.Elem().Type(); typeNamed(typeName(held)) != held {
 			s.refuseToPickle(where, "holds a "+held.String()+", which has no class")
 		}
-		s.visit(variableOf(v.Elem()), where, depth)
+		s.visit(reflection.VariableOf(v.Elem()), where, depth)
 	default:
 		s.refuseToPickle(where, "is a "+t.Kind().String())
 	}
 }
 
 // merge returns spans that do not overlap, and have all of the others in them.
-func (s *survey) merge() (merged []span) {
-	slices.SortFunc(s.spans, func(a, b span) int { return cmp.Or(cmp.Compare(a.low(), b.low()), cmp.Compare(b.high(), a.high())) })
+func (s *survey) merge() (merged []reflection.Span) {
+	slices.SortFunc(s.spans, func(a, b reflection.Span) int {
+		return cmp.Or(cmp.Compare(a.Low(), b.Low()), cmp.Compare(b.High(), a.High()))
+	})
 	for _, next := range s.spans {
-		if len(merged) == 0 || next.low() >= merged[len(merged)-1].high() {
+		if len(merged) == 0 || next.Low() >= merged[len(merged)-1].High() {
 			merged = append(merged, next)
 			continue
 		}
 		last := &merged[len(merged)-1]
-		_, _, isInside := last.locate(next)
-		_, _, isAround := next.locate(*last)
+		_, _, isInside := last.Locate(next)
+		_, _, isAround := next.Locate(*last)
 		switch {
 		case isInside:
 		case isAround:
 			*last = next
-		case isAlike(last.t, next.t) && (next.low()-last.low())%last.t.Size() == 0:
-			last.count = int((next.high() - last.low()) / last.t.Size())
+		case reflection.IsAlike(last.Type, next.Type) && (next.Low()-last.Low())%last.Type.Size() == 0:
+			last.Count = int((next.High() - last.Low()) / last.Type.Size())
 		default:
-			s.refuseToPickle(fieldName{of: next.t}, "shares its memory with a "+last.t.String()+" in a way that a copy could not")
+			s.refuseToPickle(fieldName{of: next.Type}, "shares its memory with a "+last.Type.String()+" in a way that a copy could not")
 		}
 	}
 	return merged
@@ -238,14 +241,14 @@ func (s *survey) merge() (merged []span) {
 
 // absorb returns those nodes of earlier structs that lie inside a new span, and that only Python's objects stand for. Slices that
 // overlap those of an earlier struct come apart, as two NumPy arrays would.
-func (s *survey) absorb(around span, earlier []*node) (moved []*node) {
+func (s *survey) absorb(around reflection.Span, earlier []*node) (moved []*node) {
 	for _, n := range earlier {
-		if _, _, isInside := around.locate(n.span); !isInside || n.hasMoved {
+		if _, _, isInside := around.Locate(n.Span); !isInside || n.hasMoved {
 			continue
 		}
 		if n.isPointedTo {
 			s.fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, and a copy of the two "+
-				"would part them; put this one first", n.t))
+				"would part them; put this one first", n.Type))
 		}
 		if !n.isSliced {
 			n.hasMoved = true
@@ -260,9 +263,9 @@ func (g *graph) supersede(n *node) {
 	if n.m.IsValid() {
 		return
 	}
-	for page := n.low() / pageSize; page*pageSize < n.high(); page++ {
+	for page := n.Low() / reflection.PageSize; page*reflection.PageSize < n.High(); page++ {
 		g.byPage[page] = slices.DeleteFunc(g.byPage[page], func(other *node) bool {
-			return other != n && !other.isPointedTo && other.isSliced && other.low() < n.high() && n.low() < other.high()
+			return other != n && !other.isPointedTo && other.isSliced && other.Low() < n.High() && n.Low() < other.High()
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A matrixAccess is how to read and set a struct that lies over some numbers.
@@ -45,9 +46,9 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
 	parts[0], parts[1], parts[2], parts[3] = intValue(int(dt.Code)), intValue(int(dt.Bits)), intValue(int(dt.Lanes)), intValue(int(flags))
 	s.saveInts(t.Shape(), &parts[4])
 	w, hasSpan := windowOf(t)
-	isInNode := hasSpan && s.nodeAround(w.span) != nil
+	isInNode := hasSpan && s.nodeAround(w.Span) != nil
 	if isInNode {
-		s.refer(w.span, &parts[5]).isSliced = true
+		s.refer(w.Span, &parts[5]).isSliced = true
 	} else {
 		s.frame.bytes(&parts[5], packedBits(t))
 	}
@@ -83,15 +84,15 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
 		data = dlpack.Make[byte](int(parts[5].count)).Data()
 		copy(data, parts[5].bytes())
 	} else {
-		r.expect(elementTypes[dt] != nil, v.Type())
-		data = spanOf(r.resolve(&parts[5], elementTypes[dt])).bytes()
+		r.expect(reflection.ElementTypes[dt] != nil, v.Type())
+		data = reflection.SpanOf(r.resolve(&parts[5], reflection.ElementTypes[dt])).Bytes()
 	}
 	if len(parts) == 8 {
 		layout.Strides, layout.ByteOffset = restoreInts(&parts[6]), parts[7].word*uint64(dt.Bits/8)
 	}
 	t, err := dlpack.WrapBytes(data, layout)
 	r.expect(err == nil && (layout.Strides != nil || t.NBytes() == len(data)), v.Type())
-	if v.Type() == tensorPointer {
+	if v.Type() == reflection.TensorPointer {
 		v.Set(reflect.ValueOf(t))
 		return
 	}

@@ -3,6 +3,8 @@ package pycall
 import (
 	"bytes"
 	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Pointer converts a pointer to anything but a struct. None is nil.
@@ -16,7 +18,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			if !c.param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.deferWriteBack(func() {
-					if !bytes.Equal(bitsOf(&x), bitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
+					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
 						replaceContents(c, v, func(out *value) { elem.ToPython(c, x, out) })
 					}
 				})

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
@@ -123,7 +124,7 @@ func takeStructured[E any](c Conv, parts []value, l layout) []E {
 
 	before, records := c.packElements(b, why), make([]E, n)
 	eachField := func(theirs []byte, visit func(f field, ours, theirs []byte)) {
-		for ours := bytesOf(records); len(ours) > 0; ours, theirs = ours[l.size:], theirs[size:] {
+		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.size:], theirs[size:] {
 			for i, f := range l.fields {
 				visit(f, ours[f.offset:][:f.bytes()], theirs[offsets[i]:])
 			}
@@ -137,9 +138,9 @@ func takeStructured[E any](c Conv, parts []value, l layout) []E {
 	})
 	if c.param.Written {
 		c.noteCopied(a, b, before)
-		unchanged := slices.Clone(bytesOf(records))
+		unchanged := slices.Clone(reflection.BytesOf(records))
 		c.deferWriteBack(func() {
-			if now := slices.Clone(before.packedBytes()); !slices.Equal(unchanged, bytesOf(records)) {
+			if now := slices.Clone(before.packedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
 				eachField(now, func(_ field, ours, theirs []byte) { copy(theirs, ours) })
 				c.storeBack(a, b, now, before.packedBytes())
 			}

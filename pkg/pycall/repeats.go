@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A container that stands in several places is converted for each. Containers of such containers multiply, so that a few
@@ -50,10 +51,10 @@ func (m *measure) sizeOf(x reflect.Value, depth int) int {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
-	if !isSliceOrMap(x.Kind()) || x.Len() == 0 || depth > maxNesting || m.repeated > maxRepeated {
+	if !reflection.IsSliceOrMap(x.Kind()) || x.Len() == 0 || depth > maxNesting || m.repeated > maxRepeated {
 		return 0
 	}
-	if _, ofNumbers := dtypeOf(x.Type().Elem()); ofNumbers && x.Kind() == reflect.Slice {
+	if _, ofNumbers := reflection.DTypeOf(x.Type().Elem()); ofNumbers && x.Kind() == reflect.Slice {
 		return 0 // it is one tensor
 	}
 	id := containerID{x.Pointer(), x.Len()}
@@ -64,7 +65,7 @@ func (m *measure) sizeOf(x reflect.Value, depth int) int {
 	}
 	m.sizes[id] = 0 // if it contains itself, that is refused for its depth
 	size = containerCost + x.Len()
-	if elem := x.Type().Elem().Kind(); elem == reflect.Interface || isSliceOrMap(elem) {
+	if elem := x.Type().Elem().Kind(); elem == reflect.Interface || reflection.IsSliceOrMap(elem) {
 		for _, item := range x.Seq2() {
 			size += m.sizeOf(item, depth+1)
 		}

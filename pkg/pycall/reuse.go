@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
@@ -17,7 +18,7 @@ func (c Conv) copyInside(x any) any {
 	if !c.reuses() {
 		return x
 	}
-	v := variableOf(reflect.ValueOf(x))
+	v := reflection.VariableOf(reflect.ValueOf(x))
 	c.copyAt(v)
 	return v.Interface()
 }
@@ -35,12 +36,12 @@ func (c Conv) copyAt(v reflect.Value) {
 }
 
 func (c Conv) deepCopy(v reflect.Value) {
-	(&deepCopier{Conv: c, copies: map[place]reflect.Value{}}).copyVariable(v)
+	(&deepCopier{Conv: c, copies: map[reflection.Place]reflect.Value{}}).copyVariable(v)
 }
 
 type deepCopier struct {
 	Conv
-	copies   map[place]reflect.Value
+	copies   map[reflection.Place]reflect.Value
 	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
 }
 
@@ -61,54 +62,54 @@ func (d *deepCopier) later(store func()) {
 func (d *deepCopier) copyVariable(v reflect.Value) {
 	switch t := v.Type(); v.Kind() {
 	case reflect.Struct:
-		if isView(t) {
+		if reflection.IsView(t) {
 			d.copyView(v)
 			return
 		}
 		for i := range v.NumField() {
-			d.copyVariable(fieldOf(v, i))
+			d.copyVariable(reflection.FieldOf(v, i))
 		}
 	case reflect.Array:
-		if _, numbers := dtypeOf(t.Elem()); !numbers {
+		if _, numbers := reflection.DTypeOf(t.Elem()); !numbers {
 			for i := range v.Len() {
 				d.copyVariable(v.Index(i))
 			}
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
-			inner := variableOf(v.Elem())
+			inner := reflection.VariableOf(v.Elem())
 			d.copyVariable(inner)
 			v.Set(inner)
 		}
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (isTensorPackage(path) || slices.Contains(d.policy.reuse.Pointers, path+"."+name)) {
-			d.replace(v, place{v.Pointer(), 1, t}, reflect.New(t.Elem()), d.fillPointer)
+		if !v.IsNil() && (reflection.IsTensorPackage(path) || slices.Contains(d.policy.reuse.Pointers, path+"."+name)) {
+			d.replace(v, reflection.Place{Address: v.Pointer(), Length: 1, Type: t}, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
 		if v.Len() > 0 {
-			d.replace(v, place{v.Pointer(), v.Len(), t}, reflect.MakeSlice(t, v.Len(), v.Len()), d.fillSlice)
+			d.replace(v, reflection.Place{Address: v.Pointer(), Length: v.Len(), Type: t}, reflect.MakeSlice(t, v.Len(), v.Len()), d.fillSlice)
 		}
 	case reflect.Map:
 		if !v.IsNil() {
-			d.replace(v, place{v.Pointer(), 0, t}, reflect.MakeMapWithSize(t, v.Len()), d.fillMap)
+			d.replace(v, reflection.Place{Address: v.Pointer(), Length: 0, Type: t}, reflect.MakeMapWithSize(t, v.Len()), d.fillMap)
 		}
 	}
 }
 
 // replace points v at a copy: the one made earlier for that place, or else the given one, once filled.
-func (d *deepCopier) replace(v reflect.Value, at place, fresh reflect.Value, fill func(to, from reflect.Value)) {
+func (d *deepCopier) replace(v reflect.Value, at reflection.Place, fresh reflect.Value, fill func(to, from reflect.Value)) {
 	if _, done := d.copies[at]; !done {
 		d.copies[at] = fresh
-		fill(fresh, variableOf(v))
+		fill(fresh, reflection.VariableOf(v))
 	}
 	v.Set(d.copies[at])
 }
 
 func (d *deepCopier) fillPointer(to, from reflect.Value) {
 	wasShared := d.isShared
-	d.isShared = wasShared || !isTensorPackage(from.Type().Elem().PkgPath())
+	d.isShared = wasShared || !reflection.IsTensorPackage(from.Type().Elem().PkgPath())
 	d.fillVariable(to.Elem(), from.Elem())
 	d.isShared = wasShared
 }
@@ -117,13 +118,13 @@ func (d *deepCopier) fillVariable(to, from reflect.Value) {
 	to.Set(from)
 	d.copyVariable(to)
 	if d.storesBack() {
-		before := variableOf(to)
-		d.later(func() { mergeChanges(from, to, before) })
+		before := reflection.VariableOf(to)
+		d.later(func() { reflection.MergeChanges(from, to, before) })
 	}
 }
 
 func (d *deepCopier) fillSlice(to, from reflect.Value) {
-	dt, numbers := dtypeOf(from.Type().Elem())
+	dt, numbers := reflection.DTypeOf(from.Type().Elem())
 	if !numbers {
 		for i := range from.Len() {
 			d.fillVariable(to.Index(i), from.Index(i))
@@ -146,7 +147,7 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 func (d *deepCopier) fillMap(to, from reflect.Value) {
 	before := reflect.MakeMapWithSize(from.Type(), from.Len())
 	for key, x := range from.Seq2() {
-		x = variableOf(x)
+		x = reflection.VariableOf(x)
 		d.copyVariable(x)
 		to.SetMapIndex(key, x)
 		before.SetMapIndex(key, x)
@@ -161,7 +162,7 @@ func (d *deepCopier) fillMap(to, from reflect.Value) {
 			}
 		}
 		for key, x := range to.Seq2() {
-			if old := before.MapIndex(key); !old.IsValid() || !sameBits(variableOf(x), variableOf(old)) {
+			if old := before.MapIndex(key); !old.IsValid() || !reflection.SameBits(reflection.VariableOf(x), reflection.VariableOf(old)) {
 				from.SetMapIndex(key, x)
 			}
 		}
@@ -169,7 +170,7 @@ func (d *deepCopier) fillMap(to, from reflect.Value) {
 }
 
 func (d *deepCopier) copyView(v reflect.Value) {
-	t := v.Interface().(view).Tensor()
+	t := v.Interface().(reflection.AnyView).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
 		b := d.Conv.copyReused(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Slice converts a slice of numbers or bools.
@@ -36,7 +37,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 		},
 	}
 	k.hold = func(c Conv, at location, out *value) {
-		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(isNamed[S]())) {
+		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
 			k.GiveFrom(c, at.variable, out)
@@ -130,7 +131,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *value, e elementType)
 
 // reassignedRows returns the elements if the function swapped or replaced rows, as sorting does.
 func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []byte {
-	if bytes.Equal(bytesOf(now), bytesOf(before)) {
+	if bytes.Equal(reflection.BytesOf(now), reflection.BytesOf(before)) {
 		return nil
 	}
 	for i, row := range now {
@@ -139,5 +140,5 @@ func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []b
 				i, len(before[i]), len(row)))
 		}
 	}
-	return bytesOf(slices.Concat(now...))
+	return reflection.BytesOf(slices.Concat(now...))
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // Invoke calls fn on the variables that args point to, and sets those that results point to.
@@ -67,7 +68,7 @@ func assignStandIn(c Conv, to, from reflect.Value) {
 		if want.Kind() != reflect.Interface || !reflect.PointerTo(got).Implements(want) {
 			c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
 		}
-		to.Set(variableOf(from).Addr())
+		to.Set(reflection.VariableOf(from).Addr())
 	case got.ConvertibleTo(want):
 		to.Set(from.Convert(want))
 	case got.Kind() == reflect.Slice && !from.IsNil():

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
@@ -162,7 +163,7 @@ func (c Conv) takeAnyArray(v *value) any {
 
 	r := c.checkTensor(v, "").record
 	dt, shape := r.Tensor.DType, r.Shape()
-	element := elementTypes[dt]
+	element := reflection.ElementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
 	var offered *offer
 	switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
@@ -92,7 +93,7 @@ func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
 	for i := range v.items() {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
-		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(bitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
 			setItem(c, v, i, func(out *value) { *out = numberValue(dt, now) })
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // takeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
@@ -42,7 +43,7 @@ func (c Conv) onlyElement(v *value) *value {
 		return v
 	}
 	var aligned [2]uint64
-	copy(bytesOf(aligned[:]), a.elements().packedBytes())
+	copy(reflection.BytesOf(aligned[:]), a.elements().packedBytes())
 	number := numberValue(d.DType, unsafe.Pointer(&aligned))
 	if number.source = v.source; number.kind == kindUint && int64(number.word) >= 0 {
 		number.kind = kindInt

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 func (c Conv) takeTensor(v *value) *dlpack.Tensor {
@@ -136,7 +137,7 @@ func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
 	if t, ok := v.Interface().(*dlpack.Tensor); ok {
 		return t
 	}
-	t := v.Interface().(view).Tensor()
+	t := v.Interface().(reflection.AnyView).Tensor()
 	Closing(c.Call, t)
 	return t
 }

@@ -1,6 +1,9 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/dlpack"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+)
 
 // Tensor converts a *dlpack.Tensor.
 func Tensor() *Codec[*dlpack.Tensor] {
@@ -10,7 +13,7 @@ func Tensor() *Codec[*dlpack.Tensor] {
 // Exporter gives a value of a user's type as the tensor that it exports.
 func Exporter[T dlpack.Exporter]() *Codec[T] {
 	return &Codec[T]{ToPython: func(c Conv, x T, out *value) {
-		if isNil(x) {
+		if reflection.IsNil(x) {
 			return
 		}
 		t, err := x.DLPack()

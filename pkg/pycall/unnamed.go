@@ -1,6 +1,10 @@
 package pycall
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+)
 
 // Generated code cannot write a type that its package does not export. It holds such a value in an any, or as the
 // underlying type, and reaches the declaration through reflection.
@@ -22,16 +26,16 @@ func Unnamed(name string, class int) *Codec[any] {
 			return x
 		},
 		ToPython: func(c Conv, x any, out *value) {
-			if t := reflect.TypeOf(x); isNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
+			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {
-				c.giveHandle(variableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
+				c.giveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}
 	k.forKeys = keysOfAny[any]()
 	k.hold = func(c Conv, at location, out *value) {
-		if t := at.variable.Type(); t.Kind() != reflect.Interface && mayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
+		if t := at.variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
 		} else {
 			c.holdBoxed(at, k, out)

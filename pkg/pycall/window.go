@@ -6,46 +6,47 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 // A window is the elements of a tensor. Its span goes from the lowest to the highest, and so has the gaps in it too.
 type window struct {
-	span
+	reflection.Span
 	start          int // the first element's index in the span
 	shape, strides []int
 }
 
 // windowOf returns that of a tensor, if its span could be a slice's.
 func windowOf(t *dlpack.Tensor) (w window, ok bool) {
-	element := elementTypes[t.DType()]
+	element := reflection.ElementTypes[t.DType()]
 	if element == nil || t.Size() == 0 || uintptr(firstOf(t))%uintptr(element.Align()) != 0 {
 		return w, false
 	}
-	w = window{span: span{t: element, count: 1}, shape: t.Shape(), strides: t.Strides()}
+	w = window{Span: reflection.Span{Type: element, Count: 1}, shape: t.Shape(), strides: t.Strides()}
 	for axis, n := range w.shape {
 		reach := w.strides[axis] * (n - 1)
 		w.start += max(-reach, 0)
-		w.count += max(reach, -reach)
+		w.Count += max(reach, -reach)
 	}
-	w.first = unsafe.Add(firstOf(t), -w.start*int(element.Size()))
+	w.First = unsafe.Add(firstOf(t), -w.start*int(element.Size()))
 	return w, true
 }
 
 // sharedWindows returns the windows that reach into one of some spans, or have an element in common with another, and those that
 // overlap these. The rest can be copied without their gaps, as two columns of a wide table should be.
-func sharedWindows(spans []span, windows []window) (shared []window) {
+func sharedWindows(spans []reflection.Span, windows []window) (shared []window) {
 	if len(windows) == 0 {
 		return nil
 	}
 	all := slices.Clone(windows)
 	for _, s := range spans {
-		all = append(all, window{span: s})
+		all = append(all, window{Span: s})
 	}
-	slices.SortFunc(all, func(a, b window) int { return cmp.Compare(a.low(), b.low()) })
+	slices.SortFunc(all, func(a, b window) int { return cmp.Compare(a.Low(), b.Low()) })
 	for len(all) > 0 {
-		n, high := 1, all[0].high()
-		for ; n < len(all) && all[n].low() < high; n++ {
-			high = max(high, all[n].high())
+		n, high := 1, all[0].High()
+		for ; n < len(all) && all[n].Low() < high; n++ {
+			high = max(high, all[n].High())
 		}
 		if group := all[:n]; n > 1 && !areApart(group, high) {
 			shared = append(shared, slices.DeleteFunc(group, window.isPlainSpan)...)
@@ -59,15 +60,15 @@ func (w window) isPlainSpan() bool { return w.strides == nil }
 
 // areApart reports whether some windows, which are in order and end at high, only lie in each other's gaps.
 func areApart(group []window, high uintptr) bool {
-	low, size := group[0].low(), group[0].t.Size()
+	low, size := group[0].Low(), group[0].Type.Size()
 	for _, w := range group {
-		if w.isPlainSpan() || w.t.Size() != size || (w.low()-low)%size != 0 {
+		if w.isPlainSpan() || w.Type.Size() != size || (w.Low()-low)%size != 0 {
 			return false
 		}
 	}
 	taken := make([]byte, (high-low)/size/8+1)
 	for _, w := range group {
-		if !claim(taken, int((w.low()-low)/size)+w.start, w.shape, w.strides) {
+		if !claim(taken, int((w.Low()-low)/size)+w.start, w.shape, w.strides) {
 			return false
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 func TestOnlyWindowsWithSomethingInCommonAreShared(t *testing.T) {
@@ -18,16 +19,16 @@ func TestOnlyWindowsWithSomethingInCommonAreShared(t *testing.T) {
 		return w
 	}
 	first, second, whole := open(table.Index(1, 0)), open(table.Index(1, 1)), open(table.Transpose())
-	lastRow, elsewhere := spanOf(reflect.ValueOf(table.Data()[8:])), spanOf(reflect.ValueOf(make([]float32, 4)))
+	lastRow, elsewhere := reflection.SpanOf(reflect.ValueOf(table.Data()[8:])), reflection.SpanOf(reflect.ValueOf(make([]float32, 4)))
 	for name, test := range map[string]struct {
-		spans           []span
+		spans           []reflection.Span
 		windows, shared []window
 	}{
-		"alone":           {[]span{elsewhere}, []window{first}, nil},
+		"alone":           {[]reflection.Span{elsewhere}, []window{first}, nil},
 		"two columns":     {nil, []window{first, second}, nil},
 		"a column twice":  {nil, []window{first, first}, []window{first, first}},
 		"in a transpose":  {nil, []window{second, whole}, []window{second, whole}},
-		"crossing a span": {[]span{lastRow, elsewhere}, []window{second}, []window{second}},
+		"crossing a span": {[]reflection.Span{lastRow, elsewhere}, []window{second}, []window{second}},
 	} {
 		assert.ElementsMatch(t, test.shared, sharedWindows(test.spans, test.windows), name)
 	}

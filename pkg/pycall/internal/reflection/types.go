@@ -1,4 +1,4 @@
-package pycall
+package reflection
 
 import (
 	"reflect"
@@ -21,63 +21,65 @@ var kindDTypes = func() (all [reflect.UnsafePointer + 1]dlpack.DType) {
 	return all
 }()
 
-func dtypeOf(t reflect.Type) (dlpack.DType, bool) {
+func DTypeOf(t reflect.Type) (dlpack.DType, bool) {
 	if dt, ok := halfDTypes[t]; ok {
 		return dt, true
 	}
 	return kindDTypes[t.Kind()], kindDTypes[t.Kind()].Bits != 0
 }
 
-var elementTypes = func() map[dlpack.DType]reflect.Type {
+var ElementTypes = func() map[dlpack.DType]reflect.Type {
 	all := map[dlpack.DType]reflect.Type{}
 	for _, x := range []any{
 		false, int8(0), int16(0), int32(0), 0, uint8(0), uint16(0), uint32(0), uint64(0),
 		dlpack.Float16(0), dlpack.BFloat16(0), float32(0), 0.0, complex64(0), 0i,
 	} {
-		dt, _ := dtypeOf(reflect.TypeOf(x))
+		dt, _ := DTypeOf(reflect.TypeOf(x))
 		all[dt] = reflect.TypeOf(x)
 	}
 	return all
 }()
 
-// isScalarType reports whether t is a bool, a number or a string.
-func isScalarType(t reflect.Type) bool {
+// IsScalarType reports whether t is a bool, a number or a string.
+func IsScalarType(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
-func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
+func IsInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
-func isError(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[error]()) }
+func IsError(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[error]())
+}
 
-func isSliceOrMap(kind reflect.Kind) bool { return kind == reflect.Slice || kind == reflect.Map }
+func IsSliceOrMap(kind reflect.Kind) bool { return kind == reflect.Slice || kind == reflect.Map }
 
-// unnest returns the lengths of nested arrays, and what they finally hold.
-func unnest(t reflect.Type) (shape []int, element reflect.Type) {
+// Unnest returns the lengths of nested arrays, and what they finally hold.
+func Unnest(t reflect.Type) (shape []int, element reflect.Type) {
 	for ; t.Kind() == reflect.Array; t = t.Elem() {
 		shape = append(shape, t.Len())
 	}
 	return shape, t
 }
 
-// isNumbers reports whether t is a number, or nested arrays of them.
-func isNumbers(t reflect.Type) bool {
-	_, number := unnest(t)
-	_, is := dtypeOf(number)
+// IsNumbers reports whether t is a number, or nested arrays of them.
+func IsNumbers(t reflect.Type) bool {
+	_, number := Unnest(t)
+	_, is := DTypeOf(number)
 	return is && number != reflect.TypeFor[time.Duration]()
 }
 
-// isContainer reports whether Python has a t as a list, a dict or a set, or as a copy of its rows.
-func isContainer(t reflect.Type) bool {
+// IsContainer reports whether Python has a t as a list, a dict or a set, or as a copy of its rows.
+func IsContainer(t reflect.Type) bool {
 	if t.Kind() != reflect.Slice && t.Kind() != reflect.Array {
 		return t.Kind() == reflect.Map
 	}
-	_, numbers := dtypeOf(t.Elem())
+	_, numbers := DTypeOf(t.Elem())
 	return !numbers
 }
 
-func isSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
+func IsSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
 
-func mayBePart(t reflect.Type) bool {
+func MayBePart(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map, reflect.Interface:
 		return t.Size() > 0
@@ -85,4 +87,4 @@ func mayBePart(t reflect.Type) bool {
 	return false
 }
 
-func isNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }
+func IsNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }
