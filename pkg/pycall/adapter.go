@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An Adapter describes a Go type that lies over the memory of a tensor of E.
@@ -27,18 +28,18 @@ type Adapter[X any, E dlpack.Element] struct {
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
 func (ad Adapter[X, E]) Codec() *Codec[X] {
 	e := elementTypeOf[E]()
-	return &Codec[X]{ToPython: ad.give, FromPython: func(c Conv, v *value) X {
+	return &Codec[X]{ToPython: ad.give, FromPython: func(c Conv, v *wire.Value) X {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
-		if ad.Empty != nil && c.param.Written && (v.kind == kindNone || c.hostArray(v, e).extent.Size == 0) {
+		if ad.Empty != nil && c.param.Written && (v.Kind == wire.KindNone || c.hostArray(v, e).extent.Size == 0) {
 			return ad.takeOutParam(c, v, e)
 		}
 		return ad.take(c, c.hostArray(v, e), e)
 	}}
 }
 
-func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
+func (ad Adapter[X, E]) give(c Conv, x X, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
@@ -57,21 +58,21 @@ func (ad Adapter[X, E]) give(c Conv, x X, out *value) {
 // An outParam is an empty argument that the function may size. No array can follow that, so it becomes a result.
 type outParam struct {
 	x     any
-	given bool                  // it is one already
-	give  func(out *value) bool // if it was sized
+	given bool                       // it is one already
+	give  func(out *wire.Value) bool // if it was sized
 }
 
-func (ad Adapter[X, E]) takeOutParam(c Conv, v *value, e elementType) X {
+func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e elementType) X {
 	x, all := ad.Empty(), stateOf[[]*outParam](c.Call)
 	if *all == nil {
 		c.queue(addResultsPhase, func() { c.giveOutParams(*all) })
 	}
-	*all = append(*all, &outParam{x: x, give: func(out *value) bool {
+	*all = append(*all, &outParam{x: x, give: func(out *wire.Value) bool {
 		if now, _ := ad.Unwrap(x); now.Size() > 0 {
 			ad.give(c.withParam(nil), x, out)
 			return true
 		}
-		if v.kind == kindNone {
+		if v.Kind == wire.KindNone {
 			c.hostArray(v, e) // it needed an array after all
 		}
 		return false
@@ -81,37 +82,37 @@ func (ad Adapter[X, E]) takeOutParam(c Conv, v *value, e elementType) X {
 
 // giveOutParams adds those arguments after the results.
 func (c Conv) giveOutParams(params []*outParam) {
-	result := &c.frame.result
-	all := []value{*result}
-	if result.kind == kindNone || result.kind == kindTuple {
-		all = slices.Clone(result.items())
+	result := &c.frame.Result
+	all := []wire.Value{*result}
+	if result.Kind == wire.KindNone || result.Kind == wire.KindTuple {
+		all = slices.Clone(result.Items())
 	}
 	n := len(all)
 	for _, s := range params {
-		if out := new(value); !s.given && s.give(out) {
+		if out := new(wire.Value); !s.given && s.give(out) {
 			all = append(all, *out)
 		}
 	}
 	if len(all) == 1 {
 		*result = all[0]
 	} else if len(all) > n {
-		copy(c.frame.sequence(result, kindTuple, len(all)), all)
+		copy(c.frame.SetSequence(result, wire.KindTuple, len(all)), all)
 	}
 }
 
 // withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
-func withoutTensor[X any](c Conv, v *value) (x X, ok bool) {
-	if v.kind == kindNone {
+func withoutTensor[X any](c Conv, v *wire.Value) (x X, ok bool) {
+	if v.Kind == wire.KindNone {
 		return x, c.param.AlwaysKept || c.param.Nilable
 	}
-	if v.kind == kindTensor && !classes[int(v.class)].wasAnalysed {
+	if v.Kind == wire.KindTensor && !classes[int(v.Class)].wasAnalysed {
 		return x, false // its class, if any, is one of a tensor's own forms
 	}
 	return goValueAs[X](c, v)
 }
 
 // giveConverted gives v, which is a copy of the elements of x.
-func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *value) {
+func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wire.Value) {
 	if v.Size() > 0 {
 		c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
@@ -182,11 +183,11 @@ func (cv Conversion[X, E]) Codec() *Codec[X] {
 	return &Codec[X]{FromPython: cv.take, ToPython: cv.give}
 }
 
-func (cv Conversion[X, E]) take(c Conv, v *value) X {
+func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	e := elementTypeOf[E]()
 	a := c.hostArray(v, e)
 	b, written := a.elements(), c.param.Written && a.extent.Size > 0
-	if v.flags |= flagUnchanged; b.first != nil {
+	if v.Flags |= wire.FlagUnchanged; b.first != nil {
 		c.copied(cv.Why)
 	}
 	if written || uintptr(b.first)&(e.align-1) != 0 {
@@ -207,7 +208,7 @@ func (cv Conversion[X, E]) take(c Conv, v *value) X {
 	return x
 }
 
-func (cv Conversion[X, E]) give(c Conv, x X, out *value) {
+func (cv Conversion[X, E]) give(c Conv, x X, out *wire.Value) {
 	v := cv.To(x)
 	giveConverted(c, x, v, out)
 	onCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
@@ -226,12 +227,12 @@ type Choice[X any] struct {
 // Codec returns the conversions. Go objects that can be an X pass too.
 func (ch Choice[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		FromPython: func(c Conv, v *value) X {
+		FromPython: func(c Conv, v *wire.Value) X {
 			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
-			if v.kind == kindTensor && v.record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
-				if pixels := c.callHook(hookPixels, v, "", facts.Own); pixels.kind == kindTensor {
+			if v.Kind == wire.KindTensor && v.Record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
+				if pixels := c.callHook(wire.HookPixels, v, "", facts.Own); pixels.Kind == wire.KindTensor {
 					v = pixels
 				}
 			}
@@ -240,7 +241,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			c.must(err)
 			return k.FromPython(c, v)
 		},
-		ToPython: func(c Conv, x X, out *value) {
+		ToPython: func(c Conv, x X, out *wire.Value) {
 			if !reflection.IsNil(x) {
 				ch.Give(x).ToPython(c, x, out)
 			}

@@ -8,23 +8,24 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
 func Any[T any]() *Codec[T] {
 	errorsGoBack = true
 	k := &Codec[T]{
-		FromPython: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *wire.Value) T {
 			x, _ := c.takeAny(v).(T)
 			return x
 		},
-		ToPython: func(c Conv, x T, out *value) {
+		ToPython: func(c Conv, x T, out *wire.Value) {
 			root := reflect.ValueOf(x)
 			c.giveAny(&descent{root: root}, root, 0, out)
 		},
 	}
 	k.forKeys = keysOfAny[T]()
-	k.hold = func(c Conv, at location, out *value) { c.holdBoxed(at, k, out) }
+	k.hold = func(c Conv, at location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	return k
 }
 
@@ -34,8 +35,8 @@ const maxNesting = 100
 // An offer is the codec for one type, or for all that implement one interface, inside an any.
 type offer struct {
 	t    reflect.Type
-	give func(c Conv, x any, out *value)
-	take func(c Conv, v *value) any
+	give func(c Conv, x any, out *wire.Value)
+	take func(c Conv, v *wire.Value) any
 }
 
 var offers []offer
@@ -44,13 +45,13 @@ var offers []offer
 func InAny[T any](k *Codec[T]) {
 	offers = append(offers, offer{
 		t:    reflect.TypeFor[T](),
-		give: func(c Conv, x any, out *value) { k.ToPython(c, x.(T), out) },
-		take: func(c Conv, v *value) any { return k.FromPython(c, v) },
+		give: func(c Conv, x any, out *wire.Value) { k.ToPython(c, x.(T), out) },
+		take: func(c Conv, v *wire.Value) any { return k.FromPython(c, v) },
 	})
 }
 
 // giveAny gives what a result of x's own type would give, or else an opaque object.
-func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
+func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
@@ -74,15 +75,15 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 		plain.give(c, x.Interface(), out)
 		return
 	} else if plain.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
-		defer func() { out.class = uint16(plain.number) }()
+		defer func() { out.Class = uint16(plain.number) }()
 	}
 	if dt, ok := reflection.DTypeOf(t); ok {
-		*out = numberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
+		*out = wire.NumberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
 		return
 	}
 	switch t.Kind() {
 	case reflect.String:
-		c.frame.text(out, x.String())
+		c.frame.SetText(out, x.String())
 	case reflect.Slice:
 		if t.Elem() == reflect.TypeFor[byte]() {
 			c.giveByteSlice(x.Bytes(), false, out)
@@ -93,8 +94,8 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			return
 		}
 		d.enter(c, x.Len())
-		items := newContainer(c, out, kindList, x.Len())
-		if out.flags&flagWatched != 0 {
+		items := newContainer(c, out, wire.KindList, x.Len())
+		if out.Flags&wire.FlagWatched != 0 {
 			c.watchList(out, x, dynamic{})
 		}
 		for i := range items {
@@ -106,22 +107,22 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *value) {
 			c.giveAnySet(d, x, depth, out)
 			return
 		}
-		items := newContainer(c, out, kindDict, x.Len())
-		if out.flags&flagWatched != 0 {
+		items := newContainer(c, out, wire.KindDict, x.Len())
+		if out.Flags&wire.FlagWatched != 0 {
 			c.watchMap(out, x, dynamicKey{}, dynamic{})
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
 			c.giveAnyKey(d, entry.Key(), depth+1, &rest[0])
 			c.giveAny(d, entry.Value(), depth+1, &rest[1])
 		}
-		sortByKey(items)
+		wire.SortByKey(items)
 	default:
 		c.giveOther(x, out)
 	}
 }
 
 // giveStandard gives a time, a duration or an error, and reports whether x was one.
-func (c Conv) giveStandard(x any, out *value) bool {
+func (c Conv) giveStandard(x any, out *wire.Value) bool {
 	switch x := x.(type) {
 	case time.Time:
 		c.giveTime(x, out)
@@ -143,12 +144,12 @@ func (c Conv) giveStandard(x any, out *value) bool {
 	return true
 }
 
-func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) {
+func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *wire.Value) {
 	if key.Kind() == reflect.Interface {
 		key = key.Elem()
 	}
 	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // which a tuple has become
-		items := c.frame.sequence(out, kindTuple, key.Len())
+		items := c.frame.SetSequence(out, wire.KindTuple, key.Len())
 		for i := range items {
 			c.giveAnyKey(d, key.Index(i), depth+1, &items[i])
 		}
@@ -158,15 +159,15 @@ func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *value) {
 	c.makeHashable(out)
 }
 
-func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *value) {
-	items := c.frame.sequence(out, kindList, set.Len())
-	out.class = facts.SetClass
+func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *wire.Value) {
+	items := c.frame.SetSequence(out, wire.KindList, set.Len())
+	out.Class = facts.SetClass
 	for i, key := range set.MapKeys() {
 		c.giveAnyKey(d, key, depth+1, &items[i])
 	}
 }
 
-func (c Conv) giveOther(x reflect.Value, out *value) {
+func (c Conv) giveOther(x reflect.Value, out *wire.Value) {
 	if reflection.IsView(x.Type()) {
 		tensor := x.Interface().(reflection.AnyView).Tensor()
 		Closing(c.Call, tensor)
@@ -180,14 +181,14 @@ func (c Conv) giveOther(x reflect.Value, out *value) {
 }
 
 // tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
-func tensorForm(x reflect.Value) func(Conv, any, *value) {
+func tensorForm(x reflect.Value) func(Conv, any, *wire.Value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c Conv, _ any, out *value) { c.giveBytes(reflection.VariableOf(x).Bytes(), out) }
+		return func(c Conv, _ any, out *wire.Value) { c.giveBytes(reflection.VariableOf(x).Bytes(), out) }
 	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
-			return func(c Conv, _ any, out *value) {
+			return func(c Conv, _ any, out *wire.Value) {
 				c.shareCopy(c.vectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An array is a tensor argument that has passed its checks.
 type array struct {
 	record *core.Record
 	extent dlpack.Extent
-	value  *value
+	value  *wire.Value
 }
 
 func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
@@ -21,21 +22,21 @@ func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
 func (a array) elements() elements { return elementsOf(a.record, a.extent.Size) }
 
 // checkTensor checks that v is a well-formed tensor.
-func (c Conv) checkTensor(v *value, want string) array {
-	if v.kind == kindNone {
+func (c Conv) checkTensor(v *wire.Value, want string) array {
+	if v.Kind == wire.KindNone {
 		c.failType(want, v)
 	}
 	if livePart(c, v) != nil {
 		makePlain(c, v)
 	}
-	if v.kind != kindTensor {
+	if v.Kind != wire.KindTensor {
 		remedy := "numpy.asarray(%s)"
 		if v.String() == "str" && strings.Contains(want, "uint8") {
 			remedy = "%s.encode()"
 		}
 		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.param.Name))
 	}
-	r := v.record()
+	r := v.Record()
 	extent, err := r.Tensor.Check(r.Flags)
 	if err != nil {
 		c.fail(err)
@@ -44,8 +45,8 @@ func (c Conv) checkTensor(v *value, want string) array {
 }
 
 // hostArray checks that v is a tensor of e that Go can read.
-func (c Conv) hostArray(v *value, e elementType) array {
-	if v.kind != kindTensor {
+func (c Conv) hostArray(v *wire.Value, e elementType) array {
+	if v.Kind != wire.KindTensor {
 		c.checkTensor(v, "a tensor of "+e.dtype.String())
 	}
 	a := c.checkTensor(v, "")
@@ -55,8 +56,8 @@ func (c Conv) hostArray(v *value, e elementType) array {
 	return a
 }
 
-func (c Conv) failArray(v *value, e elementType) {
-	d, name, got := &v.record().Tensor, c.param.Name, v.String()
+func (c Conv) failArray(v *wire.Value, e elementType) {
+	d, name, got := &v.Record().Tensor, c.param.Name, v.String()
 	if d.DType == e.dtype {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
@@ -120,12 +121,12 @@ func (c Conv) whyCopy(a array, e elementType) string {
 
 // inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c Conv) inPlace(v *value, e elementType, writes bool) (first unsafe.Pointer, size int) {
+func (c Conv) inPlace(v *wire.Value, e elementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.param
-	if v.kind != kindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
+	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
 		return nil, 0
 	}
-	r := v.record()
+	r := v.Record()
 	extent, err := r.Tensor.Check(r.Flags)
 	address := r.First()
 	if err != nil || !extent.Contiguous || extent.Size == 0 || r.Tensor.DType != e.dtype ||

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An ArrowLibrary is what the generated code of a module supplies of arrow-go, on which this package must not depend.
@@ -52,20 +53,20 @@ func (c Conv) copiesArrow() bool { return c.param.KeepsArrow || c.param.AlwaysKe
 const whyArrowIsCopied = "the function may keep a part of it"
 
 // take returns an argument as a t, which has an Arrow form, or nil if it has no such data.
-func (l ArrowLibrary) take(c Conv, v *value, t reflect.Type) any {
+func (l ArrowLibrary) take(c Conv, v *wire.Value, t reflect.Type) any {
 	// What _arrow.structs_of returns.
 	const schema, array, stream, streamCapsule = 0, 1, 2, 3
-	structs := c.callHook(hookArrow, v, l.FormOf(t), facts.Plain).items()
+	structs := c.callHook(wire.HookArrow, v, l.FormOf(t), facts.Plain).Items()
 	if structs == nil {
 		return nil
 	}
-	arg := &ArrowArgument{Schema: address(structs[schema].word), Array: address(structs[array].word), Copies: c.copiesArrow()}
+	arg := &ArrowArgument{Schema: wire.Address(structs[schema].Word), Array: wire.Address(structs[array].Word), Copies: c.copiesArrow()}
 	if arg.Copies && l.FormOf(t) != "schema" {
 		c.copied(whyArrowIsCopied)
 	}
-	if structs[stream].word != 0 {
-		owner := borrow(structs[streamCapsule].source).Retain()
-		arg.Stream = &ArrowStream{c: address(structs[stream].word), owner: owner, call: c.supervisor()}
+	if structs[stream].Word != 0 {
+		owner := wire.Borrow(structs[streamCapsule].Source).Retain()
+		arg.Stream = &ArrowStream{c: wire.Address(structs[stream].Word), owner: owner, call: c.supervisor()}
 		core.Hold(arg.Stream, 0, func() { owner.Close() })
 	}
 	imported, err := l.Import(t, arg)
@@ -101,7 +102,7 @@ func (s *ArrowStream) Next(out unsafe.Pointer) (bool, error) {
 		return false, nil
 	}
 	defer runtime.KeepAlive(s)
-	hasMore, err := nextInStream(s.c, out)
+	hasMore, err := wire.NextInStream(s.c, out)
 	if err != nil {
 		return false, s.Fail(err)
 	}
@@ -124,10 +125,10 @@ func (s *ArrowStream) end() {
 }
 
 // An ArrowField is what an ArrowSchema says of a field besides its type, some of which arrow-go drops.
-type ArrowField = schemaField
+type ArrowField = wire.SchemaField
 
 // ArrowFieldOf reads an ArrowSchema, and leaves it as it is.
-func ArrowFieldOf(schema unsafe.Pointer) ArrowField { return readSchema(schema) }
+func ArrowFieldOf(schema unsafe.Pointer) ArrowField { return wire.ReadSchema(schema) }
 
 // HoldArrow calls release once holder is garbage, and Python has dropped every result that lies inside the memory.
 func HoldArrow[T any](holder *T, memory []byte, release func()) error {
@@ -163,7 +164,7 @@ func (r releaser) Release() { r() }
 // It returns a panic as an error.
 func RunForArrow(run func()) error {
 	var failure error
-	withGosFloats(func() { failure = catchPanic(run) })
+	wire.WithGosFloats(func() { failure = catchPanic(run) })
 	if user, ok := failure.(*goFailure); ok && user.stack != "" {
 		return errors.New("panic: " + user.message + "\n\n" + user.stack)
 	}
@@ -172,5 +173,5 @@ func RunForArrow(run func()) error {
 
 func (l ArrowLibrary) export(c Conv) {
 	x, _ := objectAs[any](c, c.arg(0))
-	l.Export(x, text.Arg(c.Call, 1), address(Number[uint64]().Arg(c.Call, 2)), address(Number[uint64]().Arg(c.Call, 3)))
+	l.Export(x, text.Arg(c.Call, 1), wire.Address(Number[uint64]().Arg(c.Call, 2)), wire.Address(Number[uint64]().Arg(c.Call, 3)))
 }

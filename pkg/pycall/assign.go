@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
@@ -29,7 +30,7 @@ var hasArraysInPlace atomic.Bool
 // does not stay writable.
 func (c Conv) detachArrays(s reflection.Span, stayWritable bool) {
 	if hasArraysInPlace.Load() && s.Count > 0 && hasArrayInside(s.Type) {
-		c.callHook(hookDetach, c.arg(0), fmt.Sprint(s.Low(), s.High(), boolValue(stayWritable).word), facts.Plain)
+		c.callHook(wire.HookDetachArrays, c.arg(0), fmt.Sprint(s.Low(), s.High(), wire.BoolValue(stayWritable).Word), facts.Plain)
 	}
 }
 
@@ -61,12 +62,12 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 }
 
 // isItself reports whether an argument is the object or the array that reading a variable gives.
-func (c Conv) isItself(v *value, variable reflect.Value) bool {
-	switch v.kind {
-	case kindObject:
+func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
+	switch v.Kind {
+	case wire.KindObject:
 		p := c.object(v).part
 		return p != nil && p.address == reflection.AddressOf(variable) && p.variable.Type() == variable.Type()
-	case kindTensor:
+	case wire.KindTensor:
 		memory := reflection.SpanAt(variable)
 		if variable.Kind() == reflect.Slice {
 			memory = reflection.SpanOf(variable)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A BigInt describes an integer of any size, through its hexadecimal digits, which both languages read in linear time.
@@ -15,16 +16,16 @@ type BigInt[X any] struct {
 // Codec returns the conversions of an X.
 func (b BigInt[X]) Codec() *Codec[X] {
 	return &Codec[X]{
-		FromPython: func(c Conv, v *value) X { return *b.Parse(c.takeDigits(v)) },
-		ToPython:   func(c Conv, x X, out *value) { c.giveDigits(b.Format(&x), out) },
+		FromPython: func(c Conv, v *wire.Value) X { return *b.Parse(c.takeDigits(v)) },
+		ToPython:   func(c Conv, x X, out *wire.Value) { c.giveDigits(b.Format(&x), out) },
 	}
 }
 
 // PointerCodec returns those of a *X. None is nil.
 func (b BigInt[X]) PointerCodec() *Codec[*X] {
 	return &Codec[*X]{
-		FromPython: func(c Conv, v *value) *X {
-			if v.kind == kindNone {
+		FromPython: func(c Conv, v *wire.Value) *X {
+			if v.Kind == wire.KindNone {
 				return nil
 			}
 			digits := c.takeDigits(v)
@@ -34,7 +35,7 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x *X, out *value) {
+		ToPython: func(c Conv, x *X, out *wire.Value) {
 			if x == nil {
 				return
 			}
@@ -50,7 +51,7 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 type unreturned map[any]bool
 
 // refuseLostWrite fails the call if it changes what a pointer leads to, unless it also returns that pointer, as math/big's do.
-func (c Conv) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
+func (c Conv) refuseLostWrite(pointer any, v *wire.Value, hasChanged func() bool) {
 	pointers := stateOf[unreturned](c.Call)
 	if *pointers == nil {
 		*pointers = unreturned{}
@@ -63,20 +64,20 @@ func (c Conv) refuseLostWrite(pointer any, v *value, hasChanged func() bool) {
 	})
 }
 
-func (c Conv) takeDigits(v *value) string {
-	switch v.kind {
-	case kindInt, kindBool:
-		return strconv.FormatInt(int64(v.word), 16)
-	case kindUint:
-		return strconv.FormatUint(v.word, 16)
-	case kindHuge:
-		return text.FromPython(c, c.callHook(hookDigits, v, "", facts.Plain))
+func (c Conv) takeDigits(v *wire.Value) string {
+	switch v.Kind {
+	case wire.KindInt, wire.KindBool:
+		return strconv.FormatInt(int64(v.Word), 16)
+	case wire.KindUint:
+		return strconv.FormatUint(v.Word, 16)
+	case wire.KindHuge:
+		return text.FromPython(c, c.callHook(wire.HookDigits, v, "", facts.Plain))
 	}
 	c.failType("an int", v)
 	return ""
 }
 
-func (c Conv) giveDigits(digits string, out *value) {
-	c.frame.text(out, digits)
-	out.class = facts.BigIntClass
+func (c Conv) giveDigits(digits string, out *wire.Value) {
+	c.frame.SetText(out, digits)
+	out.Class = facts.BigIntClass
 }

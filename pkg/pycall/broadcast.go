@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A function of numbers also takes tensors. This file lines those up by NumPy's rules, and loop.go runs the function over them.
@@ -20,17 +21,17 @@ type Operand struct {
 }
 
 // HasArrays reports whether a tensor with axes stands for one of the function's numbers.
-func HasArrays(c *Call) bool { return c.frame.hasAxes != 0 }
+func HasArrays(c *Call) bool { return c.frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
-	if v := c.arg(i); v.kind == kindTensor && v.record().Tensor.NDim != 0 {
+	if v := c.arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
 		return c.forArg(i).arrayInput(c.arg(i), elementTypeOf[T]())
 	}
 	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }
 
-func (c Conv) arrayInput(v *value, e elementType) Operand {
+func (c Conv) arrayInput(v *wire.Value, e elementType) Operand {
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if why := c.whyCopy(a, e); why != "" {
@@ -149,4 +150,4 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *value) { c.shareMemory(b, 0, out) }}
+var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *wire.Value) { c.shareMemory(b, 0, out) }}

@@ -4,6 +4,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file deals with what a function leaves behind when it is cut short: goroutines that have its arguments, and objects
@@ -44,7 +45,7 @@ func afterCutShort(c *Call, failure error) (w *incident, isAbandoned bool) {
 
 // abandon keeps the arguments until the last of the call's goroutines has ended.
 func abandon(c *Call) {
-	owners, closers := c.frame.takeOwners(), c.deferred.closers
+	owners, closers := c.frame.TakeOwners(), c.deferred.closers
 	c.deferred.closers = nil
 	c.own.Use()
 	c.own.WhenGone(func() {
@@ -60,7 +61,7 @@ func refuseBroken(c *Call) {
 	if c.fn.takesBroken {
 		return
 	}
-	c.eachObject(func(_ *value, o *object) {
+	c.eachObject(func(_ *wire.Value, o *object) {
 		refuseIfBroken(&o.Object, c.fn.Label)
 		if o.part != nil {
 			var around objlock.Request

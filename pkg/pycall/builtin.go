@@ -1,6 +1,9 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // builtin returns a function that serves the runtime package. Its key starts with a colon, so that it meets no
 // function of the user's. Each package registers its own, so a wheel has only those of the features that it links.
@@ -19,7 +22,7 @@ func plainParam(name string) facts.Param { return facts.Param{Name: name, Mode: 
 func pythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
 
 func init() {
-	registerAs(describeFunction, builtin(":describe", "", describe, plainParam("key")))
+	registerAs(wire.DescribeFunction, builtin(":describe", "", describe, plainParam("key")))
 	Register(
 		builtin(":cancellation", "to_thread()", newCancellation),
 		builtin(":obey", "to_thread()", setCancelScope, plainParam("self")),

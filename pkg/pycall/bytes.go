@@ -1,13 +1,16 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
 // buffers, and map files into them.
 func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), reflection.IsNamed[S]()
 	k.isTensor = false
-	k.ToPython = func(c Conv, s S, out *value) { c.giveByteSlice(s, named, out) }
+	k.ToPython = func(c Conv, s S, out *wire.Value) { c.giveByteSlice(s, named, out) }
 	return k
 }
 
@@ -17,7 +20,7 @@ func ByteArray[A any]() *Codec[A] {
 	k := &Codec[A]{
 		FromPython: array.FromPython,
 		store:      array.store,
-		ToPython: func(c Conv, x A, out *value) {
+		ToPython: func(c Conv, x A, out *wire.Value) {
 			if c.wantsBytesAsArray(named) {
 				array.ToPython(c, x, out)
 			} else {
@@ -26,7 +29,7 @@ func ByteArray[A any]() *Codec[A] {
 		},
 		contents: array.contents,
 	}
-	k.hold = func(c Conv, at location, out *value) {
+	k.hold = func(c Conv, at location, out *wire.Value) {
 		if c.wantsBytesAsArray(named) {
 			array.hold(c, at, out)
 		} else {

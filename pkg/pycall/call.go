@@ -7,16 +7,17 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Call is one crossing from Python into Go, or one callback the other way. It has what lasts for the whole crossing,
 // and a [Conv] has what concerns a single value. Calls are reused.
 type Call struct {
-	frame *frame
+	frame *wire.Frame
 	// fn is the function whose facts apply. A built-in that works on behalf of another, as a step of an iterator does
 	// for the function that returned it, puts that one here before it converts anything.
 	fn   *Function
-	next *value // the result to write
+	next *wire.Value // the result to write
 
 	// The memory that Go borrows from Python.
 	lent   loans
@@ -49,7 +50,7 @@ func (c *Call) Start() {
 	if c.fn.Settings.Changes != nil || c.fn.Settings.Edits {
 		noteSettings(c)
 	}
-	c.frame.started, c.inFunction = 1, true
+	c.frame.Started, c.inFunction = 1, true
 	c.goroutine.SetAway(false)
 }
 
@@ -62,26 +63,26 @@ func (c *Call) Returned() {
 	}
 }
 
-func (c *Call) arg(i int) *value {
-	return core.At[value](c.frame.args + uintptr(i)*unsafe.Sizeof(value{}))
+func (c *Call) arg(i int) *wire.Value {
+	return core.At[wire.Value](c.frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
-func (c *Call) args() []value { return unsafe.Slice(c.arg(0), len(c.fn.Params)) }
+func (c *Call) args() []wire.Value { return unsafe.Slice(c.arg(0), len(c.fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {
-	c.next = unsafe.SliceData(c.frame.sequence(&c.frame.result, kindTuple, n))
+	c.next = unsafe.SliceData(c.frame.SetSequence(&c.frame.Result, wire.KindTuple, n))
 }
 
 // nextResult returns the place for one more result.
-func (c *Call) nextResult() *value {
+func (c *Call) nextResult() *wire.Value {
 	out := c.next
-	c.next = core.At[value](uintptr(unsafe.Pointer(out)) + unsafe.Sizeof(value{}))
+	c.next = core.At[wire.Value](uintptr(unsafe.Pointer(out)) + unsafe.Sizeof(wire.Value{}))
 	return out
 }
 
 // forXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
-func (c *Call) forXLA() bool { return c.frame.function == xlaFunction }
+func (c *Call) forXLA() bool { return c.frame.Function == wire.XLAFunction }
 
 // viewScope returns the scope that ends with the call.
 func (c *Call) viewScope() *dlpack.Scope {

@@ -11,13 +11,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A caller plays C's part: it holds a frame and all that the frame points to.
 type caller struct {
-	frame   frame
+	frame   wire.Frame
 	arena   [512]uint64
-	args    [3]value
+	args    [3]wire.Value
 	records [3]core.Record
 	dims    [3][2]int
 	data    [3][]float32
@@ -37,24 +38,24 @@ func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
 		r.Tensor = dlpack.Descriptor{
 			Data: uintptr(unsafe.Pointer(&elements[0])), Device: dlpack.Host, DType: dlpack.DTypeOf[float32]()}
 		r.SetDims(c.dims[i][:])
-		c.args[i] = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
+		c.args[i] = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
 	}
-	c.frame.function, c.frame.args = uint32(len(functions)), uintptr(unsafe.Pointer(&c.args))
+	c.frame.Function, c.frame.Args = uint32(len(functions)), uintptr(unsafe.Pointer(&c.args))
 	Register(fn)
 	return c
 }
 
 func (c *caller) call() {
-	c.frame.free = uintptr(unsafe.Pointer(&c.arena))
-	c.frame.end = c.frame.free + unsafe.Sizeof(c.arena)
+	c.frame.Free = uintptr(unsafe.Pointer(&c.arena))
+	c.frame.End = c.frame.Free + unsafe.Sizeof(c.arena)
 	dispatch(&c.frame)
 }
 
 // failure returns the class and the message of a failed call.
 func (c *caller) failure(t *testing.T) (string, string) {
-	require.EqualValues(t, 1, c.frame.failed)
-	fields := c.frame.result.items()[0].items()
-	return string(fields[0].bytes()), string(fields[1].bytes())
+	require.EqualValues(t, 1, c.frame.Failed)
+	fields := c.frame.Result.Items()[0].Items()
+	return string(fields[0].Bytes()), string(fields[1].Bytes())
 }
 
 var floats = Slice[[]float32]()
@@ -97,7 +98,7 @@ func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
 func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 	c := newCaller(func(c *Call) { floats.Return(c, floats.Arg(c, 0)[1:]) }, 1, []float32{1, 2, 3})
 	c.call()
-	result := c.frame.result.record()
+	result := c.frame.Result.Record()
 	assert.EqualValues(t, core.OwnerAlias, result.Owner.Kind)
 	assert.Equal(t, uintptr(unsafe.Pointer(&c.records[0])), result.Owner.Ref)
 	assert.Equal(t, []int{2, 1}, result.Dims())

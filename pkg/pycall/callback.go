@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Callback is a Python callable behind a Go func.
@@ -38,48 +39,48 @@ type Callback struct {
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
 func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec[F] {
 	return &Codec[F]{
-		FromPython: func(c Conv, v *value) (f F) {
+		FromPython: func(c Conv, v *wire.Value) (f F) {
 			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
 				reflect.ValueOf(&f).Elem().Set(inGo)
 				return f
-			} else if v.kind == kindObject && inGo.Kind() == reflect.Func && adapt != nil && !inGo.CanConvert(reflect.TypeFor[F]()) {
+			} else if v.Kind == wire.KindObject && inGo.Kind() == reflect.Func && adapt != nil && !inGo.CanConvert(reflect.TypeFor[F]()) {
 				c.fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
 			}
 			switch {
-			case v.kind == kindNone && (c.param.Nilable || c.param.AlwaysKept):
+			case v.Kind == wire.KindNone && (c.param.Nilable || c.param.AlwaysKept):
 				return f
 			case adapt == nil:
 				c.failType("a "+name+" that Go has made", v)
-			case v.kind != kindCallable && v.flags&flagCalls == 0:
+			case v.Kind != wire.KindCallable && v.Flags&wire.FlagCalls == 0:
 				c.failType("a callable", v)
 			}
-			if v.flags&flagAsync != 0 {
+			if v.Flags&wire.FlagAsync != 0 {
 				c.fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
 			return adapt(c.newCallback(v, c.param, modes))
 		},
-		ToPython: func(c Conv, f F, out *value) { c.giveValue(f, facts.OpaqueClass, out) },
+		ToPython: func(c Conv, f F, out *wire.Value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
 }
 
 // goFunc returns the Go value that an argument stands for, if that may be a func.
-func (c Conv) goFunc(v *value) reflect.Value {
+func (c Conv) goFunc(v *wire.Value) reflect.Value {
 	if fn := functionOf(v); fn != nil {
 		return reflect.ValueOf(fn.Func)
 	}
-	if v.kind != kindObject || v.flags&flagSubclass != 0 {
+	if v.Kind != wire.KindObject || v.Flags&wire.FlagSubclass != 0 {
 		return reflect.Value{}
 	}
 	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
 }
 
 // newCallback returns an argument as one, to which Go does what p says.
-func (c Conv) newCallback(v *value, p *facts.Param, modes facts.Modes) *Callback {
-	cb := &Callback{callable: borrow(v.source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
+func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
+	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
 	if !p.Kept {
-		cb.outer, cb.noCopies = c.Call, c.frame.noCopies
+		cb.outer, cb.noCopies = c.Call, c.frame.NoCopies
 		Closing(c.Call, cb.callable)
 		return cb
 	}
@@ -106,7 +107,7 @@ func (cb *Callback) method(iface, name string, modes facts.Modes) *Callback {
 
 // An invocation is what one callback needs. Making that takes as long as a short callback, so a few are kept.
 type invocation struct {
-	python pythonCall
+	python wire.PythonCall
 	call   *callbackCall // nil unless nothing refers to it
 }
 
@@ -126,7 +127,7 @@ func newInvocation() *invocation {
 	defer invocations.Unlock()
 	last := len(invocations.spare) - 1
 	if last < 0 {
-		return &invocation{python: newPythonCall()}
+		return &invocation{python: wire.NewPythonCall()}
 	}
 	in := invocations.spare[last]
 	invocations.spare = invocations.spare[:last]
@@ -141,7 +142,7 @@ func (in *invocation) recycle() {
 		invocations.spare = append(invocations.spare, in)
 	}
 	if invocations.Unlock(); isSurplus {
-		in.python.free()
+		in.python.Free()
 	}
 }
 
@@ -169,8 +170,8 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 		if n > 0 {
 			give(c)
 		}
-		if c.frame.form == facts.ListForm {
-			c.listArrays(&c.frame.result)
+		if c.frame.Form == facts.ListForm {
+			c.listArrays(&c.frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
 			abortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
@@ -186,20 +187,20 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 		in.recycle()
 		return false, nil
 	}
-	interrupted = python.interrupted()
+	interrupted = python.Interrupted()
 	failure = c.finishCallback(failure)
-	python.end()
+	python.End()
 	in.recycle()
 	return interrupted, failure
 }
 
 // start readies a frame and a Call for the callback, and returns the context of its arguments.
-func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *supervisor) Conv {
-	f := python.start(cb.callable, cb.fn.Label, cb.name, cb.modes)
-	f.noCopies = cb.noCopies
-	f.form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
+func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervisor) Conv {
+	f := python.Start(cb.callable, cb.fn.Label, cb.name, cb.modes)
+	f.NoCopies = cb.noCopies
+	f.Form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
 	if !caller.hasEnded() {
-		f.depth = caller.depth
+		f.Depth = caller.depth
 	}
 	call.frame, call.fn = f, &cb.fn
 	call.policy = Policy{
@@ -214,13 +215,13 @@ func (cb *Callback) start(python *pythonCall, call *callbackCall, caller *superv
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
 // caller's context variables.
-func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervisor, ticket *objlock.Request) error {
+func (cb *Callback) run(python *wire.PythonCall, role goroutine.Role, caller *supervisor, ticket *objlock.Request) error {
 	if cb.reads && ticket != nil {
 		ticket.BeginRead()
 		defer ticket.EndRead()
 	}
 	if role.Leads && role.Host == nil {
-		return python.run(0)
+		return python.Run(0)
 	}
 	if role.Host != nil {
 		if isHosted, err := runOn(role.Host, role.Chain, python); isHosted {
@@ -230,13 +231,13 @@ func (cb *Callback) run(python *pythonCall, role goroutine.Role, caller *supervi
 	for _, context := range [...]*sharedContext{&caller.context, cb.context} {
 		if context != nil && context.acquire() {
 			defer context.release()
-			return python.run(context.object)
+			return python.Run(context.object)
 		}
 	}
-	return python.run(0)
+	return python.Run(0)
 }
 
-func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (isHosted bool, err error) {
+func runOn(host *goroutine.Host, chain *goroutine.Chain, python *wire.PythonCall) (isHosted bool, err error) {
 	isHosted = host.Run(func() {
 		g := goroutine.Current()
 		role := g.Role()
@@ -244,7 +245,7 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (is
 		hosting := role
 		hosting.Chain = chain
 		g.Assume(hosting)
-		err = python.run(0)
+		err = python.Run(0)
 	})
 	return isHosted, err
 }
@@ -253,10 +254,10 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *pythonCall) (is
 func Result[T any](c Conv, k *Codec[T], i, n int) T {
 	v := c.arg(0)
 	if n > 1 {
-		if !v.isSequence() || int(v.count) != n {
+		if !v.IsSequence() || int(v.Count) != n {
 			c.failType("a tuple of the Go func's results", v)
 		}
-		v = &v.items()[i]
+		v = &v.Items()[i]
 	}
 	return k.FromPython(c, v)
 }

@@ -10,21 +10,22 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Channel converts a channel that is received from.
 func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
 	return &Codec[C]{
-		FromPython: func(c Conv, v *value) (ch C) {
+		FromPython: func(c Conv, v *wire.Value) (ch C) {
 			if it, ok := objectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
 				c.readChannelOf(it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
-			} else if v.kind != kindNone {
+			} else if v.Kind != wire.KindNone {
 				reflect.ValueOf(&ch).Elem().Set(reflect.ValueOf(feed(c, v, mode, elem)))
 			}
 			return ch
 		},
-		ToPython: func(c Conv, ch C, out *value) {
+		ToPython: func(c Conv, ch C, out *wire.Value) {
 			if ch == nil {
 				return
 			}
@@ -75,7 +76,7 @@ func (c Conv) readChannelOf(src *source) {
 	}
 	stopWithCall(c, end)
 	c.deferWriteBack(func() {
-		if c.frame.started == 0 {
+		if c.frame.Started == 0 {
 			end()
 		}
 	})
@@ -95,8 +96,8 @@ type feeder[T any] struct {
 }
 
 // feed returns a channel that has the items of an argument.
-func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
-	answer := c.callHook(hookFeed, v, "", facts.Plain).items()
+func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T {
+	answer := c.callHook(wire.HookFeed, v, "", facts.Plain).Items()
 	if answer == nil {
 		c.failType("an iterable", v)
 	}
@@ -108,7 +109,7 @@ func feed[T any](c Conv, v *value, mode facts.Mode, elem *Codec[T]) chan T {
 	})
 	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
 	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
-	isContainer := answer[1].word != 0
+	isContainer := answer[1].Word != 0
 	readsAhead := c.param.Polled || isContainer && !c.param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
@@ -156,7 +157,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *value) { item = new(f.elem.FromPython(c, v)) }))
+	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) }))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A class is what Go knows of one of the module's Python classes.
@@ -18,9 +19,9 @@ type class struct {
 
 	// Of a plain value's.
 	name        string
-	take        func(c Conv, v *value, pointer bool) any
-	giveNamed   func(c Conv, x any, out *value)
-	give        func(c Conv, x any, out *value) // the same, or nil if a copy would part it from what Go has
+	take        func(c Conv, v *wire.Value, pointer bool) any
+	giveNamed   func(c Conv, x any, out *wire.Value)
+	give        func(c Conv, x any, out *wire.Value) // the same, or nil if a copy would part it from what Go has
 	wasAnalysed bool
 	isEnum      bool
 
@@ -48,7 +49,7 @@ func Class[T any](number int, byValue bool) {
 func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
 	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
-	plain.take = func(c Conv, v *value, pointer bool) any {
+	plain.take = func(c Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
 		}
@@ -57,10 +58,10 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	plain.contents, plain.isLive = k.contents, k.isLive
 	plain.isBytes = k.contents != nil && !reflection.IsContainer(t) && !k.isTensor
 	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
-	plain.giveNamed = func(c Conv, x any, out *value) {
+	plain.giveNamed = func(c Conv, x any, out *wire.Value) {
 		named.ToPython(c, x.(T), out)
-		if out.kind == kindBool {
-			out.kind, out.class = kindInt, uint16(number)
+		if out.Kind == wire.KindBool {
+			out.Kind, out.Class = wire.KindInt, uint16(number)
 		}
 	}
 	if k.isLive || !reflection.IsContainer(t) {
@@ -73,18 +74,18 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 	named, give, share := WithoutClass(class, k), k.ToPython, k.share
 	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
-	named.ToPython = func(c Conv, x T, out *value) {
+	named.ToPython = func(c Conv, x T, out *wire.Value) {
 		give(c, x, out)
 		c.setClass(out, class, mayBeTensor)
 	}
 	if share != nil {
-		named.share = func(c Conv, p *T, out *value) {
+		named.share = func(c Conv, p *T, out *wire.Value) {
 			share(c, p, out)
 			c.setClass(out, class, mayBeTensor)
 		}
 	}
 	if hold := k.hold; hold != nil {
-		named.hold = func(c Conv, at location, out *value) {
+		named.hold = func(c Conv, at location, out *wire.Value) {
 			hold(c, at, out)
 			c.setClass(out, class, mayBeTensor)
 		}
@@ -96,16 +97,16 @@ func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
-	bare.FromPython = func(c Conv, v *value) T {
-		if v.kind == kindObject && k.contents == nil {
+	bare.FromPython = func(c Conv, v *wire.Value) T {
+		if v.Kind == wire.KindObject && k.contents == nil {
 			if p, ok := objectAs[*T](c, v); ok {
 				return *p
 			}
 		}
-		if isBool && v.class == class {
-			v = new(boolValue(v.word != 0))
+		if isBool && v.Class == class {
+			v = new(wire.BoolValue(v.Word != 0))
 		}
-		if v.class != class {
+		if v.Class != class {
 			refuseOtherEnums(c, v)
 		}
 		return k.FromPython(c, v)
@@ -114,23 +115,23 @@ func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // setClass makes a result an instance of a class, if Python can derive one from what it is.
-func (c Conv) setClass(out *value, class uint16, mayBeTensor bool) {
+func (c Conv) setClass(out *wire.Value, class uint16, mayBeTensor bool) {
 	switch {
-	case out.kind == kindNone || out.kind == kindBool || out.kind == kindObject || out.class == facts.RecordsClass:
-	case out.kind != kindTensor:
-		out.class = class
+	case out.Kind == wire.KindNone || out.Kind == wire.KindBool || out.Kind == wire.KindObject || out.Class == facts.RecordsClass:
+	case out.Kind != wire.KindTensor:
+		out.Class = class
 	case mayBeTensor && c.directed().KeepsClasses():
-		out.class = class
-		out.setForm(facts.TensorForm)
+		out.Class = class
+		out.SetForm(facts.TensorForm)
 	}
 }
 
 // namedAs returns a plain value that has a class as the interface T, if its Go type implements that.
-func namedAs[T any](c Conv, v *value, analysed bool) (x T, ok bool) {
-	if v.class == 0 {
+func namedAs[T any](c Conv, v *wire.Value, analysed bool) (x T, ok bool) {
+	if v.Class == 0 {
 		return x, false
 	}
-	plain, iface := classes[int(v.class)], reflect.TypeFor[T]()
+	plain, iface := classes[int(v.Class)], reflect.TypeFor[T]()
 	if plain.take == nil || iface.Kind() != reflect.Interface || !plain.implements(iface) {
 		return x, false
 	}

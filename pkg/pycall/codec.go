@@ -1,18 +1,21 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // A Codec converts one Go type. Either direction is nil where the type does not have it.
 type Codec[T any] struct {
-	FromPython func(c Conv, v *value) T
-	ToPython   func(c Conv, x T, out *value)
+	FromPython func(c Conv, v *wire.Value) T
+	ToPython   func(c Conv, x T, out *wire.Value)
 
 	// Python changes a struct or an array in place, where Go has a value. These are for one in a list or a dict.
-	share func(c Conv, p *T, out *value)   // gives *p itself
-	store func(c Conv, x T, v *value) bool // puts x into the object that v came from, if that can take it
+	share func(c Conv, p *T, out *wire.Value)   // gives *p itself
+	store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
-	hold    func(c Conv, at location, out *value) // gives a variable that Go goes on holding; nil if any copy will do
-	forKeys *Codec[T]                             // serves in its place for the keys of a map; nil if it serves itself
+	hold    func(c Conv, at location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
+	forKeys *Codec[T]                                  // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
 	contents *contents

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An extent is the value that a name in a shape has taken.
@@ -35,12 +36,12 @@ func Constrained(run func(*Call)) func(*Call) {
 func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.fn.Params {
 		c := call.forArg(i)
-		values := []value{*c.arg(i)}
+		values := []wire.Value{*c.arg(i)}
 		if c.param.Shape != nil && livePart(c, &values[0]) != nil {
 			makePlain(c, &values[0])
 		}
-		if v := c.arg(i); v.kind == kindVarargs && v.count > 0 && v.items()[0].kind == kindTensor {
-			values = v.items()
+		if v := c.arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
+			values = v.Items()
 		}
 		for j := range values {
 			if c.param.Device != "" {
@@ -59,9 +60,9 @@ func checkConstraints(call *Call, bound []extent) []extent {
 
 // shapeResults applies the returns directives to what the function has given.
 func (c Conv) shapeResults(bound []extent) {
-	results := unsafe.Slice(&c.frame.result, 1)
+	results := unsafe.Slice(&c.frame.Result, 1)
 	if len(c.fn.Results) > 1 {
-		results = c.frame.result.items()
+		results = c.frame.Result.Items()
 	}
 	for i, want := range c.fn.Results {
 		if want.Shape == nil {
@@ -71,13 +72,13 @@ func (c Conv) shapeResults(bound []extent) {
 		bound = c.bindIntegers(want.Shape, bound)
 		var declared [8]int
 		shape, size := resolve(declared[:0], want.Shape, bound)
-		if v := &results[i]; v.kind == kindNone && size == 0 {
+		if v := &results[i]; v.Kind == wire.KindNone && size == 0 {
 			continue
-		} else if v.kind != kindTensor {
+		} else if v.Kind != wire.KindTensor {
 			c.fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
 		}
 		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
-		r := results[i].record()
+		r := results[i].Record()
 		n, open := elements{dims: r.Dims()}.size(), slices.Index(shape, -1)
 		if open >= 0 && size > 0 {
 			shape[open], size = n/size, n/size*size
@@ -97,7 +98,7 @@ func (c Conv) expandShape(shape []string) []string {
 	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
 	c = c.forArg(i)
 	extents, hasShape := c.shapeOf(c.arg(i))
-	if !hasShape && c.arg(i).kind == kindNone {
+	if !hasShape && c.arg(i).Kind == wire.KindNone {
 		extents = []int{0}
 	} else if !hasShape {
 		c.failType("an array, whose shape the result takes", c.arg(i))
@@ -139,9 +140,9 @@ func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
 	return known, size
 }
 
-func (c Conv) checkDevice(v *value) {
+func (c Conv) checkDevice(v *wire.Value) {
 	want, id := c.param.Device, c.param.DeviceID
-	for r := range tensors(*v) {
+	for r := range wire.Tensors(*v) {
 		got, fits := r.Tensor.Device, r.Tensor.Device.IsHost()
 		if want == "cuda" {
 			fits = got.Type == dlpack.CUDA || got.Type == dlpack.CUDAManaged
@@ -156,25 +157,25 @@ func (c Conv) checkDevice(v *value) {
 }
 
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
-func (c Conv) shapeOf(v *value) ([]int, bool) {
-	if v.kind == kindTensor {
+func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
+	if v.Kind == wire.KindTensor {
 		return c.checkTensor(v, "").record.Shape(), true
 	}
-	if v.kind == kindInts || v.kind == kindFloats {
-		return []int{int(v.count)}, true
+	if v.Kind == wire.KindInts || v.Kind == wire.KindFloats {
+		return []int{int(v.Count)}, true
 	}
-	if !v.isSequence() {
+	if !v.IsSequence() {
 		return nil, false
 	}
 	var inner []int
-	for i := range v.items() {
-		shape, _ := c.shapeOf(&v.items()[i])
+	for i := range v.Items() {
+		shape, _ := c.shapeOf(&v.Items()[i])
 		if i > 0 && !slices.Equal(shape, inner) {
 			c.fail(fmt.Errorf("%w: want lists of one shape, got ragged lists", dlpack.ErrShape))
 		}
 		inner = shape
 	}
-	return append([]int{int(v.count)}, inner...), true
+	return append([]int{int(v.Count)}, inner...), true
 }
 
 func (c Conv) checkShape(what string, want []string, shape []int, bound []extent) []extent {

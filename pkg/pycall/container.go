@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // List converts a slice of anything but numbers.
@@ -19,25 +20,25 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 	return &Codec[S]{
 		contents: &contents{elem: elem},
 		rank:     rank,
-		FromPython: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *wire.Value) S {
 			switch {
-			case v.kind == kindNone || v.kind == kindVarargs && v.count == 0:
+			case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && v.Count == 0:
 				return nil
-			case v.kind == kindTensor && rank > 0:
+			case v.Kind == wire.KindTensor && rank > 0:
 				v = c.splitTensor(v, rank)
-			case v.kind == kindPython:
-				if column := c.callHook(hookItems, v, "column", facts.Plain); column.isSequence() {
-					column.source, v = v.source, column
+			case v.Kind == wire.KindPython:
+				if column := c.callHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
+					column.Source, v = v.Source, column
 				}
 			}
-			if !v.isSequence() {
+			if !v.IsSequence() {
 				c.failType("a list", v)
 			}
 			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
-		ToPython: func(c Conv, s S, out *value) {
-			items := newContainer(c, out, kindList, len(s))
-			if out.flags&flagWatched != 0 {
+		ToPython: func(c Conv, s S, out *wire.Value) {
+			items := newContainer(c, out, wire.KindList, len(s))
+			if out.Flags&wire.FlagWatched != 0 {
 				c.watchList(out, reflect.ValueOf(s), elem)
 			}
 			if elem.share != nil && c.sharesElements(reflect.ValueOf(s)) {
@@ -45,7 +46,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 				return
 			}
 			for i, x := range s {
-				if out.flags&flagWatched != 0 && elem.share != nil {
+				if out.Flags&wire.FlagWatched != 0 && elem.share != nil {
 					elem.giveEditable(c, x, &items[i], func(edited E) { s[i] = edited })
 				} else {
 					elem.ToPython(c, x, &items[i])
@@ -61,7 +62,7 @@ func (c Conv) sharesElements(slice reflect.Value) bool {
 }
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
-func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
+func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
 	isHeld := c.request != nil && c.request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
@@ -72,8 +73,8 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []value) {
 	}
 }
 
-func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
-	items := v.items()
+func takeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
+	items := v.Items()
 	s := make([]E, len(items))
 	var before []E
 	if c.param.Written {
@@ -89,7 +90,7 @@ func takeList[E any](c Conv, v *value, elem *Codec[E]) []E {
 
 // storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
 // Otherwise a struct or an array is updated in place, and any other item is replaced.
-func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
+func storeList[E any](c Conv, v *wire.Value, elem *Codec[E], now, before []E) {
 	var changed []int
 	for i := range now {
 		if !bytes.Equal(reflection.BitsOf(&now[i]), reflection.BitsOf(&before[i])) {
@@ -99,11 +100,11 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	if len(changed) == 0 {
 		return
 	}
-	items := v.items()
+	items := v.Items()
 	move := func(from, to int) {
-		setItem(c, v, to, func(out *value) { *out = value{kind: kindPython, source: items[from].source} })
+		setItem(c, v, to, func(out *wire.Value) { *out = wire.Value{Kind: wire.KindPython, Source: items[from].Source} })
 	}
-	if from := permutation(changed, now, before); from != nil && v.kind == kindList {
+	if from := permutation(changed, now, before); from != nil && v.Kind == wire.KindList {
 		for i, to := range changed {
 			move(from[i], to)
 		}
@@ -115,12 +116,12 @@ func storeList[E any](c Conv, v *value, elem *Codec[E], now, before []E) {
 	}
 	for _, i := range changed {
 		switch from, known := places[string(reflection.BitsOf(&now[i]))]; {
-		case elem.store != nil && !repeated[items[i].source] && elem.store(c, now[i], &items[i]):
-		case v.kind == kindVarargs:
+		case elem.store != nil && !repeated[items[i].Source] && elem.store(c, now[i], &items[i]):
+		case v.Kind == wire.KindVarargs:
 		case elem.store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
-			setItem(c, v, i, func(out *value) { elem.ToPython(c, now[i], out) })
+			setItem(c, v, i, func(out *wire.Value) { elem.ToPython(c, now[i], out) })
 		}
 	}
 }
@@ -144,10 +145,10 @@ func permutation[E any](changed []int, now, before []E) (from []int) {
 
 // repeatedIn returns the Python objects that stand more than once among the items, and so cannot take the
 // value of each place.
-func repeatedIn(items []value) map[uintptr]bool {
+func repeatedIn(items []wire.Value) map[uintptr]bool {
 	repeated := make(map[uintptr]bool, len(items))
 	for i := range items {
-		_, repeated[items[i].source] = repeated[items[i].source]
+		_, repeated[items[i].Source] = repeated[items[i].Source]
 	}
 	return repeated
 }
@@ -157,12 +158,14 @@ func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
 	return &Codec[A]{
 		contents: list.contents,
-		FromPython: func(c Conv, v *value) (x A) {
+		FromPython: func(c Conv, v *wire.Value) (x A) {
 			s := list.FromPython(c, v)
 			c.wantLength(n, len(s))
 			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
 			return x
 		},
-		ToPython: func(c Conv, x A, out *value) { list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out) },
+		ToPython: func(c Conv, x A, out *wire.Value) {
+			list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out)
+		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // contents says how to convert the items of a container.
@@ -18,12 +19,12 @@ type contents struct {
 
 // An itemCodec converts a variable whose type is known only at run time.
 type itemCodec interface {
-	TakeInto(c Conv, v *value, variable reflect.Value)
-	GiveFrom(c Conv, variable reflect.Value, out *value)
-	GiveHeld(c Conv, at location, out *value)
+	TakeInto(c Conv, v *wire.Value, variable reflect.Value)
+	GiveFrom(c Conv, variable reflect.Value, out *wire.Value)
+	GiveHeld(c Conv, at location, out *wire.Value)
 }
 
-func (k *Codec[T]) TakeInto(c Conv, v *value, variable reflect.Value) {
+func (k *Codec[T]) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	x := k.FromPython(c, v)
 	if variable.Type() == reflect.TypeFor[T]() {
 		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
@@ -32,7 +33,7 @@ func (k *Codec[T]) TakeInto(c Conv, v *value, variable reflect.Value) {
 	}
 }
 
-func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *value) {
+func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if variable.Type() == reflect.TypeFor[T]() {
 		k.ToPython(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
 		return
@@ -42,7 +43,7 @@ func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *value) {
 	k.ToPython(c, *x, out)
 }
 
-func (k *Codec[T]) GiveHeld(c Conv, at location, out *value) {
+func (k *Codec[T]) GiveHeld(c Conv, at location, out *wire.Value) {
 	if k.hold != nil {
 		k.hold(c, at, out)
 	} else {
@@ -82,8 +83,8 @@ func (l *viewInfo) IsLike(other container) bool {
 func viewInfoOf(p *part) *viewInfo { return p.live.(*viewInfo) }
 
 // livePart returns the container that an argument is a view of, or nil.
-func livePart(c Conv, v *value) *part {
-	if v.kind != kindObject {
+func livePart(c Conv, v *wire.Value) *part {
+	if v.Kind != wire.KindObject {
 		return nil
 	}
 	if p := c.object(v).part; p != nil && p.live != nil {
@@ -93,14 +94,14 @@ func livePart(c Conv, v *value) *part {
 }
 
 // makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func makePlain(c Conv, v *value) {
+func makePlain(c Conv, v *wire.Value) {
 	mode := c.param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own
 	}
-	plain := c.callHook(hookPlain, v, "", mode)
-	if plain.kind != kindTensor {
-		plain.source = v.source
+	plain := c.callHook(wire.HookPlain, v, "", mode)
+	if plain.Kind != wire.KindTensor {
+		plain.Source = v.Source
 	}
 	*v = *plain
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Context returns the context that Ctrl-C and to_thread cancel. Returning does not cancel it, since a result may
@@ -46,7 +47,7 @@ var (
 // outerContext returns that from which the call's own is derived. Whoever asks must stop soon after it is done.
 func (c *Call) outerContext() context.Context {
 	if cancellable.Load() > 0 {
-		if found, ok := cancellations.Load(c.frame.thread); ok {
+		if found, ok := cancellations.Load(c.frame.Thread); ok {
 			found.(*cancellation).observed.Store(true)
 			return found.(*cancellation).ctx
 		}
@@ -63,11 +64,11 @@ func newCancellation(c Conv) {
 
 // setCancelScope puts a cancellation in force on this thread, or with None ends that.
 func setCancelScope(c Conv) {
-	if c.arg(0).kind == kindNone {
-		cancellations.Delete(c.frame.thread)
+	if c.arg(0).Kind == wire.KindNone {
+		cancellations.Delete(c.frame.Thread)
 		cancellable.Add(-1)
 	} else {
-		cancellations.Store(c.frame.thread, cancellationCodec.Arg(c.Call, 0))
+		cancellations.Store(c.frame.Thread, cancellationCodec.Arg(c.Call, 0))
 		cancellable.Add(1)
 	}
 }
@@ -76,7 +77,7 @@ func setCancelScope(c Conv) {
 func cancelCalls(c Conv) {
 	x := cancellationCodec.Arg(c.Call, 0)
 	x.cancel()
-	c.frame.result = boolValue(x.observed.Load())
+	c.frame.Result = wire.BoolValue(x.observed.Load())
 }
 
 // Interruptible runs a function that takes the context. Python handles signals only on its main thread, so the function gets
@@ -124,7 +125,7 @@ func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnl
 
 // awaitUnless is await, but also returns once cancelled is closed, and serves a host. Either may be nil.
 func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *goroutine.Host) (x T, interrupt error) {
-	if c.frame.depth > 1 && cancelled == nil {
+	if c.frame.Depth > 1 && cancelled == nil {
 		return serveUntil(ch, host), nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
 	}
 	select {
@@ -166,5 +167,5 @@ func (c *Call) checkSignals() error {
 	if c.forXLA() {
 		return nil
 	}
-	return runSignalHandlers()
+	return wire.RunSignalHandlers()
 }

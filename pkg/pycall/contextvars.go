@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A sharedContext is the copy of a caller's context variables that C has made for a call which may call Python. The frame
@@ -30,11 +31,11 @@ func (x *sharedContext) release() {
 }
 
 // outlive settles who owns the context, as the call returns.
-func (x *sharedContext) outlive(f *frame, s *supervisor) {
+func (x *sharedContext) outlive(f *wire.Frame, s *supervisor) {
 	if x.users.Load() == 0 || !s.isLeased.Load() && !s.HasMembers() && x.users.CompareAndSwap(1, 0) {
 		return
 	}
-	x.isOwned, f.context = true, 0
+	x.isOwned, f.Context = true, 0
 }
 
 // forget is for a call whose supervisor nothing has used.

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Conv is the context of one conversion: the call, the parameter that the value is for, and what Go goes on doing
@@ -48,7 +49,7 @@ func (c Conv) fail(err error) {
 }
 
 // failType ends the call since the value is not what the parameter wants.
-func (c Conv) failType(want string, v *value) {
+func (c Conv) failType(want string, v *wire.Value) {
 	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 
@@ -68,7 +69,7 @@ func (c Conv) Check(err error) {
 
 // copied accounts for an implicit copy, which no_copies() forbids.
 func (c Conv) copied(why string) {
-	if c.frame.noCopies != 0 {
+	if c.frame.NoCopies != 0 {
 		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
 	}
 	core.CountCopy()
@@ -79,10 +80,10 @@ func (c Conv) goKeepsOwnership() bool {
 	return c.fn.IsAccessor || c.policy.inCallback || c.param != nil
 }
 
-// callHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
+// CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
 // answer as another argument, or ends the call with the exception.
-func (c Conv) callHook(h hook, v *value, detail string, mode facts.Mode) *value {
-	answer, err := c.frame.callHook(h, v, c.fn.where(c.param), detail, mode)
+func (c Conv) callHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
+	answer, err := c.frame.CallHook(h, v, c.fn.where(c.param), detail, mode)
 	if err != nil {
 		c.failWith(err)
 	}
@@ -91,12 +92,12 @@ func (c Conv) callHook(h hook, v *value, detail string, mode facts.Mode) *value 
 
 // takeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
 // converting it.
-func (c Conv) takeString(v *value) string {
+func (c Conv) takeString(v *wire.Value) string {
 	const short, block = 32, 256
-	if v.kind != kindStr && v.kind != kindBytes {
+	if v.Kind != wire.KindStr && v.Kind != wire.KindBytes {
 		c.failType("a str", v)
 	}
-	text := v.bytes()
+	text := v.Bytes()
 	if len(text) > short || len(text) == 0 {
 		return string(text)
 	}

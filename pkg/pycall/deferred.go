@@ -96,7 +96,7 @@ func closeAll(closers []io.Closer) (failure error) {
 
 // isClean reports whether a callback has left nothing to undo, as when only numbers went either way.
 func (c *Call) isClean() bool {
-	return c.deferred == nil && c.own == nil && c.frame.owners == 0 && c.frame.chunks == 0
+	return c.deferred == nil && c.own == nil && c.frame.Owners == 0 && c.frame.Chunks == 0
 }
 
 // finishCallback is what finish is to a call from Python. It returns the first failure, starting with the given one.

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file is the life of a call from Python, in order: dispatch, run and finish.
@@ -14,11 +15,11 @@ var (
 	calls      = sync.Pool{New: func() any { return new(Call) }}
 )
 
-func init() { enterGo = dispatch }
+func init() { wire.EnterGo = dispatch }
 
 // dispatch is where each call enters Go. It leaves a result or a failure in the frame.
-func dispatch(f *frame) {
-	if f.function == startFunction {
+func dispatch(f *wire.Frame) {
+	if f.Function == wire.StartFunction {
 		goroutine.Supervise(reporter{})
 		return
 	}
@@ -26,12 +27,12 @@ func dispatch(f *frame) {
 		releasePending()
 	}
 	c := cachedCall
-	if f.usesCachedCall == 0 {
+	if f.UsesCachedCall == 0 {
 		c = calls.Get().(*Call)
 	}
 	c.frame = f
-	c.fn = functions[f.function]
-	c.next = &f.result
+	c.fn = functions[f.Function]
+	c.next = &f.Result
 
 	outer := c.lead()
 	failure := catchPanic(c.run)
@@ -42,19 +43,19 @@ func dispatch(f *frame) {
 	} else if c.request != nil {
 		unlockObjects(c)
 	}
-	if f.context != 0 && c.own != nil {
+	if f.Context != 0 && c.own != nil {
 		c.own.context.forget()
 	}
 	c.goroutine.Assume(outer)
 
 	if isAbandoned { // so its views must not end, and it cannot serve again
-		if f.usesCachedCall != 0 {
+		if f.UsesCachedCall != 0 {
 			cachedCall = new(Call)
 		}
 		return
 	}
 	c.reset()
-	if f.usesCachedCall == 0 {
+	if f.UsesCachedCall == 0 {
 		calls.Put(c)
 	}
 }
@@ -80,17 +81,17 @@ func (c *Call) run() {
 	if c.fn.variants != nil {
 		selectFacts(c, c.fn.variants)
 	}
-	if c.fn.shares || c.frame.hasParts != 0 {
+	if c.fn.shares || c.frame.HasParts != 0 {
 		lockObjects(c)
 	}
 	if isAnyDamaged() {
 		refuseBroken(c)
 	}
-	if generation() != 0 && settingNames != nil {
+	if wire.Generation() != 0 && settingNames != nil {
 		checkSettings(c)
 	}
-	if c.frame.context != 0 {
-		c.own.context.lend(c.frame.context)
+	if c.frame.Context != 0 {
+		c.own.context.lend(c.frame.Context)
 	}
 	c.fn.Run(c)
 }

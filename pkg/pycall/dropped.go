@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Entering Go costs more than all the rest of dropping an object. So for a moment after it has done that, C only lists the
@@ -18,12 +19,12 @@ func release(h handle) {
 		x = h.dropReference()
 		table.Unlock()
 	}
-	if releasePending(); dropped().wanted.CompareAndSwap(0, 1) {
+	if releasePending(); wire.Dropped().Wanted.CompareAndSwap(0, 1) {
 		time.AfterFunc(listingTime, func() {
-			dropped().wanted.Store(0)
+			wire.Dropped().Wanted.Store(0)
 			releasePending()
 			// Their sizes are unknown, and one may have been the last to keep a callable.
-			core.CollectSoon(keptCallbacks().Load() > 0)
+			core.CollectSoon(wire.KeptCallbacks().Load() > 0)
 		})
 	}
 	if s, ok := x.(stopper); ok {
@@ -41,17 +42,17 @@ func (s *stoppable) stopping() *stoppable { return s }
 
 // hasPendingReleases reports whether C has listed handles that are yet to be released.
 func hasPendingReleases() bool {
-	d := dropped()
-	return d.listed.Load() != d.released.Load()
+	d := wire.Dropped()
+	return d.Listed.Load() != d.Released.Load()
 }
 
 func releasePending() {
-	d := dropped()
+	d := wire.Dropped()
 	table.Lock()
-	next, end := d.released.Load(), d.listed.Load()
+	next, end := d.Released.Load(), d.Listed.Load()
 	for ; next != end; next++ {
-		handle(d.handles[next%uint32(len(d.handles))]).dropReference()
+		handle(d.Handles[next%uint32(len(d.Handles))]).dropReference()
 	}
-	d.released.Store(end)
+	d.Released.Store(end)
 	table.Unlock()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // dynamic is the itemCodec of a container that came inside an interface, or holds numbers.
@@ -12,7 +13,7 @@ type dynamic struct{}
 
 var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
 
-func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *value) {
+func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := blockOf(variable.Type())
 		c.shareCopy(c.packedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
@@ -21,7 +22,7 @@ func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *value) {
 	c.giveAny(&descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) GiveHeld(c Conv, at location, out *value) {
+func (d dynamic) GiveHeld(c Conv, at location, out *wire.Value) {
 	t := at.variable.Type()
 	class := classOf[reflect.PointerTo(t)]
 	switch {
@@ -42,26 +43,26 @@ func (d dynamic) GiveHeld(c Conv, at location, out *value) {
 	}
 }
 
-func (d dynamic) TakeInto(c Conv, v *value, variable reflect.Value) {
+func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	t := variable.Type()
-	if v.kind == kindObject && c.takeLive(v, variable) {
+	if v.Kind == wire.KindObject && c.takeLive(v, variable) {
 		return
 	}
-	switch items := v.items(); {
+	switch items := v.Items(); {
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array:
-		if v.kind == kindBytes {
-			v = c.callHook(hookAny, v, "", facts.Own)
+		if v.Kind == wire.KindBytes {
+			v = c.callHook(wire.HookAny, v, "", facts.Own)
 		}
 		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, blockOf(t))
 	case reflection.IsNumbers(t):
 		enumCheck(t)(c, v)
 		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())
-	case t.Kind() == reflect.Slice && v.isSequence():
+	case t.Kind() == reflect.Slice && v.IsSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i := range items {
 			d.TakeInto(c, &items[i], variable.Index(i))
 		}
-	case t.Kind() == reflect.Map && v.kind == kindDict:
+	case t.Kind() == reflect.Map && v.Kind == wire.KindDict:
 		variable.Set(c.takeEntries(items, t, dynamicContents))
 	default:
 		c.takeAnyAs(v, variable)
@@ -69,7 +70,7 @@ func (d dynamic) TakeInto(c Conv, v *value, variable reflect.Value) {
 }
 
 // takeAnyAs sets a variable to what an any would make of a value, if that fits.
-func (c Conv) takeAnyAs(v *value, variable reflect.Value) {
+func (c Conv) takeAnyAs(v *wire.Value, variable reflect.Value) {
 	t := variable.Type()
 	switch x := reflect.ValueOf(c.takeAny(v)); {
 	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || reflection.IsSliceOrMap(t.Kind())):
@@ -88,7 +89,7 @@ func (c Conv) takeAnyAs(v *value, variable reflect.Value) {
 // dynamicKey is dynamic for the keys of a map.
 type dynamicKey struct{ dynamic }
 
-func (d dynamicKey) TakeInto(c Conv, v *value, variable reflect.Value) {
+func (d dynamicKey) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	if variable.Type() != reflect.TypeFor[any]() {
 		d.dynamic.TakeInto(c, v, variable)
 		return
@@ -97,6 +98,6 @@ func (d dynamicKey) TakeInto(c Conv, v *value, variable reflect.Value) {
 	variable.Set(reflect.ValueOf(&key).Elem())
 }
 
-func (dynamicKey) GiveFrom(c Conv, variable reflect.Value, out *value) {
+func (dynamicKey) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	c.giveAnyKey(&descent{root: variable}, variable, 0, out)
 }

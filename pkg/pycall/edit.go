@@ -7,13 +7,14 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it
 // returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
 
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
-func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
+func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 	given := x
 	c.deferWriteBack(func() {
 		if !bytes.Equal(reflection.BitsOf(&given), reflection.BitsOf(&x)) {
@@ -23,20 +24,20 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *value, store func(T)) {
 	k.share(c, &given, out)
 }
 
-func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
-	onEdit(c, v, func(c Conv, given, now []value) {
+func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem itemCodec) {
+	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if len(now) != len(given) {
 			c.failResized(len(given), len(now))
 		}
 		places := make(map[uintptr]int, len(given))
 		for i, item := range slices.Backward(given) {
-			places[item.source] = i
+			places[item.Source] = i
 		}
 		edited := reflect.MakeSlice(slice.Type(), len(now), len(now))
 		for i := range now {
-			if now[i].source == given[i].source {
+			if now[i].Source == given[i].Source {
 				edited.Index(i).Set(slice.Index(i))
-			} else if from, moved := places[now[i].source]; moved {
+			} else if from, moved := places[now[i].Source]; moved {
 				edited.Index(i).Set(slice.Index(from))
 			} else {
 				elem.TakeInto(c, &now[i], edited.Index(i))
@@ -46,27 +47,27 @@ func (c Conv) watchList(v *value, slice reflect.Value, elem itemCodec) {
 	})
 }
 
-func (c Conv) watchMap(v *value, m reflect.Value, key, elem itemCodec) {
+func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem itemCodec) {
 	of := &contents{key: key, elem: elem}
-	onEdit(c, v, func(c Conv, given, now []value) {
+	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if m.IsNil() {
 			c.failNilMap()
 		}
-		stale := make(map[uintptr]*value, len(given)/2) // the given values, by their keys
+		stale := make(map[uintptr]*wire.Value, len(given)/2) // the given values, by their keys
 		for i := 0; i < len(given); i += 2 {
-			stale[given[i].source] = &given[i+1]
+			stale[given[i].Source] = &given[i+1]
 		}
 		var edits [][2]reflect.Value
 		for i := 0; i < len(now); i += 2 {
-			if old := stale[now[i].source]; old == nil || old.source != now[i+1].source {
+			if old := stale[now[i].Source]; old == nil || old.Source != now[i+1].Source {
 				x := reflect.New(m.Type().Elem()).Elem()
 				elem.TakeInto(c, &now[i+1], x)
 				edits = append(edits, [2]reflect.Value{c.takeKey(&now[i], m.Type(), of), x})
 			}
-			delete(stale, now[i].source)
+			delete(stale, now[i].Source)
 		}
 		for i := 0; i < len(given); i += 2 {
-			if stale[given[i].source] != nil {
+			if stale[given[i].Source] != nil {
 				m.SetMapIndex(c.takeKey(&given[i], m.Type(), of), reflect.Value{})
 			}
 		}

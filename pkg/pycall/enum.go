@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Enum says that the [NamedClass] with that number is an enum.
@@ -16,26 +17,26 @@ func Enum(number int) {
 
 // enumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
 // compiler would, and so catches two arguments that have changed places.
-func enumCheck(t reflect.Type) func(Conv, *value) {
+func enumCheck(t reflect.Type) func(Conv, *wire.Value) {
 	if t.PkgPath() == "" {
-		return func(Conv, *value) {}
+		return func(Conv, *wire.Value) {}
 	}
 	pointer := reflect.PointerTo(t)
-	return func(c Conv, v *value) {
+	return func(c Conv, v *wire.Value) {
 		if want := classOf[pointer]; want.isEnum {
 			c.refuseOtherEnums(v, want)
 		}
 	}
 }
 
-func (c Conv) refuseOtherEnums(v *value, want class) {
-	for i := range v.items() {
-		c.refuseOtherEnums(&v.items()[i], want)
+func (c Conv) refuseOtherEnums(v *wire.Value, want class) {
+	for i := range v.Items() {
+		c.refuseOtherEnums(&v.Items()[i], want)
 	}
-	if v.kind != kindInt && v.kind != kindUint && v.kind != kindStr || int(v.class) == want.number {
+	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.number {
 		return
 	}
-	if classes[int(v.class)].isEnum || v.flags&flagSubclass != 0 && c.callHook(hookEnum, v, "", facts.Plain).word != 0 {
+	if classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.callHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
 		c.fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // The runtime reads its settings from the environment that the process started with. Those that Python has set since, but
@@ -44,7 +45,7 @@ func parseMemoryLimit(text string) (bytes int64, ok bool) {
 // setVariable gives Go's copy of the environment a change that Python has made to C's. None stands for no value.
 func setVariable(c Conv) {
 	name := strings.Clone(c.forArg(0).takeString(c.arg(0)))
-	if c.arg(1).kind == kindNone {
+	if c.arg(1).Kind == wire.KindNone {
 		c.must(os.Unsetenv(name))
 	} else {
 		c.must(os.Setenv(name, strings.Clone(c.forArg(1).takeString(c.arg(1)))))

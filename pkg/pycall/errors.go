@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
@@ -14,8 +15,8 @@ import (
 // Error converts an error, as an exception or None.
 func Error() *Codec[error] {
 	errorsGoBack = true
-	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *value) error {
-		if err, ok := goValueAs[error](c, v); ok || v.kind == kindNone {
+	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *wire.Value) error {
+		if err, ok := goValueAs[error](c, v); ok || v.Kind == wire.KindNone {
 			return err
 		}
 		err := c.takeException(v)
@@ -30,13 +31,13 @@ func Error() *Codec[error] {
 func Exception[T any](k *Codec[T]) *Codec[T] {
 	exception := &Codec[T]{
 		forKeys: k.forKeys,
-		FromPython: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *wire.Value) T {
 			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
 			}
 			return k.FromPython(c, v)
 		},
-		ToPython: func(c Conv, x T, out *value) {
+		ToPython: func(c Conv, x T, out *wire.Value) {
 			if err, ok := any(x).(error); ok && !reflection.IsNil(x) && !reflection.IsNilContainer(x) {
 				c.giveError(err, out)
 			} else if err, ok := any(&x).(error); ok && !reflection.IsNilContainer(x) {
@@ -44,7 +45,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
-	exception.hold = func(c Conv, at location, out *value) {
+	exception.hold = func(c Conv, at location, out *wire.Value) {
 		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {
@@ -54,19 +55,19 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 	return exception
 }
 
-func (c Conv) giveError(err error, out *value) {
+func (c Conv) giveError(err error, out *wire.Value) {
 	if err != nil {
 		describeFailure(c, failureOf(c, err), out)
-		out.class = facts.ErrorClass
+		out.Class = facts.ErrorClass
 	}
 }
 
 // takeException returns nil for what is no exception. It reads what _forms.as_error gives.
-func (c Conv) takeException(v *value) error {
-	if v.kind != kindPython && v.kind != kindCallable {
+func (c Conv) takeException(v *wire.Value) error {
+	if v.Kind != wire.KindPython && v.Kind != wire.KindCallable {
 		return nil
 	}
-	parts := c.callHook(hookError, v, "", facts.Plain).items()
+	parts := c.callHook(wire.HookError, v, "", facts.Plain).Items()
 	if parts == nil {
 		return nil
 	}
@@ -93,7 +94,7 @@ func (c Conv) recognise(failure error) error {
 	r := &raised{python: pythonErrorIn(failure)}
 	if r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
 		_ = catchPanic(func() {
-			r.inGo = c.takeException(&value{kind: kindPython, source: uintptr(r.python.Exception().Pointer())})
+			r.inGo = c.takeException(&wire.Value{Kind: wire.KindPython, Source: uintptr(r.python.Exception().Pointer())})
 		})
 	}
 	if e, ok := r.inGo.(*exception); r.inGo == nil || ok && e.is == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 var exitSteps []func(*Call)
@@ -19,7 +20,7 @@ func prepareExit(c Conv) {
 		step(c.Call)
 	}
 	references := capsule.Relinquish()
-	items := c.frame.sequence(&c.frame.result, kindList, len(references))
+	items := c.frame.SetSequence(&c.frame.Result, wire.KindList, len(references))
 	for i, reference := range references {
 		c.giveObject(reference, &items[i])
 	}

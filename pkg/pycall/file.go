@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A file is a binary file of Python's, through the adapter in _files.py. Like an *os.File, it has all of these
@@ -32,7 +33,7 @@ const (
 )
 
 // fileAs returns a file or bytes as an interface that has only methods which they serve. Otherwise it returns nil.
-func fileAs(c Conv, v *value, iface reflect.Type) any {
+func fileAs(c Conv, v *wire.Value, iface reflect.Type) any {
 	if !reflect.TypeFor[fullFile]().Implements(iface) {
 		return nil
 	}
@@ -40,8 +41,8 @@ func fileAs(c Conv, v *value, iface reflect.Type) any {
 	for i := range iface.NumMethod() {
 		needs = append(needs, facts.FileMethods[iface.Method(i).Name])
 	}
-	adapter := c.callHook(hookFile, v, strings.Join(needs, " "), facts.Python)
-	if adapter.kind == kindNone {
+	adapter := c.callHook(wire.HookFile, v, strings.Join(needs, " "), facts.Python)
+	if adapter.Kind == wire.KindNone {
 		return nil
 	}
 	f := &file{Proxy: proxyFor(c.objectCallback(v)), adapter: c.objectCallback(adapter)}
@@ -55,10 +56,10 @@ func fileAs(c Conv, v *value, iface reflect.Type) any {
 }
 
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
-func (c Conv) readBufferFor(v *value, f *file) *readBuffer {
+func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 	rewinds, _ := f.call("rewinds", nil)
 	if rewinds == isOurs {
-		return new(lookahead).bufferOf(v.source, f)
+		return new(lookahead).bufferOf(v.Source, f)
 	}
 	if rewinds != rewindsCheaply || f.adapter.outer == nil {
 		return nil
@@ -68,7 +69,7 @@ func (c Conv) readBufferFor(v *value, f *file) *readBuffer {
 		s.beforeCallback = l.giveBack
 		c.deferWriteBack(func() { c.Check(l.giveBack()) })
 	}
-	return l.bufferOf(v.source, f)
+	return l.bufferOf(v.Source, f)
 }
 
 // call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
@@ -100,17 +101,17 @@ func (f *file) method(name string) *Callback {
 func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err error) {
 	defer runtime.KeepAlive(data)
 	writes := strings.HasPrefix(cb.name, "write")
-	count := len(numbers) + int(boolValue(writes).word)
+	count := len(numbers) + int(wire.BoolValue(writes).Word)
 	err = cb.Invoke(count, func(c Conv) {
 		for _, number := range numbers {
 			int64s.Pass(c, number)
 		}
 		if writes {
-			*c.next = value{kind: kindBytes, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
+			*c.next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
 		}
 	}, func(c Conv) {
-		if v := c.arg(0); v.kind == kindBytes {
-			n = int64(copy(data, v.bytes()))
+		if v := c.arg(0); v.Kind == wire.KindBytes {
+			n = int64(copy(data, v.Bytes()))
 		} else {
 			n = Result(c, int64s, 0, 1)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
@@ -17,28 +18,28 @@ func FixedArray[A any]() *Codec[A] {
 	elementsAt := func(c Conv, p *A) elements { return c.packedElements(unsafe.Pointer(p), b.dtype, b.shape...) }
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		FromPython: func(c Conv, v *value) (x A) {
-			if v.kind == kindObject {
+		FromPython: func(c Conv, v *wire.Value) (x A) {
+			if v.Kind == wire.KindObject {
 				if x, ok := liveAs[A](c, v); ok {
 					return x
 				}
 			}
 			p := c.param
-			if v.kind == kindNone && p.Nilable {
+			if v.Kind == wire.KindNone && p.Nilable {
 				return x
 			}
 			refuseOtherEnums(c, v)
 			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(reflection.BitsOf(&x), v, b)
-			if p.AlwaysKept && v.kind == kindTensor {
+			if p.AlwaysKept && v.Kind == wire.KindTensor {
 				core.CountCopy()
 			}
 			return x
 		},
-		ToPython: func(c Conv, x A, out *value) { c.shareCopy(elementsAt(c, &x), 0, out) },
-		share:    func(c Conv, p *A, out *value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		hold:     func(c Conv, at location, out *value) { c.holdNumbers(at, b, out) },
-		store: func(c Conv, x A, v *value) bool {
-			return (len(b.shape) == 1 || v.kind == kindTensor) && c.storeNumbers(v, b.elementType, reflection.BitsOf(&x))
+		ToPython: func(c Conv, x A, out *wire.Value) { c.shareCopy(elementsAt(c, &x), 0, out) },
+		share:    func(c Conv, p *A, out *wire.Value) { c.shareCopy(elementsAt(c, p), 0, out) },
+		hold:     func(c Conv, at location, out *wire.Value) { c.holdNumbers(at, b, out) },
+		store: func(c Conv, x A, v *wire.Value) bool {
+			return (len(b.shape) == 1 || v.Kind == wire.KindTensor) && c.storeNumbers(v, b.elementType, reflection.BitsOf(&x))
 		},
 	}
 }

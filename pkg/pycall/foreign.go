@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
 type foreign struct {
 	has  func(t reflect.Type) bool
-	take func(c Conv, v *value, t reflect.Type) any // nil if v has no such form
-	own  func(c Conv, x any) any                    // returns a Go object as the parameter needs it
+	take func(c Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
+	own  func(c Conv, x any) any                         // returns a Go object as the parameter needs it
 }
 
 var foreigns []foreign
@@ -31,10 +32,10 @@ func foreignOf(t reflect.Type) *foreign {
 
 // foreignAs returns an argument that is no Go object as a T, if it is Python's form of one: Arrow's data, or a time for an
 // interface that times implement.
-func foreignAs[T any](c Conv, v *value) (x T, ok bool) {
+func foreignAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	t := reflect.TypeFor[T]()
 	switch library := foreignOf(t); {
-	case v.kind == kindObject || v.kind == kindNone:
+	case v.Kind == wire.KindObject || v.Kind == wire.KindNone:
 	case library != nil:
 		if imported := library.take(c, v, t); imported != nil {
 			if x, ok = imported.(T); !ok {

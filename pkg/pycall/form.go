@@ -1,15 +1,18 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // This file chooses what Python gets for the arrays that a call gives. convert.c makes that.
 
 // arrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
 func (c Conv) arrayForm() facts.Form {
-	if c.frame.form == facts.NoForm {
-		c.frame.form = c.chooseForm()
+	if c.frame.Form == facts.NoForm {
+		c.frame.Form = c.chooseForm()
 	}
-	return c.frame.form
+	return c.frame.Form
 }
 
 func (c Conv) chooseForm() facts.Form {
@@ -22,26 +25,26 @@ func (c Conv) chooseForm() facts.Form {
 		if p.Mode == facts.Plain || returns.Like != "" && returns.Like != p.Name {
 			continue
 		}
-		switch v := c.arg(i).firstOfAFramework(); {
+		switch v := c.arg(i).FirstOfAFramework(); {
 		case v == nil:
-		case v.form() == facts.OtherForm:
-			return facts.Form(c.callHook(hookForm, v, "", facts.Plain).word)
+		case v.Form() == facts.OtherForm:
+			return facts.Form(c.callHook(wire.HookForm, v, "", facts.Plain).Word)
 		default:
-			return v.form()
+			return v.Form()
 		}
 	}
 	return facts.DefaultForm
 }
 
 // chooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
-func (c Conv) chooseFormOf(out *value, byDefault facts.Form) {
+func (c Conv) chooseFormOf(out *wire.Value, byDefault facts.Form) {
 	switch form := c.arrayForm(); form {
 	case facts.DefaultForm:
-		out.setForm(byDefault)
+		out.SetForm(byDefault)
 	case facts.ListForm:
 		c.listResultsAtEnd()
-		out.setForm(form)
+		out.SetForm(form)
 	default:
-		out.setForm(form)
+		out.SetForm(form)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Function is a bound function, method, constructor or accessor.
@@ -30,9 +31,9 @@ type Function struct {
 }
 
 var (
-	functions = make([]*Function, fixedFunctions) // by number
-	numbers   = map[string]int{}                  // by key
-	variables = map[string]*objlock.Object{}      // what stands for each package variable in a lock request
+	functions = make([]*Function, wire.FixedFunctions) // by number
+	numbers   = map[string]int{}                       // by key
+	variables = map[string]*objlock.Object{}           // what stands for each package variable in a lock request
 )
 
 // Register adds functions to the module. It is called during package initialisation.
@@ -63,11 +64,11 @@ func registerAs(number int, fn *Function) {
 func functionNamed(key string) *Function { return functions[numbers[key]] }
 
 // functionOf returns the bound function that an argument is, or nil.
-func functionOf(v *value) *Function {
-	if v.kind != kindCallable {
+func functionOf(v *wire.Value) *Function {
+	if v.Kind != wire.KindCallable {
 		return nil
 	}
-	return functions[v.word]
+	return functions[v.Word]
 }
 
 // where starts a message about one of the function's arguments.
@@ -85,29 +86,29 @@ func describe(c Conv) {
 	if fn == nil {
 		c.forArg(0).fail(fmt.Errorf("the extension has no function %q", key))
 	}
-	d := description{number: fn.number, label: fn.Label, isVariadic: fn.Variadic, isConstructor: fn.IsConstructor}
+	d := wire.Description{Number: fn.number, Label: fn.Label, IsVariadic: fn.Variadic, IsConstructor: fn.IsConstructor}
 	for i := range fn.Params {
-		d.params = append(d.params, describeParam(fn, &fn.Params[i]))
+		d.Params = append(d.Params, describeParam(fn, &fn.Params[i]))
 	}
 	if fn.Field != nil {
 		found, _ := structs[fn.Field.Class].pointer.Elem().FieldByName(fn.Field.Name)
 		dtype, _ := reflection.DTypeOf(found.Type)
-		d.field = &fieldDescription{class: fn.Field.Class, offset: found.Offset, dtype: dtype}
+		d.Field = &wire.FieldDescription{Class: fn.Field.Class, Offset: found.Offset, DType: dtype}
 	}
-	c.frame.giveDescription(d)
+	c.frame.GiveDescription(d)
 }
 
-func describeParam(fn *Function, p *facts.Param) paramDescription {
-	d := paramDescription{
-		name:        p.Name,
-		where:       fn.where(p),
-		mode:        p.Mode,
-		isWritten:   p.Written || p.Exposure != 0,
-		isOptional:  p.Optional,
-		packedClass: p.PackedClass,
+func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {
+	d := wire.ParamDescription{
+		Name:        p.Name,
+		Where:       fn.where(p),
+		Mode:        p.Mode,
+		IsWritten:   p.Written || p.Exposure != 0,
+		IsOptional:  p.Optional,
+		PackedClass: p.PackedClass,
 	}
 	if p.PackedClass != 0 {
-		d.packedSize = structs[p.PackedClass].pointer.Elem().Size()
+		d.PackedSize = structs[p.PackedClass].pointer.Elem().Size()
 	}
 	return d
 }

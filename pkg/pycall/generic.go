@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An Instance is a generic function with an element type for each type parameter. The zero DType stands for string.
@@ -36,20 +37,20 @@ var numberCodes = [][]dlpack.TypeCode{
 }
 
 // widest returns the index in numberCodes of the widest number in v, or -1.
-func widest(v *value) int {
-	switch v.kind {
-	case kindBool:
+func widest(v *wire.Value) int {
+	switch v.Kind {
+	case wire.KindBool:
 		return 0
-	case kindInt, kindUint, kindHuge:
+	case wire.KindInt, wire.KindUint, wire.KindHuge:
 		return 1
-	case kindFloat:
+	case wire.KindFloat:
 		return 2
-	case kindComplex:
+	case wire.KindComplex:
 		return 3
 	}
-	width, items := -1, v.items()
+	width, items := -1, v.Items()
 	for i := range items {
-		if v.kind != kindDict || i%2 == 1 {
+		if v.Kind != wire.KindDict || i%2 == 1 {
 			width = max(width, widest(&items[i]))
 		}
 	}
@@ -57,9 +58,9 @@ func widest(v *value) int {
 }
 
 // hasText reports whether v is a str, or its first value is.
-func hasText(v *value) bool {
-	items := v.items()
-	return v.kind == kindStr || len(items) > 0 && hasText(&items[boolValue(v.kind == kindDict).word])
+func hasText(v *wire.Value) bool {
+	items := v.Items()
+	return v.Kind == wire.KindStr || len(items) > 0 && hasText(&items[wire.BoolValue(v.Kind == wire.KindDict).Word])
 }
 
 func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType {
@@ -70,7 +71,7 @@ func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType 
 		if hasText(c.arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
 		}
-		for first := range tensors(*c.arg(i)) {
+		for first := range wire.Tensors(*c.arg(i)) {
 			_, err := first.Tensor.Check(first.Flags)
 			c.must(err)
 			dt := first.Tensor.DType

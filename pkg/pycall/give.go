@@ -10,13 +10,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // newRecord makes out a tensor, whose owner the frame has until Python takes it over.
-func (c Conv) newRecord(out *value) *core.Record {
-	r := &allocate[core.Record](c.frame, 1)[0]
-	c.frame.own(&r.Owner)
-	*out = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r)))}
+func (c Conv) newRecord(out *wire.Value) *core.Record {
+	r := &wire.Allocate[core.Record](c.frame, 1)[0]
+	c.frame.Own(&r.Owner)
+	*out = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
 	return r
 }
 
@@ -35,7 +36,7 @@ func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 }
 
 // giveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) giveElements(b elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
 	case b.first == nil:
 	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.first):
@@ -48,7 +49,7 @@ func (c Conv) giveElements(b elements, flags dlpack.Flags, out *value) {
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
 func (c Conv) wouldLoseWrites(b elements) bool {
-	return c.frame.form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
+	return c.frame.Form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
 }
 
 const (
@@ -63,7 +64,7 @@ func (c Conv) copyReused(b elements, flags dlpack.Flags, why string) elements {
 	if flags&dlpack.ReadOnly == 0 {
 		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	dims := allocate[int](c.frame, len(clone.dims))
+	dims := wire.Allocate[int](c.frame, len(clone.dims))
 	copy(dims, clone.dims)
 	return elements{clone.first, dims, clone.dtype}
 }
@@ -88,14 +89,14 @@ func (c Conv) storeInGo(b elements, now, before []byte) {
 }
 
 // shareMemory gives memory in place if something can keep it alive, and otherwise a copy.
-func (c Conv) shareMemory(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) shareMemory(b elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.newRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
 	r.SetDims(b.dims)
 	c.chooseFormOf(out, facts.NumPyForm)
 	extent, found := c.aliasArgument(r)
 	if found {
-		if argument := core.At[core.Record](r.Owner.Ref); out.form() == facts.TorchForm && argument.Flags&unwritable == 0 {
+		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
 		}
 		return
@@ -115,7 +116,7 @@ func (c Conv) shareMemory(b elements, flags dlpack.Flags, out *value) {
 
 // shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
-func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *wire.Value) {
 	if c.fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
@@ -123,7 +124,7 @@ func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *value) {
 }
 
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
-func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
+func (c Conv) giveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if t == nil {
 		return
 	}
@@ -132,7 +133,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *value) {
 	}
 	kept := t.Retain()
 	r := c.newRecord(out)
-	r.Describe(t, allocate[int](c.frame, 2*t.Rank()))
+	r.Describe(t, wire.Allocate[int](c.frame, 2*t.Rank()))
 	c.chooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
 		// It was made from a slice, which may lie anywhere.
@@ -163,7 +164,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 }
 
 func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) elements {
-	dims := allocate[int](c.frame, 2)
+	dims := wire.Allocate[int](c.frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
 		first = nil
@@ -173,7 +174,7 @@ func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) elements {
 
 // packedElements describes row-major memory, with its dims in the arena.
 func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
-	b, step := elements{first, allocate[int](c.frame, 2*len(shape)), dt}, 1
+	b, step := elements{first, wire.Allocate[int](c.frame, 2*len(shape)), dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
 	}
@@ -186,7 +187,7 @@ func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int
 // viewElements describes a view, with its dims in the arena.
 func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
 	rank := v.Rank()
-	dims := allocate[int](c.frame, 2*rank)
+	dims := wire.Allocate[int](c.frame, 2*rank)
 	for axis := range rank {
 		dims[axis], dims[rank+axis] = v.Dim(axis), v.Stride(axis)
 	}
@@ -208,25 +209,25 @@ func (c Conv) cloneElements(b elements) elements {
 }
 
 // giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *value) {
+func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *wire.Value) {
 	if l.row.dtype != (dlpack.DType{}) {
 		c.giveElements(c.packedElements(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
 		return
 	}
-	parts := c.frame.sequence(out, kindTuple, 1+len(l.fields))
-	out.class = facts.RecordsClass
+	parts := c.frame.SetSequence(out, wire.KindTuple, 1+len(l.fields))
+	out.Class = facts.RecordsClass
 	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
-	if form := parts[0].form(); form == facts.ListForm || form == facts.TensorForm {
-		parts[0].setForm(facts.TensorForm)
+	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
+		parts[0].SetForm(facts.TensorForm)
 	} else {
-		parts[0].setForm(facts.NumPyForm) // no other framework has structured arrays
+		parts[0].SetForm(facts.NumPyForm) // no other framework has structured arrays
 	}
 	for i, f := range l.fields {
-		its := c.frame.sequence(&parts[1+i], kindTuple, 3+len(f.shape))
-		c.frame.text(&its[0], f.name)
-		c.frame.text(&its[1], f.dtype.String())
+		its := c.frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.shape))
+		c.frame.SetText(&its[0], f.name)
+		c.frame.SetText(&its[1], f.dtype.String())
 		for k, number := range slices.Concat([]int{f.offset}, f.shape) {
-			its[2+k] = intValue(number)
+			its[2+k] = wire.IntValue(number)
 		}
 	}
 }

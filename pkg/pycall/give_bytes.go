@@ -6,10 +6,11 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // giveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
-func (c Conv) giveByteSlice(s []byte, named bool, out *value) {
+func (c Conv) giveByteSlice(s []byte, named bool, out *wire.Value) {
 	switch {
 	case c.wantsBytesAsArray(named):
 		c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
@@ -35,12 +36,12 @@ func (c Conv) wantsBytesAsArray(named bool) bool {
 const largeBytes = 1 << 20
 
 // giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
-func (c Conv) giveBytes(data []byte, out *value) {
+func (c Conv) giveBytes(data []byte, out *wire.Value) {
 	if len(data) < largeBytes {
-		c.frame.bytes(out, data)
+		c.frame.SetBytes(out, data)
 		return
 	}
-	object, contents, err := c.frame.newBytes(len(data))
+	object, contents, err := c.frame.NewBytes(len(data))
 	if err != nil {
 		c.failWith(err)
 	}
@@ -50,20 +51,20 @@ func (c Conv) giveBytes(data []byte, out *value) {
 }
 
 // giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
-func (c Conv) giveFillable(data []byte, out *value) {
-	const header = unsafe.Sizeof(fillable{})
-	start := c.frame.take(header + uintptr(len(data)))
+func (c Conv) giveFillable(data []byte, out *wire.Value) {
+	const header = unsafe.Sizeof(wire.Fillable{})
+	start := c.frame.Reserve(header + uintptr(len(data)))
 	clear(unsafe.Slice(core.At[byte](start), header))
-	given, before := core.At[fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
+	given, before := core.At[wire.Fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
 	copy(before, data)
-	c.frame.own(&given.object)
-	*out = value{kind: kindFillable, word: uint64(start), count: uint64(len(data))}
+	c.frame.Own(&given.Object)
+	*out = wire.Value{Kind: wire.KindFillable, Word: uint64(start), Count: uint64(len(data))}
 	c.deferWriteBack(func() {
-		if given.now == 0 {
+		if given.Now == 0 {
 			return // the callable was never called
 		}
-		*core.At[byte](given.now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
-		if now := unsafe.Slice(core.At[byte](given.now), len(data)); !bytes.Equal(now, before) {
+		*core.At[byte](given.Now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
+		if now := unsafe.Slice(core.At[byte](given.Now), len(data)); !bytes.Equal(now, before) {
 			c.storeInGo(c.vectorOf(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file gives what Go goes on holding: fields, variables, and the items of live containers. A write to any of it must
@@ -14,7 +15,7 @@ import (
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
 // holdStruct gives one as an instance of a class.
-func (c Conv) holdStruct(at location, class int, byValue bool, out *value) {
+func (c Conv) holdStruct(at location, class int, byValue bool, out *wire.Value) {
 	if at.variable.Type().Size() == 0 {
 		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
@@ -27,20 +28,20 @@ func (c Conv) holdStruct(at location, class int, byValue bool, out *value) {
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c Conv) holdArray(at location, b block, out *value) {
+func (c Conv) holdArray(at location, b block, out *wire.Value) {
 	if at.isCopy() || !at.parent.isCurrent() {
 		c.shareCopy(c.packedElements(reflection.VariableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
 		return
 	}
 	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
-	if out.form() == facts.NumPyForm {
+	if out.Form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
-		out.class = facts.ArrayInPlaceClass
+		out.Class = facts.ArrayInPlaceClass
 	}
 }
 
 // holdNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) holdNumbers(at location, b block, out *value) {
+func (c Conv) holdNumbers(at location, b block, out *wire.Value) {
 	if c.arrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {
@@ -49,7 +50,7 @@ func (c Conv) holdNumbers(at location, b block, out *value) {
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c Conv) holdBoxed(at location, k itemCodec, out *value) {
+func (c Conv) holdBoxed(at location, k itemCodec, out *wire.Value) {
 	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
 		k.GiveFrom(c, at.variable, out)
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A forked child still has its parent's heap, as memory that nothing collects. A struct of plain data is taken from there when
@@ -35,23 +36,23 @@ var inheritance = struct {
 
 // inherit gives a new object for one that an ancestor of this process has made.
 func inherit(c Conv) {
-	old := referenceOf(c.arg(0).source)
+	old := wire.ReferenceOf(c.arg(0).Source)
 	if old == nil {
 		return
 	}
-	class := int(old.class)
-	if old.fields == 0 || !crossesFork(structs[class].pointer.Elem(), map[reflect.Type]bool{}) {
+	class := int(old.Class)
+	if old.Fields == 0 || !crossesFork(structs[class].pointer.Elem(), map[reflect.Type]bool{}) {
 		return
 	}
-	address, t := old.fields, structs[class].pointer.Elem()
-	if old.isPart != 0 {
+	address, t := old.Fields, structs[class].pointer.Elem()
+	if old.IsPart != 0 {
 		address = *core.At[uintptr](address)
 	}
 	inheritance.Lock()
 	defer inheritance.Unlock()
 	var pointer reflect.Value
 	var in *region
-	if c.arg(0).kind == kindObject || t.Size() == 0 { // another thread has been first, or there is nothing to take
+	if c.arg(0).Kind == wire.KindObject || t.Size() == 0 { // another thread has been first, or there is nothing to take
 		pointer, in = reflect.NewAt(t, unsafe.Pointer(core.At[byte](address))), new(region)
 	} else {
 		in = inheritItems(t, address, 1, false)

@@ -5,13 +5,14 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An implementer makes a Python object a value of one Go interface. Package pycallback has them.
 type implementer interface {
 	// Implement returns an argument as the interface, which has the given name. inGo is the argument as one of Go's
 	// own values, or nil if it is none. A Python subclass may still override the methods of that.
-	Implement(c Conv, v *value, name string, inGo any) any
+	Implement(c Conv, v *wire.Value, name string, inGo any) any
 	// Kept returns the value that Go still has for a Python object, or nil.
 	Kept(source uintptr) any
 }
@@ -30,7 +31,7 @@ type proxied interface{ pythonObject() *capsule.Object }
 func (i *implementation) pythonObject() *capsule.Object { return i.inPython }
 
 // interfaceAs returns an argument as the interface T, which has the class k.
-func interfaceAs[T any](c Conv, v *value, name string, k class) T {
+func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
 	inGo, isGos := objectAs[T](c, v)
 	if !isGos {
 		inGo, isGos = namedAs[T](c, v, true)
@@ -38,7 +39,7 @@ func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 	if !isGos {
 		inGo, isGos = foreignAs[T](c, v)
 	}
-	hasGoType, isSubclass := v.kind == kindObject || v.class != 0, v.flags&flagSubclass != 0
+	hasGoType, isSubclass := v.Kind == wire.KindObject || v.Class != 0, v.Flags&wire.FlagSubclass != 0
 	switch {
 	case isGos && !(hasGoType && isSubclass):
 		return inGo
@@ -54,8 +55,8 @@ func interfaceAs[T any](c Conv, v *value, name string, k class) T {
 }
 
 // failInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
-func (c Conv) failInterface(v *value, name string, iface reflect.Type, why string) {
-	if v.kind != kindObject && v.class == 0 && iface != nil && namedClassesFor(iface) != "" {
+func (c Conv) failInterface(v *wire.Value, name string, iface reflect.Type, why string) {
+	if v.Kind != wire.KindObject && v.Class == 0 && iface != nil && namedClassesFor(iface) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)
 	}
 	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))

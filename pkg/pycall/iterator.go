@@ -16,6 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A source is a sequence or a channel that a call has returned.
@@ -66,7 +67,7 @@ type iterator struct {
 var iterators = Receiver[*iterator]("an iterator")
 
 // A step gives one value, or fails. The nil step ends the sequence.
-type step func(c Conv, out *value)
+type step func(c Conv, out *wire.Value)
 
 // A cell has the item in the baton's cache line, so that the two cross between cores together. Its size is one that the
 // runtime aligns, if the item is small.
@@ -83,12 +84,12 @@ const stopWait = time.Second
 func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T]()) }
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
-func newSource[T any](c Conv, give func(Conv, T, *value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
+func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
 	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.handoff = &shared.SpinHandoff
-		it.item = func(c Conv, out *value) {
+		it.item = func(c Conv, out *wire.Value) {
 			item := shared.item
 			if mayChange {
 				c = c.withPolicy(&Policy{mustCopy: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.request, edits: &it.edits})
@@ -122,7 +123,7 @@ func (src *source) inheritLocks(c Conv) {
 	}
 }
 
-func (c Conv) giveIterator(src *source, out *value) {
+func (c Conv) giveIterator(src *source, out *wire.Value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
 		source: src, lease: src.supervisor.leaseToIterator(), life: life, host: goroutine.NewHost(),
@@ -136,7 +137,7 @@ func (c Conv) giveIterator(src *source, out *value) {
 	src.bind(it)
 	it.turn <- struct{}{}
 	c.giveHandle(it, false, facts.IteratorClass, out)
-	out.reference().mustClose = src.stepped != nil
+	out.Reference().MustClose = src.stepped != nil
 }
 
 func (it *iterator) isStopped() bool { return it.life.Err() != nil }
@@ -157,7 +158,7 @@ func (it *iterator) produce() {
 		it.noteProducing(false)
 		close(it.done)
 		if failure != nil {
-			it.send(func(c Conv, _ *value) {
+			it.send(func(c Conv, _ *wire.Value) {
 				c.inFunction = true
 				abortCall(failure)
 			})
@@ -251,7 +252,7 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 		return *it.prepared.Swap(nil), nil
 	}
 	var host *goroutine.Host
-	if c.frame.context != 0 { // otherwise Go has no callable
+	if c.frame.Context != 0 { // otherwise Go has no callable
 		host = it.host
 	}
 	host.Arrive()
@@ -285,11 +286,11 @@ func (it *iterator) giveStep(c Conv) {
 		it.giveEnd(c)
 		return
 	}
-	c.fn, c.frame.form = it.fn, it.form
+	c.fn, c.frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
 		c.lock(it.newRequest(c.own.root.Outer))
 		refuseBrokenUses(c.request.Uses, c.fn.Label)
-	} else if c.frame.context != 0 {
+	} else if c.frame.Context != 0 {
 		it.supervisor.stepInside(c.own.root.Outer)
 	}
 	it.taken++
@@ -311,7 +312,7 @@ func (it *iterator) giveStep(c Conv) {
 	}
 	unreported := it.supervisor.takeUnreported()
 	if s != nil {
-		s(c, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0]) // which may be Go's report of it
+		s(c, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0]) // which may be Go's report of it
 	}
 	if s == nil || unreported != nil {
 		it.signalStop()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file has the callables that Go keeps, and Go's half of freeing the cycles that run through them. runtime/_cycles.py
@@ -23,14 +24,14 @@ var kept = struct {
 const watchedFrom = 256
 
 // keepCallable gives a callback its own reference to the callable, for as long as Go can reach the callback.
-func (c Conv) keepCallable(cb *Callback, v *value) {
-	if count := keptCallbacks().Load(); count >= kept.nextWatch.Load() {
+func (c Conv) keepCallable(cb *Callback, v *wire.Value) {
+	if count := wire.KeptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
-		c.callHook(hookKept, v, "", facts.Plain)
+		c.callHook(wire.HookKept, v, "", facts.Plain)
 	}
 	callable, context, pointer := cb.callable.Retain(), cb.context, weak.Make(cb)
 	cb.callable = callable
-	keptCallbacks().Add(1)
+	wire.KeptCallbacks().Add(1)
 	kept.Lock()
 	kept.all[pointer] = true
 	kept.Unlock()
@@ -40,7 +41,7 @@ func (c Conv) keepCallable(cb *Callback, v *value) {
 		if context != nil {
 			context.release()
 		}
-		if count := keptCallbacks().Add(-1); 4*count < kept.nextWatch.Load() {
+		if count := wire.KeptCallbacks().Add(-1); 4*count < kept.nextWatch.Load() {
 			kept.nextWatch.Store(max(2*count, watchedFrom))
 		}
 	})
@@ -83,7 +84,7 @@ func beginSearch(c Conv) {
 	s := new(search)
 	kept.Lock() // so that none is released before the list has it
 	defer kept.Unlock()
-	if c.arg(0).kind == kindNone {
+	if c.arg(0).Kind == wire.KindNone {
 		for pointer := range kept.all {
 			if cb := pointer.Value(); cb != nil {
 				s.callbacks = append(s.callbacks, cb)
@@ -93,10 +94,10 @@ func beginSearch(c Conv) {
 		earlier := searches.Arg(c.Call, 0)
 		s.callbacks, *earlier = earlier.unreached, search{}
 	}
-	out := c.frame.sequence(c.next, kindTuple, 2)
+	out := c.frame.SetSequence(c.next, wire.KindTuple, 2)
 	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
-	items, callables := c.frame.sequence(&out[1], kindList, len(s.callbacks)), callablesOf(s.callbacks)
-	c.frame.addReferences(callables, 1)
+	items, callables := c.frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
+	c.frame.AddReferences(callables, 1)
 	for i, callable := range callables {
 		c.giveObject(callable, &items[i])
 	}
@@ -113,16 +114,16 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 func probeSearch(c Conv) {
 	s := searches.Arg(c.Call, 0)
 	var hidden []handle
-	for _, v := range c.arg(1).items() {
-		if v.kind == kindObject {
-			hidden = append(hidden, handle(v.word))
+	for _, v := range c.arg(1).Items() {
+		if v.Kind == wire.KindObject {
+			hidden = append(hidden, handle(v.Word))
 		}
 	}
 	s.unreached = nil
 	reached := reachedWithout(&s.callbacks, hidden)
-	items := c.frame.sequence(c.next, kindList, len(reached))
+	items := c.frame.SetSequence(c.next, wire.KindList, len(reached))
 	for i, isReached := range reached {
-		items[i] = boolValue(isReached)
+		items[i] = wire.BoolValue(isReached)
 		if !isReached {
 			s.unreached = append(s.unreached, s.callbacks[i])
 		}
@@ -137,9 +138,9 @@ func lendSearch(c Conv) {
 	}
 	s.isLent = lends
 	if lends {
-		c.frame.addReferences(callablesOf(s.unreached), -1)
+		c.frame.AddReferences(callablesOf(s.unreached), -1)
 	} else {
-		c.frame.addReferences(callablesOf(s.unreached), 1)
+		c.frame.AddReferences(callablesOf(s.unreached), 1)
 	}
 }
 
@@ -151,6 +152,6 @@ func releaseSearch(c Conv) {
 		atomic.StoreUint32(&cb.isReleased, 1)
 		references = append(references, cb.callable.Detach())
 	}
-	c.frame.addReferences(references, -1)
+	c.frame.AddReferences(references, -1)
 	core.CollectSoon(true)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // listsResults is the state of a call that is going to run listResults.
@@ -23,16 +24,16 @@ func (c Conv) listResultsAtEnd() {
 
 // listResults applies listArrays to all that the call gives.
 func (c Conv) listResults() {
-	c.listArrays(&c.frame.result)
-	for u := core.At[update](c.frame.updates); u != nil; u = core.At[update](u.next) {
-		c.listArrays(&u.value)
+	c.listArrays(&c.frame.Result)
+	for u := core.At[wire.Update](c.frame.Updates); u != nil; u = core.At[wire.Update](u.Next) {
+		c.listArrays(&u.Value)
 	}
 }
 
 // listArrays turns the tensors in v whose form is a list into nested lists.
-func (c Conv) listArrays(v *value) {
-	v.each(kindTensor, func(v *value) bool {
-		if v.form() == facts.ListForm {
+func (c Conv) listArrays(v *wire.Value) {
+	v.Each(wire.KindTensor, func(v *wire.Value) bool {
+		if v.Form() == facts.ListForm {
 			c.giveList(c.checkTensor(v, ""), v)
 		}
 		return true
@@ -40,10 +41,10 @@ func (c Conv) listArrays(v *value) {
 }
 
 // giveList gives the elements of an array as nested lists of numbers.
-func (c Conv) giveList(a array, out *value) {
+func (c Conv) giveList(a array, out *wire.Value) {
 	d := &a.record.Tensor
 	c.wantHost(d.Device)
-	if !isNumber(d.DType) {
+	if !wire.IsNumber(d.DType) {
 		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}
 	// Reserving the values first turns a huge broadcast into a MemoryError.
@@ -51,7 +52,7 @@ func (c Conv) giveList(a array, out *value) {
 	if empty := slices.Index(leaves, 0); empty >= 0 {
 		leaves = leaves[:empty]
 	}
-	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(value{}))}, leaves...)
+	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(wire.Value{}))}, leaves...)
 	c.must(err)
 
 	b := a.elements()
@@ -63,18 +64,18 @@ func (c Conv) giveList(a array, out *value) {
 }
 
 // fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
-func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *value) {
+func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *wire.Value) {
 	at := func(i int) unsafe.Pointer { return unsafe.Add(b.first, (offset+i)*b.itemSize()) }
 	if len(shape) == 0 {
-		*out = numberValue(b.dtype, at(0))
+		*out = wire.NumberValue(b.dtype, at(0))
 		return
 	}
-	items := newContainer(c, out, kindList, shape[0])
+	items := newContainer(c, out, wire.KindList, shape[0])
 	if c.fn.IsAccessor {
-		out.kind = kindTuple // since a write would be lost
+		out.Kind = wire.KindTuple // since a write would be lost
 	}
-	if out.flags&flagWatched != 0 {
-		onEdit(c, out, func(c Conv, given, now []value) {
+	if out.Flags&wire.FlagWatched != 0 {
+		onEdit(c, out, func(c Conv, given, now []wire.Value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {
 				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}

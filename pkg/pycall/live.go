@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
@@ -15,15 +16,15 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.contents = new(*k.contents)
 	live.contents.mode = mode
-	live.FromPython = func(c Conv, v *value) T {
-		if v.kind == kindObject {
+	live.FromPython = func(c Conv, v *wire.Value) T {
+		if v.Kind == wire.KindObject {
 			if x, ok := liveAs[T](c, v); ok {
 				return x
 			}
 		}
 		return k.FromPython(c, v)
 	}
-	live.hold = func(c Conv, at location, out *value) {
+	live.hold = func(c Conv, at location, out *wire.Value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
 			k.GiveFrom(c, at.variable, out)
 		} else {
@@ -41,7 +42,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	isArray := func(c Conv) bool { return k.isArray != nil && k.isArray(c) }
 	live.share = nil
 
-	live.ToPython = func(c Conv, x T, out *value) {
+	live.ToPython = func(c Conv, x T, out *wire.Value) {
 		variable := reflect.ValueOf(&x).Elem()
 		if isArray(c) && (c.wantsArrays() || !canHold(c, variable)) {
 			asArray(c, x, out)
@@ -49,7 +50,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
-	live.hold = func(c Conv, at location, out *value) {
+	live.hold = func(c Conv, at location, out *wire.Value) {
 		if isArray(c) && (c.wantsArrays() || !canHold(c, at.variable)) {
 			live.GiveFrom(c, at.variable, out)
 		} else {
@@ -60,10 +61,10 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 		return &live
 	}
 
-	live.share = func(c Conv, p *T, out *value) {
+	live.share = func(c Conv, p *T, out *wire.Value) {
 		live.hold(c, location{variable: reflect.ValueOf(p).Elem()}, out)
 	}
-	live.store = func(c Conv, x T, v *value) bool {
+	live.store = func(c Conv, x T, v *wire.Value) bool {
 		if p, ok := objectAs[*T](c, v); ok {
 			*p = x
 			return true
@@ -80,7 +81,7 @@ func (c Conv) wantsArrays() bool {
 }
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) giveLive(at location, of *contents, class int, out *value) *part {
+func (c Conv) giveLive(at location, of *contents, class int, out *wire.Value) *part {
 	live := &viewInfo{of, class, c.fn}
 	if !c.fn.IsAccessor {
 		live.fn = &Function{Function: facts.Function{
@@ -111,7 +112,7 @@ func viewClassOf(t reflect.Type) int {
 }
 
 // givePointee gives the container behind a pointer, which goes back to Go as that pointer.
-func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
+func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 	number := 0
 	if k.isLive || k.isBytes {
 		number = k.number
@@ -121,7 +122,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *value) {
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
-func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *value) {
+func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *wire.Value) {
 	isDetached := c.policy.reuse != nil && (c.policy.mustCopy || c.reuses())
 	switch {
 	case isDetached:

@@ -5,12 +5,13 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file takes a view as an argument.
 
 // liveAs is takeLive for a T.
-func liveAs[T any](c Conv, v *value) (T, bool) {
+func liveAs[T any](c Conv, v *wire.Value) (T, bool) {
 	x := new(T)
 	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
 	return *x, ok
@@ -18,7 +19,7 @@ func liveAs[T any](c Conv, v *value) (T, bool) {
 
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
 // another type of container is replaced by its plain value, which may yet be converted.
-func (c Conv) takeLive(v *value, variable reflect.Value) bool {
+func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
 	p := livePart(c, v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
@@ -32,15 +33,15 @@ func (c Conv) takeLive(v *value, variable reflect.Value) bool {
 }
 
 // makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
-func (c Conv) makeViewsPlain(v *value) {
-	if c.frame.hasParts == 0 {
+func (c Conv) makeViewsPlain(v *wire.Value) {
+	if c.frame.HasParts == 0 {
 		return
 	}
 	if livePart(c, v) != nil {
 		makePlain(c, v)
 	}
-	for i := range v.items() {
-		c.makeViewsPlain(&v.items()[i])
+	for i := range v.Items() {
+		c.makeViewsPlain(&v.Items()[i])
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
@@ -14,9 +15,9 @@ import (
 // findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
 func (c Conv) findEntry(p *part) (key, x reflect.Value) {
-	v := &c.arg(1).items()[0]
-	if number := math.Float64frombits(v.word); v.kind == kindFloat && number == float64(int(number)) && reflection.IsInteger(p.variable.Type().Key()) {
-		v = new(intValue(int(number))) // to a dict they are the same key
+	v := &c.arg(1).Items()[0]
+	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.variable.Type().Key()) {
+		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
 	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), viewInfoOf(p).contents) })
 	if refused != nil {
@@ -26,7 +27,7 @@ func (c Conv) findEntry(p *part) (key, x reflect.Value) {
 }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *value) {
+func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
 	at := location{variable: x, link: asLost} // which it is under a NaN, since that cannot be looked up again
 	if mayHavePart(x) && key.Equal(key) {
 		at = location{variable: x, link: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
@@ -41,34 +42,34 @@ func mayHavePart(x reflect.Value) bool {
 	return reflection.MayBePart(x.Type())
 }
 
-func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *value) {
+func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *wire.Value) {
 	viewInfoOf(p).key.GiveFrom(c, key, out)
 	c.makeHashable(out)
 }
 
 func liveContains(c Conv) {
 	_, x := c.findEntry(c.viewOf())
-	c.frame.result = boolValue(x.IsValid())
+	c.frame.Result = wire.BoolValue(x.IsValid())
 }
 
 func liveLookUp(c Conv) {
 	p := c.viewOf()
 	if key, x := c.findEntry(p); x.IsValid() {
-		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
 // liveKeys gives a list of them, which for a map is sorted.
 func liveKeys(c Conv) {
 	p := c.viewOf()
-	keys := c.frame.sequence(&c.frame.result, kindList, p.variable.Len())
+	keys := c.frame.SetSequence(&c.frame.Result, wire.KindList, p.variable.Len())
 	key := reflect.New(p.variable.Type().Key()).Elem()
 	for entry, rest := p.variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
 		key.SetIterKey(entry)
 		c.giveKeyFrom(p, key, &rest[0])
 	}
 	if !reflection.IsSet(p.variable.Type()) {
-		slices.SortFunc(keys, func(a, b value) int { return compareKeys(&a, &b) })
+		slices.SortFunc(keys, func(a, b wire.Value) int { return wire.CompareKeys(&a, &b) })
 	}
 }
 
@@ -76,7 +77,7 @@ func liveKeys(c Conv) {
 func liveEntries(c Conv) {
 	p := c.viewOf()
 	t := p.variable.Type()
-	items := c.frame.sequence(&c.frame.result, kindDict, p.variable.Len())
+	items := c.frame.SetSequence(&c.frame.Result, wire.KindDict, p.variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 	for entry, rest := p.variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
@@ -84,13 +85,13 @@ func liveEntries(c Conv) {
 		c.giveKeyFrom(p, key, &rest[0])
 		c.giveEntry(p, key, x, true, &rest[1])
 	}
-	sortByKey(items)
+	wire.SortByKey(items)
 }
 
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
 func liveStore(c Conv) {
 	p := c.viewOf()
-	t, keys, items := p.variable.Type(), c.arg(1).items(), c.arg(2).items()
+	t, keys, items := p.variable.Type(), c.arg(1).Items(), c.arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
 		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
@@ -108,9 +109,9 @@ func liveStore(c Conv) {
 	}
 }
 
-// isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[key] += more`.
-func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
-	if v.kind != kindObject {
+// isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[Key] += more`.
+func (c Conv) isEntry(v *wire.Value, m, key reflect.Value) bool {
+	if v.Kind != wire.KindObject {
 		return false
 	}
 	p := c.object(v).part
@@ -121,7 +122,7 @@ func (c Conv) isEntry(v *value, m, key reflect.Value) bool {
 }
 
 // removeEntry deletes an entry, and gives its value.
-func (c Conv) removeEntry(p *part, key, x reflect.Value, out *value) {
+func (c Conv) removeEntry(p *part, key, x reflect.Value, out *wire.Value) {
 	if !reflection.IsSet(p.variable.Type()) {
 		c.giveEntry(p, key, reflection.VariableOf(x), false, out)
 	}
@@ -132,7 +133,7 @@ func (c Conv) removeEntry(p *part, key, x reflect.Value, out *value) {
 func liveRemove(c Conv) {
 	p := c.viewOf()
 	if key, x := c.findEntry(p); x.IsValid() {
-		c.removeEntry(p, key, x, &c.frame.sequence(&c.frame.result, kindTuple, 1)[0])
+		c.removeEntry(p, key, x, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
@@ -147,7 +148,7 @@ func liveRemoveAny(c Conv) {
 	if !key.Equal(key) {
 		c.fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
 	}
-	pair := c.frame.sequence(&c.frame.result, kindTuple, 2)
+	pair := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
 	c.giveKeyFrom(p, key, &pair[0])
 	c.removeEntry(p, key, entry.Value(), &pair[1])
 }

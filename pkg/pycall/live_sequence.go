@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
@@ -21,7 +22,7 @@ func (p *part) elements() reflect.Value {
 }
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
-func (c Conv) giveElementsAt(p *part, start, step int, out []value) {
+func (c Conv) giveElementsAt(p *part, start, step int, out []wire.Value) {
 	at, all := location{link: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
 	if p.variable.Kind() == reflect.Array {
 		at.link = asField
@@ -68,22 +69,22 @@ func (c Conv) sliceArgs(p *part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c Conv) { c.frame.result = intValue(c.viewOf().variable.Len()) }
+func liveLength(c Conv) { c.frame.Result = wire.IntValue(c.viewOf().variable.Len()) }
 
 func liveItem(c Conv) {
 	p := c.viewOf()
-	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.frame.result, 1))
+	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.frame.Result, 1))
 }
 
 func liveSlice(c Conv) {
 	p := c.viewOf()
 	start, step, count := c.sliceArgs(p)
-	c.giveElementsAt(p, start, step, c.frame.sequence(&c.frame.result, kindList, count))
+	c.giveElementsAt(p, start, step, c.frame.SetSequence(&c.frame.Result, wire.KindList, count))
 }
 
 // takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
-func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
-	items := list.items()
+func (c Conv) takeElementsFor(p *part, list *wire.Value) reflect.Value {
+	items := list.Items()
 	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
 	for i := range items {
 		viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
@@ -92,7 +93,7 @@ func (c Conv) takeElementsFor(p *part, list *value) reflect.Value {
 }
 
 // assignElement overwrites an element with what a value has been converted to.
-func (c Conv) assignElement(element reflect.Value, v *value, taken reflect.Value) {
+func (c Conv) assignElement(element reflect.Value, v *wire.Value, taken reflect.Value) {
 	if !c.isItself(v, element) {
 		c.evict(reflection.SpanAt(element))
 		element.Set(taken)
@@ -103,7 +104,7 @@ func (c Conv) assignElement(element reflect.Value, v *value, taken reflect.Value
 func liveSetItem(c Conv) {
 	p := c.viewOf()
 	taken := c.takeElementsFor(p, c.arg(2))
-	c.assignElement(p.elements().Index(c.indexArg(p)), &c.arg(2).items()[0], taken.Index(0))
+	c.assignElement(p.elements().Index(c.indexArg(p)), &c.arg(2).Items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
@@ -119,7 +120,7 @@ func liveSetSlice(c Conv) {
 		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
-		c.assignElement(p.elements().Index(start+i*step), &c.arg(4).items()[i], taken.Index(i))
+		c.assignElement(p.elements().Index(start+i*step), &c.arg(4).Items()[i], taken.Index(i))
 	}
 }
 
@@ -132,7 +133,7 @@ func livePop(c Conv) {
 	if !hasParts {
 		popped = reflection.VariableOf(element)
 	}
-	viewInfoOf(p).elem.GiveHeld(c, location{variable: popped}, &c.frame.result)
+	viewInfoOf(p).elem.GiveHeld(c, location{variable: popped}, &c.frame.Result)
 	c.splice(p, i, i+1, p.variable.Slice(0, 0))
 }
 
@@ -142,7 +143,7 @@ func (c Conv) wantResizable(p *part) {
 	}
 }
 
-// splice replaces the elements [start, stop) by others.
+// splice replaces the elements [Start, stop) by others.
 func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	old := p.elements().Slice(0, p.variable.Len())
 	n, end := old.Len(), start+added.Len()
@@ -209,14 +210,14 @@ func (c Conv) trim(p *part, start, stop int, isShared bool) {
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
 func liveSelect(c Conv) {
 	p := c.viewOf()
-	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).items()
+	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).Items()
 	if all.Len() != c.intArg(1) {
 		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}
 	selected := reflect.MakeSlice(all.Type(), len(indexes), len(indexes))
 	places := slices.Repeat([]int{-1}, all.Len())
 	for to := range indexes {
-		from := int(indexes[to].word)
+		from := int(indexes[to].Word)
 		selected.Index(to).Set(all.Index(from))
 		places[from] = to
 	}
@@ -238,17 +239,17 @@ func liveSelect(c Conv) {
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
 func liveArray(c Conv) {
 	p := c.viewOf()
-	c.frame.form = facts.TensorForm
+	c.frame.Form = facts.TensorForm
 	all := reflection.SpanOf(p.elements())
 	if viewInfoOf(p).records != nil {
-		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.result)
+		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.Result)
 		return
 	}
 	b := blockOf(all.Type)
 	elements := c.packedElements(all.First, b.dtype, slices.Insert(b.shape, 0, all.Count)...)
 	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
-		c.shareCopy(elements, 0, &c.frame.result)
+		c.shareCopy(elements, 0, &c.frame.Result)
 	} else {
-		c.giveElements(elements, 0, &c.frame.result)
+		c.giveElements(elements, 0, &c.frame.Result)
 	}
 }

@@ -1,6 +1,9 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // This file locks the objects and the package variables that a call uses, for as long as it runs.
 
@@ -13,7 +16,7 @@ func lockObjects(c *Call) {
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
-		if c.fn.Params[i].Access.Mode != 0 || c.frame.hasParts != 0 {
+		if c.fn.Params[i].Access.Mode != 0 || c.frame.HasParts != 0 {
 			addObjects(c.forArg(i), t, c.arg(i))
 		}
 	}
@@ -30,17 +33,17 @@ func lockObjects(c *Call) {
 }
 
 // addObjects adds the objects in an argument to a request.
-func addObjects(c Conv, t *objlock.Request, v *value) {
-	if v.kind == kindObject {
+func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
+	if v.Kind == wire.KindObject {
 		switch o := c.lookUp(v); {
-		case v.flags&flagLocksAround != 0:
+		case v.Flags&wire.FlagLocksAround != 0:
 			usePart(c, t, v, o.part)
 		case c.param.Access.Mode != 0:
 			t.Add(&o.Object, &c.param.Access)
 		}
 		return
 	}
-	items := v.items()
+	items := v.Items()
 	for i := range items {
 		addObjects(c, t, &items[i])
 	}
@@ -48,7 +51,7 @@ func addObjects(c Conv, t *objlock.Request, v *value) {
 
 // lock makes a request the call's own, and waits until it is granted.
 func (c *Call) lock(t *objlock.Request) {
-	t.Function, t.Thread = &c.fn.Function, c.frame.thread
+	t.Function, t.Thread = &c.fn.Function, c.frame.Thread
 	c.request = t
 	c.acquire(t)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 type pair[K, V any] struct {
@@ -19,47 +20,47 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key, elem: elem},
-		FromPython: func(c Conv, v *value) M {
-			if v.kind == kindNone {
+		FromPython: func(c Conv, v *wire.Value) M {
+			if v.Kind == wire.KindNone {
 				return nil
 			}
-			if v.kind != kindDict {
+			if v.Kind != wire.KindDict {
 				c.failType("a dict", v)
 			}
 			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
-		ToPython: func(c Conv, m M, out *value) {
-			items := newContainer(c, out, kindDict, len(m))
-			if out.flags&flagWatched != 0 {
+		ToPython: func(c Conv, m M, out *wire.Value) {
+			items := newContainer(c, out, wire.KindDict, len(m))
+			if out.Flags&wire.FlagWatched != 0 {
 				c.watchMap(out, reflect.ValueOf(m), key, elem)
 			}
 			rest := items
 			for k, x := range m {
 				key.giveKey(c, k, &rest[0])
-				if out.flags&flagWatched != 0 && elem.share != nil {
+				if out.Flags&wire.FlagWatched != 0 && elem.share != nil {
 					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
 				} else {
 					elem.ToPython(c, x, &rest[1])
 				}
 				rest = rest[2:]
 			}
-			sortByKey(items)
+			wire.SortByKey(items)
 		},
 	}
 }
 
-func takeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V]) map[K]V {
-	m, items := make(map[K]V, v.count), v.items()
+func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
+	m, items := make(map[K]V, v.Count), v.Items()
 	var before []pair[K, V] // in the order of the items
 	if c.param.Written {
-		before = make([]pair[K, V], 0, v.count)
+		before = make([]pair[K, V], 0, v.Count)
 		c.deferWriteBack(func() {
-			if len(before) == int(v.count) {
+			if len(before) == int(v.Count) {
 				storeMap(c, v, key, elem, m, before)
 			}
 		})
 	}
-	for i := range int(v.count) {
+	for i := range int(v.Count) {
 		k, x := key.FromPython(c, &items[2*i]), elem.FromPython(c, &items[2*i+1])
 		m[k] = x
 		if len(m) <= i {
@@ -77,14 +78,14 @@ func (c Conv) failSameKey(key any) {
 }
 
 // storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
+func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
 	var repeated map[uintptr]bool
-	items, kept := v.items(), 0
+	items, kept := v.Items(), 0
 	for i, old := range before {
-		itsKey, item := value{kind: kindPython, source: items[2*i].source}, &items[2*i+1]
+		itsKey, item := wire.Value{Kind: wire.KindPython, Source: items[2*i].Source}, &items[2*i+1]
 		x, stays := now[old.key]
 		if !stays && isFindable(old.key) {
-			queueUpdate(c, v, func(u *update) { u.key = itsKey })
+			queueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey })
 			continue
 		}
 		kept++
@@ -94,10 +95,10 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 		if elem.store != nil && repeated == nil {
 			repeated = repeatedIn(items)
 		}
-		if elem.store == nil || repeated[item.source] || !elem.store(c, x, item) {
-			queueUpdate(c, v, func(u *update) {
-				u.key, u.action = itsKey, updateSet
-				elem.ToPython(c, x, &u.value)
+		if elem.store == nil || repeated[item.Source] || !elem.store(c, x, item) {
+			queueUpdate(c, v, func(u *wire.Update) {
+				u.Key, u.Action = itsKey, wire.UpdateSet
+				elem.ToPython(c, x, &u.Value)
 			})
 		}
 	}
@@ -110,17 +111,17 @@ func storeMap[K comparable, V any](c Conv, v *value, key *Codec[K], elem *Codec[
 	}
 	for k, x := range now {
 		if !known[k] {
-			queueUpdate(c, v, func(u *update) {
-				u.action = updateSet
-				key.giveKey(c, k, &u.key)
-				elem.ToPython(c, x, &u.value)
+			queueUpdate(c, v, func(u *wire.Update) {
+				u.Action = wire.UpdateSet
+				key.giveKey(c, k, &u.Key)
+				elem.ToPython(c, x, &u.Value)
 			})
 		}
 	}
 }
 
 // takeKey converts a key for a map of some type.
-func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
+func (c Conv) takeKey(v *wire.Value, t reflect.Type, of *contents) reflect.Value {
 	key := reflect.New(t.Key()).Elem()
 	of.key.TakeInto(c, v, key)
 	if !key.Comparable() {
@@ -130,7 +131,7 @@ func (c Conv) takeKey(v *value, t reflect.Type, of *contents) reflect.Value {
 }
 
 // takeEntries converts the items of a dict to a new map.
-func (c Conv) takeEntries(items []value, t reflect.Type, of *contents) reflect.Value {
+func (c Conv) takeEntries(items []wire.Value, t reflect.Type, of *contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()

@@ -43,7 +43,7 @@ func lockWithMutex(c *Call, m *goMutex, t *objlock.Request) {
 		lock = (*readLocker)(shared)
 	}
 	t.HasMutex = true
-	t.Function, t.Thread = &c.fn.Function, c.frame.thread
+	t.Function, t.Thread = &c.fn.Function, c.frame.Thread
 	for {
 		unlock := func() {}
 		if lock.TryLock() || awaitLock(c, lock, m.owner) {

@@ -7,11 +7,12 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // objectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
-func objectAs[T any](c Conv, v *value) (x T, ok bool) {
-	if v.kind != kindObject {
+func objectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
+	if v.Kind != wire.KindObject {
 		return x, false
 	}
 	o, t := c.object(v), reflect.TypeFor[T]()
@@ -32,28 +33,28 @@ func objectAs[T any](c Conv, v *value) (x T, ok bool) {
 }
 
 // goValueAs is objectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
-func goValueAs[T any](c Conv, v *value) (T, bool) {
+func goValueAs[T any](c Conv, v *wire.Value) (T, bool) {
 	x, ok := objectAs[T](c, v)
 	if !ok {
 		x, ok = namedAs[T](c, v, false)
 	}
-	if t := reflect.TypeFor[T](); ok && t.Kind() == reflect.Interface && v.flags&flagSubclass != 0 {
+	if t := reflect.TypeFor[T](); ok && t.Kind() == reflect.Interface && v.Flags&wire.FlagSubclass != 0 {
 		c.refuseOverrides(v, t)
 	}
 	return x, ok
 }
 
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
-func (c Conv) refuseOverrides(v *value, iface reflect.Type) {
+func (c Conv) refuseOverrides(v *wire.Value, iface reflect.Type) {
 	methods := make([]string, iface.NumMethod())
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
 	}
-	c.callHook(hookOverrides, v, strings.Join(methods, " "), facts.Plain)
+	c.callHook(wire.HookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
-func (c Conv) giveValue(x any, fallback int, out *value) {
+func (c Conv) giveValue(x any, fallback int, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
@@ -83,7 +84,7 @@ func (c Conv) giveValue(x any, fallback int, out *value) {
 }
 
 // givePointer gives a pointer to a value that has a class.
-func (c Conv) givePointer(pointer any, k class, out *value) {
+func (c Conv) givePointer(pointer any, k class, out *wire.Value) {
 	if k.contents != nil {
 		c.givePointee(reflect.ValueOf(pointer), k, out)
 	} else {
@@ -95,12 +96,12 @@ func (c Conv) givePointer(pointer any, k class, out *value) {
 // None is nil.
 func Object[T any](name string, class int) *Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
-	take := func(c Conv, v *value) T {
-		if isInterface && v.kind != kindNone {
+	take := func(c Conv, v *wire.Value) T {
+		if isInterface && v.Kind != wire.KindNone {
 			return interfaceAs[T](c, v, name, classes[class])
 		}
 		x, ok := objectAs[T](c, v)
-		if !ok && v.kind != kindNone {
+		if !ok && v.Kind != wire.KindNone {
 			if x, ok = foreignAs[T](c, v); !ok {
 				c.failType(name, v)
 			}
@@ -108,9 +109,9 @@ func Object[T any](name string, class int) *Codec[T] {
 		return x
 	}
 	k := &Codec[T]{
-		FromPython: func(c Conv, v *value) T {
+		FromPython: func(c Conv, v *wire.Value) T {
 			x := take(c, v)
-			if v.kind != kindObject || foreigns == nil {
+			if v.Kind != wire.KindObject || foreigns == nil {
 				return x
 			}
 			if library := foreignOf(reflect.TypeFor[T]()); library != nil {
@@ -118,10 +119,10 @@ func Object[T any](name string, class int) *Codec[T] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x T, out *value) { c.giveValue(x, class, out) },
+		ToPython: func(c Conv, x T, out *wire.Value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = func(c Conv, at location, out *value) { c.holdBoxed(at, k, out) }
+		k.hold = func(c Conv, at location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	}
 	return k
 }
@@ -129,15 +130,15 @@ func Object[T any](name string, class int) *Codec[T] {
 // Struct converts a struct that is passed by value.
 func Struct[T any](name string, class int) *Codec[T] {
 	byValue := func() bool { return class < len(structs) && structs[class].byValue }
-	share := func(c Conv, p *T, out *value) {
+	share := func(c Conv, p *T, out *wire.Value) {
 		if c.reuses() {
 			c.copyAt(reflect.ValueOf(p).Elem())
 		}
 		c.giveHandle(p, byValue(), class, out)
 	}
 	return &Codec[T]{
-		FromPython: func(c Conv, v *value) T {
-			if v.kind != kindObject {
+		FromPython: func(c Conv, v *wire.Value) T {
+			if v.Kind != wire.KindObject {
 				if p, ok := foreignAs[*T](c, v); ok {
 					return *p
 				}
@@ -146,11 +147,11 @@ func Struct[T any](name string, class int) *Codec[T] {
 			c.adopt(o)
 			return *p
 		},
-		ToPython: func(c Conv, x T, out *value) { share(c, &x, out) },
+		ToPython: func(c Conv, x T, out *wire.Value) { share(c, &x, out) },
 		share:    share,
-		hold:     func(c Conv, at location, out *value) { c.holdStruct(at, class, byValue(), out) },
-		store: func(c Conv, x T, v *value) bool {
-			if v.kind != kindObject {
+		hold:     func(c Conv, at location, out *wire.Value) { c.holdStruct(at, class, byValue(), out) },
+		store: func(c Conv, x T, v *wire.Value) bool {
+			if v.Kind != wire.KindObject {
 				return false
 			}
 			p, _ := pointerOf[*T](c, v, name)

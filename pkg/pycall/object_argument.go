@@ -1,24 +1,27 @@
 package pycall
 
-import "github.com/dlpackgo/dlpackgo/pkg/internal/core"
+import (
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
-// object returns the one that a value of kindObject stands for, ready for use.
-func (c Conv) object(v *value) *object {
+// object returns the one that a value of KindObject stands for, ready for use.
+func (c Conv) object(v *wire.Value) *object {
 	o := c.lookUp(v)
-	if o.part != nil && v.flags&flagAttended == 0 {
-		v.flags |= flagAttended
+	if o.part != nil && v.Flags&wire.FlagAttended == 0 {
+		v.Flags |= wire.FlagAttended
 		attend(c, o.part)
 	}
 	return o
 }
 
 // lookUp is object for a call that does not have its turn yet.
-func (c Conv) lookUp(v *value) *object {
+func (c Conv) lookUp(v *wire.Value) *object {
 	first := v == c.arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
 	}
-	o := handle(v.word).object()
+	o := handle(v.Word).object()
 	if o == nil {
 		c.fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
 	}
@@ -36,8 +39,8 @@ func (c Conv) adopt(o *object) {
 }
 
 // pointerOf returns an argument's own Go value, which must be a T.
-func pointerOf[T any](c Conv, v *value, name string) (x T, o *object) {
-	ok := v.kind == kindObject
+func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *object) {
+	ok := v.Kind == wire.KindObject
 	if ok {
 		o = c.object(v)
 		x, ok = o.Value.(T)
@@ -50,7 +53,7 @@ func pointerOf[T any](c Conv, v *value, name string) (x T, o *object) {
 
 // Receiver converts self.
 func Receiver[T any](name string) *Codec[T] {
-	return &Codec[T]{FromPython: func(c Conv, v *value) T {
+	return &Codec[T]{FromPython: func(c Conv, v *wire.Value) T {
 		x, _ := pointerOf[T](c, v, name)
 		return x
 	}}

@@ -1,6 +1,10 @@
 package pycall
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+)
 
 // These serve the methods that all Go objects have in Python.
 func init() {
@@ -22,10 +26,10 @@ func init() {
 // identity gives the address of an object's Go value, or else its handle.
 func identity(c Conv) {
 	c = c.forArg(0)
-	if c.arg(0).kind != kindObject {
+	if c.arg(0).Kind != wire.KindObject {
 		c.failType("a Go object", c.arg(0))
 	}
-	address := uintptr(c.arg(0).word)
+	address := uintptr(c.arg(0).Word)
 	o := c.object(c.arg(0))
 	if o.part != nil && o.part.mirror != nil {
 		address = o.part.identity // which all the mirrors of one entry have
@@ -37,7 +41,7 @@ func identity(c Conv) {
 
 // hashOf gives what identity first did, since a part may move while it is the key of a dict.
 func hashOf(c Conv) {
-	if v := c.arg(0); v.kind == kindObject && c.lookUp(v).part != nil {
+	if v := c.arg(0); v.Kind == wire.KindObject && c.lookUp(v).part != nil {
 		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).part.identity))
 	} else {
 		identity(c)
@@ -47,7 +51,7 @@ func hashOf(c Conv) {
 // implements gives whether a Go object, or else the class with a number, implements the interface with another.
 func implements(c Conv) {
 	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.arg(0)
-	if v.kind == kindObject {
+	if v.Kind == wire.KindObject {
 		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
 	} else {
 		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))

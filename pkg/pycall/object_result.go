@@ -6,20 +6,21 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // giveObject takes over a reference to a Python object.
-func (c Conv) giveObject(object unsafe.Pointer, out *value) {
+func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 	if object == nil {
 		c.fail(capsule.ErrShutdown)
 	}
-	owner := &allocate[core.Owner](c.frame, 1)[0]
+	owner := &wire.Allocate[core.Owner](c.frame, 1)[0]
 	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
-	c.frame.own(owner)
-	*out = value{kind: kindPython, source: uintptr(object)}
+	c.frame.Own(owner)
+	*out = wire.Value{Kind: wire.KindPython, Source: uintptr(object)}
 }
 
-func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
+func (c Conv) giveHandle(x any, byValue bool, class int, out *wire.Value) handle {
 	h := newHandle(x, byValue)
 	giveReference(c, h, x, class, out)
 	if c.policy.origin != nil {
@@ -36,21 +37,21 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *value) handle {
 	return h
 }
 
-func giveReference(c Conv, h handle, x any, class int, out *value) {
-	given := &allocate[reference](c.frame, 1)[0]
-	given.owner.Issue(core.OwnerGoObject, uintptr(h))
-	c.frame.own(&given.owner)
-	if given.class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
-		given.fields = reflect.ValueOf(x).Pointer()
+func giveReference(c Conv, h handle, x any, class int, out *wire.Value) {
+	given := &wire.Allocate[wire.Reference](c.frame, 1)[0]
+	given.Owner.Issue(core.OwnerGoObject, uintptr(h))
+	c.frame.Own(&given.Owner)
+	if given.Class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
+		given.Fields = reflect.ValueOf(x).Pointer()
 	}
-	*out = value{kind: kindObject, word: uint64(uintptr(unsafe.Pointer(given)))}
+	*out = wire.Value{Kind: wire.KindObject, Word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
 // givePart gives the reference that partAt returned.
-func givePart(c Conv, p *part, class int, out *value) {
+func givePart(c Conv, p *part, class int, out *wire.Value) {
 	given := givePartHandle(c, p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
 	if p.live != nil {
-		given.itemMode = viewInfoOf(p).mode
+		given.ItemMode = viewInfoOf(p).mode
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
 		p.settings.Store(settings)
@@ -65,20 +66,20 @@ func givePart(c Conv, p *part, class int, out *value) {
 	}
 }
 
-func givePartHandle(c Conv, h handle, pointer any, class int, locksAround bool, out *value) *reference {
+func givePartHandle(c Conv, h handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
 	giveReference(c, h, pointer, class, out)
-	given := out.reference()
-	given.isPart = 1
+	given := out.Reference()
+	given.IsPart = 1
 	if locksAround {
-		given.locksAround, given.fields = 1, 0
-	} else if given.fields != 0 {
-		given.fields = h.addressWord()
+		given.LocksAround, given.Fields = 1, 0
+	} else if given.Fields != 0 {
+		given.Fields = h.addressWord()
 	}
 	return given
 }
 
 // givePending gives a struct that is an element or an entry.
-func givePending(c Conv, at location, class int, byValue bool, out *value) {
+func givePending(c Conv, at location, class int, byValue bool, out *wire.Value) {
 	h, pointer := newPendingHandle(at, byValue)
 	givePartHandle(c, h, pointer, class, at.link == asEntry || at.parent.hasMirrors(), out)
 }
@@ -106,7 +107,7 @@ const zeroBytes = 1024
 // ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(structs[class].pointer.Elem().Size()), 1)
-	items := c.frame.sequence(c.next, kindList, min(max(zeroBytes/size, 1), zerosRoom))
+	items := c.frame.SetSequence(c.next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
 	for i := range items {
 		h := handle(construct())
 		giveReference(c.forResult(), h, h.claim(structs[class].byValue), class, &items[i])

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // copies has the arguments that were copied, and that the function may write. A copy hides from Go that two
@@ -47,16 +48,16 @@ func once[T any](c Conv, key copyKey, take func() T) T {
 }
 
 // oncePerList is once for a sequence or a mapping, whose Go type form stands for.
-func oncePerList[T any](c Conv, v *value, form any, take func() T) T {
-	if !c.param.Written || v.kind != kindList && v.kind != kindDict {
+func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
+	if !c.param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
 		return take()
 	}
-	return once(c, copyKey{v.source, form}, take)
+	return once(c, copyKey{v.Source, form}, take)
 }
 
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
 func (c Conv) pack(a array, why string, writes, columnMajor bool) elements {
-	a.value.flags |= flagUnchanged
+	a.value.Flags |= wire.FlagUnchanged
 	original := a.elements()
 	if columnMajor {
 		original = original.reversed()
@@ -157,7 +158,7 @@ func (c Conv) storeBack(a array, to elements, now, before []byte) {
 		c.fail(core.Errorf(core.ValueError,
 			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
 	default:
-		a.value.flags &^= flagUnchanged
+		a.value.Flags &^= wire.FlagUnchanged
 		if to.storeChanges(now, before) && saved.overlap {
 			c.undoWrites(saved)
 			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+

@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects around it,
@@ -19,10 +20,10 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func usePart(c Conv, t *objlock.Request, v *value, p *part) {
+func usePart(c Conv, t *objlock.Request, v *wire.Value, p *part) {
 	own := c.param.Access
 	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
-		v.flags |= flagAttended
+		v.Flags |= wire.FlagAttended
 		attendApart(c, p)
 		t.Add(&p.Object, &c.param.Access)
 		return
@@ -94,7 +95,7 @@ func attendApart(c Conv, p *part) {
 }
 
 func whileLocked(c Conv, p *part, how *facts.Access, work func()) {
-	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.thread, Chain: goroutine.Current().Role().Chain}
+	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.Thread, Chain: goroutine.Current().Role().Chain}
 	p.addSurroundings(t, how)
 	defer t.Release()
 	c.acquire(t)

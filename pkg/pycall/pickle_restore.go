@@ -8,13 +8,14 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 type restorer struct {
 	Conv
 	*graph
 	first int // the number of the first of the state's nodes
-	saved []value
+	saved []wire.Value
 	queue []func() // fill the nodes that have been made. A linked list may be longer than a stack
 }
 
@@ -29,33 +30,33 @@ type root struct {
 func restore(c Conv) {
 	g := graphs.Arg(c.Call, 2)
 	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
-	t, state := reflect.TypeOf(o.Value).Elem(), c.arg(1).items()
+	t, state := reflect.TypeOf(o.Value).Elem(), c.arg(1).Items()
 	r := restorer{Conv: c.forArg(1), graph: g}
 	r.expect(len(state) == 4, t)
-	r.first, r.saved = int(state[1].word), state[2].items()
+	r.first, r.saved = int(state[1].Word), state[2].Items()
 
 	variable := r.resolve(&state[0], t).Index(0)
 	var moved []root
-	for _, move := range state[3].items() {
-		r.expect(len(move.items()) == 2, t)
-		moved = append(moved, r.move(int(move.items()[0].word), &move.items()[1])...)
+	for _, move := range state[3].Items() {
+		r.expect(len(move.Items()) == 2, t)
+		moved = append(moved, r.move(int(move.Items()[0].Word), &move.Items()[1])...)
 	}
 	r.fill()
 
-	number := int(state[0].items()[0].word)
+	number := int(state[0].Items()[0].Word)
 	g.roots[number] = append(g.roots[number], root{variable, g.given})
 	g.given++
-	results := c.frame.sequence(&c.frame.result, kindTuple, 2)
-	r.giveRoot(variable, len(state[0].items()) > 3 || g.restored[number].Len() > 1, &results[0])
-	pairs := c.frame.sequence(&results[1], kindList, len(moved))
+	results := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
+	r.giveRoot(variable, len(state[0].Items()) > 3 || g.restored[number].Len() > 1, &results[0])
+	pairs := c.frame.SetSequence(&results[1], wire.KindList, len(moved))
 	for i, m := range moved {
-		pair := c.frame.sequence(&pairs[i], kindTuple, 2)
-		pair[0] = intValue(m.serial)
+		pair := c.frame.SetSequence(&pairs[i], wire.KindTuple, 2)
+		pair[0] = wire.IntValue(m.serial)
 		r.giveRoot(m.variable, true, &pair[1])
 	}
 }
 
-func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *value) {
+func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
 	k := classOf[variable.Addr().Type()]
 	if isInsideAnother {
 		r.holdStruct(location{variable: variable, link: asField}, k.number, k.byValue, out)
@@ -65,7 +66,7 @@ func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *v
 }
 
 // move returns the roots in an earlier node, as they are in the place that it has moved to.
-func (r *restorer) move(number int, to *value) []root {
+func (r *restorer) move(number int, to *wire.Value) []root {
 	old := r.restored[number]
 	r.expect(old.Kind() == reflect.Slice, reflect.TypeFor[any]())
 	now := r.resolve(to, old.Type().Elem())
@@ -74,7 +75,7 @@ func (r *restorer) move(number int, to *value) []root {
 	for i, m := range moved {
 		moved[i].variable = reflect.NewAt(m.variable.Type(), unsafe.Add(now.UnsafePointer(), reflection.AddressOf(m.variable)-old.Pointer())).Elem()
 	}
-	into := int(to.items()[0].word)
+	into := int(to.Items()[0].Word)
 	r.roots[into] = append(r.roots[into], moved...)
 	delete(r.roots, number)
 	return moved
@@ -112,7 +113,7 @@ func restoreValue(c Conv) {
 
 // restoreInto sets a new struct from the second argument, which is a state of version 1.
 func (c Conv) restoreInto(pointer reflect.Value) {
-	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.arg(1).items()}
+	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.arg(1).Items()}
 	r.restored[0] = reflect.SliceAt(pointer.Type().Elem(), pointer.UnsafePointer(), 1)
 	r.restore(pointer.Elem(), r.node(0, pointer.Type()))
 	r.fill()
@@ -131,23 +132,23 @@ func (r *restorer) expect(fits bool, t reflect.Type) {
 }
 
 // node returns the state of a new one, which is wanted for some type.
-func (r *restorer) node(number int, t reflect.Type) *value {
+func (r *restorer) node(number int, t reflect.Type) *wire.Value {
 	r.expect(r.first <= number && number < r.first+len(r.saved), t)
 	return &r.saved[number-r.first]
 }
 
-func isReference(v *value) bool {
-	return v.kind == kindTuple && (v.count == 3 || v.count == 5) && v.items()[0].kind == kindInt
+func isReference(v *wire.Value) bool {
+	return v.Kind == wire.KindTuple && (v.Count == 3 || v.Count == 5) && v.Items()[0].Kind == wire.KindInt
 }
 
 // resolve returns a slice of the variables of type t that a reference leads to. They may have yet to be filled.
-func (r *restorer) resolve(reference *value, t reflect.Type) reflect.Value {
+func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value {
 	r.expect(isReference(reference), t)
-	parts, whole := reference.items(), t
-	number, index, count := int(parts[0].word), int(parts[1].word), int(parts[2].word)
-	var steps []value
+	parts, whole := reference.Items(), t
+	number, index, count := int(parts[0].Word), int(parts[1].Word), int(parts[2].Word)
+	var steps []wire.Value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(text.FromPython(r.Conv, &parts[3])), parts[4].items()
+		whole, steps = typeNamed(text.FromPython(r.Conv, &parts[3])), parts[4].Items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -167,35 +168,35 @@ func (r *restorer) resolve(reference *value, t reflect.Type) reflect.Value {
 }
 
 // step returns a field or an element of a variable, as a slice that has it and its index there.
-func (r *restorer) step(v reflect.Value, step *value) (row reflect.Value, index int) {
-	if step.kind == kindInt {
+func (r *restorer) step(v reflect.Value, step *wire.Value) (row reflect.Value, index int) {
+	if step.Kind == wire.KindInt {
 		r.expect(v.Kind() == reflect.Array, v.Type())
-		return v.Slice(0, v.Len()), int(step.word)
+		return v.Slice(0, v.Len()), int(step.Word)
 	}
 	field := r.fieldNamed(v, step)
 	return reflect.SliceAt(field.Type(), field.Addr().UnsafePointer(), 1), 0
 }
 
-func (r *restorer) fieldNamed(v reflect.Value, name *value) reflect.Value {
+func (r *restorer) fieldNamed(v reflect.Value, name *wire.Value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
 	f, has := v.Type().FieldByName(text.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return reflection.FieldOf(v, f.Index[0])
 }
 
-func (r *restorer) restore(v reflect.Value, from *value) {
-	t, items := v.Type(), from.items()
+func (r *restorer) restore(v reflect.Value, from *wire.Value) {
+	t, items := v.Type(), from.Items()
 	dt, isNumber := reflection.DTypeOf(t)
 	switch {
-	case from.kind == kindNone:
+	case from.Kind == wire.KindNone:
 	case isNumber:
 		r.takeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
 		v.SetString(text.FromPython(r.Conv, from))
-	case from.kind == kindBytes:
+	case from.Kind == wire.KindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
-		r.Check(m.UnmarshalBinary(bytes.Clone(from.bytes())))
+		r.Check(m.UnmarshalBinary(bytes.Clone(from.Bytes())))
 	case t == timeType:
 		r.expect(len(items) == 5, t)
 		v.Set(reflect.ValueOf(r.timeOf(items)))
@@ -215,9 +216,9 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	case t.Kind() == reflect.Pointer:
 		r.restorePointer(v, from)
 	case t.Kind() == reflect.Struct:
-		r.expect(from.kind == kindDict, t)
+		r.expect(from.Kind == wire.KindDict, t)
 		for field := range slices.Chunk(items, 2) {
-			if string(field[0].bytes()) != "_" {
+			if string(field[0].Bytes()) != "_" {
 				r.restore(r.fieldNamed(v, &field[0]), &field[1])
 			}
 		}
@@ -231,13 +232,13 @@ func (r *restorer) restore(v reflect.Value, from *value) {
 	}
 }
 
-func (r *restorer) restorePointer(v reflect.Value, from *value) {
+func (r *restorer) restorePointer(v reflect.Value, from *wire.Value) {
 	t := v.Type()
-	if from.kind != kindInt {
+	if from.Kind != wire.KindInt {
 		v.Set(r.resolve(from, t.Elem()).Index(0).Addr().Convert(t))
 		return
 	}
-	number := int(from.word)
+	number := int(from.Word)
 	if !r.restored[number].IsValid() {
 		made, state := reflect.MakeSlice(reflect.SliceOf(t.Elem()), 1, 1), r.node(number, t)
 		r.restored[number] = made
@@ -248,39 +249,39 @@ func (r *restorer) restorePointer(v reflect.Value, from *value) {
 }
 
 // makeSlice returns one with room for some saved items.
-func (r *restorer) makeSlice(t reflect.Type, from *value) reflect.Value {
-	r.expect(from.isSequence(), t)
-	items := from.items()
+func (r *restorer) makeSlice(t reflect.Type, from *wire.Value) reflect.Value {
+	r.expect(from.IsSequence(), t)
+	items := from.Items()
 	n := len(items)
-	if _, numbers := reflection.DTypeOf(t.Elem()); numbers && n == 2 && items[1].kind == kindBytes {
-		n = int(items[1].count) / int(t.Elem().Size())
+	if _, numbers := reflection.DTypeOf(t.Elem()); numbers && n == 2 && items[1].Kind == wire.KindBytes {
+		n = int(items[1].Count) / int(t.Elem().Size())
 	}
 	return reflect.MakeSlice(t, n, n)
 }
 
-func (r *restorer) restoreItems(slice reflect.Value, from *value) {
-	t, items := slice.Type(), from.items()
+func (r *restorer) restoreItems(slice reflect.Value, from *wire.Value) {
+	t, items := slice.Type(), from.Items()
 	if dt, numbers := reflection.DTypeOf(t.Elem()); numbers && len(items) > 0 {
 		memory := reflection.SpanOf(slice).Bytes()
-		r.expect(len(items) == 2 && items[0].kind == kindStr && string(items[0].bytes()) == dt.String(), t)
-		r.expect(items[1].kind == kindBytes && int(items[1].count) == len(memory), t)
-		copy(memory, items[1].bytes())
+		r.expect(len(items) == 2 && items[0].Kind == wire.KindStr && string(items[0].Bytes()) == dt.String(), t)
+		r.expect(items[1].Kind == wire.KindBytes && int(items[1].Count) == len(memory), t)
+		copy(memory, items[1].Bytes())
 		return
 	}
-	r.expect(from.kind == kindList && len(items) == slice.Len(), t)
+	r.expect(from.Kind == wire.KindList && len(items) == slice.Len(), t)
 	for i := range items {
 		r.restore(slice.Index(i), &items[i])
 	}
 }
 
-func (r *restorer) restoreMap(v reflect.Value, from *value) {
+func (r *restorer) restoreMap(v reflect.Value, from *wire.Value) {
 	t := v.Type()
 	if !isReference(from) {
 		v.Set(reflect.MakeMap(t))
 		r.restoreEntries(v, from)
 		return
 	}
-	number := int(from.items()[0].word)
+	number := int(from.Items()[0].Word)
 	if !r.restored[number].IsValid() {
 		made, state := reflect.MakeMap(t), r.node(number, t)
 		r.restored[number] = made
@@ -290,10 +291,10 @@ func (r *restorer) restoreMap(v reflect.Value, from *value) {
 	v.Set(r.restored[number].Convert(t))
 }
 
-func (r *restorer) restoreEntries(m reflect.Value, from *value) {
+func (r *restorer) restoreEntries(m reflect.Value, from *wire.Value) {
 	t := m.Type()
-	r.expect(from.kind == kindList && from.count%2 == 0, t)
-	for entry := range slices.Chunk(from.items(), 2) {
+	r.expect(from.Kind == wire.KindList && from.Count%2 == 0, t)
+	for entry := range slices.Chunk(from.Items(), 2) {
 		key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 		r.restore(key, &entry[0])
 		r.restore(x, &entry[1])

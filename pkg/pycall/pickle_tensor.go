@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A matrixAccess is how to read and set a struct that lies over some numbers.
@@ -40,55 +41,55 @@ func (c Conv) savedTensor(v reflect.Value) *dlpack.Tensor {
 	return c.tensorIn(v)
 }
 
-func (s *saver) saveTensor(t *dlpack.Tensor, out *value) {
-	parts, dt := s.frame.sequence(out, kindTuple, 8), t.DType()
+func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
+	parts, dt := s.frame.SetSequence(out, wire.KindTuple, 8), t.DType()
 	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
-	parts[0], parts[1], parts[2], parts[3] = intValue(int(dt.Code)), intValue(int(dt.Bits)), intValue(int(dt.Lanes)), intValue(int(flags))
+	parts[0], parts[1], parts[2], parts[3] = wire.IntValue(int(dt.Code)), wire.IntValue(int(dt.Bits)), wire.IntValue(int(dt.Lanes)), wire.IntValue(int(flags))
 	s.saveInts(t.Shape(), &parts[4])
 	w, hasSpan := windowOf(t)
 	isInNode := hasSpan && s.nodeAround(w.Span) != nil
 	if isInNode {
 		s.refer(w.Span, &parts[5]).isSliced = true
 	} else {
-		s.frame.bytes(&parts[5], packedBits(t))
+		s.frame.SetBytes(&parts[5], packedBits(t))
 	}
 	if !isInNode || t.IsContiguous() {
-		out.count = 6
+		out.Count = 6
 		return
 	}
 	s.saveInts(w.strides, &parts[6])
-	parts[7] = intValue(w.start)
+	parts[7] = wire.IntValue(w.start)
 }
 
-func (s *saver) saveInts(ints []int, out *value) {
-	items := s.frame.sequence(out, kindTuple, len(ints))
+func (s *saver) saveInts(ints []int, out *wire.Value) {
+	items := s.frame.SetSequence(out, wire.KindTuple, len(ints))
 	for i, n := range ints {
-		items[i] = intValue(n)
+		items[i] = wire.IntValue(n)
 	}
 }
 
-func restoreInts(from *value) []int {
-	ints := make([]int, len(from.items()))
-	for i, n := range from.items() {
-		ints[i] = int(n.word)
+func restoreInts(from *wire.Value) []int {
+	ints := make([]int, len(from.Items()))
+	for i, n := range from.Items() {
+		ints[i] = int(n.Word)
 	}
 	return ints
 }
 
-func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
+func (r *restorer) restoreTensor(v reflect.Value, parts []wire.Value) {
 	r.expect(len(parts) == 6 || len(parts) == 8, v.Type())
-	dt := dlpack.DType{Code: dlpack.TypeCode(parts[0].word), Bits: uint8(parts[1].word), Lanes: uint16(parts[2].word)}
-	layout := dlpack.Layout{DType: dt, Shape: restoreInts(&parts[4]), Flags: dlpack.Flags(parts[3].word)}
+	dt := dlpack.DType{Code: dlpack.TypeCode(parts[0].Word), Bits: uint8(parts[1].Word), Lanes: uint16(parts[2].Word)}
+	layout := dlpack.Layout{DType: dt, Shape: restoreInts(&parts[4]), Flags: dlpack.Flags(parts[3].Word)}
 	var data []byte
-	if parts[5].kind == kindBytes {
-		data = dlpack.Make[byte](int(parts[5].count)).Data()
-		copy(data, parts[5].bytes())
+	if parts[5].Kind == wire.KindBytes {
+		data = dlpack.Make[byte](int(parts[5].Count)).Data()
+		copy(data, parts[5].Bytes())
 	} else {
 		r.expect(reflection.ElementTypes[dt] != nil, v.Type())
 		data = reflection.SpanOf(r.resolve(&parts[5], reflection.ElementTypes[dt])).Bytes()
 	}
 	if len(parts) == 8 {
-		layout.Strides, layout.ByteOffset = restoreInts(&parts[6]), parts[7].word*uint64(dt.Bits/8)
+		layout.Strides, layout.ByteOffset = restoreInts(&parts[6]), parts[7].Word*uint64(dt.Bits/8)
 	}
 	t, err := dlpack.WrapBytes(data, layout)
 	r.expect(err == nil && (layout.Strides != nil || t.NBytes() == len(data)), v.Type())
@@ -100,7 +101,7 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []value) {
 	setView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
 }
 
-func (r *restorer) restoreMatrix(v reflect.Value, parts []value) {
+func (r *restorer) restoreMatrix(v reflect.Value, parts []wire.Value) {
 	var elements dlpack.MutView[float64]
 	r.restoreTensor(reflect.ValueOf(&elements).Elem(), parts)
 	r.expect(matrices[v.Type()].set(v, elements) == nil, v.Type())

@@ -5,13 +5,14 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Pointer converts a pointer to anything but a struct. None is nil.
 func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 	k := &Codec[*T]{
-		FromPython: func(c Conv, v *value) *T {
-			if p, ok := objectAs[*T](c, v); ok || v.kind == kindNone {
+		FromPython: func(c Conv, v *wire.Value) *T {
+			if p, ok := objectAs[*T](c, v); ok || v.Kind == wire.KindNone {
 				return p
 			}
 			var x, before T
@@ -19,7 +20,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.deferWriteBack(func() {
 					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
-						replaceContents(c, v, func(out *value) { elem.ToPython(c, x, out) })
+						replaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
 					}
 				})
 			}
@@ -27,7 +28,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			before = x
 			return &x
 		},
-		ToPython: func(c Conv, p *T, out *value) {
+		ToPython: func(c Conv, p *T, out *wire.Value) {
 			switch class := classOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
@@ -37,7 +38,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			}
 		},
 	}
-	k.hold = func(c Conv, at location, out *value) {
+	k.hold = func(c Conv, at location, out *wire.Value) {
 		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
 			k.GiveFrom(c, at.variable, out)
 		} else {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
@@ -42,7 +43,7 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 		t := it.newRequest(outer)
 		defer t.Release()
 		if err := t.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
-			return func(c Conv, _ *value) { c.fail(err) }
+			return func(c Conv, _ *wire.Value) { c.fail(err) }
 		}
 	}
 	if it.isStopped() {
@@ -102,14 +103,14 @@ func isClosed(ch <-chan struct{}) bool {
 // pollIterator gives what next would, or False if that would wait.
 func pollIterator(c Conv) {
 	if !iterators.Arg(c.Call, 0).poll(c) {
-		c.frame.result = boolValue(false)
+		c.frame.Result = wire.BoolValue(false)
 	}
 }
 
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &Callback{callable: borrow(c.arg(1).source).Retain(), param: &keptParam, origin: endedSupervisor}
+	wake := &Callback{callable: wire.Borrow(c.arg(1).Source).Retain(), param: &keptParam, origin: endedSupervisor}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
 	go func() {
 		defer wake.callable.Close()

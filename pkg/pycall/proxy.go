@@ -14,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
@@ -91,7 +92,7 @@ var (
 )
 
 // objectCallback returns the object that implements the parameter, as a callback.
-func (c Conv) objectCallback(v *value) *Callback {
+func (c Conv) objectCallback(v *wire.Value) *Callback {
 	if c.param.ProxyNotKept && !c.param.Kept {
 		return c.newCallback(v, &passingParam, facts.Modes{})
 	}
@@ -106,8 +107,8 @@ const (
 	methodInPython
 )
 
-func (k *proxyClass) Implement(c Conv, v *value, name string, inGo any) any {
-	if v.kind == kindObject || inGo == nil {
+func (k *proxyClass) Implement(c Conv, v *wire.Value, name string, inGo any) any {
+	if v.Kind == wire.KindObject || inGo == nil {
 		if file := fileAs(c, v, k.t); file != nil {
 			return file
 		}
@@ -130,14 +131,14 @@ func (k *proxyClass) Kept(source uintptr) any {
 }
 
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
-func (c Conv) proxyOf(v *value, name string, k *proxyClass, isGos bool) *Proxy {
-	key := proxyKey{v.source, k.number}
+func (c Conv) proxyOf(v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
+	key := proxyKey{v.Source, k.number}
 	if p := keptProxy(key); p != nil {
 		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
 		return p
 	}
 	if c.param.ProxyNotKept && !c.param.Kept {
-		return once(c, copyKey{v.source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
+		return once(c, copyKey{v.Source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
 	}
 	p := c.newProxy(v, name, k, isGos)
 	if p != nil {
@@ -153,18 +154,18 @@ func (c Conv) proxyOf(v *value, name string, k *proxyClass, isGos bool) *Proxy {
 }
 
 // methodsOf says where an object has each method of an interface, and which others its class is derived from.
-func (c Conv) methodsOf(v *value, k *proxyClass) (found, interfaces []value) {
+func (c Conv) methodsOf(v *wire.Value, k *proxyClass) (found, interfaces []wire.Value) {
 	var names []string
 	for _, m := range k.methods {
 		names = append(names, m.Name)
 	}
-	answer := c.callHook(hookMethods, v, strings.Join(names, " "), facts.Plain).items()
-	return answer[0].items(), answer[1].items()
+	answer := c.callHook(wire.HookMethods, v, strings.Join(names, " "), facts.Plain).Items()
+	return answer[0].Items(), answer[1].Items()
 }
 
-func isInPython(where value) bool { return where.word == methodInPython }
+func isInPython(where wire.Value) bool { return where.Word == methodInPython }
 
-func (c Conv) newProxy(v *value, name string, k *proxyClass, isGos bool) *Proxy {
+func (c Conv) newProxy(v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	found, interfaces := c.methodsOf(v, k)
 	for i, m := range k.methods {
 		switch {
@@ -173,7 +174,7 @@ func (c Conv) newProxy(v *value, name string, k *proxyClass, isGos bool) *Proxy 
 			c.failInterface(v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
 			c.failInterface(v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
-		case found[i].word == methodMissing:
+		case found[i].Word == methodMissing:
 			c.failInterface(v, name, k.t, ", which has no method "+m.Name+"()")
 		}
 	}
@@ -194,9 +195,9 @@ func (c Conv) newProxy(v *value, name string, k *proxyClass, isGos bool) *Proxy 
 }
 
 // alsoImplemented returns those of some interfaces that add to k, and whose further methods the object has in Python.
-func (c Conv) alsoImplemented(v *value, k *proxyClass, interfaces []value) (others []*proxyClass) {
+func (c Conv) alsoImplemented(v *wire.Value, k *proxyClass, interfaces []wire.Value) (others []*proxyClass) {
 	for _, number := range interfaces {
-		other := proxyClasses[int(number.word)]
+		other := proxyClasses[int(number.Word)]
 		if other == nil || k.t.Implements(other.t) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // This file tells Go that a callable has raised: by an error if its func has one, and otherwise by a panic.
@@ -66,7 +67,7 @@ func (cb *Callback) noteLoss(s *supervisor, failure error) {
 		return
 	}
 	if python := pythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
-		reportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
+		wire.ReportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
 	}
 }
 

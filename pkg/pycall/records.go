@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
@@ -23,25 +24,25 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 		contents: &contents{elem: elem, records: &l},
 		isArray:  isArray,
 		rank:     1 + len(l.row.shape),
-		FromPython: func(c Conv, v *value) S {
-			if v.kind == kindStructs {
-				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.word)), v.count)))
+		FromPython: func(c Conv, v *wire.Value) S {
+			if v.Kind == wire.KindStructs {
+				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.Word)), v.Count)))
 			}
-			if v.kind == kindTensor {
+			if v.Kind == wire.KindTensor {
 				first, n := c.takeRows(v, l)
 				return unsafe.Slice((*E)(first), n)
 			}
-			if v.kind == kindPython && names != nil {
-				if structured := c.callHook(hookRecords, v, "", facts.Own).items(); structured != nil {
+			if v.Kind == wire.KindPython && names != nil {
+				if structured := c.callHook(wire.HookRecords, v, "", facts.Own).Items(); structured != nil {
 					return takeStructured[E](c, structured, l)
 				}
 			}
-			if v.kind != kindNone && v.kind != kindPython && !v.isSequence() {
+			if v.Kind != wire.KindNone && v.Kind != wire.KindPython && !v.IsSequence() {
 				c.failType("a list, or a tensor of shape "+l.shape(), v)
 			}
 			return list.FromPython(c, v)
 		},
-		ToPython: func(c Conv, s S, out *value) {
+		ToPython: func(c Conv, s S, out *wire.Value) {
 			if !isArray(c) {
 				list.ToPython(c, s, out)
 				return
@@ -57,7 +58,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 	}
 }
 
-func (c Conv) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
+func (c Conv) takeRows(v *wire.Value, l layout) (first unsafe.Pointer, n int) {
 	if l.row.dtype == (dlpack.DType{}) {
 		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.describe(), v))
 	}
@@ -72,19 +73,19 @@ func (c Conv) takeRows(v *value, l layout) (first unsafe.Pointer, n int) {
 var separators = strings.NewReplacer("_", "", ".", "")
 
 // offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
-func (c Conv) offsetsIn(theirs []value, l layout) (offsets []int) {
+func (c Conv) offsetsIn(theirs []wire.Value, l layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
 	if c.param.Written {
 		remedy = "the function may write it in place, so create it with that dtype"
 	}
 	for _, f := range l.fields {
-		var found []value
+		var found []wire.Value
 		for _, same := range []func(string) string{strings.Clone, loose} {
-			for i := 0; i < len(theirs) && (found == nil || string(found[0].bytes()) != f.name); i++ {
-				if its := theirs[i].items(); same(string(its[0].bytes())) == same(f.name) {
+			for i := 0; i < len(theirs) && (found == nil || string(found[0].Bytes()) != f.name); i++ {
+				if its := theirs[i].Items(); same(string(its[0].Bytes())) == same(f.name) {
 					if found != nil {
-						c.fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].bytes(), its[0].bytes(), f.name))
+						c.fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.name))
 					}
 					found = its
 				}
@@ -92,26 +93,26 @@ func (c Conv) offsetsIn(theirs []value, l layout) (offsets []int) {
 		}
 		if found == nil {
 			c.fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.name, l.describe()))
-		} else if got := string(found[1].bytes()); got != f.typeName() {
+		} else if got := string(found[1].Bytes()); got != f.typeName() {
 			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.typeName(), f.name, got, remedy))
 		}
-		offsets = append(offsets, int(found[2].word))
+		offsets = append(offsets, int(found[2].Word))
 	}
 	return offsets
 }
 
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
-func takeStructured[E any](c Conv, parts []value, l layout) []E {
+func takeStructured[E any](c Conv, parts []wire.Value, l layout) []E {
 	e := elementType{dlpack.DTypeOf[byte](), l.align}
-	a, offsets := c.hostArray(&parts[0], e), c.offsetsIn(parts[1].items(), l)
+	a, offsets := c.hostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
 	b, why := a.elements(), c.whyCopy(a, e)
 	n, size := b.dims[0], b.dims[1]
 	if n == 0 {
 		return []E{}
-	} else if parts[2].word != 0 {
+	} else if parts[2].Word != 0 {
 		c.copied("its columns are separate")
 	}
-	agrees := size == l.size && len(parts[1].items()) == len(offsets) && a.extent.Contiguous
+	agrees := size == l.size && len(parts[1].Items()) == len(offsets) && a.extent.Contiguous
 	for i, f := range l.fields {
 		column := elements{unsafe.Add(b.first, offsets[i]), []int{n, f.bytes(), b.dims[2], 1}, f.dtype}
 		agrees = agrees && offsets[i] == f.offset && !(f.dtype.Code == dlpack.Bool && column.hasOddBools())

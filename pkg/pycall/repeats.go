@@ -6,10 +6,11 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A container that stands in several places is converted for each. Containers of such containers multiply, so that a few
-// bytes can stand for more than there is memory. pycall.h has the limit, which collect.c applies to arguments.
+// bytes can stand for more than there is memory. wire.h has the limit, which collect.c applies to arguments.
 
 // A descent is the conversion of one value in an any.
 type descent struct {
@@ -23,10 +24,10 @@ const checkedFrom = 1 << 16
 // enter notes one more container, and ends the call if the whole value repeats too much.
 func (d *descent) enter(c Conv, length int) {
 	wasChecked := d.size >= checkedFrom
-	d.size += containerCost + length
-	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > maxRepeated {
+	d.size += wire.ContainerCost + length
+	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > wire.MaxRepeated {
 		c.fail(fmt.Errorf("%w: a result has the same slices or maps in so many places that they come to over %d more values",
-			dlpack.ErrShape, maxRepeated))
+			dlpack.ErrShape, wire.MaxRepeated))
 	}
 }
 
@@ -51,7 +52,7 @@ func (m *measure) sizeOf(x reflect.Value, depth int) int {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
-	if !reflection.IsSliceOrMap(x.Kind()) || x.Len() == 0 || depth > maxNesting || m.repeated > maxRepeated {
+	if !reflection.IsSliceOrMap(x.Kind()) || x.Len() == 0 || depth > maxNesting || m.repeated > wire.MaxRepeated {
 		return 0
 	}
 	if _, ofNumbers := reflection.DTypeOf(x.Type().Elem()); ofNumbers && x.Kind() == reflect.Slice {
@@ -64,7 +65,7 @@ func (m *measure) sizeOf(x reflect.Value, depth int) int {
 		return size
 	}
 	m.sizes[id] = 0 // if it contains itself, that is refused for its depth
-	size = containerCost + x.Len()
+	size = wire.ContainerCost + x.Len()
 	if elem := x.Type().Elem().Kind(); elem == reflect.Interface || reflection.IsSliceOrMap(elem) {
 		for _, item := range x.Seq2() {
 			size += m.sizeOf(item, depth+1)

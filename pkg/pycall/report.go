@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // failureOf reads what Python needs of an error that the user's code has returned.
@@ -25,27 +26,27 @@ func failureOf(c Conv, err error) *goFailure {
 // report makes a failure the frame's result.
 func report(call *Call, failure error) {
 	c := call.forResult()
-	c.frame.failed = 1
+	c.frame.Failed = 1
 	if c.forXLA() {
 		// XLA takes a string of C's.
-		c.frame.text(&c.frame.result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
+		c.frame.SetText(&c.frame.Result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
 		return
 	}
 	if exception := exceptionOf(failure); exception != nil {
-		c.giveObject(exception, &c.frame.result)
+		c.giveObject(exception, &c.frame.Result)
 		return
 	}
 	// dlg_finish takes the description, and a tuple of the results beside the error.
-	results := c.frame.result
-	out := c.frame.sequence(&c.frame.result, kindTuple, 2)
+	results := c.frame.Result
+	out := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
 	describeFailure(c, failure, &out[0])
 	switch user, _ := failure.(*goFailure); {
 	case user == nil || !user.hasResults:
-		c.frame.sequence(&out[1], kindTuple, 0)
-	case results.kind == kindTuple && results.class == 0:
+		c.frame.SetSequence(&out[1], wire.KindTuple, 0)
+	case results.Kind == wire.KindTuple && results.Class == 0:
 		out[1] = results
 	default:
-		c.frame.sequence(&out[1], kindTuple, 1)[0] = results
+		c.frame.SetSequence(&out[1], wire.KindTuple, 1)[0] = results
 	}
 }
 
@@ -60,51 +61,51 @@ func textOf(c Conv, failure error) string {
 	return c.fn.Label + ": panic: " + user.message + "\n\n" + user.stack
 }
 
-func describeFailure(c Conv, failure error, result *value) {
+func describeFailure(c Conv, failure error, result *wire.Value) {
 	f := c.frame
 	// The order is that of the runtime package's build().
-	out := f.sequence(result, kindTuple, 7)
+	out := f.SetSequence(result, wire.KindTuple, 7)
 	user, ok := failure.(*goFailure)
 	if !ok {
-		f.text(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
-		f.text(&out[1], failure.Error())
+		f.SetText(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
+		f.SetText(&out[1], failure.Error())
 		switch special := failure.(type) {
 		case exitFailure:
-			f.text(&out[0], "SystemExit")
-			out[1] = intValue(int(special))
+			f.SetText(&out[0], "SystemExit")
+			out[1] = wire.IntValue(int(special))
 		case *brokenFailure:
-			f.text(&out[0], "BrokenError")
+			f.SetText(&out[0], "BrokenError")
 			describeCause(c, special.incident, &out[6])
 		}
 		return
 	}
-	f.text(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))
+	f.SetText(&out[0], strings.Join(append(user.system.classes, string(user.class)), " "))
 	if user.stack == "" {
-		f.text(&out[1], user.message)
+		f.SetText(&out[1], user.message)
 	} else {
-		f.text(&out[1], cmp.Or(user.label, c.fn.Label)+": panic: "+user.message)
-		f.text(&out[3], user.stack)
+		f.SetText(&out[1], cmp.Or(user.label, c.fn.Label)+": panic: "+user.message)
+		f.SetText(&out[3], user.stack)
 	}
 	if user.kept != nil {
 		c.giveHandle(user.kept, false, facts.OpaqueClass, &out[4])
 	}
-	names := f.sequence(&out[2], kindTuple, len(user.matches))
+	names := f.SetSequence(&out[2], wire.KindTuple, len(user.matches))
 	for i, name := range user.matches {
-		f.text(&names[i], name)
+		f.SetText(&names[i], name)
 	}
 	if user.system.isOSError {
-		details := f.sequence(&out[5], kindTuple, 1+len(user.system.paths))
-		details[0] = intValue(int(user.system.number))
+		details := f.SetSequence(&out[5], wire.KindTuple, 1+len(user.system.paths))
+		details[0] = wire.IntValue(int(user.system.number))
 		for i, path := range user.system.paths {
-			f.text(&details[1+i], path)
+			f.SetText(&details[1+i], path)
 		}
 	}
 }
 
 // describeCause gives the number of an incident, and its exception or a description of that.
-func describeCause(c Conv, w *incident, out *value) {
-	parts := c.frame.sequence(out, kindTuple, 2)
-	parts[0] = intValue(w.number)
+func describeCause(c Conv, w *incident, out *wire.Value) {
+	parts := c.frame.SetSequence(out, wire.KindTuple, 2)
+	parts[0] = wire.IntValue(w.number)
 	if exception := exceptionOf(raisedAgain(w.cause)); exception != nil {
 		c.giveObject(exception, &parts[1])
 	} else {
@@ -118,17 +119,17 @@ func showIncident(c *Call, w *incident) {
 		return
 	}
 	var sources []uintptr
-	c.eachObject(func(v *value, o *object) {
+	c.eachObject(func(v *wire.Value, o *object) {
 		_, isIterator := o.Value.(stopper)
 		if d := damageOf(&o.Object); isIterator || d != nil && d.incident == w {
-			sources = append(sources, v.source)
+			sources = append(sources, v.Source)
 		}
 	})
-	shown := &allocate[value](c.frame, 1)[0]
-	items := c.frame.sequence(shown, kindTuple, 1+len(sources))
-	items[0] = intValue(w.number)
+	shown := &wire.Allocate[wire.Value](c.frame, 1)[0]
+	items := c.frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
+	items[0] = wire.IntValue(w.number)
 	for i, source := range sources {
-		c.forResult().giveObject(borrow(source).Detach(), &items[1+i])
+		c.forResult().giveObject(wire.Borrow(source).Detach(), &items[1+i])
 	}
-	c.frame.damaged = uintptr(unsafe.Pointer(shown))
+	c.frame.Damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // reporter is how package goroutine speaks to Python.
@@ -29,13 +30,13 @@ var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
 
 func (reporter) Unclaimed(failure error) { reportUnclaimed(failure) }
 
-// reportUnclaimed gives a failure that no call can raise to threading.excepthook.
+// ReportUnclaimed gives a failure that no call can raise to threading.excepthook.
 func reportUnclaimed(failure error) {
-	python := newPythonCall()
-	defer python.free()
-	c := &Call{frame: python.newFrame(), fn: &anyGoroutine}
+	python := wire.NewPythonCall()
+	defer python.Free()
+	c := &Call{frame: python.NewFrame(), fn: &anyGoroutine}
 	report(c, raisedAgain(failure))
-	python.reportUnclaimed()
-	python.end()
+	python.ReportUnclaimed()
+	python.End()
 	core.CollectSoon(true)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 var int64s = Number[int64]()
@@ -12,20 +13,20 @@ var int64s = Number[int64]()
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {
 	dt := dlpack.DTypeOf[T]()
-	asWord, isWord := wordKinds[dt]
+	asWord, isWord := wire.WordKinds[dt]
 	return &Codec[T]{
-		FromPython: func(c Conv, v *value) (x T) {
-			if isWord && v.kind == asWord {
-				return *(*T)(unsafe.Pointer(&v.word))
+		FromPython: func(c Conv, v *wire.Value) (x T) {
+			if isWord && v.Kind == asWord {
+				return *(*T)(unsafe.Pointer(&v.Word))
 			}
 			c.takeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
-		ToPython: func(_ Conv, x T, out *value) {
+		ToPython: func(_ Conv, x T, out *wire.Value) {
 			if isWord {
-				*out = value{kind: asWord, word: *(*uint64)(unsafe.Pointer(&x))}
+				*out = wire.Value{Kind: asWord, Word: *(*uint64)(unsafe.Pointer(&x))}
 			} else {
-				*out = numberValue(dt, unsafe.Pointer(&x))
+				*out = wire.NumberValue(dt, unsafe.Pointer(&x))
 			}
 		},
 	}
@@ -35,16 +36,16 @@ func Number[T dlpack.Element]() *Codec[T] {
 func Uintptr[T ~uintptr]() *Codec[T] {
 	number := Number[uint]()
 	return &Codec[T]{
-		FromPython: func(c Conv, v *value) T { return T(number.FromPython(c, v)) },
-		ToPython:   func(c Conv, x T, out *value) { number.ToPython(c, uint(x), out) },
+		FromPython: func(c Conv, v *wire.Value) T { return T(number.FromPython(c, v)) },
+		ToPython:   func(c Conv, x T, out *wire.Value) { number.ToPython(c, uint(x), out) },
 	}
 }
 
 // String converts a string. Bytes that are not UTF-8 travel as lone surrogates, as in file names.
 func String[T ~string]() *Codec[T] {
 	return &Codec[T]{
-		FromPython: func(c Conv, v *value) T { return T(c.takeString(v)) },
-		ToPython:   func(c Conv, x T, out *value) { c.frame.text(out, string(x)) },
+		FromPython: func(c Conv, v *wire.Value) T { return T(c.takeString(v)) },
+		ToPython:   func(c Conv, x T, out *wire.Value) { c.frame.SetText(out, string(x)) },
 	}
 }
 
@@ -53,12 +54,12 @@ var text = String[string]()
 // PythonObject passes an object as it is.
 func PythonObject() *Codec[*capsule.Object] {
 	return &Codec[*capsule.Object]{
-		FromPython: func(c Conv, v *value) *capsule.Object {
-			object := borrow(v.source)
+		FromPython: func(c Conv, v *wire.Value) *capsule.Object {
+			object := wire.Borrow(v.Source)
 			Closing(c.Call, object)
 			return object
 		},
-		ToPython: func(c Conv, object *capsule.Object, out *value) {
+		ToPython: func(c Conv, object *capsule.Object, out *wire.Value) {
 			if object != nil {
 				c.giveObject(object.Retain().Detach(), out)
 				if !c.goKeepsOwnership() {

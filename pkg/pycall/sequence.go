@@ -7,18 +7,19 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
 func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return &Codec[S]{
-		FromPython: func(c Conv, v *value) S {
-			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(T) bool) bool {
+		FromPython: func(c Conv, v *wire.Value) S {
+			return takeSequence[S](c, v, mode, func(c Conv, item *wire.Value) func(func(T) bool) bool {
 				x := elem.FromPython(c, item)
 				return func(yield func(T) bool) bool { return yield(x) }
 			}, nil)
 		},
-		ToPython: func(c Conv, seq S, out *value) {
+		ToPython: func(c Conv, seq S, out *wire.Value) {
 			if seq != nil {
 				giveSequence(c, seq, isScalar[T](), out, elem.ToPython, func(yield func(T) bool) {
 					seq(func(x T) bool { return yield(x) || discard(x) })
@@ -31,8 +32,8 @@ func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S
 // SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
 func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
 	return seq2[S](mode, isScalar[T](),
-		func(c Conv, item *value) (T, error) { return elem.FromPython(c, item), nil },
-		func(c Conv, x T, err error, out *value) {
+		func(c Conv, item *wire.Value) (T, error) { return elem.FromPython(c, item), nil },
+		func(c Conv, x T, err error, out *wire.Value) {
 			c.Check(err)
 			elem.ToPython(c, x, out)
 		},
@@ -42,14 +43,14 @@ func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Code
 // SeqOfPairs converts any other iter.Seq2, as tuples.
 func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
 	return seq2[S](mode, isScalar[K]() && isScalar[V](),
-		func(c Conv, item *value) (K, V) {
-			if !item.isSequence() || item.count != 2 {
+		func(c Conv, item *wire.Value) (K, V) {
+			if !item.IsSequence() || item.Count != 2 {
 				c.failType("a pair", item)
 			}
-			return key.FromPython(c, &item.items()[0]), elem.FromPython(c, &item.items()[1])
+			return key.FromPython(c, &item.Items()[0]), elem.FromPython(c, &item.Items()[1])
 		},
-		func(c Conv, k K, x V, out *value) {
-			pair := c.frame.sequence(out, kindTuple, 2)
+		func(c Conv, k K, x V, out *wire.Value) {
+			pair := c.frame.SetSequence(out, wire.KindTuple, 2)
 			key.ToPython(c, k, &pair[0])
 			elem.ToPython(c, x, &pair[1])
 		}, nil)
@@ -57,17 +58,17 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
-	take func(Conv, *value) (K, V), give func(Conv, K, V, *value), onError func(func(K, V) bool, error),
+	take func(Conv, *wire.Value) (K, V), give func(Conv, K, V, *wire.Value), onError func(func(K, V) bool, error),
 ) *Codec[S] {
-	givePair := func(c Conv, p pair[K, V], out *value) { give(c, p.key, p.value, out) }
+	givePair := func(c Conv, p pair[K, V], out *wire.Value) { give(c, p.key, p.value, out) }
 	return &Codec[S]{
-		FromPython: func(c Conv, v *value) S {
-			return takeSequence[S](c, v, mode, func(c Conv, item *value) func(func(K, V) bool) bool {
+		FromPython: func(c Conv, v *wire.Value) S {
+			return takeSequence[S](c, v, mode, func(c Conv, item *wire.Value) func(func(K, V) bool) bool {
 				k, x := take(c, item)
 				return func(yield func(K, V) bool) bool { return yield(k, x) }
 			}, onError)
 		},
-		ToPython: func(c Conv, seq S, out *value) {
+		ToPython: func(c Conv, seq S, out *wire.Value) {
 			if seq != nil {
 				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pair[K, V]) bool) {
 					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
@@ -88,7 +89,7 @@ func discard(values ...any) bool {
 }
 
 // giveSequence gives an iterator over Go's func, which items adapts.
-func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *value, give func(Conv, T, *value), items iter.Seq[T]) {
+func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *wire.Value, give func(Conv, T, *wire.Value), items iter.Seq[T]) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	src.inheritLocks(c)
 	src.stepped = c.keepStepped()
@@ -117,16 +118,16 @@ func restart(c Conv) {
 // takeSequence returns an argument as a sequence, or nil. read converts an item, and returns what yields it. With
 // onError, an exception goes there and ends the sequence.
 func takeSequence[S ~func(Y), Y any](
-	c Conv, v *value, mode facts.Mode, read func(Conv, *value) func(Y) bool, onError func(Y, error),
+	c Conv, v *wire.Value, mode facts.Mode, read func(Conv, *wire.Value) func(Y) bool, onError func(Y, error),
 ) S {
-	if v.kind == kindNone && c.param.Nilable {
+	if v.Kind == wire.KindNone && c.param.Nilable {
 		return nil
 	}
 	if it, ok := objectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
-	asked := c.callHook(hookSteps, v, "", facts.Python)
-	if asked.kind != kindCallable {
+	asked := c.callHook(wire.HookSteps, v, "", facts.Python)
+	if asked.Kind != wire.KindCallable {
 		c.failType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
@@ -135,7 +136,7 @@ func takeSequence[S ~func(Y), Y any](
 		run := runs.Add(1)
 		var next func(Y) bool
 		give := func(c Conv) { int64s.Pass(c, run) }
-		take := takeItem(func(c Conv, item *value) { next = read(c, item) })
+		take := takeItem(func(c Conv, item *wire.Value) { next = read(c, item) })
 		for {
 			next = nil
 			if onError == nil {
@@ -154,10 +155,10 @@ func takeSequence[S ~func(Y), Y any](
 }
 
 // takeItem returns a reader of a callable's result that is a tuple of one item, or None at the end.
-func takeItem(read func(c Conv, item *value)) func(Conv) {
+func takeItem(read func(c Conv, item *wire.Value)) func(Conv) {
 	return func(c Conv) {
-		if c.arg(0).kind != kindNone {
-			read(c, &c.arg(0).items()[0])
+		if c.arg(0).Kind != wire.KindNone {
+			read(c, &c.arg(0).Items()[0])
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Set converts a map that is only its keys.
@@ -13,15 +14,15 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	key = forKeys(key)
 	return &Codec[M]{
 		contents: &contents{key: key},
-		ToPython: func(c Conv, m M, out *value) { giveSet(c, m, key, out) },
-		FromPython: func(c Conv, v *value) M {
+		ToPython: func(c Conv, m M, out *wire.Value) { giveSet(c, m, key, out) },
+		FromPython: func(c Conv, v *wire.Value) M {
 			keys := v
-			if v.kind == kindNone {
+			if v.Kind == wire.KindNone {
 				return nil
-			} else if v.kind == kindPython || v.kind == kindTensor {
-				keys = c.callHook(hookItems, v, "set", facts.Plain)
+			} else if v.Kind == wire.KindPython || v.Kind == wire.KindTensor {
+				keys = c.callHook(wire.HookItems, v, "set", facts.Plain)
 			}
-			if !keys.isSequence() {
+			if !keys.IsSequence() {
 				c.failType("a set", v)
 			}
 			return takeSet(c, v, keys, key, false)
@@ -29,19 +30,19 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	}
 }
 
-func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *value) {
-	items := c.frame.sequence(out, kindList, len(m))
+func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *wire.Value) {
+	items := c.frame.SetSequence(out, wire.KindList, len(m))
 	for i, k := range slices.Collect(maps.Keys(m)) {
 		key.giveKey(c, k, &items[i])
 	}
-	out.class = facts.SetClass
+	out.Class = facts.SetClass
 }
 
 // takeSet converts the keys of the collection v. If those are distinct to Python, they must be to Go.
-func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bool) map[K]struct{} {
-	m := make(map[K]struct{}, keys.count)
-	for i := range keys.items() {
-		k := key.FromPython(c, &keys.items()[i])
+func takeSet[K comparable](c Conv, v, keys *wire.Value, key *Codec[K], areDistinct bool) map[K]struct{} {
+	m := make(map[K]struct{}, keys.Count)
+	for i := range keys.Items() {
+		k := key.FromPython(c, &keys.Items()[i])
 		m[k] = struct{}{}
 		if areDistinct && len(m) <= i {
 			c.failSameKey(k)
@@ -51,7 +52,7 @@ func takeSet[K comparable](c Conv, v, keys *value, key *Codec[K], areDistinct bo
 		before := maps.Clone(m)
 		c.deferWriteBack(func() {
 			if !hasSameKeys(m, before) {
-				replaceContents(c, v, func(out *value) { giveSet(c, m, key, out) })
+				replaceContents(c, v, func(out *wire.Value) { giveSet(c, m, key, out) })
 			}
 		})
 	}
@@ -77,28 +78,28 @@ func isFindable[K comparable](key K) bool {
 func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.forKeys, k) }
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
-func (k *Codec[T]) giveKey(c Conv, x T, out *value) {
+func (k *Codec[T]) giveKey(c Conv, x T, out *wire.Value) {
 	k.ToPython(c, x, out)
 	c.makeHashable(out)
 }
 
-func (c Conv) makeHashable(key *value) {
-	if key.kind == kindObject && key.reference().itemMode != 0 {
-		p := handle(key.reference().owner.Ref).object().part
-		items := c.frame.sequence(key, kindList, p.variable.Len())
+func (c Conv) makeHashable(key *wire.Value) {
+	if key.Kind == wire.KindObject && key.Reference().ItemMode != 0 {
+		p := handle(key.Reference().Owner.Ref).object().part
+		items := c.frame.SetSequence(key, wire.KindList, p.variable.Len())
 		for i := range items {
 			viewInfoOf(p).elem.GiveFrom(c, p.variable.Index(i), &items[i])
 		}
 	}
-	if key.kind == kindTensor {
+	if key.Kind == wire.KindTensor {
 		b := c.checkTensor(key, "").elements()
 		c.fillList(b, b.shape(), 0, false, key)
 	}
-	if key.kind != kindList {
+	if key.Kind != wire.KindList {
 		return
 	}
-	key.kind, key.flags, key.class = kindTuple, 0, 0
-	for i := range key.items() {
-		c.makeHashable(&key.items()[i])
+	key.Kind, key.Flags, key.Class = wire.KindTuple, 0, 0
+	for i := range key.Items() {
+		c.makeHashable(&key.Items()[i])
 	}
 }

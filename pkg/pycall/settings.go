@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A forked child's package variables start over. So each process notes in C's memory, which a child inherits, the variables
@@ -24,12 +25,14 @@ type settingNote struct {
 // A change is the generation of a process, plus one, above the number of a function. It is 0 if there has been none.
 type change struct{ atomic.Uint64 }
 
-func (ch *change) note(fn *Function) { ch.Store(uint64(generation()+1)<<32 | uint64(fn.number)) }
+func (ch *change) note(fn *Function) {
+	ch.Store(uint64(wire.Generation()+1)<<32 | uint64(fn.number))
+}
 
 // lost returns the function that has made the change, if that was in an ancestor of this process.
 func (ch *change) lost() *Function {
 	last := ch.Load()
-	if uint32(last>>32) == generation()+1 {
+	if uint32(last>>32) == wire.Generation()+1 {
 		return nil
 	}
 	return functions[uint32(last)]
@@ -38,7 +41,7 @@ func (ch *change) lost() *Function {
 // settingNotes returns one for each of settingNames.
 var settingNotes = sync.OnceValue(func() []settingNote {
 	size := uintptr(len(settingNames)+1) * unsafe.Sizeof(settingNote{})
-	return unsafe.Slice((*settingNote)(forkNotes(size)), len(settingNames))
+	return unsafe.Slice((*settingNote)(wire.ForkNotes(size)), len(settingNames))
 })
 
 func noteOn(name string) *settingNote { return &settingNotes()[settingNumbers[name]] }
@@ -106,7 +109,7 @@ func checkSettings(c *Call) {
 			refuseLost(c, name, &n.edited)
 		}
 	}
-	c.eachObject(func(v *value, o *object) {
+	c.eachObject(func(v *wire.Value, o *object) {
 		if s.Edits && v == c.arg(0) || s.ReadsPart || c.fn.takesBroken {
 			return
 		}

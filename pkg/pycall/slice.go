@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Slice converts a slice of numbers or bools.
@@ -19,10 +20,10 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	k := &Codec[S]{
 		contents: dynamicContents, isArray: always, isTensor: true,
-		FromPython: func(c Conv, v *value) S {
+		FromPython: func(c Conv, v *wire.Value) S {
 			first, n := c.inPlace(v, e, c.param.Written)
 			if first == nil {
-				if v.kind == kindObject {
+				if v.Kind == wire.KindObject {
 					if s, ok := liveAs[S](c, v); ok {
 						return s
 					}
@@ -32,11 +33,11 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
-		ToPython: func(c Conv, s S, out *value) {
+		ToPython: func(c Conv, s S, out *wire.Value) {
 			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
 		},
 	}
-	k.hold = func(c Conv, at location, out *value) {
+	k.hold = func(c Conv, at location, out *wire.Value) {
 		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
@@ -54,16 +55,16 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 	isArray := func(c Conv) bool { return c.directed().Array || c.directed().Shaped }
 	return &Codec[M]{
 		contents: list.contents, isArray: isArray, rank: 2,
-		FromPython: func(c Conv, v *value) M {
-			if v.kind != kindTensor {
-				if v.kind != kindNone && !v.isSequence() {
+		FromPython: func(c Conv, v *wire.Value) M {
+			if v.Kind != wire.KindTensor {
+				if v.Kind != wire.KindNone && !v.IsSequence() {
 					c.checkTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
 				}
 				return list.FromPython(c, v)
 			}
 			return takeRows[M](c, v, e)
 		},
-		ToPython: func(c Conv, rows M, out *value) {
+		ToPython: func(c Conv, rows M, out *wire.Value) {
 			if isArray(c) {
 				giveStacked(c, rows, out)
 			} else {
@@ -74,7 +75,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 }
 
 // giveStacked gives a copy of the rows as one array.
-func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *value) {
+func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Value) {
 	width := 0
 	if len(rows) > 0 {
 		width = len(rows[0])
@@ -93,7 +94,7 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *value) {
 	c.shareCopy(viewElements(c, m.View()), 0, out)
 }
 
-func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *value, e elementType) M {
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e elementType) M {
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if len(b.shape()) != 2 {

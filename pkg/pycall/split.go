@@ -8,22 +8,23 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // maxParts bounds a list that is made from one tensor, which may be empty or broadcast however long it is.
 const maxParts = 1 << 24
 
 // splitTensor returns a tensor as a tuple of the parts along its first axis.
-func (c Conv) splitTensor(v *value, rank int) *value {
+func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	a := c.checkTensor(v, "")
 	b := a.elements()
 	if len(b.shape()) != rank || b.dims[0] > maxParts {
 		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.shape())))
 	}
-	dims, parts := allocate[int](c.frame, 2*rank-2), new(value)
+	dims, parts := wire.Allocate[int](c.frame, 2*rank-2), new(wire.Value)
 	copy(dims, slices.Concat(b.shape()[1:], b.strides()[1:]))
-	records, overlaps := allocate[core.Record](c.frame, b.dims[0]), c.param.Written && b.overlapsItself()
-	for i := range c.frame.sequence(parts, kindTuple, len(records)) {
+	records, overlaps := wire.Allocate[core.Record](c.frame, b.dims[0]), c.param.Written && b.overlapsItself()
+	for i := range c.frame.SetSequence(parts, wire.KindTuple, len(records)) {
 		r := &records[i]
 		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
 		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(a.record)))
@@ -33,8 +34,8 @@ func (c Conv) splitTensor(v *value, rank int) *value {
 		if overlaps {
 			r.Flags |= dlpack.ReadOnly
 		}
-		parts.items()[i] = value{kind: kindTensor, word: uint64(uintptr(unsafe.Pointer(r))), source: v.source}
+		parts.Items()[i] = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r))), Source: v.Source}
 	}
-	parts.source = v.source
+	parts.Source = v.Source
 	return parts
 }

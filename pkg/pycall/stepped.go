@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A sequence may write an argument of its function as it runs, as it does a dst. Where it can, it borrows that until it has
@@ -32,12 +33,12 @@ type stepped struct {
 // SteppedArg returns argument i, which is such an argument.
 func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	v, declared := call.arg(i), &call.fn.Params[i]
-	arg := stepped{source: v.source, param: *declared, codec: k}
+	arg := stepped{source: v.Source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
 	c := call.forResult().withParam(new(arg.param))
 	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
-	if v.kind == kindTensor {
+	if v.Kind == wire.KindTensor {
 		a := c.checkTensor(v, "")
 		arg.isReadOnly = a.readOnly()
 		if arg.kept.Kind() == reflect.Slice && a.extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
@@ -47,13 +48,13 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 			Closing(c.Call, arg.tensor)
 		}
 	}
-	v.each(kindTensor, func(t *value) bool {
-		if !c.checkTensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.source))) {
-			arg.versioned = append(arg.versioned, t.source)
+	v.Each(wire.KindTensor, func(t *wire.Value) bool {
+		if !c.checkTensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.Source))) {
+			arg.versioned = append(arg.versioned, t.Source)
 		}
 		return true
 	})
-	if v.kind != kindNone && v.kind != kindObject && v.kind != kindVarargs {
+	if v.Kind != wire.KindNone && v.Kind != wire.KindObject && v.Kind != wire.KindVarargs {
 		// A step may borrow a slice of numbers. Anything else must be laid out as the copy is, and may be left in that.
 		arg.param.Kept = !k.isTensor
 		all := stateOf[[]stepped](call)
@@ -62,9 +63,9 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	return *(*T)(arg.kept.Addr().UnsafePointer())
 }
 
-// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
+// NoteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
 func (c Conv) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
-	hasVersion, err := c.frame.noteWrite(tensor)
+	hasVersion, err := c.frame.NoteWrite(tensor)
 	if err != nil {
 		c.failWith(err)
 	}
@@ -88,12 +89,12 @@ func (c Conv) keepStepped() *steppedArguments {
 	s := new(steppedArguments)
 	for _, arg := range *all {
 		for _, source := range arg.versioned {
-			s.versioned = append(s.versioned, borrow(source).Retain())
+			s.versioned = append(s.versioned, wire.Borrow(source).Retain())
 		}
 		if arg.tensor != nil {
 			s.borrowed = append(s.borrowed, arg.tensor.Retain())
 		} else {
-			arg.object = borrow(arg.source).Retain()
+			arg.object = wire.Borrow(arg.source).Retain()
 			s.copies = append(s.copies, arg)
 		}
 	}
@@ -143,7 +144,7 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 		}
 		c := c.withParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
-		v := c.callHook(hookItself, &value{source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
+		v := c.callHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
 			c.fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))

@@ -4,16 +4,17 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Goroutines that a call leaves running are taken to serve its objects. If one of them dies, a later call on those objects
 // may be waiting for it.
 
 // eachObject visits the arguments that are objects, and those in lists.
-func (c *Call) eachObject(visit func(v *value, o *object)) {
-	for i := range int(c.frame.arity) {
-		c.arg(i).each(kindObject, func(v *value) bool {
-			if o := handle(v.word).object(); o != nil {
+func (c *Call) eachObject(visit func(v *wire.Value, o *object)) {
+	for i := range int(c.frame.Arity) {
+		c.arg(i).Each(wire.KindObject, func(v *wire.Value) bool {
+			if o := handle(v.Word).object(); o != nil {
 				visit(v, o)
 			}
 			return true
@@ -24,14 +25,14 @@ func (c *Call) eachObject(visit func(v *value, o *object)) {
 // noteBackground tells the call's arguments and results of its crew.
 func noteBackground(c *Call) {
 	crew := &c.own.Crew
-	c.eachObject(func(_ *value, o *object) { o.addBackground(crew) })
-	results := []value{c.frame.result}
-	if c.frame.result.kind == kindTuple {
-		results = c.frame.result.items()
+	c.eachObject(func(_ *wire.Value, o *object) { o.addBackground(crew) })
+	results := []wire.Value{c.frame.Result}
+	if c.frame.Result.Kind == wire.KindTuple {
+		results = c.frame.Result.Items()
 	}
 	for _, v := range results {
-		if v.kind == kindObject {
-			handle(v.reference().owner.Ref).object().addBackground(crew)
+		if v.Kind == wire.KindObject {
+			handle(v.Reference().Owner.Ref).object().addBackground(crew)
 		}
 	}
 }
@@ -42,7 +43,7 @@ func (c *Call) lead() (outer goroutine.Role) {
 		c.own = newSupervisor(running{c})
 	}
 	c.goroutine = goroutine.Current()
-	return c.own.begin(c.goroutine, c.frame.depth)
+	return c.own.begin(c.goroutine, c.frame.Depth)
 }
 
 // supervisor returns the call's own, which then serves no other.
@@ -69,9 +70,9 @@ func retire(c *Call, succeeded bool) {
 
 // leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
 func leaseToObjects(c *Call) {
-	c.frame.result.each(kindObject, func(v *value) bool {
-		if given := v.reference(); given.class != facts.IteratorClass && given.isPart == 0 {
-			handle(given.owner.Ref).object().onFree = c.own.leaseToObject().end
+	c.frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
+		if given := v.Reference(); given.Class != facts.IteratorClass && given.IsPart == 0 {
+			handle(given.Owner.Ref).object().onFree = c.own.leaseToObject().end
 		}
 		return true
 	})
@@ -85,7 +86,7 @@ func (c running) Label() string { return c.fn.Label }
 func (c running) LockRequest() *objlock.Request { return c.request }
 
 func (c running) BackgroundCrews() (found []*goroutine.Crew) {
-	c.eachObject(func(_ *value, o *object) { found = append(found, o.crews()...) })
+	c.eachObject(func(_ *wire.Value, o *object) { found = append(found, o.crews()...) })
 	return found
 }
 

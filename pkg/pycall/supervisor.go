@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
@@ -117,7 +118,7 @@ func (s *supervisor) stepInside(outer *goroutine.Chain) *goroutine.Chain {
 }
 
 // outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
-func (s *supervisor) outlive(f *frame) {
+func (s *supervisor) outlive(f *wire.Frame) {
 	s.context.outlive(f, s)
 	s.call = nil
 	if !s.hasLeases() {

@@ -9,46 +9,47 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
 // but an int is an int.
 
-func (c Conv) takeAny(v *value) any {
+func (c Conv) takeAny(v *wire.Value) any {
 	if x, ok := goValueAs[any](c, v); ok {
 		return x
 	}
-	if v.flags&flagStandsIn != 0 && (v.kind == kindFloat || v.kind == kindComplex) {
-		c.callHook(hookAny, v, "", facts.Python) // which refuses a number that has more digits
+	if v.Flags&wire.FlagStandsIn != 0 && (v.Kind == wire.KindFloat || v.Kind == wire.KindComplex) {
+		c.callHook(wire.HookAny, v, "", facts.Python) // which refuses a number that has more digits
 	}
-	switch v.kind {
-	case kindNone:
+	switch v.Kind {
+	case wire.KindNone:
 		return nil
-	case kindBool:
-		return v.word != 0
-	case kindInt:
-		return int(v.word)
-	case kindUint:
-		return v.word
-	case kindHuge:
+	case wire.KindBool:
+		return v.Word != 0
+	case wire.KindInt:
+		return int(v.Word)
+	case wire.KindUint:
+		return v.Word
+	case wire.KindHuge:
 		return c.takeHuge(v)
-	case kindFloat:
-		return math.Float64frombits(v.word)
-	case kindComplex:
-		return complex(math.Float64frombits(v.word), math.Float64frombits(v.count))
-	case kindStr:
-		return string(v.bytes())
-	case kindBytes:
-		return append([]byte{}, v.bytes()...)
-	case kindList, kindTuple, kindDict:
+	case wire.KindFloat:
+		return math.Float64frombits(v.Word)
+	case wire.KindComplex:
+		return complex(math.Float64frombits(v.Word), math.Float64frombits(v.Count))
+	case wire.KindStr:
+		return string(v.Bytes())
+	case wire.KindBytes:
+		return append([]byte{}, v.Bytes()...)
+	case wire.KindList, wire.KindTuple, wire.KindDict:
 		return c.takeAnyContainer(v, v)
-	case kindTensor:
+	case wire.KindTensor:
 		return c.takeAnyArray(v)
 	}
 	return c.takeAnyObject(v)
 }
 
-func (c Conv) takeHuge(v *value) any {
+func (c Conv) takeHuge(v *wire.Value) any {
 	big := offerOf("*big.Int")
 	if big == nil {
 		c.fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
@@ -65,24 +66,24 @@ func offerOf(name string) *offer {
 }
 
 // takeAnyObject reads what C has left alone.
-func (c Conv) takeAnyObject(v *value) any {
+func (c Conv) takeAnyObject(v *wire.Value) any {
 	if moment := c.takeTime(v); moment != nil {
 		return moment
 	}
 	if err := c.takeException(v); err != nil {
 		return err
 	}
-	switch answer := c.callHook(hookAny, v, "", facts.Own); answer.kind {
-	case kindTensor:
+	switch answer := c.callHook(wire.HookAny, v, "", facts.Own); answer.Kind {
+	case wire.KindTensor:
 		return c.takeAnyArray(answer)
-	case kindTuple:
+	case wire.KindTuple:
 		return c.takeAnyContainer(v, answer)
 	}
 	for _, k := range classes {
 		if k.python == nil {
 			continue
 		}
-		if x := k.python.Kept(v.source); x != nil {
+		if x := k.python.Kept(v.Source); x != nil {
 			return x // Go keeps it as an interface
 		}
 	}
@@ -94,8 +95,8 @@ func (c Conv) takeAnyObject(v *value) any {
 var anyItem, anyKey Codec[any]
 
 func init() {
-	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *wire.Value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *wire.Value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
 }
 
 // keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.
@@ -106,29 +107,29 @@ func keysOfAny[T any]() *Codec[T] {
 
 // takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
 // does with an any, so its changes always come back.
-func (c Conv) takeAnyContainer(v, items *value) any {
+func (c Conv) takeAnyContainer(v, items *wire.Value) any {
 	if !c.param.Written && !c.param.AlwaysKept {
 		written := *c.param
 		written.Written = true
 		c = c.withParam(&written)
 	}
 	switch {
-	case v.isSequence():
+	case v.IsSequence():
 		return takeList(c, v, &anyItem)
-	case v.kind == kindDict && hasTextKeys(v.items(), 2):
+	case v.Kind == wire.KindDict && hasTextKeys(v.Items(), 2):
 		return takeMap(c, v, text, &anyItem)
-	case v.kind == kindDict:
+	case v.Kind == wire.KindDict:
 		return takeMap(c, v, &anyKey, &anyItem)
-	case hasTextKeys(items.items(), 1):
+	case hasTextKeys(items.Items(), 1):
 		return takeSet(c, v, items, text, true)
 	}
 	return takeSet(c, v, items, &anyKey, true)
 }
 
 // hasTextKeys reports whether each of some entries, which have width values, starts with a str.
-func hasTextKeys(items []value, width int) bool {
+func hasTextKeys(items []wire.Value, width int) bool {
 	for i := 0; i < len(items); i += width {
-		if items[i].kind != kindStr {
+		if items[i].Kind != wire.KindStr {
 			return false
 		}
 	}
@@ -136,12 +137,12 @@ func hasTextKeys(items []value, width int) bool {
 }
 
 // takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.
-func (c Conv) takeAnyKey(v *value) any {
+func (c Conv) takeAnyKey(v *wire.Value) any {
 	var key reflect.Value
-	if v.kind == kindTuple {
-		key = reflect.New(reflect.ArrayOf(len(v.items()), reflect.TypeFor[any]())).Elem()
-		for i := range v.items() {
-			item := c.takeAnyKey(&v.items()[i])
+	if v.Kind == wire.KindTuple {
+		key = reflect.New(reflect.ArrayOf(len(v.Items()), reflect.TypeFor[any]())).Elem()
+		for i := range v.Items() {
+			item := c.takeAnyKey(&v.Items()[i])
 			key.Index(i).Set(reflect.ValueOf(&item).Elem())
 		}
 		return key.Interface()
@@ -158,7 +159,7 @@ func (c Conv) takeAnyKey(v *value) any {
 
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
-func (c Conv) takeAnyArray(v *value) any {
+func (c Conv) takeAnyArray(v *wire.Value) any {
 	c = c.withParam(unanalysed(c.param))
 
 	r := c.checkTensor(v, "").record
@@ -167,7 +168,7 @@ func (c Conv) takeAnyArray(v *value) any {
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
 	var offered *offer
 	switch {
-	case element == nil || !r.Tensor.Device.IsHost() || v.form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
+	case element == nil || !r.Tensor.Device.IsHost() || v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
 		c.param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
 		return c.takeTensor(v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():

@@ -10,18 +10,19 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c Conv) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
+func (c Conv) takeSlice(v *wire.Value, e elementType) (first unsafe.Pointer, n int) {
 	switch {
-	case v.kind == kindInts:
-		return c.packWords(v, kindInt, e), int(v.count)
-	case v.kind == kindFloats:
-		return c.packWords(v, kindFloat, e), int(v.count)
-	case v.kind != kindTensor:
+	case v.Kind == wire.KindInts:
+		return c.packWords(v, wire.KindInt, e), int(v.Count)
+	case v.Kind == wire.KindFloats:
+		return c.packWords(v, wire.KindFloat, e), int(v.Count)
+	case v.Kind != wire.KindTensor:
 		return c.takeNumbers(v, e)
 	}
 	a := c.hostArray(v, e)
@@ -37,12 +38,12 @@ func (c Conv) takeSlice(v *value, e elementType) (first unsafe.Pointer, n int) {
 	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
 }
 
-func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int) {
-	items := v.items()
+func (c Conv) takeNumbers(v *wire.Value, e elementType) (first unsafe.Pointer, n int) {
+	items := v.Items()
 	switch {
-	case v.kind == kindNone || v.kind == kindVarargs && len(items) == 0:
+	case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && len(items) == 0:
 		return nil, 0
-	case !v.isSequence():
+	case !v.IsSequence():
 		c.checkTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
@@ -53,18 +54,18 @@ func (c Conv) takeNumbers(v *value, e elementType) (first unsafe.Pointer, n int)
 const isAList = "it is a list or a tuple"
 
 // packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
-func (c Conv) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
-	words, item := unsafe.Slice(core.At[uint64](uintptr(v.word)), v.count), int(e.dtype.Bits/8)
+func (c Conv) packWords(v *wire.Value, kind uint32, e elementType) unsafe.Pointer {
+	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.dtype.Bits/8)
 	var packed []uint64
-	if wordKinds[e.dtype] == kind {
+	if wire.WordKinds[e.dtype] == kind {
 		if packed = words; !c.param.Transient {
 			packed = slices.Clone(words)
 		}
 	} else {
 		packed = make([]uint64, (len(words)*item+7)/8)
-		number := &value{kind: kind}
+		number := &wire.Value{Kind: kind}
 		for i, word := range words {
-			number.word = word
+			number.Word = word
 			c.takeNumber(number, e.dtype, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
 		}
 	}
@@ -72,29 +73,29 @@ func (c Conv) packWords(v *value, kind uint32, e elementType) unsafe.Pointer {
 	return unsafe.Pointer(&packed[0])
 }
 
-func (c Conv) packNumbers(v *value, e elementType) unsafe.Pointer {
-	items, item := v.items(), int(e.dtype.Bits/8)
+func (c Conv) packNumbers(v *wire.Value, e elementType) unsafe.Pointer {
+	items, item := v.Items(), int(e.dtype.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
 		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
 	}
-	if v.kind != kindVarargs {
+	if v.Kind != wire.KindVarargs {
 		c.copied(isAList)
 	}
-	if c.param.Written && v.kind != kindVarargs {
+	if c.param.Written && v.Kind != wire.KindVarargs {
 		c.deferWriteBack(func() { c.storeItems(v, e.dtype, first) })
 	}
 	return first
 }
 
 // storeItems replaces those of a list's numbers that differ from the packed ones at first.
-func (c Conv) storeItems(v *value, dt dlpack.DType, first unsafe.Pointer) {
+func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 	size := int(dt.Bits / 8)
-	for i := range v.items() {
+	for i := range v.Items() {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
-		if c.takeNumber(&v.items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
-			setItem(c, v, i, func(out *value) { *out = numberValue(dt, now) })
+		if c.takeNumber(&v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+			setItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
 		}
 	}
 }
@@ -140,25 +141,25 @@ func (c Conv) lentDims(r *core.Record) []int {
 }
 
 // fillBlock copies a tensor, or nested lists, into the memory of a block.
-func (c Conv) fillBlock(memory []byte, v *value, b block) {
+func (c Conv) fillBlock(memory []byte, v *wire.Value, b block) {
 	if livePart(c, v) != nil {
 		makePlain(c, v)
 	}
-	if shape := b.shape; len(shape) > 1 && v.kind == kindTensor {
+	if shape := b.shape; len(shape) > 1 && v.Kind == wire.KindTensor {
 		if got := c.checkTensor(v, "").record.Shape(); !slices.Equal(got, shape) {
 			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
-	} else if len(shape) > 1 && v.isSequence() {
-		c.wantLength(shape[0], len(v.items()))
+	} else if len(shape) > 1 && v.IsSequence() {
+		c.wantLength(shape[0], len(v.Items()))
 		row := block{b.elementType, shape[1:]}
-		for i := range v.items() {
-			c.fillBlock(memory[i*row.bytes():][:row.bytes()], &v.items()[i], row)
+		for i := range v.Items() {
+			c.fillBlock(memory[i*row.bytes():][:row.bytes()], &v.Items()[i], row)
 		}
 		return
 	}
 	first, n := c.takeSlice(v, b.elementType)
 	c.wantLength(b.size(), n)
-	v.flags |= flagUnchanged
+	v.Flags |= wire.FlagUnchanged
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
 
@@ -169,12 +170,12 @@ func (c Conv) wantLength(want, got int) {
 }
 
 // storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c Conv) storeNumbers(v *value, e elementType, now []byte) bool {
-	if v.kind == kindList {
+func (c Conv) storeNumbers(v *wire.Value, e elementType, now []byte) bool {
+	if v.Kind == wire.KindList {
 		c.storeItems(v, e.dtype, unsafe.Pointer(unsafe.SliceData(now)))
 		return true
 	}
-	if v.kind != kindTensor {
+	if v.Kind != wire.KindTensor {
 		return false
 	}
 	a := c.checkTensor(v, "")

@@ -7,26 +7,27 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // takeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
-func (c Conv) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
-	if v.kind == kindTensor {
+func (c Conv) takeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
+	if v.Kind == wire.KindTensor {
 		v = c.onlyElement(v)
 	}
 	switch dt.Code {
 	case dlpack.Bool:
-		if v.kind != kindBool {
+		if v.Kind != wire.KindBool {
 			c.failType("a bool", v)
 		}
-		*(*bool)(p) = v.word != 0
+		*(*bool)(p) = v.Word != 0
 	case dlpack.Int, dlpack.Uint:
 		c.takeInteger(v, dt, p)
 	case dlpack.Complex:
 		part := dlpack.DType{Code: dlpack.Float, Bits: dt.Bits / 2, Lanes: 1}
 		var imaginary float64
-		if v.kind == kindComplex {
-			v, imaginary = &value{kind: kindFloat, word: v.word}, math.Float64frombits(v.count)
+		if v.Kind == wire.KindComplex {
+			v, imaginary = &wire.Value{Kind: wire.KindFloat, Word: v.Word}, math.Float64frombits(v.Count)
 		}
 		c.storeFloat(c.takeReal(v, "a complex"), part, p)
 		c.storeFloat(imaginary, part, unsafe.Add(p, part.Bits/8))
@@ -36,68 +37,68 @@ func (c Conv) takeNumber(v *value, dt dlpack.DType, p unsafe.Pointer) {
 }
 
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
-func (c Conv) onlyElement(v *value) *value {
+func (c Conv) onlyElement(v *wire.Value) *wire.Value {
 	a := c.checkTensor(v, "")
 	d := &a.record.Tensor
-	if d.NDim != 0 || !d.Device.IsHost() || !isNumber(d.DType) {
+	if d.NDim != 0 || !d.Device.IsHost() || !wire.IsNumber(d.DType) {
 		return v
 	}
 	var aligned [2]uint64
 	copy(reflection.BytesOf(aligned[:]), a.elements().packedBytes())
-	number := numberValue(d.DType, unsafe.Pointer(&aligned))
-	if number.source = v.source; number.kind == kindUint && int64(number.word) >= 0 {
-		number.kind = kindInt
+	number := wire.NumberValue(d.DType, unsafe.Pointer(&aligned))
+	if number.Source = v.Source; number.Kind == wire.KindUint && int64(number.Word) >= 0 {
+		number.Kind = wire.KindInt
 	}
 	return &number
 }
 
-func (c Conv) takeInteger(v *value, dt dlpack.DType, p unsafe.Pointer) {
+func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	var fits bool
 	switch shift := 64 - dt.Bits; {
-	case v.kind == kindHuge:
-	case v.kind == kindUint:
+	case v.Kind == wire.KindHuge:
+	case v.Kind == wire.KindUint:
 		fits = dt.Code == dlpack.Uint && shift == 0
-	case v.kind != kindInt && v.kind != kindBool:
+	case v.Kind != wire.KindInt && v.Kind != wire.KindBool:
 		c.failType("an int", v)
 	case dt.Code == dlpack.Int:
-		fits = int64(v.word)<<shift>>shift == int64(v.word)
+		fits = int64(v.Word)<<shift>>shift == int64(v.Word)
 	default:
-		fits = int64(v.word) >= 0 && v.word<<shift>>shift == v.word
+		fits = int64(v.Word) >= 0 && v.Word<<shift>>shift == v.Word
 	}
 	if !fits {
-		var shown any = int64(v.word)
-		if v.kind != kindInt {
+		var shown any = int64(v.Word)
+		if v.Kind != wire.KindInt {
 			shown = c.takeReal(v, "an int")
 		}
 		c.fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
 	}
 	switch dt.Bits {
 	case 8:
-		*(*uint8)(p) = uint8(v.word)
+		*(*uint8)(p) = uint8(v.Word)
 	case 16:
-		*(*uint16)(p) = uint16(v.word)
+		*(*uint16)(p) = uint16(v.Word)
 	case 32:
-		*(*uint32)(p) = uint32(v.word)
+		*(*uint32)(p) = uint32(v.Word)
 	default:
-		*(*uint64)(p) = v.word
+		*(*uint64)(p) = v.Word
 	}
 }
 
-func (c Conv) takeReal(v *value, want string) float64 {
-	switch v.kind {
-	case kindBool, kindInt:
-		return float64(int64(v.word))
-	case kindUint:
-		return float64(v.word)
-	case kindHuge:
-		if math.IsInf(math.Float64frombits(v.word), 0) {
+func (c Conv) takeReal(v *wire.Value, want string) float64 {
+	switch v.Kind {
+	case wire.KindBool, wire.KindInt:
+		return float64(int64(v.Word))
+	case wire.KindUint:
+		return float64(v.Word)
+	case wire.KindHuge:
+		if math.IsInf(math.Float64frombits(v.Word), 0) {
 			c.fail(core.Errorf(core.RangeError, "the int is out of range for any Go number"))
 		}
-	case kindFloat:
+	case wire.KindFloat:
 	default:
 		c.failType(want, v)
 	}
-	return math.Float64frombits(v.word)
+	return math.Float64frombits(v.Word)
 }
 
 func (c Conv) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {

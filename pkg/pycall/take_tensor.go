@@ -8,10 +8,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-func (c Conv) takeTensor(v *value) *dlpack.Tensor {
-	if v.kind == kindNone && (c.param.AlwaysKept || c.param.Nilable) {
+func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
+	if v.Kind == wire.KindNone && (c.param.AlwaysKept || c.param.Nilable) {
 		return nil
 	}
 	a := c.checkTensor(v, "a tensor")
@@ -98,7 +99,7 @@ func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Strea
 		return work
 	}
 	work := first
-	for t := range tensors(c.args()...) {
+	for t := range wire.Tensors(c.args()...) {
 		if t.Current != 0 && t.Tensor.Device == device {
 			work, _ = t.Stream()
 			break
@@ -119,7 +120,7 @@ func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Strea
 // function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
 func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
 	var held []*dlpack.Tensor
-	for r := range tensors(c.args()...) {
+	for r := range wire.Tensors(c.args()...) {
 		if r.Tensor.Device != device || r.Owner.Kind != core.OwnerShared {
 			continue
 		}

@@ -3,6 +3,7 @@ package pycall
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Tensor converts a *dlpack.Tensor.
@@ -12,7 +13,7 @@ func Tensor() *Codec[*dlpack.Tensor] {
 
 // Exporter gives a value of a user's type as the tensor that it exports.
 func Exporter[T dlpack.Exporter]() *Codec[T] {
-	return &Codec[T]{ToPython: func(c Conv, x T, out *value) {
+	return &Codec[T]{ToPython: func(c Conv, x T, out *wire.Value) {
 		if reflection.IsNil(x) {
 			return
 		}

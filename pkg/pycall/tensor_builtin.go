@@ -41,7 +41,7 @@ func hostTensor(c Conv) (array, *dlpack.Tensor) {
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.frame.result) }
+func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.frame.Result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A time crosses as its seconds and nanoseconds since 1970, its zone's offset and abbreviation, and the name of its location.
@@ -14,7 +15,7 @@ import (
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *Codec[time.Time] {
-	return &Codec[time.Time]{ToPython: Conv.giveTime, FromPython: func(c Conv, v *value) time.Time {
+	return &Codec[time.Time]{ToPython: Conv.giveTime, FromPython: func(c Conv, v *wire.Value) time.Time {
 		moment, ok := c.takeTime(v).(time.Time)
 		if !ok {
 			c.failType("a datetime", v)
@@ -28,8 +29,8 @@ func Duration() *Codec[time.Duration] {
 	return &Codec[time.Duration]{ToPython: Conv.giveDuration, FromPython: Conv.takeDuration}
 }
 
-func (c Conv) takeDuration(v *value) time.Duration {
-	if v.kind == kindInt || v.kind == kindFloat {
+func (c Conv) takeDuration(v *wire.Value) time.Duration {
+	if v.Kind == wire.KindInt || v.Kind == wire.KindFloat {
 		if c.takeReal(v, "") != 0 {
 			c.fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
@@ -42,17 +43,17 @@ func (c Conv) takeDuration(v *value) time.Duration {
 	return d
 }
 
-func (c Conv) giveDuration(d time.Duration, out *value) {
-	*out = intValue(int(d))
-	out.class = facts.DurationClass
+func (c Conv) giveDuration(d time.Duration, out *wire.Value) {
+	*out = wire.IntValue(int(d))
+	out.Class = facts.DurationClass
 }
 
 // takeTime returns a time.Time or a time.Duration, or nil if v is neither.
-func (c Conv) takeTime(v *value) any {
-	if v.kind != kindPython {
+func (c Conv) takeTime(v *wire.Value) any {
+	if v.Kind != wire.KindPython {
 		return nil
 	}
-	parts := c.callHook(hookTime, v, "", facts.Plain).items()
+	parts := c.callHook(wire.HookTime, v, "", facts.Plain).Items()
 	switch len(parts) {
 	case 0:
 		return nil
@@ -62,9 +63,9 @@ func (c Conv) takeTime(v *value) any {
 	return c.timeOf(parts)
 }
 
-func (c Conv) timeOf(parts []value) time.Time {
-	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].word))
-	offset, abbreviation, place := int(parts[2].word), text.FromPython(c, &parts[3]), text.FromPython(c, &parts[4])
+func (c Conv) timeOf(parts []wire.Value) time.Time {
+	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
+	offset, abbreviation, place := int(parts[2].Word), text.FromPython(c, &parts[3]), text.FromPython(c, &parts[4])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {
 			// The two sides' databases may differ, and Python's offset is the one that the user has seen.
@@ -102,20 +103,20 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
-func (c Conv) giveTime(moment time.Time, out *value) {
+func (c Conv) giveTime(moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}
 	c.giveTimeParts(moment, out)
-	out.class = facts.TimeClass
+	out.Class = facts.TimeClass
 }
 
-func (c Conv) giveTimeParts(moment time.Time, out *value) {
+func (c Conv) giveTimeParts(moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
-	parts := c.frame.sequence(out, kindTuple, 5)
-	parts[0], parts[1], parts[2] = intValue(int(moment.Unix())), intValue(moment.Nanosecond()), intValue(offset)
-	c.frame.text(&parts[3], abbreviation)
-	c.frame.text(&parts[4], placeOf(moment))
+	parts := c.frame.SetSequence(out, wire.KindTuple, 5)
+	parts[0], parts[1], parts[2] = wire.IntValue(int(moment.Unix())), wire.IntValue(moment.Nanosecond()), wire.IntValue(offset)
+	c.frame.SetText(&parts[3], abbreviation)
+	c.frame.SetText(&parts[4], placeOf(moment))
 }
 
 // placeOf returns the name of a time's location, or "" for a fixed offset, whose name may be anything.

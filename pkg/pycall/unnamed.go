@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Generated code cannot write a type that its package does not export. It holds such a value in an any, or as the
@@ -12,20 +13,20 @@ import (
 // Unnamed converts an object of such a type, whose class has the given name and number.
 func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
-		FromPython: func(c Conv, v *value) any {
-			if v.kind == kindObject && v == c.arg(0) && c.param.Name == "self" {
+		FromPython: func(c Conv, v *wire.Value) any {
+			if v.Kind == wire.KindObject && v == c.arg(0) && c.param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
 			}
 			x, ok := objectAs[any](c, v)
 			if !ok {
 				x, ok = namedAs[any](c, v, false)
 			}
-			if !ok && v.kind != kindNone {
+			if !ok && v.Kind != wire.KindNone {
 				c.failType(name, v)
 			}
 			return x
 		},
-		ToPython: func(c Conv, x any, out *value) {
+		ToPython: func(c Conv, x any, out *wire.Value) {
 			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				c.giveValue(x, class, out)
 			} else {
@@ -34,7 +35,7 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 	}
 	k.forKeys = keysOfAny[any]()
-	k.hold = func(c Conv, at location, out *value) {
+	k.hold = func(c Conv, at location, out *wire.Value) {
 		if t := at.variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
 		} else {

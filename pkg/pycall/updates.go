@@ -5,57 +5,58 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // queueUpdate queues an update of the container that v came from, once fill has completed it.
-func queueUpdate(c Conv, v *value, fill func(*update)) {
-	if v.kind == kindTuple || v.flags&flagFrozen != 0 {
+func queueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
+	if v.Kind == wire.KindTuple || v.Flags&wire.FlagFrozen != 0 {
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
-	u := &allocate[update](c.frame, 1)[0]
+	u := &wire.Allocate[wire.Update](c.frame, 1)[0]
 	fill(u)
-	u.container, u.next, c.frame.updates = v.source, c.frame.updates, uintptr(unsafe.Pointer(u))
+	u.Container, u.Next, c.frame.Updates = v.Source, c.frame.Updates, uintptr(unsafe.Pointer(u))
 }
 
-func setItem(c Conv, v *value, i int, fill func(*value)) {
-	queueUpdate(c, v, func(u *update) {
-		u.key, u.action = intValue(i), updateSet
-		fill(&u.value)
+func setItem(c Conv, v *wire.Value, i int, fill func(*wire.Value)) {
+	queueUpdate(c, v, func(u *wire.Update) {
+		u.Key, u.Action = wire.IntValue(i), wire.UpdateSet
+		fill(&u.Value)
 	})
 }
 
 // replaceContents queues new contents for the list, dict or set that v came from, in place of any other changes to it.
-func replaceContents(c Conv, v *value, fill func(*value)) {
-	switch v.kind {
-	case kindList, kindTuple, kindDict, kindPython:
-	case kindTensor:
+func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
+	switch v.Kind {
+	case wire.KindList, wire.KindTuple, wire.KindDict, wire.KindPython:
+	case wire.KindTensor:
 		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
 	default:
 		failImmutable(c, v)
 	}
-	for link := &c.frame.updates; *link != 0; {
-		if u := core.At[update](*link); u.container == v.source {
-			*link = u.next
+	for link := &c.frame.Updates; *link != 0; {
+		if u := core.At[wire.Update](*link); u.Container == v.Source {
+			*link = u.Next
 		} else {
-			link = &u.next
+			link = &u.Next
 		}
 	}
-	queueUpdate(c, v, func(u *update) {
-		u.action = updateReplace
-		fill(&u.value)
+	queueUpdate(c, v, func(u *wire.Update) {
+		u.Action = wire.UpdateReplace
+		fill(&u.Value)
 	})
 }
 
-func failImmutable(c Conv, v *value) {
+func failImmutable(c Conv, v *wire.Value) {
 	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }
 
 // newContainer makes out a list or a dict of Go's, and returns its items to be filled in.
-func newContainer(c Conv, out *value, kind uint32, count int) []value {
-	items := c.frame.sequence(out, kind, count)
+func newContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value {
+	items := c.frame.SetSequence(out, kind, count)
 	if c.policy.inCallback {
-		out.flags = flagWatched
-		c.frame.result.flags = flagWatched
+		out.Flags = wire.FlagWatched
+		c.frame.Result.Flags = wire.FlagWatched
 	}
 	return items
 }
@@ -77,11 +78,11 @@ func forEdit(c Conv) Conv { return c.withParam(&c.fn.Params[editedParam]) }
 
 // onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.
-func onEdit(c Conv, v *value, store func(c Conv, given, now []value)) {
-	given := v.items()
+func onEdit(c Conv, v *wire.Value, store func(c Conv, given, now []wire.Value)) {
+	given := v.Items()
 	c.deferWriteBack(func() {
-		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.kind != kindNone {
-			store(forEdit(c), given, now.items())
+		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.Kind != wire.KindNone {
+			store(forEdit(c), given, now.Items())
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
@@ -38,8 +39,8 @@ func variantsOf(fn *Function) *factVariants {
 func selectFacts(c *Call, d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
-		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).isPythons()
-		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.hasParts != 0 && c.arg(i).hasParts()
+		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).IsPythons()
+		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.HasParts != 0 && c.arg(i).HasParts()
 	}
 	switch {
 	case filled:
@@ -49,7 +50,7 @@ func selectFacts(c *Call, d *factVariants) {
 	default:
 		for i := range c.fn.Params {
 			if !c.fn.Params[i].Written {
-				c.arg(i).each(kindTensor, func(v *value) bool { v.flags |= flagUnchanged; return true })
+				c.arg(i).Each(wire.KindTensor, func(v *wire.Value) bool { v.Flags |= wire.FlagUnchanged; return true })
 			}
 		}
 	}

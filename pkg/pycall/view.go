@@ -3,19 +3,22 @@ package pycall
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // View converts a dlpack.View.
 func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
-		FromPython: func(c Conv, v *value) dlpack.View[T] {
+		FromPython: func(c Conv, v *wire.Value) dlpack.View[T] {
 			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
-				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record())).View()
+				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record())).View()
 			}
 			return borrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
 		},
-		ToPython: func(c Conv, v dlpack.View[T], out *value) { c.giveElements(viewElements(c, v), dlpack.ReadOnly, out) },
+		ToPython: func(c Conv, v dlpack.View[T], out *wire.Value) {
+			c.giveElements(viewElements(c, v), dlpack.ReadOnly, out)
+		},
 	}
 }
 
@@ -23,9 +26,9 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 	e := elementTypeOf[T]()
 	return &Codec[dlpack.MutView[T]]{
-		FromPython: func(c Conv, v *value) dlpack.MutView[T] {
+		FromPython: func(c Conv, v *wire.Value) dlpack.MutView[T] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
-				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.record()))
+				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record()))
 			}
 			a := c.hostArray(v, e)
 			if a.readOnly() && a.extent.Size > 0 {
@@ -33,6 +36,8 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			}
 			return borrowView[T](c.takeElements(a, e, true))
 		},
-		ToPython: func(c Conv, v dlpack.MutView[T], out *value) { c.giveElements(viewElements(c, v.View()), 0, out) },
+		ToPython: func(c Conv, v dlpack.MutView[T], out *wire.Value) {
+			c.giveElements(viewElements(c, v.View()), 0, out)
+		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A call from XLA becomes an ordinary one. Its one attribute, which _jax_op.py writes, is "ARGUMENTS RESULTS KEY": a letter for each
@@ -24,7 +25,7 @@ const (
 
 // planConstants has the other letters. Such an input is a string, the text that names an object, or a value's word and count.
 var planConstants = map[byte]uint32{
-	'n': kindNone, 'b': kindBool, 'i': kindInt, 'u': kindUint, 'f': kindFloat, 'c': kindComplex, 's': kindStr, 'o': kindObject,
+	'n': wire.KindNone, 'b': wire.KindBool, 'i': wire.KindInt, 'u': wire.KindUint, 'f': wire.KindFloat, 'c': wire.KindComplex, 's': wire.KindStr, 'o': wire.KindObject,
 }
 
 // An xlaCall has the results that XLA is still waiting for.
@@ -36,27 +37,27 @@ type xlaCall struct {
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
 
 func init() {
-	registerAs(xlaFunction, builtin(":xla", "jax_op", callFromXLA))
+	registerAs(wire.XLAFunction, builtin(":xla", "jax_op", callFromXLA))
 	Register(builtin(":name", "jax_op", nameForXLA, plainParam("argument"), plainParam("name")))
 }
 
 func callFromXLA(c Conv) {
-	request, err := c.frame.readXLA()
+	request, err := c.frame.ReadXLA()
 	c.must(err)
-	arguments, rest, _ := strings.Cut(request.attribute, " ")
+	arguments, rest, _ := strings.Cut(request.Attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
 	fn, written := functionNamed(key), strings.Count(arguments, string(planWritten))
 	if fn == nil || key[0] == ':' || len(fn.Params) != len(arguments) ||
-		len(request.inputs) != len(arguments) || len(request.outputs) != len(results)+written {
+		len(request.Inputs) != len(arguments) || len(request.Outputs) != len(results)+written {
 		c.fail(errPlan)
 	}
 	c.fn = fn
-	c.frame.form = facts.TensorForm
+	c.frame.Form = facts.TensorForm
 
-	outputs := c.xlaElements(request.outputs)
+	outputs := c.xlaElements(request.Outputs)
 	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
 	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) elements { return x.takeResult(c, dtype, shape) })
-	setArguments(c.Call, arguments, c.xlaElements(request.inputs), outputs[len(results):])
+	setArguments(c.Call, arguments, c.xlaElements(request.Inputs), outputs[len(results):])
 	c.run()
 	x.deliver(c)
 }
@@ -64,8 +65,8 @@ func callFromXLA(c Conv) {
 // setArguments makes values of XLA's inputs, as the plan's letters say. An input that is written is copied to the next
 // of the given outputs, which the function then gets.
 func setArguments(call *Call, letters string, inputs, outputs []elements) {
-	args := allocate[value](call.frame, len(inputs))
-	call.frame.args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
+	args := wire.Allocate[wire.Value](call.frame, len(inputs))
+	call.frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
 		switch c := call.forArg(i); letters[i] {
 		case planTensor:
@@ -81,33 +82,33 @@ func setArguments(call *Call, letters string, inputs, outputs []elements) {
 	}
 }
 
-func (c Conv) xlaElements(buffers []xlaBuffer) []elements {
+func (c Conv) xlaElements(buffers []wire.XLABuffer) []elements {
 	all := make([]elements, len(buffers))
 	for i, b := range buffers {
-		all[i] = c.packedElements(b.data, b.dtype, b.shape...)
+		all[i] = c.packedElements(b.Data, b.DType, b.Shape...)
 	}
 	return all
 }
 
 // lendFromXLA makes out a tensor that has no owner.
-func (c Conv) lendFromXLA(b elements, flags dlpack.Flags, out *value) {
+func (c Conv) lendFromXLA(b elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.newRecord(out)
 	r.Tensor, r.Flags = b.descriptor(), flags
 	if c.param.Mode == facts.Numbers && len(b.dims) > 0 {
-		c.frame.hasAxes = 1
+		c.frame.HasAxes = 1
 	}
 }
 
-func (c Conv) constantOf(kind uint32, data []byte) value {
+func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
 	switch {
-	case kind == kindStr:
-		return value{kind: kind, word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), count: uint64(len(data))}
-	case kind == kindObject:
+	case kind == wire.KindStr:
+		return wire.Value{Kind: kind, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
+	case kind == wire.KindObject:
 		return c.objectFromXLA(string(data))
 	case len(data) != 16:
 		c.fail(errPlan)
 	}
-	return value{kind: kind, word: binary.NativeEndian.Uint64(data), count: binary.NativeEndian.Uint64(data[8:])}
+	return wire.Value{Kind: kind, Word: binary.NativeEndian.Uint64(data), Count: binary.NativeEndian.Uint64(data[8:])}
 }
 
 // takeResult returns the next output, which must be able to hold such a result. A slice may have any shape of its size.
@@ -127,27 +128,27 @@ func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) elements {
 
 // deliver moves what the function has returned into XLA's outputs, unless an array call has written them.
 func (x *xlaCall) deliver(c Conv) {
-	results := []value{c.frame.result}
-	if c.frame.result.kind == kindTuple {
-		results = c.frame.result.items()
+	results := []wire.Value{c.frame.Result}
+	if c.frame.Result.Kind == wire.KindTuple {
+		results = c.frame.Result.Items()
 	}
 	if len(x.outputs) > 0 && len(x.outputs) != len(results) {
 		c.fail(errPlan)
 	}
 	for i := range len(x.outputs) {
 		switch v, out := &results[i], x.outputs[0]; {
-		case x.results[0] == planDropped || v.kind == kindNone && out.size() == 0:
+		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
-		case v.kind == kindTensor:
-			a := c.hostArray(v, elementType{dtype: v.record().Tensor.DType})
+		case v.Kind == wire.KindTensor:
+			a := c.hostArray(v, elementType{dtype: v.Record().Tensor.DType})
 			b := a.elements()
 			if x.takeResult(c, b.dtype, b.shape()); !a.extent.Contiguous {
 				b = c.cloneElements(b)
 			}
 			copy(out.packedBytes(), b.packedBytes())
 		default:
-			if v.kind == kindUint && int64(v.word) >= 0 {
-				v.kind = kindInt
+			if v.Kind == wire.KindUint && int64(v.Word) >= 0 {
+				v.Kind = wire.KindInt
 			}
 			c.takeNumber(v, out.dtype, x.takeResult(c, out.dtype, nil).first)
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"sync"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // xlaObjects has the Go objects that calls from XLA name, by the texts that _jax_op.py gives them. One that several have is
@@ -20,17 +22,17 @@ func nameForXLA(c Conv) {
 }
 
 // objectFromXLA returns the object that a program means by "TOKEN NAME".
-func (c Conv) objectFromXLA(reference string) value {
+func (c Conv) objectFromXLA(reference string) wire.Value {
 	for key := range strings.FieldsSeq(reference) {
 		found, known := xlaObjects.Load(key)
 		if known && found == handle(0) {
 			c.fail(errors.New("this saved program may mean any of several equal objects; give each a name, as in jax_op(f, name=...)"))
 		}
 		if known {
-			return value{kind: kindObject, word: uint64(found.(handle))}
+			return wire.Value{Kind: wire.KindObject, Word: uint64(found.(handle))}
 		}
 	}
 	c.fail(errors.New("this process has made no jax_op of the object that the saved program means; " +
 		"make one of an equal object, or give both the same name, as in jax_op(f, name=...)"))
-	return value{}
+	return wire.Value{}
 }

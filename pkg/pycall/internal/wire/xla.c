@@ -1,6 +1,6 @@
 // The handler that XLA calls, on its own threads and without the GIL. xla.go reads the call.
 #include "xla.h"
-#include "pycall.h"
+#include "wire.h"
 
 static void *error_for(const dlg_xla_call *call, const char *message) {
     dlg_xla_error error = {.size = offsetof(dlg_xla_error, code) + sizeof error.code,

@@ -1,6 +1,6 @@
 // The capsules of Arrow's PyCapsule interface. arrow-go reads and fills them, but for those of a Tensor.
 #include "arrow.h"
-#include "pycall.h"
+#include "wire.h"
 
 #include <string.h>
 

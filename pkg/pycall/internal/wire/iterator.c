@@ -1,5 +1,5 @@
 // The base of GoIterator that takes its steps. A method in Python would add a fifth to each.
-#include "pycall.h"
+#include "wire.h"
 
 static PyObject *step, *stop; // each is the __self__ of a bound function
 

@@ -1,6 +1,6 @@
 // An iterator over items that a view has read ahead. It ends early once any call has had a turn to write,
 // since the rest may then be out of date.
-#include "pycall.h"
+#include "wire.h"
 
 typedef struct {
     PyObject_HEAD PyObject *items; // a list that nothing else changes

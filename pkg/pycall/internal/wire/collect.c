@@ -1,5 +1,5 @@
 // Python objects become dlg_values. What does not fit its parameter is left for Go to explain.
-#include "pycall.h"
+#include "wire.h"
 
 #include <math.h>
 #include <string.h>

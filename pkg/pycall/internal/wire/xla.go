@@ -1,4 +1,4 @@
-package pycall
+package wire
 
 // #include "xla.h"
 import "C"
@@ -31,38 +31,38 @@ var xlaDTypes = [...]dlpack.DType{
 
 // An xlaRequest is a call as XLA makes it.
 type xlaRequest struct {
-	attribute       string // "" unless it has exactly one, which is a string
-	inputs, outputs []xlaBuffer
+	Attribute       string // "" unless it has exactly one, which is a string
+	Inputs, Outputs []XLABuffer
 }
 
-// An xlaBuffer is an array in row-major order, which XLA owns.
-type xlaBuffer struct {
-	data  unsafe.Pointer
-	dtype dlpack.DType
-	shape []int
+// A XLABuffer is an array in row-major order, which XLA owns.
+type XLABuffer struct {
+	Data  unsafe.Pointer
+	DType dlpack.DType
+	Shape []int
 }
 
-// readXLA returns the call that a frame of xlaFunction has in place of arguments.
-func (f *frame) readXLA() (r xlaRequest, err error) {
-	call := core.At[C.dlg_xla_call](f.args)
+// ReadXLA returns the call that a frame of XLAFunction has in place of arguments.
+func (f *Frame) ReadXLA() (r xlaRequest, err error) {
+	call := core.At[C.dlg_xla_call](f.Args)
 	if call.attributes.count == 1 && *call.attributes.kinds == C.DLG_XLA_STRING {
 		text := *call.attributes.strings
-		r.attribute = C.GoStringN(text.first, C.int(text.length))
+		r.Attribute = C.GoStringN(text.first, C.int(text.length))
 	}
-	r.inputs, err = xlaBuffers(unsafe.Slice(call.inputs.items, call.inputs.count))
+	r.Inputs, err = xlaBuffers(unsafe.Slice(call.inputs.items, call.inputs.count))
 	if err == nil {
-		r.outputs, err = xlaBuffers(unsafe.Slice(call.outputs.items, call.outputs.count))
+		r.Outputs, err = xlaBuffers(unsafe.Slice(call.outputs.items, call.outputs.count))
 	}
 	return r, err
 }
 
-func xlaBuffers(theirs []*C.dlg_xla_buffer) ([]xlaBuffer, error) {
-	ours := make([]xlaBuffer, len(theirs))
+func xlaBuffers(theirs []*C.dlg_xla_buffer) ([]XLABuffer, error) {
+	ours := make([]XLABuffer, len(theirs))
 	for i, b := range theirs {
 		if uint(b.dtype) >= uint(len(xlaDTypes)) || xlaDTypes[b.dtype].Bits == 0 {
 			return nil, fmt.Errorf("%w: Go has no type for XLA's number %d", dlpack.ErrDType, b.dtype)
 		}
-		ours[i] = xlaBuffer{b.data, xlaDTypes[b.dtype], unsafe.Slice((*int)(unsafe.Pointer(b.shape)), b.rank)}
+		ours[i] = XLABuffer{b.data, xlaDTypes[b.dtype], unsafe.Slice((*int)(unsafe.Pointer(b.shape)), b.rank)}
 	}
 	return ours, nil
 }

@@ -1,5 +1,5 @@
 // What Go asks of Python in the middle of a call.
-#include "pycall.h"
+#include "wire.h"
 
 #include <stdio.h>
 

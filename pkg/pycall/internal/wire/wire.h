@@ -2,7 +2,7 @@
 // A file calls only those that are listed before it here, with state.c first and module.c last.
 #pragma once
 
-#include "../exchange/tensor.h"
+#include "../../../exchange/tensor.h"
 
 // What a dlg_value holds. value.go mirrors these values and structs.
 enum {

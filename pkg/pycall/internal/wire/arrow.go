@@ -1,4 +1,4 @@
-package pycall
+package wire
 
 // #include "arrow.h"
 import "C"
@@ -9,8 +9,8 @@ import (
 	"unsafe"
 )
 
-// nextInStream fills in an ArrowArray from an ArrowArrayStream, and reports whether there was one.
-func nextInStream(stream, out unsafe.Pointer) (bool, error) {
+// NextInStream fills in an ArrowArray from an ArrowArrayStream, and reports whether there was one.
+func NextInStream(stream, out unsafe.Pointer) (bool, error) {
 	array := (*C.dlg_arrow_array)(out)
 	if why := C.dlg_arrow_next((*C.dlg_arrow_stream)(stream), array); why != nil {
 		return false, errors.New("reading an Arrow stream: " + C.GoString(why))
@@ -18,24 +18,24 @@ func nextInStream(stream, out unsafe.Pointer) (bool, error) {
 	return array.release != nil, nil
 }
 
-// A schemaField is what an ArrowSchema says of a field besides its type.
-type schemaField struct {
+// A SchemaField is what an ArrowSchema says of a field besides its type.
+type SchemaField struct {
 	Keys, Values      []string // of its metadata
 	Nullable, Ordered bool
-	Children          []schemaField
-	Dictionary        *schemaField
+	Children          []SchemaField
+	Dictionary        *SchemaField
 }
 
-// readSchema reads an ArrowSchema, and leaves it as it is.
-func readSchema(schema unsafe.Pointer) schemaField {
+// ReadSchema reads an ArrowSchema, and leaves it as it is.
+func ReadSchema(schema unsafe.Pointer) SchemaField {
 	s := (*C.dlg_arrow_schema)(schema)
-	field := schemaField{Nullable: s.flags&C.DLG_ARROW_NULLABLE != 0, Ordered: s.flags&C.DLG_ARROW_ORDERED != 0}
+	field := SchemaField{Nullable: s.flags&C.DLG_ARROW_NULLABLE != 0, Ordered: s.flags&C.DLG_ARROW_ORDERED != 0}
 	field.Keys, field.Values = readMetadata(unsafe.Pointer(s.metadata))
 	for _, child := range unsafe.Slice(s.children, s.n_children) {
-		field.Children = append(field.Children, readSchema(unsafe.Pointer(child)))
+		field.Children = append(field.Children, ReadSchema(unsafe.Pointer(child)))
 	}
 	if s.dictionary != nil {
-		field.Dictionary = new(readSchema(unsafe.Pointer(s.dictionary)))
+		field.Dictionary = new(ReadSchema(unsafe.Pointer(s.dictionary)))
 	}
 	return field
 }

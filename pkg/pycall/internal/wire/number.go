@@ -1,4 +1,4 @@
-package pycall
+package wire
 
 import (
 	"fmt"
@@ -8,11 +8,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 )
 
-// wordKinds has the dtypes whose bits are those of a value's word.
-var wordKinds = map[dlpack.DType]uint32{dlpack.DTypeOf[int64](): kindInt, dlpack.DTypeOf[float64](): kindFloat}
+// WordKinds has the dtypes whose bits are those of a value's word.
+var WordKinds = map[dlpack.DType]uint32{dlpack.DTypeOf[int64](): KindInt, dlpack.DTypeOf[float64](): KindFloat}
 
-// isNumber reports whether numberValue can read dt.
-func isNumber(dt dlpack.DType) bool {
+// IsNumber reports whether NumberValue can read dt.
+func IsNumber(dt dlpack.DType) bool {
 	whole := dt.Bits == 16 || dt.Bits == 32 || dt.Bits == 64
 	if dt.Lanes != 1 {
 		return false
@@ -32,12 +32,12 @@ func isNumber(dt dlpack.DType) bool {
 	return false
 }
 
-// numberValue reads the dt at p, which is aligned.
-func numberValue(dt dlpack.DType, p unsafe.Pointer) value {
+// NumberValue reads the dt at p, which is aligned.
+func NumberValue(dt dlpack.DType, p unsafe.Pointer) Value {
 	if dt.Code == dlpack.Complex {
 		part := dlpack.DType{Code: dlpack.Float, Bits: dt.Bits / 2, Lanes: 1}
-		return value{kind: kindComplex, word: numberValue(part, p).word,
-			count: numberValue(part, unsafe.Add(p, part.Bits/8)).word}
+		return Value{Kind: KindComplex, Word: NumberValue(part, p).Word,
+			Count: NumberValue(part, unsafe.Add(p, part.Bits/8)).Word}
 	}
 	var bits uint64
 	switch dt.Bits {
@@ -55,13 +55,13 @@ func numberValue(dt dlpack.DType, p unsafe.Pointer) value {
 	var narrow float32
 	switch shift := 64 - dt.Bits; {
 	case dt.Code == dlpack.Bool:
-		return boolValue(bits != 0)
+		return BoolValue(bits != 0)
 	case dt.Code == dlpack.Int:
-		return intValue(int(bits) << shift >> shift)
+		return IntValue(int(bits) << shift >> shift)
 	case dt.Code == dlpack.Uint:
-		return value{kind: kindUint, word: bits}
+		return Value{Kind: KindUint, Word: bits}
 	case dt.Bits == 64:
-		return value{kind: kindFloat, word: bits}
+		return Value{Kind: KindFloat, Word: bits}
 	case dt.Bits == 32:
 		narrow = math.Float32frombits(uint32(bits))
 	case dt.Code == dlpack.BFloat:
@@ -69,5 +69,5 @@ func numberValue(dt dlpack.DType, p unsafe.Pointer) value {
 	default:
 		narrow = dlpack.Float16(bits).Float32()
 	}
-	return value{kind: kindFloat, word: math.Float64bits(float64(narrow))}
+	return Value{Kind: KindFloat, Word: math.Float64bits(float64(narrow))}
 }

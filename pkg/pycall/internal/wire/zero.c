@@ -1,6 +1,6 @@
 // The struct that an object starts with. Entering Go costs more than making one, so it gives several at a
 // time.
-#include "pycall.h"
+#include "wire.h"
 
 // take returns whether there was one from this process's Go runtime.
 static int take(dlg_zeros *zeros, dlg_reference *go) {

@@ -1,5 +1,5 @@
 // The contents of the extension module. gopy's PyInit function calls dlg_module_init.
-#include "pycall.h"
+#include "wire.h"
 
 // Go's threads reach Python through PyGILState, which knows the main interpreter only.
 static int refuse_subinterpreter(void) {

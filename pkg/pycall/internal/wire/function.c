@@ -1,5 +1,5 @@
 // Bound functions: one C function that reads a signature and crosses into Go once.
-#include "pycall.h"
+#include "wire.h"
 
 static int bind_keyword(const dlg_signature *s, PyObject *name, PyObject *value, PyObject **bound) {
     for (int i = 0; i < s->fixed; i++) {

@@ -1,6 +1,6 @@
 // What Go has registered about a bound function. It is fetched at the first call, since a large package has
 // thousands, of which a program uses a few.
-#include "pycall.h"
+#include "wire.h"
 
 #include <string.h>
 

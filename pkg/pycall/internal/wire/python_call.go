@@ -1,6 +1,6 @@
-package pycall
+package wire
 
-// #include "pycall.h"
+// #include "wire.h"
 import "C"
 
 import (
@@ -11,20 +11,20 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A pythonCall is the frame of one callback at a time, in C memory.
-type pythonCall struct {
+// A PythonCall is the frame of one callback at a time, in C memory.
+type PythonCall struct {
 	c             *C.dlg_callback
 	where, method string // of which it has copies
 }
 
-func newPythonCall() pythonCall {
-	p := pythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
+func NewPythonCall() PythonCall {
+	p := PythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
 	return p
 }
 
-// start readies the frame for a callable.
-func (p *pythonCall) start(callable *capsule.Object, where, method string, modes facts.Modes) *frame {
+// Start readies the frame for a callable.
+func (p *PythonCall) Start(callable *capsule.Object, where, method string, modes facts.Modes) *Frame {
 	if where != p.where || method != p.method {
 		C.free(unsafe.Pointer(p.c.where))
 		C.free(unsafe.Pointer(p.c.method))
@@ -36,17 +36,17 @@ func (p *pythonCall) start(callable *capsule.Object, where, method string, modes
 	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
 	p.c.variadic, p.c.fails = cBool(modes.Variadic), cBool(modes.Fails)
 	p.c.interrupted = 0
-	return p.newFrame()
+	return p.NewFrame()
 }
 
-func (p *pythonCall) newFrame() *frame {
-	f, arena := (*frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
-	*f = frame{free: arena, end: arena + unsafe.Sizeof(p.c.arena)}
+func (p *PythonCall) NewFrame() *Frame {
+	f, arena := (*Frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
+	*f = Frame{Free: arena, End: arena + unsafe.Sizeof(p.c.arena)}
 	return f
 }
 
-// run calls the callable, in a copy of a context of variables unless that is 0.
-func (p *pythonCall) run(context uintptr) error {
+// Run calls the callable, in a copy of a context of variables unless that is 0.
+func (p *PythonCall) Run(context uintptr) error {
 	*(*uintptr)(unsafe.Pointer(&p.c.context)) = context
 	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
 		return nil
@@ -54,21 +54,21 @@ func (p *pythonCall) run(context uintptr) error {
 	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)
 }
 
-// reportUnclaimed hands the frame's failure to Python.
-func (p *pythonCall) reportUnclaimed() {
+// ReportUnclaimed hands the frame's failure to Python.
+func (p *PythonCall) ReportUnclaimed() {
 	_ = capsule.Run(C.dlg_job_unclaimed, unsafe.Pointer(&p.c.frame)) // which fails only once Python has shut down
 }
 
-// interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
-func (p *pythonCall) interrupted() bool { return p.c.interrupted != 0 }
+// Interrupted reports whether the callable raised what is no Exception, such as KeyboardInterrupt.
+func (p *PythonCall) Interrupted() bool { return p.c.interrupted != 0 }
 
-// end releases what the frame owns.
-func (p *pythonCall) end() {
+// End releases what the frame owns.
+func (p *PythonCall) End() {
 	if capsule.Run(C.dlg_job_end_frame, unsafe.Pointer(&p.c.frame)) != nil {
 		C.dlg_frame_end(&p.c.frame, 0)
 	}
 }
 
-func (p *pythonCall) free() {
+func (p *PythonCall) Free() {
 	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
 }

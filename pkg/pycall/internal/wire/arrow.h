@@ -1,7 +1,7 @@
 // The structs of Arrow's C data interface.
 #pragma once
 
-#include "../internal/process/process.h"
+#include "../../../internal/process/process.h"
 
 enum { DLG_ARROW_ORDERED = 1, DLG_ARROW_NULLABLE = 2 };
 

@@ -1,5 +1,5 @@
 // What Go needs of bytes objects beyond a plain copy.
-#include "pycall.h"
+#include "wire.h"
 
 #include <string.h>
 

@@ -1,0 +1,137 @@
+package wire
+
+// #include "wire.h"
+import "C"
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	_ "github.com/dlpackgo/dlpackgo/pkg/exchange" // its C reads the tensors
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+)
+
+// The kinds of value. wire.h describes them.
+const (
+	KindNone     = C.DLG_NONE
+	KindBool     = C.DLG_BOOL
+	KindInt      = C.DLG_INT
+	KindUint     = C.DLG_UINT
+	KindHuge     = C.DLG_HUGE
+	KindFloat    = C.DLG_FLOAT
+	KindComplex  = C.DLG_COMPLEX
+	KindStr      = C.DLG_STR
+	KindBytes    = C.DLG_BYTES
+	KindList     = C.DLG_LIST
+	KindTuple    = C.DLG_TUPLE
+	KindVarargs  = C.DLG_VARARGS
+	KindDict     = C.DLG_DICT
+	KindInts     = C.DLG_INTS
+	KindFloats   = C.DLG_FLOATS
+	KindStructs  = C.DLG_STRUCTS
+	KindTensor   = C.DLG_TENSOR
+	KindFillable = C.DLG_FILLABLE
+	KindObject   = C.DLG_OBJECT
+	KindCallable = C.DLG_CALLABLE
+	KindPython   = C.DLG_PYTHON
+)
+
+// The flags of a value. wire.h describes them.
+const (
+	FlagFrozen      = C.DLG_FROZEN
+	FlagSubclass    = C.DLG_SUBCLASS
+	FlagCalls       = C.DLG_CALLS
+	FlagAsync       = C.DLG_ASYNC
+	FlagStandsIn    = C.DLG_STANDS_IN
+	FlagUnchanged   = C.DLG_UNCHANGED
+	FlagLocksAround = C.DLG_LOCKS_AROUND
+	FlagAttended    = C.DLG_ATTENDED
+	FlagWatched     = C.DLG_WATCHED
+)
+
+// The functions that C calls by number. Any other has the number that its description gives.
+const (
+	StartFunction    = C.DLG_START_FUNCTION
+	DescribeFunction = C.DLG_DESCRIBE_FUNCTION
+	XLAFunction      = C.DLG_XLA_FUNCTION
+	FixedFunctions   = C.DLG_FIXED_FUNCTIONS
+)
+
+// What an update does, if it does not delete.
+const (
+	UpdateSet     = C.DLG_SET
+	UpdateReplace = C.DLG_REPLACE
+)
+
+// This compiles only while the layouts agree.
+var _ = [1]struct{}{}[(unsafe.Sizeof(Value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(Update{})^C.sizeof_dlg_update)|
+	(unsafe.Sizeof(Frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(Reference{})^C.sizeof_dlg_reference)|
+	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(Fillable{})^C.sizeof_dlg_fillable)|
+	uintptr(facts.OtherForm^C.DLG_FORM_OTHER)]
+
+// The limits that wire.h describes.
+const (
+	MaxRepeated   = C.DLG_MAX_REPEATED
+	ContainerCost = C.DLG_CONTAINER_COST
+	droppedRoom   = C.DLG_DROPPED_ROOM
+	ZerosRoom     = C.DLG_ZEROS
+)
+
+// Dropped returns the handles that Python has dropped, and Go has yet to release.
+func Dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall.dropped)) }
+
+// KeptCallbacks counts the callables that Go keeps beyond a call.
+func KeptCallbacks() *atomic.Int64 { return (*atomic.Int64)(unsafe.Pointer(&C.dlg_pycall.kept)) }
+
+// ReferenceOf returns what a Python object has of a Go value, or nil if it is no Go object.
+func ReferenceOf(source uintptr) *Reference {
+	return (*Reference)(unsafe.Pointer(C.dlg_reference_of(core.At[C.PyObject](source))))
+}
+
+// Generation counts the forks that have led to this process.
+func Generation() uint32 { return uint32(C.dlg_core.generation) }
+
+// ForkNotes returns size bytes of C's memory, which are zero at first, and which a forked child's runtime gets too.
+func ForkNotes(size uintptr) unsafe.Pointer {
+	if C.dlg_pycall.settings == nil {
+		C.dlg_pycall.settings = C.malloc(C.size_t(size))
+		clear(unsafe.Slice((*byte)(C.dlg_pycall.settings), size))
+	}
+	return C.dlg_pycall.settings
+}
+
+func init() {
+	C.dlg_pycall.activity = C.uintptr_t(uintptr(unsafe.Pointer(&objlock.Activity)))
+	C.dlg_pycall.changes = C.uintptr_t(uintptr(unsafe.Pointer(&objlock.Changes)))
+}
+
+// EnterGo runs the function that a frame names. Package pycall sets it.
+var EnterGo func(*Frame)
+
+//export dlg_go_call
+func dlg_go_call(f *C.dlg_frame) { EnterGo((*Frame)(unsafe.Pointer(f))) }
+
+// Borrow returns a handle on a Python object that the frame keeps alive.
+func Borrow(source uintptr) *capsule.Object {
+	return capsule.Borrow(unsafe.Pointer(core.At[byte](source)))
+}
+
+// WithGosFloats runs code that has entered Go by another way than ours, in the floating-point mode that Go expects.
+func WithGosFloats(run func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer C.dlg_floats_restore(C.dlg_floats_for_go())
+	run()
+}
+
+func (f *Frame) grow(size uintptr) {
+	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {
+		panic(fmt.Errorf("%w: %d bytes for results", dlpack.ErrNoMemory, size))
+	}
+}
