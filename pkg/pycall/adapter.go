@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -27,7 +28,7 @@ type Adapter[X any, E dlpack.Element] struct {
 
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
 func (ad Adapter[X, E]) Codec() *Codec[X] {
-	e := elementTypeOf[E]()
+	e := strided.ElementTypeOf[E]()
 	return &Codec[X]{ToPython: ad.give, FromPython: func(c Conv, v *wire.Value) X {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
@@ -62,7 +63,7 @@ type outParam struct {
 	give  func(out *wire.Value) bool // if it was sized
 }
 
-func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e elementType) X {
+func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementType) X {
 	x, all := ad.Empty(), stateOf[[]*outParam](c.Call)
 	if *all == nil {
 		c.queue(addResultsPhase, func() { c.giveOutParams(*all) })
@@ -119,13 +120,13 @@ func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wi
 	c.shareCopy(viewElements(c, v.View()), 0, out)
 }
 
-func (ad Adapter[X, E]) take(c Conv, a array, e elementType) X {
+func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 	written := c.param.Written
-	v := borrowView[E](c.takeElements(a, e, written))
+	v := strided.BorrowView[E](c.takeElements(a, e, written))
 	x, err := ad.Wrap(v, written)
 	if errors.Is(err, dlpack.ErrLayout) {
 		b := c.pack(a, "the Go type cannot use its strides", written, false)
-		v = borrowView[E](nil, b.first, b.dims)
+		v = strided.BorrowView[E](nil, b.First, b.Dims)
 		x, err = ad.Wrap(v, written)
 	}
 	c.must(err)
@@ -184,16 +185,16 @@ func (cv Conversion[X, E]) Codec() *Codec[X] {
 }
 
 func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
-	e := elementTypeOf[E]()
+	e := strided.ElementTypeOf[E]()
 	a := c.hostArray(v, e)
 	b, written := a.elements(), c.param.Written && a.extent.Size > 0
-	if v.Flags |= wire.FlagUnchanged; b.first != nil {
+	if v.Flags |= wire.FlagUnchanged; b.First != nil {
 		c.copied(cv.Why)
 	}
-	if written || uintptr(b.first)&(e.align-1) != 0 {
+	if written || uintptr(b.First)&(e.Align-1) != 0 {
 		b = c.cloneElements(b)
 	}
-	given := borrowView[E](nil, b.first, b.dims).View()
+	given := strided.BorrowView[E](nil, b.First, b.Dims).View()
 	x, err := cv.From(given)
 	if c.must(err); written {
 		current := cv.Watch(x, given)
@@ -201,7 +202,7 @@ func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 		c.deferWriteBack(func() {
 			now, err := current()
 			if c.must(err); now != nil {
-				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.packedBytes())
+				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.PackedBytes())
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -17,9 +18,9 @@ type array struct {
 	value  *wire.Value
 }
 
-func (a array) readOnly() bool { return a.record.Flags&unwritable != 0 }
+func (a array) readOnly() bool { return a.record.Flags&strided.Unwritable != 0 }
 
-func (a array) elements() elements { return elementsOf(a.record, a.extent.Size) }
+func (a array) elements() strided.Elements { return strided.ElementsOf(a.record, a.extent.Size) }
 
 // checkTensor checks that v is a well-formed tensor.
 func (c Conv) checkTensor(v *wire.Value, want string) array {
@@ -45,20 +46,20 @@ func (c Conv) checkTensor(v *wire.Value, want string) array {
 }
 
 // hostArray checks that v is a tensor of e that Go can read.
-func (c Conv) hostArray(v *wire.Value, e elementType) array {
+func (c Conv) hostArray(v *wire.Value, e strided.ElementType) array {
 	if v.Kind != wire.KindTensor {
-		c.checkTensor(v, "a tensor of "+e.dtype.String())
+		c.checkTensor(v, "a tensor of "+e.DType.String())
 	}
 	a := c.checkTensor(v, "")
-	if d := &a.record.Tensor; d.DType != e.dtype || !d.Device.IsHost() {
+	if d := &a.record.Tensor; d.DType != e.DType || !d.Device.IsHost() {
 		c.failArray(v, e)
 	}
 	return a
 }
 
-func (c Conv) failArray(v *wire.Value, e elementType) {
+func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 	d, name, got := &v.Record().Tensor, c.param.Name, v.String()
-	if d.DType == e.dtype {
+	if d.DType == e.DType {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
 	}
@@ -68,18 +69,18 @@ func (c Conv) failArray(v *wire.Value, e elementType) {
 	} else if strings.HasPrefix(got, "numpy.") || strings.HasPrefix(got, "jax") {
 		convert, reinterpret = "%s.astype('%v')", "%s.view('uint8')"
 	}
-	remedy := "pass " + fmt.Sprintf(convert, name, e.dtype)
+	remedy := "pass " + fmt.Sprintf(convert, name, e.DType)
 	switch {
 	case c.param.Written:
 		// A conversion in the call itself would take the writes with it.
-		remedy = fmt.Sprintf("the function may write '%s' in place, so create that array as %v", name, e.dtype)
-	case holdsAll(e.dtype, d.DType):
-	case e.dtype == dlpack.DTypeOf[byte]():
+		remedy = fmt.Sprintf("the function may write '%s' in place, so create that array as %v", name, e.DType)
+	case holdsAll(e.DType, d.DType):
+	case e.DType == dlpack.DTypeOf[byte]():
 		remedy = "for its raw bytes pass " + fmt.Sprintf(reinterpret, name) + ", and convert it only if its values are 0 to 255"
 	default:
 		remedy += " if its values fit"
 	}
-	c.fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.dtype, got, remedy))
+	c.fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.DType, got, remedy))
 }
 
 // wantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
@@ -101,7 +102,7 @@ func holdsAll(to, from dlpack.DType) bool {
 }
 
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c Conv) whyCopy(a array, e elementType) string {
+func (c Conv) whyCopy(a array, e strided.ElementType) string {
 	switch p := c.param; {
 	case a.extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
@@ -111,9 +112,9 @@ func (c Conv) whyCopy(a array, e elementType) string {
 		return "the function keeps it"
 	case p.Written && a.readOnly():
 		return "it is read-only and the function may write it"
-	case a.record.First()&(e.align-1) != 0:
+	case a.record.First()&(e.Align-1) != 0:
 		return "it is misaligned"
-	case e.dtype.Code == dlpack.Bool && a.elements().hasOddBools():
+	case e.DType.Code == dlpack.Bool && a.elements().HasOddBools():
 		return "it has bools other than 0 and 1"
 	}
 	return ""
@@ -121,19 +122,19 @@ func (c Conv) whyCopy(a array, e elementType) string {
 
 // inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c Conv) inPlace(v *wire.Value, e elementType, writes bool) (first unsafe.Pointer, size int) {
+func (c Conv) inPlace(v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.param
-	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.dtype.Code == dlpack.Bool {
+	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
 		return nil, 0
 	}
 	r := v.Record()
 	extent, err := r.Tensor.Check(r.Flags)
 	address := r.First()
-	if err != nil || !extent.Contiguous || extent.Size == 0 || r.Tensor.DType != e.dtype ||
-		r.Tensor.Device.Type != dlpack.CPU || address&(e.align-1) != 0 || writes && r.Flags&unwritable != 0 {
+	if err != nil || !extent.Contiguous || extent.Size == 0 || r.Tensor.DType != e.DType ||
+		r.Tensor.Device.Type != dlpack.CPU || address&(e.Align-1) != 0 || writes && r.Flags&strided.Unwritable != 0 {
 		return nil, 0
 	}
-	c.lent.add(loan{address, address + uintptr(extent.High), r, writes})
+	c.lent.Add(strided.Loan{Low: address, High: address + uintptr(extent.High), Record: r, Written: writes})
 	return unsafe.Pointer(core.At[byte](address)), extent.Size
 }
 
@@ -142,11 +143,11 @@ func (c Conv) lend(a array) unsafe.Pointer {
 	if a.extent.Size == 0 {
 		return nil
 	}
-	c.lent.add(a.loan(c.param != nil && c.param.Written))
+	c.lent.Add(a.loan(c.param != nil && c.param.Written))
 	return unsafe.Pointer(core.At[byte](a.record.First()))
 }
 
-func (a array) loan(written bool) loan {
+func (a array) loan(written bool) strided.Loan {
 	first := a.record.First()
-	return loan{first + uintptr(a.extent.Low), first + uintptr(a.extent.High), a.record, written}
+	return strided.Loan{Low: first + uintptr(a.extent.Low), High: first + uintptr(a.extent.High), Record: a.record, Written: written}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -136,7 +137,7 @@ func HoldArrow[T any](holder *T, memory []byte, release func()) error {
 	if IsHeldArrow(memory) {
 		fresh = 0 // as for the same array in every call, or for slices of one
 	}
-	d := elements{unsafe.Pointer(unsafe.SliceData(memory)), []int{len(memory), 1}, dlpack.DTypeOf[byte]()}.descriptor()
+	d := strided.Elements{First: unsafe.Pointer(unsafe.SliceData(memory)), Dims: []int{len(memory), 1}, DType: dlpack.DTypeOf[byte]()}.Descriptor()
 	t, err := dlpack.Adopt(&d, dlpack.ReadOnly, releaser(release))
 	if err != nil {
 		return err

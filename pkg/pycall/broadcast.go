@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -16,7 +17,7 @@ import (
 
 // An Operand is an argument or a result of an array call. A number is one of rank 0.
 type Operand struct {
-	elements
+	strided.Elements
 	name string // "" for a result
 }
 
@@ -26,40 +27,40 @@ func HasArrays(c *Call) bool { return c.frame.HasAxes != 0 }
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
 	if v := c.arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
-		return c.forArg(i).arrayInput(c.arg(i), elementTypeOf[T]())
+		return c.forArg(i).arrayInput(c.arg(i), strided.ElementTypeOf[T]())
 	}
-	return Operand{elements{first: unsafe.Pointer(new(k.Arg(c, i))), dtype: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
+	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }
 
-func (c Conv) arrayInput(v *wire.Value, e elementType) Operand {
+func (c Conv) arrayInput(v *wire.Value, e strided.ElementType) Operand {
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if why := c.whyCopy(a, e); why != "" {
-		distinct := elements{b.first, slices.Clone(b.dims), b.dtype}
-		for axis, stride := range b.strides() {
+		distinct := strided.Elements{First: b.First, Dims: slices.Clone(b.Dims), DType: b.DType}
+		for axis, stride := range b.Strides() {
 			if stride == 0 {
-				distinct.dims[axis] = 1
+				distinct.Dims[axis] = 1
 			}
 		}
-		shape := b.shape()
-		b = c.packElements(distinct, why).broadcastTo(shape)
+		shape := b.Shape()
+		b = c.packElements(distinct, why).BroadcastTo(shape)
 	}
 	return Operand{b, c.param.Name}
 }
 
 // Output stands for a result of an array call.
 func Output[T dlpack.Element]() Operand {
-	return Operand{elements: elements{dtype: dlpack.DTypeOf[T]()}}
+	return Operand{Elements: strided.Elements{DType: dlpack.DTypeOf[T]()}}
 }
 
 // commonShape returns that to which all of the operands broadcast, and its size.
 func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 	for k, o := range operands {
-		for len(shape) < len(o.shape()) {
+		for len(shape) < len(o.Shape()) {
 			shape = slices.Insert(shape, 0, 1)
 		}
-		for axis, n := range o.shape() {
-			if common := &shape[len(shape)-len(o.shape())+axis]; *common == 1 {
+		for axis, n := range o.Shape() {
+			if common := &shape[len(shape)-len(o.Shape())+axis]; *common == 1 {
 				*common = n
 			} else if n != 1 && n != *common {
 				c.failBroadcast(operands[:k+1])
@@ -81,8 +82,8 @@ func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 func (c Conv) failBroadcast(operands []Operand) {
 	var shapes string
 	for _, o := range operands {
-		if len(o.dims) > 0 {
-			shapes += fmt.Sprintf(" '%s' %s", o.name, message.Tuple(o.shape()))
+		if len(o.Dims) > 0 {
+			shapes += fmt.Sprintf(" '%s' %s", o.name, message.Tuple(o.Shape()))
 		}
 	}
 	c.fail(fmt.Errorf("%w: these do not broadcast together:%s", dlpack.ErrShape, shapes))
@@ -97,7 +98,7 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 	for axis, n := range shape {
 		last, continues := len(fewer)-1, true
 		for k, o := range operands {
-			continues = continues && steps[k][last] == n*o.strides()[axis]*o.itemSize()
+			continues = continues && steps[k][last] == n*o.Strides()[axis]*o.ItemSize()
 		}
 		if n == 1 {
 			continue
@@ -106,14 +107,14 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 		}
 		fewer[last] *= n
 		for k, o := range operands {
-			steps[k] = append(steps[k][:last], o.strides()[axis]*o.itemSize())
+			steps[k] = append(steps[k][:last], o.Strides()[axis]*o.ItemSize())
 		}
 	}
 	return fewer, steps
 }
 
 // A resultSink returns the memory for the next result of an array call, where the caller has its own.
-type resultSink func(dtype dlpack.DType, shape []int) elements
+type resultSink func(dtype dlpack.DType, shape []int) strided.Elements
 
 // writeResultsTo makes an array call write its results into a sink, and give none.
 func writeResultsTo(c *Call, sink resultSink) { *stateOf[resultSink](c) = sink }
@@ -122,20 +123,20 @@ func writeResultsTo(c *Call, sink resultSink) { *stateOf[resultSink](c) = sink }
 func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	c, sink := call.forResult(), findState[resultSink](call)
 	shape, size := c.commonShape(operands)
-	var results []elements
+	var results []strided.Elements
 	for k := range operands {
 		switch o := &operands[k]; {
 		case o.name != "":
-			o.elements = o.broadcastTo(shape)
+			o.Elements = o.BroadcastTo(shape)
 		case sink != nil:
-			o.elements = (*sink)(o.dtype, shape)
+			o.Elements = (*sink)(o.DType, shape)
 		default:
-			first, err := memory.Allocate(size*o.itemSize(), false) // the loop fills it, or fails
+			first, err := memory.Allocate(size*o.ItemSize(), false) // the loop fills it, or fails
 			if err != nil {
 				c.fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
 			}
-			o.elements = c.packedElements(first, o.dtype, shape...)
-			results = append(results, o.elements)
+			o.Elements = c.packedElements(first, o.DType, shape...)
+			results = append(results, o.Elements)
 		}
 	}
 	l := &loop{body: body, operands: operands, size: size}
@@ -150,4 +151,4 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = Codec[elements]{ToPython: func(c Conv, b elements, out *wire.Value) { c.shareMemory(b, 0, out) }}
+var newElements = Codec[strided.Elements]{ToPython: func(c Conv, b strided.Elements, out *wire.Value) { c.shareMemory(b, 0, out) }}

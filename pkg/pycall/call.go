@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -20,7 +21,7 @@ type Call struct {
 	next *wire.Value // the result to write
 
 	// The memory that Go borrows from Python.
-	lent   loans
+	lent   strided.Loans
 	scope  dlpack.Scope // of the views over it
 	viewed bool         // there is such a view
 

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -134,7 +135,7 @@ func TestSelfOverlapIsExact(t *testing.T) {
 		{[]int{3, 3, 1, 1}, true},  // a sliding window
 		{[]int{3, 2, 2, 3}, false}, // interleaved, yet apart
 	} {
-		assert.Equal(t, test.overlaps, elements{first: unsafe.Pointer(&memory), dims: test.dims}.overlapsItself(), test.dims)
+		assert.Equal(t, test.overlaps, strided.Elements{First: unsafe.Pointer(&memory), Dims: test.dims}.OverlapsItself(), test.dims)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -79,12 +80,12 @@ func (c Conv) shapeResults(bound []extent) {
 		}
 		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
 		r := results[i].Record()
-		n, open := elements{dims: r.Dims()}.size(), slices.Index(shape, -1)
+		n, open := strided.Elements{Dims: r.Dims()}.Size(), slices.Index(shape, -1)
 		if open >= 0 && size > 0 {
 			shape[open], size = n/size, n/size*size
 		}
 		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
-			r.SetDims(c.packedElements(nil, r.Tensor.DType, shape...).dims)
+			r.SetDims(c.packedElements(nil, r.Tensor.DType, shape...).Dims)
 		}
 		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
 	}

@@ -7,14 +7,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // contents says how to convert the items of a container.
 type contents struct {
 	key, elem itemCodec
-	mode      facts.Mode // in which C reads those
-	records   *layout    // if they hold only numbers, and are no numbers themselves
+	mode      facts.Mode      // in which C reads those
+	records   *strided.Layout // if they hold only numbers, and are no numbers themselves
 }
 
 // An itemCodec converts a variable whose type is known only at run time.
@@ -112,5 +113,5 @@ func canHold(c Conv, container reflect.Value) bool {
 		return true
 	}
 	s := reflection.SpanOf(container)
-	return s.Low() == s.High() || memory.IsGos(s.First) && c.lent.find(s.Low(), s.High()) == nil
+	return s.Low() == s.High() || memory.IsGos(s.First) && c.lent.Find(s.Low(), s.High()) == nil
 }

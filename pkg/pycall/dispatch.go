@@ -66,7 +66,7 @@ func (c *Call) reset() {
 		c.scope.End()
 		c.viewed = false
 	}
-	c.lent.reset()
+	c.lent.Reset()
 	c.receiver = nil
 	c.deferred = nil
 	c.inFunction = false

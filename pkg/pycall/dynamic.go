@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -15,8 +16,8 @@ var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.
 
 func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
-		b := blockOf(variable.Type())
-		c.shareCopy(c.packedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		b := strided.BlockOf(variable.Type())
+		c.shareCopy(c.packedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
 	c.giveAny(&descent{root: variable}, variable, 0, out)
@@ -29,7 +30,7 @@ func (d dynamic) GiveHeld(c Conv, at location, out *wire.Value) {
 	case t.Kind() == reflect.Interface:
 		c.holdBoxed(at, d, out)
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
-		c.holdNumbers(at, blockOf(t), out)
+		c.holdNumbers(at, strided.BlockOf(t), out)
 	case !c.isPartType(t):
 		d.GiveFrom(c, at.variable, out)
 	case t.Kind() == reflect.Struct:
@@ -53,10 +54,10 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 		if v.Kind == wire.KindBytes {
 			v = c.callHook(wire.HookAny, v, "", facts.Own)
 		}
-		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, blockOf(t))
+		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
 	case reflection.IsNumbers(t):
 		enumCheck(t)(c, v)
-		c.takeNumber(v, blockOf(t).dtype, variable.Addr().UnsafePointer())
+		c.takeNumber(v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.IsSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i := range items {

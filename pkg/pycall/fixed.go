@@ -7,15 +7,18 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
 func FixedArray[A any]() *Codec[A] {
-	b := blockOf(reflect.TypeFor[A]())
+	b := strided.BlockOf(reflect.TypeFor[A]())
 	_, number := reflection.Unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := enumCheck(number)
-	elementsAt := func(c Conv, p *A) elements { return c.packedElements(unsafe.Pointer(p), b.dtype, b.shape...) }
+	elementsAt := func(c Conv, p *A) strided.Elements {
+		return c.packedElements(unsafe.Pointer(p), b.DType, b.Shape...)
+	}
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,
 		FromPython: func(c Conv, v *wire.Value) (x A) {
@@ -39,7 +42,7 @@ func FixedArray[A any]() *Codec[A] {
 		share:    func(c Conv, p *A, out *wire.Value) { c.shareCopy(elementsAt(c, p), 0, out) },
 		hold:     func(c Conv, at location, out *wire.Value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *wire.Value) bool {
-			return (len(b.shape) == 1 || v.Kind == wire.KindTensor) && c.storeNumbers(v, b.elementType, reflection.BitsOf(&x))
+			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && c.storeNumbers(v, b.ElementType, reflection.BitsOf(&x))
 		},
 	}
 }

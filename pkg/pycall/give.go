@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -25,21 +26,21 @@ func (c Conv) newRecord(out *wire.Value) *core.Record {
 func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.must(err)
-	argument := c.lent.find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
+	argument := c.lent.Find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
 	if argument == nil || extent.Size == 0 {
 		return extent, false
 	}
-	r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(argument)))
+	r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(argument)))
 	r.Flags |= argument.Flags & dlpack.ReadOnly
 	r.Legacy = argument.Legacy
 	return extent, true
 }
 
 // giveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c Conv) giveElements(b elements, flags dlpack.Flags, out *wire.Value) {
+func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
-	case b.first == nil:
-	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.first):
+	case b.First == nil:
+	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.First):
 		b = c.copyReused(b, flags, reusedMemory)
 	case c.policy.inCallback && c.wouldLoseWrites(b):
 		b = c.copyReused(b, flags, "torch has no negative strides")
@@ -48,8 +49,8 @@ func (c Conv) giveElements(b elements, flags dlpack.Flags, out *wire.Value) {
 }
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
-func (c Conv) wouldLoseWrites(b elements) bool {
-	return c.frame.Form == facts.TorchForm && slices.ContainsFunc(b.strides(), func(stride int) bool { return stride < 0 })
+func (c Conv) wouldLoseWrites(b strided.Elements) bool {
+	return c.frame.Form == facts.TorchForm && slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
 }
 
 const (
@@ -58,15 +59,15 @@ const (
 )
 
 // copyReused copies memory that may change or go while Python still holds it.
-func (c Conv) copyReused(b elements, flags dlpack.Flags, why string) elements {
+func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) strided.Elements {
 	c.copied(why)
 	clone := c.cloneElements(b)
 	if flags&dlpack.ReadOnly == 0 {
-		onCallableWrite(c, clone.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+		onCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	dims := wire.Allocate[int](c.frame, len(clone.dims))
-	copy(dims, clone.dims)
-	return elements{clone.first, dims, clone.dtype}
+	dims := wire.Allocate[int](c.frame, len(clone.Dims))
+	copy(dims, clone.Dims)
+	return strided.Elements{First: clone.First, Dims: dims, DType: clone.DType}
 }
 
 // onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
@@ -78,45 +79,45 @@ func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
 }
 
 // storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped for reading.
-func (c Conv) storeInGo(b elements, now, before []byte) {
+func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
 			c.withParam(nil).fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
 		}
 	}()
-	b.storeChanges(now, before)
+	b.StoreChanges(now, before)
 }
 
 // shareMemory gives memory in place if something can keep it alive, and otherwise a copy.
-func (c Conv) shareMemory(b elements, flags dlpack.Flags, out *wire.Value) {
+func (c Conv) shareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.newRecord(out)
-	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.first), dlpack.Host, b.dtype, flags
-	r.SetDims(b.dims)
+	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
+	r.SetDims(b.Dims)
 	c.chooseFormOf(out, facts.NumPyForm)
 	extent, found := c.aliasArgument(r)
 	if found {
-		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&unwritable == 0 {
+		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
 		}
 		return
 	}
 	// A slice may have been cut from a foreign tensor that Go retains.
-	if t := dlpack.Lookup(b.first); t != nil {
+	if t := dlpack.Lookup(b.First); t != nil {
 		r.Flags |= t.Flags() & dlpack.ReadOnly
 		r.Own(t)
 		return
 	}
-	if b.first != nil && !memory.IsGos(b.first) {
+	if b.First != nil && !memory.IsGos(b.First) {
 		c.shareCopy(c.copyReused(b, flags, foreignMemory), flags, out)
 		return
 	}
-	r.Owner.Pin(b.first, extent.High-extent.Low)
+	r.Owner.Pin(b.First, extent.High-extent.Low)
 }
 
 // shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
-func (c Conv) shareCopy(b elements, flags dlpack.Flags, out *wire.Value) {
+func (c Conv) shareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	if c.fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
@@ -163,70 +164,70 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	return ""
 }
 
-func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) elements {
+func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
 	dims := wire.Allocate[int](c.frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
 		first = nil
 	}
-	return elements{first, dims, dt}
+	return strided.Elements{First: first, Dims: dims, DType: dt}
 }
 
 // packedElements describes row-major memory, with its dims in the arena.
-func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) elements {
-	b, step := elements{first, wire.Allocate[int](c.frame, 2*len(shape)), dt}, 1
+func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
+	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.frame, 2*len(shape)), DType: dt}, 1
 	for axis, n := range slices.Backward(shape) {
-		b.dims[axis], b.dims[len(shape)+axis], step = n, step, step*n
+		b.Dims[axis], b.Dims[len(shape)+axis], step = n, step, step*n
 	}
 	if step == 0 {
-		b.first = nil
+		b.First = nil
 	}
 	return b
 }
 
 // viewElements describes a view, with its dims in the arena.
-func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) elements {
+func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 	rank := v.Rank()
 	dims := wire.Allocate[int](c.frame, 2*rank)
 	for axis := range rank {
 		dims[axis], dims[rank+axis] = v.Dim(axis), v.Stride(axis)
 	}
-	return elements{unsafe.Pointer(v.Pointer()), dims, dlpack.DTypeOf[T]()}
+	return strided.Elements{First: unsafe.Pointer(v.Pointer()), Dims: dims, DType: dlpack.DTypeOf[T]()}
 }
 
 // cloneElements returns a row-major copy in Go memory.
-func (c Conv) cloneElements(b elements) elements {
-	d := b.descriptor()
+func (c Conv) cloneElements(b strided.Elements) strided.Elements {
+	d := b.Descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
 	c.must(err)
 	defer source.Close()
 	t, err := source.Clone()
 	c.must(err)
-	clone := elements{unsafe.Pointer(core.At[byte](t.Data())), append(t.Shape(), t.Strides()...), b.dtype}
+	clone := strided.Elements{First: unsafe.Pointer(core.At[byte](t.Data())), Dims: append(t.Shape(), t.Strides()...), DType: b.DType}
 	runtime.KeepAlive(t)
-	runtime.KeepAlive(b.first)
+	runtime.KeepAlive(b.First)
 	return clone
 }
 
 // giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c Conv) giveRecords(first unsafe.Pointer, n int, l layout, out *wire.Value) {
-	if l.row.dtype != (dlpack.DType{}) {
-		c.giveElements(c.packedElements(first, l.row.dtype, slices.Concat([]int{n}, l.row.shape)...), 0, out)
+func (c Conv) giveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
+	if l.Row.DType != (dlpack.DType{}) {
+		c.giveElements(c.packedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
 		return
 	}
-	parts := c.frame.SetSequence(out, wire.KindTuple, 1+len(l.fields))
+	parts := c.frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
-	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.size), 0, &parts[0])
+	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
 	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
 		parts[0].SetForm(facts.TensorForm)
 	} else {
 		parts[0].SetForm(facts.NumPyForm) // no other framework has structured arrays
 	}
-	for i, f := range l.fields {
-		its := c.frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.shape))
-		c.frame.SetText(&its[0], f.name)
-		c.frame.SetText(&its[1], f.dtype.String())
-		for k, number := range slices.Concat([]int{f.offset}, f.shape) {
+	for i, f := range l.Fields {
+		its := c.frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.Shape))
+		c.frame.SetText(&its[0], f.Name)
+		c.frame.SetText(&its[1], f.DType.String())
+		for k, number := range slices.Concat([]int{f.Offset}, f.Shape) {
 			its[2+k] = wire.IntValue(number)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -28,12 +29,12 @@ func (c Conv) holdStruct(at location, class int, byValue bool, out *wire.Value) 
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c Conv) holdArray(at location, b block, out *wire.Value) {
+func (c Conv) holdArray(at location, b strided.Block, out *wire.Value) {
 	if at.isCopy() || !at.parent.isCurrent() {
-		c.shareCopy(c.packedElements(reflection.VariableOf(at.variable).Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+		c.shareCopy(c.packedElements(reflection.VariableOf(at.variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
-	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.dtype, b.shape...), 0, out)
+	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 	if out.Form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
 		out.Class = facts.ArrayInPlaceClass
@@ -41,7 +42,7 @@ func (c Conv) holdArray(at location, b block, out *wire.Value) {
 }
 
 // holdNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) holdNumbers(at location, b block, out *wire.Value) {
+func (c Conv) holdNumbers(at location, b strided.Block, out *wire.Value) {
 	if c.arrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {

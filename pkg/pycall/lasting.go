@@ -28,7 +28,7 @@ func withoutLoans(c Conv, err error) error {
 // passes to a callback or yields, and may then reuse.
 func borrows(c Conv) bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
-	return len(c.lent.all) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
+	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
 }
 
 // A loanCopier replaces the lent slices and strings in a value by copies.
@@ -42,7 +42,7 @@ func (s *loanCopier) giveUp() { s.budget = -1 }
 
 func (s *loanCopier) isLent(p unsafe.Pointer) bool {
 	address := uintptr(p)
-	return p != nil && (s.lent.find(address, address+1) != nil || !memory.IsGos(p) && mayBeLent(s.Conv, address, address+1))
+	return p != nil && (s.lent.Find(address, address+1) != nil || !memory.IsGos(p) && mayBeLent(s.Conv, address, address+1))
 }
 
 // copyVariable works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
@@ -133,5 +133,5 @@ func mayBeLent(c Conv, low, high uintptr) bool {
 	if !c.policy.inCallback || low == high {
 		return false
 	}
-	return c.policy.caller == nil || c.policy.caller.lent.find(low, high) != nil
+	return c.policy.caller == nil || c.policy.caller.lent.Find(low, high) != nil
 }

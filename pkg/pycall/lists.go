@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -58,16 +59,16 @@ func (c Conv) giveList(a array, out *wire.Value) {
 	b := a.elements()
 	packed := c.cloneElements(b)
 	if !a.readOnly() {
-		onCallableWrite(c, packed.packedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+		onCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	c.fillList(packed, packed.shape(), 0, !a.readOnly(), out)
+	c.fillList(packed, packed.Shape(), 0, !a.readOnly(), out)
 }
 
 // fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
-func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *wire.Value) {
-	at := func(i int) unsafe.Pointer { return unsafe.Add(b.first, (offset+i)*b.itemSize()) }
+func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable bool, out *wire.Value) {
+	at := func(i int) unsafe.Pointer { return unsafe.Add(b.First, (offset+i)*b.ItemSize()) }
 	if len(shape) == 0 {
-		*out = wire.NumberValue(b.dtype, at(0))
+		*out = wire.NumberValue(b.DType, at(0))
 		return
 	}
 	items := newContainer(c, out, wire.KindList, shape[0])
@@ -80,11 +81,11 @@ func (c Conv) fillList(b elements, shape []int, offset int, writable bool, out *
 				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}
 			for i := range now {
-				c.takeNumber(&now[i], b.dtype, at(i))
+				c.takeNumber(&now[i], b.DType, at(i))
 			}
 		})
 	}
-	step := b.strides()[len(b.shape())-len(shape)]
+	step := b.Strides()[len(b.Shape())-len(shape)]
 	for i := range items {
 		c.fillList(b, shape[1:], offset+i*step, writable, &items[i])
 	}

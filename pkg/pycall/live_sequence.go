@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -245,8 +246,8 @@ func liveArray(c Conv) {
 		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.Result)
 		return
 	}
-	b := blockOf(all.Type)
-	elements := c.packedElements(all.First, b.dtype, slices.Insert(b.shape, 0, all.Count)...)
+	b := strided.BlockOf(all.Type)
+	elements := c.packedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
 	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
 		c.shareCopy(elements, 0, &c.frame.Result)
 	} else {

@@ -217,6 +217,6 @@ func (l *loop) seekRow(row *Row, from, to int) {
 		for axis := last - 1; axis > 0; axis-- {
 			offset, rest = offset+rest%l.shape[axis]*steps[axis], rest/l.shape[axis]
 		}
-		row.Operands[k] = StridedPtr{unsafe.Add(l.operands[k].first, offset+rest*steps[0]), steps[last]}
+		row.Operands[k] = StridedPtr{unsafe.Add(l.operands[k].First, offset+rest*steps[0]), steps[last]}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
 // overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
@@ -71,5 +72,5 @@ func (c Conv) packedMemoryOf(v reflect.Value) []byte {
 	if !t.Device().IsHost() {
 		return nil
 	}
-	return unsafe.Slice((*byte)(firstOf(t)), t.NBytes())
+	return unsafe.Slice((*byte)(strided.FirstOf(t)), t.NBytes())
 }

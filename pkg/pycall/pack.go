@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -28,8 +29,8 @@ type copyKey struct {
 
 // A snapshot is an array's elements as the call found them.
 type snapshot struct {
-	loan
-	elements elements
+	strided.Loan
+	elements strided.Elements
 	before   []byte
 }
 
@@ -56,48 +57,48 @@ func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 }
 
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c Conv) pack(a array, why string, writes, columnMajor bool) elements {
+func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elements {
 	a.value.Flags |= wire.FlagUnchanged
 	original := a.elements()
 	if columnMajor {
-		original = original.reversed()
+		original = original.Reversed()
 	}
-	var packed elements
+	var packed strided.Elements
 	if writes {
 		type layout struct {
 			dims  string
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := copyKey{uintptr(original.first), layout{string(reflection.BytesOf(original.dims)), original.dtype, a.record.Flags}}
-		packed = once(c, key, func() elements { return c.packWritten(a, original, why) })
+		key := copyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.record.Flags}}
+		packed = once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
 	} else {
 		packed = c.packElements(original, why)
 	}
 	if columnMajor {
-		return packed.reversed()
+		return packed.Reversed()
 	}
 	return packed
 }
 
-func (c Conv) packElements(original elements, why string) elements {
+func (c Conv) packElements(original strided.Elements, why string) strided.Elements {
 	c.copied(why)
 	packed := c.cloneElements(original)
-	if packed.dtype == dlpack.DTypeOf[bool]() {
-		for i, b := range packed.packedBytes() {
-			*(*bool)(unsafe.Add(packed.first, i)) = b != 0
+	if packed.DType == dlpack.DTypeOf[bool]() {
+		for i, b := range packed.PackedBytes() {
+			*(*bool)(unsafe.Add(packed.First, i)) = b != 0
 		}
 	}
-	core.Dropped(len(packed.packedBytes()))
+	core.Dropped(len(packed.PackedBytes()))
 	return packed
 }
 
-func (c Conv) packWritten(a array, original elements, why string) elements {
+func (c Conv) packWritten(a array, original strided.Elements, why string) strided.Elements {
 	packed := c.packElements(original, why)
 	before := c.cloneElements(packed)
 	c.deferWriteBack(func() {
 		if c.reassignedValues(a.record) == nil {
-			c.storeBack(a, original, packed.packedBytes(), before.packedBytes())
+			c.storeBack(a, original, packed.PackedBytes(), before.PackedBytes())
 		}
 	})
 	c.noteCopied(a, original, before)
@@ -105,7 +106,7 @@ func (c Conv) packWritten(a array, original elements, why string) elements {
 }
 
 // noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
-func (c Conv) noteCopied(a array, elements, before elements) {
+func (c Conv) noteCopied(a array, elements, before strided.Elements) {
 	if a.readOnly() {
 		return
 	}
@@ -113,28 +114,28 @@ func (c Conv) noteCopied(a array, elements, before elements) {
 	if saved.arrays == nil {
 		c.queue(snapshotPhase, func() { c.saveOverlapping(saved) })
 	}
-	saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.packedBytes()})
+	saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.PackedBytes()})
 }
 
 // saveOverlapping prepares to undo the call's writes, if a written copy shares memory with another
 // written argument.
 func (c Conv) saveOverlapping(saved *copies) {
-	inPlace := slices.DeleteFunc(slices.Clone(c.lent.all), func(l loan) bool { return !l.written })
+	inPlace := slices.DeleteFunc(slices.Clone(c.lent.All), func(l strided.Loan) bool { return !l.Written })
 	all := slices.Clone(inPlace)
 	for _, s := range saved.arrays {
-		all = append(all, s.loan)
+		all = append(all, s.Loan)
 	}
-	slices.SortFunc(all, byAddress)
+	slices.SortFunc(all, strided.ByAddress)
 	for i := 1; i < len(all) && !saved.overlap; i++ {
-		saved.overlap = all[i].low < all[i-1].high
+		saved.overlap = all[i].Low < all[i-1].High
 	}
 	if !saved.overlap {
 		return
 	}
 	for _, l := range inPlace {
-		elements := elementsOf(l.record, 1)
+		elements := strided.ElementsOf(l.Record, 1)
 		before := c.cloneElements(elements)
-		saved.arrays = append(saved.arrays, snapshot{l, elements, before.packedBytes()})
+		saved.arrays = append(saved.arrays, snapshot{l, elements, before.PackedBytes()})
 	}
 }
 
@@ -143,23 +144,23 @@ func (c Conv) undoWrites(saved *copies) {
 	saved.undone = true
 	for _, s := range saved.arrays {
 		now := c.cloneElements(s.elements)
-		s.elements.storeChanges(s.before, now.packedBytes())
+		s.elements.StoreChanges(s.before, now.PackedBytes())
 	}
 }
 
 // storeBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c Conv) storeBack(a array, to elements, now, before []byte) {
+func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
 	saved := stateOf[copies](c.Call)
 	switch {
 	case saved.undone || bytes.Equal(now, before):
 	case a.readOnly():
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
-	case to.overlapsItself():
+	case to.OverlapsItself():
 		c.fail(core.Errorf(core.ValueError,
 			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
 	default:
 		a.value.Flags &^= wire.FlagUnchanged
-		if to.storeChanges(now, before) && saved.overlap {
+		if to.StoreChanges(now, before) && saved.overlap {
 			c.undoWrites(saved)
 			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
@@ -192,7 +193,7 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 	c.deferWriteBack(func() {
 		if values := (*all)[a.record]; values != nil {
 			before := c.cloneElements(a.elements())
-			c.storeBack(a, a.elements(), values, before.packedBytes())
+			c.storeBack(a, a.elements(), values, before.PackedBytes())
 		}
 	})
 }
@@ -208,5 +209,5 @@ func (c Conv) reassignedValues(argument *core.Record) []byte {
 // isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
 func (c Conv) isAboutToBeOverwritten(p unsafe.Pointer) bool {
 	all := findState[reassigned](c.Call)
-	return all != nil && *all != nil && (*all)[c.lent.find(uintptr(p), uintptr(p)+1)] != nil
+	return all != nil && *all != nil && (*all)[c.lent.Find(uintptr(p), uintptr(p)+1)] != nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
 // Before a struct is saved, a survey finds all the memory that it leads to. What overlaps becomes one node, so that a subslice
@@ -90,7 +91,7 @@ type survey struct {
 	Conv
 	*graph
 	spans   []reflection.Span
-	windows map[reflection.Span]window // by their variable, which several spans may have
+	windows map[reflection.Span]strided.Window // by their variable, which several spans may have
 	seen    map[reflection.Span]bool
 	pending []pendingVisit // since a linked list may be longer than a stack
 }
@@ -120,14 +121,14 @@ func (c Conv) refuseToPickle(where fieldName, why string) {
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
 func (g *graph) survey(c Conv, root reflection.Span) (moved []*node) {
-	s := survey{Conv: c, graph: g, windows: map[reflection.Span]window{}, seen: map[reflection.Span]bool{}}
+	s := survey{Conv: c, graph: g, windows: map[reflection.Span]strided.Window{}, seen: map[reflection.Span]bool{}}
 	s.reach(root, fieldName{of: root.Type})
 	for len(s.pending) > 0 {
 		next := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
 		s.visitNode(next)
 	}
-	for _, w := range sharedWindows(s.spans, slices.Collect(maps.Values(s.windows))) {
+	for _, w := range strided.SharedWindows(s.spans, slices.Collect(maps.Values(s.windows))) {
 		s.spans = append(s.spans, w.Span)
 	}
 	for _, merged := range s.merge() {
@@ -174,7 +175,7 @@ func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
 		if !t.Device().IsHost() {
 			s.refuseToPickle(where, "is on "+t.Device().String())
 		}
-		if w, ok := windowOf(t); ok && t.IsContiguous() {
+		if w, ok := strided.WindowOf(t); ok && t.IsContiguous() {
 			s.reach(w.Span, where)
 		} else if ok && s.nodeAround(w.Span) == nil {
 			s.windows[reflection.SpanAt(v)] = w

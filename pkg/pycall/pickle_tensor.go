@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -46,7 +47,7 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
 	parts[0], parts[1], parts[2], parts[3] = wire.IntValue(int(dt.Code)), wire.IntValue(int(dt.Bits)), wire.IntValue(int(dt.Lanes)), wire.IntValue(int(flags))
 	s.saveInts(t.Shape(), &parts[4])
-	w, hasSpan := windowOf(t)
+	w, hasSpan := strided.WindowOf(t)
 	isInNode := hasSpan && s.nodeAround(w.Span) != nil
 	if isInNode {
 		s.refer(w.Span, &parts[5]).isSliced = true
@@ -57,8 +58,8 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 		out.Count = 6
 		return
 	}
-	s.saveInts(w.strides, &parts[6])
-	parts[7] = wire.IntValue(w.start)
+	s.saveInts(w.Strides, &parts[6])
+	parts[7] = wire.IntValue(w.Start)
 }
 
 func (s *saver) saveInts(ints []int, out *wire.Value) {
@@ -98,7 +99,7 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []wire.Value) {
 		return
 	}
 	r.expect(r.tensorIn(v).DType() == dt, v.Type())
-	setView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
+	strided.SetView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
 }
 
 func (r *restorer) restoreMatrix(v reflect.Value, parts []wire.Value) {

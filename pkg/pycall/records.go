@@ -12,18 +12,19 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
 // gives a list, unless it is a grid or a directive asks for an array.
 func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
-	list, l := List[S](elem), layoutOf(reflect.TypeFor[E](), names)
+	list, l := List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
 	isArray := func(c Conv) bool { return isGrid || c.directed().Array }
 	return &Codec[S]{
 		contents: &contents{elem: elem, records: &l},
 		isArray:  isArray,
-		rank:     1 + len(l.row.shape),
+		rank:     1 + len(l.Row.Shape),
 		FromPython: func(c Conv, v *wire.Value) S {
 			if v.Kind == wire.KindStructs {
 				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.Word)), v.Count)))
@@ -38,7 +39,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 				}
 			}
 			if v.Kind != wire.KindNone && v.Kind != wire.KindPython && !v.IsSequence() {
-				c.failType("a list, or a tensor of shape "+l.shape(), v)
+				c.failType("a list, or a tensor of shape "+l.Shape(), v)
 			}
 			return list.FromPython(c, v)
 		},
@@ -58,43 +59,43 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 	}
 }
 
-func (c Conv) takeRows(v *wire.Value, l layout) (first unsafe.Pointer, n int) {
-	if l.row.dtype == (dlpack.DType{}) {
-		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.describe(), v))
+func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n int) {
+	if l.Row.DType == (dlpack.DType{}) {
+		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
-	shape := c.hostArray(v, l.row.elementType).record.Shape()
-	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.row.shape)) {
-		c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.shape(), message.Tuple(shape)))
+	shape := c.hostArray(v, l.Row.ElementType).record.Shape()
+	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
+		c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}
-	first, _ = c.takeSlice(v, l.row.elementType)
+	first, _ = c.takeSlice(v, l.Row.ElementType)
 	return first, shape[0]
 }
 
 var separators = strings.NewReplacer("_", "", ".", "")
 
 // offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
-func (c Conv) offsetsIn(theirs []wire.Value, l layout) (offsets []int) {
+func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
 	if c.param.Written {
 		remedy = "the function may write it in place, so create it with that dtype"
 	}
-	for _, f := range l.fields {
+	for _, f := range l.Fields {
 		var found []wire.Value
 		for _, same := range []func(string) string{strings.Clone, loose} {
-			for i := 0; i < len(theirs) && (found == nil || string(found[0].Bytes()) != f.name); i++ {
-				if its := theirs[i].Items(); same(string(its[0].Bytes())) == same(f.name) {
+			for i := 0; i < len(theirs) && (found == nil || string(found[0].Bytes()) != f.Name); i++ {
+				if its := theirs[i].Items(); same(string(its[0].Bytes())) == same(f.Name) {
 					if found != nil {
-						c.fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.name))
+						c.fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.Name))
 					}
 					found = its
 				}
 			}
 		}
 		if found == nil {
-			c.fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.name, l.describe()))
-		} else if got := string(found[1].Bytes()); got != f.typeName() {
-			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.typeName(), f.name, got, remedy))
+			c.fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.Name, l.Describe()))
+		} else if got := string(found[1].Bytes()); got != f.TypeName() {
+			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.TypeName(), f.Name, got, remedy))
 		}
 		offsets = append(offsets, int(found[2].Word))
 	}
@@ -102,38 +103,38 @@ func (c Conv) offsetsIn(theirs []wire.Value, l layout) (offsets []int) {
 }
 
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
-func takeStructured[E any](c Conv, parts []wire.Value, l layout) []E {
-	e := elementType{dlpack.DTypeOf[byte](), l.align}
+func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
+	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
 	a, offsets := c.hostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
 	b, why := a.elements(), c.whyCopy(a, e)
-	n, size := b.dims[0], b.dims[1]
+	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
 	} else if parts[2].Word != 0 {
 		c.copied("its columns are separate")
 	}
-	agrees := size == l.size && len(parts[1].Items()) == len(offsets) && a.extent.Contiguous
-	for i, f := range l.fields {
-		column := elements{unsafe.Add(b.first, offsets[i]), []int{n, f.bytes(), b.dims[2], 1}, f.dtype}
-		agrees = agrees && offsets[i] == f.offset && !(f.dtype.Code == dlpack.Bool && column.hasOddBools())
+	agrees := size == l.Size && len(parts[1].Items()) == len(offsets) && a.extent.Contiguous
+	for i, f := range l.Fields {
+		column := strided.Elements{First: unsafe.Add(b.First, offsets[i]), Dims: []int{n, f.NBytes(), b.Dims[2], 1}, DType: f.DType}
+		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())
 	}
 	if why == "" && agrees {
 		return unsafe.Slice((*E)(c.lend(a)), n)
 	} else if why == "" {
-		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.describe() + " with align=True"
+		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.Describe() + " with align=True"
 	}
 
 	before, records := c.packElements(b, why), make([]E, n)
-	eachField := func(theirs []byte, visit func(f field, ours, theirs []byte)) {
-		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.size:], theirs[size:] {
-			for i, f := range l.fields {
-				visit(f, ours[f.offset:][:f.bytes()], theirs[offsets[i]:])
+	eachField := func(theirs []byte, visit func(f strided.Field, ours, theirs []byte)) {
+		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.Size:], theirs[size:] {
+			for i, f := range l.Fields {
+				visit(f, ours[f.Offset:][:f.NBytes()], theirs[offsets[i]:])
 			}
 		}
 	}
-	eachField(before.packedBytes(), func(f field, ours, theirs []byte) {
+	eachField(before.PackedBytes(), func(f strided.Field, ours, theirs []byte) {
 		copy(ours, theirs)
-		for i := 0; f.dtype.Code == dlpack.Bool && i < len(ours); i++ {
+		for i := 0; f.DType.Code == dlpack.Bool && i < len(ours); i++ {
 			ours[i] = min(ours[i], 1)
 		}
 	})
@@ -141,9 +142,9 @@ func takeStructured[E any](c Conv, parts []wire.Value, l layout) []E {
 		c.noteCopied(a, b, before)
 		unchanged := slices.Clone(reflection.BytesOf(records))
 		c.deferWriteBack(func() {
-			if now := slices.Clone(before.packedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
-				eachField(now, func(_ field, ours, theirs []byte) { copy(theirs, ours) })
-				c.storeBack(a, b, now, before.packedBytes())
+			if now := slices.Clone(before.PackedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
+				eachField(now, func(_ strided.Field, ours, theirs []byte) { copy(theirs, ours) })
+				c.storeBack(a, b, now, before.PackedBytes())
 			}
 		})
 	}

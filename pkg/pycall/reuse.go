@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
@@ -135,12 +136,12 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	reflect.Copy(to, from)
 	original, given := d.vectorOf(from.UnsafePointer(), from.Len(), dt), d.vectorOf(to.UnsafePointer(), to.Len(), dt)
 	if d.policy.inCallback {
-		onCallableWrite(d.Conv, given.packedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
-	} else if d.storesBack() && memory.IsGos(original.first) {
-		original.dims = slices.Clone(original.dims) // which outlive the frame
-		now := given.packedBytes()
+		onCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+	} else if d.storesBack() && memory.IsGos(original.First) {
+		original.Dims = slices.Clone(original.Dims) // which outlive the frame
+		now := given.PackedBytes()
 		before := bytes.Clone(now)
-		d.later(func() { original.storeChanges(now, before) })
+		d.later(func() { original.StoreChanges(now, before) })
 	}
 }
 
@@ -173,7 +174,7 @@ func (d *deepCopier) copyView(v reflect.Value) {
 	t := v.Interface().(reflection.AnyView).Tensor()
 	Closing(d.Call, t)
 	if t.Size() > 0 {
-		b := d.Conv.copyReused(elements{firstOf(t), append(t.Shape(), t.Strides()...), t.DType()}, t.Flags(), reusedMemory)
-		setView(v, b.first, slices.Clone(b.dims))
+		b := d.Conv.copyReused(strided.Elements{First: strided.FirstOf(t), Dims: append(t.Shape(), t.Strides()...), DType: t.DType()}, t.Flags(), reusedMemory)
+		strided.SetView(v, b.First, slices.Clone(b.Dims))
 	}
 }

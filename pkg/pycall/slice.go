@@ -12,12 +12,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
-	e, refuseOtherEnums := elementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
+	e, refuseOtherEnums := strided.ElementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	k := &Codec[S]{
 		contents: dynamicContents, isArray: always, isTensor: true,
 		FromPython: func(c Conv, v *wire.Value) S {
@@ -34,7 +35,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			return unsafe.Slice((*T)(first), n)
 		},
 		ToPython: func(c Conv, s S, out *wire.Value) {
-			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.dtype), 0, out)
+			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
 		},
 	}
 	k.hold = func(c Conv, at location, out *wire.Value) {
@@ -51,14 +52,14 @@ func always(Conv) bool { return true }
 
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
-	e, list := elementTypeOf[T](), List[M](row)
+	e, list := strided.ElementTypeOf[T](), List[M](row)
 	isArray := func(c Conv) bool { return c.directed().Array || c.directed().Shaped }
 	return &Codec[M]{
 		contents: list.contents, isArray: isArray, rank: 2,
 		FromPython: func(c Conv, v *wire.Value) M {
 			if v.Kind != wire.KindTensor {
 				if v.Kind != wire.KindNone && !v.IsSequence() {
-					c.checkTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.dtype))
+					c.checkTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
 				}
 				return list.FromPython(c, v)
 			}
@@ -94,15 +95,15 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 	c.shareCopy(viewElements(c, m.View()), 0, out)
 }
 
-func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e elementType) M {
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided.ElementType) M {
 	a := c.hostArray(v, e)
 	b := a.elements()
-	if len(b.shape()) != 2 {
-		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.shape())))
+	if len(b.Shape()) != 2 {
+		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
 	}
-	height, width := b.dims[0], b.dims[1]
+	height, width := b.Dims[0], b.Dims[1]
 	why := c.whyCopy(a, e)
-	if why == "" && b.first != nil && (width > 1 && b.dims[3] != 1 || c.param.Written && b.overlapsItself()) {
+	if why == "" && b.First != nil && (width > 1 && b.Dims[3] != 1 || c.param.Written && b.OverlapsItself()) {
 		why = "a row has no gaps, and is apart from the others"
 	}
 	if why == "" {
@@ -120,7 +121,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e element
 	for i := range rows {
 		rows[i] = S{}
 		if width > 0 {
-			rows[i] = unsafe.Slice((*T)(unsafe.Add(b.first, i*b.dims[2]*b.itemSize())), width)
+			rows[i] = unsafe.Slice((*T)(unsafe.Add(b.First, i*b.Dims[2]*b.ItemSize())), width)
 		}
 	}
 	if c.param.Written {

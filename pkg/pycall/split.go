@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -18,18 +19,18 @@ const maxParts = 1 << 24
 func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	a := c.checkTensor(v, "")
 	b := a.elements()
-	if len(b.shape()) != rank || b.dims[0] > maxParts {
-		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.shape())))
+	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
+		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
 	}
 	dims, parts := wire.Allocate[int](c.frame, 2*rank-2), new(wire.Value)
-	copy(dims, slices.Concat(b.shape()[1:], b.strides()[1:]))
-	records, overlaps := wire.Allocate[core.Record](c.frame, b.dims[0]), c.param.Written && b.overlapsItself()
+	copy(dims, slices.Concat(b.Shape()[1:], b.Strides()[1:]))
+	records, overlaps := wire.Allocate[core.Record](c.frame, b.Dims[0]), c.param.Written && b.OverlapsItself()
 	for i := range c.frame.SetSequence(parts, wire.KindTuple, len(records)) {
 		r := &records[i]
 		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
-		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(wholeOf(a.record)))
-		if r.SetDims(dims); b.first != nil {
-			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.first, i*b.strides()[0]*b.itemSize())), 0
+		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.record)))
+		if r.SetDims(dims); b.First != nil {
+			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.First, i*b.Strides()[0]*b.ItemSize())), 0
 		}
 		if overlaps {
 			r.Flags |= dlpack.ReadOnly

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -179,7 +180,7 @@ func (c Conv) takeAnyArray(v *wire.Value) any {
 	if offered != nil {
 		return offered.take(c, v)
 	}
-	first, n := c.takeSlice(v, elementType{dt, uintptr(element.Align())})
+	first, n := c.takeSlice(v, strided.ElementType{DType: dt, Align: uintptr(element.Align())})
 	return nestedSlices(reflect.SliceAt(element, first, n), shape).Interface()
 }
 
@@ -189,7 +190,7 @@ func nestedSlices(flat reflect.Value, shape []int) reflect.Value {
 		return flat.Index(0)
 	}
 	for axis := len(shape) - 1; axis > 0; axis-- {
-		count, width := block{shape: shape[:axis]}.size(), shape[axis]
+		count, width := strided.Block{Shape: shape[:axis]}.Size(), shape[axis]
 		rows := reflect.MakeSlice(reflect.SliceOf(flat.Type()), count, count)
 		for i := range count {
 			rows.Index(i).Set(flat.Slice3(i*width, (i+1)*width, (i+1)*width))

@@ -10,13 +10,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c Conv) takeSlice(v *wire.Value, e elementType) (first unsafe.Pointer, n int) {
+func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	switch {
 	case v.Kind == wire.KindInts:
 		return c.packWords(v, wire.KindInt, e), int(v.Count)
@@ -35,16 +36,16 @@ func (c Conv) takeSlice(v *wire.Value, e elementType) (first unsafe.Pointer, n i
 	case why == "":
 		why = "a slice has no gaps, and its order is row-major"
 	}
-	return c.pack(a, why, c.param.Written, false).first, a.extent.Size
+	return c.pack(a, why, c.param.Written, false).First, a.extent.Size
 }
 
-func (c Conv) takeNumbers(v *wire.Value, e elementType) (first unsafe.Pointer, n int) {
+func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	items := v.Items()
 	switch {
 	case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && len(items) == 0:
 		return nil, 0
 	case !v.IsSequence():
-		c.checkTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.dtype))
+		c.checkTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.DType))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
 	}
@@ -54,10 +55,10 @@ func (c Conv) takeNumbers(v *wire.Value, e elementType) (first unsafe.Pointer, n
 const isAList = "it is a list or a tuple"
 
 // packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
-func (c Conv) packWords(v *wire.Value, kind uint32, e elementType) unsafe.Pointer {
-	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.dtype.Bits/8)
+func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsafe.Pointer {
+	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.DType.Bits/8)
 	var packed []uint64
-	if wire.WordKinds[e.dtype] == kind {
+	if wire.WordKinds[e.DType] == kind {
 		if packed = words; !c.param.Transient {
 			packed = slices.Clone(words)
 		}
@@ -66,24 +67,24 @@ func (c Conv) packWords(v *wire.Value, kind uint32, e elementType) unsafe.Pointe
 		number := &wire.Value{Kind: kind}
 		for i, word := range words {
 			number.Word = word
-			c.takeNumber(number, e.dtype, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
+			c.takeNumber(number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
 		}
 	}
 	c.copied(isAList)
 	return unsafe.Pointer(&packed[0])
 }
 
-func (c Conv) packNumbers(v *wire.Value, e elementType) unsafe.Pointer {
-	items, item := v.Items(), int(e.dtype.Bits/8)
+func (c Conv) packNumbers(v *wire.Value, e strided.ElementType) unsafe.Pointer {
+	items, item := v.Items(), int(e.DType.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
-		c.takeNumber(&items[i], e.dtype, unsafe.Add(first, i*item))
+		c.takeNumber(&items[i], e.DType, unsafe.Add(first, i*item))
 	}
 	if v.Kind != wire.KindVarargs {
 		c.copied(isAList)
 	}
 	if c.param.Written && v.Kind != wire.KindVarargs {
-		c.deferWriteBack(func() { c.storeItems(v, e.dtype, first) })
+		c.deferWriteBack(func() { c.storeItems(v, e.DType, first) })
 	}
 	return first
 }
@@ -103,21 +104,21 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
 func (c Conv) whyReorder(a array, writes bool) string {
 	switch order := c.param.Order; {
-	case order == 'F' && !a.elements().reversed().isPacked():
+	case order == 'F' && !a.elements().Reversed().IsPacked():
 		return "the function wants column-major order"
 	case a.extent.Contiguous:
 	case order == 'C':
 		return "the function wants row-major order"
 	case c.param.Raw && order == 0:
 		return "it has gaps or is transposed, and the function uses its raw data"
-	case writes && a.elements().overlapsItself():
+	case writes && a.elements().OverlapsItself():
 		return "its elements overlap and the function may write them"
 	}
 	return ""
 }
 
 // takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
-func (c Conv) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.whyCopy(a, e)
 	if why == "" && (!a.extent.Contiguous || c.param.Order == 'F') {
 		why = c.whyReorder(a, writes)
@@ -125,7 +126,7 @@ func (c Conv) takeElements(a array, e elementType, writes bool) (_ *dlpack.Scope
 	switch {
 	case why != "":
 		b := c.pack(a, why, writes, c.param.Order == 'F')
-		return nil, b.first, b.dims
+		return nil, b.First, b.Dims
 	case a.extent.Size == 0:
 		return nil, nil, slices.Clone(a.record.Dims())
 	}
@@ -141,24 +142,24 @@ func (c Conv) lentDims(r *core.Record) []int {
 }
 
 // fillBlock copies a tensor, or nested lists, into the memory of a block.
-func (c Conv) fillBlock(memory []byte, v *wire.Value, b block) {
+func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
 	if livePart(c, v) != nil {
 		makePlain(c, v)
 	}
-	if shape := b.shape; len(shape) > 1 && v.Kind == wire.KindTensor {
+	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
 		if got := c.checkTensor(v, "").record.Shape(); !slices.Equal(got, shape) {
 			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {
 		c.wantLength(shape[0], len(v.Items()))
-		row := block{b.elementType, shape[1:]}
+		row := strided.Block{ElementType: b.ElementType, Shape: shape[1:]}
 		for i := range v.Items() {
-			c.fillBlock(memory[i*row.bytes():][:row.bytes()], &v.Items()[i], row)
+			c.fillBlock(memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
 		}
 		return
 	}
-	first, n := c.takeSlice(v, b.elementType)
-	c.wantLength(b.size(), n)
+	first, n := c.takeSlice(v, b.ElementType)
+	c.wantLength(b.Size(), n)
 	v.Flags |= wire.FlagUnchanged
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
@@ -170,19 +171,19 @@ func (c Conv) wantLength(want, got int) {
 }
 
 // storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c Conv) storeNumbers(v *wire.Value, e elementType, now []byte) bool {
+func (c Conv) storeNumbers(v *wire.Value, e strided.ElementType, now []byte) bool {
 	if v.Kind == wire.KindList {
-		c.storeItems(v, e.dtype, unsafe.Pointer(unsafe.SliceData(now)))
+		c.storeItems(v, e.DType, unsafe.Pointer(unsafe.SliceData(now)))
 		return true
 	}
 	if v.Kind != wire.KindTensor {
 		return false
 	}
 	a := c.checkTensor(v, "")
-	if a.readOnly() || a.elements().overlapsItself() {
+	if a.readOnly() || a.elements().OverlapsItself() {
 		return false
 	}
 	before := c.cloneElements(a.elements())
-	c.storeBack(a, a.elements(), now, before.packedBytes())
+	c.storeBack(a, a.elements(), now, before.PackedBytes())
 	return true
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -48,8 +49,8 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 
 func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 	b := c.pack(a, why, c.param.Written, c.param.Order == 'F')
-	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.first), b.size()*b.itemSize()), dlpack.Layout{
-		DType: b.dtype, Shape: b.shape(), Strides: b.strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
+	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
+		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
 	c.must(err)
 	return t
 }
@@ -86,7 +87,7 @@ func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 
 func isColumnMajor(r *core.Record) bool {
 	reversed := core.Record{Tensor: r.Tensor}
-	reversed.SetDims(elements{dims: r.Dims()}.reversed().dims)
+	reversed.SetDims(strided.Elements{Dims: r.Dims()}.Reversed().Dims)
 	extent, _ := reversed.Tensor.Check(r.Flags)
 	return extent.Contiguous
 }

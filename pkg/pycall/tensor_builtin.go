@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
 // These serve the methods of Python's Tensor, which every wheel has.
@@ -55,14 +56,14 @@ func toBytes(c Conv) {
 		c.must(err)
 		Closing(c.Call, t)
 	}
-	first := firstOf(t)
-	c.shareMemory(c.vectorOf(first, t.NBytes(), elementTypeOf[uint8]().dtype), 0, c.next)
+	first := strided.FirstOf(t)
+	c.shareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
 func fromBytes(c Conv) {
 	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
-	e := elementTypeOf[uint8]()
+	e := strided.ElementTypeOf[uint8]()
 	data := c.forArg(4).hostArray(c.arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
 	if !data.extent.Contiguous {
@@ -75,7 +76,7 @@ func fromBytes(c Conv) {
 	} else {
 		c.lend(data)
 	}
-	t, err := dlpack.WrapBytes(b.packedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
+	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
 	if err != nil || t.NBytes() != data.extent.Size {
 		c.fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.extent.Size, dt, message.Tuple(shape)))
 	}

@@ -3,18 +3,19 @@ package pycall
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // View converts a dlpack.View.
 func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
-	e := elementTypeOf[T]()
+	e := strided.ElementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
 		FromPython: func(c Conv, v *wire.Value) dlpack.View[T] {
 			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record())).View()
 			}
-			return borrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
+			return strided.BorrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
 		},
 		ToPython: func(c Conv, v dlpack.View[T], out *wire.Value) {
 			c.giveElements(viewElements(c, v), dlpack.ReadOnly, out)
@@ -24,7 +25,7 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 
 // MutView converts a dlpack.MutView.
 func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
-	e := elementTypeOf[T]()
+	e := strided.ElementTypeOf[T]()
 	return &Codec[dlpack.MutView[T]]{
 		FromPython: func(c Conv, v *wire.Value) dlpack.MutView[T] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
@@ -34,7 +35,7 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			if a.readOnly() && a.extent.Size > 0 {
 				c.fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
 			}
-			return borrowView[T](c.takeElements(a, e, true))
+			return strided.BorrowView[T](c.takeElements(a, e, true))
 		},
 		ToPython: func(c Conv, v dlpack.MutView[T], out *wire.Value) {
 			c.giveElements(viewElements(c, v.View()), 0, out)

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -31,7 +32,7 @@ var planConstants = map[byte]uint32{
 // An xlaCall has the results that XLA is still waiting for.
 type xlaCall struct {
 	results string
-	outputs []elements
+	outputs []strided.Elements
 }
 
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
@@ -56,7 +57,7 @@ func callFromXLA(c Conv) {
 
 	outputs := c.xlaElements(request.Outputs)
 	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
-	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) elements { return x.takeResult(c, dtype, shape) })
+	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) strided.Elements { return x.takeResult(c, dtype, shape) })
 	setArguments(c.Call, arguments, c.xlaElements(request.Inputs), outputs[len(results):])
 	c.run()
 	x.deliver(c)
@@ -64,7 +65,7 @@ func callFromXLA(c Conv) {
 
 // setArguments makes values of XLA's inputs, as the plan's letters say. An input that is written is copied to the next
 // of the given outputs, which the function then gets.
-func setArguments(call *Call, letters string, inputs, outputs []elements) {
+func setArguments(call *Call, letters string, inputs, outputs []strided.Elements) {
 	args := wire.Allocate[wire.Value](call.frame, len(inputs))
 	call.frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
@@ -72,18 +73,18 @@ func setArguments(call *Call, letters string, inputs, outputs []elements) {
 		case planTensor:
 			c.lendFromXLA(input, dlpack.ReadOnly, &args[i])
 		case planWritten:
-			copy(outputs[0].packedBytes(), input.packedBytes())
+			copy(outputs[0].PackedBytes(), input.PackedBytes())
 			core.CountCopy()
 			c.lendFromXLA(outputs[0], 0, &args[i])
 			outputs = outputs[1:]
 		default:
-			args[i] = c.constantOf(planConstants[letters[i]], input.packedBytes())
+			args[i] = c.constantOf(planConstants[letters[i]], input.PackedBytes())
 		}
 	}
 }
 
-func (c Conv) xlaElements(buffers []wire.XLABuffer) []elements {
-	all := make([]elements, len(buffers))
+func (c Conv) xlaElements(buffers []wire.XLABuffer) []strided.Elements {
+	all := make([]strided.Elements, len(buffers))
 	for i, b := range buffers {
 		all[i] = c.packedElements(b.Data, b.DType, b.Shape...)
 	}
@@ -91,10 +92,10 @@ func (c Conv) xlaElements(buffers []wire.XLABuffer) []elements {
 }
 
 // lendFromXLA makes out a tensor that has no owner.
-func (c Conv) lendFromXLA(b elements, flags dlpack.Flags, out *wire.Value) {
+func (c Conv) lendFromXLA(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.newRecord(out)
-	r.Tensor, r.Flags = b.descriptor(), flags
-	if c.param.Mode == facts.Numbers && len(b.dims) > 0 {
+	r.Tensor, r.Flags = b.Descriptor(), flags
+	if c.param.Mode == facts.Numbers && len(b.Dims) > 0 {
 		c.frame.HasAxes = 1
 	}
 }
@@ -112,15 +113,15 @@ func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
 }
 
 // takeResult returns the next output, which must be able to hold such a result. A slice may have any shape of its size.
-func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) elements {
+func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) strided.Elements {
 	if len(x.outputs) == 0 {
 		c.fail(errPlan)
 	}
-	out, size := x.outputs[0], elements{dims: slices.Concat(shape, shape)}.size()
-	if out.dtype != dt {
-		c.fail(fmt.Errorf("%w: want a result of %v, got %v", dlpack.ErrDType, out.dtype, dt))
-	} else if size != out.size() || size > 0 && len(shape) != 1 && !slices.Equal(shape, out.shape()) {
-		c.fail(fmt.Errorf("%w: want a result of shape %s, got %s", dlpack.ErrShape, message.Tuple(out.shape()), message.Tuple(shape)))
+	out, size := x.outputs[0], strided.Elements{Dims: slices.Concat(shape, shape)}.Size()
+	if out.DType != dt {
+		c.fail(fmt.Errorf("%w: want a result of %v, got %v", dlpack.ErrDType, out.DType, dt))
+	} else if size != out.Size() || size > 0 && len(shape) != 1 && !slices.Equal(shape, out.Shape()) {
+		c.fail(fmt.Errorf("%w: want a result of shape %s, got %s", dlpack.ErrShape, message.Tuple(out.Shape()), message.Tuple(shape)))
 	}
 	x.results, x.outputs = x.results[1:], x.outputs[1:]
 	return out
@@ -137,20 +138,20 @@ func (x *xlaCall) deliver(c Conv) {
 	}
 	for i := range len(x.outputs) {
 		switch v, out := &results[i], x.outputs[0]; {
-		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.size() == 0:
+		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.Size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
 		case v.Kind == wire.KindTensor:
-			a := c.hostArray(v, elementType{dtype: v.Record().Tensor.DType})
+			a := c.hostArray(v, strided.ElementType{DType: v.Record().Tensor.DType})
 			b := a.elements()
-			if x.takeResult(c, b.dtype, b.shape()); !a.extent.Contiguous {
+			if x.takeResult(c, b.DType, b.Shape()); !a.extent.Contiguous {
 				b = c.cloneElements(b)
 			}
-			copy(out.packedBytes(), b.packedBytes())
+			copy(out.PackedBytes(), b.PackedBytes())
 		default:
 			if v.Kind == wire.KindUint && int64(v.Word) >= 0 {
 				v.Kind = wire.KindInt
 			}
-			c.takeNumber(v, out.dtype, x.takeResult(c, out.dtype, nil).first)
+			c.takeNumber(v, out.DType, x.takeResult(c, out.DType, nil).First)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package pycall
+package strided
 
 import (
 	"reflect"
@@ -13,8 +13,8 @@ import (
 
 func TestOnlyWindowsWithSomethingInCommonAreShared(t *testing.T) {
 	table := dlpack.Make[float32](3, 4)
-	open := func(v dlpack.MutView[float32]) window {
-		w, ok := windowOf(v.Tensor())
+	open := func(v dlpack.MutView[float32]) Window {
+		w, ok := WindowOf(v.Tensor())
 		require.True(t, ok)
 		return w
 	}
@@ -22,14 +22,14 @@ func TestOnlyWindowsWithSomethingInCommonAreShared(t *testing.T) {
 	lastRow, elsewhere := reflection.SpanOf(reflect.ValueOf(table.Data()[8:])), reflection.SpanOf(reflect.ValueOf(make([]float32, 4)))
 	for name, test := range map[string]struct {
 		spans           []reflection.Span
-		windows, shared []window
+		windows, shared []Window
 	}{
-		"alone":           {[]reflection.Span{elsewhere}, []window{first}, nil},
-		"two columns":     {nil, []window{first, second}, nil},
-		"a column twice":  {nil, []window{first, first}, []window{first, first}},
-		"in a transpose":  {nil, []window{second, whole}, []window{second, whole}},
-		"crossing a span": {[]reflection.Span{lastRow, elsewhere}, []window{second}, []window{second}},
+		"alone":           {[]reflection.Span{elsewhere}, []Window{first}, nil},
+		"two columns":     {nil, []Window{first, second}, nil},
+		"a column twice":  {nil, []Window{first, first}, []Window{first, first}},
+		"in a transpose":  {nil, []Window{second, whole}, []Window{second, whole}},
+		"crossing a span": {[]reflection.Span{lastRow, elsewhere}, []Window{second}, []Window{second}},
 	} {
-		assert.ElementsMatch(t, test.shared, sharedWindows(test.spans, test.windows), name)
+		assert.ElementsMatch(t, test.shared, SharedWindows(test.spans, test.windows), name)
 	}
 }

@@ -1,4 +1,4 @@
-package pycall
+package strided
 
 import (
 	"cmp"
@@ -9,57 +9,57 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
-// A window is the elements of a tensor. Its span goes from the lowest to the highest, and so has the gaps in it too.
-type window struct {
+// A Window is the elements of a tensor. Its span goes from the lowest to the highest, and so has the gaps in it too.
+type Window struct {
 	reflection.Span
-	start          int // the first element's index in the span
-	shape, strides []int
+	Start          int // the first element's index in the span
+	shape, Strides []int
 }
 
-// windowOf returns that of a tensor, if its span could be a slice's.
-func windowOf(t *dlpack.Tensor) (w window, ok bool) {
+// WindowOf returns that of a tensor, if its span could be a slice's.
+func WindowOf(t *dlpack.Tensor) (w Window, ok bool) {
 	element := reflection.ElementTypes[t.DType()]
-	if element == nil || t.Size() == 0 || uintptr(firstOf(t))%uintptr(element.Align()) != 0 {
+	if element == nil || t.Size() == 0 || uintptr(FirstOf(t))%uintptr(element.Align()) != 0 {
 		return w, false
 	}
-	w = window{Span: reflection.Span{Type: element, Count: 1}, shape: t.Shape(), strides: t.Strides()}
+	w = Window{Span: reflection.Span{Type: element, Count: 1}, shape: t.Shape(), Strides: t.Strides()}
 	for axis, n := range w.shape {
-		reach := w.strides[axis] * (n - 1)
-		w.start += max(-reach, 0)
+		reach := w.Strides[axis] * (n - 1)
+		w.Start += max(-reach, 0)
 		w.Count += max(reach, -reach)
 	}
-	w.First = unsafe.Add(firstOf(t), -w.start*int(element.Size()))
+	w.First = unsafe.Add(FirstOf(t), -w.Start*int(element.Size()))
 	return w, true
 }
 
-// sharedWindows returns the windows that reach into one of some spans, or have an element in common with another, and those that
+// SharedWindows returns the windows that reach into one of some spans, or have an element in common with another, and those that
 // overlap these. The rest can be copied without their gaps, as two columns of a wide table should be.
-func sharedWindows(spans []reflection.Span, windows []window) (shared []window) {
+func SharedWindows(spans []reflection.Span, windows []Window) (shared []Window) {
 	if len(windows) == 0 {
 		return nil
 	}
 	all := slices.Clone(windows)
 	for _, s := range spans {
-		all = append(all, window{Span: s})
+		all = append(all, Window{Span: s})
 	}
-	slices.SortFunc(all, func(a, b window) int { return cmp.Compare(a.Low(), b.Low()) })
+	slices.SortFunc(all, func(a, b Window) int { return cmp.Compare(a.Low(), b.Low()) })
 	for len(all) > 0 {
 		n, high := 1, all[0].High()
 		for ; n < len(all) && all[n].Low() < high; n++ {
 			high = max(high, all[n].High())
 		}
 		if group := all[:n]; n > 1 && !areApart(group, high) {
-			shared = append(shared, slices.DeleteFunc(group, window.isPlainSpan)...)
+			shared = append(shared, slices.DeleteFunc(group, Window.isPlainSpan)...)
 		}
 		all = all[n:]
 	}
 	return shared
 }
 
-func (w window) isPlainSpan() bool { return w.strides == nil }
+func (w Window) isPlainSpan() bool { return w.Strides == nil }
 
 // areApart reports whether some windows, which are in order and end at high, only lie in each other's gaps.
-func areApart(group []window, high uintptr) bool {
+func areApart(group []Window, high uintptr) bool {
 	low, size := group[0].Low(), group[0].Type.Size()
 	for _, w := range group {
 		if w.isPlainSpan() || w.Type.Size() != size || (w.Low()-low)%size != 0 {
@@ -68,7 +68,7 @@ func areApart(group []window, high uintptr) bool {
 	}
 	taken := make([]byte, (high-low)/size/8+1)
 	for _, w := range group {
-		if !claim(taken, int((w.Low()-low)/size)+w.start, w.shape, w.strides) {
+		if !claim(taken, int((w.Low()-low)/size)+w.Start, w.shape, w.Strides) {
 			return false
 		}
 	}

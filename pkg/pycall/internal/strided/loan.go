@@ -1,0 +1,90 @@
+package strided
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+)
+
+// A Loan is the memory of an argument, from its lowest byte to just past its highest.
+type Loan struct {
+	Low, High uintptr
+	Record    *core.Record
+	Written   bool
+}
+
+func (l Loan) holds(low, high uintptr) bool { return l.Low <= low && high <= l.High }
+func (l Loan) readOnly() bool               { return l.Record.Flags&Unwritable != 0 }
+
+func ByAddress(a, b Loan) int { return cmp.Compare(a.Low, b.Low) }
+
+// Loans are the arguments that Go uses in place. Callbacks search them from any goroutine.
+type Loans struct {
+	All   []Loan
+	mu    sync.Mutex
+	index *[2][]Loan // the writable ones and the rest, made when many are searched
+}
+
+// fewLoans are searched one by one, and their room is reused.
+const fewLoans = 16
+
+func (ls *Loans) Add(l Loan) { ls.All = append(ls.All, l) }
+
+func (ls *Loans) Reset() {
+	if ls.All = ls.All[:0]; cap(ls.All) > fewLoans {
+		ls.All, ls.index = nil, nil
+	}
+}
+
+// Find returns the argument whose memory holds the bytes [Low, high), preferring a writable one.
+func (ls *Loans) Find(low, high uintptr) (found *core.Record) {
+	if len(ls.All) <= fewLoans {
+		for _, l := range ls.All {
+			if l.holds(low, high) && (found == nil || found.Flags&Unwritable != 0) {
+				found = l.Record
+			}
+		}
+		return found
+	}
+	for _, sorted := range ls.indexed() {
+		if i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Low > low }); i > 0 && sorted[i-1].holds(low, high) {
+			return sorted[i-1].Record
+		}
+	}
+	return nil
+}
+
+// indexed sorts the loans, and leaves out each that lies inside an earlier one of its kind. So of those
+// that start at or before an address, the last one reaches furthest.
+func (ls *Loans) indexed() *[2][]Loan {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if ls.index == nil {
+		ls.index = new([2][]Loan)
+		for _, l := range slices.SortedFunc(slices.Values(ls.All), ByAddress) {
+			kind := &ls.index[0]
+			if l.readOnly() {
+				kind = &ls.index[1]
+			}
+			if len(*kind) == 0 || l.High > (*kind)[len(*kind)-1].High {
+				*kind = append(*kind, l)
+			}
+		}
+	}
+	return ls.index
+}
+
+// A copy that the producer made for us is as good as read-only: writes to it would be lost.
+const Unwritable = dlpack.ReadOnly | dlpack.IsCopied
+
+// WholeOf returns the argument that a record is, or is a part of.
+func WholeOf(r *core.Record) *core.Record {
+	if r.Owner.Kind == core.OwnerAlias {
+		return core.At[core.Record](r.Owner.Ref)
+	}
+	return r
+}
