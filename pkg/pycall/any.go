@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -25,7 +26,7 @@ func Any[T any]() *Codec[T] {
 		},
 	}
 	k.forKeys = keysOfAny[T]()
-	k.hold = func(c Conv, at location, out *wire.Value) { c.holdBoxed(at, k, out) }
+	k.hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	return k
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -13,14 +14,14 @@ import (
 // evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
 func (c Conv) evict(s reflection.Span) map[int]reflect.Value {
 	c.detachArrays(s, true)
-	return evictParts(s)
+	return handles.EvictParts(s)
 }
 
 // carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
-func (c Conv) carry(container *part, s reflection.Span, destination func(index int) reflect.Value) {
+func (c Conv) carry(container *handles.Part, s reflection.Span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
-	carryParts(container, s, destination)
+	handles.CarryParts(container, s, destination)
 }
 
 // hasArraysInPlace is set once an ndarray has been given that lies over a field or an element.
@@ -54,7 +55,7 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 		return false
 	}
 	isField := len(c.fn.Params) > 1
-	if isField && !c.receiver.part.isCurrent() {
+	if isField && !c.receiver.Part.IsCurrent() {
 		failLost(c)
 	}
 	c.evict(reflection.SpanAt(variable))
@@ -65,8 +66,8 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
 	switch v.Kind {
 	case wire.KindObject:
-		p := c.object(v).part
-		return p != nil && p.address == reflection.AddressOf(variable) && p.variable.Type() == variable.Type()
+		p := c.object(v).Part
+		return p != nil && p.Address == reflection.AddressOf(variable) && p.Variable.Type() == variable.Type()
 	case wire.KindTensor:
 		memory := reflection.SpanAt(variable)
 		if variable.Kind() == reflect.Slice {

@@ -4,6 +4,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -61,11 +62,11 @@ func refuseBroken(c *Call) {
 	if c.fn.takesBroken {
 		return
 	}
-	c.eachObject(func(_ *wire.Value, o *object) {
-		refuseIfBroken(&o.Object, c.fn.Label)
-		if o.part != nil {
+	c.eachObject(func(_ *wire.Value, o *handles.Object) {
+		refuseIfBroken(o.Lockable(), c.fn.Label)
+		if o.Part != nil {
 			var around objlock.Request
-			o.part.addSurroundings(&around, &readsAll)
+			o.Part.AddSurroundings(&around, &readsAll)
 			refuseBrokenUses(around.Uses, c.fn.Label)
 		}
 	})

@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -29,11 +30,11 @@ func ByteArray[A any]() *Codec[A] {
 		},
 		contents: array.contents,
 	}
-	k.hold = func(c Conv, at location, out *wire.Value) {
+	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if c.wantsBytesAsArray(named) {
 			array.hold(c, at, out)
 		} else {
-			k.GiveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.Variable, out)
 		}
 	}
 	return k

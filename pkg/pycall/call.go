@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -26,10 +27,10 @@ type Call struct {
 	viewed bool         // there is such a view
 
 	// The objects that the call has locked. lock.go and mutex.go set these.
-	receiver     *object          // the first argument, once it has been looked up
+	receiver     *handles.Object  // the first argument, once it has been looked up
 	request      *objlock.Request // nil unless the call uses objects that threads may share
 	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
-	mutex        *goMutex         // a struct's own, if the call must take it
+	mutex        *handles.GoMutex // a struct's own, if the call must take it
 	unlockMutex  func()           // nil unless it has taken that
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.

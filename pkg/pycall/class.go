@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -37,12 +38,12 @@ var (
 	classOf = map[reflect.Type]class{} // by the pointer that its objects hold
 )
 
-// Class says that a *T is an instance of the class with that number. With byValue, the package expects an
+// Class says that a *T is an instance of the class with that number. With ByValue, the package expects an
 // interface to hold a T rather than a *T.
 func Class[T any](number int, byValue bool) {
 	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
 	classOf[reflect.TypeFor[*T]()] = classes[number]
-	registerStruct(number, reflect.TypeFor[*T](), byValue)
+	handles.RegisterStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
 // NamedClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
@@ -85,7 +86,7 @@ func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 		}
 	}
 	if hold := k.hold; hold != nil {
-		named.hold = func(c Conv, at location, out *wire.Value) {
+		named.hold = func(c Conv, at handles.Location, out *wire.Value) {
 			hold(c, at, out)
 			c.setClass(out, class, mayBeTensor)
 		}

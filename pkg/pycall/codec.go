@@ -1,6 +1,7 @@
 package pycall
 
 import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,8 +15,8 @@ type Codec[T any] struct {
 	share func(c Conv, p *T, out *wire.Value)   // gives *p itself
 	store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
-	hold    func(c Conv, at location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
-	forKeys *Codec[T]                                  // serves in its place for the keys of a map; nil if it serves itself
+	hold    func(c Conv, at handles.Location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
+	forKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
 	contents *contents

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -66,7 +67,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
 	isHeld := c.request != nil && c.request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
-			elem.GiveHeld(c, location{variable: reflect.ValueOf(&s[i]).Elem(), link: asField}, &out[i])
+			elem.GiveHeld(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem(), Link: handles.AsField}, &out[i])
 		} else {
 			elem.share(c, &s[i], &out[i])
 		}

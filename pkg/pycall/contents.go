@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -22,7 +23,7 @@ type contents struct {
 type itemCodec interface {
 	TakeInto(c Conv, v *wire.Value, variable reflect.Value)
 	GiveFrom(c Conv, variable reflect.Value, out *wire.Value)
-	GiveHeld(c Conv, at location, out *wire.Value)
+	GiveHeld(c Conv, at handles.Location, out *wire.Value)
 }
 
 func (k *Codec[T]) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
@@ -44,11 +45,11 @@ func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	k.ToPython(c, *x, out)
 }
 
-func (k *Codec[T]) GiveHeld(c Conv, at location, out *wire.Value) {
+func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	if k.hold != nil {
 		k.hold(c, at, out)
 	} else {
-		k.GiveFrom(c, at.variable, out)
+		k.GiveFrom(c, at.Variable, out)
 	}
 }
 
@@ -61,10 +62,10 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if c.fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
 		return
 	}
-	at := location{variable: variable, link: asField}
+	at := handles.Location{Variable: variable, Link: handles.AsField}
 	// A field that is promoted through a pointer is not inside the receiver.
-	if o := c.receiver; o != nil && o.part != nil && reflection.SpanAt(o.part.variable).Holds(reflection.AddressOf(variable)) {
-		at.parent = o.part
+	if o := c.receiver; o != nil && o.Part != nil && reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
+		at.Parent = o.Part
 	}
 	k.GiveHeld(c, at, c.next)
 }
@@ -76,19 +77,19 @@ type viewInfo struct {
 	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *viewInfo) IsLike(other container) bool {
+func (l *viewInfo) IsLike(other handles.Container) bool {
 	return l.contents == other.(*viewInfo).contents && l.class == other.(*viewInfo).class
 }
 
 // viewInfoOf returns that of a part which is a view.
-func viewInfoOf(p *part) *viewInfo { return p.live.(*viewInfo) }
+func viewInfoOf(p *handles.Part) *viewInfo { return p.Live.(*viewInfo) }
 
 // livePart returns the container that an argument is a view of, or nil.
-func livePart(c Conv, v *wire.Value) *part {
+func livePart(c Conv, v *wire.Value) *handles.Part {
 	if v.Kind != wire.KindObject {
 		return nil
 	}
-	if p := c.object(v).part; p != nil && p.live != nil {
+	if p := c.object(v).Part; p != nil && p.Live != nil {
 		return p
 	}
 	return nil

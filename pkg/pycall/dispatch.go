@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -23,8 +24,8 @@ func dispatch(f *wire.Frame) {
 		goroutine.Supervise(reporter{})
 		return
 	}
-	if hasPendingReleases() {
-		releasePending()
+	if handles.HasPendingReleases() {
+		handles.ReleasePending()
 	}
 	c := cachedCall
 	if f.UsesCachedCall == 0 {

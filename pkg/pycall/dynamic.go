@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -23,8 +24,8 @@ func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	c.giveAny(&descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) GiveHeld(c Conv, at location, out *wire.Value) {
-	t := at.variable.Type()
+func (d dynamic) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
+	t := at.Variable.Type()
 	class := classOf[reflect.PointerTo(t)]
 	switch {
 	case t.Kind() == reflect.Interface:
@@ -32,9 +33,9 @@ func (d dynamic) GiveHeld(c Conv, at location, out *wire.Value) {
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
 		c.holdNumbers(at, strided.BlockOf(t), out)
 	case !c.isPartType(t):
-		d.GiveFrom(c, at.variable, out)
+		d.GiveFrom(c, at.Variable, out)
 	case t.Kind() == reflect.Struct:
-		c.holdStruct(at, class.number, class.byValue || at.link == asBoxed, out)
+		c.holdStruct(at, class.number, class.byValue || at.Link == handles.AsBoxed, out)
 	case class.isLive:
 		c.giveLive(at, class.contents, class.number, out)
 	case class.contents != nil:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -45,11 +46,11 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
-	exception.hold = func(c Conv, at location, out *wire.Value) {
-		if err, ok := at.variable.Addr().Interface().(error); ok && at.variable.Kind() == reflect.Struct && !at.isCopy() {
+	exception.hold = func(c Conv, at handles.Location, out *wire.Value) {
+		if err, ok := at.Variable.Addr().Interface().(error); ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {
-			exception.GiveFrom(c, at.variable, out)
+			exception.GiveFrom(c, at.Variable, out)
 		}
 	}
 	return exception

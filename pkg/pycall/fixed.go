@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -40,7 +41,7 @@ func FixedArray[A any]() *Codec[A] {
 		},
 		ToPython: func(c Conv, x A, out *wire.Value) { c.shareCopy(elementsAt(c, &x), 0, out) },
 		share:    func(c Conv, p *A, out *wire.Value) { c.shareCopy(elementsAt(c, p), 0, out) },
-		hold:     func(c Conv, at location, out *wire.Value) { c.holdNumbers(at, b, out) },
+		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *wire.Value) bool {
 			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && c.storeNumbers(v, b.ElementType, reflection.BitsOf(&x))
 		},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -91,7 +92,7 @@ func describe(c Conv) {
 		d.Params = append(d.Params, describeParam(fn, &fn.Params[i]))
 	}
 	if fn.Field != nil {
-		found, _ := structs[fn.Field.Class].pointer.Elem().FieldByName(fn.Field.Name)
+		found, _ := handles.Structs[fn.Field.Class].Pointer.Elem().FieldByName(fn.Field.Name)
 		dtype, _ := reflection.DTypeOf(found.Type)
 		d.Field = &wire.FieldDescription{Class: fn.Field.Class, Offset: found.Offset, DType: dtype}
 	}
@@ -108,7 +109,7 @@ func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {
 		PackedClass: p.PackedClass,
 	}
 	if p.PackedClass != 0 {
-		d.PackedSize = structs[p.PackedClass].pointer.Elem().Size()
+		d.PackedSize = handles.Structs[p.PackedClass].Pointer.Elem().Size()
 	}
 	return d
 }

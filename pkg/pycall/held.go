@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -16,12 +17,12 @@ import (
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
 // holdStruct gives one as an instance of a class.
-func (c Conv) holdStruct(at location, class int, byValue bool, out *wire.Value) {
-	if at.variable.Type().Size() == 0 {
-		c.giveHandle(reflect.New(at.variable.Type()).Interface(), byValue, class, out) // which nothing can change
+func (c Conv) holdStruct(at handles.Location, class int, byValue bool, out *wire.Value) {
+	if at.Variable.Type().Size() == 0 {
+		c.giveHandle(reflect.New(at.Variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
 	}
-	if at.isInBulk {
+	if at.IsInBulk {
 		givePending(c, at, class, byValue, out)
 	} else {
 		givePart(c, partFor(c, at, nil, byValue), class, out)
@@ -29,12 +30,12 @@ func (c Conv) holdStruct(at location, class int, byValue bool, out *wire.Value) 
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c Conv) holdArray(at location, b strided.Block, out *wire.Value) {
-	if at.isCopy() || !at.parent.isCurrent() {
-		c.shareCopy(c.packedElements(reflection.VariableOf(at.variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
+	if at.IsCopy() || !at.Parent.IsCurrent() {
+		c.shareCopy(c.packedElements(reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
-	c.giveElements(c.packedElements(at.variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+	c.giveElements(c.packedElements(at.Variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 	if out.Form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
 		out.Class = facts.ArrayInPlaceClass
@@ -42,7 +43,7 @@ func (c Conv) holdArray(at location, b strided.Block, out *wire.Value) {
 }
 
 // holdNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) holdNumbers(at location, b strided.Block, out *wire.Value) {
+func (c Conv) holdNumbers(at handles.Location, b strided.Block, out *wire.Value) {
 	if c.arrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {
@@ -51,15 +52,15 @@ func (c Conv) holdNumbers(at location, b strided.Block, out *wire.Value) {
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c Conv) holdBoxed(at location, k itemCodec, out *wire.Value) {
-	if at.variable.Kind() != reflect.Interface || at.variable.IsNil() || !c.isPartType(at.variable.Elem().Type()) {
-		k.GiveFrom(c, at.variable, out)
+func (c Conv) holdBoxed(at handles.Location, k itemCodec, out *wire.Value) {
+	if at.Variable.Kind() != reflect.Interface || at.Variable.IsNil() || !c.isPartType(at.Variable.Elem().Type()) {
+		k.GiveFrom(c, at.Variable, out)
 		return
 	}
 	box := partFor(c, at, nil, false)
-	box.refresh()
-	dynamic{}.GiveHeld(c, location{variable: box.variable.Elem(), link: asBoxed, parent: box}, out)
-	box.drop()
+	box.Refresh()
+	dynamic{}.GiveHeld(c, handles.Location{Variable: box.Variable.Elem(), Link: handles.AsBoxed, Parent: box}, out)
+	box.Drop()
 }
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.

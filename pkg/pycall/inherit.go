@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -25,7 +26,7 @@ type region struct {
 
 // An heir is a handle on a struct inside a region.
 type heir struct {
-	handle handle
+	handle handles.Handle
 	old    uintptr
 }
 
@@ -41,10 +42,10 @@ func inherit(c Conv) {
 		return
 	}
 	class := int(old.Class)
-	if old.Fields == 0 || !crossesFork(structs[class].pointer.Elem(), map[reflect.Type]bool{}) {
+	if old.Fields == 0 || !crossesFork(handles.Structs[class].Pointer.Elem(), map[reflect.Type]bool{}) {
 		return
 	}
-	address, t := old.Fields, structs[class].pointer.Elem()
+	address, t := old.Fields, handles.Structs[class].Pointer.Elem()
 	if old.IsPart != 0 {
 		address = *core.At[uintptr](address)
 	}
@@ -58,7 +59,7 @@ func inherit(c Conv) {
 		in = inheritItems(t, address, 1, false)
 		pointer = reflect.NewAt(t, in.at(address))
 	}
-	h := newMovableHandle(pointer, structs[class].byValue)
+	h := handles.NewMovableHandle(pointer, handles.Structs[class].ByValue)
 	in.heirs = append(in.heirs, heir{h, address})
 	givePartHandle(c, h, pointer.Interface(), class, false, c.next) // since it may yet move
 }
@@ -168,14 +169,14 @@ func (r *region) file() (inner []*region) {
 func (r *region) absorb(inner []*region) {
 	for _, other := range inner {
 		for _, heir := range other.heirs {
-			o := heir.handle.object()
+			o := heir.handle.Object()
 			if o == nil {
 				continue
 			}
 			earlier := reflect.ValueOf(o.Value)
 			pointer := reflect.NewAt(earlier.Type().Elem(), r.at(heir.old))
 			pointer.Elem().Set(earlier.Elem())
-			o.moveTo(pointer)
+			o.MoveTo(pointer)
 			r.heirs = append(r.heirs, heir)
 		}
 	}

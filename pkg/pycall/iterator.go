@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -37,7 +38,7 @@ type source struct {
 // inside yield while its value is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
 	*source
-	stoppable
+	handles.Stoppable
 
 	run   func()
 	lease *lease
@@ -133,7 +134,7 @@ func (c Conv) giveIterator(src *source, out *wire.Value) {
 		end()
 		it.lease.stopUsing()
 	}
-	it.stoppable.stop = it.stop
+	it.Stoppable.Stop = it.stop
 	src.bind(it)
 	it.turn <- struct{}{}
 	c.giveHandle(it, false, facts.IteratorClass, out)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -113,14 +114,14 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 // probeSearch gives whether Go can reach each callable without the objects that follow.
 func probeSearch(c Conv) {
 	s := searches.Arg(c.Call, 0)
-	var hidden []handle
+	var hidden []handles.Handle
 	for _, v := range c.arg(1).Items() {
 		if v.Kind == wire.KindObject {
-			hidden = append(hidden, handle(v.Word))
+			hidden = append(hidden, handles.Handle(v.Word))
 		}
 	}
 	s.unreached = nil
-	reached := reachedWithout(&s.callbacks, hidden)
+	reached := handles.ReachedWithout(&s.callbacks, hidden)
 	items := c.frame.SetSequence(c.next, wire.KindList, len(reached))
 	for i, isReached := range reached {
 		items[i] = wire.BoolValue(isReached)

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -24,9 +25,9 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 		}
 		return k.FromPython(c, v)
 	}
-	live.hold = func(c Conv, at location, out *wire.Value) {
+	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
-			k.GiveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.Variable, out)
 		} else {
 			c.giveLive(at, live.contents, 0, out)
 		}
@@ -50,9 +51,9 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
-	live.hold = func(c Conv, at location, out *wire.Value) {
-		if isArray(c) && (c.wantsArrays() || !canHold(c, at.variable)) {
-			live.GiveFrom(c, at.variable, out)
+	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
+		if isArray(c) && (c.wantsArrays() || !canHold(c, at.Variable)) {
+			live.GiveFrom(c, at.Variable, out)
 		} else {
 			c.giveLive(at, k.contents, int(class), out)
 		}
@@ -62,7 +63,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	}
 
 	live.share = func(c Conv, p *T, out *wire.Value) {
-		live.hold(c, location{variable: reflect.ValueOf(p).Elem()}, out)
+		live.hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
 	}
 	live.store = func(c Conv, x T, v *wire.Value) bool {
 		if p, ok := objectAs[*T](c, v); ok {
@@ -81,7 +82,7 @@ func (c Conv) wantsArrays() bool {
 }
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) giveLive(at location, of *contents, class int, out *wire.Value) *part {
+func (c Conv) giveLive(at handles.Location, of *contents, class int, out *wire.Value) *handles.Part {
 	live := &viewInfo{of, class, c.fn}
 	if !c.fn.IsAccessor {
 		live.fn = &Function{Function: facts.Function{
@@ -94,9 +95,9 @@ func (c Conv) giveLive(at location, of *contents, class int, out *wire.Value) *p
 		}
 	}
 	if class == 0 {
-		class = viewClassOf(at.variable.Type())
+		class = viewClassOf(at.Variable.Type())
 	}
-	p := partFor(c, at, live, !at.isPointee)
+	p := partFor(c, at, live, !at.IsPointee)
 	givePart(c, p, class, out)
 	return p
 }
@@ -117,7 +118,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 	if k.isLive || k.isBytes {
 		number = k.number
 	}
-	c.giveLive(location{variable: pointer.Elem(), isPointee: true}, k.contents, number, out)
+	c.giveLive(handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
@@ -133,7 +134,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 	if variable.Kind() == reflect.Slice {
 		reflection.MarkShared(variable)
 	}
-	p := c.giveLive(location{variable: variable}, of, class, out)
+	p := c.giveLive(handles.Location{Variable: variable}, of, class, out)
 	if c.policy.inCallback && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}
@@ -141,14 +142,14 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 
 // watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
 // what is written after the callable has returned would be lost.
-func (c Conv) watchLive(p *part, isCopy bool) {
-	given := reflection.VariableOf(p.variable)
+func (c Conv) watchLive(p *handles.Part, isCopy bool) {
+	given := reflection.VariableOf(p.Variable)
 	c = forEdit(c)
 	c.deferWriteBack(func() {
 		if isCopy {
-			p.link = asLost
+			p.Link = handles.AsLost
 		}
-		switch now := p.variable; {
+		switch now := p.Variable; {
 		case now.Kind() == reflect.Map:
 			if given.IsNil() && now.Len() > 0 {
 				c.failNilMap()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -24,7 +25,7 @@ func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
 	}
-	if p.variable.Kind() != variable.Kind() || !p.variable.CanConvert(variable.Type()) {
+	if p.Variable.Kind() != variable.Kind() || !p.Variable.CanConvert(variable.Type()) {
 		makePlain(c, v)
 		return false
 	}
@@ -46,9 +47,9 @@ func (c Conv) makeViewsPlain(v *wire.Value) {
 }
 
 // containerOf returns what Go gets for a view that is passed by value.
-func (c Conv) containerOf(p *part) reflect.Value {
-	c.adopt(&p.object)
-	container, isSlice := p.variable, p.variable.Kind() == reflect.Slice
+func (c Conv) containerOf(p *handles.Part) reflect.Value {
+	c.adopt(&p.Object)
+	container, isSlice := p.Variable, p.Variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
 	if c.param.Copy || c.param.AlwaysKept && isSlice {
 		return reflection.CloneOf(container)

@@ -3,6 +3,7 @@ package pycall
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 )
 
 func init() {
@@ -48,14 +49,14 @@ func operation(key string, run func(Conv), params ...facts.Param) *Function {
 }
 
 // viewOf returns the container on which one of the views' own functions works.
-func (c Conv) viewOf() *part {
+func (c Conv) viewOf() *handles.Part {
 	view := c.forArg(0)
 	p := livePart(view, c.arg(0))
 	if p == nil {
 		view.failType("a view of a Go container", c.arg(0))
 	}
 	c.fn = viewInfoOf(p).fn
-	if view.param.Written && !canHold(c, p.variable) {
+	if view.param.Written && !canHold(c, p.Variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,23 +15,23 @@ import (
 
 // findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
-func (c Conv) findEntry(p *part) (key, x reflect.Value) {
+func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
 	v := &c.arg(1).Items()[0]
-	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.variable.Type().Key()) {
+	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
-	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.variable.Type(), viewInfoOf(p).contents) })
+	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}
-	return key, p.variable.MapIndex(key)
+	return key, p.Variable.MapIndex(key)
 }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c Conv) giveEntry(p *part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
-	at := location{variable: x, link: asLost} // which it is under a NaN, since that cannot be looked up again
+func (c Conv) giveEntry(p *handles.Part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
+	at := handles.Location{Variable: x, Link: handles.AsLost} // which it is under a NaN, since that cannot be looked up again
 	if mayHavePart(x) && key.Equal(key) {
-		at = location{variable: x, link: asEntry, parent: p, key: key.Interface(), isInBulk: isInBulk}
+		at = handles.Location{Variable: x, Link: handles.AsEntry, Parent: p, Key: key.Interface(), IsInBulk: isInBulk}
 	}
 	viewInfoOf(p).elem.GiveHeld(c, at, out)
 }
@@ -42,7 +43,7 @@ func mayHavePart(x reflect.Value) bool {
 	return reflection.MayBePart(x.Type())
 }
 
-func (c Conv) giveKeyFrom(p *part, key reflect.Value, out *wire.Value) {
+func (c Conv) giveKeyFrom(p *handles.Part, key reflect.Value, out *wire.Value) {
 	viewInfoOf(p).key.GiveFrom(c, key, out)
 	c.makeHashable(out)
 }
@@ -62,13 +63,13 @@ func liveLookUp(c Conv) {
 // liveKeys gives a list of them, which for a map is sorted.
 func liveKeys(c Conv) {
 	p := c.viewOf()
-	keys := c.frame.SetSequence(&c.frame.Result, wire.KindList, p.variable.Len())
-	key := reflect.New(p.variable.Type().Key()).Elem()
-	for entry, rest := p.variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
+	keys := c.frame.SetSequence(&c.frame.Result, wire.KindList, p.Variable.Len())
+	key := reflect.New(p.Variable.Type().Key()).Elem()
+	for entry, rest := p.Variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
 		key.SetIterKey(entry)
 		c.giveKeyFrom(p, key, &rest[0])
 	}
-	if !reflection.IsSet(p.variable.Type()) {
+	if !reflection.IsSet(p.Variable.Type()) {
 		slices.SortFunc(keys, func(a, b wire.Value) int { return wire.CompareKeys(&a, &b) })
 	}
 }
@@ -76,10 +77,10 @@ func liveKeys(c Conv) {
 // liveEntries gives a dict, sorted by key.
 func liveEntries(c Conv) {
 	p := c.viewOf()
-	t := p.variable.Type()
-	items := c.frame.SetSequence(&c.frame.Result, wire.KindDict, p.variable.Len())
+	t := p.Variable.Type()
+	items := c.frame.SetSequence(&c.frame.Result, wire.KindDict, p.Variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
-	for entry, rest := p.variable.MapRange(), items; entry.Next(); rest = rest[2:] {
+	for entry, rest := p.Variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
 		x.SetIterValue(entry)
 		c.giveKeyFrom(p, key, &rest[0])
@@ -91,7 +92,7 @@ func liveEntries(c Conv) {
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
 func liveStore(c Conv) {
 	p := c.viewOf()
-	t, keys, items := p.variable.Type(), c.arg(1).Items(), c.arg(2).Items()
+	t, keys, items := p.Variable.Type(), c.arg(1).Items(), c.arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
 		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
@@ -100,12 +101,12 @@ func liveStore(c Conv) {
 			viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
-	reflection.MakeIfNil(p.variable)
+	reflection.MakeIfNil(p.Variable)
 	for i, entry := range entries {
-		if reflection.IsSet(t) || !c.isEntry(&items[i], p.variable, entry[0]) {
-			evictEntry(p.variable, entry[0])
+		if reflection.IsSet(t) || !c.isEntry(&items[i], p.Variable, entry[0]) {
+			handles.EvictEntry(p.Variable, entry[0])
 		}
-		p.variable.SetMapIndex(entry[0], entry[1])
+		p.Variable.SetMapIndex(entry[0], entry[1])
 	}
 }
 
@@ -114,20 +115,20 @@ func (c Conv) isEntry(v *wire.Value, m, key reflect.Value) bool {
 	if v.Kind != wire.KindObject {
 		return false
 	}
-	p := c.object(v).part
-	if p != nil && p.link == asBoxed {
-		p = p.parent
+	p := c.object(v).Part
+	if p != nil && p.Link == handles.AsBoxed {
+		p = p.Parent
 	}
-	return p != nil && p.mirror != nil && p.mirror.original == original{m.UnsafePointer(), key.Interface()}
+	return p != nil && p.Mirror != nil && p.Mirror.Original == handles.Original{Container: m.UnsafePointer(), Key: key.Interface()}
 }
 
 // removeEntry deletes an entry, and gives its value.
-func (c Conv) removeEntry(p *part, key, x reflect.Value, out *wire.Value) {
-	if !reflection.IsSet(p.variable.Type()) {
+func (c Conv) removeEntry(p *handles.Part, key, x reflect.Value, out *wire.Value) {
+	if !reflection.IsSet(p.Variable.Type()) {
 		c.giveEntry(p, key, reflection.VariableOf(x), false, out)
 	}
-	evictEntry(p.variable, key)
-	p.variable.SetMapIndex(key, reflect.Value{})
+	handles.EvictEntry(p.Variable, key)
+	p.Variable.SetMapIndex(key, reflect.Value{})
 }
 
 func liveRemove(c Conv) {
@@ -140,7 +141,7 @@ func liveRemove(c Conv) {
 // liveRemoveAny gives a key and its value.
 func liveRemoveAny(c Conv) {
 	p := c.viewOf()
-	entry := p.variable.MapRange()
+	entry := p.Variable.MapRange()
 	if !entry.Next() {
 		c.fail(core.Errorf("KeyError", "it is empty"))
 	}
@@ -154,9 +155,9 @@ func liveRemoveAny(c Conv) {
 }
 
 func liveClear(c Conv) {
-	m := c.viewOf().variable
+	m := c.viewOf().Variable
 	for key := range m.Seq() {
-		evictEntry(m, key)
+		handles.EvictEntry(m, key)
 	}
 	m.Clear()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -15,23 +16,23 @@ import (
 // These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
 
 // elements returns those of a slice or an array, as a slice.
-func (p *part) elements() reflect.Value {
-	if p.variable.Kind() == reflect.Array {
-		return p.variable.Slice(0, p.variable.Len())
+func elements(p *handles.Part) reflect.Value {
+	if p.Variable.Kind() == reflect.Array {
+		return p.Variable.Slice(0, p.Variable.Len())
 	}
-	return p.variable
+	return p.Variable
 }
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
-func (c Conv) giveElementsAt(p *part, start, step int, out []wire.Value) {
-	at, all := location{link: asElement, parent: p, isInBulk: len(out) > 1}, p.elements()
-	if p.variable.Kind() == reflect.Array {
-		at.link = asField
+func (c Conv) giveElementsAt(p *handles.Part, start, step int, out []wire.Value) {
+	at, all := handles.Location{Link: handles.AsElement, Parent: p, IsInBulk: len(out) > 1}, elements(p)
+	if p.Variable.Kind() == reflect.Array {
+		at.Link = handles.AsField
 	} else if !canHold(c, all) {
-		at = location{link: asLost}
+		at = handles.Location{Link: handles.AsLost}
 	}
 	for i := range out {
-		at.variable = all.Index(start + i*step)
+		at.Variable = all.Index(start + i*step)
 		viewInfoOf(p).elem.GiveHeld(c, at, &out[i])
 	}
 }
@@ -39,8 +40,8 @@ func (c Conv) giveElementsAt(p *part, start, step int, out []wire.Value) {
 func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.arg(i))) }
 
 // indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
-func (c Conv) indexArg(p *part) int {
-	i, n := c.intArg(1), p.variable.Len()
+func (c Conv) indexArg(p *handles.Part) int {
+	i, n := c.intArg(1), p.Variable.Len()
 	if i < -n || i >= n {
 		c.fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
 	}
@@ -48,8 +49,8 @@ func (c Conv) indexArg(p *part) int {
 }
 
 // sliceArgs returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
-func (c Conv) sliceArgs(p *part) (start, step, count int) {
-	n := p.variable.Len()
+func (c Conv) sliceArgs(p *handles.Part) (start, step, count int) {
+	n := p.Variable.Len()
 	step = c.intArg(3)
 	lowest, highest := 0, n
 	if step < 0 {
@@ -70,7 +71,7 @@ func (c Conv) sliceArgs(p *part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c Conv) { c.frame.Result = wire.IntValue(c.viewOf().variable.Len()) }
+func liveLength(c Conv) { c.frame.Result = wire.IntValue(c.viewOf().Variable.Len()) }
 
 func liveItem(c Conv) {
 	p := c.viewOf()
@@ -84,9 +85,9 @@ func liveSlice(c Conv) {
 }
 
 // takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
-func (c Conv) takeElementsFor(p *part, list *wire.Value) reflect.Value {
+func (c Conv) takeElementsFor(p *handles.Part, list *wire.Value) reflect.Value {
 	items := list.Items()
-	taken := reflect.MakeSlice(p.elements().Type(), len(items), len(items))
+	taken := reflect.MakeSlice(elements(p).Type(), len(items), len(items))
 	for i := range items {
 		viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
 	}
@@ -105,7 +106,7 @@ func (c Conv) assignElement(element reflect.Value, v *wire.Value, taken reflect.
 func liveSetItem(c Conv) {
 	p := c.viewOf()
 	taken := c.takeElementsFor(p, c.arg(2))
-	c.assignElement(p.elements().Index(c.indexArg(p)), &c.arg(2).Items()[0], taken.Index(0))
+	c.assignElement(elements(p).Index(c.indexArg(p)), &c.arg(2).Items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
@@ -121,7 +122,7 @@ func liveSetSlice(c Conv) {
 		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
-		c.assignElement(p.elements().Index(start+i*step), &c.arg(4).Items()[i], taken.Index(i))
+		c.assignElement(elements(p).Index(start+i*step), &c.arg(4).Items()[i], taken.Index(i))
 	}
 }
 
@@ -129,24 +130,24 @@ func livePop(c Conv) {
 	p := c.viewOf()
 	i := c.indexArg(p)
 	c.wantResizable(p)
-	element := p.variable.Index(i)
+	element := p.Variable.Index(i)
 	popped, hasParts := c.evict(reflection.SpanAt(element))[0]
 	if !hasParts {
 		popped = reflection.VariableOf(element)
 	}
-	viewInfoOf(p).elem.GiveHeld(c, location{variable: popped}, &c.frame.Result)
-	c.splice(p, i, i+1, p.variable.Slice(0, 0))
+	viewInfoOf(p).elem.GiveHeld(c, handles.Location{Variable: popped}, &c.frame.Result)
+	c.splice(p, i, i+1, p.Variable.Slice(0, 0))
 }
 
-func (c Conv) wantResizable(p *part) {
-	if p.variable.Kind() == reflect.Array {
-		c.fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.variable.Len()))
+func (c Conv) wantResizable(p *handles.Part) {
+	if p.Variable.Kind() == reflect.Array {
+		c.fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.Variable.Len()))
 	}
 }
 
 // splice replaces the elements [Start, stop) by others.
-func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
-	old := p.elements().Slice(0, p.variable.Len())
+func (c Conv) splice(p *handles.Part, start, stop int, added reflect.Value) {
+	old := elements(p).Slice(0, p.Variable.Len())
 	n, end := old.Len(), start+added.Len()
 	if end != stop {
 		c.wantResizable(p)
@@ -177,7 +178,7 @@ func (c Conv) splice(p *part, start, stop int, added reflect.Value) {
 	if !isShared && length < n {
 		clearRemoved(old.Slice(length, n))
 	}
-	p.variable.Set(now)
+	p.Variable.Set(now)
 }
 
 // clearRemoved clears elements that a slice no longer has, so that what they point to is garbage. Go may point to a struct itself.
@@ -188,8 +189,8 @@ func clearRemoved(elements reflect.Value) {
 }
 
 // trim removes the elements at one end of a slice, which moves none of the others.
-func (c Conv) trim(p *part, start, stop int, isShared bool) {
-	slice := p.variable
+func (c Conv) trim(p *handles.Part, start, stop int, isShared bool) {
+	slice := p.Variable
 	n := slice.Len()
 	if stop-start == n {
 		slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
@@ -211,7 +212,7 @@ func (c Conv) trim(p *part, start, stop int, isShared bool) {
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
 func liveSelect(c Conv) {
 	p := c.viewOf()
-	all, indexes := p.elements().Slice(0, p.variable.Len()), c.arg(2).Items()
+	all, indexes := elements(p).Slice(0, p.Variable.Len()), c.arg(2).Items()
 	if all.Len() != c.intArg(1) {
 		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}
@@ -234,21 +235,21 @@ func liveSelect(c Conv) {
 		}
 	}
 	c.carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
-	p.variable.Set(selected)
+	p.Variable.Set(selected)
 }
 
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
 func liveArray(c Conv) {
 	p := c.viewOf()
 	c.frame.Form = facts.TensorForm
-	all := reflection.SpanOf(p.elements())
+	all := reflection.SpanOf(elements(p))
 	if viewInfoOf(p).records != nil {
 		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.Result)
 		return
 	}
 	b := strided.BlockOf(all.Type)
 	elements := c.packedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
-	if p.variable.Kind() == reflect.Array && (location{link: asField, parent: p}.isCopy() || !p.isCurrent()) {
+	if p.Variable.Kind() == reflect.Array && (handles.Location{Link: handles.AsField, Parent: p}.IsCopy() || !p.IsCurrent()) {
 		c.shareCopy(elements, 0, &c.frame.Result)
 	} else {
 		c.giveElements(elements, 0, &c.frame.Result)

@@ -37,9 +37,9 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 	if v.Kind == wire.KindObject {
 		switch o := c.lookUp(v); {
 		case v.Flags&wire.FlagLocksAround != 0:
-			usePart(c, t, v, o.part)
+			usePart(c, t, v, o.Part)
 		case c.param.Access.Mode != 0:
-			t.Add(&o.Object, &c.param.Access)
+			t.Add(o.Lockable(), &c.param.Access)
 		}
 		return
 	}

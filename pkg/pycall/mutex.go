@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 )
 
 // A struct's own goroutines take no turns, and know only its mutex. So a field, a view or a method that uses what the mutex
@@ -20,24 +21,24 @@ func (l *readLocker) Lock()         { (*sync.RWMutex)(l).RLock() }
 func (l *readLocker) Unlock()       { (*sync.RWMutex)(l).RUnlock() }
 func (l *readLocker) TryLock() bool { return (*sync.RWMutex)(l).TryRLock() }
 
-// guardingMutex returns the one that the call must take, or nil.
-func guardingMutex(c *Call) *goMutex {
+// GuardingMutex returns the one that the call must take, or nil.
+func guardingMutex(c *Call) *handles.GoMutex {
 	o := c.receiver
 	if o == nil {
 		return nil
 	}
 	if c.fn.Mutex != nil {
-		return mutexIn(o, c.fn.Mutex)
+		return handles.MutexIn(o, c.fn.Mutex)
 	}
-	if o.part == nil || !c.fn.IsDirectAccess || c.fn.SingleWordAccess && !o.part.hasMirrors() {
+	if o.Part == nil || !c.fn.IsDirectAccess || c.fn.SingleWordAccess && !o.Part.HasMirrors() {
 		return nil
 	}
-	return o.part.guardingMutex()
+	return o.Part.GuardingMutex()
 }
 
 // lockWithMutex gets both the mutex and the turn. It never waits for one while it has the other.
-func lockWithMutex(c *Call, m *goMutex, t *objlock.Request) {
-	lock := m.lock
+func lockWithMutex(c *Call, m *handles.GoMutex, t *objlock.Request) {
+	lock := m.Lock
 	writes := slices.ContainsFunc(t.Uses, func(u objlock.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
 		lock = (*readLocker)(shared)
@@ -46,7 +47,7 @@ func lockWithMutex(c *Call, m *goMutex, t *objlock.Request) {
 	t.Function, t.Thread = &c.fn.Function, c.frame.Thread
 	for {
 		unlock := func() {}
-		if lock.TryLock() || awaitLock(c, lock, m.owner) {
+		if lock.TryLock() || awaitLock(c, lock, m.Owner) {
 			unlock = lock.Unlock
 		}
 		if t.TryAcquire() {
@@ -70,7 +71,7 @@ var heldSince sync.Map
 // awaitLock reports whether it has taken the lock. Go does not say who holds one, and that may be Python itself: through a
 // call around this one, a sequence between its steps, or a method that returns with it. So a lock that stays held, while no
 // other call may hold it and no goroutine is at work, counts as the caller's.
-func awaitLock(c *Call, lock tryLocker, owner *objlock.Object) bool {
+func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 	since := time.Now()
 	if known, ok := heldSince.Load(lock); ok {
 		since = known.(time.Time)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -16,11 +17,11 @@ func objectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 		return x, false
 	}
 	o, t := c.object(v), reflect.TypeFor[T]()
-	switch p := o.part; {
-	case t.Kind() != reflect.Interface || !o.byValue:
-	case p == nil || p.live == nil:
+	switch p := o.Part; {
+	case t.Kind() != reflect.Interface || !o.ByValue:
+	case p == nil || p.Live == nil:
 		x, ok = reflect.ValueOf(o.Value).Elem().Interface().(T)
-	case p.variable.Type().Implements(t):
+	case p.Variable.Type().Implements(t):
 		x, ok = c.containerOf(p).Interface().(T)
 	}
 	if !ok {
@@ -68,7 +69,7 @@ func (c Conv) giveValue(x any, fallback int, out *wire.Value) {
 		return
 	}
 	t := reflect.TypeOf(x)
-	if fallback < len(structs) && t == structs[fallback].pointer {
+	if fallback < len(handles.Structs) && t == handles.Structs[fallback].Pointer {
 		c.giveHandle(c.copyInside(x), false, fallback, out)
 	} else if class, ok := classOf[t]; ok {
 		c.givePointer(c.copyInside(x), class, out)
@@ -122,14 +123,14 @@ func Object[T any](name string, class int) *Codec[T] {
 		ToPython: func(c Conv, x T, out *wire.Value) { c.giveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = func(c Conv, at location, out *wire.Value) { c.holdBoxed(at, k, out) }
+		k.hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	}
 	return k
 }
 
 // Struct converts a struct that is passed by value.
 func Struct[T any](name string, class int) *Codec[T] {
-	byValue := func() bool { return class < len(structs) && structs[class].byValue }
+	byValue := func() bool { return class < len(handles.Structs) && handles.Structs[class].ByValue }
 	share := func(c Conv, p *T, out *wire.Value) {
 		if c.reuses() {
 			c.copyAt(reflect.ValueOf(p).Elem())
@@ -149,7 +150,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		},
 		ToPython: func(c Conv, x T, out *wire.Value) { share(c, &x, out) },
 		share:    share,
-		hold:     func(c Conv, at location, out *wire.Value) { c.holdStruct(at, class, byValue(), out) },
+		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.holdStruct(at, class, byValue(), out) },
 		store: func(c Conv, x T, v *wire.Value) bool {
 			if v.Kind != wire.KindObject {
 				return false

@@ -2,26 +2,27 @@ package pycall
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // object returns the one that a value of KindObject stands for, ready for use.
-func (c Conv) object(v *wire.Value) *object {
+func (c Conv) object(v *wire.Value) *handles.Object {
 	o := c.lookUp(v)
-	if o.part != nil && v.Flags&wire.FlagAttended == 0 {
+	if o.Part != nil && v.Flags&wire.FlagAttended == 0 {
 		v.Flags |= wire.FlagAttended
-		attend(c, o.part)
+		attend(c, o.Part)
 	}
 	return o
 }
 
 // lookUp is object for a call that does not have its turn yet.
-func (c Conv) lookUp(v *wire.Value) *object {
+func (c Conv) lookUp(v *wire.Value) *handles.Object {
 	first := v == c.arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
 	}
-	o := handle(v.Word).object()
+	o := handles.Handle(v.Word).Object()
 	if o == nil {
 		c.fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
 	}
@@ -32,14 +33,14 @@ func (c Conv) lookUp(v *wire.Value) *object {
 }
 
 // adopt relates an object to those of the call behind a callback or an iterator, if there is one.
-func (c Conv) adopt(o *object) {
+func (c Conv) adopt(o *handles.Object) {
 	if c.policy.origin != nil {
-		c.policy.origin.Adopt(&o.Object)
+		c.policy.origin.Adopt(o.Lockable())
 	}
 }
 
 // pointerOf returns an argument's own Go value, which must be a T.
-func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *object) {
+func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Object) {
 	ok := v.Kind == wire.KindObject
 	if ok {
 		o = c.object(v)

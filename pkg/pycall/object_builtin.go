@@ -31,8 +31,8 @@ func identity(c Conv) {
 	}
 	address := uintptr(c.arg(0).Word)
 	o := c.object(c.arg(0))
-	if o.part != nil && o.part.mirror != nil {
-		address = o.part.identity // which all the mirrors of one entry have
+	if o.Part != nil && o.Part.Mirror != nil {
+		address = o.Part.Identity // which all the mirrors of one entry have
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
@@ -41,8 +41,8 @@ func identity(c Conv) {
 
 // hashOf gives what identity first did, since a part may move while it is the key of a dict.
 func hashOf(c Conv) {
-	if v := c.arg(0); v.Kind == wire.KindObject && c.lookUp(v).part != nil {
-		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).part.identity))
+	if v := c.arg(0); v.Kind == wire.KindObject && c.lookUp(v).Part != nil {
+		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).Part.Identity))
 	} else {
 		identity(c)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -20,96 +21,96 @@ func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 	*out = wire.Value{Kind: wire.KindPython, Source: uintptr(object)}
 }
 
-func (c Conv) giveHandle(x any, byValue bool, class int, out *wire.Value) handle {
-	h := newHandle(x, byValue)
+func (c Conv) giveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
+	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
 	if c.policy.origin != nil {
-		c.adopt(h.object())
+		c.adopt(h.Object())
 	} else if c.request != nil && c.request.HasRelatedResults() {
-		c.request.Relate(&h.object().Object)
+		c.request.Relate(h.Object().Lockable())
 	}
-	if c.receiver != nil && c.receiver.background.Load() != nil {
-		h.object().background.Store(c.receiver.background.Load()) // as a pool's serve its futures
+	if c.receiver != nil && c.receiver.Background.Load() != nil {
+		h.Object().Background.Store(c.receiver.Background.Load()) // as a pool's serve its futures
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
-		h.object().settings.Store(settings)
+		h.Object().Settings.Store(settings)
 	}
 	return h
 }
 
-func giveReference(c Conv, h handle, x any, class int, out *wire.Value) {
+func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) {
 	given := &wire.Allocate[wire.Reference](c.frame, 1)[0]
 	given.Owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.frame.Own(&given.Owner)
-	if given.Class = uint32(class); class < len(structs) && reflect.TypeOf(x) == structs[class].pointer {
+	if given.Class = uint32(class); class < len(handles.Structs) && reflect.TypeOf(x) == handles.Structs[class].Pointer {
 		given.Fields = reflect.ValueOf(x).Pointer()
 	}
 	*out = wire.Value{Kind: wire.KindObject, Word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
-// givePart gives the reference that partAt returned.
-func givePart(c Conv, p *part, class int, out *wire.Value) {
-	given := givePartHandle(c, p.handle, p.Value, class, p.live != nil || p.hasMirrors(), out)
-	if p.live != nil {
+// givePart gives the reference that PartAt returned.
+func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
+	given := givePartHandle(c, p.Handle, p.Value, class, p.Live != nil || p.HasMirrors(), out)
+	if p.Live != nil {
 		given.ItemMode = viewInfoOf(p).mode
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
-		p.settings.Store(settings)
+		p.Settings.Store(settings)
 	}
 	switch {
 	case c.policy.origin != nil:
-		c.adopt(&p.object)
-	case c.request != nil && p.live != nil:
-		c.request.Adopt(&p.Object)
+		c.adopt(&p.Object)
+	case c.request != nil && p.Live != nil:
+		c.request.Adopt(p.Lockable())
 	case c.request != nil:
-		c.request.Relate(&p.Object)
+		c.request.Relate(p.Lockable())
 	}
 }
 
-func givePartHandle(c Conv, h handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
+func givePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
 	giveReference(c, h, pointer, class, out)
 	given := out.Reference()
 	given.IsPart = 1
 	if locksAround {
 		given.LocksAround, given.Fields = 1, 0
 	} else if given.Fields != 0 {
-		given.Fields = h.addressWord()
+		given.Fields = h.AddressWord()
 	}
 	return given
 }
 
 // givePending gives a struct that is an element or an entry.
-func givePending(c Conv, at location, class int, byValue bool, out *wire.Value) {
-	h, pointer := newPendingHandle(at, byValue)
-	givePartHandle(c, h, pointer, class, at.link == asEntry || at.parent.hasMirrors(), out)
+func givePending(c Conv, at handles.Location, class int, byValue bool, out *wire.Value) {
+	h, pointer := handles.NewPendingHandle(at, byValue)
+	givePartHandle(c, h, pointer, class, at.Link == handles.AsEntry || at.Parent.HasMirrors(), out)
 }
 
-// partFor is partAt for the running call. A part that has no parent remembers what the call has read it from.
-func partFor(c Conv, at location, live container, byValue bool) *part {
-	if c.fn.IsAccessor && at.parent == nil && c.request != nil && len(c.request.Uses) > 0 {
-		at.holder = c.request.Uses[len(c.request.Uses)-1].Object
+// partFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
+func partFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
+	if c.fn.IsAccessor && at.Parent == nil && c.request != nil && len(c.request.Uses) > 0 {
+		at.Holder = c.request.Uses[len(c.request.Uses)-1].Object
 	}
 	if c.fn.Mutex != nil {
-		at.mutex = c.mutex
+		at.Mutex = c.mutex
 	}
-	return partAt(at, live, byValue)
+	return handles.PartAt(at, live, byValue)
 }
 
 // Handles is the table as gopy's constructors use it.
 type Handles struct{}
 
 // Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
-func (Handles) Register(_ string, pointer any) int64 { return int64(newHandle(pointer, false)) }
+func (Handles) Register(_ string, pointer any) int64 { return int64(handles.New(pointer, false)) }
 
 // zeroBytes bounds the memory of the structs that C keeps ready for one class.
 const zeroBytes = 1024
 
 // ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
-	size := max(int(structs[class].pointer.Elem().Size()), 1)
+	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
 	items := c.frame.SetSequence(c.next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
 	for i := range items {
-		h := handle(construct())
-		giveReference(c.forResult(), h, h.claim(structs[class].byValue), class, &items[i])
+		h := handles.Handle(construct())
+		giveReference(c.forResult(), h, h.Claim(handles.Structs[class].ByValue), class, &items[i])
 	}
 }

@@ -148,7 +148,7 @@ func (c Conv) undoWrites(saved *copies) {
 	}
 }
 
-// storeBack writes what changed between two packed copies to the array, whose elements are in to.
+// StoreBack writes what changed between two packed copies to the array, whose elements are in to.
 func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
 	saved := stateOf[copies](c.Call)
 	switch {

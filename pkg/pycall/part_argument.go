@@ -5,6 +5,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -20,12 +21,12 @@ var (
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
-func usePart(c Conv, t *objlock.Request, v *wire.Value, p *part) {
+func usePart(c Conv, t *objlock.Request, v *wire.Value, p *handles.Part) {
 	own := c.param.Access
-	if p.live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
+	if p.Live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.Flags |= wire.FlagAttended
 		attendApart(c, p)
-		t.Add(&p.Object, &c.param.Access)
+		t.Add(p.Lockable(), &c.param.Access)
 		return
 	}
 	around := &readsAll
@@ -34,69 +35,69 @@ func usePart(c Conv, t *objlock.Request, v *wire.Value, p *part) {
 		own.Mode |= facts.Writes
 		around = &writesAll
 	}
-	if p.live != nil && mayHold(c.param) {
+	if p.Live != nil && mayHold(c.param) {
 		own.Mode |= facts.Returned
 	}
-	t.Add(&p.Object, &own)
-	p.addSurroundings(t, around)
+	t.Add(p.Lockable(), &own)
+	p.AddSurroundings(t, around)
 }
 
 // mayWrite reports whether a function may write a part that it gets for some parameter.
-func mayWrite(param *facts.Param, p *part) bool {
+func mayWrite(param *facts.Param, p *handles.Part) bool {
 	if param.Written || param.Access.Mode&facts.Writes != 0 {
 		return true
 	}
 	// A struct that takes no turn looks after itself, and may be written all the same.
-	return param.Access.Mode&facts.Reads == 0 && p.live == nil
+	return param.Access.Mode&facts.Reads == 0 && p.Live == nil
 }
 
 // attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
-func attend(c Conv, p *part) {
-	if p.parent == nil && p.link != asLost {
+func attend(c Conv, p *handles.Part) {
+	if p.Parent == nil && p.Link != handles.AsLost {
 		return
 	}
-	p.refresh()
+	p.Refresh()
 	if c.param != nil && !mayWrite(c.param, p) {
 		return
 	}
-	if !p.isCurrent() {
-		if p.live != nil && c.param != nil && c.param.Written {
+	if !p.IsCurrent() {
+		if p.Live != nil && c.param != nil && c.param.Written {
 			failLost(c) // since a change to its items would not show below
 		}
-		before := reflection.VariableOf(p.variable)
+		before := reflection.VariableOf(p.Variable)
 		c.queue(storedPhase, func() {
-			if !reflection.SameBits(p.variable, before) {
-				p.variable.Set(before)
+			if !reflection.SameBits(p.Variable, before) {
+				p.Variable.Set(before)
 				failLost(c)
 			}
 		})
-	} else if p.hasMirrors() {
-		c.queue(storedPhase, p.storeBack)
+	} else if p.HasMirrors() {
+		c.queue(storedPhase, p.StoreBack)
 	}
 }
 
 // attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
 // short turn before the call's own, and another after it.
-func attendApart(c Conv, p *part) {
-	whileLocked(c, p, &readsAll, p.refresh)
-	before := reflection.VariableOf(p.variable)
+func attendApart(c Conv, p *handles.Part) {
+	whileLocked(c, p, &readsAll, p.Refresh)
+	before := reflection.VariableOf(p.Variable)
 	c.queue(unlockedPhase, func() {
-		if reflection.SameBits(p.variable, before) {
+		if reflection.SameBits(p.Variable, before) {
 			return
 		}
 		whileLocked(c, p, &writesAll, func() {
-			if !p.isCurrent() {
-				p.variable.Set(before)
+			if !p.IsCurrent() {
+				p.Variable.Set(before)
 				failLost(c)
 			}
-			p.storeBack()
+			p.StoreBack()
 		})
 	})
 }
 
-func whileLocked(c Conv, p *part, how *facts.Access, work func()) {
+func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
 	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.Thread, Chain: goroutine.Current().Role().Chain}
-	p.addSurroundings(t, how)
+	p.AddSurroundings(t, how)
 	defer t.Release()
 	c.acquire(t)
 	work()

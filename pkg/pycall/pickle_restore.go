@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -59,7 +60,7 @@ func restore(c Conv) {
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
 	k := classOf[variable.Addr().Type()]
 	if isInsideAnother {
-		r.holdStruct(location{variable: variable, link: asField}, k.number, k.byValue, out)
+		r.holdStruct(handles.Location{Variable: variable, Link: handles.AsField}, k.number, k.byValue, out)
 	} else {
 		r.giveHandle(variable.Addr().Interface(), k.byValue, k.number, out)
 	}

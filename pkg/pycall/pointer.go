@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -38,11 +39,11 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			}
 		},
 	}
-	k.hold = func(c Conv, at location, out *wire.Value) {
-		if at.variable.IsNil() || classOf[at.variable.Type()].contents != nil {
-			k.GiveFrom(c, at.variable, out)
+	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
+		if at.Variable.IsNil() || classOf[at.Variable.Type()].contents != nil {
+			k.GiveFrom(c, at.Variable, out)
 		} else {
-			elem.GiveHeld(c, location{variable: at.variable.Elem(), isPointee: true}, out)
+			elem.GiveHeld(c, handles.Location{Variable: at.Variable.Elem(), IsPointee: true}, out)
 		}
 	}
 	return k

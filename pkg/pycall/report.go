@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -119,9 +120,9 @@ func showIncident(c *Call, w *incident) {
 		return
 	}
 	var sources []uintptr
-	c.eachObject(func(v *wire.Value, o *object) {
-		_, isIterator := o.Value.(stopper)
-		if d := damageOf(&o.Object); isIterator || d != nil && d.incident == w {
+	c.eachObject(func(v *wire.Value, o *handles.Object) {
+		_, isIterator := o.Value.(handles.Stopper)
+		if d := damageOf(o.Lockable()); isIterator || d != nil && d.incident == w {
 			sources = append(sources, v.Source)
 		}
 	})

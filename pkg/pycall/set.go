@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -85,10 +86,10 @@ func (k *Codec[T]) giveKey(c Conv, x T, out *wire.Value) {
 
 func (c Conv) makeHashable(key *wire.Value) {
 	if key.Kind == wire.KindObject && key.Reference().ItemMode != 0 {
-		p := handle(key.Reference().Owner.Ref).object().part
-		items := c.frame.SetSequence(key, wire.KindList, p.variable.Len())
+		p := handles.Handle(key.Reference().Owner.Ref).Object().Part
+		items := c.frame.SetSequence(key, wire.KindList, p.Variable.Len())
 		for i := range items {
-			viewInfoOf(p).elem.GiveFrom(c, p.variable.Index(i), &items[i])
+			viewInfoOf(p).elem.GiveFrom(c, p.Variable.Index(i), &items[i])
 		}
 	}
 	if key.Kind == wire.KindTensor {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -73,7 +74,7 @@ func noteSettings(c *Call) {
 		}
 	}
 	if s.Edits && c.receiver != nil {
-		for _, name := range c.receiver.variables() {
+		for _, name := range c.receiver.Variables() {
 			noteOn(name).edited.note(c.fn)
 		}
 	}
@@ -85,7 +86,7 @@ func settingsOfResults(c *Call) *[]string {
 		return &c.fn.Settings.Gives
 	}
 	if c.fn.IsDirectAccess && c.receiver != nil {
-		return c.receiver.settings.Load()
+		return c.receiver.Settings.Load()
 	}
 	return nil
 }
@@ -109,11 +110,11 @@ func checkSettings(c *Call) {
 			refuseLost(c, name, &n.edited)
 		}
 	}
-	c.eachObject(func(v *wire.Value, o *object) {
+	c.eachObject(func(v *wire.Value, o *handles.Object) {
 		if s.Edits && v == c.arg(0) || s.ReadsPart || c.fn.takesBroken {
 			return
 		}
-		for _, name := range o.variables() {
+		for _, name := range o.Variables() {
 			refuseLost(c, name, &noteOn(name).edited)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -38,11 +39,11 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
 		},
 	}
-	k.hold = func(c Conv, at location, out *wire.Value) {
+	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
-			k.GiveFrom(c, at.variable, out)
+			k.GiveFrom(c, at.Variable, out)
 		}
 	}
 	return k

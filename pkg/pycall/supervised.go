@@ -4,6 +4,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -11,10 +12,10 @@ import (
 // may be waiting for it.
 
 // eachObject visits the arguments that are objects, and those in lists.
-func (c *Call) eachObject(visit func(v *wire.Value, o *object)) {
+func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
 	for i := range int(c.frame.Arity) {
 		c.arg(i).Each(wire.KindObject, func(v *wire.Value) bool {
-			if o := handle(v.Word).object(); o != nil {
+			if o := handles.Handle(v.Word).Object(); o != nil {
 				visit(v, o)
 			}
 			return true
@@ -25,14 +26,14 @@ func (c *Call) eachObject(visit func(v *wire.Value, o *object)) {
 // noteBackground tells the call's arguments and results of its crew.
 func noteBackground(c *Call) {
 	crew := &c.own.Crew
-	c.eachObject(func(_ *wire.Value, o *object) { o.addBackground(crew) })
+	c.eachObject(func(_ *wire.Value, o *handles.Object) { o.AddBackground(crew) })
 	results := []wire.Value{c.frame.Result}
 	if c.frame.Result.Kind == wire.KindTuple {
 		results = c.frame.Result.Items()
 	}
 	for _, v := range results {
 		if v.Kind == wire.KindObject {
-			handle(v.Reference().Owner.Ref).object().addBackground(crew)
+			handles.Handle(v.Reference().Owner.Ref).Object().AddBackground(crew)
 		}
 	}
 }
@@ -72,7 +73,7 @@ func retire(c *Call, succeeded bool) {
 func leaseToObjects(c *Call) {
 	c.frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
 		if given := v.Reference(); given.Class != facts.IteratorClass && given.IsPart == 0 {
-			handle(given.Owner.Ref).object().onFree = c.own.leaseToObject().end
+			handles.Handle(given.Owner.Ref).Object().OnFree = c.own.leaseToObject().end
 		}
 		return true
 	})
@@ -86,7 +87,7 @@ func (c running) Label() string { return c.fn.Label }
 func (c running) LockRequest() *objlock.Request { return c.request }
 
 func (c running) BackgroundCrews() (found []*goroutine.Crew) {
-	c.eachObject(func(_ *wire.Value, o *object) { found = append(found, o.crews()...) })
+	c.eachObject(func(_ *wire.Value, o *handles.Object) { found = append(found, o.Crews()...) })
 	return found
 }
 

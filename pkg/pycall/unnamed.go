@@ -3,6 +3,7 @@ package pycall
 import (
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -35,8 +36,8 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 	}
 	k.forKeys = keysOfAny[any]()
-	k.hold = func(c Conv, at location, out *wire.Value) {
-		if t := at.variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
+	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
+		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			c.holdStruct(at, class, true, out)
 		} else {
 			c.holdBoxed(at, k, out)

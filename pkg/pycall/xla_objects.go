@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -16,8 +17,8 @@ var xlaObjects sync.Map
 func nameForXLA(c Conv) {
 	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
 	name := strings.Clone(text.Arg(c.Call, 1))
-	if earlier, taken := xlaObjects.LoadOrStore(name, o.handle); taken && earlier != o.handle {
-		xlaObjects.Store(name, handle(0))
+	if earlier, taken := xlaObjects.LoadOrStore(name, o.Handle); taken && earlier != o.Handle {
+		xlaObjects.Store(name, handles.Handle(0))
 	}
 }
 
@@ -25,11 +26,11 @@ func nameForXLA(c Conv) {
 func (c Conv) objectFromXLA(reference string) wire.Value {
 	for key := range strings.FieldsSeq(reference) {
 		found, known := xlaObjects.Load(key)
-		if known && found == handle(0) {
+		if known && found == handles.Handle(0) {
 			c.fail(errors.New("this saved program may mean any of several equal objects; give each a name, as in jax_op(f, name=...)"))
 		}
 		if known {
-			return wire.Value{Kind: wire.KindObject, Word: uint64(found.(handle))}
+			return wire.Value{Kind: wire.KindObject, Word: uint64(found.(handles.Handle))}
 		}
 	}
 	c.fail(errors.New("this process has made no jax_op of the object that the saved program means; " +

@@ -1,4 +1,4 @@
-package pycall
+package handles
 
 import (
 	"reflect"
@@ -13,7 +13,7 @@ import (
 
 // A placedPart is a part, and where in a span it lies.
 type placedPart struct {
-	*part
+	*Part
 	index  int
 	offset uintptr // in the variable with that index
 }
@@ -26,12 +26,12 @@ func parts(s reflection.Span) (found []placedPart) {
 	completeAll()
 	for page := s.Low() / reflection.PageSize; page*reflection.PageSize < s.High() && len(byPage) > 0; page++ {
 		for p := byPage[page]; p != nil; p = p.next {
-			if !s.Holds(p.address) {
+			if !s.Holds(p.Address) {
 				continue
 			}
 			// A struct has the address of its first field, and yet is not inside that.
-			if index, _, isInside := s.Locate(reflection.SpanAt(p.variable)); isInside {
-				found = append(found, placedPart{p, index, (p.address - s.Low()) % s.Type.Size()})
+			if index, _, isInside := s.Locate(reflection.SpanAt(p.Variable)); isInside {
+				found = append(found, placedPart{p, index, (p.Address - s.Low()) % s.Type.Size()})
 			}
 		}
 	}
@@ -41,52 +41,52 @@ func parts(s reflection.Span) (found []placedPart) {
 // moveInto makes a tenant the same part of another variable. It needs the handles' lock.
 func (t placedPart) moveInto(variable reflect.Value) {
 	t.unfile()
-	pointer := reflect.NewAt(t.variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
-	t.variable, t.address = pointer.Elem(), pointer.Pointer()
-	t.handle.slot().address = t.address
+	pointer := reflect.NewAt(t.Variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
+	t.Variable, t.Address = pointer.Elem(), pointer.Pointer()
+	t.Handle.slot().address = t.Address
 	t.Repoint(pointer.Interface())
-	t.fileAfter(byPage[t.address/reflection.PageSize])
+	t.fileAfter(byPage[t.Address/reflection.PageSize])
 }
 
-// evictParts moves the parts in a span to copies of its variables, and returns those by index.
-func evictParts(s reflection.Span) map[int]reflect.Value {
+// EvictParts moves the parts in a span to copies of its variables, and returns those by index.
+func EvictParts(s reflection.Span) map[int]reflect.Value {
 	table.Lock()
 	defer table.Unlock()
 	tenants := parts(s)
 	if tenants == nil {
 		return nil
 	}
-	copies, evicted := map[int]reflect.Value{}, map[*part]bool{}
+	copies, evicted := map[int]reflect.Value{}, map[*Part]bool{}
 	for _, t := range tenants {
 		if _, made := copies[t.index]; !made {
 			copies[t.index] = reflection.VariableOf(s.Variable(t.index))
 		}
 		t.moveInto(copies[t.index])
-		evicted[t.part] = true
+		evicted[t.Part] = true
 	}
 	for _, t := range tenants {
-		if !evicted[t.parent] {
+		if !evicted[t.Parent] {
 			t.unlink()
 		}
 	}
 	return copies
 }
 
-// carryParts moves the parts in a span of a container's elements, each into the variable that destination returns for
+// CarryParts moves the parts in a span of a container's elements, each into the variable that destination returns for
 // its index.
-func carryParts(container *part, s reflection.Span, destination func(index int) reflect.Value) {
+func CarryParts(container *Part, s reflection.Span, destination func(index int) reflect.Value) {
 	table.Lock()
 	defer table.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.
 	tenants := slices.DeleteFunc(parts(s), func(t placedPart) bool {
-		around := t.parent
-		for around != nil && around.address != container.address && s.Holds(around.address) {
-			around = around.parent
+		around := t.Parent
+		for around != nil && around.Address != container.Address && s.Holds(around.Address) {
+			around = around.Parent
 		}
 		if around == nil { // it came from a function, and so from where Go holds it
-			return container.link == unlinked
+			return container.Link == unlinked
 		}
-		return around.address != container.address
+		return around.Address != container.Address
 	})
 	for _, t := range tenants {
 		t.moveInto(destination(t.index))

@@ -1,4 +1,4 @@
-package pycall
+package handles
 
 import (
 	"reflect"
@@ -11,18 +11,18 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
-// A handle is the number by which Python has an object: its slot in the table, below a serial number that tells it from
+// A Handle is the number by which Python has an object: its slot in the table, below a serial number that tells it from
 // the slot's other tenants. Looking one up again takes no lock.
-type handle uint64
+type Handle uint64
 
-func (h handle) index() uint32  { return uint32(h) }
-func (h handle) serial() uint32 { return uint32(h >> 32) }
+func (h Handle) index() uint32  { return uint32(h) }
+func (h Handle) serial() uint32 { return uint32(h >> 32) }
 
 const chunkSlots = 1024
 
 // A slot holds a value for Python. Most structs in a list of results never come back, so the object is made on demand.
 type slot struct {
-	object atomic.Pointer[object]
+	object atomic.Pointer[Object]
 
 	// The table's lock guards the rest.
 	value         any
@@ -38,29 +38,29 @@ var table struct {
 	chunks atomic.Pointer[[]*chunk]
 
 	sync.Mutex // nothing waits under it, since constructors run with the GIL held
-	free       []handle
+	free       []Handle
 	used       uint32
 }
 
 func init() {
 	table.chunks.Store(new([]*chunk))
-	core.ReleaseObject = func(h uintptr) { release(handle(h)) }
+	core.ReleaseObject = func(h uintptr) { release(Handle(h)) }
 }
 
-// newHandle gives a value a handle.
-func newHandle(x any, byValue bool) handle {
+// New gives a value a handle.
+func New(x any, byValue bool) Handle {
 	table.Lock()
 	h := newHandleLocked(x, byValue)
 	table.Unlock()
 	return h
 }
 
-func newHandleLocked(x any, byValue bool) (h handle) {
+func newHandleLocked(x any, byValue bool) (h Handle) {
 	const nextSerial = 1 << 32
 	if last := len(table.free) - 1; last >= 0 {
 		h, table.free = table.free[last]+nextSerial, table.free[:last]
 	} else {
-		if h = handle(table.used) + nextSerial; table.used%chunkSlots == 0 {
+		if h = Handle(table.used) + nextSerial; table.used%chunkSlots == 0 {
 			table.chunks.Store(new(append(slices.Clip(*table.chunks.Load()), new(chunk))))
 		}
 		table.used++
@@ -70,42 +70,42 @@ func newHandleLocked(x any, byValue bool) (h handle) {
 	return h
 }
 
-// newMovableHandle is issue for a pointer to a struct that may yet move. C finds the struct through its addressWord.
-func newMovableHandle(pointer reflect.Value, byValue bool) handle {
-	h := newHandle(pointer.Interface(), byValue)
+// NewMovableHandle is issue for a pointer to a struct that may yet move. C finds the struct through its AddressWord.
+func NewMovableHandle(pointer reflect.Value, byValue bool) Handle {
+	h := New(pointer.Interface(), byValue)
 	h.slot().address = pointer.Pointer()
 	return h
 }
 
-// moveTo points the object of such a handle at another struct.
-func (o *object) moveTo(pointer reflect.Value) {
+// MoveTo points the object of such a handle at another struct.
+func (o *Object) MoveTo(pointer reflect.Value) {
 	o.Repoint(pointer.Interface())
 	table.Lock()
 	defer table.Unlock()
-	s := o.handle.slot()
+	s := o.Handle.slot()
 	s.value = pointer.Interface()
 	atomic.StoreUintptr(&s.address, pointer.Pointer())
 }
 
-// addressWord returns where C can read the present address of a struct that may move.
-func (h handle) addressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
+// AddressWord returns where C can read the present address of a struct that may move.
+func (h Handle) AddressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
 
-// claim tells a handle that nothing else has yet how an interface holds its struct, and returns its value.
-func (h handle) claim(byValue bool) any {
+// Claim tells a handle that nothing else has yet how an interface holds its struct, and returns its value.
+func (h Handle) Claim(byValue bool) any {
 	s := h.slot()
 	s.byValue = byValue
 	return s.value
 }
 
 // slot needs a handle that has been issued.
-func (h handle) slot() *slot {
+func (h Handle) slot() *slot {
 	return &(*table.chunks.Load())[h.index()/chunkSlots][h.index()%chunkSlots]
 }
 
-// object returns nil for a handle that has been released.
-func (h handle) object() *object {
+// Object returns nil for a handle that has been released.
+func (h Handle) Object() *Object {
 	s := h.slot()
-	if o := s.object.Load(); o != nil && o.handle == h {
+	if o := s.object.Load(); o != nil && o.Handle == h {
 		return o
 	}
 	table.Lock()
@@ -115,17 +115,17 @@ func (h handle) object() *object {
 	} else if s.pending != 0 {
 		s.complete()
 	} else if s.object.Load() == nil {
-		s.object.Store(&object{Object: objlock.Object{Value: s.value}, handle: h, byValue: s.byValue})
+		s.object.Store(&Object{Object: objlock.Object{Value: s.value}, Handle: h, ByValue: s.byValue})
 	}
 	return s.object.Load()
 }
 
 // dropReference drops Python's reference to a handle, and returns the value that it stood for. It needs the table's lock.
-func (h handle) dropReference() any {
+func (h Handle) dropReference() any {
 	s := h.slot()
 	x, o := s.value, s.object.Load()
-	if o != nil && o.part != nil {
-		o.part.release()
+	if o != nil && o.Part != nil {
+		o.Part.release()
 		return x
 	}
 	if s.pending != 0 {
@@ -136,12 +136,12 @@ func (h handle) dropReference() any {
 }
 
 // free needs the table's lock.
-func (h handle) free() {
+func (h Handle) free() {
 	s := h.slot()
 	if o := s.object.Load(); o != nil {
 		s.object.Store(nil)
-		if o.onFree != nil {
-			go o.onFree() // which may wait for Python
+		if o.OnFree != nil {
+			go o.OnFree() // which may wait for Python
 		}
 	}
 	s.value, s.live = nil, false

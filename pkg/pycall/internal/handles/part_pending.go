@@ -1,4 +1,4 @@
-package pycall
+package handles
 
 import (
 	"reflect"
@@ -11,26 +11,26 @@ import (
 
 // A pendingPart is a handle that has no part yet.
 type pendingPart struct {
-	handle handle
+	handle Handle
 	link   link
-	parent *part
+	parent *Part
 	key    any
 }
 
 var pending []pendingPart // a slot has its place here, plus one
 
-// newPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
-func newPendingHandle(at location, byValue bool) (handle, any) {
-	if at.link == asEntry {
-		at.variable = reflection.VariableOf(at.variable)
+// NewPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
+func NewPendingHandle(at Location, byValue bool) (Handle, any) {
+	if at.Link == AsEntry {
+		at.Variable = reflection.VariableOf(at.Variable)
 	}
-	pointer := at.variable.Addr().Interface()
+	pointer := at.Variable.Addr().Interface()
 	table.Lock()
 	h := newHandleLocked(pointer, byValue)
-	pending = append(pending, pendingPart{h, at.link, at.parent, at.key})
+	pending = append(pending, pendingPart{h, at.Link, at.Parent, at.Key})
 	s := h.slot()
-	s.pending, s.address = uint32(len(pending)), reflection.AddressOf(at.variable)
-	at.parent.refs++
+	s.pending, s.address = uint32(len(pending)), reflection.AddressOf(at.Variable)
+	at.Parent.refs++
 	table.Unlock()
 	return h, pointer
 }
@@ -52,14 +52,14 @@ func (s *slot) takePending() pendingPart {
 // complete makes the part of a slot.
 func (s *slot) complete() {
 	from := s.takePending()
-	at := location{variable: reflect.ValueOf(s.value).Elem(), link: from.link, parent: from.parent, key: from.key}
+	at := Location{Variable: reflect.ValueOf(s.value).Elem(), Link: from.link, Parent: from.parent, Key: from.key}
 	first, known := at.find(nil)
 	p := newPart(from.handle, at, nil, first)
 	if known != nil {
-		p.identity = known.identity
+		p.Identity = known.Identity
 	}
-	p.JoinGroupOf(&from.parent.Object)
-	s.object.Store(&p.object)
+	p.JoinGroupOf(from.parent.Lockable())
+	s.object.Store(&p.Object)
 }
 
 // completeAll precedes any search for the parts in some place.

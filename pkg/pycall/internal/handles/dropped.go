@@ -1,4 +1,4 @@
-package pycall
+package handles
 
 import (
 	"time"
@@ -12,46 +12,46 @@ import (
 const listingTime = 100 * time.Millisecond
 
 // release drops a handle, unless that is 0, and those that C has listed.
-func release(h handle) {
+func release(h Handle) {
 	var x any
 	if h != 0 {
 		table.Lock()
 		x = h.dropReference()
 		table.Unlock()
 	}
-	if releasePending(); wire.Dropped().Wanted.CompareAndSwap(0, 1) {
+	if ReleasePending(); wire.Dropped().Wanted.CompareAndSwap(0, 1) {
 		time.AfterFunc(listingTime, func() {
 			wire.Dropped().Wanted.Store(0)
-			releasePending()
+			ReleasePending()
 			// Their sizes are unknown, and one may have been the last to keep a callable.
 			core.CollectSoon(wire.KeptCallbacks().Load() > 0)
 		})
 	}
-	if s, ok := x.(stopper); ok {
-		s.stopping().stop()
+	if s, ok := x.(Stopper); ok {
+		s.stopping().Stop()
 	}
 }
 
-// A stoppable is embedded in a value that has work in progress, which is to stop as soon as Python drops it.
-type stoppable struct{ stop func() }
+// A Stoppable is embedded in a value that has work in progress, which is to stop as soon as Python drops it.
+type Stoppable struct{ Stop func() }
 
-// A stopper is a value that embeds a stoppable. No type of the user's can be one by accident.
-type stopper interface{ stopping() *stoppable }
+// A Stopper is a value that embeds a stoppable. No type of the user's can be one by accident.
+type Stopper interface{ stopping() *Stoppable }
 
-func (s *stoppable) stopping() *stoppable { return s }
+func (s *Stoppable) stopping() *Stoppable { return s }
 
-// hasPendingReleases reports whether C has listed handles that are yet to be released.
-func hasPendingReleases() bool {
+// HasPendingReleases reports whether C has listed handles that are yet to be released.
+func HasPendingReleases() bool {
 	d := wire.Dropped()
 	return d.Listed.Load() != d.Released.Load()
 }
 
-func releasePending() {
+func ReleasePending() {
 	d := wire.Dropped()
 	table.Lock()
 	next, end := d.Released.Load(), d.Listed.Load()
 	for ; next != end; next++ {
-		handle(d.Handles[next%uint32(len(d.Handles))]).dropReference()
+		Handle(d.Handles[next%uint32(len(d.Handles))]).dropReference()
 	}
 	d.Released.Store(end)
 	table.Unlock()

@@ -1,4 +1,4 @@
-package pycall
+package handles
 
 import (
 	"unsafe"
@@ -17,15 +17,15 @@ type hideout struct {
 type hiddenSlot struct {
 	slot   *slot
 	value  any
-	object *object
+	object *Object
 }
 
 // probing is the hideout, until the probe hides that too. The table's lock guards it.
 var probing *hideout
 
-// reachedWithout reports for each of some targets whether Go can reach it in any other way than through that list,
+// ReachedWithout reports for each of some targets whether Go can reach it in any other way than through that list,
 // or through the values of some handles.
-func reachedWithout[T any](targets *[]*T, hidden []handle) []bool {
+func ReachedWithout[T any](targets *[]*T, hidden []Handle) []bool {
 	table.Lock() // so that nothing finds a slot empty
 	defer table.Unlock()
 	addresses, hideoutAddress := prepareHiding(targets, hidden)
@@ -51,7 +51,7 @@ func reachedWithout[T any](targets *[]*T, hidden []handle) []bool {
 // left in its caller's frame.
 //
 //go:noinline
-func prepareHiding[T any](targets *[]*T, hidden []handle) (addresses []uintptr, hideoutAddress uintptr) {
+func prepareHiding[T any](targets *[]*T, hidden []Handle) (addresses []uintptr, hideoutAddress uintptr) {
 	probing = &hideout{targets: *targets}
 	for _, target := range *targets {
 		addresses = append(addresses, uintptr(unsafe.Pointer(target)))
@@ -59,7 +59,7 @@ func prepareHiding[T any](targets *[]*T, hidden []handle) (addresses []uintptr, 
 	for _, h := range hidden {
 		// A part is filed in other places too, so hiding its slot would not hide it.
 		at := h.slot()
-		if o := at.object.Load(); at.pending == 0 && (o == nil || o.part == nil) {
+		if o := at.object.Load(); at.pending == 0 && (o == nil || o.Part == nil) {
 			probing.slots = append(probing.slots, hiddenSlot{at, at.value, o})
 		}
 	}

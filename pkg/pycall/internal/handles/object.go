@@ -1,0 +1,51 @@
+package handles
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+)
+
+// An Object is what a handle stands for.
+type Object struct {
+	objlock.Object // its Value is a pointer, if it is a struct that has a class
+	Handle         Handle
+	OnFree         func() // is called once Python has dropped it, unless it is nil
+	ByValue        bool   // an interface holds the struct, and not that pointer
+	Part           *Part  // that it is, or nil
+
+	Background atomic.Pointer[[]*goroutine.Crew]
+	Settings   atomic.Pointer[[]string] // the package variables that it is, or is part of
+}
+
+// backgroundKept bounds the cost of an object that starts a lasting goroutine in each call. The first are most often its own.
+const backgroundKept = 16
+
+func (o *Object) AddBackground(crew *goroutine.Crew) {
+	for isStored := false; !isStored; {
+		old := o.Background.Load()
+		all := slices.DeleteFunc(slices.Clone(o.Crews()), func(other *goroutine.Crew) bool { return !other.HasMembers() && !other.HasLost() })
+		all = append(all[:min(len(all), backgroundKept-1)], crew)
+		isStored = o.Background.CompareAndSwap(old, &all)
+	}
+}
+
+func (o *Object) Crews() []*goroutine.Crew {
+	if all := o.Background.Load(); all != nil {
+		return *all
+	}
+	return nil
+}
+
+// Variables returns those that the object is, or is part of.
+func (o *Object) Variables() []string {
+	if names := o.Settings.Load(); names != nil {
+		return *names
+	}
+	return nil
+}
+
+// Lockable returns what stands for the object in a lock request.
+func (o *Object) Lockable() *objlock.Object { return &o.Object }

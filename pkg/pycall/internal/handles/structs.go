@@ -1,0 +1,18 @@
+package handles
+
+import "reflect"
+
+// A structClass is what the table needs to know of the class of a struct or a func.
+type structClass struct {
+	Pointer reflect.Type // that its objects hold
+	ByValue bool         // the package expects an interface to hold the struct, and not that pointer
+}
+
+// Structs has them by number, since every object that is given asks. Any other class has no pointer there.
+var Structs []structClass
+
+// RegisterStruct adds one. It is called during package initialisation.
+func RegisterStruct(number int, pointer reflect.Type, byValue bool) {
+	Structs = append(Structs, make([]structClass, max(number+1-len(Structs), 0))...)
+	Structs[number] = structClass{pointer, byValue}
+}
