@@ -55,7 +55,8 @@ type declaration struct {
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
-		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
+		program:  program,
+		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
 		speller:  newSpeller(o.From, program.Packages),
 		modules:  map[*types.Package]*Module{},
 		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
@@ -106,7 +107,8 @@ func (a *analyser) moduleNamed(name string) *Module {
 	}
 	if dot := strings.LastIndex(name, "."); name != "" {
 		parent := a.moduleNamed(name[:max(dot, 0)])
-		parent.Children, parent.names[name[dot+1:]] = append(parent.Children, name[dot+1:]), true
+		parent.Children = append(parent.Children, name[dot+1:])
+		parent.names[name[dot+1:]] = true
 	}
 	m := &Module{Name: name, names: namespace{"runtime": true}}
 	a.out.Modules = append(a.out.Modules, m)
@@ -114,20 +116,24 @@ func (a *analyser) moduleNamed(name string) *Module {
 }
 
 func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
-	m.pkg, m.Doc, a.modules[pkg.Types] = pkg, packageDoc(pkg), m
+	m.pkg = pkg
+	m.Doc = packageDoc(pkg)
+	a.modules[pkg.Types] = m
 	for _, name := range pkg.Types.Scope().Names() {
 		if obj := pkg.Types.Scope().Lookup(name); obj.Exported() {
 			m.exported = append(m.exported, obj)
 		}
 	}
-	a.expected, a.named = append(a.expected, expectedTypes(pkg)...), append(a.named, instantiations(pkg)...)
+	a.expected = append(a.expected, expectedTypes(pkg)...)
+	a.named = append(a.named, instantiations(pkg)...)
 	a.checkDirectives(pkg)
 }
 
 // each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
-	for _, a.module = range a.out.Modules {
-		for _, obj := range a.module.exported {
+	for _, m := range a.out.Modules {
+		a.module = m
+		for _, obj := range m.exported {
 			if typed, ok := obj.(T); ok {
 				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
 			}
@@ -147,7 +153,8 @@ func (a *analyser) attempt(d declaration, bind func() error) {
 func (a *analyser) reserve(names namespace, want, goName string) string {
 	name := names.reserve(want)
 	if name != want {
-		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", withoutTypeArgs(goName), name, want)
+		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword",
+			withoutTypeArgs(goName), name, want)
 	}
 	return name
 }
@@ -211,7 +218,8 @@ func (a *analyser) packageFunction(obj *types.Func) error {
 
 func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
 	fn.Name = a.reserve(a.module.names, name, obj.Name())
-	fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
+	fn.Key = a.module.Key(fn.Name)
+	fn.Label = fn.Name + "()"
 	a.use(fn)
 	a.module.Functions = append(a.module.Functions, fn)
 }

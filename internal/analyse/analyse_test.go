@@ -65,7 +65,8 @@ func TestEachTypeHasItsKind(t *testing.T) {
 		kinds = append(kinds, p.Mapping)
 	}
 	assert.Equal(t, []*mapping.Mapping{
-		mapping.Int, mapping.String, mapping.Slice, mapping.Array, mapping.Rows, mapping.ReadView, mapping.MutView, mapping.Tensor,
+		mapping.Int, mapping.String, mapping.Slice, mapping.Array, mapping.Rows,
+		mapping.ReadView, mapping.MutView, mapping.Tensor,
 		mapping.Image, mapping.List, mapping.Map, mapping.Pointer, mapping.Interface, mapping.Struct, mapping.Any,
 	}, kinds)
 }

@@ -55,7 +55,8 @@ func (a *analyser) mayBind(c *Class) bool {
 
 // optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
 func (a *analyser) optionalClass(converted *Type) *Class {
-	t, name := gotypes.Pointee(converted.of), gotypes.NameOf(converted.of)
+	t := gotypes.Pointee(converted.of)
+	name := gotypes.NameOf(converted.of)
 	switch {
 	case a.skipsType(t):
 		return nil
@@ -71,7 +72,8 @@ func (a *analyser) optionalClass(converted *Type) *Class {
 	c := a.candidate(t, Value)
 	if c.Plain == nil {
 		c.Plain = new(*converted) // which, unlike a signature's, stands for an error's value and not for an exception
-		c.Plain.Class, c.IsLive = c, mapping.IsLive(t)
+		c.Plain.Class = c
+		c.IsLive = mapping.IsLive(t)
 		a.makeEnum(c)
 	}
 	return c
@@ -137,7 +139,10 @@ func (a *analyser) hasOwnName(c *Class) bool {
 
 func (c *Class) isDeclaredBy(pkg *packages.Package) bool {
 	named, ok := c.of.(*types.Named)
-	return ok && named.Obj().Pkg() == pkg.Types && named.Obj().Exported() && named.TypeArgs().Len() == 0 && c.Plain.Names == nil
+	if !ok || named.Obj().Pkg() != pkg.Types {
+		return false
+	}
+	return named.Obj().Exported() && named.TypeArgs().Len() == 0 && c.Plain.Names == nil
 }
 
 // bindClass adds a class to a module under the given name, unless it is bound.
@@ -145,17 +150,21 @@ func (a *analyser) bindClass(c *Class, name string, m *Module) {
 	if c.Number != 0 {
 		return
 	}
-	c.Number, c.Module = facts.FirstClass+len(a.out.Classes), m
+	c.Number = facts.FirstClass + len(a.out.Classes)
+	c.Module = m
 	if token.IsIdentifier(name) {
 		c.Name = a.reserve(m.names, name, show(c.of))
 		c.Ident = c.Name
 	} else {
-		c.Name, c.Ident = m.names.reserveText(name), fmt.Sprintf("_Class%d", c.Number)
+		c.Name = m.names.reserveText(name)
+		c.Ident = fmt.Sprintf("_Class%d", c.Number)
 	}
 	if c.Constructor != nil {
-		c.Constructor.Key, c.Constructor.Label = m.Key(c.Name), c.Name+"()"
+		c.Constructor.Key = m.Key(c.Name)
+		c.Constructor.Label = c.Name + "()"
 	}
-	m.Classes, a.out.Classes = append(m.Classes, c), append(a.out.Classes, c)
+	m.Classes = append(m.Classes, c)
+	a.out.Classes = append(a.out.Classes, c)
 }
 
 // bindUsed binds a class that no declaration has named.
@@ -169,13 +178,17 @@ func (a *analyser) bindUsed(c *Class) {
 		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.module)
 		return
 	}
-	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.module)
+	obj := named.Obj()
+	home := cmp.Or(a.modules[named.Obj().Pkg()], a.module)
 	name := capitalised(obj.Name())
-	if c.own = a.modules[obj.Pkg()] != nil; named.TypeArgs().Len() > 0 {
+	c.own = a.modules[obj.Pkg()] != nil
+	if named.TypeArgs().Len() > 0 {
 		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
 		name += "[" + strings.Join(member.Key, ", ") + "]"
-		if c.Family = a.familyOf(obj); c.Family != nil {
-			member.Class, c.Family.Members = c, append(c.Family.Members, member)
+		c.Family = a.familyOf(obj)
+		if c.Family != nil {
+			member.Class = c
+			c.Family.Members = append(c.Family.Members, member)
 		}
 	} else if !a.hasOwnName(c) && (home.names[name] || home.pkg != nil && home.pkg.Types.Scope().Lookup(name) != nil) {
 		name = capitalised(obj.Pkg().Name()) + name
@@ -199,6 +212,14 @@ const (
 	byOthers        // a member of another package's type
 	byRoots
 )
+
+// reach returns that of the declarations which are being bound.
+func (a *analyser) reach() reach {
+	if a.noNewClasses {
+		return byOthers
+	}
+	return byRoots
+}
 
 // use binds the classes that a function mentions.
 func (a *analyser) use(fn *Function) {
@@ -228,8 +249,9 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 			if a.mayBind(c) && (c.Kind != Func || given || t.Signature == nil) {
 				a.bindUsed(c)
 			}
-			if c.given = c.given || given; !given {
-				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.noNewClasses])
+			c.given = c.given || given
+			if !given {
+				c.accepted = max(c.accepted, a.reach())
 			}
 		}
 		a.useTypes(given, t.Key, t.Elem)
@@ -287,11 +309,13 @@ func (a *analyser) proxy(c *Class) {
 	names := namespace{}
 	for method := range c.of.Underlying().(*types.Interface).Methods() {
 		m := &ProxyMethod{Go: method.Name(), Name: names.reserve(snake(method.Name()))}
-		if at := slices.IndexFunc(c.Methods, func(fn *Function) bool { return fn.Instances[0].Target == m.Go }); at >= 0 {
+		isMethod := func(fn *Function) bool { return fn.Instances[0].Target == m.Go }
+		if at := slices.IndexFunc(c.Methods, isMethod); at >= 0 {
 			m.Name = c.Methods[at].Name
 		}
 		sig := method.Signature()
-		if t, err := a.convert(types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic()), mapping.Parameter); err == nil && t.Signature != nil && method.Exported() {
+		asFunc := types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic())
+		if t, err := a.convert(asFunc, mapping.Parameter); err == nil && t.Signature != nil && method.Exported() {
 			m.Func = t
 			a.useTypes(false, t)
 		}

@@ -70,15 +70,19 @@ func (o *cliDirective) matches(d declaration) bool {
 func (o *cliDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
 	parts := []directive{o.directive}
 	isShape := func(word string) bool { return strings.HasPrefix(word, "shape=") }
-	if o.isWildcard && (o.verb == "borrow" || o.verb == "copy" || o.verb == "returns" && !slices.ContainsFunc(o.args, isShape)) {
+	isSeparable := o.verb == "borrow" || o.verb == "copy" ||
+		o.verb == "returns" && !slices.ContainsFunc(o.args, isShape)
+	if o.isWildcard && isSeparable {
 		parts = nil
 		for _, name := range o.args {
 			parts = append(parts, directive{verb: o.verb, args: []string{name}, isWildcard: true})
 		}
 	}
 	for _, d := range parts {
-		trial, copies := new(*fn), map[string]*Param{}
-		trial.Results, trial.uses = slices.Clone(fn.Results), nil
+		trial := new(*fn)
+		copies := map[string]*Param{}
+		trial.Results = slices.Clone(fn.Results)
+		trial.uses = nil
 		for name, p := range params {
 			copies[name] = new(*p)
 		}
@@ -98,7 +102,8 @@ func (a *analyser) checkCLIDirectives() {
 		case o.misfit != nil:
 			a.errors = append(a.errors, fmt.Errorf("--directive %q applies nowhere: %w", o.text, o.misfit))
 		default:
-			a.errors = append(a.errors, fmt.Errorf("--directive %q applies nowhere: no bound Func or Type.Method matches %s; write Go's names", o.text, o.glob))
+			const format = "--directive %q applies nowhere: no bound Func or Type.Method matches %s; write Go's names"
+			a.errors = append(a.errors, fmt.Errorf(format, o.text, o.glob))
 		}
 	}
 }

@@ -20,10 +20,11 @@ const directivePrefix = "//dlpackgo:"
 
 var (
 	// A comment that was surely meant as a directive, however it is spelt.
-	meantAsDirective = regexp.MustCompile(`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|backward|borrow|concurrent|copy|parallel|returns|skip)\b)`)
-	parenthesised    = regexp.MustCompile(`\([^)]*\)`)
-	padding          = regexp.MustCompile(`\s*([(,)])\s*`)
-	extentPattern    = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
+	meantAsDirective = regexp.MustCompile(
+		`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|backward|borrow|concurrent|copy|parallel|returns|skip)\b)`)
+	parenthesised = regexp.MustCompile(`\([^)]*\)`)
+	padding       = regexp.MustCompile(`\s*([(,)])\s*`)
+	extentPattern = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
 )
 
 // A directive is one //dlpackgo: line.
@@ -43,7 +44,9 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 	}
 	text, exact := strings.CutPrefix(comment.Text, directivePrefix)
 	// A shape must stay one field. A space that stands for a missing comma stays visible, and is refused.
-	text = parenthesised.ReplaceAllStringFunc(text, func(s string) string { return strings.Join(strings.Fields(padding.ReplaceAllString(s, "$1")), "·") })
+	text = parenthesised.ReplaceAllStringFunc(text, func(s string) string {
+		return strings.Join(strings.Fields(padding.ReplaceAllString(s, "$1")), "·")
+	})
 	text, _, _ = strings.Cut(text, "//")
 	fields := strings.Fields(text)
 	if !exact || len(fields) == 0 || !strings.HasPrefix(text, fields[0]) {
@@ -60,7 +63,8 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 			return d, true, fmt.Errorf("dlpackgo:%s needs an argument", d.verb)
 		}
 	default:
-		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want arg, backward, borrow, concurrent, copy, parallel, returns or skip", d.verb)
+		const verbs = "arg, backward, borrow, concurrent, copy, parallel, returns or skip"
+		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want %s", d.verb, verbs)
 	}
 	return d, true, nil
 }
@@ -149,8 +153,9 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		if p == nil {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: the function has no parameter %q", d.verb, name)
 		}
-		t := fn.Instances[0].Params[p.Index]
-		isArrow := (d.verb == "borrow" || d.verb == "copy") && t.Any(func(t *Type) bool { return t.of != nil && mapping.IsArrowData(t.of) })
+		t := fn.typeOf(p)
+		isArrow := (d.verb == "borrow" || d.verb == "copy") &&
+			t.Any(func(t *Type) bool { return t.of != nil && mapping.IsArrowData(t.of) })
 		if !t.Has(mapping.Tensors) && !isArrow && (d.verb != "borrow" || !t.Has(mapping.Callable) && !p.Kept) {
 			return nil, nil, fmt.Errorf("dlpackgo:%s: parameter %q takes no tensor", d.verb, name)
 		}
@@ -161,7 +166,8 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		fn.applyConcurrent()
 	case "parallel":
 		if !fn.Elementwise {
-			return errors.New("dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")
+			return errors.New(
+				"dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")
 		}
 		fn.Parallel = true
 	case "backward":
@@ -189,13 +195,16 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		if err != nil {
 			return err
 		}
-		p.Kept, p.KeepsArrow, p.Copy = false, false, d.verb == "copy"
+		p.Kept = false
+		p.KeepsArrow = false
+		p.Copy = d.verb == "copy"
 	}
 	return nil
 }
 
 func parseShape(text string) ([]string, error) {
-	inner, shape := strings.TrimSuffix(strings.TrimPrefix(text, "("), ")"), []string{}
+	inner := strings.TrimSuffix(strings.TrimPrefix(text, "("), ")")
+	shape := []string{}
 	if len(inner) != len(text)-2 {
 		return nil, fmt.Errorf("want a shape such as (n,3), got %q", text)
 	}
@@ -228,7 +237,9 @@ func constrain(p *Param, t *Type, option string) (err error) {
 		if kind == "cuda" && !t.Has(mapping.Handle) {
 			return errors.New("device=cuda needs a *dlpack.Tensor: Go cannot read device memory")
 		}
-		if p.Device, p.DeviceID = kind, int32(id); !numbered {
+		p.Device = kind
+		p.DeviceID = int32(id)
+		if !numbered {
 			p.DeviceID = -1
 		}
 	default:

@@ -11,7 +11,10 @@ import (
 
 func TestDirectivesReachTheirParameters(t *testing.T) {
 	fn := functionOf(t, bound(t), "directed")
-	a, tensor, lent, copied := fn.Params[0], fn.Params[1], fn.Params[2], fn.Params[3]
+	a := fn.Params[0]
+	tensor := fn.Params[1]
+	lent := fn.Params[2]
+	copied := fn.Params[3]
 	assert.Equal(t, []string{"n", "3"}, a.Shape)
 	assert.EqualValues(t, 'F', a.Order)
 	assert.Equal(t, []string{}, tensor.Shape, "rank 0 is not the same as any rank")
@@ -98,7 +101,8 @@ var V int //dlpackgo:skip
 `)
 	require.NoError(t, err)
 	why := errSkip.Error()
-	assert.Equal(t, map[string]string{"T.Field": why, "T.Method": why, "A": why, "B": why, "V": why}, reasons(m.Report.Skipped()))
+	want := map[string]string{"T.Field": why, "T.Method": why, "A": why, "B": why, "V": why}
+	assert.Equal(t, want, reasons(m.Report.Skipped()))
 	require.Len(t, m.Classes, 1)
 	assert.Len(t, m.Classes[0].Fields, 1)
 }

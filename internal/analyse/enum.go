@@ -31,7 +31,8 @@ func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 	}
 	// Files are parsed side by side, so their positions have no order.
 	slices.SortFunc(members, func(x, y *types.Const) int {
-		px, py := a.program.Fset.Position(x.Pos()), a.program.Fset.Position(y.Pos())
+		px := a.program.Fset.Position(x.Pos())
+		py := a.program.Fset.Position(y.Pos())
 		return cmp.Or(cmp.Compare(px.Filename, py.Filename), cmp.Compare(px.Offset, py.Offset))
 	})
 	return members
@@ -39,7 +40,8 @@ func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 
 // makeEnum turns a value's class into an enum, if its type is one.
 func (a *analyser) makeEnum(c *Class) {
-	members, names := a.membersOf(c.of), namespace{}
+	members := a.membersOf(c.of)
+	names := namespace{}
 	if len(members) == 0 || isGenericInstance(c.of) {
 		return
 	}
@@ -47,7 +49,9 @@ func (a *analyser) makeEnum(c *Class) {
 	c.IsFlags = !gotypes.IsString(c.of) && a.areFlags(members)
 	for _, obj := range members {
 		member, _ := constantOf(obj) // only a float may fail
-		member.Name, member.Class, member.obj = names.reserve(obj.Name()), c, obj
+		member.Name = names.reserve(obj.Name())
+		member.Class = c
+		member.obj = obj
 		c.Constants = append(c.Constants, member)
 	}
 }
@@ -78,7 +82,8 @@ func (a *analyser) areFlags(members []*types.Const) bool {
 	}
 	areMostlySingle := 2*bits.OnesCount64(singles) > len(distinct)
 	mayCount := distinct[3] // as iota does
-	return bits.OnesCount64(shifted) >= 2 || bits.OnesCount64(singles) >= 3 && all == singles && areMostlySingle && !mayCount
+	lookLikeBits := bits.OnesCount64(singles) >= 3 && all == singles && areMostlySingle && !mayCount
+	return bits.OnesCount64(shifted) >= 2 || lookLikeBits
 }
 
 func hasShift(value ast.Expr) bool {

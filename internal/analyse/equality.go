@@ -73,7 +73,8 @@ func (a *analyser) decideEquality() {
 func (c *Class) equalMethod() *Function {
 	at := slices.IndexFunc(c.Methods, func(fn *Function) bool {
 		in := fn.Instances[0]
-		if in.Target != "Equal" || len(in.Params) != 2 || len(in.Results) != 1 || in.Results[0].Mapping != mapping.Bool || in.Variadic {
+		givesBool := len(in.Results) == 1 && in.Results[0].Mapping == mapping.Bool
+		if in.Target != "Equal" || len(in.Params) != 2 || in.Variadic || !givesBool {
 			return false
 		}
 		other := in.Params[1].of
@@ -98,7 +99,8 @@ func hasOnlyExportedFields(t types.Type) bool {
 func (a *analyser) reader(c *Class, purpose, target string, result types.BasicKind, params ...string) *Function {
 	sig := &Signature{Results: []*Type{a.basic(types.Typ[result])}}
 	fn := &Function{Action: Helper, Class: c, Instances: []*Instance{{Target: target, Signature: sig}}}
-	fn.Key, fn.Label = c.Module.Key(c.Name+" "+purpose), c.Name+" "+purpose
+	fn.Key = c.Module.Key(c.Name + " " + purpose)
+	fn.Label = c.Name + " " + purpose
 	for i, name := range params {
 		fn.Params = append(fn.Params, newParam(name, i))
 		sig.Params = append(sig.Params, c.receiver())

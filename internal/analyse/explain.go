@@ -44,7 +44,7 @@ func (fn *Function) lines() (lines []string) {
 			when(p.KeepsArrow, "has its Arrow data copied: "+p.whyArrow),
 			when(p.Raw, "is copied if it has gaps, since its raw data is used"),
 		})
-		if fn.Instances[0].Params[p.Index].Has(mapping.Objects) {
+		if fn.typeOf(p).Has(mapping.Objects) {
 			add(p.Name, accessFacts(p.Access.Mode))
 		}
 	}
@@ -65,10 +65,12 @@ func (fn *Function) memoryFacts(p *Param) (found []string) {
 	var kept, written string
 	for _, s := range fn.evidence.summaries {
 		verdict, analysed := fn.verdictOn(p, s)
-		if !analysed || !in.Params[p.Index].Has(mapping.Tensors|mapping.Callable|mapping.Items) && verdict.Kept+verdict.Written == "" {
+		hasMemory := in.Params[p.Index].Has(mapping.Tensors | mapping.Callable | mapping.Items)
+		if !analysed || !hasMemory && verdict.Kept == "" && verdict.Written == "" {
 			return nil
 		}
-		kept, written = cmp.Or(kept, whyKept(verdict, in.Signature)), cmp.Or(written, verdict.Written)
+		kept = cmp.Or(kept, whyKept(verdict, in.Signature))
+		written = cmp.Or(written, verdict.Written)
 		for _, result := range verdict.Results {
 			found = append(found, fmt.Sprintf("may be part of result %d", result+1))
 		}
@@ -81,14 +83,16 @@ func (fn *Function) memoryFacts(p *Param) (found []string) {
 		verdicts = append(verdicts, cmp.Or(when(written != "", "is written: "+written), "is not written"))
 	}
 	return append(append(verdicts, found...),
-		when(p.Copy, "is copied, by its directive"), when(kept != "" && !p.Kept && !p.Copy, "is borrowed, by its directive"))
+		when(p.Copy, "is copied, by its directive"),
+		when(kept != "" && !p.Kept && !p.Copy, "is borrowed, by its directive"))
 }
 
 func handoutFacts(fresh bool, reuse facts.Reuse) []string {
 	return []string{
 		cmp.Or(when(fresh, "gets no tensor that Go uses again"), "gets copies of tensors, which Go may use again"),
 		when(reuse.Buffers, "gets copies of the buffers inside structs, which Go may refill"),
-		when(len(reuse.Pointers) > 0, "gets copies of the structs that Go refills: "+strings.Join(reuse.Pointers, ", ")),
+		when(len(reuse.Pointers) > 0,
+			"gets copies of the structs that Go refills: "+strings.Join(reuse.Pointers, ", ")),
 	}
 }
 

@@ -34,11 +34,13 @@ type instantiation struct {
 
 func instantiations(pkg *packages.Package) (found []instantiation) {
 	byPosition := func(x, y *ast.Ident) int {
-		from, to := pkg.Fset.Position(x.Pos()), pkg.Fset.Position(y.Pos())
+		from := pkg.Fset.Position(x.Pos())
+		to := pkg.Fset.Position(y.Pos())
 		return cmp.Or(strings.Compare(from.Filename, to.Filename), from.Offset-to.Offset)
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(pkg.TypesInfo.Instances), byPosition) {
-		if args := slices.Collect(pkg.TypesInfo.Instances[name].TypeArgs.Types()); !slices.ContainsFunc(args, gotypes.Open) {
+		args := slices.Collect(pkg.TypesInfo.Instances[name].TypeArgs.Types())
+		if !slices.ContainsFunc(args, gotypes.Open) {
 			found = append(found, instantiation{pkg.TypesInfo.Uses[name], args})
 		}
 	}
@@ -47,7 +49,8 @@ func instantiations(pkg *packages.Package) (found []instantiation) {
 
 // candidates returns the types to try for one of n type parameters. Integers come before floats, which would take them too.
 func (a *analyser) candidates(param *types.TypeParam, n int) (found []types.Type) {
-	constraint, elements := param.Constraint().Underlying().(*types.Interface), a.elementsFor(param)
+	constraint := param.Constraint().Underlying().(*types.Interface)
+	elements := a.elementsFor(param)
 	for _, name := range []string{"int", "float"} {
 		if at := slices.IndexFunc(elements, func(t types.Type) bool { return mapping.NumberName(t) == name }); at >= 0 {
 			found = append(found, elements[at])
@@ -112,7 +115,8 @@ func (a *analyser) newMember(args []types.Type) *Member {
 }
 
 var pythonNames = map[string]string{
-	"byte": "uint8", "rune": "int32", "string": "str", "any": "object", "interface{}": "object", "Float16": "float16", "BFloat16": "bfloat16",
+	"byte": "uint8", "rune": "int32", "string": "str", "any": "object", "interface{}": "object",
+	"Float16": "float16", "BFloat16": "bfloat16",
 }
 
 // familyOf returns the family of one of the roots' generic declarations, or nil.
@@ -134,13 +138,17 @@ func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
 	for _, args := range a.likelyInstances(generic, func(named types.Object) bool { return named == obj }).all {
 		instance, _ := types.Instantiate(nil, generic, args, false)
 		class, err := a.declaredClass(instance)
-		if bound = bound || err == nil; class == nil {
+		bound = bound || err == nil
+		if class == nil {
 			why = cmp.Or(err, why)
 			continue
 		}
-		if a.bindUsed(class); obj.IsAlias() {
-			member, family := a.newMember(args), a.familyOf(obj)
-			member.Class, family.Members = class, append(family.Members, member)
+		a.bindUsed(class)
+		if obj.IsAlias() {
+			member := a.newMember(args)
+			family := a.familyOf(obj)
+			member.Class = class
+			family.Members = append(family.Members, member)
 		}
 	}
 	if named, ok := generic.(*types.Named); ok && a.families[obj] == nil {
@@ -166,15 +174,19 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 			why = err
 			continue
 		}
-		family, member := a.familyOf(obj), a.newMember(list.choiceIn(args))
+		family := a.familyOf(obj)
+		member := a.newMember(list.choiceIn(args))
 		if slices.ContainsFunc(family.Members, func(m *Member) bool { return slices.Equal(m.Key, member.Key) }) {
 			continue
 		}
-		fn := &Function{Name: family.Name + "[" + strings.Join(member.Key, ", ") + "]", Instances: []*Instance{instance}}
-		fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
+		name := family.Name + "[" + strings.Join(member.Key, ", ") + "]"
+		fn := &Function{Name: name, Instances: []*Instance{instance}}
+		fn.Key = a.module.Key(fn.Name)
+		fn.Label = fn.Name + "()"
 		a.describe(fn, obj, []flow.Summary{a.program.Function(obj, args)})
 		a.use(fn)
-		member.Function, family.Members = fn, append(family.Members, member)
+		member.Function = fn
+		family.Members = append(family.Members, member)
 		family.Inferred = !slices.ContainsFunc(list.free, func(param *types.TypeParam) bool {
 			return !gotypes.AnyOf(sig.Params(), func(t types.Type) bool { return revealsTypeParam(t, param) })
 		})

@@ -55,7 +55,9 @@ func (a *analyser) makeFile(c *Class) {
 		c.Methods = slices.DeleteFunc(c.Methods, func(method *Function) bool { return method == fn })
 	}
 	if read := found["read"]; read != nil {
-		size, how, data := a.basic(types.Typ[types.Int]), a.basic(types.Typ[types.Uint8]), read.Instances[0].Params[1]
+		size := a.basic(types.Typ[types.Int])
+		how := a.basic(types.Typ[types.Uint8])
+		data := read.Instances[0].Params[1]
 		c.Special["readinto"] = readHelper(read, "readinto", "pycall.ReadInto", read.Params[1], data, how, size)
 		c.Special["read"] = readHelper(read, "read", "pycall.ReadUpTo", newParam("size", 1), size, how,
 			a.basic(types.NewSlice(types.Universe.Lookup("byte").Type())))
@@ -71,11 +73,18 @@ func (a *analyser) basic(t types.Type) *Type {
 // readHelper returns a function that calls Read as often as it takes, and so does to its object whatever that does.
 func readHelper(read *Function, name, target string, first *Param, firstType, how, result *Type) *Function {
 	fn := new(*read)
-	fn.Action, fn.Name, fn.Key, fn.Label = Helper, name, read.Key+" "+name, read.Class.Name+"."+name+"()"
-	fn.Returns, fn.Results, fn.Operator, fn.SingleWordAccess = facts.Returns{}, nil, nil, false
+	fn.Action = Helper
+	fn.Name = name
+	fn.Key = read.Key + " " + name
+	fn.Label = read.Class.Name + "." + name + "()"
+	fn.Returns = facts.Returns{}
+	fn.Results = nil
+	fn.Operator = nil
+	fn.SingleWordAccess = false
 	fn.Params = []*Param{read.Params[0], first, newParam("how", 2)}
 	params := []*Type{read.Instances[0].Params[0], firstType, how}
-	fn.Instances = []*Instance{{Target: target, Signature: &Signature{Params: params, Results: []*Type{result}, Fails: true}}}
+	sig := &Signature{Params: params, Results: []*Type{result}, Fails: true}
+	fn.Instances = []*Instance{{Target: target, Signature: sig}}
 	return fn
 }
 

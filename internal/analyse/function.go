@@ -26,7 +26,9 @@ func parameterName(v *types.Var, i int) string {
 
 // describe completes a named function from its declaration and from what its instances do.
 func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summary) {
-	fn.Doc, fn.FreshYields, fn.evidence = a.comments.doc(obj), true, &evidence{declaration{obj, fn.Class}.name(), obj, summaries}
+	fn.Doc = a.comments.doc(obj)
+	fn.FreshYields = true
+	fn.evidence = &evidence{declaration{obj, fn.Class}.name(), obj, summaries}
 	for _, s := range summaries {
 		fn.FreshYields = fn.FreshYields && s.FreshYields
 		fn.Reuse = fn.Reuse.With(s.Yields)
@@ -58,37 +60,43 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 }
 
 // describeParams returns the parameters by their Go names, and why each is kept.
-func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flow.Summary) (map[string]*Param, map[*Param]string) {
-	names, byGoName, why := namespace{}, map[string]*Param{}, map[*Param]string{}
-	sig, declared := fn.Instances[0].Signature, obj.Signature().Params()
+func (a *analyser) describeParams(
+	fn *Function, obj *types.Func, summaries []flow.Summary,
+) (byGoName map[string]*Param, why map[*Param]string) {
+	names := namespace{}
+	byGoName = map[string]*Param{}
+	why = map[*Param]string{}
+	sig := fn.Instances[0].Signature
+	declared := obj.Signature().Params()
 	for index, t := range sig.Params {
-		p, i := newParam("self", index), index-(len(sig.Params)-declared.Len())
+		p := newParam("self", index)
+		i := index - (len(sig.Params) - declared.Len()) // negative for the receiver
+		takesRest := sig.Variadic && i == declared.Len()-1
 		if t.Has(mapping.Hidden) {
 			continue
 		}
 		if i >= 0 {
-			p.Name, p.goName, byGoName[declared.At(i).Name()] = snake(parameterName(declared.At(i), i)), declared.At(i).Name(), p
-			p.Nilable = t.Memory != mapping.Reference && !(sig.Variadic && i == declared.Len()-1) && a.program.ExpectsNil(obj, i)
+			p.Name = snake(parameterName(declared.At(i), i))
+			p.goName = declared.At(i).Name()
+			byGoName[p.goName] = p
+			p.Nilable = t.Memory != mapping.Reference && !takesRest && a.program.ExpectsNil(obj, i)
 			p.Polled = t.Has(mapping.Channel) && a.program.MayPoll(obj, i)
 		}
-		p.Name, p.FreshArgs, fn.Params = names.reserve(p.Name), true, append(fn.Params, p)
-		p.SequenceMayBorrow = t.Memory == mapping.Elements && !(sig.Variadic && i == declared.Len()-1)
+		p.Name = names.reserve(p.Name)
+		fn.Params = append(fn.Params, p)
+		// These two must hold for every instance, so they start as true and each verdict may clear them.
+		p.FreshArgs = true
+		p.SequenceMayBorrow = t.Memory == mapping.Elements && !takesRest
 		for _, s := range summaries {
-			found, analysed := fn.verdictOn(p, s)
-			if analysed {
+			if found, analysed := fn.verdictOn(p, s); analysed {
 				why[p] = cmp.Or(why[p], whyKept(found, sig))
-				p.Written, p.Exposure = p.Written || found.Written != "", max(p.Exposure, found.Exposure)
-				p.ContainerKept = p.ContainerKept || found.ContainerKept && t.Any((*Type).IsContainer)
-				p.WrittenBySequence = p.WrittenBySequence || found.WrittenBySequence
-				p.SequenceMayBorrow = p.SequenceMayBorrow && found.WrittenBySequence && isOnlyKeptBySequences(found, sig)
-				p.ProxyNotKept = found.ProxyNotKept && len(summaries) == 1
-				p.whyArrow, p.Raw = cmp.Or(p.whyArrow, found.KeepsArrow), p.Raw || found.Raw && t.Has(mapping.Header)
-				fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.UsedByGoroutines
-				p.FreshArgs, p.Reuse = p.FreshArgs && found.FreshArgs, p.Reuse.With(found.Args)
+				fn.addVerdict(p, found)
 			}
 		}
-		p.Kept, p.KeepsArrow = why[p] != "", p.whyArrow != ""
-		p.Reuse.Buffers = p.Reuse.Buffers || t.Elem.Has(mapping.Callable) // of callables in a container, nothing is known
+		p.Kept = why[p] != ""
+		p.KeepsArrow = p.whyArrow != ""
+		// Nothing is known of the callables in a container.
+		p.Reuse.Buffers = p.Reuse.Buffers || t.Elem.Has(mapping.Callable)
 	}
 	for i := len(fn.Params) - 1; i >= 0 && fn.Params[i].Nilable; i-- {
 		fn.Params[i].Optional = true
@@ -97,6 +105,23 @@ func (a *analyser) describeParams(fn *Function, obj *types.Func, summaries []flo
 		dst.Output = true
 	}
 	return byGoName, why
+}
+
+// addVerdict merges what the analysis found for one instance into the facts of a parameter, which cover them all.
+func (fn *Function) addVerdict(p *Param, found flow.Param) {
+	t := fn.typeOf(p)
+	p.Written = p.Written || found.Written != ""
+	p.Exposure = max(p.Exposure, found.Exposure)
+	p.ContainerKept = p.ContainerKept || found.ContainerKept && t.Any((*Type).IsContainer)
+	p.WrittenBySequence = p.WrittenBySequence || found.WrittenBySequence
+	p.SequenceMayBorrow = p.SequenceMayBorrow && found.WrittenBySequence &&
+		isOnlyKeptBySequences(found, fn.Instances[0].Signature)
+	p.ProxyNotKept = found.ProxyNotKept && len(fn.Instances) == 1
+	p.whyArrow = cmp.Or(p.whyArrow, found.KeepsArrow)
+	p.Raw = p.Raw || found.Raw && t.Has(mapping.Header)
+	p.FreshArgs = p.FreshArgs && found.FreshArgs
+	p.Reuse = p.Reuse.With(found.Args)
+	fn.GoroutinesUseArgs = fn.GoroutinesUseArgs || found.UsedByGoroutines
 }
 
 // verdictOn returns what a summary says of a parameter. It says nothing of a receiver that is a handle.
@@ -142,14 +167,18 @@ func isOnlyKeptBySequences(p flow.Param, sig *Signature) bool {
 // accessors returns the functions that read and write a field of class, or a variable if that is nil. What Python cannot
 // make has no setter.
 func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, err error) {
-	target, self, owner := v.Name(), []*Type{}, types.Type(nil)
+	target := v.Name()
+	self := []*Type{}
+	owner := types.Type(nil)
 	receiver := func() []*Param { return []*Param{newParam("self", 0)}[:len(self)] }
 	if class == nil {
 		target = a.speller.object(v)
 	} else {
-		self, owner = []*Type{class.receiver()}, class.of
+		self = []*Type{class.receiver()}
+		owner = class.of
 	}
-	at, readOnly := mapping.Nested, mapping.MemoryOf(v.Type())&(mapping.Sequence|mapping.Channel) != 0
+	at := mapping.Nested
+	readOnly := mapping.MemoryOf(v.Type())&(mapping.Sequence|mapping.Channel) != 0
 	if mapping.Of(v.Type()) == mapping.Func {
 		at = mapping.Parameter
 	}
@@ -163,7 +192,9 @@ func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, er
 	}
 	if !readOnly {
 		value := newParam("value", len(self))
-		value.Kept, value.AlwaysKept, value.Reuse.Buffers = true, true, t.Elem.Has(mapping.Callable)
+		value.Kept = true
+		value.AlwaysKept = true
+		value.Reuse.Buffers = t.Elem.Has(mapping.Callable)
 		if t.Mapping == mapping.Func && t.Signature != nil {
 			value.Reuse = a.program.ReuseOfStored(v.Type())
 		}

@@ -25,14 +25,17 @@ var elementRows = [][]types.BasicKind{
 func (a *analyser) elementsFor(param *types.TypeParam) (found []types.Type) {
 	constraint := param.Constraint().Underlying().(*types.Interface)
 	for _, row := range elementRows {
-		if at := slices.IndexFunc(row, func(k types.BasicKind) bool { return types.Satisfies(types.Typ[k], constraint) }); at >= 0 {
+		isAllowed := func(k types.BasicKind) bool { return types.Satisfies(types.Typ[k], constraint) }
+		if at := slices.IndexFunc(row, isAllowed); at >= 0 {
 			found = append(found, types.Typ[row[at]])
 		}
 	}
 	// The 16-bit floats satisfy ~uint16, but arithmetic on their bits would be nonsense.
-	if constraint.Empty() || gotypes.IsNamed(param.Constraint(), mapping.DLPack, "Element") || !types.Satisfies(types.Typ[types.Uint16], constraint) {
+	takesAnyElement := constraint.Empty() || gotypes.IsNamed(param.Constraint(), mapping.DLPack, "Element")
+	if takesAnyElement || !types.Satisfies(types.Typ[types.Uint16], constraint) {
 		for _, name := range []string{".Float16", ".BFloat16"} {
-			if half := mapping.Lookup(mapping.DLPack+name, a.program.Imported); half != nil && types.Satisfies(half, constraint) {
+			half := mapping.Lookup(mapping.DLPack+name, a.program.Imported)
+			if half != nil && types.Satisfies(half, constraint) {
 				found = append(found, half)
 			}
 		}
@@ -55,7 +58,8 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	case *types.TypeParam:
 		return t == param || sliceElement(t) == param
 	case *types.Named:
-		return slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), func(arg types.Type) bool { return mentions(arg, param) })
+		args := slices.Collect(t.TypeArgs().Types())
+		return slices.ContainsFunc(args, func(arg types.Type) bool { return mentions(arg, param) })
 	case interface{ Elem() types.Type }:
 		return mentions(t.Elem(), param)
 	}
@@ -152,7 +156,9 @@ func (sig *Signature) needsFamily() bool {
 		}
 		return t.HasClass && isGenericInstance(gotypes.Pointee(t.of))
 	}
-	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.Any(isGenericObject) })
+	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool {
+		return t.Any(isGenericObject)
+	})
 }
 
 func (a *analyser) instanceOf(obj *types.Func, args []types.Type) (*Instance, error) {

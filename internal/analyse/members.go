@@ -97,7 +97,8 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 		return err
 	}
 	fn.Name = a.reserve(c.names, snake(obj.Name()), c.Name+"."+obj.Name())
-	fn.Key, fn.Label = c.Module.Key(c.Name+"."+fn.Name), c.Name+"."+fn.Name+"()"
+	fn.Key = c.Module.Key(c.Name + "." + fn.Name)
+	fn.Label = c.Name + "." + fn.Name + "()"
 	a.describe(fn, obj, []flow.Summary{summary})
 	a.use(fn)
 	c.Methods = append(c.Methods, fn)
@@ -111,7 +112,8 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 	case fn.Name != snake(name) && name != "String" && name != "DLPack": // the runtime package calls those by name
 	case name == "Close":
 		c.Special["close"] = fn
-	case name == "String" && gives(mapping.String) && (!c.IsPlain() || c.Plain.Base == "bytes"): // whose str() is no text
+		// Python's own str() serves a plain value, except that it makes no text of bytes.
+	case name == "String" && gives(mapping.String) && (!c.IsPlain() || c.Plain.Base == "bytes"):
 		c.Special["str"] = fn
 	case c.IsPlain() || c.IsError: // its base has the rest
 	case name == "DLPack" && gives(mapping.Tensor):
@@ -136,7 +138,8 @@ func (a *analyser) call(c *Class, name string, declared *types.Signature) (*Func
 	}
 	self, summary := c.Plain, flow.Summary{}
 	if c.HasHandles() {
-		self, summary = c.receiver(), a.program.Method(methodsOn(c.of), name)
+		self = c.receiver()
+		summary = a.program.Method(methodsOn(c.of), name)
 	} else {
 		if name != "" && types.NewMethodSet(self.of).Lookup(nil, name) == nil {
 			if self, err = a.convert(types.NewPointer(c.of), mapping.Parameter); err != nil {
@@ -161,8 +164,11 @@ func methodsOn(t types.Type) types.Type {
 func (a *analyser) specialMembers(c *Class) {
 	add := func(purpose, label string, action Action, self *Type, results ...*Type) *Function {
 		sig := &Signature{Params: []*Type{self}, Results: results}
-		fn := &Function{Action: action, Class: c, Params: []*Param{newParam("self", 0)}, Instances: []*Instance{{Signature: sig}}}
-		fn.Key, fn.Label, c.Special[purpose] = c.Module.Key(c.Name+" "+purpose), label, fn
+		fn := &Function{Action: action, Class: c, Params: []*Param{newParam("self", 0)}}
+		fn.Instances = []*Instance{{Signature: sig}}
+		fn.Key = c.Module.Key(c.Name + " " + purpose)
+		fn.Label = label
+		c.Special[purpose] = fn
 		return fn
 	}
 	if mode := pickles(c); mode != 0 {
@@ -177,14 +183,16 @@ func (a *analyser) specialMembers(c *Class) {
 	}
 	convert := func(purpose string, results ...*Type) *Function {
 		fn := add(purpose, c.Name+"()", Convert, c.Plain, results...)
-		fn.Params[0].Name, fn.Params[0].Kept = "value", len(results) > 0 && c.Plain.holdsMemory()
+		fn.Params[0].Name = "value"
+		fn.Params[0].Kept = len(results) > 0 && c.Plain.holdsMemory()
 		fn.Params[0].Reuse.Buffers = c.Kind == Func
 		return fn
 	}
 	c.Constructor = convert("new", c.Plain)
 	c.Constructor.Params[0].Nilable = c.Plain.Memory == mapping.ElementsCopy // for its zero value
 	if c.IsLive {
-		c.Constructor.Params[0].Kept, c.Constructor.Params[0].Copy = true, true // the view has items of its own
+		c.Constructor.Params[0].Kept = true
+		c.Constructor.Params[0].Copy = true // the view has items of its own
 	}
 	if c.Plain.Memory&mapping.Tensors != 0 && !(c.IsLive && c.Plain.Mapping == mapping.Records) {
 		c.Constructor.Returns.Form = facts.TensorForm // from which the class is derived
@@ -210,7 +218,10 @@ func (a *analyser) callable(c *Class) {
 		return // an option, as a rule
 	}
 	if fn, summary, err := a.call(c, "", sig); err == nil {
-		fn.Name, fn.Key, fn.Label, c.Special["call"] = "__call__", c.Module.Key(c.Name+" call"), c.Name+"()", fn
+		fn.Name = "__call__"
+		fn.Key = c.Module.Key(c.Name + " call")
+		fn.Label = c.Name + "()"
+		c.Special["call"] = fn
 		a.describe(fn, types.NewFunc(0, nil, fn.Name, sig), []flow.Summary{summary})
 		a.use(fn)
 	}

@@ -191,7 +191,8 @@ func (c *Class) IsSlice() bool {
 
 // HasMoreThanMethods reports whether it has any of Python's protocols.
 func (c *Class) HasMoreThanMethods() bool {
-	return len(c.Extras) > 0 || c.Special["len"] != nil || c.Special["iter"] != nil || c.Special["close"] != nil || c.Special["export"] != nil
+	has := func(purpose string) bool { return c.Special[purpose] != nil }
+	return len(c.Extras) > 0 || has("len") || has("iter") || has("close") || has("export")
 }
 
 // Members returns everything of a class that Python calls.
@@ -305,8 +306,11 @@ func (t *Type) Any(holds func(*Type) bool) bool {
 func (t *Type) holdsMemory() bool {
 	const handles = mapping.Objects | mapping.Reference | mapping.Callable | mapping.Sequence | mapping.Channel
 	// Whether the numbers of a live container are lent is seen when it is given.
-	return t != nil && t.Mapping != mapping.Records &&
-		(t.Memory&handles != 0 || t.Memory == mapping.Items && mapping.IsLive(t.of) || t.Mapping == mapping.Box || t.Key.holdsMemory() || t.Elem.holdsMemory())
+	if t == nil || t.Mapping == mapping.Records {
+		return false
+	}
+	isHandle := t.Memory&handles != 0 || t.Memory == mapping.Items && mapping.IsLive(t.of) || t.Mapping == mapping.Box
+	return isHandle || t.Key.holdsMemory() || t.Elem.holdsMemory()
 }
 
 // Shown returns its name for messages.
@@ -354,7 +358,8 @@ func (t *Type) IsFile() bool {
 
 func isFileInterface(t types.Type) bool {
 	iface, ok := t.Underlying().(*types.Interface)
-	return ok && !slices.ContainsFunc(slices.Collect(iface.Methods()), func(m *types.Func) bool { return facts.FileMethods[m.Name()] == "" })
+	isOther := func(m *types.Func) bool { return facts.FileMethods[m.Name()] == "" }
+	return ok && !slices.ContainsFunc(slices.Collect(iface.Methods()), isOther)
 }
 
 // IsNilable reports whether it is an object that may be nil.

@@ -62,25 +62,27 @@ func (n namespace) reserveText(name string) string {
 }
 
 // What the bases of plain values' classes have, in any CPython that a wheel may meet.
-const intAttributes = "as_integer_ratio bit_count bit_length conjugate denominator from_bytes imag is_integer numerator real to_bytes"
+const intAttributes = `as_integer_ratio bit_count bit_length conjugate denominator from_bytes imag is_integer numerator
+	real to_bytes`
 
 var baseAttributes = map[string]string{
 	"bool": intAttributes, "int": intAttributes,
 	"float":   "as_integer_ratio conjugate from_number fromhex hex imag is_integer real",
 	"complex": "conjugate from_number imag real",
-	"str": `capitalize casefold center count encode endswith expandtabs find format format_map index isalnum isalpha isascii
-		isdecimal isdigit isidentifier islower isnumeric isprintable isspace istitle isupper join ljust lower lstrip maketrans
-		partition removeprefix removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip
-		swapcase title translate upper zfill`,
-	"bytes": `capitalize center count decode endswith expandtabs find fromhex hex index isalnum isalpha isascii isdigit islower
-		isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix removesuffix replace rfind rindex rjust
-		rpartition rsplit rstrip split splitlines startswith strip swapcase title translate upper zfill`,
+	"str": `capitalize casefold center count encode endswith expandtabs find format format_map index isalnum isalpha
+		isascii isdecimal isdigit isidentifier islower isnumeric isprintable isspace istitle isupper join ljust lower
+		lstrip maketrans partition removeprefix removesuffix replace rfind rindex rjust rpartition rsplit rstrip split
+		splitlines startswith strip swapcase title translate upper zfill`,
+	"bytes": `capitalize center count decode endswith expandtabs find fromhex hex index isalnum isalpha isascii isdigit
+		islower isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix removesuffix replace
+		rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip swapcase title translate upper
+		zfill`,
 	"list": "append clear copy count extend index insert pop remove reverse sort",
 	"dict": "clear copy fromkeys get items keys pop popitem setdefault update values",
-	"set": `add clear copy difference difference_update discard intersection intersection_update isdisjoint issubset issuperset
-		pop remove symmetric_difference symmetric_difference_update union update`,
-	"Tensor": `copy data_ptr device dtype equal is_contiguous item jax nbytes ndim numpy readonly shape size strides to_numpy tobytes
-		tolist torch`,
+	"set": `add clear copy difference difference_update discard intersection intersection_update isdisjoint issubset
+		issuperset pop remove symmetric_difference symmetric_difference_update union update`,
+	"Tensor": `copy data_ptr device dtype equal is_contiguous item jax nbytes ndim numpy readonly shape size strides
+		to_numpy tobytes tolist torch`,
 }
 
 // attributesOf returns the names that the members of a class must not hide.

@@ -47,23 +47,30 @@ func (r Report) String() string {
 	var functions, skipped int
 	for _, o := range r.order {
 		if o.isFunction {
-			if functions++; !o.bound {
+			functions++
+			if !o.bound {
 				skipped++
 			}
 		}
 	}
 	var partial []string
 	for _, path := range slices.Sorted(maps.Keys(r.partial)) {
-		partial = append(partial, fmt.Sprintf("%s: %d left out; to have them, add that package to the command", path, r.partial[path]))
+		line := fmt.Sprintf("%s: %d left out; to have them, add that package to the command", path, r.partial[path])
+		partial = append(partial, line)
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "Bound %d of %d exported functions and methods; %d skipped.\n", functions-skipped, functions, skipped)
+	fmt.Fprintf(&text, "Bound %d of %d exported functions and methods; %d skipped.\n",
+		functions-skipped, functions, skipped)
 	for _, section := range []struct {
 		title string
 		lines []string
 	}{
-		{"Copied", r.Copied}, {"Skipped", r.Skipped()}, {"Unusable", r.Unusable}, {"Members of other packages' types", partial},
-		{"Renamed", r.Renamed}, {"Faults in dlpackgo's analysis, which cost copies or turns but not safety", r.Faults},
+		{"Copied", r.Copied},
+		{"Skipped", r.Skipped()},
+		{"Unusable", r.Unusable},
+		{"Members of other packages' types", partial},
+		{"Renamed", r.Renamed},
+		{"Faults in dlpackgo's analysis, which cost copies or turns but not safety", r.Faults},
 	} {
 		if len(section.lines) > 0 {
 			fmt.Fprintf(&text, "%s:\n  %s\n", section.title, strings.Join(section.lines, "\n  "))
@@ -76,7 +83,8 @@ func (r Report) String() string {
 func (a *analyser) record(d declaration, why error) {
 	r := &a.out.Report
 	if r.outcomes == nil {
-		r.outcomes, r.partial = map[string]*outcome{}, map[string]int{}
+		r.outcomes = map[string]*outcome{}
+		r.partial = map[string]int{}
 	}
 	if d.class != nil && !d.class.own {
 		if errors.Is(why, errNoNewClasses) {
@@ -92,9 +100,11 @@ func (a *analyser) record(d declaration, why error) {
 	if o == nil {
 		_, isFunction := d.obj.(*types.Func)
 		o = &outcome{isFunction: isFunction}
-		r.outcomes[name], r.order = o, append(r.order, o)
+		r.outcomes[name] = o
+		r.order = append(r.order, o)
 	}
-	if o.bound = o.bound || why == nil; !o.bound {
+	o.bound = o.bound || why == nil
+	if !o.bound {
 		at := a.program.Fset.Position(d.obj.Pos())
 		o.line = fmt.Sprintf("%s (%s:%d): %v%s", name, filepath.Base(at.Filename), at.Line, why, adviceFor(why))
 	}
@@ -124,11 +134,13 @@ func (a *analyser) reportMethods(named *types.Named, why error) {
 
 func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	var reason string
-	switch t := fn.Instances[0].Params[p.Index]; {
-	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__" || fn.Class.HasHandles() && p.Index == 0):
+	switch t := fn.typeOf(p); {
+	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__"):
+	case fn.Class.HasHandles() && p.Index == 0:
 	case p.KeepsArrow:
 		reason = p.whyArrow
-	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.ConcreteTypes(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
+	case t.Memory == mapping.ElementsCopy:
+	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.ConcreteTypes(t.of)) == 0 || p.AlwaysKept):
 	case p.AlwaysKept:
 		a.out.Report.add(&a.out.Report.Copied, "%s: %s", withoutTypeArgs(fn.Label), kept)
 	case p.Copy:
@@ -136,7 +148,8 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	case p.Kept && t.Has(mapping.Handle):
 		reason = kept + "; Retain would keep it without a copy"
 	case p.Kept && strings.Trim(p.goName, "_") != "":
-		reason = fmt.Sprintf("%s; if Go does not keep it, say --directive '%s borrow %s'", kept, fn.evidence.goName, p.goName)
+		reason = fmt.Sprintf("%s; if Go does not keep it, say --directive '%s borrow %s'",
+			kept, fn.evidence.goName, p.goName)
 	case p.Kept:
 		reason = kept
 	default:
@@ -159,19 +172,21 @@ func withoutTypeArgs(label string) string {
 func (a *analyser) reportUnusable(functions []*Function) {
 	obtainable := map[*Class]bool{}
 	for _, c := range a.out.Classes {
-		obtainable[c] = c.given || c.Kind == Struct || c.IsPlain() || c.IsImplementable() || len(c.Extras) > 0 || c.Kind == Func && c.Plain.Signature != nil
+		obtainable[c] = c.given || c.Kind == Struct || c.IsPlain() || c.IsImplementable() || len(c.Extras) > 0 ||
+			c.Kind == Func && c.Plain.Signature != nil
 	}
 	for _, c := range a.out.Classes {
-		obtainable[c] = obtainable[c] || types.IsInterface(c.of) && slices.ContainsFunc(a.out.Classes, func(other *Class) bool {
-			return obtainable[other] && fits(other.of, c.of)
-		})
+		isImplementation := func(other *Class) bool { return obtainable[other] && fits(other.of, c.of) }
+		obtainable[c] = obtainable[c] || types.IsInterface(c.of) && slices.ContainsFunc(a.out.Classes, isImplementation)
 	}
 	for _, fn := range functions {
 		for _, p := range fn.Params {
-			t := fn.Instances[0].Params[p.Index]
+			t := fn.typeOf(p)
 			isOwn := fn.evidence != nil && (fn.Class == nil || fn.Class.own && p.Index > 0)
-			if isOwn && t.Class != nil && t.Class.Number != 0 && !obtainable[t.Class] && !p.Nilable && t.Signature == nil {
-				a.out.Report.add(&a.out.Report.Unusable, "%s argument '%s': nothing makes any %s; add a package that does to the command",
+			isUnobtainable := t.Class != nil && t.Class.Number != 0 && !obtainable[t.Class]
+			if isOwn && isUnobtainable && !p.Nilable && t.Signature == nil {
+				a.out.Report.add(&a.out.Report.Unusable,
+					"%s argument '%s': nothing makes any %s; add a package that does to the command",
 					withoutTypeArgs(fn.Label), p.Name, t.Shown())
 			}
 		}

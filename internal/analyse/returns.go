@@ -15,11 +15,17 @@ import (
 // This file carries out dlpackgo:returns, and finds which results are arrays.
 
 var forms = map[string]facts.Form{
-	"numpy": facts.NumPyForm, "torch": facts.TorchForm, "jax": facts.JAXForm, "tensor": facts.TensorForm, "list": facts.ListForm,
+	"numpy":  facts.NumPyForm,
+	"torch":  facts.TorchForm,
+	"jax":    facts.JAXForm,
+	"tensor": facts.TensorForm,
+	"list":   facts.ListForm,
 }
 
 // applyReturns carries out one directive. find returns a parameter that takes a tensor.
-func (d directive) applyReturns(fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error)) error {
+func (d directive) applyReturns(
+	fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error),
+) error {
 	var named []string
 	for _, word := range d.args {
 		var err error
@@ -40,7 +46,8 @@ func (d directive) applyReturns(fn *Function, params map[string]*Param, find fun
 			named = append(named, word)
 			err = d.setForm(fn, forms[word], "")
 		default:
-			err = errors.New("want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, optional or shape=")
+			err = errors.New(
+				"want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, optional or shape=")
 		}
 		if err != nil {
 			return err
@@ -57,21 +64,26 @@ func (d directive) setForm(fn *Function, form facts.Form, like string) error {
 		return nil
 	}
 	// The methods of an interface that Python may implement are not known yet.
-	takesInterface := slices.ContainsFunc(fn.Instances[0].Params, func(t *Type) bool { return t.Contains(mapping.Interface) })
+	takesInterface := slices.ContainsFunc(fn.Instances[0].Params, func(t *Type) bool {
+		return t.Contains(mapping.Interface)
+	})
 	mayBeArray := func(t *Type) bool {
 		return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Exporter || t.Mapping == mapping.Any
 	}
 	if !d.isWildcard && !fn.Elementwise && !takesInterface && !fn.gives(mayBeArray) {
 		return errors.New("dlpackgo:returns: the function gives no array")
 	}
-	fn.Returns.Form, fn.Returns.Like, fn.hasOwnForm = form, like, !d.isWildcard
+	fn.Returns.Form = form
+	fn.Returns.Like = like
+	fn.hasOwnForm = !d.isWildcard
 	return nil
 }
 
 func (fn *Function) returnArrays() error {
 	canBeArray := func(t *Type) bool { return t.Any((*Type).canBeArray) }
 	if !slices.ContainsFunc(fn.Instances[0].Results, canBeArray) {
-		return errors.New("dlpackgo:returns array: no result is bytes, or a slice of slices, arrays or structs of numbers")
+		return errors.New(
+			"dlpackgo:returns array: no result is bytes, or a slice of slices, arrays or structs of numbers")
 	}
 	fn.Returns.Array = true
 	return nil
@@ -195,7 +207,8 @@ func (e *Extension) NeedsNumPy() bool {
 			return form == facts.NumPyForm
 		}
 		return fn.gives(func(t *Type) bool {
-			isTensor := t.Memory == mapping.Handle || t.Mapping == mapping.Exporter || t.ShowsClass() && fn.Returns.KeepsClasses()
+			isTensor := t.Memory == mapping.Handle || t.Mapping == mapping.Exporter ||
+				t.ShowsClass() && fn.Returns.KeepsClasses()
 			return t.Mapping == mapping.Any || t.IsArray(fn.Returns) && !isTensor
 		})
 	})

@@ -11,7 +11,9 @@ import (
 func (fn *Function) addSettings(more facts.Settings) {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	s := &fn.Settings
-	s.Reads, s.Changes, s.Gives = union(s.Reads, more.Reads), union(s.Changes, more.Changes), union(s.Gives, more.Gives)
+	s.Reads = union(s.Reads, more.Reads)
+	s.Changes = union(s.Changes, more.Changes)
+	s.Gives = union(s.Gives, more.Gives)
 	s.ReadsAny = s.ReadsAny || more.ReadsAny
 }
 

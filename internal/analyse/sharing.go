@@ -25,9 +25,13 @@ type use struct {
 
 // share adds what one instance of a function does. inputs has the type of each of its Params, by Index.
 func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
-	add := func(u use) { u.Mode, fn.uses = u.Mode|u.found.Mode, append(fn.uses, u) }
+	add := func(u use) {
+		u.Mode = u.Mode | u.found.Mode
+		fn.uses = append(fn.uses, u)
+	}
 	nameOf := func(v *types.Var) string { return v.Pkg().Path() + "." + v.Name() }
-	for _, v := range slices.SortedFunc(maps.Keys(s.Variables), func(a, b *types.Var) int { return cmp.Compare(nameOf(a), nameOf(b)) }) {
+	byName := func(a, b *types.Var) int { return cmp.Compare(nameOf(a), nameOf(b)) }
+	for _, v := range slices.SortedFunc(maps.Keys(s.Variables), byName) {
 		if fn.Variables == nil {
 			fn.Variables = map[string]*facts.Access{}
 		}
@@ -40,7 +44,7 @@ func (fn *Function) share(inputs []types.Type, s flow.Sharing) {
 	}
 	for _, p := range fn.Params {
 		// An interface that takes a tensor takes a Go object too.
-		t := fn.Instances[0].Params[p.Index]
+		t := fn.typeOf(p)
 		isStateful := t.Has(mapping.Callable) && found[p.Index].Mode&facts.Writes != 0
 		if t.Has(mapping.Objects) || isStateful || t.Has(mapping.Header) && types.IsInterface(inputs[p.Index]) {
 			add(use{&p.Access, found[p.Index], inputs[p.Index], ""})
@@ -126,23 +130,28 @@ func completeAccesses(functions []*Function) {
 	var bits typeBits
 	var all []use
 	for _, fn := range functions {
-		maps.DeleteFunc(fn.Variables, func(name string, access *facts.Access) bool { return !contested[name] || access.Mode == 0 })
+		maps.DeleteFunc(fn.Variables, func(name string, access *facts.Access) bool {
+			return !contested[name] || access.Mode == 0
+		})
 		for _, u := range fn.uses {
 			if u.variable == "" || fn.Variables[u.variable] != nil {
-				u.Shares, all = u.Shares|bits.add(u.found.Shares), append(all, u)
+				u.Shares = u.Shares | bits.add(u.found.Shares)
+				all = append(all, u)
 			}
 		}
 		fn.ResultsShare = bits.add(fn.resultsShare)
 	}
 	for _, u := range all {
 		if u.Mode&(facts.Reads|facts.Writes) != 0 {
-			u.Reaches, u.Within = bits.reachableFromFields(u.own), bits.leadingTo(u.own)
+			u.Reaches = bits.reachableFromFields(u.own)
+			u.Within = bits.leadingTo(u.own)
 			for _, t := range u.found.Changes {
 				u.Changes |= bits.reachableFrom(t)
 			}
 		}
 		if u.variable != "" {
-			u.Reaches, u.Within = u.Reaches|bits.reachableFrom(u.own), 0 // nothing holds a variable
+			u.Reaches = u.Reaches | bits.reachableFrom(u.own)
+			u.Within = 0 // nothing holds a variable
 		}
 	}
 }

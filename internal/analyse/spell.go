@@ -88,13 +88,15 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 		if last := len(params) - 1; t.Variadic() {
 			params[last] = "..." + strings.TrimPrefix(params[last], "[]")
 		}
-		return "(" + strings.Join(params, ", ") + ") (" + list(t.Results().Len(), func(i int) types.Type { return t.Results().At(i).Type() }) + ")"
+		results := list(t.Results().Len(), func(i int) types.Type { return t.Results().At(i).Type() })
+		return "(" + strings.Join(params, ", ") + ") (" + results + ")"
 	}
 	members := func(n int, at func(int) (types.Object, string)) string {
 		parts := make([]string, n)
 		for i := range parts {
 			var obj types.Object
-			if obj, parts[i] = at(i); !obj.Exported() {
+			obj, parts[i] = at(i)
+			if !obj.Exported() {
 				err = mapping.Unsupported(t)
 			}
 		}
@@ -103,7 +105,8 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 
 	switch t := t.(type) {
 	case *types.Basic:
-		if text = types.Default(t).String(); t.Kind() == types.UnsafePointer {
+		text = types.Default(t).String()
+		if t.Kind() == types.UnsafePointer {
 			text = s.object(types.Unsafe.Scope().Lookup(t.Name()))
 		}
 	case *types.Alias:
@@ -128,7 +131,8 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 	case *types.Map:
 		text = "map[" + inner(t.Key()) + "]" + inner(t.Elem())
 	case *types.Chan:
-		text = [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}[t.Dir()] + " (" + inner(t.Elem()) + ")"
+		keywords := [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}
+		text = keywords[t.Dir()] + " (" + inner(t.Elem()) + ")"
 	case *types.Signature:
 		text = "func" + signature(t)
 	case *types.Struct:
@@ -140,7 +144,8 @@ func (s *speller) spell(t types.Type) (text string, err error) {
 			return t.Field(i), field
 		})
 	case *types.Interface:
-		if text = "any"; !t.Empty() {
+		text = "any"
+		if !t.Empty() {
 			text = "interface" + members(t.NumMethods(), func(i int) (types.Object, string) {
 				return t.Method(i), t.Method(i).Name() + signature(t.Method(i).Signature())
 			})

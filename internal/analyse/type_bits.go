@@ -18,7 +18,8 @@ type typeBits struct {
 
 func (b *typeBits) add(list []types.Type) (set uint64) {
 	for _, t := range list {
-		if t = gotypes.Pointee(t); b.numbers.At(t) == nil {
+		t = gotypes.Pointee(t)
+		if b.numbers.At(t) == nil {
 			b.numbers.Set(t, len(b.types))
 			b.types = append(b.types, t)
 		}
@@ -86,7 +87,8 @@ type closure struct {
 }
 
 func (c *closure) add(t types.Type) {
-	if t = gotypes.Pointee(t); c.types.Set(t, true) != nil {
+	t = gotypes.Pointee(t)
+	if c.types.Set(t, true) != nil {
 		return
 	}
 	if _, isNamed := types.Unalias(t).(*types.Named); isNamed {

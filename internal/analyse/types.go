@@ -25,7 +25,8 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	case out.Mapping != nil && out.Names != nil:
 		return nil, fmt.Errorf("%s cannot stand there", show(t))
 	case gotypes.IsChannel(t):
-		return nil, fmt.Errorf("%s has no Python form: only a <-chan parameter, and a result to receive from, have one", show(t))
+		return nil, fmt.Errorf(
+			"%s has no Python form: only a <-chan parameter, and a result to receive from, have one", show(t))
 	default:
 		return nil, mapping.Unsupported(t)
 	}
@@ -50,7 +51,8 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 		return nil, err
 	}
 	for _, extra := range mapping.Extras {
-		if its := mapping.Lookup(extra.Name, a.program.Imported); its != nil && types.Identical(gotypes.Pointee(t), its) && out.Elem == nil {
+		its := mapping.Lookup(extra.Name, a.program.Imported)
+		if its != nil && types.Identical(gotypes.Pointee(t), its) && out.Elem == nil {
 			out.Extra = extra
 		}
 	}
@@ -58,7 +60,8 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	case out.Mapping == mapping.Func:
 		sig := t.Underlying().(*types.Signature)
 		out.Class = a.optionalClass(out)
-		out.Signature, _ = a.convertSignature(sig, mapping.Nested, mapping.Nested) // without one, only Go can make such a func
+		// If the signature cannot be converted, only Go can make such a func.
+		out.Signature, _ = a.convertSignature(sig, mapping.Nested, mapping.Nested)
 		return out, nil
 	case out.HasClass:
 		out.Class, err = a.classOf(t)
@@ -103,7 +106,11 @@ func (a *analyser) standIn(t types.Type, at mapping.Place, depth int) types.Type
 		return u
 	case *types.Signature, *types.Interface:
 		// Python can make one of these, unless Go is to give it with methods of its own.
-		if _, err := a.convert(u, at); err == nil && mapping.Of(t).Names == nil && !a.skipsType(t) && (at == mapping.Parameter && types.IsInterface(t) || len(exportedMethods(t)) == 0) {
+		_, err := a.convert(u, at)
+		if err != nil || mapping.Of(t).Names != nil || a.skipsType(t) {
+			break
+		}
+		if at == mapping.Parameter && types.IsInterface(t) || len(exportedMethods(t)) == 0 {
 			return u
 		}
 	case *types.Pointer:
@@ -111,8 +118,9 @@ func (a *analyser) standIn(t types.Type, at mapping.Place, depth int) types.Type
 			return t
 		}
 	}
+	isItself := func(part types.Type) bool { return part == t }
 	switch m := mapping.Of(t); {
-	case plain != nil && (!isNamed || len(exportedMethods(t)) == 0 && !gotypes.LeadsTo(t, func(part types.Type) bool { return part == t })):
+	case plain != nil && (!isNamed || len(exportedMethods(t)) == 0 && !gotypes.LeadsTo(t, isItself)):
 		return plain
 	case m != nil && m.Memory == mapping.Sequence:
 		return t.Underlying()
@@ -158,8 +166,11 @@ func (a *analyser) convertSignature(sig *types.Signature, params, results mappin
 func (a *analyser) offerInAny(functions []*Function) {
 	hasAny := func(t *Type) bool { return t.Contains(mapping.Any) }
 	givesAny := func(fn *Function) bool {
-		return slices.ContainsFunc(fn.Instances[0].Results, hasAny) || slices.ContainsFunc(fn.Params, func(p *Param) bool {
-			t := fn.Instances[0].Params[p.Index]
+		if slices.ContainsFunc(fn.Instances[0].Results, hasAny) {
+			return true
+		}
+		return slices.ContainsFunc(fn.Params, func(p *Param) bool {
+			t := fn.typeOf(p)
 			return p.Written && hasAny(t) || t.Signature != nil && slices.ContainsFunc(t.Signature.Params, hasAny)
 		})
 	}

@@ -50,10 +50,11 @@ func (a *analyser) constant(obj *types.Const) error {
 
 // constantOf returns the type and the literal of a constant.
 func constantOf(obj *types.Const) (*Constant, error) {
-	c, value := &Constant{Type: mapping.NumberName(obj.Type())}, obj.Val()
+	c := &Constant{Type: mapping.NumberName(obj.Type())}
+	value := obj.Val()
 	float := func(v constant.Value) (string, error) {
 		x, _ := constant.Float64Val(v)
-		if basic := obj.Type().Underlying().(*types.Basic); basic.Kind() == types.Float32 || basic.Kind() == types.Complex64 {
+		if kind := obj.Type().Underlying().(*types.Basic).Kind(); kind == types.Float32 || kind == types.Complex64 {
 			x = float64(float32(x))
 		}
 		if math.IsInf(x, 0) {
@@ -64,19 +65,23 @@ func constantOf(obj *types.Const) (*Constant, error) {
 	var err error
 	switch {
 	case value.Kind() == constant.String:
-		c.Type, c.Literal = "str", constant.StringVal(value)
+		c.Type = "str"
+		c.Literal = constant.StringVal(value)
 	case value.Kind() == constant.Bool:
 		c.Literal = value.String()
 	case c.Type == "complex":
 		re, reErr := float(constant.Real(value))
 		im, imErr := float(constant.Imag(value))
-		c.Literal, err = fmt.Sprintf("%s + %sj", re, im), errors.Join(reErr, imErr)
+		c.Literal = fmt.Sprintf("%s + %sj", re, im)
+		err = errors.Join(reErr, imErr)
 	case c.Type == "float" && obj.Type().Underlying().(*types.Basic).Info()&types.IsFloat != 0:
 		c.Literal, err = float(value)
 	case mapping.Of(obj.Type()) == mapping.Duration:
-		c.Type, c.Literal = "timedelta", constant.ToInt(value).ExactString()
+		c.Type = "timedelta"
+		c.Literal = constant.ToInt(value).ExactString()
 	default:
-		c.Type, c.Literal = "int", constant.ToInt(value).ExactString()
+		c.Type = "int"
+		c.Literal = constant.ToInt(value).ExactString()
 	}
 	return c, err
 }

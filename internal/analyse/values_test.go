@@ -36,7 +36,8 @@ func TestWhichPackagesNeedNumPy(t *testing.T) {
 
 		m, err = fromSource(t, source, "* returns list")
 		require.NoError(t, err, declarations)
-		assert.Equal(t, strings.Contains(declarations, "returns like") || strings.Contains(declarations, "returns numpy"), m.NeedsNumPy(), declarations)
+		want := strings.Contains(declarations, "returns like") || strings.Contains(declarations, "returns numpy")
+		assert.Equal(t, want, m.NeedsNumPy(), declarations)
 	}
 }
 
@@ -59,7 +60,8 @@ func Count() int   { return 0 }
 	}
 	assert.Subset(t, got, map[string]facts.Returns{
 		"T.data": {Form: facts.TensorForm, Optional: true}, "table": {Form: facts.ListForm, Optional: true},
-		"own": {Form: facts.TorchForm, Optional: true}, "named": {Form: facts.JAXForm, Optional: true}, "count": {Form: facts.ListForm},
+		"own": {Form: facts.TorchForm, Optional: true}, "named": {Form: facts.JAXForm, Optional: true},
+		"count": {Form: facts.ListForm},
 	})
 }
 
@@ -68,7 +70,8 @@ func TestAReturnsDirectiveMustFit(t *testing.T) {
 		"numpy": "gives no array", "optional": "no result is a slice or a map", "array": "no result is bytes",
 		"shape=n": `parameter "n" takes no tensor`,
 	} {
-		_, err := fromSource(t, "package p\n//dlpackgo:returns "+directive+"\nfunc F(x []int, n int) string { return `` }")
+		source := "package p\n//dlpackgo:returns " + directive + "\nfunc F(x []int, n int) string { return `` }"
+		_, err := fromSource(t, source)
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := fromSource(t, "package p\n//dlpackgo:returns numpy list\nfunc F() []int { return nil }")

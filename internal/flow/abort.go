@@ -56,7 +56,8 @@ func (f *frame) abortNotes() (found heap.Value) {
 	var deferredWrites, deferredUnlocks heap.Value
 	for instr, notes := range f.notesAt {
 		if code.IsDefer(instr) {
-			deferredWrites, deferredUnlocks = deferredWrites.Union(writtenObjects(notes)), deferredUnlocks.Union(withVerb(unlocks, notes))
+			deferredWrites = deferredWrites.Union(writtenObjects(notes))
+			deferredUnlocks = deferredUnlocks.Union(withVerb(unlocks, notes))
 		}
 	}
 	for instr, notes := range f.notesAt {
@@ -80,7 +81,8 @@ func (f *frame) abortNotes() (found heap.Value) {
 
 // mayAbortBefore reports whether the function may be cut short after an instruction, before one that makes some note.
 func (f *frame) mayAbortBefore(start ssa.Instruction, note heap.Ref) bool {
-	following := code.FollowingUntil([]ssa.Instruction{start}, func(instr ssa.Instruction) bool { return f.notesAt[instr].Has(note) })
+	makesNote := func(instr ssa.Instruction) bool { return f.notesAt[instr].Has(note) }
+	following := code.FollowingUntil([]ssa.Instruction{start}, makesNote)
 	return slices.ContainsFunc(following, f.isAbortPoint)
 }
 
@@ -95,7 +97,8 @@ func (f *frame) writtenAroundAborts() (written heap.Value) {
 	isWriter := func(instr ssa.Instruction) bool { return len(writtenObjects(f.notesAt[instr])) > 0 }
 	for instr, notes := range f.notesAt {
 		if isWriter(instr) {
-			writers, written = append(writers, instr), written.Union(writtenObjects(notes))
+			writers = append(writers, instr)
+			written = written.Union(writtenObjects(notes))
 		}
 		if f.isAbortPoint(instr) {
 			aborts = append(aborts, instr)

@@ -24,7 +24,8 @@ func (f *frame) usedAfter(site ssa.Instruction, given heap.Value, kind func(ssa.
 
 // usedAfterNext reports whether what creator made in one turn of a loop can be used once it has run again.
 func (f *frame) usedAfterNext(creator ssa.Instruction, made heap.Value) bool {
-	leading, survivors := f.leadingTo(made), valueSet{}
+	leading := f.leadingTo(made)
+	survivors := valueSet{}
 	leading.trace(creator, 1, maps.Clone(leading), func(instr ssa.Instruction, old valueSet) bool {
 		if instr == creator {
 			maps.Copy(survivors, old)
@@ -59,8 +60,8 @@ func (f *frame) leadingTo(objects heap.Value) valueSet {
 
 // used reports whether an instruction of some kind uses an old value, deferred or on the paths that trace takes.
 func (leading valueSet) used(site ssa.Instruction, skip int, old valueSet, kind func(ssa.Instruction) bool) bool {
-	found := code.DefersAcross(site.Parent()) ||
-		slices.ContainsFunc(code.DefersOf(site.Parent()), func(d *ssa.Defer) bool { return usesAny(d, leading) && kind(d) })
+	usesLeading := func(d *ssa.Defer) bool { return usesAny(d, leading) && kind(d) }
+	found := code.DefersAcross(site.Parent()) || slices.ContainsFunc(code.DefersOf(site.Parent()), usesLeading)
 	leading.trace(site, skip, old, func(instr ssa.Instruction, old valueSet) bool {
 		found = found || usesAny(instr, old) && kind(instr)
 		return !found
@@ -70,7 +71,9 @@ func (leading valueSet) used(site ssa.Instruction, skip int, old valueSet, kind 
 
 // trace visits the instructions from skip places after site, each with the values that are old
 // when it runs. A path ends where visit returns false.
-func (leading valueSet) trace(site ssa.Instruction, skip int, old valueSet, visit func(ssa.Instruction, valueSet) bool) {
+func (leading valueSet) trace(
+	site ssa.Instruction, skip int, old valueSet, visit func(ssa.Instruction, valueSet) bool,
+) {
 	onEntry := map[*ssa.BasicBlock]valueSet{}
 	var walk func(b *ssa.BasicBlock, from int, old valueSet)
 	walk = func(b *ssa.BasicBlock, from int, old valueSet) {
@@ -84,8 +87,10 @@ func (leading valueSet) trace(site ssa.Instruction, skip int, old valueSet, visi
 			leading.age(old, instr)
 		}
 		for _, next := range b.Succs {
-			entry, known := across(old, b, next), onEntry[next]
-			if maps.Copy(entry, known); known == nil || len(entry) > len(known) {
+			entry := across(old, b, next)
+			known := onEntry[next]
+			maps.Copy(entry, known)
+			if known == nil || len(entry) > len(known) {
 				onEntry[next] = entry
 				walk(next, 0, maps.Clone(entry))
 			}
@@ -119,7 +124,8 @@ func (leading valueSet) age(old valueSet, instr ssa.Instruction) {
 
 // across returns the set as it is after the phis of to have chosen their values from from.
 func across(set valueSet, from, to *ssa.BasicBlock) valueSet {
-	out, i := maps.Clone(set), slices.Index(to.Preds, from)
+	out := maps.Clone(set)
+	i := slices.Index(to.Preds, from)
 	for _, instr := range to.Instrs {
 		if phi, ok := instr.(*ssa.Phi); ok && set[phi.Edges[i]] {
 			out[phi] = true
@@ -140,7 +146,8 @@ func (f *frame) findMultiInstance() {
 		if !o.Syncs || o.MultiInstance {
 			continue
 		}
-		if creator := f.Remade(f.fn, heap.ID(i)); creator != nil && f.usedAfterNext(creator, heap.PointerTo(heap.ID(i))) {
+		creator := f.Remade(f.fn, heap.ID(i))
+		if creator != nil && f.usedAfterNext(creator, heap.PointerTo(heap.ID(i))) {
 			f.MarkMultiInstance(heap.PointerTo(heap.ID(i)))
 		}
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
+// mayChange has the usages by which an argument may be written.
+const mayChange = contract.Written | contract.Exposed | contract.Shuffled | contract.Filled | contract.Escapes
+
 // applyContract applies a contract in place of fn or, if that is nil, of c's interface method.
 func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, args []heap.Value) heap.Value {
 	callee := c.method
@@ -29,7 +32,8 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 			k = &contract.Unfollowed
 		}
 	}
-	if c.trace.Exits = c.trace.Exits || program.EndsGoroutine(callee); k == &contract.Unfollowed && len(f.Reach(args...)) > 0 {
+	c.trace.Exits = c.trace.Exits || program.EndsGoroutine(callee)
+	if k == &contract.Unfollowed && len(f.Reach(args...)) > 0 {
 		f.noteUnreadCode(c, 0)
 	}
 	safe := f.noteContract(c, k, callee, fn == nil, args)
@@ -45,7 +49,7 @@ func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, a
 		if use&(contract.Counted|contract.Finished|contract.Awaited|contract.Started) == 0 {
 			c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		}
-		if use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Kept|contract.Escapes) != 0 && !(safe && i == 0) {
+		if use&(mayChange|contract.Kept) != 0 && !(safe && i == 0) {
 			f.affect(c, use, arg, t, k.Describe(callee))
 		} else if use&(contract.Written|contract.Shuffled|contract.Filled) != 0 {
 			f.note(changes, arg)
@@ -120,7 +124,7 @@ func (f *frame) affect(c *call, use contract.Usage, arg heap.Value, t types.Type
 	// A pointer to numbers may point into a struct, but is no way to its other fields.
 	direct := gotypes.ElemOf(t) != t && f.Flat(gotypes.ElemOf(t))
 	switch {
-	case gotypes.IsString(t) || use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Escapes) == 0:
+	case gotypes.IsString(t) || use&mayChange == 0:
 	case direct && use&(contract.Exposed|contract.Escapes) != 0:
 		f.mayWrite(arg, what, c.site)
 		f.noteWrite(arg, numbersIn(gotypes.ElemOf(t)), c.site)
@@ -197,7 +201,9 @@ func (f *frame) throughTensors(v heap.Value, way heap.Path) heap.Value {
 }
 
 // resultOf returns the i-th result, of type t, of a call under contract.
-func (f *frame) resultOf(c *call, k *contract.Contract, i int, t types.Type, aliasing bool, aliases heap.Value) heap.Value {
+func (f *frame) resultOf(
+	c *call, k *contract.Contract, i int, t types.Type, aliasing bool, aliases heap.Value,
+) heap.Value {
 	made := f.Origin(c.site, 1+i)
 	switch {
 	case f.Flat(t):

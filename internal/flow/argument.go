@@ -95,8 +95,10 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 	case m&(mapping.Elements|mapping.View) != 0:
 		return b.object(heap.Object{Kind: heap.Foreign}, nil)
 	case m&mapping.Handle != 0:
-		elements, owning := b.object(heap.Object{Kind: heap.Foreign}, nil), b.object(heap.Object{Kind: heap.Retained}, nil)
-		return b.object(heap.Object{Kind: heap.Tensor}, elements.Under(heap.TensorElements).Union(owning.Under(heap.TensorRetained)))
+		elements := b.object(heap.Object{Kind: heap.Foreign}, nil)
+		owning := b.object(heap.Object{Kind: heap.Retained}, nil)
+		contents := elements.Under(heap.TensorElements).Union(owning.Under(heap.TensorRetained))
+		return b.object(heap.Object{Kind: heap.Tensor}, contents)
 	case m&mapping.Header != 0 && types.IsInterface(t):
 		return b.dynamicValues(t)
 	case m&mapping.Header != 0:
@@ -128,7 +130,8 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 		return b.object(heap.Object{}, entries)
 	}
 	if _, ok := t.Underlying().(*types.Pointer); ok && depth == 0 {
-		return b.Alloc(heap.Object{Kind: heap.Lasting, Origin: b.Origin(b.id, 0), Syncs: b.Synchronises(gotypes.ElemOf(t))}, b.fields())
+		pointee := heap.Object{Kind: heap.Lasting, Origin: b.Origin(b.id, 0), Syncs: b.Synchronises(gotypes.ElemOf(t))}
+		return b.Alloc(pointee, b.fields())
 	}
 	if b.Flat(t) || gotypes.IsString(t) {
 		return nil
@@ -149,7 +152,8 @@ func (b *argumentBuilder) plainValues(t types.Type) heap.Value {
 	var boxes []heap.ID
 	for _, form := range b.ConcreteTypes(t) {
 		box := b.object(heap.Object{Kind: heap.Box, Typ: form}, nil)
-		all, boxes = all.Union(box), append(boxes, box[0].Obj)
+		all = all.Union(box)
+		boxes = append(boxes, box[0].Obj)
 	}
 	b.boxes[b.TypeID(t)] = all
 	for i, form := range b.ConcreteTypes(t) {

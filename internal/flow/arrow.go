@@ -43,7 +43,11 @@ func (b *argumentBuilder) arrowData(t types.Type) heap.Value {
 // analyseArrow adds the verdicts on a call's Arrow parameters.
 func (p *Program) analyseArrow(c call, sig *types.Signature, s *Summary) {
 	for _, m := range []mode{precise, coarse} {
-		if c.sig != nil && p.attempt(m, func(a *analysis) { a.withArrow = true; a.enter(c).addArrow(s) }) == nil {
+		judge := func(a *analysis) {
+			a.withArrow = true
+			a.enter(c).addArrow(s)
+		}
+		if c.sig != nil && p.attempt(m, judge) == nil {
 			return
 		}
 	}
@@ -71,7 +75,8 @@ func (e *entry) addArrow(s *Summary) {
 
 // hidesInResult reports whether result i may hold a part of the data where the run time cannot see it.
 func (e *entry) hidesInResult(i int, data heap.Ref) bool {
-	reached, t := e.Reach(e.resultAt(i)), e.sig.Results().At(i).Type()
+	reached := e.Reach(e.resultAt(i))
+	t := e.sig.Results().At(i).Type()
 	if !reached.Has(data) || e.crossesByValue(t) {
 		return false
 	}
@@ -122,7 +127,8 @@ func (f *frame) keepBareMemory(c *call, callee *types.Func, t types.Type) {
 	for i := range params.Len() {
 		if f.crossesByValue(params.At(i).Type()) && !f.crossesByValue(t) {
 			arg := c.args[len(c.args)-params.Len()+i]
-			f.Keep(f.Reach(arg).Filter(f.IsArrow), &heap.Reason{What: "passed to " + callee.Name() + " without its buffer", At: c.site})
+			why := &heap.Reason{What: "passed to " + callee.Name() + " without its buffer", At: c.site}
+			f.Keep(f.Reach(arg).Filter(f.IsArrow), why)
 		}
 	}
 }
@@ -160,7 +166,8 @@ func (f *frame) mayAdvance(site *ssa.Call) bool {
 	if site.Call.IsInvoke() && len(site.Call.Args) == 0 && slices.Contains(onlyAsks, site.Call.Method.Name()) {
 		return false
 	}
-	return slices.ContainsFunc(site.Operands(nil), func(v *ssa.Value) bool { return len(f.batchesIn(f.get(*v), true)) > 0 })
+	leadsToReader := func(v *ssa.Value) bool { return len(f.batchesIn(f.get(*v), true)) > 0 }
+	return slices.ContainsFunc(site.Operands(nil), leadsToReader)
 }
 
 func (f *frame) keepLiveBatches(site *ssa.Call) {

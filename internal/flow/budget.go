@@ -62,7 +62,8 @@ func (a *analysis) charge(c *cost) {
 
 func (a *analysis) include(c *cost) {
 	g := a.group
-	a.payments, g.total = append(a.payments, payment{c, c.paidBy}), g.total+c.own
+	a.payments = append(a.payments, payment{c, c.paidBy})
+	g.total = g.total + c.own
 	c.paidBy = g.number
 	for _, callee := range c.callees {
 		if callee.paidBy != g.number {
@@ -76,7 +77,8 @@ func (a *analysis) leaveGroup() {
 	for _, p := range a.payments[a.group.firstPayment:] {
 		p.paidBy = p.before
 	}
-	a.payments, a.group = a.payments[:a.group.firstPayment], a.group.outer
+	a.payments = a.payments[:a.group.firstPayment]
+	a.group = a.group.outer
 }
 
 // newGroup returns one with so many shares of the budget.

@@ -50,7 +50,8 @@ func (f *frame) builtin(c *call) heap.Value {
 }
 
 func (f *frame) appendTo(c *call) heap.Value {
-	dst, elem := c.args[0], gotypes.ElemOf(c.sig.Params().At(0).Type())
+	dst := c.args[0]
+	elem := gotypes.ElemOf(c.sig.Params().At(0).Type())
 	inPlace := !code.Clipped(c.site.(ssa.CallInstruction).Common().Args[0])
 	if inPlace {
 		f.write(dst, numbersIn(elem), "appended to", c.site)

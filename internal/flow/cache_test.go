@@ -38,7 +38,9 @@ func spell(p *Program, s Summary) string {
 		*list = nil
 	}
 	accesses := append([]Access{s.Sharing.Receiver}, s.Sharing.Params...)
-	variables := slices.SortedFunc(maps.Keys(s.Sharing.Variables), func(a, b *types.Var) int { return int(a.Pos() - b.Pos()) })
+	variables := slices.SortedFunc(maps.Keys(s.Sharing.Variables), func(a, b *types.Var) int {
+		return int(a.Pos() - b.Pos())
+	})
 	for _, v := range variables {
 		accesses = append(accesses, s.Sharing.Variables[v])
 	}
@@ -47,7 +49,9 @@ func spell(p *Program, s Summary) string {
 		take(&accesses[i].Shares)
 	}
 	take(&s.Sharing.ResultsShare)
-	s.Sharing.Receiver, s.Sharing.Params, s.Sharing.Variables = Access{}, nil, nil
+	s.Sharing.Receiver = Access{}
+	s.Sharing.Params = nil
+	s.Sharing.Variables = nil
 	return fmt.Sprintf("%+v %v %v %v", s, variables, accesses, numbers)
 }
 
@@ -101,10 +105,12 @@ func OnlyInt32[T any](x []T) []T {
 	for _, restored := range []bool{false, true} {
 		p := loadSource(t, "", files)
 		assert.Equal(t, restored, c.Restore(p))
-		keeper, reader := lookup(p, "Keeper").Type(), lookup(p, "Reader").Type()
+		keeper := lookup(p, "Keeper").Type()
+		reader := lookup(p, "Reader").Type()
 		sig := keeper.(*types.Named).Method(0).Signature()
 		generic := lookup(p, "OnlyInt32").(*types.Func)
-		int32s, int64s := []types.Type{types.Typ[types.Int32]}, []types.Type{types.Typ[types.Int64]}
+		int32s := []types.Type{types.Typ[types.Int32]}
+		int64s := []types.Type{types.Typ[types.Int64]}
 		callable := func(param types.Type) types.Type {
 			return types.NewSignatureType(nil, nil, nil, types.NewTuple(types.NewParam(0, nil, "", param)), nil, false)
 		}
@@ -192,7 +198,10 @@ var chosen user = reader{}
 func (reader) use(x []float64) {}
 func F(x []float64)            { chosen.use(x) }
 `},
-			edits: files{"keeper.go": inLib + "type keeper struct{ x []float64 }\n\nfunc (k *keeper) use(x []float64) { k.x = x }\n"},
+			edits: files{
+				"keeper.go": inLib + "type keeper struct{ x []float64 }\n\n" +
+					"func (k *keeper) use(x []float64) { k.x = x }\n",
+			},
 		},
 		"a build tag in GOFLAGS": {before: byTag, goflags: "-tags=fast"},
 		"a build tag in a file": {
@@ -254,7 +263,8 @@ func TestTheDigestFollowsSettingsButNotTheDirectory(t *testing.T) {
 func TestAnotherAnalyserGivesANewVerdict(t *testing.T) {
 	dir := t.TempDir()
 	kept := func(analyser string, steps int) string {
-		c, p := openCache(t, dir, analyser), loadSource(t, "", maps.Clone(reader))
+		c := openCache(t, dir, analyser)
+		p := loadSource(t, "", maps.Clone(reader))
 		allow(p, steps)
 		c.Restore(p)
 		s := summaryNamed(t, p, "F")

@@ -40,7 +40,9 @@ func (f *frame) callAt(site ssa.CallInstruction) call {
 	case *ssa.Builtin:
 		c.builtin = callee
 	default:
-		c.target, c.method, c.iface = f.get(callee), common.Method, callee.Type()
+		c.target = f.get(callee)
+		c.method = common.Method
+		c.iface = callee.Type()
 	}
 	return c
 }
@@ -65,7 +67,8 @@ func (f *frame) dispatch(c call) heap.Value {
 	either := func(callee func(*call) heap.Value) {
 		way := c
 		way.trace = new(join.Trace)
-		result, ways = result.Union(callee(&way)), append(ways, way.trace)
+		result = result.Union(callee(&way))
+		ways = append(ways, way.trace)
 	}
 	for _, r := range c.target.LocalPart() {
 		if c.method != nil {
@@ -192,7 +195,8 @@ func (f *frame) callPython(c *call) heap.Value {
 
 // callFunction applies the effects of one function. args include the receiver.
 func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captured heap.Value) heap.Value {
-	all, how := append(append(make([]heap.Value, 0, 8), args...), captured), f.treatmentOf(fn)
+	all := append(append(make([]heap.Value, 0, 8), args...), captured)
+	how := f.treatmentOf(fn)
 	declared, _ := fn.Object().(*types.Func)
 	if declared != nil && len(args) > 0 && isReset(declared) && (f.mode == precise || f.mode == coarse) {
 		f.markRaw(args[0])
@@ -243,7 +247,11 @@ func (f *frame) mayReachOwnVariables(values []heap.Value) bool {
 			return r.Obj != heap.Outside
 		}
 		o := &f.Objects[r.Obj]
-		return o.Kind == heap.Closure || o.Kind == heap.Lasting || o.Kind == heap.Box && gotypes.NameOf(o.Typ) != nil && f.Own(gotypes.NameOf(o.Typ).Pkg())
+		if o.Kind == heap.Box {
+			name := gotypes.NameOf(o.Typ)
+			return name != nil && f.Own(name.Pkg())
+		}
+		return o.Kind == heap.Closure || o.Kind == heap.Lasting
 	})
 }
 
@@ -281,7 +289,8 @@ func (f *frame) mayWriteReachable(v heap.Value, what string, site ssa.Instructio
 
 // mayWrite gives the memory at addr, but not what that leads to, to code that may write it.
 func (f *frame) mayWrite(addr heap.Value, what string, site ssa.Instruction) {
-	f.write(addr.Filter(func(r heap.Ref) bool { return !r.Obj.Shared() && !(f.mode == freshness && f.Lasts(r)) }), anyNumber, what, site)
+	counted := addr.Filter(func(r heap.Ref) bool { return !r.Obj.Shared() && !(f.mode == freshness && f.Lasts(r)) })
+	f.write(counted, anyNumber, what, site)
 	f.note(maybeWrites, addr)
 	if slices.ContainsFunc(addr, f.Lasts) {
 		f.sharedNumbers = anyNumber

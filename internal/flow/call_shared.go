@@ -49,7 +49,8 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	matters := func(pkg *packages.Package) bool {
 		return !inert || f.Own(pkg.Types) || len(recv.GlobalPart()) > 0 && pkg.Types == c.method.Pkg()
 	}
-	result, padded := f.unknownResults(c.sig), append(slices.Clip(args), nil) // for an offset
+	result := f.unknownResults(c.sig)
+	padded := append(slices.Clip(args), nil) // for an offset
 	callAll := func(iface types.Type, method *types.Func) {
 		for _, pkg := range f.Declaring(method.Name()) {
 			if !matters(pkg) || documented != nil && f.Standard(pkg.Types) {
@@ -101,7 +102,8 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 	if f.Inert(c.args...) {
 		f.skipCallees(c)
 		// Only a func of the user's can end its goroutine.
-		c.trace.Exits = c.trace.Exits || f.Goexit() && slices.ContainsFunc(f.FuncValues(c.sig), func(v program.FuncValue) bool { return !f.Standard(v.Pkg.Types) })
+		isUsers := func(v program.FuncValue) bool { return !f.Standard(v.Pkg.Types) }
+		c.trace.Exits = c.trace.Exits || f.Goexit() && slices.ContainsFunc(f.FuncValues(c.sig), isUsers)
 		for i, arg := range c.args {
 			if t := c.sig.Params().At(i).Type(); gotypes.ElemOf(t) != t && slices.ContainsFunc(arg, f.Lasts) {
 				f.edits = f.edits.with(anyBuffer, f.contentsEdit(t))
@@ -109,7 +111,8 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 		}
 		return result
 	}
-	candidates, python := f.FuncValues(c.sig), f.AcceptsCallable(c.sig)
+	candidates := f.FuncValues(c.sig)
+	python := f.AcceptsCallable(c.sig)
 	if python {
 		f.callPython(c)
 	} else if len(candidates) == 0 {
@@ -130,7 +133,8 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 
 // shareAnyFunc calls the candidates that may touch a root. What a func has captured is part of the root that holds it.
 func (f *frame) shareAnyFunc(c *call) heap.Value {
-	result, atStake := f.unknownResults(c.sig), f.shares(c.args...)
+	result := f.unknownResults(c.sig)
+	atStake := f.shares(c.args...)
 	f.note(pauses, heap.Unknown)
 	for _, candidate := range f.FuncValues(c.sig) {
 		if pkg := candidate.Pkg.Types; f.Own(pkg) || atStake || f.shares(c.target) && !f.Standard(pkg) {

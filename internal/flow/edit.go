@@ -44,7 +44,11 @@ func (p *Program) contentsEdit(t types.Type) edit {
 type edits []edit
 
 func (e edits) with(more ...edit) edits {
-	if !slices.ContainsFunc(more, func(m edit) bool { _, has := slices.BinarySearch(e, m); return !has }) {
+	isNew := func(m edit) bool {
+		_, has := slices.BinarySearch(e, m)
+		return !has
+	}
+	if !slices.ContainsFunc(more, isNew) {
 		return e
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(e, more))))

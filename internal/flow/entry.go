@@ -25,7 +25,9 @@ const outlived = "used by a goroutine that may outlive the call"
 func (a *analysis) enter(c call) *entry {
 	e := &entry{frame: a.outerFrame(), sig: c.sig, yields: map[int]argument{}}
 	if c.static != nil && c.static.Signature.Recv() != nil {
-		c.args = []heap.Value{e.Alloc(heap.Object{Kind: heap.Lasting, Origin: a.Origin("receiver", 0), Syncs: a.Synchronises(gotypes.ElemOf(c.static.Signature.Recv().Type()))}, a.fields())}
+		syncs := a.Synchronises(gotypes.ElemOf(c.static.Signature.Recv().Type()))
+		receiver := heap.Object{Kind: heap.Lasting, Origin: a.Origin("receiver", 0), Syncs: syncs}
+		c.args = []heap.Value{e.Alloc(receiver, a.fields())}
 	}
 	for i := range c.sig.Params().Len() {
 		e.params = append(e.params, e.newArgument(i, c.sig.Params().At(i).Type()))
@@ -53,7 +55,9 @@ func (e *entry) resultAt(i int) heap.Value {
 // run makes the call, and runs the iterators that it returns.
 func (e *entry) run(c call) {
 	if c.static == nil && c.method == nil { // it calls its first argument
-		c.sig, c.target, c.args = c.sig.Params().At(0).Type().Underlying().(*types.Signature), c.args[0].SharedPart().Union(heap.Unknown), c.args[1:]
+		c.sig = c.sig.Params().At(0).Type().Underlying().(*types.Signature)
+		c.target = c.args[0].SharedPart().Union(heap.Unknown)
+		c.args = c.args[1:]
 	}
 	e.runToFixedPoint(func() {
 		e.Grow(&e.result, e.dispatch(c))
@@ -68,7 +72,8 @@ func (e *entry) run(c call) {
 
 // iterate runs the iterator that is result i, and of type t.
 func (e *entry) iterate(i int, t types.Type, yield heap.Value) {
-	e.dispatch(call{sig: t.Underlying().(*types.Signature), target: e.resultAt(i).LocalPart(), args: []heap.Value{yield}})
+	sig := t.Underlying().(*types.Signature)
+	e.dispatch(call{sig: sig, target: e.resultAt(i).LocalPart(), args: []heap.Value{yield}})
 }
 
 // addWrittenBySequence tells the writes of the iterators from those of the call, by forgetting both and running the iterators again. So it
@@ -111,7 +116,8 @@ func (e *entry) param(i int) Param {
 			p.Kept = e.describe(o.Kept)
 		}
 		p.ContainerKept = p.ContainerKept || o.Kept != nil && o.Kind != heap.Callable
-		p.UsedByGoroutines, p.Raw = p.UsedByGoroutines || o.UsedByGoroutines, p.Raw || o.Raw
+		p.UsedByGoroutines = p.UsedByGoroutines || o.UsedByGoroutines
+		p.Raw = p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
 		}
@@ -123,7 +129,8 @@ func (e *entry) param(i int) Param {
 		p.Written = "stored, and perhaps written from there"
 	}
 	for j := range e.sig.Results().Len() {
-		reached, t := e.Reach(e.resultAt(j)), e.sig.Results().At(j).Type()
+		reached := e.Reach(e.resultAt(j))
+		t := e.sig.Results().At(j).Type()
 		if slices.ContainsFunc(reached, arg.elements.Has) {
 			p.Results = append(p.Results, j)
 		}
@@ -148,7 +155,8 @@ func (e *entry) writtenOnceShared(arg argument, t types.Type) bool {
 		return true
 	}
 	if e.sharedNumbers&byMethods != 0 && slices.ContainsFunc(e.Objects, func(o heap.Object) bool {
-		return o.Kind == heap.Box && o.Kept != nil && e.SSA.MethodSets.MethodSet(o.Typ).Len() > 0 && slices.ContainsFunc(e.Reach(o.Contents), shared.Has)
+		return o.Kind == heap.Box && o.Kept != nil && e.SSA.MethodSets.MethodSet(o.Typ).Len() > 0 &&
+			slices.ContainsFunc(e.Reach(o.Contents), shared.Has)
 	}) {
 		return true
 	}

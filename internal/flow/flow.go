@@ -136,7 +136,8 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 	if !ok {
 		return Summary{}
 	}
-	return p.summary(question{kind: "method", name: name, types: []types.Type{recv}}, recv, method.Signature(), func() call {
+	q := question{kind: "method", name: name, types: []types.Type{recv}}
+	return p.summary(q, recv, method.Signature(), func() call {
 		if types.IsInterface(recv) {
 			return call{method: method, iface: recv, target: heap.Unknown}
 		}
@@ -167,7 +168,8 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	s := Summary{Params: make([]Param, sig.Params().Len())}
 	summarise := func(a *analysis) {
 		c = callee()
-		if c.sig = sig; gotypes.AnyOf(sig.Params(), p.tracked) {
+		c.sig = sig
+		if gotypes.AnyOf(sig.Params(), p.tracked) {
 			e := a.enter(c)
 			s.Params = e.verdicts()
 			e.addWrittenBySequence(s.Params)
@@ -181,7 +183,10 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 		s = p.cautious(sig, err)
 	}
 	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
-		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addProxyNotKept(&s) }) // otherwise it is not
+		_ = p.attempt(precise, func(a *analysis) { // after a failure, every proxy counts as kept
+			a.withProxies = true
+			a.enter(c).addProxyNotKept(&s)
+		})
 	}
 	if gotypes.AnyOf(sig.Params(), takesArrow) {
 		p.analyseArrow(c, sig, &s)
@@ -199,7 +204,11 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 // tracked reports whether a parameter of type t can be kept or written.
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
-	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
+	if isParam {
+		return true
+	}
+	isLent := holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t)
+	return (isLent || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.

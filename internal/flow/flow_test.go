@@ -72,7 +72,8 @@ func exported(p *Program) (fns []*types.Func, docs []string) {
 			}
 			fn := p.Roots[0].TypesInfo.Defs[decl.Name].(*types.Func)
 			if recv := fn.Signature().Recv(); recv == nil || gotypes.NameOf(recv.Type()).Exported() {
-				fns, docs = append(fns, fn), append(docs, decl.Doc.Text())
+				fns = append(fns, fn)
+				docs = append(docs, decl.Doc.Text())
 			}
 		}
 	}
@@ -126,7 +127,9 @@ func reuseWords(r facts.Reuse) (words []string) {
 // TestExpectations holds each exported function in testdata to the "want" line
 // of its comment. A function without one must keep, write and return nothing.
 func TestExpectations(t *testing.T) {
-	for _, dir := range []string{"stores", "calls", "goroutines", "library", "streams", "tensors", "fresh", "variables", "native", "cgo"} {
+	for _, dir := range []string{
+		"stores", "calls", "goroutines", "library", "streams", "tensors", "fresh", "variables", "native", "cgo",
+	} {
 		t.Run(dir, func(t *testing.T) {
 			t.Parallel()
 			p := load(t, testdata+dir)
@@ -136,10 +139,12 @@ func TestExpectations(t *testing.T) {
 				s := summaryOf(t, p, fn)
 				got := verdict(fn, s)
 				if dir == "variables" && len(s.Sharing.Settings.Changes) > 0 {
-					got = append(got, "globals="+strings.Join(slices.Sorted(slices.Values(s.Sharing.Settings.Changes)), ","))
+					changes := slices.Sorted(slices.Values(s.Sharing.Settings.Changes))
+					got = append(got, "globals="+strings.Join(changes, ","))
 				}
 				_, want, _ := strings.Cut(docs[i], "want ")
-				assert.Equal(t, strings.TrimSpace(want), strings.Join(got, " "), "%s: %+v", contract.MemberName(fn), s.Params)
+				assert.Equal(t, strings.TrimSpace(want), strings.Join(got, " "),
+					"%s: %+v", contract.MemberName(fn), s.Params)
 			}
 		})
 	}
@@ -176,7 +181,8 @@ func (ix *Index) Push(x []float64)   { ix.order.PushBack(x) }
 	assert.Equal(t, "passed to a call that cannot be resolved (index.go:18)", param("Hook").Kept)
 	assert.Equal(t, "used by a goroutine that may outlive the call (index.go:19)", param("Go").Kept)
 	assert.Equal(t, "assigned to (index.go:20)", param("Set").Written)
-	assert.Regexp(t, `^stored in field Element\.\w+ \(list\.go:\d+\), through the call at index\.go:21$`, param("Push").Kept)
+	assert.Regexp(t, `^stored in field Element\.\w+ \(list\.go:\d+\), through the call at index\.go:21$`,
+		param("Push").Kept)
 }
 
 func TestMethodsAndInstances(t *testing.T) {
@@ -213,7 +219,8 @@ func TestFailureIsCautious(t *testing.T) {
 
 	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")
-	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", UsedByGoroutines: true}}, s.Params)
+	const tooMuch = "too much code to analyse"
+	assert.Equal(t, []Param{{Kept: tooMuch, Written: tooMuch, UsedByGoroutines: true}}, s.Params)
 
 	allow(p, budgets[precise].own)
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
@@ -262,10 +269,12 @@ func TestVerdictDependsOnTheFunctionAlone(t *testing.T) {
 	long := func(name string, n int) string {
 		return "func " + name + "(x []float64) {" + strings.Repeat("x = x[1:];", n) + "}\n"
 	}
-	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n" + long("Costly", 2000) + long("Half", 150) + long("Rest", 150) +
-		"func F(x []float64) { Half(x); Rest(x) }\n"})
+	source := "package lib\n" + long("Costly", 2000) + long("Half", 150) + long("Rest", 150) +
+		"func F(x []float64) { Half(x); Rest(x) }\n"
+	p := loadSource(t, "", map[string]string{"lib.go": source})
 	for _, steps := range []int{100, 400, 1000} {
-		alone, after := newProgram(p.Index), newProgram(p.Index)
+		alone := newProgram(p.Index)
+		after := newProgram(p.Index)
 		allow(alone, steps)
 		allow(after, steps)
 		for _, name := range []string{"Costly", "Half", "Rest"} {
@@ -278,7 +287,8 @@ func TestVerdictDependsOnTheFunctionAlone(t *testing.T) {
 func TestConcurrent(t *testing.T) {
 	p := load(t, testdata+"goroutines")
 	for name, want := range map[string]bool{
-		"WaitGroupGo": true, "PanicReachesPython": true, "NestedGroups": true, "FireAndForget": true, "OnlyNumbersLeave": false,
+		"WaitGroupGo": true, "PanicReachesPython": true, "NestedGroups": true, "FireAndForget": true,
+		"OnlyNumbersLeave": false,
 	} {
 		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].UsedByGoroutines, name)
 	}
@@ -288,5 +298,6 @@ func TestStored(t *testing.T) {
 	p := load(t, testdata+"fresh")
 	fields := lookup(p, "Trainer").Type().Underlying().(*types.Struct)
 	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.ReuseOfStored(fields.Field(0).Type())))
-	assert.Equal(t, []string{"buffers"}, reuseWords(p.ReuseOfStored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
+	assert.Equal(t, []string{"buffers"}, reuseWords(p.ReuseOfStored(fields.Field(1).Type())),
+		"the nodes of a tree keep their identity")
 }

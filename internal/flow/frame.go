@@ -53,9 +53,14 @@ type frame struct {
 // runToFixedPoint repeats pass until it adds no facts.
 func (f *frame) runToFixedPoint(pass func()) {
 	clear(f.lastCalls) // a recursion has new summaries in each round
-	for f.Changed = true; f.Changed; {
+	f.Changed = true
+	for f.Changed {
 		f.Changed = false
-		f.traces, f.tasks, f.handouts, f.publications, f.lent = nil, nil, nil, nil, nil
+		f.traces = nil
+		f.tasks = nil
+		f.handouts = nil
+		f.publications = nil
+		f.lent = nil
 		pass()
 		f.evalUnordered(f.runTasks)
 		if len(f.thrown) > 0 && f.fn != nil && f.Catches(f.fn) && code.DefersAcross(f.fn) {
@@ -332,7 +337,8 @@ func (f *frame) selectCase(in *ssa.Select) heap.Value {
 			f.send(in, state.Chan, state.Send)
 			continue
 		}
-		if f.notePolls(f.get(state.Chan), in); in.Blocking {
+		f.notePolls(f.get(state.Chan), in)
+		if in.Blocking {
 			f.note(waits, f.get(state.Chan))
 		}
 		tuple = tuple.Union(f.unfixed(f.Load(f.get(state.Chan))).Under(heap.Field(next)))
@@ -347,7 +353,8 @@ func (f *frame) convert(in *ssa.Convert) heap.Value {
 		f.escapeToUnknown(x.LocalPart(), "its address is turned into a number", in)
 		return nil
 	}
-	if !gotypes.Open(in.Type()) && !gotypes.Open(in.X.Type()) && gotypes.IsString(in.Type()) != gotypes.IsString(in.X.Type()) {
+	areConcrete := !gotypes.Open(in.Type()) && !gotypes.Open(in.X.Type())
+	if areConcrete && gotypes.IsString(in.Type()) != gotypes.IsString(in.X.Type()) {
 		if gotypes.IsString(in.Type()) {
 			return nil
 		}

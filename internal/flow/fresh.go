@@ -32,7 +32,10 @@ func (f *frame) checkHandouts(visible heap.Value) {
 		given := f.cutUp(h.sig, h.args).bare
 		_, direct := h.site.(*ssa.Call)
 		held := func(r heap.Ref) bool { return r.Obj.Shared() || f.Objects[r.Obj].Kept != nil || visible.Has(r) }
-		if len(given) > 0 && (!direct || h.unordered || slices.ContainsFunc(given, held) || f.usedAfter(h.site, given, code.IsUse)) {
+		if len(given) == 0 {
+			continue
+		}
+		if !direct || h.unordered || slices.ContainsFunc(given, held) || f.usedAfter(h.site, given, code.IsUse) {
 			f.Objects[h.callee].Stale = true
 		}
 	}
@@ -42,13 +45,16 @@ func (e *entry) addFreshness(s *Summary) {
 	for i, arg := range e.params {
 		if t := e.sig.Params().At(i).Type(); isFunction(t) {
 			fresh, reuse := e.handedTo(arg.objects[0], t, false)
-			s.Params[i].FreshArgs, s.Params[i].Args = fresh, e.forCallable(reuse)
+			s.Params[i].FreshArgs = fresh
+			s.Params[i].Args = e.forCallable(reuse)
 		}
 	}
 	s.FreshYields = len(e.yields) > 0
 	for i, yield := range e.yields {
-		fresh, reuse := e.handedTo(yield.objects[0], yieldOf(e.sig.Results().At(i).Type()), len(e.resultAt(i).SharedPart()) > 0)
-		s.FreshYields, s.Yields = s.FreshYields && fresh, s.Yields.With(reuse)
+		mayBeUnknown := len(e.resultAt(i).SharedPart()) > 0
+		fresh, reuse := e.handedTo(yield.objects[0], yieldOf(e.sig.Results().At(i).Type()), mayBeUnknown)
+		s.FreshYields = s.FreshYields && fresh
+		s.Yields = s.Yields.With(reuse)
 	}
 }
 
@@ -80,7 +86,8 @@ func (p *Program) givesNew(fn *types.Func, typeArgs []types.Type) (isNew bool) {
 		for i := range e.sig.Results().Len() {
 			if t := e.sig.Results().At(i).Type(); !p.Flat(t) && !gotypes.IsError(t) {
 				reached := e.Reach(e.resultAt(i)).Objects()
-				isNew, taken = isNew && !slices.ContainsFunc(reached, isHeld), taken.Union(reached)
+				isNew = isNew && !slices.ContainsFunc(reached, isHeld)
+				taken = taken.Union(reached)
 			}
 		}
 	})
@@ -91,7 +98,8 @@ func (p *Program) givesNew(fn *types.Func, typeArgs []types.Type) (isNew bool) {
 func (p *Program) assumeNotFresh(sig *types.Signature, s *Summary) {
 	for i := range s.Params {
 		if t := sig.Params().At(i).Type(); isFunction(t) {
-			s.Params[i].FreshArgs, s.Params[i].Args = false, p.forCallable(p.storedReuse(t))
+			s.Params[i].FreshArgs = false
+			s.Params[i].Args = p.forCallable(p.storedReuse(t))
 		}
 	}
 	s.FreshYields = false
@@ -136,11 +144,16 @@ func (p *Program) ReuseOfStored(t types.Type) facts.Reuse {
 
 func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {
 	sig := t.Underlying().(*types.Signature)
-	err := p.attempt(freshness, func(a *analysis) { r.Buffers = len(a.outerFrame().cutUp(sig, p.unknownArgs(sig)).pieces) > 0 })
+	err := p.attempt(freshness, func(a *analysis) {
+		r.Buffers = len(a.outerFrame().cutUp(sig, p.unknownArgs(sig)).pieces) > 0
+	})
 	r.Buffers = r.Buffers || err != nil
 	mayPoint := func(t types.Type) bool {
 		_, isPointer := t.Underlying().(*types.Pointer)
-		return isPointer && gotypes.IsStruct(gotypes.ElemOf(t)) && !isTensor(t) || types.IsInterface(t) && !gotypes.IsError(t) && !gotypes.IsNamed(t, "context", "Context")
+		if isPointer {
+			return gotypes.IsStruct(gotypes.ElemOf(t)) && !isTensor(t)
+		}
+		return types.IsInterface(t) && !gotypes.IsError(t) && !gotypes.IsNamed(t, "context", "Context")
 	}
 	for v := range sig.Params().Variables() {
 		if isTensor(v.Type()) || !mayPoint(v.Type()) && !gotypes.LeadsTo(v.Type(), mayPoint) {

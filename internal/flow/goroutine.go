@@ -30,16 +30,22 @@ func (t *task) size() int {
 }
 
 func (t task) translated(translate func(heap.Value) heap.Value) task {
-	t.target, t.Group, t.args = translate(t.target), translate(t.Group), slices.Clone(t.args)
+	t.target = translate(t.target)
+	t.Group = translate(t.Group)
+	t.args = slices.Clone(t.args)
 	for i, arg := range t.args {
 		t.args[i] = translate(arg)
 	}
-	t.Events, t.Parents, t.ran = join.Trace{}, nil, 0
+	t.Events = join.Trace{}
+	t.Parents = nil
+	t.ran = 0
 	return t
 }
 
 func (t *task) merge(other *task) {
-	t.target, t.Group, t.Many = t.target.Union(other.target), t.Group.Union(other.Group), true
+	t.target = t.target.Union(other.target)
+	t.Group = t.Group.Union(other.Group)
+	t.Many = true
 	t.args = slices.Clone(t.args)
 	for i, arg := range other.args {
 		t.args[i] = t.args[i].Union(arg)
@@ -64,7 +70,8 @@ func (f *frame) spawn(t task) {
 	if i >= 0 {
 		f.tasks[i].merge(&t)
 	} else {
-		i, f.tasks = len(f.tasks), append(f.tasks, &t)
+		i = len(f.tasks)
+		f.tasks = append(f.tasks, &t)
 	}
 	if child := f.tasks[i]; f.running != nil && !slices.Contains(child.Parents, &f.running.Goroutine) {
 		child.Parents = append(child.Parents, &f.running.Goroutine)
@@ -80,13 +87,16 @@ func (f *frame) runTasks() {
 			if t.ran == t.size()+1 {
 				continue
 			}
-			again, t.ran, t.Events = true, t.size()+1, join.Trace{}
+			again = true
+			t.ran = t.size() + 1
+			t.Events = join.Trace{}
 			c, before := t.call, len(f.tasks)
 			c.trace, f.running = &t.Events, t
 			f.dispatch(c)
 			f.running = nil
 			if t.Events.Exits {
-				f.Keep(t.Events.Stranded, &heap.Reason{What: "used by a goroutine whose wait is skipped if runtime.Goexit is called", At: t.origin})
+				const why = "used by a goroutine whose wait is skipped if runtime.Goexit is called"
+				f.Keep(t.Events.Stranded, &heap.Reason{What: why, At: t.origin})
 			}
 			t.Events.Signal(join.Done, t.Group)
 			for _, child := range f.tasks[before:] {
@@ -128,7 +138,8 @@ func (f *frame) synchronise(visible heap.Value) (running []task, own join.Trace)
 		Values: f.values, Live: f.live, Traces: f.traces, Spend: f.spend,
 	}
 	for _, t := range f.tasks {
-		t.Start, t.Given = t.site, t.values()
+		t.Start = t.site
+		t.Given = t.values()
 		s.Tasks = append(s.Tasks, &t.Goroutine)
 	}
 	own = s.Synchronise(f.mode != coarse)

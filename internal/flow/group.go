@@ -80,7 +80,8 @@ func (a *analysis) summarise(in *input) *summary {
 		if g.outer == nil {
 			return a.members[string(in.shape)].summary
 		}
-		if saved = (&answer{summary: g.summary, cost: g.cost, reached: g.reached}); g.summary == nil {
+		saved = (&answer{summary: g.summary, cost: g.cost, reached: g.reached})
+		if g.summary == nil {
 			saved.functions = g.functions
 		}
 		a.answers[string(in.shape)] = saved
@@ -99,7 +100,9 @@ func (a *analysis) summarise(in *input) *summary {
 // start evaluates a call in a new group. It returns the group finished, or joined to an outer one.
 func (a *analysis) start(in *input) (g *group) {
 	g = a.newGroup(in.shares)
-	g.outer, g.depth, g.firstPayment = a.group, a.depth, len(a.payments)
+	g.outer = a.group
+	g.depth = a.depth
+	g.firstPayment = len(a.payments)
 	a.group = g
 	stack := a.stack
 	defer func() {
@@ -131,7 +134,8 @@ func (a *analysis) start(in *input) (g *group) {
 func (a *analysis) joinOuter() {
 	g, outer := a.group, a.group.outer
 	a.leaveGroup()
-	outer.members, outer.unstable = append(outer.members, g.members...), outer.unstable || g.unstable
+	outer.members = append(outer.members, g.members...)
+	outer.unstable = outer.unstable || g.unstable
 	outer.functions.Or(&outer.functions, &g.functions)
 	outer.reached.Or(&outer.reached, &g.reached)
 	outer.avoided.Or(&outer.avoided, &g.avoided)
@@ -148,7 +152,8 @@ func (a *analysis) visit(in *input) *member {
 	m := a.members[string(in.shape)]
 	if m == nil {
 		m = &member{shape: string(in.shape), summary: new(summary)}
-		a.members[m.shape], a.group.members = m, append(a.group.members, m)
+		a.members[m.shape] = m
+		a.group.members = append(a.group.members, m)
 		for _, set := range []*big.Int{&a.open, &a.group.functions, &a.group.reached} {
 			set.SetBit(set, in.callee.id, 1)
 		}
@@ -156,7 +161,8 @@ func (a *analysis) visit(in *input) *member {
 		m.used = true
 		return m
 	}
-	a.stack, a.depth = append(a.stack, in.callee.fn), a.depth+1
+	a.stack = append(a.stack, in.callee.fn)
+	a.depth = a.depth + 1
 	for f := a.newFrame(in); !m.begun; {
 		m.begun, m.used = true, false
 		f.runToFixedPoint(f.pass)
@@ -170,7 +176,8 @@ func (a *analysis) visit(in *input) *member {
 			}
 		}
 	}
-	a.stack, a.depth = a.stack[:len(a.stack)-1], a.depth-1
+	a.stack = a.stack[:len(a.stack)-1]
+	a.depth = a.depth - 1
 	return m
 }
 

@@ -13,7 +13,9 @@ import (
 
 // hasMap reports whether a value of type t is or leads to a map, which Go does not let two goroutines race on.
 func hasMap(t types.Type) bool {
-	if name := gotypes.NameOf(t); name != nil && name.Pkg() != nil && slices.Contains(threadSafe, name.Pkg().Path()) && gotypes.IsStruct(gotypes.Pointee(t)) {
+	name := gotypes.NameOf(t)
+	isThreadSafe := name != nil && name.Pkg() != nil && slices.Contains(threadSafe, name.Pkg().Path())
+	if isThreadSafe && gotypes.IsStruct(gotypes.Pointee(t)) {
 		return false
 	}
 	return isMap(t) || gotypes.LeadsTo(t, isMap)

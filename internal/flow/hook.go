@@ -17,9 +17,11 @@ import (
 // callHook calls a method on behalf of a contract. Its error may come out wrapped, and
 // its panic may be recovered, as package fmt does.
 func (f *frame) callHook(c *call, inner call) {
-	result, n := f.callBack(c, inner), inner.sig.Results().Len()
+	result := f.callBack(c, inner)
+	n := inner.sig.Results().Len()
 	if n > 0 && gotypes.IsError(inner.sig.Results().At(n-1).Type()) {
-		f.Keep(result.Part(resultPath(n-1, n)), &heap.Reason{What: "in an error that is returned to code that is not followed", At: c.site})
+		why := &heap.Reason{What: "in an error that is returned to code that is not followed", At: c.site}
+		f.Keep(result.Part(resultPath(n-1, n)), why)
 	}
 	f.Keep(c.trace.Stranded, &heap.Reason{What: skippedWait, At: c.site})
 }
@@ -27,17 +29,20 @@ func (f *frame) callHook(c *call, inner call) {
 // callIO calls the one method of io.Reader or io.Writer on target.
 func (f *frame) callIO(c *call, name string, target, buffer heap.Value) {
 	// A stream that a contract made holds the streams attached to it.
-	target = target.Union(f.Load(target.Filter(func(r heap.Ref) bool { return f.Is(r, heap.Cell) || f.Is(r, heap.Lasting) })))
+	wrappers := target.Filter(func(r heap.Ref) bool { return f.Is(r, heap.Cell) || f.Is(r, heap.Lasting) })
+	target = target.Union(f.Load(wrappers))
 	// A stream may also seem to wrap itself.
 	outer := f.streams
-	if target = target.Filter(func(r heap.Ref) bool { return !outer.Has(r) }); len(target) == 0 {
+	target = target.Filter(func(r heap.Ref) bool { return !outer.Has(r) })
+	if len(target) == 0 {
 		return
 	}
 	f.streams = outer.Union(target)
 	defer func() { f.streams = outer }()
 	iface := mapping.Lookup("io."+name, f.Imported)
 	method := iface.Underlying().(*types.Interface).Method(0)
-	f.callHook(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: []heap.Value{buffer}})
+	args := []heap.Value{buffer}
+	f.callHook(c, call{sig: method.Signature(), method: method, iface: iface, target: target, args: args})
 }
 
 // A hookWalk goes through a value as package reflect would, and calls the hooks that it meets.
@@ -85,7 +90,8 @@ func (w *hookWalk) at(addr heap.Value, t types.Type) {
 	}
 	if named, ok := types.Unalias(t).(*types.Named); ok && !w.Standard(named.Obj().Pkg()) {
 		for _, hook := range w.hooks(t, w.names) {
-			w.callHook(w.outer, call{sig: hook.Signature, static: hook, args: append([]heap.Value{addr}, w.unknownArgs(hook.Signature)...)})
+			args := append([]heap.Value{addr}, w.unknownArgs(hook.Signature)...)
+			w.callHook(w.outer, call{sig: hook.Signature, static: hook, args: args})
 		}
 	}
 	if len(w.BorrowedPart(addr)) == 0 && len(w.Load(addr)) == 0 {

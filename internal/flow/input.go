@@ -58,7 +58,8 @@ func (f *frame) project(callee *treatment, values []heap.Value) *input {
 	}
 	in := &f.scratch().input
 	in.reset(len(f.Objects))
-	if in.callee, in.shares = callee, 1; len(f.stack) == 0 {
+	in.callee, in.shares = callee, 1
+	if len(f.stack) == 0 {
 		in.shares = f.group.shares
 	}
 	for _, v := range values {
@@ -89,8 +90,13 @@ func (in *input) reset(objects int) {
 	if missing := objects - len(in.index); missing > 0 {
 		in.index = append(in.index, make([]heap.ID, missing)...)
 	}
-	in.values, in.objects, in.members, in.standIns = in.values[:0], in.objects[:0], in.members[:0], in.standIns[:0]
-	in.queue, in.ids, in.refs = in.queue[:0], in.ids[:0], in.refs[:0]
+	in.values = in.values[:0]
+	in.objects = in.objects[:0]
+	in.members = in.members[:0]
+	in.standIns = in.standIns[:0]
+	in.queue = in.queue[:0]
+	in.ids = in.ids[:0]
+	in.refs = in.refs[:0]
 }
 
 // renumber returns a value of the caller's as the callee sees it, and admits the objects that it points to.
@@ -99,7 +105,8 @@ func (in *input) renumber(caller *heap.Heap, v heap.Value, merge bool) heap.Valu
 	for _, r := range v {
 		if !r.Obj.Shared() {
 			if in.index[r.Obj] == 0 {
-				in.index[r.Obj], in.queue = 1+in.admit(r.Obj, &caller.Objects[r.Obj], merge), append(in.queue, r.Obj)
+				in.index[r.Obj] = 1 + in.admit(r.Obj, &caller.Objects[r.Obj], merge)
+				in.queue = append(in.queue, r.Obj)
 			}
 			r.Obj = in.index[r.Obj] - 1
 		}
@@ -110,12 +117,16 @@ func (in *input) renumber(caller *heap.Heap, v heap.Value, merge bool) heap.Valu
 
 func (in *input) admit(id heap.ID, o *heap.Object, merge bool) heap.ID {
 	for i := 0; merge && i < len(in.objects); i++ {
-		if known := &in.objects[i]; known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
-			known.MultiInstance, in.members[i] = known.Syncs, append(in.members[i], id)
+		known := &in.objects[i]
+		if known.Origin == o.Origin && known.Kind == o.Kind && known.Typ == o.Typ && known.Fn == o.Fn {
+			known.MultiInstance = known.Syncs
+			in.members[i] = append(in.members[i], id)
 			return heap.ID(i)
 		}
 	}
-	in.objects = append(in.objects, heap.Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, MultiInstance: o.MultiInstance})
+	in.objects = append(in.objects, heap.Object{
+		Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin, Syncs: o.Syncs, MultiInstance: o.MultiInstance,
+	})
 	in.members = append(in.members, in.only(id))
 	return heap.ID(len(in.objects) - 1)
 }
@@ -137,7 +148,8 @@ func (in *input) hideGlobals(v heap.Value) heap.Value {
 		// Package variables sort first among the refs at one place.
 		if len(out) == 0 || out[len(out)-1].At != r.At {
 			out = append(out, heap.Ref{At: r.At, Obj: firstStandIn - heap.ID(len(in.standIns))})
-			in.standIns, start = append(in.standIns, nil), len(in.ids)
+			in.standIns = append(in.standIns, nil)
+			start = len(in.ids)
 		}
 		in.ids = append(in.ids, r.Obj)
 		in.standIns[len(in.standIns)-1] = in.ids[start:]
@@ -167,7 +179,8 @@ func (in *input) forCaller(v heap.Value) heap.Value {
 }
 
 func (a *analysis) appendShape(key []byte, in *input) []byte {
-	key = binary.AppendUvarint(append(key, byte(a.mode), byte(in.shares), byte(heap.Count(a.withArrow))), uint64(in.callee.id))
+	key = append(key, byte(a.mode), byte(in.shares), byte(heap.Count(a.withArrow)))
+	key = binary.AppendUvarint(key, uint64(in.callee.id))
 	for _, v := range in.values {
 		key = appendValue(key, v)
 	}

@@ -37,7 +37,8 @@ func loadSource(t *testing.T, goflags string, files map[string]string) *Program 
 }
 
 func TestLoadGivesSyntaxAndTypes(t *testing.T) {
-	p := loadSource(t, "", map[string]string{"lib.go": "package lib\n\nimport \"fmt\"\n\n// Hello greets.\nfunc Hello() { fmt.Println() }\n"})
+	const source = "package lib\n\nimport \"fmt\"\n\n// Hello greets.\nfunc Hello() { fmt.Println() }\n"
+	p := loadSource(t, "", map[string]string{"lib.go": source})
 	_, docs := exported(p)
 	assert.Equal(t, []string{"Hello greets.\n"}, docs)
 	assert.Equal(t, "fmt", p.Roots[0].Imports["fmt"].Types.Name())
@@ -71,7 +72,8 @@ var last []float64
 func Fast()           {}
 func Use(x []float64) { last = x }
 `,
-		"pure.go": "//go:build purego\n\npackage lib\n\nconst Lanes = 1\n\nfunc Slow() {}\nfunc Use(x []float64) { println(x[0]) }\n",
+		"pure.go": "//go:build purego\n\npackage lib\n\nconst Lanes = 1\n\n" +
+			"func Slow() {}\nfunc Use(x []float64) { println(x[0]) }\n",
 	})
 	assert.Equal(t, "8", lookup(p, "Lanes").(*types.Const).Val().String())
 	assert.NotNil(t, lookup(p, "Fast"))

@@ -16,29 +16,29 @@ import (
 // Python passes, and the module's package variables. Those are its roots. A note is a ref into a root, with a
 // verb in place of its path, so a summary carries it to the caller like any other value.
 
-// The verbs.
+// The verbs. Each says what the call may do to the root that the note points into.
 const (
-	reads        heap.Path = 1 + iota // its address is taken, or it is loaded whole
-	writes                            // a write was seen
-	changes                           // the same, but also under a mutex or through a thread-safe type
-	maybeWrites                       // code that is not read may write it
-	storesRoot                        // a root is stored in it
-	storedInRoot                      // it is stored in a root
-	storesNew                         // new memory is stored in it
-	locks                             // a mutex, which nothing has unlocked yet
-	unlocks                           // the other way round
-	guards                            // both
-	polls                             // it is looked at without waiting, as by an atomic load
-	waits                             // for another goroutine, or wakes one
-	adds                              // to a WaitGroup
-	joins                             // waits for one
-	mayLock                           // one of several callees locks or polls it
-	mayWait                           // one of several callees waits
-	spawns                            // a goroutine is started; the ref is to outside
-	pauses                            // it may call Python; likewise
-	unread                            // it calls a function of the roots' modules that was too large; likewise
-	halfChanges                       // it is written both before and after a pause or a wait, or by a goroutine: see abort.go
-	leavesLocked                      // a panic may skip the unlocking of it
+	reads        heap.Path = 1 + iota // the root's address is taken, or it is loaded whole
+	writes                            // the root is written
+	changes                           // the root is written, perhaps under a mutex or through a thread-safe type
+	maybeWrites                       // code that is not read may write the root
+	storesRoot                        // another root is stored in the root
+	storedInRoot                      // the root is stored in another
+	storesNew                         // new memory is stored in the root
+	locks                             // a mutex is locked, and nothing has unlocked it yet
+	unlocks                           // a mutex is unlocked, and nothing has locked it yet
+	guards                            // a mutex is both locked and unlocked
+	polls                             // the root is looked at without waiting, as by an atomic load
+	waits                             // the call waits for another goroutine, or wakes one
+	adds                              // the call adds to a WaitGroup
+	joins                             // the call waits for a WaitGroup
+	mayLock                           // one of several possible callees locks or polls the root
+	mayWait                           // one of several possible callees waits
+	spawns                            // a goroutine is started; this note points to heap.Outside
+	pauses                            // Python may be called; this too points to heap.Outside
+	unread                            // a function of the bound modules was too large to analyse; so does this
+	halfChanges                       // an aborted call leaves the root half changed: see abort.go
+	leavesLocked                      // a panic may skip the unlocking of a mutex
 )
 
 // note records that the verb applies to the roots that v points into.
@@ -47,7 +47,8 @@ func (f *frame) note(verb heap.Path, v heap.Value) {
 		return
 	}
 	for _, r := range v {
-		blocks := verb == waits || verb == mayWait || verb == joins || verb == spawns || verb == pauses || verb == unread
+		blocks := verb == waits || verb == mayWait || verb == joins ||
+			verb == spawns || verb == pauses || verb == unread
 		switch {
 		case f.isRoot(r):
 			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
@@ -118,7 +119,8 @@ func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 	if f.mode != sharing {
 		return
 	}
-	if f.note(polls, v); code.EndsLoop(site) {
+	f.note(polls, v)
+	if code.EndsLoop(site) {
 		f.note(waits, v.Filter(func(r heap.Ref) bool { return r.Obj != heap.Outside }))
 	}
 }
@@ -135,7 +137,8 @@ func (f *frame) includeNotes(notes heap.Value, site ssa.Instruction) {
 // to guard what it writes there.
 func guarded(notes heap.Value) heap.Value {
 	both := func(r heap.Ref) bool {
-		return notes.Has(heap.Ref{At: locks, Obj: r.Obj, Off: r.Off}) && notes.Has(heap.Ref{At: unlocks, Obj: r.Obj, Off: r.Off})
+		return notes.Has(heap.Ref{At: locks, Obj: r.Obj, Off: r.Off}) &&
+			notes.Has(heap.Ref{At: unlocks, Obj: r.Obj, Off: r.Off})
 	}
 	return notes.Rewrite(func(r heap.Ref) heap.Ref {
 		if both(r) && (r.At == locks || r.At == unlocks || r.At == writes || r.At == maybeWrites) {
@@ -196,16 +199,21 @@ var syncVerbs = map[string]map[string]heap.Path{
 	"sync/atomic": {"Load": polls, "LoadInt32": polls, "LoadInt64": polls, "LoadUint32": polls, "LoadUint64": polls},
 	"context":     {"Err": polls},
 	"io":          {"Read": waits, "Write": waits},
-	"net":         {"Accept": waits, "AcceptTCP": waits, "AcceptUnix": waits, "Read": waits, "ReadFrom": waits, "ReadFromUDP": waits},
-	"net/http":    {"Serve": waits, "ServeTLS": waits, "ListenAndServe": waits, "ListenAndServeTLS": waits},
-	"crypto/tls":  {"Read": waits},
-	"os":          {"Wait": waits},
-	"os/exec":     {"Wait": waits},
+	"net": {
+		"Accept": waits, "AcceptTCP": waits, "AcceptUnix": waits,
+		"Read": waits, "ReadFrom": waits, "ReadFromUDP": waits,
+	},
+	"net/http":   {"Serve": waits, "ServeTLS": waits, "ListenAndServe": waits, "ListenAndServeTLS": waits},
+	"crypto/tls": {"Read": waits},
+	"os":         {"Wait": waits},
+	"os/exec":    {"Wait": waits},
 }
 
 // noteContract notes a call of a function under contract, or of any stream of the standard library if isStream.
 // It reports whether the first argument looks after itself, whatever the contract says is written.
-func (f *frame) noteContract(c *call, k *contract.Contract, callee *types.Func, isStream bool, args []heap.Value) (safe bool) {
+func (f *frame) noteContract(
+	c *call, k *contract.Contract, callee *types.Func, isStream bool, args []heap.Value,
+) (safe bool) {
 	if f.mode != sharing || len(args) == 0 {
 		return false
 	}

@@ -33,7 +33,8 @@ var carriers = map[string][]string{
 	"*uint64":        {"(*uint64)(unsafe.Pointer(&x[0]))"},
 	"[]uintptr":      {"unsafe.Slice((*uintptr)(unsafe.Pointer(&x[0])), 8)"},
 	"reflect.Value": {
-		"reflect.ValueOf(x)", "reflect.ValueOf(x).Index(0)", "reflect.ValueOf(&Carrier{x})", "reflect.ValueOf(&Carrier{x}).Elem()",
+		"reflect.ValueOf(x)", "reflect.ValueOf(x).Index(0)",
+		"reflect.ValueOf(&Carrier{x})", "reflect.ValueOf(&Carrier{x}).Elem()",
 		"reflect.ValueOf(map[string][]byte{\"k\": x})",
 	},
 	"time.Time":      {"time.Now().In(time.FixedZone(unsafe.String(&x[0], len(x)), 1))"},
@@ -56,8 +57,10 @@ var samples = map[string]string{
 	"*log.Logger": `std_log.New(new(bytes.Buffer), "", 0)`, "*os.File": "scratch()",
 	"*crc32.Table": "std_hash_crc32.IEEETable", "maphash.Seed": "std_hash_maphash.MakeSeed()",
 	"*json.Decoder": `std_encoding_json.NewDecoder(strings.NewReader("\"YQ==\""))`,
-	"*json.Encoder": "std_encoding_json.NewEncoder(new(bytes.Buffer))", "*gob.Encoder": "std_encoding_gob.NewEncoder(new(bytes.Buffer))",
-	"*gzip.Writer": "std_compress_gzip.NewWriter(new(bytes.Buffer))", "*zlib.Writer": "std_compress_zlib.NewWriter(new(bytes.Buffer))",
+	"*json.Encoder": "std_encoding_json.NewEncoder(new(bytes.Buffer))",
+	"*gob.Encoder":  "std_encoding_gob.NewEncoder(new(bytes.Buffer))",
+	"*gzip.Writer":  "std_compress_gzip.NewWriter(new(bytes.Buffer))",
+	"*zlib.Writer":  "std_compress_zlib.NewWriter(new(bytes.Buffer))",
 	"*flate.Writer": "must(std_compress_flate.NewWriter(new(bytes.Buffer), 1))",
 }
 
@@ -126,9 +129,12 @@ func functionsUnderContract(t *testing.T) (found []*types.Func) {
 	}
 	p := loadSource(t, "", map[string]string{"lib.go": source})
 	consider := func(fn *types.Func) {
-		k, sig := contract.For(fn, !contract.Sealed(fn.Pkg().Path())), fn.Signature()
+		k := contract.For(fn, !contract.Sealed(fn.Pkg().Path()))
+		sig := fn.Signature()
 		isGeneric := sig.TypeParams().Len()+sig.RecvTypeParams().Len() > 0
-		if fn.Exported() && k != nil && k != &contract.Unfollowed && !isGeneric && !uncallable.MatchString(fn.Pkg().Name()+"."+contract.MemberName(fn)) {
+		hasContract := k != nil && k != &contract.Unfollowed
+		isCallable := fn.Exported() && !isGeneric
+		if hasContract && isCallable && !uncallable.MatchString(fn.Pkg().Name()+"."+contract.MemberName(fn)) {
 			found = append(found, fn)
 		}
 	}
@@ -194,13 +200,17 @@ func callOf(fn *types.Func, place int, carrier string, number int) specimen {
 	if results != nil {
 		body.WriteString(strings.Join(results, ", ") + " := ")
 	}
-	fmt.Fprintf(&body, "%s.%s(%s)\nreturn []any{%s}\n", callee, fn.Name(), strings.Join(args, ", "), strings.Join(append(returned, results...), ", "))
+	fmt.Fprintf(&body, "%s.%s(%s)\n", callee, fn.Name(), strings.Join(args, ", "))
+	fmt.Fprintf(&body, "return []any{%s}\n", strings.Join(append(returned, results...), ", "))
 
 	name := fmt.Sprint("Case", number)
 	return specimen{
-		name:   name,
-		recipe: []string{fmt.Sprintf("%s.%s with %s as input %d", fn.Pkg().Name(), contract.MemberName(fn), carrier, place)},
-		source: fmt.Sprintf("type %s struct{}\nfunc (*%[1]s) Run(x, y []byte, f func(any)) any {\n%s}\n", name, body.String()),
+		name: name,
+		recipe: []string{
+			fmt.Sprintf("%s.%s with %s as input %d", fn.Pkg().Name(), contract.MemberName(fn), carrier, place),
+		},
+		source: fmt.Sprintf("type %s struct{}\nfunc (*%[1]s) Run(x, y []byte, f func(any)) any {\n%s}\n",
+			name, body.String()),
 		python: fmt.Sprintf("return lend(same, same, new(%s).Run)", name),
 	}
 }

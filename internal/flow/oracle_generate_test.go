@@ -79,7 +79,8 @@ type situation struct{ mayPanic, mayExit bool }
 func generate(templates map[string][]template, seed uint64, number int) specimen {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), templates: templates}
 	g.name = fmt.Sprint("Case", number)
-	if g.handsOut = g.IntN(5) == 0; g.handsOut {
+	g.handsOut = g.IntN(5) == 0
+	if g.handsOut {
 		g.handOut()
 	} else {
 		g.takeArguments()
@@ -101,7 +102,8 @@ func (g *generator) takeArguments() {
 		makers = append(makers, fmt.Sprintf("func(b []byte) %s { %s }", v.typ, t.sections["python"]))
 		body = append(body, g.use(v, 1+g.IntN(6), situation{mayPanic: g.IntN(4) == 0}))
 	}
-	g.source += fmt.Sprintf("func (r *%s) Run(%s, f func(any)) (result any) {\nout := &result\n_ = out\n%s\nreturn\n}\n",
+	g.source += fmt.Sprintf(
+		"func (r *%s) Run(%s, f func(any)) (result any) {\nout := &result\n_ = out\n%s\nreturn\n}\n",
 		g.name, strings.Join(params, ", "), strings.Join(body, "\n"))
 	g.python = fmt.Sprintf("return lend(%s, r.Run)", strings.Join(makers, ", "))
 }
@@ -128,9 +130,13 @@ func (g *generator) use(v operand, steps int, s situation) string {
 }
 
 func (g *generator) handOut() {
-	v, made, refill := operand{name: g.variable(), typ: "[]byte"}, "make([]byte, 8)", "[0]++\n"
+	v := operand{name: g.variable(), typ: "[]byte"}
+	made := "make([]byte, 8)"
+	refill := "[0]++\n"
 	if g.IntN(4) == 0 {
-		v, made, refill = operand{v.name, "*Counted", nil}, "new(Counted)", ".N++\n"
+		v = operand{v.name, "*Counted", nil}
+		made = "new(Counted)"
+		refill = ".N++\n"
 	}
 	wrapped := func(v operand) (code string, outer operand) {
 		for range g.IntN(3) {
@@ -152,7 +158,8 @@ func (g *generator) handOut() {
 		})
 		handing += g.pass(t, last, situation{}, call)
 	}
-	refilling, inner := "", operand{"given", first.typ, first.layers}
+	refilling := ""
+	inner := operand{"given", first.typ, first.layers}
 	for len(inner.layers) > 0 {
 		var more string
 		more, inner = g.unwrap(inner)
@@ -164,10 +171,13 @@ func (g *generator) handOut() {
 	for name, code := range map[string]string{"hand": handing, "refill": refilling + inner.name + refill} {
 		body = regexp.MustCompile(`\$`+name+`\(([\w.]+)\)`).ReplaceAllString(body, "{\ngiven := $1\n"+code+"\n}")
 	}
-	if g.iterates = g.IntN(2) == 0; g.iterates {
+	g.iterates = g.IntN(2) == 0
+	if g.iterates {
 		body = regexp.MustCompile(`\bf\(`).ReplaceAllString(body, "yield(")
-		g.source += fmt.Sprintf("func (r *%s) Run() iter.Seq[%s] {\nreturn func(yield func(%[2]s) bool) {\n%s}\n}\n", g.name, last.typ, body)
-		g.python = fmt.Sprintf("return receive(func(f func(%s)) { r.Run()(func(v %[1]s) bool { f(v); return true }) })", last.typ)
+		g.source += fmt.Sprintf("func (r *%s) Run() iter.Seq[%s] {\nreturn func(yield func(%[2]s) bool) {\n%s}\n}\n",
+			g.name, last.typ, body)
+		g.python = fmt.Sprintf("return receive(func(f func(%s)) { r.Run()(func(v %[1]s) bool { f(v); return true }) })",
+			last.typ)
 	} else {
 		g.source += fmt.Sprintf("func (r *%s) Run(f func(%s)) {\n%s}\n", g.name, last.typ, body)
 		g.python = "return receive(r.Run)"
@@ -177,7 +187,8 @@ func (g *generator) handOut() {
 func (g *generator) wrap(t template, v operand) (code string, outer operand) {
 	n, out := g.unique(), g.variable()
 	own := strings.NewReplacer("$n", n, "$T", v.typ)
-	outer = operand{out, own.Replace(strings.TrimSpace(t.sections["type"])), append(slices.Clip(v.layers), layer{own.Replace(t.sections["unwrap"]), v.typ})}
+	wrapped := own.Replace(strings.TrimSpace(t.sections["type"]))
+	outer = operand{out, wrapped, append(slices.Clip(v.layers), layer{own.Replace(t.sections["unwrap"]), v.typ})}
 	return g.expand(t, v, map[string]string{"n": n, "out": out}), outer
 }
 
@@ -200,7 +211,8 @@ func (g *generator) pass(t template, v operand, s situation, rest func(operand, 
 		s = situation{mayExit: t.is("exitable")}
 	}
 	s.mayPanic = s.mayPanic || t.is("recovers")
-	twice := []string{"twice", "twiceFarAway", "twiceInLoop", "twiceByGoto", "twiceInRecursion", "twiceInGoroutines"}[g.IntN(6)]
+	ways := []string{"twice", "twiceFarAway", "twiceInLoop", "twiceByGoto", "twiceInRecursion", "twiceInGoroutines"}
+	twice := ways[g.IntN(len(ways))]
 	out := operand{g.variable(), v.typ, v.layers}
 	return g.expand(t, v, map[string]string{
 		"out": out.name, "body": strings.TrimSpace(rest(out, s)), "meanwhile": meanwhile[g.IntN(len(meanwhile))],

@@ -63,7 +63,11 @@ func claims(s specimen, o outcome, verdict Summary) (all []claim) {
 		for i, arg := range o.Args {
 			p := verdict.Params[i]
 			kept := p.Kept != ""
-			all = append(all, claim{map[bool]string{false: "written", true: "written, if kept"}[kept], arg.Written, p.Written != ""})
+			name := "written"
+			if kept {
+				name = "written, if kept"
+			}
+			all = append(all, claim{name, arg.Written, p.Written != ""})
 			if o.Panicked && !arg.Kept {
 				// The run time sees a panic, and then looks after the arguments of goroutines.
 				all = append(all, claim{"stranded", arg.UsedLater, kept || p.UsedByGoroutines})
@@ -78,15 +82,22 @@ func claims(s specimen, o outcome, verdict Summary) (all []claim) {
 	}
 	fresh, reuse := verdict.FreshYields, verdict.Yields
 	if !s.iterates {
-		fresh, reuse = verdict.Params[0].FreshArgs, verdict.Params[0].Args
+		fresh = verdict.Params[0].FreshArgs
+		reuse = verdict.Params[0].Args
 	}
-	tensor, buffer, pointers := claim{"tensor refilled", false, !fresh}, claim{"buffer refilled", false, reuse.Buffers}, []string{}
+	tensor := claim{"tensor refilled", false, !fresh}
+	buffer := claim{"buffer refilled", false, reuse.Buffers}
+	pointers := []string{}
 	for _, c := range o.Changes {
-		tensor.real, buffer.real, pointers = tensor.real || c.Bare, buffer.real || c.Buffer, append(pointers, c.Pointers...)
+		tensor.real = tensor.real || c.Bare
+		buffer.real = buffer.real || c.Buffer
+		pointers = append(pointers, c.Pointers...)
 	}
 	all = []claim{tensor, buffer}
 	if !s.shared { // where a pointer may be an element of a collection, and so is left alone
-		missing := slices.ContainsFunc(pointers, func(name string) bool { return !slices.Contains(reuse.Pointers, name) })
+		missing := slices.ContainsFunc(pointers, func(name string) bool {
+			return !slices.Contains(reuse.Pointers, name)
+		})
 		all = append(all, claim{"pointer refilled", len(pointers) > 0, len(reuse.Pointers) > 0 && !missing})
 	}
 	return all
@@ -99,7 +110,8 @@ type score struct{ real, missed, unreal, needless int }
 // So that caution alone cannot pass, most of what does not happen must be ruled out too.
 func TestOracle(t *testing.T) {
 	t.Parallel()
-	templates, scores := readTemplates(t), map[string]score{}
+	templates := readTemplates(t)
+	scores := map[string]score{}
 	for first := 0; first < *oracleFunctions; first += batchSize {
 		var batch []specimen
 		for number := first; number < min(first+batchSize, *oracleFunctions); number++ {
@@ -115,21 +127,25 @@ func TestOracle(t *testing.T) {
 			for _, c := range claims(s, outcomes[i], verdict) {
 				n := scores[c.name]
 				if c.real {
-					n.real, n.missed = n.real+1, n.missed+heap.Count(!c.said)
+					n.real = n.real + 1
+					n.missed = n.missed + heap.Count(!c.said)
 				} else if !outcomes[i].Panicked {
-					n.unreal, n.needless = n.unreal+1, n.needless+heap.Count(c.said)
+					n.unreal = n.unreal + 1
+					n.needless = n.needless + heap.Count(c.said)
 				}
 				scores[c.name] = n
 				if c.real && !c.said {
 					source, _ := format.Source([]byte(s.source))
-					t.Errorf("%s: %s, against the verdict (%s)\n%+v\n%+v\n%s", s.name, c.name, strings.Join(s.recipe, "; "), outcomes[i], verdict, source)
+					t.Errorf("%s: %s, against the verdict (%s)\n%+v\n%+v\n%s",
+						s.name, c.name, strings.Join(s.recipe, "; "), outcomes[i], verdict, source)
 				}
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(scores)) {
 		n := scores[name]
-		t.Logf("%-16s happened %5d times, %d of them missed; did not %5d times, %d of them feared", name, n.real, n.missed, n.unreal, n.needless)
+		t.Logf("%-16s happened %5d times, %d of them missed; did not %5d times, %d of them feared",
+			name, n.real, n.missed, n.unreal, n.needless)
 		assert.Positive(t, n.real, "%s is never put to the test", name)
 		if name != "stranded" && name != "written, if kept" { // fears that cost no further copy
 			assert.Less(t, 3*n.needless, n.unreal, "%s is feared too often", name)
@@ -140,13 +156,17 @@ func TestOracle(t *testing.T) {
 // header imports those of the packages known to the templates that source mentions, and any that it calls by its importName.
 func header(source string) string {
 	text := "package lib\n\n"
-	for _, name := range strings.Fields(`bufio bytes container/list context crypto/sha256 crypto/subtle encoding/binary encoding/json
-		errors fmt image io iter maps reflect slices sort strconv strings sync sync/atomic time unsafe golang.org/x/sync/errgroup`) {
+	const known = `bufio bytes container/list context crypto/sha256 crypto/subtle encoding/binary encoding/json errors
+		fmt image io iter maps reflect slices sort strconv strings sync sync/atomic time unsafe
+		golang.org/x/sync/errgroup`
+	for _, name := range strings.Fields(known) {
 		if regexp.MustCompile(`\b` + filepath.Base(name) + `\.`).MatchString(source) {
 			text += fmt.Sprintf("import %q\n", name)
 		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\bstd_\w+`).FindAllString(source, -1)))) {
+	aliases := regexp.MustCompile(`\bstd_\w+`).FindAllString(source, -1)
+	slices.Sort(aliases)
+	for _, name := range slices.Compact(aliases) {
 		text += fmt.Sprintf("import %s %q\n", name, strings.ReplaceAll(strings.TrimPrefix(name, "std_"), "_", "/"))
 	}
 	return text
@@ -188,9 +208,11 @@ func runSpecimens(t *testing.T, dir string, env []string, batch []specimen) []ou
 	run := exec.Command(program, "-test.timeout=5m")
 	run.Dir, run.Stderr = dir, &stderr
 	out, _ = run.Output()
-	outcomes, decoder := make([]outcome, len(batch)), json.NewDecoder(bytes.NewReader(out))
+	outcomes := make([]outcome, len(batch))
+	decoder := json.NewDecoder(bytes.NewReader(out))
 	for i, s := range batch {
-		require.NoError(t, decoder.Decode(&outcomes[i]), "%s did not finish\n%s\n%.4000s", s.name, s.source, stderr.String())
+		require.NoError(t, decoder.Decode(&outcomes[i]), "%s did not finish\n%s\n%.4000s",
+			s.name, s.source, stderr.String())
 	}
 	return outcomes
 }

@@ -18,16 +18,21 @@ func TestRealPackages(t *testing.T) {
 		want map[string]string
 	}{
 		{path: "gonum.org/v1/gonum/floats", want: map[string]string{
-			"Dot": "", "Sum": "", "Norm": "", "Add": "dst:written", "AddTo": "dst:written,r0", "Argsort": "dst:written inds:written",
+			"Dot": "", "Sum": "", "Norm": "", "Add": "dst:written", "AddTo": "dst:written,r0",
+			"Argsort": "dst:written inds:written",
 		}},
 		{path: "gonum.org/v1/gonum/stat", want: map[string]string{
 			"Mean": "", "Quantile": "", "Mahalanobis": "", "PC.PrincipalComponents": "",
-			"CovarianceMatrix": "dst:written", "Histogram": "count:written,r0", "SortWeighted": "x:written weights:written",
+			"CovarianceMatrix": "dst:written", "Histogram": "count:written,r0",
+			"SortWeighted": "x:written weights:written",
 		}},
 		{path: "bytes", kept: []string{"Reader.Reset"}, want: map[string]string{
-			"Equal": "", "ToUpper": "", "TrimSpace": "s:r0", "NewReader": "b:r0", "Buffer.Write": "", "Buffer.Read": "p:written",
+			"Equal": "", "ToUpper": "", "TrimSpace": "s:r0", "NewReader": "b:r0",
+			"Buffer.Write": "", "Buffer.Read": "p:written",
 		}},
-		{path: "encoding/hex", want: map[string]string{"EncodeToString": "", "Encode": "dst:written", "AppendEncode": "dst:written,r0"}},
+		{path: "encoding/hex", want: map[string]string{
+			"EncodeToString": "", "Encode": "dst:written", "AppendEncode": "dst:written,r0",
+		}},
 		{path: "crypto/sha256", want: map[string]string{"Sum256": ""}},
 		{path: "compress/gzip", want: map[string]string{"Writer.Write": "", "Reader.Read": "p:written"}},
 		{path: "image/draw", want: map[string]string{"Draw": "dst:written", "DrawMask": "dst:written"}},

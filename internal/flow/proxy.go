@@ -13,17 +13,21 @@ import (
 // its own, so that it costs the other arguments none of their budget.
 
 // proxyType is open, so it may pass any type assertion.
-var proxyType = types.NewTypeParam(types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
+var proxyType = types.NewTypeParam(
+	types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
 
 func isImplementable(t types.Type) bool { return mapping.Of(leafOf(t)) == mapping.Interface }
 
 func (b *argumentBuilder) proxy() heap.Value {
-	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, b.object(heap.Object{Kind: heap.Callable}, nil)).Union(heap.Unknown)
+	methods := b.object(heap.Object{Kind: heap.Callable}, nil)
+	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, methods).Union(heap.Unknown)
 }
 
 func (e *entry) addProxyNotKept(s *Summary) {
 	for i, p := range e.verdicts() {
-		isHanded := slices.ContainsFunc(e.params[i].elements, func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.ByReference })
-		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.UsedByGoroutines && p.Results == nil && !isHanded
+		isByReference := func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.ByReference }
+		mayOutliveCall := p.Kept != "" || p.UsedByGoroutines || p.Results != nil ||
+			slices.ContainsFunc(e.params[i].elements, isByReference)
+		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && !mayOutliveCall
 	}
 }

@@ -28,7 +28,8 @@ func (f *frame) noteRawUse(instr ssa.Instruction) {
 			uncovered = f.get(in.X)
 		}
 	case *ssa.Call:
-		if name := gotypes.NameOf(in.Type()); name != nil && name.Pkg() != nil && name.Pkg().Path() == gonumTree+"blas/blas64" && !f.knowsStrides() {
+		name := gotypes.NameOf(in.Type())
+		if name != nil && name.Pkg() != nil && name.Pkg().Path() == gonumTree+"blas/blas64" && !f.knowsStrides() {
 			uncovered = f.get(in)
 		}
 	}
@@ -66,5 +67,6 @@ func (f *frame) knowsStrides() bool {
 		return false
 	}
 	pkg := fn.Object().Pkg()
-	return strings.HasPrefix(pkg.Path(), gonumTree) || f.Standard(pkg) || pkg.Path() == "image" || strings.HasPrefix(pkg.Path(), "image/")
+	isImage := pkg.Path() == "image" || strings.HasPrefix(pkg.Path(), "image/")
+	return strings.HasPrefix(pkg.Path(), gonumTree) || f.Standard(pkg) || isImage
 }

@@ -86,7 +86,8 @@ func describePlace(v ssa.Value) string {
 	case *ssa.Global:
 		return "package variable " + v.Pkg.Pkg.Name() + "." + v.Name()
 	case *ssa.FieldAddr:
-		if fields, ok := gotypes.ElemOf(v.X.Type()).Underlying().(*types.Struct); ok && gotypes.NameOf(v.X.Type()) != nil {
+		fields, ok := gotypes.ElemOf(v.X.Type()).Underlying().(*types.Struct)
+		if ok && gotypes.NameOf(v.X.Type()) != nil {
 			return "field " + gotypes.NameOf(v.X.Type()).Name() + "." + fields.Field(v.Field).Name()
 		}
 		return describePlace(v.X)

@@ -32,9 +32,11 @@ func (f *frame) callIfChanged(site ssa.CallInstruction) heap.Value {
 	}
 	last = new(lastCall)
 	c.trace = &last.trace
-	spent, perPassEffects := f.spent, f.perPassEffects()
+	spent := f.spent
+	before := f.perPassEffects()
 	result := f.dispatch(c)
-	if f.record(site, c.trace); f.perPassEffects() == perPassEffects {
+	f.record(site, c.trace)
+	if f.perPassEffects() == before {
 		last.facts, last.steps = facts, f.spent-spent
 		f.lastCalls[site] = last
 	}

@@ -217,7 +217,8 @@ func (p *Program) forCallable(r facts.Reuse) facts.Reuse {
 // hasIdentity reports whether t is a struct that hides a field, and either holds a lock or may be pointed back at.
 func hasIdentity(t types.Type) bool {
 	fields, ok := t.Underlying().(*types.Struct)
-	hides := ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(v *types.Var) bool { return !v.Exported() })
+	isHidden := func(v *types.Var) bool { return !v.Exported() }
+	hides := ok && slices.ContainsFunc(slices.Collect(fields.Fields()), isHidden)
 	return hides && (holdsLock(t) || isRecursive(t))
 }
 
@@ -232,7 +233,8 @@ func (f *frame) settlePieces(visible heap.Value) []piece {
 	lent := slices.Clone(f.lent)
 	for _, h := range f.handouts {
 		for _, p := range f.cutUp(h.sig, h.args).pieces {
-			p.callee, p.signature = h.callee, f.TypeID(h.sig)
+			p.callee = h.callee
+			p.signature = f.TypeID(h.sig)
 			lent = append(lent, lentPiece{p, h.site, h.unordered})
 		}
 	}
@@ -248,7 +250,10 @@ func (f *frame) settlePieces(visible heap.Value) []piece {
 			add(l.piece)
 			continue
 		case f.writtenAfter(l) && !f.isCollected(l):
-			add(piece{callee: l.callee, signature: l.signature, obj: heap.Outside, buffer: l.buffer, pointers: l.pointers, refilled: true})
+			add(piece{
+				callee: l.callee, signature: l.signature, obj: heap.Outside,
+				buffer: l.buffer, pointers: l.pointers, refilled: true,
+			})
 			continue
 		case visible.Has(heap.Ref{Obj: l.obj}):
 			add(l.piece)
@@ -269,7 +274,8 @@ func (f *frame) isCollected(l lentPiece) bool {
 	}
 	// What is sometimes new and sometimes old comes from a free list.
 	isRecycled := func(arg heap.Value) bool { return arg.Has(own) && len(arg.SharedPart()) > 0 }
-	if slices.ContainsFunc(f.handouts, func(h handout) bool { return h.site == l.site && slices.ContainsFunc(h.args, isRecycled) }) {
+	recycles := func(h handout) bool { return h.site == l.site && slices.ContainsFunc(h.args, isRecycled) }
+	if slices.ContainsFunc(f.handouts, recycles) {
 		return false
 	}
 	isHandout := func(instr ssa.Instruction) bool { return instr == l.site }
@@ -338,7 +344,8 @@ func (f *frame) markLateWrites() {
 			if isKnown || o.Written == nil || !f.writtenAfter(lentPiece{piece{obj: r.Obj}, p.site, p.unordered}) {
 				continue
 			}
-			if o.Late = true; p.shared {
+			o.Late = true
+			if p.shared {
 				f.edits = f.edits.with(anyEdit)
 			}
 		}

@@ -41,7 +41,11 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	get = Sharing{Receiver: Access{Mode: facts.Reads}, SingleWordAccess: gotypes.IsWord(t)}
-	set = Sharing{Receiver: Access{Mode: facts.Writes, Changes: []types.Type{t}}, Params: []Access{{Mode: facts.Reads}}, SingleWordAccess: gotypes.IsWord(t)}
+	set = Sharing{
+		Receiver:         Access{Mode: facts.Writes, Changes: []types.Type{t}},
+		Params:           []Access{{Mode: facts.Reads}},
+		SingleWordAccess: gotypes.IsWord(t),
+	}
 	if !p.crossesByValue(t) || gotypes.IsStruct(t) || isContainer(t) || mapping.IsLive(t) {
 		leaf := leafOf(t)
 		get.Receiver = Access{Mode: facts.Reads | facts.Returned, Shares: []types.Type{t, leaf}}
@@ -60,7 +64,9 @@ func (p *Program) Accessors(t types.Type) (get, set Sharing) {
 // cautiousSharing is the answer for a function that could not be analysed.
 func (p *Program) cautiousSharing(recv types.Type, sig *types.Signature) Sharing {
 	worst := func(t types.Type) Access {
-		return Access{facts.Reads | facts.Writes | facts.MayWait | facts.Stored | facts.Returned | facts.Locks | facts.LeavesLock, []types.Type{t}, []types.Type{t}}
+		const mode = facts.Reads | facts.Writes | facts.MayWait | facts.Stored | facts.Returned |
+			facts.Locks | facts.LeavesLock
+		return Access{Mode: mode, Changes: []types.Type{t}, Shares: []types.Type{t}}
 	}
 	s := Sharing{Settings: facts.Settings{ReadsAny: true}}
 	if recv != nil {
@@ -109,23 +115,31 @@ func (a *analysis) share(recv types.Type, c call) Sharing {
 		at.verbs[note.At] = append(at.verbs[note.At], at.part)
 	}
 
-	all := Sharing{ResultsShare: s.relateResults(), SingleWordAccess: code.TouchesOneWord(c.static), Variables: map[*types.Var]Access{}}
+	all := Sharing{
+		ResultsShare:     s.relateResults(),
+		SingleWordAccess: code.TouchesOneWord(c.static),
+		Variables:        map[*types.Var]Access{},
+	}
 	s.relateStores()
 	// Whatever a call waits for may need any variable, and a mutex that is a variable may guard any.
-	blocks, locksVariable := s.anyRoot((*root).blocks), s.anyRoot(func(r *root) bool { return r.isVariable && r.has(guards) })
+	blocks := s.anyRoot((*root).blocks)
+	locksVariable := s.anyRoot(func(r *root) bool { return r.isVariable && r.has(guards) })
 	free := blocks || s.anyRoot(func(r *root) bool { return r.isVariable && r.hasOwnLock() })
 	for _, r := range s.objects {
 		mode := r.objectMode(s.elsewhere.has(waits, joins, mayWait))
 		all.Params = append(all.Params, r.access(mode|r.lockMode(locksVariable, r.blocks() || mode&facts.MayWait != 0)))
 	}
 	if recv != nil {
-		all.Receiver, all.Params, all.Unlocked = all.Params[0], all.Params[1:], s.unlockedMaps()
+		all.Receiver = all.Params[0]
+		all.Params = all.Params[1:]
+		all.Unlocked = s.unlockedMaps()
 	}
 	for v, r := range s.variables {
 		if s.Satisfies(v.Type(), gotypes.ErrorType) {
 			r.related, r.shares = 0, nil // nothing is changed through a sentinel
 		}
-		all.Variables[v] = r.access(r.variableMode(free) | r.lockMode(locksVariable && hasMap(r.typ), blocks)&^facts.LeavesHalfChanged)
+		locking := r.lockMode(locksVariable && hasMap(r.typ), blocks) &^ facts.LeavesHalfChanged
+		all.Variables[v] = r.access(r.variableMode(free) | locking)
 	}
 	all.Settings = s.settings()
 	return all
@@ -216,12 +230,14 @@ func (s *sharingEntry) relateResults() (common []types.Type) {
 	for i := range s.sig.Results().Len() {
 		t := s.sig.Results().At(i).Type()
 		leaf := leafOf(t)
-		if !staysInGo(t) && (s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
+		if !staysInGo(t) &&
+			(s.crossesByValue(t) || gotypes.IsError(t) || isIterator(t) || !gotypes.HasReferences(leaf)) {
 			continue
 		}
 		for _, r := range s.rootsOf(s.resultAt(i)) {
 			at := s.locate(r)
-			at.related, at.shares = at.related|facts.Returned, append(at.shares, at.typeOf(at.part))
+			at.related = at.related | facts.Returned
+			at.shares = append(at.shares, at.typeOf(at.part))
 			if leaf != t || slices.ContainsFunc(s.resultAt(i), s.Lasts) {
 				at.shares = append(at.shares, leaf) // the result is that memory, and not something new around it
 			}
@@ -230,7 +246,8 @@ func (s *sharingEntry) relateResults() (common []types.Type) {
 		isKept := slices.ContainsFunc(made, func(r heap.Ref) bool { return s.frame.Objects[r.Obj].Kept != nil })
 		for _, r := range s.roots() {
 			if isKept && r.has(storesNew) {
-				r.related, r.shares = r.related|facts.Returned, append(append(r.shares, leaf), r.typesOf(storesNew)...)
+				r.related = r.related | facts.Returned
+				r.shares = append(append(r.shares, leaf), r.typesOf(storesNew)...)
 			}
 		}
 		for _, r := range made.Filter(earlier.Has) {
@@ -329,5 +346,7 @@ func isPrimitive(t types.Type) bool {
 	}
 	_, isChannel := t.Underlying().(*types.Chan)
 	name := gotypes.NameOf(t)
-	return isChannel || name != nil && name.Pkg() != nil && slices.Contains([]string{"sync", "sync/atomic"}, name.Pkg().Path())
+	isFromSync := name != nil && name.Pkg() != nil &&
+		slices.Contains([]string{"sync", "sync/atomic"}, name.Pkg().Path())
+	return isChannel || isFromSync
 }

@@ -53,7 +53,8 @@ func TestSharing(t *testing.T) {
 	require.NotEmpty(t, fns)
 	for i, fn := range fns {
 		_, want, _ := strings.Cut(docs[i], "want ")
-		assert.Equal(t, strings.TrimSpace(want), sharingVerdict(p, fn, summaryOf(t, p, fn).Sharing), contract.MemberName(fn))
+		got := sharingVerdict(p, fn, summaryOf(t, p, fn).Sharing)
+		assert.Equal(t, strings.TrimSpace(want), got, contract.MemberName(fn))
 	}
 
 	fit := p.Method(types.NewPointer(lookup(p, "Plain").Type()), "Fit").Sharing.Receiver

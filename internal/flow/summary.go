@@ -41,7 +41,8 @@ type effect struct {
 }
 
 func factsOf(o *heap.Object) int {
-	return len(o.Contents) + len(o.Received) + int(o.Exposure) + heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.UsedByGoroutines, o.MultiInstance, o.Raw)
+	flags := heap.Count(o.Kept != nil, o.Written != nil, o.Stale, o.Late, o.UsedByGoroutines, o.MultiInstance, o.Raw)
+	return len(o.Contents) + len(o.Received) + int(o.Exposure) + flags
 }
 
 // outerFrame returns the frame that stands for Python.
@@ -110,15 +111,19 @@ func (f *frame) export(in *input) *summary {
 		if i < f.inputs {
 			o.Contents = o.Contents.Without(in.objects[i].Contents)
 		}
-		o.Contents, o.Received = translate(o.Contents), translate(o.Received.Filter(visible.Has))
+		o.Contents = translate(o.Contents)
+		o.Received = translate(o.Received.Filter(visible.Has))
 		o.MultiInstance = o.MultiInstance || o.Syncs && f.Remade(f.fn, r.Obj) != nil
 		if i >= f.inputs || factsOf(&o) > 0 {
 			effects = append(effects, effect{heap.ID(i), o})
 		}
 	}
-	f.scratch().effects, s.effects, s.objects = effects, append(s.effects, effects...), len(visible)
+	f.scratch().effects = effects
+	s.effects = append(s.effects, effects...)
+	s.objects = len(visible)
 	for _, p := range pieces {
-		p.callee, p.obj = renumber(heap.Ref{Obj: p.callee}).Obj, renumber(heap.Ref{Obj: p.obj}).Obj
+		p.callee = renumber(heap.Ref{Obj: p.callee}).Obj
+		p.obj = renumber(heap.Ref{Obj: p.obj}).Obj
 		s.pieces = append(s.pieces, p)
 	}
 	for _, t := range tasks {
@@ -152,7 +157,8 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	for i := len(s.effects) - (s.objects - len(in.objects)); i < len(s.effects); i++ {
 		o := &s.effects[i].Object
 		id := f.Place(c.site, o)
-		if o.Syncs && (f.unordered || slices.ContainsFunc(in.members, func(ids []heap.ID) bool { return ids[0] == id })) {
+		isPlaced := func(ids []heap.ID) bool { return ids[0] == id }
+		if o.Syncs && (f.unordered || slices.ContainsFunc(in.members, isPlaced)) {
 			f.MarkMultiInstance(heap.PointerTo(id))
 		}
 		in.members = append(in.members, in.only(id))
@@ -160,7 +166,8 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	translate := func(v heap.Value) heap.Value { return append(heap.Value(nil), in.forCaller(v)...) }
 	for i := range s.effects {
 		effect := &s.effects[i]
-		isInput, received := int(effect.id) < len(in.objects), translate(effect.Received)
+		isInput := int(effect.id) < len(in.objects)
+		received := translate(effect.Received)
 		added := in.forCaller(effect.Contents)
 		for _, id := range in.members[effect.id] {
 			f.Include(id, added)
@@ -169,8 +176,11 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 				f.MarkMultiInstance(heap.PointerTo(id))
 			}
 			o := &f.Objects[id]
-			o.Exposure, o.Raw = max(o.Exposure, effect.Exposure), o.Raw || effect.Raw
-			o.Stale, o.Late, o.UsedByGoroutines = o.Stale || effect.Stale, o.Late || effect.Late, o.UsedByGoroutines || effect.UsedByGoroutines
+			o.Exposure = max(o.Exposure, effect.Exposure)
+			o.Raw = o.Raw || effect.Raw
+			o.Stale = o.Stale || effect.Stale
+			o.Late = o.Late || effect.Late
+			o.UsedByGoroutines = o.UsedByGoroutines || effect.UsedByGoroutines
 			if f.mode == freshness && effect.Written != nil && (isInput || effect.Late) {
 				f.noteWrite(heap.PointerTo(id).Filter(func(r heap.Ref) bool { return !f.Lasts(r) }), 0, c.site)
 			}

@@ -39,7 +39,8 @@ func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
 	if pkg := p.ByTypes[obj.Pkg()]; pkg != nil {
 		// An instance may call the methods of our type arguments.
 		how.own = p.Own(obj.Pkg()) || len(fn.TypeArgs()) > 0
-		how.standard, how.contract = p.Standard(obj.Pkg()), contract.For(obj, p.Followed(pkg))
+		how.standard = p.Standard(obj.Pkg())
+		how.contract = contract.For(obj, p.Followed(pkg))
 		if how.contract == nil {
 			how.contract = p.pureContract(pkg, fn)
 		}
@@ -65,7 +66,8 @@ func (p *Program) pureContract(pkg *packages.Package, fn *ssa.Function) *contrac
 	var k *contract.Contract
 	if twin := pure.TwinOf(fn); twin != nil {
 		_ = pure.attempt(precise, func(a *analysis) { k = a.contractOf(twin) }) // a failure leaves no contract
-		p.Faults, pure.Faults = append(p.Faults, pure.Faults...), nil
+		p.Faults = append(p.Faults, pure.Faults...)
+		pure.Faults = nil
 	}
 	return k
 }
@@ -76,9 +78,14 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 	if a.BodyOf(fn) != program.InGo || len(fn.Params) == 0 {
 		return nil
 	}
-	f, c := a.outerFrame(), call{sig: fn.Signature, static: fn}
+	f := a.outerFrame()
+	c := call{sig: fn.Signature, static: fn}
 	for i, param := range fn.Params {
-		if !a.Flat(param.Type()) && (gotypes.IsCode(param.Type()) || gotypes.LeadsTo(param.Type(), gotypes.IsCode) || !slices.ContainsFunc(*param.Referrers(), code.IsUse)) {
+		t := param.Type()
+		if !a.Flat(t) && (gotypes.IsCode(t) || gotypes.LeadsTo(t, gotypes.IsCode)) {
+			return nil
+		}
+		if !a.Flat(t) && !slices.ContainsFunc(*param.Referrers(), code.IsUse) {
 			return nil
 		}
 		// One object stands for all that the argument leads to.

@@ -48,7 +48,8 @@ func Run(r Request) (Result, error) {
 	options := analyse.Options{From: r.Module + "/ext", Modules: map[string]string{}, Directives: r.Directives}
 	var paths []string
 	for _, p := range r.Packages {
-		paths, options.Modules[p.Path] = append(paths, p.Path), p.Module
+		paths = append(paths, p.Path)
+		options.Modules[p.Path] = p.Module
 	}
 	r.Progress("analysing " + strings.Join(paths, " "))
 	program, err := flow.Load(r.Dir, r.Env, paths...)
@@ -74,7 +75,8 @@ func Run(r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{files, report, emit.Imports(extension), requirements(extension)}, replaceDir(filepath.Join(r.Dir, "ext"), main)
+	result := Result{Files: files, Report: report, Imports: emit.Imports(extension), Requires: requirements(extension)}
+	return result, replaceDir(filepath.Join(r.Dir, "ext"), main)
 }
 
 func requirements(e *analyse.Extension) (all []string) {
@@ -112,7 +114,11 @@ func analyseWithCache(program *flow.Program, o analyse.Options, progress func(st
 
 // sources returns the files of the Python package, and of the main package.
 func sources(e *analyse.Extension, r Request) (python, main map[string][]byte, err error) {
-	modules, err := emit.Python(e, r.Name, map[bool]string{true: r.APIModule}[r.APIModule != "__init__"])
+	submodule := r.APIModule
+	if submodule == "__init__" {
+		submodule = ""
+	}
+	modules, err := emit.Python(e, r.Name, submodule)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -130,7 +136,8 @@ func sources(e *analyse.Extension, r Request) (python, main map[string][]byte, e
 	maps.Copy(main, generated.Main)
 	python, err = emit.Runtime()
 	for i, m := range modules {
-		python[m.Path+".py"], python[m.Path+".pyi"] = generated.Python[i], m.Stub
+		python[m.Path+".py"] = generated.Python[i]
+		python[m.Path+".pyi"] = m.Stub
 	}
 	return python, main, err
 }

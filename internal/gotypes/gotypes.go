@@ -25,7 +25,8 @@ func NameOf(t types.Type) *types.TypeName {
 // IsNamed reports whether t is the type that the package with path pkg declares under one of names.
 func IsNamed(t types.Type, pkg string, names ...string) bool {
 	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == pkg && slices.Contains(names, named.Obj().Name())
+	return ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == pkg &&
+		slices.Contains(names, named.Obj().Name())
 }
 
 // IsString reports whether t is string, or defined from it.
@@ -55,7 +56,8 @@ func Open(t types.Type) bool {
 	case *types.TypeParam:
 		return true
 	case *types.Named:
-		return t.TypeParams().Len() > t.TypeArgs().Len() || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), Open)
+		return t.TypeParams().Len() > t.TypeArgs().Len() ||
+			slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), Open)
 	case *types.Struct, interface{ Elem() types.Type }:
 		return slices.ContainsFunc(PartsOf(t), Open)
 	case *types.Signature:
@@ -80,7 +82,8 @@ func LeadsTo(t types.Type, kind func(types.Type) bool) bool {
 				return true
 			}
 			if !seen[part] {
-				seen[part], queue = true, append(queue, part)
+				seen[part] = true
+				queue = append(queue, part)
 			}
 		}
 	}

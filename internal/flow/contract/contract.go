@@ -80,7 +80,8 @@ func For(fn *types.Func, followed bool) *Contract {
 		names = []string{typ + "." + method, "*." + method, typ + ".*", "*"}
 	}
 	for _, name := range names {
-		if k := contracts[[2]string{fn.Pkg().Path(), name}]; k != nil && (!strings.HasSuffix(name, "*") || k.covers(fn)) {
+		k := contracts[[2]string{fn.Pkg().Path(), name}]
+		if k != nil && (!strings.HasSuffix(name, "*") || k.covers(fn)) {
 			return k
 		}
 	}
@@ -111,7 +112,8 @@ func ForInterface(method *types.Func) *Contract {
 	if sig.Recv() == nil || sig.Params().Len() == 0 {
 		return nil
 	}
-	if first := sig.Params().At(0).Type(); !gotypes.IsString(first) && !types.Identical(first, types.NewSlice(types.Typ[types.Byte])) {
+	first := sig.Params().At(0).Type()
+	if !gotypes.IsString(first) && !types.Identical(first, types.NewSlice(types.Typ[types.Byte])) {
 		return nil
 	}
 	return ioContracts[method.Name()]

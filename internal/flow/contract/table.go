@@ -23,7 +23,9 @@ func Sealed(path string) bool {
 	case "internal/byteorder", "internal/stringslite", "internal/saferio", "net/url", "net/netip":
 		return false
 	}
-	return slices.ContainsFunc(sealedTrees, func(tree string) bool { return path == tree || strings.HasPrefix(path, tree+"/") })
+	return slices.ContainsFunc(sealedTrees, func(tree string) bool {
+		return path == tree || strings.HasPrefix(path, tree+"/")
+	})
 }
 
 // Modelled reports whether path is one of our own packages that is known only
@@ -70,10 +72,16 @@ var contracts = byName(map[string]map[string]*Contract{
 		"Make":                                makes(Read),
 	},
 
-	strings.TrimSuffix(mapping.DLPack, "dlpack") + "exchange": {"Export": uses(Owned), "ExportLike": uses(Ignored, Owned)},
+	strings.TrimSuffix(mapping.DLPack, "dlpack") + "exchange": {
+		"Export":     uses(Owned),
+		"ExportLike": uses(Ignored, Owned),
+	},
 
 	// gonum returns to its pools only what it took from them, but decides that at run time.
-	"gonum.org/v1/gonum/mat": {"putDenseWorkspace putSymDenseWorkspace putTriWorkspace putVecDenseWorkspace putFloat64s putInts": uses(Ignored)},
+	"gonum.org/v1/gonum/mat": {
+		"putDenseWorkspace putSymDenseWorkspace putTriWorkspace": uses(Ignored),
+		"putVecDenseWorkspace putFloat64s putInts":               uses(Ignored),
+	},
 
 	"simd/archsimd": {"Load*": uses(Read)},
 
@@ -97,8 +105,9 @@ var contracts = byName(map[string]map[string]*Contract{
 		"*": uses(Shuffled|Opened, Kept),
 		"*.Load LoadInt32 LoadInt64 LoadUint32 LoadUint64": uses(Opened),
 		// These work on ordinary variables, which may be read in other ways too.
-		"LoadPointer LoadUintptr": uses(Kept | Opened),
-		"StorePointer SwapPointer CompareAndSwapPointer StoreUintptr SwapUintptr CompareAndSwapUintptr": uses(Shuffled|Kept|Opened, Kept),
+		"LoadPointer LoadUintptr":                        uses(Kept | Opened),
+		"StorePointer SwapPointer CompareAndSwapPointer": uses(Shuffled|Kept|Opened, Kept),
+		"StoreUintptr SwapUintptr CompareAndSwapUintptr": uses(Shuffled|Kept|Opened, Kept),
 	},
 	"runtime": {
 		"KeepAlive Pinner.*":      uses(Read),
@@ -164,8 +173,9 @@ var contracts = byName(map[string]map[string]*Contract{
 	},
 	"strconv": {
 		"*": uses(Aliased),
-		"AppendBool AppendFloat AppendInt AppendUint AppendQuote AppendQuoteRune AppendQuoteRuneToASCII": uses(appended, Read),
-		"AppendQuoteRuneToGraphic AppendQuoteToASCII AppendQuoteToGraphic":                               uses(appended, Read),
+		"AppendBool AppendFloat AppendInt AppendUint":                     uses(appended, Read),
+		"AppendQuote AppendQuoteToASCII AppendQuoteToGraphic":             uses(appended, Read),
+		"AppendQuoteRune AppendQuoteRuneToASCII AppendQuoteRuneToGraphic": uses(appended, Read),
 	},
 	"regexp": {
 		"Match MatchString":                         uses(Kept, Read), // an error holds the pattern
@@ -280,7 +290,9 @@ var HookNames = []struct {
 		"String", "GoString", "Error", "Format", "LogValue", "IsZero", "AppendText", "AppendBinary",
 		"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr", "GobEncode",
 	}},
-	{Filled, []string{"Scan", "UnmarshalJSON", "UnmarshalText", "UnmarshalBinary", "UnmarshalXML", "UnmarshalXMLAttr", "GobDecode"}},
+	{Filled, []string{
+		"Scan", "UnmarshalJSON", "UnmarshalText", "UnmarshalBinary", "UnmarshalXML", "UnmarshalXMLAttr", "GobDecode",
+	}},
 	{Reader, []string{"ReadByte", "ReadRune", "UnreadRune", "WriteTo"}},
 	{Writer, []string{"WriteByte", "Flush", "ReadFrom"}},
 	{locked, []string{"Lock", "Unlock"}},

@@ -74,7 +74,8 @@ type Heap struct {
 // what their sites allocate from now on.
 func (h *Heap) Reset(given []Object, bySite bool) {
 	h.ids = Emptied(h.ids)
-	h.Objects, h.bySite = append(h.Objects[:0], given...), bySite
+	h.Objects = append(h.Objects[:0], given...)
+	h.bySite = bySite
 	for i := 0; bySite && i < len(given); i++ {
 		h.ids[placement{origin: given[i].Origin}] = ID(i)
 	}
@@ -110,7 +111,8 @@ func (h *Heap) Place(call ssa.Instruction, o *Object) ID {
 	}
 	id = ID(len(h.Objects))
 	h.ids[at] = id
-	h.Objects = append(h.Objects, Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin.under(call), Syncs: o.Syncs})
+	placed := Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin.under(call), Syncs: o.Syncs}
+	h.Objects = append(h.Objects, placed)
 	return id
 }
 
@@ -148,7 +150,8 @@ func (h *Heap) Add(id ID, v Value) { h.Grow(&h.Objects[id].Contents, v) }
 func (h *Heap) Include(id ID, v Value) {
 	o := &h.Objects[id]
 	all := o.Contents.Plus(v)
-	o.Contents, h.Changed = all, h.Changed || len(all) != len(o.Contents)
+	h.Changed = h.Changed || len(all) != len(o.Contents)
+	o.Contents = all
 }
 
 // Load returns what may be found at addr. Shared memory leads only to itself.
@@ -215,7 +218,8 @@ func (h *Heap) walk(values []Value) []Ref {
 			case r.Obj.Shared():
 				met = append(met, Ref{Obj: r.Obj})
 			case !h.seen[r.Obj]:
-				h.seen[r.Obj], met = true, append(met, Ref{Obj: r.Obj})
+				h.seen[r.Obj] = true
+				met = append(met, Ref{Obj: r.Obj})
 			}
 		}
 	}

@@ -108,9 +108,11 @@ func merge(out, v, w Value) Value {
 	for len(v) > 0 && len(w) > 0 {
 		switch order := CompareRefs(v[0], w[0]); {
 		case order < 0:
-			out, v = append(out, v[0]), v[1:]
+			out = append(out, v[0])
+			v = v[1:]
 		case order > 0:
-			out, w = append(out, w[0]), w[1:]
+			out = append(out, w[0])
+			w = w[1:]
 		default:
 			v = v[1:]
 		}
@@ -174,7 +176,10 @@ func (v Value) Under(p Path) Value {
 	if p == 0 {
 		return v
 	}
-	return v.Rewrite(func(r Ref) Ref { r.At = p.join(r.At); return r })
+	return v.Rewrite(func(r Ref) Ref {
+		r.At = p.join(r.At)
+		return r
+	})
 }
 
 // Offset returns the address of the component at p of what v points to.
@@ -188,7 +193,9 @@ func (v Value) Offset(p Path) Value {
 }
 
 // WithoutLayout forgets the layout of v.
-func (v Value) WithoutLayout() Value { return v.Rewrite(func(r Ref) Ref { r.At = 0; return r }) }
+func (v Value) WithoutLayout() Value {
+	return v.Rewrite(func(r Ref) Ref { return Ref{Obj: r.Obj, Off: r.Off} })
+}
 
 // Objects returns a pointer to each object that v points into.
 func (v Value) Objects() Value { return v.Rewrite(func(r Ref) Ref { return Ref{Obj: r.Obj} }) }

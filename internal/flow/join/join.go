@@ -40,7 +40,8 @@ func (s *Schedule) searches(t *Goroutine, panics bool) (all []*joinSearch) {
 			continue // it may get more jobs later
 		}
 		all = append(all, &joinSearch{
-			Schedule: s, task: t, proof: proof, panics: panics, creator: s.Remade(s.Fn, proof.on.Obj), counts: s.countable(proof.on),
+			Schedule: s, task: t, proof: proof, panics: panics,
+			creator: s.Remade(s.Fn, proof.on.Obj), counts: s.countable(proof.on),
 			seen: map[joinState]bool{}, meanwhile: map[ssa.Instruction]bool{},
 		})
 	}
@@ -51,12 +52,18 @@ func (s *Schedule) searches(t *Goroutine, panics bool) (all []*joinSearch) {
 // The caller may have sent on one of its own. Among several channels, a closed one could answer for the rest.
 func (s *Schedule) countable(channel heap.Ref) bool {
 	closes := func(g signal) bool { return g.on == channel && g.kind == Closing }
-	return int(channel.Obj) >= s.Inputs && (s.Single(channel) || !s.anySignal(closes) && !s.anyTaskSignal(func(_ *Goroutine, g signal) bool { return closes(g) }))
+	taskCloses := func(_ *Goroutine, g signal) bool { return closes(g) }
+	if int(channel.Obj) < s.Inputs {
+		return false
+	}
+	return s.Single(channel) || !s.anySignal(closes) && !s.anyTaskSignal(taskCloses)
 }
 
 // anySignal reports whether the function itself gives a signal of some kind.
 func (s *Schedule) anySignal(kind func(signal) bool) bool {
-	return slices.ContainsFunc(s.events, func(instr ssa.Instruction) bool { return slices.ContainsFunc(s.Traces[instr].Signals, kind) })
+	return slices.ContainsFunc(s.events, func(instr ssa.Instruction) bool {
+		return slices.ContainsFunc(s.Traces[instr].Signals, kind)
+	})
 }
 
 func (s *Schedule) anyTaskSignal(kind func(*Goroutine, signal) bool) bool {
@@ -69,7 +76,8 @@ func (s *Schedule) anyTaskSignal(kind func(*Goroutine, signal) bool) bool {
 // each goroutine that starts t is counted in it too.
 func (s *Schedule) heldOpen(t *Goroutine, proof signal) bool {
 	for _, parent := range t.ancestors() {
-		if !slices.ContainsFunc(parent.Events.Signals, func(g signal) bool { return g.kind == Done && g.on == proof.on && !g.early }) {
+		isCounted := func(g signal) bool { return g.kind == Done && g.on == proof.on && !g.early }
+		if !slices.ContainsFunc(parent.Events.Signals, isCounted) {
 			return false
 		}
 	}
@@ -100,7 +108,8 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 		own = mergeSignal(own, given)
 	}
 	proofs = slices.DeleteFunc(own, func(g signal) bool {
-		return g.early || g.kind == Adding || s.countsItself(t, g) || g.kind == Closing && (s.othersMayClose(t, g) || s.mayStartTwice(t, g))
+		return g.early || g.kind == Adding || s.countsItself(t, g) ||
+			g.kind == Closing && (s.othersMayClose(t, g) || s.mayStartTwice(t, g))
 	})
 	for i := 0; i < len(proofs); i++ {
 		for _, relay := range s.Tasks {
@@ -108,9 +117,12 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 				continue
 			}
 			for _, given := range relay.Events.Signals {
-				if !given.early && !given.perJob && given.kind != Adding && !(given.kind == Closing && s.othersMayClose(relay, given)) {
+				if !given.early && !given.perJob && given.kind != Adding &&
+					!(given.kind == Closing && s.othersMayClose(relay, given)) {
 					// A worker's proof holds only for the jobs sent so far, however it is passed on.
-					given.perJob, given.feed, given.lingers = proofs[i].perJob, proofs[i].feed, proofs[i].lingers
+					given.perJob = proofs[i].perJob
+					given.feed = proofs[i].feed
+					given.lingers = proofs[i].lingers
 					if !slices.Contains(proofs, given) {
 						proofs = append(proofs, given)
 					}
@@ -124,7 +136,8 @@ func (s *Schedule) proofsOf(t *Goroutine) []signal {
 // othersMayClose reports whether anything but t may close the channel of g.
 func (s *Schedule) othersMayClose(t *Goroutine, g signal) bool {
 	closes := func(other signal) bool { return other.kind == Closing && other.on == g.on }
-	return s.anySignal(closes) || s.anyTaskSignal(func(other *Goroutine, given signal) bool { return other != t && closes(given) })
+	return s.anySignal(closes) ||
+		s.anyTaskSignal(func(other *Goroutine, given signal) bool { return other != t && closes(given) })
 }
 
 // mayStartTwice reports whether t may be started more than once for the channel of g.
@@ -141,7 +154,8 @@ func (s *Schedule) countsItself(t *Goroutine, g signal) bool {
 
 // relays reports whether the goroutine relay waits for the proof that t has finished.
 func (s *Schedule) relays(relay, t *Goroutine, proof signal) bool {
-	if proof.kind == Done && relay.Start != t.Start && slices.Contains(code.Following(relay.Start, s.Remade(s.Fn, proof.on.Obj)), t.Start) {
+	if proof.kind == Done && relay.Start != t.Start &&
+		slices.Contains(code.Following(relay.Start, s.Remade(s.Fn, proof.on.Obj)), t.Start) {
 		return false // it may find the WaitGroup empty
 	}
 	settles := func(w wait) bool { return s.settles(w, proof) && !(w.fragile && relay.Events.Exits) }
@@ -150,7 +164,8 @@ func (s *Schedule) relays(relay, t *Goroutine, proof signal) bool {
 
 // settles reports whether w outlasts the signal g. Draining says nothing of a send, which may be left out.
 func (s *Schedule) settles(w wait, g signal) bool {
-	return w.on == g.on && s.Single(g.on) && (w.kind == GroupWait && g.kind == Done || w.kind == drain && g.kind == Closing)
+	return w.on == g.on && s.Single(g.on) &&
+		(w.kind == GroupWait && g.kind == Done || w.kind == drain && g.kind == Closing)
 }
 
 // unbounded stands for a number of signals too large or too uncertain to count down.
@@ -286,7 +301,10 @@ func (j *joinSearch) signalsTaken(st *joinState, w wait, turns bound) int {
 
 func (st *joinState) received(n int) {
 	if n == unbounded || n > 0 && st.owed <= n && st.owed != unbounded {
-		st.running, st.replaced, st.surplus, st.owed = false, false, false, 0
+		st.running = false
+		st.replaced = false
+		st.surplus = false
+		st.owed = 0
 	} else if st.owed != unbounded {
 		st.owed -= n
 	}
@@ -295,7 +313,9 @@ func (st *joinState) received(n int) {
 // matchesStarts reports whether a loop of this many turns takes one signal from
 // each goroutine, all of which are started by one statement.
 func (j *joinSearch) matchesStarts(turns bound) bool {
-	others := j.anyTaskSignal(func(t *Goroutine, g signal) bool { return g.on == j.proof.on && (t != j.task || t.Many || g.many) })
+	others := j.anyTaskSignal(func(t *Goroutine, g signal) bool {
+		return g.on == j.proof.on && (t != j.task || t.Many || g.many)
+	})
 	return !others && j.runsAtMost(j.task.Start, turns)
 }
 

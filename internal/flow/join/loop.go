@@ -119,7 +119,8 @@ func (l *loop) counted() (bound, []edge) {
 		exits := []edge{{b, b.Succs[1]}}
 		// `for range n` is tested at the bottom, and once before it is entered.
 		for _, pred := range l.header.Preds {
-			if test, ok := code.Condition(pred).(*ssa.BinOp); ok && !l.blocks[pred] && test.Op == token.LSS && code.SameNumber(test.Y, limit) {
+			test, ok := code.Condition(pred).(*ssa.BinOp)
+			if ok && !l.blocks[pred] && test.Op == token.LSS && code.SameNumber(test.Y, limit) {
 				if n, ok := code.ConstInt(test.X); ok && n == 0 {
 					exits = append(exits, edge{pred, pred.Succs[1]})
 				}

@@ -44,7 +44,8 @@ type Schedule struct {
 // Synchronise returns the trace of the whole function. If joins is set, it marks the goroutines that are waited for.
 func (s *Schedule) Synchronise(joins bool) (own Trace) {
 	for _, v := range s.Values {
-		if slices.ContainsFunc(v, func(r heap.Ref) bool { return s.Is(r, heap.Foreign) || s.Is(r, heap.Tensor) || s.IsArrow(r) }) {
+		isLent := func(r heap.Ref) bool { return s.Is(r, heap.Foreign) || s.Is(r, heap.Tensor) || s.IsArrow(r) }
+		if slices.ContainsFunc(v, isLent) {
 			own.Use(s.BorrowedPart(v))
 		}
 	}
@@ -57,9 +58,11 @@ func (s *Schedule) Synchronise(joins bool) (own Trace) {
 		return own
 	}
 	s.findEvents()
-	catches, ordered := s.Catches(s.Fn), !code.DefersAcross(s.Fn)
+	catches := s.Catches(s.Fn)
+	ordered := !code.DefersAcross(s.Fn)
 	if ordered {
-		own.Signals, own.Waits = s.signals(), s.certainWaits(catches)
+		own.Signals = s.signals()
+		own.Waits = s.certainWaits(catches)
 	} else {
 		own.IncludeCallback(Trace{Signals: s.signals()})
 	}
@@ -67,7 +70,8 @@ func (s *Schedule) Synchronise(joins bool) (own Trace) {
 		for _, r := range t.Events.Used.LocalPart() {
 			s.Objects[r.Obj].UsedByGoroutines = true
 		}
-		if t.Joined = joins && ordered && s.joined(t, catches); !t.Joined {
+		t.Joined = joins && ordered && s.joined(t, catches)
+		if !t.Joined {
 			continue
 		}
 		own.Use(t.Events.Used)
@@ -75,7 +79,9 @@ func (s *Schedule) Synchronise(joins bool) (own Trace) {
 			own.Stranded = own.Stranded.Union(s.Reach(t.Given...).LocalPart())
 		}
 		for _, given := range t.Events.Signals {
-			given.early, given.many, given.perJob = true, true, false
+			given.early = true
+			given.many = true
+			given.perJob = false
 			own.Signals = mergeSignal(own.Signals, given)
 		}
 	}
@@ -92,7 +98,8 @@ type edgeWait struct {
 }
 
 func (s *Schedule) findEvents() {
-	s.loops, s.edges = loopsOf(s.Fn), map[edge][]edgeWait{}
+	s.loops = loopsOf(s.Fn)
+	s.edges = map[edge][]edgeWait{}
 	for _, b := range s.Fn.Blocks {
 		for _, instr := range b.Instrs {
 			if s.Traces[instr] != nil {
@@ -176,7 +183,8 @@ func (s *Schedule) busy(instr ssa.Instruction) bool {
 	if _, isPhi := instr.(*ssa.Phi); isPhi || code.BuiltinName(instr) == "len" {
 		return false
 	}
-	return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return len(s.BorrowedPart(s.Values[*v])) > 0 })
+	isBorrowed := func(v *ssa.Value) bool { return len(s.BorrowedPart(s.Values[*v])) > 0 }
+	return slices.ContainsFunc(instr.Operands(nil), isBorrowed)
 }
 
 // signals returns the signals of the whole function, each marked early unless
@@ -187,7 +195,8 @@ func (s *Schedule) signals() []signal {
 		for _, given := range s.Traces[instr].Signals {
 			after := code.Following(instr, nil)
 			given.early = given.early || given.kind == Adding
-			given.many = given.many || slices.ContainsFunc(after, func(next ssa.Instruction) bool { return s.gives(next, given.kind, given.on) })
+			givesAgain := func(next ssa.Instruction) bool { return s.gives(next, given.kind, given.on) }
+			given.many = given.many || slices.ContainsFunc(after, givesAgain)
 			given.late = given.late || s.followsWait(instr)
 			given.lingers = given.lingers || s.deferredPast(instr, s.followsPointers) ||
 				!code.IsDefer(instr) && slices.ContainsFunc(after, s.followsPointers)
@@ -211,7 +220,8 @@ func (s *Schedule) gives(instr ssa.Instruction, kind signalKind, on heap.Ref) bo
 
 func (s *Schedule) followsWait(instr ssa.Instruction) bool {
 	return slices.ContainsFunc(s.events, func(other ssa.Instruction) bool {
-		return len(s.Traces[other].Waits) > 0 && (code.IsDefer(instr) || slices.Contains(code.Following(other, nil), instr))
+		return len(s.Traces[other].Waits) > 0 &&
+			(code.IsDefer(instr) || slices.Contains(code.Following(other, nil), instr))
 	})
 }
 
@@ -230,7 +240,8 @@ func (s *Schedule) followsPointers(instr ssa.Instruction) bool {
 func (s *Schedule) deferredPast(instr ssa.Instruction, kind func(ssa.Instruction) bool) bool {
 	for _, b := range s.Fn.Blocks {
 		for _, other := range b.Instrs {
-			if other != instr && code.IsDefer(other) && kind(other) && (!code.IsDefer(instr) || slices.Contains(code.Following(other, nil), instr)) {
+			if other != instr && code.IsDefer(other) && kind(other) &&
+				(!code.IsDefer(instr) || slices.Contains(code.Following(other, nil), instr)) {
 				return true
 			}
 		}
@@ -273,7 +284,8 @@ func (s *Schedule) certainWaits(catches bool) []wait {
 	}
 	var certain []wait
 	for i, w := range candidates {
-		if slices.Contains(candidates[:i], w) || s.leavesWithout(w, catches, s.Fn.Blocks[0], map[*ssa.BasicBlock]bool{}) {
+		if slices.Contains(candidates[:i], w) ||
+			s.leavesWithout(w, catches, s.Fn.Blocks[0], map[*ssa.BasicBlock]bool{}) {
 			continue
 		}
 		w.fragile = s.leavesWithout(w, true, s.Fn.Blocks[0], map[*ssa.BasicBlock]bool{})

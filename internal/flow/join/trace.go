@@ -82,8 +82,10 @@ func only(v heap.Value) (heap.Ref, bool) {
 
 func (t *Trace) Include(other Trace) {
 	t.Use(other.Used)
-	t.Stranded, t.Exits = t.Stranded.Union(other.Stranded), t.Exits || other.Exits
-	t.Signals, t.Waits = append(t.Signals, other.Signals...), append(t.Waits, other.Waits...)
+	t.Stranded = t.Stranded.Union(other.Stranded)
+	t.Exits = t.Exits || other.Exits
+	t.Signals = append(t.Signals, other.Signals...)
+	t.Waits = append(t.Waits, other.Waits...)
 }
 
 // IncludeOneOf adds the traces of callees of which any one may run; more than those, if several is set.
@@ -95,7 +97,8 @@ func (t *Trace) IncludeOneOf(ways []*Trace, several bool) {
 		}
 		for i, given := range way.Signals {
 			way.Signals[i].early = given.early || several || slices.ContainsFunc(ways, func(other *Trace) bool {
-				return len(other.Used) > 0 && !slices.ContainsFunc(other.Signals, func(g signal) bool { return g.kind == given.kind && g.on == given.on })
+				isSame := func(g signal) bool { return g.kind == given.kind && g.on == given.on }
+				return len(other.Used) > 0 && !slices.ContainsFunc(other.Signals, isSame)
 			})
 		}
 		t.Include(*way)
@@ -112,13 +115,15 @@ func (t Trace) Translated(translate func(heap.Value) heap.Value) Trace {
 			feed, ok := only(translate(heap.Value{s.feed}))
 			s.feed, s.early = feed, s.early || !ok
 		}
-		for _, s.on = range targets {
+		for _, target := range targets {
+			s.on = target
 			out.Signals = append(out.Signals, s)
 		}
 	}
 	for _, w := range t.Waits {
 		var ok bool
-		if w.on, ok = only(translate(heap.Value{w.on})); ok {
+		w.on, ok = only(translate(heap.Value{w.on}))
+		if ok {
 			out.Waits = append(out.Waits, w)
 		}
 	}
@@ -130,7 +135,9 @@ func mergeSignal(list []signal, s signal) []signal {
 	for i := range list {
 		if known := &list[i]; known.kind == s.kind && known.on == s.on {
 			known.early = known.early || s.early || known.perJob && s.perJob && known.feed != s.feed
-			known.many, known.late, known.lingers = known.many || s.many, known.late || s.late, known.lingers || s.lingers
+			known.many = known.many || s.many
+			known.late = known.late || s.late
+			known.lingers = known.lingers || s.lingers
 			if s.perJob {
 				known.perJob, known.feed = true, s.feed
 			}

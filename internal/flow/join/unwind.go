@@ -47,7 +47,8 @@ func (s *Schedule) mayPanic(instr ssa.Instruction, waitedOn heap.ID) bool {
 	case *ssa.BinOp:
 		_, constant := in.Y.(*ssa.Const)
 		_, basic := in.X.Type().Underlying().(*types.Basic)
-		return !constant && (!basic || slices.Contains([]token.Token{token.QUO, token.REM, token.SHL, token.SHR}, in.Op))
+		dividesOrShifts := slices.Contains([]token.Token{token.QUO, token.REM, token.SHL, token.SHR}, in.Op)
+		return !constant && (!basic || dividesOrShifts)
 	}
 	return true
 }

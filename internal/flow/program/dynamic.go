@@ -104,7 +104,9 @@ func (p *Index) FuncValues(sig *types.Signature) []FuncValue {
 	return p.dynamic.funcs.get(p.TypeID(sig), func() (found []FuncValue) {
 		for _, pkg := range p.Packages {
 			for _, v := range p.DeclarationsOf(pkg).funcs {
-				repeated := func(w FuncValue) bool { return w.Literal == v.Literal && w.Named == v.Named && w.Bound == v.Bound }
+				repeated := func(w FuncValue) bool {
+					return w.Literal == v.Literal && w.Named == v.Named && w.Bound == v.Bound
+				}
 				if mayMatch(v.sig, sig) && !slices.ContainsFunc(found, repeated) {
 					found = append(found, v)
 				}
@@ -129,7 +131,8 @@ func mayMatch(a, b *types.Signature) bool {
 }
 
 func mayEqual(a, b types.Type) bool {
-	a, b = types.Unalias(a), types.Unalias(b)
+	a = types.Unalias(a)
+	b = types.Unalias(b)
 	_, aParam := a.(*types.TypeParam)
 	_, bParam := b.(*types.TypeParam)
 	if aParam || bParam {
@@ -191,7 +194,8 @@ func (d *declarations) scan(pkg *packages.Package, decl ast.Decl) {
 			covered[calledExpr(n)] = true
 		case *ast.TypeSpec:
 			if obj := info.Defs[n.Name]; obj != nil && !n.Assign.IsValid() && !types.IsInterface(obj.Type()) {
-				d.Types, covered[n.Type] = append(d.Types, obj.Type()), true
+				d.Types = append(d.Types, obj.Type())
+				covered[n.Type] = true
 			}
 		case *ast.StructType:
 			embeds := slices.ContainsFunc(n.Fields.List, func(f *ast.Field) bool { return f.Names == nil })

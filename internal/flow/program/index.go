@@ -68,7 +68,8 @@ type memo[K comparable, V any] map[K]V
 func (m *memo[K, V]) get(key K, compute func() V) V {
 	v, known := (*m)[key]
 	if !known {
-		if v = compute(); *m == nil {
+		v = compute()
+		if *m == nil {
 			*m = memo[K, V]{}
 		}
 		(*m)[key] = v
@@ -81,8 +82,10 @@ func newIndex(roots []*packages.Package, target build.Context) *Index {
 		Roots: roots, Fset: roots[0].Fset, target: target, Packages: slices.Collect(packages.Postorder(roots)),
 		ByTypes: map[*types.Package]*packages.Package{}, built: map[*ssa.Package]bool{},
 	}
-	p.Goexit, p.surface = sync.OnceValue(p.usesGoexit), sync.OnceValue(p.findSurface)
-	p.polledChannels, p.sealedFuncs = sync.OnceValue(p.findPolledChannels), sync.OnceValue(p.findSealedFuncs)
+	p.Goexit = sync.OnceValue(p.usesGoexit)
+	p.surface = sync.OnceValue(p.findSurface)
+	p.polledChannels = sync.OnceValue(p.findPolledChannels)
+	p.sealedFuncs = sync.OnceValue(p.findSealedFuncs)
 	p.SSA = ssa.NewProgram(p.Fset, ssa.InstantiateGenerics|ssa.BareInits)
 	for _, pkg := range p.Packages {
 		p.ByTypes[pkg.Types] = pkg
@@ -223,9 +226,14 @@ func (p *Index) evaluate(pkg *types.Package, expression string) *ssa.Function {
 // newInfo asks the type checker for all that go/ssa needs.
 func newInfo() *types.Info {
 	return &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
 	}
 }
 

@@ -36,14 +36,16 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 		return nil, fmt.Errorf("loading %s: %w", strings.Join(paths, " "), err)
 	}
 	if len(roots) != len(paths) {
-		return nil, fmt.Errorf("%s names %d packages, want exactly %d", strings.Join(paths, " "), len(roots), len(paths))
+		return nil, fmt.Errorf("%s names %d packages, want exactly %d",
+			strings.Join(paths, " "), len(roots), len(paths))
 	}
 	if err := compileErrors(roots); err != nil {
 		return nil, err
 	}
 	for _, root := range roots {
 		if root.Name == "main" {
-			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; move its functions to a library package", root.PkgPath)
+			const advice = "move its functions to a library package"
+			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; %s", root.PkgPath, advice)
 		}
 	}
 	p := newIndex(roots, target)
@@ -59,7 +61,10 @@ func buildContext(dir string, environ []string) (build.Context, error) {
 	g, err := toolchain.Settings(dir, environ)
 	flags, badFlags := toolchain.ParseFlags(g.Flags)
 	target := build.Default
-	target.GOROOT, target.GOOS, target.GOARCH, target.CgoEnabled = g.Root, g.OS, g.Arch, g.Cgo == "1"
+	target.GOROOT = g.Root
+	target.GOOS = g.OS
+	target.GOARCH = g.Arch
+	target.CgoEnabled = g.Cgo == "1"
 	target.BuildTags = strings.FieldsFunc(flags.Value("tags"), func(r rune) bool { return r == ',' })
 	return target, errors.Join(err, badFlags)
 }
@@ -98,7 +103,9 @@ func compileErrors(roots []*packages.Package) error {
 	for pkg := range packages.Postorder(roots) {
 		if !slices.Contains(roots, pkg) && pkg.Module == nil && contract.Sealed(pkg.PkgPath) {
 			// Emptying the functions left imports unused.
-			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool { return e.Kind == packages.TypeError })
+			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool {
+				return e.Kind == packages.TypeError
+			})
 			pkg.TypeErrors = nil
 		}
 		for _, e := range pkg.Errors {

@@ -21,7 +21,11 @@ func (p *Index) MutexFor(s *types.Struct, field *types.Var) *types.Var {
 	}
 	var found *types.Var
 	for candidate := range s.Fields() {
-		if !isMutex(candidate.Type()) || !p.guarded.get(pkg, func() mentions { return findGuarded(pkg) })[candidate.Origin()][field.Origin()] {
+		if !isMutex(candidate.Type()) {
+			continue
+		}
+		guarded := p.guarded.get(pkg, func() mentions { return findGuarded(pkg) })
+		if !guarded[candidate.Origin()][field.Origin()] {
 			continue
 		}
 		// Of several, it is by custom the nearest above it.
@@ -40,7 +44,8 @@ func isMutex(t types.Type) bool {
 type mentions map[types.Object]map[types.Object]bool
 
 func findGuarded(pkg *packages.Package) mentions {
-	inFunction, locked := mentions{}, map[types.Object][]*types.Var{}
+	inFunction := mentions{}
+	locked := map[types.Object][]*types.Var{}
 	for _, file := range pkg.Syntax {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok {
@@ -83,7 +88,8 @@ func scanFunction(info *types.Info, fn *ast.FuncDecl) (mentioned map[types.Objec
 				mentioned[obj.Origin()] = true
 			}
 		}
-		if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains([]string{"Lock", "RLock"}, selector.Sel.Name) {
+		selector, ok := node.(*ast.SelectorExpr)
+		if ok && slices.Contains([]string{"Lock", "RLock"}, selector.Sel.Name) {
 			if field := lockedField(info, selector); field != nil && isMutex(field.Type()) {
 				locked = append(locked, field.Origin())
 			}
@@ -101,7 +107,8 @@ func lockedField(info *types.Info, method *ast.SelectorExpr) (field *types.Var) 
 	if named, ok := ast.Unparen(method.X).(*ast.SelectorExpr); ok {
 		field, _ = info.Uses[named.Sel].(*types.Var)
 	}
-	t, path := selection.Recv(), selection.Index()
+	t := selection.Recv()
+	path := selection.Index()
 	for _, i := range path[:len(path)-1] {
 		s, ok := gotypes.Pointee(t).Underlying().(*types.Struct)
 		if !ok {

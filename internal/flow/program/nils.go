@@ -113,7 +113,8 @@ func (p *Index) MayReturnNil(obj *types.Func, i int) bool {
 }
 
 func (p *Index) returnsNil(fn *ssa.Function, i, depth int) bool {
-	if fn = p.readable(fn); fn == nil {
+	fn = p.readable(fn)
+	if fn == nil {
 		return true
 	}
 	return slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool {

@@ -84,7 +84,8 @@ func ReplacedParameter(addr ssa.Value) replacement {
 		return replacement{}
 	}
 	_, isParam := stores[0].Val.(*ssa.Parameter)
-	if !isParam || slices.ContainsFunc(captures, func(use ssa.Instruction) bool { return !code.Precedes(stores[1], use) }) {
+	maySeeInitial := func(use ssa.Instruction) bool { return !code.Precedes(stores[1], use) }
+	if !isParam || slices.ContainsFunc(captures, maySeeInitial) {
 		return replacement{}
 	}
 	return replacement{stores[0], stores[1]}

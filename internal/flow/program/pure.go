@@ -59,7 +59,8 @@ func (p *Index) readPureFiles() (map[*packages.Package][]sourceFile, error) {
 // LoadPure checks the pure-Go build of pkg against the packages already loaded. It returns nil if there is none.
 func (p *Index) LoadPure(pkg *packages.Package) *Index {
 	pure := &packages.Package{
-		PkgPath: pkg.PkgPath, Module: pkg.Module, Fset: pkg.Fset, Imports: map[string]*packages.Package{}, TypesInfo: newInfo(),
+		PkgPath: pkg.PkgPath, Module: pkg.Module, Fset: pkg.Fset,
+		Imports: map[string]*packages.Package{}, TypesInfo: newInfo(),
 	}
 	for _, source := range p.pureFiles[pkg] {
 		file, err := parser.ParseFile(pkg.Fset, source.name, source.text, parser.SkipObjectResolution)
@@ -93,7 +94,8 @@ func (i importer) Import(path string) (*types.Package, error) { return i(path) }
 func (p *Index) TwinOf(fn *ssa.Function) *ssa.Function {
 	obj := p.Roots[0].Types.Scope().Lookup(fn.Name())
 	if recv := fn.Signature.Recv(); recv != nil {
-		if obj = p.Roots[0].Types.Scope().Lookup(gotypes.NameOf(recv.Type()).Name()); obj != nil {
+		obj = p.Roots[0].Types.Scope().Lookup(gotypes.NameOf(recv.Type()).Name())
+		if obj != nil {
 			obj, _, _ = types.LookupFieldOrMethod(obj.Type(), true, p.Roots[0].Types, fn.Name())
 		}
 	}

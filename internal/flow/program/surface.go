@@ -69,7 +69,8 @@ func (p *Index) findSurface() *surface {
 			s.visitSignature(obj.Signature(), toGo, toPython)
 		case *types.TypeName:
 			s.visit(obj.Type(), toGo)
-			if m := mapping.Of(obj.Type()); m != nil && m.Base != "" && m.Memory != mapping.Value && !obj.IsAlias() && !gotypes.Open(obj.Type()) {
+			m := mapping.Of(obj.Type())
+			if m != nil && m.Base != "" && m.Memory != mapping.Value && !obj.IsAlias() && !gotypes.Open(obj.Type()) {
 				s.containers = append(s.containers, obj.Type())
 			}
 		default:
@@ -117,7 +118,8 @@ func (s *surface) visit(t types.Type, ways int) {
 			s.visitSignature(u.Params().At(0).Type().(*types.Signature), ways, 0)
 			return
 		}
-		if s.funcs = append(s.funcs, u); ways&toPython != 0 {
+		s.funcs = append(s.funcs, u)
+		if ways&toPython != 0 {
 			s.given = append(s.given, u)
 		}
 		s.visitSignature(u, ways&toGo<<1|ways&toPython>>1, ways)

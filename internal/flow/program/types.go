@@ -26,7 +26,8 @@ func (p *Index) Flat(t types.Type) bool {
 			return !gotypes.AnyOf(u, func(t types.Type) bool { return !p.Flat(t) })
 		case *types.Array, *types.Struct:
 			// A WaitGroup needs an identity, to match Done with Wait.
-			return !gotypes.IsNamed(t, "sync", "WaitGroup") && !slices.ContainsFunc(gotypes.PartsOf(t), func(t types.Type) bool { return !p.Flat(t) })
+			return !gotypes.IsNamed(t, "sync", "WaitGroup") &&
+				!slices.ContainsFunc(gotypes.PartsOf(t), func(t types.Type) bool { return !p.Flat(t) })
 		}
 		return false
 	})
@@ -48,7 +49,8 @@ func (p *Index) TypeID(t types.Type) int {
 func (p *Index) Synchronises(t types.Type) bool {
 	return p.syncTypes.get(t, func() bool {
 		_, isArray := t.Underlying().(*types.Array)
-		return gotypes.IsNamed(t, "sync", "WaitGroup") || (isArray || gotypes.IsStruct(t)) && slices.ContainsFunc(gotypes.PartsOf(t), p.Synchronises)
+		return gotypes.IsNamed(t, "sync", "WaitGroup") ||
+			(isArray || gotypes.IsStruct(t)) && slices.ContainsFunc(gotypes.PartsOf(t), p.Synchronises)
 	})
 }
 
@@ -56,7 +58,8 @@ func (p *Index) Synchronises(t types.Type) bool {
 func (p *Index) Satisfies(t, want types.Type) bool {
 	return p.assertions.get([2]types.Type{t, want}, func() bool {
 		iface, isInterface := want.Underlying().(*types.Interface)
-		return gotypes.Open(t) || gotypes.Open(want) || types.Identical(t, want) || isInterface && types.Implements(t, iface)
+		return gotypes.Open(t) || gotypes.Open(want) || types.Identical(t, want) ||
+			isInterface && types.Implements(t, iface)
 	})
 }
 

@@ -122,17 +122,23 @@ func (t *Table) describe(typ types.Type) (n node, err error) {
 			parts = append(parts, argument)
 		}
 	case *types.Pointer:
-		n.Kind, parts = "pointer", []types.Type{u.Elem()}
+		n.Kind = "pointer"
+		parts = []types.Type{u.Elem()}
 	case *types.Slice:
-		n.Kind, parts = "slice", []types.Type{u.Elem()}
+		n.Kind = "slice"
+		parts = []types.Type{u.Elem()}
 	case *types.Array:
-		n, parts = node{Kind: "array", Number: u.Len()}, []types.Type{u.Elem()}
+		n = node{Kind: "array", Number: u.Len()}
+		parts = []types.Type{u.Elem()}
 	case *types.Chan:
-		n, parts = node{Kind: "chan", Number: int64(u.Dir())}, []types.Type{u.Elem()}
+		n = node{Kind: "chan", Number: int64(u.Dir())}
+		parts = []types.Type{u.Elem()}
 	case *types.Map:
-		n.Kind, parts = "map", []types.Type{u.Key(), u.Elem()}
+		n.Kind = "map"
+		parts = []types.Type{u.Key(), u.Elem()}
 	case *types.Signature:
-		n, parts = node{Kind: "func", Variadic: u.Variadic()}, []types.Type{u.Params(), u.Results()}
+		n = node{Kind: "func", Variadic: u.Variadic()}
+		parts = []types.Type{u.Params(), u.Results()}
 	case *types.Tuple:
 		n.Kind = "tuple"
 		for v := range u.Variables() {
@@ -213,7 +219,8 @@ func (t *Table) build(n node) (types.Type, error) {
 	case "interface":
 		var methods []*types.Func
 		for i, m := range n.Members {
-			methods = append(methods, types.NewFunc(token.NoPos, t.imported(m.Package), m.Name, parts[i].(*types.Signature)))
+			sig := parts[i].(*types.Signature)
+			methods = append(methods, types.NewFunc(token.NoPos, t.imported(m.Package), m.Name, sig))
 		}
 		return types.NewInterfaceType(methods, nil).Complete(), nil
 	}
