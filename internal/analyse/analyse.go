@@ -21,7 +21,7 @@ import (
 type Options struct {
 	From       string            // the import path of the code that will be generated
 	Modules    map[string]string // the Module.Name of each root, by its import path
-	Directives []string          // each 'GLOB TEXT'
+	Directives []string          // from the command line, each as 'GLOB TEXT'
 }
 
 type analyser struct {
@@ -32,20 +32,20 @@ type analyser struct {
 	cliDirectives []*cliDirective
 	errors        []error
 
-	module       *Module // whose declarations are being bound
+	module       *Module // the one whose declarations are being bound
 	noNewClasses bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map
 	families   map[types.Object]*Family
-	standIns   map[types.Type]types.Type // the real type behind each
+	standIns   map[types.Type]types.Type // the real type behind each stand-in
 	named      []instantiation
 	converting []types.Type
-	keys       []types.Type // of the maps in signatures
-	expected   []types.Type // that the packages expect in interfaces
+	keys       []types.Type // the key types of the maps in signatures
+	expected   []types.Type // the types that the packages expect in interfaces
 }
 
-// A declaration is one of a package, or a member of one class.
+// A declaration is a name at the top level of a package, or a field or a method of one class.
 type declaration struct {
 	obj   types.Object
 	class *Class
@@ -100,7 +100,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	return a.out, errors.Join(a.errors...)
 }
 
-// moduleNamed returns a module, which is made with those above it if it is new.
+// moduleNamed returns the module with a dotted name. If that is new, it is made, along with any missing parents.
 func (a *analyser) moduleNamed(name string) *Module {
 	if at := slices.IndexFunc(a.out.Modules, func(m *Module) bool { return m.Name == name }); at >= 0 {
 		return a.out.Modules[at]

@@ -18,8 +18,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A type gets a Class when a signature mentions it. That is bound, and so numbered and named, once such a
-// signature is accepted.
+// A type gets a candidate Class as soon as a signature mentions it. The class is bound, and so numbered and named, only
+// once such a signature is accepted.
 
 var errNoNewClasses = errors.New("is not used by the package itself")
 
@@ -47,13 +47,14 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 	return c, nil
 }
 
-// mayBind reports whether a class can still be added. A view and a file always can: they lead to little else, and without
-// them a request would have no body, and a write to its header would be lost.
+// mayBind reports whether a class can still be added. The class of a view or of a file always can, since those lead to
+// few other types. Without them an http.Request would have no body, and a write to its header would be lost.
 func (a *analyser) mayBind(c *Class) bool {
 	return !a.noNewClasses || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
 }
 
-// optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
+// optionalClass returns the class of a func or of a plain value, or nil if it gets none. Those can cross without a
+// class.
 func (a *analyser) optionalClass(converted *Type) *Class {
 	t := gotypes.Pointee(converted.of)
 	name := gotypes.NameOf(converted.of)
@@ -71,7 +72,7 @@ func (a *analyser) optionalClass(converted *Type) *Class {
 	}
 	c := a.candidate(t, Value)
 	if c.Plain == nil {
-		c.Plain = new(*converted) // which, unlike a signature's, stands for an error's value and not for an exception
+		c.Plain = new(*converted) // a copy, so that IsException can tell an error's value from the exception
 		c.Plain.Class = c
 		c.IsLive = mapping.IsLive(t)
 		a.makeEnum(c)
@@ -204,7 +205,8 @@ func capitalised(name string) string {
 	return string(unicode.ToUpper(first)) + name[size:]
 }
 
-// A reach says how close to the roots a declaration is.
+// A reach says which declarations take a class from Python: none, only members of other packages' types, or those of
+// the bound packages themselves.
 type reach int
 
 const (
@@ -213,7 +215,7 @@ const (
 	byRoots
 )
 
-// reach returns that of the declarations which are being bound.
+// reach returns the reach of the declarations that are being bound.
 func (a *analyser) reach() reach {
 	if a.noNewClasses {
 		return byOthers
@@ -233,7 +235,7 @@ func (a *analyser) use(fn *Function) {
 	}
 }
 
-// useTypes does so for types that Go gives, or else takes.
+// useTypes binds the classes of some types. given says whether Go gives values of those to Python, or takes them.
 func (a *analyser) useTypes(given bool, all ...*Type) {
 	for _, t := range all {
 		if t == nil {

@@ -11,12 +11,12 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// An cliDirective is one from the command line, for code that the user cannot edit.
+// A cliDirective is a directive from the command line, for code that the user cannot edit.
 type cliDirective struct {
 	directive
 	text, glob string
 	applied    bool
-	misfit     error // from the first declaration that it matched but did not fit
+	misfit     error // the error from the first declaration that it matched but did not fit
 }
 
 func (a *analyser) readCLIDirectives(all []string) error {
@@ -48,7 +48,7 @@ func (d declaration) name() string {
 	return d.class.Name + "." + d.obj.Name()
 }
 
-// packageName returns that of the package which declares it, or its class.
+// packageName returns the name of the package that declares it or, for a member, its class.
 func (d declaration) packageName() string {
 	pkg := d.obj.Pkg()
 	if d.class != nil && gotypes.NameOf(d.class.of) != nil {
@@ -66,7 +66,9 @@ func (o *cliDirective) matches(d declaration) bool {
 	return plain || qualified
 }
 
-// applyTo applies it wholly or not at all. With a wildcard, each of its words counts by itself, but for shapes, which have an order.
+// applyTo applies a directive to a function wholly or not at all, by trying it on a copy first. If the glob is a
+// wildcard, each word is applied by itself, so that one which does not fit leaves the others in force. Shapes stay
+// together, because their order matters.
 func (o *cliDirective) applyTo(of declaration, fn *Function, params map[string]*Param) {
 	parts := []directive{o.directive}
 	isShape := func(word string) bool { return strings.HasPrefix(word, "shape=") }
@@ -94,7 +96,7 @@ func (o *cliDirective) applyTo(of declaration, fn *Function, params map[string]*
 	}
 }
 
-// checkCLIDirectives rejects each that has applied nowhere.
+// checkCLIDirectives rejects each directive of the command line that has applied nowhere.
 func (a *analyser) checkCLIDirectives() {
 	for _, o := range a.cliDirectives {
 		switch {

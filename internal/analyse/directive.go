@@ -33,10 +33,10 @@ type directive struct {
 	verb string
 	args []string
 
-	isWildcard bool // it is for many declarations, so it gives way to one for a single declaration
+	isWildcard bool // it is for many declarations, so a directive for a single one overrides it
 }
 
-// parseDirective also reports whether the comment was meant as one.
+// parseDirective parses a comment. It also reports whether the comment was meant as a directive.
 func parseDirective(comment *ast.Comment) (directive, bool, error) {
 	d := directive{pos: comment.Pos()}
 	if !meantAsDirective.MatchString(comment.Text) {
@@ -93,8 +93,8 @@ func (a *analyser) skips(d declaration) bool {
 	return skipped
 }
 
-// applyDirectives carries out a function's own, and then those of the command line. The shapes of results refer to those of
-// arguments, so they come last.
+// applyDirectives carries out a function's own directives, and then those of the command line. The shapes of results
+// refer to those of arguments, so dlpackgo:returns comes last.
 func (a *analyser) applyDirectives(of declaration, fn *Function, params map[string]*Param) {
 	for _, returns := range []bool{false, true} {
 		for _, d := range a.directives(of.obj) {
@@ -110,7 +110,7 @@ func (a *analyser) applyDirectives(of declaration, fn *Function, params map[stri
 	}
 }
 
-// checkDirectives finds those of a package that are misspelt, or stand where they have no effect.
+// checkDirectives rejects the directives of a package that are misspelt, or stand where they have no effect.
 func (a *analyser) checkDirectives(pkg *packages.Package) {
 	attached := map[token.Pos]bool{}
 	for _, obj := range pkg.TypesInfo.Defs {

@@ -17,7 +17,8 @@ import (
 // isEnum reports whether a named type is an integer or a string for which its own package exports constants.
 func (a *analyser) isEnum(t types.Type) bool { return len(a.membersOf(t)) > 0 }
 
-// membersOf returns those constants, in the order of their declarations. Of several with one value, the first gives its name.
+// membersOf returns those constants, in the order of their declarations. Of several with one value, the first gives its
+// name.
 func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 	if mapping.NumberName(t) != "int" && !gotypes.IsString(t) || fits(t, gotypes.ErrorType) {
 		return nil
@@ -61,7 +62,8 @@ func isGenericInstance(t types.Type) bool {
 	return ok && named.TypeArgs().Len() > 0
 }
 
-// areFlags reports whether constants are bits to be combined. Either two are written as shifts, or the values leave no doubt.
+// areFlags reports whether constants are bits to be combined. Either two are written as shifts, or the values leave no
+// doubt.
 func (a *analyser) areFlags(members []*types.Const) bool {
 	var singles, shifted, all uint64
 	distinct := map[uint64]bool{}

@@ -47,7 +47,8 @@ func instantiations(pkg *packages.Package) (found []instantiation) {
 	return found
 }
 
-// candidates returns the types to try for one of n type parameters. Integers come before floats, which would take them too.
+// candidates returns the types to try for one of n free type parameters. Integers come before floats, because an
+// instance for floats would accept integer arguments too.
 func (a *analyser) candidates(param *types.TypeParam, n int) (found []types.Type) {
 	constraint := param.Constraint().Underlying().(*types.Interface)
 	elements := a.elementsFor(param)
@@ -197,7 +198,8 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 	return nil
 }
 
-// revealsTypeParam is mentions, with the keys of maps and any core type. A callable or an iterable shows nothing until it is used.
+// revealsTypeParam reports whether an argument of type t reveals which type param is. Unlike mentions, it also looks at
+// the keys of maps and at any core type. A callable or an iterable reveals nothing until it is used.
 func revealsTypeParam(t types.Type, param *types.TypeParam) bool {
 	switch u := types.Unalias(t).(type) {
 	case *types.TypeParam:

@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// Whatever has the method of an io.Reader or an io.Writer is a binary file in Python. _streams.py makes the methods of one from
-// the functions that this file picks out.
+// Whatever has the method of an io.Reader or an io.Writer is a binary file in Python. _streams.py makes the methods of
+// one from the functions that this file picks out.
 
 // fileSignatures has the purpose of each of io's methods, and its parameters and results.
 var fileSignatures = map[string]struct{ purpose, signature string }{

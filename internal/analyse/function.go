@@ -134,8 +134,8 @@ func (fn *Function) verdictOn(p *Param, s flow.Summary) (_ flow.Param, analysed 
 	return flow.Param{}, false
 }
 
-// isOutput reports whether dst is the matrix of one of gonum's methods such as QR.RTo. Some of those count on the zeros
-// that they would have sized it with.
+// isOutput reports whether dst is the destination matrix of a gonum method such as QR.RTo. Some of those set only a
+// part of it, and count on the rest being zero, as it is when they size it themselves.
 func isOutput(fn *Function, obj *types.Func, dst *Param) bool {
 	params := fn.Instances[0].Params
 	return fn.Class.HasHandles() && dst.Written && params[dst.Index].IsSized() &&
@@ -143,7 +143,8 @@ func isOutput(fn *Function, obj *types.Func, dst *Param) bool {
 		!slices.ContainsFunc(params, func(t *Type) bool { return t != params[dst.Index] && t.Has(mapping.Tensors) })
 }
 
-// whyKept also counts a result that Python will hold as a Go value: only a tensor can keep an argument alive.
+// whyKept returns why an argument is kept, or "". It also counts as kept if it is reachable from a result that Python
+// holds as a Go object, because only a tensor result can keep an argument alive.
 func whyKept(p flow.Param, sig *Signature) string {
 	for _, i := range p.Results {
 		if p.Kept == "" && i < len(sig.Results) && sig.Results[i].holdsMemory() {
@@ -153,7 +154,8 @@ func whyKept(p flow.Param, sig *Signature) string {
 	return p.Kept
 }
 
-// isOnlyKeptBySequences reports whether an argument is out of Go's reach once the sequences among the results have ended.
+// isOnlyKeptBySequences reports whether an argument is out of Go's reach once the sequences among the results have
+// ended.
 func isOnlyKeptBySequences(p flow.Param, sig *Signature) bool {
 	return p.Kept == "" && !p.UsedByGoroutines && !slices.ContainsFunc(p.Results, func(i int) bool {
 		if i >= len(sig.Results) || !sig.Results[i].holdsMemory() {
@@ -164,8 +166,8 @@ func isOnlyKeptBySequences(p flow.Param, sig *Signature) bool {
 	})
 }
 
-// accessors returns the functions that read and write a field of class, or a variable if that is nil. What Python cannot
-// make has no setter.
+// accessors returns the functions that read and write a field of class, or a package variable if class is nil. set is
+// nil for a type whose values Python cannot make.
 func (a *analyser) accessors(v *types.Var, class *Class) (get, set *Function, err error) {
 	target := v.Name()
 	self := []*Type{}

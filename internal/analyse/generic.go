@@ -14,7 +14,7 @@ import (
 // maxInstances is enough for two unconstrained type parameters.
 const maxInstances = 256
 
-// Each row is one dtype. The first type of a row that a constraint allows stands for it.
+// elementRows has a row for each dtype. The first type of a row that a constraint allows stands for the dtype.
 var elementRows = [][]types.BasicKind{
 	{types.Float64}, {types.Float32}, {types.Int64, types.Int}, {types.Int32}, {types.Int16}, {types.Int8},
 	{types.Uint64, types.Uint}, {types.Uint32}, {types.Uint16}, {types.Uint8},
@@ -66,7 +66,8 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	return false
 }
 
-// deciders returns the positions, among the parameters that Python sees, of those whose values show the dtype of param.
+// deciders returns the positions, among the parameters that Python sees, of those whose dtype tells which type param
+// is.
 func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
@@ -81,7 +82,8 @@ func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	return found
 }
 
-// genericFunction binds one function whose arguments' dtypes choose the instance, if they can, and otherwise a family.
+// genericFunction binds a generic function. If the dtypes of its arguments can choose the instance, it is one Python
+// function. Otherwise it is a family.
 func (a *analyser) genericFunction(obj *types.Func) error {
 	fn := a.byDType(obj)
 	if fn == nil {
@@ -147,8 +149,8 @@ func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
 	return all
 }
 
-// needsFamily reports whether a signature has an object of a generic type. That shows no dtype, and its type is compiled for
-// other type arguments than the elements of tensors.
+// needsFamily reports whether a signature has an object of a generic type. Such an object has no dtype to choose by,
+// and its class exists only for the type arguments that family.go picks.
 func (sig *Signature) needsFamily() bool {
 	isGenericObject := func(t *Type) bool {
 		if t.Signature != nil {

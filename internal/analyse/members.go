@@ -115,7 +115,7 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 		// Python's own str() serves a plain value, except that it makes no text of bytes.
 	case name == "String" && gives(mapping.String) && (!c.IsPlain() || c.Plain.Base == "bytes"):
 		c.Special["str"] = fn
-	case c.IsPlain() || c.IsError: // its base has the rest
+	case c.IsPlain() || c.IsError: // its base class has the other protocols
 	case name == "DLPack" && gives(mapping.Tensor):
 		c.Special["export"] = fn
 		fn.Returns = facts.Returns{Form: facts.TensorForm}
@@ -127,7 +127,7 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 	return nil
 }
 
-// call converts a call of a method, or with no name of a func itself.
+// call converts a call of the named method. If name is "", c is a func type and the call is of the func itself.
 func (a *analyser) call(c *Class, name string, declared *types.Signature) (*Function, flow.Summary, error) {
 	sig, err := a.convertSignature(declared, mapping.Parameter, mapping.Result)
 	if err == nil && len(sig.Params) >= maxParams {
@@ -160,7 +160,8 @@ func methodsOn(t types.Type) types.Type {
 	return types.NewPointer(t)
 }
 
-// specialMembers adds the functions that stand for no declaration.
+// specialMembers adds the functions that no Go declaration stands behind: for pickling, and for making and checking a
+// plain value.
 func (a *analyser) specialMembers(c *Class) {
 	add := func(purpose, label string, action Action, self *Type, results ...*Type) *Function {
 		sig := &Signature{Params: []*Type{self}, Results: results}
@@ -195,7 +196,7 @@ func (a *analyser) specialMembers(c *Class) {
 		c.Constructor.Params[0].Copy = true // the view has items of its own
 	}
 	if c.Plain.Memory&mapping.Tensors != 0 && !(c.IsLive && c.Plain.Mapping == mapping.Records) {
-		c.Constructor.Returns.Form = facts.TensorForm // from which the class is derived
+		c.Constructor.Returns.Form = facts.TensorForm // the class is derived from Tensor
 	} else if name := gotypes.NameOf(c.of); name != nil {
 		a.applyCLIReturns(declaration{name, nil}, c.Constructor)
 		c.Constructor.Returns = facts.Returns{Form: c.Constructor.Returns.Form}
@@ -215,7 +216,7 @@ func (a *analyser) specialMembers(c *Class) {
 func (a *analyser) callable(c *Class) {
 	sig := c.of.Underlying().(*types.Signature)
 	if slices.ContainsFunc(slices.Collect(sig.Params().Variables()), a.isPrivate) {
-		return // an option, as a rule
+		return // such a func is usually a functional option, which only Go calls
 	}
 	if fn, summary, err := a.call(c, "", sig); err == nil {
 		fn.Name = "__call__"

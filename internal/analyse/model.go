@@ -19,23 +19,23 @@ type Extension struct {
 	Modules []*Module         // the top level first
 	Classes []*Class          // of all modules, by number
 	Imports map[string]string // path by the name that Go spellings use
-	InAny   []*Type           // whose codecs serve inside an any
+	InAny   []*Type           // the types whose codecs serve for values inside an any
 	Report  Report
-	Used    map[*mapping.Mapping]bool // the kinds that its signatures have
+	Used    map[*mapping.Mapping]bool // the kinds of type that its signatures have
 }
 
-// A Module is one Go package, or only the way to others.
+// A Module is the Python module of one Go package, or an empty one that is only the parent of others.
 type Module struct {
-	Name      string // dotted, below the top level, which has none
+	Name      string // dotted, and relative to the top level, whose name is ""
 	Doc       string
 	Children  []string
-	Functions []*Function // and the accessors of variables
+	Functions []*Function // with the accessors of variables
 	Classes   []*Class
 	Families  []*Family
 	Aliases   []*Alias
 	Constants []*Constant
 	Sentinels []*Sentinel
-	Retired   map[string]string // Go's names of the types for which pickles may name a class here, by the name of that
+	Retired   map[string]string // the Go type for each class name that old pickles may have: see retired.go
 
 	pkg      *packages.Package
 	exported []types.Object // by name
@@ -49,7 +49,7 @@ func (m *Module) Key(name string) string { return strings.TrimPrefix(m.Name+":"+
 type Type struct {
 	*mapping.Mapping
 	Go        string // its spelling in generated code
-	StandIn   bool   // that is another type's, since generated code cannot write this one
+	StandIn   bool   // Go spells another type, since generated code cannot write this one
 	Key, Elem *Type
 	Class     *Class
 	Signature *Signature // of a func that a Python callable can be
@@ -62,7 +62,7 @@ type Type struct {
 type Signature struct {
 	Params   []*Type // with the receiver and contexts
 	Results  []*Type // without a last error
-	Fails    bool    // it has one
+	Fails    bool    // its last result is an error
 	Variadic bool
 }
 
@@ -73,7 +73,7 @@ type Action string
 const (
 	Call      Action = ""
 	Get       Action = "get"
-	GetHeld   Action = "held"    // of what can be changed, so that a write reaches Go
+	GetHeld   Action = "held"    // gets what can be changed in place, so that a write reaches Go
 	Convert   Action = "convert" // gives its argument in another form, or only checks it
 	Set       Action = "set"
 	Construct Action = "construct"
@@ -94,9 +94,9 @@ type Function struct {
 	GivesNil  []bool      // for each result, whether it may be nil
 
 	evidence     *evidence    // nil for an accessor or a constructor
-	backward     *directive   // that names it
-	uses         []use        // of its objects and variables
-	resultsShare []types.Type // of what its results share with each other
+	backward     *directive   // the dlpackgo:backward directive, if it has one
+	uses         []use        // what it does with its objects and with package variables
+	resultsShare []types.Type // the types of what its results share with each other
 
 	changesReceiver bool
 	hasOwnForm      bool // a directive for it alone has named the form of its arrays
@@ -117,7 +117,7 @@ type Param struct {
 	Index int // in each instance's Params
 
 	goName   string
-	whyArrow string // the analysis has it keep Arrow's memory
+	whyArrow string // why the analysis says that it keeps Arrow's memory
 }
 
 func newParam(name string, index int) *Param {
@@ -127,7 +127,7 @@ func newParam(name string, index int) *Param {
 // A Kind says what the instances of a class are.
 type Kind string
 
-// The kinds. Those but Value and Enum are handles on Go values.
+// The kinds. Instances of all but Value and Enum are handles on Go values.
 const (
 	Struct    Kind = "struct"
 	Interface Kind = "interface"
@@ -170,7 +170,7 @@ type Class struct {
 
 	of           types.Type // never a pointer
 	own          bool       // its members may bring in further classes
-	accepted     reach      // by which Go takes it from Python
+	accepted     reach      // which declarations take it from Python
 	given        bool
 	isAssertedTo bool // it is an interface that Go may look for in a Python object which came as another
 	isValueKey   bool // it is, or is part of, the key of a map
@@ -183,7 +183,7 @@ func (c *Class) IsPublic() bool { return !strings.HasPrefix(c.Ident, "_") }
 // IsPlain reports whether its instances are Python's own values.
 func (c *Class) IsPlain() bool { return c.Kind == Value || c.Kind == Enum }
 
-// IsSlice reports whether it is a slice's.
+// IsSlice reports whether its Go type is a slice.
 func (c *Class) IsSlice() bool {
 	_, is := c.of.Underlying().(*types.Slice)
 	return is
@@ -195,7 +195,7 @@ func (c *Class) HasMoreThanMethods() bool {
 	return len(c.Extras) > 0 || has("len") || has("iter") || has("close") || has("export")
 }
 
-// Members returns everything of a class that Python calls.
+// Members returns every function of a class that Python calls.
 func (c *Class) Members() []*Function {
 	all := []*Function{c.Constructor}
 	for _, field := range c.Fields {
@@ -278,7 +278,8 @@ type Constant struct {
 	Literal string // for "str", the text itself
 	Class   *Class // of which it is an instance
 
-	// IsGopys reports that gopy writes it as a member of its enum, which takes an int64 that the enum's own module declares.
+	// IsGopys reports that gopy writes the constant, as a member of its enum. gopy does so only for one that fits an
+	// int64 and is declared in the enum's own module.
 	IsGopys bool
 
 	obj *types.Const
@@ -305,7 +306,7 @@ func (t *Type) Any(holds func(*Type) bool) bool {
 // holdsMemory reports whether Python may get a handle for t, behind which Go's pointers are out of sight.
 func (t *Type) holdsMemory() bool {
 	const handles = mapping.Objects | mapping.Reference | mapping.Callable | mapping.Sequence | mapping.Channel
-	// Whether the numbers of a live container are lent is seen when it is given.
+	// Whether a view of numbers is over borrowed memory is checked at run time, when it is returned.
 	if t == nil || t.Mapping == mapping.Records {
 		return false
 	}
@@ -316,7 +317,7 @@ func (t *Type) holdsMemory() bool {
 // Shown returns its name for messages.
 func (t *Type) Shown() string { return show(t.of) }
 
-// IsDressed reports whether its plain values have a class.
+// IsDressed reports whether it is a plain Python value, such as an int or a list, that also has a class of its own.
 func (t *Type) IsDressed() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
 
 // IsLive reports whether its values are views that have a class.
@@ -346,7 +347,7 @@ func (t *Type) IsTensor() bool {
 	return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Rows || t.Mapping == mapping.List && t.Elem.IsTensor()
 }
 
-// IsColumn reports whether NumPy, pandas and Arrow have columns of it that are no tensors.
+// IsColumn reports whether NumPy, pandas and Arrow can hold a column of its values, although that is no tensor.
 func (t *Type) IsColumn() bool {
 	return t.Mapping == mapping.String || t.Mapping == mapping.Time || t.Mapping == mapping.Duration
 }

@@ -120,7 +120,7 @@ func adviceFor(why error) string {
 	return "; wrap it in a package of your own, and bind both"
 }
 
-// reportMethods lists those of a type that has no class.
+// reportMethods lists the methods of a type that has no class as skipped.
 func (a *analyser) reportMethods(named *types.Named, why error) {
 	if why == nil {
 		why = fmt.Errorf("%s is converted, and has no class", show(named))

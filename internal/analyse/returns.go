@@ -97,7 +97,8 @@ func (fn *Function) returnOptional() error {
 	return nil
 }
 
-// applyCLIReturns carries out the command line's for a function that has no comment: an accessor or a conversion.
+// applyCLIReturns carries out the command line's dlpackgo:returns for an accessor or a conversion. Those have no
+// comment that could hold a directive.
 func (a *analyser) applyCLIReturns(of declaration, fn *Function) {
 	for _, o := range a.cliDirectives {
 		if o.verb == "returns" && o.matches(of) {
@@ -115,7 +116,8 @@ func (t *Type) IsNilableContainer() bool {
 	return false
 }
 
-// IsGrid reports whether it is a slice of arrays that is one array to Python. As a list it would only offer methods, or bytes.
+// IsGrid reports whether it is a slice of arrays of numbers, other than bytes, that Python gets as one array. That is
+// so unless one of the two types has methods, which only a list of objects could offer.
 func (t *Type) IsGrid() bool {
 	return t.Mapping == mapping.Records && t.Elem.Mapping == mapping.Array &&
 		len(exportedMethods(t.of))+len(exportedMethods(t.Elem.of)) == 0
@@ -141,8 +143,8 @@ func (t *Type) IsArray(returns facts.Returns) bool {
 	return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Exporter
 }
 
-// ShowsClass reports whether its results are instances of a plain value's class. A framework's array serves better than
-// a class that adds no method.
+// ShowsClass reports whether a result of this type is an instance of its named class. For an array whose type has no
+// methods it is not, since a framework's own array is then of more use.
 func (t *Type) ShowsClass() bool {
 	return t.IsDressed() && (!t.IsArray(facts.Returns{}) || len(exportedMethods(t.of)) > 0)
 }
@@ -162,7 +164,8 @@ func (t *Type) DType() string {
 	return dtypeName(t.Elem.of)
 }
 
-// gives reports whether Python may get a type of some kind from a function: as a result, in a callable, or written back.
+// gives reports whether Python may get a type of some kind from a function: as a result, in a callable, or written
+// back.
 func (fn *Function) gives(kind func(*Type) bool) bool {
 	for _, in := range fn.Instances {
 		given := slices.Clone(in.Results)
@@ -184,8 +187,8 @@ func (fn *Function) gives(kind func(*Type) bool) bool {
 	return false
 }
 
-// passedToPython returns the parameters of the callables that an argument may be or hold, and of the methods that it may
-// implement.
+// passedToPython returns the parameters of the callables that an argument may be or hold, and of the methods that it
+// may implement.
 func (t *Type) passedToPython() (params []*Type) {
 	switch {
 	case t == nil:

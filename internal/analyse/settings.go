@@ -6,7 +6,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A forked child's package variables start over. pkg/pycall/settings.go has the rules, and this file gives it the facts.
+// A forked child's package variables start over. pkg/pycall/settings.go has the rules, and this file gives it the
+// facts.
 
 func (fn *Function) addSettings(more facts.Settings) {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
@@ -17,7 +18,8 @@ func (fn *Function) addSettings(more facts.Settings) {
 	s.ReadsAny = s.ReadsAny || more.ReadsAny
 }
 
-// configures reports whether a function can have no purpose but to change its receiver or some variables, to suit its arguments.
+// configures reports whether a function's only possible purpose is to change its receiver or some variables: it takes
+// arguments, returns nothing, and has no output parameter.
 func (fn *Function) configures() bool {
 	params := fn.Params
 	if fn.Class != nil && len(params) > 0 {

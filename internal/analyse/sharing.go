@@ -17,7 +17,7 @@ import (
 
 // A use is what one instance of a function does with a package variable, or with the objects in a parameter.
 type use struct {
-	*facts.Access // the sum over all instances
+	*facts.Access // the union over all instances
 	found         flow.Access
 	own           types.Type // of the object, or the variable
 	variable      string     // its name, if it is one
@@ -93,7 +93,8 @@ func (a *analyser) mutexFor(owner types.Type, field []int) []int {
 	return nil
 }
 
-// lockForMethod has the call path take the mutex that a method leaves alone, if one guards all the maps that it uses.
+// lockForMethod has the call path lock a mutex for a method that does not lock it itself, if that one mutex guards all
+// the maps that the method uses.
 func (a *analyser) lockForMethod(fn *Function, s flow.Sharing) {
 	isSequence := func(t *Type) bool { return t.Memory&mapping.Sequence != 0 }
 	if !fn.Class.HasHandles() || fn.Closes || slices.ContainsFunc(fn.Instances[0].Results, isSequence) {

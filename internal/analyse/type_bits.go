@@ -13,7 +13,7 @@ import (
 type typeBits struct {
 	types                        []types.Type
 	numbers                      typeutil.Map
-	closures, leading, reachable typeutil.Map // what has been worked out
+	closures, leading, reachable typeutil.Map // results that are already worked out, by type
 }
 
 func (b *typeBits) add(list []types.Type) (set uint64) {

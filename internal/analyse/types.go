@@ -32,7 +32,7 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	}
 	if slices.Contains(a.converting, t) && out.Mapping == mapping.Func {
 		out.Class, _ = a.classes.At(t).(*Class)
-		return out, nil // inside itself, it is only one of Go's
+		return out, nil // a func type that mentions itself takes only Go's funcs there
 	} else if slices.Contains(a.converting, t) {
 		return nil, fmt.Errorf("%s contains itself", show(t))
 	}
@@ -71,7 +71,8 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 	return out, err
 }
 
-// convertOrStandIn is convert for a parameter, a result or a field. Reflection can reach those whatever their types.
+// convertOrStandIn is convert for a parameter, a result or a field. If generated code cannot write the type, it returns
+// a stand-in, since reflection can reach those places whatever their types.
 func (a *analyser) convertOrStandIn(t types.Type, at mapping.Place) (*Type, error) {
 	out, err := a.convert(t, at)
 	if err == nil || at == mapping.Nested || errors.Is(err, errNoNewClasses) {
@@ -84,8 +85,8 @@ func (a *analyser) convertOrStandIn(t types.Type, at mapping.Place) (*Type, erro
 	return nil, err
 }
 
-// standIn returns a type like t that generated code can write: with an empty interface for each object whose type it cannot,
-// and the underlying type for a plain value. It returns t if there is none.
+// standIn returns a type like t that generated code can write, or t if there is none. It has an empty interface in
+// place of each object whose type cannot be written, and the underlying type in place of each such plain value.
 func (a *analyser) standIn(t types.Type, at mapping.Place, depth int) types.Type {
 	if _, err := a.convert(t, at); err == nil || depth > maxStandInDepth {
 		return t

@@ -9,11 +9,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
-// A callable's exception, or a goroutine's panic, cuts a function short where it pauses or waits. That leaves an object half
-// changed if there are writes on both sides, and locked if the unlocking is not deferred. This file finds both, from the order
-// of the notes that a function's instructions make.
+// A callable's exception, or a goroutine's panic, aborts a function at a point where it calls Python or waits. That
+// leaves an object half changed if there are writes on both sides of the point, and locked if the unlocking is not
+// deferred. This file finds both, from the order of the notes that a function's instructions make.
 
-// stepNoting is step, and remembers which notes the instruction makes.
+// stepNoting is step for the sharing analysis. It also remembers which notes the instruction makes.
 func (f *frame) stepNoting(instr ssa.Instruction) {
 	calledBack := f.calledBack
 	own := f.notesOf(func() { f.step(instr) }).Filter(func(r heap.Ref) bool {
@@ -22,7 +22,7 @@ func (f *frame) stepNoting(instr ssa.Instruction) {
 	if len(own) == 0 {
 		return
 	}
-	if f.calledBack != calledBack && slices.ContainsFunc(own, isAbortPoint) { // which may be a loop's body
+	if f.calledBack != calledBack && slices.ContainsFunc(own, isAbortPoint) { // the callback may run in a loop
 		f.notes = f.notes.Union(replaceVerb(halfChanges, writtenObjects(own)))
 	}
 	if f.notesAt == nil {
@@ -51,7 +51,8 @@ func replaceVerb(verb heap.Path, notes heap.Value) heap.Value {
 	})
 }
 
-// abortNotes returns the notes that follow from the order of a settled frame's.
+// abortNotes returns the notes that follow from the order of the frame's other notes. The frame must be at its fixed
+// point.
 func (f *frame) abortNotes() (found heap.Value) {
 	var deferredWrites, deferredUnlocks heap.Value
 	for instr, notes := range f.notesAt {
@@ -72,14 +73,14 @@ func (f *frame) abortNotes() (found heap.Value) {
 			}
 		}
 	}
-	if len(deferredWrites) > 0 { // as by a rollback
+	if len(deferredWrites) > 0 { // a deferred write is taken to be a rollback
 		f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != halfChanges })
 		return found
 	}
 	return found.Union(replaceVerb(halfChanges, f.writtenAroundAborts()))
 }
 
-// mayAbortBefore reports whether the function may be cut short after an instruction, before one that makes some note.
+// mayAbortBefore reports whether the function may be aborted after start, and before an instruction that makes note.
 func (f *frame) mayAbortBefore(start ssa.Instruction, note heap.Ref) bool {
 	makesNote := func(instr ssa.Instruction) bool { return f.notesAt[instr].Has(note) }
 	following := code.FollowingUntil([]ssa.Instruction{start}, makesNote)
@@ -90,8 +91,8 @@ func (f *frame) isAbortPoint(instr ssa.Instruction) bool {
 	return !code.IsDefer(instr) && slices.ContainsFunc(f.notesAt[instr], isAbortPoint)
 }
 
-// writtenAroundAborts returns all that is written, if some of it may be before a cut and some after. The order inside a callee
-// is not known here, so one that both writes and pauses counts on one side.
+// writtenAroundAborts returns all that is written, if some of it may be written before an abort point and some after.
+// The order inside a callee is not known here, so a call that both writes and may abort counts on one side only.
 func (f *frame) writtenAroundAborts() (written heap.Value) {
 	var writers, aborts, abortsAfterWrites []ssa.Instruction
 	isWriter := func(instr ssa.Instruction) bool { return len(writtenObjects(f.notesAt[instr])) > 0 }

@@ -105,7 +105,7 @@ func (b *argumentBuilder) build(t types.Type, depth int) heap.Value {
 		return b.header(gotypes.ElemOf(t), b.object(heap.Object{Kind: heap.Foreign}, nil))
 	case m&mapping.Channel != 0:
 		return b.object(heap.Object{Kind: heap.Foreign}, heap.Unknown)
-	case m&mapping.Callable != 0 && b.GivesFunc(t) && b.mode != freshness: // which is about what Python gets
+	case m&mapping.Callable != 0 && b.GivesFunc(t) && b.mode != freshness: // freshness is only about Python's callables
 		return b.object(heap.Object{Kind: heap.Callable}, nil).Union(heap.Unknown)
 	case isFunction(t):
 		return b.object(heap.Object{Kind: heap.Callable}, nil)

@@ -13,12 +13,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// An Arrow argument lies over Python's memory, which stays for the call and then for as long as one of arrow-go's buffers
-// refers to it. A string or a slice that has been cut from a buffer keeps nothing alive. So the argument must be copied if the
-// user's code may keep any part of it, or may use a part of one batch after it has asked for the next.
+// An Arrow argument lies over Python's memory, which stays for the call and then for as long as one of arrow-go's
+// buffers refers to it. A string or a slice that has been cut from a buffer keeps nothing alive. So the argument must
+// be copied if the user's code may keep any part of it, or may use a part of one batch after it has asked for the next.
 //
-// That is a question of its own, for which arrow-go is not followed: whatever it returns may be any part of the Arrow data that
-// it was given. One object stands for all of an argument. A reader points to its start, and everything else to partPath in it.
+// That is a question of its own, for which arrow-go is not followed: whatever it returns may be any part of the Arrow
+// data that it was given. One object stands for all of an argument. A reader points to its start, and everything else
+// to partPath in it.
 
 var partPath = heap.Field(0)
 
@@ -121,7 +122,8 @@ func (f *frame) callArrow(c *call, callee *types.Func, args []heap.Value) heap.V
 	return result
 }
 
-// keepBareMemory deals with a call that makes a result of type t from a string or a slice, as memory.NewBufferBytes does.
+// keepBareMemory deals with a call that makes a result of type t from a string or a slice, as memory.NewBufferBytes
+// does.
 func (f *frame) keepBareMemory(c *call, callee *types.Func, t types.Type) {
 	params := c.sig.Params()
 	for i := range params.Len() {

@@ -8,14 +8,15 @@ import (
 // A budget bounds the work on one group of calls. Work is counted in instructions and objects
 // visited, not in time, so that the answers do not depend on the machine.
 type budget struct {
-	own         int // in the group's own functions
-	total       int // in those and in all that they call, each summary counted once
+	own         int // the limit on work in the group's own functions
+	total       int // the limit in those and all that they call, each summary counted once
 	abandonCost int // what a group that exceeds either adds to the totals of its callers
 	first       int // how many shares of own and total go to the function that Python calls; a callee gets one
 }
 
-// A group that exceeds its budget is abandoned, and only what is passed to it suffers, until the tolls
-// add up. The precise analysis can afford no toll, since the coarse one may do without.
+// A group that exceeds its budget is abandoned. Only the memory that is passed to it then counts as kept and written,
+// until the costs of abandoned groups exhaust a caller's budget too. In the precise analysis the first does that, since
+// the coarse analysis may then get by without abandoning any.
 var budgets = [modes]budget{
 	precise:   {1_500_000, 1_500_000, 1_500_001, 1},
 	coarse:    {600_000, 4_000_000, 100_000, 3},
@@ -36,7 +37,7 @@ type cost struct {
 	paidBy    int // the number of the innermost unfinished group that has been charged for it
 }
 
-// A payment is a cost that a group has been charged for, and the group around it that had paid last.
+// A payment records that a group has been charged for a cost, and which group around it had paid for that before.
 type payment struct {
 	*cost
 	before int
@@ -87,7 +88,8 @@ func (p *Program) newGroup(shares int) *group {
 	return &group{number: p.groups, shares: shares}
 }
 
-// abandon replaces the innermost group's cost by a toll, on top of those that it has paid.
+// abandon replaces the innermost group's cost by abandonCost, plus the costs of the abandoned groups that it has
+// called.
 func (a *analysis) abandon() {
 	g := a.group
 	g.cost = cost{own: a.budgets[a.mode].abandonCost, abandoned: true}

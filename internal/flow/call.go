@@ -97,7 +97,7 @@ func (f *frame) callMethodOf(c *call, r heap.Ref) heap.Value {
 	o := f.Objects[r.Obj]
 	if o.Typ == proxyType {
 		c.trace.Use(o.Contents)
-		return nil // the call on shared memory that goes with it does the rest
+		return nil // the value also holds shared memory, and the call on that does the rest
 	}
 	args := append([]heap.Value{o.Contents}, c.args...)
 	if gotypes.Open(o.Typ) {
@@ -239,8 +239,8 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	return f.assumeWorst(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
 }
 
-// mayReachOwnVariables reports whether code of another module could reach our package
-// variables through the values, directly or by calling back.
+// mayReachOwnVariables reports whether code of another module could reach our package variables through the values,
+// directly or by calling back.
 func (f *frame) mayReachOwnVariables(values []heap.Value) bool {
 	return f.Leads(values, func(r heap.Ref) bool {
 		if r.Obj.Shared() {
@@ -281,7 +281,7 @@ func (f *frame) escapeToUnknown(v heap.Value, what string, site ssa.Instruction)
 	f.mayWriteReachable(v, what, site)
 }
 
-// mayWriteReachable gives v to code that may write it. Package variables are left out: an
+// mayWriteReachable gives all that v leads to, to code that may write it. Package variables are left out, because an
 // error about them should rest on a write that was seen.
 func (f *frame) mayWriteReachable(v heap.Value, what string, site ssa.Instruction) {
 	f.mayWrite(f.Reach(v), what, site)

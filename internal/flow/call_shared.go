@@ -50,7 +50,7 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 		return !inert || f.Own(pkg.Types) || len(recv.GlobalPart()) > 0 && pkg.Types == c.method.Pkg()
 	}
 	result := f.unknownResults(c.sig)
-	padded := append(slices.Clip(args), nil) // for an offset
+	padded := append(slices.Clip(args), nil) // for a callee with one more parameter
 	callAll := func(iface types.Type, method *types.Func) {
 		for _, pkg := range f.Declaring(method.Name()) {
 			if !matters(pkg) || documented != nil && f.Standard(pkg.Types) {
@@ -141,7 +141,7 @@ func (f *frame) shareAnyFunc(c *call) heap.Value {
 			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().WithoutLayout()))
 		}
 	}
-	// A signature is too little to fail a call on.
+	// A candidate matches only by signature, which is too little evidence for the notes that can make a call fail.
 	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != halfChanges })
 	f.callFuncArgs(c, c.target.SharedPart().WithoutLayout())
 	return result

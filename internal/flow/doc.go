@@ -44,7 +44,7 @@
 // waited for, and symbol names types for another process. Here are the evaluator and the verdicts.
 //
 //   - entry.go plays Python's part, with objects from argument.go for the memory that it passes.
-//   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts. repeat.go passes over calls.
+//   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts. repeat.go skips repeated calls.
 //   - call.go follows a call, as treatment.go decides. call_shared.go does so for a callee from shared memory.
 //     apply_contract.go applies a contract, and hook.go calls back for it.
 //   - input.go cuts out what a callee can reach, and summary.go replays its effect. group.go
@@ -52,8 +52,10 @@
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills
 //     the structs among that. edit.go tells writes to shared memory apart, and age.go the turns of a loop.
 //   - proxy.go decides whether Go keeps a Python object that implements an interface.
-//   - arrow.go decides whether Go keeps Arrow's memory, and raw.go whether it looks between the rows of a matrix or an image.
-//   - note.go gathers what a call does to the memory that threads share, and sharing.go weighs that.
+//   - arrow.go decides whether Go keeps Arrow's memory, and raw.go whether it looks between the rows of
+//     a matrix or an image.
+//   - note.go gathers what a call does to the memory that threads share, and sharing.go sums that up.
+//     guarding.go adds the facts about locks and forks, and abort.go those about calls that are cut short.
 //   - reason.go words the causes for the build report.
 //   - cache.go keeps verdicts on disk for later builds, in the form that saved.go gives them.
 //

@@ -76,8 +76,8 @@ func (e *entry) iterate(i int, t types.Type, yield heap.Value) {
 	e.dispatch(call{sig: sig, target: e.resultAt(i).LocalPart(), args: []heap.Value{yield}})
 }
 
-// addWrittenBySequence tells the writes of the iterators from those of the call, by forgetting both and running the iterators again. So it
-// comes after all other verdicts.
+// addWrittenBySequence tells the writes of the returned iterators from those of the call itself. It forgets all writes
+// and runs only the iterators again, so it must come after all other verdicts.
 func (e *entry) addWrittenBySequence(params []Param) {
 	if len(e.yields) == 0 || !slices.ContainsFunc(params, func(p Param) bool { return p.Written != "" }) {
 		return

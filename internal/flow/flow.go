@@ -40,8 +40,8 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
-	// ContainerKept reports that a slice or a map in it may be reachable after the call, other than from a result that Python copies. That
-	// matters only if it is a view of Go's own.
+	// ContainerKept reports that a slice or a map in it may be reachable after the call, other than from a result that
+	// Python copies. That matters only if Python passes a view of one of Go's own containers.
 	ContainerKept bool
 
 	// WrittenBySequence reports that a sequence among the results may write it as that runs.
@@ -56,7 +56,8 @@ type Param struct {
 	// Exposure is what else may happen to it if Python implements an interface whose methods the function calls.
 	Exposure facts.Exposure
 
-	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own goroutine.
+	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own
+	// goroutine.
 	ProxyNotKept bool
 
 	// UsedByGoroutines reports that goroutines use the memory. Unless it is kept, they are

@@ -58,8 +58,8 @@ func (e *entry) addFreshness(s *Summary) {
 	}
 }
 
-// GivesNew reports whether each result of a function, or of its instance for typeArgs, is memory that the call has made, and
-// to which neither Go nor another result refers afterwards.
+// GivesNew reports whether each result of a function, or of its instance for typeArgs, is memory that the call has
+// made, and to which neither Go nor another result refers afterwards.
 func (p *Program) GivesNew(fn *types.Func, typeArgs []types.Type) bool {
 	q := question{kind: "gives new", fn: fn, types: typeArgs}
 	return ask(p, q, plainFormat[bool](), func() bool { return p.givesNew(fn, typeArgs) })
@@ -167,7 +167,8 @@ func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {
 	return r
 }
 
-// storedCalls returns what the package's functions refill after giving it to a stored func, by the typeID of its signature.
+// storedCalls returns what the package's functions refill after giving it to a stored func, by the typeID of its
+// signature.
 func (p *Program) storedCalls() map[int]facts.Reuse {
 	found := map[int]facts.Reuse{}
 	examine := func(sig *types.Signature, callee func() call) {

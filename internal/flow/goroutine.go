@@ -127,8 +127,8 @@ func (f *frame) record(instr ssa.Instruction, t *join.Trace) {
 	}
 }
 
-// synchronise returns the goroutines that may outlive this settled frame, and
-// the frame's own trace. visible is what the caller can reach.
+// synchronise returns the goroutines that may outlive this frame, and the frame's own trace. The frame must be at its
+// fixed point. visible is what the caller can reach.
 func (f *frame) synchronise(visible heap.Value) (running []task, own join.Trace) {
 	if f.mode == sharing {
 		return nil, own

@@ -30,7 +30,7 @@ type analysis struct {
 	depth       int        // of the stack, and of calls back
 }
 
-// An answer is what a finished group leaves.
+// An answer is the saved outcome of a finished group.
 type answer struct {
 	summary *summary // nil if it was too much work
 	cost

@@ -46,7 +46,7 @@ func (r *root) lockMode(locksElsewhere, mayWait bool) (mode facts.AccessMode) {
 	return mode | facts.UsesMap
 }
 
-// unlockedMaps returns what Sharing.Unlocked says.
+// unlockedMaps returns the value of [Sharing.Unlocked].
 func (s *sharingEntry) unlockedMaps() (fields []int) {
 	receiver := s.objects[0]
 	mayBlock := func(r *root) bool { return r.blocks() || r.has(guards, mayLock, mayWait, joins, spawns, pauses) }

@@ -27,8 +27,8 @@ type input struct {
 	translated []heap.Ref
 }
 
-// A scratch is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it, so a
-// summary must share none of it.
+// A scratch is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it,
+// so a summary must share none of it.
 type scratch struct {
 	frame   frame
 	heap    heap.Heap
@@ -137,7 +137,7 @@ func (in *input) only(id heap.ID) []heap.ID {
 	return slices.Clip(in.ids[len(in.ids)-1:])
 }
 
-// hideGlobals overwrites v.
+// hideGlobals replaces the package variables in v by stand-ins. It overwrites v.
 func (in *input) hideGlobals(v heap.Value) heap.Value {
 	out, start := v[:0], 0
 	for _, r := range v {

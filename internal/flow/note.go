@@ -96,7 +96,8 @@ func (f *frame) noteHeld(addr, v heap.Value) {
 	}
 }
 
-// noteVariables notes the package variables that the function names. A plan leaves out loads of numbers.
+// noteVariables notes a read of each package variable that the function names. Evaluation would miss some, since a
+// function's plan leaves out loads of numbers.
 func (f *frame) noteVariables(own *treatment) {
 	if own.variables == nil {
 		own.variables = heap.Value{}
@@ -125,7 +126,7 @@ func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 	}
 }
 
-// includeNotes adds a copy of those of a callee.
+// includeNotes adds a copy of a callee's notes to the frame's.
 func (f *frame) includeNotes(notes heap.Value, site ssa.Instruction) {
 	f.notes = f.notes.Plus(notes)
 	if polled := notes.Filter(func(r heap.Ref) bool { return r.At == polls || r.At == guards }); len(polled) > 0 {

@@ -15,8 +15,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// The contracts are written by hand, so each is put to the oracle by itself: every function of the standard library that one
-// covers is called with the argument's bytes in each place that can hold them.
+// The contracts are written by hand, so each is put to the oracle by itself: every function of the standard library
+// that one covers is called with the argument's bytes in each place that can hold them.
 
 // carriers has, for a type, the expressions that make one of the bytes x. A Carrier is many interfaces at once.
 var carriers = map[string][]string{

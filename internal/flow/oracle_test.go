@@ -153,7 +153,8 @@ func TestOracle(t *testing.T) {
 	}
 }
 
-// header imports those of the packages known to the templates that source mentions, and any that it calls by its importName.
+// header imports those of the packages known to the templates that source mentions, and any that it calls by its
+// importName.
 func header(source string) string {
 	text := "package lib\n\n"
 	const known = `bufio bytes container/list context crypto/sha256 crypto/subtle encoding/binary encoding/json errors

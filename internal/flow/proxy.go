@@ -9,10 +9,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A Python object that implements an interface is released with the call, unless Go may use it later. That is a question of
-// its own, so that it costs the other arguments none of their budget.
+// A Python object that implements an interface is released when the call ends, unless Go may use it later. That is
+// found in an analysis of its own, so that it uses up none of the budget for the other arguments.
 
-// proxyType is open, so it may pass any type assertion.
+// proxyType stands for the type of such an object. It is a type parameter, so it may pass any type assertion.
 var proxyType = types.NewTypeParam(
 	types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
 

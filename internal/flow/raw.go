@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// A matrix or an image over an array with gaps has one slice that spans them. gonum and the standard library step over the
-// gaps. Other code that gets at the slice may loop over all of it, so its argument must have none.
+// A matrix or an image over an array with gaps has one slice that spans them. gonum and the standard library step over
+// the gaps. Other code that gets at the slice may loop over all of it, so its argument must have none.
 
 const gonumTree = "gonum.org/v1/gonum/"
 

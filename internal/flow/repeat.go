@@ -7,10 +7,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/flow/join"
 )
 
-// Most calls find the same memory in one pass as in the last, and could add nothing. Facts are only ever added, so
-// counting those that a call can see is enough to tell.
+// Most calls see the same memory in one pass as in the pass before, so evaluating them again could add nothing. Facts
+// are only ever added, so it is enough to count those that a call can see, and compare.
 
-// A lastCall is what remains to be done for such a call.
+// A lastCall records the latest evaluation of a call, with what must be replayed when the call is skipped.
 type lastCall struct {
 	facts int
 	steps int // the budget is charged as if it were evaluated
@@ -43,7 +43,7 @@ func (f *frame) callIfChanged(site ssa.CallInstruction) heap.Value {
 	return result
 }
 
-// perPassEffects counts what makes a call worth evaluating again: the things that each pass gathers afresh, and the calls
+// perPassEffects counts the effects that rule out skipping a call: those that each pass gathers afresh, and the calls
 // back, which may see memory that the arguments do not lead to.
 func (f *frame) perPassEffects() int {
 	return f.spawned + len(f.handouts) + len(f.publications) + len(f.lent) + f.calledBack

@@ -265,8 +265,8 @@ func (f *frame) settlePieces(visible heap.Value) []piece {
 	return pieces
 }
 
-// isCollected reports whether a struct joins a lasting collection, and is handed out only once. Go may go on changing it, but
-// does not refill it.
+// isCollected reports whether a struct joins a lasting collection, and is handed out only once. Go may go on changing
+// it, but does not refill it.
 func (f *frame) isCollected(l lentPiece) bool {
 	own := heap.Ref{Obj: l.obj}
 	if l.buffer || l.unordered || f.Objects[l.obj].Kept == nil || !f.Is(own, heap.Cell) {

@@ -319,7 +319,8 @@ func (r *root) objectMode(waitsElsewhere bool) facts.AccessMode {
 	return mode
 }
 
-// variableMode counts only the writes that were seen: a doubt would make every function that logs take turns.
+// variableMode says how the call uses a package variable. It counts only the writes that were seen, since otherwise
+// every function that logs would exclude every other. free says that the call does its own synchronising.
 func (r *root) variableMode(free bool) facts.AccessMode {
 	switch {
 	case free:

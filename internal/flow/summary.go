@@ -73,7 +73,7 @@ func (a *analysis) newFrame(in *input) *frame {
 	return f
 }
 
-// export condenses a settled frame to what its caller can observe.
+// export condenses a frame, which is at its fixed point, to what its caller can observe.
 func (f *frame) export(in *input) *summary {
 	visible := f.Visible(f.inputs, f.result, f.thrown)
 	var pieces []piece

@@ -67,7 +67,7 @@ type Heap struct {
 	Changed bool // whether a fact was added since the flag was last cleared
 
 	seen []bool // by object; all false between walks
-	met  []Ref  // room for a walk
+	met  []Ref  // scratch memory for a walk
 }
 
 // Reset makes this the heap of another function, which is given some objects. With bySite, those also stand for
@@ -81,7 +81,8 @@ func (h *Heap) Reset(given []Object, bySite bool) {
 	}
 }
 
-// Emptied returns a map with nothing in it, which is m if that is small. Clearing costs as much as the most that it has held.
+// Emptied returns an empty map. It reuses m only if that is small, because clearing a map costs as much as the most
+// that it has ever held.
 func Emptied[K comparable, V any](m map[K]V) map[K]V {
 	if m == nil || len(m) > 400 {
 		return map[K]V{}
@@ -203,8 +204,8 @@ func (h *Heap) SpreadKept() {
 	}
 }
 
-// walk returns, in room that the next walk overwrites, a ref to each local object that the values lead to, and at least
-// one to each shared object.
+// walk returns a ref to each local object that the values lead to, and at least one to each shared object. The next
+// walk overwrites the result.
 func (h *Heap) walk(values []Value) []Ref {
 	if missing := len(h.Objects) - len(h.seen); missing > 0 {
 		h.seen = append(h.seen, make([]bool, missing)...)
@@ -251,7 +252,8 @@ func (h *Heap) Leads(values []Value, wanted func(Ref) bool) bool {
 	return slices.ContainsFunc(h.walk(values), wanted)
 }
 
-// Visible returns a pointer to each of the first so many objects, and to every local one that they or the values lead to.
+// Visible returns a pointer to each object whose number is below first, and to every local object that those or the
+// values lead to.
 func (h *Heap) Visible(first int, values ...Value) Value {
 	visible := make(Value, first, len(h.Objects))
 	for i := range visible {
@@ -265,7 +267,7 @@ func (h *Heap) Visible(first int, values ...Value) Value {
 	return Sorted(visible)
 }
 
-// Facts counts those that can be read through the values.
+// Facts counts the facts that can be read through the values.
 func (h *Heap) Facts(values ...Value) (n int) {
 	for _, v := range values {
 		n += len(v)
@@ -309,7 +311,7 @@ type Reason struct {
 
 // A wait proves something only if it is on the very WaitGroup or channel that is signalled, and one
 // object may stand for several: the elements of an array, what a loop or a recursion makes, or
-// what is made too many calls down to be told apart. Such an object is plural.
+// what is made too many calls down to be told apart. Such an object is marked MultiInstance.
 
 // MarkMultiInstance records that the objects behind v stand for several each, where that matters.
 func (h *Heap) MarkMultiInstance(v Value) {

@@ -192,7 +192,7 @@ type joinState struct {
 	replaced bool // whether, while it ran, another WaitGroup or channel took the place of its own
 	surplus  bool // whether, while it ran, the loop that starts it was entered anew
 	owed     int  // signals on the channel that may not have been received yet
-	deferred int  // receives that run on the way out; countless for a wait that settles everything
+	deferred int  // receives that run on the way out; unbounded for a wait that settles everything
 }
 
 func (j *joinSearch) escapes(st joinState) bool {
@@ -278,7 +278,7 @@ func (j *joinSearch) expect(st *joinState, g signal, many bool) {
 	}
 }
 
-// signalsTaken returns how many of the expected signals w takes, or countless for all of them.
+// signalsTaken returns how many of the expected signals w takes, or unbounded for all of them.
 func (j *joinSearch) signalsTaken(st *joinState, w wait, turns bound) int {
 	switch {
 	case j.settles(w, j.proof):

@@ -23,7 +23,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
 )
 
-// An Index is some packages with their dependencies, and what has been looked up in them. It is not safe for concurrent use.
+// An Index is some packages with their dependencies, and what has been looked up in them. It is not safe for concurrent
+// use.
 type Index struct {
 	Roots    []*packages.Package // those being bound
 	Fset     *token.FileSet
@@ -34,7 +35,8 @@ type Index struct {
 	target   build.Context
 	Goexit   func() bool // usesGoexit, asked once
 
-	// Faults has each panic of the analysis, which is a bug of ours. The verdict that it was working on is the cautious one.
+	// Faults has each panic of the analysis, which is a bug of ours. The verdict that it was working on is the cautious
+	// one.
 	Faults []string
 
 	Digest    Digest

@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// Go does not declare what a mutex guards. A field is taken to be guarded by a mutex of the same struct if some function
-// locks that and mentions the field, itself or through the functions of its package that it calls.
+// Go does not declare what a mutex guards. A field is taken to be guarded by a mutex of the same struct if some
+// function locks that and mentions the field, itself or through the functions of its package that it calls.
 
 // MutexFor returns the field of a struct that guards another, or nil.
 func (p *Index) MutexFor(s *types.Struct, field *types.Var) *types.Var {

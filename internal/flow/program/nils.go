@@ -29,8 +29,8 @@ func (p *Index) readable(fn *ssa.Function) (readable *ssa.Function) {
 	return nil
 }
 
-// ExpectsNil reports whether a function compares parameter i with nil, other than to panic or fail. It may leave that to
-// one of its module's that it passes the parameter on to.
+// ExpectsNil reports whether a function compares parameter i with nil, other than to panic or fail. It may leave that
+// to one of its module's that it passes the parameter on to.
 func (p *Index) ExpectsNil(obj *types.Func, i int) bool {
 	fn := p.readable(p.SSA.FuncValue(obj.Origin()))
 	return fn != nil && p.compared(fn.Params[len(fn.Params)-obj.Signature().Params().Len()+i], maxNilDepth)

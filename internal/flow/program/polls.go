@@ -11,8 +11,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// MayPoll reports whether the channel that is parameter i of a function may be received from without waiting, by a select
-// that has a default. Where the channel cannot be followed, any such select on a channel of its type counts.
+// MayPoll reports whether the channel that is parameter i of a function may be received from without waiting, by a
+// select that has a default. Where the channel cannot be followed, any such select on a channel of its type counts.
 func (p *Index) MayPoll(obj *types.Func, i int) bool {
 	params := obj.Signature().Params()
 	walk := channelWalk{Index: p, seen: map[ssa.Value]bool{}}

@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
-// SealedMakes reports whether a package that is not followed may hand out a func of this signature, as context does with
-// its CancelCauseFunc.
+// SealedMakes reports whether a package that is not followed may hand out a func of this signature, as context does
+// with its CancelCauseFunc.
 func (p *Index) SealedMakes(sig *types.Signature) bool {
 	return slices.ContainsFunc(p.sealedFuncs(), func(made *types.Signature) bool { return mayMatch(made, sig) })
 }

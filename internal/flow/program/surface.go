@@ -23,8 +23,8 @@ func matchesAny(all []*types.Signature, sig *types.Signature) bool {
 	return slices.ContainsFunc(all, func(other *types.Signature) bool { return mayMatch(other, sig) })
 }
 
-// ConcreteTypes returns the roots' slices, arrays and maps, or pointers to them, that implement an interface. Python has those as plain
-// values, whose memory is an argument's.
+// ConcreteTypes returns the roots' slices, arrays and maps, or pointers to them, that implement an interface. Python
+// has those as plain values, whose memory is an argument's.
 func (p *Index) ConcreteTypes(t types.Type) []types.Type {
 	if mapping.Of(t) != mapping.Interface {
 		return nil

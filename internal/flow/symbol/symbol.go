@@ -1,5 +1,5 @@
-// Package symbol gives types and declarations names by which another process that has loaded the same code can find them.
-// Go's own notation would not do: it cannot name what another package hides.
+// Package symbol gives types and declarations names by which another process that has loaded the same code can find
+// them. Go's own notation would not do: it cannot name what another package hides.
 package symbol
 
 import (
