@@ -21,7 +21,7 @@ import (
 type Options struct {
 	From       string            // the import path of the code that will be generated
 	Modules    map[string]string // the Module.Name of each root, by its import path
-	Directives []string          // each 'GLOB TEXT'
+	Directives []string          // from the command line, each as 'GLOB TEXT'
 }
 
 type analyser struct {
@@ -32,20 +32,20 @@ type analyser struct {
 	cliDirectives []*cliDirective
 	errors        []error
 
-	module       *Module // whose declarations are being bound
+	module       *Module // the one whose declarations are being bound
 	noNewClasses bool    // no more classes may be added
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map
 	families   map[types.Object]*Family
-	standIns   map[types.Type]types.Type // the real type behind each
+	standIns   map[types.Type]types.Type // the real type behind each stand-in
 	named      []instantiation
 	converting []types.Type
-	keys       []types.Type // of the maps in signatures
-	expected   []types.Type // that the packages expect in interfaces
+	keys       []types.Type // the key types of the maps in signatures
+	expected   []types.Type // the types that the packages expect in interfaces
 }
 
-// A declaration is one of a package, or a member of one class.
+// A declaration is a name at the top level of a package, or a field or a method of one class.
 type declaration struct {
 	obj   types.Object
 	class *Class
@@ -55,7 +55,8 @@ type declaration struct {
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
-		program: program, comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
+		program:  program,
+		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
 		speller:  newSpeller(o.From, program.Packages),
 		modules:  map[*types.Package]*Module{},
 		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
@@ -99,14 +100,15 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	return a.out, errors.Join(a.errors...)
 }
 
-// moduleNamed returns a module, which is made with those above it if it is new.
+// moduleNamed returns the module with a dotted name. If that is new, it is made, along with any missing parents.
 func (a *analyser) moduleNamed(name string) *Module {
 	if at := slices.IndexFunc(a.out.Modules, func(m *Module) bool { return m.Name == name }); at >= 0 {
 		return a.out.Modules[at]
 	}
 	if dot := strings.LastIndex(name, "."); name != "" {
 		parent := a.moduleNamed(name[:max(dot, 0)])
-		parent.Children, parent.names[name[dot+1:]] = append(parent.Children, name[dot+1:]), true
+		parent.Children = append(parent.Children, name[dot+1:])
+		parent.names[name[dot+1:]] = true
 	}
 	m := &Module{Name: name, names: namespace{"runtime": true}}
 	a.out.Modules = append(a.out.Modules, m)
@@ -114,20 +116,24 @@ func (a *analyser) moduleNamed(name string) *Module {
 }
 
 func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
-	m.pkg, m.Doc, a.modules[pkg.Types] = pkg, packageDoc(pkg), m
+	m.pkg = pkg
+	m.Doc = packageDoc(pkg)
+	a.modules[pkg.Types] = m
 	for _, name := range pkg.Types.Scope().Names() {
 		if obj := pkg.Types.Scope().Lookup(name); obj.Exported() {
 			m.exported = append(m.exported, obj)
 		}
 	}
-	a.expected, a.named = append(a.expected, expectedTypes(pkg)...), append(a.named, instantiations(pkg)...)
+	a.expected = append(a.expected, expectedTypes(pkg)...)
+	a.named = append(a.named, instantiations(pkg)...)
 	a.checkDirectives(pkg)
 }
 
 // each binds the exported declarations of one kind.
 func each[T types.Object](a *analyser, bind func(T) error) {
-	for _, a.module = range a.out.Modules {
-		for _, obj := range a.module.exported {
+	for _, m := range a.out.Modules {
+		a.module = m
+		for _, obj := range m.exported {
 			if typed, ok := obj.(T); ok {
 				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
 			}
@@ -147,7 +153,8 @@ func (a *analyser) attempt(d declaration, bind func() error) {
 func (a *analyser) reserve(names namespace, want, goName string) string {
 	name := names.reserve(want)
 	if name != want {
-		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword", withoutTypeArgs(goName), name, want)
+		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword",
+			withoutTypeArgs(goName), name, want)
 	}
 	return name
 }
@@ -211,7 +218,8 @@ func (a *analyser) packageFunction(obj *types.Func) error {
 
 func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
 	fn.Name = a.reserve(a.module.names, name, obj.Name())
-	fn.Key, fn.Label = a.module.Key(fn.Name), fn.Name+"()"
+	fn.Key = a.module.Key(fn.Name)
+	fn.Label = fn.Name + "()"
 	a.use(fn)
 	a.module.Functions = append(a.module.Functions, fn)
 }

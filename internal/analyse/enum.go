@@ -17,7 +17,8 @@ import (
 // isEnum reports whether a named type is an integer or a string for which its own package exports constants.
 func (a *analyser) isEnum(t types.Type) bool { return len(a.membersOf(t)) > 0 }
 
-// membersOf returns those constants, in the order of their declarations. Of several with one value, the first gives its name.
+// membersOf returns those constants, in the order of their declarations. Of several with one value, the first gives its
+// name.
 func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 	if mapping.NumberName(t) != "int" && !gotypes.IsString(t) || fits(t, gotypes.ErrorType) {
 		return nil
@@ -31,7 +32,8 @@ func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 	}
 	// Files are parsed side by side, so their positions have no order.
 	slices.SortFunc(members, func(x, y *types.Const) int {
-		px, py := a.program.Fset.Position(x.Pos()), a.program.Fset.Position(y.Pos())
+		px := a.program.Fset.Position(x.Pos())
+		py := a.program.Fset.Position(y.Pos())
 		return cmp.Or(cmp.Compare(px.Filename, py.Filename), cmp.Compare(px.Offset, py.Offset))
 	})
 	return members
@@ -39,7 +41,8 @@ func (a *analyser) membersOf(t types.Type) (members []*types.Const) {
 
 // makeEnum turns a value's class into an enum, if its type is one.
 func (a *analyser) makeEnum(c *Class) {
-	members, names := a.membersOf(c.of), namespace{}
+	members := a.membersOf(c.of)
+	names := namespace{}
 	if len(members) == 0 || isGenericInstance(c.of) {
 		return
 	}
@@ -47,7 +50,9 @@ func (a *analyser) makeEnum(c *Class) {
 	c.IsFlags = !gotypes.IsString(c.of) && a.areFlags(members)
 	for _, obj := range members {
 		member, _ := constantOf(obj) // only a float may fail
-		member.Name, member.Class, member.obj = names.reserve(obj.Name()), c, obj
+		member.Name = names.reserve(obj.Name())
+		member.Class = c
+		member.obj = obj
 		c.Constants = append(c.Constants, member)
 	}
 }
@@ -57,7 +62,8 @@ func isGenericInstance(t types.Type) bool {
 	return ok && named.TypeArgs().Len() > 0
 }
 
-// areFlags reports whether constants are bits to be combined. Either two are written as shifts, or the values leave no doubt.
+// areFlags reports whether constants are bits to be combined. Either two are written as shifts, or the values leave no
+// doubt.
 func (a *analyser) areFlags(members []*types.Const) bool {
 	var singles, shifted, all uint64
 	distinct := map[uint64]bool{}
@@ -78,7 +84,8 @@ func (a *analyser) areFlags(members []*types.Const) bool {
 	}
 	areMostlySingle := 2*bits.OnesCount64(singles) > len(distinct)
 	mayCount := distinct[3] // as iota does
-	return bits.OnesCount64(shifted) >= 2 || bits.OnesCount64(singles) >= 3 && all == singles && areMostlySingle && !mayCount
+	lookLikeBits := bits.OnesCount64(singles) >= 3 && all == singles && areMostlySingle && !mayCount
+	return bits.OnesCount64(shifted) >= 2 || lookLikeBits
 }
 
 func hasShift(value ast.Expr) bool {

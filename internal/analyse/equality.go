@@ -10,7 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// This file decides what == and hash are for each struct. pycall/equal.go carries that out, also for the structs inside one.
+// This file decides what == and hash are for each struct. pycall/equal.go carries that out, also for the structs inside
+// one.
 
 // noteKey remembers the type of the keys of a map or a set, for when all classes are known.
 func (a *analyser) noteKey(t *Type) {
@@ -73,7 +74,8 @@ func (a *analyser) decideEquality() {
 func (c *Class) equalMethod() *Function {
 	at := slices.IndexFunc(c.Methods, func(fn *Function) bool {
 		in := fn.Instances[0]
-		if in.Target != "Equal" || len(in.Params) != 2 || len(in.Results) != 1 || in.Results[0].Mapping != mapping.Bool || in.Variadic {
+		givesBool := len(in.Results) == 1 && in.Results[0].Mapping == mapping.Bool
+		if in.Target != "Equal" || len(in.Params) != 2 || in.Variadic || !givesBool {
 			return false
 		}
 		other := in.Params[1].of
@@ -98,7 +100,8 @@ func hasOnlyExportedFields(t types.Type) bool {
 func (a *analyser) reader(c *Class, purpose, target string, result types.BasicKind, params ...string) *Function {
 	sig := &Signature{Results: []*Type{a.basic(types.Typ[result])}}
 	fn := &Function{Action: Helper, Class: c, Instances: []*Instance{{Target: target, Signature: sig}}}
-	fn.Key, fn.Label = c.Module.Key(c.Name+" "+purpose), c.Name+" "+purpose
+	fn.Key = c.Module.Key(c.Name + " " + purpose)
+	fn.Label = c.Name + " " + purpose
 	for i, name := range params {
 		fn.Params = append(fn.Params, newParam(name, i))
 		sig.Params = append(sig.Params, c.receiver())

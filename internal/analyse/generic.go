@@ -14,7 +14,7 @@ import (
 // maxInstances is enough for two unconstrained type parameters.
 const maxInstances = 256
 
-// Each row is one dtype. The first type of a row that a constraint allows stands for it.
+// elementRows has a row for each dtype. The first type of a row that a constraint allows stands for the dtype.
 var elementRows = [][]types.BasicKind{
 	{types.Float64}, {types.Float32}, {types.Int64, types.Int}, {types.Int32}, {types.Int16}, {types.Int8},
 	{types.Uint64, types.Uint}, {types.Uint32}, {types.Uint16}, {types.Uint8},
@@ -25,14 +25,17 @@ var elementRows = [][]types.BasicKind{
 func (a *analyser) elementsFor(param *types.TypeParam) (found []types.Type) {
 	constraint := param.Constraint().Underlying().(*types.Interface)
 	for _, row := range elementRows {
-		if at := slices.IndexFunc(row, func(k types.BasicKind) bool { return types.Satisfies(types.Typ[k], constraint) }); at >= 0 {
+		isAllowed := func(k types.BasicKind) bool { return types.Satisfies(types.Typ[k], constraint) }
+		if at := slices.IndexFunc(row, isAllowed); at >= 0 {
 			found = append(found, types.Typ[row[at]])
 		}
 	}
 	// The 16-bit floats satisfy ~uint16, but arithmetic on their bits would be nonsense.
-	if constraint.Empty() || gotypes.IsNamed(param.Constraint(), mapping.DLPack, "Element") || !types.Satisfies(types.Typ[types.Uint16], constraint) {
+	takesAnyElement := constraint.Empty() || gotypes.IsNamed(param.Constraint(), mapping.DLPack, "Element")
+	if takesAnyElement || !types.Satisfies(types.Typ[types.Uint16], constraint) {
 		for _, name := range []string{".Float16", ".BFloat16"} {
-			if half := mapping.Lookup(mapping.DLPack+name, a.program.Imported); half != nil && types.Satisfies(half, constraint) {
+			half := mapping.Lookup(mapping.DLPack+name, a.program.Imported)
+			if half != nil && types.Satisfies(half, constraint) {
 				found = append(found, half)
 			}
 		}
@@ -55,14 +58,16 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	case *types.TypeParam:
 		return t == param || sliceElement(t) == param
 	case *types.Named:
-		return slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), func(arg types.Type) bool { return mentions(arg, param) })
+		args := slices.Collect(t.TypeArgs().Types())
+		return slices.ContainsFunc(args, func(arg types.Type) bool { return mentions(arg, param) })
 	case interface{ Elem() types.Type }:
 		return mentions(t.Elem(), param)
 	}
 	return false
 }
 
-// deciders returns the positions, among the parameters that Python sees, of those whose values show the dtype of param.
+// deciders returns the positions, among the parameters that Python sees, of those whose dtype tells which type param
+// is.
 func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
@@ -77,7 +82,8 @@ func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
 	return found
 }
 
-// genericFunction binds one function whose arguments' dtypes choose the instance, if they can, and otherwise a family.
+// genericFunction binds a generic function. If the dtypes of its arguments can choose the instance, it is one Python
+// function. Otherwise it is a family.
 func (a *analyser) genericFunction(obj *types.Func) error {
 	fn := a.byDType(obj)
 	if fn == nil {
@@ -143,8 +149,8 @@ func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
 	return all
 }
 
-// needsFamily reports whether a signature has an object of a generic type. That shows no dtype, and its type is compiled for
-// other type arguments than the elements of tensors.
+// needsFamily reports whether a signature has an object of a generic type. Such an object has no dtype to choose by,
+// and its class exists only for the type arguments that family.go picks.
 func (sig *Signature) needsFamily() bool {
 	isGenericObject := func(t *Type) bool {
 		if t.Signature != nil {
@@ -152,7 +158,9 @@ func (sig *Signature) needsFamily() bool {
 		}
 		return t.HasClass && isGenericInstance(gotypes.Pointee(t.of))
 	}
-	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool { return t.Any(isGenericObject) })
+	return slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(t *Type) bool {
+		return t.Any(isGenericObject)
+	})
 }
 
 func (a *analyser) instanceOf(obj *types.Func, args []types.Type) (*Instance, error) {

@@ -15,11 +15,17 @@ import (
 // This file carries out dlpackgo:returns, and finds which results are arrays.
 
 var forms = map[string]facts.Form{
-	"numpy": facts.NumPyForm, "torch": facts.TorchForm, "jax": facts.JAXForm, "tensor": facts.TensorForm, "list": facts.ListForm,
+	"numpy":  facts.NumPyForm,
+	"torch":  facts.TorchForm,
+	"jax":    facts.JAXForm,
+	"tensor": facts.TensorForm,
+	"list":   facts.ListForm,
 }
 
 // applyReturns carries out one directive. find returns a parameter that takes a tensor.
-func (d directive) applyReturns(fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error)) error {
+func (d directive) applyReturns(
+	fn *Function, params map[string]*Param, find func(string) (*Param, *Type, error),
+) error {
 	var named []string
 	for _, word := range d.args {
 		var err error
@@ -40,7 +46,8 @@ func (d directive) applyReturns(fn *Function, params map[string]*Param, find fun
 			named = append(named, word)
 			err = d.setForm(fn, forms[word], "")
 		default:
-			err = errors.New("want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, optional or shape=")
+			err = errors.New(
+				"want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, optional or shape=")
 		}
 		if err != nil {
 			return err
@@ -57,21 +64,26 @@ func (d directive) setForm(fn *Function, form facts.Form, like string) error {
 		return nil
 	}
 	// The methods of an interface that Python may implement are not known yet.
-	takesInterface := slices.ContainsFunc(fn.Instances[0].Params, func(t *Type) bool { return t.Contains(mapping.Interface) })
+	takesInterface := slices.ContainsFunc(fn.Instances[0].Params, func(t *Type) bool {
+		return t.Contains(mapping.Interface)
+	})
 	mayBeArray := func(t *Type) bool {
 		return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Exporter || t.Mapping == mapping.Any
 	}
 	if !d.isWildcard && !fn.Elementwise && !takesInterface && !fn.gives(mayBeArray) {
 		return errors.New("dlpackgo:returns: the function gives no array")
 	}
-	fn.Returns.Form, fn.Returns.Like, fn.hasOwnForm = form, like, !d.isWildcard
+	fn.Returns.Form = form
+	fn.Returns.Like = like
+	fn.hasOwnForm = !d.isWildcard
 	return nil
 }
 
 func (fn *Function) returnArrays() error {
 	canBeArray := func(t *Type) bool { return t.Any((*Type).canBeArray) }
 	if !slices.ContainsFunc(fn.Instances[0].Results, canBeArray) {
-		return errors.New("dlpackgo:returns array: no result is bytes, or a slice of slices, arrays or structs of numbers")
+		return errors.New(
+			"dlpackgo:returns array: no result is bytes, or a slice of slices, arrays or structs of numbers")
 	}
 	fn.Returns.Array = true
 	return nil
@@ -85,7 +97,8 @@ func (fn *Function) returnOptional() error {
 	return nil
 }
 
-// applyCLIReturns carries out the command line's for a function that has no comment: an accessor or a conversion.
+// applyCLIReturns carries out the command line's dlpackgo:returns for an accessor or a conversion. Those have no
+// comment that could hold a directive.
 func (a *analyser) applyCLIReturns(of declaration, fn *Function) {
 	for _, o := range a.cliDirectives {
 		if o.verb == "returns" && o.matches(of) {
@@ -103,7 +116,8 @@ func (t *Type) IsNilableContainer() bool {
 	return false
 }
 
-// IsGrid reports whether it is a slice of arrays that is one array to Python. As a list it would only offer methods, or bytes.
+// IsGrid reports whether it is a slice of arrays of numbers, other than bytes, that Python gets as one array. That is
+// so unless one of the two types has methods, which only a list of objects could offer.
 func (t *Type) IsGrid() bool {
 	return t.Mapping == mapping.Records && t.Elem.Mapping == mapping.Array &&
 		len(exportedMethods(t.of))+len(exportedMethods(t.Elem.of)) == 0
@@ -129,8 +143,8 @@ func (t *Type) IsArray(returns facts.Returns) bool {
 	return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Exporter
 }
 
-// ShowsClass reports whether its results are instances of a plain value's class. A framework's array serves better than
-// a class that adds no method.
+// ShowsClass reports whether a result of this type is an instance of its named class. For an array whose type has no
+// methods it is not, since a framework's own array is then of more use.
 func (t *Type) ShowsClass() bool {
 	return t.IsDressed() && (!t.IsArray(facts.Returns{}) || len(exportedMethods(t.of)) > 0)
 }
@@ -150,7 +164,8 @@ func (t *Type) DType() string {
 	return dtypeName(t.Elem.of)
 }
 
-// gives reports whether Python may get a type of some kind from a function: as a result, in a callable, or written back.
+// gives reports whether Python may get a type of some kind from a function: as a result, in a callable, or written
+// back.
 func (fn *Function) gives(kind func(*Type) bool) bool {
 	for _, in := range fn.Instances {
 		given := slices.Clone(in.Results)
@@ -172,8 +187,8 @@ func (fn *Function) gives(kind func(*Type) bool) bool {
 	return false
 }
 
-// passedToPython returns the parameters of the callables that an argument may be or hold, and of the methods that it may
-// implement.
+// passedToPython returns the parameters of the callables that an argument may be or hold, and of the methods that it
+// may implement.
 func (t *Type) passedToPython() (params []*Type) {
 	switch {
 	case t == nil:
@@ -195,7 +210,8 @@ func (e *Extension) NeedsNumPy() bool {
 			return form == facts.NumPyForm
 		}
 		return fn.gives(func(t *Type) bool {
-			isTensor := t.Memory == mapping.Handle || t.Mapping == mapping.Exporter || t.ShowsClass() && fn.Returns.KeepsClasses()
+			isTensor := t.Memory == mapping.Handle || t.Mapping == mapping.Exporter ||
+				t.ShowsClass() && fn.Returns.KeepsClasses()
 			return t.Mapping == mapping.Any || t.IsArray(fn.Returns) && !isTensor
 		})
 	})

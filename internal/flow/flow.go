@@ -40,8 +40,8 @@ type Param struct {
 	// Written is why its elements, entries or matrix header may be changed, or "".
 	Written string
 
-	// ContainerKept reports that a slice or a map in it may be reachable after the call, other than from a result that Python copies. That
-	// matters only if it is a view of Go's own.
+	// ContainerKept reports that a slice or a map in it may be reachable after the call, other than from a result that
+	// Python copies. That matters only if Python passes a view of one of Go's own containers.
 	ContainerKept bool
 
 	// WrittenBySequence reports that a sequence among the results may write it as that runs.
@@ -56,7 +56,8 @@ type Param struct {
 	// Exposure is what else may happen to it if Python implements an interface whose methods the function calls.
 	Exposure facts.Exposure
 
-	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own goroutine.
+	// ProxyNotKept reports that a Python object which implements an interface in it is used only by the call's own
+	// goroutine.
 	ProxyNotKept bool
 
 	// UsedByGoroutines reports that goroutines use the memory. Unless it is kept, they are
@@ -136,7 +137,8 @@ func (p *Program) Method(recv types.Type, name string) Summary {
 	if !ok {
 		return Summary{}
 	}
-	return p.summary(question{kind: "method", name: name, types: []types.Type{recv}}, recv, method.Signature(), func() call {
+	q := question{kind: "method", name: name, types: []types.Type{recv}}
+	return p.summary(q, recv, method.Signature(), func() call {
 		if types.IsInterface(recv) {
 			return call{method: method, iface: recv, target: heap.Unknown}
 		}
@@ -167,7 +169,8 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 	s := Summary{Params: make([]Param, sig.Params().Len())}
 	summarise := func(a *analysis) {
 		c = callee()
-		if c.sig = sig; gotypes.AnyOf(sig.Params(), p.tracked) {
+		c.sig = sig
+		if gotypes.AnyOf(sig.Params(), p.tracked) {
 			e := a.enter(c)
 			s.Params = e.verdicts()
 			e.addWrittenBySequence(s.Params)
@@ -181,7 +184,10 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 		s = p.cautious(sig, err)
 	}
 	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
-		_ = p.attempt(precise, func(a *analysis) { a.withProxies = true; a.enter(c).addProxyNotKept(&s) }) // otherwise it is not
+		_ = p.attempt(precise, func(a *analysis) { // after a failure, every proxy counts as kept
+			a.withProxies = true
+			a.enter(c).addProxyNotKept(&s)
+		})
 	}
 	if gotypes.AnyOf(sig.Params(), takesArrow) {
 		p.analyseArrow(c, sig, &s)
@@ -199,7 +205,11 @@ func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func
 // tracked reports whether a parameter of type t can be kept or written.
 func (p *Program) tracked(t types.Type) bool {
 	_, isParam := types.Unalias(t).(*types.TypeParam)
-	return isParam || (holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t) || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
+	if isParam {
+		return true
+	}
+	isLent := holdsAny(t, mapping.Tensors|mapping.Channel) || isContainer(t) || isFunction(t)
+	return (isLent || len(p.ConcreteTypes(t)) > 0) && !p.Flat(t)
 }
 
 // cautious is the answer for a function that could not be analysed.

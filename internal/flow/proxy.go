@@ -9,21 +9,25 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A Python object that implements an interface is released with the call, unless Go may use it later. That is a question of
-// its own, so that it costs the other arguments none of their budget.
+// A Python object that implements an interface is released when the call ends, unless Go may use it later. That is
+// found in an analysis of its own, so that it uses up none of the budget for the other arguments.
 
-// proxyType is open, so it may pass any type assertion.
-var proxyType = types.NewTypeParam(types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
+// proxyType stands for the type of such an object. It is a type parameter, so it may pass any type assertion.
+var proxyType = types.NewTypeParam(
+	types.NewTypeName(0, nil, "Python", nil), types.NewInterfaceType(nil, nil).Complete())
 
 func isImplementable(t types.Type) bool { return mapping.Of(leafOf(t)) == mapping.Interface }
 
 func (b *argumentBuilder) proxy() heap.Value {
-	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, b.object(heap.Object{Kind: heap.Callable}, nil)).Union(heap.Unknown)
+	methods := b.object(heap.Object{Kind: heap.Callable}, nil)
+	return b.object(heap.Object{Kind: heap.Box, Typ: proxyType}, methods).Union(heap.Unknown)
 }
 
 func (e *entry) addProxyNotKept(s *Summary) {
 	for i, p := range e.verdicts() {
-		isHanded := slices.ContainsFunc(e.params[i].elements, func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.ByReference })
-		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && p.Kept == "" && !p.UsedByGoroutines && p.Results == nil && !isHanded
+		isByReference := func(r heap.Ref) bool { return e.Objects[r.Obj].Exposure == facts.ByReference }
+		mayOutliveCall := p.Kept != "" || p.UsedByGoroutines || p.Results != nil ||
+			slices.ContainsFunc(e.params[i].elements, isByReference)
+		s.Params[i].ProxyNotKept = isImplementable(e.sig.Params().At(i).Type()) && !mayOutliveCall
 	}
 }

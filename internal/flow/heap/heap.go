@@ -67,20 +67,22 @@ type Heap struct {
 	Changed bool // whether a fact was added since the flag was last cleared
 
 	seen []bool // by object; all false between walks
-	met  []Ref  // room for a walk
+	met  []Ref  // scratch memory for a walk
 }
 
 // Reset makes this the heap of another function, which is given some objects. With bySite, those also stand for
 // what their sites allocate from now on.
 func (h *Heap) Reset(given []Object, bySite bool) {
 	h.ids = Emptied(h.ids)
-	h.Objects, h.bySite = append(h.Objects[:0], given...), bySite
+	h.Objects = append(h.Objects[:0], given...)
+	h.bySite = bySite
 	for i := 0; bySite && i < len(given); i++ {
 		h.ids[placement{origin: given[i].Origin}] = ID(i)
 	}
 }
 
-// Emptied returns a map with nothing in it, which is m if that is small. Clearing costs as much as the most that it has held.
+// Emptied returns an empty map. It reuses m only if that is small, because clearing a map costs as much as the most
+// that it has ever held.
 func Emptied[K comparable, V any](m map[K]V) map[K]V {
 	if m == nil || len(m) > 400 {
 		return map[K]V{}
@@ -110,7 +112,8 @@ func (h *Heap) Place(call ssa.Instruction, o *Object) ID {
 	}
 	id = ID(len(h.Objects))
 	h.ids[at] = id
-	h.Objects = append(h.Objects, Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin.under(call), Syncs: o.Syncs})
+	placed := Object{Kind: o.Kind, Typ: o.Typ, Fn: o.Fn, Origin: o.Origin.under(call), Syncs: o.Syncs}
+	h.Objects = append(h.Objects, placed)
 	return id
 }
 
@@ -148,7 +151,8 @@ func (h *Heap) Add(id ID, v Value) { h.Grow(&h.Objects[id].Contents, v) }
 func (h *Heap) Include(id ID, v Value) {
 	o := &h.Objects[id]
 	all := o.Contents.Plus(v)
-	o.Contents, h.Changed = all, h.Changed || len(all) != len(o.Contents)
+	h.Changed = h.Changed || len(all) != len(o.Contents)
+	o.Contents = all
 }
 
 // Load returns what may be found at addr. Shared memory leads only to itself.
@@ -200,8 +204,8 @@ func (h *Heap) SpreadKept() {
 	}
 }
 
-// walk returns, in room that the next walk overwrites, a ref to each local object that the values lead to, and at least
-// one to each shared object.
+// walk returns a ref to each local object that the values lead to, and at least one to each shared object. The next
+// walk overwrites the result.
 func (h *Heap) walk(values []Value) []Ref {
 	if missing := len(h.Objects) - len(h.seen); missing > 0 {
 		h.seen = append(h.seen, make([]bool, missing)...)
@@ -215,7 +219,8 @@ func (h *Heap) walk(values []Value) []Ref {
 			case r.Obj.Shared():
 				met = append(met, Ref{Obj: r.Obj})
 			case !h.seen[r.Obj]:
-				h.seen[r.Obj], met = true, append(met, Ref{Obj: r.Obj})
+				h.seen[r.Obj] = true
+				met = append(met, Ref{Obj: r.Obj})
 			}
 		}
 	}
@@ -247,7 +252,8 @@ func (h *Heap) Leads(values []Value, wanted func(Ref) bool) bool {
 	return slices.ContainsFunc(h.walk(values), wanted)
 }
 
-// Visible returns a pointer to each of the first so many objects, and to every local one that they or the values lead to.
+// Visible returns a pointer to each object whose number is below first, and to every local object that those or the
+// values lead to.
 func (h *Heap) Visible(first int, values ...Value) Value {
 	visible := make(Value, first, len(h.Objects))
 	for i := range visible {
@@ -261,7 +267,7 @@ func (h *Heap) Visible(first int, values ...Value) Value {
 	return Sorted(visible)
 }
 
-// Facts counts those that can be read through the values.
+// Facts counts the facts that can be read through the values.
 func (h *Heap) Facts(values ...Value) (n int) {
 	for _, v := range values {
 		n += len(v)
@@ -305,7 +311,7 @@ type Reason struct {
 
 // A wait proves something only if it is on the very WaitGroup or channel that is signalled, and one
 // object may stand for several: the elements of an array, what a loop or a recursion makes, or
-// what is made too many calls down to be told apart. Such an object is plural.
+// what is made too many calls down to be told apart. Such an object is marked MultiInstance.
 
 // MarkMultiInstance records that the objects behind v stand for several each, where that matters.
 func (h *Heap) MarkMultiInstance(v Value) {
