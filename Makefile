@@ -90,6 +90,7 @@ lint: lint-go lint-c lint-python
 
 lint-go: interpreter
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	go run -trimpath ./scripts/style .
 	$(WITH_CGO) go vet -trimpath ./...
 	for system in darwin windows; do \
 		$(LESS_COLLECTING) GOOS=$$system go vet -trimpath ./pkg/internal/memory || exit 1; done
