@@ -31,8 +31,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-//go:embed mend.py
-var mendScript string
+//go:embed merge.py
+var mergeScript string
 
 //go:embed templates
 var files embed.FS
@@ -61,7 +61,7 @@ func Run(m *analyse.Extension, main string, members [][]byte, python string) (Ou
 	}
 
 	out := Output{Main: map[string][]byte{}}
-	if out.Python, err = mend(m, dir, members, python); err != nil {
+	if out.Python, err = merge(m, dir, members, python); err != nil {
 		return Output{}, err
 	}
 	if out.Main["ext.c"], err = os.ReadFile(filepath.Join(dir, "ext.c")); err != nil {
@@ -165,8 +165,8 @@ func handleCode(path string) (declarations []string, err error) {
 	return declarations, nil
 }
 
-// mend runs mend.py among gopy's files, which leaves ext.c there and prints the Python modules.
-func mend(e *analyse.Extension, dir string, members [][]byte, python string) (merged [][]byte, err error) {
+// merge runs merge.py among gopy's files, which leaves ext.c there and prints the Python modules.
+func merge(e *analyse.Extension, dir string, members [][]byte, python string) (merged [][]byte, err error) {
 	var modules []map[string]any
 	for i, m := range e.Modules {
 		classes := map[string]string{}
@@ -176,7 +176,7 @@ func mend(e *analyse.Extension, dir string, members [][]byte, python string) (me
 		modules = append(modules, map[string]any{"name": m.Name, "source": members[i], "classes": classes})
 	}
 	request, _ := json.Marshal(modules)
-	cmd := exec.Command(python, "-P", "-Xutf8", "-c", mendScript, dir)
+	cmd := exec.Command(python, "-P", "-Xutf8", "-c", mergeScript, dir)
 	cmd.Stdin = bytes.NewReader(request)
 	answer, err := toolchain.Output(cmd)
 	if err != nil {

@@ -1,6 +1,6 @@
 """Runs gopy's build.py, and merges gopy's Python module with ours.
 
-Usage: mend.py DIRECTORY < ours.json > merged.json
+Usage: merge.py DIRECTORY < ours.json > merged.json
 """
 
 import ast
