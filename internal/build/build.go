@@ -28,7 +28,7 @@ type Options struct {
 	TargetPython  string              // the interpreter that the wheel is for; by default HostPython
 	Target        *toolchain.Platform // by default, that of TargetPython
 	Explain       string              // a function whose analysis the report is to show
-	ImportTimeout time.Duration       // for the trial import; 0 leaves it out
+	ImportTimeout time.Duration       // for the smoke import; 0 leaves it out
 	Progress      func(step string)
 }
 
@@ -170,7 +170,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	} else if o.ImportTimeout > 0 && tools.runs {
 		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
 		o.Progress("importing " + module)
-		if err := tryImport(tools.target, module, packages, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
+		if err := smokeImport(tools.target, module, packages, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
 			return Result{}, err
 		}
 	}

@@ -19,8 +19,8 @@ import (
 // TimeoutVariable is the environment variable that sets Options.ImportTimeout, in seconds.
 const TimeoutVariable = "DLPACKGO_IMPORT_TIMEOUT"
 
-//go:embed trial.py
-var trial string
+//go:embed smoke_import.py
+var smokeImportScript string
 
 const undefinedSymbol = "nothing defines the C symbol %s: add its source to the package, or its library to #cgo LDFLAGS"
 
@@ -42,9 +42,9 @@ var causes = []struct {
 	{regexp.MustCompile(`(?m)^panic: `), "Go panicked while it initialised a package"},
 }
 
-// tryImport unpacks a built package in dir and imports its modules, since a package's initialisers run, and
+// smokeImport unpacks a built package in dir and imports its modules, since a package's initialisers run, and
 // its libraries are looked for, only then.
-func tryImport(
+func smokeImport(
 	python toolchain.Python, module string, packages []generate.Package, files map[string][]byte, dir string, limit time.Duration,
 ) error {
 	defer os.RemoveAll(dir)
@@ -54,7 +54,7 @@ func tryImport(
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	// -S leaves out installed packages, among them an editable install's hook, which would build again.
-	args := []string{"-S", "-P", "-B", "-c", trial, dir}
+	args := []string{"-S", "-P", "-B", "-c", smokeImportScript, dir}
 	for _, p := range packages {
 		args = append(args, strings.TrimSuffix(module+"."+p.Module, "."))
 	}
