@@ -32,20 +32,20 @@ func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 		return Compiler{}, fmt.Errorf("building for %s needs Zig: %s", target.Name, host.howToGetZig())
 	}
 	zig, c, triple := filepath.Join(host.Zig, "zig"), compilerFor(target), target.triple
-	kit, err := kitFor(zig, python)
+	sysroot, err := sysrootFor(zig, python)
 	if err != nil {
 		return Compiler{}, fmt.Errorf("preparing to build for %s: %w", target.Name, err)
 	}
-	c.Includes, c.Licences = []string{filepath.Join(kit, "include")}, map[string]string{"zig/LICENSE": filepath.Join(host.Zig, "LICENSE")}
+	c.Includes, c.Licences = []string{filepath.Join(sysroot, "include")}, map[string]string{"zig/LICENSE": filepath.Join(host.Zig, "LICENSE")}
 	// Go's linker does not find out that Zig takes -s. Debug information has this machine's paths, but Mach-O keeps it elsewhere.
 	switch target.OS {
 	case "linux":
 		c.LDFlags = append(c.LDFlags, "-s")
 	case "darwin":
 		triple += "." + g.oldestMacOS()
-		c.LDFlags, c.Finish = append(c.LDFlags, "-L"+kit, "-F"+kit), finishMachO
+		c.LDFlags, c.Finish = append(c.LDFlags, "-L"+sysroot, "-F"+sysroot), finishMachO
 	case "windows":
-		c.LDFlags = append(c.LDFlags, "-s", filepath.Join(kit, "python3.lib"))
+		c.LDFlags = append(c.LDFlags, "-s", filepath.Join(sysroot, "python3.lib"))
 		c.Licences["mingw-w64/COPYING"] = filepath.Join(host.Zig, "lib", "libc", "mingw", "COPYING")
 	}
 	cc, err := Join(zig, "cc", "-target", triple)
@@ -54,9 +54,9 @@ func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 	return c, err
 }
 
-// kitFor returns a directory with what Zig lacks. It is named by its contents and shared by all builds, as is Go's cache of them.
-func kitFor(zig string, python Python) (string, error) {
-	files, err := kitFiles(python)
+// sysrootFor returns a directory with what Zig lacks. It is named by its contents and shared by all builds, as is Go's cache of them.
+func sysrootFor(zig string, python Python) (string, error) {
+	files, err := sysrootFiles(python)
 	if err != nil {
 		return "", err
 	}
@@ -68,9 +68,9 @@ func kitFor(zig string, python Python) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kit := filepath.Join(parent, fmt.Sprintf("%x", hash.Sum(nil)[:12]))
-	if _, err := os.Stat(kit); err == nil {
-		return kit, nil
+	sysroot := filepath.Join(parent, fmt.Sprintf("%x", hash.Sum(nil)[:12]))
+	if _, err := os.Stat(sysroot); err == nil {
+		return sysroot, nil
 	}
 	partial, err := os.MkdirTemp(parent, "partial")
 	if err != nil {
@@ -85,9 +85,9 @@ func kitFor(zig string, python Python) (string, error) {
 	if _, err := Output(cmd); err != nil {
 		return "", err
 	}
-	err = os.Rename(partial, kit)
-	if _, absent := os.Stat(kit); absent == nil { // perhaps by another build
-		return kit, nil
+	err = os.Rename(partial, sysroot)
+	if _, absent := os.Stat(sysroot); absent == nil { // perhaps by another build
+		return sysroot, nil
 	}
 	return "", err
 }
@@ -97,7 +97,7 @@ var pythonName = regexp.MustCompile(`\b_?Py\w+`)
 // emptyLibrary names one of macOS's, so that it is loaded. Its symbols are found then, as Python's are.
 const emptyLibrary = "--- !tapi-tbd\ntbd-version: 4\ntargets: [ x86_64-macos, arm64-macos ]\ninstall-name: '%s'\n...\n"
 
-func kitFiles(python Python) (map[string][]byte, error) {
+func sysrootFiles(python Python) (map[string][]byte, error) {
 	files := map[string][]byte{"libresolv.tbd": fmt.Appendf(nil, emptyLibrary, "/usr/lib/libresolv.9.dylib")}
 	for _, name := range []string{"CoreFoundation", "Security"} { // with libresolv, all that Go's standard library links
 		files[name+".framework/"+name+".tbd"] = fmt.Appendf(nil, emptyLibrary, fmt.Sprintf("/System/Library/Frameworks/%s.framework/Versions/A/%[1]s", name))
