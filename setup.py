@@ -12,14 +12,14 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).resolve().parent
 sys.path.insert(0, str(ROOT / "python"))
 
-from dlpackgo_build import BuildError, archives, command, sources  # noqa: E402
+from dlpackgo_build import BuildError, archives, command, sources, staged  # noqa: E402
 
 
 class BuildGo(build_ext):
     """Adds the generated package, and the Go sources that the command needs once it is installed."""
 
     tag = ""
-    licences: dict[str, bytes] = {}
+    dist_info: dict[str, bytes] = {}
 
     def run(self) -> None:
         if self.inplace or self.editable_mode:
@@ -28,8 +28,9 @@ class BuildGo(build_ext):
             package = command.build_package(["./internal/builtin"], "dlpackgo", "_builtin", cwd=ROOT)
         except BuildError as error:
             sys.exit(f"dlpackgo: {error}")
-        BuildGo.tag, BuildGo.licences = package.tag, package.licences
-        package.write_to(Path(self.build_lib))
+        BuildGo.tag = package.tag
+        BuildGo.dist_info = package.dist_info()
+        staged.write_files(Path(self.build_lib), package.files)
         sources.copy_to(Path(self.build_lib, "dlpackgo_build", sources.CARRIED))
 
 
@@ -38,7 +39,7 @@ class TaggedWheel(bdist_wheel):
 
     def write_wheelfile(self, wheelfile_base: str, generator: str = "dlpackgo") -> None:
         super().write_wheelfile(wheelfile_base, generator)
-        command.Package("", BuildGo.licences).write_to(Path(wheelfile_base))
+        staged.write_files(Path(wheelfile_base), BuildGo.dist_info)
 
     def get_tag(self) -> tuple[str, str, str]:
         if not BuildGo.tag:

@@ -20,6 +20,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/scaffold"
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
+	"github.com/dlpackgo/dlpackgo/internal/wheel"
 )
 
 //go:embed usage.txt
@@ -44,8 +45,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case len(args) == 0:
 		fmt.Fprint(stderr, usage)
 		return 2
-	case args[0] == "build":
-		err = runBuild(args[1:], stdout, stderr)
+	case args[0] == "build" || args[0] == "stage":
+		err = runBuild(args[0], args[1:], stdout, stderr)
 	case args[0] == "sources":
 		err = runSources(args[1:], stderr)
 	case args[0] == "new":
@@ -62,7 +63,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case err == flag.ErrHelp:
 		fmt.Fprint(stdout, usage)
 		return 0
-	case err == errReported:
+	case err == errReported || err == wheel.ErrReported:
 		return 1
 	case errors.As(err, new(usageError)):
 		fmt.Fprintf(stderr, "dlpackgo: %v (see dlpackgo --help)\n", err)
@@ -79,52 +80,101 @@ func buildOptions(stderr io.Writer) build.Options {
 	}
 }
 
-func runBuild(args []string, stdout, stderr io.Writer) (err error) {
-	options := buildOptions(stderr)
-	flags := flag.NewFlagSet("build", flag.ContinueOnError)
-	flags.StringVar(&options.OutDir, "o", "dist", "")
-	flags.StringVar(&options.Name, "name", "", "")
-	flags.StringVar(&options.TargetPython, "python", "", "")
-	flags.StringVar(&options.APIModule, "api-module", "", "")
-	flags.StringVar(&options.Explain, "explain", "", "")
-	flags.Var((*list)(&options.Directives), "directive", "")
-	var targets list
-	flags.Var(&targets, "target", "")
-	if options.Packages, err = parse(flags, args, "PKG"); err != nil {
-		return err
-	}
-	if options.ImportTimeout, err = importTimeout(); err != nil {
-		return err
-	}
-	platforms, err := toolchain.ParsePlatforms(targets)
+// A buildRequest is a command line of build or stage.
+type buildRequest struct {
+	options   build.Options
+	platforms []toolchain.Platform // none means this machine
+	outDir    string
+}
+
+// runBuild runs the command build or stage, which take the same flags. stage serves the build backend and is not in
+// the usage text: it leaves the contents of the wheel in a staging directory, for the backend to add to and pack.
+func runBuild(command string, args []string, stdout, stderr io.Writer) error {
+	request, err := parseBuild(command, args, stderr)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
-	err = buildEach(options, platforms, stdout)
+	if command == "stage" {
+		err = request.stage(stdout)
+	} else {
+		err = request.packEach(stdout, stderr)
+	}
 	if newer, ok := errors.AsType[*build.NewerGoError](err); ok && os.Getenv("GOTOOLCHAIN") != newer.Toolchain {
-		options.Progress("switching to " + newer.Toolchain)
-		return relaunch(newer.Toolchain, append([]string{"build"}, args...), stdout, stderr)
+		request.options.Progress("switching to " + newer.Toolchain)
+		return relaunch(newer.Toolchain, append([]string{command}, args...), stdout, stderr)
 	}
 	return err
 }
 
-// buildEach prints each wheel's path, after its report unless that is the same as the last one.
-func buildEach(options build.Options, platforms []toolchain.Platform, stdout io.Writer) error {
-	var last string
-	for i := range max(len(platforms), 1) {
-		if len(platforms) > 0 {
-			options.Target = &platforms[i]
+func parseBuild(command string, args []string, stderr io.Writer) (r buildRequest, err error) {
+	r.options = buildOptions(stderr)
+	flags := flag.NewFlagSet(command, flag.ContinueOnError)
+	flags.StringVar(&r.outDir, "o", "dist", "")
+	flags.StringVar(&r.options.Name, "name", "", "")
+	flags.StringVar(&r.options.TargetPython, "python", "", "")
+	flags.StringVar(&r.options.APIModule, "api-module", "", "")
+	flags.StringVar(&r.options.Explain, "explain", "", "")
+	flags.Var((*list)(&r.options.Directives), "directive", "")
+	var targets list
+	flags.Var(&targets, "target", "")
+	if r.options.Packages, err = parse(flags, args, "PKG"); err != nil {
+		return r, err
+	}
+	if r.options.ImportTimeout, err = importTimeout(); err != nil {
+		return r, err
+	}
+	if r.platforms, err = toolchain.ParsePlatforms(targets); err != nil {
+		return r, usageError{err}
+	}
+	return r, nil
+}
+
+// packEach writes a wheel for each platform. It prints each wheel's path, after its report unless that is the same as
+// the last one.
+func (r buildRequest) packEach(stdout, stderr io.Writer) error {
+	var lastReport string
+	return r.buildEach(func(contents wheel.Contents, report string) error {
+		path, err := contents.Pack(r.outDir, r.options.HostPython, stderr)
+		if err != nil {
+			return err
+		}
+		if report != lastReport {
+			lastReport = report
+			fmt.Fprintln(stdout, report)
+		}
+		fmt.Fprintln(stdout, path)
+		return nil
+	})
+}
+
+// stage writes a staging directory and prints the report.
+func (r buildRequest) stage(stdout io.Writer) error {
+	if len(r.platforms) > 1 {
+		return usageError{errors.New("stage takes one target")}
+	}
+	return r.buildEach(func(contents wheel.Contents, report string) error {
+		if report != "" {
+			fmt.Fprintln(stdout, report)
+		}
+		return contents.Stage(r.outDir)
+	})
+}
+
+// buildEach builds for one platform after another, and passes each result to deliver.
+func (r buildRequest) buildEach(deliver func(contents wheel.Contents, report string) error) error {
+	options := r.options
+	for i := range max(len(r.platforms), 1) {
+		if len(r.platforms) > 0 {
+			options.Target = &r.platforms[i]
 			options.Progress("building for " + options.Target.Name)
 		}
 		result, err := build.Run(options)
 		if err != nil {
 			return err
 		}
-		if report := strings.TrimRight(result.Report, "\n"); report != last {
-			last = report
-			fmt.Fprintln(stdout, report)
+		if err := deliver(result.Contents, strings.TrimRight(result.Report, "\n")); err != nil {
+			return err
 		}
-		fmt.Fprintln(stdout, result.Wheel)
 	}
 	return nil
 }
@@ -157,15 +207,15 @@ func relaunch(toolchain string, args []string, stdout, stderr io.Writer) error {
 func runSources(args []string, stderr io.Writer) (err error) {
 	options := buildOptions(stderr)
 	flags := flag.NewFlagSet("sources", flag.ContinueOnError)
-	flags.StringVar(&options.OutDir, "o", "", "")
+	outDir := flags.String("o", "", "")
 	root := flags.String("root", "", "")
 	if options.Packages, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}
-	if options.OutDir == "" || !filepath.IsAbs(*root) {
+	if *outDir == "" || !filepath.IsAbs(*root) {
 		return usageError{errors.New("sources needs -o, and an absolute --root")}
 	}
-	return build.CopySources(options, *root)
+	return build.CopySources(options, *root, *outDir)
 }
 
 func runNew(args []string, stdout io.Writer) error {

@@ -23,6 +23,7 @@ func TestWrongCommandLines(t *testing.T) {
 		"Usage:":                   {},
 		`unknown command "bild"`:   {"bild"},
 		"build needs a PKG":        {"build"},
+		"stage takes one target":   {"stage", "--target=all", "."},
 		"new takes one DIR, got 2": {"new", "a", "b"},
 		"new needs a DIR":          {"new"},
 		"-directive: it is empty":  {"build", "--directive=", "."},

@@ -1,5 +1,5 @@
-// Package build turns Go packages into a wheel: it prepares a private module, runs the generator
-// there, compiles the result, imports it once and packs it.
+// Package build turns Go packages into the contents of a wheel: it prepares a private module, runs the generator
+// there, compiles the result and imports it once.
 package build
 
 import (
@@ -19,9 +19,8 @@ import (
 
 // Options describe one build.
 type Options struct {
-	Packages      []string // directories, import paths with an optional @version, and patterns of either
-	Directives    []string // each 'GLOB TEXT', as the user typed it
-	OutDir        string
+	Packages      []string            // directories, import paths with an optional @version, and patterns of either
+	Directives    []string            // each 'GLOB TEXT', as the user typed it
 	Name          string              // of the Python package; by default, from the Go packages
 	APIModule     string              // the module of that package which holds the bindings; by default __init__
 	HostPython    string              // the interpreter that runs the generator
@@ -34,11 +33,11 @@ type Options struct {
 
 // A Result is a finished build.
 type Result struct {
-	Wheel  string // its path
-	Report string // what will be copied and what was skipped
+	Contents wheel.Contents
+	Report   string // what will be copied and what was skipped
 }
 
-// Run builds one wheel.
+// Run builds the contents of one wheel.
 func Run(o Options) (Result, error) {
 	tools, err := findTools(o)
 	if err != nil {
@@ -73,8 +72,8 @@ func Run(o Options) (Result, error) {
 	return result, nil
 }
 
-// CopySources writes into o.OutDir what an sdist of the directory root needs to build o.Packages.
-func CopySources(o Options, root string) error {
+// CopySources writes into outDir what an sdist of the directory root needs to build o.Packages.
+func CopySources(o Options, root, outDir string) error {
 	tools, err := findTools(o)
 	if err != nil {
 		return err
@@ -88,7 +87,7 @@ func CopySources(o Options, root string) error {
 	if err != nil {
 		return err
 	}
-	return toolchain.WriteFiles(o.OutDir, files)
+	return toolchain.WriteFiles(outDir, files)
 }
 
 func open(o Options, tools tools) (*workspace.Workspace, error) {
@@ -185,16 +184,17 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	path, err := wheel.Wheel{
-		Name:     name,
-		Version:  layout.version(),
-		Summary:  layout.summary(),
-		Tag:      pythonTag + "-" + abiTag + "-" + needs.Tag,
-		Requires: generated.Requires,
-		Files:    files,
-		Licences: notices,
-	}.Save(o.OutDir, tools.sources, tools.host.Executable)
-	return Result{Wheel: path, Report: generated.Report}, err
+	manifest := wheel.Manifest{
+		Name:         name,
+		Version:      layout.version(),
+		Summary:      layout.summary(),
+		Tag:          pythonTag + "-" + abiTag + "-" + needs.Tag,
+		APIModule:    apiModule,
+		Requires:     generated.Requires,
+		LocalModules: w.LocalModules(),
+	}
+	contents := wheel.Contents{Manifest: manifest, Files: files, Licences: notices}
+	return Result{Contents: contents, Report: generated.Report}, nil
 }
 
 // warnOfLeftOutPython looks in the user's own modules, and in the current directory if it is a Python project.

@@ -5,9 +5,7 @@ import csv
 import gzip
 import hashlib
 import io
-import json
 import os
-import sys
 import tarfile
 import zipfile
 from collections.abc import Mapping
@@ -63,12 +61,3 @@ def write_sdist(directory: Path, stem: str, files: Mapping[str, bytes]) -> str:
             entry.size, entry.mtime = len(data), EPOCH
             archive.addfile(entry, io.BytesIO(data))
     return path.name
-
-
-if __name__ == "__main__":  # for the Go command, which sends the files as JSON
-    sent = json.load(sys.stdin.buffer)
-    parts = [{name: base64.b64decode(data or "") for name, data in part.items()} for part in sent]
-    try:
-        print(write_wheel(Path(sys.argv[1]), sys.argv[2], sys.argv[3], *parts))
-    except OSError as error:
-        sys.exit(f"cannot write the wheel: {error}")

@@ -35,7 +35,7 @@ def build_wheel(
         package = project.build(_target(config_settings))
         _require(metadata, package.requires)
         added = {name: path.read_bytes() for name, path in project.python.beside(package.files).items()}
-        dist_info = package.licences | _dist_info(project, metadata)
+        dist_info = package.dist_info() | _dist_info(project, metadata)
         return archives.write_wheel(
             Path(wheel_directory), _stem(metadata), package.tag, package.files | added, dist_info
         )

@@ -7,12 +7,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
-from . import BuildError, sources, system
+from . import BuildError, sources, staged, system
 
 _MIN_GO = (1, 26)
 ZIG = "ziglang==0.17.*"
@@ -30,20 +29,6 @@ _GO_SETTINGS = {
     "GOOS": "",
     "GOWORK": "off",
 }
-
-
-class Package(NamedTuple):
-    """A built Python package."""
-
-    tag: str
-    files: dict[str, bytes]  # by slash path below site-packages
-    licences: dict[str, bytes] = {}  # by slash path below .dist-info
-    requires: Sequence[str] = ()  # what its results need installed
-
-    def write_to(self, directory: Path) -> None:
-        for name, data in self.files.items():
-            (directory / name).parent.mkdir(parents=True, exist_ok=True)
-            (directory / name).write_bytes(data)
 
 
 def main() -> NoReturn:
@@ -75,27 +60,18 @@ def build_package(
     directives: Sequence[str] = (),
     target: str | None = None,
     cwd: Path,
-) -> Package:
-    """Run `dlpackgo build` for a caller that packs the files under its own metadata."""
+) -> staged.Package:
+    """Build Go packages for a caller that packs the files under its own metadata."""
     flags = ["--name", name, "--api-module", api_module, *(f"--directive={text}" for text in directives)]
-    flags += [f"--target={target}"] if target else []
-    with tempfile.TemporaryDirectory() as out:
-        command = [str(_executable()), "build", "-o", out, *flags, *_operands(go_packages)]
+    if target:
+        flags.append(f"--target={target}")
+    with tempfile.TemporaryDirectory() as staging:
+        command = [str(_executable()), "stage", "-o", staging, *flags, *_operands(go_packages)]
         done = subprocess.run(command, cwd=cwd, env=_environment(), stdout=subprocess.PIPE)
         if done.returncode != 0:
             raise BuildError(f"could not build {name}, for the reason above")
-        report = done.stdout.decode(errors="replace").splitlines()[:-1]
-        sys.stderr.writelines(line + "\n" for line in report)
-        (wheel,) = Path(out).glob("*.whl")
-        with zipfile.ZipFile(wheel) as archive:
-            entries = {path: archive.read(path) for path in archive.namelist()}
-    files = {path: data for path, data in entries.items() if path.startswith(f"{name}/")}
-    info = {path.partition("/")[2]: data for path, data in entries.items() if path not in files}
-    licences = {path: data for path, data in info.items() if path.startswith("licenses/")}
-    from email import message_from_bytes  # too slow for every import of an editable install
-
-    requires = message_from_bytes(info["METADATA"]).get_all("Requires-Dist", [])
-    return Package(wheel.stem.split("-", 2)[2], files, licences, requires)
+        sys.stderr.write(done.stdout.decode(errors="replace"))  # the build report
+        return staged.read(Path(staging))
 
 
 def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[str, bytes]:

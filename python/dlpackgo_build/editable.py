@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import TypedDict
 
-from . import BuildError, system
+from . import BuildError, staged, system
 from .project import Project
 
 _SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", ".pgo")
@@ -51,7 +51,7 @@ def _build(project: Project, site: Path) -> _Stamp:
     package = project.build()
     # New files take the place of the old ones, which a running process may have mapped.
     with tempfile.TemporaryDirectory(dir=site.parent, ignore_cleanup_errors=True) as staging:
-        package.write_to(Path(staging))
+        staged.write_files(Path(staging), package.files)
         file.unlink(missing_ok=True)
         for old in (site / project.name).glob("_ext.*"):  # Windows lets that be moved, but not deleted
             old.rename(Path(staging, old.name))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from . import BuildError, command, sources
+from . import BuildError, command, sources, staged
 from .handwritten import Handwritten, is_shipped
 from .settings import Settings, read_pyproject
 
@@ -39,7 +39,7 @@ class Project:
     def name(self) -> str:
         return self.settings.name
 
-    def build(self, target: str | None = None) -> command.Package:
+    def build(self, target: str | None = None) -> staged.Package:
         """Build the bindings alone."""
         packages, directives = self.settings.packages, self.settings.directives
         return command.build_package(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dlpackgo_build import BuildError, command, editable, left_out
+from dlpackgo_build import BuildError, command, editable, left_out, staged
 from dlpackgo_build.project import Project
 from environments import write_tree
 
@@ -121,7 +121,7 @@ def test_what_rebuilds_an_editable_install(tmp_path: Path, monkeypatch: pytest.M
 
     def build_package(packages: list[str], name: str, api: str, directives: list[str], **_: object) -> object:
         builds.append((packages, api, directives))
-        return command.Package("tag", {f"{name}/{api}.py": b""})
+        return staged.Package(name, "0.0.0", "A summary", "tag", api, {f"{name}/{api}.py": b""}, licences={})
 
     monkeypatch.setattr(command, "build_package", build_package)
     editable.refresh(read(tmp_path, SOURCE, "python/lib/a.py"))
