@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -173,9 +172,6 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 			return Result{}, err
 		}
 	}
-	if o.APIModule == "" { // whoever names that module packs the rest of the Python too
-		warnOfLeftOutPython(w, tools, name, o.Progress)
-	}
 	if len(needs.Libraries) > 0 {
 		o.Progress(fmt.Sprintf("warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
 			strings.Join(needs.Libraries, ", "), needs.Bundler))
@@ -195,24 +191,4 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	}
 	contents := wheel.Contents{Manifest: manifest, Files: files, Licences: notices}
 	return Result{Contents: contents, Report: generated.Report}, nil
-}
-
-// warnOfLeftOutPython looks in the user's own modules, and in the current directory if it is a Python project.
-func warnOfLeftOutPython(w *workspace.Workspace, tools tools, name string, warn func(string)) {
-	dirs := w.LocalModules()
-	if len(dirs) == 0 {
-		return
-	}
-	if _, err := os.Stat("pyproject.toml"); err == nil {
-		if cwd, err := os.Getwd(); err == nil && !slices.Contains(dirs, cwd) {
-			dirs = append(dirs, cwd)
-		}
-	}
-	out, err := toolchain.Output(tools.sources.Script(tools.host.Executable, "left_out", append([]string{name}, dirs...)...))
-	for line := range strings.Lines(string(out)) {
-		warn(strings.TrimSpace(line))
-	}
-	if err != nil { // the wheel does not depend on the answer
-		warn("warning: cannot tell whether Python is left out: " + err.Error())
-	}
 }

@@ -88,9 +88,7 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         metadata = StandardMetadata.from_pyproject(project.pyproject, project.root)
         if metadata.dynamic:
             raise BuildError(f"[project] cannot be dynamic: write out {', '.join(metadata.dynamic)}")
-        for line in left_out.from_project_wheel(
-            project.root, project.settings, project.python.files.values()
-        ):
+        for line in left_out.warnings(project.root, project.name, project.python.files.values()):
             print(f"dlpackgo: {line}", file=sys.stderr)
         yield project, metadata
     except (BuildError, ConfigurationError) as error:

@@ -6,9 +6,10 @@ from standard output. It runs without site-packages, so it may import only the s
 
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import archives, staged
+from . import archives, left_out, staged
 
 
 def write_wheel(package: staged.Package, directory: Path) -> str:
@@ -32,10 +33,26 @@ def _metadata(distribution: str, package: staged.Package) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
+def _left_out_warnings(package: staged.Package) -> Iterator[str]:
+    """Look for Python in the user's own Go modules, and in the current directory if it is a Python project."""
+    if package.api_module != "__init__":
+        return  # whoever supplies __init__.py packs the rest of the Python too
+    roots = [Path(directory) for directory in package.local_modules]
+    try:
+        if roots and Path("pyproject.toml").exists() and not any(map(Path.cwd().samefile, roots)):
+            roots.append(Path.cwd())
+        for root in roots:
+            yield from left_out.warnings(root, package.name, shipped=None)
+    except Exception as error:  # the wheel does not depend on the answer
+        yield f"warning: cannot tell whether Python is left out: {error}"
+
+
 def main() -> None:
     staging, out = map(Path, sys.argv[1:])
     try:
         package = staged.read(staging)
+        for line in _left_out_warnings(package):
+            print(f"dlpackgo: {line}", file=sys.stderr)
         print(write_wheel(package, out))
     except OSError as error:
         sys.exit(f"dlpackgo: cannot write the wheel: {error}")

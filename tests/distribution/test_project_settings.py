@@ -103,17 +103,32 @@ def test_files_that_are_in_nobodys_way(tmp_path: Path) -> None:
 )
 def test_warning(settings: str, file: str, remedy: str | None, tmp_path: Path) -> None:
     project = read(tmp_path, settings, file, "python/README")
-    warnings = left_out.from_project_wheel(tmp_path, project.settings, project.python.files.values())
+    warnings = left_out.warnings(tmp_path, project.name, project.python.files.values())
     start = f"warning: the Python package {Path(file).parent} is left out of the wheel: {remedy}"
     assert [line[: len(start)] for line in warnings] == ([start] if remedy else [])
 
 
 def test_warning_for_a_plain_build(tmp_path: Path) -> None:
     write_tree(tmp_path, {"python/lib/__init__.py": ""})
-    (line,) = left_out.from_plain_wheel(tmp_path, "lib")
+    (line,) = left_out.warnings(tmp_path, "lib", shipped=None)
     assert '`dlpackgo new` project, then set python-source = "python"' in line
     write_tree(tmp_path, {"pyproject.toml": PYPROJECT.replace("dlpackgo_build.backend", "another")})
-    assert left_out.from_plain_wheel(tmp_path, "lib") == []
+    assert left_out.warnings(tmp_path, "lib", shipped=None) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "package", "first_step"),
+    [
+        (SOURCE, "python/lib", ""),
+        (SOURCE, "other", "move it into python, then "),
+        ('python-source = "."', "lib", ""),
+        ("", "lib", 'set python-source = "." in [tool.dlpackgo], then '),
+    ],
+)
+def test_advice_for_a_plain_build(settings: str, package: str, first_step: str, tmp_path: Path) -> None:
+    read(tmp_path, settings, f"{package}/__init__.py", "python/README")
+    (line,) = left_out.warnings(tmp_path, "lib", shipped=None)
+    assert line.endswith(f"packs only bindings: {first_step}run `pip wheel .` in {tmp_path}")
 
 
 def test_what_rebuilds_an_editable_install(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
