@@ -15,7 +15,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack/dlpacktest"
-	"github.com/dlpackgo/dlpackgo/pkg/dlpack/internal/cpeer"
+	"github.com/dlpackgo/dlpackgo/tests/cpeer"
 )
 
 type versioned struct {

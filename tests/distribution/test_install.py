@@ -92,7 +92,9 @@ def test_wheel_contents(dlpackgo_wheel: Path) -> None:
     carried = "dlpackgo_build/_sources"
     assert {"dlpackgo/_ext.abi3.so", "dlpackgo/py.typed", f"{carried}/go.mod"} <= files.keys()
     assert f"{carried}/pkg/dlpack/dlpack_abi.h" in files
-    assert [name for name in files if re.search(r"stale\.py|_test\.go$|testdata|__pycache__", name)] == []
+    assert [
+        name for name in files if re.search(r"stale\.py|_test\.go$|testdata|__pycache__|cpeer|scripts/", name)
+    ] == []
 
     (metadata,) = (data for name, data in files.items() if name.endswith(".dist-info/METADATA"))
     required = email.message_from_bytes(metadata).get_all("Requires-Dist")

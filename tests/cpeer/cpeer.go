@@ -1,4 +1,4 @@
-// Package cpeer is a DLPack producer and consumer in C, for tests, which cannot use cgo themselves.
+// Package cpeer is a DLPack producer and consumer in C for the tests of pkg/dlpack. A test file cannot use cgo.
 package cpeer
 
 /*

@@ -2,7 +2,7 @@
 #ifndef DLPACKGO_PEER_H
 #define DLPACKGO_PEER_H
 
-#include "../../dlpack_abi.h"
+#include "../../pkg/dlpack/dlpack_abi.h"
 
 // One (2, 3) float32 tensor of the values 0 to 5, offered under both ABIs. Its deleters only count and
 // overwrite the values, so that a second delete or a late read is seen instead of crashing.
