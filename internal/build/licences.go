@@ -8,17 +8,11 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dlpackgo/dlpackgo/internal/inputs"
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
-const noticeWords = `(LICEN[CS]E|COPYING|COPYRIGHT|NOTICE|PATENTS)`
-
-var (
-	// isNotice matches the names of files, and of directories of them, that a licence may ask to have passed on. Unless it is
-	// in capitals, the word must be the whole name: a license.key is not for publishing.
-	isNotice = regexp.MustCompile(`^(\w[\w.-]*)?` + noticeWords + `|^(?i:` + noticeWords + `(\.md|\.rst|\.txt)?)$`).MatchString
-	isSource = regexp.MustCompile(`\.(go|[chsS]|cc|cpp|py|sh|json|ya?ml|toml)$`).MatchString
-)
+var isSource = regexp.MustCompile(`\.(go|[chsS]|cc|cpp|py|sh|json|ya?ml|toml)$`).MatchString
 
 // licences returns the notices of all that is linked into the extension, by their names in the wheel.
 func licences(w *workspace.Workspace, tools tools, warn func(string)) (map[string][]byte, error) {
@@ -50,7 +44,7 @@ func licences(w *workspace.Workspace, tools tools, warn func(string)) (map[strin
 func addNotices(found map[string][]byte, module fs.FS, dir, prefix string) error {
 	entries, err := fs.ReadDir(module, dir)
 	for _, entry := range entries {
-		if err != nil || !isNotice(entry.Name()) {
+		if err != nil || !inputs.IsNotice(entry.Name()) {
 			continue
 		}
 		err = fs.WalkDir(module, path.Join(dir, entry.Name()), func(name string, entry fs.DirEntry, err error) error {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +23,6 @@ const (
 	outsideDir = "_go_modules"
 	entryFile  = outsideDir + "/entry.json"
 )
-
-var licence = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 
 // A tree is a directory of the user's from which packages are imported: a module, or vendor.
 type tree struct {
@@ -87,7 +84,7 @@ func (p *portable) place(t tree) error {
 	}
 	entries, err := os.ReadDir(t.dir)
 	for _, entry := range entries {
-		if err == nil && !entry.IsDir() && licence.MatchString(entry.Name()) {
+		if err == nil && !entry.IsDir() && inputs.IsNotice(entry.Name()) {
 			err = p.add(t, filepath.Join(t.dir, entry.Name()))
 		}
 	}

@@ -35,10 +35,12 @@ func TestPortableCopyBuildsElsewhere(t *testing.T) {
 		"core/other/other.go": "package other",
 		"core/data/.hidden":   "",
 		"core/LICENSE":        "",
+		"core/PATENTS":        "",
+		"core/license.key":    "",
 		"core/unused/u.go":    "package unused",
 		"core/secrets.txt":    "",
 	}
-	core := []string{"LICENSE", "core.go", "core_plan9.go", "data/.hidden", "go.mod", "other/other.go"}
+	core := []string{"LICENSE", "PATENTS", "core.go", "core_plan9.go", "data/.hidden", "go.mod", "other/other.go"}
 	for name, c := range map[string]struct {
 		tree      func(dir string) files
 		root, pkg string
