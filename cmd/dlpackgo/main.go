@@ -195,8 +195,11 @@ func relaunch(toolchain string, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	const launcher = "import sys; sys.path.insert(0, sys.argv.pop(1)); import dlpackgo_build.command as c; c.main()"
-	cmd := exec.Command(hostPython(), append([]string{"-B", "-P", "-c", launcher, filepath.Join(ours.Dir, "python")}, args...)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "GOTOOLCHAIN="+toolchain), stdout, stderr
+	cmd := exec.Command(hostPython(), "-B", "-P", "-c", launcher, filepath.Join(ours.Dir, "python"))
+	cmd.Args = append(cmd.Args, args...)
+	cmd.Env = append(os.Environ(), "GOTOOLCHAIN="+toolchain)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	if err = cmd.Run(); cmd.ProcessState != nil && err != nil {
 		return errReported
 	}
@@ -257,8 +260,10 @@ func parse(flags *flag.FlagSet, args []string, operand string) ([]string, error)
 		} else if err != nil {
 			return nil, usageError{err}
 		}
-		if args = flags.Args(); len(args) > 0 {
-			operands, args = append(operands, args[0]), args[1:]
+		args = flags.Args()
+		if len(args) > 0 {
+			operands = append(operands, args[0])
+			args = args[1:]
 		}
 	}
 	if len(operands) == 0 {

@@ -43,7 +43,8 @@ func TestFlagsAmongTheOperands(t *testing.T) {
 	var directives list
 	flags.Var(&directives, "directive", "")
 	operands, err := parse(flags, []string{
-		"-o", "a b", "./pkg", "--directive", "F borrow x, y", "--name", "n", "./...", "--directive=* skip", "--", "-odd",
+		"-o", "a b", "./pkg", "--directive", "F borrow x, y", "--name", "n", "./...",
+		"--directive=* skip", "--", "-odd",
 	}, "PKG")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a b", "n"}, []string{*out, *name})

@@ -122,7 +122,8 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	apiModule, flags := cmp.Or(o.APIModule, "__init__"), append(compileFlags(w, tools, o.Progress), overlay)
+	apiModule := cmp.Or(o.APIModule, "__init__")
+	flags := append(compileFlags(w, tools, o.Progress), overlay)
 	awaitPackages, cancel := compileAhead(w, flags)
 	defer cancel()
 	generated, err := generate.Run(generate.Request{
@@ -142,7 +143,8 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	}
 
 	o.Progress("compiling the extension")
-	if awaitPackages(); len(generated.Imports) > 0 {
+	awaitPackages()
+	if len(generated.Imports) > 0 {
 		if err := w.Complete("./ext", generated.Imports); err != nil {
 			return Result{}, err
 		}
@@ -163,17 +165,21 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	for path, data := range generated.Files {
 		files[name+"/"+path] = data
 	}
-	if o.ImportTimeout > 0 && !tools.runs && len(needs.Undefined) > 0 {
-		return Result{}, fmt.Errorf("%s was built, but could not be imported: "+undefinedSymbol, name, needs.Undefined[0])
-	} else if o.ImportTimeout > 0 && tools.runs {
+	if o.ImportTimeout > 0 && !tools.canImport && len(needs.Undefined) > 0 {
+		cause := fmt.Sprintf(undefinedSymbol, needs.Undefined[0])
+		return Result{}, fmt.Errorf("%s was built, but could not be imported: %s", name, cause)
+	}
+	if o.ImportTimeout > 0 && tools.canImport {
 		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
 		o.Progress("importing " + module)
-		if err := smokeImport(tools.target, module, packages, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
+		site := filepath.Join(w.Dir, "_site")
+		if err := smokeImport(tools.target, module, packages, files, site, o.ImportTimeout); err != nil {
 			return Result{}, err
 		}
 	}
 	if len(needs.Libraries) > 0 {
-		o.Progress(fmt.Sprintf("warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
+		o.Progress(fmt.Sprintf(
+			"warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
 			strings.Join(needs.Libraries, ", "), needs.Bundler))
 	}
 	notices, err := licences(w, tools, o.Progress)

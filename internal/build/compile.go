@@ -13,21 +13,23 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
-// compileFlags returns those on which the compiled packages depend. Go would look for a profile only beside the main
-// package, which is ours.
+// compileFlags returns the flags that affect how packages are compiled. It names the profile for PGO itself, because
+// Go would look for one only beside the main package, which is ours.
 func compileFlags(w *workspace.Workspace, tools tools, say func(string)) []string {
 	flags := []string{"-buildmode=c-shared", "-trimpath", "-buildvcs=false"}
 	profiles := w.Profiles()
 	if len(profiles) == 0 || cmp.Or(tools.flags.Value("pgo"), "auto") != "auto" {
 		return flags
-	} else if len(profiles) > 1 {
-		say(w.RealPaths("warning: only the first of these profiles is used; merge them with `go tool pprof -proto`: " + strings.Join(profiles, " ")))
+	}
+	if len(profiles) > 1 {
+		const warning = "warning: only the first of these profiles is used; merge them with `go tool pprof -proto`: "
+		say(w.RealPaths(warning + strings.Join(profiles, " ")))
 	}
 	return append(flags, "-pgo="+profiles[0])
 }
 
-// compileAhead fills Go's cache with the packages that the extension will import, while the analysis has only one core busy.
-// The build proper reports whatever fails.
+// compileAhead starts to fill Go's cache with the packages that the extension will import, since the analysis keeps
+// only one core busy. Failures are ignored: the real build will meet them again and report them.
 func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func()) {
 	args := slices.Concat([]string{"list", "-e", "-export"}, flags, []string{sources.Module + "/pkg/pycall"})
 	for _, p := range w.Packages {
@@ -38,7 +40,11 @@ func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func())
 		return func() {}, func() {}
 	}
 	await = func() { _ = cmd.Wait() }
-	return await, func() { _ = cmd.Process.Signal(os.Interrupt); await() }
+	cancel = func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		await()
+	}
+	return await, cancel
 }
 
 // compile links the generated main package into a shared library and returns its bytes.
@@ -50,7 +56,8 @@ func compile(w *workspace.Workspace, c toolchain.Compiler, flags []string) ([]by
 	if err != nil {
 		return nil, err
 	}
-	if _, err := w.Go(slices.Concat([]string{"build"}, flags, []string{"-ldflags=" + ldflags, "-o", library, "./ext"})...); err != nil {
+	args := slices.Concat([]string{"build"}, flags, []string{"-ldflags=" + ldflags, "-o", library, "./ext"})
+	if _, err := w.Go(args...); err != nil {
 		return nil, runtimepatch.Explain(err)
 	}
 	data, err := os.ReadFile(library)

@@ -38,7 +38,8 @@ func (l layout) modules() ([]generate.Package, error) {
 	var modules []generate.Package
 	for _, p := range l.packages {
 		var names []string
-		for element := range strings.FieldsFuncSeq(strings.TrimPrefix(p.Path, l.prefix), func(r rune) bool { return r == '/' }) {
+		belowPrefix := strings.TrimPrefix(p.Path, l.prefix)
+		for element := range strings.FieldsFuncSeq(belowPrefix, func(r rune) bool { return r == '/' }) {
 			name := identifier(element)
 			if name == "__init__" || names == nil && (name == "runtime" || name == "_ext") {
 				name += "_"
@@ -50,7 +51,8 @@ func (l layout) modules() ([]generate.Package, error) {
 	slices.SortStableFunc(modules, func(a, b generate.Package) int { return strings.Compare(a.Module, b.Module) })
 	for i, m := range modules[1:] {
 		if m.Module == modules[i].Module {
-			return nil, fmt.Errorf("%s and %s would both be the submodule %s: leave one out", modules[i].Path, m.Path, m.Module)
+			return nil, fmt.Errorf("%s and %s would both be the submodule %s: leave one out",
+				modules[i].Path, m.Path, m.Module)
 		}
 	}
 	return modules, nil
@@ -95,5 +97,9 @@ func (l layout) summary() string {
 	if len(l.packages) == 1 {
 		return "Python bindings for the Go package " + l.prefix
 	}
-	return strings.TrimSuffix(fmt.Sprintf("Python bindings for %d Go packages in %s", len(l.packages), l.prefix), " in ")
+	summary := fmt.Sprintf("Python bindings for %d Go packages", len(l.packages))
+	if l.prefix != "" {
+		summary += " in " + l.prefix
+	}
+	return summary
 }

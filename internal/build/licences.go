@@ -29,7 +29,8 @@ func licences(w *workspace.Workspace, tools tools, warn func(string)) (map[strin
 			}
 		}
 		if len(found) == before && !m.IsLocal {
-			warn(fmt.Sprintf("warning: %s has no licence file in %s, so the wheel has none for it", m.Path, w.RealPaths(m.Root)))
+			warn(fmt.Sprintf("warning: %s has no licence file in %s, so the wheel has none for it",
+				m.Path, w.RealPaths(m.Root)))
 		}
 	}
 	for name, file := range tools.compiler.Licences {
@@ -40,7 +41,7 @@ func licences(w *workspace.Workspace, tools tools, warn func(string)) (map[strin
 	return found, nil
 }
 
-// addNotices looks in one directory of a module.
+// addNotices adds the notices in one directory of a module to found, under their paths in the module after prefix.
 func addNotices(found map[string][]byte, module fs.FS, dir, prefix string) error {
 	entries, err := fs.ReadDir(module, dir)
 	for _, entry := range entries {
@@ -50,9 +51,11 @@ func addNotices(found map[string][]byte, module fs.FS, dir, prefix string) error
 		err = fs.WalkDir(module, path.Join(dir, entry.Name()), func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				return err
-			} else if code, _ := fs.Glob(module, name+"/*.go"); code != nil || entry.Name() == "testdata" {
-				return fs.SkipDir // a package about licences
-			} else if !entry.IsDir() && !isSource(name) && !strings.ContainsAny(name, "\r\n") {
+			}
+			if code, _ := fs.Glob(module, name+"/*.go"); code != nil || entry.Name() == "testdata" {
+				return fs.SkipDir // this is a Go package about licences, or its tests' data
+			}
+			if !entry.IsDir() && !isSource(name) && !strings.ContainsAny(name, "\r\n") {
 				found[path.Join(prefix, name)], err = fs.ReadFile(module, name)
 			}
 			return err

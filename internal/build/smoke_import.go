@@ -42,10 +42,11 @@ var causes = []struct {
 	{regexp.MustCompile(`(?m)^panic: `), "Go panicked while it initialised a package"},
 }
 
-// smokeImport unpacks a built package in dir and imports its modules, since a package's initialisers run, and
-// its libraries are looked for, only then.
+// smokeImport writes a built package into dir and imports its modules. Only an import runs the Go packages'
+// initialisers and looks for the libraries that they link.
 func smokeImport(
-	python toolchain.Python, module string, packages []generate.Package, files map[string][]byte, dir string, limit time.Duration,
+	python toolchain.Python, module string, packages []generate.Package, files map[string][]byte,
+	dir string, limit time.Duration,
 ) error {
 	defer os.RemoveAll(dir)
 	if err := errors.Join(os.RemoveAll(dir), toolchain.WriteFiles(dir, files)); err != nil {

@@ -19,7 +19,7 @@ import (
 type tools struct {
 	sources      sources.Tree
 	host, target toolchain.Python
-	runs         bool // target can import what is built
+	canImport    bool // whether the target interpreter can import what is built
 	compiler     toolchain.Compiler
 	goRoot       string
 	env          []string // for go commands
@@ -40,16 +40,20 @@ func findTools(o Options) (t tools, err error) {
 	if err := t.host.CheckPybindgen(); err != nil {
 		return t, err
 	}
-	t.target, t.runs = t.host, true
+	t.target = t.host
+	t.canImport = true
 	if o.TargetPython != "" {
 		if t.target, err = toolchain.FindPython(o.TargetPython); err != nil {
 			return t, err
 		}
 	}
 	if o.Target != nil && o.TargetPython != "" && t.target.FreeThreaded {
-		return t, errors.New("--target makes a wheel for the stable ABI, which free-threaded Python lacks: build for that on each system")
-	} else if o.Target != nil {
-		t.runs, t.target.FreeThreaded = *o.Target == t.target.Platform() && !t.target.FreeThreaded, false
+		return t, errors.New("--target makes a wheel for the stable ABI, which free-threaded Python lacks: " +
+			"build for that on each system")
+	}
+	if o.Target != nil {
+		t.canImport = *o.Target == t.target.Platform() && !t.target.FreeThreaded
+		t.target.FreeThreaded = false // the wheel is for the stable ABI, whichever interpreter builds it
 	}
 	if err := t.target.CheckHeaders(); err != nil {
 		return t, err
@@ -80,9 +84,10 @@ func (t tools) cFlags(g toolchain.Go) (string, error) {
 	v := t.target.Version
 	flags := []string{fmt.Sprintf("-DDLPACKGO_HEADERS=py%d_%d_%d_%s", v[0], v[1], v[2], headers)}
 	for _, dir := range t.compiler.Includes {
-		// Assertions in Python's inline functions would carry this path into the wheel. One that is built on Windows
-		// has paths anyway, and MinGW may be too old for the flag.
-		if flags = append(flags, "-I"+dir); runtime.GOOS != "windows" {
+		flags = append(flags, "-I"+dir)
+		// Assertions in Python's inline functions would carry this path into the wheel. A wheel that is built on
+		// Windows has paths in it anyway, and MinGW may be too old for the flag.
+		if runtime.GOOS != "windows" {
 			flags = append(flags, "-ffile-prefix-map="+dir+"=python")
 		}
 	}

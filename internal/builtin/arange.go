@@ -56,7 +56,8 @@ func Arange(n int, dtype string) (*dlpack.Tensor, error) {
 	case n < 0:
 		return nil, fmt.Errorf("arange() argument 'n': %w: want 0 or more, got %d", dlpack.ErrShape, n)
 	case n-1 > c.limit:
-		return nil, fmt.Errorf("arange() argument 'n': %w: %s cannot hold %d; pass a wider dtype", dlpack.ErrShape, dtype, n-1)
+		return nil, fmt.Errorf("arange() argument 'n': %w: %s cannot hold %d; pass a wider dtype",
+			dlpack.ErrShape, dtype, n-1)
 	}
 	return c.count(n), nil
 }

@@ -77,7 +77,8 @@ func Run(m *analyse.Extension, main string, members [][]byte, python string) (Ou
 	if err != nil {
 		return Output{}, err
 	}
-	out.Main["ext.go"], err = executeGo("ext.go.tmpl", map[string]any{"View": main + "/view", "Declarations": declarations})
+	data := map[string]any{"View": main + "/view", "Declarations": declarations}
+	out.Main["ext.go"], err = executeGo("ext.go.tmpl", data)
 	return out, err
 }
 
@@ -133,7 +134,8 @@ func generate(m *analyse.Extension, path, dir, python string) (err error) {
 	if _, err := bind.NewPackage(view, &doc.Package{Name: "view", ImportPath: path}); err != nil {
 		return err
 	}
-	return bind.GenPyBind(bind.ModeGen, ".so", "", 3, true, &bind.BindCfg{OutputDir: dir, Name: "ext", VM: python, PkgPrefix: "."})
+	config := &bind.BindCfg{OutputDir: dir, Name: "ext", VM: python, PkgPrefix: "."}
+	return bind.GenPyBind(bind.ModeGen, ".so", "", 3, true, config)
 }
 
 // handleCode returns the declarations of gopy's Go file that make and register structs, in a stable
@@ -155,10 +157,12 @@ func handleCode(path string) (declarations []string, err error) {
 			wanted = decl.Tok == token.TYPE
 		case *ast.FuncDecl:
 			name := decl.Name.Name
-			wanted = name == "main" || strings.HasPrefix(name, "view_") || strings.HasPrefix(name, "handleFromPtr_view_")
+			wanted = name == "main" || strings.HasPrefix(name, "view_") ||
+				strings.HasPrefix(name, "handleFromPtr_view_")
 		}
 		if wanted {
-			declarations = append(declarations, string(source[fset.Position(decl.Pos()).Offset:fset.Position(decl.End()).Offset]))
+			start, end := fset.Position(decl.Pos()), fset.Position(decl.End())
+			declarations = append(declarations, string(source[start.Offset:end.Offset]))
 		}
 	}
 	slices.Sort(declarations)

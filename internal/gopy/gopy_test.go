@@ -17,14 +17,21 @@ func module() *analyse.Extension {
 	m := new(analyse.Module)
 	for i, name := range []string{"A", "B", "C", "D", "Level"} {
 		m.Classes = append(m.Classes, &analyse.Class{
-			Kind: analyse.Struct, Name: name, Ident: name, Go: "pkg0.Go" + name, Number: 10 + i, Module: m, Constructor: new(analyse.Function),
+			Kind: analyse.Struct, Name: name, Ident: name, Go: "pkg0.Go" + name, Number: 10 + i, Module: m,
+			Constructor: new(analyse.Function),
 		})
 	}
 	level := m.Classes[4]
 	low := &analyse.Constant{Name: "Low", Type: "int", Literal: "-1", Class: level, IsGopys: true}
-	level.Kind, level.Plain, level.Constants = analyse.Enum, &analyse.Type{Mapping: mapping.Int}, []*analyse.Constant{low}
+	level.Kind = analyse.Enum
+	level.Plain = &analyse.Type{Mapping: mapping.Int}
+	level.Constants = []*analyse.Constant{low}
 	m.Constants = []*analyse.Constant{low, {Name: "On", Type: "bool", Literal: "true"}}
-	return &analyse.Extension{Imports: map[string]string{"pkg0": "example.com/p"}, Modules: []*analyse.Module{m}, Classes: m.Classes}
+	return &analyse.Extension{
+		Imports: map[string]string{"pkg0": "example.com/p"},
+		Modules: []*analyse.Module{m},
+		Classes: m.Classes,
+	}
 }
 
 func run(t *testing.T, python string) (Output, error) {
@@ -44,7 +51,8 @@ func TestOutput(t *testing.T) {
 	assert.Contains(t, string(out.Main["ext.go"]), "func "+Constructor(module().Classes[0])+"()")
 	assert.NotContains(t, string(out.Main["ext.go"]), "//export")
 	assert.Contains(t, string(out.Main["ext.c"]), "dlg_module_init(m)")
-	for _, want := range []string{"class A(_objects.GoObject):", "class Level(_enums.IntEnum):", "Low = -1", "On = True"} {
+	lines := []string{"class A(_objects.GoObject):", "class Level(_enums.IntEnum):", "Low = -1", "On = True"}
+	for _, want := range lines {
 		assert.Contains(t, string(out.Python[0]), want)
 	}
 	assert.NotContains(t, string(out.Python[0]), "chdir")

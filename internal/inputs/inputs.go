@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// Profile is the name of the one that guides the compiler.
+// Profile is the name of the file that Go reads for profile-guided optimisation.
 const Profile = "default.pgo"
 
 // A Package is what one directory needs.
@@ -127,7 +127,8 @@ func addNative(files map[string]bool, dir string, sources []string) error {
 		for _, match := range include.FindAllStringSubmatch(string(text), -1) {
 			for _, path := range find(match[1], slices.Concat(search, []string{filepath.Dir(sources[i])})) {
 				if !slices.Contains(sources, path) {
-					files[path], sources = true, append(sources, path)
+					files[path] = true
+					sources = append(sources, path)
 				}
 			}
 		}

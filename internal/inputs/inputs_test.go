@@ -15,8 +15,9 @@ func TestRead(t *testing.T) {
 import "embed"
 //go:embed all:every plain "glob [x]/*" .direct
 var files embed.FS`,
-		"p/p_plan9.go": "package p\nimport _ \"embed\"\nimport _ \"example.com/nine\"\n//go:embed .nine\nvar nine string",
-		"p/gen.go":     "//go:build ignore\n\npackage main",
+		"p/p_plan9.go": "package p\nimport _ \"embed\"\nimport _ \"example.com/nine\"\n" +
+			"//go:embed .nine\nvar nine string",
+		"p/gen.go": "//go:build ignore\n\npackage main",
 		"p/c.go": `package p
 // #cgo CFLAGS: -I${SRCDIR}/../.include -I .gen -DX=1 -I/usr/include
 // #cgo linux,arm64 LDFLAGS: -L${SRCDIR}/build -lfast -lm "${SRCDIR}/build/an object.o"
@@ -29,14 +30,15 @@ import "C"`,
 		"p/sum_arm64.s":       "#include \"textflag.h\"\n#include \".macros.h\"\n",
 	}
 	for _, name := range []string{
-		"every/.hidden", "every/_dir/.file", "every/__pycache__/x", "plain/shown", "glob x/.matched", ".direct", ".nine",
-		".config.h", ".gen/generated.h", ".macros.h", "build/libfast.a", "build/an object.o", "blob.syso",
+		"every/.hidden", "every/_dir/.file", "every/__pycache__/x", "plain/shown", "glob x/.matched", ".direct",
+		".nine", ".config.h", ".gen/generated.h", ".macros.h", "build/libfast.a", "build/an object.o", "blob.syso",
 	} {
 		needed["p/"+name] = ""
 	}
 	others := map[string]string{"p/p_test.go": "package p\nimport _ \"example.com/test\"", "p/_off.go": "package p"}
 	for _, name := range []string{
-		"every/.git/config", "every/module/go.mod", "plain/.hidden", "plain/_dir/file", ".env", "build/other.a", ".gen/unused.h",
+		"every/.git/config", "every/module/go.mod", "plain/.hidden", "plain/_dir/file", ".env", "build/other.a",
+		".gen/unused.h",
 	} {
 		others["p/"+name] = ""
 	}

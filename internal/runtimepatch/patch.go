@@ -1,6 +1,6 @@
-// Package runtimepatch gives the go command an overlay of the standard library, in which a goroutine's panic does not end
-// the process. Go has no hook for that. Each edit below changes one line, mostly to rename a function that a file in added
-// then wraps. No line moves, so stacks still match Go's sources.
+// Package runtimepatch gives the go command an overlay of the standard library, in which a goroutine's panic does not
+// end the process. Go has no hook for that. Each edit below changes one line, mostly to rename a function that a file
+// in the directory added then wraps. No line moves, so stacks still match Go's sources.
 package runtimepatch
 
 import (
@@ -92,9 +92,11 @@ func Write(root, moduleCache, dir string) (o Overlay, err error) {
 	if below, err := filepath.Rel(moduleCache, root); err == nil && filepath.IsLocal(below) {
 		link := filepath.Join(dir, "goroot")
 		if err := os.Symlink(root, link); err != nil {
-			return o, fmt.Errorf("%w: install %s outside the module cache, or allow symbolic links", err, filepath.Base(root))
+			return o, fmt.Errorf("%w: install %s outside the module cache, or allow symbolic links",
+				err, filepath.Base(root))
 		}
-		root, o.Env = link, []string{"GOROOT=" + link}
+		root = link
+		o.Env = []string{"GOROOT=" + link}
 	}
 	o.Replace = map[string]string{}
 	for name, text := range texts {
@@ -141,8 +143,9 @@ const addedName = "dlpackgo.go"
 
 // unsupported says that a Go differs from those that the edits were written for.
 func unsupported(cause error) error {
-	return fmt.Errorf("this Go's runtime differs from those that dlpackgo knows (1.26 and 1.27), so a goroutine's panic could not "+
-		"be kept from ending Python; select one of those with GOTOOLCHAIN, or upgrade dlpackgo: %w", cause)
+	return fmt.Errorf("this Go's runtime differs from those that dlpackgo knows (1.26 and 1.27), "+
+		"so a goroutine's panic could not be kept from ending Python; "+
+		"select one of those with GOTOOLCHAIN, or upgrade dlpackgo: %w", cause)
 }
 
 // Explain returns the error of a build as unsupported, if the compiler has refused a package that was patched.

@@ -36,8 +36,9 @@ func TestEachSupportedGoPassesTheTestsOfSupervision(t *testing.T) {
 			overlay := filepath.Join(dir, "overlay.json")
 			require.NoError(t, os.WriteFile(overlay, text, 0o666))
 
-			cmd := exec.Command(filepath.Join(g.Root, "bin", "go"), "test", "-overlay="+overlay, "-tags=patched", "-trimpath",
-				"-vet=off", "-count=1", "-timeout=5m", "-v", "../../pkg/internal/goroutine", "../../pkg/internal/unexposed")
+			cmd := exec.Command(filepath.Join(g.Root, "bin", "go"), "test", "-overlay="+overlay, "-tags=patched",
+				"-trimpath", "-vet=off", "-count=1", "-timeout=5m", "-v",
+				"../../pkg/internal/goroutine", "../../pkg/internal/unexposed")
 			cmd.Env = append(append(os.Environ(), "GOTOOLCHAIN=local", "GOROOT="+g.Root, "CGO_ENABLED=0"), patch.Env...)
 			out, err := cmd.CombinedOutput()
 			require.NoError(t, err, "%s", out)

@@ -73,10 +73,12 @@ func (t Tree) Version(module string) string {
 	return ""
 }
 
-// Script returns the command that runs a module of the build backend, which holds the rules that it shares with us.
+// Script returns the command that runs a module of the tree's package dlpackgo_build, without site-packages.
 func (t Tree) Script(python, module string, args ...string) *exec.Cmd {
-	const run = "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), run_name='__main__')"
-	command := []string{"-B", "-P", "-S", "-Xutf8", "-c", run, filepath.Join(t.Dir, "python"), "dlpackgo_build." + module}
+	const run = "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); " +
+		"runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+	searchPath := filepath.Join(t.Dir, "python")
+	command := []string{"-B", "-P", "-S", "-Xutf8", "-c", run, searchPath, "dlpackgo_build." + module}
 	return exec.Command(python, append(command, args...)...)
 }
 

@@ -51,7 +51,8 @@ func TestCopyHasOnlyWhatBuildsNeed(t *testing.T) {
 		return err
 	}))
 	assert.ElementsMatch(t, []string{
-		"go.mod", "go.sum", "cmd/x/main.go", "internal/a/a.tmpl", "pkg/b/b.h", "python/dlpackgo_build/backend.py", script,
+		"go.mod", "go.sum", "cmd/x/main.go", "internal/a/a.tmpl", "pkg/b/b.h",
+		"python/dlpackgo_build/backend.py", script,
 		"python/embed.go", "python/standalone.py", "python/dlpackgo/_ext.pyi", "python/dlpackgo/runtime/_once.py",
 	}, files)
 }
@@ -87,7 +88,8 @@ func TestOpenRefusesAnotherModule(t *testing.T) {
 
 // See any cached.go for why.
 func TestEachPackageWithCExportsSomething(t *testing.T) {
-	listed, err := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .CgoFiles}}{{.Dir}}{{end}}", Module+"/pkg/pycall").Output()
+	const dirIfCgo = "{{if and .Module .CgoFiles}}{{.Dir}}{{end}}"
+	listed, err := exec.Command("go", "list", "-deps", "-f", dirIfCgo, Module+"/pkg/pycall").Output()
 	require.NoError(t, err)
 	require.NotEmpty(t, listed)
 	for dir := range strings.Lines(string(listed)) {

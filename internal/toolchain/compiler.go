@@ -15,21 +15,22 @@ import (
 type Compiler struct {
 	Platform
 	Env      []string // for go commands
-	Includes []string // which have Python.h
+	Includes []string // the directories of Python's headers
 	CFlags   []string
 	LDFlags  []string                   // for the last link only
-	Finish   func(library []byte) error // if the linker leaves something undone
-	Licences map[string]string          // of the code that it adds, by the name that each is to have in a wheel
+	Finish   func(library []byte) error // if not nil, completes in place what the linker left undone
+	Licences map[string]string          // the licence files of the code that it adds, by their names in a wheel
 }
 
-// FindCompiler returns Zig for a target. With none, it returns the system's compiler for python, or Zig if there is none.
-// host is the interpreter that has Zig.
+// FindCompiler returns Zig if there is a target. Otherwise it returns the system's compiler, set up for python, or Zig
+// if the system has none. Zig is looked for in the interpreter host.
 func FindCompiler(g Go, host, python Python, target *Platform) (Compiler, error) {
 	if target != nil {
 		return zigFor(g, host, python, *target)
 	}
 	if g.OS != runtime.GOOS || g.Arch != runtime.GOARCH {
-		return Compiler{}, fmt.Errorf("the environment asks for %s/%s: unset GOOS and GOARCH, and name a --target", g.OS, g.Arch)
+		return Compiler{}, fmt.Errorf("the environment asks for %s/%s: unset GOOS and GOARCH, and name a --target",
+			g.OS, g.Arch)
 	}
 	command, err := Split(g.CC)
 	if err != nil || len(command) == 0 {
@@ -38,7 +39,8 @@ func FindCompiler(g Go, host, python Python, target *Platform) (Compiler, error)
 	if _, err := exec.LookPath(command[0]); err == nil {
 		return systemFor(g, python), nil
 	}
-	missing := fmt.Sprintf("no C compiler (%q not found): install gcc or clang, as with `apt install build-essential`, or name one in CC", command[0])
+	missing := fmt.Sprintf("no C compiler (%q not found): "+
+		"install gcc or clang, as with `apt install build-essential`, or name one in CC", command[0])
 	if os.Getenv("CC") != "" || python.Platform().Name == "" || python.FreeThreaded {
 		return Compiler{}, errors.New(missing)
 	} else if host.Zig == "" {
@@ -49,25 +51,29 @@ func FindCompiler(g Go, host, python Python, target *Platform) (Compiler, error)
 
 func systemFor(g Go, python Python) Compiler {
 	c := compilerFor(python.Platform())
-	switch c.Includes = python.Includes; c.OS {
+	c.Includes = python.Includes
+	switch c.OS {
 	case "darwin":
 		// A flag, unlike the variable, is seen by Go's cache.
 		oldest := "-mmacosx-version-min=" + g.macOSTarget(os.Getenv("MACOSX_DEPLOYMENT_TARGET"))
-		c.CFlags, c.LDFlags = append(c.CFlags, oldest), append(c.LDFlags, oldest, "-Wl,-exported_symbol,"+initSymbol)
+		c.CFlags = append(c.CFlags, oldest)
+		c.LDFlags = append(c.LDFlags, oldest, "-Wl,-exported_symbol,"+initSymbol)
 	case "windows":
 		// pyconfig.h leaves these to Microsoft's compiler and to the build system.
 		library := "python3.dll"
-		if c.CFlags = append(c.CFlags, "-DMS_WIN64="); python.FreeThreaded {
+		c.CFlags = append(c.CFlags, "-DMS_WIN64=")
+		if python.FreeThreaded {
 			c.CFlags = append(c.CFlags, "-DPy_GIL_DISABLED=1")
 			library = fmt.Sprintf("python%d%dt.dll", python.Version[0], python.Version[1])
 		}
-		// Python does not look along PATH for MinGW's own libraries, and older MinGW misreads Python's import libraries.
+		// MinGW's own libraries are linked statically, because Python does not look along PATH for them. Python's DLL
+		// is linked directly, because older MinGW misreads Python's import libraries.
 		c.LDFlags = append(c.LDFlags, "-static", filepath.Join(python.Prefix, library))
 	}
 	return c
 }
 
-// compilerFor has what does not depend on the compiler.
+// compilerFor returns the settings for a platform that are the same for every compiler.
 func compilerFor(p Platform) Compiler {
 	c := Compiler{Platform: p, Env: []string{"GOOS=" + p.OS, "GOARCH=" + p.Arch}}
 	if p.OS == "darwin" {
@@ -77,7 +83,8 @@ func compilerFor(p Platform) Compiler {
 	return c
 }
 
-// LinkerFlags adds c's to those that the user gives Go's linker, which heeds only the last -extldflags.
+// LinkerFlags returns a value for -ldflags that has both c's flags and the user's. The two lists for the C linker are
+// joined, because Go heeds only the last -extldflags.
 func (c Compiler) LinkerFlags(users string) (string, error) {
 	words, err := Split(users)
 	if err != nil {
@@ -97,5 +104,6 @@ func (c Compiler) LinkerFlags(users string) (string, error) {
 	}
 	// -s -w keep the tables behind Go's stack traces. A build ID would vary with the path of Python's headers.
 	// The user's flags follow ours, so that they can undo them.
-	return Join(slices.Concat([]string{"-s", "-w", "-buildid="}, words, []string{strings.TrimSpace("-extldflags=" + ours + " " + theirs)})...)
+	external := strings.TrimSpace("-extldflags=" + ours + " " + theirs)
+	return Join(slices.Concat([]string{"-s", "-w", "-buildid="}, words, []string{external})...)
 }

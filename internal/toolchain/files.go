@@ -6,9 +6,10 @@ import (
 	"path/filepath"
 )
 
-// CacheDir returns a directory in ours, which exists.
+// CacheDir creates a directory below dlpackgo's cache, if need be, and returns its real path.
 func CacheDir(names ...string) (dir string, err error) {
-	if dir = os.Getenv("DLPACKGO_CACHE"); dir == "" {
+	dir = os.Getenv("DLPACKGO_CACHE")
+	if dir == "" {
 		dir, err = os.UserCacheDir()
 		dir = filepath.Join(dir, "dlpackgo")
 	}

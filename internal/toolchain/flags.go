@@ -76,7 +76,8 @@ func Split(list string) ([]string, error) {
 		var word string
 		if quote := list[:1]; quote == `'` || quote == `"` {
 			var closed bool
-			if word, list, closed = strings.Cut(list[1:], quote); !closed {
+			word, list, closed = strings.Cut(list[1:], quote)
+			if !closed {
 				return nil, fmt.Errorf("a %s is not closed", quote)
 			}
 		} else if end := strings.IndexAny(list, spaces); end >= 0 {

@@ -35,8 +35,8 @@ type Go struct {
 
 // Settings returns the go command as it behaves in dir, where it may switch to a newer toolchain by itself.
 func Settings(dir string, env []string) (g Go, err error) {
-	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM64",
-		"GOMODCACHE", "GOMOD", "GOWORK", "GOVERSION")
+	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS",
+		"GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOMODCACHE", "GOMOD", "GOWORK", "GOVERSION")
 	if err == nil {
 		err = json.Unmarshal(out, &g)
 	}

@@ -26,9 +26,13 @@ type machO struct {
 	commands    map[macho.LoadCmd][]byte
 }
 
-// word returns one of a load command's.
+// word returns the 32-bit word at index i of a load command.
 func (m machO) word(command macho.LoadCmd, i int) int {
 	return int(m.ByteOrder.Uint32(m.commands[command][4*i:]))
+}
+
+func (m machO) setWord(command macho.LoadCmd, i, value int) {
+	m.ByteOrder.PutUint32(m.commands[command][4*i:], uint32(value))
 }
 
 // finishMachO does to a library, in place, what Apple's linker would have done and Zig's has not.
@@ -38,7 +42,8 @@ func finishMachO(library []byte) error {
 		return err
 	}
 	const headerSize = 32
-	m, at := machO{file, library, map[macho.LoadCmd][]byte{}}, headerSize
+	m := machO{file, library, map[macho.LoadCmd][]byte{}}
+	at := headerSize
 	for _, load := range file.Loads {
 		m.commands[macho.LoadCmd(file.ByteOrder.Uint32(library[at:]))] = library[at:][:len(load.Raw())]
 		at += len(load.Raw())
@@ -53,7 +58,7 @@ func finishMachO(library []byte) error {
 	if m.commands[loadSignature] != nil {
 		code = library[:m.word(loadSignature, 2)]
 	}
-	// Zig's UUID is a hash of the bytes that it wrote.
+	// Zig's UUID is a hash of the bytes that it wrote, so it is worked out again from the corrected ones.
 	uuid := m.commands[loadUUID][8:]
 	clear(uuid)
 	sum := sha256.Sum256(code)
@@ -66,16 +71,29 @@ func finishMachO(library []byte) error {
 
 var errUnknownMachO = errors.New("the Mach-O library is of an unknown kind: install " + zigRequirement)
 
-// completeIndirectSymbols mends the table that names the symbol of each stub, then of each slot in the global offset table, then of
-// each stub's pointer. Zig skips a slot whose symbol is stripped, so the rest is shifted, and ends in whatever its memory held.
+// completeIndirectSymbols repairs the indirect symbol table. That names the symbol of each stub, then of each slot in
+// the global offset table, then of each stub's pointer. Zig skips a slot whose symbol is stripped, so the later entries
+// are shifted, and the table ends in uninitialised memory.
 func (m machO) completeIndirectSymbols() error {
-	const pointerSize, definedHere, weakDefinition = 8, 0x80000000, 0x80
-	written, slots, pointers, jumps := m.Dysymtab.IndirectSyms, m.Section("__got"), m.Section("__la_symbol_ptr"), m.Section("__stubs")
-	if slots == nil || pointers == nil || jumps == nil || uint64(len(written)) != (slots.Size+2*pointers.Size)/pointerSize {
+	const (
+		pointerSize    = 8
+		definedHere    = 0x80000000 // INDIRECT_SYMBOL_LOCAL
+		weakDefinition = 0x80       // N_WEAK_DEF
+	)
+	written := m.Dysymtab.IndirectSyms
+	slots := m.Section("__got")
+	pointers := m.Section("__la_symbol_ptr")
+	jumps := m.Section("__stubs")
+	if slots == nil || pointers == nil || jumps == nil {
+		return errUnknownMachO
+	}
+	if uint64(len(written)) != (slots.Size+2*pointers.Size)/pointerSize {
 		return errUnknownMachO
 	}
 	stubs := written[:pointers.Size/pointerSize]
-	imports := slices.DeleteFunc(slices.Clone(written[len(stubs):]), func(i uint32) bool { return i-m.Dysymtab.Iundefsym >= m.Dysymtab.Nundefsym })
+	imports := slices.DeleteFunc(slices.Clone(written[len(stubs):]), func(i uint32) bool {
+		return i-m.Dysymtab.Iundefsym >= m.Dysymtab.Nundefsym
+	})
 	// The slot of an import is zero. That of a weak symbol, which is also bound by name, points to it or to its stub.
 	weak := map[uint64]uint32{}
 	for i, s := range m.Symtab.Syms[:m.Dysymtab.Iundefsym] {
@@ -94,22 +112,24 @@ func (m machO) completeIndirectSymbols() error {
 		} else if address != 0 {
 			table = append(table, definedHere)
 		} else {
-			table, imports = append(table, imports[0]), imports[1:]
+			table = append(table, imports[0])
+			imports = imports[1:]
 		}
 	}
 	_, err := binary.Encode(m.data[m.Dysymtab.Indirectsymoff:], m.ByteOrder, append(table, stubs...))
 	return err
 }
 
-// exportOnlyInit stands in for -exported_symbol. Otherwise the names in Go's runtime would be found by any other library that looks
-// them up in the whole process.
+// exportOnlyInit does the work of -exported_symbol, which Zig lacks. Otherwise the names in Go's runtime would be found
+// by any other library that looks them up in the whole process.
 func (m machO) exportOnlyInit() error {
 	const symbolSize = 16
 	if weakBinds := m.word(loadDyldInfo, 7); weakBinds != 0 {
 		return nil // C++ needs its inline functions to be found, so that the process has one of each
 	}
 	first, count := int(m.Dysymtab.Iextdefsym), int(m.Dysymtab.Nextdefsym)
-	kept := slices.IndexFunc(m.Symtab.Syms[first:first+count], func(s macho.Symbol) bool { return s.Name == initSymbol })
+	exported := m.Symtab.Syms[first : first+count]
+	kept := slices.IndexFunc(exported, func(s macho.Symbol) bool { return s.Name == initSymbol })
 	if kept < 0 {
 		return errors.New("the extension does not export " + initSymbol)
 	}
@@ -131,9 +151,9 @@ func (m machO) exportOnlyInit() error {
 		const external, onceExternal = 0x01, 0x10
 		symbol[4] = symbol[4]&^external | onceExternal
 	}
-	for i, n := range map[int]int{3: first + count - 1, 4: first + count - 1, 5: 1} {
-		m.ByteOrder.PutUint32(m.commands[macho.LoadCmdDysymtab][4*i:], uint32(n))
-	}
+	m.setWord(macho.LoadCmdDysymtab, 3, first+count-1) // the number of local symbols
+	m.setWord(macho.LoadCmdDysymtab, 4, first+count-1) // the index of the first exported one
+	m.setWord(macho.LoadCmdDysymtab, 5, 1)             // the number of exported ones
 	return nil
 }
 

@@ -30,7 +30,8 @@ var Platforms = []Platform{
 func ParsePlatforms(names []string) (chosen []Platform, err error) {
 	var known []string
 	for _, p := range Platforms {
-		if known = append(known, p.Name); slices.Contains(names, p.Name) || slices.Contains(names, "all") {
+		known = append(known, p.Name)
+		if slices.Contains(names, p.Name) || slices.Contains(names, "all") {
 			chosen = append(chosen, p)
 		}
 	}
@@ -42,7 +43,7 @@ func ParsePlatforms(names []string) (chosen []Platform, err error) {
 	return chosen, nil
 }
 
-// Platform returns that of an interpreter on this machine, whose processor may be an emulated one.
+// Platform returns the platform that the interpreter runs on. Its processor may be an emulated one.
 func (p Python) Platform() Platform {
 	for _, known := range Platforms {
 		if known.OS == runtime.GOOS && known.Machine == p.Machine {
@@ -52,8 +53,8 @@ func (p Python) Platform() Platform {
 	return Platform{OS: runtime.GOOS, Arch: runtime.GOARCH, Machine: p.Machine}
 }
 
-// macOSTarget returns the release to build for, given that which the user wants, or "". Go's runtime would not start on
-// one that is too old for it, whatever the wheel's tag said.
+// macOSTarget returns the release of macOS to build for. wanted is the user's choice, or "". It is raised to the oldest
+// release on which Go's runtime starts, since the wheel's tag must not promise more.
 func (g Go) macOSTarget(wanted string) string {
 	major := func(release string) int {
 		text, _, _ := strings.Cut(release, ".")

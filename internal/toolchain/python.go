@@ -83,7 +83,9 @@ func (p Python) ABI(system string) (pythonTag, abiTag, suffix string) {
 	if p.FreeThreaded {
 		pythonTag = fmt.Sprintf("cp%d%d", p.Version[0], p.Version[1])
 		return pythonTag, pythonTag + p.ABIFlags, p.ExtSuffix
-	} else if suffix = ".abi3.so"; system == "windows" {
+	}
+	suffix = ".abi3.so"
+	if system == "windows" {
 		suffix = ".pyd"
 	}
 	return fmt.Sprintf("cp3%d", minMinor), "abi3", suffix

@@ -54,7 +54,8 @@ func TestFindCompiler(t *testing.T) {
 	}
 	native := Go{OS: runtime.GOOS, Arch: runtime.GOARCH, CC: `"my cc" -m64`}
 	assert.NoError(t, find(native, nil))
-	assert.EqualError(t, find(native, &Platforms[2]), "building for macos-arm64 needs Zig: run `python -m pip install \"ziglang==0.17.*\"`")
+	assert.EqualError(t, find(native, &Platforms[2]),
+		"building for macos-arm64 needs Zig: run `python -m pip install \"ziglang==0.17.*\"`")
 
 	missing := native
 	missing.CC = "gcc -m64"
@@ -66,7 +67,8 @@ func TestFindCompiler(t *testing.T) {
 }
 
 func TestTheMacOSTargetIsOneOnWhichGoRuns(t *testing.T) {
-	for wanted, want := range map[string]string{"": "12.0", "10.9": "12.0", "11": "12.0", "12.3": "12.3", "14.0": "14.0"} {
+	targets := map[string]string{"": "12.0", "10.9": "12.0", "11": "12.0", "12.3": "12.3", "14.0": "14.0"}
+	for wanted, want := range targets {
 		assert.Equal(t, want, Go{Version: "go1.26.0"}.macOSTarget(wanted), wanted)
 	}
 }
@@ -137,7 +139,8 @@ func TestFindPythonIgnoresTheCurrentDirectory(t *testing.T) {
 
 func TestUnusablePythons(t *testing.T) {
 	for output, want := range map[string]string{
-		`{"Implementation": "cpython", "Version": [3, 10, 4]}`:       "python is cpython 3.10: use CPython 3.11 or later",
+		`{"Implementation": "cpython", "Version": [3, 10, 4]}`: "python is cpython 3.10: use CPython 3.11 or later",
+
 		"hello\n" + `{"Implementation": "pypy", "Version": [3, 11]}`: "python is pypy 3.11: use CPython",
 		"hello": "python is not a working Python 3",
 	} {

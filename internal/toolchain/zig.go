@@ -26,24 +26,30 @@ func (p Python) howToGetZig() string {
 	return fmt.Sprintf("run `%s -m pip install \"%s\"`", p.Executable, zigRequirement)
 }
 
-// zigFor needs nothing of the target's. Zig brings its C library, and the stable ABI's headers are the same everywhere.
+// zigFor sets Zig up for a target. It needs no file from the target: Zig brings the C library, and the headers of the
+// stable ABI are the same everywhere.
 func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 	if host.Zig == "" {
 		return Compiler{}, fmt.Errorf("building for %s needs Zig: %s", target.Name, host.howToGetZig())
 	}
-	zig, c, triple := filepath.Join(host.Zig, "zig"), compilerFor(target), target.triple
+	zig := filepath.Join(host.Zig, "zig")
 	sysroot, err := sysrootFor(zig, python)
 	if err != nil {
 		return Compiler{}, fmt.Errorf("preparing to build for %s: %w", target.Name, err)
 	}
-	c.Includes, c.Licences = []string{filepath.Join(sysroot, "include")}, map[string]string{"zig/LICENSE": filepath.Join(host.Zig, "LICENSE")}
-	// Go's linker does not find out that Zig takes -s. Debug information has this machine's paths, but Mach-O keeps it elsewhere.
+	c := compilerFor(target)
+	c.Includes = []string{filepath.Join(sysroot, "include")}
+	c.Licences = map[string]string{"zig/LICENSE": filepath.Join(host.Zig, "LICENSE")}
+	triple := target.triple
+	// Debug information has this machine's paths, so it is stripped, except that Mach-O keeps it out of the library
+	// anyway. We pass -s ourselves, because Go's linker does not find out that Zig takes it.
 	switch target.OS {
 	case "linux":
 		c.LDFlags = append(c.LDFlags, "-s")
 	case "darwin":
 		triple += "." + g.oldestMacOS()
-		c.LDFlags, c.Finish = append(c.LDFlags, "-L"+sysroot, "-F"+sysroot), finishMachO
+		c.LDFlags = append(c.LDFlags, "-L"+sysroot, "-F"+sysroot)
+		c.Finish = finishMachO
 	case "windows":
 		c.LDFlags = append(c.LDFlags, "-s", filepath.Join(sysroot, "python3.lib"))
 		c.Licences["mingw-w64/COPYING"] = filepath.Join(host.Zig, "lib", "libc", "mingw", "COPYING")
@@ -54,7 +60,8 @@ func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 	return c, err
 }
 
-// sysrootFor returns a directory with what Zig lacks. It is named by its contents and shared by all builds, as is Go's cache of them.
+// sysrootFor returns a directory with the headers and libraries that Zig lacks. Its name is a hash of its contents, so
+// all builds share it, and so also share what Go has compiled against it.
 func sysrootFor(zig string, python Python) (string, error) {
 	files, err := sysrootFiles(python)
 	if err != nil {
@@ -94,13 +101,16 @@ func sysrootFor(zig string, python Python) (string, error) {
 
 var pythonName = regexp.MustCompile(`\b_?Py\w+`)
 
-// emptyLibrary names one of macOS's, so that it is loaded. Its symbols are found then, as Python's are.
+// emptyLibrary is a stub that names a library of macOS and lists no symbols. The library is then loaded with the
+// extension, and its symbols are found at that time, as Python's are.
 const emptyLibrary = "--- !tapi-tbd\ntbd-version: 4\ntargets: [ x86_64-macos, arm64-macos ]\ninstall-name: '%s'\n...\n"
 
 func sysrootFiles(python Python) (map[string][]byte, error) {
 	files := map[string][]byte{"libresolv.tbd": fmt.Appendf(nil, emptyLibrary, "/usr/lib/libresolv.9.dylib")}
-	for _, name := range []string{"CoreFoundation", "Security"} { // with libresolv, all that Go's standard library links
-		files[name+".framework/"+name+".tbd"] = fmt.Appendf(nil, emptyLibrary, fmt.Sprintf("/System/Library/Frameworks/%s.framework/Versions/A/%[1]s", name))
+	// With libresolv, these are all that Go's standard library links.
+	for _, name := range []string{"CoreFoundation", "Security"} {
+		installName := fmt.Sprintf("/System/Library/Frameworks/%s.framework/Versions/A/%[1]s", name)
+		files[name+".framework/"+name+".tbd"] = fmt.Appendf(nil, emptyLibrary, installName)
 	}
 
 	// A header finds the pyconfig.h that lies beside it, so all of them are copied.

@@ -16,13 +16,13 @@ import (
 
 // Needs are what a shared library asks of the machine that loads it.
 type Needs struct {
-	Tag       string   // the platform's part of a wheel's
-	Libraries []string // that the system does not come with
-	Bundler   string   // the command that puts those in a wheel
+	Tag       string   // the platform part of the wheel's tag
+	Libraries []string // those that it links and that the system does not come with
+	Bundler   string   // the command that puts such libraries in a wheel
 	Undefined []string // symbols that nothing can supply
 }
 
-// Inspect reads an extension for a machine, as a tag names that.
+// Inspect finds out what an extension needs. machine is its processor, as a wheel's tag spells it.
 func Inspect(library []byte, machine string) (needs Needs, err error) {
 	inspect := inspectMachO
 	if bytes.HasPrefix(library, []byte(elf.ELFMAG)) {
@@ -32,18 +32,23 @@ func Inspect(library []byte, machine string) (needs Needs, err error) {
 	}
 	if needs, err = inspect(bytes.NewReader(library), machine); err != nil {
 		return Needs{}, fmt.Errorf("reading the extension: %w", err)
-	} else if len(needs.Libraries) > 0 {
-		needs.Undefined = nil // one of those may have them
+	}
+	if len(needs.Libraries) > 0 {
+		needs.Undefined = nil // one of those libraries may define the symbols
 	}
 	return needs, nil
 }
 
 var (
-	isPythons = regexp.MustCompile(`^_?Py`).MatchString
-	isGlibcs  = regexp.MustCompile(`^(libc\.so\.6|libdl\.so\.2|libm\.so\.6|libpthread\.so\.0|lib(resolv\.so\.2|rt\.so\.1|util\.so\.1)|ld-linux.*)$`).MatchString
-	// These prefixes are those of the libraries that a build without Apple's SDK only names.
-	isApples  = regexp.MustCompile(`^(k?CF|k?Sec|res_9_)`).MatchString
-	isWindows = regexp.MustCompile(`(?i)^(python3.*|api-ms-win-.*|(advapi|crypt|gdi|kernel|ole|oleaut|secur|shell|user|ws2_)32|bcrypt|msvcrt|ntdll|ucrtbase|userenv|winmm)\.dll$`).MatchString
+	isPythonSymbol = regexp.MustCompile(`^_?Py`).MatchString
+	// A build without Apple's SDK links empty stand-ins for the system libraries that define these.
+	isAppleSymbol = regexp.MustCompile(`^(k?CF|k?Sec|res_9_)`).MatchString
+
+	isGlibcLibrary = regexp.MustCompile(`^(libc\.so\.6|libdl\.so\.2|libm\.so\.6|libpthread\.so\.0|` +
+		`libresolv\.so\.2|librt\.so\.1|libutil\.so\.1|ld-linux.*)$`).MatchString
+	isWindowsLibrary = regexp.MustCompile(`(?i)^(python3.*|api-ms-win-.*|` +
+		`(advapi|crypt|gdi|kernel|ole|oleaut|secur|shell|user|ws2_)32|` +
+		`bcrypt|msvcrt|ntdll|ucrtbase|userenv|winmm)\.dll$`).MatchString
 )
 
 // oldestGlibc is the 2.x of the oldest manylinux that installers accept on every architecture.
@@ -57,7 +62,8 @@ func inspectELF(library io.ReaderAt, machine string) (Needs, error) {
 	needs := Needs{Bundler: "auditwheel repair"}
 	symbols, _ := file.DynamicSymbols() // an error means that there are none
 	for _, s := range symbols {
-		if s.Section == elf.SHN_UNDEF && elf.ST_BIND(s.Info) == elf.STB_GLOBAL && s.Version == "" && !isPythons(s.Name) {
+		isRequired := s.Section == elf.SHN_UNDEF && elf.ST_BIND(s.Info) == elf.STB_GLOBAL
+		if isRequired && s.Version == "" && !isPythonSymbol(s.Name) {
 			needs.Undefined = append(needs.Undefined, s.Name)
 		}
 	}
@@ -70,14 +76,16 @@ func inspectELF(library io.ReaderAt, machine string) (Needs, error) {
 		}
 	}
 	libraries, err := file.ImportedLibraries()
-	needs.Tag, needs.Libraries = linuxTag(machine, libraries, versions), slices.DeleteFunc(slices.Clone(libraries), isGlibcs)
+	needs.Tag = linuxTag(machine, libraries, versions)
+	needs.Libraries = slices.DeleteFunc(libraries, isGlibcLibrary)
 	return needs, err
 }
 
-// linuxTag is a manylinux one for a library that needs nothing but glibc.
+// linuxTag returns a manylinux tag for a library that needs nothing but glibc, and a plain linux tag for any other.
 func linuxTag(machine string, libraries, symbolVersions []string) string {
 	local := "linux_" + machine
-	if len(symbolVersions) == 0 || slices.ContainsFunc(libraries, func(name string) bool { return !isGlibcs(name) }) {
+	isOther := func(name string) bool { return !isGlibcLibrary(name) }
+	if len(symbolVersions) == 0 || slices.ContainsFunc(libraries, isOther) {
 		return local
 	}
 	newest := oldestGlibc
@@ -94,8 +102,11 @@ func linuxTag(machine string, libraries, symbolVersions []string) string {
 }
 
 func inspectMachO(library io.ReaderAt, machine string) (Needs, error) {
-	const buildVersion, anyLibrary = 0x32, 0xfe // a load command; a symbol's library, for which Zig writes 0
-	const undefined = 1                         // and external
+	const (
+		buildVersion = 0x32 // the load command LC_BUILD_VERSION
+		undefined    = 1    // the type of a symbol that is undefined and external
+		anyLibrary   = 0xfe // the library ordinal of a symbol that is looked up in the whole process
+	)
 	file, err := macho.NewFile(library)
 	if err != nil {
 		return Needs{}, err
@@ -110,7 +121,10 @@ func inspectMachO(library io.ReaderAt, machine string) (Needs, error) {
 		return Needs{}, errors.New("it names no version of macOS, or has no symbols")
 	}
 	for _, s := range file.Symtab.Syms {
-		if name := strings.TrimPrefix(s.Name, "_"); s.Type == undefined && s.Desc>>8%anyLibrary == 0 && !isPythons(name) && !isApples(name) {
+		name := strings.TrimPrefix(s.Name, "_")
+		ordinal := s.Desc >> 8
+		hasNoLibrary := ordinal == anyLibrary || ordinal == 0 // Zig writes 0
+		if s.Type == undefined && hasNoLibrary && !isPythonSymbol(name) && !isAppleSymbol(name) {
 			needs.Undefined = append(needs.Undefined, name)
 		}
 	}
@@ -129,7 +143,7 @@ func inspectPE(library io.ReaderAt, machine string) (Needs, error) {
 	needs := Needs{Tag: "win_" + machine, Bundler: "delvewheel repair"}
 	symbols, err := file.ImportedSymbols()
 	for _, symbol := range symbols {
-		if _, dll, _ := strings.Cut(symbol, ":"); !isWindows(dll) && !slices.Contains(needs.Libraries, dll) {
+		if _, dll, _ := strings.Cut(symbol, ":"); !isWindowsLibrary(dll) && !slices.Contains(needs.Libraries, dll) {
 			needs.Libraries = append(needs.Libraries, dll)
 		}
 	}

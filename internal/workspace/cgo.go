@@ -9,8 +9,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-// mendSearchPaths serves a #cgo line such as -I../include, which leaves its module. The go command
-// joins that to the link's name, not to its target, so the real directory is added to the environment.
+// mendSearchPaths makes a #cgo line such as -I../include work, although it leaves its module. The go command resolves
+// that path from the name of our link and not from its target, so the real directory is added to the environment.
 func (w *Workspace) mendSearchPaths(packages []listed) error {
 	var includes, libraries []string
 	for _, p := range packages {
@@ -34,7 +34,8 @@ func (w *Workspace) mendSearchPaths(packages []listed) error {
 	return nil
 }
 
-// strayed returns those of a package's flags of one option that missed their directory, as they were meant.
+// strayed returns the package's flags of one option, such as -I, whose directories were resolved wrongly in that way.
+// Each is returned with the directory that was meant.
 func (w *Workspace) strayed(p listed, option string, flags []string) (meant []string) {
 	real := w.RealPaths(p.Dir)
 	for i, flag := range flags {

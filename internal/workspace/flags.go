@@ -73,7 +73,7 @@ func (w *Workspace) scope(value string) (patterns []string, flags string) {
 	return patterns, flags
 }
 
-// matches reports whether a pattern of import paths has the target.
+// matches reports whether a pattern of import paths matches the target.
 func (t target) matches(pattern string) bool {
 	if pattern == "all" || pattern == "std" {
 		return pattern == "all" || t.standard

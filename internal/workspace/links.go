@@ -23,7 +23,8 @@ import (
 // absolute one would put this machine's paths in the wheel.
 const linksDir = "_modules"
 
-// On Windows a symbolic link takes a privilege, so go.mod has the real paths, and the module that we put together is a copy.
+// On Windows a symbolic link takes a privilege. There go.mod has the real paths, and a module that we put together from
+// several directories is a copy.
 const hasLinks = runtime.GOOS != "windows"
 
 // link makes dir appear at name, a slash path below linksDir, and returns how go.mod is to name it.
@@ -127,7 +128,8 @@ func (w *Workspace) RealPaths(text string) string {
 	for i, name := range names {
 		names[i] = regexp.QuoteMeta(filepath.FromSlash(name))
 	}
-	pattern := regexp.MustCompile(`(?:(?:` + regexp.QuoteMeta(w.Dir) + `|\.)[/\\])?(` + strings.Join(names, "|") + `)\b`)
+	moduleDir := `(?:` + regexp.QuoteMeta(w.Dir) + `|\.)[/\\]`
+	pattern := regexp.MustCompile(`(?:` + moduleDir + `)?(` + strings.Join(names, "|") + `)\b`)
 	pattern.Longest()
 	return pattern.ReplaceAllStringFunc(text, func(match string) string {
 		return w.links[filepath.ToSlash(pattern.FindStringSubmatch(match)[1])]

@@ -82,10 +82,14 @@ func (w *Workspace) Linked(program string) (modules []*Linked, err error) {
 		m := &Linked{Path: "go", Root: strings.TrimSuffix(p.Dir, filepath.FromSlash("/src/"+p.ImportPath))}
 		if p.Module != nil {
 			m = &Linked{Path: p.Module.Path, Root: p.Module.Dir}
-			m.IsLocal = m.Path == w.Module || m.Path == sources.Module || slices.ContainsFunc(w.project.modules, func(own localModule) bool { return own.path() == m.Path })
+			isUsers := slices.ContainsFunc(w.project.modules, func(own localModule) bool {
+				return own.path() == m.Path
+			})
+			m.IsLocal = isUsers || m.Path == w.Module || m.Path == sources.Module
 		}
 		if byPath[m.Path] == nil {
-			byPath[m.Path], modules = m, append(modules, m)
+			byPath[m.Path] = m
+			modules = append(modules, m)
 		}
 		m = byPath[m.Path]
 		for dir := relative(m.Root, p.Dir); !slices.Contains(m.Dirs, dir); dir = path.Dir(dir) {

@@ -58,7 +58,9 @@ func (w *world) describe(cwd, pkg, goflags string) string {
 	config := w.config
 	flags, err := toolchain.ParseFlags("-modcacherw " + goflags)
 	require.NoError(w, err)
-	config.Cwd, config.Packages, config.Flags = cwd, []string{pkg}, flags
+	config.Cwd = cwd
+	config.Packages = []string{pkg}
+	config.Flags = flags
 	ws, err := Open(config)
 	require.NoError(w, err)
 	defer ws.Close()
@@ -72,7 +74,8 @@ func main() { os.Stdout.WriteString(lib.Describe()) }`})
 
 func TestBehavesAsUnderGoTest(t *testing.T) {
 	w := newWorld(t)
-	w.publish("example.com/dep", "v1.6.0", "", files{"go.mod": "module example.com/dep\ngo 1.18\n", "dep.go": depAt("1.6")})
+	w.publish("example.com/dep", "v1.6.0", "",
+		files{"go.mod": "module example.com/dep\ngo 1.18\n", "dep.go": depAt("1.6")})
 	w.publish("example.com/dep", "v1.7.0", "", files{"dep.go": depAt("1.7")})
 	mod := func(lines string) string {
 		return "module example.com/user\nrequire example.com/dep v1.6.0\n" + lines + "\n"
@@ -84,8 +87,11 @@ func TestBehavesAsUnderGoTest(t *testing.T) {
 		goflags, want string
 	}{
 		"old go line": {tree: files{"go.mod": mod("go 1.19")}, want: "1.6 stamp= tag= panicnil"},
-		"godebug":     {tree: files{"go.mod": mod("go 1.22\ngodebug panicnil=1")}, want: "1.6 stamp= tag= loopvar panicnil"},
-		"default":     {tree: files{"go.mod": mod("go 1.19\ngodebug default=go1.21")}, want: "1.6 stamp= tag="},
+		"godebug": {
+			tree: files{"go.mod": mod("go 1.22\ngodebug panicnil=1")},
+			want: "1.6 stamp= tag= loopvar panicnil",
+		},
+		"default": {tree: files{"go.mod": mod("go 1.19\ngodebug default=go1.21")}, want: "1.6 stamp= tag="},
 		"go.work": {
 			tree: files{"go.mod": mod("go 1.19\ngodebug panicnil=1"), "go.work": "go 1.21\nuse .\n"},
 			want: "1.6 stamp= tag=",
@@ -154,8 +160,9 @@ func Describe() string { return string(rune(C.NEAR + C.seven())) }`,
 func TestVendoredModulesAreNotFetched(t *testing.T) {
 	w := newWorld(t)
 	dir := w.project(files{
-		"go.mod": userMod + "require (\nprivate.test/a v1.2.0\nprivate.test/a/b v0.1.0\nprivate.test/unused v1.0.0\n)\n",
-		"u.go":   "package u\nimport (_ \"private.test/a\"; _ \"private.test/a/b\")",
+		"go.mod": userMod +
+			"require (\nprivate.test/a v1.2.0\nprivate.test/a/b v0.1.0\nprivate.test/unused v1.0.0\n)\n",
+		"u.go": "package u\nimport (_ \"private.test/a\"; _ \"private.test/a/b\")",
 		"vendor/modules.txt": "# private.test/a v1.2.0\n## explicit; go 1.22\nprivate.test/a\n" +
 			"# private.test/a/b v0.1.0\n## explicit\nprivate.test/a/b\n# private.test/unused v1.0.0\n## explicit\n",
 		"vendor/private.test/a/a.go":   "package a\nfunc F() { for range 3 {} }",
@@ -183,7 +190,8 @@ func TestToolchainThatCannotBeHad(t *testing.T) {
 	} {
 		config := w.config
 		config.Env = append(toolchain.Environ(), "GOTOOLCHAIN="+c.mode)
-		config.Cwd, config.Packages = w.project(files{"go.mod": "module m\n" + c.lines, "m.go": "package m"}), []string{"."}
+		config.Cwd = w.project(files{"go.mod": "module m\n" + c.lines, "m.go": "package m"})
+		config.Packages = []string{"."}
 		_, err := Open(config)
 		assert.ErrorContains(t, err, c.want)
 		assert.ErrorContains(t, err, "a go or toolchain line asks for a newer Go")

@@ -26,7 +26,7 @@ func fixedPart(pattern string) string {
 	return strings.TrimSuffix(dir, "/")
 }
 
-// match reports whether a pattern has a path, by the go command's rules.
+// match reports whether a pattern matches a path, by the go command's rules.
 func match(pattern, name string) bool {
 	pattern, below := strings.CutSuffix(pattern, "/"+wildcard)
 	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), regexp.QuoteMeta(wildcard), ".*")
@@ -123,7 +123,8 @@ func (w *Workspace) expand(t target) ([]target, error) {
 		}
 	}
 	if len(matches) == 0 {
-		return nil, fmt.Errorf("%s matches no package: a pattern leaves out programs, internal packages and nested modules", t.arg)
+		return nil, fmt.Errorf("%s matches no package: "+
+			"a pattern leaves out programs, internal packages and nested modules", t.arg)
 	}
 	return matches, nil
 }

@@ -118,7 +118,8 @@ func (p *portable) addModules(user project) error {
 	home := p.placed[user.modules[0].dir]
 	if user.work != nil {
 		base := filepath.Dir(user.file)
-		if home = "."; inside(base, p.root) && filepath.Base(user.file) == "go.work" {
+		home = "."
+		if inside(base, p.root) && filepath.Base(user.file) == "go.work" {
 			home = relative(p.root, base)
 		}
 		var paths []*modfile.Line
@@ -189,7 +190,8 @@ func (p *portable) addPackages(paths []string) error {
 	seen := map[string]bool{}
 	for len(paths) > 0 {
 		path := paths[0]
-		if paths = paths[1:]; seen[path] {
+		paths = paths[1:]
+		if seen[path] {
 			continue
 		}
 		seen[path] = true

@@ -47,13 +47,17 @@ func TestPortableCopyBuildsElsewhere(t *testing.T) {
 		coreAt    string
 	}{
 		"replace": {func(string) files {
-			return files{"app/go.mod": app + "replace (\nexample.com/core => ../core // why\nexample.com/x => ../gone\n)\n"}
+			const replace = "replace (\nexample.com/core => ../core // why\nexample.com/x => ../gone\n)\n"
+			return files{"app/go.mod": app + replace}
 		}, "app", ".", "_go_modules/1"},
 		"absolute replace": {func(dir string) files {
 			return files{"app/go.mod": app + "replace example.com/core v0.0.0 => \"" + dir + "/core\"\n"}
 		}, "app", ".", "_go_modules/1"},
 		"go.work above": {func(string) files {
-			return files{"app/go.mod": "module example.com/app\ngo 1.22\n", "go.work": "go 1.22\nuse (\n./core\napp\n)\n"}
+			return files{
+				"app/go.mod": "module example.com/app\ngo 1.22\n",
+				"go.work":    "go 1.22\nuse (\n./core\napp\n)\n",
+			}
 		}, "app", ".", "_go_modules/0"},
 		"go.work's replace": {func(string) files {
 			return files{"app/go.mod": app, "app/go.work": "go 1.22\nuse .\nreplace example.com/core => ../core\n"}

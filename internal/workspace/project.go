@@ -96,7 +96,9 @@ func readProject(dir string, c Config) (project, error) {
 		return project{}, err
 	}
 	mod := p.modules[0].mod
-	p.goVersion, p.toolchain, p.godebug = goVersionOr(mod.Go, defaultGoVersion), mod.Toolchain, mod.Godebug
+	p.goVersion = goVersionOr(mod.Go, defaultGoVersion)
+	p.toolchain = mod.Toolchain
+	p.godebug = mod.Godebug
 	return p, nil
 }
 

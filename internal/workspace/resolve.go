@@ -39,7 +39,7 @@ func (w *Workspace) choose() (err error) {
 		}
 		w.bound = append(w.bound, matches...)
 	}
-	// Of the ways in which one package was named, one with a version comes first and stays.
+	// If a package was named in several ways, one with a version sorts first and is the one that is kept.
 	slices.SortFunc(w.bound, func(a, b target) int {
 		return cmp.Or(strings.Compare(a.path, b.path), strings.Compare(b.query, a.query))
 	})
@@ -104,8 +104,8 @@ func (w *Workspace) Complete(name string, imports []string) error {
 	for _, path := range imports {
 		if w.project.vendorDir != "" && hasDomain(path) && !within(path, sources.Module) &&
 			!w.project.provides(path) && !w.project.vendors(path) {
-			return fmt.Errorf("the bindings need %s, which is not in %s: add `import _ %q` to your code, and vendor again",
-				path, w.project.vendorDir, path)
+			return fmt.Errorf("the bindings need %s, which is not in %s: "+
+				"add `import _ %q` to your code, and vendor again", path, w.project.vendorDir, path)
 		}
 	}
 	packages, err := w.listWith("-mod=mod", "-deps", name)

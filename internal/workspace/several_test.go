@@ -45,7 +45,8 @@ func below(module string, names ...string) (paths []string) {
 func TestPatterns(t *testing.T) {
 	w := newWorld(t)
 	const m = "example.com/user"
-	dir := writeTree(t, w.project(family(m)), files{"nested/go.mod": "module " + m + "/nested\n", "nested/n.go": "package nested"})
+	nested := files{"nested/go.mod": "module " + m + "/nested\n", "nested/n.go": "package nested"}
+	dir := writeTree(t, w.project(family(m)), nested)
 	before := readTree(t, dir)
 	all, geo := below(m, ".", "geo", "geo/ignored"), below(m, "geo", "geo/ignored")
 	for args, want := range map[string][]string{
@@ -82,7 +83,9 @@ func TestPatterns(t *testing.T) {
 func TestPatternInACheckoutOfOurs(t *testing.T) {
 	w := newWorld(t)
 	dir := w.project(files{
-		"go.mod": "module " + sources.Module + "\ngo 1.26.0\n", "examples/a/a.go": "package a", "examples/b/b.go": "package b",
+		"go.mod":          "module " + sources.Module + "\ngo 1.26.0\n",
+		"examples/a/a.go": "package a",
+		"examples/b/b.go": "package b",
 	})
 	assert.Equal(t, below(sources.Module, "examples/a", "examples/b"), pathsOf(w.build(dir, "./examples/...")))
 }
@@ -138,9 +141,10 @@ func TestFetchingSeveral(t *testing.T) {
 func TestSeveralFromAVendorDirectory(t *testing.T) {
 	w := newWorld(t)
 	dir := w.project(files{
-		"go.mod":                       userMod + "require private.test/a v1.2.0\n",
-		"u.go":                         "package u",
-		"vendor/modules.txt":           "# private.test/a v1.2.0\n## explicit; go 1.22\nprivate.test/a\nprivate.test/a/b\n",
+		"go.mod": userMod + "require private.test/a v1.2.0\n",
+		"u.go":   "package u",
+		"vendor/modules.txt": "# private.test/a v1.2.0\n## explicit; go 1.22\n" +
+			"private.test/a\nprivate.test/a/b\n",
 		"vendor/private.test/a/a.go":   "package a",
 		"vendor/private.test/a/b/b.go": "package b",
 	})
@@ -167,9 +171,13 @@ func TestCompleteKeepsTheVersionsInUse(t *testing.T) {
 	w.publish("example.com/mid", "v1.0.0", "require example.com/dep v1.0.0",
 		files{"m.go": "package mid", "extra/e.go": "package extra\nimport _ \"example.com/dep\""})
 	w.publish("example.com/mid", "v1.1.0", "", files{"m.go": "package mid", "extra/e.go": "package extra"})
-	dir := w.project(files{"go.mod": userMod + "require example.com/mid v1.0.0\n", "u.go": "package u\nimport _ \"example.com/mid\""})
+	dir := w.project(files{
+		"go.mod": userMod + "require example.com/mid v1.0.0\n",
+		"u.go":   "package u\nimport _ \"example.com/mid\"",
+	})
 	ws := w.build(dir, ".")
-	require.NoError(t, os.WriteFile(ws.Dir+"/ext/more.go", []byte("package ext\nimport _ \"example.com/mid/extra\""), 0o666))
+	more := []byte("package ext\nimport _ \"example.com/mid/extra\"")
+	require.NoError(t, os.WriteFile(ws.Dir+"/ext/more.go", more, 0o666))
 	_, err := ws.Go("build", "./ext")
 	require.Error(t, err)
 

@@ -60,7 +60,8 @@ func findTargets(c Config) ([]target, project, error) {
 		t := &targets[i]
 		t.local = t.walked != nil || user.provides(t.path) || overlaps(t.path, sources.Module)
 		if t.query != "" && (t.standard || t.local) {
-			return nil, project{}, fmt.Errorf("%s is built from the files on this machine: leave out @%s", t.path, t.query)
+			return nil, project{}, fmt.Errorf("%s is built from the files on this machine: leave out @%s",
+				t.path, t.query)
 		}
 		if t.query != "" || !t.standard && !t.local && !user.vendors(t.path) {
 			// What is fetched may need packages and versions that the vendor directory lacks.
@@ -74,11 +75,12 @@ func findTargets(c Config) ([]target, project, error) {
 // and a directory is the package.
 func findTarget(arg string, c Config) (target, project, error) {
 	if arg == "" {
-		return target{}, project{}, errors.New("the package is empty: give a directory, such as \".\", or an import path")
+		return target{}, project{}, errors.New(`the package is empty: give a directory, such as ".", or an import path`)
 	}
 	path, query, versioned := strings.Cut(arg, "@")
 	standard := !modfile.IsDirectoryPath(arg) && !hasDomain(path) && holds(filepath.Join(c.GoRoot, "src"), path)
-	if modfile.IsDirectoryPath(arg) || !standard && (hasGoFiles(absolute(c.Cwd, arg)) || !versioned && holds(c.Cwd, arg)) {
+	existsHere := hasGoFiles(absolute(c.Cwd, arg)) || !versioned && holds(c.Cwd, arg)
+	if modfile.IsDirectoryPath(arg) || !standard && existsHere {
 		return directoryTarget(arg, c)
 	}
 	if module.CheckImportPath(strings.ReplaceAll(path, wildcard, "x")) != nil || fixedPart(path) == "" {
@@ -141,8 +143,8 @@ func modulePath(bound []target) (string, error) {
 	}
 	for _, t := range bound {
 		if depth(t) > 0 && !within(home.path, importersOf(t.path)) {
-			return "", fmt.Errorf("no Go package may import both %s and %s, which are internal to different directories: "+
-				"move one, or build two wheels", home.path, t.path)
+			return "", fmt.Errorf("no Go package may import both %s and %s, "+
+				"which are internal to different directories: move one, or build two wheels", home.path, t.path)
 		}
 	}
 	return home.path + "/dlpackgobuild", nil
@@ -176,5 +178,7 @@ func hasGoFiles(dir string) bool {
 		return false
 	}
 	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") })
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return !e.IsDir() && strings.HasSuffix(e.Name(), ".go")
+	})
 }
