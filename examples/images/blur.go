@@ -64,8 +64,9 @@ func gaussian(sigma float64) []float32 {
 func blurDown(row []float32, img dlpack.View[uint8], y int, kernel []float32) {
 	// Indexing the memory directly is much faster than calling At for each element.
 	data, offset := img.Strided()
-	height, width, channels := img.Dim(0), img.Dim(1), img.Dim(2)
-	strideY, strideX, strideC := img.Stride(0), img.Stride(1), img.Stride(2)
+	height, strideY := img.Dim(0), img.Stride(0)
+	width, strideX := img.Dim(1), img.Stride(1)
+	channels, strideC := img.Dim(2), img.Stride(2)
 
 	clear(row)
 	for k, weight := range kernel {
@@ -81,7 +82,8 @@ func blurDown(row []float32, img dlpack.View[uint8], y int, kernel []float32) {
 // blurAcross stores in out the weighted sums along row, rounded.
 func blurAcross(out []uint8, row []float32, channels int, kernel []float32) {
 	for i := range out {
-		x, c, width := i/channels, i%channels, len(row)/channels
+		x, c := i/channels, i%channels
+		width := len(row) / channels
 		var sum float32
 		for k, weight := range kernel {
 			sum += weight * row[clamp(x+k-len(kernel)/2, width)*channels+c]

@@ -49,7 +49,9 @@ func (ix *Index) Len() int { return len(ix.tree) }
 // their Euclidean distances, nearest first.
 //
 //dlpackgo:arg queries shape=(m,d) order=C
-func (ix *Index) Search(queries dlpack.View[float32], k int) (rows dlpack.MutView[int], distances dlpack.MutView[float32], err error) {
+func (ix *Index) Search(
+	queries dlpack.View[float32], k int,
+) (rows dlpack.MutView[int], distances dlpack.MutView[float32], err error) {
 	if k < 1 || k > ix.Len() {
 		return rows, distances, fmt.Errorf("%w: want 1 to %d, got %d", ErrCount, ix.Len(), k)
 	}

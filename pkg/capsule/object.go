@@ -20,7 +20,7 @@ type Object struct {
 	closed  atomic.Bool
 }
 
-// owners has the handles that still have their references.
+// owners is the set of handles that still hold their references.
 var owners = struct {
 	sync.Mutex
 	all map[*Object]bool
@@ -35,7 +35,7 @@ func Steal(p unsafe.Pointer) *Object {
 	return o
 }
 
-// takeReference reports whether the handle had one, which is now the caller's.
+// takeReference reports whether the handle held a reference. If so, the caller now owns that reference.
 func (o *Object) takeReference() bool {
 	if !o.owned {
 		return false
@@ -48,7 +48,8 @@ func (o *Object) takeReference() bool {
 }
 
 // Relinquish returns the references of all open handles, for an interpreter that is about to exit. The handles stay
-// usable, so the caller must drop none of them until Python has stopped other threads. A generated module does this itself.
+// usable, so the caller must drop none of them until Python has stopped other threads. A generated module does this
+// itself.
 func Relinquish() (references []unsafe.Pointer) {
 	owners.Lock()
 	defer owners.Unlock()

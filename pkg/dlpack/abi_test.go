@@ -91,7 +91,10 @@ func TestImportRefusalsStillDelete(t *testing.T) {
 func TestImportTakesNewerMinorNullStridesAndNullDeleter(t *testing.T) {
 	p := produce(t)
 	v := (*versioned)(p.Versioned())
-	v.minor, v.tensor.Strides, v.deleter, v.flags = 99, nil, 0, dlpack.ReadOnly|dlpack.IsCopied
+	v.minor = 99
+	v.tensor.Strides = nil
+	v.deleter = 0
+	v.flags = dlpack.ReadOnly | dlpack.IsCopied
 	tensor := must(dlpack.Import(p.Versioned()))
 	assert.Equal(t, []int{3, 1}, tensor.Strides())
 	assert.Equal(t, dlpack.ReadOnly|dlpack.IsCopied, tensor.Flags())

@@ -32,7 +32,9 @@ func BenchmarkCloneContiguous64MB(b *testing.B) { benchmarkClone(b, ones[float32
 // The second case has ten times the elements of the first, so linear growth shows as equal MB/s.
 func BenchmarkCloneGrowth(b *testing.B) {
 	for _, rows := range []int{4096, 40960} {
-		b.Run(fmt.Sprint(rows, "x4096"), func(b *testing.B) { benchmarkClone(b, ones[float32](rows, 4096).Transpose()) })
+		b.Run(fmt.Sprint(rows, "x4096"), func(b *testing.B) {
+			benchmarkClone(b, ones[float32](rows, 4096).Transpose())
+		})
 	}
 }
 

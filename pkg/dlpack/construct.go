@@ -98,8 +98,11 @@ func newTensor(d *Descriptor, flags Flags, extent Extent) *Tensor {
 		g.dims = make([]int, n)
 	}
 	d.readDims(g.dims)
-	g.data, g.offset, g.device, g.dtype = d.Data, d.ByteOffset, d.Device, d.DType
-	g.extent, g.flags = extent, flags
+	g.data, g.offset = d.Data, d.ByteOffset
+	g.device = d.Device
+	g.dtype = d.DType
+	g.extent = extent
+	g.flags = flags
 	block.mem.refs.Store(1)
 	block.mem.origin = g
 	block.handle.geom, block.handle.life.mem = g, &block.mem
@@ -109,6 +112,7 @@ func newTensor(d *Descriptor, flags Flags, extent Extent) *Tensor {
 // own marks the memory of a new tensor as foreign.
 func (t *Tensor) own(owner Owner, low, high uintptr) {
 	m := t.life.mem
-	m.owner, m.low, m.high = owner, low, high
+	m.owner = owner
+	m.low, m.high = low, high
 	liveForeign.Add(1)
 }

@@ -31,7 +31,8 @@ func Copy(dst, src *Descriptor, flags Flags) error {
 	case dst.DType != src.DType:
 		return errorf(ErrDType, "cannot copy %v into %v", src.DType, dst.DType)
 	case !slices.Equal(dst.shape(), src.shape()):
-		return errorf(ErrShape, "cannot copy shape %s into shape %s", message.Tuple(src.shape()), message.Tuple(dst.shape()))
+		return errorf(ErrShape, "cannot copy shape %s into shape %s",
+			message.Tuple(src.shape()), message.Tuple(dst.shape()))
 	case extent.Size == 0:
 		return nil
 	}
@@ -116,8 +117,9 @@ func writesOnce(loops []loop, size int) bool {
 	return true
 }
 
-// copyInParallel cuts the outermost loop that divides evenly enough, or else the longest. Workers take piece after piece,
-// so one that starts late, or shares its core with the collector, holds nothing up.
+// copyInParallel splits one loop into pieces: the outermost that is long enough to share evenly, or else the longest.
+// Each worker takes the next piece when it is free, so one that starts late, or shares its core with the collector,
+// does not delay the rest.
 func copyInParallel(dst, src unsafe.Pointer, loops []loop, size, workers int) {
 	const piecesPerWorker = 8
 	cut := 0

@@ -6,7 +6,8 @@ import "unsafe"
 // to no element keep their values.
 func copyPacked(dst, src operand, shape []int, width int) {
 	rank := len(shape)
-	if to, from := measure(shape, dst.strides[:rank]), measure(shape, src.strides[:rank]); to.Contiguous && from.Contiguous {
+	to, from := measure(shape, dst.strides[:rank]), measure(shape, src.strides[:rank])
+	if to.Contiguous && from.Contiguous {
 		bytes, bits := bitPosition(to.Size, width)
 		copy(unsafe.Slice((*byte)(dst.first), bytes), unsafe.Slice((*byte)(src.first), bytes))
 		copyBits(dst.first, src.first, bytes, 0, bytes, 0, bits)
@@ -40,6 +41,8 @@ func copyBits(dst, src unsafe.Pointer, dstByte, dstBit, srcByte, srcBit, count i
 		value := *(*byte)(unsafe.Add(src, srcByte+srcBit>>3)) >> (srcBit & 7) & mask
 		to := (*byte)(unsafe.Add(dst, dstByte+dstBit>>3))
 		*to = *to&^(mask<<(dstBit&7)) | value<<(dstBit&7)
-		dstBit, srcBit, count = dstBit+n, srcBit+n, count-n
+		dstBit += n
+		srcBit += n
+		count -= n
 	}
 }

@@ -71,12 +71,15 @@ func checkCopy(t *testing.T, dt dlpack.DType, shape []int, dst, src buffer) {
 	naiveCopy(want, src, shape, 0, 8*dst.offset, 8*src.offset, int(dt.Bits)*int(dt.Lanes))
 	require.NoError(t, dlpack.Copy(dst.describe(dt, shape), src.describe(dt, shape), 0))
 	runtime.KeepAlive(src.bytes)
-	require.True(t, bytes.Equal(want.bytes, dst.bytes), "%v %v from strides %v to %v", dt, shape, src.strides, dst.strides)
+	require.True(t, bytes.Equal(want.bytes, dst.bytes),
+		"%v %v from strides %v to %v", dt, shape, src.strides, dst.strides)
 }
 
 func TestCopyAgreesWithTheNaiveLoop(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	names := []string{"uint8", "int16", "uint8_x3", "float32", "float64", "complex128", "float32_x5", "uint1", "int4", "int12"}
+	names := []string{
+		"uint8", "int16", "uint8_x3", "float32", "float64", "complex128", "float32_x5", "uint1", "int4", "int12",
+	}
 	for range 3000 {
 		dt := must(dlpack.ParseDType(names[r.IntN(len(names))]))
 		shape := make([]int, r.IntN(6))

@@ -69,7 +69,8 @@ func (d *Descriptor) check(flags Flags) (Extent, error) {
 	shape, strides := ints(d.Shape, int(d.NDim)), ints(d.Strides, int(d.NDim))
 
 	// Counts are in elements. A nonzero "lost" word records bits that did not fit.
-	var size, below, above, sizeLost, spanLost uint64 = 1, 0, 0, 0, 0
+	size := uint64(1)
+	var below, above, sizeLost, spanLost uint64
 	empty, contiguous := false, true
 	for axis := len(shape) - 1; axis >= 0; axis-- {
 		n := shape[axis]

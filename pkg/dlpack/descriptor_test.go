@@ -29,13 +29,15 @@ func TestCheckMeasures(t *testing.T) {
 	}{
 		"scalar":       {float32Type, nil, nil, dlpack.Extent{Size: 1, High: 4, Contiguous: true}},
 		"null strides": {float32Type, []int{2, 3}, nil, dlpack.Extent{Size: 6, High: 24, Contiguous: true}},
-		"size-1 axis":  {float32Type, []int{1, 3}, []int{math.MinInt, 1}, dlpack.Extent{Size: 3, High: 12, Contiguous: true}},
-		"empty":        {float32Type, []int{9, 0}, []int{math.MaxInt, -5}, dlpack.Extent{Contiguous: true}},
-		"Fortran":      {float32Type, []int{2, 3}, []int{1, 2}, dlpack.Extent{Size: 6, High: 24}},
-		"reversed":     {float32Type, []int{2, 3}, []int{-3, 1}, dlpack.Extent{Size: 6, Low: -12, High: 12}},
-		"broadcast":    {float32Type, []int{1 << 40}, []int{0}, dlpack.Extent{Size: 1 << 40, High: 4}},
-		"packed":       {float4Type, []int{5}, nil, dlpack.Extent{Size: 5, High: 3, Contiguous: true}},
-		"packed back":  {float4Type, []int{4}, []int{-1}, dlpack.Extent{Size: 4, Low: -2, High: 1}},
+		"size-1 axis": {
+			float32Type, []int{1, 3}, []int{math.MinInt, 1}, dlpack.Extent{Size: 3, High: 12, Contiguous: true},
+		},
+		"empty":       {float32Type, []int{9, 0}, []int{math.MaxInt, -5}, dlpack.Extent{Contiguous: true}},
+		"Fortran":     {float32Type, []int{2, 3}, []int{1, 2}, dlpack.Extent{Size: 6, High: 24}},
+		"reversed":    {float32Type, []int{2, 3}, []int{-3, 1}, dlpack.Extent{Size: 6, Low: -12, High: 12}},
+		"broadcast":   {float32Type, []int{1 << 40}, []int{0}, dlpack.Extent{Size: 1 << 40, High: 4}},
+		"packed":      {float4Type, []int{5}, nil, dlpack.Extent{Size: 5, High: 3, Contiguous: true}},
+		"packed back": {float4Type, []int{4}, []int{-1}, dlpack.Extent{Size: 4, Low: -2, High: 1}},
 	} {
 		d := describe(fakeAddress, c.dt, c.shape, c.strides)
 		assert.Equal(t, c.want, must(d.Check(0)), name)
@@ -83,7 +85,9 @@ func modelCheck(data, offset uint64, width int64, shape, strides []int) (e dlpac
 		b := new(big.Int).Mul(elements, n(width))
 		return b.Rsh(b.Add(b, n(7)), 3)
 	}
-	size, below, above, empty := n(1), n(0), n(0), false
+	size := n(1)
+	below, above := n(0), n(0)
+	empty := false
 	e.Contiguous = true
 	for axis := len(shape) - 1; axis >= 0; axis-- {
 		if shape[axis] < 0 {
@@ -104,7 +108,8 @@ func modelCheck(data, offset uint64, width int64, shape, strides []int) (e dlpac
 	}
 	low, high := bytes(below), bytes(new(big.Int).Add(above, n(1)))
 	first := new(big.Int).Add(new(big.Int).SetUint64(data), new(big.Int).SetUint64(offset))
-	e.Size, e.Low, e.High = int(size.Int64()), -int(low.Int64()), int(high.Int64())
+	e.Size = int(size.Int64())
+	e.Low, e.High = -int(low.Int64()), int(high.Int64())
 	return e, below.IsInt64() && above.IsInt64() && new(big.Int).Add(low, high).IsInt64() &&
 		data >= 4096 && offset <= math.MaxInt64 && new(big.Int).Sub(first, low).Cmp(n(4096)) >= 0 &&
 		first.Add(first, high).IsUint64()

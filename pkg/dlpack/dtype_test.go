@@ -43,7 +43,8 @@ func TestParseDTypeInvertsStringForWellFormedTypes(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"", "float", "Float32", "float032", "float32_x1", "float32_x", "int256", "bool8", "int8 "} {
+	invalid := []string{"", "float", "Float32", "float032", "float32_x1", "float32_x", "int256", "bool8", "int8 "}
+	for _, name := range invalid {
 		_, err := dlpack.ParseDType(name)
 		assert.ErrorIs(t, err, dlpack.ErrDType, name)
 	}

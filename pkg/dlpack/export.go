@@ -117,7 +117,8 @@ func (x *exportTable) remove(slot uint32) *storage {
 	defer x.mu.Unlock()
 	s := &x.slots[slot-1]
 	m := s.mem
-	if s.exports--; s.exports == 0 {
+	s.exports--
+	if s.exports == 0 {
 		s.pinner.Unpin()
 		s.mem, m.slot = nil, 0
 		x.free = append(x.free, slot)

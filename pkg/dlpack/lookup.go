@@ -78,7 +78,8 @@ func (x *addressIndex) remove(m *storage) {
 		blocks[end] = nil
 		x.cells[key] = blocks[:end]
 	}
-	if x.counts[class]--; x.counts[class] == 0 {
+	x.counts[class]--
+	if x.counts[class] == 0 {
 		x.classes.And(^(1 << class))
 	}
 }

@@ -100,5 +100,6 @@ func TestDeviceCopiesGoThroughTheBackend(t *testing.T) {
 	dlpack.RegisterBackend(dlpack.CUDA, backend)
 	must(tensor.Clone())
 	must(must(tensor.To(dlpack.Host)).To(cuda0))
-	assert.Equal(t, []string{"copy cuda:0 0x10 cuda:0", "copy cuda:0 0x10 cpu", "copy cpu default cuda:0"}, backend.calls)
+	assert.Equal(t,
+		[]string{"copy cuda:0 0x10 cuda:0", "copy cuda:0 0x10 cpu", "copy cpu default cuda:0"}, backend.calls)
 }

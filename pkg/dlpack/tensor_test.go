@@ -17,14 +17,16 @@ import (
 func TestZeros(t *testing.T) {
 	tensor := must(dlpack.Zeros(float32Type, 2, 3))
 	assert.Equal(t, "Tensor(shape=(2, 3), dtype=float32, device=cpu)", tensor.String())
-	assert.Equal(t, []int{2, 3, 3, 6, 24}, []int{tensor.Rank(), tensor.Dim(1), tensor.Stride(0), tensor.Size(), tensor.NBytes()})
+	assert.Equal(t, []int{2, 3, 3, 6, 24},
+		[]int{tensor.Rank(), tensor.Dim(1), tensor.Stride(0), tensor.Size(), tensor.NBytes()})
 	assert.Nil(t, tensor.Owner())
 	assert.Zero(t, tensor.Data()%64)
 	assert.Equal(t, make([]float32, 6), must(dlpack.ViewOf[float32](tensor)).Data())
 	assert.ErrorIs(t, panicOf(func() { tensor.Dim(2) }), dlpack.ErrShape)
 
 	tensor.Shape()[0], tensor.Strides()[0] = 9, 9
-	assert.Equal(t, dlpack.Layout{DType: float32Type, Device: dlpack.Host, Shape: []int{2, 3}, Strides: []int{3, 1}}, tensor.Layout())
+	layout := dlpack.Layout{DType: float32Type, Device: dlpack.Host, Shape: []int{2, 3}, Strides: []int{3, 1}}
+	assert.Equal(t, layout, tensor.Layout())
 
 	assert.Equal(t, 3, must(dlpack.Zeros(float4Type, 5)).NBytes())
 	assert.Equal(t, 1, must(dlpack.Zeros(float32Type)).Size())
@@ -179,7 +181,8 @@ func TestCloneOfSubByteElements(t *testing.T) {
 
 		got := make([]byte, clone.NBytes())
 		bytes, shape := dlpack.DTypeOf[byte](), []int{len(got)}
-		require.NoError(t, dlpack.Copy(describe(address(got), bytes, shape, nil), describe(clone.Data(), bytes, shape, nil), 0))
+		to, from := describe(address(got), bytes, shape, nil), describe(clone.Data(), bytes, shape, nil)
+		require.NoError(t, dlpack.Copy(to, from, 0))
 		assert.Equal(t, want, got)
 		clone.Close()
 	}

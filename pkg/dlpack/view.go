@@ -205,5 +205,6 @@ func (v View[T]) String() string {
 		return fmt.Sprintf("View(dtype=%v, closed)", DTypeOf[T]())
 	}
 	shape, strides := v.layout()
-	return fmt.Sprintf("View(shape=%s, dtype=%v, strides=%s)", message.Tuple(shape), DTypeOf[T](), message.Tuple(strides))
+	return fmt.Sprintf("View(shape=%s, dtype=%v, strides=%s)",
+		message.Tuple(shape), DTypeOf[T](), message.Tuple(strides))
 }

@@ -11,7 +11,7 @@ import (
 // or [ErrNoMemory]; [Zeros] returns those as errors.
 func Make[T Element](shape ...int) MutView[T] { return makeView[T](shape, true) }
 
-// shortVectors has the dims of vectors so short that their own would double the allocation.
+// shortVectors holds shared dims for vectors so short that dims of their own would double the allocation.
 var shortVectors = func() (dims [65][2]int) {
 	for n := range dims {
 		dims[n] = [2]int{n, 1}
@@ -50,7 +50,8 @@ func FromSlice[T Element](data []T, shape ...int) (MutView[T], error) {
 		return MutView[T]{}, err
 	}
 	if size, _, err := sizeFor(shape, 8*sizeOf[T]()); err != nil || size != len(data) {
-		return MutView[T]{}, errorf(ErrShape, "shape %s does not match a slice of length %d", message.Tuple(shape), len(data))
+		return MutView[T]{}, errorf(ErrShape, "shape %s does not match a slice of length %d",
+			message.Tuple(shape), len(data))
 	}
 	return Borrow(nil, unsafe.SliceData(data), rowMajorDims(shape)), nil
 }
@@ -99,7 +100,8 @@ func ViewOf[T Element](t *Tensor) (View[T], error) {
 	}
 	first := g.data + uintptr(g.offset)
 	if align := unsafe.Alignof(*v.first); first%align != 0 {
-		return View[T]{}, errorf(ErrLayout, "%v data at %#x is not aligned to %d bytes; copy it first", want, first, align)
+		return View[T]{}, errorf(ErrLayout, "%v data at %#x is not aligned to %d bytes; copy it first",
+			want, first, align)
 	}
 	if want.Code == Bool && !g.holdsOnlyBits() {
 		return View[T]{}, errorf(ErrLayout, "bool data holds bytes other than 0 and 1; compare it with zero first")
@@ -169,7 +171,13 @@ func (v View[T]) tensor(flags Flags) *Tensor {
 	extent := measure(shape, strides)
 	extent.Low *= sizeOf[T]()
 	extent.High *= sizeOf[T]()
-	d := Descriptor{Device: Host, NDim: int32(len(shape)), DType: DTypeOf[T](), Shape: int64s(shape), Strides: int64s(strides)}
+	d := Descriptor{
+		Device:  Host,
+		NDim:    int32(len(shape)),
+		DType:   DTypeOf[T](),
+		Shape:   int64s(shape),
+		Strides: int64s(strides),
+	}
 	if extent.Size == 0 {
 		return newTensor(&d, flags, extent)
 	}

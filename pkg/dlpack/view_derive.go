@@ -129,7 +129,8 @@ func resolveShape(shape []int, size, width int) bool {
 // restride finds strides under which shape visits the elements of a non-empty layout in order. It
 // works outwards, cutting each new axis from a run of old axes that are evenly spaced.
 func restride(shape, strides, oldShape, oldStrides []int) bool {
-	old, left, stride := len(oldShape)-1, 1, 1 // the current run has left elements, stride apart
+	old := len(oldShape) - 1
+	left, stride := 1, 1 // how many elements the current run has left, and how far apart they are
 	for axis := len(shape) - 1; axis >= 0; axis-- {
 		n := shape[axis]
 		for ; left%n != 0; old-- {

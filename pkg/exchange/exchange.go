@@ -122,7 +122,8 @@ func AllocateLike(like *capsule.Object, dt dlpack.DType, device dlpack.Device, s
 	}
 	defer t.Close()
 	if t.DType() != dt || t.Device() != device || !slices.Equal(t.Shape(), shape) {
-		return nil, fmt.Errorf("%w: asked the allocator for %v %v on %v, got %v", dlpack.ErrMalformed, dt, shape, device, t)
+		return nil, fmt.Errorf("%w: asked the allocator for %v %v on %v, got %v",
+			dlpack.ErrMalformed, dt, shape, device, t)
 	}
 	// A caching allocator hands out memory that is free only in the order of its current stream.
 	var stream dlpack.Stream

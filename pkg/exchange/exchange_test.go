@@ -66,7 +66,8 @@ func TestAViewOfAnExportKeepsItsMemory(t *testing.T) {
 	object := exported(t, tensor)
 	column := py.Eval(t, "x[::-1, 1]", object)
 	object.Close()
-	assert.Equal(t, fmt.Sprintf("(%d, (-2,), [4, 2])", address+3), py.Text(t, "x.data_ptr, x.strides, memoryview(x).tolist()", column))
+	assert.Equal(t, fmt.Sprintf("(%d, (-2,), [4, 2])", address+3),
+		py.Text(t, "x.data_ptr, x.strides, memoryview(x).tolist()", column))
 	assert.Equal(t, py.Stats{Exports: 1}, stats())
 	assert.EqualValues(t, 0, releases.Load())
 
@@ -147,7 +148,8 @@ func TestOurOwnTableAllocatesAndTakes(t *testing.T) {
 	require.NoError(t, err)
 	object, err := exchange.ExportLike(like, made)
 	require.NoError(t, err)
-	assert.Equal(t, fmt.Sprintf("(%d, (2, 3), 'h')", made.Data()), py.Text(t, "x.data_ptr, x.shape, memoryview(x).format", object))
+	assert.Equal(t, fmt.Sprintf("(%d, (2, 3), 'h')", made.Data()),
+		py.Text(t, "x.data_ptr, x.shape, memoryview(x).format", object))
 	made.Close()
 	object.Close()
 	assert.Equal(t, py.Stats{}, stats())

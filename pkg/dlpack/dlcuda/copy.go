@@ -99,7 +99,8 @@ func download(src *dlpack.Tensor, stream dlpack.Stream) (*dlpack.Tensor, error) 
 	if extent.Size > 0 {
 		err := onDevice(src.Device().ID, func() error {
 			lowest, n := firstElement(src)+C.cu_ref(extent.Low), C.size_t(buffer.Size())
-			return finish("cuMemcpyDtoHAsync", C.dlpack_cuMemcpyDtoHAsync_v2(firstElement(buffer), lowest, n, native), native)
+			status := C.dlpack_cuMemcpyDtoHAsync_v2(firstElement(buffer), lowest, n, native)
+			return finish("cuMemcpyDtoHAsync", status, native)
 		})
 		if err != nil {
 			return nil, err

@@ -132,14 +132,17 @@ func TestOrder(t *testing.T) {
 func TestCopiesBetweenDevices(t *testing.T) {
 	calls := start(t)
 	tensor := upload(t, cuda0, 1, 2, 3)
-	assert.Equal(t, on("0", "cuMemAlloc_v2 bytes=12", "cuMemcpyHtoDAsync_v2 bytes=12 stream=1", "cuStreamSynchronize stream=1"), calls())
+	assert.Equal(t,
+		on("0", "cuMemAlloc_v2 bytes=12", "cuMemcpyHtoDAsync_v2 bytes=12 stream=1", "cuStreamSynchronize stream=1"),
+		calls())
 
 	unsynced := tensor.WithStream(dlpack.NoSync)
 	defer unsynced.Close()
 	clone := must(unsynced.Clone())
 	defer clone.Close()
 	assert.Equal(t, slices.Concat(on("0", "cuCtxSynchronize"),
-		on("0", "cuMemAlloc_v2 bytes=12", "cuMemcpyDtoDAsync_v2 bytes=12 stream=1", "cuStreamSynchronize stream=1")), calls())
+		on("0", "cuMemAlloc_v2 bytes=12", "cuMemcpyDtoDAsync_v2 bytes=12 stream=1", "cuStreamSynchronize stream=1")),
+		calls())
 	assert.Equal(t, dlpack.Stream{}, clone.Stream())
 	assert.NotEqual(t, tensor.Data(), clone.Data())
 
@@ -160,7 +163,8 @@ func TestStridedCopies(t *testing.T) {
 	start(t)
 	base := upload(t, cuda0, 0, 1, 2, 3, 4, 5, 6)
 	strided := must(dlpack.Wrap(base.Data(), base.NBytes(), dlpack.Layout{
-		DType: float32Type, Device: cuda0, Shape: []int{2, 3}, Strides: []int{1, -2}, ByteOffset: 20, Flags: dlpack.ReadOnly,
+		DType: float32Type, Device: cuda0, Shape: []int{2, 3}, Strides: []int{1, -2},
+		ByteOffset: 20, Flags: dlpack.ReadOnly,
 	}, nil))
 	defer strided.Close()
 	want := []float32{5, 3, 1, 6, 4, 2}
@@ -202,8 +206,8 @@ func TestLaunch(t *testing.T) {
 	calls()
 
 	launch := func(stream int) []string {
-		return on("0", fmt.Sprintf("cuLaunchKernel name=scale grid=2,3,1 block=32,1,1 shared=16 stream=%d args=%#x,0x40000000,0x3",
-			stream, x.Data()))
+		const call = "cuLaunchKernel name=scale grid=2,3,1 block=32,1,1 shared=16 stream=%d args=%#x,0x40000000,0x3"
+		return on("0", fmt.Sprintf(call, stream, x.Data()))
 	}
 	cfg := dlcuda.Config{Grid: dlcuda.Dim3{X: 2, Y: 3}, Block: dlcuda.Dim3{X: 32}, SharedBytes: 16}
 	require.NoError(t, kernel.Launch(cfg, x, float32(2), uint32(3)))

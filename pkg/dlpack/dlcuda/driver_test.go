@@ -33,7 +33,8 @@ func TestMain(m *testing.M) {
 		dir := must(os.MkdirTemp("", "dlcuda"))
 		defer os.RemoveAll(dir)
 		library := filepath.Join(dir, "libtestcuda.so")
-		build := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-pthread", "-o", library, "testdata/driver.c")
+		build := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-pthread",
+			"-o", library, "testdata/driver.c")
 		if out, err := build.CombinedOutput(); err != nil {
 			log.Panicf("%v: %s", err, out)
 		}
@@ -90,7 +91,8 @@ func TestFirstUse(t *testing.T) {
 		t.Setenv(driverVariable, path)
 		_, makeErr := dlcuda.Make(0, float32Type, side, 1)
 		_, deviceErr := dlcuda.DeviceOf(1 << 20)
-		for _, err := range []error{dlcuda.Available(), makeErr, deviceErr, dlpack.Order(cuda0, side, dlpack.Stream{})} {
+		errs := []error{dlcuda.Available(), makeErr, deviceErr, dlpack.Order(cuda0, side, dlpack.Stream{})}
+		for _, err := range errs {
 			assert.ErrorIs(t, err, dlpack.ErrDevice)
 			assert.ErrorContains(t, err, message)
 		}
@@ -104,7 +106,8 @@ func TestFirstUse(t *testing.T) {
 
 	wait := on("1", "cuStreamSynchronize stream=100")
 	require.NoError(t, dlcuda.Synchronize(1, side))
-	assert.Equal(t, append([]string{"cuInit", "cuDeviceGet device=1", "cuDevicePrimaryCtxRetain device=1"}, wait...), calls())
+	setUp := []string{"cuInit", "cuDeviceGet device=1", "cuDevicePrimaryCtxRetain device=1"}
+	assert.Equal(t, append(setUp, wait...), calls())
 	require.NoError(t, dlcuda.Synchronize(1, side))
 	assert.Equal(t, wait, calls())
 }

@@ -108,7 +108,8 @@ func (b *holdBacklog) count(tensors []*dlpack.Tensor, delta int) {
 		if b.spans[s] == 0 {
 			b.bytes += s.bytes
 		}
-		if b.spans[s] += delta; b.spans[s] == 0 {
+		b.spans[s] += delta
+		if b.spans[s] == 0 {
 			b.bytes -= s.bytes
 			delete(b.spans, s)
 		}
@@ -121,7 +122,7 @@ func (b *holdBacklog) isFull() bool {
 	return b.holds > maxHolds || b.holds > holdsOfAny && b.bytes > maxHeldBytes
 }
 
-// watch sees that what is held is released even if no other call follows.
+// watch makes sure that held tensors are released even if no other call follows.
 func (b *holdBacklog) watch() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -161,7 +162,8 @@ func (b *holdBacklog) sweep() bool {
 			ended = append(ended, h.tensors...)
 		}
 		clear(holds[:n])
-		if b.queues[q] = holds[n:]; n == len(holds) {
+		b.queues[q] = holds[n:]
+		if n == len(holds) {
 			delete(b.queues, q)
 		}
 	}

@@ -138,7 +138,8 @@ func TestWithoutAnEventHoldWaits(t *testing.T) {
 	calls, p := start(t), new(pool)
 	t.Setenv("DLPACKGO_TEST_DRIVER_FAIL", "cuEventCreate")
 	p.holdTemporary(t, side, 4)
-	assert.Equal(t, on("0", "cuStreamIsCapturing stream=100", "cuEventCreate flags=2", "cuStreamSynchronize stream=100"), calls())
+	assert.Equal(t,
+		on("0", "cuStreamIsCapturing stream=100", "cuEventCreate flags=2", "cuStreamSynchronize stream=100"), calls())
 	assert.EqualValues(t, 1, p.released.Load())
 }
 
@@ -174,14 +175,16 @@ func TestMemoryDroppedDuringACaptureIsFreedLater(t *testing.T) {
 	assert.Equal(t, on("0", "cuStreamIsCapturing stream=1"), calls())
 	end()
 	defer must(dlcuda.Make(0, float32Type, side, 1)).Close()
-	assert.Equal(t, slices.Concat(freeing("0"), on("0", "cuMemAlloc_v2 bytes=4", "cuMemsetD8Async bytes=4 stream=100")), calls())
+	assert.Equal(t,
+		slices.Concat(freeing("0"), on("0", "cuMemAlloc_v2 bytes=4", "cuMemsetD8Async bytes=4 stream=100")), calls())
 }
 
 func TestManagedMemoryHasIDZeroOnEveryDevice(t *testing.T) {
 	calls := start(t)
 	managed, second := dlpack.Device{Type: dlpack.CUDAManaged}, dlpack.StreamHandle(1000)
 	tensor := upload(t, dlpack.Device{Type: dlpack.CUDAManaged, ID: 1}, 1, 2)
-	assert.Equal(t, []dlpack.Device{managed, managed}, []dlpack.Device{tensor.Device(), must(dlcuda.DeviceOf(tensor.Data()))})
+	assert.Equal(t, managed, tensor.Device())
+	assert.Equal(t, managed, must(dlcuda.DeviceOf(tensor.Data())))
 
 	calls()
 	require.NoError(t, dlpack.Order(managed, second, dlpack.Stream{}))

@@ -70,7 +70,8 @@ func VecDense(v dlpack.MutView[float64]) (*mat.VecDense, error) {
 	if v.Rank() != 1 {
 		return nil, fmt.Errorf("%w: want a vector of rank 1, got shape %v", dlpack.ErrShape, v.Shape())
 	}
-	vec, n, stride := new(mat.VecDense), v.Dim(0), v.Stride(0)
+	vec := new(mat.VecDense)
+	n, stride := v.Dim(0), v.Stride(0)
 	switch {
 	case n == 0:
 		return vec, nil
@@ -90,7 +91,8 @@ func general(v dlpack.View[float64]) (blas64.General, error) {
 		return blas64.General{}, fmt.Errorf("%w: want a matrix of rank 2, got shape %v", dlpack.ErrShape, v.Shape())
 	}
 	if !isRowMajor(v) {
-		return blas64.General{}, fmt.Errorf("%w: a gonum matrix needs whole rows in rising order, got shape %v with strides [%d %d]",
+		return blas64.General{}, fmt.Errorf(
+			"%w: a gonum matrix needs whole rows in rising order, got shape %v with strides [%d %d]",
 			dlpack.ErrLayout, v.Shape(), v.Stride(0), v.Stride(1))
 	}
 	raw := blas64.General{Rows: v.Dim(0), Cols: v.Dim(1), Stride: v.Stride(0)}

@@ -80,8 +80,10 @@ func TestRefusals(t *testing.T) {
 	broadcast := must(dlpack.FromStrided([]float64{1, 2, 3}, 0, []int{2, 2}, []int{0, 1}))
 	overlapping := must(dlpack.FromStrided([]float64{1, 2, 3}, 0, []int{2, 2}, []int{1, 1}))
 	for want, views := range map[error][]dlpack.MutView[float64]{
-		dlpack.ErrLayout: {counting(2, 2).Step(0, -1), counting(2, 2).Step(1, -1), counting(2, 4).Step(1, 2), broadcast, overlapping},
-		dlpack.ErrShape:  {counting(), counting(4), counting(1, 2, 2)},
+		dlpack.ErrLayout: {
+			counting(2, 2).Step(0, -1), counting(2, 2).Step(1, -1), counting(2, 4).Step(1, 2), broadcast, overlapping,
+		},
+		dlpack.ErrShape: {counting(), counting(4), counting(1, 2, 2)},
 	} {
 		for _, v := range views {
 			_, err := dlgonum.Dense(v)
@@ -130,7 +132,10 @@ func TestSymDense(t *testing.T) {
 
 func TestFromMatrixCopiesOtherKinds(t *testing.T) {
 	data := []float64{1, 2, 3, 4}
-	for _, m := range []mat.Matrix{mat.NewTriDense(2, mat.Upper, data), mat.NewSymDense(2, data), mat.NewDiagDense(4, data).T()} {
+	matrices := []mat.Matrix{
+		mat.NewTriDense(2, mat.Upper, data), mat.NewSymDense(2, data), mat.NewDiagDense(4, data).T(),
+	}
+	for _, m := range matrices {
 		assertSame(t, dlgonum.FromMatrix(m), m)
 	}
 	assert.Equal(t, []float64{1, 2, 3, 4}, data)

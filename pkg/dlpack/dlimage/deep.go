@@ -47,7 +47,9 @@ func bigEndian(v dlpack.View[uint16], channels int) ([]uint8, error) {
 		given, step = v.Dim(2), v.Stride(2)
 	}
 	data, offset := v.Strided()
-	pix, width, down, across := out.Data(), v.Dim(1), v.Stride(0), v.Stride(1)
+	pix := out.Data()
+	width := v.Dim(1)
+	down, across := v.Stride(0), v.Stride(1)
 	for y := range v.Dim(0) {
 		for x := range width {
 			for channel := range channels {
@@ -64,7 +66,7 @@ func bigEndian(v dlpack.View[uint16], channels int) ([]uint8, error) {
 }
 
 // Is16Bit reports whether m's colour model has more than 8 bits in a channel, so that [FromImage]
-// would lose what [FromImage16] keeps. A palette has if one of its colours needs them.
+// would lose what [FromImage16] keeps. A palette counts as 16-bit if one of its colours needs more than 8 bits.
 func Is16Bit(m image.Image) bool {
 	if m == nil {
 		return false
@@ -107,7 +109,9 @@ func FromImage16(m image.Image) dlpack.MutView[uint16] {
 		for data := v.Data(); len(data) > 0; data = data[4:] {
 			if data[3] != 0xffff {
 				p := straight16(color.RGBA64{data[0], data[1], data[2], data[3]})
-				data[0], data[1], data[2] = p.R, p.G, p.B
+				data[0] = p.R
+				data[1] = p.G
+				data[2] = p.B
 			}
 		}
 		return v

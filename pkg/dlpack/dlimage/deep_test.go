@@ -37,10 +37,12 @@ func TestExpand16(t *testing.T) {
 		v    dlpack.MutView[uint16]
 		want []uint16
 	}{
-		"one channel":    {thousands(2, 1, 1), []uint16{0, 0, 0, 65535, 1000, 1000, 1000, 65535}},
-		"BGR":            {thousands(1, 1, 3).Step(2, -1), []uint16{2000, 1000, 0, 65535}},
-		"channels first": {thousands(4, 2, 1).Transpose(1, 2, 0), []uint16{0, 2000, 4000, 6000, 1000, 3000, 5000, 7000}},
-		"empty":          {thousands(0, 2, 3), []uint16{}},
+		"one channel": {thousands(2, 1, 1), []uint16{0, 0, 0, 65535, 1000, 1000, 1000, 65535}},
+		"BGR":         {thousands(1, 1, 3).Step(2, -1), []uint16{2000, 1000, 0, 65535}},
+		"channels first": {
+			thousands(4, 2, 1).Transpose(1, 2, 0), []uint16{0, 2000, 4000, 6000, 1000, 3000, 5000, 7000},
+		},
+		"empty": {thousands(0, 2, 3), []uint16{}},
 	} {
 		m := must(dlimage.Expand16(c.v.View()))
 		for _, m := range []image.Image{m, struct{ image.Image }{m}} {

@@ -46,7 +46,8 @@ func pixels(v dlpack.MutView[uint8], channels int) (pix []uint8, stride int, err
 	height, width := v.Dim(0), v.Dim(1)
 	stride = width * channels
 	if !v.IsContiguous() {
-		if channels > 1 && v.Stride(2) != 1 || width > 1 && v.Stride(1) != channels || height > 1 && v.Stride(0) < stride {
+		hasGapsInRows := channels > 1 && v.Stride(2) != 1 || width > 1 && v.Stride(1) != channels
+		if hasGapsInRows || height > 1 && v.Stride(0) < stride {
 			return nil, 0, fmt.Errorf("%w: an image needs whole rows in rising order, got %v", dlpack.ErrLayout, v)
 		}
 		stride = v.Stride(0)
@@ -102,7 +103,8 @@ func zeros(shape ...int) (dlpack.MutView[uint8], error) {
 // addAlpha fills pix with opaque pixels from v, whose colours lie step apart.
 func addAlpha(pix []uint8, v dlpack.View[uint8], step int) {
 	data, offset := v.Strided()
-	width, down, across := v.Dim(1), v.Stride(0), v.Stride(1)
+	width := v.Dim(1)
+	down, across := v.Stride(0), v.Stride(1)
 	for y := range v.Dim(0) {
 		for x := range width {
 			at := offset + y*down + x*across

@@ -1,4 +1,4 @@
-// Package memory allocates the elements of tensors, and tells Go's memory from other.
+// Package memory allocates the elements of tensors, and tells whether an address is in Go's memory.
 package memory
 
 import (
@@ -37,7 +37,7 @@ func Allocate(n int, zeroed bool) (unsafe.Pointer, error) {
 	return p, nil
 }
 
-// checkAvailable reports whether the system would refuse n more bytes, or grant them only on paper.
+// checkAvailable returns an error if the system would refuse n more bytes, or would overcommit to grant them.
 func checkAvailable(n int) error {
 	const heapArena, bookkeeping = 64 << 20, 512 // the runtime takes address space in units of the first
 	if limit := total(); uint64(n) > limit {

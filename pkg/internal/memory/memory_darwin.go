@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// total counts swap, which grows on demand, as much again as memory.
+// total returns twice the physical memory. Swap grows on demand here, and is taken to reach the size of memory.
 func total() uint64 {
 	number, err := syscall.Sysctl("hw.memsize") // as a string, which has lost its last zero
 	if err != nil {

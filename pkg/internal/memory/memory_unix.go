@@ -4,7 +4,8 @@ package memory
 
 import "syscall"
 
-// probe asks for n bytes and gives them back. An untouched mapping costs nothing, yet meets resource limits and the overcommit policy.
+// probe asks for n bytes and gives them back. A mapping that is never touched costs nothing, but resource limits and
+// the overcommit policy still apply to it.
 func probe(n int) error {
 	mapped, err := syscall.Mmap(-1, 0, n, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	if err != nil {

@@ -11,12 +11,16 @@ var (
 	virtualAlloc, virtualFree = kernel.NewProc("VirtualAlloc"), kernel.NewProc("VirtualFree")
 )
 
-// total sets no limit, since Windows grants nothing on paper only.
+// total sets no limit, since Windows never overcommits.
 func total() uint64 { return math.MaxUint64 }
 
 // probe commits n bytes and gives them back.
 func probe(n int) error {
-	const commit, reserve, release = 0x1000, 0x2000, 0x8000
+	const (
+		commit  = 0x1000
+		reserve = 0x2000
+		release = 0x8000
+	)
 	p, _, err := virtualAlloc.Call(0, uintptr(n), commit|reserve, syscall.PAGE_READWRITE)
 	if p == 0 {
 		return err

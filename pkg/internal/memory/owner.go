@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// IsGos reports whether p points into Go's heap or into a package variable. Other memory, such as a mapped file or C's, may
-// go while a pointer to it is still held.
+// IsGos reports whether p points into Go's heap or into a package variable. Other memory, such as a mapped file or C's,
+// may be freed while a pointer to it is still held.
 func IsGos(p unsafe.Pointer) bool { return IsThisRuntimes(p) || isInherited(uintptr(p)) }
 
 // IsThisRuntimes is IsGos without the memory that was inherited through a fork.
@@ -22,7 +22,7 @@ func IsThisRuntimes(p unsafe.Pointer) bool {
 	return false
 }
 
-// PageSize divides Go's heap, so no page has other memory too.
+// PageSize is a unit of Go's heap: a page of this size is either wholly in the heap or wholly outside it.
 const PageSize = 4096
 
 var inherited sync.Map // by the number of each page
@@ -44,5 +44,5 @@ func isInherited(address uintptr) bool {
 //go:linkname findObject runtime.findObject
 func findObject(p, refBase, refOff uintptr) (base uintptr, span unsafe.Pointer, index uintptr)
 
-// sections has those in which the linker puts package variables. owner.s fills it in.
+// sections holds the address ranges in which the linker puts package variables. owner.s fills it in.
 var sections [4]struct{ start, end uintptr }

@@ -5,14 +5,19 @@ import (
 	"unsafe"
 )
 
-// Pixels of up to maxChannels elements are taken apart and put together by one kernel, which moves bytes as a table says.
+// One kernel splits pixels of up to maxChannels elements into channels, and joins channels into pixels. A table tells
+// it which byte goes where.
 const maxChannels = 4
 
 // laneBytes is the span within which every vector unit can move bytes freely.
 const laneBytes = 16
 
-// A side says where a shuffle's lanes lie: count of them in a group, pitch bytes apart, and the groups step bytes apart.
-type side struct{ count, pitch, step int }
+// A side says where the lanes that a shuffle reads, or those that it writes, lie in memory.
+type side struct {
+	count int // lanes in a group
+	pitch int // bytes from one lane of a group to the next
+	step  int // bytes from one group to the next
+}
 
 // A table has, for each byte that a group writes, the place among the group's lanes from which it is read.
 type table [maxChannels][laneBytes]byte
@@ -29,7 +34,8 @@ func copyChannels(dst, src unsafe.Pointer, rows, cols Loop, size int) bool {
 	switch {
 	case rows.N*size < 2*vectorBytes && cols.N*size < 2*vectorBytes:
 		return false
-	case cols.Dst == size && cols.Src > size && cols.Src <= maxChannels*size && cols.Src%size == 0 && cols.N*size >= 2*vectorBytes:
+	case cols.Dst == size && cols.Src > size && cols.Src <= maxChannels*size && cols.Src%size == 0 &&
+		cols.N*size >= 2*vectorBytes:
 		if abs(rows.Src) == size && rows.N*size <= cols.Src {
 			split(dst, src, rows, cols, size)
 			break
@@ -38,7 +44,11 @@ func copyChannels(dst, src unsafe.Pointer, rows, cols Loop, size int) bool {
 			split(unsafe.Add(dst, i*rows.Dst), unsafe.Add(src, i*rows.Src), Loop{1, 0, size}, cols, size)
 		}
 	case cols.N > 1 && cols.N <= maxChannels && cols.Dst == size && rows.Dst == cols.N*size && rows.Src == size:
-		s := shuffle{side{cols.N, laneBytes, cols.N * laneBytes}, side{cols.N, cols.Src, laneBytes}, joining(cols.N, size)}
+		s := shuffle{
+			dst:   side{cols.N, laneBytes, cols.N * laneBytes},
+			src:   side{cols.N, cols.Src, laneBytes},
+			masks: joining(cols.N, size),
+		}
 		s.run(dst, src, cols, rows, rows.N, size)
 	default:
 		return false
@@ -50,19 +60,26 @@ func copyChannels(dst, src unsafe.Pointer, rows, cols Loop, size int) bool {
 func split(dst, src unsafe.Pointer, channels, pixels Loop, size int) {
 	if channels.Src < 0 {
 		last := channels.N - 1
-		dst, src, channels = unsafe.Add(dst, last*channels.Dst), unsafe.Add(src, last*channels.Src), Loop{channels.N, -channels.Dst, size}
+		dst = unsafe.Add(dst, last*channels.Dst)
+		src = unsafe.Add(src, last*channels.Src)
+		channels = Loop{channels.N, -channels.Dst, size}
 	}
 	depth, whole := pixels.Src/size, pixels.N
 	if channels.N < depth {
 		whole-- // the rest of the last pixel may not exist
 	}
-	s := shuffle{side{channels.N, channels.Dst, laneBytes}, side{depth, laneBytes, depth * laneBytes}, splitting(depth, size)}
+	s := shuffle{
+		dst:   side{channels.N, channels.Dst, laneBytes},
+		src:   side{depth, laneBytes, depth * laneBytes},
+		masks: splitting(depth, size),
+	}
 	s.run(dst, src, channels, pixels, whole, size)
 }
 
-// run gives the kernel what it can take of the first whole pixels, and copies the rest.
+// run copies the pixels. The kernel takes as many full vectors as the first whole of them fill, and plain loops take
+// the rest.
 func (s *shuffle) run(dst, src unsafe.Pointer, channels, pixels Loop, whole, size int) {
-	// The runtime cannot interrupt assembly.
+	// The runtime cannot interrupt assembly, so each call of the kernel is kept short.
 	const longest = 4096
 	perVector, done := vectorBytes/size, 0
 	for whole-done >= perVector {

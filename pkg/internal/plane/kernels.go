@@ -4,8 +4,8 @@ package plane
 
 import "unsafe"
 
-// transposeStrip reads one lane from each of blocks*vectorBytes/size places, srcPitch apart. It writes their first elements
-// as one run, their second as a run dstPitch further on, and so on. blocks is positive.
+// transposeStrip reads one lane from each of blocks*vectorBytes/size places, srcPitch apart. It writes their first
+// elements as one run, their second as a run dstPitch further on, and so on. blocks is positive.
 //
 //go:noescape
 func transposeStrip(dst, src unsafe.Pointer, dstPitch, srcPitch, blocks, size int)

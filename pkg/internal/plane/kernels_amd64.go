@@ -18,7 +18,8 @@ func masksOf(t table) (m masks) {
 	for to := range m {
 		for from := range m[to] {
 			for i := range vectorBytes {
-				if m[to][from][i] = none; int(t[to][i%laneBytes])/laneBytes == from {
+				m[to][from][i] = none
+				if int(t[to][i%laneBytes])/laneBytes == from {
 					m[to][from][i] = t[to][i%laneBytes] % laneBytes
 				}
 			}

@@ -10,8 +10,8 @@ import (
 // A Loop is one axis of a copy: its length, and its strides in bytes.
 type Loop struct{ N, Dst, Src int }
 
-// Copy copies two loops of elements of size bytes. cols is the one that writes closest together, and both write forwards.
-// Bytes of src that lie between elements may be read, but none before the first or after the last.
+// Copy copies two loops of elements of size bytes. cols is the loop that writes closest together, and both write
+// forwards. Bytes of src that lie between elements may be read, but none before the first or after the last.
 func Copy(dst, src unsafe.Pointer, rows, cols Loop, size int) {
 	if !hasVectors || size > 8 || size&(size-1) != 0 || !copyChannels(dst, src, rows, cols, size) {
 		copyElements(dst, src, rows, cols, size)
@@ -85,7 +85,8 @@ func copyTiles[E any](dst, src unsafe.Pointer, rows, cols Loop) {
 				// A power-of-two stride maps all the columns of a tile to one set of the cache, where they
 				// evict each other. Going through the buffer lets both sides move in long runs.
 				fill[E](buffer, from, r, c)
-				from, r.Src, c.Src = unsafe.Pointer(buffer), size, stagePitch
+				from = unsafe.Pointer(buffer)
+				r.Src, c.Src = size, stagePitch
 			}
 			if hasVectors && r.Src == size && c.Dst == size && size <= 8 && size != 3 {
 				transpose[E](to, from, r, c)
@@ -98,14 +99,16 @@ func copyTiles[E any](dst, src unsafe.Pointer, rows, cols Loop) {
 
 // fill copies each column of a tile into a run of its own.
 func fill[E any](buffer *stage, src unsafe.Pointer, rows, cols Loop) {
-	const ahead = 4 // columns. The processor cannot foresee a jump to another page.
+	// How many columns to prefetch ahead. The processor's own prefetcher cannot foresee a jump to another page.
+	const ahead = 4
 	var element E
 	size := int(unsafe.Sizeof(element))
 	for j := range cols.N {
 		if rows.Src == size {
 			prefetch(src, (j+ahead)*cols.Src, rows.N*size)
 		}
-		copyRows[E](unsafe.Pointer(&buffer[j*stagePitch]), unsafe.Add(src, j*cols.Src), Loop{N: 1}, Loop{rows.N, size, rows.Src})
+		to, from := unsafe.Pointer(&buffer[j*stagePitch]), unsafe.Add(src, j*cols.Src)
+		copyRows[E](to, from, Loop{N: 1}, Loop{rows.N, size, rows.Src})
 	}
 }
 
@@ -119,10 +122,12 @@ func transpose[E any](dst, src unsafe.Pointer, rows, cols Loop) {
 		transposeStrip(unsafe.Add(dst, i*rows.Dst), unsafe.Add(src, i*size), rows.Dst, cols.Src, width/block, size)
 	}
 	if width < cols.N {
-		copyRows[E](unsafe.Add(dst, width*size), unsafe.Add(src, width*cols.Src), Loop{height, rows.Dst, size}, Loop{cols.N - width, size, cols.Src})
+		to, from := unsafe.Add(dst, width*size), unsafe.Add(src, width*cols.Src)
+		copyRows[E](to, from, Loop{height, rows.Dst, size}, Loop{cols.N - width, size, cols.Src})
 	}
 	if height < rows.N {
-		copyRows[E](unsafe.Add(dst, height*rows.Dst), unsafe.Add(src, height*size), Loop{rows.N - height, rows.Dst, size}, cols)
+		to, from := unsafe.Add(dst, height*rows.Dst), unsafe.Add(src, height*size)
+		copyRows[E](to, from, Loop{rows.N - height, rows.Dst, size}, cols)
 	}
 }
 

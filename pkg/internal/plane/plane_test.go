@@ -27,8 +27,8 @@ func fenced(t *testing.T, seed byte) []byte {
 	return inner
 }
 
-// place returns the bytes that a plane spans, with a margin where there is room, and where its first element is. It lies
-// against one fence or the other, or a few bytes from the first.
+// place returns the bytes that a plane spans, with a margin where there is room, and where its first element is. The
+// plane lies against one fence or the other, or a few bytes from the first.
 func place(r *rand.Rand, memory []byte, rowReach, colReach, size int) (span []byte, first int) {
 	low, length := -min(rowReach, 0)-min(colReach, 0), abs(rowReach)+abs(colReach)+size
 	start := []int{0, len(memory) - length, r.IntN(vectorBytes)}[r.IntN(3)]
@@ -37,7 +37,8 @@ func place(r *rand.Rand, memory []byte, rowReach, colReach, size int) (span []by
 }
 
 func checkPlanes(t *testing.T, seed uint64, layout func(r *rand.Rand, size int) (rows, cols Loop)) {
-	r, written, read := rand.New(rand.NewPCG(seed, seed)), fenced(t, 1), fenced(t, 2)
+	r := rand.New(rand.NewPCG(seed, seed))
+	written, read := fenced(t, 1), fenced(t, 2)
 	for range 1500 {
 		size := 1 << r.IntN(4)
 		rows, cols := layout(r, size)
@@ -75,20 +76,24 @@ func TestSplittingChannels(t *testing.T) {
 func TestJoiningChannels(t *testing.T) {
 	checkPlanes(t, 3, func(r *rand.Rand, size int) (rows, cols Loop) {
 		depth, pixels := 2+r.IntN(4), 1+r.IntN(200)
-		return Loop{pixels, (depth + r.IntN(6)/5) * size, size}, Loop{depth, size, r.IntN(3) * anySign(r, pixels*size+gap(r))}
+		rows = Loop{pixels, (depth + r.IntN(6)/5) * size, size}
+		cols = Loop{depth, size, r.IntN(3) * anySign(r, pixels*size+gap(r))}
+		return rows, cols
 	})
 }
 
 func TestSkippingColumns(t *testing.T) {
 	checkPlanes(t, 4, func(r *rand.Rand, size int) (rows, cols Loop) {
 		step, width := (2+r.IntN(4))*size+r.IntN(8)/7, 1+r.IntN(200)
-		return Loop{1 + r.IntN(5), width*size + gap(r), r.IntN(3) * anySign(r, width*step+gap(r))}, Loop{width, size, step}
+		rows = Loop{1 + r.IntN(5), width*size + gap(r), r.IntN(3) * anySign(r, width*step+gap(r))}
+		return rows, Loop{width, size, step}
 	})
 }
 
 func TestRunsLongerThanOneTurnOfTheKernel(t *testing.T) {
 	const pixels = 300_007
-	image, apart, again := fenced(t, 3)[:3*pixels], make([]byte, 3*pixels), make([]byte, 3*pixels)
+	image := fenced(t, 3)[:3*pixels]
+	apart, again := make([]byte, 3*pixels), make([]byte, 3*pixels)
 	Copy(unsafe.Pointer(&apart[0]), unsafe.Pointer(&image[0]), Loop{3, pixels, 1}, Loop{pixels, 1, 3}, 1)
 	Copy(unsafe.Pointer(&again[0]), unsafe.Pointer(&apart[0]), Loop{pixels, 3, 1}, Loop{3, 1, pixels}, 1)
 	require.Equal(t, image[3*200_000+2], apart[2*pixels+200_000])

@@ -12,8 +12,8 @@ import (
 	"unsafe"
 )
 
-// Go takes its copy of the environment from the block that the process started with. This gives it what the host has made of
-// that, before any package that imports os can look.
+// Go copies the environment from the block that the process started with, and so misses the changes that the host
+// program has made since. This applies them, before any package that imports os can read a variable.
 func init() {
 	current := map[string]string{}
 	for entry := C.dlg_environment_at_load(); entry != nil && *entry != nil; {

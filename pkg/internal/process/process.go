@@ -6,7 +6,8 @@ package process
 // #include "process.h"
 import "C"
 
-// SetSinceStart has the environment variables that the host had given new values by the time that it loaded this library.
+// SetSinceStart holds the environment variables that the host program set or changed between its start and the loading
+// of this library.
 var SetSinceStart = map[string]string{}
 
 // Descriptors estimates how many files the process has open, by the number that the next one would get.

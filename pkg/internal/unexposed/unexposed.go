@@ -20,8 +20,9 @@ type probe struct {
 	_               uint32 // the last collection that has answered
 }
 
-// Reached reports for each target whether Go can reach it without the hidden objects. hide must drop the pointers to those, and
-// restore put them back. The collector marks them after all the rest, so nothing is freed. One goroutine may call it at a time.
+// Reached reports for each target whether Go can reach it without going through the hidden objects. hide must drop the
+// pointers to the hidden objects, and restore must put them back. The collector marks those objects after all the
+// others, so nothing is freed. Only one goroutine may call Reached at a time.
 func Reached(targets, hidden []uintptr, hide, restore func()) []bool {
 	p := &probe{hidden: hidden, targets: targets, reached: make([]bool, len(targets))}
 	hooks.probe(p)

@@ -25,9 +25,13 @@ func TestReachedLooksPastHiddenObjectsAndFreesNothing(t *testing.T) {
 	func() {
 		holder, rooted = &node{new(node)}, new(node)
 		runtime.AddCleanup(holder.next, func(int) { freed <- true }, 0)
-		addresses = []uintptr{uintptr(unsafe.Pointer(holder.next)), uintptr(unsafe.Pointer(rooted)), uintptr(unsafe.Pointer(holder))}
+		addresses = []uintptr{
+			uintptr(unsafe.Pointer(holder.next)), uintptr(unsafe.Pointer(rooted)), uintptr(unsafe.Pointer(holder)),
+		}
 	}()
-	reached := Reached(addresses[:2], addresses[2:], func() { holder = nil }, func() { holder = *(**node)(unsafe.Pointer(&addresses[2])) })
+	hide := func() { holder = nil }
+	restore := func() { holder = *(**node)(unsafe.Pointer(&addresses[2])) }
+	reached := Reached(addresses[:2], addresses[2:], hide, restore)
 	assert.Equal(t, []bool{false, true}, reached)
 	runtime.GC()
 	assert.Equal(t, addresses[0], uintptr(unsafe.Pointer(holder.next)))
