@@ -33,8 +33,9 @@ def write_wheel(
     rows.writerow([f"{info}/RECORD", "", ""])
     entries[f"{info}/RECORD"] = record.getvalue().encode()
 
-    # The file appears whole or not at all.
-    path, partial = directory / f"{stem}-{tag}.whl", directory / f".{stem}-{tag}.{os.getpid()}"
+    # The wheel is written under another name first, so that it appears whole or not at all.
+    path = directory / f"{stem}-{tag}.whl"
+    partial = directory / f".{stem}-{tag}.{os.getpid()}"
     directory.mkdir(parents=True, exist_ok=True)
     try:
         with zipfile.ZipFile(partial, "w") as archive:
@@ -58,6 +59,7 @@ def write_sdist(directory: Path, stem: str, files: Mapping[str, bytes]) -> str:
     ):
         for name, data in sorted(files.items()):
             entry = tarfile.TarInfo(f"{stem}/{name}")
-            entry.size, entry.mtime = len(data), EPOCH
+            entry.size = len(data)
+            entry.mtime = EPOCH
             archive.addfile(entry, io.BytesIO(data))
     return path.name

@@ -53,11 +53,13 @@ def build_editable(
         metadata.dependencies += map(Requirement, ["pybindgen==0.22.1", *command.requirements()])
         hook = f"_{project.name}_editable"
         where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
+        lines = [str(editable.directory(project))]
         # The hook sees only imports of the bindings' package, so Python must find any other by itself.
-        paths = [editable.directory(project), *filter(None, {project.python.directory} - {project.root})]
-        lines = list(map(str, paths))
-        # From Python 3.15 the .start file has this effect, and the line is deprecated.
-        lines += [f"import {hook}; {hook}.install()"] * (sys.version_info < (3, 15))
+        if project.python.directory not in (None, project.root):
+            lines.append(str(project.python.directory))
+        # From Python 3.15 the .start file installs the hook, and an import line is deprecated.
+        if sys.version_info < (3, 15):
+            lines.append(f"import {hook}; {hook}.install()")
         encoding = locale.getencoding() if sys.version_info < (3, 13) else "utf-8"  # as site reads it
         files = {
             f"{hook}.py": Path(__file__).with_name("editable_hook.py").read_bytes(),
@@ -96,7 +98,7 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
 
 
 def _require(metadata: StandardMetadata, requires: Sequence[str]) -> None:
-    """Add what the bindings need, unless the project has its own word on that."""
+    """Add what the bindings need, unless the project already names that distribution."""
     named = {requirement.name.lower() for requirement in metadata.dependencies}
     metadata.dependencies += [needed for needed in map(Requirement, requires) if needed.name not in named]
 

@@ -17,14 +17,14 @@ _MIN_GO = (1, 26)
 ZIG = "ziglang==0.17.*"
 _REMEDY = f"install Go {_MIN_GO[0]}.{_MIN_GO[1]} or later (https://go.dev/dl/)"
 
-# The command runs here, whatever the user's settings say about the user's own builds.
+# The command must run on this machine, so these override the user's settings while it is compiled.
 _GO_SETTINGS = {
     "CGO_ENABLED": "0",
     "GO111MODULE": "on",
     "GOAMD64": "v1",
     "GOARCH": "",
     "GOARM64": "v8.0",
-    "GOEXPERIMENT": ",",  # none: an empty value would give way to `go env -w`
+    "GOEXPERIMENT": ",",  # this means none; an empty value would be replaced by that of `go env -w`
     "GOFLAGS": "-mod=readonly -buildvcs=false",
     "GOOS": "",
     "GOWORK": "off",
@@ -32,7 +32,7 @@ _GO_SETTINGS = {
 
 
 def main() -> NoReturn:
-    """Become the Go command, unless only the version is wanted, which must not need Go."""
+    """Replace this process with the Go command. --version is answered here, so that it needs no Go."""
     if sys.argv[1:2] == ["--version"]:
         import importlib.metadata  # too slow for every import of an editable install
 
@@ -47,9 +47,10 @@ def main() -> NoReturn:
 
 
 def requirements(target: str | None = None) -> list[str]:
-    """Return what a build needs from PyPI that not every build does."""
+    """Return the requirement on Zig if the build is for a target or this machine has no C compiler."""
     compiler = "clang" if sys.platform == "darwin" else "gcc"  # Go's default
-    return [ZIG] if target or not (os.environ.get("CC") or shutil.which(compiler)) else []
+    has_compiler = os.environ.get("CC") or shutil.which(compiler)
+    return [ZIG] if target or not has_compiler else []
 
 
 def build_package(
@@ -85,7 +86,7 @@ def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[s
 
 
 def _operands(go_packages: Sequence[str]) -> list[str]:
-    # The command reads flags again after each operand.
+    # The command looks for flags again after each operand, so each needs a -- of its own.
     return [word for package in go_packages for word in ("--", package)]
 
 
@@ -95,7 +96,7 @@ def _environment() -> dict[str, str]:
 
 
 def _executable() -> Path:
-    # The command type-checks with the go/types that it was compiled with, so a new Go needs a new one.
+    # The command type-checks with the go/types that it was compiled with, so each Go version gets its own.
     digest = hashlib.sha256(_go_version().encode())
     base = sources.root()
     for name in sources.files():

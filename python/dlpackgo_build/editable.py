@@ -42,7 +42,8 @@ def refresh(project: Project) -> _Stamp:
 
 def _build(project: Project, site: Path) -> _Stamp:
     """Build the bindings, unless they were built from the same sources."""
-    file, fingerprint = site / ".stamp.json", _fingerprint(project)
+    file = site / ".stamp.json"
+    fingerprint = _fingerprint(project)
     with contextlib.suppress(FileNotFoundError, ValueError):
         stamp: _Stamp = json.loads(file.read_bytes())
         if stamp["fingerprint"] == fingerprint and (site / project.name).is_dir():
@@ -68,7 +69,10 @@ def _build(project: Project, site: Path) -> _Stamp:
 
 
 def _link(package: Path, links: dict[Path, Path], generated: set[Path]) -> None:
-    """Make the links below package those of links, so that an edit needs no copying."""
+    """Link the hand-written files into package, so that edits show at once, and remove stale links.
+
+    links maps each link to the file that it should point to.
+    """
     for directory, _, names in os.walk(package, topdown=False):
         for path in (Path(directory, name) for name in names):
             is_current = path in links and path.exists() and path.samefile(links[path])

@@ -24,11 +24,12 @@ class Handwritten:
             return cls(name, None, {})
         directory = Path(os.path.normpath(root / python_source))
         setting = f"[tool.dlpackgo] python-source = {python_source!r}"
-        if Path(os.path.normpath(python_source)).parts[:1] in [("..",), ("/",), ("//",)]:
+        first_part = Path(os.path.normpath(python_source)).parts[:1]
+        if first_part in [("..",), ("/",), ("//",)]:
             raise BuildError(f"{setting} must be a relative path that stays inside the project")
         if not python_source or not directory.is_dir():
             raise BuildError(f"{setting} is not a directory of the project")
-        # The root also has the Go code, the tests and the backend.
+        # The root also has the Go code, the tests and the backend, so only the package is taken from there.
         top = directory / name if directory == root else directory
         return cls(name, directory, {path.relative_to(directory).as_posix(): path for path in _walk(top, ())})
 
@@ -39,10 +40,11 @@ class Handwritten:
 
     def beside(self, generated: Collection[str]) -> dict[str, Path]:
         """Return the files to add to the generated ones, none of which they may overwrite or hide."""
-        marker = f"{self.name}/py.typed"
+        marker = f"{self.name}/py.typed"  # an empty one is the same as the generated one, so it is dropped
         files = {
             name: path for name, path in self.files.items() if name != marker or path.read_bytes().strip()
         }
+        # A file hides a generated module of the same name, whatever their suffixes.
         modules = {_MODULE_SUFFIX.sub("", name): name for name in sorted(generated, reverse=True)}
         for name, path in files.items():
             rivals = [name, modules.get(_MODULE_SUFFIX.sub("", name))]

@@ -34,7 +34,7 @@ def _metadata(distribution: str, package: staged.Package) -> bytes:
 
 
 def _left_out_warnings(package: staged.Package) -> Iterator[str]:
-    """Look for Python in the user's own Go modules, and in the current directory if it is a Python project."""
+    """Look for Python in the user's own Go modules, and in the current directory if it has a project."""
     if package.api_module != "__init__":
         return  # whoever supplies __init__.py packs the rest of the Python too
     roots = [Path(directory) for directory in package.local_modules]

@@ -27,7 +27,8 @@ class Project:
     @classmethod
     def read(cls, root: Path) -> Self:
         pyproject = read_pyproject(root)
-        settings, go_directory = Settings.of(pyproject), root
+        settings = Settings.of(pyproject)
+        go_directory = root
         if (root / _ENTRY).exists():
             entry = json.loads((root / _ENTRY).read_bytes())
             settings = replace(settings, packages=entry["package"])

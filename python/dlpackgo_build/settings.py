@@ -49,6 +49,7 @@ def _listed(value: str | list[str]) -> list[str]:
 def _check(key: str, value: object) -> None:
     if key not in _FORMS:
         raise BuildError(f"[tool.dlpackgo] has no setting {key}: want one of {', '.join(_FORMS)}")
-    form, items = ("a list of strings", value) if isinstance(value, list) else ("a string", [value])
+    form = "a list of strings" if isinstance(value, list) else "a string"
+    items = value if isinstance(value, list) else [value]
     if form not in _FORMS[key] or not all(isinstance(item, str) and "\0" not in item for item in items):
         raise BuildError(f"[tool.dlpackgo] {key} must be {_FORMS[key]}, not {value!r}")

@@ -12,8 +12,9 @@ if sys.platform == "win32":
     import msvcrt
     import subprocess
 
-    PROGRAM_SUFFIX, CACHE_VARIABLE = ".exe", "LOCALAPPDATA"
-    link = os.link  # a symbolic one takes a privilege
+    PROGRAM_SUFFIX = ".exe"
+    CACHE_VARIABLE = "LOCALAPPDATA"
+    link = os.link  # a hard link, since making a symbolic one takes a privilege
 
     def _lock(descriptor: int) -> None:
         while True:
@@ -24,7 +25,8 @@ if sys.platform == "win32":
                     raise
 
     def is_link(path: Path, generated: set[Path]) -> bool:
-        return path not in generated and path.parent.name != "__pycache__"  # nothing marks a hard one
+        # A hard link looks like any file, so whatever the build and Python did not write counts as one.
+        return path not in generated and path.parent.name != "__pycache__"
 
     def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
         sys.exit(subprocess.call(command, env=env))
@@ -32,7 +34,8 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    PROGRAM_SUFFIX, CACHE_VARIABLE = "", "XDG_CACHE_HOME"
+    PROGRAM_SUFFIX = ""
+    CACHE_VARIABLE = "XDG_CACHE_HOME"
     link = os.symlink
 
     def _lock(descriptor: int) -> None:
