@@ -23,6 +23,7 @@ func TestWrongCommandLines(t *testing.T) {
 		"Usage:":                   {},
 		`unknown command "bild"`:   {"bild"},
 		"build needs a PKG":        {"build"},
+		"stage takes one target":   {"stage", "--target=all", "."},
 		"new takes one DIR, got 2": {"new", "a", "b"},
 		"new needs a DIR":          {"new"},
 		"-directive: it is empty":  {"build", "--directive=", "."},
@@ -42,7 +43,8 @@ func TestFlagsAmongTheOperands(t *testing.T) {
 	var directives list
 	flags.Var(&directives, "directive", "")
 	operands, err := parse(flags, []string{
-		"-o", "a b", "./pkg", "--directive", "F borrow x, y", "--name", "n", "./...", "--directive=* skip", "--", "-odd",
+		"-o", "a b", "./pkg", "--directive", "F borrow x, y", "--name", "n", "./...",
+		"--directive=* skip", "--", "-odd",
 	}, "PKG")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a b", "n"}, []string{*out, *name})

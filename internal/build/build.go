@@ -1,5 +1,5 @@
-// Package build turns Go packages into a wheel: it prepares a private module, runs the generator
-// there, compiles the result, imports it once and packs it.
+// Package build turns Go packages into the contents of a wheel: it prepares a private module, runs the generator
+// there, compiles the result and imports it once.
 package build
 
 import (
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,26 +18,25 @@ import (
 
 // Options describe one build.
 type Options struct {
-	Packages      []string // directories, import paths with an optional @version, and patterns of either
-	Directives    []string // each 'GLOB TEXT', as the user typed it
-	OutDir        string
+	Packages      []string            // directories, import paths with an optional @version, and patterns of either
+	Directives    []string            // each 'GLOB TEXT', as the user typed it
 	Name          string              // of the Python package; by default, from the Go packages
 	APIModule     string              // the module of that package which holds the bindings; by default __init__
 	HostPython    string              // the interpreter that runs the generator
 	TargetPython  string              // the interpreter that the wheel is for; by default HostPython
 	Target        *toolchain.Platform // by default, that of TargetPython
 	Explain       string              // a function whose analysis the report is to show
-	ImportTimeout time.Duration       // for the trial import; 0 leaves it out
+	ImportTimeout time.Duration       // for the smoke import; 0 leaves it out
 	Progress      func(step string)
 }
 
 // A Result is a finished build.
 type Result struct {
-	Wheel  string // its path
-	Report string // what will be copied and what was skipped
+	Contents wheel.Contents
+	Report   string // what will be copied and what was skipped
 }
 
-// Run builds one wheel.
+// Run builds the contents of one wheel.
 func Run(o Options) (Result, error) {
 	tools, err := findTools(o)
 	if err != nil {
@@ -73,8 +71,8 @@ func Run(o Options) (Result, error) {
 	return result, nil
 }
 
-// CopySources writes into o.OutDir what an sdist of the directory root needs to build o.Packages.
-func CopySources(o Options, root string) error {
+// CopySources writes into outDir what an sdist of the directory root needs to build o.Packages.
+func CopySources(o Options, root, outDir string) error {
 	tools, err := findTools(o)
 	if err != nil {
 		return err
@@ -88,7 +86,7 @@ func CopySources(o Options, root string) error {
 	if err != nil {
 		return err
 	}
-	return toolchain.WriteFiles(o.OutDir, files)
+	return toolchain.WriteFiles(outDir, files)
 }
 
 func open(o Options, tools tools) (*workspace.Workspace, error) {
@@ -124,7 +122,8 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	apiModule, flags := cmp.Or(o.APIModule, "__init__"), append(compileFlags(w, tools, o.Progress), overlay)
+	apiModule := cmp.Or(o.APIModule, "__init__")
+	flags := append(compileFlags(w, tools, o.Progress), overlay)
 	awaitPackages, cancel := compileAhead(w, flags)
 	defer cancel()
 	generated, err := generate.Run(generate.Request{
@@ -144,7 +143,8 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	}
 
 	o.Progress("compiling the extension")
-	if awaitPackages(); len(generated.Imports) > 0 {
+	awaitPackages()
+	if len(generated.Imports) > 0 {
 		if err := w.Complete("./ext", generated.Imports); err != nil {
 			return Result{}, err
 		}
@@ -165,54 +165,36 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	for path, data := range generated.Files {
 		files[name+"/"+path] = data
 	}
-	if o.ImportTimeout > 0 && !tools.runs && len(needs.Undefined) > 0 {
-		return Result{}, fmt.Errorf("%s was built, but could not be imported: "+undefinedSymbol, name, needs.Undefined[0])
-	} else if o.ImportTimeout > 0 && tools.runs {
+	if o.ImportTimeout > 0 && !tools.canImport && len(needs.Undefined) > 0 {
+		cause := fmt.Sprintf(undefinedSymbol, needs.Undefined[0])
+		return Result{}, fmt.Errorf("%s was built, but could not be imported: %s", name, cause)
+	}
+	if o.ImportTimeout > 0 && tools.canImport {
 		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
 		o.Progress("importing " + module)
-		if err := tryImport(tools.target, module, packages, files, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
+		site := filepath.Join(w.Dir, "_site")
+		if err := smokeImport(tools.target, module, packages, files, site, o.ImportTimeout); err != nil {
 			return Result{}, err
 		}
 	}
-	if o.APIModule == "" { // whoever names that module packs the rest of the Python too
-		warnOfLeftOutPython(w, tools, name, o.Progress)
-	}
 	if len(needs.Libraries) > 0 {
-		o.Progress(fmt.Sprintf("warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
+		o.Progress(fmt.Sprintf(
+			"warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
 			strings.Join(needs.Libraries, ", "), needs.Bundler))
 	}
 	notices, err := licences(w, tools, o.Progress)
 	if err != nil {
 		return Result{}, err
 	}
-	path, err := wheel.Wheel{
-		Name:     name,
-		Version:  layout.version(),
-		Summary:  layout.summary(),
-		Tag:      pythonTag + "-" + abiTag + "-" + needs.Tag,
-		Requires: generated.Requires,
-		Files:    files,
-		Licences: notices,
-	}.Save(o.OutDir, tools.sources, tools.host.Executable)
-	return Result{Wheel: path, Report: generated.Report}, err
-}
-
-// warnOfLeftOutPython looks in the user's own modules, and in the current directory if it is a Python project.
-func warnOfLeftOutPython(w *workspace.Workspace, tools tools, name string, warn func(string)) {
-	dirs := w.LocalModules()
-	if len(dirs) == 0 {
-		return
+	manifest := wheel.Manifest{
+		Name:         name,
+		Version:      layout.version(),
+		Summary:      layout.summary(),
+		Tag:          pythonTag + "-" + abiTag + "-" + needs.Tag,
+		APIModule:    apiModule,
+		Requires:     generated.Requires,
+		LocalModules: w.LocalModules(),
 	}
-	if _, err := os.Stat("pyproject.toml"); err == nil {
-		if cwd, err := os.Getwd(); err == nil && !slices.Contains(dirs, cwd) {
-			dirs = append(dirs, cwd)
-		}
-	}
-	out, err := toolchain.Output(tools.sources.Script(tools.host.Executable, "left_out", append([]string{name}, dirs...)...))
-	for line := range strings.Lines(string(out)) {
-		warn(strings.TrimSpace(line))
-	}
-	if err != nil { // the wheel does not depend on the answer
-		warn("warning: cannot tell whether Python is left out: " + err.Error())
-	}
+	contents := wheel.Contents{Manifest: manifest, Files: files, Licences: notices}
+	return Result{Contents: contents, Report: generated.Report}, nil
 }

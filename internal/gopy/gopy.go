@@ -31,8 +31,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-//go:embed mend.py
-var mendScript string
+//go:embed merge.py
+var mergeScript string
 
 //go:embed templates
 var files embed.FS
@@ -61,7 +61,7 @@ func Run(m *analyse.Extension, main string, members [][]byte, python string) (Ou
 	}
 
 	out := Output{Main: map[string][]byte{}}
-	if out.Python, err = mend(m, dir, members, python); err != nil {
+	if out.Python, err = merge(m, dir, members, python); err != nil {
 		return Output{}, err
 	}
 	if out.Main["ext.c"], err = os.ReadFile(filepath.Join(dir, "ext.c")); err != nil {
@@ -77,7 +77,8 @@ func Run(m *analyse.Extension, main string, members [][]byte, python string) (Ou
 	if err != nil {
 		return Output{}, err
 	}
-	out.Main["ext.go"], err = executeGo("ext.go.tmpl", map[string]any{"View": main + "/view", "Declarations": declarations})
+	data := map[string]any{"View": main + "/view", "Declarations": declarations}
+	out.Main["ext.go"], err = executeGo("ext.go.tmpl", data)
 	return out, err
 }
 
@@ -133,7 +134,8 @@ func generate(m *analyse.Extension, path, dir, python string) (err error) {
 	if _, err := bind.NewPackage(view, &doc.Package{Name: "view", ImportPath: path}); err != nil {
 		return err
 	}
-	return bind.GenPyBind(bind.ModeGen, ".so", "", 3, true, &bind.BindCfg{OutputDir: dir, Name: "ext", VM: python, PkgPrefix: "."})
+	config := &bind.BindCfg{OutputDir: dir, Name: "ext", VM: python, PkgPrefix: "."}
+	return bind.GenPyBind(bind.ModeGen, ".so", "", 3, true, config)
 }
 
 // handleCode returns the declarations of gopy's Go file that make and register structs, in a stable
@@ -155,18 +157,20 @@ func handleCode(path string) (declarations []string, err error) {
 			wanted = decl.Tok == token.TYPE
 		case *ast.FuncDecl:
 			name := decl.Name.Name
-			wanted = name == "main" || strings.HasPrefix(name, "view_") || strings.HasPrefix(name, "handleFromPtr_view_")
+			wanted = name == "main" || strings.HasPrefix(name, "view_") ||
+				strings.HasPrefix(name, "handleFromPtr_view_")
 		}
 		if wanted {
-			declarations = append(declarations, string(source[fset.Position(decl.Pos()).Offset:fset.Position(decl.End()).Offset]))
+			start, end := fset.Position(decl.Pos()), fset.Position(decl.End())
+			declarations = append(declarations, string(source[start.Offset:end.Offset]))
 		}
 	}
 	slices.Sort(declarations)
 	return declarations, nil
 }
 
-// mend runs mend.py among gopy's files, which leaves ext.c there and prints the Python modules.
-func mend(e *analyse.Extension, dir string, members [][]byte, python string) (merged [][]byte, err error) {
+// merge runs merge.py among gopy's files, which leaves ext.c there and prints the Python modules.
+func merge(e *analyse.Extension, dir string, members [][]byte, python string) (merged [][]byte, err error) {
 	var modules []map[string]any
 	for i, m := range e.Modules {
 		classes := map[string]string{}
@@ -176,7 +180,7 @@ func mend(e *analyse.Extension, dir string, members [][]byte, python string) (me
 		modules = append(modules, map[string]any{"name": m.Name, "source": members[i], "classes": classes})
 	}
 	request, _ := json.Marshal(modules)
-	cmd := exec.Command(python, "-P", "-Xutf8", "-c", mendScript, dir)
+	cmd := exec.Command(python, "-P", "-Xutf8", "-c", mergeScript, dir)
 	cmd.Stdin = bytes.NewReader(request)
 	answer, err := toolchain.Output(cmd)
 	if err != nil {

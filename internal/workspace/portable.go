@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +23,6 @@ const (
 	outsideDir = "_go_modules"
 	entryFile  = outsideDir + "/entry.json"
 )
-
-var licence = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 
 // A tree is a directory of the user's from which packages are imported: a module, or vendor.
 type tree struct {
@@ -87,7 +84,7 @@ func (p *portable) place(t tree) error {
 	}
 	entries, err := os.ReadDir(t.dir)
 	for _, entry := range entries {
-		if err == nil && !entry.IsDir() && licence.MatchString(entry.Name()) {
+		if err == nil && !entry.IsDir() && inputs.IsNotice(entry.Name()) {
 			err = p.add(t, filepath.Join(t.dir, entry.Name()))
 		}
 	}
@@ -121,7 +118,8 @@ func (p *portable) addModules(user project) error {
 	home := p.placed[user.modules[0].dir]
 	if user.work != nil {
 		base := filepath.Dir(user.file)
-		if home = "."; inside(base, p.root) && filepath.Base(user.file) == "go.work" {
+		home = "."
+		if inside(base, p.root) && filepath.Base(user.file) == "go.work" {
 			home = relative(p.root, base)
 		}
 		var paths []*modfile.Line
@@ -192,7 +190,8 @@ func (p *portable) addPackages(paths []string) error {
 	seen := map[string]bool{}
 	for len(paths) > 0 {
 		path := paths[0]
-		if paths = paths[1:]; seen[path] {
+		paths = paths[1:]
+		if seen[path] {
 			continue
 		}
 		seen[path] = true

@@ -5,9 +5,7 @@ import csv
 import gzip
 import hashlib
 import io
-import json
 import os
-import sys
 import tarfile
 import zipfile
 from collections.abc import Mapping
@@ -35,8 +33,9 @@ def write_wheel(
     rows.writerow([f"{info}/RECORD", "", ""])
     entries[f"{info}/RECORD"] = record.getvalue().encode()
 
-    # The file appears whole or not at all.
-    path, partial = directory / f"{stem}-{tag}.whl", directory / f".{stem}-{tag}.{os.getpid()}"
+    # The wheel is written under another name first, so that it appears whole or not at all.
+    path = directory / f"{stem}-{tag}.whl"
+    partial = directory / f".{stem}-{tag}.{os.getpid()}"
     directory.mkdir(parents=True, exist_ok=True)
     try:
         with zipfile.ZipFile(partial, "w") as archive:
@@ -60,15 +59,7 @@ def write_sdist(directory: Path, stem: str, files: Mapping[str, bytes]) -> str:
     ):
         for name, data in sorted(files.items()):
             entry = tarfile.TarInfo(f"{stem}/{name}")
-            entry.size, entry.mtime = len(data), EPOCH
+            entry.size = len(data)
+            entry.mtime = EPOCH
             archive.addfile(entry, io.BytesIO(data))
     return path.name
-
-
-if __name__ == "__main__":  # for the Go command, which sends the files as JSON
-    sent = json.load(sys.stdin.buffer)
-    parts = [{name: base64.b64decode(data or "") for name, data in part.items()} for part in sent]
-    try:
-        print(write_wheel(Path(sys.argv[1]), sys.argv[2], sys.argv[3], *parts))
-    except OSError as error:
-        sys.exit(f"cannot write the wheel: {error}")

@@ -35,7 +35,7 @@ def build_wheel(
         package = project.build(_target(config_settings))
         _require(metadata, package.requires)
         added = {name: path.read_bytes() for name, path in project.python.beside(package.files).items()}
-        dist_info = package.licences | _dist_info(project, metadata)
+        dist_info = package.dist_info() | _dist_info(project, metadata)
         return archives.write_wheel(
             Path(wheel_directory), _stem(metadata), package.tag, package.files | added, dist_info
         )
@@ -53,11 +53,13 @@ def build_editable(
         metadata.dependencies += map(Requirement, ["pybindgen==0.22.1", *command.requirements()])
         hook = f"_{project.name}_editable"
         where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
+        lines = [str(editable.directory(project))]
         # The hook sees only imports of the bindings' package, so Python must find any other by itself.
-        paths = [editable.directory(project), *filter(None, {project.python.directory} - {project.root})]
-        lines = list(map(str, paths))
-        # From Python 3.15 the .start file has this effect, and the line is deprecated.
-        lines += [f"import {hook}; {hook}.install()"] * (sys.version_info < (3, 15))
+        if project.python.directory not in (None, project.root):
+            lines.append(str(project.python.directory))
+        # From Python 3.15 the .start file installs the hook, and an import line is deprecated.
+        if sys.version_info < (3, 15):
+            lines.append(f"import {hook}; {hook}.install()")
         encoding = locale.getencoding() if sys.version_info < (3, 13) else "utf-8"  # as site reads it
         files = {
             f"{hook}.py": Path(__file__).with_name("editable_hook.py").read_bytes(),
@@ -88,9 +90,7 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         metadata = StandardMetadata.from_pyproject(project.pyproject, project.root)
         if metadata.dynamic:
             raise BuildError(f"[project] cannot be dynamic: write out {', '.join(metadata.dynamic)}")
-        for line in left_out.from_project_wheel(
-            project.root, project.settings, project.python.files.values()
-        ):
+        for line in left_out.warnings(project.root, project.name, project.python.files.values()):
             print(f"dlpackgo: {line}", file=sys.stderr)
         yield project, metadata
     except (BuildError, ConfigurationError) as error:
@@ -98,7 +98,7 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
 
 
 def _require(metadata: StandardMetadata, requires: Sequence[str]) -> None:
-    """Add what the bindings need, unless the project has its own word on that."""
+    """Add what the bindings need, unless the project already names that distribution."""
     named = {requirement.name.lower() for requirement in metadata.dependencies}
     metadata.dependencies += [needed for needed in map(Requirement, requires) if needed.name not in named]
 

@@ -7,47 +7,32 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
-from . import BuildError, sources, system
+from . import BuildError, sources, staged, system
 
 _MIN_GO = (1, 26)
 ZIG = "ziglang==0.17.*"
 _REMEDY = f"install Go {_MIN_GO[0]}.{_MIN_GO[1]} or later (https://go.dev/dl/)"
 
-# The command runs here, whatever the user's settings say about the user's own builds.
+# The command must run on this machine, so these override the user's settings while it is compiled.
 _GO_SETTINGS = {
     "CGO_ENABLED": "0",
     "GO111MODULE": "on",
     "GOAMD64": "v1",
     "GOARCH": "",
     "GOARM64": "v8.0",
-    "GOEXPERIMENT": ",",  # none: an empty value would give way to `go env -w`
+    "GOEXPERIMENT": ",",  # this means none; an empty value would be replaced by that of `go env -w`
     "GOFLAGS": "-mod=readonly -buildvcs=false",
     "GOOS": "",
     "GOWORK": "off",
 }
 
 
-class Package(NamedTuple):
-    """A built Python package."""
-
-    tag: str
-    files: dict[str, bytes]  # by slash path below site-packages
-    licences: dict[str, bytes] = {}  # by slash path below .dist-info
-    requires: Sequence[str] = ()  # what its results need installed
-
-    def write_to(self, directory: Path) -> None:
-        for name, data in self.files.items():
-            (directory / name).parent.mkdir(parents=True, exist_ok=True)
-            (directory / name).write_bytes(data)
-
-
 def main() -> NoReturn:
-    """Become the Go command, unless only the version is wanted, which must not need Go."""
+    """Replace this process with the Go command. --version is answered here, so that it needs no Go."""
     if sys.argv[1:2] == ["--version"]:
         import importlib.metadata  # too slow for every import of an editable install
 
@@ -62,9 +47,10 @@ def main() -> NoReturn:
 
 
 def requirements(target: str | None = None) -> list[str]:
-    """Return what a build needs from PyPI that not every build does."""
+    """Return the requirement on Zig if the build is for a target or this machine has no C compiler."""
     compiler = "clang" if sys.platform == "darwin" else "gcc"  # Go's default
-    return [ZIG] if target or not (os.environ.get("CC") or shutil.which(compiler)) else []
+    has_compiler = os.environ.get("CC") or shutil.which(compiler)
+    return [ZIG] if target or not has_compiler else []
 
 
 def build_package(
@@ -75,27 +61,18 @@ def build_package(
     directives: Sequence[str] = (),
     target: str | None = None,
     cwd: Path,
-) -> Package:
-    """Run `dlpackgo build` for a caller that packs the files under its own metadata."""
+) -> staged.Package:
+    """Build Go packages for a caller that packs the files under its own metadata."""
     flags = ["--name", name, "--api-module", api_module, *(f"--directive={text}" for text in directives)]
-    flags += [f"--target={target}"] if target else []
-    with tempfile.TemporaryDirectory() as out:
-        command = [str(_executable()), "build", "-o", out, *flags, *_operands(go_packages)]
+    if target:
+        flags.append(f"--target={target}")
+    with tempfile.TemporaryDirectory() as staging:
+        command = [str(_executable()), "stage", "-o", staging, *flags, *_operands(go_packages)]
         done = subprocess.run(command, cwd=cwd, env=_environment(), stdout=subprocess.PIPE)
         if done.returncode != 0:
             raise BuildError(f"could not build {name}, for the reason above")
-        report = done.stdout.decode(errors="replace").splitlines()[:-1]
-        sys.stderr.writelines(line + "\n" for line in report)
-        (wheel,) = Path(out).glob("*.whl")
-        with zipfile.ZipFile(wheel) as archive:
-            entries = {path: archive.read(path) for path in archive.namelist()}
-    files = {path: data for path, data in entries.items() if path.startswith(f"{name}/")}
-    info = {path.partition("/")[2]: data for path, data in entries.items() if path not in files}
-    licences = {path: data for path, data in info.items() if path.startswith("licenses/")}
-    from email import message_from_bytes  # too slow for every import of an editable install
-
-    requires = message_from_bytes(info["METADATA"]).get_all("Requires-Dist", [])
-    return Package(wheel.stem.split("-", 2)[2], files, licences, requires)
+        sys.stderr.write(done.stdout.decode(errors="replace"))  # the build report
+        return staged.read(Path(staging))
 
 
 def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[str, bytes]:
@@ -109,7 +86,7 @@ def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[s
 
 
 def _operands(go_packages: Sequence[str]) -> list[str]:
-    # The command reads flags again after each operand.
+    # The command looks for flags again after each operand, so each needs a -- of its own.
     return [word for package in go_packages for word in ("--", package)]
 
 
@@ -119,7 +96,7 @@ def _environment() -> dict[str, str]:
 
 
 def _executable() -> Path:
-    # The command type-checks with the go/types that it was compiled with, so a new Go needs a new one.
+    # The command type-checks with the go/types that it was compiled with, so each Go version gets its own.
     digest = hashlib.sha256(_go_version().encode())
     base = sources.root()
     for name in sources.files():

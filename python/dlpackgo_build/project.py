@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from . import BuildError, command, sources
+from . import BuildError, command, sources, staged
 from .handwritten import Handwritten, is_shipped
 from .settings import Settings, read_pyproject
 
@@ -27,7 +27,8 @@ class Project:
     @classmethod
     def read(cls, root: Path) -> Self:
         pyproject = read_pyproject(root)
-        settings, go_directory = Settings.of(pyproject), root
+        settings = Settings.of(pyproject)
+        go_directory = root
         if (root / _ENTRY).exists():
             entry = json.loads((root / _ENTRY).read_bytes())
             settings = replace(settings, packages=entry["package"])
@@ -39,7 +40,7 @@ class Project:
     def name(self) -> str:
         return self.settings.name
 
-    def build(self, target: str | None = None) -> command.Package:
+    def build(self, target: str | None = None) -> staged.Package:
         """Build the bindings alone."""
         packages, directives = self.settings.packages, self.settings.directives
         return command.build_package(
