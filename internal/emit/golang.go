@@ -50,15 +50,17 @@ func (c *codecs) receiver(t *analyse.Type) string {
 	return c.declare(fmt.Sprintf("pycall.Receiver[%s](%q)", t.Go, t.Class.Name))
 }
 
-// Adapters returns the directories below pycall that have codecs.
-func (c *codecs) Adapters() (names []string) {
+// codecPackages returns the directories below pycall that generated code may name. It imports only those that it does.
+func codecPackages() []string {
+	names := []string{
+		"pycallback", "pycompare", "pyiter", "pyobject", "pypickle", "pyreader", "pytensor", "pyufunc", "pyvalue",
+	}
 	for _, m := range mapping.All {
-		name, _, _ := strings.Cut(m.Codec, ".")
-		if name != "" && name != "pycall" && !slices.Contains(names, name) {
+		if name, _, _ := strings.Cut(m.Codec, "."); name != "" && name != "pycall" {
 			names = append(names, name)
 		}
 	}
-	return names
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // modes writes how C must read what comes back from a callable.
@@ -233,8 +235,9 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 	source, err := render(c.templates, struct {
 		*analyse.Extension
 		Codecs         *codecs
+		CodecPackages  []string
 		TensorPackages []string
-	}{e, c, mapping.FormPackages()})
+	}{e, c, codecPackages(), mapping.FormPackages()})
 	files := map[string][]byte{}
 	if err == nil {
 		files["calls.go"], err = gosource.Tidy(source)

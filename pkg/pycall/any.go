@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -14,7 +15,7 @@ import (
 
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
 func Any[T any]() *Codec[T] {
-	errorsGoBack = true
+	failures.LetErrorsGoBack()
 	k := &Codec[T]{
 		FromPython: func(c Conv, v *wire.Value) T {
 			x, _ := c.takeAny(v).(T)

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -165,9 +166,9 @@ func (r releaser) Release() { r() }
 // It returns a panic as an error.
 func RunForArrow(run func()) error {
 	var failure error
-	wire.WithGosFloats(func() { failure = catchPanic(run) })
-	if user, ok := failure.(*goFailure); ok && user.stack != "" {
-		return errors.New("panic: " + user.message + "\n\n" + user.stack)
+	wire.WithGosFloats(func() { failure = failures.CatchPanic(run) })
+	if user, ok := failure.(*failures.GoError); ok && user.Stack != "" {
+		return errors.New("panic: " + user.Message + "\n\n" + user.Stack)
 	}
 	return failure
 }

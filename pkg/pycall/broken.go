@@ -4,6 +4,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -13,7 +14,7 @@ import (
 
 // afterCutShort follows a function that was cut short, or one of whose goroutines was. It returns the incident, or nil if no
 // object has one, and whether goroutines still have the arguments.
-func afterCutShort(c *Call, failure error) (w *incident, isAbandoned bool) {
+func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bool) {
 	s, isAtRest := c.own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
@@ -26,16 +27,16 @@ func afterCutShort(c *Call, failure error) (w *incident, isAbandoned bool) {
 		return nil, isAbandoned
 	}
 	// A panic of the function's own is as a rule its refusal of an argument, which comes before any change.
-	user, isUsers := failure.(*goFailure)
-	isRefusal := s.Failure() == nil && isUsers && user.stack != "" && user.python == nil
+	user, isUsers := failure.(*failures.GoError)
+	isRefusal := s.Failure() == nil && isUsers && user.Stack != "" && user.Python == nil
 	for _, u := range c.request.Uses {
 		isObject := u.Value != nil
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
 			if w == nil {
-				w = newIncident(failure, c.fn.Label)
+				w = failures.NewIncident(failure, c.fn.Label)
 			}
-			w.recordDamage(u.Object, breaks)
+			recordDamage(w, u.Object, breaks)
 		}
 	}
 	if w != nil {

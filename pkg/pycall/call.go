@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -105,8 +106,8 @@ func (c *Call) Note(err error) {
 		return
 	}
 	f := failureOf(c.forResult(), err)
-	if f.python != nil || c.forXLA() {
-		abortCall(f)
+	if f.Python != nil || c.forXLA() {
+		failures.AbortCall(f)
 	}
 	c.ensureDeferred().returned = f
 }
@@ -117,5 +118,5 @@ func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.
 // failWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) failWith(exception error) {
 	c.supervisor().ownException(exception)
-	abortCall(exception)
+	failures.AbortCall(exception)
 }

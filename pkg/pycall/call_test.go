@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -108,7 +109,7 @@ func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 func TestAViewEndsWithItsCall(t *testing.T) {
 	var kept dlpack.View[float32]
 	newCaller(func(c *Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
-	assert.Contains(t, catchPanic(func() { kept.At(0) }).Error(), "the call that lent it returned")
+	assert.Contains(t, failures.CatchPanic(func() { kept.At(0) }).Error(), "the call that lent it returned")
 }
 
 func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {

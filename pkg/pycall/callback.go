@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -162,7 +163,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 		call = new(callbackCall)
 	}
 	c := cb.start(python, call, caller)
-	failure = catchPanic(func() {
+	failure = failures.CatchPanic(func() {
 		if caller.beforeCallback != nil && !cb.isQuiet {
 			c.Check(caller.beforeCallback())
 		}
@@ -174,7 +175,7 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 			c.listArrays(&c.frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
-			abortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
+			failures.AbortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
 		}
 		if take != nil {
 			take(c.withParam(&c.fn.Params[resultParam]))

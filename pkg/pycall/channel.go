@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -62,7 +63,7 @@ func (c Conv) readChannelOf(src *source) {
 	reader := c.supervisor()
 	l, failure := src.supervisor.leaseToReader(reader)
 	if failure != nil {
-		abortCall(failure)
+		failures.AbortCall(failure)
 	}
 	if !c.param.Kept {
 		stopWithCall(c, l.end)
@@ -141,7 +142,7 @@ func (f *feeder[T]) run(demand goroutine.Demand[T], readsAhead bool) {
 func (f *feeder[T]) fail(ch chan T) {
 	isClaimed := f.supervisor.Crew.Fail(f.failure, true)
 	if ch != nil {
-		goroutine.CloseWithFailure(ch, raisedAgain(f.failure), isClaimed)
+		goroutine.CloseWithFailure(ch, failures.RaisedAgain(f.failure), isClaimed)
 	} else if !isClaimed {
 		reportUnclaimed(f.failure)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -97,7 +98,7 @@ func (c *Call) Interruptible(run func()) {
 	}
 	c.inFunction = failure != nil
 	if failure = cmp.Or(interrupt, failure); failure != nil {
-		abortCall(failure)
+		failures.AbortCall(failure)
 	}
 }
 
@@ -106,7 +107,7 @@ func lead(role goroutine.Role, run func()) error {
 	g := goroutine.Current()
 	g.Assume(role)
 	defer g.Assume(goroutine.Role{})
-	return catchPanic(run)
+	return failures.CatchPanic(run)
 }
 
 func serveUntil[T any](ch <-chan T, host *goroutine.Host) T {

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -45,7 +46,7 @@ func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.param, p} }
 
 // fail ends the call with an error about the value.
 func (c Conv) fail(err error) {
-	abortCall(fmt.Errorf("%s: %w", c.fn.where(c.param), err))
+	failures.AbortCall(fmt.Errorf("%s: %w", c.fn.where(c.param), err))
 }
 
 // failType ends the call since the value is not what the parameter wants.
@@ -63,7 +64,7 @@ func (c Conv) must(err error) {
 // Check ends the call if the user's code returned an error.
 func (c Conv) Check(err error) {
 	if err != nil {
-		abortCall(failureOf(c, err))
+		failures.AbortCall(failureOf(c, err))
 	}
 }
 

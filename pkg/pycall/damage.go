@@ -13,11 +13,12 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
 
 // A damage is what an incident has done to one Go value.
 type damage struct {
-	*incident
+	*failures.Incident
 	key      damageKey
 	target   weak.Pointer[byte] // tells it from a later value at the same address
 	isBroken atomic.Bool        // otherwise it may be locked
@@ -56,11 +57,11 @@ func damageOf(o *objlock.Object) *damage {
 }
 
 // recordDamage records the incident, unless the object is broken already.
-func (w *incident) recordDamage(o *objlock.Object, breaks bool) {
+func recordDamage(w *failures.Incident, o *objlock.Object, breaks bool) {
 	d := damageOf(o)
 	if d == nil || !d.isBroken.Load() && breaks {
 		place, key := anchorOf(o)
-		d = &damage{incident: w, key: key, target: weak.Make(place)}
+		d = &damage{Incident: w, key: key, target: weak.Make(place)}
 		damaged.count.Add(1)
 		if old, ok := damaged.by.Swap(key, d); ok {
 			old.(*damage).uncount()
@@ -92,7 +93,7 @@ func (d *damage) uncount() {
 }
 
 func (d *damage) failure(label string) error {
-	return &brokenFailure{label + ": an earlier failure has left the object half changed or locked", d.incident}
+	return &failures.BrokenError{Message: label + ": an earlier failure has left the object half changed or locked", Incident: d.Incident}
 }
 
 // refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
@@ -107,7 +108,7 @@ func refuseBrokenUses(uses []objlock.Use, label string) {
 
 func refuseIfBroken(o *objlock.Object, label string) {
 	if d := damageOf(o); d != nil && d.isBroken.Load() {
-		abortCall(d.failure(label))
+		failures.AbortCall(d.failure(label))
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io"
 	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
 
 // A phase is a moment in a call at which codecs can have a step run. They come in this order.
@@ -24,9 +26,9 @@ const (
 // A deferred is what a call has left to do.
 type deferred struct {
 	steps    [phases][]func()
-	closers  []io.Closer // run after the last phase
-	states   []any       // one of each type that stateOf was asked for
-	returned *goFailure  // the error that the function has returned beside its results
+	closers  []io.Closer       // run after the last phase
+	states   []any             // one of each type that stateOf was asked for
+	returned *failures.GoError // the error that the function has returned beside its results
 }
 
 func (c *Call) ensureDeferred() *deferred {
@@ -62,7 +64,7 @@ func (c *Call) finishPhase(p phase, failure error) error {
 		slices.Reverse(steps)
 	}
 	for _, step := range steps {
-		failure = cmp.Or(failure, catchPanic(step))
+		failure = cmp.Or(failure, failures.CatchPanic(step))
 	}
 	return failure
 }
@@ -89,7 +91,7 @@ func Closing[T any, P interface {
 // closeAll returns the first panic of any closer.
 func closeAll(closers []io.Closer) (failure error) {
 	for _, closer := range closers {
-		failure = cmp.Or(failure, catchPanic(func() { closer.Close() }))
+		failure = cmp.Or(failure, failures.CatchPanic(func() { closer.Close() }))
 	}
 	return failure
 }

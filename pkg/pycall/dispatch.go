@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -36,7 +37,7 @@ func dispatch(f *wire.Frame) {
 	c.next = &f.Result
 
 	outer := c.lead()
-	failure := catchPanic(c.run)
+	failure := failures.CatchPanic(c.run)
 	c.goroutine.SetAway(true)
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
@@ -102,7 +103,7 @@ func (c *Call) run() {
 func finish(c *Call, failure error) (isAbandoned bool) {
 	d, s := c.ensureDeferred(), c.own
 	s.Settle()
-	var incident *incident
+	var incident *failures.Incident
 	if c.inFunction || s.Failure() != nil {
 		incident, isAbandoned = afterCutShort(c, cmp.Or(s.pending(false), failure))
 	}
@@ -113,7 +114,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	}
 	failure = c.finishPhase(formResultsPhase, failure)
 	if d.returned != nil { // which matters more than any trouble with what came beside it
-		d.returned.hasResults = failure == nil
+		d.returned.HasResults = failure == nil
 		failure = d.returned
 	}
 

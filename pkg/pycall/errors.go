@@ -2,10 +2,10 @@ package pycall
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -13,9 +13,15 @@ import (
 
 // This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
 
+// Sentinel makes errors that match a package's variable instances of the exception class with that name.
+func Sentinel(name string, variable func() error) { failures.AddSentinel(name, variable) }
+
+// ErrorClass makes errors that are or wrap a T instances of the exception class with that name.
+func ErrorClass[T any](name string) { failures.AddClass(name, reflect.TypeFor[T]()) }
+
 // Error converts an error, as an exception or None.
 func Error() *Codec[error] {
-	errorsGoBack = true
+	failures.LetErrorsGoBack()
 	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *wire.Value) error {
 		if err, ok := goValueAs[error](c, v); ok || v.Kind == wire.KindNone {
 			return err
@@ -33,7 +39,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 	exception := &Codec[T]{
 		forKeys: k.forKeys,
 		FromPython: func(c Conv, v *wire.Value) T {
-			if x, ok := findError(c.takeException(v), reflect.TypeFor[T]()); ok {
+			if x, ok := failures.FindError(c.takeException(v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
 			}
 			return k.FromPython(c, v)
@@ -75,30 +81,30 @@ func (c Conv) takeException(v *wire.Value) error {
 	if err, isGos := goValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
-	err := &exception{message: text.FromPython(c, &parts[0])}
+	err := &failures.Exception{Message: text.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
 		part, isGos := goValueAs[error](c, &parts[i])
 		if !isGos {
 			name := text.FromPython(c, &parts[i])
-			part = sentinels[slices.IndexFunc(sentinels, func(s sentinel) bool { return s.name == name })].err()
+			part = failures.SentinelNamed(name)
 		}
-		err.is = append(err.is, part)
+		err.Is = append(err.Is, part)
 	}
-	if len(err.is) == 1 && (err.message == "" || err.message == err.is[0].Error()) {
-		return err.is[0]
+	if len(err.Is) == 1 && (err.Message == "" || err.Message == err.Is[0].Error()) {
+		return err.Is[0]
 	}
 	return err
 }
 
 // recognise returns a callable's failure as a *raised, if it is one.
 func (c Conv) recognise(failure error) error {
-	r := &raised{python: pythonErrorIn(failure)}
-	if r.python != nil && (len(sentinels) > 0 || errorsGoBack) {
-		_ = catchPanic(func() {
-			r.inGo = c.takeException(&wire.Value{Kind: wire.KindPython, Source: uintptr(r.python.Exception().Pointer())})
+	r := &failures.Raised{Python: failures.PythonErrorIn(failure)}
+	if r.Python != nil && failures.MayRecognise() {
+		_ = failures.CatchPanic(func() {
+			r.InGo = c.takeException(&wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())})
 		})
 	}
-	if e, ok := r.inGo.(*exception); r.inGo == nil || ok && e.is == nil {
+	if e, ok := r.InGo.(*failures.Exception); r.InGo == nil || ok && e.Is == nil {
 		return failure
 	}
 	return r
@@ -109,7 +115,7 @@ func errorOfClass(c Conv) {
 	number := Number[int]().Arg(c.Call, 1)
 	err, _ := goValueAs[error](c.forArg(0), c.arg(0))
 	k := classes[number]
-	found, ok := findError(err, k.t)
+	found, ok := failures.FindError(err, k.t)
 	if !ok {
 		c.forArg(0).fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
 	}

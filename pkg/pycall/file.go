@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -118,7 +119,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	})
 	if err != nil && f.adapter.outer == nil {
 		core.CollectSoon(true)
-		err = stickyError{err}
+		err = failures.Sticky(err)
 	}
 	return n, err
 }
@@ -179,7 +180,7 @@ func (f fullFile) Flush() error {
 func (f fullFile) Size() int64 {
 	n, err := f.call("size", nil)
 	if err != nil {
-		f.adapter.raise(f.adapter.supervisor(goroutine.Current().Role()), raisedAgain(err), false)
+		f.adapter.raise(f.adapter.supervisor(goroutine.Current().Role()), failures.RaisedAgain(err), false)
 	}
 	return n
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -161,7 +162,7 @@ func (it *iterator) produce() {
 		if failure != nil {
 			it.send(func(c Conv, _ *wire.Value) {
 				c.inFunction = true
-				abortCall(failure)
+				failures.AbortCall(failure)
 			})
 		}
 		close(it.steps)
@@ -275,7 +276,7 @@ func (it *iterator) next(c Conv) {
 		return
 	}
 	if _, interrupt := await(c.Call, it.turn); interrupt != nil {
-		abortCall(interrupt)
+		failures.AbortCall(interrupt)
 	}
 	it.giveStep(c)
 }
@@ -306,10 +307,10 @@ func (it *iterator) giveStep(c Conv) {
 	if args != nil && interrupt == nil {
 		c.afterStep(args)
 	}
-	if failure := cmp.Or(interrupt, raisedAgain(it.supervisor.pending(false))); failure != nil {
+	if failure := cmp.Or(interrupt, failures.RaisedAgain(it.supervisor.pending(false))); failure != nil {
 		c.inFunction = interrupt == nil
 		it.signalStop()
-		abortCall(failure)
+		failures.AbortCall(failure)
 	}
 	unreported := it.supervisor.takeUnreported()
 	if s != nil {
@@ -319,7 +320,7 @@ func (it *iterator) giveStep(c Conv) {
 		it.signalStop()
 	}
 	if unreported != nil {
-		abortCall(unreported)
+		failures.AbortCall(unreported)
 	}
 	if s == nil {
 		it.giveEnd(c)

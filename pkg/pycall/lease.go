@@ -1,6 +1,10 @@
 package pycall
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
+)
 
 // A lease keeps a call going after it has returned. A call that gives an iterator has one for each iterator and object
 // among its results, and one for each later call that reads its channels. Once none is in use, its context is cancelled
@@ -21,7 +25,7 @@ func (s *supervisor) leaseToReader(reader *supervisor) (*lease, error) {
 	l := s.add(&lease{reader: reader})
 	if failure := s.pending(false); failure != nil {
 		l.end()
-		return nil, raisedAgain(failure)
+		return nil, failures.RaisedAgain(failure)
 	}
 	if failure := s.unreported.Load(); failure != nil {
 		reader.noteUnreported(*failure)

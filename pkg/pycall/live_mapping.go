@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -20,7 +21,7 @@ func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
 	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
-	refused := catchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
+	refused := failures.CatchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}

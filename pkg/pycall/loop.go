@@ -11,6 +11,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
 
 // A Row is a stretch of an array call along its last axis. Generated code runs the function on each element in turn, and
@@ -87,16 +88,16 @@ func (c Conv) runLoop(l *loop, shape []int) {
 	if l.returned != nil {
 		l.failure = failureOf(c, l.returned)
 	}
-	if f, ok := l.failure.(*goFailure); ok {
+	if f, ok := l.failure.(*failures.GoError); ok {
 		index, located := make([]int, len(shape)), *f
 		for axis, n := range slices.Backward(shape) {
 			index[axis], l.failedAt = l.failedAt%n, l.failedAt/n
 		}
-		located.message = "at index " + message.Tuple(index) + ": " + f.message
+		located.Message = "at index " + message.Tuple(index) + ": " + f.Message
 		l.failure = &located
 	}
 	if l.failure != nil {
-		abortCall(l.failure)
+		failures.AbortCall(l.failure)
 	}
 }
 
@@ -126,7 +127,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	}
 	if interrupt != nil {
 		c.supervisor().ownException(interrupt)
-		abortCall(interrupt)
+		failures.AbortCall(interrupt)
 	} else if l.stopped.Load() && l.failedAt == l.size {
 		c.Check(ctx.Err())
 	}
@@ -172,13 +173,13 @@ func (l *loop) work(pollSignals func()) {
 	row := &Row{Operands: make([]StridedPtr, len(l.operands)), Tick: Tick.Load()}
 	var from, to int
 	var returned error
-	failure := error(errGoexit)
+	failure := error(failures.ErrGoexit)
 	defer func() {
 		if failure != nil || returned != nil {
 			l.fail(from+row.At, returned, failure)
 		}
 	}()
-	failure = catchPanic(func() {
+	failure = failures.CatchPanic(func() {
 		for !l.stopped.Load() {
 			if from == to {
 				to = int(l.claimed.Add(int64(l.claim)))

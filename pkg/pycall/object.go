@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -64,7 +65,7 @@ func (c Conv) giveValue(x any, fallback int, out *wire.Value) {
 		runtime.KeepAlive(p)
 		return
 	}
-	if isExceptional(x) {
+	if failures.IsExceptional(x) {
 		c.giveError(x.(error), out)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -85,7 +86,7 @@ func (it *iterator) nextUnless(c Conv, cancelled <-chan struct{}) {
 		}
 		if _, interrupt := awaitUnless(c.Call, it.prepare(c), cancelled, nil); interrupt != nil {
 			it.signalStop()
-			abortCall(interrupt)
+			failures.AbortCall(interrupt)
 		}
 	}
 	c.Check(context.Canceled)

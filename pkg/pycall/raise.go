@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -31,16 +32,16 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	if interrupted && !s.setFailure(failure, true) {
 		reportUnclaimed(failure)
 	}
-	r, isGos := failure.(*raised)
+	r, isGos := failure.(*failures.Raised)
 	if !isGos {
 		cb.noteLoss(s, failure)
 		return failure
 	}
-	if _, hasOwnText := r.inGo.(*exception); hasOwnText {
+	if _, hasOwnText := r.InGo.(*failures.Exception); hasOwnText {
 		return failure
 	}
 	s.noteReplaced(r)
-	return r.inGo // which Go may compare with ==
+	return r.InGo // which Go may compare with ==
 }
 
 // admit returns the supervisor for which a goroutine is calling the func, and whether the callable was only borrowed by
@@ -63,10 +64,10 @@ func (cb *Callback) noteLoss(s *supervisor, failure error) {
 		return
 	}
 	if !s.hasEnded() {
-		s.noteUnreported(raisedAgain(failure))
+		s.noteUnreported(failures.RaisedAgain(failure))
 		return
 	}
-	if python := pythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
+	if python := failures.PythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
 		wire.ReportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
 	}
 }

@@ -5,24 +5,25 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // reporter is how package goroutine speaks to Python.
 type reporter struct{}
 
-func (reporter) Panicked(value any) error { return recovered(value) }
+func (reporter) Panicked(value any) error { return failures.Recovered(value) }
 
-func (reporter) Exited(code int) error { return exitFailure(code) }
+func (reporter) Exited(code int) error { return failures.Exit(code) }
 
 func (reporter) Goexited() error {
-	return &goFailure{message: errGoexit.message, stack: string(debug.Stack())}
+	return &failures.GoError{Message: failures.ErrGoexit.Message, Stack: string(debug.Stack())}
 }
 
-func (reporter) Summary(failure error) error { return summary(failure, anyGoroutine.Label) }
+func (reporter) Summary(failure error) error { return failures.Summary(failure, anyGoroutine.Label) }
 
 func (reporter) Stranded(cause error) error {
-	return &brokenFailure{"the call would wait for ever for a goroutine that an earlier failure has ended", &incident{cause: cause}}
+	return &failures.BrokenError{Message: "the call would wait for ever for a goroutine that an earlier failure has ended", Incident: &failures.Incident{Cause: cause}}
 }
 
 // anyGoroutine stands in messages for the function of a failure that has no call.
@@ -35,7 +36,7 @@ func reportUnclaimed(failure error) {
 	python := wire.NewPythonCall()
 	defer python.Free()
 	c := &Call{frame: python.NewFrame(), fn: &anyGoroutine}
-	report(c, raisedAgain(failure))
+	report(c, failures.RaisedAgain(failure))
 	python.ReportUnclaimed()
 	python.End()
 	core.CollectSoon(true)

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -29,8 +30,8 @@ type supervisor struct {
 	failed   atomic.Bool // failure has been set
 	ended    atomic.Bool // set under the lock
 
-	replaced   atomic.Pointer[raised] // the last exception for which Go got its own error
-	unreported atomic.Pointer[error]  // the first failure to move data, which is raised unless Go returns an error
+	replaced   atomic.Pointer[failures.Raised] // the last exception for which Go got its own error
+	unreported atomic.Pointer[error]           // the first failure to move data, which is raised unless Go returns an error
 
 	// beforeCallback, unless it is nil, is due whenever Python is about to run for the call. It is set before that starts.
 	beforeCallback func() error
@@ -100,7 +101,7 @@ func (s *supervisor) hasEnded() bool { return s.ended.Load() }
 func (s *supervisor) hasLeases() bool { return s.isLeased.Load() }
 
 // noteReplaced records an exception for which Go has got an error of its own.
-func (s *supervisor) noteReplaced(r *raised) {
+func (s *supervisor) noteReplaced(r *failures.Raised) {
 	if !s.hasEnded() {
 		s.Use()
 		s.replaced.Store(r)
@@ -131,9 +132,9 @@ func (s *supervisor) Fail(failure error, isOwn bool) bool {
 	if !s.isHeard() {
 		return false
 	}
-	_, isExit := failure.(exitFailure)
+	_, isExit := failure.(failures.Exit)
 	if !isOwn {
-		return s.setFailure(raisedAgain(failure), isExit)
+		return s.setFailure(failures.RaisedAgain(failure), isExit)
 	}
 	isRunning := s.setFailure(failure, isExit)
 	s.ownException(failure)
@@ -209,7 +210,7 @@ const exceptionsKept = 32
 // ownException takes over the exception behind a failure, if there is one, until the call ends.
 func (s *supervisor) ownException(failure error) {
 	s.mu.Lock()
-	if python := pythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
+	if python := failures.PythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
 		s.exceptions = append(s.exceptions, python)
 	}
 	var surplus *capsule.Error
@@ -217,7 +218,7 @@ func (s *supervisor) ownException(failure error) {
 		surplus = s.exceptions[exceptionsKept/2]
 		s.exceptions = slices.Delete(s.exceptions, exceptionsKept/2, exceptionsKept/2+1)
 	}
-	needed := surplus == nil || surplus == pythonErrorIn(s.failure)
+	needed := surplus == nil || surplus == failures.PythonErrorIn(s.failure)
 	s.mu.Unlock()
 	if !needed {
 		surplus.Exception().Close()
@@ -229,7 +230,7 @@ func (s *supervisor) ownExceptionIfRoom(failure error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	hasRoom := len(s.exceptions) < exceptionsKept/2 && !s.ended.Load()
-	if python := pythonErrorIn(failure); python != nil && hasRoom {
+	if python := failures.PythonErrorIn(failure); python != nil && hasRoom {
 		s.exceptions = append(s.exceptions, python)
 	}
 	return hasRoom
@@ -239,7 +240,7 @@ func (s *supervisor) ownExceptionIfRoom(failure error) bool {
 func (s *supervisor) noteException(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if python := pythonErrorIn(failure); python != nil && s.noted == nil && !s.ended.Load() {
+	if python := failures.PythonErrorIn(failure); python != nil && s.noted == nil && !s.ended.Load() {
 		s.Use()
 		s.noted = []*capsule.Error{python}
 		core.CollectSoon(true)
@@ -261,14 +262,14 @@ func (s *supervisor) finalError(failure error) error {
 		return unreported
 	}
 	// Go code often wraps an error with %v, which keeps only its text.
-	if user, ok := failure.(*goFailure); ok && user.python == nil {
+	if user, ok := failure.(*failures.GoError); ok && user.Python == nil {
 		for _, python := range slices.Concat(s.exceptions, s.noted) {
-			if strings.Contains(user.message, python.Error()) {
-				return &goFailure{message: user.message, python: python, sticky: slices.Contains(s.noted, python)}
+			if strings.Contains(user.Message, python.Error()) {
+				return &failures.GoError{Message: user.Message, Python: python, Sticky: slices.Contains(s.noted, python)}
 			}
 		}
-		if r := s.replaced.Load(); r != nil && strings.Contains(user.message, r.inGo.Error()) {
-			user.python = r.python
+		if r := s.replaced.Load(); r != nil && strings.Contains(user.Message, r.InGo.Error()) {
+			user.Python = r.Python
 		}
 	}
 	return failure

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -147,7 +148,7 @@ func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
 func packedBits(t *dlpack.Tensor) []byte {
 	clone, err := t.Clone()
 	if err != nil {
-		abortCall(err)
+		failures.AbortCall(err)
 	}
 	defer clone.Close()
 	return unsafe.Slice(core.At[byte](clone.Data()), clone.NBytes())

@@ -1,4 +1,4 @@
-package pycall
+package failures
 
 import (
 	"context"
@@ -36,25 +36,30 @@ var (
 	errorClasses []errorClass
 )
 
-// Sentinel makes errors that match a package's variable instances of the class with that name.
-func Sentinel(name string, variable func() error) {
+// AddSentinel makes errors that match a package's variable instances of the class with that name.
+func AddSentinel(name string, variable func() error) {
 	sentinels = append(sentinels, sentinel{name, variable})
 }
 
-// ErrorClass makes errors that are or wrap a T instances of the exception class with that name.
-func ErrorClass[T any](name string) {
-	errorsGoBack = true
-	errorClasses = append(errorClasses, errorClass{name, reflect.TypeFor[T]()})
+// SentinelNamed returns the present value of the variable that has the class with some name.
+func SentinelNamed(name string) error {
+	return sentinels[slices.IndexFunc(sentinels, func(s sentinel) bool { return s.name == name })].err()
 }
 
-// isExceptional reports whether a value in an interface is given as an exception.
-func isExceptional(x any) bool {
+// AddClass makes errors that are or wrap a t instances of the exception class with that name.
+func AddClass(name string, t reflect.Type) {
+	LetErrorsGoBack()
+	errorClasses = append(errorClasses, errorClass{name, t})
+}
+
+// IsExceptional reports whether a value in an interface is given as an exception.
+func IsExceptional(x any) bool {
 	_, isError := x.(error)
 	return isError && slices.ContainsFunc(errorClasses, func(k errorClass) bool { return k.has(x) })
 }
 
-// matchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.
-func matchesOf(err error) (names []string) {
+// MatchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.
+func MatchesOf(err error) (names []string) {
 	for _, s := range sentinels {
 		if errors.Is(err, s.err()) {
 			names = append(names, s.name)
@@ -64,7 +69,7 @@ func matchesOf(err error) (names []string) {
 	for _, k := range errorClasses {
 		if k.has(err) {
 			names = append(names, k.name)
-		} else if _, ok := findError(err, k.t); ok {
+		} else if _, ok := FindError(err, k.t); ok {
 			wrapped = append(wrapped, k.name)
 		}
 	}
@@ -73,10 +78,10 @@ func matchesOf(err error) (names []string) {
 
 // A systemError is what makes an error one of Python's built-in exceptions too.
 type systemError struct {
-	classes   []string
-	isOSError bool
-	number    syscall.Errno // 0 if it is not known
-	paths     []string
+	Classes   []string
+	IsOSError bool
+	Number    syscall.Errno // 0 if it is not known
+	Paths     []string
 }
 
 var builtInClasses = []struct {
@@ -98,31 +103,40 @@ type timeout interface {
 	Timeout() bool
 }
 
-func systemErrorOf(err error) (s systemError) {
-	s.number, s.isOSError = errors.AsType[syscall.Errno](err)
+func SystemErrorOf(err error) (s systemError) {
+	s.Number, s.IsOSError = errors.AsType[syscall.Errno](err)
 	for _, builtIn := range builtInClasses {
 		if errors.Is(err, builtIn.err) {
-			s.classes = append(s.classes, builtIn.class)
-			s.isOSError = s.isOSError || builtIn.isOSError
+			s.Classes = append(s.Classes, builtIn.class)
+			s.IsOSError = s.IsOSError || builtIn.isOSError
 		}
 	}
 	if t, ok := errors.AsType[timeout](err); ok && t.Timeout() {
-		s.classes = append(s.classes, "TimeoutError")
-		s.isOSError = true
+		s.Classes = append(s.Classes, "TimeoutError")
+		s.IsOSError = true
 	}
 	if one, ok := errors.AsType[*fs.PathError](err); ok && one != nil {
-		s.paths = []string{one.Path}
+		s.Paths = []string{one.Path}
 	} else if two, ok := errors.AsType[*os.LinkError](err); ok && two != nil {
-		s.paths = []string{two.Old, two.New}
+		s.Paths = []string{two.Old, two.New}
 	}
 	return s
 }
 
-// errorsGoBack is set in a module in which they can. There an exception carries the error that it stands for.
 var errorsGoBack bool
 
-// findError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
-func findError(err error, t reflect.Type) (found reflect.Value, ok bool) {
+// LetErrorsGoBack says that Python can pass an exception to Go in this module, or look into the error behind one. It is
+// called during package initialisation.
+func LetErrorsGoBack() { errorsGoBack = true }
+
+// ErrorsGoBack reports whether it can. An exception then carries the error that it stands for.
+func ErrorsGoBack() bool { return errorsGoBack }
+
+// MayRecognise reports whether an exception of Python's can stand for one of Go's errors in this module.
+func MayRecognise() bool { return errorsGoBack || len(sentinels) > 0 }
+
+// FindError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
+func FindError(err error, t reflect.Type) (found reflect.Value, ok bool) {
 	as := func(t reflect.Type) (reflect.Value, bool) {
 		target := reflect.New(t)
 		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !reflection.IsNil(target.Elem().Interface())

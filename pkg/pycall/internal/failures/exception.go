@@ -1,0 +1,76 @@
+package failures
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+)
+
+// An Exception is one of Python's as an error: its text, and the package's errors that it is an instance of.
+type Exception struct {
+	Message string
+	Is      []error
+}
+
+func (e *Exception) Error() string { return e.Message }
+
+func (e *Exception) Unwrap() []error { return e.Is }
+
+// A Raised is a callable's exception that stands for one of Go's errors, which Go may be looking for.
+type Raised struct {
+	Python *capsule.Error
+	InGo   error
+}
+
+func (r *Raised) Error() string { return r.Python.Error() }
+
+func (r *Raised) Unwrap() []error { return []error{r.Python, r.InGo} }
+
+// A stickyError is one that Go may store, as its writers do, and return from every later call.
+type stickyError struct{ error }
+
+// Sticky returns a callable's failure as such an error.
+func Sticky(failure error) error { return stickyError{failure} }
+
+// IsSticky reports whether an error is or wraps one.
+func IsSticky(err error) bool {
+	_, is := errors.AsType[stickyError](err)
+	return is
+}
+
+func (e stickyError) Unwrap() error { return e.error }
+
+// PythonErrorIn returns the Python exception behind a failure, if there is one.
+func PythonErrorIn(failure error) *capsule.Error {
+	if f, ok := failure.(*GoError); ok {
+		return f.Python
+	}
+	python, _ := errors.AsType[*capsule.Error](failure)
+	return python
+}
+
+// RaisedAgain returns a failure as one whose exception is still there after it has been raised.
+func RaisedAgain(failure error) error {
+	if failure == nil {
+		return nil
+	}
+	if python := PythonErrorIn(failure); python != nil {
+		return &GoError{Message: failure.Error(), Python: python, Sticky: true}
+	}
+	return failure
+}
+
+// ExceptionOf returns a reference to the Python exception behind a failure. That is nil if there is none, or if another way out
+// has raised it.
+func ExceptionOf(failure error) unsafe.Pointer {
+	python := PythonErrorIn(failure)
+	if python == nil {
+		return nil
+	}
+	handle := python.Exception()
+	if user, ok := failure.(*GoError); ok && user.Sticky {
+		_ = CatchPanic(func() { handle = handle.Retain() })
+	}
+	return handle.Detach()
+}
