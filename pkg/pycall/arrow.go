@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -95,7 +96,7 @@ func (l ArrowLibrary) withoutPythonsMemory(c Conv, x any) any {
 type ArrowStream struct {
 	c     unsafe.Pointer // an ArrowArrayStream; nil once it has ended
 	owner *capsule.Object
-	call  *supervisor
+	call  *supervise.Supervisor
 }
 
 // Next fills in an ArrowArray, and reports whether there was one.
@@ -116,7 +117,7 @@ func (s *ArrowStream) Next(out unsafe.Pointer) (bool, error) {
 
 // Fail ends the stream with an error, which the call raises if Go does not return one. It returns the error.
 func (s *ArrowStream) Fail(err error) error {
-	s.call.noteUnreported(err)
+	s.call.NoteUnreported(err)
 	s.end()
 	return err
 }

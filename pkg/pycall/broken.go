@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -36,7 +37,7 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 			if w == nil {
 				w = failures.NewIncident(failure, c.fn.Label)
 			}
-			recordDamage(w, u.Object, breaks)
+			supervise.RecordDamage(w, u.Object, breaks)
 		}
 	}
 	if w != nil {
@@ -64,11 +65,11 @@ func refuseBroken(c *Call) {
 		return
 	}
 	c.eachObject(func(_ *wire.Value, o *handles.Object) {
-		refuseIfBroken(o.Lockable(), c.fn.Label)
+		supervise.RefuseIfBroken(o.Lockable(), c.fn.Label)
 		if o.Part != nil {
 			var around objlock.Request
 			o.Part.AddSurroundings(&around, &readsAll)
-			refuseBrokenUses(around.Uses, c.fn.Label)
+			supervise.RefuseBrokenUses(around.Uses, c.fn.Label)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -36,8 +37,8 @@ type Call struct {
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local
-	own        *supervisor // serves the next call too, unless this one uses it
-	inFunction bool        // the function has started, and has not returned
+	own        *supervise.Supervisor // serves the next call too, unless this one uses it
+	inFunction bool                  // the function has started, and has not returned
 
 	stringBuf []byte // room for short strings
 
@@ -61,8 +62,8 @@ func (c *Call) Start() {
 func (c *Call) Returned() {
 	c.goroutine.SetAway(true)
 	c.inFunction = false
-	if c.request != nil && isAnyDamaged() {
-		forgetLockDamage(c.request.Uses)
+	if c.request != nil && supervise.IsAnyDamaged() {
+		supervise.ForgetLockDamage(c.request.Uses)
 	}
 }
 
@@ -117,6 +118,6 @@ func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.
 
 // failWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) failWith(exception error) {
-	c.supervisor().ownException(exception)
+	c.supervisor().OwnException(exception)
 	failures.AbortCall(exception)
 }

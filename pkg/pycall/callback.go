@@ -13,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -25,10 +26,10 @@ type Callback struct {
 	modes    facts.Modes
 	param    *facts.Param // that it was passed for
 	noCopies uint32
-	form     uint32         // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
-	origin   *supervisor    // of the call that it was passed to
-	outer    *Call          // that call, if the func cannot outlive it
-	context  *sharedContext // of that call, or nil
+	form     uint32                   // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
+	origin   *supervise.Supervisor    // of the call that it was passed to
+	outer    *Call                    // that call, if the func cannot outlive it
+	context  *supervise.SharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
 	reads      bool         // it reads one
@@ -87,9 +88,9 @@ func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Cal
 	}
 	cb.hasLost = new(atomic.Bool)
 	if c.policy.inCallback { // a callable has returned it, to a call that has its own supervisor
-		cb.origin = endedSupervisor
-	} else if c.own.context.acquire() {
-		cb.context = &c.own.context
+		cb.origin = supervise.Ended
+	} else if c.own.ContextVars.Acquire() {
+		cb.context = &c.own.ContextVars
 	}
 	c.keepCallable(cb, v)
 	return cb
@@ -101,7 +102,7 @@ func (cb *Callback) method(iface, name string, modes facts.Modes) *Callback {
 	m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"
 	if cb.outer == nil {
 		// An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
-		m.origin = endedSupervisor
+		m.origin = supervise.Ended
 	}
 	return &m
 }
@@ -149,11 +150,11 @@ func (in *invocation) recycle() {
 
 // invoke makes one callback, for the call that caller supervises. give passes its n arguments, and take, unless it is
 // nil, reads its results.
-func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
+func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
 	g := goroutine.Current()
 	role := g.Role()
 	defer g.Assume(role)
-	g.Assume(caller.roleInside(role))
+	g.Assume(caller.RoleInside(role))
 	defer runtime.KeepAlive(cb)
 
 	in := newInvocation()
@@ -164,8 +165,8 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 	}
 	c := cb.start(python, call, caller)
 	failure = failures.CatchPanic(func() {
-		if caller.beforeCallback != nil && !cb.isQuiet {
-			c.Check(caller.beforeCallback())
+		if caller.BeforeCallback != nil && !cb.isQuiet {
+			c.Check(caller.BeforeCallback())
 		}
 		c.Tuple(n)
 		if n > 0 {
@@ -196,12 +197,12 @@ func (cb *Callback) invoke(caller *supervisor, n int, give, take func(Conv)) (in
 }
 
 // start readies a frame and a Call for the callback, and returns the context of its arguments.
-func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervisor) Conv {
+func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervise.Supervisor) Conv {
 	f := python.Start(cb.callable, cb.fn.Label, cb.name, cb.modes)
 	f.NoCopies = cb.noCopies
 	f.Form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
-	if !caller.hasEnded() {
-		f.Depth = caller.depth
+	if !caller.HasEnded() {
+		f.Depth = caller.Depth
 	}
 	call.frame, call.fn = f, &cb.fn
 	call.policy = Policy{
@@ -216,7 +217,7 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
 // caller's context variables.
-func (cb *Callback) run(python *wire.PythonCall, role goroutine.Role, caller *supervisor, ticket *objlock.Request) error {
+func (cb *Callback) run(python *wire.PythonCall, role goroutine.Role, caller *supervise.Supervisor, ticket *objlock.Request) error {
 	if cb.reads && ticket != nil {
 		ticket.BeginRead()
 		defer ticket.EndRead()
@@ -229,10 +230,10 @@ func (cb *Callback) run(python *wire.PythonCall, role goroutine.Role, caller *su
 			return err
 		}
 	}
-	for _, context := range [...]*sharedContext{&caller.context, cb.context} {
-		if context != nil && context.acquire() {
-			defer context.release()
-			return python.Run(context.object)
+	for _, context := range [...]*supervise.SharedContext{&caller.ContextVars, cb.context} {
+		if context != nil && context.Acquire() {
+			defer context.Release()
+			return python.Run(context.Object)
 		}
 	}
 	return python.Run(0)

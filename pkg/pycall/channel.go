@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -61,19 +62,19 @@ func (it *iterator) isChannel(t reflect.Type) bool {
 // readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
 func (c Conv) readChannelOf(src *source) {
 	reader := c.supervisor()
-	l, failure := src.supervisor.leaseToReader(reader)
+	l, failure := src.supervisor.LeaseToReader(reader)
 	if failure != nil {
 		failures.AbortCall(failure)
 	}
 	if !c.param.Kept {
-		stopWithCall(c, l.end)
+		stopWithCall(c, l.End)
 		return
 	}
 	// The call may give no iterator, and then only the collector can tell.
-	cleanup := runtime.AddCleanup((*byte)(src.inGo.UnsafePointer()), func(l *lease) { go l.end() }, l)
+	cleanup := runtime.AddCleanup((*byte)(src.inGo.UnsafePointer()), func(l *supervise.Lease) { go l.End() }, l)
 	end := func() {
 		cleanup.Stop()
-		l.end()
+		l.End()
 	}
 	stopWithCall(c, end)
 	c.deferWriteBack(func() {
@@ -88,7 +89,7 @@ func (c Conv) readChannelOf(src *source) {
 type feeder[T any] struct {
 	source     *Callback // the function that _iterables.as_feed describes
 	elem       *Codec[T]
-	supervisor *supervisor
+	supervisor *supervise.Supervisor
 	life       context.Context
 	failure    error // of the source
 

@@ -18,10 +18,10 @@ import (
 // go on using it.
 func (c *Call) Context() context.Context {
 	s := c.supervisor()
-	if s.ctx == nil {
-		s.startContext(c.outerContext())
+	if s.Ctx == nil {
+		s.StartContext(c.outerContext())
 	}
-	return s.ctx
+	return s.Ctx
 }
 
 // takenContext returns what [Call.Context] has, or nil if the function takes none.
@@ -29,7 +29,7 @@ func (c *Call) takenContext() context.Context {
 	if c.own == nil {
 		return nil
 	}
-	return c.own.ctx
+	return c.own.Ctx
 }
 
 // A cancellation ends the contexts of all the calls that one to_thread makes.
@@ -93,7 +93,7 @@ func (c *Call) Interruptible(run func()) {
 	failure, interrupt := awaitUnless(c, done, nil, role.Host)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
-		c.supervisor().setFailure(interrupt, true)
+		c.supervisor().SetFailure(interrupt, true)
 		failure = serveUntil(done, role.Host)
 	}
 	c.inFunction = failure != nil

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -46,7 +47,7 @@ func dispatch(f *wire.Frame) {
 		unlockObjects(c)
 	}
 	if f.Context != 0 && c.own != nil {
-		c.own.context.forget()
+		c.own.ContextVars.Forget()
 	}
 	c.goroutine.Assume(outer)
 
@@ -86,14 +87,14 @@ func (c *Call) run() {
 	if c.fn.shares || c.frame.HasParts != 0 {
 		lockObjects(c)
 	}
-	if isAnyDamaged() {
+	if supervise.IsAnyDamaged() {
 		refuseBroken(c)
 	}
 	if wire.Generation() != 0 && settingNames != nil {
 		checkSettings(c)
 	}
 	if c.frame.Context != 0 {
-		c.own.context.lend(c.frame.Context)
+		c.own.ContextVars.Lend(c.frame.Context)
 	}
 	c.fn.Run(c)
 }
@@ -105,7 +106,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	s.Settle()
 	var incident *failures.Incident
 	if c.inFunction || s.Failure() != nil {
-		incident, isAbandoned = afterCutShort(c, cmp.Or(s.pending(false), failure))
+		incident, isAbandoned = afterCutShort(c, cmp.Or(s.Pending(false), failure))
 	}
 
 	failure = c.writeBack(failure)
@@ -123,7 +124,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	}
 	failure = c.finishPhase(unlockedPhase, failure)
 	if s.IsUsed() {
-		failure = s.finalError(failure)
+		failure = s.FinalError(failure)
 	}
 	failure = cmp.Or(failure, closeAll(d.closers))
 

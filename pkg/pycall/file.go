@@ -66,8 +66,8 @@ func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 		return nil
 	}
 	l := stateOf[lookahead](c.Call)
-	if s := c.supervisor(); s.beforeCallback == nil {
-		s.beforeCallback = l.giveBack
+	if s := c.supervisor(); s.BeforeCallback == nil {
+		s.BeforeCallback = l.giveBack
 		c.deferWriteBack(func() { c.Check(l.giveBack()) })
 	}
 	return l.bufferOf(v.Source, f)

@@ -18,15 +18,16 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A source is a sequence or a channel that a call has returned.
 type source struct {
-	fn         *Function         // that returned it
-	supervisor *supervisor       // of callables, on any goroutine of the call or of the sequence
-	uses       []objlock.Use     // the objects of the call, which each step uses again
-	stepped    *steppedArguments // or nil
+	fn         *Function             // that returned it
+	supervisor *supervise.Supervisor // of callables, on any goroutine of the call or of the sequence
+	uses       []objlock.Use         // the objects of the call, which each step uses again
+	stepped    *steppedArguments     // or nil
 
 	form facts.Form // of the arrays that it yields
 
@@ -42,7 +43,7 @@ type iterator struct {
 	handles.Stoppable
 
 	run   func()
-	lease *lease
+	lease *supervise.Lease
 
 	turn       chan struct{} // holds a token while no next() runs
 	started    atomic.Bool
@@ -128,12 +129,12 @@ func (src *source) inheritLocks(c Conv) {
 func (c Conv) giveIterator(src *source, out *wire.Value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
-		source: src, lease: src.supervisor.leaseToIterator(), life: life, host: goroutine.NewHost(),
+		source: src, lease: src.supervisor.LeaseToIterator(), life: life, host: goroutine.NewHost(),
 		turn: make(chan struct{}, 1), resume: make(chan bool, 1), steps: make(chan step, 1), done: make(chan struct{}),
 	}
 	it.signalStop = func() {
 		end()
-		it.lease.stopUsing()
+		it.lease.StopUsing()
 	}
 	it.Stoppable.Stop = it.stop
 	src.bind(it)
@@ -169,7 +170,7 @@ func (it *iterator) produce() {
 		it.handoff.End()
 	}()
 	if it.stepped != nil {
-		if !it.stepped.users.acquire() {
+		if !it.stepped.users.Acquire() {
 			return // it was stopped before it began
 		}
 		defer it.stepped.release()
@@ -268,7 +269,7 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 // next gives a tuple of the next value, or None at the end.
 func (it *iterator) next(c Conv) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
-	if len(it.turn) == 0 && c.own.root.Outer.Has(&it.supervisor.Crew) {
+	if len(it.turn) == 0 && c.own.Root.Outer.Has(&it.supervisor.Crew) {
 		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
 	if cancelled := c.outerContext().Done(); cancelled != nil {
@@ -290,10 +291,10 @@ func (it *iterator) giveStep(c Conv) {
 	}
 	c.fn, c.frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
-		c.lock(it.newRequest(c.own.root.Outer))
-		refuseBrokenUses(c.request.Uses, c.fn.Label)
+		c.lock(it.newRequest(c.own.Root.Outer))
+		supervise.RefuseBrokenUses(c.request.Uses, c.fn.Label)
 	} else if c.frame.Context != 0 {
-		it.supervisor.stepInside(c.own.root.Outer)
+		it.supervisor.StepInside(c.own.Root.Outer)
 	}
 	it.taken++
 	args := it.stepped.read(c, it.taken)
@@ -307,12 +308,12 @@ func (it *iterator) giveStep(c Conv) {
 	if args != nil && interrupt == nil {
 		c.afterStep(args)
 	}
-	if failure := cmp.Or(interrupt, failures.RaisedAgain(it.supervisor.pending(false))); failure != nil {
+	if failure := cmp.Or(interrupt, failures.RaisedAgain(it.supervisor.Pending(false))); failure != nil {
 		c.inFunction = interrupt == nil
 		it.signalStop()
 		failures.AbortCall(failure)
 	}
-	unreported := it.supervisor.takeUnreported()
+	unreported := it.supervisor.TakeUnreported()
 	if s != nil {
 		s(c, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0]) // which may be Go's report of it
 	}
@@ -336,7 +337,7 @@ func (it *iterator) giveEnd(c Conv) {
 
 // newRequest returns the place of such a step in the queue for the source's objects.
 func (it *iterator) newRequest(outer *goroutine.Chain) *objlock.Request {
-	return objlock.Sharing(&it.fn.Function, it.uses, it.supervisor.stepInside(outer))
+	return objlock.Sharing(&it.fn.Function, it.uses, it.supervisor.StepInside(outer))
 }
 
 // stop ends the sequence, and gives its goroutine a moment to finish.
@@ -357,7 +358,7 @@ func (it *iterator) stopLocked(outer *goroutine.Chain, keepWaiting func() bool) 
 			return false
 		}
 	}
-	defer it.lease.end()
+	defer it.lease.End()
 	if it.tryTurn() {
 		if !it.isStopped() {
 			it.storeEdits()

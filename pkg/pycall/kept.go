@@ -40,7 +40,7 @@ func (c Conv) keepCallable(cb *Callback, v *wire.Value) {
 		forgetKept(pointer)
 		callable.Close()
 		if context != nil {
-			context.release()
+			context.Release()
 		}
 		if count := wire.KeptCallbacks().Add(-1); 4*count < kept.nextWatch.Load() {
 			kept.nextWatch.Store(max(2*count, watchedFrom))

@@ -24,7 +24,7 @@ func lockObjects(c *Call) {
 		c.spareRequest = t
 		return
 	}
-	t.Chain = &c.own.root
+	t.Chain = &c.own.Root
 	if mutex := guardingMutex(c); mutex != nil {
 		lockWithMutex(c, mutex, t)
 	} else {

@@ -112,7 +112,7 @@ func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 func holds(c *Call, owner *objlock.Object, held time.Duration) bool {
 	isAround := false
 	for _, locker := range objlock.Lockers(owner) {
-		if c.own.root.Outer.Has(locker) {
+		if c.own.Root.Outer.Has(locker) {
 			isAround = true
 		} else if !locker.IsAtLock() {
 			return false

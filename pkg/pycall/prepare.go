@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -22,7 +23,7 @@ func (it *iterator) prepare(c Conv) <-chan struct{} {
 	if it.preparing != nil {
 		return it.preparing
 	}
-	done, outer := make(chan struct{}), c.own.root.Outer
+	done, outer := make(chan struct{}), c.own.Root.Outer
 	it.preparing = done
 	go func() {
 		defer close(done)
@@ -111,12 +112,12 @@ func pollIterator(c Conv) {
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &Callback{callable: wire.Borrow(c.arg(1).Source).Retain(), param: &keptParam, origin: endedSupervisor}
+	wake := &Callback{callable: wire.Borrow(c.arg(1).Source).Retain(), param: &keptParam, origin: supervise.Ended}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
 	go func() {
 		defer wake.callable.Close()
 		<-done
 		// This fails only if the event loop has closed, and then nobody waits.
-		_, _ = wake.invoke(endedSupervisor, 0, nil, nil)
+		_, _ = wake.invoke(supervise.Ended, 0, nil, nil)
 	}()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -25,11 +26,11 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 		return nil
 	}
 	if cb.outer != nil || s == cb.origin {
-		s.ownException(failure)
+		s.OwnException(failure)
 	} else {
-		s.noteException(failure)
+		s.NoteException(failure)
 	}
-	if interrupted && !s.setFailure(failure, true) {
+	if interrupted && !s.SetFailure(failure, true) {
 		reportUnclaimed(failure)
 	}
 	r, isGos := failure.(*failures.Raised)
@@ -40,31 +41,31 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	if _, hasOwnText := r.InGo.(*failures.Exception); hasOwnText {
 		return failure
 	}
-	s.noteReplaced(r)
+	s.NoteReplaced(r)
 	return r.InGo // which Go may compare with ==
 }
 
 // admit returns the supervisor for which a goroutine is calling the func, and whether the callable was only borrowed by
 // a call that has ended. If that call is failing, or with onlyUrgent if it has been interrupted, the goroutine unwinds.
-func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervisor, isOutlived bool) {
+func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervise.Supervisor, isOutlived bool) {
 	s = cb.supervisor(role)
 	// A goroutine that calls what Go keeps may serve later calls too.
-	if failure := s.pending(onlyUrgent); failure != nil && (role.Leads || cb.outer != nil) {
+	if failure := s.Pending(onlyUrgent); failure != nil && (role.Leads || cb.outer != nil) {
 		panic(&goroutine.Abort{Failure: failure, For: &s.Crew, IsKnown: true})
 	}
-	return s, cb.outer != nil && s.hasEnded()
+	return s, cb.outer != nil && s.HasEnded()
 }
 
 var errOutlived = errors.New("the call that was given this callable has failed")
 
 // noteLoss sees that Python hears of a failed read or write, whatever Go does with the error. If no call is left to raise it,
 // the file's first such failure is unraisable.
-func (cb *Callback) noteLoss(s *supervisor, failure error) {
+func (cb *Callback) noteLoss(s *supervise.Supervisor, failure error) {
 	if !cb.movesData {
 		return
 	}
-	if !s.hasEnded() {
-		s.noteUnreported(failures.RaisedAgain(failure))
+	if !s.HasEnded() {
+		s.NoteUnreported(failures.RaisedAgain(failure))
 		return
 	}
 	if python := failures.PythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
@@ -86,15 +87,15 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 }
 
 // raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
-func (cb *Callback) raise(s *supervisor, failure error, interrupted bool) {
+func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bool) {
 	// In case Go makes an error of its text. It must stay whole while the goroutine unwinds, however many others raise meanwhile.
-	if cb.outer == nil || !s.ownExceptionIfRoom(failure) {
-		s.noteException(failure)
+	if cb.outer == nil || !s.OwnExceptionIfRoom(failure) {
+		s.NoteException(failure)
 		core.CollectSoon(true)
 	}
 	abort := &goroutine.Abort{Failure: failure, For: &s.Crew}
-	if interrupted && s.setFailure(failure, true) {
-		s.ownException(failure)
+	if interrupted && s.SetFailure(failure, true) {
+		s.OwnException(failure)
 		abort.IsKnown = true
 	}
 	panic(abort)
@@ -103,12 +104,12 @@ func (cb *Callback) raise(s *supervisor, failure error, interrupted bool) {
 // supervisor returns that of the call for which a goroutine is calling the func, and which may have ended. A callable that
 // Go only borrows works for the call that it was passed to. One that Go keeps works for the goroutine's call. If that has
 // ended, the goroutine may be a pool's, and is taken to work for the call that brought the callable.
-func (cb *Callback) supervisor(role goroutine.Role) *supervisor {
+func (cb *Callback) supervisor(role goroutine.Role) *supervise.Supervisor {
 	if cb.outer != nil || role.Crew == nil {
 		return cb.origin
 	}
-	s := supervisorOf(role.Crew)
-	if s.hasEnded() && !cb.origin.hasEnded() {
+	s := supervise.Of(role.Crew)
+	if s.HasEnded() && !cb.origin.HasEnded() {
 		return cb.origin
 	}
 	return s

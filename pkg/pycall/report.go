@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -123,7 +124,7 @@ func showIncident(c *Call, w *failures.Incident) {
 	var sources []uintptr
 	c.eachObject(func(v *wire.Value, o *handles.Object) {
 		_, isIterator := o.Value.(handles.Stopper)
-		if d := damageOf(o.Lockable()); isIterator || d != nil && d.Incident == w {
+		if d := supervise.DamageOf(o.Lockable()); isIterator || d != nil && d.Incident == w {
 			sources = append(sources, v.Source)
 		}
 	})

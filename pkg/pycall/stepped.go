@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -77,7 +78,7 @@ type steppedArguments struct {
 	copies    []stepped
 	borrowed  []*dlpack.Tensor
 	versioned []*capsule.Object
-	users     refCount
+	users     supervise.RefCount
 }
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
@@ -99,12 +100,12 @@ func (c Conv) keepStepped() *steppedArguments {
 		}
 	}
 	s.users.Store(1)
-	c.supervisor().stopWithLeases(s.release)
+	c.supervisor().StopWithLeases(s.release)
 	return s
 }
 
 func (s *steppedArguments) release() {
-	if !s.users.release() {
+	if !s.users.Release() {
 		return
 	}
 	for _, t := range s.borrowed {
@@ -130,7 +131,7 @@ const everyArgument = 1
 // read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
 // cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
 func (s *steppedArguments) read(c Conv, step int) (all []reading) {
-	if s == nil || !s.users.acquire() {
+	if s == nil || !s.users.Acquire() {
 		return nil
 	}
 	defer s.release()

@@ -5,6 +5,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -41,16 +42,16 @@ func noteBackground(c *Call) {
 // lead makes this goroutine the leader of the call, and returns the role that it had.
 func (c *Call) lead() (outer goroutine.Role) {
 	if c.own == nil {
-		c.own = newSupervisor(running{c})
+		c.own = supervise.New(running{c})
 	}
 	c.goroutine = goroutine.Current()
-	return c.own.begin(c.goroutine, c.frame.Depth)
+	return c.own.Begin(c.goroutine, c.frame.Depth)
 }
 
 // supervisor returns the call's own, which then serves no other.
-func (c *Call) supervisor() *supervisor {
+func (c *Call) supervisor() *supervise.Supervisor {
 	if c.own == nil { // in a callback
-		c.own = newSupervisor(nil)
+		c.own = supervise.New(nil)
 	}
 	c.own.Use()
 	return c.own
@@ -62,18 +63,18 @@ func retire(c *Call, succeeded bool) {
 	if succeeded && s.HasMembers() {
 		noteBackground(c)
 	}
-	if succeeded && s.hasLeases() {
+	if succeeded && s.HasLeases() {
 		leaseToObjects(c)
 	}
 	c.own = nil
-	s.outlive(c.frame)
+	s.Outlive(c.frame)
 }
 
 // leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
 func leaseToObjects(c *Call) {
 	c.frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
 		if given := v.Reference(); given.Class != facts.IteratorClass && given.IsPart == 0 {
-			handles.Handle(given.Owner.Ref).Object().OnFree = c.own.leaseToObject().end
+			handles.Handle(given.Owner.Ref).Object().OnFree = c.own.LeaseToObject().End
 		}
 		return true
 	})
@@ -98,5 +99,5 @@ func stopWithCall(c Conv, stop func()) {
 		c.deferWriteBack(stop)
 		return
 	}
-	c.supervisor().stopWithLeases(stop)
+	c.supervisor().StopWithLeases(stop)
 }

@@ -1,4 +1,4 @@
-package pycall
+package supervise
 
 import (
 	"reflect"
@@ -35,8 +35,8 @@ var damaged struct {
 	count atomic.Int64
 }
 
-// isAnyDamaged lets calls skip all of this, as a rule.
-func isAnyDamaged() bool { return damaged.count.Load() > 0 }
+// IsAnyDamaged lets calls skip all of this, as a rule.
+func IsAnyDamaged() bool { return damaged.count.Load() > 0 }
 
 // anchorOf returns the memory whose life an object's damage shares.
 func anchorOf(o *objlock.Object) (*byte, damageKey) {
@@ -47,7 +47,7 @@ func anchorOf(o *objlock.Object) (*byte, damageKey) {
 	return (*byte)(place), damageKey{uintptr(place), reflect.TypeOf(o.Value)}
 }
 
-func damageOf(o *objlock.Object) *damage {
+func DamageOf(o *objlock.Object) *damage {
 	place, key := anchorOf(o)
 	found, _ := damaged.by.Load(key)
 	if d, ok := found.(*damage); ok && d.target.Value() == place {
@@ -56,9 +56,9 @@ func damageOf(o *objlock.Object) *damage {
 	return nil
 }
 
-// recordDamage records the incident, unless the object is broken already.
-func recordDamage(w *failures.Incident, o *objlock.Object, breaks bool) {
-	d := damageOf(o)
+// RecordDamage records the incident, unless the object is broken already.
+func RecordDamage(w *failures.Incident, o *objlock.Object, breaks bool) {
+	d := DamageOf(o)
 	if d == nil || !d.isBroken.Load() && breaks {
 		place, key := anchorOf(o)
 		d = &damage{Incident: w, key: key, target: weak.Make(place)}
@@ -96,41 +96,41 @@ func (d *damage) failure(label string) error {
 	return &failures.BrokenError{Message: label + ": an earlier failure has left the object half changed or locked", Incident: d.Incident}
 }
 
-// refuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
-func refuseBrokenUses(uses []objlock.Use, label string) {
-	if !isAnyDamaged() {
+// RefuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
+func RefuseBrokenUses(uses []objlock.Use, label string) {
+	if !IsAnyDamaged() {
 		return
 	}
 	for _, u := range uses {
-		refuseIfBroken(u.Object, label)
+		RefuseIfBroken(u.Object, label)
 	}
 }
 
-func refuseIfBroken(o *objlock.Object, label string) {
-	if d := damageOf(o); d != nil && d.isBroken.Load() {
+func RefuseIfBroken(o *objlock.Object, label string) {
+	if d := DamageOf(o); d != nil && d.isBroken.Load() {
 		failures.AbortCall(d.failure(label))
 	}
 }
 
-// forgetLockDamage follows a function that has returned, and so has got the locks that it wanted.
-func forgetLockDamage(uses []objlock.Use) {
+// ForgetLockDamage follows a function that has returned, and so has got the locks that it wanted.
+func ForgetLockDamage(uses []objlock.Use) {
 	for _, u := range uses {
 		if u.Mode&facts.LeavesLock == 0 {
 			continue
 		}
-		if d := damageOf(u.Object); d != nil && !d.isBroken.Load() {
+		if d := DamageOf(u.Object); d != nil && !d.isBroken.Load() {
 			d.forget()
 		}
 	}
 }
 
 // SuspectLock returns what breaks the object that may be locked.
-func (s *supervisor) SuspectLock() func() error {
-	if !isAnyDamaged() || s.call == nil || s.call.LockRequest() == nil {
+func (s *Supervisor) SuspectLock() func() error {
+	if !IsAnyDamaged() || s.call == nil || s.call.LockRequest() == nil {
 		return nil
 	}
 	for _, u := range s.call.LockRequest().Uses {
-		if d := damageOf(u.Object); d != nil {
+		if d := DamageOf(u.Object); d != nil {
 			return func() error {
 				if u.Value != nil {
 					d.markBroken()
@@ -143,7 +143,7 @@ func (s *supervisor) SuspectLock() func() error {
 }
 
 // MayOthersUnlock reports whether another call that locks the same objects is not itself waiting for a lock.
-func (s *supervisor) MayOthersUnlock() bool {
+func (s *Supervisor) MayOthersUnlock() bool {
 	if s.call == nil || s.call.LockRequest() == nil {
 		return true
 	}

@@ -1,4 +1,4 @@
-package pycall
+package supervise
 
 import (
 	"cmp"
@@ -16,25 +16,25 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
-type supervisor struct {
+// A Supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
+type Supervisor struct {
 	goroutine.Crew
-	root  goroutine.Chain                 // starts with the call
+	Root  goroutine.Chain                 // starts with the call
 	chain atomic.Pointer[goroutine.Chain] // replaces that, and starts with the present step of its iterators
 	call  supervised                      // nil once that has returned
 
-	ctx      context.Context // that the function takes, or nil
-	context  sharedContext
-	depth    uint32      // of the call's frame
-	isLeased atomic.Bool // it has leases, the last of which will end it
-	failed   atomic.Bool // failure has been set
-	ended    atomic.Bool // set under the lock
+	Ctx         context.Context // that the function takes, or nil
+	ContextVars SharedContext
+	Depth       uint32      // of the call's frame
+	isLeased    atomic.Bool // it has leases, the last of which will end it
+	failed      atomic.Bool // failure has been set
+	ended       atomic.Bool // set under the lock
 
 	replaced   atomic.Pointer[failures.Raised] // the last exception for which Go got its own error
 	unreported atomic.Pointer[error]           // the first failure to move data, which is raised unless Go returns an error
 
-	// beforeCallback, unless it is nil, is due whenever Python is about to run for the call. It is set before that starts.
-	beforeCallback func() error
+	// BeforeCallback, unless it is nil, is due whenever Python is about to run for the call. It is set before that starts.
+	BeforeCallback func() error
 
 	mu          sync.Mutex
 	hasReturned bool
@@ -44,7 +44,7 @@ type supervisor struct {
 	exceptions  []*capsule.Error // all that were raised, to be closed with the call
 	noted       []*capsule.Error
 	cancel      context.CancelFunc
-	leases      []*lease
+	leases      []*Lease
 	inputs      []func() // each stops an argument that Go keeps reading
 }
 
@@ -55,61 +55,61 @@ type supervised interface {
 	BackgroundCrews() []*goroutine.Crew
 }
 
-func newSupervisor(c supervised) *supervisor {
-	s := &supervisor{call: c}
-	s.Call, s.root.Call = s, &s.Crew
+func New(c supervised) *Supervisor {
+	s := &Supervisor{call: c}
+	s.Call, s.Root.Call = s, &s.Crew
 	return s
 }
 
-// endedSupervisor stands in where no call has a special part.
-var endedSupervisor = func() *supervisor {
-	s := newSupervisor(nil)
+// Ended stands in where no call has a special part.
+var Ended = func() *Supervisor {
+	s := New(nil)
 	s.ended.Store(true)
 	return s
 }()
 
-// startContext derives the context that the function takes. A failure cancels it.
-func (s *supervisor) startContext(outer context.Context) {
+// StartContext derives the context that the function takes. A failure cancels it.
+func (s *Supervisor) StartContext(outer context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ctx, s.cancel = context.WithCancel(outer)
+	s.Ctx, s.cancel = context.WithCancel(outer)
 }
 
-// begin makes a goroutine the leader of a call whose frame has some depth, and returns the role that it had.
-func (s *supervisor) begin(g *goroutine.Local, depth uint32) (outer goroutine.Role) {
+// Begin makes a goroutine the leader of a call whose frame has some depth, and returns the role that it had.
+func (s *Supervisor) Begin(g *goroutine.Local, depth uint32) (outer goroutine.Role) {
 	outer = g.Role()
 	around := outer.Chain
-	for around != nil && supervisorOf(around.Call).hasEnded() {
+	for around != nil && Of(around.Call).HasEnded() {
 		around = around.Outer // or a timer that sets itself again would make an endless chain
 	}
 	if around != nil {
 		around.Call.Use() // since this call's goroutines may outlive it
 	}
-	s.root.Outer, s.depth = around, depth
+	s.Root.Outer, s.Depth = around, depth
 	visits := outer.Visits || outer.Chain != nil && !outer.Leads
-	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.root, Leads: true, Away: true, Visits: visits})
+	g.Assume(goroutine.Role{Crew: &s.Crew, Chain: &s.Root, Leads: true, Away: true, Visits: visits})
 	return outer
 }
 
-// supervisorOf returns the one that a crew belongs to.
-func supervisorOf(crew *goroutine.Crew) *supervisor { return crew.Call.(*supervisor) }
+// Of returns the one that a crew belongs to.
+func Of(crew *goroutine.Crew) *Supervisor { return crew.Call.(*Supervisor) }
 
-// hasEnded reports whether nothing can make the call fail any more.
-func (s *supervisor) hasEnded() bool { return s.ended.Load() }
+// HasEnded reports whether nothing can make the call fail any more.
+func (s *Supervisor) HasEnded() bool { return s.ended.Load() }
 
-// hasLeases reports whether the call goes on after it has returned.
-func (s *supervisor) hasLeases() bool { return s.isLeased.Load() }
+// HasLeases reports whether the call goes on after it has returned.
+func (s *Supervisor) HasLeases() bool { return s.isLeased.Load() }
 
-// noteReplaced records an exception for which Go has got an error of its own.
-func (s *supervisor) noteReplaced(r *failures.Raised) {
-	if !s.hasEnded() {
+// NoteReplaced records an exception for which Go has got an error of its own.
+func (s *Supervisor) NoteReplaced(r *failures.Raised) {
+	if !s.HasEnded() {
 		s.Use()
 		s.replaced.Store(r)
 	}
 }
 
-// stepInside returns the chain of a step of one of the call's iterators, which is taken inside some calls.
-func (s *supervisor) stepInside(outer *goroutine.Chain) *goroutine.Chain {
+// StepInside returns the chain of a step of one of the call's iterators, which is taken inside some calls.
+func (s *Supervisor) StepInside(outer *goroutine.Chain) *goroutine.Chain {
 	chain := s.chain.Load()
 	if chain == nil || chain.Outer != outer {
 		chain = &goroutine.Chain{Call: &s.Crew, Outer: outer}
@@ -118,38 +118,38 @@ func (s *supervisor) stepInside(outer *goroutine.Chain) *goroutine.Chain {
 	return chain
 }
 
-// outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
-func (s *supervisor) outlive(f *wire.Frame) {
-	s.context.outlive(f, s)
+// Outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
+func (s *Supervisor) Outlive(f *wire.Frame) {
+	s.ContextVars.outlive(f, s)
 	s.call = nil
-	if !s.hasLeases() {
+	if !s.HasLeases() {
 		s.release()
 	}
 }
 
 // Fail is fail for a failure on one of the call's goroutines.
-func (s *supervisor) Fail(failure error, isOwn bool) bool {
+func (s *Supervisor) Fail(failure error, isOwn bool) bool {
 	if !s.isHeard() {
 		return false
 	}
 	_, isExit := failure.(failures.Exit)
 	if !isOwn {
-		return s.setFailure(failures.RaisedAgain(failure), isExit)
+		return s.SetFailure(failures.RaisedAgain(failure), isExit)
 	}
-	isRunning := s.setFailure(failure, isExit)
-	s.ownException(failure)
+	isRunning := s.SetFailure(failure, isExit)
+	s.OwnException(failure)
 	return isRunning
 }
 
-// setFailure makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
+// SetFailure makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
 // the place of any other. The calls that read its channels fail first, or they would take the end of those for the real one.
-func (s *supervisor) setFailure(failure error, urgent bool) bool {
+func (s *Supervisor) SetFailure(failure error, urgent bool) bool {
 	s.mu.Lock()
 	if s.ended.Load() {
 		s.mu.Unlock()
 		return false
 	}
-	var uninformed []*supervisor
+	var uninformed []*Supervisor
 	if s.failure == nil || urgent && !s.urgent {
 		s.failure, s.urgent = failure, urgent
 		s.failed.Store(true)
@@ -167,8 +167,8 @@ func (s *supervisor) setFailure(failure error, urgent bool) bool {
 	return true
 }
 
-// noteUnreported records that a read or a write has failed, for this call and for those that read its channels.
-func (s *supervisor) noteUnreported(failure error) {
+// NoteUnreported records that a read or a write has failed, for this call and for those that read its channels.
+func (s *Supervisor) NoteUnreported(failure error) {
 	if !s.unreported.CompareAndSwap(nil, &failure) {
 		return
 	}
@@ -176,12 +176,12 @@ func (s *supervisor) noteUnreported(failure error) {
 	readers := s.readers()
 	s.mu.Unlock()
 	for _, reader := range readers {
-		reader.noteUnreported(failure)
+		reader.NoteUnreported(failure)
 	}
 }
 
-// takeUnreported returns that failure once, and otherwise nil.
-func (s *supervisor) takeUnreported() error {
+// TakeUnreported returns that failure once, and otherwise nil.
+func (s *Supervisor) TakeUnreported() error {
 	if s.unreported.Load() == nil {
 		return nil
 	}
@@ -191,8 +191,8 @@ func (s *supervisor) takeUnreported() error {
 	return nil
 }
 
-// pending returns what a running call is going to raise, or nil.
-func (s *supervisor) pending(onlyUrgent bool) error {
+// Pending returns what a running call is going to raise, or nil.
+func (s *Supervisor) Pending(onlyUrgent bool) error {
 	if !s.failed.Load() {
 		return nil
 	}
@@ -207,8 +207,8 @@ func (s *supervisor) pending(onlyUrgent bool) error {
 // Go returns the first error or a late one, if any. Those in between give up their tracebacks early.
 const exceptionsKept = 32
 
-// ownException takes over the exception behind a failure, if there is one, until the call ends.
-func (s *supervisor) ownException(failure error) {
+// OwnException takes over the exception behind a failure, if there is one, until the call ends.
+func (s *Supervisor) OwnException(failure error) {
 	s.mu.Lock()
 	if python := failures.PythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
 		s.exceptions = append(s.exceptions, python)
@@ -225,8 +225,8 @@ func (s *supervisor) ownException(failure error) {
 	}
 }
 
-// ownExceptionIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
-func (s *supervisor) ownExceptionIfRoom(failure error) bool {
+// OwnExceptionIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
+func (s *Supervisor) OwnExceptionIfRoom(failure error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	hasRoom := len(s.exceptions) < exceptionsKept/2 && !s.ended.Load()
@@ -236,8 +236,8 @@ func (s *supervisor) ownExceptionIfRoom(failure error) bool {
 	return hasRoom
 }
 
-// noteException is keep for an exception that may outlive the call. Only the first is of interest.
-func (s *supervisor) noteException(failure error) {
+// NoteException is keep for an exception that may outlive the call. Only the first is of interest.
+func (s *Supervisor) NoteException(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if python := failures.PythonErrorIn(failure); python != nil && s.noted == nil && !s.ended.Load() {
@@ -247,8 +247,8 @@ func (s *supervisor) noteException(failure error) {
 	}
 }
 
-// finalError returns what the call raises, given how the function ended. After it, only an iterator can still fail.
-func (s *supervisor) finalError(failure error) error {
+// FinalError returns what the call raises, given how the function ended. After it, only an iterator can still fail.
+func (s *Supervisor) FinalError(failure error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hasReturned = true
@@ -258,7 +258,7 @@ func (s *supervisor) finalError(failure error) error {
 	if s.failure != nil {
 		return s.failure
 	}
-	if unreported := s.takeUnreported(); failure == nil {
+	if unreported := s.TakeUnreported(); failure == nil {
 		return unreported
 	}
 	// Go code often wraps an error with %v, which keeps only its text.
@@ -276,7 +276,7 @@ func (s *supervisor) finalError(failure error) error {
 }
 
 // release lets go of the exceptions and the context variables.
-func (s *supervisor) release() {
+func (s *Supervisor) release() {
 	s.mu.Lock()
 	exceptions := s.exceptions
 	wasReleased := s.isReleased
@@ -288,24 +288,24 @@ func (s *supervisor) release() {
 	for _, python := range exceptions {
 		python.Exception().Close()
 	}
-	if !wasReleased && s.context.isOwned {
-		s.WhenGone(s.context.release)
+	if !wasReleased && s.ContextVars.isOwned {
+		s.WhenGone(s.ContextVars.Release)
 	}
 }
 
 // BackgroundCrews returns the crews that serve the call's objects.
-func (s *supervisor) BackgroundCrews() []*goroutine.Crew {
+func (s *Supervisor) BackgroundCrews() []*goroutine.Crew {
 	if s.call == nil {
 		return nil
 	}
 	return s.call.BackgroundCrews()
 }
 
-// roleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
-func (s *supervisor) roleInside(role goroutine.Role) goroutine.Role {
+// RoleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
+func (s *Supervisor) RoleInside(role goroutine.Role) goroutine.Role {
 	role.Away = true
 	if !role.Leads || role.Host != nil {
-		role.Chain = cmp.Or(s.chain.Load(), &s.root)
+		role.Chain = cmp.Or(s.chain.Load(), &s.Root)
 	}
 	return role
 }
