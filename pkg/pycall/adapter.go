@@ -33,7 +33,7 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
-		if ad.Empty != nil && c.param.Written && (v.Kind == wire.KindNone || c.hostArray(v, e).extent.Size == 0) {
+		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || c.hostArray(v, e).extent.Size == 0) {
 			return ad.takeOutParam(c, v, e)
 		}
 		return ad.take(c, c.hostArray(v, e), e)
@@ -44,7 +44,7 @@ func (ad Adapter[X, E]) give(c Conv, x X, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
-	if all := findState[[]*outParam](c.Call); all != nil {
+	if all := FindState[[]*outParam](c.Call); all != nil {
 		for _, s := range *all {
 			s.given = s.given || s.x == any(x)
 		}
@@ -64,7 +64,7 @@ type outParam struct {
 }
 
 func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementType) X {
-	x, all := ad.Empty(), stateOf[[]*outParam](c.Call)
+	x, all := ad.Empty(), StateOf[[]*outParam](c.Call)
 	if *all == nil {
 		c.queue(addResultsPhase, func() { c.giveOutParams(*all) })
 	}
@@ -83,7 +83,7 @@ func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementTyp
 
 // giveOutParams adds those arguments after the results.
 func (c Conv) giveOutParams(params []*outParam) {
-	result := &c.frame.Result
+	result := &c.Frame.Result
 	all := []wire.Value{*result}
 	if result.Kind == wire.KindNone || result.Kind == wire.KindTuple {
 		all = slices.Clone(result.Items())
@@ -97,14 +97,14 @@ func (c Conv) giveOutParams(params []*outParam) {
 	if len(all) == 1 {
 		*result = all[0]
 	} else if len(all) > n {
-		copy(c.frame.SetSequence(result, wire.KindTuple, len(all)), all)
+		copy(c.Frame.SetSequence(result, wire.KindTuple, len(all)), all)
 	}
 }
 
 // withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
 func withoutTensor[X any](c Conv, v *wire.Value) (x X, ok bool) {
 	if v.Kind == wire.KindNone {
-		return x, c.param.AlwaysKept || c.param.Nilable
+		return x, c.Param.AlwaysKept || c.Param.Nilable
 	}
 	if v.Kind == wire.KindTensor && !classes[int(v.Class)].wasAnalysed {
 		return x, false // its class, if any, is one of a tensor's own forms
@@ -121,7 +121,7 @@ func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wi
 }
 
 func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
-	written := c.param.Written
+	written := c.Param.Written
 	v := strided.BorrowView[E](c.takeElements(a, e, written))
 	x, err := ad.Wrap(v, written)
 	if errors.Is(err, dlpack.ErrLayout) {
@@ -133,7 +133,7 @@ func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 	if !written {
 		return x
 	}
-	if c.param.Output {
+	if c.Param.Output {
 		c.queue(startPhase, func() { v.Fill(*new(E)) })
 	}
 	current := func() dlpack.MutView[E] {
@@ -187,7 +187,7 @@ func (cv Conversion[X, E]) Codec() *Codec[X] {
 func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	e := strided.ElementTypeOf[E]()
 	a := c.hostArray(v, e)
-	b, written := a.elements(), c.param.Written && a.extent.Size > 0
+	b, written := a.elements(), c.Param.Written && a.extent.Size > 0
 	if v.Flags |= wire.FlagUnchanged; b.First != nil {
 		c.copied(cv.Why)
 	}
@@ -199,7 +199,7 @@ func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	if c.must(err); written {
 		current := cv.Watch(x, given)
 		c.noteCopied(a, a.elements(), b)
-		c.deferWriteBack(func() {
+		c.DeferWriteBack(func() {
 			now, err := current()
 			if c.must(err); now != nil {
 				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.PackedBytes())
@@ -233,7 +233,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 				return x
 			}
 			if v.Kind == wire.KindTensor && v.Record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
-				if pixels := c.callHook(wire.HookPixels, v, "", facts.Own); pixels.Kind == wire.KindTensor {
+				if pixels := c.CallHook(wire.HookPixels, v, "", facts.Own); pixels.Kind == wire.KindTensor {
 					v = pixels
 				}
 			}

@@ -85,7 +85,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 	}
 	switch t.Kind() {
 	case reflect.String:
-		c.frame.SetText(out, x.String())
+		c.Frame.SetText(out, x.String())
 	case reflect.Slice:
 		if t.Elem() == reflect.TypeFor[byte]() {
 			c.giveByteSlice(x.Bytes(), false, out)
@@ -151,7 +151,7 @@ func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *wire.Val
 		key = key.Elem()
 	}
 	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // which a tuple has become
-		items := c.frame.SetSequence(out, wire.KindTuple, key.Len())
+		items := c.Frame.SetSequence(out, wire.KindTuple, key.Len())
 		for i := range items {
 			c.giveAnyKey(d, key.Index(i), depth+1, &items[i])
 		}
@@ -162,7 +162,7 @@ func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *wire.Val
 }
 
 func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *wire.Value) {
-	items := c.frame.SetSequence(out, wire.KindList, set.Len())
+	items := c.Frame.SetSequence(out, wire.KindList, set.Len())
 	out.Class = facts.SetClass
 	for i, key := range set.MapKeys() {
 		c.giveAnyKey(d, key, depth+1, &items[i])

@@ -25,7 +25,7 @@ func (a array) elements() strided.Elements { return strided.ElementsOf(a.record,
 // checkTensor checks that v is a well-formed tensor.
 func (c Conv) checkTensor(v *wire.Value, want string) array {
 	if v.Kind == wire.KindNone {
-		c.failType(want, v)
+		c.FailType(want, v)
 	}
 	if livePart(c, v) != nil {
 		makePlain(c, v)
@@ -35,7 +35,7 @@ func (c Conv) checkTensor(v *wire.Value, want string) array {
 		if v.String() == "str" && strings.Contains(want, "uint8") {
 			remedy = "%s.encode()"
 		}
-		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.param.Name))
+		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.Param.Name))
 	}
 	r := v.Record()
 	extent, err := r.Tensor.Check(r.Flags)
@@ -58,7 +58,7 @@ func (c Conv) hostArray(v *wire.Value, e strided.ElementType) array {
 }
 
 func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
-	d, name, got := &v.Record().Tensor, c.param.Name, v.String()
+	d, name, got := &v.Record().Tensor, c.Param.Name, v.String()
 	if d.DType == e.DType {
 		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
@@ -71,7 +71,7 @@ func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 	}
 	remedy := "pass " + fmt.Sprintf(convert, name, e.DType)
 	switch {
-	case c.param.Written:
+	case c.Param.Written:
 		// A conversion in the call itself would take the writes with it.
 		remedy = fmt.Sprintf("the function may write '%s' in place, so create that array as %v", name, e.DType)
 	case holdsAll(e.DType, d.DType):
@@ -103,7 +103,7 @@ func holdsAll(to, from dlpack.DType) bool {
 
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
 func (c Conv) whyCopy(a array, e strided.ElementType) string {
-	switch p := c.param; {
+	switch p := c.Param; {
 	case a.extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
 	case p.Copy:
@@ -123,7 +123,7 @@ func (c Conv) whyCopy(a array, e strided.ElementType) string {
 // inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
 func (c Conv) inPlace(v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
-	p := c.param
+	p := c.Param
 	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
 		return nil, 0
 	}
@@ -143,7 +143,7 @@ func (c Conv) lend(a array) unsafe.Pointer {
 	if a.extent.Size == 0 {
 		return nil
 	}
-	c.lent.Add(a.loan(c.param != nil && c.param.Written))
+	c.lent.Add(a.loan(c.Param != nil && c.Param.Written))
 	return unsafe.Pointer(core.At[byte](a.record.First()))
 }
 

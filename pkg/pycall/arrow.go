@@ -51,7 +51,7 @@ func (arg *ArrowArgument) Close() error {
 	return nil
 }
 
-func (c Conv) copiesArrow() bool { return c.param.KeepsArrow || c.param.AlwaysKept || c.param.Copy }
+func (c Conv) copiesArrow() bool { return c.Param.KeepsArrow || c.Param.AlwaysKept || c.Param.Copy }
 
 const whyArrowIsCopied = "the function may keep a part of it"
 
@@ -59,7 +59,7 @@ const whyArrowIsCopied = "the function may keep a part of it"
 func (l ArrowLibrary) take(c Conv, v *wire.Value, t reflect.Type) any {
 	// What _arrow.structs_of returns.
 	const schema, array, stream, streamCapsule = 0, 1, 2, 3
-	structs := c.callHook(wire.HookArrow, v, l.FormOf(t), facts.Plain).Items()
+	structs := c.CallHook(wire.HookArrow, v, l.FormOf(t), facts.Plain).Items()
 	if structs == nil {
 		return nil
 	}
@@ -176,5 +176,5 @@ func RunForArrow(run func()) error {
 
 func (l ArrowLibrary) export(c Conv) {
 	x, _ := objectAs[any](c, c.arg(0))
-	l.Export(x, text.Arg(c.Call, 1), wire.Address(Number[uint64]().Arg(c.Call, 2)), wire.Address(Number[uint64]().Arg(c.Call, 3)))
+	l.Export(x, Strings.Arg(c.Call, 1), wire.Address(Number[uint64]().Arg(c.Call, 2)), wire.Address(Number[uint64]().Arg(c.Call, 3)))
 }

@@ -22,7 +22,7 @@ type Operand struct {
 }
 
 // HasArrays reports whether a tensor with axes stands for one of the function's numbers.
-func HasArrays(c *Call) bool { return c.frame.HasAxes != 0 }
+func HasArrays(c *Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
@@ -45,7 +45,7 @@ func (c Conv) arrayInput(v *wire.Value, e strided.ElementType) Operand {
 		shape := b.Shape()
 		b = c.packElements(distinct, why).BroadcastTo(shape)
 	}
-	return Operand{b, c.param.Name}
+	return Operand{b, c.Param.Name}
 }
 
 // Output stands for a result of an array call.
@@ -117,11 +117,11 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 type resultSink func(dtype dlpack.DType, shape []int) strided.Elements
 
 // writeResultsTo makes an array call write its results into a sink, and give none.
-func writeResultsTo(c *Call, sink resultSink) { *stateOf[resultSink](c) = sink }
+func writeResultsTo(c *Call, sink resultSink) { *StateOf[resultSink](c) = sink }
 
 // Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
 func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
-	c, sink := call.forResult(), findState[resultSink](call)
+	c, sink := call.forResult(), FindState[resultSink](call)
 	shape, size := c.commonShape(operands)
 	var results []strided.Elements
 	for k := range operands {

@@ -48,7 +48,7 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 
 // abandon keeps the arguments until the last of the call's goroutines has ended.
 func abandon(c *Call) {
-	owners, closers := c.frame.TakeOwners(), c.deferred.closers
+	owners, closers := c.Frame.TakeOwners(), c.deferred.closers
 	c.deferred.closers = nil
 	c.own.Use()
 	c.own.WhenGone(func() {

@@ -17,7 +17,7 @@ import (
 // A Call is one crossing from Python into Go, or one callback the other way. It has what lasts for the whole crossing,
 // and a [Conv] has what concerns a single value. Calls are reused.
 type Call struct {
-	frame *wire.Frame
+	Frame *wire.Frame
 	// fn is the function whose facts apply. A built-in that works on behalf of another, as a step of an iterator does
 	// for the function that returned it, puts that one here before it converts anything.
 	fn   *Function
@@ -54,7 +54,7 @@ func (c *Call) Start() {
 	if c.fn.Settings.Changes != nil || c.fn.Settings.Edits {
 		noteSettings(c)
 	}
-	c.frame.Started, c.inFunction = 1, true
+	c.Frame.Started, c.inFunction = 1, true
 	c.goroutine.SetAway(false)
 }
 
@@ -68,14 +68,14 @@ func (c *Call) Returned() {
 }
 
 func (c *Call) arg(i int) *wire.Value {
-	return core.At[wire.Value](c.frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
+	return core.At[wire.Value](c.Frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
 func (c *Call) args() []wire.Value { return unsafe.Slice(c.arg(0), len(c.fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {
-	c.next = unsafe.SliceData(c.frame.SetSequence(&c.frame.Result, wire.KindTuple, n))
+	c.next = unsafe.SliceData(c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, n))
 }
 
 // nextResult returns the place for one more result.
@@ -86,7 +86,7 @@ func (c *Call) nextResult() *wire.Value {
 }
 
 // forXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
-func (c *Call) forXLA() bool { return c.frame.Function == wire.XLAFunction }
+func (c *Call) forXLA() bool { return c.Frame.Function == wire.XLAFunction }
 
 // viewScope returns the scope that ends with the call.
 func (c *Call) viewScope() *dlpack.Scope {

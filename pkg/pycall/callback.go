@@ -49,18 +49,18 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				c.fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
 			}
 			switch {
-			case v.Kind == wire.KindNone && (c.param.Nilable || c.param.AlwaysKept):
+			case v.Kind == wire.KindNone && (c.Param.Nilable || c.Param.AlwaysKept):
 				return f
 			case adapt == nil:
-				c.failType("a "+name+" that Go has made", v)
+				c.FailType("a "+name+" that Go has made", v)
 			case v.Kind != wire.KindCallable && v.Flags&wire.FlagCalls == 0:
-				c.failType("a callable", v)
+				c.FailType("a callable", v)
 			}
 			if v.Flags&wire.FlagAsync != 0 {
 				c.fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
-			return adapt(c.newCallback(v, c.param, modes))
+			return adapt(c.newCallback(v, c.Param, modes))
 		},
 		ToPython: func(c Conv, f F, out *wire.Value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
@@ -80,9 +80,9 @@ func (c Conv) goFunc(v *wire.Value) reflect.Value {
 // newCallback returns an argument as one, to which Go does what p says.
 func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
 	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
-	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.param.Name+"'", callbackParams
+	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.Param.Name+"'", callbackParams
 	if !p.Kept {
-		cb.outer, cb.noCopies = c.Call, c.frame.NoCopies
+		cb.outer, cb.noCopies = c.Call, c.Frame.NoCopies
 		Closing(c.Call, cb.callable)
 		return cb
 	}
@@ -172,8 +172,8 @@ func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(
 		if n > 0 {
 			give(c)
 		}
-		if c.frame.Form == facts.ListForm {
-			c.listArrays(&c.frame.Result)
+		if c.Frame.Form == facts.ListForm {
+			c.listArrays(&c.Frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
 			failures.AbortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
@@ -204,7 +204,7 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 	if !caller.HasEnded() {
 		f.Depth = caller.Depth
 	}
-	call.frame, call.fn = f, &cb.fn
+	call.Frame, call.fn = f, &cb.fn
 	call.policy = Policy{
 		mustCopy:   !cb.param.FreshArgs,
 		reuse:      &cb.param.Reuse,
@@ -257,7 +257,7 @@ func Result[T any](c Conv, k *Codec[T], i, n int) T {
 	v := c.arg(0)
 	if n > 1 {
 		if !v.IsSequence() || int(v.Count) != n {
-			c.failType("a tuple of the Go func's results", v)
+			c.FailType("a tuple of the Go func's results", v)
 		}
 		v = &v.Items()[i]
 	}

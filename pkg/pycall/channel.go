@@ -66,7 +66,7 @@ func (c Conv) readChannelOf(src *source) {
 	if failure != nil {
 		failures.AbortCall(failure)
 	}
-	if !c.param.Kept {
+	if !c.Param.Kept {
 		stopWithCall(c, l.End)
 		return
 	}
@@ -77,8 +77,8 @@ func (c Conv) readChannelOf(src *source) {
 		l.End()
 	}
 	stopWithCall(c, end)
-	c.deferWriteBack(func() {
-		if c.frame.Started == 0 {
+	c.DeferWriteBack(func() {
+		if c.Frame.Started == 0 {
 			end()
 		}
 	})
@@ -99,9 +99,9 @@ type feeder[T any] struct {
 
 // feed returns a channel that has the items of an argument.
 func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T {
-	answer := c.callHook(wire.HookFeed, v, "", facts.Plain).Items()
+	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain).Items()
 	if answer == nil {
-		c.failType("an iterable", v)
+		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
 	f := &feeder[T]{source: c.newCallback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
@@ -112,7 +112,7 @@ func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T 
 	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
 	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
 	isContainer := answer[1].Word != 0
-	readsAhead := c.param.Polled || isContainer && !c.param.Kept
+	readsAhead := c.Param.Polled || isContainer && !c.Param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
 	c.queue(startPhase, func() {

@@ -137,7 +137,7 @@ func namedAs[T any](c Conv, v *wire.Value, analysed bool) (x T, ok bool) {
 		return x, false
 	}
 	if !analysed || !plain.wasAnalysed {
-		c = c.withParam(unanalysed(c.param))
+		c = c.withParam(unanalysed(c.Param))
 	}
 	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
 }

@@ -38,21 +38,21 @@ func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.fn.Params {
 		c := call.forArg(i)
 		values := []wire.Value{*c.arg(i)}
-		if c.param.Shape != nil && livePart(c, &values[0]) != nil {
+		if c.Param.Shape != nil && livePart(c, &values[0]) != nil {
 			makePlain(c, &values[0])
 		}
 		if v := c.arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
 			values = v.Items()
 		}
 		for j := range values {
-			if c.param.Device != "" {
+			if c.Param.Device != "" {
 				c.checkDevice(&values[j])
 			}
-			if c.param.Shape == nil {
+			if c.Param.Shape == nil {
 				continue
 			}
 			if shape, ok := c.shapeOf(&values[j]); ok {
-				bound = c.checkShape("shape", c.param.Shape, shape, bound)
+				bound = c.checkShape("shape", c.Param.Shape, shape, bound)
 			}
 		}
 	}
@@ -61,9 +61,9 @@ func checkConstraints(call *Call, bound []extent) []extent {
 
 // shapeResults applies the returns directives to what the function has given.
 func (c Conv) shapeResults(bound []extent) {
-	results := unsafe.Slice(&c.frame.Result, 1)
+	results := unsafe.Slice(&c.Frame.Result, 1)
 	if len(c.fn.Results) > 1 {
-		results = c.frame.Result.Items()
+		results = c.Frame.Result.Items()
 	}
 	for i, want := range c.fn.Results {
 		if want.Shape == nil {
@@ -102,7 +102,7 @@ func (c Conv) expandShape(shape []string) []string {
 	if !hasShape && c.arg(i).Kind == wire.KindNone {
 		extents = []int{0}
 	} else if !hasShape {
-		c.failType("an array, whose shape the result takes", c.arg(i))
+		c.FailType("an array, whose shape the result takes", c.arg(i))
 	}
 	expanded := make([]string, len(extents))
 	for axis, n := range extents {
@@ -142,7 +142,7 @@ func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
 }
 
 func (c Conv) checkDevice(v *wire.Value) {
-	want, id := c.param.Device, c.param.DeviceID
+	want, id := c.Param.Device, c.Param.DeviceID
 	for r := range wire.Tensors(*v) {
 		got, fits := r.Tensor.Device, r.Tensor.Device.IsHost()
 		if want == "cuda" {
@@ -184,7 +184,7 @@ func (c Conv) checkShape(what string, want []string, shape []int, bound []extent
 		c.fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}
 	if len(shape) != len(want) {
-		if c.param == nil { // a result's names all come from the arguments
+		if c.Param == nil { // a result's names all come from the arguments
 			fail(valuesOf(want, bound))
 		}
 		fail("")
@@ -197,9 +197,9 @@ func (c Conv) checkShape(what string, want []string, shape []int, bound []extent
 			if n, _ := strconv.Atoi(name); n != shape[axis] {
 				fail("")
 			}
-		case at < 0 && c.param == nil: // the argument that would name it is None
+		case at < 0 && c.Param == nil: // the argument that would name it is None
 		case at < 0:
-			bound = append(bound, extent{name, c.param.Name, shape[axis]})
+			bound = append(bound, extent{name, c.Param.Name, shape[axis]})
 		case bound[at].n != shape[axis]:
 			fail(valuesOf([]string{name}, bound))
 		}

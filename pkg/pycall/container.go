@@ -28,12 +28,12 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			case v.Kind == wire.KindTensor && rank > 0:
 				v = c.splitTensor(v, rank)
 			case v.Kind == wire.KindPython:
-				if column := c.callHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
+				if column := c.CallHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
 					column.Source, v = v.Source, column
 				}
 			}
 			if !v.IsSequence() {
-				c.failType("a list", v)
+				c.FailType("a list", v)
 			}
 			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
 		},
@@ -78,9 +78,9 @@ func takeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
 	items := v.Items()
 	s := make([]E, len(items))
 	var before []E
-	if c.param.Written {
+	if c.Param.Written {
 		// Queued ahead of the elements' own write-backs, so that it runs after them.
-		c.deferWriteBack(func() { storeList(c, v, elem, s, before) })
+		c.DeferWriteBack(func() { storeList(c, v, elem, s, before) })
 		defer func() { before = slices.Clone(s) }()
 	}
 	for i := range items {

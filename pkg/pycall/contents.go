@@ -57,7 +57,7 @@ func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	c := call.forResult()
 	if !variable.IsValid() {
-		c.failType("an object of its own class", c.arg(0))
+		c.FailType("an object of its own class", c.arg(0))
 	}
 	if c.fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
 		return
@@ -97,11 +97,11 @@ func livePart(c Conv, v *wire.Value) *handles.Part {
 
 // makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
 func makePlain(c Conv, v *wire.Value) {
-	mode := c.param.Mode
+	mode := c.Param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own
 	}
-	plain := c.callHook(wire.HookPlain, v, "", mode)
+	plain := c.CallHook(wire.HookPlain, v, "", mode)
 	if plain.Kind != wire.KindTensor {
 		plain.Source = v.Source
 	}

@@ -48,7 +48,7 @@ var (
 // outerContext returns that from which the call's own is derived. Whoever asks must stop soon after it is done.
 func (c *Call) outerContext() context.Context {
 	if cancellable.Load() > 0 {
-		if found, ok := cancellations.Load(c.frame.Thread); ok {
+		if found, ok := cancellations.Load(c.Frame.Thread); ok {
 			found.(*cancellation).observed.Store(true)
 			return found.(*cancellation).ctx
 		}
@@ -66,10 +66,10 @@ func newCancellation(c Conv) {
 // setCancelScope puts a cancellation in force on this thread, or with None ends that.
 func setCancelScope(c Conv) {
 	if c.arg(0).Kind == wire.KindNone {
-		cancellations.Delete(c.frame.Thread)
+		cancellations.Delete(c.Frame.Thread)
 		cancellable.Add(-1)
 	} else {
-		cancellations.Store(c.frame.Thread, cancellationCodec.Arg(c.Call, 0))
+		cancellations.Store(c.Frame.Thread, cancellationCodec.Arg(c.Call, 0))
 		cancellable.Add(1)
 	}
 }
@@ -78,7 +78,7 @@ func setCancelScope(c Conv) {
 func cancelCalls(c Conv) {
 	x := cancellationCodec.Arg(c.Call, 0)
 	x.cancel()
-	c.frame.Result = wire.BoolValue(x.observed.Load())
+	c.Frame.Result = wire.BoolValue(x.observed.Load())
 }
 
 // Interruptible runs a function that takes the context. Python handles signals only on its main thread, so the function gets
@@ -126,7 +126,7 @@ func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnl
 
 // awaitUnless is await, but also returns once cancelled is closed, and serves a host. Either may be nil.
 func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *goroutine.Host) (x T, interrupt error) {
-	if c.frame.Depth > 1 && cancelled == nil {
+	if c.Frame.Depth > 1 && cancelled == nil {
 		return serveUntil(ch, host), nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
 	}
 	select {

@@ -15,7 +15,7 @@ import (
 // with a value that it gives. It is passed by value, so a write-back still has the one under which it was queued.
 type Conv struct {
 	*Call
-	param  *facts.Param // nil for a result, a yielded value or a callable's argument
+	Param  *facts.Param // nil for a result, a yielded value or a callable's argument
 	policy *Policy      // never nil
 }
 
@@ -42,15 +42,15 @@ func (c *Call) forArg(i int) Conv { return Conv{c, &c.fn.Params[i], &resultPolic
 func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
 
 // withPolicy returns the same context under another policy.
-func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.param, p} }
+func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
 
 // fail ends the call with an error about the value.
 func (c Conv) fail(err error) {
-	failures.AbortCall(fmt.Errorf("%s: %w", c.fn.where(c.param), err))
+	failures.AbortCall(fmt.Errorf("%s: %w", c.fn.where(c.Param), err))
 }
 
-// failType ends the call since the value is not what the parameter wants.
-func (c Conv) failType(want string, v *wire.Value) {
+// FailType ends the call since the value is not what the parameter wants.
+func (c Conv) FailType(want string, v *wire.Value) {
 	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 
@@ -70,7 +70,7 @@ func (c Conv) Check(err error) {
 
 // copied accounts for an implicit copy, which no_copies() forbids.
 func (c Conv) copied(why string) {
-	if c.frame.NoCopies != 0 {
+	if c.Frame.NoCopies != 0 {
 		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
 	}
 	core.CountCopy()
@@ -78,13 +78,13 @@ func (c Conv) copied(why string) {
 
 // goKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
 func (c Conv) goKeepsOwnership() bool {
-	return c.fn.IsAccessor || c.policy.inCallback || c.param != nil
+	return c.fn.IsAccessor || c.policy.inCallback || c.Param != nil
 }
 
 // CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
 // answer as another argument, or ends the call with the exception.
-func (c Conv) callHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
-	answer, err := c.frame.CallHook(h, v, c.fn.where(c.param), detail, mode)
+func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
+	answer, err := c.Frame.CallHook(h, v, c.fn.where(c.Param), detail, mode)
 	if err != nil {
 		c.failWith(err)
 	}
@@ -96,7 +96,7 @@ func (c Conv) callHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mod
 func (c Conv) takeString(v *wire.Value) string {
 	const short, block = 32, 256
 	if v.Kind != wire.KindStr && v.Kind != wire.KindBytes {
-		c.failType("a str", v)
+		c.FailType("a str", v)
 	}
 	text := v.Bytes()
 	if len(text) > short || len(text) == 0 {
@@ -112,7 +112,7 @@ func (c Conv) takeString(v *wire.Value) string {
 
 // directed returns what directives say of the value that is being given. They say nothing of what is written back.
 func (c Conv) directed() facts.Returns {
-	if c.param != nil {
+	if c.Param != nil {
 		return facts.Returns{}
 	}
 	return c.fn.Returns

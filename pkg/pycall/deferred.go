@@ -27,7 +27,7 @@ const (
 type deferred struct {
 	steps    [phases][]func()
 	closers  []io.Closer       // run after the last phase
-	states   []any             // one of each type that stateOf was asked for
+	states   []any             // one of each type that StateOf was asked for
 	returned *failures.GoError // the error that the function has returned beside its results
 }
 
@@ -44,8 +44,8 @@ func (c *Call) queue(p phase, step func()) {
 	d.steps[p] = append(d.steps[p], step)
 }
 
-// deferWriteBack queues a write-back.
-func (c *Call) deferWriteBack(step func()) { c.queue(writeBackPhase, step) }
+// DeferWriteBack queues a write-back.
+func (c *Call) DeferWriteBack(step func()) { c.queue(writeBackPhase, step) }
 
 // runPhase runs the steps that are still due in a phase. One that fails ends the call.
 func (c *Call) runPhase(p phase) {
@@ -98,7 +98,7 @@ func closeAll(closers []io.Closer) (failure error) {
 
 // isClean reports whether a callback has left nothing to undo, as when only numbers went either way.
 func (c *Call) isClean() bool {
-	return c.deferred == nil && c.own == nil && c.frame.Owners == 0 && c.frame.Chunks == 0
+	return c.deferred == nil && c.own == nil && c.Frame.Owners == 0 && c.Frame.Chunks == 0
 }
 
 // finishCallback is what finish is to a call from Python. It returns the first failure, starting with the given one.
@@ -108,10 +108,10 @@ func (c *Call) finishCallback(failure error) error {
 	return cmp.Or(failure, closeAll(d.closers))
 }
 
-// stateOf returns the call's one T, which is zero at first. That is how a package above this one keeps its own
+// StateOf returns the call's one T, which is zero at first. That is how a package above this one keeps its own
 // state for the length of a call.
-func stateOf[T any](c *Call) *T {
-	if state := findState[T](c); state != nil {
+func StateOf[T any](c *Call) *T {
+	if state := FindState[T](c); state != nil {
 		return state
 	}
 	d, state := c.ensureDeferred(), new(T)
@@ -119,8 +119,8 @@ func stateOf[T any](c *Call) *T {
 	return state
 }
 
-// findState is stateOf, but returns nil if nothing has asked for a T yet.
-func findState[T any](c *Call) *T {
+// FindState is StateOf, but returns nil if nothing has asked for a T yet.
+func FindState[T any](c *Call) *T {
 	if c.deferred == nil {
 		return nil
 	}

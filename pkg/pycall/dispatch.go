@@ -33,7 +33,7 @@ func dispatch(f *wire.Frame) {
 	if f.UsesCachedCall == 0 {
 		c = calls.Get().(*Call)
 	}
-	c.frame = f
+	c.Frame = f
 	c.fn = functions[f.Function]
 	c.next = &f.Result
 
@@ -84,7 +84,7 @@ func (c *Call) run() {
 	if c.fn.variants != nil {
 		selectFacts(c, c.fn.variants)
 	}
-	if c.fn.shares || c.frame.HasParts != 0 {
+	if c.fn.shares || c.Frame.HasParts != 0 {
 		lockObjects(c)
 	}
 	if supervise.IsAnyDamaged() {
@@ -93,8 +93,8 @@ func (c *Call) run() {
 	if wire.Generation() != 0 && settingNames != nil {
 		checkSettings(c)
 	}
-	if c.frame.Context != 0 {
-		c.own.ContextVars.Lend(c.frame.Context)
+	if c.Frame.Context != 0 {
+		c.own.ContextVars.Lend(c.Frame.Context)
 	}
 	c.fn.Run(c)
 }

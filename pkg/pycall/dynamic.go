@@ -53,7 +53,7 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	switch items := v.Items(); {
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array:
 		if v.Kind == wire.KindBytes {
-			v = c.callHook(wire.HookAny, v, "", facts.Own)
+			v = c.CallHook(wire.HookAny, v, "", facts.Own)
 		}
 		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
 	case reflection.IsNumbers(t):
@@ -84,7 +84,7 @@ func (c Conv) takeAnyAs(v *wire.Value, variable reflect.Value) {
 	case x.Kind() == reflect.Pointer && x.Type().Elem() == t:
 		variable.Set(x.Elem())
 	default:
-		c.failType("a Go "+t.String(), v)
+		c.FailType("a Go "+t.String(), v)
 	}
 }
 

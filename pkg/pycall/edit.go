@@ -16,7 +16,7 @@ import (
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
 func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 	given := x
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if !bytes.Equal(reflection.BitsOf(&given), reflection.BitsOf(&x)) {
 			store(given)
 		}

@@ -36,7 +36,7 @@ func (c Conv) refuseOtherEnums(v *wire.Value, want class) {
 	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.number {
 		return
 	}
-	if classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.callHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
+	if classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
 		c.fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

@@ -28,7 +28,7 @@ func Error() *Codec[error] {
 		}
 		err := c.takeException(v)
 		if err == nil {
-			c.failType("an exception or None", v)
+			c.FailType("an exception or None", v)
 		}
 		return err
 	}}
@@ -74,18 +74,18 @@ func (c Conv) takeException(v *wire.Value) error {
 	if v.Kind != wire.KindPython && v.Kind != wire.KindCallable {
 		return nil
 	}
-	parts := c.callHook(wire.HookError, v, "", facts.Plain).Items()
+	parts := c.CallHook(wire.HookError, v, "", facts.Plain).Items()
 	if parts == nil {
 		return nil
 	}
 	if err, isGos := goValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
-	err := &failures.Exception{Message: text.FromPython(c, &parts[0])}
+	err := &failures.Exception{Message: Strings.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
 		part, isGos := goValueAs[error](c, &parts[i])
 		if !isGos {
-			name := text.FromPython(c, &parts[i])
+			name := Strings.FromPython(c, &parts[i])
 			part = failures.SentinelNamed(name)
 		}
 		err.Is = append(err.Is, part)

@@ -20,7 +20,7 @@ func prepareExit(c Conv) {
 		step(c.Call)
 	}
 	references := capsule.Relinquish()
-	items := c.frame.SetSequence(&c.frame.Result, wire.KindList, len(references))
+	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, len(references))
 	for i, reference := range references {
 		c.giveObject(reference, &items[i])
 	}

@@ -42,7 +42,7 @@ func fileAs(c Conv, v *wire.Value, iface reflect.Type) any {
 	for i := range iface.NumMethod() {
 		needs = append(needs, facts.FileMethods[iface.Method(i).Name])
 	}
-	adapter := c.callHook(wire.HookFile, v, strings.Join(needs, " "), facts.Python)
+	adapter := c.CallHook(wire.HookFile, v, strings.Join(needs, " "), facts.Python)
 	if adapter.Kind == wire.KindNone {
 		return nil
 	}
@@ -65,10 +65,10 @@ func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 	if rewinds != rewindsCheaply || f.adapter.outer == nil {
 		return nil
 	}
-	l := stateOf[lookahead](c.Call)
+	l := StateOf[lookahead](c.Call)
 	if s := c.supervisor(); s.BeforeCallback == nil {
 		s.BeforeCallback = l.giveBack
-		c.deferWriteBack(func() { c.Check(l.giveBack()) })
+		c.DeferWriteBack(func() { c.Check(l.giveBack()) })
 	}
 	return l.bufferOf(v.Source, f)
 }

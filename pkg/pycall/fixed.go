@@ -28,7 +28,7 @@ func FixedArray[A any]() *Codec[A] {
 					return x
 				}
 			}
-			p := c.param
+			p := c.Param
 			if v.Kind == wire.KindNone && p.Nilable {
 				return x
 			}

@@ -9,10 +9,10 @@ import (
 
 // arrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
 func (c Conv) arrayForm() facts.Form {
-	if c.frame.Form == facts.NoForm {
-		c.frame.Form = c.chooseForm()
+	if c.Frame.Form == facts.NoForm {
+		c.Frame.Form = c.chooseForm()
 	}
-	return c.frame.Form
+	return c.Frame.Form
 }
 
 func (c Conv) chooseForm() facts.Form {
@@ -28,7 +28,7 @@ func (c Conv) chooseForm() facts.Form {
 		switch v := c.arg(i).FirstOfAFramework(); {
 		case v == nil:
 		case v.Form() == facts.OtherForm:
-			return facts.Form(c.callHook(wire.HookForm, v, "", facts.Plain).Word)
+			return facts.Form(c.CallHook(wire.HookForm, v, "", facts.Plain).Word)
 		default:
 			return v.Form()
 		}

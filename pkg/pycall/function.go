@@ -96,7 +96,7 @@ func describe(c Conv) {
 		dtype, _ := reflection.DTypeOf(found.Type)
 		d.Field = &wire.FieldDescription{Class: fn.Field.Class, Offset: found.Offset, DType: dtype}
 	}
-	c.frame.GiveDescription(d)
+	c.Frame.GiveDescription(d)
 }
 
 func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {

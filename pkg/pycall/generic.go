@@ -107,5 +107,5 @@ func (c Conv) failChoice(i, k int, instances []Instance) {
 			names = append(names, name)
 		}
 	}
-	c.failType("one of "+strings.Join(names, ", "), c.arg(i))
+	c.FailType("one of "+strings.Join(names, ", "), c.arg(i))
 }

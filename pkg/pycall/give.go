@@ -16,8 +16,8 @@ import (
 
 // newRecord makes out a tensor, whose owner the frame has until Python takes it over.
 func (c Conv) newRecord(out *wire.Value) *core.Record {
-	r := &wire.Allocate[core.Record](c.frame, 1)[0]
-	c.frame.Own(&r.Owner)
+	r := &wire.Allocate[core.Record](c.Frame, 1)[0]
+	c.Frame.Own(&r.Owner)
 	*out = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
 	return r
 }
@@ -50,7 +50,7 @@ func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Val
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
 func (c Conv) wouldLoseWrites(b strided.Elements) bool {
-	return c.frame.Form == facts.TorchForm && slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
+	return c.Frame.Form == facts.TorchForm && slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
 }
 
 const (
@@ -65,7 +65,7 @@ func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) str
 	if flags&dlpack.ReadOnly == 0 {
 		onCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	dims := wire.Allocate[int](c.frame, len(clone.Dims))
+	dims := wire.Allocate[int](c.Frame, len(clone.Dims))
 	copy(dims, clone.Dims)
 	return strided.Elements{First: clone.First, Dims: dims, DType: clone.DType}
 }
@@ -74,7 +74,7 @@ func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) str
 func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
 	if c.policy.inCallback && len(given) > 0 {
 		before := slices.Clone(given)
-		c.deferWriteBack(func() { store(given, before) })
+		c.DeferWriteBack(func() { store(given, before) })
 	}
 }
 
@@ -134,7 +134,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *wire.Value) {
 	}
 	kept := t.Retain()
 	r := c.newRecord(out)
-	r.Describe(t, wire.Allocate[int](c.frame, 2*t.Rank()))
+	r.Describe(t, wire.Allocate[int](c.Frame, 2*t.Rank()))
 	c.chooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
 		// It was made from a slice, which may lie anywhere.
@@ -165,7 +165,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 }
 
 func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
-	dims := wire.Allocate[int](c.frame, 2)
+	dims := wire.Allocate[int](c.Frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
 		first = nil
@@ -175,7 +175,7 @@ func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Ele
 
 // packedElements describes row-major memory, with its dims in the arena.
 func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
-	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.frame, 2*len(shape)), DType: dt}, 1
+	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.Frame, 2*len(shape)), DType: dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.Dims[axis], b.Dims[len(shape)+axis], step = n, step, step*n
 	}
@@ -188,7 +188,7 @@ func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int
 // viewElements describes a view, with its dims in the arena.
 func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 	rank := v.Rank()
-	dims := wire.Allocate[int](c.frame, 2*rank)
+	dims := wire.Allocate[int](c.Frame, 2*rank)
 	for axis := range rank {
 		dims[axis], dims[rank+axis] = v.Dim(axis), v.Stride(axis)
 	}
@@ -215,7 +215,7 @@ func (c Conv) giveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wi
 		c.giveElements(c.packedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
 		return
 	}
-	parts := c.frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
+	parts := c.Frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
 	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
 	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
@@ -224,9 +224,9 @@ func (c Conv) giveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wi
 		parts[0].SetForm(facts.NumPyForm) // no other framework has structured arrays
 	}
 	for i, f := range l.Fields {
-		its := c.frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.Shape))
-		c.frame.SetText(&its[0], f.Name)
-		c.frame.SetText(&its[1], f.DType.String())
+		its := c.Frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.Shape))
+		c.Frame.SetText(&its[0], f.Name)
+		c.Frame.SetText(&its[1], f.DType.String())
 		for k, number := range slices.Concat([]int{f.Offset}, f.Shape) {
 			its[2+k] = wire.IntValue(number)
 		}

@@ -38,10 +38,10 @@ const largeBytes = 1 << 20
 // giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
 func (c Conv) giveBytes(data []byte, out *wire.Value) {
 	if len(data) < largeBytes {
-		c.frame.SetBytes(out, data)
+		c.Frame.SetBytes(out, data)
 		return
 	}
-	object, contents, err := c.frame.NewBytes(len(data))
+	object, contents, err := c.Frame.NewBytes(len(data))
 	if err != nil {
 		c.failWith(err)
 	}
@@ -53,13 +53,13 @@ func (c Conv) giveBytes(data []byte, out *wire.Value) {
 // giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
 func (c Conv) giveFillable(data []byte, out *wire.Value) {
 	const header = unsafe.Sizeof(wire.Fillable{})
-	start := c.frame.Reserve(header + uintptr(len(data)))
+	start := c.Frame.Reserve(header + uintptr(len(data)))
 	clear(unsafe.Slice(core.At[byte](start), header))
 	given, before := core.At[wire.Fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
 	copy(before, data)
-	c.frame.Own(&given.Object)
+	c.Frame.Own(&given.Object)
 	*out = wire.Value{Kind: wire.KindFillable, Word: uint64(start), Count: uint64(len(data))}
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if given.Now == 0 {
 			return // the callable was never called
 		}

@@ -255,7 +255,7 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 		return *it.prepared.Swap(nil), nil
 	}
 	var host *goroutine.Host
-	if c.frame.Context != 0 { // otherwise Go has no callable
+	if c.Frame.Context != 0 { // otherwise Go has no callable
 		host = it.host
 	}
 	host.Arrive()
@@ -289,11 +289,11 @@ func (it *iterator) giveStep(c Conv) {
 		it.giveEnd(c)
 		return
 	}
-	c.fn, c.frame.Form = it.fn, it.form
+	c.fn, c.Frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
 		c.lock(it.newRequest(c.own.Root.Outer))
 		supervise.RefuseBrokenUses(c.request.Uses, c.fn.Label)
-	} else if c.frame.Context != 0 {
+	} else if c.Frame.Context != 0 {
 		it.supervisor.StepInside(c.own.Root.Outer)
 	}
 	it.taken++
@@ -315,7 +315,7 @@ func (it *iterator) giveStep(c Conv) {
 	}
 	unreported := it.supervisor.TakeUnreported()
 	if s != nil {
-		s(c, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0]) // which may be Go's report of it
+		s(c, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0]) // which may be Go's report of it
 	}
 	if s == nil || unreported != nil {
 		it.signalStop()

@@ -28,7 +28,7 @@ const watchedFrom = 256
 func (c Conv) keepCallable(cb *Callback, v *wire.Value) {
 	if count := wire.KeptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
-		c.callHook(wire.HookKept, v, "", facts.Plain)
+		c.CallHook(wire.HookKept, v, "", facts.Plain)
 	}
 	callable, context, pointer := cb.callable.Retain(), cb.context, weak.Make(cb)
 	cb.callable = callable
@@ -95,10 +95,10 @@ func beginSearch(c Conv) {
 		earlier := searches.Arg(c.Call, 0)
 		s.callbacks, *earlier = earlier.unreached, search{}
 	}
-	out := c.frame.SetSequence(c.next, wire.KindTuple, 2)
+	out := c.Frame.SetSequence(c.next, wire.KindTuple, 2)
 	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
-	items, callables := c.frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
-	c.frame.AddReferences(callables, 1)
+	items, callables := c.Frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
+	c.Frame.AddReferences(callables, 1)
 	for i, callable := range callables {
 		c.giveObject(callable, &items[i])
 	}
@@ -122,7 +122,7 @@ func probeSearch(c Conv) {
 	}
 	s.unreached = nil
 	reached := handles.ReachedWithout(&s.callbacks, hidden)
-	items := c.frame.SetSequence(c.next, wire.KindList, len(reached))
+	items := c.Frame.SetSequence(c.next, wire.KindList, len(reached))
 	for i, isReached := range reached {
 		items[i] = wire.BoolValue(isReached)
 		if !isReached {
@@ -139,9 +139,9 @@ func lendSearch(c Conv) {
 	}
 	s.isLent = lends
 	if lends {
-		c.frame.AddReferences(callablesOf(s.unreached), -1)
+		c.Frame.AddReferences(callablesOf(s.unreached), -1)
 	} else {
-		c.frame.AddReferences(callablesOf(s.unreached), 1)
+		c.Frame.AddReferences(callablesOf(s.unreached), 1)
 	}
 }
 
@@ -153,6 +153,6 @@ func releaseSearch(c Conv) {
 		atomic.StoreUint32(&cb.isReleased, 1)
 		references = append(references, cb.callable.Detach())
 	}
-	c.frame.AddReferences(references, -1)
+	c.Frame.AddReferences(references, -1)
 	core.CollectSoon(true)
 }

@@ -17,7 +17,7 @@ type listsResults bool
 
 // listResultsAtEnd queues listResults, once. It waits until the end, since shapes are settled on tensors.
 func (c Conv) listResultsAtEnd() {
-	if isQueued := stateOf[listsResults](c.Call); !*isQueued {
+	if isQueued := StateOf[listsResults](c.Call); !*isQueued {
 		*isQueued = true
 		c.queue(formResultsPhase, func() { c.forResult().listResults() })
 	}
@@ -25,8 +25,8 @@ func (c Conv) listResultsAtEnd() {
 
 // listResults applies listArrays to all that the call gives.
 func (c Conv) listResults() {
-	c.listArrays(&c.frame.Result)
-	for u := core.At[wire.Update](c.frame.Updates); u != nil; u = core.At[wire.Update](u.Next) {
+	c.listArrays(&c.Frame.Result)
+	for u := core.At[wire.Update](c.Frame.Updates); u != nil; u = core.At[wire.Update](u.Next) {
 		c.listArrays(&u.Value)
 	}
 }

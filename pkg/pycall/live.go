@@ -145,7 +145,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 func (c Conv) watchLive(p *handles.Part, isCopy bool) {
 	given := reflection.VariableOf(p.Variable)
 	c = forEdit(c)
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if isCopy {
 			p.Link = handles.AsLost
 		}

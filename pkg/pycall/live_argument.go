@@ -35,7 +35,7 @@ func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
 
 // makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
 func (c Conv) makeViewsPlain(v *wire.Value) {
-	if c.frame.HasParts == 0 {
+	if c.Frame.HasParts == 0 {
 		return
 	}
 	if livePart(c, v) != nil {
@@ -51,19 +51,19 @@ func (c Conv) containerOf(p *handles.Part) reflect.Value {
 	c.adopt(&p.Object)
 	container, isSlice := p.Variable, p.Variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
-	if c.param.Copy || c.param.AlwaysKept && isSlice {
+	if c.Param.Copy || c.Param.AlwaysKept && isSlice {
 		return reflection.CloneOf(container)
 	}
-	isHeld := mayHold(c.param) && container.Kind() != reflect.Array
+	isHeld := mayHold(c.Param) && container.Kind() != reflect.Array
 	if isHeld && c.request != nil {
-		c.request.RelateAll(cmp.Or(c.param.Access.Shares, allTypes))
+		c.request.RelateAll(cmp.Or(c.Param.Access.Shares, allTypes))
 	}
 	switch {
 	case isSlice && isHeld:
 		reflection.MarkShared(container)
 	case isSlice:
 		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
-	case c.param.Written && !c.param.AlwaysKept:
+	case c.Param.Written && !c.Param.AlwaysKept:
 		reflection.MakeIfNil(container)
 	}
 	return container

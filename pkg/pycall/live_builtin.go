@@ -53,10 +53,10 @@ func (c Conv) viewOf() *handles.Part {
 	view := c.forArg(0)
 	p := livePart(view, c.arg(0))
 	if p == nil {
-		view.failType("a view of a Go container", c.arg(0))
+		view.FailType("a view of a Go container", c.arg(0))
 	}
 	c.fn = viewInfoOf(p).fn
-	if view.param.Written && !canHold(c, p.Variable) {
+	if view.Param.Written && !canHold(c, p.Variable) {
 		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p

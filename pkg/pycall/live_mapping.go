@@ -51,20 +51,20 @@ func (c Conv) giveKeyFrom(p *handles.Part, key reflect.Value, out *wire.Value) {
 
 func liveContains(c Conv) {
 	_, x := c.findEntry(c.viewOf())
-	c.frame.Result = wire.BoolValue(x.IsValid())
+	c.Frame.Result = wire.BoolValue(x.IsValid())
 }
 
 func liveLookUp(c Conv) {
 	p := c.viewOf()
 	if key, x := c.findEntry(p); x.IsValid() {
-		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0])
+		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
 // liveKeys gives a list of them, which for a map is sorted.
 func liveKeys(c Conv) {
 	p := c.viewOf()
-	keys := c.frame.SetSequence(&c.frame.Result, wire.KindList, p.Variable.Len())
+	keys := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, p.Variable.Len())
 	key := reflect.New(p.Variable.Type().Key()).Elem()
 	for entry, rest := p.Variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
 		key.SetIterKey(entry)
@@ -79,7 +79,7 @@ func liveKeys(c Conv) {
 func liveEntries(c Conv) {
 	p := c.viewOf()
 	t := p.Variable.Type()
-	items := c.frame.SetSequence(&c.frame.Result, wire.KindDict, p.Variable.Len())
+	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindDict, p.Variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 	for entry, rest := p.Variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
@@ -135,7 +135,7 @@ func (c Conv) removeEntry(p *handles.Part, key, x reflect.Value, out *wire.Value
 func liveRemove(c Conv) {
 	p := c.viewOf()
 	if key, x := c.findEntry(p); x.IsValid() {
-		c.removeEntry(p, key, x, &c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 1)[0])
+		c.removeEntry(p, key, x, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
@@ -150,7 +150,7 @@ func liveRemoveAny(c Conv) {
 	if !key.Equal(key) {
 		c.fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
 	}
-	pair := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
+	pair := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
 	c.giveKeyFrom(p, key, &pair[0])
 	c.removeEntry(p, key, entry.Value(), &pair[1])
 }

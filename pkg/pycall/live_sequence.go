@@ -71,17 +71,17 @@ func (c Conv) sliceArgs(p *handles.Part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c Conv) { c.frame.Result = wire.IntValue(c.viewOf().Variable.Len()) }
+func liveLength(c Conv) { c.Frame.Result = wire.IntValue(c.viewOf().Variable.Len()) }
 
 func liveItem(c Conv) {
 	p := c.viewOf()
-	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.frame.Result, 1))
+	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.Frame.Result, 1))
 }
 
 func liveSlice(c Conv) {
 	p := c.viewOf()
 	start, step, count := c.sliceArgs(p)
-	c.giveElementsAt(p, start, step, c.frame.SetSequence(&c.frame.Result, wire.KindList, count))
+	c.giveElementsAt(p, start, step, c.Frame.SetSequence(&c.Frame.Result, wire.KindList, count))
 }
 
 // takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
@@ -135,7 +135,7 @@ func livePop(c Conv) {
 	if !hasParts {
 		popped = reflection.VariableOf(element)
 	}
-	viewInfoOf(p).elem.GiveHeld(c, handles.Location{Variable: popped}, &c.frame.Result)
+	viewInfoOf(p).elem.GiveHeld(c, handles.Location{Variable: popped}, &c.Frame.Result)
 	c.splice(p, i, i+1, p.Variable.Slice(0, 0))
 }
 
@@ -241,17 +241,17 @@ func liveSelect(c Conv) {
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
 func liveArray(c Conv) {
 	p := c.viewOf()
-	c.frame.Form = facts.TensorForm
+	c.Frame.Form = facts.TensorForm
 	all := reflection.SpanOf(elements(p))
 	if viewInfoOf(p).records != nil {
-		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.frame.Result)
+		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.Frame.Result)
 		return
 	}
 	b := strided.BlockOf(all.Type)
 	elements := c.packedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
 	if p.Variable.Kind() == reflect.Array && (handles.Location{Link: handles.AsField, Parent: p}.IsCopy() || !p.IsCurrent()) {
-		c.shareCopy(elements, 0, &c.frame.Result)
+		c.shareCopy(elements, 0, &c.Frame.Result)
 	} else {
-		c.giveElements(elements, 0, &c.frame.Result)
+		c.giveElements(elements, 0, &c.Frame.Result)
 	}
 }

@@ -16,7 +16,7 @@ func lockObjects(c *Call) {
 	}
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
-		if c.fn.Params[i].Access.Mode != 0 || c.frame.HasParts != 0 {
+		if c.fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
 			addObjects(c.forArg(i), t, c.arg(i))
 		}
 	}
@@ -38,8 +38,8 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 		switch o := c.lookUp(v); {
 		case v.Flags&wire.FlagLocksAround != 0:
 			usePart(c, t, v, o.Part)
-		case c.param.Access.Mode != 0:
-			t.Add(o.Lockable(), &c.param.Access)
+		case c.Param.Access.Mode != 0:
+			t.Add(o.Lockable(), &c.Param.Access)
 		}
 		return
 	}
@@ -51,7 +51,7 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 
 // lock makes a request the call's own, and waits until it is granted.
 func (c *Call) lock(t *objlock.Request) {
-	t.Function, t.Thread = &c.fn.Function, c.frame.Thread
+	t.Function, t.Thread = &c.fn.Function, c.Frame.Thread
 	c.request = t
 	c.acquire(t)
 }

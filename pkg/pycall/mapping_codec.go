@@ -25,7 +25,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 				return nil
 			}
 			if v.Kind != wire.KindDict {
-				c.failType("a dict", v)
+				c.FailType("a dict", v)
 			}
 			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
 		},
@@ -52,9 +52,9 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.Count), v.Items()
 	var before []pair[K, V] // in the order of the items
-	if c.param.Written {
+	if c.Param.Written {
 		before = make([]pair[K, V], 0, v.Count)
-		c.deferWriteBack(func() {
+		c.DeferWriteBack(func() {
 			if len(before) == int(v.Count) {
 				storeMap(c, v, key, elem, m, before)
 			}
@@ -125,7 +125,7 @@ func (c Conv) takeKey(v *wire.Value, t reflect.Type, of *contents) reflect.Value
 	key := reflect.New(t.Key()).Elem()
 	of.key.TakeInto(c, v, key)
 	if !key.Comparable() {
-		c.failType("a key that Go can compare", v)
+		c.FailType("a key that Go can compare", v)
 	}
 	return key
 }

@@ -44,7 +44,7 @@ func lockWithMutex(c *Call, m *handles.GoMutex, t *objlock.Request) {
 		lock = (*readLocker)(shared)
 	}
 	t.HasMutex = true
-	t.Function, t.Thread = &c.fn.Function, c.frame.Thread
+	t.Function, t.Thread = &c.fn.Function, c.Frame.Thread
 	for {
 		unlock := func() {}
 		if lock.TryLock() || awaitLock(c, lock, m.Owner) {

@@ -52,7 +52,7 @@ func (c Conv) refuseOverrides(v *wire.Value, iface reflect.Type) {
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
 	}
-	c.callHook(wire.HookOverrides, v, strings.Join(methods, " "), facts.Plain)
+	c.CallHook(wire.HookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
 // giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
@@ -105,7 +105,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		x, ok := objectAs[T](c, v)
 		if !ok && v.Kind != wire.KindNone {
 			if x, ok = foreignAs[T](c, v); !ok {
-				c.failType(name, v)
+				c.FailType(name, v)
 			}
 		}
 		return x

@@ -47,7 +47,7 @@ func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Objec
 		x, ok = o.Value.(T)
 	}
 	if !ok {
-		c.failType(name, v)
+		c.FailType(name, v)
 	}
 	return x, o
 }

@@ -27,7 +27,7 @@ func init() {
 func identity(c Conv) {
 	c = c.forArg(0)
 	if c.arg(0).Kind != wire.KindObject {
-		c.failType("a Go object", c.arg(0))
+		c.FailType("a Go object", c.arg(0))
 	}
 	address := uintptr(c.arg(0).Word)
 	o := c.object(c.arg(0))

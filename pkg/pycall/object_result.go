@@ -15,9 +15,9 @@ func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 	if object == nil {
 		c.fail(capsule.ErrShutdown)
 	}
-	owner := &wire.Allocate[core.Owner](c.frame, 1)[0]
+	owner := &wire.Allocate[core.Owner](c.Frame, 1)[0]
 	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
-	c.frame.Own(owner)
+	c.Frame.Own(owner)
 	*out = wire.Value{Kind: wire.KindPython, Source: uintptr(object)}
 }
 
@@ -39,9 +39,9 @@ func (c Conv) giveHandle(x any, byValue bool, class int, out *wire.Value) handle
 }
 
 func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) {
-	given := &wire.Allocate[wire.Reference](c.frame, 1)[0]
+	given := &wire.Allocate[wire.Reference](c.Frame, 1)[0]
 	given.Owner.Issue(core.OwnerGoObject, uintptr(h))
-	c.frame.Own(&given.Owner)
+	c.Frame.Own(&given.Owner)
 	if given.Class = uint32(class); class < len(handles.Structs) && reflect.TypeOf(x) == handles.Structs[class].Pointer {
 		given.Fields = reflect.ValueOf(x).Pointer()
 	}
@@ -108,7 +108,7 @@ const zeroBytes = 1024
 // ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
-	items := c.frame.SetSequence(c.next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
+	items := c.Frame.SetSequence(c.next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
 	for i := range items {
 		h := handles.Handle(construct())
 		giveReference(c.forResult(), h, h.Claim(handles.Structs[class].ByValue), class, &items[i])

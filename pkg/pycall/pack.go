@@ -36,7 +36,7 @@ type snapshot struct {
 
 // once returns what take gave for the same key earlier in the call.
 func once[T any](c Conv, key copyKey, take func() T) T {
-	taken := stateOf[map[copyKey]any](c.Call)
+	taken := StateOf[map[copyKey]any](c.Call)
 	if earlier, ok := (*taken)[key]; ok {
 		return earlier.(T)
 	}
@@ -50,7 +50,7 @@ func once[T any](c Conv, key copyKey, take func() T) T {
 
 // oncePerList is once for a sequence or a mapping, whose Go type form stands for.
 func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
-	if !c.param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
+	if !c.Param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
 		return take()
 	}
 	return once(c, copyKey{v.Source, form}, take)
@@ -96,7 +96,7 @@ func (c Conv) packElements(original strided.Elements, why string) strided.Elemen
 func (c Conv) packWritten(a array, original strided.Elements, why string) strided.Elements {
 	packed := c.packElements(original, why)
 	before := c.cloneElements(packed)
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if c.reassignedValues(a.record) == nil {
 			c.storeBack(a, original, packed.PackedBytes(), before.PackedBytes())
 		}
@@ -110,7 +110,7 @@ func (c Conv) noteCopied(a array, elements, before strided.Elements) {
 	if a.readOnly() {
 		return
 	}
-	saved := stateOf[copies](c.Call)
+	saved := StateOf[copies](c.Call)
 	if saved.arrays == nil {
 		c.queue(snapshotPhase, func() { c.saveOverlapping(saved) })
 	}
@@ -150,7 +150,7 @@ func (c Conv) undoWrites(saved *copies) {
 
 // StoreBack writes what changed between two packed copies to the array, whose elements are in to.
 func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
-	saved := stateOf[copies](c.Call)
+	saved := StateOf[copies](c.Call)
 	switch {
 	case saved.undone || bytes.Equal(now, before):
 	case a.readOnly():
@@ -178,7 +178,7 @@ type reassigned map[*core.Record][]byte
 // trackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
 // are where they were.
 func (c Conv) trackReassignment(a array, read func() []byte) {
-	all := stateOf[reassigned](c.Call)
+	all := StateOf[reassigned](c.Call)
 	c.queue(returnedPhase, func() {
 		values := read()
 		if values == nil {
@@ -190,7 +190,7 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 		core.CountCopy()
 		(*all)[a.record] = values
 	})
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if values := (*all)[a.record]; values != nil {
 			before := c.cloneElements(a.elements())
 			c.storeBack(a, a.elements(), values, before.PackedBytes())
@@ -200,7 +200,7 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 
 // reassignedValues returns those for an argument, or nil if it has not moved.
 func (c Conv) reassignedValues(argument *core.Record) []byte {
-	if all := findState[reassigned](c.Call); all != nil {
+	if all := FindState[reassigned](c.Call); all != nil {
 		return (*all)[argument]
 	}
 	return nil
@@ -208,6 +208,6 @@ func (c Conv) reassignedValues(argument *core.Record) []byte {
 
 // isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
 func (c Conv) isAboutToBeOverwritten(p unsafe.Pointer) bool {
-	all := findState[reassigned](c.Call)
+	all := FindState[reassigned](c.Call)
 	return all != nil && *all != nil && (*all)[c.lent.Find(uintptr(p), uintptr(p)+1)] != nil
 }

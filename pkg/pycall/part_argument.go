@@ -22,20 +22,20 @@ var (
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
 func usePart(c Conv, t *objlock.Request, v *wire.Value, p *handles.Part) {
-	own := c.param.Access
+	own := c.Param.Access
 	if p.Live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.Flags |= wire.FlagAttended
 		attendApart(c, p)
-		t.Add(p.Lockable(), &c.param.Access)
+		t.Add(p.Lockable(), &c.Param.Access)
 		return
 	}
 	around := &readsAll
 	own.Mode = own.Mode&^facts.MayWait | facts.Reads
-	if mayWrite(c.param, p) {
+	if mayWrite(c.Param, p) {
 		own.Mode |= facts.Writes
 		around = &writesAll
 	}
-	if p.Live != nil && mayHold(c.param) {
+	if p.Live != nil && mayHold(c.Param) {
 		own.Mode |= facts.Returned
 	}
 	t.Add(p.Lockable(), &own)
@@ -57,11 +57,11 @@ func attend(c Conv, p *handles.Part) {
 		return
 	}
 	p.Refresh()
-	if c.param != nil && !mayWrite(c.param, p) {
+	if c.Param != nil && !mayWrite(c.Param, p) {
 		return
 	}
 	if !p.IsCurrent() {
-		if p.Live != nil && c.param != nil && c.param.Written {
+		if p.Live != nil && c.Param != nil && c.Param.Written {
 			failLost(c) // since a change to its items would not show below
 		}
 		before := reflection.VariableOf(p.Variable)
@@ -96,7 +96,7 @@ func attendApart(c Conv, p *handles.Part) {
 }
 
 func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
-	t := &objlock.Request{Function: &c.fn.Function, Thread: c.frame.Thread, Chain: goroutine.Current().Role().Chain}
+	t := &objlock.Request{Function: &c.fn.Function, Thread: c.Frame.Thread, Chain: goroutine.Current().Role().Chain}
 	p.AddSurroundings(t, how)
 	defer t.Release()
 	c.acquire(t)

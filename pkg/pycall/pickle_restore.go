@@ -47,11 +47,11 @@ func restore(c Conv) {
 	number := int(state[0].Items()[0].Word)
 	g.roots[number] = append(g.roots[number], root{variable, g.given})
 	g.given++
-	results := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
+	results := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
 	r.giveRoot(variable, len(state[0].Items()) > 3 || g.restored[number].Len() > 1, &results[0])
-	pairs := c.frame.SetSequence(&results[1], wire.KindList, len(moved))
+	pairs := c.Frame.SetSequence(&results[1], wire.KindList, len(moved))
 	for i, m := range moved {
-		pair := c.frame.SetSequence(&pairs[i], wire.KindTuple, 2)
+		pair := c.Frame.SetSequence(&pairs[i], wire.KindTuple, 2)
 		pair[0] = wire.IntValue(m.serial)
 		r.giveRoot(m.variable, true, &pair[1])
 	}
@@ -103,7 +103,7 @@ func Storable[T any](k *Codec[T]) *Codec[T] {
 
 // restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
 func restoreValue(c Conv) {
-	t := typeNamed("*" + text.Arg(c.Call, 0))
+	t := typeNamed("*" + Strings.Arg(c.Call, 0))
 	if storables[t] == nil {
 		c.forArg(0).fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
 	}
@@ -149,7 +149,7 @@ func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value 
 	number, index, count := int(parts[0].Word), int(parts[1].Word), int(parts[2].Word)
 	var steps []wire.Value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(text.FromPython(r.Conv, &parts[3])), parts[4].Items()
+		whole, steps = typeNamed(Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -180,7 +180,7 @@ func (r *restorer) step(v reflect.Value, step *wire.Value) (row reflect.Value, i
 
 func (r *restorer) fieldNamed(v reflect.Value, name *wire.Value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
-	f, has := v.Type().FieldByName(text.FromPython(r.Conv, name))
+	f, has := v.Type().FieldByName(Strings.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return reflection.FieldOf(v, f.Index[0])
 }
@@ -193,7 +193,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	case isNumber:
 		r.takeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
-		v.SetString(text.FromPython(r.Conv, from))
+		v.SetString(Strings.FromPython(r.Conv, from))
 	case from.Kind == wire.KindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
@@ -225,7 +225,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 		}
 	default:
 		r.expect(t.Kind() == reflect.Interface && len(items) == 2, t)
-		inner := typeNamed(text.FromPython(r.Conv, &items[0]))
+		inner := typeNamed(Strings.FromPython(r.Conv, &items[0]))
 		r.expect(inner != nil && inner.Implements(t), t)
 		held := reflect.New(inner).Elem()
 		r.restore(held, &items[1])

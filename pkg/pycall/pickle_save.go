@@ -23,12 +23,12 @@ func Save(call *Call) {
 	root := spanBehind(reflect.ValueOf(o.Value))
 	moved := s.survey(c, root)
 
-	state := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 4)
+	state := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 4)
 	state[1] = wire.IntValue(s.count)
 	s.refer(root, &state[0])
-	moves := c.frame.SetSequence(&state[3], wire.KindList, len(moved))
+	moves := c.Frame.SetSequence(&state[3], wire.KindList, len(moved))
 	for i, n := range moved {
-		pair := c.frame.SetSequence(&moves[i], wire.KindTuple, 2)
+		pair := c.Frame.SetSequence(&moves[i], wire.KindTuple, 2)
 		pair[0] = wire.IntValue(n.number)
 		s.refer(n.Span, &pair[1])
 	}
@@ -41,7 +41,7 @@ func Save(call *Call) {
 			s.saveSpan(n.Span, &saved[i])
 		}
 	}
-	copy(c.frame.SetSequence(&state[2], wire.KindList, len(saved)), saved)
+	copy(c.Frame.SetSequence(&state[2], wire.KindList, len(saved)), saved)
 	for _, n := range s.queue {
 		s.supersede(n)
 	}
@@ -66,7 +66,7 @@ func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
 		n = s.nodeAround(memory)
 		index, way, _ = n.Locate(memory)
 	}
-	reference := s.frame.SetSequence(out, wire.KindTuple, 5)
+	reference := s.Frame.SetSequence(out, wire.KindTuple, 5)
 	reference[0], reference[1], reference[2] = s.numberOf(n), wire.IntValue(index), wire.IntValue(memory.Count)
 	if way == nil {
 		out.Count = 3
@@ -75,11 +75,11 @@ func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
 	if typeNamed(typeName(n.Type)) != n.Type {
 		s.refuseToPickle(fieldName{of: n.Type}, "has no class, and something points into it")
 	}
-	s.frame.SetText(&reference[3], typeName(n.Type))
-	t, steps := n.Type, s.frame.SetSequence(&reference[4], wire.KindList, len(way))
+	s.Frame.SetText(&reference[3], typeName(n.Type))
+	t, steps := n.Type, s.Frame.SetSequence(&reference[4], wire.KindList, len(way))
 	for i, step := range way {
 		if step.IsField {
-			s.frame.SetText(&steps[i], t.Field(step.Index).Name)
+			s.Frame.SetText(&steps[i], t.Field(step.Index).Name)
 			t = t.Field(step.Index).Type
 		} else {
 			steps[i] = wire.IntValue(step.Index)
@@ -95,7 +95,7 @@ func (s *saver) save(v reflect.Value, out *wire.Value) {
 		dt, _ := reflection.DTypeOf(v.Type())
 		*out = wire.NumberValue(dt, v.Addr().UnsafePointer())
 	case asText:
-		s.frame.SetText(out, v.String())
+		s.Frame.SetText(out, v.String())
 	case asTime:
 		s.giveTimeParts(v.Interface().(time.Time), out)
 	case asTensor:
@@ -103,7 +103,7 @@ func (s *saver) save(v reflect.Value, out *wire.Value) {
 	case asMarshaled:
 		data, err := marshalerOf(v).MarshalBinary()
 		s.Check(err)
-		s.frame.SetBytes(out, data)
+		s.Frame.SetBytes(out, data)
 	case asParts:
 		s.saveParts(v, out)
 	}
@@ -115,36 +115,36 @@ func (s *saver) saveParts(v reflect.Value, out *wire.Value) {
 		s.refer(spanBehind(v), out).isPointedTo = true
 	case reflect.Slice:
 		if v.Len() == 0 {
-			s.frame.SetSequence(out, wire.KindList, 0)
+			s.Frame.SetSequence(out, wire.KindList, 0)
 		} else {
 			s.refer(spanBehind(v), out).isSliced = true
 		}
 	case reflect.Map:
-		reference := s.frame.SetSequence(out, wire.KindTuple, 3)
+		reference := s.Frame.SetSequence(out, wire.KindTuple, 3)
 		reference[0], reference[1], reference[2] = s.numberOf(s.maps[v.Pointer()]), wire.IntValue(0), wire.IntValue(0)
 	case reflect.Array:
 		s.saveSpan(reflection.SpanOf(v.Slice(0, v.Len())), out)
 	case reflect.Struct:
-		items := s.frame.SetSequence(out, wire.KindDict, t.NumField())
+		items := s.Frame.SetSequence(out, wire.KindDict, t.NumField())
 		for i := range t.NumField() {
-			s.frame.SetText(&items[2*i], t.Field(i).Name)
+			s.Frame.SetText(&items[2*i], t.Field(i).Name)
 			s.save(reflection.FieldOf(v, i), &items[2*i+1])
 		}
 	case reflect.Interface:
-		pair := s.frame.SetSequence(out, wire.KindTuple, 2)
-		s.frame.SetText(&pair[0], typeName(v.Elem().Type()))
+		pair := s.Frame.SetSequence(out, wire.KindTuple, 2)
+		s.Frame.SetText(&pair[0], typeName(v.Elem().Type()))
 		s.save(reflection.VariableOf(v.Elem()), &pair[1])
 	}
 }
 
 func (s *saver) saveSpan(memory reflection.Span, out *wire.Value) {
 	if dt, numbers := reflection.DTypeOf(memory.Type); numbers {
-		pair := s.frame.SetSequence(out, wire.KindTuple, 2)
-		s.frame.SetText(&pair[0], dt.String())
-		s.frame.SetBytes(&pair[1], memory.Bytes())
+		pair := s.Frame.SetSequence(out, wire.KindTuple, 2)
+		s.Frame.SetText(&pair[0], dt.String())
+		s.Frame.SetBytes(&pair[1], memory.Bytes())
 		return
 	}
-	items := s.frame.SetSequence(out, wire.KindList, memory.Count)
+	items := s.Frame.SetSequence(out, wire.KindList, memory.Count)
 	for i := range items {
 		s.save(memory.Variable(i), &items[i])
 	}
@@ -161,7 +161,7 @@ func (s *saver) saveEntries(m reflect.Value, out *wire.Value) {
 		s.save(reflection.VariableOf(key), &entries[len(entries)-1].key)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return wire.CompareKeys(&a.key, &b.key) })
-	items := s.frame.SetSequence(out, wire.KindList, 2*len(entries))
+	items := s.Frame.SetSequence(out, wire.KindList, 2*len(entries))
 	for i, e := range entries {
 		items[2*i] = e.key
 		s.save(reflection.VariableOf(e.x), &items[2*i+1])

@@ -43,7 +43,7 @@ func (c Conv) savedTensor(v reflect.Value) *dlpack.Tensor {
 }
 
 func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
-	parts, dt := s.frame.SetSequence(out, wire.KindTuple, 8), t.DType()
+	parts, dt := s.Frame.SetSequence(out, wire.KindTuple, 8), t.DType()
 	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
 	parts[0], parts[1], parts[2], parts[3] = wire.IntValue(int(dt.Code)), wire.IntValue(int(dt.Bits)), wire.IntValue(int(dt.Lanes)), wire.IntValue(int(flags))
 	s.saveInts(t.Shape(), &parts[4])
@@ -52,7 +52,7 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if isInNode {
 		s.refer(w.Span, &parts[5]).isSliced = true
 	} else {
-		s.frame.SetBytes(&parts[5], packedBits(t))
+		s.Frame.SetBytes(&parts[5], packedBits(t))
 	}
 	if !isInNode || t.IsContiguous() {
 		out.Count = 6
@@ -63,7 +63,7 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 }
 
 func (s *saver) saveInts(ints []int, out *wire.Value) {
-	items := s.frame.SetSequence(out, wire.KindTuple, len(ints))
+	items := s.Frame.SetSequence(out, wire.KindTuple, len(ints))
 	for i, n := range ints {
 		items[i] = wire.IntValue(n)
 	}

@@ -17,9 +17,9 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				return p
 			}
 			var x, before T
-			if !c.param.AlwaysKept {
+			if !c.Param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
-				c.deferWriteBack(func() {
+				c.DeferWriteBack(func() {
 					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
 						replaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
 					}

@@ -105,7 +105,7 @@ func isClosed(ch <-chan struct{}) bool {
 // pollIterator gives what next would, or False if that would wait.
 func pollIterator(c Conv) {
 	if !iterators.Arg(c.Call, 0).poll(c) {
-		c.frame.Result = wire.BoolValue(false)
+		c.Frame.Result = wire.BoolValue(false)
 	}
 }
 

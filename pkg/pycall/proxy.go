@@ -93,7 +93,7 @@ var (
 
 // objectCallback returns the object that implements the parameter, as a callback.
 func (c Conv) objectCallback(v *wire.Value) *Callback {
-	if c.param.ProxyNotKept && !c.param.Kept {
+	if c.Param.ProxyNotKept && !c.Param.Kept {
 		return c.newCallback(v, &passingParam, facts.Modes{})
 	}
 	core.CollectSoon(true)
@@ -137,7 +137,7 @@ func (c Conv) proxyOf(v *wire.Value, name string, k *proxyClass, isGos bool) *Pr
 		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
 		return p
 	}
-	if c.param.ProxyNotKept && !c.param.Kept {
+	if c.Param.ProxyNotKept && !c.Param.Kept {
 		return once(c, copyKey{v.Source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
 	}
 	p := c.newProxy(v, name, k, isGos)
@@ -159,7 +159,7 @@ func (c Conv) methodsOf(v *wire.Value, k *proxyClass) (found, interfaces []wire.
 	for _, m := range k.methods {
 		names = append(names, m.Name)
 	}
-	answer := c.callHook(wire.HookMethods, v, strings.Join(names, " "), facts.Plain).Items()
+	answer := c.CallHook(wire.HookMethods, v, strings.Join(names, " "), facts.Plain).Items()
 	return answer[0].Items(), answer[1].Items()
 }
 

@@ -34,12 +34,12 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 				return unsafe.Slice((*E)(first), n)
 			}
 			if v.Kind == wire.KindPython && names != nil {
-				if structured := c.callHook(wire.HookRecords, v, "", facts.Own).Items(); structured != nil {
+				if structured := c.CallHook(wire.HookRecords, v, "", facts.Own).Items(); structured != nil {
 					return takeStructured[E](c, structured, l)
 				}
 			}
 			if v.Kind != wire.KindNone && v.Kind != wire.KindPython && !v.IsSequence() {
-				c.failType("a list, or a tensor of shape "+l.Shape(), v)
+				c.FailType("a list, or a tensor of shape "+l.Shape(), v)
 			}
 			return list.FromPython(c, v)
 		},
@@ -77,7 +77,7 @@ var separators = strings.NewReplacer("_", "", ".", "")
 func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
-	if c.param.Written {
+	if c.Param.Written {
 		remedy = "the function may write it in place, so create it with that dtype"
 	}
 	for _, f := range l.Fields {
@@ -138,10 +138,10 @@ func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 			ours[i] = min(ours[i], 1)
 		}
 	})
-	if c.param.Written {
+	if c.Param.Written {
 		c.noteCopied(a, b, before)
 		unchanged := slices.Clone(reflection.BytesOf(records))
-		c.deferWriteBack(func() {
+		c.DeferWriteBack(func() {
 			if now := slices.Clone(before.PackedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
 				eachField(now, func(_ strided.Field, ours, theirs []byte) { copy(theirs, ours) })
 				c.storeBack(a, b, now, before.PackedBytes())

@@ -29,27 +29,27 @@ func failureOf(c Conv, err error) *failures.GoError {
 // report makes a failure the frame's result.
 func report(call *Call, failure error) {
 	c := call.forResult()
-	c.frame.Failed = 1
+	c.Frame.Failed = 1
 	if c.forXLA() {
 		// XLA takes a string of C's.
-		c.frame.SetText(&c.frame.Result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
+		c.Frame.SetText(&c.Frame.Result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
 		return
 	}
 	if exception := failures.ExceptionOf(failure); exception != nil {
-		c.giveObject(exception, &c.frame.Result)
+		c.giveObject(exception, &c.Frame.Result)
 		return
 	}
 	// dlg_finish takes the description, and a tuple of the results beside the error.
-	results := c.frame.Result
-	out := c.frame.SetSequence(&c.frame.Result, wire.KindTuple, 2)
+	results := c.Frame.Result
+	out := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
 	describeFailure(c, failure, &out[0])
 	switch user, _ := failure.(*failures.GoError); {
 	case user == nil || !user.HasResults:
-		c.frame.SetSequence(&out[1], wire.KindTuple, 0)
+		c.Frame.SetSequence(&out[1], wire.KindTuple, 0)
 	case results.Kind == wire.KindTuple && results.Class == 0:
 		out[1] = results
 	default:
-		c.frame.SetSequence(&out[1], wire.KindTuple, 1)[0] = results
+		c.Frame.SetSequence(&out[1], wire.KindTuple, 1)[0] = results
 	}
 }
 
@@ -65,7 +65,7 @@ func textOf(c Conv, failure error) string {
 }
 
 func describeFailure(c Conv, failure error, result *wire.Value) {
-	f := c.frame
+	f := c.Frame
 	// The order is that of the runtime package's build().
 	out := f.SetSequence(result, wire.KindTuple, 7)
 	user, ok := failure.(*failures.GoError)
@@ -107,7 +107,7 @@ func describeFailure(c Conv, failure error, result *wire.Value) {
 
 // describeCause gives the number of an incident, and its exception or a description of that.
 func describeCause(c Conv, w *failures.Incident, out *wire.Value) {
-	parts := c.frame.SetSequence(out, wire.KindTuple, 2)
+	parts := c.Frame.SetSequence(out, wire.KindTuple, 2)
 	parts[0] = wire.IntValue(w.Number)
 	if exception := failures.ExceptionOf(failures.RaisedAgain(w.Cause)); exception != nil {
 		c.giveObject(exception, &parts[1])
@@ -128,11 +128,11 @@ func showIncident(c *Call, w *failures.Incident) {
 			sources = append(sources, v.Source)
 		}
 	})
-	shown := &wire.Allocate[wire.Value](c.frame, 1)[0]
-	items := c.frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
+	shown := &wire.Allocate[wire.Value](c.Frame, 1)[0]
+	items := c.Frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
 	items[0] = wire.IntValue(w.Number)
 	for i, source := range sources {
 		c.forResult().giveObject(wire.Borrow(source).Detach(), &items[1+i])
 	}
-	c.frame.Damaged = uintptr(unsafe.Pointer(shown))
+	c.Frame.Damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -54,7 +54,7 @@ func (d *deepCopier) storesBack() bool {
 
 func (d *deepCopier) later(store func()) {
 	if d.policy.inCallback {
-		d.deferWriteBack(store)
+		d.DeferWriteBack(store)
 	} else {
 		*d.policy.edits = append(*d.policy.edits, store)
 	}

@@ -45,11 +45,11 @@ func Uintptr[T ~uintptr]() *Codec[T] {
 func String[T ~string]() *Codec[T] {
 	return &Codec[T]{
 		FromPython: func(c Conv, v *wire.Value) T { return T(c.takeString(v)) },
-		ToPython:   func(c Conv, x T, out *wire.Value) { c.frame.SetText(out, string(x)) },
+		ToPython:   func(c Conv, x T, out *wire.Value) { c.Frame.SetText(out, string(x)) },
 	}
 }
 
-var text = String[string]()
+var Strings = String[string]()
 
 // PythonObject passes an object as it is.
 func PythonObject() *Codec[*capsule.Object] {

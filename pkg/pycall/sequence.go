@@ -45,12 +45,12 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 	return seq2[S](mode, isScalar[K]() && isScalar[V](),
 		func(c Conv, item *wire.Value) (K, V) {
 			if !item.IsSequence() || item.Count != 2 {
-				c.failType("a pair", item)
+				c.FailType("a pair", item)
 			}
 			return key.FromPython(c, &item.Items()[0]), elem.FromPython(c, &item.Items()[1])
 		},
 		func(c Conv, k K, x V, out *wire.Value) {
-			pair := c.frame.SetSequence(out, wire.KindTuple, 2)
+			pair := c.Frame.SetSequence(out, wire.KindTuple, 2)
 			key.ToPython(c, k, &pair[0])
 			elem.ToPython(c, x, &pair[1])
 		}, nil)
@@ -120,18 +120,18 @@ func restart(c Conv) {
 func takeSequence[S ~func(Y), Y any](
 	c Conv, v *wire.Value, mode facts.Mode, read func(Conv, *wire.Value) func(Y) bool, onError func(Y, error),
 ) S {
-	if v.Kind == wire.KindNone && c.param.Nilable {
+	if v.Kind == wire.KindNone && c.Param.Nilable {
 		return nil
 	}
 	if it, ok := objectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
-	asked := c.callHook(wire.HookSteps, v, "", facts.Python)
+	asked := c.CallHook(wire.HookSteps, v, "", facts.Python)
 	if asked.Kind != wire.KindCallable {
-		c.failType("an iterable", v)
+		c.FailType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
-	steps, runs := c.newCallback(asked, c.param, facts.Modes{Results: mode}), new(atomic.Int64)
+	steps, runs := c.newCallback(asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool

@@ -21,10 +21,10 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 			if v.Kind == wire.KindNone {
 				return nil
 			} else if v.Kind == wire.KindPython || v.Kind == wire.KindTensor {
-				keys = c.callHook(wire.HookItems, v, "set", facts.Plain)
+				keys = c.CallHook(wire.HookItems, v, "set", facts.Plain)
 			}
 			if !keys.IsSequence() {
-				c.failType("a set", v)
+				c.FailType("a set", v)
 			}
 			return takeSet(c, v, keys, key, false)
 		},
@@ -32,7 +32,7 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 }
 
 func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *wire.Value) {
-	items := c.frame.SetSequence(out, wire.KindList, len(m))
+	items := c.Frame.SetSequence(out, wire.KindList, len(m))
 	for i, k := range slices.Collect(maps.Keys(m)) {
 		key.giveKey(c, k, &items[i])
 	}
@@ -49,9 +49,9 @@ func takeSet[K comparable](c Conv, v, keys *wire.Value, key *Codec[K], areDistin
 			c.failSameKey(k)
 		}
 	}
-	if c.param.Written {
+	if c.Param.Written {
 		before := maps.Clone(m)
-		c.deferWriteBack(func() {
+		c.DeferWriteBack(func() {
 			if !hasSameKeys(m, before) {
 				replaceContents(c, v, func(out *wire.Value) { giveSet(c, m, key, out) })
 			}
@@ -87,7 +87,7 @@ func (k *Codec[T]) giveKey(c Conv, x T, out *wire.Value) {
 func (c Conv) makeHashable(key *wire.Value) {
 	if key.Kind == wire.KindObject && key.Reference().ItemMode != 0 {
 		p := handles.Handle(key.Reference().Owner.Ref).Object().Part
-		items := c.frame.SetSequence(key, wire.KindList, p.Variable.Len())
+		items := c.Frame.SetSequence(key, wire.KindList, p.Variable.Len())
 		for i := range items {
 			viewInfoOf(p).elem.GiveFrom(c, p.Variable.Index(i), &items[i])
 		}

@@ -23,7 +23,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	k := &Codec[S]{
 		contents: dynamicContents, isArray: always, isTensor: true,
 		FromPython: func(c Conv, v *wire.Value) S {
-			first, n := c.inPlace(v, e, c.param.Written)
+			first, n := c.inPlace(v, e, c.Param.Written)
 			if first == nil {
 				if v.Kind == wire.KindObject {
 					if s, ok := liveAs[S](c, v); ok {
@@ -104,13 +104,13 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 	}
 	height, width := b.Dims[0], b.Dims[1]
 	why := c.whyCopy(a, e)
-	if why == "" && b.First != nil && (width > 1 && b.Dims[3] != 1 || c.param.Written && b.OverlapsItself()) {
+	if why == "" && b.First != nil && (width > 1 && b.Dims[3] != 1 || c.Param.Written && b.OverlapsItself()) {
 		why = "a row has no gaps, and is apart from the others"
 	}
 	if why == "" {
 		c.lend(a)
 	} else {
-		b = c.pack(a, why, c.param.Written, false)
+		b = c.pack(a, why, c.Param.Written, false)
 	}
 
 	// An empty or broadcast array may have more rows than there is memory for their headers.
@@ -125,7 +125,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 			rows[i] = unsafe.Slice((*T)(unsafe.Add(b.First, i*b.Dims[2]*b.ItemSize())), width)
 		}
 	}
-	if c.param.Written {
+	if c.Param.Written {
 		before := slices.Clone(rows)
 		c.trackReassignment(a, func() []byte { return reassignedRows(c, rows, before) })
 	}

@@ -22,10 +22,10 @@ func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
 		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
 	}
-	dims, parts := wire.Allocate[int](c.frame, 2*rank-2), new(wire.Value)
+	dims, parts := wire.Allocate[int](c.Frame, 2*rank-2), new(wire.Value)
 	copy(dims, slices.Concat(b.Shape()[1:], b.Strides()[1:]))
-	records, overlaps := wire.Allocate[core.Record](c.frame, b.Dims[0]), c.param.Written && b.OverlapsItself()
-	for i := range c.frame.SetSequence(parts, wire.KindTuple, len(records)) {
+	records, overlaps := wire.Allocate[core.Record](c.Frame, b.Dims[0]), c.Param.Written && b.OverlapsItself()
+	for i := range c.Frame.SetSequence(parts, wire.KindTuple, len(records)) {
 		r := &records[i]
 		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
 		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.record)))

@@ -58,7 +58,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	if v.Kind != wire.KindNone && v.Kind != wire.KindObject && v.Kind != wire.KindVarargs {
 		// A step may borrow a slice of numbers. Anything else must be laid out as the copy is, and may be left in that.
 		arg.param.Kept = !k.isTensor
-		all := stateOf[[]stepped](call)
+		all := StateOf[[]stepped](call)
 		*all = append(*all, arg)
 	}
 	return *(*T)(arg.kept.Addr().UnsafePointer())
@@ -66,7 +66,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 
 // NoteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
 func (c Conv) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
-	hasVersion, err := c.frame.NoteWrite(tensor)
+	hasVersion, err := c.Frame.NoteWrite(tensor)
 	if err != nil {
 		c.failWith(err)
 	}
@@ -83,7 +83,7 @@ type steppedArguments struct {
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
 func (c Conv) keepStepped() *steppedArguments {
-	all := findState[[]stepped](c.Call)
+	all := FindState[[]stepped](c.Call)
 	if all == nil {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 		}
 		c := c.withParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
-		v := c.callHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
+		v := c.CallHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
 			c.fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))

@@ -14,7 +14,7 @@ import (
 
 // eachObject visits the arguments that are objects, and those in lists.
 func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
-	for i := range int(c.frame.Arity) {
+	for i := range int(c.Frame.Arity) {
 		c.arg(i).Each(wire.KindObject, func(v *wire.Value) bool {
 			if o := handles.Handle(v.Word).Object(); o != nil {
 				visit(v, o)
@@ -28,9 +28,9 @@ func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
 func noteBackground(c *Call) {
 	crew := &c.own.Crew
 	c.eachObject(func(_ *wire.Value, o *handles.Object) { o.AddBackground(crew) })
-	results := []wire.Value{c.frame.Result}
-	if c.frame.Result.Kind == wire.KindTuple {
-		results = c.frame.Result.Items()
+	results := []wire.Value{c.Frame.Result}
+	if c.Frame.Result.Kind == wire.KindTuple {
+		results = c.Frame.Result.Items()
 	}
 	for _, v := range results {
 		if v.Kind == wire.KindObject {
@@ -45,7 +45,7 @@ func (c *Call) lead() (outer goroutine.Role) {
 		c.own = supervise.New(running{c})
 	}
 	c.goroutine = goroutine.Current()
-	return c.own.Begin(c.goroutine, c.frame.Depth)
+	return c.own.Begin(c.goroutine, c.Frame.Depth)
 }
 
 // supervisor returns the call's own, which then serves no other.
@@ -67,12 +67,12 @@ func retire(c *Call, succeeded bool) {
 		leaseToObjects(c)
 	}
 	c.own = nil
-	s.Outlive(c.frame)
+	s.Outlive(c.Frame)
 }
 
 // leaseToObjects gives a lease to each object among the results, since it may use the context as the iterators do.
 func leaseToObjects(c *Call) {
-	c.frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
+	c.Frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
 		if given := v.Reference(); given.Class != facts.IteratorClass && given.IsPart == 0 {
 			handles.Handle(given.Owner.Ref).Object().OnFree = c.own.LeaseToObject().End
 		}
@@ -95,8 +95,8 @@ func (c running) BackgroundCrews() (found []*goroutine.Crew) {
 // stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
 // is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
 func stopWithCall(c Conv, stop func()) {
-	if !c.param.Kept {
-		c.deferWriteBack(stop)
+	if !c.Param.Kept {
+		c.DeferWriteBack(stop)
 		return
 	}
 	c.supervisor().StopWithLeases(stop)

@@ -21,7 +21,7 @@ func (c Conv) takeAny(v *wire.Value) any {
 		return x
 	}
 	if v.Flags&wire.FlagStandsIn != 0 && (v.Kind == wire.KindFloat || v.Kind == wire.KindComplex) {
-		c.callHook(wire.HookAny, v, "", facts.Python) // which refuses a number that has more digits
+		c.CallHook(wire.HookAny, v, "", facts.Python) // which refuses a number that has more digits
 	}
 	switch v.Kind {
 	case wire.KindNone:
@@ -74,7 +74,7 @@ func (c Conv) takeAnyObject(v *wire.Value) any {
 	if err := c.takeException(v); err != nil {
 		return err
 	}
-	switch answer := c.callHook(wire.HookAny, v, "", facts.Own); answer.Kind {
+	switch answer := c.CallHook(wire.HookAny, v, "", facts.Own); answer.Kind {
 	case wire.KindTensor:
 		return c.takeAnyArray(answer)
 	case wire.KindTuple:
@@ -88,7 +88,7 @@ func (c Conv) takeAnyObject(v *wire.Value) any {
 			return x // Go keeps it as an interface
 		}
 	}
-	c.failType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)
+	c.FailType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)
 	return nil
 }
 
@@ -109,8 +109,8 @@ func keysOfAny[T any]() *Codec[T] {
 // takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
 // does with an any, so its changes always come back.
 func (c Conv) takeAnyContainer(v, items *wire.Value) any {
-	if !c.param.Written && !c.param.AlwaysKept {
-		written := *c.param
+	if !c.Param.Written && !c.Param.AlwaysKept {
+		written := *c.Param
 		written.Written = true
 		c = c.withParam(&written)
 	}
@@ -118,11 +118,11 @@ func (c Conv) takeAnyContainer(v, items *wire.Value) any {
 	case v.IsSequence():
 		return takeList(c, v, &anyItem)
 	case v.Kind == wire.KindDict && hasTextKeys(v.Items(), 2):
-		return takeMap(c, v, text, &anyItem)
+		return takeMap(c, v, Strings, &anyItem)
 	case v.Kind == wire.KindDict:
 		return takeMap(c, v, &anyKey, &anyItem)
 	case hasTextKeys(items.Items(), 1):
-		return takeSet(c, v, items, text, true)
+		return takeSet(c, v, items, Strings, true)
 	}
 	return takeSet(c, v, items, &anyKey, true)
 }
@@ -153,7 +153,7 @@ func (c Conv) takeAnyKey(v *wire.Value) any {
 		return reflect.ValueOf(data).Convert(reflect.ArrayOf(len(data), reflect.TypeFor[byte]())).Interface()
 	}
 	if key = reflect.ValueOf(x); key.IsValid() && !key.Comparable() {
-		c.failType("a key that Go can compare", v)
+		c.FailType("a key that Go can compare", v)
 	}
 	return x
 }
@@ -161,7 +161,7 @@ func (c Conv) takeAnyKey(v *wire.Value) any {
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
 func (c Conv) takeAnyArray(v *wire.Value) any {
-	c = c.withParam(unanalysed(c.param))
+	c = c.withParam(unanalysed(c.Param))
 
 	r := c.checkTensor(v, "").record
 	dt, shape := r.Tensor.DType, r.Shape()
@@ -170,7 +170,7 @@ func (c Conv) takeAnyArray(v *wire.Value) any {
 	var offered *offer
 	switch {
 	case element == nil || !r.Tensor.Device.IsHost() || v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
-		c.param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
+		c.Param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
 		return c.takeTensor(v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():
 		offered = offerOf("mat.Matrix")

@@ -36,7 +36,7 @@ func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Poin
 	case why == "":
 		why = "a slice has no gaps, and its order is row-major"
 	}
-	return c.pack(a, why, c.param.Written, false).First, a.extent.Size
+	return c.pack(a, why, c.Param.Written, false).First, a.extent.Size
 }
 
 func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
@@ -59,7 +59,7 @@ func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsaf
 	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.DType.Bits/8)
 	var packed []uint64
 	if wire.WordKinds[e.DType] == kind {
-		if packed = words; !c.param.Transient {
+		if packed = words; !c.Param.Transient {
 			packed = slices.Clone(words)
 		}
 	} else {
@@ -83,8 +83,8 @@ func (c Conv) packNumbers(v *wire.Value, e strided.ElementType) unsafe.Pointer {
 	if v.Kind != wire.KindVarargs {
 		c.copied(isAList)
 	}
-	if c.param.Written && v.Kind != wire.KindVarargs {
-		c.deferWriteBack(func() { c.storeItems(v, e.DType, first) })
+	if c.Param.Written && v.Kind != wire.KindVarargs {
+		c.DeferWriteBack(func() { c.storeItems(v, e.DType, first) })
 	}
 	return first
 }
@@ -103,13 +103,13 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
 func (c Conv) whyReorder(a array, writes bool) string {
-	switch order := c.param.Order; {
+	switch order := c.Param.Order; {
 	case order == 'F' && !a.elements().Reversed().IsPacked():
 		return "the function wants column-major order"
 	case a.extent.Contiguous:
 	case order == 'C':
 		return "the function wants row-major order"
-	case c.param.Raw && order == 0:
+	case c.Param.Raw && order == 0:
 		return "it has gaps or is transposed, and the function uses its raw data"
 	case writes && a.elements().OverlapsItself():
 		return "its elements overlap and the function may write them"
@@ -120,12 +120,12 @@ func (c Conv) whyReorder(a array, writes bool) string {
 // takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
 func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.whyCopy(a, e)
-	if why == "" && (!a.extent.Contiguous || c.param.Order == 'F') {
+	if why == "" && (!a.extent.Contiguous || c.Param.Order == 'F') {
 		why = c.whyReorder(a, writes)
 	}
 	switch {
 	case why != "":
-		b := c.pack(a, why, writes, c.param.Order == 'F')
+		b := c.pack(a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
 	case a.extent.Size == 0:
 		return nil, nil, slices.Clone(a.record.Dims())

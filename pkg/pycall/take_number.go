@@ -18,7 +18,7 @@ func (c Conv) takeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	switch dt.Code {
 	case dlpack.Bool:
 		if v.Kind != wire.KindBool {
-			c.failType("a bool", v)
+			c.FailType("a bool", v)
 		}
 		*(*bool)(p) = v.Word != 0
 	case dlpack.Int, dlpack.Uint:
@@ -59,7 +59,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	case v.Kind == wire.KindUint:
 		fits = dt.Code == dlpack.Uint && shift == 0
 	case v.Kind != wire.KindInt && v.Kind != wire.KindBool:
-		c.failType("an int", v)
+		c.FailType("an int", v)
 	case dt.Code == dlpack.Int:
 		fits = int64(v.Word)<<shift>>shift == int64(v.Word)
 	default:
@@ -96,7 +96,7 @@ func (c Conv) takeReal(v *wire.Value, want string) float64 {
 		}
 	case wire.KindFloat:
 	default:
-		c.failType(want, v)
+		c.FailType(want, v)
 	}
 	return math.Float64frombits(v.Word)
 }

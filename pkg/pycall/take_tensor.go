@@ -14,7 +14,7 @@ import (
 )
 
 func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
-	if v.Kind == wire.KindNone && (c.param.AlwaysKept || c.param.Nilable) {
+	if v.Kind == wire.KindNone && (c.Param.AlwaysKept || c.Param.Nilable) {
 		return nil
 	}
 	a := c.checkTensor(v, "a tensor")
@@ -31,7 +31,7 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 		return c.takeDeviceTensor(a, t)
 	}
 
-	p, why := c.param, c.whyReorder(a, false)
+	p, why := c.Param, c.whyReorder(a, false)
 	if p.Kept || p.Copy {
 		why = "the function keeps it without Retain"
 	}
@@ -49,7 +49,7 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 }
 
 func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
-	b := c.pack(a, why, c.param.Written, c.param.Order == 'F')
+	b := c.pack(a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
 		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
 	c.must(err)
@@ -59,7 +59,7 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 // takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
 // for that one afterwards, so that it sees what the function has queued.
 func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
-	order := c.param.Order
+	order := c.Param.Order
 	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
 		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
@@ -69,18 +69,18 @@ func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 		if err := dlpack.Order(device, own, work); err != nil {
 			c.fail(&core.Fault{Class: core.Refusal, Err: err})
 		}
-		c.deferWriteBack(func() { c.must(dlpack.Order(device, work, own)) })
+		c.DeferWriteBack(func() { c.must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
 		Closing(c.Call, t)
 	}
-	if c.param.Copy {
+	if c.Param.Copy {
 		c.copied("the function asks for one")
 		clone, err := t.Clone()
 		c.must(err)
 		Closing(c.Call, clone)
 		t = clone
 	}
-	if c.param.AlwaysKept {
+	if c.Param.AlwaysKept {
 		return t.Retain() // device memory is never collected, so Go must close it
 	}
 	return t
@@ -96,7 +96,7 @@ func isColumnMajor(r *core.Record) bool {
 // workStream returns the one stream on which the call's tensors of a device are ready: a framework's
 // current stream if an argument names one, and otherwise that of the first tensor.
 func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
-	streams := stateOf[map[dlpack.Device]dlpack.Stream](c.Call)
+	streams := StateOf[map[dlpack.Device]dlpack.Stream](c.Call)
 	if work, ok := (*streams)[device]; ok {
 		return work
 	}
@@ -114,7 +114,7 @@ func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Strea
 		*streams = map[dlpack.Device]dlpack.Stream{}
 	}
 	(*streams)[device] = work
-	c.deferWriteBack(func() { c.holdArguments(device, work) })
+	c.DeferWriteBack(func() { c.holdArguments(device, work) })
 	return work
 }
 

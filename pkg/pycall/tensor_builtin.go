@@ -25,7 +25,7 @@ func init() {
 	)
 }
 
-func nameDType(c Conv) { text.Return(c.Call, dtypeArg(c.Call, 0).String()) }
+func nameDType(c Conv) { Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
 
 func dtypeArg(c *Call, first int) dlpack.DType {
 	return dlpack.DType{
@@ -42,7 +42,7 @@ func hostTensor(c Conv) (array, *dlpack.Tensor) {
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.frame.Result) }
+func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.Frame.Result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {

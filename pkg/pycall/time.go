@@ -18,7 +18,7 @@ func Time() *Codec[time.Time] {
 	return &Codec[time.Time]{ToPython: Conv.giveTime, FromPython: func(c Conv, v *wire.Value) time.Time {
 		moment, ok := c.takeTime(v).(time.Time)
 		if !ok {
-			c.failType("a datetime", v)
+			c.FailType("a datetime", v)
 		}
 		return moment
 	}}
@@ -38,7 +38,7 @@ func (c Conv) takeDuration(v *wire.Value) time.Duration {
 	}
 	d, ok := c.takeTime(v).(time.Duration)
 	if !ok {
-		c.failType("a timedelta", v)
+		c.FailType("a timedelta", v)
 	}
 	return d
 }
@@ -53,7 +53,7 @@ func (c Conv) takeTime(v *wire.Value) any {
 	if v.Kind != wire.KindPython {
 		return nil
 	}
-	parts := c.callHook(wire.HookTime, v, "", facts.Plain).Items()
+	parts := c.CallHook(wire.HookTime, v, "", facts.Plain).Items()
 	switch len(parts) {
 	case 0:
 		return nil
@@ -65,7 +65,7 @@ func (c Conv) takeTime(v *wire.Value) any {
 
 func (c Conv) timeOf(parts []wire.Value) time.Time {
 	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
-	offset, abbreviation, place := int(parts[2].Word), text.FromPython(c, &parts[3]), text.FromPython(c, &parts[4])
+	offset, abbreviation, place := int(parts[2].Word), Strings.FromPython(c, &parts[3]), Strings.FromPython(c, &parts[4])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {
 			// The two sides' databases may differ, and Python's offset is the one that the user has seen.
@@ -113,10 +113,10 @@ func (c Conv) giveTime(moment time.Time, out *wire.Value) {
 
 func (c Conv) giveTimeParts(moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
-	parts := c.frame.SetSequence(out, wire.KindTuple, 5)
+	parts := c.Frame.SetSequence(out, wire.KindTuple, 5)
 	parts[0], parts[1], parts[2] = wire.IntValue(int(moment.Unix())), wire.IntValue(moment.Nanosecond()), wire.IntValue(offset)
-	c.frame.SetText(&parts[3], abbreviation)
-	c.frame.SetText(&parts[4], placeOf(moment))
+	c.Frame.SetText(&parts[3], abbreviation)
+	c.Frame.SetText(&parts[4], placeOf(moment))
 }
 
 // placeOf returns the name of a time's location, or "" for a fixed offset, whose name may be anything.

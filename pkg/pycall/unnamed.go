@@ -15,7 +15,7 @@ import (
 func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
 		FromPython: func(c Conv, v *wire.Value) any {
-			if v.Kind == wire.KindObject && v == c.arg(0) && c.param.Name == "self" {
+			if v.Kind == wire.KindObject && v == c.arg(0) && c.Param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
 			}
 			x, ok := objectAs[any](c, v)
@@ -23,7 +23,7 @@ func Unnamed(name string, class int) *Codec[any] {
 				x, ok = namedAs[any](c, v, false)
 			}
 			if !ok && v.Kind != wire.KindNone {
-				c.failType(name, v)
+				c.FailType(name, v)
 			}
 			return x
 		},

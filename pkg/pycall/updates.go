@@ -13,9 +13,9 @@ func queueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
 	if v.Kind == wire.KindTuple || v.Flags&wire.FlagFrozen != 0 {
 		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
-	u := &wire.Allocate[wire.Update](c.frame, 1)[0]
+	u := &wire.Allocate[wire.Update](c.Frame, 1)[0]
 	fill(u)
-	u.Container, u.Next, c.frame.Updates = v.Source, c.frame.Updates, uintptr(unsafe.Pointer(u))
+	u.Container, u.Next, c.Frame.Updates = v.Source, c.Frame.Updates, uintptr(unsafe.Pointer(u))
 }
 
 func setItem(c Conv, v *wire.Value, i int, fill func(*wire.Value)) {
@@ -32,9 +32,9 @@ func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 	case wire.KindTensor:
 		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
 	default:
-		failImmutable(c, v)
+		FailImmutable(c, v)
 	}
-	for link := &c.frame.Updates; *link != 0; {
+	for link := &c.Frame.Updates; *link != 0; {
 		if u := core.At[wire.Update](*link); u.Container == v.Source {
 			*link = u.Next
 		} else {
@@ -47,16 +47,16 @@ func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 	})
 }
 
-func failImmutable(c Conv, v *wire.Value) {
+func FailImmutable(c Conv, v *wire.Value) {
 	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }
 
 // newContainer makes out a list or a dict of Go's, and returns its items to be filled in.
 func newContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value {
-	items := c.frame.SetSequence(out, kind, count)
+	items := c.Frame.SetSequence(out, kind, count)
 	if c.policy.inCallback {
 		out.Flags = wire.FlagWatched
-		c.frame.Result.Flags = wire.FlagWatched
+		c.Frame.Result.Flags = wire.FlagWatched
 	}
 	return items
 }
@@ -80,7 +80,7 @@ func forEdit(c Conv) Conv { return c.withParam(&c.fn.Params[editedParam]) }
 // values, but not their items.
 func onEdit(c Conv, v *wire.Value, store func(c Conv, given, now []wire.Value)) {
 	given := v.Items()
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.Kind != wire.KindNone {
 			store(forEdit(c), given, now.Items())
 		}

@@ -40,7 +40,7 @@ func selectFacts(c *Call, d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
 		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).IsPythons()
-		filled = filled || c.fn.Params[i].StoresOtherArgs && c.frame.HasParts != 0 && c.arg(i).HasParts()
+		filled = filled || c.fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.arg(i).HasParts()
 	}
 	switch {
 	case filled:

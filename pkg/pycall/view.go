@@ -12,10 +12,10 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 	e := strided.ElementTypeOf[T]()
 	return &Codec[dlpack.View[T]]{
 		FromPython: func(c Conv, v *wire.Value) dlpack.View[T] {
-			if first, _ := c.inPlace(v, e, c.param.Written); first != nil {
+			if first, _ := c.inPlace(v, e, c.Param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record())).View()
 			}
-			return strided.BorrowView[T](c.takeElements(c.hostArray(v, e), e, c.param.Written)).View()
+			return strided.BorrowView[T](c.takeElements(c.hostArray(v, e), e, c.Param.Written)).View()
 		},
 		ToPython: func(c Conv, v dlpack.View[T], out *wire.Value) {
 			c.giveElements(viewElements(c, v), dlpack.ReadOnly, out)

@@ -43,7 +43,7 @@ func init() {
 }
 
 func callFromXLA(c Conv) {
-	request, err := c.frame.ReadXLA()
+	request, err := c.Frame.ReadXLA()
 	c.must(err)
 	arguments, rest, _ := strings.Cut(request.Attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
@@ -53,7 +53,7 @@ func callFromXLA(c Conv) {
 		c.fail(errPlan)
 	}
 	c.fn = fn
-	c.frame.Form = facts.TensorForm
+	c.Frame.Form = facts.TensorForm
 
 	outputs := c.xlaElements(request.Outputs)
 	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
@@ -66,8 +66,8 @@ func callFromXLA(c Conv) {
 // setArguments makes values of XLA's inputs, as the plan's letters say. An input that is written is copied to the next
 // of the given outputs, which the function then gets.
 func setArguments(call *Call, letters string, inputs, outputs []strided.Elements) {
-	args := wire.Allocate[wire.Value](call.frame, len(inputs))
-	call.frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
+	args := wire.Allocate[wire.Value](call.Frame, len(inputs))
+	call.Frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
 		switch c := call.forArg(i); letters[i] {
 		case planTensor:
@@ -95,8 +95,8 @@ func (c Conv) xlaElements(buffers []wire.XLABuffer) []strided.Elements {
 func (c Conv) lendFromXLA(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.newRecord(out)
 	r.Tensor, r.Flags = b.Descriptor(), flags
-	if c.param.Mode == facts.Numbers && len(b.Dims) > 0 {
-		c.frame.HasAxes = 1
+	if c.Param.Mode == facts.Numbers && len(b.Dims) > 0 {
+		c.Frame.HasAxes = 1
 	}
 }
 
@@ -129,9 +129,9 @@ func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) strided.Eleme
 
 // deliver moves what the function has returned into XLA's outputs, unless an array call has written them.
 func (x *xlaCall) deliver(c Conv) {
-	results := []wire.Value{c.frame.Result}
-	if c.frame.Result.Kind == wire.KindTuple {
-		results = c.frame.Result.Items()
+	results := []wire.Value{c.Frame.Result}
+	if c.Frame.Result.Kind == wire.KindTuple {
+		results = c.Frame.Result.Items()
 	}
 	if len(x.outputs) > 0 && len(x.outputs) != len(results) {
 		c.fail(errPlan)

@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 )
 
-var integers = pycall.BigInt[big.Int]{
+var integers = BigInt[big.Int]{
 	Parse: func(digits string) *big.Int {
 		x, _ := new(big.Int).SetString(digits, 16)
 		return x

@@ -1,8 +1,9 @@
-package pycall
+package pybig
 
 import (
 	"strconv"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,35 +15,35 @@ type BigInt[X any] struct {
 }
 
 // Codec returns the conversions of an X.
-func (b BigInt[X]) Codec() *Codec[X] {
-	return &Codec[X]{
-		FromPython: func(c Conv, v *wire.Value) X { return *b.Parse(c.takeDigits(v)) },
-		ToPython:   func(c Conv, x X, out *wire.Value) { c.giveDigits(b.Format(&x), out) },
+func (b BigInt[X]) Codec() *pycall.Codec[X] {
+	return &pycall.Codec[X]{
+		FromPython: func(c pycall.Conv, v *wire.Value) X { return *b.Parse(takeDigits(c, v)) },
+		ToPython:   func(c pycall.Conv, x X, out *wire.Value) { giveDigits(c, b.Format(&x), out) },
 	}
 }
 
 // PointerCodec returns those of a *X. None is nil.
-func (b BigInt[X]) PointerCodec() *Codec[*X] {
-	return &Codec[*X]{
-		FromPython: func(c Conv, v *wire.Value) *X {
+func (b BigInt[X]) PointerCodec() *pycall.Codec[*X] {
+	return &pycall.Codec[*X]{
+		FromPython: func(c pycall.Conv, v *wire.Value) *X {
 			if v.Kind == wire.KindNone {
 				return nil
 			}
-			digits := c.takeDigits(v)
+			digits := takeDigits(c, v)
 			x := b.Parse(digits)
-			if !c.param.AlwaysKept {
-				c.refuseLostWrite(x, v, func() bool { return b.Format(x) != digits })
+			if !c.Param.AlwaysKept {
+				refuseLostWrite(c, x, v, func() bool { return b.Format(x) != digits })
 			}
 			return x
 		},
-		ToPython: func(c Conv, x *X, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x *X, out *wire.Value) {
 			if x == nil {
 				return
 			}
-			if pointers := findState[unreturned](c.Call); pointers != nil {
+			if pointers := pycall.FindState[unreturned](c.Call); pointers != nil {
 				delete(*pointers, x)
 			}
-			c.giveDigits(b.Format(x), out)
+			giveDigits(c, b.Format(x), out)
 		},
 	}
 }
@@ -51,33 +52,33 @@ func (b BigInt[X]) PointerCodec() *Codec[*X] {
 type unreturned map[any]bool
 
 // refuseLostWrite fails the call if it changes what a pointer leads to, unless it also returns that pointer, as math/big's do.
-func (c Conv) refuseLostWrite(pointer any, v *wire.Value, hasChanged func() bool) {
-	pointers := stateOf[unreturned](c.Call)
+func refuseLostWrite(c pycall.Conv, pointer any, v *wire.Value, hasChanged func() bool) {
+	pointers := pycall.StateOf[unreturned](c.Call)
 	if *pointers == nil {
 		*pointers = unreturned{}
 	}
 	(*pointers)[pointer] = true
-	c.deferWriteBack(func() {
+	c.DeferWriteBack(func() {
 		if (*pointers)[pointer] && hasChanged() {
-			failImmutable(c, v)
+			pycall.FailImmutable(c, v)
 		}
 	})
 }
 
-func (c Conv) takeDigits(v *wire.Value) string {
+func takeDigits(c pycall.Conv, v *wire.Value) string {
 	switch v.Kind {
 	case wire.KindInt, wire.KindBool:
 		return strconv.FormatInt(int64(v.Word), 16)
 	case wire.KindUint:
 		return strconv.FormatUint(v.Word, 16)
 	case wire.KindHuge:
-		return text.FromPython(c, c.callHook(wire.HookDigits, v, "", facts.Plain))
+		return pycall.Strings.FromPython(c, c.CallHook(wire.HookDigits, v, "", facts.Plain))
 	}
-	c.failType("an int", v)
+	c.FailType("an int", v)
 	return ""
 }
 
-func (c Conv) giveDigits(digits string, out *wire.Value) {
-	c.frame.SetText(out, digits)
+func giveDigits(c pycall.Conv, digits string, out *wire.Value) {
+	c.Frame.SetText(out, digits)
 	out.Class = facts.BigIntClass
 }
