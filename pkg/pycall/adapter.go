@@ -115,7 +115,7 @@ func withoutTensor[X any](c Conv, v *wire.Value) (x X, ok bool) {
 // giveConverted gives v, which is a copy of the elements of x.
 func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wire.Value) {
 	if v.Size() > 0 {
-		c.copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
+		c.Copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
 	c.shareCopy(viewElements(c, v.View()), 0, out)
 }
@@ -129,7 +129,7 @@ func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 		v = strided.BorrowView[E](nil, b.First, b.Dims)
 		x, err = ad.Wrap(v, written)
 	}
-	c.must(err)
+	c.Must(err)
 	if !written {
 		return x
 	}
@@ -189,19 +189,19 @@ func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	a := c.hostArray(v, e)
 	b, written := a.elements(), c.Param.Written && a.extent.Size > 0
 	if v.Flags |= wire.FlagUnchanged; b.First != nil {
-		c.copied(cv.Why)
+		c.Copied(cv.Why)
 	}
 	if written || uintptr(b.First)&(e.Align-1) != 0 {
 		b = c.cloneElements(b)
 	}
 	given := strided.BorrowView[E](nil, b.First, b.Dims).View()
 	x, err := cv.From(given)
-	if c.must(err); written {
+	if c.Must(err); written {
 		current := cv.Watch(x, given)
 		c.noteCopied(a, a.elements(), b)
 		c.DeferWriteBack(func() {
 			now, err := current()
-			if c.must(err); now != nil {
+			if c.Must(err); now != nil {
 				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.PackedBytes())
 			}
 		})
@@ -239,7 +239,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			}
 			r := c.checkTensor(v, ch.Want).record
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
-			c.must(err)
+			c.Must(err)
 			return k.FromPython(c, v)
 		},
 		ToPython: func(c Conv, x X, out *wire.Value) {

@@ -31,7 +31,7 @@ var hasArraysInPlace atomic.Bool
 // does not stay writable.
 func (c Conv) detachArrays(s reflection.Span, stayWritable bool) {
 	if hasArraysInPlace.Load() && s.Count > 0 && hasArrayInside(s.Type) {
-		c.CallHook(wire.HookDetachArrays, c.arg(0), fmt.Sprint(s.Low(), s.High(), wire.BoolValue(stayWritable).Word), facts.Plain)
+		c.CallHook(wire.HookDetachArrays, c.Arg(0), fmt.Sprint(s.Low(), s.High(), wire.BoolValue(stayWritable).Word), facts.Plain)
 	}
 }
 
@@ -49,9 +49,9 @@ func hasArrayInside(t reflect.Type) bool {
 func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 	c := forAccessor(call)
 	if !variable.IsValid() {
-		c.FailType("an object of its own class", c.arg(0))
+		c.FailType("an object of its own class", c.Arg(0))
 	}
-	if c.isItself(c.arg(len(c.fn.Params)-1), variable) {
+	if c.isItself(c.Arg(len(c.fn.Params)-1), variable) {
 		return false
 	}
 	isField := len(c.fn.Params) > 1

@@ -26,8 +26,8 @@ func HasArrays(c *Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
-	if v := c.arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
-		return c.forArg(i).arrayInput(c.arg(i), strided.ElementTypeOf[T]())
+	if v := c.Arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
+		return c.forArg(i).arrayInput(c.Arg(i), strided.ElementTypeOf[T]())
 	}
 	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }

@@ -5,9 +5,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// builtin returns a function that serves the runtime package. Its key starts with a colon, so that it meets no
+// Builtin returns a function that serves the runtime package. Its key starts with a colon, so that it meets no
 // function of the user's. Each package registers its own, so a wheel has only those of the features that it links.
-func builtin(key, label string, run func(Conv), params ...facts.Param) *Function {
+func Builtin(key, label string, run func(Conv), params ...facts.Param) *Function {
 	return &Function{
 		Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}},
 		Params:   params,
@@ -15,19 +15,19 @@ func builtin(key, label string, run func(Conv), params ...facts.Param) *Function
 	}
 }
 
-// plainParam returns a built-in's parameter for numbers, strings, Go objects, and containers of those.
-func plainParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
+// PlainParam returns a built-in's parameter for numbers, strings, Go objects, and containers of those.
+func PlainParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
 
 // pythonParam returns a built-in's parameter for any Python object, as it is.
 func pythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
 
 func init() {
-	registerAs(wire.DescribeFunction, builtin(":describe", "", describe, plainParam("key")))
+	registerAs(wire.DescribeFunction, Builtin(":describe", "", describe, PlainParam("key")))
 	Register(
-		builtin(":cancellation", "to_thread()", newCancellation),
-		builtin(":obey", "to_thread()", setCancelScope, plainParam("self")),
-		builtin(":cancel", "to_thread()", cancelCalls, plainParam("self")),
-		builtin(":setenv", "os.environ", setVariable, plainParam("name"), plainParam("value")),
-		builtin(":exit", "exiting", prepareExit),
+		Builtin(":cancellation", "to_thread()", newCancellation),
+		Builtin(":obey", "to_thread()", setCancelScope, PlainParam("self")),
+		Builtin(":cancel", "to_thread()", cancelCalls, PlainParam("self")),
+		Builtin(":setenv", "os.environ", setVariable, PlainParam("name"), PlainParam("value")),
+		Builtin(":exit", "exiting", prepareExit),
 	)
 }

@@ -67,11 +67,11 @@ func (c *Call) Returned() {
 	}
 }
 
-func (c *Call) arg(i int) *wire.Value {
+func (c *Call) Arg(i int) *wire.Value {
 	return core.At[wire.Value](c.Frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
-func (c *Call) args() []wire.Value { return unsafe.Slice(c.arg(0), len(c.fn.Params)) }
+func (c *Call) args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {
@@ -118,6 +118,6 @@ func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.
 
 // failWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) failWith(exception error) {
-	c.supervisor().OwnException(exception)
+	c.Supervisor().OwnException(exception)
 	failures.AbortCall(exception)
 }

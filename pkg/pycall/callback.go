@@ -79,7 +79,7 @@ func (c Conv) goFunc(v *wire.Value) reflect.Value {
 
 // newCallback returns an argument as one, to which Go does what p says.
 func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
-	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.supervisor()}
+	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.Supervisor()}
 	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.Param.Name+"'", callbackParams
 	if !p.Kept {
 		cb.outer, cb.noCopies = c.Call, c.Frame.NoCopies
@@ -254,7 +254,7 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *wire.PythonCall
 
 // Result returns result i of the n that a callable returned.
 func Result[T any](c Conv, k *Codec[T], i, n int) T {
-	v := c.arg(0)
+	v := c.Arg(0)
 	if n > 1 {
 		if !v.IsSequence() || int(v.Count) != n {
 			c.FailType("a tuple of the Go func's results", v)

@@ -19,7 +19,7 @@ import (
 func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
 	return &Codec[C]{
 		FromPython: func(c Conv, v *wire.Value) (ch C) {
-			if it, ok := objectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
+			if it, ok := ObjectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
 				c.readChannelOf(it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
 			} else if v.Kind != wire.KindNone {
@@ -61,7 +61,7 @@ func (it *iterator) isChannel(t reflect.Type) bool {
 
 // readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
 func (c Conv) readChannelOf(src *source) {
-	reader := c.supervisor()
+	reader := c.Supervisor()
 	l, failure := src.supervisor.LeaseToReader(reader)
 	if failure != nil {
 		failures.AbortCall(failure)
@@ -104,7 +104,7 @@ func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T 
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: c.newCallback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.supervisor(), life: life}
+	f := &feeder[T]{source: c.newCallback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
 	stopWithCall(c, func() {
 		end()
 		f.giveBack()

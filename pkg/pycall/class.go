@@ -100,7 +100,7 @@ func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
 	bare.FromPython = func(c Conv, v *wire.Value) T {
 		if v.Kind == wire.KindObject && k.contents == nil {
-			if p, ok := objectAs[*T](c, v); ok {
+			if p, ok := ObjectAs[*T](c, v); ok {
 				return *p
 			}
 		}

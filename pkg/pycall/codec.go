@@ -27,7 +27,7 @@ type Codec[T any] struct {
 }
 
 // Arg returns argument i.
-func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.forArg(i), c.arg(i)) }
+func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.forArg(i), c.Arg(i)) }
 
 // Return adds a result.
 func (k *Codec[T]) Return(c *Call, x T) {

@@ -37,11 +37,11 @@ func Constrained(run func(*Call)) func(*Call) {
 func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.fn.Params {
 		c := call.forArg(i)
-		values := []wire.Value{*c.arg(i)}
+		values := []wire.Value{*c.Arg(i)}
 		if c.Param.Shape != nil && livePart(c, &values[0]) != nil {
 			makePlain(c, &values[0])
 		}
-		if v := c.arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
+		if v := c.Arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
 			values = v.Items()
 		}
 		for j := range values {
@@ -98,11 +98,11 @@ func (c Conv) expandShape(shape []string) []string {
 	}
 	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
 	c = c.forArg(i)
-	extents, hasShape := c.shapeOf(c.arg(i))
-	if !hasShape && c.arg(i).Kind == wire.KindNone {
+	extents, hasShape := c.shapeOf(c.Arg(i))
+	if !hasShape && c.Arg(i).Kind == wire.KindNone {
 		extents = []int{0}
 	} else if !hasShape {
-		c.FailType("an array, whose shape the result takes", c.arg(i))
+		c.FailType("an array, whose shape the result takes", c.Arg(i))
 	}
 	expanded := make([]string, len(extents))
 	for axis, n := range extents {

@@ -57,7 +57,7 @@ func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	c := call.forResult()
 	if !variable.IsValid() {
-		c.FailType("an object of its own class", c.arg(0))
+		c.FailType("an object of its own class", c.Arg(0))
 	}
 	if c.fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
 		return

@@ -17,7 +17,7 @@ import (
 // Context returns the context that Ctrl-C and to_thread cancel. Returning does not cancel it, since a result may
 // go on using it.
 func (c *Call) Context() context.Context {
-	s := c.supervisor()
+	s := c.Supervisor()
 	if s.Ctx == nil {
 		s.StartContext(c.outerContext())
 	}
@@ -65,7 +65,7 @@ func newCancellation(c Conv) {
 
 // setCancelScope puts a cancellation in force on this thread, or with None ends that.
 func setCancelScope(c Conv) {
-	if c.arg(0).Kind == wire.KindNone {
+	if c.Arg(0).Kind == wire.KindNone {
 		cancellations.Delete(c.Frame.Thread)
 		cancellable.Add(-1)
 	} else {
@@ -93,7 +93,7 @@ func (c *Call) Interruptible(run func()) {
 	failure, interrupt := awaitUnless(c, done, nil, role.Host)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
-		c.supervisor().SetFailure(interrupt, true)
+		c.Supervisor().SetFailure(interrupt, true)
 		failure = serveUntil(done, role.Host)
 	}
 	c.inFunction = failure != nil

@@ -54,8 +54,8 @@ func (c Conv) FailType(want string, v *wire.Value) {
 	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 
-// must ends the call if err is not nil.
-func (c Conv) must(err error) {
+// Must ends the call if err is not nil.
+func (c Conv) Must(err error) {
 	if err != nil {
 		c.fail(err)
 	}
@@ -68,8 +68,8 @@ func (c Conv) Check(err error) {
 	}
 }
 
-// copied accounts for an implicit copy, which no_copies() forbids.
-func (c Conv) copied(why string) {
+// Copied accounts for an implicit copy, which no_copies() forbids.
+func (c Conv) Copied(why string) {
 	if c.Frame.NoCopies != 0 {
 		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
 	}

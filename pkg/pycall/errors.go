@@ -113,7 +113,7 @@ func (c Conv) recognise(failure error) error {
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
 func errorOfClass(c Conv) {
 	number := Number[int]().Arg(c.Call, 1)
-	err, _ := goValueAs[error](c.forArg(0), c.arg(0))
+	err, _ := goValueAs[error](c.forArg(0), c.Arg(0))
 	k := classes[number]
 	found, ok := failures.FindError(err, k.t)
 	if !ok {

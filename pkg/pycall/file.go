@@ -66,7 +66,7 @@ func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 		return nil
 	}
 	l := StateOf[lookahead](c.Call)
-	if s := c.supervisor(); s.BeforeCallback == nil {
+	if s := c.Supervisor(); s.BeforeCallback == nil {
 		s.BeforeCallback = l.giveBack
 		c.DeferWriteBack(func() { c.Check(l.giveBack()) })
 	}
@@ -111,7 +111,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 			*c.next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
 		}
 	}, func(c Conv) {
-		if v := c.arg(0); v.Kind == wire.KindBytes {
+		if v := c.Arg(0); v.Kind == wire.KindBytes {
 			n = int64(copy(data, v.Bytes()))
 		} else {
 			n = Result(c, int64s, 0, 1)

@@ -8,22 +8,22 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
-type foreign struct {
-	has  func(t reflect.Type) bool
-	take func(c Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
-	own  func(c Conv, x any) any                         // returns a Go object as the parameter needs it
+// A Foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
+type Foreign struct {
+	Has        func(t reflect.Type) bool
+	FromPython func(c Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
+	Own        func(c Conv, x any) any                         // returns a Go object as the parameter needs it
 }
 
-var foreigns []foreign
+var foreigns []Foreign
 
-// registerForeign adds one. It is called during package initialisation.
-func registerForeign(f foreign) { foreigns = append(foreigns, f) }
+// RegisterForeign adds one. It is called during package initialisation.
+func RegisterForeign(f Foreign) { foreigns = append(foreigns, f) }
 
 // foreignOf returns the library that a type belongs to, or nil.
-func foreignOf(t reflect.Type) *foreign {
+func foreignOf(t reflect.Type) *Foreign {
 	for i := range foreigns {
-		if foreigns[i].has(t) {
+		if foreigns[i].Has(t) {
 			return &foreigns[i]
 		}
 	}
@@ -37,7 +37,7 @@ func foreignAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	switch library := foreignOf(t); {
 	case v.Kind == wire.KindObject || v.Kind == wire.KindNone:
 	case library != nil:
-		if imported := library.take(c, v, t); imported != nil {
+		if imported := library.FromPython(c, v, t); imported != nil {
 			if x, ok = imported.(T); !ok {
 				c.fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
 			}

@@ -25,7 +25,7 @@ func (c Conv) chooseForm() facts.Form {
 		if p.Mode == facts.Plain || returns.Like != "" && returns.Like != p.Name {
 			continue
 		}
-		switch v := c.arg(i).FirstOfAFramework(); {
+		switch v := c.Arg(i).FirstOfAFramework(); {
 		case v == nil:
 		case v.Form() == facts.OtherForm:
 			return facts.Form(c.CallHook(wire.HookForm, v, "", facts.Plain).Word)

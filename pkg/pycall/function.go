@@ -82,7 +82,7 @@ func (fn *Function) where(p *facts.Param) string {
 
 // describe tells C how to call the function with some key.
 func describe(c Conv) {
-	key := c.forArg(0).takeString(c.arg(0))
+	key := c.forArg(0).takeString(c.Arg(0))
 	fn := functionNamed(key)
 	if fn == nil {
 		c.forArg(0).fail(fmt.Errorf("the extension has no function %q", key))

@@ -67,20 +67,20 @@ func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType 
 	width := -1
 	for _, i := range params {
 		c := call.forArg(i)
-		c.makeViewsPlain(c.arg(i))
-		if hasText(c.arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
+		c.makeViewsPlain(c.Arg(i))
+		if hasText(c.Arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
 		}
-		for first := range wire.Tensors(*c.arg(i)) {
+		for first := range wire.Tensors(*c.Arg(i)) {
 			_, err := first.Tensor.Check(first.Flags)
-			c.must(err)
+			c.Must(err)
 			dt := first.Tensor.DType
 			if !slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt }) {
 				c.failChoice(i, k, instances)
 			}
 			return dt
 		}
-		width = max(width, widest(c.arg(i)))
+		width = max(width, widest(c.Arg(i)))
 	}
 	if width < 0 {
 		width = 2 // float
@@ -107,5 +107,5 @@ func (c Conv) failChoice(i, k int, instances []Instance) {
 			names = append(names, name)
 		}
 	}
-	c.FailType("one of "+strings.Join(names, ", "), c.arg(i))
+	c.FailType("one of "+strings.Join(names, ", "), c.Arg(i))
 }

@@ -25,7 +25,7 @@ func (c Conv) newRecord(out *wire.Value) *core.Record {
 // aliasArgument makes r part of an argument if it lies in one, and otherwise returns its extent.
 func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
-	c.must(err)
+	c.Must(err)
 	argument := c.lent.Find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
 	if argument == nil || extent.Size == 0 {
 		return extent, false
@@ -60,7 +60,7 @@ const (
 
 // copyReused copies memory that may change or go while Python still holds it.
 func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) strided.Elements {
-	c.copied(why)
+	c.Copied(why)
 	clone := c.cloneElements(b)
 	if flags&dlpack.ReadOnly == 0 {
 		onCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
@@ -143,10 +143,10 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *wire.Value) {
 			return
 		}
 		if why := c.whyClone(r, extent); why != "" {
-			c.copied(why)
+			c.Copied(why)
 			var err error
 			kept, err = t.Clone()
-			c.must(err)
+			c.Must(err)
 			r.Describe(kept, r.Dims())
 		}
 	}
@@ -199,10 +199,10 @@ func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 func (c Conv) cloneElements(b strided.Elements) strided.Elements {
 	d := b.Descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
-	c.must(err)
+	c.Must(err)
 	defer source.Close()
 	t, err := source.Clone()
-	c.must(err)
+	c.Must(err)
 	clone := strided.Elements{First: unsafe.Pointer(core.At[byte](t.Data())), Dims: append(t.Shape(), t.Strides()...), DType: b.DType}
 	runtime.KeepAlive(t)
 	runtime.KeepAlive(b.First)

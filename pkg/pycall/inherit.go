@@ -37,7 +37,7 @@ var inheritance = struct {
 
 // inherit gives a new object for one that an ancestor of this process has made.
 func inherit(c Conv) {
-	old := wire.ReferenceOf(c.arg(0).Source)
+	old := wire.ReferenceOf(c.Arg(0).Source)
 	if old == nil {
 		return
 	}
@@ -53,7 +53,7 @@ func inherit(c Conv) {
 	defer inheritance.Unlock()
 	var pointer reflect.Value
 	var in *region
-	if c.arg(0).Kind == wire.KindObject || t.Size() == 0 { // another thread has been first, or there is nothing to take
+	if c.Arg(0).Kind == wire.KindObject || t.Size() == 0 { // another thread has been first, or there is nothing to take
 		pointer, in = reflect.NewAt(t, unsafe.Pointer(core.At[byte](address))), new(region)
 	} else {
 		in = inheritItems(t, address, 1, false)

@@ -32,7 +32,7 @@ func (i *implementation) pythonObject() *capsule.Object { return i.inPython }
 
 // interfaceAs returns an argument as the interface T, which has the class k.
 func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
-	inGo, isGos := objectAs[T](c, v)
+	inGo, isGos := ObjectAs[T](c, v)
 	if !isGos {
 		inGo, isGos = namedAs[T](c, v, true)
 	}

@@ -88,7 +88,7 @@ func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T](
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
-	src, mayChange := &source{fn: c.fn, supervisor: c.supervisor(), form: c.arrayForm()}, !isScalar[T]()
+	src, mayChange := &source{fn: c.fn, supervisor: c.Supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.handoff = &shared.SpinHandoff

@@ -2,13 +2,13 @@ package pycall
 
 // These serve Python's GoIterator.
 func init() {
-	self := plainParam("self")
+	self := PlainParam("self")
 	Register(
-		builtin(":next", "next()", func(c Conv) { iterators.Arg(c.Call, 0).next(c) }, self),
-		builtin(":close", "close()", func(c Conv) { iterators.Arg(c.Call, 0).close(c) }, self),
-		builtin(":restart", "iter()", restart, self),
-		builtin(":poll", "anext()", pollIterator, self),
-		builtin(":prepare", "anext()", whenPrepared, self, pythonParam("wake")),
+		Builtin(":next", "next()", func(c Conv) { iterators.Arg(c.Call, 0).next(c) }, self),
+		Builtin(":close", "close()", func(c Conv) { iterators.Arg(c.Call, 0).close(c) }, self),
+		Builtin(":restart", "iter()", restart, self),
+		Builtin(":poll", "anext()", pollIterator, self),
+		Builtin(":prepare", "anext()", whenPrepared, self, pythonParam("wake")),
 	)
 	atExit(stopAll)
 }

@@ -55,14 +55,14 @@ func forgetKept(pointer weak.Pointer[Callback]) {
 }
 
 func init() {
-	self := plainParam("self")
-	probe := builtin(":probe", "collecting", probeSearch, self, pythonParam("objects"))
+	self := PlainParam("self")
+	probe := Builtin(":probe", "collecting", probeSearch, self, pythonParam("objects"))
 	probe.Variadic, probe.onlyHandles = true, true
 	Register(
-		builtin(":search", "collecting", beginSearch, plainParam("earlier")),
+		Builtin(":search", "collecting", beginSearch, PlainParam("earlier")),
 		probe,
-		builtin(":lend", "collecting", lendSearch, self, plainParam("lends")),
-		builtin(":release", "collecting", releaseSearch, self),
+		Builtin(":lend", "collecting", lendSearch, self, PlainParam("lends")),
+		Builtin(":release", "collecting", releaseSearch, self),
 	)
 	atExit(func(*Call) {
 		kept.Lock()
@@ -85,7 +85,7 @@ func beginSearch(c Conv) {
 	s := new(search)
 	kept.Lock() // so that none is released before the list has it
 	defer kept.Unlock()
-	if c.arg(0).Kind == wire.KindNone {
+	if c.Arg(0).Kind == wire.KindNone {
 		for pointer := range kept.all {
 			if cb := pointer.Value(); cb != nil {
 				s.callbacks = append(s.callbacks, cb)
@@ -115,7 +115,7 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 func probeSearch(c Conv) {
 	s := searches.Arg(c.Call, 0)
 	var hidden []handles.Handle
-	for _, v := range c.arg(1).Items() {
+	for _, v := range c.Arg(1).Items() {
 		if v.Kind == wire.KindObject {
 			hidden = append(hidden, handles.Handle(v.Word))
 		}

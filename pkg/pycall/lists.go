@@ -54,7 +54,7 @@ func (c Conv) giveList(a array, out *wire.Value) {
 		leaves = leaves[:empty]
 	}
 	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(wire.Value{}))}, leaves...)
-	c.must(err)
+	c.Must(err)
 
 	b := a.elements()
 	packed := c.cloneElements(b)

@@ -66,7 +66,7 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 		live.hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
 	}
 	live.store = func(c Conv, x T, v *wire.Value) bool {
-		if p, ok := objectAs[*T](c, v); ok {
+		if p, ok := ObjectAs[*T](c, v); ok {
 			*p = x
 			return true
 		}

@@ -12,8 +12,8 @@ func init() {
 	written := viewParam("self", facts.Plain, facts.Returned|facts.Stored)
 	written.Written = true
 	keys, items := viewParam("key", facts.Items, 0), viewParam("value", facts.Items, facts.Stored)
-	index := plainParam("index")
-	start, stop, step := plainParam("start"), plainParam("stop"), plainParam("step")
+	index := PlainParam("index")
+	start, stop, step := PlainParam("start"), PlainParam("stop"), PlainParam("step")
 
 	Register(
 		operation(":length", liveLength, read),
@@ -23,7 +23,7 @@ func init() {
 		operation(":set item", liveSetItem, written, index, items),
 		operation(":set slice", liveSetSlice, written, start, stop, step, items),
 		operation(":pop", livePop, written, index),
-		operation(":select", liveSelect, written, plainParam("length"), plainParam("indexes")),
+		operation(":select", liveSelect, written, PlainParam("length"), PlainParam("indexes")),
 		operation(":contains", liveContains, read, keys),
 		operation(":look up", liveLookUp, read, keys),
 		operation(":keys", liveKeys, read),
@@ -42,7 +42,7 @@ func viewParam(name string, mode facts.Mode, also facts.AccessMode) facts.Param 
 
 // operation returns the built-in for one on a view, which is its first parameter.
 func operation(key string, run func(Conv), params ...facts.Param) *Function {
-	fn := builtin(key, "a view", run, params...)
+	fn := Builtin(key, "a view", run, params...)
 	fn.IsDirectAccess = true
 	fn.Settings.Edits = params[0].Written
 	return fn
@@ -51,9 +51,9 @@ func operation(key string, run func(Conv), params ...facts.Param) *Function {
 // viewOf returns the container on which one of the views' own functions works.
 func (c Conv) viewOf() *handles.Part {
 	view := c.forArg(0)
-	p := livePart(view, c.arg(0))
+	p := livePart(view, c.Arg(0))
 	if p == nil {
-		view.FailType("a view of a Go container", c.arg(0))
+		view.FailType("a view of a Go container", c.Arg(0))
 	}
 	c.fn = viewInfoOf(p).fn
 	if view.Param.Written && !canHold(c, p.Variable) {

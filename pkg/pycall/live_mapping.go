@@ -17,7 +17,7 @@ import (
 // findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
 func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
-	v := &c.arg(1).Items()[0]
+	v := &c.Arg(1).Items()[0]
 	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
@@ -93,7 +93,7 @@ func liveEntries(c Conv) {
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
 func liveStore(c Conv) {
 	p := c.viewOf()
-	t, keys, items := p.Variable.Type(), c.arg(1).Items(), c.arg(2).Items()
+	t, keys, items := p.Variable.Type(), c.Arg(1).Items(), c.Arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
 		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)

@@ -37,7 +37,7 @@ func (c Conv) giveElementsAt(p *handles.Part, start, step int, out []wire.Value)
 	}
 }
 
-func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.arg(i))) }
+func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.Arg(i))) }
 
 // indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
 func (c Conv) indexArg(p *handles.Part) int {
@@ -105,14 +105,14 @@ func (c Conv) assignElement(element reflect.Value, v *wire.Value, taken reflect.
 // liveSetItem takes an index, and a list of the one new element.
 func liveSetItem(c Conv) {
 	p := c.viewOf()
-	taken := c.takeElementsFor(p, c.arg(2))
-	c.assignElement(elements(p).Index(c.indexArg(p)), &c.arg(2).Items()[0], taken.Index(0))
+	taken := c.takeElementsFor(p, c.Arg(2))
+	c.assignElement(elements(p).Index(c.indexArg(p)), &c.Arg(2).Items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
 func liveSetSlice(c Conv) {
 	p := c.viewOf()
-	taken := c.takeElementsFor(p, c.arg(4))
+	taken := c.takeElementsFor(p, c.Arg(4))
 	start, step, count := c.sliceArgs(p)
 	if step == 1 {
 		c.splice(p, start, start+count, taken)
@@ -122,7 +122,7 @@ func liveSetSlice(c Conv) {
 		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
-		c.assignElement(elements(p).Index(start+i*step), &c.arg(4).Items()[i], taken.Index(i))
+		c.assignElement(elements(p).Index(start+i*step), &c.Arg(4).Items()[i], taken.Index(i))
 	}
 }
 
@@ -212,7 +212,7 @@ func (c Conv) trim(p *handles.Part, start, stop int, isShared bool) {
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
 func liveSelect(c Conv) {
 	p := c.viewOf()
-	all, indexes := elements(p).Slice(0, p.Variable.Len()), c.arg(2).Items()
+	all, indexes := elements(p).Slice(0, p.Variable.Len()), c.Arg(2).Items()
 	if all.Len() != c.intArg(1) {
 		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}

@@ -17,7 +17,7 @@ func lockObjects(c *Call) {
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
 		if c.fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
-			addObjects(c.forArg(i), t, c.arg(i))
+			addObjects(c.forArg(i), t, c.Arg(i))
 		}
 	}
 	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {

@@ -126,7 +126,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 		c.Returned()
 	}
 	if interrupt != nil {
-		c.supervisor().OwnException(interrupt)
+		c.Supervisor().OwnException(interrupt)
 		failures.AbortCall(interrupt)
 	} else if l.stopped.Load() && l.failedAt == l.size {
 		c.Check(ctx.Err())

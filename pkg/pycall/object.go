@@ -12,8 +12,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// objectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
-func objectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
+// ObjectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
+func ObjectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	if v.Kind != wire.KindObject {
 		return x, false
 	}
@@ -34,9 +34,9 @@ func objectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	return x, ok
 }
 
-// goValueAs is objectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
+// goValueAs is ObjectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
 func goValueAs[T any](c Conv, v *wire.Value) (T, bool) {
-	x, ok := objectAs[T](c, v)
+	x, ok := ObjectAs[T](c, v)
 	if !ok {
 		x, ok = namedAs[T](c, v, false)
 	}
@@ -102,7 +102,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		if isInterface && v.Kind != wire.KindNone {
 			return interfaceAs[T](c, v, name, classes[class])
 		}
-		x, ok := objectAs[T](c, v)
+		x, ok := ObjectAs[T](c, v)
 		if !ok && v.Kind != wire.KindNone {
 			if x, ok = foreignAs[T](c, v); !ok {
 				c.FailType(name, v)
@@ -117,7 +117,7 @@ func Object[T any](name string, class int) *Codec[T] {
 				return x
 			}
 			if library := foreignOf(reflect.TypeFor[T]()); library != nil {
-				return library.own(c, x).(T)
+				return library.Own(c, x).(T)
 			}
 			return x
 		},

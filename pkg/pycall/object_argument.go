@@ -18,7 +18,7 @@ func (c Conv) object(v *wire.Value) *handles.Object {
 
 // lookUp is object for a call that does not have its turn yet.
 func (c Conv) lookUp(v *wire.Value) *handles.Object {
-	first := v == c.arg(0)
+	first := v == c.Arg(0)
 	if first && c.receiver != nil {
 		return c.receiver
 	}

@@ -8,15 +8,15 @@ import (
 
 // These serve the methods that all Go objects have in Python.
 func init() {
-	self := plainParam("self")
-	inherit := builtin(":inherit", "a fork", inherit, pythonParam("self"))
+	self := PlainParam("self")
+	inherit := Builtin(":inherit", "a fork", inherit, pythonParam("self"))
 	inherit.onlyHandles = true
-	Register(inherit, builtin(":as error", "reading an error", errorOfClass, self, plainParam("class")))
+	Register(inherit, Builtin(":as error", "reading an error", errorOfClass, self, PlainParam("class")))
 
 	for _, fn := range []*Function{
-		builtin(":identity", "==", identity, self),
-		builtin(":hash", "hash()", hashOf, self),
-		builtin(":implements", "isinstance()", implements, self, plainParam("interface")),
+		Builtin(":identity", "==", identity, self),
+		Builtin(":hash", "hash()", hashOf, self),
+		Builtin(":implements", "isinstance()", implements, self, PlainParam("interface")),
 	} {
 		fn.takesBroken = true
 		Register(fn)
@@ -26,11 +26,11 @@ func init() {
 // identity gives the address of an object's Go value, or else its handle.
 func identity(c Conv) {
 	c = c.forArg(0)
-	if c.arg(0).Kind != wire.KindObject {
-		c.FailType("a Go object", c.arg(0))
+	if c.Arg(0).Kind != wire.KindObject {
+		c.FailType("a Go object", c.Arg(0))
 	}
-	address := uintptr(c.arg(0).Word)
-	o := c.object(c.arg(0))
+	address := uintptr(c.Arg(0).Word)
+	o := c.object(c.Arg(0))
 	if o.Part != nil && o.Part.Mirror != nil {
 		address = o.Part.Identity // which all the mirrors of one entry have
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
@@ -41,7 +41,7 @@ func identity(c Conv) {
 
 // hashOf gives what identity first did, since a part may move while it is the key of a dict.
 func hashOf(c Conv) {
-	if v := c.arg(0); v.Kind == wire.KindObject && c.lookUp(v).Part != nil {
+	if v := c.Arg(0); v.Kind == wire.KindObject && c.lookUp(v).Part != nil {
 		Number[uint64]().Return(c.Call, uint64(c.lookUp(v).Part.Identity))
 	} else {
 		identity(c)
@@ -50,7 +50,7 @@ func hashOf(c Conv) {
 
 // implements gives whether a Go object, or else the class with a number, implements the interface with another.
 func implements(c Conv) {
-	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.arg(0)
+	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
 	if v.Kind == wire.KindObject {
 		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
 	} else {

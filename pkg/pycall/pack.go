@@ -82,7 +82,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 }
 
 func (c Conv) packElements(original strided.Elements, why string) strided.Elements {
-	c.copied(why)
+	c.Copied(why)
 	packed := c.cloneElements(original)
 	if packed.DType == dlpack.DTypeOf[bool]() {
 		for i, b := range packed.PackedBytes() {

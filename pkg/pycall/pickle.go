@@ -140,13 +140,13 @@ func nameAll(t reflect.Type, all map[string]reflect.Type, seen map[reflect.Type]
 func typeNamed(name string) reflect.Type { return typesByName()[name] }
 
 func init() {
-	self, state := plainParam("self"), plainParam("state")
-	value := builtin(":unpickle value", "unpickling", restoreValue, plainParam("type"), state)
+	self, state := PlainParam("self"), PlainParam("state")
+	value := Builtin(":unpickle value", "unpickling", restoreValue, PlainParam("type"), state)
 	value.Returns = facts.Returns{} // as any function's result would be
 	Register(
-		builtin(":graph", "pickling", newGraph),
-		builtin(":unpickle", "unpickling", restore, self, state, plainParam("graph")),
-		builtin(":unpickle version 1", "unpickling", restoreVersion1, self, state),
+		Builtin(":graph", "pickling", newGraph),
+		Builtin(":unpickle", "unpickling", restore, self, state, PlainParam("graph")),
+		Builtin(":unpickle version 1", "unpickling", restoreVersion1, self, state),
 		value,
 	)
 }

@@ -30,8 +30,8 @@ type root struct {
 // a pair for each earlier one that is now part of that: its serial, and an object for where it is.
 func restore(c Conv) {
 	g := graphs.Arg(c.Call, 2)
-	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
-	t, state := reflect.TypeOf(o.Value).Elem(), c.arg(1).Items()
+	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
+	t, state := reflect.TypeOf(o.Value).Elem(), c.Arg(1).Items()
 	r := restorer{Conv: c.forArg(1), graph: g}
 	r.expect(len(state) == 4, t)
 	r.first, r.saved = int(state[1].Word), state[2].Items()
@@ -84,7 +84,7 @@ func (r *restorer) move(number int, to *wire.Value) []root {
 
 // restoreVersion1 sets the first argument, which is a new struct, from a state of that version.
 func restoreVersion1(c Conv) {
-	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
+	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
 	c.restoreInto(reflect.ValueOf(o.Value))
 }
 
@@ -114,7 +114,7 @@ func restoreValue(c Conv) {
 
 // restoreInto sets a new struct from the second argument, which is a state of version 1.
 func (c Conv) restoreInto(pointer reflect.Value) {
-	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.arg(1).Items()}
+	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.Arg(1).Items()}
 	r.restored[0] = reflect.SliceAt(pointer.Type().Elem(), pointer.UnsafePointer(), 1)
 	r.restore(pointer.Elem(), r.node(0, pointer.Type()))
 	r.fill()

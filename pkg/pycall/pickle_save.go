@@ -19,7 +19,7 @@ type saver struct {
 func Save(call *Call) {
 	c := call.forResult()
 	s := saver{Conv: c, graph: graphs.Arg(call, 1)}
-	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
+	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
 	root := spanBehind(reflect.ValueOf(o.Value))
 	moved := s.survey(c, root)
 

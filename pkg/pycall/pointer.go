@@ -13,7 +13,7 @@ import (
 func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 	k := &Codec[*T]{
 		FromPython: func(c Conv, v *wire.Value) *T {
-			if p, ok := objectAs[*T](c, v); ok || v.Kind == wire.KindNone {
+			if p, ok := ObjectAs[*T](c, v); ok || v.Kind == wire.KindNone {
 				return p
 			}
 			var x, before T

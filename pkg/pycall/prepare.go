@@ -112,7 +112,7 @@ func pollIterator(c Conv) {
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &Callback{callable: wire.Borrow(c.arg(1).Source).Retain(), param: &keptParam, origin: supervise.Ended}
+	wake := &Callback{callable: wire.Borrow(c.Arg(1).Source).Retain(), param: &keptParam, origin: supervise.Ended}
 	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
 	go func() {
 		defer wake.callable.Close()

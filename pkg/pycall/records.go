@@ -111,7 +111,7 @@ func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 	if n == 0 {
 		return []E{}
 	} else if parts[2].Word != 0 {
-		c.copied("its columns are separate")
+		c.Copied("its columns are separate")
 	}
 	agrees := size == l.Size && len(parts[1].Items()) == len(offsets) && a.extent.Contiguous
 	for i, f := range l.Fields {

@@ -132,7 +132,7 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 		}
 		return
 	}
-	d.copied(reusedMemory)
+	d.Copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vectorOf(from.UnsafePointer(), from.Len(), dt), d.vectorOf(to.UnsafePointer(), to.Len(), dt)
 	if d.policy.inCallback {

@@ -123,7 +123,7 @@ func takeSequence[S ~func(Y), Y any](
 	if v.Kind == wire.KindNone && c.Param.Nilable {
 		return nil
 	}
-	if it, ok := objectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
+	if it, ok := ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
 	asked := c.CallHook(wire.HookSteps, v, "", facts.Python)
@@ -157,8 +157,8 @@ func takeSequence[S ~func(Y), Y any](
 // takeItem returns a reader of a callable's result that is a tuple of one item, or None at the end.
 func takeItem(read func(c Conv, item *wire.Value)) func(Conv) {
 	return func(c Conv) {
-		if c.arg(0).Kind != wire.KindNone {
-			read(c, &c.arg(0).Items()[0])
+		if c.Arg(0).Kind != wire.KindNone {
+			read(c, &c.Arg(0).Items()[0])
 		}
 	}
 }

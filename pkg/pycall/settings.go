@@ -111,7 +111,7 @@ func checkSettings(c *Call) {
 		}
 	}
 	c.eachObject(func(v *wire.Value, o *handles.Object) {
-		if s.Edits && v == c.arg(0) || s.ReadsPart || c.fn.takesBroken {
+		if s.Edits && v == c.Arg(0) || s.ReadsPart || c.fn.takesBroken {
 			return
 		}
 		for _, name := range o.Variables() {

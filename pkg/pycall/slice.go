@@ -87,7 +87,7 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 			width, at, len(rows[at])))
 	}
 	if len(rows)*width > 0 {
-		c.copied("the rows of a slice of slices are separate")
+		c.Copied("the rows of a slice of slices are separate")
 	}
 	m := dlpack.Make[T](len(rows), width)
 	for i, row := range rows {
@@ -116,7 +116,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 	// An empty or broadcast array may have more rows than there is memory for their headers.
 	if height > 1<<24 {
 		_, err := dlpack.Zeros(dlpack.DTypeOf[uint8](), height, int(unsafe.Sizeof(S{})))
-		c.must(err)
+		c.Must(err)
 	}
 	rows := make(M, height)
 	for i := range rows {

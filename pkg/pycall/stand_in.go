@@ -11,7 +11,7 @@ import (
 func Invoke(call *Call, fn reflect.Value, args, results []any) {
 	c := call.forResult()
 	if !fn.IsValid() {
-		c.FailType("an object of its own class", c.arg(0))
+		c.FailType("an object of its own class", c.Arg(0))
 	}
 	in := make([]reflect.Value, len(args))
 	for i := range args {
@@ -46,7 +46,7 @@ func forAccessor(c *Call) Conv {
 // assignStandIn sets a variable of a real type from its stand-in, or the other way round.
 func assignStandIn(c Conv, to, from reflect.Value) {
 	if !to.IsValid() || !from.IsValid() {
-		c.FailType("an object of its own class", c.arg(0))
+		c.FailType("an object of its own class", c.Arg(0))
 	}
 	want := to.Type()
 	if from.Kind() == reflect.Interface {

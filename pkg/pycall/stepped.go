@@ -33,7 +33,7 @@ type stepped struct {
 
 // SteppedArg returns argument i, which is such an argument.
 func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
-	v, declared := call.arg(i), &call.fn.Params[i]
+	v, declared := call.Arg(i), &call.fn.Params[i]
 	arg := stepped{source: v.Source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
 	c := call.forResult().withParam(new(arg.param))
@@ -45,7 +45,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 		if arg.kept.Kind() == reflect.Slice && a.extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
 			var err error
 			arg.tensor, err = a.record.Open()
-			c.must(err)
+			c.Must(err)
 			Closing(c.Call, arg.tensor)
 		}
 	}
@@ -100,7 +100,7 @@ func (c Conv) keepStepped() *steppedArguments {
 		}
 	}
 	s.users.Store(1)
-	c.supervisor().StopWithLeases(s.release)
+	c.Supervisor().StopWithLeases(s.release)
 	return s
 }
 

@@ -15,7 +15,7 @@ import (
 // eachObject visits the arguments that are objects, and those in lists.
 func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
 	for i := range int(c.Frame.Arity) {
-		c.arg(i).Each(wire.KindObject, func(v *wire.Value) bool {
+		c.Arg(i).Each(wire.KindObject, func(v *wire.Value) bool {
 			if o := handles.Handle(v.Word).Object(); o != nil {
 				visit(v, o)
 			}
@@ -48,8 +48,8 @@ func (c *Call) lead() (outer goroutine.Role) {
 	return c.own.Begin(c.goroutine, c.Frame.Depth)
 }
 
-// supervisor returns the call's own, which then serves no other.
-func (c *Call) supervisor() *supervise.Supervisor {
+// Supervisor returns the call's own, which then serves no other.
+func (c *Call) Supervisor() *supervise.Supervisor {
 	if c.own == nil { // in a callback
 		c.own = supervise.New(nil)
 	}
@@ -99,5 +99,5 @@ func stopWithCall(c Conv, stop func()) {
 		c.DeferWriteBack(stop)
 		return
 	}
-	c.supervisor().StopWithLeases(stop)
+	c.Supervisor().StopWithLeases(stop)
 }

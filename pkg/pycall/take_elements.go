@@ -70,7 +70,7 @@ func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsaf
 			c.takeNumber(number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
 		}
 	}
-	c.copied(isAList)
+	c.Copied(isAList)
 	return unsafe.Pointer(&packed[0])
 }
 
@@ -81,7 +81,7 @@ func (c Conv) packNumbers(v *wire.Value, e strided.ElementType) unsafe.Pointer {
 		c.takeNumber(&items[i], e.DType, unsafe.Add(first, i*item))
 	}
 	if v.Kind != wire.KindVarargs {
-		c.copied(isAList)
+		c.Copied(isAList)
 	}
 	if c.Param.Written && v.Kind != wire.KindVarargs {
 		c.DeferWriteBack(func() { c.storeItems(v, e.DType, first) })

@@ -25,7 +25,7 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 		return c.packTensor(a, "Go could retain it, and XLA only lends it")
 	}
 	t, err := a.record.Open()
-	c.must(err)
+	c.Must(err)
 	Closing(c.Call, t)
 	if !t.Device().IsHost() {
 		return c.takeDeviceTensor(a, t)
@@ -40,9 +40,9 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 	}
 	if t.DType().ItemSize(t.Flags()) == 0 || t.Size() == 0 {
 		// Elements that share bytes are copied, but not written back.
-		c.copied(why)
+		c.Copied(why)
 		t, err = t.Clone()
-		c.must(err)
+		c.Must(err)
 		return t
 	}
 	return c.packTensor(a, why)
@@ -52,7 +52,7 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 	b := c.pack(a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
 		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
-	c.must(err)
+	c.Must(err)
 	return t
 }
 
@@ -69,14 +69,14 @@ func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 		if err := dlpack.Order(device, own, work); err != nil {
 			c.fail(&core.Fault{Class: core.Refusal, Err: err})
 		}
-		c.DeferWriteBack(func() { c.must(dlpack.Order(device, work, own)) })
+		c.DeferWriteBack(func() { c.Must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
 		Closing(c.Call, t)
 	}
 	if c.Param.Copy {
-		c.copied("the function asks for one")
+		c.Copied("the function asks for one")
 		clone, err := t.Clone()
-		c.must(err)
+		c.Must(err)
 		Closing(c.Call, clone)
 		t = clone
 	}
@@ -132,7 +132,7 @@ func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
 			held = append(held, t)
 		}
 	}
-	c.must(dlpack.Hold(device, work, held...))
+	c.Must(dlpack.Hold(device, work, held...))
 }
 
 // tensorIn returns the tensor that a variable is, or that it lies over if it is a view.

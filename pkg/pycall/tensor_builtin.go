@@ -13,14 +13,14 @@ import (
 // These serve the methods of Python's Tensor, which every wheel has.
 func init() {
 	self := facts.Param{Name: "self", Mode: facts.Own}
-	code, bits, lanes := plainParam("code"), plainParam("bits"), plainParam("lanes")
-	restore := builtin(":restore", "unpickling a Tensor", fromBytes,
-		code, bits, lanes, plainParam("flags"), facts.Param{Name: "data", Mode: facts.Lend}, plainParam("shape"))
+	code, bits, lanes := PlainParam("code"), PlainParam("bits"), PlainParam("lanes")
+	restore := Builtin(":restore", "unpickling a Tensor", fromBytes,
+		code, bits, lanes, PlainParam("flags"), facts.Param{Name: "data", Mode: facts.Lend}, PlainParam("shape"))
 	restore.Variadic = true
 	Register(
-		builtin(":dtype", "dtype", nameDType, code, bits, lanes),
-		builtin(":tolist", "Tensor.tolist()", toList, self),
-		builtin(":bytes", "pickling a Tensor", toBytes, self),
+		Builtin(":dtype", "dtype", nameDType, code, bits, lanes),
+		Builtin(":tolist", "Tensor.tolist()", toList, self),
+		Builtin(":bytes", "pickling a Tensor", toBytes, self),
 		restore,
 	)
 }
@@ -34,15 +34,15 @@ func dtypeArg(c *Call, first int) dlpack.DType {
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
 func hostTensor(c Conv) (array, *dlpack.Tensor) {
-	a := c.checkTensor(c.arg(0), "a Tensor")
+	a := c.checkTensor(c.Arg(0), "a Tensor")
 	t, err := a.record.Open()
-	c.must(err)
+	c.Must(err)
 	Closing(c.Call, t)
 	c.wantHost(t.Device())
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.checkTensor(c.arg(0), "a Tensor"), &c.Frame.Result) }
+func toList(c Conv) { c.giveList(c.checkTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {
@@ -50,10 +50,10 @@ func toBytes(c Conv) {
 	if a.extent.Contiguous {
 		c.lend(a)
 	} else {
-		c.copied("the tensor is not contiguous")
+		c.Copied("the tensor is not contiguous")
 		var err error
 		t, err = t.Clone()
-		c.must(err)
+		c.Must(err)
 		Closing(c.Call, t)
 	}
 	first := strided.FirstOf(t)
@@ -64,7 +64,7 @@ func toBytes(c Conv) {
 func fromBytes(c Conv) {
 	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
-	data := c.forArg(4).hostArray(c.arg(4), e)
+	data := c.forArg(4).hostArray(c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
 	if !data.extent.Contiguous {
 		c.fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))

@@ -15,10 +15,10 @@ import (
 func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
 		FromPython: func(c Conv, v *wire.Value) any {
-			if v.Kind == wire.KindObject && v == c.arg(0) && c.Param.Name == "self" {
+			if v.Kind == wire.KindObject && v == c.Arg(0) && c.Param.Name == "self" {
 				return c.object(v).Value // a pointer, which has all of the methods
 			}
-			x, ok := objectAs[any](c, v)
+			x, ok := ObjectAs[any](c, v)
 			if !ok {
 				x, ok = namedAs[any](c, v, false)
 			}

@@ -39,8 +39,8 @@ func variantsOf(fn *Function) *factVariants {
 func selectFacts(c *Call, d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
 	for i := range c.fn.Params {
-		inPython = inPython || c.fn.Params[i].Implementable && c.arg(i).IsPythons()
-		filled = filled || c.fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.arg(i).HasParts()
+		inPython = inPython || c.fn.Params[i].Implementable && c.Arg(i).IsPythons()
+		filled = filled || c.fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()
 	}
 	switch {
 	case filled:
@@ -50,7 +50,7 @@ func selectFacts(c *Call, d *factVariants) {
 	default:
 		for i := range c.fn.Params {
 			if !c.fn.Params[i].Written {
-				c.arg(i).Each(wire.KindTensor, func(v *wire.Value) bool { v.Flags |= wire.FlagUnchanged; return true })
+				c.Arg(i).Each(wire.KindTensor, func(v *wire.Value) bool { v.Flags |= wire.FlagUnchanged; return true })
 			}
 		}
 	}

@@ -38,13 +38,13 @@ type xlaCall struct {
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
 
 func init() {
-	registerAs(wire.XLAFunction, builtin(":xla", "jax_op", callFromXLA))
-	Register(builtin(":name", "jax_op", nameForXLA, plainParam("argument"), plainParam("name")))
+	registerAs(wire.XLAFunction, Builtin(":xla", "jax_op", callFromXLA))
+	Register(Builtin(":name", "jax_op", nameForXLA, PlainParam("argument"), PlainParam("name")))
 }
 
 func callFromXLA(c Conv) {
 	request, err := c.Frame.ReadXLA()
-	c.must(err)
+	c.Must(err)
 	arguments, rest, _ := strings.Cut(request.Attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
 	fn, written := functionNamed(key), strings.Count(arguments, string(planWritten))

@@ -15,7 +15,7 @@ var xlaObjects sync.Map
 
 // nameForXLA files an object under a text.
 func nameForXLA(c Conv) {
-	_, o := pointerOf[any](c.forArg(0), c.arg(0), "a Go object")
+	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
 	name := strings.Clone(Strings.Arg(c.Call, 1))
 	if earlier, taken := xlaObjects.LoadOrStore(name, o.Handle); taken && earlier != o.Handle {
 		xlaObjects.Store(name, handles.Handle(0))
