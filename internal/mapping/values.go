@@ -30,7 +30,7 @@ var (
 var (
 	Time = add(Mapping{
 		Names: []string{"time.Time"}, Memory: Value, InAny: Reflected,
-		Codec: "pycall.Storable(pycall.Time())", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
+		Codec: "pypickle.Storable(pycall.Time())", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
 	})
 	Duration = add(Mapping{
 		Names: []string{"time.Duration"}, Memory: Value, InAny: Reflected,

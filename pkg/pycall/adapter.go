@@ -153,7 +153,7 @@ func reassignedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []by
 		return nil
 	}
 	if !slices.Equal(given.Shape(), now.Shape()) {
-		c.fail(fmt.Errorf("%w: the function changed its shape from %s to %s; pass an array of that shape",
+		c.Fail(fmt.Errorf("%w: the function changed its shape from %s to %s; pass an array of that shape",
 			dlpack.ErrShape, message.Tuple(given.Shape()), message.Tuple(now.Shape())))
 	}
 	moved := given.Pointer() != now.Pointer()

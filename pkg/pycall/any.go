@@ -61,7 +61,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 		return
 	}
 	if depth > maxNesting {
-		c.fail(fmt.Errorf("%w: a result is nested more than %d deep", dlpack.ErrShape, maxNesting))
+		c.Fail(fmt.Errorf("%w: a result is nested more than %d deep", dlpack.ErrShape, maxNesting))
 	}
 	t := x.Type()
 	for _, o := range offers {
@@ -73,11 +73,11 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 	if t.NumMethod() > 0 && c.giveStandard(x.Interface(), out) { // most values have none, and need not be boxed again
 		return
 	}
-	if plain := classOf[reflect.PointerTo(t)]; plain.give != nil {
+	if plain := ClassOf[reflect.PointerTo(t)]; plain.give != nil {
 		plain.give(c, x.Interface(), out)
 		return
 	} else if plain.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
-		defer func() { out.Class = uint16(plain.number) }()
+		defer func() { out.Class = uint16(plain.Number) }()
 	}
 	if dt, ok := reflection.DTypeOf(t); ok {
 		*out = wire.NumberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
@@ -195,7 +195,7 @@ func tensorForm(x reflect.Value) func(Conv, any, *wire.Value) {
 			}
 		}
 	}
-	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || reflection.IsNil(x.Interface()) {
+	if ClassOf[t].Number != 0 || ClassOf[reflect.PointerTo(t)].Number != 0 || reflection.IsNil(x.Interface()) {
 		return nil
 	}
 	for _, o := range offers {

@@ -35,12 +35,12 @@ func (c Conv) checkTensor(v *wire.Value, want string) array {
 		if v.String() == "str" && strings.Contains(want, "uint8") {
 			remedy = "%s.encode()"
 		}
-		c.fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.Param.Name))
+		c.Fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.Param.Name))
 	}
 	r := v.Record()
 	extent, err := r.Tensor.Check(r.Flags)
 	if err != nil {
-		c.fail(err)
+		c.Fail(err)
 	}
 	return array{r, extent, v}
 }
@@ -60,7 +60,7 @@ func (c Conv) hostArray(v *wire.Value, e strided.ElementType) array {
 func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 	d, name, got := &v.Record().Tensor, c.Param.Name, v.String()
 	if d.DType == e.DType {
-		c.fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
+		c.Fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
 	}
 	convert, reinterpret := "numpy.asarray(%s, dtype='%v')", "numpy.asarray(%s).tobytes()"
@@ -80,13 +80,13 @@ func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 	default:
 		remedy += " if its values fit"
 	}
-	c.fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.DType, got, remedy))
+	c.Fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.DType, got, remedy))
 }
 
 // wantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
 func (c Conv) wantHost(device dlpack.Device) {
 	if !device.IsHost() {
-		c.fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
+		c.Fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
 	}
 }
 

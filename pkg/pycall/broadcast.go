@@ -27,7 +27,7 @@ func HasArrays(c *Call) bool { return c.Frame.HasAxes != 0 }
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
 	if v := c.Arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
-		return c.forArg(i).arrayInput(c.Arg(i), strided.ElementTypeOf[T]())
+		return c.ForArg(i).arrayInput(c.Arg(i), strided.ElementTypeOf[T]())
 	}
 	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
 }
@@ -72,7 +72,7 @@ func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 	}
 	for _, n := range shape {
 		if size > math.MaxInt/32/n { // so that their bytes can be counted too
-			c.fail(fmt.Errorf("%w: shape %s has too many elements", dlpack.ErrNoMemory, message.Tuple(shape)))
+			c.Fail(fmt.Errorf("%w: shape %s has too many elements", dlpack.ErrNoMemory, message.Tuple(shape)))
 		}
 		size *= n
 	}
@@ -86,7 +86,7 @@ func (c Conv) failBroadcast(operands []Operand) {
 			shapes += fmt.Sprintf(" '%s' %s", o.name, message.Tuple(o.Shape()))
 		}
 	}
-	c.fail(fmt.Errorf("%w: these do not broadcast together:%s", dlpack.ErrShape, shapes))
+	c.Fail(fmt.Errorf("%w: these do not broadcast together:%s", dlpack.ErrShape, shapes))
 }
 
 // merged returns the fewest axes that visit the operands in the same order, and each operand's steps along them in bytes.
@@ -121,7 +121,7 @@ func writeResultsTo(c *Call, sink resultSink) { *StateOf[resultSink](c) = sink }
 
 // Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
 func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
-	c, sink := call.forResult(), FindState[resultSink](call)
+	c, sink := call.ForResult(), FindState[resultSink](call)
 	shape, size := c.commonShape(operands)
 	var results []strided.Elements
 	for k := range operands {
@@ -133,7 +133,7 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 		default:
 			first, err := memory.Allocate(size*o.ItemSize(), false) // the loop fills it, or fails
 			if err != nil {
-				c.fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
+				c.Fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
 			}
 			o.Elements = c.packedElements(first, o.DType, shape...)
 			results = append(results, o.Elements)

@@ -11,7 +11,7 @@ func Builtin(key, label string, run func(Conv), params ...facts.Param) *Function
 	return &Function{
 		Function: facts.Function{Key: key, Label: label, Returns: facts.Returns{Form: facts.TensorForm}},
 		Params:   params,
-		Run:      func(c *Call) { run(c.forResult()) },
+		Run:      func(c *Call) { run(c.ForResult()) },
 	}
 }
 

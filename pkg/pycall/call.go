@@ -21,7 +21,7 @@ type Call struct {
 	// fn is the function whose facts apply. A built-in that works on behalf of another, as a step of an iterator does
 	// for the function that returned it, puts that one here before it converts anything.
 	fn   *Function
-	next *wire.Value // the result to write
+	Next *wire.Value // the result to write
 
 	// The memory that Go borrows from Python.
 	lent   strided.Loans
@@ -75,13 +75,13 @@ func (c *Call) args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.fn.Para
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {
-	c.next = unsafe.SliceData(c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, n))
+	c.Next = unsafe.SliceData(c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, n))
 }
 
 // nextResult returns the place for one more result.
 func (c *Call) nextResult() *wire.Value {
-	out := c.next
-	c.next = core.At[wire.Value](uintptr(unsafe.Pointer(out)) + unsafe.Sizeof(wire.Value{}))
+	out := c.Next
+	c.Next = core.At[wire.Value](uintptr(unsafe.Pointer(out)) + unsafe.Sizeof(wire.Value{}))
 	return out
 }
 
@@ -97,7 +97,7 @@ func (c *Call) viewScope() *dlpack.Scope {
 // Check ends the call if the function returned an error.
 func (c *Call) Check(err error) {
 	if err != nil {
-		c.forResult().Check(err)
+		c.ForResult().Check(err)
 	}
 }
 
@@ -106,7 +106,7 @@ func (c *Call) Note(err error) {
 	if err == nil {
 		return
 	}
-	f := failureOf(c.forResult(), err)
+	f := failureOf(c.ForResult(), err)
 	if f.Python != nil || c.forXLA() {
 		failures.AbortCall(f)
 	}

@@ -46,7 +46,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				reflect.ValueOf(&f).Elem().Set(inGo)
 				return f
 			} else if v.Kind == wire.KindObject && inGo.Kind() == reflect.Func && adapt != nil && !inGo.CanConvert(reflect.TypeFor[F]()) {
-				c.fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
+				c.Fail(core.Errorf(core.TypeError, "want a %s, got a Go %v; to convert between them, wrap it in a lambda", name, inGo.Type()))
 			}
 			switch {
 			case v.Kind == wire.KindNone && (c.Param.Nilable || c.Param.AlwaysKept):
@@ -57,7 +57,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				c.FailType("a callable", v)
 			}
 			if v.Flags&wire.FlagAsync != 0 {
-				c.fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
+				c.Fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
 			return adapt(c.newCallback(v, c.Param, modes))
@@ -212,7 +212,7 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 		caller:     cb.outer,
 		origin:     objlock.Of(&caller.Crew),
 	}
-	return call.forResult().withPolicy(&call.policy)
+	return call.ForResult().withPolicy(&call.policy)
 }
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the

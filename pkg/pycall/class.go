@@ -14,9 +14,9 @@ import (
 
 // A class is what Go knows of one of the module's Python classes.
 type class struct {
-	number  int
+	Number  int
 	t       reflect.Type // a pointer, for a struct or a func
-	byValue bool
+	ByValue bool
 
 	// Of a plain value's.
 	name        string
@@ -35,21 +35,21 @@ type class struct {
 
 var (
 	classes = map[int]class{}
-	classOf = map[reflect.Type]class{} // by the pointer that its objects hold
+	ClassOf = map[reflect.Type]class{} // by the pointer that its objects hold
 )
 
 // Class says that a *T is an instance of the class with that number. With ByValue, the package expects an
 // interface to hold a T rather than a *T.
 func Class[T any](number int, byValue bool) {
-	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
-	classOf[reflect.TypeFor[*T]()] = classes[number]
+	classes[number] = class{Number: number, t: reflect.TypeFor[*T](), ByValue: byValue}
+	ClassOf[reflect.TypeFor[*T]()] = classes[number]
 	handles.RegisterStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
 // NamedClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
 func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
-	plain := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
+	plain := class{Number: number, t: t, ByValue: true, name: name, wasAnalysed: analysed}
 	plain.take = func(c Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
@@ -68,7 +68,7 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	if k.isLive || !reflection.IsContainer(t) {
 		plain.give = plain.giveNamed
 	}
-	classes[number], classOf[reflect.PointerTo(t)] = plain, plain
+	classes[number], ClassOf[reflect.PointerTo(t)] = plain, plain
 }
 
 // Named is k for a type that has a [NamedClass].

@@ -27,7 +27,7 @@ type Codec[T any] struct {
 }
 
 // Arg returns argument i.
-func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.forArg(i), c.Arg(i)) }
+func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.ForArg(i), c.Arg(i)) }
 
 // Return adds a result.
 func (k *Codec[T]) Return(c *Call, x T) {
@@ -36,7 +36,7 @@ func (k *Codec[T]) Return(c *Call, x T) {
 	}
 	out := c.nextResult()
 	if !c.fn.Returns.Optional || !reflection.IsNilContainer(x) {
-		k.ToPython(c.forResult(), x, out)
+		k.ToPython(c.ForResult(), x, out)
 	}
 }
 

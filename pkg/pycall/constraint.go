@@ -27,7 +27,7 @@ func Constrained(run func(*Call)) func(*Call) {
 		bound := checkConstraints(c, make([]extent, 0, 8))
 		run(c)
 		if c.fn.Results != nil && !c.hasReturnedError() {
-			c.forResult().shapeResults(bound)
+			c.ForResult().shapeResults(bound)
 		}
 	}
 }
@@ -36,7 +36,7 @@ func Constrained(run func(*Call)) func(*Call) {
 // to bound.
 func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.fn.Params {
-		c := call.forArg(i)
+		c := call.ForArg(i)
 		values := []wire.Value{*c.Arg(i)}
 		if c.Param.Shape != nil && livePart(c, &values[0]) != nil {
 			makePlain(c, &values[0])
@@ -76,7 +76,7 @@ func (c Conv) shapeResults(bound []extent) {
 		if v := &results[i]; v.Kind == wire.KindNone && size == 0 {
 			continue
 		} else if v.Kind != wire.KindTensor {
-			c.fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
+			c.Fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
 		}
 		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
 		r := results[i].Record()
@@ -97,7 +97,7 @@ func (c Conv) expandShape(shape []string) []string {
 		return shape
 	}
 	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
-	c = c.forArg(i)
+	c = c.ForArg(i)
 	extents, hasShape := c.shapeOf(c.Arg(i))
 	if !hasShape && c.Arg(i).Kind == wire.KindNone {
 		extents = []int{0}
@@ -152,7 +152,7 @@ func (c Conv) checkDevice(v *wire.Value) {
 			if id >= 0 {
 				want = fmt.Sprint(want, ":", id)
 			}
-			c.fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first", dlpack.ErrDevice, want, got))
+			c.Fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first", dlpack.ErrDevice, want, got))
 		}
 	}
 }
@@ -172,7 +172,7 @@ func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
 	for i := range v.Items() {
 		shape, _ := c.shapeOf(&v.Items()[i])
 		if i > 0 && !slices.Equal(shape, inner) {
-			c.fail(fmt.Errorf("%w: want lists of one shape, got ragged lists", dlpack.ErrShape))
+			c.Fail(fmt.Errorf("%w: want lists of one shape, got ragged lists", dlpack.ErrShape))
 		}
 		inner = shape
 	}
@@ -181,7 +181,7 @@ func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
 
 func (c Conv) checkShape(what string, want []string, shape []int, bound []extent) []extent {
 	fail := func(detail string) {
-		c.fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}
 	if len(shape) != len(want) {
 		if c.Param == nil { // a result's names all come from the arguments

@@ -55,7 +55,7 @@ func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 
 // ReturnHeld makes a field of the receiver, or a package variable, the result.
 func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
-	c := call.forResult()
+	c := call.ForResult()
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
@@ -67,7 +67,7 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if o := c.receiver; o != nil && o.Part != nil && reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
 		at.Parent = o.Part
 	}
-	k.GiveHeld(c, at, c.next)
+	k.GiveHeld(c, at, c.Next)
 }
 
 // viewInfo is what a part needs to be a container to Python.

@@ -60,7 +60,7 @@ var cancellationCodec = Receiver[*cancellation]("a cancellation")
 
 func newCancellation(c Conv) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c.giveHandle(&cancellation{ctx: ctx, cancel: cancel}, false, facts.OpaqueClass, c.next)
+	c.GiveHandle(&cancellation{ctx: ctx, cancel: cancel}, false, facts.OpaqueClass, c.Next)
 }
 
 // setCancelScope puts a cancellation in force on this thread, or with None ends that.

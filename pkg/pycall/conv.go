@@ -32,11 +32,11 @@ type Policy struct {
 
 var resultPolicy Policy
 
-// forResult returns the context of the call's results, and of whatever concerns no one argument.
-func (c *Call) forResult() Conv { return Conv{c, nil, &resultPolicy} }
+// ForResult returns the context of the call's results, and of whatever concerns no one argument.
+func (c *Call) ForResult() Conv { return Conv{c, nil, &resultPolicy} }
 
-// forArg returns the context of argument i.
-func (c *Call) forArg(i int) Conv { return Conv{c, &c.fn.Params[i], &resultPolicy} }
+// ForArg returns the context of argument i.
+func (c *Call) ForArg(i int) Conv { return Conv{c, &c.fn.Params[i], &resultPolicy} }
 
 // withParam returns the same context for another parameter, or for none.
 func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
@@ -44,20 +44,20 @@ func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} 
 // withPolicy returns the same context under another policy.
 func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
 
-// fail ends the call with an error about the value.
-func (c Conv) fail(err error) {
+// Fail ends the call with an error about the value.
+func (c Conv) Fail(err error) {
 	failures.AbortCall(fmt.Errorf("%s: %w", c.fn.where(c.Param), err))
 }
 
 // FailType ends the call since the value is not what the parameter wants.
 func (c Conv) FailType(want string, v *wire.Value) {
-	c.fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
+	c.Fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 
 // Must ends the call if err is not nil.
 func (c Conv) Must(err error) {
 	if err != nil {
-		c.fail(err)
+		c.Fail(err)
 	}
 }
 
@@ -71,7 +71,7 @@ func (c Conv) Check(err error) {
 // Copied accounts for an implicit copy, which no_copies() forbids.
 func (c Conv) Copied(why string) {
 	if c.Frame.NoCopies != 0 {
-		c.fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
+		c.Fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
 	}
 	core.CountCopy()
 }

@@ -35,7 +35,7 @@ func dispatch(f *wire.Frame) {
 	}
 	c.Frame = f
 	c.fn = functions[f.Function]
-	c.next = &f.Result
+	c.Next = &f.Result
 
 	outer := c.lead()
 	failure := failures.CatchPanic(c.run)

@@ -26,7 +26,7 @@ func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 
 func (d dynamic) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	t := at.Variable.Type()
-	class := classOf[reflect.PointerTo(t)]
+	class := ClassOf[reflect.PointerTo(t)]
 	switch {
 	case t.Kind() == reflect.Interface:
 		c.holdBoxed(at, d, out)
@@ -35,9 +35,9 @@ func (d dynamic) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	case !c.isPartType(t):
 		d.GiveFrom(c, at.Variable, out)
 	case t.Kind() == reflect.Struct:
-		c.holdStruct(at, class.number, class.byValue || at.Link == handles.AsBoxed, out)
+		c.HoldStruct(at, class.Number, class.ByValue || at.Link == handles.AsBoxed, out)
 	case class.isLive:
-		c.giveLive(at, class.contents, class.number, out)
+		c.giveLive(at, class.contents, class.Number, out)
 	case class.contents != nil:
 		c.giveLive(at, class.contents, 0, out)
 	default:
@@ -58,7 +58,7 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
 	case reflection.IsNumbers(t):
 		enumCheck(t)(c, v)
-		c.takeNumber(v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
+		c.TakeNumber(v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.IsSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i := range items {

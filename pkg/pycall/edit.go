@@ -78,9 +78,9 @@ func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem itemCodec) {
 }
 
 func (c Conv) failResized(from, to int) {
-	c.fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
+	c.Fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
 }
 
 func (c Conv) failNilMap() {
-	c.fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
+	c.Fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }

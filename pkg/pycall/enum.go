@@ -12,7 +12,7 @@ import (
 func Enum(number int) {
 	k := classes[number]
 	k.isEnum = true
-	classes[number], classOf[reflect.PointerTo(k.t)] = k, k
+	classes[number], ClassOf[reflect.PointerTo(k.t)] = k, k
 }
 
 // enumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
@@ -23,7 +23,7 @@ func enumCheck(t reflect.Type) func(Conv, *wire.Value) {
 	}
 	pointer := reflect.PointerTo(t)
 	return func(c Conv, v *wire.Value) {
-		if want := classOf[pointer]; want.isEnum {
+		if want := ClassOf[pointer]; want.isEnum {
 			c.refuseOtherEnums(v, want)
 		}
 	}
@@ -33,10 +33,10 @@ func (c Conv) refuseOtherEnums(v *wire.Value, want class) {
 	for i := range v.Items() {
 		c.refuseOtherEnums(&v.Items()[i], want)
 	}
-	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.number {
+	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.Number {
 		return
 	}
 	if classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
-		c.fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
+		c.Fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

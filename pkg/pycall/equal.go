@@ -162,7 +162,7 @@ func equalMethodOf(a, b reflect.Value) (call func() bool, has bool) {
 	}
 	byValue := a.Type().Elem().AssignableTo(t.In(0))
 	return func() bool {
-		if byValue && (t.In(0).Kind() != reflect.Interface || classOf[a.Type()].byValue) {
+		if byValue && (t.In(0).Kind() != reflect.Interface || ClassOf[a.Type()].ByValue) {
 			b = b.Elem()
 		}
 		return method.Call([]reflect.Value{b})[0].Bool()
@@ -197,7 +197,7 @@ func sameElements(a, b *dlpack.Tensor) bool {
 	if isSameMemory || !a.Device().IsHost() {
 		return isSameMemory
 	}
-	return slices.Equal(packedBits(a), packedBits(b))
+	return slices.Equal(PackedBits(a), PackedBits(b))
 }
 
 var hashSeed = maphash.MakeSeed()

@@ -113,15 +113,15 @@ func (c Conv) recognise(failure error) error {
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
 func errorOfClass(c Conv) {
 	number := Number[int]().Arg(c.Call, 1)
-	err, _ := goValueAs[error](c.forArg(0), c.Arg(0))
+	err, _ := goValueAs[error](c.ForArg(0), c.Arg(0))
 	k := classes[number]
 	found, ok := failures.FindError(err, k.t)
 	if !ok {
-		c.forArg(0).fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
+		c.ForArg(0).Fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
 	}
 	if k.take != nil {
-		k.giveNamed(c, found.Interface(), c.next)
+		k.giveNamed(c, found.Interface(), c.Next)
 	} else {
-		c.giveHandle(found.Interface(), k.byValue, number, c.next)
+		c.GiveHandle(found.Interface(), k.ByValue, number, c.Next)
 	}
 }

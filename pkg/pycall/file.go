@@ -108,7 +108,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 			int64s.Pass(c, number)
 		}
 		if writes {
-			*c.next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
+			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
 		}
 	}, func(c Conv) {
 		if v := c.Arg(0); v.Kind == wire.KindBytes {

@@ -39,7 +39,7 @@ func foreignAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	case library != nil:
 		if imported := library.FromPython(c, v, t); imported != nil {
 			if x, ok = imported.(T); !ok {
-				c.fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
+				c.Fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
 			}
 		}
 	case reflect.TypeFor[time.Time]().AssignableTo(t) || reflect.TypeFor[time.Duration]().AssignableTo(t):

@@ -82,10 +82,10 @@ func (fn *Function) where(p *facts.Param) string {
 
 // describe tells C how to call the function with some key.
 func describe(c Conv) {
-	key := c.forArg(0).takeString(c.Arg(0))
+	key := c.ForArg(0).takeString(c.Arg(0))
 	fn := functionNamed(key)
 	if fn == nil {
-		c.forArg(0).fail(fmt.Errorf("the extension has no function %q", key))
+		c.ForArg(0).Fail(fmt.Errorf("the extension has no function %q", key))
 	}
 	d := wire.Description{Number: fn.number, Label: fn.Label, IsVariadic: fn.Variadic, IsConstructor: fn.IsConstructor}
 	for i := range fn.Params {

@@ -66,7 +66,7 @@ func hasText(v *wire.Value) bool {
 func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType {
 	width := -1
 	for _, i := range params {
-		c := call.forArg(i)
+		c := call.ForArg(i)
 		c.makeViewsPlain(c.Arg(i))
 		if hasText(c.Arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}

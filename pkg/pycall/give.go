@@ -83,7 +83,7 @@ func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			c.withParam(nil).fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
+			c.withParam(nil).Fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
 		}
 	}()
 	b.StoreChanges(now, before)

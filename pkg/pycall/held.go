@@ -16,10 +16,10 @@ import (
 
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
-// holdStruct gives one as an instance of a class.
-func (c Conv) holdStruct(at handles.Location, class int, byValue bool, out *wire.Value) {
+// HoldStruct gives one as an instance of a class.
+func (c Conv) HoldStruct(at handles.Location, class int, byValue bool, out *wire.Value) {
 	if at.Variable.Type().Size() == 0 {
-		c.giveHandle(reflect.New(at.Variable.Type()).Interface(), byValue, class, out) // which nothing can change
+		c.GiveHandle(reflect.New(at.Variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
 	}
 	if at.IsInBulk {
@@ -65,14 +65,14 @@ func (c Conv) holdBoxed(at handles.Location, k itemCodec, out *wire.Value) {
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.
 func (c Conv) isPartType(t reflect.Type) bool {
-	class := classOf[reflect.PointerTo(t)]
+	class := ClassOf[reflect.PointerTo(t)]
 	switch {
 	case class.isLive:
 		return true
 	case reflection.IsError(t):
 		return false
 	case t.Kind() == reflect.Struct:
-		return class.number != 0
+		return class.Number != 0
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !reflection.IsContainer(t):
 		return t.Elem() != reflect.TypeFor[byte]() && c.arrayForm() == facts.ListForm
 	}

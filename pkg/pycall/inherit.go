@@ -61,7 +61,7 @@ func inherit(c Conv) {
 	}
 	h := handles.NewMovableHandle(pointer, handles.Structs[class].ByValue)
 	in.heirs = append(in.heirs, heir{h, address})
-	givePartHandle(c, h, pointer.Interface(), class, false, c.next) // since it may yet move
+	givePartHandle(c, h, pointer.Interface(), class, false, c.Next) // since it may yet move
 }
 
 // crossesFork reports whether a type has only numbers and strings, and slices, arrays and structs of those.

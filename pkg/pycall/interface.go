@@ -19,7 +19,7 @@ type implementer interface {
 
 // InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
 func InterfaceClass[T any](number int, python implementer) {
-	classes[number] = class{number: number, t: reflect.TypeFor[T](), python: python}
+	classes[number] = class{Number: number, t: reflect.TypeFor[T](), python: python}
 }
 
 // An implementation is embedded in each Go value that stands for a Python object, and goes back as that object.
@@ -59,5 +59,5 @@ func (c Conv) failInterface(v *wire.Value, name string, iface reflect.Type, why 
 	if v.Kind != wire.KindObject && v.Class == 0 && iface != nil && namedClassesFor(iface) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)
 	}
-	c.fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
+	c.Fail(core.Errorf(core.TypeError, "want %s, got %v%s", name, v, why))
 }

@@ -139,7 +139,7 @@ func (c Conv) giveIterator(src *source, out *wire.Value) {
 	it.Stoppable.Stop = it.stop
 	src.bind(it)
 	it.turn <- struct{}{}
-	c.giveHandle(it, false, facts.IteratorClass, out)
+	c.GiveHandle(it, false, facts.IteratorClass, out)
 	out.Reference().MustClose = src.stepped != nil
 }
 
@@ -270,7 +270,7 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 func (it *iterator) next(c Conv) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
 	if len(it.turn) == 0 && c.own.Root.Outer.Has(&it.supervisor.Crew) {
-		c.fail(core.Errorf(core.ValueError, "the iterator is already running"))
+		c.Fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
 	if cancelled := c.outerContext().Done(); cancelled != nil {
 		it.nextUnless(c, cancelled)
@@ -331,7 +331,7 @@ func (it *iterator) giveStep(c Conv) {
 // giveEnd gives None, unless that would let a daemon thread take the interpreter's exit for the end of its items.
 func (it *iterator) giveEnd(c Conv) {
 	if it.cutShort.Load() {
-		c.fail(core.Errorf("SystemExit", "the interpreter is exiting"))
+		c.Fail(core.Errorf("SystemExit", "the interpreter is exiting"))
 	}
 }
 

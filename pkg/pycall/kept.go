@@ -95,8 +95,8 @@ func beginSearch(c Conv) {
 		earlier := searches.Arg(c.Call, 0)
 		s.callbacks, *earlier = earlier.unreached, search{}
 	}
-	out := c.Frame.SetSequence(c.next, wire.KindTuple, 2)
-	c.giveHandle(s, false, facts.OpaqueClass, &out[0])
+	out := c.Frame.SetSequence(c.Next, wire.KindTuple, 2)
+	c.GiveHandle(s, false, facts.OpaqueClass, &out[0])
 	items, callables := c.Frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
 	c.Frame.AddReferences(callables, 1)
 	for i, callable := range callables {
@@ -122,7 +122,7 @@ func probeSearch(c Conv) {
 	}
 	s.unreached = nil
 	reached := handles.ReachedWithout(&s.callbacks, hidden)
-	items := c.Frame.SetSequence(c.next, wire.KindList, len(reached))
+	items := c.Frame.SetSequence(c.Next, wire.KindList, len(reached))
 	for i, isReached := range reached {
 		items[i] = wire.BoolValue(isReached)
 		if !isReached {

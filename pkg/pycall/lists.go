@@ -19,7 +19,7 @@ type listsResults bool
 func (c Conv) listResultsAtEnd() {
 	if isQueued := StateOf[listsResults](c.Call); !*isQueued {
 		*isQueued = true
-		c.queue(formResultsPhase, func() { c.forResult().listResults() })
+		c.queue(formResultsPhase, func() { c.ForResult().listResults() })
 	}
 }
 
@@ -46,7 +46,7 @@ func (c Conv) giveList(a array, out *wire.Value) {
 	d := &a.record.Tensor
 	c.wantHost(d.Device)
 	if !wire.IsNumber(d.DType) {
-		c.fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
+		c.Fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}
 	// Reserving the values first turns a huge broadcast into a MemoryError.
 	leaves := a.record.Shape()
@@ -78,10 +78,10 @@ func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable boo
 	if out.Flags&wire.FlagWatched != 0 {
 		onEdit(c, out, func(c Conv, given, now []wire.Value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {
-				c.fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
+				c.Fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}
 			for i := range now {
-				c.takeNumber(&now[i], b.DType, at(i))
+				c.TakeNumber(&now[i], b.DType, at(i))
 			}
 		})
 	}

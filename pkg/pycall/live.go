@@ -116,7 +116,7 @@ func viewClassOf(t reflect.Type) int {
 func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 	number := 0
 	if k.isLive || k.isBytes {
-		number = k.number
+		number = k.Number
 	}
 	c.giveLive(handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }

@@ -50,14 +50,14 @@ func operation(key string, run func(Conv), params ...facts.Param) *Function {
 
 // viewOf returns the container on which one of the views' own functions works.
 func (c Conv) viewOf() *handles.Part {
-	view := c.forArg(0)
+	view := c.ForArg(0)
 	p := livePart(view, c.Arg(0))
 	if p == nil {
 		view.FailType("a view of a Go container", c.Arg(0))
 	}
 	c.fn = viewInfoOf(p).fn
 	if view.Param.Written && !canHold(c, p.Variable) {
-		c.fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
+		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}
 	return p
 }

@@ -144,11 +144,11 @@ func liveRemoveAny(c Conv) {
 	p := c.viewOf()
 	entry := p.Variable.MapRange()
 	if !entry.Next() {
-		c.fail(core.Errorf("KeyError", "it is empty"))
+		c.Fail(core.Errorf("KeyError", "it is empty"))
 	}
 	key := reflection.VariableOf(entry.Key())
 	if !key.Equal(key) {
-		c.fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
+		c.Fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
 	}
 	pair := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
 	c.giveKeyFrom(p, key, &pair[0])

@@ -43,7 +43,7 @@ func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.Arg(i))) }
 func (c Conv) indexArg(p *handles.Part) int {
 	i, n := c.intArg(1), p.Variable.Len()
 	if i < -n || i >= n {
-		c.fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
+		c.Fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
 	}
 	return (i + n) % n
 }
@@ -119,7 +119,7 @@ func liveSetSlice(c Conv) {
 		return
 	}
 	if taken.Len() != count {
-		c.fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
+		c.Fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
 		c.assignElement(elements(p).Index(start+i*step), &c.Arg(4).Items()[i], taken.Index(i))
@@ -141,7 +141,7 @@ func livePop(c Conv) {
 
 func (c Conv) wantResizable(p *handles.Part) {
 	if p.Variable.Kind() == reflect.Array {
-		c.fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.Variable.Len()))
+		c.Fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.Variable.Len()))
 	}
 }
 
@@ -214,7 +214,7 @@ func liveSelect(c Conv) {
 	p := c.viewOf()
 	all, indexes := elements(p).Slice(0, p.Variable.Len()), c.Arg(2).Items()
 	if all.Len() != c.intArg(1) {
-		c.fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
+		c.Fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}
 	selected := reflect.MakeSlice(all.Type(), len(indexes), len(indexes))
 	places := slices.Repeat([]int{-1}, all.Len())

@@ -17,7 +17,7 @@ func lockObjects(c *Call) {
 	t.Uses = append(t.Uses, c.fn.variables...)
 	for i := range c.fn.Params {
 		if c.fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
-			addObjects(c.forArg(i), t, c.Arg(i))
+			addObjects(c.ForArg(i), t, c.Arg(i))
 		}
 	}
 	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {
@@ -67,7 +67,7 @@ func (c *Call) acquire(t *objlock.Request) {
 		c.failWith(interrupt)
 	}
 	if err != nil {
-		c.forResult().fail(err)
+		c.ForResult().Fail(err)
 	}
 }
 

@@ -74,7 +74,7 @@ func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Co
 }
 
 func (c Conv) failSameKey(key any) {
-	c.fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
+	c.Fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
 }
 
 // storeMap gives the caller's dict what Go changed.

@@ -71,17 +71,17 @@ func (c Conv) giveValue(x any, fallback int, out *wire.Value) {
 	}
 	t := reflect.TypeOf(x)
 	if fallback < len(handles.Structs) && t == handles.Structs[fallback].Pointer {
-		c.giveHandle(c.copyInside(x), false, fallback, out)
-	} else if class, ok := classOf[t]; ok {
+		c.GiveHandle(c.copyInside(x), false, fallback, out)
+	} else if class, ok := ClassOf[t]; ok {
 		c.givePointer(c.copyInside(x), class, out)
-	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
-		c.giveHandle(c.copyInside(x), false, fallback, out)
+	} else if class, ok := ClassOf[reflect.PointerTo(t)]; !ok {
+		c.GiveHandle(c.copyInside(x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
 		c.giveOwnLive(reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		c.giveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.number, out)
+		c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.Number, out)
 	}
 }
 
@@ -90,7 +90,7 @@ func (c Conv) givePointer(pointer any, k class, out *wire.Value) {
 	if k.contents != nil {
 		c.givePointee(reflect.ValueOf(pointer), k, out)
 	} else {
-		c.giveHandle(pointer, false, k.number, out)
+		c.GiveHandle(pointer, false, k.Number, out)
 	}
 }
 
@@ -136,7 +136,7 @@ func Struct[T any](name string, class int) *Codec[T] {
 		if c.reuses() {
 			c.copyAt(reflect.ValueOf(p).Elem())
 		}
-		c.giveHandle(p, byValue(), class, out)
+		c.GiveHandle(p, byValue(), class, out)
 	}
 	return &Codec[T]{
 		FromPython: func(c Conv, v *wire.Value) T {
@@ -145,18 +145,18 @@ func Struct[T any](name string, class int) *Codec[T] {
 					return *p
 				}
 			}
-			p, o := pointerOf[*T](c, v, name)
+			p, o := PointerOf[*T](c, v, name)
 			c.adopt(o)
 			return *p
 		},
 		ToPython: func(c Conv, x T, out *wire.Value) { share(c, &x, out) },
 		share:    share,
-		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.holdStruct(at, class, byValue(), out) },
+		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.HoldStruct(at, class, byValue(), out) },
 		store: func(c Conv, x T, v *wire.Value) bool {
 			if v.Kind != wire.KindObject {
 				return false
 			}
-			p, _ := pointerOf[*T](c, v, name)
+			p, _ := PointerOf[*T](c, v, name)
 			*p = x
 			return true
 		},

@@ -24,7 +24,7 @@ func (c Conv) lookUp(v *wire.Value) *handles.Object {
 	}
 	o := handles.Handle(v.Word).Object()
 	if o == nil {
-		c.fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
+		c.Fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
 	}
 	if first {
 		c.receiver = o
@@ -39,8 +39,8 @@ func (c Conv) adopt(o *handles.Object) {
 	}
 }
 
-// pointerOf returns an argument's own Go value, which must be a T.
-func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Object) {
+// PointerOf returns an argument's own Go value, which must be a T.
+func PointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Object) {
 	ok := v.Kind == wire.KindObject
 	if ok {
 		o = c.object(v)
@@ -55,7 +55,7 @@ func pointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Objec
 // Receiver converts self.
 func Receiver[T any](name string) *Codec[T] {
 	return &Codec[T]{FromPython: func(c Conv, v *wire.Value) T {
-		x, _ := pointerOf[T](c, v, name)
+		x, _ := PointerOf[T](c, v, name)
 		return x
 	}}
 }

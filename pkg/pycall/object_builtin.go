@@ -25,7 +25,7 @@ func init() {
 
 // identity gives the address of an object's Go value, or else its handle.
 func identity(c Conv) {
-	c = c.forArg(0)
+	c = c.ForArg(0)
 	if c.Arg(0).Kind != wire.KindObject {
 		c.FailType("a Go object", c.Arg(0))
 	}

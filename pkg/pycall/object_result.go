@@ -13,7 +13,7 @@ import (
 // giveObject takes over a reference to a Python object.
 func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 	if object == nil {
-		c.fail(capsule.ErrShutdown)
+		c.Fail(capsule.ErrShutdown)
 	}
 	owner := &wire.Allocate[core.Owner](c.Frame, 1)[0]
 	owner.Kind, owner.Ref = core.OwnerPython, uintptr(object)
@@ -21,7 +21,7 @@ func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 	*out = wire.Value{Kind: wire.KindPython, Source: uintptr(object)}
 }
 
-func (c Conv) giveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
+func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
 	if c.policy.origin != nil {
@@ -108,9 +108,9 @@ const zeroBytes = 1024
 // ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
-	items := c.Frame.SetSequence(c.next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
+	items := c.Frame.SetSequence(c.Next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
 	for i := range items {
 		h := handles.Handle(construct())
-		giveReference(c.forResult(), h, h.Claim(handles.Structs[class].ByValue), class, &items[i])
+		giveReference(c.ForResult(), h, h.Claim(handles.Structs[class].ByValue), class, &items[i])
 	}
 }

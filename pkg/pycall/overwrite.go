@@ -68,7 +68,7 @@ func (c Conv) overwriteMap(to, from reflect.Value) {
 
 // packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
 func (c Conv) packedMemoryOf(v reflect.Value) []byte {
-	t := c.tensorIn(v)
+	t := c.TensorIn(v)
 	if !t.Device().IsHost() {
 		return nil
 	}

@@ -154,15 +154,15 @@ func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
 	switch {
 	case saved.undone || bytes.Equal(now, before):
 	case a.readOnly():
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
+		c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
 	case to.OverlapsItself():
-		c.fail(core.Errorf(core.ValueError,
+		c.Fail(core.Errorf(core.ValueError,
 			"the function wrote to it, but its elements overlap, as after broadcasting; pass a copy"))
 	default:
 		a.value.Flags &^= wire.FlagUnchanged
 		if to.StoreChanges(now, before) && saved.overlap {
 			c.undoWrites(saved)
-			c.fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
+			c.Fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
 	}

@@ -104,7 +104,7 @@ func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
 }
 
 func failLost(c Conv) {
-	c.fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
+	c.Fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
 		"read it again, or change a copy.copy() of it"))
 }
 

@@ -30,7 +30,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			return &x
 		},
 		ToPython: func(c Conv, p *T, out *wire.Value) {
-			switch class := classOf[reflect.TypeFor[*T]()]; {
+			switch class := ClassOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
 				c.givePointee(reflect.ValueOf(p), class, out)
@@ -40,7 +40,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 		},
 	}
 	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if at.Variable.IsNil() || classOf[at.Variable.Type()].contents != nil {
+		if at.Variable.IsNil() || ClassOf[at.Variable.Type()].contents != nil {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
 			elem.GiveHeld(c, handles.Location{Variable: at.Variable.Elem(), IsPointee: true}, out)

@@ -45,7 +45,7 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 		t := it.newRequest(outer)
 		defer t.Release()
 		if err := t.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
-			return func(c Conv, _ *wire.Value) { c.fail(err) }
+			return func(c Conv, _ *wire.Value) { c.Fail(err) }
 		}
 	}
 	if it.isStopped() {

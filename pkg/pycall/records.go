@@ -61,11 +61,11 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 
 func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n int) {
 	if l.Row.DType == (dlpack.DType{}) {
-		c.fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
+		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
 	shape := c.hostArray(v, l.Row.ElementType).record.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
-		c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}
 	first, _ = c.takeSlice(v, l.Row.ElementType)
 	return first, shape[0]
@@ -86,16 +86,16 @@ func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 			for i := 0; i < len(theirs) && (found == nil || string(found[0].Bytes()) != f.Name); i++ {
 				if its := theirs[i].Items(); same(string(its[0].Bytes())) == same(f.Name) {
 					if found != nil {
-						c.fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.Name))
+						c.Fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.Name))
 					}
 					found = its
 				}
 			}
 		}
 		if found == nil {
-			c.fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.Name, l.Describe()))
+			c.Fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.Name, l.Describe()))
 		} else if got := string(found[1].Bytes()); got != f.TypeName() {
-			c.fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.TypeName(), f.Name, got, remedy))
+			c.Fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.TypeName(), f.Name, got, remedy))
 		}
 		offsets = append(offsets, int(found[2].Word))
 	}

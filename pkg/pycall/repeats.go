@@ -26,7 +26,7 @@ func (d *descent) enter(c Conv, length int) {
 	wasChecked := d.size >= checkedFrom
 	d.size += wire.ContainerCost + length
 	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > wire.MaxRepeated {
-		c.fail(fmt.Errorf("%w: a result has the same slices or maps in so many places that they come to over %d more values",
+		c.Fail(fmt.Errorf("%w: a result has the same slices or maps in so many places that they come to over %d more values",
 			dlpack.ErrShape, wire.MaxRepeated))
 	}
 }

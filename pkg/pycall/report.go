@@ -28,7 +28,7 @@ func failureOf(c Conv, err error) *failures.GoError {
 
 // report makes a failure the frame's result.
 func report(call *Call, failure error) {
-	c := call.forResult()
+	c := call.ForResult()
 	c.Frame.Failed = 1
 	if c.forXLA() {
 		// XLA takes a string of C's.
@@ -90,7 +90,7 @@ func describeFailure(c Conv, failure error, result *wire.Value) {
 		f.SetText(&out[3], user.Stack)
 	}
 	if user.Kept != nil {
-		c.giveHandle(user.Kept, false, facts.OpaqueClass, &out[4])
+		c.GiveHandle(user.Kept, false, facts.OpaqueClass, &out[4])
 	}
 	names := f.SetSequence(&out[2], wire.KindTuple, len(user.Matches))
 	for i, name := range user.Matches {
@@ -132,7 +132,7 @@ func showIncident(c *Call, w *failures.Incident) {
 	items := c.Frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
 	items[0] = wire.IntValue(w.Number)
 	for i, source := range sources {
-		c.forResult().giveObject(wire.Borrow(source).Detach(), &items[1+i])
+		c.ForResult().giveObject(wire.Borrow(source).Detach(), &items[1+i])
 	}
 	c.Frame.Damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -19,7 +19,7 @@ func Number[T dlpack.Element]() *Codec[T] {
 			if isWord && v.Kind == asWord {
 				return *(*T)(unsafe.Pointer(&v.Word))
 			}
-			c.takeNumber(v, dt, unsafe.Pointer(&x))
+			c.TakeNumber(v, dt, unsafe.Pointer(&x))
 			return x
 		},
 		ToPython: func(_ Conv, x T, out *wire.Value) {

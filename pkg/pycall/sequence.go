@@ -111,7 +111,7 @@ func (it *iterator) isUnused() bool {
 // restart gives another iterator over the sequence of an unused one, and otherwise None.
 func restart(c Conv) {
 	if it := iterators.Arg(c.Call, 0); it.isUnused() {
-		c.giveIterator(it.source, c.next)
+		c.giveIterator(it.source, c.Next)
 	}
 }
 

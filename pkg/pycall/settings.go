@@ -122,7 +122,7 @@ func checkSettings(c *Call) {
 
 func refuseLost(c *Call, name string, ch *change) {
 	if fn := ch.lost(); fn != nil {
-		c.forResult().fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
+		c.ForResult().Fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
 			"Go's variables start over in a child; do that in the worker too, as in worker_init_fn", name, fn.Label))
 	}
 }

@@ -83,7 +83,7 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 		width = len(rows[0])
 	}
 	if at := slices.IndexFunc(rows, func(row S) bool { return len(row) != width }); at >= 0 {
-		c.fail(core.Errorf(core.ValueError, "the result is ragged, and so no array: row 0 has %d elements, and row %d has %d",
+		c.Fail(core.Errorf(core.ValueError, "the result is ragged, and so no array: row 0 has %d elements, and row %d has %d",
 			width, at, len(rows[at])))
 	}
 	if len(rows)*width > 0 {
@@ -100,7 +100,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 	a := c.hostArray(v, e)
 	b := a.elements()
 	if len(b.Shape()) != 2 {
-		c.fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
+		c.Fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
 	}
 	height, width := b.Dims[0], b.Dims[1]
 	why := c.whyCopy(a, e)
@@ -139,7 +139,7 @@ func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []b
 	}
 	for i, row := range now {
 		if len(row) != len(before[i]) {
-			c.fail(core.Errorf(core.ValueError, "the function changed the length of row %d from %d to %d",
+			c.Fail(core.Errorf(core.ValueError, "the function changed the length of row %d from %d to %d",
 				i, len(before[i]), len(row)))
 		}
 	}

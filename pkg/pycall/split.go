@@ -20,7 +20,7 @@ func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	a := c.checkTensor(v, "")
 	b := a.elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
-		c.fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
+		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
 	}
 	dims, parts := wire.Allocate[int](c.Frame, 2*rank-2), new(wire.Value)
 	copy(dims, slices.Concat(b.Shape()[1:], b.Strides()[1:]))

@@ -9,7 +9,7 @@ import (
 
 // Invoke calls fn on the variables that args point to, and sets those that results point to.
 func Invoke(call *Call, fn reflect.Value, args, results []any) {
-	c := call.forResult()
+	c := call.ForResult()
 	if !fn.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
@@ -38,9 +38,9 @@ func Assign(c *Call, to, from reflect.Value) { assignStandIn(forAccessor(c), to,
 // forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
 func forAccessor(c *Call) Conv {
 	if len(c.fn.Params) == 0 {
-		return c.forResult()
+		return c.ForResult()
 	}
-	return c.forArg(len(c.fn.Params) - 1)
+	return c.ForArg(len(c.fn.Params) - 1)
 }
 
 // assignStandIn sets a variable of a real type from its stand-in, or the other way round.
@@ -54,7 +54,7 @@ func assignStandIn(c Conv, to, from reflect.Value) {
 			to.SetZero()
 			return
 		} else if !from.IsValid() {
-			c.fail(core.Errorf(core.TypeError, "want %v, got None", want))
+			c.Fail(core.Errorf(core.TypeError, "want %v, got None", want))
 		}
 	}
 	switch got := from.Type(); {
@@ -66,7 +66,7 @@ func assignStandIn(c Conv, to, from reflect.Value) {
 		to.Set(from.Addr())
 	case got.Kind() != want.Kind() || got.Kind() == reflect.Pointer || got.Kind() == reflect.Struct:
 		if want.Kind() != reflect.Interface || !reflect.PointerTo(got).Implements(want) {
-			c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+			c.Fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
 		}
 		to.Set(reflection.VariableOf(from).Addr())
 	case got.ConvertibleTo(want):
@@ -85,7 +85,7 @@ func assignStandIn(c Conv, to, from reflect.Value) {
 			to.SetMapIndex(k, x)
 		}
 	case got.Kind() == reflect.Func:
-		c.fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
+		c.Fail(core.Errorf(core.TypeError, "want %v, got a Go %v", want, got))
 	default:
 		to.SetZero()
 	}

@@ -36,7 +36,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	v, declared := call.Arg(i), &call.fn.Params[i]
 	arg := stepped{source: v.Source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
-	c := call.forResult().withParam(new(arg.param))
+	c := call.ForResult().withParam(new(arg.param))
 	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
 	if v.Kind == wire.KindTensor {
@@ -148,7 +148,7 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 		v := c.CallHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
-			c.fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
+			c.Fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
 		}
 		all = append(all, r)
 	}

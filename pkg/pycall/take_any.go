@@ -53,7 +53,7 @@ func (c Conv) takeAny(v *wire.Value) any {
 func (c Conv) takeHuge(v *wire.Value) any {
 	big := offerOf("*big.Int")
 	if big == nil {
-		c.fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
+		c.Fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
 	}
 	return big.take(c, v)
 }

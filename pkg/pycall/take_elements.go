@@ -67,7 +67,7 @@ func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsaf
 		number := &wire.Value{Kind: kind}
 		for i, word := range words {
 			number.Word = word
-			c.takeNumber(number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
+			c.TakeNumber(number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
 		}
 	}
 	c.Copied(isAList)
@@ -78,7 +78,7 @@ func (c Conv) packNumbers(v *wire.Value, e strided.ElementType) unsafe.Pointer {
 	items, item := v.Items(), int(e.DType.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
-		c.takeNumber(&items[i], e.DType, unsafe.Add(first, i*item))
+		c.TakeNumber(&items[i], e.DType, unsafe.Add(first, i*item))
 	}
 	if v.Kind != wire.KindVarargs {
 		c.Copied(isAList)
@@ -95,7 +95,7 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 	for i := range v.Items() {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
-		if c.takeNumber(&v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+		if c.TakeNumber(&v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
 			setItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
 		}
 	}
@@ -148,7 +148,7 @@ func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
 		if got := c.checkTensor(v, "").record.Shape(); !slices.Equal(got, shape) {
-			c.fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
+			c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {
 		c.wantLength(shape[0], len(v.Items()))
@@ -166,7 +166,7 @@ func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
 
 func (c Conv) wantLength(want, got int) {
 	if got != want {
-		c.fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
+		c.Fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// takeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
-func (c Conv) takeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
+// TakeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
+func (c Conv) TakeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	if v.Kind == wire.KindTensor {
 		v = c.onlyElement(v)
 	}
@@ -70,7 +70,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 		if v.Kind != wire.KindInt {
 			shown = c.takeReal(v, "an int")
 		}
-		c.fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
+		c.Fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
 	}
 	switch dt.Bits {
 	case 8:
@@ -92,7 +92,7 @@ func (c Conv) takeReal(v *wire.Value, want string) float64 {
 		return float64(v.Word)
 	case wire.KindHuge:
 		if math.IsInf(math.Float64frombits(v.Word), 0) {
-			c.fail(core.Errorf(core.RangeError, "the int is out of range for any Go number"))
+			c.Fail(core.Errorf(core.RangeError, "the int is out of range for any Go number"))
 		}
 	case wire.KindFloat:
 	default:
@@ -117,6 +117,6 @@ func (c Conv) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {
 		narrow = (*dlpack.Float16)(p).Float32()
 	}
 	if math.IsInf(float64(narrow), 0) && !math.IsInf(x, 0) {
-		c.fail(core.Errorf(core.RangeError, "%v is out of range for %v", x, dt))
+		c.Fail(core.Errorf(core.RangeError, "%v is out of range for %v", x, dt))
 	}
 }

@@ -61,13 +61,13 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
 	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
-		c.fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
+		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
 	}
 	device, own := t.Device(), t.Stream()
 	if work := c.workStream(device, own); work != own {
 		if err := dlpack.Order(device, own, work); err != nil {
-			c.fail(&core.Fault{Class: core.Refusal, Err: err})
+			c.Fail(&core.Fault{Class: core.Refusal, Err: err})
 		}
 		c.DeferWriteBack(func() { c.Must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
@@ -135,8 +135,8 @@ func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
 	c.Must(dlpack.Hold(device, work, held...))
 }
 
-// tensorIn returns the tensor that a variable is, or that it lies over if it is a view.
-func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
+// TensorIn returns the tensor that a variable is, or that it lies over if it is a view.
+func (c Conv) TensorIn(v reflect.Value) *dlpack.Tensor {
 	if t, ok := v.Interface().(*dlpack.Tensor); ok {
 		return t
 	}
@@ -145,7 +145,7 @@ func (c Conv) tensorIn(v reflect.Value) *dlpack.Tensor {
 	return t
 }
 
-func packedBits(t *dlpack.Tensor) []byte {
+func PackedBits(t *dlpack.Tensor) []byte {
 	clone, err := t.Clone()
 	if err != nil {
 		failures.AbortCall(err)

@@ -57,17 +57,17 @@ func toBytes(c Conv) {
 		Closing(c.Call, t)
 	}
 	first := strided.FirstOf(t)
-	c.shareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.next)
+	c.shareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
 func fromBytes(c Conv) {
 	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
-	data := c.forArg(4).hostArray(c.Arg(4), e)
+	data := c.ForArg(4).hostArray(c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
 	if !data.extent.Contiguous {
-		c.fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
+		c.Fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
 	}
 	b := data.elements()
 	if data.readOnly() && flags&dlpack.ReadOnly == 0 {
@@ -78,7 +78,7 @@ func fromBytes(c Conv) {
 	}
 	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
 	if err != nil || t.NBytes() != data.extent.Size {
-		c.fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.extent.Size, dt, message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.extent.Size, dt, message.Tuple(shape)))
 	}
-	c.giveTensor(t, c.next)
+	c.giveTensor(t, c.Next)
 }

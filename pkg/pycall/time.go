@@ -32,7 +32,7 @@ func Duration() *Codec[time.Duration] {
 func (c Conv) takeDuration(v *wire.Value) time.Duration {
 	if v.Kind == wire.KindInt || v.Kind == wire.KindFloat {
 		if c.takeReal(v, "") != 0 {
-			c.fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
+			c.Fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
 		return 0
 	}
@@ -60,10 +60,10 @@ func (c Conv) takeTime(v *wire.Value) any {
 	case 1:
 		return time.Duration(int64s.FromPython(c, &parts[0]))
 	}
-	return c.timeOf(parts)
+	return c.TimeOf(parts)
 }
 
-func (c Conv) timeOf(parts []wire.Value) time.Time {
+func (c Conv) TimeOf(parts []wire.Value) time.Time {
 	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
 	offset, abbreviation, place := int(parts[2].Word), Strings.FromPython(c, &parts[3]), Strings.FromPython(c, &parts[4])
 	if place != "" {
@@ -105,13 +105,13 @@ func (z zone) location() *time.Location {
 
 func (c Conv) giveTime(moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
-		c.fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
+		c.Fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}
-	c.giveTimeParts(moment, out)
+	c.GiveTimeParts(moment, out)
 	out.Class = facts.TimeClass
 }
 
-func (c Conv) giveTimeParts(moment time.Time, out *wire.Value) {
+func (c Conv) GiveTimeParts(moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 5)
 	parts[0], parts[1], parts[2] = wire.IntValue(int(moment.Unix())), wire.IntValue(moment.Nanosecond()), wire.IntValue(offset)

@@ -28,17 +28,17 @@ func Unnamed(name string, class int) *Codec[any] {
 			return x
 		},
 		ToPython: func(c Conv, x any, out *wire.Value) {
-			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
+			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
 				c.giveValue(x, class, out)
 			} else {
-				c.giveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
+				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}
 	k.forKeys = keysOfAny[any]()
 	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
-			c.holdStruct(at, class, true, out)
+		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
+			c.HoldStruct(at, class, true, out)
 		} else {
 			c.holdBoxed(at, k, out)
 		}

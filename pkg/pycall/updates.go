@@ -11,7 +11,7 @@ import (
 // queueUpdate queues an update of the container that v came from, once fill has completed it.
 func queueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
 	if v.Kind == wire.KindTuple || v.Flags&wire.FlagFrozen != 0 {
-		c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
+		c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
 	u := &wire.Allocate[wire.Update](c.Frame, 1)[0]
 	fill(u)
@@ -30,7 +30,7 @@ func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 	switch v.Kind {
 	case wire.KindList, wire.KindTuple, wire.KindDict, wire.KindPython:
 	case wire.KindTensor:
-		c.fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
+		c.Fail(core.Errorf(core.ValueError, "the function replaced or resized it, which a tensor cannot follow; pass a list, or an instance that is made from one"))
 	default:
 		FailImmutable(c, v)
 	}
@@ -48,7 +48,7 @@ func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 }
 
 func FailImmutable(c Conv, v *wire.Value) {
-	c.fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
+	c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }
 
 // newContainer makes out a list or a dict of Go's, and returns its items to be filled in.

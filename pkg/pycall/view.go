@@ -33,7 +33,7 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			}
 			a := c.hostArray(v, e)
 			if a.readOnly() && a.extent.Size > 0 {
-				c.fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
+				c.Fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
 			}
 			return strided.BorrowView[T](c.takeElements(a, e, true))
 		},

@@ -50,7 +50,7 @@ func callFromXLA(c Conv) {
 	fn, written := functionNamed(key), strings.Count(arguments, string(planWritten))
 	if fn == nil || key[0] == ':' || len(fn.Params) != len(arguments) ||
 		len(request.Inputs) != len(arguments) || len(request.Outputs) != len(results)+written {
-		c.fail(errPlan)
+		c.Fail(errPlan)
 	}
 	c.fn = fn
 	c.Frame.Form = facts.TensorForm
@@ -69,7 +69,7 @@ func setArguments(call *Call, letters string, inputs, outputs []strided.Elements
 	args := wire.Allocate[wire.Value](call.Frame, len(inputs))
 	call.Frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
-		switch c := call.forArg(i); letters[i] {
+		switch c := call.ForArg(i); letters[i] {
 		case planTensor:
 			c.lendFromXLA(input, dlpack.ReadOnly, &args[i])
 		case planWritten:
@@ -107,7 +107,7 @@ func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
 	case kind == wire.KindObject:
 		return c.objectFromXLA(string(data))
 	case len(data) != 16:
-		c.fail(errPlan)
+		c.Fail(errPlan)
 	}
 	return wire.Value{Kind: kind, Word: binary.NativeEndian.Uint64(data), Count: binary.NativeEndian.Uint64(data[8:])}
 }
@@ -115,13 +115,13 @@ func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
 // takeResult returns the next output, which must be able to hold such a result. A slice may have any shape of its size.
 func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) strided.Elements {
 	if len(x.outputs) == 0 {
-		c.fail(errPlan)
+		c.Fail(errPlan)
 	}
 	out, size := x.outputs[0], strided.Elements{Dims: slices.Concat(shape, shape)}.Size()
 	if out.DType != dt {
-		c.fail(fmt.Errorf("%w: want a result of %v, got %v", dlpack.ErrDType, out.DType, dt))
+		c.Fail(fmt.Errorf("%w: want a result of %v, got %v", dlpack.ErrDType, out.DType, dt))
 	} else if size != out.Size() || size > 0 && len(shape) != 1 && !slices.Equal(shape, out.Shape()) {
-		c.fail(fmt.Errorf("%w: want a result of shape %s, got %s", dlpack.ErrShape, message.Tuple(out.Shape()), message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: want a result of shape %s, got %s", dlpack.ErrShape, message.Tuple(out.Shape()), message.Tuple(shape)))
 	}
 	x.results, x.outputs = x.results[1:], x.outputs[1:]
 	return out
@@ -134,7 +134,7 @@ func (x *xlaCall) deliver(c Conv) {
 		results = c.Frame.Result.Items()
 	}
 	if len(x.outputs) > 0 && len(x.outputs) != len(results) {
-		c.fail(errPlan)
+		c.Fail(errPlan)
 	}
 	for i := range len(x.outputs) {
 		switch v, out := &results[i], x.outputs[0]; {
@@ -151,7 +151,7 @@ func (x *xlaCall) deliver(c Conv) {
 			if v.Kind == wire.KindUint && int64(v.Word) >= 0 {
 				v.Kind = wire.KindInt
 			}
-			c.takeNumber(v, out.DType, x.takeResult(c, out.DType, nil).First)
+			c.TakeNumber(v, out.DType, x.takeResult(c, out.DType, nil).First)
 		}
 	}
 }

@@ -15,7 +15,7 @@ var xlaObjects sync.Map
 
 // nameForXLA files an object under a text.
 func nameForXLA(c Conv) {
-	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
+	_, o := PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
 	name := strings.Clone(Strings.Arg(c.Call, 1))
 	if earlier, taken := xlaObjects.LoadOrStore(name, o.Handle); taken && earlier != o.Handle {
 		xlaObjects.Store(name, handles.Handle(0))
@@ -27,13 +27,13 @@ func (c Conv) objectFromXLA(reference string) wire.Value {
 	for key := range strings.FieldsSeq(reference) {
 		found, known := xlaObjects.Load(key)
 		if known && found == handles.Handle(0) {
-			c.fail(errors.New("this saved program may mean any of several equal objects; give each a name, as in jax_op(f, name=...)"))
+			c.Fail(errors.New("this saved program may mean any of several equal objects; give each a name, as in jax_op(f, name=...)"))
 		}
 		if known {
 			return wire.Value{Kind: wire.KindObject, Word: uint64(found.(handles.Handle))}
 		}
 	}
-	c.fail(errors.New("this process has made no jax_op of the object that the saved program means; " +
+	c.Fail(errors.New("this process has made no jax_op of the object that the saved program means; " +
 		"make one of an equal object, or give both the same name, as in jax_op(f, name=...)"))
 	return wire.Value{}
 }

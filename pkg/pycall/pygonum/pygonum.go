@@ -12,13 +12,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack/dlgonum"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pypickle"
 )
 
 type view = dlpack.MutView[float64]
 
 func init() {
-	pycall.PickleAsTensor(dlgonum.FromDense, dlgonum.Dense)
-	pycall.PickleAsTensor(dlgonum.FromVecDense, dlgonum.VecDense)
+	pypickle.PickleAsTensor(dlgonum.FromDense, dlgonum.Dense)
+	pypickle.PickleAsTensor(dlgonum.FromVecDense, dlgonum.VecDense)
 }
 
 // Matrix converts a *mat.Dense or a mat.Matrix.

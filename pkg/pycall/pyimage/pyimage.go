@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pypickle"
 )
 
 // Image converts an image.Image, a draw.Image, or a pointer to an image.Gray, NRGBA, RGBA, Gray16,
@@ -28,7 +29,7 @@ func Image[X image.Image]() *pycall.Codec[X] {
 	} else if takes8 {
 		want = "uint8"
 	}
-	return pycall.Storable(pycall.Choice[X]{
+	return pypickle.Storable(pycall.Choice[X]{
 		Want: "a tensor of " + want, IsImage: true,
 		Take: func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*pycall.Codec[X], error) {
 			switch channels, err := channelsOf(shape); {

@@ -1,4 +1,4 @@
-package pycall
+package pypickle
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
@@ -88,7 +89,7 @@ func (g *graph) nodeAround(s reflection.Span) *node {
 }
 
 type survey struct {
-	Conv
+	pycall.Conv
 	*graph
 	spans   []reflection.Span
 	windows map[reflection.Span]strided.Window // by their variable, which several spans may have
@@ -115,12 +116,12 @@ func (n fieldName) String() string {
 	return n.of.String() + "." + n.field
 }
 
-func (c Conv) refuseToPickle(where fieldName, why string) {
-	c.fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
+func refuseToPickle(c pycall.Conv, where fieldName, why string) {
+	c.Fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
 }
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
-func (g *graph) survey(c Conv, root reflection.Span) (moved []*node) {
+func (g *graph) survey(c pycall.Conv, root reflection.Span) (moved []*node) {
 	s := survey{Conv: c, graph: g, windows: map[reflection.Span]strided.Window{}, seen: map[reflection.Span]bool{}}
 	s.reach(root, fieldName{of: root.Type})
 	for len(s.pending) > 0 {
@@ -167,13 +168,13 @@ func (s *survey) visitNode(n pendingVisit) {
 func (s *survey) visit(v reflect.Value, where fieldName, depth int) {
 	switch how := howSaved(v); {
 	case depth > maxStateDepth:
-		s.refuseToPickle(where, "is nested too deeply")
+		refuseToPickle(s.Conv, where, "is nested too deeply")
 	case how == asParts:
 		s.visitParts(v, where, depth+1)
 	case how == asTensor:
-		t := s.savedTensor(v)
+		t := savedTensor(s.Conv, v)
 		if !t.Device().IsHost() {
-			s.refuseToPickle(where, "is on "+t.Device().String())
+			refuseToPickle(s.Conv, where, "is on "+t.Device().String())
 		}
 		if w, ok := strided.WindowOf(t); ok && t.IsContiguous() {
 			s.reach(w.Span, where)
@@ -200,17 +201,17 @@ func (s *survey) visitParts(v reflect.Value, where fieldName, depth int) {
 		for i := range t.NumField() {
 			f := t.Field(i)
 			if !f.IsExported() && !f.Anonymous && f.Name != "_" {
-				s.refuseToPickle(where, "has the unexported field "+f.Name)
+				refuseToPickle(s.Conv, where, "has the unexported field "+f.Name)
 			}
 			s.visit(reflection.FieldOf(v, i), fieldName{t, f.Name}, depth)
 		}
 	case reflect.Interface:
 		if held := v.Elem().Type(); typeNamed(typeName(held)) != held {
-			s.refuseToPickle(where, "holds a "+held.String()+", which has no class")
+			refuseToPickle(s.Conv, where, "holds a "+held.String()+", which has no class")
 		}
 		s.visit(reflection.VariableOf(v.Elem()), where, depth)
 	default:
-		s.refuseToPickle(where, "is a "+t.Kind().String())
+		refuseToPickle(s.Conv, where, "is a "+t.Kind().String())
 	}
 }
 
@@ -234,7 +235,7 @@ func (s *survey) merge() (merged []reflection.Span) {
 		case reflection.IsAlike(last.Type, next.Type) && (next.Low()-last.Low())%last.Type.Size() == 0:
 			last.Count = int((next.High() - last.Low()) / last.Type.Size())
 		default:
-			s.refuseToPickle(fieldName{of: next.Type}, "shares its memory with a "+last.Type.String()+" in a way that a copy could not")
+			refuseToPickle(s.Conv, fieldName{of: next.Type}, "shares its memory with a "+last.Type.String()+" in a way that a copy could not")
 		}
 	}
 	return merged
@@ -248,7 +249,7 @@ func (s *survey) absorb(around reflection.Span, earlier []*node) (moved []*node)
 			continue
 		}
 		if n.isPointedTo {
-			s.fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, and a copy of the two "+
+			s.Fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, and a copy of the two "+
 				"would part them; put this one first", n.Type))
 		}
 		if !n.isSliced {

@@ -1,4 +1,4 @@
-package pycall
+package pypickle
 
 import (
 	"bytes"
@@ -7,13 +7,14 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 type restorer struct {
-	Conv
+	pycall.Conv
 	*graph
 	first int // the number of the first of the state's nodes
 	saved []wire.Value
@@ -28,11 +29,11 @@ type root struct {
 
 // restore takes a struct of the wanted class, a state of version 2 and its graph. It gives the struct that was pickled, and
 // a pair for each earlier one that is now part of that: its serial, and an object for where it is.
-func restore(c Conv) {
+func restore(c pycall.Conv) {
 	g := graphs.Arg(c.Call, 2)
-	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
+	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
 	t, state := reflect.TypeOf(o.Value).Elem(), c.Arg(1).Items()
-	r := restorer{Conv: c.forArg(1), graph: g}
+	r := restorer{Conv: c.ForArg(1), graph: g}
 	r.expect(len(state) == 4, t)
 	r.first, r.saved = int(state[1].Word), state[2].Items()
 
@@ -58,11 +59,11 @@ func restore(c Conv) {
 }
 
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
-	k := classOf[variable.Addr().Type()]
+	k := pycall.ClassOf[variable.Addr().Type()]
 	if isInsideAnother {
-		r.holdStruct(handles.Location{Variable: variable, Link: handles.AsField}, k.number, k.byValue, out)
+		r.HoldStruct(handles.Location{Variable: variable, Link: handles.AsField}, k.Number, k.ByValue, out)
 	} else {
-		r.giveHandle(variable.Addr().Interface(), k.byValue, k.number, out)
+		r.GiveHandle(variable.Addr().Interface(), k.ByValue, k.Number, out)
 	}
 }
 
@@ -83,38 +84,38 @@ func (r *restorer) move(number int, to *wire.Value) []root {
 }
 
 // restoreVersion1 sets the first argument, which is a new struct, from a state of that version.
-func restoreVersion1(c Conv) {
-	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
-	c.restoreInto(reflect.ValueOf(o.Value))
+func restoreVersion1(c pycall.Conv) {
+	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
+	restoreInto(c, reflect.ValueOf(o.Value))
 }
 
 // storables has, by the type of a pointer to it, how to give each struct that is pickled but has no class.
-var storables = map[reflect.Type]func(c Conv, pointer any){}
+var storables = map[reflect.Type]func(c pycall.Conv, pointer any){}
 
 // Storable lets pickles hold a T, which is a struct or a pointer to one, and returns k.
-func Storable[T any](k *Codec[T]) *Codec[T] {
+func Storable[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
 	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
-		storables[t] = func(c Conv, pointer any) { k.Return(c.Call, pointer.(T)) }
+		storables[t] = func(c pycall.Conv, pointer any) { k.Return(c.Call, pointer.(T)) }
 	} else if t.Kind() == reflect.Struct {
-		storables[reflect.PointerTo(t)] = func(c Conv, pointer any) { k.Return(c.Call, *pointer.(*T)) }
+		storables[reflect.PointerTo(t)] = func(c pycall.Conv, pointer any) { k.Return(c.Call, *pointer.(*T)) }
 	}
 	return k
 }
 
 // restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
-func restoreValue(c Conv) {
-	t := typeNamed("*" + Strings.Arg(c.Call, 0))
+func restoreValue(c pycall.Conv) {
+	t := typeNamed("*" + pycall.Strings.Arg(c.Call, 0))
 	if storables[t] == nil {
-		c.forArg(0).fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
+		c.ForArg(0).Fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
 	}
 	pointer := reflect.New(t.Elem())
-	c.restoreInto(pointer)
+	restoreInto(c, pointer)
 	storables[t](c, pointer.Interface())
 }
 
 // restoreInto sets a new struct from the second argument, which is a state of version 1.
-func (c Conv) restoreInto(pointer reflect.Value) {
-	r := restorer{Conv: c.forArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.Arg(1).Items()}
+func restoreInto(c pycall.Conv, pointer reflect.Value) {
+	r := restorer{Conv: c.ForArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.Arg(1).Items()}
 	r.restored[0] = reflect.SliceAt(pointer.Type().Elem(), pointer.UnsafePointer(), 1)
 	r.restore(pointer.Elem(), r.node(0, pointer.Type()))
 	r.fill()
@@ -128,7 +129,7 @@ func (r *restorer) fill() {
 
 func (r *restorer) expect(fits bool, t reflect.Type) {
 	if !fits {
-		r.fail(core.Errorf(core.ValueError, "what was pickled does not fit Go's %v; load it with the version of the package that wrote it", t))
+		r.Fail(core.Errorf(core.ValueError, "what was pickled does not fit Go's %v; load it with the version of the package that wrote it", t))
 	}
 }
 
@@ -149,7 +150,7 @@ func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value 
 	number, index, count := int(parts[0].Word), int(parts[1].Word), int(parts[2].Word)
 	var steps []wire.Value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
+		whole, steps = typeNamed(pycall.Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -180,7 +181,7 @@ func (r *restorer) step(v reflect.Value, step *wire.Value) (row reflect.Value, i
 
 func (r *restorer) fieldNamed(v reflect.Value, name *wire.Value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
-	f, has := v.Type().FieldByName(Strings.FromPython(r.Conv, name))
+	f, has := v.Type().FieldByName(pycall.Strings.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return reflection.FieldOf(v, f.Index[0])
 }
@@ -191,16 +192,16 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	switch {
 	case from.Kind == wire.KindNone:
 	case isNumber:
-		r.takeNumber(from, dt, v.Addr().UnsafePointer())
+		r.TakeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
-		v.SetString(Strings.FromPython(r.Conv, from))
+		v.SetString(pycall.Strings.FromPython(r.Conv, from))
 	case from.Kind == wire.KindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
 		r.Check(m.UnmarshalBinary(bytes.Clone(from.Bytes())))
 	case t == timeType:
 		r.expect(len(items) == 5, t)
-		v.Set(reflect.ValueOf(r.timeOf(items)))
+		v.Set(reflect.ValueOf(r.TimeOf(items)))
 	case reflection.IsTensorType(t):
 		r.restoreTensor(v, items)
 	case isMatrix(t):
@@ -225,7 +226,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 		}
 	default:
 		r.expect(t.Kind() == reflect.Interface && len(items) == 2, t)
-		inner := typeNamed(Strings.FromPython(r.Conv, &items[0]))
+		inner := typeNamed(pycall.Strings.FromPython(r.Conv, &items[0]))
 		r.expect(inner != nil && inner.Implements(t), t)
 		held := reflect.New(inner).Elem()
 		r.restore(held, &items[1])

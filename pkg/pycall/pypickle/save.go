@@ -1,25 +1,26 @@
-package pycall
+package pypickle
 
 import (
 	"reflect"
 	"slices"
 	"time"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 type saver struct {
-	Conv
+	pycall.Conv
 	*graph
 	queue []*node // the new ones, in the order of their numbers
 }
 
 // Save gives the state of the first argument, as a part of the graph that is the second.
-func Save(call *Call) {
-	c := call.forResult()
+func Save(call *pycall.Call) {
+	c := call.ForResult()
 	s := saver{Conv: c, graph: graphs.Arg(call, 1)}
-	_, o := pointerOf[any](c.forArg(0), c.Arg(0), "a Go object")
+	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
 	root := spanBehind(reflect.ValueOf(o.Value))
 	moved := s.survey(c, root)
 
@@ -73,7 +74,7 @@ func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
 		return n
 	}
 	if typeNamed(typeName(n.Type)) != n.Type {
-		s.refuseToPickle(fieldName{of: n.Type}, "has no class, and something points into it")
+		refuseToPickle(s.Conv, fieldName{of: n.Type}, "has no class, and something points into it")
 	}
 	s.Frame.SetText(&reference[3], typeName(n.Type))
 	t, steps := n.Type, s.Frame.SetSequence(&reference[4], wire.KindList, len(way))
@@ -97,9 +98,9 @@ func (s *saver) save(v reflect.Value, out *wire.Value) {
 	case asText:
 		s.Frame.SetText(out, v.String())
 	case asTime:
-		s.giveTimeParts(v.Interface().(time.Time), out)
+		s.GiveTimeParts(v.Interface().(time.Time), out)
 	case asTensor:
-		s.saveTensor(s.savedTensor(v), out)
+		s.saveTensor(savedTensor(s.Conv, v), out)
 	case asMarshaled:
 		data, err := marshalerOf(v).MarshalBinary()
 		s.Check(err)

@@ -1,10 +1,11 @@
-package pycall
+package pypickle
 
 import (
 	"reflect"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -34,12 +35,12 @@ func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dl
 
 func isMatrix(t reflect.Type) bool { return matrices[t].get != nil }
 
-// savedTensor is tensorIn, for a matrix too.
-func (c Conv) savedTensor(v reflect.Value) *dlpack.Tensor {
+// savedTensor is TensorIn, for a matrix too.
+func savedTensor(c pycall.Conv, v reflect.Value) *dlpack.Tensor {
 	if isMatrix(v.Type()) {
 		v = reflect.ValueOf(matrices[v.Type()].get(v))
 	}
-	return c.tensorIn(v)
+	return c.TensorIn(v)
 }
 
 func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
@@ -52,7 +53,7 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if isInNode {
 		s.refer(w.Span, &parts[5]).isSliced = true
 	} else {
-		s.Frame.SetBytes(&parts[5], packedBits(t))
+		s.Frame.SetBytes(&parts[5], pycall.PackedBits(t))
 	}
 	if !isInNode || t.IsContiguous() {
 		out.Count = 6
@@ -98,7 +99,7 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []wire.Value) {
 		v.Set(reflect.ValueOf(t))
 		return
 	}
-	r.expect(r.tensorIn(v).DType() == dt, v.Type())
+	r.expect(r.TensorIn(v).DType() == dt, v.Type())
 	strided.SetView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
 }
 

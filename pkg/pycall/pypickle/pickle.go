@@ -1,4 +1,4 @@
-package pycall
+package pypickle
 
 import (
 	"encoding"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
@@ -51,12 +52,12 @@ type graph struct {
 	given    int                   // how many of those there are
 }
 
-func newGraph(c Conv) {
+func newGraph(c pycall.Conv) {
 	g := &graph{byPage: map[uintptr][]*node{}, maps: map[uintptr]*node{}, restored: map[int]reflect.Value{}, roots: map[int][]root{}}
-	c.giveHandle(g, false, facts.OpaqueClass, c.next)
+	c.GiveHandle(g, false, facts.OpaqueClass, c.Next)
 }
 
-var graphs = Receiver[*graph]("the graph of a pickle")
+var graphs = pycall.Receiver[*graph]("the graph of a pickle")
 
 type marshaler interface {
 	encoding.BinaryMarshaler
@@ -101,7 +102,7 @@ var typesByName = sync.OnceValue(func() map[string]reflect.Type {
 	for pointer := range storables {
 		known = append(known, pointer, pointer.Elem())
 	}
-	for pointer := range classOf {
+	for pointer := range pycall.ClassOf {
 		known = append(known, pointer, pointer.Elem())
 	}
 	all, seen := map[string]reflect.Type{}, map[reflect.Type]bool{}
@@ -140,13 +141,13 @@ func nameAll(t reflect.Type, all map[string]reflect.Type, seen map[reflect.Type]
 func typeNamed(name string) reflect.Type { return typesByName()[name] }
 
 func init() {
-	self, state := PlainParam("self"), PlainParam("state")
-	value := Builtin(":unpickle value", "unpickling", restoreValue, PlainParam("type"), state)
+	self, state := pycall.PlainParam("self"), pycall.PlainParam("state")
+	value := pycall.Builtin(":unpickle value", "unpickling", restoreValue, pycall.PlainParam("type"), state)
 	value.Returns = facts.Returns{} // as any function's result would be
-	Register(
-		Builtin(":graph", "pickling", newGraph),
-		Builtin(":unpickle", "unpickling", restore, self, state, PlainParam("graph")),
-		Builtin(":unpickle version 1", "unpickling", restoreVersion1, self, state),
+	pycall.Register(
+		pycall.Builtin(":graph", "pickling", newGraph),
+		pycall.Builtin(":unpickle", "unpickling", restore, self, state, pycall.PlainParam("graph")),
+		pycall.Builtin(":unpickle version 1", "unpickling", restoreVersion1, self, state),
 		value,
 	)
 }
