@@ -187,6 +187,11 @@ func (e *Extension) NeedsArrow() bool {
 	return slices.ContainsFunc(e.Classes, func(class *Class) bool { return len(class.Extras) > 0 })
 }
 
+// HasOperators reports whether JAX may call any function, through XLA.
+func (e *Extension) HasOperators() bool {
+	return slices.ContainsFunc(e.AllFunctions(), func(fn *Function) bool { return fn.Operator != nil })
+}
+
 // NeedsTimeZones reports whether times cross. A datetime names its zone, and not every system has a database of those.
 func (e *Extension) NeedsTimeZones() bool { return e.Used[mapping.Time] }
 

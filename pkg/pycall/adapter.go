@@ -33,10 +33,10 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
-		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || c.hostArray(v, e).extent.Size == 0) {
+		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || c.HostArray(v, e).Extent.Size == 0) {
 			return ad.takeOutParam(c, v, e)
 		}
-		return ad.take(c, c.hostArray(v, e), e)
+		return ad.take(c, c.HostArray(v, e), e)
 	}}
 }
 
@@ -74,7 +74,7 @@ func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementTyp
 			return true
 		}
 		if v.Kind == wire.KindNone {
-			c.hostArray(v, e) // it needed an array after all
+			c.HostArray(v, e) // it needed an array after all
 		}
 		return false
 	}})
@@ -186,23 +186,23 @@ func (cv Conversion[X, E]) Codec() *Codec[X] {
 
 func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	e := strided.ElementTypeOf[E]()
-	a := c.hostArray(v, e)
-	b, written := a.elements(), c.Param.Written && a.extent.Size > 0
+	a := c.HostArray(v, e)
+	b, written := a.Elements(), c.Param.Written && a.Extent.Size > 0
 	if v.Flags |= wire.FlagUnchanged; b.First != nil {
 		c.Copied(cv.Why)
 	}
 	if written || uintptr(b.First)&(e.Align-1) != 0 {
-		b = c.cloneElements(b)
+		b = c.CloneElements(b)
 	}
 	given := strided.BorrowView[E](nil, b.First, b.Dims).View()
 	x, err := cv.From(given)
 	if c.Must(err); written {
 		current := cv.Watch(x, given)
-		c.noteCopied(a, a.elements(), b)
+		c.noteCopied(a, a.Elements(), b)
 		c.DeferWriteBack(func() {
 			now, err := current()
 			if c.Must(err); now != nil {
-				c.storeBack(a, a.elements(), reflection.BytesOf(now), b.PackedBytes())
+				c.storeBack(a, a.Elements(), reflection.BytesOf(now), b.PackedBytes())
 			}
 		})
 	}

@@ -14,13 +14,13 @@ import (
 // An array is a tensor argument that has passed its checks.
 type array struct {
 	record *core.Record
-	extent dlpack.Extent
+	Extent dlpack.Extent
 	value  *wire.Value
 }
 
 func (a array) readOnly() bool { return a.record.Flags&strided.Unwritable != 0 }
 
-func (a array) elements() strided.Elements { return strided.ElementsOf(a.record, a.extent.Size) }
+func (a array) Elements() strided.Elements { return strided.ElementsOf(a.record, a.Extent.Size) }
 
 // checkTensor checks that v is a well-formed tensor.
 func (c Conv) checkTensor(v *wire.Value, want string) array {
@@ -45,8 +45,8 @@ func (c Conv) checkTensor(v *wire.Value, want string) array {
 	return array{r, extent, v}
 }
 
-// hostArray checks that v is a tensor of e that Go can read.
-func (c Conv) hostArray(v *wire.Value, e strided.ElementType) array {
+// HostArray checks that v is a tensor of e that Go can read.
+func (c Conv) HostArray(v *wire.Value, e strided.ElementType) array {
 	if v.Kind != wire.KindTensor {
 		c.checkTensor(v, "a tensor of "+e.DType.String())
 	}
@@ -104,7 +104,7 @@ func holdsAll(to, from dlpack.DType) bool {
 // whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
 func (c Conv) whyCopy(a array, e strided.ElementType) string {
 	switch p := c.Param; {
-	case a.extent.Size == 0:
+	case a.Extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
 	case p.Copy:
 		return "the function asks for one"
@@ -114,7 +114,7 @@ func (c Conv) whyCopy(a array, e strided.ElementType) string {
 		return "it is read-only and the function may write it"
 	case a.record.First()&(e.Align-1) != 0:
 		return "it is misaligned"
-	case e.DType.Code == dlpack.Bool && a.elements().HasOddBools():
+	case e.DType.Code == dlpack.Bool && a.Elements().HasOddBools():
 		return "it has bools other than 0 and 1"
 	}
 	return ""
@@ -140,7 +140,7 @@ func (c Conv) inPlace(v *wire.Value, e strided.ElementType, writes bool) (first 
 
 // lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
 func (c Conv) lend(a array) unsafe.Pointer {
-	if a.extent.Size == 0 {
+	if a.Extent.Size == 0 {
 		return nil
 	}
 	c.lent.Add(a.loan(c.Param != nil && c.Param.Written))
@@ -149,5 +149,5 @@ func (c Conv) lend(a array) unsafe.Pointer {
 
 func (a array) loan(written bool) strided.Loan {
 	first := a.record.First()
-	return strided.Loan{Low: first + uintptr(a.extent.Low), High: first + uintptr(a.extent.High), Record: a.record, Written: written}
+	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Record: a.record, Written: written}
 }

@@ -51,10 +51,10 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
-	if c.isItself(c.Arg(len(c.fn.Params)-1), variable) {
+	if c.isItself(c.Arg(len(c.Fn.Params)-1), variable) {
 		return false
 	}
-	isField := len(c.fn.Params) > 1
+	isField := len(c.Fn.Params) > 1
 	if isField && !c.receiver.Part.IsCurrent() {
 		failLost(c)
 	}
@@ -75,7 +75,7 @@ func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
 		}
 		a := c.checkTensor(v, "")
 		first := a.record.First()
-		return a.extent.Size > 0 && a.extent.Contiguous && first == memory.Low() && first+uintptr(a.extent.High) == memory.High()
+		return a.Extent.Size > 0 && a.Extent.Contiguous && first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
 	}
 	return false
 }

@@ -29,12 +29,12 @@ func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
 	if v := c.Arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
 		return c.ForArg(i).arrayInput(c.Arg(i), strided.ElementTypeOf[T]())
 	}
-	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.fn.Params[i].Name}
+	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.Fn.Params[i].Name}
 }
 
 func (c Conv) arrayInput(v *wire.Value, e strided.ElementType) Operand {
-	a := c.hostArray(v, e)
-	b := a.elements()
+	a := c.HostArray(v, e)
+	b := a.Elements()
 	if why := c.whyCopy(a, e); why != "" {
 		distinct := strided.Elements{First: b.First, Dims: slices.Clone(b.Dims), DType: b.DType}
 		for axis, stride := range b.Strides() {
@@ -116,8 +116,8 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 // A resultSink returns the memory for the next result of an array call, where the caller has its own.
 type resultSink func(dtype dlpack.DType, shape []int) strided.Elements
 
-// writeResultsTo makes an array call write its results into a sink, and give none.
-func writeResultsTo(c *Call, sink resultSink) { *StateOf[resultSink](c) = sink }
+// WriteResultsTo makes an array call write its results into a sink, and give none.
+func WriteResultsTo(c *Call, sink resultSink) { *StateOf[resultSink](c) = sink }
 
 // Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
 func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
@@ -135,7 +135,7 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 			if err != nil {
 				c.Fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
 			}
-			o.Elements = c.packedElements(first, o.DType, shape...)
+			o.Elements = c.PackedElements(first, o.DType, shape...)
 			results = append(results, o.Elements)
 		}
 	}

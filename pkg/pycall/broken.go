@@ -20,7 +20,7 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
-	isAbandoned = s.HasMembers() && c.fn.GoroutinesUseArgs
+	isAbandoned = s.HasMembers() && c.Fn.GoroutinesUseArgs
 	if isAbandoned {
 		abandon(c)
 	}
@@ -35,7 +35,7 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
 			if w == nil {
-				w = failures.NewIncident(failure, c.fn.Label)
+				w = failures.NewIncident(failure, c.Fn.Label)
 			}
 			supervise.RecordDamage(w, u.Object, breaks)
 		}
@@ -61,15 +61,15 @@ func abandon(c *Call) {
 
 // refuseBroken fails if an argument is broken, or is part of what is.
 func refuseBroken(c *Call) {
-	if c.fn.takesBroken {
+	if c.Fn.takesBroken {
 		return
 	}
 	c.eachObject(func(_ *wire.Value, o *handles.Object) {
-		supervise.RefuseIfBroken(o.Lockable(), c.fn.Label)
+		supervise.RefuseIfBroken(o.Lockable(), c.Fn.Label)
 		if o.Part != nil {
 			var around objlock.Request
 			o.Part.AddSurroundings(&around, &readsAll)
-			supervise.RefuseBrokenUses(around.Uses, c.fn.Label)
+			supervise.RefuseBrokenUses(around.Uses, c.Fn.Label)
 		}
 	})
 }

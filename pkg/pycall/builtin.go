@@ -1,6 +1,8 @@
 package pycall
 
 import (
+	"errors"
+
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -22,7 +24,8 @@ func PlainParam(name string) facts.Param { return facts.Param{Name: name, Mode: 
 func pythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
 
 func init() {
-	registerAs(wire.DescribeFunction, Builtin(":describe", "", describe, PlainParam("key")))
+	RegisterAs(wire.DescribeFunction, Builtin(":describe", "", describe, PlainParam("key")))
+	RegisterAs(wire.XLAFunction, Builtin(":xla", "jax_op", refuseXLA)) // until package pyxla takes its place
 	Register(
 		Builtin(":cancellation", "to_thread()", newCancellation),
 		Builtin(":obey", "to_thread()", setCancelScope, PlainParam("self")),
@@ -31,3 +34,5 @@ func init() {
 		Builtin(":exit", "exiting", prepareExit),
 	)
 }
+
+func refuseXLA(c Conv) { c.Fail(errors.New("the module has no function that XLA can call")) }

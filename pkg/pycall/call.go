@@ -18,9 +18,9 @@ import (
 // and a [Conv] has what concerns a single value. Calls are reused.
 type Call struct {
 	Frame *wire.Frame
-	// fn is the function whose facts apply. A built-in that works on behalf of another, as a step of an iterator does
+	// Fn is the function whose facts apply. A built-in that works on behalf of another, as a step of an iterator does
 	// for the function that returned it, puts that one here before it converts anything.
-	fn   *Function
+	Fn   *Function
 	Next *wire.Value // the result to write
 
 	// The memory that Go borrows from Python.
@@ -51,7 +51,7 @@ func (c *Call) Start() {
 		c.runPhase(snapshotPhase)
 		c.runPhase(startPhase)
 	}
-	if c.fn.Settings.Changes != nil || c.fn.Settings.Edits {
+	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
 		noteSettings(c)
 	}
 	c.Frame.Started, c.inFunction = 1, true
@@ -71,7 +71,7 @@ func (c *Call) Arg(i int) *wire.Value {
 	return core.At[wire.Value](c.Frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
-func (c *Call) args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.fn.Params)) }
+func (c *Call) args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.Fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {

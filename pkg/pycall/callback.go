@@ -80,7 +80,7 @@ func (c Conv) goFunc(v *wire.Value) reflect.Value {
 // newCallback returns an argument as one, to which Go does what p says.
 func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
 	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.Supervisor()}
-	cb.fn.Label, cb.fn.Params = c.fn.Label+" callback '"+c.Param.Name+"'", callbackParams
+	cb.fn.Label, cb.fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", callbackParams
 	if !p.Kept {
 		cb.outer, cb.noCopies = c.Call, c.Frame.NoCopies
 		Closing(c.Call, cb.callable)
@@ -176,15 +176,15 @@ func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(
 			c.listArrays(&c.Frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
-			failures.AbortCall(c.withParam(&c.fn.Params[resultParam]).recognise(err))
+			failures.AbortCall(c.withParam(&c.Fn.Params[resultParam]).recognise(err))
 		}
 		if take != nil {
-			take(c.withParam(&c.fn.Params[resultParam]))
+			take(c.withParam(&c.Fn.Params[resultParam]))
 		}
 	})
 
 	if failure == nil && c.isClean() {
-		call.fn, call.policy = nil, Policy{}
+		call.Fn, call.policy = nil, Policy{}
 		in.call = call
 		in.recycle()
 		return false, nil
@@ -204,7 +204,7 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 	if !caller.HasEnded() {
 		f.Depth = caller.Depth
 	}
-	call.Frame, call.fn = f, &cb.fn
+	call.Frame, call.Fn = f, &cb.fn
 	call.policy = Policy{
 		mustCopy:   !cb.param.FreshArgs,
 		reuse:      &cb.param.Reuse,

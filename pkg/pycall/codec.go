@@ -35,7 +35,7 @@ func (k *Codec[T]) Return(c *Call, x T) {
 		c.runPhase(returnedPhase)
 	}
 	out := c.nextResult()
-	if !c.fn.Returns.Optional || !reflection.IsNilContainer(x) {
+	if !c.Fn.Returns.Optional || !reflection.IsNilContainer(x) {
 		k.ToPython(c.ForResult(), x, out)
 	}
 }

@@ -26,7 +26,7 @@ func Constrained(run func(*Call)) func(*Call) {
 	return func(c *Call) {
 		bound := checkConstraints(c, make([]extent, 0, 8))
 		run(c)
-		if c.fn.Results != nil && !c.hasReturnedError() {
+		if c.Fn.Results != nil && !c.hasReturnedError() {
 			c.ForResult().shapeResults(bound)
 		}
 	}
@@ -35,7 +35,7 @@ func Constrained(run func(*Call)) func(*Call) {
 // checkConstraints applies the arg directives, before any argument is converted. It adds the extents that they name
 // to bound.
 func checkConstraints(call *Call, bound []extent) []extent {
-	for i := range call.fn.Params {
+	for i := range call.Fn.Params {
 		c := call.ForArg(i)
 		values := []wire.Value{*c.Arg(i)}
 		if c.Param.Shape != nil && livePart(c, &values[0]) != nil {
@@ -62,10 +62,10 @@ func checkConstraints(call *Call, bound []extent) []extent {
 // shapeResults applies the returns directives to what the function has given.
 func (c Conv) shapeResults(bound []extent) {
 	results := unsafe.Slice(&c.Frame.Result, 1)
-	if len(c.fn.Results) > 1 {
+	if len(c.Fn.Results) > 1 {
 		results = c.Frame.Result.Items()
 	}
-	for i, want := range c.fn.Results {
+	for i, want := range c.Fn.Results {
 		if want.Shape == nil {
 			continue
 		}
@@ -85,7 +85,7 @@ func (c Conv) shapeResults(bound []extent) {
 			shape[open], size = n/size, n/size*size
 		}
 		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
-			r.SetDims(c.packedElements(nil, r.Tensor.DType, shape...).Dims)
+			r.SetDims(c.PackedElements(nil, r.Tensor.DType, shape...).Dims)
 		}
 		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
 	}
@@ -96,7 +96,7 @@ func (c Conv) expandShape(shape []string) []string {
 	if len(shape) != 1 || shape[0][0] != '*' {
 		return shape
 	}
-	i := slices.IndexFunc(c.fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
+	i := slices.IndexFunc(c.Fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
 	c = c.ForArg(i)
 	extents, hasShape := c.shapeOf(c.Arg(i))
 	if !hasShape && c.Arg(i).Kind == wire.KindNone {
@@ -113,9 +113,9 @@ func (c Conv) expandShape(shape []string) []string {
 
 // bindIntegers adds the integer parameters that a result's shape names.
 func (c Conv) bindIntegers(shape []string, bound []extent) []extent {
-	for i := range c.fn.Params {
-		name := c.fn.Params[i].Name
-		if slices.Contains(shape, name) && c.fn.Params[i].IsExtent {
+	for i := range c.Fn.Params {
+		name := c.Fn.Params[i].Name
+		if slices.Contains(shape, name) && c.Fn.Params[i].IsExtent {
 			bound = append(bound, extent{name, name, Number[int]().Arg(c.Call, i)})
 		}
 	}

@@ -59,7 +59,7 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
-	if c.fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
+	if c.Fn.Returns.Optional && reflection.IsNilContainer(variable.Interface()) {
 		return
 	}
 	at := handles.Location{Variable: variable, Link: handles.AsField}

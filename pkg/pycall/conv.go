@@ -36,7 +36,7 @@ var resultPolicy Policy
 func (c *Call) ForResult() Conv { return Conv{c, nil, &resultPolicy} }
 
 // ForArg returns the context of argument i.
-func (c *Call) ForArg(i int) Conv { return Conv{c, &c.fn.Params[i], &resultPolicy} }
+func (c *Call) ForArg(i int) Conv { return Conv{c, &c.Fn.Params[i], &resultPolicy} }
 
 // withParam returns the same context for another parameter, or for none.
 func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
@@ -46,7 +46,7 @@ func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
 
 // Fail ends the call with an error about the value.
 func (c Conv) Fail(err error) {
-	failures.AbortCall(fmt.Errorf("%s: %w", c.fn.where(c.Param), err))
+	failures.AbortCall(fmt.Errorf("%s: %w", c.Fn.where(c.Param), err))
 }
 
 // FailType ends the call since the value is not what the parameter wants.
@@ -78,13 +78,13 @@ func (c Conv) Copied(why string) {
 
 // goKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
 func (c Conv) goKeepsOwnership() bool {
-	return c.fn.IsAccessor || c.policy.inCallback || c.Param != nil
+	return c.Fn.IsAccessor || c.policy.inCallback || c.Param != nil
 }
 
 // CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
 // answer as another argument, or ends the call with the exception.
 func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
-	answer, err := c.Frame.CallHook(h, v, c.fn.where(c.Param), detail, mode)
+	answer, err := c.Frame.CallHook(h, v, c.Fn.where(c.Param), detail, mode)
 	if err != nil {
 		c.failWith(err)
 	}
@@ -115,5 +115,5 @@ func (c Conv) directed() facts.Returns {
 	if c.Param != nil {
 		return facts.Returns{}
 	}
-	return c.fn.Returns
+	return c.Fn.Returns
 }

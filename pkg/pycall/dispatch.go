@@ -34,11 +34,11 @@ func dispatch(f *wire.Frame) {
 		c = calls.Get().(*Call)
 	}
 	c.Frame = f
-	c.fn = functions[f.Function]
+	c.Fn = functions[f.Function]
 	c.Next = &f.Result
 
 	outer := c.lead()
-	failure := failures.CatchPanic(c.run)
+	failure := failures.CatchPanic(c.Execute)
 	c.goroutine.SetAway(true)
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
@@ -75,16 +75,16 @@ func (c *Call) reset() {
 	c.inFunction = false
 }
 
-// run locks the objects that the function uses, checks that it may use them, and runs its generated code.
-func (c *Call) run() {
-	if c.fn.onlyHandles {
-		c.fn.Run(c)
+// Execute locks the objects that the function uses, checks that it may use them, and runs its generated code.
+func (c *Call) Execute() {
+	if c.Fn.onlyHandles {
+		c.Fn.Run(c)
 		return
 	}
-	if c.fn.variants != nil {
-		selectFacts(c, c.fn.variants)
+	if c.Fn.variants != nil {
+		selectFacts(c, c.Fn.variants)
 	}
-	if c.fn.shares || c.Frame.HasParts != 0 {
+	if c.Fn.shares || c.Frame.HasParts != 0 {
 		lockObjects(c)
 	}
 	if supervise.IsAnyDamaged() {
@@ -96,7 +96,7 @@ func (c *Call) run() {
 	if c.Frame.Context != 0 {
 		c.own.ContextVars.Lend(c.Frame.Context)
 	}
-	c.fn.Run(c)
+	c.Fn.Run(c)
 }
 
 // finish writes back, unlocks, closes and reports. It writes back after a failure too, since an argument that Go uses

@@ -18,7 +18,7 @@ var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.
 func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := strided.BlockOf(variable.Type())
-		c.shareCopy(c.packedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		c.shareCopy(c.PackedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
 	c.giveAny(&descent{root: variable}, variable, 0, out)

@@ -18,7 +18,7 @@ func FixedArray[A any]() *Codec[A] {
 	_, number := reflection.Unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := enumCheck(number)
 	elementsAt := func(c Conv, p *A) strided.Elements {
-		return c.packedElements(unsafe.Pointer(p), b.DType, b.Shape...)
+		return c.PackedElements(unsafe.Pointer(p), b.DType, b.Shape...)
 	}
 	return &Codec[A]{
 		contents: dynamicContents, isArray: always, isTensor: true,

@@ -16,12 +16,12 @@ func (c Conv) arrayForm() facts.Form {
 }
 
 func (c Conv) chooseForm() facts.Form {
-	returns := &c.fn.Returns
+	returns := &c.Fn.Returns
 	if returns.Form != facts.NoForm {
 		return returns.Form
 	}
-	for i := range c.fn.Params {
-		p := &c.fn.Params[i]
+	for i := range c.Fn.Params {
+		p := &c.Fn.Params[i]
 		if p.Mode == facts.Plain || returns.Like != "" && returns.Like != p.Name {
 			continue
 		}

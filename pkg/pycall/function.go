@@ -41,12 +41,12 @@ var (
 func Register(fns ...*Function) {
 	for _, fn := range fns {
 		functions = append(functions, nil)
-		registerAs(len(functions)-1, fn)
+		RegisterAs(len(functions)-1, fn)
 	}
 }
 
-// registerAs gives a function its number, and works out from its facts what each call has to do.
-func registerAs(number int, fn *Function) {
+// RegisterAs gives a function its number, and works out from its facts what each call has to do.
+func RegisterAs(number int, fn *Function) {
 	fn.number = number
 	fn.takesBroken = fn.takesBroken || fn.Closes
 	for name, how := range fn.Variables {
@@ -61,8 +61,8 @@ func registerAs(number int, fn *Function) {
 	numbers[fn.Key] = number
 }
 
-// functionNamed returns the one that has a key, or nil.
-func functionNamed(key string) *Function { return functions[numbers[key]] }
+// FunctionNamed returns the one that has a key, or nil.
+func FunctionNamed(key string) *Function { return functions[numbers[key]] }
 
 // functionOf returns the bound function that an argument is, or nil.
 func functionOf(v *wire.Value) *Function {
@@ -83,7 +83,7 @@ func (fn *Function) where(p *facts.Param) string {
 // describe tells C how to call the function with some key.
 func describe(c Conv) {
 	key := c.ForArg(0).takeString(c.Arg(0))
-	fn := functionNamed(key)
+	fn := FunctionNamed(key)
 	if fn == nil {
 		c.ForArg(0).Fail(fmt.Errorf("the extension has no function %q", key))
 	}

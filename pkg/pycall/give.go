@@ -14,8 +14,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// newRecord makes out a tensor, whose owner the frame has until Python takes it over.
-func (c Conv) newRecord(out *wire.Value) *core.Record {
+// NewRecord makes out a tensor, whose owner the frame has until Python takes it over.
+func (c Conv) NewRecord(out *wire.Value) *core.Record {
 	r := &wire.Allocate[core.Record](c.Frame, 1)[0]
 	c.Frame.Own(&r.Owner)
 	*out = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
@@ -61,7 +61,7 @@ const (
 // copyReused copies memory that may change or go while Python still holds it.
 func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) strided.Elements {
 	c.Copied(why)
-	clone := c.cloneElements(b)
+	clone := c.CloneElements(b)
 	if flags&dlpack.ReadOnly == 0 {
 		onCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
@@ -91,7 +91,7 @@ func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 
 // shareMemory gives memory in place if something can keep it alive, and otherwise a copy.
 func (c Conv) shareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := c.newRecord(out)
+	r := c.NewRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
 	r.SetDims(b.Dims)
 	c.chooseFormOf(out, facts.NumPyForm)
@@ -118,7 +118,7 @@ func (c Conv) shareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Valu
 // shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
 func (c Conv) shareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	if c.fn.IsAccessor {
+	if c.Fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
 	c.shareMemory(b, flags, out)
@@ -133,7 +133,7 @@ func (c Conv) giveTensor(t *dlpack.Tensor, out *wire.Value) {
 		Closing(c.Call, t)
 	}
 	kept := t.Retain()
-	r := c.newRecord(out)
+	r := c.NewRecord(out)
 	r.Describe(t, wire.Allocate[int](c.Frame, 2*t.Rank()))
 	c.chooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
@@ -173,8 +173,8 @@ func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Ele
 	return strided.Elements{First: first, Dims: dims, DType: dt}
 }
 
-// packedElements describes row-major memory, with its dims in the arena.
-func (c Conv) packedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
+// PackedElements describes row-major memory, with its dims in the arena.
+func (c Conv) PackedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
 	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.Frame, 2*len(shape)), DType: dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.Dims[axis], b.Dims[len(shape)+axis], step = n, step, step*n
@@ -195,8 +195,8 @@ func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 	return strided.Elements{First: unsafe.Pointer(v.Pointer()), Dims: dims, DType: dlpack.DTypeOf[T]()}
 }
 
-// cloneElements returns a row-major copy in Go memory.
-func (c Conv) cloneElements(b strided.Elements) strided.Elements {
+// CloneElements returns a row-major copy in Go memory.
+func (c Conv) CloneElements(b strided.Elements) strided.Elements {
 	d := b.Descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
 	c.Must(err)
@@ -212,12 +212,12 @@ func (c Conv) cloneElements(b strided.Elements) strided.Elements {
 // giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
 func (c Conv) giveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
 	if l.Row.DType != (dlpack.DType{}) {
-		c.giveElements(c.packedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
+		c.giveElements(c.PackedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
 		return
 	}
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
-	c.giveElements(c.packedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
+	c.giveElements(c.PackedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
 	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
 		parts[0].SetForm(facts.TensorForm)
 	} else {

@@ -88,14 +88,14 @@ func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T](
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
-	src, mayChange := &source{fn: c.fn, supervisor: c.Supervisor(), form: c.arrayForm()}, !isScalar[T]()
+	src, mayChange := &source{fn: c.Fn, supervisor: c.Supervisor(), form: c.arrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.handoff = &shared.SpinHandoff
 		it.item = func(c Conv, out *wire.Value) {
 			item := shared.item
 			if mayChange {
-				c = c.withPolicy(&Policy{mustCopy: !c.fn.FreshYields, reuse: &c.fn.Reuse, origin: c.request, edits: &it.edits})
+				c = c.withPolicy(&Policy{mustCopy: !c.Fn.FreshYields, reuse: &c.Fn.Reuse, origin: c.request, edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -289,10 +289,10 @@ func (it *iterator) giveStep(c Conv) {
 		it.giveEnd(c)
 		return
 	}
-	c.fn, c.Frame.Form = it.fn, it.form
+	c.Fn, c.Frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
 		c.lock(it.newRequest(c.own.Root.Outer))
-		supervise.RefuseBrokenUses(c.request.Uses, c.fn.Label)
+		supervise.RefuseBrokenUses(c.request.Uses, c.Fn.Label)
 	} else if c.Frame.Context != 0 {
 		it.supervisor.StepInside(c.own.Root.Outer)
 	}

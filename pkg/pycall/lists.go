@@ -56,8 +56,8 @@ func (c Conv) giveList(a array, out *wire.Value) {
 	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(wire.Value{}))}, leaves...)
 	c.Must(err)
 
-	b := a.elements()
-	packed := c.cloneElements(b)
+	b := a.Elements()
+	packed := c.CloneElements(b)
 	if !a.readOnly() {
 		onCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
@@ -72,7 +72,7 @@ func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable boo
 		return
 	}
 	items := newContainer(c, out, wire.KindList, shape[0])
-	if c.fn.IsAccessor {
+	if c.Fn.IsAccessor {
 		out.Kind = wire.KindTuple // since a write would be lost
 	}
 	if out.Flags&wire.FlagWatched != 0 {

@@ -83,12 +83,12 @@ func (c Conv) wantsArrays() bool {
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
 func (c Conv) giveLive(at handles.Location, of *contents, class int, out *wire.Value) *handles.Part {
-	live := &viewInfo{of, class, c.fn}
-	if !c.fn.IsAccessor {
+	live := &viewInfo{of, class, c.Fn}
+	if !c.Fn.IsAccessor {
 		live.fn = &Function{Function: facts.Function{
-			Label:   c.fn.Label,
+			Label:   c.Fn.Label,
 			Role:    facts.Role{IsAccessor: true},
-			Returns: facts.Returns{Form: c.fn.Returns.Form},
+			Returns: facts.Returns{Form: c.Fn.Returns.Form},
 		}}
 		if class != 0 {
 			live.fn.Label = classes[class].name

@@ -55,7 +55,7 @@ func (c Conv) viewOf() *handles.Part {
 	if p == nil {
 		view.FailType("a view of a Go container", c.Arg(0))
 	}
-	c.fn = viewInfoOf(p).fn
+	c.Fn = viewInfoOf(p).fn
 	if view.Param.Written && !canHold(c, p.Variable) {
 		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
 	}

@@ -248,7 +248,7 @@ func liveArray(c Conv) {
 		return
 	}
 	b := strided.BlockOf(all.Type)
-	elements := c.packedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
+	elements := c.PackedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
 	if p.Variable.Kind() == reflect.Array && (handles.Location{Link: handles.AsField, Parent: p}.IsCopy() || !p.IsCurrent()) {
 		c.shareCopy(elements, 0, &c.Frame.Result)
 	} else {

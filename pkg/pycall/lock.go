@@ -14,13 +14,13 @@ func lockObjects(c *Call) {
 	if t == nil {
 		t = new(objlock.Request)
 	}
-	t.Uses = append(t.Uses, c.fn.variables...)
-	for i := range c.fn.Params {
-		if c.fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
+	t.Uses = append(t.Uses, c.Fn.variables...)
+	for i := range c.Fn.Params {
+		if c.Fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
 			addObjects(c.ForArg(i), t, c.Arg(i))
 		}
 	}
-	if len(t.Uses) == 0 && c.fn.ResultsShare == 0 {
+	if len(t.Uses) == 0 && c.Fn.ResultsShare == 0 {
 		c.spareRequest = t
 		return
 	}
@@ -51,7 +51,7 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 
 // lock makes a request the call's own, and waits until it is granted.
 func (c *Call) lock(t *objlock.Request) {
-	t.Function, t.Thread = &c.fn.Function, c.Frame.Thread
+	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
 	c.request = t
 	c.acquire(t)
 }

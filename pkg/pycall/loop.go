@@ -135,7 +135,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 
 // cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
 func (c Conv) cores() int {
-	if !c.fn.Parallel {
+	if !c.Fn.Parallel {
 		return 1
 	}
 	for i := 0; c.request != nil && i < len(c.request.Uses); i++ {

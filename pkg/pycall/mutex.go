@@ -27,10 +27,10 @@ func guardingMutex(c *Call) *handles.GoMutex {
 	if o == nil {
 		return nil
 	}
-	if c.fn.Mutex != nil {
-		return handles.MutexIn(o, c.fn.Mutex)
+	if c.Fn.Mutex != nil {
+		return handles.MutexIn(o, c.Fn.Mutex)
 	}
-	if o.Part == nil || !c.fn.IsDirectAccess || c.fn.SingleWordAccess && !o.Part.HasMirrors() {
+	if o.Part == nil || !c.Fn.IsDirectAccess || c.Fn.SingleWordAccess && !o.Part.HasMirrors() {
 		return nil
 	}
 	return o.Part.GuardingMutex()
@@ -44,7 +44,7 @@ func lockWithMutex(c *Call, m *handles.GoMutex, t *objlock.Request) {
 		lock = (*readLocker)(shared)
 	}
 	t.HasMutex = true
-	t.Function, t.Thread = &c.fn.Function, c.Frame.Thread
+	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
 	for {
 		unlock := func() {}
 		if lock.TryLock() || awaitLock(c, lock, m.Owner) {

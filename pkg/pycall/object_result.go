@@ -87,10 +87,10 @@ func givePending(c Conv, at handles.Location, class int, byValue bool, out *wire
 
 // partFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
 func partFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
-	if c.fn.IsAccessor && at.Parent == nil && c.request != nil && len(c.request.Uses) > 0 {
+	if c.Fn.IsAccessor && at.Parent == nil && c.request != nil && len(c.request.Uses) > 0 {
 		at.Holder = c.request.Uses[len(c.request.Uses)-1].Object
 	}
-	if c.fn.Mutex != nil {
+	if c.Fn.Mutex != nil {
 		at.Mutex = c.mutex
 	}
 	return handles.PartAt(at, live, byValue)

@@ -59,7 +59,7 @@ func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
 func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elements {
 	a.value.Flags |= wire.FlagUnchanged
-	original := a.elements()
+	original := a.Elements()
 	if columnMajor {
 		original = original.Reversed()
 	}
@@ -83,7 +83,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 
 func (c Conv) packElements(original strided.Elements, why string) strided.Elements {
 	c.Copied(why)
-	packed := c.cloneElements(original)
+	packed := c.CloneElements(original)
 	if packed.DType == dlpack.DTypeOf[bool]() {
 		for i, b := range packed.PackedBytes() {
 			*(*bool)(unsafe.Add(packed.First, i)) = b != 0
@@ -95,7 +95,7 @@ func (c Conv) packElements(original strided.Elements, why string) strided.Elemen
 
 func (c Conv) packWritten(a array, original strided.Elements, why string) strided.Elements {
 	packed := c.packElements(original, why)
-	before := c.cloneElements(packed)
+	before := c.CloneElements(packed)
 	c.DeferWriteBack(func() {
 		if c.reassignedValues(a.record) == nil {
 			c.storeBack(a, original, packed.PackedBytes(), before.PackedBytes())
@@ -134,7 +134,7 @@ func (c Conv) saveOverlapping(saved *copies) {
 	}
 	for _, l := range inPlace {
 		elements := strided.ElementsOf(l.Record, 1)
-		before := c.cloneElements(elements)
+		before := c.CloneElements(elements)
 		saved.arrays = append(saved.arrays, snapshot{l, elements, before.PackedBytes()})
 	}
 }
@@ -143,7 +143,7 @@ func (c Conv) saveOverlapping(saved *copies) {
 func (c Conv) undoWrites(saved *copies) {
 	saved.undone = true
 	for _, s := range saved.arrays {
-		now := c.cloneElements(s.elements)
+		now := c.CloneElements(s.elements)
 		s.elements.StoreChanges(s.before, now.PackedBytes())
 	}
 }
@@ -192,8 +192,8 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 	})
 	c.DeferWriteBack(func() {
 		if values := (*all)[a.record]; values != nil {
-			before := c.cloneElements(a.elements())
-			c.storeBack(a, a.elements(), values, before.PackedBytes())
+			before := c.CloneElements(a.Elements())
+			c.storeBack(a, a.Elements(), values, before.PackedBytes())
 		}
 	})
 }

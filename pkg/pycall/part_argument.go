@@ -96,7 +96,7 @@ func attendApart(c Conv, p *handles.Part) {
 }
 
 func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
-	t := &objlock.Request{Function: &c.fn.Function, Thread: c.Frame.Thread, Chain: goroutine.Current().Role().Chain}
+	t := &objlock.Request{Function: &c.Fn.Function, Thread: c.Frame.Thread, Chain: goroutine.Current().Role().Chain}
 	p.AddSurroundings(t, how)
 	defer t.Release()
 	c.acquire(t)

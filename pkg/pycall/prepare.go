@@ -113,7 +113,7 @@ func pollIterator(c Conv) {
 func whenPrepared(c Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
 	wake := &Callback{callable: wire.Borrow(c.Arg(1).Source).Retain(), param: &keptParam, origin: supervise.Ended}
-	wake.fn.Label, wake.fn.Params = c.fn.Label, callbackParams
+	wake.fn.Label, wake.fn.Params = c.Fn.Label, callbackParams
 	go func() {
 		defer wake.callable.Close()
 		<-done

@@ -63,7 +63,7 @@ func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n
 	if l.Row.DType == (dlpack.DType{}) {
 		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
-	shape := c.hostArray(v, l.Row.ElementType).record.Shape()
+	shape := c.HostArray(v, l.Row.ElementType).record.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
 		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}
@@ -105,15 +105,15 @@ func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
 func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
-	a, offsets := c.hostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
-	b, why := a.elements(), c.whyCopy(a, e)
+	a, offsets := c.HostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
+	b, why := a.Elements(), c.whyCopy(a, e)
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
 	} else if parts[2].Word != 0 {
 		c.Copied("its columns are separate")
 	}
-	agrees := size == l.Size && len(parts[1].Items()) == len(offsets) && a.extent.Contiguous
+	agrees := size == l.Size && len(parts[1].Items()) == len(offsets) && a.Extent.Contiguous
 	for i, f := range l.Fields {
 		column := strided.Elements{First: unsafe.Add(b.First, offsets[i]), Dims: []int{n, f.NBytes(), b.Dims[2], 1}, DType: f.DType}
 		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())

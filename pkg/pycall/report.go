@@ -59,9 +59,9 @@ func textOf(c Conv, failure error) string {
 	if !ok {
 		return failure.Error()
 	} else if user.Stack == "" {
-		return c.fn.Label + ": " + user.Message
+		return c.Fn.Label + ": " + user.Message
 	}
-	return c.fn.Label + ": panic: " + user.Message + "\n\n" + user.Stack
+	return c.Fn.Label + ": panic: " + user.Message + "\n\n" + user.Stack
 }
 
 func describeFailure(c Conv, failure error, result *wire.Value) {
@@ -86,7 +86,7 @@ func describeFailure(c Conv, failure error, result *wire.Value) {
 	if user.Stack == "" {
 		f.SetText(&out[1], user.Message)
 	} else {
-		f.SetText(&out[1], cmp.Or(user.Label, c.fn.Label)+": panic: "+user.Message)
+		f.SetText(&out[1], cmp.Or(user.Label, c.Fn.Label)+": panic: "+user.Message)
 		f.SetText(&out[3], user.Stack)
 	}
 	if user.Kept != nil {

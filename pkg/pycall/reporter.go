@@ -35,7 +35,7 @@ func (reporter) Unclaimed(failure error) { reportUnclaimed(failure) }
 func reportUnclaimed(failure error) {
 	python := wire.NewPythonCall()
 	defer python.Free()
-	c := &Call{Frame: python.NewFrame(), fn: &anyGoroutine}
+	c := &Call{Frame: python.NewFrame(), Fn: &anyGoroutine}
 	report(c, failures.RaisedAgain(failure))
 	python.ReportUnclaimed()
 	python.End()

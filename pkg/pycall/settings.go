@@ -64,28 +64,28 @@ func registerSettings(s facts.Settings) {
 
 // noteSettings precedes a function that changes variables, or an object that may be one.
 func noteSettings(c *Call) {
-	s := &c.fn.Settings
+	s := &c.Fn.Settings
 	for _, name := range s.Changes {
 		n := noteOn(name)
-		n.changed.note(c.fn)
+		n.changed.note(c.Fn)
 		if s.Configures {
-			n.configured.note(c.fn)
+			n.configured.note(c.Fn)
 			n.edited.Store(0)
 		}
 	}
 	if s.Edits && c.receiver != nil {
 		for _, name := range c.receiver.Variables() {
-			noteOn(name).edited.note(c.fn)
+			noteOn(name).edited.note(c.Fn)
 		}
 	}
 }
 
 // settingsOfResults returns the variables that the call's results are part of, or nil.
 func settingsOfResults(c *Call) *[]string {
-	if c.fn.Settings.Gives != nil {
-		return &c.fn.Settings.Gives
+	if c.Fn.Settings.Gives != nil {
+		return &c.Fn.Settings.Gives
 	}
-	if c.fn.IsDirectAccess && c.receiver != nil {
+	if c.Fn.IsDirectAccess && c.receiver != nil {
 		return c.receiver.Settings.Load()
 	}
 	return nil
@@ -93,7 +93,7 @@ func settingsOfResults(c *Call) *[]string {
 
 // checkSettings fails if the function would read what an ancestor of this process has set.
 func checkSettings(c *Call) {
-	s, names := &c.fn.Settings, c.fn.Settings.Reads
+	s, names := &c.Fn.Settings, c.Fn.Settings.Reads
 	if s.ReadsAny {
 		names = settingNames
 	}
@@ -106,12 +106,12 @@ func checkSettings(c *Call) {
 		if !changes && !s.ReadsAny { // otherwise it may be a cache, which the function fills again
 			refuseLost(c, name, &n.changed)
 		}
-		if len(c.fn.Params) > 0 || !slices.Contains(s.Gives, name) { // otherwise Python may be about to edit it again
+		if len(c.Fn.Params) > 0 || !slices.Contains(s.Gives, name) { // otherwise Python may be about to edit it again
 			refuseLost(c, name, &n.edited)
 		}
 	}
 	c.eachObject(func(v *wire.Value, o *handles.Object) {
-		if s.Edits && v == c.Arg(0) || s.ReadsPart || c.fn.takesBroken {
+		if s.Edits && v == c.Arg(0) || s.ReadsPart || c.Fn.takesBroken {
 			return
 		}
 		for _, name := range o.Variables() {

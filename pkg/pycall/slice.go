@@ -97,8 +97,8 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 }
 
 func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided.ElementType) M {
-	a := c.hostArray(v, e)
-	b := a.elements()
+	a := c.HostArray(v, e)
+	b := a.Elements()
 	if len(b.Shape()) != 2 {
 		c.Fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
 	}

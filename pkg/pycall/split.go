@@ -18,7 +18,7 @@ const maxParts = 1 << 24
 // splitTensor returns a tensor as a tuple of the parts along its first axis.
 func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	a := c.checkTensor(v, "")
-	b := a.elements()
+	b := a.Elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
 		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
 	}

@@ -37,10 +37,10 @@ func Assign(c *Call, to, from reflect.Value) { assignStandIn(forAccessor(c), to,
 
 // forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
 func forAccessor(c *Call) Conv {
-	if len(c.fn.Params) == 0 {
+	if len(c.Fn.Params) == 0 {
 		return c.ForResult()
 	}
-	return c.ForArg(len(c.fn.Params) - 1)
+	return c.ForArg(len(c.Fn.Params) - 1)
 }
 
 // assignStandIn sets a variable of a real type from its stand-in, or the other way round.

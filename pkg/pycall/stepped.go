@@ -33,7 +33,7 @@ type stepped struct {
 
 // SteppedArg returns argument i, which is such an argument.
 func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
-	v, declared := call.Arg(i), &call.fn.Params[i]
+	v, declared := call.Arg(i), &call.Fn.Params[i]
 	arg := stepped{source: v.Source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
 	c := call.ForResult().withParam(new(arg.param))
@@ -42,7 +42,7 @@ func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
 	if v.Kind == wire.KindTensor {
 		a := c.checkTensor(v, "")
 		arg.isReadOnly = a.readOnly()
-		if arg.kept.Kind() == reflect.Slice && a.extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
+		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
 			var err error
 			arg.tensor, err = a.record.Open()
 			c.Must(err)
@@ -198,7 +198,7 @@ func (it *iterator) close(c Conv) {
 	}
 	stop := sync.OnceFunc(it.stop)
 	defer stop() // even if an argument can no longer be read
-	c.fn = it.fn
+	c.Fn = it.fn
 	args := it.updateStepped(c, true)
 	stop()
 	if isClosed(it.done) {

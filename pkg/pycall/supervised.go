@@ -83,7 +83,7 @@ func leaseToObjects(c *Call) {
 // running is a Call as its supervisor sees it.
 type running struct{ *Call }
 
-func (c running) Label() string { return c.fn.Label }
+func (c running) Label() string { return c.Fn.Label }
 
 func (c running) LockRequest() *objlock.Request { return c.request }
 

@@ -26,17 +26,17 @@ func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Poin
 	case v.Kind != wire.KindTensor:
 		return c.takeNumbers(v, e)
 	}
-	a := c.hostArray(v, e)
+	a := c.HostArray(v, e)
 	why := c.whyCopy(a, e)
 	switch {
-	case a.extent.Size == 0:
+	case a.Extent.Size == 0:
 		return unsafe.Pointer(&notNil), 0
-	case why == "" && a.extent.Contiguous:
-		return c.lend(a), a.extent.Size
+	case why == "" && a.Extent.Contiguous:
+		return c.lend(a), a.Extent.Size
 	case why == "":
 		why = "a slice has no gaps, and its order is row-major"
 	}
-	return c.pack(a, why, c.Param.Written, false).First, a.extent.Size
+	return c.pack(a, why, c.Param.Written, false).First, a.Extent.Size
 }
 
 func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
@@ -104,14 +104,14 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
 func (c Conv) whyReorder(a array, writes bool) string {
 	switch order := c.Param.Order; {
-	case order == 'F' && !a.elements().Reversed().IsPacked():
+	case order == 'F' && !a.Elements().Reversed().IsPacked():
 		return "the function wants column-major order"
-	case a.extent.Contiguous:
+	case a.Extent.Contiguous:
 	case order == 'C':
 		return "the function wants row-major order"
 	case c.Param.Raw && order == 0:
 		return "it has gaps or is transposed, and the function uses its raw data"
-	case writes && a.elements().OverlapsItself():
+	case writes && a.Elements().OverlapsItself():
 		return "its elements overlap and the function may write them"
 	}
 	return ""
@@ -120,14 +120,14 @@ func (c Conv) whyReorder(a array, writes bool) string {
 // takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
 func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.whyCopy(a, e)
-	if why == "" && (!a.extent.Contiguous || c.Param.Order == 'F') {
+	if why == "" && (!a.Extent.Contiguous || c.Param.Order == 'F') {
 		why = c.whyReorder(a, writes)
 	}
 	switch {
 	case why != "":
 		b := c.pack(a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
-	case a.extent.Size == 0:
+	case a.Extent.Size == 0:
 		return nil, nil, slices.Clone(a.record.Dims())
 	}
 	return c.viewScope(), c.lend(a), c.lentDims(a.record)
@@ -135,7 +135,7 @@ func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpa
 
 // lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
 func (c Conv) lentDims(r *core.Record) []int {
-	if c.fn.GoroutinesUseArgs {
+	if c.Fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
 	return r.Dims()
@@ -180,10 +180,10 @@ func (c Conv) storeNumbers(v *wire.Value, e strided.ElementType, now []byte) boo
 		return false
 	}
 	a := c.checkTensor(v, "")
-	if a.readOnly() || a.elements().OverlapsItself() {
+	if a.readOnly() || a.Elements().OverlapsItself() {
 		return false
 	}
-	before := c.cloneElements(a.elements())
-	c.storeBack(a, a.elements(), now, before.PackedBytes())
+	before := c.CloneElements(a.Elements())
+	c.storeBack(a, a.Elements(), now, before.PackedBytes())
 	return true
 }

@@ -44,7 +44,7 @@ func (c Conv) onlyElement(v *wire.Value) *wire.Value {
 		return v
 	}
 	var aligned [2]uint64
-	copy(reflection.BytesOf(aligned[:]), a.elements().PackedBytes())
+	copy(reflection.BytesOf(aligned[:]), a.Elements().PackedBytes())
 	number := wire.NumberValue(d.DType, unsafe.Pointer(&aligned))
 	if number.Source = v.Source; number.Kind == wire.KindUint && int64(number.Word) >= 0 {
 		number.Kind = wire.KindInt

@@ -60,7 +60,7 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 // for that one afterwards, so that it sees what the function has queued.
 func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
-	if order == 'C' && !a.extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
+	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
 		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
 	}

@@ -47,7 +47,7 @@ func toList(c Conv) { c.giveList(c.checkTensor(c.Arg(0), "a Tensor"), &c.Frame.R
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {
 	a, t := hostTensor(c)
-	if a.extent.Contiguous {
+	if a.Extent.Contiguous {
 		c.lend(a)
 	} else {
 		c.Copied("the tensor is not contiguous")
@@ -64,21 +64,21 @@ func toBytes(c Conv) {
 func fromBytes(c Conv) {
 	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
-	data := c.ForArg(4).hostArray(c.Arg(4), e)
+	data := c.ForArg(4).HostArray(c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
-	if !data.extent.Contiguous {
+	if !data.Extent.Contiguous {
 		c.Fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
 	}
-	b := data.elements()
+	b := data.Elements()
 	if data.readOnly() && flags&dlpack.ReadOnly == 0 {
-		b = c.cloneElements(b)
+		b = c.CloneElements(b)
 		core.CountCopy()
 	} else {
 		c.lend(data)
 	}
 	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
-	if err != nil || t.NBytes() != data.extent.Size {
-		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.extent.Size, dt, message.Tuple(shape)))
+	if err != nil || t.NBytes() != data.Extent.Size {
+		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.Extent.Size, dt, message.Tuple(shape)))
 	}
 	c.giveTensor(t, c.Next)
 }

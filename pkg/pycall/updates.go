@@ -74,7 +74,7 @@ var callbackParams = []facts.Param{
 }
 
 // forEdit returns the context of what a callable has put in a container that it was given.
-func forEdit(c Conv) Conv { return c.withParam(&c.fn.Params[editedParam]) }
+func forEdit(c Conv) Conv { return c.withParam(&c.Fn.Params[editedParam]) }
 
 // onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.

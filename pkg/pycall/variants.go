@@ -38,18 +38,18 @@ func variantsOf(fn *Function) *factVariants {
 // selectFacts picks the facts that hold for the call's arguments.
 func selectFacts(c *Call, d *factVariants) {
 	inPython, filled := keptImplementations.Load() > 0, false
-	for i := range c.fn.Params {
-		inPython = inPython || c.fn.Params[i].Implementable && c.Arg(i).IsPythons()
-		filled = filled || c.fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()
+	for i := range c.Fn.Params {
+		inPython = inPython || c.Fn.Params[i].Implementable && c.Arg(i).IsPythons()
+		filled = filled || c.Fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()
 	}
 	switch {
 	case filled:
-		c.fn = d.withGoContainer
+		c.Fn = d.withGoContainer
 	case inPython:
-		c.fn = d.withPythonImpl
+		c.Fn = d.withPythonImpl
 	default:
-		for i := range c.fn.Params {
-			if !c.fn.Params[i].Written {
+		for i := range c.Fn.Params {
+			if !c.Fn.Params[i].Written {
 				c.Arg(i).Each(wire.KindTensor, func(v *wire.Value) bool { v.Flags |= wire.FlagUnchanged; return true })
 			}
 		}

@@ -15,7 +15,7 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 			if first, _ := c.inPlace(v, e, c.Param.Written); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record())).View()
 			}
-			return strided.BorrowView[T](c.takeElements(c.hostArray(v, e), e, c.Param.Written)).View()
+			return strided.BorrowView[T](c.takeElements(c.HostArray(v, e), e, c.Param.Written)).View()
 		},
 		ToPython: func(c Conv, v dlpack.View[T], out *wire.Value) {
 			c.giveElements(viewElements(c, v), dlpack.ReadOnly, out)
@@ -31,8 +31,8 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			if first, _ := c.inPlace(v, e, true); first != nil {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record()))
 			}
-			a := c.hostArray(v, e)
-			if a.readOnly() && a.extent.Size > 0 {
+			a := c.HostArray(v, e)
+			if a.readOnly() && a.Extent.Size > 0 {
 				c.Fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
 			}
 			return strided.BorrowView[T](c.takeElements(a, e, true))

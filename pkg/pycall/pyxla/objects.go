@@ -1,10 +1,11 @@
-package pycall
+package pyxla
 
 import (
 	"errors"
 	"strings"
 	"sync"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,16 +15,16 @@ import (
 var xlaObjects sync.Map
 
 // nameForXLA files an object under a text.
-func nameForXLA(c Conv) {
-	_, o := PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
-	name := strings.Clone(Strings.Arg(c.Call, 1))
+func nameForXLA(c pycall.Conv) {
+	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
+	name := strings.Clone(pycall.Strings.Arg(c.Call, 1))
 	if earlier, taken := xlaObjects.LoadOrStore(name, o.Handle); taken && earlier != o.Handle {
 		xlaObjects.Store(name, handles.Handle(0))
 	}
 }
 
 // objectFromXLA returns the object that a program means by "TOKEN NAME".
-func (c Conv) objectFromXLA(reference string) wire.Value {
+func objectFromXLA(c pycall.Conv, reference string) wire.Value {
 	for key := range strings.FieldsSeq(reference) {
 		found, known := xlaObjects.Load(key)
 		if known && found == handles.Handle(0) {

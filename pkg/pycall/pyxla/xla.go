@@ -1,4 +1,4 @@
-package pycall
+package pyxla
 
 import (
 	"encoding/binary"
@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -38,74 +39,74 @@ type xlaCall struct {
 var errPlan = errors.New("XLA's call is not one that jax_op has made for this build of the module")
 
 func init() {
-	registerAs(wire.XLAFunction, Builtin(":xla", "jax_op", callFromXLA))
-	Register(Builtin(":name", "jax_op", nameForXLA, PlainParam("argument"), PlainParam("name")))
+	pycall.RegisterAs(wire.XLAFunction, pycall.Builtin(":xla", "jax_op", callFromXLA))
+	pycall.Register(pycall.Builtin(":name", "jax_op", nameForXLA, pycall.PlainParam("argument"), pycall.PlainParam("name")))
 }
 
-func callFromXLA(c Conv) {
+func callFromXLA(c pycall.Conv) {
 	request, err := c.Frame.ReadXLA()
 	c.Must(err)
 	arguments, rest, _ := strings.Cut(request.Attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
-	fn, written := functionNamed(key), strings.Count(arguments, string(planWritten))
+	fn, written := pycall.FunctionNamed(key), strings.Count(arguments, string(planWritten))
 	if fn == nil || key[0] == ':' || len(fn.Params) != len(arguments) ||
 		len(request.Inputs) != len(arguments) || len(request.Outputs) != len(results)+written {
 		c.Fail(errPlan)
 	}
-	c.fn = fn
+	c.Fn = fn
 	c.Frame.Form = facts.TensorForm
 
-	outputs := c.xlaElements(request.Outputs)
+	outputs := xlaElements(c, request.Outputs)
 	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
-	writeResultsTo(c.Call, func(dtype dlpack.DType, shape []int) strided.Elements { return x.takeResult(c, dtype, shape) })
-	setArguments(c.Call, arguments, c.xlaElements(request.Inputs), outputs[len(results):])
-	c.run()
+	pycall.WriteResultsTo(c.Call, func(dtype dlpack.DType, shape []int) strided.Elements { return x.takeResult(c, dtype, shape) })
+	setArguments(c.Call, arguments, xlaElements(c, request.Inputs), outputs[len(results):])
+	c.Execute()
 	x.deliver(c)
 }
 
 // setArguments makes values of XLA's inputs, as the plan's letters say. An input that is written is copied to the next
 // of the given outputs, which the function then gets.
-func setArguments(call *Call, letters string, inputs, outputs []strided.Elements) {
+func setArguments(call *pycall.Call, letters string, inputs, outputs []strided.Elements) {
 	args := wire.Allocate[wire.Value](call.Frame, len(inputs))
 	call.Frame.Args = uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	for i, input := range inputs {
 		switch c := call.ForArg(i); letters[i] {
 		case planTensor:
-			c.lendFromXLA(input, dlpack.ReadOnly, &args[i])
+			lendFromXLA(c, input, dlpack.ReadOnly, &args[i])
 		case planWritten:
 			copy(outputs[0].PackedBytes(), input.PackedBytes())
 			core.CountCopy()
-			c.lendFromXLA(outputs[0], 0, &args[i])
+			lendFromXLA(c, outputs[0], 0, &args[i])
 			outputs = outputs[1:]
 		default:
-			args[i] = c.constantOf(planConstants[letters[i]], input.PackedBytes())
+			args[i] = constantOf(c, planConstants[letters[i]], input.PackedBytes())
 		}
 	}
 }
 
-func (c Conv) xlaElements(buffers []wire.XLABuffer) []strided.Elements {
+func xlaElements(c pycall.Conv, buffers []wire.XLABuffer) []strided.Elements {
 	all := make([]strided.Elements, len(buffers))
 	for i, b := range buffers {
-		all[i] = c.packedElements(b.Data, b.DType, b.Shape...)
+		all[i] = c.PackedElements(b.Data, b.DType, b.Shape...)
 	}
 	return all
 }
 
 // lendFromXLA makes out a tensor that has no owner.
-func (c Conv) lendFromXLA(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := c.newRecord(out)
+func lendFromXLA(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+	r := c.NewRecord(out)
 	r.Tensor, r.Flags = b.Descriptor(), flags
 	if c.Param.Mode == facts.Numbers && len(b.Dims) > 0 {
 		c.Frame.HasAxes = 1
 	}
 }
 
-func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
+func constantOf(c pycall.Conv, kind uint32, data []byte) wire.Value {
 	switch {
 	case kind == wire.KindStr:
 		return wire.Value{Kind: kind, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
 	case kind == wire.KindObject:
-		return c.objectFromXLA(string(data))
+		return objectFromXLA(c, string(data))
 	case len(data) != 16:
 		c.Fail(errPlan)
 	}
@@ -113,7 +114,7 @@ func (c Conv) constantOf(kind uint32, data []byte) wire.Value {
 }
 
 // takeResult returns the next output, which must be able to hold such a result. A slice may have any shape of its size.
-func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) strided.Elements {
+func (x *xlaCall) takeResult(c pycall.Conv, dt dlpack.DType, shape []int) strided.Elements {
 	if len(x.outputs) == 0 {
 		c.Fail(errPlan)
 	}
@@ -128,7 +129,7 @@ func (x *xlaCall) takeResult(c Conv, dt dlpack.DType, shape []int) strided.Eleme
 }
 
 // deliver moves what the function has returned into XLA's outputs, unless an array call has written them.
-func (x *xlaCall) deliver(c Conv) {
+func (x *xlaCall) deliver(c pycall.Conv) {
 	results := []wire.Value{c.Frame.Result}
 	if c.Frame.Result.Kind == wire.KindTuple {
 		results = c.Frame.Result.Items()
@@ -141,10 +142,10 @@ func (x *xlaCall) deliver(c Conv) {
 		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.Size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
 		case v.Kind == wire.KindTensor:
-			a := c.hostArray(v, strided.ElementType{DType: v.Record().Tensor.DType})
-			b := a.elements()
-			if x.takeResult(c, b.DType, b.Shape()); !a.extent.Contiguous {
-				b = c.cloneElements(b)
+			a := c.HostArray(v, strided.ElementType{DType: v.Record().Tensor.DType})
+			b := a.Elements()
+			if x.takeResult(c, b.DType, b.Shape()); !a.Extent.Contiguous {
+				b = c.CloneElements(b)
 			}
 			copy(out.PackedBytes(), b.PackedBytes())
 		default:
