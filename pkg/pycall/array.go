@@ -101,8 +101,8 @@ func holdsAll(to, from dlpack.DType) bool {
 	return from.Code != dlpack.Complex
 }
 
-// whyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c Conv) whyCopy(a array, e strided.ElementType) string {
+// WhyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
+func (c Conv) WhyCopy(a array, e strided.ElementType) string {
 	switch p := c.Param; {
 	case a.Extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.

@@ -24,13 +24,13 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 	if isAbandoned {
 		abandon(c)
 	}
-	if c.request == nil {
+	if c.Request == nil {
 		return nil, isAbandoned
 	}
 	// A panic of the function's own is as a rule its refusal of an argument, which comes before any change.
 	user, isUsers := failure.(*failures.GoError)
 	isRefusal := s.Failure() == nil && isUsers && user.Stack != "" && user.Python == nil
-	for _, u := range c.request.Uses {
+	for _, u := range c.Request.Uses {
 		isObject := u.Value != nil
 		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
 		if breaks || u.Mode&facts.LeavesLock != 0 {

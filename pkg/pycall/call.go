@@ -30,7 +30,7 @@ type Call struct {
 
 	// The objects that the call has locked. lock.go and mutex.go set these.
 	receiver     *handles.Object  // the first argument, once it has been looked up
-	request      *objlock.Request // nil unless the call uses objects that threads may share
+	Request      *objlock.Request // nil unless the call uses objects that threads may share
 	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
 	mutex        *handles.GoMutex // a struct's own, if the call must take it
 	unlockMutex  func()           // nil unless it has taken that
@@ -38,7 +38,7 @@ type Call struct {
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local
 	own        *supervise.Supervisor // serves the next call too, unless this one uses it
-	inFunction bool                  // the function has started, and has not returned
+	InFunction bool                  // the function has started, and has not returned
 
 	stringBuf []byte // room for short strings
 
@@ -54,16 +54,16 @@ func (c *Call) Start() {
 	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
 		noteSettings(c)
 	}
-	c.Frame.Started, c.inFunction = 1, true
+	c.Frame.Started, c.InFunction = 1, true
 	c.goroutine.SetAway(false)
 }
 
 // Returned stands between the function and its results.
 func (c *Call) Returned() {
 	c.goroutine.SetAway(true)
-	c.inFunction = false
-	if c.request != nil && supervise.IsAnyDamaged() {
-		supervise.ForgetLockDamage(c.request.Uses)
+	c.InFunction = false
+	if c.Request != nil && supervise.IsAnyDamaged() {
+		supervise.ForgetLockDamage(c.Request.Uses)
 	}
 }
 
@@ -106,7 +106,7 @@ func (c *Call) Note(err error) {
 	if err == nil {
 		return
 	}
-	f := failureOf(c.ForResult(), err)
+	f := FailureOf(c.ForResult(), err)
 	if f.Python != nil || c.forXLA() {
 		failures.AbortCall(f)
 	}

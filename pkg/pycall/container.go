@@ -64,7 +64,7 @@ func (c Conv) sharesElements(slice reflect.Value) bool {
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
 func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
-	isHeld := c.request != nil && c.request.HasRelatedResults()
+	isHeld := c.Request != nil && c.Request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
 			elem.GiveHeld(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem(), Link: handles.AsField}, &out[i])

@@ -19,13 +19,13 @@ import (
 func (c *Call) Context() context.Context {
 	s := c.Supervisor()
 	if s.Ctx == nil {
-		s.StartContext(c.outerContext())
+		s.StartContext(c.OuterContext())
 	}
 	return s.Ctx
 }
 
-// takenContext returns what [Call.Context] has, or nil if the function takes none.
-func (c *Call) takenContext() context.Context {
+// TakenContext returns what [Call.Context] has, or nil if the function takes none.
+func (c *Call) TakenContext() context.Context {
 	if c.own == nil {
 		return nil
 	}
@@ -45,8 +45,8 @@ var (
 	cancellable   atomic.Int64
 )
 
-// outerContext returns that from which the call's own is derived. Whoever asks must stop soon after it is done.
-func (c *Call) outerContext() context.Context {
+// OuterContext returns that from which the call's own is derived. Whoever asks must stop soon after it is done.
+func (c *Call) OuterContext() context.Context {
 	if cancellable.Load() > 0 {
 		if found, ok := cancellations.Load(c.Frame.Thread); ok {
 			found.(*cancellation).observed.Store(true)
@@ -96,7 +96,7 @@ func (c *Call) Interruptible(run func()) {
 		c.Supervisor().SetFailure(interrupt, true)
 		failure = serveUntil(done, role.Host)
 	}
-	c.inFunction = failure != nil
+	c.InFunction = failure != nil
 	if failure = cmp.Or(interrupt, failure); failure != nil {
 		failures.AbortCall(failure)
 	}
@@ -153,18 +153,18 @@ func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *g
 	}
 }
 
-// checkSignalsApart is checkSignals while the function runs elsewhere. What a handler calls must wait for that like any other.
+// checkSignalsApart is CheckSignals while the function runs elsewhere. What a handler calls must wait for that like any other.
 func checkSignalsApart(c *Call) error {
 	role := c.goroutine.Role()
 	defer c.goroutine.Assume(role)
 	apart := role
 	apart.Chain = role.Chain.Outer
 	c.goroutine.Assume(apart)
-	return c.checkSignals()
+	return c.CheckSignals()
 }
 
-// checkSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
-func (c *Call) checkSignals() error {
+// CheckSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
+func (c *Call) CheckSignals() error {
 	if c.forXLA() {
 		return nil
 	}

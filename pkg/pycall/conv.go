@@ -64,7 +64,7 @@ func (c Conv) Must(err error) {
 // Check ends the call if the user's code returned an error.
 func (c Conv) Check(err error) {
 	if err != nil {
-		failures.AbortCall(failureOf(c, err))
+		failures.AbortCall(FailureOf(c, err))
 	}
 }
 

@@ -43,7 +43,7 @@ func dispatch(f *wire.Frame) {
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.own.IsUsed() {
 		isAbandoned = finish(c, failure)
-	} else if c.request != nil {
+	} else if c.Request != nil {
 		unlockObjects(c)
 	}
 	if f.Context != 0 && c.own != nil {
@@ -72,7 +72,7 @@ func (c *Call) reset() {
 	c.lent.Reset()
 	c.receiver = nil
 	c.deferred = nil
-	c.inFunction = false
+	c.InFunction = false
 }
 
 // Execute locks the objects that the function uses, checks that it may use them, and runs its generated code.
@@ -105,7 +105,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	d, s := c.ensureDeferred(), c.own
 	s.Settle()
 	var incident *failures.Incident
-	if c.inFunction || s.Failure() != nil {
+	if c.InFunction || s.Failure() != nil {
 		incident, isAbandoned = afterCutShort(c, cmp.Or(s.Pending(false), failure))
 	}
 
@@ -119,7 +119,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 		failure = d.returned
 	}
 
-	if c.request != nil {
+	if c.Request != nil {
 		unlockObjects(c)
 	}
 	failure = c.finishPhase(unlockedPhase, failure)

@@ -64,7 +64,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 
 func (c Conv) giveError(err error, out *wire.Value) {
 	if err != nil {
-		describeFailure(c, failureOf(c, err), out)
+		describeFailure(c, FailureOf(c, err), out)
 		out.Class = facts.ErrorClass
 	}
 }

@@ -45,7 +45,7 @@ func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Val
 	case c.policy.inCallback && c.wouldLoseWrites(b):
 		b = c.copyReused(b, flags, "torch has no negative strides")
 	}
-	c.shareMemory(b, flags, out)
+	c.ShareMemory(b, flags, out)
 }
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
@@ -89,8 +89,8 @@ func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 	b.StoreChanges(now, before)
 }
 
-// shareMemory gives memory in place if something can keep it alive, and otherwise a copy.
-func (c Conv) shareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+// ShareMemory gives memory in place if something can keep it alive, and otherwise a copy.
+func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	r := c.NewRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
 	r.SetDims(b.Dims)
@@ -121,7 +121,7 @@ func (c Conv) shareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value)
 	if c.Fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
-	c.shareMemory(b, flags, out)
+	c.ShareMemory(b, flags, out)
 }
 
 // giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.

@@ -95,7 +95,7 @@ func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <
 		it.item = func(c Conv, out *wire.Value) {
 			item := shared.item
 			if mayChange {
-				c = c.withPolicy(&Policy{mustCopy: !c.Fn.FreshYields, reuse: &c.Fn.Reuse, origin: c.request, edits: &it.edits})
+				c = c.withPolicy(&Policy{mustCopy: !c.Fn.FreshYields, reuse: &c.Fn.Reuse, origin: c.Request, edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -121,8 +121,8 @@ func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <
 
 // inheritLocks makes each step wait for the objects that the call used.
 func (src *source) inheritLocks(c Conv) {
-	if c.request != nil {
-		src.uses = slices.Clone(c.request.Uses) // the ticket may be reused
+	if c.Request != nil {
+		src.uses = slices.Clone(c.Request.Uses) // the ticket may be reused
 	}
 }
 
@@ -162,7 +162,7 @@ func (it *iterator) produce() {
 		close(it.done)
 		if failure != nil {
 			it.send(func(c Conv, _ *wire.Value) {
-				c.inFunction = true
+				c.InFunction = true
 				failures.AbortCall(failure)
 			})
 		}
@@ -272,7 +272,7 @@ func (it *iterator) next(c Conv) {
 	if len(it.turn) == 0 && c.own.Root.Outer.Has(&it.supervisor.Crew) {
 		c.Fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
-	if cancelled := c.outerContext().Done(); cancelled != nil {
+	if cancelled := c.OuterContext().Done(); cancelled != nil {
 		it.nextUnless(c, cancelled)
 		return
 	}
@@ -292,7 +292,7 @@ func (it *iterator) giveStep(c Conv) {
 	c.Fn, c.Frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
 		c.lock(it.newRequest(c.own.Root.Outer))
-		supervise.RefuseBrokenUses(c.request.Uses, c.Fn.Label)
+		supervise.RefuseBrokenUses(c.Request.Uses, c.Fn.Label)
 	} else if c.Frame.Context != 0 {
 		it.supervisor.StepInside(c.own.Root.Outer)
 	}
@@ -309,7 +309,7 @@ func (it *iterator) giveStep(c Conv) {
 		c.afterStep(args)
 	}
 	if failure := cmp.Or(interrupt, failures.RaisedAgain(it.supervisor.Pending(false))); failure != nil {
-		c.inFunction = interrupt == nil
+		c.InFunction = interrupt == nil
 		it.signalStop()
 		failures.AbortCall(failure)
 	}

@@ -55,8 +55,8 @@ func (c Conv) containerOf(p *handles.Part) reflect.Value {
 		return reflection.CloneOf(container)
 	}
 	isHeld := mayHold(c.Param) && container.Kind() != reflect.Array
-	if isHeld && c.request != nil {
-		c.request.RelateAll(cmp.Or(c.Param.Access.Shares, allTypes))
+	if isHeld && c.Request != nil {
+		c.Request.RelateAll(cmp.Or(c.Param.Access.Shares, allTypes))
 	}
 	switch {
 	case isSlice && isHeld:

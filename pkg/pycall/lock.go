@@ -52,7 +52,7 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 // lock makes a request the call's own, and waits until it is granted.
 func (c *Call) lock(t *objlock.Request) {
 	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
-	c.request = t
+	c.Request = t
 	c.acquire(t)
 }
 
@@ -60,7 +60,7 @@ func (c *Call) lock(t *objlock.Request) {
 func (c *Call) acquire(t *objlock.Request) {
 	var interrupt error
 	err := t.Acquire(func() bool {
-		interrupt = c.checkSignals()
+		interrupt = c.CheckSignals()
 		return interrupt == nil
 	})
 	if interrupt != nil {
@@ -77,9 +77,9 @@ func unlockObjects(c *Call) {
 		c.unlockMutex()
 		c.mutex, c.unlockMutex = nil, nil
 	}
-	c.request.Release()
-	if c.request.TryReset() {
-		c.spareRequest = c.request
+	c.Request.Release()
+	if c.Request.TryReset() {
+		c.spareRequest = c.Request
 	}
-	c.request = nil
+	c.Request = nil
 }

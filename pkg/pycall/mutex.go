@@ -51,7 +51,7 @@ func lockWithMutex(c *Call, m *handles.GoMutex, t *objlock.Request) {
 			unlock = lock.Unlock
 		}
 		if t.TryAcquire() {
-			c.request = t
+			c.Request = t
 			c.mutex, c.unlockMutex = m, unlock
 			return
 		}
@@ -98,7 +98,7 @@ func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 			return true
 		case <-ticker.C:
 		}
-		if interrupt := c.checkSignals(); interrupt != nil {
+		if interrupt := c.CheckSignals(); interrupt != nil {
 			c.failWith(interrupt)
 		}
 		if holds(c, owner, time.Since(since)) {

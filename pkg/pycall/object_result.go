@@ -26,8 +26,8 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 	giveReference(c, h, x, class, out)
 	if c.policy.origin != nil {
 		c.adopt(h.Object())
-	} else if c.request != nil && c.request.HasRelatedResults() {
-		c.request.Relate(h.Object().Lockable())
+	} else if c.Request != nil && c.Request.HasRelatedResults() {
+		c.Request.Relate(h.Object().Lockable())
 	}
 	if c.receiver != nil && c.receiver.Background.Load() != nil {
 		h.Object().Background.Store(c.receiver.Background.Load()) // as a pool's serve its futures
@@ -60,10 +60,10 @@ func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 	switch {
 	case c.policy.origin != nil:
 		c.adopt(&p.Object)
-	case c.request != nil && p.Live != nil:
-		c.request.Adopt(p.Lockable())
-	case c.request != nil:
-		c.request.Relate(p.Lockable())
+	case c.Request != nil && p.Live != nil:
+		c.Request.Adopt(p.Lockable())
+	case c.Request != nil:
+		c.Request.Relate(p.Lockable())
 	}
 }
 
@@ -87,8 +87,8 @@ func givePending(c Conv, at handles.Location, class int, byValue bool, out *wire
 
 // partFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
 func partFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
-	if c.Fn.IsAccessor && at.Parent == nil && c.request != nil && len(c.request.Uses) > 0 {
-		at.Holder = c.request.Uses[len(c.request.Uses)-1].Object
+	if c.Fn.IsAccessor && at.Parent == nil && c.Request != nil && len(c.Request.Uses) > 0 {
+		at.Holder = c.Request.Uses[len(c.Request.Uses)-1].Object
 	}
 	if c.Fn.Mutex != nil {
 		at.Mutex = c.mutex

@@ -73,7 +73,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 		key := copyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.record.Flags}}
 		packed = once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
 	} else {
-		packed = c.packElements(original, why)
+		packed = c.PackElements(original, why)
 	}
 	if columnMajor {
 		return packed.Reversed()
@@ -81,7 +81,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 	return packed
 }
 
-func (c Conv) packElements(original strided.Elements, why string) strided.Elements {
+func (c Conv) PackElements(original strided.Elements, why string) strided.Elements {
 	c.Copied(why)
 	packed := c.CloneElements(original)
 	if packed.DType == dlpack.DTypeOf[bool]() {
@@ -94,7 +94,7 @@ func (c Conv) packElements(original strided.Elements, why string) strided.Elemen
 }
 
 func (c Conv) packWritten(a array, original strided.Elements, why string) strided.Elements {
-	packed := c.packElements(original, why)
+	packed := c.PackElements(original, why)
 	before := c.CloneElements(packed)
 	c.DeferWriteBack(func() {
 		if c.reassignedValues(a.record) == nil {

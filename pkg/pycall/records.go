@@ -106,7 +106,7 @@ func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
 	a, offsets := c.HostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
-	b, why := a.Elements(), c.whyCopy(a, e)
+	b, why := a.Elements(), c.WhyCopy(a, e)
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
@@ -124,7 +124,7 @@ func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.Describe() + " with align=True"
 	}
 
-	before, records := c.packElements(b, why), make([]E, n)
+	before, records := c.PackElements(b, why), make([]E, n)
 	eachField := func(theirs []byte, visit func(f strided.Field, ours, theirs []byte)) {
 		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.Size:], theirs[size:] {
 			for i, f := range l.Fields {

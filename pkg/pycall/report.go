@@ -15,8 +15,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// failureOf reads what Python needs of an error that the user's code has returned.
-func failureOf(c Conv, err error) *failures.GoError {
+// FailureOf reads what Python needs of an error that the user's code has returned.
+func FailureOf(c Conv, err error) *failures.GoError {
 	f := &failures.GoError{Message: err.Error(), Class: core.ClassOf(err), Matches: failures.MatchesOf(err), System: failures.SystemErrorOf(err)}
 	f.Python, _ = errors.AsType[*capsule.Error](err)
 	f.Sticky = failures.IsSticky(err)

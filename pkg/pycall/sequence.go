@@ -96,7 +96,7 @@ func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *wire.Value, give
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.Fn.FreshYields || c.Fn.Reuse.Buffers || c.Fn.Reuse.Pointers != nil)
-	if src.uses == nil && !refills && c.takenContext() == nil && !src.supervisor.HasInputs() {
+	if src.uses == nil && !refills && c.TakenContext() == nil && !src.supervisor.HasInputs() {
 		src.inGo = reflect.ValueOf(inGo)
 	}
 	src.restarts = true

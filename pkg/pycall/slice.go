@@ -103,7 +103,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 		c.Fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
 	}
 	height, width := b.Dims[0], b.Dims[1]
-	why := c.whyCopy(a, e)
+	why := c.WhyCopy(a, e)
 	if why == "" && b.First != nil && (width > 1 && b.Dims[3] != 1 || c.Param.Written && b.OverlapsItself()) {
 		why = "a row has no gaps, and is apart from the others"
 	}

@@ -85,7 +85,7 @@ type running struct{ *Call }
 
 func (c running) Label() string { return c.Fn.Label }
 
-func (c running) LockRequest() *objlock.Request { return c.request }
+func (c running) LockRequest() *objlock.Request { return c.Request }
 
 func (c running) BackgroundCrews() (found []*goroutine.Crew) {
 	c.eachObject(func(_ *wire.Value, o *handles.Object) { found = append(found, o.Crews()...) })

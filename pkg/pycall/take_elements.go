@@ -27,7 +27,7 @@ func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Poin
 		return c.takeNumbers(v, e)
 	}
 	a := c.HostArray(v, e)
-	why := c.whyCopy(a, e)
+	why := c.WhyCopy(a, e)
 	switch {
 	case a.Extent.Size == 0:
 		return unsafe.Pointer(&notNil), 0
@@ -119,7 +119,7 @@ func (c Conv) whyReorder(a array, writes bool) string {
 
 // takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
 func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
-	why := c.whyCopy(a, e)
+	why := c.WhyCopy(a, e)
 	if why == "" && (!a.Extent.Contiguous || c.Param.Order == 'F') {
 		why = c.whyReorder(a, writes)
 	}

@@ -57,7 +57,7 @@ func toBytes(c Conv) {
 		Closing(c.Call, t)
 	}
 	first := strided.FirstOf(t)
-	c.shareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
+	c.ShareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.

@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyufunc"
 )
 
 // A call from XLA becomes an ordinary one. Its one attribute, which _jax_op.py writes, is "ARGUMENTS RESULTS KEY": a letter for each
@@ -58,7 +59,7 @@ func callFromXLA(c pycall.Conv) {
 
 	outputs := xlaElements(c, request.Outputs)
 	x := &xlaCall{results: results, outputs: outputs[:len(results)]}
-	pycall.WriteResultsTo(c.Call, func(dtype dlpack.DType, shape []int) strided.Elements { return x.takeResult(c, dtype, shape) })
+	pyufunc.WriteResultsTo(c.Call, func(dtype dlpack.DType, shape []int) strided.Elements { return x.takeResult(c, dtype, shape) })
 	setArguments(c.Call, arguments, xlaElements(c, request.Inputs), outputs[len(results):])
 	c.Execute()
 	x.deliver(c)

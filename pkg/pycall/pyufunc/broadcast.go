@@ -1,4 +1,4 @@
-package pycall
+package pyufunc
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -22,20 +23,20 @@ type Operand struct {
 }
 
 // HasArrays reports whether a tensor with axes stands for one of the function's numbers.
-func HasArrays(c *Call) bool { return c.Frame.HasAxes != 0 }
+func HasArrays(c *pycall.Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
-func Input[T dlpack.Element](c *Call, k *Codec[T], i int) Operand {
+func Input[T dlpack.Element](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
 	if v := c.Arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
-		return c.ForArg(i).arrayInput(c.Arg(i), strided.ElementTypeOf[T]())
+		return arrayInput(c.ForArg(i), c.Arg(i), strided.ElementTypeOf[T]())
 	}
 	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.Fn.Params[i].Name}
 }
 
-func (c Conv) arrayInput(v *wire.Value, e strided.ElementType) Operand {
+func arrayInput(c pycall.Conv, v *wire.Value, e strided.ElementType) Operand {
 	a := c.HostArray(v, e)
 	b := a.Elements()
-	if why := c.whyCopy(a, e); why != "" {
+	if why := c.WhyCopy(a, e); why != "" {
 		distinct := strided.Elements{First: b.First, Dims: slices.Clone(b.Dims), DType: b.DType}
 		for axis, stride := range b.Strides() {
 			if stride == 0 {
@@ -43,7 +44,7 @@ func (c Conv) arrayInput(v *wire.Value, e strided.ElementType) Operand {
 			}
 		}
 		shape := b.Shape()
-		b = c.packElements(distinct, why).BroadcastTo(shape)
+		b = c.PackElements(distinct, why).BroadcastTo(shape)
 	}
 	return Operand{b, c.Param.Name}
 }
@@ -54,7 +55,7 @@ func Output[T dlpack.Element]() Operand {
 }
 
 // commonShape returns that to which all of the operands broadcast, and its size.
-func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
+func commonShape(c pycall.Conv, operands []Operand) (shape []int, size int) {
 	for k, o := range operands {
 		for len(shape) < len(o.Shape()) {
 			shape = slices.Insert(shape, 0, 1)
@@ -63,7 +64,7 @@ func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 			if common := &shape[len(shape)-len(o.Shape())+axis]; *common == 1 {
 				*common = n
 			} else if n != 1 && n != *common {
-				c.failBroadcast(operands[:k+1])
+				failBroadcast(c, operands[:k+1])
 			}
 		}
 	}
@@ -79,7 +80,7 @@ func (c Conv) commonShape(operands []Operand) (shape []int, size int) {
 	return shape, size
 }
 
-func (c Conv) failBroadcast(operands []Operand) {
+func failBroadcast(c pycall.Conv, operands []Operand) {
 	var shapes string
 	for _, o := range operands {
 		if len(o.Dims) > 0 {
@@ -117,12 +118,12 @@ func merged(shape []int, operands []Operand) (fewer []int, steps [][]int) {
 type resultSink func(dtype dlpack.DType, shape []int) strided.Elements
 
 // WriteResultsTo makes an array call write its results into a sink, and give none.
-func WriteResultsTo(c *Call, sink resultSink) { *StateOf[resultSink](c) = sink }
+func WriteResultsTo(c *pycall.Call, sink resultSink) { *pycall.StateOf[resultSink](c) = sink }
 
 // Broadcast makes an array call. The operands are the inputs and then the outputs, and body works on one Row of them.
-func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
-	c, sink := call.ForResult(), FindState[resultSink](call)
-	shape, size := c.commonShape(operands)
+func Broadcast(call *pycall.Call, body func(*Row) error, operands ...Operand) {
+	c, sink := call.ForResult(), pycall.FindState[resultSink](call)
+	shape, size := commonShape(c, operands)
 	var results []strided.Elements
 	for k := range operands {
 		switch o := &operands[k]; {
@@ -142,7 +143,7 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	l := &loop{body: body, operands: operands, size: size}
 	l.shape, l.steps = merged(shape, operands)
 	c.Start()
-	c.runLoop(l, shape)
+	runLoop(c, l, shape)
 	if len(results) > 1 {
 		c.Tuple(len(results))
 	}
@@ -151,4 +152,4 @@ func Broadcast(call *Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = Codec[strided.Elements]{ToPython: func(c Conv, b strided.Elements, out *wire.Value) { c.shareMemory(b, 0, out) }}
+var newElements = pycall.Codec[strided.Elements]{ToPython: func(c pycall.Conv, b strided.Elements, out *wire.Value) { c.ShareMemory(b, 0, out) }}

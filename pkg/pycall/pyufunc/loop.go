@@ -1,4 +1,4 @@
-package pycall
+package pyufunc
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
@@ -73,20 +74,20 @@ type loop struct {
 }
 
 // runLoop runs l, whose results have the given shape, and fails as its first element that does.
-func (c Conv) runLoop(l *loop, shape []int) {
+func runLoop(c pycall.Conv, l *loop, shape []int) {
 	loops.Add(1)
 	defer loops.Add(-1)
 	keepTicking()
 	l.failedAt = l.size
-	if ctx := c.takenContext(); ctx != nil {
-		c.Interruptible(func() { c.drive(l, ctx, false) })
+	if ctx := c.TakenContext(); ctx != nil {
+		c.Interruptible(func() { drive(c, l, ctx, false) })
 	} else {
-		c.drive(l, c.outerContext(), true)
+		drive(c, l, c.OuterContext(), true)
 	}
 	c.Returned()
-	c.inFunction = l.failure != nil
+	c.InFunction = l.failure != nil
 	if l.returned != nil {
-		l.failure = failureOf(c, l.returned)
+		l.failure = pycall.FailureOf(c, l.returned)
 	}
 	if f, ok := l.failure.(*failures.GoError); ok {
 		index, located := make([]int, len(shape)), *f
@@ -102,12 +103,12 @@ func (c Conv) runLoop(l *loop, shape []int) {
 }
 
 // drive works on l, with helpers if it may, until that is done, ctx is, or a signal handler raises.
-func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
+func drive(c pycall.Conv, l *loop, ctx context.Context, takesSignals bool) {
 	var interrupt error
 	defer l.stopped.Store(true) // for the helpers, if a failure elsewhere ends the wait for them
 	pollSignals := func() {
 		if takesSignals && interrupt == nil {
-			interrupt = c.checkSignals()
+			interrupt = c.CheckSignals()
 		}
 		if interrupt != nil || ctx.Err() != nil {
 			l.stopped.Store(true)
@@ -115,7 +116,7 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 	}
 	l.claim = l.size
 	l.stopped.Store(ctx.Err() != nil)
-	if helpers := min(c.cores(), l.size) - 1; helpers > 0 {
+	if helpers := min(cores(c), l.size) - 1; helpers > 0 {
 		// Small claims even out elements that differ in cost, and bound the work that follows a failure.
 		l.claim = min(max(l.size/(helpers+1)/16, 1), 1<<14)
 		l.workWith(helpers, pollSignals)
@@ -134,12 +135,12 @@ func (c Conv) drive(l *loop, ctx context.Context, takesSignals bool) {
 }
 
 // cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
-func (c Conv) cores() int {
+func cores(c pycall.Conv) int {
 	if !c.Fn.Parallel {
 		return 1
 	}
-	for i := 0; c.request != nil && i < len(c.request.Uses); i++ {
-		if c.request.Uses[i].Mode&facts.Writes != 0 {
+	for i := 0; c.Request != nil && i < len(c.Request.Uses); i++ {
+		if c.Request.Uses[i].Mode&facts.Writes != 0 {
 			return 1
 		}
 	}
