@@ -39,7 +39,7 @@ func sequence(n int, fails bool, constructor, given, accepted string) *Mapping {
 			return values, nil
 		},
 		Only: Signature, Memory: Sequence, InAny: Opaque,
-		Codec: "pycall." + constructor, Accepts: "_abc.Iterable[" + accepted + "]", Gives: "_ext._Iterator[" + given + "]",
+		Codec: "pyiter." + constructor, Accepts: "_abc.Iterable[" + accepted + "]", Gives: "_ext._Iterator[" + given + "]",
 	})
 }
 
@@ -50,7 +50,7 @@ func channel(direction types.ChanDir, only Place) *Mapping {
 			return ok && c.Dir() == direction
 		},
 		Inner: element, Only: only, Memory: Channel, InAny: Opaque,
-		Codec:   "pycall.Channel[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})",
+		Codec:   "pyiter.Channel[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})",
 		Accepts: "_abc.Iterable[{{accepts .Elem}}] | None", Gives: "_ext._Iterator[{{gives .Elem}}]",
 	})
 }

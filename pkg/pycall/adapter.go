@@ -66,11 +66,11 @@ type outParam struct {
 func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementType) X {
 	x, all := ad.Empty(), StateOf[[]*outParam](c.Call)
 	if *all == nil {
-		c.queue(addResultsPhase, func() { c.giveOutParams(*all) })
+		c.Queue(addResultsPhase, func() { c.giveOutParams(*all) })
 	}
 	*all = append(*all, &outParam{x: x, give: func(out *wire.Value) bool {
 		if now, _ := ad.Unwrap(x); now.Size() > 0 {
-			ad.give(c.withParam(nil), x, out)
+			ad.give(c.WithParam(nil), x, out)
 			return true
 		}
 		if v.Kind == wire.KindNone {
@@ -134,7 +134,7 @@ func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 		return x
 	}
 	if c.Param.Output {
-		c.queue(startPhase, func() { v.Fill(*new(E)) })
+		c.Queue(StartPhase, func() { v.Fill(*new(E)) })
 	}
 	current := func() dlpack.MutView[E] {
 		now, _ := ad.Unwrap(x)
@@ -237,7 +237,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 					v = pixels
 				}
 			}
-			r := c.checkTensor(v, ch.Want).record
+			r := c.CheckTensor(v, ch.Want).Record
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
 			c.Must(err)
 			return k.FromPython(c, v)

@@ -13,17 +13,17 @@ import (
 
 // An array is a tensor argument that has passed its checks.
 type array struct {
-	record *core.Record
+	Record *core.Record
 	Extent dlpack.Extent
 	value  *wire.Value
 }
 
-func (a array) readOnly() bool { return a.record.Flags&strided.Unwritable != 0 }
+func (a array) ReadOnly() bool { return a.Record.Flags&strided.Unwritable != 0 }
 
-func (a array) Elements() strided.Elements { return strided.ElementsOf(a.record, a.Extent.Size) }
+func (a array) Elements() strided.Elements { return strided.ElementsOf(a.Record, a.Extent.Size) }
 
-// checkTensor checks that v is a well-formed tensor.
-func (c Conv) checkTensor(v *wire.Value, want string) array {
+// CheckTensor checks that v is a well-formed tensor.
+func (c Conv) CheckTensor(v *wire.Value, want string) array {
 	if v.Kind == wire.KindNone {
 		c.FailType(want, v)
 	}
@@ -48,10 +48,10 @@ func (c Conv) checkTensor(v *wire.Value, want string) array {
 // HostArray checks that v is a tensor of e that Go can read.
 func (c Conv) HostArray(v *wire.Value, e strided.ElementType) array {
 	if v.Kind != wire.KindTensor {
-		c.checkTensor(v, "a tensor of "+e.DType.String())
+		c.CheckTensor(v, "a tensor of "+e.DType.String())
 	}
-	a := c.checkTensor(v, "")
-	if d := &a.record.Tensor; d.DType != e.DType || !d.Device.IsHost() {
+	a := c.CheckTensor(v, "")
+	if d := &a.Record.Tensor; d.DType != e.DType || !d.Device.IsHost() {
 		c.failArray(v, e)
 	}
 	return a
@@ -110,9 +110,9 @@ func (c Conv) WhyCopy(a array, e strided.ElementType) string {
 		return "the function asks for one"
 	case p.Kept:
 		return "the function keeps it"
-	case p.Written && a.readOnly():
+	case p.Written && a.ReadOnly():
 		return "it is read-only and the function may write it"
-	case a.record.First()&(e.Align-1) != 0:
+	case a.Record.First()&(e.Align-1) != 0:
 		return "it is misaligned"
 	case e.DType.Code == dlpack.Bool && a.Elements().HasOddBools():
 		return "it has bools other than 0 and 1"
@@ -144,10 +144,10 @@ func (c Conv) lend(a array) unsafe.Pointer {
 		return nil
 	}
 	c.lent.Add(a.loan(c.Param != nil && c.Param.Written))
-	return unsafe.Pointer(core.At[byte](a.record.First()))
+	return unsafe.Pointer(core.At[byte](a.Record.First()))
 }
 
 func (a array) loan(written bool) strided.Loan {
-	first := a.record.First()
-	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Record: a.record, Written: written}
+	first := a.Record.First()
+	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Record: a.Record, Written: written}
 }

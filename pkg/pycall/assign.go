@@ -73,8 +73,8 @@ func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
 		if variable.Kind() == reflect.Slice {
 			memory = reflection.SpanOf(variable)
 		}
-		a := c.checkTensor(v, "")
-		first := a.record.First()
+		a := c.CheckTensor(v, "")
+		first := a.Record.First()
 		return a.Extent.Size > 0 && a.Extent.Contiguous && first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
 	}
 	return false

@@ -16,7 +16,7 @@ import (
 // afterCutShort follows a function that was cut short, or one of whose goroutines was. It returns the incident, or nil if no
 // object has one, and whether goroutines still have the arguments.
 func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bool) {
-	s, isAtRest := c.own, true
+	s, isAtRest := c.Own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
 	}
@@ -50,8 +50,8 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 func abandon(c *Call) {
 	owners, closers := c.Frame.TakeOwners(), c.deferred.closers
 	c.deferred.closers = nil
-	c.own.Use()
-	c.own.WhenGone(func() {
+	c.Own.Use()
+	c.Own.WhenGone(func() {
 		_ = closeAll(closers) // no call is left to raise a panic
 		for i := range owners {
 			owners[i].Release()

@@ -20,8 +20,8 @@ func Builtin(key, label string, run func(Conv), params ...facts.Param) *Function
 // PlainParam returns a built-in's parameter for numbers, strings, Go objects, and containers of those.
 func PlainParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Plain} }
 
-// pythonParam returns a built-in's parameter for any Python object, as it is.
-func pythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
+// PythonParam returns a built-in's parameter for any Python object, as it is.
+func PythonParam(name string) facts.Param { return facts.Param{Name: name, Mode: facts.Python} }
 
 func init() {
 	RegisterAs(wire.DescribeFunction, Builtin(":describe", "", describe, PlainParam("key")))

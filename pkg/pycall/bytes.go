@@ -10,7 +10,7 @@ import (
 // buffers, and map files into them.
 func Bytes[S ~[]byte]() *Codec[S] {
 	k, named := Slice[S](), reflection.IsNamed[S]()
-	k.isTensor = false
+	k.IsTensor = false
 	k.ToPython = func(c Conv, s S, out *wire.Value) { c.giveByteSlice(s, named, out) }
 	return k
 }

@@ -37,7 +37,7 @@ type Call struct {
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local
-	own        *supervise.Supervisor // serves the next call too, unless this one uses it
+	Own        *supervise.Supervisor // serves the next call too, unless this one uses it
 	InFunction bool                  // the function has started, and has not returned
 
 	stringBuf []byte // room for short strings
@@ -49,7 +49,7 @@ type Call struct {
 func (c *Call) Start() {
 	if c.deferred != nil {
 		c.runPhase(snapshotPhase)
-		c.runPhase(startPhase)
+		c.runPhase(StartPhase)
 	}
 	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
 		noteSettings(c)
@@ -116,8 +116,8 @@ func (c *Call) Note(err error) {
 // hasReturnedError reports whether [Call.Note] has had one.
 func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.returned != nil }
 
-// failWith ends the call with an exception that Python has raised in the middle of it.
-func (c *Call) failWith(exception error) {
+// FailWith ends the call with an exception that Python has raised in the middle of it.
+func (c *Call) FailWith(exception error) {
 	c.Supervisor().OwnException(exception)
 	failures.AbortCall(exception)
 }

@@ -19,16 +19,16 @@ import (
 
 // A Callback is a Python callable behind a Go func.
 type Callback struct {
-	callable *capsule.Object
+	Callable *capsule.Object
 	name     string    // of its method to call, or ""
 	whole    *Callback // for a method, the one that keeps the object alive
-	fn       Function  // stands for it in messages, with the two parameters below
+	Fn       Function  // stands for it in messages, with the two parameters below
 	modes    facts.Modes
-	param    *facts.Param // that it was passed for
+	Param    *facts.Param // that it was passed for
 	noCopies uint32
 	form     uint32                   // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
-	origin   *supervise.Supervisor    // of the call that it was passed to
-	outer    *Call                    // that call, if the func cannot outlive it
+	Origin   *supervise.Supervisor    // of the call that it was passed to
+	Caller   *Call                    // that call, if the func cannot outlive it
 	context  *supervise.SharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
@@ -60,7 +60,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				c.Fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
-			return adapt(c.newCallback(v, c.Param, modes))
+			return adapt(c.NewCallback(v, c.Param, modes))
 		},
 		ToPython: func(c Conv, f F, out *wire.Value) { c.giveValue(f, facts.OpaqueClass, out) },
 	}
@@ -77,20 +77,20 @@ func (c Conv) goFunc(v *wire.Value) reflect.Value {
 	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
 }
 
-// newCallback returns an argument as one, to which Go does what p says.
-func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
-	cb := &Callback{callable: wire.Borrow(v.Source), modes: modes, param: p, form: uint32(c.arrayForm()), origin: c.Supervisor()}
-	cb.fn.Label, cb.fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", callbackParams
+// NewCallback returns an argument as one, to which Go does what p says.
+func (c Conv) NewCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
+	cb := &Callback{Callable: wire.Borrow(v.Source), modes: modes, Param: p, form: uint32(c.ArrayForm()), Origin: c.Supervisor()}
+	cb.Fn.Label, cb.Fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", CallbackParams
 	if !p.Kept {
-		cb.outer, cb.noCopies = c.Call, c.Frame.NoCopies
-		Closing(c.Call, cb.callable)
+		cb.Caller, cb.noCopies = c.Call, c.Frame.NoCopies
+		Closing(c.Call, cb.Callable)
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)
 	if c.policy.inCallback { // a callable has returned it, to a call that has its own supervisor
-		cb.origin = supervise.Ended
-	} else if c.own.ContextVars.Acquire() {
-		cb.context = &c.own.ContextVars
+		cb.Origin = supervise.Ended
+	} else if c.Own.ContextVars.Acquire() {
+		cb.context = &c.Own.ContextVars
 	}
 	c.keepCallable(cb, v)
 	return cb
@@ -99,10 +99,10 @@ func (c Conv) newCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Cal
 // method returns a callback that calls a method of this one's object, which implements the given interface.
 func (cb *Callback) method(iface, name string, modes facts.Modes) *Callback {
 	m := *cb
-	m.name, m.whole, m.modes, m.fn.Label = name, cb, modes, iface+"."+name+"()"
-	if cb.outer == nil {
+	m.name, m.whole, m.modes, m.Fn.Label = name, cb, modes, iface+"."+name+"()"
+	if cb.Caller == nil {
 		// An object that Go keeps may be passed to many calls, so the one that it first came with has no special part.
-		m.origin = supervise.Ended
+		m.Origin = supervise.Ended
 	}
 	return &m
 }
@@ -148,9 +148,9 @@ func (in *invocation) recycle() {
 	}
 }
 
-// invoke makes one callback, for the call that caller supervises. give passes its n arguments, and take, unless it is
+// InvokeFor makes one callback, for the call that caller supervises. give passes its n arguments, and take, unless it is
 // nil, reads its results.
-func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
+func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
 	g := goroutine.Current()
 	role := g.Role()
 	defer g.Assume(role)
@@ -175,11 +175,11 @@ func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(
 		if c.Frame.Form == facts.ListForm {
 			c.listArrays(&c.Frame.Result)
 		}
-		if err := cb.run(python, g.Role(), caller, c.policy.origin); err != nil {
-			failures.AbortCall(c.withParam(&c.Fn.Params[resultParam]).recognise(err))
+		if err := cb.run(python, g.Role(), caller, c.policy.Origin); err != nil {
+			failures.AbortCall(c.WithParam(&c.Fn.Params[resultParam]).recognise(err))
 		}
 		if take != nil {
-			take(c.withParam(&c.Fn.Params[resultParam]))
+			take(c.WithParam(&c.Fn.Params[resultParam]))
 		}
 	})
 
@@ -198,21 +198,21 @@ func (cb *Callback) invoke(caller *supervise.Supervisor, n int, give, take func(
 
 // start readies a frame and a Call for the callback, and returns the context of its arguments.
 func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervise.Supervisor) Conv {
-	f := python.Start(cb.callable, cb.fn.Label, cb.name, cb.modes)
+	f := python.Start(cb.Callable, cb.Fn.Label, cb.name, cb.modes)
 	f.NoCopies = cb.noCopies
 	f.Form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
 	if !caller.HasEnded() {
 		f.Depth = caller.Depth
 	}
-	call.Frame, call.Fn = f, &cb.fn
+	call.Frame, call.Fn = f, &cb.Fn
 	call.policy = Policy{
-		mustCopy:   !cb.param.FreshArgs,
-		reuse:      &cb.param.Reuse,
+		MustCopy:   !cb.Param.FreshArgs,
+		Reuse:      &cb.Param.Reuse,
 		inCallback: true,
-		caller:     cb.outer,
-		origin:     objlock.Of(&caller.Crew),
+		caller:     cb.Caller,
+		Origin:     objlock.Of(&caller.Crew),
 	}
-	return call.ForResult().withPolicy(&call.policy)
+	return call.ForResult().WithPolicy(&call.policy)
 }
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the

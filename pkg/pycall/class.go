@@ -57,7 +57,7 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 		return k.FromPython(c, v)
 	}
 	plain.contents, plain.isLive = k.contents, k.isLive
-	plain.isBytes = k.contents != nil && !reflection.IsContainer(t) && !k.isTensor
+	plain.isBytes = k.contents != nil && !reflection.IsContainer(t) && !k.IsTensor
 	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
 	plain.giveNamed = func(c Conv, x any, out *wire.Value) {
 		named.ToPython(c, x.(T), out)
@@ -74,7 +74,7 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 // Named is k for a type that has a [NamedClass].
 func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 	named, give, share := WithoutClass(class, k), k.ToPython, k.share
-	mayBeTensor := k.contents == nil || k.isTensor || k.isLive
+	mayBeTensor := k.contents == nil || k.IsTensor || k.isLive
 	named.ToPython = func(c Conv, x T, out *wire.Value) {
 		give(c, x, out)
 		c.setClass(out, class, mayBeTensor)
@@ -137,7 +137,7 @@ func namedAs[T any](c Conv, v *wire.Value, analysed bool) (x T, ok bool) {
 		return x, false
 	}
 	if !analysed || !plain.wasAnalysed {
-		c = c.withParam(unanalysed(c.Param))
+		c = c.WithParam(unanalysed(c.Param))
 	}
 	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
 }

@@ -22,7 +22,7 @@ type Codec[T any] struct {
 	contents *contents
 	isArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
 	rank     int             // of the one tensor that it takes in place of nested lists, or 0
-	isTensor bool            // a class that is derived from what it gives is a Tensor
+	IsTensor bool            // a class that is derived from what it gives is a Tensor
 	isLive   bool            // its type has methods, so it is a view wherever it comes from
 }
 

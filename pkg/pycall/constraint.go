@@ -160,7 +160,7 @@ func (c Conv) checkDevice(v *wire.Value) {
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
 func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
 	if v.Kind == wire.KindTensor {
-		return c.checkTensor(v, "").record.Shape(), true
+		return c.CheckTensor(v, "").Record.Shape(), true
 	}
 	if v.Kind == wire.KindInts || v.Kind == wire.KindFloats {
 		return []int{int(v.Count)}, true

@@ -14,13 +14,13 @@ import (
 
 // contents says how to convert the items of a container.
 type contents struct {
-	key, elem itemCodec
+	key, elem ItemCodec
 	mode      facts.Mode      // in which C reads those
 	records   *strided.Layout // if they hold only numbers, and are no numbers themselves
 }
 
-// An itemCodec converts a variable whose type is known only at run time.
-type itemCodec interface {
+// An ItemCodec converts a variable whose type is known only at run time.
+type ItemCodec interface {
 	TakeInto(c Conv, v *wire.Value, variable reflect.Value)
 	GiveFrom(c Conv, variable reflect.Value, out *wire.Value)
 	GiveHeld(c Conv, at handles.Location, out *wire.Value)

@@ -26,10 +26,10 @@ func (c *Call) Context() context.Context {
 
 // TakenContext returns what [Call.Context] has, or nil if the function takes none.
 func (c *Call) TakenContext() context.Context {
-	if c.own == nil {
+	if c.Own == nil {
 		return nil
 	}
-	return c.own.Ctx
+	return c.Own.Ctx
 }
 
 // A cancellation ends the contexts of all the calls that one to_thread makes.
@@ -89,8 +89,8 @@ func (c *Call) Interruptible(run func()) {
 	role.Host, role.Away, role.Visits = goroutine.NewHost(), false, false
 	role.Host.Arrive()
 	done := make(chan error, 1)
-	go func() { done <- lead(role, run) }()
-	failure, interrupt := awaitUnless(c, done, nil, role.Host)
+	go func() { done <- Lead(role, run) }()
+	failure, interrupt := AwaitUnless(c, done, nil, role.Host)
 	if interrupt != nil {
 		// The arguments are only borrowed, so the call lasts as long as the function.
 		c.Supervisor().SetFailure(interrupt, true)
@@ -102,8 +102,8 @@ func (c *Call) Interruptible(run func()) {
 	}
 }
 
-// lead runs the user's code on a goroutine of ours.
-func lead(role goroutine.Role, run func()) error {
+// Lead runs the user's code on a goroutine of ours.
+func Lead(role goroutine.Role, run func()) error {
 	g := goroutine.Current()
 	g.Assume(role)
 	defer g.Assume(goroutine.Role{})
@@ -121,11 +121,13 @@ func serveUntil[T any](ch <-chan T, host *goroutine.Host) T {
 	}
 }
 
-// await receives from ch, unless a signal handler raises first.
-func await[T any](c *Call, ch <-chan T) (x T, interrupt error) { return awaitUnless(c, ch, nil, nil) }
+// Await receives from ch, unless a signal handler raises first.
+func Await[T any](c *Call, ch <-chan T) (x T, interrupt error) {
+	return AwaitUnless(c, ch, nil, nil)
+}
 
-// awaitUnless is await, but also returns once cancelled is closed, and serves a host. Either may be nil.
-func awaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *goroutine.Host) (x T, interrupt error) {
+// AwaitUnless is await, but also returns once cancelled is closed, and serves a host. Either may be nil.
+func AwaitUnless[T any](c *Call, ch <-chan T, cancelled <-chan struct{}, host *goroutine.Host) (x T, interrupt error) {
 	if c.Frame.Depth > 1 && cancelled == nil {
 		return serveUntil(ch, host), nil // this is a thread of Go's, where Python handles no signals, and there may be thousands
 	}

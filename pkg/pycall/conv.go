@@ -21,13 +21,13 @@ type Conv struct {
 
 // A Policy says what Go does with a value after Python has got it. The zero Policy is that of a result: nothing.
 type Policy struct {
-	mustCopy   bool         // Go may reuse the memory of an array
-	reuse      *facts.Reuse // and this much of what lies inside structs; nil for a result
+	MustCopy   bool         // Go may reuse the memory of an array
+	Reuse      *facts.Reuse // and this much of what lies inside structs; nil for a result
 	inCallback bool         // it is a callable's argument, and Go expects to see what Python writes
 
 	caller *Call            // for a callable, the call whose loans may be among the values; nil if unknown
-	origin *objlock.Request // of the call whose objects they may be part of
-	edits  *[]func()        // for an iterator, the steps that give Go what Python has written to its copies
+	Origin *objlock.Request // of the call whose objects they may be part of
+	Edits  *[]func()        // for an iterator, the steps that give Go what Python has written to its copies
 }
 
 var resultPolicy Policy
@@ -38,11 +38,11 @@ func (c *Call) ForResult() Conv { return Conv{c, nil, &resultPolicy} }
 // ForArg returns the context of argument i.
 func (c *Call) ForArg(i int) Conv { return Conv{c, &c.Fn.Params[i], &resultPolicy} }
 
-// withParam returns the same context for another parameter, or for none.
-func (c Conv) withParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
+// WithParam returns the same context for another parameter, or for none.
+func (c Conv) WithParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
 
-// withPolicy returns the same context under another policy.
-func (c Conv) withPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
+// WithPolicy returns the same context under another policy.
+func (c Conv) WithPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
 
 // Fail ends the call with an error about the value.
 func (c Conv) Fail(err error) {
@@ -86,7 +86,7 @@ func (c Conv) goKeepsOwnership() bool {
 func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
 	answer, err := c.Frame.CallHook(h, v, c.Fn.where(c.Param), detail, mode)
 	if err != nil {
-		c.failWith(err)
+		c.FailWith(err)
 	}
 	return answer
 }

@@ -13,7 +13,7 @@ type phase int
 
 const (
 	snapshotPhase    phase = iota // all arguments have been accepted, and none has been touched
-	startPhase                    // the function is about to run
+	StartPhase                    // the function is about to run
 	returnedPhase                 // it is over, and nothing has been given or written back yet
 	writeBackPhase                // these steps run last first, so a container's follows those of its items
 	storedPhase                   // all write-backs have run
@@ -38,14 +38,14 @@ func (c *Call) ensureDeferred() *deferred {
 	return c.deferred
 }
 
-// queue adds a step to a phase.
-func (c *Call) queue(p phase, step func()) {
+// Queue adds a step to a phase.
+func (c *Call) Queue(p phase, step func()) {
 	d := c.ensureDeferred()
 	d.steps[p] = append(d.steps[p], step)
 }
 
 // DeferWriteBack queues a write-back.
-func (c *Call) DeferWriteBack(step func()) { c.queue(writeBackPhase, step) }
+func (c *Call) DeferWriteBack(step func()) { c.Queue(writeBackPhase, step) }
 
 // runPhase runs the steps that are still due in a phase. One that fails ends the call.
 func (c *Call) runPhase(p phase) {
@@ -98,7 +98,7 @@ func closeAll(closers []io.Closer) (failure error) {
 
 // isClean reports whether a callback has left nothing to undo, as when only numbers went either way.
 func (c *Call) isClean() bool {
-	return c.deferred == nil && c.own == nil && c.Frame.Owners == 0 && c.Frame.Chunks == 0
+	return c.deferred == nil && c.Own == nil && c.Frame.Owners == 0 && c.Frame.Chunks == 0
 }
 
 // finishCallback is what finish is to a call from Python. It returns the first failure, starting with the given one.

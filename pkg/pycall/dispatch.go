@@ -41,13 +41,13 @@ func dispatch(f *wire.Frame) {
 	failure := failures.CatchPanic(c.Execute)
 	c.goroutine.SetAway(true)
 	isAbandoned := false
-	if failure != nil || c.deferred != nil || c.own.IsUsed() {
+	if failure != nil || c.deferred != nil || c.Own.IsUsed() {
 		isAbandoned = finish(c, failure)
 	} else if c.Request != nil {
 		unlockObjects(c)
 	}
-	if f.Context != 0 && c.own != nil {
-		c.own.ContextVars.Forget()
+	if f.Context != 0 && c.Own != nil {
+		c.Own.ContextVars.Forget()
 	}
 	c.goroutine.Assume(outer)
 
@@ -94,7 +94,7 @@ func (c *Call) Execute() {
 		checkSettings(c)
 	}
 	if c.Frame.Context != 0 {
-		c.own.ContextVars.Lend(c.Frame.Context)
+		c.Own.ContextVars.Lend(c.Frame.Context)
 	}
 	c.Fn.Run(c)
 }
@@ -102,7 +102,7 @@ func (c *Call) Execute() {
 // finish writes back, unlocks, closes and reports. It writes back after a failure too, since an argument that Go uses
 // in place would show the writes made until then. It reports whether goroutines outlive the call, with its arguments.
 func finish(c *Call, failure error) (isAbandoned bool) {
-	d, s := c.ensureDeferred(), c.own
+	d, s := c.ensureDeferred(), c.Own
 	s.Settle()
 	var incident *failures.Incident
 	if c.InFunction || s.Failure() != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// dynamic is the itemCodec of a container that came inside an interface, or holds numbers.
+// dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
 type dynamic struct{}
 
 var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}

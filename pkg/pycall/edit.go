@@ -24,7 +24,7 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 	k.share(c, &given, out)
 }
 
-func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem itemCodec) {
+func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
 	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if len(now) != len(given) {
 			c.failResized(len(given), len(now))
@@ -47,7 +47,7 @@ func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem itemCodec) {
 	})
 }
 
-func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem itemCodec) {
+func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 	of := &contents{key: key, elem: elem}
 	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if m.IsNil() {

@@ -9,9 +9,9 @@ import (
 
 var exitSteps []func(*Call)
 
-// atExit adds a step to Go's last call, in which it can still call Python. The steps run last first, so a package's
+// AtExit adds a step to Go's last call, in which it can still call Python. The steps run last first, so a package's
 // own comes before those of the packages that it imports. It is called during package initialisation.
-func atExit(step func(*Call)) { exitSteps = append(exitSteps, step) }
+func AtExit(step func(*Call)) { exitSteps = append(exitSteps, step) }
 
 // prepareExit is that call. It gives a list of the Python objects that Go holds, which the runtime package drops with
 // the interpreter's own.

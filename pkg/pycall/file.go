@@ -62,7 +62,7 @@ func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 	if rewinds == isOurs {
 		return new(lookahead).bufferOf(v.Source, f)
 	}
-	if rewinds != rewindsCheaply || f.adapter.outer == nil {
+	if rewinds != rewindsCheaply || f.adapter.Caller == nil {
 		return nil
 	}
 	l := StateOf[lookahead](c.Call)
@@ -105,7 +105,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	count := len(numbers) + int(wire.BoolValue(writes).Word)
 	err = cb.Invoke(count, func(c Conv) {
 		for _, number := range numbers {
-			int64s.Pass(c, number)
+			Int64s.Pass(c, number)
 		}
 		if writes {
 			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
@@ -114,10 +114,10 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 		if v := c.Arg(0); v.Kind == wire.KindBytes {
 			n = int64(copy(data, v.Bytes()))
 		} else {
-			n = Result(c, int64s, 0, 1)
+			n = Result(c, Int64s, 0, 1)
 		}
 	})
-	if err != nil && f.adapter.outer == nil {
+	if err != nil && f.adapter.Caller == nil {
 		core.CollectSoon(true)
 		err = failures.Sticky(err)
 	}

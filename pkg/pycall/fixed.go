@@ -21,7 +21,7 @@ func FixedArray[A any]() *Codec[A] {
 		return c.PackedElements(unsafe.Pointer(p), b.DType, b.Shape...)
 	}
 	return &Codec[A]{
-		contents: dynamicContents, isArray: always, isTensor: true,
+		contents: dynamicContents, isArray: always, IsTensor: true,
 		FromPython: func(c Conv, v *wire.Value) (x A) {
 			if v.Kind == wire.KindObject {
 				if x, ok := liveAs[A](c, v); ok {
@@ -33,7 +33,7 @@ func FixedArray[A any]() *Codec[A] {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.withParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(reflection.BitsOf(&x), v, b)
+			c.WithParam(&facts.Param{Name: p.Name, Mode: p.Mode}).fillBlock(reflection.BitsOf(&x), v, b)
 			if p.AlwaysKept && v.Kind == wire.KindTensor {
 				core.CountCopy()
 			}

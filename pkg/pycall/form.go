@@ -7,8 +7,8 @@ import (
 
 // This file chooses what Python gets for the arrays that a call gives. convert.c makes that.
 
-// arrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
-func (c Conv) arrayForm() facts.Form {
+// ArrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
+func (c Conv) ArrayForm() facts.Form {
 	if c.Frame.Form == facts.NoForm {
 		c.Frame.Form = c.chooseForm()
 	}
@@ -38,7 +38,7 @@ func (c Conv) chooseForm() facts.Form {
 
 // chooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
 func (c Conv) chooseFormOf(out *wire.Value, byDefault facts.Form) {
-	switch form := c.arrayForm(); form {
+	switch form := c.ArrayForm(); form {
 	case facts.DefaultForm:
 		out.SetForm(byDefault)
 	case facts.ListForm:

@@ -40,7 +40,7 @@ func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
 	case b.First == nil:
-	case c.policy.mustCopy || c.isAboutToBeOverwritten(b.First):
+	case c.policy.MustCopy || c.isAboutToBeOverwritten(b.First):
 		b = c.copyReused(b, flags, reusedMemory)
 	case c.policy.inCallback && c.wouldLoseWrites(b):
 		b = c.copyReused(b, flags, "torch has no negative strides")
@@ -83,7 +83,7 @@ func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			c.withParam(nil).Fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
+			c.WithParam(nil).Fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
 		}
 	}()
 	b.StoreChanges(now, before)

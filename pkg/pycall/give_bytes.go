@@ -43,7 +43,7 @@ func (c Conv) giveBytes(data []byte, out *wire.Value) {
 	}
 	object, contents, err := c.Frame.NewBytes(len(data))
 	if err != nil {
-		c.failWith(err)
+		c.FailWith(err)
 	}
 	c.giveObject(object, out)
 	copy(contents, data)

@@ -44,7 +44,7 @@ func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
 
 // holdNumbers is holdArray, unless a directive asks for lists.
 func (c Conv) holdNumbers(at handles.Location, b strided.Block, out *wire.Value) {
-	if c.arrayForm() == facts.ListForm {
+	if c.ArrayForm() == facts.ListForm {
 		c.giveLive(at, dynamicContents, 0, out)
 	} else {
 		c.holdArray(at, b, out)
@@ -52,7 +52,7 @@ func (c Conv) holdNumbers(at handles.Location, b strided.Block, out *wire.Value)
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c Conv) holdBoxed(at handles.Location, k itemCodec, out *wire.Value) {
+func (c Conv) holdBoxed(at handles.Location, k ItemCodec, out *wire.Value) {
 	if at.Variable.Kind() != reflect.Interface || at.Variable.IsNil() || !c.isPartType(at.Variable.Elem().Type()) {
 		k.GiveFrom(c, at.Variable, out)
 		return
@@ -74,7 +74,7 @@ func (c Conv) isPartType(t reflect.Type) bool {
 	case t.Kind() == reflect.Struct:
 		return class.Number != 0
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !reflection.IsContainer(t):
-		return t.Elem() != reflect.TypeFor[byte]() && c.arrayForm() == facts.ListForm
+		return t.Elem() != reflect.TypeFor[byte]() && c.ArrayForm() == facts.ListForm
 	}
 	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map
 }

@@ -30,8 +30,8 @@ func (c Conv) keepCallable(cb *Callback, v *wire.Value) {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
 		c.CallHook(wire.HookKept, v, "", facts.Plain)
 	}
-	callable, context, pointer := cb.callable.Retain(), cb.context, weak.Make(cb)
-	cb.callable = callable
+	callable, context, pointer := cb.Callable.Retain(), cb.context, weak.Make(cb)
+	cb.Callable = callable
 	wire.KeptCallbacks().Add(1)
 	kept.Lock()
 	kept.all[pointer] = true
@@ -56,7 +56,7 @@ func forgetKept(pointer weak.Pointer[Callback]) {
 
 func init() {
 	self := PlainParam("self")
-	probe := Builtin(":probe", "collecting", probeSearch, self, pythonParam("objects"))
+	probe := Builtin(":probe", "collecting", probeSearch, self, PythonParam("objects"))
 	probe.Variadic, probe.onlyHandles = true, true
 	Register(
 		Builtin(":search", "collecting", beginSearch, PlainParam("earlier")),
@@ -64,7 +64,7 @@ func init() {
 		Builtin(":lend", "collecting", lendSearch, self, PlainParam("lends")),
 		Builtin(":release", "collecting", releaseSearch, self),
 	)
-	atExit(func(*Call) {
+	AtExit(func(*Call) {
 		kept.Lock()
 		defer kept.Unlock()
 		clear(kept.all) // whose references will be Python's
@@ -106,7 +106,7 @@ func beginSearch(c Conv) {
 
 func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 	for _, cb := range callbacks {
-		objects = append(objects, cb.callable.Pointer())
+		objects = append(objects, cb.Callable.Pointer())
 	}
 	return objects
 }
@@ -151,7 +151,7 @@ func releaseSearch(c Conv) {
 	for _, cb := range searches.Arg(c.Call, 0).unreached {
 		forgetKept(weak.Make(cb))
 		atomic.StoreUint32(&cb.isReleased, 1)
-		references = append(references, cb.callable.Detach())
+		references = append(references, cb.Callable.Detach())
 	}
 	c.Frame.AddReferences(references, -1)
 	core.CollectSoon(true)

@@ -28,7 +28,7 @@ func withoutLoans(c Conv, err error) error {
 // passes to a callback or yields, and may then reuse.
 func borrows(c Conv) bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
-	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.mustCopy
+	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.MustCopy
 }
 
 // A loanCopier replaces the lent slices and strings in a value by copies.

@@ -19,7 +19,7 @@ type listsResults bool
 func (c Conv) listResultsAtEnd() {
 	if isQueued := StateOf[listsResults](c.Call); !*isQueued {
 		*isQueued = true
-		c.queue(formResultsPhase, func() { c.ForResult().listResults() })
+		c.Queue(formResultsPhase, func() { c.ForResult().listResults() })
 	}
 }
 
@@ -35,7 +35,7 @@ func (c Conv) listResults() {
 func (c Conv) listArrays(v *wire.Value) {
 	v.Each(wire.KindTensor, func(v *wire.Value) bool {
 		if v.Form() == facts.ListForm {
-			c.giveList(c.checkTensor(v, ""), v)
+			c.giveList(c.CheckTensor(v, ""), v)
 		}
 		return true
 	})
@@ -43,13 +43,13 @@ func (c Conv) listArrays(v *wire.Value) {
 
 // giveList gives the elements of an array as nested lists of numbers.
 func (c Conv) giveList(a array, out *wire.Value) {
-	d := &a.record.Tensor
+	d := &a.Record.Tensor
 	c.wantHost(d.Device)
 	if !wire.IsNumber(d.DType) {
 		c.Fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}
 	// Reserving the values first turns a huge broadcast into a MemoryError.
-	leaves := a.record.Shape()
+	leaves := a.Record.Shape()
 	if empty := slices.Index(leaves, 0); empty >= 0 {
 		leaves = leaves[:empty]
 	}
@@ -58,10 +58,10 @@ func (c Conv) giveList(a array, out *wire.Value) {
 
 	b := a.Elements()
 	packed := c.CloneElements(b)
-	if !a.readOnly() {
+	if !a.ReadOnly() {
 		onCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	c.fillList(packed, packed.Shape(), 0, !a.readOnly(), out)
+	c.fillList(packed, packed.Shape(), 0, !a.ReadOnly(), out)
 }
 
 // fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.

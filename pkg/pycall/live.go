@@ -26,7 +26,7 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 		return k.FromPython(c, v)
 	}
 	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if k.isArray != nil && k.isArray(c) && c.arrayForm() != facts.ListForm {
+		if k.isArray != nil && k.isArray(c) && c.ArrayForm() != facts.ListForm {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
 			c.giveLive(at, live.contents, 0, out)
@@ -124,7 +124,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
 func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *wire.Value) {
-	isDetached := c.policy.reuse != nil && (c.policy.mustCopy || c.reuses())
+	isDetached := c.policy.Reuse != nil && (c.policy.MustCopy || c.reuses())
 	switch {
 	case isDetached:
 		c.deepCopy(variable)

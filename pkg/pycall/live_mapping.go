@@ -21,7 +21,7 @@ func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
 	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
-	refused := failures.CatchPanic(func() { key = c.withParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
+	refused := failures.CatchPanic(func() { key = c.WithParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
 	if refused != nil {
 		return key, x
 	}
@@ -96,10 +96,10 @@ func liveStore(c Conv) {
 	t, keys, items := p.Variable.Type(), c.Arg(1).Items(), c.Arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		key := c.withParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
+		key := c.WithParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !reflection.IsSet(t) {
-			viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], entries[i][1])
+			viewInfoOf(p).elem.TakeInto(c.WithParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
 	reflection.MakeIfNil(p.Variable)

@@ -37,7 +37,7 @@ func (c Conv) giveElementsAt(p *handles.Part, start, step int, out []wire.Value)
 	}
 }
 
-func (c Conv) intArg(i int) int { return int(int64s.FromPython(c, c.Arg(i))) }
+func (c Conv) intArg(i int) int { return int(Int64s.FromPython(c, c.Arg(i))) }
 
 // indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
 func (c Conv) indexArg(p *handles.Part) int {
@@ -89,7 +89,7 @@ func (c Conv) takeElementsFor(p *handles.Part, list *wire.Value) reflect.Value {
 	items := list.Items()
 	taken := reflect.MakeSlice(elements(p).Type(), len(items), len(items))
 	for i := range items {
-		viewInfoOf(p).elem.TakeInto(c.withParam(&itemParam), &items[i], taken.Index(i))
+		viewInfoOf(p).elem.TakeInto(c.WithParam(&itemParam), &items[i], taken.Index(i))
 	}
 	return taken
 }

@@ -24,11 +24,11 @@ func lockObjects(c *Call) {
 		c.spareRequest = t
 		return
 	}
-	t.Chain = &c.own.Root
+	t.Chain = &c.Own.Root
 	if mutex := guardingMutex(c); mutex != nil {
 		lockWithMutex(c, mutex, t)
 	} else {
-		c.lock(t)
+		c.Lock(t)
 	}
 }
 
@@ -49,8 +49,8 @@ func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 	}
 }
 
-// lock makes a request the call's own, and waits until it is granted.
-func (c *Call) lock(t *objlock.Request) {
+// Lock makes a request the call's own, and waits until it is granted.
+func (c *Call) Lock(t *objlock.Request) {
 	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
 	c.Request = t
 	c.acquire(t)
@@ -64,7 +64,7 @@ func (c *Call) acquire(t *objlock.Request) {
 		return interrupt == nil
 	})
 	if interrupt != nil {
-		c.failWith(interrupt)
+		c.FailWith(interrupt)
 	}
 	if err != nil {
 		c.ForResult().Fail(err)

@@ -10,9 +10,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-type pair[K, V any] struct {
-	key   K
-	value V
+type Pair[K, V any] struct {
+	Key   K
+	Value V
 }
 
 // Map converts a map.
@@ -51,9 +51,9 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 
 func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.Count), v.Items()
-	var before []pair[K, V] // in the order of the items
+	var before []Pair[K, V] // in the order of the items
 	if c.Param.Written {
-		before = make([]pair[K, V], 0, v.Count)
+		before = make([]Pair[K, V], 0, v.Count)
 		c.DeferWriteBack(func() {
 			if len(before) == int(v.Count) {
 				storeMap(c, v, key, elem, m, before)
@@ -67,7 +67,7 @@ func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Co
 			c.failSameKey(k)
 		}
 		if before != nil {
-			before = append(before, pair[K, V]{k, x})
+			before = append(before, Pair[K, V]{k, x})
 		}
 	}
 	return m
@@ -78,18 +78,18 @@ func (c Conv) failSameKey(key any) {
 }
 
 // storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V], now map[K]V, before []pair[K, V]) {
+func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V], now map[K]V, before []Pair[K, V]) {
 	var repeated map[uintptr]bool
 	items, kept := v.Items(), 0
 	for i, old := range before {
 		itsKey, item := wire.Value{Kind: wire.KindPython, Source: items[2*i].Source}, &items[2*i+1]
-		x, stays := now[old.key]
-		if !stays && isFindable(old.key) {
+		x, stays := now[old.Key]
+		if !stays && isFindable(old.Key) {
 			queueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey })
 			continue
 		}
 		kept++
-		if !stays || bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&old.value)) {
+		if !stays || bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&old.Value)) {
 			continue
 		}
 		if elem.store != nil && repeated == nil {
@@ -107,7 +107,7 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 	}
 	known := make(map[K]bool, len(before))
 	for _, old := range before {
-		known[old.key] = true
+		known[old.Key] = true
 	}
 	for k, x := range now {
 		if !known[k] {

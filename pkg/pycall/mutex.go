@@ -99,7 +99,7 @@ func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 		case <-ticker.C:
 		}
 		if interrupt := c.CheckSignals(); interrupt != nil {
-			c.failWith(interrupt)
+			c.FailWith(interrupt)
 		}
 		if holds(c, owner, time.Since(since)) {
 			heldSince.Store(lock, since)
@@ -112,7 +112,7 @@ func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 func holds(c *Call, owner *objlock.Object, held time.Duration) bool {
 	isAround := false
 	for _, locker := range objlock.Lockers(owner) {
-		if c.own.Root.Outer.Has(locker) {
+		if c.Own.Root.Outer.Has(locker) {
 			isAround = true
 		} else if !locker.IsAtLock() {
 			return false

@@ -34,8 +34,8 @@ func (c Conv) lookUp(v *wire.Value) *handles.Object {
 
 // adopt relates an object to those of the call behind a callback or an iterator, if there is one.
 func (c Conv) adopt(o *handles.Object) {
-	if c.policy.origin != nil {
-		c.policy.origin.Adopt(o.Lockable())
+	if c.policy.Origin != nil {
+		c.policy.Origin.Adopt(o.Lockable())
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // These serve the methods that all Go objects have in Python.
 func init() {
 	self := PlainParam("self")
-	inherit := Builtin(":inherit", "a fork", inherit, pythonParam("self"))
+	inherit := Builtin(":inherit", "a fork", inherit, PythonParam("self"))
 	inherit.onlyHandles = true
 	Register(inherit, Builtin(":as error", "reading an error", errorOfClass, self, PlainParam("class")))
 

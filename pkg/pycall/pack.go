@@ -70,7 +70,7 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := copyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.record.Flags}}
+		key := copyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Record.Flags}}
 		packed = once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
 	} else {
 		packed = c.PackElements(original, why)
@@ -97,7 +97,7 @@ func (c Conv) packWritten(a array, original strided.Elements, why string) stride
 	packed := c.PackElements(original, why)
 	before := c.CloneElements(packed)
 	c.DeferWriteBack(func() {
-		if c.reassignedValues(a.record) == nil {
+		if c.reassignedValues(a.Record) == nil {
 			c.storeBack(a, original, packed.PackedBytes(), before.PackedBytes())
 		}
 	})
@@ -107,12 +107,12 @@ func (c Conv) packWritten(a array, original strided.Elements, why string) stride
 
 // noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
 func (c Conv) noteCopied(a array, elements, before strided.Elements) {
-	if a.readOnly() {
+	if a.ReadOnly() {
 		return
 	}
 	saved := StateOf[copies](c.Call)
 	if saved.arrays == nil {
-		c.queue(snapshotPhase, func() { c.saveOverlapping(saved) })
+		c.Queue(snapshotPhase, func() { c.saveOverlapping(saved) })
 	}
 	saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.PackedBytes()})
 }
@@ -153,7 +153,7 @@ func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
 	saved := StateOf[copies](c.Call)
 	switch {
 	case saved.undone || bytes.Equal(now, before):
-	case a.readOnly():
+	case a.ReadOnly():
 		c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but it is read-only; pass a writable copy"))
 	case to.OverlapsItself():
 		c.Fail(core.Errorf(core.ValueError,
@@ -179,7 +179,7 @@ type reassigned map[*core.Record][]byte
 // are where they were.
 func (c Conv) trackReassignment(a array, read func() []byte) {
 	all := StateOf[reassigned](c.Call)
-	c.queue(returnedPhase, func() {
+	c.Queue(returnedPhase, func() {
 		values := read()
 		if values == nil {
 			return
@@ -188,10 +188,10 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 			*all = reassigned{}
 		}
 		core.CountCopy()
-		(*all)[a.record] = values
+		(*all)[a.Record] = values
 	})
 	c.DeferWriteBack(func() {
-		if values := (*all)[a.record]; values != nil {
+		if values := (*all)[a.Record]; values != nil {
 			before := c.CloneElements(a.Elements())
 			c.storeBack(a, a.Elements(), values, before.PackedBytes())
 		}

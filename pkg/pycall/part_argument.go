@@ -65,14 +65,14 @@ func attend(c Conv, p *handles.Part) {
 			failLost(c) // since a change to its items would not show below
 		}
 		before := reflection.VariableOf(p.Variable)
-		c.queue(storedPhase, func() {
+		c.Queue(storedPhase, func() {
 			if !reflection.SameBits(p.Variable, before) {
 				p.Variable.Set(before)
 				failLost(c)
 			}
 		})
 	} else if p.HasMirrors() {
-		c.queue(storedPhase, p.StoreBack)
+		c.Queue(storedPhase, p.StoreBack)
 	}
 }
 
@@ -81,7 +81,7 @@ func attend(c Conv, p *handles.Part) {
 func attendApart(c Conv, p *handles.Part) {
 	whileLocked(c, p, &readsAll, p.Refresh)
 	before := reflection.VariableOf(p.Variable)
-	c.queue(unlockedPhase, func() {
+	c.Queue(unlockedPhase, func() {
 		if reflection.SameBits(p.Variable, before) {
 			return
 		}

@@ -58,7 +58,7 @@ func ProxyClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...Pr
 func Method(p *Proxy, class, i int) *Callback { return p.methods[class][i] }
 
 func proxyFor(object *Callback) *Proxy {
-	return &Proxy{implementation: implementation{inPython: object.callable}, object: object}
+	return &Proxy{implementation: implementation{inPython: object.Callable}, object: object}
 }
 
 // proxies has those that Go may keep, so that an object is equal to itself in Go.
@@ -84,7 +84,7 @@ func keptProxy(key proxyKey) *Proxy {
 
 // Nothing is known of what Go does with the memory that it passes to a method.
 var (
-	keptParam = facts.Param{
+	KeptParam = facts.Param{
 		Lifetime:  facts.Lifetime{Kept: true},
 		Callbacks: facts.Callbacks{Reuse: facts.Reuse{Buffers: true}},
 	}
@@ -94,10 +94,10 @@ var (
 // objectCallback returns the object that implements the parameter, as a callback.
 func (c Conv) objectCallback(v *wire.Value) *Callback {
 	if c.Param.ProxyNotKept && !c.Param.Kept {
-		return c.newCallback(v, &passingParam, facts.Modes{})
+		return c.NewCallback(v, &passingParam, facts.Modes{})
 	}
 	core.CollectSoon(true)
-	return c.newCallback(v, &keptParam, facts.Modes{})
+	return c.NewCallback(v, &KeptParam, facts.Modes{})
 }
 
 // What _forms.methods_of answers for each.
@@ -134,7 +134,7 @@ func (k *proxyClass) Kept(source uintptr) any {
 func (c Conv) proxyOf(v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	key := proxyKey{v.Source, k.number}
 	if p := keptProxy(key); p != nil {
-		atomic.StoreUint32(&p.object.form, uint32(c.arrayForm()))
+		atomic.StoreUint32(&p.object.form, uint32(c.ArrayForm()))
 		return p
 	}
 	if c.Param.ProxyNotKept && !c.Param.Kept {

@@ -21,17 +21,17 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 	if isOutlived {
 		return errOutlived
 	}
-	interrupted, failure := cb.invoke(s, n, give, take)
+	interrupted, failure := cb.InvokeFor(s, n, give, take)
 	if failure == nil {
 		return nil
 	}
-	if cb.outer != nil || s == cb.origin {
+	if cb.Caller != nil || s == cb.Origin {
 		s.OwnException(failure)
 	} else {
 		s.NoteException(failure)
 	}
 	if interrupted && !s.SetFailure(failure, true) {
-		reportUnclaimed(failure)
+		ReportUnclaimed(failure)
 	}
 	r, isGos := failure.(*failures.Raised)
 	if !isGos {
@@ -50,10 +50,10 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervise.Supervisor, isOutlived bool) {
 	s = cb.supervisor(role)
 	// A goroutine that calls what Go keeps may serve later calls too.
-	if failure := s.Pending(onlyUrgent); failure != nil && (role.Leads || cb.outer != nil) {
+	if failure := s.Pending(onlyUrgent); failure != nil && (role.Leads || cb.Caller != nil) {
 		panic(&goroutine.Abort{Failure: failure, For: &s.Crew, IsKnown: true})
 	}
-	return s, cb.outer != nil && s.HasEnded()
+	return s, cb.Caller != nil && s.HasEnded()
 }
 
 var errOutlived = errors.New("the call that was given this callable has failed")
@@ -68,7 +68,7 @@ func (cb *Callback) noteLoss(s *supervise.Supervisor, failure error) {
 		s.NoteUnreported(failures.RaisedAgain(failure))
 		return
 	}
-	if python := failures.PythonErrorIn(failure); python != nil && cb.outer == nil && cb.hasLost.CompareAndSwap(false, true) {
+	if python := failures.PythonErrorIn(failure); python != nil && cb.Caller == nil && cb.hasLost.CompareAndSwap(false, true) {
 		wire.ReportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
 	}
 }
@@ -81,7 +81,7 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 	if isOutlived {
 		panic(&goroutine.Abort{Failure: errOutlived, IsKnown: true})
 	}
-	if interrupted, failure := cb.invoke(s, n, give, take); failure != nil {
+	if interrupted, failure := cb.InvokeFor(s, n, give, take); failure != nil {
 		cb.raise(s, failure, interrupted)
 	}
 }
@@ -89,7 +89,7 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
 // raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
 func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bool) {
 	// In case Go makes an error of its text. It must stay whole while the goroutine unwinds, however many others raise meanwhile.
-	if cb.outer == nil || !s.OwnExceptionIfRoom(failure) {
+	if cb.Caller == nil || !s.OwnExceptionIfRoom(failure) {
 		s.NoteException(failure)
 		core.CollectSoon(true)
 	}
@@ -105,12 +105,12 @@ func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bo
 // Go only borrows works for the call that it was passed to. One that Go keeps works for the goroutine's call. If that has
 // ended, the goroutine may be a pool's, and is taken to work for the call that brought the callable.
 func (cb *Callback) supervisor(role goroutine.Role) *supervise.Supervisor {
-	if cb.outer != nil || role.Crew == nil {
-		return cb.origin
+	if cb.Caller != nil || role.Crew == nil {
+		return cb.Origin
 	}
 	s := supervise.Of(role.Crew)
-	if s.HasEnded() && !cb.origin.HasEnded() {
-		return cb.origin
+	if s.HasEnded() && !cb.Origin.HasEnded() {
+		return cb.Origin
 	}
 	return s
 }

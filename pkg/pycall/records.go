@@ -49,10 +49,10 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 				return
 			}
 			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
-			if c.policy.reuse != nil && !c.policy.mustCopy {
+			if c.policy.Reuse != nil && !c.policy.MustCopy {
 				copying := *c.policy
-				copying.mustCopy = true
-				c = c.withPolicy(&copying)
+				copying.MustCopy = true
+				c = c.WithPolicy(&copying)
 			}
 			c.giveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
 		},
@@ -63,7 +63,7 @@ func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n
 	if l.Row.DType == (dlpack.DType{}) {
 		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
-	shape := c.HostArray(v, l.Row.ElementType).record.Shape()
+	shape := c.HostArray(v, l.Row.ElementType).Record.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
 		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}

@@ -29,10 +29,10 @@ func (reporter) Stranded(cause error) error {
 // anyGoroutine stands in messages for the function of a failure that has no call.
 var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
 
-func (reporter) Unclaimed(failure error) { reportUnclaimed(failure) }
+func (reporter) Unclaimed(failure error) { ReportUnclaimed(failure) }
 
 // ReportUnclaimed gives a failure that no call can raise to threading.excepthook.
-func reportUnclaimed(failure error) {
+func ReportUnclaimed(failure error) {
 	python := wire.NewPythonCall()
 	defer python.Free()
 	c := &Call{Frame: python.NewFrame(), Fn: &anyGoroutine}

@@ -8,7 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-var int64s = Number[int64]()
+var Int64s = Number[int64]()
 
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *Codec[T] {

@@ -93,7 +93,7 @@ func (c Conv) makeHashable(key *wire.Value) {
 		}
 	}
 	if key.Kind == wire.KindTensor {
-		b := c.checkTensor(key, "").Elements()
+		b := c.CheckTensor(key, "").Elements()
 		c.fillList(b, b.Shape(), 0, false, key)
 	}
 	if key.Kind != wire.KindList {

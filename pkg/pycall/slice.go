@@ -21,7 +21,7 @@ import (
 func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	e, refuseOtherEnums := strided.ElementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
 	k := &Codec[S]{
-		contents: dynamicContents, isArray: always, isTensor: true,
+		contents: dynamicContents, isArray: always, IsTensor: true,
 		FromPython: func(c Conv, v *wire.Value) S {
 			first, n := c.inPlace(v, e, c.Param.Written)
 			if first == nil {
@@ -40,7 +40,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 		},
 	}
 	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if c.arrayForm() == facts.ListForm && (k.isTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
+		if c.ArrayForm() == facts.ListForm && (k.IsTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
 			c.giveLive(at, dynamicContents, 0, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)
@@ -60,7 +60,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 		FromPython: func(c Conv, v *wire.Value) M {
 			if v.Kind != wire.KindTensor {
 				if v.Kind != wire.KindNone && !v.IsSequence() {
-					c.checkTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
+					c.CheckTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
 				}
 				return list.FromPython(c, v)
 			}

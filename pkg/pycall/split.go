@@ -17,7 +17,7 @@ const maxParts = 1 << 24
 
 // splitTensor returns a tensor as a tuple of the parts along its first axis.
 func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
-	a := c.checkTensor(v, "")
+	a := c.CheckTensor(v, "")
 	b := a.Elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
 		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
@@ -27,8 +27,8 @@ func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
 	records, overlaps := wire.Allocate[core.Record](c.Frame, b.Dims[0]), c.Param.Written && b.OverlapsItself()
 	for i := range c.Frame.SetSequence(parts, wire.KindTuple, len(records)) {
 		r := &records[i]
-		r.Tensor, r.Flags, r.Legacy = a.record.Tensor, a.record.Flags, a.record.Legacy
-		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.record)))
+		r.Tensor, r.Flags, r.Legacy = a.Record.Tensor, a.Record.Flags, a.Record.Legacy
+		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.Record)))
 		if r.SetDims(dims); b.First != nil {
 			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.First, i*b.Strides()[0]*b.ItemSize())), 0
 		}

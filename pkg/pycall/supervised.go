@@ -26,7 +26,7 @@ func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
 
 // noteBackground tells the call's arguments and results of its crew.
 func noteBackground(c *Call) {
-	crew := &c.own.Crew
+	crew := &c.Own.Crew
 	c.eachObject(func(_ *wire.Value, o *handles.Object) { o.AddBackground(crew) })
 	results := []wire.Value{c.Frame.Result}
 	if c.Frame.Result.Kind == wire.KindTuple {
@@ -41,32 +41,32 @@ func noteBackground(c *Call) {
 
 // lead makes this goroutine the leader of the call, and returns the role that it had.
 func (c *Call) lead() (outer goroutine.Role) {
-	if c.own == nil {
-		c.own = supervise.New(running{c})
+	if c.Own == nil {
+		c.Own = supervise.New(running{c})
 	}
 	c.goroutine = goroutine.Current()
-	return c.own.Begin(c.goroutine, c.Frame.Depth)
+	return c.Own.Begin(c.goroutine, c.Frame.Depth)
 }
 
 // Supervisor returns the call's own, which then serves no other.
 func (c *Call) Supervisor() *supervise.Supervisor {
-	if c.own == nil { // in a callback
-		c.own = supervise.New(nil)
+	if c.Own == nil { // in a callback
+		c.Own = supervise.New(nil)
 	}
-	c.own.Use()
-	return c.own
+	c.Own.Use()
+	return c.Own
 }
 
 // retire parts a call that has returned from its supervisor.
 func retire(c *Call, succeeded bool) {
-	s := c.own
+	s := c.Own
 	if succeeded && s.HasMembers() {
 		noteBackground(c)
 	}
 	if succeeded && s.HasLeases() {
 		leaseToObjects(c)
 	}
-	c.own = nil
+	c.Own = nil
 	s.Outlive(c.Frame)
 }
 
@@ -74,7 +74,7 @@ func retire(c *Call, succeeded bool) {
 func leaseToObjects(c *Call) {
 	c.Frame.Result.Each(wire.KindObject, func(v *wire.Value) bool {
 		if given := v.Reference(); given.Class != facts.IteratorClass && given.IsPart == 0 {
-			handles.Handle(given.Owner.Ref).Object().OnFree = c.own.LeaseToObject().End
+			handles.Handle(given.Owner.Ref).Object().OnFree = c.Own.LeaseToObject().End
 		}
 		return true
 	})
@@ -92,9 +92,9 @@ func (c running) BackgroundCrews() (found []*goroutine.Crew) {
 	return found
 }
 
-// stopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
+// StopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
 // is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
-func stopWithCall(c Conv, stop func()) {
+func StopWithCall(c Conv, stop func()) {
 	if !c.Param.Kept {
 		c.DeferWriteBack(stop)
 		return

@@ -112,7 +112,7 @@ func (c Conv) takeAnyContainer(v, items *wire.Value) any {
 	if !c.Param.Written && !c.Param.AlwaysKept {
 		written := *c.Param
 		written.Written = true
-		c = c.withParam(&written)
+		c = c.WithParam(&written)
 	}
 	switch {
 	case v.IsSequence():
@@ -161,9 +161,9 @@ func (c Conv) takeAnyKey(v *wire.Value) any {
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
 func (c Conv) takeAnyArray(v *wire.Value) any {
-	c = c.withParam(unanalysed(c.Param))
+	c = c.WithParam(unanalysed(c.Param))
 
-	r := c.checkTensor(v, "").record
+	r := c.CheckTensor(v, "").Record
 	dt, shape := r.Tensor.DType, r.Shape()
 	element := reflection.ElementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()

@@ -45,7 +45,7 @@ func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Po
 	case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && len(items) == 0:
 		return nil, 0
 	case !v.IsSequence():
-		c.checkTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.DType))
+		c.CheckTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.DType))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
 	}
@@ -128,9 +128,9 @@ func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpa
 		b := c.pack(a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
 	case a.Extent.Size == 0:
-		return nil, nil, slices.Clone(a.record.Dims())
+		return nil, nil, slices.Clone(a.Record.Dims())
 	}
-	return c.viewScope(), c.lend(a), c.lentDims(a.record)
+	return c.viewScope(), c.lend(a), c.lentDims(a.Record)
 }
 
 // lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
@@ -147,7 +147,7 @@ func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
 		makePlain(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
-		if got := c.checkTensor(v, "").record.Shape(); !slices.Equal(got, shape) {
+		if got := c.CheckTensor(v, "").Record.Shape(); !slices.Equal(got, shape) {
 			c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {
@@ -179,8 +179,8 @@ func (c Conv) storeNumbers(v *wire.Value, e strided.ElementType, now []byte) boo
 	if v.Kind != wire.KindTensor {
 		return false
 	}
-	a := c.checkTensor(v, "")
-	if a.readOnly() || a.Elements().OverlapsItself() {
+	a := c.CheckTensor(v, "")
+	if a.ReadOnly() || a.Elements().OverlapsItself() {
 		return false
 	}
 	before := c.CloneElements(a.Elements())

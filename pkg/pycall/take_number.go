@@ -38,8 +38,8 @@ func (c Conv) TakeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
 func (c Conv) onlyElement(v *wire.Value) *wire.Value {
-	a := c.checkTensor(v, "")
-	d := &a.record.Tensor
+	a := c.CheckTensor(v, "")
+	d := &a.Record.Tensor
 	if d.NDim != 0 || !d.Device.IsHost() || !wire.IsNumber(d.DType) {
 		return v
 	}

@@ -17,14 +17,14 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 	if v.Kind == wire.KindNone && (c.Param.AlwaysKept || c.Param.Nilable) {
 		return nil
 	}
-	a := c.checkTensor(v, "a tensor")
-	if a.readOnly() {
-		a.record.Flags |= dlpack.ReadOnly
+	a := c.CheckTensor(v, "a tensor")
+	if a.ReadOnly() {
+		a.Record.Flags |= dlpack.ReadOnly
 	}
-	if c.forXLA() && a.record.Owner.Kind == core.OwnerNone {
+	if c.forXLA() && a.Record.Owner.Kind == core.OwnerNone {
 		return c.packTensor(a, "Go could retain it, and XLA only lends it")
 	}
-	t, err := a.record.Open()
+	t, err := a.Record.Open()
 	c.Must(err)
 	Closing(c.Call, t)
 	if !t.Device().IsHost() {
@@ -51,7 +51,7 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 	b := c.pack(a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
-		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.record.Flags &^ dlpack.IsCopied})
+		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.Record.Flags &^ dlpack.IsCopied})
 	c.Must(err)
 	return t
 }
@@ -60,7 +60,7 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 // for that one afterwards, so that it sees what the function has queued.
 func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
-	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.record) {
+	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.Record) {
 		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
 	}

@@ -34,15 +34,15 @@ func dtypeArg(c *Call, first int) dlpack.DType {
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
 func hostTensor(c Conv) (array, *dlpack.Tensor) {
-	a := c.checkTensor(c.Arg(0), "a Tensor")
-	t, err := a.record.Open()
+	a := c.CheckTensor(c.Arg(0), "a Tensor")
+	t, err := a.Record.Open()
 	c.Must(err)
 	Closing(c.Call, t)
 	c.wantHost(t.Device())
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.checkTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
+func toList(c Conv) { c.giveList(c.CheckTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c Conv) {
@@ -70,7 +70,7 @@ func fromBytes(c Conv) {
 		c.Fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
 	}
 	b := data.Elements()
-	if data.readOnly() && flags&dlpack.ReadOnly == 0 {
+	if data.ReadOnly() && flags&dlpack.ReadOnly == 0 {
 		b = c.CloneElements(b)
 		core.CountCopy()
 	} else {

@@ -58,13 +58,13 @@ func (c Conv) takeTime(v *wire.Value) any {
 	case 0:
 		return nil
 	case 1:
-		return time.Duration(int64s.FromPython(c, &parts[0]))
+		return time.Duration(Int64s.FromPython(c, &parts[0]))
 	}
 	return c.TimeOf(parts)
 }
 
 func (c Conv) TimeOf(parts []wire.Value) time.Time {
-	moment := time.Unix(int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
+	moment := time.Unix(Int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
 	offset, abbreviation, place := int(parts[2].Word), Strings.FromPython(c, &parts[3]), Strings.FromPython(c, &parts[4])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {

@@ -68,13 +68,13 @@ const (
 	editedParam
 )
 
-var callbackParams = []facts.Param{
+var CallbackParams = []facts.Param{
 	resultParam: {Name: "result", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 
 // forEdit returns the context of what a callable has put in a container that it was given.
-func forEdit(c Conv) Conv { return c.withParam(&c.Fn.Params[editedParam]) }
+func forEdit(c Conv) Conv { return c.WithParam(&c.Fn.Params[editedParam]) }
 
 // onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.

@@ -32,7 +32,7 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 				return dlpack.Borrow(c.viewScope(), (*T)(first), c.lentDims(v.Record()))
 			}
 			a := c.HostArray(v, e)
-			if a.readOnly() && a.Extent.Size > 0 {
+			if a.ReadOnly() && a.Extent.Size > 0 {
 				c.Fail(core.Errorf(core.ValueError, "want a writable tensor, got a read-only %v; pass a copy", v))
 			}
 			return strided.BorrowView[T](c.takeElements(a, e, true))

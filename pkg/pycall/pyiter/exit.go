@@ -1,10 +1,12 @@
-package pycall
+package pyiter
 
 import (
 	"maps"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 )
 
 // exitWait bounds how long the interpreter's exit waits for what stopped sequences have deferred.
@@ -27,7 +29,7 @@ func (it *iterator) noteProducing(is bool) {
 }
 
 // stopAll stops every sequence, as the interpreter exits.
-func stopAll(c *Call) {
+func stopAll(c *pycall.Call) {
 	producing.Lock()
 	running := slices.Collect(maps.Keys(producing.iterators))
 	producing.Unlock()
@@ -40,7 +42,7 @@ func stopAll(c *Call) {
 		stopping.Wait()
 		close(stopped)
 	}()
-	_, _ = await(c, stopped) // Ctrl-C only cuts the wait short
+	_, _ = pycall.Await(c, stopped) // Ctrl-C only cuts the wait short
 }
 
 // stopForExit gives a sequence longer than stop does, if that has taken notice. One that is stuck in a step may never end.

@@ -1,10 +1,11 @@
-package pycall
+package pyiter
 
 import (
 	"context"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -14,7 +15,7 @@ import (
 // step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next reader gets the step.
 
 // prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
-func (it *iterator) prepare(c Conv) <-chan struct{} {
+func (it *iterator) prepare(c pycall.Conv) <-chan struct{} {
 	if it.stepped != nil {
 		it.updateStepped(c, false)
 	}
@@ -23,7 +24,7 @@ func (it *iterator) prepare(c Conv) <-chan struct{} {
 	if it.preparing != nil {
 		return it.preparing
 	}
-	done, outer := make(chan struct{}), c.own.Root.Outer
+	done, outer := make(chan struct{}), c.Own.Root.Outer
 	it.preparing = done
 	go func() {
 		defer close(done)
@@ -45,7 +46,7 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 		t := it.newRequest(outer)
 		defer t.Release()
 		if err := t.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
-			return func(c Conv, _ *wire.Value) { c.Fail(err) }
+			return func(c pycall.Conv, _ *wire.Value) { c.Fail(err) }
 		}
 	}
 	if it.isStopped() {
@@ -63,7 +64,7 @@ func (it *iterator) hasReadAhead() bool {
 }
 
 // poll is next if that need not wait for the sequence, and reports whether it was.
-func (it *iterator) poll(c Conv) bool {
+func (it *iterator) poll(c pycall.Conv) bool {
 	if it.isStopped() {
 		it.giveEnd(c)
 		return true
@@ -80,12 +81,12 @@ func (it *iterator) poll(c Conv) bool {
 }
 
 // nextUnless is next for a thread that to_thread may cancel.
-func (it *iterator) nextUnless(c Conv, cancelled <-chan struct{}) {
+func (it *iterator) nextUnless(c pycall.Conv, cancelled <-chan struct{}) {
 	for !isClosed(cancelled) {
 		if it.poll(c) {
 			return
 		}
-		if _, interrupt := awaitUnless(c.Call, it.prepare(c), cancelled, nil); interrupt != nil {
+		if _, interrupt := pycall.AwaitUnless(c.Call, it.prepare(c), cancelled, nil); interrupt != nil {
 			it.signalStop()
 			failures.AbortCall(interrupt)
 		}
@@ -103,21 +104,21 @@ func isClosed(ch <-chan struct{}) bool {
 }
 
 // pollIterator gives what next would, or False if that would wait.
-func pollIterator(c Conv) {
+func pollIterator(c pycall.Conv) {
 	if !iterators.Arg(c.Call, 0).poll(c) {
 		c.Frame.Result = wire.BoolValue(false)
 	}
 }
 
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
-func whenPrepared(c Conv) {
+func whenPrepared(c pycall.Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &Callback{callable: wire.Borrow(c.Arg(1).Source).Retain(), param: &keptParam, origin: supervise.Ended}
-	wake.fn.Label, wake.fn.Params = c.Fn.Label, callbackParams
+	wake := &pycall.Callback{Callable: wire.Borrow(c.Arg(1).Source).Retain(), Param: &pycall.KeptParam, Origin: supervise.Ended}
+	wake.Fn.Label, wake.Fn.Params = c.Fn.Label, pycall.CallbackParams
 	go func() {
-		defer wake.callable.Close()
+		defer wake.Callable.Close()
 		<-done
 		// This fails only if the event loop has closed, and then nobody waits.
-		_, _ = wake.invoke(supervise.Ended, 0, nil, nil)
+		_, _ = wake.InvokeFor(supervise.Ended, 0, nil, nil)
 	}()
 }

@@ -1,4 +1,4 @@
-package pycall
+package pyiter
 
 import (
 	"math/bits"
@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -27,48 +28,48 @@ type stepped struct {
 	object     *capsule.Object // from then on
 	param      facts.Param
 	kept       reflect.Value
-	codec      itemCodec
+	codec      pycall.ItemCodec
 	isReadOnly bool
 }
 
 // SteppedArg returns argument i, which is such an argument.
-func SteppedArg[T any](call *Call, k *Codec[T], i int) T {
+func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 	v, declared := call.Arg(i), &call.Fn.Params[i]
 	arg := stepped{source: v.Source, param: *declared, codec: k}
 	arg.param.Kept = declared.Kept && (!declared.SequenceMayBorrow || declared.Copy)
-	c := call.ForResult().withParam(new(arg.param))
+	c := call.ForResult().WithParam(new(arg.param))
 	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
 	if v.Kind == wire.KindTensor {
-		a := c.checkTensor(v, "")
-		arg.isReadOnly = a.readOnly()
-		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.record.First() {
+		a := c.CheckTensor(v, "")
+		arg.isReadOnly = a.ReadOnly()
+		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.Record.First() {
 			var err error
-			arg.tensor, err = a.record.Open()
+			arg.tensor, err = a.Record.Open()
 			c.Must(err)
-			Closing(c.Call, arg.tensor)
+			pycall.Closing(c.Call, arg.tensor)
 		}
 	}
 	v.Each(wire.KindTensor, func(t *wire.Value) bool {
-		if !c.checkTensor(t, "").readOnly() && c.noteWrite(unsafe.Pointer(core.At[byte](t.Source))) {
+		if !c.CheckTensor(t, "").ReadOnly() && noteWrite(c, unsafe.Pointer(core.At[byte](t.Source))) {
 			arg.versioned = append(arg.versioned, t.Source)
 		}
 		return true
 	})
 	if v.Kind != wire.KindNone && v.Kind != wire.KindObject && v.Kind != wire.KindVarargs {
 		// A step may borrow a slice of numbers. Anything else must be laid out as the copy is, and may be left in that.
-		arg.param.Kept = !k.isTensor
-		all := StateOf[[]stepped](call)
+		arg.param.Kept = !k.IsTensor
+		all := pycall.StateOf[[]stepped](call)
 		*all = append(*all, arg)
 	}
 	return *(*T)(arg.kept.Addr().UnsafePointer())
 }
 
 // NoteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
-func (c Conv) noteWrite(tensor unsafe.Pointer) (hasVersion bool) {
+func noteWrite(c pycall.Conv, tensor unsafe.Pointer) (hasVersion bool) {
 	hasVersion, err := c.Frame.NoteWrite(tensor)
 	if err != nil {
-		c.failWith(err)
+		c.FailWith(err)
 	}
 	return hasVersion
 }
@@ -82,8 +83,8 @@ type steppedArguments struct {
 }
 
 // keepStepped returns the call's for a sequence, or nil if it has none.
-func (c Conv) keepStepped() *steppedArguments {
-	all := FindState[[]stepped](c.Call)
+func keepStepped(c pycall.Conv) *steppedArguments {
+	all := pycall.FindState[[]stepped](c.Call)
 	if all == nil {
 		return nil
 	}
@@ -130,20 +131,20 @@ const everyArgument = 1
 
 // read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
 // cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
-func (s *steppedArguments) read(c Conv, step int) (all []reading) {
+func (s *steppedArguments) read(c pycall.Conv, step int) (all []reading) {
 	if s == nil || !s.users.Acquire() {
 		return nil
 	}
 	defer s.release()
 	for _, tensor := range s.versioned {
-		c.noteWrite(tensor.Pointer())
+		noteWrite(c, tensor.Pointer())
 	}
 	for i := range s.copies {
 		arg := &s.copies[i]
 		if arg.isReadOnly && bits.OnesCount(uint(step)) > 1 {
 			continue
 		}
-		c := c.withParam(&arg.param)
+		c := c.WithParam(&arg.param)
 		r := reading{arg.kept, reflect.New(arg.kept.Type()).Elem(), arg.isReadOnly}
 		v := c.CallHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.TakeInto(c, v, r.now)
@@ -156,24 +157,24 @@ func (s *steppedArguments) read(c Conv, step int) (all []reading) {
 }
 
 // beforeStep gives the sequence what Python has written to the arguments.
-func (c Conv) beforeStep(args []reading) {
+func beforeStep(c pycall.Conv, args []reading) {
 	for _, r := range args {
 		if !r.isReadOnly {
-			c.overwrite(r.kept, r.now)
+			overwrite(c, r.kept, r.now)
 		}
 	}
 }
 
 // afterStep does the opposite.
-func (c Conv) afterStep(args []reading) {
+func afterStep(c pycall.Conv, args []reading) {
 	for _, r := range args {
-		c.overwrite(r.now, r.kept)
+		overwrite(c, r.now, r.kept)
 	}
 }
 
 // updateStepped does what giveStep does before a step, for a sequence that is about to go on without it. It returns nil if
 // the sequence is not waiting for that.
-func (it *iterator) updateStepped(c Conv, isLast bool) []reading {
+func (it *iterator) updateStepped(c pycall.Conv, isLast bool) []reading {
 	if !it.tryTurn() {
 		return nil
 	}
@@ -186,12 +187,12 @@ func (it *iterator) updateStepped(c Conv, isLast bool) []reading {
 		step = everyArgument
 	}
 	args := it.stepped.read(c, step)
-	c.beforeStep(args)
+	beforeStep(c, args)
 	return args
 }
 
 // close is stop with a call, through which the arguments get what the sequence writes as it unwinds.
-func (it *iterator) close(c Conv) {
+func (it *iterator) close(c pycall.Conv) {
 	if it.stepped == nil || !it.started.Load() {
 		it.stop()
 		return
@@ -202,6 +203,6 @@ func (it *iterator) close(c Conv) {
 	args := it.updateStepped(c, true)
 	stop()
 	if isClosed(it.done) {
-		c.afterStep(args)
+		afterStep(c, args)
 	}
 }

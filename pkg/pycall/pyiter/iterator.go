@@ -1,4 +1,4 @@
-package pycall
+package pyiter
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
@@ -24,7 +25,7 @@ import (
 
 // A source is a sequence or a channel that a call has returned.
 type source struct {
-	fn         *Function             // that returned it
+	fn         *pycall.Function      // that returned it
 	supervisor *supervise.Supervisor // of callables, on any goroutine of the call or of the sequence
 	uses       []objlock.Use         // the objects of the call, which each step uses again
 	stepped    *steppedArguments     // or nil
@@ -67,10 +68,10 @@ type iterator struct {
 	preparing chan struct{} // guarded by mu; nil unless a goroutine is at it
 }
 
-var iterators = Receiver[*iterator]("an iterator")
+var iterators = pycall.Receiver[*iterator]("an iterator")
 
 // A step gives one value, or fails. The nil step ends the sequence.
-type step func(c Conv, out *wire.Value)
+type step func(c pycall.Conv, out *wire.Value)
 
 // A cell has the item in the baton's cache line, so that the two cross between cores together. Its size is one that the
 // runtime aligns, if the item is small.
@@ -87,15 +88,15 @@ const stopWait = time.Second
 func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T]()) }
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
-func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
-	src, mayChange := &source{fn: c.Fn, supervisor: c.Supervisor(), form: c.arrayForm()}, !isScalar[T]()
+func newSource[T any](c pycall.Conv, give func(pycall.Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
+	src, mayChange := &source{fn: c.Fn, supervisor: c.Supervisor(), form: c.ArrayForm()}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.handoff = &shared.SpinHandoff
-		it.item = func(c Conv, out *wire.Value) {
+		it.item = func(c pycall.Conv, out *wire.Value) {
 			item := shared.item
 			if mayChange {
-				c = c.withPolicy(&Policy{mustCopy: !c.Fn.FreshYields, reuse: &c.Fn.Reuse, origin: c.Request, edits: &it.edits})
+				c = c.WithPolicy(&pycall.Policy{MustCopy: !c.Fn.FreshYields, Reuse: &c.Fn.Reuse, Origin: c.Request, Edits: &it.edits})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -120,13 +121,13 @@ func newSource[T any](c Conv, give func(Conv, T, *wire.Value), items func(stop <
 }
 
 // inheritLocks makes each step wait for the objects that the call used.
-func (src *source) inheritLocks(c Conv) {
+func (src *source) inheritLocks(c pycall.Conv) {
 	if c.Request != nil {
 		src.uses = slices.Clone(c.Request.Uses) // the ticket may be reused
 	}
 }
 
-func (c Conv) giveIterator(src *source, out *wire.Value) {
+func giveIterator(c pycall.Conv, src *source, out *wire.Value) {
 	life, end := context.WithCancel(context.Background())
 	it := &iterator{
 		source: src, lease: src.supervisor.LeaseToIterator(), life: life, host: goroutine.NewHost(),
@@ -161,7 +162,7 @@ func (it *iterator) produce() {
 		it.noteProducing(false)
 		close(it.done)
 		if failure != nil {
-			it.send(func(c Conv, _ *wire.Value) {
+			it.send(func(c pycall.Conv, _ *wire.Value) {
 				c.InFunction = true
 				failures.AbortCall(failure)
 			})
@@ -175,7 +176,7 @@ func (it *iterator) produce() {
 		}
 		defer it.stepped.release()
 	}
-	failure = lead(goroutine.Role{Crew: &it.supervisor.Crew, Host: it.host, Leads: true, Away: true}, it.run)
+	failure = pycall.Lead(goroutine.Role{Crew: &it.supervisor.Crew, Host: it.host, Leads: true, Away: true}, it.run)
 	it.supervisor.Settle()
 }
 
@@ -250,7 +251,7 @@ func (it *iterator) storeEdits() {
 }
 
 // advance runs the sequence up to its next step, unless that has been done.
-func (it *iterator) advance(c Conv) (s step, interrupt error) {
+func (it *iterator) advance(c pycall.Conv) (s step, interrupt error) {
 	if it.prepared.Load() != nil {
 		return *it.prepared.Swap(nil), nil
 	}
@@ -263,27 +264,27 @@ func (it *iterator) advance(c Conv) (s step, interrupt error) {
 	if it.request(it.spinPolicy.ShouldSpin()) {
 		return it.item, nil
 	}
-	return awaitUnless(c.Call, it.steps, nil, host)
+	return pycall.AwaitUnless(c.Call, it.steps, nil, host)
 }
 
 // next gives a tuple of the next value, or None at the end.
-func (it *iterator) next(c Conv) {
+func (it *iterator) next(c pycall.Conv) {
 	// Threads take turns, but a callable that a sequence calls would be waiting for itself.
-	if len(it.turn) == 0 && c.own.Root.Outer.Has(&it.supervisor.Crew) {
+	if len(it.turn) == 0 && c.Own.Root.Outer.Has(&it.supervisor.Crew) {
 		c.Fail(core.Errorf(core.ValueError, "the iterator is already running"))
 	}
 	if cancelled := c.OuterContext().Done(); cancelled != nil {
 		it.nextUnless(c, cancelled)
 		return
 	}
-	if _, interrupt := await(c.Call, it.turn); interrupt != nil {
+	if _, interrupt := pycall.Await(c.Call, it.turn); interrupt != nil {
 		failures.AbortCall(interrupt)
 	}
 	it.giveStep(c)
 }
 
 // giveStep does the work of next, and ends the turn that its caller has taken.
-func (it *iterator) giveStep(c Conv) {
+func (it *iterator) giveStep(c pycall.Conv) {
 	defer func() { it.turn <- struct{}{} }()
 	if it.isStopped() {
 		it.giveEnd(c)
@@ -291,22 +292,22 @@ func (it *iterator) giveStep(c Conv) {
 	}
 	c.Fn, c.Frame.Form = it.fn, it.form
 	if len(it.uses) > 0 {
-		c.lock(it.newRequest(c.own.Root.Outer))
+		c.Lock(it.newRequest(c.Own.Root.Outer))
 		supervise.RefuseBrokenUses(c.Request.Uses, c.Fn.Label)
 	} else if c.Frame.Context != 0 {
-		it.supervisor.StepInside(c.own.Root.Outer)
+		it.supervisor.StepInside(c.Own.Root.Outer)
 	}
 	it.taken++
 	args := it.stepped.read(c, it.taken)
 	if args != nil && it.prepared.Load() == nil {
-		c.beforeStep(args)
+		beforeStep(c, args)
 	}
 	s, interrupt := it.advance(c)
 	if s == nil && interrupt == nil {
 		args = it.stepped.read(c, everyArgument)
 	}
 	if args != nil && interrupt == nil {
-		c.afterStep(args)
+		afterStep(c, args)
 	}
 	if failure := cmp.Or(interrupt, failures.RaisedAgain(it.supervisor.Pending(false))); failure != nil {
 		c.InFunction = interrupt == nil
@@ -329,7 +330,7 @@ func (it *iterator) giveStep(c Conv) {
 }
 
 // giveEnd gives None, unless that would let a daemon thread take the interpreter's exit for the end of its items.
-func (it *iterator) giveEnd(c Conv) {
+func (it *iterator) giveEnd(c pycall.Conv) {
 	if it.cutShort.Load() {
 		c.Fail(core.Errorf("SystemExit", "the interpreter is exiting"))
 	}

@@ -1,4 +1,4 @@
-package pycall
+package pyiter
 
 import (
 	"iter"
@@ -6,20 +6,21 @@ import (
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
-func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
-	return &Codec[S]{
-		FromPython: func(c Conv, v *wire.Value) S {
-			return takeSequence[S](c, v, mode, func(c Conv, item *wire.Value) func(func(T) bool) bool {
+func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *pycall.Codec[T]) *pycall.Codec[S] {
+	return &pycall.Codec[S]{
+		FromPython: func(c pycall.Conv, v *wire.Value) S {
+			return takeSequence[S](c, v, mode, func(c pycall.Conv, item *wire.Value) func(func(T) bool) bool {
 				x := elem.FromPython(c, item)
 				return func(yield func(T) bool) bool { return yield(x) }
 			}, nil)
 		},
-		ToPython: func(c Conv, seq S, out *wire.Value) {
+		ToPython: func(c pycall.Conv, seq S, out *wire.Value) {
 			if seq != nil {
 				giveSequence(c, seq, isScalar[T](), out, elem.ToPython, func(yield func(T) bool) {
 					seq(func(x T) bool { return yield(x) || discard(x) })
@@ -30,10 +31,10 @@ func Seq[S ~func(func(T) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S
 }
 
 // SeqOrError converts an iter.Seq2 of values and errors. An error is what next() raises.
-func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Codec[T]) *Codec[S] {
+func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *pycall.Codec[T]) *pycall.Codec[S] {
 	return seq2[S](mode, isScalar[T](),
-		func(c Conv, item *wire.Value) (T, error) { return elem.FromPython(c, item), nil },
-		func(c Conv, x T, err error, out *wire.Value) {
+		func(c pycall.Conv, item *wire.Value) (T, error) { return elem.FromPython(c, item), nil },
+		func(c pycall.Conv, x T, err error, out *wire.Value) {
 			c.Check(err)
 			elem.ToPython(c, x, out)
 		},
@@ -41,15 +42,15 @@ func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *Code
 }
 
 // SeqOfPairs converts any other iter.Seq2, as tuples.
-func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[K], elem *Codec[V]) *Codec[S] {
+func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *pycall.Codec[K], elem *pycall.Codec[V]) *pycall.Codec[S] {
 	return seq2[S](mode, isScalar[K]() && isScalar[V](),
-		func(c Conv, item *wire.Value) (K, V) {
+		func(c pycall.Conv, item *wire.Value) (K, V) {
 			if !item.IsSequence() || item.Count != 2 {
 				c.FailType("a pair", item)
 			}
 			return key.FromPython(c, &item.Items()[0]), elem.FromPython(c, &item.Items()[1])
 		},
-		func(c Conv, k K, x V, out *wire.Value) {
+		func(c pycall.Conv, k K, x V, out *wire.Value) {
 			pair := c.Frame.SetSequence(out, wire.KindTuple, 2)
 			key.ToPython(c, k, &pair[0])
 			elem.ToPython(c, x, &pair[1])
@@ -58,20 +59,20 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *Codec[
 
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
-	take func(Conv, *wire.Value) (K, V), give func(Conv, K, V, *wire.Value), onError func(func(K, V) bool, error),
-) *Codec[S] {
-	givePair := func(c Conv, p pair[K, V], out *wire.Value) { give(c, p.key, p.value, out) }
-	return &Codec[S]{
-		FromPython: func(c Conv, v *wire.Value) S {
-			return takeSequence[S](c, v, mode, func(c Conv, item *wire.Value) func(func(K, V) bool) bool {
+	take func(pycall.Conv, *wire.Value) (K, V), give func(pycall.Conv, K, V, *wire.Value), onError func(func(K, V) bool, error),
+) *pycall.Codec[S] {
+	givePair := func(c pycall.Conv, p pycall.Pair[K, V], out *wire.Value) { give(c, p.Key, p.Value, out) }
+	return &pycall.Codec[S]{
+		FromPython: func(c pycall.Conv, v *wire.Value) S {
+			return takeSequence[S](c, v, mode, func(c pycall.Conv, item *wire.Value) func(func(K, V) bool) bool {
 				k, x := take(c, item)
 				return func(yield func(K, V) bool) bool { return yield(k, x) }
 			}, onError)
 		},
-		ToPython: func(c Conv, seq S, out *wire.Value) {
+		ToPython: func(c pycall.Conv, seq S, out *wire.Value) {
 			if seq != nil {
-				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pair[K, V]) bool) {
-					seq(func(k K, x V) bool { return yield(pair[K, V]{k, x}) || discard(k, x) })
+				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pycall.Pair[K, V]) bool) {
+					seq(func(k K, x V) bool { return yield(pycall.Pair[K, V]{Key: k, Value: x}) || discard(k, x) })
 				})
 			}
 		},
@@ -89,10 +90,10 @@ func discard(values ...any) bool {
 }
 
 // giveSequence gives an iterator over Go's func, which items adapts.
-func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *wire.Value, give func(Conv, T, *wire.Value), items iter.Seq[T]) {
+func giveSequence[T any](c pycall.Conv, inGo any, ofScalars bool, out *wire.Value, give func(pycall.Conv, T, *wire.Value), items iter.Seq[T]) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	src.inheritLocks(c)
-	src.stepped = c.keepStepped()
+	src.stepped = keepStepped(c)
 	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
 	// of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.Fn.FreshYields || c.Fn.Reuse.Buffers || c.Fn.Reuse.Pointers != nil)
@@ -100,7 +101,7 @@ func giveSequence[T any](c Conv, inGo any, ofScalars bool, out *wire.Value, give
 		src.inGo = reflect.ValueOf(inGo)
 	}
 	src.restarts = true
-	c.giveIterator(src, out)
+	giveIterator(c, src, out)
 }
 
 // isUnused reports whether the iterator stands for all of a sequence, which can then be ranged over as often as Go allows.
@@ -109,21 +110,21 @@ func (it *iterator) isUnused() bool {
 }
 
 // restart gives another iterator over the sequence of an unused one, and otherwise None.
-func restart(c Conv) {
+func restart(c pycall.Conv) {
 	if it := iterators.Arg(c.Call, 0); it.isUnused() {
-		c.giveIterator(it.source, c.Next)
+		giveIterator(c, it.source, c.Next)
 	}
 }
 
 // takeSequence returns an argument as a sequence, or nil. read converts an item, and returns what yields it. With
 // onError, an exception goes there and ends the sequence.
 func takeSequence[S ~func(Y), Y any](
-	c Conv, v *wire.Value, mode facts.Mode, read func(Conv, *wire.Value) func(Y) bool, onError func(Y, error),
+	c pycall.Conv, v *wire.Value, mode facts.Mode, read func(pycall.Conv, *wire.Value) func(Y) bool, onError func(Y, error),
 ) S {
 	if v.Kind == wire.KindNone && c.Param.Nilable {
 		return nil
 	}
-	if it, ok := ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
+	if it, ok := pycall.ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
 	asked := c.CallHook(wire.HookSteps, v, "", facts.Python)
@@ -131,12 +132,12 @@ func takeSequence[S ~func(Y), Y any](
 		c.FailType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
-	steps, runs := c.newCallback(asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
+	steps, runs := c.NewCallback(asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool
-		give := func(c Conv) { int64s.Pass(c, run) }
-		take := takeItem(func(c Conv, item *wire.Value) { next = read(c, item) })
+		give := func(c pycall.Conv) { pycall.Int64s.Pass(c, run) }
+		take := takeItem(func(c pycall.Conv, item *wire.Value) { next = read(c, item) })
 		for {
 			next = nil
 			if onError == nil {
@@ -148,15 +149,15 @@ func takeSequence[S ~func(Y), Y any](
 				break
 			}
 		}
-		if next != nil && steps.outer == nil { // Go broke off, and keeps a sequence whose runs would pile up
-			steps.InvokeOrRaise(1, func(c Conv) { int64s.Pass(c, -run) }, nil)
+		if next != nil && steps.Caller == nil { // Go broke off, and keeps a sequence whose runs would pile up
+			steps.InvokeOrRaise(1, func(c pycall.Conv) { pycall.Int64s.Pass(c, -run) }, nil)
 		}
 	}
 }
 
 // takeItem returns a reader of a callable's result that is a tuple of one item, or None at the end.
-func takeItem(read func(c Conv, item *wire.Value)) func(Conv) {
-	return func(c Conv) {
+func takeItem(read func(c pycall.Conv, item *wire.Value)) func(pycall.Conv) {
+	return func(c pycall.Conv) {
 		if c.Arg(0).Kind != wire.KindNone {
 			read(c, &c.Arg(0).Items()[0])
 		}

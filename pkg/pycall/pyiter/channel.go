@@ -1,4 +1,4 @@
-package pycall
+package pyiter
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
@@ -16,25 +17,25 @@ import (
 )
 
 // Channel converts a channel that is received from.
-func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *Codec[T]) *Codec[C] {
-	return &Codec[C]{
-		FromPython: func(c Conv, v *wire.Value) (ch C) {
-			if it, ok := ObjectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
-				c.readChannelOf(it.source)
+func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *pycall.Codec[T]) *pycall.Codec[C] {
+	return &pycall.Codec[C]{
+		FromPython: func(c pycall.Conv, v *wire.Value) (ch C) {
+			if it, ok := pycall.ObjectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
+				readChannelOf(c, it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
 			} else if v.Kind != wire.KindNone {
 				reflect.ValueOf(&ch).Elem().Set(reflect.ValueOf(feed(c, v, mode, elem)))
 			}
 			return ch
 		},
-		ToPython: func(c Conv, ch C, out *wire.Value) {
+		ToPython: func(c pycall.Conv, ch C, out *wire.Value) {
 			if ch == nil {
 				return
 			}
 			// A receive runs none of the package's code, so it takes no turn.
 			src := newSource(c, elem.ToPython, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
 			src.inGo = reflect.ValueOf(ch)
-			c.giveIterator(src, out)
+			giveIterator(c, src, out)
 		},
 	}
 }
@@ -60,14 +61,14 @@ func (it *iterator) isChannel(t reflect.Type) bool {
 }
 
 // readChannelOf keeps the call that returned a channel going for as long as this one may receive from it.
-func (c Conv) readChannelOf(src *source) {
+func readChannelOf(c pycall.Conv, src *source) {
 	reader := c.Supervisor()
 	l, failure := src.supervisor.LeaseToReader(reader)
 	if failure != nil {
 		failures.AbortCall(failure)
 	}
 	if !c.Param.Kept {
-		stopWithCall(c, l.End)
+		pycall.StopWithCall(c, l.End)
 		return
 	}
 	// The call may give no iterator, and then only the collector can tell.
@@ -76,7 +77,7 @@ func (c Conv) readChannelOf(src *source) {
 		cleanup.Stop()
 		l.End()
 	}
-	stopWithCall(c, end)
+	pycall.StopWithCall(c, end)
 	c.DeferWriteBack(func() {
 		if c.Frame.Started == 0 {
 			end()
@@ -87,8 +88,8 @@ func (c Conv) readChannelOf(src *source) {
 // A feeder sends the items of an argument to a channel. Reading an item may use it up, so it does that only once a
 // receiver waits. If the receiver gives up meanwhile, the item goes back to Python.
 type feeder[T any] struct {
-	source     *Callback // the function that _iterables.as_feed describes
-	elem       *Codec[T]
+	source     *pycall.Callback // the function that _iterables.as_feed describes
+	elem       *pycall.Codec[T]
 	supervisor *supervise.Supervisor
 	life       context.Context
 	failure    error // of the source
@@ -98,14 +99,14 @@ type feeder[T any] struct {
 }
 
 // feed returns a channel that has the items of an argument.
-func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T {
+func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Codec[T]) chan T {
 	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain).Items()
 	if answer == nil {
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: c.newCallback(&answer[0], &keptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
-	stopWithCall(c, func() {
+	f := &feeder[T]{source: c.NewCallback(&answer[0], &pycall.KeptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
+	pycall.StopWithCall(c, func() {
 		end()
 		f.giveBack()
 	})
@@ -115,7 +116,7 @@ func feed[T any](c Conv, v *wire.Value, mode facts.Mode, elem *Codec[T]) chan T 
 	readsAhead := c.Param.Polled || isContainer && !c.Param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
-	c.queue(startPhase, func() {
+	c.Queue(pycall.StartPhase, func() {
 		go func() {
 			defer core.CollectSoon(true)
 			defer end()
@@ -145,7 +146,7 @@ func (f *feeder[T]) fail(ch chan T) {
 	if ch != nil {
 		goroutine.CloseWithFailure(ch, failures.RaisedAgain(f.failure), isClaimed)
 	} else if !isClaimed {
-		reportUnclaimed(f.failure)
+		pycall.ReportUnclaimed(f.failure)
 	}
 }
 
@@ -159,7 +160,7 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.invoke(f.supervisor, 0, nil, takeItem(func(c Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) }))
+	_, failure := f.source.InvokeFor(f.supervisor, 0, nil, takeItem(func(c pycall.Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) }))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -191,6 +192,6 @@ func (f *feeder[T]) giveBack() {
 	f.mu.Unlock()
 	if read > taken {
 		// This fails only if Python is shutting down.
-		_, _ = f.source.invoke(f.supervisor, 1, func(c Conv) { int64s.Pass(c, taken) }, nil)
+		_, _ = f.source.InvokeFor(f.supervisor, 1, func(c pycall.Conv) { pycall.Int64s.Pass(c, taken) }, nil)
 	}
 }

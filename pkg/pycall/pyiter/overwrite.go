@@ -1,33 +1,34 @@
-package pycall
+package pyiter
 
 import (
 	"reflect"
 	"unsafe"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
 // overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
-func (c Conv) overwrite(to, from reflect.Value) {
+func overwrite(c pycall.Conv, to, from reflect.Value) {
 	t := to.Type()
 	switch {
 	case reflection.IsTensorType(t) && (t != reflection.TensorPointer || !to.IsNil() && !from.IsNil()):
-		copy(c.packedMemoryOf(to), c.packedMemoryOf(from))
+		copy(packedMemoryOf(c, to), packedMemoryOf(c, from))
 	case t.Kind() == reflect.Slice && to.Len() == from.Len() && reflection.IsNumbers(t.Elem()):
 		reflect.Copy(to, from)
 	case t.Kind() == reflect.Slice && to.Len() == from.Len():
 		for i := range to.Len() {
-			c.overwrite(to.Index(i), from.Index(i))
+			overwrite(c, to.Index(i), from.Index(i))
 		}
 	case t.Kind() == reflect.Map && !to.IsNil():
-		c.overwriteMap(to, from)
+		overwriteMap(c, to, from)
 	case t.Kind() == reflect.Interface && !to.IsNil() && !from.IsNil() && to.Elem().Type() == from.Elem().Type():
 		held := reflection.VariableOf(to.Elem())
-		c.overwrite(held, reflection.VariableOf(from.Elem()))
+		overwrite(c, held, reflection.VariableOf(from.Elem()))
 		to.Set(held)
 	case t.Kind() == reflect.Pointer && !to.IsNil() && !from.IsNil() && isConverted(t.Elem()):
-		c.overwriteFields(to.Elem(), from.Elem())
+		overwriteFields(c, to.Elem(), from.Elem())
 	default:
 		to.Set(from)
 	}
@@ -39,18 +40,18 @@ func isConverted(t reflect.Type) bool {
 }
 
 // overwriteFields is overwrite for what may be a matrix or an image, whose elements are in a slice at some depth.
-func (c Conv) overwriteFields(to, from reflect.Value) {
+func overwriteFields(c pycall.Conv, to, from reflect.Value) {
 	if to.Kind() != reflect.Struct {
-		c.overwrite(to, from)
+		overwrite(c, to, from)
 		return
 	}
 	for i := range to.NumField() {
-		c.overwriteFields(reflection.FieldOf(to, i), reflection.FieldOf(from, i))
+		overwriteFields(c, reflection.FieldOf(to, i), reflection.FieldOf(from, i))
 	}
 }
 
 // overwriteMap keeps the entries that stay, since the sequence may be ranging over them.
-func (c Conv) overwriteMap(to, from reflect.Value) {
+func overwriteMap(c pycall.Conv, to, from reflect.Value) {
 	for key := range to.Seq() {
 		if !from.MapIndex(key).IsValid() {
 			to.SetMapIndex(key, reflect.Value{})
@@ -59,7 +60,7 @@ func (c Conv) overwriteMap(to, from reflect.Value) {
 	for key, x := range from.Seq2() {
 		if old := to.MapIndex(key); old.IsValid() {
 			old = reflection.VariableOf(old)
-			c.overwrite(old, reflection.VariableOf(x))
+			overwrite(c, old, reflection.VariableOf(x))
 			x = old
 		}
 		to.SetMapIndex(key, x)
@@ -67,7 +68,7 @@ func (c Conv) overwriteMap(to, from reflect.Value) {
 }
 
 // packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
-func (c Conv) packedMemoryOf(v reflect.Value) []byte {
+func packedMemoryOf(c pycall.Conv, v reflect.Value) []byte {
 	t := c.TensorIn(v)
 	if !t.Device().IsHost() {
 		return nil
