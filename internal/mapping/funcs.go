@@ -10,7 +10,7 @@ import (
 var (
 	Func = add(Mapping{
 		Match: is[*types.Signature], General: true, Memory: Callable, HasClass: true, InAny: Opaque,
-		Codec:   `pycall.Func[{{.Go}}]({{quote .Shown}}, {{template "func" .}})`,
+		Codec:   `pycallback.Func[{{.Go}}]({{quote .Shown}}, {{template "func" .}})`,
 		Accepts: "{{with .Signature}}_abc.Callable[{{givenTo .}}, {{acceptedFrom .}}]{{else}}{{class .}}{{end}}",
 		Gives:   "{{class .}}",
 	})

@@ -178,7 +178,7 @@ func (c Conv) giveOther(x reflect.Value, out *wire.Value) {
 	} else if give := tensorForm(x); give != nil {
 		give(c, x.Interface(), out)
 	} else {
-		c.giveValue(x.Interface(), facts.OpaqueClass, out)
+		c.GiveValue(x.Interface(), facts.OpaqueClass, out)
 	}
 }
 

@@ -66,7 +66,7 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
 	switch v.Kind {
 	case wire.KindObject:
-		p := c.object(v).Part
+		p := c.Object(v).Part
 		return p != nil && p.Address == reflection.AddressOf(variable) && p.Variable.Type() == variable.Type()
 	case wire.KindTensor:
 		memory := reflection.SpanAt(variable)

@@ -89,7 +89,7 @@ func livePart(c Conv, v *wire.Value) *handles.Part {
 	if v.Kind != wire.KindObject {
 		return nil
 	}
-	if p := c.object(v).Part; p != nil && p.Live != nil {
+	if p := c.Object(v).Part; p != nil && p.Live != nil {
 		return p
 	}
 	return nil

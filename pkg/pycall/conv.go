@@ -16,16 +16,16 @@ import (
 type Conv struct {
 	*Call
 	Param  *facts.Param // nil for a result, a yielded value or a callable's argument
-	policy *Policy      // never nil
+	Policy *Policy      // never nil
 }
 
 // A Policy says what Go does with a value after Python has got it. The zero Policy is that of a result: nothing.
 type Policy struct {
 	MustCopy   bool         // Go may reuse the memory of an array
 	Reuse      *facts.Reuse // and this much of what lies inside structs; nil for a result
-	inCallback bool         // it is a callable's argument, and Go expects to see what Python writes
+	InCallback bool         // it is a callable's argument, and Go expects to see what Python writes
 
-	caller *Call            // for a callable, the call whose loans may be among the values; nil if unknown
+	Caller *Call            // for a callable, the call whose loans may be among the values; nil if unknown
 	Origin *objlock.Request // of the call whose objects they may be part of
 	Edits  *[]func()        // for an iterator, the steps that give Go what Python has written to its copies
 }
@@ -39,7 +39,7 @@ func (c *Call) ForResult() Conv { return Conv{c, nil, &resultPolicy} }
 func (c *Call) ForArg(i int) Conv { return Conv{c, &c.Fn.Params[i], &resultPolicy} }
 
 // WithParam returns the same context for another parameter, or for none.
-func (c Conv) WithParam(p *facts.Param) Conv { return Conv{c.Call, p, c.policy} }
+func (c Conv) WithParam(p *facts.Param) Conv { return Conv{c.Call, p, c.Policy} }
 
 // WithPolicy returns the same context under another policy.
 func (c Conv) WithPolicy(p *Policy) Conv { return Conv{c.Call, c.Param, p} }
@@ -78,7 +78,7 @@ func (c Conv) Copied(why string) {
 
 // goKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
 func (c Conv) goKeepsOwnership() bool {
-	return c.Fn.IsAccessor || c.policy.inCallback || c.Param != nil
+	return c.Fn.IsAccessor || c.Policy.InCallback || c.Param != nil
 }
 
 // CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the

@@ -96,13 +96,13 @@ func closeAll(closers []io.Closer) (failure error) {
 	return failure
 }
 
-// isClean reports whether a callback has left nothing to undo, as when only numbers went either way.
-func (c *Call) isClean() bool {
+// IsClean reports whether a callback has left nothing to undo, as when only numbers went either way.
+func (c *Call) IsClean() bool {
 	return c.deferred == nil && c.Own == nil && c.Frame.Owners == 0 && c.Frame.Chunks == 0
 }
 
-// finishCallback is what finish is to a call from Python. It returns the first failure, starting with the given one.
-func (c *Call) finishCallback(failure error) error {
+// FinishCallback is what finish is to a call from Python. It returns the first failure, starting with the given one.
+func (c *Call) FinishCallback(failure error) error {
 	d := c.ensureDeferred()
 	failure = c.writeBack(failure)
 	return cmp.Or(failure, closeAll(d.closers))

@@ -77,7 +77,7 @@ func (c *Call) reset() {
 
 // Execute locks the objects that the function uses, checks that it may use them, and runs its generated code.
 func (c *Call) Execute() {
-	if c.Fn.onlyHandles {
+	if c.Fn.OnlyHandles {
 		c.Fn.Run(c)
 		return
 	}

@@ -96,8 +96,8 @@ func (c Conv) takeException(v *wire.Value) error {
 	return err
 }
 
-// recognise returns a callable's failure as a *raised, if it is one.
-func (c Conv) recognise(failure error) error {
+// Recognise returns a callable's failure as a *raised, if it is one.
+func (c Conv) Recognise(failure error) error {
 	r := &failures.Raised{Python: failures.PythonErrorIn(failure)}
 	if r.Python != nil && failures.MayRecognise() {
 		_ = failures.CatchPanic(func() {

@@ -22,6 +22,6 @@ func prepareExit(c Conv) {
 	references := capsule.Relinquish()
 	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, len(references))
 	for i, reference := range references {
-		c.giveObject(reference, &items[i])
+		c.GiveObject(reference, &items[i])
 	}
 }

@@ -25,7 +25,7 @@ type Function struct {
 
 	number      int
 	variants    *factVariants
-	onlyHandles bool          // it does not look at the values of its objects
+	OnlyHandles bool          // it does not look at the values of its objects
 	takesBroken bool          // it may be given an object that a failure has broken
 	shares      bool          // it uses objects or variables that other threads may be using
 	variables   []objlock.Use // Variables, resolved
@@ -64,8 +64,8 @@ func RegisterAs(number int, fn *Function) {
 // FunctionNamed returns the one that has a key, or nil.
 func FunctionNamed(key string) *Function { return functions[numbers[key]] }
 
-// functionOf returns the bound function that an argument is, or nil.
-func functionOf(v *wire.Value) *Function {
+// FunctionOf returns the bound function that an argument is, or nil.
+func FunctionOf(v *wire.Value) *Function {
 	if v.Kind != wire.KindCallable {
 		return nil
 	}

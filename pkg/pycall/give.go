@@ -40,9 +40,9 @@ func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
 	case b.First == nil:
-	case c.policy.MustCopy || c.isAboutToBeOverwritten(b.First):
+	case c.Policy.MustCopy || c.isAboutToBeOverwritten(b.First):
 		b = c.copyReused(b, flags, reusedMemory)
-	case c.policy.inCallback && c.wouldLoseWrites(b):
+	case c.Policy.InCallback && c.wouldLoseWrites(b):
 		b = c.copyReused(b, flags, "torch has no negative strides")
 	}
 	c.ShareMemory(b, flags, out)
@@ -72,7 +72,7 @@ func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) str
 
 // onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
 func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
-	if c.policy.inCallback && len(given) > 0 {
+	if c.Policy.InCallback && len(given) > 0 {
 		before := slices.Clone(given)
 		c.DeferWriteBack(func() { store(given, before) })
 	}

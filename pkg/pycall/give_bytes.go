@@ -14,7 +14,7 @@ func (c Conv) giveByteSlice(s []byte, named bool, out *wire.Value) {
 	switch {
 	case c.wantsBytesAsArray(named):
 		c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
-	case c.policy.inCallback && !named && len(s) > 0:
+	case c.Policy.InCallback && !named && len(s) > 0:
 		c.giveFillable(s, out)
 	default:
 		c.giveBytes(s, out)
@@ -45,7 +45,7 @@ func (c Conv) giveBytes(data []byte, out *wire.Value) {
 	if err != nil {
 		c.FailWith(err)
 	}
-	c.giveObject(object, out)
+	c.GiveObject(object, out)
 	copy(contents, data)
 	core.Dropped(len(data)) // or an idle process would keep Go's own copy for minutes
 }

@@ -22,13 +22,13 @@ func InterfaceClass[T any](number int, python implementer) {
 	classes[number] = class{Number: number, t: reflect.TypeFor[T](), python: python}
 }
 
-// An implementation is embedded in each Go value that stands for a Python object, and goes back as that object.
-type implementation struct{ inPython *capsule.Object }
+// An Implementation is embedded in each Go value that stands for a Python object, and goes back as that object.
+type Implementation struct{ InPython *capsule.Object }
 
 // A proxied value is one that embeds an implementation.
 type proxied interface{ pythonObject() *capsule.Object }
 
-func (i *implementation) pythonObject() *capsule.Object { return i.inPython }
+func (i *Implementation) pythonObject() *capsule.Object { return i.InPython }
 
 // interfaceAs returns an argument as the interface T, which has the class k.
 func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
@@ -49,13 +49,13 @@ func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
 	case isGos:
 		return k.python.Implement(c, v, name, inGo).(T)
 	case hasGoType && !isSubclass || k.python == nil:
-		c.failInterface(v, name, k.t, "")
+		c.FailInterface(v, name, k.t, "")
 	}
 	return k.python.Implement(c, v, name, nil).(T)
 }
 
-// failInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
-func (c Conv) failInterface(v *wire.Value, name string, iface reflect.Type, why string) {
+// FailInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
+func (c Conv) FailInterface(v *wire.Value, name string, iface reflect.Type, why string) {
 	if v.Kind != wire.KindObject && v.Class == 0 && iface != nil && namedClassesFor(iface) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)
 	}

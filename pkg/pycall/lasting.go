@@ -28,7 +28,7 @@ func withoutLoans(c Conv, err error) error {
 // passes to a callback or yields, and may then reuse.
 func borrows(c Conv) bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
-	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.policy.inCallback || c.policy.MustCopy
+	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.Policy.InCallback || c.Policy.MustCopy
 }
 
 // A loanCopier replaces the lent slices and strings in a value by copies.
@@ -130,8 +130,8 @@ func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
 
 // mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
 func mayBeLent(c Conv, low, high uintptr) bool {
-	if !c.policy.inCallback || low == high {
+	if !c.Policy.InCallback || low == high {
 		return false
 	}
-	return c.policy.caller == nil || c.policy.caller.lent.Find(low, high) != nil
+	return c.Policy.Caller == nil || c.Policy.Caller.lent.Find(low, high) != nil
 }

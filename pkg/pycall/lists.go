@@ -23,16 +23,16 @@ func (c Conv) listResultsAtEnd() {
 	}
 }
 
-// listResults applies listArrays to all that the call gives.
+// listResults applies ListArrays to all that the call gives.
 func (c Conv) listResults() {
-	c.listArrays(&c.Frame.Result)
+	c.ListArrays(&c.Frame.Result)
 	for u := core.At[wire.Update](c.Frame.Updates); u != nil; u = core.At[wire.Update](u.Next) {
-		c.listArrays(&u.Value)
+		c.ListArrays(&u.Value)
 	}
 }
 
-// listArrays turns the tensors in v whose form is a list into nested lists.
-func (c Conv) listArrays(v *wire.Value) {
+// ListArrays turns the tensors in v whose form is a list into nested lists.
+func (c Conv) ListArrays(v *wire.Value) {
 	v.Each(wire.KindTensor, func(v *wire.Value) bool {
 		if v.Form() == facts.ListForm {
 			c.giveList(c.CheckTensor(v, ""), v)

@@ -124,7 +124,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
 func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *wire.Value) {
-	isDetached := c.policy.Reuse != nil && (c.policy.MustCopy || c.reuses())
+	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || c.reuses())
 	switch {
 	case isDetached:
 		c.deepCopy(variable)
@@ -135,7 +135,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *
 		reflection.MarkShared(variable)
 	}
 	p := c.giveLive(handles.Location{Variable: variable}, of, class, out)
-	if c.policy.inCallback && variable.Kind() != reflect.Array {
+	if c.Policy.InCallback && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}
 }

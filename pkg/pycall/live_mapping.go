@@ -116,7 +116,7 @@ func (c Conv) isEntry(v *wire.Value, m, key reflect.Value) bool {
 	if v.Kind != wire.KindObject {
 		return false
 	}
-	p := c.object(v).Part
+	p := c.Object(v).Part
 	if p != nil && p.Link == handles.AsBoxed {
 		p = p.Parent
 	}

@@ -17,7 +17,7 @@ func ObjectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	if v.Kind != wire.KindObject {
 		return x, false
 	}
-	o, t := c.object(v), reflect.TypeFor[T]()
+	o, t := c.Object(v), reflect.TypeFor[T]()
 	switch p := o.Part; {
 	case t.Kind() != reflect.Interface || !o.ByValue:
 	case p == nil || p.Live == nil:
@@ -55,13 +55,13 @@ func (c Conv) refuseOverrides(v *wire.Value, iface reflect.Type) {
 	c.CallHook(wire.HookOverrides, v, strings.Join(methods, " "), facts.Plain)
 }
 
-// giveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
-func (c Conv) giveValue(x any, fallback int, out *wire.Value) {
+// GiveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
+func (c Conv) GiveValue(x any, fallback int, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
 	if p, ok := x.(proxied); ok {
-		c.giveObject(p.pythonObject().Retain().Detach(), out)
+		c.GiveObject(p.pythonObject().Retain().Detach(), out)
 		runtime.KeepAlive(p)
 		return
 	}
@@ -121,7 +121,7 @@ func Object[T any](name string, class int) *Codec[T] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x T, out *wire.Value) { c.giveValue(x, class, out) },
+		ToPython: func(c Conv, x T, out *wire.Value) { c.GiveValue(x, class, out) },
 	}
 	if isInterface {
 		k.hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }

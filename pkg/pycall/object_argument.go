@@ -6,8 +6,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// object returns the one that a value of KindObject stands for, ready for use.
-func (c Conv) object(v *wire.Value) *handles.Object {
+// Object returns the one that a value of KindObject stands for, ready for use.
+func (c Conv) Object(v *wire.Value) *handles.Object {
 	o := c.lookUp(v)
 	if o.Part != nil && v.Flags&wire.FlagAttended == 0 {
 		v.Flags |= wire.FlagAttended
@@ -34,8 +34,8 @@ func (c Conv) lookUp(v *wire.Value) *handles.Object {
 
 // adopt relates an object to those of the call behind a callback or an iterator, if there is one.
 func (c Conv) adopt(o *handles.Object) {
-	if c.policy.Origin != nil {
-		c.policy.Origin.Adopt(o.Lockable())
+	if c.Policy.Origin != nil {
+		c.Policy.Origin.Adopt(o.Lockable())
 	}
 }
 
@@ -43,7 +43,7 @@ func (c Conv) adopt(o *handles.Object) {
 func PointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Object) {
 	ok := v.Kind == wire.KindObject
 	if ok {
-		o = c.object(v)
+		o = c.Object(v)
 		x, ok = o.Value.(T)
 	}
 	if !ok {

@@ -10,7 +10,7 @@ import (
 func init() {
 	self := PlainParam("self")
 	inherit := Builtin(":inherit", "a fork", inherit, PythonParam("self"))
-	inherit.onlyHandles = true
+	inherit.OnlyHandles = true
 	Register(inherit, Builtin(":as error", "reading an error", errorOfClass, self, PlainParam("class")))
 
 	for _, fn := range []*Function{
@@ -30,7 +30,7 @@ func identity(c Conv) {
 		c.FailType("a Go object", c.Arg(0))
 	}
 	address := uintptr(c.Arg(0).Word)
-	o := c.object(c.Arg(0))
+	o := c.Object(c.Arg(0))
 	if o.Part != nil && o.Part.Mirror != nil {
 		address = o.Part.Identity // which all the mirrors of one entry have
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
@@ -52,7 +52,7 @@ func hashOf(c Conv) {
 func implements(c Conv) {
 	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
 	if v.Kind == wire.KindObject {
-		Number[bool]().Return(c.Call, reflect.TypeOf(c.object(v).Value).Implements(iface))
+		Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
 	} else {
 		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// giveObject takes over a reference to a Python object.
-func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
+// GiveObject takes over a reference to a Python object.
+func (c Conv) GiveObject(object unsafe.Pointer, out *wire.Value) {
 	if object == nil {
 		c.Fail(capsule.ErrShutdown)
 	}
@@ -24,7 +24,7 @@ func (c Conv) giveObject(object unsafe.Pointer, out *wire.Value) {
 func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
-	if c.policy.Origin != nil {
+	if c.Policy.Origin != nil {
 		c.adopt(h.Object())
 	} else if c.Request != nil && c.Request.HasRelatedResults() {
 		c.Request.Relate(h.Object().Lockable())
@@ -58,7 +58,7 @@ func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 		p.Settings.Store(settings)
 	}
 	switch {
-	case c.policy.Origin != nil:
+	case c.Policy.Origin != nil:
 		c.adopt(&p.Object)
 	case c.Request != nil && p.Live != nil:
 		c.Request.Adopt(p.Lockable())

@@ -21,10 +21,10 @@ type copies struct {
 	undone  bool
 }
 
-// A copyKey is a Python list or dict with its Go type, or the layout of an array.
-type copyKey struct {
-	source uintptr
-	form   any
+// A CopyKey is a Python list or dict with its Go type, or the layout of an array.
+type CopyKey struct {
+	Source uintptr
+	Form   any
 }
 
 // A snapshot is an array's elements as the call found them.
@@ -34,15 +34,15 @@ type snapshot struct {
 	before   []byte
 }
 
-// once returns what take gave for the same key earlier in the call.
-func once[T any](c Conv, key copyKey, take func() T) T {
-	taken := StateOf[map[copyKey]any](c.Call)
+// Once returns what take gave for the same key earlier in the call.
+func Once[T any](c Conv, key CopyKey, take func() T) T {
+	taken := StateOf[map[CopyKey]any](c.Call)
 	if earlier, ok := (*taken)[key]; ok {
 		return earlier.(T)
 	}
 	x := take()
 	if *taken == nil {
-		*taken = map[copyKey]any{}
+		*taken = map[CopyKey]any{}
 	}
 	(*taken)[key] = x
 	return x
@@ -53,7 +53,7 @@ func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 	if !c.Param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
 		return take()
 	}
-	return once(c, copyKey{v.Source, form}, take)
+	return Once(c, CopyKey{v.Source, form}, take)
 }
 
 // pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
@@ -70,8 +70,8 @@ func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elemen
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := copyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Record.Flags}}
-		packed = once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
+		key := CopyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Record.Flags}}
+		packed = Once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
 	} else {
 		packed = c.PackElements(original, why)
 	}

@@ -49,8 +49,8 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 				return
 			}
 			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
-			if c.policy.Reuse != nil && !c.policy.MustCopy {
-				copying := *c.policy
+			if c.Policy.Reuse != nil && !c.Policy.MustCopy {
+				copying := *c.Policy
 				copying.MustCopy = true
 				c = c.WithPolicy(&copying)
 			}

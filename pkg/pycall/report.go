@@ -36,7 +36,7 @@ func report(call *Call, failure error) {
 		return
 	}
 	if exception := failures.ExceptionOf(failure); exception != nil {
-		c.giveObject(exception, &c.Frame.Result)
+		c.GiveObject(exception, &c.Frame.Result)
 		return
 	}
 	// dlg_finish takes the description, and a tuple of the results beside the error.
@@ -110,7 +110,7 @@ func describeCause(c Conv, w *failures.Incident, out *wire.Value) {
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 2)
 	parts[0] = wire.IntValue(w.Number)
 	if exception := failures.ExceptionOf(failures.RaisedAgain(w.Cause)); exception != nil {
-		c.giveObject(exception, &parts[1])
+		c.GiveObject(exception, &parts[1])
 	} else {
 		describeFailure(c, failures.Summary(w.Cause, anyGoroutine.Label), &parts[1])
 	}
@@ -132,7 +132,7 @@ func showIncident(c *Call, w *failures.Incident) {
 	items := c.Frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
 	items[0] = wire.IntValue(w.Number)
 	for i, source := range sources {
-		c.ForResult().giveObject(wire.Borrow(source).Detach(), &items[1+i])
+		c.ForResult().GiveObject(wire.Borrow(source).Detach(), &items[1+i])
 	}
 	c.Frame.Damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -25,7 +25,7 @@ func (c Conv) copyInside(x any) any {
 }
 
 func (c Conv) reuses() bool {
-	reuse := c.policy.Reuse
+	reuse := c.Policy.Reuse
 	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
 }
 
@@ -49,14 +49,14 @@ type deepCopier struct {
 // storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
 // those to a yielded pointer before the sequence goes on.
 func (d *deepCopier) storesBack() bool {
-	return d.policy.inCallback || d.isShared && d.policy.Edits != nil
+	return d.Policy.InCallback || d.isShared && d.Policy.Edits != nil
 }
 
 func (d *deepCopier) later(store func()) {
-	if d.policy.inCallback {
+	if d.Policy.InCallback {
 		d.DeferWriteBack(store)
 	} else {
-		*d.policy.Edits = append(*d.policy.Edits, store)
+		*d.Policy.Edits = append(*d.Policy.Edits, store)
 	}
 }
 
@@ -85,7 +85,7 @@ func (d *deepCopier) copyVariable(v reflect.Value) {
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (reflection.IsTensorPackage(path) || slices.Contains(d.policy.Reuse.Pointers, path+"."+name)) {
+		if !v.IsNil() && (reflection.IsTensorPackage(path) || slices.Contains(d.Policy.Reuse.Pointers, path+"."+name)) {
 			d.replace(v, reflection.Place{Address: v.Pointer(), Length: 1, Type: t}, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
@@ -135,7 +135,7 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	d.Copied(reusedMemory)
 	reflect.Copy(to, from)
 	original, given := d.vectorOf(from.UnsafePointer(), from.Len(), dt), d.vectorOf(to.UnsafePointer(), to.Len(), dt)
-	if d.policy.inCallback {
+	if d.Policy.InCallback {
 		onCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.First) {
 		original.Dims = slices.Clone(original.Dims) // which outlive the frame

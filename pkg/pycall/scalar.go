@@ -61,7 +61,7 @@ func PythonObject() *Codec[*capsule.Object] {
 		},
 		ToPython: func(c Conv, object *capsule.Object, out *wire.Value) {
 			if object != nil {
-				c.giveObject(object.Retain().Detach(), out)
+				c.GiveObject(object.Retain().Detach(), out)
 				if !c.goKeepsOwnership() {
 					Closing(c.Call, object)
 				}

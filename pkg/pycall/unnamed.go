@@ -16,7 +16,7 @@ func Unnamed(name string, class int) *Codec[any] {
 	k := &Codec[any]{
 		FromPython: func(c Conv, v *wire.Value) any {
 			if v.Kind == wire.KindObject && v == c.Arg(0) && c.Param.Name == "self" {
-				return c.object(v).Value // a pointer, which has all of the methods
+				return c.Object(v).Value // a pointer, which has all of the methods
 			}
 			x, ok := ObjectAs[any](c, v)
 			if !ok {
@@ -29,7 +29,7 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 		ToPython: func(c Conv, x any, out *wire.Value) {
 			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
-				c.giveValue(x, class, out)
+				c.GiveValue(x, class, out)
 			} else {
 				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
 			}

@@ -54,7 +54,7 @@ func FailImmutable(c Conv, v *wire.Value) {
 // newContainer makes out a list or a dict of Go's, and returns its items to be filled in.
 func newContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value {
 	items := c.Frame.SetSequence(out, kind, count)
-	if c.policy.inCallback {
+	if c.Policy.InCallback {
 		out.Flags = wire.FlagWatched
 		c.Frame.Result.Flags = wire.FlagWatched
 	}
@@ -64,12 +64,12 @@ func newContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value 
 // What comes back from a callable: its result, and what it has put in a list or a dict that it was given. Go
 // cannot keep the memory of either alive, so it is copied.
 const (
-	resultParam = iota
+	ResultParam = iota
 	editedParam
 )
 
 var CallbackParams = []facts.Param{
-	resultParam: {Name: "result", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
+	ResultParam: {Name: "result", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 

@@ -12,8 +12,8 @@ import (
 // call of which that may not hold.
 type factVariants struct{ withPythonImpl, withGoContainer *Function }
 
-// keptImplementations counts the Python objects that Go keeps behind its interfaces.
-var keptImplementations atomic.Int64
+// KeptImplementations counts the Python objects that Go keeps behind its interfaces.
+var KeptImplementations atomic.Int64
 
 func variantsOf(fn *Function) *factVariants {
 	fills := func(p facts.Param) bool { return p.StoresOtherArgs }
@@ -37,7 +37,7 @@ func variantsOf(fn *Function) *factVariants {
 
 // selectFacts picks the facts that hold for the call's arguments.
 func selectFacts(c *Call, d *factVariants) {
-	inPython, filled := keptImplementations.Load() > 0, false
+	inPython, filled := KeptImplementations.Load() > 0, false
 	for i := range c.Fn.Params {
 		inPython = inPython || c.Fn.Params[i].Implementable && c.Arg(i).IsPythons()
 		filled = filled || c.Fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()

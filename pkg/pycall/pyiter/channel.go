@@ -14,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 )
 
 // Channel converts a channel that is received from.
@@ -88,7 +89,7 @@ func readChannelOf(c pycall.Conv, src *source) {
 // A feeder sends the items of an argument to a channel. Reading an item may use it up, so it does that only once a
 // receiver waits. If the receiver gives up meanwhile, the item goes back to Python.
 type feeder[T any] struct {
-	source     *pycall.Callback // the function that _iterables.as_feed describes
+	source     *pycallback.Callback // the function that _iterables.as_feed describes
 	elem       *pycall.Codec[T]
 	supervisor *supervise.Supervisor
 	life       context.Context
@@ -105,7 +106,7 @@ func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Cod
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: c.NewCallback(&answer[0], &pycall.KeptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
+	f := &feeder[T]{source: pycallback.NewCallback(c, &answer[0], &pycallback.KeptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
 	pycall.StopWithCall(c, func() {
 		end()
 		f.giveBack()

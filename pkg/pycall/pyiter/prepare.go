@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 )
 
 // A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
@@ -113,7 +114,7 @@ func pollIterator(c pycall.Conv) {
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c pycall.Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &pycall.Callback{Callable: wire.Borrow(c.Arg(1).Source).Retain(), Param: &pycall.KeptParam, Origin: supervise.Ended}
+	wake := &pycallback.Callback{Callable: wire.Borrow(c.Arg(1).Source).Retain(), Param: &pycallback.KeptParam, Origin: supervise.Ended}
 	wake.Fn.Label, wake.Fn.Params = c.Fn.Label, pycall.CallbackParams
 	go func() {
 		defer wake.Callable.Close()

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 )
 
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
@@ -132,7 +133,7 @@ func takeSequence[S ~func(Y), Y any](
 		c.FailType("an iterable", v)
 	}
 	// This is the function that _iterables.as_steps describes.
-	steps, runs := c.NewCallback(asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
+	steps, runs := pycallback.NewCallback(c, asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool

@@ -1,10 +1,11 @@
-package pycall
+package pycallback
 
 import (
 	"errors"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -14,7 +15,7 @@ import (
 
 // Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
 // handle the error, unless it is an interrupt: the call then raises that, and unwinds if Go tries again.
-func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
+func (cb *Callback) Invoke(n int, give, take func(pycall.Conv)) error {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
 	s, isOutlived := cb.admit(g.Role(), true)
@@ -31,7 +32,7 @@ func (cb *Callback) Invoke(n int, give, take func(Conv)) error {
 		s.NoteException(failure)
 	}
 	if interrupted && !s.SetFailure(failure, true) {
-		ReportUnclaimed(failure)
+		pycall.ReportUnclaimed(failure)
 	}
 	r, isGos := failure.(*failures.Raised)
 	if !isGos {
@@ -74,7 +75,7 @@ func (cb *Callback) noteLoss(s *supervise.Supervisor, failure error) {
 }
 
 // InvokeOrRaise is Invoke for a func without an error result, which panics instead.
-func (cb *Callback) InvokeOrRaise(n int, give, take func(Conv)) {
+func (cb *Callback) InvokeOrRaise(n int, give, take func(pycall.Conv)) {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
 	s, isOutlived := cb.admit(g.Role(), false)

@@ -1,4 +1,4 @@
-package pycall
+package pycallback
 
 import (
 	"sync"
@@ -7,6 +7,7 @@ import (
 	"weak"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -25,7 +26,7 @@ var kept = struct {
 const watchedFrom = 256
 
 // keepCallable gives a callback its own reference to the callable, for as long as Go can reach the callback.
-func (c Conv) keepCallable(cb *Callback, v *wire.Value) {
+func keepCallable(c pycall.Conv, cb *Callback, v *wire.Value) {
 	if count := wire.KeptCallbacks().Load(); count >= kept.nextWatch.Load() {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
 		c.CallHook(wire.HookKept, v, "", facts.Plain)
@@ -55,16 +56,16 @@ func forgetKept(pointer weak.Pointer[Callback]) {
 }
 
 func init() {
-	self := PlainParam("self")
-	probe := Builtin(":probe", "collecting", probeSearch, self, PythonParam("objects"))
-	probe.Variadic, probe.onlyHandles = true, true
-	Register(
-		Builtin(":search", "collecting", beginSearch, PlainParam("earlier")),
+	self := pycall.PlainParam("self")
+	probe := pycall.Builtin(":probe", "collecting", probeSearch, self, pycall.PythonParam("objects"))
+	probe.Variadic, probe.OnlyHandles = true, true
+	pycall.Register(
+		pycall.Builtin(":search", "collecting", beginSearch, pycall.PlainParam("earlier")),
 		probe,
-		Builtin(":lend", "collecting", lendSearch, self, PlainParam("lends")),
-		Builtin(":release", "collecting", releaseSearch, self),
+		pycall.Builtin(":lend", "collecting", lendSearch, self, pycall.PlainParam("lends")),
+		pycall.Builtin(":release", "collecting", releaseSearch, self),
 	)
-	AtExit(func(*Call) {
+	pycall.AtExit(func(*pycall.Call) {
 		kept.Lock()
 		defer kept.Unlock()
 		clear(kept.all) // whose references will be Python's
@@ -78,10 +79,10 @@ type search struct {
 	isLent    bool
 }
 
-var searches = Receiver[*search]("a search")
+var searches = pycall.Receiver[*search]("a search")
 
 // beginSearch gives a search and a list of its callables. Those are all, or the ones that an earlier search could not reach.
-func beginSearch(c Conv) {
+func beginSearch(c pycall.Conv) {
 	s := new(search)
 	kept.Lock() // so that none is released before the list has it
 	defer kept.Unlock()
@@ -100,7 +101,7 @@ func beginSearch(c Conv) {
 	items, callables := c.Frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
 	c.Frame.AddReferences(callables, 1)
 	for i, callable := range callables {
-		c.giveObject(callable, &items[i])
+		c.GiveObject(callable, &items[i])
 	}
 }
 
@@ -112,7 +113,7 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 }
 
 // probeSearch gives whether Go can reach each callable without the objects that follow.
-func probeSearch(c Conv) {
+func probeSearch(c pycall.Conv) {
 	s := searches.Arg(c.Call, 0)
 	var hidden []handles.Handle
 	for _, v := range c.Arg(1).Items() {
@@ -132,8 +133,8 @@ func probeSearch(c Conv) {
 }
 
 // lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.
-func lendSearch(c Conv) {
-	s, lends := searches.Arg(c.Call, 0), Number[bool]().Arg(c.Call, 1)
+func lendSearch(c pycall.Conv) {
+	s, lends := searches.Arg(c.Call, 0), pycall.Number[bool]().Arg(c.Call, 1)
 	if s.isLent == lends {
 		return
 	}
@@ -146,7 +147,7 @@ func lendSearch(c Conv) {
 }
 
 // releaseSearch lets go of those callables for good.
-func releaseSearch(c Conv) {
+func releaseSearch(c pycall.Conv) {
 	var references []unsafe.Pointer
 	for _, cb := range searches.Arg(c.Call, 0).unreached {
 		forgetKept(weak.Make(cb))

@@ -1,4 +1,4 @@
-package pycall
+package pycallback
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
@@ -20,15 +21,15 @@ import (
 // A Callback is a Python callable behind a Go func.
 type Callback struct {
 	Callable *capsule.Object
-	name     string    // of its method to call, or ""
-	whole    *Callback // for a method, the one that keeps the object alive
-	Fn       Function  // stands for it in messages, with the two parameters below
+	name     string          // of its method to call, or ""
+	whole    *Callback       // for a method, the one that keeps the object alive
+	Fn       pycall.Function // stands for it in messages, with the two parameters below
 	modes    facts.Modes
 	Param    *facts.Param // that it was passed for
 	noCopies uint32
 	form     uint32                   // the facts.Form of its arrays; atomic, since each call that passes an object sets it anew
 	Origin   *supervise.Supervisor    // of the call that it was passed to
-	Caller   *Call                    // that call, if the func cannot outlive it
+	Caller   *pycall.Call             // that call, if the func cannot outlive it
 	context  *supervise.SharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
@@ -39,10 +40,10 @@ type Callback struct {
 }
 
 // Func converts a func, whose type has the given name. adapt, if it is not nil, builds one that calls a Python callable.
-func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec[F] {
-	return &Codec[F]{
-		FromPython: func(c Conv, v *wire.Value) (f F) {
-			if inGo := c.goFunc(v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
+func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *pycall.Codec[F] {
+	return &pycall.Codec[F]{
+		FromPython: func(c pycall.Conv, v *wire.Value) (f F) {
+			if inGo := goFunc(c, v); inGo.IsValid() && inGo.Type().AssignableTo(reflect.TypeFor[F]()) {
 				reflect.ValueOf(&f).Elem().Set(inGo)
 				return f
 			} else if v.Kind == wire.KindObject && inGo.Kind() == reflect.Func && adapt != nil && !inGo.CanConvert(reflect.TypeFor[F]()) {
@@ -60,39 +61,39 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *Codec
 				c.Fail(core.Errorf(core.TypeError, "Go cannot await an async function, so it would never run; "+
 					"pass one that calls asyncio.run_coroutine_threadsafe(...).result()"))
 			}
-			return adapt(c.NewCallback(v, c.Param, modes))
+			return adapt(NewCallback(c, v, c.Param, modes))
 		},
-		ToPython: func(c Conv, f F, out *wire.Value) { c.giveValue(f, facts.OpaqueClass, out) },
+		ToPython: func(c pycall.Conv, f F, out *wire.Value) { c.GiveValue(f, facts.OpaqueClass, out) },
 	}
 }
 
 // goFunc returns the Go value that an argument stands for, if that may be a func.
-func (c Conv) goFunc(v *wire.Value) reflect.Value {
-	if fn := functionOf(v); fn != nil {
+func goFunc(c pycall.Conv, v *wire.Value) reflect.Value {
+	if fn := pycall.FunctionOf(v); fn != nil {
 		return reflect.ValueOf(fn.Func)
 	}
 	if v.Kind != wire.KindObject || v.Flags&wire.FlagSubclass != 0 {
 		return reflect.Value{}
 	}
-	return reflect.Indirect(reflect.ValueOf(c.object(v).Value))
+	return reflect.Indirect(reflect.ValueOf(c.Object(v).Value))
 }
 
 // NewCallback returns an argument as one, to which Go does what p says.
-func (c Conv) NewCallback(v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
+func NewCallback(c pycall.Conv, v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
 	cb := &Callback{Callable: wire.Borrow(v.Source), modes: modes, Param: p, form: uint32(c.ArrayForm()), Origin: c.Supervisor()}
-	cb.Fn.Label, cb.Fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", CallbackParams
+	cb.Fn.Label, cb.Fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", pycall.CallbackParams
 	if !p.Kept {
 		cb.Caller, cb.noCopies = c.Call, c.Frame.NoCopies
-		Closing(c.Call, cb.Callable)
+		pycall.Closing(c.Call, cb.Callable)
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)
-	if c.policy.inCallback { // a callable has returned it, to a call that has its own supervisor
+	if c.Policy.InCallback { // a callable has returned it, to a call that has its own supervisor
 		cb.Origin = supervise.Ended
 	} else if c.Own.ContextVars.Acquire() {
 		cb.context = &c.Own.ContextVars
 	}
-	c.keepCallable(cb, v)
+	keepCallable(c, cb, v)
 	return cb
 }
 
@@ -115,8 +116,8 @@ type invocation struct {
 
 // A callbackCall is the Call of a callback, with the policy under which its arguments are given.
 type callbackCall struct {
-	Call
-	policy Policy
+	pycall.Call
+	policy pycall.Policy
 }
 
 var invocations struct {
@@ -150,7 +151,7 @@ func (in *invocation) recycle() {
 
 // InvokeFor makes one callback, for the call that caller supervises. give passes its n arguments, and take, unless it is
 // nil, reads its results.
-func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take func(Conv)) (interrupted bool, failure error) {
+func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take func(pycall.Conv)) (interrupted bool, failure error) {
 	g := goroutine.Current()
 	role := g.Role()
 	defer g.Assume(role)
@@ -173,31 +174,31 @@ func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take fu
 			give(c)
 		}
 		if c.Frame.Form == facts.ListForm {
-			c.listArrays(&c.Frame.Result)
+			c.ListArrays(&c.Frame.Result)
 		}
-		if err := cb.run(python, g.Role(), caller, c.policy.Origin); err != nil {
-			failures.AbortCall(c.WithParam(&c.Fn.Params[resultParam]).recognise(err))
+		if err := cb.run(python, g.Role(), caller, c.Policy.Origin); err != nil {
+			failures.AbortCall(c.WithParam(&c.Fn.Params[pycall.ResultParam]).Recognise(err))
 		}
 		if take != nil {
-			take(c.WithParam(&c.Fn.Params[resultParam]))
+			take(c.WithParam(&c.Fn.Params[pycall.ResultParam]))
 		}
 	})
 
-	if failure == nil && c.isClean() {
-		call.Fn, call.policy = nil, Policy{}
+	if failure == nil && c.IsClean() {
+		call.Fn, call.policy = nil, pycall.Policy{}
 		in.call = call
 		in.recycle()
 		return false, nil
 	}
 	interrupted = python.Interrupted()
-	failure = c.finishCallback(failure)
+	failure = c.FinishCallback(failure)
 	python.End()
 	in.recycle()
 	return interrupted, failure
 }
 
 // start readies a frame and a Call for the callback, and returns the context of its arguments.
-func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervise.Supervisor) Conv {
+func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervise.Supervisor) pycall.Conv {
 	f := python.Start(cb.Callable, cb.Fn.Label, cb.name, cb.modes)
 	f.NoCopies = cb.noCopies
 	f.Form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
@@ -205,11 +206,11 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 		f.Depth = caller.Depth
 	}
 	call.Frame, call.Fn = f, &cb.Fn
-	call.policy = Policy{
+	call.policy = pycall.Policy{
 		MustCopy:   !cb.Param.FreshArgs,
 		Reuse:      &cb.Param.Reuse,
-		inCallback: true,
-		caller:     cb.Caller,
+		InCallback: true,
+		Caller:     cb.Caller,
 		Origin:     objlock.Of(&caller.Crew),
 	}
 	return call.ForResult().WithPolicy(&call.policy)
@@ -253,7 +254,7 @@ func runOn(host *goroutine.Host, chain *goroutine.Chain, python *wire.PythonCall
 }
 
 // Result returns result i of the n that a callable returned.
-func Result[T any](c Conv, k *Codec[T], i, n int) T {
+func Result[T any](c pycall.Conv, k *pycall.Codec[T], i, n int) T {
 	v := c.Arg(0)
 	if n > 1 {
 		if !v.IsSequence() || int(v.Count) != n {

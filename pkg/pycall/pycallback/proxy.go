@@ -1,4 +1,4 @@
-package pycall
+package pycallback
 
 import (
 	"fmt"
@@ -13,13 +13,14 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
 type Proxy struct {
-	implementation
+	pycall.Implementation
 	object  *Callback
 	methods map[int][]*Callback // by the number of each interface; nil for one that the object leaves to Go
 	union   *unexposed.Union    // of the interfaces' proxy types, if there are several
@@ -51,14 +52,14 @@ func ProxyClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...Pr
 		return proxy(x, p)
 	}
 	proxyClasses[number] = k
-	InterfaceClass[T](number, k)
+	pycall.InterfaceClass[T](number, k)
 }
 
 // Method returns what to call for method i of an interface, or nil.
 func Method(p *Proxy, class, i int) *Callback { return p.methods[class][i] }
 
 func proxyFor(object *Callback) *Proxy {
-	return &Proxy{implementation: implementation{inPython: object.Callable}, object: object}
+	return &Proxy{Implementation: pycall.Implementation{InPython: object.Callable}, object: object}
 }
 
 // proxies has those that Go may keep, so that an object is equal to itself in Go.
@@ -92,12 +93,12 @@ var (
 )
 
 // objectCallback returns the object that implements the parameter, as a callback.
-func (c Conv) objectCallback(v *wire.Value) *Callback {
+func objectCallback(c pycall.Conv, v *wire.Value) *Callback {
 	if c.Param.ProxyNotKept && !c.Param.Kept {
-		return c.NewCallback(v, &passingParam, facts.Modes{})
+		return NewCallback(c, v, &passingParam, facts.Modes{})
 	}
 	core.CollectSoon(true)
-	return c.NewCallback(v, &KeptParam, facts.Modes{})
+	return NewCallback(c, v, &KeptParam, facts.Modes{})
 }
 
 // What _forms.methods_of answers for each.
@@ -107,13 +108,13 @@ const (
 	methodInPython
 )
 
-func (k *proxyClass) Implement(c Conv, v *wire.Value, name string, inGo any) any {
+func (k *proxyClass) Implement(c pycall.Conv, v *wire.Value, name string, inGo any) any {
 	if v.Kind == wire.KindObject || inGo == nil {
 		if file := fileAs(c, v, k.t); file != nil {
 			return file
 		}
 	}
-	p := c.proxyOf(v, name, k, inGo != nil)
+	p := proxyOf(c, v, name, k, inGo != nil)
 	if p == nil {
 		return inGo
 	}
@@ -131,30 +132,30 @@ func (k *proxyClass) Kept(source uintptr) any {
 }
 
 // proxyOf returns nil for an object that is one of Go's and overrides nothing.
-func (c Conv) proxyOf(v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
+func proxyOf(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	key := proxyKey{v.Source, k.number}
 	if p := keptProxy(key); p != nil {
 		atomic.StoreUint32(&p.object.form, uint32(c.ArrayForm()))
 		return p
 	}
 	if c.Param.ProxyNotKept && !c.Param.Kept {
-		return once(c, copyKey{v.Source, k.number}, func() *Proxy { return c.newProxy(v, name, k, isGos) })
+		return pycall.Once(c, pycall.CopyKey{Source: v.Source, Form: k.number}, func() *Proxy { return newProxy(c, v, name, k, isGos) })
 	}
-	p := c.newProxy(v, name, k, isGos)
+	p := newProxy(c, v, name, k, isGos)
 	if p != nil {
 		pointer := weak.Make(p)
 		proxies.Store(key, pointer)
-		keptImplementations.Add(1)
+		pycall.KeptImplementations.Add(1)
 		runtime.AddCleanup(p, func(key proxyKey) {
 			proxies.CompareAndDelete(key, pointer)
-			keptImplementations.Add(-1)
+			pycall.KeptImplementations.Add(-1)
 		}, key)
 	}
 	return p
 }
 
 // methodsOf says where an object has each method of an interface, and which others its class is derived from.
-func (c Conv) methodsOf(v *wire.Value, k *proxyClass) (found, interfaces []wire.Value) {
+func methodsOf(c pycall.Conv, v *wire.Value, k *proxyClass) (found, interfaces []wire.Value) {
 	var names []string
 	for _, m := range k.methods {
 		names = append(names, m.Name)
@@ -165,24 +166,24 @@ func (c Conv) methodsOf(v *wire.Value, k *proxyClass) (found, interfaces []wire.
 
 func isInPython(where wire.Value) bool { return where.Word == methodInPython }
 
-func (c Conv) newProxy(v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
-	found, interfaces := c.methodsOf(v, k)
+func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
+	found, interfaces := methodsOf(c, v, k)
 	for i, m := range k.methods {
 		switch {
 		case isGos && !isInPython(found[i]):
 		case m.Modes == facts.Modes{}:
-			c.failInterface(v, name, k.t, "; only Go can implement its method "+m.Go)
+			c.FailInterface(v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
-			c.failInterface(v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
+			c.FailInterface(v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].Word == methodMissing:
-			c.failInterface(v, name, k.t, ", which has no method "+m.Name+"()")
+			c.FailInterface(v, name, k.t, ", which has no method "+m.Name+"()")
 		}
 	}
-	others := c.alsoImplemented(v, k, interfaces)
+	others := alsoImplemented(c, v, k, interfaces)
 	if isGos && !slices.ContainsFunc(found, isInPython) && others == nil {
 		return nil
 	}
-	p := proxyFor(c.objectCallback(v))
+	p := proxyFor(objectCallback(c, v))
 	p.methods = map[int][]*Callback{}
 	p.addMethods(name, k, func(i int) bool { return !isGos || isInPython(found[i]) })
 	for _, other := range others {
@@ -195,13 +196,13 @@ func (c Conv) newProxy(v *wire.Value, name string, k *proxyClass, isGos bool) *P
 }
 
 // alsoImplemented returns those of some interfaces that add to k, and whose further methods the object has in Python.
-func (c Conv) alsoImplemented(v *wire.Value, k *proxyClass, interfaces []wire.Value) (others []*proxyClass) {
+func alsoImplemented(c pycall.Conv, v *wire.Value, k *proxyClass, interfaces []wire.Value) (others []*proxyClass) {
 	for _, number := range interfaces {
 		other := proxyClasses[int(number.Word)]
 		if other == nil || k.t.Implements(other.t) {
 			continue
 		}
-		found, _ := c.methodsOf(v, other)
+		found, _ := methodsOf(c, v, other)
 		isWhole := true
 		for i, m := range other.methods {
 			_, isKs := k.t.MethodByName(m.Go)

@@ -1,4 +1,4 @@
-package pycall
+package pycallback
 
 import (
 	"io"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -34,7 +35,7 @@ const (
 )
 
 // fileAs returns a file or bytes as an interface that has only methods which they serve. Otherwise it returns nil.
-func fileAs(c Conv, v *wire.Value, iface reflect.Type) any {
+func fileAs(c pycall.Conv, v *wire.Value, iface reflect.Type) any {
 	if !reflect.TypeFor[fullFile]().Implements(iface) {
 		return nil
 	}
@@ -46,9 +47,9 @@ func fileAs(c Conv, v *wire.Value, iface reflect.Type) any {
 	if adapter.Kind == wire.KindNone {
 		return nil
 	}
-	f := &file{Proxy: proxyFor(c.objectCallback(v)), adapter: c.objectCallback(adapter)}
+	f := &file{Proxy: proxyFor(objectCallback(c, v)), adapter: objectCallback(c, adapter)}
 	if strings.Contains(strings.Join(needs, " "), "read") {
-		f.buffer = c.readBufferFor(v, f)
+		f.buffer = readBufferFor(c, v, f)
 	}
 	if f.buffer == nil && reflect.TypeOf(f).Implements(iface) {
 		return f
@@ -57,7 +58,7 @@ func fileAs(c Conv, v *wire.Value, iface reflect.Type) any {
 }
 
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
-func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
+func readBufferFor(c pycall.Conv, v *wire.Value, f *file) *readBuffer {
 	rewinds, _ := f.call("rewinds", nil)
 	if rewinds == isOurs {
 		return new(lookahead).bufferOf(v.Source, f)
@@ -65,7 +66,7 @@ func (c Conv) readBufferFor(v *wire.Value, f *file) *readBuffer {
 	if rewinds != rewindsCheaply || f.adapter.Caller == nil {
 		return nil
 	}
-	l := StateOf[lookahead](c.Call)
+	l := pycall.StateOf[lookahead](c.Call)
 	if s := c.Supervisor(); s.BeforeCallback == nil {
 		s.BeforeCallback = l.giveBack
 		c.DeferWriteBack(func() { c.Check(l.giveBack()) })
@@ -103,18 +104,18 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	defer runtime.KeepAlive(data)
 	writes := strings.HasPrefix(cb.name, "write")
 	count := len(numbers) + int(wire.BoolValue(writes).Word)
-	err = cb.Invoke(count, func(c Conv) {
+	err = cb.Invoke(count, func(c pycall.Conv) {
 		for _, number := range numbers {
-			Int64s.Pass(c, number)
+			pycall.Int64s.Pass(c, number)
 		}
 		if writes {
 			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
 		}
-	}, func(c Conv) {
+	}, func(c pycall.Conv) {
 		if v := c.Arg(0); v.Kind == wire.KindBytes {
 			n = int64(copy(data, v.Bytes()))
 		} else {
-			n = Result(c, Int64s, 0, 1)
+			n = Result(c, pycall.Int64s, 0, 1)
 		}
 	})
 	if err != nil && f.adapter.Caller == nil {
