@@ -58,8 +58,8 @@ func (a *analyser) makeFile(c *Class) {
 		size := a.basic(types.Typ[types.Int])
 		how := a.basic(types.Typ[types.Uint8])
 		data := read.Instances[0].Params[1]
-		c.Special["readinto"] = readHelper(read, "readinto", "pycall.ReadInto", read.Params[1], data, how, size)
-		c.Special["read"] = readHelper(read, "read", "pycall.ReadUpTo", newParam("size", 1), size, how,
+		c.Special["readinto"] = readHelper(read, "readinto", "pyreader.ReadInto", read.Params[1], data, how, size)
+		c.Special["read"] = readHelper(read, "read", "pyreader.ReadUpTo", newParam("size", 1), size, how,
 			a.basic(types.NewSlice(types.Universe.Lookup("byte").Type())))
 	}
 }

@@ -1,4 +1,4 @@
-package pycall
+package pyreader
 
 import (
 	"bytes"
