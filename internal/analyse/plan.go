@@ -192,6 +192,11 @@ func (e *Extension) HasOperators() bool {
 	return slices.ContainsFunc(e.AllFunctions(), func(fn *Function) bool { return fn.Operator != nil })
 }
 
+// MayGiveViews reports whether Python may get a view of one of Go's containers. That takes a class or a variable.
+func (e *Extension) MayGiveViews() bool {
+	return len(e.Classes) > 0 || slices.ContainsFunc(e.AllFunctions(), func(fn *Function) bool { return fn.IsAccessor })
+}
+
 // NeedsTimeZones reports whether times cross. A datetime names its zone, and not every system has a database of those.
 func (e *Extension) NeedsTimeZones() bool { return e.Used[mapping.Time] }
 

@@ -50,7 +50,7 @@ func (ad Adapter[X, E]) give(c Conv, x X, out *wire.Value) {
 		}
 	}
 	if v, shared := ad.Unwrap(x); shared {
-		c.giveElements(viewElements(c, v.View()), 0, out)
+		c.GiveElements(viewElements(c, v.View()), 0, out)
 	} else {
 		giveConverted(c, x, v, out)
 	}
@@ -117,7 +117,7 @@ func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wi
 	if v.Size() > 0 {
 		c.Copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
-	c.shareCopy(viewElements(c, v.View()), 0, out)
+	c.ShareCopy(viewElements(c, v.View()), 0, out)
 }
 
 func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {

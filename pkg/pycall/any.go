@@ -92,7 +92,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 			return
 		}
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
-			c.giveElements(c.vectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
+			c.GiveElements(c.vectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
 		d.enter(c, x.Len())
@@ -158,7 +158,7 @@ func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *wire.Val
 		return
 	}
 	c.giveAny(d, key, depth, out)
-	c.makeHashable(out)
+	c.MakeHashable(out)
 }
 
 func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *wire.Value) {
@@ -191,7 +191,7 @@ func tensorForm(x reflect.Value) func(Conv, any, *wire.Value) {
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
 			return func(c Conv, _ any, out *wire.Value) {
-				c.shareCopy(c.vectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				c.ShareCopy(c.vectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (c Conv) CheckTensor(v *wire.Value, want string) array {
 	if v.Kind == wire.KindNone {
 		c.FailType(want, v)
 	}
-	if livePart(c, v) != nil {
+	if LivePart(c, v) != nil {
 		makePlain(c, v)
 	}
 	if v.Kind != wire.KindTensor {

@@ -11,15 +11,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
-func (c Conv) evict(s reflection.Span) map[int]reflect.Value {
+// Evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
+func (c Conv) Evict(s reflection.Span) map[int]reflect.Value {
 	c.detachArrays(s, true)
 	return handles.EvictParts(s)
 }
 
-// carry moves the parts in a span of a container's elements, each into the variable that
+// Carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
-func (c Conv) carry(container *handles.Part, s reflection.Span, destination func(index int) reflect.Value) {
+func (c Conv) Carry(container *handles.Part, s reflection.Span, destination func(index int) reflect.Value) {
 	c.detachArrays(s, false)
 	handles.CarryParts(container, s, destination)
 }
@@ -51,19 +51,19 @@ func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
-	if c.isItself(c.Arg(len(c.Fn.Params)-1), variable) {
+	if c.IsItself(c.Arg(len(c.Fn.Params)-1), variable) {
 		return false
 	}
 	isField := len(c.Fn.Params) > 1
 	if isField && !c.receiver.Part.IsCurrent() {
 		failLost(c)
 	}
-	c.evict(reflection.SpanAt(variable))
+	c.Evict(reflection.SpanAt(variable))
 	return true
 }
 
-// isItself reports whether an argument is the object or the array that reading a variable gives.
-func (c Conv) isItself(v *wire.Value, variable reflect.Value) bool {
+// IsItself reports whether an argument is the object or the array that reading a variable gives.
+func (c Conv) IsItself(v *wire.Value, variable reflect.Value) bool {
 	switch v.Kind {
 	case wire.KindObject:
 		p := c.Object(v).Part

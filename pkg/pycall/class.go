@@ -27,7 +27,7 @@ type class struct {
 	isEnum      bool
 
 	// Of a container's.
-	contents        *contents
+	contents        *Contents
 	isLive, isBytes bool
 
 	python implementer // of an interface that Python can implement

@@ -19,7 +19,7 @@ type Codec[T any] struct {
 	forKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
-	contents *contents
+	contents *Contents
 	isArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
 	rank     int             // of the one tensor that it takes in place of nested lists, or 0
 	IsTensor bool            // a class that is derived from what it gives is a Tensor

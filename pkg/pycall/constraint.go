@@ -38,7 +38,7 @@ func checkConstraints(call *Call, bound []extent) []extent {
 	for i := range call.Fn.Params {
 		c := call.ForArg(i)
 		values := []wire.Value{*c.Arg(i)}
-		if c.Param.Shape != nil && livePart(c, &values[0]) != nil {
+		if c.Param.Shape != nil && LivePart(c, &values[0]) != nil {
 			makePlain(c, &values[0])
 		}
 		if v := c.Arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {

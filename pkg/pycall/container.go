@@ -19,7 +19,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 		rank = elem.rank + 1
 	}
 	return &Codec[S]{
-		contents: &contents{elem: elem},
+		contents: &Contents{Elem: elem},
 		rank:     rank,
 		FromPython: func(c Conv, v *wire.Value) S {
 			switch {
@@ -59,7 +59,7 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 
 // sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
 func (c Conv) sharesElements(slice reflect.Value) bool {
-	return c.Policy.Reuse == nil && canHold(c, slice)
+	return c.Policy.Reuse == nil && CanHold(c, slice)
 }
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.

@@ -12,11 +12,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// contents says how to convert the items of a container.
-type contents struct {
-	key, elem ItemCodec
+// Contents says how to convert the items of a container.
+type Contents struct {
+	Key, Elem ItemCodec
 	mode      facts.Mode      // in which C reads those
-	records   *strided.Layout // if they hold only numbers, and are no numbers themselves
+	Records   *strided.Layout // if they hold only numbers, and are no numbers themselves
 }
 
 // An ItemCodec converts a variable whose type is known only at run time.
@@ -72,20 +72,20 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 
 // viewInfo is what a part needs to be a container to Python.
 type viewInfo struct {
-	*contents
+	*Contents
 	class int
-	fn    *Function // stands for it in messages, and chooses the form of the arrays in it
+	Fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
 func (l *viewInfo) IsLike(other handles.Container) bool {
-	return l.contents == other.(*viewInfo).contents && l.class == other.(*viewInfo).class
+	return l.Contents == other.(*viewInfo).Contents && l.class == other.(*viewInfo).class
 }
 
-// viewInfoOf returns that of a part which is a view.
-func viewInfoOf(p *handles.Part) *viewInfo { return p.Live.(*viewInfo) }
+// ViewInfoOf returns that of a part which is a view.
+func ViewInfoOf(p *handles.Part) *viewInfo { return p.Live.(*viewInfo) }
 
-// livePart returns the container that an argument is a view of, or nil.
-func livePart(c Conv, v *wire.Value) *handles.Part {
+// LivePart returns the container that an argument is a view of, or nil.
+func LivePart(c Conv, v *wire.Value) *handles.Part {
 	if v.Kind != wire.KindObject {
 		return nil
 	}
@@ -108,8 +108,8 @@ func makePlain(c Conv, v *wire.Value) {
 	*v = *plain
 }
 
-// canHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
-func canHold(c Conv, container reflect.Value) bool {
+// CanHold reports whether the elements of a container last for as long as Go points to them, and are no argument's.
+func CanHold(c Conv, container reflect.Value) bool {
 	if container.Kind() != reflect.Slice {
 		return true
 	}

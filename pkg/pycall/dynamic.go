@@ -13,12 +13,12 @@ import (
 // dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
 type dynamic struct{}
 
-var dynamicContents = &contents{key: dynamicKey{}, elem: dynamic{}, mode: facts.Plain}
+var dynamicContents = &Contents{Key: dynamicKey{}, Elem: dynamic{}, mode: facts.Plain}
 
 func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := strided.BlockOf(variable.Type())
-		c.shareCopy(c.PackedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		c.ShareCopy(c.PackedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
 	c.giveAny(&descent{root: variable}, variable, 0, out)

@@ -48,7 +48,7 @@ func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
 }
 
 func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
-	of := &contents{key: key, elem: elem}
+	of := &Contents{Key: key, Elem: elem}
 	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if m.IsNil() {
 			c.failNilMap()
@@ -62,13 +62,13 @@ func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 			if old := stale[now[i].Source]; old == nil || old.Source != now[i+1].Source {
 				x := reflect.New(m.Type().Elem()).Elem()
 				elem.TakeInto(c, &now[i+1], x)
-				edits = append(edits, [2]reflect.Value{c.takeKey(&now[i], m.Type(), of), x})
+				edits = append(edits, [2]reflect.Value{c.TakeKey(&now[i], m.Type(), of), x})
 			}
 			delete(stale, now[i].Source)
 		}
 		for i := 0; i < len(given); i += 2 {
 			if stale[given[i].Source] != nil {
-				m.SetMapIndex(c.takeKey(&given[i], m.Type(), of), reflect.Value{})
+				m.SetMapIndex(c.TakeKey(&given[i], m.Type(), of), reflect.Value{})
 			}
 		}
 		for _, edit := range edits {

@@ -39,8 +39,8 @@ func FixedArray[A any]() *Codec[A] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x A, out *wire.Value) { c.shareCopy(elementsAt(c, &x), 0, out) },
-		share:    func(c Conv, p *A, out *wire.Value) { c.shareCopy(elementsAt(c, p), 0, out) },
+		ToPython: func(c Conv, x A, out *wire.Value) { c.ShareCopy(elementsAt(c, &x), 0, out) },
+		share:    func(c Conv, p *A, out *wire.Value) { c.ShareCopy(elementsAt(c, p), 0, out) },
 		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.holdNumbers(at, b, out) },
 		store: func(c Conv, x A, v *wire.Value) bool {
 			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && c.storeNumbers(v, b.ElementType, reflection.BitsOf(&x))

@@ -36,8 +36,8 @@ func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 	return extent, true
 }
 
-// giveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c Conv) giveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+// GiveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
+func (c Conv) GiveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
 	case b.First == nil:
 	case c.Policy.MustCopy || c.isAboutToBeOverwritten(b.First):
@@ -55,7 +55,7 @@ func (c Conv) wouldLoseWrites(b strided.Elements) bool {
 
 const (
 	reusedMemory  = "Go may reuse the memory that it passes"
-	foreignMemory = "the memory is not Go's own, and nothing says how long it lasts"
+	ForeignMemory = "the memory is not Go's own, and nothing says how long it lasts"
 )
 
 // copyReused copies memory that may change or go while Python still holds it.
@@ -109,15 +109,15 @@ func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Valu
 		return
 	}
 	if b.First != nil && !memory.IsGos(b.First) {
-		c.shareCopy(c.copyReused(b, flags, foreignMemory), flags, out)
+		c.ShareCopy(c.copyReused(b, flags, ForeignMemory), flags, out)
 		return
 	}
 	r.Owner.Pin(b.First, extent.High-extent.Low)
 }
 
-// shareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
+// ShareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
-func (c Conv) shareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+func (c Conv) ShareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	if c.Fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
@@ -159,7 +159,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	case mayBeLent(c, first+uintptr(extent.Low), first+uintptr(extent.High)):
 		return "the tensor may be an argument, which Go has only borrowed"
 	case extent.Size > 0 && !memory.IsGos(unsafe.Pointer(core.At[byte](first))):
-		return foreignMemory
+		return ForeignMemory
 	}
 	return ""
 }
@@ -209,15 +209,15 @@ func (c Conv) CloneElements(b strided.Elements) strided.Elements {
 	return clone
 }
 
-// giveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c Conv) giveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
+// GiveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
+func (c Conv) GiveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
 	if l.Row.DType != (dlpack.DType{}) {
-		c.giveElements(c.PackedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
+		c.GiveElements(c.PackedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
 		return
 	}
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
-	c.giveElements(c.PackedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
+	c.GiveElements(c.PackedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
 	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
 		parts[0].SetForm(facts.TensorForm)
 	} else {

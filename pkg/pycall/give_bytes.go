@@ -13,7 +13,7 @@ import (
 func (c Conv) giveByteSlice(s []byte, named bool, out *wire.Value) {
 	switch {
 	case c.wantsBytesAsArray(named):
-		c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
+		c.GiveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
 	case c.Policy.InCallback && !named && len(s) > 0:
 		c.giveFillable(s, out)
 	default:

@@ -32,10 +32,10 @@ func (c Conv) HoldStruct(at handles.Location, class int, byValue bool, out *wire
 // holdArray gives a fixed array of numbers over Go's memory.
 func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
 	if at.IsCopy() || !at.Parent.IsCurrent() {
-		c.shareCopy(c.PackedElements(reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		c.ShareCopy(c.PackedElements(reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
-	c.giveElements(c.PackedElements(at.Variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+	c.GiveElements(c.PackedElements(at.Variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 	if out.Form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
 		out.Class = facts.ArrayInPlaceClass

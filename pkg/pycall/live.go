@@ -45,14 +45,14 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 
 	live.ToPython = func(c Conv, x T, out *wire.Value) {
 		variable := reflect.ValueOf(&x).Elem()
-		if isArray(c) && (c.wantsArrays() || !canHold(c, variable)) {
+		if isArray(c) && (c.wantsArrays() || !CanHold(c, variable)) {
 			asArray(c, x, out)
 		} else {
 			c.giveOwnLive(variable, k.contents, int(class), out)
 		}
 	}
 	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if isArray(c) && (c.wantsArrays() || !canHold(c, at.Variable)) {
+		if isArray(c) && (c.wantsArrays() || !CanHold(c, at.Variable)) {
 			live.GiveFrom(c, at.Variable, out)
 		} else {
 			c.giveLive(at, k.contents, int(class), out)
@@ -82,16 +82,16 @@ func (c Conv) wantsArrays() bool {
 }
 
 // giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) giveLive(at handles.Location, of *contents, class int, out *wire.Value) *handles.Part {
+func (c Conv) giveLive(at handles.Location, of *Contents, class int, out *wire.Value) *handles.Part {
 	live := &viewInfo{of, class, c.Fn}
 	if !c.Fn.IsAccessor {
-		live.fn = &Function{Function: facts.Function{
+		live.Fn = &Function{Function: facts.Function{
 			Label:   c.Fn.Label,
 			Role:    facts.Role{IsAccessor: true},
 			Returns: facts.Returns{Form: c.Fn.Returns.Form},
 		}}
 		if class != 0 {
-			live.fn.Label = classes[class].name
+			live.Fn.Label = classes[class].name
 		}
 	}
 	if class == 0 {
@@ -123,12 +123,12 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
-func (c Conv) giveOwnLive(variable reflect.Value, of *contents, class int, out *wire.Value) {
+func (c Conv) giveOwnLive(variable reflect.Value, of *Contents, class int, out *wire.Value) {
 	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || c.reuses())
 	switch {
 	case isDetached:
 		c.deepCopy(variable)
-	case !canHold(c, variable):
+	case !CanHold(c, variable):
 		variable.Set(reflection.CloneOf(variable))
 	}
 	if variable.Kind() == reflect.Slice {

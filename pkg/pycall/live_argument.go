@@ -21,7 +21,7 @@ func liveAs[T any](c Conv, v *wire.Value) (T, bool) {
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
 // another type of container is replaced by its plain value, which may yet be converted.
 func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
-	p := livePart(c, v)
+	p := LivePart(c, v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
 	}
@@ -38,7 +38,7 @@ func (c Conv) makeViewsPlain(v *wire.Value) {
 	if c.Frame.HasParts == 0 {
 		return
 	}
-	if livePart(c, v) != nil {
+	if LivePart(c, v) != nil {
 		makePlain(c, v)
 	}
 	for i := range v.Items() {

@@ -19,7 +19,7 @@ type Pair[K, V any] struct {
 func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
 	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
-		contents: &contents{key: key, elem: elem},
+		contents: &Contents{Key: key, Elem: elem},
 		FromPython: func(c Conv, v *wire.Value) M {
 			if v.Kind == wire.KindNone {
 				return nil
@@ -120,10 +120,10 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 	}
 }
 
-// takeKey converts a key for a map of some type.
-func (c Conv) takeKey(v *wire.Value, t reflect.Type, of *contents) reflect.Value {
+// TakeKey converts a key for a map of some type.
+func (c Conv) TakeKey(v *wire.Value, t reflect.Type, of *Contents) reflect.Value {
 	key := reflect.New(t.Key()).Elem()
-	of.key.TakeInto(c, v, key)
+	of.Key.TakeInto(c, v, key)
 	if !key.Comparable() {
 		c.FailType("a key that Go can compare", v)
 	}
@@ -131,12 +131,12 @@ func (c Conv) takeKey(v *wire.Value, t reflect.Type, of *contents) reflect.Value
 }
 
 // takeEntries converts the items of a dict to a new map.
-func (c Conv) takeEntries(items []wire.Value, t reflect.Type, of *contents) reflect.Value {
+func (c Conv) takeEntries(items []wire.Value, t reflect.Type, of *Contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()
-		of.elem.TakeInto(c, &entry[1], x)
-		m.SetMapIndex(c.takeKey(&entry[0], t, of), x)
+		of.Elem.TakeInto(c, &entry[1], x)
+		m.SetMapIndex(c.TakeKey(&entry[0], t, of), x)
 	}
 	return m
 }

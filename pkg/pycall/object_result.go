@@ -52,7 +52,7 @@ func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) 
 func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 	given := givePartHandle(c, p.Handle, p.Value, class, p.Live != nil || p.HasMirrors(), out)
 	if p.Live != nil {
-		given.ItemMode = viewInfoOf(p).mode
+		given.ItemMode = ViewInfoOf(p).mode
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
 		p.Settings.Store(settings)

@@ -22,7 +22,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 	list, l := List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
 	isArray := func(c Conv) bool { return isGrid || c.directed().Array }
 	return &Codec[S]{
-		contents: &contents{elem: elem, records: &l},
+		contents: &Contents{Elem: elem, Records: &l},
 		isArray:  isArray,
 		rank:     1 + len(l.Row.Shape),
 		FromPython: func(c Conv, v *wire.Value) S {
@@ -54,7 +54,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 				copying.MustCopy = true
 				c = c.WithPolicy(&copying)
 			}
-			c.giveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
+			c.GiveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
 		},
 	}
 }

@@ -14,7 +14,7 @@ import (
 func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	key = forKeys(key)
 	return &Codec[M]{
-		contents: &contents{key: key},
+		contents: &Contents{Key: key},
 		ToPython: func(c Conv, m M, out *wire.Value) { giveSet(c, m, key, out) },
 		FromPython: func(c Conv, v *wire.Value) M {
 			keys := v
@@ -81,15 +81,15 @@ func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.forKeys, k) 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
 func (k *Codec[T]) giveKey(c Conv, x T, out *wire.Value) {
 	k.ToPython(c, x, out)
-	c.makeHashable(out)
+	c.MakeHashable(out)
 }
 
-func (c Conv) makeHashable(key *wire.Value) {
+func (c Conv) MakeHashable(key *wire.Value) {
 	if key.Kind == wire.KindObject && key.Reference().ItemMode != 0 {
 		p := handles.Handle(key.Reference().Owner.Ref).Object().Part
 		items := c.Frame.SetSequence(key, wire.KindList, p.Variable.Len())
 		for i := range items {
-			viewInfoOf(p).elem.GiveFrom(c, p.Variable.Index(i), &items[i])
+			ViewInfoOf(p).Elem.GiveFrom(c, p.Variable.Index(i), &items[i])
 		}
 	}
 	if key.Kind == wire.KindTensor {
@@ -101,6 +101,6 @@ func (c Conv) makeHashable(key *wire.Value) {
 	}
 	key.Kind, key.Flags, key.Class = wire.KindTuple, 0, 0
 	for i := range key.Items() {
-		c.makeHashable(&key.Items()[i])
+		c.MakeHashable(&key.Items()[i])
 	}
 }

@@ -36,7 +36,7 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 			return unsafe.Slice((*T)(first), n)
 		},
 		ToPython: func(c Conv, s S, out *wire.Value) {
-			c.giveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
+			c.GiveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
 		},
 	}
 	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
@@ -93,7 +93,7 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 	for i, row := range rows {
 		copy(m.Data()[i*width:], row)
 	}
-	c.shareCopy(viewElements(c, m.View()), 0, out)
+	c.ShareCopy(viewElements(c, m.View()), 0, out)
 }
 
 func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided.ElementType) M {

@@ -143,7 +143,7 @@ func (c Conv) lentDims(r *core.Record) []int {
 
 // fillBlock copies a tensor, or nested lists, into the memory of a block.
 func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
-	if livePart(c, v) != nil {
+	if LivePart(c, v) != nil {
 		makePlain(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {

@@ -18,7 +18,7 @@ func View[T dlpack.Element]() *Codec[dlpack.View[T]] {
 			return strided.BorrowView[T](c.takeElements(c.HostArray(v, e), e, c.Param.Written)).View()
 		},
 		ToPython: func(c Conv, v dlpack.View[T], out *wire.Value) {
-			c.giveElements(viewElements(c, v), dlpack.ReadOnly, out)
+			c.GiveElements(viewElements(c, v), dlpack.ReadOnly, out)
 		},
 	}
 }
@@ -38,7 +38,7 @@ func MutView[T dlpack.Element]() *Codec[dlpack.MutView[T]] {
 			return strided.BorrowView[T](c.takeElements(a, e, true))
 		},
 		ToPython: func(c Conv, v dlpack.MutView[T], out *wire.Value) {
-			c.giveElements(viewElements(c, v.View()), 0, out)
+			c.GiveElements(viewElements(c, v.View()), 0, out)
 		},
 	}
 }

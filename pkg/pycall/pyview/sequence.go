@@ -1,4 +1,4 @@
-package pycall
+package pyview
 
 import (
 	"reflect"
@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -24,24 +25,24 @@ func elements(p *handles.Part) reflect.Value {
 }
 
 // giveElementsAt gives the elements with the indexes start, start+step and so on.
-func (c Conv) giveElementsAt(p *handles.Part, start, step int, out []wire.Value) {
+func giveElementsAt(c pycall.Conv, p *handles.Part, start, step int, out []wire.Value) {
 	at, all := handles.Location{Link: handles.AsElement, Parent: p, IsInBulk: len(out) > 1}, elements(p)
 	if p.Variable.Kind() == reflect.Array {
 		at.Link = handles.AsField
-	} else if !canHold(c, all) {
+	} else if !pycall.CanHold(c, all) {
 		at = handles.Location{Link: handles.AsLost}
 	}
 	for i := range out {
 		at.Variable = all.Index(start + i*step)
-		viewInfoOf(p).elem.GiveHeld(c, at, &out[i])
+		pycall.ViewInfoOf(p).Elem.GiveHeld(c, at, &out[i])
 	}
 }
 
-func (c Conv) intArg(i int) int { return int(Int64s.FromPython(c, c.Arg(i))) }
+func intArg(c pycall.Conv, i int) int { return int(pycall.Int64s.FromPython(c, c.Arg(i))) }
 
 // indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
-func (c Conv) indexArg(p *handles.Part) int {
-	i, n := c.intArg(1), p.Variable.Len()
+func indexArg(c pycall.Conv, p *handles.Part) int {
+	i, n := intArg(c, 1), p.Variable.Len()
 	if i < -n || i >= n {
 		c.Fail(core.Errorf("IndexError", "index %d is out of range for %d items", i, n))
 	}
@@ -49,9 +50,9 @@ func (c Conv) indexArg(p *handles.Part) int {
 }
 
 // sliceArgs returns the elements that a slice of Python's selects. Its start, stop and step are the next arguments.
-func (c Conv) sliceArgs(p *handles.Part) (start, step, count int) {
+func sliceArgs(c pycall.Conv, p *handles.Part) (start, step, count int) {
 	n := p.Variable.Len()
-	step = c.intArg(3)
+	step = intArg(c, 3)
 	lowest, highest := 0, n
 	if step < 0 {
 		lowest, highest = -1, n-1
@@ -62,8 +63,8 @@ func (c Conv) sliceArgs(p *handles.Part) (start, step, count int) {
 		}
 		return min(max(i, lowest), highest)
 	}
-	start = bound(c.intArg(1))
-	if distance := bound(c.intArg(2)) - start; distance != 0 && distance > 0 == (step > 0) {
+	start = bound(intArg(c, 1))
+	if distance := bound(intArg(c, 2)) - start; distance != 0 && distance > 0 == (step > 0) {
 		count = 1 + (abs(distance)-1)/abs(step)
 	}
 	return start, step, count
@@ -71,88 +72,88 @@ func (c Conv) sliceArgs(p *handles.Part) (start, step, count int) {
 
 func abs(n int) int { return max(n, -n) }
 
-func liveLength(c Conv) { c.Frame.Result = wire.IntValue(c.viewOf().Variable.Len()) }
+func liveLength(c pycall.Conv) { c.Frame.Result = wire.IntValue(viewOf(c).Variable.Len()) }
 
-func liveItem(c Conv) {
-	p := c.viewOf()
-	c.giveElementsAt(p, c.indexArg(p), 1, unsafe.Slice(&c.Frame.Result, 1))
+func liveItem(c pycall.Conv) {
+	p := viewOf(c)
+	giveElementsAt(c, p, indexArg(c, p), 1, unsafe.Slice(&c.Frame.Result, 1))
 }
 
-func liveSlice(c Conv) {
-	p := c.viewOf()
-	start, step, count := c.sliceArgs(p)
-	c.giveElementsAt(p, start, step, c.Frame.SetSequence(&c.Frame.Result, wire.KindList, count))
+func liveSlice(c pycall.Conv) {
+	p := viewOf(c)
+	start, step, count := sliceArgs(c, p)
+	giveElementsAt(c, p, start, step, c.Frame.SetSequence(&c.Frame.Result, wire.KindList, count))
 }
 
 // takeElementsFor converts a list of new elements. Nothing has changed yet if one is refused.
-func (c Conv) takeElementsFor(p *handles.Part, list *wire.Value) reflect.Value {
+func takeElementsFor(c pycall.Conv, p *handles.Part, list *wire.Value) reflect.Value {
 	items := list.Items()
 	taken := reflect.MakeSlice(elements(p).Type(), len(items), len(items))
 	for i := range items {
-		viewInfoOf(p).elem.TakeInto(c.WithParam(&itemParam), &items[i], taken.Index(i))
+		pycall.ViewInfoOf(p).Elem.TakeInto(c.WithParam(&itemParam), &items[i], taken.Index(i))
 	}
 	return taken
 }
 
 // assignElement overwrites an element with what a value has been converted to.
-func (c Conv) assignElement(element reflect.Value, v *wire.Value, taken reflect.Value) {
-	if !c.isItself(v, element) {
-		c.evict(reflection.SpanAt(element))
+func assignElement(c pycall.Conv, element reflect.Value, v *wire.Value, taken reflect.Value) {
+	if !c.IsItself(v, element) {
+		c.Evict(reflection.SpanAt(element))
 		element.Set(taken)
 	}
 }
 
 // liveSetItem takes an index, and a list of the one new element.
-func liveSetItem(c Conv) {
-	p := c.viewOf()
-	taken := c.takeElementsFor(p, c.Arg(2))
-	c.assignElement(elements(p).Index(c.indexArg(p)), &c.Arg(2).Items()[0], taken.Index(0))
+func liveSetItem(c pycall.Conv) {
+	p := viewOf(c)
+	taken := takeElementsFor(c, p, c.Arg(2))
+	assignElement(c, elements(p).Index(indexArg(c, p)), &c.Arg(2).Items()[0], taken.Index(0))
 }
 
 // liveSetSlice takes the bounds of a slice, and a list of what is to stand in its place.
-func liveSetSlice(c Conv) {
-	p := c.viewOf()
-	taken := c.takeElementsFor(p, c.Arg(4))
-	start, step, count := c.sliceArgs(p)
+func liveSetSlice(c pycall.Conv) {
+	p := viewOf(c)
+	taken := takeElementsFor(c, p, c.Arg(4))
+	start, step, count := sliceArgs(c, p)
 	if step == 1 {
-		c.splice(p, start, start+count, taken)
+		splice(c, p, start, start+count, taken)
 		return
 	}
 	if taken.Len() != count {
 		c.Fail(core.Errorf(core.ValueError, "cannot assign %d items to an extended slice of %d", taken.Len(), count))
 	}
 	for i := range count {
-		c.assignElement(elements(p).Index(start+i*step), &c.Arg(4).Items()[i], taken.Index(i))
+		assignElement(c, elements(p).Index(start+i*step), &c.Arg(4).Items()[i], taken.Index(i))
 	}
 }
 
-func livePop(c Conv) {
-	p := c.viewOf()
-	i := c.indexArg(p)
-	c.wantResizable(p)
+func livePop(c pycall.Conv) {
+	p := viewOf(c)
+	i := indexArg(c, p)
+	wantResizable(c, p)
 	element := p.Variable.Index(i)
-	popped, hasParts := c.evict(reflection.SpanAt(element))[0]
+	popped, hasParts := c.Evict(reflection.SpanAt(element))[0]
 	if !hasParts {
 		popped = reflection.VariableOf(element)
 	}
-	viewInfoOf(p).elem.GiveHeld(c, handles.Location{Variable: popped}, &c.Frame.Result)
-	c.splice(p, i, i+1, p.Variable.Slice(0, 0))
+	pycall.ViewInfoOf(p).Elem.GiveHeld(c, handles.Location{Variable: popped}, &c.Frame.Result)
+	splice(c, p, i, i+1, p.Variable.Slice(0, 0))
 }
 
-func (c Conv) wantResizable(p *handles.Part) {
+func wantResizable(c pycall.Conv, p *handles.Part) {
 	if p.Variable.Kind() == reflect.Array {
 		c.Fail(core.Errorf(core.ValueError, "it is a Go array, which always has %d items", p.Variable.Len()))
 	}
 }
 
 // splice replaces the elements [Start, stop) by others.
-func (c Conv) splice(p *handles.Part, start, stop int, added reflect.Value) {
+func splice(c pycall.Conv, p *handles.Part, start, stop int, added reflect.Value) {
 	old := elements(p).Slice(0, p.Variable.Len())
 	n, end := old.Len(), start+added.Len()
 	if end != stop {
-		c.wantResizable(p)
+		wantResizable(c, p)
 	}
-	c.evict(reflection.SpanOf(old.Slice(start, stop)))
+	c.Evict(reflection.SpanOf(old.Slice(start, stop)))
 	if end == stop {
 		reflect.Copy(old.Slice(start, stop), added)
 		return
@@ -160,19 +161,19 @@ func (c Conv) splice(p *handles.Part, start, stop int, added reflect.Value) {
 
 	length, isShared := end+n-stop, n == old.Cap()
 	if added.Len() == 0 && (start == 0 || stop == n) {
-		c.trim(p, start, stop, isShared)
+		trim(c, p, start, stop, isShared)
 		return
 	}
 	var now reflect.Value
 	if isShared || length > old.Cap() {
 		now = reflect.MakeSlice(old.Type(), length, length+length/2+1)
 		reflect.Copy(now, old.Slice(0, start))
-		c.carry(p, reflection.SpanOf(old.Slice(0, start)), now.Index)
+		c.Carry(p, reflection.SpanOf(old.Slice(0, start)), now.Index)
 	} else {
 		now = old.Slice(0, length)
 	}
 	tail := now.Slice(end, length)
-	c.carry(p, reflection.SpanOf(old.Slice(stop, n)), tail.Index)
+	c.Carry(p, reflection.SpanOf(old.Slice(stop, n)), tail.Index)
 	reflect.Copy(tail, old.Slice(stop, n))
 	reflect.Copy(now.Slice(start, end), added)
 	if !isShared && length < n {
@@ -189,7 +190,7 @@ func clearRemoved(elements reflect.Value) {
 }
 
 // trim removes the elements at one end of a slice, which moves none of the others.
-func (c Conv) trim(p *handles.Part, start, stop int, isShared bool) {
+func trim(c pycall.Conv, p *handles.Part, start, stop int, isShared bool) {
 	slice := p.Variable
 	n := slice.Len()
 	if stop-start == n {
@@ -210,10 +211,10 @@ func (c Conv) trim(p *handles.Part, start, stop int, isShared bool) {
 }
 
 // liveSelect takes the length that the caller has seen, and a list of distinct indexes. It keeps those elements, in that order.
-func liveSelect(c Conv) {
-	p := c.viewOf()
+func liveSelect(c pycall.Conv) {
+	p := viewOf(c)
 	all, indexes := elements(p).Slice(0, p.Variable.Len()), c.Arg(2).Items()
-	if all.Len() != c.intArg(1) {
+	if all.Len() != intArg(c, 1) {
 		c.Fail(core.Errorf(core.ValueError, "its length changed while it was being rearranged"))
 	}
 	selected := reflect.MakeSlice(all.Type(), len(indexes), len(indexes))
@@ -224,34 +225,34 @@ func liveSelect(c Conv) {
 		places[from] = to
 	}
 	if selected.Len() == all.Len() {
-		c.carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
+		c.Carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
 		reflect.Copy(all, selected)
 		return
 	}
-	c.wantResizable(p)
+	wantResizable(c, p)
 	for from, to := range places {
 		if to < 0 {
-			c.evict(reflection.SpanAt(all.Index(from)))
+			c.Evict(reflection.SpanAt(all.Index(from)))
 		}
 	}
-	c.carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
+	c.Carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
 	p.Variable.Set(selected)
 }
 
 // liveArray gives a Tensor over a container of numbers, or what a RecordArray is made of.
-func liveArray(c Conv) {
-	p := c.viewOf()
+func liveArray(c pycall.Conv) {
+	p := viewOf(c)
 	c.Frame.Form = facts.TensorForm
 	all := reflection.SpanOf(elements(p))
-	if viewInfoOf(p).records != nil {
-		c.giveRecords(all.First, all.Count, *viewInfoOf(p).records, &c.Frame.Result)
+	if pycall.ViewInfoOf(p).Records != nil {
+		c.GiveRecords(all.First, all.Count, *pycall.ViewInfoOf(p).Records, &c.Frame.Result)
 		return
 	}
 	b := strided.BlockOf(all.Type)
 	elements := c.PackedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
 	if p.Variable.Kind() == reflect.Array && (handles.Location{Link: handles.AsField, Parent: p}.IsCopy() || !p.IsCurrent()) {
-		c.shareCopy(elements, 0, &c.Frame.Result)
+		c.ShareCopy(elements, 0, &c.Frame.Result)
 	} else {
-		c.giveElements(elements, 0, &c.Frame.Result)
+		c.GiveElements(elements, 0, &c.Frame.Result)
 	}
 }

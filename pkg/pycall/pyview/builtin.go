@@ -1,7 +1,8 @@
-package pycall
+package pyview
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 )
@@ -12,10 +13,10 @@ func init() {
 	written := viewParam("self", facts.Plain, facts.Returned|facts.Stored)
 	written.Written = true
 	keys, items := viewParam("key", facts.Items, 0), viewParam("value", facts.Items, facts.Stored)
-	index := PlainParam("index")
-	start, stop, step := PlainParam("start"), PlainParam("stop"), PlainParam("step")
+	index := pycall.PlainParam("index")
+	start, stop, step := pycall.PlainParam("start"), pycall.PlainParam("stop"), pycall.PlainParam("step")
 
-	Register(
+	pycall.Register(
 		operation(":length", liveLength, read),
 		operation(":item", liveItem, read, index),
 		operation(":slice", liveSlice, read, start, stop, step),
@@ -23,7 +24,7 @@ func init() {
 		operation(":set item", liveSetItem, written, index, items),
 		operation(":set slice", liveSetSlice, written, start, stop, step, items),
 		operation(":pop", livePop, written, index),
-		operation(":select", liveSelect, written, PlainParam("length"), PlainParam("indexes")),
+		operation(":select", liveSelect, written, pycall.PlainParam("length"), pycall.PlainParam("indexes")),
 		operation(":contains", liveContains, read, keys),
 		operation(":look up", liveLookUp, read, keys),
 		operation(":keys", liveKeys, read),
@@ -41,23 +42,23 @@ func viewParam(name string, mode facts.Mode, also facts.AccessMode) facts.Param 
 }
 
 // operation returns the built-in for one on a view, which is its first parameter.
-func operation(key string, run func(Conv), params ...facts.Param) *Function {
-	fn := Builtin(key, "a view", run, params...)
+func operation(key string, run func(pycall.Conv), params ...facts.Param) *pycall.Function {
+	fn := pycall.Builtin(key, "a view", run, params...)
 	fn.IsDirectAccess = true
 	fn.Settings.Edits = params[0].Written
 	return fn
 }
 
 // viewOf returns the container on which one of the views' own functions works.
-func (c Conv) viewOf() *handles.Part {
+func viewOf(c pycall.Conv) *handles.Part {
 	view := c.ForArg(0)
-	p := livePart(view, c.Arg(0))
+	p := pycall.LivePart(view, c.Arg(0))
 	if p == nil {
 		view.FailType("a view of a Go container", c.Arg(0))
 	}
-	c.Fn = viewInfoOf(p).fn
-	if view.Param.Written && !canHold(c, p.Variable) {
-		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", foreignMemory))
+	c.Fn = pycall.ViewInfoOf(p).Fn
+	if view.Param.Written && !pycall.CanHold(c, p.Variable) {
+		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", pycall.ForeignMemory))
 	}
 	return p
 }

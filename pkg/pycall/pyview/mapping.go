@@ -1,4 +1,4 @@
-package pycall
+package pyview
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -16,12 +17,14 @@ import (
 
 // findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
 // is only absent.
-func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
+func findEntry(c pycall.Conv, p *handles.Part) (key, x reflect.Value) {
 	v := &c.Arg(1).Items()[0]
 	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
-	refused := failures.CatchPanic(func() { key = c.WithParam(&keyParam).takeKey(v, p.Variable.Type(), viewInfoOf(p).contents) })
+	refused := failures.CatchPanic(func() {
+		key = c.WithParam(&keyParam).TakeKey(v, p.Variable.Type(), pycall.ViewInfoOf(p).Contents)
+	})
 	if refused != nil {
 		return key, x
 	}
@@ -29,12 +32,12 @@ func (c Conv) findEntry(p *handles.Part) (key, x reflect.Value) {
 }
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
-func (c Conv) giveEntry(p *handles.Part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
+func giveEntry(c pycall.Conv, p *handles.Part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
 	at := handles.Location{Variable: x, Link: handles.AsLost} // which it is under a NaN, since that cannot be looked up again
 	if mayHavePart(x) && key.Equal(key) {
 		at = handles.Location{Variable: x, Link: handles.AsEntry, Parent: p, Key: key.Interface(), IsInBulk: isInBulk}
 	}
-	viewInfoOf(p).elem.GiveHeld(c, at, out)
+	pycall.ViewInfoOf(p).Elem.GiveHeld(c, at, out)
 }
 
 func mayHavePart(x reflect.Value) bool {
@@ -44,31 +47,31 @@ func mayHavePart(x reflect.Value) bool {
 	return reflection.MayBePart(x.Type())
 }
 
-func (c Conv) giveKeyFrom(p *handles.Part, key reflect.Value, out *wire.Value) {
-	viewInfoOf(p).key.GiveFrom(c, key, out)
-	c.makeHashable(out)
+func giveKeyFrom(c pycall.Conv, p *handles.Part, key reflect.Value, out *wire.Value) {
+	pycall.ViewInfoOf(p).Key.GiveFrom(c, key, out)
+	c.MakeHashable(out)
 }
 
-func liveContains(c Conv) {
-	_, x := c.findEntry(c.viewOf())
+func liveContains(c pycall.Conv) {
+	_, x := findEntry(c, viewOf(c))
 	c.Frame.Result = wire.BoolValue(x.IsValid())
 }
 
-func liveLookUp(c Conv) {
-	p := c.viewOf()
-	if key, x := c.findEntry(p); x.IsValid() {
-		c.giveEntry(p, key, reflection.VariableOf(x), false, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
+func liveLookUp(c pycall.Conv) {
+	p := viewOf(c)
+	if key, x := findEntry(c, p); x.IsValid() {
+		giveEntry(c, p, key, reflection.VariableOf(x), false, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
 // liveKeys gives a list of them, which for a map is sorted.
-func liveKeys(c Conv) {
-	p := c.viewOf()
+func liveKeys(c pycall.Conv) {
+	p := viewOf(c)
 	keys := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, p.Variable.Len())
 	key := reflect.New(p.Variable.Type().Key()).Elem()
 	for entry, rest := p.Variable.MapRange(), keys; entry.Next(); rest = rest[1:] {
 		key.SetIterKey(entry)
-		c.giveKeyFrom(p, key, &rest[0])
+		giveKeyFrom(c, p, key, &rest[0])
 	}
 	if !reflection.IsSet(p.Variable.Type()) {
 		slices.SortFunc(keys, func(a, b wire.Value) int { return wire.CompareKeys(&a, &b) })
@@ -76,35 +79,35 @@ func liveKeys(c Conv) {
 }
 
 // liveEntries gives a dict, sorted by key.
-func liveEntries(c Conv) {
-	p := c.viewOf()
+func liveEntries(c pycall.Conv) {
+	p := viewOf(c)
 	t := p.Variable.Type()
 	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindDict, p.Variable.Len())
 	key, x := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 	for entry, rest := p.Variable.MapRange(), items; entry.Next(); rest = rest[2:] {
 		key.SetIterKey(entry)
 		x.SetIterValue(entry)
-		c.giveKeyFrom(p, key, &rest[0])
-		c.giveEntry(p, key, x, true, &rest[1])
+		giveKeyFrom(c, p, key, &rest[0])
+		giveEntry(c, p, key, x, true, &rest[1])
 	}
 	wire.SortByKey(items)
 }
 
 // liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
-func liveStore(c Conv) {
-	p := c.viewOf()
+func liveStore(c pycall.Conv) {
+	p := viewOf(c)
 	t, keys, items := p.Variable.Type(), c.Arg(1).Items(), c.Arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		key := c.WithParam(&keyParam).takeKey(&keys[i], t, viewInfoOf(p).contents)
+		key := c.WithParam(&keyParam).TakeKey(&keys[i], t, pycall.ViewInfoOf(p).Contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !reflection.IsSet(t) {
-			viewInfoOf(p).elem.TakeInto(c.WithParam(&itemParam), &items[i], entries[i][1])
+			pycall.ViewInfoOf(p).Elem.TakeInto(c.WithParam(&itemParam), &items[i], entries[i][1])
 		}
 	}
 	reflection.MakeIfNil(p.Variable)
 	for i, entry := range entries {
-		if reflection.IsSet(t) || !c.isEntry(&items[i], p.Variable, entry[0]) {
+		if reflection.IsSet(t) || !isEntry(c, &items[i], p.Variable, entry[0]) {
 			handles.EvictEntry(p.Variable, entry[0])
 		}
 		p.Variable.SetMapIndex(entry[0], entry[1])
@@ -112,7 +115,7 @@ func liveStore(c Conv) {
 }
 
 // isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[Key] += more`.
-func (c Conv) isEntry(v *wire.Value, m, key reflect.Value) bool {
+func isEntry(c pycall.Conv, v *wire.Value, m, key reflect.Value) bool {
 	if v.Kind != wire.KindObject {
 		return false
 	}
@@ -124,24 +127,24 @@ func (c Conv) isEntry(v *wire.Value, m, key reflect.Value) bool {
 }
 
 // removeEntry deletes an entry, and gives its value.
-func (c Conv) removeEntry(p *handles.Part, key, x reflect.Value, out *wire.Value) {
+func removeEntry(c pycall.Conv, p *handles.Part, key, x reflect.Value, out *wire.Value) {
 	if !reflection.IsSet(p.Variable.Type()) {
-		c.giveEntry(p, key, reflection.VariableOf(x), false, out)
+		giveEntry(c, p, key, reflection.VariableOf(x), false, out)
 	}
 	handles.EvictEntry(p.Variable, key)
 	p.Variable.SetMapIndex(key, reflect.Value{})
 }
 
-func liveRemove(c Conv) {
-	p := c.viewOf()
-	if key, x := c.findEntry(p); x.IsValid() {
-		c.removeEntry(p, key, x, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
+func liveRemove(c pycall.Conv) {
+	p := viewOf(c)
+	if key, x := findEntry(c, p); x.IsValid() {
+		removeEntry(c, p, key, x, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
 	}
 }
 
 // liveRemoveAny gives a key and its value.
-func liveRemoveAny(c Conv) {
-	p := c.viewOf()
+func liveRemoveAny(c pycall.Conv) {
+	p := viewOf(c)
 	entry := p.Variable.MapRange()
 	if !entry.Next() {
 		c.Fail(core.Errorf("KeyError", "it is empty"))
@@ -151,12 +154,12 @@ func liveRemoveAny(c Conv) {
 		c.Fail(core.Errorf(core.ValueError, "it has a NaN as a key, which only clear() can remove"))
 	}
 	pair := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
-	c.giveKeyFrom(p, key, &pair[0])
-	c.removeEntry(p, key, entry.Value(), &pair[1])
+	giveKeyFrom(c, p, key, &pair[0])
+	removeEntry(c, p, key, entry.Value(), &pair[1])
 }
 
-func liveClear(c Conv) {
-	m := c.viewOf().Variable
+func liveClear(c pycall.Conv) {
+	m := viewOf(c).Variable
 	for key := range m.Seq() {
 		handles.EvictEntry(m, key)
 	}
