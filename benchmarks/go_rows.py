@@ -41,7 +41,7 @@ def _seconds(name: str, benchtime: str) -> float:
 
 def allocations() -> Figures:
     return Figures(
-        _benchmark("pycall", "BenchmarkBorrowedSlices", "100000x", "allocs/op"), unit="allocations"
+        _benchmark("pycall/pytensor", "BenchmarkBorrowedSlices", "100000x", "allocs/op"), unit="allocations"
     )
 
 

@@ -31,7 +31,7 @@ func compileFlags(w *workspace.Workspace, tools tools, say func(string)) []strin
 // compileAhead starts to fill Go's cache with the packages that the extension will import, since the analysis keeps
 // only one core busy. Failures are ignored: the real build will meet them again and report them.
 func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func()) {
-	args := slices.Concat([]string{"list", "-e", "-export"}, flags, []string{sources.Module + "/pkg/pycall"})
+	args := slices.Concat([]string{"list", "-e", "-export"}, flags, []string{sources.Module + "/pkg/pycall/pytensor"})
 	for _, p := range w.Packages {
 		args = append(args, p.Path)
 	}

@@ -24,30 +24,30 @@ var (
 	// Bytes and ByteArray are those whose elements are spelled byte. Go has no other difference from uint8.
 	Bytes = add(Mapping{
 		Match: isBytes[*types.Slice], Inner: element, Memory: Elements, Base: "bytes", InAny: Reflected,
-		Codec: "pycall.Bytes[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
+		Codec: "pytensor.Bytes[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
 	})
 	ByteArray = add(Mapping{
 		Match: isBytes[*types.Array], Inner: element, Memory: ElementsCopy, Base: "bytes", InAny: Reflected,
-		Codec: "pycall.ByteArray[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
+		Codec: "pytensor.ByteArray[{{.Go}}]()", Accepts: tensorOrList, Gives: bytesOut,
 	})
 
 	Slice = add(Mapping{
 		Match: isNumbers, Inner: element, Memory: Elements, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
+		Codec: "pytensor.Slice[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
 	})
 	// Array is an array of numbers, or of such arrays.
 	Array = add(Mapping{
 		Match: func(t types.Type) bool { return rankOf(t) > 0 }, Inner: element, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
-		Codec: "pycall.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
+		Codec: "pytensor.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
 	})
 	Rows = add(Mapping{
 		Match: isRows, Inner: element, Memory: Items, Base: "list", InAny: Reflected,
-		Codec: "pycall.Rows[{{.Go}}]({{codec .Elem}})", Accepts: tensorOrList, Gives: List.Gives,
+		Codec: "pytensor.Rows[{{.Go}}]({{codec .Elem}})", Accepts: tensorOrList, Gives: List.Gives,
 	})
 	// Records is a slice of arrays or structs that hold only numbers.
 	Records = add(Mapping{
 		Match: isRecords, Inner: element, Memory: Elements | Items, Base: "list", InAny: Reflected,
-		Codec:   "pycall.StructSlice[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
+		Codec:   "pytensor.StructSlice[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
 		Accepts: tensorOrList, Gives: "{{if .IsGrid}}" + arrayOut + "{{else}}" + List.Gives + "{{end}}",
 	})
 
@@ -55,11 +55,11 @@ var (
 	MutView  = view("MutView")
 	Tensor   = add(Mapping{
 		Names: []string{"*" + DLPack + ".Tensor"}, Memory: Handle, InAny: Offered,
-		Codec: "pycall.Tensor()", Accepts: TensorIn, Gives: TensorOut,
+		Codec: "pytensor.Tensor()", Accepts: TensorIn, Gives: TensorOut,
 	})
 	Exporter = add(Mapping{
 		Names: []string{DLPack + ".Exporter"}, Only: Result, Memory: Value, InAny: Opaque,
-		Codec: "pycall.Exporter[{{.Go}}]()", Gives: TensorOut,
+		Codec: "pytensor.Exporter[{{.Go}}]()", Gives: TensorOut,
 	})
 )
 
@@ -105,7 +105,7 @@ func isPlainData(t types.Type) bool {
 func view(name string) *Mapping {
 	return add(Mapping{
 		Names: []string{DLPack + "." + name}, Inner: typeArgument, Memory: View, InAny: Reflected,
-		Codec: "pycall." + name + "[{{.Elem.Go}}]()", Accepts: TensorIn, Gives: arrayOut,
+		Codec: "pytensor." + name + "[{{.Elem.Go}}]()", Accepts: TensorIn, Gives: arrayOut,
 	})
 }
 

@@ -27,7 +27,7 @@ func Any[T any]() *Codec[T] {
 		},
 	}
 	k.forKeys = keysOfAny[T]()
-	k.hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
+	k.Hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	return k
 }
 
@@ -88,11 +88,11 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 		c.Frame.SetText(out, x.String())
 	case reflect.Slice:
 		if t.Elem() == reflect.TypeFor[byte]() {
-			c.giveByteSlice(x.Bytes(), false, out)
+			c.GiveByteSlice(x.Bytes(), false, out)
 			return
 		}
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
-			c.GiveElements(c.vectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
+			c.GiveElements(c.VectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
 		d.enter(c, x.Len())
@@ -173,7 +173,7 @@ func (c Conv) giveOther(x reflect.Value, out *wire.Value) {
 	if reflection.IsView(x.Type()) {
 		tensor := x.Interface().(reflection.AnyView).Tensor()
 		Closing(c.Call, tensor)
-		c.giveTensor(tensor, out)
+		c.GiveTensor(tensor, out)
 		c.chooseFormOf(out, facts.NumPyForm)
 	} else if give := tensorForm(x); give != nil {
 		give(c, x.Interface(), out)
@@ -186,12 +186,12 @@ func (c Conv) giveOther(x reflect.Value, out *wire.Value) {
 func tensorForm(x reflect.Value) func(Conv, any, *wire.Value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c Conv, _ any, out *wire.Value) { c.giveBytes(reflection.VariableOf(x).Bytes(), out) }
+		return func(c Conv, _ any, out *wire.Value) { c.GiveBytes(reflection.VariableOf(x).Bytes(), out) }
 	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
 			return func(c Conv, _ any, out *wire.Value) {
-				c.ShareCopy(c.vectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				c.ShareCopy(c.VectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}

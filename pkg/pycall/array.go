@@ -11,24 +11,24 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// An array is a tensor argument that has passed its checks.
-type array struct {
+// An Array is a tensor argument that has passed its checks.
+type Array struct {
 	Record *core.Record
 	Extent dlpack.Extent
 	value  *wire.Value
 }
 
-func (a array) ReadOnly() bool { return a.Record.Flags&strided.Unwritable != 0 }
+func (a Array) ReadOnly() bool { return a.Record.Flags&strided.Unwritable != 0 }
 
-func (a array) Elements() strided.Elements { return strided.ElementsOf(a.Record, a.Extent.Size) }
+func (a Array) Elements() strided.Elements { return strided.ElementsOf(a.Record, a.Extent.Size) }
 
 // CheckTensor checks that v is a well-formed tensor.
-func (c Conv) CheckTensor(v *wire.Value, want string) array {
+func (c Conv) CheckTensor(v *wire.Value, want string) Array {
 	if v.Kind == wire.KindNone {
 		c.FailType(want, v)
 	}
 	if LivePart(c, v) != nil {
-		makePlain(c, v)
+		MakePlain(c, v)
 	}
 	if v.Kind != wire.KindTensor {
 		remedy := "numpy.asarray(%s)"
@@ -42,11 +42,11 @@ func (c Conv) CheckTensor(v *wire.Value, want string) array {
 	if err != nil {
 		c.Fail(err)
 	}
-	return array{r, extent, v}
+	return Array{r, extent, v}
 }
 
 // HostArray checks that v is a tensor of e that Go can read.
-func (c Conv) HostArray(v *wire.Value, e strided.ElementType) array {
+func (c Conv) HostArray(v *wire.Value, e strided.ElementType) Array {
 	if v.Kind != wire.KindTensor {
 		c.CheckTensor(v, "a tensor of "+e.DType.String())
 	}
@@ -83,8 +83,8 @@ func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 	c.Fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.DType, got, remedy))
 }
 
-// wantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
-func (c Conv) wantHost(device dlpack.Device) {
+// WantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
+func (c Conv) WantHost(device dlpack.Device) {
 	if !device.IsHost() {
 		c.Fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
 	}
@@ -102,7 +102,7 @@ func holdsAll(to, from dlpack.DType) bool {
 }
 
 // WhyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c Conv) WhyCopy(a array, e strided.ElementType) string {
+func (c Conv) WhyCopy(a Array, e strided.ElementType) string {
 	switch p := c.Param; {
 	case a.Extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
@@ -120,9 +120,9 @@ func (c Conv) WhyCopy(a array, e strided.ElementType) string {
 	return ""
 }
 
-// inPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
+// InPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c Conv) inPlace(v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
+func (c Conv) InPlace(v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.Param
 	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
 		return nil, 0
@@ -138,8 +138,8 @@ func (c Conv) inPlace(v *wire.Value, e strided.ElementType, writes bool) (first 
 	return unsafe.Pointer(core.At[byte](address)), extent.Size
 }
 
-// lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
-func (c Conv) lend(a array) unsafe.Pointer {
+// Lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
+func (c Conv) Lend(a Array) unsafe.Pointer {
 	if a.Extent.Size == 0 {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (c Conv) lend(a array) unsafe.Pointer {
 	return unsafe.Pointer(core.At[byte](a.Record.First()))
 }
 
-func (a array) loan(written bool) strided.Loan {
+func (a Array) loan(written bool) strided.Loan {
 	first := a.Record.First()
 	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Record: a.Record, Written: written}
 }

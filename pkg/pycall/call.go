@@ -88,8 +88,8 @@ func (c *Call) nextResult() *wire.Value {
 // forXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
 func (c *Call) forXLA() bool { return c.Frame.Function == wire.XLAFunction }
 
-// viewScope returns the scope that ends with the call.
-func (c *Call) viewScope() *dlpack.Scope {
+// ViewScope returns the scope that ends with the call.
+func (c *Call) ViewScope() *dlpack.Scope {
 	c.viewed = true
 	return &c.scope
 }
@@ -113,8 +113,8 @@ func (c *Call) Note(err error) {
 	c.ensureDeferred().returned = f
 }
 
-// hasReturnedError reports whether [Call.Note] has had one.
-func (c *Call) hasReturnedError() bool { return c.deferred != nil && c.deferred.returned != nil }
+// HasReturnedError reports whether [Call.Note] has had one.
+func (c *Call) HasReturnedError() bool { return c.deferred != nil && c.deferred.returned != nil }
 
 // FailWith ends the call with an exception that Python has raised in the middle of it.
 func (c *Call) FailWith(exception error) {

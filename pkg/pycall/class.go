@@ -23,7 +23,7 @@ type class struct {
 	take        func(c Conv, v *wire.Value, pointer bool) any
 	giveNamed   func(c Conv, x any, out *wire.Value)
 	give        func(c Conv, x any, out *wire.Value) // the same, or nil if a copy would part it from what Go has
-	wasAnalysed bool
+	WasAnalysed bool
 	isEnum      bool
 
 	// Of a container's.
@@ -34,30 +34,30 @@ type class struct {
 }
 
 var (
-	classes = map[int]class{}
+	Classes = map[int]class{}
 	ClassOf = map[reflect.Type]class{} // by the pointer that its objects hold
 )
 
 // Class says that a *T is an instance of the class with that number. With ByValue, the package expects an
 // interface to hold a T rather than a *T.
 func Class[T any](number int, byValue bool) {
-	classes[number] = class{Number: number, t: reflect.TypeFor[*T](), ByValue: byValue}
-	ClassOf[reflect.TypeFor[*T]()] = classes[number]
+	Classes[number] = class{Number: number, t: reflect.TypeFor[*T](), ByValue: byValue}
+	ClassOf[reflect.TypeFor[*T]()] = Classes[number]
 	handles.RegisterStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
 // NamedClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
 func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
-	plain := class{Number: number, t: t, ByValue: true, name: name, wasAnalysed: analysed}
+	plain := class{Number: number, t: t, ByValue: true, name: name, WasAnalysed: analysed}
 	plain.take = func(c Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
 		}
 		return k.FromPython(c, v)
 	}
-	plain.contents, plain.isLive = k.contents, k.isLive
-	plain.isBytes = k.contents != nil && !reflection.IsContainer(t) && !k.IsTensor
+	plain.contents, plain.isLive = k.Contents, k.isLive
+	plain.isBytes = k.Contents != nil && !reflection.IsContainer(t) && !k.IsTensor
 	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
 	plain.giveNamed = func(c Conv, x any, out *wire.Value) {
 		named.ToPython(c, x.(T), out)
@@ -68,25 +68,25 @@ func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
 	if k.isLive || !reflection.IsContainer(t) {
 		plain.give = plain.giveNamed
 	}
-	classes[number], ClassOf[reflect.PointerTo(t)] = plain, plain
+	Classes[number], ClassOf[reflect.PointerTo(t)] = plain, plain
 }
 
 // Named is k for a type that has a [NamedClass].
 func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
-	named, give, share := WithoutClass(class, k), k.ToPython, k.share
-	mayBeTensor := k.contents == nil || k.IsTensor || k.isLive
+	named, give, share := WithoutClass(class, k), k.ToPython, k.Share
+	mayBeTensor := k.Contents == nil || k.IsTensor || k.isLive
 	named.ToPython = func(c Conv, x T, out *wire.Value) {
 		give(c, x, out)
 		c.setClass(out, class, mayBeTensor)
 	}
 	if share != nil {
-		named.share = func(c Conv, p *T, out *wire.Value) {
+		named.Share = func(c Conv, p *T, out *wire.Value) {
 			share(c, p, out)
 			c.setClass(out, class, mayBeTensor)
 		}
 	}
-	if hold := k.hold; hold != nil {
-		named.hold = func(c Conv, at handles.Location, out *wire.Value) {
+	if hold := k.Hold; hold != nil {
+		named.Hold = func(c Conv, at handles.Location, out *wire.Value) {
 			hold(c, at, out)
 			c.setClass(out, class, mayBeTensor)
 		}
@@ -97,9 +97,9 @@ func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
 // WithoutClass is [Named] for a type whose results do without their class.
 func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
-	refuseOtherEnums := enumCheck(reflect.TypeFor[T]())
+	refuseOtherEnums := EnumCheck(reflect.TypeFor[T]())
 	bare.FromPython = func(c Conv, v *wire.Value) T {
-		if v.Kind == wire.KindObject && k.contents == nil {
+		if v.Kind == wire.KindObject && k.Contents == nil {
 			if p, ok := ObjectAs[*T](c, v); ok {
 				return *p
 			}
@@ -121,7 +121,7 @@ func (c Conv) setClass(out *wire.Value, class uint16, mayBeTensor bool) {
 	case out.Kind == wire.KindNone || out.Kind == wire.KindBool || out.Kind == wire.KindObject || out.Class == facts.RecordsClass:
 	case out.Kind != wire.KindTensor:
 		out.Class = class
-	case mayBeTensor && c.directed().KeepsClasses():
+	case mayBeTensor && c.Directed().KeepsClasses():
 		out.Class = class
 		out.SetForm(facts.TensorForm)
 	}
@@ -132,11 +132,11 @@ func namedAs[T any](c Conv, v *wire.Value, analysed bool) (x T, ok bool) {
 	if v.Class == 0 {
 		return x, false
 	}
-	plain, iface := classes[int(v.Class)], reflect.TypeFor[T]()
+	plain, iface := Classes[int(v.Class)], reflect.TypeFor[T]()
 	if plain.take == nil || iface.Kind() != reflect.Interface || !plain.implements(iface) {
 		return x, false
 	}
-	if !analysed || !plain.wasAnalysed {
+	if !analysed || !plain.WasAnalysed {
 		c = c.WithParam(unanalysed(c.Param))
 	}
 	return plain.take(c, v, !plain.t.Implements(iface)).(T), true
@@ -158,8 +158,8 @@ func (k class) implements(iface reflect.Type) bool {
 // namedClassesFor names those that implement an interface, for a message.
 func namedClassesFor(iface reflect.Type) string {
 	var names []string
-	for _, number := range slices.Sorted(maps.Keys(classes)) {
-		if k := classes[number]; k.take != nil && k.implements(iface) {
+	for _, number := range slices.Sorted(maps.Keys(Classes)) {
+		if k := Classes[number]; k.take != nil && k.implements(iface) {
 			names = append(names, k.name)
 		}
 	}

@@ -12,16 +12,16 @@ type Codec[T any] struct {
 	ToPython   func(c Conv, x T, out *wire.Value)
 
 	// Python changes a struct or an array in place, where Go has a value. These are for one in a list or a dict.
-	share func(c Conv, p *T, out *wire.Value)   // gives *p itself
-	store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
+	Share func(c Conv, p *T, out *wire.Value)   // gives *p itself
+	Store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
-	hold    func(c Conv, at handles.Location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
+	Hold    func(c Conv, at handles.Location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
 	forKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
-	contents *Contents
-	isArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
-	rank     int             // of the one tensor that it takes in place of nested lists, or 0
+	Contents *Contents
+	IsArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
+	Rank     int             // of the one tensor that it takes in place of nested lists, or 0
 	IsTensor bool            // a class that is derived from what it gives is a Tensor
 	isLive   bool            // its type has methods, so it is a view wherever it comes from
 }

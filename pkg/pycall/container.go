@@ -15,12 +15,12 @@ import (
 // List converts a slice of anything but numbers.
 func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 	form, rank := reflect.TypeFor[S](), 0
-	if elem.rank > 0 {
-		rank = elem.rank + 1
+	if elem.Rank > 0 {
+		rank = elem.Rank + 1
 	}
 	return &Codec[S]{
-		contents: &Contents{Elem: elem},
-		rank:     rank,
+		Contents: &Contents{Elem: elem},
+		Rank:     rank,
 		FromPython: func(c Conv, v *wire.Value) S {
 			switch {
 			case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && v.Count == 0:
@@ -42,12 +42,12 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			if out.Flags&wire.FlagWatched != 0 {
 				c.watchList(out, reflect.ValueOf(s), elem)
 			}
-			if elem.share != nil && c.sharesElements(reflect.ValueOf(s)) {
+			if elem.Share != nil && c.sharesElements(reflect.ValueOf(s)) {
 				shareElements(c, s, elem, items)
 				return
 			}
 			for i, x := range s {
-				if out.Flags&wire.FlagWatched != 0 && elem.share != nil {
+				if out.Flags&wire.FlagWatched != 0 && elem.Share != nil {
 					elem.giveEditable(c, x, &items[i], func(edited E) { s[i] = edited })
 				} else {
 					elem.ToPython(c, x, &items[i])
@@ -69,7 +69,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
 		if isHeld {
 			elem.GiveHeld(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem(), Link: handles.AsField}, &out[i])
 		} else {
-			elem.share(c, &s[i], &out[i])
+			elem.Share(c, &s[i], &out[i])
 		}
 	}
 }
@@ -117,9 +117,9 @@ func storeList[E any](c Conv, v *wire.Value, elem *Codec[E], now, before []E) {
 	}
 	for _, i := range changed {
 		switch from, known := places[string(reflection.BitsOf(&now[i]))]; {
-		case elem.store != nil && !repeated[items[i].Source] && elem.store(c, now[i], &items[i]):
+		case elem.Store != nil && !repeated[items[i].Source] && elem.Store(c, now[i], &items[i]):
 		case v.Kind == wire.KindVarargs:
-		case elem.store == nil && known: // the same string or pointer may stand in several places
+		case elem.Store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
 			setItem(c, v, i, func(out *wire.Value) { elem.ToPython(c, now[i], out) })
@@ -158,7 +158,7 @@ func repeatedIn(items []wire.Value) map[uintptr]bool {
 func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
 	return &Codec[A]{
-		contents: list.contents,
+		Contents: list.Contents,
 		FromPython: func(c Conv, v *wire.Value) (x A) {
 			s := list.FromPython(c, v)
 			c.wantLength(n, len(s))

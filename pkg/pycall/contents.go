@@ -46,8 +46,8 @@ func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 }
 
 func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
-	if k.hold != nil {
-		k.hold(c, at, out)
+	if k.Hold != nil {
+		k.Hold(c, at, out)
 	} else {
 		k.GiveFrom(c, at.Variable, out)
 	}
@@ -95,8 +95,8 @@ func LivePart(c Conv, v *wire.Value) *handles.Part {
 	return nil
 }
 
-// makePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
-func makePlain(c Conv, v *wire.Value) {
+// MakePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
+func MakePlain(c Conv, v *wire.Value) {
 	mode := c.Param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own

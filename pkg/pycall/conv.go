@@ -110,8 +110,8 @@ func (c Conv) takeString(v *wire.Value) string {
 	return s
 }
 
-// directed returns what directives say of the value that is being given. They say nothing of what is written back.
-func (c Conv) directed() facts.Returns {
+// Directed returns what directives say of the value that is being given. They say nothing of what is written back.
+func (c Conv) Directed() facts.Returns {
 	if c.Param != nil {
 		return facts.Returns{}
 	}

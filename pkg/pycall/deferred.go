@@ -17,7 +17,7 @@ const (
 	returnedPhase                 // it is over, and nothing has been given or written back yet
 	writeBackPhase                // these steps run last first, so a container's follows those of its items
 	storedPhase                   // all write-backs have run
-	addResultsPhase               // skipped if the call has failed
+	AddResultsPhase               // skipped if the call has failed
 	formResultsPhase              // the results are complete
 	unlockedPhase                 // the call has released its objects
 	phases

@@ -18,10 +18,10 @@ var (
 	calls      = sync.Pool{New: func() any { return new(Call) }}
 )
 
-func init() { wire.EnterGo = dispatch }
+func init() { wire.EnterGo = Dispatch }
 
-// dispatch is where each call enters Go. It leaves a result or a failure in the frame.
-func dispatch(f *wire.Frame) {
+// Dispatch is where each call enters Go. It leaves a result or a failure in the frame.
+func Dispatch(f *wire.Frame) {
 	if f.Function == wire.StartFunction {
 		goroutine.Supervise(reporter{})
 		return
@@ -34,7 +34,7 @@ func dispatch(f *wire.Frame) {
 		c = calls.Get().(*Call)
 	}
 	c.Frame = f
-	c.Fn = functions[f.Function]
+	c.Fn = Functions[f.Function]
 	c.Next = &f.Result
 
 	outer := c.lead()
@@ -111,7 +111,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 
 	failure = c.writeBack(failure)
 	if failure == nil && d.returned == nil {
-		failure = c.finishPhase(addResultsPhase, nil)
+		failure = c.finishPhase(AddResultsPhase, nil)
 	}
 	failure = c.finishPhase(formResultsPhase, failure)
 	if d.returned != nil { // which matters more than any trouble with what came beside it

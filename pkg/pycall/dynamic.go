@@ -13,7 +13,7 @@ import (
 // dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
 type dynamic struct{}
 
-var dynamicContents = &Contents{Key: dynamicKey{}, Elem: dynamic{}, mode: facts.Plain}
+var DynamicContents = &Contents{Key: dynamicKey{}, Elem: dynamic{}, mode: facts.Plain}
 
 func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
@@ -31,17 +31,17 @@ func (d dynamic) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	case t.Kind() == reflect.Interface:
 		c.holdBoxed(at, d, out)
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
-		c.holdNumbers(at, strided.BlockOf(t), out)
+		c.HoldNumbers(at, strided.BlockOf(t), out)
 	case !c.isPartType(t):
 		d.GiveFrom(c, at.Variable, out)
 	case t.Kind() == reflect.Struct:
 		c.HoldStruct(at, class.Number, class.ByValue || at.Link == handles.AsBoxed, out)
 	case class.isLive:
-		c.giveLive(at, class.contents, class.Number, out)
+		c.GiveLive(at, class.contents, class.Number, out)
 	case class.contents != nil:
-		c.giveLive(at, class.contents, 0, out)
+		c.GiveLive(at, class.contents, 0, out)
 	default:
-		c.giveLive(at, dynamicContents, 0, out)
+		c.GiveLive(at, DynamicContents, 0, out)
 	}
 }
 
@@ -55,9 +55,9 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 		if v.Kind == wire.KindBytes {
 			v = c.CallHook(wire.HookAny, v, "", facts.Own)
 		}
-		c.fillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
+		c.FillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
 	case reflection.IsNumbers(t):
-		enumCheck(t)(c, v)
+		EnumCheck(t)(c, v)
 		c.TakeNumber(v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.IsSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
@@ -65,7 +65,7 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 			d.TakeInto(c, &items[i], variable.Index(i))
 		}
 	case t.Kind() == reflect.Map && v.Kind == wire.KindDict:
-		variable.Set(c.takeEntries(items, t, dynamicContents))
+		variable.Set(c.takeEntries(items, t, DynamicContents))
 	default:
 		c.takeAnyAs(v, variable)
 	}

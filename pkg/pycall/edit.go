@@ -21,7 +21,7 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 			store(given)
 		}
 	})
-	k.share(c, &given, out)
+	k.Share(c, &given, out)
 }
 
 func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {

@@ -10,14 +10,14 @@ import (
 
 // Enum says that the [NamedClass] with that number is an enum.
 func Enum(number int) {
-	k := classes[number]
+	k := Classes[number]
 	k.isEnum = true
-	classes[number], ClassOf[reflect.PointerTo(k.t)] = k, k
+	Classes[number], ClassOf[reflect.PointerTo(k.t)] = k, k
 }
 
-// enumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
+// EnumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
 // compiler would, and so catches two arguments that have changed places.
-func enumCheck(t reflect.Type) func(Conv, *wire.Value) {
+func EnumCheck(t reflect.Type) func(Conv, *wire.Value) {
 	if t.PkgPath() == "" {
 		return func(Conv, *wire.Value) {}
 	}
@@ -36,7 +36,7 @@ func (c Conv) refuseOtherEnums(v *wire.Value, want class) {
 	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.Number {
 		return
 	}
-	if classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
+	if Classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
 		c.Fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

@@ -23,7 +23,7 @@ func ErrorClass[T any](name string) { failures.AddClass(name, reflect.TypeFor[T]
 func Error() *Codec[error] {
 	failures.LetErrorsGoBack()
 	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *wire.Value) error {
-		if err, ok := goValueAs[error](c, v); ok || v.Kind == wire.KindNone {
+		if err, ok := GoValueAs[error](c, v); ok || v.Kind == wire.KindNone {
 			return err
 		}
 		err := c.takeException(v)
@@ -52,7 +52,7 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 			}
 		},
 	}
-	exception.hold = func(c Conv, at handles.Location, out *wire.Value) {
+	exception.Hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if err, ok := at.Variable.Addr().Interface().(error); ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
 			c.giveError(err, out) // so that its own fields can be set
 		} else {
@@ -78,12 +78,12 @@ func (c Conv) takeException(v *wire.Value) error {
 	if parts == nil {
 		return nil
 	}
-	if err, isGos := goValueAs[error](c, &parts[0]); isGos {
+	if err, isGos := GoValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
 	err := &failures.Exception{Message: Strings.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
-		part, isGos := goValueAs[error](c, &parts[i])
+		part, isGos := GoValueAs[error](c, &parts[i])
 		if !isGos {
 			name := Strings.FromPython(c, &parts[i])
 			part = failures.SentinelNamed(name)
@@ -113,8 +113,8 @@ func (c Conv) Recognise(failure error) error {
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
 func errorOfClass(c Conv) {
 	number := Number[int]().Arg(c.Call, 1)
-	err, _ := goValueAs[error](c.ForArg(0), c.Arg(0))
-	k := classes[number]
+	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))
+	k := Classes[number]
 	found, ok := failures.FindError(err, k.t)
 	if !ok {
 		c.ForArg(0).Fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))

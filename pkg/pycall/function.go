@@ -32,7 +32,7 @@ type Function struct {
 }
 
 var (
-	functions = make([]*Function, wire.FixedFunctions) // by number
+	Functions = make([]*Function, wire.FixedFunctions) // by number
 	numbers   = map[string]int{}                       // by key
 	variables = map[string]*objlock.Object{}           // what stands for each package variable in a lock request
 )
@@ -40,8 +40,8 @@ var (
 // Register adds functions to the module. It is called during package initialisation.
 func Register(fns ...*Function) {
 	for _, fn := range fns {
-		functions = append(functions, nil)
-		RegisterAs(len(functions)-1, fn)
+		Functions = append(Functions, nil)
+		RegisterAs(len(Functions)-1, fn)
 	}
 }
 
@@ -57,19 +57,19 @@ func RegisterAs(number int, fn *Function) {
 	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0
 	registerSettings(fn.Settings)
 	fn.variants = variantsOf(fn) // last, since that copies the rest
-	functions[number] = fn
+	Functions[number] = fn
 	numbers[fn.Key] = number
 }
 
 // FunctionNamed returns the one that has a key, or nil.
-func FunctionNamed(key string) *Function { return functions[numbers[key]] }
+func FunctionNamed(key string) *Function { return Functions[numbers[key]] }
 
 // FunctionOf returns the bound function that an argument is, or nil.
 func FunctionOf(v *wire.Value) *Function {
 	if v.Kind != wire.KindCallable {
 		return nil
 	}
-	return functions[v.Word]
+	return Functions[v.Word]
 }
 
 // where starts a message about one of the function's arguments.

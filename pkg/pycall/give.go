@@ -63,15 +63,15 @@ func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) str
 	c.Copied(why)
 	clone := c.CloneElements(b)
 	if flags&dlpack.ReadOnly == 0 {
-		onCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+		OnCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
 	dims := wire.Allocate[int](c.Frame, len(clone.Dims))
 	copy(dims, clone.Dims)
 	return strided.Elements{First: clone.First, Dims: dims, DType: clone.DType}
 }
 
-// onCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
-func onCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
+// OnCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
+func OnCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
 	if c.Policy.InCallback && len(given) > 0 {
 		before := slices.Clone(given)
 		c.DeferWriteBack(func() { store(given, before) })
@@ -124,8 +124,8 @@ func (c Conv) ShareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value)
 	c.ShareMemory(b, flags, out)
 }
 
-// giveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
-func (c Conv) giveTensor(t *dlpack.Tensor, out *wire.Value) {
+// GiveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
+func (c Conv) GiveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if t == nil {
 		return
 	}
@@ -164,7 +164,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	return ""
 }
 
-func (c Conv) vectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
+func (c Conv) VectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
 	dims := wire.Allocate[int](c.Frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
@@ -185,8 +185,8 @@ func (c Conv) PackedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int
 	return b
 }
 
-// viewElements describes a view, with its dims in the arena.
-func viewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
+// ViewElements describes a view, with its dims in the arena.
+func ViewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 	rank := v.Rank()
 	dims := wire.Allocate[int](c.Frame, 2*rank)
 	for axis := range rank {

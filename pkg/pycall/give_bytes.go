@@ -9,20 +9,20 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// giveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
-func (c Conv) giveByteSlice(s []byte, named bool, out *wire.Value) {
+// GiveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
+func (c Conv) GiveByteSlice(s []byte, named bool, out *wire.Value) {
 	switch {
-	case c.wantsBytesAsArray(named):
-		c.GiveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
+	case c.WantsBytesAsArray(named):
+		c.GiveElements(c.VectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
 	case c.Policy.InCallback && !named && len(s) > 0:
 		c.giveFillable(s, out)
 	default:
-		c.giveBytes(s, out)
+		c.GiveBytes(s, out)
 	}
 }
 
-func (c Conv) wantsBytesAsArray(named bool) bool {
-	returns := c.directed()
+func (c Conv) WantsBytesAsArray(named bool) bool {
+	returns := c.Directed()
 	if returns.Array || returns.Shaped {
 		return true
 	}
@@ -35,8 +35,8 @@ func (c Conv) wantsBytesAsArray(named bool) bool {
 // largeBytes is the size from which it is cheaper to wait for the GIL than to copy twice, through the frame.
 const largeBytes = 1 << 20
 
-// giveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
-func (c Conv) giveBytes(data []byte, out *wire.Value) {
+// GiveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
+func (c Conv) GiveBytes(data []byte, out *wire.Value) {
 	if len(data) < largeBytes {
 		c.Frame.SetBytes(out, data)
 		return
@@ -65,7 +65,7 @@ func (c Conv) giveFillable(data []byte, out *wire.Value) {
 		}
 		*core.At[byte](given.Now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
 		if now := unsafe.Slice(core.At[byte](given.Now), len(data)); !bytes.Equal(now, before) {
-			c.storeInGo(c.vectorOf(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
+			c.storeInGo(c.VectorOf(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}
 	})
 }

@@ -42,10 +42,10 @@ func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
 	}
 }
 
-// holdNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) holdNumbers(at handles.Location, b strided.Block, out *wire.Value) {
+// HoldNumbers is holdArray, unless a directive asks for lists.
+func (c Conv) HoldNumbers(at handles.Location, b strided.Block, out *wire.Value) {
 	if c.ArrayForm() == facts.ListForm {
-		c.giveLive(at, dynamicContents, 0, out)
+		c.GiveLive(at, DynamicContents, 0, out)
 	} else {
 		c.holdArray(at, b, out)
 	}

@@ -35,16 +35,16 @@ func (c Conv) listResults() {
 func (c Conv) ListArrays(v *wire.Value) {
 	v.Each(wire.KindTensor, func(v *wire.Value) bool {
 		if v.Form() == facts.ListForm {
-			c.giveList(c.CheckTensor(v, ""), v)
+			c.GiveList(c.CheckTensor(v, ""), v)
 		}
 		return true
 	})
 }
 
-// giveList gives the elements of an array as nested lists of numbers.
-func (c Conv) giveList(a array, out *wire.Value) {
+// GiveList gives the elements of an array as nested lists of numbers.
+func (c Conv) GiveList(a Array, out *wire.Value) {
 	d := &a.Record.Tensor
-	c.wantHost(d.Device)
+	c.WantHost(d.Device)
 	if !wire.IsNumber(d.DType) {
 		c.Fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}
@@ -59,7 +59,7 @@ func (c Conv) giveList(a array, out *wire.Value) {
 	b := a.Elements()
 	packed := c.CloneElements(b)
 	if !a.ReadOnly() {
-		onCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+		OnCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
 	c.fillList(packed, packed.Shape(), 0, !a.ReadOnly(), out)
 }

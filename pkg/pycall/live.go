@@ -15,21 +15,21 @@ import (
 // Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
 func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 	live := *k
-	live.contents = new(*k.contents)
-	live.contents.mode = mode
+	live.Contents = new(*k.Contents)
+	live.Contents.mode = mode
 	live.FromPython = func(c Conv, v *wire.Value) T {
 		if v.Kind == wire.KindObject {
-			if x, ok := liveAs[T](c, v); ok {
+			if x, ok := LiveAs[T](c, v); ok {
 				return x
 			}
 		}
 		return k.FromPython(c, v)
 	}
-	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if k.isArray != nil && k.isArray(c) && c.ArrayForm() != facts.ListForm {
+	live.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+		if k.IsArray != nil && k.IsArray(c) && c.ArrayForm() != facts.ListForm {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
-			c.giveLive(at, live.contents, 0, out)
+			c.GiveLive(at, live.Contents, 0, out)
 		}
 	}
 	return &live
@@ -40,49 +40,49 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 	live := *k
 	live.isLive = true
 	asArray := Named(class, &live).ToPython
-	isArray := func(c Conv) bool { return k.isArray != nil && k.isArray(c) }
-	live.share = nil
+	isArray := func(c Conv) bool { return k.IsArray != nil && k.IsArray(c) }
+	live.Share = nil
 
 	live.ToPython = func(c Conv, x T, out *wire.Value) {
 		variable := reflect.ValueOf(&x).Elem()
 		if isArray(c) && (c.wantsArrays() || !CanHold(c, variable)) {
 			asArray(c, x, out)
 		} else {
-			c.giveOwnLive(variable, k.contents, int(class), out)
+			c.giveOwnLive(variable, k.Contents, int(class), out)
 		}
 	}
-	live.hold = func(c Conv, at handles.Location, out *wire.Value) {
+	live.Hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if isArray(c) && (c.wantsArrays() || !CanHold(c, at.Variable)) {
 			live.GiveFrom(c, at.Variable, out)
 		} else {
-			c.giveLive(at, k.contents, int(class), out)
+			c.GiveLive(at, k.Contents, int(class), out)
 		}
 	}
 	if reflect.TypeFor[T]().Kind() != reflect.Array {
 		return &live
 	}
 
-	live.share = func(c Conv, p *T, out *wire.Value) {
-		live.hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
+	live.Share = func(c Conv, p *T, out *wire.Value) {
+		live.Hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
 	}
-	live.store = func(c Conv, x T, v *wire.Value) bool {
+	live.Store = func(c Conv, x T, v *wire.Value) bool {
 		if p, ok := ObjectAs[*T](c, v); ok {
 			*p = x
 			return true
 		}
-		return k.store != nil && k.store(c, x, v)
+		return k.Store != nil && k.Store(c, x, v)
 	}
 	return &live
 }
 
 // wantsArrays reports whether a directive or a framework counts on arrays, whatever class their type has.
 func (c Conv) wantsArrays() bool {
-	returns := c.directed()
+	returns := c.Directed()
 	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.forXLA()
 }
 
-// giveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) giveLive(at handles.Location, of *Contents, class int, out *wire.Value) *handles.Part {
+// GiveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
+func (c Conv) GiveLive(at handles.Location, of *Contents, class int, out *wire.Value) *handles.Part {
 	live := &viewInfo{of, class, c.Fn}
 	if !c.Fn.IsAccessor {
 		live.Fn = &Function{Function: facts.Function{
@@ -91,7 +91,7 @@ func (c Conv) giveLive(at handles.Location, of *Contents, class int, out *wire.V
 			Returns: facts.Returns{Form: c.Fn.Returns.Form},
 		}}
 		if class != 0 {
-			live.Fn.Label = classes[class].name
+			live.Fn.Label = Classes[class].name
 		}
 	}
 	if class == 0 {
@@ -118,7 +118,7 @@ func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
 	if k.isLive || k.isBytes {
 		number = k.Number
 	}
-	c.giveLive(handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
+	c.GiveLive(handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
@@ -134,7 +134,7 @@ func (c Conv) giveOwnLive(variable reflect.Value, of *Contents, class int, out *
 	if variable.Kind() == reflect.Slice {
 		reflection.MarkShared(variable)
 	}
-	p := c.giveLive(handles.Location{Variable: variable}, of, class, out)
+	p := c.GiveLive(handles.Location{Variable: variable}, of, class, out)
 	if c.Policy.InCallback && variable.Kind() != reflect.Array {
 		c.watchLive(p, isDetached)
 	}

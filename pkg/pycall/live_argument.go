@@ -11,8 +11,8 @@ import (
 
 // This file takes a view as an argument.
 
-// liveAs is takeLive for a T.
-func liveAs[T any](c Conv, v *wire.Value) (T, bool) {
+// LiveAs is takeLive for a T.
+func LiveAs[T any](c Conv, v *wire.Value) (T, bool) {
 	x := new(T)
 	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
 	return *x, ok
@@ -26,23 +26,23 @@ func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
 		return false
 	}
 	if p.Variable.Kind() != variable.Kind() || !p.Variable.CanConvert(variable.Type()) {
-		makePlain(c, v)
+		MakePlain(c, v)
 		return false
 	}
 	variable.Set(c.containerOf(p).Convert(variable.Type()))
 	return true
 }
 
-// makeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
-func (c Conv) makeViewsPlain(v *wire.Value) {
+// MakeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
+func (c Conv) MakeViewsPlain(v *wire.Value) {
 	if c.Frame.HasParts == 0 {
 		return
 	}
 	if LivePart(c, v) != nil {
-		makePlain(c, v)
+		MakePlain(c, v)
 	}
 	for i := range v.Items() {
-		c.makeViewsPlain(&v.Items()[i])
+		c.MakeViewsPlain(&v.Items()[i])
 	}
 }
 

@@ -19,7 +19,7 @@ type Pair[K, V any] struct {
 func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
 	form, key := reflect.TypeFor[M](), forKeys(key)
 	return &Codec[M]{
-		contents: &Contents{Key: key, Elem: elem},
+		Contents: &Contents{Key: key, Elem: elem},
 		FromPython: func(c Conv, v *wire.Value) M {
 			if v.Kind == wire.KindNone {
 				return nil
@@ -37,7 +37,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			rest := items
 			for k, x := range m {
 				key.giveKey(c, k, &rest[0])
-				if out.Flags&wire.FlagWatched != 0 && elem.share != nil {
+				if out.Flags&wire.FlagWatched != 0 && elem.Share != nil {
 					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
 				} else {
 					elem.ToPython(c, x, &rest[1])
@@ -92,10 +92,10 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 		if !stays || bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&old.Value)) {
 			continue
 		}
-		if elem.store != nil && repeated == nil {
+		if elem.Store != nil && repeated == nil {
 			repeated = repeatedIn(items)
 		}
-		if elem.store == nil || repeated[item.Source] || !elem.store(c, x, item) {
+		if elem.Store == nil || repeated[item.Source] || !elem.Store(c, x, item) {
 			queueUpdate(c, v, func(u *wire.Update) {
 				u.Key, u.Action = itsKey, wire.UpdateSet
 				elem.ToPython(c, x, &u.Value)

@@ -34,8 +34,8 @@ func ObjectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	return x, ok
 }
 
-// goValueAs is ObjectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
-func goValueAs[T any](c Conv, v *wire.Value) (T, bool) {
+// GoValueAs is ObjectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
+func GoValueAs[T any](c Conv, v *wire.Value) (T, bool) {
 	x, ok := ObjectAs[T](c, v)
 	if !ok {
 		x, ok = namedAs[T](c, v, false)
@@ -100,7 +100,7 @@ func Object[T any](name string, class int) *Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
 	take := func(c Conv, v *wire.Value) T {
 		if isInterface && v.Kind != wire.KindNone {
-			return interfaceAs[T](c, v, name, classes[class])
+			return interfaceAs[T](c, v, name, Classes[class])
 		}
 		x, ok := ObjectAs[T](c, v)
 		if !ok && v.Kind != wire.KindNone {
@@ -124,7 +124,7 @@ func Object[T any](name string, class int) *Codec[T] {
 		ToPython: func(c Conv, x T, out *wire.Value) { c.GiveValue(x, class, out) },
 	}
 	if isInterface {
-		k.hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
+		k.Hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
 	}
 	return k
 }
@@ -150,9 +150,9 @@ func Struct[T any](name string, class int) *Codec[T] {
 			return *p
 		},
 		ToPython: func(c Conv, x T, out *wire.Value) { share(c, &x, out) },
-		share:    share,
-		hold:     func(c Conv, at handles.Location, out *wire.Value) { c.HoldStruct(at, class, byValue(), out) },
-		store: func(c Conv, x T, v *wire.Value) bool {
+		Share:    share,
+		Hold:     func(c Conv, at handles.Location, out *wire.Value) { c.HoldStruct(at, class, byValue(), out) },
+		Store: func(c Conv, x T, v *wire.Value) bool {
 			if v.Kind != wire.KindObject {
 				return false
 			}

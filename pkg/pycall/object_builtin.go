@@ -50,10 +50,10 @@ func hashOf(c Conv) {
 
 // implements gives whether a Go object, or else the class with a number, implements the interface with another.
 func implements(c Conv) {
-	iface, v := classes[Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
+	iface, v := Classes[Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
 	if v.Kind == wire.KindObject {
 		Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
 	} else {
-		Number[bool]().Return(c.Call, classes[Number[int]().Arg(c.Call, 0)].implements(iface))
+		Number[bool]().Return(c.Call, Classes[Number[int]().Arg(c.Call, 0)].implements(iface))
 	}
 }

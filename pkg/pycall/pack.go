@@ -56,8 +56,8 @@ func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 	return Once(c, CopyKey{v.Source, form}, take)
 }
 
-// pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c Conv) pack(a array, why string, writes, columnMajor bool) strided.Elements {
+// Pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
+func (c Conv) Pack(a Array, why string, writes, columnMajor bool) strided.Elements {
 	a.value.Flags |= wire.FlagUnchanged
 	original := a.Elements()
 	if columnMajor {
@@ -93,20 +93,20 @@ func (c Conv) PackElements(original strided.Elements, why string) strided.Elemen
 	return packed
 }
 
-func (c Conv) packWritten(a array, original strided.Elements, why string) strided.Elements {
+func (c Conv) packWritten(a Array, original strided.Elements, why string) strided.Elements {
 	packed := c.PackElements(original, why)
 	before := c.CloneElements(packed)
 	c.DeferWriteBack(func() {
 		if c.reassignedValues(a.Record) == nil {
-			c.storeBack(a, original, packed.PackedBytes(), before.PackedBytes())
+			c.StoreBack(a, original, packed.PackedBytes(), before.PackedBytes())
 		}
 	})
-	c.noteCopied(a, original, before)
+	c.NoteCopied(a, original, before)
 	return packed
 }
 
-// noteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
-func (c Conv) noteCopied(a array, elements, before strided.Elements) {
+// NoteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
+func (c Conv) NoteCopied(a Array, elements, before strided.Elements) {
 	if a.ReadOnly() {
 		return
 	}
@@ -149,7 +149,7 @@ func (c Conv) undoWrites(saved *copies) {
 }
 
 // StoreBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
+func (c Conv) StoreBack(a Array, to strided.Elements, now, before []byte) {
 	saved := StateOf[copies](c.Call)
 	switch {
 	case saved.undone || bytes.Equal(now, before):
@@ -175,9 +175,9 @@ func (c Conv) storeBack(a array, to strided.Elements, now, before []byte) {
 // reassigned has the values that are about to overwrite the memory of such arguments.
 type reassigned map[*core.Record][]byte
 
-// trackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
+// TrackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
 // are where they were.
-func (c Conv) trackReassignment(a array, read func() []byte) {
+func (c Conv) TrackReassignment(a Array, read func() []byte) {
 	all := StateOf[reassigned](c.Call)
 	c.Queue(returnedPhase, func() {
 		values := read()
@@ -193,7 +193,7 @@ func (c Conv) trackReassignment(a array, read func() []byte) {
 	c.DeferWriteBack(func() {
 		if values := (*all)[a.Record]; values != nil {
 			before := c.CloneElements(a.Elements())
-			c.storeBack(a, a.Elements(), values, before.PackedBytes())
+			c.StoreBack(a, a.Elements(), values, before.PackedBytes())
 		}
 	})
 }

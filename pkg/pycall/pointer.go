@@ -20,7 +20,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			if !c.Param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.DeferWriteBack(func() {
-					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.store == nil || !elem.store(c, x, v)) {
+					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.Store == nil || !elem.Store(c, x, v)) {
 						replaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
 					}
 				})
@@ -39,7 +39,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			}
 		},
 	}
-	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
+	k.Hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if at.Variable.IsNil() || ClassOf[at.Variable.Type()].contents != nil {
 			k.GiveFrom(c, at.Variable, out)
 		} else {

@@ -134,9 +134,9 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	}
 	d.Copied(reusedMemory)
 	reflect.Copy(to, from)
-	original, given := d.vectorOf(from.UnsafePointer(), from.Len(), dt), d.vectorOf(to.UnsafePointer(), to.Len(), dt)
+	original, given := d.VectorOf(from.UnsafePointer(), from.Len(), dt), d.VectorOf(to.UnsafePointer(), to.Len(), dt)
 	if d.Policy.InCallback {
-		onCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+		OnCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.First) {
 		original.Dims = slices.Clone(original.Dims) // which outlive the frame
 		now := given.PackedBytes()

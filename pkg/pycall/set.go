@@ -14,7 +14,7 @@ import (
 func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 	key = forKeys(key)
 	return &Codec[M]{
-		contents: &Contents{Key: key},
+		Contents: &Contents{Key: key},
 		ToPython: func(c Conv, m M, out *wire.Value) { giveSet(c, m, key, out) },
 		FromPython: func(c Conv, v *wire.Value) M {
 			keys := v

@@ -36,7 +36,7 @@ func (ch *change) lost() *Function {
 	if uint32(last>>32) == wire.Generation()+1 {
 		return nil
 	}
-	return functions[uint32(last)]
+	return Functions[uint32(last)]
 }
 
 // settingNotes returns one for each of settingNames.

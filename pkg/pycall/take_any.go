@@ -17,7 +17,7 @@ import (
 // but an int is an int.
 
 func (c Conv) takeAny(v *wire.Value) any {
-	if x, ok := goValueAs[any](c, v); ok {
+	if x, ok := GoValueAs[any](c, v); ok {
 		return x
 	}
 	if v.Flags&wire.FlagStandsIn != 0 && (v.Kind == wire.KindFloat || v.Kind == wire.KindComplex) {
@@ -80,7 +80,7 @@ func (c Conv) takeAnyObject(v *wire.Value) any {
 	case wire.KindTuple:
 		return c.takeAnyContainer(v, answer)
 	}
-	for _, k := range classes {
+	for _, k := range Classes {
 		if k.python == nil {
 			continue
 		}
@@ -171,7 +171,7 @@ func (c Conv) takeAnyArray(v *wire.Value) any {
 	switch {
 	case element == nil || !r.Tensor.Device.IsHost() || v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
 		c.Param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
-		return c.takeTensor(v)
+		return c.TakeTensor(v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():
 		offered = offerOf("mat.Matrix")
 	case isPixels && (len(shape) == 2 || len(shape) == 3 && shape[2] == 4):
@@ -180,7 +180,7 @@ func (c Conv) takeAnyArray(v *wire.Value) any {
 	if offered != nil {
 		return offered.take(c, v)
 	}
-	first, n := c.takeSlice(v, strided.ElementType{DType: dt, Align: uintptr(element.Align())})
+	first, n := c.TakeSlice(v, strided.ElementType{DType: dt, Align: uintptr(element.Align())})
 	return nestedSlices(reflect.SliceAt(element, first, n), shape).Interface()
 }
 

@@ -17,7 +17,7 @@ import (
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
+func (c Conv) TakeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	switch {
 	case v.Kind == wire.KindInts:
 		return c.packWords(v, wire.KindInt, e), int(v.Count)
@@ -32,11 +32,11 @@ func (c Conv) takeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Poin
 	case a.Extent.Size == 0:
 		return unsafe.Pointer(&notNil), 0
 	case why == "" && a.Extent.Contiguous:
-		return c.lend(a), a.Extent.Size
+		return c.Lend(a), a.Extent.Size
 	case why == "":
 		why = "a slice has no gaps, and its order is row-major"
 	}
-	return c.pack(a, why, c.Param.Written, false).First, a.Extent.Size
+	return c.Pack(a, why, c.Param.Written, false).First, a.Extent.Size
 }
 
 func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
@@ -102,7 +102,7 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 }
 
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
-func (c Conv) whyReorder(a array, writes bool) string {
+func (c Conv) whyReorder(a Array, writes bool) string {
 	switch order := c.Param.Order; {
 	case order == 'F' && !a.Elements().Reversed().IsPacked():
 		return "the function wants column-major order"
@@ -117,34 +117,34 @@ func (c Conv) whyReorder(a array, writes bool) string {
 	return ""
 }
 
-// takeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
-func (c Conv) takeElements(a array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+// TakeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
+func (c Conv) TakeElements(a Array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := c.WhyCopy(a, e)
 	if why == "" && (!a.Extent.Contiguous || c.Param.Order == 'F') {
 		why = c.whyReorder(a, writes)
 	}
 	switch {
 	case why != "":
-		b := c.pack(a, why, writes, c.Param.Order == 'F')
+		b := c.Pack(a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
 	case a.Extent.Size == 0:
 		return nil, nil, slices.Clone(a.Record.Dims())
 	}
-	return c.viewScope(), c.lend(a), c.lentDims(a.Record)
+	return c.ViewScope(), c.Lend(a), c.LentDims(a.Record)
 }
 
-// lentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
-func (c Conv) lentDims(r *core.Record) []int {
+// LentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
+func (c Conv) LentDims(r *core.Record) []int {
 	if c.Fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
 	return r.Dims()
 }
 
-// fillBlock copies a tensor, or nested lists, into the memory of a block.
-func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
+// FillBlock copies a tensor, or nested lists, into the memory of a block.
+func (c Conv) FillBlock(memory []byte, v *wire.Value, b strided.Block) {
 	if LivePart(c, v) != nil {
-		makePlain(c, v)
+		MakePlain(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
 		if got := c.CheckTensor(v, "").Record.Shape(); !slices.Equal(got, shape) {
@@ -154,11 +154,11 @@ func (c Conv) fillBlock(memory []byte, v *wire.Value, b strided.Block) {
 		c.wantLength(shape[0], len(v.Items()))
 		row := strided.Block{ElementType: b.ElementType, Shape: shape[1:]}
 		for i := range v.Items() {
-			c.fillBlock(memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
+			c.FillBlock(memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
 		}
 		return
 	}
-	first, n := c.takeSlice(v, b.ElementType)
+	first, n := c.TakeSlice(v, b.ElementType)
 	c.wantLength(b.Size(), n)
 	v.Flags |= wire.FlagUnchanged
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
@@ -170,8 +170,8 @@ func (c Conv) wantLength(want, got int) {
 	}
 }
 
-// storeNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c Conv) storeNumbers(v *wire.Value, e strided.ElementType, now []byte) bool {
+// StoreNumbers overwrites the tensor or list that v came from, unless it cannot be written.
+func (c Conv) StoreNumbers(v *wire.Value, e strided.ElementType, now []byte) bool {
 	if v.Kind == wire.KindList {
 		c.storeItems(v, e.DType, unsafe.Pointer(unsafe.SliceData(now)))
 		return true
@@ -184,6 +184,6 @@ func (c Conv) storeNumbers(v *wire.Value, e strided.ElementType, now []byte) boo
 		return false
 	}
 	before := c.CloneElements(a.Elements())
-	c.storeBack(a, a.Elements(), now, before.PackedBytes())
+	c.StoreBack(a, a.Elements(), now, before.PackedBytes())
 	return true
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
+func (c Conv) TakeTensor(v *wire.Value) *dlpack.Tensor {
 	if v.Kind == wire.KindNone && (c.Param.AlwaysKept || c.Param.Nilable) {
 		return nil
 	}
@@ -48,8 +48,8 @@ func (c Conv) takeTensor(v *wire.Value) *dlpack.Tensor {
 	return c.packTensor(a, why)
 }
 
-func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
-	b := c.pack(a, why, c.Param.Written, c.Param.Order == 'F')
+func (c Conv) packTensor(a Array, why string) *dlpack.Tensor {
+	b := c.Pack(a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
 		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.Record.Flags &^ dlpack.IsCopied})
 	c.Must(err)
@@ -58,7 +58,7 @@ func (c Conv) packTensor(a array, why string) *dlpack.Tensor {
 
 // takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
 // for that one afterwards, so that it sees what the function has queued.
-func (c Conv) takeDeviceTensor(a array, t *dlpack.Tensor) *dlpack.Tensor {
+func (c Conv) takeDeviceTensor(a Array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
 	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.Record) {
 		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",

@@ -36,7 +36,7 @@ func Unnamed(name string, class int) *Codec[any] {
 		},
 	}
 	k.forKeys = keysOfAny[any]()
-	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
+	k.Hold = func(c Conv, at handles.Location, out *wire.Value) {
 		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
 			c.HoldStruct(at, class, true, out)
 		} else {

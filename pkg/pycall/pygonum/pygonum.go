@@ -13,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack/dlgonum"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pypickle"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pytensor"
 )
 
 type view = dlpack.MutView[float64]
@@ -24,7 +25,7 @@ func init() {
 
 // Matrix converts a *mat.Dense or a mat.Matrix.
 func Matrix[X mat.Matrix]() *pycall.Codec[X] {
-	return pycall.Adapter[X, float64]{
+	return pytensor.Adapter[X, float64]{
 		Empty: empty[X](),
 		Wrap: func(v view, _ bool) (x X, err error) {
 			var m mat.Matrix
@@ -63,7 +64,7 @@ func isShared(m mat.Matrix) bool {
 
 // Vector converts a *mat.VecDense or a mat.Vector.
 func Vector[X mat.Vector]() *pycall.Codec[X] {
-	return pycall.Adapter[X, float64]{
+	return pytensor.Adapter[X, float64]{
 		Empty: empty[X](),
 		Wrap: func(v view, written bool) (x X, err error) {
 			// When gonum resizes a vector it reuses all of the slice, gaps included.
@@ -79,7 +80,7 @@ func Vector[X mat.Vector]() *pycall.Codec[X] {
 
 // Symmetric converts a *mat.SymDense or a mat.Symmetric.
 func Symmetric[X mat.Symmetric]() *pycall.Codec[X] {
-	return pycall.Adapter[X, float64]{
+	return pytensor.Adapter[X, float64]{
 		Empty: empty[X](),
 		Wrap: func(v view, _ bool) (X, error) {
 			m, err := dlgonum.SymDense(v)

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack/dlimage"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pytensor"
 )
 
 // A channel is one colour of a pixel.
@@ -32,7 +33,7 @@ func converted[X image.Image, T channel](why string, from func(dlpack.View[T]) (
 		}
 		return v
 	}
-	return pycall.Conversion[X, T]{
+	return pytensor.Conversion[X, T]{
 		Why: why, From: from, To: packed, Store: store[X, T],
 		Watch: func(x X, v dlpack.View[T]) func() ([]T, error) {
 			bounds, before := x.Bounds(), packed(x).Clone().Data()

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pypickle"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pytensor"
 )
 
 // Image converts an image.Image, a draw.Image, or a pointer to an image.Gray, NRGBA, RGBA, Gray16,
@@ -29,7 +30,7 @@ func Image[X image.Image]() *pycall.Codec[X] {
 	} else if takes8 {
 		want = "uint8"
 	}
-	return pypickle.Storable(pycall.Choice[X]{
+	return pypickle.Storable(pytensor.Choice[X]{
 		Want: "a tensor of " + want, IsImage: true,
 		Take: func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*pycall.Codec[X], error) {
 			switch channels, err := channelsOf(shape); {
@@ -77,7 +78,7 @@ func canBe[X, M any]() bool {
 func sharedImage[X image.Image]() *pycall.Codec[X] {
 	takesNRGBA := canBe[X, *image.NRGBA]()
 	isInterface := takesNRGBA && canBe[X, *image.Gray]()
-	return pycall.Adapter[X, uint8]{
+	return pytensor.Adapter[X, uint8]{
 		Wrap: func(v dlpack.MutView[uint8], written bool) (x X, err error) {
 			// A loop over all of Pix is common, and would reach the pixels between the rows of a crop.
 			if !v.IsContiguous() && (written || !isInterface) {

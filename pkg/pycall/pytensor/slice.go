@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -18,30 +19,30 @@ import (
 )
 
 // Slice converts a slice of numbers or bools.
-func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
-	e, refuseOtherEnums := strided.ElementTypeOf[T](), enumCheck(reflect.TypeFor[T]())
-	k := &Codec[S]{
-		contents: dynamicContents, isArray: always, IsTensor: true,
-		FromPython: func(c Conv, v *wire.Value) S {
-			first, n := c.inPlace(v, e, c.Param.Written)
+func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
+	e, refuseOtherEnums := strided.ElementTypeOf[T](), pycall.EnumCheck(reflect.TypeFor[T]())
+	k := &pycall.Codec[S]{
+		Contents: pycall.DynamicContents, IsArray: always, IsTensor: true,
+		FromPython: func(c pycall.Conv, v *wire.Value) S {
+			first, n := c.InPlace(v, e, c.Param.Written)
 			if first == nil {
 				if v.Kind == wire.KindObject {
-					if s, ok := liveAs[S](c, v); ok {
+					if s, ok := pycall.LiveAs[S](c, v); ok {
 						return s
 					}
 				}
 				refuseOtherEnums(c, v)
-				first, n = c.takeSlice(v, e)
+				first, n = c.TakeSlice(v, e)
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
-		ToPython: func(c Conv, s S, out *wire.Value) {
-			c.GiveElements(c.vectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
+		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
+			c.GiveElements(c.VectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
 		},
 	}
-	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if c.ArrayForm() == facts.ListForm && (k.IsTensor || c.wantsBytesAsArray(reflection.IsNamed[S]())) {
-			c.giveLive(at, dynamicContents, 0, out)
+	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
+		if c.ArrayForm() == facts.ListForm && (k.IsTensor || c.WantsBytesAsArray(reflection.IsNamed[S]())) {
+			c.GiveLive(at, pycall.DynamicContents, 0, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)
 		}
@@ -49,15 +50,15 @@ func Slice[S ~[]T, T dlpack.Element]() *Codec[S] {
 	return k
 }
 
-func always(Conv) bool { return true }
+func always(pycall.Conv) bool { return true }
 
 // Rows converts a slice of slices of numbers or bools.
-func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
-	e, list := strided.ElementTypeOf[T](), List[M](row)
-	isArray := func(c Conv) bool { return c.directed().Array || c.directed().Shaped }
-	return &Codec[M]{
-		contents: list.contents, isArray: isArray, rank: 2,
-		FromPython: func(c Conv, v *wire.Value) M {
+func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *pycall.Codec[S]) *pycall.Codec[M] {
+	e, list := strided.ElementTypeOf[T](), pycall.List[M](row)
+	isArray := func(c pycall.Conv) bool { return c.Directed().Array || c.Directed().Shaped }
+	return &pycall.Codec[M]{
+		Contents: list.Contents, IsArray: isArray, Rank: 2,
+		FromPython: func(c pycall.Conv, v *wire.Value) M {
 			if v.Kind != wire.KindTensor {
 				if v.Kind != wire.KindNone && !v.IsSequence() {
 					c.CheckTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
@@ -66,7 +67,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 			}
 			return takeRows[M](c, v, e)
 		},
-		ToPython: func(c Conv, rows M, out *wire.Value) {
+		ToPython: func(c pycall.Conv, rows M, out *wire.Value) {
 			if isArray(c) {
 				giveStacked(c, rows, out)
 			} else {
@@ -77,7 +78,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *Codec[S]) *Codec[M] {
 }
 
 // giveStacked gives a copy of the rows as one array.
-func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Value) {
+func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, rows M, out *wire.Value) {
 	width := 0
 	if len(rows) > 0 {
 		width = len(rows[0])
@@ -93,10 +94,10 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c Conv, rows M, out *wire.Val
 	for i, row := range rows {
 		copy(m.Data()[i*width:], row)
 	}
-	c.ShareCopy(viewElements(c, m.View()), 0, out)
+	c.ShareCopy(pycall.ViewElements(c, m.View()), 0, out)
 }
 
-func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided.ElementType) M {
+func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, v *wire.Value, e strided.ElementType) M {
 	a := c.HostArray(v, e)
 	b := a.Elements()
 	if len(b.Shape()) != 2 {
@@ -108,9 +109,9 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 		why = "a row has no gaps, and is apart from the others"
 	}
 	if why == "" {
-		c.lend(a)
+		c.Lend(a)
 	} else {
-		b = c.pack(a, why, c.Param.Written, false)
+		b = c.Pack(a, why, c.Param.Written, false)
 	}
 
 	// An empty or broadcast array may have more rows than there is memory for their headers.
@@ -127,13 +128,13 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, v *wire.Value, e strided
 	}
 	if c.Param.Written {
 		before := slices.Clone(rows)
-		c.trackReassignment(a, func() []byte { return reassignedRows(c, rows, before) })
+		c.TrackReassignment(a, func() []byte { return reassignedRows(c, rows, before) })
 	}
 	return rows
 }
 
 // reassignedRows returns the elements if the function swapped or replaced rows, as sorting does.
-func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c Conv, now, before M) []byte {
+func reassignedRows[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, now, before M) []byte {
 	if bytes.Equal(reflection.BytesOf(now), reflection.BytesOf(before)) {
 		return nil
 	}

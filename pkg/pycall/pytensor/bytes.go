@@ -1,6 +1,7 @@
-package pycall
+package pytensor
 
 import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -8,31 +9,31 @@ import (
 
 // Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
 // buffers, and map files into them.
-func Bytes[S ~[]byte]() *Codec[S] {
+func Bytes[S ~[]byte]() *pycall.Codec[S] {
 	k, named := Slice[S](), reflection.IsNamed[S]()
 	k.IsTensor = false
-	k.ToPython = func(c Conv, s S, out *wire.Value) { c.giveByteSlice(s, named, out) }
+	k.ToPython = func(c pycall.Conv, s S, out *wire.Value) { c.GiveByteSlice(s, named, out) }
 	return k
 }
 
 // ByteArray is [Bytes] for an array.
-func ByteArray[A any]() *Codec[A] {
+func ByteArray[A any]() *pycall.Codec[A] {
 	array, named := FixedArray[A](), reflection.IsNamed[A]()
-	k := &Codec[A]{
+	k := &pycall.Codec[A]{
 		FromPython: array.FromPython,
-		store:      array.store,
-		ToPython: func(c Conv, x A, out *wire.Value) {
-			if c.wantsBytesAsArray(named) {
+		Store:      array.Store,
+		ToPython: func(c pycall.Conv, x A, out *wire.Value) {
+			if c.WantsBytesAsArray(named) {
 				array.ToPython(c, x, out)
 			} else {
-				c.giveBytes(reflection.BitsOf(&x), out)
+				c.GiveBytes(reflection.BitsOf(&x), out)
 			}
 		},
-		contents: array.contents,
+		Contents: array.Contents,
 	}
-	k.hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if c.wantsBytesAsArray(named) {
-			array.hold(c, at, out)
+	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
+		if c.WantsBytesAsArray(named) {
+			array.Hold(c, at, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)
 		}

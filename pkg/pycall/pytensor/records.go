@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -18,19 +19,19 @@ import (
 
 // StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
 // gives a list, unless it is a grid or a directive asks for an array.
-func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *Codec[S] {
-	list, l := List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
-	isArray := func(c Conv) bool { return isGrid || c.directed().Array }
-	return &Codec[S]{
-		contents: &Contents{Elem: elem, Records: &l},
-		isArray:  isArray,
-		rank:     1 + len(l.Row.Shape),
-		FromPython: func(c Conv, v *wire.Value) S {
+func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...string) *pycall.Codec[S] {
+	list, l := pycall.List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
+	isArray := func(c pycall.Conv) bool { return isGrid || c.Directed().Array }
+	return &pycall.Codec[S]{
+		Contents: &pycall.Contents{Elem: elem, Records: &l},
+		IsArray:  isArray,
+		Rank:     1 + len(l.Row.Shape),
+		FromPython: func(c pycall.Conv, v *wire.Value) S {
 			if v.Kind == wire.KindStructs {
 				return slices.Clip(slices.Clone(unsafe.Slice(core.At[E](uintptr(v.Word)), v.Count)))
 			}
 			if v.Kind == wire.KindTensor {
-				first, n := c.takeRows(v, l)
+				first, n := takeRecordRows(c, v, l)
 				return unsafe.Slice((*E)(first), n)
 			}
 			if v.Kind == wire.KindPython && names != nil {
@@ -43,7 +44,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 			}
 			return list.FromPython(c, v)
 		},
-		ToPython: func(c Conv, s S, out *wire.Value) {
+		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
 			if !isArray(c) {
 				list.ToPython(c, s, out)
 				return
@@ -59,7 +60,7 @@ func StructSlice[S ~[]E, E any](elem *Codec[E], isGrid bool, names ...string) *C
 	}
 }
 
-func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n int) {
+func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsafe.Pointer, n int) {
 	if l.Row.DType == (dlpack.DType{}) {
 		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
@@ -67,14 +68,14 @@ func (c Conv) takeRows(v *wire.Value, l strided.Layout) (first unsafe.Pointer, n
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
 		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}
-	first, _ = c.takeSlice(v, l.Row.ElementType)
+	first, _ = c.TakeSlice(v, l.Row.ElementType)
 	return first, shape[0]
 }
 
 var separators = strings.NewReplacer("_", "", ".", "")
 
 // offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
-func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
+func offsetsIn(c pycall.Conv, theirs []wire.Value, l strided.Layout) (offsets []int) {
 	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
 	if c.Param.Written {
@@ -103,9 +104,9 @@ func (c Conv) offsetsIn(theirs []wire.Value, l strided.Layout) (offsets []int) {
 }
 
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
-func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
+func takeStructured[E any](c pycall.Conv, parts []wire.Value, l strided.Layout) []E {
 	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
-	a, offsets := c.HostArray(&parts[0], e), c.offsetsIn(parts[1].Items(), l)
+	a, offsets := c.HostArray(&parts[0], e), offsetsIn(c, parts[1].Items(), l)
 	b, why := a.Elements(), c.WhyCopy(a, e)
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
@@ -119,7 +120,7 @@ func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())
 	}
 	if why == "" && agrees {
-		return unsafe.Slice((*E)(c.lend(a)), n)
+		return unsafe.Slice((*E)(c.Lend(a)), n)
 	} else if why == "" {
 		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.Describe() + " with align=True"
 	}
@@ -139,12 +140,12 @@ func takeStructured[E any](c Conv, parts []wire.Value, l strided.Layout) []E {
 		}
 	})
 	if c.Param.Written {
-		c.noteCopied(a, b, before)
+		c.NoteCopied(a, b, before)
 		unchanged := slices.Clone(reflection.BytesOf(records))
 		c.DeferWriteBack(func() {
 			if now := slices.Clone(before.PackedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
 				eachField(now, func(_ strided.Field, ours, theirs []byte) { copy(theirs, ours) })
-				c.storeBack(a, b, now, before.PackedBytes())
+				c.StoreBack(a, b, now, before.PackedBytes())
 			}
 		})
 	}

@@ -2,7 +2,7 @@
 
 // Under the race detector, sync.Pool drops items on purpose.
 
-package pycall
+package pytensor
 
 import (
 	"testing"

@@ -1,24 +1,25 @@
-package pycall
+package pytensor
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // An Instance is a generic function with an element type for each type parameter. The zero DType stands for string.
 type Instance struct {
 	DTypes []dlpack.DType
-	Run    func(*Call)
+	Run    func(*pycall.Call)
 }
 
 // Generic returns a Run function that picks an instance. For each type parameter, deciders lists the
 // parameters that mention it: the first tensor among them decides, or else the widest Python number. The
 // instances are every combination, in lexical order.
-func Generic(deciders [][]int, instances ...Instance) func(*Call) {
-	return func(c *Call) {
+func Generic(deciders [][]int, instances ...Instance) func(*pycall.Call) {
+	return func(c *pycall.Call) {
 		candidates := instances
 		for k, params := range deciders {
 			dt := choose(c, params, k, candidates)
@@ -63,11 +64,11 @@ func hasText(v *wire.Value) bool {
 	return v.Kind == wire.KindStr || len(items) > 0 && hasText(&items[wire.BoolValue(v.Kind == wire.KindDict).Word])
 }
 
-func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType {
+func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack.DType {
 	width := -1
 	for _, i := range params {
 		c := call.ForArg(i)
-		c.makeViewsPlain(c.Arg(i))
+		c.MakeViewsPlain(c.Arg(i))
 		if hasText(c.Arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
 		}
@@ -76,7 +77,7 @@ func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType 
 			c.Must(err)
 			dt := first.Tensor.DType
 			if !slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt }) {
-				c.failChoice(i, k, instances)
+				failChoice(c, i, k, instances)
 			}
 			return dt
 		}
@@ -100,7 +101,7 @@ func choose(call *Call, params []int, k int, instances []Instance) dlpack.DType 
 	return instances[0].DTypes[k]
 }
 
-func (c Conv) failChoice(i, k int, instances []Instance) {
+func failChoice(c pycall.Conv, i, k int, instances []Instance) {
 	var names []string
 	for _, in := range instances {
 		if name := in.DTypes[k].String(); in.DTypes[k].Bits > 0 && !slices.Contains(names, name) {

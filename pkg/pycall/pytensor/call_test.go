@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -30,8 +31,8 @@ type caller struct {
 var live []*caller
 
 // newCaller registers run as a function of vectors with the given strides, of which it writes the last.
-func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
-	c, fn := new(caller), &Function{Function: facts.Function{Label: "f()"}, Run: run}
+func newCaller(run func(*pycall.Call), stride int, data ...[]float32) *caller {
+	c, fn := new(caller), &pycall.Function{Function: facts.Function{Label: "f()"}, Run: run}
 	live = append(live, c)
 	for i, elements := range data {
 		fn.Params = append(fn.Params, facts.Param{Name: "abc"[i : i+1], Usage: facts.Usage{Written: i == len(data)-1}})
@@ -42,15 +43,15 @@ func newCaller(run func(*Call), stride int, data ...[]float32) *caller {
 		r.SetDims(c.dims[i][:])
 		c.args[i] = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
 	}
-	c.frame.Function, c.frame.Args = uint32(len(functions)), uintptr(unsafe.Pointer(&c.args))
-	Register(fn)
+	c.frame.Function, c.frame.Args = uint32(len(pycall.Functions)), uintptr(unsafe.Pointer(&c.args))
+	pycall.Register(fn)
 	return c
 }
 
 func (c *caller) call() {
 	c.frame.Free = uintptr(unsafe.Pointer(&c.arena))
 	c.frame.End = c.frame.Free + unsafe.Sizeof(c.arena)
-	dispatch(&c.frame)
+	pycall.Dispatch(&c.frame)
 }
 
 // failure returns the class and the message of a failed call.
@@ -62,7 +63,7 @@ func (c *caller) failure(t *testing.T) (string, string) {
 
 var floats = Slice[[]float32]()
 
-func add(c *Call) {
+func add(c *pycall.Call) {
 	a, b, out := floats.Arg(c, 0), floats.Arg(c, 1), floats.Arg(c, 2)
 	for i := range out {
 		out[i] = a[i] + b[i]
@@ -72,14 +73,14 @@ func add(c *Call) {
 func TestPackedSlicesAreTheCallersMemory(t *testing.T) {
 	data := []float32{1, 2}
 	var got []float32
-	newCaller(func(c *Call) { got = floats.Arg(c, 0) }, 1, data).call()
+	newCaller(func(c *pycall.Call) { got = floats.Arg(c, 0) }, 1, data).call()
 	assert.Same(t, &data[0], &got[0])
 	assert.Equal(t, 2, cap(got), "an append must not reach past the array")
 }
 
 func TestOnlyChangedElementsOfACopyGoBack(t *testing.T) {
 	data := []float32{1, 10, 2, 20}
-	newCaller(func(c *Call) {
+	newCaller(func(c *pycall.Call) {
 		floats.Arg(c, 0)[0] = 7
 		data[2] = 9 // as through another argument
 	}, 2, data).call()
@@ -88,7 +89,7 @@ func TestOnlyChangedElementsOfACopyGoBack(t *testing.T) {
 
 func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
 	data := []float32{1, 2}
-	c := newCaller(func(c *Call) { floats.Arg(c, 0)[0] = 7 }, 1, data)
+	c := newCaller(func(c *pycall.Call) { floats.Arg(c, 0)[0] = 7 }, 1, data)
 	c.records[0].Flags = dlpack.ReadOnly
 	c.call()
 	class, message := c.failure(t)
@@ -98,7 +99,7 @@ func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
 }
 
 func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
-	c := newCaller(func(c *Call) { floats.Return(c, floats.Arg(c, 0)[1:]) }, 1, []float32{1, 2, 3})
+	c := newCaller(func(c *pycall.Call) { floats.Return(c, floats.Arg(c, 0)[1:]) }, 1, []float32{1, 2, 3})
 	c.call()
 	result := c.frame.Result.Record()
 	assert.EqualValues(t, core.OwnerAlias, result.Owner.Kind)
@@ -108,13 +109,13 @@ func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 
 func TestAViewEndsWithItsCall(t *testing.T) {
 	var kept dlpack.View[float32]
-	newCaller(func(c *Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
+	newCaller(func(c *pycall.Call) { kept = View[float32]().Arg(c, 0) }, 1, []float32{1}).call()
 	assert.Contains(t, failures.CatchPanic(func() { kept.At(0) }).Error(), "the call that lent it returned")
 }
 
 func TestAPanicIsReportedAfterTheWriteBack(t *testing.T) {
 	data := []float32{1, 10}
-	c := newCaller(func(c *Call) {
+	c := newCaller(func(c *pycall.Call) {
 		floats.Arg(c, 0)[0] = 7
 		panic(errors.New("boom"))
 	}, 2, append(data, 2, 20))

@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -27,9 +28,9 @@ type Adapter[X any, E dlpack.Element] struct {
 }
 
 // Codec returns the adapter's conversions. Where X is an interface, Go objects that satisfy it pass too.
-func (ad Adapter[X, E]) Codec() *Codec[X] {
+func (ad Adapter[X, E]) Codec() *pycall.Codec[X] {
 	e := strided.ElementTypeOf[E]()
-	return &Codec[X]{ToPython: ad.give, FromPython: func(c Conv, v *wire.Value) X {
+	return &pycall.Codec[X]{ToPython: ad.give, FromPython: func(c pycall.Conv, v *wire.Value) X {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
@@ -40,17 +41,17 @@ func (ad Adapter[X, E]) Codec() *Codec[X] {
 	}}
 }
 
-func (ad Adapter[X, E]) give(c Conv, x X, out *wire.Value) {
+func (ad Adapter[X, E]) give(c pycall.Conv, x X, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
-	if all := FindState[[]*outParam](c.Call); all != nil {
+	if all := pycall.FindState[[]*outParam](c.Call); all != nil {
 		for _, s := range *all {
 			s.given = s.given || s.x == any(x)
 		}
 	}
 	if v, shared := ad.Unwrap(x); shared {
-		c.GiveElements(viewElements(c, v.View()), 0, out)
+		c.GiveElements(pycall.ViewElements(c, v.View()), 0, out)
 	} else {
 		giveConverted(c, x, v, out)
 	}
@@ -63,10 +64,10 @@ type outParam struct {
 	give  func(out *wire.Value) bool // if it was sized
 }
 
-func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementType) X {
-	x, all := ad.Empty(), StateOf[[]*outParam](c.Call)
+func (ad Adapter[X, E]) takeOutParam(c pycall.Conv, v *wire.Value, e strided.ElementType) X {
+	x, all := ad.Empty(), pycall.StateOf[[]*outParam](c.Call)
 	if *all == nil {
-		c.Queue(addResultsPhase, func() { c.giveOutParams(*all) })
+		c.Queue(pycall.AddResultsPhase, func() { giveOutParams(c, *all) })
 	}
 	*all = append(*all, &outParam{x: x, give: func(out *wire.Value) bool {
 		if now, _ := ad.Unwrap(x); now.Size() > 0 {
@@ -82,7 +83,7 @@ func (ad Adapter[X, E]) takeOutParam(c Conv, v *wire.Value, e strided.ElementTyp
 }
 
 // giveOutParams adds those arguments after the results.
-func (c Conv) giveOutParams(params []*outParam) {
+func giveOutParams(c pycall.Conv, params []*outParam) {
 	result := &c.Frame.Result
 	all := []wire.Value{*result}
 	if result.Kind == wire.KindNone || result.Kind == wire.KindTuple {
@@ -102,30 +103,30 @@ func (c Conv) giveOutParams(params []*outParam) {
 }
 
 // withoutTensor takes a Go object, or None where it clears a field or the function expects nil.
-func withoutTensor[X any](c Conv, v *wire.Value) (x X, ok bool) {
+func withoutTensor[X any](c pycall.Conv, v *wire.Value) (x X, ok bool) {
 	if v.Kind == wire.KindNone {
 		return x, c.Param.AlwaysKept || c.Param.Nilable
 	}
-	if v.Kind == wire.KindTensor && !classes[int(v.Class)].wasAnalysed {
+	if v.Kind == wire.KindTensor && !pycall.Classes[int(v.Class)].WasAnalysed {
 		return x, false // its class, if any, is one of a tensor's own forms
 	}
-	return goValueAs[X](c, v)
+	return pycall.GoValueAs[X](c, v)
 }
 
 // giveConverted gives v, which is a copy of the elements of x.
-func giveConverted[E dlpack.Element](c Conv, x any, v dlpack.MutView[E], out *wire.Value) {
+func giveConverted[E dlpack.Element](c pycall.Conv, x any, v dlpack.MutView[E], out *wire.Value) {
 	if v.Size() > 0 {
 		c.Copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
-	c.ShareCopy(viewElements(c, v.View()), 0, out)
+	c.ShareCopy(pycall.ViewElements(c, v.View()), 0, out)
 }
 
-func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
+func (ad Adapter[X, E]) take(c pycall.Conv, a pycall.Array, e strided.ElementType) X {
 	written := c.Param.Written
-	v := strided.BorrowView[E](c.takeElements(a, e, written))
+	v := strided.BorrowView[E](c.TakeElements(a, e, written))
 	x, err := ad.Wrap(v, written)
 	if errors.Is(err, dlpack.ErrLayout) {
-		b := c.pack(a, "the Go type cannot use its strides", written, false)
+		b := c.Pack(a, "the Go type cannot use its strides", written, false)
 		v = strided.BorrowView[E](nil, b.First, b.Dims)
 		x, err = ad.Wrap(v, written)
 	}
@@ -134,7 +135,7 @@ func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 		return x
 	}
 	if c.Param.Output {
-		c.Queue(StartPhase, func() { v.Fill(*new(E)) })
+		c.Queue(pycall.StartPhase, func() { v.Fill(*new(E)) })
 	}
 	current := func() dlpack.MutView[E] {
 		now, _ := ad.Unwrap(x)
@@ -143,12 +144,12 @@ func (ad Adapter[X, E]) take(c Conv, a array, e strided.ElementType) X {
 	if ad.Watch != nil {
 		current = ad.Watch(x, v)
 	}
-	c.trackReassignment(a, func() []byte { return reassignedView(c, v, current()) })
+	c.TrackReassignment(a, func() []byte { return reassignedView(c, v, current()) })
 	return x
 }
 
 // reassignedView returns the elements if the function pointed an argument at other memory.
-func reassignedView[E dlpack.Element](c Conv, given, now dlpack.MutView[E]) []byte {
+func reassignedView[E dlpack.Element](c pycall.Conv, given, now dlpack.MutView[E]) []byte {
 	if given.Size() == 0 && now.Size() == 0 {
 		return nil
 	}
@@ -180,11 +181,11 @@ type Conversion[X any, E dlpack.Element] struct {
 }
 
 // Codec returns the conversions. It takes only tensors.
-func (cv Conversion[X, E]) Codec() *Codec[X] {
-	return &Codec[X]{FromPython: cv.take, ToPython: cv.give}
+func (cv Conversion[X, E]) Codec() *pycall.Codec[X] {
+	return &pycall.Codec[X]{FromPython: cv.take, ToPython: cv.give}
 }
 
-func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
+func (cv Conversion[X, E]) take(c pycall.Conv, v *wire.Value) X {
 	e := strided.ElementTypeOf[E]()
 	a := c.HostArray(v, e)
 	b, written := a.Elements(), c.Param.Written && a.Extent.Size > 0
@@ -198,21 +199,21 @@ func (cv Conversion[X, E]) take(c Conv, v *wire.Value) X {
 	x, err := cv.From(given)
 	if c.Must(err); written {
 		current := cv.Watch(x, given)
-		c.noteCopied(a, a.Elements(), b)
+		c.NoteCopied(a, a.Elements(), b)
 		c.DeferWriteBack(func() {
 			now, err := current()
 			if c.Must(err); now != nil {
-				c.storeBack(a, a.Elements(), reflection.BytesOf(now), b.PackedBytes())
+				c.StoreBack(a, a.Elements(), reflection.BytesOf(now), b.PackedBytes())
 			}
 		})
 	}
 	return x
 }
 
-func (cv Conversion[X, E]) give(c Conv, x X, out *wire.Value) {
+func (cv Conversion[X, E]) give(c pycall.Conv, x X, out *wire.Value) {
 	v := cv.To(x)
 	giveConverted(c, x, v, out)
-	onCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
+	pycall.OnCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
 }
 
 // A Choice picks one of several codecs for each value.
@@ -220,15 +221,15 @@ type Choice[X any] struct {
 	Want    string // for an argument that is no tensor
 	IsImage bool   // so a PIL image is taken by its colours, however it stores them
 	// Take picks for a tensor, which got describes.
-	Take func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*Codec[X], error)
+	Take func(dtype dlpack.DType, shape []int, got fmt.Stringer) (*pycall.Codec[X], error)
 	// Give picks for a result that is not nil.
-	Give func(x X) *Codec[X]
+	Give func(x X) *pycall.Codec[X]
 }
 
 // Codec returns the conversions. Go objects that can be an X pass too.
-func (ch Choice[X]) Codec() *Codec[X] {
-	return &Codec[X]{
-		FromPython: func(c Conv, v *wire.Value) X {
+func (ch Choice[X]) Codec() *pycall.Codec[X] {
+	return &pycall.Codec[X]{
+		FromPython: func(c pycall.Conv, v *wire.Value) X {
 			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
@@ -242,7 +243,7 @@ func (ch Choice[X]) Codec() *Codec[X] {
 			c.Must(err)
 			return k.FromPython(c, v)
 		},
-		ToPython: func(c Conv, x X, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x X, out *wire.Value) {
 			if !reflection.IsNil(x) {
 				ch.Give(x).ToPython(c, x, out)
 			}

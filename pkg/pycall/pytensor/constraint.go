@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -22,37 +23,37 @@ type extent struct {
 }
 
 // Constrained returns the Run function of one that has arg or returns directives about shapes or devices.
-func Constrained(run func(*Call)) func(*Call) {
-	return func(c *Call) {
+func Constrained(run func(*pycall.Call)) func(*pycall.Call) {
+	return func(c *pycall.Call) {
 		bound := checkConstraints(c, make([]extent, 0, 8))
 		run(c)
-		if c.Fn.Results != nil && !c.hasReturnedError() {
-			c.ForResult().shapeResults(bound)
+		if c.Fn.Results != nil && !c.HasReturnedError() {
+			shapeResults(c.ForResult(), bound)
 		}
 	}
 }
 
 // checkConstraints applies the arg directives, before any argument is converted. It adds the extents that they name
 // to bound.
-func checkConstraints(call *Call, bound []extent) []extent {
+func checkConstraints(call *pycall.Call, bound []extent) []extent {
 	for i := range call.Fn.Params {
 		c := call.ForArg(i)
 		values := []wire.Value{*c.Arg(i)}
-		if c.Param.Shape != nil && LivePart(c, &values[0]) != nil {
-			makePlain(c, &values[0])
+		if c.Param.Shape != nil && pycall.LivePart(c, &values[0]) != nil {
+			pycall.MakePlain(c, &values[0])
 		}
 		if v := c.Arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
 			values = v.Items()
 		}
 		for j := range values {
 			if c.Param.Device != "" {
-				c.checkDevice(&values[j])
+				checkDevice(c, &values[j])
 			}
 			if c.Param.Shape == nil {
 				continue
 			}
-			if shape, ok := c.shapeOf(&values[j]); ok {
-				bound = c.checkShape("shape", c.Param.Shape, shape, bound)
+			if shape, ok := shapeOf(c, &values[j]); ok {
+				bound = checkShape(c, "shape", c.Param.Shape, shape, bound)
 			}
 		}
 	}
@@ -60,7 +61,7 @@ func checkConstraints(call *Call, bound []extent) []extent {
 }
 
 // shapeResults applies the returns directives to what the function has given.
-func (c Conv) shapeResults(bound []extent) {
+func shapeResults(c pycall.Conv, bound []extent) {
 	results := unsafe.Slice(&c.Frame.Result, 1)
 	if len(c.Fn.Results) > 1 {
 		results = c.Frame.Result.Items()
@@ -69,8 +70,8 @@ func (c Conv) shapeResults(bound []extent) {
 		if want.Shape == nil {
 			continue
 		}
-		want.Shape = c.expandShape(want.Shape)
-		bound = c.bindIntegers(want.Shape, bound)
+		want.Shape = expandShape(c, want.Shape)
+		bound = bindIntegers(c, want.Shape, bound)
 		var declared [8]int
 		shape, size := resolve(declared[:0], want.Shape, bound)
 		if v := &results[i]; v.Kind == wire.KindNone && size == 0 {
@@ -87,18 +88,18 @@ func (c Conv) shapeResults(bound []extent) {
 		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
 			r.SetDims(c.PackedElements(nil, r.Tensor.DType, shape...).Dims)
 		}
-		bound = c.checkShape("a result of shape", want.Shape, r.Shape(), bound)
+		bound = checkShape(c, "a result of shape", want.Shape, r.Shape(), bound)
 	}
 }
 
 // expandShape returns the extents of the argument x for the shape ["*x"], and any other shape as it is.
-func (c Conv) expandShape(shape []string) []string {
+func expandShape(c pycall.Conv, shape []string) []string {
 	if len(shape) != 1 || shape[0][0] != '*' {
 		return shape
 	}
 	i := slices.IndexFunc(c.Fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
 	c = c.ForArg(i)
-	extents, hasShape := c.shapeOf(c.Arg(i))
+	extents, hasShape := shapeOf(c, c.Arg(i))
 	if !hasShape && c.Arg(i).Kind == wire.KindNone {
 		extents = []int{0}
 	} else if !hasShape {
@@ -112,11 +113,11 @@ func (c Conv) expandShape(shape []string) []string {
 }
 
 // bindIntegers adds the integer parameters that a result's shape names.
-func (c Conv) bindIntegers(shape []string, bound []extent) []extent {
+func bindIntegers(c pycall.Conv, shape []string, bound []extent) []extent {
 	for i := range c.Fn.Params {
 		name := c.Fn.Params[i].Name
 		if slices.Contains(shape, name) && c.Fn.Params[i].IsExtent {
-			bound = append(bound, extent{name, name, Number[int]().Arg(c.Call, i)})
+			bound = append(bound, extent{name, name, pycall.Number[int]().Arg(c.Call, i)})
 		}
 	}
 	return bound
@@ -141,7 +142,7 @@ func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
 	return known, size
 }
 
-func (c Conv) checkDevice(v *wire.Value) {
+func checkDevice(c pycall.Conv, v *wire.Value) {
 	want, id := c.Param.Device, c.Param.DeviceID
 	for r := range wire.Tensors(*v) {
 		got, fits := r.Tensor.Device, r.Tensor.Device.IsHost()
@@ -158,7 +159,7 @@ func (c Conv) checkDevice(v *wire.Value) {
 }
 
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
-func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
+func shapeOf(c pycall.Conv, v *wire.Value) ([]int, bool) {
 	if v.Kind == wire.KindTensor {
 		return c.CheckTensor(v, "").Record.Shape(), true
 	}
@@ -170,7 +171,7 @@ func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
 	}
 	var inner []int
 	for i := range v.Items() {
-		shape, _ := c.shapeOf(&v.Items()[i])
+		shape, _ := shapeOf(c, &v.Items()[i])
 		if i > 0 && !slices.Equal(shape, inner) {
 			c.Fail(fmt.Errorf("%w: want lists of one shape, got ragged lists", dlpack.ErrShape))
 		}
@@ -179,7 +180,7 @@ func (c Conv) shapeOf(v *wire.Value) ([]int, bool) {
 	return append([]int{int(v.Count)}, inner...), true
 }
 
-func (c Conv) checkShape(what string, want []string, shape []int, bound []extent) []extent {
+func checkShape(c pycall.Conv, what string, want []string, shape []int, bound []extent) []extent {
 	fail := func(detail string) {
 		c.Fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}

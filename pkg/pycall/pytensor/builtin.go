@@ -1,4 +1,4 @@
-package pycall
+package pytensor
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
@@ -13,56 +14,56 @@ import (
 // These serve the methods of Python's Tensor, which every wheel has.
 func init() {
 	self := facts.Param{Name: "self", Mode: facts.Own}
-	code, bits, lanes := PlainParam("code"), PlainParam("bits"), PlainParam("lanes")
-	restore := Builtin(":restore", "unpickling a Tensor", fromBytes,
-		code, bits, lanes, PlainParam("flags"), facts.Param{Name: "data", Mode: facts.Lend}, PlainParam("shape"))
+	code, bits, lanes := pycall.PlainParam("code"), pycall.PlainParam("bits"), pycall.PlainParam("lanes")
+	restore := pycall.Builtin(":restore", "unpickling a Tensor", fromBytes,
+		code, bits, lanes, pycall.PlainParam("flags"), facts.Param{Name: "data", Mode: facts.Lend}, pycall.PlainParam("shape"))
 	restore.Variadic = true
-	Register(
-		Builtin(":dtype", "dtype", nameDType, code, bits, lanes),
-		Builtin(":tolist", "Tensor.tolist()", toList, self),
-		Builtin(":bytes", "pickling a Tensor", toBytes, self),
+	pycall.Register(
+		pycall.Builtin(":dtype", "dtype", nameDType, code, bits, lanes),
+		pycall.Builtin(":tolist", "Tensor.tolist()", toList, self),
+		pycall.Builtin(":bytes", "pickling a Tensor", toBytes, self),
 		restore,
 	)
 }
 
-func nameDType(c Conv) { Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
+func nameDType(c pycall.Conv) { pycall.Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
 
-func dtypeArg(c *Call, first int) dlpack.DType {
+func dtypeArg(c *pycall.Call, first int) dlpack.DType {
 	return dlpack.DType{
-		Code: Number[dlpack.TypeCode]().Arg(c, first), Bits: Number[uint8]().Arg(c, first+1), Lanes: Number[uint16]().Arg(c, first+2)}
+		Code: pycall.Number[dlpack.TypeCode]().Arg(c, first), Bits: pycall.Number[uint8]().Arg(c, first+1), Lanes: pycall.Number[uint16]().Arg(c, first+2)}
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
-func hostTensor(c Conv) (array, *dlpack.Tensor) {
+func hostTensor(c pycall.Conv) (pycall.Array, *dlpack.Tensor) {
 	a := c.CheckTensor(c.Arg(0), "a Tensor")
 	t, err := a.Record.Open()
 	c.Must(err)
-	Closing(c.Call, t)
-	c.wantHost(t.Device())
+	pycall.Closing(c.Call, t)
+	c.WantHost(t.Device())
 	return a, t
 }
 
-func toList(c Conv) { c.giveList(c.CheckTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
+func toList(c pycall.Conv) { c.GiveList(c.CheckTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
-func toBytes(c Conv) {
+func toBytes(c pycall.Conv) {
 	a, t := hostTensor(c)
 	if a.Extent.Contiguous {
-		c.lend(a)
+		c.Lend(a)
 	} else {
 		c.Copied("the tensor is not contiguous")
 		var err error
 		t, err = t.Clone()
 		c.Must(err)
-		Closing(c.Call, t)
+		pycall.Closing(c.Call, t)
 	}
 	first := strided.FirstOf(t)
-	c.ShareMemory(c.vectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
+	c.ShareMemory(c.VectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
-func fromBytes(c Conv) {
-	dt, flags := dtypeArg(c.Call, 0), Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
+func fromBytes(c pycall.Conv) {
+	dt, flags := dtypeArg(c.Call, 0), pycall.Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
 	data := c.ForArg(4).HostArray(c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
@@ -74,11 +75,11 @@ func fromBytes(c Conv) {
 		b = c.CloneElements(b)
 		core.CountCopy()
 	} else {
-		c.lend(data)
+		c.Lend(data)
 	}
 	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
 	if err != nil || t.NBytes() != data.Extent.Size {
 		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.Extent.Size, dt, message.Tuple(shape)))
 	}
-	c.giveTensor(t, c.Next)
+	c.GiveTensor(t, c.Next)
 }
