@@ -19,7 +19,7 @@ WITH_CGO = {
 
 @functools.cache
 def _test_binary(package: str) -> Path:
-    binary = builds.SCRATCH / f"{package}.test"
+    binary = builds.SCRATCH / f"{Path(package).name}.test"
     builds.output("go", "test", "-c", "-o", binary, f"./pkg/{package}", env=WITH_CGO)
     return binary
 

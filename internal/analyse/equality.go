@@ -61,11 +61,11 @@ func (a *analyser) decideEquality() {
 		if equal != nil {
 			c.Special["equal"] = equal
 		} else {
-			c.Special["equal"] = a.reader(c, "equal", "pycall.Equal", types.Bool, "self", "other")
+			c.Special["equal"] = a.reader(c, "equal", "pycompare.Equal", types.Bool, "self", "other")
 		}
 		hasPointerMethods := types.NewMethodSet(types.NewPointer(c.of)).Len() > types.NewMethodSet(c.of).Len()
 		if c.isValueKey || equal == nil && types.Comparable(c.of) && !hasPointerMethods {
-			c.Special["hash"] = a.reader(c, "hash", "pycall.Hash", types.Int64, "self")
+			c.Special["hash"] = a.reader(c, "hash", "pycompare.Hash", types.Int64, "self")
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package pycall
+package pycompare
 
 import (
 	"hash/maphash"
@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
@@ -162,7 +163,7 @@ func equalMethodOf(a, b reflect.Value) (call func() bool, has bool) {
 	}
 	byValue := a.Type().Elem().AssignableTo(t.In(0))
 	return func() bool {
-		if byValue && (t.In(0).Kind() != reflect.Interface || ClassOf[a.Type()].ByValue) {
+		if byValue && (t.In(0).Kind() != reflect.Interface || pycall.ClassOf[a.Type()].ByValue) {
 			b = b.Elem()
 		}
 		return method.Call([]reflect.Value{b})[0].Bool()
@@ -197,7 +198,7 @@ func sameElements(a, b *dlpack.Tensor) bool {
 	if isSameMemory || !a.Device().IsHost() {
 		return isSameMemory
 	}
-	return slices.Equal(PackedBits(a), PackedBits(b))
+	return slices.Equal(pycall.PackedBits(a), pycall.PackedBits(b))
 }
 
 var hashSeed = maphash.MakeSeed()
