@@ -31,17 +31,17 @@ func (c *codecs) declare(expression string) string {
 func (c *codecs) of(t *analyse.Type) string {
 	expression := expand(c.templates, t.Codec, t)
 	if t.MayBeView() {
-		expression = fmt.Sprintf("pycall.Live(%q, %s)", t.ItemMode(), expression)
+		expression = fmt.Sprintf("pyobject.Live(%q, %s)", t.ItemMode(), expression)
 	}
 	if t.IsLive() {
-		expression = fmt.Sprintf("pycall.LiveClass(%d, %s)", t.Class.Number, expression)
+		expression = fmt.Sprintf("pyobject.LiveClass(%d, %s)", t.Class.Number, expression)
 	} else if t.ShowsClass() {
-		expression = fmt.Sprintf("pycall.Named(%d, %s)", t.Class.Number, expression)
+		expression = fmt.Sprintf("pyobject.Named(%d, %s)", t.Class.Number, expression)
 	} else if t.IsDressed() {
-		expression = fmt.Sprintf("pycall.WithoutClass(%d, %s)", t.Class.Number, expression)
+		expression = fmt.Sprintf("pyobject.WithoutClass(%d, %s)", t.Class.Number, expression)
 	}
 	if t.IsException() {
-		expression = fmt.Sprintf("pycall.Exception(%s)", expression)
+		expression = fmt.Sprintf("pyobject.Exception(%s)", expression)
 	}
 	return c.declare(expression)
 }
@@ -161,7 +161,7 @@ func (b body) assignment(target, value string, isReflected bool) string {
 	if !b.In.Params[len(b.In.Params)-1].HasParts() {
 		return statement
 	}
-	return fmt.Sprintf("if pycall.Vacate(c, %s) {\n%s\n}", b.reflected(target), statement)
+	return fmt.Sprintf("if pyobject.Vacate(c, %s) {\n%s\n}", b.reflected(target), statement)
 }
 
 // reflected returns the reflect.Value of the function, the field or the variable. It serves for types that generated

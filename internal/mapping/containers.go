@@ -51,7 +51,7 @@ func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 			return pointer(t) && !hasClass && !is[*types.Pointer](to) && holds(MemoryOf(to))
 		},
 		Inner: element, Memory: memory, InAny: Opaque,
-		Codec:   "pycall.Pointer({{codec .Elem}})",
+		Codec:   "pyobject.Pointer({{codec .Elem}})",
 		Accepts: "{{accepts .Elem}} | None", Gives: "{{gives .Elem}} | None",
 	})
 }

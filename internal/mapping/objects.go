@@ -14,18 +14,18 @@ var (
 	// Unnamed stands for a type that code outside its package cannot write. The analysis picks it.
 	Unnamed = add(Mapping{
 		Match: func(types.Type) bool { return false }, Memory: Objects, HasClass: true, InAny: Opaque,
-		Codec:   "pycall.Unnamed({{quote .Class.Name}}, {{.Class.Number}})",
+		Codec:   "pyobject.Unnamed({{quote .Class.Name}}, {{.Class.Number}})",
 		Accepts: "_objects.GoObject | None", Gives: "{{class .}}",
 	})
 
 	Error = add(Mapping{
 		Match: gotypes.IsError, Memory: Value, InAny: Opaque,
-		Codec:   "pycall.Error()",
+		Codec:   "pyobject.Error()",
 		Accepts: "_builtins.BaseException | _builtins.type[runtime.GoError] | None", Gives: "_builtins.BaseException | None",
 	})
 	Any = add(Mapping{
 		Match: isEmptyInterface, General: true, Memory: Objects, InAny: Reflected,
-		Codec: "pycall.Any[{{.Go}}]()", Accepts: "_builtins.object", Gives: "_typing.Any",
+		Codec: "pyobject.Any[{{.Go}}]()", Accepts: "_builtins.object", Gives: "_typing.Any",
 	})
 	Python = add(Mapping{
 		Names: []string{"*github.com/dlpackgo/dlpackgo/pkg/capsule.Object"}, Only: Signature, Memory: Reference, InAny: Opaque,
@@ -36,7 +36,7 @@ var (
 func class(match func(types.Type) bool, constructor, orNone string) *Mapping {
 	return add(Mapping{
 		Match: match, General: true, Memory: Objects, HasClass: true, InAny: Reflected,
-		Codec:   "pycall." + constructor + "[{{.Go}}]({{quote .Class.Name}}, {{.Class.Number}})",
+		Codec:   "pyobject." + constructor + "[{{.Go}}]({{quote .Class.Name}}, {{.Class.Number}})",
 		Accepts: "{{class .}}" + orNone,
 		Gives:   "{{givenClass .}}",
 	})

@@ -61,7 +61,7 @@ func abandon(c *Call) {
 
 // refuseBroken fails if an argument is broken, or is part of what is.
 func refuseBroken(c *Call) {
-	if c.Fn.takesBroken {
+	if c.Fn.TakesBroken {
 		return
 	}
 	c.eachObject(func(_ *wire.Value, o *handles.Object) {

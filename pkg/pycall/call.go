@@ -29,7 +29,7 @@ type Call struct {
 	viewed bool         // there is such a view
 
 	// The objects that the call has locked. lock.go and mutex.go set these.
-	receiver     *handles.Object  // the first argument, once it has been looked up
+	Receiver     *handles.Object  // the first argument, once it has been looked up
 	Request      *objlock.Request // nil unless the call uses objects that threads may share
 	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
 	mutex        *handles.GoMutex // a struct's own, if the call must take it
@@ -85,8 +85,8 @@ func (c *Call) nextResult() *wire.Value {
 	return out
 }
 
-// forXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
-func (c *Call) forXLA() bool { return c.Frame.Function == wire.XLAFunction }
+// ForXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
+func (c *Call) ForXLA() bool { return c.Frame.Function == wire.XLAFunction }
 
 // ViewScope returns the scope that ends with the call.
 func (c *Call) ViewScope() *dlpack.Scope {
@@ -107,7 +107,7 @@ func (c *Call) Note(err error) {
 		return
 	}
 	f := FailureOf(c.ForResult(), err)
-	if f.Python != nil || c.forXLA() {
+	if f.Python != nil || c.ForXLA() {
 		failures.AbortCall(f)
 	}
 	c.ensureDeferred().returned = f

@@ -16,14 +16,14 @@ type Codec[T any] struct {
 	Store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
 	Hold    func(c Conv, at handles.Location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
-	forKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
+	ForKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
 
 	// These describe a container.
 	Contents *Contents
 	IsArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
 	Rank     int             // of the one tensor that it takes in place of nested lists, or 0
 	IsTensor bool            // a class that is derived from what it gives is a Tensor
-	isLive   bool            // its type has methods, so it is a view wherever it comes from
+	IsLive   bool            // its type has methods, so it is a view wherever it comes from
 }
 
 // Arg returns argument i.

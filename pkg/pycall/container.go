@@ -35,12 +35,12 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			if !v.IsSequence() {
 				c.FailType("a list", v)
 			}
-			return oncePerList(c, v, form, func() S { return takeList(c, v, elem) })
+			return oncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
 		},
 		ToPython: func(c Conv, s S, out *wire.Value) {
-			items := newContainer(c, out, wire.KindList, len(s))
+			items := NewContainer(c, out, wire.KindList, len(s))
 			if out.Flags&wire.FlagWatched != 0 {
-				c.watchList(out, reflect.ValueOf(s), elem)
+				c.WatchList(out, reflect.ValueOf(s), elem)
 			}
 			if elem.Share != nil && c.sharesElements(reflect.ValueOf(s)) {
 				shareElements(c, s, elem, items)
@@ -74,7 +74,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
 	}
 }
 
-func takeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
+func TakeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
 	items := v.Items()
 	s := make([]E, len(items))
 	var before []E

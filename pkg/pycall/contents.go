@@ -15,7 +15,7 @@ import (
 // Contents says how to convert the items of a container.
 type Contents struct {
 	Key, Elem ItemCodec
-	mode      facts.Mode      // in which C reads those
+	Mode      facts.Mode      // in which C reads those
 	Records   *strided.Layout // if they hold only numbers, and are no numbers themselves
 }
 
@@ -64,25 +64,25 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	}
 	at := handles.Location{Variable: variable, Link: handles.AsField}
 	// A field that is promoted through a pointer is not inside the receiver.
-	if o := c.receiver; o != nil && o.Part != nil && reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
+	if o := c.Receiver; o != nil && o.Part != nil && reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
 		at.Parent = o.Part
 	}
 	k.GiveHeld(c, at, c.Next)
 }
 
-// viewInfo is what a part needs to be a container to Python.
-type viewInfo struct {
+// ViewInfo is what a part needs to be a container to Python.
+type ViewInfo struct {
 	*Contents
-	class int
+	Class int
 	Fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *viewInfo) IsLike(other handles.Container) bool {
-	return l.Contents == other.(*viewInfo).Contents && l.class == other.(*viewInfo).class
+func (l *ViewInfo) IsLike(other handles.Container) bool {
+	return l.Contents == other.(*ViewInfo).Contents && l.Class == other.(*ViewInfo).Class
 }
 
 // ViewInfoOf returns that of a part which is a view.
-func ViewInfoOf(p *handles.Part) *viewInfo { return p.Live.(*viewInfo) }
+func ViewInfoOf(p *handles.Part) *ViewInfo { return p.Live.(*ViewInfo) }
 
 // LivePart returns the container that an argument is a view of, or nil.
 func LivePart(c Conv, v *wire.Value) *handles.Part {

@@ -167,7 +167,7 @@ func checkSignalsApart(c *Call) error {
 
 // CheckSignals runs Python's signal handlers, if this is the main thread, and returns what they raise.
 func (c *Call) CheckSignals() error {
-	if c.forXLA() {
+	if c.ForXLA() {
 		return nil
 	}
 	return wire.RunSignalHandlers()

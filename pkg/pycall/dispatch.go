@@ -70,7 +70,7 @@ func (c *Call) reset() {
 		c.viewed = false
 	}
 	c.lent.Reset()
-	c.receiver = nil
+	c.Receiver = nil
 	c.deferred = nil
 	c.InFunction = false
 }

@@ -24,10 +24,10 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 	k.Share(c, &given, out)
 }
 
-func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
+func (c Conv) WatchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
 	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if len(now) != len(given) {
-			c.failResized(len(given), len(now))
+			c.FailResized(len(given), len(now))
 		}
 		places := make(map[uintptr]int, len(given))
 		for i, item := range slices.Backward(given) {
@@ -47,11 +47,11 @@ func (c Conv) watchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
 	})
 }
 
-func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
+func (c Conv) WatchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 	of := &Contents{Key: key, Elem: elem}
 	onEdit(c, v, func(c Conv, given, now []wire.Value) {
 		if m.IsNil() {
-			c.failNilMap()
+			c.FailNilMap()
 		}
 		stale := make(map[uintptr]*wire.Value, len(given)/2) // the given values, by their keys
 		for i := 0; i < len(given); i += 2 {
@@ -77,10 +77,10 @@ func (c Conv) watchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 	})
 }
 
-func (c Conv) failResized(from, to int) {
+func (c Conv) FailResized(from, to int) {
 	c.Fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
 }
 
-func (c Conv) failNilMap() {
+func (c Conv) FailNilMap() {
 	c.Fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }

@@ -36,8 +36,8 @@ func (c Conv) chooseForm() facts.Form {
 	return facts.DefaultForm
 }
 
-// chooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
-func (c Conv) chooseFormOf(out *wire.Value, byDefault facts.Form) {
+// ChooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
+func (c Conv) ChooseFormOf(out *wire.Value, byDefault facts.Form) {
 	switch form := c.ArrayForm(); form {
 	case facts.DefaultForm:
 		out.SetForm(byDefault)

@@ -26,7 +26,7 @@ type Function struct {
 	number      int
 	variants    *factVariants
 	OnlyHandles bool          // it does not look at the values of its objects
-	takesBroken bool          // it may be given an object that a failure has broken
+	TakesBroken bool          // it may be given an object that a failure has broken
 	shares      bool          // it uses objects or variables that other threads may be using
 	variables   []objlock.Use // Variables, resolved
 }
@@ -48,7 +48,7 @@ func Register(fns ...*Function) {
 // RegisterAs gives a function its number, and works out from its facts what each call has to do.
 func RegisterAs(number int, fn *Function) {
 	fn.number = number
-	fn.takesBroken = fn.takesBroken || fn.Closes
+	fn.TakesBroken = fn.TakesBroken || fn.Closes
 	for name, how := range fn.Variables {
 		variables[name] = cmp.Or(variables[name], new(objlock.Object))
 		fn.variables = append(fn.variables, objlock.Use{Object: variables[name], Access: how})

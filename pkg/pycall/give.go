@@ -94,7 +94,7 @@ func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Valu
 	r := c.NewRecord(out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
 	r.SetDims(b.Dims)
-	c.chooseFormOf(out, facts.NumPyForm)
+	c.ChooseFormOf(out, facts.NumPyForm)
 	extent, found := c.aliasArgument(r)
 	if found {
 		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
@@ -135,7 +135,7 @@ func (c Conv) GiveTensor(t *dlpack.Tensor, out *wire.Value) {
 	kept := t.Retain()
 	r := c.NewRecord(out)
 	r.Describe(t, wire.Allocate[int](c.Frame, 2*t.Rank()))
-	c.chooseFormOf(out, facts.TensorForm)
+	c.ChooseFormOf(out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
 		// It was made from a slice, which may lie anywhere.
 		extent, found := c.aliasArgument(r)

@@ -71,7 +71,7 @@ func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable boo
 		*out = wire.NumberValue(b.DType, at(0))
 		return
 	}
-	items := newContainer(c, out, wire.KindList, shape[0])
+	items := NewContainer(c, out, wire.KindList, shape[0])
 	if c.Fn.IsAccessor {
 		out.Kind = wire.KindTuple // since a write would be lost
 	}

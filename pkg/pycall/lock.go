@@ -35,7 +35,7 @@ func lockObjects(c *Call) {
 // addObjects adds the objects in an argument to a request.
 func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
 	if v.Kind == wire.KindObject {
-		switch o := c.lookUp(v); {
+		switch o := c.LookUp(v); {
 		case v.Flags&wire.FlagLocksAround != 0:
 			usePart(c, t, v, o.Part)
 		case c.Param.Access.Mode != 0:

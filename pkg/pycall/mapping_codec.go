@@ -27,12 +27,12 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 			if v.Kind != wire.KindDict {
 				c.FailType("a dict", v)
 			}
-			return oncePerList(c, v, form, func() M { return takeMap(c, v, key, elem) })
+			return oncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
 		},
 		ToPython: func(c Conv, m M, out *wire.Value) {
-			items := newContainer(c, out, wire.KindDict, len(m))
+			items := NewContainer(c, out, wire.KindDict, len(m))
 			if out.Flags&wire.FlagWatched != 0 {
-				c.watchMap(out, reflect.ValueOf(m), key, elem)
+				c.WatchMap(out, reflect.ValueOf(m), key, elem)
 			}
 			rest := items
 			for k, x := range m {
@@ -49,7 +49,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	}
 }
 
-func takeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
+func TakeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.Count), v.Items()
 	var before []Pair[K, V] // in the order of the items
 	if c.Param.Written {
@@ -130,8 +130,8 @@ func (c Conv) TakeKey(v *wire.Value, t reflect.Type, of *Contents) reflect.Value
 	return key
 }
 
-// takeEntries converts the items of a dict to a new map.
-func (c Conv) takeEntries(items []wire.Value, t reflect.Type, of *Contents) reflect.Value {
+// TakeEntries converts the items of a dict to a new map.
+func (c Conv) TakeEntries(items []wire.Value, t reflect.Type, of *Contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()

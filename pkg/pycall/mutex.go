@@ -23,7 +23,7 @@ func (l *readLocker) TryLock() bool { return (*sync.RWMutex)(l).TryRLock() }
 
 // GuardingMutex returns the one that the call must take, or nil.
 func guardingMutex(c *Call) *handles.GoMutex {
-	o := c.receiver
+	o := c.Receiver
 	if o == nil {
 		return nil
 	}

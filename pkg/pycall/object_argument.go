@@ -8,7 +8,7 @@ import (
 
 // Object returns the one that a value of KindObject stands for, ready for use.
 func (c Conv) Object(v *wire.Value) *handles.Object {
-	o := c.lookUp(v)
+	o := c.LookUp(v)
 	if o.Part != nil && v.Flags&wire.FlagAttended == 0 {
 		v.Flags |= wire.FlagAttended
 		attend(c, o.Part)
@@ -16,24 +16,24 @@ func (c Conv) Object(v *wire.Value) *handles.Object {
 	return o
 }
 
-// lookUp is object for a call that does not have its turn yet.
-func (c Conv) lookUp(v *wire.Value) *handles.Object {
+// LookUp is object for a call that does not have its turn yet.
+func (c Conv) LookUp(v *wire.Value) *handles.Object {
 	first := v == c.Arg(0)
-	if first && c.receiver != nil {
-		return c.receiver
+	if first && c.Receiver != nil {
+		return c.Receiver
 	}
 	o := handles.Handle(v.Word).Object()
 	if o == nil {
 		c.Fail(core.Errorf(core.TypeError, "another thread has initialised the object again"))
 	}
 	if first {
-		c.receiver = o
+		c.Receiver = o
 	}
 	return o
 }
 
-// adopt relates an object to those of the call behind a callback or an iterator, if there is one.
-func (c Conv) adopt(o *handles.Object) {
+// Adopt relates an object to those of the call behind a callback or an iterator, if there is one.
+func (c Conv) Adopt(o *handles.Object) {
 	if c.Policy.Origin != nil {
 		c.Policy.Origin.Adopt(o.Lockable())
 	}

@@ -25,12 +25,12 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
 	if c.Policy.Origin != nil {
-		c.adopt(h.Object())
+		c.Adopt(h.Object())
 	} else if c.Request != nil && c.Request.HasRelatedResults() {
 		c.Request.Relate(h.Object().Lockable())
 	}
-	if c.receiver != nil && c.receiver.Background.Load() != nil {
-		h.Object().Background.Store(c.receiver.Background.Load()) // as a pool's serve its futures
+	if c.Receiver != nil && c.Receiver.Background.Load() != nil {
+		h.Object().Background.Store(c.Receiver.Background.Load()) // as a pool's serve its futures
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
 		h.Object().Settings.Store(settings)
@@ -48,18 +48,18 @@ func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) 
 	*out = wire.Value{Kind: wire.KindObject, Word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
-// givePart gives the reference that PartAt returned.
-func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
-	given := givePartHandle(c, p.Handle, p.Value, class, p.Live != nil || p.HasMirrors(), out)
+// GivePart gives the reference that PartAt returned.
+func GivePart(c Conv, p *handles.Part, class int, out *wire.Value) {
+	given := GivePartHandle(c, p.Handle, p.Value, class, p.Live != nil || p.HasMirrors(), out)
 	if p.Live != nil {
-		given.ItemMode = ViewInfoOf(p).mode
+		given.ItemMode = ViewInfoOf(p).Mode
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
 		p.Settings.Store(settings)
 	}
 	switch {
 	case c.Policy.Origin != nil:
-		c.adopt(&p.Object)
+		c.Adopt(&p.Object)
 	case c.Request != nil && p.Live != nil:
 		c.Request.Adopt(p.Lockable())
 	case c.Request != nil:
@@ -67,7 +67,7 @@ func givePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 	}
 }
 
-func givePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
+func GivePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
 	giveReference(c, h, pointer, class, out)
 	given := out.Reference()
 	given.IsPart = 1
@@ -79,14 +79,14 @@ func givePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAroun
 	return given
 }
 
-// givePending gives a struct that is an element or an entry.
-func givePending(c Conv, at handles.Location, class int, byValue bool, out *wire.Value) {
+// GivePending gives a struct that is an element or an entry.
+func GivePending(c Conv, at handles.Location, class int, byValue bool, out *wire.Value) {
 	h, pointer := handles.NewPendingHandle(at, byValue)
-	givePartHandle(c, h, pointer, class, at.Link == handles.AsEntry || at.Parent.HasMirrors(), out)
+	GivePartHandle(c, h, pointer, class, at.Link == handles.AsEntry || at.Parent.HasMirrors(), out)
 }
 
-// partFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
-func partFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
+// PartFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
+func PartFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
 	if c.Fn.IsAccessor && at.Parent == nil && c.Request != nil && len(c.Request.Uses) > 0 {
 		at.Holder = c.Request.Uses[len(c.Request.Uses)-1].Object
 	}

@@ -13,11 +13,11 @@ import (
 // This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects around it,
 // and Go's maps do not survive a race. So the call takes its turn on those too, whatever the function's own facts say.
 
-const allTypes = ^uint64(0)
+const AllTypes = ^uint64(0)
 
 var (
-	readsAll  = facts.Access{Mode: facts.Reads | facts.HoldsView | facts.UsesMap, Reaches: allTypes}
-	writesAll = facts.Access{Mode: readsAll.Mode | facts.Writes | facts.ChangesMap, Reaches: allTypes, Changes: allTypes}
+	readsAll  = facts.Access{Mode: facts.Reads | facts.HoldsView | facts.UsesMap, Reaches: AllTypes}
+	writesAll = facts.Access{Mode: readsAll.Mode | facts.Writes | facts.ChangesMap, Reaches: AllTypes, Changes: AllTypes}
 )
 
 // usePart adds a container, or what lies in a mirror, to the call's ticket.
@@ -35,7 +35,7 @@ func usePart(c Conv, t *objlock.Request, v *wire.Value, p *handles.Part) {
 		own.Mode |= facts.Writes
 		around = &writesAll
 	}
-	if p.Live != nil && mayHold(c.Param) {
+	if p.Live != nil && MayHold(c.Param) {
 		own.Mode |= facts.Returned
 	}
 	t.Add(p.Lockable(), &own)
@@ -62,13 +62,13 @@ func attend(c Conv, p *handles.Part) {
 	}
 	if !p.IsCurrent() {
 		if p.Live != nil && c.Param != nil && c.Param.Written {
-			failLost(c) // since a change to its items would not show below
+			FailLost(c) // since a change to its items would not show below
 		}
 		before := reflection.VariableOf(p.Variable)
 		c.Queue(storedPhase, func() {
 			if !reflection.SameBits(p.Variable, before) {
 				p.Variable.Set(before)
-				failLost(c)
+				FailLost(c)
 			}
 		})
 	} else if p.HasMirrors() {
@@ -88,7 +88,7 @@ func attendApart(c Conv, p *handles.Part) {
 		whileLocked(c, p, &writesAll, func() {
 			if !p.IsCurrent() {
 				p.Variable.Set(before)
-				failLost(c)
+				FailLost(c)
 			}
 			p.StoreBack()
 		})
@@ -103,12 +103,12 @@ func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
 	work()
 }
 
-func failLost(c Conv) {
+func FailLost(c Conv) {
 	c.Fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
 		"read it again, or change a copy.copy() of it"))
 }
 
-// mayHold reports whether Go may have a container after the call, in an object or in a result.
-func mayHold(p *facts.Param) bool {
+// MayHold reports whether Go may have a container after the call, in an object or in a result.
+func MayHold(p *facts.Param) bool {
 	return p.Kept || p.ContainerKept || p.Access.Mode&(facts.Stored|facts.Returned) != 0
 }

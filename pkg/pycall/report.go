@@ -30,7 +30,7 @@ func FailureOf(c Conv, err error) *failures.GoError {
 func report(call *Call, failure error) {
 	c := call.ForResult()
 	c.Frame.Failed = 1
-	if c.forXLA() {
+	if c.ForXLA() {
 		// XLA takes a string of C's.
 		c.Frame.SetText(&c.Frame.Result, strings.ReplaceAll(textOf(c, failure), "\x00", `\x00`)+"\x00")
 		return
@@ -42,7 +42,7 @@ func report(call *Call, failure error) {
 	// dlg_finish takes the description, and a tuple of the results beside the error.
 	results := c.Frame.Result
 	out := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
-	describeFailure(c, failure, &out[0])
+	DescribeFailure(c, failure, &out[0])
 	switch user, _ := failure.(*failures.GoError); {
 	case user == nil || !user.HasResults:
 		c.Frame.SetSequence(&out[1], wire.KindTuple, 0)
@@ -64,7 +64,7 @@ func textOf(c Conv, failure error) string {
 	return c.Fn.Label + ": panic: " + user.Message + "\n\n" + user.Stack
 }
 
-func describeFailure(c Conv, failure error, result *wire.Value) {
+func DescribeFailure(c Conv, failure error, result *wire.Value) {
 	f := c.Frame
 	// The order is that of the runtime package's build().
 	out := f.SetSequence(result, wire.KindTuple, 7)
@@ -112,13 +112,13 @@ func describeCause(c Conv, w *failures.Incident, out *wire.Value) {
 	if exception := failures.ExceptionOf(failures.RaisedAgain(w.Cause)); exception != nil {
 		c.GiveObject(exception, &parts[1])
 	} else {
-		describeFailure(c, failures.Summary(w.Cause, anyGoroutine.Label), &parts[1])
+		DescribeFailure(c, failures.Summary(w.Cause, anyGoroutine.Label), &parts[1])
 	}
 }
 
 // showIncident asks Python to have the damaged arguments keep the exception.
 func showIncident(c *Call, w *failures.Incident) {
-	if w == nil || c.forXLA() {
+	if w == nil || c.ForXLA() {
 		return
 	}
 	var sources []uintptr

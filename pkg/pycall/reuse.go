@@ -14,29 +14,29 @@ import (
 // Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
 // Python gets copies of that, so that the values which it keeps stay right.
 
-// copyInside returns x without the memory that Go reuses.
-func (c Conv) copyInside(x any) any {
-	if !c.reuses() {
+// CopyInside returns x without the memory that Go reuses.
+func (c Conv) CopyInside(x any) any {
+	if !c.Reuses() {
 		return x
 	}
 	v := reflection.VariableOf(reflect.ValueOf(x))
-	c.copyAt(v)
+	c.CopyAt(v)
 	return v.Interface()
 }
 
-func (c Conv) reuses() bool {
+func (c Conv) Reuses() bool {
 	reuse := c.Policy.Reuse
 	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
 }
 
-// copyAt replaces the reused memory in a variable by copies.
-func (c Conv) copyAt(v reflect.Value) {
-	if c.reuses() {
-		c.deepCopy(v)
+// CopyAt replaces the reused memory in a variable by copies.
+func (c Conv) CopyAt(v reflect.Value) {
+	if c.Reuses() {
+		c.DeepCopy(v)
 	}
 }
 
-func (c Conv) deepCopy(v reflect.Value) {
+func (c Conv) DeepCopy(v reflect.Value) {
 	(&deepCopier{Conv: c, copies: map[reflection.Place]reflect.Value{}}).copyVariable(v)
 }
 

@@ -26,7 +26,7 @@ func Set[M ~map[K]struct{}, K comparable](key *Codec[K]) *Codec[M] {
 			if !keys.IsSequence() {
 				c.FailType("a set", v)
 			}
-			return takeSet(c, v, keys, key, false)
+			return TakeSet(c, v, keys, key, false)
 		},
 	}
 }
@@ -39,8 +39,8 @@ func giveSet[K comparable](c Conv, m map[K]struct{}, key *Codec[K], out *wire.Va
 	out.Class = facts.SetClass
 }
 
-// takeSet converts the keys of the collection v. If those are distinct to Python, they must be to Go.
-func takeSet[K comparable](c Conv, v, keys *wire.Value, key *Codec[K], areDistinct bool) map[K]struct{} {
+// TakeSet converts the keys of the collection v. If those are distinct to Python, they must be to Go.
+func TakeSet[K comparable](c Conv, v, keys *wire.Value, key *Codec[K], areDistinct bool) map[K]struct{} {
 	m := make(map[K]struct{}, keys.Count)
 	for i := range keys.Items() {
 		k := key.FromPython(c, &keys.Items()[i])
@@ -53,7 +53,7 @@ func takeSet[K comparable](c Conv, v, keys *wire.Value, key *Codec[K], areDistin
 		before := maps.Clone(m)
 		c.DeferWriteBack(func() {
 			if !hasSameKeys(m, before) {
-				replaceContents(c, v, func(out *wire.Value) { giveSet(c, m, key, out) })
+				ReplaceContents(c, v, func(out *wire.Value) { giveSet(c, m, key, out) })
 			}
 		})
 	}
@@ -75,8 +75,8 @@ func isFindable[K comparable](key K) bool {
 	return key == same
 }
 
-// forKeys returns the codec for the keys of a map.
-func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.forKeys, k) }
+// ForKeys returns the codec for the keys of a map.
+func forKeys[K comparable](k *Codec[K]) *Codec[K] { return cmp.Or(k.ForKeys, k) }
 
 // giveKey gives a key of a dict or a set, which must have a hash. So an array is a tuple there.
 func (k *Codec[T]) giveKey(c Conv, x T, out *wire.Value) {

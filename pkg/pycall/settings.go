@@ -73,8 +73,8 @@ func noteSettings(c *Call) {
 			n.edited.Store(0)
 		}
 	}
-	if s.Edits && c.receiver != nil {
-		for _, name := range c.receiver.Variables() {
+	if s.Edits && c.Receiver != nil {
+		for _, name := range c.Receiver.Variables() {
 			noteOn(name).edited.note(c.Fn)
 		}
 	}
@@ -85,8 +85,8 @@ func settingsOfResults(c *Call) *[]string {
 	if c.Fn.Settings.Gives != nil {
 		return &c.Fn.Settings.Gives
 	}
-	if c.Fn.IsDirectAccess && c.receiver != nil {
-		return c.receiver.Settings.Load()
+	if c.Fn.IsDirectAccess && c.Receiver != nil {
+		return c.Receiver.Settings.Load()
 	}
 	return nil
 }
@@ -111,7 +111,7 @@ func checkSettings(c *Call) {
 		}
 	}
 	c.eachObject(func(v *wire.Value, o *handles.Object) {
-		if s.Edits && v == c.Arg(0) || s.ReadsPart || c.Fn.takesBroken {
+		if s.Edits && v == c.Arg(0) || s.ReadsPart || c.Fn.TakesBroken {
 			return
 		}
 		for _, name := range o.Variables() {

@@ -33,10 +33,10 @@ func Invoke(call *Call, fn reflect.Value, args, results []any) {
 }
 
 // Assign is how an accessor sets a variable of a real type from its stand-in, or the other way round.
-func Assign(c *Call, to, from reflect.Value) { assignStandIn(forAccessor(c), to, from) }
+func Assign(c *Call, to, from reflect.Value) { assignStandIn(ForAccessor(c), to, from) }
 
-// forAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
-func forAccessor(c *Call) Conv {
+// ForAccessor returns the context of the value that a setter assigns, or of the object that a getter reads.
+func ForAccessor(c *Call) Conv {
 	if len(c.Fn.Params) == 0 {
 		return c.ForResult()
 	}

@@ -21,7 +21,7 @@ func (c Conv) TakeTensor(v *wire.Value) *dlpack.Tensor {
 	if a.ReadOnly() {
 		a.Record.Flags |= dlpack.ReadOnly
 	}
-	if c.forXLA() && a.Record.Owner.Kind == core.OwnerNone {
+	if c.ForXLA() && a.Record.Owner.Kind == core.OwnerNone {
 		return c.packTensor(a, "Go could retain it, and XLA only lends it")
 	}
 	t, err := a.Record.Open()

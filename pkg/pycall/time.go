@@ -15,8 +15,8 @@ import (
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *Codec[time.Time] {
-	return &Codec[time.Time]{ToPython: Conv.giveTime, FromPython: func(c Conv, v *wire.Value) time.Time {
-		moment, ok := c.takeTime(v).(time.Time)
+	return &Codec[time.Time]{ToPython: Conv.GiveTime, FromPython: func(c Conv, v *wire.Value) time.Time {
+		moment, ok := c.TakeTime(v).(time.Time)
 		if !ok {
 			c.FailType("a datetime", v)
 		}
@@ -26,7 +26,7 @@ func Time() *Codec[time.Time] {
 
 // Duration converts a time.Duration, as a timedelta.
 func Duration() *Codec[time.Duration] {
-	return &Codec[time.Duration]{ToPython: Conv.giveDuration, FromPython: Conv.takeDuration}
+	return &Codec[time.Duration]{ToPython: Conv.GiveDuration, FromPython: Conv.takeDuration}
 }
 
 func (c Conv) takeDuration(v *wire.Value) time.Duration {
@@ -36,20 +36,20 @@ func (c Conv) takeDuration(v *wire.Value) time.Duration {
 		}
 		return 0
 	}
-	d, ok := c.takeTime(v).(time.Duration)
+	d, ok := c.TakeTime(v).(time.Duration)
 	if !ok {
 		c.FailType("a timedelta", v)
 	}
 	return d
 }
 
-func (c Conv) giveDuration(d time.Duration, out *wire.Value) {
+func (c Conv) GiveDuration(d time.Duration, out *wire.Value) {
 	*out = wire.IntValue(int(d))
 	out.Class = facts.DurationClass
 }
 
-// takeTime returns a time.Time or a time.Duration, or nil if v is neither.
-func (c Conv) takeTime(v *wire.Value) any {
+// TakeTime returns a time.Time or a time.Duration, or nil if v is neither.
+func (c Conv) TakeTime(v *wire.Value) any {
 	if v.Kind != wire.KindPython {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
-func (c Conv) giveTime(moment time.Time, out *wire.Value) {
+func (c Conv) GiveTime(moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.Fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}

@@ -25,8 +25,8 @@ func setItem(c Conv, v *wire.Value, i int, fill func(*wire.Value)) {
 	})
 }
 
-// replaceContents queues new contents for the list, dict or set that v came from, in place of any other changes to it.
-func replaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
+// ReplaceContents queues new contents for the list, dict or set that v came from, in place of any other changes to it.
+func ReplaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 	switch v.Kind {
 	case wire.KindList, wire.KindTuple, wire.KindDict, wire.KindPython:
 	case wire.KindTensor:
@@ -51,8 +51,8 @@ func FailImmutable(c Conv, v *wire.Value) {
 	c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v cannot change; wrap it in a Go function that returns the value", v))
 }
 
-// newContainer makes out a list or a dict of Go's, and returns its items to be filled in.
-func newContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value {
+// NewContainer makes out a list or a dict of Go's, and returns its items to be filled in.
+func NewContainer(c Conv, out *wire.Value, kind uint32, count int) []wire.Value {
 	items := c.Frame.SetSequence(out, kind, count)
 	if c.Policy.InCallback {
 		out.Flags = wire.FlagWatched
@@ -73,8 +73,8 @@ var CallbackParams = []facts.Param{
 	editedParam: {Name: "container", Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}},
 }
 
-// forEdit returns the context of what a callable has put in a container that it was given.
-func forEdit(c Conv) Conv { return c.WithParam(&c.Fn.Params[editedParam]) }
+// ForEdit returns the context of what a callable has put in a container that it was given.
+func ForEdit(c Conv) Conv { return c.WithParam(&c.Fn.Params[editedParam]) }
 
 // onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.
@@ -82,7 +82,7 @@ func onEdit(c Conv, v *wire.Value, store func(c Conv, given, now []wire.Value)) 
 	given := v.Items()
 	c.DeferWriteBack(func() {
 		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.Kind != wire.KindNone {
-			store(forEdit(c), given, now.Items())
+			store(ForEdit(c), given, now.Items())
 		}
 	})
 }

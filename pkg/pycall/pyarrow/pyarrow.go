@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // A Library is what the generated code of a module supplies of arrow-go, on which this package must not depend.
@@ -29,7 +30,7 @@ type Library struct {
 
 // Register makes the module take and give Arrow's data. It is called during package initialisation.
 func Register(library Library) {
-	pycall.RegisterForeign(pycall.Foreign{Has: library.has, FromPython: library.take, Own: library.withoutPythonsMemory})
+	pyobject.RegisterForeign(pyobject.Foreign{Has: library.has, FromPython: library.take, Own: library.withoutPythonsMemory})
 	pycall.Register(pycall.Builtin(":arrow", "exporting to Arrow", library.export,
 		pycall.PlainParam("self"), pycall.PlainParam("form"), pycall.PlainParam("first"), pycall.PlainParam("second")))
 }
@@ -176,6 +177,6 @@ func RunForConsumer(run func()) error {
 }
 
 func (l Library) export(c pycall.Conv) {
-	x, _ := pycall.ObjectAs[any](c, c.Arg(0))
+	x, _ := pyobject.ObjectAs[any](c, c.Arg(0))
 	l.Export(x, pycall.Strings.Arg(c.Call, 1), wire.Address(pycall.Number[uint64]().Arg(c.Call, 2)), wire.Address(pycall.Number[uint64]().Arg(c.Call, 3)))
 }

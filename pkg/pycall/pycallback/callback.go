@@ -16,6 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // A Callback is a Python callable behind a Go func.
@@ -63,7 +64,7 @@ func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *pycal
 			}
 			return adapt(NewCallback(c, v, c.Param, modes))
 		},
-		ToPython: func(c pycall.Conv, f F, out *wire.Value) { c.GiveValue(f, facts.OpaqueClass, out) },
+		ToPython: func(c pycall.Conv, f F, out *wire.Value) { pyobject.GiveValue(c, f, facts.OpaqueClass, out) },
 	}
 }
 
@@ -177,7 +178,7 @@ func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take fu
 			c.ListArrays(&c.Frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.Policy.Origin); err != nil {
-			failures.AbortCall(c.WithParam(&c.Fn.Params[pycall.ResultParam]).Recognise(err))
+			failures.AbortCall(pyobject.Recognise(c.WithParam(&c.Fn.Params[pycall.ResultParam]), err))
 		}
 		if take != nil {
 			take(c.WithParam(&c.Fn.Params[pycall.ResultParam]))

@@ -16,11 +16,12 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
 type Proxy struct {
-	pycall.Implementation
+	pyobject.Implementation
 	object  *Callback
 	methods map[int][]*Callback // by the number of each interface; nil for one that the object leaves to Go
 	union   *unexposed.Union    // of the interfaces' proxy types, if there are several
@@ -52,14 +53,14 @@ func ProxyClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...Pr
 		return proxy(x, p)
 	}
 	proxyClasses[number] = k
-	pycall.InterfaceClass[T](number, k)
+	pyobject.InterfaceClass[T](number, k)
 }
 
 // Method returns what to call for method i of an interface, or nil.
 func Method(p *Proxy, class, i int) *Callback { return p.methods[class][i] }
 
 func proxyFor(object *Callback) *Proxy {
-	return &Proxy{Implementation: pycall.Implementation{InPython: object.Callable}, object: object}
+	return &Proxy{Implementation: pyobject.Implementation{InPython: object.Callable}, object: object}
 }
 
 // proxies has those that Go may keep, so that an object is equal to itself in Go.
@@ -172,11 +173,11 @@ func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bo
 		switch {
 		case isGos && !isInPython(found[i]):
 		case m.Modes == facts.Modes{}:
-			c.FailInterface(v, name, k.t, "; only Go can implement its method "+m.Go)
+			pyobject.FailInterface(c, v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
-			c.FailInterface(v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
+			pyobject.FailInterface(c, v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].Word == methodMissing:
-			c.FailInterface(v, name, k.t, ", which has no method "+m.Name+"()")
+			pyobject.FailInterface(c, v, name, k.t, ", which has no method "+m.Name+"()")
 		}
 	}
 	others := alsoImplemented(c, v, k, interfaces)

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // Structs compare by content as dataclasses do: they are equal if Python would find each pair of their fields equal. That is
@@ -163,7 +164,7 @@ func equalMethodOf(a, b reflect.Value) (call func() bool, has bool) {
 	}
 	byValue := a.Type().Elem().AssignableTo(t.In(0))
 	return func() bool {
-		if byValue && (t.In(0).Kind() != reflect.Interface || pycall.ClassOf[a.Type()].ByValue) {
+		if byValue && (t.In(0).Kind() != reflect.Interface || pyobject.ClassOf[a.Type()].ByValue) {
 			b = b.Elem()
 		}
 		return method.Call([]reflect.Value{b})[0].Bool()

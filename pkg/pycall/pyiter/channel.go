@@ -15,13 +15,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // Channel converts a channel that is received from.
 func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *pycall.Codec[T]) *pycall.Codec[C] {
 	return &pycall.Codec[C]{
 		FromPython: func(c pycall.Conv, v *wire.Value) (ch C) {
-			if it, ok := pycall.ObjectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
+			if it, ok := pyobject.ObjectAs[*iterator](c, v); ok && it.isChannel(reflect.TypeFor[C]()) {
 				readChannelOf(c, it.source)
 				reflect.ValueOf(&ch).Elem().Set(it.inGo)
 			} else if v.Kind != wire.KindNone {

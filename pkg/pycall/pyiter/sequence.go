@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
@@ -125,7 +126,7 @@ func takeSequence[S ~func(Y), Y any](
 	if v.Kind == wire.KindNone && c.Param.Nilable {
 		return nil
 	}
-	if it, ok := pycall.ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
+	if it, ok := pyobject.ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
 	asked := c.CallHook(wire.HookSteps, v, "", facts.Python)

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // The state of a pickled struct, in version 2 of the format that _pickle.py describes, is (root, first, nodes, moves).
@@ -102,7 +103,7 @@ var typesByName = sync.OnceValue(func() map[string]reflect.Type {
 	for pointer := range storables {
 		known = append(known, pointer, pointer.Elem())
 	}
-	for pointer := range pycall.ClassOf {
+	for pointer := range pyobject.ClassOf {
 		known = append(known, pointer, pointer.Elem())
 	}
 	all, seen := map[string]reflect.Type{}, map[reflect.Type]bool{}

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 type restorer struct {
@@ -59,9 +60,9 @@ func restore(c pycall.Conv) {
 }
 
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
-	k := pycall.ClassOf[variable.Addr().Type()]
+	k := pyobject.ClassOf[variable.Addr().Type()]
 	if isInsideAnother {
-		r.HoldStruct(handles.Location{Variable: variable, Link: handles.AsField}, k.Number, k.ByValue, out)
+		pyobject.HoldStruct(r.Conv, handles.Location{Variable: variable, Link: handles.AsField}, k.Number, k.ByValue, out)
 	} else {
 		r.GiveHandle(variable.Addr().Interface(), k.ByValue, k.Number, out)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // An Adapter describes a Go type that lies over the memory of a tensor of E.
@@ -107,10 +108,10 @@ func withoutTensor[X any](c pycall.Conv, v *wire.Value) (x X, ok bool) {
 	if v.Kind == wire.KindNone {
 		return x, c.Param.AlwaysKept || c.Param.Nilable
 	}
-	if v.Kind == wire.KindTensor && !pycall.Classes[int(v.Class)].WasAnalysed {
+	if v.Kind == wire.KindTensor && !pyobject.Classes[int(v.Class)].WasAnalysed {
 		return x, false // its class, if any, is one of a tensor's own forms
 	}
-	return pycall.GoValueAs[X](c, v)
+	return pyobject.GoValueAs[X](c, v)
 }
 
 // giveConverted gives v, which is a copy of the elements of x.

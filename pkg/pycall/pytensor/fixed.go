@@ -11,21 +11,22 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // FixedArray converts an array of numbers, or of such arrays, which Go passes by value.
 func FixedArray[A any]() *pycall.Codec[A] {
 	b := strided.BlockOf(reflect.TypeFor[A]())
 	_, number := reflection.Unnest(reflect.TypeFor[A]())
-	refuseOtherEnums := pycall.EnumCheck(number)
+	refuseOtherEnums := pyobject.EnumCheck(number)
 	elementsAt := func(c pycall.Conv, p *A) strided.Elements {
 		return c.PackedElements(unsafe.Pointer(p), b.DType, b.Shape...)
 	}
 	return &pycall.Codec[A]{
-		Contents: pycall.DynamicContents, IsArray: always, IsTensor: true,
+		Contents: pyobject.DynamicContents, IsArray: always, IsTensor: true,
 		FromPython: func(c pycall.Conv, v *wire.Value) (x A) {
 			if v.Kind == wire.KindObject {
-				if x, ok := pycall.LiveAs[A](c, v); ok {
+				if x, ok := pyobject.LiveAs[A](c, v); ok {
 					return x
 				}
 			}
@@ -42,7 +43,7 @@ func FixedArray[A any]() *pycall.Codec[A] {
 		},
 		ToPython: func(c pycall.Conv, x A, out *wire.Value) { c.ShareCopy(elementsAt(c, &x), 0, out) },
 		Share:    func(c pycall.Conv, p *A, out *wire.Value) { c.ShareCopy(elementsAt(c, p), 0, out) },
-		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { c.HoldNumbers(at, b, out) },
+		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { pyobject.HoldNumbers(c, at, b, out) },
 		Store: func(c pycall.Conv, x A, v *wire.Value) bool {
 			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && c.StoreNumbers(v, b.ElementType, reflection.BitsOf(&x))
 		},

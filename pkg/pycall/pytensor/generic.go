@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // An Instance is a generic function with an element type for each type parameter. The zero DType stands for string.
@@ -68,7 +69,7 @@ func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack
 	width := -1
 	for _, i := range params {
 		c := call.ForArg(i)
-		c.MakeViewsPlain(c.Arg(i))
+		pyobject.MakeViewsPlain(c, c.Arg(i))
 		if hasText(c.Arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
 			return dlpack.DType{}
 		}

@@ -16,18 +16,19 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // Slice converts a slice of numbers or bools.
 func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
-	e, refuseOtherEnums := strided.ElementTypeOf[T](), pycall.EnumCheck(reflect.TypeFor[T]())
+	e, refuseOtherEnums := strided.ElementTypeOf[T](), pyobject.EnumCheck(reflect.TypeFor[T]())
 	k := &pycall.Codec[S]{
-		Contents: pycall.DynamicContents, IsArray: always, IsTensor: true,
+		Contents: pyobject.DynamicContents, IsArray: always, IsTensor: true,
 		FromPython: func(c pycall.Conv, v *wire.Value) S {
 			first, n := c.InPlace(v, e, c.Param.Written)
 			if first == nil {
 				if v.Kind == wire.KindObject {
-					if s, ok := pycall.LiveAs[S](c, v); ok {
+					if s, ok := pyobject.LiveAs[S](c, v); ok {
 						return s
 					}
 				}
@@ -42,7 +43,7 @@ func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
 	}
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		if c.ArrayForm() == facts.ListForm && (k.IsTensor || c.WantsBytesAsArray(reflection.IsNamed[S]())) {
-			c.GiveLive(at, pycall.DynamicContents, 0, out)
+			pyobject.GiveLive(c, at, pyobject.DynamicContents, 0, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)
 		}

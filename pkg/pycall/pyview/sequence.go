@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
 // These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
@@ -97,8 +98,8 @@ func takeElementsFor(c pycall.Conv, p *handles.Part, list *wire.Value) reflect.V
 
 // assignElement overwrites an element with what a value has been converted to.
 func assignElement(c pycall.Conv, element reflect.Value, v *wire.Value, taken reflect.Value) {
-	if !c.IsItself(v, element) {
-		c.Evict(reflection.SpanAt(element))
+	if !pyobject.IsItself(c, v, element) {
+		pyobject.Evict(c, reflection.SpanAt(element))
 		element.Set(taken)
 	}
 }
@@ -132,7 +133,7 @@ func livePop(c pycall.Conv) {
 	i := indexArg(c, p)
 	wantResizable(c, p)
 	element := p.Variable.Index(i)
-	popped, hasParts := c.Evict(reflection.SpanAt(element))[0]
+	popped, hasParts := pyobject.Evict(c, reflection.SpanAt(element))[0]
 	if !hasParts {
 		popped = reflection.VariableOf(element)
 	}
@@ -153,7 +154,7 @@ func splice(c pycall.Conv, p *handles.Part, start, stop int, added reflect.Value
 	if end != stop {
 		wantResizable(c, p)
 	}
-	c.Evict(reflection.SpanOf(old.Slice(start, stop)))
+	pyobject.Evict(c, reflection.SpanOf(old.Slice(start, stop)))
 	if end == stop {
 		reflect.Copy(old.Slice(start, stop), added)
 		return
@@ -168,12 +169,12 @@ func splice(c pycall.Conv, p *handles.Part, start, stop int, added reflect.Value
 	if isShared || length > old.Cap() {
 		now = reflect.MakeSlice(old.Type(), length, length+length/2+1)
 		reflect.Copy(now, old.Slice(0, start))
-		c.Carry(p, reflection.SpanOf(old.Slice(0, start)), now.Index)
+		pyobject.Carry(c, p, reflection.SpanOf(old.Slice(0, start)), now.Index)
 	} else {
 		now = old.Slice(0, length)
 	}
 	tail := now.Slice(end, length)
-	c.Carry(p, reflection.SpanOf(old.Slice(stop, n)), tail.Index)
+	pyobject.Carry(c, p, reflection.SpanOf(old.Slice(stop, n)), tail.Index)
 	reflect.Copy(tail, old.Slice(stop, n))
 	reflect.Copy(now.Slice(start, end), added)
 	if !isShared && length < n {
@@ -225,17 +226,17 @@ func liveSelect(c pycall.Conv) {
 		places[from] = to
 	}
 	if selected.Len() == all.Len() {
-		c.Carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
+		pyobject.Carry(c, p, reflection.SpanOf(all), func(from int) reflect.Value { return all.Index(places[from]) })
 		reflect.Copy(all, selected)
 		return
 	}
 	wantResizable(c, p)
 	for from, to := range places {
 		if to < 0 {
-			c.Evict(reflection.SpanAt(all.Index(from)))
+			pyobject.Evict(c, reflection.SpanAt(all.Index(from)))
 		}
 	}
-	c.Carry(p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
+	pyobject.Carry(c, p, reflection.SpanOf(all), func(from int) reflect.Value { return selected.Index(places[from]) })
 	p.Variable.Set(selected)
 }
 

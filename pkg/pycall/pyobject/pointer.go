@@ -1,18 +1,19 @@
-package pycall
+package pyobject
 
 import (
 	"bytes"
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // Pointer converts a pointer to anything but a struct. None is nil.
-func Pointer[T any](elem *Codec[T]) *Codec[*T] {
-	k := &Codec[*T]{
-		FromPython: func(c Conv, v *wire.Value) *T {
+func Pointer[T any](elem *pycall.Codec[T]) *pycall.Codec[*T] {
+	k := &pycall.Codec[*T]{
+		FromPython: func(c pycall.Conv, v *wire.Value) *T {
 			if p, ok := ObjectAs[*T](c, v); ok || v.Kind == wire.KindNone {
 				return p
 			}
@@ -21,7 +22,7 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.DeferWriteBack(func() {
 					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.Store == nil || !elem.Store(c, x, v)) {
-						replaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
+						pycall.ReplaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
 					}
 				})
 			}
@@ -29,17 +30,17 @@ func Pointer[T any](elem *Codec[T]) *Codec[*T] {
 			before = x
 			return &x
 		},
-		ToPython: func(c Conv, p *T, out *wire.Value) {
+		ToPython: func(c pycall.Conv, p *T, out *wire.Value) {
 			switch class := ClassOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
-				c.givePointee(reflect.ValueOf(p), class, out)
+				givePointee(c, reflect.ValueOf(p), class, out)
 			default:
 				elem.ToPython(c, *p, out)
 			}
 		},
 	}
-	k.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		if at.Variable.IsNil() || ClassOf[at.Variable.Type()].contents != nil {
 			k.GiveFrom(c, at.Variable, out)
 		} else {

@@ -1,9 +1,10 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -17,21 +18,21 @@ func Enum(number int) {
 
 // EnumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
 // compiler would, and so catches two arguments that have changed places.
-func EnumCheck(t reflect.Type) func(Conv, *wire.Value) {
+func EnumCheck(t reflect.Type) func(pycall.Conv, *wire.Value) {
 	if t.PkgPath() == "" {
-		return func(Conv, *wire.Value) {}
+		return func(pycall.Conv, *wire.Value) {}
 	}
 	pointer := reflect.PointerTo(t)
-	return func(c Conv, v *wire.Value) {
+	return func(c pycall.Conv, v *wire.Value) {
 		if want := ClassOf[pointer]; want.isEnum {
-			c.refuseOtherEnums(v, want)
+			refuseOtherEnums(c, v, want)
 		}
 	}
 }
 
-func (c Conv) refuseOtherEnums(v *wire.Value, want class) {
+func refuseOtherEnums(c pycall.Conv, v *wire.Value, want class) {
 	for i := range v.Items() {
-		c.refuseOtherEnums(&v.Items()[i], want)
+		refuseOtherEnums(c, &v.Items()[i], want)
 	}
 	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.Number {
 		return

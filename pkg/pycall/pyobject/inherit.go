@@ -1,4 +1,4 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -36,7 +37,7 @@ var inheritance = struct {
 }{byPage: map[uintptr][]*region{}}
 
 // inherit gives a new object for one that an ancestor of this process has made.
-func inherit(c Conv) {
+func inherit(c pycall.Conv) {
 	old := wire.ReferenceOf(c.Arg(0).Source)
 	if old == nil {
 		return
@@ -61,7 +62,7 @@ func inherit(c Conv) {
 	}
 	h := handles.NewMovableHandle(pointer, handles.Structs[class].ByValue)
 	in.heirs = append(in.heirs, heir{h, address})
-	givePartHandle(c, h, pointer.Interface(), class, false, c.Next) // since it may yet move
+	pycall.GivePartHandle(c, h, pointer.Interface(), class, false, c.Next) // since it may yet move
 }
 
 // crossesFork reports whether a type has only numbers and strings, and slices, arrays and structs of those.

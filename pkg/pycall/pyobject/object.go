@@ -1,10 +1,11 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 	"runtime"
 	"strings"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
@@ -13,7 +14,7 @@ import (
 )
 
 // ObjectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.
-func ObjectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
+func ObjectAs[T any](c pycall.Conv, v *wire.Value) (x T, ok bool) {
 	if v.Kind != wire.KindObject {
 		return x, false
 	}
@@ -23,31 +24,31 @@ func ObjectAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 	case p == nil || p.Live == nil:
 		x, ok = reflect.ValueOf(o.Value).Elem().Interface().(T)
 	case p.Variable.Type().Implements(t):
-		x, ok = c.containerOf(p).Interface().(T)
+		x, ok = containerOf(c, p).Interface().(T)
 	}
 	if !ok {
 		x, ok = o.Value.(T)
 	}
 	if ok {
-		c.adopt(o)
+		c.Adopt(o)
 	}
 	return x, ok
 }
 
 // GoValueAs is ObjectAs, also for a plain value that has a class, where Go would pass over any methods written in Python.
-func GoValueAs[T any](c Conv, v *wire.Value) (T, bool) {
+func GoValueAs[T any](c pycall.Conv, v *wire.Value) (T, bool) {
 	x, ok := ObjectAs[T](c, v)
 	if !ok {
 		x, ok = namedAs[T](c, v, false)
 	}
 	if t := reflect.TypeFor[T](); ok && t.Kind() == reflect.Interface && v.Flags&wire.FlagSubclass != 0 {
-		c.refuseOverrides(v, t)
+		refuseOverrides(c, v, t)
 	}
 	return x, ok
 }
 
 // refuseOverrides fails if an object's Python class replaces a method that Go may call through an interface.
-func (c Conv) refuseOverrides(v *wire.Value, iface reflect.Type) {
+func refuseOverrides(c pycall.Conv, v *wire.Value, iface reflect.Type) {
 	methods := make([]string, iface.NumMethod())
 	for i := range methods {
 		methods[i] = iface.Method(i).Name
@@ -56,7 +57,7 @@ func (c Conv) refuseOverrides(v *wire.Value, iface reflect.Type) {
 }
 
 // GiveValue gives x as the class of its own type if it has one, and otherwise as the fallback.
-func (c Conv) GiveValue(x any, fallback int, out *wire.Value) {
+func GiveValue(c pycall.Conv, x any, fallback int, out *wire.Value) {
 	if reflection.IsNil(x) {
 		return
 	}
@@ -66,29 +67,29 @@ func (c Conv) GiveValue(x any, fallback int, out *wire.Value) {
 		return
 	}
 	if failures.IsExceptional(x) {
-		c.giveError(x.(error), out)
+		giveError(c, x.(error), out)
 		return
 	}
 	t := reflect.TypeOf(x)
 	if fallback < len(handles.Structs) && t == handles.Structs[fallback].Pointer {
-		c.GiveHandle(c.copyInside(x), false, fallback, out)
+		c.GiveHandle(c.CopyInside(x), false, fallback, out)
 	} else if class, ok := ClassOf[t]; ok {
-		c.givePointer(c.copyInside(x), class, out)
+		givePointer(c, c.CopyInside(x), class, out)
 	} else if class, ok := ClassOf[reflect.PointerTo(t)]; !ok {
-		c.GiveHandle(c.copyInside(x), false, fallback, out)
+		c.GiveHandle(c.CopyInside(x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
-		c.giveOwnLive(reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
+		giveOwnLive(c, reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class.Number, out)
+		c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.CopyInside(x))).Addr().Interface(), true, class.Number, out)
 	}
 }
 
 // givePointer gives a pointer to a value that has a class.
-func (c Conv) givePointer(pointer any, k class, out *wire.Value) {
+func givePointer(c pycall.Conv, pointer any, k class, out *wire.Value) {
 	if k.contents != nil {
-		c.givePointee(reflect.ValueOf(pointer), k, out)
+		givePointee(c, reflect.ValueOf(pointer), k, out)
 	} else {
 		c.GiveHandle(pointer, false, k.Number, out)
 	}
@@ -96,9 +97,9 @@ func (c Conv) givePointer(pointer any, k class, out *wire.Value) {
 
 // Object converts a pointer to a struct, or an interface, whose class has the given name and number.
 // None is nil.
-func Object[T any](name string, class int) *Codec[T] {
+func Object[T any](name string, class int) *pycall.Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
-	take := func(c Conv, v *wire.Value) T {
+	take := func(c pycall.Conv, v *wire.Value) T {
 		if isInterface && v.Kind != wire.KindNone {
 			return interfaceAs[T](c, v, name, Classes[class])
 		}
@@ -110,8 +111,8 @@ func Object[T any](name string, class int) *Codec[T] {
 		}
 		return x
 	}
-	k := &Codec[T]{
-		FromPython: func(c Conv, v *wire.Value) T {
+	k := &pycall.Codec[T]{
+		FromPython: func(c pycall.Conv, v *wire.Value) T {
 			x := take(c, v)
 			if v.Kind != wire.KindObject || foreigns == nil {
 				return x
@@ -121,42 +122,42 @@ func Object[T any](name string, class int) *Codec[T] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x T, out *wire.Value) { c.GiveValue(x, class, out) },
+		ToPython: func(c pycall.Conv, x T, out *wire.Value) { GiveValue(c, x, class, out) },
 	}
 	if isInterface {
-		k.Hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
+		k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) { holdBoxed(c, at, k, out) }
 	}
 	return k
 }
 
 // Struct converts a struct that is passed by value.
-func Struct[T any](name string, class int) *Codec[T] {
+func Struct[T any](name string, class int) *pycall.Codec[T] {
 	byValue := func() bool { return class < len(handles.Structs) && handles.Structs[class].ByValue }
-	share := func(c Conv, p *T, out *wire.Value) {
-		if c.reuses() {
-			c.copyAt(reflect.ValueOf(p).Elem())
+	share := func(c pycall.Conv, p *T, out *wire.Value) {
+		if c.Reuses() {
+			c.CopyAt(reflect.ValueOf(p).Elem())
 		}
 		c.GiveHandle(p, byValue(), class, out)
 	}
-	return &Codec[T]{
-		FromPython: func(c Conv, v *wire.Value) T {
+	return &pycall.Codec[T]{
+		FromPython: func(c pycall.Conv, v *wire.Value) T {
 			if v.Kind != wire.KindObject {
 				if p, ok := foreignAs[*T](c, v); ok {
 					return *p
 				}
 			}
-			p, o := PointerOf[*T](c, v, name)
-			c.adopt(o)
+			p, o := pycall.PointerOf[*T](c, v, name)
+			c.Adopt(o)
 			return *p
 		},
-		ToPython: func(c Conv, x T, out *wire.Value) { share(c, &x, out) },
+		ToPython: func(c pycall.Conv, x T, out *wire.Value) { share(c, &x, out) },
 		Share:    share,
-		Hold:     func(c Conv, at handles.Location, out *wire.Value) { c.HoldStruct(at, class, byValue(), out) },
-		Store: func(c Conv, x T, v *wire.Value) bool {
+		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { HoldStruct(c, at, class, byValue(), out) },
+		Store: func(c pycall.Conv, x T, v *wire.Value) bool {
 			if v.Kind != wire.KindObject {
 				return false
 			}
-			p, _ := PointerOf[*T](c, v, name)
+			p, _ := pycall.PointerOf[*T](c, v, name)
 			*p = x
 			return true
 		},

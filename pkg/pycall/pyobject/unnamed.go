@@ -1,8 +1,9 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -12,9 +13,9 @@ import (
 // underlying type, and reaches the declaration through reflection.
 
 // Unnamed converts an object of such a type, whose class has the given name and number.
-func Unnamed(name string, class int) *Codec[any] {
-	k := &Codec[any]{
-		FromPython: func(c Conv, v *wire.Value) any {
+func Unnamed(name string, class int) *pycall.Codec[any] {
+	k := &pycall.Codec[any]{
+		FromPython: func(c pycall.Conv, v *wire.Value) any {
 			if v.Kind == wire.KindObject && v == c.Arg(0) && c.Param.Name == "self" {
 				return c.Object(v).Value // a pointer, which has all of the methods
 			}
@@ -27,20 +28,20 @@ func Unnamed(name string, class int) *Codec[any] {
 			}
 			return x
 		},
-		ToPython: func(c Conv, x any, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x any, out *wire.Value) {
 			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
-				c.GiveValue(x, class, out)
+				GiveValue(c, x, class, out)
 			} else {
-				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.copyInside(x))).Addr().Interface(), true, class, out)
+				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.CopyInside(x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}
-	k.forKeys = keysOfAny[any]()
-	k.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+	k.ForKeys = keysOfAny[any]()
+	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
-			c.HoldStruct(at, class, true, out)
+			HoldStruct(c, at, class, true, out)
 		} else {
-			c.holdBoxed(at, k, out)
+			holdBoxed(c, at, k, out)
 		}
 	}
 	return k

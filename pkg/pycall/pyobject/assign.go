@@ -1,10 +1,11 @@
-package pycall
+package pyobject
 
 import (
 	"fmt"
 	"reflect"
 	"sync/atomic"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -12,15 +13,15 @@ import (
 )
 
 // Evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
-func (c Conv) Evict(s reflection.Span) map[int]reflect.Value {
-	c.detachArrays(s, true)
+func Evict(c pycall.Conv, s reflection.Span) map[int]reflect.Value {
+	detachArrays(c, s, true)
 	return handles.EvictParts(s)
 }
 
 // Carry moves the parts in a span of a container's elements, each into the variable that
 // destination returns for its index.
-func (c Conv) Carry(container *handles.Part, s reflection.Span, destination func(index int) reflect.Value) {
-	c.detachArrays(s, false)
+func Carry(c pycall.Conv, container *handles.Part, s reflection.Span, destination func(index int) reflect.Value) {
+	detachArrays(c, s, false)
 	handles.CarryParts(container, s, destination)
 }
 
@@ -29,7 +30,7 @@ var hasArraysInPlace atomic.Bool
 
 // detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
 // does not stay writable.
-func (c Conv) detachArrays(s reflection.Span, stayWritable bool) {
+func detachArrays(c pycall.Conv, s reflection.Span, stayWritable bool) {
 	if hasArraysInPlace.Load() && s.Count > 0 && hasArrayInside(s.Type) {
 		c.CallHook(wire.HookDetachArrays, c.Arg(0), fmt.Sprint(s.Low(), s.High(), wire.BoolValue(stayWritable).Word), facts.Plain)
 	}
@@ -46,24 +47,24 @@ func hasArrayInside(t reflect.Type) bool {
 
 // Vacate precedes an assignment of the last argument to a field or a variable. It reports false if there is nothing to do,
 // since that is the argument, as it is in `obj.field += more`.
-func Vacate(call *Call, variable reflect.Value) (isToAssign bool) {
-	c := forAccessor(call)
+func Vacate(call *pycall.Call, variable reflect.Value) (isToAssign bool) {
+	c := pycall.ForAccessor(call)
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))
 	}
-	if c.IsItself(c.Arg(len(c.Fn.Params)-1), variable) {
+	if IsItself(c, c.Arg(len(c.Fn.Params)-1), variable) {
 		return false
 	}
 	isField := len(c.Fn.Params) > 1
-	if isField && !c.receiver.Part.IsCurrent() {
-		failLost(c)
+	if isField && !c.Receiver.Part.IsCurrent() {
+		pycall.FailLost(c)
 	}
-	c.Evict(reflection.SpanAt(variable))
+	Evict(c, reflection.SpanAt(variable))
 	return true
 }
 
 // IsItself reports whether an argument is the object or the array that reading a variable gives.
-func (c Conv) IsItself(v *wire.Value, variable reflect.Value) bool {
+func IsItself(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 	switch v.Kind {
 	case wire.KindObject:
 		p := c.Object(v).Part

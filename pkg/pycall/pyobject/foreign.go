@@ -1,18 +1,19 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // A Foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
 type Foreign struct {
 	Has        func(t reflect.Type) bool
-	FromPython func(c Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
-	Own        func(c Conv, x any) any                         // returns a Go object as the parameter needs it
+	FromPython func(c pycall.Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
+	Own        func(c pycall.Conv, x any) any                         // returns a Go object as the parameter needs it
 }
 
 var foreigns []Foreign
@@ -32,7 +33,7 @@ func foreignOf(t reflect.Type) *Foreign {
 
 // foreignAs returns an argument that is no Go object as a T, if it is Python's form of one: Arrow's data, or a time for an
 // interface that times implement.
-func foreignAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
+func foreignAs[T any](c pycall.Conv, v *wire.Value) (x T, ok bool) {
 	t := reflect.TypeFor[T]()
 	switch library := foreignOf(t); {
 	case v.Kind == wire.KindObject || v.Kind == wire.KindNone:
@@ -43,7 +44,7 @@ func foreignAs[T any](c Conv, v *wire.Value) (x T, ok bool) {
 			}
 		}
 	case reflect.TypeFor[time.Time]().AssignableTo(t) || reflect.TypeFor[time.Duration]().AssignableTo(t):
-		x, ok = c.takeTime(v).(T)
+		x, ok = c.TakeTime(v).(T)
 	}
 	return x, ok
 }

@@ -1,10 +1,11 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -12,7 +13,7 @@ import (
 type implementer interface {
 	// Implement returns an argument as the interface, which has the given name. inGo is the argument as one of Go's
 	// own values, or nil if it is none. A Python subclass may still override the methods of that.
-	Implement(c Conv, v *wire.Value, name string, inGo any) any
+	Implement(c pycall.Conv, v *wire.Value, name string, inGo any) any
 	// Kept returns the value that Go still has for a Python object, or nil.
 	Kept(source uintptr) any
 }
@@ -31,7 +32,7 @@ type proxied interface{ pythonObject() *capsule.Object }
 func (i *Implementation) pythonObject() *capsule.Object { return i.InPython }
 
 // interfaceAs returns an argument as the interface T, which has the class k.
-func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
+func interfaceAs[T any](c pycall.Conv, v *wire.Value, name string, k class) T {
 	inGo, isGos := ObjectAs[T](c, v)
 	if !isGos {
 		inGo, isGos = namedAs[T](c, v, true)
@@ -44,18 +45,18 @@ func interfaceAs[T any](c Conv, v *wire.Value, name string, k class) T {
 	case isGos && !(hasGoType && isSubclass):
 		return inGo
 	case isGos && k.python == nil:
-		c.refuseOverrides(v, k.t)
+		refuseOverrides(c, v, k.t)
 		return inGo
 	case isGos:
 		return k.python.Implement(c, v, name, inGo).(T)
 	case hasGoType && !isSubclass || k.python == nil:
-		c.FailInterface(v, name, k.t, "")
+		FailInterface(c, v, name, k.t, "")
 	}
 	return k.python.Implement(c, v, name, nil).(T)
 }
 
 // FailInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
-func (c Conv) FailInterface(v *wire.Value, name string, iface reflect.Type, why string) {
+func FailInterface(c pycall.Conv, v *wire.Value, name string, iface reflect.Type, why string) {
 	if v.Kind != wire.KindObject && v.Class == 0 && iface != nil && namedClassesFor(iface) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)
 	}

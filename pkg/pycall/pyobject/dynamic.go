@@ -1,8 +1,9 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -13,41 +14,41 @@ import (
 // dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
 type dynamic struct{}
 
-var DynamicContents = &Contents{Key: dynamicKey{}, Elem: dynamic{}, mode: facts.Plain}
+var DynamicContents = &pycall.Contents{Key: dynamicKey{}, Elem: dynamic{}, Mode: facts.Plain}
 
-func (dynamic) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
+func (dynamic) GiveFrom(c pycall.Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := strided.BlockOf(variable.Type())
 		c.ShareCopy(c.PackedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
-	c.giveAny(&descent{root: variable}, variable, 0, out)
+	giveAny(c, &descent{root: variable}, variable, 0, out)
 }
 
-func (d dynamic) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
+func (d dynamic) GiveHeld(c pycall.Conv, at handles.Location, out *wire.Value) {
 	t := at.Variable.Type()
 	class := ClassOf[reflect.PointerTo(t)]
 	switch {
 	case t.Kind() == reflect.Interface:
-		c.holdBoxed(at, d, out)
+		holdBoxed(c, at, d, out)
 	case reflection.IsNumbers(t) && t.Kind() == reflect.Array && !class.isLive && t.Elem() != reflect.TypeFor[byte]():
-		c.HoldNumbers(at, strided.BlockOf(t), out)
-	case !c.isPartType(t):
+		HoldNumbers(c, at, strided.BlockOf(t), out)
+	case !isPartType(c, t):
 		d.GiveFrom(c, at.Variable, out)
 	case t.Kind() == reflect.Struct:
-		c.HoldStruct(at, class.Number, class.ByValue || at.Link == handles.AsBoxed, out)
+		HoldStruct(c, at, class.Number, class.ByValue || at.Link == handles.AsBoxed, out)
 	case class.isLive:
-		c.GiveLive(at, class.contents, class.Number, out)
+		GiveLive(c, at, class.contents, class.Number, out)
 	case class.contents != nil:
-		c.GiveLive(at, class.contents, 0, out)
+		GiveLive(c, at, class.contents, 0, out)
 	default:
-		c.GiveLive(at, DynamicContents, 0, out)
+		GiveLive(c, at, DynamicContents, 0, out)
 	}
 }
 
-func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
+func (d dynamic) TakeInto(c pycall.Conv, v *wire.Value, variable reflect.Value) {
 	t := variable.Type()
-	if v.Kind == wire.KindObject && c.takeLive(v, variable) {
+	if v.Kind == wire.KindObject && takeLive(c, v, variable) {
 		return
 	}
 	switch items := v.Items(); {
@@ -65,16 +66,16 @@ func (d dynamic) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 			d.TakeInto(c, &items[i], variable.Index(i))
 		}
 	case t.Kind() == reflect.Map && v.Kind == wire.KindDict:
-		variable.Set(c.takeEntries(items, t, DynamicContents))
+		variable.Set(c.TakeEntries(items, t, DynamicContents))
 	default:
-		c.takeAnyAs(v, variable)
+		takeAnyAs(c, v, variable)
 	}
 }
 
 // takeAnyAs sets a variable to what an any would make of a value, if that fits.
-func (c Conv) takeAnyAs(v *wire.Value, variable reflect.Value) {
+func takeAnyAs(c pycall.Conv, v *wire.Value, variable reflect.Value) {
 	t := variable.Type()
-	switch x := reflect.ValueOf(c.takeAny(v)); {
+	switch x := reflect.ValueOf(takeAny(c, v)); {
 	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || reflection.IsSliceOrMap(t.Kind())):
 		variable.SetZero()
 	case x.IsValid() && x.Type().AssignableTo(t):
@@ -91,15 +92,15 @@ func (c Conv) takeAnyAs(v *wire.Value, variable reflect.Value) {
 // dynamicKey is dynamic for the keys of a map.
 type dynamicKey struct{ dynamic }
 
-func (d dynamicKey) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
+func (d dynamicKey) TakeInto(c pycall.Conv, v *wire.Value, variable reflect.Value) {
 	if variable.Type() != reflect.TypeFor[any]() {
 		d.dynamic.TakeInto(c, v, variable)
 		return
 	}
-	key := c.takeAnyKey(v)
+	key := takeAnyKey(c, v)
 	variable.Set(reflect.ValueOf(&key).Elem())
 }
 
-func (dynamicKey) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
-	c.giveAnyKey(&descent{root: variable}, variable, 0, out)
+func (dynamicKey) GiveFrom(c pycall.Conv, variable reflect.Value, out *wire.Value) {
+	giveAnyKey(c, &descent{root: variable}, variable, 0, out)
 }

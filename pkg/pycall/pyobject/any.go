@@ -1,4 +1,4 @@
-package pycall
+package pyobject
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
@@ -14,20 +15,20 @@ import (
 )
 
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
-func Any[T any]() *Codec[T] {
+func Any[T any]() *pycall.Codec[T] {
 	failures.LetErrorsGoBack()
-	k := &Codec[T]{
-		FromPython: func(c Conv, v *wire.Value) T {
-			x, _ := c.takeAny(v).(T)
+	k := &pycall.Codec[T]{
+		FromPython: func(c pycall.Conv, v *wire.Value) T {
+			x, _ := takeAny(c, v).(T)
 			return x
 		},
-		ToPython: func(c Conv, x T, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x T, out *wire.Value) {
 			root := reflect.ValueOf(x)
-			c.giveAny(&descent{root: root}, root, 0, out)
+			giveAny(c, &descent{root: root}, root, 0, out)
 		},
 	}
-	k.forKeys = keysOfAny[T]()
-	k.Hold = func(c Conv, at handles.Location, out *wire.Value) { c.holdBoxed(at, k, out) }
+	k.ForKeys = keysOfAny[T]()
+	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) { holdBoxed(c, at, k, out) }
 	return k
 }
 
@@ -37,23 +38,23 @@ const maxNesting = 100
 // An offer is the codec for one type, or for all that implement one interface, inside an any.
 type offer struct {
 	t    reflect.Type
-	give func(c Conv, x any, out *wire.Value)
-	take func(c Conv, v *wire.Value) any
+	give func(c pycall.Conv, x any, out *wire.Value)
+	take func(c pycall.Conv, v *wire.Value) any
 }
 
 var offers []offer
 
 // InAny makes k serve the values of its type that an any holds.
-func InAny[T any](k *Codec[T]) {
+func InAny[T any](k *pycall.Codec[T]) {
 	offers = append(offers, offer{
 		t:    reflect.TypeFor[T](),
-		give: func(c Conv, x any, out *wire.Value) { k.ToPython(c, x.(T), out) },
-		take: func(c Conv, v *wire.Value) any { return k.FromPython(c, v) },
+		give: func(c pycall.Conv, x any, out *wire.Value) { k.ToPython(c, x.(T), out) },
+		take: func(c pycall.Conv, v *wire.Value) any { return k.FromPython(c, v) },
 	})
 }
 
 // giveAny gives what a result of x's own type would give, or else an opaque object.
-func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
+func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Value) {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()
 	}
@@ -70,7 +71,7 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 			return
 		}
 	}
-	if t.NumMethod() > 0 && c.giveStandard(x.Interface(), out) { // most values have none, and need not be boxed again
+	if t.NumMethod() > 0 && giveStandard(c, x.Interface(), out) { // most values have none, and need not be boxed again
 		return
 	}
 	if plain := ClassOf[reflect.PointerTo(t)]; plain.give != nil {
@@ -96,49 +97,49 @@ func (c Conv) giveAny(d *descent, x reflect.Value, depth int, out *wire.Value) {
 			return
 		}
 		d.enter(c, x.Len())
-		items := newContainer(c, out, wire.KindList, x.Len())
+		items := pycall.NewContainer(c, out, wire.KindList, x.Len())
 		if out.Flags&wire.FlagWatched != 0 {
-			c.watchList(out, x, dynamic{})
+			c.WatchList(out, x, dynamic{})
 		}
 		for i := range items {
-			c.giveAny(d, x.Index(i), depth+1, &items[i])
+			giveAny(c, d, x.Index(i), depth+1, &items[i])
 		}
 	case reflect.Map:
 		d.enter(c, x.Len())
 		if reflection.IsSet(t) {
-			c.giveAnySet(d, x, depth, out)
+			giveAnySet(c, d, x, depth, out)
 			return
 		}
-		items := newContainer(c, out, wire.KindDict, x.Len())
+		items := pycall.NewContainer(c, out, wire.KindDict, x.Len())
 		if out.Flags&wire.FlagWatched != 0 {
-			c.watchMap(out, x, dynamicKey{}, dynamic{})
+			c.WatchMap(out, x, dynamicKey{}, dynamic{})
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
-			c.giveAnyKey(d, entry.Key(), depth+1, &rest[0])
-			c.giveAny(d, entry.Value(), depth+1, &rest[1])
+			giveAnyKey(c, d, entry.Key(), depth+1, &rest[0])
+			giveAny(c, d, entry.Value(), depth+1, &rest[1])
 		}
 		wire.SortByKey(items)
 	default:
-		c.giveOther(x, out)
+		giveOther(c, x, out)
 	}
 }
 
 // giveStandard gives a time, a duration or an error, and reports whether x was one.
-func (c Conv) giveStandard(x any, out *wire.Value) bool {
+func giveStandard(c pycall.Conv, x any, out *wire.Value) bool {
 	switch x := x.(type) {
 	case time.Time:
-		c.giveTime(x, out)
+		c.GiveTime(x, out)
 	case *time.Time:
 		if x != nil {
-			c.giveTime(*x, out)
+			c.GiveTime(*x, out)
 		}
 	case time.Duration:
-		c.giveDuration(x, out)
+		c.GiveDuration(x, out)
 	case proxied:
 		return false
 	case error:
 		if !reflection.IsNil(x) {
-			c.giveError(x, out)
+			giveError(c, x, out)
 		}
 	default:
 		return false
@@ -146,51 +147,51 @@ func (c Conv) giveStandard(x any, out *wire.Value) bool {
 	return true
 }
 
-func (c Conv) giveAnyKey(d *descent, key reflect.Value, depth int, out *wire.Value) {
+func giveAnyKey(c pycall.Conv, d *descent, key reflect.Value, depth int, out *wire.Value) {
 	if key.Kind() == reflect.Interface {
 		key = key.Elem()
 	}
 	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // which a tuple has become
 		items := c.Frame.SetSequence(out, wire.KindTuple, key.Len())
 		for i := range items {
-			c.giveAnyKey(d, key.Index(i), depth+1, &items[i])
+			giveAnyKey(c, d, key.Index(i), depth+1, &items[i])
 		}
 		return
 	}
-	c.giveAny(d, key, depth, out)
+	giveAny(c, d, key, depth, out)
 	c.MakeHashable(out)
 }
 
-func (c Conv) giveAnySet(d *descent, set reflect.Value, depth int, out *wire.Value) {
+func giveAnySet(c pycall.Conv, d *descent, set reflect.Value, depth int, out *wire.Value) {
 	items := c.Frame.SetSequence(out, wire.KindList, set.Len())
 	out.Class = facts.SetClass
 	for i, key := range set.MapKeys() {
-		c.giveAnyKey(d, key, depth+1, &items[i])
+		giveAnyKey(c, d, key, depth+1, &items[i])
 	}
 }
 
-func (c Conv) giveOther(x reflect.Value, out *wire.Value) {
+func giveOther(c pycall.Conv, x reflect.Value, out *wire.Value) {
 	if reflection.IsView(x.Type()) {
 		tensor := x.Interface().(reflection.AnyView).Tensor()
-		Closing(c.Call, tensor)
+		pycall.Closing(c.Call, tensor)
 		c.GiveTensor(tensor, out)
-		c.chooseFormOf(out, facts.NumPyForm)
+		c.ChooseFormOf(out, facts.NumPyForm)
 	} else if give := tensorForm(x); give != nil {
 		give(c, x.Interface(), out)
 	} else {
-		c.GiveValue(x.Interface(), facts.OpaqueClass, out)
+		GiveValue(c, x.Interface(), facts.OpaqueClass, out)
 	}
 }
 
 // tensorForm returns a way to give an array, a matrix or an image that has no class, or nil.
-func tensorForm(x reflect.Value) func(Conv, any, *wire.Value) {
+func tensorForm(x reflect.Value) func(pycall.Conv, any, *wire.Value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c Conv, _ any, out *wire.Value) { c.GiveBytes(reflection.VariableOf(x).Bytes(), out) }
+		return func(c pycall.Conv, _ any, out *wire.Value) { c.GiveBytes(reflection.VariableOf(x).Bytes(), out) }
 	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
-			return func(c Conv, _ any, out *wire.Value) {
+			return func(c pycall.Conv, _ any, out *wire.Value) {
 				c.ShareCopy(c.VectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}

@@ -1,8 +1,9 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -13,11 +14,11 @@ import (
 // call live_sequence.go and live_mapping.go. This file has its codecs, and gives one.
 
 // Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
-func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
+func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
 	live.Contents = new(*k.Contents)
-	live.Contents.mode = mode
-	live.FromPython = func(c Conv, v *wire.Value) T {
+	live.Contents.Mode = mode
+	live.FromPython = func(c pycall.Conv, v *wire.Value) T {
 		if v.Kind == wire.KindObject {
 			if x, ok := LiveAs[T](c, v); ok {
 				return x
@@ -25,47 +26,47 @@ func Live[T any](mode facts.Mode, k *Codec[T]) *Codec[T] {
 		}
 		return k.FromPython(c, v)
 	}
-	live.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+	live.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		if k.IsArray != nil && k.IsArray(c) && c.ArrayForm() != facts.ListForm {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
-			c.GiveLive(at, live.Contents, 0, out)
+			GiveLive(c, at, live.Contents, 0, out)
 		}
 	}
 	return &live
 }
 
 // LiveClass is k for a container that has methods, and a [NamedClass]. It is live wherever it comes from.
-func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
+func LiveClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
-	live.isLive = true
+	live.IsLive = true
 	asArray := Named(class, &live).ToPython
-	isArray := func(c Conv) bool { return k.IsArray != nil && k.IsArray(c) }
+	isArray := func(c pycall.Conv) bool { return k.IsArray != nil && k.IsArray(c) }
 	live.Share = nil
 
-	live.ToPython = func(c Conv, x T, out *wire.Value) {
+	live.ToPython = func(c pycall.Conv, x T, out *wire.Value) {
 		variable := reflect.ValueOf(&x).Elem()
-		if isArray(c) && (c.wantsArrays() || !CanHold(c, variable)) {
+		if isArray(c) && (wantsArrays(c) || !pycall.CanHold(c, variable)) {
 			asArray(c, x, out)
 		} else {
-			c.giveOwnLive(variable, k.Contents, int(class), out)
+			giveOwnLive(c, variable, k.Contents, int(class), out)
 		}
 	}
-	live.Hold = func(c Conv, at handles.Location, out *wire.Value) {
-		if isArray(c) && (c.wantsArrays() || !CanHold(c, at.Variable)) {
+	live.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
+		if isArray(c) && (wantsArrays(c) || !pycall.CanHold(c, at.Variable)) {
 			live.GiveFrom(c, at.Variable, out)
 		} else {
-			c.GiveLive(at, k.Contents, int(class), out)
+			GiveLive(c, at, k.Contents, int(class), out)
 		}
 	}
 	if reflect.TypeFor[T]().Kind() != reflect.Array {
 		return &live
 	}
 
-	live.Share = func(c Conv, p *T, out *wire.Value) {
+	live.Share = func(c pycall.Conv, p *T, out *wire.Value) {
 		live.Hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
 	}
-	live.Store = func(c Conv, x T, v *wire.Value) bool {
+	live.Store = func(c pycall.Conv, x T, v *wire.Value) bool {
 		if p, ok := ObjectAs[*T](c, v); ok {
 			*p = x
 			return true
@@ -76,16 +77,16 @@ func LiveClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // wantsArrays reports whether a directive or a framework counts on arrays, whatever class their type has.
-func (c Conv) wantsArrays() bool {
+func wantsArrays(c pycall.Conv) bool {
 	returns := c.Directed()
-	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.forXLA()
+	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.ForXLA()
 }
 
 // GiveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
-func (c Conv) GiveLive(at handles.Location, of *Contents, class int, out *wire.Value) *handles.Part {
-	live := &viewInfo{of, class, c.Fn}
+func GiveLive(c pycall.Conv, at handles.Location, of *pycall.Contents, class int, out *wire.Value) *handles.Part {
+	live := &pycall.ViewInfo{Contents: of, Class: class, Fn: c.Fn}
 	if !c.Fn.IsAccessor {
-		live.Fn = &Function{Function: facts.Function{
+		live.Fn = &pycall.Function{Function: facts.Function{
 			Label:   c.Fn.Label,
 			Role:    facts.Role{IsAccessor: true},
 			Returns: facts.Returns{Form: c.Fn.Returns.Form},
@@ -97,8 +98,8 @@ func (c Conv) GiveLive(at handles.Location, of *Contents, class int, out *wire.V
 	if class == 0 {
 		class = viewClassOf(at.Variable.Type())
 	}
-	p := partFor(c, at, live, !at.IsPointee)
-	givePart(c, p, class, out)
+	p := pycall.PartFor(c, at, live, !at.IsPointee)
+	pycall.GivePart(c, p, class, out)
 	return p
 }
 
@@ -113,38 +114,38 @@ func viewClassOf(t reflect.Type) int {
 }
 
 // givePointee gives the container behind a pointer, which goes back to Go as that pointer.
-func (c Conv) givePointee(pointer reflect.Value, k class, out *wire.Value) {
+func givePointee(c pycall.Conv, pointer reflect.Value, k class, out *wire.Value) {
 	number := 0
 	if k.isLive || k.isBytes {
 		number = k.Number
 	}
-	c.GiveLive(handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
+	GiveLive(c, handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }
 
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
-func (c Conv) giveOwnLive(variable reflect.Value, of *Contents, class int, out *wire.Value) {
-	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || c.reuses())
+func giveOwnLive(c pycall.Conv, variable reflect.Value, of *pycall.Contents, class int, out *wire.Value) {
+	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || c.Reuses())
 	switch {
 	case isDetached:
-		c.deepCopy(variable)
-	case !CanHold(c, variable):
+		c.DeepCopy(variable)
+	case !pycall.CanHold(c, variable):
 		variable.Set(reflection.CloneOf(variable))
 	}
 	if variable.Kind() == reflect.Slice {
 		reflection.MarkShared(variable)
 	}
-	p := c.GiveLive(handles.Location{Variable: variable}, of, class, out)
+	p := GiveLive(c, handles.Location{Variable: variable}, of, class, out)
 	if c.Policy.InCallback && variable.Kind() != reflect.Array {
-		c.watchLive(p, isDetached)
+		watchLive(c, p, isDetached)
 	}
 }
 
 // watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
 // what is written after the callable has returned would be lost.
-func (c Conv) watchLive(p *handles.Part, isCopy bool) {
+func watchLive(c pycall.Conv, p *handles.Part, isCopy bool) {
 	given := reflection.VariableOf(p.Variable)
-	c = forEdit(c)
+	c = pycall.ForEdit(c)
 	c.DeferWriteBack(func() {
 		if isCopy {
 			p.Link = handles.AsLost
@@ -152,10 +153,10 @@ func (c Conv) watchLive(p *handles.Part, isCopy bool) {
 		switch now := p.Variable; {
 		case now.Kind() == reflect.Map:
 			if given.IsNil() && now.Len() > 0 {
-				c.failNilMap()
+				c.FailNilMap()
 			}
 		case now.Len() != given.Len():
-			c.failResized(given.Len(), now.Len())
+			c.FailResized(given.Len(), now.Len())
 		case now.Pointer() != given.Pointer():
 			reflect.Copy(given, now)
 		}

@@ -1,9 +1,10 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
@@ -20,13 +21,13 @@ func Sentinel(name string, variable func() error) { failures.AddSentinel(name, v
 func ErrorClass[T any](name string) { failures.AddClass(name, reflect.TypeFor[T]()) }
 
 // Error converts an error, as an exception or None.
-func Error() *Codec[error] {
+func Error() *pycall.Codec[error] {
 	failures.LetErrorsGoBack()
-	return &Codec[error]{ToPython: Conv.giveError, FromPython: func(c Conv, v *wire.Value) error {
+	return &pycall.Codec[error]{ToPython: giveError, FromPython: func(c pycall.Conv, v *wire.Value) error {
 		if err, ok := GoValueAs[error](c, v); ok || v.Kind == wire.KindNone {
 			return err
 		}
-		err := c.takeException(v)
+		err := takeException(c, v)
 		if err == nil {
 			c.FailType("an exception or None", v)
 		}
@@ -35,26 +36,26 @@ func Error() *Codec[error] {
 }
 
 // Exception is k for a type that has an [ErrorClass]: Python has its values as exceptions.
-func Exception[T any](k *Codec[T]) *Codec[T] {
-	exception := &Codec[T]{
-		forKeys: k.forKeys,
-		FromPython: func(c Conv, v *wire.Value) T {
-			if x, ok := failures.FindError(c.takeException(v), reflect.TypeFor[T]()); ok {
+func Exception[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
+	exception := &pycall.Codec[T]{
+		ForKeys: k.ForKeys,
+		FromPython: func(c pycall.Conv, v *wire.Value) T {
+			if x, ok := failures.FindError(takeException(c, v), reflect.TypeFor[T]()); ok {
 				return x.Interface().(T)
 			}
 			return k.FromPython(c, v)
 		},
-		ToPython: func(c Conv, x T, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x T, out *wire.Value) {
 			if err, ok := any(x).(error); ok && !reflection.IsNil(x) && !reflection.IsNilContainer(x) {
-				c.giveError(err, out)
+				giveError(c, err, out)
 			} else if err, ok := any(&x).(error); ok && !reflection.IsNilContainer(x) {
-				c.giveError(err, out)
+				giveError(c, err, out)
 			}
 		},
 	}
-	exception.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+	exception.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		if err, ok := at.Variable.Addr().Interface().(error); ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
-			c.giveError(err, out) // so that its own fields can be set
+			giveError(c, err, out) // so that its own fields can be set
 		} else {
 			exception.GiveFrom(c, at.Variable, out)
 		}
@@ -62,15 +63,15 @@ func Exception[T any](k *Codec[T]) *Codec[T] {
 	return exception
 }
 
-func (c Conv) giveError(err error, out *wire.Value) {
+func giveError(c pycall.Conv, err error, out *wire.Value) {
 	if err != nil {
-		describeFailure(c, FailureOf(c, err), out)
+		pycall.DescribeFailure(c, pycall.FailureOf(c, err), out)
 		out.Class = facts.ErrorClass
 	}
 }
 
 // takeException returns nil for what is no exception. It reads what _forms.as_error gives.
-func (c Conv) takeException(v *wire.Value) error {
+func takeException(c pycall.Conv, v *wire.Value) error {
 	if v.Kind != wire.KindPython && v.Kind != wire.KindCallable {
 		return nil
 	}
@@ -81,11 +82,11 @@ func (c Conv) takeException(v *wire.Value) error {
 	if err, isGos := GoValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
-	err := &failures.Exception{Message: Strings.FromPython(c, &parts[0])}
+	err := &failures.Exception{Message: pycall.Strings.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
 		part, isGos := GoValueAs[error](c, &parts[i])
 		if !isGos {
-			name := Strings.FromPython(c, &parts[i])
+			name := pycall.Strings.FromPython(c, &parts[i])
 			part = failures.SentinelNamed(name)
 		}
 		err.Is = append(err.Is, part)
@@ -97,11 +98,11 @@ func (c Conv) takeException(v *wire.Value) error {
 }
 
 // Recognise returns a callable's failure as a *raised, if it is one.
-func (c Conv) Recognise(failure error) error {
+func Recognise(c pycall.Conv, failure error) error {
 	r := &failures.Raised{Python: failures.PythonErrorIn(failure)}
 	if r.Python != nil && failures.MayRecognise() {
 		_ = failures.CatchPanic(func() {
-			r.InGo = c.takeException(&wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())})
+			r.InGo = takeException(c, &wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())})
 		})
 	}
 	if e, ok := r.InGo.(*failures.Exception); r.InGo == nil || ok && e.Is == nil {
@@ -111,8 +112,8 @@ func (c Conv) Recognise(failure error) error {
 }
 
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
-func errorOfClass(c Conv) {
-	number := Number[int]().Arg(c.Call, 1)
+func errorOfClass(c pycall.Conv) {
+	number := pycall.Number[int]().Arg(c.Call, 1)
 	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))
 	k := Classes[number]
 	found, ok := failures.FindError(err, k.t)

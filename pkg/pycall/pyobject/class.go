@@ -1,4 +1,4 @@
-package pycall
+package pyobject
 
 import (
 	"maps"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -20,14 +21,14 @@ type class struct {
 
 	// Of a plain value's.
 	name        string
-	take        func(c Conv, v *wire.Value, pointer bool) any
-	giveNamed   func(c Conv, x any, out *wire.Value)
-	give        func(c Conv, x any, out *wire.Value) // the same, or nil if a copy would part it from what Go has
+	take        func(c pycall.Conv, v *wire.Value, pointer bool) any
+	giveNamed   func(c pycall.Conv, x any, out *wire.Value)
+	give        func(c pycall.Conv, x any, out *wire.Value) // the same, or nil if a copy would part it from what Go has
 	WasAnalysed bool
 	isEnum      bool
 
 	// Of a container's.
-	contents        *Contents
+	contents        *pycall.Contents
 	isLive, isBytes bool
 
 	python implementer // of an interface that Python can implement
@@ -47,58 +48,58 @@ func Class[T any](number int, byValue bool) {
 }
 
 // NamedClass says that Python has a T as a number, a str, a container or a tensor of the class with that number. analysed reports that the facts about an interface parameter hold for a T in it.
-func NamedClass[T any](number int, name string, k *Codec[T], analysed bool) {
+func NamedClass[T any](number int, name string, k *pycall.Codec[T], analysed bool) {
 	t, pointers := reflect.TypeFor[T](), Pointer(k)
 	plain := class{Number: number, t: t, ByValue: true, name: name, WasAnalysed: analysed}
-	plain.take = func(c Conv, v *wire.Value, pointer bool) any {
+	plain.take = func(c pycall.Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
 		}
 		return k.FromPython(c, v)
 	}
-	plain.contents, plain.isLive = k.Contents, k.isLive
+	plain.contents, plain.isLive = k.Contents, k.IsLive
 	plain.isBytes = k.Contents != nil && !reflection.IsContainer(t) && !k.IsTensor
 	named := Named(uint16(number), k) // in an interface, only its class tells a value's Go type
-	plain.giveNamed = func(c Conv, x any, out *wire.Value) {
+	plain.giveNamed = func(c pycall.Conv, x any, out *wire.Value) {
 		named.ToPython(c, x.(T), out)
 		if out.Kind == wire.KindBool {
 			out.Kind, out.Class = wire.KindInt, uint16(number)
 		}
 	}
-	if k.isLive || !reflection.IsContainer(t) {
+	if k.IsLive || !reflection.IsContainer(t) {
 		plain.give = plain.giveNamed
 	}
 	Classes[number], ClassOf[reflect.PointerTo(t)] = plain, plain
 }
 
 // Named is k for a type that has a [NamedClass].
-func Named[T any](class uint16, k *Codec[T]) *Codec[T] {
+func Named[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	named, give, share := WithoutClass(class, k), k.ToPython, k.Share
-	mayBeTensor := k.Contents == nil || k.IsTensor || k.isLive
-	named.ToPython = func(c Conv, x T, out *wire.Value) {
+	mayBeTensor := k.Contents == nil || k.IsTensor || k.IsLive
+	named.ToPython = func(c pycall.Conv, x T, out *wire.Value) {
 		give(c, x, out)
-		c.setClass(out, class, mayBeTensor)
+		setClass(c, out, class, mayBeTensor)
 	}
 	if share != nil {
-		named.Share = func(c Conv, p *T, out *wire.Value) {
+		named.Share = func(c pycall.Conv, p *T, out *wire.Value) {
 			share(c, p, out)
-			c.setClass(out, class, mayBeTensor)
+			setClass(c, out, class, mayBeTensor)
 		}
 	}
 	if hold := k.Hold; hold != nil {
-		named.Hold = func(c Conv, at handles.Location, out *wire.Value) {
+		named.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 			hold(c, at, out)
-			c.setClass(out, class, mayBeTensor)
+			setClass(c, out, class, mayBeTensor)
 		}
 	}
 	return named
 }
 
 // WithoutClass is [Named] for a type whose results do without their class.
-func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
+func WithoutClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	bare, isBool := *k, reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := EnumCheck(reflect.TypeFor[T]())
-	bare.FromPython = func(c Conv, v *wire.Value) T {
+	bare.FromPython = func(c pycall.Conv, v *wire.Value) T {
 		if v.Kind == wire.KindObject && k.Contents == nil {
 			if p, ok := ObjectAs[*T](c, v); ok {
 				return *p
@@ -116,7 +117,7 @@ func WithoutClass[T any](class uint16, k *Codec[T]) *Codec[T] {
 }
 
 // setClass makes a result an instance of a class, if Python can derive one from what it is.
-func (c Conv) setClass(out *wire.Value, class uint16, mayBeTensor bool) {
+func setClass(c pycall.Conv, out *wire.Value, class uint16, mayBeTensor bool) {
 	switch {
 	case out.Kind == wire.KindNone || out.Kind == wire.KindBool || out.Kind == wire.KindObject || out.Class == facts.RecordsClass:
 	case out.Kind != wire.KindTensor:
@@ -128,7 +129,7 @@ func (c Conv) setClass(out *wire.Value, class uint16, mayBeTensor bool) {
 }
 
 // namedAs returns a plain value that has a class as the interface T, if its Go type implements that.
-func namedAs[T any](c Conv, v *wire.Value, analysed bool) (x T, ok bool) {
+func namedAs[T any](c pycall.Conv, v *wire.Value, analysed bool) (x T, ok bool) {
 	if v.Class == 0 {
 		return x, false
 	}

@@ -1,9 +1,10 @@
-package pycall
+package pyobject
 
 import (
 	"cmp"
 	"reflect"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -12,51 +13,51 @@ import (
 // This file takes a view as an argument.
 
 // LiveAs is takeLive for a T.
-func LiveAs[T any](c Conv, v *wire.Value) (T, bool) {
+func LiveAs[T any](c pycall.Conv, v *wire.Value) (T, bool) {
 	x := new(T)
-	ok := c.takeLive(v, reflect.ValueOf(x).Elem())
+	ok := takeLive(c, v, reflect.ValueOf(x).Elem())
 	return *x, ok
 }
 
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
 // another type of container is replaced by its plain value, which may yet be converted.
-func (c Conv) takeLive(v *wire.Value, variable reflect.Value) bool {
-	p := LivePart(c, v)
+func takeLive(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
+	p := pycall.LivePart(c, v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
 		return false
 	}
 	if p.Variable.Kind() != variable.Kind() || !p.Variable.CanConvert(variable.Type()) {
-		MakePlain(c, v)
+		pycall.MakePlain(c, v)
 		return false
 	}
-	variable.Set(c.containerOf(p).Convert(variable.Type()))
+	variable.Set(containerOf(c, p).Convert(variable.Type()))
 	return true
 }
 
 // MakeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
-func (c Conv) MakeViewsPlain(v *wire.Value) {
+func MakeViewsPlain(c pycall.Conv, v *wire.Value) {
 	if c.Frame.HasParts == 0 {
 		return
 	}
-	if LivePart(c, v) != nil {
-		MakePlain(c, v)
+	if pycall.LivePart(c, v) != nil {
+		pycall.MakePlain(c, v)
 	}
 	for i := range v.Items() {
-		c.MakeViewsPlain(&v.Items()[i])
+		MakeViewsPlain(c, &v.Items()[i])
 	}
 }
 
 // containerOf returns what Go gets for a view that is passed by value.
-func (c Conv) containerOf(p *handles.Part) reflect.Value {
-	c.adopt(&p.Object)
+func containerOf(c pycall.Conv, p *handles.Part) reflect.Value {
+	c.Adopt(&p.Object)
 	container, isSlice := p.Variable, p.Variable.Kind() == reflect.Slice
 	// Two slices over one array would not stay alike, as two names for a list do. So one that is assigned is copied.
 	if c.Param.Copy || c.Param.AlwaysKept && isSlice {
 		return reflection.CloneOf(container)
 	}
-	isHeld := mayHold(c.Param) && container.Kind() != reflect.Array
+	isHeld := pycall.MayHold(c.Param) && container.Kind() != reflect.Array
 	if isHeld && c.Request != nil {
-		c.Request.RelateAll(cmp.Or(c.Param.Access.Shares, allTypes))
+		c.Request.RelateAll(cmp.Or(c.Param.Access.Shares, pycall.AllTypes))
 	}
 	switch {
 	case isSlice && isHeld:

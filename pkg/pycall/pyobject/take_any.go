@@ -1,4 +1,4 @@
-package pycall
+package pyobject
 
 import (
 	"math"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -16,7 +17,7 @@ import (
 // An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
 // but an int is an int.
 
-func (c Conv) takeAny(v *wire.Value) any {
+func takeAny(c pycall.Conv, v *wire.Value) any {
 	if x, ok := GoValueAs[any](c, v); ok {
 		return x
 	}
@@ -33,7 +34,7 @@ func (c Conv) takeAny(v *wire.Value) any {
 	case wire.KindUint:
 		return v.Word
 	case wire.KindHuge:
-		return c.takeHuge(v)
+		return takeHuge(c, v)
 	case wire.KindFloat:
 		return math.Float64frombits(v.Word)
 	case wire.KindComplex:
@@ -43,14 +44,14 @@ func (c Conv) takeAny(v *wire.Value) any {
 	case wire.KindBytes:
 		return append([]byte{}, v.Bytes()...)
 	case wire.KindList, wire.KindTuple, wire.KindDict:
-		return c.takeAnyContainer(v, v)
+		return takeAnyContainer(c, v, v)
 	case wire.KindTensor:
-		return c.takeAnyArray(v)
+		return takeAnyArray(c, v)
 	}
-	return c.takeAnyObject(v)
+	return takeAnyObject(c, v)
 }
 
-func (c Conv) takeHuge(v *wire.Value) any {
+func takeHuge(c pycall.Conv, v *wire.Value) any {
 	big := offerOf("*big.Int")
 	if big == nil {
 		c.Fail(core.Errorf(core.RangeError, "the int is out of range for 64 bits"))
@@ -67,18 +68,18 @@ func offerOf(name string) *offer {
 }
 
 // takeAnyObject reads what C has left alone.
-func (c Conv) takeAnyObject(v *wire.Value) any {
-	if moment := c.takeTime(v); moment != nil {
+func takeAnyObject(c pycall.Conv, v *wire.Value) any {
+	if moment := c.TakeTime(v); moment != nil {
 		return moment
 	}
-	if err := c.takeException(v); err != nil {
+	if err := takeException(c, v); err != nil {
 		return err
 	}
 	switch answer := c.CallHook(wire.HookAny, v, "", facts.Own); answer.Kind {
 	case wire.KindTensor:
-		return c.takeAnyArray(answer)
+		return takeAnyArray(c, answer)
 	case wire.KindTuple:
-		return c.takeAnyContainer(v, answer)
+		return takeAnyContainer(c, v, answer)
 	}
 	for _, k := range Classes {
 		if k.python == nil {
@@ -93,22 +94,22 @@ func (c Conv) takeAnyObject(v *wire.Value) any {
 }
 
 // The codecs of the items and the keys of a container in an any. They are set here, since they lead back to themselves.
-var anyItem, anyKey Codec[any]
+var anyItem, anyKey pycall.Codec[any]
 
 func init() {
-	anyItem = Codec[any]{FromPython: Conv.takeAny, ToPython: func(c Conv, x any, out *wire.Value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = Codec[any]{FromPython: Conv.takeAnyKey, ToPython: func(c Conv, x any, out *wire.Value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem = pycall.Codec[any]{FromPython: takeAny, ToPython: func(c pycall.Conv, x any, out *wire.Value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyKey = pycall.Codec[any]{FromPython: takeAnyKey, ToPython: func(c pycall.Conv, x any, out *wire.Value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
 }
 
 // keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.
-func keysOfAny[T any]() *Codec[T] {
-	k, _ := any(&anyKey).(*Codec[T])
+func keysOfAny[T any]() *pycall.Codec[T] {
+	k, _ := any(&anyKey).(*pycall.Codec[T])
 	return k
 }
 
 // takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
 // does with an any, so its changes always come back.
-func (c Conv) takeAnyContainer(v, items *wire.Value) any {
+func takeAnyContainer(c pycall.Conv, v, items *wire.Value) any {
 	if !c.Param.Written && !c.Param.AlwaysKept {
 		written := *c.Param
 		written.Written = true
@@ -116,15 +117,15 @@ func (c Conv) takeAnyContainer(v, items *wire.Value) any {
 	}
 	switch {
 	case v.IsSequence():
-		return takeList(c, v, &anyItem)
+		return pycall.TakeList(c, v, &anyItem)
 	case v.Kind == wire.KindDict && hasTextKeys(v.Items(), 2):
-		return takeMap(c, v, Strings, &anyItem)
+		return pycall.TakeMap(c, v, pycall.Strings, &anyItem)
 	case v.Kind == wire.KindDict:
-		return takeMap(c, v, &anyKey, &anyItem)
+		return pycall.TakeMap(c, v, &anyKey, &anyItem)
 	case hasTextKeys(items.Items(), 1):
-		return takeSet(c, v, items, Strings, true)
+		return pycall.TakeSet(c, v, items, pycall.Strings, true)
 	}
-	return takeSet(c, v, items, &anyKey, true)
+	return pycall.TakeSet(c, v, items, &anyKey, true)
 }
 
 // hasTextKeys reports whether each of some entries, which have width values, starts with a str.
@@ -138,17 +139,17 @@ func hasTextKeys(items []wire.Value, width int) bool {
 }
 
 // takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.
-func (c Conv) takeAnyKey(v *wire.Value) any {
+func takeAnyKey(c pycall.Conv, v *wire.Value) any {
 	var key reflect.Value
 	if v.Kind == wire.KindTuple {
 		key = reflect.New(reflect.ArrayOf(len(v.Items()), reflect.TypeFor[any]())).Elem()
 		for i := range v.Items() {
-			item := c.takeAnyKey(&v.Items()[i])
+			item := takeAnyKey(c, &v.Items()[i])
 			key.Index(i).Set(reflect.ValueOf(&item).Elem())
 		}
 		return key.Interface()
 	}
-	x := c.takeAny(v)
+	x := takeAny(c, v)
 	if data, isBytes := x.([]byte); isBytes {
 		return reflect.ValueOf(data).Convert(reflect.ArrayOf(len(data), reflect.TypeFor[byte]())).Interface()
 	}
@@ -160,7 +161,7 @@ func (c Conv) takeAnyKey(v *wire.Value) any {
 
 // takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
 // does with an any, so that is a copy, whose changes come back.
-func (c Conv) takeAnyArray(v *wire.Value) any {
+func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	c = c.WithParam(unanalysed(c.Param))
 
 	r := c.CheckTensor(v, "").Record

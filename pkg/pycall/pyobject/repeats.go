@@ -1,10 +1,11 @@
-package pycall
+package pyobject
 
 import (
 	"fmt"
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -22,7 +23,7 @@ type descent struct {
 const checkedFrom = 1 << 16
 
 // enter notes one more container, and ends the call if the whole value repeats too much.
-func (d *descent) enter(c Conv, length int) {
+func (d *descent) enter(c pycall.Conv, length int) {
 	wasChecked := d.size >= checkedFrom
 	d.size += wire.ContainerCost + length
 	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > wire.MaxRepeated {

@@ -1,9 +1,10 @@
-package pycall
+package pyobject
 
 import (
 	"reflect"
 	"time"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -17,20 +18,20 @@ import (
 // In these, the variable is no T if T only stands in for a type that generated code cannot write.
 
 // HoldStruct gives one as an instance of a class.
-func (c Conv) HoldStruct(at handles.Location, class int, byValue bool, out *wire.Value) {
+func HoldStruct(c pycall.Conv, at handles.Location, class int, byValue bool, out *wire.Value) {
 	if at.Variable.Type().Size() == 0 {
 		c.GiveHandle(reflect.New(at.Variable.Type()).Interface(), byValue, class, out) // which nothing can change
 		return
 	}
 	if at.IsInBulk {
-		givePending(c, at, class, byValue, out)
+		pycall.GivePending(c, at, class, byValue, out)
 	} else {
-		givePart(c, partFor(c, at, nil, byValue), class, out)
+		pycall.GivePart(c, pycall.PartFor(c, at, nil, byValue), class, out)
 	}
 }
 
 // holdArray gives a fixed array of numbers over Go's memory.
-func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
+func holdArray(c pycall.Conv, at handles.Location, b strided.Block, out *wire.Value) {
 	if at.IsCopy() || !at.Parent.IsCurrent() {
 		c.ShareCopy(c.PackedElements(reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
@@ -43,28 +44,28 @@ func (c Conv) holdArray(at handles.Location, b strided.Block, out *wire.Value) {
 }
 
 // HoldNumbers is holdArray, unless a directive asks for lists.
-func (c Conv) HoldNumbers(at handles.Location, b strided.Block, out *wire.Value) {
+func HoldNumbers(c pycall.Conv, at handles.Location, b strided.Block, out *wire.Value) {
 	if c.ArrayForm() == facts.ListForm {
-		c.GiveLive(at, DynamicContents, 0, out)
+		GiveLive(c, at, DynamicContents, 0, out)
 	} else {
-		c.holdArray(at, b, out)
+		holdArray(c, at, b, out)
 	}
 }
 
 // holdBoxed gives what an interface holds as a part, if it is a struct or a container that can be one. k gives anything else.
-func (c Conv) holdBoxed(at handles.Location, k ItemCodec, out *wire.Value) {
-	if at.Variable.Kind() != reflect.Interface || at.Variable.IsNil() || !c.isPartType(at.Variable.Elem().Type()) {
+func holdBoxed(c pycall.Conv, at handles.Location, k pycall.ItemCodec, out *wire.Value) {
+	if at.Variable.Kind() != reflect.Interface || at.Variable.IsNil() || !isPartType(c, at.Variable.Elem().Type()) {
 		k.GiveFrom(c, at.Variable, out)
 		return
 	}
-	box := partFor(c, at, nil, false)
+	box := pycall.PartFor(c, at, nil, false)
 	box.Refresh()
 	dynamic{}.GiveHeld(c, handles.Location{Variable: box.Variable.Elem(), Link: handles.AsBoxed, Parent: box}, out)
 	box.Drop()
 }
 
 // isPartType reports whether Python has a variable of some type as a part, where no codec says.
-func (c Conv) isPartType(t reflect.Type) bool {
+func isPartType(c pycall.Conv, t reflect.Type) bool {
 	class := ClassOf[reflect.PointerTo(t)]
 	switch {
 	case class.isLive:
