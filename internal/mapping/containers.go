@@ -10,26 +10,26 @@ import (
 var (
 	List = add(Mapping{
 		Match: is[*types.Slice], General: true, Inner: element, Memory: Items, Base: "list", InAny: Reflected,
-		Codec:   "pycall.List[{{.Go}}]({{codec .Elem}})",
+		Codec:   "pyvalue.List[{{.Go}}]({{codec .Elem}})",
 		Accepts: "_abc.Sequence[{{accepts .Elem}}] | {{if .Elem.IsTensor}}" + TensorIn + " | {{else if .Elem.IsColumn}}_ext._Column | {{end}}None",
 		Gives:   "_builtins.list[{{gives .Elem}}]",
 	})
 	FixedList = add(Mapping{
 		Match: is[*types.Array], General: true, Inner: element, Memory: Items, Base: "list", InAny: Opaque,
-		Codec:   "pycall.FixedList[{{.Go}}]({{codec .Elem}})",
+		Codec:   "pyvalue.FixedList[{{.Go}}]({{codec .Elem}})",
 		Accepts: "_abc.Sequence[{{accepts .Elem}}]", Gives: List.Gives,
 	})
 
 	Set = add(Mapping{
 		Match: isSet, Memory: Items, Base: "set", InAny: Reflected,
 		Inner:   func(t types.Type) ([]types.Type, error) { return gotypes.PartsOf(t)[:1], nil },
-		Codec:   "pycall.Set[{{.Go}}]({{codec .Elem}})",
+		Codec:   "pyvalue.Set[{{.Go}}]({{codec .Elem}})",
 		Accepts: "_abc.Collection[{{accepts .Elem}}] | None", Gives: "_builtins.set[{{gives .Elem}}]",
 	})
 	Map = add(Mapping{
 		Match: is[*types.Map], General: true, Memory: Items, Base: "dict", InAny: Reflected,
 		Inner:   func(t types.Type) ([]types.Type, error) { return gotypes.PartsOf(t), nil },
-		Codec:   "pycall.Map[{{.Go}}]({{codec .Key}}, {{codec .Elem}})",
+		Codec:   "pyvalue.Map[{{.Go}}]({{codec .Key}}, {{codec .Elem}})",
 		Accepts: "_abc.Mapping[{{key .Key}}, {{accepts .Elem}}] | None",
 		Gives:   "_builtins.dict[{{key .Key}}, {{gives .Elem}}]",
 	})

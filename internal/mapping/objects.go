@@ -29,7 +29,7 @@ var (
 	})
 	Python = add(Mapping{
 		Names: []string{"*github.com/dlpackgo/dlpackgo/pkg/capsule.Object"}, Only: Signature, Memory: Reference, InAny: Opaque,
-		Codec: "pycall.PythonObject()", Accepts: "_builtins.object", Gives: "_typing.Any",
+		Codec: "pyvalue.PythonObject()", Accepts: "_builtins.object", Gives: "_typing.Any",
 	})
 )
 

@@ -15,14 +15,14 @@ var (
 
 	String = add(Mapping{
 		Match: gotypes.IsString, General: true, Memory: Value, Base: "str", InAny: Reflected,
-		Codec:   "pycall.String[{{.Go}}]()",
+		Codec:   "pyvalue.String[{{.Go}}]()",
 		Accepts: "_builtins.str",
 		Gives:   "_builtins.str",
 	})
 	Uintptr = add(Mapping{
 		Match:  func(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Uintptr]) },
 		Memory: Value, Base: "int", InAny: Opaque,
-		Codec: "pycall.Uintptr[{{.Go}}]()", Accepts: Int.Accepts, Gives: Int.Gives,
+		Codec: "pyvalue.Uintptr[{{.Go}}]()", Accepts: Int.Accepts, Gives: Int.Gives,
 	})
 )
 
@@ -30,11 +30,11 @@ var (
 var (
 	Time = add(Mapping{
 		Names: []string{"time.Time"}, Memory: Value, InAny: Reflected,
-		Codec: "pypickle.Storable(pycall.Time())", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
+		Codec: "pypickle.Storable(pyvalue.Time())", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
 	})
 	Duration = add(Mapping{
 		Names: []string{"time.Duration"}, Memory: Value, InAny: Reflected,
-		Codec: "pycall.Duration()", Accepts: "_datetime.timedelta | _ext._NumPyTime | _typing.Literal[0]", Gives: "_datetime.timedelta",
+		Codec: "pyvalue.Duration()", Accepts: "_datetime.timedelta | _ext._NumPyTime | _typing.Literal[0]", Gives: "_datetime.timedelta",
 	})
 	BigInt = add(Mapping{
 		Names: []string{"math/big.Int"}, Memory: Value, InAny: Offered,
@@ -49,7 +49,7 @@ var (
 func number(name, accepts string) *Mapping {
 	return add(Mapping{
 		Match: func(t types.Type) bool { return NumberName(t) == name }, General: true, Memory: Value, Base: name, InAny: Reflected,
-		Codec:   "pycall.Number[{{.Go}}]()",
+		Codec:   "pyvalue.Number[{{.Go}}]()",
 		Accepts: accepts,
 		Gives:   "_builtins." + name,
 	})

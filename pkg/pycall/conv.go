@@ -76,8 +76,8 @@ func (c Conv) Copied(why string) {
 	core.CountCopy()
 }
 
-// goKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
-func (c Conv) goKeepsOwnership() bool {
+// GoKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
+func (c Conv) GoKeepsOwnership() bool {
 	return c.Fn.IsAccessor || c.Policy.InCallback || c.Param != nil
 }
 
@@ -91,9 +91,9 @@ func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mod
 	return answer
 }
 
-// takeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
+// TakeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
 // converting it.
-func (c Conv) takeString(v *wire.Value) string {
+func (c Conv) TakeString(v *wire.Value) string {
 	const short, block = 32, 256
 	if v.Kind != wire.KindStr && v.Kind != wire.KindBytes {
 		c.FailType("a str", v)

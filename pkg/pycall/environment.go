@@ -44,10 +44,10 @@ func parseMemoryLimit(text string) (bytes int64, ok bool) {
 
 // setVariable gives Go's copy of the environment a change that Python has made to C's. None stands for no value.
 func setVariable(c Conv) {
-	name := strings.Clone(c.ForArg(0).takeString(c.Arg(0)))
+	name := strings.Clone(c.ForArg(0).TakeString(c.Arg(0)))
 	if c.Arg(1).Kind == wire.KindNone {
 		c.Must(os.Unsetenv(name))
 	} else {
-		c.Must(os.Setenv(name, strings.Clone(c.ForArg(1).takeString(c.Arg(1)))))
+		c.Must(os.Setenv(name, strings.Clone(c.ForArg(1).TakeString(c.Arg(1)))))
 	}
 }

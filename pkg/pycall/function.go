@@ -82,7 +82,7 @@ func (fn *Function) where(p *facts.Param) string {
 
 // describe tells C how to call the function with some key.
 func describe(c Conv) {
-	key := c.ForArg(0).takeString(c.Arg(0))
+	key := c.ForArg(0).TakeString(c.Arg(0))
 	fn := FunctionNamed(key)
 	if fn == nil {
 		c.ForArg(0).Fail(fmt.Errorf("the extension has no function %q", key))

@@ -129,7 +129,7 @@ func (c Conv) GiveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if t == nil {
 		return
 	}
-	if !c.goKeepsOwnership() {
+	if !c.GoKeepsOwnership() {
 		Closing(c.Call, t)
 	}
 	kept := t.Retain()

@@ -61,11 +61,11 @@ func (c Conv) GiveList(a Array, out *wire.Value) {
 	if !a.ReadOnly() {
 		OnCallableWrite(c, packed.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
 	}
-	c.fillList(packed, packed.Shape(), 0, !a.ReadOnly(), out)
+	c.FillList(packed, packed.Shape(), 0, !a.ReadOnly(), out)
 }
 
-// fillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
-func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable bool, out *wire.Value) {
+// FillList gives the part of a row-major array that has the given shape and starts at an offset, in elements.
+func (c Conv) FillList(b strided.Elements, shape []int, offset int, writable bool, out *wire.Value) {
 	at := func(i int) unsafe.Pointer { return unsafe.Add(b.First, (offset+i)*b.ItemSize()) }
 	if len(shape) == 0 {
 		*out = wire.NumberValue(b.DType, at(0))
@@ -76,7 +76,7 @@ func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable boo
 		out.Kind = wire.KindTuple // since a write would be lost
 	}
 	if out.Flags&wire.FlagWatched != 0 {
-		onEdit(c, out, func(c Conv, given, now []wire.Value) {
+		OnEdit(c, out, func(c Conv, given, now []wire.Value) {
 			if len(now) != len(given) || len(shape) > 1 || !writable {
 				c.Fail(core.Errorf(core.ValueError, "the callable changed more than the numbers of a writable array"))
 			}
@@ -87,6 +87,6 @@ func (c Conv) fillList(b strided.Elements, shape []int, offset int, writable boo
 	}
 	step := b.Strides()[len(b.Shape())-len(shape)]
 	for i := range items {
-		c.fillList(b, shape[1:], offset+i*step, writable, &items[i])
+		c.FillList(b, shape[1:], offset+i*step, writable, &items[i])
 	}
 }

@@ -48,8 +48,8 @@ func Once[T any](c Conv, key CopyKey, take func() T) T {
 	return x
 }
 
-// oncePerList is once for a sequence or a mapping, whose Go type form stands for.
-func oncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
+// OncePerList is once for a sequence or a mapping, whose Go type form stands for.
+func OncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 	if !c.Param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
 		return take()
 	}

@@ -15,8 +15,8 @@ import (
 // maxParts bounds a list that is made from one tensor, which may be empty or broadcast however long it is.
 const maxParts = 1 << 24
 
-// splitTensor returns a tensor as a tuple of the parts along its first axis.
-func (c Conv) splitTensor(v *wire.Value, rank int) *wire.Value {
+// SplitTensor returns a tensor as a tuple of the parts along its first axis.
+func (c Conv) SplitTensor(v *wire.Value, rank int) *wire.Value {
 	a := c.CheckTensor(v, "")
 	b := a.Elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {

@@ -49,7 +49,7 @@ func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Po
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
 	}
-	return oncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
+	return OncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
 }
 
 const isAList = "it is a list or a tuple"
@@ -96,7 +96,7 @@ func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
 		if c.TakeNumber(&v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
-			setItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
+			SetItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (c Conv) FillBlock(memory []byte, v *wire.Value, b strided.Block) {
 			c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {
-		c.wantLength(shape[0], len(v.Items()))
+		c.WantLength(shape[0], len(v.Items()))
 		row := strided.Block{ElementType: b.ElementType, Shape: shape[1:]}
 		for i := range v.Items() {
 			c.FillBlock(memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
@@ -159,12 +159,12 @@ func (c Conv) FillBlock(memory []byte, v *wire.Value, b strided.Block) {
 		return
 	}
 	first, n := c.TakeSlice(v, b.ElementType)
-	c.wantLength(b.Size(), n)
+	c.WantLength(b.Size(), n)
 	v.Flags |= wire.FlagUnchanged
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
 
-func (c Conv) wantLength(want, got int) {
+func (c Conv) WantLength(want, got int) {
 	if got != want {
 		c.Fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
 	}

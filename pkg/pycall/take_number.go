@@ -29,10 +29,10 @@ func (c Conv) TakeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 		if v.Kind == wire.KindComplex {
 			v, imaginary = &wire.Value{Kind: wire.KindFloat, Word: v.Word}, math.Float64frombits(v.Count)
 		}
-		c.storeFloat(c.takeReal(v, "a complex"), part, p)
+		c.storeFloat(c.TakeReal(v, "a complex"), part, p)
 		c.storeFloat(imaginary, part, unsafe.Add(p, part.Bits/8))
 	default:
-		c.storeFloat(c.takeReal(v, "a float"), dt, p)
+		c.storeFloat(c.TakeReal(v, "a float"), dt, p)
 	}
 }
 
@@ -68,7 +68,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	if !fits {
 		var shown any = int64(v.Word)
 		if v.Kind != wire.KindInt {
-			shown = c.takeReal(v, "an int")
+			shown = c.TakeReal(v, "an int")
 		}
 		c.Fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
 	}
@@ -84,7 +84,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	}
 }
 
-func (c Conv) takeReal(v *wire.Value, want string) float64 {
+func (c Conv) TakeReal(v *wire.Value, want string) float64 {
 	switch v.Kind {
 	case wire.KindBool, wire.KindInt:
 		return float64(int64(v.Word))

@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// queueUpdate queues an update of the container that v came from, once fill has completed it.
-func queueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
+// QueueUpdate queues an update of the container that v came from, once fill has completed it.
+func QueueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
 	if v.Kind == wire.KindTuple || v.Flags&wire.FlagFrozen != 0 {
 		c.Fail(core.Errorf(core.ValueError, "the function wrote to it, but a %v is read-only; pass a list or a dict", v))
 	}
@@ -18,8 +18,8 @@ func queueUpdate(c Conv, v *wire.Value, fill func(*wire.Update)) {
 	u.Container, u.Next, c.Frame.Updates = v.Source, c.Frame.Updates, uintptr(unsafe.Pointer(u))
 }
 
-func setItem(c Conv, v *wire.Value, i int, fill func(*wire.Value)) {
-	queueUpdate(c, v, func(u *wire.Update) {
+func SetItem(c Conv, v *wire.Value, i int, fill func(*wire.Value)) {
+	QueueUpdate(c, v, func(u *wire.Update) {
 		u.Key, u.Action = wire.IntValue(i), wire.UpdateSet
 		fill(&u.Value)
 	})
@@ -41,7 +41,7 @@ func ReplaceContents(c Conv, v *wire.Value, fill func(*wire.Value)) {
 			link = &u.Next
 		}
 	}
-	queueUpdate(c, v, func(u *wire.Update) {
+	QueueUpdate(c, v, func(u *wire.Update) {
 		u.Action = wire.UpdateReplace
 		fill(&u.Value)
 	})
@@ -76,9 +76,9 @@ var CallbackParams = []facts.Param{
 // ForEdit returns the context of what a callable has put in a container that it was given.
 func ForEdit(c Conv) Conv { return c.WithParam(&c.Fn.Params[editedParam]) }
 
-// onEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
+// OnEdit calls store, after the callable, if that has changed the container v. Sorting a dict moves its
 // values, but not their items.
-func onEdit(c Conv, v *wire.Value, store func(c Conv, given, now []wire.Value)) {
+func OnEdit(c Conv, v *wire.Value, store func(c Conv, given, now []wire.Value)) {
 	given := v.Items()
 	c.DeferWriteBack(func() {
 		if now := &unsafe.Slice(unsafe.SliceData(given), len(given)+1)[len(given)]; now.Kind != wire.KindNone {

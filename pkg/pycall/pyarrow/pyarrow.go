@@ -16,6 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // A Library is what the generated code of a module supplies of arrow-go, on which this package must not depend.
@@ -178,5 +179,5 @@ func RunForConsumer(run func()) error {
 
 func (l Library) export(c pycall.Conv) {
 	x, _ := pyobject.ObjectAs[any](c, c.Arg(0))
-	l.Export(x, pycall.Strings.Arg(c.Call, 1), wire.Address(pycall.Number[uint64]().Arg(c.Call, 2)), wire.Address(pycall.Number[uint64]().Arg(c.Call, 3)))
+	l.Export(x, pyvalue.Strings.Arg(c.Call, 1), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 2)), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 3)))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // A BigInt describes an integer of any size, through its hexadecimal digits, which both languages read in linear time.
@@ -72,7 +73,7 @@ func takeDigits(c pycall.Conv, v *wire.Value) string {
 	case wire.KindUint:
 		return strconv.FormatUint(v.Word, 16)
 	case wire.KindHuge:
-		return pycall.Strings.FromPython(c, c.CallHook(wire.HookDigits, v, "", facts.Plain))
+		return pyvalue.Strings.FromPython(c, c.CallHook(wire.HookDigits, v, "", facts.Plain))
 	}
 	c.FailType("an int", v)
 	return ""

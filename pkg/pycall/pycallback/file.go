@@ -14,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // A file is a binary file of Python's, through the adapter in _files.py. Like an *os.File, it has all of these
@@ -106,7 +107,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 	count := len(numbers) + int(wire.BoolValue(writes).Word)
 	err = cb.Invoke(count, func(c pycall.Conv) {
 		for _, number := range numbers {
-			pycall.Int64s.Pass(c, number)
+			pyvalue.Int64s.Pass(c, number)
 		}
 		if writes {
 			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
@@ -115,7 +116,7 @@ func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err 
 		if v := c.Arg(0); v.Kind == wire.KindBytes {
 			n = int64(copy(data, v.Bytes()))
 		} else {
-			n = Result(c, pycall.Int64s, 0, 1)
+			n = Result(c, pyvalue.Int64s, 0, 1)
 		}
 	})
 	if err != nil && f.adapter.Caller == nil {

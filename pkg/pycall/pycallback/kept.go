@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // This file has the callables that Go keeps, and Go's half of freeing the cycles that run through them. runtime/_cycles.py
@@ -134,7 +135,7 @@ func probeSearch(c pycall.Conv) {
 
 // lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.
 func lendSearch(c pycall.Conv) {
-	s, lends := searches.Arg(c.Call, 0), pycall.Number[bool]().Arg(c.Call, 1)
+	s, lends := searches.Arg(c.Call, 0), pyvalue.Number[bool]().Arg(c.Call, 1)
 	if s.isLent == lends {
 		return
 	}

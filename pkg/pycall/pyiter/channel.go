@@ -16,6 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // Channel converts a channel that is received from.
@@ -194,6 +195,6 @@ func (f *feeder[T]) giveBack() {
 	f.mu.Unlock()
 	if read > taken {
 		// This fails only if Python is shutting down.
-		_, _ = f.source.InvokeFor(f.supervisor, 1, func(c pycall.Conv) { pycall.Int64s.Pass(c, taken) }, nil)
+		_, _ = f.source.InvokeFor(f.supervisor, 1, func(c pycall.Conv) { pyvalue.Int64s.Pass(c, taken) }, nil)
 	}
 }

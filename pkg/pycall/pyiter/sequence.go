@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // Seq converts an iter.Seq. C reads the items of an argument in the given mode.
@@ -63,7 +64,7 @@ func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
 	take func(pycall.Conv, *wire.Value) (K, V), give func(pycall.Conv, K, V, *wire.Value), onError func(func(K, V) bool, error),
 ) *pycall.Codec[S] {
-	givePair := func(c pycall.Conv, p pycall.Pair[K, V], out *wire.Value) { give(c, p.Key, p.Value, out) }
+	givePair := func(c pycall.Conv, p pyvalue.Pair[K, V], out *wire.Value) { give(c, p.Key, p.Value, out) }
 	return &pycall.Codec[S]{
 		FromPython: func(c pycall.Conv, v *wire.Value) S {
 			return takeSequence[S](c, v, mode, func(c pycall.Conv, item *wire.Value) func(func(K, V) bool) bool {
@@ -73,8 +74,8 @@ func seq2[S ~func(func(K, V) bool), K, V any](
 		},
 		ToPython: func(c pycall.Conv, seq S, out *wire.Value) {
 			if seq != nil {
-				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pycall.Pair[K, V]) bool) {
-					seq(func(k K, x V) bool { return yield(pycall.Pair[K, V]{Key: k, Value: x}) || discard(k, x) })
+				giveSequence(c, seq, ofScalars, out, givePair, func(yield func(pyvalue.Pair[K, V]) bool) {
+					seq(func(k K, x V) bool { return yield(pyvalue.Pair[K, V]{Key: k, Value: x}) || discard(k, x) })
 				})
 			}
 		},
@@ -138,7 +139,7 @@ func takeSequence[S ~func(Y), Y any](
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool
-		give := func(c pycall.Conv) { pycall.Int64s.Pass(c, run) }
+		give := func(c pycall.Conv) { pyvalue.Int64s.Pass(c, run) }
 		take := takeItem(func(c pycall.Conv, item *wire.Value) { next = read(c, item) })
 		for {
 			next = nil
@@ -152,7 +153,7 @@ func takeSequence[S ~func(Y), Y any](
 			}
 		}
 		if next != nil && steps.Caller == nil { // Go broke off, and keeps a sequence whose runs would pile up
-			steps.InvokeOrRaise(1, func(c pycall.Conv) { pycall.Int64s.Pass(c, -run) }, nil)
+			steps.InvokeOrRaise(1, func(c pycall.Conv) { pyvalue.Int64s.Pass(c, -run) }, nil)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
@@ -99,7 +100,7 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 		d.enter(c, x.Len())
 		items := pycall.NewContainer(c, out, wire.KindList, x.Len())
 		if out.Flags&wire.FlagWatched != 0 {
-			c.WatchList(out, x, dynamic{})
+			pyvalue.WatchList(c, out, x, dynamic{})
 		}
 		for i := range items {
 			giveAny(c, d, x.Index(i), depth+1, &items[i])
@@ -112,7 +113,7 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 		}
 		items := pycall.NewContainer(c, out, wire.KindDict, x.Len())
 		if out.Flags&wire.FlagWatched != 0 {
-			c.WatchMap(out, x, dynamicKey{}, dynamic{})
+			pyvalue.WatchMap(c, out, x, dynamicKey{}, dynamic{})
 		}
 		for entry, rest := x.MapRange(), items; entry.Next(); rest = rest[2:] {
 			giveAnyKey(c, d, entry.Key(), depth+1, &rest[0])
@@ -128,13 +129,13 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 func giveStandard(c pycall.Conv, x any, out *wire.Value) bool {
 	switch x := x.(type) {
 	case time.Time:
-		c.GiveTime(x, out)
+		pyvalue.GiveTime(c, x, out)
 	case *time.Time:
 		if x != nil {
-			c.GiveTime(*x, out)
+			pyvalue.GiveTime(c, *x, out)
 		}
 	case time.Duration:
-		c.GiveDuration(x, out)
+		pyvalue.GiveDuration(c, x, out)
 	case proxied:
 		return false
 	case error:
@@ -159,7 +160,7 @@ func giveAnyKey(c pycall.Conv, d *descent, key reflect.Value, depth int, out *wi
 		return
 	}
 	giveAny(c, d, key, depth, out)
-	c.MakeHashable(out)
+	pyvalue.MakeHashable(c, out)
 }
 
 func giveAnySet(c pycall.Conv, d *descent, set reflect.Value, depth int, out *wire.Value) {

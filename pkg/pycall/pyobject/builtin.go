@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // These serve the methods that all Go objects have in Python.
@@ -37,13 +38,13 @@ func identity(c pycall.Conv) {
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
-	pycall.Number[uint64]().Return(c.Call, uint64(address))
+	pyvalue.Number[uint64]().Return(c.Call, uint64(address))
 }
 
 // hashOf gives what identity first did, since a part may move while it is the key of a dict.
 func hashOf(c pycall.Conv) {
 	if v := c.Arg(0); v.Kind == wire.KindObject && c.LookUp(v).Part != nil {
-		pycall.Number[uint64]().Return(c.Call, uint64(c.LookUp(v).Part.Identity))
+		pyvalue.Number[uint64]().Return(c.Call, uint64(c.LookUp(v).Part.Identity))
 	} else {
 		identity(c)
 	}
@@ -51,10 +52,10 @@ func hashOf(c pycall.Conv) {
 
 // implements gives whether a Go object, or else the class with a number, implements the interface with another.
 func implements(c pycall.Conv) {
-	iface, v := Classes[pycall.Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
+	iface, v := Classes[pyvalue.Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
 	if v.Kind == wire.KindObject {
-		pycall.Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
+		pyvalue.Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
 	} else {
-		pycall.Number[bool]().Return(c.Call, Classes[pycall.Number[int]().Arg(c.Call, 0)].implements(iface))
+		pyvalue.Number[bool]().Return(c.Call, Classes[pyvalue.Number[int]().Arg(c.Call, 0)].implements(iface))
 	}
 }

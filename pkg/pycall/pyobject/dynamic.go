@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
@@ -66,7 +67,7 @@ func (d dynamic) TakeInto(c pycall.Conv, v *wire.Value, variable reflect.Value) 
 			d.TakeInto(c, &items[i], variable.Index(i))
 		}
 	case t.Kind() == reflect.Map && v.Kind == wire.KindDict:
-		variable.Set(c.TakeEntries(items, t, DynamicContents))
+		variable.Set(pyvalue.TakeEntries(c, items, t, DynamicContents))
 	default:
 		takeAnyAs(c, v, variable)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
@@ -82,11 +83,11 @@ func takeException(c pycall.Conv, v *wire.Value) error {
 	if err, isGos := GoValueAs[error](c, &parts[0]); isGos {
 		return err
 	}
-	err := &failures.Exception{Message: pycall.Strings.FromPython(c, &parts[0])}
+	err := &failures.Exception{Message: pyvalue.Strings.FromPython(c, &parts[0])}
 	for i := 1; i < len(parts); i++ {
 		part, isGos := GoValueAs[error](c, &parts[i])
 		if !isGos {
-			name := pycall.Strings.FromPython(c, &parts[i])
+			name := pyvalue.Strings.FromPython(c, &parts[i])
 			part = failures.SentinelNamed(name)
 		}
 		err.Is = append(err.Is, part)
@@ -113,7 +114,7 @@ func Recognise(c pycall.Conv, failure error) error {
 
 // errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
 func errorOfClass(c pycall.Conv) {
-	number := pycall.Number[int]().Arg(c.Call, 1)
+	number := pyvalue.Number[int]().Arg(c.Call, 1)
 	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))
 	k := Classes[number]
 	found, ok := failures.FindError(err, k.t)

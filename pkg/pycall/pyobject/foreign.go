@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // A Foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
@@ -44,7 +45,7 @@ func foreignAs[T any](c pycall.Conv, v *wire.Value) (x T, ok bool) {
 			}
 		}
 	case reflect.TypeFor[time.Time]().AssignableTo(t) || reflect.TypeFor[time.Duration]().AssignableTo(t):
-		x, ok = c.TakeTime(v).(T)
+		x, ok = pyvalue.TakeTime(c, v).(T)
 	}
 	return x, ok
 }

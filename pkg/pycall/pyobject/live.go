@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
@@ -153,10 +154,10 @@ func watchLive(c pycall.Conv, p *handles.Part, isCopy bool) {
 		switch now := p.Variable; {
 		case now.Kind() == reflect.Map:
 			if given.IsNil() && now.Len() > 0 {
-				c.FailNilMap()
+				pyvalue.FailNilMap(c)
 			}
 		case now.Len() != given.Len():
-			c.FailResized(given.Len(), now.Len())
+			pyvalue.FailResized(c, given.Len(), now.Len())
 		case now.Pointer() != given.Pointer():
 			reflect.Copy(given, now)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
@@ -69,7 +70,7 @@ func offerOf(name string) *offer {
 
 // takeAnyObject reads what C has left alone.
 func takeAnyObject(c pycall.Conv, v *wire.Value) any {
-	if moment := c.TakeTime(v); moment != nil {
+	if moment := pyvalue.TakeTime(c, v); moment != nil {
 		return moment
 	}
 	if err := takeException(c, v); err != nil {
@@ -117,15 +118,15 @@ func takeAnyContainer(c pycall.Conv, v, items *wire.Value) any {
 	}
 	switch {
 	case v.IsSequence():
-		return pycall.TakeList(c, v, &anyItem)
+		return pyvalue.TakeList(c, v, &anyItem)
 	case v.Kind == wire.KindDict && hasTextKeys(v.Items(), 2):
-		return pycall.TakeMap(c, v, pycall.Strings, &anyItem)
+		return pyvalue.TakeMap(c, v, pyvalue.Strings, &anyItem)
 	case v.Kind == wire.KindDict:
-		return pycall.TakeMap(c, v, &anyKey, &anyItem)
+		return pyvalue.TakeMap(c, v, &anyKey, &anyItem)
 	case hasTextKeys(items.Items(), 1):
-		return pycall.TakeSet(c, v, items, pycall.Strings, true)
+		return pyvalue.TakeSet(c, v, items, pyvalue.Strings, true)
 	}
-	return pycall.TakeSet(c, v, items, &anyKey, true)
+	return pyvalue.TakeSet(c, v, items, &anyKey, true)
 }
 
 // hasTextKeys reports whether each of some entries, which have width values, starts with a str.

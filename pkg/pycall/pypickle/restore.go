@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 type restorer struct {
@@ -105,7 +106,7 @@ func Storable[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
 
 // restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
 func restoreValue(c pycall.Conv) {
-	t := typeNamed("*" + pycall.Strings.Arg(c.Call, 0))
+	t := typeNamed("*" + pyvalue.Strings.Arg(c.Call, 0))
 	if storables[t] == nil {
 		c.ForArg(0).Fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
 	}
@@ -151,7 +152,7 @@ func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value 
 	number, index, count := int(parts[0].Word), int(parts[1].Word), int(parts[2].Word)
 	var steps []wire.Value
 	if len(parts) == 5 {
-		whole, steps = typeNamed(pycall.Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
+		whole, steps = typeNamed(pyvalue.Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
 		r.expect(whole != nil, t)
 	}
 	if !r.restored[number].IsValid() {
@@ -182,7 +183,7 @@ func (r *restorer) step(v reflect.Value, step *wire.Value) (row reflect.Value, i
 
 func (r *restorer) fieldNamed(v reflect.Value, name *wire.Value) reflect.Value {
 	r.expect(v.Kind() == reflect.Struct, v.Type())
-	f, has := v.Type().FieldByName(pycall.Strings.FromPython(r.Conv, name))
+	f, has := v.Type().FieldByName(pyvalue.Strings.FromPython(r.Conv, name))
 	r.expect(has && len(f.Index) == 1, v.Type())
 	return reflection.FieldOf(v, f.Index[0])
 }
@@ -195,14 +196,14 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	case isNumber:
 		r.TakeNumber(from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
-		v.SetString(pycall.Strings.FromPython(r.Conv, from))
+		v.SetString(pyvalue.Strings.FromPython(r.Conv, from))
 	case from.Kind == wire.KindBytes:
 		m := marshalerOf(v)
 		r.expect(m != nil, t)
 		r.Check(m.UnmarshalBinary(bytes.Clone(from.Bytes())))
 	case t == timeType:
 		r.expect(len(items) == 5, t)
-		v.Set(reflect.ValueOf(r.TimeOf(items)))
+		v.Set(reflect.ValueOf(pyvalue.TimeOf(r.Conv, items)))
 	case reflection.IsTensorType(t):
 		r.restoreTensor(v, items)
 	case isMatrix(t):
@@ -227,7 +228,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 		}
 	default:
 		r.expect(t.Kind() == reflect.Interface && len(items) == 2, t)
-		inner := typeNamed(pycall.Strings.FromPython(r.Conv, &items[0]))
+		inner := typeNamed(pyvalue.Strings.FromPython(r.Conv, &items[0]))
 		r.expect(inner != nil && inner.Implements(t), t)
 		held := reflect.New(inner).Elem()
 		r.restore(held, &items[1])

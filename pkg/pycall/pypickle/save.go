@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 type saver struct {
@@ -98,7 +99,7 @@ func (s *saver) save(v reflect.Value, out *wire.Value) {
 	case asText:
 		s.Frame.SetText(out, v.String())
 	case asTime:
-		s.GiveTimeParts(v.Interface().(time.Time), out)
+		pyvalue.GiveTimeParts(s.Conv, v.Interface().(time.Time), out)
 	case asTensor:
 		s.saveTensor(savedTensor(s.Conv, v), out)
 	case asMarshaled:

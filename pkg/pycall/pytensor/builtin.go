@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // These serve the methods of Python's Tensor, which every wheel has.
@@ -26,11 +27,11 @@ func init() {
 	)
 }
 
-func nameDType(c pycall.Conv) { pycall.Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
+func nameDType(c pycall.Conv) { pyvalue.Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
 
 func dtypeArg(c *pycall.Call, first int) dlpack.DType {
 	return dlpack.DType{
-		Code: pycall.Number[dlpack.TypeCode]().Arg(c, first), Bits: pycall.Number[uint8]().Arg(c, first+1), Lanes: pycall.Number[uint16]().Arg(c, first+2)}
+		Code: pyvalue.Number[dlpack.TypeCode]().Arg(c, first), Bits: pyvalue.Number[uint8]().Arg(c, first+1), Lanes: pyvalue.Number[uint16]().Arg(c, first+2)}
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
@@ -63,7 +64,7 @@ func toBytes(c pycall.Conv) {
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
 func fromBytes(c pycall.Conv) {
-	dt, flags := dtypeArg(c.Call, 0), pycall.Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
+	dt, flags := dtypeArg(c.Call, 0), pyvalue.Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
 	data := c.ForArg(4).HostArray(c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)

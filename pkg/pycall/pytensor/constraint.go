@@ -14,6 +14,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // An extent is the value that a name in a shape has taken.
@@ -117,7 +118,7 @@ func bindIntegers(c pycall.Conv, shape []string, bound []extent) []extent {
 	for i := range c.Fn.Params {
 		name := c.Fn.Params[i].Name
 		if slices.Contains(shape, name) && c.Fn.Params[i].IsExtent {
-			bound = append(bound, extent{name, name, pycall.Number[int]().Arg(c.Call, i)})
+			bound = append(bound, extent{name, name, pyvalue.Number[int]().Arg(c.Call, i)})
 		}
 	}
 	return bound

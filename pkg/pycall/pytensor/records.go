@@ -15,12 +15,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // StructSlice converts a slice of arrays of numbers, or of structs of them whose fields have the given names. It
 // gives a list, unless it is a grid or a directive asks for an array.
 func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...string) *pycall.Codec[S] {
-	list, l := pycall.List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
+	list, l := pyvalue.List[S](elem), strided.LayoutOf(reflect.TypeFor[E](), names)
 	isArray := func(c pycall.Conv) bool { return isGrid || c.Directed().Array }
 	return &pycall.Codec[S]{
 		Contents: &pycall.Contents{Elem: elem, Records: &l},

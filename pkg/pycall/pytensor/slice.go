@@ -17,6 +17,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // Slice converts a slice of numbers or bools.
@@ -55,7 +56,7 @@ func always(pycall.Conv) bool { return true }
 
 // Rows converts a slice of slices of numbers or bools.
 func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *pycall.Codec[S]) *pycall.Codec[M] {
-	e, list := strided.ElementTypeOf[T](), pycall.List[M](row)
+	e, list := strided.ElementTypeOf[T](), pyvalue.List[M](row)
 	isArray := func(c pycall.Conv) bool { return c.Directed().Array || c.Directed().Shaped }
 	return &pycall.Codec[M]{
 		Contents: list.Contents, IsArray: isArray, Rank: 2,

@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
@@ -23,7 +24,7 @@ func findEntry(c pycall.Conv, p *handles.Part) (key, x reflect.Value) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
 	refused := failures.CatchPanic(func() {
-		key = c.WithParam(&keyParam).TakeKey(v, p.Variable.Type(), pycall.ViewInfoOf(p).Contents)
+		key = pyvalue.TakeKey(c.WithParam(&keyParam), v, p.Variable.Type(), pycall.ViewInfoOf(p).Contents)
 	})
 	if refused != nil {
 		return key, x
@@ -49,7 +50,7 @@ func mayHavePart(x reflect.Value) bool {
 
 func giveKeyFrom(c pycall.Conv, p *handles.Part, key reflect.Value, out *wire.Value) {
 	pycall.ViewInfoOf(p).Key.GiveFrom(c, key, out)
-	c.MakeHashable(out)
+	pyvalue.MakeHashable(c, out)
 }
 
 func liveContains(c pycall.Conv) {
@@ -99,7 +100,7 @@ func liveStore(c pycall.Conv) {
 	t, keys, items := p.Variable.Type(), c.Arg(1).Items(), c.Arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
-		key := c.WithParam(&keyParam).TakeKey(&keys[i], t, pycall.ViewInfoOf(p).Contents)
+		key := pyvalue.TakeKey(c.WithParam(&keyParam), &keys[i], t, pycall.ViewInfoOf(p).Contents)
 		entries[i] = [2]reflect.Value{key, reflect.New(t.Elem()).Elem()}
 		if !reflection.IsSet(t) {
 			pycall.ViewInfoOf(p).Elem.TakeInto(c.WithParam(&itemParam), &items[i], entries[i][1])

@@ -13,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // These serve the view of a slice or an array. Each is one call, so another thread sees all of a change or none.
@@ -39,7 +40,7 @@ func giveElementsAt(c pycall.Conv, p *handles.Part, start, step int, out []wire.
 	}
 }
 
-func intArg(c pycall.Conv, i int) int { return int(pycall.Int64s.FromPython(c, c.Arg(i))) }
+func intArg(c pycall.Conv, i int) int { return int(pyvalue.Int64s.FromPython(c, c.Arg(i))) }
 
 // indexArg returns the place of the element that the second argument names, counting from the end if that is negative.
 func indexArg(c pycall.Conv, p *handles.Part) int {

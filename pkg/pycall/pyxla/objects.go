@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // xlaObjects has the Go objects that calls from XLA name, by the texts that _jax_op.py gives them. One that several have is
@@ -17,7 +18,7 @@ var xlaObjects sync.Map
 // nameForXLA files an object under a text.
 func nameForXLA(c pycall.Conv) {
 	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
-	name := strings.Clone(pycall.Strings.Arg(c.Call, 1))
+	name := strings.Clone(pyvalue.Strings.Arg(c.Call, 1))
 	if earlier, taken := xlaObjects.LoadOrStore(name, o.Handle); taken && earlier != o.Handle {
 		xlaObjects.Store(name, handles.Handle(0))
 	}

@@ -1,4 +1,4 @@
-package pycall
+package pyvalue
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -16,29 +17,29 @@ type Pair[K, V any] struct {
 }
 
 // Map converts a map.
-func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[M] {
+func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Codec[V]) *pycall.Codec[M] {
 	form, key := reflect.TypeFor[M](), forKeys(key)
-	return &Codec[M]{
-		Contents: &Contents{Key: key, Elem: elem},
-		FromPython: func(c Conv, v *wire.Value) M {
+	return &pycall.Codec[M]{
+		Contents: &pycall.Contents{Key: key, Elem: elem},
+		FromPython: func(c pycall.Conv, v *wire.Value) M {
 			if v.Kind == wire.KindNone {
 				return nil
 			}
 			if v.Kind != wire.KindDict {
 				c.FailType("a dict", v)
 			}
-			return oncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
+			return pycall.OncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
 		},
-		ToPython: func(c Conv, m M, out *wire.Value) {
-			items := NewContainer(c, out, wire.KindDict, len(m))
+		ToPython: func(c pycall.Conv, m M, out *wire.Value) {
+			items := pycall.NewContainer(c, out, wire.KindDict, len(m))
 			if out.Flags&wire.FlagWatched != 0 {
-				c.WatchMap(out, reflect.ValueOf(m), key, elem)
+				WatchMap(c, out, reflect.ValueOf(m), key, elem)
 			}
 			rest := items
 			for k, x := range m {
-				key.giveKey(c, k, &rest[0])
+				giveKey(key, c, k, &rest[0])
 				if out.Flags&wire.FlagWatched != 0 && elem.Share != nil {
-					elem.giveEditable(c, x, &rest[1], func(edited V) { m[k] = edited })
+					giveEditable(elem, c, x, &rest[1], func(edited V) { m[k] = edited })
 				} else {
 					elem.ToPython(c, x, &rest[1])
 				}
@@ -49,7 +50,7 @@ func Map[M ~map[K]V, K comparable, V any](key *Codec[K], elem *Codec[V]) *Codec[
 	}
 }
 
-func TakeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V]) map[K]V {
+func TakeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Codec[K], elem *pycall.Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.Count), v.Items()
 	var before []Pair[K, V] // in the order of the items
 	if c.Param.Written {
@@ -64,7 +65,7 @@ func TakeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Co
 		k, x := key.FromPython(c, &items[2*i]), elem.FromPython(c, &items[2*i+1])
 		m[k] = x
 		if len(m) <= i {
-			c.failSameKey(k)
+			failSameKey(c, k)
 		}
 		if before != nil {
 			before = append(before, Pair[K, V]{k, x})
@@ -73,19 +74,19 @@ func TakeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Co
 	return m
 }
 
-func (c Conv) failSameKey(key any) {
+func failSameKey(c pycall.Conv, key any) {
 	c.Fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
 }
 
 // storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *Codec[V], now map[K]V, before []Pair[K, V]) {
+func storeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Codec[K], elem *pycall.Codec[V], now map[K]V, before []Pair[K, V]) {
 	var repeated map[uintptr]bool
 	items, kept := v.Items(), 0
 	for i, old := range before {
 		itsKey, item := wire.Value{Kind: wire.KindPython, Source: items[2*i].Source}, &items[2*i+1]
 		x, stays := now[old.Key]
 		if !stays && isFindable(old.Key) {
-			queueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey })
+			pycall.QueueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey })
 			continue
 		}
 		kept++
@@ -96,7 +97,7 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 			repeated = repeatedIn(items)
 		}
 		if elem.Store == nil || repeated[item.Source] || !elem.Store(c, x, item) {
-			queueUpdate(c, v, func(u *wire.Update) {
+			pycall.QueueUpdate(c, v, func(u *wire.Update) {
 				u.Key, u.Action = itsKey, wire.UpdateSet
 				elem.ToPython(c, x, &u.Value)
 			})
@@ -111,9 +112,9 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 	}
 	for k, x := range now {
 		if !known[k] {
-			queueUpdate(c, v, func(u *wire.Update) {
+			pycall.QueueUpdate(c, v, func(u *wire.Update) {
 				u.Action = wire.UpdateSet
-				key.giveKey(c, k, &u.Key)
+				giveKey(key, c, k, &u.Key)
 				elem.ToPython(c, x, &u.Value)
 			})
 		}
@@ -121,7 +122,7 @@ func storeMap[K comparable, V any](c Conv, v *wire.Value, key *Codec[K], elem *C
 }
 
 // TakeKey converts a key for a map of some type.
-func (c Conv) TakeKey(v *wire.Value, t reflect.Type, of *Contents) reflect.Value {
+func TakeKey(c pycall.Conv, v *wire.Value, t reflect.Type, of *pycall.Contents) reflect.Value {
 	key := reflect.New(t.Key()).Elem()
 	of.Key.TakeInto(c, v, key)
 	if !key.Comparable() {
@@ -131,12 +132,12 @@ func (c Conv) TakeKey(v *wire.Value, t reflect.Type, of *Contents) reflect.Value
 }
 
 // TakeEntries converts the items of a dict to a new map.
-func (c Conv) TakeEntries(items []wire.Value, t reflect.Type, of *Contents) reflect.Value {
+func TakeEntries(c pycall.Conv, items []wire.Value, t reflect.Type, of *pycall.Contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {
 		x := reflect.New(t.Elem()).Elem()
 		of.Elem.TakeInto(c, &entry[1], x)
-		m.SetMapIndex(c.TakeKey(&entry[0], t, of), x)
+		m.SetMapIndex(TakeKey(c, &entry[0], t, of), x)
 	}
 	return m
 }

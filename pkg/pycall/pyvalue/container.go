@@ -1,4 +1,4 @@
-package pycall
+package pyvalue
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -13,20 +14,20 @@ import (
 )
 
 // List converts a slice of anything but numbers.
-func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
+func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 	form, rank := reflect.TypeFor[S](), 0
 	if elem.Rank > 0 {
 		rank = elem.Rank + 1
 	}
-	return &Codec[S]{
-		Contents: &Contents{Elem: elem},
+	return &pycall.Codec[S]{
+		Contents: &pycall.Contents{Elem: elem},
 		Rank:     rank,
-		FromPython: func(c Conv, v *wire.Value) S {
+		FromPython: func(c pycall.Conv, v *wire.Value) S {
 			switch {
 			case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && v.Count == 0:
 				return nil
 			case v.Kind == wire.KindTensor && rank > 0:
-				v = c.splitTensor(v, rank)
+				v = c.SplitTensor(v, rank)
 			case v.Kind == wire.KindPython:
 				if column := c.CallHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
 					column.Source, v = v.Source, column
@@ -35,20 +36,20 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 			if !v.IsSequence() {
 				c.FailType("a list", v)
 			}
-			return oncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
+			return pycall.OncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
 		},
-		ToPython: func(c Conv, s S, out *wire.Value) {
-			items := NewContainer(c, out, wire.KindList, len(s))
+		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
+			items := pycall.NewContainer(c, out, wire.KindList, len(s))
 			if out.Flags&wire.FlagWatched != 0 {
-				c.WatchList(out, reflect.ValueOf(s), elem)
+				WatchList(c, out, reflect.ValueOf(s), elem)
 			}
-			if elem.Share != nil && c.sharesElements(reflect.ValueOf(s)) {
+			if elem.Share != nil && sharesElements(c, reflect.ValueOf(s)) {
 				shareElements(c, s, elem, items)
 				return
 			}
 			for i, x := range s {
 				if out.Flags&wire.FlagWatched != 0 && elem.Share != nil {
-					elem.giveEditable(c, x, &items[i], func(edited E) { s[i] = edited })
+					giveEditable(elem, c, x, &items[i], func(edited E) { s[i] = edited })
 				} else {
 					elem.ToPython(c, x, &items[i])
 				}
@@ -58,12 +59,12 @@ func List[S ~[]E, E any](elem *Codec[E]) *Codec[S] {
 }
 
 // sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
-func (c Conv) sharesElements(slice reflect.Value) bool {
-	return c.Policy.Reuse == nil && CanHold(c, slice)
+func sharesElements(c pycall.Conv, slice reflect.Value) bool {
+	return c.Policy.Reuse == nil && pycall.CanHold(c, slice)
 }
 
 // shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
-func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
+func shareElements[E any](c pycall.Conv, s []E, elem *pycall.Codec[E], out []wire.Value) {
 	isHeld := c.Request != nil && c.Request.HasRelatedResults()
 	for i := range s {
 		if isHeld {
@@ -74,7 +75,7 @@ func shareElements[E any](c Conv, s []E, elem *Codec[E], out []wire.Value) {
 	}
 }
 
-func TakeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
+func TakeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E]) []E {
 	items := v.Items()
 	s := make([]E, len(items))
 	var before []E
@@ -91,7 +92,7 @@ func TakeList[E any](c Conv, v *wire.Value, elem *Codec[E]) []E {
 
 // storeList gives the caller's list what Go changed. If the items only moved, so do their Python objects.
 // Otherwise a struct or an array is updated in place, and any other item is replaced.
-func storeList[E any](c Conv, v *wire.Value, elem *Codec[E], now, before []E) {
+func storeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E], now, before []E) {
 	var changed []int
 	for i := range now {
 		if !bytes.Equal(reflection.BitsOf(&now[i]), reflection.BitsOf(&before[i])) {
@@ -103,7 +104,7 @@ func storeList[E any](c Conv, v *wire.Value, elem *Codec[E], now, before []E) {
 	}
 	items := v.Items()
 	move := func(from, to int) {
-		setItem(c, v, to, func(out *wire.Value) { *out = wire.Value{Kind: wire.KindPython, Source: items[from].Source} })
+		pycall.SetItem(c, v, to, func(out *wire.Value) { *out = wire.Value{Kind: wire.KindPython, Source: items[from].Source} })
 	}
 	if from := permutation(changed, now, before); from != nil && v.Kind == wire.KindList {
 		for i, to := range changed {
@@ -122,7 +123,7 @@ func storeList[E any](c Conv, v *wire.Value, elem *Codec[E], now, before []E) {
 		case elem.Store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
-			setItem(c, v, i, func(out *wire.Value) { elem.ToPython(c, now[i], out) })
+			pycall.SetItem(c, v, i, func(out *wire.Value) { elem.ToPython(c, now[i], out) })
 		}
 	}
 }
@@ -155,17 +156,17 @@ func repeatedIn(items []wire.Value) map[uintptr]bool {
 }
 
 // FixedList converts an array type A of anything else.
-func FixedList[A, E any](elem *Codec[E]) *Codec[A] {
+func FixedList[A, E any](elem *pycall.Codec[E]) *pycall.Codec[A] {
 	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
-	return &Codec[A]{
+	return &pycall.Codec[A]{
 		Contents: list.Contents,
-		FromPython: func(c Conv, v *wire.Value) (x A) {
+		FromPython: func(c pycall.Conv, v *wire.Value) (x A) {
 			s := list.FromPython(c, v)
-			c.wantLength(n, len(s))
+			c.WantLength(n, len(s))
 			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
 			return x
 		},
-		ToPython: func(c Conv, x A, out *wire.Value) {
+		ToPython: func(c pycall.Conv, x A, out *wire.Value) {
 			list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out)
 		},
 	}

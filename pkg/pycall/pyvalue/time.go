@@ -1,4 +1,4 @@
-package pycall
+package pyvalue
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,9 +15,9 @@ import (
 // A duration crosses as its nanoseconds. _times.py is the other end.
 
 // Time converts a time.Time, as an aware datetime.
-func Time() *Codec[time.Time] {
-	return &Codec[time.Time]{ToPython: Conv.GiveTime, FromPython: func(c Conv, v *wire.Value) time.Time {
-		moment, ok := c.TakeTime(v).(time.Time)
+func Time() *pycall.Codec[time.Time] {
+	return &pycall.Codec[time.Time]{ToPython: GiveTime, FromPython: func(c pycall.Conv, v *wire.Value) time.Time {
+		moment, ok := TakeTime(c, v).(time.Time)
 		if !ok {
 			c.FailType("a datetime", v)
 		}
@@ -25,31 +26,31 @@ func Time() *Codec[time.Time] {
 }
 
 // Duration converts a time.Duration, as a timedelta.
-func Duration() *Codec[time.Duration] {
-	return &Codec[time.Duration]{ToPython: Conv.GiveDuration, FromPython: Conv.takeDuration}
+func Duration() *pycall.Codec[time.Duration] {
+	return &pycall.Codec[time.Duration]{ToPython: GiveDuration, FromPython: takeDuration}
 }
 
-func (c Conv) takeDuration(v *wire.Value) time.Duration {
+func takeDuration(c pycall.Conv, v *wire.Value) time.Duration {
 	if v.Kind == wire.KindInt || v.Kind == wire.KindFloat {
-		if c.takeReal(v, "") != 0 {
+		if c.TakeReal(v, "") != 0 {
 			c.Fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
 		return 0
 	}
-	d, ok := c.TakeTime(v).(time.Duration)
+	d, ok := TakeTime(c, v).(time.Duration)
 	if !ok {
 		c.FailType("a timedelta", v)
 	}
 	return d
 }
 
-func (c Conv) GiveDuration(d time.Duration, out *wire.Value) {
+func GiveDuration(c pycall.Conv, d time.Duration, out *wire.Value) {
 	*out = wire.IntValue(int(d))
 	out.Class = facts.DurationClass
 }
 
 // TakeTime returns a time.Time or a time.Duration, or nil if v is neither.
-func (c Conv) TakeTime(v *wire.Value) any {
+func TakeTime(c pycall.Conv, v *wire.Value) any {
 	if v.Kind != wire.KindPython {
 		return nil
 	}
@@ -60,10 +61,10 @@ func (c Conv) TakeTime(v *wire.Value) any {
 	case 1:
 		return time.Duration(Int64s.FromPython(c, &parts[0]))
 	}
-	return c.TimeOf(parts)
+	return TimeOf(c, parts)
 }
 
-func (c Conv) TimeOf(parts []wire.Value) time.Time {
+func TimeOf(c pycall.Conv, parts []wire.Value) time.Time {
 	moment := time.Unix(Int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
 	offset, abbreviation, place := int(parts[2].Word), Strings.FromPython(c, &parts[3]), Strings.FromPython(c, &parts[4])
 	if place != "" {
@@ -103,15 +104,15 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
-func (c Conv) GiveTime(moment time.Time, out *wire.Value) {
+func GiveTime(c pycall.Conv, moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.Fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))
 	}
-	c.GiveTimeParts(moment, out)
+	GiveTimeParts(c, moment, out)
 	out.Class = facts.TimeClass
 }
 
-func (c Conv) GiveTimeParts(moment time.Time, out *wire.Value) {
+func GiveTimeParts(c pycall.Conv, moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 5)
 	parts[0], parts[1], parts[2] = wire.IntValue(int(moment.Unix())), wire.IntValue(moment.Nanosecond()), wire.IntValue(offset)

@@ -1,4 +1,4 @@
-package pycall
+package pyvalue
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -14,7 +15,7 @@ import (
 // returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
 
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
-func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
+func giveEditable[T any](k *pycall.Codec[T], c pycall.Conv, x T, out *wire.Value, store func(T)) {
 	given := x
 	c.DeferWriteBack(func() {
 		if !bytes.Equal(reflection.BitsOf(&given), reflection.BitsOf(&x)) {
@@ -24,10 +25,10 @@ func (k *Codec[T]) giveEditable(c Conv, x T, out *wire.Value, store func(T)) {
 	k.Share(c, &given, out)
 }
 
-func (c Conv) WatchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
-	onEdit(c, v, func(c Conv, given, now []wire.Value) {
+func WatchList(c pycall.Conv, v *wire.Value, slice reflect.Value, elem pycall.ItemCodec) {
+	pycall.OnEdit(c, v, func(c pycall.Conv, given, now []wire.Value) {
 		if len(now) != len(given) {
-			c.FailResized(len(given), len(now))
+			FailResized(c, len(given), len(now))
 		}
 		places := make(map[uintptr]int, len(given))
 		for i, item := range slices.Backward(given) {
@@ -47,11 +48,11 @@ func (c Conv) WatchList(v *wire.Value, slice reflect.Value, elem ItemCodec) {
 	})
 }
 
-func (c Conv) WatchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
-	of := &Contents{Key: key, Elem: elem}
-	onEdit(c, v, func(c Conv, given, now []wire.Value) {
+func WatchMap(c pycall.Conv, v *wire.Value, m reflect.Value, key, elem pycall.ItemCodec) {
+	of := &pycall.Contents{Key: key, Elem: elem}
+	pycall.OnEdit(c, v, func(c pycall.Conv, given, now []wire.Value) {
 		if m.IsNil() {
-			c.FailNilMap()
+			FailNilMap(c)
 		}
 		stale := make(map[uintptr]*wire.Value, len(given)/2) // the given values, by their keys
 		for i := 0; i < len(given); i += 2 {
@@ -62,13 +63,13 @@ func (c Conv) WatchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 			if old := stale[now[i].Source]; old == nil || old.Source != now[i+1].Source {
 				x := reflect.New(m.Type().Elem()).Elem()
 				elem.TakeInto(c, &now[i+1], x)
-				edits = append(edits, [2]reflect.Value{c.TakeKey(&now[i], m.Type(), of), x})
+				edits = append(edits, [2]reflect.Value{TakeKey(c, &now[i], m.Type(), of), x})
 			}
 			delete(stale, now[i].Source)
 		}
 		for i := 0; i < len(given); i += 2 {
 			if stale[given[i].Source] != nil {
-				m.SetMapIndex(c.TakeKey(&given[i], m.Type(), of), reflect.Value{})
+				m.SetMapIndex(TakeKey(c, &given[i], m.Type(), of), reflect.Value{})
 			}
 		}
 		for _, edit := range edits {
@@ -77,10 +78,10 @@ func (c Conv) WatchMap(v *wire.Value, m reflect.Value, key, elem ItemCodec) {
 	})
 }
 
-func (c Conv) FailResized(from, to int) {
+func FailResized(c pycall.Conv, from, to int) {
 	c.Fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
 }
 
-func (c Conv) FailNilMap() {
+func FailNilMap(c pycall.Conv) {
 	c.Fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }
