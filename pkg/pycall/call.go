@@ -24,7 +24,7 @@ type Call struct {
 	Next *wire.Value // the result to write
 
 	// The memory that Go borrows from Python.
-	lent   strided.Loans
+	Loans  strided.Loans
 	scope  dlpack.Scope // of the views over it
 	viewed bool         // there is such a view
 
@@ -48,7 +48,7 @@ type Call struct {
 // Start stands between the arguments and the function.
 func (c *Call) Start() {
 	if c.deferred != nil {
-		c.runPhase(snapshotPhase)
+		c.runPhase(SnapshotPhase)
 		c.runPhase(StartPhase)
 	}
 	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
@@ -71,7 +71,7 @@ func (c *Call) Arg(i int) *wire.Value {
 	return core.At[wire.Value](c.Frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
-func (c *Call) args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.Fn.Params)) }
+func (c *Call) Args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.Fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
 func (c *Call) Tuple(n int) {

@@ -32,7 +32,7 @@ func (k *Codec[T]) Arg(c *Call, i int) T { return k.FromPython(c.ForArg(i), c.Ar
 // Return adds a result.
 func (k *Codec[T]) Return(c *Call, x T) {
 	if c.deferred != nil {
-		c.runPhase(returnedPhase)
+		c.runPhase(ReturnedPhase)
 	}
 	out := c.nextResult()
 	if !c.Fn.Returns.Optional || !reflection.IsNilContainer(x) {

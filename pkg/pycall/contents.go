@@ -114,5 +114,5 @@ func CanHold(c Conv, container reflect.Value) bool {
 		return true
 	}
 	s := reflection.SpanOf(container)
-	return s.Low() == s.High() || memory.IsGos(s.First) && c.lent.Find(s.Low(), s.High()) == nil
+	return s.Low() == s.High() || memory.IsGos(s.First) && c.Loans.Find(s.Low(), s.High()) == nil
 }

@@ -12,13 +12,13 @@ import (
 type phase int
 
 const (
-	snapshotPhase    phase = iota // all arguments have been accepted, and none has been touched
+	SnapshotPhase    phase = iota // all arguments have been accepted, and none has been touched
 	StartPhase                    // the function is about to run
-	returnedPhase                 // it is over, and nothing has been given or written back yet
+	ReturnedPhase                 // it is over, and nothing has been given or written back yet
 	writeBackPhase                // these steps run last first, so a container's follows those of its items
 	storedPhase                   // all write-backs have run
 	AddResultsPhase               // skipped if the call has failed
-	formResultsPhase              // the results are complete
+	FormResultsPhase              // the results are complete
 	unlockedPhase                 // the call has released its objects
 	phases
 )
@@ -71,7 +71,7 @@ func (c *Call) finishPhase(p phase, failure error) error {
 
 // writeBack gives the other side what has changed in the copies. It returns the first failure, as finishPhase does.
 func (c *Call) writeBack(failure error) error {
-	for p := returnedPhase; p <= storedPhase; p++ {
+	for p := ReturnedPhase; p <= storedPhase; p++ {
 		failure = c.finishPhase(p, failure)
 	}
 	return failure

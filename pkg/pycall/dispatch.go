@@ -69,7 +69,7 @@ func (c *Call) reset() {
 		c.scope.End()
 		c.viewed = false
 	}
-	c.lent.Reset()
+	c.Loans.Reset()
 	c.Receiver = nil
 	c.deferred = nil
 	c.InFunction = false
@@ -113,7 +113,7 @@ func finish(c *Call, failure error) (isAbandoned bool) {
 	if failure == nil && d.returned == nil {
 		failure = c.finishPhase(AddResultsPhase, nil)
 	}
-	failure = c.finishPhase(formResultsPhase, failure)
+	failure = c.finishPhase(FormResultsPhase, failure)
 	if d.returned != nil { // which matters more than any trouble with what came beside it
 		d.returned.HasResults = failure == nil
 		failure = d.returned

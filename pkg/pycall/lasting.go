@@ -28,7 +28,7 @@ func withoutLoans(c Conv, err error) error {
 // passes to a callback or yields, and may then reuse.
 func borrows(c Conv) bool {
 	hasClosers := c.deferred != nil && c.deferred.closers != nil
-	return len(c.lent.All) > 0 || c.viewed || hasClosers || c.Policy.InCallback || c.Policy.MustCopy
+	return len(c.Loans.All) > 0 || c.viewed || hasClosers || c.Policy.InCallback || c.Policy.MustCopy
 }
 
 // A loanCopier replaces the lent slices and strings in a value by copies.
@@ -42,7 +42,7 @@ func (s *loanCopier) giveUp() { s.budget = -1 }
 
 func (s *loanCopier) isLent(p unsafe.Pointer) bool {
 	address := uintptr(p)
-	return p != nil && (s.lent.Find(address, address+1) != nil || !memory.IsGos(p) && mayBeLent(s.Conv, address, address+1))
+	return p != nil && (s.Loans.Find(address, address+1) != nil || !memory.IsGos(p) && MayBeLent(s.Conv, address, address+1))
 }
 
 // copyVariable works on a variable, and reports whether it has changed that. inError says that it is a field of an error.
@@ -128,10 +128,10 @@ func (s *loanCopier) copyEntries(v reflect.Value, isOwn bool) {
 	}
 }
 
-// mayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
-func mayBeLent(c Conv, low, high uintptr) bool {
+// MayBeLent reports whether memory passed to a callback may belong to an argument of a running call.
+func MayBeLent(c Conv, low, high uintptr) bool {
 	if !c.Policy.InCallback || low == high {
 		return false
 	}
-	return c.Policy.Caller == nil || c.Policy.Caller.lent.Find(low, high) != nil
+	return c.Policy.Caller == nil || c.Policy.Caller.Loans.Find(low, high) != nil
 }

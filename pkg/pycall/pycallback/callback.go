@@ -13,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -81,7 +82,7 @@ func goFunc(c pycall.Conv, v *wire.Value) reflect.Value {
 
 // NewCallback returns an argument as one, to which Go does what p says.
 func NewCallback(c pycall.Conv, v *wire.Value, p *facts.Param, modes facts.Modes) *Callback {
-	cb := &Callback{Callable: wire.Borrow(v.Source), modes: modes, Param: p, form: uint32(c.ArrayForm()), Origin: c.Supervisor()}
+	cb := &Callback{Callable: wire.Borrow(v.Source), modes: modes, Param: p, form: uint32(arrays.ArrayForm(c)), Origin: c.Supervisor()}
 	cb.Fn.Label, cb.Fn.Params = c.Fn.Label+" callback '"+c.Param.Name+"'", pycall.CallbackParams
 	if !p.Kept {
 		cb.Caller, cb.noCopies = c.Call, c.Frame.NoCopies
@@ -175,7 +176,7 @@ func (cb *Callback) InvokeFor(caller *supervise.Supervisor, n int, give, take fu
 			give(c)
 		}
 		if c.Frame.Form == facts.ListForm {
-			c.ListArrays(&c.Frame.Result)
+			arrays.ListArrays(c, &c.Frame.Result)
 		}
 		if err := cb.run(python, g.Role(), caller, c.Policy.Origin); err != nil {
 			failures.AbortCall(pyobject.Recognise(c.WithParam(&c.Fn.Params[pycall.ResultParam]), err))

@@ -15,6 +15,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
@@ -136,11 +137,11 @@ func (k *proxyClass) Kept(source uintptr) any {
 func proxyOf(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	key := proxyKey{v.Source, k.number}
 	if p := keptProxy(key); p != nil {
-		atomic.StoreUint32(&p.object.form, uint32(c.ArrayForm()))
+		atomic.StoreUint32(&p.object.form, uint32(arrays.ArrayForm(c)))
 		return p
 	}
 	if c.Param.ProxyNotKept && !c.Param.Kept {
-		return pycall.Once(c, pycall.CopyKey{Source: v.Source, Form: k.number}, func() *Proxy { return newProxy(c, v, name, k, isGos) })
+		return arrays.Once(c, arrays.CopyKey{Source: v.Source, Form: k.number}, func() *Proxy { return newProxy(c, v, name, k, isGos) })
 	}
 	p := newProxy(c, v, name, k, isGos)
 	if p != nil {

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
@@ -199,7 +199,7 @@ func sameElements(a, b *dlpack.Tensor) bool {
 	if isSameMemory || !a.Device().IsHost() {
 		return isSameMemory
 	}
-	return slices.Equal(pycall.PackedBits(a), pycall.PackedBits(b))
+	return slices.Equal(arrays.PackedBits(a), arrays.PackedBits(b))
 }
 
 var hashSeed = maphash.MakeSeed()

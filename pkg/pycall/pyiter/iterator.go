@@ -16,6 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -89,7 +90,7 @@ func isScalar[T any]() bool { return reflection.IsScalarType(reflect.TypeFor[T](
 
 // newSource returns one whose items the reader converts with give. items is told when its iterator is to stop.
 func newSource[T any](c pycall.Conv, give func(pycall.Conv, T, *wire.Value), items func(stop <-chan struct{}) iter.Seq[T]) *source {
-	src, mayChange := &source{fn: c.Fn, supervisor: c.Supervisor(), form: c.ArrayForm()}, !isScalar[T]()
+	src, mayChange := &source{fn: c.Fn, supervisor: c.Supervisor(), form: arrays.ArrayForm(c)}, !isScalar[T]()
 	src.bind = func(it *iterator) {
 		shared := new(cell[T])
 		it.handoff = &shared.SpinHandoff

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
@@ -69,7 +70,7 @@ func overwriteMap(c pycall.Conv, to, from reflect.Value) {
 
 // packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
 func packedMemoryOf(c pycall.Conv, v reflect.Value) []byte {
-	t := c.TensorIn(v)
+	t := arrays.TensorIn(c, v)
 	if !t.Device().IsHost() {
 		return nil
 	}

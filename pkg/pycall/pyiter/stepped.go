@@ -11,6 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/supervise"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -41,7 +42,7 @@ func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 	arg.kept = reflect.ValueOf(new(k.FromPython(c, v))).Elem()
 
 	if v.Kind == wire.KindTensor {
-		a := c.CheckTensor(v, "")
+		a := arrays.CheckTensor(c, v, "")
 		arg.isReadOnly = a.ReadOnly()
 		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.Record.First() {
 			var err error
@@ -51,7 +52,7 @@ func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 		}
 	}
 	v.Each(wire.KindTensor, func(t *wire.Value) bool {
-		if !c.CheckTensor(t, "").ReadOnly() && noteWrite(c, unsafe.Pointer(core.At[byte](t.Source))) {
+		if !arrays.CheckTensor(c, t, "").ReadOnly() && noteWrite(c, unsafe.Pointer(core.At[byte](t.Source))) {
 			arg.versioned = append(arg.versioned, t.Source)
 		}
 		return true

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -90,11 +91,11 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 		c.Frame.SetText(out, x.String())
 	case reflect.Slice:
 		if t.Elem() == reflect.TypeFor[byte]() {
-			c.GiveByteSlice(x.Bytes(), false, out)
+			arrays.GiveByteSlice(c, x.Bytes(), false, out)
 			return
 		}
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok && t.Elem() != reflect.TypeFor[time.Duration]() {
-			c.GiveElements(c.VectorOf(x.UnsafePointer(), x.Len(), dt), 0, out)
+			arrays.GiveElements(c, arrays.VectorOf(c, x.UnsafePointer(), x.Len(), dt), 0, out)
 			return
 		}
 		d.enter(c, x.Len())
@@ -175,8 +176,8 @@ func giveOther(c pycall.Conv, x reflect.Value, out *wire.Value) {
 	if reflection.IsView(x.Type()) {
 		tensor := x.Interface().(reflection.AnyView).Tensor()
 		pycall.Closing(c.Call, tensor)
-		c.GiveTensor(tensor, out)
-		c.ChooseFormOf(out, facts.NumPyForm)
+		arrays.GiveTensor(c, tensor, out)
+		arrays.ChooseFormOf(c, out, facts.NumPyForm)
 	} else if give := tensorForm(x); give != nil {
 		give(c, x.Interface(), out)
 	} else {
@@ -188,12 +189,14 @@ func giveOther(c pycall.Conv, x reflect.Value, out *wire.Value) {
 func tensorForm(x reflect.Value) func(pycall.Conv, any, *wire.Value) {
 	t := x.Type()
 	if t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() {
-		return func(c pycall.Conv, _ any, out *wire.Value) { c.GiveBytes(reflection.VariableOf(x).Bytes(), out) }
+		return func(c pycall.Conv, _ any, out *wire.Value) {
+			arrays.GiveBytes(c, reflection.VariableOf(x).Bytes(), out)
+		}
 	}
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
 			return func(c pycall.Conv, _ any, out *wire.Value) {
-				c.ShareCopy(c.VectorOf(reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				arrays.ShareCopy(c, arrays.VectorOf(c, reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
 			}
 		}
 	}

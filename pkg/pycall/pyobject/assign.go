@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -74,7 +75,7 @@ func IsItself(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 		if variable.Kind() == reflect.Slice {
 			memory = reflection.SpanOf(variable)
 		}
-		a := c.CheckTensor(v, "")
+		a := arrays.CheckTensor(c, v, "")
 		first := a.Record.First()
 		return a.Extent.Size > 0 && a.Extent.Contiguous && first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
 	}

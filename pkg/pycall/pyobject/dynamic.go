@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -20,7 +21,7 @@ var DynamicContents = &pycall.Contents{Key: dynamicKey{}, Elem: dynamic{}, Mode:
 func (dynamic) GiveFrom(c pycall.Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
 		b := strided.BlockOf(variable.Type())
-		c.ShareCopy(c.PackedElements(reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		arrays.ShareCopy(c, arrays.PackedElements(c, reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
 	giveAny(c, &descent{root: variable}, variable, 0, out)
@@ -57,10 +58,10 @@ func (d dynamic) TakeInto(c pycall.Conv, v *wire.Value, variable reflect.Value) 
 		if v.Kind == wire.KindBytes {
 			v = c.CallHook(wire.HookAny, v, "", facts.Own)
 		}
-		c.FillBlock(reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
+		arrays.FillBlock(c, reflection.SpanAt(variable).Bytes(), v, strided.BlockOf(t))
 	case reflection.IsNumbers(t):
 		EnumCheck(t)(c, v)
-		c.TakeNumber(v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
+		arrays.TakeNumber(c, v, strided.BlockOf(t).DType, variable.Addr().UnsafePointer())
 	case t.Kind() == reflect.Slice && v.IsSequence():
 		variable.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i := range items {

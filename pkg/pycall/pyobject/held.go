@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -33,10 +34,10 @@ func HoldStruct(c pycall.Conv, at handles.Location, class int, byValue bool, out
 // holdArray gives a fixed array of numbers over Go's memory.
 func holdArray(c pycall.Conv, at handles.Location, b strided.Block, out *wire.Value) {
 	if at.IsCopy() || !at.Parent.IsCurrent() {
-		c.ShareCopy(c.PackedElements(reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		arrays.ShareCopy(c, arrays.PackedElements(c, reflection.VariableOf(at.Variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 		return
 	}
-	c.GiveElements(c.PackedElements(at.Variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+	arrays.GiveElements(c, arrays.PackedElements(c, at.Variable.Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
 	if out.Form() == facts.NumPyForm {
 		hasArraysInPlace.Store(true)
 		out.Class = facts.ArrayInPlaceClass
@@ -45,7 +46,7 @@ func holdArray(c pycall.Conv, at handles.Location, b strided.Block, out *wire.Va
 
 // HoldNumbers is holdArray, unless a directive asks for lists.
 func HoldNumbers(c pycall.Conv, at handles.Location, b strided.Block, out *wire.Value) {
-	if c.ArrayForm() == facts.ListForm {
+	if arrays.ArrayForm(c) == facts.ListForm {
 		GiveLive(c, at, DynamicContents, 0, out)
 	} else {
 		holdArray(c, at, b, out)
@@ -75,7 +76,7 @@ func isPartType(c pycall.Conv, t reflect.Type) bool {
 	case t.Kind() == reflect.Struct:
 		return class.Number != 0
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !reflection.IsContainer(t):
-		return t.Elem() != reflect.TypeFor[byte]() && c.ArrayForm() == facts.ListForm
+		return t.Elem() != reflect.TypeFor[byte]() && arrays.ArrayForm(c) == facts.ListForm
 	}
 	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map
 }

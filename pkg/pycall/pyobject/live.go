@@ -5,6 +5,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -28,7 +29,7 @@ func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 		return k.FromPython(c, v)
 	}
 	live.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if k.IsArray != nil && k.IsArray(c) && c.ArrayForm() != facts.ListForm {
+		if k.IsArray != nil && k.IsArray(c) && arrays.ArrayForm(c) != facts.ListForm {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
 			GiveLive(c, at, live.Contents, 0, out)
@@ -126,10 +127,10 @@ func givePointee(c pycall.Conv, pointer reflect.Value, k class, out *wire.Value)
 // giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
 // Go's, unless Go may reuse them.
 func giveOwnLive(c pycall.Conv, variable reflect.Value, of *pycall.Contents, class int, out *wire.Value) {
-	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || c.Reuses())
+	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || arrays.Reuses(c))
 	switch {
 	case isDetached:
-		c.DeepCopy(variable)
+		arrays.DeepCopy(c, variable)
 	case !pycall.CanHold(c, variable):
 		variable.Set(reflection.CloneOf(variable))
 	}

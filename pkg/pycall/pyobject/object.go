@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
@@ -72,17 +73,17 @@ func GiveValue(c pycall.Conv, x any, fallback int, out *wire.Value) {
 	}
 	t := reflect.TypeOf(x)
 	if fallback < len(handles.Structs) && t == handles.Structs[fallback].Pointer {
-		c.GiveHandle(c.CopyInside(x), false, fallback, out)
+		c.GiveHandle(arrays.CopyInside(c, x), false, fallback, out)
 	} else if class, ok := ClassOf[t]; ok {
-		givePointer(c, c.CopyInside(x), class, out)
+		givePointer(c, arrays.CopyInside(c, x), class, out)
 	} else if class, ok := ClassOf[reflect.PointerTo(t)]; !ok {
-		c.GiveHandle(c.CopyInside(x), false, fallback, out)
+		c.GiveHandle(arrays.CopyInside(c, x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
 		giveOwnLive(c, reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.CopyInside(x))).Addr().Interface(), true, class.Number, out)
+		c.GiveHandle(reflection.VariableOf(reflect.ValueOf(arrays.CopyInside(c, x))).Addr().Interface(), true, class.Number, out)
 	}
 }
 
@@ -134,8 +135,8 @@ func Object[T any](name string, class int) *pycall.Codec[T] {
 func Struct[T any](name string, class int) *pycall.Codec[T] {
 	byValue := func() bool { return class < len(handles.Structs) && handles.Structs[class].ByValue }
 	share := func(c pycall.Conv, p *T, out *wire.Value) {
-		if c.Reuses() {
-			c.CopyAt(reflect.ValueOf(p).Elem())
+		if arrays.Reuses(c) {
+			arrays.CopyAt(c, reflect.ValueOf(p).Elem())
 		}
 		c.GiveHandle(p, byValue(), class, out)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -165,7 +166,7 @@ func takeAnyKey(c pycall.Conv, v *wire.Value) any {
 func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	c = c.WithParam(unanalysed(c.Param))
 
-	r := c.CheckTensor(v, "").Record
+	r := arrays.CheckTensor(c, v, "").Record
 	dt, shape := r.Tensor.DType, r.Shape()
 	element := reflection.ElementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
@@ -173,7 +174,7 @@ func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	switch {
 	case element == nil || !r.Tensor.Device.IsHost() || v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
 		c.Param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
-		return c.TakeTensor(v)
+		return arrays.TakeTensor(c, v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():
 		offered = offerOf("mat.Matrix")
 	case isPixels && (len(shape) == 2 || len(shape) == 3 && shape[2] == 4):
@@ -182,7 +183,7 @@ func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	if offered != nil {
 		return offered.take(c, v)
 	}
-	first, n := c.TakeSlice(v, strided.ElementType{DType: dt, Align: uintptr(element.Align())})
+	first, n := arrays.TakeSlice(c, v, strided.ElementType{DType: dt, Align: uintptr(element.Align())})
 	return nestedSlices(reflect.SliceAt(element, first, n), shape).Interface()
 }
 

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -32,7 +33,7 @@ func Unnamed(name string, class int) *pycall.Codec[any] {
 			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
 				GiveValue(c, x, class, out)
 			} else {
-				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(c.CopyInside(x))).Addr().Interface(), true, class, out)
+				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(arrays.CopyInside(c, x))).Addr().Interface(), true, class, out)
 			}
 		},
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -194,7 +195,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	switch {
 	case from.Kind == wire.KindNone:
 	case isNumber:
-		r.TakeNumber(from, dt, v.Addr().UnsafePointer())
+		arrays.TakeNumber(r.Conv, from, dt, v.Addr().UnsafePointer())
 	case t.Kind() == reflect.String:
 		v.SetString(pyvalue.Strings.FromPython(r.Conv, from))
 	case from.Kind == wire.KindBytes:

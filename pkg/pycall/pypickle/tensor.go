@@ -6,6 +6,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -40,7 +41,7 @@ func savedTensor(c pycall.Conv, v reflect.Value) *dlpack.Tensor {
 	if isMatrix(v.Type()) {
 		v = reflect.ValueOf(matrices[v.Type()].get(v))
 	}
-	return c.TensorIn(v)
+	return arrays.TensorIn(c, v)
 }
 
 func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
@@ -53,7 +54,7 @@ func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
 	if isInNode {
 		s.refer(w.Span, &parts[5]).isSliced = true
 	} else {
-		s.Frame.SetBytes(&parts[5], pycall.PackedBits(t))
+		s.Frame.SetBytes(&parts[5], arrays.PackedBits(t))
 	}
 	if !isInNode || t.IsContiguous() {
 		out.Count = 6
@@ -99,7 +100,7 @@ func (r *restorer) restoreTensor(v reflect.Value, parts []wire.Value) {
 		v.Set(reflect.ValueOf(t))
 		return
 	}
-	r.expect(r.TensorIn(v).DType() == dt, v.Type())
+	r.expect(arrays.TensorIn(r.Conv, v).DType() == dt, v.Type())
 	strided.SetView(v, unsafe.Pointer(unsafe.SliceData(data[layout.ByteOffset:])), append(t.Shape(), t.Strides()...))
 }
 

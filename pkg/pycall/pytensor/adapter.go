@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -35,10 +36,10 @@ func (ad Adapter[X, E]) Codec() *pycall.Codec[X] {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
-		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || c.HostArray(v, e).Extent.Size == 0) {
+		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || arrays.HostArray(c, v, e).Extent.Size == 0) {
 			return ad.takeOutParam(c, v, e)
 		}
-		return ad.take(c, c.HostArray(v, e), e)
+		return ad.take(c, arrays.HostArray(c, v, e), e)
 	}}
 }
 
@@ -52,7 +53,7 @@ func (ad Adapter[X, E]) give(c pycall.Conv, x X, out *wire.Value) {
 		}
 	}
 	if v, shared := ad.Unwrap(x); shared {
-		c.GiveElements(pycall.ViewElements(c, v.View()), 0, out)
+		arrays.GiveElements(c, arrays.ViewElements(c, v.View()), 0, out)
 	} else {
 		giveConverted(c, x, v, out)
 	}
@@ -76,7 +77,7 @@ func (ad Adapter[X, E]) takeOutParam(c pycall.Conv, v *wire.Value, e strided.Ele
 			return true
 		}
 		if v.Kind == wire.KindNone {
-			c.HostArray(v, e) // it needed an array after all
+			arrays.HostArray(c, v, e) // it needed an array after all
 		}
 		return false
 	}})
@@ -119,15 +120,15 @@ func giveConverted[E dlpack.Element](c pycall.Conv, x any, v dlpack.MutView[E], 
 	if v.Size() > 0 {
 		c.Copied(fmt.Sprintf("the elements of a %T are not laid out as a tensor", x))
 	}
-	c.ShareCopy(pycall.ViewElements(c, v.View()), 0, out)
+	arrays.ShareCopy(c, arrays.ViewElements(c, v.View()), 0, out)
 }
 
-func (ad Adapter[X, E]) take(c pycall.Conv, a pycall.Array, e strided.ElementType) X {
+func (ad Adapter[X, E]) take(c pycall.Conv, a arrays.Array, e strided.ElementType) X {
 	written := c.Param.Written
-	v := strided.BorrowView[E](c.TakeElements(a, e, written))
+	v := strided.BorrowView[E](arrays.TakeElements(c, a, e, written))
 	x, err := ad.Wrap(v, written)
 	if errors.Is(err, dlpack.ErrLayout) {
-		b := c.Pack(a, "the Go type cannot use its strides", written, false)
+		b := arrays.Pack(c, a, "the Go type cannot use its strides", written, false)
 		v = strided.BorrowView[E](nil, b.First, b.Dims)
 		x, err = ad.Wrap(v, written)
 	}
@@ -145,7 +146,7 @@ func (ad Adapter[X, E]) take(c pycall.Conv, a pycall.Array, e strided.ElementTyp
 	if ad.Watch != nil {
 		current = ad.Watch(x, v)
 	}
-	c.TrackReassignment(a, func() []byte { return reassignedView(c, v, current()) })
+	arrays.TrackReassignment(c, a, func() []byte { return reassignedView(c, v, current()) })
 	return x
 }
 
@@ -188,23 +189,23 @@ func (cv Conversion[X, E]) Codec() *pycall.Codec[X] {
 
 func (cv Conversion[X, E]) take(c pycall.Conv, v *wire.Value) X {
 	e := strided.ElementTypeOf[E]()
-	a := c.HostArray(v, e)
+	a := arrays.HostArray(c, v, e)
 	b, written := a.Elements(), c.Param.Written && a.Extent.Size > 0
 	if v.Flags |= wire.FlagUnchanged; b.First != nil {
 		c.Copied(cv.Why)
 	}
 	if written || uintptr(b.First)&(e.Align-1) != 0 {
-		b = c.CloneElements(b)
+		b = arrays.CloneElements(c, b)
 	}
 	given := strided.BorrowView[E](nil, b.First, b.Dims).View()
 	x, err := cv.From(given)
 	if c.Must(err); written {
 		current := cv.Watch(x, given)
-		c.NoteCopied(a, a.Elements(), b)
+		arrays.NoteCopied(c, a, a.Elements(), b)
 		c.DeferWriteBack(func() {
 			now, err := current()
 			if c.Must(err); now != nil {
-				c.StoreBack(a, a.Elements(), reflection.BytesOf(now), b.PackedBytes())
+				arrays.StoreBack(c, a, a.Elements(), reflection.BytesOf(now), b.PackedBytes())
 			}
 		})
 	}
@@ -214,7 +215,7 @@ func (cv Conversion[X, E]) take(c pycall.Conv, v *wire.Value) X {
 func (cv Conversion[X, E]) give(c pycall.Conv, x X, out *wire.Value) {
 	v := cv.To(x)
 	giveConverted(c, x, v, out)
-	pycall.OnCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
+	arrays.OnCallableWrite(c, v.Data(), func(now, before []E) { cv.Store(x, now, before) })
 }
 
 // A Choice picks one of several codecs for each value.
@@ -239,7 +240,7 @@ func (ch Choice[X]) Codec() *pycall.Codec[X] {
 					v = pixels
 				}
 			}
-			r := c.CheckTensor(v, ch.Want).Record
+			r := arrays.CheckTensor(c, v, ch.Want).Record
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
 			c.Must(err)
 			return k.FromPython(c, v)

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
@@ -35,22 +36,24 @@ func dtypeArg(c *pycall.Call, first int) dlpack.DType {
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
-func hostTensor(c pycall.Conv) (pycall.Array, *dlpack.Tensor) {
-	a := c.CheckTensor(c.Arg(0), "a Tensor")
+func hostTensor(c pycall.Conv) (arrays.Array, *dlpack.Tensor) {
+	a := arrays.CheckTensor(c, c.Arg(0), "a Tensor")
 	t, err := a.Record.Open()
 	c.Must(err)
 	pycall.Closing(c.Call, t)
-	c.WantHost(t.Device())
+	arrays.WantHost(c, t.Device())
 	return a, t
 }
 
-func toList(c pycall.Conv) { c.GiveList(c.CheckTensor(c.Arg(0), "a Tensor"), &c.Frame.Result) }
+func toList(c pycall.Conv) {
+	arrays.GiveList(c, arrays.CheckTensor(c, c.Arg(0), "a Tensor"), &c.Frame.Result)
+}
 
 // toBytes gives the elements, in row-major order, as a vector of bytes.
 func toBytes(c pycall.Conv) {
 	a, t := hostTensor(c)
 	if a.Extent.Contiguous {
-		c.Lend(a)
+		arrays.Lend(c, a)
 	} else {
 		c.Copied("the tensor is not contiguous")
 		var err error
@@ -59,28 +62,28 @@ func toBytes(c pycall.Conv) {
 		pycall.Closing(c.Call, t)
 	}
 	first := strided.FirstOf(t)
-	c.ShareMemory(c.VectorOf(first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
+	arrays.ShareMemory(c, arrays.VectorOf(c, first, t.NBytes(), strided.ElementTypeOf[uint8]().DType), 0, c.Next)
 }
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
 func fromBytes(c pycall.Conv) {
 	dt, flags := dtypeArg(c.Call, 0), pyvalue.Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
-	data := c.ForArg(4).HostArray(c.Arg(4), e)
+	data := arrays.HostArray(c.ForArg(4), c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
 	if !data.Extent.Contiguous {
 		c.Fail(fmt.Errorf("%w: the data is not contiguous", dlpack.ErrMalformed))
 	}
 	b := data.Elements()
 	if data.ReadOnly() && flags&dlpack.ReadOnly == 0 {
-		b = c.CloneElements(b)
+		b = arrays.CloneElements(c, b)
 		core.CountCopy()
 	} else {
-		c.Lend(data)
+		arrays.Lend(c, data)
 	}
 	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
 	if err != nil || t.NBytes() != data.Extent.Size {
 		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.Extent.Size, dt, message.Tuple(shape)))
 	}
-	c.GiveTensor(t, c.Next)
+	arrays.GiveTensor(c, t, c.Next)
 }

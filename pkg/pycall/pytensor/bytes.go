@@ -2,6 +2,7 @@ package pytensor
 
 import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -12,7 +13,7 @@ import (
 func Bytes[S ~[]byte]() *pycall.Codec[S] {
 	k, named := Slice[S](), reflection.IsNamed[S]()
 	k.IsTensor = false
-	k.ToPython = func(c pycall.Conv, s S, out *wire.Value) { c.GiveByteSlice(s, named, out) }
+	k.ToPython = func(c pycall.Conv, s S, out *wire.Value) { arrays.GiveByteSlice(c, s, named, out) }
 	return k
 }
 
@@ -23,16 +24,16 @@ func ByteArray[A any]() *pycall.Codec[A] {
 		FromPython: array.FromPython,
 		Store:      array.Store,
 		ToPython: func(c pycall.Conv, x A, out *wire.Value) {
-			if c.WantsBytesAsArray(named) {
+			if arrays.WantsBytesAsArray(c, named) {
 				array.ToPython(c, x, out)
 			} else {
-				c.GiveBytes(reflection.BitsOf(&x), out)
+				arrays.GiveBytes(c, reflection.BitsOf(&x), out)
 			}
 		},
 		Contents: array.Contents,
 	}
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if c.WantsBytesAsArray(named) {
+		if arrays.WantsBytesAsArray(c, named) {
 			array.Hold(c, at, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
@@ -87,7 +88,7 @@ func shapeResults(c pycall.Conv, bound []extent) {
 			shape[open], size = n/size, n/size*size
 		}
 		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
-			r.SetDims(c.PackedElements(nil, r.Tensor.DType, shape...).Dims)
+			r.SetDims(arrays.PackedElements(c, nil, r.Tensor.DType, shape...).Dims)
 		}
 		bound = checkShape(c, "a result of shape", want.Shape, r.Shape(), bound)
 	}
@@ -162,7 +163,7 @@ func checkDevice(c pycall.Conv, v *wire.Value) {
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
 func shapeOf(c pycall.Conv, v *wire.Value) ([]int, bool) {
 	if v.Kind == wire.KindTensor {
-		return c.CheckTensor(v, "").Record.Shape(), true
+		return arrays.CheckTensor(c, v, "").Record.Shape(), true
 	}
 	if v.Kind == wire.KindInts || v.Kind == wire.KindFloats {
 		return []int{int(v.Count)}, true

@@ -7,6 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -20,7 +21,7 @@ func FixedArray[A any]() *pycall.Codec[A] {
 	_, number := reflection.Unnest(reflect.TypeFor[A]())
 	refuseOtherEnums := pyobject.EnumCheck(number)
 	elementsAt := func(c pycall.Conv, p *A) strided.Elements {
-		return c.PackedElements(unsafe.Pointer(p), b.DType, b.Shape...)
+		return arrays.PackedElements(c, unsafe.Pointer(p), b.DType, b.Shape...)
 	}
 	return &pycall.Codec[A]{
 		Contents: pyobject.DynamicContents, IsArray: always, IsTensor: true,
@@ -35,17 +36,17 @@ func FixedArray[A any]() *pycall.Codec[A] {
 				return x
 			}
 			refuseOtherEnums(c, v)
-			c.WithParam(&facts.Param{Name: p.Name, Mode: p.Mode}).FillBlock(reflection.BitsOf(&x), v, b)
+			arrays.FillBlock(c.WithParam(&facts.Param{Name: p.Name, Mode: p.Mode}), reflection.BitsOf(&x), v, b)
 			if p.AlwaysKept && v.Kind == wire.KindTensor {
 				core.CountCopy()
 			}
 			return x
 		},
-		ToPython: func(c pycall.Conv, x A, out *wire.Value) { c.ShareCopy(elementsAt(c, &x), 0, out) },
-		Share:    func(c pycall.Conv, p *A, out *wire.Value) { c.ShareCopy(elementsAt(c, p), 0, out) },
+		ToPython: func(c pycall.Conv, x A, out *wire.Value) { arrays.ShareCopy(c, elementsAt(c, &x), 0, out) },
+		Share:    func(c pycall.Conv, p *A, out *wire.Value) { arrays.ShareCopy(c, elementsAt(c, p), 0, out) },
 		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { pyobject.HoldNumbers(c, at, b, out) },
 		Store: func(c pycall.Conv, x A, v *wire.Value) bool {
-			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && c.StoreNumbers(v, b.ElementType, reflection.BitsOf(&x))
+			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && arrays.StoreNumbers(c, v, b.ElementType, reflection.BitsOf(&x))
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -56,7 +57,7 @@ func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...str
 				copying.MustCopy = true
 				c = c.WithPolicy(&copying)
 			}
-			c.GiveRecords(unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
+			arrays.GiveRecords(c, unsafe.Pointer(unsafe.SliceData(s)), len(s), l, out)
 		},
 	}
 }
@@ -65,11 +66,11 @@ func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsaf
 	if l.Row.DType == (dlpack.DType{}) {
 		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
-	shape := c.HostArray(v, l.Row.ElementType).Record.Shape()
+	shape := arrays.HostArray(c, v, l.Row.ElementType).Record.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
 		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}
-	first, _ = c.TakeSlice(v, l.Row.ElementType)
+	first, _ = arrays.TakeSlice(c, v, l.Row.ElementType)
 	return first, shape[0]
 }
 
@@ -107,8 +108,8 @@ func offsetsIn(c pycall.Conv, theirs []wire.Value, l strided.Layout) (offsets []
 // takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
 func takeStructured[E any](c pycall.Conv, parts []wire.Value, l strided.Layout) []E {
 	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
-	a, offsets := c.HostArray(&parts[0], e), offsetsIn(c, parts[1].Items(), l)
-	b, why := a.Elements(), c.WhyCopy(a, e)
+	a, offsets := arrays.HostArray(c, &parts[0], e), offsetsIn(c, parts[1].Items(), l)
+	b, why := a.Elements(), arrays.WhyCopy(c, a, e)
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
@@ -121,12 +122,12 @@ func takeStructured[E any](c pycall.Conv, parts []wire.Value, l strided.Layout) 
 		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())
 	}
 	if why == "" && agrees {
-		return unsafe.Slice((*E)(c.Lend(a)), n)
+		return unsafe.Slice((*E)(arrays.Lend(c, a)), n)
 	} else if why == "" {
 		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.Describe() + " with align=True"
 	}
 
-	before, records := c.PackElements(b, why), make([]E, n)
+	before, records := arrays.PackElements(c, b, why), make([]E, n)
 	eachField := func(theirs []byte, visit func(f strided.Field, ours, theirs []byte)) {
 		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.Size:], theirs[size:] {
 			for i, f := range l.Fields {
@@ -141,12 +142,12 @@ func takeStructured[E any](c pycall.Conv, parts []wire.Value, l strided.Layout) 
 		}
 	})
 	if c.Param.Written {
-		c.NoteCopied(a, b, before)
+		arrays.NoteCopied(c, a, b, before)
 		unchanged := slices.Clone(reflection.BytesOf(records))
 		c.DeferWriteBack(func() {
 			if now := slices.Clone(before.PackedBytes()); !slices.Equal(unchanged, reflection.BytesOf(records)) {
 				eachField(now, func(_ strided.Field, ours, theirs []byte) { copy(theirs, ours) })
-				c.StoreBack(a, b, now, before.PackedBytes())
+				arrays.StoreBack(c, a, b, now, before.PackedBytes())
 			}
 		})
 	}

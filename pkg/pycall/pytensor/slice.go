@@ -12,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -26,7 +27,7 @@ func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
 	k := &pycall.Codec[S]{
 		Contents: pyobject.DynamicContents, IsArray: always, IsTensor: true,
 		FromPython: func(c pycall.Conv, v *wire.Value) S {
-			first, n := c.InPlace(v, e, c.Param.Written)
+			first, n := arrays.InPlace(c, v, e, c.Param.Written)
 			if first == nil {
 				if v.Kind == wire.KindObject {
 					if s, ok := pyobject.LiveAs[S](c, v); ok {
@@ -34,16 +35,16 @@ func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
 					}
 				}
 				refuseOtherEnums(c, v)
-				first, n = c.TakeSlice(v, e)
+				first, n = arrays.TakeSlice(c, v, e)
 			}
 			return unsafe.Slice((*T)(first), n)
 		},
 		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
-			c.GiveElements(c.VectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
+			arrays.GiveElements(c, arrays.VectorOf(c, unsafe.Pointer(unsafe.SliceData(s)), len(s), e.DType), 0, out)
 		},
 	}
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if c.ArrayForm() == facts.ListForm && (k.IsTensor || c.WantsBytesAsArray(reflection.IsNamed[S]())) {
+		if arrays.ArrayForm(c) == facts.ListForm && (k.IsTensor || arrays.WantsBytesAsArray(c, reflection.IsNamed[S]())) {
 			pyobject.GiveLive(c, at, pyobject.DynamicContents, 0, out)
 		} else {
 			k.GiveFrom(c, at.Variable, out)
@@ -63,7 +64,7 @@ func Rows[M ~[]S, S ~[]T, T dlpack.Element](row *pycall.Codec[S]) *pycall.Codec[
 		FromPython: func(c pycall.Conv, v *wire.Value) M {
 			if v.Kind != wire.KindTensor {
 				if v.Kind != wire.KindNone && !v.IsSequence() {
-					c.CheckTensor(v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
+					arrays.CheckTensor(c, v, fmt.Sprintf("a 2-D tensor of %v, nested lists or None", e.DType))
 				}
 				return list.FromPython(c, v)
 			}
@@ -96,24 +97,24 @@ func giveStacked[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, rows M, out *w
 	for i, row := range rows {
 		copy(m.Data()[i*width:], row)
 	}
-	c.ShareCopy(pycall.ViewElements(c, m.View()), 0, out)
+	arrays.ShareCopy(c, arrays.ViewElements(c, m.View()), 0, out)
 }
 
 func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, v *wire.Value, e strided.ElementType) M {
-	a := c.HostArray(v, e)
+	a := arrays.HostArray(c, v, e)
 	b := a.Elements()
 	if len(b.Shape()) != 2 {
 		c.Fail(fmt.Errorf("%w: want 2 dimensions, got shape %s", dlpack.ErrShape, message.Tuple(b.Shape())))
 	}
 	height, width := b.Dims[0], b.Dims[1]
-	why := c.WhyCopy(a, e)
+	why := arrays.WhyCopy(c, a, e)
 	if why == "" && b.First != nil && (width > 1 && b.Dims[3] != 1 || c.Param.Written && b.OverlapsItself()) {
 		why = "a row has no gaps, and is apart from the others"
 	}
 	if why == "" {
-		c.Lend(a)
+		arrays.Lend(c, a)
 	} else {
-		b = c.Pack(a, why, c.Param.Written, false)
+		b = arrays.Pack(c, a, why, c.Param.Written, false)
 	}
 
 	// An empty or broadcast array may have more rows than there is memory for their headers.
@@ -130,7 +131,7 @@ func takeRows[M ~[]S, S ~[]T, T dlpack.Element](c pycall.Conv, v *wire.Value, e 
 	}
 	if c.Param.Written {
 		before := slices.Clone(rows)
-		c.TrackReassignment(a, func() []byte { return reassignedRows(c, rows, before) })
+		arrays.TrackReassignment(c, a, func() []byte { return reassignedRows(c, rows, before) })
 	}
 	return rows
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -34,9 +35,9 @@ func Input[T dlpack.Element](c *pycall.Call, k *pycall.Codec[T], i int) Operand 
 }
 
 func arrayInput(c pycall.Conv, v *wire.Value, e strided.ElementType) Operand {
-	a := c.HostArray(v, e)
+	a := arrays.HostArray(c, v, e)
 	b := a.Elements()
-	if why := c.WhyCopy(a, e); why != "" {
+	if why := arrays.WhyCopy(c, a, e); why != "" {
 		distinct := strided.Elements{First: b.First, Dims: slices.Clone(b.Dims), DType: b.DType}
 		for axis, stride := range b.Strides() {
 			if stride == 0 {
@@ -44,7 +45,7 @@ func arrayInput(c pycall.Conv, v *wire.Value, e strided.ElementType) Operand {
 			}
 		}
 		shape := b.Shape()
-		b = c.PackElements(distinct, why).BroadcastTo(shape)
+		b = arrays.PackElements(c, distinct, why).BroadcastTo(shape)
 	}
 	return Operand{b, c.Param.Name}
 }
@@ -136,7 +137,7 @@ func Broadcast(call *pycall.Call, body func(*Row) error, operands ...Operand) {
 			if err != nil {
 				c.Fail(fmt.Errorf("%w: %v", dlpack.ErrNoMemory, err))
 			}
-			o.Elements = c.PackedElements(first, o.DType, shape...)
+			o.Elements = arrays.PackedElements(c, first, o.DType, shape...)
 			results = append(results, o.Elements)
 		}
 	}
@@ -152,4 +153,4 @@ func Broadcast(call *pycall.Call, body func(*Row) error, operands ...Operand) {
 	}
 }
 
-var newElements = pycall.Codec[strided.Elements]{ToPython: func(c pycall.Conv, b strided.Elements, out *wire.Value) { c.ShareMemory(b, 0, out) }}
+var newElements = pycall.Codec[strided.Elements]{ToPython: func(c pycall.Conv, b strided.Elements, out *wire.Value) { arrays.ShareMemory(c, b, 0, out) }}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -27,7 +28,7 @@ func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 			case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && v.Count == 0:
 				return nil
 			case v.Kind == wire.KindTensor && rank > 0:
-				v = c.SplitTensor(v, rank)
+				v = arrays.SplitTensor(c, v, rank)
 			case v.Kind == wire.KindPython:
 				if column := c.CallHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
 					column.Source, v = v.Source, column
@@ -36,7 +37,7 @@ func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 			if !v.IsSequence() {
 				c.FailType("a list", v)
 			}
-			return pycall.OncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
+			return arrays.OncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
 		},
 		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
 			items := pycall.NewContainer(c, out, wire.KindList, len(s))
@@ -162,7 +163,7 @@ func FixedList[A, E any](elem *pycall.Codec[E]) *pycall.Codec[A] {
 		Contents: list.Contents,
 		FromPython: func(c pycall.Conv, v *wire.Value) (x A) {
 			s := list.FromPython(c, v)
-			c.WantLength(n, len(s))
+			arrays.WantLength(c, n, len(s))
 			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
 			return x
 		},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -28,7 +29,7 @@ func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Cod
 			if v.Kind != wire.KindDict {
 				c.FailType("a dict", v)
 			}
-			return pycall.OncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
+			return arrays.OncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
 		},
 		ToPython: func(c pycall.Conv, m M, out *wire.Value) {
 			items := pycall.NewContainer(c, out, wire.KindDict, len(m))

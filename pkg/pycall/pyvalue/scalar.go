@@ -6,6 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -20,7 +21,7 @@ func Number[T dlpack.Element]() *pycall.Codec[T] {
 			if isWord && v.Kind == asWord {
 				return *(*T)(unsafe.Pointer(&v.Word))
 			}
-			c.TakeNumber(v, dt, unsafe.Pointer(&x))
+			arrays.TakeNumber(c, v, dt, unsafe.Pointer(&x))
 			return x
 		},
 		ToPython: func(_ pycall.Conv, x T, out *wire.Value) {

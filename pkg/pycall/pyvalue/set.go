@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -94,8 +95,8 @@ func MakeHashable(c pycall.Conv, key *wire.Value) {
 		}
 	}
 	if key.Kind == wire.KindTensor {
-		b := c.CheckTensor(key, "").Elements()
-		c.FillList(b, b.Shape(), 0, false, key)
+		b := arrays.CheckTensor(c, key, "").Elements()
+		arrays.FillList(c, b, b.Shape(), 0, false, key)
 	}
 	if key.Kind != wire.KindList {
 		return

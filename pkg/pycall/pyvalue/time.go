@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
@@ -32,7 +33,7 @@ func Duration() *pycall.Codec[time.Duration] {
 
 func takeDuration(c pycall.Conv, v *wire.Value) time.Duration {
 	if v.Kind == wire.KindInt || v.Kind == wire.KindFloat {
-		if c.TakeReal(v, "") != 0 {
+		if arrays.TakeReal(c, v, "") != 0 {
 			c.Fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
 		return 0

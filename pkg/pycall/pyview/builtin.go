@@ -4,6 +4,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 )
 
@@ -58,7 +59,7 @@ func viewOf(c pycall.Conv) *handles.Part {
 	}
 	c.Fn = pycall.ViewInfoOf(p).Fn
 	if view.Param.Written && !pycall.CanHold(c, p.Variable) {
-		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", pycall.ForeignMemory))
+		c.Fail(core.Errorf(core.ValueError, "it cannot be changed, because %s", arrays.ForeignMemory))
 	}
 	return p
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
@@ -247,14 +248,14 @@ func liveArray(c pycall.Conv) {
 	c.Frame.Form = facts.TensorForm
 	all := reflection.SpanOf(elements(p))
 	if pycall.ViewInfoOf(p).Records != nil {
-		c.GiveRecords(all.First, all.Count, *pycall.ViewInfoOf(p).Records, &c.Frame.Result)
+		arrays.GiveRecords(c, all.First, all.Count, *pycall.ViewInfoOf(p).Records, &c.Frame.Result)
 		return
 	}
 	b := strided.BlockOf(all.Type)
-	elements := c.PackedElements(all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
+	elements := arrays.PackedElements(c, all.First, b.DType, slices.Insert(b.Shape, 0, all.Count)...)
 	if p.Variable.Kind() == reflect.Array && (handles.Location{Link: handles.AsField, Parent: p}.IsCopy() || !p.IsCurrent()) {
-		c.ShareCopy(elements, 0, &c.Frame.Result)
+		arrays.ShareCopy(c, elements, 0, &c.Frame.Result)
 	} else {
-		c.GiveElements(elements, 0, &c.Frame.Result)
+		arrays.GiveElements(c, elements, 0, &c.Frame.Result)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyufunc"
@@ -88,14 +89,14 @@ func setArguments(call *pycall.Call, letters string, inputs, outputs []strided.E
 func xlaElements(c pycall.Conv, buffers []wire.XLABuffer) []strided.Elements {
 	all := make([]strided.Elements, len(buffers))
 	for i, b := range buffers {
-		all[i] = c.PackedElements(b.Data, b.DType, b.Shape...)
+		all[i] = arrays.PackedElements(c, b.Data, b.DType, b.Shape...)
 	}
 	return all
 }
 
 // lendFromXLA makes out a tensor that has no owner.
 func lendFromXLA(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := c.NewRecord(out)
+	r := arrays.NewRecord(c, out)
 	r.Tensor, r.Flags = b.Descriptor(), flags
 	if c.Param.Mode == facts.Numbers && len(b.Dims) > 0 {
 		c.Frame.HasAxes = 1
@@ -143,17 +144,17 @@ func (x *xlaCall) deliver(c pycall.Conv) {
 		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.Size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
 		case v.Kind == wire.KindTensor:
-			a := c.HostArray(v, strided.ElementType{DType: v.Record().Tensor.DType})
+			a := arrays.HostArray(c, v, strided.ElementType{DType: v.Record().Tensor.DType})
 			b := a.Elements()
 			if x.takeResult(c, b.DType, b.Shape()); !a.Extent.Contiguous {
-				b = c.CloneElements(b)
+				b = arrays.CloneElements(c, b)
 			}
 			copy(out.PackedBytes(), b.PackedBytes())
 		default:
 			if v.Kind == wire.KindUint && int64(v.Word) >= 0 {
 				v.Kind = wire.KindInt
 			}
-			c.TakeNumber(v, out.DType, x.takeResult(c, out.DType, nil).First)
+			arrays.TakeNumber(c, v, out.DType, x.takeResult(c, out.DType, nil).First)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -17,45 +18,45 @@ import (
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
-func (c Conv) TakeSlice(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
+func TakeSlice(c pycall.Conv, v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	switch {
 	case v.Kind == wire.KindInts:
-		return c.packWords(v, wire.KindInt, e), int(v.Count)
+		return packWords(c, v, wire.KindInt, e), int(v.Count)
 	case v.Kind == wire.KindFloats:
-		return c.packWords(v, wire.KindFloat, e), int(v.Count)
+		return packWords(c, v, wire.KindFloat, e), int(v.Count)
 	case v.Kind != wire.KindTensor:
-		return c.takeNumbers(v, e)
+		return takeNumbers(c, v, e)
 	}
-	a := c.HostArray(v, e)
-	why := c.WhyCopy(a, e)
+	a := HostArray(c, v, e)
+	why := WhyCopy(c, a, e)
 	switch {
 	case a.Extent.Size == 0:
 		return unsafe.Pointer(&notNil), 0
 	case why == "" && a.Extent.Contiguous:
-		return c.Lend(a), a.Extent.Size
+		return Lend(c, a), a.Extent.Size
 	case why == "":
 		why = "a slice has no gaps, and its order is row-major"
 	}
-	return c.Pack(a, why, c.Param.Written, false).First, a.Extent.Size
+	return Pack(c, a, why, c.Param.Written, false).First, a.Extent.Size
 }
 
-func (c Conv) takeNumbers(v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
+func takeNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	items := v.Items()
 	switch {
 	case v.Kind == wire.KindNone || v.Kind == wire.KindVarargs && len(items) == 0:
 		return nil, 0
 	case !v.IsSequence():
-		c.CheckTensor(v, fmt.Sprintf("a tensor of %v, a list or None", e.DType))
+		CheckTensor(c, v, fmt.Sprintf("a tensor of %v, a list or None", e.DType))
 	case len(items) == 0:
 		return unsafe.Pointer(&notNil), 0
 	}
-	return OncePerList(c, v, e, func() unsafe.Pointer { return c.packNumbers(v, e) }), len(items)
+	return OncePerList(c, v, e, func() unsafe.Pointer { return packNumbers(c, v, e) }), len(items)
 }
 
 const isAList = "it is a list or a tuple"
 
 // packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
-func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsafe.Pointer {
+func packWords(c pycall.Conv, v *wire.Value, kind uint32, e strided.ElementType) unsafe.Pointer {
 	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.DType.Bits/8)
 	var packed []uint64
 	if wire.WordKinds[e.DType] == kind {
@@ -67,42 +68,42 @@ func (c Conv) packWords(v *wire.Value, kind uint32, e strided.ElementType) unsaf
 		number := &wire.Value{Kind: kind}
 		for i, word := range words {
 			number.Word = word
-			c.TakeNumber(number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
+			TakeNumber(c, number, e.DType, unsafe.Add(unsafe.Pointer(&packed[0]), i*item))
 		}
 	}
 	c.Copied(isAList)
 	return unsafe.Pointer(&packed[0])
 }
 
-func (c Conv) packNumbers(v *wire.Value, e strided.ElementType) unsafe.Pointer {
+func packNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType) unsafe.Pointer {
 	items, item := v.Items(), int(e.DType.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
 	for i := range items {
-		c.TakeNumber(&items[i], e.DType, unsafe.Add(first, i*item))
+		TakeNumber(c, &items[i], e.DType, unsafe.Add(first, i*item))
 	}
 	if v.Kind != wire.KindVarargs {
 		c.Copied(isAList)
 	}
 	if c.Param.Written && v.Kind != wire.KindVarargs {
-		c.DeferWriteBack(func() { c.storeItems(v, e.DType, first) })
+		c.DeferWriteBack(func() { storeItems(c, v, e.DType, first) })
 	}
 	return first
 }
 
 // storeItems replaces those of a list's numbers that differ from the packed ones at first.
-func (c Conv) storeItems(v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
+func storeItems(c pycall.Conv, v *wire.Value, dt dlpack.DType, first unsafe.Pointer) {
 	size := int(dt.Bits / 8)
 	for i := range v.Items() {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
-		if c.TakeNumber(&v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
-			SetItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
+		if TakeNumber(c, &v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+			pycall.SetItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
 		}
 	}
 }
 
 // whyReorder says why an array's strides do not suit the parameter, or "" if they do.
-func (c Conv) whyReorder(a Array, writes bool) string {
+func whyReorder(c pycall.Conv, a Array, writes bool) string {
 	switch order := c.Param.Order; {
 	case order == 'F' && !a.Elements().Reversed().IsPacked():
 		return "the function wants column-major order"
@@ -118,23 +119,23 @@ func (c Conv) whyReorder(a Array, writes bool) string {
 }
 
 // TakeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
-func (c Conv) TakeElements(a Array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
-	why := c.WhyCopy(a, e)
+func TakeElements(c pycall.Conv, a Array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+	why := WhyCopy(c, a, e)
 	if why == "" && (!a.Extent.Contiguous || c.Param.Order == 'F') {
-		why = c.whyReorder(a, writes)
+		why = whyReorder(c, a, writes)
 	}
 	switch {
 	case why != "":
-		b := c.Pack(a, why, writes, c.Param.Order == 'F')
+		b := Pack(c, a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
 	case a.Extent.Size == 0:
 		return nil, nil, slices.Clone(a.Record.Dims())
 	}
-	return c.ViewScope(), c.Lend(a), c.LentDims(a.Record)
+	return c.ViewScope(), Lend(c, a), LentDims(c, a.Record)
 }
 
 // LentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
-func (c Conv) LentDims(r *core.Record) []int {
+func LentDims(c pycall.Conv, r *core.Record) []int {
 	if c.Fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
@@ -142,48 +143,48 @@ func (c Conv) LentDims(r *core.Record) []int {
 }
 
 // FillBlock copies a tensor, or nested lists, into the memory of a block.
-func (c Conv) FillBlock(memory []byte, v *wire.Value, b strided.Block) {
-	if LivePart(c, v) != nil {
-		MakePlain(c, v)
+func FillBlock(c pycall.Conv, memory []byte, v *wire.Value, b strided.Block) {
+	if pycall.LivePart(c, v) != nil {
+		pycall.MakePlain(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
-		if got := c.CheckTensor(v, "").Record.Shape(); !slices.Equal(got, shape) {
+		if got := CheckTensor(c, v, "").Record.Shape(); !slices.Equal(got, shape) {
 			c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {
-		c.WantLength(shape[0], len(v.Items()))
+		WantLength(c, shape[0], len(v.Items()))
 		row := strided.Block{ElementType: b.ElementType, Shape: shape[1:]}
 		for i := range v.Items() {
-			c.FillBlock(memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
+			FillBlock(c, memory[i*row.NBytes():][:row.NBytes()], &v.Items()[i], row)
 		}
 		return
 	}
-	first, n := c.TakeSlice(v, b.ElementType)
-	c.WantLength(b.Size(), n)
+	first, n := TakeSlice(c, v, b.ElementType)
+	WantLength(c, b.Size(), n)
 	v.Flags |= wire.FlagUnchanged
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
 
-func (c Conv) WantLength(want, got int) {
+func WantLength(c pycall.Conv, want, got int) {
 	if got != want {
 		c.Fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
 	}
 }
 
 // StoreNumbers overwrites the tensor or list that v came from, unless it cannot be written.
-func (c Conv) StoreNumbers(v *wire.Value, e strided.ElementType, now []byte) bool {
+func StoreNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType, now []byte) bool {
 	if v.Kind == wire.KindList {
-		c.storeItems(v, e.DType, unsafe.Pointer(unsafe.SliceData(now)))
+		storeItems(c, v, e.DType, unsafe.Pointer(unsafe.SliceData(now)))
 		return true
 	}
 	if v.Kind != wire.KindTensor {
 		return false
 	}
-	a := c.CheckTensor(v, "")
+	a := CheckTensor(c, v, "")
 	if a.ReadOnly() || a.Elements().OverlapsItself() {
 		return false
 	}
-	before := c.CloneElements(a.Elements())
-	c.StoreBack(a, a.Elements(), now, before.PackedBytes())
+	before := CloneElements(c, a.Elements())
+	StoreBack(c, a, a.Elements(), now, before.PackedBytes())
 	return true
 }

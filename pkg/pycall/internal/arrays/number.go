@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"math"
@@ -6,14 +6,15 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // TakeNumber stores v at p as a dt, which is the dtype of some dlpack.Element.
-func (c Conv) TakeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
+func TakeNumber(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	if v.Kind == wire.KindTensor {
-		v = c.onlyElement(v)
+		v = onlyElement(c, v)
 	}
 	switch dt.Code {
 	case dlpack.Bool:
@@ -22,23 +23,23 @@ func (c Conv) TakeNumber(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 		}
 		*(*bool)(p) = v.Word != 0
 	case dlpack.Int, dlpack.Uint:
-		c.takeInteger(v, dt, p)
+		takeInteger(c, v, dt, p)
 	case dlpack.Complex:
 		part := dlpack.DType{Code: dlpack.Float, Bits: dt.Bits / 2, Lanes: 1}
 		var imaginary float64
 		if v.Kind == wire.KindComplex {
 			v, imaginary = &wire.Value{Kind: wire.KindFloat, Word: v.Word}, math.Float64frombits(v.Count)
 		}
-		c.storeFloat(c.TakeReal(v, "a complex"), part, p)
-		c.storeFloat(imaginary, part, unsafe.Add(p, part.Bits/8))
+		storeFloat(c, TakeReal(c, v, "a complex"), part, p)
+		storeFloat(c, imaginary, part, unsafe.Add(p, part.Bits/8))
 	default:
-		c.storeFloat(c.TakeReal(v, "a float"), dt, p)
+		storeFloat(c, TakeReal(c, v, "a float"), dt, p)
 	}
 }
 
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
-func (c Conv) onlyElement(v *wire.Value) *wire.Value {
-	a := c.CheckTensor(v, "")
+func onlyElement(c pycall.Conv, v *wire.Value) *wire.Value {
+	a := CheckTensor(c, v, "")
 	d := &a.Record.Tensor
 	if d.NDim != 0 || !d.Device.IsHost() || !wire.IsNumber(d.DType) {
 		return v
@@ -52,7 +53,7 @@ func (c Conv) onlyElement(v *wire.Value) *wire.Value {
 	return &number
 }
 
-func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
+func takeInteger(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	var fits bool
 	switch shift := 64 - dt.Bits; {
 	case v.Kind == wire.KindHuge:
@@ -68,7 +69,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	if !fits {
 		var shown any = int64(v.Word)
 		if v.Kind != wire.KindInt {
-			shown = c.TakeReal(v, "an int")
+			shown = TakeReal(c, v, "an int")
 		}
 		c.Fail(core.Errorf(core.RangeError, "%v is out of range for %v", shown, dt))
 	}
@@ -84,7 +85,7 @@ func (c Conv) takeInteger(v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	}
 }
 
-func (c Conv) TakeReal(v *wire.Value, want string) float64 {
+func TakeReal(c pycall.Conv, v *wire.Value, want string) float64 {
 	switch v.Kind {
 	case wire.KindBool, wire.KindInt:
 		return float64(int64(v.Word))
@@ -101,7 +102,7 @@ func (c Conv) TakeReal(v *wire.Value, want string) float64 {
 	return math.Float64frombits(v.Word)
 }
 
-func (c Conv) storeFloat(x float64, dt dlpack.DType, p unsafe.Pointer) {
+func storeFloat(c pycall.Conv, x float64, dt dlpack.DType, p unsafe.Pointer) {
 	narrow := float32(x)
 	switch {
 	case dt.Bits == 64:

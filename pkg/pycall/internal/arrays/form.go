@@ -1,6 +1,7 @@
-package pycall
+package arrays
 
 import (
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -8,14 +9,14 @@ import (
 // This file chooses what Python gets for the arrays that a call gives. convert.c makes that.
 
 // ArrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
-func (c Conv) ArrayForm() facts.Form {
+func ArrayForm(c pycall.Conv) facts.Form {
 	if c.Frame.Form == facts.NoForm {
-		c.Frame.Form = c.chooseForm()
+		c.Frame.Form = chooseForm(c)
 	}
 	return c.Frame.Form
 }
 
-func (c Conv) chooseForm() facts.Form {
+func chooseForm(c pycall.Conv) facts.Form {
 	returns := &c.Fn.Returns
 	if returns.Form != facts.NoForm {
 		return returns.Form
@@ -37,12 +38,12 @@ func (c Conv) chooseForm() facts.Form {
 }
 
 // ChooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
-func (c Conv) ChooseFormOf(out *wire.Value, byDefault facts.Form) {
-	switch form := c.ArrayForm(); form {
+func ChooseFormOf(c pycall.Conv, out *wire.Value, byDefault facts.Form) {
+	switch form := ArrayForm(c); form {
 	case facts.DefaultForm:
 		out.SetForm(byDefault)
 	case facts.ListForm:
-		c.listResultsAtEnd()
+		listResultsAtEnd(c)
 		out.SetForm(form)
 	default:
 		out.SetForm(form)

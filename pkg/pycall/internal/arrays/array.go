@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -23,12 +24,12 @@ func (a Array) ReadOnly() bool { return a.Record.Flags&strided.Unwritable != 0 }
 func (a Array) Elements() strided.Elements { return strided.ElementsOf(a.Record, a.Extent.Size) }
 
 // CheckTensor checks that v is a well-formed tensor.
-func (c Conv) CheckTensor(v *wire.Value, want string) Array {
+func CheckTensor(c pycall.Conv, v *wire.Value, want string) Array {
 	if v.Kind == wire.KindNone {
 		c.FailType(want, v)
 	}
-	if LivePart(c, v) != nil {
-		MakePlain(c, v)
+	if pycall.LivePart(c, v) != nil {
+		pycall.MakePlain(c, v)
 	}
 	if v.Kind != wire.KindTensor {
 		remedy := "numpy.asarray(%s)"
@@ -46,18 +47,18 @@ func (c Conv) CheckTensor(v *wire.Value, want string) Array {
 }
 
 // HostArray checks that v is a tensor of e that Go can read.
-func (c Conv) HostArray(v *wire.Value, e strided.ElementType) Array {
+func HostArray(c pycall.Conv, v *wire.Value, e strided.ElementType) Array {
 	if v.Kind != wire.KindTensor {
-		c.CheckTensor(v, "a tensor of "+e.DType.String())
+		CheckTensor(c, v, "a tensor of "+e.DType.String())
 	}
-	a := c.CheckTensor(v, "")
+	a := CheckTensor(c, v, "")
 	if d := &a.Record.Tensor; d.DType != e.DType || !d.Device.IsHost() {
-		c.failArray(v, e)
+		failArray(c, v, e)
 	}
 	return a
 }
 
-func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
+func failArray(c pycall.Conv, v *wire.Value, e strided.ElementType) {
 	d, name, got := &v.Record().Tensor, c.Param.Name, v.String()
 	if d.DType == e.DType {
 		c.Fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
@@ -84,7 +85,7 @@ func (c Conv) failArray(v *wire.Value, e strided.ElementType) {
 }
 
 // WantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
-func (c Conv) WantHost(device dlpack.Device) {
+func WantHost(c pycall.Conv, device dlpack.Device) {
 	if !device.IsHost() {
 		c.Fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
 	}
@@ -102,7 +103,7 @@ func holdsAll(to, from dlpack.DType) bool {
 }
 
 // WhyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
-func (c Conv) WhyCopy(a Array, e strided.ElementType) string {
+func WhyCopy(c pycall.Conv, a Array, e strided.ElementType) string {
 	switch p := c.Param; {
 	case a.Extent.Size == 0:
 		// There is nothing to keep but the dims, which lend looks after.
@@ -122,7 +123,7 @@ func (c Conv) WhyCopy(a Array, e strided.ElementType) string {
 
 // InPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
 // for any other, which the functions above then look at more closely.
-func (c Conv) InPlace(v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
+func InPlace(c pycall.Conv, v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.Param
 	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
 		return nil, 0
@@ -134,16 +135,16 @@ func (c Conv) InPlace(v *wire.Value, e strided.ElementType, writes bool) (first 
 		r.Tensor.Device.Type != dlpack.CPU || address&(e.Align-1) != 0 || writes && r.Flags&strided.Unwritable != 0 {
 		return nil, 0
 	}
-	c.lent.Add(strided.Loan{Low: address, High: address + uintptr(extent.High), Record: r, Written: writes})
+	c.Loans.Add(strided.Loan{Low: address, High: address + uintptr(extent.High), Record: r, Written: writes})
 	return unsafe.Pointer(core.At[byte](address)), extent.Size
 }
 
 // Lend returns an array's own memory, and notes it, so that a result inside it can keep it alive.
-func (c Conv) Lend(a Array) unsafe.Pointer {
+func Lend(c pycall.Conv, a Array) unsafe.Pointer {
 	if a.Extent.Size == 0 {
 		return nil
 	}
-	c.lent.Add(a.loan(c.Param != nil && c.Param.Written))
+	c.Loans.Add(a.loan(c.Param != nil && c.Param.Written))
 	return unsafe.Pointer(core.At[byte](a.Record.First()))
 }
 

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"reflect"
@@ -7,31 +7,32 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-func (c Conv) TakeTensor(v *wire.Value) *dlpack.Tensor {
+func TakeTensor(c pycall.Conv, v *wire.Value) *dlpack.Tensor {
 	if v.Kind == wire.KindNone && (c.Param.AlwaysKept || c.Param.Nilable) {
 		return nil
 	}
-	a := c.CheckTensor(v, "a tensor")
+	a := CheckTensor(c, v, "a tensor")
 	if a.ReadOnly() {
 		a.Record.Flags |= dlpack.ReadOnly
 	}
 	if c.ForXLA() && a.Record.Owner.Kind == core.OwnerNone {
-		return c.packTensor(a, "Go could retain it, and XLA only lends it")
+		return packTensor(c, a, "Go could retain it, and XLA only lends it")
 	}
 	t, err := a.Record.Open()
 	c.Must(err)
-	Closing(c.Call, t)
+	pycall.Closing(c.Call, t)
 	if !t.Device().IsHost() {
-		return c.takeDeviceTensor(a, t)
+		return takeDeviceTensor(c, a, t)
 	}
 
-	p, why := c.Param, c.whyReorder(a, false)
+	p, why := c.Param, whyReorder(c, a, false)
 	if p.Kept || p.Copy {
 		why = "the function keeps it without Retain"
 	}
@@ -45,11 +46,11 @@ func (c Conv) TakeTensor(v *wire.Value) *dlpack.Tensor {
 		c.Must(err)
 		return t
 	}
-	return c.packTensor(a, why)
+	return packTensor(c, a, why)
 }
 
-func (c Conv) packTensor(a Array, why string) *dlpack.Tensor {
-	b := c.Pack(a, why, c.Param.Written, c.Param.Order == 'F')
+func packTensor(c pycall.Conv, a Array, why string) *dlpack.Tensor {
+	b := Pack(c, a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
 		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.Record.Flags &^ dlpack.IsCopied})
 	c.Must(err)
@@ -58,26 +59,26 @@ func (c Conv) packTensor(a Array, why string) *dlpack.Tensor {
 
 // takeDeviceTensor returns a handle that is ready on the call's stream. The tensor's own stream waits
 // for that one afterwards, so that it sees what the function has queued.
-func (c Conv) takeDeviceTensor(a Array, t *dlpack.Tensor) *dlpack.Tensor {
+func takeDeviceTensor(c pycall.Conv, a Array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
 	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.Record) {
 		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
 	}
 	device, own := t.Device(), t.Stream()
-	if work := c.workStream(device, own); work != own {
+	if work := workStream(c, device, own); work != own {
 		if err := dlpack.Order(device, own, work); err != nil {
 			c.Fail(&core.Fault{Class: core.Refusal, Err: err})
 		}
 		c.DeferWriteBack(func() { c.Must(dlpack.Order(device, work, own)) })
 		t = t.WithStream(work)
-		Closing(c.Call, t)
+		pycall.Closing(c.Call, t)
 	}
 	if c.Param.Copy {
 		c.Copied("the function asks for one")
 		clone, err := t.Clone()
 		c.Must(err)
-		Closing(c.Call, clone)
+		pycall.Closing(c.Call, clone)
 		t = clone
 	}
 	if c.Param.AlwaysKept {
@@ -95,13 +96,13 @@ func isColumnMajor(r *core.Record) bool {
 
 // workStream returns the one stream on which the call's tensors of a device are ready: a framework's
 // current stream if an argument names one, and otherwise that of the first tensor.
-func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Stream {
-	streams := StateOf[map[dlpack.Device]dlpack.Stream](c.Call)
+func workStream(c pycall.Conv, device dlpack.Device, first dlpack.Stream) dlpack.Stream {
+	streams := pycall.StateOf[map[dlpack.Device]dlpack.Stream](c.Call)
 	if work, ok := (*streams)[device]; ok {
 		return work
 	}
 	work := first
-	for t := range wire.Tensors(c.args()...) {
+	for t := range wire.Tensors(c.Args()...) {
 		if t.Current != 0 && t.Tensor.Device == device {
 			work, _ = t.Stream()
 			break
@@ -114,21 +115,21 @@ func (c Conv) workStream(device dlpack.Device, first dlpack.Stream) dlpack.Strea
 		*streams = map[dlpack.Device]dlpack.Stream{}
 	}
 	(*streams)[device] = work
-	c.DeferWriteBack(func() { c.holdArguments(device, work) })
+	c.DeferWriteBack(func() { holdArguments(c, device, work) })
 	return work
 }
 
 // holdArguments keeps the call's tensors of a device until its stream has passed the work that the
 // function queued. An allocator that does not follow that stream, as XLA's, would reuse them at once.
-func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
+func holdArguments(c pycall.Conv, device dlpack.Device, work dlpack.Stream) {
 	var held []*dlpack.Tensor
-	for r := range wire.Tensors(c.args()...) {
+	for r := range wire.Tensors(c.Args()...) {
 		if r.Tensor.Device != device || r.Owner.Kind != core.OwnerShared {
 			continue
 		}
 		// An argument that cannot be opened was refused before the function ran.
 		if t, err := r.Open(); err == nil {
-			Closing(c.Call, t)
+			pycall.Closing(c.Call, t)
 			held = append(held, t)
 		}
 	}
@@ -136,12 +137,12 @@ func (c Conv) holdArguments(device dlpack.Device, work dlpack.Stream) {
 }
 
 // TensorIn returns the tensor that a variable is, or that it lies over if it is a view.
-func (c Conv) TensorIn(v reflect.Value) *dlpack.Tensor {
+func TensorIn(c pycall.Conv, v reflect.Value) *dlpack.Tensor {
 	if t, ok := v.Interface().(*dlpack.Tensor); ok {
 		return t
 	}
 	t := v.Interface().(reflection.AnyView).Tensor()
-	Closing(c.Call, t)
+	pycall.Closing(c.Call, t)
 	return t
 }
 

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -35,8 +36,8 @@ type snapshot struct {
 }
 
 // Once returns what take gave for the same key earlier in the call.
-func Once[T any](c Conv, key CopyKey, take func() T) T {
-	taken := StateOf[map[CopyKey]any](c.Call)
+func Once[T any](c pycall.Conv, key CopyKey, take func() T) T {
+	taken := pycall.StateOf[map[CopyKey]any](c.Call)
 	if earlier, ok := (*taken)[key]; ok {
 		return earlier.(T)
 	}
@@ -49,7 +50,7 @@ func Once[T any](c Conv, key CopyKey, take func() T) T {
 }
 
 // OncePerList is once for a sequence or a mapping, whose Go type form stands for.
-func OncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
+func OncePerList[T any](c pycall.Conv, v *wire.Value, form any, take func() T) T {
 	if !c.Param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
 		return take()
 	}
@@ -57,7 +58,7 @@ func OncePerList[T any](c Conv, v *wire.Value, form any, take func() T) T {
 }
 
 // Pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
-func (c Conv) Pack(a Array, why string, writes, columnMajor bool) strided.Elements {
+func Pack(c pycall.Conv, a Array, why string, writes, columnMajor bool) strided.Elements {
 	a.value.Flags |= wire.FlagUnchanged
 	original := a.Elements()
 	if columnMajor {
@@ -71,9 +72,9 @@ func (c Conv) Pack(a Array, why string, writes, columnMajor bool) strided.Elemen
 			flags dlpack.Flags
 		}
 		key := CopyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Record.Flags}}
-		packed = Once(c, key, func() strided.Elements { return c.packWritten(a, original, why) })
+		packed = Once(c, key, func() strided.Elements { return packWritten(c, a, original, why) })
 	} else {
-		packed = c.PackElements(original, why)
+		packed = PackElements(c, original, why)
 	}
 	if columnMajor {
 		return packed.Reversed()
@@ -81,9 +82,9 @@ func (c Conv) Pack(a Array, why string, writes, columnMajor bool) strided.Elemen
 	return packed
 }
 
-func (c Conv) PackElements(original strided.Elements, why string) strided.Elements {
+func PackElements(c pycall.Conv, original strided.Elements, why string) strided.Elements {
 	c.Copied(why)
-	packed := c.CloneElements(original)
+	packed := CloneElements(c, original)
 	if packed.DType == dlpack.DTypeOf[bool]() {
 		for i, b := range packed.PackedBytes() {
 			*(*bool)(unsafe.Add(packed.First, i)) = b != 0
@@ -93,34 +94,34 @@ func (c Conv) PackElements(original strided.Elements, why string) strided.Elemen
 	return packed
 }
 
-func (c Conv) packWritten(a Array, original strided.Elements, why string) strided.Elements {
-	packed := c.PackElements(original, why)
-	before := c.CloneElements(packed)
+func packWritten(c pycall.Conv, a Array, original strided.Elements, why string) strided.Elements {
+	packed := PackElements(c, original, why)
+	before := CloneElements(c, packed)
 	c.DeferWriteBack(func() {
-		if c.reassignedValues(a.Record) == nil {
-			c.StoreBack(a, original, packed.PackedBytes(), before.PackedBytes())
+		if reassignedValues(c, a.Record) == nil {
+			StoreBack(c, a, original, packed.PackedBytes(), before.PackedBytes())
 		}
 	})
-	c.NoteCopied(a, original, before)
+	NoteCopied(c, a, original, before)
 	return packed
 }
 
 // NoteCopied remembers that Go may write a copy of an array's elements, which before holds in packed form.
-func (c Conv) NoteCopied(a Array, elements, before strided.Elements) {
+func NoteCopied(c pycall.Conv, a Array, elements, before strided.Elements) {
 	if a.ReadOnly() {
 		return
 	}
-	saved := StateOf[copies](c.Call)
+	saved := pycall.StateOf[copies](c.Call)
 	if saved.arrays == nil {
-		c.Queue(snapshotPhase, func() { c.saveOverlapping(saved) })
+		c.Queue(pycall.SnapshotPhase, func() { saveOverlapping(c, saved) })
 	}
 	saved.arrays = append(saved.arrays, snapshot{a.loan(true), elements, before.PackedBytes()})
 }
 
 // saveOverlapping prepares to undo the call's writes, if a written copy shares memory with another
 // written argument.
-func (c Conv) saveOverlapping(saved *copies) {
-	inPlace := slices.DeleteFunc(slices.Clone(c.lent.All), func(l strided.Loan) bool { return !l.Written })
+func saveOverlapping(c pycall.Conv, saved *copies) {
+	inPlace := slices.DeleteFunc(slices.Clone(c.Loans.All), func(l strided.Loan) bool { return !l.Written })
 	all := slices.Clone(inPlace)
 	for _, s := range saved.arrays {
 		all = append(all, s.Loan)
@@ -134,23 +135,23 @@ func (c Conv) saveOverlapping(saved *copies) {
 	}
 	for _, l := range inPlace {
 		elements := strided.ElementsOf(l.Record, 1)
-		before := c.CloneElements(elements)
+		before := CloneElements(c, elements)
 		saved.arrays = append(saved.arrays, snapshot{l, elements, before.PackedBytes()})
 	}
 }
 
 // undoWrites gives the written arrays the values that they had before the call.
-func (c Conv) undoWrites(saved *copies) {
+func undoWrites(c pycall.Conv, saved *copies) {
 	saved.undone = true
 	for _, s := range saved.arrays {
-		now := c.CloneElements(s.elements)
+		now := CloneElements(c, s.elements)
 		s.elements.StoreChanges(s.before, now.PackedBytes())
 	}
 }
 
 // StoreBack writes what changed between two packed copies to the array, whose elements are in to.
-func (c Conv) StoreBack(a Array, to strided.Elements, now, before []byte) {
-	saved := StateOf[copies](c.Call)
+func StoreBack(c pycall.Conv, a Array, to strided.Elements, now, before []byte) {
+	saved := pycall.StateOf[copies](c.Call)
 	switch {
 	case saved.undone || bytes.Equal(now, before):
 	case a.ReadOnly():
@@ -161,7 +162,7 @@ func (c Conv) StoreBack(a Array, to strided.Elements, now, before []byte) {
 	default:
 		a.value.Flags &^= wire.FlagUnchanged
 		if to.StoreChanges(now, before) && saved.overlap {
-			c.undoWrites(saved)
+			undoWrites(c, saved)
 			c.Fail(core.Errorf(core.ValueError, "it overlaps another argument and had to be copied, and the function "+
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
@@ -177,9 +178,9 @@ type reassigned map[*core.Record][]byte
 
 // TrackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
 // are where they were.
-func (c Conv) TrackReassignment(a Array, read func() []byte) {
-	all := StateOf[reassigned](c.Call)
-	c.Queue(returnedPhase, func() {
+func TrackReassignment(c pycall.Conv, a Array, read func() []byte) {
+	all := pycall.StateOf[reassigned](c.Call)
+	c.Queue(pycall.ReturnedPhase, func() {
 		values := read()
 		if values == nil {
 			return
@@ -192,22 +193,22 @@ func (c Conv) TrackReassignment(a Array, read func() []byte) {
 	})
 	c.DeferWriteBack(func() {
 		if values := (*all)[a.Record]; values != nil {
-			before := c.CloneElements(a.Elements())
-			c.StoreBack(a, a.Elements(), values, before.PackedBytes())
+			before := CloneElements(c, a.Elements())
+			StoreBack(c, a, a.Elements(), values, before.PackedBytes())
 		}
 	})
 }
 
 // reassignedValues returns those for an argument, or nil if it has not moved.
-func (c Conv) reassignedValues(argument *core.Record) []byte {
-	if all := FindState[reassigned](c.Call); all != nil {
+func reassignedValues(c pycall.Conv, argument *core.Record) []byte {
+	if all := pycall.FindState[reassigned](c.Call); all != nil {
 		return (*all)[argument]
 	}
 	return nil
 }
 
 // isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
-func (c Conv) isAboutToBeOverwritten(p unsafe.Pointer) bool {
-	all := FindState[reassigned](c.Call)
-	return all != nil && *all != nil && (*all)[c.lent.Find(uintptr(p), uintptr(p)+1)] != nil
+func isAboutToBeOverwritten(c pycall.Conv, p unsafe.Pointer) bool {
+	all := pycall.FindState[reassigned](c.Call)
+	return all != nil && *all != nil && (*all)[c.Loans.Find(uintptr(p), uintptr(p)+1)] != nil
 }

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"bytes"
@@ -6,22 +6,23 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // GiveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
-func (c Conv) GiveByteSlice(s []byte, named bool, out *wire.Value) {
+func GiveByteSlice(c pycall.Conv, s []byte, named bool, out *wire.Value) {
 	switch {
-	case c.WantsBytesAsArray(named):
-		c.GiveElements(c.VectorOf(unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
+	case WantsBytesAsArray(c, named):
+		GiveElements(c, VectorOf(c, unsafe.Pointer(unsafe.SliceData(s)), len(s), dlpack.DTypeOf[byte]()), 0, out)
 	case c.Policy.InCallback && !named && len(s) > 0:
-		c.giveFillable(s, out)
+		giveFillable(c, s, out)
 	default:
-		c.GiveBytes(s, out)
+		GiveBytes(c, s, out)
 	}
 }
 
-func (c Conv) WantsBytesAsArray(named bool) bool {
+func WantsBytesAsArray(c pycall.Conv, named bool) bool {
 	returns := c.Directed()
 	if returns.Array || returns.Shaped {
 		return true
@@ -36,7 +37,7 @@ func (c Conv) WantsBytesAsArray(named bool) bool {
 const largeBytes = 1 << 20
 
 // GiveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
-func (c Conv) GiveBytes(data []byte, out *wire.Value) {
+func GiveBytes(c pycall.Conv, data []byte, out *wire.Value) {
 	if len(data) < largeBytes {
 		c.Frame.SetBytes(out, data)
 		return
@@ -51,7 +52,7 @@ func (c Conv) GiveBytes(data []byte, out *wire.Value) {
 }
 
 // giveFillable gives a callable bytes that it can write, and stores its changes in data afterwards.
-func (c Conv) giveFillable(data []byte, out *wire.Value) {
+func giveFillable(c pycall.Conv, data []byte, out *wire.Value) {
 	const header = unsafe.Sizeof(wire.Fillable{})
 	start := c.Frame.Reserve(header + uintptr(len(data)))
 	clear(unsafe.Slice(core.At[byte](start), header))
@@ -65,7 +66,7 @@ func (c Conv) giveFillable(data []byte, out *wire.Value) {
 		}
 		*core.At[byte](given.Now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
 		if now := unsafe.Slice(core.At[byte](given.Now), len(data)); !bytes.Equal(now, before) {
-			c.storeInGo(c.VectorOf(unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
+			storeInGo(c, VectorOf(c, unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
@@ -15,33 +16,33 @@ import (
 // Python gets copies of that, so that the values which it keeps stay right.
 
 // CopyInside returns x without the memory that Go reuses.
-func (c Conv) CopyInside(x any) any {
-	if !c.Reuses() {
+func CopyInside(c pycall.Conv, x any) any {
+	if !Reuses(c) {
 		return x
 	}
 	v := reflection.VariableOf(reflect.ValueOf(x))
-	c.CopyAt(v)
+	CopyAt(c, v)
 	return v.Interface()
 }
 
-func (c Conv) Reuses() bool {
+func Reuses(c pycall.Conv) bool {
 	reuse := c.Policy.Reuse
 	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
 }
 
 // CopyAt replaces the reused memory in a variable by copies.
-func (c Conv) CopyAt(v reflect.Value) {
-	if c.Reuses() {
-		c.DeepCopy(v)
+func CopyAt(c pycall.Conv, v reflect.Value) {
+	if Reuses(c) {
+		DeepCopy(c, v)
 	}
 }
 
-func (c Conv) DeepCopy(v reflect.Value) {
+func DeepCopy(c pycall.Conv, v reflect.Value) {
 	(&deepCopier{Conv: c, copies: map[reflection.Place]reflect.Value{}}).copyVariable(v)
 }
 
 type deepCopier struct {
-	Conv
+	pycall.Conv
 	copies   map[reflection.Place]reflect.Value
 	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
 }
@@ -134,9 +135,9 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	}
 	d.Copied(reusedMemory)
 	reflect.Copy(to, from)
-	original, given := d.VectorOf(from.UnsafePointer(), from.Len(), dt), d.VectorOf(to.UnsafePointer(), to.Len(), dt)
+	original, given := VectorOf(d.Conv, from.UnsafePointer(), from.Len(), dt), VectorOf(d.Conv, to.UnsafePointer(), to.Len(), dt)
 	if d.Policy.InCallback {
-		OnCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { d.storeInGo(original, now, before) })
+		OnCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { storeInGo(d.Conv, original, now, before) })
 	} else if d.storesBack() && memory.IsGos(original.First) {
 		original.Dims = slices.Clone(original.Dims) // which outlive the frame
 		now := given.PackedBytes()
@@ -172,9 +173,9 @@ func (d *deepCopier) fillMap(to, from reflect.Value) {
 
 func (d *deepCopier) copyView(v reflect.Value) {
 	t := v.Interface().(reflection.AnyView).Tensor()
-	Closing(d.Call, t)
+	pycall.Closing(d.Call, t)
 	if t.Size() > 0 {
-		b := d.Conv.copyReused(strided.Elements{First: strided.FirstOf(t), Dims: append(t.Shape(), t.Strides()...), DType: t.DType()}, t.Flags(), reusedMemory)
+		b := copyReused(d.Conv, strided.Elements{First: strided.FirstOf(t), Dims: append(t.Shape(), t.Strides()...), DType: t.DType()}, t.Flags(), reusedMemory)
 		strided.SetView(v, b.First, slices.Clone(b.Dims))
 	}
 }

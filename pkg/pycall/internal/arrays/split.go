@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/message"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -16,8 +17,8 @@ import (
 const maxParts = 1 << 24
 
 // SplitTensor returns a tensor as a tuple of the parts along its first axis.
-func (c Conv) SplitTensor(v *wire.Value, rank int) *wire.Value {
-	a := c.CheckTensor(v, "")
+func SplitTensor(c pycall.Conv, v *wire.Value, rank int) *wire.Value {
+	a := CheckTensor(c, v, "")
 	b := a.Elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
 		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))

@@ -1,4 +1,4 @@
-package pycall
+package arrays
 
 import (
 	"runtime"
@@ -9,13 +9,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/memory"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
 // NewRecord makes out a tensor, whose owner the frame has until Python takes it over.
-func (c Conv) NewRecord(out *wire.Value) *core.Record {
+func NewRecord(c pycall.Conv, out *wire.Value) *core.Record {
 	r := &wire.Allocate[core.Record](c.Frame, 1)[0]
 	c.Frame.Own(&r.Owner)
 	*out = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
@@ -23,10 +24,10 @@ func (c Conv) NewRecord(out *wire.Value) *core.Record {
 }
 
 // aliasArgument makes r part of an argument if it lies in one, and otherwise returns its extent.
-func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
+func aliasArgument(c pycall.Conv, r *core.Record) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.Must(err)
-	argument := c.lent.Find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
+	argument := c.Loans.Find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
 	if argument == nil || extent.Size == 0 {
 		return extent, false
 	}
@@ -37,19 +38,19 @@ func (c Conv) aliasArgument(r *core.Record) (extent dlpack.Extent, found bool) {
 }
 
 // GiveElements gives a plain value's memory, shared where that is safe. Its dims are in the arena.
-func (c Conv) GiveElements(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+func GiveElements(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	switch {
 	case b.First == nil:
-	case c.Policy.MustCopy || c.isAboutToBeOverwritten(b.First):
-		b = c.copyReused(b, flags, reusedMemory)
-	case c.Policy.InCallback && c.wouldLoseWrites(b):
-		b = c.copyReused(b, flags, "torch has no negative strides")
+	case c.Policy.MustCopy || isAboutToBeOverwritten(c, b.First):
+		b = copyReused(c, b, flags, reusedMemory)
+	case c.Policy.InCallback && wouldLoseWrites(c, b):
+		b = copyReused(c, b, flags, "torch has no negative strides")
 	}
-	c.ShareMemory(b, flags, out)
+	ShareMemory(c, b, flags, out)
 }
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
-func (c Conv) wouldLoseWrites(b strided.Elements) bool {
+func wouldLoseWrites(c pycall.Conv, b strided.Elements) bool {
 	return c.Frame.Form == facts.TorchForm && slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
 }
 
@@ -59,11 +60,11 @@ const (
 )
 
 // copyReused copies memory that may change or go while Python still holds it.
-func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) strided.Elements {
+func copyReused(c pycall.Conv, b strided.Elements, flags dlpack.Flags, why string) strided.Elements {
 	c.Copied(why)
-	clone := c.CloneElements(b)
+	clone := CloneElements(c, b)
 	if flags&dlpack.ReadOnly == 0 {
-		OnCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { c.storeInGo(b, now, before) })
+		OnCallableWrite(c, clone.PackedBytes(), func(now, before []byte) { storeInGo(c, b, now, before) })
 	}
 	dims := wire.Allocate[int](c.Frame, len(clone.Dims))
 	copy(dims, clone.Dims)
@@ -71,7 +72,7 @@ func (c Conv) copyReused(b strided.Elements, flags dlpack.Flags, why string) str
 }
 
 // OnCallableWrite calls store afterwards, if a copy is being given to a callable whose writes Go expects to see.
-func OnCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
+func OnCallableWrite[E any](c pycall.Conv, given []E, store func(now, before []E)) {
 	if c.Policy.InCallback && len(given) > 0 {
 		before := slices.Clone(given)
 		c.DeferWriteBack(func() { store(given, before) })
@@ -79,7 +80,7 @@ func OnCallableWrite[E any](c Conv, given []E, store func(now, before []E)) {
 }
 
 // storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped for reading.
-func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
+func storeInGo(c pycall.Conv, b strided.Elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
@@ -90,12 +91,12 @@ func (c Conv) storeInGo(b strided.Elements, now, before []byte) {
 }
 
 // ShareMemory gives memory in place if something can keep it alive, and otherwise a copy.
-func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := c.NewRecord(out)
+func ShareMemory(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+	r := NewRecord(c, out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
 	r.SetDims(b.Dims)
-	c.ChooseFormOf(out, facts.NumPyForm)
-	extent, found := c.aliasArgument(r)
+	ChooseFormOf(c, out, facts.NumPyForm)
+	extent, found := aliasArgument(c, r)
 	if found {
 		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
@@ -109,7 +110,7 @@ func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Valu
 		return
 	}
 	if b.First != nil && !memory.IsGos(b.First) {
-		c.ShareCopy(c.copyReused(b, flags, ForeignMemory), flags, out)
+		ShareCopy(c, copyReused(c, b, flags, ForeignMemory), flags, out)
 		return
 	}
 	r.Owner.Pin(b.First, extent.High-extent.Low)
@@ -117,32 +118,32 @@ func (c Conv) ShareMemory(b strided.Elements, flags dlpack.Flags, out *wire.Valu
 
 // ShareCopy gives new memory that holds a copy of a value's elements. A write to the copy of a field would be lost, so
 // that is read-only.
-func (c Conv) ShareCopy(b strided.Elements, flags dlpack.Flags, out *wire.Value) {
+func ShareCopy(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	if c.Fn.IsAccessor {
 		flags |= dlpack.ReadOnly
 	}
-	c.ShareMemory(b, flags, out)
+	ShareMemory(c, b, flags, out)
 }
 
 // GiveTensor gives a handle's memory. The handle is closed when the call ends, unless Go keeps it.
-func (c Conv) GiveTensor(t *dlpack.Tensor, out *wire.Value) {
+func GiveTensor(c pycall.Conv, t *dlpack.Tensor, out *wire.Value) {
 	if t == nil {
 		return
 	}
 	if !c.GoKeepsOwnership() {
-		Closing(c.Call, t)
+		pycall.Closing(c.Call, t)
 	}
 	kept := t.Retain()
-	r := c.NewRecord(out)
+	r := NewRecord(c, out)
 	r.Describe(t, wire.Allocate[int](c.Frame, 2*t.Rank()))
-	c.ChooseFormOf(out, facts.TensorForm)
+	ChooseFormOf(c, out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
 		// It was made from a slice, which may lie anywhere.
-		extent, found := c.aliasArgument(r)
+		extent, found := aliasArgument(c, r)
 		if found {
 			return
 		}
-		if why := c.whyClone(r, extent); why != "" {
+		if why := whyClone(c, r, extent); why != "" {
 			c.Copied(why)
 			var err error
 			kept, err = t.Clone()
@@ -154,9 +155,9 @@ func (c Conv) GiveTensor(t *dlpack.Tensor, out *wire.Value) {
 }
 
 // whyClone says why Python cannot have the memory of a tensor that has no owner, or "" if it can.
-func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
+func whyClone(c pycall.Conv, r *core.Record, extent dlpack.Extent) string {
 	switch first := r.First(); {
-	case mayBeLent(c, first+uintptr(extent.Low), first+uintptr(extent.High)):
+	case pycall.MayBeLent(c, first+uintptr(extent.Low), first+uintptr(extent.High)):
 		return "the tensor may be an argument, which Go has only borrowed"
 	case extent.Size > 0 && !memory.IsGos(unsafe.Pointer(core.At[byte](first))):
 		return ForeignMemory
@@ -164,7 +165,7 @@ func (c Conv) whyClone(r *core.Record, extent dlpack.Extent) string {
 	return ""
 }
 
-func (c Conv) VectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
+func VectorOf(c pycall.Conv, first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
 	dims := wire.Allocate[int](c.Frame, 2)
 	dims[0], dims[1] = n, 1
 	if n == 0 {
@@ -174,7 +175,7 @@ func (c Conv) VectorOf(first unsafe.Pointer, n int, dt dlpack.DType) strided.Ele
 }
 
 // PackedElements describes row-major memory, with its dims in the arena.
-func (c Conv) PackedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
+func PackedElements(c pycall.Conv, first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
 	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.Frame, 2*len(shape)), DType: dt}, 1
 	for axis, n := range slices.Backward(shape) {
 		b.Dims[axis], b.Dims[len(shape)+axis], step = n, step, step*n
@@ -186,7 +187,7 @@ func (c Conv) PackedElements(first unsafe.Pointer, dt dlpack.DType, shape ...int
 }
 
 // ViewElements describes a view, with its dims in the arena.
-func ViewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
+func ViewElements[T dlpack.Element](c pycall.Conv, v dlpack.View[T]) strided.Elements {
 	rank := v.Rank()
 	dims := wire.Allocate[int](c.Frame, 2*rank)
 	for axis := range rank {
@@ -196,7 +197,7 @@ func ViewElements[T dlpack.Element](c Conv, v dlpack.View[T]) strided.Elements {
 }
 
 // CloneElements returns a row-major copy in Go memory.
-func (c Conv) CloneElements(b strided.Elements) strided.Elements {
+func CloneElements(c pycall.Conv, b strided.Elements) strided.Elements {
 	d := b.Descriptor()
 	source, err := dlpack.Adopt(&d, dlpack.SubBytePadded, nil)
 	c.Must(err)
@@ -210,14 +211,14 @@ func (c Conv) CloneElements(b strided.Elements) strided.Elements {
 }
 
 // GiveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
-func (c Conv) GiveRecords(first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
+func GiveRecords(c pycall.Conv, first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
 	if l.Row.DType != (dlpack.DType{}) {
-		c.GiveElements(c.PackedElements(first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
+		GiveElements(c, PackedElements(c, first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
 		return
 	}
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
-	c.GiveElements(c.PackedElements(first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
+	GiveElements(c, PackedElements(c, first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
 	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
 		parts[0].SetForm(facts.TensorForm)
 	} else {
