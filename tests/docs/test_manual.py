@@ -1,4 +1,4 @@
-"""Runs the Python blocks of each page as one script, after building the Go packages that the pages show."""
+"""Runs the Python blocks of each page as one script, after building the Go packages that the page uses."""
 
 import ast
 import os
@@ -14,11 +14,12 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 SOURCE = re.compile(r"// ((?:internal|pkg)/\S+\.go)\n")
 PACKAGE = re.compile(r"^package (\w+)$", re.M)
+BUILD_OF_LIBRARY = re.compile(r"^dlpackgo build (\w+\.\w+/.*)$", re.M)
 ALIAS = 'import importlib, sys\n\nsys.modules[__name__] = importlib.import_module(f"manual.{__name__}")\n'
 GO_MOD = "module example.com/page\n\ngo 1.26.0\n\nrequire github.com/dlpackgo/dlpackgo v0.0.0\n"
 PAGES = [
     *sorted(ROOT.glob("*.md")),
-    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
     *sorted(ROOT.glob("examples/**/README.md")),
 ]
 PAGES_WITH_PYTHON = [page for page in PAGES if "```python" in page.read_text()]
@@ -41,6 +42,12 @@ def packages_of(blocks):
 def new_sources_of(blocks):
     """Return the blocks that start with a path in dlpackgo's own tree, by that path."""
     return {match[1]: text for _, text in blocks if (match := SOURCE.match(text))}
+
+
+def libraries_of(blocks):
+    """Return the arguments of each shell command that builds someone else's packages."""
+    commands = "".join(text for language, text in blocks if language == "sh")
+    return [arguments.split() for arguments in BUILD_OF_LIBRARY.findall(commands)]
 
 
 def install(packages, directory, env=None):
@@ -82,6 +89,8 @@ def test_the_examples_run(page, common_site, tmp_path, build_module):
     site = install_with_new_sources(blocks, tmp_path) if new_sources_of(blocks) else common_site
     if page.parent.parent.name == "examples":
         build_module(f"./examples/{page.parent.name}")
+    for library in libraries_of(blocks):
+        build_module(library)
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
     done = run_python(f"{script_of(blocks)}\nprint('reached the end')", env={"PYTHONPATH": path})
     assert "reached the end" in done.stdout
@@ -105,3 +114,9 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = {docs / path for path, _ in LINK.findall((docs / "README.md").read_text())}
+    assert set(docs.glob("**/*.md")) - listed == {docs / "README.md"}
