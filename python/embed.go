@@ -11,7 +11,7 @@ var Runtime embed.FS
 // Exchange is the modules of Runtime that package exchange cannot work without.
 //
 //go:embed dlpackgo/runtime/_cache.py dlpackgo/runtime/_errors.py dlpackgo/runtime/_hints.py dlpackgo/runtime/_negotiate.py
-//go:embed dlpackgo/runtime/_broken.py dlpackgo/runtime/_once.py dlpackgo/runtime/_routes.py dlpackgo/runtime/_torch.py
+//go:embed dlpackgo/runtime/_broken.py dlpackgo/runtime/_routes.py dlpackgo/runtime/_torch.py
 var Exchange embed.FS
 
 // Standalone imports those modules in an extension that has no runtime package.

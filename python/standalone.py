@@ -20,7 +20,6 @@ def load(extension: ModuleType, sources: dict[str, str]) -> dict[str, object]:
             path = f"{directory}/{name.rpartition('.')[2]}.py"
             return ModuleSpec(name, cls(name, path), origin=path)
 
-    vars(extension)["kept"] = dict  # nothing imports the package a second time
     vars(top)["_ext"], runtime.__path__ = extension, [directory]
     sys.modules.update({top.__name__: top, runtime.__name__: runtime})
     sys.path_importer_cache[directory] = Importer

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import count
 
 from .._ext import Tensor
-from . import _once
 from ._hints import Any
 from ._negotiate import HOST
 from ._routes import JAX_FORM, NUMPY_FORM, OTHER_FORM, TABLE_NAME, TORCH_FORM, loaded
@@ -50,6 +49,3 @@ def in_form(form: int, tensor: Tensor, where: str) -> object:
 
 def _as_ndarray(tensor: Tensor) -> object:
     return tensor.numpy() if hasattr(tensor, "__array_interface__") else tensor
-
-
-_once.keep(globals())

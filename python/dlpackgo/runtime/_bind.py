@@ -4,6 +4,8 @@ import sys
 
 from .._ext import function as function
 
+PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package was first imported
+
 
 def greenlet() -> object:
     """Return the current greenlet, or None for a thread's main one."""

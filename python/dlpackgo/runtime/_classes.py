@@ -5,7 +5,7 @@ from abc import ABCMeta
 from collections.abc import Callable
 
 from .. import _ext
-from . import _errors, _once
+from . import _errors
 from ._bind import function
 from ._hints import Any
 from ._objects import GoIterator, GoObject
@@ -124,6 +124,3 @@ class InterfaceClass(ABCMeta):
             return False
         inherits = not hasattr(kind, "_implements")
         return all(has_own(subject, name) or (inherits and hasattr(subject, name)) for name in cls._methods)
-
-
-_once.keep(globals())

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from .. import _ext
-from . import _classes, _once
+from . import _classes
 from ._bind import function
 from ._hints import Any
 from ._objects import GoObject
 from ._pickle import VALUE_VERSION
 from ._records import RecordArray, array_of, without_items
+from ._values import _restore_value
 from ._views import SequenceView, View
 
 TYPE_CHECKING = False
@@ -46,8 +47,6 @@ class Named(View):
         return View.__reduce_ex__(self, protocol)  # type: ignore[no-any-return]
 
     def __reduce_ex__(self, protocol: Any, /) -> Any:
-        from . import _restore_value
-
         return _restore_value, (VALUE_VERSION, type(self), *self._stored(protocol)), self.__getstate__()
 
 
@@ -221,6 +220,3 @@ class Numbers(Rows["_T"]):
 
     def __buffer__(self, flags: int, /) -> memoryview:
         return memoryview(self._array())
-
-
-_once.keep(globals())

@@ -6,7 +6,6 @@ import contextvars
 from collections.abc import Iterator
 
 from .. import _ext
-from . import _once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +43,3 @@ def no_copies() -> Iterator[None]:
         yield
     finally:
         forbidden.reset(token)
-
-
-_once.keep(globals())

@@ -18,7 +18,6 @@ from types import FunctionType, ModuleType
 from weakref import ref
 
 from .. import _ext
-from . import _once
 from ._bind import function
 from ._hints import Any
 
@@ -172,6 +171,3 @@ def watch_kept(callable: object, where: str, _: str) -> None:
     elif gc.isenabled() and _collector.search is None and _collector.find() is not None:
         _collector.not_before = 0.0
         gc.collect()
-
-
-_once.keep(globals())

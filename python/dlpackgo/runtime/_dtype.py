@@ -4,7 +4,6 @@ import builtins
 import importlib
 import sys
 
-from . import _once
 from ._bind import function
 from ._cache import cache
 from ._hints import Any
@@ -96,6 +95,3 @@ def dtype_of(numbers: tuple[int, ...]) -> DType:
     named = DType(_name_of(*numbers))
     named.code, named.bits, named.lanes = numbers
     return named
-
-
-_once.keep(globals())

@@ -7,7 +7,6 @@ import enum
 import operator
 from collections.abc import Callable
 
-from . import _once
 from ._hints import Any
 
 
@@ -61,6 +60,3 @@ class IntFlag(enum.IntFlag):
 def complement(all_bits: int) -> Callable[[Any], Any]:
     """Return Go's ^x as a flag's __invert__. The base's drops the bits that have no constant."""
     return lambda self: type(self)(self._value_ ^ all_bits)
-
-
-_once.keep(globals())

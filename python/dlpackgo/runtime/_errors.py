@@ -10,7 +10,6 @@ import builtins
 import errno
 import os
 
-from . import _once
 from ._broken import exception_of
 from ._cache import cache
 from ._hints import Any
@@ -99,7 +98,7 @@ class BrokenError(RuntimeError):
 
 # The classes of Go's error variables and error types, by name, after "submodule:" if they are in one.
 matchable: dict[str, type[GoError]] = {}
-top = _once.PACKAGE  # the module that has the bindings
+top = ""  # the module that has the bindings, which says so when it is imported
 
 
 def sentinel(key: str, module: str, doc: str) -> type[GoError]:
@@ -211,6 +210,3 @@ def _restore_error(version: int, *fields: Any) -> BaseException:
     vars(error).update(state)
     _set_system_fields(error, system)
     return error
-
-
-_once.keep(globals())

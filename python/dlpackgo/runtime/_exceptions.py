@@ -9,7 +9,7 @@ import functools
 from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 
-from . import _classes, _errors, _once
+from . import _classes, _errors
 from ._bind import function
 from ._errors import GoError
 from ._hints import Any
@@ -139,6 +139,3 @@ def exception_class(inner: Any, key: str, *, by_value: bool) -> type:
         cls.value = property(lambda self: inner._base(_part(self, cls)), doc="The error as a plain value.")
     inner._exception = _errors.matchable[key] = cls
     return cls  # type: ignore[no-any-return]
-
-
-_once.keep(globals())

@@ -8,7 +8,6 @@ import os
 import weakref
 
 from .. import _ext
-from . import _once
 from ._hints import Any
 
 PAGE, MOST_RECENT = 512, 64
@@ -72,6 +71,3 @@ def _detach(array: Any, stays_writable: bool) -> None:
     is_writable = stays_writable and array.flags.writeable
     array.__setstate__(array.__reduce__()[2])
     array.flags.writeable = is_writable
-
-
-_once.keep(globals())

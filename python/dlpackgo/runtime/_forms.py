@@ -6,7 +6,7 @@ Each as_ function gives None for a value that is not of its form.
 from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSet, Set
 
 from .. import _ext
-from . import _classes, _errors, _once
+from . import _classes, _errors
 from ._callables import is_async
 from ._hints import Any
 from ._routes import loaded
@@ -144,6 +144,3 @@ def replace(container: Any, contents: Any, where: str) -> None:
             f"{where}: the function wrote to a {type(container).__name__}, which is read-only; "
             "pass a list, a dict or a set"
         )
-
-
-_once.keep(globals())

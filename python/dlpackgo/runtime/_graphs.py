@@ -8,7 +8,6 @@ pickler, which needs one of its own.
 import _thread
 import weakref
 
-from . import _once
 from ._bind import function
 from ._hints import Any
 
@@ -89,6 +88,3 @@ class Contents:
 
         graph, state = self._saved()
         return copy.deepcopy(graph, memo), state
-
-
-_once.keep(globals())

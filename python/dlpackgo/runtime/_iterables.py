@@ -7,7 +7,6 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
 
-from . import _once
 from ._bind import function
 from ._errors import argument_in
 from ._hints import Any
@@ -187,6 +186,3 @@ def as_steps(value: Any, where: str) -> Callable[[int], tuple[Any] | None] | Non
     The negated number ends that run early.
     """
     return _Runs(value, where) if _is_iterable(value) else None
-
-
-_once.keep(globals())

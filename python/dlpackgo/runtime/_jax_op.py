@@ -13,10 +13,9 @@ import numpy as np
 
 from .. import _ext
 from . import _fixed
-from ._bind import function
+from ._bind import PACKAGE, function
 from ._errors import ExchangeError, RangeError
 from ._objects import GoObject
-from ._once import PACKAGE
 from ._operators import Operand, Operator, ShapeUnknownError, describe, dtype_name, maker
 from ._pickle import reduce_operator
 

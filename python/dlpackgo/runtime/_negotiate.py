@@ -4,7 +4,6 @@ import operator
 import sys
 
 from .. import _ext
-from . import _once
 from ._errors import UnsupportedError, argument_in
 from ._hints import Any
 from ._routes import loaded
@@ -230,6 +229,3 @@ def intern_stream(stream: object) -> object:
         return _streams.setdefault((type(stream), stream), stream)
     except TypeError:
         return _streams.setdefault(id(stream), stream)
-
-
-_once.keep(globals())

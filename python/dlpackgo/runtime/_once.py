@@ -2,42 +2,96 @@
 
 There is one Go runtime however often Python forgets the package or reloads it, and it raises and returns
 one set of classes. So the extension keeps what each module first defined, as CPython does for a C module.
+
+The runtime's own modules need do nothing for that: once guard() has been called, each runs only once. A
+generated module calls restore() and keep(), which also undo what a program has patched in it.
 """
 
+from __future__ import annotations
+
 import sys
+from collections.abc import Sequence
+from types import ModuleType
 
 from .. import _ext
 from ._hints import Any
 
-PACKAGE = __name__.rsplit(".", 2)[0]
-_SET_BY_IMPORT = {*vars(type(sys)("")), "__builtins__", "__cached__", "__file__", "__path__"}
+_SET_BY_IMPORT = {*vars(ModuleType("")), "__builtins__", "__cached__", "__file__", "__path__"}
+
 _kept = _ext.kept()  # which refuses a subinterpreter
+_finders: dict[str, _Finder] = _kept.setdefault("finders", {})  # by directory
+# These two go by names inside the package, whose own may vary, as in pytest's importlib mode.
+_modules: dict[str, ModuleType] = _kept.setdefault("modules", {})
+_namespaces: dict[str, tuple[dict[str, Any], list[str]]] = _kept.setdefault("namespaces", {})
 
 
-def _key(namespace: dict[str, Any]) -> str:
-    """Return a module's name inside the package, whose own may vary, as in pytest's importlib mode."""
-    return str(namespace["__name__"]).removeprefix(namespace["__package__"].removesuffix(".runtime"))
+class _Loader:
+    """Runs a module the first time, and from then on gives the module that ran."""
+
+    def __init__(self, usual: Any) -> None:
+        self._usual = usual
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._usual, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._usual
+        key = module.__name__.rpartition(".runtime.")[2]
+        if key not in _modules:
+            self._usual.exec_module(module)
+        sys.modules[module.__name__] = _modules.setdefault(key, module)
 
 
-def restore(namespace: dict[str, Any], key: str = "") -> bool:
+class _Finder:
+    """Gives that loader to the modules below one directory, however they are found."""
+
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> Any:
+        if ".runtime._" not in name or not path or not str(path[0]).startswith(self._directory):
+            return None
+        for finder in sys.meta_path:
+            # Every built package has one of these classes.
+            if hasattr(finder, "_dlpackgo_finder") or not hasattr(finder, "find_spec"):
+                continue
+            spec: Any = finder.find_spec(name, path, target)
+            if spec is None:
+                continue
+            if spec.submodule_search_locations is None:  # a folder defines nothing, so it may run again
+                spec.loader = _Loader(spec.loader)
+            return spec
+        return None
+
+    _dlpackgo_finder = True
+
+
+def guard(directory: str) -> None:
+    """Make each module below a directory run only once, even if it is reloaded or imported much later."""
+    finder = _finders.setdefault(directory, _Finder(directory))
+    if finder not in sys.meta_path:
+        sys.meta_path.insert(0, finder)
+
+
+def restore(namespace: dict[str, Any], key: str) -> bool:
     """Give a module's globals what keep() saved, and report whether it had saved any."""
-    key = key or _key(namespace)
-    if key not in _kept:
+    if key not in _namespaces:
         return False
-    values, submodules = _kept[key]
+    values, submodules = _namespaces[key]
     namespace.update(values)
     for name in submodules:
         sys.modules[f"{namespace['__name__']}.{name}"] = values[name]
     return True
 
 
-def keep(namespace: dict[str, Any], key: str = "") -> None:
+def keep(namespace: dict[str, Any], key: str) -> None:
     """Save a module's globals at its end. If it has run before, put those of the first run back."""
-    if not restore(namespace, key):
-        values = {name: value for name, value in namespace.items() if name not in _SET_BY_IMPORT}
-        submodules = [
-            name
-            for name, value in values.items()
-            if type(value) is type(sys) and f"{namespace['__name__']}.{name}" in sys.modules
-        ]
-        _kept[key or _key(namespace)] = values, submodules
+    if restore(namespace, key):
+        return
+    values = {name: value for name, value in namespace.items() if name not in _SET_BY_IMPORT}
+    submodules = [
+        name
+        for name, value in values.items()
+        if type(value) is ModuleType and f"{namespace['__name__']}.{name}" in sys.modules
+    ]
+    _namespaces[key] = values, submodules

@@ -25,7 +25,6 @@ _errors.py describes the pickles of exceptions.
 import sys
 
 from .._ext import Tensor
-from . import _once
 from ._bind import function
 from ._errors import check_version
 from ._graphs import Contents
@@ -105,4 +104,3 @@ def _restore(version: int, *fields: Any) -> Tensor:
 
 
 setattr(Tensor, "__reduce_ex__", _reduce)  # noqa: B010
-_once.keep(globals())

@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from . import _once
 from ._bind import function
 from ._errors import check_version
 from ._hints import Any
@@ -137,6 +136,3 @@ def _restore_per_process(version: int, *fields: Any) -> PerProcess:
 def _restore_method(version: int, *fields: Any) -> _Method:
     check_version("method", version, VERSION)
     return _Method(*fields)
-
-
-_once.keep(globals())

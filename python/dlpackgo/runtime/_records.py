@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from .. import _ext
-from . import _errors, _once
+from . import _errors
 from ._errors import argument_in
 from ._hints import Any
 from ._routes import loaded
@@ -126,6 +126,3 @@ def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     records = RecordArray.over(value, where)
     fields = tuple((name, f"{dtype}{tuple(shape) or ''}", at) for name, dtype, at, *shape in records._fields)
     return records._bytes, fields, hasattr(type(value), "to_records")
-
-
-_once.keep(globals())

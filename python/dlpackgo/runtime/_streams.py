@@ -5,7 +5,6 @@ from abc import ABCMeta
 from collections.abc import Callable, Iterable, Iterator
 from weakref import WeakValueDictionary
 
-from . import _once
 from ._errors import GoError
 from ._hints import Any
 from ._objects import Closing, GoObject
@@ -146,6 +145,3 @@ def make_file(cls: Any, **in_go: Callable[..., Any]) -> None:
         if not hasattr(cls, name):
             setattr(cls, name, member)
     cls._is_file = True
-
-
-_once.keep(globals())

@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from . import _once
 from ._cache import cache
 from ._errors import RangeError, argument_in
 from ._hints import Any
@@ -289,6 +288,3 @@ def _numpy_nanoseconds(value: Any, where: str) -> int:
     if unit not in _UNITS:
         raise RangeError(f"{where}: {value.dtype} is no whole number of nanoseconds; convert it with astype")
     return int(value.view("int64")) * step * _UNITS[unit]
-
-
-_once.keep(globals())

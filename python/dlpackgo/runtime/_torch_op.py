@@ -14,7 +14,7 @@ import torch
 
 from . import _fixed
 from . import _torch_kernels as kernels
-from ._once import PACKAGE
+from ._bind import PACKAGE
 from ._operators import Operand, Operator, describe, maker
 from ._pickle import reduce_operator
 

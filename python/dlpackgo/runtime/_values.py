@@ -6,7 +6,7 @@ A container that has methods is a view instead: _containers.py has those.
 from collections.abc import Iterator
 
 from .. import _ext
-from . import _classes, _errors, _fields, _once
+from . import _classes, _errors, _fields
 from ._cache import cache
 from ._hints import Any
 from ._objects import GoObject
@@ -137,6 +137,3 @@ def _as(cls: Any, plain: Any) -> Any:
     if not issubclass(cls, Value):
         return cls(plain)  # an enum, or a view that is to lie over an array
     return _dressed(cls, set_of(plain) if cls._base is set and isinstance(plain, list) else plain)
-
-
-_once.keep(globals())

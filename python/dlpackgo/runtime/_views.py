@@ -19,7 +19,6 @@ from collections.abc import (
 from itertools import chain, islice
 
 from .. import _ext
-from . import _once
 from ._bind import function
 from ._hints import Any
 from ._objects import GoObject
@@ -445,6 +444,3 @@ def set_of(keys: list[Any]) -> set[Any]:
     if len(distinct) < len(keys):
         raise ValueError("a set has keys that differ in Go but are equal in Python, so some would be lost")
     return distinct
-
-
-_once.keep(globals())

@@ -1,0 +1,67 @@
+"""Connects the extension to this package, and both to the process."""
+
+from .. import _ext
+from . import (
+    _arrays,
+    _bind,
+    _broken,
+    _callables,
+    _compare,  # noqa: F401
+    _copies,
+    _cycles,
+    _elements,
+    _environment,
+    _errors,
+    _exit,
+    _fields,
+    _forms,
+    _negotiate,
+    _objects,
+    _processes,
+    _records,
+    _routes,
+    _signals,
+    _tensor,
+    _torch,
+    _values,
+    _views,
+)
+from ._cache import cache
+
+# The modules that pkg/exchange/hooks.h names.
+_WITH_HOOKS = (
+    _arrays,
+    _bind,
+    _broken,
+    _callables,
+    _copies,
+    _cycles,
+    _elements,
+    _errors,
+    _fields,
+    _forms,
+    _negotiate,
+    _objects,
+    _processes,
+    _records,
+    _routes,
+    _tensor,
+    _torch,
+    _values,
+    _views,
+)
+
+
+def start() -> None:
+    """Do what is due at an import of the package."""
+    _connect()
+    _signals.wrap_faulthandler()
+
+
+@cache
+def _connect() -> None:
+    """Do what is due only at the first."""
+    modules = {module.__name__.rpartition(".")[2]: module for module in _WITH_HOOKS}
+    _ext.connect({**modules, "PerProcess": _processes.PerProcess})
+    _environment.follow()
+    _exit.watch()
