@@ -14,6 +14,7 @@
     X(_copies, is_forbidden)                                                                                 \
     X(_cycles, watch_kept)                                                                                   \
     X(_elements, select)                                                                                     \
+    X(_elements, tolist)                                                                                     \
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
     X(_fields, detach_arrays)                                                                                \
@@ -42,7 +43,6 @@
     X(_records, has_fields)                                                                                  \
     X(_routes, builtin_value)                                                                                \
     X(_routes, classify)                                                                                     \
-    X(_tensor, tolist)                                                                                       \
     X(_torch, bump_torch)                                                                                    \
     X(_torch, check_torch)                                                                                   \
     X(_torch, describe_torch)                                                                                \

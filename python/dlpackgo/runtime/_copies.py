@@ -43,3 +43,10 @@ def no_copies() -> Iterator[None]:
         yield
     finally:
         forbidden.reset(token)
+
+
+def implicit_copy(tensor: _ext.Tensor, where: str, why: str) -> _ext.Tensor:
+    """Return a copy that the caller did not ask for, unless no_copies() forbids that."""
+    if forbidden.get():
+        raise BufferError(f"{where}: a copy is needed because {why}, and no_copies() forbids it")
+    return tensor.copy()

@@ -42,14 +42,14 @@ _to_bytes, _from_bytes, _unpickle_version_1 = (
 _unpickle_value = function(":unpickle value")
 
 
-def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
+def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     import pickle  # loaded by now, and slow to import
 
-    code, bits, lanes, padded = self._element
-    data = _to_bytes(self)
+    code, bits, lanes, padded = tensor._element
+    data = _to_bytes(tensor)
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
-    flags = READ_ONLY * self.readonly | PADDED * padded
-    return _restore, (VERSION, (code, bits, lanes), flags, self.shape, sys.byteorder, data)
+    flags = READ_ONLY * tensor.readonly | PADDED * padded
+    return _restore, (VERSION, (code, bits, lanes), flags, tensor.shape, sys.byteorder, data)
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:
@@ -101,6 +101,3 @@ def _restore(version: int, *fields: Any) -> Tensor:
     view = memoryview(data)
     tensor: Tensor = _from_bytes(*dtype, flags, view.cast("B") if view.nbytes else b"", *shape)
     return tensor
-
-
-setattr(Tensor, "__reduce_ex__", _reduce)  # noqa: B010

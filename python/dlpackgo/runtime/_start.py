@@ -6,7 +6,6 @@ from . import (
     _bind,
     _broken,
     _callables,
-    _compare,  # noqa: F401
     _copies,
     _cycles,
     _elements,
@@ -15,13 +14,13 @@ from . import (
     _exit,
     _fields,
     _forms,
+    _methods,
     _negotiate,
     _objects,
     _processes,
     _records,
     _routes,
     _signals,
-    _tensor,
     _torch,
     _values,
     _views,
@@ -45,7 +44,6 @@ _WITH_HOOKS = (
     _processes,
     _records,
     _routes,
-    _tensor,
     _torch,
     _values,
     _views,
@@ -61,6 +59,7 @@ def start() -> None:
 @cache
 def _connect() -> None:
     """Do what is due only at the first."""
+    _methods.install()
     modules = {module.__name__.rpartition(".")[2]: module for module in _WITH_HOOKS}
     _ext.connect({**modules, "PerProcess": _processes.PerProcess})
     _environment.follow()

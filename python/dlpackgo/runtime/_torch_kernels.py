@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from .._ext import from_dlpack
+from ._copies import implicit_copy
 from ._operators import Operator, Shape, dtype_name
-from ._tensor import implicit_copy
 
 
 def packed(results: Sequence[Any]) -> Any:
