@@ -3,6 +3,7 @@ package emit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,8 +94,39 @@ func (m module) HasUnlistedNames() bool {
 	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
 }
 
-// RuntimeModules returns those that only some modules need.
-func (m module) RuntimeModules() (names []string) {
+// runtimePackages has the package of each module of the runtime that generated code names.
+var runtimePackages = map[string]string{
+	"_bind":       "runtime",
+	"_errors":     "runtime",
+	"_exceptions": "runtime",
+	"_objects":    "runtime",
+	"_times":      "runtime",
+	"_containers": "runtime._classes",
+	"_enums":      "runtime._classes",
+	"_generics":   "runtime._classes",
+	"_registry":   "runtime._classes",
+	"_streams":    "runtime._classes",
+	"_values":     "runtime._classes",
+	"_views":      "runtime._classes",
+	"_arrow":      "runtime._convert",
+}
+
+// RuntimeImports returns what follows "from" and the dots in each of its imports from the runtime.
+func (m module) RuntimeImports() (imports []string) {
+	byPackage := map[string][]string{}
+	for _, name := range m.runtimeModules() {
+		pkg := runtimePackages[name]
+		byPackage[pkg] = append(byPackage[pkg], name)
+	}
+	for _, pkg := range slices.Sorted(maps.Keys(byPackage)) {
+		imports = append(imports, pkg+" import "+strings.Join(byPackage[pkg], ", "))
+	}
+	return imports
+}
+
+// runtimeModules returns those that it needs.
+func (m module) runtimeModules() []string {
+	names := []string{"_bind", "_errors", "_objects", "_registry", "_values"}
 	if len(m.Families) > 0 {
 		names = append(names, "_generics")
 	}
@@ -195,7 +227,7 @@ func bases(c *analyse.Class) string {
 		all = append(all, c.Family.Name)
 	}
 	if c.Kind == analyse.Interface {
-		all = append(all, "metaclass=_classes.InterfaceClass")
+		all = append(all, "metaclass=_registry.InterfaceClass")
 	}
 	return strings.Join(all, ", ")
 }

@@ -86,7 +86,7 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 		bases = append(bases, "_typing.Generic["+variables(c.Family)+"]")
 	}
 	if c.Kind == analyse.Interface {
-		bases = append(bases, "metaclass=_classes.InterfaceClass")
+		bases = append(bases, "metaclass=_registry.InterfaceClass")
 	}
 	return strings.Join(bases, ", ")
 }

@@ -14,8 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -148,11 +148,13 @@ func CurrentStream(like *capsule.Object, device dlpack.Device) (dlpack.Stream, e
 
 // standalone returns the program that gives a hand-written extension its part of the runtime package.
 var standalone = sync.OnceValue(func() *C.char {
+	// The files are embedded, so nothing here can fail.
+	outside, _ := fs.Glob(python.Exchange, "dlpackgo/runtime/*.py")
+	inFolders, _ := fs.Glob(python.Exchange, "dlpackgo/runtime/*/*.py")
 	sources := ""
-	names, _ := fs.Glob(python.Exchange, "*/*/*.py")
-	for _, name := range names {
-		text, _ := python.Exchange.ReadFile(name) // embedded, so it cannot fail
-		sources += fmt.Sprintf("%q: %q,", path.Base(name), text)
+	for _, name := range append(outside, inFolders...) {
+		text, _ := python.Exchange.ReadFile(name)
+		sources += fmt.Sprintf("%q: %q,", strings.TrimPrefix(name, "dlpackgo/runtime/"), text)
 	}
 	return C.CString(python.Standalone + "runtime = load(extension, {" + sources + "})")
 })

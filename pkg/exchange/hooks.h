@@ -1,4 +1,5 @@
 // Every function that C calls in the runtime package, python/dlpackgo/runtime, as X(module, function).
+// A module goes by its own name, whichever folder it is in, and must be listed in _start.py.
 // A hand-written extension has only the modules that python/embed.go lists for it, and calls no others.
 #pragma once
 
@@ -11,6 +12,20 @@
     X(_broken, report_unclaimed)                                                                             \
     X(_callables, is_async)                                                                                  \
     X(_callables, refuse_coroutine)                                                                          \
+    X(_converters, as_any)                                                                                   \
+    X(_converters, as_arrow)                                                                                 \
+    X(_converters, as_digits)                                                                                \
+    X(_converters, as_error)                                                                                 \
+    X(_converters, as_feed)                                                                                  \
+    X(_converters, as_file)                                                                                  \
+    X(_converters, as_items)                                                                                 \
+    X(_converters, as_pixels)                                                                                \
+    X(_converters, as_steps)                                                                                 \
+    X(_converters, as_time)                                                                                  \
+    X(_converters, is_enum_member)                                                                           \
+    X(_converters, itself)                                                                                   \
+    X(_converters, methods_of)                                                                               \
+    X(_converters, replace)                                                                                  \
     X(_copies, is_forbidden)                                                                                 \
     X(_cycles, watch_kept)                                                                                   \
     X(_elements, select)                                                                                     \
@@ -18,20 +33,6 @@
     X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
     X(_fields, detach_arrays)                                                                                \
-    X(_forms, as_any)                                                                                        \
-    X(_forms, as_arrow)                                                                                      \
-    X(_forms, as_digits)                                                                                     \
-    X(_forms, as_error)                                                                                      \
-    X(_forms, as_feed)                                                                                       \
-    X(_forms, as_file)                                                                                       \
-    X(_forms, as_items)                                                                                      \
-    X(_forms, as_pixels)                                                                                     \
-    X(_forms, as_steps)                                                                                      \
-    X(_forms, as_time)                                                                                       \
-    X(_forms, is_enum_member)                                                                                \
-    X(_forms, itself)                                                                                        \
-    X(_forms, methods_of)                                                                                    \
-    X(_forms, replace)                                                                                       \
     X(_negotiate, buffer_of)                                                                                 \
     X(_negotiate, intern_stream)                                                                             \
     X(_negotiate, parse_device)                                                                              \

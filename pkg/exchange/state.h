@@ -148,8 +148,8 @@ static inline dlg_shared *dlg_shared_of(PyObject *tensor) {
 // dlg_tensor_new takes over a reference to shared, also on failure. A null one is a MemoryError.
 DLG_API PyObject *dlg_tensor_new(dlg_shared *shared);
 
-// dlg_find_hooks returns the tuple of hooks, given the runtime package's globals. Unless all are required,
-// None stands for those whose whole module is absent.
+// dlg_find_hooks returns the tuple of hooks, given a dict of the modules that have them. Unless all are
+// required, None stands for those whose whole module is absent.
 DLG_API PyObject *dlg_find_hooks(PyObject *runtime, int all);
 // DLG_CALL calls a hook, with a tuple of arguments that is described as for Py_BuildValue.
 #define DLG_CALL(function, ...) dlg_call_hook(DLG_HOOK_##function, __VA_ARGS__)

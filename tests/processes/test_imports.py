@@ -179,8 +179,8 @@ def test_a_missing_hook_fails_the_import(script):
 
         shutil.copytree(os.path.dirname(importlib.util.find_spec("pipeline").origin), "private/pipeline")
         sys.path.insert(0, "private")
-        with pathlib.Path("private/pipeline/runtime/_torch.py").open("a") as module:
+        with pathlib.Path("private/pipeline/runtime/_exchange/_torch.py").open("a") as module:
             module.write("del bump_torch")
         print(raised(importlib.import_module, "pipeline"))
     """)
-    assert done.stdout == "module 'pipeline.runtime._torch' has no attribute 'bump_torch'\n"
+    assert done.stdout == "module 'pipeline.runtime._exchange._torch' has no attribute 'bump_torch'\n"

@@ -1,6 +1,8 @@
 """Tensors, errors and counters of this module's own Go runtime.
 
 These modules import no framework unless asked for one of its tensors: where one exists, it is loaded already.
+
+Stored pickles name _errors, _exceptions, _objects, _records and _times, so those stay outside the folders.
 """
 
 # The guard has to come before the other imports.
@@ -13,8 +15,8 @@ _once.guard(__path__[0])
 
 from .._ext import Tensor, from_dlpack
 from . import _bind, _errors, _start
+from ._classes._values import _restore_value
 from ._copies import Stats, no_copies, stats
-from ._dtype import DType
 from ._errors import (
     BrokenError,
     ExchangeError,
@@ -29,8 +31,8 @@ from ._errors import (
 from ._frameworks import jax_op, to_thread, torch_op
 from ._graphs import _restore_graph
 from ._pickle import _restore, _restore_object, _restore_operator
-from ._processes import PerProcess, _restore_method, _restore_per_process
-from ._values import _restore_value
+from ._process._processes import PerProcess, _restore_method, _restore_per_process
+from ._tensor._dtype import DType
 
 __all__ = [
     "BrokenError",

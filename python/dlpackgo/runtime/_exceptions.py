@@ -9,8 +9,9 @@ import functools
 from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 
-from . import _classes, _errors
+from . import _errors
 from ._bind import function
+from ._classes import _registry
 from ._errors import GoError
 from ._hints import Any
 from ._objects import GoObject
@@ -62,7 +63,7 @@ def _part(error: BaseException, cls: Any) -> Any:
                 f"the fields and methods of this {cls.__name__} cannot be used: it has no Go value, "
                 "or one that may refer to memory which Go had only for the length of a call"
             )
-        parts[cls] = _error_as(vars(error)["_in_go"], _classes.numbers[cls._inner])
+        parts[cls] = _error_as(vars(error)["_in_go"], _registry.numbers[cls._inner])
     return parts[cls]
 
 
@@ -133,7 +134,7 @@ def exception_class(inner: Any, key: str, *, by_value: bool) -> type:
             setattr(cls, name, _field(cls, name, member, by_value))
         elif isinstance(member, FunctionType) and not name.startswith("_"):
             setattr(cls, name, _method(cls, member))
-    if not isinstance(inner, _classes.InterfaceClass):
+    if not isinstance(inner, _registry.InterfaceClass):
         cls.__init__ = _constructor(cls)
     if not issubclass(inner, GoObject):
         cls.value = property(lambda self: inner._base(_part(self, cls)), doc="The error as a plain value.")

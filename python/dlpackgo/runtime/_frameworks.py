@@ -17,7 +17,7 @@ def torch_op(f: Callable[..., Any], *, name: str | None = None) -> Any:
 
     A saved program finds the Go objects that are fixed in f by name, or else by their contents.
     """
-    from ._torch_op import operator_for
+    from ._ops._torch_op import operator_for
 
     return operator_for(f, name)
 
@@ -27,7 +27,7 @@ def jax_op(f: Callable[..., Any], *, name: str | None = None) -> Callable[..., A
 
     An exported program finds the Go objects that are fixed in f by name, or else by their contents.
     """
-    from ._jax_op import operator_for
+    from ._ops._jax_op import operator_for
 
     return operator_for(f, name)
 

@@ -7,8 +7,8 @@ from itertools import groupby
 from .. import _ext
 from . import _errors
 from ._errors import argument_in
+from ._exchange._routes import loaded
 from ._hints import Any
-from ._routes import loaded
 
 
 def has_fields(value: Any) -> bool:

@@ -1,31 +1,13 @@
 """Connects the extension to this package, and both to the process."""
 
 from .. import _ext
-from . import (
-    _arrays,
-    _bind,
-    _broken,
-    _callables,
-    _copies,
-    _cycles,
-    _elements,
-    _environment,
-    _errors,
-    _exit,
-    _fields,
-    _forms,
-    _methods,
-    _negotiate,
-    _objects,
-    _processes,
-    _records,
-    _routes,
-    _signals,
-    _torch,
-    _values,
-    _views,
-)
+from . import _bind, _broken, _copies, _errors, _objects, _records
 from ._cache import cache
+from ._classes import _fields, _values, _views
+from ._convert import _callables, _converters
+from ._exchange import _negotiate, _routes, _torch
+from ._process import _cycles, _environment, _exit, _processes, _signals
+from ._tensor import _arrays, _elements, _methods
 
 # The modules that pkg/exchange/hooks.h names.
 _WITH_HOOKS = (
@@ -33,12 +15,12 @@ _WITH_HOOKS = (
     _bind,
     _broken,
     _callables,
+    _converters,
     _copies,
     _cycles,
     _elements,
     _errors,
     _fields,
-    _forms,
     _negotiate,
     _objects,
     _processes,

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from ._cache import cache
 from ._errors import RangeError, argument_in
+from ._exchange._routes import loaded
 from ._hints import Any
 from ._pickle import TIME_VERSION, check_format
-from ._routes import loaded
 
 EPOCH = datetime(1970, 1, 1)
 SECOND = 10**9

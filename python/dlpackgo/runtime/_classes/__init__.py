@@ -1,0 +1,1 @@
+"""What generated classes are made of, and the registry that finds each by its number."""

@@ -1,0 +1,126 @@
+"""Finds a class by the number that Go has for it, and loads the submodule that defines it."""
+
+import sys
+from abc import ABCMeta
+from collections.abc import Callable
+
+from ... import _ext
+from .. import _errors
+from .._bind import function
+from .._hints import Any
+from .._objects import GoIterator, GoObject
+from ._views import MappingView, SequenceView, SetView, View
+
+SEQUENCE_VIEW, FIRST = 9, 12  # the numbers below the first are those of facts.go
+
+_implements = function(":implements")
+_by_number: dict[int, type] = {0: GoIterator, 1: GoObject}
+numbers: dict[type, int] = {}  # of the generated classes
+_homes: list[str] = []
+unlisted: dict[tuple[str, str], object] = {}  # for pickle, by module and name: what is called "Graph[str]"
+
+
+def expect(top: str, homes: list[str]) -> None:
+    """Note the module of each class, by its name below the top level."""
+    _errors.top = top
+    _homes[:] = [f"{top}.{home}".rstrip(".") for home in homes]
+    _ext.classes[:] = GoIterator, GoObject, *[None] * (FIRST - 2 + len(homes))
+    _ext.classes[SEQUENCE_VIEW:FIRST] = SequenceView, MappingView, SetView
+
+
+def register(*classes: tuple[int, str, Any]) -> None:
+    for number, name, cls in classes:
+        _by_number[number], numbers[cls] = cls, number
+        if issubclass(cls, GoObject):
+            _ext.classes[number] = cls
+        if issubclass(cls, View) or not issubclass(cls, GoObject):
+            _ext.numbers[cls] = number
+        if cls.__name__ != name:
+            cls.__name__ = cls.__qualname__ = name
+            unlisted[cls.__module__, name] = cls
+
+
+def numbered(number: int) -> Any:
+    if number not in _by_number:
+        __import__(_homes[number - FIRST])
+    return _by_number[number]
+
+
+def attributes(
+    parent: str, names: list[str], retired: dict[str, str]
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return the __getattr__ and the __dir__ of a module whose submodules load on first use.
+
+    retired has the stand-ins that _pickle.py describes.
+    """
+    unlisted.update({(parent, name): go_name for name, go_name in retired.items()})
+
+    def load(name: str) -> object:
+        if (parent, name) in unlisted:
+            return unlisted[parent, name]
+        if name not in names:
+            raise AttributeError(f"module {parent!r} has no attribute {name!r}", name=name)
+        __import__(f"{parent}.{name}")
+        return sys.modules[f"{parent}.{name}"]
+
+    return load, lambda: sorted({*vars(sys.modules[parent]), *names})
+
+
+def number_of(cls: type) -> int:
+    """Return that of the nearest generated class, or 0."""
+    return next((found for base in cls.__mro__ if (found := numbers.get(base))), 0)
+
+
+def note_subclass(cls: type) -> None:
+    """Tell C of a class that Python has derived from that of a plain value or a view."""
+    if number := number_of(cls):
+        _ext.numbers[cls] = -number
+
+
+def has_own(subject: object, name: str) -> bool:
+    """Report whether an object or a class has a method of that name that is not one of Go's."""
+    cls = subject if isinstance(subject, type) else type(subject)
+    owner = next((base for base in cls.__mro__ if name in vars(base)), None)
+    is_overridden = cls is not subject and name in getattr(subject, "__dict__", ())
+    return (is_overridden or owner not in numbers) and callable(getattr(subject, name, None))
+
+
+class InterfaceClass(ABCMeta):
+    """Makes isinstance follow Go, and a class that Python derives from an interface an ordinary one."""
+
+    _methods: tuple[str, ...] | None  # None if only Go can implement them
+
+    def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> None:
+        super().__init__(name, bases, namespace, **options)
+        generated = [base for base in cls.__mro__ if base in numbers]
+        if "_methods" in namespace or not all(isinstance(base, InterfaceClass) for base in generated):
+            return
+        cls._implements = True
+        for attribute in ("__init__", "__eq__", "__hash__", "__repr__", "__str__"):
+            owner = next(base for base in cls.__mro__ if attribute in vars(base))
+            if owner is GoObject or owner in numbers:
+                setattr(cls, attribute, getattr(object, attribute))
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        if cls not in numbers or cls in type(instance).__mro__:
+            return cls in type(instance).__mro__
+        has_handle = not hasattr(instance, "_implements") and not hasattr(instance, "_over")
+        if isinstance(instance, GoObject) and has_handle:
+            return bool(_implements(instance, numbers[cls])) or cls._is_implemented_by(instance)
+        return cls._is_implemented_by(instance)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return cls in subclass.__mro__ or (cls in numbers and cls._is_implemented_by(subclass))
+
+    def _is_implemented_by(cls, subject: object) -> bool:
+        kind = subject if isinstance(subject, type) else type(subject)
+        if (
+            not hasattr(kind, "_implements")
+            and number_of(kind)
+            and _implements(number_of(kind), numbers[cls])
+        ):
+            return True
+        if cls._methods is None or kind in numbers:
+            return False
+        inherits = not hasattr(kind, "_implements")
+        return all(has_own(subject, name) or (inherits and hasattr(subject, name)) for name in cls._methods)

@@ -1,0 +1,1 @@
+"""Takes tensors in from other libraries. A hand-written extension has this folder too."""
