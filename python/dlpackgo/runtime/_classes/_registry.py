@@ -72,7 +72,7 @@ def number_of(cls: type) -> int:
 
 
 def note_subclass(cls: type) -> None:
-    """Tell C of a class that Python has derived from that of a plain value or a view."""
+    """Tell C of a class that Python has derived from that of a named value or a view."""
     if number := number_of(cls):
         _ext.numbers[cls] = -number
 

@@ -19,7 +19,7 @@ ERROR, SET, RECORDS, TIME, DURATION, BIG_INT, ARRAY_IN_PLACE = range(2, 9)  # as
 
 
 class Value:
-    """A plain value that has a Go type."""
+    """A named value: one of Python's own, whose class stands for a Go type."""
 
     __slots__ = ()
     _base: Any
@@ -34,7 +34,7 @@ class Value:
     def __new__(cls, value: Any = ...) -> Any:
         if value is ...:
             value = None if cls._base in (_ext.Tensor, bytes) else cls._base()
-        return _dressed(cls, _converted(cls, list(value) if isinstance(value, Iterator) else value))
+        return _instance_of(cls, _converted(cls, list(value) if isinstance(value, Iterator) else value))
 
     def __init__(self, value: Any = ...) -> None:
         pass
@@ -60,7 +60,7 @@ def _converted(cls: Any, value: Any) -> Any:
     return cls._make(value)
 
 
-def _dressed(cls: Any, plain: Any) -> Any:
+def _instance_of(cls: Any, plain: Any) -> Any:
     """Return a plain value as an instance of a class."""
     base = cls._base
     if base is _ext.Tensor:
@@ -94,7 +94,7 @@ def _behind_pointer(cls: Any) -> Any:
 def dress(number: int, plain: Any) -> Any:
     """Return a result as an instance of its class."""
     if number >= _registry.FIRST:
-        return _as(_registry.numbered(number), plain)
+        return _named(_registry.numbered(number), plain)
     if number == ERROR:
         return _errors.build(*plain)
     if number == SET:
@@ -121,7 +121,7 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
     if cls == "time.Duration":
         return dress(DURATION, plain)
     if issubclass(cls, BaseException):
-        return cls._around(_as(cls._inner, plain))
+        return cls._around(_named(cls._inner, plain))
     if issubclass(cls, GoObject):
         view = cls.__new__(cls)
         view._fill(plain)
@@ -131,10 +131,10 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
         plain = cls._make(plain)
     if base is bytes:  # it may have been stored as a Tensor or a list
         plain = bytes(plain)
-    return _as(cls, plain)
+    return _named(cls, plain)
 
 
-def _as(cls: Any, plain: Any) -> Any:
+def _named(cls: Any, plain: Any) -> Any:
     if not issubclass(cls, Value):
         return cls(plain)  # an enum, or a view that is to lie over an array
-    return _dressed(cls, set_of(plain) if cls._base is set and isinstance(plain, list) else plain)
+    return _instance_of(cls, set_of(plain) if cls._base is set and isinstance(plain, list) else plain)
