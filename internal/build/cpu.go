@@ -7,19 +7,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
-var (
-	//go:embed cpu/cpu.c
-	cpuLibrary []byte
-	//go:embed cpu/_cpu.py
-	cpuModule []byte
-)
+//go:embed cpu/cpu.c
+var cpuLibrary []byte
 
-// cpuLevel returns what cpu.c must find for g's code to run, and the setting that asks for it. Every processor has level 1.
+// cpuLevel returns what cpu.c must find for g's code to run, and the setting that asks for it.
+// Every processor has level 1.
 func cpuLevel(g toolchain.Go) (level int, setting string) {
 	switch {
 	case g.Arch == "amd64" && len(g.AMD64) == 2:
@@ -30,7 +28,8 @@ func cpuLevel(g toolchain.Go) (level int, setting string) {
 	return 1, ""
 }
 
-// checkCPUAtImport makes the runtime package, whose files are given, look at the processor before it loads the extension.
+// checkCPUAtImport adds a library to the files of a package that needs a newer processor. The runtime package asks
+// that library before it loads the extension.
 func checkCPUAtImport(g toolchain.Go, c toolchain.Compiler, dir string, files map[string][]byte) error {
 	level, setting := cpuLevel(g)
 	if level == 1 {
@@ -42,14 +41,16 @@ func checkCPUAtImport(g toolchain.Go, c toolchain.Compiler, dir string, files ma
 	}
 	library := filepath.Join(dir, "_cpu.bin")
 	defer os.Remove(library)
-	cmd := exec.Command(compiler[0], append(append(compiler[1:], c.CFlags...), "-O2", "-s", "-shared", "-fPIC", "-o", "_cpu.bin", "-x", "c", "-")...)
-	cmd.Dir, cmd.Stdin = dir, bytes.NewReader(cpuLibrary)
+	args := slices.Concat(compiler[1:], c.CFlags, []string{
+		fmt.Sprintf("-DWANTED_LEVEL=%d", level), fmt.Sprintf("-DSETTING=%q", setting),
+		"-O2", "-s", "-shared", "-fPIC", "-o", "_cpu.bin", "-x", "c", "-",
+	})
+	cmd := exec.Command(compiler[0], args...)
+	cmd.Dir = dir
+	cmd.Stdin = bytes.NewReader(cpuLibrary)
 	if _, err := toolchain.Output(cmd); err != nil {
 		return fmt.Errorf("compiling the check for %s: %w", setting, err)
 	}
-	const first, opening = "from .. import _ext\n", "runtime/__init__.py"
-	check := fmt.Sprintf("from . import _cpu\n\n_cpu.require(%d, %q)\n\n", level, setting)
-	files[opening], files["runtime/_cpu.py"] = bytes.Replace(files[opening], []byte(first), []byte(check+first), 1), cpuModule
 	files["runtime/_cpu.bin"], err = os.ReadFile(library)
 	return err
 }

@@ -5,6 +5,12 @@
 #define EXPORTED __attribute__((visibility("default")))
 #endif
 
+// The build defines both: the level that the extension needs, and the setting that asked for it.
+#ifndef WANTED_LEVEL
+#define WANTED_LEVEL 1
+#define SETTING ""
+#endif
+
 #ifdef __x86_64__
 #include <cpuid.h>
 
@@ -35,7 +41,7 @@ static int saves(unsigned sets) {
 }
 
 // level returns the number of the highest GOAMD64 that runs here.
-EXPORTED int level(void) {
+static int level(void) {
     unsigned basic = ask(1).c, structured = ask(7).b, extended = ask(0x80000001).c;
     if (!has(basic, bit_SSE3 | bit_SSSE3 | bit_CMPXCHG16B | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT) ||
         !has(extended, bit_LAHF_LM)) {
@@ -52,13 +58,18 @@ EXPORTED int level(void) {
 #include <sys/auxv.h>
 
 // On arm64, level is 2 with the atomic instructions of v8.1, which are all that GOARM64 makes Go use.
-EXPORTED int level(void) {
+static int level(void) {
     enum { ATOMICS = 1 << 8 };
     return getauxval(AT_HWCAP) & ATOMICS ? 2 : 1;
 }
 #else
 // Every Mac with an arm64 has them.
-EXPORTED int level(void) {
+static int level(void) {
     return 2;
 }
 #endif
+
+// unmet_setting returns the setting if this processor is too old for it, and otherwise null.
+EXPORTED const char *unmet_setting(void) {
+    return level() < WANTED_LEVEL ? SETTING : 0;
+}

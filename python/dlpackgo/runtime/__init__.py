@@ -5,8 +5,17 @@ These modules import no framework unless asked for one of its tensors: where one
 Stored pickles name _errors, _exceptions, _objects, _records and _times, so those stay outside the folders.
 """
 
-# The guard has to come before the other imports.
+# The check of the processor has to come before the extension is loaded, and the guard before our modules.
 # ruff: noqa: E402
+
+import os as _os
+
+# Only a wheel that was built for a newer processor has this library.
+_cpu_library = _os.path.join(__path__[0], "_cpu.bin")
+if _os.path.exists(_cpu_library):
+    from . import _cpu
+
+    _cpu.require(_cpu_library)
 
 from .. import _ext as _ext
 from . import _once as _once
