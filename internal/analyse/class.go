@@ -21,7 +21,7 @@ import (
 // A type gets a Class when a signature mentions it. That is bound, and so numbered and named, once such a
 // signature is accepted.
 
-var errClosed = errors.New("is not used by the package itself")
+var errNoNewClasses = errors.New("is not used by the package itself")
 
 // classOf returns the class of an interface, a struct or a pointer to a struct.
 func (a *analyser) classOf(t types.Type) (*Class, error) {
@@ -42,7 +42,7 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 	}
 	c := a.candidate(t, kind)
 	if c.Number == 0 && !a.mayBind(c) {
-		return nil, fmt.Errorf("%s %w", show(t), errClosed)
+		return nil, fmt.Errorf("%s %w", show(t), errNoNewClasses)
 	}
 	return c, nil
 }
@@ -50,7 +50,7 @@ func (a *analyser) requiredClass(t types.Type, kind Kind) (*Class, error) {
 // mayBind reports whether a class can still be added. A view and a file always can: they lead to little else, and without
 // them a request would have no body, and a write to its header would be lost.
 func (a *analyser) mayBind(c *Class) bool {
-	return !a.closed || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
+	return !a.noNewClasses || c.IsLive || c.Kind == Interface && isFileInterface(c.of)
 }
 
 // optionalClass returns the class of a func or a plain value, which can cross without one, or nil.
@@ -97,6 +97,7 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 		c.Constructor.IsConstructor = true
 		c.ByValue = a.goesByValue(t)
 	}
+	c.isAssertedTo = kind == Interface && a.isAssertedTo(t)
 	c.IsError = kind != Func && kind != Unnamed && isErrorType(t)
 	c.Extras = a.extrasOf(t)
 	a.classes.Set(t, c)
@@ -165,10 +166,10 @@ func (a *analyser) bindUsed(c *Class) {
 	named, _ := c.of.(*types.Named)
 	if named == nil {
 		c.own = true
-		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.in)
+		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.module)
 		return
 	}
-	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.in)
+	obj, home := named.Obj(), cmp.Or(a.modules[named.Obj().Pkg()], a.module)
 	name := capitalised(obj.Name())
 	if c.own = a.modules[obj.Pkg()] != nil; named.TypeArgs().Len() > 0 {
 		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
@@ -228,37 +229,57 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 				a.bindUsed(c)
 			}
 			if c.given = c.given || given; !given {
-				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.closed])
+				c.accepted = max(c.accepted, map[bool]reach{true: byOthers, false: byRoots}[a.noNewClasses])
 			}
 		}
 		a.useTypes(given, t.Key, t.Elem)
 	}
 }
 
-// completeClasses binds the members of each class. Those of other packages get the members that need no further class,
-// or there would be no end, so they come last.
+// completeClasses binds the members of each class, which may add further classes. Those of other packages get only the
+// members that need no further class, or there would be no end, so they come last.
 func (a *analyser) completeClasses() {
 	complete := map[*Class]bool{}
-	lacksProxy := func(c *Class, by reach) bool {
-		return c.Kind == Interface && c.Proxy == nil && (c.accepted >= by || by == byOthers && a.isAssertedTo(c))
+	bindMembers := func(c *Class) {
+		complete[c] = true
+		a.members(c)
 	}
-	stages := []struct {
-		due    func(*Class) bool
-		closed bool
-		run    func(*Class)
-	}{
-		{func(c *Class) bool { return c.own && !complete[c] }, false, func(c *Class) { complete[c] = true; a.members(c) }},
-		{func(c *Class) bool { return lacksProxy(c, byRoots) }, false, a.proxy},
-		{func(c *Class) bool { return !complete[c] }, true, func(c *Class) { complete[c] = true; a.members(c) }},
-		{func(c *Class) bool { return lacksProxy(c, byOthers) }, true, a.proxy},
+	anyProxy := false
+	bindProxy := func(c *Class) {
+		anyProxy = true
+		a.proxy(c)
 	}
-	for i := 0; i < len(stages); i++ {
-		if at := slices.IndexFunc(a.out.Classes, stages[i].due); at >= 0 {
-			a.closed, a.in = stages[i].closed, a.out.Classes[at].Module
-			stages[i].run(a.out.Classes[at])
-			i = -1
+	lacksProxy := func(c *Class) bool { return c.Kind == Interface && c.Proxy == nil }
+	mayGetPythons := func(c *Class) bool { return c.accepted >= byOthers || c.isAssertedTo && anyProxy }
+	stages := []stage{
+		{isDue: func(c *Class) bool { return c.own && !complete[c] }, run: bindMembers},
+		{isDue: func(c *Class) bool { return lacksProxy(c) && c.accepted >= byRoots }, run: bindProxy},
+		{isDue: func(c *Class) bool { return !complete[c] }, run: bindMembers, noNewClasses: true},
+		{isDue: func(c *Class) bool { return lacksProxy(c) && mayGetPythons(c) }, run: bindProxy, noNewClasses: true},
+	}
+	for a.runFirstDue(stages) {
+	}
+}
+
+// A stage is a step in completing a class.
+type stage struct {
+	isDue        func(*Class) bool
+	run          func(*Class)
+	noNewClasses bool // while it runs
+}
+
+// runFirstDue runs the earliest stage that is due for any class, on the first such class. That may make an earlier
+// stage due again. It reports whether there was one.
+func (a *analyser) runFirstDue(stages []stage) bool {
+	for _, s := range stages {
+		if at := slices.IndexFunc(a.out.Classes, s.isDue); at >= 0 {
+			a.noNewClasses = s.noNewClasses
+			a.module = a.out.Classes[at].Module
+			s.run(a.out.Classes[at])
+			return true
 		}
 	}
+	return false
 }
 
 // proxy finds how Go calls each method of a Python object that implements an interface.

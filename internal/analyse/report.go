@@ -79,14 +79,14 @@ func (a *analyser) record(d declaration, why error) {
 		r.outcomes, r.partial = map[string]*outcome{}, map[string]int{}
 	}
 	if d.class != nil && !d.class.own {
-		if errors.Is(why, errClosed) {
+		if errors.Is(why, errNoNewClasses) {
 			r.partial[gotypes.NameOf(d.class.of).Pkg().Path()]++
 		}
 		return
 	}
 	name := d.name()
-	if a.in.Name != "" {
-		name = a.in.Name + "." + name
+	if a.module.Name != "" {
+		name = a.module.Name + "." + name
 	}
 	o := r.outcomes[name]
 	if o == nil {
@@ -96,11 +96,11 @@ func (a *analyser) record(d declaration, why error) {
 	}
 	if o.bound = o.bound || why == nil; !o.bound {
 		at := a.program.Fset.Position(d.obj.Pos())
-		o.line = fmt.Sprintf("%s (%s:%d): %v%s", name, filepath.Base(at.Filename), at.Line, why, wayOut(why))
+		o.line = fmt.Sprintf("%s (%s:%d): %v%s", name, filepath.Base(at.Filename), at.Line, why, adviceFor(why))
 	}
 }
 
-func wayOut(why error) string {
+func adviceFor(why error) string {
 	switch {
 	case errors.Is(why, errSkip):
 		return ""
@@ -128,9 +128,9 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__" || fn.Class.HasHandles() && p.Index == 0):
 	case p.KeepsArrow:
 		reason = p.whyArrow
-	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.Forms(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
+	case !t.Has(mapping.Tensors) && (!p.Kept || len(a.program.ConcreteTypes(t.of)) == 0 || p.AlwaysKept) || t.Memory == mapping.ElementsCopy:
 	case p.AlwaysKept:
-		a.out.Report.add(&a.out.Report.Copied, "%s: %s", familyLabel(fn.Label), kept)
+		a.out.Report.add(&a.out.Report.Copied, "%s: %s", withoutTypeArgs(fn.Label), kept)
 	case p.Copy:
 		reason = "it has a dlpackgo:copy directive"
 	case p.Kept && t.Has(mapping.Handle):
@@ -143,12 +143,12 @@ func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 		reason = t.Copied
 	}
 	if reason != "" {
-		a.out.Report.add(&a.out.Report.Copied, "%s argument '%s': %s", familyLabel(fn.Label), p.Name, reason)
+		a.out.Report.add(&a.out.Report.Copied, "%s argument '%s': %s", withoutTypeArgs(fn.Label), p.Name, reason)
 	}
 }
 
-// familyLabel leaves the type arguments out of a label.
-func familyLabel(label string) string {
+// withoutTypeArgs leaves the type arguments out of a label.
+func withoutTypeArgs(label string) string {
 	if open := strings.Index(label, "["); open > 0 {
 		return label[:open] + label[strings.LastIndex(label, "]")+1:]
 	}
@@ -172,7 +172,7 @@ func (a *analyser) reportUnusable(functions []*Function) {
 			isOwn := fn.evidence != nil && (fn.Class == nil || fn.Class.own && p.Index > 0)
 			if isOwn && t.Class != nil && t.Class.Number != 0 && !obtainable[t.Class] && !p.Nilable && t.Signature == nil {
 				a.out.Report.add(&a.out.Report.Unusable, "%s argument '%s': nothing makes any %s; add a package that does to the command",
-					familyLabel(fn.Label), p.Name, t.Shown())
+					withoutTypeArgs(fn.Label), p.Name, t.Shown())
 			}
 		}
 	}

@@ -106,16 +106,16 @@ func (a *analyser) lockForMethod(fn *Function, s flow.Sharing) {
 	}
 }
 
-// takeNoTurns carries out dlpackgo:concurrent.
-func (fn *Function) takeNoTurns() {
+// applyConcurrent carries out dlpackgo:concurrent.
+func (fn *Function) applyConcurrent() {
 	for _, u := range fn.uses {
 		u.Mode &^= facts.Reads | facts.Writes | facts.MayWait | facts.UsesMap | facts.ChangesMap
 	}
 	fn.Mutex = nil
 }
 
-// settleAccesses completes the accesses of a whole module.
-func settleAccesses(functions []*Function) {
+// completeAccesses completes the accesses of a whole module.
+func completeAccesses(functions []*Function) {
 	// A variable that is only ever read, or only ever locked safely, needs no turns.
 	contested := map[string]bool{}
 	for _, fn := range functions {
@@ -136,13 +136,13 @@ func settleAccesses(functions []*Function) {
 	}
 	for _, u := range all {
 		if u.Mode&(facts.Reads|facts.Writes) != 0 {
-			u.Reaches, u.Within = bits.behind(u.own), bits.around(u.own)
+			u.Reaches, u.Within = bits.reachableFromFields(u.own), bits.leadingTo(u.own)
 			for _, t := range u.found.Changes {
-				u.Changes |= bits.within(t)
+				u.Changes |= bits.reachableFrom(t)
 			}
 		}
 		if u.variable != "" {
-			u.Reaches, u.Within = u.Reaches|bits.within(u.own), 0 // nothing holds a variable
+			u.Reaches, u.Within = u.Reaches|bits.reachableFrom(u.own), 0 // nothing holds a variable
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (e *entry) addArrow(s *Summary) {
 	for i, arg := range e.params {
 		for _, r := range arg.objects.Filter(e.IsArrow) {
 			s.Params[i].KeepsArrow = cmp.Or(s.Params[i].KeepsArrow, e.describe(e.Objects[r.Obj].Kept))
-			s.Params[i].Concurrent = s.Params[i].Concurrent || e.Objects[r.Obj].Concurrent
+			s.Params[i].UsedByGoroutines = s.Params[i].UsedByGoroutines || e.Objects[r.Obj].UsedByGoroutines
 			for j := range e.sig.Results().Len() {
 				if s.Params[i].KeepsArrow == "" && e.hidesInResult(j, r) {
 					s.Params[i].KeepsArrow = "held by a result"
@@ -94,7 +94,7 @@ func (f *frame) callArrow(c *call, callee *types.Func, args []heap.Value) heap.V
 	c.trace.Use(data)
 	isCode := func(r heap.Ref) bool { return f.Is(r, heap.Closure) || f.Is(r, heap.Callable) || f.isUsersHolder(r) }
 	if slices.ContainsFunc(reached, isCode) || gotypes.AnyOf(c.sig.Params(), isFunction) {
-		return f.giveUp(c, args, "passed to "+callee.Name()+", which may pass it on")
+		return f.assumeWorst(c, args, "passed to "+callee.Name()+", which may pass it on")
 	}
 	var result heap.Value
 	results := c.sig.Results()

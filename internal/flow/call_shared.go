@@ -29,10 +29,10 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 	}
 	documented := contract.ForInterface(c.method)
 	if inert && !gotypes.IsNamed(c.iface, "context", "Context") && !gotypes.IsError(c.iface) {
-		f.passOver(c)
-		f.unseen(c, 0)
+		f.skipCallees(c)
+		f.noteUnreadCode(c, 0)
 	} else if documented != nil {
-		f.unseen(c, byMethods)
+		f.noteUnreadCode(c, byMethods)
 	}
 	if documented == nil && !inert && (f.mode == precise || f.mode == coarse) {
 		for i, arg := range c.args {
@@ -65,7 +65,7 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 		return f.Standard(pkg.Types) && len(f.Implementers(pkg, c.iface, c.method)) > 0
 	}
 	if documented != nil && (inert || slices.ContainsFunc(f.Declaring(c.method.Name()), inStandard)) {
-		result = result.Union(f.honour(c, documented, nil, args))
+		result = result.Union(f.applyContract(c, documented, nil, args))
 		for _, name := range contract.Relays[c.method.Name()] {
 			if stream := mapping.Lookup("io."+name, f.Imported); stream != nil {
 				callAll(stream, stream.Underlying().(*types.Interface).Method(0))
@@ -83,8 +83,8 @@ func (f *frame) exposeIfImplemented(v heap.Value, how facts.Exposure) {
 	}
 }
 
-// passOver stands in for the callees of c, which are not worth reading since they could keep nothing of ours.
-func (f *frame) passOver(c *call) {
+// skipCallees stands in for the callees of c, which are not worth reading since they could keep nothing of ours.
+func (f *frame) skipCallees(c *call) {
 	f.sharedNumbers = anyNumber
 	f.mayWrite(f.Reach(c.args...), "passed to a func or an interface that may change it", c.site)
 }
@@ -93,13 +93,13 @@ func (f *frame) passOver(c *call) {
 func (f *frame) callAnyFunc(c *call) heap.Value {
 	result := f.unknownResults(c.sig)
 	if f.mode == freshness && f.AcceptsCallable(c.sig) {
-		f.handouts = append(f.handouts, handout{c.site, heap.Outside, c.sig, c.args, f.disordered})
+		f.handouts = append(f.handouts, handout{c.site, heap.Outside, c.sig, c.args, f.unordered})
 	}
 	if f.mode == sharing {
 		return f.shareAnyFunc(c)
 	}
 	if f.Inert(c.args...) {
-		f.passOver(c)
+		f.skipCallees(c)
 		// Only a func of the user's can end its goroutine.
 		c.trace.Exits = c.trace.Exits || f.Goexit() && slices.ContainsFunc(f.FuncValues(c.sig), func(v program.FuncValue) bool { return !f.Standard(v.Pkg.Types) })
 		for i, arg := range c.args {
@@ -134,12 +134,12 @@ func (f *frame) shareAnyFunc(c *call) heap.Value {
 	f.note(pauses, heap.Unknown)
 	for _, candidate := range f.FuncValues(c.sig) {
 		if pkg := candidate.Pkg.Types; f.Own(pkg) || atStake || f.shares(c.target) && !f.Standard(pkg) {
-			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().Smeared()))
+			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().WithoutLayout()))
 		}
 	}
 	// A signature is too little to fail a call on.
-	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != tears })
-	f.callFuncArgs(c, c.target.SharedPart().Smeared())
+	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != halfChanges })
+	f.callFuncArgs(c, c.target.SharedPart().WithoutLayout())
 	return result
 }
 

@@ -35,7 +35,7 @@ func (a *analysis) enter(c call) *entry {
 	for _, t := range e.tasks {
 		e.Keep(t.Events.Used, &heap.Reason{What: outlived, At: t.origin})
 		for _, r := range t.Events.Used.LocalPart() {
-			e.Objects[r.Obj].Concurrent = true
+			e.Objects[r.Obj].UsedByGoroutines = true
 		}
 	}
 	for id, o := range e.Objects {
@@ -55,7 +55,7 @@ func (e *entry) run(c call) {
 	if c.static == nil && c.method == nil { // it calls its first argument
 		c.sig, c.target, c.args = c.sig.Params().At(0).Type().Underlying().(*types.Signature), c.args[0].SharedPart().Union(heap.Unknown), c.args[1:]
 	}
-	e.settle(func() {
+	e.runToFixedPoint(func() {
 		e.Grow(&e.result, e.dispatch(c))
 		for i := range c.sig.Results().Len() {
 			if t := c.sig.Results().At(i).Type(); isIterator(t) {
@@ -82,7 +82,7 @@ func (e *entry) addWrittenBySequence(params []Param) {
 			e.Objects[r.Obj].Written = nil
 		}
 	}
-	e.settle(func() {
+	e.runToFixedPoint(func() {
 		for _, i := range slices.Sorted(maps.Keys(e.yields)) {
 			e.iterate(i, e.sig.Results().At(i).Type(), nil) // what Python writes to an item is no write of theirs
 		}
@@ -111,7 +111,7 @@ func (e *entry) param(i int) Param {
 			p.Kept = e.describe(o.Kept)
 		}
 		p.ContainerKept = p.ContainerKept || o.Kept != nil && o.Kind != heap.Callable
-		p.Concurrent, p.Raw = p.Concurrent || o.Concurrent, p.Raw || o.Raw
+		p.UsedByGoroutines, p.Raw = p.UsedByGoroutines || o.UsedByGoroutines, p.Raw || o.Raw
 		if o.Kind != heap.Box {
 			p.Exposure = max(p.Exposure, o.Exposure)
 		}
@@ -127,7 +127,7 @@ func (e *entry) param(i int) Param {
 		if slices.ContainsFunc(reached, arg.elements.Has) {
 			p.Results = append(p.Results, j)
 		}
-		if !e.crossesByValue(t) || isGosOwn(t) {
+		if !e.crossesByValue(t) || staysInGo(t) {
 			p.ContainerKept = p.ContainerKept || slices.ContainsFunc(reached.Objects(), arg.objects.Has)
 		}
 	}

@@ -197,7 +197,7 @@ func TestMethodsAndInstances(t *testing.T) {
 // allow scales each budget to so many steps of a group's own, and forgets what the earlier ones were too small for.
 func allow(p *Program, steps int) {
 	for m, b := range budgets {
-		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.toll/b.own + 1, b.first}
+		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.abandonCost/b.own + 1, b.first}
 	}
 	maps.DeleteFunc(p.answers, func(_ string, o *answer) bool { return o.summary == nil })
 }
@@ -206,14 +206,14 @@ func TestFailureIsCautious(t *testing.T) {
 	p := load(t, testdata+"calls")
 	s := p.Function(lookup(p, "Double").(*types.Func), nil)
 	const why = "the analysis failed: type arguments are missing"
-	assert.Equal(t, []Param{{Kept: why, Written: why, Concurrent: true, Results: []int{0}}}, s.Params)
+	assert.Equal(t, []Param{{Kept: why, Written: why, UsedByGoroutines: true, Results: []int{0}}}, s.Params)
 	require.Len(t, p.Faults, 1)
 	assert.Regexp(t, `^type arguments are missing \(flow\.go:\d+\)$`, p.Faults[0])
 	p.Faults = nil
 
 	allow(p, 1)
 	s = summaryNamed(t, p, "Recursive")
-	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", Concurrent: true}}, s.Params)
+	assert.Equal(t, []Param{{Kept: "too much code to analyse", Written: "too much code to analyse", UsedByGoroutines: true}}, s.Params)
 
 	allow(p, budgets[precise].own)
 	assert.Equal(t, []Param{{}}, summaryNamed(t, p, "Recursive").Params, "a failure leaves nothing behind")
@@ -280,13 +280,13 @@ func TestConcurrent(t *testing.T) {
 	for name, want := range map[string]bool{
 		"WaitGroupGo": true, "PanicReachesPython": true, "NestedGroups": true, "FireAndForget": true, "OnlyNumbersLeave": false,
 	} {
-		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].Concurrent, name)
+		assert.Equal(t, want, summaryNamed(t, p, name).Params[0].UsedByGoroutines, name)
 	}
 }
 
 func TestStored(t *testing.T) {
 	p := load(t, testdata+"fresh")
 	fields := lookup(p, "Trainer").Type().Underlying().(*types.Struct)
-	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.Stored(fields.Field(0).Type())))
-	assert.Equal(t, []string{"buffers"}, reuseWords(p.Stored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
+	assert.Equal(t, []string{"*fresh.Progress"}, reuseWords(p.ReuseOfStored(fields.Field(0).Type())))
+	assert.Equal(t, []string{"buffers"}, reuseWords(p.ReuseOfStored(fields.Field(1).Type())), "the nodes of a tree keep their identity")
 }

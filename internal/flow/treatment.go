@@ -88,7 +88,7 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 		}
 		c.args = append(c.args, arg)
 	}
-	f.settle(func() { f.Grow(&f.result, f.dispatch(c)) })
+	f.runToFixedPoint(func() { f.Grow(&f.result, f.dispatch(c)) })
 	k := &contract.Contract{Why: "which is in assembly"}
 	for _, arg := range c.args {
 		use, o := contract.Read, f.Objects[arg[0].Obj]
@@ -96,7 +96,7 @@ func (a *analysis) contractOf(fn *ssa.Function) *contract.Contract {
 			use |= contract.Written
 		}
 		if o.Kept != nil || len(f.tasks) > 0 {
-			use |= contract.Surrendered
+			use |= contract.Escapes
 		}
 		if f.Reach(f.result).Has(arg[0]) {
 			use |= contract.Aliased

@@ -13,8 +13,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// honour applies a contract in place of fn or, if that is nil, of c's interface method.
-func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []heap.Value) heap.Value {
+// applyContract applies a contract in place of fn or, if that is nil, of c's interface method.
+func (f *frame) applyContract(c *call, k *contract.Contract, fn *ssa.Function, args []heap.Value) heap.Value {
 	callee := c.method
 	if fn != nil {
 		callee = fn.Object().(*types.Func)
@@ -30,7 +30,7 @@ func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []h
 		}
 	}
 	if c.trace.Exits = c.trace.Exits || program.EndsGoroutine(callee); k == &contract.Unfollowed && len(f.Reach(args...)) > 0 {
-		f.unseen(c, 0)
+		f.noteUnreadCode(c, 0)
 	}
 	safe := f.noteContract(c, k, callee, fn == nil, args)
 	var aliases, extra heap.Value
@@ -45,13 +45,13 @@ func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []h
 		if use&(contract.Counted|contract.Finished|contract.Awaited|contract.Started) == 0 {
 			c.trace.Use(f.BorrowedPart(f.Reach(arg)))
 		}
-		if use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Kept|contract.Surrendered) != 0 && !(safe && i == 0) {
+		if use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Kept|contract.Escapes) != 0 && !(safe && i == 0) {
 			f.affect(c, use, arg, t, k.Describe(callee))
 		} else if use&(contract.Written|contract.Shuffled|contract.Filled) != 0 {
 			f.note(changes, arg)
 		}
 		if use&contract.Attached != 0 {
-			f.Put(args[0], arg.Smeared(), c.site)
+			f.Put(args[0], arg.WithoutLayout(), c.site)
 		}
 		f.callOn(c, k, use, args, i, t)
 		switch {
@@ -71,7 +71,7 @@ func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []h
 	}
 	var result heap.Value
 	for i := range sig.Results().Len() {
-		v := f.resultOf(c, k, i, sig.Results().At(i).Type(), aliasing, aliases).Union(extra.Smeared())
+		v := f.resultOf(c, k, i, sig.Results().At(i).Type(), aliasing, aliases).Union(extra.WithoutLayout())
 		result = result.Union(v.Under(resultPath(i, sig.Results().Len())))
 	}
 	return result
@@ -80,7 +80,7 @@ func (f *frame) honour(c *call, k *contract.Contract, fn *ssa.Function, args []h
 // inside returns the package variables, or parts of roots, that hold the contents of what addr points to.
 func (f *frame) inside(addr heap.Value) heap.Value {
 	if f.mode == sharing {
-		return f.Load(addr).GlobalPart().Smeared()
+		return f.Load(addr).GlobalPart().WithoutLayout()
 	}
 	return addr.GlobalPart()
 }
@@ -114,18 +114,18 @@ func (f *frame) draw(c *call, pool heap.Value, t types.Type) heap.Value {
 
 // affect applies the usages that keep or change an argument of type t.
 func (f *frame) affect(c *call, use contract.Usage, arg heap.Value, t types.Type, what string) {
-	if use&(contract.Kept|contract.Surrendered) != 0 {
+	if use&(contract.Kept|contract.Escapes) != 0 {
 		f.Keep(arg, &heap.Reason{What: what, At: c.site})
 	}
 	// A pointer to numbers may point into a struct, but is no way to its other fields.
 	direct := gotypes.ElemOf(t) != t && f.Flat(gotypes.ElemOf(t))
 	switch {
-	case gotypes.IsString(t) || use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Surrendered) == 0:
-	case direct && use&(contract.Exposed|contract.Surrendered) != 0:
+	case gotypes.IsString(t) || use&(contract.Written|contract.Exposed|contract.Shuffled|contract.Filled|contract.Escapes) == 0:
+	case direct && use&(contract.Exposed|contract.Escapes) != 0:
 		f.mayWrite(arg, what, c.site)
 		f.noteWrite(arg, numbersIn(gotypes.ElemOf(t)), c.site)
-	case use&(contract.Exposed|contract.Surrendered) != 0:
-		f.expose(arg, what, c.site)
+	case use&(contract.Exposed|contract.Escapes) != 0:
+		f.mayWriteReachable(arg, what, c.site)
 	case direct || use&contract.Shuffled != 0 && !types.IsInterface(t):
 		f.write(arg, numbersIn(gotypes.ElemOf(t)), what, c.site)
 	case use&contract.Shuffled != 0:
@@ -149,7 +149,7 @@ func (f *frame) callOn(c *call, k *contract.Contract, use contract.Usage, args [
 		case use&contract.CalledOnce != 0:
 			f.callBack(c, inner)
 			f.notes = notes.Union(f.notes.Filter(func(r heap.Ref) bool { return r.At == changes && isVariable(r) }))
-		case use&(contract.Called|contract.Kept|contract.Surrendered) != 0:
+		case use&(contract.Called|contract.Kept|contract.Escapes) != 0:
 			for j := range inner.args {
 				inner.args[j] = inner.args[j].Union(f.inside(args[0]))
 			}
