@@ -1,14 +1,15 @@
 """What this module keeps alive and copies, and the switch that forbids copies."""
 
 import collections
-import contextlib
 import contextvars
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .. import _ext
+from ._cache import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from contextlib import _GeneratorContextManager
     from typing import NamedTuple
 
     class Stats(NamedTuple):
@@ -33,9 +34,19 @@ forbidden = contextvars.ContextVar("no_copies", default=False)
 is_forbidden = forbidden.get
 
 
-@contextlib.contextmanager
-def no_copies() -> Iterator[None]:
+def no_copies() -> "_GeneratorContextManager[None]":
     """Make an implicit copy raise BufferError, in this thread or task."""
+    return _context_manager()()
+
+
+@cache
+def _context_manager() -> "Callable[[], _GeneratorContextManager[None]]":
+    import contextlib  # which is slow to import
+
+    return contextlib.contextmanager(_forbid)
+
+
+def _forbid() -> Iterator[None]:
     # Calls do not look at the variable until it has first been used.
     _ext.watch_no_copies()
     token = forbidden.set(True)

@@ -1,7 +1,5 @@
 """A Tensor as text."""
 
-import contextlib
-
 from ..._ext import Tensor
 from .._exchange._negotiate import CPU, CUDA
 from ._elements import is_readable
@@ -36,8 +34,10 @@ def to_text(tensor: Tensor) -> str:
         count *= min(extent, 2 * EDGE)
     fields = []
     if 0 < count <= MOST and is_readable(tensor):
-        with contextlib.suppress(BufferError):  # torch has moved the memory
+        try:
             fields.append(_values(tensor, tensor.size > WHOLE, len("Tensor(")))
+        except BufferError:
+            pass  # torch has moved the memory
     if not fields or tensor.size > WHOLE:
         fields.append(f"shape={tensor.shape}")
     fields.append(f"dtype={tensor.dtype}")
