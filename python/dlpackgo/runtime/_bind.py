@@ -6,6 +6,9 @@ from .._ext import function as function
 
 PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package was first imported
 
+# The key under which Go has registered each public function and method. Generated modules fill this in.
+keys: dict[object, str] = {}
+
 
 def greenlet() -> object:
     """Return the current greenlet, or None for a thread's main one."""

@@ -4,10 +4,10 @@ import functools
 import inspect
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, TypeVar
 
-from .._bind import function
+from .._bind import function, keys
 from .._exchange._routes import TENSOR_FORM
 from .._objects import GoObject
 from . import _fixed
@@ -60,9 +60,9 @@ def _underlying(f: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
         return _underlying(f.__func__)[0], (f.__self__,), {}
     if callable(f) and issubclass(type(f), GoObject):
         return _underlying(f.__call__)
-    names: Sequence[str] = getattr(getattr(f, "__code__", None), "co_names", [])
-    is_generated = len(names) == 1 and names[0].startswith("_go")  # and only passes its arguments on
-    return f.__globals__[names[0]] if is_generated else f, (), {}
+    if isinstance(f, FunctionType) and f in keys:
+        return function(keys[f]), (), {}
+    return f, (), {}
 
 
 class Operator:
