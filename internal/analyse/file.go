@@ -73,6 +73,7 @@ func readHelper(read *Function, name, target string, first *Param, firstType, ho
 	fn := new(*read)
 	fn.Action, fn.Name, fn.Key, fn.Label = Helper, name, read.Key+" "+name, read.Class.Name+"."+name+"()"
 	fn.Returns, fn.Results, fn.Operator, fn.SingleWordAccess = facts.Returns{}, nil, nil, false
+	fn.Function.Operator = nil
 	fn.Params = []*Param{read.Params[0], first, newParam("how", 2)}
 	params := []*Type{read.Instances[0].Params[0], firstType, how}
 	fn.Instances = []*Instance{{Target: target, Signature: &Signature{Params: params, Results: []*Type{result}, Fails: true}}}

@@ -92,6 +92,7 @@ type Function struct {
 	Instances []*Instance // one, unless its arguments' dtypes choose among several
 	Deciders  [][]int     // for each element type parameter, the Params that mention it
 	GivesNil  []bool      // for each result, whether it may be nil
+	Operator  *Operator   // nil unless it takes or gives tensors
 
 	evidence     *evidence    // nil for an accessor or a constructor
 	backward     *directive   // that names it

@@ -18,16 +18,32 @@ import (
 // A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and checks the
 // directives that give them.
 
+// An Operator is what a framework has to know of a function before it runs.
+type Operator struct {
+	Params   []Operand // one for each of the function's
+	Results  []Operand
+	Backward *Function // that gives its gradients, or nil
+	GivesNew bool      // each result is memory that nothing else refers to
+}
+
+// An Operand is a parameter or a result of an Operator.
+type Operand struct {
+	Kind   string   // "number", "tensor", "written" for a tensor that the function may write, "str" or "other"
+	DTypes []string // in each instance that a framework may choose; "" for any, or for none
+
+	// A directive may give a result one of these.
+	Shape   []string // its extents
+	ShapeOf string   // the parameter whose shape it has
+}
+
 // IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver and a context.
 func (fn *Function) IsOfNumbers(in *Instance) bool {
 	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && !slices.ContainsFunc(in.Results, func(t *Type) bool { return !t.IsNumber() }) &&
 		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return !in.Params[p.Index].IsNumber() && (fn.Class == nil || p.Index > 0) })
 }
 
-// An operand is a parameter or a result, as a framework sees it.
+// An operand is a parameter or a result of one instance, as a framework sees it.
 type operand struct{ kind, dtype string }
-
-func (o operand) String() string { return strings.TrimSuffix(o.kind+":"+o.dtype, ":") }
 
 // isFloat is true of a *dlpack.Tensor too, since it may be.
 func (o operand) isFloat() bool {
@@ -146,7 +162,7 @@ func extentFor(fn *Function, params map[string]*Param, name string) (string, err
 
 // checkRank refuses a shape that no value of type t has.
 func checkRank(t *Type, r facts.Result) error {
-	if len(r.Shape) == 1 && r.Shape[0][0] == '*' {
+	if _, isLike := likeParam(r.Shape); isLike {
 		return nil // only a call shows the rank
 	}
 	var own []string
@@ -187,29 +203,79 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 	if !fn.Elementwise && !slices.ContainsFunc(slices.Concat(params, results), isTensor) {
 		return
 	}
-	fn.Operator = new(facts.Operator)
-	for _, in := range fn.Instances {
-		params, results := fn.operands(in)
-		for i, p := range fn.Params {
-			if isTensor(params[i]) && (p.Written || in.Params[p.Index].Mapping == mapping.MutView) {
-				params[i].kind = "written"
-			}
-			if in.Variadic && i == len(params)-1 {
-				params[i] = operand{kind: "other"}
-			}
-		}
-		fn.Operator.Types = append(fn.Operator.Types, strings.Trim(fmt.Sprint(slices.Concat(params, []operand{{kind: ">"}}, results)), "[]"))
-		// Reflection goes through the call, which goroutines cannot share.
-		fn.Parallel = fn.Parallel && !slices.ContainsFunc(slices.Concat(in.Params, in.Results), func(t *Type) bool { return t.StandIn })
+	fn.Operator = fn.newOperator()
+	fn.Function.Operator = new(facts.Operator) // XLA's handler calls no other function
+	// Reflection goes through the call, which goroutines cannot share.
+	if slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn) {
+		fn.Parallel = false
 	}
 	if fn.Results != nil {
 		a.noteNewResults(fn)
 	}
 }
 
+func (fn *Function) newOperator() *Operator {
+	op := new(Operator)
+	hasStrings := func(in *Instance) bool {
+		params, results := fn.operatorOperands(in)
+		return slices.Contains(slices.Concat(params, results), operand{kind: "str"})
+	}
+	for _, in := range fn.Instances {
+		// The last instance of some generic functions is for strings, which no array chooses.
+		if hasStrings(in) && !hasStrings(fn.Instances[0]) {
+			continue
+		}
+		params, results := fn.operatorOperands(in)
+		op.Params = withInstance(op.Params, params)
+		op.Results = withInstance(op.Results, results)
+	}
+	for i, result := range fn.Results {
+		if name, isLike := likeParam(result.Shape); isLike {
+			op.Results[i].ShapeOf = name
+		} else {
+			op.Results[i].Shape = result.Shape
+		}
+	}
+	return op
+}
+
+// operatorOperands is operands, but tells which tensors are written, and that no operator is variadic.
+func (fn *Function) operatorOperands(in *Instance) (params, results []operand) {
+	params, results = fn.operands(in)
+	for i, p := range fn.Params {
+		if params[i].kind == "tensor" && (p.Written || in.Params[p.Index].Mapping == mapping.MutView) {
+			params[i].kind = "written"
+		}
+	}
+	if in.Variadic && len(params) > 0 {
+		params[len(params)-1] = operand{kind: "other"}
+	}
+	return params, results
+}
+
+// withInstance adds the dtypes of one more instance. The first decides the kinds.
+func withInstance(all []Operand, instance []operand) []Operand {
+	for i, o := range instance {
+		if i == len(all) {
+			all = append(all, Operand{Kind: o.kind})
+		}
+		all[i].DTypes = append(all[i].DTypes, o.dtype)
+	}
+	return all
+}
+
+// likeParam returns the parameter whose shape a result has, if that is how its shape is given.
+func likeParam(shape []string) (name string, isLike bool) {
+	if len(shape) != 1 {
+		return "", false
+	}
+	return strings.CutPrefix(shape[0], "*")
+}
+
 // noteNewResults costs another analysis, so it is only for functions that are meant as operators.
 func (a *analyser) noteNewResults(fn *Function) {
-	fn.Operator.New = !slices.ContainsFunc(fn.Instances, func(in *Instance) bool { return !a.program.GivesNew(fn.evidence.obj, in.typeArgs) })
+	mayGiveOld := func(in *Instance) bool { return !a.program.GivesNew(fn.evidence.obj, in.typeArgs) }
+	fn.Operator.GivesNew = !slices.ContainsFunc(fn.Instances, mayGiveOld)
 }
 
 // linkBackwards carries out each dlpackgo:backward, once every function that one may name is bound.
@@ -227,7 +293,7 @@ func (a *analyser) linkBackwards(functions []*Function) {
 			a.reject(fn.backward.pos, fmt.Errorf("dlpackgo:backward of %s: %w", own, err))
 			continue
 		}
-		fn.Operator.Backward = backward.Key
+		fn.Operator.Backward = backward
 		backward.Returns.Shaped = true
 		a.noteNewResults(backward)
 	}

@@ -65,6 +65,28 @@ func TestOnlyMemoryThatNothingElseReachesIsNew(t *testing.T) {
 	m, err := fromSource(t, source)
 	require.NoError(t, err)
 	for body, isNew := range bodies {
-		assert.Equal(t, isNew, functionOf(t, m, names[body]).Operator.New, body)
+		assert.Equal(t, isNew, functionOf(t, m, names[body]).Operator.GivesNew, body)
 	}
+}
+
+func TestAnOperatorHasTheDTypesOfEachInstanceAndItsShapes(t *testing.T) {
+	m, err := fromSource(t, `package p
+//dlpackgo:returns shape=x shape=(n,2)
+func F[T float32 | float64](x, out []T, n int, mode string) (a, b []T) { out[0] = 1; return }
+`)
+	require.NoError(t, err)
+	floats := []string{"float64", "float32"}
+	assert.Equal(t, &Operator{
+		Params: []Operand{
+			{Kind: "tensor", DTypes: floats},
+			{Kind: "written", DTypes: floats},
+			{Kind: "number", DTypes: []string{"int64", "int64"}},
+			{Kind: "str", DTypes: []string{"", ""}},
+		},
+		Results: []Operand{
+			{Kind: "tensor", DTypes: floats, ShapeOf: "x"},
+			{Kind: "tensor", DTypes: floats, Shape: []string{"n", "2"}},
+		},
+		GivesNew: true,
+	}, functionOf(t, m, "f").Operator)
 }

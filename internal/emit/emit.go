@@ -18,10 +18,15 @@ import (
 //go:embed templates
 var templates embed.FS
 
-// Runtime returns the Python files that every built package carries, by path inside it.
-func Runtime() (map[string][]byte, error) {
-	files := map[string][]byte{"py.typed": {}}
-	err := fs.WalkDir(python.Runtime, "dlpackgo", func(path string, entry fs.DirEntry, err error) error {
+// Runtime returns the Python files that every built package carries, by path inside it. All but the table of functions
+// are the same for every extension.
+func Runtime(e *analyse.Extension) (map[string][]byte, error) {
+	table, err := functionTable(e)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{"py.typed": {}, "runtime/_ops/_functions.py": table}
+	err = fs.WalkDir(python.Runtime, "dlpackgo", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[strings.TrimPrefix(path, "dlpackgo/")], err = python.Runtime.ReadFile(path)
 		}

@@ -128,7 +128,9 @@ func sources(e *analyse.Extension, r Request) (python, main map[string][]byte, e
 		return nil, nil, err
 	}
 	maps.Copy(main, generated.Main)
-	python, err = emit.Runtime()
+	if python, err = emit.Runtime(e); err != nil {
+		return nil, nil, err
+	}
 	for i, m := range modules {
 		python[m.Path+".py"], python[m.Path+".pyi"] = generated.Python[i], m.Stub
 	}

@@ -17,7 +17,8 @@ from .._errors import ExchangeError, RangeError
 from .._objects import GoObject
 from .._pickle import reduce_operator
 from . import _fixed
-from ._operators import Operand, Operator, ShapeUnknownError, describe, dtype_name, maker
+from ._description import Operand
+from ._operators import Operator, ShapeUnknownError, describe, dtype_name, maker
 
 TARGET = f"dlpackgo.{PACKAGE}"
 jax.ffi.register_ffi_target(TARGET, _ext.xla_handler(), platform="cpu")

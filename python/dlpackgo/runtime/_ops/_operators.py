@@ -3,41 +3,18 @@
 import functools
 import inspect
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from types import FunctionType, MethodType
+from dataclasses import replace
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, TypeVar
 
 from .._bind import function, keys
 from .._exchange._routes import TENSOR_FORM
 from .._objects import GoObject
-from . import _fixed
+from . import _fixed, _functions
+from ._description import Operand
 
 _T = TypeVar("_T")
 Shape = tuple[Any, ...]  # whose extents may be a framework's symbols, or None if they depend on the data
-
-_describe = function(":operator")
-
-
-@dataclass(frozen=True)
-class Operand:
-    """A parameter or a result. facts.go has the kinds."""
-
-    kind: str
-    dtypes: tuple[str, ...]  # in each instance of a generic function; "" for any
-    shape: tuple[str, ...] | None = None
-    name: str = ""
-    takes_none: bool = False
-    optional: bool = False
-
-    @property
-    def is_tensor(self) -> bool:
-        return self.kind in ("tensor", "written")
-
-    @property
-    def is_float(self) -> bool:
-        """Whether it is in some instance."""
-        return any("float" in dtype or (self.is_tensor and not dtype) for dtype in self.dtypes)
-
 
 _dtype_names: dict[Any, str] = {}
 
@@ -60,39 +37,25 @@ def _underlying(f: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
         return _underlying(f.__func__)[0], (f.__self__,), {}
     if callable(f) and issubclass(type(f), GoObject):
         return _underlying(f.__call__)
-    if isinstance(f, FunctionType) and f in keys:
-        return function(keys[f]), (), {}
     return f, (), {}
 
 
 class Operator:
     """A Go function, with some arguments fixed. A list of arguments has one for every parameter."""
 
-    def __init__(self, where: str, call: Any, args: Sequence[Any], keywords: dict[str, Any]) -> None:
-        description = _describe(call)
-        if description is None:
-            raise TypeError(f"{where}: want a function or a method of this module's Go, got {call!r}")
-        self.key, self.label, self._backward, self.elementwise, self.gives_new, types, params, shapes = (
-            description
-        )
-        self.call = function(self.key, "", "", TENSOR_FORM)  # only a Tensor tells if it is read-only
+    def __init__(self, where: str, key: str, args: Sequence[Any], keywords: dict[str, Any]) -> None:
+        description = _functions.BY_KEY[key]
+        self.key = key
+        self.label = description.label
         self.where = f"{where} of {self.label}"
-        if not types:
+        if not description.params and not description.results:
             raise TypeError(f"{self.where}: it has no tensor, and is no function of numbers")
-        # The last instance of some is for strings.
-        lines = [line.split() for line in types if "str" not in line.split() or "str" in types[0].split()]
-        operands = [
-            Operand(words[0].partition(":")[0], tuple(word.partition(":")[2] for word in words))
-            for words in zip(*lines, strict=True)
-        ]
-        self.params = [
-            replace(operand, name=name, takes_none=takes_none, optional=optional, shape=shape)
-            for operand, (name, takes_none, optional, shape) in zip(operands, params, strict=False)
-        ]
-        results = operands[len(params) + 1 :]
-        self.results = [
-            replace(r, shape=s) for r, s in zip(results, shapes or [None] * len(results), strict=True)
-        ]
+        self.call = function(key, "", "", TENSOR_FORM)  # only a Tensor tells if it is read-only
+        self.params = list(description.params)
+        self.results = list(description.results)
+        self.elementwise = description.elementwise
+        self.gives_new = description.gives_new
+        self._backward = description.backward
         self.has_open_shapes = any("_" in (r.shape or ()) for r in self.results)
         self.references: dict[int, str] = {}  # by which XLA's calls name the fixed Go objects
         self.gradients_of: list[int] | None = None  # of a backward: the parameter that each result is for
@@ -142,7 +105,7 @@ class Operator:
         for r in self.results:
             if not r.is_tensor and r.kind != "number":
                 raise TypeError(f"{self.where}: each result must be a tensor or a number")
-            if r.is_tensor and r.shape is None:
+            if r.is_tensor and r.shape is None and not r.shape_of:
                 raise ShapeUnknownError(
                     f"{self.where}: the shape of a result is not known; give each one a directive such as "
                     "//dlpackgo:returns shape=x, for that of the argument x"
@@ -152,9 +115,10 @@ class Operator:
         """Return that which takes the arguments and the gradients of gradient_takers(), if there is one."""
         if not self._backward:
             return None
-        fixed = dict(self.fixed)
-        op = Operator(self.where.partition(" ")[0], function(self._backward), (), {})
-        op.fixed, op.references, count = fixed, self.references, len(self.params)
+        op = Operator(self.where.partition(" ")[0], self._backward, (), {})
+        op.fixed = dict(self.fixed)
+        op.references = self.references
+        count = len(self.params)
         op.params = [
             replace(p, optional=False, kind="tensor" if i >= count and p.kind == "number" else p.kind)
             for i, p in enumerate(op.params)
@@ -211,7 +175,7 @@ class Operator:
             shapes = [tuple(getattr(args[i], "shape", (0,))) for i in self.gradients_of]
         else:
             extents = self._extents(args)
-            shapes = [self._shape(r.shape or (), args, extents) for r in self.results]
+            shapes = [self._shape(r, args, extents) for r in self.results]
         if not arrays and not all(r.dtypes[k] for r in self.results):
             raise TypeError(f"{self.where}: no tensor argument tells the dtype of its *dlpack.Tensor")
         models = [args[i] for i in self.gradients_of or []] or [None] * len(shapes)
@@ -233,11 +197,11 @@ class Operator:
                 extents = dict(zip(p.shape, x.shape, strict=True)) | extents
         return {p.name: x for p, x in zip(self.params, args, strict=True) if p.kind == "number"} | extents
 
-    def _shape(self, names: tuple[str, ...], args: Sequence[Any], extents: dict[str, Any]) -> Shape:
-        if names and names[0].startswith("*"):
-            model = next(x for p, x in zip(self.params, args, strict=True) if p.name == names[0][1:])
+    def _shape(self, result: Operand, args: Sequence[Any], extents: dict[str, Any]) -> Shape:
+        if result.shape_of:
+            model = next(x for p, x in zip(self.params, args, strict=True) if p.name == result.shape_of)
             return (0,) if model is None else tuple(model.shape)
-        return tuple(self._extent(name, extents) for name in names)
+        return tuple(self._extent(name, extents) for name in result.shape or ())
 
     def _extent(self, name: str, extents: dict[str, Any]) -> Any:
         if name == "_":
@@ -256,7 +220,10 @@ class ShapeUnknownError(TypeError, ValueError):
 
 def describe(where: str, f: Any) -> Operator:
     """Return a bound function, a method or a partial of one as an operator, if it can be one."""
-    op = Operator(where, *_underlying(f))
+    call, args, keywords = _underlying(f)
+    if not isinstance(call, BuiltinFunctionType | FunctionType) or call not in keys:
+        raise TypeError(f"{where}: want a function or a method of this module's Go, got {call!r}")
+    op = Operator(where, keys[call], args, keywords)
     op.check()
     return op
 

@@ -16,7 +16,8 @@ from .._bind import PACKAGE
 from .._pickle import reduce_operator
 from . import _fixed
 from . import _torch_kernels as kernels
-from ._operators import Operand, Operator, describe, maker
+from ._description import Operand
+from ._operators import Operator, describe, maker
 
 _NUMBERS: dict[Any, torch.dtype] = {
     bool: torch.bool,
@@ -166,12 +167,17 @@ def _number_type(p: Operand) -> str:
     return kinds.pop() if len(kinds) == 1 else "Scalar"
 
 
+def _stored_shape(operand: Operand) -> tuple[str, ...] | None:
+    """Return a shape as the names in saved programs have digested it."""
+    return (f"*{operand.shape_of}",) if operand.shape_of else operand.shape
+
+
 def _name(op: Operator, schema: str, fixed: str) -> str:
     """Return one that changes with just what torch sees, since programs are cached and saved by it."""
     backward = op.backward()
     operands = [*op.params, *op.results, *(backward.params if backward else ())]
     facts = [op.key, schema, fixed, backward.key if backward else ""]
-    facts += [f"{o.kind} {' '.join(o.dtypes)} {o.shape}" for o in operands]
+    facts += [f"{o.kind} {' '.join(o.dtypes)} {_stored_shape(o)}" for o in operands]
     namespace, name = (re.sub(r"\W+", "_", text, flags=re.ASCII) for text in (PACKAGE, op.key))
     return f"go_{namespace}::go_{name}_{_fixed.digest('|'.join(facts))}"
 
