@@ -11,8 +11,11 @@ from ._hints import Any
 
 _R = TypeVar("_R")
 
-_new, _obey, _cancel = function(":cancellation"), function(":obey"), function(":cancel")
-_poll, _prepare = function(":poll"), function(":prepare")
+_new = function(":cancellation")
+_obey = function(":obey")
+_cancel = function(":cancel")
+_poll = function(":poll")
+_prepare = function(":prepare")
 
 
 async def run(call: Callable[[], _R]) -> _R:
@@ -60,6 +63,7 @@ def _when_prepared(iterator: Any) -> "asyncio.Future[None]":
     earlier: asyncio.Future[None] | None = getattr(iterator, "_prepared", None)
     if earlier is not None and not earlier.done() and earlier.get_loop() is loop:
         return earlier
-    future = iterator._prepared = loop.create_future()
+    future = loop.create_future()
+    iterator._prepared = future
     _prepare(iterator, lambda: loop.call_soon_threadsafe(future.set_result, None))
     return future

@@ -12,5 +12,8 @@ keys: dict[object, str] = {}
 
 def greenlet() -> object:
     """Return the current greenlet, or None for a thread's main one."""
-    current = getattr(sys.modules.get("greenlet"), "getcurrent", lambda: None)()
+    get_current = getattr(sys.modules.get("greenlet"), "getcurrent", None)
+    if get_current is None:
+        return None
+    current = get_current()
     return None if current is None or current.parent is None else current

@@ -29,7 +29,8 @@ def note_wound(exception: BaseException, wounded: tuple[Any, ...]) -> None:
 
 
 def exception_of(number: int) -> BaseException | None:
-    wound = _wounds.get(number, lambda: None)()
+    reference = _wounds.get(number)
+    wound = None if reference is None else reference()
     return None if wound is None else wound.exception
 
 

@@ -129,7 +129,8 @@ def build(
     the exception or its description.
     """
     if cause is not None:
-        broken, (wound, first) = BrokenError(message), cause
+        wound, first = cause
+        broken = BrokenError(message)
         broken.__cause__ = exception_of(wound) or (build(*first) if isinstance(first, tuple) else first)
         return broken
     if matches is None and stack is None:

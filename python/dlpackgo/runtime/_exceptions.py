@@ -71,7 +71,8 @@ class _StoredPart:
     """Pickles a part, whose own class has no name by which to find it."""
 
     def __init__(self, cls: type, part: Any) -> None:
-        self.cls, self.part = cls, part
+        self.cls = cls
+        self.part = part
 
     def __reduce__(self) -> tuple[Any, ...]:
         restore, (version, _, *fields) = self.part.__reduce_ex__(4)[:2]
@@ -138,5 +139,6 @@ def exception_class(inner: Any, key: str, *, by_value: bool) -> type:
         cls.__init__ = _constructor(cls)
     if not issubclass(inner, GoObject):
         cls.value = property(lambda self: inner._base(_part(self, cls)), doc="The error as a plain value.")
-    inner._exception = _errors.matchable[key] = cls
+    inner._exception = cls
+    _errors.matchable[key] = cls
     return cls  # type: ignore[no-any-return]

@@ -11,7 +11,8 @@ import weakref
 from ._bind import function
 from ._hints import Any
 
-_new_graph, _unpickle = function(":graph"), function(":unpickle")
+_new_graph = function(":graph")
+_unpickle = function(":unpickle")
 _threads = _thread._local()  # each has the Graphs that it has begun, the newest last
 
 
@@ -66,7 +67,8 @@ class Contents:
     __slots__ = ("graph", "readers", "struct")
 
     def __init__(self, struct: Any) -> None:
-        self.struct, self.graph = struct, _newest()
+        self.struct = struct
+        self.graph = _newest()
         self.readers = self.graph.readers
 
     def _saved_in(self, graph: Graph) -> tuple[Graph, Any]:

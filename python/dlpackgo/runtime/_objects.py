@@ -8,7 +8,9 @@ from ._bind import function
 from ._hints import Any
 from ._pickle import reduce_object
 
-_identity, _hash, _close = function(":identity"), function(":hash"), function(":close")
+_identity = function(":identity")
+_hash = function(":hash")
+_close = function(":close")
 
 
 class GoObject(_ext.Handle):
@@ -66,7 +68,10 @@ def _made_in_python(cls: Any) -> Any:
 def _shown(value: Any, depth: int) -> str:
     """Return a short repr. Objects may point at each other, so only the nearest show their fields."""
     if isinstance(value, MutableSequence) and value and not hasattr(value, "_over"):
-        return f"[{', '.join([*(_shown(item, depth) for item in value[:6]), *['...'][: len(value) > 6]])}]"
+        items = [_shown(item, depth) for item in value[:6]]
+        if len(value) > 6:
+            items.append("...")
+        return f"[{', '.join(items)}]"
     if getattr(type(value), "__repr__", None) is not GoObject.__repr__:
         import reprlib
 

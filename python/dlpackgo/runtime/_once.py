@@ -35,7 +35,8 @@ class _Loader:
         return getattr(self._usual, name)
 
     def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._usual
+        module.__loader__ = self._usual
+        module.__spec__.loader = self._usual
         key = module.__name__.rpartition(".runtime.")[2]
         if key not in _modules:
             self._usual.exec_module(module)

@@ -30,15 +30,17 @@ from ._errors import check_version
 from ._graphs import Contents
 from ._hints import Any
 
-VERSION = VALUE_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
+VERSION = 1
+VALUE_VERSION = 1
+OPERATOR_VERSION = 1
+TIME_VERSION = 1
 OBJECT_VERSION = 2
-READ_ONLY, PADDED = 1, 4
+READ_ONLY = 1
+PADDED = 4
 
-_to_bytes, _from_bytes, _unpickle_version_1 = (
-    function(":bytes"),
-    function(":restore"),
-    function(":unpickle version 1"),
-)
+_to_bytes = function(":bytes")
+_from_bytes = function(":restore")
+_unpickle_version_1 = function(":unpickle version 1")
 _unpickle_value = function(":unpickle value")
 
 
@@ -48,7 +50,7 @@ def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     code, bits, lanes, padded = tensor._element
     data = _to_bytes(tensor)
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
-    flags = READ_ONLY * tensor.readonly | PADDED * padded
+    flags = (READ_ONLY if tensor.readonly else 0) | (PADDED if padded else 0)
     return _restore, (VERSION, (code, bits, lanes), flags, tensor.shape, sys.byteorder, data)
 
 

@@ -49,7 +49,8 @@ class RecordArray:
 
     def __init__(self, parts: Any) -> None:
         """Take a row of bytes for each record, and then the fields as _flattened gives them."""
-        self._bytes, self._fields = _ext.from_dlpack(parts[0]), tuple(parts[1:])
+        self._bytes = _ext.from_dlpack(parts[0])
+        self._fields = tuple(parts[1:])
 
     @classmethod
     def over(cls, value: Any, where: str = "argument 'value'") -> "RecordArray":

@@ -66,9 +66,12 @@ class Time(datetime):
     nanosecond = 0
     _place = ""  # the name of its location in Go, where tzinfo does not tell that
 
-    __eq__, __ne__ = _compare_times(operator.eq), _compare_times(operator.ne)
-    __lt__, __le__ = _compare_times(operator.lt), _compare_times(operator.le)
-    __gt__, __ge__ = _compare_times(operator.gt), _compare_times(operator.ge)
+    __eq__ = _compare_times(operator.eq)
+    __ne__ = _compare_times(operator.ne)
+    __lt__ = _compare_times(operator.lt)
+    __le__ = _compare_times(operator.le)
+    __gt__ = _compare_times(operator.gt)
+    __ge__ = _compare_times(operator.ge)
 
     def __hash__(self) -> int:
         if self.nanosecond:
@@ -146,9 +149,11 @@ def time_of(seconds: int, nanoseconds: int, offset: int, abbreviation: str, plac
     microseconds, nanosecond = divmod(nanoseconds, 1000)
     shift = timedelta(seconds=offset)
     clock = EPOCH + timedelta(0, seconds + offset, microseconds)
-    if place not in ("", "Local") and (zone := _named_zone(place)):
+    zone = None if place in ("", "Local") else _named_zone(place)
+    if zone:
         for fold in (0, 1):
-            if (candidate := clock.replace(tzinfo=zone, fold=fold)).utcoffset() == shift:
+            candidate = clock.replace(tzinfo=zone, fold=fold)
+            if candidate.utcoffset() == shift:
                 return time_from(candidate, nanosecond)
     is_named = abbreviation and (offset or abbreviation != "UTC")
     fixed = timezone(shift, abbreviation) if is_named else timezone(shift)
@@ -167,9 +172,12 @@ class Duration(timedelta):
 
     nanoseconds = 0
 
-    __eq__, __ne__ = _on_lengths(operator.eq), _on_lengths(operator.ne)
-    __lt__, __le__ = _on_lengths(operator.lt), _on_lengths(operator.le)
-    __gt__, __ge__ = _on_lengths(operator.gt), _on_lengths(operator.ge)
+    __eq__ = _on_lengths(operator.eq)
+    __ne__ = _on_lengths(operator.ne)
+    __lt__ = _on_lengths(operator.lt)
+    __le__ = _on_lengths(operator.le)
+    __gt__ = _on_lengths(operator.gt)
+    __ge__ = _on_lengths(operator.ge)
     __add__ = __radd__ = _on_lengths(lambda ours, theirs: duration(ours + theirs))
     __sub__ = _on_lengths(lambda ours, theirs: duration(ours - theirs))
     __rsub__ = _on_lengths(lambda ours, theirs: duration(theirs - ours))
@@ -284,7 +292,9 @@ def _numpy_nanoseconds(value: Any, where: str) -> int:
 
     unit, step = numpy.datetime_data(value.dtype)
     if value.dtype.kind == "M" and unit in ("Y", "M"):
-        value, unit, step = value.astype("datetime64[D]"), "D", 1
+        value = value.astype("datetime64[D]")
+        unit = "D"
+        step = 1
     if unit not in _UNITS:
         raise RangeError(f"{where}: {value.dtype} is no whole number of nanoseconds; convert it with astype")
     return int(value.view("int64")) * step * _UNITS[unit]

@@ -56,7 +56,8 @@ class Rows(Named, SequenceView["_T"]):
     __slots__ = ("_over",)
     _over: Any  # a Tensor, a RecordArray or a list. It is not set if Go holds the items
     _check: Any  # refuses what _make would
-    _is_slice = _has_fields = False
+    _is_slice = False
+    _has_fields = False
 
     def __init__(self, value: Any = ...) -> None:
         over = None if value is ... or isinstance(value, GoObject | None) else self._under(value)

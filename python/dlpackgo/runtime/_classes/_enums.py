@@ -12,7 +12,8 @@ from .._hints import Any
 
 def _unlisted(cls: Any, base: Any, value: Any) -> Any:
     member = base.__new__(cls, value)
-    member._name_, member._value_ = None, value
+    member._name_ = None
+    member._value_ = value
     return member
 
 
@@ -30,7 +31,9 @@ def _hash(self: Any) -> int:
 
 
 class IntEnum(enum.IntEnum):
-    __repr__, __reduce_ex__, __hash__ = _repr, _reduce, _hash
+    __repr__ = _repr
+    __reduce_ex__ = _reduce
+    __hash__ = _hash
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -38,7 +41,9 @@ class IntEnum(enum.IntEnum):
 
 
 class StrEnum(enum.StrEnum):
-    __repr__, __reduce_ex__, __hash__ = _repr, _reduce, _hash
+    __repr__ = _repr
+    __reduce_ex__ = _reduce
+    __hash__ = _hash
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -46,7 +51,8 @@ class StrEnum(enum.StrEnum):
 
 
 class IntFlag(enum.IntFlag):
-    __reduce_ex__, __hash__ = _reduce, _hash
+    __reduce_ex__ = _reduce
+    __hash__ = _hash
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:

@@ -10,7 +10,8 @@ import weakref
 from ... import _ext
 from .._hints import Any
 
-PAGE, MOST_RECENT = 512, 64
+PAGE = 512
+MOST_RECENT = 64
 
 _lock = _thread.RLock()  # a collection may drop an array at any time
 _by_page: dict[int, dict[int, "_InPlace"]] = {}

@@ -72,8 +72,12 @@ class FunctionFamily:
     def __init__(
         self, name: str, module: str, doc: str, inferred: bool, members: dict[Key, Callable[..., Any]]
     ) -> None:
-        self.__name__, self.__qualname__, self.__module__, self.__doc__ = name, name, module, doc
-        self._inferred, self._members = inferred, members
+        self.__name__ = name
+        self.__qualname__ = name
+        self.__module__ = module
+        self.__doc__ = doc
+        self._inferred = inferred
+        self._members = members
         for member in members.values():
             _registry.unlisted[module, member.__name__] = member
 

@@ -11,7 +11,8 @@ from .._hints import Any
 from .._objects import GoIterator, GoObject
 from ._views import MappingView, SequenceView, SetView, View
 
-SEQUENCE_VIEW, FIRST = 9, 12  # the numbers below the first are those of facts.go
+SEQUENCE_VIEW = 9
+FIRST = 12  # of the generated classes; package facts has the numbers below it
 
 _implements = function(":implements")
 _by_number: dict[int, type] = {0: GoIterator, 1: GoObject}
@@ -30,7 +31,8 @@ def expect(top: str, homes: list[str]) -> None:
 
 def register(*classes: tuple[int, str, Any]) -> None:
     for number, name, cls in classes:
-        _by_number[number], numbers[cls] = cls, number
+        _by_number[number] = cls
+        numbers[cls] = number
         if issubclass(cls, GoObject):
             _ext.classes[number] = cls
         if issubclass(cls, View) or not issubclass(cls, GoObject):

@@ -59,7 +59,8 @@ def _reading(up_to: Callable[..., bytes], into: Callable[..., int]) -> Members:
 
     def readlines(self: Any, hint: int | None = -1, /) -> list[bytes]:
         """Return the lines that are left, or those that it takes to pass hint bytes."""
-        lines, size = [], 0
+        lines = []
+        size = 0
         for line in iter(self.readline, b""):
             lines.append(line)
             size += len(line)

@@ -15,7 +15,7 @@ from .._records import array_of, records, without_items
 from . import _fields, _registry
 from ._views import SequenceView, set_of
 
-ERROR, SET, RECORDS, TIME, DURATION, BIG_INT, ARRAY_IN_PLACE = range(2, 9)  # as in facts.go
+ERROR, SET, RECORDS, TIME, DURATION, BIG_INT, ARRAY_IN_PLACE = range(2, 9)  # as in package facts
 
 
 class Value:
@@ -43,7 +43,8 @@ class Value:
         if self._base is _ext.Tensor:
             build, args = vars(_ext.Tensor)["__reduce_ex__"](self, protocol)
         else:
-            build, args = self._base, (self._base(self),)
+            build = self._base
+            args = (self._base(self),)
         return _restore_value, (VALUE_VERSION, type(self), build, args), self.__getstate__()
 
 

@@ -30,11 +30,21 @@ if TYPE_CHECKING:
     _K = TypeVar("_K")
     _T = TypeVar("_T")
 
-_length, _item, _slice, _pop = function(":length"), function(":item"), function(":slice"), function(":pop")
-_set_item, _set_slice, _select = function(":set item"), function(":set slice"), function(":select")
-_contains, _look_up, _keys = function(":contains"), function(":look up"), function(":keys")
-_entries, _store, _clear = function(":entries"), function(":store"), function(":clear")
-_remove, _remove_any = function(":remove"), function(":remove any")
+_length = function(":length")
+_item = function(":item")
+_slice = function(":slice")
+_pop = function(":pop")
+_set_item = function(":set item")
+_set_slice = function(":set slice")
+_select = function(":select")
+_contains = function(":contains")
+_look_up = function(":look up")
+_keys = function(":keys")
+_entries = function(":entries")
+_store = function(":store")
+_clear = function(":clear")
+_remove = function(":remove")
+_remove_any = function(":remove any")
 
 END = sys.maxsize
 READ_AHEAD = 128  # items, which then stay in the processor's cache until they are used
@@ -354,7 +364,8 @@ class _Values(ValuesView[Any]):
     _mapping: MappingView[Any, Any]
 
     def __iter__(self) -> Iterator[Any]:
-        view, entries = self._mapping, _entries(self._mapping)
+        view = self._mapping
+        entries = _entries(self._mapping)
         return _read_at_once(list(entries.values()), entries, lambda key: _look_up(view, (key,)))
 
 

@@ -5,15 +5,17 @@ from .._bind import function
 from .._errors import argument_in
 from .._hints import Any
 
-SCHEMA, ARRAY, STREAM = "arrow_schema", "arrow_array", "arrow_array_stream"
+SCHEMA = "arrow_schema"
+ARRAY = "arrow_array"
+STREAM = "arrow_array_stream"
 
 _export = function(":arrow")
 
 
 def _exported(value: object, form: str, *names: str) -> Any:
     capsules = tuple(map(_ext.arrow_capsule, names))
-    first, second, *_ = *(_ext.arrow_address(*pair, False) for pair in zip(capsules, names, strict=True)), 0
-    _export(value, form, first, second)
+    addresses = [_ext.arrow_address(*pair, False) for pair in zip(capsules, names, strict=True)]
+    _export(value, form, addresses[0], addresses[1] if len(addresses) > 1 else 0)
     return capsules
 
 

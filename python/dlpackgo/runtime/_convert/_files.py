@@ -68,7 +68,8 @@ def _appends(file: Any) -> bool:
 
 class File:
     def __init__(self, file: Any, is_ours: bool) -> None:
-        self.file, self.is_ours = file, is_ours
+        self.file = file
+        self.is_ours = is_ours
         self.lock = threading.RLock()  # of the position
         self.is_stream = _is_stream(file)
         self.has_moved = False  # Go has asked for a position
@@ -80,7 +81,8 @@ class File:
         """Return 2 if nobody else sees the position, 1 if going back is cheap, and otherwise 0."""
         raw = self.file.raw if type(self.file) in (io.BufferedReader, io.BufferedRandom) else self.file
         is_plain = type(raw) in (io.BytesIO, io.FileIO) and not raw.closed
-        return self.is_ours + (is_plain and not self.is_stream and raw.seekable())
+        is_cheap = is_plain and not self.is_stream and raw.seekable()
+        return int(self.is_ours) + int(is_cheap)
 
     def read(self, size: int) -> bytes:
         with self.lock:
@@ -114,7 +116,8 @@ class File:
         return len(data)
 
     def _write_all(self, data: bytes) -> None:
-        done, room = 0, len(data)
+        done = 0
+        room = len(data)
         while done < len(data):
             written = self.file.write(data[done : done + room])
             if written == 0 or (written is None and isinstance(self.file, io.RawIOBase)):
@@ -141,7 +144,8 @@ class File:
 
     def _at(self, offset: int, whence: int, act: Any) -> Any:
         with self.lock:
-            position, has_sought = self._move(0, io.SEEK_CUR), self.has_sought
+            position = self._move(0, io.SEEK_CUR)
+            has_sought = self.has_sought
             try:
                 return act(self._move(offset, whence))
             finally:
@@ -150,8 +154,12 @@ class File:
 
     def read_at(self, offset: int, size: int) -> Any:
         def read_all(_: int) -> bytes:
-            parts, left = [], size
-            while left and (part := self.read(left)):
+            parts = []
+            left = size
+            while left:
+                part = self.read(left)
+                if not part:
+                    break
                 parts.append(part)
                 left -= len(part)
             return b"".join(parts)
@@ -167,9 +175,11 @@ class File:
         return self._at(0, io.SEEK_END, int)
 
     def flush(self) -> int:
-        getattr(self.file, "flush", int)()
+        if hasattr(self.file, "flush"):
+            self.file.flush()
         return 0
 
     def close(self) -> int:
-        getattr(self.file, "close", int)()
+        if hasattr(self.file, "close"):
+            self.file.close()
         return 0

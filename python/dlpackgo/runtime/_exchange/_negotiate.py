@@ -9,7 +9,9 @@ from .._hints import Any
 from ._routes import loaded
 from ._torch import check_storage, check_torch, explain_torch, is_lazy_clone, plainly
 
-CPU, CUDA, CUDA_MANAGED = 1, 2, 13
+CPU = 1
+CUDA = 2
+CUDA_MANAGED = 13
 HOST = tuple(device for device in range(64) if _ext.host_devices >> device & 1)
 VERSION = (1, 3)
 KIND_NAMES = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
@@ -125,7 +127,8 @@ def _ask(value: Any, where: str, stream: object, device: Any, copy: object) -> T
             refused = True
         if refused:
             sent = keywords(home, None) if moves else sent
-            capsule, moves = _export_in_place(value, sent, copy), False
+            capsule = _export_in_place(value, sent, copy)
+            moves = False
     if type(capsule).__name__ != "PyCapsule":
         raise UnsupportedError(f"{where}: __dlpack__() returned {type(capsule).__name__}, not a capsule")
     return capsule, None, sent.get("stream"), moves
@@ -162,8 +165,10 @@ def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object
 def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
     """Return a CUDA array's address, read-only flag, dtype name, and shape followed by strides."""
     try:
-        typestr, (address, readonly) = interface["typestr"], interface["data"]
-        kind, size = KIND_NAMES[typestr[1]], int(typestr[2:])
+        typestr = interface["typestr"]
+        address, readonly = interface["data"]
+        kind = KIND_NAMES[typestr[1]]
+        size = int(typestr[2:])
         shape = [operator.index(extent) for extent in interface["shape"]]
         strides = interface.get("strides")
         if strides is None:

@@ -37,12 +37,13 @@ def describe_torch() -> tuple[object, ...]:
         import ctypes
 
         with plainly(), torch.inference_mode(False):
-            plain, negated, conjugated, tracked = probes = [
+            probes = [
                 torch.zeros(2, device="cpu"),
                 torch.zeros(2, device="cpu")._neg_view().detach(),
                 torch.zeros(2, dtype=torch.complex64, device="cpu").conj().detach(),
                 torch.zeros(2, device="cpu", requires_grad=True),
             ]
+            plain, negated, conjugated, tracked = probes
             # The first two share a version counter, the third only their memory, and the last has none.
             versioned = [plain, plain.detach(), plain.data]
             stored = [torch.zeros(2, device="cpu"), torch.zeros(2, device="cpu")]
@@ -72,14 +73,16 @@ def describe_torch() -> tuple[object, ...]:
 
         library = ctypes.CDLL(torch._C.__file__)
         lazy_deleter = ctypes.cast(library["_ZN3c104impl3cow11cow_deleterEPv"], ctypes.c_void_p).value or 0
-        storages, storage_words = [t.untyped_storage()._cdata for t in stored], ctypes.c_uint64 * 8
+        storages = [t.untyped_storage()._cdata for t in stored]
+        storage_words = ctypes.c_uint64 * 8
         storage = only_word([t._cdata for t in stored], impl_words, tuple(storages).__eq__)
         data = only_word(storages, storage_words, addresses.__eq__)
         deleter = only_word(storages, storage_words, lambda w: w[0] != w[1] == lazy_deleter)
 
         # bool c10::TensorImpl::requires_grad() const
         requires_grad = library["_ZNK3c1010TensorImpl13requires_gradEv"]
-        requires_grad.restype, requires_grad.argtypes = ctypes.c_bool, [ctypes.c_void_p]
+        requires_grad.restype = ctypes.c_bool
+        requires_grad.argtypes = [ctypes.c_void_p]
         if requires_grad(plain._cdata) or not requires_grad(tracked._cdata):
             return unknown
         address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
@@ -93,7 +96,9 @@ def describe_torch() -> tuple[object, ...]:
 def check_torch(tensor: Any, where: str) -> None:
     """Refuse a torch tensor whose memory does not hold all that it means."""
     with plainly():
-        requires_grad, conjugated, negated = tensor.requires_grad, tensor.is_conj(), tensor.is_neg()
+        requires_grad = tensor.requires_grad
+        conjugated = tensor.is_conj()
+        negated = tensor.is_neg()
     if requires_grad:
         raise BufferError(
             f"{where}: the tensor requires grad, which would be lost; pass {argument_in(where)}.detach()"

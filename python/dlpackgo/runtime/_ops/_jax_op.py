@@ -65,7 +65,8 @@ def _argument(op: Operator, p: Operand, x: Any) -> Any:
 
 def _lined_up(op: Operator, args: Sequence[Any], rank: int) -> list[Any]:
     """Give an array call's arrays one rank, so that a batch is one more axis. Go converts any left 0-d."""
-    k, lined_up = op.instance(args), list(args)
+    k = op.instance(args)
+    lined_up = list(args)
     for i, (p, x) in enumerate(zip(op.params, args, strict=True)):
         if isinstance(x, jax.Array) and p.kind != "other" and dtype_name(x) == p.dtypes[k]:
             lined_up[i] = x.reshape((1,) * (rank - x.ndim) + x.shape)
@@ -109,7 +110,8 @@ def _call(op: Operator, args: Sequence[Any]) -> list[Any]:
     shapes = [
         _Output(shape, _whole(op.label, dtype)) for shape, dtype in op.outputs(args, jnp.broadcast_shapes)
     ]
-    outputs, batching = list(shapes), "sequential"
+    outputs = list(shapes)
+    batching = "sequential"
     if op.elementwise:
         args = _lined_up(op, args, max(len(shapes[0].shape), 1))
         ranks = [x.ndim for x in args if isinstance(x, jax.Array)]
@@ -120,13 +122,18 @@ def _call(op: Operator, args: Sequence[Any]) -> list[Any]:
     inputs: list[Any] = []
     for i, (p, x) in enumerate(zip(op.params, args, strict=True)):
         if i in op.references:
-            letter, x = "o", np.frombuffer(op.references[i].encode(), np.uint8)
+            letter = "o"
+            x = np.frombuffer(op.references[i].encode(), np.uint8)
         elif not isinstance(x, jax.Array):
             letter, data = _constant(f"{op.label} argument '{p.name}'", x)
             x = np.frombuffer(data, np.uint8)
-        elif (letter := "w" if p.kind == "written" else "t") == "w":
+        elif p.kind == "written":
+            letter = "w"
             outputs.append(_Output(x.shape, x.dtype))
-        letters, inputs = letters + letter, [*inputs, x]
+        else:
+            letter = "t"
+        letters += letter
+        inputs.append(x)
     wanted = "".join("-" if args[i] is None else "r" for i in op.gradients_of or ()) or "r" * len(shapes)
     results = jax.ffi.ffi_call(TARGET, outputs, vmap_method=batching)(
         *inputs, plan=f"{letters} {wanted} {op.key}"
@@ -170,7 +177,8 @@ def _differentiable(op: Operator, backward: Operator | None, args: Sequence[Any]
 
     def reverse(arrays: list[Any], grads: list[Any]) -> tuple[Any, ...]:
         assert backward is not None
-        given, whole = merged(arrays), []
+        given = merged(arrays)
+        whole = []
         outputs = op.outputs(given, jnp.broadcast_shapes)
         for i in op.gradient_takers(backward):
             is_zero = (
@@ -203,12 +211,16 @@ class _JaxOperator:
                 for text in texts:
                     _name(x, text)
                 op.references[i] = " ".join(texts)
-        self._op, self._backward = op, op.backward()
+        self._op = op
+        self._backward = op.backward()
         self._source: tuple[Any, str | None] | None = None  # what jax_op was given
-        self.__name__, self.__doc__, self.__signature__ = op.call.__name__, op.call.__doc__, op.signature()
+        self.__name__ = op.call.__name__
+        self.__doc__ = op.call.__doc__
+        self.__signature__ = op.signature()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        op, bound = self._op, self.__signature__.bind(*args, **kwargs)
+        op = self._op
+        bound = self.__signature__.bind(*args, **kwargs)
         bound.apply_defaults()
         given = [_argument(op, p, x) for p, x in zip(op.params, op.complete(bound.args), strict=True)]
         results = _differentiable(op, self._backward, given)

@@ -20,7 +20,11 @@ _dtype_names: dict[Any, str] = {}
 
 
 def dtype_name(x: Any) -> str:
-    return _dtype_names.get(x.dtype) or _dtype_names.setdefault(x.dtype, str(x.dtype).rpartition(".")[2])
+    name = _dtype_names.get(x.dtype)
+    if name is None:
+        name = str(x.dtype).rpartition(".")[2]
+        _dtype_names[x.dtype] = name
+    return name
 
 
 def _family(dtype: str) -> str:
@@ -190,7 +194,7 @@ class Operator:
         for p, x in zip(self.params, args, strict=True):
             if p.shape is not None and x is not None:
                 if len(x.shape) != len(p.shape):
-                    want = f"({', '.join(p.shape)}{',' * (len(p.shape) == 1)})"
+                    want = f"({p.shape[0]},)" if len(p.shape) == 1 else f"({', '.join(p.shape)})"
                     raise ValueError(
                         f"{self.label} argument '{p.name}': want shape {want}, got {tuple(x.shape)}"
                     )

@@ -54,7 +54,8 @@ def _owned(op: Operator, result: Any, shape: Shape, dtype: str, device: torch.de
 
 def run(op: Operator, mutates: bool, free: Sequence[Any]) -> Any:
     args = op.complete([x.detach() if isinstance(x, torch.Tensor) and x.requires_grad else x for x in free])
-    outputs, given = op.outputs(args, torch.broadcast_shapes), list(args)
+    outputs = op.outputs(args, torch.broadcast_shapes)
+    given = list(args)
     for i, p in op.free():
         if p.kind == "written" and not mutates and args[i] is not None:
             args[i] = implicit_copy(from_dlpack(args[i]), op.label, f"it may write '{p.name}'").torch()

@@ -105,12 +105,14 @@ class _Variants:
     """The operators that torch knows under one name, by token."""
 
     def __init__(self, first: Operator) -> None:
-        self.first, self.count = first, len(first.free())
+        self.first = first
+        self.count = len(first.free())
         self.by_token: dict[str, Operator] = {}
 
     def split(self, args: Sequence[Any]) -> tuple[Operator, Sequence[Any], Sequence[str]]:
         """Return the operator that torch's arguments are for, its own among them, and the token if any."""
-        free, token = args[: self.count], args[self.count :]
+        free = args[: self.count]
+        token = args[self.count :]
         if not any(token):
             return self.first, free, token
         if token[0] not in self.by_token and len(self.by_token) > 1:
@@ -147,7 +149,8 @@ def _as_tensor(x: Any) -> Any:
 
 def _schema(op: Operator, mutates: bool, has_token: bool) -> tuple[str, list[str]]:
     """Return the operator's schema, and the names of what it mutates."""
-    params, mutated = [], []
+    params = []
+    mutated = []
     for i, p in op.free():
         name = p.name if p.name.isascii() else f"arg{i}_"
         if p.kind == "written" and mutates:
@@ -155,7 +158,9 @@ def _schema(op: Operator, mutates: bool, has_token: bool) -> tuple[str, list[str
             mutated.append(name)
         else:
             kind = "Tensor" if op.takes_array(p) else "str" if p.kind == "str" else _number_type(p)
-        params.append(f"{kind}{'?' * p.takes_none} {name}{'=None' * p.optional}")
+        if p.takes_none:
+            kind += "?"
+        params.append(f"{kind} {name}=None" if p.optional else f"{kind} {name}")
     if has_token:
         params.append('str _token=""')
     results = ", ".join(["Tensor"] * len(op.results))
@@ -232,8 +237,11 @@ def _register(
 
     defined: Any = torch.library.custom_op(name, run, mutates_args=mutated, schema=schema)
     defined.__class__ = _Defined
-    defined.op, defined.parameters = op, [p for _, p in op.free()]
-    defined.mutates, defined.variants, defined.backward = bool(mutated), variants, backward
+    defined.op = op
+    defined.parameters = [p for _, p in op.free()]
+    defined.mutates = bool(mutated)
+    defined.variants = variants
+    defined.backward = backward
     defined.register_fake(lambda *args: kernels.empty(op, args[: variants.count]))
     defined.register_vmap(_vmap_rule(defined, defined.plain))
     if not mutated:
@@ -271,7 +279,8 @@ _defined_once = maker(_define)
 
 def operator_for(f: Any, name: str | None) -> Any:
     op = describe("torch_op()", f)
-    signature, tensors = op.signature(), {}
+    signature = op.signature()
+    tensors = {}
     for i, x in list(op.fixed.items()):
         if isinstance(x, torch.Tensor) and op.takes_array(op.params[i]):
             tensors[op.params[i].name] = op.fixed.pop(i)

@@ -21,12 +21,15 @@ from ... import _ext
 from .._bind import function
 from .._hints import Any
 
-_begin, _probe = function(":search"), function(":probe")
-_lend, _release = function(":lend"), function(":release")
+_begin = function(":search")
+_probe = function(":probe")
+_lend = function(":lend")
+_release = function(":release")
 
 _OLDEST = 2
 _MOST_PROBES = 8  # each is one of Go's collections, and follows one more crossing from Go to Python and back
-_SLOW, _SHARE = 0.25, 20  # searches of more seconds than the first take one part in the second of the time
+_SLOW = 0.25  # seconds; a search that takes longer puts the next one off
+_SHARE = 20  # so that searches take one part in this many of the time
 
 
 class _Graph:
@@ -54,7 +57,8 @@ class _Graph:
             if type(node) is FunctionType:
                 shared = id(node.__globals__), id(getattr(node, "__builtins__", None))
                 found = [x for x in found if id(x) not in shared]
-            self.objects[id(node)], self.edges[id(node)] = node, [id(x) for x in found]
+            self.objects[id(node)] = node
+            self.edges[id(node)] = [id(x) for x in found]
             due += found
 
     def _held_from_outside(self) -> list[int]:
@@ -110,7 +114,8 @@ class _Loan:
     """Callables that Go has lent. It is part of their cycles, and saves them from being cleared."""
 
     def __init__(self, callables: list[object], saved: list[list[object]]) -> None:
-        self.callables, self.saved = callables, saved
+        self.callables = callables
+        self.saved = saved
 
     def __del__(self) -> None:
         self.saved.append(self.callables)
@@ -127,8 +132,10 @@ class _Collector:
     def __call__(self, phase: str, details: dict[str, int]) -> None:
         if self.search is not None:
             self._end_loan()
-        if phase == "start" and details["generation"] == _OLDEST and (found := self.find()):
-            self._lend(*found)
+        if phase == "start" and details["generation"] == _OLDEST:
+            found = self.find()
+            if found:
+                self._lend(*found)
 
     def find(self) -> tuple[object, list[Any], list[object]] | None:
         start = time.monotonic()
@@ -145,11 +152,14 @@ class _Collector:
         for handle in handles:
             earlier = handle._held
             handle._held = (earlier[0] if isinstance(earlier, tuple) else earlier), loan
-        self.search, self.process, self.loan = search, os.getpid(), ref(loan)
+        self.search = search
+        self.process = os.getpid()
+        self.loan = ref(loan)
         _lend(search, True)
 
     def _end_loan(self) -> None:
-        search, self.search = self.search, None
+        search = self.search
+        self.search = None
         if self.process != os.getpid():
             return
         _lend(search, False)
@@ -157,7 +167,8 @@ class _Collector:
         loan = self.loan()
         for callables in [*self.saved, loan.callables if loan else []]:
             callables.clear()
-        if is_garbage and (found := _find(search)):
+        found = _find(search) if is_garbage else None
+        if found:
             _release(found[0])
 
 

@@ -98,7 +98,9 @@ class _Method:
     """A method of whichever object a PerProcess stands for when it is called."""
 
     def __init__(self, owner: PerProcess, name: str, doc: str | None = None) -> None:
-        self.__self__, self.__name__, self.__doc__ = owner, name, doc
+        self.__self__ = owner
+        self.__name__ = name
+        self.__doc__ = doc
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(made_here(self.__self__), self.__name__)(*args, **kwargs)
@@ -109,7 +111,9 @@ class _Method:
 
 def made_here(stand_in: PerProcess) -> Any:
     """Return the object that a PerProcess stands for in this process."""
-    making = stand_in._by_process.get(os.getpid()) or stand_in._by_process.setdefault(os.getpid(), _Making())
+    making = stand_in._by_process.get(os.getpid())
+    if making is None:
+        making = stand_in._by_process.setdefault(os.getpid(), _Making())  # another thread may be first
     with making.lock:
         if not making.made:
             make, args, kwargs = stand_in._recipe

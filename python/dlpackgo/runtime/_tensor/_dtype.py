@@ -70,7 +70,8 @@ class DType(str):
 
 def _name_in_framework(dtype: Any) -> str | None:
     """Return our name for another library's dtype, or None if it is not one."""
-    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
+    numpy = sys.modules.get("numpy")
+    torch = sys.modules.get("torch")
     if isinstance(dtype, getattr(torch, "dtype", ())):
         return str(dtype).removeprefix("torch.")
     if type(dtype) is type and dtype in BUILTIN_NAMES:
