@@ -104,7 +104,7 @@ lint-python: venv
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	MYPY_CACHE_DIR="$(DEV)/mypy" $(PY) scripts/lint_types.py
-	$(PY) scripts/rings.py
+	$(PY) scripts/cycles.py
 
 format: venv
 	gofmt -w .

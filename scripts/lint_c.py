@@ -1,4 +1,4 @@
-"""Check the format of all our C, compile it with warnings as errors, and look for rings among the files of
+"""Check the format of all our C, compile it with warnings as errors, and look for cycles among the files of
 each directory. --format rewrites it instead.
 
 The warnings cannot go in CGO_CFLAGS, which would also apply them to the C that cgo generates.
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
 from pathlib import Path
 
-import rings
+import cycles
 from checkout import files
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -52,7 +52,11 @@ def compiles(directory: Path, sources: list[Path]) -> bool:
                 statuses.append(subprocess.call([*command, *WARNINGS, "-c", "-o", out, source]))
             if not targets:
                 objects[source] = out
-        return not any(statuses) and rings.has_none(rings.of_objects(objects))
+        return (
+            not any(statuses)
+            and cycles.has_none(cycles.of_objects(objects))
+            and cycles.has_none(cycles.of_includes(directory))
+        )
 
 
 def main() -> int:
