@@ -1,7 +1,9 @@
 // The buffer protocol, in both directions.
-#include "import.h"
+#include "buffer.h"
 
 #include <string.h>
+
+#include "origin.h"
 
 static int read_dtype(const Py_buffer *view, PyObject *where, dlg_dtype *dtype) {
     const char *format = view->format ? view->format : "B", *item = format;

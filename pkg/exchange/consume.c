@@ -1,5 +1,9 @@
 // The C exchange table, as its consumer.
-#include "import.h"
+#include "consume.h"
+
+#include "origin.h"
+#include "request.h"
+#include "torch.h"
 
 static int null_function(PyObject *where, const char *function) {
     return dlg_fail("BufferError", where, "the exchange table's %s function is null", function);

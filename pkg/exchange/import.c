@@ -1,6 +1,13 @@
 // Every route in ends in a dlg_record, which Go then checks in one way.
 #include "import.h"
 
+#include "buffer.h"
+#include "consume.h"
+#include "ndarray.h"
+#include "origin.h"
+#include "request.h"
+#include "routes.h"
+
 static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record, int64_t *dims) {
     int versioned;
     void *managed = dlg_capsule_consume(capsule, where, &versioned);

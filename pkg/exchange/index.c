@@ -1,7 +1,9 @@
 // NumPy's basic indexing. A view lies within its tensor, which Go has checked, so it needs no check.
-#include "tensor.h"
+#include "index.h"
 
 #include <string.h>
+
+#include "origin.h"
 
 // A selection is a view in the making.
 typedef struct {

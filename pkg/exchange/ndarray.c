@@ -1,6 +1,6 @@
 // numpy.ndarray, in and out. The fields and functions used here are part of NumPy's C ABI, which 1.x and 2.x
 // share this far; the buffer protocol formats a string on every request, and takes several times as long.
-#include "import.h"
+#include "ndarray.h"
 
 #include <stddef.h>
 

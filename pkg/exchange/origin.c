@@ -2,7 +2,10 @@
 // and torch may move it, or share it with a lazy clone, behind the back of a Tensor.
 //
 // A record keeps its origin as a pair: an alias of the torch tensor, and the address that its storage had.
+#include "origin.h"
+
 #include "routes.h"
+#include "torch.h"
 
 PyObject *dlg_origin_of(const dlg_shared *shared) {
     const dlg_owner *owner = &shared->record.owner;

@@ -1,5 +1,8 @@
 // The C exchange table of our Tensor type. Its work stream is always the device's default one.
-#include "tensor.h"
+#include "produce.h"
+
+#include "consume.h"
+#include "request.h"
 
 // ready returns a reference to the object's record, with its data safe on the work stream.
 static dlg_shared *ready(PyObject *object) {

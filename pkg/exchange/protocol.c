@@ -1,5 +1,8 @@
 // from_dlpack and Tensor.__dlpack__: their keywords become a dlg_request.
-#include "tensor.h"
+#include "protocol.h"
+
+#include "import.h"
+#include "request.h"
 
 enum { STREAM, MAX_VERSION, DEVICE, COPY, KEYWORDS };
 

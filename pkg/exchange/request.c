@@ -1,5 +1,5 @@
 // Meeting a dlg_request. Go does it, where anything has to be done.
-#include "import.h"
+#include "request.h"
 
 int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request) {
     request->stream_given = stream != Py_None;

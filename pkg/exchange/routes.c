@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "torch.h"
+
 // A table that points back at itself must not hang the walk.
 enum { MAX_TABLES = 32 };
 

@@ -1,6 +1,6 @@
 // torch's table hands over what its __dlpack__ refuses: a tensor that requires grad or has a tangent, or
 // whose values are conjugated or negated lazily. These are the guards.
-#include "routes.h"
+#include "torch.h"
 
 // is_in_forward_mode reports whether any tensor may have a tangent.
 static int is_in_forward_mode(const dlg_torch *torch) {
