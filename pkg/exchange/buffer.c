@@ -124,7 +124,8 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
                         .shape = tensor.ndim ? dims : NULL,
                         .strides = tensor.ndim ? dims + tensor.ndim : NULL,
                         .internal = dims};
-    if ((failure = unmet_order(view, flags))) {
+    failure = unmet_order(view, flags);
+    if (failure) {
         PyMem_Free(dims);
         PyErr_Format(PyExc_BufferError, "Tensor buffer: %s", failure);
         return -1;

@@ -80,7 +80,8 @@ static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *whe
 int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
                      int64_t *dims) {
     // A subclass of torch.Tensor with a table of its own has torch's guards, but not this route.
-    int is_torchs = route->route == DLG_ROUTE_TORCH, status;
+    int is_torchs = route->route == DLG_ROUTE_TORCH;
+    int status;
     if (route->torch && dlg_torch_check(route, object, where) < 0) {
         return -1;
     }
@@ -92,7 +93,9 @@ int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, 
         // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
         PyObject *alias = PyObject_CallFunctionObjArgs(route->torch->detach, object, NULL);
         status = alias ? take(route->table, alias, where, record, dims) : -1;
-        status = status == 0 ? dlg_keep_alias(route->torch, alias, record) : -1;
+        if (status == 0) {
+            status = dlg_keep_alias(route->torch, alias, record);
+        }
         Py_XDECREF(alias);
     } else {
         status = take(route->table, object, where, record, dims);
@@ -132,7 +135,8 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_shared *shared, PyObject 
         request.stream.number = (int64_t)(intptr_t)stream;
         request.stream_given = stream != NULL;
     }
-    if (!(shared = dlg_prepare(shared, &request, where))) {
+    shared = dlg_prepare(shared, &request, where);
+    if (!shared) {
         return NULL;
     }
     void *object = NULL;

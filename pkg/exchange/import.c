@@ -32,7 +32,8 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
         tensor->shape = dims;
         tensor->strides = dims + tensor->ndim;
         for (int32_t i = 0; i < 2 * tensor->ndim; i++) {
-            if ((dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i))) == -1 && PyErr_Occurred()) {
+            dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i));
+            if (dims[i] == -1 && PyErr_Occurred()) {
                 return -1;
             }
         }
@@ -114,7 +115,8 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
     }
-    int asks = stream != Py_None || device != Py_None || copy != Py_None, status = 0;
+    int asks = stream != Py_None || device != Py_None || copy != Py_None;
+    int status = 0;
     if (!asks || route.route == DLG_ROUTE_TENSOR || !dlg_hasattr(object, "__dlpack__")) {
         status = dlg_import(&route, object, where, 0, record, dims);
     } else {

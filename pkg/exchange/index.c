@@ -20,21 +20,24 @@ static int add_axis(selection *s, int64_t extent, int64_t stride) {
         return -1;
     }
     s->shape[s->rank] = extent;
-    s->strides[s->rank++] = stride;
+    s->strides[s->rank] = stride;
+    s->rank++;
     return 0;
 }
 
 static int keep_axes(selection *s, Py_ssize_t count) {
-    for (; count > 0; count--, s->axis++) {
+    for (; count > 0; count--) {
         if (add_axis(s, s->from->shape[s->axis], s->from->strides[s->axis]) < 0) {
             return -1;
         }
+        s->axis++;
     }
     return 0;
 }
 
 static int cut_axis(selection *s, PyObject *part) {
-    int32_t axis = s->axis++;
+    int32_t axis = s->axis;
+    s->axis++;
     Py_ssize_t extent = s->from->shape[axis], start, stop, step;
     uint64_t stride = (uint64_t)s->from->strides[axis];
     if (PySlice_Check(part)) {
@@ -45,7 +48,8 @@ static int cut_axis(selection *s, PyObject *part) {
         s->offset += (uint64_t)start * stride;
         return add_axis(s, extent, (int64_t)(extent > 1 ? stride * (uint64_t)step : stride));
     }
-    if ((start = PyNumber_AsSsize_t(part, PyExc_IndexError)) == -1 && PyErr_Occurred()) {
+    start = PyNumber_AsSsize_t(part, PyExc_IndexError);
+    if (start == -1 && PyErr_Occurred()) {
         return -1;
     }
     if (start < -extent || start >= extent) {
@@ -126,13 +130,16 @@ static PyObject *result_of(PyObject *self, selection *s, int as_number) {
     if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &record) < 0) {
         return NULL;
     }
-    PyObject *result = narrow(&record, s) < 0 ? NULL
-                       : as_number            ? common_number(&record.tensor)
-                                              : Py_NewRef(Py_None);
+    PyObject *result = NULL;
+    if (narrow(&record, s) == 0) {
+        result = as_number ? common_number(&record.tensor) : Py_NewRef(Py_None);
+    }
     if (result == Py_None) {
         Py_DECREF(result);
         result = dlg_tensor_new(dlg_shared_new(&record));
-        result = result && as_number ? DLG_CALL(tolist, "(N)", result) : result;
+        if (result && as_number) {
+            result = DLG_CALL(tolist, "(N)", result);
+        }
     }
     dlg_owner_release(&record.owner, 1);
     return result;
@@ -145,9 +152,11 @@ static PyObject *part_of(PyObject *key, Py_ssize_t i) {
 PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
     selection s; // too large to clear
     s.from = &dlg_shared_of(self)->record.tensor;
-    s.axis = s.rank = 0;
+    s.axis = 0;
+    s.rank = 0;
     s.offset = 0;
-    Py_ssize_t parts = PyTuple_Check(key) ? PyTuple_Size(key) : 1, cuts = 0, ellipses = 0;
+    Py_ssize_t parts = PyTuple_Check(key) ? PyTuple_Size(key) : 1;
+    Py_ssize_t cuts = 0, ellipses = 0;
     for (Py_ssize_t i = 0; i < parts; i++) {
         PyObject *part = part_of(key, i);
         if (!is_basic(part)) {
@@ -171,7 +180,10 @@ PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
             return NULL;
         }
     }
-    return keep_axes(&s, s.from->ndim - s.axis) < 0 ? NULL : result_of(self, &s, !s.rank && !ellipses);
+    if (keep_axes(&s, s.from->ndim - s.axis) < 0) {
+        return NULL;
+    }
+    return result_of(self, &s, !s.rank && !ellipses);
 }
 
 PyObject *dlg_tensor_item(PyObject *self, Py_ssize_t index) {

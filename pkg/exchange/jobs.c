@@ -11,7 +11,8 @@ static int load_embedded(const char *program) {
                             : NULL;
     PyObject *code = globals ? Py_CompileString(program, "<dlpackgo>", Py_file_input) : NULL;
     int ran = code && dlg_status(PyEval_EvalCode(code, globals, globals)) == 0;
-    PyObject *hooks = ran ? dlg_find_hooks(PyDict_GetItemString(globals, "runtime"), 0) : NULL, *none = NULL;
+    PyObject *hooks = ran ? dlg_find_hooks(PyDict_GetItemString(globals, "runtime"), 0) : NULL;
+    PyObject *none = NULL;
     if (hooks && !__atomic_compare_exchange_n(&dlg_exchange->hooks, &none, hooks, 0, __ATOMIC_ACQ_REL,
                                               __ATOMIC_ACQUIRE)) {
         Py_DECREF(hooks); // another thread was first
@@ -117,11 +118,14 @@ int dlg_job_run(void *arg) {
     };
     dlg_job *job = arg;
     dlg_route route = {0};
-    if ((!__atomic_load_n(&dlg_exchange->hooks, __ATOMIC_ACQUIRE) && load_embedded(job->standalone) < 0) ||
-        (job->object && dlg_route_of(Py_TYPE(job->object), &route) < 0)) {
+    if (!__atomic_load_n(&dlg_exchange->hooks, __ATOMIC_ACQUIRE) && load_embedded(job->standalone) < 0) {
         return -1;
     }
-    if ((job->no_table = kinds[job->kind].needs_table && job->object && !route.table)) {
+    if (job->object && dlg_route_of(Py_TYPE(job->object), &route) < 0) {
+        return -1;
+    }
+    job->no_table = kinds[job->kind].needs_table && job->object && !route.table;
+    if (job->no_table) {
         return 0;
     }
     PyObject *where = PyUnicode_FromString(kinds[job->kind].name);

@@ -56,7 +56,8 @@ static int to_object(dlg_versioned *managed, void **out) {
     // The owner moves only once nothing can fail.
     dlg_owner owner = record.owner;
     record.owner.kind = DLG_OWNER_NONE;
-    if (!(*out = dlg_tensor_new(dlg_shared_new(&record)))) {
+    *out = dlg_tensor_new(dlg_shared_new(&record));
+    if (!*out) {
         return -1;
     }
     dlg_shared_of(*out)->record.owner = owner;

@@ -89,9 +89,12 @@ PyObject *dlg_tensor_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t na
                             "pass max_version=(1, 3)",
                             where);
     }
-    if (!dlg_is_met(&shared->record, &request) &&
-        !(shared = prepared = dlg_prepare(shared, &request, where))) {
-        return NULL;
+    if (!dlg_is_met(&shared->record, &request)) {
+        prepared = dlg_prepare(shared, &request, where);
+        if (!prepared) {
+            return NULL;
+        }
+        shared = prepared;
     }
     void *managed = dlg_export(shared, versioned, request.copied ? DLG_IS_COPIED : 0);
     if (prepared) {
@@ -141,16 +144,21 @@ static PyObject *from_dlpack(PyObject *Py_UNUSED(self), PyObject *const *args, P
         return shared ? dlg_tensor_new(shared) : NULL;
     }
 
-    PyObject *const *all = dlg_exchange->names,
-                    *known[KEYWORDS] = {all[STREAM], NULL, all[DLG_NAME_DEVICE], all[COPY]};
-    if (read_keywords("from_dlpack", known, args + 1, names, keywords) < 0 ||
-        !(keywords[DEVICE] = DLG_CALL(parse_device, "(OO)", keywords[DEVICE], where))) {
+    PyObject *const *all = dlg_exchange->names;
+    PyObject *known[KEYWORDS] = {all[STREAM], NULL, all[DLG_NAME_DEVICE], all[COPY]};
+    if (read_keywords("from_dlpack", known, args + 1, names, keywords) < 0) {
         return NULL;
     }
-    dlg_shared *shared =
-        read_request(keywords, where, &request) < 0 ? NULL : take(args[0], keywords, &request);
-    dlg_shared *prepared = shared ? dlg_prepare(shared, &request, where) : NULL;
+    keywords[DEVICE] = DLG_CALL(parse_device, "(OO)", keywords[DEVICE], where);
+    if (!keywords[DEVICE]) {
+        return NULL;
+    }
+    dlg_shared *shared = NULL, *prepared = NULL;
+    if (read_request(keywords, where, &request) == 0) {
+        shared = take(args[0], keywords, &request);
+    }
     if (shared) {
+        prepared = dlg_prepare(shared, &request, where);
         dlg_shared_release(shared, 1);
     }
     Py_DECREF(keywords[DEVICE]);

@@ -11,7 +11,8 @@ int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request) {
         }
     } else if (request->stream_given) {
         // The hook keeps its answer alive.
-        if (!(request->stream.object = DLG_CALL(intern_stream, "(O)", stream))) {
+        request->stream.object = DLG_CALL(intern_stream, "(O)", stream);
+        if (!request->stream.object) {
             return -1;
         }
         Py_DECREF(request->stream.object);
@@ -34,8 +35,11 @@ dlg_shared *dlg_prepare(dlg_shared *shared, dlg_request *request, PyObject *wher
     dlg_record_of(&in, shared);
     dlg_op op = {.code = DLG_OP_PREPARE, .in = &in, .out = &out, .dims = dims, .request = request};
     dlg_shared *prepared = NULL;
-    if (dlg_ask(&op, where) == 0 && !(prepared = dlg_shared_new(&out))) {
-        PyErr_NoMemory();
+    if (dlg_ask(&op, where) == 0) {
+        prepared = dlg_shared_new(&out);
+        if (!prepared) {
+            PyErr_NoMemory();
+        }
     }
     dlg_owner_release(&out.owner, 1);
     dlg_owner_release(&in.owner, 1);

@@ -12,10 +12,11 @@ static const dlg_exchange_api *find_table(PyObject *attribute) {
     static const char name[] = "dlpack_exchange_api";
     const dlg_exchange_api *table =
         PyCapsule_IsValid(attribute, name) ? PyCapsule_GetPointer(attribute, name) : NULL;
-    for (int i = 0; table && i < MAX_TABLES; i++, table = table->prev_api) {
+    for (int i = 0; table && i < MAX_TABLES; i++) {
         if (table->version.major == DLG_MAJOR) {
             return table;
         }
+        table = table->prev_api;
     }
     return NULL;
 }
@@ -28,10 +29,16 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     }
     PyObject *answer = DLG_CALL(classify, "(O)", type), *attribute;
     const char *name;
-    if (!answer || !PyArg_ParseTuple(answer, "sOi", &name, &attribute, &entry->form) ||
-        (entry->form == DLG_FORM_TORCH && !(entry->torch = dlg_torch_guards()))) {
+    if (!answer || !PyArg_ParseTuple(answer, "sOi", &name, &attribute, &entry->form)) {
         Py_XDECREF(answer);
         return NULL;
+    }
+    if (entry->form == DLG_FORM_TORCH) {
+        entry->torch = dlg_torch_guards();
+        if (!entry->torch) {
+            Py_DECREF(answer);
+            return NULL;
+        }
     }
     entry->route = !strcmp(name, "ndarray")  ? DLG_ROUTE_NDARRAY
                    : !strcmp(name, "scalar") ? DLG_ROUTE_SCALAR

@@ -1,4 +1,4 @@
-// The Python Tensor type. A built module's runtime package adds the methods that know about frameworks.
+// The Python Tensor type. A built module's runtime package adds the methods of _tensor/_methods.py.
 #include "tensor.h"
 
 #include <stddef.h>
@@ -196,7 +196,8 @@ static int start(void) {
                                                  "Tensor.__dlpack__()",
                                                  "Tensor"};
     for (int i = 0; i < DLG_NAMES; i++) {
-        if (!(dlg_exchange->names[i] = PyUnicode_InternFromString(names[i]))) {
+        dlg_exchange->names[i] = PyUnicode_InternFromString(names[i]);
+        if (!dlg_exchange->names[i]) {
             return -1;
         }
     }
@@ -215,7 +216,10 @@ int dlg_exchange_init(PyObject *module) {
     if (dlg_watch_shutdown() < 0) {
         return -1;
     }
-    if ((!dlg_exchange->tensor && start() < 0) || PyModule_AddFunctions(module, dlg_exchange_functions) < 0 ||
+    if (!dlg_exchange->tensor && start() < 0) {
+        return -1;
+    }
+    if (PyModule_AddFunctions(module, dlg_exchange_functions) < 0 ||
         PyModule_AddIntConstant(module, "host_devices", (long)dlg_host_devices) < 0) {
         return -1;
     }
