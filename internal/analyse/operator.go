@@ -15,8 +15,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and checks the
-// directives that give them.
+// A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and
+// checks the directives that give them.
 
 // An Operator is what a framework has to know of a function before it runs.
 type Operator struct {
@@ -36,10 +36,15 @@ type Operand struct {
 	ShapeOf string   // the parameter whose shape it has
 }
 
-// IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver and a context.
+// IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver
+// and a context.
 func (fn *Function) IsOfNumbers(in *Instance) bool {
-	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && !slices.ContainsFunc(in.Results, func(t *Type) bool { return !t.IsNumber() }) &&
-		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return !in.Params[p.Index].IsNumber() && (fn.Class == nil || p.Index > 0) })
+	isOther := func(p *Param) bool {
+		isReceiver := fn.Class != nil && p.Index == 0
+		return !isReceiver && !in.Params[p.Index].IsNumber()
+	}
+	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && allAre(in.Results, (*Type).IsNumber) &&
+		!slices.ContainsFunc(fn.Params, isOther)
 }
 
 // An operand is a parameter or a result of one instance, as a framework sees it.
@@ -90,7 +95,10 @@ func dtypeName(t types.Type) string {
 		return strings.ToLower(gotypes.NameOf(t).Name())
 	}
 	name := types.Typ[t.Underlying().(*types.Basic).Kind()].Name()
-	return name + map[bool]string{true: "64"}[strings.HasSuffix(name, "int")]
+	if strings.HasSuffix(name, "int") {
+		return name + "64"
+	}
+	return name
 }
 
 // resultOperand is operandOf, for a result: records are a list unless a directive says otherwise.
@@ -111,8 +119,11 @@ func (fn *Function) operands(in *Instance) (params, results []operand) {
 	return params, results
 }
 
+// A paramFinder returns the parameter that a directive names, and its type.
+type paramFinder = func(name string) (*Param, *Type, error)
+
 // shapeNextResult carries out one returns shape=. A number may have shape=(), or be passed over.
-func shapeNextResult(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) error {
+func shapeNextResult(fn *Function, params map[string]*Param, text string, find paramFinder) error {
 	shape, err := resultShape(fn, params, text, find)
 	if err != nil {
 		return err
@@ -124,7 +135,8 @@ func shapeNextResult(fn *Function, params map[string]*Param, text string, find f
 			fn.Results = append(fn.Results, result)
 			return checkRank(t, result)
 		}
-		if fn.Results = append(fn.Results, facts.Result{}); t.IsNumber() && len(shape) == 0 {
+		fn.Results = append(fn.Results, facts.Result{})
+		if t.IsNumber() && len(shape) == 0 {
 			return nil
 		}
 	}
@@ -132,7 +144,7 @@ func shapeNextResult(fn *Function, params map[string]*Param, text string, find f
 }
 
 // resultShape returns a shape as the run time knows it. text is a list of extents, or the name of a parameter.
-func resultShape(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) ([]string, error) {
+func resultShape(fn *Function, params map[string]*Param, text string, find paramFinder) ([]string, error) {
 	if token.IsIdentifier(text) {
 		p, _, err := find(text)
 		if err != nil {
@@ -149,7 +161,8 @@ func resultShape(fn *Function, params map[string]*Param, text string, find func(
 
 // extentFor returns how the run time knows an extent of a result.
 func extentFor(fn *Function, params map[string]*Param, name string) (string, error) {
-	isBound := slices.ContainsFunc(slices.Collect(maps.Values(params)), func(p *Param) bool { return slices.Contains(p.Shape, name) })
+	hasExtent := func(p *Param) bool { return slices.Contains(p.Shape, name) }
+	isBound := slices.ContainsFunc(slices.Collect(maps.Values(params)), hasExtent)
 	if name == "_" || name[0] <= '9' || isBound {
 		return name, nil
 	}
@@ -166,10 +179,13 @@ func checkRank(t *Type, r facts.Result) error {
 		return nil // only a call shows the rank
 	}
 	var own []string
-	for inner := t.of; t.Memory&(mapping.ElementsCopy|mapping.Items) != 0 && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
-		if own = append(own, "_"); isArray(inner) {
-			own[len(own)-1] = fmt.Sprint(inner.Underlying().(*types.Array).Len())
+	hasAxes := t.Memory&(mapping.ElementsCopy|mapping.Items) != 0
+	for inner := t.of; hasAxes && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
+		extent := "_"
+		if isArray(inner) {
+			extent = fmt.Sprint(inner.Underlying().(*types.Array).Len())
 		}
+		own = append(own, extent)
 	}
 	if t.Mapping == mapping.Records && gotypes.IsStruct(t.Elem.of) || t.Mapping == mapping.Vector {
 		own = append(own, "_")
@@ -196,7 +212,8 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 	params, results := fn.operands(fn.Instances[0])
 	isTensor := func(o operand) bool { return o.kind == "tensor" }
 	if fn.Results != nil && slices.ContainsFunc(results[len(fn.Results):], isTensor) {
-		a.reject(obj.Pos(), fmt.Errorf("%s needs a dlpackgo:returns shape= for each result that is a tensor; an extent may be _", obj.Name()))
+		const problem = "%s needs a dlpackgo:returns shape= for each result that is a tensor; an extent may be _"
+		a.reject(obj.Pos(), fmt.Errorf(problem, obj.Name()))
 	} else if fn.Results != nil {
 		fn.Results = append(fn.Results, make([]facts.Result, len(results)-len(fn.Results))...)
 	}
@@ -305,12 +322,16 @@ func findBackward(fn *Function, name string, functions []*Function) (_ *Function
 		return nil, errors.New("it has no tensor, and is no function of numbers")
 	}
 	for _, other := range functions {
-		if other.Operator == nil || other.evidence.goName != name || other.Class != fn.Class || other.evidence.obj.Pkg() != fn.evidence.obj.Pkg() {
+		if other.Operator == nil || other.evidence.goName != name {
+			continue
+		}
+		if other.Class != fn.Class || other.evidence.obj.Pkg() != fn.evidence.obj.Pkg() {
 			continue
 		}
 		var misfit error
 		for _, in := range fn.Instances {
-			if !slices.ContainsFunc(other.Instances, func(its *Instance) bool { return fn.fitBackward(in, other, its) == nil }) {
+			fits := func(its *Instance) bool { return fn.fitBackward(in, other, its) == nil }
+			if !slices.ContainsFunc(other.Instances, fits) {
 				misfit = cmp.Or(misfit, fmt.Errorf("%s %w", name, fn.fitBackward(in, other, other.Instances[0])))
 			}
 		}
@@ -329,21 +350,25 @@ func (fn *Function) fitBackward(in *Instance, backward *Function, its *Instance)
 	if len(theirs) != len(params)+len(results) {
 		results = slices.DeleteFunc(results, func(o operand) bool { return !o.isFloat() }) // no other has a gradient
 	}
-	wanted := slices.DeleteFunc(slices.Clone(params), func(o operand) bool { return !o.isFloat() || o.kind == "number" && !fn.Elementwise })
+	hasNoGradient := func(o operand) bool { return !o.isFloat() || o.kind == "number" && !fn.Elementwise }
+	wanted := slices.DeleteFunc(slices.Clone(params), hasNoGradient)
 	switch {
 	case len(wanted) == 0 || !slices.ContainsFunc(results, operand.isFloat):
 		return errors.New("has nothing to do: a gradient needs a float tensor argument and a float result")
 	case len(theirs) != len(params)+len(results):
-		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, one for each result", len(theirs), len(params), len(results))
+		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, one for each result",
+			len(theirs), len(params), len(results))
 	case len(gradients) != len(wanted):
-		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument", len(gradients), len(wanted))
+		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument",
+			len(gradients), len(wanted))
 	}
 	for i, want := range slices.Concat(params, results) {
 		got := its.Params[backward.Params[i].Index]
 		if !want.fits(theirs[i]) {
 			return fmt.Errorf("must take %s as '%s', not a %s", want.shown(), backward.Params[i].goName, got.Shown())
 		} else if want.kind == "other" && !types.Identical(got.of, in.Params[fn.Params[i].Index].of) {
-			return fmt.Errorf("must take a %s as '%s', not a %s", in.Params[fn.Params[i].Index].Shown(), backward.Params[i].goName, got.Shown())
+			return fmt.Errorf("must take a %s as '%s', not a %s",
+				in.Params[fn.Params[i].Index].Shown(), backward.Params[i].goName, got.Shown())
 		}
 	}
 	for i, want := range wanted {

@@ -32,7 +32,9 @@ func newAnnotator(m module) *annotator {
 			}
 			return "[" + strings.Join(each(visible(f.Params), an.given), ", ") + "]"
 		},
-		"acceptedFrom": func(f *analyse.Signature) string { return combined(each(f.Results, an.accepted), "_builtins.object") },
+		"acceptedFrom": func(f *analyse.Signature) string {
+			return combined(each(f.Results, an.accepted), "_builtins.object")
+		},
 	})
 	return an
 }
@@ -46,7 +48,8 @@ func (an *annotator) decorated(format string, c *analyse.Class) string {
 	}
 	name := fmt.Sprintf(format, stubName(c))
 	if c.Family != nil {
-		member := c.Family.Members[slices.IndexFunc(c.Family.Members, func(m *analyse.Member) bool { return m.Class == c })]
+		at := slices.IndexFunc(c.Family.Members, func(m *analyse.Member) bool { return m.Class == c })
+		member := c.Family.Members[at]
 		name += "[" + strings.Join(each(member.Args, an.typeArgument), ", ") + "]"
 	}
 	if c.Module != an.Module {
@@ -179,12 +182,14 @@ func isProtocol(fn *analyse.Function) bool {
 	return fn.Class != nil && hasProtocol(fn.Class)
 }
 
-// hasProtocol reports whether a class's stub is one. That of an error or a file says what Go gives, and not what Python implements.
+// hasProtocol reports whether a class's stub is one. That of an error or a file says what Go gives, and not
+// what Python implements.
 func hasProtocol(c *analyse.Class) bool {
 	return c.Kind == analyse.Interface && !c.IsError && !c.IsFile()
 }
 
-// isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not they are of numbers.
+// isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not
+// they are of numbers.
 func isGeneric(fn *analyse.Function) bool {
 	return fn.Class != nil && fn.Class.Family != nil || strings.Contains(fn.Name, "[")
 }
@@ -204,7 +209,10 @@ func (an *annotator) overloads(fn *analyse.Function) []string {
 		return []string{an.signature(fn)}
 	}
 	exact := func(t *analyse.Type) string {
-		return map[bool]string{true: "_builtins." + t.Base, false: an.accepted(t)}[t.IsNumber()]
+		if t.IsNumber() {
+			return "_builtins." + t.Base
+		}
+		return an.accepted(t)
 	}
 	return []string{an.parameters(fn, exact) + " -> " + an.results(fn), an.signature(fn)}
 }
@@ -217,7 +225,8 @@ func (an *annotator) signature(fn *analyse.Function) string {
 		return an.parameters(fn, an.accepted) + " -> " + an.results(fn)
 	}
 	orTensor := func(t *analyse.Type) string { return an.accepted(t) + " | " + mapping.TensorIn }
-	return an.parameters(fn, orTensor) + " -> " + combined(slices.Repeat([]string{anyType}, len(fn.Instances[0].Results)), "None")
+	results := slices.Repeat([]string{anyType}, len(fn.Instances[0].Results))
+	return an.parameters(fn, orTensor) + " -> " + combined(results, "None")
 }
 
 func (an *annotator) parameters(fn *analyse.Function, accepted func(*analyse.Type) string) string {
@@ -225,7 +234,9 @@ func (an *annotator) parameters(fn *analyse.Function, accepted func(*analyse.Typ
 }
 
 // parametersWith is parameters, with one of them required and of the given type.
-func (an *annotator) parametersWith(fn *analyse.Function, accepted func(*analyse.Type) string, fixed *analyse.Param, itsType string) string {
+func (an *annotator) parametersWith(
+	fn *analyse.Function, accepted func(*analyse.Type) string, fixed *analyse.Param, itsType string,
+) string {
 	params := each(fn.Params, func(p *analyse.Param) string {
 		switch isRest := fn.Variadic && p == fn.Params[len(fn.Params)-1]; {
 		case fn.Class != nil && p.Index == 0:
@@ -235,14 +246,18 @@ func (an *annotator) parametersWith(fn *analyse.Function, accepted func(*analyse
 		case p == fixed:
 			return p.Name + ": " + itsType
 		case isRest:
-			return "*" + p.Name + ": " + common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) })
+			item := func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) }
+			return "*" + p.Name + ": " + common(fn, item)
 		}
 		text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
 		text = inForm(text, formOf(fn)) // for what a callable is given
 		if p.Nilable || isSized(fn, p) {
 			text = orNone(text)
 		}
-		return p.Name + ": " + text + map[bool]string{true: " = None"}[p.Optional]
+		if p.Optional {
+			text += " = None"
+		}
+		return p.Name + ": " + text
 	})
 	return "(" + strings.Join(params, ", ") + ")"
 }
@@ -255,7 +270,8 @@ func (an *annotator) results(fn *analyse.Function) string { return an.resultsIn(
 
 // resultsIn annotates a function's results for a call whose arrays take some form.
 func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
-	if len(fn.Instances[0].Results) == 0 && slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return isSized(fn, p) }) {
+	hasSized := slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return isSized(fn, p) })
+	if len(fn.Instances[0].Results) == 0 && hasSized {
 		return anyType
 	}
 	results := common(fn, func(in *analyse.Instance) string {

@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// The type of an array that a function gives depends on its directives and its arguments. An annotation is first written for a
-// call to which no framework comes, and this file rewrites it for the others.
+// The type of an array that a function gives depends on its directives and its arguments. An annotation is first
+// written for a call to which no framework comes, and this file rewrites it for the others.
 
 const (
 	anyNDArray    = "_ext.NDArray[" + anyType + "]"
@@ -71,14 +71,17 @@ func formOf(fn *analyse.Function) facts.Form {
 	return fn.Returns.Form
 }
 
-// byFramework returns the overloads of a function whose arrays follow its first array argument, or nil if that cannot be said.
+// byFramework returns the overloads of a function whose arrays follow its first array argument, or nil if that
+// cannot be said.
 func (an *annotator) byFramework(fn *analyse.Function) []string {
 	choosers, plain := formChoosers(fn), an.resultsIn(fn, facts.DefaultForm)
 	if len(choosers) == 0 || !arrays.MatchString(plain) || isGeneric(fn) || isProtocol(fn) {
 		return nil
 	}
 	first := choosers[0]
-	followsDefault := slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Optional && p.Index < first.Index })
+	followsDefault := slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool {
+		return p.Optional && p.Index < first.Index
+	})
 	if followsDefault || !fn.Instances[0].Params[first.Index].IsTensor() {
 		return nil
 	}

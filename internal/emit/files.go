@@ -6,8 +6,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 )
 
-// fileMembers has the stubs of what _streams.py adds to a file's class, by the purpose that the class must have a function
-// for. Every file gets those for "".
+// fileMembers has the stubs of what _streams.py adds to a file's class, by the purpose that the class must have a
+// function for. Every file gets those for "".
 var fileMembers = []struct{ purpose, name, signature string }{
 	{"read", "read", "(self, size: _builtins.int | None = -1, /) -> _builtins.bytes"},
 	{"read", "read1", "(self, size: _builtins.int | None = -1, /) -> _builtins.bytes"},

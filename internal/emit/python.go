@@ -37,7 +37,8 @@ func docstring(depth int, text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
 		literal := quote(line)
-		if lines[i] = literal[1 : len(literal)-1]; i > 0 && line != "" {
+		lines[i] = literal[1 : len(literal)-1]
+		if i > 0 && line != "" {
 			lines[i] = strings.Repeat("    ", depth) + lines[i]
 		}
 	}
@@ -48,7 +49,12 @@ func docstring(depth int, text string) string {
 func arguments(fn *analyse.Function) string { return strings.ReplaceAll(parameters(fn), "=None", "") }
 
 func parameters(fn *analyse.Function) string {
-	names := each(fn.Params, func(p *analyse.Param) string { return p.Name + map[bool]string{true: "=None"}[p.Optional] })
+	names := each(fn.Params, func(p *analyse.Param) string {
+		if p.Optional {
+			return p.Name + "=None"
+		}
+		return p.Name
+	})
 	if fn.Variadic {
 		names[len(names)-1] = "*" + names[len(names)-1]
 	}
@@ -91,7 +97,8 @@ func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(
 
 // HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
 func (m module) HasUnlistedNames() bool {
-	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
+	isPrivate := func(c *analyse.Class) bool { return !c.IsPublic() }
+	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isPrivate)
 }
 
 // runtimePackages has the package of each module of the runtime that generated code names.

@@ -22,7 +22,8 @@ func stub(m module) ([]byte, error) {
 	w.file = parse("module.pyi.tmpl", template.FuncMap{
 		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
 		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
-		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs, "hasProtocol": hasProtocol, "familyStub": w.family,
+		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs,
+		"hasProtocol": hasProtocol, "familyStub": w.family,
 		"constantType": func(c *analyse.Constant) string {
 			if c.Class != nil {
 				return w.className(c.Class)
@@ -121,7 +122,9 @@ func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
 	if f.Members[0].Class != nil {
 		return text, err
 	}
-	keys := each(numbered("_T", len(f.Members[0].Key)), func(name string) string { return "_builtins.type[" + name + "]" })
+	keys := each(numbered("_T", len(f.Members[0].Key)), func(name string) string {
+		return "_builtins.type[" + name + "]"
+	})
 	text = strings.Replace("(self, "+text[1:], ", )", ")", 1)
 	inferring := text
 	for _, name := range numbered("_T", len(keys)) {
@@ -138,11 +141,13 @@ func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
 
 var word = regexp.MustCompile(`[\pL\pN_.]+`)
 
-// generalise writes the text of a family from those of its members whose type arguments are numbers or strings: where the
-// texts differ as one type argument does, that is its type variable.
+// generalise writes the text of a family from those of its members whose type arguments are numbers or strings:
+// where the texts differ as one type argument does, that is its type variable.
 func (w *stubWriter) generalise(f *analyse.Family, textOf func(*analyse.Member) string) string {
 	members := slices.DeleteFunc(slices.Clone(f.Members), func(m *analyse.Member) bool {
-		return slices.ContainsFunc(m.Args, func(t *analyse.Type) bool { return w.typeArgument(t) == anyType || t.IsDressed() })
+		return slices.ContainsFunc(m.Args, func(t *analyse.Type) bool {
+			return w.typeArgument(t) == anyType || t.IsDressed()
+		})
 	})
 	if len(members) == 0 {
 		members = f.Members[:1]
@@ -157,7 +162,8 @@ func (w *stubWriter) generalise(f *analyse.Family, textOf func(*analyse.Member) 
 		var owners []*analyse.Member
 		for k, text := range lines {
 			if len(text) == len(out) && len(word.FindAllString(text[i], -1)) == len(word.FindAllString(out[i], -1)) {
-				versions, owners = append(versions, word.FindAllString(text[i], -1)), append(owners, members[k])
+				versions = append(versions, word.FindAllString(text[i], -1))
+				owners = append(owners, members[k])
 			}
 		}
 		if len(owners) < len(members) {
@@ -190,17 +196,23 @@ func (w *stubWriter) generalWord(members []*analyse.Member, words []string) stri
 	return anyType
 }
 
-// loosen gives each parameter and the result in a line the type Any. It is for a line whose shape depends on the type arguments.
+// loosen gives each parameter and the result in a line the type Any. It is for a line whose shape depends on the
+// type arguments.
 func loosen(line string) string {
 	var out strings.Builder
 	depth, skipping := 0, false
 	for i := 0; i < len(line); i++ {
 		depth += strings.Count(line[i:i+1], "[") - strings.Count(line[i:i+1], "]")
-		skipping = skipping && (depth > 0 || !strings.ContainsRune(",):", rune(line[i])) && !strings.HasPrefix(line[i:], " = "))
+		endsType := strings.ContainsRune(",):", rune(line[i])) || strings.HasPrefix(line[i:], " = ")
+		if depth <= 0 && endsType {
+			skipping = false
+		}
 		if skipping {
 			continue
 		}
-		if out.WriteByte(line[i]); line[i] == ' ' && i > 0 && strings.ContainsRune(":>", rune(line[i-1])) && !strings.HasPrefix(line[i:], " ...") {
+		out.WriteByte(line[i])
+		startsType := line[i] == ' ' && i > 0 && strings.ContainsRune(":>", rune(line[i-1]))
+		if startsType && !strings.HasPrefix(line[i:], " ...") {
 			out.WriteString(anyType)
 			skipping = true
 		}
