@@ -356,8 +356,8 @@ func (fn *Function) fitBackward(in *Instance, backward *Function, its *Instance)
 	case len(wanted) == 0 || !slices.ContainsFunc(results, operand.isFloat):
 		return errors.New("has nothing to do: a gradient needs a float tensor argument and a float result")
 	case len(theirs) != len(params)+len(results):
-		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, one for each result",
-			len(theirs), len(params), len(results))
+		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, "+
+			"one for each result", len(theirs), len(params), len(results))
 	case len(gradients) != len(wanted):
 		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument",
 			len(gradients), len(wanted))
