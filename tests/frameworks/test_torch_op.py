@@ -234,6 +234,8 @@ def test_what_cannot_be_an_operator(ops, adapter):
         (ops.Tally().drop, "returns nothing"),
         (ops.naps, "has no tensor"),
         (lambda x: ops.root(x), "want a function or a method of this module"),
+        (functools.wraps(ops.Tally.add)(lambda self, x: x), "want a function or a method of this module"),
+        (len, "want a function or a method of this module"),
     ]:
         with pytest.raises(TypeError, match=message):
             getattr(ops.runtime, adapter)(f)

@@ -104,6 +104,20 @@ def test_a_second_import_gives_the_same_enums_and_undoes_patches(script, site):
     assert done.stdout == "True 3\n"
 
 
+def test_a_module_of_the_runtime_runs_once_however_late_it_is_loaded(script):
+    done = script("""
+        import importlib, pipeline
+
+        for name, member in ("_times", "Time"), ("_classes._enums", "IntEnum"), ("_errors", "GoError"):
+            name = f"pipeline.runtime.{name}"
+            first = getattr(importlib.import_module(name), member)
+            reloaded = getattr(importlib.reload(sys.modules[name]), member)
+            del sys.modules[name]
+            print(reloaded is first, getattr(importlib.import_module(name), member) is first)
+    """)
+    assert done.stdout.splitlines() == ["True True"] * 3
+
+
 def test_faults_stay_panics_when_faulthandler_is_imported_again(script):
     done = script("""
         from unittest import mock

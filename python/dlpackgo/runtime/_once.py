@@ -9,6 +9,7 @@ generated module calls restore() and keep(), which also undo what a program has 
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -44,17 +45,18 @@ class _Loader:
 
 
 class _Finder:
-    """Gives that loader to the modules below one directory, however they are found."""
+    """Gives that loader to the modules of one directory and its folders, however they are found."""
 
     def __init__(self, directory: str) -> None:
         self._directory = directory
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> Any:
-        if ".runtime._" not in name or not path or not str(path[0]).startswith(self._directory):
+        if ".runtime._" not in name or not path:
             return None
+        if self._directory not in (path[0], os.path.dirname(path[0])):
+            return None  # it is another package's
         for finder in sys.meta_path:
-            # Every built package has one of these classes.
-            if hasattr(finder, "_dlpackgo_finder") or not hasattr(finder, "find_spec"):
+            if finder is self or not hasattr(finder, "find_spec"):
                 continue
             spec: Any = finder.find_spec(name, path, target)
             if spec is None:
@@ -63,8 +65,6 @@ class _Finder:
                 spec.loader = _Loader(spec.loader)
             return spec
         return None
-
-    _dlpackgo_finder = True
 
 
 def guard(directory: str) -> None:
