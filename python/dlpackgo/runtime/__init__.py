@@ -64,6 +64,8 @@ __all__ = [
 ]
 
 # Pickles and messages name this package as the place of each, so the modules that define them may move.
+# All must share one str. Pickle writes a repeated object as a reference, and saved programs digest its bytes.
+_place = f"{_bind.PACKAGE}.runtime"
 for _public in (
     BrokenError,
     DType,
@@ -83,6 +85,6 @@ for _public in (
     _restore_value,
     *_errors.TWO_KINDS.values(),
 ):
-    _public.__module__ = f"{_bind.PACKAGE}.runtime"
+    _public.__module__ = _place
 
 _start.start()
