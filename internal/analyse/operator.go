@@ -15,19 +15,40 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and checks the
-// directives that give them.
+// A framework has to know a function's dtypes, shapes and gradient before it runs it. This file finds those, and
+// checks the directives that give them.
 
-// IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver and a context.
-func (fn *Function) IsOfNumbers(in *Instance) bool {
-	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && !slices.ContainsFunc(in.Results, func(t *Type) bool { return !t.IsNumber() }) &&
-		!slices.ContainsFunc(fn.Params, func(p *Param) bool { return !in.Params[p.Index].IsNumber() && (fn.Class == nil || p.Index > 0) })
+// An Operator is what a framework has to know of a function before it runs.
+type Operator struct {
+	Params   []Operand // one for each of the function's
+	Results  []Operand
+	Backward *Function // that gives its gradients, or nil
+	GivesNew bool      // each result is memory that nothing else refers to
 }
 
-// An operand is a parameter or a result, as a framework sees it.
-type operand struct{ kind, dtype string }
+// An Operand is a parameter or a result of an Operator.
+type Operand struct {
+	Kind   string   // "number", "tensor", "written" for a tensor that the function may write, "str" or "other"
+	DTypes []string // in each instance that a framework may choose; "" for any, or for none
 
-func (o operand) String() string { return strings.TrimSuffix(o.kind+":"+o.dtype, ":") }
+	// A directive may give a result one of these.
+	Shape   []string // its extents
+	ShapeOf string   // the parameter whose shape it has
+}
+
+// IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver
+// and a context.
+func (fn *Function) IsOfNumbers(in *Instance) bool {
+	isOther := func(p *Param) bool {
+		isReceiver := fn.Class != nil && p.Index == 0
+		return !isReceiver && !in.Params[p.Index].IsNumber()
+	}
+	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && allAre(in.Results, (*Type).IsNumber) &&
+		!slices.ContainsFunc(fn.Params, isOther)
+}
+
+// An operand is a parameter or a result of one instance, as a framework sees it.
+type operand struct{ kind, dtype string }
 
 // isFloat is true of a *dlpack.Tensor too, since it may be.
 func (o operand) isFloat() bool {
@@ -74,7 +95,10 @@ func dtypeName(t types.Type) string {
 		return strings.ToLower(gotypes.NameOf(t).Name())
 	}
 	name := types.Typ[t.Underlying().(*types.Basic).Kind()].Name()
-	return name + map[bool]string{true: "64"}[strings.HasSuffix(name, "int")]
+	if strings.HasSuffix(name, "int") {
+		return name + "64"
+	}
+	return name
 }
 
 // resultOperand is operandOf, for a result: records are a list unless a directive says otherwise.
@@ -95,8 +119,11 @@ func (fn *Function) operands(in *Instance) (params, results []operand) {
 	return params, results
 }
 
+// A paramFinder returns the parameter that a directive names, and its type.
+type paramFinder = func(name string) (*Param, *Type, error)
+
 // shapeNextResult carries out one returns shape=. A number may have shape=(), or be passed over.
-func shapeNextResult(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) error {
+func shapeNextResult(fn *Function, params map[string]*Param, text string, find paramFinder) error {
 	shape, err := resultShape(fn, params, text, find)
 	if err != nil {
 		return err
@@ -108,7 +135,8 @@ func shapeNextResult(fn *Function, params map[string]*Param, text string, find f
 			fn.Results = append(fn.Results, result)
 			return checkRank(t, result)
 		}
-		if fn.Results = append(fn.Results, facts.Result{}); t.IsNumber() && len(shape) == 0 {
+		fn.Results = append(fn.Results, facts.Result{})
+		if t.IsNumber() && len(shape) == 0 {
 			return nil
 		}
 	}
@@ -116,7 +144,7 @@ func shapeNextResult(fn *Function, params map[string]*Param, text string, find f
 }
 
 // resultShape returns a shape as the run time knows it. text is a list of extents, or the name of a parameter.
-func resultShape(fn *Function, params map[string]*Param, text string, find func(string) (*Param, *Type, error)) ([]string, error) {
+func resultShape(fn *Function, params map[string]*Param, text string, find paramFinder) ([]string, error) {
 	if token.IsIdentifier(text) {
 		p, _, err := find(text)
 		if err != nil {
@@ -133,7 +161,8 @@ func resultShape(fn *Function, params map[string]*Param, text string, find func(
 
 // extentFor returns how the run time knows an extent of a result.
 func extentFor(fn *Function, params map[string]*Param, name string) (string, error) {
-	isBound := slices.ContainsFunc(slices.Collect(maps.Values(params)), func(p *Param) bool { return slices.Contains(p.Shape, name) })
+	hasExtent := func(p *Param) bool { return slices.Contains(p.Shape, name) }
+	isBound := slices.ContainsFunc(slices.Collect(maps.Values(params)), hasExtent)
 	if name == "_" || name[0] <= '9' || isBound {
 		return name, nil
 	}
@@ -146,14 +175,17 @@ func extentFor(fn *Function, params map[string]*Param, name string) (string, err
 
 // checkRank refuses a shape that no value of type t has.
 func checkRank(t *Type, r facts.Result) error {
-	if len(r.Shape) == 1 && r.Shape[0][0] == '*' {
+	if _, isLike := likeParam(r.Shape); isLike {
 		return nil // only a call shows the rank
 	}
 	var own []string
-	for inner := t.of; t.Memory&(mapping.ElementsCopy|mapping.Items) != 0 && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
-		if own = append(own, "_"); isArray(inner) {
-			own[len(own)-1] = fmt.Sprint(inner.Underlying().(*types.Array).Len())
+	hasAxes := t.Memory&(mapping.ElementsCopy|mapping.Items) != 0
+	for inner := t.of; hasAxes && gotypes.ElemOf(inner) != inner; inner = gotypes.ElemOf(inner) {
+		extent := "_"
+		if isArray(inner) {
+			extent = fmt.Sprint(inner.Underlying().(*types.Array).Len())
 		}
+		own = append(own, extent)
 	}
 	if t.Mapping == mapping.Records && gotypes.IsStruct(t.Elem.of) || t.Mapping == mapping.Vector {
 		own = append(own, "_")
@@ -180,36 +212,87 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 	params, results := fn.operands(fn.Instances[0])
 	isTensor := func(o operand) bool { return o.kind == "tensor" }
 	if fn.Results != nil && slices.ContainsFunc(results[len(fn.Results):], isTensor) {
-		a.reject(obj.Pos(), fmt.Errorf("%s needs a dlpackgo:returns shape= for each result that is a tensor; an extent may be _", obj.Name()))
+		const problem = "%s needs a dlpackgo:returns shape= for each result that is a tensor; an extent may be _"
+		a.reject(obj.Pos(), fmt.Errorf(problem, obj.Name()))
 	} else if fn.Results != nil {
 		fn.Results = append(fn.Results, make([]facts.Result, len(results)-len(fn.Results))...)
 	}
 	if !fn.Elementwise && !slices.ContainsFunc(slices.Concat(params, results), isTensor) {
 		return
 	}
-	fn.Operator = new(facts.Operator)
-	for _, in := range fn.Instances {
-		params, results := fn.operands(in)
-		for i, p := range fn.Params {
-			if isTensor(params[i]) && (p.Written || in.Params[p.Index].Mapping == mapping.MutView) {
-				params[i].kind = "written"
-			}
-			if in.Variadic && i == len(params)-1 {
-				params[i] = operand{kind: "other"}
-			}
-		}
-		fn.Operator.Types = append(fn.Operator.Types, strings.Trim(fmt.Sprint(slices.Concat(params, []operand{{kind: ">"}}, results)), "[]"))
-		// Reflection goes through the call, which goroutines cannot share.
-		fn.Parallel = fn.Parallel && !slices.ContainsFunc(slices.Concat(in.Params, in.Results), func(t *Type) bool { return t.StandIn })
+	fn.Operator = fn.newOperator()
+	fn.Function.Operator = new(facts.Operator) // XLA's handler calls no other function
+	// Reflection goes through the call, which goroutines cannot share.
+	if slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn) {
+		fn.Parallel = false
 	}
 	if fn.Results != nil {
 		a.noteNewResults(fn)
 	}
 }
 
+func (fn *Function) newOperator() *Operator {
+	op := new(Operator)
+	hasStrings := func(in *Instance) bool {
+		params, results := fn.operatorOperands(in)
+		return slices.Contains(slices.Concat(params, results), operand{kind: "str"})
+	}
+	for _, in := range fn.Instances {
+		// The last instance of some generic functions is for strings, which no array chooses.
+		if hasStrings(in) && !hasStrings(fn.Instances[0]) {
+			continue
+		}
+		params, results := fn.operatorOperands(in)
+		op.Params = withInstance(op.Params, params)
+		op.Results = withInstance(op.Results, results)
+	}
+	for i, result := range fn.Results {
+		if name, isLike := likeParam(result.Shape); isLike {
+			op.Results[i].ShapeOf = name
+		} else {
+			op.Results[i].Shape = result.Shape
+		}
+	}
+	return op
+}
+
+// operatorOperands is operands, but tells which tensors are written, and that no operator is variadic.
+func (fn *Function) operatorOperands(in *Instance) (params, results []operand) {
+	params, results = fn.operands(in)
+	for i, p := range fn.Params {
+		if params[i].kind == "tensor" && (p.Written || in.Params[p.Index].Mapping == mapping.MutView) {
+			params[i].kind = "written"
+		}
+	}
+	if in.Variadic && len(params) > 0 {
+		params[len(params)-1] = operand{kind: "other"}
+	}
+	return params, results
+}
+
+// withInstance adds the dtypes of one more instance. The first decides the kinds.
+func withInstance(all []Operand, instance []operand) []Operand {
+	for i, o := range instance {
+		if i == len(all) {
+			all = append(all, Operand{Kind: o.kind})
+		}
+		all[i].DTypes = append(all[i].DTypes, o.dtype)
+	}
+	return all
+}
+
+// likeParam returns the parameter whose shape a result has, if that is how its shape is given.
+func likeParam(shape []string) (name string, isLike bool) {
+	if len(shape) != 1 {
+		return "", false
+	}
+	return strings.CutPrefix(shape[0], "*")
+}
+
 // noteNewResults costs another analysis, so it is only for functions that are meant as operators.
 func (a *analyser) noteNewResults(fn *Function) {
-	fn.Operator.New = !slices.ContainsFunc(fn.Instances, func(in *Instance) bool { return !a.program.GivesNew(fn.evidence.obj, in.typeArgs) })
+	mayGiveOld := func(in *Instance) bool { return !a.program.GivesNew(fn.evidence.obj, in.typeArgs) }
+	fn.Operator.GivesNew = !slices.ContainsFunc(fn.Instances, mayGiveOld)
 }
 
 // linkBackwards carries out each dlpackgo:backward, once every function that one may name is bound.
@@ -227,7 +310,7 @@ func (a *analyser) linkBackwards(functions []*Function) {
 			a.reject(fn.backward.pos, fmt.Errorf("dlpackgo:backward of %s: %w", own, err))
 			continue
 		}
-		fn.Operator.Backward = backward.Key
+		fn.Operator.Backward = backward
 		backward.Returns.Shaped = true
 		a.noteNewResults(backward)
 	}
@@ -239,12 +322,16 @@ func findBackward(fn *Function, name string, functions []*Function) (_ *Function
 		return nil, errors.New("it has no tensor, and is no function of numbers")
 	}
 	for _, other := range functions {
-		if other.Operator == nil || other.evidence.goName != name || other.Class != fn.Class || other.evidence.obj.Pkg() != fn.evidence.obj.Pkg() {
+		if other.Operator == nil || other.evidence.goName != name {
+			continue
+		}
+		if other.Class != fn.Class || other.evidence.obj.Pkg() != fn.evidence.obj.Pkg() {
 			continue
 		}
 		var misfit error
 		for _, in := range fn.Instances {
-			if !slices.ContainsFunc(other.Instances, func(its *Instance) bool { return fn.fitBackward(in, other, its) == nil }) {
+			fits := func(its *Instance) bool { return fn.fitBackward(in, other, its) == nil }
+			if !slices.ContainsFunc(other.Instances, fits) {
 				misfit = cmp.Or(misfit, fmt.Errorf("%s %w", name, fn.fitBackward(in, other, other.Instances[0])))
 			}
 		}
@@ -263,21 +350,25 @@ func (fn *Function) fitBackward(in *Instance, backward *Function, its *Instance)
 	if len(theirs) != len(params)+len(results) {
 		results = slices.DeleteFunc(results, func(o operand) bool { return !o.isFloat() }) // no other has a gradient
 	}
-	wanted := slices.DeleteFunc(slices.Clone(params), func(o operand) bool { return !o.isFloat() || o.kind == "number" && !fn.Elementwise })
+	hasNoGradient := func(o operand) bool { return !o.isFloat() || o.kind == "number" && !fn.Elementwise }
+	wanted := slices.DeleteFunc(slices.Clone(params), hasNoGradient)
 	switch {
 	case len(wanted) == 0 || !slices.ContainsFunc(results, operand.isFloat):
 		return errors.New("has nothing to do: a gradient needs a float tensor argument and a float result")
 	case len(theirs) != len(params)+len(results):
-		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, one for each result", len(theirs), len(params), len(results))
+		return fmt.Errorf("has %d parameters, but must take the %d arguments and then %d gradients, "+
+			"one for each result", len(theirs), len(params), len(results))
 	case len(gradients) != len(wanted):
-		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument", len(gradients), len(wanted))
+		return fmt.Errorf("has %d results, but must return %d gradients, one for each float tensor argument",
+			len(gradients), len(wanted))
 	}
 	for i, want := range slices.Concat(params, results) {
 		got := its.Params[backward.Params[i].Index]
 		if !want.fits(theirs[i]) {
 			return fmt.Errorf("must take %s as '%s', not a %s", want.shown(), backward.Params[i].goName, got.Shown())
 		} else if want.kind == "other" && !types.Identical(got.of, in.Params[fn.Params[i].Index].of) {
-			return fmt.Errorf("must take a %s as '%s', not a %s", in.Params[fn.Params[i].Index].Shown(), backward.Params[i].goName, got.Shown())
+			return fmt.Errorf("must take a %s as '%s', not a %s",
+				in.Params[fn.Params[i].Index].Shown(), backward.Params[i].goName, got.Shown())
 		}
 	}
 	for i, want := range wanted {

@@ -3,6 +3,7 @@ package emit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +37,8 @@ func docstring(depth int, text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
 		literal := quote(line)
-		if lines[i] = literal[1 : len(literal)-1]; i > 0 && line != "" {
+		lines[i] = literal[1 : len(literal)-1]
+		if i > 0 && line != "" {
 			lines[i] = strings.Repeat("    ", depth) + lines[i]
 		}
 	}
@@ -47,7 +49,12 @@ func docstring(depth int, text string) string {
 func arguments(fn *analyse.Function) string { return strings.ReplaceAll(parameters(fn), "=None", "") }
 
 func parameters(fn *analyse.Function) string {
-	names := each(fn.Params, func(p *analyse.Param) string { return p.Name + map[bool]string{true: "=None"}[p.Optional] })
+	names := each(fn.Params, func(p *analyse.Param) string {
+		if p.Optional {
+			return p.Name + "=None"
+		}
+		return p.Name
+	})
 	if fn.Variadic {
 		names[len(names)-1] = "*" + names[len(names)-1]
 	}
@@ -90,11 +97,43 @@ func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(
 
 // HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
 func (m module) HasUnlistedNames() bool {
-	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, func(c *analyse.Class) bool { return !c.IsPublic() })
+	isPrivate := func(c *analyse.Class) bool { return !c.IsPublic() }
+	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isPrivate)
 }
 
-// RuntimeModules returns those that only some modules need.
-func (m module) RuntimeModules() (names []string) {
+// runtimePackages has the package of each module of the runtime that generated code names.
+var runtimePackages = map[string]string{
+	"_bind":       "runtime",
+	"_errors":     "runtime",
+	"_exceptions": "runtime",
+	"_objects":    "runtime",
+	"_times":      "runtime",
+	"_containers": "runtime._classes",
+	"_enums":      "runtime._classes",
+	"_generics":   "runtime._classes",
+	"_registry":   "runtime._classes",
+	"_streams":    "runtime._classes",
+	"_values":     "runtime._classes",
+	"_views":      "runtime._classes",
+	"_arrow":      "runtime._convert",
+}
+
+// RuntimeImports returns what follows "from" and the dots in each of its imports from the runtime.
+func (m module) RuntimeImports() (imports []string) {
+	byPackage := map[string][]string{}
+	for _, name := range m.runtimeModules() {
+		pkg := runtimePackages[name]
+		byPackage[pkg] = append(byPackage[pkg], name)
+	}
+	for _, pkg := range slices.Sorted(maps.Keys(byPackage)) {
+		imports = append(imports, pkg+" import "+strings.Join(byPackage[pkg], ", "))
+	}
+	return imports
+}
+
+// runtimeModules returns those that it needs.
+func (m module) runtimeModules() []string {
+	names := []string{"_bind", "_errors", "_objects", "_registry", "_values"}
 	if len(m.Families) > 0 {
 		names = append(names, "_generics")
 	}
@@ -195,7 +234,7 @@ func bases(c *analyse.Class) string {
 		all = append(all, c.Family.Name)
 	}
 	if c.Kind == analyse.Interface {
-		all = append(all, "metaclass=_classes.InterfaceClass")
+		all = append(all, "metaclass=_registry.InterfaceClass")
 	}
 	return strings.Join(all, ", ")
 }

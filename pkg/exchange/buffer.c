@@ -1,7 +1,9 @@
 // The buffer protocol, in both directions.
-#include "import.h"
+#include "buffer.h"
 
 #include <string.h>
+
+#include "origin.h"
 
 static int read_dtype(const Py_buffer *view, PyObject *where, dlg_dtype *dtype) {
     const char *format = view->format ? view->format : "B", *item = format;
@@ -122,7 +124,8 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
                         .shape = tensor.ndim ? dims : NULL,
                         .strides = tensor.ndim ? dims + tensor.ndim : NULL,
                         .internal = dims};
-    if ((failure = unmet_order(view, flags))) {
+    failure = unmet_order(view, flags);
+    if (failure) {
         PyMem_Free(dims);
         PyErr_Format(PyExc_BufferError, "Tensor buffer: %s", failure);
         return -1;

@@ -1,6 +1,13 @@
 // Every route in ends in a dlg_record, which Go then checks in one way.
 #include "import.h"
 
+#include "buffer.h"
+#include "consume.h"
+#include "ndarray.h"
+#include "origin.h"
+#include "request.h"
+#include "routes.h"
+
 static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record, int64_t *dims) {
     int versioned;
     void *managed = dlg_capsule_consume(capsule, where, &versioned);
@@ -25,7 +32,8 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
         tensor->shape = dims;
         tensor->strides = dims + tensor->ndim;
         for (int32_t i = 0; i < 2 * tensor->ndim; i++) {
-            if ((dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i))) == -1 && PyErr_Occurred()) {
+            dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i));
+            if (dims[i] == -1 && PyErr_Occurred()) {
                 return -1;
             }
         }
@@ -107,7 +115,8 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
     }
-    int asks = stream != Py_None || device != Py_None || copy != Py_None, status = 0;
+    int asks = stream != Py_None || device != Py_None || copy != Py_None;
+    int status = 0;
     if (!asks || route.route == DLG_ROUTE_TENSOR || !dlg_hasattr(object, "__dlpack__")) {
         status = dlg_import(&route, object, where, 0, record, dims);
     } else {

@@ -1,5 +1,8 @@
 // The C exchange table of our Tensor type. Its work stream is always the device's default one.
-#include "tensor.h"
+#include "produce.h"
+
+#include "consume.h"
+#include "request.h"
 
 // ready returns a reference to the object's record, with its data safe on the work stream.
 static dlg_shared *ready(PyObject *object) {
@@ -53,7 +56,8 @@ static int to_object(dlg_versioned *managed, void **out) {
     // The owner moves only once nothing can fail.
     dlg_owner owner = record.owner;
     record.owner.kind = DLG_OWNER_NONE;
-    if (!(*out = dlg_tensor_new(dlg_shared_new(&record)))) {
+    *out = dlg_tensor_new(dlg_shared_new(&record));
+    if (!*out) {
         return -1;
     }
     dlg_shared_of(*out)->record.owner = owner;

@@ -1,10 +1,47 @@
 """Tensors, errors and counters of this module's own Go runtime.
 
 These modules import no framework unless asked for one of its tensors: where one exists, it is loaded already.
+
+Stored pickles name _errors, _exceptions, _objects, _records and _times, so those stay outside the folders.
 """
 
-from .. import _ext
+# The check of the processor has to come before the extension is loaded, and the guard before our modules.
+# ruff: noqa: E402
+
+import os as _os
+
+# Only a wheel that was built for a newer processor has this library.
+_cpu_library = _os.path.join(__path__[0], "_cpu.bin")
+if _os.path.exists(_cpu_library):
+    from . import _cpu
+
+    _cpu.require(_cpu_library)
+
+from .. import _ext as _ext
 from . import _once as _once
+
+_once.guard(__path__[0])
+
+from .._ext import Tensor, from_dlpack
+from . import _bind, _errors, _start
+from ._classes._values import _restore_value
+from ._copies import Stats, no_copies, stats
+from ._errors import (
+    BrokenError,
+    ExchangeError,
+    GoError,
+    GoPanic,
+    NotATensorError,
+    RangeError,
+    UnsupportedError,
+    _restore_error,
+    _restore_error_class,
+)
+from ._frameworks import jax_op, to_thread, torch_op
+from ._graphs import _restore_graph
+from ._pickle import _restore, _restore_object, _restore_operator
+from ._process._processes import PerProcess, _restore_method, _restore_per_process
+from ._tensor._dtype import DType
 
 __all__ = [
     "BrokenError",
@@ -26,75 +63,28 @@ __all__ = [
     "torch_op",
 ]
 
-if not _once.restore(globals()):
-    from .._ext import Tensor, from_dlpack
-    from . import (  # noqa: F401
-        _arrays,
-        _broken,
-        _callables,
-        _classes,
-        _compare,
-        _cycles,
-        _environment,
-        _errors,
-        _exit,
-        _fields,
-        _forms,
-        _negotiate,
-        _objects,
-        _processes,
-        _records,
-        _signals,
-        _values,
-        _views,
-    )
-    from ._copies import Stats, no_copies, stats
-    from ._dtype import DType
-    from ._errors import (
-        BrokenError,
-        ExchangeError,
-        GoError,
-        GoPanic,
-        NotATensorError,
-        RangeError,
-        UnsupportedError,
-    )
-    from ._errors import _restore_error as _restore_error
-    from ._errors import _restore_error_class as _restore_error_class
-    from ._frameworks import jax_op, to_thread, torch_op
-    from ._graphs import _restore_graph as _restore_graph
-    from ._pickle import _restore as _restore
-    from ._pickle import _restore_object as _restore_object
-    from ._pickle import _restore_operator as _restore_operator
-    from ._processes import PerProcess
-    from ._processes import _restore_method as _restore_method
-    from ._processes import _restore_per_process as _restore_per_process
-    from ._values import _restore_value as _restore_value
+# Pickles and messages name this package as the place of each, so the modules that define them may move.
+# All must share one str. Pickle writes a repeated object as a reference, and saved programs digest its bytes.
+_place = f"{_bind.PACKAGE}.runtime"
+for _public in (
+    BrokenError,
+    DType,
+    GoError,
+    GoPanic,
+    PerProcess,
+    Stats,
+    Tensor,
+    _restore,
+    _restore_error,
+    _restore_error_class,
+    _restore_graph,
+    _restore_method,
+    _restore_object,
+    _restore_operator,
+    _restore_per_process,
+    _restore_value,
+    *_errors.TWO_KINDS.values(),
+):
+    _public.__module__ = _place
 
-    # Pickles and messages name the public place of each.
-    for _public in (
-        BrokenError,
-        DType,
-        GoError,
-        GoPanic,
-        PerProcess,
-        Stats,
-        Tensor,
-        _restore,
-        _restore_error,
-        _restore_error_class,
-        _restore_graph,
-        _restore_object,
-        _restore_operator,
-        _restore_method,
-        _restore_per_process,
-        _restore_value,
-        *_errors.TWO_KINDS.values(),
-    ):
-        _public.__module__ = __name__
-    _ext.connect(globals())
-    _environment.follow()
-    _exit.watch()
-    _once.keep(globals())
-
-_signals.wrap_faulthandler()
+_start.start()

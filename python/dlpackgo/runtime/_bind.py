@@ -4,8 +4,16 @@ import sys
 
 from .._ext import function as function
 
+PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package was first imported
+
+# The key under which Go has registered each public function and method. Generated modules fill this in.
+keys: dict[object, str] = {}
+
 
 def greenlet() -> object:
     """Return the current greenlet, or None for a thread's main one."""
-    current = getattr(sys.modules.get("greenlet"), "getcurrent", lambda: None)()
+    get_current = getattr(sys.modules.get("greenlet"), "getcurrent", None)
+    if get_current is None:
+        return None
+    current = get_current()
     return None if current is None or current.parent is None else current

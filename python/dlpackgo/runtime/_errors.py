@@ -10,7 +10,6 @@ import builtins
 import errno
 import os
 
-from . import _once
 from ._broken import exception_of
 from ._cache import cache
 from ._hints import Any
@@ -99,7 +98,7 @@ class BrokenError(RuntimeError):
 
 # The classes of Go's error variables and error types, by name, after "submodule:" if they are in one.
 matchable: dict[str, type[GoError]] = {}
-top = _once.PACKAGE  # the module that has the bindings
+top = ""  # the module that has the bindings, which says so when it is imported
 
 
 def sentinel(key: str, module: str, doc: str) -> type[GoError]:
@@ -130,7 +129,8 @@ def build(
     the exception or its description.
     """
     if cause is not None:
-        broken, (wound, first) = BrokenError(message), cause
+        wound, first = cause
+        broken = BrokenError(message)
         broken.__cause__ = exception_of(wound) or (build(*first) if isinstance(first, tuple) else first)
         return broken
     if matches is None and stack is None:
@@ -211,6 +211,3 @@ def _restore_error(version: int, *fields: Any) -> BaseException:
     vars(error).update(state)
     _set_system_fields(error, system)
     return error
-
-
-_once.keep(globals())

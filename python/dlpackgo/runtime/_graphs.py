@@ -8,11 +8,11 @@ pickler, which needs one of its own.
 import _thread
 import weakref
 
-from . import _once
 from ._bind import function
 from ._hints import Any
 
-_new_graph, _unpickle = function(":graph"), function(":unpickle")
+_new_graph = function(":graph")
+_unpickle = function(":unpickle")
 _threads = _thread._local()  # each has the Graphs that it has begun, the newest last
 
 
@@ -67,7 +67,8 @@ class Contents:
     __slots__ = ("graph", "readers", "struct")
 
     def __init__(self, struct: Any) -> None:
-        self.struct, self.graph = struct, _newest()
+        self.struct = struct
+        self.graph = _newest()
         self.readers = self.graph.readers
 
     def _saved_in(self, graph: Graph) -> tuple[Graph, Any]:
@@ -89,6 +90,3 @@ class Contents:
 
         graph, state = self._saved()
         return copy.deepcopy(graph, memo), state
-
-
-_once.keep(globals())

@@ -25,32 +25,33 @@ _errors.py describes the pickles of exceptions.
 import sys
 
 from .._ext import Tensor
-from . import _once
 from ._bind import function
 from ._errors import check_version
 from ._graphs import Contents
 from ._hints import Any
 
-VERSION = VALUE_VERSION = OPERATOR_VERSION = TIME_VERSION = 1
+VERSION = 1
+VALUE_VERSION = 1
+OPERATOR_VERSION = 1
+TIME_VERSION = 1
 OBJECT_VERSION = 2
-READ_ONLY, PADDED = 1, 4
+READ_ONLY = 1
+PADDED = 4
 
-_to_bytes, _from_bytes, _unpickle_version_1 = (
-    function(":bytes"),
-    function(":restore"),
-    function(":unpickle version 1"),
-)
+_to_bytes = function(":bytes")
+_from_bytes = function(":restore")
+_unpickle_version_1 = function(":unpickle version 1")
 _unpickle_value = function(":unpickle value")
 
 
-def _reduce(self: Tensor, protocol: int, /) -> tuple[Any, ...]:
+def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     import pickle  # loaded by now, and slow to import
 
-    code, bits, lanes, padded = self._element
-    data = _to_bytes(self)
+    code, bits, lanes, padded = tensor._element
+    data = _to_bytes(tensor)
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
-    flags = READ_ONLY * self.readonly | PADDED * padded
-    return _restore, (VERSION, (code, bits, lanes), flags, self.shape, sys.byteorder, data)
+    flags = (READ_ONLY if tensor.readonly else 0) | (PADDED if padded else 0)
+    return _restore, (VERSION, (code, bits, lanes), flags, tensor.shape, sys.byteorder, data)
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:
@@ -102,7 +103,3 @@ def _restore(version: int, *fields: Any) -> Tensor:
     view = memoryview(data)
     tensor: Tensor = _from_bytes(*dtype, flags, view.cast("B") if view.nbytes else b"", *shape)
     return tensor
-
-
-setattr(Tensor, "__reduce_ex__", _reduce)  # noqa: B010
-_once.keep(globals())

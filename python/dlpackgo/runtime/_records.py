@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from .. import _ext
-from . import _errors, _once
+from . import _errors
 from ._errors import argument_in
+from ._exchange._routes import loaded
 from ._hints import Any
-from ._routes import loaded
 
 
 def has_fields(value: Any) -> bool:
@@ -49,7 +49,8 @@ class RecordArray:
 
     def __init__(self, parts: Any) -> None:
         """Take a row of bytes for each record, and then the fields as _flattened gives them."""
-        self._bytes, self._fields = _ext.from_dlpack(parts[0]), tuple(parts[1:])
+        self._bytes = _ext.from_dlpack(parts[0])
+        self._fields = tuple(parts[1:])
 
     @classmethod
     def over(cls, value: Any, where: str = "argument 'value'") -> "RecordArray":
@@ -126,6 +127,3 @@ def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     records = RecordArray.over(value, where)
     fields = tuple((name, f"{dtype}{tuple(shape) or ''}", at) for name, dtype, at, *shape in records._fields)
     return records._bytes, fields, hasattr(type(value), "to_records")
-
-
-_once.keep(globals())
