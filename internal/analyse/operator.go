@@ -221,7 +221,7 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 		return
 	}
 	fn.Operator = fn.newOperator()
-	fn.Function.Operator = new(facts.Operator) // XLA's handler calls no other function
+	fn.IsOperator = true
 	// Reflection goes through the call, which goroutines cannot share.
 	if slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn) {
 		fn.Parallel = false

@@ -39,7 +39,7 @@ type testCall struct {
 }
 
 func (c *testCall) Fail(error, bool) bool     { return !c.isOver.Load() }
-func (c *testCall) BackgroundCrews() []*Crew         { return c.servants }
+func (c *testCall) BackgroundCrews() []*Crew  { return c.servants }
 func (c *testCall) SuspectLock() func() error { return nil }
 func (c *testCall) MayOthersUnlock() bool     { return false }
 

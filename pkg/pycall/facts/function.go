@@ -13,8 +13,7 @@ type Function struct {
 
 	Returns  Returns
 	Settings Settings
-	Results  []Result  // the shapes of its results, or nil if no directive gives them
-	Operator *Operator // nil unless it takes or gives tensors
+	Results  []Result // the shapes of its results, or nil if no directive gives them
 }
 
 // A Role marks the functions that the runtime treats specially. It is zero for an ordinary function or method.
@@ -29,6 +28,9 @@ type Role struct {
 
 	// IsConstructor reports that it makes the zero struct which an object's __init__ then fills.
 	IsConstructor bool
+
+	// IsOperator reports that it takes or gives tensors, so that XLA may call it.
+	IsOperator bool
 
 	// Closes reports that it is a Close method.
 	Closes bool

@@ -51,7 +51,7 @@ func callFromXLA(c pycall.Conv) {
 	arguments, rest, _ := strings.Cut(request.Attribute, " ")
 	results, key, _ := strings.Cut(rest, " ")
 	fn, written := pycall.FunctionNamed(key), strings.Count(arguments, string(planWritten))
-	if fn == nil || key[0] == ':' || len(fn.Params) != len(arguments) ||
+	if fn == nil || !fn.IsOperator || len(fn.Params) != len(arguments) ||
 		len(request.Inputs) != len(arguments) || len(request.Outputs) != len(results)+written {
 		c.Fail(errPlan)
 	}
