@@ -318,11 +318,11 @@ func (t *Type) holdsMemory() bool {
 // Shown returns its name for messages.
 func (t *Type) Shown() string { return show(t.of) }
 
-// IsDressed reports whether it is a plain Python value, such as an int or a list, that also has a class of its own.
-func (t *Type) IsDressed() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
+// IsNamedValue reports whether it is a plain Python value, such as an int or a list, that also has a class of its own.
+func (t *Type) IsNamedValue() bool { return t.Class != nil && t.Class.Number != 0 && t.Class.IsPlain() }
 
 // IsLive reports whether its values are views that have a class.
-func (t *Type) IsLive() bool { return t.IsDressed() && t.Class.IsLive }
+func (t *Type) IsLive() bool { return t.IsNamedValue() && t.Class.IsLive }
 
 // HasParts reports whether Python may have objects that lie inside a variable of this type.
 func (t *Type) HasParts() bool {

@@ -146,7 +146,7 @@ func (t *Type) IsArray(returns facts.Returns) bool {
 // ShowsClass reports whether a result of this type is an instance of its named class. For an array whose type has no
 // methods it is not, since a framework's own array is then of more use.
 func (t *Type) ShowsClass() bool {
-	return t.IsDressed() && (!t.IsArray(facts.Returns{}) || len(exportedMethods(t.of)) > 0)
+	return t.IsNamedValue() && (!t.IsArray(facts.Returns{}) || len(exportedMethods(t.of)) > 0)
 }
 
 // DType returns the name of the dtype of the array that it may be, or "" if that depends on the value.

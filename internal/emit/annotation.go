@@ -108,7 +108,7 @@ func (an *annotator) given(t *analyse.Type) string {
 // held returns the type of a field, a variable, or an item of a view.
 func (an *annotator) held(t *analyse.Type, returns facts.Returns) string {
 	switch {
-	case t.Mapping == mapping.Box && !t.Elem.IsDressed():
+	case t.Mapping == mapping.Box && !t.Elem.IsNamedValue():
 		return orNone(an.held(t.Elem, returns))
 	case !t.IsContainer() || t.IsLive() || t.IsException(), t.Base == "bytes" && !t.IsArray(returns):
 	case !t.IsArray(returns) || returns.Form == facts.ListForm:
@@ -130,7 +130,7 @@ func (an *annotator) itemsOf(t *analyse.Type, returns facts.Returns) string {
 
 // key returns the type of the keys of a dict. One that is not its own in both directions is Any.
 func (an *annotator) key(t *analyse.Type) string {
-	if t.Memory != mapping.Value || t.IsDressed() {
+	if t.Memory != mapping.Value || t.IsNamedValue() {
 		return anyType
 	}
 	return an.given(t)
@@ -172,7 +172,7 @@ func orNone(annotation string) string {
 
 // inProtocol annotates a type that both Go's and Python's implementations of an interface must fit.
 func (an *annotator) inProtocol(t *analyse.Type) string {
-	if t.Memory != mapping.Value || t.IsDressed() {
+	if t.Memory != mapping.Value || t.IsNamedValue() {
 		return anyType
 	}
 	return an.given(t)
@@ -283,7 +283,7 @@ func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 		})
 		for i, t := range in.Results {
 			switch {
-			case isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsDressed()):
+			case isProtocol(fn) && (t.Has(mapping.Tensors|mapping.Items) || t.IsNamedValue()):
 				all[i] = anyType
 			case isProtocol(fn) && t.Mapping == mapping.Interface:
 				all[i] = anyType // what Python returns is only the protocol

@@ -37,7 +37,7 @@ func (c *codecs) of(t *analyse.Type) string {
 		expression = fmt.Sprintf("pyobject.LiveClass(%d, %s)", t.Class.Number, expression)
 	} else if t.ShowsClass() {
 		expression = fmt.Sprintf("pyobject.Named(%d, %s)", t.Class.Number, expression)
-	} else if t.IsDressed() {
+	} else if t.IsNamedValue() {
 		expression = fmt.Sprintf("pyobject.WithoutClass(%d, %s)", t.Class.Number, expression)
 	}
 	if t.IsException() {

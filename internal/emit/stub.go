@@ -146,7 +146,7 @@ var word = regexp.MustCompile(`[\pL\pN_.]+`)
 func (w *stubWriter) generalise(f *analyse.Family, textOf func(*analyse.Member) string) string {
 	members := slices.DeleteFunc(slices.Clone(f.Members), func(m *analyse.Member) bool {
 		return slices.ContainsFunc(m.Args, func(t *analyse.Type) bool {
-			return w.typeArgument(t) == anyType || t.IsDressed()
+			return w.typeArgument(t) == anyType || t.IsNamedValue()
 		})
 	})
 	if len(members) == 0 {

@@ -8,7 +8,7 @@
     X(_arrays, in_form)                                                                                      \
     X(_arrays, other_form)                                                                                   \
     X(_bind, greenlet)                                                                                       \
-    X(_broken, note_wound)                                                                                   \
+    X(_broken, note_incident)                                                                                \
     X(_broken, report_unclaimed)                                                                             \
     X(_callables, is_async)                                                                                  \
     X(_callables, refuse_coroutine)                                                                          \
@@ -51,7 +51,7 @@
     X(_torch, keep_torch)                                                                                    \
     X(_torch, share_version)                                                                                 \
     X(_torch, storage_of)                                                                                    \
-    X(_values, dress)                                                                                        \
+    X(_values, wrap_named)                                                                                   \
     X(_values, handle_class)                                                                                 \
     X(_views, as_plain)
 

@@ -31,7 +31,14 @@ def mix(x, w, gain):
 
 def test_our_declarations_agree_with_jaxlibs():
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    run([*compiler, "-fsyntax-only", f"-I{jax.ffi.include_dir()}", ROOT / "pkg/pycall/internal/wire/testdata/xla_layout.c"])
+    run(
+        [
+            *compiler,
+            "-fsyntax-only",
+            f"-I{jax.ffi.include_dir()}",
+            ROOT / "pkg/pycall/internal/wire/testdata/xla_layout.c",
+        ]
+    )
 
 
 def test_eager_compiled_and_batched_agree(ops):

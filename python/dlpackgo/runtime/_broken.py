@@ -7,7 +7,7 @@ from weakref import ref
 from ._hints import Any
 
 
-class _Wound:
+class _Incident:
     """An exception, for as long as an object that it has damaged is alive."""
 
     __slots__ = ("__weakref__", "exception")
@@ -16,22 +16,22 @@ class _Wound:
         self.exception = exception
 
 
-_wounds: "dict[int, ref[_Wound]]" = {}  # by the number that Go has for each
+_incidents: "dict[int, ref[_Incident]]" = {}  # by the number that Go has for each
 
 
-def note_wound(exception: BaseException, wounded: tuple[Any, ...]) -> None:
+def note_incident(exception: BaseException, damaged_by: tuple[Any, ...]) -> None:
     """Have some objects keep an exception. Go cannot, since its traceback may lead back to them."""
-    number, *objects = wounded
-    wound = _Wound(exception)
-    _wounds[number] = ref(wound, lambda _: _wounds.pop(number, None))
+    number, *objects = damaged_by
+    incident = _Incident(exception)
+    _incidents[number] = ref(incident, lambda _: _incidents.pop(number, None))
     for damaged in objects:
-        damaged._held = wound
+        damaged._held = incident
 
 
 def exception_of(number: int) -> BaseException | None:
-    reference = _wounds.get(number)
-    wound = None if reference is None else reference()
-    return None if wound is None else wound.exception
+    reference = _incidents.get(number)
+    incident = None if reference is None else reference()
+    return None if incident is None else incident.exception
 
 
 def report_unclaimed(exception: BaseException) -> None:

@@ -125,13 +125,13 @@ def build(
     """Make the exception that Go describes.
 
     kinds names the classes that are not the package's. matches is None if the user's code is not the source.
-    system has an OSError's number, or 0, and its paths. A BrokenError has a cause: the number of a wound, and
+    system has an OSError's number, or 0, and its paths. A BrokenError has a cause: the number of an incident, and
     the exception or its description.
     """
     if cause is not None:
-        wound, first = cause
+        incident, first = cause
         broken = BrokenError(message)
-        broken.__cause__ = exception_of(wound) or (build(*first) if isinstance(first, tuple) else first)
+        broken.__cause__ = exception_of(incident) or (build(*first) if isinstance(first, tuple) else first)
         return broken
     if matches is None and stack is None:
         return class_named(kinds)(message)

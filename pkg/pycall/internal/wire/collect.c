@@ -327,11 +327,11 @@ static int collect_plain(const collector *c, PyObject *object, unsigned long fla
     return collect_other(c, object, depth, value);
 }
 
-// collect_dressed reads a plain value that has a class. Any parameter that takes an interface takes one, with
+// collect_named reads a plain value that has a class. Any parameter that takes an interface takes one, with
 // its tensors.
-static int collect_dressed(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
+static int collect_named(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
     collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN, c->tally};
-    PyObject *dressed = object;
+    PyObject *named = object;
     if (PyObject_TypeCheck(object, dlg_pycall->object) &&
         !(object = dlg_frame_keep(c->frame, dlg_array_under(object)))) {
         return -1;
@@ -339,7 +339,7 @@ static int collect_dressed(const collector *c, PyObject *object, long number, in
     int status = PyFloat_Check(object)
                      ? set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0)
                      : collect_plain(&inner, object, PyType_GetFlags(Py_TYPE(object)), depth, value);
-    value->source = dressed;
+    value->source = named;
     value->class = (uint16_t)labs(number);
     value->flags |= number < 0 ? DLG_SUBCLASS : 0;
     return status;
@@ -392,7 +392,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
     }
     PyObject *number = PyDict_GetItem(dlg_pycall->numbers, (PyObject *)type);
     if (number) {
-        return collect_dressed(c, object, PyLong_AsLong(number), depth, value);
+        return collect_named(c, object, PyLong_AsLong(number), depth, value);
     }
     int status = collect_plain(c, object, flags, depth, value);
     value->flags |= type == dlg_exchange->tensor ? 0 : DLG_SUBCLASS;

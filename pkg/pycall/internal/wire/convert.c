@@ -154,7 +154,7 @@ static PyObject *convert_plain(dlg_value *value, PyObject *where) {
 
 PyObject *dlg_convert(dlg_value *value, PyObject *where) {
     PyObject *plain = convert_plain(value, where);
-    return plain && value->class ? DLG_CALL(dress, "(iN)", value->class, plain) : plain;
+    return plain && value->class ? DLG_CALL(wrap_named, "(iN)", value->class, plain) : plain;
 }
 
 static int apply(dlg_update *update, PyObject *where) {

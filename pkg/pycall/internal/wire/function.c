@@ -138,7 +138,7 @@ static int copy_context(dlg_frame *frame) {
 static void note_damage(dlg_frame *frame, PyObject *where) {
     PyObject *exception = dlg_take_exception();
     PyObject *damaged = dlg_convert(frame->damaged, where);
-    if (!damaged || dlg_status(DLG_CALL(note_wound, "(ON)", exception, damaged)) < 0) {
+    if (!damaged || dlg_status(DLG_CALL(note_incident, "(ON)", exception, damaged)) < 0) {
         PyErr_Clear(); // the exception matters more
     }
     dlg_raise(exception);

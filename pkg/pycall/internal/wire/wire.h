@@ -32,12 +32,12 @@ enum {
 // The flags of a dlg_value.
 enum {
     // Of an argument, set by C.
-    DLG_FROZEN = 1,       // a mapping that cannot be written to
-    DLG_SUBCLASS = 2,     // an object whose class was written in Python
+    DLG_FROZEN = 1,        // a mapping that cannot be written to
+    DLG_SUBCLASS = 2,      // an object whose class was written in Python
     DLG_LOCKS_AROUND = 16, // a live container, or a part that lies in a mirror
-    DLG_CALLS = 256,      // a DLG_OBJECT that is callable
-    DLG_STANDS_IN = 512,  // it was read from another object, which stands for its source
-    DLG_ASYNC = 1024,     // a callable that only makes a coroutine
+    DLG_CALLS = 256,       // a DLG_OBJECT that is callable
+    DLG_STANDS_IN = 512,   // it was read from another object, which stands for its source
+    DLG_ASYNC = 1024,      // a callable that only makes a coroutine
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
@@ -82,18 +82,18 @@ typedef struct {
     dlg_value result;
     PyThreadState *thread; // only to tell callers apart
     PyObject *context; // a copy of the caller's variables if the call may call Python, unless Go has taken it
-    dlg_value *damaged; // after a failure that has damaged objects, the arguments for note_wound; or null
+    dlg_value *damaged; // after a failure that has damaged objects, the arguments for note_incident; or null
     uint32_t function;
     uint32_t form;     // of the arrays that it gives, once that is known
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
     uint32_t no_copies;
-    uint32_t depth;      // 0 outside callbacks, and otherwise how many threads their chain has used
+    uint32_t depth;       // 0 outside callbacks, and otherwise how many threads their chain has used
     uint32_t cached_call; // it may use the one Call that Go keeps at hand
-    uint32_t started;    // the arguments were accepted, so the function ran
-    uint32_t failed;     // result is then an exception, or a tuple for build_exception
-    uint32_t has_parts;  // an argument is or holds a value with DLG_LOCKS_AROUND
-    uint32_t has_python; // an argument is or holds what Go may call
-    uint32_t arity;      // how many args it has
+    uint32_t started;     // the arguments were accepted, so the function ran
+    uint32_t failed;      // result is then an exception, or a tuple for build_exception
+    uint32_t has_parts;   // an argument is or holds a value with DLG_LOCKS_AROUND
+    uint32_t has_python;  // an argument is or holds what Go may call
+    uint32_t arity;       // how many args it has
 } dlg_frame;
 
 // How to read an argument.
@@ -146,21 +146,21 @@ typedef struct {
     PyTypeObject *per_process;           // the class that stands for an object in each process
     PyTypeObject *fillable;              // the bytes that a callable can write
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
-    PyObject *classes;  // a list, by class number: the type of its handles, or None until that is needed
-    PyObject *numbers;  // a dict: the number of each class of plain values, negated for one written in Python
-    PyCFunction call;   // of every bound function
+    PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed
+    PyObject *numbers; // a dict: the number of each class of plain values, negated for one written in Python
+    PyCFunction call;  // of every bound function
     int cached_call_in_use; // a frame that has the cached Call has yet to return
-    long long kept;     // how many callables Go keeps
-    void *settings;     // Go's notes on its package variables, for a forked child
-    Py_tss_t *callback; // each thread's innermost dlg_callback
-    int has_callbacks;  // one has run; before that, a call need not look for one
-    PyObject *greenlet; // the name of that module
+    long long kept;         // how many callables Go keeps
+    void *settings;         // Go's notes on its package variables, for a forked child
+    Py_tss_t *callback;     // each thread's innermost dlg_callback
+    int has_callbacks;      // one has run; before that, a call need not look for one
+    PyObject *greenlet;     // the name of that module
     PyObject *code, *flags; // the names of a function's attribute, and of one of that
     PyTypeObject *function; // the type of Python's own
     dlg_contexts contexts;
-    void *signals;     // the table that routes signals
+    void *signals;      // the table that routes signals
     uintptr_t activity; // the address of objlock.Activity
-    uintptr_t changes; // the address of objlock.Changes
+    uintptr_t changes;  // the address of objlock.Changes
     dlg_dropped dropped;
 } dlg_pycall_state;
 
@@ -182,10 +182,10 @@ typedef struct {
     dlg_owner handle;
     uintptr_t fields; // the address of a struct of that very class, or 0. Go's heap does not move
     uint32_t class;
-    uint8_t is_part;     // it may move, so fields is the address of a word that has its address
+    uint8_t is_part;      // it may move, so fields is the address of a word that has its address
     uint8_t locks_around; // as for DLG_LOCKS_AROUND
-    uint8_t item_mode;   // of a live container, and otherwise 0
-    uint8_t must_close;  // an iterator that may write to Python's objects as it stops, which takes a call
+    uint8_t item_mode;    // of a live container, and otherwise 0
+    uint8_t must_close;   // an iterator that may write to Python's objects as it stops, which takes a call
 } dlg_reference;
 
 enum { DLG_ITERATOR_CLASS };

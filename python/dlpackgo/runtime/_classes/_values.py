@@ -92,7 +92,7 @@ def _behind_pointer(cls: Any) -> Any:
     return handles
 
 
-def dress(number: int, plain: Any) -> Any:
+def wrap_named(number: int, plain: Any) -> Any:
     """Return a result as an instance of its class."""
     if number >= _registry.FIRST:
         return _named(_registry.numbered(number), plain)
@@ -120,7 +120,7 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
     check_format(getattr(cls, "__name__", cls), version, VALUE_VERSION)
     plain = fields[0](*fields[1])
     if cls == "time.Duration":
-        return dress(DURATION, plain)
+        return wrap_named(DURATION, plain)
     if issubclass(cls, BaseException):
         return cls._around(_named(cls._inner, plain))
     if issubclass(cls, GoObject):
