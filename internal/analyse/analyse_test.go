@@ -97,7 +97,7 @@ func TestInstances(t *testing.T) {
 	assert.Equal(t, []string{"float64", "float32"}, elements("floats"))
 	assert.Equal(t, []string{"uint16"}, elements("unsigned"), "half floats are no integers")
 	assert.Equal(t, []string{"Float16", "BFloat16"}, elements("halves"))
-	assert.Equal(t, [][]int{{0, 2}}, functionOf(t, bound(t), "floats").Deciders)
+	assert.Equal(t, [][]int{{0, 2}}, functionOf(t, bound(t), "floats").InferredFrom)
 }
 
 func TestSkippedDeclarationsHaveReasons(t *testing.T) {
@@ -160,7 +160,7 @@ func Wrap[T any](x T) *Box[T]                                         { return n
 `)
 	require.NoError(t, err)
 	require.Len(t, m.Modules[0].Functions, 1)
-	assert.Equal(t, [][]int{{0}}, m.Modules[0].Functions[0].Deciders)
+	assert.Equal(t, [][]int{{0}}, m.Modules[0].Functions[0].InferredFrom)
 	var families []string
 	for _, family := range m.Modules[0].Families {
 		families = append(families, family.Name)

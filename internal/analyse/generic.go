@@ -66,9 +66,9 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	return false
 }
 
-// deciders returns the positions, among the parameters that Python sees, of those whose dtype tells which type param
+// inferredFrom returns the positions, among the parameters that Python sees, of those whose dtype tells which type param
 // is.
-func deciders(sig *types.Signature, param *types.TypeParam) (found []int) {
+func inferredFrom(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
 		if mapping.MemoryOf(v.Type()) == mapping.Hidden {
@@ -101,8 +101,8 @@ func (a *analyser) genericFunction(obj *types.Func) error {
 // byDType returns a function with an instance for each combination of element types, or nil if the dtypes of its
 // arguments cannot choose among those.
 func (a *analyser) byDType(obj *types.Func) *Function {
-	fn := &Function{Deciders: a.decidersByDType(obj.Signature())}
-	if fn.Deciders == nil {
+	fn := &Function{InferredFrom: a.decidersByDType(obj.Signature())}
+	if fn.InferredFrom == nil {
 		return nil
 	}
 	list := newInstanceList(obj.Signature())
@@ -131,7 +131,7 @@ func (a *analyser) byDType(obj *types.Func) *Function {
 	return fn
 }
 
-// decidersByDType returns the deciders of each element type parameter. It returns nil if a type parameter is neither
+// decidersByDType returns the inferredFrom of each element type parameter. It returns nil if a type parameter is neither
 // an element type that an argument reveals nor a slice of one, or if there would be too many instances.
 func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
 	instances := 1
@@ -140,7 +140,7 @@ func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
 			continue
 		}
 		instances *= len(a.elementsFor(param))
-		by := deciders(generic, param)
+		by := inferredFrom(generic, param)
 		if instances == 0 || instances > maxInstances || len(by) == 0 {
 			return nil
 		}

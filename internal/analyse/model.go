@@ -84,15 +84,15 @@ const (
 // A Function is anything that Python calls.
 type Function struct {
 	facts.Function
-	Name      string // in its module or class
-	Doc       string
-	Action    Action
-	Class     *Class // of which it is a member
-	Params    []*Param
-	Instances []*Instance // one, unless its arguments' dtypes choose among several
-	Deciders  [][]int     // for each element type parameter, the Params that mention it
-	GivesNil  []bool      // for each result, whether it may be nil
-	Operator  *Operator   // nil unless it takes or gives tensors
+	Name         string // in its module or class
+	Doc          string
+	Action       Action
+	Class        *Class // of which it is a member
+	Params       []*Param
+	Instances    []*Instance // one, unless its arguments' dtypes choose among several
+	InferredFrom [][]int     // for each element type parameter, the Params that mention it
+	GivesNil     []bool      // for each result, whether it may be nil
+	Operator     *Operator   // nil unless it takes or gives tensors
 
 	evidence     *evidence    // nil for an accessor or a constructor
 	backward     *directive   // the dlpackgo:backward directive, if it has one

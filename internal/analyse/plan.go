@@ -70,7 +70,7 @@ func (fn *Function) mayRunPython() bool {
 // mayPack reports whether C may copy the items of a list into one block. Nothing would carry changes back to the list,
 // and the block shows neither a shape to check nor a dtype to choose an instance by.
 func (fn *Function) mayPack(p *Param) bool {
-	return !fn.takesRest(p) && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.Deciders == nil
+	return !fn.takesRest(p) && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.InferredFrom == nil
 }
 
 // isTransient reports whether nothing can refer to an argument once the call has returned. A packed list then stays
@@ -166,7 +166,7 @@ func (fn *Function) MustClose(t *Type) bool {
 // CanCallDirectly reports whether Go may call the function itself when Python passes it as a callable. That skips
 // the call path, so the function must need nothing from it: no lock, no copy and no check.
 func (fn *Function) CanCallDirectly() bool {
-	if fn.Class != nil || fn.Action != Call || fn.Deciders != nil || fn.Results != nil {
+	if fn.Class != nil || fn.Action != Call || fn.InferredFrom != nil || fn.Results != nil {
 		return false
 	}
 	if len(fn.Variables) > 0 || fn.Settings.Reads != nil || fn.GoroutinesUseArgs {

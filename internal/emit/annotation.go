@@ -205,7 +205,7 @@ func (an *annotator) overloads(fn *analyse.Function) []string {
 	if overloads := an.byFramework(fn); overloads != nil {
 		return overloads
 	}
-	if !showsArrays(fn) || fn.Deciders != nil || len(fn.Instances[0].Results) == 0 {
+	if !showsArrays(fn) || fn.InferredFrom != nil || len(fn.Instances[0].Results) == 0 {
 		return []string{an.signature(fn)}
 	}
 	exact := func(t *analyse.Type) string {
@@ -291,7 +291,7 @@ func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 				all[i] = orNone(all[i])
 			}
 		}
-		if fn.Deciders != nil {
+		if fn.InferredFrom != nil {
 			return ndarrays.ReplaceAllLiteralString(combined(all, "None"), anyNDArray)
 		}
 		return combined(all, "None")

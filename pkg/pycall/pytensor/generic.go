@@ -16,13 +16,13 @@ type Instance struct {
 	Run    func(*pycall.Call)
 }
 
-// Generic returns a Run function that picks an instance. For each type parameter, deciders lists the
+// Generic returns a Run function that picks an instance. For each type parameter, inferredFrom lists the
 // parameters that mention it: the first tensor among them decides, or else the widest Python number. The
 // instances are every combination, in lexical order.
-func Generic(deciders [][]int, instances ...Instance) func(*pycall.Call) {
+func Generic(inferredFrom [][]int, instances ...Instance) func(*pycall.Call) {
 	return func(c *pycall.Call) {
 		candidates := instances
-		for k, params := range deciders {
+		for k, params := range inferredFrom {
 			dt := choose(c, params, k, candidates)
 			candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
 		}
