@@ -37,7 +37,7 @@ type analyser struct {
 
 	modules    map[*types.Package]*Module
 	classes    typeutil.Map
-	families   map[types.Object]*Family
+	generics   map[types.Object]*Generic
 	standIns   map[types.Type]types.Type // the real type behind each stand-in
 	named      []instantiation
 	converting []types.Type
@@ -59,7 +59,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
 		speller:  newSpeller(o.From, program.Packages),
 		modules:  map[*types.Package]*Module{},
-		families: map[types.Object]*Family{}, standIns: map[types.Type]types.Type{},
+		generics: map[types.Object]*Generic{}, standIns: map[types.Type]types.Type{},
 	}
 	a.out = &Extension{Imports: a.speller.imports, Used: map[*mapping.Mapping]bool{}}
 	a.moduleNamed("")

@@ -107,10 +107,10 @@ func TestSkippedDeclarationsHaveReasons(t *testing.T) {
 	}, reasons(bound(t).Report.Skipped()))
 }
 
-func TestWhatNoDTypeDecidesIsAFamily(t *testing.T) {
+func TestWhatNoDTypeDecidesNeedsASubscript(t *testing.T) {
 	sizes := map[string]int{}
-	for _, family := range bound(t).Modules[0].Families {
-		sizes[family.Name] = len(family.Members)
+	for _, decl := range bound(t).Modules[0].Generics {
+		sizes[decl.Name] = len(decl.Members)
 	}
 	assert.Equal(t, map[string]int{"texts": 1, "wide": 27}, sizes)
 }
@@ -161,11 +161,11 @@ func Wrap[T any](x T) *Box[T]                                         { return n
 	require.NoError(t, err)
 	require.Len(t, m.Modules[0].Functions, 1)
 	assert.Equal(t, [][]int{{0}}, m.Modules[0].Functions[0].InferredFrom)
-	var families []string
-	for _, family := range m.Modules[0].Families {
-		families = append(families, family.Name)
+	var generics []string
+	for _, decl := range m.Modules[0].Generics {
+		generics = append(generics, decl.Name)
 	}
-	assert.Equal(t, []string{"Box", "total", "wrap"}, families)
+	assert.Equal(t, []string{"Box", "total", "wrap"}, generics)
 }
 
 func TestDirectivesFromOutside(t *testing.T) {

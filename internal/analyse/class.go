@@ -186,10 +186,10 @@ func (a *analyser) bindUsed(c *Class) {
 	if named.TypeArgs().Len() > 0 {
 		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
 		name += "[" + strings.Join(member.Key, ", ") + "]"
-		c.Family = a.familyOf(obj)
-		if c.Family != nil {
+		c.Generic = a.genericOf(obj)
+		if c.Generic != nil {
 			member.Class = c
-			c.Family.Members = append(c.Family.Members, member)
+			c.Generic.Members = append(c.Generic.Members, member)
 		}
 	} else if !a.hasOwnName(c) && (home.names[name] || home.pkg != nil && home.pkg.Types.Scope().Lookup(name) != nil) {
 		name = capitalised(obj.Pkg().Name()) + name

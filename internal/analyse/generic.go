@@ -83,11 +83,11 @@ func inferredFrom(sig *types.Signature, param *types.TypeParam) (found []int) {
 }
 
 // genericFunction binds a generic function. If the dtypes of its arguments can choose the instance, it is one Python
-// function. Otherwise it is a family.
+// function. Otherwise Python subscripts it.
 func (a *analyser) genericFunction(obj *types.Func) error {
 	fn := a.byDType(obj)
 	if fn == nil {
-		return a.functionFamily(obj)
+		return a.subscriptedFunction(obj)
 	}
 	var summaries []flow.Summary
 	for _, in := range fn.Instances {
@@ -119,7 +119,7 @@ func (a *analyser) byDType(obj *types.Func) *Function {
 	}
 	for _, args := range list.all {
 		instance, err := a.instanceOf(obj, args)
-		if err != nil || instance.needsFamily() {
+		if err != nil || instance.needsSubscript() {
 			return nil
 		}
 		for _, t := range list.choiceIn(args) {
@@ -149,12 +149,12 @@ func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
 	return all
 }
 
-// needsFamily reports whether a signature has an object of a generic type. Such an object has no dtype to choose by,
-// and its class exists only for the type arguments that family.go picks.
-func (sig *Signature) needsFamily() bool {
+// needsSubscript reports whether a signature has an object of a generic type. Such an object has no dtype to choose by,
+// and its class exists only for the type arguments that subscript.go picks.
+func (sig *Signature) needsSubscript() bool {
 	isGenericObject := func(t *Type) bool {
 		if t.Signature != nil {
-			return t.Signature.needsFamily()
+			return t.Signature.needsSubscript()
 		}
 		return t.HasClass && isGenericInstance(gotypes.Pointee(t.of))
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Go compiles only the instances of a generic declaration that code names. This file lists them, from the candidates
-// that generic.go or family.go offers for each type parameter.
+// that generic.go or subscript.go offers for each type parameter.
 
 // A genericType is a signature, a named type or an alias.
 type genericType interface {

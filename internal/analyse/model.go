@@ -31,7 +31,7 @@ type Module struct {
 	Children  []string
 	Functions []*Function // with the accessors of variables
 	Classes   []*Class
-	Families  []*Family
+	Generics  []*Generic
 	Aliases   []*Alias
 	Constants []*Constant
 	Sentinels []*Sentinel
@@ -146,7 +146,7 @@ type Class struct {
 	Go          string
 	Number      int // 0 until it is bound
 	Module      *Module
-	Family      *Family
+	Generic     *Generic
 	Extras      []*mapping.Extra
 	Constructor *Function
 	Fields      []*Field
@@ -227,8 +227,8 @@ func (e *Extension) AllFunctions() (all []*Function) {
 
 func (m *Module) allFunctions() []*Function {
 	all := slices.Clone(m.Functions)
-	for _, family := range m.Families {
-		for _, member := range family.Members {
+	for _, decl := range m.Generics {
+		for _, member := range decl.Members {
 			if member.Function != nil {
 				all = append(all, member.Function)
 			}
@@ -250,15 +250,15 @@ type ProxyMethod struct {
 	Func     *Type // nil if only Go can
 }
 
-// A Family is a generic type or function, which Python subscripts.
-type Family struct {
+// A Generic is a generic type or function, which Python subscripts.
+type Generic struct {
 	Name, Doc string
 	Module    *Module
 	Inferred  bool // it is a function whose arguments decide every type parameter
 	Members   []*Member
 }
 
-// A Member is a class or a function of a Family.
+// A Member is a class or a function of a Generic.
 type Member struct {
 	Key      []string // the names of its type arguments
 	Args     []*Type  // their conversions; nil for one that has none

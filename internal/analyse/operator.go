@@ -316,7 +316,7 @@ func (a *analyser) linkBackwards(functions []*Function) {
 	}
 }
 
-// findBackward looks among several functions if name is a family's.
+// findBackward looks among several functions if name is a generic's.
 func findBackward(fn *Function, name string, functions []*Function) (_ *Function, err error) {
 	if fn.Operator == nil {
 		return nil, errors.New("it has no tensor, and is no function of numbers")

@@ -47,9 +47,9 @@ func (an *annotator) decorated(format string, c *analyse.Class) string {
 		return "_objects.GoObject"
 	}
 	name := fmt.Sprintf(format, stubName(c))
-	if c.Family != nil {
-		at := slices.IndexFunc(c.Family.Members, func(m *analyse.Member) bool { return m.Class == c })
-		member := c.Family.Members[at]
+	if c.Generic != nil {
+		at := slices.IndexFunc(c.Generic.Members, func(m *analyse.Member) bool { return m.Class == c })
+		member := c.Generic.Members[at]
 		name += "[" + strings.Join(each(member.Args, an.typeArgument), ", ") + "]"
 	}
 	if c.Module != an.Module {
@@ -66,8 +66,8 @@ func (an *annotator) typeArgument(t *analyse.Type) string {
 }
 
 func stubName(c *analyse.Class) string {
-	if c.Family != nil {
-		return c.Family.Name
+	if c.Generic != nil {
+		return c.Generic.Name
 	}
 	return c.Ident
 }
@@ -191,7 +191,7 @@ func hasProtocol(c *analyse.Class) bool {
 // isGeneric reports whether fn is one of several that share a stub. They must have the same form, whether or not
 // they are of numbers.
 func isGeneric(fn *analyse.Function) bool {
-	return fn.Class != nil && fn.Class.Family != nil || strings.Contains(fn.Name, "[")
+	return fn.Class != nil && fn.Class.Generic != nil || strings.Contains(fn.Name, "[")
 }
 
 // showsArrays reports whether a function's stub says that it takes tensors for its numbers, of which self is none.

@@ -98,7 +98,7 @@ func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(
 // HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
 func (m module) HasUnlistedNames() bool {
 	isPrivate := func(c *analyse.Class) bool { return !c.IsPublic() }
-	return len(m.Children)+len(m.Families)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isPrivate)
+	return len(m.Children)+len(m.Generics)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isPrivate)
 }
 
 // runtimePackages has the package of each module of the runtime that generated code names.
@@ -134,7 +134,7 @@ func (m module) RuntimeImports() (imports []string) {
 // runtimeModules returns those that it needs.
 func (m module) runtimeModules() []string {
 	names := []string{"_bind", "_errors", "_objects", "_registry", "_values"}
-	if len(m.Families) > 0 {
+	if len(m.Generics) > 0 {
 		names = append(names, "_generics")
 	}
 	if slices.ContainsFunc(m.Constants, func(c *analyse.Constant) bool { return c.Type == "timedelta" }) {
@@ -166,7 +166,7 @@ func (m module) PublicNames() []string {
 		[]string{"runtime"}, m.Children,
 		each(m.Functions, func(fn *analyse.Function) string { return fn.Name }),
 		each(public, func(c *analyse.Class) string { return c.Name }),
-		each(m.Families, func(f *analyse.Family) string { return f.Name }),
+		each(m.Generics, func(f *analyse.Generic) string { return f.Name }),
 		each(m.Aliases, func(a *analyse.Alias) string { return a.Name }),
 		each(m.Constants, func(c *analyse.Constant) string { return c.Name }),
 		each(m.Sentinels, func(s *analyse.Sentinel) string { return s.Name }),
@@ -230,8 +230,8 @@ func bases(c *analyse.Class) string {
 	default:
 		all = append(all, "_objects.GoObject")
 	}
-	if c.Family != nil {
-		all = append(all, c.Family.Name)
+	if c.Generic != nil {
+		all = append(all, c.Generic.Name)
 	}
 	if c.Kind == analyse.Interface {
 		all = append(all, "metaclass=_registry.InterfaceClass")

@@ -23,7 +23,7 @@ func stub(m module) ([]byte, error) {
 		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
 		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
 		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs,
-		"hasProtocol": hasProtocol, "familyStub": w.family,
+		"hasProtocol": hasProtocol, "genericStub": w.genericStub,
 		"constantType": func(c *analyse.Constant) string {
 			if c.Class != nil {
 				return w.className(c.Class)
@@ -52,15 +52,15 @@ func (w *stubWriter) OtherModules() (lines []string) {
 }
 
 func (w *stubWriter) TypeVariables() (names []string) {
-	for _, family := range w.Families {
-		for i := len(names); i < len(family.Members[0].Key); i++ {
+	for _, decl := range w.Generics {
+		for i := len(names); i < len(decl.Members[0].Key); i++ {
 			names = append(names, fmt.Sprintf("_T%d", i))
 		}
 	}
 	return names
 }
 
-func variables(f *analyse.Family) string {
+func variables(f *analyse.Generic) string {
 	return strings.Join(numbered("_T", len(f.Members[0].Key)), ", ")
 }
 
@@ -68,8 +68,8 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 	switch {
 	case c.IsError:
 		return "runtime.GoError"
-	case hasProtocol(c) && c.Family != nil:
-		return "_typing.Protocol[" + variables(c.Family) + "]"
+	case hasProtocol(c) && c.Generic != nil:
+		return "_typing.Protocol[" + variables(c.Generic) + "]"
 	case hasProtocol(c):
 		return "_typing.Protocol"
 	}
@@ -83,8 +83,8 @@ func (w *stubWriter) bases(c *analyse.Class) string {
 	case c.Kind == analyse.Value:
 		bases = []string{"_values.Value", base(c) + itemTypes[c.Plain.Base]}
 	}
-	if c.Family != nil {
-		bases = append(bases, "_typing.Generic["+variables(c.Family)+"]")
+	if c.Generic != nil {
+		bases = append(bases, "_typing.Generic["+variables(c.Generic)+"]")
 	}
 	if c.Kind == analyse.Interface {
 		bases = append(bases, "metaclass=_registry.InterfaceClass")
@@ -101,14 +101,14 @@ func (w *stubWriter) class(c *analyse.Class) (string, error) {
 		return string(text), err
 	}
 	text, err := render(w.file.Lookup("class"), c)
-	if hasProtocol(c) && c.Family != nil { // its variance is not worked out
+	if hasProtocol(c) && c.Generic != nil { // its variance is not worked out
 		text = []byte(strings.Replace(string(text), "]):\n", "]):  # type: ignore[misc, unused-ignore]\n", 1))
 	}
 	return string(text), err
 }
 
-func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
-	if f.Members[0].Class != nil && f.Members[0].Class.Family != f {
+func (w *stubWriter) genericStub(f *analyse.Generic) (text string, err error) {
+	if f.Members[0].Class != nil && f.Members[0].Class.Generic != f {
 		return f.Name + ": " + anyType, nil // a generic alias
 	}
 	text = w.generalise(f, func(m *analyse.Member) string {
@@ -132,7 +132,7 @@ func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
 			inferring = strings.ReplaceAll(inferring, name, anyType)
 		}
 	}
-	stub, err := render(w.file.Lookup("function family"), map[string]any{
+	stub, err := render(w.file.Lookup("function generic"), map[string]any{
 		"Name": f.Name, "Doc": f.Doc, "Inferred": f.Inferred, "Variables": variables(f), "Key": combined(keys, ""),
 		"Signature": text, "Inferring": inferring,
 	})
@@ -141,9 +141,9 @@ func (w *stubWriter) family(f *analyse.Family) (text string, err error) {
 
 var word = regexp.MustCompile(`[\pL\pN_.]+`)
 
-// generalise writes the text of a family from those of its members whose type arguments are numbers or strings:
+// generalise writes the text of a generic from those of its members whose type arguments are numbers or strings:
 // where the texts differ as one type argument does, that is its type variable.
-func (w *stubWriter) generalise(f *analyse.Family, textOf func(*analyse.Member) string) string {
+func (w *stubWriter) generalise(f *analyse.Generic, textOf func(*analyse.Member) string) string {
 	members := slices.DeleteFunc(slices.Clone(f.Members), func(m *analyse.Member) bool {
 		return slices.ContainsFunc(m.Args, func(t *analyse.Type) bool {
 			return w.typeArgument(t) == anyType || t.IsNamedValue()

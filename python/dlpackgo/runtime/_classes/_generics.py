@@ -46,7 +46,7 @@ def _listed(name: str, members: dict[Key, Any]) -> str:
     return ", ".join(f"{name}[{', '.join(key)}]" for key in members)
 
 
-def type_family(name: str, module: str, doc: str, numbers: dict[Key, int]) -> Any:
+def generic_type(name: str, module: str, doc: str, numbers: dict[Key, int]) -> Any:
     """Return the base of a generic type's classes."""
 
     def subscript(cls: type, key: Any) -> Any:
@@ -59,16 +59,16 @@ def type_family(name: str, module: str, doc: str, numbers: dict[Key, int]) -> An
     return type(name, (), {"__slots__": (), "__module__": module, "__doc__": doc, **members})
 
 
-def describe(family: type, member: type) -> None:
+def describe(generic: type, member: type) -> None:
     """Give a generic type the attributes of one of its classes, for help() and completion."""
     for base in reversed(member.__mro__):
         if base is member or base in (_objects.Sized, _objects.Iterable, _objects.Closing):
             for name, value in vars(base).items():
                 if isinstance(value, property | FunctionType):
-                    setattr(family, name, value)
+                    setattr(generic, name, value)
 
 
-class FunctionFamily:
+class GenericFunction:
     def __init__(
         self, name: str, module: str, doc: str, inferred: bool, members: dict[Key, Callable[..., Any]]
     ) -> None:

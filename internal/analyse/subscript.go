@@ -16,7 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// A family is a generic declaration whose instances Python picks by subscript, as in Stack[int]. This file chooses
+// Python picks the instances of some generic declarations by subscript, as in Stack[int]. This file chooses
 // those that Python is likely to ask for, and binds them.
 
 const (
@@ -81,7 +81,7 @@ func (a *analyser) candidates(param *types.TypeParam, n int) (found []types.Type
 	return found
 }
 
-// likelyInstances lists the members of a family. They include the instances that the packages name of any declaration
+// likelyInstances lists the members of a generic. They include the instances that the packages name of any declaration
 // for which related is true.
 func (a *analyser) likelyInstances(generic genericType, related func(types.Object) bool) *instanceList {
 	list := newInstanceList(generic)
@@ -120,18 +120,18 @@ var pythonNames = map[string]string{
 	"Float16": "float16", "BFloat16": "bfloat16",
 }
 
-// familyOf returns the family of one of the roots' generic declarations, or nil.
-func (a *analyser) familyOf(obj types.Object) *Family {
+// genericOf returns the model of one of the roots' generic declarations, or nil.
+func (a *analyser) genericOf(obj types.Object) *Generic {
 	m := a.modules[obj.Pkg()]
-	if a.families[obj] == nil && m != nil && obj.Exported() {
+	if a.generics[obj] == nil && m != nil && obj.Exported() {
 		name := obj.Name()
 		if _, isFunction := obj.(*types.Func); isFunction {
 			name = snake(name)
 		}
-		a.families[obj] = &Family{Name: a.reserve(m.names, name, obj.Name()), Doc: a.comments.doc(obj), Module: m}
-		m.Families = append(m.Families, a.families[obj])
+		a.generics[obj] = &Generic{Name: a.reserve(m.names, name, obj.Name()), Doc: a.comments.doc(obj), Module: m}
+		m.Generics = append(m.Generics, a.generics[obj])
 	}
-	return a.families[obj]
+	return a.generics[obj]
 }
 
 func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
@@ -147,12 +147,12 @@ func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
 		a.bindUsed(class)
 		if obj.IsAlias() {
 			member := a.newMember(args)
-			family := a.familyOf(obj)
+			decl := a.genericOf(obj)
 			member.Class = class
-			family.Members = append(family.Members, member)
+			decl.Members = append(decl.Members, member)
 		}
 	}
-	if named, ok := generic.(*types.Named); ok && a.families[obj] == nil {
+	if named, ok := generic.(*types.Named); ok && a.generics[obj] == nil {
 		a.reportMethods(named, why)
 	}
 	if bound {
@@ -161,7 +161,7 @@ func (a *analyser) genericType(obj *types.TypeName, generic genericType) error {
 	return why
 }
 
-func (a *analyser) functionFamily(obj *types.Func) error {
+func (a *analyser) subscriptedFunction(obj *types.Func) error {
 	sig := obj.Signature()
 	related := func(named types.Object) bool {
 		is := func(t types.Type) bool { return gotypes.NameOf(element(t)) == named }
@@ -175,24 +175,24 @@ func (a *analyser) functionFamily(obj *types.Func) error {
 			why = err
 			continue
 		}
-		family := a.familyOf(obj)
+		decl := a.genericOf(obj)
 		member := a.newMember(list.choiceIn(args))
-		if slices.ContainsFunc(family.Members, func(m *Member) bool { return slices.Equal(m.Key, member.Key) }) {
+		if slices.ContainsFunc(decl.Members, func(m *Member) bool { return slices.Equal(m.Key, member.Key) }) {
 			continue
 		}
-		name := family.Name + "[" + strings.Join(member.Key, ", ") + "]"
+		name := decl.Name + "[" + strings.Join(member.Key, ", ") + "]"
 		fn := &Function{Name: name, Instances: []*Instance{instance}}
 		fn.Key = a.module.Key(fn.Name)
 		fn.Label = fn.Name + "()"
 		a.describe(fn, obj, []flow.Summary{a.program.Function(obj, args)})
 		a.use(fn)
 		member.Function = fn
-		family.Members = append(family.Members, member)
-		family.Inferred = !slices.ContainsFunc(list.free, func(param *types.TypeParam) bool {
+		decl.Members = append(decl.Members, member)
+		decl.Inferred = !slices.ContainsFunc(list.free, func(param *types.TypeParam) bool {
 			return !gotypes.AnyOf(sig.Params(), func(t types.Type) bool { return revealsTypeParam(t, param) })
 		})
 	}
-	if a.families[obj] == nil {
+	if a.generics[obj] == nil {
 		return why
 	}
 	return nil
