@@ -15,7 +15,7 @@ import (
 
 //export dlg_go_answer
 func dlg_go_answer(op *C.dlg_op) {
-	in := (*core.Record)(unsafe.Pointer(op.in))
+	in := (*core.TensorRef)(unsafe.Pointer(op.in))
 	var err error
 	if op.code == C.DLG_OP_CHECK {
 		_, err = in.Tensor.Check(in.Flags)
@@ -28,7 +28,7 @@ func dlg_go_answer(op *C.dlg_op) {
 	}
 }
 
-func answer(op *C.dlg_op, in *core.Record) (err error) {
+func answer(op *C.dlg_op, in *core.TensorRef) (err error) {
 	returned := false
 	defer func() {
 		// A back end is the user's code. The value of a panic may be nil.
@@ -41,7 +41,7 @@ func answer(op *C.dlg_op, in *core.Record) (err error) {
 	return err
 }
 
-func perform(op *C.dlg_op, in *core.Record) (err error) {
+func perform(op *C.dlg_op, in *core.TensorRef) (err error) {
 	var t *dlpack.Tensor
 	switch op.code {
 	case C.DLG_OP_STREAM:
@@ -54,7 +54,7 @@ func perform(op *C.dlg_op, in *core.Record) (err error) {
 		t, err = (*request)(op.request).apply(in)
 	}
 	if err == nil {
-		out := (*core.Record)(unsafe.Pointer(op.out))
+		out := (*core.TensorRef)(unsafe.Pointer(op.out))
 		out.Describe(t, unsafe.Slice((*int)(unsafe.Pointer(op.dims)), C.DLG_DIMS))
 		out.Own(t)
 	}
@@ -71,7 +71,7 @@ func locate(d *dlpack.Descriptor, dtype string) (err error) {
 	return err
 }
 
-func allocate(prototype *core.Record) (*dlpack.Tensor, error) {
+func allocate(prototype *core.TensorRef) (*dlpack.Tensor, error) {
 	d := &prototype.Tensor
 	if d.Shape == nil && d.NDim != 0 {
 		_, err := d.Check(0)

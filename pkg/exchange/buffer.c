@@ -26,12 +26,12 @@ static int read_dtype(const Py_buffer *view, PyObject *where, dlg_dtype *dtype) 
     return dlg_fail("UnsupportedError", where, "DLPack has no dtype for buffer format '%s'", format);
 }
 
-static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record, int64_t *dims) {
+static int read_view(const Py_buffer *view, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
     int rank = view->ndim, empty = 0;
-    record->tensor = (dlg_tensor){
+    ref->tensor = (dlg_tensor){
         .data = view->buf, .device = {DLG_CPU, 0}, .ndim = rank, .shape = dims, .strides = dims + rank};
-    record->flags = view->readonly ? DLG_READ_ONLY : 0;
-    if (read_dtype(view, where, &record->tensor.dtype) < 0) {
+    ref->flags = view->readonly ? DLG_READ_ONLY : 0;
+    if (read_dtype(view, where, &ref->tensor.dtype) < 0) {
         return -1;
     }
     for (int axis = 0; axis < rank; axis++) {
@@ -49,7 +49,7 @@ static int read_view(const Py_buffer *view, PyObject *where, dlg_record *record,
     return 0;
 }
 
-int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims) {
+int dlg_import_buffer(PyObject *object, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
     // A memoryview of our own keeps the buffer exported, which stops a bytearray or an mmap from moving.
     PyObject *memory = DLG_CALL(buffer_of, "(OO)", object, where);
     Py_buffer view;
@@ -57,14 +57,14 @@ int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int
         Py_XDECREF(memory);
         return -1;
     }
-    int status = read_view(&view, where, record, dims);
+    int status = read_view(&view, where, ref, dims);
     PyBuffer_Release(&view);
     if (status < 0) {
         Py_DECREF(memory);
         return -1;
     }
-    record->owner.kind = DLG_OWNER_PYTHON;
-    record->owner.ref = (uintptr_t)memory;
+    ref->owner.kind = DLG_OWNER_PYTHON;
+    ref->owner.ref = (uintptr_t)memory;
     return 0;
 }
 
@@ -85,13 +85,13 @@ int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     dlg_tensor tensor = dlg_shared_view(shared);
     const dlg_format *format = dlg_format_of(tensor.dtype);
     const char *failure = NULL;
-    dlg_record record;
+    dlg_tensor_ref ref;
     view->obj = NULL;
-    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &record) < 0) {
+    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &ref) < 0) {
         return -1;
     }
-    int readonly = (record.flags & DLG_READ_ONLY) != 0;
-    dlg_owner_release(&record.owner, 1);
+    int readonly = (ref.flags & DLG_READ_ONLY) != 0;
+    dlg_owner_release(&ref.owner, 1);
     if (!dlg_is_host(tensor.device.type)) {
         failure = "the tensor is on a device; from_dlpack(x, device='cpu') copies it to the host";
     } else if (!format) {

@@ -3,6 +3,6 @@
 
 #include "state.h"
 
-DLG_API int dlg_import_buffer(PyObject *object, PyObject *where, dlg_record *record, int64_t *dims);
+DLG_API int dlg_import_buffer(PyObject *object, PyObject *where, dlg_tensor_ref *ref, int64_t *dims);
 DLG_API int dlg_tensor_get_buffer(PyObject *self, Py_buffer *view, int flags);
 DLG_API void dlg_tensor_release_buffer(PyObject *self, Py_buffer *view);

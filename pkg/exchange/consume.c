@@ -20,7 +20,7 @@ static int failed(PyObject *where, const char *function, int status) {
     return -1;
 }
 
-int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *record, int64_t *dims) {
+int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
     if (versioned) {
         dlg_versioned *tensor = managed;
         dlg_version version = tensor->version;
@@ -29,16 +29,16 @@ int dlg_take_managed(void *managed, int versioned, PyObject *where, dlg_record *
             return dlg_fail("BufferError", where, "want DLPack major version %d, got version %u.%u",
                             DLG_MAJOR, version.major, version.minor);
         }
-        dlg_record_describe(record, &tensor->tensor, dims);
-        record->flags = tensor->flags & (DLG_READ_ONLY | DLG_IS_COPIED | DLG_PADDED);
+        dlg_tensor_ref_describe(ref, &tensor->tensor, dims);
+        ref->flags = tensor->flags & (DLG_READ_ONLY | DLG_IS_COPIED | DLG_PADDED);
     } else {
         // Nothing says that it may be written, and JAX's and Arrow's must not be.
-        dlg_record_describe(record, &((dlg_legacy *)managed)->tensor, dims);
-        record->flags = DLG_READ_ONLY;
-        record->legacy = 1;
+        dlg_tensor_ref_describe(ref, &((dlg_legacy *)managed)->tensor, dims);
+        ref->flags = DLG_READ_ONLY;
+        ref->legacy = 1;
     }
-    record->owner.kind = versioned ? DLG_OWNER_VERSIONED : DLG_OWNER_LEGACY;
-    record->owner.ref = (uintptr_t)managed;
+    ref->owner.kind = versioned ? DLG_OWNER_VERSIONED : DLG_OWNER_LEGACY;
+    ref->owner.ref = (uintptr_t)managed;
     return 0;
 }
 
@@ -51,7 +51,7 @@ int dlg_table_stream(const dlg_exchange_api *table, dlg_device device, PyObject 
     return status ? failed(where, "current-work-stream", status) : 0;
 }
 
-static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_tensor_ref *ref,
                 int64_t *dims) {
     if (!table->from_object) {
         return null_function(where, "managed-from-object");
@@ -61,23 +61,23 @@ static int take(const dlg_exchange_api *table, PyObject *object, PyObject *where
     if (status || !managed) {
         return failed(where, "managed-from-object", status);
     }
-    return dlg_take_managed(managed, 1, where, record, dims);
+    return dlg_take_managed(managed, 1, where, ref, dims);
 }
 
-static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_record *record,
+static int borrow(const dlg_exchange_api *table, PyObject *object, PyObject *where, dlg_tensor_ref *ref,
                   int64_t *dims) {
-    record->tensor = (dlg_tensor){.ndim = 0};
-    int status = table->borrow(object, &record->tensor);
+    ref->tensor = (dlg_tensor){.ndim = 0};
+    int status = table->borrow(object, &ref->tensor);
     if (status) {
         return failed(where, "borrowed-from-object", status);
     }
-    dlg_record_describe(record, &record->tensor, dims);
-    record->owner.kind = DLG_OWNER_LENDER;
-    record->owner.ref = (uintptr_t)Py_NewRef(object);
+    dlg_tensor_ref_describe(ref, &ref->tensor, dims);
+    ref->owner.kind = DLG_OWNER_LENDER;
+    ref->owner.ref = (uintptr_t)Py_NewRef(object);
     return 0;
 }
 
-int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_tensor_ref *ref,
                      int64_t *dims) {
     // A subclass of torch.Tensor with a table of its own has torch's guards, but not this route.
     int is_torchs = route->route == DLG_ROUTE_TORCH;
@@ -87,32 +87,32 @@ int dlg_table_import(const dlg_route *route, PyObject *object, PyObject *where, 
     }
     if (lend && route->table->borrow) {
         // A borrowed descriptor has no flags, and only torch.Tensor is known never to be read-only.
-        status = borrow(route->table, object, where, record, dims);
-        record->flags = is_torchs ? 0 : DLG_READ_ONLY;
+        status = borrow(route->table, object, where, ref, dims);
+        ref->flags = is_torchs ? 0 : DLG_READ_ONLY;
     } else if (is_torchs) {
         // set_() and assignment to .data free the storage of the exported tensor, but not of an alias.
         PyObject *alias = PyObject_CallFunctionObjArgs(route->torch->detach, object, NULL);
-        status = alias ? take(route->table, alias, where, record, dims) : -1;
+        status = alias ? take(route->table, alias, where, ref, dims) : -1;
         if (status == 0) {
-            status = dlg_keep_alias(route->torch, alias, record);
+            status = dlg_keep_alias(route->torch, alias, ref);
         }
         Py_XDECREF(alias);
     } else {
-        status = take(route->table, object, where, record, dims);
+        status = take(route->table, object, where, ref, dims);
     }
     if (status < 0 && route->torch) {
         dlg_torch_explain(where);
     } else if (status == 0 && !is_torchs) {
-        status = dlg_keep_origin(route, object, where, record);
+        status = dlg_keep_origin(route, object, where, ref);
     }
-    if (status == 0 && !dlg_is_host(record->tensor.device.type)) {
+    if (status == 0 && !dlg_is_host(ref->tensor.device.type)) {
         void *stream = NULL;
-        status = dlg_table_stream(route->table, record->tensor.device, where, &stream);
-        record->stream.number = (int64_t)(intptr_t)stream;
-        record->current = 1;
+        status = dlg_table_stream(route->table, ref->tensor.device, where, &stream);
+        ref->stream.number = (int64_t)(intptr_t)stream;
+        ref->current = 1;
     }
     if (status < 0) {
-        dlg_owner_release(&record->owner, 1);
+        dlg_owner_release(&ref->owner, 1);
     }
     return status;
 }
@@ -126,7 +126,7 @@ PyObject *dlg_table_export(const dlg_route *route, dlg_shared *shared, PyObject 
     // torch writes through the read-only flag, and has no negative strides.
     int torch = route->torch != NULL;
     dlg_request request = {.copy = DLG_COPY_IF_NEEDED, .needs_forward = (uint32_t)torch};
-    dlg_device device = shared->record.tensor.device;
+    dlg_device device = shared->ref.tensor.device;
     if (!dlg_is_host(device.type)) {
         void *stream;
         if (dlg_table_stream(table, device, where, &stream) < 0) {

@@ -160,7 +160,7 @@ var standalone = sync.OnceValue(func() *C.char {
 	return C.CString(python.Standalone + "runtime = load(extension, {" + sources + "})")
 })
 
-// A job is in C memory, because its record points into itself.
+// A job is in C memory, because its tensor ref points into itself.
 type job struct{ c *C.dlg_job }
 
 func newJob(object *capsule.Object) job {
@@ -173,7 +173,7 @@ func newJob(object *capsule.Object) job {
 	return j
 }
 
-func (j job) rec() *core.Record { return (*core.Record)(unsafe.Pointer(&j.c.record)) }
+func (j job) rec() *core.TensorRef { return (*core.TensorRef)(unsafe.Pointer(&j.c.ref)) }
 
 func (j job) room() []int { return unsafe.Slice((*int)(unsafe.Pointer(&j.c.dims)), len(j.c.dims)) }
 

@@ -1,4 +1,4 @@
-// Every route in ends in a dlg_record, which Go then checks in one way.
+// Every route in ends in a dlg_tensor_ref, which Go then checks in one way.
 #include "import.h"
 
 #include "buffer.h"
@@ -8,26 +8,26 @@
 #include "request.h"
 #include "routes.h"
 
-static int import_capsule(PyObject *capsule, PyObject *where, dlg_record *record, int64_t *dims) {
+static int import_capsule(PyObject *capsule, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
     int versioned;
     void *managed = dlg_capsule_consume(capsule, where, &versioned);
-    return managed ? dlg_take_managed(managed, versioned, where, record, dims) : -1;
+    return managed ? dlg_take_managed(managed, versioned, where, ref, dims) : -1;
 }
 
 // import_interface reads _negotiate.py's digest of a __cuda_array_interface__.
-static int import_interface(PyObject *digest, PyObject *where, dlg_record *record, int64_t *dims) {
+static int import_interface(PyObject *digest, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
     unsigned long long address;
     int readonly;
     PyObject *extents;
-    dlg_op op = {.code = DLG_OP_LOCATE, .in = record};
-    dlg_tensor *tensor = &record->tensor;
+    dlg_op op = {.code = DLG_OP_LOCATE, .in = ref};
+    dlg_tensor *tensor = &ref->tensor;
     *tensor = (dlg_tensor){.device = {DLG_CUDA, 0}};
     if (!PyArg_ParseTuple(digest, "KpsO!", &address, &readonly, &op.dtype, &PyTuple_Type, &extents)) {
         return -1;
     }
     tensor->data = (void *)(uintptr_t)address;
     tensor->ndim = (int32_t)(PyTuple_Size(extents) / 2);
-    record->flags = readonly ? DLG_READ_ONLY : 0;
+    ref->flags = readonly ? DLG_READ_ONLY : 0;
     if (tensor->ndim <= DLG_MAX_RANK) {
         tensor->shape = dims;
         tensor->strides = dims + tensor->ndim;
@@ -41,19 +41,19 @@ static int import_interface(PyObject *digest, PyObject *where, dlg_record *recor
     if (dlg_ask(&op, where) < 0) {
         return -1;
     }
-    record->owner.kind = DLG_OWNER_PYTHON;
-    record->owner.ref = (uintptr_t)Py_NewRef(digest);
+    ref->owner.kind = DLG_OWNER_PYTHON;
+    ref->owner.ref = (uintptr_t)Py_NewRef(digest);
     return 0;
 }
 
 // is_on tells a producer that has moved a tensor from one that ignored the request. device is a checked pair.
-static int is_on(const dlg_record *record, PyObject *device) {
-    return record->tensor.device.type == PyLong_AsLong(PyTuple_GetItem(device, 0)) &&
-           record->tensor.device.id == PyLong_AsLong(PyTuple_GetItem(device, 1));
+static int is_on(const dlg_tensor_ref *ref, PyObject *device) {
+    return ref->tensor.device.type == PyLong_AsLong(PyTuple_GetItem(device, 0)) &&
+           ref->tensor.device.id == PyLong_AsLong(PyTuple_GetItem(device, 1));
 }
 
 static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, PyObject *stream,
-                     PyObject *device, PyObject *copy, dlg_record *record, int64_t *dims) {
+                     PyObject *device, PyObject *copy, dlg_tensor_ref *ref, int64_t *dims) {
     PyObject *answer = DLG_CALL(take, "(OOOOO)", object, where, stream, device, copy);
     if (!answer) {
         return -1;
@@ -66,51 +66,51 @@ static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, 
     } else if (source == Py_None) {
         status = DLG_NOT_A_TENSOR;
     } else if (source == object || PyMemoryView_Check(source)) {
-        status = dlg_import_buffer(source, where, record, dims);
+        status = dlg_import_buffer(source, where, ref, dims);
     } else if (PyTuple_CheckExact(source)) {
-        status = import_interface(source, where, record, dims);
+        status = import_interface(source, where, ref, dims);
     } else {
-        status = import_capsule(source, where, record, dims);
+        status = import_capsule(source, where, ref, dims);
     }
     if (status == 0) {
-        record->stream = sent.stream;
-        if (PyTuple_GetItem(answer, 3) == Py_True && (PyMemoryView_Check(source) || is_on(record, device))) {
-            record->flags |= DLG_IS_COPIED;
+        ref->stream = sent.stream;
+        if (PyTuple_GetItem(answer, 3) == Py_True && (PyMemoryView_Check(source) || is_on(ref, device))) {
+            ref->flags |= DLG_IS_COPIED;
         }
-        record->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
-        status = dlg_keep_origin(route, object, where, record);
+        ref->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);
+        status = dlg_keep_origin(route, object, where, ref);
     }
     Py_DECREF(answer);
     return status;
 }
 
-int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_record *record,
+int dlg_import(const dlg_route *route, PyObject *object, PyObject *where, int lend, dlg_tensor_ref *ref,
                int64_t *dims) {
-    dlg_record_clear(record);
+    dlg_tensor_ref_clear(ref);
     switch (route->route) {
     case DLG_ROUTE_TENSOR:
-        return dlg_import_own(object, where, record);
+        return dlg_import_own(object, where, ref);
     case DLG_ROUTE_NDARRAY:
-        if (dlg_import_ndarray(object, record, dims)) {
+        if (dlg_import_ndarray(object, ref, dims)) {
             return 0;
         }
         if (dlg_ndarray_has_own_dtype(object)) {
-            return dlg_import_buffer(object, where, record, dims); // which says what is wrong
+            return dlg_import_buffer(object, where, ref, dims); // which says what is wrong
         }
         break;
     case DLG_ROUTE_TABLE:
         // Only the owning import tells whether the tensor may be written.
-        return dlg_table_import(route, object, where, 0, record, dims);
+        return dlg_table_import(route, object, where, 0, ref, dims);
     case DLG_ROUTE_TORCH:
-        return dlg_table_import(route, object, where, lend, record, dims);
+        return dlg_table_import(route, object, where, lend, ref, dims);
     case DLG_ROUTE_CAPSULE:
-        return import_capsule(object, where, record, dims);
+        return import_capsule(object, where, ref, dims);
     }
-    return negotiate(route, object, where, Py_None, Py_None, Py_None, record, dims);
+    return negotiate(route, object, where, Py_None, Py_None, Py_None, ref, dims);
 }
 
 int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, PyObject *device,
-                         PyObject *copy, dlg_record *record, int64_t *dims) {
+                         PyObject *copy, dlg_tensor_ref *ref, int64_t *dims) {
     dlg_route route;
     if (dlg_route_of(Py_TYPE(object), &route) < 0) {
         return -1;
@@ -118,12 +118,12 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     int asks = stream != Py_None || device != Py_None || copy != Py_None;
     int status = 0;
     if (!asks || route.route == DLG_ROUTE_TENSOR || !dlg_hasattr(object, "__dlpack__")) {
-        status = dlg_import(&route, object, where, 0, record, dims);
+        status = dlg_import(&route, object, where, 0, ref, dims);
     } else {
-        dlg_record_clear(record);
+        dlg_tensor_ref_clear(ref);
         // NumPy can do nothing for a plain array that we cannot, and each version refuses in its own way.
-        if (route.route != DLG_ROUTE_NDARRAY || !dlg_import_ndarray(object, record, dims)) {
-            status = negotiate(&route, object, where, stream, device, copy, record, dims);
+        if (route.route != DLG_ROUTE_NDARRAY || !dlg_import_ndarray(object, ref, dims)) {
+            status = negotiate(&route, object, where, stream, device, copy, ref, dims);
         }
     }
     PyObject *name = status == DLG_NOT_A_TENSOR ? PyType_GetName(Py_TYPE(object)) : NULL;
@@ -137,9 +137,9 @@ int dlg_import_requested(PyObject *object, PyObject *where, PyObject *stream, Py
     return status ? -1 : 0;
 }
 
-int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, PyObject *where) {
+int dlg_count_copy(PyObject *object, const dlg_tensor_ref *ref, uint32_t copy, PyObject *where) {
     // The copy in a bare capsule was made before we were asked.
-    if (!(record->flags & DLG_IS_COPIED) || PyCapsule_CheckExact(object)) {
+    if (!(ref->flags & DLG_IS_COPIED) || PyCapsule_CheckExact(object)) {
         return 0;
     }
     dlg_count(&dlg_core->copies, 1);
@@ -151,36 +151,36 @@ int dlg_count_copy(PyObject *object, const dlg_record *record, uint32_t copy, Py
 }
 
 // own gives a borrowed descriptor an owner that outlives the call, by importing its object again.
-static int own(dlg_record *record, PyObject *where) {
+static int own(dlg_tensor_ref *ref, PyObject *where) {
     int64_t dims[DLG_DIMS];
-    dlg_record owned;
-    PyObject *lender = (PyObject *)record->owner.ref;
+    dlg_tensor_ref owned;
+    PyObject *lender = (PyObject *)ref->owner.ref;
     if (dlg_import_requested(lender, where, Py_None, Py_None, Py_None, &owned, dims) != 0) {
         return -1;
     }
     if ((uintptr_t)owned.tensor.data + owned.tensor.byte_offset !=
-        (uintptr_t)record->tensor.data + record->tensor.byte_offset) {
+        (uintptr_t)ref->tensor.data + ref->tensor.byte_offset) {
         dlg_owner_release(&owned.owner, 1);
         return dlg_fail("BufferError", where, "an argument's memory was replaced during the call");
     }
-    dlg_owner_release(&record->owner, 1);
-    owned.owner.next = record->owner.next;
-    record->owner = owned.owner;
+    dlg_owner_release(&ref->owner, 1);
+    owned.owner.next = ref->owner.next;
+    ref->owner = owned.owner;
     return 0;
 }
 
-dlg_shared *dlg_share(dlg_record *record, PyObject *where) {
-    if (record->owner.kind == DLG_OWNER_LENDER && own(record, where) < 0) {
+dlg_shared *dlg_share(dlg_tensor_ref *ref, PyObject *where) {
+    if (ref->owner.kind == DLG_OWNER_LENDER && own(ref, where) < 0) {
         return NULL;
     }
-    if (record->owner.kind != DLG_OWNER_SHARED) {
-        dlg_shared *shared = dlg_shared_new(record);
+    if (ref->owner.kind != DLG_OWNER_SHARED) {
+        dlg_shared *shared = dlg_shared_new(ref);
         if (!shared) {
             PyErr_NoMemory();
             return NULL;
         }
-        record->owner.kind = DLG_OWNER_SHARED;
-        record->owner.ref = (uintptr_t)shared;
+        ref->owner.kind = DLG_OWNER_SHARED;
+        ref->owner.ref = (uintptr_t)shared;
     }
-    return (dlg_shared *)record->owner.ref;
+    return (dlg_shared *)ref->owner.ref;
 }

@@ -68,11 +68,11 @@ static int is_basic(PyObject *part) {
             (PyLong_Check(part) || !dlg_hasattr(part, "__len__")));
 }
 
-// narrow makes a record describe the selection.
-static int narrow(dlg_record *record, selection *s) {
-    dlg_tensor *view = &record->tensor;
+// narrow makes a tensor ref describe the selection.
+static int narrow(dlg_tensor_ref *ref, selection *s) {
+    dlg_tensor *view = &ref->tensor;
     int64_t bits = view->dtype.bits * view->dtype.lanes, offset = (int64_t)s->offset;
-    bits = record->flags & DLG_PADDED ? (bits + 7) / 8 * 8 : bits;
+    bits = ref->flags & DLG_PADDED ? (bits + 7) / 8 * 8 : bits;
     for (int32_t axis = 0; axis < s->rank; axis++) {
         offset = s->shape[axis] ? offset : 0;
     }
@@ -126,22 +126,22 @@ static PyObject *common_number(const dlg_tensor *from) {
 }
 
 static PyObject *result_of(PyObject *self, selection *s, int as_number) {
-    dlg_record record;
-    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &record) < 0) {
+    dlg_tensor_ref ref;
+    if (dlg_import_own(self, dlg_exchange->names[DLG_IN_TENSOR], &ref) < 0) {
         return NULL;
     }
     PyObject *result = NULL;
-    if (narrow(&record, s) == 0) {
-        result = as_number ? common_number(&record.tensor) : Py_NewRef(Py_None);
+    if (narrow(&ref, s) == 0) {
+        result = as_number ? common_number(&ref.tensor) : Py_NewRef(Py_None);
     }
     if (result == Py_None) {
         Py_DECREF(result);
-        result = dlg_tensor_new(dlg_shared_new(&record));
+        result = dlg_tensor_new(dlg_shared_new(&ref));
         if (result && as_number) {
             result = DLG_CALL(tolist, "(N)", result);
         }
     }
-    dlg_owner_release(&record.owner, 1);
+    dlg_owner_release(&ref.owner, 1);
     return result;
 }
 
@@ -151,7 +151,7 @@ static PyObject *part_of(PyObject *key, Py_ssize_t i) {
 
 PyObject *dlg_tensor_subscript(PyObject *self, PyObject *key) {
     selection s; // too large to clear
-    s.from = &dlg_shared_of(self)->record.tensor;
+    s.from = &dlg_shared_of(self)->ref.tensor;
     s.axis = 0;
     s.rank = 0;
     s.offset = 0;

@@ -23,16 +23,16 @@ static int load_embedded(const char *program) {
     return hooks ? 0 : -1;
 }
 
-// share finishes an import that returned status. Go can open only a record whose owner is a shared one.
+// share finishes an import that returned status. Go can open only a tensor ref whose owner is a shared one.
 static int share(dlg_job *job, PyObject *where, int status) {
-    if (status < 0 || dlg_count_copy(job->object, &job->record, DLG_COPY_IF_NEEDED, where) < 0) {
+    if (status < 0 || dlg_count_copy(job->object, &job->ref, DLG_COPY_IF_NEEDED, where) < 0) {
         return -1;
     }
     // A borrowed descriptor is not imported again: its owner is only the object.
-    if (job->record.owner.kind == DLG_OWNER_LENDER) {
-        job->record.owner.kind = DLG_OWNER_PYTHON;
+    if (job->ref.owner.kind == DLG_OWNER_LENDER) {
+        job->ref.owner.kind = DLG_OWNER_PYTHON;
     }
-    return dlg_share(&job->record, where) ? 0 : -1;
+    return dlg_share(&job->ref, where) ? 0 : -1;
 }
 
 static int import(dlg_job *job, const dlg_route *Py_UNUSED(route), PyObject *where) {
@@ -42,7 +42,7 @@ static int import(dlg_job *job, const dlg_route *Py_UNUSED(route), PyObject *whe
     if (!stream) {
         return -1;
     }
-    int status = dlg_import_requested(job->object, where, stream, Py_None, Py_None, &job->record, job->dims);
+    int status = dlg_import_requested(job->object, where, stream, Py_None, Py_None, &job->ref, job->dims);
     Py_DECREF(stream);
     return share(job, where, status);
 }
@@ -51,11 +51,11 @@ static int borrow(dlg_job *job, const dlg_route *route, PyObject *where) {
     if (route->route != DLG_ROUTE_TABLE && route->route != DLG_ROUTE_TORCH) {
         return import(job, route, where);
     }
-    return share(job, where, dlg_table_import(route, job->object, where, 1, &job->record, job->dims));
+    return share(job, where, dlg_table_import(route, job->object, where, 1, &job->ref, job->dims));
 }
 
 static int export(dlg_job *job, const dlg_route *route, PyObject *where) {
-    dlg_shared *shared = dlg_shared_new(&job->record);
+    dlg_shared *shared = dlg_shared_new(&job->ref);
     if (!job->object || !shared) {
         job->result = dlg_tensor_new(shared);
     } else {
@@ -81,11 +81,11 @@ static int allocate(dlg_job *job, const dlg_route *route, PyObject *where) {
     int status = -1;
     if (route->table->allocate) {
         set_error(&error, "BufferError", "the exchange table's allocator failed without a reason");
-        status = route->table->allocate(&job->record.tensor, &managed, &error, set_error);
+        status = route->table->allocate(&job->ref.tensor, &managed, &error, set_error);
     }
     if (status == 0 && managed) {
-        status = dlg_take_managed(managed, 1, where, &job->record, job->dims);
-        job->record.flags &= ~(uint64_t)DLG_IS_COPIED; // new memory is a copy of nothing
+        status = dlg_take_managed(managed, 1, where, &job->ref, job->dims);
+        job->ref.flags &= ~(uint64_t)DLG_IS_COPIED; // new memory is a copy of nothing
         return share(job, where, status);
     }
     if (status == 0) {
@@ -99,7 +99,7 @@ static int allocate(dlg_job *job, const dlg_route *route, PyObject *where) {
 
 static int stream(dlg_job *job, const dlg_route *route, PyObject *where) {
     void *handle = NULL;
-    int status = dlg_table_stream(route->table, job->record.tensor.device, where, &handle);
+    int status = dlg_table_stream(route->table, job->ref.tensor.device, where, &handle);
     job->stream.number = (int64_t)(intptr_t)handle;
     return status;
 }

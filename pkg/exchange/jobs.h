@@ -4,17 +4,17 @@
 #include "tensor.h"
 
 enum {
-    DLG_JOB_IMPORT,   // object, stream -> record
-    DLG_JOB_BORROW,   // object -> record
-    DLG_JOB_EXPORT,   // record, object or null -> result
-    DLG_JOB_ALLOCATE, // object, record as the prototype -> record
-    DLG_JOB_STREAM,   // object, record's device -> stream
+    DLG_JOB_IMPORT,   // object, stream -> ref
+    DLG_JOB_BORROW,   // object -> ref
+    DLG_JOB_EXPORT,   // ref, object or null -> result
+    DLG_JOB_ALLOCATE, // object, ref as the prototype -> ref
+    DLG_JOB_STREAM,   // object, ref's device -> stream
 };
 
 typedef struct {
     const char *standalone; // the program of that name in exchange.go
     PyObject *object, *result;
-    dlg_record record;
+    dlg_tensor_ref ref;
     dlg_stream stream;
     int kind;
     int no_table; // out: the job needs a table and the object's type has none

@@ -22,7 +22,7 @@ typedef struct {
 // A broadcast result is writable for now but warns, and NumPy exports it as read-only.
 static const unsigned writable = 0x0400, warns_on_write = 1u << 31;
 
-int dlg_import_ndarray(PyObject *object, dlg_record *record, int64_t *dims) {
+int dlg_import_ndarray(PyObject *object, dlg_tensor_ref *ref, int64_t *dims) {
     const numpy_array *array = (numpy_array *)object;
     unsigned number = (unsigned)array->dtype->number;
     char order = array->dtype->byte_order;
@@ -39,15 +39,15 @@ int dlg_import_ndarray(PyObject *object, dlg_record *record, int64_t *dims) {
         dims[axis] = array->shape[axis];
         dims[rank + axis] = array->strides[axis] >> shift;
     }
-    record->tensor = (dlg_tensor){.data = array->data,
-                                  .device = {DLG_CPU, 0},
-                                  .ndim = rank,
-                                  .dtype = dlg_formats[number].dtype,
-                                  .shape = dims,
-                                  .strides = dims + rank};
-    record->flags = (array->flags & (writable | warns_on_write)) == writable ? 0 : DLG_READ_ONLY;
-    record->owner.kind = DLG_OWNER_PYTHON;
-    record->owner.ref = (uintptr_t)Py_NewRef(object);
+    ref->tensor = (dlg_tensor){.data = array->data,
+                               .device = {DLG_CPU, 0},
+                               .ndim = rank,
+                               .dtype = dlg_formats[number].dtype,
+                               .shape = dims,
+                               .strides = dims + rank};
+    ref->flags = (array->flags & (writable | warns_on_write)) == writable ? 0 : DLG_READ_ONLY;
+    ref->owner.kind = DLG_OWNER_PYTHON;
+    ref->owner.ref = (uintptr_t)Py_NewRef(object);
     return 1;
 }
 
@@ -77,7 +77,7 @@ PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {
     PyObject *(*new_from_dtype)(void *, PyObject *, int, int64_t *, int64_t *, void *, int, PyObject *) =
         route->numpy[NEW_FROM_DTYPE];
     int (*set_base)(PyObject *, PyObject *) = route->numpy[SET_BASE];
-    int flags = dlg_shared_of(tensor)->record.flags & DLG_READ_ONLY ? 0 : (int)writable;
+    int flags = dlg_shared_of(tensor)->ref.flags & DLG_READ_ONLY ? 0 : (int)writable;
     PyObject *array = new_from_dtype(route->numpy[ARRAY_TYPE], dtype_from_number((int)(format - dlg_formats)),
                                      view.ndim, view.shape, strides, view.data, flags, NULL);
     if (array && set_base(array, Py_NewRef(tensor)) < 0) {

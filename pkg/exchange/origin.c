@@ -1,16 +1,17 @@
 // The origin of memory is the torch tensor that it belongs to. Autograd must hear of writes to that memory,
 // and torch may move it, or share it with a lazy clone, behind the back of a Tensor.
 //
-// A record keeps its origin as a pair: an alias of the torch tensor, and the address that its storage had.
+// A tensor ref keeps its origin as a pair: an alias of the torch tensor, and the address that its storage
+// had.
 #include "origin.h"
 
 #include "routes.h"
 #include "torch.h"
 
 PyObject *dlg_origin_of(const dlg_shared *shared) {
-    const dlg_owner *owner = &shared->record.owner;
+    const dlg_owner *owner = &shared->ref.owner;
     while (owner->kind == DLG_OWNER_SHARED) {
-        owner = &((dlg_shared *)owner->ref)->record.owner;
+        owner = &((dlg_shared *)owner->ref)->ref.owner;
     }
     return owner->keep && PyTuple_CheckExact(owner->keep) ? owner->keep : Py_None;
 }
@@ -29,16 +30,16 @@ static const dlg_torch *guards_of(PyObject *origin) {
     return route.torch;
 }
 
-int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_record *record) {
+int dlg_keep_alias(const dlg_torch *torch, PyObject *alias, dlg_tensor_ref *ref) {
     unsigned long long address;
     if (dlg_torch_storage(torch, alias, &address) < 0) {
         return -1;
     }
-    record->owner.keep = Py_BuildValue("(OK)", alias, address);
-    return record->owner.keep ? 0 : -1;
+    ref->owner.keep = Py_BuildValue("(OK)", alias, address);
+    return ref->owner.keep ? 0 : -1;
 }
 
-static int check(PyObject *origin, PyObject *where, dlg_record *record) {
+static int check(PyObject *origin, PyObject *where, dlg_tensor_ref *ref) {
     const dlg_torch *torch = guards_of(origin);
     unsigned long long address;
     int shared = torch ? dlg_torch_storage(torch, PyTuple_GetItem(origin, 0), &address) : -1;
@@ -50,22 +51,22 @@ static int check(PyObject *origin, PyObject *where, dlg_record *record) {
                         "torch has moved this Tensor's memory, by resize_(), share_memory_() or a write "
                         "after a lazy clone; take the torch tensor again");
     }
-    record->flags |= shared ? DLG_READ_ONLY : 0;
+    ref->flags |= shared ? DLG_READ_ONLY : 0;
     return 0;
 }
 
-int dlg_import_own(PyObject *tensor, PyObject *where, dlg_record *record) {
+int dlg_import_own(PyObject *tensor, PyObject *where, dlg_tensor_ref *ref) {
     PyObject *origin = dlg_origin_of(dlg_shared_of(tensor));
-    dlg_record_of(record, dlg_shared_of(tensor));
-    if (origin != Py_None && check(origin, where, record) < 0) {
-        dlg_owner_release(&record->owner, 1);
+    dlg_tensor_ref_of(ref, dlg_shared_of(tensor));
+    if (origin != Py_None && check(origin, where, ref) < 0) {
+        dlg_owner_release(&ref->owner, 1);
         return -1;
     }
     return 0;
 }
 
-int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, dlg_record *record) {
-    if ((!route->torch && !route->has_origin) || record->flags & DLG_IS_COPIED || record->owner.keep) {
+int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, dlg_tensor_ref *ref) {
+    if ((!route->torch && !route->has_origin) || ref->flags & DLG_IS_COPIED || ref->owner.keep) {
         return 0;
     }
     PyObject *keep = route->torch ? DLG_CALL(keep_torch, "(O)", object)
@@ -74,9 +75,9 @@ int dlg_keep_origin(const dlg_route *route, PyObject *object, PyObject *where, d
         Py_DECREF(keep);
         return 0;
     }
-    record->owner.keep = keep;
-    if (!keep || (!route->torch && check(keep, where, record) < 0)) {
-        dlg_owner_release(&record->owner, 1);
+    ref->owner.keep = keep;
+    if (!keep || (!route->torch && check(keep, where, ref) < 0)) {
+        dlg_owner_release(&ref->owner, 1);
         return -1;
     }
     return 0;

@@ -4,7 +4,7 @@
 #include "consume.h"
 #include "request.h"
 
-// ready returns a reference to the object's record, with its data safe on the work stream.
+// ready returns a reference to the object's ref, with its data safe on the work stream.
 static dlg_shared *ready(PyObject *object) {
     if (!PyObject_TypeCheck(object, dlg_exchange->tensor)) {
         PyErr_Format(PyExc_TypeError, "this exchange table is for %R, got %R", dlg_exchange->tensor,
@@ -48,19 +48,19 @@ static int to_object(dlg_versioned *managed, void **out) {
     }
     PyObject *where = dlg_exchange->names[DLG_IN_TENSOR];
     int64_t dims[DLG_DIMS];
-    dlg_record record = {0};
-    if (dlg_take_managed(managed, 1, where, &record, dims) < 0 ||
-        dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &record}, where) < 0) {
+    dlg_tensor_ref ref = {0};
+    if (dlg_take_managed(managed, 1, where, &ref, dims) < 0 ||
+        dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &ref}, where) < 0) {
         return -1;
     }
     // The owner moves only once nothing can fail.
-    dlg_owner owner = record.owner;
-    record.owner.kind = DLG_OWNER_NONE;
-    *out = dlg_tensor_new(dlg_shared_new(&record));
+    dlg_owner owner = ref.owner;
+    ref.owner.kind = DLG_OWNER_NONE;
+    *out = dlg_tensor_new(dlg_shared_new(&ref));
     if (!*out) {
         return -1;
     }
-    dlg_shared_of(*out)->record.owner = owner;
+    dlg_shared_of(*out)->ref.owner = owner;
     dlg_count(&dlg_core->live_imports, 1);
     return 0;
 }
@@ -74,13 +74,13 @@ static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
         return -1;
     }
     int64_t in_dims[DLG_DIMS], dims[DLG_DIMS];
-    dlg_record in = {0}, record = {0};
+    dlg_tensor_ref in = {0}, ref = {0};
     dlg_tensor wanted = {.device = prototype->device,
                          .ndim = prototype->ndim,
                          .dtype = prototype->dtype,
                          .shape = prototype->shape};
-    dlg_record_describe(&in, &wanted, in_dims);
-    dlg_op op = {.code = DLG_OP_ALLOCATE, .in = &in, .out = &record, .dims = dims};
+    dlg_tensor_ref_describe(&in, &wanted, in_dims);
+    dlg_op op = {.code = DLG_OP_ALLOCATE, .in = &in, .out = &ref, .dims = dims};
     dlg_without_gil(dlg_ask_go, &op);
     if (op.error) {
         set_error(context, op.error_class, op.error);
@@ -88,12 +88,12 @@ static int allocate(dlg_tensor *prototype, dlg_versioned **out, void *context,
         free(op.error);
         return -1;
     }
-    dlg_shared *shared = dlg_shared_new(&record);
+    dlg_shared *shared = dlg_shared_new(&ref);
     if (shared) {
         *out = dlg_export(shared, 1, 0);
         dlg_shared_release(shared, 0);
     }
-    dlg_owner_release(&record.owner, 0);
+    dlg_owner_release(&ref.owner, 0);
     if (!*out) {
         set_error(context, "MemoryError", "out of memory");
         return -1;

@@ -83,13 +83,13 @@ PyObject *dlg_tensor_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t na
     int versioned = major > 0;
     request.legacy = !versioned;
     dlg_shared *shared = dlg_shared_of(self), *prepared = NULL;
-    if (!versioned && (shared->record.flags & DLG_PADDED)) {
+    if (!versioned && (shared->ref.flags & DLG_PADDED)) {
         return PyErr_Format(PyExc_BufferError,
                             "%U: a legacy capsule cannot say that elements are padded; "
                             "pass max_version=(1, 3)",
                             where);
     }
-    if (!dlg_is_met(&shared->record, &request)) {
+    if (!dlg_is_met(&shared->ref, &request)) {
         prepared = dlg_prepare(shared, &request, where);
         if (!prepared) {
             return NULL;
@@ -103,32 +103,32 @@ PyObject *dlg_tensor_dlpack(PyObject *self, PyObject *const *args, Py_ssize_t na
     return managed ? dlg_capsule_new(managed, versioned) : PyErr_NoMemory();
 }
 
-// take returns a reference to a checked record. It leaves in request what the producer has not done.
+// take returns a reference to a checked ref. It leaves in request what the producer has not done.
 static dlg_shared *take(PyObject *object, PyObject *const *keywords, dlg_request *request) {
     PyObject *where = dlg_exchange->names[DLG_IN_FROM_DLPACK];
     int64_t dims[DLG_DIMS];
-    dlg_record record;
-    if (dlg_import_requested(object, where, keywords[STREAM], keywords[DEVICE], keywords[COPY], &record,
-                             dims) < 0) {
+    dlg_tensor_ref ref;
+    if (dlg_import_requested(object, where, keywords[STREAM], keywords[DEVICE], keywords[COPY], &ref, dims) <
+        0) {
         return NULL;
     }
-    if (record.owner.kind == DLG_OWNER_SHARED) {
-        return (dlg_shared *)record.owner.ref;
+    if (ref.owner.kind == DLG_OWNER_SHARED) {
+        return (dlg_shared *)ref.owner.ref;
     }
-    int copied = dlg_count_copy(object, &record, request->copy, where);
-    if (copied > 0 && request->copy == DLG_COPY_ALWAYS && !(record.flags & DLG_READ_ONLY)) {
+    int copied = dlg_count_copy(object, &ref, request->copy, where);
+    if (copied > 0 && request->copy == DLG_COPY_ALWAYS && !(ref.flags & DLG_READ_ONLY)) {
         request->copy = DLG_COPY_IF_NEEDED;
     }
     // A bare capsule was made for some stream, and only the caller can say which.
-    if (PyCapsule_CheckExact(object) && request->stream_given && !dlg_is_host(record.tensor.device.type)) {
-        record.stream = request->stream;
+    if (PyCapsule_CheckExact(object) && request->stream_given && !dlg_is_host(ref.tensor.device.type)) {
+        ref.stream = request->stream;
     }
-    if (copied < 0 || dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &record}, where) < 0 ||
-        !dlg_share(&record, where)) {
-        dlg_owner_release(&record.owner, 1);
+    if (copied < 0 || dlg_ask(&(dlg_op){.code = DLG_OP_CHECK, .in = &ref}, where) < 0 ||
+        !dlg_share(&ref, where)) {
+        dlg_owner_release(&ref.owner, 1);
         return NULL;
     }
-    return (dlg_shared *)record.owner.ref;
+    return (dlg_shared *)ref.owner.ref;
 }
 
 static PyObject *from_dlpack(PyObject *Py_UNUSED(self), PyObject *const *args, Py_ssize_t nargs,

@@ -21,7 +21,7 @@ int dlg_parse_stream(PyObject *stream, PyObject *where, dlg_request *request) {
 }
 
 dlg_shared *dlg_prepare(dlg_shared *shared, dlg_request *request, PyObject *where) {
-    if (dlg_is_met(&shared->record, request)) {
+    if (dlg_is_met(&shared->ref, request)) {
         return dlg_shared_retain(shared);
     }
     int no_copies = dlg_no_copies();
@@ -29,10 +29,10 @@ dlg_shared *dlg_prepare(dlg_shared *shared, dlg_request *request, PyObject *wher
         return NULL;
     }
     request->no_copies = (uint32_t)no_copies;
-    request->why_copy = dlg_why_copy(&shared->record, request);
+    request->why_copy = dlg_why_copy(&shared->ref, request);
     int64_t dims[DLG_DIMS];
-    dlg_record in, out = {0};
-    dlg_record_of(&in, shared);
+    dlg_tensor_ref in, out = {0};
+    dlg_tensor_ref_of(&in, shared);
     dlg_op op = {.code = DLG_OP_PREPARE, .in = &in, .out = &out, .dims = dims, .request = request};
     dlg_shared *prepared = NULL;
     if (dlg_ask(&op, where) == 0) {

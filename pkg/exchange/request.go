@@ -45,8 +45,8 @@ func (r *request) nameStream() error {
 	return err
 }
 
-// apply returns a handle on the record's tensor, or on a copy, that meets the request.
-func (r *request) apply(in *core.Record) (*dlpack.Tensor, error) {
+// apply returns a handle on the tensor ref's tensor, or on a copy, that meets the request.
+func (r *request) apply(in *core.TensorRef) (*dlpack.Tensor, error) {
 	if in.Tensor.Device.IsHost() && r.target() == dlpack.Host {
 		in.Tensor.Device = dlpack.Host // page-locked memory is the CPU's too
 	}

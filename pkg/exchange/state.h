@@ -77,7 +77,7 @@ enum { DLG_OP_CHECK, DLG_OP_PREPARE, DLG_OP_STREAM, DLG_OP_ALLOCATE, DLG_OP_LOCA
 // A dlg_op is one question to Go.
 typedef struct {
     uint32_t code;
-    dlg_record *in, *out;
+    dlg_tensor_ref *in, *out;
     int64_t *dims; // room for those of out
     dlg_request *request;
     const char *dtype;         // the name that DLG_OP_LOCATE parses

@@ -47,17 +47,17 @@ static int is_contiguous(const dlg_tensor *tensor) {
 }
 
 static PyObject *stream_of(dlg_shared *shared) {
-    dlg_record record;
-    dlg_record_of(&record, shared);
-    dlg_owner_release(&record.owner, 1);
-    return record.stream.object ? Py_NewRef(record.stream.object) : PyLong_FromLongLong(record.stream.number);
+    dlg_tensor_ref ref;
+    dlg_tensor_ref_of(&ref, shared);
+    dlg_owner_release(&ref.owner, 1);
+    return ref.stream.object ? Py_NewRef(ref.stream.object) : PyLong_FromLongLong(ref.stream.number);
 }
 
 enum { SHAPE, STRIDES, NDIM, SIZE, DEVICE, IS_READONLY, CONTIGUOUS, DATA_PTR, ELEMENT, ORIGIN, STREAM };
 
 static PyObject *get(PyObject *self, void *which) {
     dlg_shared *shared = dlg_shared_of(self);
-    const dlg_tensor *tensor = &shared->record.tensor;
+    const dlg_tensor *tensor = &shared->ref.tensor;
     switch ((intptr_t)which) {
     case SHAPE:
         return tuple_of(tensor->shape, tensor->ndim);
@@ -70,7 +70,7 @@ static PyObject *get(PyObject *self, void *which) {
     case DEVICE:
         return tuple_of((int64_t[]){tensor->device.type, tensor->device.id}, 2);
     case IS_READONLY:
-        return PyBool_FromLong(shared->record.flags & DLG_READ_ONLY);
+        return PyBool_FromLong(shared->ref.flags & DLG_READ_ONLY);
     case CONTIGUOUS:
         return PyBool_FromLong(is_contiguous(tensor));
     case DATA_PTR:
@@ -80,7 +80,7 @@ static PyObject *get(PyObject *self, void *which) {
         return Py_NewRef(dlg_origin_of(shared));
     case ELEMENT:
         return tuple_of((int64_t[]){tensor->dtype.code, tensor->dtype.bits, tensor->dtype.lanes,
-                                    (shared->record.flags & DLG_PADDED) != 0},
+                                    (shared->ref.flags & DLG_PADDED) != 0},
                         4);
     }
     return stream_of(shared);
@@ -147,7 +147,7 @@ static PyMethodDef methods[] = {
 };
 
 static Py_ssize_t length(PyObject *self) {
-    const dlg_tensor *tensor = &dlg_shared_of(self)->record.tensor;
+    const dlg_tensor *tensor = &dlg_shared_of(self)->ref.tensor;
     if (tensor->ndim == 0) {
         PyErr_SetString(PyExc_TypeError, "len() of a 0-d Tensor");
         return -1;

@@ -1,4 +1,4 @@
-// Releasing owners, and sharing records.
+// Releasing owners, and sharing tensor refs.
 #include "core.h"
 
 #include "_cgo_export.h"
@@ -77,14 +77,14 @@ void dlg_release_for_go(dlg_owner *owner) {
     dlg_floats_for_go(); // Python code may have run
 }
 
-void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims) {
+void dlg_tensor_ref_describe(dlg_tensor_ref *ref, const dlg_tensor *tensor, int64_t *dims) {
     int32_t rank = tensor->ndim;
     const int64_t *shape = tensor->shape, *strides = tensor->strides;
-    if (tensor != &record->tensor) {
-        record->tensor = *tensor;
+    if (tensor != &ref->tensor) {
+        ref->tensor = *tensor;
     }
     if (rank < 0 || rank > DLG_MAX_RANK || (rank > 0 && !shape)) {
-        record->tensor.shape = record->tensor.strides = NULL;
+        ref->tensor.shape = ref->tensor.strides = NULL;
         return;
     }
     uint64_t packed = 1;
@@ -93,16 +93,16 @@ void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *
         dims[rank + axis] = strides ? strides[axis] : (int64_t)packed;
         packed *= shape[axis] > 1 ? (uint64_t)shape[axis] : 1;
     }
-    record->tensor.shape = dims;
-    record->tensor.strides = dims + rank;
+    ref->tensor.shape = dims;
+    ref->tensor.strides = dims + rank;
 }
 
-void dlg_record_of(dlg_record *record, dlg_shared *shared) {
-    *record = shared->record;
-    record->owner = (dlg_owner){.kind = DLG_OWNER_SHARED, .ref = (uintptr_t)dlg_shared_retain(shared)};
+void dlg_tensor_ref_of(dlg_tensor_ref *ref, dlg_shared *shared) {
+    *ref = shared->ref;
+    ref->owner = (dlg_owner){.kind = DLG_OWNER_SHARED, .ref = (uintptr_t)dlg_shared_retain(shared)};
     // Stream 2 is each thread's own, so to any other thread it is an unknown one.
-    if (record->stream.number == 2 && shared->thread != dlg_thread_id()) {
-        record->stream.number = -1;
+    if (ref->stream.number == 2 && shared->thread != dlg_thread_id()) {
+        ref->stream.number = -1;
     }
 }
 
@@ -122,26 +122,26 @@ __attribute__((constructor)) static void count_capsules(void) {
     dlg_count_managed = count_managed;
 }
 
-dlg_shared *dlg_shared_new(dlg_record *record) {
-    size_t rank = record->tensor.shape ? (size_t)record->tensor.ndim : 0;
+dlg_shared *dlg_shared_new(dlg_tensor_ref *ref) {
+    size_t rank = ref->tensor.shape ? (size_t)ref->tensor.ndim : 0;
     dlg_shared *shared = malloc(sizeof *shared + 2 * rank * sizeof(int64_t));
     if (!shared) {
         return NULL;
     }
     shared->refs = 1;
     shared->thread = dlg_thread_id();
-    shared->record = *record;
-    shared->record.flags &= ~(uint64_t)DLG_IS_COPIED;
-    shared->record.current = 0;
-    dlg_record_describe(&shared->record, &shared->record.tensor, shared->dims);
-    record->owner.kind = DLG_OWNER_NONE;
-    record->owner.keep = NULL;
+    shared->ref = *ref;
+    shared->ref.flags &= ~(uint64_t)DLG_IS_COPIED;
+    shared->ref.current = 0;
+    dlg_tensor_ref_describe(&shared->ref, &shared->ref.tensor, shared->dims);
+    ref->owner.kind = DLG_OWNER_NONE;
+    ref->owner.keep = NULL;
 
-    // A view of a view refers to the first record, so that chains of views do not build up.
-    dlg_owner *owner = &shared->record.owner;
+    // A view of a view refers to the first ref, so that chains of views do not build up.
+    dlg_owner *owner = &shared->ref.owner;
     dlg_shared *parent = owner->kind == DLG_OWNER_SHARED ? (dlg_shared *)owner->ref : NULL;
-    if (parent && parent->record.owner.kind == DLG_OWNER_SHARED && !parent->record.owner.keep) {
-        owner->ref = (uintptr_t)dlg_shared_retain((dlg_shared *)parent->record.owner.ref);
+    if (parent && parent->ref.owner.kind == DLG_OWNER_SHARED && !parent->ref.owner.keep) {
+        owner->ref = (uintptr_t)dlg_shared_retain((dlg_shared *)parent->ref.owner.ref);
         dlg_shared_release(parent, 0);
     }
     count_live(owner->kind, 1);
@@ -154,12 +154,12 @@ dlg_shared *dlg_shared_retain(dlg_shared *shared) {
 }
 
 static void destroy(dlg_shared *shared, int attached) {
-    count_live(shared->record.owner.kind, -1);
-    dlg_owner_release(&shared->record.owner, attached);
+    count_live(shared->ref.owner.kind, -1);
+    dlg_owner_release(&shared->ref.owner, attached);
     free(shared);
 }
 
-// Round trips through a framework chain records without bound. Past a depth, their destruction is
+// Round trips through a framework chain tensor refs without bound. Past a depth, their destruction is
 // queued for the outermost release, so that the stack stays shallow.
 enum { MAX_DEPTH = 32 };
 static __thread int depth;
@@ -170,7 +170,7 @@ void dlg_shared_release(dlg_shared *shared, int attached) {
         return;
     }
     if (depth >= MAX_DEPTH) {
-        shared->record.owner.next = (dlg_owner *)queued;
+        shared->ref.owner.next = (dlg_owner *)queued;
         queued = shared;
         return;
     }
@@ -178,7 +178,7 @@ void dlg_shared_release(dlg_shared *shared, int attached) {
     destroy(shared, attached);
     while (depth == 1 && queued) {
         shared = queued;
-        queued = (dlg_shared *)shared->record.owner.next;
+        queued = (dlg_shared *)shared->ref.owner.next;
         destroy(shared, attached);
     }
     depth--;

@@ -1,14 +1,14 @@
-// Records and their owners. Sharing, exporting and dropping a record needs neither the GIL nor a live
+// Records and their owners. Sharing, exporting and dropping a tensor ref needs neither the GIL nor a live
 // Go runtime, so all three work on any thread, after shutdown and in a forked child.
 #pragma once
 
 #include "../../capsule/capsule.h"
 
-// What an owner's ref is. record.go mirrors these values and structs.
+// What an owner's ref is. ref.go mirrors these values and structs.
 enum {
     DLG_OWNER_NONE,
     DLG_OWNER_SHARED,    // a reference to a dlg_shared
-    DLG_OWNER_ALIAS,     // the dlg_record of the argument that a result is part of
+    DLG_OWNER_ALIAS,     // the dlg_tensor_ref of the argument that a result is part of
     DLG_OWNER_GO_MEMORY, // a slot of Go's pin table whose release is brief
     DLG_OWNER_GO_TENSOR, // a slot whose release may wait, or run the user's code
     DLG_OWNER_GO_OBJECT, // a handle on a Go object
@@ -34,7 +34,8 @@ typedef struct {
     PyObject *object;
 } dlg_stream;
 
-// A dlg_record is a tensor's description, with its owner. Shape and strides are our own copy, in one array.
+// A dlg_tensor_ref is a tensor's description, with its owner. Shape and strides are our own copy, in one
+// array.
 typedef struct {
     dlg_owner owner;
     dlg_tensor tensor;
@@ -42,13 +43,13 @@ typedef struct {
     dlg_stream stream;
     uint32_t legacy;  // it came in a legacy capsule, and may leave in one although read-only
     uint32_t current; // stream is the producer's current one, on which it will carry on
-} dlg_record;
+} dlg_tensor_ref;
 
-// A dlg_shared is a record that counts its references, and never changes.
+// A dlg_shared is a tensor ref that counts its references, and never changes.
 typedef struct {
     long long refs;
     uintptr_t thread; // that made it: CUDA's stream 2 means a different stream on each thread
-    dlg_record record;
+    dlg_tensor_ref ref;
     int64_t dims[];
 } dlg_shared;
 
@@ -76,16 +77,16 @@ DLG_API void dlg_owner_release(dlg_owner *owner, int attached);
 // dlg_release_for_go is dlg_owner_release for Go's threads.
 DLG_API void dlg_release_for_go(dlg_owner *owner);
 
-// dlg_record_describe stores a tensor in a record, with its shape and strides copied to dims, which has
-// room for two of each at the highest rank. What is malformed stays so, for Go to name.
-DLG_API void dlg_record_describe(dlg_record *record, const dlg_tensor *tensor, int64_t *dims);
+// dlg_tensor_ref_describe stores a tensor in a tensor ref, with its shape and strides copied to dims, which
+// has room for two of each at the highest rank. What is malformed stays so, for Go to name.
+DLG_API void dlg_tensor_ref_describe(dlg_tensor_ref *ref, const dlg_tensor *tensor, int64_t *dims);
 
-// dlg_record_of fills in record as a copy of shared, with a reference to shared as its owner.
-DLG_API void dlg_record_of(dlg_record *record, dlg_shared *shared);
+// dlg_tensor_ref_of fills in ref as a copy of shared, with a reference to shared as its owner.
+DLG_API void dlg_tensor_ref_of(dlg_tensor_ref *ref, dlg_shared *shared);
 
-// dlg_shared_new makes a shared copy of a record, and moves the owner there. Out of memory, it returns null
-// and moves nothing.
-DLG_API dlg_shared *dlg_shared_new(dlg_record *record);
+// dlg_shared_new makes a shared copy of a tensor ref, and moves the owner there. Out of memory, it returns
+// null and moves nothing.
+DLG_API dlg_shared *dlg_shared_new(dlg_tensor_ref *ref);
 DLG_API dlg_shared *dlg_shared_retain(dlg_shared *shared);
 DLG_API void dlg_shared_release(dlg_shared *shared, int attached);
 
@@ -95,15 +96,16 @@ DLG_API dlg_tensor dlg_shared_view(const dlg_shared *shared);
 // dlg_export returns a dlg_versioned with the given extra flags, or a dlg_legacy; null if out of memory.
 DLG_API void *dlg_export(dlg_shared *shared, int versioned, uint64_t flags);
 
-// dlg_export_to exports a record through a table's to_object. Whether or not that runs the deleter when it
-// fails, the export's reference is released once.
+// dlg_export_to exports a tensor ref through a table's to_object. Whether or not that runs the deleter when
+// it fails, the export's reference is released once.
 DLG_API int dlg_export_to(const dlg_exchange_api *table, dlg_shared *shared, void **object);
 
-// dlg_record_clear leaves out the descriptor. Zeroing all of a record at once compiles to a slow instruction.
-static inline void dlg_record_clear(dlg_record *record) {
-    record->owner = (dlg_owner){0};
-    record->stream = (dlg_stream){0};
-    record->flags = record->legacy = record->current = 0;
+// dlg_tensor_ref_clear leaves out the descriptor. Zeroing all of a tensor ref at once compiles to a slow
+// instruction.
+static inline void dlg_tensor_ref_clear(dlg_tensor_ref *ref) {
+    ref->owner = (dlg_owner){0};
+    ref->stream = (dlg_stream){0};
+    ref->flags = ref->legacy = ref->current = 0;
 }
 
 // Sets of device types, a bit for each, which Go fills in at start-up from package dlpack.

@@ -75,29 +75,29 @@ func TestDroppedBuffersAreCollectedUnlessGoHasDoneSo(t *testing.T) {
 func TestAnOwnerFromBeforeAForkIsNotReleased(t *testing.T) {
 	py.Exec(t, "")
 	tensor, releases := py.Foreign(t, 0)
-	var record core.Record
-	record.Own(tensor)
-	inherited := record.Owner
+	var ref core.TensorRef
+	ref.Own(tensor)
+	inherited := ref.Owner
 	inherited.Generation++
 	inherited.Release()
 	assert.EqualValues(t, 0, releases.Load())
-	record.Owner.Release()
+	ref.Owner.Release()
 	assert.EqualValues(t, 1, releases.Load())
 }
 
 func TestARecordDescribesATensor(t *testing.T) {
 	tensor, _ := py.Foreign(t, dlpack.ReadOnly)
 	defer tensor.Close()
-	var record core.Record
-	record.Describe(tensor, make([]int, 4))
-	assert.Equal(t, tensor.Data(), record.First())
-	assert.Equal(t, []int{2, 2, 2, 1}, record.Dims())
-	assert.Equal(t, dlpack.ReadOnly, record.Flags)
+	var ref core.TensorRef
+	ref.Describe(tensor, make([]int, 4))
+	assert.Equal(t, tensor.Data(), ref.First())
+	assert.Equal(t, []int{2, 2, 2, 1}, ref.Dims())
+	assert.Equal(t, dlpack.ReadOnly, ref.Flags)
 
-	record.Tensor.Device = dlpack.Device{Type: dlpack.CUDA}
+	ref.Tensor.Device = dlpack.Device{Type: dlpack.CUDA}
 	for _, want := range []dlpack.Stream{{}, dlpack.NoSync, dlpack.StreamHandle(0x70)} {
-		record.SetStream(want)
-		got, err := record.Stream()
+		ref.SetStream(want)
+		got, err := ref.Stream()
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -108,12 +108,12 @@ func TestMemoryFromPythonGoesBackWithoutAPin(t *testing.T) {
 	awaitNoPins(t)
 	tensor, err := exchange.Import(py.Eval(t, "b'ab'", nil))
 	require.NoError(t, err)
-	var record core.Record
-	record.Own(tensor)
-	assert.EqualValues(t, core.OwnerShared, record.Owner.Kind)
+	var ref core.TensorRef
+	ref.Own(tensor)
+	assert.EqualValues(t, core.OwnerShared, ref.Owner.Kind)
 	assert.Equal(t, 0, core.Pinned())
 	assert.Equal(t, py.Stats{Imports: 1}, stats())
-	record.Owner.Release()
+	ref.Owner.Release()
 	assert.Equal(t, py.Stats{}, stats())
 }
 

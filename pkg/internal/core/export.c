@@ -1,4 +1,4 @@
-// Managed tensors that refer to a shared record.
+// Managed tensors that refer to a shared tensor ref.
 #include "core.h"
 
 // An export is this one allocation. Its deleter finds it by address and reads no public field.
@@ -13,7 +13,7 @@ typedef struct {
 } export;
 
 static inline void write_view(const dlg_shared *shared, dlg_tensor *view) {
-    const dlg_tensor *tensor = &shared->record.tensor;
+    const dlg_tensor *tensor = &shared->ref.tensor;
     uintptr_t data = (uintptr_t)tensor->data;
     uint64_t offset = tensor->byte_offset;
     // Some consumers ignore byte_offset. Where data is a handle, it cannot be added.
@@ -50,7 +50,7 @@ static void delete_legacy(dlg_legacy *managed) {
 }
 
 void *dlg_export(dlg_shared *shared, int versioned, uint64_t flags) {
-    int32_t rank = shared->record.tensor.ndim;
+    int32_t rank = shared->ref.tensor.ndim;
     export *self = malloc(sizeof *self + 2 * (size_t)rank * sizeof(int64_t));
     if (!self) {
         return NULL;
@@ -68,7 +68,7 @@ void *dlg_export(dlg_shared *shared, int versioned, uint64_t flags) {
         self->versioned.version = (dlg_version){DLG_MAJOR, DLG_MINOR};
         self->versioned.manager_ctx = self;
         self->versioned.deleter = delete_versioned;
-        self->versioned.flags = shared->record.flags | flags;
+        self->versioned.flags = shared->ref.flags | flags;
     } else {
         self->legacy.manager_ctx = self;
         self->legacy.deleter = delete_legacy;
@@ -76,7 +76,7 @@ void *dlg_export(dlg_shared *shared, int versioned, uint64_t flags) {
     return self;
 }
 
-static void release_record(export *self) {
+static void release_ref(export *self) {
     dlg_shared *shared = __atomic_exchange_n(&self->shared, NULL, __ATOMIC_ACQ_REL);
     if (shared) {
         dlg_shared_release(shared, 0);
@@ -91,7 +91,7 @@ static void leave(export *self) {
 
 static void delete_guarded(dlg_versioned *managed) {
     if (managed) {
-        release_record((export *)managed);
+        release_ref((export *)managed);
         leave((export *)managed);
     }
 }
@@ -109,7 +109,7 @@ int dlg_export_to(const dlg_exchange_api *table, dlg_shared *shared, void **obje
     if (status != 0 || !*object) {
         // The callee has run the deleter, will run it later or never will; the protocol does not say. The
         // memory goes now. The header waits for a deleter that may not come: a small leak, never a crash.
-        release_record(self);
+        release_ref(self);
     }
     leave(self);
     return status;

@@ -44,9 +44,9 @@ func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 	if v.Kind == wire.KindTensor {
 		a := arrays.CheckTensor(c, v, "")
 		arg.isReadOnly = a.ReadOnly()
-		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.Record.First() {
+		if arg.kept.Kind() == reflect.Slice && a.Extent.Size > 0 && arg.kept.Pointer() == a.Ref.First() {
 			var err error
-			arg.tensor, err = a.Record.Open()
+			arg.tensor, err = a.Ref.Open()
 			c.Must(err)
 			pycall.Closing(c.Call, arg.tensor)
 		}

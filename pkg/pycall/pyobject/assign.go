@@ -76,7 +76,7 @@ func IsItself(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 			memory = reflection.SpanOf(variable)
 		}
 		a := arrays.CheckTensor(c, v, "")
-		first := a.Record.First()
+		first := a.Ref.First()
 		return a.Extent.Size > 0 && a.Extent.Contiguous && first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
 	}
 	return false

@@ -166,7 +166,7 @@ func takeAnyKey(c pycall.Conv, v *wire.Value) any {
 func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	c = c.WithParam(unanalysed(c.Param))
 
-	r := arrays.CheckTensor(c, v, "").Record
+	r := arrays.CheckTensor(c, v, "").Ref
 	dt, shape := r.Tensor.DType, r.Shape()
 	element := reflection.ElementTypes[dt]
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()

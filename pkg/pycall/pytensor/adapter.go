@@ -235,12 +235,12 @@ func (ch Choice[X]) Codec() *pycall.Codec[X] {
 			if x, ok := withoutTensor[X](c, v); ok {
 				return x
 			}
-			if v.Kind == wire.KindTensor && v.Record().Flags&dlpack.IsCopied != 0 && ch.IsImage {
+			if v.Kind == wire.KindTensor && v.TensorRef().Flags&dlpack.IsCopied != 0 && ch.IsImage {
 				if pixels := c.CallHook(wire.HookPixels, v, "", facts.Own); pixels.Kind == wire.KindTensor {
 					v = pixels
 				}
 			}
-			r := arrays.CheckTensor(c, v, ch.Want).Record
+			r := arrays.CheckTensor(c, v, ch.Want).Ref
 			k, err := ch.Take(r.Tensor.DType, r.Shape(), v)
 			c.Must(err)
 			return k.FromPython(c, v)

@@ -38,7 +38,7 @@ func dtypeArg(c *pycall.Call, first int) dlpack.DType {
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
 func hostTensor(c pycall.Conv) (arrays.Array, *dlpack.Tensor) {
 	a := arrays.CheckTensor(c, c.Arg(0), "a Tensor")
-	t, err := a.Record.Open()
+	t, err := a.Ref.Open()
 	c.Must(err)
 	pycall.Closing(c.Call, t)
 	arrays.WantHost(c, t.Device())

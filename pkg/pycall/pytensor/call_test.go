@@ -22,7 +22,7 @@ type caller struct {
 	frame   wire.Frame
 	arena   [512]uint64
 	args    [3]wire.Value
-	records [3]core.Record
+	records [3]core.TensorRef
 	dims    [3][2]int
 	data    [3][]float32
 }
@@ -101,7 +101,7 @@ func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
 func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 	c := newCaller(func(c *pycall.Call) { floats.Return(c, floats.Arg(c, 0)[1:]) }, 1, []float32{1, 2, 3})
 	c.call()
-	result := c.frame.Result.Record()
+	result := c.frame.Result.TensorRef()
 	assert.EqualValues(t, core.OwnerAlias, result.Owner.Kind)
 	assert.Equal(t, uintptr(unsafe.Pointer(&c.records[0])), result.Owner.Ref)
 	assert.Equal(t, []int{2, 1}, result.Dims())

@@ -82,7 +82,7 @@ func shapeResults(c pycall.Conv, bound []extent) {
 			c.Fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
 		}
 		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
-		r := results[i].Record()
+		r := results[i].TensorRef()
 		n, open := strided.Elements{Dims: r.Dims()}.Size(), slices.Index(shape, -1)
 		if open >= 0 && size > 0 {
 			shape[open], size = n/size, n/size*size
@@ -163,7 +163,7 @@ func checkDevice(c pycall.Conv, v *wire.Value) {
 // shapeOf returns the shape of a tensor or of nested lists. Anything else is for its codec to judge.
 func shapeOf(c pycall.Conv, v *wire.Value) ([]int, bool) {
 	if v.Kind == wire.KindTensor {
-		return arrays.CheckTensor(c, v, "").Record.Shape(), true
+		return arrays.CheckTensor(c, v, "").Ref.Shape(), true
 	}
 	if v.Kind == wire.KindInts || v.Kind == wire.KindFloats {
 		return []int{int(v.Count)}, true

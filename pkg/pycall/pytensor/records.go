@@ -66,7 +66,7 @@ func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsaf
 	if l.Row.DType == (dlpack.DType{}) {
 		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
 	}
-	shape := arrays.HostArray(c, v, l.Row.ElementType).Record.Shape()
+	shape := arrays.HostArray(c, v, l.Row.ElementType).Ref.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
 		c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, l.Shape(), message.Tuple(shape)))
 	}

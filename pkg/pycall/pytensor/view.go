@@ -15,7 +15,7 @@ func View[T dlpack.Element]() *pycall.Codec[dlpack.View[T]] {
 	return &pycall.Codec[dlpack.View[T]]{
 		FromPython: func(c pycall.Conv, v *wire.Value) dlpack.View[T] {
 			if first, _ := arrays.InPlace(c, v, e, c.Param.Written); first != nil {
-				return dlpack.Borrow(c.ViewScope(), (*T)(first), arrays.LentDims(c, v.Record())).View()
+				return dlpack.Borrow(c.ViewScope(), (*T)(first), arrays.LentDims(c, v.TensorRef())).View()
 			}
 			return strided.BorrowView[T](arrays.TakeElements(c, arrays.HostArray(c, v, e), e, c.Param.Written)).View()
 		},
@@ -31,7 +31,7 @@ func MutView[T dlpack.Element]() *pycall.Codec[dlpack.MutView[T]] {
 	return &pycall.Codec[dlpack.MutView[T]]{
 		FromPython: func(c pycall.Conv, v *wire.Value) dlpack.MutView[T] {
 			if first, _ := arrays.InPlace(c, v, e, true); first != nil {
-				return dlpack.Borrow(c.ViewScope(), (*T)(first), arrays.LentDims(c, v.Record()))
+				return dlpack.Borrow(c.ViewScope(), (*T)(first), arrays.LentDims(c, v.TensorRef()))
 			}
 			a := arrays.HostArray(c, v, e)
 			if a.ReadOnly() && a.Extent.Size > 0 {

@@ -28,7 +28,7 @@ func HasArrays(c *pycall.Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
 func Input[T dlpack.Element](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
-	if v := c.Arg(i); v.Kind == wire.KindTensor && v.Record().Tensor.NDim != 0 {
+	if v := c.Arg(i); v.Kind == wire.KindTensor && v.TensorRef().Tensor.NDim != 0 {
 		return arrayInput(c.ForArg(i), c.Arg(i), strided.ElementTypeOf[T]())
 	}
 	return Operand{strided.Elements{First: unsafe.Pointer(new(k.Arg(c, i))), DType: dlpack.DTypeOf[T]()}, c.Fn.Params[i].Name}

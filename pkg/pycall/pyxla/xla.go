@@ -96,7 +96,7 @@ func xlaElements(c pycall.Conv, buffers []wire.XLABuffer) []strided.Elements {
 
 // lendFromXLA makes out a tensor that has no owner.
 func lendFromXLA(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := arrays.NewRecord(c, out)
+	r := arrays.NewTensorRef(c, out)
 	r.Tensor, r.Flags = b.Descriptor(), flags
 	if c.Param.Mode == facts.Numbers && len(b.Dims) > 0 {
 		c.Frame.HasAxes = 1
@@ -144,7 +144,7 @@ func (x *xlaCall) deliver(c pycall.Conv) {
 		case x.results[0] == planDropped || v.Kind == wire.KindNone && out.Size() == 0:
 			x.results, x.outputs = x.results[1:], x.outputs[1:]
 		case v.Kind == wire.KindTensor:
-			a := arrays.HostArray(c, v, strided.ElementType{DType: v.Record().Tensor.DType})
+			a := arrays.HostArray(c, v, strided.ElementType{DType: v.TensorRef().Tensor.DType})
 			b := a.Elements()
 			if x.takeResult(c, b.DType, b.Shape()); !a.Extent.Contiguous {
 				b = arrays.CloneElements(c, b)

@@ -14,14 +14,14 @@ import (
 
 // An Array is a tensor argument that has passed its checks.
 type Array struct {
-	Record *core.Record
+	Ref    *core.TensorRef
 	Extent dlpack.Extent
 	value  *wire.Value
 }
 
-func (a Array) ReadOnly() bool { return a.Record.Flags&strided.Unwritable != 0 }
+func (a Array) ReadOnly() bool { return a.Ref.Flags&strided.Unwritable != 0 }
 
-func (a Array) Elements() strided.Elements { return strided.ElementsOf(a.Record, a.Extent.Size) }
+func (a Array) Elements() strided.Elements { return strided.ElementsOf(a.Ref, a.Extent.Size) }
 
 // CheckTensor checks that v is a well-formed tensor.
 func CheckTensor(c pycall.Conv, v *wire.Value, want string) Array {
@@ -38,7 +38,7 @@ func CheckTensor(c pycall.Conv, v *wire.Value, want string) Array {
 		}
 		c.Fail(core.Errorf(core.NoProtocol, "want %s, got %v; pass "+remedy, want, v, c.Param.Name))
 	}
-	r := v.Record()
+	r := v.TensorRef()
 	extent, err := r.Tensor.Check(r.Flags)
 	if err != nil {
 		c.Fail(err)
@@ -52,14 +52,14 @@ func HostArray(c pycall.Conv, v *wire.Value, e strided.ElementType) Array {
 		CheckTensor(c, v, "a tensor of "+e.DType.String())
 	}
 	a := CheckTensor(c, v, "")
-	if d := &a.Record.Tensor; d.DType != e.DType || !d.Device.IsHost() {
+	if d := &a.Ref.Tensor; d.DType != e.DType || !d.Device.IsHost() {
 		failArray(c, v, e)
 	}
 	return a
 }
 
 func failArray(c pycall.Conv, v *wire.Value, e strided.ElementType) {
-	d, name, got := &v.Record().Tensor, c.Param.Name, v.String()
+	d, name, got := &v.TensorRef().Tensor, c.Param.Name, v.String()
 	if d.DType == e.DType {
 		c.Fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
@@ -113,7 +113,7 @@ func WhyCopy(c pycall.Conv, a Array, e strided.ElementType) string {
 		return "the function keeps it"
 	case p.Written && a.ReadOnly():
 		return "it is read-only and the function may write it"
-	case a.Record.First()&(e.Align-1) != 0:
+	case a.Ref.First()&(e.Align-1) != 0:
 		return "it is misaligned"
 	case e.DType.Code == dlpack.Bool && a.Elements().HasOddBools():
 		return "it has bools other than 0 and 1"
@@ -128,14 +128,14 @@ func InPlace(c pycall.Conv, v *wire.Value, e strided.ElementType, writes bool) (
 	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
 		return nil, 0
 	}
-	r := v.Record()
+	r := v.TensorRef()
 	extent, err := r.Tensor.Check(r.Flags)
 	address := r.First()
 	if err != nil || !extent.Contiguous || extent.Size == 0 || r.Tensor.DType != e.DType ||
 		r.Tensor.Device.Type != dlpack.CPU || address&(e.Align-1) != 0 || writes && r.Flags&strided.Unwritable != 0 {
 		return nil, 0
 	}
-	c.Loans.Add(strided.Loan{Low: address, High: address + uintptr(extent.High), Record: r, Written: writes})
+	c.Loans.Add(strided.Loan{Low: address, High: address + uintptr(extent.High), Ref: r, Written: writes})
 	return unsafe.Pointer(core.At[byte](address)), extent.Size
 }
 
@@ -145,10 +145,10 @@ func Lend(c pycall.Conv, a Array) unsafe.Pointer {
 		return nil
 	}
 	c.Loans.Add(a.loan(c.Param != nil && c.Param.Written))
-	return unsafe.Pointer(core.At[byte](a.Record.First()))
+	return unsafe.Pointer(core.At[byte](a.Ref.First()))
 }
 
 func (a Array) loan(written bool) strided.Loan {
-	first := a.Record.First()
-	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Record: a.Record, Written: written}
+	first := a.Ref.First()
+	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Ref: a.Ref, Written: written}
 }

@@ -15,16 +15,16 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// NewRecord makes out a tensor, whose owner the frame has until Python takes it over.
-func NewRecord(c pycall.Conv, out *wire.Value) *core.Record {
-	r := &wire.Allocate[core.Record](c.Frame, 1)[0]
+// NewTensorRef makes out a tensor, whose owner the frame has until Python takes it over.
+func NewTensorRef(c pycall.Conv, out *wire.Value) *core.TensorRef {
+	r := &wire.Allocate[core.TensorRef](c.Frame, 1)[0]
 	c.Frame.Own(&r.Owner)
 	*out = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
 	return r
 }
 
 // aliasArgument makes r part of an argument if it lies in one, and otherwise returns its extent.
-func aliasArgument(c pycall.Conv, r *core.Record) (extent dlpack.Extent, found bool) {
+func aliasArgument(c pycall.Conv, r *core.TensorRef) (extent dlpack.Extent, found bool) {
 	extent, err := r.Tensor.Check(r.Flags)
 	c.Must(err)
 	argument := c.Loans.Find(r.First()+uintptr(extent.Low), r.First()+uintptr(extent.High))
@@ -92,13 +92,13 @@ func storeInGo(c pycall.Conv, b strided.Elements, now, before []byte) {
 
 // ShareMemory gives memory in place if something can keep it alive, and otherwise a copy.
 func ShareMemory(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
-	r := NewRecord(c, out)
+	r := NewTensorRef(c, out)
 	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
 	r.SetDims(b.Dims)
 	ChooseFormOf(c, out, facts.NumPyForm)
 	extent, found := aliasArgument(c, r)
 	if found {
-		if argument := core.At[core.Record](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
+		if argument := core.At[core.TensorRef](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
 		}
 		return
@@ -134,7 +134,7 @@ func GiveTensor(c pycall.Conv, t *dlpack.Tensor, out *wire.Value) {
 		pycall.Closing(c.Call, t)
 	}
 	kept := t.Retain()
-	r := NewRecord(c, out)
+	r := NewTensorRef(c, out)
 	r.Describe(t, wire.Allocate[int](c.Frame, 2*t.Rank()))
 	ChooseFormOf(c, out, facts.TensorForm)
 	if t.Owner() == nil && t.Device().IsHost() {
@@ -155,7 +155,7 @@ func GiveTensor(c pycall.Conv, t *dlpack.Tensor, out *wire.Value) {
 }
 
 // whyClone says why Python cannot have the memory of a tensor that has no owner, or "" if it can.
-func whyClone(c pycall.Conv, r *core.Record, extent dlpack.Extent) string {
+func whyClone(c pycall.Conv, r *core.TensorRef, extent dlpack.Extent) string {
 	switch first := r.First(); {
 	case pycall.MayBeLent(c, first+uintptr(extent.Low), first+uintptr(extent.High)):
 		return "the tensor may be an argument, which Go has only borrowed"

@@ -44,13 +44,13 @@ func ListArrays(c pycall.Conv, v *wire.Value) {
 
 // GiveList gives the elements of an array as nested lists of numbers.
 func GiveList(c pycall.Conv, a Array, out *wire.Value) {
-	d := &a.Record.Tensor
+	d := &a.Ref.Tensor
 	WantHost(c, d.Device)
 	if !wire.IsNumber(d.DType) {
 		c.Fail(fmt.Errorf("%w: Python has no number for %v; convert it in a framework first", dlpack.ErrDType, d.DType))
 	}
 	// Reserving the values first turns a huge broadcast into a MemoryError.
-	leaves := a.Record.Shape()
+	leaves := a.Ref.Shape()
 	if empty := slices.Index(leaves, 0); empty >= 0 {
 		leaves = leaves[:empty]
 	}

@@ -40,7 +40,7 @@ func TakeNumber(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer)
 // onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
 func onlyElement(c pycall.Conv, v *wire.Value) *wire.Value {
 	a := CheckTensor(c, v, "")
-	d := &a.Record.Tensor
+	d := &a.Ref.Tensor
 	if d.NDim != 0 || !d.Device.IsHost() || !wire.IsNumber(d.DType) {
 		return v
 	}

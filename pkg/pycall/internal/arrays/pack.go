@@ -71,7 +71,7 @@ func Pack(c pycall.Conv, a Array, why string, writes, columnMajor bool) strided.
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := CopyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Record.Flags}}
+		key := CopyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Ref.Flags}}
 		packed = Once(c, key, func() strided.Elements { return packWritten(c, a, original, why) })
 	} else {
 		packed = PackElements(c, original, why)
@@ -98,7 +98,7 @@ func packWritten(c pycall.Conv, a Array, original strided.Elements, why string) 
 	packed := PackElements(c, original, why)
 	before := CloneElements(c, packed)
 	c.DeferWriteBack(func() {
-		if reassignedValues(c, a.Record) == nil {
+		if reassignedValues(c, a.Ref) == nil {
 			StoreBack(c, a, original, packed.PackedBytes(), before.PackedBytes())
 		}
 	})
@@ -134,7 +134,7 @@ func saveOverlapping(c pycall.Conv, saved *copies) {
 		return
 	}
 	for _, l := range inPlace {
-		elements := strided.ElementsOf(l.Record, 1)
+		elements := strided.ElementsOf(l.Ref, 1)
 		before := CloneElements(c, elements)
 		saved.arrays = append(saved.arrays, snapshot{l, elements, before.PackedBytes()})
 	}
@@ -174,7 +174,7 @@ func StoreBack(c pycall.Conv, a Array, to strided.Elements, now, before []byte) 
 // itself may now refer to, so every such argument is read before any is stored.
 
 // reassigned has the values that are about to overwrite the memory of such arguments.
-type reassigned map[*core.Record][]byte
+type reassigned map[*core.TensorRef][]byte
 
 // TrackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
 // are where they were.
@@ -189,10 +189,10 @@ func TrackReassignment(c pycall.Conv, a Array, read func() []byte) {
 			*all = reassigned{}
 		}
 		core.CountCopy()
-		(*all)[a.Record] = values
+		(*all)[a.Ref] = values
 	})
 	c.DeferWriteBack(func() {
-		if values := (*all)[a.Record]; values != nil {
+		if values := (*all)[a.Ref]; values != nil {
 			before := CloneElements(c, a.Elements())
 			StoreBack(c, a, a.Elements(), values, before.PackedBytes())
 		}
@@ -200,7 +200,7 @@ func TrackReassignment(c pycall.Conv, a Array, read func() []byte) {
 }
 
 // reassignedValues returns those for an argument, or nil if it has not moved.
-func reassignedValues(c pycall.Conv, argument *core.Record) []byte {
+func reassignedValues(c pycall.Conv, argument *core.TensorRef) []byte {
 	if all := pycall.FindState[reassigned](c.Call); all != nil {
 		return (*all)[argument]
 	}

@@ -25,11 +25,11 @@ func SplitTensor(c pycall.Conv, v *wire.Value, rank int) *wire.Value {
 	}
 	dims, parts := wire.Allocate[int](c.Frame, 2*rank-2), new(wire.Value)
 	copy(dims, slices.Concat(b.Shape()[1:], b.Strides()[1:]))
-	records, overlaps := wire.Allocate[core.Record](c.Frame, b.Dims[0]), c.Param.Written && b.OverlapsItself()
+	records, overlaps := wire.Allocate[core.TensorRef](c.Frame, b.Dims[0]), c.Param.Written && b.OverlapsItself()
 	for i := range c.Frame.SetSequence(parts, wire.KindTuple, len(records)) {
 		r := &records[i]
-		r.Tensor, r.Flags, r.Legacy = a.Record.Tensor, a.Record.Flags, a.Record.Legacy
-		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.Record)))
+		r.Tensor, r.Flags, r.Legacy = a.Ref.Tensor, a.Ref.Flags, a.Ref.Legacy
+		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.Ref)))
 		if r.SetDims(dims); b.First != nil {
 			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.First, i*b.Strides()[0]*b.ItemSize())), 0
 		}

@@ -129,13 +129,13 @@ func TakeElements(c pycall.Conv, a Array, e strided.ElementType, writes bool) (_
 		b := Pack(c, a, why, writes, c.Param.Order == 'F')
 		return nil, b.First, b.Dims
 	case a.Extent.Size == 0:
-		return nil, nil, slices.Clone(a.Record.Dims())
+		return nil, nil, slices.Clone(a.Ref.Dims())
 	}
-	return c.ViewScope(), Lend(c, a), LentDims(c, a.Record)
+	return c.ViewScope(), Lend(c, a), LentDims(c, a.Ref)
 }
 
 // LentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
-func LentDims(c pycall.Conv, r *core.Record) []int {
+func LentDims(c pycall.Conv, r *core.TensorRef) []int {
 	if c.Fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
 	}
@@ -148,7 +148,7 @@ func FillBlock(c pycall.Conv, memory []byte, v *wire.Value, b strided.Block) {
 		pycall.MakePlain(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
-		if got := CheckTensor(c, v, "").Record.Shape(); !slices.Equal(got, shape) {
+		if got := CheckTensor(c, v, "").Ref.Shape(); !slices.Equal(got, shape) {
 			c.Fail(fmt.Errorf("%w: want shape %s, got %s", dlpack.ErrShape, message.Tuple(shape), message.Tuple(got)))
 		}
 	} else if len(shape) > 1 && v.IsSequence() {

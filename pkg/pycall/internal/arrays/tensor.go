@@ -20,12 +20,12 @@ func TakeTensor(c pycall.Conv, v *wire.Value) *dlpack.Tensor {
 	}
 	a := CheckTensor(c, v, "a tensor")
 	if a.ReadOnly() {
-		a.Record.Flags |= dlpack.ReadOnly
+		a.Ref.Flags |= dlpack.ReadOnly
 	}
-	if c.ForXLA() && a.Record.Owner.Kind == core.OwnerNone {
+	if c.ForXLA() && a.Ref.Owner.Kind == core.OwnerNone {
 		return packTensor(c, a, "Go could retain it, and XLA only lends it")
 	}
-	t, err := a.Record.Open()
+	t, err := a.Ref.Open()
 	c.Must(err)
 	pycall.Closing(c.Call, t)
 	if !t.Device().IsHost() {
@@ -52,7 +52,7 @@ func TakeTensor(c pycall.Conv, v *wire.Value) *dlpack.Tensor {
 func packTensor(c pycall.Conv, a Array, why string) *dlpack.Tensor {
 	b := Pack(c, a, why, c.Param.Written, c.Param.Order == 'F')
 	t, err := dlpack.WrapBytes(unsafe.Slice((*byte)(b.First), b.Size()*b.ItemSize()), dlpack.Layout{
-		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.Record.Flags &^ dlpack.IsCopied})
+		DType: b.DType, Shape: b.Shape(), Strides: b.Strides(), Flags: a.Ref.Flags &^ dlpack.IsCopied})
 	c.Must(err)
 	return t
 }
@@ -61,7 +61,7 @@ func packTensor(c pycall.Conv, a Array, why string) *dlpack.Tensor {
 // for that one afterwards, so that it sees what the function has queued.
 func takeDeviceTensor(c pycall.Conv, a Array, t *dlpack.Tensor) *dlpack.Tensor {
 	order := c.Param.Order
-	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.Record) {
+	if order == 'C' && !a.Extent.Contiguous || order == 'F' && !isColumnMajor(a.Ref) {
 		c.Fail(core.Errorf(core.ValueError, "want a contiguous tensor in %c order, got strides %s on %v; pass a copy",
 			order, message.Tuple(t.Strides()), t.Device()))
 	}
@@ -87,8 +87,8 @@ func takeDeviceTensor(c pycall.Conv, a Array, t *dlpack.Tensor) *dlpack.Tensor {
 	return t
 }
 
-func isColumnMajor(r *core.Record) bool {
-	reversed := core.Record{Tensor: r.Tensor}
+func isColumnMajor(r *core.TensorRef) bool {
+	reversed := core.TensorRef{Tensor: r.Tensor}
 	reversed.SetDims(strided.Elements{Dims: r.Dims()}.Reversed().Dims)
 	extent, _ := reversed.Tensor.Check(r.Flags)
 	return extent.Contiguous

@@ -18,7 +18,7 @@ type Elements struct {
 	DType dlpack.DType
 }
 
-func ElementsOf(r *core.Record, size int) Elements {
+func ElementsOf(r *core.TensorRef, size int) Elements {
 	b := Elements{Dims: r.Dims(), DType: r.Tensor.DType}
 	if size > 0 {
 		b.First = unsafe.Pointer(core.At[byte](r.First()))
@@ -44,7 +44,7 @@ func (b Elements) Size() int {
 }
 
 func (b Elements) Descriptor() dlpack.Descriptor {
-	r := core.Record{Tensor: dlpack.Descriptor{Data: uintptr(b.First), Device: dlpack.Host, DType: b.DType}}
+	r := core.TensorRef{Tensor: dlpack.Descriptor{Data: uintptr(b.First), Device: dlpack.Host, DType: b.DType}}
 	r.SetDims(b.Dims)
 	return r.Tensor
 }

@@ -13,12 +13,12 @@ import (
 // A Loan is the memory of an argument, from its lowest byte to just past its highest.
 type Loan struct {
 	Low, High uintptr
-	Record    *core.Record
+	Ref       *core.TensorRef
 	Written   bool
 }
 
 func (l Loan) holds(low, high uintptr) bool { return l.Low <= low && high <= l.High }
-func (l Loan) readOnly() bool               { return l.Record.Flags&Unwritable != 0 }
+func (l Loan) readOnly() bool               { return l.Ref.Flags&Unwritable != 0 }
 
 func ByAddress(a, b Loan) int { return cmp.Compare(a.Low, b.Low) }
 
@@ -41,18 +41,18 @@ func (ls *Loans) Reset() {
 }
 
 // Find returns the argument whose memory holds the bytes [Low, high), preferring a writable one.
-func (ls *Loans) Find(low, high uintptr) (found *core.Record) {
+func (ls *Loans) Find(low, high uintptr) (found *core.TensorRef) {
 	if len(ls.All) <= fewLoans {
 		for _, l := range ls.All {
 			if l.holds(low, high) && (found == nil || found.Flags&Unwritable != 0) {
-				found = l.Record
+				found = l.Ref
 			}
 		}
 		return found
 	}
 	for _, sorted := range ls.indexed() {
 		if i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Low > low }); i > 0 && sorted[i-1].holds(low, high) {
-			return sorted[i-1].Record
+			return sorted[i-1].Ref
 		}
 	}
 	return nil
@@ -81,10 +81,10 @@ func (ls *Loans) indexed() *[2][]Loan {
 // A copy that the producer made for us is as good as read-only: writes to it would be lost.
 const Unwritable = dlpack.ReadOnly | dlpack.IsCopied
 
-// WholeOf returns the argument that a record is, or is a part of.
-func WholeOf(r *core.Record) *core.Record {
+// WholeOf returns the argument that a tensor ref is, or is a part of.
+func WholeOf(r *core.TensorRef) *core.TensorRef {
 	if r.Owner.Kind == core.OwnerAlias {
-		return core.At[core.Record](r.Owner.Ref)
+		return core.At[core.TensorRef](r.Owner.Ref)
 	}
 	return r
 }

@@ -118,7 +118,7 @@ static int collect_shared(const collector *c, PyObject *item, int depth, dlg_val
     } else if (!first) {
         status = collect_first(c, item, key, depth, value);
     } else if (first->has_tensors || depth > first->depth) {
-        // Each place needs its own record of a tensor, and a deeper one may be too deep.
+        // Each place needs its own tensor ref of a tensor, and a deeper one may be too deep.
         size_t repeated = t->repeated + first->size;
         status = collect_first(c, item, key, depth, value);
         t->repeated = repeated;
@@ -251,26 +251,26 @@ static int collect_opaque(const collector *c, PyObject *object, dlg_value *value
 static inline __attribute__((always_inline)) int collect_tensor(const collector *c, const dlg_route *route,
                                                                 PyObject *object, dlg_value *value) {
     dlg_frame *frame = c->frame;
-    dlg_record *record = dlg_frame_take(frame, sizeof *record + DLG_DIMS * sizeof(int64_t));
-    if (!record) {
+    dlg_tensor_ref *ref = dlg_frame_take(frame, sizeof *ref + DLG_DIMS * sizeof(int64_t));
+    if (!ref) {
         return -1;
     }
-    int64_t *dims = (int64_t *)(record + 1);
-    int status = dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, record, dims);
+    int64_t *dims = (int64_t *)(ref + 1);
+    int status = dlg_import(route, object, c->where, c->mode == DLG_MODE_LEND, ref, dims);
     if (status != 0) {
-        frame->free = (char *)record;
+        frame->free = (char *)ref;
         return status;
     }
-    frame->free = (char *)(dims + (record->tensor.shape == dims ? 2 * record->tensor.ndim : 0));
-    dlg_frame_own(frame, &record->owner);
-    if (record->flags & DLG_IS_COPIED &&
-        dlg_count_copy(object, record, frame->no_copies ? DLG_COPY_NEVER : DLG_COPY_ALWAYS, c->where) < 0) {
+    frame->free = (char *)(dims + (ref->tensor.shape == dims ? 2 * ref->tensor.ndim : 0));
+    dlg_frame_own(frame, &ref->owner);
+    if (ref->flags & DLG_IS_COPIED &&
+        dlg_count_copy(object, ref, frame->no_copies ? DLG_COPY_NEVER : DLG_COPY_ALWAYS, c->where) < 0) {
         return -1;
     }
-    if (c->mode != DLG_MODE_LEND && !dlg_share(record, c->where)) {
+    if (c->mode != DLG_MODE_LEND && !dlg_share(ref, c->where)) {
         return -1;
     }
-    return set(value, DLG_TENSOR, (uintptr_t)record, (uint64_t)route->form);
+    return set(value, DLG_TENSOR, (uintptr_t)ref, (uint64_t)route->form);
 }
 
 // collect_other reads NumPy's scalars, and whatever else acts as a number, a sequence or a mapping.
@@ -431,7 +431,7 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
         return collect(&(collector){frame, where, DLG_MODE_PLAIN, NULL}, object, 0, value);
     }
     int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);
-    if (status == 0 && value->kind == DLG_TENSOR && ((dlg_record *)value->word)->tensor.ndim) {
+    if (status == 0 && value->kind == DLG_TENSOR && ((dlg_tensor_ref *)value->word)->tensor.ndim) {
         frame->has_axes = 1;
     }
     return status;

@@ -13,20 +13,20 @@ static int array_route(int form, dlg_route *route) {
     return dlg_route_of((PyTypeObject *)type, route);
 }
 
-static PyObject *convert_tensor(dlg_record *record, int form, PyObject *where) {
-    if (record->owner.kind == DLG_OWNER_ALIAS) {
-        dlg_shared *argument = dlg_share((dlg_record *)record->owner.ref, where);
+static PyObject *convert_tensor(dlg_tensor_ref *ref, int form, PyObject *where) {
+    if (ref->owner.kind == DLG_OWNER_ALIAS) {
+        dlg_shared *argument = dlg_share((dlg_tensor_ref *)ref->owner.ref, where);
         if (!argument) {
             return NULL;
         }
-        record->owner.kind = DLG_OWNER_SHARED;
-        record->owner.ref = (uintptr_t)dlg_shared_retain(argument);
+        ref->owner.kind = DLG_OWNER_SHARED;
+        ref->owner.ref = (uintptr_t)dlg_shared_retain(argument);
     }
     dlg_route route = {0};
     if ((form == DLG_FORM_NUMPY || form == DLG_FORM_TORCH) && array_route(form, &route) < 0) {
         return NULL;
     }
-    dlg_shared *shared = dlg_shared_new(record);
+    dlg_shared *shared = dlg_shared_new(ref);
     if (shared && form == DLG_FORM_TORCH && route.table) {
         PyObject *result = dlg_table_export(&route, shared, where);
         dlg_shared_release(shared, 1);
@@ -143,7 +143,7 @@ static PyObject *convert_plain(dlg_value *value, PyObject *where) {
     case DLG_DICT:
         return convert_dict(value, where);
     case DLG_TENSOR:
-        return convert_tensor((dlg_record *)value->word, (int)value->count, where);
+        return convert_tensor((dlg_tensor_ref *)value->word, (int)value->count, where);
     case DLG_FILLABLE:
         return dlg_fillable_new((dlg_fillable *)value->word, value->count);
     case DLG_OBJECT:

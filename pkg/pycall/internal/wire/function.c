@@ -100,7 +100,7 @@ int dlg_job_note_write(void *arg) {
 
 static int note_writes(const dlg_value *value) {
     if (value->kind == DLG_TENSOR) {
-        if (value->flags & DLG_UNCHANGED || ((dlg_record *)value->word)->flags & DLG_READ_ONLY) {
+        if (value->flags & DLG_UNCHANGED || ((dlg_tensor_ref *)value->word)->flags & DLG_READ_ONLY) {
             return 0;
         }
         return value->class ? note_write_under(value->source) : dlg_note_write(value->source);

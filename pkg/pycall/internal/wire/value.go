@@ -53,7 +53,7 @@ func (v *Value) Items() []Value {
 
 func (v *Value) Bytes() []byte { return unsafe.Slice(core.At[byte](uintptr(v.Word)), v.Count) }
 
-func (v *Value) Record() *core.Record { return core.At[core.Record](uintptr(v.Word)) }
+func (v *Value) TensorRef() *core.TensorRef { return core.At[core.TensorRef](uintptr(v.Word)) }
 
 // Reference returns that of a result of KindObject.
 func (v *Value) Reference() *Reference { return core.At[Reference](uintptr(v.Word)) }
@@ -73,10 +73,10 @@ func (v *Value) Each(kind uint32, visit func(*Value) bool) bool {
 }
 
 // Tensors yields the tensors among some values, at any depth.
-func Tensors(values ...Value) iter.Seq[*core.Record] {
-	return func(yield func(*core.Record) bool) {
+func Tensors(values ...Value) iter.Seq[*core.TensorRef] {
+	return func(yield func(*core.TensorRef) bool) {
 		for i := range values {
-			if !values[i].Each(KindTensor, func(t *Value) bool { return yield(t.Record()) }) {
+			if !values[i].Each(KindTensor, func(t *Value) bool { return yield(t.TensorRef()) }) {
 				return
 			}
 		}
@@ -92,7 +92,7 @@ func (v *Value) String() string {
 		name = "another object"
 	}
 	if v.Kind == KindTensor {
-		return fmt.Sprintf("%s of %v", name, v.Record().Tensor.DType)
+		return fmt.Sprintf("%s of %v", name, v.TensorRef().Tensor.DType)
 	}
 	return name
 }

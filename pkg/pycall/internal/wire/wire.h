@@ -22,7 +22,7 @@ enum {
     DLG_INTS,     // count words of DLG_INT at word: a list, in DLG_MODE_VECTOR alone
     DLG_FLOATS,   // likewise
     DLG_STRUCTS,  // count structs at word: a list of objects, for a parameter that has a dlg_packing
-    DLG_TENSOR,   // a dlg_record at word, and its form in count
+    DLG_TENSOR,   // a dlg_tensor_ref at word, and its form in count
     DLG_FILLABLE, // a callable's argument: a dlg_fillable at word, with count bytes
     DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_reference at word
     DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function

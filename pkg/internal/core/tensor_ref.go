@@ -1,4 +1,4 @@
-// Package core is what C and Go share about a tensor that Python uses: its record, the owner of
+// Package core is what C and Go share about a tensor that Python uses: its tensor ref, the owner of
 // its memory, and the table that pins Go memory.
 package core
 
@@ -31,8 +31,8 @@ type Owner struct {
 	Kind, Generation uint32
 }
 
-// A Record is a dlg_record.
-type Record struct {
+// A TensorRef is a dlg_tensor_ref.
+type TensorRef struct {
 	Owner        Owner
 	Tensor       dlpack.Descriptor
 	Flags        dlpack.Flags
@@ -43,8 +43,8 @@ type Record struct {
 }
 
 // This compiles only while the two layouts agree.
-var _ = [1]struct{}{}[(unsafe.Sizeof(Record{})^C.sizeof_dlg_record)|
-	(unsafe.Offsetof(Record{}.Legacy)^unsafe.Offsetof(C.dlg_record{}.legacy))]
+var _ = [1]struct{}{}[(unsafe.Sizeof(TensorRef{})^C.sizeof_dlg_tensor_ref)|
+	(unsafe.Offsetof(TensorRef{}.Legacy)^unsafe.Offsetof(C.dlg_tensor_ref{}.legacy))]
 
 func init() {
 	for t := range dlpack.DeviceType(64) {
@@ -60,22 +60,22 @@ func init() {
 // At converts an address that C gave us.
 func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
-// Dims returns the shape followed by the strides of a record that has passed its check.
-func (r *Record) Dims() []int {
+// Dims returns the shape followed by the strides of a tensor ref that has passed its check.
+func (r *TensorRef) Dims() []int {
 	return unsafe.Slice((*int)(unsafe.Pointer(r.Tensor.Shape)), 2*r.Tensor.NDim)
 }
 
 // Shape returns the first half of Dims.
-func (r *Record) Shape() []int { return r.Dims()[:r.Tensor.NDim] }
+func (r *TensorRef) Shape() []int { return r.Dims()[:r.Tensor.NDim] }
 
 // Strides returns the second half of Dims.
-func (r *Record) Strides() []int { return r.Dims()[r.Tensor.NDim:] }
+func (r *TensorRef) Strides() []int { return r.Dims()[r.Tensor.NDim:] }
 
 // First returns the address of the first element of a host tensor.
-func (r *Record) First() uintptr { return r.Tensor.Data + uintptr(r.Tensor.ByteOffset) }
+func (r *TensorRef) First() uintptr { return r.Tensor.Data + uintptr(r.Tensor.ByteOffset) }
 
-// SetDims points the record at dims, which is C memory and holds a shape followed by strides.
-func (r *Record) SetDims(dims []int) {
+// SetDims points the tensor ref at dims, which is C memory and holds a shape followed by strides.
+func (r *TensorRef) SetDims(dims []int) {
 	rank := len(dims) / 2
 	r.Tensor.NDim = int32(rank)
 	if rank > 0 {
@@ -85,7 +85,7 @@ func (r *Record) SetDims(dims []int) {
 }
 
 // Describe fills in everything about t but its owner; dims has room for twice its rank.
-func (r *Record) Describe(t *dlpack.Tensor, dims []int) {
+func (r *TensorRef) Describe(t *dlpack.Tensor, dims []int) {
 	rank := t.Rank()
 	for axis := range rank {
 		dims[axis], dims[rank+axis] = t.Dim(axis), t.Stride(axis)
@@ -111,13 +111,13 @@ func StreamOf(device dlpack.Device, number int64, object uintptr) (dlpack.Stream
 	return dlpack.ParseStream(device, number)
 }
 
-// Stream returns the stream on which the record's data is ready.
-func (r *Record) Stream() (dlpack.Stream, error) {
+// Stream returns the stream on which the tensor ref's data is ready.
+func (r *TensorRef) Stream() (dlpack.Stream, error) {
 	return StreamOf(r.Tensor.Device, r.StreamNumber, r.StreamObject)
 }
 
 // SetStream records the stream on which the data is ready.
-func (r *Record) SetStream(s dlpack.Stream) {
+func (r *TensorRef) SetStream(s dlpack.Stream) {
 	r.StreamNumber, r.StreamObject = int64(s.Handle()), 0
 	if s == dlpack.NoSync || s.Object() != nil {
 		r.StreamNumber = -1
@@ -146,8 +146,8 @@ func (r reference) retain() reference {
 	return r
 }
 
-// Open returns a handle on a record whose owner is a shared record. The handle has its own reference.
-func (r *Record) Open() (*dlpack.Tensor, error) {
+// Open returns a handle on a tensor ref whose owner is a shared tensor ref. The handle has its own reference.
+func (r *TensorRef) Open() (*dlpack.Tensor, error) {
 	stream, err := r.Stream()
 	if err != nil {
 		return nil, err
@@ -160,14 +160,14 @@ func (r *Record) Open() (*dlpack.Tensor, error) {
 	return t.WithStream(stream), nil
 }
 
-// Own makes the record keep t's memory alive, and closes t.
-func (r *Record) Own(t *dlpack.Tensor) {
+// Own makes the tensor ref keep t's memory alive, and closes t.
+func (r *TensorRef) Own(t *dlpack.Tensor) {
 	switch owner := t.Owner().(type) {
 	case reference:
-		// The memory came from Python: with the shared record as its owner, releasing it needs no Go.
+		// The memory came from Python: with the shared tensor ref as its owner, releasing it needs no Go.
 		r.Owner.Kind, r.Owner.Ref = OwnerShared, uintptr(unsafe.Pointer(owner.retain().shared))
-		r.Legacy = uint32(owner.shared.record.legacy)
-		r.Flags |= dlpack.Flags(owner.shared.record.flags) & dlpack.ReadOnly
+		r.Legacy = uint32(owner.shared.ref.legacy)
+		r.Flags |= dlpack.Flags(owner.shared.ref.flags) & dlpack.ReadOnly
 	case nil:
 		if !t.Device().IsHost() {
 			r.Owner.keepTensor(t.Retain())
