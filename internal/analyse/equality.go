@@ -10,8 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// This file decides what == and hash are for each struct. pycall/equal.go carries that out, also for the structs inside
-// one.
+// This file decides what == and hash are for each struct. Package pycompare carries that out, also for the structs
+// inside one.
 
 // noteKey remembers the type of the keys of a map or a set, for when all classes are known.
 func (a *analyser) noteKey(t *Type) {

@@ -66,8 +66,8 @@ func mentions(t types.Type, param *types.TypeParam) bool {
 	return false
 }
 
-// inferredFrom returns the positions, among the parameters that Python sees, of those whose dtype tells which type param
-// is.
+// inferredFrom returns the positions, among the parameters that Python sees, of those whose dtype tells which type
+// param is.
 func inferredFrom(sig *types.Signature, param *types.TypeParam) (found []int) {
 	position := 0
 	for v := range sig.Params().Variables() {
@@ -101,7 +101,7 @@ func (a *analyser) genericFunction(obj *types.Func) error {
 // byDType returns a function with an instance for each combination of element types, or nil if the dtypes of its
 // arguments cannot choose among those.
 func (a *analyser) byDType(obj *types.Func) *Function {
-	fn := &Function{InferredFrom: a.decidersByDType(obj.Signature())}
+	fn := &Function{InferredFrom: a.inferredByDType(obj.Signature())}
 	if fn.InferredFrom == nil {
 		return nil
 	}
@@ -131,9 +131,9 @@ func (a *analyser) byDType(obj *types.Func) *Function {
 	return fn
 }
 
-// decidersByDType returns the inferredFrom of each element type parameter. It returns nil if a type parameter is neither
-// an element type that an argument reveals nor a slice of one, or if there would be too many instances.
-func (a *analyser) decidersByDType(generic *types.Signature) (all [][]int) {
+// inferredByDType returns those parameters for each element type parameter. It returns nil if a type parameter is
+// neither an element type that an argument reveals nor a slice of one, or if there would be too many instances.
+func (a *analyser) inferredByDType(generic *types.Signature) (all [][]int) {
 	instances := 1
 	for param := range generic.TypeParams().TypeParams() {
 		if sliceElement(param) != nil {

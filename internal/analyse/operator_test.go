@@ -12,7 +12,8 @@ import (
 func TestWhatDoesNotFitAnOperatorFailsTheBuild(t *testing.T) {
 	// Each has a directive, the signature of F, that of G, and the error.
 	faults := [][4]string{
-		{"parallel", "(x []float32) float32", "()", "parallel needs a function whose parameters and results are all numbers"},
+		{"parallel", "(x []float32) float32", "()",
+			"parallel needs a function whose parameters and results are all numbers"},
 		{"returns shape=(m,)", "(x []float32) []float32", "()", "m is no integer parameter, and is in no dlpackgo:arg"},
 		{"returns shape=(x,)", "(x float64) []float32", "()", "x is no integer parameter"},
 		{"returns shape=(2,)", "(x []float32) float32", "()", "no result that is a tensor is left"},
@@ -24,15 +25,19 @@ func TestWhatDoesNotFitAnOperatorFailsTheBuild(t *testing.T) {
 		{"backward G# G#", "(x []float32) float32", "()", "names one function"},
 		{"backward G#", "(s string) string", "()", "it has no tensor"},
 		{"backward G#", "(x []int) float32", "(x []int, g float32)", "has nothing to do"},
-		{"backward G#", "(x []float32) float32", "(x []float32) []float32", "must take the 1 arguments and then 1 gradients"},
+		{"backward G#", "(x []float32) float32", "(x []float32) []float32",
+			"must take the 1 arguments and then 1 gradients"},
 		{"backward G#", "(x, y []float32) float32", "(x, y []float32, g float32) []float32", "must return 2 gradients"},
-		{"backward G#", "(x []float32) float32", "(x []float32, g float64) []float32", "must take a float32 as 'g', not a float64"},
-		{"backward G#", "(x []float32) float32", "(x []float32, g float32) []float64", "must return a tensor of float32 as gradient 1"},
+		{"backward G#", "(x []float32) float32", "(x []float32, g float64) []float32",
+			"must take a float32 as 'g', not a float64"},
+		{"backward G#", "(x []float32) float32", "(x []float32, g float32) []float64",
+			"must return a tensor of float32 as gradient 1"},
 		{"backward G#", "[T float32 | float64](x T) T", "(x, g float64) float64", "must take a float32 as 'x'"},
 	}
 	source := "package p\n"
 	for i, fault := range faults {
-		text := fmt.Sprintf("//dlpackgo:%s\nfunc F#%s { panic(0) }\nfunc G#%s { panic(0) }\n", fault[0], fault[1], fault[2])
+		text := fmt.Sprintf("//dlpackgo:%s\nfunc F#%s { panic(0) }\nfunc G#%s { panic(0) }\n",
+			fault[0], fault[1], fault[2])
 		source += strings.ReplaceAll(text, "#", fmt.Sprint(i))
 	}
 	_, err := fromSource(t, source)
@@ -60,7 +65,8 @@ func TestOnlyMemoryThatNothingElseReachesIsNew(t *testing.T) {
 	source, names := "package p\nvar table = []int{1, 2}\ntype S struct{ last []int }\n", map[string]string{}
 	for body := range bodies {
 		names[body] = fmt.Sprint("f", len(names))
-		source += fmt.Sprintf("//dlpackgo:returns shape=(2) shape=(2)\nfunc %s(x []int, s *S) (a, b []int) { %s }\n", strings.ToUpper(names[body]), body)
+		source += fmt.Sprintf("//dlpackgo:returns shape=(2) shape=(2)\nfunc %s(x []int, s *S) (a, b []int) { %s }\n",
+			strings.ToUpper(names[body]), body)
 	}
 	m, err := fromSource(t, source)
 	require.NoError(t, err)

@@ -59,5 +59,5 @@
 //   - reason.go words the causes for the build report.
 //   - cache.go keeps verdicts on disk for later builds, in the form that saved.go gives them.
 //
-// docs/analysis.md says what it cannot see.
+// docs/reference/limits.md says what it cannot see.
 package flow

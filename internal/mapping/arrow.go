@@ -29,7 +29,8 @@ func IsArrowReader(t types.Type) bool { return gotypes.IsNamed(t, Arrow+"/array"
 // IsArrowData reports whether a parameter of type t may lie over Python's Arrow memory.
 func IsArrowData(t types.Type) bool {
 	ofArray, _, _ := types.LookupFieldOrMethod(t, false, nil, "NullBitmapBytes")
-	return ofArray != nil && InArrow(ofArray.Pkg()) || IsArrowReader(t) || gotypes.IsNamed(t, Arrow, "RecordBatch", "Record", "Table")
+	return ofArray != nil && InArrow(ofArray.Pkg()) || IsArrowReader(t) ||
+		gotypes.IsNamed(t, Arrow, "RecordBatch", "Record", "Table")
 }
 
 // DescribesArrowData reports whether t is a schema or a part of one, all of which are Go's own memory.

@@ -10,9 +10,10 @@ import (
 var (
 	List = add(Mapping{
 		Match: is[*types.Slice], General: true, Inner: element, Memory: Items, Base: "list", InAny: Reflected,
-		Codec:   "pyvalue.List[{{.Go}}]({{codec .Elem}})",
-		Accepts: "_abc.Sequence[{{accepts .Elem}}] | {{if .Elem.IsTensor}}" + TensorIn + " | {{else if .Elem.IsColumn}}_ext._Column | {{end}}None",
-		Gives:   "_builtins.list[{{gives .Elem}}]",
+		Codec: "pyvalue.List[{{.Go}}]({{codec .Elem}})",
+		Accepts: "_abc.Sequence[{{accepts .Elem}}] | {{if .Elem.IsTensor}}" + TensorIn +
+			" | {{else if .Elem.IsColumn}}_ext._Column | {{end}}None",
+		Gives: "_builtins.list[{{gives .Elem}}]",
 	})
 	FixedList = add(Mapping{
 		Match: is[*types.Array], General: true, Inner: element, Memory: Items, Base: "list", InAny: Opaque,
@@ -34,7 +35,8 @@ var (
 		Gives:   "_builtins.dict[{{key .Key}}, {{gives .Elem}}]",
 	})
 
-	// Optional is a pointer to a number, a bool, a string or a time, and Box one to anything else that has no class for it.
+	// Optional is a pointer to a number, a bool, a string or a time, and Box one to anything else that has no class for
+	// it.
 	Optional = boxed(func(m Memory) bool { return m == Value }, Value)
 	Box      = boxed(func(m Memory) bool { return m != Value }, Items)
 )
@@ -56,8 +58,8 @@ func boxed(holds func(Memory) bool, memory Memory) *Mapping {
 	})
 }
 
-// IsLive reports whether t is a named container that has methods. Python has those as views of Go's own, wherever they come
-// from. Bytes and errors are Python's own values.
+// IsLive reports whether t is a named container that has methods. Python has those as views of Go's own, wherever they
+// come from. Bytes and errors are Python's own values.
 func IsLive(t types.Type) bool {
 	m := Of(t)
 	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed || m == nil || !m.IsContainer() || m.Base == "bytes" {

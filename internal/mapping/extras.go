@@ -18,6 +18,7 @@ var Extras = []*Extra{
 }
 
 const (
-	arrowArray  = "__arrow_c_array__(self, requested_schema: _builtins.object = None) -> _builtins.tuple[_typing.Any, _typing.Any]"
+	arrowArray = "__arrow_c_array__(self, requested_schema: _builtins.object = None) -> " +
+		"_builtins.tuple[_typing.Any, _typing.Any]"
 	arrowStream = "__arrow_c_stream__(self, requested_schema: _builtins.object = None) -> _typing.Any"
 )

@@ -16,8 +16,10 @@ var (
 	})
 	Context = add(Mapping{Names: []string{"context.Context"}, Only: Parameter, Memory: Hidden, InAny: Opaque})
 
-	Seq        = sequence(1, false, "Seq[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})", "{{gives .Elem}}", "{{accepts .Elem}}")
-	SeqOrError = sequence(1, true, "SeqOrError[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})", "{{gives .Elem}}", "{{accepts .Elem}}")
+	Seq = sequence(1, false, "Seq[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})",
+		"{{gives .Elem}}", "{{accepts .Elem}}")
+	SeqOrError = sequence(1, true, "SeqOrError[{{.Go}}]({{mode .Elem}}, {{codec .Elem}})",
+		"{{gives .Elem}}", "{{accepts .Elem}}")
 	SeqOfPairs = sequence(2, false, "SeqOfPairs[{{.Go}}]({{mode .Key .Elem}}, {{codec .Key}}, {{codec .Elem}})",
 		"_builtins.tuple[{{gives .Key}}, {{gives .Elem}}]", "_builtins.tuple[{{accepts .Key}}, {{accepts .Elem}}]")
 
@@ -39,7 +41,9 @@ func sequence(n int, fails bool, constructor, given, accepted string) *Mapping {
 			return values, nil
 		},
 		Only: Signature, Memory: Sequence, InAny: Opaque,
-		Codec: "pyiter." + constructor, Accepts: "_abc.Iterable[" + accepted + "]", Gives: "_ext._Iterator[" + given + "]",
+		Codec:   "pyiter." + constructor,
+		Accepts: "_abc.Iterable[" + accepted + "]",
+		Gives:   "_ext._Iterator[" + given + "]",
 	})
 }
 
@@ -62,7 +66,8 @@ func yielded(t types.Type) (values []types.Type, fails bool) {
 		return nil, false
 	}
 	yield, ok := sig.Params().At(0).Type().(*types.Signature)
-	if !ok || yield.Variadic() || yield.Results().Len() != 1 || !types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool]) {
+	if !ok || yield.Variadic() || yield.Results().Len() != 1 ||
+		!types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool]) {
 		return nil, false
 	}
 	for v := range yield.Params().Variables() {

@@ -6,7 +6,8 @@ const mat = "gonum.org/v1/gonum/mat."
 var (
 	Vector    = gonum("Vector[{{.Go}}]", []string{mat + "Vector", "*" + mat + "VecDense"}, "*"+mat+"VecDense")
 	Symmetric = gonum("Symmetric[{{.Go}}]", []string{mat + "Symmetric", "*" + mat + "SymDense"}, "*"+mat+"SymDense")
-	Matrix    = gonum("Matrix[{{.Go}}]", []string{mat + "Matrix", "*" + mat + "Dense"}, "*"+mat+"Dense", mat+"Transpose", "*"+mat+"VecDense")
+	Matrix    = gonum("Matrix[{{.Go}}]", []string{mat + "Matrix", "*" + mat + "Dense"},
+		"*"+mat+"Dense", mat+"Transpose", "*"+mat+"VecDense")
 )
 
 func gonum(constructor string, names []string, forms ...string) *Mapping {

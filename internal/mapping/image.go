@@ -11,8 +11,9 @@ var (
 		Codec: "pyimage.Image[{{.Go}}]()", Accepts: TensorIn, Gives: arrayOut,
 	})
 	Premultiplied = add(Mapping{
-		Names: []string{"*image.RGBA"}, Memory: Header, Copied: "an *image.RGBA has premultiplied alpha", InAny: Reflected,
-		Codec: Image.Codec, Accepts: TensorIn, Gives: arrayOut,
+		Names: []string{"*image.RGBA"}, Memory: Header, InAny: Reflected,
+		Copied: "an *image.RGBA has premultiplied alpha",
+		Codec:  Image.Codec, Accepts: TensorIn, Gives: arrayOut,
 	})
 	// DeepImage has 16 bits to a channel.
 	DeepImage = add(Mapping{

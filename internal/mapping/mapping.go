@@ -38,8 +38,8 @@ type Mapping struct {
 	// Sized reports that a function may be given an empty one to size.
 	Sized bool
 
-	// These are templates on an analyse.Type. Codec is a Go expression for the conversion, from package pycall or
-	// one in a directory below it. Accepts and Gives annotate a parameter and a result. They reach even Python's
+	// These are templates on an analyse.Type. Codec is a Go expression for the conversion, from a package in
+	// a directory below pycall. Accepts and Gives annotate a parameter and a result. They reach even Python's
 	// built-in types through private names, since a Go function may be called List or Int.
 	Codec, Accepts, Gives string
 

@@ -15,7 +15,8 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// matchesDefinedData reports whether m takes a type that is defined from a basic type or a container, as in `type IDs []int`.
+// matchesDefinedData reports whether m takes a type that is defined from a basic type or a container, as in `type IDs
+// []int`.
 func matchesDefinedData(m *Mapping) bool {
 	matches := func(underlying types.Type) bool {
 		return m.Match(types.NewNamed(types.NewTypeName(token.NoPos, nil, "Defined", nil), underlying, nil))
@@ -41,7 +42,8 @@ func missing(m *Mapping) (parts []string) {
 		lacks bool
 	}{
 		{"Names or Match", m.Names == nil && m.Match == nil},
-		{"Only", m.Only == Anywhere && m.Memory&(Sequence|Channel|Reference|Hidden) != 0}, // no container can hold those
+		// No container can hold these.
+		{"Only", m.Only == Anywhere && m.Memory&(Sequence|Channel|Reference|Hidden) != 0},
 		{"Memory", m.Memory == 0},
 		{"Base", m.Base == "" && m.Match != nil && matchesDefinedData(m)},
 		{"Codec", seen && m.Codec == ""},
@@ -66,7 +68,8 @@ func TestEveryMappingIsWhole(t *testing.T) {
 		without.Only, without.Base = Anywhere, ""
 		noticed := missing(&without)
 		if m.Only != Anywhere {
-			assert.True(t, slices.Contains(noticed, "Only") || slices.Contains(noticed, "Accepts"), "without Only: %+v", m)
+			assert.True(t, slices.Contains(noticed, "Only") || slices.Contains(noticed, "Accepts"),
+				"without Only: %+v", m)
 		}
 		if m.Base != "" && m.Match != nil {
 			assert.Contains(t, noticed, "Base", "%+v", m)
@@ -124,8 +127,10 @@ func TestTheMostSpecificMappingWins(t *testing.T) {
 		"struct{}": Struct, "*struct{}": Pointer, "interface{ M() }": Interface, "any": Any, "func(int)": Func,
 		"func(func(int) bool)": Seq, "func(func(error) bool)": Seq, "func(func(int, error) bool)": SeqOrError,
 		"func(func(int, int) bool)": SeqOfPairs, "func(func() bool)": Func, "uintptr": Uintptr, "chan<- int": nil,
-		"<-chan int": Receiving, "[][2]int": Records, "[]struct{ X int }": Records, "[]struct{ x int }": List, "[2][2]int": Array,
-		"[2]string": FixedList, "map[int]struct{}": Set, "map[any]int": Map, "*int": Optional, "*[]int": Box, "**int": nil, "error": Error,
+		"<-chan int": Receiving, "[][2]int": Records, "[]struct{ X int }": Records,
+		"[]struct{ x int }": List, "[2][2]int": Array,
+		"[2]string": FixedList, "map[int]struct{}": Set, "map[any]int": Map, "*int": Optional,
+		"*[]int": Box, "**int": nil, "error": Error,
 	} {
 		value, err := types.Eval(token.NewFileSet(), nil, token.NoPos, spelling)
 		require.NoError(t, err)

@@ -21,14 +21,16 @@ var (
 	Error = add(Mapping{
 		Match: gotypes.IsError, Memory: Value, InAny: Opaque,
 		Codec:   "pyobject.Error()",
-		Accepts: "_builtins.BaseException | _builtins.type[runtime.GoError] | None", Gives: "_builtins.BaseException | None",
+		Accepts: "_builtins.BaseException | _builtins.type[runtime.GoError] | None",
+		Gives:   "_builtins.BaseException | None",
 	})
 	Any = add(Mapping{
 		Match: isEmptyInterface, General: true, Memory: Objects, InAny: Reflected,
 		Codec: "pyobject.Any[{{.Go}}]()", Accepts: "_builtins.object", Gives: "_typing.Any",
 	})
 	Python = add(Mapping{
-		Names: []string{"*github.com/dlpackgo/dlpackgo/pkg/capsule.Object"}, Only: Signature, Memory: Reference, InAny: Opaque,
+		Names: []string{"*github.com/dlpackgo/dlpackgo/pkg/capsule.Object"},
+		Only:  Signature, Memory: Reference, InAny: Opaque,
 		Codec: "pyvalue.PythonObject()", Accepts: "_builtins.object", Gives: "_typing.Any",
 	})
 )

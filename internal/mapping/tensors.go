@@ -37,7 +37,8 @@ var (
 	})
 	// Array is an array of numbers, or of such arrays.
 	Array = add(Mapping{
-		Match: func(t types.Type) bool { return rankOf(t) > 0 }, Inner: element, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
+		Match: func(t types.Type) bool { return rankOf(t) > 0 },
+		Inner: element, Memory: ElementsCopy, Base: "Tensor", InAny: Reflected,
 		Codec: "pytensor.FixedArray[{{.Go}}]()", Accepts: tensorOrList, Gives: arrayOut,
 	})
 	Rows = add(Mapping{
@@ -47,7 +48,8 @@ var (
 	// Records is a slice of arrays or structs that hold only numbers.
 	Records = add(Mapping{
 		Match: isRecords, Inner: element, Memory: Elements | Items, Base: "list", InAny: Reflected,
-		Codec:   "pytensor.StructSlice[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
+		Codec: "pytensor.StructSlice[{{.Go}}]({{codec .Elem}}, {{.IsGrid}}" +
+			"{{range .Elem.FieldNames}}, {{quote .}}{{end}})",
 		Accepts: tensorOrList, Gives: "{{if .IsGrid}}" + arrayOut + "{{else}}" + List.Gives + "{{end}}",
 	})
 

@@ -30,11 +30,15 @@ var (
 var (
 	Time = add(Mapping{
 		Names: []string{"time.Time"}, Memory: Value, InAny: Reflected,
-		Codec: "pypickle.Storable(pyvalue.Time())", Accepts: "_datetime.datetime | _ext._NumPyTime", Gives: "_datetime.datetime",
+		Codec:   "pypickle.Storable(pyvalue.Time())",
+		Accepts: "_datetime.datetime | _ext._NumPyTime",
+		Gives:   "_datetime.datetime",
 	})
 	Duration = add(Mapping{
 		Names: []string{"time.Duration"}, Memory: Value, InAny: Reflected,
-		Codec: "pyvalue.Duration()", Accepts: "_datetime.timedelta | _ext._NumPyTime | _typing.Literal[0]", Gives: "_datetime.timedelta",
+		Codec:   "pyvalue.Duration()",
+		Accepts: "_datetime.timedelta | _ext._NumPyTime | _typing.Literal[0]",
+		Gives:   "_datetime.timedelta",
 	})
 	BigInt = add(Mapping{
 		Names: []string{"math/big.Int"}, Memory: Value, InAny: Offered,
@@ -48,7 +52,8 @@ var (
 
 func number(name, accepts string) *Mapping {
 	return add(Mapping{
-		Match: func(t types.Type) bool { return NumberName(t) == name }, General: true, Memory: Value, Base: name, InAny: Reflected,
+		Match:   func(t types.Type) bool { return NumberName(t) == name },
+		General: true, Memory: Value, Base: name, InAny: Reflected,
 		Codec:   "pyvalue.Number[{{.Go}}]()",
 		Accepts: accepts,
 		Gives:   "_builtins." + name,
