@@ -9,9 +9,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// Two calls race if they use the same object and one writes it. Different objects can also reach the same
-// memory, once one has been stored in the other or has come out of it. Those form a family, which remembers the
-// types of what its members have in common. Two of them race if one writes such a type, and the other can reach it.
+// Two requests conflict if they use the same object and one writes it. Different objects can also reach the same
+// memory, once one has been stored in the other or has come out of it. Those form an alias group, which remembers the
+// types of what its members have in common, as a set of bits. Requests for two members conflict if one writes such a
+// type, and the other can reach it.
 
 // An Object is a Go value that Python has. Without a Value, it stands for a package variable.
 type Object struct {
@@ -34,80 +35,83 @@ type aliasInfo struct {
 // An aliasGroup is a node of a union-find forest.
 type aliasGroup struct {
 	parent *aliasGroup
-	shared uint64
+	shared uint64 // the types that the members may have in common; up to date only at the root
 }
 
-// root returns the node that stands for an object's whole family, or nil.
-func (k *aliasInfo) root() *aliasGroup {
-	for k.group != nil && k.group.parent != nil {
-		if grandparent := k.group.parent.parent; grandparent != nil {
-			k.group.parent = grandparent
+// root returns the node that stands for the object's whole alias group, or nil.
+func (info *aliasInfo) root() *aliasGroup {
+	for info.group != nil && info.group.parent != nil {
+		if grandparent := info.group.parent.parent; grandparent != nil {
+			info.group.parent = grandparent
 		}
-		k.group = k.group.parent
+		info.group = info.group.parent
 	}
-	return k.group
+	return info.group
 }
 
-// join puts an object in family f, or in any family if that is nil, and returns the family.
-func (k *aliasInfo) join(f *aliasGroup, shared uint64) *aliasGroup {
-	own := k.root()
+// join merges the object's alias group into another, and returns the result. If that other is nil, the object keeps its
+// own group, or gets a new one.
+func (info *aliasInfo) join(group *aliasGroup, shared uint64) *aliasGroup {
+	own := info.root()
 	switch {
-	case f == nil && own == nil:
-		f = new(aliasGroup)
-	case f == nil:
-		f = own
-	case own != nil && own != f:
-		own.parent, f.shared = f, f.shared|own.shared
+	case group == nil && own == nil:
+		group = new(aliasGroup)
+	case group == nil:
+		group = own
+	case own != nil && own != group:
+		own.parent = group
+		group.shared |= own.shared
 	}
-	k.group, f.shared = f, f.shared|shared
-	return f
+	info.group = group
+	group.shared |= shared
+	return group
 }
 
-// joinAll makes one family of the objects that have any of the modes, and returns it, or nil.
-func joinAll(uses []Use, modes facts.AccessMode) (f *aliasGroup) {
+// joinAll makes one alias group of the objects that have any of the modes, and returns it, or nil.
+func joinAll(uses []Use, modes facts.AccessMode) (group *aliasGroup) {
 	for _, u := range uses {
 		if u.Mode&modes != 0 {
-			f = u.join(f, u.Shares)
+			group = u.join(group, u.Shares)
 		}
 	}
-	return f
+	return group
 }
 
 // HasRelatedResults reports whether the call's results may come from its objects, or share memory with each other.
-func (t *Request) HasRelatedResults() bool {
-	return t.modes&facts.Returned != 0 || t.Function.ResultsShare != 0
+func (r *Request) HasRelatedResults() bool {
+	return r.modes&facts.Returned != 0 || r.Function.ResultsShare != 0
 }
 
-// Relate puts such a result in the family of the objects that it came from.
-func (t *Request) Relate(o *Object) {
+// Relate puts such a result in the alias group of the objects that it came from.
+func (r *Request) Relate(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
-	if t.results.group == nil {
-		t.results.group = joinAll(t.Uses, facts.Returned)
+	if r.results.group == nil {
+		r.results.group = joinAll(r.Uses, facts.Returned)
 	}
-	t.results.group = o.join(t.results.root(), t.Function.ResultsShare)
+	r.results.group = o.join(r.results.root(), r.Function.ResultsShare)
 }
 
 // Adopt relates an object that passes through a callable or an iterator, where the build does not follow it.
-func (t *Request) Adopt(o *Object) {
+func (r *Request) Adopt(o *Object) {
 	queue.Lock()
 	defer queue.Unlock()
-	if t.results.group == nil {
-		t.results.group = joinAll(t.Uses, facts.Reads|facts.Writes)
+	if r.results.group == nil {
+		r.results.group = joinAll(r.Uses, facts.Reads|facts.Writes)
 	}
-	if f := t.results.root(); f != nil {
-		o.join(f, 0)
+	if group := r.results.root(); group != nil {
+		o.join(group, 0)
 		o.inside = true
 	}
 }
 
 // RelateAll relates the call's objects, since some of them, of the shared types, may be stored in any other.
-func (t *Request) RelateAll(shared uint64) {
+func (r *Request) RelateAll(shared uint64) {
 	queue.Lock()
 	defer queue.Unlock()
-	var f *aliasGroup
-	for _, u := range t.Uses {
-		f = u.join(f, shared)
+	var group *aliasGroup
+	for _, u := range r.Uses {
+		group = u.join(group, shared)
 	}
 }
 
@@ -118,7 +122,7 @@ func (o *Object) JoinGroupOf(whole *Object) {
 	o.join(whole.join(nil, 0), 0)
 }
 
-// MayBeAnyPart makes a new object take turns with all that it comes to be related to, whatever their types.
+// MayBeAnyPart makes a new object conflict with all that it comes to be related to, whatever their types.
 func (o *Object) MayBeAnyPart() { o.inside = true }
 
 // Repoint gives an object the Value that it has after a move.
@@ -140,24 +144,31 @@ func (o *Object) address() uintptr {
 	return reflect.ValueOf(o).Pointer()
 }
 
-// An effect is what a call does to the things that a family has in common.
+// An effect is what a call does to the things that the members of an alias group have in common.
 type effect struct {
 	changed, reached uint64 // through the fields of its objects
 	written, used    uint64 // by being those objects, or part of them
 	writes, inside   bool
 }
 
+// with adds what one use does to the shared types.
 func (e effect) with(u Use, shared uint64) effect {
-	e.reached, e.used, e.inside = e.reached|u.Reaches&shared, e.used|u.Within&shared, e.inside || u.inside
+	e.reached |= u.Reaches & shared
+	e.used |= u.Within & shared
+	e.inside = e.inside || u.inside
 	if u.Mode&facts.Writes != 0 {
-		e.changed, e.written, e.writes = e.changed|u.Changes&shared, e.written|u.Within&shared, true
+		e.changed |= u.Changes & shared
+		e.written |= u.Within & shared
+		e.writes = true
 	}
 	return e
 }
 
 // interferes reports whether e writes what other may use. Two that are only parts of the same things are siblings.
 func (e effect) interferes(other effect) bool {
-	return e.changed&(other.reached|other.used) != 0 || e.written&other.reached != 0 || e.writes && (e.inside || other.inside)
+	return e.changed&(other.reached|other.used) != 0 ||
+		e.written&other.reached != 0 ||
+		e.writes && (e.inside || other.inside)
 }
 
 // conflicts reports whether two calls must not run at once.
@@ -165,14 +176,14 @@ func conflicts(a, b *Request) bool {
 	if (a.modes|b.modes)&facts.Writes == 0 {
 		return false
 	}
-	objects, families := map[uintptr]facts.AccessMode{}, map[*aliasGroup]effect{}
+	objects, groups := map[uintptr]facts.AccessMode{}, map[*aliasGroup]effect{}
 	for _, u := range a.Uses {
 		if u.Mode&(facts.Reads|facts.Writes) == 0 {
 			continue
 		}
 		objects[u.address()] |= u.Mode
-		if f := u.root(); f != nil {
-			families[f] = families[f].with(u, f.shared)
+		if group := u.root(); group != nil {
+			groups[group] = groups[group].with(u, group.shared)
 		}
 	}
 	return slices.ContainsFunc(b.Uses, func(u Use) bool {
@@ -182,7 +193,7 @@ func conflicts(a, b *Request) bool {
 		if other, same := objects[u.address()]; same && (other|u.Mode)&facts.Writes != 0 {
 			return true
 		}
-		theirs, related := families[u.root()]
+		theirs, related := groups[u.root()]
 		if !related {
 			return false
 		}
@@ -191,7 +202,8 @@ func conflicts(a, b *Request) bool {
 	})
 }
 
-// skipsLock reports whether one call uses a map without the lock under which another uses it. Go does not survive that race.
+// skipsLock reports whether one call uses a map without the Go mutex under which another uses it. That race would end
+// the process.
 func skipsLock(unlocked, locked *Request) bool {
 	if unlocked.HasMutex || unlocked.Function.Closes || (unlocked.modes|locked.modes)&facts.ChangesMap == 0 {
 		return false
@@ -221,6 +233,7 @@ func synchronises(x any) bool {
 	return found.(bool)
 }
 
+// canWait searches a type for a channel, a connection, a context or a type of package sync.
 func canWait(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {
 		return false

@@ -18,7 +18,7 @@ var reading, writing = facts.Access{Mode: facts.Reads}, facts.Access{Mode: facts
 
 func newObject() *Object { return &Object{Value: new(int)} }
 
-func ticket(o *Object, how facts.Access) *Request {
+func request(o *Object, how facts.Access) *Request {
 	t := &Request{Function: new(facts.Function), Chain: &goroutine.Chain{Call: new(goroutine.Crew)}}
 	t.Add(o, &how)
 	return t
@@ -36,17 +36,19 @@ func admits(first, second *Request) bool {
 }
 
 func TestOnlyAWriteToTheSameValueExcludes(t *testing.T) {
-	reads, writes, value := reading, writing, new(int)
-	a, sameValue, other := &Object{Value: value}, &Object{Value: value}, &Object{Value: new(int)}
-	assert.True(t, admits(ticket(a, reads), ticket(a, reads)))
-	assert.True(t, admits(ticket(a, writes), ticket(other, writes)))
-	assert.False(t, admits(ticket(a, writes), ticket(sameValue, reads)))
-	assert.False(t, admits(ticket(a, reads), ticket(a, writes)))
+	reads, writes := reading, writing
+	value := new(int)
+	a, sameValue := &Object{Value: value}, &Object{Value: value}
+	other := newObject()
+	assert.True(t, admits(request(a, reads), request(a, reads)))
+	assert.True(t, admits(request(a, writes), request(other, writes)))
+	assert.False(t, admits(request(a, writes), request(sameValue, reads)))
+	assert.False(t, admits(request(a, reads), request(a, writes)))
 }
 
-func TestATicketIsEmptiedUnlessACallbackHasFoundIt(t *testing.T) {
+func TestARequestIsResetUnlessACallbackHasFoundIt(t *testing.T) {
 	for _, isFound := range []bool{false, true} {
-		used := ticket(newObject(), writing)
+		used := request(newObject(), writing)
 		require.NoError(t, used.Acquire(nil))
 		if isFound {
 			assert.Same(t, used, Of(used.Chain.Call))
@@ -57,8 +59,8 @@ func TestATicketIsEmptiedUnlessACallbackHasFoundIt(t *testing.T) {
 	}
 }
 
-// enter starts to wait for a turn, and gives how that ends.
-func enter(t *Request) <-chan error {
+// acquire starts to wait for the lock, and gives how that ends.
+func acquire(t *Request) <-chan error {
 	result := make(chan error, 1)
 	go func() { result <- t.Acquire(func() bool { return true }) }()
 	synctest.Wait()
@@ -73,19 +75,19 @@ func inside(outer *Request, t *Request) *Request {
 func TestOnlyWhatDescendsFromTheHolderGetsInHoweverLongItTakes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := newObject()
-		holder, elsewhere := ticket(o, writing), ticket(newObject(), writing)
-		require.NoError(t, <-enter(holder))
-		stranger, nestedStranger := ticket(o, reading), inside(elsewhere, ticket(o, reading))
-		first, second := enter(stranger), enter(nestedStranger)
+		holder, elsewhere := request(o, writing), request(newObject(), writing)
+		require.NoError(t, <-acquire(holder))
+		stranger, nestedStranger := request(o, reading), inside(elsewhere, request(o, reading))
+		first, second := acquire(stranger), acquire(nestedStranger)
 		time.Sleep(time.Hour)
 		assert.Equal(t, 0, len(first)+len(second))
 
-		child, sibling := inside(holder, ticket(o, writing)), inside(holder, ticket(o, writing))
-		grandchild := inside(inside(child, ticket(newObject(), writing)), ticket(o, writing))
-		require.NoError(t, <-enter(child))
-		third := enter(sibling)
-		require.NoError(t, <-enter(grandchild))
-		assert.Empty(t, third, "callbacks of one call take turns with each other")
+		child, sibling := inside(holder, request(o, writing)), inside(holder, request(o, writing))
+		grandchild := inside(inside(child, request(newObject(), writing)), request(o, writing))
+		require.NoError(t, <-acquire(child))
+		third := acquire(sibling)
+		require.NoError(t, <-acquire(grandchild))
+		assert.Empty(t, third, "callbacks of one call exclude each other")
 		grandchild.Release()
 		child.Release()
 		require.NoError(t, <-third)
@@ -103,12 +105,12 @@ func TestTheCallThatClosesACycleOfWaitsFails(t *testing.T) {
 			var holders, waiters []*Request
 			var results []<-chan error
 			for range length {
-				holders = append(holders, ticket(newObject(), writing))
-				require.NoError(t, <-enter(holders[len(holders)-1]))
+				holders = append(holders, request(newObject(), writing))
+				require.NoError(t, <-acquire(holders[len(holders)-1]))
 			}
 			for i, holder := range holders {
-				waiters = append(waiters, inside(holder, ticket(holders[(i+1)%length].Uses[0].Object, reading)))
-				results = append(results, enter(waiters[i]))
+				waiters = append(waiters, inside(holder, request(holders[(i+1)%length].Uses[0].Object, reading)))
+				results = append(results, acquire(waiters[i]))
 			}
 			for i, want := length-1, ErrDeadlock; i >= 0; i, want = i-1, nil {
 				assert.Equal(t, want, <-results[i])
@@ -120,8 +122,8 @@ func TestTheCallThatClosesACycleOfWaitsFails(t *testing.T) {
 }
 
 func TestASignalHandlerThatWantsItsThreadsObjectFails(t *testing.T) {
-	holder := ticket(newObject(), writing)
-	handler := ticket(holder.Uses[0].Object, reading)
+	holder := request(newObject(), writing)
+	handler := request(holder.Uses[0].Object, reading)
 	holder.Thread, handler.Thread = 1, 1
 	require.NoError(t, holder.Acquire(nil))
 	assert.Equal(t, ErrDeadlock, handler.Acquire(nil))
@@ -129,12 +131,30 @@ func TestASignalHandlerThatWantsItsThreadsObjectFails(t *testing.T) {
 	holder.Release()
 }
 
+func TestActivityShowsEachRequestToAnOptimisticReader(t *testing.T) {
+	before, changes := Activity.Load(), Changes.Load()
+	for _, how := range []facts.Access{reading, writing} {
+		r := request(newObject(), how)
+		require.NoError(t, r.Acquire(nil))
+		assert.EqualValues(t, 1, uint32(Activity.Load()))
+		r.Release()
+	}
+	assert.Equal(t, before+2<<32, Activity.Load())
+	assert.Equal(t, changes+1, Changes.Load(), "only the writer counts")
+
+	DisableOptimisticReads()
+	assert.EqualValues(t, 1, uint32(Activity.Load()))
+	EnableOptimisticReads()
+	assert.Equal(t, before+2<<32, Activity.Load())
+}
+
 func TestAWriterIsNotStarvedByReaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := newObject()
-		reader, writer, latecomer := ticket(o, reading), ticket(o, writing), ticket(o, reading)
-		require.NoError(t, <-enter(reader))
-		written := enter(writer)
+		reader, writer := request(o, reading), request(o, writing)
+		latecomer := request(o, reading)
+		require.NoError(t, <-acquire(reader))
+		written := acquire(writer)
 		time.Sleep(fairAfter)
 		assert.False(t, latecomer.TryAcquire())
 		reader.Release()
@@ -146,14 +166,14 @@ func TestAWriterIsNotStarvedByReaders(t *testing.T) {
 func TestCloseGetsInDuringAReadAndTheReaderWaitsForIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := newObject()
-		reader, closer := ticket(o, writing), ticket(o, writing)
+		reader, closer := request(o, writing), request(o, writing)
 		closer.Function.Closes = true
-		require.NoError(t, <-enter(reader))
-		closing := enter(closer)
+		require.NoError(t, <-acquire(reader))
+		closing := acquire(closer)
 		assert.Empty(t, closing)
 		reader.BeginRead()
 		require.NoError(t, <-closing)
-		assert.False(t, ticket(o, reading).TryAcquire())
+		assert.False(t, request(o, reading).TryAcquire())
 
 		resumed := make(chan bool, 1)
 		go func() { reader.EndRead(); resumed <- true }()
@@ -168,21 +188,25 @@ func TestCloseGetsInDuringAReadAndTheReaderWaitsForIt(t *testing.T) {
 func TestOneWordIsUsedAtOnceUnlessItMayBeMoving(t *testing.T) {
 	o := newObject()
 	brief := func(how facts.Access) *Request {
-		t := ticket(o, how)
+		t := request(o, how)
 		t.Function.SingleWordAccess = true
 		return t
 	}
-	mover := ticket(o, writing)
+	mover := request(o, writing)
 	mover.Function.IsDirectAccess = true
-	assert.True(t, admits(ticket(o, writing), brief(writing)))
+	assert.True(t, admits(request(o, writing), brief(writing)))
 	assert.False(t, admits(mover, brief(reading)))
-	assert.False(t, admits(ticket(o, writing), brief(facts.Access{Mode: facts.Reads | facts.HoldsView})))
+	assert.False(t, admits(request(o, writing), brief(facts.Access{Mode: facts.Reads | facts.HoldsView})))
 }
 
 func TestAMapIsNotUsedWithoutTheLockWhileAnotherChangesItUnderThat(t *testing.T) {
 	o := newObject()
-	call := func(mode facts.AccessMode) *Request { return ticket(o, facts.Access{Mode: mode}) }
-	const put, get, size = facts.Locks | facts.UsesMap | facts.ChangesMap, facts.Locks | facts.UsesMap, facts.Reads | facts.UsesMap
+	call := func(mode facts.AccessMode) *Request { return request(o, facts.Access{Mode: mode}) }
+	const (
+		put  = facts.Locks | facts.UsesMap | facts.ChangesMap
+		get  = facts.Locks | facts.UsesMap
+		size = facts.Reads | facts.UsesMap
+	)
 	assert.False(t, admits(call(put), call(size)))
 	assert.False(t, admits(call(size), call(put)))
 	assert.True(t, admits(call(put), call(put)))
@@ -190,22 +214,23 @@ func TestAMapIsNotUsedWithoutTheLockWhileAnotherChangesItUnderThat(t *testing.T)
 	assert.True(t, admits(call(put), call(facts.Reads)))
 }
 
-func TestAValueThatCanWaitForItselfTakesNoTurn(t *testing.T) {
+func TestAValueThatCanWaitForItselfIsNotLocked(t *testing.T) {
 	mayWait := facts.Access{Mode: facts.Writes | facts.MayWait}
 	locked, plain := &Object{Value: new(struct{ mu sync.Mutex })}, &Object{Value: new(int)}
-	assert.True(t, admits(ticket(locked, mayWait), ticket(locked, mayWait)))
-	assert.False(t, admits(ticket(plain, mayWait), ticket(plain, mayWait)))
+	assert.True(t, admits(request(locked, mayWait), request(locked, mayWait)))
+	assert.False(t, admits(request(plain, mayWait), request(plain, mayWait)))
 }
 
 func TestAResultRacesWithItsSourceOverWhatTheyShare(t *testing.T) {
 	const shared, private = 1, 2
 	source, result := &Object{Value: new(int)}, &Object{Value: new(int)}
-	call := ticket(source, facts.Access{Mode: facts.Returned, Shares: shared})
+	call := request(source, facts.Access{Mode: facts.Returned, Shares: shared})
 	require.NoError(t, call.Acquire(nil))
 	call.Relate(result)
 	call.Release()
 	for changes, want := range map[uint64]bool{shared: false, private: true} {
-		writer := ticket(source, facts.Access{Mode: facts.Writes, Changes: changes})
-		assert.Equal(t, want, admits(writer, ticket(result, facts.Access{Mode: facts.Reads, Reaches: shared | private})))
+		writer := request(source, facts.Access{Mode: facts.Writes, Changes: changes})
+		reader := request(result, facts.Access{Mode: facts.Reads, Reaches: shared | private})
+		assert.Equal(t, want, admits(writer, reader))
 	}
 }

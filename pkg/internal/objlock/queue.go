@@ -1,8 +1,12 @@
-// Package objlock lets Python's threads share Go objects whose types were never meant for that: calls that would
-// race (conflict.go) take turns.
+// Package objlock lets Python's threads share Go objects whose types were never meant for that.
 //
-// The objects behave as under a reentrant readers-writer lock, which is held for the whole call. A call waits for all of its
-// objects at once, so only one that is made inside another can close a cycle of waits, and that one fails.
+// The objects behave as under a reentrant readers-writer lock, which a call holds for as long as it runs. A [Request]
+// lists all that one call reads and writes, and is granted once no holder conflicts with it (conflict.go). The lock is
+// reentrant in that a call which is made inside a callback never waits for the calls around it.
+//
+// A call acquires all of its objects at once. So only a nested call can close a cycle of waits, and that call fails.
+//
+// The package owns one queue for the process, which has every request that is granted or waiting.
 package objlock
 
 import (
@@ -20,146 +24,157 @@ import (
 // PollEvery is how often a waiting thread lets Python handle its signals.
 const PollEvery = 20 * time.Millisecond
 
-// fairAfter is how long a waiting call lets later ones go first. Strict order would have every turn wait for a
-// thread to wake, which makes short calls tens of times slower.
+// fairAfter is how long a waiting request lets later ones go first. In strict order, each release would have to wait
+// for a thread to wake, which makes short calls tens of times slower.
 const fairAfter = 5 * time.Millisecond
 
-// These are why a ticket may not get its turn.
+// These are the reasons why a request may not be granted.
 var (
-	ErrGaveUp   = errors.New("gave up waiting for a turn")
-	ErrDeadlock = errors.New("deadlock: it needs an object that another call is using, and that call cannot end before this one")
+	ErrGaveUp   = errors.New("gave up waiting for a lock")
+	ErrDeadlock = errors.New(
+		"deadlock: it needs an object that another call is using, and that call cannot end before this one")
 )
 
-// A Request is a call's place in the queue.
+// A Request asks for the lock on all the objects that one call uses.
 type Request struct {
 	Function *facts.Function
 	Uses     []Use
-	Thread   uintptr          // of Python's, that made the call; or 0
-	Chain    *goroutine.Chain // that starts with the call
-	HasMutex bool             // the call has taken the one that guards what it uses
+	Thread   uintptr          // the Python thread that made the call, or 0
+	Chain    *goroutine.Chain // the call, and the calls around it
+	HasMutex bool             // the call has taken the Go mutex that guards what it uses
 
-	modes           facts.AccessMode // of all its Uses
+	modes           facts.AccessMode // the union of the modes of its Uses
 	inSignalHandler atomic.Bool      // it is waiting, but its thread is in Python, and may not come back
 
 	// The queue's lock guards the rest.
-	running  bool
+	granted  bool
 	arrived  time.Time // when it began to wait
 	reading  int       // how many of its callbacks are reading a file
-	isShared bool      // a callback has found it, or other tickets have its Uses
-	results  aliasInfo // the family of the objects that it gives
+	isShared bool      // a callback has found it, or other requests have its Uses
+	results  aliasInfo // the alias group of the objects that the call returns
 }
 
 var queue struct {
 	sync.Mutex
-	tickets []*Request
-	changed chan struct{} // closed at the next change; nil if nobody waits
+	requests []*Request
+	changed  chan struct{} // closed at the next change; nil if nobody waits
 }
 
-// Activity has the number of tickets in its lower half, and counts those that have entered in its upper half. Whoever
-// finds it the same before and after reading a word, with no tickets, has had a turn.
+// Activity is a sequence lock, by which C reads a field without entering Go. The low 32 bits count the requests in the
+// queue, and the high 32 bits count all requests so far. A read is safe if the low bits were 0 before it, and the value
+// is the same after it.
 var Activity atomic.Uint64
 
-// Changes counts the calls that have left after a turn to write. What was read before it last changed may be out of date.
+// Changes counts the write locks that have been released. What was read before it last changed may be out of date.
 var Changes atomic.Uint64
 
-func announce() {
+// DisableOptimisticReads makes C ask Go for every field, until a matching call of [EnableOptimisticReads].
+func DisableOptimisticReads() { Activity.Add(1) }
+
+// EnableOptimisticReads undoes one call of [DisableOptimisticReads].
+func EnableOptimisticReads() { Activity.Add(math.MaxUint64) }
+
+// wakeWaiters has each waiting request check the queue again. It needs the queue's lock.
+func wakeWaiters() {
 	if queue.changed != nil {
 		close(queue.changed)
 		queue.changed = nil
 	}
 }
 
-// Sharing returns a ticket that shares its list of uses with others, and so is never emptied.
+// Sharing returns a request whose list of uses belongs to others too, so that [Request.TryReset] leaves it alone.
 func Sharing(fn *facts.Function, uses []Use, chain *goroutine.Chain) *Request {
 	return &Request{Function: fn, Uses: uses, Chain: chain, isShared: true}
 }
 
-// Add makes the call use an object.
-func (t *Request) Add(o *Object, how *facts.Access) {
+// Add puts an object in the request. A function that may wait for another thread, on an object that can synchronise
+// threads, does not lock it: that would keep out the thread that it waits for.
+func (r *Request) Add(o *Object, how *facts.Access) {
 	if how.Mode&facts.MayWait != 0 && synchronises(o.Value) {
 		how = new(*how)
 		how.Mode &^= facts.Reads | facts.Writes
 	}
-	t.Uses = append(t.Uses, Use{o, how})
+	r.Uses = append(r.Uses, Use{o, how})
 }
 
-// Acquire joins the queue, and waits for the ticket's turn or until keepWaiting returns false. Leave must follow either way.
-func (t *Request) Acquire(keepWaiting func() bool) (err error) {
+// Acquire waits until the request is granted, or until keepWaiting returns false. Release must follow either way.
+func (r *Request) Acquire(keepWaiting func() bool) (err error) {
 	queue.Lock()
 	defer queue.Unlock()
-	t.join()
-	if len(queue.tickets) > 1 {
-		err = t.wait(keepWaiting)
+	r.enqueue()
+	if len(queue.requests) > 1 {
+		err = r.wait(keepWaiting)
 	}
-	t.running = err == nil
+	r.granted = err == nil
 	return err
 }
 
-// TryAcquire is Enter if that need not wait, and reports whether it was.
-func (t *Request) TryAcquire() bool {
+// TryAcquire grants the request if that needs no wait, and reports whether it did. Release must follow only then.
+func (r *Request) TryAcquire() bool {
 	queue.Lock()
 	defer queue.Unlock()
-	t.join()
-	t.running = !t.isBlocked()
-	if !t.running {
-		t.quit()
+	r.enqueue()
+	r.granted = !r.isBlocked()
+	if !r.granted {
+		r.dequeue()
 	}
-	return t.running
+	return r.granted
 }
 
-func (t *Request) join() {
-	for _, u := range t.Uses {
-		t.modes |= u.Mode
+func (r *Request) enqueue() {
+	for _, u := range r.Uses {
+		r.modes |= u.Mode
 	}
-	if t.modes&facts.Stored != 0 {
-		joinAll(t.Uses, facts.Stored)
+	if r.modes&facts.Stored != 0 {
+		joinAll(r.Uses, facts.Stored)
 	}
-	queue.tickets = append(queue.tickets, t)
-	Activity.Add(1<<32 + 1)
+	queue.requests = append(queue.requests, r)
+	Activity.Add(1<<32 + 1) // one more in each half
 }
 
-func (t *Request) quit() {
-	i := slices.Index(queue.tickets, t)
-	queue.tickets, t.running = slices.Delete(queue.tickets, i, i+1), false
-	Activity.Add(math.MaxUint64)
+func (r *Request) dequeue() {
+	i := slices.Index(queue.requests, r)
+	queue.requests = slices.Delete(queue.requests, i, i+1)
+	r.granted = false
+	Activity.Add(math.MaxUint64) // one less in the low half
 }
 
-// Release ends the turn.
-func (t *Request) Release() {
+// Release unlocks the objects, or withdraws a request that was not granted.
+func (r *Request) Release() {
 	queue.Lock()
 	defer queue.Unlock()
-	t.quit()
-	if t.modes&(facts.Writes|facts.ChangesMap) != 0 {
+	r.dequeue()
+	if r.modes&(facts.Writes|facts.ChangesMap) != 0 {
 		Changes.Add(1)
 	}
-	announce()
+	wakeWaiters()
 }
 
-// TryReset makes a ticket that has left as good as new, and reports whether it did. It leaves alone one that a callback may
-// have found, and one with more room than is worth keeping.
-func (t *Request) TryReset() bool {
-	if t.isShared || cap(t.Uses) > 1<<14 {
+// TryReset empties a released request for another call, and reports whether it did. It leaves alone one that a callback
+// may have found, and one with more room than is worth keeping.
+func (r *Request) TryReset() bool {
+	if r.isShared || cap(r.Uses) > 1<<14 {
 		return false
 	}
-	clear(t.Uses)
-	*t = Request{Uses: t.Uses[:0]}
+	clear(r.Uses)
+	*r = Request{Uses: r.Uses[:0]}
 	return true
 }
 
-// wait needs the queue's lock, and lets go of it meanwhile.
-func (t *Request) wait(keepWaiting func() bool) error {
-	if !t.isBlocked() {
+// wait returns once nothing blocks the request. It needs the queue's lock, and lets go of it meanwhile.
+func (r *Request) wait(keepWaiting func() bool) error {
+	if !r.isBlocked() {
 		return nil
 	}
-	t.arrived = time.Now()
-	defer func() { t.arrived = time.Time{} }()
+	r.arrived = time.Now()
+	defer func() { r.arrived = time.Time{} }()
 	ticker := time.NewTicker(PollEvery)
 	defer ticker.Stop()
-	for t.isBlocked() {
-		if t.isNested() && t.waitsFor(t, map[*Request]bool{}) {
+	for r.isBlocked() {
+		if r.isNested() && r.waitsFor(r, map[*Request]bool{}) {
 			return ErrDeadlock
 		}
-		if !t.pause(ticker.C, keepWaiting) {
+		if !r.pause(ticker.C, keepWaiting) {
 			return ErrGaveUp
 		}
 	}
@@ -167,7 +182,7 @@ func (t *Request) wait(keepWaiting func() bool) error {
 }
 
 // pause lets go of the queue's lock until a change or a tick, and reports whether to go on waiting.
-func (t *Request) pause(tick <-chan time.Time, keepWaiting func() bool) bool {
+func (r *Request) pause(tick <-chan time.Time, keepWaiting func() bool) bool {
 	if queue.changed == nil {
 		queue.changed = make(chan struct{})
 	}
@@ -178,72 +193,83 @@ func (t *Request) pause(tick <-chan time.Time, keepWaiting func() bool) bool {
 	case <-changed:
 		return true
 	case <-tick:
-		t.inSignalHandler.Store(true)
-		defer t.inSignalHandler.Store(false)
+		r.inSignalHandler.Store(true)
+		defer r.inSignalHandler.Store(false)
 		return keepWaiting()
 	}
 }
 
-func (t *Request) isWaiting() bool { return !t.arrived.IsZero() }
+func (r *Request) isWaiting() bool { return !r.arrived.IsZero() }
 
-// isBlocked reports whether a running call is in the way, or an earlier one that has waited long enough.
-func (t *Request) isBlocked() bool {
-	// Those in line may be waiting for the call around a nested one.
-	keepsToLine := !t.isNested()
-	for _, other := range queue.tickets {
+// isOverdue reports whether later requests must let this one go first.
+func (r *Request) isOverdue() bool {
+	return r.isWaiting() && !r.inSignalHandler.Load() && time.Since(r.arrived) >= fairAfter
+}
+
+// isBlocked reports whether a holder excludes the request, or an earlier request that has waited long enough.
+func (r *Request) isBlocked() bool {
+	// A nested request goes ahead of earlier ones, which may be waiting for the call around it.
+	yieldsToEarlier := !r.isNested()
+	for _, other := range queue.requests {
 		switch {
-		case other == t:
-			keepsToLine = false
-		case other.running && other.excludes(t):
+		case other == r:
+			yieldsToEarlier = false
+		case other.granted && other.excludes(r):
 			return true
-		case keepsToLine && other.isWaiting() && !other.inSignalHandler.Load() && time.Since(other.arrived) >= fairAfter && other.excludes(t):
+		case yieldsToEarlier && other.isOverdue() && other.excludes(r):
 			return true
 		}
 	}
 	return false
 }
 
-// excludes reports whether another call must wait while this one has its turn.
-func (t *Request) excludes(other *Request) bool {
+// excludes reports whether another request must wait while this one holds its lock.
+func (r *Request) excludes(other *Request) bool {
 	switch {
-	case other.descendsFrom(t):
+	case other.descendsFrom(r):
 		return false
-	case other.Function.Closes && t.reading > 0:
+	case other.Function.Closes && r.reading > 0:
 		return false // which is how a read that blocks is ended
-	case other.isSingleWord() && !t.Function.IsDirectAccess, t.isSingleWord() && !other.Function.IsDirectAccess:
+	case other.isSingleWord() && !r.Function.IsDirectAccess, r.isSingleWord() && !other.Function.IsDirectAccess:
 		return false
 	}
-	return conflicts(t, other) || skipsLock(t, other) || skipsLock(other, t)
+	return conflicts(r, other) || skipsLock(r, other) || skipsLock(other, r)
 }
 
-// isSingleWord reports whether the call only loads or stores one word where it lies. That takes turns only with the operations on
-// fields and views, which are short and may move it. A thread can so watch a long call, or set a flag that ends it.
-func (t *Request) isSingleWord() bool {
-	return t.Function.SingleWordAccess && t.modes&facts.HoldsView == 0
+// isSingleWord reports whether the call only loads or stores one word in place. Such a call waits only for operations
+// on fields and views, which are short and may move the word. So a thread can watch the progress of a long call, or set
+// a flag that ends it.
+func (r *Request) isSingleWord() bool {
+	return r.Function.SingleWordAccess && r.modes&facts.HoldsView == 0
 }
 
-func (t *Request) descendsFrom(other *Request) bool {
-	return t.Chain != nil && other.Chain != nil && t.Chain.Outer.Has(other.Chain.Call)
+// descendsFrom reports whether the call was made inside a callback of the other, at any depth.
+func (r *Request) descendsFrom(other *Request) bool {
+	return r.Chain != nil && other.Chain != nil && r.Chain.Outer.Has(other.Chain.Call)
 }
 
-// isInside reports whether another call cannot end before this one. A signal handler's is inside all on its thread.
-func (t *Request) isInside(other *Request) bool {
-	return t != other && (t.descendsFrom(other) || t.Thread == other.Thread && t.Thread != 0)
+// isInside reports whether another call cannot end before this one. A call from a signal handler is inside all the
+// other calls on its thread.
+func (r *Request) isInside(other *Request) bool {
+	return r != other && (r.descendsFrom(other) || r.Thread == other.Thread && r.Thread != 0)
 }
 
-func (t *Request) isNested() bool {
-	return t.Chain != nil && t.Chain.Outer != nil || slices.ContainsFunc(queue.tickets, t.isInside)
+func (r *Request) isNested() bool {
+	return r.Chain != nil && r.Chain.Outer != nil || slices.ContainsFunc(queue.requests, r.isInside)
 }
 
-// waitsFor reports whether a waiting call is kept from its turn, directly or not, until the goal has had its own.
-func (t *Request) waitsFor(goal *Request, seen map[*Request]bool) bool {
-	seen[t] = true
-	for _, holder := range queue.tickets {
-		if holder == t || !holder.running || !holder.excludes(t) {
+// waitsFor reports whether a waiting request cannot be granted until the goal has been, directly or through others.
+func (r *Request) waitsFor(goal *Request, seen map[*Request]bool) bool {
+	seen[r] = true
+	for _, holder := range queue.requests {
+		if holder == r || !holder.granted || !holder.excludes(r) {
 			continue
 		}
-		for _, inner := range queue.tickets {
-			if inner.isWaiting() && inner.isInside(holder) && (inner == goal || !seen[inner] && inner.waitsFor(goal, seen)) {
+		for _, inner := range queue.requests {
+			if !inner.isWaiting() || !inner.isInside(holder) {
+				continue
+			}
+			if inner == goal || !seen[inner] && inner.waitsFor(goal, seen) {
 				return true
 			}
 		}
@@ -251,17 +277,17 @@ func (t *Request) waitsFor(goal *Request, seen map[*Request]bool) bool {
 	return false
 }
 
-// Of returns the ticket of a running call, or nil.
+// Of returns the granted request of a call, or nil.
 func Of(call *goroutine.Crew) *Request {
 	if uint32(Activity.Load()) == 0 {
 		return nil
 	}
 	queue.Lock()
 	defer queue.Unlock()
-	for _, t := range queue.tickets {
-		if t.running && t.Chain != nil && t.Chain.Call == call {
-			t.isShared = true
-			return t
+	for _, r := range queue.requests {
+		if r.granted && r.Chain != nil && r.Chain.Call == call {
+			r.isShared = true
+			return r
 		}
 	}
 	return nil
@@ -271,32 +297,35 @@ func Of(call *goroutine.Crew) *Request {
 func Lockers(o *Object) (found []*goroutine.Crew) {
 	queue.Lock()
 	defer queue.Unlock()
-	for _, t := range queue.tickets {
-		locks := func(u Use) bool { return (u.Mode&facts.Locks != 0 || t.HasMutex) && u.address() == o.address() }
-		if t.running && t.Chain != nil && slices.ContainsFunc(t.Uses, locks) {
-			found = append(found, t.Chain.Call)
+	for _, r := range queue.requests {
+		locks := func(u Use) bool { return (u.Mode&facts.Locks != 0 || r.HasMutex) && u.address() == o.address() }
+		if r.granted && r.Chain != nil && slices.ContainsFunc(r.Uses, locks) {
+			found = append(found, r.Chain.Call)
 		}
 	}
 	return found
 }
 
 // BeginRead precedes a callback that reads a file, during which another thread may close the call's objects.
-func (t *Request) BeginRead() {
+func (r *Request) BeginRead() {
 	queue.Lock()
 	defer queue.Unlock()
-	t.reading++
-	announce()
+	r.reading++
+	wakeWaiters()
 }
 
-// EndRead follows it, and waits for a Close that was let in.
-func (t *Request) EndRead() {
+// EndRead follows that callback, and waits for any Close that was let in meanwhile.
+func (r *Request) EndRead() {
 	queue.Lock()
 	defer queue.Unlock()
-	t.reading--
+	r.reading--
 	isClosing := func(other *Request) bool {
-		return other != t && other.running && other.Function.Closes && !t.descendsFrom(other) && !other.descendsFrom(t) && conflicts(t, other)
+		if other == r || !other.granted || !other.Function.Closes {
+			return false
+		}
+		return !r.descendsFrom(other) && !other.descendsFrom(r) && conflicts(r, other)
 	}
-	for t.running && slices.ContainsFunc(queue.tickets, isClosing) {
-		t.pause(nil, nil)
+	for r.granted && slices.ContainsFunc(queue.requests, isClosing) {
+		r.pause(nil, nil)
 	}
 }
