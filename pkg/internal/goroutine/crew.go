@@ -19,16 +19,16 @@ type Crew struct {
 	failure  atomic.Pointer[crewFailure]
 	loss     atomic.Pointer[loss]
 	cause    atomic.Pointer[error] // of another crew's loss, for which the leader may be waiting
-	whenGone atomic.Pointer[farewell]
+	whenGone atomic.Pointer[goneCallback]
 	sentTo   [4]atomic.Pointer[byte] // the last channels on which the leader has sent
 	sends    atomic.Uint32
 	atLock   atomic.Bool
 }
 
-// A farewell is a list of what is to follow the last member's end.
-type farewell struct {
+// A goneCallback is a node in the list of functions to call once the last member has ended.
+type goneCallback struct {
 	run  func()
-	next *farewell
+	next *goneCallback
 }
 
 type crewFailure struct {
@@ -36,13 +36,15 @@ type crewFailure struct {
 	at  time.Time
 }
 
-// A Call is what a crew needs to know of its own. Only the leader asks the questions.
+// A Call is what a crew needs to know of the call that it works for. Any goroutine may call Fail, and only the leader
+// calls the other methods.
 type Call interface {
 	// Fail makes the call raise, and reports whether it is still running. With isOwn, it takes the failure over.
 	Fail(failure error, isOwn bool) bool
 	// BackgroundCrews returns the crews that earlier calls have left running for its objects.
 	BackgroundCrews() []*Crew
-	// SuspectLock returns what to raise if an earlier failure has left one of its objects locked, or nil if none can have.
+	// SuspectLock returns what to raise if an earlier failure has left one of its objects locked, or nil if none can
+	// have.
 	SuspectLock() func() error
 	// MayOthersUnlock reports whether another call may be holding a lock in its objects.
 	MayOthersUnlock() bool
@@ -51,10 +53,10 @@ type Call interface {
 // Use says that something may refer to the crew after its call, so that it cannot serve another.
 func (c *Crew) Use() { c.used.Store(1) }
 
-// IsUsed reports whether that is so. Starting a goroutine uses the crew.
+// IsUsed reports whether Use has been called, or the call has started a goroutine.
 func (c *Crew) IsUsed() bool { return c.used.Load() != 0 }
 
-// HasMembers reports whether any has yet to end.
+// HasMembers reports whether any of the crew's goroutines has yet to end.
 func (c *Crew) HasMembers() bool { return c.members.Load() > 0 }
 
 // IsAtLock reports whether the leader is waiting for a mutex.
@@ -72,7 +74,7 @@ func (c *Crew) Fail(failure error, isOwn bool) bool {
 	return true
 }
 
-// Failure returns the first that the crew has had, or nil.
+// Failure returns the crew's first failure, or nil.
 func (c *Crew) Failure() error {
 	if f := c.failure.Load(); f != nil {
 		return f.err
@@ -89,7 +91,8 @@ func (c *Crew) End() {
 	}
 }
 
-// IsIdle reports whether each member is blocked until another goroutine acts. A nil crew is all those that have none.
+// IsIdle reports whether each member is blocked until another goroutine acts. A nil crew stands for all the goroutines
+// that belong to none.
 func (c *Crew) IsIdle() bool {
 	active, _, _ := hooks.census(c)
 	return active == 0
@@ -128,7 +131,7 @@ func (c *Crew) AwaitRest() (isAtRest bool) {
 
 const pollEvery = 10 * time.Millisecond
 
-// poll returns once a condition holds, of which nothing gives notice.
+// poll returns once a condition holds. It is for conditions whose change nothing signals.
 func poll(holds func() bool) {
 	runtime.Gosched()
 	for pause := 50 * time.Microsecond; !holds(); pause = min(2*pause, pollEvery) {
@@ -138,7 +141,7 @@ func poll(holds func() bool) {
 
 // WhenGone calls f once the last member has ended, which may be now or never.
 func (c *Crew) WhenGone(f func()) {
-	added := &farewell{run: f, next: c.whenGone.Load()}
+	added := &goneCallback{run: f, next: c.whenGone.Load()}
 	for !c.whenGone.CompareAndSwap(added.next, added) {
 		added.next = c.whenGone.Load()
 	}
@@ -154,7 +157,7 @@ func (c *Crew) noticeIfGone() {
 	}
 }
 
-// left is the last that a member does.
+// left is the runtime's hook for the end of a member.
 func left() {
 	l := Current()
 	l.SetAway(true)
@@ -174,8 +177,14 @@ func adopt(f func()) func() {
 	}
 }
 
+// join puts the goroutine in a crew. With counts, it has been added to the crew's members.
+//
 //go:norace
-func (l *Local) join(crew *Crew, counts bool) { l.role.Crew, l.home, l.counts = crew, crew, counts }
+func (l *Local) join(crew *Crew, counts bool) {
+	l.role.Crew = crew
+	l.home = crew
+	l.counts = counts
+}
 
 // sending notes a channel on which a leader may be handing work to another crew.
 func sending(channel unsafe.Pointer) {

@@ -5,7 +5,7 @@ import "runtime"
 // An Abort is the value of a panic that stands for a failure which Python understands, such as a callable's exception.
 type Abort struct {
 	Failure error
-	For     *Crew // whose call is to raise it, if not the goroutine's own
+	For     *Crew // the crew whose call is to raise it, if that is not the goroutine's own
 	IsKnown bool  // it has been raised or reported elsewhere, and only passes through here
 }
 
@@ -27,15 +27,24 @@ type Reporter interface {
 
 var reporter Reporter
 
-// Supervise starts all that this package does. It comes after the packages' initialisers, since nothing could go on without those.
+// Supervise installs the hooks. It is called after the packages' initialisers, since the program could not go on after
+// a failure in one of those.
 func Supervise(r Reporter) {
 	if reporter != nil {
 		return
 	}
 	reporter = r
-	hooks.left, hooks.exit, hooks.goexit, hooks.adopt = left, exit, goexit, adopt
-	hooks.sending, hooks.woken, hooks.alarm, hooks.wait = sending, woken, alarm, wait
-	hooks.sleep, hooks.signal, hooks.died = sleep, signal, died
+	hooks.left = left
+	hooks.exit = exit
+	hooks.goexit = goexit
+	hooks.adopt = adopt
+	hooks.sending = sending
+	hooks.woken = woken
+	hooks.alarm = alarm
+	hooks.wait = wait
+	hooks.sleep = sleep
+	hooks.signal = signal
+	hooks.died = died
 }
 
 // died runs when nothing has recovered a panic, and the goroutine then ends.
@@ -58,7 +67,7 @@ func died(value any) {
 	runtime.KeepAlive(abort)
 }
 
-// claim reports whether there is a running call to raise the failure.
+// claim gives the failure to a call, and reports whether that is still running and so can raise it.
 func claim(abort *Abort, own *Crew) bool {
 	if abort.For != nil {
 		own = abort.For
@@ -66,6 +75,7 @@ func claim(abort *Abort, own *Crew) bool {
 	return own != nil && own.Fail(abort.Failure, !abort.IsKnown)
 }
 
+// exit stands in for os.Exit.
 func exit(code int) { unwind(func() error { return reporter.Exited(code) }) }
 
 // goexit stands in for runtime.Goexit on a leader, which may be Python's own thread.
@@ -74,7 +84,8 @@ func goexit() { unwind(reporter.Goexited) }
 // unwind leaves a function that must not return. Go may recover the panic, so the failure is reported first.
 func unwind(failure func() error) {
 	l := Current()
-	defer l.SetAway(l.SetAway(true))
+	wasAway := l.SetAway(true)
+	defer l.SetAway(wasAway)
 	abort := &Abort{Failure: failure()}
 	if !claim(abort, l.Role().Crew) && !l.Role().Leads {
 		reporter.Unclaimed(abort.Failure)

@@ -11,7 +11,8 @@ import (
 
 // A Demand tells when a goroutine waits to receive from an unbuffered channel. It does not keep the channel alive.
 //
-// Go has no way to ask that, and a send would have to have its item already. So this watches the channel's queue of receivers.
+// Go has no way to ask that, and a send would have to have its item already. So this watches the channel's queue of
+// receivers.
 type Demand[T any] struct{ channel weak.Pointer[channelWords] }
 
 // channelWords is the start of the runtime's struct for a channel, which is longer than this.
@@ -22,7 +23,8 @@ const longestPause = 50 * time.Millisecond
 
 func wordsOf[T any](ch chan T) *channelWords { return *(**channelWords)(unsafe.Pointer(&ch)) }
 
-// receiversAt finds the word that is not 0 while a receiver waits by trying it, so that no layout is assumed.
+// receiversAt returns the index of the word that is not 0 while a receiver waits. It finds that by experiment, so that
+// no layout is assumed.
 var receiversAt = sync.OnceValue(func() int {
 	ch := make(chan struct{})
 	defer close(ch)
@@ -53,7 +55,8 @@ func (d Demand[T]) Channel() chan T {
 
 // Await waits for a receiver, and reports whether one came before stop was closed or the channel was collected.
 func (d Demand[T]) Await(stop <-chan struct{}) bool {
-	for start, at := time.Now(), receiversAt(); ; {
+	start, at := time.Now(), receiversAt()
+	for {
 		words := d.channel.Value()
 		if words == nil {
 			return false

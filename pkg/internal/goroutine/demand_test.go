@@ -15,7 +15,8 @@ func closedAfter(d time.Duration) <-chan struct{} {
 }
 
 func TestDemandComesWithEachReceiver(t *testing.T) {
-	ch, never, got := make(chan string), make(chan int), make(chan string)
+	ch, got := make(chan string), make(chan string)
+	never := make(chan int)
 	demand := DemandOf(ch)
 	receivers := []func(){
 		func() { got <- <-ch },

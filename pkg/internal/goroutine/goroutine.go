@@ -1,14 +1,15 @@
 // Package goroutine knows which call each goroutine works for, and keeps one that fails from ending the process.
 //
-// The goroutines that a call starts, and those that they start, are its crew. The goroutine that runs the function is the
-// leader. When a panic reaches the top of a member (death.go), three things follow:
+// The goroutines that a call starts, and those that they start, are its crew. The goroutine that runs the function is
+// the leader. When a panic reaches the top of a member (death.go), three things follow:
 //
 //   - Its call fails, and the leader unwinds at its next wait, or out of the one that it is in (wait.go).
-//   - Whoever was woken by the member's deferred calls panics too, and does not go on with results that never came (taint.go).
+//   - Whoever was woken by the member's deferred calls panics too, and does not go on with results that never came
+//     (taint.go).
 //   - A later call that waits for what is left of the crew fails once that has nothing to do (loss.go).
 //
-// All of this rests on the hooks that internal/runtimepatch adds to Go's runtime. Without them, as under a plain `go test`,
-// no goroutine inherits a crew, and a panic is fatal.
+// All of this rests on the hooks that internal/runtimepatch adds to Go's runtime. Without them, as under a plain `go
+// test`, no goroutine inherits a crew, and a panic is fatal.
 package goroutine
 
 import (
@@ -20,10 +21,10 @@ import (
 // A Role is what a goroutine is doing for Python.
 type Role struct {
 	Crew  *Crew
-	Host  *Host  // that runs its callbacks, or nil
-	Chain *Chain // inside which any call from this goroutine is made
+	Host  *Host  // the thread that runs its callbacks, or nil
+	Chain *Chain // the calls inside which any call from this goroutine is made
 
-	Leads  bool
+	Leads  bool // it runs the call's function
 	Away   bool // it is in our code and not the user's, so it starts no members, and its waits are left alone
 	Visits bool // it leads from inside a callback, and then goes back to being a member
 }
@@ -48,10 +49,10 @@ func (c *Chain) Has(call *Crew) bool {
 // so whatever touches one is marked norace.
 type Local struct {
 	role      Role
-	home      *Crew                     // of which it is a member, whatever its role
+	home      *Crew                     // the crew of which it is a member, whatever its role
 	counts    bool                      // it is among its crew's members
 	isTimed   bool                      // a timer can end its present wait on channels
-	idleLooks uint8                     // how often in that wait it has found that nothing could end it
+	idleLooks uint8                     // how many checks in a row have found that nothing could end that wait
 	_         atomic.Uint32             // whether it is panicking
 	unwinding atomic.Pointer[unwinding] // once its present panic has signalled anybody
 }
@@ -89,6 +90,7 @@ var hooks struct {
 	taintedGroups atomic.Int32
 }
 
+// unpatched serves all goroutines if the runtime has no hooks.
 var unpatched Local
 
 // Current returns the calling goroutine's Local.
@@ -99,17 +101,17 @@ func Current() *Local {
 	return hooks.current()
 }
 
-// Role returns the goroutine's.
+// Role returns the goroutine's role.
 //
 //go:norace
 func (l *Local) Role() Role { return l.role }
 
-// Assume replaces it.
+// Assume replaces the goroutine's role.
 //
 //go:norace
 func (l *Local) Assume(role Role) { l.role = role }
 
-// SetAway changes that part of it, and returns what it was.
+// SetAway sets [Role.Away], and returns what it was.
 //
 //go:norace
 func (l *Local) SetAway(away bool) (was bool) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestASideThatStopsSpinningIsNotHandedTheBaton(t *testing.T) {
+func TestASideThatStopsSpinningGetsNoHandoff(t *testing.T) {
 	var b SpinHandoff
 	assert.False(t, b.Request(true), "no writer has come yet")
 
@@ -53,6 +53,6 @@ func TestLongTurnsAreSeldomSpunIn(t *testing.T) {
 			spun++
 		}
 	}
-	assert.Positive(t, spun, "the turns might become short again")
+	assert.Positive(t, spun, "the waits might become short again")
 	assert.Less(t, spun, 100)
 }

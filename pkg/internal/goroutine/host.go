@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A Host is a thread of Python's that waits for one goroutine, its guest, and meanwhile runs errands for it. That is how a
-// callback stays on the caller's thread when the function cannot. A nil Host has no errands.
+// A Host is a thread of Python's that waits for one goroutine, its guest, and meanwhile runs errands for it. That is
+// how a callback stays on the caller's thread when the function cannot. A nil Host has no errands.
 type Host struct {
 	state   atomic.Uint32
 	errands chan func()
@@ -18,13 +18,14 @@ type Host struct {
 	hasServed           bool
 }
 
+// These are the states of a Host.
 const (
 	absent uint32 = iota
 	present
 	asked
 )
 
-// NewHost returns one that is absent.
+// NewHost returns a Host that has not arrived yet.
 func NewHost() *Host { return &Host{errands: make(chan func(), 1), done: make(chan struct{}, 1)} }
 
 // Arrive says that the thread will serve Errands until it calls Leave.
@@ -34,14 +35,14 @@ func (h *Host) Arrive() {
 	}
 }
 
-// Leave runs the errand that may have come meanwhile.
+// Leave stops serving, after it has run any errand that has come meanwhile.
 func (h *Host) Leave() {
 	for h != nil && !h.state.CompareAndSwap(present, absent) {
 		h.Serve(<-h.errands)
 	}
 }
 
-// Errands returns the channel of what to Serve.
+// Errands returns the channel on which errands come. Each must be passed to Serve.
 func (h *Host) Errands() <-chan func() {
 	if h == nil {
 		return nil
@@ -52,7 +53,7 @@ func (h *Host) Errands() <-chan func() {
 // IsAsked reports whether an errand is waiting.
 func (h *Host) IsAsked() bool { return h != nil && h.state.Load() == asked }
 
-// Serve runs one.
+// Serve runs an errand, and lets the guest go on.
 func (h *Host) Serve(errand func()) {
 	h.hasServed = true
 	errand()
@@ -60,7 +61,8 @@ func (h *Host) Serve(errand func()) {
 	h.done <- struct{}{}
 }
 
-// Linger spins for a moment after an errand, until there is another or isOver, if they have been coming fast.
+// Linger spins for a moment after an errand, if errands have been coming fast. It stops when there is another, or when
+// isOver returns true.
 func (h *Host) Linger(isOver func() bool) {
 	if h == nil || !h.hasServed {
 		return
@@ -89,6 +91,7 @@ func (h *Host) Run(errand func()) bool {
 	return true
 }
 
+// spin returns once isOver does, or after longestSpin.
 func spin(isOver func() bool) {
 	for deadline := time.Since(epoch) + longestSpin; time.Since(epoch) < deadline; {
 		for range 16 {

@@ -7,9 +7,9 @@ import (
 	"weak"
 )
 
-// A goroutine often outlives the call that started it, and serves later ones, as a pool's worker does. When it dies, a call
-// that waits for it is not its own. Such a call is known by having an object that the crew serves, or by having sent on a
-// channel from which the crew receives.
+// A goroutine often outlives the call that started it, and serves later ones, as a pool's worker does. When it dies, a
+// call that waits for it is not its own. Such a call is known by having an object that the crew serves, or by having
+// sent on a channel from which the crew receives.
 
 // A loss is the last death in a crew.
 type loss struct {
@@ -20,7 +20,8 @@ type loss struct {
 	failure weak.Pointer[error]
 }
 
-// recentLosses has the latest of each crew, newest last. A channel cannot point at its receivers, so they are looked up here.
+// recentLosses has the latest loss of each crew, newest last. A channel cannot point at its receivers, so they are
+// looked up here.
 var recentLosses atomic.Pointer[[]*loss]
 
 const lossesKept = 64
@@ -61,7 +62,7 @@ func (c *Crew) reliesOn(other *Crew) bool {
 	return c.hasSentTo(other) || slices.Contains(c.Call.BackgroundCrews(), other)
 }
 
-// lossesReliedOn returns those of the crews that may be working for this one's leader.
+// lossesReliedOn returns the losses of the crews that may be working for this one's leader.
 func (c *Crew) lossesReliedOn() (found []*loss) {
 	recent := recentLosses.Load()
 	if recent == nil {

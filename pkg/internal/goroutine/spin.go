@@ -5,35 +5,41 @@ import (
 	"time"
 )
 
-// Two goroutines that take turns on different threads pay several microseconds to wake each other. While turns are shorter
-// than that, each spins instead. Coroutines would be cheaper still, but one that starts on a thread of C's can never leave it.
+// Two goroutines that alternate on different threads pay several microseconds to wake each other. While a round, in
+// which each runs once, is shorter than that, they spin instead. Coroutines would be cheaper still, but one that starts
+// on a thread of C's can never leave it.
 const (
-	shortTurn   = 10 * time.Microsecond
+	shortRound  = 10 * time.Microsecond
 	longestSpin = 100 * time.Microsecond // long enough for the other to wake
-	slowTurns   = 4                      // in a row, after which they stop spinning for a while
-	longestRest = 1024                   // in turns
+	slowRounds  = 4                      // in a row, after which they stop spinning for a while
+	longestRest = 1024                   // in rounds
 )
 
 var epoch = time.Now()
 
-// A SpinPolicy decides whether spinning pays. It does not when turns are long, or when the two must share a core.
+// A SpinPolicy decides whether spinning pays. It does not when rounds are long, or when the two must share a core.
 type SpinPolicy struct {
-	last             time.Duration
-	slow, rest, next int
+	last time.Duration // when the last round started
+	slow int           // how many rounds in a row have been long
+	rest int           // how many more rounds go without spinning
+	next int           // the length of the last rest, which grows while spinning fails
 }
 
-// ShouldSpin notes the start of one, and reports whether to spin in it.
+// ShouldSpin notes the start of a round, and reports whether to spin in it.
 func (p *SpinPolicy) ShouldSpin() bool {
 	if p.rest > 0 {
 		p.rest--
 		return false
 	}
 	now := time.Since(epoch)
-	if now-p.last < shortTurn {
+	if now-p.last < shortRound {
 		p.slow, p.next = 0, p.next/2
-	} else if p.slow++; p.slow > slowTurns || runtime.GOMAXPROCS(0) == 1 {
-		p.next = min(2*p.next+8, longestRest)
-		p.slow, p.rest = 0, p.next
+	} else {
+		p.slow++
+		if p.slow > slowRounds || runtime.GOMAXPROCS(0) == 1 {
+			p.next = min(2*p.next+8, longestRest)
+			p.slow, p.rest = 0, p.next
+		}
 	}
 	p.last = now
 	return p.rest == 0

@@ -314,7 +314,8 @@ func TestALeaderThatHasFailedCanStartTheCollectorsWorkers(t *testing.T) {
 }
 
 func TestWhenGoneFollowsTheLastMember(t *testing.T) {
-	c, gate, gone := new(testCall), make(chan int), make(chan int)
+	c := new(testCall)
+	gate, gone := make(chan int), make(chan int)
 	require.NoError(t, c.run(func() { go func() { go func() { <-gate }() }() }))
 	c.WhenGone(func() { close(gone) })
 	require.True(t, c.AwaitRest())

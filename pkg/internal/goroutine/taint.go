@@ -10,9 +10,10 @@ import (
 	"weak"
 )
 
-// A panic runs deferred calls before anyone knows whether it will be recovered, and `defer wg.Done()` or `defer close(out)`
-// says that the work is done. In a Go program the process ends before that matters. Here such a signal taints its WaitGroup or
-// channel. Whoever it wakes waits to see how the panic ends, and panics too unless it is recovered.
+// A panic runs deferred calls before anyone knows whether it will be recovered, and `defer wg.Done()` or `defer
+// close(out)` says that the work is done. In a Go program the process ends before that matters. Here such a signal
+// taints its WaitGroup or channel. Whoever it wakes waits to see how the panic ends, and panics too unless it is
+// recovered.
 
 type signalKind uint8
 
@@ -34,6 +35,7 @@ func (u *unwinding) isOver() bool {
 	return u.failure.Load() != nil || u.goroutine.unwinding.Load() != u
 }
 
+// A taint is a signal that a panicking goroutine has given on a WaitGroup or a channel.
 type taint struct {
 	*unwinding
 	kind      signalKind
@@ -49,12 +51,14 @@ var taints = struct {
 // signal precedes a signal from a goroutine that is panicking.
 func signal(address unsafe.Pointer, kind signalKind) {
 	l := Current()
-	defer l.SetAway(l.SetAway(true))
+	wasAway := l.SetAway(true)
+	defer l.SetAway(wasAway)
 	if kind == signalClose && isCancelling() {
 		return // which says that the work is not done
 	}
 	l.unwinding.CompareAndSwap(nil, &unwinding{goroutine: l, crew: l.Role().Crew})
-	(&taint{unwinding: l.unwinding.Load(), kind: kind}).attach(address)
+	t := &taint{unwinding: l.unwinding.Load(), kind: kind}
+	t.attach(address)
 }
 
 // isCancelling reports whether the signal is package context's.
@@ -118,8 +122,8 @@ func taintsOn(address unsafe.Pointer) []*taint {
 	return slices.DeleteFunc(all, func(t *taint) bool { return t.target.Value() != (*byte)(address) })
 }
 
-// concerns reports whether a waiter may be waiting for the goroutine's work. Semaphores and free lists are made of the same
-// signals, and those pass between calls that have nothing to do with each other.
+// concerns reports whether a waiter may be waiting for the goroutine's work. Semaphores and free lists are made of the
+// same signals, and those pass between calls that have nothing to do with each other.
 func (t *taint) concerns(waiter Role, isDrained bool) bool {
 	switch {
 	case isDrained != (t.kind == signalClose || t.kind == signalEndOfData):

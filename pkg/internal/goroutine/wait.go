@@ -9,14 +9,14 @@ import (
 	"unsafe"
 )
 
-// A leader may be Python's own thread, so it cannot be left blocked. Beside whatever it waits for, it waits for a bell, and
-// asks at each ring whether to give up.
+// A leader may be Python's own thread, so it cannot be left blocked. Beside whatever it waits for, it waits for a bell,
+// and asks at each ring whether to give up.
 
 var bell atomic.Pointer[chan struct{}]
 
 func init() { bell.Store(new(make(chan struct{}))) }
 
-// Alarm makes each leader that is waiting look again.
+// Alarm makes each waiting leader check again whether to give up.
 func Alarm() { close(*bell.Swap(new(make(chan struct{})))) }
 
 type waitKind uint8
@@ -29,8 +29,8 @@ const (
 	waitWriteLock
 )
 
-// woken follows each wait of a leader, and any other on something tainted. A panic is never raised inside another, whose
-// deferred calls are cleaning up.
+// woken follows each wait of a leader, and any other on something tainted. A panic is never raised inside another,
+// whose deferred calls are cleaning up.
 func woken(tainted unsafe.Pointer, isDrained, isPanicking bool) {
 	l := Current()
 	l.noteIdle(false)
@@ -38,7 +38,8 @@ func woken(tainted unsafe.Pointer, isDrained, isPanicking bool) {
 	if isPanicking || tainted == nil && role.Crew.panicking.Load() == 0 && role.Crew.failure.Load() == nil {
 		return
 	}
-	defer l.SetAway(l.SetAway(true))
+	wasAway := l.SetAway(true)
+	defer l.SetAway(wasAway)
 	if role.Leads {
 		role.Crew.Settle()
 		if failure := role.Crew.Failure(); failure != nil {
@@ -56,25 +57,28 @@ func woken(tainted unsafe.Pointer, isDrained, isPanicking bool) {
 // alarm precedes a leader's wait on channels. It panics, or returns one more to wait on, after which it is asked again.
 func alarm(isPanicking bool) <-chan struct{} {
 	l := Current()
-	defer l.SetAway(l.SetAway(true))
+	wasAway := l.SetAway(true)
+	defer l.SetAway(wasAway)
 	isTimed := l.swapTimed(false)
 	defer l.swapTimed(isTimed)
-	next, abort := l.look(waiting{isTimed: isTimed, isPanicking: isPanicking})
+	next, abort := l.check(waiting{isTimed: isTimed, isPanicking: isPanicking})
 	if abort != nil {
 		panic(abort)
 	}
 	return next
 }
 
-// sleep is a leader's long one, as a wait on a channel.
+// sleep stands in for a leader's long time.Sleep. As a wait on a channel, it can be ended early.
 func sleep(d time.Duration) { <-time.After(d) }
 
 // wait is a leader's wait in package sync. Those cannot be called off, so another goroutine waits in its place.
 func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool, raceIgnores int8) {
 	ignoreRaces(-raceIgnores)
 	l := Current()
-	defer l.SetAway(l.SetAway(true))
-	crew, done, abandoned := l.Role().Crew, make(chan struct{}), make(chan struct{})
+	wasAway := l.SetAway(true)
+	defer l.SetAway(wasAway)
+	crew := l.Role().Crew
+	done, abandoned := make(chan struct{}), make(chan struct{})
 	crew.atLock.Store(kind >= waitMutex)
 	defer crew.atLock.Store(false)
 	go func() {
@@ -87,7 +91,7 @@ func wait(address unsafe.Pointer, kind waitKind, ticket uint32, isPanicking bool
 		}
 	}()
 	for {
-		next, abort := l.look(waiting{isLock: kind >= waitMutex, isPanicking: isPanicking})
+		next, abort := l.check(waiting{isLock: kind >= waitMutex, isPanicking: isPanicking})
 		if abort != nil {
 			crew.Use()
 			close(abandoned)
@@ -112,7 +116,7 @@ func passOn(address unsafe.Pointer, kind waitKind) {
 	switch kind {
 	case waitCond:
 		condAt(address).Signal()
-	case waitMutex: // only the turn to try
+	case waitMutex: // a wake-up gives only the right to try the lock
 		hooks.release((*uint32)(address))
 	case waitReadLock:
 		around[sync.RWMutex](address, "readerSem").RUnlock()
@@ -132,17 +136,21 @@ func around[T any](address unsafe.Pointer, field string) *T {
 // waiting describes a leader's wait.
 type waiting struct{ isLock, isTimed, isPanicking bool }
 
-// Between two looks the leader goes back to its wait, and so takes what was offered during the first. A lock may have a holder
-// of which nothing is known, and that gets longer to let go.
-const idleLooks, idleLooksAtLock = 2, 20
+// A leader gives up after this many checks in a row have found nothing that could end its wait. One is too few: between
+// two checks it goes back to the wait, and takes what was offered during the first. A lock may have a holder of which
+// nothing is known, so that gets longer to let go.
+const (
+	enoughIdleChecks       = 2
+	enoughIdleChecksAtLock = 20
+)
 
-// look returns the panic that ends a leader's wait, or else a channel that says when to look again.
-func (l *Local) look(w waiting) (next <-chan struct{}, abort *Abort) {
+// check returns the panic that ends a leader's wait, or else a channel that says when to check again.
+func (l *Local) check(w waiting) (next <-chan struct{}, abort *Abort) {
 	next = *bell.Load()
 	crew := l.Role().Crew
 	if failed := crew.failure.Load(); failed != nil {
 		// A lock may be anybody's, and is as a rule soon free. A deferred wait is for members that are finishing.
-		isWorthIt := w.isLock || w.isPanicking && (w.isTimed || l.noteIdle(crew.IsIdle()) < idleLooks)
+		isWorthIt := w.isLock || w.isPanicking && (w.isTimed || l.noteIdle(crew.IsIdle()) < enoughIdleChecks)
 		if isWorthIt && time.Since(failed.at) < Patience {
 			return soon(), nil
 		}
@@ -151,21 +159,21 @@ func (l *Local) look(w waiting) (next <-chan struct{}, abort *Abort) {
 	if w.isTimed {
 		return next, nil
 	}
-	isInDoubt, failure := crew.doubt(w)
-	if !isInDoubt {
+	isAtRisk, failure := crew.mayBeStranded(w)
+	if !isAtRisk {
 		return next, nil
 	}
-	looks := l.noteIdle(failure != nil && crew.IsIdle())
-	if looks < idleLooks || w.isLock && looks < idleLooksAtLock {
+	checks := l.noteIdle(failure != nil && crew.IsIdle())
+	if checks < enoughIdleChecks || w.isLock && checks < enoughIdleChecksAtLock {
 		return soon(), nil
 	}
 	l.noteIdle(false)
 	return nil, &Abort{Failure: failure(), IsKnown: true}
 }
 
-// doubt reports whether an earlier failure may keep the leader's wait from ending. If no other crew can end it either, it
-// returns what to raise.
-func (c *Crew) doubt(w waiting) (isInDoubt bool, failure func() error) {
+// mayBeStranded reports whether an earlier failure may keep the leader's wait from ending. If no other crew can end it
+// either, it returns what to raise.
+func (c *Crew) mayBeStranded(w waiting) (isAtRisk bool, failure func() error) {
 	if w.isLock {
 		failure = c.Call.SuspectLock()
 	}
@@ -193,7 +201,7 @@ func soon() <-chan struct{} {
 	return ch
 }
 
-// noteIdle returns how many looks in a row have found nothing that could end the wait.
+// noteIdle returns how many checks in a row have found nothing that could end the wait.
 //
 //go:norace
 func (l *Local) noteIdle(isIdle bool) uint8 {
