@@ -84,7 +84,8 @@ void dlg_tensor_ref_describe(dlg_tensor_ref *ref, const dlg_tensor *tensor, int6
         ref->tensor = *tensor;
     }
     if (rank < 0 || rank > DLG_MAX_RANK || (rank > 0 && !shape)) {
-        ref->tensor.shape = ref->tensor.strides = NULL;
+        ref->tensor.shape = NULL;
+        ref->tensor.strides = NULL;
         return;
     }
     uint64_t packed = 1;

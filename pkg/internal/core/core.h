@@ -1,5 +1,5 @@
-// Records and their owners. Sharing, exporting and dropping a tensor ref needs neither the GIL nor a live
-// Go runtime, so all three work on any thread, after shutdown and in a forked child.
+// Tensor refs and their owners. Sharing, exporting and dropping a tensor ref needs neither the GIL nor a
+// live Go runtime, so all three work on any thread, after shutdown and in a forked child.
 #pragma once
 
 #include "../../capsule/capsule.h"
@@ -55,7 +55,7 @@ typedef struct {
 
 // Unpinning a result means entering Go. So for a moment after Go has pinned one, C does not unpin the next
 // small result that is dropped, but leaves its slot as a spare for Go to reuse. A loop that makes and drops
-// results then enters Go once a turn, not twice.
+// results then enters Go once a result, not twice.
 enum { DLG_SPARE_UNWANTED, DLG_SPARE_WANTED, DLG_SPARE_SLOT };
 
 typedef struct {

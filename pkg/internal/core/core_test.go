@@ -85,7 +85,7 @@ func TestAnOwnerFromBeforeAForkIsNotReleased(t *testing.T) {
 	assert.EqualValues(t, 1, releases.Load())
 }
 
-func TestARecordDescribesATensor(t *testing.T) {
+func TestATensorRefDescribesATensor(t *testing.T) {
 	tensor, _ := py.Foreign(t, dlpack.ReadOnly)
 	defer tensor.Close()
 	var ref core.TensorRef
@@ -117,7 +117,7 @@ func TestMemoryFromPythonGoesBackWithoutAPin(t *testing.T) {
 	assert.Equal(t, py.Stats{}, stats())
 }
 
-func TestALongChainOfRecordsIsReleasedOnce(t *testing.T) {
+func TestALongChainOfTensorRefsIsReleasedOnce(t *testing.T) {
 	stats := py.Watch(t)
 	tensor, releases := py.Foreign(t, 0)
 	address := tensor.Data()

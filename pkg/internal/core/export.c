@@ -23,7 +23,8 @@ static inline void write_view(const dlg_shared *shared, dlg_tensor *view) {
     }
     for (int32_t axis = 0; axis < tensor->ndim; axis++) {
         if (shared->dims[axis] == 0) {
-            data = offset = 0;
+            data = 0;
+            offset = 0;
         }
     }
     *view = *tensor;

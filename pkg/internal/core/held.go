@@ -10,17 +10,18 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
 )
 
-// Go paces its collector by its own heap, in which a file or an array of Python's counts for a few bytes. A program that
-// hands Go one after another would run out of descriptors or memory before Go saw a reason to collect. So what is held
-// sets the pace too. It is time for a collection when any of these has happened since the last:
+// Go paces its collector by its own heap, in which a file or an array of Python's counts for a few bytes. A program
+// that hands Go one after another would run out of descriptors or memory before Go saw a reason to collect. So what is
+// held sets the pace too. It is time for a collection when any of these has happened since the last:
 //
 //   - Go has come to hold as many bytes as were worth scanning then.
 //   - The process has opened many descriptors.
-//   - So much time has passed that collecting takes only a small share of it. That is for callables, whose size is unknown.
+//   - So much time has passed that collecting takes only a small share of it. That is for callables, whose size is
+//     unknown.
 const (
 	descriptorsWorthCollecting = 32
-	holdsPerLook               = 8 // at the descriptors, which takes system calls
-	collectingShare            = 20
+	holdsPerCount              = 8  // how often to count the open descriptors, which takes system calls
+	collectingShare            = 20 // a collection is under way, and will release what has become garbage
 	shortestInterval           = 10 * time.Millisecond
 )
 
@@ -74,6 +75,8 @@ func pace(bytes int) {
 	}
 }
 
+// noteHold counts a new hold. It reports whether bytes or descriptors are piling up, and whether enough time has passed
+// for another collection.
 func noteHold(bytes int) (pilesUp, isDue bool) {
 	holds.Lock()
 	defer holds.Unlock()
@@ -83,7 +86,7 @@ func noteHold(bytes int) (pilesUp, isDue bool) {
 		return false, false
 	}
 	pilesUp = holds.bytes > max(collectAfter, holds.scanned)
-	if holds.count%holdsPerLook == 0 {
+	if holds.count%holdsPerCount == 0 {
 		open := process.Descriptors()
 		if holds.descriptors == 0 || open < holds.descriptors {
 			holds.descriptors = open
@@ -101,7 +104,9 @@ func collectHolds() {
 	unneeded = append(unneeded, takeUnneeded()...) // what another collection has found meanwhile
 	_, scanned, _ := heapBytes()
 	holds.Lock()
-	holds.bytes, holds.descriptors, holds.scanned = 0, 0, int(scanned)
+	holds.bytes = 0
+	holds.descriptors = 0
+	holds.scanned = int(scanned)
 	holds.next = time.Now().Add(max(collectingShare*time.Since(start), shortestInterval))
 	holds.Unlock()
 	releaseAll(unneeded)

@@ -26,5 +26,6 @@ func TestWhatIsHeldSetsThePaceOfCollecting(t *testing.T) {
 	runtime.KeepAlive(needed)
 
 	runtime.GC()
-	assert.Eventually(t, func() bool { return released.Load() == 100 && neededReleased.Load() == 1 }, time.Minute, time.Millisecond)
+	allReleased := func() bool { return released.Load() == 100 && neededReleased.Load() == 1 }
+	assert.Eventually(t, allReleased, time.Minute, time.Millisecond)
 }

@@ -23,7 +23,7 @@ var collector struct {
 	idle      *time.Timer
 	due       bool          // the timer has garbage to collect for certain
 	deadline  time.Time     // after which that is no longer put off, if it is not zero
-	took      time.Duration // by the timer's last collection
+	took      time.Duration // how long the timer's last collection took
 	dropped   uint64        // since the last collection that we forced
 	allocated uint64        // the runtime's total at that collection
 }
@@ -65,9 +65,14 @@ func worthCollecting(mayWait bool) bool {
 	return true
 }
 
-// heapBytes returns all that was ever allocated, what a collection scans, and what objects take now, dead ones included.
+// heapBytes returns all that was ever allocated, what a collection scans, and what objects take now, dead ones
+// included.
 func heapBytes() (allocated, scanned, held uint64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/allocs:bytes"},
+		{Name: "/gc/scan/heap:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
+	}
 	metrics.Read(samples)
 	return samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()
 }

@@ -34,12 +34,14 @@ var pins pinTable
 // largeBuffer is the size from which a release may run a collection, and so gives up the GIL.
 const largeBuffer = 1 << 20
 
-// Release releases the owner.
+// Release gives up the memory or the object that the owner keeps alive.
 func (o *Owner) Release() { C.dlg_release_for_go((*C.dlg_owner)(unsafe.Pointer(o))) }
 
 // Issue makes o an owner that C will ask this Go runtime to release.
 func (o *Owner) Issue(kind uint32, ref uintptr) {
-	o.Kind, o.Ref, o.Generation = kind, ref, uint32(C.dlg_core.generation)
+	o.Kind = kind
+	o.Ref = ref
+	o.Generation = uint32(C.dlg_core.generation)
 }
 
 // Pin pins the Go memory at p, of about the given size, until the owner is released.
@@ -66,7 +68,8 @@ func (t *pinTable) takeSpare(buffer unsafe.Pointer, bytes int) (int, *pin) {
 	state := swapSpare(C.DLG_SPARE_WANTED)
 	if state == C.DLG_SPARE_UNWANTED {
 		time.AfterFunc(spareTime, func() {
-			if state := swapSpare(C.DLG_SPARE_UNWANTED); state >= C.DLG_SPARE_SLOT {
+			state := swapSpare(C.DLG_SPARE_UNWANTED)
+			if state >= C.DLG_SPARE_SLOT {
 				t.release(int(state-C.DLG_SPARE_SLOT), false)
 			}
 		})
@@ -90,7 +93,8 @@ func (t *pinTable) take(contents pin) (int, *pin) {
 	defer t.mu.Unlock()
 	slot := len(t.slots)
 	if n := len(t.free) - 1; n >= 0 {
-		slot, t.free = t.free[n], t.free[:n]
+		slot = t.free[n]
+		t.free = t.free[:n]
 	} else {
 		t.slots = append(t.slots, new(pin))
 	}

@@ -1,5 +1,8 @@
-// Package core is what C and Go share about a tensor that Python uses: its tensor ref, the owner of
-// its memory, and the table that pins Go memory.
+// Package core is what C and Go share about a tensor that Python uses. A [TensorRef] describes the tensor, and its
+// [Owner] says what keeps the memory alive and how to release that.
+//
+// The package owns the table that pins Go memory for Python (pin.go), and the list of what Go holds of Python's
+// (held.go). It also decides when to run Go's collector, which cannot see the memory on Python's side (memory.go).
 package core
 
 // #include "core.h"
