@@ -6,7 +6,8 @@ import (
 	"unsafe"
 )
 
-// PageSize is the step in which memory is filed by address. Searching a span then costs in proportion to its size, as copying it does.
+// PageSize is the unit in which indexes group memory by address. Searching a span then costs in proportion to its size,
+// as copying it does.
 const PageSize = 512
 
 // A Span is the memory of variables of one type that follow each other.
@@ -26,20 +27,28 @@ func SpanAt(variable reflect.Value) Span {
 	return Span{unsafe.Pointer(variable.UnsafeAddr()), variable.Type(), 1}
 }
 
+// AddressOf returns the address of a variable.
 func AddressOf(variable reflect.Value) uintptr { return variable.UnsafeAddr() }
 
-func (s Span) Low() uintptr  { return uintptr(s.First) }
+// Low returns the address of the first byte.
+func (s Span) Low() uintptr { return uintptr(s.First) }
+
+// High returns the address just past the last byte.
 func (s Span) High() uintptr { return s.Low() + uintptr(s.Count)*s.Type.Size() }
 
+// Holds reports whether an address lies in the span.
 func (s Span) Holds(address uintptr) bool { return s.Low() <= address && address < s.High() }
 
+// Variable returns the variable with index i.
 func (s Span) Variable(i int) reflect.Value {
 	return reflect.NewAt(s.Type, unsafe.Add(s.First, uintptr(i)*s.Type.Size())).Elem()
 }
 
+// Bytes returns the span's memory, without copying it.
 func (s Span) Bytes() []byte { return unsafe.Slice((*byte)(s.First), s.High()-s.Low()) }
 
-// IsAlike reports whether variables of two types can be taken for each other: they are the same, or numbers of one dtype.
+// IsAlike reports whether variables of two types can be taken for each other: they are the same, or numbers of one
+// dtype.
 func IsAlike(a, b reflect.Type) bool {
 	if a == b {
 		return true
@@ -49,7 +58,8 @@ func IsAlike(a, b reflect.Type) bool {
 	return isNumber && ours == theirs
 }
 
-// Locate returns where another span lies in s: from the variable with some index on, or inside that.
+// Locate returns where another span lies in s. If the two are alike, it starts at the variable with that index.
+// Otherwise it lies inside that variable, and the insets lead to it.
 func (s Span) Locate(inner Span) (index int, way []Inset, found bool) {
 	if inner.Low() < s.Low() || inner.High() > s.High() {
 		return 0, nil, false

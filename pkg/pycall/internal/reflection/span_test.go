@@ -19,6 +19,8 @@ type (
 
 func spanTo[T any](p *T) Span { return SpanAt(reflect.ValueOf(p).Elem()) }
 
+func spanOver(slice any) Span { return SpanOf(reflect.ValueOf(slice)) }
+
 func TestASpanLocatesOnlyWhatLiesInsideIt(t *testing.T) {
 	bodies := make([]body, 3)
 	all, second := SpanOf(reflect.ValueOf(bodies)), &bodies[1]
@@ -27,11 +29,11 @@ func TestASpanLocatesOnlyWhatLiesInsideIt(t *testing.T) {
 		way          []Inset
 		found        bool
 	}{
-		"a subslice":              {all, SpanOf(reflect.ValueOf(bodies[1:])), nil, true},
+		"a subslice":              {all, spanOver(bodies[1:]), nil, true},
 		"a field":                 {all, spanTo(&second.Inner.Only.Y), []Inset{{1, true}, {0, true}, {1, true}}, true},
-		"part of an array":        {all, SpanOf(reflect.ValueOf(second.Trail[1:])), []Inset{{2, true}, {1, false}}, true},
+		"part of an array":        {all, spanOver(second.Trail[1:]), []Inset{{2, true}, {1, false}}, true},
 		"a struct of equal size":  {spanTo(&second.Inner.Only), spanTo(&second.Inner), nil, false},
-		"what reaches past it":    {SpanOf(reflect.ValueOf(bodies[:2])), SpanOf(reflect.ValueOf(bodies[1:])), nil, false},
+		"what reaches past it":    {spanOver(bodies[:2]), spanOver(bodies[1:]), nil, false},
 		"a variable of elsewhere": {all, spanTo(new(vector)), nil, false},
 	} {
 		index, way, found := test.outer.Locate(test.inner)

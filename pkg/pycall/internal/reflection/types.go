@@ -12,7 +12,8 @@ var halfDTypes = map[reflect.Type]dlpack.DType{
 	reflect.TypeFor[dlpack.BFloat16](): dlpack.DTypeOf[dlpack.BFloat16](),
 }
 
-// kindDTypes is zero for a kind that is no number. The others have the names of their dtypes.
+// kindDTypes has the dtype of each kind, or zero if the kind is no number. Apart from int and uint, a kind has the same
+// name as its dtype.
 var kindDTypes = func() (all [reflect.UnsafePointer + 1]dlpack.DType) {
 	for kind := range all {
 		all[kind], _ = dlpack.ParseDType(reflect.Kind(kind).String())
@@ -21,6 +22,7 @@ var kindDTypes = func() (all [reflect.UnsafePointer + 1]dlpack.DType) {
 	return all
 }()
 
+// DTypeOf returns the dtype of a number or a bool, and reports whether t is one.
 func DTypeOf(t reflect.Type) (dlpack.DType, bool) {
 	if dt, ok := halfDTypes[t]; ok {
 		return dt, true
@@ -28,6 +30,7 @@ func DTypeOf(t reflect.Type) (dlpack.DType, bool) {
 	return kindDTypes[t.Kind()], kindDTypes[t.Kind()].Bits != 0
 }
 
+// ElementTypes has the Go type that stands for each dtype.
 var ElementTypes = func() map[dlpack.DType]reflect.Type {
 	all := map[dlpack.DType]reflect.Type{}
 	for _, x := range []any{
@@ -45,12 +48,15 @@ func IsScalarType(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
+// IsInteger reports whether t is a signed or an unsigned integer.
 func IsInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
+// IsError reports whether t, or a pointer to it, is a concrete error type.
 func IsError(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[error]())
 }
 
+// IsSliceOrMap reports whether a kind is one of those two.
 func IsSliceOrMap(kind reflect.Kind) bool { return kind == reflect.Slice || kind == reflect.Map }
 
 // Unnest returns the lengths of nested arrays, and what they finally hold.
@@ -77,8 +83,10 @@ func IsContainer(t reflect.Type) bool {
 	return !numbers
 }
 
+// IsSet reports whether a map type has empty values, and so is a set to Python.
 func IsSet(t reflect.Type) bool { return t.Elem() == reflect.TypeFor[struct{}]() }
 
+// MayBePart reports whether Python can have an object that stands for a variable of type t, or for one inside it.
 func MayBePart(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map, reflect.Interface:
@@ -87,4 +95,5 @@ func MayBePart(t reflect.Type) bool {
 	return false
 }
 
+// IsNamed reports whether T has a name, as a type literal does not.
 func IsNamed[T any]() bool { return reflect.TypeFor[T]().Name() != "" }

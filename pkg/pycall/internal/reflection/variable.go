@@ -6,6 +6,7 @@ import (
 	"unsafe"
 )
 
+// A Place identifies what a pointer, a slice or a map refers to, so that a walk over a value visits it once.
 type Place struct {
 	Address uintptr
 	Length  int
@@ -25,11 +26,13 @@ func VariableOf(v reflect.Value) reflect.Value {
 	return variable
 }
 
+// IsNil reports whether x is nil, or holds a nil pointer or func.
 func IsNil(x any) bool {
 	v := reflect.ValueOf(x)
 	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
 }
 
+// IsNilContainer reports whether x holds a nil slice or map.
 func IsNilContainer(x any) bool {
 	v := reflect.ValueOf(x)
 	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
@@ -38,15 +41,18 @@ func IsNilContainer(x any) bool {
 // BitsOf returns the memory of *x. Equal bits are the same string, slice or pointer, whatever its type.
 func BitsOf[E any](x *E) []byte { return BytesOf(unsafe.Slice(x, 1)) }
 
+// BytesOf returns the memory of a slice's elements, without copying it.
 func BytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(T)))
 }
 
+// SameBits reports whether two variables have the same bytes.
 func SameBits(a, b reflect.Value) bool {
 	return bytes.Equal(SpanAt(a).Bytes(), SpanAt(b).Bytes())
 }
 
-// MergeChanges sets those parts of a variable in which its copy now differs from what it was before.
+// MergeChanges applies the edits of a copy to a variable. It sets only the fields in which now differs from before, so
+// other changes to the variable survive.
 func MergeChanges(to, now, before reflect.Value) {
 	switch {
 	case SameBits(now, before):
@@ -74,15 +80,15 @@ func CloneOf(container reflect.Value) reflect.Value {
 	return clone
 }
 
-// MarkShared says that another slice may lie over the same array. Python never shifts or clears the elements of a slice that has
-// no room to spare, since the other would be left with the wrong ones.
+// MarkShared says that another slice may lie over the same array. Python never shifts or clears the elements of a slice
+// that has no room to spare, since the other would be left with the wrong ones.
 func MarkShared(slice reflect.Value) {
 	if slice.Cap() > slice.Len() {
 		slice.SetCap(slice.Len())
 	}
 }
 
-// MakeIfNil gives a nil map room for entries. To Python it was only empty.
+// MakeIfNil replaces a nil map by an empty one, which can take entries. Python cannot tell the two apart.
 func MakeIfNil(variable reflect.Value) {
 	if variable.Kind() == reflect.Map && variable.IsNil() {
 		variable.Set(reflect.MakeMap(variable.Type()))
