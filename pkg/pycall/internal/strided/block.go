@@ -2,7 +2,6 @@ package strided
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -17,6 +16,7 @@ type ElementType struct {
 	Align uintptr
 }
 
+// ElementTypeOf returns the ElementType of T.
 func ElementTypeOf[T dlpack.Element]() ElementType {
 	return ElementType{dlpack.DTypeOf[T](), unsafe.Alignof(*new(T))}
 }
@@ -27,16 +27,20 @@ type Block struct {
 	Shape []int
 }
 
+// BlockOf describes a number type, or nested arrays of one.
 func BlockOf(t reflect.Type) Block {
 	shape, number := reflection.Unnest(t)
 	dtype, _ := reflection.DTypeOf(number)
 	return Block{ElementType{dtype, uintptr(number.Align())}, shape}
 }
 
-func (b Block) Size() int { return Elements{Dims: slices.Concat(b.Shape, b.Shape)}.Size() }
+// Size returns how many numbers the block has.
+func (b Block) Size() int { return product(b.Shape) }
 
+// NBytes returns the size of the block in bytes.
 func (b Block) NBytes() int { return b.Size() * int(b.DType.Bits) / 8 }
 
+// TypeName returns the dtype, followed by the shape if there is one, for messages.
 func (b Block) TypeName() string {
 	if len(b.Shape) == 0 {
 		return b.DType.String()
@@ -44,17 +48,22 @@ func (b Block) TypeName() string {
 	return b.DType.String() + message.Tuple(b.Shape)
 }
 
-// A Field is one of a struct of numbers.
+// A Field is a field of a struct that holds only numbers.
 type Field struct {
 	Block
 	Name   string
 	Offset int
 }
 
-// fieldsOf returns those of a struct, with the fields of a struct inside it in its place.
+// fieldsOf returns the fields of a struct, in which each nested struct is replaced by its own fields.
 func fieldsOf(t reflect.Type, offset int) (all []Field) {
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		if f, at := t.Field(i), offset+int(t.Field(i).Offset); f.Type.Kind() == reflect.Struct {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	for i := range t.NumField() {
+		f := t.Field(i)
+		at := offset + int(f.Offset)
+		if f.Type.Kind() == reflect.Struct {
 			all = append(all, fieldsOf(f.Type, at)...)
 		} else {
 			all = append(all, Field{Block: BlockOf(f.Type), Offset: at})
@@ -65,17 +74,19 @@ func fieldsOf(t reflect.Type, offset int) (all []Field) {
 
 // A Layout describes the element of a slice that holds only numbers.
 type Layout struct {
-	Row    Block // what it is in a tensor; no dtype if its fields differ in that
+	Row    Block // the element as a row of a tensor; its dtype is zero if the fields have different ones
 	Fields []Field
 	Size   int
 	Align  uintptr
 }
 
+// LayoutOf describes an element type. If that is a struct, names has Python's name for each of its flattened fields.
 func LayoutOf(t reflect.Type, names []string) Layout {
 	l := Layout{Row: BlockOf(t), Size: int(t.Size()), Align: uintptr(t.Align())}
 	for i, f := range fieldsOf(t, 0) {
 		f.Name = names[i]
-		if l.Fields = append(l.Fields, f); i == 0 {
+		l.Fields = append(l.Fields, f)
+		if i == 0 {
 			l.Row = Block{f.ElementType, []int{0}}
 		} else if f.DType != l.Row.DType {
 			l.Row.DType = dlpack.DType{}
@@ -85,10 +96,12 @@ func LayoutOf(t reflect.Type, names []string) Layout {
 	return l
 }
 
+// Shape returns the shape of a tensor of such rows, such as "(n, 3)", for messages.
 func (l Layout) Shape() string {
 	return "(n, " + strings.TrimRight(message.Tuple(l.Row.Shape)[1:], ",)") + ")"
 }
 
+// Describe lists the fields with their types, for messages.
 func (l Layout) Describe() string {
 	var all []string
 	for _, f := range l.Fields {

@@ -17,30 +17,38 @@ type Loan struct {
 	Written   bool
 }
 
+// Unwritable has the flags of a tensor that Go must not write in place. Writes to a copy that the producer has made for
+// us would be lost.
+const Unwritable = dlpack.ReadOnly | dlpack.IsCopied
+
 func (l Loan) holds(low, high uintptr) bool { return l.Low <= low && high <= l.High }
 func (l Loan) readOnly() bool               { return l.Ref.Flags&Unwritable != 0 }
 
+// ByAddress orders loans by their lowest byte.
 func ByAddress(a, b Loan) int { return cmp.Compare(a.Low, b.Low) }
 
 // Loans are the arguments that Go uses in place. Callbacks search them from any goroutine.
 type Loans struct {
 	All   []Loan
 	mu    sync.Mutex
-	index *[2][]Loan // the writable ones and the rest, made when many are searched
+	index *[2][]Loan // the writable loans and the read-only ones, sorted; made when many are searched
 }
 
-// fewLoans are searched one by one, and their room is reused.
+// fewLoans is the most loans that are searched one by one, and whose slice is kept for the next call.
 const fewLoans = 16
 
+// Add records a loan. All must have been added before the first search.
 func (ls *Loans) Add(l Loan) { ls.All = append(ls.All, l) }
 
+// Reset forgets the loans, for the next call.
 func (ls *Loans) Reset() {
-	if ls.All = ls.All[:0]; cap(ls.All) > fewLoans {
+	ls.All = ls.All[:0]
+	if cap(ls.All) > fewLoans {
 		ls.All, ls.index = nil, nil
 	}
 }
 
-// Find returns the argument whose memory holds the bytes [Low, high), preferring a writable one.
+// Find returns the argument whose memory holds the bytes [low, high), preferring a writable one.
 func (ls *Loans) Find(low, high uintptr) (found *core.TensorRef) {
 	if len(ls.All) <= fewLoans {
 		for _, l := range ls.All {
@@ -51,7 +59,8 @@ func (ls *Loans) Find(low, high uintptr) (found *core.TensorRef) {
 		return found
 	}
 	for _, sorted := range ls.indexed() {
-		if i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Low > low }); i > 0 && sorted[i-1].holds(low, high) {
+		i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Low > low })
+		if i > 0 && sorted[i-1].holds(low, high) {
 			return sorted[i-1].Ref
 		}
 	}
@@ -77,9 +86,6 @@ func (ls *Loans) indexed() *[2][]Loan {
 	}
 	return ls.index
 }
-
-// A copy that the producer made for us is as good as read-only: writes to it would be lost.
-const Unwritable = dlpack.ReadOnly | dlpack.IsCopied
 
 // WholeOf returns the argument that a tensor ref is, or is a part of.
 func WholeOf(r *core.TensorRef) *core.TensorRef {

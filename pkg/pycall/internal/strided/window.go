@@ -16,7 +16,7 @@ type Window struct {
 	shape, Strides []int
 }
 
-// WindowOf returns that of a tensor, if its span could be a slice's.
+// WindowOf returns the window of a tensor. It fails if no Go slice could have that span.
 func WindowOf(t *dlpack.Tensor) (w Window, ok bool) {
 	element := reflection.ElementTypes[t.DType()]
 	if element == nil || t.Size() == 0 || uintptr(FirstOf(t))%uintptr(element.Align()) != 0 {
@@ -32,8 +32,8 @@ func WindowOf(t *dlpack.Tensor) (w Window, ok bool) {
 	return w, true
 }
 
-// SharedWindows returns the windows that reach into one of some spans, or have an element in common with another, and those that
-// overlap these. The rest can be copied without their gaps, as two columns of a wide table should be.
+// SharedWindows returns the windows that reach into one of some spans, or have an element in common with another, and
+// those that overlap these. The rest can be copied without their gaps, as two columns of a wide table should be.
 func SharedWindows(spans []reflection.Span, windows []Window) (shared []Window) {
 	if len(windows) == 0 {
 		return nil
@@ -56,6 +56,7 @@ func SharedWindows(spans []reflection.Span, windows []Window) (shared []Window) 
 	return shared
 }
 
+// isPlainSpan reports whether the window stands for one of the spans, and not for a tensor.
 func (w Window) isPlainSpan() bool { return w.Strides == nil }
 
 // areApart reports whether some windows, which are in order and end at high, only lie in each other's gaps.

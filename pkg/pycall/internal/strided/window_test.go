@@ -18,8 +18,10 @@ func TestOnlyWindowsWithSomethingInCommonAreShared(t *testing.T) {
 		require.True(t, ok)
 		return w
 	}
-	first, second, whole := open(table.Index(1, 0)), open(table.Index(1, 1)), open(table.Transpose())
-	lastRow, elsewhere := reflection.SpanOf(reflect.ValueOf(table.Data()[8:])), reflection.SpanOf(reflect.ValueOf(make([]float32, 4)))
+	first, second := open(table.Index(1, 0)), open(table.Index(1, 1))
+	whole := open(table.Transpose())
+	lastRow := reflection.SpanOf(reflect.ValueOf(table.Data()[8:]))
+	elsewhere := reflection.SpanOf(reflect.ValueOf(make([]float32, 4)))
 	for name, test := range map[string]struct {
 		spans           []reflection.Span
 		windows, shared []Window
