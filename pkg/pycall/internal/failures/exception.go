@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 )
 
-// An Exception is one of Python's as an error: its text, and the package's errors that it is an instance of.
+// An Exception is a Python exception as a plain Go error. It has the text, and the package's errors that it matches.
 type Exception struct {
 	Message string
 	Is      []error
@@ -30,16 +30,16 @@ func (r *Raised) Unwrap() []error { return []error{r.Python, r.InGo} }
 // A stickyError is one that Go may store, as its writers do, and return from every later call.
 type stickyError struct{ error }
 
-// Sticky returns a callable's failure as such an error.
+func (e stickyError) Unwrap() error { return e.error }
+
+// Sticky marks a callable's failure as one that Go may store and return again.
 func Sticky(failure error) error { return stickyError{failure} }
 
-// IsSticky reports whether an error is or wraps one.
+// IsSticky reports whether an error is or wraps one that [Sticky] has marked.
 func IsSticky(err error) bool {
 	_, is := errors.AsType[stickyError](err)
 	return is
 }
-
-func (e stickyError) Unwrap() error { return e.error }
 
 // PythonErrorIn returns the Python exception behind a failure, if there is one.
 func PythonErrorIn(failure error) *capsule.Error {
@@ -50,7 +50,7 @@ func PythonErrorIn(failure error) *capsule.Error {
 	return python
 }
 
-// RaisedAgain returns a failure as one whose exception is still there after it has been raised.
+// RaisedAgain returns a failure that can be raised more than once. Raising any other gives its exception away.
 func RaisedAgain(failure error) error {
 	if failure == nil {
 		return nil
@@ -61,8 +61,8 @@ func RaisedAgain(failure error) error {
 	return failure
 }
 
-// ExceptionOf returns a reference to the Python exception behind a failure. That is nil if there is none, or if another way out
-// has raised it.
+// ExceptionOf returns a reference to the Python exception behind a failure. It returns nil if there is none, or if that
+// has been given away already.
 func ExceptionOf(failure error) unsafe.Pointer {
 	python := PythonErrorIn(failure)
 	if python == nil {

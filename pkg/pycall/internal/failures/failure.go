@@ -27,18 +27,18 @@ type GoError struct {
 	Class   core.Class
 	Matches []string // the keys of the sentinels and error classes that it matches
 	System  systemError
-	Stack   string // of a panic
-	Label   string // of the function that panicked, if that is not the one that raises
-	Python  *capsule.Error
-	Sticky  bool  // Go may return that again
-	Kept    error // the error itself, if Python may look into it or pass it back
+	Stack   string         // empty unless it is a panic
+	Label   string         // the function that panicked, if that is not the one that raises
+	Python  *capsule.Error // the exception that it wraps, or nil
+	Sticky  bool           // Go may return it again, so raising it must not give the exception away
+	Kept    error          // the error itself, if Python may look into it or pass it back
 
-	HasResults bool // the frame has those that the function returned beside it
+	HasResults bool // the frame has the results that the function returned beside the error
 }
 
 func (f *GoError) Error() string { return f.Message }
 
-// CatchPanic returns what ends run abnormally.
+// CatchPanic calls run, and returns its panic or its [AbortCall] as a failure. It returns nil if run returns.
 //
 //go:noinline
 func CatchPanic(run func()) (failure error) {
@@ -53,29 +53,32 @@ func CatchPanic(run func()) (failure error) {
 	return nil
 }
 
+// Recovered turns a panic's value into a failure. It must run while the panicking stack is still there.
 func Recovered(value any) error {
-	if s, ok := value.(*abort); ok {
-		return s.err
-	}
-	if abort, ok := value.(*goroutine.Abort); ok && abort.IsKnown {
-		return RaisedAgain(abort.Failure)
-	} else if ok {
-		return abort.Failure
+	switch value := value.(type) {
+	case *abort:
+		return value.err
+	case *goroutine.Abort:
+		if value.IsKnown {
+			return RaisedAgain(value.Failure)
+		}
+		return value.Failure
 	}
 	if value == nil {
 		value = new(runtime.PanicNilError)
 	}
 	f := &GoError{Message: fmt.Sprint(value), Stack: panicStack()}
 	if err, ok := value.(error); ok {
-		// Unwrap may panic in its turn, and then nothing more is known.
-		_ = func() (second any) {
-			defer func() { second = recover() }()
-			f.Class = core.ClassOf(err)
-			f.Python, _ = errors.AsType[*capsule.Error](err)
-			return nil
-		}()
+		f.classify(err)
 	}
 	return f
+}
+
+// classify looks into the error that a panic was raised with. Its Unwrap may panic too, and then no more is known.
+func (f *GoError) classify(err error) {
+	defer func() { _ = recover() }()
+	f.Class = core.ClassOf(err)
+	f.Python, _ = errors.AsType[*capsule.Error](err)
 }
 
 // panicStack returns the stack of a panicking goroutine, without the frames that are recovering it.
@@ -93,10 +96,11 @@ type Exit int
 
 func (f Exit) Error() string { return fmt.Sprintf("Go called os.Exit(%d)", int(f)) }
 
-// ErrGoexit is for a goroutine of ours that leads no call.
+// ErrGoexit is the failure of a goroutine of ours that leads no call, and has called runtime.Goexit.
 var ErrGoexit = &GoError{Message: "the goroutine called runtime.Goexit", Stack: "(no stack)"}
 
-// An Incident is one such failure. Its exception may lead back to the objects, so Python keeps that, by number.
+// An Incident is a failure that has left objects half changed or locked. Its exception may refer to those objects, so
+// Go has only a summary, and Python keeps the exception under the incident's number.
 type Incident struct {
 	Number int
 	Cause  error
@@ -104,12 +108,12 @@ type Incident struct {
 
 var incidents atomic.Int64
 
-// NewIncident numbers the failure of the function with some label.
+// NewIncident gives a number to a failure. label names the function that has failed.
 func NewIncident(failure error, label string) *Incident {
 	return &Incident{int(incidents.Add(1)), Summary(failure, label)}
 }
 
-// A BrokenError is a BrokenError.
+// A BrokenError refuses a call because of an earlier incident. Python raises it as the class of the same name.
 type BrokenError struct {
 	Message  string
 	Incident *Incident
@@ -117,7 +121,8 @@ type BrokenError struct {
 
 func (f *BrokenError) Error() string { return f.Message }
 
-// Summary returns a failure of some function without its Python objects.
+// Summary returns a failure without its Python objects, so that it can be kept. label names the function that has
+// failed.
 func Summary(failure error, label string) error {
 	switch f := failure.(type) {
 	case *BrokenError:

@@ -58,7 +58,8 @@ func IsExceptional(x any) bool {
 	return isError && slices.ContainsFunc(errorClasses, func(k errorClass) bool { return k.has(x) })
 }
 
-// MatchesOf returns the names of an error's classes. Its own comes before those of what it wraps, so that its fields win.
+// MatchesOf returns the names of the classes that an error belongs to. The error's own class comes before those of the
+// errors that it wraps, so that its fields win.
 func MatchesOf(err error) (names []string) {
 	for _, s := range sentinels {
 		if errors.Is(err, s.err()) {
@@ -74,6 +75,30 @@ func MatchesOf(err error) (names []string) {
 		}
 	}
 	return append(names, wrapped...)
+}
+
+// FindError is errors.As for a type, a pointer to it, or what it points to, since Python has one class for those. It
+// returns what it has found as a t.
+func FindError(err error, t reflect.Type) (found reflect.Value, ok bool) {
+	found, ok = findExactly(err, t)
+	if ok || t.Kind() == reflect.Interface {
+		return found, ok
+	}
+	if t.Kind() == reflect.Pointer {
+		found, ok = findExactly(err, t.Elem())
+		return found.Addr(), ok
+	}
+	found, ok = findExactly(err, reflect.PointerTo(t))
+	return found.Elem(), ok
+}
+
+// findExactly is errors.As for one type. A nil pointer does not count.
+func findExactly(err error, t reflect.Type) (reflect.Value, bool) {
+	target := reflect.New(t)
+	if !t.Implements(reflect.TypeFor[error]()) || !errors.As(err, target.Interface()) {
+		return target.Elem(), false
+	}
+	return target.Elem(), !reflection.IsNil(target.Elem().Interface())
 }
 
 // A systemError is what makes an error one of Python's built-in exceptions too.
@@ -103,6 +128,7 @@ type timeout interface {
 	Timeout() bool
 }
 
+// SystemErrorOf finds the built-in exceptions that an error stands for, and the details of an OSError.
 func SystemErrorOf(err error) (s systemError) {
 	s.Number, s.IsOSError = errors.AsType[syscall.Errno](err)
 	for _, builtIn := range builtInClasses {
@@ -129,25 +155,9 @@ var errorsGoBack bool
 // called during package initialisation.
 func LetErrorsGoBack() { errorsGoBack = true }
 
-// ErrorsGoBack reports whether it can. An exception then carries the error that it stands for.
+// ErrorsGoBack reports whether [LetErrorsGoBack] has been called. An exception then carries the error that it stands
+// for.
 func ErrorsGoBack() bool { return errorsGoBack }
 
 // MayRecognise reports whether an exception of Python's can stand for one of Go's errors in this module.
 func MayRecognise() bool { return errorsGoBack || len(sentinels) > 0 }
-
-// FindError is errors.As for a type, a pointer to it, or what it points to. Python has one class for the three.
-func FindError(err error, t reflect.Type) (found reflect.Value, ok bool) {
-	as := func(t reflect.Type) (reflect.Value, bool) {
-		target := reflect.New(t)
-		return target.Elem(), t.Implements(reflect.TypeFor[error]()) && errors.As(err, target.Interface()) && !reflection.IsNil(target.Elem().Interface())
-	}
-	if found, ok = as(t); ok || t.Kind() == reflect.Interface {
-		return found, ok
-	}
-	if t.Kind() == reflect.Pointer {
-		found, ok = as(t.Elem())
-		return found.Addr(), ok
-	}
-	found, ok = as(reflect.PointerTo(t))
-	return found.Elem(), ok
-}
