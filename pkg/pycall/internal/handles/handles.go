@@ -11,8 +11,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 )
 
-// A Handle is the number by which Python has an object: its slot in the table, below a serial number that tells it from
-// the slot's other tenants. Looking one up again takes no lock.
+// A Handle is the number by which Python has an object. Its low 32 bits are a slot in the table. Its high 32 bits are a
+// serial number, which tells it from earlier handles of that slot. Only the first look-up takes the table's lock.
 type Handle uint64
 
 func (h Handle) index() uint32  { return uint32(h) }
@@ -27,7 +27,7 @@ type slot struct {
 	// The table's lock guards the rest.
 	value         any
 	address       uintptr // of a part's variable, where C looks for it
-	pending       uint32  // as part_pending.go says
+	pending       uint32  // one more than its index among the pending parts, or 0
 	serial        uint32
 	live, byValue bool
 }
@@ -47,7 +47,7 @@ func init() {
 	core.ReleaseObject = func(h uintptr) { release(Handle(h)) }
 }
 
-// New gives a value a handle.
+// New gives a value a handle. byValue becomes [Object.ByValue].
 func New(x any, byValue bool) Handle {
 	table.Lock()
 	h := newHandleLocked(x, byValue)
@@ -58,19 +58,30 @@ func New(x any, byValue bool) Handle {
 func newHandleLocked(x any, byValue bool) (h Handle) {
 	const nextSerial = 1 << 32
 	if last := len(table.free) - 1; last >= 0 {
-		h, table.free = table.free[last]+nextSerial, table.free[:last]
+		h = table.free[last] + nextSerial
+		table.free = table.free[:last]
 	} else {
-		if h = Handle(table.used) + nextSerial; table.used%chunkSlots == 0 {
-			table.chunks.Store(new(append(slices.Clip(*table.chunks.Load()), new(chunk))))
+		h = Handle(table.used) + nextSerial
+		if table.used%chunkSlots == 0 {
+			addChunk()
 		}
 		table.used++
 	}
 	s := h.slot()
-	s.value, s.serial, s.live, s.byValue = x, h.serial(), true, byValue
+	s.value = x
+	s.serial = h.serial()
+	s.live = true
+	s.byValue = byValue
 	return h
 }
 
-// NewMovableHandle is issue for a pointer to a struct that may yet move. C finds the struct through its AddressWord.
+// addChunk publishes a new list of chunks, since the old one is read without the table's lock.
+func addChunk() {
+	chunks := append(slices.Clip(*table.chunks.Load()), new(chunk))
+	table.chunks.Store(&chunks)
+}
+
+// NewMovableHandle is [New] for a pointer to a struct that may yet move. C finds the struct through its AddressWord.
 func NewMovableHandle(pointer reflect.Value, byValue bool) Handle {
 	h := New(pointer.Interface(), byValue)
 	h.slot().address = pointer.Pointer()
@@ -90,19 +101,19 @@ func (o *Object) MoveTo(pointer reflect.Value) {
 // AddressWord returns where C can read the present address of a struct that may move.
 func (h Handle) AddressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
 
-// Claim tells a handle that nothing else has yet how an interface holds its struct, and returns its value.
+// Claim sets [Object.ByValue] for a handle that nothing has looked up yet, and returns its value.
 func (h Handle) Claim(byValue bool) any {
 	s := h.slot()
 	s.byValue = byValue
 	return s.value
 }
 
-// slot needs a handle that has been issued.
+// slot returns the slot of a handle that has been issued, even if it has been released since.
 func (h Handle) slot() *slot {
 	return &(*table.chunks.Load())[h.index()/chunkSlots][h.index()%chunkSlots]
 }
 
-// Object returns nil for a handle that has been released.
+// Object returns what the handle stands for, or nil if it has been released.
 func (h Handle) Object() *Object {
 	s := h.slot()
 	if o := s.object.Load(); o != nil && o.Handle == h {
@@ -112,7 +123,8 @@ func (h Handle) Object() *Object {
 	defer table.Unlock()
 	if !s.live || s.serial != h.serial() {
 		return nil
-	} else if s.pending != 0 {
+	}
+	if s.pending != 0 {
 		s.complete()
 	} else if s.object.Load() == nil {
 		s.object.Store(&Object{Object: objlock.Object{Value: s.value}, Handle: h, ByValue: s.byValue})
@@ -120,7 +132,8 @@ func (h Handle) Object() *Object {
 	return s.object.Load()
 }
 
-// dropReference drops Python's reference to a handle, and returns the value that it stood for. It needs the table's lock.
+// dropReference drops Python's reference to a handle, and returns the value that it stood for. It needs the table's
+// lock.
 func (h Handle) dropReference() any {
 	s := h.slot()
 	x, o := s.value, s.object.Load()
@@ -135,7 +148,7 @@ func (h Handle) dropReference() any {
 	return x
 }
 
-// free needs the table's lock.
+// free makes the slot available for another handle. It needs the table's lock.
 func (h Handle) free() {
 	s := h.slot()
 	if o := s.object.Load(); o != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
-// A map's entry, and what an interface holds, have no address in Go. The variable of such a part is a mirror: a copy that is
-// brought up to date before each use, and stored back after it.
+// A map's entry, and what an interface holds, have no address in Go. The variable of such a part is a mirror: a copy
+// that is brought up to date before each use, and stored back after it.
 type mirror struct {
 	Original
 	synced reflect.Value // what both had when they were last the same
@@ -21,10 +21,10 @@ type Original struct {
 	Key       any
 }
 
-// byOriginal has a chain of the mirrors of each. The handles' lock guards it.
+// byOriginal has the chain of mirrors of each original. The table's lock guards it.
 var byOriginal = map[Original]*Part{}
 
-// original returns what a spot stands for, if its tie asks for a mirror.
+// original returns what a location stands for. Its link must be one that needs a mirror.
 func (at Location) original() Original {
 	if at.Link == AsBoxed {
 		return Original{Container: unsafe.Pointer(at.Parent)}
@@ -32,7 +32,8 @@ func (at Location) original() Original {
 	return Original{at.Parent.Variable.UnsafePointer(), at.Key}
 }
 
-// EvictEntry makes the mirrors of an entry that is about to be overwritten Python's own.
+// EvictEntry precedes the overwriting of a map's entry. The parts that mirror it keep its present value, and become
+// Python's own.
 func EvictEntry(m, key reflect.Value) {
 	if !reflection.MayBePart(m.Type().Elem()) {
 		return
@@ -69,7 +70,7 @@ func (p *Part) key() reflect.Value {
 // mirrors keeps two readers of one mirror from updating it at once.
 var mirrors sync.Mutex
 
-// Refresh gives the mirrors that the part lies in what Go has changed.
+// Refresh copies Go's changes into each mirror that the part is, or lies in.
 func (p *Part) Refresh() {
 	if p.Parent != nil {
 		p.Parent.Refresh()
@@ -89,7 +90,7 @@ func (p *Part) refreshOwn() {
 	}
 }
 
-// StoreBack gives Go what has changed in those mirrors.
+// StoreBack copies the changes in those mirrors to Go.
 func (p *Part) StoreBack() {
 	for ; p != nil; p = p.Parent {
 		if p.Mirror == nil || reflection.SameBits(p.Variable, p.Mirror.synced) {

@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
-// Python's assignments rebind names, and its lists move references, where Go's overwrite memory. So before Python overwrites
-// a variable, the parts in it are evicted to a copy. And when Python moves an element, they go with it.
+// Python's assignments rebind names, and its lists move references, where Go's overwrite memory. So before Python
+// overwrites a variable, the parts in it are evicted to a copy. And when Python moves an element, they go with it.
 
 // A placedPart is a part, and where in a span it lies.
 type placedPart struct {
@@ -18,7 +18,7 @@ type placedPart struct {
 	offset uintptr // in the variable with that index
 }
 
-// parts returns the parts in a span. It needs the handles' lock.
+// parts returns the parts in a span. It needs the table's lock.
 func parts(s reflection.Span) (found []placedPart) {
 	if s.Count == 0 || !reflection.MayBePart(s.Type) {
 		return nil
@@ -38,35 +38,36 @@ func parts(s reflection.Span) (found []placedPart) {
 	return found
 }
 
-// moveInto makes a tenant the same part of another variable. It needs the handles' lock.
-func (t placedPart) moveInto(variable reflect.Value) {
-	t.unfile()
-	pointer := reflect.NewAt(t.Variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), t.offset))
-	t.Variable, t.Address = pointer.Elem(), pointer.Pointer()
-	t.Handle.slot().address = t.Address
-	t.Repoint(pointer.Interface())
-	t.fileAfter(byPage[t.Address/reflection.PageSize])
+// moveInto points the part at the same offset in another variable. It needs the table's lock.
+func (p placedPart) moveInto(variable reflect.Value) {
+	p.unfile()
+	pointer := reflect.NewAt(p.Variable.Type(), unsafe.Add(unsafe.Pointer(variable.UnsafeAddr()), p.offset))
+	p.Variable, p.Address = pointer.Elem(), pointer.Pointer()
+	p.Handle.slot().address = p.Address
+	p.Repoint(pointer.Interface())
+	p.fileAfter(byPage[p.Address/reflection.PageSize])
 }
 
-// EvictParts moves the parts in a span to copies of its variables, and returns those by index.
+// EvictParts precedes the overwriting of a span. It moves the parts in it to copies of their variables, and returns
+// those copies by index.
 func EvictParts(s reflection.Span) map[int]reflect.Value {
 	table.Lock()
 	defer table.Unlock()
-	tenants := parts(s)
-	if tenants == nil {
+	placed := parts(s)
+	if placed == nil {
 		return nil
 	}
 	copies, evicted := map[int]reflect.Value{}, map[*Part]bool{}
-	for _, t := range tenants {
-		if _, made := copies[t.index]; !made {
-			copies[t.index] = reflection.VariableOf(s.Variable(t.index))
+	for _, p := range placed {
+		if _, made := copies[p.index]; !made {
+			copies[p.index] = reflection.VariableOf(s.Variable(p.index))
 		}
-		t.moveInto(copies[t.index])
-		evicted[t.Part] = true
+		p.moveInto(copies[p.index])
+		evicted[p.Part] = true
 	}
-	for _, t := range tenants {
-		if !evicted[t.Parent] {
-			t.unlink()
+	for _, p := range placed {
+		if !evicted[p.Parent] {
+			p.unlink()
 		}
 	}
 	return copies
@@ -78,8 +79,8 @@ func CarryParts(container *Part, s reflection.Span, destination func(index int) 
 	table.Lock()
 	defer table.Unlock()
 	// Another slice over the same array stays as it is, and its parts stay with it.
-	tenants := slices.DeleteFunc(parts(s), func(t placedPart) bool {
-		around := t.Parent
+	placed := slices.DeleteFunc(parts(s), func(p placedPart) bool {
+		around := p.Parent
 		for around != nil && around.Address != container.Address && s.Holds(around.Address) {
 			around = around.Parent
 		}
@@ -88,7 +89,7 @@ func CarryParts(container *Part, s reflection.Span, destination func(index int) 
 		}
 		return around.Address != container.Address
 	})
-	for _, t := range tenants {
-		t.moveInto(destination(t.index))
+	for _, p := range placed {
+		p.moveInto(destination(p.index))
 	}
 }

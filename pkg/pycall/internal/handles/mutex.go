@@ -13,12 +13,14 @@ type GoMutex struct {
 	Lock  TryLocker
 }
 
+// A TryLocker has the methods that both of those types have.
 type TryLocker interface {
 	sync.Locker
 	TryLock() bool
 }
 
-// MutexIn returns nil if the way to the mutex has a nil pointer, or the object is of another class.
+// MutexIn returns the mutex that a path of field indexes leads to. It returns nil if the path has a nil pointer, or the
+// object is of another class.
 func MutexIn(o *Object, index []int) *GoMutex {
 	v := reflect.ValueOf(o.Value)
 	for _, i := range index {

@@ -14,24 +14,28 @@ type Object struct {
 	Handle         Handle
 	OnFree         func() // is called once Python has dropped it, unless it is nil
 	ByValue        bool   // an interface holds the struct, and not that pointer
-	Part           *Part  // that it is, or nil
+	Part           *Part  // the part that it is, or nil
 
-	Background atomic.Pointer[[]*goroutine.Crew]
-	Settings   atomic.Pointer[[]string] // the package variables that it is, or is part of
+	Background atomic.Pointer[[]*goroutine.Crew] // the crews that calls have left running for it
+	Settings   atomic.Pointer[[]string]          // the package variables that it is, or is part of
 }
 
-// backgroundKept bounds the cost of an object that starts a lasting goroutine in each call. The first are most often its own.
+// backgroundKept bounds the cost of an object that starts a lasting goroutine in each call. The earliest crews are
+// kept, since they are the most likely to serve the object itself.
 const backgroundKept = 16
 
+// AddBackground notes a crew that goes on working for the object, and forgets those that have ended well.
 func (o *Object) AddBackground(crew *goroutine.Crew) {
+	hasEndedWell := func(other *goroutine.Crew) bool { return !other.HasMembers() && !other.HasLost() }
 	for isStored := false; !isStored; {
 		old := o.Background.Load()
-		all := slices.DeleteFunc(slices.Clone(o.Crews()), func(other *goroutine.Crew) bool { return !other.HasMembers() && !other.HasLost() })
+		all := slices.DeleteFunc(slices.Clone(o.Crews()), hasEndedWell)
 		all = append(all[:min(len(all), backgroundKept-1)], crew)
 		isStored = o.Background.CompareAndSwap(old, &all)
 	}
 }
 
+// Crews returns the crews that [Object.AddBackground] has noted.
 func (o *Object) Crews() []*goroutine.Crew {
 	if all := o.Background.Load(); all != nil {
 		return *all
@@ -39,7 +43,7 @@ func (o *Object) Crews() []*goroutine.Crew {
 	return nil
 }
 
-// Variables returns those that the object is, or is part of.
+// Variables returns the names of the package variables that the object is, or is part of.
 func (o *Object) Variables() []string {
 	if names := o.Settings.Load(); names != nil {
 		return *names

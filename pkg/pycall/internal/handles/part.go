@@ -17,15 +17,15 @@ type Part struct {
 	Identity uintptr // the address that it began with, which serves as its hash
 
 	Link   link
-	Parent *Part           // to which it is tied, or nil
-	Mirror *mirror         // if its tie asks for one
+	Parent *Part           // the part that it is linked to, or nil
+	Mirror *mirror         // nil unless it is an entry, or is boxed in an interface
 	holder *objlock.Object // the object or the package variable that it was read from, if it has no parent
-	mutex  *GoMutex        // that guards it there, or nil
+	mutex  *GoMutex        // the mutex that guards it there, or nil
 
-	previous, next *Part // in its chain
+	previous, next *Part // its neighbours in a chain of byPage or byOriginal
 
 	Live Container // nil unless Python has it as a view
-	refs int       // Python's objects, and the parts that are tied to it. The handles' lock guards it
+	refs int       // counts Python's objects and its child parts, under the table's lock
 }
 
 // A Container is what a part has in order to be a view. Package pycall gives it meaning.
@@ -39,6 +39,7 @@ func areAlike(a, b Container) bool { return a == b || a != nil && b != nil && a.
 // A link is the way in which a variable belongs to its parent.
 type link uint8
 
+// These are the links. From AsEntry on, the part's variable is a copy.
 const (
 	unlinked  link = iota // it is Python's own, or Go's behind a pointer
 	AsField               // it lies inside the parent, or inside what is no part, or is a package variable
@@ -63,17 +64,19 @@ type Location struct {
 
 // IsCopy reports whether the variable is, or lies inside, one that only stands for Go's.
 func (at Location) IsCopy() bool {
-	tie, parent := at.Link, at.Parent
-	for tie == AsField && parent != nil {
-		tie, parent = parent.Link, parent.Parent
+	outermost, parent := at.Link, at.Parent
+	for outermost == AsField && parent != nil {
+		outermost = parent.Link
+		parent = parent.Parent
 	}
-	return tie >= AsEntry
+	return outermost >= AsEntry
 }
 
-// byPage has a chain of the fields and elements that start in each page of memory. The handles' lock guards it.
+// byPage has a chain of the fields and elements that start in each page of memory. The table's lock guards it.
 var byPage = map[uintptr]*Part{}
 
-// PartAt returns a reference to the part for a spot. live is nil unless it is a container.
+// PartAt returns the part for a location, which it makes if there is none, and adds a reference to it. live is nil
+// unless Python is to have it as a view.
 func PartAt(at Location, live Container, byValue bool) *Part {
 	table.Lock()
 	defer table.Unlock()
@@ -93,7 +96,8 @@ func PartAt(at Location, live Container, byValue bool) *Part {
 	return p
 }
 
-// find returns the first part of the chain for a spot, and one in it that stands for the spot. Either may be nil.
+// find returns the first part of the chain for a location, and one in it that stands for the location. Either may be
+// nil.
 func (at Location) find(live Container) (first, known *Part) {
 	var address uintptr
 	switch at.Link {
@@ -104,17 +108,28 @@ func (at Location) find(live Container) (first, known *Part) {
 		first = byOriginal[at.original()]
 	}
 	for p := first; p != nil; p = p.next {
-		if (p.Mirror != nil || p.Address == address) && p.Parent == at.Parent && p.Variable.Type() == at.Variable.Type() && areAlike(p.Live, live) {
+		isThere := (p.Mirror != nil || p.Address == address) && p.Parent == at.Parent
+		if isThere && p.Variable.Type() == at.Variable.Type() && areAlike(p.Live, live) {
 			return first, p
 		}
 	}
 	return first, nil
 }
 
-// newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a mirror.
+// newPart returns the object for a handle. It takes over a reference to the parent, and the copy that is to be a
+// mirror.
 func newPart(h Handle, at Location, live Container, first *Part) *Part {
 	s := h.slot()
-	p := &Part{Variable: at.Variable, Address: reflection.AddressOf(at.Variable), Link: at.Link, Parent: at.Parent, holder: at.Holder, mutex: at.Mutex, Live: live, refs: 1}
+	p := &Part{
+		Variable: at.Variable,
+		Address:  reflection.AddressOf(at.Variable),
+		Link:     at.Link,
+		Parent:   at.Parent,
+		holder:   at.Holder,
+		mutex:    at.Mutex,
+		Live:     live,
+		refs:     1,
+	}
 	p.Object = Object{Object: objlock.Object{Value: s.value}, Handle: h, ByValue: s.byValue, Part: p}
 	p.Identity, s.address = p.Address, p.Address
 	if at.Link == AsEntry || at.Link == AsBoxed {
@@ -133,12 +148,15 @@ func (p *Part) fileAfter(first *Part) {
 		p.setFirst(p)
 		return
 	}
-	p.previous, p.next, first.next = first, first.next, p
+	p.previous = first
+	p.next = first.next
+	first.next = p
 	if p.next != nil {
 		p.next.previous = p
 	}
 }
 
+// unfile removes the part from its chain.
 func (p *Part) unfile() {
 	if p.next != nil {
 		p.next.previous = p.previous
@@ -151,7 +169,7 @@ func (p *Part) unfile() {
 	p.previous, p.next = nil, nil
 }
 
-// setFirst sets that of the chain to which p belongs, if it belongs to any.
+// setFirst sets the head of the chain to which p belongs, if it belongs to any.
 func (p *Part) setFirst(first *Part) {
 	switch {
 	case p.Mirror != nil && first != nil:
@@ -166,7 +184,7 @@ func (p *Part) setFirst(first *Part) {
 	}
 }
 
-// release drops a reference. It needs the handles' lock.
+// release drops a reference. It needs the table's lock.
 func (p *Part) release() {
 	for ; p != nil; p = p.Parent {
 		p.refs--
@@ -178,14 +196,14 @@ func (p *Part) release() {
 	}
 }
 
-// Drop is release for a caller that does not have the lock.
+// Drop gives up a reference that [PartAt] has returned.
 func (p *Part) Drop() {
 	table.Lock()
 	defer table.Unlock()
 	p.release()
 }
 
-// GuardingMutex returns the one that guards the part where it was read, or nil.
+// GuardingMutex returns the Go mutex that guards the part where it was read, or nil.
 func (p *Part) GuardingMutex() *GoMutex {
 	table.Lock() // since the caller has yet to lock any object
 	defer table.Unlock()
@@ -197,11 +215,13 @@ func (p *Part) GuardingMutex() *GoMutex {
 	return nil
 }
 
-// unlink makes the variable Python's own. It needs the handles' lock.
+// unlink makes the variable Python's own. It needs the table's lock.
 func (p *Part) unlink() {
 	p.unfile()
 	p.Parent.release()
-	p.Link, p.Parent, p.Mirror = unlinked, nil, nil
+	p.Link = unlinked
+	p.Parent = nil
+	p.Mirror = nil
 	if p.Variable.Kind() == reflect.Slice {
 		reflection.MarkShared(p.Variable)
 	}
@@ -230,13 +250,14 @@ func (p *Part) IsCurrent() bool {
 	return true
 }
 
-func (p *Part) AddSurroundings(t *objlock.Request, how *facts.Access) {
-	table.Lock() // since nothing has a turn yet
+// AddSurroundings adds all that the part lies in to a lock request.
+func (p *Part) AddSurroundings(request *objlock.Request, how *facts.Access) {
+	table.Lock() // since the caller has yet to lock any object
 	defer table.Unlock()
 	for ; p.Parent != nil; p = p.Parent {
-		t.Add(p.Parent.Lockable(), how)
+		request.Add(p.Parent.Lockable(), how)
 	}
 	if p.holder != nil {
-		t.Add(p.holder, how)
+		request.Add(p.holder, how)
 	}
 }

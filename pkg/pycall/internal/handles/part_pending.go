@@ -6,8 +6,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
-// Most structs that a loop reads from a view are dropped before they come back to Go, and before anything moves. So they only get
-// a handle, and their parts are made on demand. The handles' lock guards all of this.
+// Most structs that a loop reads from a view are dropped before they come back to Go, and before anything moves. So
+// they only get a handle, and their parts are made on demand. The table's lock guards all of this.
 
 // A pendingPart is a handle that has no part yet.
 type pendingPart struct {
@@ -17,7 +17,7 @@ type pendingPart struct {
 	key    any
 }
 
-var pending []pendingPart // a slot has its place here, plus one
+var pending []pendingPart // in no order
 
 // NewPendingHandle returns a handle for a struct that is an element or an entry, and the pointer that it stands for.
 func NewPendingHandle(at Location, byValue bool) (Handle, any) {
@@ -41,7 +41,8 @@ func (s *slot) takePending() pendingPart {
 	taken := pending[place]
 	pending[place] = pending[last]
 	pending[place].handle.slot().pending = place + 1
-	pending[last], s.pending = pendingPart{}, 0
+	pending[last] = pendingPart{}
+	s.pending = 0
 	pending = pending[:last]
 	if last == 0 && cap(pending) > chunkSlots {
 		pending = nil
@@ -62,7 +63,7 @@ func (s *slot) complete() {
 	s.object.Store(&p.Object)
 }
 
-// completeAll precedes any search for the parts in some place.
+// completeAll makes all the pending parts, so that a search by location finds them.
 func completeAll() {
 	for len(pending) > 0 {
 		pending[len(pending)-1].handle.slot().complete()

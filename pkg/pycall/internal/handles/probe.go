@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/internal/unexposed"
 )
 
-// A hideout has all that is out of the collector's sight during a probe.
+// A hideout has all that a probe hides from the collector. A probe is one call of [ReachedWithout].
 type hideout struct {
 	targets any // the slice of them
 	slots   []hiddenSlot

@@ -8,10 +8,11 @@ type structClass struct {
 	ByValue bool         // the package expects an interface to hold the struct, and not that pointer
 }
 
-// Structs has them by number, since every object that is given asks. Any other class has no pointer there.
+// Structs has the classes by number, in a slice since each object that goes to Python looks its own up. The entry of
+// any other kind of class is zero.
 var Structs []structClass
 
-// RegisterStruct adds one. It is called during package initialisation.
+// RegisterStruct adds a class to [Structs]. It is called during package initialisation.
 func RegisterStruct(number int, pointer reflect.Type, byValue bool) {
 	Structs = append(Structs, make([]structClass, max(number+1-len(Structs), 0))...)
 	Structs[number] = structClass{pointer, byValue}
