@@ -35,7 +35,7 @@ var damaged struct {
 	count atomic.Int64
 }
 
-// IsAnyDamaged lets calls skip all of this, as a rule.
+// IsAnyDamaged reports whether any value has damage. As a rule none has, and calls skip the other checks.
 func IsAnyDamaged() bool { return damaged.count.Load() > 0 }
 
 // anchorOf returns the memory whose life an object's damage shares.
@@ -47,6 +47,7 @@ func anchorOf(o *objlock.Object) (*byte, damageKey) {
 	return (*byte)(place), damageKey{uintptr(place), reflect.TypeOf(o.Value)}
 }
 
+// DamageOf returns the damage to an object's value, or nil.
 func DamageOf(o *objlock.Object) *damage {
 	place, key := anchorOf(o)
 	found, _ := damaged.by.Load(key)
@@ -56,12 +57,13 @@ func DamageOf(o *objlock.Object) *damage {
 	return nil
 }
 
-// RecordDamage records the incident, unless the object is broken already.
-func RecordDamage(w *failures.Incident, o *objlock.Object, breaks bool) {
+// RecordDamage notes that an incident has broken an object, or without breaks, that it may have left it locked. An
+// object keeps its first incident, until one breaks it.
+func RecordDamage(incident *failures.Incident, o *objlock.Object, breaks bool) {
 	d := DamageOf(o)
 	if d == nil || !d.isBroken.Load() && breaks {
 		place, key := anchorOf(o)
-		d = &damage{Incident: w, key: key, target: weak.Make(place)}
+		d = &damage{Incident: incident, key: key, target: weak.Make(place)}
 		damaged.count.Add(1)
 		if old, ok := damaged.by.Swap(key, d); ok {
 			old.(*damage).uncount()
@@ -75,7 +77,7 @@ func RecordDamage(w *failures.Incident, o *objlock.Object, breaks bool) {
 
 func (d *damage) markBroken() {
 	if !d.isBroken.Swap(true) {
-		objlock.Activity.Add(1) // so that C asks Go for each field
+		objlock.DisableOptimisticReads() // or C would read the fields of a broken object
 	}
 }
 
@@ -88,15 +90,18 @@ func (d *damage) forget() {
 func (d *damage) uncount() {
 	damaged.count.Add(-1)
 	if d.isBroken.Load() {
-		objlock.Activity.Add(^uint64(0))
+		objlock.EnableOptimisticReads()
 	}
 }
 
 func (d *damage) failure(label string) error {
-	return &failures.BrokenError{Message: label + ": an earlier failure has left the object half changed or locked", Incident: d.Incident}
+	return &failures.BrokenError{
+		Message:  label + ": an earlier failure has left the object half changed or locked",
+		Incident: d.Incident,
+	}
 }
 
-// RefuseBrokenUses fails if any of some objects is broken. label is that of the function which would use them.
+// RefuseBrokenUses ends the call if any of some objects is broken. label names the function that would use them.
 func RefuseBrokenUses(uses []objlock.Use, label string) {
 	if !IsAnyDamaged() {
 		return
@@ -106,13 +111,15 @@ func RefuseBrokenUses(uses []objlock.Use, label string) {
 	}
 }
 
+// RefuseIfBroken ends the call if an object is broken.
 func RefuseIfBroken(o *objlock.Object, label string) {
 	if d := DamageOf(o); d != nil && d.isBroken.Load() {
 		failures.AbortCall(d.failure(label))
 	}
 }
 
-// ForgetLockDamage follows a function that has returned, and so has got the locks that it wanted.
+// ForgetLockDamage follows a function that has returned. It has got the Go mutexes that it wanted, so no earlier
+// failure has left them locked.
 func ForgetLockDamage(uses []objlock.Use) {
 	for _, u := range uses {
 		if u.Mode&facts.LeavesLock == 0 {
@@ -124,7 +131,8 @@ func ForgetLockDamage(uses []objlock.Use) {
 	}
 }
 
-// SuspectLock returns what breaks the object that may be locked.
+// SuspectLock returns nil unless an earlier failure may have left one of the call's objects locked. The function that
+// it returns marks that object as broken, and gives the failure to raise.
 func (s *Supervisor) SuspectLock() func() error {
 	if !IsAnyDamaged() || s.call == nil || s.call.LockRequest() == nil {
 		return nil

@@ -11,16 +11,16 @@ import (
 // and its inputs are stopped. Once all have ended, so does its supervisor.
 type Lease struct {
 	call   *Supervisor
-	reader *Supervisor // of the later call, which fails if this one does; or nil
+	reader *Supervisor // the later call, which fails if this one does; or nil
 	isMute bool        // it is an object's, through which no failure comes out
 	inUse  bool        // guarded by the call's lock
 }
 
-// LeaseToIterator returns one for an iterator among the results. If the call's context has been cancelled, that is
-// too late to change anything.
+// LeaseToIterator returns a lease for an iterator among the results. If the call's context has been cancelled, it stays
+// so.
 func (s *Supervisor) LeaseToIterator() *Lease { return s.add(new(Lease)) }
 
-// LeaseToReader returns one for a later call that reads a channel of this one's, or the failure that this has had.
+// LeaseToReader returns a lease for a later call that reads a channel of this one's, or the failure that this has had.
 func (s *Supervisor) LeaseToReader(reader *Supervisor) (*Lease, error) {
 	l := s.add(&Lease{reader: reader})
 	if failure := s.Pending(false); failure != nil {
@@ -33,7 +33,7 @@ func (s *Supervisor) LeaseToReader(reader *Supervisor) (*Lease, error) {
 	return l, nil
 }
 
-// LeaseToObject returns one for an object among the results.
+// LeaseToObject returns a lease for an object among the results.
 func (s *Supervisor) LeaseToObject() *Lease { return s.add(&Lease{isMute: true}) }
 
 func (s *Supervisor) add(l *Lease) *Lease {
@@ -45,7 +45,8 @@ func (s *Supervisor) add(l *Lease) *Lease {
 	return l
 }
 
-// StopUsing says that the holder needs nothing more from the call's goroutines, though it may still hear of their failures.
+// StopUsing says that the holder needs nothing more from the call's goroutines, though it may still hear of their
+// failures.
 func (l *Lease) StopUsing() {
 	s := l.call
 	s.mu.Lock()
@@ -95,6 +96,7 @@ func (s *Supervisor) readers() (found []*Supervisor) {
 	return found
 }
 
+// StopWithLeases arranges for stop to be called once no lease is in use.
 func (s *Supervisor) StopWithLeases(stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -19,11 +19,11 @@ import (
 // A Supervisor sees that what goes wrong during one call, on any goroutine, reaches Python.
 type Supervisor struct {
 	goroutine.Crew
-	Root  goroutine.Chain                 // starts with the call
-	chain atomic.Pointer[goroutine.Chain] // replaces that, and starts with the present step of its iterators
-	call  supervised                      // nil once that has returned
+	Root  goroutine.Chain                 // the call, and the calls around it
+	chain atomic.Pointer[goroutine.Chain] // replaces Root during a step of one of the call's iterators
+	call  supervised                      // nil once the call has returned
 
-	Ctx         context.Context // that the function takes, or nil
+	Ctx         context.Context // the context that the function takes, or nil
 	ContextVars SharedContext
 	Depth       uint32      // of the call's frame
 	isLeased    atomic.Bool // it has leases, the last of which will end it
@@ -31,18 +31,19 @@ type Supervisor struct {
 	ended       atomic.Bool // set under the lock
 
 	replaced   atomic.Pointer[failures.Raised] // the last exception for which Go got its own error
-	unreported atomic.Pointer[error]           // the first failure to move data, which is raised unless Go returns an error
+	unreported atomic.Pointer[error]           // the first failed read or write; raised if Go returns no error
 
-	// BeforeCallback, unless it is nil, is due whenever Python is about to run for the call. It is set before that starts.
+	// BeforeCallback, unless it is nil, is called whenever Python is about to run for the call. It is set before the
+	// function starts.
 	BeforeCallback func() error
 
 	mu          sync.Mutex
 	hasReturned bool
-	isReleased  bool             // end has run
-	failure     error            // that the call raises, whatever Go returns
-	urgent      bool             // it is an interrupt, such as KeyboardInterrupt
+	isReleased  bool             // release has run
+	failure     error            // what the call raises, whatever Go returns
+	urgent      bool             // that is an interrupt, such as KeyboardInterrupt
 	exceptions  []*capsule.Error // all that were raised, to be closed with the call
-	noted       []*capsule.Error
+	noted       []*capsule.Error // at most one exception that the call does not own
 	cancel      context.CancelFunc
 	leases      []*Lease
 	inputs      []func() // each stops an argument that Go keeps reading
@@ -55,13 +56,14 @@ type supervised interface {
 	BackgroundCrews() []*goroutine.Crew
 }
 
+// New returns the supervisor of a call. That is nil for a callback.
 func New(c supervised) *Supervisor {
 	s := &Supervisor{call: c}
 	s.Call, s.Root.Call = s, &s.Crew
 	return s
 }
 
-// Ended stands in where no call has a special part.
+// Ended is a supervisor whose call is over. It stands in where there is no call to fail.
 var Ended = func() *Supervisor {
 	s := New(nil)
 	s.ended.Store(true)
@@ -91,7 +93,7 @@ func (s *Supervisor) Begin(g *goroutine.Local, depth uint32) (outer goroutine.Ro
 	return outer
 }
 
-// Of returns the one that a crew belongs to.
+// Of returns the supervisor that a crew belongs to.
 func Of(crew *goroutine.Crew) *Supervisor { return crew.Call.(*Supervisor) }
 
 // HasEnded reports whether nothing can make the call fail any more.
@@ -100,15 +102,26 @@ func (s *Supervisor) HasEnded() bool { return s.ended.Load() }
 // HasLeases reports whether the call goes on after it has returned.
 func (s *Supervisor) HasLeases() bool { return s.isLeased.Load() }
 
-// NoteReplaced records an exception for which Go has got an error of its own.
-func (s *Supervisor) NoteReplaced(r *failures.Raised) {
-	if !s.HasEnded() {
-		s.Use()
-		s.replaced.Store(r)
+// RoleInside returns the role of a goroutine while it runs a callback for the call. Whatever Python calls meanwhile is
+// nested in this call.
+func (s *Supervisor) RoleInside(role goroutine.Role) goroutine.Role {
+	role.Away = true
+	if !role.Leads || role.Host != nil {
+		role.Chain = cmp.Or(s.chain.Load(), &s.Root)
 	}
+	return role
 }
 
-// StepInside returns the chain of a step of one of the call's iterators, which is taken inside some calls.
+// BackgroundCrews returns the crews that serve the call's objects.
+func (s *Supervisor) BackgroundCrews() []*goroutine.Crew {
+	if s.call == nil {
+		return nil
+	}
+	return s.call.BackgroundCrews()
+}
+
+// StepInside returns the chain for a step of one of the call's iterators. outer has the calls inside which Python takes
+// that step.
 func (s *Supervisor) StepInside(outer *goroutine.Chain) *goroutine.Chain {
 	chain := s.chain.Load()
 	if chain == nil || chain.Outer != outer {
@@ -118,16 +131,8 @@ func (s *Supervisor) StepInside(outer *goroutine.Chain) *goroutine.Chain {
 	return chain
 }
 
-// Outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
-func (s *Supervisor) Outlive(f *wire.Frame) {
-	s.ContextVars.outlive(f, s)
-	s.call = nil
-	if !s.HasLeases() {
-		s.release()
-	}
-}
-
-// Fail is fail for a failure on one of the call's goroutines.
+// Fail is [Supervisor.SetFailure] for a failure on one of the call's goroutines. It reports false if the failure cannot
+// reach Python this way. With isOwn, the call takes over the exception.
 func (s *Supervisor) Fail(failure error, isOwn bool) bool {
 	if !s.isHeard() {
 		return false
@@ -141,8 +146,11 @@ func (s *Supervisor) Fail(failure error, isOwn bool) bool {
 	return isRunning
 }
 
-// SetFailure makes the call fail whatever Go returns, and reports whether it is still running. An urgent failure takes
-// the place of any other. The calls that read its channels fail first, or they would take the end of those for the real one.
+// SetFailure makes the call fail whatever Go returns, and reports whether it is still running. The first failure wins,
+// except that the first urgent one takes the place of any other.
+//
+// The calls that read this one's channels fail before the context is cancelled. Otherwise they would take the closing
+// of those channels for the end of the data.
 func (s *Supervisor) SetFailure(failure error, urgent bool) bool {
 	s.mu.Lock()
 	if s.ended.Load() {
@@ -180,7 +188,7 @@ func (s *Supervisor) NoteUnreported(failure error) {
 	}
 }
 
-// TakeUnreported returns that failure once, and otherwise nil.
+// TakeUnreported returns the failure that NoteUnreported has recorded, and forgets it. It returns nil if there is none.
 func (s *Supervisor) TakeUnreported() error {
 	if s.unreported.Load() == nil {
 		return nil
@@ -204,13 +212,15 @@ func (s *Supervisor) Pending(onlyUrgent bool) error {
 	return s.failure
 }
 
-// Go returns the first error or a late one, if any. Those in between give up their tracebacks early.
+// exceptionsKept bounds the exceptions that a call owns. Go tends to return the first error or a late one, so those in
+// between are closed early.
 const exceptionsKept = 32
 
 // OwnException takes over the exception behind a failure, if there is one, until the call ends.
 func (s *Supervisor) OwnException(failure error) {
 	s.mu.Lock()
-	if python := failures.PythonErrorIn(failure); python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
+	python := failures.PythonErrorIn(failure)
+	if python != nil && !s.ended.Load() && !slices.Contains(s.exceptions, python) {
 		s.exceptions = append(s.exceptions, python)
 	}
 	var surplus *capsule.Error
@@ -225,7 +235,8 @@ func (s *Supervisor) OwnException(failure error) {
 	}
 }
 
-// OwnExceptionIfRoom is keep for one of the first, which are never given up early. It reports whether it was.
+// OwnExceptionIfRoom is OwnException if this would be among the first exceptions, which are never closed early. It
+// reports whether it has taken the exception over.
 func (s *Supervisor) OwnExceptionIfRoom(failure error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -236,7 +247,8 @@ func (s *Supervisor) OwnExceptionIfRoom(failure error) bool {
 	return hasRoom
 }
 
-// NoteException is keep for an exception that may outlive the call. Only the first is of interest.
+// NoteException lets FinalError recognise an exception that may outlive the call, and so is not the call's to close.
+// Only the first is noted.
 func (s *Supervisor) NoteException(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -244,6 +256,14 @@ func (s *Supervisor) NoteException(failure error) {
 		s.Use()
 		s.noted = []*capsule.Error{python}
 		core.CollectSoon(true)
+	}
+}
+
+// NoteReplaced records an exception for which Go has got an error of its own.
+func (s *Supervisor) NoteReplaced(r *failures.Raised) {
+	if !s.HasEnded() {
+		s.Use()
+		s.replaced.Store(r)
 	}
 }
 
@@ -258,21 +278,37 @@ func (s *Supervisor) FinalError(failure error) error {
 	if s.failure != nil {
 		return s.failure
 	}
-	if unreported := s.TakeUnreported(); failure == nil {
+	unreported := s.TakeUnreported()
+	if failure == nil {
 		return unreported
 	}
-	// Go code often wraps an error with %v, which keeps only its text.
 	if user, ok := failure.(*failures.GoError); ok && user.Python == nil {
-		for _, python := range slices.Concat(s.exceptions, s.noted) {
-			if strings.Contains(user.Message, python.Error()) {
-				return &failures.GoError{Message: user.Message, Python: python, Sticky: slices.Contains(s.noted, python)}
-			}
-		}
-		if r := s.replaced.Load(); r != nil && strings.Contains(user.Message, r.InGo.Error()) {
-			user.Python = r.Python
-		}
+		return s.withException(user)
 	}
 	return failure
+}
+
+// withException finds the exception behind an error by its message, since Go code often wraps an error with %v,
+// which keeps only the text. It needs the lock.
+func (s *Supervisor) withException(user *failures.GoError) error {
+	for _, python := range slices.Concat(s.exceptions, s.noted) {
+		if strings.Contains(user.Message, python.Error()) {
+			return &failures.GoError{Message: user.Message, Python: python, Sticky: slices.Contains(s.noted, python)}
+		}
+	}
+	if r := s.replaced.Load(); r != nil && strings.Contains(user.Message, r.InGo.Error()) {
+		user.Python = r.Python
+	}
+	return user
+}
+
+// Outlive parts the supervisor from its call, which has returned. Without leases, that ends it.
+func (s *Supervisor) Outlive(f *wire.Frame) {
+	s.ContextVars.outlive(f, s)
+	s.call = nil
+	if !s.HasLeases() {
+		s.release()
+	}
 }
 
 // release lets go of the exceptions and the context variables.
@@ -281,7 +317,11 @@ func (s *Supervisor) release() {
 	exceptions := s.exceptions
 	wasReleased := s.isReleased
 	s.ended.Store(true)
-	s.isReleased, s.exceptions, s.noted, s.failure, s.inputs = true, nil, nil, nil, nil
+	s.isReleased = true
+	s.exceptions = nil
+	s.noted = nil
+	s.failure = nil
+	s.inputs = nil
 	s.unreported.Store(nil)
 	s.mu.Unlock()
 	s.End()
@@ -291,21 +331,4 @@ func (s *Supervisor) release() {
 	if !wasReleased && s.ContextVars.isOwned {
 		s.WhenGone(s.ContextVars.Release)
 	}
-}
-
-// BackgroundCrews returns the crews that serve the call's objects.
-func (s *Supervisor) BackgroundCrews() []*goroutine.Crew {
-	if s.call == nil {
-		return nil
-	}
-	return s.call.BackgroundCrews()
-}
-
-// RoleInside returns that of a goroutine while it runs a callback for the call. What Python calls meanwhile descends from that.
-func (s *Supervisor) RoleInside(role goroutine.Role) goroutine.Role {
-	role.Away = true
-	if !role.Leads || role.Host != nil {
-		role.Chain = cmp.Or(s.chain.Load(), &s.Root)
-	}
-	return role
 }
