@@ -10,12 +10,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// This file deals with what a function leaves behind when it is cut short: goroutines that have its arguments, and objects
-// that are half changed or locked. A change is known from the analysis. A lock shows only when a later call waits for it.
+// This file deals with what a function leaves behind when it is cut short: goroutines that have its arguments, and
+// objects that are half changed or locked. A change is known from the analysis. A lock shows only when a later call
+// waits for it.
 
-// afterCutShort follows a function that was cut short, or one of whose goroutines was. It returns the incident, or nil if no
-// object has one, and whether goroutines still have the arguments.
-func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bool) {
+// afterCutShort records the damage that a function may have done by being cut short, or by losing a goroutine. It
+// returns the incident, or nil if no object is damaged, and whether goroutines still have the arguments.
+func afterCutShort(c *Call, failure error) (incident *failures.Incident, isAbandoned bool) {
 	s, isAtRest := c.Own, true
 	if s.HasMembers() {
 		isAtRest = s.AwaitRest()
@@ -27,23 +28,25 @@ func afterCutShort(c *Call, failure error) (w *failures.Incident, isAbandoned bo
 	if c.Request == nil {
 		return nil, isAbandoned
 	}
-	// A panic of the function's own is as a rule its refusal of an argument, which comes before any change.
+	// When the function itself panics, it is as a rule refusing an argument, and has not changed anything yet.
 	user, isUsers := failure.(*failures.GoError)
 	isRefusal := s.Failure() == nil && isUsers && user.Stack != "" && user.Python == nil
 	for _, u := range c.Request.Uses {
-		isObject := u.Value != nil
-		breaks := isObject && (u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal || u.Mode&facts.Writes != 0 && !isAtRest)
+		isObject := u.Value != nil // and not a package variable
+		isHalfChanged := u.Mode&facts.LeavesHalfChanged != 0 && !isRefusal
+		isStillWritten := u.Mode&facts.Writes != 0 && !isAtRest
+		breaks := isObject && (isHalfChanged || isStillWritten)
 		if breaks || u.Mode&facts.LeavesLock != 0 {
-			if w == nil {
-				w = failures.NewIncident(failure, c.Fn.Label)
+			if incident == nil {
+				incident = failures.NewIncident(failure, c.Fn.Label)
 			}
-			supervise.RecordDamage(w, u.Object, breaks)
+			supervise.RecordDamage(incident, u.Object, breaks)
 		}
 	}
-	if w != nil {
+	if incident != nil {
 		goroutine.Alarm()
 	}
-	return w, isAbandoned
+	return incident, isAbandoned
 }
 
 // abandon keeps the arguments until the last of the call's goroutines has ended.
@@ -59,7 +62,7 @@ func abandon(c *Call) {
 	})
 }
 
-// refuseBroken fails if an argument is broken, or is part of what is.
+// refuseBroken ends the call if an argument is broken, or is part of an object that is.
 func refuseBroken(c *Call) {
 	if c.Fn.TakesBroken {
 		return

@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Builtin returns a function that serves the runtime package. Its key starts with a colon, so that it meets no
+// Builtin returns a function that serves the runtime package. Its key starts with a colon, so that it clashes with no
 // function of the user's. Each package registers its own, so a wheel has only those of the features that it links.
 func Builtin(key, label string, run func(Conv), params ...facts.Param) *Function {
 	return &Function{

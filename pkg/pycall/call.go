@@ -32,7 +32,7 @@ type Call struct {
 	Receiver     *handles.Object  // the first argument, once it has been looked up
 	Request      *objlock.Request // nil unless the call uses objects that threads may share
 	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
-	mutex        *handles.GoMutex // a struct's own, if the call must take it
+	mutex        *handles.GoMutex // the receiver's own mutex, if the call must take it
 	unlockMutex  func()           // nil unless it has taken that
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
@@ -45,7 +45,7 @@ type Call struct {
 	deferred *deferred // nil in most calls, which then take the short way out
 }
 
-// Start stands between the arguments and the function.
+// Start is called by generated code after it has converted the arguments, just before the function runs.
 func (c *Call) Start() {
 	if c.deferred != nil {
 		c.runPhase(SnapshotPhase)
@@ -54,11 +54,12 @@ func (c *Call) Start() {
 	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
 		noteSettings(c)
 	}
-	c.Frame.Started, c.InFunction = 1, true
+	c.Frame.Started = 1
+	c.InFunction = true
 	c.goroutine.SetAway(false)
 }
 
-// Returned stands between the function and its results.
+// Returned is called by generated code once the function has returned, before the results are converted.
 func (c *Call) Returned() {
 	c.goroutine.SetAway(true)
 	c.InFunction = false
@@ -67,10 +68,12 @@ func (c *Call) Returned() {
 	}
 }
 
+// Arg returns argument i as C has collected it.
 func (c *Call) Arg(i int) *wire.Value {
 	return core.At[wire.Value](c.Frame.Args + uintptr(i)*unsafe.Sizeof(wire.Value{}))
 }
 
+// Args returns all the arguments.
 func (c *Call) Args() []wire.Value { return unsafe.Slice(c.Arg(0), len(c.Fn.Params)) }
 
 // Tuple announces n results, or n arguments of a callable.
@@ -85,7 +88,7 @@ func (c *Call) nextResult() *wire.Value {
 	return out
 }
 
-// ForXLA reports whether the call has nothing of Python's, and must not wait for the GIL.
+// ForXLA reports whether XLA has made the call. It then has nothing of Python's, and must not wait for the GIL.
 func (c *Call) ForXLA() bool { return c.Frame.Function == wire.XLAFunction }
 
 // ViewScope returns the scope that ends with the call.
@@ -113,7 +116,7 @@ func (c *Call) Note(err error) {
 	c.ensureDeferred().returned = f
 }
 
-// HasReturnedError reports whether [Call.Note] has had one.
+// HasReturnedError reports whether [Call.Note] has been given an error.
 func (c *Call) HasReturnedError() bool { return c.deferred != nil && c.deferred.returned != nil }
 
 // FailWith ends the call with an exception that Python has raised in the middle of it.

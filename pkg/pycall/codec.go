@@ -15,13 +15,16 @@ type Codec[T any] struct {
 	Share func(c Conv, p *T, out *wire.Value)   // gives *p itself
 	Store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
-	Hold    func(c Conv, at handles.Location, out *wire.Value) // gives a variable that Go goes on holding; nil if any copy will do
-	ForKeys *Codec[T]                                          // serves in its place for the keys of a map; nil if it serves itself
+	// Hold gives a variable that Go goes on holding. It is nil if any copy will do.
+	Hold func(c Conv, at handles.Location, out *wire.Value)
+
+	// ForKeys converts the keys of a map in place of this codec. It is nil if this one does that too.
+	ForKeys *Codec[T]
 
 	// These describe a container.
 	Contents *Contents
 	IsArray  func(Conv) bool // whether it gives one array in this call; nil if it never does
-	Rank     int             // of the one tensor that it takes in place of nested lists, or 0
+	Rank     int             // the rank of a tensor that it takes in place of nested lists, or 0
 	IsTensor bool            // a class that is derived from what it gives is a Tensor
 	IsLive   bool            // its type has methods, so it is a view wherever it comes from
 }

@@ -15,8 +15,8 @@ import (
 // Contents says how to convert the items of a container.
 type Contents struct {
 	Key, Elem ItemCodec
-	Mode      facts.Mode      // in which C reads those
-	Records   *strided.Layout // if they hold only numbers, and are no numbers themselves
+	Mode      facts.Mode      // the mode in which C reads the items
+	Records   *strided.Layout // nil unless the items are structs or arrays that hold only numbers
 }
 
 // An ItemCodec converts a variable whose type is known only at run time.
@@ -26,6 +26,7 @@ type ItemCodec interface {
 	GiveHeld(c Conv, at handles.Location, out *wire.Value)
 }
 
+// TakeInto converts v, and stores it in a variable whose type is T or has T as its stand-in.
 func (k *Codec[T]) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	x := k.FromPython(c, v)
 	if variable.Type() == reflect.TypeFor[T]() {
@@ -35,6 +36,7 @@ func (k *Codec[T]) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	}
 }
 
+// GiveFrom gives the value of such a variable.
 func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	if variable.Type() == reflect.TypeFor[T]() {
 		k.ToPython(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
@@ -45,6 +47,7 @@ func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
 	k.ToPython(c, *x, out)
 }
 
+// GiveHeld gives a variable that Go goes on holding: as a part if the type has those, and otherwise as a value.
 func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	if k.Hold != nil {
 		k.Hold(c, at, out)
@@ -64,8 +67,10 @@ func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
 	}
 	at := handles.Location{Variable: variable, Link: handles.AsField}
 	// A field that is promoted through a pointer is not inside the receiver.
-	if o := c.Receiver; o != nil && o.Part != nil && reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
-		at.Parent = o.Part
+	if o := c.Receiver; o != nil && o.Part != nil {
+		if reflection.SpanAt(o.Part.Variable).Holds(reflection.AddressOf(variable)) {
+			at.Parent = o.Part
+		}
 	}
 	k.GiveHeld(c, at, c.Next)
 }
@@ -77,11 +82,12 @@ type ViewInfo struct {
 	Fn    *Function // stands for it in messages, and chooses the form of the arrays in it
 }
 
-func (l *ViewInfo) IsLike(other handles.Container) bool {
-	return l.Contents == other.(*ViewInfo).Contents && l.Class == other.(*ViewInfo).Class
+// IsLike implements [handles.Container].
+func (info *ViewInfo) IsLike(other handles.Container) bool {
+	return info.Contents == other.(*ViewInfo).Contents && info.Class == other.(*ViewInfo).Class
 }
 
-// ViewInfoOf returns that of a part which is a view.
+// ViewInfoOf returns the ViewInfo of a part that is a view.
 func ViewInfoOf(p *handles.Part) *ViewInfo { return p.Live.(*ViewInfo) }
 
 // LivePart returns the container that an argument is a view of, or nil.
@@ -95,7 +101,8 @@ func LivePart(c Conv, v *wire.Value) *handles.Part {
 	return nil
 }
 
-// MakePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the view.
+// MakePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the
+// view.
 func MakePlain(c Conv, v *wire.Value) {
 	mode := c.Param.Mode
 	if mode != facts.Plain {

@@ -8,9 +8,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
 
-// A phase is a moment in a call at which codecs can have a step run. They come in this order.
+// A phase is a moment in a call at which codecs can have a step run.
 type phase int
 
+// These are the phases, in the order in which they come.
 const (
 	SnapshotPhase    phase = iota // all arguments have been accepted, and none has been touched
 	StartPhase                    // the function is about to run
@@ -88,7 +89,7 @@ func Closing[T any, P interface {
 	}
 }
 
-// closeAll returns the first panic of any closer.
+// closeAll closes them all, and returns the first panic of any.
 func closeAll(closers []io.Closer) (failure error) {
 	for _, closer := range closers {
 		failure = cmp.Or(failure, failures.CatchPanic(func() { closer.Close() }))
@@ -114,7 +115,8 @@ func StateOf[T any](c *Call) *T {
 	if state := FindState[T](c); state != nil {
 		return state
 	}
-	d, state := c.ensureDeferred(), new(T)
+	d := c.ensureDeferred()
+	state := new(T)
 	d.states = append(d.states, state)
 	return state
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// The runtime reads its settings from the environment that the process started with. Those that Python has set since, but
-// before the import, are applied here. GODEBUG follows by itself, and package process sees to GOMAXPROCS.
+// The runtime reads its settings from the environment that the process started with. Those that Python has set since,
+// but before the import, are applied here. GODEBUG follows by itself, and package process sees to GOMAXPROCS.
 func init() {
 	// Otherwise a write to a closed standard output ends the process, where Python would raise.
 	signal.Ignore(syscall.SIGPIPE)
@@ -32,12 +32,16 @@ func init() {
 	}
 }
 
+// unitShifts has the power of two that each unit of GOMEMLIMIT stands for.
+var unitShifts = map[string]int{"": 0, "B": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}
+
+// parseMemoryLimit reads a value of GOMEMLIMIT.
 func parseMemoryLimit(text string) (bytes int64, ok bool) {
 	if text == "off" {
 		return math.MaxInt64, true
 	}
 	number := strings.TrimRight(text, "KMGTiB")
-	shift, known := map[string]int{"": 0, "B": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}[text[len(number):]]
+	shift, known := unitShifts[text[len(number):]]
 	n, err := strconv.ParseUint(number, 10, 63-shift)
 	return int64(n) << shift, known && err == nil
 }

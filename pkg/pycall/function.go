@@ -1,17 +1,11 @@
-// Package pycall is the call path, which generated code runs. It turns the values that C collected into
-// a function's arguments, runs it under recover, and turns its results into values.
-//
-// Its API serves the generator of the same release, and is not meant for other callers.
 package pycall
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -21,20 +15,22 @@ type Function struct {
 	facts.Function
 	Params []facts.Param
 	Run    func(*Call)
-	Func   any // the Go function, if Go may call that in place of a Python callable that stands for it
+	Func   any // the Go function, if Go may call it directly when Python passes it as a callable
 
 	number      int
-	variants    *factVariants
+	variants    *factVariants // nil if its facts hold for all arguments
 	OnlyHandles bool          // it does not look at the values of its objects
 	TakesBroken bool          // it may be given an object that a failure has broken
 	shares      bool          // it uses objects or variables that other threads may be using
-	variables   []objlock.Use // Variables, resolved
+	variables   []objlock.Use // Variables, as uses in a lock request
 }
 
+// Functions has the module's functions by number.
+var Functions = make([]*Function, wire.FixedFunctions)
+
 var (
-	Functions = make([]*Function, wire.FixedFunctions) // by number
-	numbers   = map[string]int{}                       // by key
-	variables = map[string]*objlock.Object{}           // what stands for each package variable in a lock request
+	numbers   = map[string]int{}             // the number of the function with each key
+	variables = map[string]*objlock.Object{} // what stands for each package variable in a lock request
 )
 
 // Register adds functions to the module. It is called during package initialisation.
@@ -61,7 +57,11 @@ func RegisterAs(number int, fn *Function) {
 	numbers[fn.Key] = number
 }
 
-// FunctionNamed returns the one that has a key, or nil.
+// RegisterTensorPackages names the packages whose types are tensors to Python. It is called during package
+// initialisation.
+func RegisterTensorPackages(paths []string) { reflection.SetTensorPackages(paths) }
+
+// FunctionNamed returns the function that has a key, or nil.
 func FunctionNamed(key string) *Function { return Functions[numbers[key]] }
 
 // FunctionOf returns the bound function that an argument is, or nil.
@@ -79,41 +79,3 @@ func (fn *Function) where(p *facts.Param) string {
 	}
 	return fn.Label + " argument '" + p.Name + "'"
 }
-
-// describe tells C how to call the function with some key.
-func describe(c Conv) {
-	key := c.ForArg(0).TakeString(c.Arg(0))
-	fn := FunctionNamed(key)
-	if fn == nil {
-		c.ForArg(0).Fail(fmt.Errorf("the extension has no function %q", key))
-	}
-	d := wire.Description{Number: fn.number, Label: fn.Label, IsVariadic: fn.Variadic, IsConstructor: fn.IsConstructor}
-	for i := range fn.Params {
-		d.Params = append(d.Params, describeParam(fn, &fn.Params[i]))
-	}
-	if fn.Field != nil {
-		found, _ := handles.Structs[fn.Field.Class].Pointer.Elem().FieldByName(fn.Field.Name)
-		dtype, _ := reflection.DTypeOf(found.Type)
-		d.Field = &wire.FieldDescription{Class: fn.Field.Class, Offset: found.Offset, DType: dtype}
-	}
-	c.Frame.GiveDescription(d)
-}
-
-func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {
-	d := wire.ParamDescription{
-		Name:        p.Name,
-		Where:       fn.where(p),
-		Mode:        p.Mode,
-		IsWritten:   p.Written || p.Exposure != 0,
-		IsOptional:  p.Optional,
-		PackedClass: p.PackedClass,
-	}
-	if p.PackedClass != 0 {
-		d.PackedSize = handles.Structs[p.PackedClass].Pointer.Elem().Size()
-	}
-	return d
-}
-
-// RegisterTensorPackages names the packages whose types are tensors to Python. It is called during package
-// initialisation.
-func RegisterTensorPackages(paths []string) { reflection.SetTensorPackages(paths) }

@@ -7,59 +7,60 @@ import (
 
 // This file locks the objects and the package variables that a call uses, for as long as it runs.
 
-// lockObjects waits until the call may use them.
+// lockObjects waits until the call may use its objects and package variables.
 func lockObjects(c *Call) {
-	t := c.spareRequest
+	request := c.spareRequest
 	c.spareRequest = nil
-	if t == nil {
-		t = new(objlock.Request)
+	if request == nil {
+		request = new(objlock.Request)
 	}
-	t.Uses = append(t.Uses, c.Fn.variables...)
+	request.Uses = append(request.Uses, c.Fn.variables...)
 	for i := range c.Fn.Params {
 		if c.Fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
-			addObjects(c.ForArg(i), t, c.Arg(i))
+			addObjects(c.ForArg(i), request, c.Arg(i))
 		}
 	}
-	if len(t.Uses) == 0 && c.Fn.ResultsShare == 0 {
-		c.spareRequest = t
+	if len(request.Uses) == 0 && c.Fn.ResultsShare == 0 {
+		c.spareRequest = request
 		return
 	}
-	t.Chain = &c.Own.Root
+	request.Chain = &c.Own.Root
 	if mutex := guardingMutex(c); mutex != nil {
-		lockWithMutex(c, mutex, t)
+		lockWithMutex(c, mutex, request)
 	} else {
-		c.Lock(t)
+		c.Lock(request)
 	}
 }
 
 // addObjects adds the objects in an argument to a request.
-func addObjects(c Conv, t *objlock.Request, v *wire.Value) {
+func addObjects(c Conv, request *objlock.Request, v *wire.Value) {
 	if v.Kind == wire.KindObject {
 		switch o := c.LookUp(v); {
 		case v.Flags&wire.FlagLocksAround != 0:
-			usePart(c, t, v, o.Part)
+			usePart(c, request, v, o.Part)
 		case c.Param.Access.Mode != 0:
-			t.Add(o.Lockable(), &c.Param.Access)
+			request.Add(o.Lockable(), &c.Param.Access)
 		}
 		return
 	}
 	items := v.Items()
 	for i := range items {
-		addObjects(c, t, &items[i])
+		addObjects(c, request, &items[i])
 	}
 }
 
 // Lock makes a request the call's own, and waits until it is granted.
-func (c *Call) Lock(t *objlock.Request) {
-	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
-	c.Request = t
-	c.acquire(t)
+func (c *Call) Lock(request *objlock.Request) {
+	request.Function = &c.Fn.Function
+	request.Thread = c.Frame.Thread
+	c.Request = request
+	c.acquire(request)
 }
 
 // acquire waits until a request is granted, unless a signal handler raises or the wait could never end.
-func (c *Call) acquire(t *objlock.Request) {
+func (c *Call) acquire(request *objlock.Request) {
 	var interrupt error
-	err := t.Acquire(func() bool {
+	err := request.Acquire(func() bool {
 		interrupt = c.CheckSignals()
 		return interrupt == nil
 	})

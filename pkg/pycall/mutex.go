@@ -11,8 +11,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 )
 
-// A struct's own goroutines take no turns, and know only its mutex. So a field, a view or a method that uses what the mutex
-// guards, and would not take it, has it taken on its behalf.
+// A struct's own goroutines know nothing of package objlock, and respect only the struct's mutex. So if a field, a view
+// or a method uses what that mutex guards without taking it, the call takes it on its behalf.
 
 // A readLocker is the readers' side of an RWMutex.
 type readLocker sync.RWMutex
@@ -21,7 +21,7 @@ func (l *readLocker) Lock()         { (*sync.RWMutex)(l).RLock() }
 func (l *readLocker) Unlock()       { (*sync.RWMutex)(l).RUnlock() }
 func (l *readLocker) TryLock() bool { return (*sync.RWMutex)(l).TryRLock() }
 
-// GuardingMutex returns the one that the call must take, or nil.
+// guardingMutex returns the Go mutex that the call must take, or nil.
 func guardingMutex(c *Call) *handles.GoMutex {
 	o := c.Receiver
 	if o == nil {
@@ -36,47 +36,50 @@ func guardingMutex(c *Call) *handles.GoMutex {
 	return o.Part.GuardingMutex()
 }
 
-// lockWithMutex gets both the mutex and the turn. It never waits for one while it has the other.
-func lockWithMutex(c *Call, m *handles.GoMutex, t *objlock.Request) {
+// lockWithMutex gets both the mutex and the lock on the objects. It never waits for one while it has the other.
+func lockWithMutex(c *Call, m *handles.GoMutex, request *objlock.Request) {
 	lock := m.Lock
-	writes := slices.ContainsFunc(t.Uses, func(u objlock.Use) bool { return u.Mode&facts.Writes != 0 })
+	writes := slices.ContainsFunc(request.Uses, func(u objlock.Use) bool { return u.Mode&facts.Writes != 0 })
 	if shared, ok := lock.(*sync.RWMutex); ok && !writes {
 		lock = (*readLocker)(shared)
 	}
-	t.HasMutex = true
-	t.Function, t.Thread = &c.Fn.Function, c.Frame.Thread
+	request.HasMutex = true
+	request.Function = &c.Fn.Function
+	request.Thread = c.Frame.Thread
 	for {
 		unlock := func() {}
-		if lock.TryLock() || awaitLock(c, lock, m.Owner) {
+		if lock.TryLock() || awaitMutex(c, lock, m.Owner) {
 			unlock = lock.Unlock
 		}
-		if t.TryAcquire() {
-			c.Request = t
+		if request.TryAcquire() {
+			c.Request = request
 			c.mutex, c.unlockMutex = m, unlock
 			return
 		}
 		unlock()
-		awaitRelease(c, t)
+		awaitRelease(c, request)
 	}
 }
 
-func awaitRelease(c *Call, t *objlock.Request) {
-	defer t.Release()
-	c.acquire(t)
+// awaitRelease waits until a request could be granted, and leaves it released.
+func awaitRelease(c *Call, request *objlock.Request) {
+	defer request.Release()
+	c.acquire(request)
 }
 
-// heldSince has the locks that somebody has given up waiting for, and that have not been free since.
+// heldSince has the mutexes that a call has given up waiting for, and that have not been free since.
 var heldSince sync.Map
 
-// awaitLock reports whether it has taken the lock. Go does not say who holds one, and that may be Python itself: through a
-// call around this one, a sequence between its steps, or a method that returns with it. So a lock that stays held, while no
-// other call may hold it and no goroutine is at work, counts as the caller's.
-func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
+// awaitMutex waits for a mutex, and reports whether it has taken it. Go does not say who holds a mutex, and that may be
+// Python itself: through a call around this one, a sequence between its steps, or a method that returns with it locked.
+// So if it stays held while no other call may hold it and no goroutine is at work, it counts as the caller's, and the
+// call goes on without taking it.
+func awaitMutex(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 	since := time.Now()
 	if known, ok := heldSince.Load(lock); ok {
 		since = known.(time.Time)
 	}
-	if holds(c, owner, time.Since(since)) {
+	if isHeldByCaller(c, owner, time.Since(since)) {
 		return false
 	}
 	taken, abandoned := make(chan struct{}), make(chan struct{})
@@ -101,15 +104,15 @@ func awaitLock(c *Call, lock handles.TryLocker, owner *objlock.Object) bool {
 		if interrupt := c.CheckSignals(); interrupt != nil {
 			c.FailWith(interrupt)
 		}
-		if holds(c, owner, time.Since(since)) {
+		if isHeldByCaller(c, owner, time.Since(since)) {
 			heldSince.Store(lock, since)
 			return false
 		}
 	}
 }
 
-// holds reports whether the lock of an object, which has been held for so long, counts as the caller's.
-func holds(c *Call, owner *objlock.Object, held time.Duration) bool {
+// isHeldByCaller reports whether an object's mutex, which has been held for so long, counts as the caller's.
+func isHeldByCaller(c *Call, owner *objlock.Object, held time.Duration) bool {
 	isAround := false
 	for _, locker := range objlock.Lockers(owner) {
 		if c.Own.Root.Outer.Has(locker) {

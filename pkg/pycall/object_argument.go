@@ -6,17 +6,17 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Object returns the one that a value of KindObject stands for, ready for use.
+// Object returns the object that a value of KindObject stands for, ready for use.
 func (c Conv) Object(v *wire.Value) *handles.Object {
 	o := c.LookUp(v)
 	if o.Part != nil && v.Flags&wire.FlagAttended == 0 {
 		v.Flags |= wire.FlagAttended
-		attend(c, o.Part)
+		preparePart(c, o.Part)
 	}
 	return o
 }
 
-// LookUp is object for a call that does not have its turn yet.
+// LookUp is [Conv.Object] for a call that has not locked its objects yet. It does not bring a part up to date.
 func (c Conv) LookUp(v *wire.Value) *handles.Object {
 	first := v == c.Arg(0)
 	if first && c.Receiver != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// GiveObject takes over a reference to a Python object.
+// GiveObject gives a Python object, and takes over a reference to it.
 func (c Conv) GiveObject(object unsafe.Pointer, out *wire.Value) {
 	if object == nil {
 		c.Fail(capsule.ErrShutdown)
@@ -21,6 +21,8 @@ func (c Conv) GiveObject(object unsafe.Pointer, out *wire.Value) {
 	*out = wire.Value{Kind: wire.KindPython, Source: uintptr(object)}
 }
 
+// GiveHandle gives a Go value as a new object of some class. The object joins the alias group of the arguments that it
+// may have come from, and inherits the receiver's background goroutines and package variables.
 func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
@@ -30,7 +32,7 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 		c.Request.Relate(h.Object().Lockable())
 	}
 	if c.Receiver != nil && c.Receiver.Background.Load() != nil {
-		h.Object().Background.Store(c.Receiver.Background.Load()) // as a pool's serve its futures
+		h.Object().Background.Store(c.Receiver.Background.Load()) // as a pool's workers serve its futures
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
 		h.Object().Settings.Store(settings)
@@ -38,17 +40,19 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 	return h
 }
 
+// giveReference makes out a reference to a handle. The frame releases it unless Python takes it over.
 func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) {
 	given := &wire.Allocate[wire.Reference](c.Frame, 1)[0]
 	given.Owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.Frame.Own(&given.Owner)
-	if given.Class = uint32(class); class < len(handles.Structs) && reflect.TypeOf(x) == handles.Structs[class].Pointer {
+	given.Class = uint32(class)
+	if class < len(handles.Structs) && reflect.TypeOf(x) == handles.Structs[class].Pointer {
 		given.Fields = reflect.ValueOf(x).Pointer()
 	}
 	*out = wire.Value{Kind: wire.KindObject, Word: uint64(uintptr(unsafe.Pointer(given)))}
 }
 
-// GivePart gives the reference that PartAt returned.
+// GivePart gives a part, and takes over the reference that [PartFor] has returned.
 func GivePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 	given := GivePartHandle(c, p.Handle, p.Value, class, p.Live != nil || p.HasMirrors(), out)
 	if p.Live != nil {
@@ -67,7 +71,11 @@ func GivePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 	}
 }
 
-func GivePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAround bool, out *wire.Value) *wire.Reference {
+// GivePartHandle gives the handle of a struct or a container that may move. With locksAround, a call that uses it must
+// lock the objects around it too, so C may not read its fields directly.
+func GivePartHandle(
+	c Conv, h handles.Handle, pointer any, class int, locksAround bool, out *wire.Value,
+) *wire.Reference {
 	giveReference(c, h, pointer, class, out)
 	given := out.Reference()
 	given.IsPart = 1
@@ -79,13 +87,13 @@ func GivePartHandle(c Conv, h handles.Handle, pointer any, class int, locksAroun
 	return given
 }
 
-// GivePending gives a struct that is an element or an entry.
+// GivePending gives a struct that is an element or an entry. Its part is made only if something needs that.
 func GivePending(c Conv, at handles.Location, class int, byValue bool, out *wire.Value) {
 	h, pointer := handles.NewPendingHandle(at, byValue)
 	GivePartHandle(c, h, pointer, class, at.Link == handles.AsEntry || at.Parent.HasMirrors(), out)
 }
 
-// PartFor is PartAt for the running call. A part that has no parent remembers what the call has read it from.
+// PartFor is [handles.PartAt] for the running call. A part that has no parent remembers what the call has read it from.
 func PartFor(c Conv, at handles.Location, live handles.Container, byValue bool) *handles.Part {
 	if c.Fn.IsAccessor && at.Parent == nil && c.Request != nil && len(c.Request.Uses) > 0 {
 		at.Holder = c.Request.Uses[len(c.Request.Uses)-1].Object

@@ -10,23 +10,29 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects around it,
-// and Go's maps do not survive a race. So the call takes its turn on those too, whatever the function's own facts say.
+// This file has what a call does for an argument that is a part. To use a container or a mirror is to use the objects
+// around it, and a race on a Go map ends the process. So the call locks those objects too, whatever the function's own
+// facts say.
 
+// AllTypes is the set of types that has every one, in the masks of a [facts.Access].
 const AllTypes = ^uint64(0)
 
 var (
 	readsAll  = facts.Access{Mode: facts.Reads | facts.HoldsView | facts.UsesMap, Reaches: AllTypes}
-	writesAll = facts.Access{Mode: readsAll.Mode | facts.Writes | facts.ChangesMap, Reaches: AllTypes, Changes: AllTypes}
+	writesAll = facts.Access{
+		Mode:    readsAll.Mode | facts.Writes | facts.ChangesMap,
+		Reaches: AllTypes,
+		Changes: AllTypes,
+	}
 )
 
-// usePart adds a container, or what lies in a mirror, to the call's ticket.
-func usePart(c Conv, t *objlock.Request, v *wire.Value, p *handles.Part) {
+// usePart adds a container, or what lies in a mirror, to the call's lock request.
+func usePart(c Conv, request *objlock.Request, v *wire.Value, p *handles.Part) {
 	own := c.Param.Access
 	if p.Live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
 		v.Flags |= wire.FlagAttended
-		attendApart(c, p)
-		t.Add(p.Lockable(), &c.Param.Access)
+		preparePartUnlocked(c, p)
+		request.Add(p.Lockable(), &c.Param.Access)
 		return
 	}
 	around := &readsAll
@@ -38,8 +44,8 @@ func usePart(c Conv, t *objlock.Request, v *wire.Value, p *handles.Part) {
 	if p.Live != nil && MayHold(c.Param) {
 		own.Mode |= facts.Returned
 	}
-	t.Add(p.Lockable(), &own)
-	p.AddSurroundings(t, around)
+	request.Add(p.Lockable(), &own)
+	p.AddSurroundings(request, around)
 }
 
 // mayWrite reports whether a function may write a part that it gets for some parameter.
@@ -47,12 +53,13 @@ func mayWrite(param *facts.Param, p *handles.Part) bool {
 	if param.Written || param.Access.Mode&facts.Writes != 0 {
 		return true
 	}
-	// A struct that takes no turn looks after itself, and may be written all the same.
+	// A struct that needs no lock synchronises itself, so its facts do not say whether it is written.
 	return param.Access.Mode&facts.Reads == 0 && p.Live == nil
 }
 
-// attend readies a part for a call that has its turn, and sees to it that what the call writes reaches Go or fails.
-func attend(c Conv, p *handles.Part) {
+// preparePart brings a part up to date for a call that has locked it. It arranges that what the call writes either
+// reaches Go or makes the call fail.
+func preparePart(c Conv, p *handles.Part) {
 	if p.Parent == nil && p.Link != handles.AsLost {
 		return
 	}
@@ -76,9 +83,9 @@ func attend(c Conv, p *handles.Part) {
 	}
 }
 
-// attendApart is attend for a function that may wait for another thread, and so cannot keep that out while it runs. It takes one
-// short turn before the call's own, and another after it.
-func attendApart(c Conv, p *handles.Part) {
+// preparePartUnlocked is preparePart for a function that may wait for another thread, and so must not lock that out
+// while it runs. It locks the objects around the part briefly before the call, and again after it.
+func preparePartUnlocked(c Conv, p *handles.Part) {
 	whileLocked(c, p, &readsAll, p.Refresh)
 	before := reflection.VariableOf(p.Variable)
 	c.Queue(unlockedPhase, func() {
@@ -95,17 +102,24 @@ func attendApart(c Conv, p *handles.Part) {
 	})
 }
 
+// whileLocked runs work with the objects around a part locked.
 func whileLocked(c Conv, p *handles.Part, how *facts.Access, work func()) {
-	t := &objlock.Request{Function: &c.Fn.Function, Thread: c.Frame.Thread, Chain: goroutine.Current().Role().Chain}
-	p.AddSurroundings(t, how)
-	defer t.Release()
-	c.acquire(t)
+	request := &objlock.Request{
+		Function: &c.Fn.Function,
+		Thread:   c.Frame.Thread,
+		Chain:    goroutine.Current().Role().Chain,
+	}
+	p.AddSurroundings(request, how)
+	defer request.Release()
+	c.acquire(request)
 	work()
 }
 
+// FailLost ends a call that has changed a part which Go no longer holds.
 func FailLost(c Conv) {
-	c.Fail(core.Errorf(core.ValueError, "a change would not reach Go, which no longer holds this value where it was read; "+
-		"read it again, or change a copy.copy() of it"))
+	c.Fail(core.Errorf(core.ValueError,
+		"a change would not reach Go, which no longer holds this value where it was read; "+
+			"read it again, or change a copy.copy() of it"))
 }
 
 // MayHold reports whether Go may have a container after the call, in an object or in a result.

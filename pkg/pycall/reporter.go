@@ -9,6 +9,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
+// anyGoroutine stands in messages for the function of a failure that has no call.
+var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
+
 // reporter is how package goroutine speaks to Python.
 type reporter struct{}
 
@@ -23,11 +26,11 @@ func (reporter) Goexited() error {
 func (reporter) Summary(failure error) error { return failures.Summary(failure, anyGoroutine.Label) }
 
 func (reporter) Stranded(cause error) error {
-	return &failures.BrokenError{Message: "the call would wait for ever for a goroutine that an earlier failure has ended", Incident: &failures.Incident{Cause: cause}}
+	return &failures.BrokenError{
+		Message:  "the call would wait for ever for a goroutine that an earlier failure has ended",
+		Incident: &failures.Incident{Cause: cause},
+	}
 }
-
-// anyGoroutine stands in messages for the function of a failure that has no call.
-var anyGoroutine = Function{Function: facts.Function{Label: "a goroutine"}}
 
 func (reporter) Unclaimed(failure error) { ReportUnclaimed(failure) }
 

@@ -12,9 +12,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A forked child's package variables start over. So each process notes in C's memory, which a child inherits, the variables
-// that it has changed, and a call fails rather than read one that only an ancestor has. A cache is told from a setting by
-// who changes it: a function that has results or other effects, and not one that only configures.
+// A forked child's package variables start over. So each process notes which variables it has changed, in C's memory,
+// which a child inherits. A call fails rather than read a variable that only an ancestor has changed.
+//
+// A cache is exempt, since it can be filled again. A variable counts as a cache if the function that changes it has
+// results or other effects, and as a setting if that function only configures.
 
 // A settingNote has the last change of each kind to one variable.
 type settingNote struct {
@@ -23,7 +25,8 @@ type settingNote struct {
 	edited     change // through an object that Python has of it
 }
 
-// A change is the generation of a process, plus one, above the number of a function. It is 0 if there has been none.
+// A change says who last changed a variable. Its high 32 bits are one more than the generation of the process, and its
+// low 32 bits are the number of the function. It is 0 if there has been no change.
 type change struct{ atomic.Uint64 }
 
 func (ch *change) note(fn *Function) {
@@ -39,7 +42,7 @@ func (ch *change) lost() *Function {
 	return Functions[uint32(last)]
 }
 
-// settingNotes returns one for each of settingNames.
+// settingNotes returns the note for each of settingNames.
 var settingNotes = sync.OnceValue(func() []settingNote {
 	size := uintptr(len(settingNames)+1) * unsafe.Sizeof(settingNote{})
 	return unsafe.Slice((*settingNote)(wire.ForkNotes(size)), len(settingNames))
@@ -47,7 +50,7 @@ var settingNotes = sync.OnceValue(func() []settingNote {
 
 func noteOn(name string) *settingNote { return &settingNotes()[settingNumbers[name]] }
 
-// settingNumbers is the same in every process of a family.
+// These number the variables. The numbers are the same in a forked child as in its parent.
 var (
 	settingNumbers = map[string]int{}
 	settingNames   []string
@@ -122,7 +125,9 @@ func checkSettings(c *Call) {
 
 func refuseLost(c *Call, name string, ch *change) {
 	if fn := ch.lost(); fn != nil {
-		c.ForResult().Fail(core.Errorf(core.RuntimeError, "it uses the Go variable %s, which %s changed before this process was forked, and "+
-			"Go's variables start over in a child; do that in the worker too, as in worker_init_fn", name, fn.Label))
+		c.ForResult().Fail(core.Errorf(core.RuntimeError,
+			"it uses the Go variable %s, which %s changed before this process was forked, and "+
+				"Go's variables start over in a child; do that in the worker too, as in worker_init_fn",
+			name, fn.Label))
 	}
 }

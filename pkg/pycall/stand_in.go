@@ -7,6 +7,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
+// Generated code cannot write some types, such as unexported ones. It converts a stand-in, which is a type that it can
+// write, and this file moves values between the two by reflection.
+
 // Invoke calls fn on the variables that args point to, and sets those that results point to.
 func Invoke(call *Call, fn reflect.Value, args, results []any) {
 	c := call.ForResult()
@@ -25,6 +28,7 @@ func Invoke(call *Call, fn reflect.Value, args, results []any) {
 	for i, result := range invoke(in) {
 		assignStandIn(c, reflect.ValueOf(results[i]).Elem(), result)
 	}
+	// The function may have written to a slice that is a copy of its stand-in.
 	for i, given := range in {
 		if ours := reflect.ValueOf(args[i]).Elem(); ours.Kind() == reflect.Slice && !given.CanConvert(ours.Type()) {
 			assignItems(c, ours, given)
@@ -50,12 +54,14 @@ func assignStandIn(c Conv, to, from reflect.Value) {
 	}
 	want := to.Type()
 	if from.Kind() == reflect.Interface {
-		if from = from.Elem(); !from.IsValid() && want.Kind() != reflect.Struct {
-			to.SetZero()
-			return
-		} else if !from.IsValid() {
+		from = from.Elem()
+	}
+	if !from.IsValid() { // it was a nil interface
+		if want.Kind() == reflect.Struct {
 			c.Fail(core.Errorf(core.TypeError, "want %v, got None", want))
 		}
+		to.SetZero()
+		return
 	}
 	switch got := from.Type(); {
 	case got.AssignableTo(want):

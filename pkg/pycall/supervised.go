@@ -9,8 +9,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Goroutines that a call leaves running are taken to serve its objects. If one of them dies, a later call on those objects
-// may be waiting for it.
+// Goroutines that a call leaves running are taken to serve its objects. If one of them dies, a later call on those
+// objects may be waiting for it.
 
 // eachObject visits the arguments that are objects, and those in lists.
 func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
@@ -24,7 +24,7 @@ func (c *Call) eachObject(visit func(v *wire.Value, o *handles.Object)) {
 	}
 }
 
-// noteBackground tells the call's arguments and results of its crew.
+// noteBackground notes the call's crew on each object among its arguments and results.
 func noteBackground(c *Call) {
 	crew := &c.Own.Crew
 	c.eachObject(func(_ *wire.Value, o *handles.Object) { o.AddBackground(crew) })
@@ -48,7 +48,7 @@ func (c *Call) lead() (outer goroutine.Role) {
 	return c.Own.Begin(c.goroutine, c.Frame.Depth)
 }
 
-// Supervisor returns the call's own, which then serves no other.
+// Supervisor returns the call's supervisor, and marks it as used, so that it will not serve another call.
 func (c *Call) Supervisor() *supervise.Supervisor {
 	if c.Own == nil { // in a callback
 		c.Own = supervise.New(nil)
@@ -57,7 +57,7 @@ func (c *Call) Supervisor() *supervise.Supervisor {
 	return c.Own
 }
 
-// retire parts a call that has returned from its supervisor.
+// retire separates a call that has returned from its supervisor, which goroutines and leases may still need.
 func retire(c *Call, succeeded bool) {
 	s := c.Own
 	if succeeded && s.HasMembers() {
@@ -92,8 +92,9 @@ func (c running) BackgroundCrews() (found []*goroutine.Crew) {
 	return found
 }
 
-// StopWithCall arranges for something that Go reads as the current argument to be stopped when Go has done with it. That
-// is when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has any.
+// StopWithCall arranges to stop an argument that Go reads from, such as an iterator, once Go has done with it. That is
+// when the call returns, unless Go keeps the argument. Then it is when the call's last lease goes out of use, if it has
+// any.
 func StopWithCall(c Conv, stop func()) {
 	if !c.Param.Kept {
 		c.DeferWriteBack(stop)

@@ -8,49 +8,61 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// The analysis assumes that Go implements every interface, and that a container is the call's own. These are the facts for a
-// call of which that may not hold.
-type factVariants struct{ withPythonImpl, withGoContainer *Function }
+// The analysis assumes that Go implements every interface, and that a container is the call's own. A factVariants has
+// the facts for the calls in which that may not hold.
+type factVariants struct {
+	withPythonImpl  *Function // Python may implement an interface, and so write or keep the arguments exposed to it
+	withGoContainer *Function // also, the function may store its arguments in a container that Go holds
+}
 
 // KeptImplementations counts the Python objects that Go keeps behind its interfaces.
 var KeptImplementations atomic.Int64
 
+// variantsOf returns nil if the function's facts hold for all arguments.
 func variantsOf(fn *Function) *factVariants {
-	fills := func(p facts.Param) bool { return p.StoresOtherArgs }
-	if !slices.ContainsFunc(fn.Params, fills) && !slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Exposure != 0 }) {
+	storesOthers := func(p facts.Param) bool { return p.StoresOtherArgs }
+	isExposed := func(p facts.Param) bool { return p.Exposure != 0 }
+	if !slices.ContainsFunc(fn.Params, storesOthers) && !slices.ContainsFunc(fn.Params, isExposed) {
 		return nil
 	}
-	exposed, filled := *fn, *fn
-	exposed.Params = slices.Clone(fn.Params)
-	for i := range exposed.Params {
-		p := &exposed.Params[i]
-		p.Written, p.Kept = p.Written || p.Exposure != 0, p.Kept || p.Exposure == facts.ByReference
+	pythonImpl, goContainer := *fn, *fn
+	pythonImpl.Params = slices.Clone(fn.Params)
+	for i := range pythonImpl.Params {
+		p := &pythonImpl.Params[i]
+		p.Written = p.Written || p.Exposure != 0
+		p.Kept = p.Kept || p.Exposure == facts.ByReference
 	}
-	filled.Params = slices.Clone(exposed.Params)
-	for i := range filled.Params {
-		if slices.ContainsFunc(fn.Params[:i], fills) || slices.ContainsFunc(fn.Params[i+1:], fills) {
-			filled.Params[i].Kept = true
+	goContainer.Params = slices.Clone(pythonImpl.Params)
+	for i := range goContainer.Params {
+		if slices.ContainsFunc(fn.Params[:i], storesOthers) || slices.ContainsFunc(fn.Params[i+1:], storesOthers) {
+			goContainer.Params[i].Kept = true
 		}
 	}
-	return &factVariants{&exposed, &filled}
+	return &factVariants{withPythonImpl: &pythonImpl, withGoContainer: &goContainer}
 }
 
 // selectFacts picks the facts that hold for the call's arguments.
-func selectFacts(c *Call, d *factVariants) {
-	inPython, filled := KeptImplementations.Load() > 0, false
+func selectFacts(c *Call, variants *factVariants) {
+	hasPythonImpl := KeptImplementations.Load() > 0
+	hasGoContainer := false
 	for i := range c.Fn.Params {
-		inPython = inPython || c.Fn.Params[i].Implementable && c.Arg(i).IsPythons()
-		filled = filled || c.Fn.Params[i].StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()
+		p := &c.Fn.Params[i]
+		hasPythonImpl = hasPythonImpl || p.Implementable && c.Arg(i).IsPythons()
+		hasGoContainer = hasGoContainer || p.StoresOtherArgs && c.Frame.HasParts != 0 && c.Arg(i).HasParts()
 	}
 	switch {
-	case filled:
-		c.Fn = d.withGoContainer
-	case inPython:
-		c.Fn = d.withPythonImpl
+	case hasGoContainer:
+		c.Fn = variants.withGoContainer
+	case hasPythonImpl:
+		c.Fn = variants.withPythonImpl
 	default:
+		// C was told that an exposed argument is written, and in this call it is not.
 		for i := range c.Fn.Params {
 			if !c.Fn.Params[i].Written {
-				c.Arg(i).Each(wire.KindTensor, func(v *wire.Value) bool { v.Flags |= wire.FlagUnchanged; return true })
+				c.Arg(i).Each(wire.KindTensor, func(v *wire.Value) bool {
+					v.Flags |= wire.FlagUnchanged
+					return true
+				})
 			}
 		}
 	}
