@@ -19,11 +19,23 @@ type Array struct {
 	value  *wire.Value
 }
 
+// ReadOnly reports whether Go must not write the array's memory.
 func (a Array) ReadOnly() bool { return a.Ref.Flags&strided.Unwritable != 0 }
 
+// Elements describes the array's own memory.
 func (a Array) Elements() strided.Elements { return strided.ElementsOf(a.Ref, a.Extent.Size) }
 
-// CheckTensor checks that v is a well-formed tensor.
+func (a Array) loan(written bool) strided.Loan {
+	first := a.Ref.First()
+	return strided.Loan{
+		Low:     first + uintptr(a.Extent.Low),
+		High:    first + uintptr(a.Extent.High),
+		Ref:     a.Ref,
+		Written: written,
+	}
+}
+
+// CheckTensor checks that v is a well-formed tensor. want says what the parameter takes, for the message.
 func CheckTensor(c pycall.Conv, v *wire.Value, want string) Array {
 	if v.Kind == wire.KindNone {
 		c.FailType(want, v)
@@ -58,8 +70,10 @@ func HostArray(c pycall.Conv, v *wire.Value, e strided.ElementType) Array {
 	return a
 }
 
+// failArray ends the call since a tensor has the wrong dtype or device, and says how its framework converts it.
 func failArray(c pycall.Conv, v *wire.Value, e strided.ElementType) {
-	d, name, got := &v.TensorRef().Tensor, c.Param.Name, v.String()
+	d := &v.TensorRef().Tensor
+	name, got := c.Param.Name, v.String()
 	if d.DType == e.DType {
 		c.Fail(fmt.Errorf("%w: want host memory, got %s on %v; pass runtime.from_dlpack(%s, device='cpu')",
 			dlpack.ErrDevice, got, d.Device, name))
@@ -73,22 +87,16 @@ func failArray(c pycall.Conv, v *wire.Value, e strided.ElementType) {
 	remedy := "pass " + fmt.Sprintf(convert, name, e.DType)
 	switch {
 	case c.Param.Written:
-		// A conversion in the call itself would take the writes with it.
+		// If the caller converted it in the call, the writes would go to a temporary copy.
 		remedy = fmt.Sprintf("the function may write '%s' in place, so create that array as %v", name, e.DType)
 	case holdsAll(e.DType, d.DType):
 	case e.DType == dlpack.DTypeOf[byte]():
-		remedy = "for its raw bytes pass " + fmt.Sprintf(reinterpret, name) + ", and convert it only if its values are 0 to 255"
+		remedy = "for its raw bytes pass " + fmt.Sprintf(reinterpret, name) +
+			", and convert it only if its values are 0 to 255"
 	default:
 		remedy += " if its values fit"
 	}
 	c.Fail(core.Errorf(core.TypeError, "want %v, got %s; %s", e.DType, got, remedy))
-}
-
-// WantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
-func WantHost(c pycall.Conv, device dlpack.Device) {
-	if !device.IsHost() {
-		c.Fail(core.Errorf(core.Refusal, "the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
-	}
 }
 
 // holdsAll reports whether converting from one dtype to another at worst rounds the values.
@@ -102,11 +110,19 @@ func holdsAll(to, from dlpack.DType) bool {
 	return from.Code != dlpack.Complex
 }
 
+// WantHost ends the call unless Go can read the memory of a tensor that is to become Python's own values.
+func WantHost(c pycall.Conv, device dlpack.Device) {
+	if !device.IsHost() {
+		c.Fail(core.Errorf(core.Refusal,
+			"the tensor is on %v; from_dlpack(x, device='cpu') copies it to the host", device))
+	}
+}
+
 // WhyCopy says why Go cannot use an array in place whatever its strides, or "" if it can.
 func WhyCopy(c pycall.Conv, a Array, e strided.ElementType) string {
 	switch p := c.Param; {
 	case a.Extent.Size == 0:
-		// There is nothing to keep but the dims, which lend looks after.
+		// There is nothing to keep but the dims, which TakeElements copies.
 	case p.Copy:
 		return "the function asks for one"
 	case p.Kept:
@@ -121,8 +137,8 @@ func WhyCopy(c pycall.Conv, a Array, e strided.ElementType) string {
 	return ""
 }
 
-// InPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil
-// for any other, which the functions above then look at more closely.
+// InPlace lends the commonest argument, a packed tensor that needs no copy, in one step. It returns nil for any other,
+// which [HostArray] and [WhyCopy] then look at more closely.
 func InPlace(c pycall.Conv, v *wire.Value, e strided.ElementType, writes bool) (first unsafe.Pointer, size int) {
 	p := c.Param
 	if v.Kind != wire.KindTensor || p.Kept || p.Copy || p.Order == 'F' || e.DType.Code == dlpack.Bool {
@@ -146,9 +162,4 @@ func Lend(c pycall.Conv, a Array) unsafe.Pointer {
 	}
 	c.Loans.Add(a.loan(c.Param != nil && c.Param.Written))
 	return unsafe.Pointer(core.At[byte](a.Ref.First()))
-}
-
-func (a Array) loan(written bool) strided.Loan {
-	first := a.Ref.First()
-	return strided.Loan{Low: first + uintptr(a.Extent.Low), High: first + uintptr(a.Extent.High), Ref: a.Ref, Written: written}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// GiveByteSlice gives a []byte, whose type may have a name, as an array, as bytes, or as bytes that a callable can fill.
+// GiveByteSlice gives a []byte as an array, as bytes, or as bytes that a callable can fill. named says whether its Go
+// type has a name.
 func GiveByteSlice(c pycall.Conv, s []byte, named bool, out *wire.Value) {
 	switch {
 	case WantsBytesAsArray(c, named):
@@ -22,6 +23,7 @@ func GiveByteSlice(c pycall.Conv, s []byte, named bool, out *wire.Value) {
 	}
 }
 
+// WantsBytesAsArray reports whether the function's directives ask for an array in place of bytes.
 func WantsBytesAsArray(c pycall.Conv, named bool) bool {
 	returns := c.Directed()
 	if returns.Array || returns.Shaped {
@@ -36,7 +38,8 @@ func WantsBytesAsArray(c pycall.Conv, named bool) bool {
 // largeBytes is the size from which it is cheaper to wait for the GIL than to copy twice, through the frame.
 const largeBytes = 1 << 20
 
-// GiveBytes copies while the call still has its turn, after which another thread may change or unmap the memory.
+// GiveBytes gives a copy as bytes. It copies while the call still holds its locks, since another thread may change or
+// unmap the memory afterwards.
 func GiveBytes(c pycall.Conv, data []byte, out *wire.Value) {
 	if len(data) < largeBytes {
 		c.Frame.SetBytes(out, data)
@@ -56,7 +59,8 @@ func giveFillable(c pycall.Conv, data []byte, out *wire.Value) {
 	const header = unsafe.Sizeof(wire.Fillable{})
 	start := c.Frame.Reserve(header + uintptr(len(data)))
 	clear(unsafe.Slice(core.At[byte](start), header))
-	given, before := core.At[wire.Fillable](start), unsafe.Slice(core.At[byte](start+header), len(data))
+	given := core.At[wire.Fillable](start)
+	before := unsafe.Slice(core.At[byte](start+header), len(data))
 	copy(before, data)
 	c.Frame.Own(&given.Object)
 	*out = wire.Value{Kind: wire.KindFillable, Word: uint64(start), Count: uint64(len(data))}
@@ -64,7 +68,8 @@ func giveFillable(c pycall.Conv, data []byte, out *wire.Value) {
 		if given.Now == 0 {
 			return // the callable was never called
 		}
-		*core.At[byte](given.Now + uintptr(len(data)) + 1) = 1 // which bytes.c takes for read-only
+		// bytes.c refuses any more writes once this byte, after the terminator, is set.
+		*core.At[byte](given.Now + uintptr(len(data)) + 1) = 1
 		if now := unsafe.Slice(core.At[byte](given.Now), len(data)); !bytes.Equal(now, before) {
 			storeInGo(c, VectorOf(c, unsafe.Pointer(&data[0]), len(data), dlpack.DTypeOf[byte]()), now, before)
 		}

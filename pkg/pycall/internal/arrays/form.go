@@ -6,7 +6,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// This file chooses what Python gets for the arrays that a call gives. convert.c makes that.
+// This file chooses the form in which Python gets the arrays of a call. wire/convert.c then makes the objects.
 
 // ArrayForm returns the form that a directive names, or else that of the first argument that belongs to a framework.
 func ArrayForm(c pycall.Conv) facts.Form {
@@ -37,7 +37,8 @@ func chooseForm(c pycall.Conv) facts.Form {
 	return facts.DefaultForm
 }
 
-// ChooseFormOf sets the form of a tensor that is being given. byDefault serves if no framework came.
+// ChooseFormOf sets the form of a tensor that is being given. byDefault serves if neither a directive nor an argument
+// names a framework.
 func ChooseFormOf(c pycall.Conv, out *wire.Value, byDefault facts.Form) {
 	switch form := ArrayForm(c); form {
 	case facts.DefaultForm:

@@ -13,7 +13,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// listsResults is the state of a call that is going to run listResults.
+// listsResults is set in a call that has queued listResults.
 type listsResults bool
 
 // listResultsAtEnd queues listResults, once. It waits until the end, since shapes are settled on tensors.
@@ -54,7 +54,8 @@ func GiveList(c pycall.Conv, a Array, out *wire.Value) {
 	if empty := slices.Index(leaves, 0); empty >= 0 {
 		leaves = leaves[:empty]
 	}
-	_, err := dlpack.Zeros(dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(wire.Value{}))}, leaves...)
+	oneValue := dlpack.DType{Code: dlpack.Uint, Bits: 8, Lanes: uint16(unsafe.Sizeof(wire.Value{}))}
+	_, err := dlpack.Zeros(oneValue, leaves...)
 	c.Must(err)
 
 	b := a.Elements()

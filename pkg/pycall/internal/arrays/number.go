@@ -37,7 +37,8 @@ func TakeNumber(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer)
 	}
 }
 
-// onlyElement returns the number in a 0-d host tensor, as a list of them has. Any other stays as it is.
+// onlyElement returns the number in a 0-d host tensor, such as an item of list(tensor). It returns any other tensor as
+// it is.
 func onlyElement(c pycall.Conv, v *wire.Value) *wire.Value {
 	a := CheckTensor(c, v, "")
 	d := &a.Ref.Tensor
@@ -47,12 +48,14 @@ func onlyElement(c pycall.Conv, v *wire.Value) *wire.Value {
 	var aligned [2]uint64
 	copy(reflection.BytesOf(aligned[:]), a.Elements().PackedBytes())
 	number := wire.NumberValue(d.DType, unsafe.Pointer(&aligned))
-	if number.Source = v.Source; number.Kind == wire.KindUint && int64(number.Word) >= 0 {
+	number.Source = v.Source
+	if number.Kind == wire.KindUint && int64(number.Word) >= 0 {
 		number.Kind = wire.KindInt
 	}
 	return &number
 }
 
+// takeInteger stores an int or a bool at p, and ends the call if it is out of range for dt.
 func takeInteger(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer) {
 	var fits bool
 	switch shift := 64 - dt.Bits; {
@@ -85,6 +88,7 @@ func takeInteger(c pycall.Conv, v *wire.Value, dt dlpack.DType, p unsafe.Pointer
 	}
 }
 
+// TakeReal returns a bool, an int or a float as a float64. want says what the parameter takes, for the message.
 func TakeReal(c pycall.Conv, v *wire.Value, want string) float64 {
 	switch v.Kind {
 	case wire.KindBool, wire.KindInt:
@@ -102,6 +106,7 @@ func TakeReal(c pycall.Conv, v *wire.Value, want string) float64 {
 	return math.Float64frombits(v.Word)
 }
 
+// storeFloat rounds x to dt and stores it at p. It ends the call if that makes a finite number infinite.
 func storeFloat(c pycall.Conv, x float64, dt dlpack.DType, p unsafe.Pointer) {
 	narrow := float32(x)
 	switch {

@@ -13,19 +13,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// copies has the arguments that were copied, and that the function may write. A copy hides from Go that two
-// arguments are the same memory. One that is passed twice gets one copy; where two only overlap, writing an
-// element through both is refused.
+// copies has the arguments that were copied, and that the function may write. A copy hides from Go that two arguments
+// are the same memory. So an array that is passed twice gets one copy. If two arrays only overlap, a call that writes
+// an element through both fails, and its writes are undone.
 type copies struct {
 	arrays  []snapshot
-	overlap bool // some of those, or of the written loans; arrays then has the loans too
-	undone  bool
-}
-
-// A CopyKey is a Python list or dict with its Go type, or the layout of an array.
-type CopyKey struct {
-	Source uintptr
-	Form   any
+	overlap bool // two of those or of the written loans overlap, and arrays has the loans too
+	undone  bool // undoWrites has run, so nothing more is written back
 }
 
 // A snapshot is an array's elements as the call found them.
@@ -33,28 +27,6 @@ type snapshot struct {
 	strided.Loan
 	elements strided.Elements
 	before   []byte
-}
-
-// Once returns what take gave for the same key earlier in the call.
-func Once[T any](c pycall.Conv, key CopyKey, take func() T) T {
-	taken := pycall.StateOf[map[CopyKey]any](c.Call)
-	if earlier, ok := (*taken)[key]; ok {
-		return earlier.(T)
-	}
-	x := take()
-	if *taken == nil {
-		*taken = map[CopyKey]any{}
-	}
-	(*taken)[key] = x
-	return x
-}
-
-// OncePerList is once for a sequence or a mapping, whose Go type form stands for.
-func OncePerList[T any](c pycall.Conv, v *wire.Value, form any, take func() T) T {
-	if !c.Param.Written || v.Kind != wire.KindList && v.Kind != wire.KindDict {
-		return take()
-	}
-	return Once(c, CopyKey{v.Source, form}, take)
 }
 
 // Pack returns a packed copy of an array. If the function writes, changes go back when the call ends.
@@ -71,7 +43,8 @@ func Pack(c pycall.Conv, a Array, why string, writes, columnMajor bool) strided.
 			dtype dlpack.DType
 			flags dlpack.Flags
 		}
-		key := CopyKey{uintptr(original.First), layout{string(reflection.BytesOf(original.Dims)), original.DType, a.Ref.Flags}}
+		dims := string(reflection.BytesOf(original.Dims))
+		key := CopyKey{uintptr(original.First), layout{dims, original.DType, a.Ref.Flags}}
 		packed = Once(c, key, func() strided.Elements { return packWritten(c, a, original, why) })
 	} else {
 		packed = PackElements(c, original, why)
@@ -82,6 +55,7 @@ func Pack(c pycall.Conv, a Array, why string, writes, columnMajor bool) strided.
 	return packed
 }
 
+// PackElements returns a packed copy in which each bool is 0 or 1, and accounts for it. Nothing is written back.
 func PackElements(c pycall.Conv, original strided.Elements, why string) strided.Elements {
 	c.Copied(why)
 	packed := CloneElements(c, original)
@@ -94,6 +68,7 @@ func PackElements(c pycall.Conv, original strided.Elements, why string) strided.
 	return packed
 }
 
+// packWritten is PackElements for an array that the function may write. It queues the write-back.
 func packWritten(c pycall.Conv, a Array, original strided.Elements, why string) strided.Elements {
 	packed := PackElements(c, original, why)
 	before := CloneElements(c, packed)
@@ -167,48 +142,4 @@ func StoreBack(c pycall.Conv, a Array, to strided.Elements, now, before []byte) 
 				"wrote an element through both; the arrays are as they were: pass ones that do not overlap"))
 		}
 	}
-}
-
-// A function may point a matrix or an image at other memory, or reorder the rows of a slice of slices. The
-// values then go back to the caller's array. That overwrites memory which another argument, a result or Go
-// itself may now refer to, so every such argument is read before any is stored.
-
-// reassigned has the values that are about to overwrite the memory of such arguments.
-type reassigned map[*core.TensorRef][]byte
-
-// TrackReassignment notes an argument that may move. read returns its elements in row-major order, in new memory, or nil if they
-// are where they were.
-func TrackReassignment(c pycall.Conv, a Array, read func() []byte) {
-	all := pycall.StateOf[reassigned](c.Call)
-	c.Queue(pycall.ReturnedPhase, func() {
-		values := read()
-		if values == nil {
-			return
-		}
-		if *all == nil {
-			*all = reassigned{}
-		}
-		core.CountCopy()
-		(*all)[a.Ref] = values
-	})
-	c.DeferWriteBack(func() {
-		if values := (*all)[a.Ref]; values != nil {
-			before := CloneElements(c, a.Elements())
-			StoreBack(c, a, a.Elements(), values, before.PackedBytes())
-		}
-	})
-}
-
-// reassignedValues returns those for an argument, or nil if it has not moved.
-func reassignedValues(c pycall.Conv, argument *core.TensorRef) []byte {
-	if all := pycall.FindState[reassigned](c.Call); all != nil {
-		return (*all)[argument]
-	}
-	return nil
-}
-
-// isAboutToBeOverwritten reports whether an address lies in an argument that has moved.
-func isAboutToBeOverwritten(c pycall.Conv, p unsafe.Pointer) bool {
-	all := pycall.FindState[reassigned](c.Call)
-	return all != nil && *all != nil && (*all)[c.Loans.Find(uintptr(p), uintptr(p)+1)] != nil
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
-// Go may go on changing what is inside the structs that it yields or passes to a callable, as a facts.Reuse says.
-// Python gets copies of that, so that the values which it keeps stay right.
+// Go may go on changing what is inside the structs that it yields or passes to a callable. A facts.Reuse says which
+// memory that is. Python gets copies of it, so that the values which Python keeps stay right.
 
-// CopyInside returns x without the memory that Go reuses.
+// CopyInside returns x with copies in place of the memory that Go reuses.
 func CopyInside(c pycall.Conv, x any) any {
 	if !Reuses(c) {
 		return x
@@ -25,6 +25,7 @@ func CopyInside(c pycall.Conv, x any) any {
 	return v.Interface()
 }
 
+// Reuses reports whether Go may reuse any memory inside the structs that are being given.
 func Reuses(c pycall.Conv) bool {
 	reuse := c.Policy.Reuse
 	return reuse != nil && (reuse.Buffers || len(reuse.Pointers) > 0)
@@ -37,22 +38,26 @@ func CopyAt(c pycall.Conv, v reflect.Value) {
 	}
 }
 
+// DeepCopy replaces the slices, maps, views and reused pointers in a variable by copies, at any depth. The policy must
+// have a Reuse.
 func DeepCopy(c pycall.Conv, v reflect.Value) {
 	(&deepCopier{Conv: c, copies: map[reflection.Place]reflect.Value{}}).copyVariable(v)
 }
 
+// A deepCopier copies each place once, so that the copy has the same aliases and cycles as the original.
 type deepCopier struct {
 	pycall.Conv
 	copies   map[reflection.Place]reflect.Value
 	isShared bool // what it is copying lies behind a pointer to a struct, through which Go may expect a write
 }
 
-// storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns, and
-// those to a yielded pointer before the sequence goes on.
+// storesBack reports whether Go is to see what Python writes to a copy. A callable's writes go back when it returns,
+// and those to a yielded pointer before the sequence goes on.
 func (d *deepCopier) storesBack() bool {
 	return d.Policy.InCallback || d.isShared && d.Policy.Edits != nil
 }
 
+// later queues a step that gives Go what Python has written to a copy.
 func (d *deepCopier) later(store func()) {
 	if d.Policy.InCallback {
 		d.DeferWriteBack(store)
@@ -86,22 +91,26 @@ func (d *deepCopier) copyVariable(v reflect.Value) {
 	case reflect.Pointer:
 		name, _, _ := strings.Cut(t.Elem().Name(), "[")
 		path := t.Elem().PkgPath()
-		if !v.IsNil() && (reflection.IsTensorPackage(path) || slices.Contains(d.Policy.Reuse.Pointers, path+"."+name)) {
-			d.replace(v, reflection.Place{Address: v.Pointer(), Length: 1, Type: t}, reflect.New(t.Elem()), d.fillPointer)
+		if v.IsNil() {
+			return
+		}
+		if reflection.IsTensorPackage(path) || slices.Contains(d.Policy.Reuse.Pointers, path+"."+name) {
+			d.replace(v, 1, reflect.New(t.Elem()), d.fillPointer)
 		}
 	case reflect.Slice:
 		if v.Len() > 0 {
-			d.replace(v, reflection.Place{Address: v.Pointer(), Length: v.Len(), Type: t}, reflect.MakeSlice(t, v.Len(), v.Len()), d.fillSlice)
+			d.replace(v, v.Len(), reflect.MakeSlice(t, v.Len(), v.Len()), d.fillSlice)
 		}
 	case reflect.Map:
 		if !v.IsNil() {
-			d.replace(v, reflection.Place{Address: v.Pointer(), Length: 0, Type: t}, reflect.MakeMapWithSize(t, v.Len()), d.fillMap)
+			d.replace(v, 0, reflect.MakeMapWithSize(t, v.Len()), d.fillMap)
 		}
 	}
 }
 
-// replace points v at a copy: the one made earlier for that place, or else the given one, once filled.
-func (d *deepCopier) replace(v reflect.Value, at reflection.Place, fresh reflect.Value, fill func(to, from reflect.Value)) {
+// replace points v at a copy: the one made earlier for the same address, length and type, or else fresh, once filled.
+func (d *deepCopier) replace(v reflect.Value, length int, fresh reflect.Value, fill func(to, from reflect.Value)) {
+	at := reflection.Place{Address: v.Pointer(), Length: length, Type: v.Type()}
 	if _, done := d.copies[at]; !done {
 		d.copies[at] = fresh
 		fill(fresh, reflection.VariableOf(v))
@@ -135,11 +144,14 @@ func (d *deepCopier) fillSlice(to, from reflect.Value) {
 	}
 	d.Copied(reusedMemory)
 	reflect.Copy(to, from)
-	original, given := VectorOf(d.Conv, from.UnsafePointer(), from.Len(), dt), VectorOf(d.Conv, to.UnsafePointer(), to.Len(), dt)
+	original := VectorOf(d.Conv, from.UnsafePointer(), from.Len(), dt)
+	given := VectorOf(d.Conv, to.UnsafePointer(), to.Len(), dt)
 	if d.Policy.InCallback {
-		OnCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) { storeInGo(d.Conv, original, now, before) })
+		OnCallableWrite(d.Conv, given.PackedBytes(), func(now, before []byte) {
+			storeInGo(d.Conv, original, now, before)
+		})
 	} else if d.storesBack() && memory.IsGos(original.First) {
-		original.Dims = slices.Clone(original.Dims) // which outlive the frame
+		original.Dims = slices.Clone(original.Dims) // the step may run after the frame is gone
 		now := given.PackedBytes()
 		before := bytes.Clone(now)
 		d.later(func() { original.StoreChanges(now, before) })
@@ -164,7 +176,8 @@ func (d *deepCopier) fillMap(to, from reflect.Value) {
 			}
 		}
 		for key, x := range to.Seq2() {
-			if old := before.MapIndex(key); !old.IsValid() || !reflection.SameBits(reflection.VariableOf(x), reflection.VariableOf(old)) {
+			old := before.MapIndex(key)
+			if !old.IsValid() || !reflection.SameBits(reflection.VariableOf(x), reflection.VariableOf(old)) {
 				from.SetMapIndex(key, x)
 			}
 		}
@@ -175,7 +188,8 @@ func (d *deepCopier) copyView(v reflect.Value) {
 	t := v.Interface().(reflection.AnyView).Tensor()
 	pycall.Closing(d.Call, t)
 	if t.Size() > 0 {
-		b := copyReused(d.Conv, strided.Elements{First: strided.FirstOf(t), Dims: append(t.Shape(), t.Strides()...), DType: t.DType()}, t.Flags(), reusedMemory)
+		b := strided.Elements{First: strided.FirstOf(t), Dims: append(t.Shape(), t.Strides()...), DType: t.DType()}
+		b = copyReused(d.Conv, b, t.Flags(), reusedMemory)
 		strided.SetView(v, b.First, slices.Clone(b.Dims))
 	}
 }

@@ -21,16 +21,22 @@ func SplitTensor(c pycall.Conv, v *wire.Value, rank int) *wire.Value {
 	a := CheckTensor(c, v, "")
 	b := a.Elements()
 	if len(b.Shape()) != rank || b.Dims[0] > maxParts {
-		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s", dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
+		c.Fail(fmt.Errorf("%w: want %d dimensions, the first at most %d, got shape %s",
+			dlpack.ErrShape, rank, maxParts, message.Tuple(b.Shape())))
 	}
-	dims, parts := wire.Allocate[int](c.Frame, 2*rank-2), new(wire.Value)
+	dims := wire.Allocate[int](c.Frame, 2*rank-2)
 	copy(dims, slices.Concat(b.Shape()[1:], b.Strides()[1:]))
-	records, overlaps := wire.Allocate[core.TensorRef](c.Frame, b.Dims[0]), c.Param.Written && b.OverlapsItself()
-	for i := range c.Frame.SetSequence(parts, wire.KindTuple, len(records)) {
-		r := &records[i]
-		r.Tensor, r.Flags, r.Legacy = a.Ref.Tensor, a.Ref.Flags, a.Ref.Legacy
+	refs := wire.Allocate[core.TensorRef](c.Frame, b.Dims[0])
+	overlaps := c.Param.Written && b.OverlapsItself()
+	parts := new(wire.Value)
+	for i := range c.Frame.SetSequence(parts, wire.KindTuple, len(refs)) {
+		r := &refs[i]
+		r.Tensor = a.Ref.Tensor
+		r.Flags = a.Ref.Flags
+		r.Legacy = a.Ref.Legacy
 		r.Owner.Kind, r.Owner.Ref = core.OwnerAlias, uintptr(unsafe.Pointer(strided.WholeOf(a.Ref)))
-		if r.SetDims(dims); b.First != nil {
+		r.SetDims(dims)
+		if b.First != nil {
 			r.Tensor.Data, r.Tensor.ByteOffset = uintptr(unsafe.Add(b.First, i*b.Strides()[0]*b.ItemSize())), 0
 		}
 		if overlaps {

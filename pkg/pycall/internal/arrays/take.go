@@ -18,6 +18,8 @@ import (
 // notNil is where an empty slice points, since Go code tells it from nil, which stands for None.
 var notNil [2]uint64
 
+// TakeSlice returns the memory for a slice of e, from a tensor, a list, a tuple or None. A packed tensor is lent if it
+// can be, and anything else is copied.
 func TakeSlice(c pycall.Conv, v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	switch {
 	case v.Kind == wire.KindInts:
@@ -40,6 +42,7 @@ func TakeSlice(c pycall.Conv, v *wire.Value, e strided.ElementType) (first unsaf
 	return Pack(c, a, why, c.Param.Written, false).First, a.Extent.Size
 }
 
+// takeNumbers is TakeSlice for anything but a tensor or a list that C has packed.
 func takeNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType) (first unsafe.Pointer, n int) {
 	items := v.Items()
 	switch {
@@ -53,14 +56,17 @@ func takeNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType) (first uns
 	return OncePerList(c, v, e, func() unsafe.Pointer { return packNumbers(c, v, e) }), len(items)
 }
 
+// isAList is the reason for copying such an argument.
 const isAList = "it is a list or a tuple"
 
-// packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write it.
+// packWords is packNumbers for a list that C has packed, whose items are all of one kind. The function does not write
+// it.
 func packWords(c pycall.Conv, v *wire.Value, kind uint32, e strided.ElementType) unsafe.Pointer {
 	words, item := unsafe.Slice(core.At[uint64](uintptr(v.Word)), v.Count), int(e.DType.Bits/8)
 	var packed []uint64
 	if wire.WordKinds[e.DType] == kind {
-		if packed = words; !c.Param.Transient {
+		packed = words
+		if !c.Param.Transient {
 			packed = slices.Clone(words)
 		}
 	} else {
@@ -75,6 +81,8 @@ func packWords(c pycall.Conv, v *wire.Value, kind uint32, e strided.ElementType)
 	return unsafe.Pointer(&packed[0])
 }
 
+// packNumbers copies the items of a sequence to new memory. If the function writes that, the changes go back to the
+// list.
 func packNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType) unsafe.Pointer {
 	items, item := v.Items(), int(e.DType.Bits/8)
 	first := unsafe.Pointer(unsafe.SliceData(make([]uint64, (len(items)*item+7)/8)))
@@ -96,7 +104,8 @@ func storeItems(c pycall.Conv, v *wire.Value, dt dlpack.DType, first unsafe.Poin
 	for i := range v.Items() {
 		var before [2]uint64
 		now := unsafe.Add(first, i*size)
-		if TakeNumber(c, &v.Items()[i], dt, unsafe.Pointer(&before)); !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
+		TakeNumber(c, &v.Items()[i], dt, unsafe.Pointer(&before))
+		if !bytes.HasPrefix(reflection.BitsOf(&before), unsafe.Slice((*byte)(now), size)) {
 			pycall.SetItem(c, v, i, func(out *wire.Value) { *out = wire.NumberValue(dt, now) })
 		}
 	}
@@ -119,7 +128,9 @@ func whyReorder(c pycall.Conv, a Array, writes bool) string {
 }
 
 // TakeElements returns an array with any strides: in place, for the length of the scope, or else a copy.
-func TakeElements(c pycall.Conv, a Array, e strided.ElementType, writes bool) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
+func TakeElements(
+	c pycall.Conv, a Array, e strided.ElementType, writes bool,
+) (_ *dlpack.Scope, first unsafe.Pointer, dims []int) {
 	why := WhyCopy(c, a, e)
 	if why == "" && (!a.Extent.Contiguous || c.Param.Order == 'F') {
 		why = whyReorder(c, a, writes)
@@ -134,7 +145,8 @@ func TakeElements(c pycall.Conv, a Array, e strided.ElementType, writes bool) (_
 	return c.ViewScope(), Lend(c, a), LentDims(c, a.Ref)
 }
 
-// LentDims returns the dims for a view. Those in the frame end with the call, even if it is abandoned.
+// LentDims returns the dims for a view of an argument. Those in the frame end with the call, so goroutines that may
+// outlive it get a copy.
 func LentDims(c pycall.Conv, r *core.TensorRef) []int {
 	if c.Fn.GoroutinesUseArgs {
 		return slices.Clone(r.Dims())
@@ -165,13 +177,14 @@ func FillBlock(c pycall.Conv, memory []byte, v *wire.Value, b strided.Block) {
 	copy(memory, unsafe.Slice((*byte)(first), len(memory)))
 }
 
+// WantLength ends the call unless an argument has the length of its Go array.
 func WantLength(c pycall.Conv, want, got int) {
 	if got != want {
 		c.Fail(fmt.Errorf("%w: want %d elements, got %d", dlpack.ErrShape, want, got))
 	}
 }
 
-// StoreNumbers overwrites the tensor or list that v came from, unless it cannot be written.
+// StoreNumbers overwrites the tensor or the list that v came from, and reports whether it could.
 func StoreNumbers(c pycall.Conv, v *wire.Value, e strided.ElementType, now []byte) bool {
 	if v.Kind == wire.KindList {
 		storeItems(c, v, e.DType, unsafe.Pointer(unsafe.SliceData(now)))
