@@ -11,8 +11,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it
-// returns. Each of these is queued ahead of the write-backs of its items, so that it runs after them.
+// A callable gets lists and dicts for Go's slices and maps. What it changes in them goes back to Go when it returns.
+// Each function here is called before the items are given, so that its step runs after their write-backs.
 
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
 func giveEditable[T any](k *pycall.Codec[T], c pycall.Conv, x T, out *wire.Value, store func(T)) {
@@ -25,6 +25,8 @@ func giveEditable[T any](k *pycall.Codec[T], c pycall.Conv, x T, out *wire.Value
 	k.Share(c, &given, out)
 }
 
+// WatchList gives a slice the callable's edits to the list v. An item that has only moved is not converted again, so it
+// keeps what Python cannot represent.
 func WatchList(c pycall.Conv, v *wire.Value, slice reflect.Value, elem pycall.ItemCodec) {
 	pycall.OnEdit(c, v, func(c pycall.Conv, given, now []wire.Value) {
 		if len(now) != len(given) {
@@ -48,6 +50,7 @@ func WatchList(c pycall.Conv, v *wire.Value, slice reflect.Value, elem pycall.It
 	})
 }
 
+// WatchMap gives a map the callable's edits to the dict v. Entries that the callable has left alone are not written.
 func WatchMap(c pycall.Conv, v *wire.Value, m reflect.Value, key, elem pycall.ItemCodec) {
 	of := &pycall.Contents{Key: key, Elem: elem}
 	pycall.OnEdit(c, v, func(c pycall.Conv, given, now []wire.Value) {
@@ -78,10 +81,13 @@ func WatchMap(c pycall.Conv, v *wire.Value, m reflect.Value, key, elem pycall.It
 	})
 }
 
+// FailResized ends the call since a callable has changed the length of a slice that it was given.
 func FailResized(c pycall.Conv, from, to int) {
-	c.Fail(core.Errorf(core.ValueError, "the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
+	c.Fail(core.Errorf(core.ValueError,
+		"the callable changed its length from %d to %d, which Go's slice cannot follow", from, to))
 }
 
+// FailNilMap ends the call since a callable has added to a nil map that it was given.
 func FailNilMap(c pycall.Conv) {
 	c.Fail(core.Errorf(core.ValueError, "the callable added to it, but Go's map is nil"))
 }

@@ -5,13 +5,13 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
+// A Pair is a key with its value.
 type Pair[K, V any] struct {
 	Key   K
 	Value V
@@ -19,7 +19,8 @@ type Pair[K, V any] struct {
 
 // Map converts a map.
 func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Codec[V]) *pycall.Codec[M] {
-	form, key := reflect.TypeFor[M](), forKeys(key)
+	goType := reflect.TypeFor[M]()
+	key = forKeys(key)
 	return &pycall.Codec[M]{
 		Contents: &pycall.Contents{Key: key, Elem: elem},
 		FromPython: func(c pycall.Conv, v *wire.Value) M {
@@ -29,7 +30,7 @@ func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Cod
 			if v.Kind != wire.KindDict {
 				c.FailType("a dict", v)
 			}
-			return arrays.OncePerList(c, v, form, func() M { return TakeMap(c, v, key, elem) })
+			return arrays.OncePerList(c, v, goType, func() M { return TakeMap(c, v, key, elem) })
 		},
 		ToPython: func(c pycall.Conv, m M, out *wire.Value) {
 			items := pycall.NewContainer(c, out, wire.KindDict, len(m))
@@ -51,19 +52,21 @@ func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Cod
 	}
 }
 
+// TakeMap converts the entries of a dict to a new map. If the function may write that, it queues the write-back.
 func TakeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Codec[K], elem *pycall.Codec[V]) map[K]V {
 	m, items := make(map[K]V, v.Count), v.Items()
 	var before []Pair[K, V] // in the order of the items
 	if c.Param.Written {
 		before = make([]Pair[K, V], 0, v.Count)
 		c.DeferWriteBack(func() {
-			if len(before) == int(v.Count) {
+			if len(before) == int(v.Count) { // or else an entry was refused, and the function never ran
 				storeMap(c, v, key, elem, m, before)
 			}
 		})
 	}
 	for i := range int(v.Count) {
-		k, x := key.FromPython(c, &items[2*i]), elem.FromPython(c, &items[2*i+1])
+		k := key.FromPython(c, &items[2*i])
+		x := elem.FromPython(c, &items[2*i+1])
 		m[k] = x
 		if len(m) <= i {
 			failSameKey(c, k)
@@ -75,19 +78,17 @@ func TakeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Code
 	return m
 }
 
-func failSameKey(c pycall.Conv, key any) {
-	c.Fail(core.Errorf(core.ValueError, "two of its keys are the same Go key, %v", key))
-}
-
 // storeMap gives the caller's dict what Go changed.
-func storeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Codec[K], elem *pycall.Codec[V], now map[K]V, before []Pair[K, V]) {
+func storeMap[K comparable, V any](
+	c pycall.Conv, v *wire.Value, key *pycall.Codec[K], elem *pycall.Codec[V], now map[K]V, before []Pair[K, V],
+) {
 	var repeated map[uintptr]bool
 	items, kept := v.Items(), 0
 	for i, old := range before {
 		itsKey, item := wire.Value{Kind: wire.KindPython, Source: items[2*i].Source}, &items[2*i+1]
 		x, stays := now[old.Key]
 		if !stays && isFindable(old.Key) {
-			pycall.QueueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey })
+			pycall.QueueUpdate(c, v, func(u *wire.Update) { u.Key = itsKey }) // without an action, it deletes
 			continue
 		}
 		kept++
@@ -122,17 +123,7 @@ func storeMap[K comparable, V any](c pycall.Conv, v *wire.Value, key *pycall.Cod
 	}
 }
 
-// TakeKey converts a key for a map of some type.
-func TakeKey(c pycall.Conv, v *wire.Value, t reflect.Type, of *pycall.Contents) reflect.Value {
-	key := reflect.New(t.Key()).Elem()
-	of.Key.TakeInto(c, v, key)
-	if !key.Comparable() {
-		c.FailType("a key that Go can compare", v)
-	}
-	return key
-}
-
-// TakeEntries converts the items of a dict to a new map.
+// TakeEntries converts the items of a dict to a new map of type t. Nothing is written back.
 func TakeEntries(c pycall.Conv, items []wire.Value, t reflect.Type, of *pycall.Contents) reflect.Value {
 	m := reflect.MakeMapWithSize(t, len(items)/2)
 	for entry := range slices.Chunk(items, 2) {

@@ -10,7 +10,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-var Int64s = Number[int64]()
+// Int64s and Strings serve the code that converts such values on its own account.
+var (
+	Int64s  = Number[int64]()
+	Strings = String[string]()
+)
 
 // Number converts a number or a bool.
 func Number[T dlpack.Element]() *pycall.Codec[T] {
@@ -50,8 +54,6 @@ func String[T ~string]() *pycall.Codec[T] {
 		ToPython:   func(c pycall.Conv, x T, out *wire.Value) { c.Frame.SetText(out, string(x)) },
 	}
 }
-
-var Strings = String[string]()
 
 // PythonObject passes an object as it is.
 func PythonObject() *pycall.Codec[*capsule.Object] {

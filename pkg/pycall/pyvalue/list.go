@@ -16,7 +16,8 @@ import (
 
 // List converts a slice of anything but numbers.
 func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
-	form, rank := reflect.TypeFor[S](), 0
+	goType := reflect.TypeFor[S]()
+	rank := 0
 	if elem.Rank > 0 {
 		rank = elem.Rank + 1
 	}
@@ -31,13 +32,14 @@ func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 				v = arrays.SplitTensor(c, v, rank)
 			case v.Kind == wire.KindPython:
 				if column := c.CallHook(wire.HookItems, v, "column", facts.Plain); column.IsSequence() {
-					column.Source, v = v.Source, column
+					column.Source = v.Source
+					v = column
 				}
 			}
 			if !v.IsSequence() {
 				c.FailType("a list", v)
 			}
-			return arrays.OncePerList(c, v, form, func() S { return TakeList(c, v, elem) })
+			return arrays.OncePerList(c, v, goType, func() S { return TakeList(c, v, elem) })
 		},
 		ToPython: func(c pycall.Conv, s S, out *wire.Value) {
 			items := pycall.NewContainer(c, out, wire.KindList, len(s))
@@ -59,12 +61,32 @@ func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 	}
 }
 
-// sharesElements reports whether the structs of a slice that is being given can be Go's own. Those of a result are.
+// FixedList converts an array type A whose elements are of type E, and are not numbers.
+func FixedList[A, E any](elem *pycall.Codec[E]) *pycall.Codec[A] {
+	list := List[[]E](elem)
+	n := reflect.TypeFor[A]().Len()
+	return &pycall.Codec[A]{
+		Contents: list.Contents,
+		FromPython: func(c pycall.Conv, v *wire.Value) (x A) {
+			s := list.FromPython(c, v)
+			arrays.WantLength(c, n, len(s))
+			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
+			return x
+		},
+		ToPython: func(c pycall.Conv, x A, out *wire.Value) {
+			list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out)
+		},
+	}
+}
+
+// sharesElements reports whether Python can have the structs of a slice themselves rather than copies, as it can those
+// of a result.
 func sharesElements(c pycall.Conv, slice reflect.Value) bool {
 	return c.Policy.Reuse == nil && pycall.CanHold(c, slice)
 }
 
-// shareElements gives them. If an object may hold the slice, Python may go on to change that, so they are parts.
+// shareElements gives the structs of a slice themselves. If a Go object may hold the slice, Python may go on to move
+// them through that object, so they are given as parts.
 func shareElements[E any](c pycall.Conv, s []E, elem *pycall.Codec[E], out []wire.Value) {
 	isHeld := c.Request != nil && c.Request.HasRelatedResults()
 	for i := range s {
@@ -76,6 +98,7 @@ func shareElements[E any](c pycall.Conv, s []E, elem *pycall.Codec[E], out []wir
 	}
 }
 
+// TakeList converts the items of a sequence to a new slice. If the function may write that, it queues the write-back.
 func TakeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E]) []E {
 	items := v.Items()
 	s := make([]E, len(items))
@@ -105,7 +128,9 @@ func storeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E], now, 
 	}
 	items := v.Items()
 	move := func(from, to int) {
-		pycall.SetItem(c, v, to, func(out *wire.Value) { *out = wire.Value{Kind: wire.KindPython, Source: items[from].Source} })
+		pycall.SetItem(c, v, to, func(out *wire.Value) {
+			*out = wire.Value{Kind: wire.KindPython, Source: items[from].Source}
+		})
 	}
 	if from := permutation(changed, now, before); from != nil && v.Kind == wire.KindList {
 		for i, to := range changed {
@@ -113,14 +138,17 @@ func storeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E], now, 
 		}
 		return
 	}
-	repeated, places := repeatedIn(items), make(map[string]int, len(before))
+	repeated := repeatedIn(items)
+	places := make(map[string]int, len(before))
 	for i := range before {
 		places[string(reflection.BitsOf(&before[i]))] = i
 	}
 	for _, i := range changed {
 		switch from, known := places[string(reflection.BitsOf(&now[i]))]; {
 		case elem.Store != nil && !repeated[items[i].Source] && elem.Store(c, now[i], &items[i]):
+			// The Python object has been updated in place.
 		case v.Kind == wire.KindVarargs:
+			// The caller has no list to update.
 		case elem.Store == nil && known: // the same string or pointer may stand in several places
 			move(from, i)
 		default:
@@ -141,34 +169,19 @@ func permutation[E any](changed []int, now, before []E) (from []int) {
 		if len(vacated[bits]) == 0 {
 			return nil
 		}
-		from, vacated[bits] = append(from, vacated[bits][0]), vacated[bits][1:]
+		from = append(from, vacated[bits][0])
+		vacated[bits] = vacated[bits][1:]
 	}
 	return from
 }
 
-// repeatedIn returns the Python objects that stand more than once among the items, and so cannot take the
-// value of each place.
+// repeatedIn says of each Python object whether it stands more than once among the items. Such an object cannot be
+// updated in place, since Go may have given each place another value.
 func repeatedIn(items []wire.Value) map[uintptr]bool {
 	repeated := make(map[uintptr]bool, len(items))
 	for i := range items {
-		_, repeated[items[i].Source] = repeated[items[i].Source]
+		_, seen := repeated[items[i].Source]
+		repeated[items[i].Source] = seen
 	}
 	return repeated
-}
-
-// FixedList converts an array type A of anything else.
-func FixedList[A, E any](elem *pycall.Codec[E]) *pycall.Codec[A] {
-	list, n := List[[]E](elem), reflect.TypeFor[A]().Len()
-	return &pycall.Codec[A]{
-		Contents: list.Contents,
-		FromPython: func(c pycall.Conv, v *wire.Value) (x A) {
-			s := list.FromPython(c, v)
-			arrays.WantLength(c, n, len(s))
-			copy(unsafe.Slice((*E)(unsafe.Pointer(&x)), n), s)
-			return x
-		},
-		ToPython: func(c pycall.Conv, x A, out *wire.Value) {
-			list.ToPython(c, unsafe.Slice((*E)(unsafe.Pointer(&x)), n), out)
-		},
-	}
 }
