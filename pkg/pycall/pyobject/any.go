@@ -16,7 +16,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// Any converts an empty interface. take_any.go has what it takes, which is at least all that it gives.
+// Any converts an empty interface. This file gives one. take_any.go takes one, and accepts all that this file gives.
 func Any[T any]() *pycall.Codec[T] {
 	failures.LetErrorsGoBack()
 	k := &pycall.Codec[T]{
@@ -44,6 +44,7 @@ type offer struct {
 	take func(c pycall.Conv, v *wire.Value) any
 }
 
+// offers has the codecs that serve inside an any, in the order in which generated code lists them.
 var offers []offer
 
 // InAny makes k serve the values of its type that an any holds.
@@ -73,14 +74,17 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 			return
 		}
 	}
-	if t.NumMethod() > 0 && giveStandard(c, x.Interface(), out) { // most values have none, and need not be boxed again
+	// Most values have no methods, and need not be boxed again.
+	if t.NumMethod() > 0 && giveStandard(c, x.Interface(), out) {
 		return
 	}
-	if plain := ClassOf[reflect.PointerTo(t)]; plain.give != nil {
-		plain.give(c, x.Interface(), out)
+	named := ClassOf[reflect.PointerTo(t)]
+	if named.give != nil {
+		named.give(c, x.Interface(), out)
 		return
-	} else if plain.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
-		defer func() { out.Class = uint16(plain.Number) }()
+	}
+	if named.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
+		defer func() { out.Class = uint16(named.Number) }()
 	}
 	if dt, ok := reflection.DTypeOf(t); ok {
 		*out = wire.NumberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
@@ -149,11 +153,12 @@ func giveStandard(c pycall.Conv, x any, out *wire.Value) bool {
 	return true
 }
 
+// giveAnyKey gives a key of a map in a form that Python can hash.
 func giveAnyKey(c pycall.Conv, d *descent, key reflect.Value, depth int, out *wire.Value) {
 	if key.Kind() == reflect.Interface {
 		key = key.Elem()
 	}
-	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // which a tuple has become
+	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // takeAnyKey makes this of a tuple
 		items := c.Frame.SetSequence(out, wire.KindTuple, key.Len())
 		for i := range items {
 			giveAnyKey(c, d, key.Index(i), depth+1, &items[i])
@@ -172,6 +177,8 @@ func giveAnySet(c pycall.Conv, d *descent, set reflect.Value, depth int, out *wi
 	}
 }
 
+// giveOther gives anything but a number, a string, a slice or a map: as an array if it has that form, or else as an
+// object.
 func giveOther(c pycall.Conv, x reflect.Value, out *wire.Value) {
 	if reflection.IsView(x.Type()) {
 		tensor := x.Interface().(reflection.AnyView).Tensor()
@@ -196,7 +203,8 @@ func tensorForm(x reflect.Value) func(pycall.Conv, any, *wire.Value) {
 	if t.Kind() == reflect.Array {
 		if dt, ok := reflection.DTypeOf(t.Elem()); ok {
 			return func(c pycall.Conv, _ any, out *wire.Value) {
-				arrays.ShareCopy(c, arrays.VectorOf(c, reflection.VariableOf(x).Addr().UnsafePointer(), x.Len(), dt), 0, out)
+				first := reflection.VariableOf(x).Addr().UnsafePointer()
+				arrays.ShareCopy(c, arrays.VectorOf(c, first, x.Len(), dt), 0, out)
 			}
 		}
 	}

@@ -11,9 +11,10 @@ import (
 // These serve the methods that all Go objects have in Python.
 func init() {
 	self := pycall.PlainParam("self")
-	inherit := pycall.Builtin(":inherit", "a fork", inherit, pycall.PythonParam("self"))
-	inherit.OnlyHandles = true
-	pycall.Register(inherit, pycall.Builtin(":as error", "reading an error", errorOfClass, self, pycall.PlainParam("class")))
+	afterFork := pycall.Builtin(":inherit", "a fork", inherit, pycall.PythonParam("self"))
+	afterFork.OnlyHandles = true
+	pycall.Register(afterFork)
+	pycall.Register(pycall.Builtin(":as error", "reading an error", errorOfClass, self, pycall.PlainParam("class")))
 
 	for _, fn := range []*pycall.Function{
 		pycall.Builtin(":identity", "==", identity, self),
@@ -34,14 +35,14 @@ func identity(c pycall.Conv) {
 	address := uintptr(c.Arg(0).Word)
 	o := c.Object(c.Arg(0))
 	if o.Part != nil && o.Part.Mirror != nil {
-		address = o.Part.Identity // which all the mirrors of one entry have
+		address = o.Part.Identity // all the mirrors of one entry have the same
 	} else if v := reflect.ValueOf(o.Value); v.Kind() == reflect.Pointer {
 		address = v.Pointer()
 	}
 	pyvalue.Number[uint64]().Return(c.Call, uint64(address))
 }
 
-// hashOf gives what identity first did, since a part may move while it is the key of a dict.
+// hashOf is identity, except that a part keeps its first address, since it may move while it is the key of a dict.
 func hashOf(c pycall.Conv) {
 	if v := c.Arg(0); v.Kind == wire.KindObject && c.LookUp(v).Part != nil {
 		pyvalue.Number[uint64]().Return(c.Call, uint64(c.LookUp(v).Part.Identity))
@@ -50,10 +51,11 @@ func hashOf(c pycall.Conv) {
 	}
 }
 
-// implements gives whether a Go object, or else the class with a number, implements the interface with another.
+// implements gives whether its first argument, a Go object or the number of a class, implements the interface whose
+// number is the second.
 func implements(c pycall.Conv) {
-	iface, v := Classes[pyvalue.Number[int]().Arg(c.Call, 1)].t, c.Arg(0)
-	if v.Kind == wire.KindObject {
+	iface := Classes[pyvalue.Number[int]().Arg(c.Call, 1)].t
+	if v := c.Arg(0); v.Kind == wire.KindObject {
 		pyvalue.Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
 	} else {
 		pyvalue.Number[bool]().Return(c.Call, Classes[pyvalue.Number[int]().Arg(c.Call, 0)].implements(iface))

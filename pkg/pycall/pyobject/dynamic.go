@@ -16,12 +16,12 @@ import (
 // dynamic is the ItemCodec of a container that came inside an interface, or holds numbers.
 type dynamic struct{}
 
+// DynamicContents converts the items of a container by reflection, where no codec was generated for them.
 var DynamicContents = &pycall.Contents{Key: dynamicKey{}, Elem: dynamic{}, Mode: facts.Plain}
 
 func (dynamic) GiveFrom(c pycall.Conv, variable reflect.Value, out *wire.Value) {
 	if shape, _ := reflection.Unnest(variable.Type()); len(shape) > 1 && reflection.IsNumbers(variable.Type()) {
-		b := strided.BlockOf(variable.Type())
-		arrays.ShareCopy(c, arrays.PackedElements(c, reflection.VariableOf(variable).Addr().UnsafePointer(), b.DType, b.Shape...), 0, out)
+		giveBlockCopy(c, variable, strided.BlockOf(variable.Type()), out)
 		return
 	}
 	giveAny(c, &descent{root: variable}, variable, 0, out)
@@ -77,8 +77,9 @@ func (d dynamic) TakeInto(c pycall.Conv, v *wire.Value, variable reflect.Value) 
 // takeAnyAs sets a variable to what an any would make of a value, if that fits.
 func takeAnyAs(c pycall.Conv, v *wire.Value, variable reflect.Value) {
 	t := variable.Type()
+	canBeNil := t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || reflection.IsSliceOrMap(t.Kind())
 	switch x := reflect.ValueOf(takeAny(c, v)); {
-	case !x.IsValid() && (t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer || reflection.IsSliceOrMap(t.Kind())):
+	case !x.IsValid() && canBeNil:
 		variable.SetZero()
 	case x.IsValid() && x.Type().AssignableTo(t):
 		variable.Set(x)

@@ -16,8 +16,8 @@ func Enum(number int) {
 	Classes[number], ClassOf[reflect.PointerTo(k.t)] = k, k
 }
 
-// EnumCheck returns a function that, if t is an enum, refuses a member of any other in an argument or in its items. Go's
-// compiler would, and so catches two arguments that have changed places.
+// EnumCheck returns a check for an argument of type t, or one with items of that type. If t is an enum, it refuses the
+// members of any other. Go's compiler would too, and so catches two arguments that have changed places.
 func EnumCheck(t reflect.Type) func(pycall.Conv, *wire.Value) {
 	if t.PkgPath() == "" {
 		return func(pycall.Conv, *wire.Value) {}
@@ -37,7 +37,9 @@ func refuseOtherEnums(c pycall.Conv, v *wire.Value, want class) {
 	if v.Kind != wire.KindInt && v.Kind != wire.KindUint && v.Kind != wire.KindStr || int(v.Class) == want.Number {
 		return
 	}
-	if Classes[int(v.Class)].isEnum || v.Flags&wire.FlagSubclass != 0 && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
-		c.Fail(core.Errorf(core.TypeError, "want %s, got a member of %v; if that is meant, pass its value", want.name, v))
+	isSubclass := v.Flags&wire.FlagSubclass != 0
+	if Classes[int(v.Class)].isEnum || isSubclass && c.CallHook(wire.HookEnum, v, "", facts.Plain).Word != 0 {
+		c.Fail(core.Errorf(core.TypeError,
+			"want %s, got a member of %v; if that is meant, pass its value", want.name, v))
 	}
 }

@@ -12,14 +12,14 @@ import (
 
 // A Foreign is a library, such as Arrow, whose Go types Python has in forms of its own.
 type Foreign struct {
-	Has        func(t reflect.Type) bool
+	Has        func(t reflect.Type) bool                              // whether t is one of the library's types
 	FromPython func(c pycall.Conv, v *wire.Value, t reflect.Type) any // nil if v has no such form
 	Own        func(c pycall.Conv, x any) any                         // returns a Go object as the parameter needs it
 }
 
 var foreigns []Foreign
 
-// RegisterForeign adds one. It is called during package initialisation.
+// RegisterForeign adds a library. It is called during package initialisation.
 func RegisterForeign(f Foreign) { foreigns = append(foreigns, f) }
 
 // foreignOf returns the library that a type belongs to, or nil.
@@ -32,15 +32,16 @@ func foreignOf(t reflect.Type) *Foreign {
 	return nil
 }
 
-// foreignAs returns an argument that is no Go object as a T, if it is Python's form of one: Arrow's data, or a time for an
-// interface that times implement.
+// foreignAs returns an argument that is not a Go object as a T, if it is Python's form of one: Arrow's data, or a time
+// for an interface that times implement.
 func foreignAs[T any](c pycall.Conv, v *wire.Value) (x T, ok bool) {
 	t := reflect.TypeFor[T]()
 	switch library := foreignOf(t); {
 	case v.Kind == wire.KindObject || v.Kind == wire.KindNone:
 	case library != nil:
 		if imported := library.FromPython(c, v, t); imported != nil {
-			if x, ok = imported.(T); !ok {
+			x, ok = imported.(T)
+			if !ok {
 				c.Fail(core.Errorf(core.TypeError, "want %v, got %v, which is a %T; cast it first", t, v, imported))
 			}
 		}

@@ -14,11 +14,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A forked child still has its parent's heap, as memory that nothing collects. A struct of plain data is taken from there when
-// it is first used. Strings and arrays of numbers stay where they are, shared with the parent until one writes. Whatever holds
-// pointers is copied, since the new collector must see those.
+// A forked child still has its parent's heap, as memory that nothing collects. A struct of plain data is taken from
+// there when it is first used. Strings and arrays of numbers stay where they are, and are shared with the parent until
+// one of the two writes. Whatever holds pointers is copied, since the child's collector must see those.
 
-// A region is memory of the parent's, and where the child has it.
+// A region is a range of the parent's memory, with the address at which the child has it.
 type region struct {
 	old, size uintptr
 	now       unsafe.Pointer
@@ -31,6 +31,7 @@ type heir struct {
 	old    uintptr
 }
 
+// inheritance has the regions, under each page of the parent's that they touch.
 var inheritance = struct {
 	sync.Mutex
 	byPage map[uintptr][]*region
@@ -54,15 +55,17 @@ func inherit(c pycall.Conv) {
 	defer inheritance.Unlock()
 	var pointer reflect.Value
 	var in *region
-	if c.Arg(0).Kind == wire.KindObject || t.Size() == 0 { // another thread has been first, or there is nothing to take
-		pointer, in = reflect.NewAt(t, unsafe.Pointer(core.At[byte](address))), new(region)
+	if c.Arg(0).Kind == wire.KindObject || t.Size() == 0 {
+		// Another thread has taken it already, or there is nothing to take.
+		pointer = reflect.NewAt(t, unsafe.Pointer(core.At[byte](address)))
+		in = new(region)
 	} else {
 		in = inheritItems(t, address, 1, false)
 		pointer = reflect.NewAt(t, in.at(address))
 	}
 	h := handles.NewMovableHandle(pointer, handles.Structs[class].ByValue)
 	in.heirs = append(in.heirs, heir{h, address})
-	pycall.GivePartHandle(c, h, pointer.Interface(), class, false, c.Next) // since it may yet move
+	pycall.GivePartHandle(c, h, pointer.Interface(), class, false, c.Next) // a part, since it may yet move
 }
 
 // crossesFork reports whether a type has only numbers and strings, and slices, arrays and structs of those.
@@ -75,7 +78,7 @@ func crossesFork(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Slice, reflect.Array:
 		return crossesFork(t.Elem(), seen)
 	case reflect.Struct:
-		crosses := t.PkgPath() != "sync" // whose other types stand for goroutines
+		crosses := t.PkgPath() != "sync" // all but its mutexes keep track of goroutines
 		for field := range t.Fields() {
 			crosses = crosses && crossesFork(field.Type, seen)
 		}
@@ -107,7 +110,8 @@ func (r *region) holds(old, size uintptr) bool { return r.old <= old && old+size
 
 func (r *region) at(old uintptr) unsafe.Pointer { return unsafe.Add(r.now, old-r.old) }
 
-// inheritItems returns a region that has n values of a type, which the parent had at some address.
+// inheritItems returns a region with the n values of type t that the parent had at the address old. If mayStay, values
+// without pointers are left where they are.
 func inheritItems(t reflect.Type, old uintptr, n int, mayStay bool) *region {
 	r := &region{old: old, size: uintptr(n) * t.Size(), now: unsafe.Pointer(core.At[byte](old))}
 	for _, known := range inheritance.byPage[old/memory.PageSize] {
@@ -117,13 +121,13 @@ func inheritItems(t reflect.Type, old uintptr, n int, mayStay bool) *region {
 	}
 	if mayStay && isFlat(t) {
 		memory.Inherit(old, r.size)
-		r.absorb(r.file())
+		r.absorb(r.register())
 		return r
 	}
 	items := reflect.MakeSlice(reflect.SliceOf(t), n, n)
 	reflect.Copy(items, reflect.SliceAt(t, r.now, n))
 	r.now = items.UnsafePointer()
-	inner := r.file()
+	inner := r.register()
 	for i := range n {
 		inheritInside(items.Index(i))
 	}
@@ -131,9 +135,10 @@ func inheritItems(t reflect.Type, old uintptr, n int, mayStay bool) *region {
 	return r
 }
 
-// inheritInside mends a variable that has been copied as it was.
+// inheritInside mends a variable that has been copied bit for bit: it unlocks its mutexes, and inherits the elements of
+// its slices.
 func inheritInside(v reflect.Value) {
-	v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem() // which can be set, if unexported
+	v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem() // so that an unexported field can be set
 	switch t := v.Type(); {
 	case isMutex(t):
 		v.SetZero() // whoever held it is gone
@@ -151,8 +156,8 @@ func inheritInside(v reflect.Value) {
 	}
 }
 
-// file enters the region in the table, in place of those inside it, which it returns.
-func (r *region) file() (inner []*region) {
+// register enters the region in the table, in place of those inside it, which it returns.
+func (r *region) register() (inner []*region) {
 	for page := r.old / memory.PageSize; page*memory.PageSize < r.old+r.size; page++ {
 		others := slices.DeleteFunc(inheritance.byPage[page], func(other *region) bool {
 			isInside := r.holds(other.old, other.size)
@@ -166,7 +171,8 @@ func (r *region) file() (inner []*region) {
 	return inner
 }
 
-// absorb moves the structs that were used before what they lie in to their places there.
+// absorb moves the structs of the inner regions into r. They were inherited on their own, before the value that they
+// lie in.
 func (r *region) absorb(inner []*region) {
 	for _, other := range inner {
 		for _, heir := range other.heirs {

@@ -26,7 +26,7 @@ func InterfaceClass[T any](number int, python implementer) {
 // An Implementation is embedded in each Go value that stands for a Python object, and goes back as that object.
 type Implementation struct{ InPython *capsule.Object }
 
-// A proxied value is one that embeds an implementation.
+// A proxied value is one that embeds an [Implementation].
 type proxied interface{ pythonObject() *capsule.Object }
 
 func (i *Implementation) pythonObject() *capsule.Object { return i.InPython }
@@ -55,7 +55,7 @@ func interfaceAs[T any](c pycall.Conv, v *wire.Value, name string, k class) T {
 	return k.python.Implement(c, v, name, nil).(T)
 }
 
-// FailInterface ends the call since an argument does not implement an interface. why, if not empty, goes on from that.
+// FailInterface ends the call since an argument does not implement an interface. why is appended to the message.
 func FailInterface(c pycall.Conv, v *wire.Value, name string, iface reflect.Type, why string) {
 	if v.Kind != wire.KindObject && v.Class == 0 && iface != nil && namedClassesFor(iface) != "" {
 		why += "; a plain value must say which Go type it is: wrap it in one of " + namedClassesFor(iface)

@@ -12,10 +12,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// A live container is a part that is a slice, an array or a map. Python has it as one of the views in runtime/_views.py, which
-// call live_sequence.go and live_mapping.go. This file has its codecs, and gives one.
+// A live container is a part that is a slice, an array or a map. Python has it as one of the views in
+// runtime/_classes/_views.py, whose operations are in package pyview. This file has its codecs, and gives one.
 
-// Live is k for a container of anything but numbers, whose items C reads in the given mode. Go's own is live.
+// Live returns k for a container of anything but numbers, whose items C reads in the given mode. It also takes views,
+// and gives a held container as one.
 func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
 	live.Contents = new(*k.Contents)
@@ -38,7 +39,8 @@ func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 	return &live
 }
 
-// LiveClass is k for a container that has methods, and a [NamedClass]. It is live wherever it comes from.
+// LiveClass returns k for a container that has methods, and so a [NamedClass]. It is given as a view wherever it comes
+// from.
 func LiveClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
 	live.IsLive = true
@@ -84,7 +86,7 @@ func wantsArrays(c pycall.Conv) bool {
 	return returns.Array || returns.Shaped || !returns.KeepsClasses() || c.ForXLA()
 }
 
-// GiveLive gives a container as an instance of a class, or for 0 as the view that suits its kind.
+// GiveLive gives a container as an instance of a class. For class 0, that is the view which suits its kind.
 func GiveLive(c pycall.Conv, at handles.Location, of *pycall.Contents, class int, out *wire.Value) *handles.Part {
 	live := &pycall.ViewInfo{Contents: of, Class: class, Fn: c.Fn}
 	if !c.Fn.IsAccessor {
@@ -124,8 +126,8 @@ func givePointee(c pycall.Conv, pointer reflect.Value, k class, out *wire.Value)
 	GiveLive(c, handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }
 
-// giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are still
-// Go's, unless Go may reuse them.
+// giveOwnLive gives a container that Go has passed by value, and that is now in a variable of its own. Its items are
+// still Go's, unless Go may reuse them.
 func giveOwnLive(c pycall.Conv, variable reflect.Value, of *pycall.Contents, class int, out *wire.Value) {
 	isDetached := c.Policy.Reuse != nil && (c.Policy.MustCopy || arrays.Reuses(c))
 	switch {
@@ -143,8 +145,8 @@ func giveOwnLive(c pycall.Conv, variable reflect.Value, of *pycall.Contents, cla
 	}
 }
 
-// watchLive follows a live container that Go has passed by value, so that only its items can change. If those are copies,
-// what is written after the callable has returned would be lost.
+// watchLive checks, after a callable, a live container that Go has passed to it by value. Only changes to its items can
+// reach Go. If those are copies, the view is marked as lost, since later writes would reach nothing.
 func watchLive(c pycall.Conv, p *handles.Part, isCopy bool) {
 	given := reflection.VariableOf(p.Variable)
 	c = pycall.ForEdit(c)

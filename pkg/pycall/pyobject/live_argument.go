@@ -12,7 +12,7 @@ import (
 
 // This file takes a view as an argument.
 
-// LiveAs is takeLive for a T.
+// LiveAs returns the container that an argument is a view of as a T, if it can be one. See takeLive for other views.
 func LiveAs[T any](c pycall.Conv, v *wire.Value) (T, bool) {
 	x := new(T)
 	ok := takeLive(c, v, reflect.ValueOf(x).Elem())
@@ -20,7 +20,7 @@ func LiveAs[T any](c pycall.Conv, v *wire.Value) (T, bool) {
 }
 
 // takeLive sets a variable to the container that an argument is a view of, and reports whether it could. A view of
-// another type of container is replaced by its plain value, which may yet be converted.
+// another type of container is replaced by a list, a dict, a set or an array, which may yet be converted.
 func takeLive(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 	p := pycall.LivePart(c, v)
 	if p == nil || variable.Kind() == reflect.Interface || variable.Kind() == reflect.Pointer {
@@ -34,7 +34,8 @@ func takeLive(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 	return true
 }
 
-// MakeViewsPlain does that to all in an argument, for what has to look at values before any codec does.
+// MakeViewsPlain applies [pycall.MakePlain] to each view in an argument. It serves code that looks at values before any
+// codec does.
 func MakeViewsPlain(c pycall.Conv, v *wire.Value) {
 	if c.Frame.HasParts == 0 {
 		return
@@ -63,7 +64,8 @@ func containerOf(c pycall.Conv, p *handles.Part) reflect.Value {
 	case isSlice && isHeld:
 		reflection.MarkShared(container)
 	case isSlice:
-		return container.Slice3(0, container.Len(), container.Len()) // or two results of append would overwrite each other
+		// With spare capacity, two results of append would overwrite each other.
+		return container.Slice3(0, container.Len(), container.Len())
 	case c.Param.Written && !c.Param.AlwaysKept:
 		reflection.MakeIfNil(container)
 	}

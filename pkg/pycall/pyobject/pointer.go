@@ -21,7 +21,10 @@ func Pointer[T any](elem *pycall.Codec[T]) *pycall.Codec[*T] {
 			if !c.Param.AlwaysKept {
 				// Queued ahead of the write-backs of what it holds, so that it runs after them.
 				c.DeferWriteBack(func() {
-					if !bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) && (elem.Store == nil || !elem.Store(c, x, v)) {
+					if bytes.Equal(reflection.BitsOf(&x), reflection.BitsOf(&before)) {
+						return
+					}
+					if elem.Store == nil || !elem.Store(c, x, v) {
 						pycall.ReplaceContents(c, v, func(out *wire.Value) { elem.ToPython(c, x, out) })
 					}
 				})

@@ -10,8 +10,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A container that stands in several places is converted for each. Containers of such containers multiply, so that a few
-// bytes can stand for more than there is memory. wire.h has the limit, which collect.c applies to arguments.
+// A container that stands in several places is converted once for each. Nested containers multiply that, so that a few
+// bytes can stand for more values than there is memory. wire.h has the limit, which collect.c applies to arguments and
+// this file to results.
 
 // A descent is the conversion of one value in an any.
 type descent struct {
@@ -27,28 +28,33 @@ func (d *descent) enter(c pycall.Conv, length int) {
 	wasChecked := d.size >= checkedFrom
 	d.size += wire.ContainerCost + length
 	if !wasChecked && d.size >= checkedFrom && repeatsIn(d.root) > wire.MaxRepeated {
-		c.Fail(fmt.Errorf("%w: a result has the same slices or maps in so many places that they come to over %d more values",
+		c.Fail(fmt.Errorf(
+			"%w: a result has the same slices or maps in so many places that they come to over %d more values",
 			dlpack.ErrShape, wire.MaxRepeated))
 	}
 }
 
-// repeatsIn returns how many values x has in containers that it has elsewhere too, or some number over the limit.
+// repeatsIn counts the values that x has in the second and later occurrences of its containers. It stops once that is
+// over the limit.
 func repeatsIn(x reflect.Value) int {
 	m := measure{sizes: map[containerID]int{}}
 	m.sizeOf(x, 0)
 	return m.repeated
 }
 
+// A containerID is the same for each occurrence of one slice or map.
 type containerID struct {
 	first  uintptr
 	length int
 }
 
+// A measure is the state of repeatsIn.
 type measure struct {
 	sizes    map[containerID]int
 	repeated int
 }
 
+// sizeOf returns how many values x would be converted to, and counts them as repeated if it has met x before.
 func (m *measure) sizeOf(x reflect.Value, depth int) int {
 	if x.Kind() == reflect.Interface {
 		x = x.Elem()

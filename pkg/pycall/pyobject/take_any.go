@@ -16,15 +16,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json would use,
-// but an int is an int.
+// An empty interface does not say what it wants, so Python's value decides. It becomes the type that encoding/json
+// would use, except that an int stays an int.
 
 func takeAny(c pycall.Conv, v *wire.Value) any {
 	if x, ok := GoValueAs[any](c, v); ok {
 		return x
 	}
 	if v.Flags&wire.FlagStandsIn != 0 && (v.Kind == wire.KindFloat || v.Kind == wire.KindComplex) {
-		c.CallHook(wire.HookAny, v, "", facts.Python) // which refuses a number that has more digits
+		c.CallHook(wire.HookAny, v, "", facts.Python) // the hook refuses a number that a float64 would round
 	}
 	switch v.Kind {
 	case wire.KindNone:
@@ -53,6 +53,7 @@ func takeAny(c pycall.Conv, v *wire.Value) any {
 	return takeAnyObject(c, v)
 }
 
+// takeHuge takes an int of more than 64 bits, if the module has a codec for *big.Int.
 func takeHuge(c pycall.Conv, v *wire.Value) any {
 	big := offerOf("*big.Int")
 	if big == nil {
@@ -69,7 +70,7 @@ func offerOf(name string) *offer {
 	return nil
 }
 
-// takeAnyObject reads what C has left alone.
+// takeAnyObject takes a Python object that C could not read by itself.
 func takeAnyObject(c pycall.Conv, v *wire.Value) any {
 	if moment := pyvalue.TakeTime(c, v); moment != nil {
 		return moment
@@ -95,22 +96,30 @@ func takeAnyObject(c pycall.Conv, v *wire.Value) any {
 	return nil
 }
 
-// The codecs of the items and the keys of a container in an any. They are set here, since they lead back to themselves.
+// anyItem and anyKey convert the items and the keys of a container in an any. init sets them, since their functions
+// refer back to them.
 var anyItem, anyKey pycall.Codec[any]
 
 func init() {
-	anyItem = pycall.Codec[any]{FromPython: takeAny, ToPython: func(c pycall.Conv, x any, out *wire.Value) { dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
-	anyKey = pycall.Codec[any]{FromPython: takeAnyKey, ToPython: func(c pycall.Conv, x any, out *wire.Value) { dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out) }}
+	anyItem.FromPython = takeAny
+	anyItem.ToPython = func(c pycall.Conv, x any, out *wire.Value) {
+		dynamic{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out)
+	}
+	anyKey.FromPython = takeAnyKey
+	anyKey.ToPython = func(c pycall.Conv, x any, out *wire.Value) {
+		dynamicKey{}.GiveFrom(c, reflect.ValueOf(&x).Elem(), out)
+	}
 }
 
-// keysOfAny returns the codec for keys of type T if that is any, in which a tuple must be no slice. Otherwise it is nil.
+// keysOfAny returns the codec for keys of type T if that is any, where a tuple cannot become a slice. For any other T
+// it returns nil.
 func keysOfAny[T any]() *pycall.Codec[T] {
 	k, _ := any(&anyKey).(*pycall.Codec[T])
 	return k
 }
 
-// takeAnyContainer reads a sequence or a dict, or else a set whose items are in a value of their own. Nothing is known of what Go
-// does with an any, so its changes always come back.
+// takeAnyContainer takes a sequence, a dict or a set. items is v itself, except that for a set it is a tuple of its
+// items. Nothing is known of what Go does with an any, so its changes always come back.
 func takeAnyContainer(c pycall.Conv, v, items *wire.Value) any {
 	if !c.Param.Written && !c.Param.AlwaysKept {
 		written := *c.Param
@@ -130,7 +139,7 @@ func takeAnyContainer(c pycall.Conv, v, items *wire.Value) any {
 	return pyvalue.TakeSet(c, v, items, &anyKey, true)
 }
 
-// hasTextKeys reports whether each of some entries, which have width values, starts with a str.
+// hasTextKeys reports whether all keys are strs. Each entry has width items, of which the key is the first.
 func hasTextKeys(items []wire.Value, width int) bool {
 	for i := 0; i < len(items); i += width {
 		if items[i].Kind != wire.KindStr {
@@ -140,11 +149,10 @@ func hasTextKeys(items []wire.Value, width int) bool {
 	return true
 }
 
-// takeAnyKey makes an array of a tuple or of bytes, since a slice is no key.
+// takeAnyKey is takeAny for a key. A slice cannot be one, so a tuple or bytes becomes an array.
 func takeAnyKey(c pycall.Conv, v *wire.Value) any {
-	var key reflect.Value
 	if v.Kind == wire.KindTuple {
-		key = reflect.New(reflect.ArrayOf(len(v.Items()), reflect.TypeFor[any]())).Elem()
+		key := reflect.New(reflect.ArrayOf(len(v.Items()), reflect.TypeFor[any]())).Elem()
 		for i := range v.Items() {
 			item := takeAnyKey(c, &v.Items()[i])
 			key.Index(i).Set(reflect.ValueOf(&item).Elem())
@@ -155,14 +163,14 @@ func takeAnyKey(c pycall.Conv, v *wire.Value) any {
 	if data, isBytes := x.([]byte); isBytes {
 		return reflect.ValueOf(data).Convert(reflect.ArrayOf(len(data), reflect.TypeFor[byte]())).Interface()
 	}
-	if key = reflect.ValueOf(x); key.IsValid() && !key.Comparable() {
+	if key := reflect.ValueOf(x); key.IsValid() && !key.Comparable() {
 		c.FailType("a key that Go can compare", v)
 	}
 	return x
 }
 
-// takeAnyArray makes of an array what would have given it: a Tensor, a matrix, an image or a slice. Nothing is known of what Go
-// does with an any, so that is a copy, whose changes come back.
+// takeAnyArray takes an array as the Go type that would give such an array: a Tensor, a matrix, an image or a slice.
+// Nothing is known of what Go does with an any, so it gets a copy, whose changes come back.
 func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	c = c.WithParam(unanalysed(c.Param))
 

@@ -4,13 +4,12 @@ import (
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Generated code cannot write a type that its package does not export. It holds such a value in an any, or as the
+// Generated code cannot name a type that its package does not export. It holds such a value in an any, or as the
 // underlying type, and reaches the declaration through reflection.
 
 // Unnamed converts an object of such a type, whose class has the given name and number.
@@ -30,16 +29,18 @@ func Unnamed(name string, class int) *pycall.Codec[any] {
 			return x
 		},
 		ToPython: func(c pycall.Conv, x any, out *wire.Value) {
-			if t := reflect.TypeOf(x); reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
+			t := reflect.TypeOf(x)
+			if reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
 				GiveValue(c, x, class, out)
 			} else {
-				c.GiveHandle(reflection.VariableOf(reflect.ValueOf(arrays.CopyInside(c, x))).Addr().Interface(), true, class, out)
+				giveByValue(c, x, class, out)
 			}
 		},
 	}
 	k.ForKeys = keysOfAny[any]()
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if t := at.Variable.Type(); t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
+		t := at.Variable.Type()
+		if t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
 			HoldStruct(c, at, class, true, out)
 		} else {
 			holdBoxed(c, at, k, out)
