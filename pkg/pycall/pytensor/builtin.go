@@ -16,9 +16,12 @@ import (
 // These serve the methods of Python's Tensor, which every wheel has.
 func init() {
 	self := facts.Param{Name: "self", Mode: facts.Own}
-	code, bits, lanes := pycall.PlainParam("code"), pycall.PlainParam("bits"), pycall.PlainParam("lanes")
+	code := pycall.PlainParam("code")
+	bits := pycall.PlainParam("bits")
+	lanes := pycall.PlainParam("lanes")
+	data := facts.Param{Name: "data", Mode: facts.Lend}
 	restore := pycall.Builtin(":restore", "unpickling a Tensor", fromBytes,
-		code, bits, lanes, pycall.PlainParam("flags"), facts.Param{Name: "data", Mode: facts.Lend}, pycall.PlainParam("shape"))
+		code, bits, lanes, pycall.PlainParam("flags"), data, pycall.PlainParam("shape"))
 	restore.Variadic = true
 	pycall.Register(
 		pycall.Builtin(":dtype", "dtype", nameDType, code, bits, lanes),
@@ -28,11 +31,16 @@ func init() {
 	)
 }
 
+// nameDType gives the name of a dtype.
 func nameDType(c pycall.Conv) { pyvalue.Strings.Return(c.Call, dtypeArg(c.Call, 0).String()) }
 
+// dtypeArg reads a dtype from three arguments, starting at first.
 func dtypeArg(c *pycall.Call, first int) dlpack.DType {
 	return dlpack.DType{
-		Code: pyvalue.Number[dlpack.TypeCode]().Arg(c, first), Bits: pyvalue.Number[uint8]().Arg(c, first+1), Lanes: pyvalue.Number[uint16]().Arg(c, first+2)}
+		Code:  pyvalue.Number[dlpack.TypeCode]().Arg(c, first),
+		Bits:  pyvalue.Number[uint8]().Arg(c, first+1),
+		Lanes: pyvalue.Number[uint16]().Arg(c, first+2),
+	}
 }
 
 // hostTensor opens the first argument, which is a Tensor that Go is about to read.
@@ -45,6 +53,7 @@ func hostTensor(c pycall.Conv) (arrays.Array, *dlpack.Tensor) {
 	return a, t
 }
 
+// toList gives the elements as nested lists.
 func toList(c pycall.Conv) {
 	arrays.GiveList(c, arrays.CheckTensor(c, c.Arg(0), "a Tensor"), &c.Frame.Result)
 }
@@ -67,7 +76,8 @@ func toBytes(c pycall.Conv) {
 
 // fromBytes is the inverse of toBytes. It shares the bytes, unless they are read-only and the tensor is not.
 func fromBytes(c pycall.Conv) {
-	dt, flags := dtypeArg(c.Call, 0), pyvalue.Number[dlpack.Flags]().Arg(c.Call, 3)&(dlpack.ReadOnly|dlpack.SubBytePadded)
+	dt := dtypeArg(c.Call, 0)
+	flags := pyvalue.Number[dlpack.Flags]().Arg(c.Call, 3) & (dlpack.ReadOnly | dlpack.SubBytePadded)
 	e := strided.ElementTypeOf[uint8]()
 	data := arrays.HostArray(c.ForArg(4), c.Arg(4), e)
 	shape := Slice[[]int]().Arg(c.Call, 5)
@@ -83,7 +93,8 @@ func fromBytes(c pycall.Conv) {
 	}
 	t, err := dlpack.WrapBytes(b.PackedBytes(), dlpack.Layout{DType: dt, Shape: shape, Flags: flags})
 	if err != nil || t.NBytes() != data.Extent.Size {
-		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s", dlpack.ErrMalformed, data.Extent.Size, dt, message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: %d bytes are not a %v tensor of shape %s",
+			dlpack.ErrMalformed, data.Extent.Size, dt, message.Tuple(shape)))
 	}
 	arrays.GiveTensor(c, t, c.Next)
 }

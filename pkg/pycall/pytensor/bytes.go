@@ -8,10 +8,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Bytes converts a []byte. It takes what any slice of numbers does, and gives a copy as bytes: Go's libraries reuse their
-// buffers, and map files into them.
+// Bytes converts a []byte. It takes what any slice of numbers does. It gives a copy as bytes, since Go's libraries
+// reuse their buffers and map files into them.
 func Bytes[S ~[]byte]() *pycall.Codec[S] {
-	k, named := Slice[S](), reflection.IsNamed[S]()
+	k := Slice[S]()
+	named := reflection.IsNamed[S]()
 	k.IsTensor = false
 	k.ToPython = func(c pycall.Conv, s S, out *wire.Value) { arrays.GiveByteSlice(c, s, named, out) }
 	return k
@@ -19,7 +20,8 @@ func Bytes[S ~[]byte]() *pycall.Codec[S] {
 
 // ByteArray is [Bytes] for an array.
 func ByteArray[A any]() *pycall.Codec[A] {
-	array, named := FixedArray[A](), reflection.IsNamed[A]()
+	array := FixedArray[A]()
+	named := reflection.IsNamed[A]()
 	k := &pycall.Codec[A]{
 		FromPython: array.FromPython,
 		Store:      array.Store,

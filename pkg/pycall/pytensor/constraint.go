@@ -20,11 +20,13 @@ import (
 
 // An extent is the value that a name in a shape has taken.
 type extent struct {
-	name, from string
-	n          int
+	name string
+	from string // the parameter that gave it the value
+	n    int
 }
 
-// Constrained returns the Run function of one that has arg or returns directives about shapes or devices.
+// Constrained wraps the Run function of a function whose arg or returns directives name shapes or devices, so that it
+// checks them.
 func Constrained(run func(*pycall.Call)) func(*pycall.Call) {
 	return func(c *pycall.Call) {
 		bound := checkConstraints(c, make([]extent, 0, 8))
@@ -62,88 +64,7 @@ func checkConstraints(call *pycall.Call, bound []extent) []extent {
 	return bound
 }
 
-// shapeResults applies the returns directives to what the function has given.
-func shapeResults(c pycall.Conv, bound []extent) {
-	results := unsafe.Slice(&c.Frame.Result, 1)
-	if len(c.Fn.Results) > 1 {
-		results = c.Frame.Result.Items()
-	}
-	for i, want := range c.Fn.Results {
-		if want.Shape == nil {
-			continue
-		}
-		want.Shape = expandShape(c, want.Shape)
-		bound = bindIntegers(c, want.Shape, bound)
-		var declared [8]int
-		shape, size := resolve(declared[:0], want.Shape, bound)
-		if v := &results[i]; v.Kind == wire.KindNone && size == 0 {
-			continue
-		} else if v.Kind != wire.KindTensor {
-			c.Fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
-		}
-		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
-		r := results[i].TensorRef()
-		n, open := strided.Elements{Dims: r.Dims()}.Size(), slices.Index(shape, -1)
-		if open >= 0 && size > 0 {
-			shape[open], size = n/size, n/size*size
-		}
-		if (want.Flat || n == 0 && open < 0) && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
-			r.SetDims(arrays.PackedElements(c, nil, r.Tensor.DType, shape...).Dims)
-		}
-		bound = checkShape(c, "a result of shape", want.Shape, r.Shape(), bound)
-	}
-}
-
-// expandShape returns the extents of the argument x for the shape ["*x"], and any other shape as it is.
-func expandShape(c pycall.Conv, shape []string) []string {
-	if len(shape) != 1 || shape[0][0] != '*' {
-		return shape
-	}
-	i := slices.IndexFunc(c.Fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
-	c = c.ForArg(i)
-	extents, hasShape := shapeOf(c, c.Arg(i))
-	if !hasShape && c.Arg(i).Kind == wire.KindNone {
-		extents = []int{0}
-	} else if !hasShape {
-		c.FailType("an array, whose shape the result takes", c.Arg(i))
-	}
-	expanded := make([]string, len(extents))
-	for axis, n := range extents {
-		expanded[axis] = strconv.Itoa(n)
-	}
-	return expanded
-}
-
-// bindIntegers adds the integer parameters that a result's shape names.
-func bindIntegers(c pycall.Conv, shape []string, bound []extent) []extent {
-	for i := range c.Fn.Params {
-		name := c.Fn.Params[i].Name
-		if slices.Contains(shape, name) && c.Fn.Params[i].IsExtent {
-			bound = append(bound, extent{name, name, pyvalue.Number[int]().Arg(c.Call, i)})
-		}
-	}
-	return bound
-}
-
-// resolve appends a shape's extents to known, with -1 for each that is not, and returns the product of the others.
-func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
-	size = 1
-	for _, name := range shape {
-		n := -1
-		if name[0] <= '9' {
-			n, _ = strconv.Atoi(name)
-		} else if at := slices.IndexFunc(bound, func(e extent) bool { return e.name == name }); at >= 0 {
-			n = bound[at].n
-		}
-		if known = append(known, max(n, -1)); n > 0 && size > math.MaxInt/n {
-			size = math.MaxInt
-		} else if n >= 0 {
-			size *= n
-		}
-	}
-	return known, size
-}
-
+// checkDevice ends the call unless all tensors in v are on the device that the parameter's directive names.
 func checkDevice(c pycall.Conv, v *wire.Value) {
 	want, id := c.Param.Device, c.Param.DeviceID
 	for r := range wire.Tensors(*v) {
@@ -155,7 +76,8 @@ func checkDevice(c pycall.Conv, v *wire.Value) {
 			if id >= 0 {
 				want = fmt.Sprint(want, ":", id)
 			}
-			c.Fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first", dlpack.ErrDevice, want, got))
+			c.Fail(fmt.Errorf("%w: want a tensor on %s, got one on %v; move it there first",
+				dlpack.ErrDevice, want, got))
 		}
 	}
 }
@@ -182,9 +104,12 @@ func shapeOf(c pycall.Conv, v *wire.Value) ([]int, bool) {
 	return append([]int{int(v.Count)}, inner...), true
 }
 
+// checkShape ends the call unless a shape fits the one that a directive wants. It adds the names that an argument is
+// the first to use to bound. what starts the message.
 func checkShape(c pycall.Conv, what string, want []string, shape []int, bound []extent) []extent {
 	fail := func(detail string) {
-		c.Fail(fmt.Errorf("%w: want %s %s%s, got %s", dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
+		c.Fail(fmt.Errorf("%w: want %s %s%s, got %s",
+			dlpack.ErrShape, what, message.Tuple(want), detail, message.Tuple(shape)))
 	}
 	if len(shape) != len(want) {
 		if c.Param == nil { // a result's names all come from the arguments
@@ -223,4 +148,93 @@ func valuesOf(names []string, bound []extent) string {
 		return ""
 	}
 	return " with " + strings.Join(parts, " and ")
+}
+
+// shapeResults applies the returns directives to what the function has given.
+func shapeResults(c pycall.Conv, bound []extent) {
+	results := unsafe.Slice(&c.Frame.Result, 1)
+	if len(c.Fn.Results) > 1 {
+		results = c.Frame.Result.Items()
+	}
+	for i, want := range c.Fn.Results {
+		if want.Shape == nil {
+			continue
+		}
+		want.Shape = expandShape(c, want.Shape)
+		bound = bindIntegers(c, want.Shape, bound)
+		var declared [8]int
+		shape, size := resolve(declared[:0], want.Shape, bound)
+		v := &results[i]
+		if v.Kind == wire.KindNone && size == 0 {
+			continue
+		}
+		if v.Kind != wire.KindTensor {
+			c.Fail(fmt.Errorf("%w: want a result of shape %s, got %v", dlpack.ErrShape, message.Tuple(want.Shape), v))
+		}
+		// A slice has no shape of its own, and to gonum every empty matrix is 0 x 0.
+		r := v.TensorRef()
+		n := strided.Elements{Dims: r.Dims()}.Size()
+		open := slices.Index(shape, -1)
+		if open >= 0 && size > 0 {
+			shape[open] = n / size
+			size *= shape[open]
+		}
+		mayReshape := want.Flat || n == 0 && open < 0
+		if mayReshape && n == size && !slices.Contains(shape, -1) && !slices.Equal(shape, r.Shape()) {
+			r.SetDims(arrays.PackedElements(c, nil, r.Tensor.DType, shape...).Dims)
+		}
+		bound = checkShape(c, "a result of shape", want.Shape, r.Shape(), bound)
+	}
+}
+
+// expandShape returns the extents of the argument x for the shape ["*x"], and any other shape as it is.
+func expandShape(c pycall.Conv, shape []string) []string {
+	if len(shape) != 1 || shape[0][0] != '*' {
+		return shape
+	}
+	i := slices.IndexFunc(c.Fn.Params, func(p facts.Param) bool { return p.Name == shape[0][1:] })
+	c = c.ForArg(i)
+	extents, hasShape := shapeOf(c, c.Arg(i))
+	if !hasShape && c.Arg(i).Kind == wire.KindNone {
+		extents = []int{0}
+	} else if !hasShape {
+		c.FailType("an array, whose shape the result takes", c.Arg(i))
+	}
+	expanded := make([]string, len(extents))
+	for axis, n := range extents {
+		expanded[axis] = strconv.Itoa(n)
+	}
+	return expanded
+}
+
+// bindIntegers adds the integer parameters that a result's shape names.
+func bindIntegers(c pycall.Conv, shape []string, bound []extent) []extent {
+	for i := range c.Fn.Params {
+		name := c.Fn.Params[i].Name
+		if slices.Contains(shape, name) && c.Fn.Params[i].IsExtent {
+			bound = append(bound, extent{name, name, pyvalue.Number[int]().Arg(c.Call, i)})
+		}
+	}
+	return bound
+}
+
+// resolve appends a shape's extents to known, with -1 for each name that has no value. It also returns the product of
+// the others, or the largest int if that overflows.
+func resolve(known []int, shape []string, bound []extent) (_ []int, size int) {
+	size = 1
+	for _, name := range shape {
+		n := -1
+		if name[0] <= '9' {
+			n, _ = strconv.Atoi(name)
+		} else if at := slices.IndexFunc(bound, func(e extent) bool { return e.name == name }); at >= 0 {
+			n = bound[at].n
+		}
+		known = append(known, max(n, -1))
+		if n > 0 && size > math.MaxInt/n {
+			size = math.MaxInt
+		} else if n >= 0 {
+			size *= n
+		}
+	}
+	return known, size
 }

@@ -46,7 +46,10 @@ func FixedArray[A any]() *pycall.Codec[A] {
 		Share:    func(c pycall.Conv, p *A, out *wire.Value) { arrays.ShareCopy(c, elementsAt(c, p), 0, out) },
 		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { pyobject.HoldNumbers(c, at, b, out) },
 		Store: func(c pycall.Conv, x A, v *wire.Value) bool {
-			return (len(b.Shape) == 1 || v.Kind == wire.KindTensor) && arrays.StoreNumbers(c, v, b.ElementType, reflection.BitsOf(&x))
+			if len(b.Shape) != 1 && v.Kind != wire.KindTensor {
+				return false
+			}
+			return arrays.StoreNumbers(c, v, b.ElementType, reflection.BitsOf(&x))
 		},
 	}
 }

@@ -16,57 +16,24 @@ type Instance struct {
 	Run    func(*pycall.Call)
 }
 
-// Generic returns a Run function that picks an instance. For each type parameter, inferredFrom lists the
-// parameters that mention it: the first tensor among them decides, or else the widest Python number. The
-// instances are every combination, in lexical order.
+// Generic returns a Run function that picks an instance. For each type parameter, inferredFrom lists the parameters
+// that mention it. The first tensor among them decides, or else the widest Python number. instances has every
+// combination of types, in lexical order.
 func Generic(inferredFrom [][]int, instances ...Instance) func(*pycall.Call) {
 	return func(c *pycall.Call) {
 		candidates := instances
 		for k, params := range inferredFrom {
 			dt := choose(c, params, k, candidates)
-			candidates = candidates[slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt }):]
+			first := slices.IndexFunc(candidates, func(in Instance) bool { return in.DTypes[k] == dt })
+			candidates = candidates[first:]
 		}
 		candidates[0].Run(c)
 	}
 }
 
-// Python's numbers, narrowest first, and the type codes that can hold each, best first.
-var numberCodes = [][]dlpack.TypeCode{
-	{dlpack.Bool, dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
-	{dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
-	{dlpack.Float, dlpack.Complex},
-	{dlpack.Complex},
-}
-
-// widest returns the index in numberCodes of the widest number in v, or -1.
-func widest(v *wire.Value) int {
-	switch v.Kind {
-	case wire.KindBool:
-		return 0
-	case wire.KindInt, wire.KindUint, wire.KindHuge:
-		return 1
-	case wire.KindFloat:
-		return 2
-	case wire.KindComplex:
-		return 3
-	}
-	width, items := -1, v.Items()
-	for i := range items {
-		if v.Kind != wire.KindDict || i%2 == 1 {
-			width = max(width, widest(&items[i]))
-		}
-	}
-	return width
-}
-
-// hasText reports whether v is a str, or its first value is.
-func hasText(v *wire.Value) bool {
-	items := v.Items()
-	return v.Kind == wire.KindStr || len(items) > 0 && hasText(&items[wire.BoolValue(v.Kind == wire.KindDict).Word])
-}
-
+// choose returns the dtype for type parameter k, which the given parameters mention.
 func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack.DType {
-	width := -1
+	width := noWidth
 	for _, i := range params {
 		c := call.ForArg(i)
 		pyobject.MakeViewsPlain(c, c.Arg(i))
@@ -84,8 +51,8 @@ func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack
 		}
 		width = max(width, widest(c.Arg(i)))
 	}
-	if width < 0 {
-		width = 2 // float
+	if width == noWidth {
+		width = floatWidth
 	}
 	// The widest dtype of the first code that has one.
 	for _, code := range numberCodes[width] {
@@ -102,6 +69,7 @@ func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack
 	return instances[0].DTypes[k]
 }
 
+// failChoice ends the call since no instance has the dtype of argument i for type parameter k.
 func failChoice(c pycall.Conv, i, k int, instances []Instance) {
 	var names []string
 	for _, in := range instances {
@@ -110,4 +78,54 @@ func failChoice(c pycall.Conv, i, k int, instances []Instance) {
 		}
 	}
 	c.FailType("one of "+strings.Join(names, ", "), c.Arg(i))
+}
+
+// These are the widths of Python's numbers. Each can hold the values of those before it.
+const (
+	noWidth = iota - 1
+	boolWidth
+	intWidth
+	floatWidth
+	complexWidth
+)
+
+// numberCodes has, for each width, the type codes that can hold such a number, best first.
+var numberCodes = [][]dlpack.TypeCode{
+	boolWidth:    {dlpack.Bool, dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
+	intWidth:     {dlpack.Int, dlpack.Uint, dlpack.Float, dlpack.Complex},
+	floatWidth:   {dlpack.Float, dlpack.Complex},
+	complexWidth: {dlpack.Complex},
+}
+
+// widest returns the width of the widest number in v, or noWidth. The keys of a dict do not count.
+func widest(v *wire.Value) int {
+	switch v.Kind {
+	case wire.KindBool:
+		return boolWidth
+	case wire.KindInt, wire.KindUint, wire.KindHuge:
+		return intWidth
+	case wire.KindFloat:
+		return floatWidth
+	case wire.KindComplex:
+		return complexWidth
+	}
+	width, items := noWidth, v.Items()
+	for i := range items {
+		if v.Kind != wire.KindDict || i%2 == 1 {
+			width = max(width, widest(&items[i]))
+		}
+	}
+	return width
+}
+
+// hasText reports whether v is a str, or its first value is.
+func hasText(v *wire.Value) bool {
+	items := v.Items()
+	switch {
+	case len(items) == 0:
+		return v.Kind == wire.KindStr
+	case v.Kind == wire.KindDict:
+		return hasText(&items[1])
+	}
+	return hasText(&items[0])
 }
