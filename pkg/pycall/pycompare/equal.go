@@ -1,10 +1,14 @@
+// Package pycompare compares and hashes structs by content, as dataclasses do: two are equal if Python would find each
+// pair of their fields equal. That is neither Go's ==, which stops at pointers and slices, nor reflect.DeepEqual, which
+// ignores Equal methods and tells nil from empty.
+//
+// Its only state is the set of pointer types that compare by address, which generated code fills during package
+// initialisation.
 package pycompare
 
 import (
-	"hash/maphash"
 	"reflect"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -12,9 +16,6 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
-
-// Structs compare by content as dataclasses do: they are equal if Python would find each pair of their fields equal. That is
-// neither Go's ==, which stops at pointers and slices, nor reflect.DeepEqual, which knows no Equal method and tells nil from empty.
 
 // pointerKeys has the types of the pointers by which some map is keyed.
 var pointerKeys = map[reflect.Type]bool{}
@@ -36,7 +37,8 @@ func Equal(a, b any) bool {
 	return true
 }
 
-// A comparison has the pairs of variables that are yet to be compared, since a linked list may be longer than a stack.
+// A comparison has the pairs of variables that are yet to be compared. It does not recurse, since a linked list may be
+// longer than the stack allows.
 type comparison struct {
 	pending [][2]reflect.Value
 	seen    map[[2]reflection.Place]bool
@@ -54,9 +56,13 @@ func (c *comparison) compareFields(a, b reflect.Value) {
 	}
 }
 
-// isNew reports whether a pair of pointers, slices or maps has not been met before, as it has if they form a ring.
+// isNew reports whether a pair of pointers, slices or maps still has to be compared. It does not if both are the same,
+// or if a cycle has led back to the pair.
 func (c *comparison) isNew(a, b reflect.Value, length int) bool {
-	pair := [2]reflection.Place{{Address: a.Pointer(), Length: length, Type: a.Type()}, {Address: b.Pointer(), Length: length, Type: b.Type()}}
+	pair := [2]reflection.Place{
+		{Address: a.Pointer(), Length: length, Type: a.Type()},
+		{Address: b.Pointer(), Length: length, Type: b.Type()},
+	}
 	isNew := pair[0] != pair[1] && !c.seen[pair]
 	c.seen[pair] = true
 	return isNew
@@ -67,7 +73,8 @@ func (c *comparison) mayBeEqual(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.Struct:
 		if reflection.IsView(a.Type()) {
-			return sameElements(a.Interface().(reflection.AnyView).Tensor(), b.Interface().(reflection.AnyView).Tensor())
+			ours, theirs := a.Interface().(reflection.AnyView), b.Interface().(reflection.AnyView)
+			return sameElements(ours.Tensor(), theirs.Tensor())
 		}
 		if equal, has := equalMethodOf(a.Addr(), b.Addr()); has {
 			return equal()
@@ -133,7 +140,7 @@ func (c *comparison) mayHaveEqualEntries(a, b reflect.Value) bool {
 	return true
 }
 
-// comparesByPointer reports whether Python has a pointer of some type as an object that is equal only to itself.
+// comparesByPointer reports whether Python has a pointer of the given type as an object that is equal only to itself.
 func comparesByPointer(pointer reflect.Type) bool {
 	t := pointer.Elem()
 	if t.Kind() != reflect.Struct || pointerKeys[pointer] {
@@ -200,51 +207,4 @@ func sameElements(a, b *dlpack.Tensor) bool {
 		return isSameMemory
 	}
 	return slices.Equal(arrays.PackedBits(a), arrays.PackedBits(b))
-}
-
-var hashSeed = maphash.MakeSeed()
-
-// Hash returns one for the struct behind a pointer. It is the same for any two that are [Equal].
-func Hash(pointer any) int64 {
-	var h maphash.Hash
-	h.SetSeed(hashSeed)
-	hashFields(&h, reflect.ValueOf(pointer).Elem())
-	return int64(h.Sum64())
-}
-
-func hashFields(h *maphash.Hash, v reflect.Value) {
-	for i := range v.NumField() {
-		if v.Type().Field(i).Name != "_" {
-			hashVariable(h, reflection.FieldOf(v, i))
-		}
-	}
-}
-
-// hashVariable leaves out what may be equal with other bits, and what may lead round a ring.
-func hashVariable(h *maphash.Hash, v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Struct:
-		if moment, isTime := v.Interface().(time.Time); isTime {
-			maphash.WriteComparable(h, moment.UnixNano())
-		} else if _, has := equalMethodOf(v.Addr(), v.Addr()); !has && !reflection.IsView(v.Type()) {
-			hashFields(h, v)
-		}
-	case reflect.Array:
-		for i := range v.Len() {
-			hashVariable(h, v.Index(i))
-		}
-	case reflect.Interface:
-		if !v.IsNil() {
-			hashVariable(h, reflection.VariableOf(v.Elem()))
-		}
-	case reflect.Pointer:
-		if comparesByPointer(v.Type()) {
-			maphash.WriteComparable(h, v.Pointer())
-		}
-	case reflect.Slice, reflect.Map, reflect.Func:
-	default:
-		if x := v.Interface(); v.Equal(v) { // a NaN has another hash each time
-			maphash.WriteComparable(h, x)
-		}
-	}
 }
