@@ -171,7 +171,7 @@ func equalMethodOf(a, b reflect.Value) (call func() bool, has bool) {
 	}
 	byValue := a.Type().Elem().AssignableTo(t.In(0))
 	return func() bool {
-		if byValue && (t.In(0).Kind() != reflect.Interface || pyobject.ClassOf[a.Type()].ByValue) {
+		if byValue && (t.In(0).Kind() != reflect.Interface || pyobject.IsByValue(a.Type())) {
 			b = b.Elem()
 		}
 		return method.Call([]reflect.Value{b})[0].Bool()

@@ -20,7 +20,7 @@ type class struct {
 	take        func(c pycall.Conv, v *wire.Value, pointer bool) any
 	giveNamed   func(c pycall.Conv, x any, out *wire.Value)
 	give        func(c pycall.Conv, x any, out *wire.Value) // giveNamed, or nil if Go would not see writes to a copy
-	WasAnalysed bool
+	wasAnalysed bool
 	isEnum      bool
 
 	// These are set if that is a container.
@@ -50,7 +50,7 @@ func Class[T any](number int, byValue bool) {
 func NamedClass[T any](number int, name string, k *pycall.Codec[T], analysed bool) {
 	t := reflect.TypeFor[T]()
 	pointers := Pointer(k)
-	entry := class{Number: number, t: t, ByValue: true, name: name, WasAnalysed: analysed}
+	entry := class{Number: number, t: t, ByValue: true, name: name, wasAnalysed: analysed}
 	entry.take = func(c pycall.Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
@@ -76,3 +76,10 @@ func NamedClass[T any](number int, name string, k *pycall.Codec[T], analysed boo
 func (k class) implements(iface reflect.Type) bool {
 	return k.t != nil && (k.t.Implements(iface) || k.take != nil && reflect.PointerTo(k.t).Implements(iface))
 }
+
+// WasAnalysed reports whether the class with that number is a [NamedClass] for which the facts about an interface
+// parameter hold.
+func WasAnalysed(number int) bool { return Classes[number].wasAnalysed }
+
+// IsByValue reports whether an interface is to hold what a pointer of the given type leads to, rather than the pointer.
+func IsByValue(pointer reflect.Type) bool { return ClassOf[pointer].ByValue }

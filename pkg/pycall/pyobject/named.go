@@ -84,7 +84,7 @@ func namedAs[T any](c pycall.Conv, v *wire.Value, analysed bool) (x T, ok bool) 
 	if k.take == nil || iface.Kind() != reflect.Interface || !k.implements(iface) {
 		return x, false
 	}
-	if !analysed || !k.WasAnalysed {
+	if !analysed || !k.wasAnalysed {
 		c = c.WithParam(unanalysed(c.Param))
 	}
 	return k.take(c, v, !k.t.Implements(iface)).(T), true

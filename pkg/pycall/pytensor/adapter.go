@@ -47,7 +47,7 @@ func withoutTensor[X any](c pycall.Conv, v *wire.Value) (x X, ok bool) {
 	if v.Kind == wire.KindNone {
 		return x, c.Param.AlwaysKept || c.Param.Nilable
 	}
-	if v.Kind == wire.KindTensor && !pyobject.Classes[int(v.Class)].WasAnalysed {
+	if v.Kind == wire.KindTensor && !pyobject.WasAnalysed(int(v.Class)) {
 		return x, false // it is to be taken as a tensor, whatever class it has
 	}
 	return pyobject.GoValueAs[X](c, v)
