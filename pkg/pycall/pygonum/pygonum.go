@@ -1,5 +1,5 @@
-// Package pygonum has the codecs for gonum's matrices and vectors. It is apart from pycall so that only
-// modules that use gonum depend on it.
+// Package pygonum has the codecs for gonum's matrices and vectors. Only modules that use gonum link it, so no other
+// depends on gonum. It has no state.
 package pygonum
 
 import (
@@ -97,7 +97,8 @@ func Symmetric[X mat.Symmetric]() *pycall.Codec[X] {
 	}.Codec()
 }
 
-// watchSymmetric fills in the lower triangle, but only if the function has changed the matrix.
+// watchSymmetric returns a function that gives the elements of m after the call. gonum writes only the upper triangle,
+// so that fills in the lower one, but only if the matrix has changed.
 func watchSymmetric(m *mat.SymDense, v view) func() view {
 	before := v.Clone()
 	return func() view {

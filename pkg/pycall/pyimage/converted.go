@@ -36,10 +36,12 @@ func converted[X image.Image, T channel](why string, from func(dlpack.View[T]) (
 	return pytensor.Conversion[X, T]{
 		Why: why, From: from, To: packed, Store: store[X, T],
 		Watch: func(x X, v dlpack.View[T]) func() ([]T, error) {
-			bounds, before := x.Bounds(), packed(x).Clone().Data()
+			bounds := x.Bounds()
+			before := packed(x).Clone().Data()
 			return func() ([]T, error) {
 				if x.Bounds() != bounds {
-					return nil, fmt.Errorf("%w: the function changed its bounds from %v to %v", dlpack.ErrShape, bounds, x.Bounds())
+					return nil, fmt.Errorf("%w: the function changed its bounds from %v to %v",
+						dlpack.ErrShape, bounds, x.Bounds())
 				}
 				return withChanges(v, packed(x).Data(), before, bounds)
 			}
@@ -47,7 +49,7 @@ func converted[X image.Image, T channel](why string, from func(dlpack.View[T]) (
 	}.Codec()
 }
 
-// from8 returns a copy with four channels.
+// from8 returns a copy of 8-bit pixels with four channels, premultiplied if X needs that.
 func from8[X any](v dlpack.View[uint8]) (x X, err error) {
 	straight, err := dlimage.Expand(v)
 	x, isStraight := any(straight).(X)
@@ -57,6 +59,7 @@ func from8[X any](v dlpack.View[uint8]) (x X, err error) {
 	return x, err
 }
 
+// from16 returns a copy of 16-bit pixels: with one channel if X needs or the array has that, and otherwise with four.
 func from16[X any](v dlpack.View[uint16]) (x X, err error) {
 	if v.Rank() == 3 && v.Dim(2) == 1 {
 		v = v.Index(2, 0)
@@ -83,7 +86,8 @@ func withChanges[T channel](v dlpack.View[T], now, before []T, bounds image.Rect
 	if slices.Equal(now, before) {
 		return nil, nil
 	}
-	elements, channels := v.Clone().Data(), v.Size()/(bounds.Dx()*bounds.Dy())
+	elements := v.Clone().Data()
+	channels := v.Size() / (bounds.Dx() * bounds.Dy())
 	for i, p := range changes(now, before, bounds) {
 		// Three channels can hold a pixel that is opaque, and one if it is also grey.
 		if channels != len(p) && (p[3] != ^T(0) || channels == 1 && (p[0] != p[1] || p[1] != p[2])) {
@@ -108,6 +112,7 @@ func changes[T channel](now, before []T, bounds image.Rectangle) iter.Seq2[int, 
 	}
 }
 
+// store sets the pixels of x that a callable has changed in a packed copy, if x can be written.
 func store[X image.Image, T channel](x X, now, before []T) {
 	if canvas, ok := any(x).(draw.Image); ok {
 		bounds := x.Bounds()
@@ -117,6 +122,7 @@ func store[X image.Image, T channel](x X, now, before []T) {
 	}
 }
 
+// colorOf returns the colour of a pixel that has one channel or four.
 func colorOf[T channel](p []T) color.Color {
 	switch is8 := ^T(0) == 0xff; {
 	case len(p) == 1 && is8:

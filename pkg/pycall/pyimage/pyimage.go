@@ -1,5 +1,7 @@
-// Package pyimage has the codecs for the standard library's images. It is apart from pycall so that only modules
-// that use images link them.
+// Package pyimage has the codecs for the standard library's images. Only modules that use images link it. It has no
+// state.
+//
+// An image is shared if its pixels can lie over a tensor's memory, and is otherwise converted, which copies them.
 package pyimage
 
 import (
@@ -37,7 +39,8 @@ func Image[X image.Image]() *pycall.Codec[X] {
 			case dtype == dlpack.DTypeOf[uint16]() && (isInterface || !takes8):
 				return converted16, err
 			case dtype != dlpack.DTypeOf[uint8]() || !takes8:
-				return nil, core.Errorf(core.TypeError, "want %s, got %v; scale the pixels to that range, then convert them", want, got)
+				return nil, core.Errorf(core.TypeError,
+					"want %s, got %v; scale the pixels to that range, then convert them", want, got)
 			case takesGray && (channels == 1 || !takesNRGBA) || takesNRGBA && channels == 4:
 				return shared, err
 			default:
@@ -57,6 +60,7 @@ func Image[X image.Image]() *pycall.Codec[X] {
 	}.Codec())
 }
 
+// channelsOf returns how many channels an image of the given shape has, or an error if no image has that shape.
 func channelsOf(shape []int) (int, error) {
 	if len(shape) == 2 {
 		return 1, nil
