@@ -158,7 +158,8 @@ func giveAnyKey(c pycall.Conv, d *descent, key reflect.Value, depth int, out *wi
 	if key.Kind() == reflect.Interface {
 		key = key.Elem()
 	}
-	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface { // takeAnyKey makes this of a tuple
+	if key.Kind() == reflect.Array && key.Type().Elem().Kind() == reflect.Interface {
+		// takeAnyKey makes such an array of a tuple.
 		items := c.Frame.SetSequence(out, wire.KindTuple, key.Len())
 		for i := range items {
 			giveAnyKey(c, d, key.Index(i), depth+1, &items[i])

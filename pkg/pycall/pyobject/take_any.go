@@ -180,7 +180,8 @@ func takeAnyArray(c pycall.Conv, v *wire.Value) any {
 	isPixels := dt == dlpack.DTypeOf[uint8]() || dt == dlpack.DTypeOf[uint16]()
 	var offered *offer
 	switch {
-	case element == nil || !r.Tensor.Device.IsHost() || v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
+	case element == nil || !r.Tensor.Device.IsHost() ||
+		v.Form() == facts.TensorForm && offerOf("*dlpack.Tensor") != nil:
 		c.Param.AlwaysKept = true // so that Go has a handle of its own on a device's memory
 		return arrays.TakeTensor(c, v)
 	case len(shape) == 2 && dt == dlpack.DTypeOf[float64]():

@@ -35,7 +35,8 @@ func (ad Adapter[X, E]) Codec() *pycall.Codec[X] {
 		if x, ok := withoutTensor[X](c, v); ok {
 			return x
 		}
-		if ad.Empty != nil && c.Param.Written && (v.Kind == wire.KindNone || arrays.HostArray(c, v, e).Extent.Size == 0) {
+		if ad.Empty != nil && c.Param.Written &&
+			(v.Kind == wire.KindNone || arrays.HostArray(c, v, e).Extent.Size == 0) {
 			return ad.takeOutParam(c, v, e)
 		}
 		return ad.take(c, arrays.HostArray(c, v, e), e)
