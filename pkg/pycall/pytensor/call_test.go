@@ -11,48 +11,37 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
-	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/testdata/calltest"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A caller plays C's part: it holds a frame and all that the frame points to.
+// A caller calls a function of vectors.
 type caller struct {
-	frame   wire.Frame
-	arena   [512]uint64
-	args    [3]wire.Value
-	records [3]core.TensorRef
-	dims    [3][2]int
-	data    [3][]float32
+	*calltest.Call
+	frame *wire.Frame
+	refs  []*core.TensorRef
+	data  [][]float32
 }
-
-// live keeps callers on the heap, where their addresses hold still.
-var live []*caller
 
 // newCaller registers run as a function of vectors with the given strides, of which it writes the last.
 func newCaller(run func(*pycall.Call), stride int, data ...[]float32) *caller {
-	c, fn := new(caller), &pycall.Function{Function: facts.Function{Label: "f()"}, Run: run}
-	live = append(live, c)
+	c := &caller{Call: calltest.New(), data: data}
+	c.frame = &c.Frame
+	var args []wire.Value
 	for i, elements := range data {
-		fn.Params = append(fn.Params, facts.Param{Name: "abc"[i : i+1], Usage: facts.Usage{Written: i == len(data)-1}})
-		c.data[i], c.dims[i] = elements, [2]int{len(elements) / stride, stride}
-		r := &c.records[i]
-		r.Tensor = dlpack.Descriptor{
-			Data: uintptr(unsafe.Pointer(&elements[0])), Device: dlpack.Host, DType: dlpack.DTypeOf[float32]()}
-		r.SetDims(c.dims[i][:])
-		c.args[i] = wire.Value{Kind: wire.KindTensor, Word: uint64(uintptr(unsafe.Pointer(r)))}
+		param := calltest.Read("abc"[i : i+1])
+		param.Written = i == len(data)-1
+		c.Fn.Params = append(c.Fn.Params, param)
+		args = append(args, calltest.Tensor(c.Call, elements, len(elements)/stride, stride))
+		c.refs = append(c.refs, args[i].TensorRef())
 	}
-	c.frame.Function, c.frame.Args = uint32(len(pycall.Functions)), uintptr(unsafe.Pointer(&c.args))
-	pycall.Register(fn)
+	c.Bind(run, args...)
 	return c
 }
 
-func (c *caller) call() {
-	c.frame.Free = uintptr(unsafe.Pointer(&c.arena))
-	c.frame.End = c.frame.Free + unsafe.Sizeof(c.arena)
-	pycall.Dispatch(&c.frame)
-}
+func (c *caller) call() { c.Dispatch() }
 
 // failure returns the class and the message of a failed call.
 func (c *caller) failure(t *testing.T) (string, string) {
@@ -90,7 +79,7 @@ func TestOnlyChangedElementsOfACopyGoBack(t *testing.T) {
 func TestWritingAReadOnlyArgumentFailsAndChangesNothing(t *testing.T) {
 	data := []float32{1, 2}
 	c := newCaller(func(c *pycall.Call) { floats.Arg(c, 0)[0] = 7 }, 1, data)
-	c.records[0].Flags = dlpack.ReadOnly
+	c.refs[0].Flags = dlpack.ReadOnly
 	c.call()
 	class, message := c.failure(t)
 	assert.Equal(t, "ValueError", class)
@@ -103,7 +92,7 @@ func TestAResultInsideAnArgumentIsItsAlias(t *testing.T) {
 	c.call()
 	result := c.frame.Result.TensorRef()
 	assert.EqualValues(t, core.OwnerAlias, result.Owner.Kind)
-	assert.Equal(t, uintptr(unsafe.Pointer(&c.records[0])), result.Owner.Ref)
+	assert.Equal(t, uintptr(unsafe.Pointer(c.refs[0])), result.Owner.Ref)
 	assert.Equal(t, []int{2, 1}, result.Dims())
 }
 
@@ -137,7 +126,8 @@ func TestSelfOverlapIsExact(t *testing.T) {
 		{[]int{3, 3, 1, 1}, true},  // a sliding window
 		{[]int{3, 2, 2, 3}, false}, // interleaved, yet apart
 	} {
-		assert.Equal(t, test.overlaps, strided.Elements{First: unsafe.Pointer(&memory), Dims: test.dims}.OverlapsItself(), test.dims)
+		elements := strided.Elements{First: unsafe.Pointer(&memory), Dims: test.dims}
+		assert.Equal(t, test.overlaps, elements.OverlapsItself(), test.dims)
 	}
 }
 
