@@ -53,7 +53,8 @@ func (c *caller) failure(t *testing.T) (string, string) {
 var floats = Slice[[]float32]()
 
 func add(c *pycall.Call) {
-	a, b, out := floats.Arg(c, 0), floats.Arg(c, 1), floats.Arg(c, 2)
+	a, b := floats.Arg(c, 0), floats.Arg(c, 1)
+	out := floats.Arg(c, 2)
 	for i := range out {
 		out[i] = a[i] + b[i]
 	}
