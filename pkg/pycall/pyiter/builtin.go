@@ -2,7 +2,7 @@ package pyiter
 
 import "github.com/dlpackgo/dlpackgo/pkg/pycall"
 
-// These serve Python's GoIterator.
+// These built-ins are the methods of Python's GoIterator.
 func init() {
 	self := pycall.PlainParam("self")
 	pycall.Register(

@@ -18,6 +18,7 @@ var producing = struct {
 	iterators map[*iterator]bool
 }{iterators: map[*iterator]bool{}}
 
+// noteProducing adds the iterator to that set, or removes it.
 func (it *iterator) noteProducing(is bool) {
 	producing.Lock()
 	defer producing.Unlock()
@@ -45,7 +46,8 @@ func stopAll(c *pycall.Call) {
 	_, _ = pycall.Await(c, stopped) // Ctrl-C only cuts the wait short
 }
 
-// stopForExit gives a sequence longer than stop does, if that has taken notice. One that is stuck in a step may never end.
+// stopForExit waits longer than stop does, but only for a sequence that has begun to unwind. One that is stuck in a
+// step may never end.
 func (it *iterator) stopForExit() {
 	it.cutShort.Store(!it.isStopped())
 	it.stop()

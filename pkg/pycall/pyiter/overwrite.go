@@ -10,7 +10,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
-// overwrite gives one conversion of an argument the contents of another, in its own memory as far as their shapes agree.
+// overwrite copies one conversion of an argument into another. It writes in place as far as their shapes agree, since
+// the sequence may hold pointers and slices into the argument.
 func overwrite(c pycall.Conv, to, from reflect.Value) {
 	t := to.Type()
 	switch {
@@ -51,7 +52,8 @@ func overwriteFields(c pycall.Conv, to, from reflect.Value) {
 	}
 }
 
-// overwriteMap keeps the entries that stay, since the sequence may be ranging over them.
+// overwriteMap is overwrite for maps. It does not remove an entry that both have, since the sequence may be ranging
+// over the map.
 func overwriteMap(c pycall.Conv, to, from reflect.Value) {
 	for key := range to.Seq() {
 		if !from.MapIndex(key).IsValid() {
@@ -68,7 +70,8 @@ func overwriteMap(c pycall.Conv, to, from reflect.Value) {
 	}
 }
 
-// packedMemoryOf returns that of a tensor or a view which is a copy of an argument. One on a device is no copy, and has none.
+// packedMemoryOf returns the bytes of a tensor or a view that is a copy of an argument. It returns nil for a tensor on
+// a device, which is never a copy.
 func packedMemoryOf(c pycall.Conv, v reflect.Value) []byte {
 	t := arrays.TensorIn(c, v)
 	if !t.Device().IsHost() {

@@ -12,8 +12,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pycallback"
 )
 
-// A reader that may be cancelled, as a task of asyncio may, must not take an item with it. So it has a goroutine prepare the
-// step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next reader gets the step.
+// A reader that may be cancelled, such as a task of asyncio, must not take an item with it. So it has a goroutine
+// prepare the step, waits for that, and takes the step only once there is nothing to wait for. If it gives up, the next
+// reader gets the step.
 
 // prepare returns a channel that is closed once a step has been prepared, or the iterator has stopped.
 func (it *iterator) prepare(c pycall.Conv) <-chan struct{} {
@@ -29,24 +30,24 @@ func (it *iterator) prepare(c pycall.Conv) <-chan struct{} {
 	it.preparing = done
 	go func() {
 		defer close(done)
-		<-it.turn
+		it.stepMutex.lock()
 		if it.prepared.Load() == nil && !it.isStopped() {
 			it.prepared.Store(new(it.awaitStep(outer)))
 		}
 		it.mu.Lock()
 		defer it.mu.Unlock()
 		it.preparing = nil
-		it.turn <- struct{}{}
+		it.stepMutex.unlock()
 	}()
 	return done
 }
 
-// awaitStep runs the sequence up to its next step, for a goroutine that has the turn.
+// awaitStep runs the sequence up to its next step, for a goroutine that holds the step mutex.
 func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 	if len(it.uses) > 0 {
-		t := it.newRequest(outer)
-		defer t.Release()
-		if err := t.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
+		request := it.newRequest(outer)
+		defer request.Release()
+		if err := request.Acquire(func() bool { return !it.isStopped() }); err == objlock.ErrDeadlock {
 			return func(c pycall.Conv, _ *wire.Value) { c.Fail(err) }
 		}
 	}
@@ -64,17 +65,17 @@ func (it *iterator) hasReadAhead() bool {
 	return it.preparing != nil || it.prepared.Load() != nil
 }
 
-// poll is next if that need not wait for the sequence, and reports whether it was.
+// poll does what next does, unless that would mean waiting for the sequence. It reports whether it did.
 func (it *iterator) poll(c pycall.Conv) bool {
 	if it.isStopped() {
 		it.giveEnd(c)
 		return true
 	}
-	if !it.tryTurn() {
+	if !it.stepMutex.tryLock() {
 		return false
 	}
 	if it.prepared.Load() == nil {
-		it.turn <- struct{}{}
+		it.stepMutex.unlock()
 		return false
 	}
 	it.giveStep(c)
@@ -95,15 +96,6 @@ func (it *iterator) nextUnless(c pycall.Conv, cancelled <-chan struct{}) {
 	c.Check(context.Canceled)
 }
 
-func isClosed(ch <-chan struct{}) bool {
-	select {
-	case <-ch:
-		return true
-	default:
-		return false
-	}
-}
-
 // pollIterator gives what next would, or False if that would wait.
 func pollIterator(c pycall.Conv) {
 	if !iterators.Arg(c.Call, 0).poll(c) {
@@ -114,7 +106,11 @@ func pollIterator(c pycall.Conv) {
 // whenPrepared prepares a step, and then calls a callable on a thread of Go's. No thread waits meanwhile.
 func whenPrepared(c pycall.Conv) {
 	done := iterators.Arg(c.Call, 0).prepare(c)
-	wake := &pycallback.Callback{Callable: wire.Borrow(c.Arg(1).Source).Retain(), Param: &pycallback.KeptParam, Origin: supervise.Ended}
+	wake := &pycallback.Callback{
+		Callable: wire.Borrow(c.Arg(1).Source).Retain(),
+		Param:    &pycallback.KeptParam,
+		Origin:   supervise.Ended,
+	}
 	wake.Fn.Label, wake.Fn.Params = c.Fn.Label, pycall.CallbackParams
 	go func() {
 		defer wake.Callable.Close()

@@ -45,7 +45,9 @@ func SeqOrError[S ~func(func(T, error) bool), T any](mode facts.Mode, elem *pyca
 }
 
 // SeqOfPairs converts any other iter.Seq2, as tuples.
-func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *pycall.Codec[K], elem *pycall.Codec[V]) *pycall.Codec[S] {
+func SeqOfPairs[S ~func(func(K, V) bool), K, V any](
+	mode facts.Mode, key *pycall.Codec[K], elem *pycall.Codec[V],
+) *pycall.Codec[S] {
 	return seq2[S](mode, isScalar[K]() && isScalar[V](),
 		func(c pycall.Conv, item *wire.Value) (K, V) {
 			if !item.IsSequence() || item.Count != 2 {
@@ -60,9 +62,13 @@ func SeqOfPairs[S ~func(func(K, V) bool), K, V any](mode facts.Mode, key *pycall
 		}, nil)
 }
 
+// seq2 converts an iter.Seq2, whose pairs take and give convert. ofScalars says that Go cannot change a pair that it
+// has yielded, and onError is that of takeSequence.
 func seq2[S ~func(func(K, V) bool), K, V any](
 	mode facts.Mode, ofScalars bool,
-	take func(pycall.Conv, *wire.Value) (K, V), give func(pycall.Conv, K, V, *wire.Value), onError func(func(K, V) bool, error),
+	take func(pycall.Conv, *wire.Value) (K, V),
+	give func(pycall.Conv, K, V, *wire.Value),
+	onError func(func(K, V) bool, error),
 ) *pycall.Codec[S] {
 	givePair := func(c pycall.Conv, p pyvalue.Pair[K, V], out *wire.Value) { give(c, p.Key, p.Value, out) }
 	return &pycall.Codec[S]{
@@ -92,13 +98,15 @@ func discard(values ...any) bool {
 	return false
 }
 
-// giveSequence gives an iterator over Go's func, which items adapts.
-func giveSequence[T any](c pycall.Conv, inGo any, ofScalars bool, out *wire.Value, give func(pycall.Conv, T, *wire.Value), items iter.Seq[T]) {
+// giveSequence gives an iterator over inGo, which is Go's func. items is the same func as an iter.Seq.
+func giveSequence[T any](
+	c pycall.Conv, inGo any, ofScalars bool, out *wire.Value, give func(pycall.Conv, T, *wire.Value), items iter.Seq[T],
+) {
 	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	src.inheritLocks(c)
 	src.stepped = keepStepped(c)
-	// An iterator takes turns, copies what is refilled, and cancels and stops what the call has left running. Where none
-	// of that is needed, Go may range over the func directly.
+	// An iterator locks objects, copies buffers that are refilled, and cancels and stops what the call has left
+	// running. Where none of that is needed, Go may range over the func directly.
 	refills := !ofScalars && (!c.Fn.FreshYields || c.Fn.Reuse.Buffers || c.Fn.Reuse.Pointers != nil)
 	if src.uses == nil && !refills && c.TakenContext() == nil && !src.supervisor.HasInputs() {
 		src.inGo = reflect.ValueOf(inGo)
@@ -107,9 +115,15 @@ func giveSequence[T any](c pycall.Conv, inGo any, ofScalars bool, out *wire.Valu
 	giveIterator(c, src, out)
 }
 
-// isUnused reports whether the iterator stands for all of a sequence, which can then be ranged over as often as Go allows.
+// isUnused reports whether the iterator still stands for all of a sequence, which can then be ranged over as often as
+// Go allows.
 func (it *iterator) isUnused() bool {
 	return it.restarts && !it.started.Load() && !it.isStopped() && !it.hasReadAhead()
+}
+
+// isSequence reports whether Go may range over the iterator's own func in its place, as a value of type t.
+func (it *iterator) isSequence(t reflect.Type) bool {
+	return it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(t)
 }
 
 // restart gives another iterator over the sequence of an unused one, and otherwise None.
@@ -122,20 +136,22 @@ func restart(c pycall.Conv) {
 // takeSequence returns an argument as a sequence, or nil. read converts an item, and returns what yields it. With
 // onError, an exception goes there and ends the sequence.
 func takeSequence[S ~func(Y), Y any](
-	c pycall.Conv, v *wire.Value, mode facts.Mode, read func(pycall.Conv, *wire.Value) func(Y) bool, onError func(Y, error),
+	c pycall.Conv, v *wire.Value, mode facts.Mode,
+	read func(pycall.Conv, *wire.Value) func(Y) bool, onError func(Y, error),
 ) S {
 	if v.Kind == wire.KindNone && c.Param.Nilable {
 		return nil
 	}
-	if it, ok := pyobject.ObjectAs[*iterator](c, v); ok && it.isUnused() && it.inGo.IsValid() && it.inGo.CanConvert(reflect.TypeFor[S]()) {
+	if it, ok := pyobject.ObjectAs[*iterator](c, v); ok && it.isSequence(reflect.TypeFor[S]()) {
 		return it.inGo.Convert(reflect.TypeFor[S]()).Interface().(S)
 	}
 	asked := c.CallHook(wire.HookSteps, v, "", facts.Python)
 	if asked.Kind != wire.KindCallable {
 		c.FailType("an iterable", v)
 	}
-	// This is the function that _iterables.as_steps describes.
-	steps, runs := pycallback.NewCallback(c, asked, c.Param, facts.Modes{Results: mode}), new(atomic.Int64)
+	// as_steps in runtime/_convert/_iterables.py describes this callable.
+	steps := pycallback.NewCallback(c, asked, c.Param, facts.Modes{Results: mode})
+	runs := new(atomic.Int64)
 	return func(yield Y) {
 		run := runs.Add(1)
 		var next func(Y) bool
@@ -152,7 +168,8 @@ func takeSequence[S ~func(Y), Y any](
 				break
 			}
 		}
-		if next != nil && steps.Caller == nil { // Go broke off, and keeps a sequence whose runs would pile up
+		// Go has left its loop early. If it keeps the sequence, Python must forget this run, or they would pile up.
+		if next != nil && steps.Caller == nil {
 			steps.InvokeOrRaise(1, func(c pycall.Conv) { pyvalue.Int64s.Pass(c, -run) }, nil)
 		}
 	}

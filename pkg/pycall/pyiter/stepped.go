@@ -3,7 +3,6 @@ package pyiter
 import (
 	"math/bits"
 	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -16,24 +15,25 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A sequence may write an argument of its function as it runs, as it does a dst. Where it can, it borrows that until it has
-// ended. Otherwise it has a copy, and each step reads the caller's again and ends by writing that back, as a call would.
+// A sequence may write to an argument of its function as it runs, such as a destination slice. Where it can, it borrows
+// the argument until it has ended. Otherwise it has a copy. Each step then starts by reading the caller's argument
+// again, and ends by writing it back, as a call would.
 
-// A stepped is such an argument.
+// A stepped is one argument that a sequence may write to.
 type stepped struct {
-	source    uintptr        // while its call runs
-	tensor    *dlpack.Tensor // likewise, if it is borrowed
-	versioned []uintptr      // likewise, the tensors in it whose writes torch counts
+	source    uintptr        // the Python object; these three fields are valid only while the call runs
+	tensor    *dlpack.Tensor // nil unless it is borrowed
+	versioned []uintptr      // the tensors in it whose writes torch counts
 
-	// Of a copy.
-	object     *capsule.Object // from then on
+	// The rest is for a copy.
+	object     *capsule.Object // the Python object, once the call has returned
 	param      facts.Param
-	kept       reflect.Value
+	kept       reflect.Value // the copy that the sequence has
 	codec      pycall.ItemCodec
 	isReadOnly bool
 }
 
-// SteppedArg returns argument i, which is such an argument.
+// SteppedArg returns argument i, which the function's sequence may write to as it runs.
 func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 	v, declared := call.Arg(i), &call.Fn.Params[i]
 	arg := stepped{source: v.Source, param: *declared, codec: k}
@@ -66,7 +66,7 @@ func SteppedArg[T any](call *pycall.Call, k *pycall.Codec[T], i int) T {
 	return *(*T)(arg.kept.Addr().UnsafePointer())
 }
 
-// NoteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
+// noteWrite tells the producer of a tensor that it is written in place, and reports whether that counts its versions.
 func noteWrite(c pycall.Conv, tensor unsafe.Pointer) (hasVersion bool) {
 	hasVersion, err := c.Frame.NoteWrite(tensor)
 	if err != nil {
@@ -75,7 +75,7 @@ func noteWrite(c pycall.Conv, tensor unsafe.Pointer) (hasVersion bool) {
 	return hasVersion
 }
 
-// steppedArguments has those of one sequence, for as long as an iterator or a goroutine may use them.
+// steppedArguments has the stepped arguments of one sequence, for as long as an iterator or a producer may use them.
 type steppedArguments struct {
 	copies    []stepped
 	borrowed  []*dlpack.Tensor
@@ -83,7 +83,7 @@ type steppedArguments struct {
 	users     supervise.RefCount
 }
 
-// keepStepped returns the call's for a sequence, or nil if it has none.
+// keepStepped retains the call's stepped arguments for a sequence. It returns nil if there are none.
 func keepStepped(c pycall.Conv) *steppedArguments {
 	all := pycall.FindState[[]stepped](c.Call)
 	if all == nil {
@@ -106,6 +106,7 @@ func keepStepped(c pycall.Conv) *steppedArguments {
 	return s
 }
 
+// release drops one user. The last lets go of the Python objects.
 func (s *steppedArguments) release() {
 	if !s.users.Release() {
 		return
@@ -130,8 +131,10 @@ type reading struct {
 // everyArgument is the number of a step for which read leaves none out.
 const everyArgument = 1
 
-// read tells autograd of the step with some number, which starts at 1, and converts the copied arguments for it. One that is read-only
-// cannot change, and is only looked at to refuse a write. Doing that ever more seldom keeps a long input from being compared at each step.
+// read tells autograd that a step is about to write, and converts the copied arguments for it. Steps count from 1.
+//
+// A read-only argument is only looked at in order to refuse a write. That happens only when step is a power of two, so
+// that a long input is not compared at each step.
 func (s *steppedArguments) read(c pycall.Conv, step int) (all []reading) {
 	if s == nil || !s.users.Acquire() {
 		return nil
@@ -150,7 +153,8 @@ func (s *steppedArguments) read(c pycall.Conv, step int) (all []reading) {
 		v := c.CallHook(wire.HookItself, &wire.Value{Source: uintptr(arg.object.Pointer())}, "", arg.param.Mode)
 		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
-			c.Fail(core.Errorf(core.ValueError, "its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
+			c.Fail(core.Errorf(core.ValueError,
+				"its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
 		}
 		all = append(all, r)
 	}
@@ -166,20 +170,20 @@ func beforeStep(c pycall.Conv, args []reading) {
 	}
 }
 
-// afterStep does the opposite.
+// afterStep gives Python what the sequence has written to the arguments.
 func afterStep(c pycall.Conv, args []reading) {
 	for _, r := range args {
 		overwrite(c, r.now, r.kept)
 	}
 }
 
-// updateStepped does what giveStep does before a step, for a sequence that is about to go on without it. It returns nil if
-// the sequence is not waiting for that.
+// updateStepped does what giveStep does before a step, for a sequence that is about to go on without giveStep. It
+// returns nil unless the sequence is waiting for a request.
 func (it *iterator) updateStepped(c pycall.Conv, isLast bool) []reading {
-	if !it.tryTurn() {
+	if !it.stepMutex.tryLock() {
 		return nil
 	}
-	defer func() { it.turn <- struct{}{} }()
+	defer it.stepMutex.unlock()
 	if it.isStopped() || it.prepared.Load() != nil {
 		return nil
 	}
@@ -190,20 +194,4 @@ func (it *iterator) updateStepped(c pycall.Conv, isLast bool) []reading {
 	args := it.stepped.read(c, step)
 	beforeStep(c, args)
 	return args
-}
-
-// close is stop with a call, through which the arguments get what the sequence writes as it unwinds.
-func (it *iterator) close(c pycall.Conv) {
-	if it.stepped == nil || !it.started.Load() {
-		it.stop()
-		return
-	}
-	stop := sync.OnceFunc(it.stop)
-	defer stop() // even if an argument can no longer be read
-	c.Fn = it.fn
-	args := it.updateStepped(c, true)
-	stop()
-	if isClosed(it.done) {
-		afterStep(c, args)
-	}
 }
