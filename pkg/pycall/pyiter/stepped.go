@@ -154,7 +154,8 @@ func (s *steppedArguments) read(c pycall.Conv, step int) (all []reading) {
 		arg.codec.TakeInto(c, v, r.now)
 		if r.now.Kind() == reflect.Slice && r.now.Len() != r.kept.Len() {
 			c.Fail(core.Errorf(core.ValueError,
-				"its length has changed from %d to %d, which the sequence's slice cannot follow", r.kept.Len(), r.now.Len()))
+				"its length has changed from %d to %d, which the sequence's slice cannot follow",
+				r.kept.Len(), r.now.Len()))
 		}
 		all = append(all, r)
 	}
