@@ -14,8 +14,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// This file has the callables that Go keeps, and Go's half of freeing the cycles that run through them. runtime/_cycles.py
-// describes the whole.
+// This file has the callables that Go keeps, and Go's half of freeing the cycles that run through them.
+// runtime/_process/_cycles.py describes the whole.
 
 var kept = struct {
 	sync.Mutex
@@ -32,7 +32,10 @@ func keepCallable(c pycall.Conv, cb *Callback, v *wire.Value) {
 		kept.nextWatch.Store(max(2*count, watchedFrom))
 		c.CallHook(wire.HookKept, v, "", facts.Plain)
 	}
-	callable, context, pointer := cb.Callable.Retain(), cb.context, weak.Make(cb)
+	// The cleanup must not refer to cb, or that would never be collected.
+	callable := cb.Callable.Retain()
+	context := cb.context
+	pointer := weak.Make(cb)
 	cb.Callable = callable
 	wire.KeptCallbacks().Add(1)
 	kept.Lock()
@@ -44,7 +47,8 @@ func keepCallable(c pycall.Conv, cb *Callback, v *wire.Value) {
 		if context != nil {
 			context.Release()
 		}
-		if count := wire.KeptCallbacks().Add(-1); 4*count < kept.nextWatch.Load() {
+		count := wire.KeptCallbacks().Add(-1)
+		if 4*count < kept.nextWatch.Load() {
 			kept.nextWatch.Store(max(2*count, watchedFrom))
 		}
 	})
@@ -69,7 +73,7 @@ func init() {
 	pycall.AtExit(func(*pycall.Call) {
 		kept.Lock()
 		defer kept.Unlock()
-		clear(kept.all) // whose references will be Python's
+		clear(kept.all) // their references are Python's to release from now on
 	})
 }
 
@@ -82,7 +86,8 @@ type search struct {
 
 var searches = pycall.Receiver[*search]("a search")
 
-// beginSearch gives a search and a list of its callables. Those are all, or the ones that an earlier search could not reach.
+// beginSearch gives a search and a list of its callables. Those are all that Go keeps or, given an earlier search, the
+// ones that it could not reach.
 func beginSearch(c pycall.Conv) {
 	s := new(search)
 	kept.Lock() // so that none is released before the list has it
@@ -95,11 +100,13 @@ func beginSearch(c pycall.Conv) {
 		}
 	} else {
 		earlier := searches.Arg(c.Call, 0)
-		s.callbacks, *earlier = earlier.unreached, search{}
+		s.callbacks = earlier.unreached
+		*earlier = search{}
 	}
 	out := c.Frame.SetSequence(c.Next, wire.KindTuple, 2)
 	c.GiveHandle(s, false, facts.OpaqueClass, &out[0])
-	items, callables := c.Frame.SetSequence(&out[1], wire.KindList, len(s.callbacks)), callablesOf(s.callbacks)
+	items := c.Frame.SetSequence(&out[1], wire.KindList, len(s.callbacks))
+	callables := callablesOf(s.callbacks)
 	c.Frame.AddReferences(callables, 1)
 	for i, callable := range callables {
 		c.GiveObject(callable, &items[i])
@@ -113,7 +120,8 @@ func callablesOf(callbacks []*Callback) (objects []unsafe.Pointer) {
 	return objects
 }
 
-// probeSearch gives whether Go can reach each callable without the objects that follow.
+// probeSearch gives, for each callable, whether Go can reach it other than through the objects that are the remaining
+// arguments.
 func probeSearch(c pycall.Conv) {
 	s := searches.Arg(c.Call, 0)
 	var hidden []handles.Handle
@@ -133,7 +141,8 @@ func probeSearch(c pycall.Conv) {
 	}
 }
 
-// lendSearch drops Go's references to the callables that it could not reach, while Python has its own. With False, it takes them again.
+// lendSearch drops Go's references to the callables that the search could not reach, while Python has its own. Given
+// False, it takes them again.
 func lendSearch(c pycall.Conv) {
 	s, lends := searches.Arg(c.Call, 0), pyvalue.Number[bool]().Arg(c.Call, 1)
 	if s.isLent == lends {
@@ -147,7 +156,7 @@ func lendSearch(c pycall.Conv) {
 	}
 }
 
-// releaseSearch lets go of those callables for good.
+// releaseSearch lets go of the unreached callables for good.
 func releaseSearch(c pycall.Conv) {
 	var references []unsafe.Pointer
 	for _, cb := range searches.Arg(c.Call, 0).unreached {

@@ -6,11 +6,11 @@ import (
 	"sync"
 )
 
-// readAhead is what a small read asks for.
+// readAhead is how many bytes a small read asks Python for.
 const readAhead = 4096
 
-// A lookahead has what Go has read from some files, but not used. It gives that back before other Python code can look at
-// them, so nobody finds a file anywhere but where Go has got to.
+// A lookahead has the bytes that Go has read from some files, but not used. It gives them back before other Python code
+// can look at the files, so Python always finds a file at the position that Go has reached.
 type lookahead struct {
 	mu      sync.Mutex
 	buffers map[uintptr]*readBuffer // by the Python object, which may have been passed twice
@@ -34,14 +34,15 @@ func (l *lookahead) bufferOf(source uintptr, f *file) *readBuffer {
 	return l.buffers[source]
 }
 
-// giveBack moves each file to where Go has read.
+// giveBack moves each file back to the first byte that Go has not used. It returns the first failure.
 func (l *lookahead) giveBack() (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, b := range l.buffers {
 		if len(b.unused) > 0 {
 			_, failure := b.file.callQuietly("unread", nil, int64(len(b.unused)))
-			b.unused, err = nil, cmp.Or(err, failure)
+			b.unused = nil
+			err = cmp.Or(err, failure)
 		}
 	}
 	return err

@@ -13,8 +13,10 @@ import (
 
 // This file tells Go that a callable has raised: by an error if its func has one, and otherwise by a panic.
 
-// Invoke calls the callable with the n values that give returns, and lets take read its results. Go may
-// handle the error, unless it is an interrupt: the call then raises that, and unwinds if Go tries again.
+var errOutlived = errors.New("the call that was given this callable has failed")
+
+// Invoke calls the callable with the n values that give passes, and lets take read its results. Go may handle the
+// error, unless it is an interrupt. The call then raises that, and the goroutine unwinds if Go tries again.
 func (cb *Callback) Invoke(n int, give, take func(pycall.Conv)) error {
 	g := goroutine.Current()
 	defer g.SetAway(g.SetAway(true))
@@ -34,8 +36,8 @@ func (cb *Callback) Invoke(n int, give, take func(pycall.Conv)) error {
 	if interrupted && !s.SetFailure(failure, true) {
 		pycall.ReportUnclaimed(failure)
 	}
-	r, isGos := failure.(*failures.Raised)
-	if !isGos {
+	r, isGoError := failure.(*failures.Raised)
+	if !isGoError {
 		cb.noteLoss(s, failure)
 		return failure
 	}
@@ -47,7 +49,7 @@ func (cb *Callback) Invoke(n int, give, take func(pycall.Conv)) error {
 }
 
 // admit returns the supervisor for which a goroutine is calling the func, and whether the callable was only borrowed by
-// a call that has ended. If that call is failing, or with onlyUrgent if it has been interrupted, the goroutine unwinds.
+// a call that has ended. It unwinds the goroutine if that call is failing. With onlyUrgent, only an interrupt counts.
 func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervise.Supervisor, isOutlived bool) {
 	s = cb.supervisor(role)
 	// A goroutine that calls what Go keeps may serve later calls too.
@@ -57,10 +59,8 @@ func (cb *Callback) admit(role goroutine.Role, onlyUrgent bool) (s *supervise.Su
 	return s, cb.Caller != nil && s.HasEnded()
 }
 
-var errOutlived = errors.New("the call that was given this callable has failed")
-
-// noteLoss sees that Python hears of a failed read or write, whatever Go does with the error. If no call is left to raise it,
-// the file's first such failure is unraisable.
+// noteLoss makes sure that Python hears of a failed read or write, whatever Go does with the error. If no call is left
+// to raise it, the file's first such failure is reported as unraisable.
 func (cb *Callback) noteLoss(s *supervise.Supervisor, failure error) {
 	if !cb.movesData {
 		return
@@ -69,7 +69,8 @@ func (cb *Callback) noteLoss(s *supervise.Supervisor, failure error) {
 		s.NoteUnreported(failures.RaisedAgain(failure))
 		return
 	}
-	if python := failures.PythonErrorIn(failure); python != nil && cb.Caller == nil && cb.hasLost.CompareAndSwap(false, true) {
+	python := failures.PythonErrorIn(failure)
+	if python != nil && cb.Caller == nil && cb.hasLost.CompareAndSwap(false, true) {
 		wire.ReportUnraisable(python.Exception().Retain()) // Go may still return it from a later call
 	}
 }
@@ -89,7 +90,8 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(pycall.Conv)) {
 
 // raise panics with a callable's failure. Go may recover from that, but not so that an interrupt is lost.
 func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bool) {
-	// In case Go makes an error of its text. It must stay whole while the goroutine unwinds, however many others raise meanwhile.
+	// The exception is recorded in case Go recovers and makes an error of its text. It must keep its traceback while
+	// the goroutine unwinds, however many others raise meanwhile.
 	if cb.Caller == nil || !s.OwnExceptionIfRoom(failure) {
 		s.NoteException(failure)
 		core.CollectSoon(true)
@@ -102,9 +104,11 @@ func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bo
 	panic(abort)
 }
 
-// supervisor returns that of the call for which a goroutine is calling the func, and which may have ended. A callable that
-// Go only borrows works for the call that it was passed to. One that Go keeps works for the goroutine's call. If that has
-// ended, the goroutine may be a pool's, and is taken to work for the call that brought the callable.
+// supervisor returns the supervisor of the call for which a goroutine is calling the func. That call may have ended.
+//
+// A callable that Go only borrows works for the call that it was passed to. One that Go keeps works for the goroutine's
+// call. If that has ended, the goroutine may belong to a pool, and is taken to work for the call that brought the
+// callable.
 func (cb *Callback) supervisor(role goroutine.Role) *supervise.Supervisor {
 	if cb.Caller != nil || role.Crew == nil {
 		return cb.Origin
