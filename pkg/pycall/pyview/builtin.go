@@ -9,13 +9,15 @@ import (
 )
 
 func init() {
-	// What a view gives is related to it, and so is what it is given.
+	// The objects that a view gives or is given join the view's alias group.
 	read := viewParam("self", facts.Plain, facts.Returned)
 	written := viewParam("self", facts.Plain, facts.Returned|facts.Stored)
 	written.Written = true
 	keys, items := viewParam("key", facts.Items, 0), viewParam("value", facts.Items, facts.Stored)
 	index := pycall.PlainParam("index")
-	start, stop, step := pycall.PlainParam("start"), pycall.PlainParam("stop"), pycall.PlainParam("step")
+	start := pycall.PlainParam("start")
+	stop := pycall.PlainParam("stop")
+	step := pycall.PlainParam("step")
 
 	pycall.Register(
 		operation(":length", liveLength, read),
@@ -42,7 +44,7 @@ func viewParam(name string, mode facts.Mode, also facts.AccessMode) facts.Param 
 	return facts.Param{Name: name, Mode: mode, Access: facts.Access{Mode: facts.Reads | also}}
 }
 
-// operation returns the built-in for one on a view, which is its first parameter.
+// operation returns the built-in for an operation on a view, which is its first parameter.
 func operation(key string, run func(pycall.Conv), params ...facts.Param) *pycall.Function {
 	fn := pycall.Builtin(key, "a view", run, params...)
 	fn.IsDirectAccess = true
@@ -50,7 +52,8 @@ func operation(key string, run func(pycall.Conv), params ...facts.Param) *pycall
 	return fn
 }
 
-// viewOf returns the container on which one of the views' own functions works.
+// viewOf returns the container that the first argument is a view of. It fails if the operation writes, and the
+// container cannot be changed.
 func viewOf(c pycall.Conv) *handles.Part {
 	view := c.ForArg(0)
 	p := pycall.LivePart(view, c.Arg(0))
@@ -64,7 +67,7 @@ func viewOf(c pycall.Conv) *handles.Part {
 	return p
 }
 
-// What Python puts in a live container is Go's from then on.
+// These stand for the keys and items that Python puts into a container, which Go keeps from then on.
 var (
 	keyParam  = facts.Param{Name: "key", Mode: facts.Views, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
 	itemParam = facts.Param{

@@ -14,13 +14,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// These serve the views of a map and of a set. What may be absent comes in a tuple of one, or as None.
+// This file has the operations on a map or a set. A value that may be absent is given in a tuple of one, or as None.
 
-// findEntry returns the entry whose key is the one item of the second argument. No map has a key that its type cannot take, so that
-// is only absent.
+// findEntry looks up the key that is the one item of the second argument. x is invalid if there is no such entry. A key
+// that the map's type cannot take is no error: it is just absent.
 func findEntry(c pycall.Conv, p *handles.Part) (key, x reflect.Value) {
 	v := &c.Arg(1).Items()[0]
-	if number := math.Float64frombits(v.Word); v.Kind == wire.KindFloat && number == float64(int(number)) && reflection.IsInteger(p.Variable.Type().Key()) {
+	number := math.Float64frombits(v.Word)
+	isWholeFloat := v.Kind == wire.KindFloat && number == float64(int(number))
+	if isWholeFloat && reflection.IsInteger(p.Variable.Type().Key()) {
 		v = new(wire.IntValue(int(number))) // to a dict they are the same key
 	}
 	refused := failures.CatchPanic(func() {
@@ -34,13 +36,14 @@ func findEntry(c pycall.Conv, p *handles.Part) (key, x reflect.Value) {
 
 // giveEntry gives the value of a map's entry, of which x is a copy in a variable.
 func giveEntry(c pycall.Conv, p *handles.Part, key, x reflect.Value, isInBulk bool, out *wire.Value) {
-	at := handles.Location{Variable: x, Link: handles.AsLost} // which it is under a NaN, since that cannot be looked up again
-	if mayHavePart(x) && key.Equal(key) {
+	at := handles.Location{Variable: x, Link: handles.AsLost}
+	if mayHavePart(x) && key.Equal(key) { // an entry whose key is a NaN cannot be looked up again
 		at = handles.Location{Variable: x, Link: handles.AsEntry, Parent: p, Key: key.Interface(), IsInBulk: isInBulk}
 	}
 	pycall.ViewInfoOf(p).Elem.GiveHeld(c, at, out)
 }
 
+// mayHavePart reports whether Python may get a value as a part, and not as a plain copy.
 func mayHavePart(x reflect.Value) bool {
 	if x.Kind() == reflect.Interface {
 		return !x.IsNil() && reflection.MayBePart(x.Elem().Type())
@@ -61,11 +64,12 @@ func liveContains(c pycall.Conv) {
 func liveLookUp(c pycall.Conv) {
 	p := viewOf(c)
 	if key, x := findEntry(c, p); x.IsValid() {
-		giveEntry(c, p, key, reflection.VariableOf(x), false, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
+		found := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)
+		giveEntry(c, p, key, reflection.VariableOf(x), false, &found[0])
 	}
 }
 
-// liveKeys gives a list of them, which for a map is sorted.
+// liveKeys gives a list of the keys, which is sorted unless they are a set's.
 func liveKeys(c pycall.Conv) {
 	p := viewOf(c)
 	keys := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, p.Variable.Len())
@@ -94,10 +98,11 @@ func liveEntries(c pycall.Conv) {
 	wire.SortByKey(items)
 }
 
-// liveStore takes a list of keys, and for a map one of their values. Nothing has changed yet if one is refused.
+// liveStore takes a list of keys, and for a map a list of their values. If one is refused, nothing has changed.
 func liveStore(c pycall.Conv) {
 	p := viewOf(c)
-	t, keys, items := p.Variable.Type(), c.Arg(1).Items(), c.Arg(2).Items()
+	t := p.Variable.Type()
+	keys, items := c.Arg(1).Items(), c.Arg(2).Items()
 	entries := make([][2]reflect.Value, len(keys))
 	for i := range keys {
 		key := pyvalue.TakeKey(c.WithParam(&keyParam), &keys[i], t, pycall.ViewInfoOf(p).Contents)
@@ -115,7 +120,7 @@ func liveStore(c pycall.Conv) {
 	}
 }
 
-// isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[Key] += more`.
+// isEntry reports whether an argument is the object that reading an entry gives, as it is in `m[key] += more`.
 func isEntry(c pycall.Conv, v *wire.Value, m, key reflect.Value) bool {
 	if v.Kind != wire.KindObject {
 		return false
@@ -124,7 +129,10 @@ func isEntry(c pycall.Conv, v *wire.Value, m, key reflect.Value) bool {
 	if p != nil && p.Link == handles.AsBoxed {
 		p = p.Parent
 	}
-	return p != nil && p.Mirror != nil && p.Mirror.Original == handles.Original{Container: m.UnsafePointer(), Key: key.Interface()}
+	if p == nil || p.Mirror == nil {
+		return false
+	}
+	return p.Mirror.Original == handles.Original{Container: m.UnsafePointer(), Key: key.Interface()}
 }
 
 // removeEntry deletes an entry, and gives its value.
@@ -143,7 +151,7 @@ func liveRemove(c pycall.Conv) {
 	}
 }
 
-// liveRemoveAny gives a key and its value.
+// liveRemoveAny deletes some entry, and gives its key and its value.
 func liveRemoveAny(c pycall.Conv) {
 	p := viewOf(c)
 	entry := p.Variable.MapRange()
