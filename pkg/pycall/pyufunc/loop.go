@@ -15,13 +15,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 )
 
-// A Row is a stretch of an array call along its last axis. Generated code runs the function on each element in turn, and
-// stops after one if [Tick] has changed.
+// A Row is a stretch of an array call along its last axis. Generated code runs the function on each element in turn,
+// and stops after one if [Tick] has changed.
 type Row struct {
 	Operands []StridedPtr // for each operand
-	N        int
-	At       int // the element that is being worked on
-	Tick     uint32
+	N        int          // how many elements it has
+	At       int          // the element that is being worked on
+	Tick     uint32       // as it was when the loop last looked for signals
 }
 
 // A StridedPtr is one operand's part of a Row.
@@ -31,49 +31,27 @@ type StridedPtr struct {
 }
 
 // At returns the address of element i.
-func (l StridedPtr) At(i int) unsafe.Pointer { return unsafe.Add(l.first, i*l.step) }
-
-// Tick counts up while any loop runs. Nothing says how long an element takes, so loops watch this rather than count elements
-// between looks at Python's signals.
-var Tick atomic.Uint32
-
-// tickEvery is long beside the 5 ms for which a look may wait for the GIL.
-const tickEvery = 50 * time.Millisecond
-
-var (
-	loops   atomic.Int32 // that are running
-	ticking atomic.Bool
-)
-
-func keepTicking() {
-	if loops.Load() > 0 && !ticking.Load() && ticking.CompareAndSwap(false, true) {
-		time.AfterFunc(tickEvery, func() {
-			Tick.Add(1)
-			ticking.Store(false)
-			keepTicking()
-		})
-	}
-}
+func (p StridedPtr) At(i int) unsafe.Pointer { return unsafe.Add(p.first, i*p.step) }
 
 // A loop is one array call. Goroutines claim its elements in row-major order.
 type loop struct {
 	body     func(*Row) error
 	operands []Operand
-	shape    []int
-	steps    [][]int
+	shape    []int   // from mergeAxes
+	steps    [][]int // by operand and axis, in bytes
 	size     int
 
-	claim   int // how many at a time
-	claimed atomic.Int64
-	stopped atomic.Bool
+	claimSize int // how many elements a goroutine claims at a time
+	claimed   atomic.Int64
+	stopped   atomic.Bool
 
 	mu       sync.Mutex
 	failedAt int   // the first element that failed
-	returned error // by the function there
-	failure  error // or else what ended it
+	returned error // what the function returned there
+	failure  error // or else what ended it, such as a panic
 }
 
-// runLoop runs l, whose results have the given shape, and fails as its first element that does.
+// runLoop runs l, whose results have the given shape. If some elements fail, the call fails as the first of them did.
 func runLoop(c pycall.Conv, l *loop, shape []int) {
 	loops.Add(1)
 	defer loops.Add(-1)
@@ -90,11 +68,8 @@ func runLoop(c pycall.Conv, l *loop, shape []int) {
 		l.failure = pycall.FailureOf(c, l.returned)
 	}
 	if f, ok := l.failure.(*failures.GoError); ok {
-		index, located := make([]int, len(shape)), *f
-		for axis, n := range slices.Backward(shape) {
-			index[axis], l.failedAt = l.failedAt%n, l.failedAt/n
-		}
-		located.Message = "at index " + message.Tuple(index) + ": " + f.Message
+		located := *f
+		located.Message = "at index " + message.Tuple(unravel(l.failedAt, shape)) + ": " + f.Message
 		l.failure = &located
 	}
 	if l.failure != nil {
@@ -102,7 +77,17 @@ func runLoop(c pycall.Conv, l *loop, shape []int) {
 	}
 }
 
-// drive works on l, with helpers if it may, until that is done, ctx is, or a signal handler raises.
+// unravel returns the index in shape of the element that has some place in row-major order.
+func unravel(place int, shape []int) []int {
+	index := make([]int, len(shape))
+	for axis, n := range slices.Backward(shape) {
+		index[axis] = place % n
+		place /= n
+	}
+	return index
+}
+
+// drive works on l, with helpers if it may. It returns when l is done, ctx is cancelled, or a signal handler raises.
 func drive(c pycall.Conv, l *loop, ctx context.Context, takesSignals bool) {
 	var interrupt error
 	defer l.stopped.Store(true) // for the helpers, if a failure elsewhere ends the wait for them
@@ -114,11 +99,11 @@ func drive(c pycall.Conv, l *loop, ctx context.Context, takesSignals bool) {
 			l.stopped.Store(true)
 		}
 	}
-	l.claim = l.size
+	l.claimSize = l.size
 	l.stopped.Store(ctx.Err() != nil)
 	if helpers := min(cores(c), l.size) - 1; helpers > 0 {
 		// Small claims even out elements that differ in cost, and bound the work that follows a failure.
-		l.claim = min(max(l.size/(helpers+1)/16, 1), 1<<14)
+		l.claimSize = min(max(l.size/(helpers+1)/16, 1), 1<<14)
 		l.workWith(helpers, pollSignals)
 	} else {
 		l.work(pollSignals)
@@ -134,7 +119,8 @@ func drive(c pycall.Conv, l *loop, ctx context.Context, takesSignals bool) {
 	}
 }
 
-// cores returns how many may run the function at once. Calls that would take turns as threads do so here too.
+// cores returns how many goroutines may run the function at once. A function that writes to an object gets one, as
+// calls from several threads would wait for its lock.
 func cores(c pycall.Conv) int {
 	if !c.Fn.Parallel {
 		return 1
@@ -147,6 +133,7 @@ func cores(c pycall.Conv) int {
 	return runtime.GOMAXPROCS(0)
 }
 
+// workWith works on l beside some more goroutines, and then waits for them.
 func (l *loop) workWith(helpers int, pollSignals func()) {
 	done := make(chan struct{}, helpers)
 	for range helpers {
@@ -168,8 +155,8 @@ func (l *loop) workWith(helpers int, pollSignals func()) {
 	}
 }
 
-// work claims elements until none is left, and calls pollSignals at each tick. A failure leaves the earlier claims to finish, so
-// that it is known which element was the first to fail.
+// work claims elements until none is left, and calls pollSignals at each tick. A failure leaves the earlier claims to
+// finish, so that it is known which element was the first to fail.
 func (l *loop) work(pollSignals func()) {
 	row := &Row{Operands: make([]StridedPtr, len(l.operands)), Tick: Tick.Load()}
 	var from, to int
@@ -183,16 +170,18 @@ func (l *loop) work(pollSignals func()) {
 	failure = failures.CatchPanic(func() {
 		for !l.stopped.Load() {
 			if from == to {
-				to = int(l.claimed.Add(int64(l.claim)))
-				if from, to = to-l.claim, min(to, l.size); from >= to {
+				from, to = l.claim()
+				if from >= to {
 					return
 				}
 			}
 			l.seekRow(row, from, to)
-			if returned = l.body(row); returned != nil {
+			returned = l.body(row)
+			if returned != nil {
 				return
 			}
-			if from += row.At + 1; row.Tick != Tick.Load() {
+			from += row.At + 1
+			if row.Tick != Tick.Load() {
 				row.Tick = Tick.Load()
 				pollSignals()
 			}
@@ -200,16 +189,25 @@ func (l *loop) work(pollSignals func()) {
 	})
 }
 
+// claim returns the next elements that no goroutine has claimed. There are none if from is not less than to.
+func (l *loop) claim() (from, to int) {
+	end := int(l.claimed.Add(int64(l.claimSize)))
+	return end - l.claimSize, min(end, l.size)
+}
+
+// fail records that an element has failed, unless an earlier one has, and lets nobody claim more.
 func (l *loop) fail(at int, returned, failure error) {
 	l.claimed.Store(int64(l.size))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if at < l.failedAt {
-		l.failedAt, l.returned, l.failure = at, returned, failure
+		l.failedAt = at
+		l.returned = returned
+		l.failure = failure
 	}
 }
 
-// seekRow makes row the elements from one on, up to another or to the end of the last axis.
+// seekRow makes row start at the element from. It ends before the element to, or at the end of the last axis.
 func (l *loop) seekRow(row *Row, from, to int) {
 	last := len(l.shape) - 1
 	outer, column := from/l.shape[last], from%l.shape[last]
@@ -217,7 +215,8 @@ func (l *loop) seekRow(row *Row, from, to int) {
 	for k, steps := range l.steps {
 		offset, rest := column*steps[last], outer
 		for axis := last - 1; axis > 0; axis-- {
-			offset, rest = offset+rest%l.shape[axis]*steps[axis], rest/l.shape[axis]
+			offset += rest % l.shape[axis] * steps[axis]
+			rest /= l.shape[axis]
 		}
 		row.Operands[k] = StridedPtr{unsafe.Add(l.operands[k].First, offset+rest*steps[0]), steps[last]}
 	}
