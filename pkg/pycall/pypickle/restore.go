@@ -16,12 +16,13 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
+// A restorer reads one state.
 type restorer struct {
 	pycall.Conv
 	*graph
 	first int // the number of the first of the state's nodes
 	saved []wire.Value
-	queue []func() // fill the nodes that have been made. A linked list may be longer than a stack
+	queue []func() // each fills a node that has been made. Recursion could overflow on a long linked list
 }
 
 // A root is a struct that Python has got from a graph.
@@ -30,8 +31,8 @@ type root struct {
 	serial   int // among all that it has got
 }
 
-// restore takes a struct of the wanted class, a state of version 2 and its graph. It gives the struct that was pickled, and
-// a pair for each earlier one that is now part of that: its serial, and an object for where it is.
+// restore takes a struct of the wanted class, a state of version 2 and its graph. It gives the struct that was pickled,
+// and a pair for each earlier root that is now part of that: its serial, and an object for where it is.
 func restore(c pycall.Conv) {
 	g := graphs.Arg(c.Call, 2)
 	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
@@ -61,10 +62,12 @@ func restore(c pycall.Conv) {
 	}
 }
 
+// giveRoot gives the object for a restored struct.
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
 	k := pyobject.ClassOf[variable.Addr().Type()]
 	if isInsideAnother {
-		pyobject.HoldStruct(r.Conv, handles.Location{Variable: variable, Link: handles.AsField}, k.Number, k.ByValue, out)
+		at := handles.Location{Variable: variable, Link: handles.AsField}
+		pyobject.HoldStruct(r.Conv, at, k.Number, k.ByValue, out)
 	} else {
 		r.GiveHandle(variable.Addr().Interface(), k.ByValue, k.Number, out)
 	}
@@ -78,7 +81,8 @@ func (r *restorer) move(number int, to *wire.Value) []root {
 	r.expect(now.Len() == old.Len(), old.Type())
 	moved := r.roots[number]
 	for i, m := range moved {
-		moved[i].variable = reflect.NewAt(m.variable.Type(), unsafe.Add(now.UnsafePointer(), reflection.AddressOf(m.variable)-old.Pointer())).Elem()
+		offset := reflection.AddressOf(m.variable) - old.Pointer()
+		moved[i].variable = reflect.NewAt(m.variable.Type(), unsafe.Add(now.UnsafePointer(), offset)).Elem()
 	}
 	into := int(to.Items()[0].Word)
 	r.roots[into] = append(r.roots[into], moved...)
@@ -86,57 +90,23 @@ func (r *restorer) move(number int, to *wire.Value) []root {
 	return moved
 }
 
-// restoreVersion1 sets the first argument, which is a new struct, from a state of that version.
-func restoreVersion1(c pycall.Conv) {
-	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
-	restoreInto(c, reflect.ValueOf(o.Value))
-}
-
-// storables has, by the type of a pointer to it, how to give each struct that is pickled but has no class.
-var storables = map[reflect.Type]func(c pycall.Conv, pointer any){}
-
-// Storable lets pickles hold a T, which is a struct or a pointer to one, and returns k.
-func Storable[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
-	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
-		storables[t] = func(c pycall.Conv, pointer any) { k.Return(c.Call, pointer.(T)) }
-	} else if t.Kind() == reflect.Struct {
-		storables[reflect.PointerTo(t)] = func(c pycall.Conv, pointer any) { k.Return(c.Call, *pointer.(*T)) }
-	}
-	return k
-}
-
-// restoreValue gives the Python value for the state of such a struct, which was pickled when it had a class.
-func restoreValue(c pycall.Conv) {
-	t := typeNamed("*" + pyvalue.Strings.Arg(c.Call, 0))
-	if storables[t] == nil {
-		c.ForArg(0).Fail(core.Errorf(core.ValueError, "this build of the package does not use that type"))
-	}
-	pointer := reflect.New(t.Elem())
-	restoreInto(c, pointer)
-	storables[t](c, pointer.Interface())
-}
-
-// restoreInto sets a new struct from the second argument, which is a state of version 1.
-func restoreInto(c pycall.Conv, pointer reflect.Value) {
-	r := restorer{Conv: c.ForArg(1), graph: &graph{restored: map[int]reflect.Value{}}, saved: c.Arg(1).Items()}
-	r.restored[0] = reflect.SliceAt(pointer.Type().Elem(), pointer.UnsafePointer(), 1)
-	r.restore(pointer.Elem(), r.node(0, pointer.Type()))
-	r.fill()
-}
-
+// fill sets the variables of all the nodes that have been made, which may make more.
 func (r *restorer) fill() {
-	for ; len(r.queue) > 0; r.queue = r.queue[1:] {
+	for len(r.queue) > 0 {
 		r.queue[0]()
+		r.queue = r.queue[1:]
 	}
 }
 
+// expect fails unless the state fits type t.
 func (r *restorer) expect(fits bool, t reflect.Type) {
 	if !fits {
-		r.Fail(core.Errorf(core.ValueError, "what was pickled does not fit Go's %v; load it with the version of the package that wrote it", t))
+		r.Fail(core.Errorf(core.ValueError,
+			"what was pickled does not fit Go's %v; load it with the version of the package that wrote it", t))
 	}
 }
 
-// node returns the state of a new one, which is wanted for some type.
+// node returns the state of a node that is new in this state. t is the type that it is wanted for.
 func (r *restorer) node(number int, t reflect.Type) *wire.Value {
 	r.expect(r.first <= number && number < r.first+len(r.saved), t)
 	return &r.saved[number-r.first]
@@ -150,7 +120,9 @@ func isReference(v *wire.Value) bool {
 func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value {
 	r.expect(isReference(reference), t)
 	parts, whole := reference.Items(), t
-	number, index, count := int(parts[0].Word), int(parts[1].Word), int(parts[2].Word)
+	number := int(parts[0].Word)
+	index := int(parts[1].Word)
+	count := int(parts[2].Word)
 	var steps []wire.Value
 	if len(parts) == 5 {
 		whole, steps = typeNamed(pyvalue.Strings.FromPython(r.Conv, &parts[3])), parts[4].Items()
@@ -163,12 +135,13 @@ func (r *restorer) resolve(reference *wire.Value, t reflect.Type) reflect.Value 
 		r.queue = append(r.queue, func() { r.restoreItems(made, from) })
 	}
 
-	row := r.restored[number] // in which index counts
+	row := r.restored[number] // the slice in which index counts
 	for i := range steps {
 		r.expect(row.Kind() == reflect.Slice && uint(index) < uint(row.Len()), t)
 		row, index = r.step(row.Index(index), &steps[i])
 	}
-	r.expect(row.Kind() == reflect.Slice && reflection.IsAlike(row.Type().Elem(), t) && index >= 0 && count > 0 && count <= row.Len()-index, t)
+	r.expect(row.Kind() == reflect.Slice && reflection.IsAlike(row.Type().Elem(), t), t)
+	r.expect(index >= 0 && count > 0 && count <= row.Len()-index, t)
 	return reflect.SliceAt(t, row.Index(index).Addr().UnsafePointer(), count)
 }
 
@@ -189,6 +162,7 @@ func (r *restorer) fieldNamed(v reflect.Value, name *wire.Value) reflect.Value {
 	return reflection.FieldOf(v, f.Index[0])
 }
 
+// restore sets a variable, which is zero, from its state.
 func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	t, items := v.Type(), from.Items()
 	dt, isNumber := reflection.DTypeOf(t)
@@ -237,6 +211,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 	}
 }
 
+// restorePointer sets a pointer from a reference or, in version 1, from the number of a node.
 func (r *restorer) restorePointer(v reflect.Value, from *wire.Value) {
 	t := v.Type()
 	if from.Kind != wire.KindInt {
@@ -253,7 +228,7 @@ func (r *restorer) restorePointer(v reflect.Value, from *wire.Value) {
 	v.Set(r.restored[number].Index(0).Addr().Convert(t))
 }
 
-// makeSlice returns one with room for some saved items.
+// makeSlice returns a slice of type t with room for the saved items.
 func (r *restorer) makeSlice(t reflect.Type, from *wire.Value) reflect.Value {
 	r.expect(from.IsSequence(), t)
 	items := from.Items()
@@ -279,6 +254,7 @@ func (r *restorer) restoreItems(slice reflect.Value, from *wire.Value) {
 	}
 }
 
+// restoreMap sets a map from a reference or, in version 1, from its entries.
 func (r *restorer) restoreMap(v reflect.Value, from *wire.Value) {
 	t := v.Type()
 	if !isReference(from) {

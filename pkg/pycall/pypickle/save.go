@@ -11,10 +11,11 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
+// A saver writes one state.
 type saver struct {
 	pycall.Conv
 	*graph
-	queue []*node // the new ones, in the order of their numbers
+	queue []*node // the new nodes, in the order of their numbers
 }
 
 // Save gives the state of the first argument, as a part of the graph that is the second.
@@ -22,20 +23,24 @@ func Save(call *pycall.Call) {
 	c := call.ForResult()
 	s := saver{Conv: c, graph: graphs.Arg(call, 1)}
 	_, o := pycall.PointerOf[any](c.ForArg(0), c.Arg(0), "a Go object")
-	root := spanBehind(reflect.ValueOf(o.Value))
-	moved := s.survey(c, root)
+	s.saveState(spanBehind(reflect.ValueOf(o.Value)), &c.Frame.Result)
+}
 
-	state := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 4)
+// saveState gives the state of the struct at root, and adds its nodes to the graph.
+func (s *saver) saveState(root reflection.Span, out *wire.Value) {
+	moved := s.survey(s.Conv, root)
+
+	state := s.Frame.SetSequence(out, wire.KindTuple, 4)
 	state[1] = wire.IntValue(s.count)
 	s.refer(root, &state[0])
-	moves := c.Frame.SetSequence(&state[3], wire.KindList, len(moved))
+	moves := s.Frame.SetSequence(&state[3], wire.KindList, len(moved))
 	for i, n := range moved {
-		pair := c.Frame.SetSequence(&moves[i], wire.KindTuple, 2)
+		pair := s.Frame.SetSequence(&moves[i], wire.KindTuple, 2)
 		pair[0] = wire.IntValue(n.number)
 		s.refer(n.Span, &pair[1])
 	}
 	var saved []wire.Value
-	for i := 0; i < len(s.queue); i++ {
+	for i := 0; i < len(s.queue); i++ { // the queue grows meanwhile
 		saved = append(saved, wire.Value{})
 		if n := s.queue[i]; n.m.IsValid() {
 			s.saveEntries(n.m, &saved[i])
@@ -43,13 +48,14 @@ func Save(call *pycall.Call) {
 			s.saveSpan(n.Span, &saved[i])
 		}
 	}
-	copy(c.Frame.SetSequence(&state[2], wire.KindList, len(saved)), saved)
+	copy(s.Frame.SetSequence(&state[2], wire.KindList, len(saved)), saved)
 	for _, n := range s.queue {
 		s.supersede(n)
 	}
 }
 
-// numberOf returns that of a node. They go by first use, and not by address, so that equal structs have equal pickles.
+// numberOf returns a node's number, and queues the node if it is new. Numbers go by first use, and not by address, so
+// that equal structs have equal pickles.
 func (s *saver) numberOf(n *node) wire.Value {
 	if n.number < 0 {
 		n.number = s.count
@@ -61,7 +67,9 @@ func (s *saver) numberOf(n *node) wire.Value {
 
 // refer gives a reference to some memory, and returns its node.
 func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
-	n, index, way := (*node)(nil), 0, []reflection.Inset(nil)
+	var n *node
+	var index int
+	var way []reflection.Inset
 	if memory.Type.Size() == 0 {
 		n = &node{Span: memory, number: -1} // the survey finds no memory for it
 	} else {
@@ -69,7 +77,9 @@ func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
 		index, way, _ = n.Locate(memory)
 	}
 	reference := s.Frame.SetSequence(out, wire.KindTuple, 5)
-	reference[0], reference[1], reference[2] = s.numberOf(n), wire.IntValue(index), wire.IntValue(memory.Count)
+	reference[0] = s.numberOf(n)
+	reference[1] = wire.IntValue(index)
+	reference[2] = wire.IntValue(memory.Count)
 	if way == nil {
 		out.Count = 3
 		return n
@@ -78,7 +88,8 @@ func (s *saver) refer(memory reflection.Span, out *wire.Value) *node {
 		refuseToPickle(s.Conv, fieldName{of: n.Type}, "has no class, and something points into it")
 	}
 	s.Frame.SetText(&reference[3], typeName(n.Type))
-	t, steps := n.Type, s.Frame.SetSequence(&reference[4], wire.KindList, len(way))
+	t := n.Type
+	steps := s.Frame.SetSequence(&reference[4], wire.KindList, len(way))
 	for i, step := range way {
 		if step.IsField {
 			s.Frame.SetText(&steps[i], t.Field(step.Index).Name)
@@ -123,7 +134,9 @@ func (s *saver) saveParts(v reflect.Value, out *wire.Value) {
 		}
 	case reflect.Map:
 		reference := s.Frame.SetSequence(out, wire.KindTuple, 3)
-		reference[0], reference[1], reference[2] = s.numberOf(s.maps[v.Pointer()]), wire.IntValue(0), wire.IntValue(0)
+		reference[0] = s.numberOf(s.maps[v.Pointer()])
+		reference[1] = wire.IntValue(0)
+		reference[2] = wire.IntValue(0)
 	case reflect.Array:
 		s.saveSpan(reflection.SpanOf(v.Slice(0, v.Len())), out)
 	case reflect.Struct:
@@ -152,6 +165,7 @@ func (s *saver) saveSpan(memory reflection.Span, out *wire.Value) {
 	}
 }
 
+// saveEntries saves a map, sorted by key.
 func (s *saver) saveEntries(m reflect.Value, out *wire.Value) {
 	type entry struct {
 		key wire.Value

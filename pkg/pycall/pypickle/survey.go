@@ -12,8 +12,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 )
 
-// Before a struct is saved, a survey finds all the memory that it leads to. What overlaps becomes one node, so that a subslice
-// or a pointer to an element is still that afterwards.
+// Before a struct is saved, a survey finds all the memory that it leads to. Spans that overlap become one node, so that
+// a subslice or a pointer to an element still shares its memory when it is restored.
 
 // A node is a span, or else a map.
 type node struct {
@@ -22,52 +22,7 @@ type node struct {
 	number int // -1 until something refers to it
 
 	isPointedTo, isSliced bool // by anything in Go
-	hasMoved              bool
-}
-
-// savedAs says how a variable is saved.
-type savedAs int
-
-const (
-	asZero savedAs = iota
-	asNumber
-	asText
-	asTime
-	asTensor
-	asMarshaled
-	asParts
-)
-
-func howSaved(v reflect.Value) savedAs {
-	t := v.Type()
-	_, isNumber := reflection.DTypeOf(t)
-	switch {
-	case isNumber:
-		return asNumber
-	case t.Kind() == reflect.String:
-		return asText
-	case t.Kind() != reflect.Array && isAllZero(v):
-		return asZero
-	case t == timeType:
-		return asTime
-	case isMatrix(t) && matrices[t].get(v).Size() == 0:
-		return asZero // which is what gonum takes one that has been Reset for
-	case reflection.IsTensorType(t) || isMatrix(t):
-		return asTensor
-	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && t.Field(0).Type == timeType:
-		return asParts // the time's own method would lose its zone
-	case marshalerOf(v) != nil:
-		return asMarshaled
-	}
-	return asParts
-}
-
-// isAllZero tells -0.0 from 0, as reflect's IsZero does not.
-func isAllZero(v reflect.Value) bool {
-	if v.Kind() != reflect.Struct {
-		return v.IsZero()
-	}
-	return !slices.ContainsFunc(reflection.SpanAt(v).Bytes(), func(b byte) bool { return b != 0 })
+	hasMoved              bool // into a node of a later struct
 }
 
 // spanBehind returns what a pointer or a slice that is not nil leads to.
@@ -88,15 +43,17 @@ func (g *graph) nodeAround(s reflection.Span) *node {
 	return nil
 }
 
+// A survey finds the memory that one struct leads to.
 type survey struct {
 	pycall.Conv
 	*graph
 	spans   []reflection.Span
 	windows map[reflection.Span]strided.Window // by their variable, which several spans may have
 	seen    map[reflection.Span]bool
-	pending []pendingVisit // since a linked list may be longer than a stack
+	pending []pendingVisit // recursion could overflow on a long linked list
 }
 
+// A pendingVisit is a span or a map whose variables the survey has yet to visit.
 type pendingVisit struct {
 	reflection.Span
 	m     reflect.Value
@@ -117,7 +74,8 @@ func (n fieldName) String() string {
 }
 
 func refuseToPickle(c pycall.Conv, where fieldName, why string) {
-	c.Fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, or give its type MarshalBinary and UnmarshalBinary", where, why))
+	c.Fail(core.Errorf(core.TypeError, "%v %s; create the object in the worker that uses it, "+
+		"or give its type MarshalBinary and UnmarshalBinary", where, why))
 }
 
 // survey adds the nodes that a struct needs, and returns those that have moved into them.
@@ -142,6 +100,7 @@ func (g *graph) survey(c pycall.Conv, root reflection.Span) (moved []*node) {
 	return moved
 }
 
+// reach adds a span to the survey, unless it is empty or known.
 func (s *survey) reach(memory reflection.Span, where fieldName) {
 	if memory.Low() == memory.High() || s.seen[memory] || s.nodeAround(memory) != nil {
 		return
@@ -235,22 +194,23 @@ func (s *survey) merge() (merged []reflection.Span) {
 		case reflection.IsAlike(last.Type, next.Type) && (next.Low()-last.Low())%last.Type.Size() == 0:
 			last.Count = int((next.High() - last.Low()) / last.Type.Size())
 		default:
-			refuseToPickle(s.Conv, fieldName{of: next.Type}, "shares its memory with a "+last.Type.String()+" in a way that a copy could not")
+			refuseToPickle(s.Conv, fieldName{of: next.Type},
+				"shares its memory with a "+last.Type.String()+" in a way that a copy could not")
 		}
 	}
 	return merged
 }
 
-// absorb returns those nodes of earlier structs that lie inside a new span, and that only Python's objects stand for. Slices that
-// overlap those of an earlier struct come apart, as two NumPy arrays would.
+// absorb returns those nodes of earlier structs that lie inside a new span, and that only Python's objects stand for.
+// Slices that overlap those of an earlier struct come apart, as two NumPy arrays would.
 func (s *survey) absorb(around reflection.Span, earlier []*node) (moved []*node) {
 	for _, n := range earlier {
 		if _, _, isInside := around.Locate(n.Span); !isInside || n.hasMoved {
 			continue
 		}
 		if n.isPointedTo {
-			s.Fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, and a copy of the two "+
-				"would part them; put this one first", n.Type))
+			s.Fail(core.Errorf(core.TypeError, "an earlier object points to a %v that lies inside this one, "+
+				"and a copy of the two would part them; put this one first", n.Type))
 		}
 		if !n.isSliced {
 			n.hasMoved = true
@@ -260,14 +220,16 @@ func (s *survey) absorb(around reflection.Span, earlier []*node) (moved []*node)
 	return moved
 }
 
-// supersede forgets the earlier slices that a node overlaps. Or the windows over one array would pile up in its pages.
+// supersede forgets the earlier slices that a node overlaps. Otherwise the windows over one array would pile up in its
+// pages.
 func (g *graph) supersede(n *node) {
 	if n.m.IsValid() {
 		return
 	}
 	for page := n.Low() / reflection.PageSize; page*reflection.PageSize < n.High(); page++ {
 		g.byPage[page] = slices.DeleteFunc(g.byPage[page], func(other *node) bool {
-			return other != n && !other.isPointedTo && other.isSliced && other.Low() < n.High() && n.Low() < other.High()
+			overlaps := other.Low() < n.High() && n.Low() < other.High()
+			return other != n && !other.isPointedTo && other.isSliced && overlaps
 		})
 	}
 }

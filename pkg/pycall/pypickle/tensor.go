@@ -20,7 +20,8 @@ type matrixAccess struct {
 
 var matrices = map[reflect.Type]matrixAccess{}
 
-// PickleAsTensor makes a pickle hold the elements of an M. They can then stay shared, as those of its MarshalBinary could not.
+// PickleAsTensor makes a pickle hold the elements of an M. They can then stay shared, which they could not if its
+// MarshalBinary saved them.
 func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dlpack.MutView[float64]) (*M, error)) {
 	matrices[reflect.TypeFor[M]()] = matrixAccess{
 		get: func(v reflect.Value) dlpack.MutView[float64] { return unwrap(v.Addr().Interface().(*M)) },
@@ -36,7 +37,7 @@ func PickleAsTensor[M any](unwrap func(*M) dlpack.MutView[float64], wrap func(dl
 
 func isMatrix(t reflect.Type) bool { return matrices[t].get != nil }
 
-// savedTensor is TensorIn, for a matrix too.
+// savedTensor returns the tensor in a variable that is a tensor, a view or a matrix.
 func savedTensor(c pycall.Conv, v reflect.Value) *dlpack.Tensor {
 	if isMatrix(v.Type()) {
 		v = reflect.ValueOf(matrices[v.Type()].get(v))
@@ -45,9 +46,13 @@ func savedTensor(c pycall.Conv, v reflect.Value) *dlpack.Tensor {
 }
 
 func (s *saver) saveTensor(t *dlpack.Tensor, out *wire.Value) {
-	parts, dt := s.Frame.SetSequence(out, wire.KindTuple, 8), t.DType()
+	parts := s.Frame.SetSequence(out, wire.KindTuple, 8)
+	dt := t.DType()
 	flags := t.Flags() & (dlpack.ReadOnly | dlpack.SubBytePadded)
-	parts[0], parts[1], parts[2], parts[3] = wire.IntValue(int(dt.Code)), wire.IntValue(int(dt.Bits)), wire.IntValue(int(dt.Lanes)), wire.IntValue(int(flags))
+	parts[0] = wire.IntValue(int(dt.Code))
+	parts[1] = wire.IntValue(int(dt.Bits))
+	parts[2] = wire.IntValue(int(dt.Lanes))
+	parts[3] = wire.IntValue(int(flags))
 	s.saveInts(t.Shape(), &parts[4])
 	w, hasSpan := strided.WindowOf(t)
 	isInNode := hasSpan && s.nodeAround(w.Span) != nil
