@@ -61,9 +61,10 @@ func (it *iterator) giveStep(c pycall.Conv) {
 		it.signalStop()
 		failures.AbortCall(failure)
 	}
+	// A failed read or write is raised only after the step, since that may be Go's own report of it.
 	unreported := it.supervisor.TakeUnreported()
 	if s != nil {
-		s(c, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0]) // this fails if Go has reported it itself
+		s(c, &c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 1)[0])
 	}
 	if s == nil || unreported != nil {
 		it.signalStop()
