@@ -196,3 +196,30 @@ def test_ctrl_c_ends_a_loop_in_c(script, numbers):
         timeout=60,
     )
     assert done.stdout == "KeyboardInterrupt\n"
+
+
+@pytest.mark.parametrize(("receives_again", "printed"), [(False, "['late']\n"), (True, "True\n[]\n")])
+def test_an_exception_behind_a_kept_channel_is_heard_once(script, receives_again, printed):
+    done = script(f"""
+        import pipeline
+
+        asked, given_up, reports = threading.Event(), threading.Event(), []
+        threading.excepthook = lambda report: reports.append(report.exc_value.args[0])
+
+        def letters():
+            asked.set()
+            given_up.wait(30)
+            raise KeyError("late")
+            yield
+
+        inbox = pipeline.new_inbox(letters())
+        assert inbox.receive_until(lambda: asked.wait(30) and None) == ""
+        given_up.set()
+        time.sleep(0.5)
+        if {receives_again}:
+            print(type(raised(inbox.receive)) is KeyError)
+        del inbox
+        eventually(lambda: pipeline.collect() or reports, 2)
+        print(reports)
+    """)
+    assert done.stdout == printed

@@ -41,6 +41,7 @@ type taint struct {
 	kind      signalKind
 	target    weak.Pointer[byte] // tells it from a later object at the same address
 	isUnheard bool               // Python has yet to hear of the failure
+	wasRaised atomic.Bool        // a waiter has panicked with it
 }
 
 var taints = struct {
@@ -72,12 +73,22 @@ func isCancelling() bool {
 	return strings.HasPrefix(frame.Function, "context.")
 }
 
-// CloseWithFailure closes a channel, so that a receiver panics where it would have found the end.
+// CloseWithFailure closes a channel, so that a receiver panics where it would have found the end. Unless the
+// failure is known, it is reported as unclaimed if the channel is collected before any receiver has had it.
 func CloseWithFailure[T any](ch chan T, failure error, isKnown bool) {
 	t := &taint{unwinding: new(unwinding), kind: signalEndOfData, isUnheard: !isKnown}
 	t.failure.Store(&failure)
 	t.attach(unsafe.Pointer(wordsOf(ch)))
+	if !isKnown {
+		runtime.AddCleanup(wordsOf(ch), (*taint).reportUnlessRaised, t)
+	}
 	close(ch)
+}
+
+func (t *taint) reportUnlessRaised() {
+	if !t.wasRaised.Load() {
+		go reporter.Unclaimed(*t.failure.Load()) // a cleanup must not wait for the GIL
+	}
 }
 
 func (t *taint) attach(address unsafe.Pointer) {
@@ -148,6 +159,7 @@ func abortFor(address unsafe.Pointer, waiter Role, isDrained bool) (abort *Abort
 		failure := t.failure.Load()
 		if failure != nil && abort == nil {
 			abort = &Abort{Failure: *failure, IsKnown: !t.isUnheard}
+			t.wasRaised.Store(true)
 		}
 		if failure == nil || !isDrained { // a channel stays closed, but the others can be used again
 			t.remove(uintptr(address))
