@@ -36,8 +36,12 @@ func Dispatch(f *wire.Frame) {
 	c.Frame = f
 	c.Fn = Functions[f.Function]
 	c.Next = &f.Result
+	c.goroutine = goroutine.Current()
+	if c.Own == nil {
+		c.Own = supervise.New(running{c})
+	}
 
-	outer := c.lead()
+	outer := c.Own.Begin(c.goroutine, f.Depth)
 	failure := failures.CatchPanic(c.Execute)
 	c.goroutine.SetAway(true)
 	isAbandoned := false

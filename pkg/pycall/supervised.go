@@ -39,15 +39,6 @@ func noteBackground(c *Call) {
 	}
 }
 
-// lead makes this goroutine the leader of the call, and returns the role that it had.
-func (c *Call) lead() (outer goroutine.Role) {
-	if c.Own == nil {
-		c.Own = supervise.New(running{c})
-	}
-	c.goroutine = goroutine.Current()
-	return c.Own.Begin(c.goroutine, c.Frame.Depth)
-}
-
 // Supervisor returns the call's supervisor, and marks it as used, so that it will not serve another call.
 func (c *Call) Supervisor() *supervise.Supervisor {
 	if c.Own == nil { // in a callback
