@@ -13,7 +13,7 @@ var Runtime embed.FS
 // Exchange is the modules of Runtime that package exchange cannot work without.
 //
 //go:embed dlpackgo/runtime/_broken.py dlpackgo/runtime/_cache.py dlpackgo/runtime/_errors.py
-//go:embed dlpackgo/runtime/_hints.py dlpackgo/runtime/_exchange/*.py
+//go:embed dlpackgo/runtime/_hints.py dlpackgo/runtime/_numbers.py dlpackgo/runtime/_exchange/*.py
 var Exchange embed.FS
 
 // Standalone imports those modules in an extension that has no runtime package.

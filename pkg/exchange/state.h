@@ -19,7 +19,7 @@ enum {
     DLG_ROUTE_NEGOTIATE, // __dlpack__, a buffer or __cuda_array_interface__, if the object has one
 };
 
-// What Python has for an array. pycall/facts describes these.
+// What Python has for an array. pycall/facts/numbers.go describes these.
 enum {
     DLG_FORM_NONE,
     DLG_FORM_DEFAULT,

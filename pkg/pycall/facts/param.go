@@ -115,7 +115,7 @@ type Packing struct {
 	PackedClass int
 }
 
-// A Mode tells C how to read an argument. wire.h has the same letters.
+// A Mode tells C how to read an argument. Package wire checks that C has the same letters.
 type Mode byte
 
 const (

@@ -18,20 +18,6 @@ func (r Returns) KeepsClasses() bool {
 	return !r.NamesForm() || r.Form == TensorForm || r.Form == ListForm
 }
 
-// A Form is the Python type in which an array arrives. exchange/state.h and _routes.py have the same numbers.
-type Form uint32
-
-const (
-	NoForm      Form = iota // none has been chosen
-	DefaultForm             // no argument came from a framework: an ndarray, but a Tensor for a *dlpack.Tensor
-	NumPyForm
-	TensorForm
-	TorchForm
-	JAXForm
-	ListForm
-	OtherForm // of another framework, to which _arrays.py gives a number above this one
-)
-
 // A Result is the shape that a directive gives to one of a function's results. A last error has no Result.
 type Result struct {
 	// Shape is written like that of a [Constraint], but a name may also be that of an integer parameter.

@@ -29,12 +29,6 @@ type file struct {
 // and for an interface that needs them.
 type fullFile struct{ *file }
 
-// What the adapter's rewinds() answers.
-const (
-	rewindsCheaply = 1 + iota
-	isOurs         // nobody else sees its position
-)
-
 // fileAs returns a file or bytes as an interface that has only methods which they serve. Otherwise it returns nil.
 func fileAs(c pycall.Conv, v *wire.Value, iface reflect.Type) any {
 	if !reflect.TypeFor[fullFile]().Implements(iface) {
@@ -61,10 +55,10 @@ func fileAs(c pycall.Conv, v *wire.Value, iface reflect.Type) any {
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
 func readBufferFor(c pycall.Conv, v *wire.Value, f *file) *readBuffer {
 	rewinds, _ := f.call("rewinds", nil)
-	if rewinds == isOurs {
+	if rewinds == facts.RewindsUnseen {
 		return new(lookahead).bufferOf(v.Source, f)
 	}
-	if rewinds != rewindsCheaply || f.adapter.Caller == nil {
+	if rewinds != facts.RewindsCheaply || f.adapter.Caller == nil {
 		return nil
 	}
 	l := pycall.StateOf[lookahead](c.Call)

@@ -103,13 +103,6 @@ func objectCallback(c pycall.Conv, v *wire.Value) *Callback {
 	return NewCallback(c, v, &KeptParam, facts.Modes{})
 }
 
-// What _forms.methods_of answers for each.
-const (
-	methodMissing = iota
-	methodInGo
-	methodInPython
-)
-
 func (k *proxyClass) Implement(c pycall.Conv, v *wire.Value, name string, inGo any) any {
 	if v.Kind == wire.KindObject || inGo == nil {
 		if file := fileAs(c, v, k.t); file != nil {
@@ -166,7 +159,7 @@ func methodsOf(c pycall.Conv, v *wire.Value, k *proxyClass) (found, interfaces [
 	return answer[0].Items(), answer[1].Items()
 }
 
-func isInPython(where wire.Value) bool { return where.Word == methodInPython }
+func isInPython(where wire.Value) bool { return where.Word == facts.MethodInPython }
 
 func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	found, interfaces := methodsOf(c, v, k)
@@ -177,7 +170,7 @@ func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bo
 			pyobject.FailInterface(c, v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
 			pyobject.FailInterface(c, v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
-		case found[i].Word == methodMissing:
+		case found[i].Word == facts.MethodMissing:
 			pyobject.FailInterface(c, v, name, k.t, ", which has no method "+m.Name+"()")
 		}
 	}

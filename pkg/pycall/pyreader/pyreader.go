@@ -1,18 +1,15 @@
+// Package pyreader serves the methods that _streams.py gives to whatever is an io.Reader. It owns no state.
+//
+// Python's binary files read otherwise than Go's: the end is no error, and a short read means the end. Nothing here
+// reads ahead, since Go code may go on where Python stops. A parameter named how is [facts.ReadFully],
+// [facts.ReadOnce] or [facts.ReadLine].
 package pyreader
 
 import (
 	"bytes"
 	"io"
-)
 
-// Python's binary files read otherwise than Go's: the end is no error, and a short read means the end. These serve the methods
-// that _streams.py gives to whatever is an io.Reader. None reads ahead, since Go code may go on where Python stops.
-
-// How much to read. _streams.py has the same numbers.
-const (
-	readFully = iota // all that was asked for, unless the end comes first
-	readOnce         // what has arrived, which is nothing only at the end
-	readLine         // as readFully, but no further than a newline
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
 // A steadyReader keeps to the strictest reading of io.Reader: it makes progress, or says why not.
@@ -31,7 +28,7 @@ func (r steadyReader) Read(p []byte) (int, error) {
 // ReadInto fills p from an io.Reader, and returns how far it got.
 func ReadInto(reader any, p []byte, how uint8) (n int, err error) {
 	r := steadyReader{reader.(io.Reader)}
-	for n < len(p) && err == nil && (n == 0 || how != readOnce) {
+	for n < len(p) && err == nil && (n == 0 || how != facts.ReadOnce) {
 		var more int
 		more, err = r.Read(p[n:])
 		n += more
@@ -48,9 +45,9 @@ func ReadUpTo(reader any, size int, how uint8) ([]byte, error) {
 	}
 	isSmall := 0 <= size && size <= chunk
 	switch {
-	case how == readLine:
+	case how == facts.ReadLine:
 		return readUpToNewline(r)
-	case isSmall || how == readOnce:
+	case isSmall || how == facts.ReadOnce:
 		if !isSmall {
 			size = chunk
 		}

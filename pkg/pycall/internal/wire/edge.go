@@ -72,8 +72,32 @@ const (
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(Value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(Update{})^C.sizeof_dlg_update)|
 	(unsafe.Sizeof(Frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(Reference{})^C.sizeof_dlg_reference)|
-	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(Fillable{})^C.sizeof_dlg_fillable)|
-	uintptr(facts.OtherForm^C.DLG_FORM_OTHER)]
+	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(Fillable{})^C.sizeof_dlg_fillable)]
+
+// This compiles only while C has the numbers of package facts. An index that is not 0 is out of range.
+func _() {
+	var same [1]struct{}
+	_ = same[facts.IteratorClass^C.DLG_ITERATOR_CLASS]
+
+	_ = same[facts.NoForm^C.DLG_FORM_NONE]
+	_ = same[facts.DefaultForm^C.DLG_FORM_DEFAULT]
+	_ = same[facts.NumPyForm^C.DLG_FORM_NUMPY]
+	_ = same[facts.TensorForm^C.DLG_FORM_TENSOR]
+	_ = same[facts.TorchForm^C.DLG_FORM_TORCH]
+	_ = same[facts.JAXForm^C.DLG_FORM_JAX]
+	_ = same[facts.ListForm^C.DLG_FORM_LIST]
+	_ = same[facts.OtherForm^C.DLG_FORM_OTHER]
+
+	_ = same[facts.Plain^C.DLG_MODE_PLAIN]
+	_ = same[facts.Lend^C.DLG_MODE_LEND]
+	_ = same[facts.Vector^C.DLG_MODE_VECTOR]
+	_ = same[facts.Own^C.DLG_MODE_OWN]
+	_ = same[facts.Structs^C.DLG_MODE_STRUCTS]
+	_ = same[facts.Python^C.DLG_MODE_PYTHON]
+	_ = same[facts.Numbers^C.DLG_MODE_NUMBERS]
+	_ = same[facts.Views^C.DLG_MODE_VIEWS]
+	_ = same[facts.Items^C.DLG_MODE_ITEMS]
+}
 
 // The limits that wire.h describes.
 const (

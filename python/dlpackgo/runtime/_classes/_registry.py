@@ -5,17 +5,14 @@ from abc import ABCMeta
 from collections.abc import Callable
 
 from ... import _ext
-from .. import _errors
+from .. import _errors, _numbers
 from .._bind import function
 from .._hints import Any
 from .._objects import GoIterator, GoObject
 from ._views import MappingView, SequenceView, SetView, View
 
-SEQUENCE_VIEW = 9
-FIRST = 12  # of the generated classes; package facts has the numbers below it
-
 _implements = function(":implements")
-_by_number: dict[int, type] = {0: GoIterator, 1: GoObject}
+_by_number: dict[int, type] = {_numbers.ITERATOR_CLASS: GoIterator, _numbers.OPAQUE_CLASS: GoObject}
 numbers: dict[type, int] = {}  # of the generated classes
 _homes: list[str] = []
 unlisted: dict[tuple[str, str], object] = {}  # for pickle, by module and name: what is called "Graph[str]"
@@ -25,8 +22,12 @@ def expect(top: str, homes: list[str]) -> None:
     """Note the module of each class, by its name below the top level."""
     _errors.top = top
     _homes[:] = [f"{top}.{home}".rstrip(".") for home in homes]
-    _ext.classes[:] = GoIterator, GoObject, *[None] * (FIRST - 2 + len(homes))
-    _ext.classes[SEQUENCE_VIEW:FIRST] = SequenceView, MappingView, SetView
+    _ext.classes[:] = [None] * (_numbers.FIRST_CLASS + len(homes))
+    _ext.classes[_numbers.ITERATOR_CLASS] = GoIterator
+    _ext.classes[_numbers.OPAQUE_CLASS] = GoObject
+    _ext.classes[_numbers.SEQUENCE_VIEW_CLASS] = SequenceView
+    _ext.classes[_numbers.MAPPING_VIEW_CLASS] = MappingView
+    _ext.classes[_numbers.SET_VIEW_CLASS] = SetView
 
 
 def register(*classes: tuple[int, str, Any]) -> None:
@@ -44,7 +45,7 @@ def register(*classes: tuple[int, str, Any]) -> None:
 
 def numbered(number: int) -> Any:
     if number not in _by_number:
-        __import__(_homes[number - FIRST])
+        __import__(_homes[number - _numbers.FIRST_CLASS])
     return _by_number[number]
 
 

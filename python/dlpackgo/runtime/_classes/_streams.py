@@ -7,9 +7,8 @@ from weakref import WeakValueDictionary
 
 from .._errors import GoError
 from .._hints import Any
+from .._numbers import READ_FULLY, READ_LINE, READ_ONCE
 from .._objects import Closing, GoObject
-
-FULLY, ONCE, LINE = range(3)  # as in pycall/read.go
 
 Members = dict[str, Any]
 
@@ -47,15 +46,15 @@ def _as_bytes(buffer: Any) -> Any:
 def _reading(up_to: Callable[..., bytes], into: Callable[..., int]) -> Members:
     def read(self: Any, size: int | None = -1, /) -> bytes:
         """Return size bytes, or all that are left. Fewer come only at the end."""
-        return up_to(self, -1 if size is None else size, FULLY)
+        return up_to(self, -1 if size is None else size, READ_FULLY)
 
     def read1(self: Any, size: int | None = -1, /) -> bytes:
         """Return up to size bytes, without waiting for more than have arrived."""
-        return up_to(self, -1 if size is None else size, ONCE)
+        return up_to(self, -1 if size is None else size, READ_ONCE)
 
     def readline(self: Any, size: int | None = -1, /) -> bytes:
         """Return the next line, with its newline."""
-        return up_to(self, -1 if size is None else size, LINE)
+        return up_to(self, -1 if size is None else size, READ_LINE)
 
     def readlines(self: Any, hint: int | None = -1, /) -> list[bytes]:
         """Return the lines that are left, or those that it takes to pass hint bytes."""
@@ -70,11 +69,11 @@ def _reading(up_to: Callable[..., bytes], into: Callable[..., int]) -> Members:
 
     def readinto(self: Any, buffer: Any, /) -> int:
         """Fill a buffer, and return how many bytes there were."""
-        return into(self, _as_bytes(buffer), FULLY)
+        return into(self, _as_bytes(buffer), READ_FULLY)
 
     def readinto1(self: Any, buffer: Any, /) -> int:
         """Put what has arrived in a buffer, and return how many bytes that was."""
-        return into(self, _as_bytes(buffer), ONCE)
+        return into(self, _as_bytes(buffer), READ_ONCE)
 
     def __iter__(self: Any) -> Iterator[bytes]:
         return iter(self.readline, b"")

@@ -6,7 +6,7 @@ A container that has methods is a view instead: _containers.py has those.
 from collections.abc import Iterator
 
 from ... import _ext
-from .. import _errors
+from .. import _errors, _numbers
 from .._cache import cache
 from .._hints import Any
 from .._objects import GoObject
@@ -14,8 +14,6 @@ from .._pickle import VALUE_VERSION, check_format
 from .._records import array_of, records, without_items
 from . import _fields, _registry
 from ._views import SequenceView, set_of
-
-ERROR, SET, RECORDS, TIME, DURATION, BIG_INT, ARRAY_IN_PLACE = range(2, 9)  # as in package facts
 
 
 class Value:
@@ -94,19 +92,21 @@ def _behind_pointer(cls: Any) -> Any:
 
 def wrap_named(number: int, plain: Any) -> Any:
     """Return a result as an instance of its class."""
-    if number >= _registry.FIRST:
+    if number >= _numbers.FIRST_CLASS:
         return _named(_registry.numbered(number), plain)
-    if number == ERROR:
+    if number == _numbers.ERROR_CLASS:
         return _errors.build(*plain)
-    if number == SET:
+    if number == _numbers.SET_CLASS:
         return set_of(plain)
-    if number == ARRAY_IN_PLACE:
+    if number == _numbers.ARRAY_IN_PLACE_CLASS:
         return _fields.in_place(plain)
-    if number == RECORDS:
+    if number == _numbers.RECORDS_CLASS:
         return records(plain)
-    if number == BIG_INT:
+    if number == _numbers.BIG_INT_CLASS:
         return int(plain, 16)
-    return _time_classes().time_of(*plain) if number == TIME else _time_classes().duration(plain)
+    if number == _numbers.TIME_CLASS:
+        return _time_classes().time_of(*plain)
+    return _time_classes().duration(plain)
 
 
 @cache
@@ -120,7 +120,7 @@ def _restore_value(version: int, cls: Any, *fields: Any) -> Any:
     check_format(getattr(cls, "__name__", cls), version, VALUE_VERSION)
     plain = fields[0](*fields[1])
     if cls == "time.Duration":
-        return wrap_named(DURATION, plain)
+        return wrap_named(_numbers.DURATION_CLASS, plain)
     if issubclass(cls, BaseException):
         return cls._around(_named(cls._inner, plain))
     if issubclass(cls, GoObject):

@@ -10,6 +10,7 @@ from .. import _errors
 from .._classes import _registry
 from .._exchange._routes import loaded
 from .._hints import Any
+from .._numbers import METHOD_IN_GO, METHOD_IN_PYTHON, METHOD_MISSING
 from ._callables import is_async
 
 _FINER_THAN_FLOATS = (
@@ -117,20 +118,23 @@ def as_feed(value: Any, where: str, _: str) -> object:
 
 
 def methods_of(value: Any, where: str, names: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Say of each method whether an object lacks it (0), has Go's (1), or has its own (2).
+    """Say of each method whether an object lacks it, has Go's, or has its own.
 
     With that come the numbers of the interfaces from which its class is derived.
     """
-    inherits = not hasattr(type(value), "_implements")
     for name in names.split():
         if _registry.has_own(value, name) and is_async(getattr(value, name)):
             raise TypeError(f"{where}: {type(value).__name__}.{name}() is async, and Go cannot await it")
-    found = tuple(
-        2 if _registry.has_own(value, name) else int(inherits and callable(getattr(value, name, None)))
-        for name in names.split()
-    )
+    found = tuple(_place_of(value, name) for name in names.split())
     bases = [base for base in type(value).__mro__ if isinstance(base, _registry.InterfaceClass)]
     return found, tuple(_registry.numbers[base] for base in bases if base in _registry.numbers)
+
+
+def _place_of(value: Any, method: str) -> int:
+    if _registry.has_own(value, method):
+        return METHOD_IN_PYTHON
+    inherits = not hasattr(type(value), "_implements")
+    return METHOD_IN_GO if inherits and callable(getattr(value, method, None)) else METHOD_MISSING
 
 
 def replace(container: Any, contents: Any, where: str) -> None:

@@ -1,4 +1,4 @@
-"""A binary file as Go's io package expects one. pycall/file.go calls these methods, from any thread."""
+"""A binary file as Go's io package expects one. pycallback/file.go calls these methods, from any thread."""
 
 import io
 import os
@@ -9,6 +9,7 @@ from contextlib import nullcontext
 
 from .._errors import argument_in
 from .._hints import Any
+from .._numbers import REWINDS_CHEAPLY, REWINDS_POORLY, REWINDS_UNSEEN
 
 
 def adapt(value: Any, where: str, needs: set[str]) -> "File | None":
@@ -78,11 +79,13 @@ class File:
         self.reads_some = _has_read1(type(file)) and "read" not in getattr(file, "__dict__", ())
 
     def rewinds(self) -> int:
-        """Return 2 if nobody else sees the position, 1 if going back is cheap, and otherwise 0."""
+        """Say whether Go may read ahead, and give back what it does not use."""
+        if self.is_ours:
+            return REWINDS_UNSEEN
         raw = self.file.raw if type(self.file) in (io.BufferedReader, io.BufferedRandom) else self.file
         is_plain = type(raw) in (io.BytesIO, io.FileIO) and not raw.closed
         is_cheap = is_plain and not self.is_stream and raw.seekable()
-        return int(self.is_ours) + int(is_cheap)
+        return REWINDS_CHEAPLY if is_cheap else REWINDS_POORLY
 
     def read(self, size: int) -> bytes:
         with self.lock:

@@ -5,12 +5,10 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from .._hints import Any
+from .._numbers import JAX_FORM, NO_FORM, NUMPY_FORM, OTHER_FORM, TENSOR_FORM, TORCH_FORM
 
 TABLE_NAME = "__dlpack_c_exchange_api__"
 BYPASSED_BY_TABLE = ("__dlpack__", "__dlpack_device__", "__torch_function__", "__torch_dispatch__")
-
-# What Python has for an array, as in package facts.
-NO_FORM, DEFAULT_FORM, NUMPY_FORM, TENSOR_FORM, TORCH_FORM, JAX_FORM, LIST_FORM, OTHER_FORM = range(8)
 
 
 class _Absent:

@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, TypeVar
 
 from .._bind import function, keys
-from .._exchange._routes import TENSOR_FORM
+from .._numbers import TENSOR_FORM
 from .._objects import GoObject
 from . import _fixed, _functions
 from ._description import Operand

@@ -9,8 +9,9 @@ from ..._ext import Tensor, arrow_capsule, arrow_fill, from_dlpack
 from .._copies import implicit_copy
 from .._errors import ExchangeError, UnsupportedError
 from .._exchange._negotiate import HOST
-from .._exchange._routes import JAX_FORM, NUMPY_FORM, OTHER_FORM, TABLE_NAME, TORCH_FORM, loaded
+from .._exchange._routes import TABLE_NAME, loaded
 from .._hints import Any
+from .._numbers import JAX_FORM, NUMPY_FORM, OTHER_FORM, TORCH_FORM
 
 JAX_ALIGNMENT = 64
 ARROW_FORMATS = {"bool": "b", "float16": "e", "float32": "f", "float64": "g"}
