@@ -235,7 +235,7 @@ static int is_async(PyObject *callable) {
 // collect_opaque reads an object that Go does not look into.
 static int collect_opaque(const collector *c, PyObject *object, dlg_value *value) {
     c->frame->has_python = 1;
-    if (PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call) {
+    if (dlg_is_bound(object)) {
         const dlg_signature *bound = dlg_signature_of(PyCFunction_GetSelf(object));
         return bound ? set(value, DLG_CALLABLE, bound->number, 0) : -1;
     }

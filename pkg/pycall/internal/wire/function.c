@@ -144,7 +144,9 @@ static void note_damage(dlg_frame *frame, PyObject *where) {
     dlg_raise(exception);
 }
 
-PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
+// call sets is_refused, unless that is null, if it fails to convert the arguments that it has bound.
+static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
+                      int *is_refused) {
     dlg_signature *s = dlg_signature_of(self);
     PyObject *bound[DLG_MAX_PARAMETERS], *const *fixed = args, *result = NULL;
     if (!s) {
@@ -191,6 +193,32 @@ PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyOb
         }
         Py_XDECREF(frame.context);
     }
+    if (!result && is_refused) {
+        *is_refused = !frame.started;
+    }
     dlg_frame_end(&frame, 1);
+    return result;
+}
+
+PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
+    return call(self, args, nargs, names, NULL);
+}
+
+PyObject *dlg_attempt(PyObject *Py_UNUSED(extension), PyObject *const *args, Py_ssize_t nargs,
+                      PyObject *names) {
+    enum { FUNCTION, ON_REFUSAL, OWN_ARGUMENTS };
+    if (nargs < OWN_ARGUMENTS || !dlg_is_bound(args[FUNCTION])) {
+        return PyErr_Format(PyExc_TypeError,
+                            "attempt() takes a bound function, and what to call if that refuses");
+    }
+    int is_refused = 0;
+    PyObject *self = PyCFunction_GetSelf(args[FUNCTION]);
+    PyObject *result = call(self, args + OWN_ARGUMENTS, nargs - OWN_ARGUMENTS, names, &is_refused);
+    if (!is_refused || !PyErr_ExceptionMatches(PyExc_TypeError)) {
+        return result;
+    }
+    PyObject *refusal = dlg_take_exception();
+    result = PyObject_CallFunctionObjArgs(args[ON_REFUSAL], refusal, NULL);
+    Py_DECREF(refusal);
     return result;
 }

@@ -58,6 +58,10 @@ static PyMethodDef methods[] = {
     {"function", dlg_function_new, METH_VARARGS,
      "function($module, key, doc='', module='', form=0, /)\n--\n\n"
      "Return the function registered under key. doc may start with a text signature."},
+    {"attempt", DLG_METHOD(dlg_attempt), METH_FASTCALL | METH_KEYWORDS,
+     "attempt($module, function, on_refusal, /, *args, **kwargs)\n--\n\n"
+     "Call a bound function. If converting an argument raises a TypeError, so that the function does not "
+     "start, return on_refusal(error)."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},

@@ -353,6 +353,11 @@ typedef struct {
 DLG_API PyObject *dlg_function_new(PyObject *extension, PyObject *args);
 DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
 
+// dlg_is_bound reports whether an object is one of this extension's bound functions.
+static inline int dlg_is_bound(PyObject *object) {
+    return PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call;
+}
+
 static inline dlg_signature *dlg_signature_of(PyObject *self) {
     dlg_function *function = PyModule_GetState(self);
     dlg_signature *known = __atomic_load_n(&function->signature, __ATOMIC_ACQUIRE);
@@ -464,6 +469,8 @@ DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
 
 // dlg_call is the C function of every bound one.
 DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
+// dlg_attempt is the extension's attempt(), which module.c describes.
+DLG_API PyObject *dlg_attempt(PyObject *extension, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
 
 // A dlg_write is one to a tensor argument whose call has returned.
 typedef struct {

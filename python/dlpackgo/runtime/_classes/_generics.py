@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import product
 from types import FunctionType
 
+from ... import _ext
 from .. import _objects
 from .._errors import GoError, GoPanic
 from .._hints import Any
@@ -68,6 +69,17 @@ def describe(generic: type, member: type) -> None:
                     setattr(generic, name, value)
 
 
+class _Refusal:
+    """Why an instance does not take some arguments."""
+
+    __slots__ = ("reason",)
+
+    def __init__(self, error: TypeError) -> None:
+        if isinstance(error, GoError | GoPanic):  # the package's own code has failed during a conversion
+            raise error
+        self.reason = str(error)
+
+
 class GenericFunction:
     def __init__(
         self, name: str, module: str, doc: str, inferred: bool, members: dict[Key, Callable[..., Any]]
@@ -93,14 +105,10 @@ class GenericFunction:
             )
         refusals = []
         for member in self._members.values():
-            try:
-                return member(*args, **kwargs)
-            except TypeError as error:
-                if isinstance(error, GoError | GoPanic) or not str(error).startswith(
-                    f"{member.__name__}() argument"
-                ):
-                    raise
-                refusals.append(str(error))
+            outcome = _ext.attempt(member, _Refusal, *args, **kwargs)
+            if type(outcome) is not _Refusal:
+                return outcome
+            refusals.append(outcome.reason)
         raise TypeError(
             f"no instance of {self.__name__}() takes these arguments:\n  " + "\n  ".join(refusals)
         )
