@@ -56,6 +56,16 @@ int dlg_ask(dlg_op *op, PyObject *where) {
     return -1;
 }
 
+PyObject *dlg_where_new(const char *text, const char *argument) {
+    PyObject *name = PyUnicode_InternFromString(argument);
+    PyObject *where = name ? PyObject_CallFunction(dlg_exchange->where, "s", text) : NULL;
+    if (where && PyObject_SetAttrString(where, "argument", name) < 0) {
+        Py_CLEAR(where);
+    }
+    Py_XDECREF(name);
+    return where;
+}
+
 PyObject *dlg_find_hooks(PyObject *runtime, int all) {
 #define NAMES(module, function) #module, #function,
     static const char *const names[] = {DLG_HOOKS(NAMES)};

@@ -103,6 +103,7 @@ typedef struct {
     PyObject *hooks;      // a tuple, in the order of DLG_HOOKS
     int no_copies;        // no_copies() has been used, so each call must ask whether it is inside one
     PyTypeObject *tensor; // the Tensor type
+    PyObject *where;      // the class of what dlg_where_new returns
     const dlg_exchange_api *table; // of that type
     PyObject *names[DLG_NAMES];
     dlg_torch torch;
@@ -147,6 +148,10 @@ static inline dlg_shared *dlg_shared_of(PyObject *tensor) {
 
 // dlg_tensor_new takes over a reference to shared, also on failure. A null one is a MemoryError.
 DLG_API PyObject *dlg_tensor_new(dlg_shared *shared);
+
+// dlg_where_new returns a str that starts the messages about an argument, and has that one's name as its
+// attribute "argument". A hook uses the name to say what to pass instead.
+DLG_API PyObject *dlg_where_new(const char *text, const char *argument);
 
 // dlg_find_hooks returns the tuple of hooks, given a dict of the modules that have them. Unless all are
 // required, None stands for those whose whole module is absent.

@@ -183,7 +183,13 @@ static PyType_Spec spec = {
     .slots = slots,
 };
 
-static int start(void) {
+static int make_names(void) {
+    dlg_exchange->where =
+        PyObject_CallFunction((PyObject *)&PyType_Type, "s(O){sss(s)}", "Where", &PyUnicode_Type,
+                              "__module__", "dlpackgo", "__slots__", "argument");
+    if (!dlg_exchange->where) {
+        return -1;
+    }
     static const char *const names[DLG_NAMES] = {"stream",
                                                  "max_version",
                                                  "dl_device",
@@ -196,10 +202,18 @@ static int start(void) {
                                                  "Tensor.__dlpack__()",
                                                  "Tensor"};
     for (int i = 0; i < DLG_NAMES; i++) {
-        dlg_exchange->names[i] = PyUnicode_InternFromString(names[i]);
+        dlg_exchange->names[i] =
+            i == DLG_IN_FROM_DLPACK ? dlg_where_new(names[i], "x") : PyUnicode_InternFromString(names[i]);
         if (!dlg_exchange->names[i]) {
             return -1;
         }
+    }
+    return 0;
+}
+
+static int start(void) {
+    if (make_names() < 0) {
+        return -1;
     }
     PyObject *type = PyType_FromSpec(&spec);
     PyObject *table = type ? PyCapsule_New((void *)&dlg_own_table, "dlpack_exchange_api", NULL) : NULL;

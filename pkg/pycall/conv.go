@@ -76,15 +76,27 @@ func (c Conv) Copied(why string) {
 	core.CountCopy()
 }
 
-// GoKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and what is written back.
+// GoKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and
+// what is written back.
 func (c Conv) GoKeepsOwnership() bool {
 	return c.Fn.IsAccessor || c.Policy.InCallback || c.Param != nil
 }
 
-// CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It returns the
-// answer as another argument, or ends the call with the exception.
+// CallHook calls a hook on an argument that C could not read, since only its Go type tells what to look for. It
+// returns the answer as another argument, or ends the call with the exception.
 func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mode) *wire.Value {
-	answer, err := c.Frame.CallHook(h, v, c.Fn.where(c.Param), detail, mode)
+	var text wire.Value
+	c.Frame.SetText(&text, detail)
+	return c.CallHookWith(h, v, text, mode)
+}
+
+// CallHookWith is [Conv.CallHook] for a hook whose detail is more than a text.
+func (c Conv) CallHookWith(h wire.Hook, v *wire.Value, detail wire.Value, mode facts.Mode) *wire.Value {
+	where := wire.Where{Text: c.Fn.where(c.Param)}
+	if c.Param != nil {
+		where.Argument = c.Param.Name
+	}
+	answer, err := c.Frame.CallHook(h, v, where, detail, mode)
 	if err != nil {
 		c.FailWith(err)
 	}

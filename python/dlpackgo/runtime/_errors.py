@@ -41,8 +41,11 @@ def class_named(name: str) -> type[Exception]:
 
 
 def argument_in(where: str) -> str:
-    """Return the name of the argument that a message is about."""
-    return where.split("'")[-2] if "'" in where else "x"
+    """Return the name of the argument that a message is about, or "x" if it is about something else.
+
+    C makes the where of an argument, as a str that also has the name.
+    """
+    return getattr(where, "argument", "x")
 
 
 VERSION = 1

@@ -53,7 +53,7 @@ class RecordArray:
         self._fields = tuple(parts[1:])
 
     @classmethod
-    def over(cls, value: Any, where: str = "argument 'value'") -> "RecordArray":
+    def over(cls, value: Any, where: str = "argument 'value'", argument: str = "value") -> "RecordArray":
         if isinstance(value, RecordArray):
             return value
         if hasattr(type(value), "to_records"):
@@ -61,12 +61,10 @@ class RecordArray:
             value.flags.writeable = False
         if isinstance(value, loaded("numpy.ma", "MaskedArray")):
             raise _errors.UnsupportedError(
-                f"{where}: a masked array would lose its mask; pass {argument_in(where)}.filled()"
+                f"{where}: a masked array would lose its mask; pass {argument}.filled()"
             )
         if value.ndim != 1:
-            raise ValueError(
-                f"{where}: want 1 dimension, got shape {value.shape}; pass {argument_in(where)}.ravel()"
-            )
+            raise ValueError(f"{where}: want 1 dimension, got shape {value.shape}; pass {argument}.ravel()")
         numpy = sys.modules["numpy"]
         if value.dtype.hasobject:  # whose bytes NumPy does not show
             value = value[[name for name in value.dtype.names if not value.dtype[name].hasobject]]
@@ -124,6 +122,6 @@ def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
     value = getattr(value, "_over", value)  # of a view
     if not has_fields(value):
         return None
-    records = RecordArray.over(value, where)
+    records = RecordArray.over(value, where, argument_in(where))
     fields = tuple((name, f"{dtype}{tuple(shape) or ''}", at) for name, dtype, at, *shape in records._fields)
     return records._bytes, fields, hasattr(type(value), "to_records")

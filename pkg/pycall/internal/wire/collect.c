@@ -527,12 +527,32 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
     return collect(&c, object, 0, value);
 }
 
+// where_of returns what starts a hook's messages. That of an argument is made once, since a hook may be
+// called for each item of a list.
+static PyObject *where_of(const dlg_hook_call *call) {
+    PyObject *text = PyUnicode_FromString(call->where);
+    if (!text || !call->argument) {
+        return text;
+    }
+    PyObject *where = Py_XNewRef(PyDict_GetItem(dlg_pycall->wheres, text));
+    if (!where) {
+        // An entry is never replaced, as another thread may have borrowed it.
+        PyObject *made = dlg_where_new(call->where, call->argument);
+        where = made ? PyObject_CallMethod(dlg_pycall->wheres, "setdefault", "ON", text, made) : NULL;
+    }
+    Py_DECREF(text);
+    return where;
+}
+
 int dlg_job_call_hook(void *arg) {
-    dlg_hook_call *q = arg;
-    PyObject *where = PyUnicode_FromString(q->where);
-    PyObject *answer =
-        where ? dlg_frame_keep(q->frame, dlg_call_hook(q->hook, "(OOs)", q->object, where, q->detail)) : NULL;
-    int status = answer ? dlg_collect(q->frame, answer, q->mode, where, q->answer) : -1;
+    dlg_hook_call *call = arg;
+    PyObject *where = where_of(call);
+    PyObject *detail = where ? dlg_convert(&call->detail, where) : NULL;
+    PyObject *answer = detail ? dlg_call_hook(call->hook, "(OOO)", call->object, where, detail) : NULL;
+    int status = dlg_frame_keep(call->frame, answer)
+                     ? dlg_collect(call->frame, answer, call->mode, where, call->answer)
+                     : -1;
+    Py_XDECREF(detail);
     Py_XDECREF(where);
     return status;
 }

@@ -37,21 +37,30 @@ const (
 	HookTime         = C.DLG_HOOK_as_time
 )
 
-// CallHook calls a hook on an argument, and collects the answer into the frame in the given mode. where starts the
-// hook's messages.
-func (f *Frame) CallHook(h Hook, v *Value, where, detail string, mode facts.Mode) (*Value, error) {
+// A Where says what a hook's messages are about.
+type Where struct {
+	Text     string // starts each of them
+	Argument string // the name of the argument, or "" if they are about something else
+}
+
+// CallHook calls a hook on an argument, and collects the answer into the frame in the given mode. The hook gets the
+// argument's object, where, and detail, whose meaning is its own.
+func (f *Frame) CallHook(h Hook, v *Value, where Where, detail Value, mode facts.Mode) (*Value, error) {
 	answer := &Allocate[Value](f, 1)[0]
 	call := C.dlg_hook_call{
 		frame:  (*C.dlg_frame)(unsafe.Pointer(f)),
 		hook:   C.int(h),
 		mode:   C.int(mode),
 		object: core.At[C.PyObject](v.Source),
-		where:  C.CString(where),
-		detail: C.CString(detail),
+		where:  C.CString(where.Text),
+		detail: *(*C.dlg_value)(unsafe.Pointer(&detail)),
 		answer: (*C.dlg_value)(unsafe.Pointer(answer)),
 	}
 	defer C.free(unsafe.Pointer(call.where))
-	defer C.free(unsafe.Pointer(call.detail))
+	if where.Argument != "" {
+		call.argument = C.CString(where.Argument)
+		defer C.free(unsafe.Pointer(call.argument))
+	}
 	return answer, capsule.Run(C.dlg_job_call_hook, unsafe.Pointer(&call))
 }
 

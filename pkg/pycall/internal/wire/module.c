@@ -127,7 +127,16 @@ static int prepare_callables(void) {
     dlg_pycall->function = dlg_symbol("PyFunction_Type");
     dlg_pycall->code = PyUnicode_InternFromString("__code__");
     dlg_pycall->flags = dlg_pycall->code ? PyUnicode_InternFromString("co_flags") : NULL;
-    return dlg_pycall->flags ? 0 : -1;
+    dlg_pycall->greenlet = dlg_pycall->flags ? PyUnicode_InternFromString("greenlet") : NULL;
+    return dlg_pycall->greenlet ? 0 : -1;
+}
+
+static int make_tables(void) {
+    namespaces = PyDict_New();
+    dlg_pycall->classes = namespaces ? PyList_New(0) : NULL;
+    dlg_pycall->numbers = dlg_pycall->classes ? PyDict_New() : NULL;
+    dlg_pycall->wheres = dlg_pycall->numbers ? PyDict_New() : NULL;
+    return dlg_pycall->wheres ? 0 : -1;
 }
 
 static int start(void) {
@@ -141,17 +150,16 @@ static int start(void) {
     if (note_if_alone() < 0 || prepare_callables() < 0) {
         return -1;
     }
-    if (!(dlg_pycall->callback = PyThread_tss_alloc()) || PyThread_tss_create(dlg_pycall->callback) != 0 ||
-        dlg_survive_forks() < 0) {
+    dlg_pycall->callback = PyThread_tss_alloc();
+    if (!dlg_pycall->callback || PyThread_tss_create(dlg_pycall->callback) != 0 || dlg_survive_forks() < 0) {
         PyErr_NoMemory();
         return -1;
     }
-    if (!(dlg_pycall->greenlet = PyUnicode_InternFromString("greenlet")) || !(namespaces = PyDict_New()) ||
-        !(dlg_pycall->classes = PyList_New(0)) || !(dlg_pycall->numbers = PyDict_New()) ||
-        join_signals() < 0) {
+    if (make_tables() < 0 || join_signals() < 0) {
         return -1;
     }
-    if (!(dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new())) {
+    dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new();
+    if (!dlg_pycall->fillable) {
         return -1;
     }
     dlg_pycall->call = DLG_METHOD(dlg_call);

@@ -29,7 +29,7 @@ static int set_parameter(dlg_parameter *p, const dlg_parameter_description *from
     p->optional = from->optional;
     p->packing = from->packing;
     p->name = PyUnicode_InternFromString(from->name);
-    p->where = p->name ? PyUnicode_FromString(from->where) : NULL;
+    p->where = p->name ? dlg_where_new(from->where, from->name) : NULL;
     return p->where ? 0 : -1;
 }
 

@@ -148,6 +148,7 @@ typedef struct {
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
     PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed
     PyObject *numbers; // a dict: the number of each class of plain values, negated for one written in Python
+    PyObject *wheres;  // a dict of those that Go has passed to hooks, by their text
     PyCFunction call;  // of every bound function
     int cached_call_in_use; // a frame that has the cached Call has yet to return
     long long kept;         // how many callables Go keeps
@@ -384,7 +385,8 @@ typedef struct {
     dlg_frame *frame;
     int hook, mode;
     PyObject *object;
-    char *where, *detail;
+    char *where, *argument; // as for dlg_where_new; the second is null if the object is no argument
+    dlg_value detail;
     dlg_value *answer;
 } dlg_hook_call;
 
