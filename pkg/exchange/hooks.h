@@ -30,8 +30,8 @@
     X(_cycles, watch_kept)                                                                                   \
     X(_elements, select)                                                                                     \
     X(_elements, tolist)                                                                                     \
-    X(_errors, build)                                                                                        \
     X(_errors, class_named)                                                                                  \
+    X(_errors, exception_from)                                                                               \
     X(_fields, detach_arrays)                                                                                \
     X(_negotiate, buffer_of)                                                                                 \
     X(_negotiate, intern_stream)                                                                             \

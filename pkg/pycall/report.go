@@ -17,7 +17,12 @@ import (
 
 // FailureOf reads what Python needs of an error that the user's code has returned.
 func FailureOf(c Conv, err error) *failures.GoError {
-	f := &failures.GoError{Message: err.Error(), Class: core.ClassOf(err), Matches: failures.MatchesOf(err), System: failures.SystemErrorOf(err)}
+	f := &failures.GoError{
+		Message: err.Error(),
+		Class:   core.ClassOf(err),
+		Matches: failures.MatchesOf(err),
+		System:  failures.SystemErrorOf(err),
+	}
 	f.Python, _ = errors.AsType[*capsule.Error](err)
 	f.Sticky = failures.IsSticky(err)
 	if failures.ErrorsGoBack() && f.Python == nil {
@@ -39,17 +44,17 @@ func report(call *Call, failure error) {
 		c.GiveObject(exception, &c.Frame.Result)
 		return
 	}
-	// dlg_finish takes the description, and a tuple of the results beside the error.
 	results := c.Frame.Result
-	out := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, 2)
-	DescribeFailure(c, failure, &out[0])
+	out := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, wire.FailureItems)
+	DescribeFailure(c, failure, &out[wire.FailureDescription])
+	beside := &out[wire.FailureResults]
 	switch user, _ := failure.(*failures.GoError); {
 	case user == nil || !user.HasResults:
-		c.Frame.SetSequence(&out[1], wire.KindTuple, 0)
+		c.Frame.SetSequence(beside, wire.KindTuple, 0)
 	case results.Kind == wire.KindTuple && results.Class == 0:
-		out[1] = results
+		*beside = results
 	default:
-		c.Frame.SetSequence(&out[1], wire.KindTuple, 1)[0] = results
+		c.Frame.SetSequence(beside, wire.KindTuple, 1)[0] = results
 	}
 }
 
@@ -58,81 +63,87 @@ func textOf(c Conv, failure error) string {
 	user, ok := failure.(*failures.GoError)
 	if !ok {
 		return failure.Error()
-	} else if user.Stack == "" {
+	}
+	if user.Stack == "" {
 		return c.Fn.Label + ": " + user.Message
 	}
 	return c.Fn.Label + ": panic: " + user.Message + "\n\n" + user.Stack
 }
 
-func DescribeFailure(c Conv, failure error, result *wire.Value) {
-	f := c.Frame
-	// The order is that of the runtime package's build().
-	out := f.SetSequence(result, wire.KindTuple, 7)
-	user, ok := failure.(*failures.GoError)
-	if !ok {
-		f.SetText(&out[0], string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
-		f.SetText(&out[1], failure.Error())
-		switch special := failure.(type) {
-		case failures.Exit:
-			f.SetText(&out[0], "SystemExit")
-			out[1] = wire.IntValue(int(special))
-		case *failures.BrokenError:
-			f.SetText(&out[0], "BrokenError")
-			describeCause(c, special.Incident, &out[6])
-		}
-		return
+// DescribeFailure gives the dict from which _errors.exception_from makes a failure's exception.
+func DescribeFailure(c Conv, failure error, out *wire.Value) {
+	const mostFields = 6
+	fields := c.Frame.SetFields(out, mostFields)
+	switch failure := failure.(type) {
+	case *failures.GoError:
+		describeGoError(c, failure, fields)
+	case *failures.BrokenError:
+		fields.AddText("message", failure.Error())
+		*fields.Add("incident") = wire.IntValue(failure.Incident.Number)
+		describeCause(c, failure.Incident.Cause, fields.Add("cause"))
+	case failures.Exit:
+		fields.AddText("kinds", "SystemExit")
+		*fields.Add("message") = wire.IntValue(int(failure))
+	default:
+		fields.AddText("kinds", string(cmp.Or(core.ClassOf(failure), core.RuntimeError)))
+		fields.AddText("message", failure.Error())
 	}
-	f.SetText(&out[0], strings.Join(append(user.System.Classes, string(user.Class)), " "))
+}
+
+// describeGoError describes an error or a panic of the user's code.
+func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
+	fields.AddText("kinds", strings.Join(append(user.System.Classes, string(user.Class)), " "))
 	if user.Stack == "" {
-		f.SetText(&out[1], user.Message)
+		fields.AddText("message", user.Message)
 	} else {
-		f.SetText(&out[1], cmp.Or(user.Label, c.Fn.Label)+": panic: "+user.Message)
-		f.SetText(&out[3], user.Stack)
+		fields.AddText("message", cmp.Or(user.Label, c.Fn.Label)+": panic: "+user.Message)
+		fields.AddText("stack", user.Stack)
+	}
+	matches := c.Frame.SetSequence(fields.Add("matches"), wire.KindTuple, len(user.Matches))
+	for i, name := range user.Matches {
+		c.Frame.SetText(&matches[i], name)
 	}
 	if user.Kept != nil {
-		c.GiveHandle(user.Kept, false, facts.OpaqueClass, &out[4])
-	}
-	names := f.SetSequence(&out[2], wire.KindTuple, len(user.Matches))
-	for i, name := range user.Matches {
-		f.SetText(&names[i], name)
+		c.GiveHandle(user.Kept, false, facts.OpaqueClass, fields.Add("in_go"))
 	}
 	if user.System.IsOSError {
-		details := f.SetSequence(&out[5], wire.KindTuple, 1+len(user.System.Paths))
-		details[0] = wire.IntValue(int(user.System.Number))
+		// Pickles have stored this tuple: the number, and then the paths.
+		system := c.Frame.SetSequence(fields.Add("system"), wire.KindTuple, 1+len(user.System.Paths))
+		number, paths := &system[0], system[1:]
+		*number = wire.IntValue(int(user.System.Number))
 		for i, path := range user.System.Paths {
-			f.SetText(&details[1+i], path)
+			c.Frame.SetText(&paths[i], path)
 		}
 	}
 }
 
-// describeCause gives the number of an incident, and its exception or a description of that.
-func describeCause(c Conv, w *failures.Incident, out *wire.Value) {
-	parts := c.Frame.SetSequence(out, wire.KindTuple, 2)
-	parts[0] = wire.IntValue(w.Number)
-	if exception := failures.ExceptionOf(failures.RaisedAgain(w.Cause)); exception != nil {
-		c.GiveObject(exception, &parts[1])
+// describeCause gives the exception of the failure that began an incident, or else a description of it.
+func describeCause(c Conv, cause error, out *wire.Value) {
+	if exception := failures.ExceptionOf(failures.RaisedAgain(cause)); exception != nil {
+		c.GiveObject(exception, out)
 	} else {
-		DescribeFailure(c, failures.Summary(w.Cause, anyGoroutine.Label), &parts[1])
+		DescribeFailure(c, failures.Summary(cause, anyGoroutine.Label), out)
 	}
 }
 
 // showIncident asks Python to have the damaged arguments keep the exception.
-func showIncident(c *Call, w *failures.Incident) {
-	if w == nil || c.ForXLA() {
+func showIncident(c *Call, incident *failures.Incident) {
+	if incident == nil || c.ForXLA() {
 		return
 	}
 	var sources []uintptr
 	c.eachObject(func(v *wire.Value, o *handles.Object) {
 		_, isIterator := o.Value.(handles.Stopper)
-		if d := supervise.DamageOf(o.Lockable()); isIterator || d != nil && d.Incident == w {
+		if d := supervise.DamageOf(o.Lockable()); isIterator || d != nil && d.Incident == incident {
 			sources = append(sources, v.Source)
 		}
 	})
 	shown := &wire.Allocate[wire.Value](c.Frame, 1)[0]
-	items := c.Frame.SetSequence(shown, wire.KindTuple, 1+len(sources))
-	items[0] = wire.IntValue(w.Number)
+	fields := c.Frame.SetFields(shown, 2)
+	*fields.Add("incident") = wire.IntValue(incident.Number)
+	objects := c.Frame.SetSequence(fields.Add("objects"), wire.KindTuple, len(sources))
 	for i, source := range sources {
-		c.ForResult().GiveObject(wire.Borrow(source).Detach(), &items[1+i])
+		c.ForResult().GiveObject(wire.Borrow(source).Detach(), &objects[i])
 	}
 	c.Frame.Damaged = uintptr(unsafe.Pointer(shown))
 }

@@ -57,8 +57,8 @@ func (c *caller) call() {
 // failure returns the class and the message of a failed call.
 func (c *caller) failure(t *testing.T) (string, string) {
 	require.EqualValues(t, 1, c.frame.Failed)
-	fields := c.frame.Result.Items()[0].Items()
-	return string(fields[0].Bytes()), string(fields[1].Bytes())
+	description := &c.frame.Result.Items()[wire.FailureDescription]
+	return string(description.Field("kinds").Bytes()), string(description.Field("message").Bytes())
 }
 
 var floats = Slice[[]float32]()

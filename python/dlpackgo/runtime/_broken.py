@@ -19,12 +19,12 @@ class _Incident:
 _incidents: "dict[int, ref[_Incident]]" = {}  # by the number that Go has for each
 
 
-def note_incident(exception: BaseException, damaged_by: tuple[Any, ...]) -> None:
+def note_incident(exception: BaseException, damage: dict[str, Any]) -> None:
     """Have some objects keep an exception. Go cannot, since its traceback may lead back to them."""
-    number, *objects = damaged_by
+    number = damage["incident"]
     incident = _Incident(exception)
     _incidents[number] = ref(incident, lambda _: _incidents.pop(number, None))
-    for damaged in objects:
+    for damaged in damage["objects"]:
         damaged._held = incident
 
 

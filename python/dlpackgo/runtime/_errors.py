@@ -116,41 +116,47 @@ def _matched(key: str) -> type[GoError]:
     return matchable[key]
 
 
+def exception_from(description: dict[str, Any]) -> BaseException:
+    """Make the exception that Go describes, by the arguments of _broken_by() or else of build()."""
+    return _broken_by(**description) if "incident" in description else build(**description)
+
+
+def _broken_by(message: str, incident: int, cause: BaseException | dict[str, Any]) -> BrokenError:
+    """Make the error for what an incident has broken. cause serves if its own exception is gone."""
+    broken = BrokenError(message)
+    broken.__cause__ = exception_of(incident) or (exception_from(cause) if isinstance(cause, dict) else cause)
+    return broken
+
+
 def build(
     kinds: str,
     message: str,
-    matches: tuple[str, ...] | None,
-    stack: str | None,
+    matches: tuple[str, ...] | None = None,
+    stack: str | None = None,
     in_go: object = None,
     system: tuple[Any, ...] | None = None,
-    cause: tuple[int, Any] | None = None,
 ) -> BaseException:
-    """Make the exception that Go describes.
+    """Make the exception for an error or a panic. Older pickles pass these arguments by position.
 
     kinds names the classes that are not the package's. matches is None if the user's code is not the source.
-    system has an OSError's number, or 0, and its paths. A BrokenError has a cause: the number of an incident, and
-    the exception or its description.
+    system has an OSError's number, or 0, followed by its paths.
     """
-    if cause is not None:
-        incident, first = cause
-        broken = BrokenError(message)
-        broken.__cause__ = exception_of(incident) or (build(*first) if isinstance(first, tuple) else first)
-        return broken
     if matches is None and stack is None:
         return class_named(kinds)(message)
     bases: list[type] = (
         [GoPanic] if stack is not None else [_matched(key) for key in matches or ()] or [GoError]
     )
     bases += [class_named(kind) for kind in kinds.split()]
+    code, *paths = system or (0,)
     # On Windows the number is the last of these, from which Python works out the first.
-    as_python_has_it = OSError(system[0], "", None, system[0]) if system and system[0] else None
+    as_python_has_it = OSError(code, "", None, code) if code else None
     if as_python_has_it is not None:
         bases.append(type(as_python_has_it))
     error = blank(_blend(tuple(bases)), (message if stack is None else f"{message}\n\n{stack}",))
     if system:
         usual = next((number for cls, number in _USUAL_NUMBERS.items() if isinstance(error, cls)), None)
         number = usual if as_python_has_it is None else as_python_has_it.errno
-        _set_system_fields(error, (number, number and os.strerror(number), *system[1:]))
+        _set_system_fields(error, (number, number and os.strerror(number), *paths))
     if in_go is not None:
         vars(error)["_in_go"] = in_go
     if isinstance(error, GoPanic):

@@ -166,12 +166,11 @@ static int apply(dlg_update *update, PyObject *where) {
     return contents ? dlg_status(DLG_CALL(replace, "(ONO)", update->container, contents, where)) : -1;
 }
 
-// build_exception takes the description of a failure, and then the results that came beside it.
 static PyObject *build_exception(dlg_value *parts, PyObject *where) {
-    PyObject *description = dlg_convert(&parts[0], where);
-    PyObject *exception = description ? DLG_CALL(build, "N", description) : NULL;
-    if (exception && parts[1].count) {
-        PyObject *results = dlg_convert(&parts[1], where);
+    PyObject *description = dlg_convert(&parts[DLG_FAILURE_DESCRIPTION], where);
+    PyObject *exception = description ? DLG_CALL(exception_from, "(N)", description) : NULL;
+    if (exception && parts[DLG_FAILURE_RESULTS].count) {
+        PyObject *results = dlg_convert(&parts[DLG_FAILURE_RESULTS], where);
         if (!results || PyObject_SetAttrString(exception, "results", results) < 0) {
             PyErr_Clear(); // the error matters more
         }

@@ -63,6 +63,13 @@ const (
 	FixedFunctions   = C.DLG_FIXED_FUNCTIONS
 )
 
+// The items of a failed frame's result, unless that is an exception. wire.h describes them.
+const (
+	FailureDescription = C.DLG_FAILURE_DESCRIPTION
+	FailureResults     = C.DLG_FAILURE_RESULTS
+	FailureItems       = C.DLG_FAILURE_ITEMS
+)
+
 // What an update does, if it does not delete.
 const (
 	UpdateSet     = C.DLG_SET

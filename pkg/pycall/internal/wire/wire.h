@@ -72,6 +72,14 @@ typedef struct dlg_update {
     uint64_t action;
 } dlg_update;
 
+// The items of the tuple that is a failed frame's result, unless that is an exception. It is no dict, since C
+// converts each by itself.
+enum {
+    DLG_FAILURE_DESCRIPTION, // a dict for _errors.exception_from
+    DLG_FAILURE_RESULTS,     // a tuple of what the function returned beside its error
+    DLG_FAILURE_ITEMS,
+};
+
 // A dlg_frame is one call, or one callback. All that it points to lies in its arena.
 typedef struct {
     char *free, *end; // of the arena's current chunk
@@ -82,7 +90,7 @@ typedef struct {
     dlg_value result;
     PyThreadState *thread; // only to tell callers apart
     PyObject *context; // a copy of the caller's variables if the call may call Python, unless Go has taken it
-    dlg_value *damaged; // after a failure that has damaged objects, the arguments for note_incident; or null
+    dlg_value *damaged; // after a failure that has damaged objects, the dict for note_incident; or null
     uint32_t function;
     uint32_t form;     // of the arrays that it gives, once that is known
     uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
@@ -90,7 +98,7 @@ typedef struct {
     uint32_t depth;       // 0 outside callbacks, and otherwise how many threads their chain has used
     uint32_t cached_call; // it may use the one Call that Go keeps at hand
     uint32_t started;     // the arguments were accepted, so the function ran
-    uint32_t failed;      // result is then an exception, or a tuple for build_exception
+    uint32_t failed;      // result is then an exception, or a tuple of DLG_FAILURE_ITEMS
     uint32_t has_parts;   // an argument is or holds a value with DLG_LOCKS_AROUND
     uint32_t has_python;  // an argument is or holds what Go may call
     uint32_t arity;       // how many args it has

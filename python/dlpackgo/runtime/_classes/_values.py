@@ -95,7 +95,7 @@ def wrap_named(number: int, plain: Any) -> Any:
     if number >= _numbers.FIRST_CLASS:
         return _named(_registry.numbered(number), plain)
     if number == _numbers.ERROR_CLASS:
-        return _errors.build(*plain)
+        return _errors.exception_from(plain)
     if number == _numbers.SET_CLASS:
         return set_of(plain)
     if number == _numbers.ARRAY_IN_PLACE_CLASS:
