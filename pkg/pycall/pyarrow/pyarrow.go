@@ -58,21 +58,31 @@ func copiesArrow(c pycall.Conv) bool { return c.Param.KeepsArrow || c.Param.Alwa
 
 const whyArrowIsCopied = "the function may keep a part of it"
 
+// The names that Arrow's PyCapsule interface gives to the capsules of its structs.
+const (
+	schemaCapsule = "arrow_schema"
+	arrayCapsule  = "arrow_array"
+	streamCapsule = "arrow_array_stream"
+)
+
 // take returns an argument as a t, which has an Arrow form, or nil if it has no such data.
 func (l Library) take(c pycall.Conv, v *wire.Value, t reflect.Type) any {
-	// What _arrow.structs_of returns.
-	const schema, array, stream, streamCapsule = 0, 1, 2, 3
-	structs := c.CallHook(wire.HookArrow, v, l.FormOf(t), facts.Plain).Items()
-	if structs == nil {
+	structs := c.CallHook(wire.HookArrow, v, l.FormOf(t), facts.Plain)
+	if structs.Kind == wire.KindNone {
 		return nil
 	}
-	arg := &Argument{Schema: wire.Address(structs[schema].Word), Array: wire.Address(structs[array].Word), Copies: copiesArrow(c)}
+	addresses := structs.Field("addresses")
+	arg := &Argument{
+		Schema: wire.Address(addresses.Field(schemaCapsule).Word),
+		Array:  wire.Address(addresses.Field(arrayCapsule).Word),
+		Copies: copiesArrow(c),
+	}
 	if arg.Copies && l.FormOf(t) != "schema" {
 		c.Copied(whyArrowIsCopied)
 	}
-	if structs[stream].Word != 0 {
-		owner := wire.Borrow(structs[streamCapsule].Source).Retain()
-		arg.Stream = &Stream{c: wire.Address(structs[stream].Word), owner: owner, call: c.Supervisor()}
+	if stream := wire.Address(addresses.Field(streamCapsule).Word); stream != nil {
+		owner := wire.Borrow(structs.Field("capsules").Field(streamCapsule).Source).Retain()
+		arg.Stream = &Stream{c: stream, owner: owner, call: c.Supervisor()}
 		core.Hold(arg.Stream, 0, func() { owner.Close() })
 	}
 	imported, err := l.Import(t, arg)

@@ -155,8 +155,8 @@ func methodsOf(c pycall.Conv, v *wire.Value, k *proxyClass) (found, interfaces [
 	for _, m := range k.methods {
 		names = append(names, m.Name)
 	}
-	answer := c.CallHook(wire.HookMethods, v, strings.Join(names, " "), facts.Plain).Items()
-	return answer[0].Items(), answer[1].Items()
+	answer := c.CallHook(wire.HookMethods, v, strings.Join(names, " "), facts.Plain)
+	return answer.Field("places").Items(), answer.Field("interfaces").Items()
 }
 
 func isInPython(where wire.Value) bool { return where.Word == facts.MethodInPython }

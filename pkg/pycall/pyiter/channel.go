@@ -103,19 +103,24 @@ type feeder[T any] struct {
 
 // feed returns a channel that has the items of an argument.
 func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Codec[T]) chan T {
-	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain).Items()
-	if answer == nil {
+	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain)
+	if answer.Kind == wire.KindNone {
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: pycallback.NewCallback(c, &answer[0], &pycallback.KeptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
+	f := &feeder[T]{
+		source:     pycallback.NewCallback(c, answer.Field("source"), &pycallback.KeptParam, facts.Modes{Results: mode}),
+		elem:       elem,
+		supervisor: c.Supervisor(),
+		life:       life,
+	}
 	pycall.StopWithCall(c, func() {
 		end()
 		f.giveBack()
 	})
 	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
 	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
-	isContainer := answer[1].Word != 0
+	isContainer := answer.Field("is_container").Word != 0
 	readsAhead := c.Param.Polled || isContainer && !c.Param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)

@@ -1,7 +1,6 @@
 package pyobject
 
 import (
-	"fmt"
 	"reflect"
 	"sync/atomic"
 
@@ -32,9 +31,15 @@ var hasArraysInPlace atomic.Bool
 // detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
 // does not stay writable.
 func detachArrays(c pycall.Conv, s reflection.Span, stayWritable bool) {
-	if hasArraysInPlace.Load() && s.Count > 0 && hasArrayInside(s.Type) {
-		c.CallHook(wire.HookDetachArrays, c.Arg(0), fmt.Sprint(s.Low(), s.High(), wire.BoolValue(stayWritable).Word), facts.Plain)
+	if !hasArraysInPlace.Load() || s.Count <= 0 || !hasArrayInside(s.Type) {
+		return
 	}
+	var span wire.Value
+	fields := c.Frame.SetFields(&span, 3)
+	*fields.Add("low") = wire.Value{Kind: wire.KindUint, Word: uint64(s.Low())}
+	*fields.Add("high") = wire.Value{Kind: wire.KindUint, Word: uint64(s.High())}
+	*fields.Add("stay_writable") = wire.BoolValue(stayWritable)
+	c.CallHookWith(wire.HookDetachArrays, c.Arg(0), span, facts.Plain)
 }
 
 func hasArrayInside(t reflect.Type) bool {

@@ -71,24 +71,25 @@ func giveError(c pycall.Conv, err error, out *wire.Value) {
 	}
 }
 
-// takeException returns nil for what is no exception. It reads what _forms.as_error gives.
+// takeException returns nil for what is no exception. It reads what _converters.as_error gives.
 func takeException(c pycall.Conv, v *wire.Value) error {
 	if v.Kind != wire.KindPython && v.Kind != wire.KindCallable {
 		return nil
 	}
-	parts := c.CallHook(wire.HookError, v, "", facts.Plain).Items()
-	if parts == nil {
+	answer := c.CallHook(wire.HookError, v, "", facts.Plain)
+	if answer.Kind == wire.KindNone {
 		return nil
 	}
-	if err, isGos := GoValueAs[error](c, &parts[0]); isGos {
+	errorOrText := answer.Field("error")
+	if err, isGos := GoValueAs[error](c, errorOrText); isGos {
 		return err
 	}
-	err := &failures.Exception{Message: pyvalue.Strings.FromPython(c, &parts[0])}
-	for i := 1; i < len(parts); i++ {
-		part, isGos := GoValueAs[error](c, &parts[i])
+	err := &failures.Exception{Message: pyvalue.Strings.FromPython(c, errorOrText)}
+	matches := answer.Field("matches").Items()
+	for i := range matches {
+		part, isGos := GoValueAs[error](c, &matches[i])
 		if !isGos {
-			name := pyvalue.Strings.FromPython(c, &parts[i])
-			part = failures.SentinelNamed(name)
+			part = failures.SentinelNamed(pyvalue.Strings.FromPython(c, &matches[i]))
 		}
 		err.Is = append(err.Is, part)
 	}

@@ -37,7 +37,7 @@ func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...str
 				return unsafe.Slice((*E)(first), n)
 			}
 			if v.Kind == wire.KindPython && names != nil {
-				if structured := c.CallHook(wire.HookRecords, v, "", facts.Own).Items(); structured != nil {
+				if structured := c.CallHook(wire.HookRecords, v, "", facts.Own); structured.Kind != wire.KindNone {
 					return takeStructured[E](c, structured, l)
 				}
 			}
@@ -76,47 +76,65 @@ func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsaf
 
 var separators = strings.NewReplacer("_", "", ".", "")
 
-// offsetsIn returns where an array has each field, given the name, type and offset of each of its own.
+// looseName is what two spellings of a field's name have in common.
+func looseName(name string) string { return strings.ToLower(separators.Replace(name)) }
+
+// fieldNamed returns the one of an array's fields that has a name, or else the only one that has it loosely, or nil.
+func fieldNamed(c pycall.Conv, theirs []wire.Value, name string) (found *wire.Value) {
+	for i := range theirs {
+		if string(theirs[i].Field("name").Bytes()) == name {
+			return &theirs[i]
+		}
+	}
+	for i := range theirs {
+		its := theirs[i].Field("name").Bytes()
+		if looseName(string(its)) != looseName(name) {
+			continue
+		}
+		if found != nil {
+			c.Fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one",
+				found.Field("name").Bytes(), its, name))
+		}
+		found = &theirs[i]
+	}
+	return found
+}
+
+// offsetsIn returns where an array has each field of a layout, given its own fields.
 func offsetsIn(c pycall.Conv, theirs []wire.Value, l strided.Layout) (offsets []int) {
-	loose := func(name string) string { return strings.ToLower(separators.Replace(name)) }
 	remedy := "convert it with astype"
 	if c.Param.Written {
 		remedy = "the function may write it in place, so create it with that dtype"
 	}
 	for _, f := range l.Fields {
-		var found []wire.Value
-		for _, same := range []func(string) string{strings.Clone, loose} {
-			for i := 0; i < len(theirs) && (found == nil || string(found[0].Bytes()) != f.Name); i++ {
-				if its := theirs[i].Items(); same(string(its[0].Bytes())) == same(f.Name) {
-					if found != nil {
-						c.Fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one", found[0].Bytes(), its[0].Bytes(), f.Name))
-					}
-					found = its
-				}
-			}
-		}
+		found := fieldNamed(c, theirs, f.Name)
 		if found == nil {
 			c.Fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.Name, l.Describe()))
-		} else if got := string(found[1].Bytes()); got != f.TypeName() {
-			c.Fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s", f.TypeName(), f.Name, got, remedy))
 		}
-		offsets = append(offsets, int(found[2].Word))
+		if got := string(found.Field("type").Bytes()); got != f.TypeName() {
+			c.Fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s",
+				f.TypeName(), f.Name, got, remedy))
+		}
+		offsets = append(offsets, int(found.Field("offset").Word))
 	}
 	return offsets
 }
 
-// takeStructured reads what _records.as_records gives: the bytes of each record, the fields, and whether that is a copy.
-func takeStructured[E any](c pycall.Conv, parts []wire.Value, l strided.Layout) []E {
+// takeStructured returns the records of a structured array, which _records.as_records has described.
+func takeStructured[E any](c pycall.Conv, structured *wire.Value, l strided.Layout) []E {
 	e := strided.ElementType{DType: dlpack.DTypeOf[byte](), Align: l.Align}
-	a, offsets := arrays.HostArray(c, &parts[0], e), offsetsIn(c, parts[1].Items(), l)
+	a := arrays.HostArray(c, structured.Field("rows"), e)
+	fields := structured.Field("fields").Items()
+	offsets := offsetsIn(c, fields, l)
 	b, why := a.Elements(), arrays.WhyCopy(c, a, e)
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
-	} else if parts[2].Word != 0 {
+	}
+	if structured.Field("is_copy").Word != 0 {
 		c.Copied("its columns are separate")
 	}
-	agrees := size == l.Size && len(parts[1].Items()) == len(offsets) && a.Extent.Contiguous
+	agrees := size == l.Size && len(fields) == len(offsets) && a.Extent.Contiguous
 	for i, f := range l.Fields {
 		column := strided.Elements{First: unsafe.Add(b.First, offsets[i]), Dims: []int{n, f.NBytes(), b.Dims[2], 1}, DType: f.DType}
 		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())

@@ -12,8 +12,16 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// A time crosses as its seconds and nanoseconds since 1970, its zone's offset and abbreviation, and the name of its location.
-// A duration crosses as its nanoseconds. _times.py is the other end.
+// A time crosses as a tuple, since a list may hold a great many, and pickles store it. _times.time_of takes its parts
+// in this order, and _times.parts_of gives them. A duration crosses as its nanoseconds.
+const (
+	timeSeconds      = iota // since 1970
+	timeNanoseconds         // beyond those
+	timeOffset              // of its zone, in seconds
+	timeAbbreviation        // of its zone
+	timePlace               // the name of its location, or ""
+	timeParts
+)
 
 // Time converts a time.Time, as an aware datetime.
 func Time() *pycall.Codec[time.Time] {
@@ -59,15 +67,18 @@ func TakeTime(c pycall.Conv, v *wire.Value) any {
 	switch len(parts) {
 	case 0:
 		return nil
-	case 1:
+	case 1: // the nanoseconds of a duration
 		return time.Duration(Int64s.FromPython(c, &parts[0]))
 	}
 	return TimeOf(c, parts)
 }
 
+// TimeOf returns the time that has these parts.
 func TimeOf(c pycall.Conv, parts []wire.Value) time.Time {
-	moment := time.Unix(Int64s.FromPython(c, &parts[0]), int64(parts[1].Word))
-	offset, abbreviation, place := int(parts[2].Word), Strings.FromPython(c, &parts[3]), Strings.FromPython(c, &parts[4])
+	moment := time.Unix(Int64s.FromPython(c, &parts[timeSeconds]), int64(parts[timeNanoseconds].Word))
+	offset := int(parts[timeOffset].Word)
+	abbreviation := Strings.FromPython(c, &parts[timeAbbreviation])
+	place := Strings.FromPython(c, &parts[timePlace])
 	if place != "" {
 		if named := (zone{name: place}).location(); named != nil {
 			// The two sides' databases may differ, and Python's offset is the one that the user has seen.
@@ -113,12 +124,15 @@ func GiveTime(c pycall.Conv, moment time.Time, out *wire.Value) {
 	out.Class = facts.TimeClass
 }
 
+// GiveTimeParts gives a time as the plain tuple that [TimeOf] reads.
 func GiveTimeParts(c pycall.Conv, moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
-	parts := c.Frame.SetSequence(out, wire.KindTuple, 5)
-	parts[0], parts[1], parts[2] = wire.IntValue(int(moment.Unix())), wire.IntValue(moment.Nanosecond()), wire.IntValue(offset)
-	c.Frame.SetText(&parts[3], abbreviation)
-	c.Frame.SetText(&parts[4], placeOf(moment))
+	parts := c.Frame.SetSequence(out, wire.KindTuple, timeParts)
+	parts[timeSeconds] = wire.IntValue(int(moment.Unix()))
+	parts[timeNanoseconds] = wire.IntValue(moment.Nanosecond())
+	parts[timeOffset] = wire.IntValue(offset)
+	c.Frame.SetText(&parts[timeAbbreviation], abbreviation)
+	c.Frame.SetText(&parts[timePlace], placeOf(moment))
 }
 
 // placeOf returns the name of a time's location, or "" for a fixed offset, whose name may be anything.

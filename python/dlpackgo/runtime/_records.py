@@ -10,6 +10,10 @@ from ._errors import argument_in
 from ._exchange._routes import loaded
 from ._hints import Any
 
+# The parts of a RecordArray are a row of bytes for each record, and then a Field for each field: its name,
+# dtype and offset, and then its extents. Go gives them so, and pickles store them so.
+Field = tuple[Any, ...]
+
 
 def has_fields(value: Any) -> bool:
     """Report whether a value is a structured array, or a table with named columns."""
@@ -17,8 +21,8 @@ def has_fields(value: Any) -> bool:
     return names is not None or hasattr(type(value), "to_records") or isinstance(value, RecordArray)
 
 
-def _flattened(dtype: Any, prefix: str, start: int) -> Iterator[tuple[Any, ...]]:
-    """Yield each field's name, dtype, offset and extents. One inside another has a name such as "at.x"."""
+def _flattened(dtype: Any, prefix: str, start: int) -> Iterator[Field]:
+    """Yield each field. One inside another has a name such as "at.x"."""
     for name in dtype.names:
         inner, offset = dtype.fields[name][:2]
         if inner.names:
@@ -27,16 +31,20 @@ def _flattened(dtype: Any, prefix: str, start: int) -> Iterator[tuple[Any, ...]]
             yield prefix + name, str(inner.base), start + offset, *inner.shape
 
 
-def _nested(numpy: Any, fields: Sequence[tuple[Any, ...]], start: int, size: int | None = None) -> Any:
+def _outer_name(field: Field) -> str:
+    path, *_ = field
+    return str(path.partition(".")[0])
+
+
+def _nested(numpy: Any, fields: Sequence[Field], start: int, size: int | None = None) -> Any:
     """Return the dtype from which _flattened gives those."""
     layout: dict[str, Any] = {"names": [], "formats": [], "offsets": []}
-    for name, group in groupby(fields, lambda field: field[0].partition(".")[0]):
-        parts = [(field[0].partition(".")[2], *field[1:]) for field in group]
-        offset = min(part[2] for part in parts)
+    for name, group in groupby(fields, _outer_name):
+        parts = [(path.partition(".")[2], *rest) for path, *rest in group]
+        offset = min(at for _, _, at, *_ in parts)
+        inner_name, dtype, _, *shape = parts[0]
         layout["names"].append(name)
-        layout["formats"].append(
-            _nested(numpy, parts, offset) if parts[0][0] else (parts[0][1], parts[0][3:])
-        )
+        layout["formats"].append(_nested(numpy, parts, offset) if inner_name else (dtype, tuple(shape)))
         layout["offsets"].append(offset - start)
     return numpy.dtype(layout if size is None else {**layout, "itemsize": size})
 
@@ -48,9 +56,9 @@ class RecordArray:
     _is_records = True
 
     def __init__(self, parts: Any) -> None:
-        """Take a row of bytes for each record, and then the fields as _flattened gives them."""
-        self._bytes = _ext.from_dlpack(parts[0])
-        self._fields = tuple(parts[1:])
+        rows, *fields = parts
+        self._bytes = _ext.from_dlpack(rows)
+        self._fields = tuple(fields)
 
     @classmethod
     def over(cls, value: Any, where: str = "argument 'value'", argument: str = "value") -> "RecordArray":
@@ -94,7 +102,8 @@ class RecordArray:
         return sys.modules["numpy"].array(self.numpy(), dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} records of {', '.join(f'{field[0]}: {field[1]}' for field in self._fields)}>"
+        fields = ", ".join(f"{name}: {dtype}" for name, dtype, *_ in self._fields)
+        return f"<{len(self)} records of {fields}>"
 
 
 def array_of(value: Any, takes_tables: bool) -> Any:
@@ -114,14 +123,18 @@ def without_items(array: Any) -> Any:
 def records(parts: Any) -> Any:
     """Return Go's records as a structured array, unless a directive has asked for no NumPy."""
     found = RecordArray(parts)
-    return found if isinstance(parts[0], _ext.Tensor) else found.numpy()
+    rows, *_ = parts
+    return found if isinstance(rows, _ext.Tensor) else found.numpy()
 
 
-def as_records(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    """Return each record's bytes, each field's name, type and offset, and whether that took a copy."""
+def as_records(value: Any, where: str, _: str) -> dict[str, Any] | None:
+    """Return a row of bytes for each record, the fields, and whether that took a copy."""
     value = getattr(value, "_over", value)  # of a view
     if not has_fields(value):
         return None
     records = RecordArray.over(value, where, argument_in(where))
-    fields = tuple((name, f"{dtype}{tuple(shape) or ''}", at) for name, dtype, at, *shape in records._fields)
-    return records._bytes, fields, hasattr(type(value), "to_records")
+    fields = [
+        {"name": name, "type": f"{dtype}{tuple(shape) or ''}", "offset": offset}
+        for name, dtype, offset, *shape in records._fields
+    ]
+    return {"rows": records._bytes, "fields": fields, "is_copy": hasattr(type(value), "to_records")}

@@ -1,4 +1,4 @@
-"""Go's times and durations as Python's, and back. pycall/time.go describes the parts that cross.
+"""Go's times and durations as Python's, and back. pyvalue/time.go describes the parts that cross.
 
 Go counts nanoseconds, so each class here keeps those that its base has no room for, as pandas' classes do.
 """
@@ -258,7 +258,7 @@ def _restore_duration(version: int, *fields: Any) -> Duration:
 
 
 def parts_of(value: Any, where: str) -> tuple[Any, ...] | None:
-    """Return the parts of a time or of a duration, or None for any other value."""
+    """Return the arguments of time_of() for a time, those of duration() for a duration, or else None."""
     is_numpy = isinstance(value, loaded("numpy", "datetime64") | loaded("numpy", "timedelta64"))
     if not is_numpy and not isinstance(value, datetime | timedelta):
         return None

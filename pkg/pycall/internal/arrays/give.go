@@ -210,7 +210,8 @@ func CloneElements(c pycall.Conv, b strided.Elements) strided.Elements {
 	return clone
 }
 
-// GiveRecords gives a tensor, or for mixed fields what _records.RecordArray is made of.
+// GiveRecords gives a tensor, or for mixed fields the parts of a _records.RecordArray: a row of bytes for each record,
+// and then the fields. Those are tuples, because pickles store them as they are.
 func GiveRecords(c pycall.Conv, first unsafe.Pointer, n int, l strided.Layout, out *wire.Value) {
 	if l.Row.DType != (dlpack.DType{}) {
 		GiveElements(c, PackedElements(c, first, l.Row.DType, slices.Concat([]int{n}, l.Row.Shape)...), 0, out)
@@ -218,18 +219,31 @@ func GiveRecords(c pycall.Conv, first unsafe.Pointer, n int, l strided.Layout, o
 	}
 	parts := c.Frame.SetSequence(out, wire.KindTuple, 1+len(l.Fields))
 	out.Class = facts.RecordsClass
-	GiveElements(c, PackedElements(c, first, dlpack.DTypeOf[byte](), n, l.Size), 0, &parts[0])
-	if form := parts[0].Form(); form == facts.ListForm || form == facts.TensorForm {
-		parts[0].SetForm(facts.TensorForm)
+	rows, fields := &parts[0], parts[1:]
+	GiveElements(c, PackedElements(c, first, dlpack.DTypeOf[byte](), n, l.Size), 0, rows)
+	if form := rows.Form(); form == facts.ListForm || form == facts.TensorForm {
+		rows.SetForm(facts.TensorForm)
 	} else {
-		parts[0].SetForm(facts.NumPyForm) // no other framework has structured arrays
+		rows.SetForm(facts.NumPyForm) // no other framework has structured arrays
 	}
 	for i, f := range l.Fields {
-		its := c.Frame.SetSequence(&parts[1+i], wire.KindTuple, 3+len(f.Shape))
-		c.Frame.SetText(&its[0], f.Name)
-		c.Frame.SetText(&its[1], f.DType.String())
-		for k, number := range slices.Concat([]int{f.Offset}, f.Shape) {
-			its[2+k] = wire.IntValue(number)
-		}
+		giveField(c, f, &fields[i])
+	}
+}
+
+// giveField gives a _records.Field.
+func giveField(c pycall.Conv, f strided.Field, out *wire.Value) {
+	const (
+		name = iota
+		dtype
+		offset
+		firstExtent
+	)
+	items := c.Frame.SetSequence(out, wire.KindTuple, firstExtent+len(f.Shape))
+	c.Frame.SetText(&items[name], f.Name)
+	c.Frame.SetText(&items[dtype], f.DType.String())
+	items[offset] = wire.IntValue(f.Offset)
+	for axis, extent := range f.Shape {
+		items[firstExtent+axis] = wire.IntValue(extent)
 	}
 }

@@ -1,6 +1,7 @@
 """Keeps an ndarray that lies over a field from changing when Python assigns to that field.
 
-Go's own objects move to a copy then, as pycall/move.go describes. An array moves by being unpickled in place.
+Go's own objects move to a copy then, as handles/move.go describes. An array moves by being unpickled
+in place.
 """
 
 import _thread
@@ -51,9 +52,10 @@ def _file_recent() -> None:
                 _by_page.setdefault(entry.address // PAGE, {})[id(entry)] = entry
 
 
-def detach_arrays(_: object, where: str, detail: str) -> None:
+def detach_arrays(_: object, where: str, span: dict[str, int]) -> None:
     """Give the arrays that start in a range of addresses memory of their own."""
-    low, high, stay_writable = map(int, detail.split())
+    low = span["low"]
+    high = span["high"]
     _file_recent()
     with _lock:
         wanted = range(low // PAGE, high // PAGE + 1)
@@ -63,7 +65,7 @@ def detach_arrays(_: object, where: str, detail: str) -> None:
         array = entry()
         if array is not None and low <= entry.address < high:
             _forget(entry)
-            _detach(array, bool(stay_writable))
+            _detach(array, bool(span["stay_writable"]))
 
 
 def _detach(array: Any, stays_writable: bool) -> None:

@@ -43,8 +43,8 @@ class Schema:
         return _exported(self, "schema", SCHEMA)[0]
 
 
-def structs_of(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
-    """Return the addresses of a value's schema, array and stream, or 0, and their capsules in reverse."""
+def structs_of(value: Any, where: str, form: str) -> dict[str, Any] | None:
+    """Return the addresses of a value's structs and the capsules that own them, each by capsule name."""
     has_stream = hasattr(value, "__arrow_c_stream__")
     if form == "schema":
         capsules = {SCHEMA: value.__arrow_c_schema__()} if hasattr(value, "__arrow_c_schema__") else {}
@@ -58,7 +58,7 @@ def structs_of(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
     if not capsules:
         return None
     addresses = {name: _ext.arrow_address(capsule, name, True) for name, capsule in capsules.items()}
-    return *(addresses.get(name, 0) for name in (SCHEMA, ARRAY, STREAM)), *reversed(capsules.values())
+    return {"addresses": addresses, "capsules": capsules}
 
 
 def _only_chunk(stream: object, where: str) -> dict[str, object]:

@@ -56,27 +56,31 @@ def as_file(value: Any, where: str, needs: str) -> object:
     return adapt(value, where, set(needs.split()))
 
 
-def as_arrow(value: Any, where: str, form: str) -> tuple[Any, ...] | None:
+def as_arrow(value: Any, where: str, form: str) -> dict[str, Any] | None:
     from ._arrow import structs_of
 
     return structs_of(value, where, form)
 
 
-def as_error(value: Any, where: str, _: str) -> tuple[Any, ...] | None:
-    """Return an exception's Go error, or else its text and the Go errors that it matches, or their names."""
+def as_error(value: Any, where: str, _: str) -> dict[str, Any] | None:
+    """Describe an exception or its class.
+
+    "error" is its Go error, or else its text. "matches" has the Go errors that it matches, or their names.
+    """
     cls = value if isinstance(value, type) else type(value)
     if not issubclass(cls, BaseException):
         return None
     state = {} if cls is value else vars(value)
     if "_in_go" in state:
-        return (state["_in_go"],)
+        return {"error": state["_in_go"]}
     names = [
         name
         for name, matchable in _errors.matchable.items()
         if issubclass(cls, matchable) and not hasattr(matchable, "_inner")
     ]
     parts = [part for part in state.get("_parts", {}).values() if _registry.number_of(type(part))]
-    return ("" if names else cls.__name__) if cls is value else str(value), *names, *parts
+    text_of_class = "" if names else cls.__name__
+    return {"error": text_of_class if cls is value else str(value), "matches": (*names, *parts)}
 
 
 def as_items(value: Any, where: str, kind: str) -> tuple[Any, ...] | None:
@@ -117,7 +121,7 @@ def as_feed(value: Any, where: str, _: str) -> object:
     return _iterables.as_feed(value)
 
 
-def methods_of(value: Any, where: str, names: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def methods_of(value: Any, where: str, names: str) -> dict[str, tuple[int, ...]]:
     """Say of each method whether an object lacks it, has Go's, or has its own.
 
     With that come the numbers of the interfaces from which its class is derived.
@@ -125,9 +129,11 @@ def methods_of(value: Any, where: str, names: str) -> tuple[tuple[int, ...], tup
     for name in names.split():
         if _registry.has_own(value, name) and is_async(getattr(value, name)):
             raise TypeError(f"{where}: {type(value).__name__}.{name}() is async, and Go cannot await it")
-    found = tuple(_place_of(value, name) for name in names.split())
     bases = [base for base in type(value).__mro__ if isinstance(base, _registry.InterfaceClass)]
-    return found, tuple(_registry.numbers[base] for base in bases if base in _registry.numbers)
+    return {
+        "places": tuple(_place_of(value, name) for name in names.split()),
+        "interfaces": tuple(_registry.numbers[base] for base in bases if base in _registry.numbers),
+    }
 
 
 def _place_of(value: Any, method: str) -> int:

@@ -1,4 +1,4 @@
-"""Python's iterables as Go's sequences and channels, for pycall/sequence.go and channel.go, on any thread."""
+"""Python's iterables as Go's sequences and channels, for package pyiter to read on any thread."""
 
 import gc
 import sys
@@ -126,12 +126,12 @@ def _lazily(iterable: Any) -> Iterator[Any]:
     yield from iterable
 
 
-def as_feed(value: Any) -> tuple[Callable[..., tuple[Any] | None], bool] | None:
+def as_feed(value: Any) -> dict[str, object] | None:
     """Return the source of a channel, and whether reading it ahead loses nothing.
 
     The source gives the next item in a tuple, or None. Given how many steps Go has had, it ends instead.
     """
-    return (_Feed(value), _is_container(value)) if _is_iterable(value) else None
+    return {"source": _Feed(value), "is_container": _is_container(value)} if _is_iterable(value) else None
 
 
 class _Runs:
