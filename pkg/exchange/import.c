@@ -14,28 +14,42 @@ static int import_capsule(PyObject *capsule, PyObject *where, dlg_tensor_ref *re
     return managed ? dlg_take_managed(managed, versioned, where, ref, dims) : -1;
 }
 
+// The items of what _negotiate.take answers, which describes them. It is a tuple because every buffer comes
+// this way, and names would add much to the time that one takes.
+enum { TAKEN_SOURCE, TAKEN_KEEP, TAKEN_STREAM, TAKEN_IS_COPY };
+
+static int read_numbers(PyObject *tuple, int32_t count, int64_t *into) {
+    for (int32_t i = 0; i < count; i++) {
+        into[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
+        if (into[i] == -1 && PyErr_Occurred()) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 // import_interface reads _negotiate.py's digest of a __cuda_array_interface__.
 static int import_interface(PyObject *digest, PyObject *where, dlg_tensor_ref *ref, int64_t *dims) {
+    static const char *const fields[] = {"address", "readonly", "dtype", "shape", "strides", NULL};
     unsigned long long address;
     int readonly;
-    PyObject *extents;
+    PyObject *shape, *strides;
     dlg_op op = {.code = DLG_OP_LOCATE, .in = ref};
     dlg_tensor *tensor = &ref->tensor;
     *tensor = (dlg_tensor){.device = {DLG_CUDA, 0}};
-    if (!PyArg_ParseTuple(digest, "KpsO!", &address, &readonly, &op.dtype, &PyTuple_Type, &extents)) {
+    if (dlg_read_fields(digest, "KpsO!O!", fields, &address, &readonly, &op.dtype, &PyTuple_Type, &shape,
+                        &PyTuple_Type, &strides) < 0) {
         return -1;
     }
     tensor->data = (void *)(uintptr_t)address;
-    tensor->ndim = (int32_t)(PyTuple_Size(extents) / 2);
+    tensor->ndim = (int32_t)PyTuple_Size(shape);
     ref->flags = readonly ? DLG_READ_ONLY : 0;
     if (tensor->ndim <= DLG_MAX_RANK) {
         tensor->shape = dims;
         tensor->strides = dims + tensor->ndim;
-        for (int32_t i = 0; i < 2 * tensor->ndim; i++) {
-            dims[i] = PyLong_AsLongLong(PyTuple_GetItem(extents, i));
-            if (dims[i] == -1 && PyErr_Occurred()) {
-                return -1;
-            }
+        if (read_numbers(shape, tensor->ndim, dims) < 0 ||
+            read_numbers(strides, tensor->ndim, dims + tensor->ndim) < 0) {
+            return -1;
         }
     }
     if (dlg_ask(&op, where) < 0) {
@@ -58,23 +72,25 @@ static int negotiate(const dlg_route *route, PyObject *object, PyObject *where, 
     if (!answer) {
         return -1;
     }
-    PyObject *source = PyTuple_GetItem(answer, 0), *keep = PyTuple_GetItem(answer, 1);
+    PyObject *source = PyTuple_GetItem(answer, TAKEN_SOURCE);
+    PyObject *keep = PyTuple_GetItem(answer, TAKEN_KEEP);
     dlg_request sent = {0};
     int status;
-    if (dlg_parse_stream(PyTuple_GetItem(answer, 2), where, &sent) < 0) {
+    if (dlg_parse_stream(PyTuple_GetItem(answer, TAKEN_STREAM), where, &sent) < 0) {
         status = -1;
     } else if (source == Py_None) {
         status = DLG_NOT_A_TENSOR;
     } else if (source == object || PyMemoryView_Check(source)) {
         status = dlg_import_buffer(source, where, ref, dims);
-    } else if (PyTuple_CheckExact(source)) {
+    } else if (PyDict_CheckExact(source)) {
         status = import_interface(source, where, ref, dims);
     } else {
         status = import_capsule(source, where, ref, dims);
     }
     if (status == 0) {
         ref->stream = sent.stream;
-        if (PyTuple_GetItem(answer, 3) == Py_True && (PyMemoryView_Check(source) || is_on(ref, device))) {
+        if (PyTuple_GetItem(answer, TAKEN_IS_COPY) == Py_True &&
+            (PyMemoryView_Check(source) || is_on(ref, device))) {
             ref->flags |= DLG_IS_COPIED;
         }
         ref->owner.keep = keep == Py_None ? NULL : Py_NewRef(keep);

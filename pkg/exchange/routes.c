@@ -29,7 +29,8 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     }
     PyObject *answer = DLG_CALL(classify, "(O)", type), *attribute;
     const char *name;
-    if (!answer || !PyArg_ParseTuple(answer, "sOi", &name, &attribute, &entry->form)) {
+    static const char *const fields[] = {"route", "capsule", "form", NULL};
+    if (!answer || dlg_read_fields(answer, "sOi", fields, &name, &attribute, &entry->form) < 0) {
         Py_XDECREF(answer);
         return NULL;
     }

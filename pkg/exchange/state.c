@@ -99,6 +99,16 @@ PyObject *dlg_call_hook(int hook, const char *format, ...) {
     return result;
 }
 
+int dlg_read_fields(PyObject *dict, const char *format, const char *const *names, ...) {
+    PyObject *empty = PyTuple_New(0);
+    va_list places;
+    va_start(places, names);
+    int is_read = empty && PyArg_VaParseTupleAndKeywords(empty, dict, format, (char **)names, places);
+    va_end(places);
+    Py_XDECREF(empty);
+    return is_read ? 0 : -1;
+}
+
 int dlg_status(PyObject *result) {
     Py_XDECREF(result);
     return result ? 0 : -1;

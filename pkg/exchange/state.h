@@ -159,6 +159,9 @@ DLG_API PyObject *dlg_find_hooks(PyObject *runtime, int all);
 // DLG_CALL calls a hook, with a tuple of arguments that is described as for Py_BuildValue.
 #define DLG_CALL(function, ...) dlg_call_hook(DLG_HOOK_##function, __VA_ARGS__)
 DLG_API PyObject *dlg_call_hook(int hook, const char *format, ...);
+// dlg_read_fields reads a dict that a hook has returned, as PyArg_ParseTupleAndKeywords reads keywords. names
+// ends with a null.
+DLG_API int dlg_read_fields(PyObject *dict, const char *format, const char *const *names, ...);
 // dlg_status drops the result of a call, and returns 0, or -1 if the call failed.
 DLG_API int dlg_status(PyObject *result);
 // dlg_fail raises the class of that name, ours or built in, with a message as for PyErr_Format.

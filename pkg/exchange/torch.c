@@ -55,18 +55,25 @@ void dlg_torch_explain(PyObject *where) {
     }
 }
 
+// read_description leaves as zeros the numbers that the hook could not find.
+static int read_description(PyObject *description, dlg_torch *torch) {
+    static const char *const fields[] = {
+        "detach",       "forward_ad",    "impl_word",    "keys_word", "autograd_word",
+        "counter_word", "version_index", "storage_word", "data_word", "deleter_word",
+        "lazy_deleter", "tracks_grad",   "lazy_keys",    NULL};
+    return dlg_read_fields(description, "OO|iiiiiiiiKKK", fields, &torch->detach, &torch->forward_ad,
+                           &torch->impl_word, &torch->keys_word, &torch->autograd_word, &torch->counter_word,
+                           &torch->version_index, &torch->storage_word, &torch->data_word,
+                           &torch->deleter_word, &torch->lazy_deleter, &torch->tracks_grad,
+                           &torch->lazy_keys);
+}
+
 const dlg_torch *dlg_torch_guards(void) {
     // There is one torch in a process, so its description is never dropped, and the first is the one used.
     PyObject *description = DLG_CALL(describe_torch, "()");
     dlg_torch *torch = &dlg_exchange->torch;
     DLG_LOCK();
-    int known =
-        description &&
-        (torch->detach || PyArg_ParseTuple(description, "OOiiiiiiiiKKK", &torch->detach, &torch->forward_ad,
-                                           &torch->impl_word, &torch->keys_word, &torch->autograd_word,
-                                           &torch->counter_word, &torch->version_index, &torch->storage_word,
-                                           &torch->data_word, &torch->deleter_word, &torch->lazy_deleter,
-                                           &torch->tracks_grad, &torch->lazy_keys));
+    int known = description && (torch->detach || read_description(description, torch) == 0);
     DLG_UNLOCK();
     return known ? torch : NULL;
 }

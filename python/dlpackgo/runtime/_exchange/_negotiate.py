@@ -16,11 +16,12 @@ HOST = tuple(device for device in range(64) if _ext.host_devices >> device & 1)
 VERSION = (1, 3)
 KIND_NAMES = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
 
-# What take() answers:
-# - a capsule, the value itself or a memoryview for its buffer, the digest of a CUDA array interface, or None;
-# - what must live as long as that;
-# - the stream on which the data is ready;
-# - whether the producer took on a copy: to another device, or into that memoryview.
+# What take() answers, in the order of import.c's TAKEN_ constants:
+# - source: a capsule, the value itself or a memoryview for its buffer, the digest of a CUDA array interface,
+#   or None;
+# - keep: what must live as long as that;
+# - stream: on which the data is ready;
+# - is_copy: whether the producer took on a copy, to another device or into that memoryview.
 Taken = tuple[object, object, object, bool]
 
 
@@ -162,8 +163,8 @@ def _ask_torch(value: Any, where: str, stream: object, device: Any, copy: object
     return capsule, None, sent, moved
 
 
-def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
-    """Return a CUDA array's address, read-only flag, dtype name, and shape followed by strides."""
+def _digest(interface: dict[str, Any], where: str) -> dict[str, object]:
+    """Return what C needs of a CUDA array interface, checked, and with its strides in elements."""
     try:
         typestr = interface["typestr"]
         address, readonly = interface["data"]
@@ -199,12 +200,13 @@ def _digest(interface: dict[str, Any], where: str) -> tuple[Any, ...]:
         raise BufferError(
             f"{where}: strides {tuple(strides)} do not fit shape {tuple(shape)} and item size {size}"
         )
-    return (
-        address,
-        readonly,
-        kind if kind == "bool" else f"{kind}{8 * size}",
-        (*shape, *(step // size for step in strides)),
-    )
+    return {
+        "address": address,
+        "readonly": readonly,
+        "dtype": kind if kind == "bool" else f"{kind}{8 * size}",
+        "shape": tuple(shape),
+        "strides": tuple(step // size for step in strides),
+    }
 
 
 def buffer_of(value: Any, where: str) -> memoryview:
@@ -225,7 +227,7 @@ def parse_device(device: object, where: str) -> object:
     raise ValueError(f"{where}: want device 'cpu', 'cuda:N' or a (type, id) pair, got {device!r}")
 
 
-# Records and Go code refer to these without counting, so none is ever dropped.
+# Tensor refs and Go code refer to these without counting, so none is ever dropped.
 _streams: dict[object, object] = {}
 
 

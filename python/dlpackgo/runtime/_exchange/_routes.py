@@ -44,21 +44,21 @@ def _form_of(cls: type, table: object) -> int:
     return OTHER_FORM if table is not None or has_module else NO_FORM
 
 
-def classify(cls: Any) -> tuple[str, object, int]:
+def classify(cls: Any) -> dict[str, object]:
     """Return the name of a type's route, the capsule of its C functions, and the form of its framework."""
     if cls is loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
         name = "numpy._core._multiarray_umath"
         module = sys.modules.get(name) or sys.modules.get(name.replace("_core", "core"))
-        return "ndarray", getattr(module, "_ARRAY_API", None), NUMPY_FORM
+        return {"route": "ndarray", "capsule": getattr(module, "_ARRAY_API", None), "form": NUMPY_FORM}
     if issubclass(cls, loaded("numpy", "generic")):
-        return "scalar", None, NO_FORM
+        return {"route": "scalar", "capsule": None, "form": NO_FORM}
     table = getattr(cls, TABLE_NAME, None)
     form = _form_of(cls, table)
     if table is None or _overrides_table(cls):
-        return "negotiate", table, form
+        return {"route": "negotiate", "capsule": table, "form": form}
     # A subclass with a table of its own, such as ReadOnlyTensorWrapper, has more to say than torch's.
     is_torchs = form == TORCH_FORM and table is getattr(loaded("torch", "Tensor"), TABLE_NAME, None)
-    return "torch" if is_torchs else "table", table, form
+    return {"route": "torch" if is_torchs else "table", "capsule": table, "form": form}
 
 
 def has_tangent(value: Any) -> bool:

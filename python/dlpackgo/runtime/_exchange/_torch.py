@@ -16,8 +16,8 @@ def plainly() -> Any:
 
 
 @cache
-def describe_torch() -> tuple[object, ...]:
-    """Return the fields of a dlg_torch, with zeros for the numbers if they cannot be found.
+def describe_torch() -> dict[str, object]:
+    """Return the fields of a dlg_torch, without the numbers if they cannot be found.
 
     torch promises no layout, so each word is searched for in tensors whose state is known, and is used
     only if it alone agrees with all of them.
@@ -29,10 +29,12 @@ def describe_torch() -> tuple[object, ...]:
         return index
 
     torch = sys.modules["torch"]
-    objects = torch.Tensor.detach, vars(torch.autograd.forward_ad)
-    unknown = *objects, *[0] * 11
+    without_layout: dict[str, object] = {
+        "detach": torch.Tensor.detach,
+        "forward_ad": vars(torch.autograd.forward_ad),
+    }
     if os.environ.get("DLPACKGO_TORCH_LAYOUT") == "0":
-        return unknown
+        return without_layout
     try:
         import ctypes
 
@@ -54,7 +56,7 @@ def describe_torch() -> tuple[object, ...]:
         if any(type(t) is not torch.Tensor for t in probes) or not (
             negated.is_neg() and conjugated.is_conj()
         ):
-            return unknown
+            return without_layout
         impls = [t._cdata for t in probes]
         keys = tuple(torch._C._dispatch_keys(t).raw_repr() for t in probes)
         object_words = ctypes.c_uint64 * (torch._C.TensorBase.__basicsize__ // 8)
@@ -84,13 +86,26 @@ def describe_torch() -> tuple[object, ...]:
         requires_grad.restype = ctypes.c_bool
         requires_grad.argtypes = [ctypes.c_void_p]
         if requires_grad(plain._cdata) or not requires_grad(tracked._cdata):
-            return unknown
+            return without_layout
         address = ctypes.cast(requires_grad, ctypes.c_void_p).value or 0
         lazy = (keys[1] | keys[2]) & ~keys[0]
-        words = impl, keys_word, autograd, counter, version, storage, data, deleter
-        return (*objects, *words, lazy_deleter, address, lazy) if lazy.bit_count() == 2 else unknown
+        if lazy.bit_count() != 2:
+            return without_layout
+        return without_layout | {
+            "impl_word": impl,
+            "keys_word": keys_word,
+            "autograd_word": autograd,
+            "counter_word": counter,
+            "version_index": version,
+            "storage_word": storage,
+            "data_word": data,
+            "deleter_word": deleter,
+            "lazy_deleter": lazy_deleter,
+            "tracks_grad": address,
+            "lazy_keys": lazy,
+        }
     except Exception:
-        return unknown
+        return without_layout
 
 
 def check_torch(tensor: Any, where: str) -> None:
