@@ -83,7 +83,8 @@ PyObject *dlg_fillable_new(dlg_fillable *fillable, size_t size) {
 
 int dlg_job_blank_bytes(void *arg) {
     dlg_blank *blank = arg;
-    if (!(blank->object = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)blank->size))) {
+    blank->object = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)blank->size);
+    if (!blank->object) {
         return -1;
     }
     blank->contents = PyBytes_AsString(blank->object);

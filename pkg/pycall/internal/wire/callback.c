@@ -144,7 +144,8 @@ static int run_callback(dlg_callback *callback, PyObject *where) {
     } else if (!dlg_frame_keep(frame, returned) || check_result(callback, returned, where) < 0) {
         return -1;
     }
-    if (!(frame->args = dlg_frame_take(frame, sizeof *frame->args))) {
+    frame->args = dlg_frame_take(frame, sizeof *frame->args);
+    if (!frame->args) {
         return -1;
     }
     return dlg_collect(frame, returned, callback->mode, where, frame->args);
@@ -189,7 +190,8 @@ static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *wh
         return -1;
     }
     // Python counts each thread's recursion by itself.
-    uint32_t depth = callback->frame.depth = outer ? outer->frame.depth : callback->frame.depth + 1;
+    uint32_t depth = outer ? outer->frame.depth : callback->frame.depth + 1;
+    callback->frame.depth = depth;
     if (depth > MAX_DEPTH || depth > (uint32_t)Py_GetRecursionLimit()) {
         PyErr_Format(PyExc_RecursionError,
                      "%U: maximum recursion depth exceeded: callbacks nest across %u threads", where,
@@ -203,7 +205,8 @@ static int make_names(dlg_callback *callback) {
     const char *texts[] = {[WHERE] = callback->where, [METHOD] = callback->method};
     for (int i = WHERE; i <= METHOD; i++) {
         Py_XDECREF(callback->names[i]);
-        if (!(callback->names[i] = PyUnicode_InternFromString(texts[i]))) {
+        callback->names[i] = PyUnicode_InternFromString(texts[i]);
+        if (!callback->names[i]) {
             return -1;
         }
     }

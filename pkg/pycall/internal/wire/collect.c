@@ -33,7 +33,8 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
 
 static int set(dlg_value *value, uint32_t kind, uint64_t word, uint64_t count) {
     value->kind = kind;
-    value->flags = value->class = 0;
+    value->flags = 0;
+    value->class = 0;
     value->word = word;
     value->count = count;
     return 0;
@@ -100,10 +101,10 @@ static int collect_first(const collector *c, PyObject *item, PyObject *key, int 
 // again.
 static int collect_shared(const collector *c, PyObject *item, int depth, dlg_value *value) {
     tally *t = c->tally;
-    if (!t->readings && !(t->readings = dlg_frame_keep(c->frame, PyDict_New()))) {
-        return -1;
+    if (!t->readings) {
+        t->readings = dlg_frame_keep(c->frame, PyDict_New());
     }
-    PyObject *key = PyLong_FromVoidPtr(item);
+    PyObject *key = t->readings ? PyLong_FromVoidPtr(item) : NULL;
     if (!key) {
         return -1;
     }
@@ -332,9 +333,11 @@ static int collect_plain(const collector *c, PyObject *object, unsigned long fla
 static int collect_named(const collector *c, PyObject *object, long number, int depth, dlg_value *value) {
     collector inner = {c->frame, c->where, c->mode == DLG_MODE_LEND ? c->mode : DLG_MODE_OWN, c->tally};
     PyObject *named = object;
-    if (PyObject_TypeCheck(object, dlg_pycall->object) &&
-        !(object = dlg_frame_keep(c->frame, dlg_array_under(object)))) {
-        return -1;
+    if (PyObject_TypeCheck(object, dlg_pycall->object)) {
+        object = dlg_frame_keep(c->frame, dlg_array_under(object));
+        if (!object) {
+            return -1;
+        }
     }
     int status = PyFloat_Check(object)
                      ? set(value, DLG_FLOAT, (dlg_bits){PyFloat_AsDouble(object)}.word, 0)
@@ -444,7 +447,8 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
 // items_of returns a list's items, which stay while no Python code runs, and stores their count.
 static PyObject *const *items_of(dlg_frame *frame, PyObject *list, size_t *count) {
 #ifdef Py_GIL_DISABLED
-    if (!(list = dlg_frame_keep(frame, PyList_GetSlice(list, 0, PY_SSIZE_T_MAX)))) {
+    list = dlg_frame_keep(frame, PyList_GetSlice(list, 0, PY_SSIZE_T_MAX));
+    if (!list) {
         return NULL;
     }
 #else
@@ -452,6 +456,12 @@ static PyObject *const *items_of(dlg_frame *frame, PyObject *list, size_t *count
 #endif
     *count = (size_t)Py_SIZE(list);
     return *count ? *(PyObject ***)((PyVarObject *)list + 1) : NULL;
+}
+
+// set_packed makes a value a list whose items lie in one block, and returns 1.
+static int set_packed(dlg_value *value, uint32_t kind, const void *block, size_t count) {
+    set(value, kind, (uintptr_t)block, count);
+    return 1;
 }
 
 // collect_vector returns 1 if it could read a list as DLG_INTS or DLG_FLOATS.
@@ -469,13 +479,13 @@ static int collect_vector(dlg_frame *frame, PyObject *list, dlg_value *value) {
         for (; i < count && PyFloat_CheckExact(items[i]); i++) {
             memcpy(&words[i], items[i] + 1, sizeof *words);
         }
-        return i == count && set(value, DLG_FLOATS, (uintptr_t)words, count) == 0;
+        return i == count ? set_packed(value, DLG_FLOATS, words, count) : 0;
     }
     int overflow = 0;
     for (; i < count && PyLong_CheckExact(items[i]) && !overflow; i++) {
         words[i] = (uint64_t)PyLong_AsLongLongAndOverflow(items[i], &overflow);
     }
-    return i == count && !overflow && set(value, DLG_INTS, (uintptr_t)words, count) == 0;
+    return i == count && !overflow ? set_packed(value, DLG_INTS, words, count) : 0;
 }
 
 int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value) {
@@ -489,15 +499,32 @@ int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, d
         return -1;
     }
     value->source = list;
-    return dlg_objects_pack(items, count, packing, structs) &&
-           set(value, DLG_STRUCTS, (uintptr_t)structs, count) == 0;
+    return dlg_objects_pack(items, count, packing, structs) ? set_packed(value, DLG_STRUCTS, structs, count)
+                                                            : 0;
+}
+
+// collect_itself reads an argument of DLG_MODE_PYTHON.
+static int collect_itself(const collector *c, PyObject *object, dlg_value *value) {
+    if (object == Py_None) {
+        return set(value, DLG_NONE, 0, 0);
+    }
+    if (PyObject_TypeCheck(object, dlg_pycall->object)) {
+        const dlg_owner *handle = &((dlg_object *)object)->go.handle;
+        if (handle->kind != DLG_OWNER_NONE && handle->generation == dlg_core->generation) {
+            return collect_object(c, (dlg_object *)object, value);
+        }
+    }
+    return collect_opaque(c, object, value);
 }
 
 int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, dlg_value *value) {
     collector c = {frame, where, mode == DLG_MODE_VECTOR ? DLG_MODE_LEND : mode, NULL};
     dlg_route route;
-    if (Py_TYPE(object) == dlg_pycall->per_process && !(object = made_here(frame, object))) {
-        return -1;
+    if (Py_TYPE(object) == dlg_pycall->per_process) {
+        object = made_here(frame, object);
+        if (!object) {
+            return -1;
+        }
     }
     value->source = object;
     if ((c.mode == DLG_MODE_LEND || mode == DLG_MODE_OWN || mode == DLG_MODE_VIEWS) &&
@@ -505,20 +532,17 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
         route.route != DLG_ROUTE_SCALAR) {
         return collect_tensor(&c, &route, object, value);
     }
-    int packs = mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT;
-    if (packs && (packs = collect_vector(frame, object, value))) {
-        return packs < 0 ? -1 : 0;
+    if (mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT) {
+        int packed = collect_vector(frame, object, value);
+        if (packed) {
+            return packed < 0 ? -1 : 0;
+        }
     }
     if (mode == DLG_MODE_NUMBERS) {
         return collect_numbers(frame, object, where, value);
     }
     if (mode == DLG_MODE_PYTHON) {
-        const dlg_owner *handle =
-            PyObject_TypeCheck(object, dlg_pycall->object) ? &((dlg_object *)object)->go.handle : NULL;
-        return object == Py_None ? set(value, DLG_NONE, 0, 0)
-               : handle && handle->kind != DLG_OWNER_NONE && handle->generation == dlg_core->generation
-                   ? collect_object(&c, (dlg_object *)object, value)
-                   : collect_opaque(&c, object, value);
+        return collect_itself(&c, object, value);
     }
     int fields = mode == DLG_MODE_STRUCTS ? has_fields(object) : 0;
     if (fields) {

@@ -5,7 +5,8 @@
 static int array_route(int form, dlg_route *route) {
     PyObject *type = __atomic_load_n(&dlg_pycall->array_types[form], __ATOMIC_ACQUIRE);
     if (!type) {
-        if (!(type = DLG_CALL(array_type, "(i)", form))) {
+        type = DLG_CALL(array_type, "(i)", form);
+        if (!type) {
             return -1;
         }
         __atomic_store_n(&dlg_pycall->array_types[form], type, __ATOMIC_RELEASE);
@@ -66,8 +67,11 @@ static PyObject *convert_tuple(dlg_value *value, PyObject *where) {
         return tuple;
     }
     PyObject *items[SHORT];
-    while (made < count && (items[made] = dlg_convert((dlg_value *)value->word + made, where))) {
-        made++;
+    for (; made < count; made++) {
+        items[made] = dlg_convert((dlg_value *)value->word + made, where);
+        if (!items[made]) {
+            break;
+        }
     }
     PyObject *tuple = made == count ? PyTuple_New(count) : NULL;
     for (Py_ssize_t i = 0; i < made; i++) {

@@ -50,7 +50,8 @@ static int item_mode(const dlg_value *view) {
 
 static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const *fixed,
                        PyObject *const *rest, size_t count) {
-    if (!(frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value)))) {
+    frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value));
+    if (!frame->args) {
         return -1;
     }
     frame->arity = (uint32_t)(s->fixed + s->variadic);
@@ -159,9 +160,10 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         }
         Py_DECREF(number);
     } else if (s->zeros) {
-        return nargs != 1      ? PyErr_Format(PyExc_TypeError, "%U takes the object", s->label)
-               : is_entered(s) ? dlg_zero(s, args[0])
-                               : NULL;
+        if (nargs != 1) {
+            return PyErr_Format(PyExc_TypeError, "%U takes the object", s->label);
+        }
+        return is_entered(s) ? dlg_zero(s, args[0]) : NULL;
     }
     if (names || nargs != s->fixed) {
         if (bind(s, args, nargs, names, bound) < 0) {

@@ -82,8 +82,11 @@ int dlg_objects_pack(PyObject *const *objects, size_t count, dlg_packing packing
     }
     uint64_t before = glance_begin();
     size_t i = 0;
-    for (const char *fields;
-         i < count && Py_TYPE(objects[i]) == type && (fields = fields_of(objects[i], packing.class)); i++) {
+    for (; i < count && Py_TYPE(objects[i]) == type; i++) {
+        const char *fields = fields_of(objects[i], packing.class);
+        if (!fields) {
+            break;
+        }
         memcpy(into + i * packing.size, fields, packing.size);
     }
     return glance_end(before) && i == count;

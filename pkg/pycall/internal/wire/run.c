@@ -1,5 +1,5 @@
-// An iterator over items that a view has read ahead. It ends early once any call has had a turn to write,
-// since the rest may then be out of date.
+// An iterator over items that a view has read ahead. It ends early once any call has locked an object to
+// write, since the rest may then be out of date.
 #include "wire.h"
 
 typedef struct {

@@ -121,8 +121,11 @@ PyObject *dlg_function_new(PyObject *extension, PyObject *args) {
     const char *key, *doc = NULL;
     PyObject *home = NULL;
     uint32_t form = DLG_FORM_NONE;
-    if (!PyArg_ParseTuple(args, "s|sUI", &key, &doc, &home, &form) ||
-        !(home = home ? Py_NewRef(home) : PyModule_GetNameObject(extension))) {
+    if (!PyArg_ParseTuple(args, "s|sUI", &key, &doc, &home, &form)) {
+        return NULL;
+    }
+    home = home ? Py_NewRef(home) : PyModule_GetNameObject(extension);
+    if (!home) {
         return NULL;
     }
     PyObject *self = PyModule_Create(&definition), *function = NULL;

@@ -32,7 +32,9 @@ static void forked(void) {
     dlg_core->spare = DLG_SPARE_UNWANTED;
     dlg_pycall->cached_call_in_use = 0;
     dlg_pycall->kept = 0;
-    dlg_pycall->dropped.listed = dlg_pycall->dropped.released = dlg_pycall->dropped.wanted = 0;
+    dlg_pycall->dropped.listed = 0;
+    dlg_pycall->dropped.released = 0;
+    dlg_pycall->dropped.wanted = 0;
 }
 
 int dlg_survive_forks(void) {

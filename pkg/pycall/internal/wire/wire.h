@@ -224,8 +224,16 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->context = NULL;
     frame->damaged = NULL;
     frame->function = function;
-    frame->form = frame->has_axes = frame->has_parts = frame->has_python = frame->arity = 0;
-    frame->no_copies = frame->depth = frame->cached_call = frame->started = frame->failed = 0;
+    frame->form = 0;
+    frame->has_axes = 0;
+    frame->no_copies = 0;
+    frame->depth = 0;
+    frame->cached_call = 0;
+    frame->started = 0;
+    frame->failed = 0;
+    frame->has_parts = 0;
+    frame->has_python = 0;
+    frame->arity = 0;
 }
 
 // dlg_frame_take returns size bytes, a multiple of 8, or raises MemoryError.
