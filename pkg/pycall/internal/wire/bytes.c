@@ -1,5 +1,5 @@
 // What Go needs of bytes objects beyond a plain copy.
-#include "wire.h"
+#include "reference.h"
 
 #include <string.h>
 

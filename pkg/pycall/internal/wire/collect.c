@@ -1,5 +1,5 @@
 // Python objects become dlg_values. What does not fit its parameter is left for Go to explain.
-#include "wire.h"
+#include "collect.h"
 
 #include <math.h>
 #include <string.h>

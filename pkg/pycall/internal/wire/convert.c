@@ -1,5 +1,5 @@
 // Go's results become Python objects.
-#include "wire.h"
+#include "convert.h"
 
 // array_route finds how to make NumPy's or torch's arrays. The first use imports the framework.
 static int array_route(int form, dlg_route *route) {

@@ -17,7 +17,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// The kinds of value. wire.h describes them.
+// The kinds of value. value.h describes them.
 const (
 	KindNone     = C.DLG_NONE
 	KindBool     = C.DLG_BOOL
@@ -42,7 +42,7 @@ const (
 	KindPython   = C.DLG_PYTHON
 )
 
-// The flags of a value. wire.h describes them.
+// The flags of a value. value.h describes them.
 const (
 	FlagFrozen      = C.DLG_FROZEN
 	FlagSubclass    = C.DLG_SUBCLASS
@@ -63,7 +63,7 @@ const (
 	FixedFunctions   = C.DLG_FIXED_FUNCTIONS
 )
 
-// The items of a failed frame's result, unless that is an exception. wire.h describes them.
+// The items of a failed frame's result, unless that is an exception. frame.h describes them.
 const (
 	FailureDescription = C.DLG_FAILURE_DESCRIPTION
 	FailureResults     = C.DLG_FAILURE_RESULTS
@@ -106,7 +106,7 @@ func _() {
 	_ = same[facts.Items^C.DLG_MODE_ITEMS]
 }
 
-// The limits that wire.h describes.
+// The limits that the headers describe.
 const (
 	MaxRepeated   = C.DLG_MAX_REPEATED
 	ContainerCost = C.DLG_CONTAINER_COST

@@ -1,5 +1,5 @@
 // A frame's arena, and the owners that it releases at its end.
-#include "wire.h"
+#include "frame.h"
 
 enum { CHUNK = 16 << 10 };
 

@@ -1,6 +1,6 @@
 // The base of generated classes. The handle is out of Python's reach, so it cannot be forged, shared
 // or released twice.
-#include "wire.h"
+#include "reference.h"
 
 #include <string.h>
 #include <structmember.h>

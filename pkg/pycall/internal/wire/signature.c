@@ -1,8 +1,10 @@
 // What Go has registered about a bound function. It is fetched at the first call, since a large package has
 // thousands, of which a program uses a few.
-#include "wire.h"
+#include "signature.h"
 
 #include <string.h>
+
+#include "cross.h"
 
 // The state of a function's __self__. That is a module, since CPython then names, pickles and inspects the
 // function as it does any module's own.

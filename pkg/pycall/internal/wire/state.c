@@ -2,7 +2,7 @@
 //
 // That runtime starts in a second copy of this library. The first copy's C goes on serving Python, so the
 // second adopts the first's states, and puts its own ways into Go in them.
-#include "wire.h"
+#include "state.h"
 
 #include "_cgo_export.h"
 

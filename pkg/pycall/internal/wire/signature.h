@@ -1,0 +1,74 @@
+// What C knows of a bound function.
+#pragma once
+
+#include "convert.h"
+
+enum { DLG_MAX_PARAMETERS = 128, DLG_ZEROS = 32 };
+
+// A dlg_description is what Go says of a function. It lies in the arena of the frame that asked.
+typedef struct {
+    const char *name, *where;
+    int mode, written, optional;
+    dlg_packing packing;
+} dlg_parameter_description;
+
+typedef struct {
+    uint32_t number;
+    const char *label;
+    int variadic, is_constructor, count;
+    dlg_parameter_description *parameters;
+    dlg_field field;       // without its format
+    dlg_dtype field_dtype; // no bits if it has no such field
+} dlg_description;
+
+typedef struct {
+    PyObject *name, *where;
+    int mode, written, optional;
+    dlg_packing packing;
+} dlg_parameter;
+
+// A dlg_zeros holds structs that no object has yet.
+typedef struct {
+    size_t count;
+    dlg_reference ready[DLG_ZEROS];
+} dlg_zeros;
+
+typedef struct {
+    uint32_t number; // in Go's table
+    uint32_t noted;  // the generation, plus one, in which Go was last found ready
+    PyObject *label; // "blur()"
+    int fixed;       // parameters, not counting a variadic one
+    int variadic;
+    uint32_t form;    // that of its dlg_function
+    dlg_field field;  // that it only reads
+    dlg_zeros *zeros; // if it gives an object its struct
+    dlg_parameter parameters[];
+} dlg_signature;
+
+// A dlg_function is the state of a bound function's __self__.
+typedef struct {
+    dlg_signature *signature; // null until it is needed
+    PyMethodDef def;
+    const char *key;
+    uint32_t form;   // that its arrays take whatever the arguments and directives, or none
+    PyObject *owned; // keeps those strings alive
+} dlg_function;
+
+DLG_API PyObject *dlg_function_new(PyObject *extension, PyObject *args);
+DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
+
+// dlg_is_bound reports whether an object is one of this extension's bound functions.
+static inline int dlg_is_bound(PyObject *object) {
+    return PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call;
+}
+
+static inline dlg_signature *dlg_signature_of(PyObject *self) {
+    dlg_function *function = PyModule_GetState(self);
+    dlg_signature *known = __atomic_load_n(&function->signature, __ATOMIC_ACQUIRE);
+    return known ? known : dlg_signature_fetch(function);
+}
+
+// zero.c
+
+// dlg_zero gives an object a new struct.
+DLG_API PyObject *dlg_zero(const dlg_signature *constructor, PyObject *object);

@@ -1,0 +1,57 @@
+// The package's state, and its way into Go.
+#pragma once
+
+#include "frame.h"
+
+// A dlg_dropped is a ring of handles that Python has dropped, and Go has yet to release. package handles says
+// when.
+enum { DLG_DROPPED_ROOM = 256 };
+typedef struct {
+    uint32_t listed, released; // how many, so far
+    uint32_t wanted;           // Go is sure to look again
+    uint64_t handles[DLG_DROPPED_ROOM];
+} dlg_dropped;
+
+// Every CPython exports its functions for context variables, but the stable ABI does not promise them.
+typedef struct {
+    PyObject *(*copy_current)(void), *(*copy)(PyObject *);
+    int (*enter)(PyObject *), (*exit)(PyObject *);
+} dlg_contexts;
+
+typedef struct {
+    void (*call_go)(dlg_frame *frame);
+    PyTypeObject *object;                // the base of generated classes
+    PyTypeObject *per_process;           // the class that stands for an object in each process
+    PyTypeObject *fillable;              // the bytes that a callable can write
+    PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
+    PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed
+    PyObject *numbers; // a dict: the number of each class of plain values, negated for one written in Python
+    PyObject *wheres;  // a dict of those that Go has passed to hooks, by their text
+    PyCFunction call;  // of every bound function
+    int cached_call_in_use; // a frame that has the cached Call has yet to return
+    long long kept;         // how many callables Go keeps
+    void *settings;         // Go's notes on its package variables, for a forked child
+    Py_tss_t *callback;     // each thread's innermost dlg_callback
+    int has_callbacks;      // one has run; before that, a call need not look for one
+    PyObject *greenlet;     // the name of that module
+    PyObject *code, *flags; // the names of a function's attribute, and of one of that
+    PyTypeObject *function; // the type of Python's own
+    dlg_contexts contexts;
+    void *signals;      // the table that routes signals
+    uintptr_t activity; // the address of objlock.Activity
+    uintptr_t changes;  // the address of objlock.Changes
+    dlg_dropped dropped;
+} dlg_pycall_state;
+
+DLG_API extern dlg_pycall_state *dlg_pycall;
+
+// dlg_call_go runs a frame's function.
+static inline void dlg_call_go(dlg_frame *frame) {
+    uint64_t floats = dlg_floats_for_go();
+    dlg_pycall->call_go(frame);
+    dlg_floats_restore(floats);
+}
+
+// dlg_survive_forks makes a forked child start a fresh Go runtime when it first needs one. It sets no
+// exception.
+DLG_API int dlg_survive_forks(void);
