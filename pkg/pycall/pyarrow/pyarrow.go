@@ -1,3 +1,5 @@
+// Package pyarrow converts arrow-go's arrays, record batches, streams and schemas, through Arrow's C data interface.
+// Its only state is the [Library] that a module registers.
 package pyarrow
 
 import (
@@ -31,7 +33,11 @@ type Library struct {
 
 // Register makes the module take and give Arrow's data. It is called during package initialisation.
 func Register(library Library) {
-	pyobject.RegisterForeign(pyobject.Foreign{Has: library.has, FromPython: library.take, Own: library.withoutPythonsMemory})
+	pyobject.RegisterForeign(pyobject.Foreign{
+		Has:        library.has,
+		FromPython: library.take,
+		Own:        library.withoutPythonsMemory,
+	})
 	pycall.Register(pycall.Builtin(":arrow", "exporting to Arrow", library.export,
 		pycall.PlainParam("self"), pycall.PlainParam("form"), pycall.PlainParam("first"), pycall.PlainParam("second")))
 }
@@ -92,7 +98,8 @@ func (l Library) take(c pycall.Conv, v *wire.Value, t reflect.Type) any {
 	return imported
 }
 
-// withoutPythonsMemory returns one of Go's own objects as the current parameter needs it. It may lie over an earlier argument.
+// withoutPythonsMemory returns one of Go's own objects as the current parameter needs it. It may lie over an earlier
+// argument.
 func (l Library) withoutPythonsMemory(c pycall.Conv, x any) any {
 	if !copiesArrow(c) {
 		return x
@@ -152,7 +159,11 @@ func Hold[T any](holder *T, memory []byte, release func()) error {
 	if IsHeld(memory) {
 		fresh = 0 // as for the same array in every call, or for slices of one
 	}
-	d := strided.Elements{First: unsafe.Pointer(unsafe.SliceData(memory)), Dims: []int{len(memory), 1}, DType: dlpack.DTypeOf[byte]()}.Descriptor()
+	d := strided.Elements{
+		First: unsafe.Pointer(unsafe.SliceData(memory)),
+		Dims:  []int{len(memory), 1},
+		DType: dlpack.DTypeOf[byte](),
+	}.Descriptor()
 	t, err := dlpack.Adopt(&d, dlpack.ReadOnly, releaser(release))
 	if err != nil {
 		return err
@@ -176,8 +187,8 @@ type releaser func()
 
 func (r releaser) Release() { r() }
 
-// RunForConsumer runs the user's code for a consumer of a stream, which has entered Go by arrow-go's way and not by ours.
-// It returns a panic as an error.
+// RunForConsumer runs the user's code for a consumer of a stream, which has entered Go by arrow-go's way and not by
+// ours. It returns a panic as an error.
 func RunForConsumer(run func()) error {
 	var failure error
 	wire.WithGosFloats(func() { failure = failures.CatchPanic(run) })
@@ -187,7 +198,11 @@ func RunForConsumer(run func()) error {
 	return failure
 }
 
+// export fills in the structs at the addresses that _arrow.py passes.
 func (l Library) export(c pycall.Conv) {
 	x, _ := pyobject.ObjectAs[any](c, c.Arg(0))
-	l.Export(x, pyvalue.Strings.Arg(c.Call, 1), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 2)), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 3)))
+	form := pyvalue.Strings.Arg(c.Call, 1)
+	first := wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 2))
+	second := wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 3))
+	l.Export(x, form, first, second)
 }

@@ -69,8 +69,8 @@ func readBufferFor(c pycall.Conv, v *wire.Value, f *file) *readBuffer {
 	return l.bufferOf(v.Source, f)
 }
 
-// call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
-// the bytes that do into data.
+// call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or
+// copies the bytes that do into data.
 func (f *file) call(method string, data []byte, numbers ...int64) (n int64, err error) {
 	if f.buffer != nil {
 		if err := f.buffer.giveBack(); err != nil {
@@ -98,13 +98,17 @@ func (f *file) method(name string) *Callback {
 func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err error) {
 	defer runtime.KeepAlive(data)
 	writes := strings.HasPrefix(cb.name, "write")
-	count := len(numbers) + int(wire.BoolValue(writes).Word)
+	count := len(numbers)
+	if writes {
+		count++
+	}
 	err = cb.Invoke(count, func(c pycall.Conv) {
 		for _, number := range numbers {
 			pyvalue.Int64s.Pass(c, number)
 		}
 		if writes {
-			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
+			address := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(address), Count: uint64(len(data))}
 		}
 	}, func(c pycall.Conv) {
 		if v := c.Arg(0); v.Kind == wire.KindBytes {

@@ -20,7 +20,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
 
-// A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's methods.
+// A Proxy is a Python object behind a Go interface. Generated code embeds it in a type that has the interface's
+// methods.
 type Proxy struct {
 	pyobject.Implementation
 	object  *Callback
@@ -103,6 +104,8 @@ func objectCallback(c pycall.Conv, v *wire.Value) *Callback {
 	return NewCallback(c, v, &KeptParam, facts.Modes{})
 }
 
+// Implement returns an argument as the interface. inGo is its Go value, if it has one, for the methods that Python
+// does not override.
 func (k *proxyClass) Implement(c pycall.Conv, v *wire.Value, name string, inGo any) any {
 	if v.Kind == wire.KindObject || inGo == nil {
 		if file := fileAs(c, v, k.t); file != nil {
@@ -119,6 +122,7 @@ func (k *proxyClass) Implement(c pycall.Conv, v *wire.Value, name string, inGo a
 	return k.proxy(inGo, p)
 }
 
+// Kept returns the implementation that Go still has for an object, or nil.
 func (k *proxyClass) Kept(source uintptr) any {
 	if p := keptProxy(proxyKey{source, k.number}); p != nil {
 		return k.proxy(nil, p)
@@ -134,7 +138,8 @@ func proxyOf(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos boo
 		return p
 	}
 	if c.Param.ProxyNotKept && !c.Param.Kept {
-		return arrays.Once(c, arrays.CopyKey{Source: v.Source, Form: k.number}, func() *Proxy { return newProxy(c, v, name, k, isGos) })
+		copyKey := arrays.CopyKey{Source: v.Source, Form: k.number}
+		return arrays.Once(c, copyKey, func() *Proxy { return newProxy(c, v, name, k, isGos) })
 	}
 	p := newProxy(c, v, name, k, isGos)
 	if p != nil {
@@ -159,7 +164,7 @@ func methodsOf(c pycall.Conv, v *wire.Value, k *proxyClass) (found, interfaces [
 	return answer.Field("places").Items(), answer.Field("interfaces").Items()
 }
 
-func isInPython(where wire.Value) bool { return where.Word == facts.MethodInPython }
+func isInPython(place wire.Value) bool { return place.Word == facts.MethodInPython }
 
 func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bool) *Proxy {
 	found, interfaces := methodsOf(c, v, k)
@@ -169,7 +174,8 @@ func newProxy(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos bo
 		case m.Modes == facts.Modes{}:
 			pyobject.FailInterface(c, v, name, k.t, "; only Go can implement its method "+m.Go)
 		case isGos && m.Go == "Read" && k.t.Implements(reflect.TypeFor[io.Reader]()):
-			pyobject.FailInterface(c, v, name, k.t, ", which overrides a file's read(); Go can follow that only for an interface of io's methods")
+			pyobject.FailInterface(c, v, name, k.t,
+				", which overrides a file's read(); Go can follow that only for an interface of io's methods")
 		case found[i].Word == facts.MethodMissing:
 			pyobject.FailInterface(c, v, name, k.t, ", which has no method "+m.Name+"()")
 		}
@@ -229,8 +235,10 @@ func unionOf(interfaces []*proxyClass) *unexposed.Union {
 	var numbers []int
 	var parts []reflect.Type
 	for _, k := range interfaces {
-		numbers, parts = append(numbers, k.number), append(parts, reflect.TypeOf(k.proxy(nil, nil)))
+		numbers = append(numbers, k.number)
+		parts = append(parts, reflect.TypeOf(k.proxy(nil, nil)))
 	}
-	union, _ := unions.LoadOrStore(fmt.Sprint(numbers), sync.OnceValue(func() *unexposed.Union { return new(unexposed.Unite(parts...)) }))
+	unite := sync.OnceValue(func() *unexposed.Union { return new(unexposed.Unite(parts...)) })
+	union, _ := unions.LoadOrStore(fmt.Sprint(numbers), unite)
 	return union.(func() *unexposed.Union)()
 }

@@ -35,7 +35,7 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *pycall.Codec[T
 			if ch == nil {
 				return
 			}
-			// A receive runs none of the package's code, so it takes no turn.
+			// A receive runs none of the package's code, so it takes no lock.
 			src := newSource(c, elem.ToPython, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
 			src.inGo = reflect.ValueOf(ch)
 			giveIterator(c, src, out)
@@ -108,8 +108,9 @@ func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Cod
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
+	source := pycallback.NewCallback(c, answer.Field("source"), &pycallback.KeptParam, facts.Modes{Results: mode})
 	f := &feeder[T]{
-		source:     pycallback.NewCallback(c, answer.Field("source"), &pycallback.KeptParam, facts.Modes{Results: mode}),
+		source:     source,
 		elem:       elem,
 		supervisor: c.Supervisor(),
 		life:       life,
@@ -118,8 +119,8 @@ func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Cod
 		end()
 		f.giveBack()
 	})
-	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
-	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
+	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses
+	// nothing by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
 	isContainer := answer.Field("is_container").Word != 0
 	readsAhead := c.Param.Polled || isContainer && !c.Param.Kept
 	ch := make(chan T)
@@ -168,7 +169,8 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.InvokeFor(f.supervisor, 0, nil, takeItem(func(c pycall.Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) }))
+	take := takeItem(func(c pycall.Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) })
+	_, failure := f.source.InvokeFor(f.supervisor, 0, nil, take)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

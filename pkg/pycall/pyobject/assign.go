@@ -12,7 +12,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// Evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by index.
+// Evict moves the parts in variables that are about to be overwritten. It returns the copies that they are in, by
+// index.
 func Evict(c pycall.Conv, s reflection.Span) map[int]reflect.Value {
 	detachArrays(c, s, true)
 	return handles.EvictParts(s)
@@ -28,8 +29,8 @@ func Carry(c pycall.Conv, container *handles.Part, s reflection.Span, destinatio
 // hasArraysInPlace is set once an ndarray has been given that lies over a field or an element.
 var hasArraysInPlace atomic.Bool
 
-// detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so it
-// does not stay writable.
+// detachArrays has Python give such arrays in a span memory of their own. One that was only to move cannot follow, so
+// it does not stay writable.
 func detachArrays(c pycall.Conv, s reflection.Span, stayWritable bool) {
 	if !hasArraysInPlace.Load() || s.Count <= 0 || !hasArrayInside(s.Type) {
 		return
@@ -51,8 +52,8 @@ func hasArrayInside(t reflect.Type) bool {
 	return t.Kind() == reflect.Array
 }
 
-// Vacate precedes an assignment of the last argument to a field or a variable. It reports false if there is nothing to do,
-// since that is the argument, as it is in `obj.field += more`.
+// Vacate precedes an assignment of the last argument to a field or a variable. It reports false if there is nothing to
+// do, since that is the argument, as it is in `obj.field += more`.
 func Vacate(call *pycall.Call, variable reflect.Value) (isToAssign bool) {
 	c := pycall.ForAccessor(call)
 	if !variable.IsValid() {
@@ -82,7 +83,8 @@ func IsItself(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 		}
 		a := arrays.CheckTensor(c, v, "")
 		first := a.Ref.First()
-		return a.Extent.Size > 0 && a.Extent.Contiguous && first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
+		return a.Extent.Size > 0 && a.Extent.Contiguous &&
+			first == memory.Low() && first+uintptr(a.Extent.High) == memory.High()
 	}
 	return false
 }

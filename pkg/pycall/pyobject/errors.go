@@ -13,7 +13,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
+// This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back
+// to Go.
 
 // Sentinel makes errors that match a package's variable instances of the exception class with that name.
 func Sentinel(name string, variable func() error) { failures.AddSentinel(name, variable) }
@@ -55,7 +56,8 @@ func Exception[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
 		},
 	}
 	exception.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if err, ok := at.Variable.Addr().Interface().(error); ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
+		err, ok := at.Variable.Addr().Interface().(error)
+		if ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
 			giveError(c, err, out) // so that its own fields can be set
 		} else {
 			exception.GiveFrom(c, at.Variable, out)
@@ -99,12 +101,14 @@ func takeException(c pycall.Conv, v *wire.Value) error {
 	return err
 }
 
-// Recognise returns a callable's failure as a *raised, if it is one.
+// Recognise returns a callable's failure as a [failures.Raised] if its exception stands for a Go error, and otherwise
+// as it is.
 func Recognise(c pycall.Conv, failure error) error {
 	r := &failures.Raised{Python: failures.PythonErrorIn(failure)}
 	if r.Python != nil && failures.MayRecognise() {
 		_ = failures.CatchPanic(func() {
-			r.InGo = takeException(c, &wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())})
+			exception := wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())}
+			r.InGo = takeException(c, &exception)
 		})
 	}
 	if e, ok := r.InGo.(*failures.Exception); r.InGo == nil || ok && e.Is == nil {
@@ -113,7 +117,8 @@ func Recognise(c pycall.Conv, failure error) error {
 	return r
 }
 
-// errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
+// errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and
+// methods.
 func errorOfClass(c pycall.Conv) {
 	number := pyvalue.Number[int]().Arg(c.Call, 1)
 	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))

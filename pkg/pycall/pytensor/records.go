@@ -51,7 +51,8 @@ func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...str
 				list.ToPython(c, s, out)
 				return
 			}
-			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills it.
+			// The analysis takes such a slice for a list, and so does not tell whether a sequence or a caller refills
+			// it.
 			if c.Policy.Reuse != nil && !c.Policy.MustCopy {
 				copying := *c.Policy
 				copying.MustCopy = true
@@ -64,7 +65,8 @@ func StructSlice[S ~[]E, E any](elem *pycall.Codec[E], isGrid bool, names ...str
 
 func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsafe.Pointer, n int) {
 	if l.Row.DType == (dlpack.DType{}) {
-		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v", l.Describe(), v))
+		c.Fail(core.Errorf(core.TypeError, "want a list, or a structured array with the fields %s, got %v",
+			l.Describe(), v))
 	}
 	shape := arrays.HostArray(c, v, l.Row.ElementType).Ref.Shape()
 	if !slices.Equal(shape, []int{0}) && (len(shape) == 0 || !slices.Equal(shape[1:], l.Row.Shape)) {
@@ -136,16 +138,23 @@ func takeStructured[E any](c pycall.Conv, structured *wire.Value, l strided.Layo
 	}
 	agrees := size == l.Size && len(fields) == len(offsets) && a.Extent.Contiguous
 	for i, f := range l.Fields {
-		column := strided.Elements{First: unsafe.Add(b.First, offsets[i]), Dims: []int{n, f.NBytes(), b.Dims[2], 1}, DType: f.DType}
+		column := strided.Elements{
+			First: unsafe.Add(b.First, offsets[i]),
+			Dims:  []int{n, f.NBytes(), b.Dims[2], 1},
+			DType: f.DType,
+		}
 		agrees = agrees && offsets[i] == f.Offset && !(f.DType.Code == dlpack.Bool && column.HasOddBools())
 	}
 	if why == "" && agrees {
 		return unsafe.Slice((*E)(arrays.Lend(c, a)), n)
-	} else if why == "" {
-		why = "its layout is not Go's, which has no gaps between records, and the fields " + l.Describe() + " with align=True"
+	}
+	if why == "" {
+		why = "its layout is not Go's, which has no gaps between records, and the fields " +
+			l.Describe() + " with align=True"
 	}
 
-	before, records := arrays.PackElements(c, b, why), make([]E, n)
+	before := arrays.PackElements(c, b, why)
+	records := make([]E, n)
 	eachField := func(theirs []byte, visit func(f strided.Field, ours, theirs []byte)) {
 		for ours := reflection.BytesOf(records); len(ours) > 0; ours, theirs = ours[l.Size:], theirs[size:] {
 			for i, f := range l.Fields {

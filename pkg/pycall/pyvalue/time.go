@@ -42,7 +42,8 @@ func Duration() *pycall.Codec[time.Duration] {
 func takeDuration(c pycall.Conv, v *wire.Value) time.Duration {
 	if v.Kind == wire.KindInt || v.Kind == wire.KindFloat {
 		if arrays.TakeReal(c, v, "") != 0 {
-			c.Fail(core.Errorf(core.TypeError, "want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
+			c.Fail(core.Errorf(core.TypeError,
+				"want a timedelta, got %v, which has no unit; pass datetime.timedelta(seconds=...)", v))
 		}
 		return 0
 	}
@@ -53,6 +54,7 @@ func takeDuration(c pycall.Conv, v *wire.Value) time.Duration {
 	return d
 }
 
+// GiveDuration gives a timedelta.
 func GiveDuration(c pycall.Conv, d time.Duration, out *wire.Value) {
 	*out = wire.IntValue(int(d))
 	out.Class = facts.DurationClass
@@ -116,6 +118,7 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
+// GiveTime gives an aware datetime.
 func GiveTime(c pycall.Conv, moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {
 		c.Fail(core.Errorf(core.RangeError, "%v is out of range for a datetime, which has the years 1 to 9999", moment))

@@ -51,9 +51,11 @@ func GiveElements(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wi
 
 // wouldLoseWrites reports whether a callable would get torch's own copy, since torch has no negative strides.
 func wouldLoseWrites(c pycall.Conv, b strided.Elements) bool {
-	return c.Frame.Form == facts.TorchForm && slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
+	return c.Frame.Form == facts.TorchForm &&
+		slices.ContainsFunc(b.Strides(), func(stride int) bool { return stride < 0 })
 }
 
+// Reasons for a copy, which no_copies() reports.
 const (
 	reusedMemory  = "Go may reuse the memory that it passes"
 	ForeignMemory = "the memory is not Go's own, and nothing says how long it lasts"
@@ -79,12 +81,14 @@ func OnCallableWrite[E any](c pycall.Conv, given []E, store func(now, before []E
 	}
 }
 
-// storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped for reading.
+// storeInGo stores what a callable has changed in a copy. The memory may be a constant's, or a file's that is mapped
+// for reading.
 func storeInGo(c pycall.Conv, b strided.Elements, now, before []byte) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			c.WithParam(nil).Fail(core.Errorf(core.ValueError, "the callable wrote to an argument, but Go's memory for that is read-only"))
+			c.WithParam(nil).Fail(core.Errorf(core.ValueError,
+				"the callable wrote to an argument, but Go's memory for that is read-only"))
 		}
 	}()
 	b.StoreChanges(now, before)
@@ -93,12 +97,16 @@ func storeInGo(c pycall.Conv, b strided.Elements, now, before []byte) {
 // ShareMemory gives memory in place if something can keep it alive, and otherwise a copy.
 func ShareMemory(c pycall.Conv, b strided.Elements, flags dlpack.Flags, out *wire.Value) {
 	r := NewTensorRef(c, out)
-	r.Tensor.Data, r.Tensor.Device, r.Tensor.DType, r.Flags = uintptr(b.First), dlpack.Host, b.DType, flags
+	r.Tensor.Data = uintptr(b.First)
+	r.Tensor.Device = dlpack.Host
+	r.Tensor.DType = b.DType
+	r.Flags = flags
 	r.SetDims(b.Dims)
 	ChooseFormOf(c, out, facts.NumPyForm)
 	extent, found := aliasArgument(c, r)
 	if found {
-		if argument := core.At[core.TensorRef](r.Owner.Ref); out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
+		argument := core.At[core.TensorRef](r.Owner.Ref)
+		if out.Form() == facts.TorchForm && argument.Flags&strided.Unwritable == 0 {
 			r.Flags &^= dlpack.ReadOnly // torch would need a copy to keep the caller from writing its own memory
 		}
 		return
@@ -165,6 +173,7 @@ func whyClone(c pycall.Conv, r *core.TensorRef, extent dlpack.Extent) string {
 	return ""
 }
 
+// VectorOf describes n adjacent elements, with their dims in the arena.
 func VectorOf(c pycall.Conv, first unsafe.Pointer, n int, dt dlpack.DType) strided.Elements {
 	dims := wire.Allocate[int](c.Frame, 2)
 	dims[0], dims[1] = n, 1
@@ -176,9 +185,12 @@ func VectorOf(c pycall.Conv, first unsafe.Pointer, n int, dt dlpack.DType) strid
 
 // PackedElements describes row-major memory, with its dims in the arena.
 func PackedElements(c pycall.Conv, first unsafe.Pointer, dt dlpack.DType, shape ...int) strided.Elements {
-	b, step := strided.Elements{First: first, Dims: wire.Allocate[int](c.Frame, 2*len(shape)), DType: dt}, 1
+	b := strided.Elements{First: first, Dims: wire.Allocate[int](c.Frame, 2*len(shape)), DType: dt}
+	step := 1
 	for axis, n := range slices.Backward(shape) {
-		b.Dims[axis], b.Dims[len(shape)+axis], step = n, step, step*n
+		b.Dims[axis] = n
+		b.Dims[len(shape)+axis] = step
+		step *= n
 	}
 	if step == 0 {
 		b.First = nil
@@ -204,7 +216,11 @@ func CloneElements(c pycall.Conv, b strided.Elements) strided.Elements {
 	defer source.Close()
 	t, err := source.Clone()
 	c.Must(err)
-	clone := strided.Elements{First: unsafe.Pointer(core.At[byte](t.Data())), Dims: append(t.Shape(), t.Strides()...), DType: b.DType}
+	clone := strided.Elements{
+		First: unsafe.Pointer(core.At[byte](t.Data())),
+		Dims:  append(t.Shape(), t.Strides()...),
+		DType: b.DType,
+	}
 	runtime.KeepAlive(t)
 	runtime.KeepAlive(b.First)
 	return clone

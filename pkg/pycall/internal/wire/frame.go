@@ -7,7 +7,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// A Frame is a dlg_frame.
+// A Frame is a dlg_frame, which frame.h describes.
 type Frame struct {
 	Free, End, Chunks        uintptr
 	Owners, Args, Updates    uintptr
@@ -22,7 +22,7 @@ type Frame struct {
 	Arity                    uint32
 }
 
-// A Update is a dlg_update.
+// An Update is a dlg_update.
 type Update struct {
 	Next, Container uintptr
 	Key, Value      Value
@@ -50,7 +50,8 @@ func Allocate[T any](f *Frame, n int) []T {
 
 // Own makes the frame release an owner that nothing has taken over by the end of the call.
 func (f *Frame) Own(o *core.Owner) {
-	o.Next, f.Owners = f.Owners, uintptr(unsafe.Pointer(o))
+	o.Next = f.Owners
+	f.Owners = uintptr(unsafe.Pointer(o))
 }
 
 // TakeOwners returns all that the frame would have released.
@@ -73,12 +74,14 @@ func (f *Frame) SetSequence(out *Value, kind uint32, count int) []Value {
 	return items
 }
 
+// SetText makes out a str, with a copy of s in the arena.
 func (f *Frame) SetText(out *Value, s string) {
 	start := f.Reserve(uintptr(len(s)))
 	copy(unsafe.Slice(core.At[byte](start), len(s)), s)
 	*out = Value{Kind: KindStr, Word: uint64(start), Count: uint64(len(s))}
 }
 
+// SetBytes makes out a bytes object, with a copy of data in the arena.
 func (f *Frame) SetBytes(out *Value, data []byte) {
 	f.SetText(out, unsafe.String(unsafe.SliceData(data), len(data)))
 	out.Kind = KindBytes

@@ -17,6 +17,7 @@ type PythonCall struct {
 	where, method string // of which it has copies
 }
 
+// NewPythonCall allocates one, which the caller must free.
 func NewPythonCall() PythonCall {
 	p := PythonCall{c: (*C.dlg_callback)(C.malloc(C.sizeof_dlg_callback))}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(p.c)), C.sizeof_dlg_callback))
@@ -39,6 +40,7 @@ func (p *PythonCall) Start(callable *capsule.Object, where, method string, modes
 	return p.NewFrame()
 }
 
+// NewFrame empties the frame and returns it.
 func (p *PythonCall) NewFrame() *Frame {
 	f, arena := (*Frame)(unsafe.Pointer(&p.c.frame)), uintptr(unsafe.Pointer(&p.c.arena))
 	*f = Frame{Free: arena, End: arena + unsafe.Sizeof(p.c.arena)}
@@ -69,6 +71,7 @@ func (p *PythonCall) End() {
 	}
 }
 
+// Free frees C's memory, after which p is of no use.
 func (p *PythonCall) Free() {
 	_ = capsule.Run(C.dlg_job_free_callback, unsafe.Pointer(p.c)) // which fails only once Python has shut down
 }

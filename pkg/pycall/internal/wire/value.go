@@ -36,6 +36,7 @@ type droppedList struct {
 	Handles                  [droppedRoom]uint64
 }
 
+// IsSequence reports whether v is a list, a tuple, or the rest of a variadic function's arguments.
 func (v *Value) IsSequence() bool {
 	return v.Kind == KindList || v.Kind == KindTuple || v.Kind == KindVarargs
 }
@@ -51,8 +52,10 @@ func (v *Value) Items() []Value {
 	return unsafe.Slice(core.At[Value](uintptr(v.Word)), count)
 }
 
+// Bytes returns the contents of a str or of bytes, which last as long as the frame.
 func (v *Value) Bytes() []byte { return unsafe.Slice(core.At[byte](uintptr(v.Word)), v.Count) }
 
+// TensorRef returns that of a value of KindTensor.
 func (v *Value) TensorRef() *core.TensorRef { return core.At[core.TensorRef](uintptr(v.Word)) }
 
 // Reference returns that of a result of KindObject.
@@ -99,12 +102,14 @@ func (v *Value) String() string {
 
 // kindNames serves for a value that is no object of Python's: a result, or what XLA has passed.
 var kindNames = map[uint32]string{
-	KindNone: "None", KindBool: "bool", KindInt: "int", KindUint: "int", KindFloat: "float", KindComplex: "complex", KindStr: "str",
-	KindList: "list", KindTensor: "an array",
+	KindNone: "None", KindBool: "bool", KindInt: "int", KindUint: "int", KindFloat: "float",
+	KindComplex: "complex", KindStr: "str", KindList: "list", KindTensor: "an array",
 }
 
+// IntValue returns a Python int.
 func IntValue(n int) Value { return Value{Kind: KindInt, Word: uint64(n)} }
 
+// BoolValue returns a Python bool.
 func BoolValue(b bool) Value {
 	if b {
 		return Value{Kind: KindBool, Word: 1}
@@ -115,10 +120,11 @@ func BoolValue(b bool) Value {
 // Form returns that of a value of KindTensor.
 func (v *Value) Form() facts.Form { return facts.Form(v.Count) }
 
+// SetForm chooses the Python type in which a value of KindTensor arrives.
 func (v *Value) SetForm(form facts.Form) { v.Count = uint64(form) }
 
-// FirstOfAFramework returns the first array in v that belongs to one, or nil. An instance of a named slice does not: it is a
-// Tensor only for the sake of its methods.
+// FirstOfAFramework returns the first array in v that belongs to one, or nil. An instance of a named slice does not: it
+// is a Tensor only for the sake of its methods.
 func (v *Value) FirstOfAFramework() *Value {
 	if v.Kind == KindTensor && v.Form() != facts.NoForm && v.Class == 0 {
 		return v
@@ -149,4 +155,5 @@ type Fillable struct {
 	Now    uintptr
 }
 
+// Address returns a word as a pointer to memory that is not Go's.
 func Address(word uint64) unsafe.Pointer { return unsafe.Pointer(core.At[byte](uintptr(word))) }

@@ -35,7 +35,7 @@ type xlaRequest struct {
 	Inputs, Outputs []XLABuffer
 }
 
-// A XLABuffer is an array in row-major order, which XLA owns.
+// An XLABuffer is an array in row-major order, which XLA owns.
 type XLABuffer struct {
 	Data  unsafe.Pointer
 	DType dlpack.DType
