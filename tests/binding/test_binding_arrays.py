@@ -217,3 +217,8 @@ def test_other_frameworks_are_found_by_their_namespace(kinds, monkeypatch):
     result = kinds.edited(Foreign(np.ones(1, "f")), id)
     assert (type(result), np.from_dlpack(result).tolist()) == (Foreign, [1])
     assert type(kinds.edited(CuPys(np.ones(1, "f")), id)) is np.ndarray  # as CuPy has no arrays on the host
+
+
+def test_advice_names_the_argument(idioms):
+    with pytest.raises(BufferError, match=r"would lose its mask; pass all\.filled\(\)"):
+        idioms.largest(np.ma.array([1.0]))

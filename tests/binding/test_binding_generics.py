@@ -44,6 +44,27 @@ def test_arguments_decide_where_they_can(idioms):
         idioms.keys_of(3)
 
 
+def test_only_a_refused_argument_moves_on_to_the_next_instance(idioms):
+    def attempt(*args, **kwargs):
+        return idioms._ext.attempt(
+            idioms.map_all[int, str], lambda error: f"refused: {error}", *args, **kwargs
+        )
+
+    def fail_alike(_):
+        raise TypeError("map_all[int64, str]() argument 'all': this only looks like a refusal")
+
+    assert attempt([1], f=str) == ["1"]
+    assert attempt(["a"], str).startswith("refused: map_all[int64, str]() argument 'all'")
+    with pytest.raises(TypeError, match="only looks like"):
+        attempt([1], fail_alike)
+    with pytest.raises(TypeError, match="is missing argument 'f'"):
+        attempt([1])
+    with pytest.raises(OverflowError):
+        attempt([2**70], str)
+    with pytest.raises(TypeError, match="takes a bound function"):
+        idioms._ext.attempt(len, print, [])
+
+
 def test_the_errors_list_what_there_is(idioms):
     for wrong in (
         lambda: idioms.new_table(1),

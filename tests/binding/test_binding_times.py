@@ -138,7 +138,7 @@ def test_wrong_times(idioms):
     now = dt.datetime.now(dt.UTC)
     assert idioms.later(now, 0) == now
     for args, error, message in [
-        ((dt.datetime(2024, 1, 1), 0), ValueError, "'t': a naive datetime"),
+        ((dt.datetime(2024, 1, 1), 0), ValueError, r"'t': a naive datetime.*pass t\.replace"),
         ((np.datetime64("NaT"), 0), ValueError, "'t': NaT"),
         ((pd.NaT, 0), ValueError, "'t': NaT"),
         ((dt.timedelta(), 0), TypeError, "'t': want a datetime"),
