@@ -56,6 +56,16 @@ int dlg_ask(dlg_op *op, PyObject *where) {
     return -1;
 }
 
+PyObject *dlg_where_new(const char *text, const char *argument) {
+    PyObject *name = PyUnicode_InternFromString(argument);
+    PyObject *where = name ? PyObject_CallFunction(dlg_exchange->where, "s", text) : NULL;
+    if (where && PyObject_SetAttrString(where, "argument", name) < 0) {
+        Py_CLEAR(where);
+    }
+    Py_XDECREF(name);
+    return where;
+}
+
 PyObject *dlg_find_hooks(PyObject *runtime, int all) {
 #define NAMES(module, function) #module, #function,
     static const char *const names[] = {DLG_HOOKS(NAMES)};
@@ -87,6 +97,16 @@ PyObject *dlg_call_hook(int hook, const char *format, ...) {
     PyObject *result = args ? PyObject_CallObject(function, args) : NULL;
     Py_XDECREF(args);
     return result;
+}
+
+int dlg_read_fields(PyObject *dict, const char *format, const char *const *names, ...) {
+    PyObject *empty = PyTuple_New(0);
+    va_list places;
+    va_start(places, names);
+    int is_read = empty && PyArg_VaParseTupleAndKeywords(empty, dict, format, (char **)names, places);
+    va_end(places);
+    Py_XDECREF(empty);
+    return is_read ? 0 : -1;
 }
 
 int dlg_status(PyObject *result) {

@@ -19,7 +19,7 @@ enum {
     DLG_ROUTE_NEGOTIATE, // __dlpack__, a buffer or __cuda_array_interface__, if the object has one
 };
 
-// What Python has for an array. pycall/facts describes these.
+// What Python has for an array. pycall/facts/numbers.go describes these.
 enum {
     DLG_FORM_NONE,
     DLG_FORM_DEFAULT,
@@ -103,6 +103,7 @@ typedef struct {
     PyObject *hooks;      // a tuple, in the order of DLG_HOOKS
     int no_copies;        // no_copies() has been used, so each call must ask whether it is inside one
     PyTypeObject *tensor; // the Tensor type
+    PyObject *where;      // the class of what dlg_where_new returns
     const dlg_exchange_api *table; // of that type
     PyObject *names[DLG_NAMES];
     dlg_torch torch;
@@ -148,12 +149,19 @@ static inline dlg_shared *dlg_shared_of(PyObject *tensor) {
 // dlg_tensor_new takes over a reference to shared, also on failure. A null one is a MemoryError.
 DLG_API PyObject *dlg_tensor_new(dlg_shared *shared);
 
+// dlg_where_new returns a str that starts the messages about an argument, and has that one's name as its
+// attribute "argument". A hook uses the name to say what to pass instead.
+DLG_API PyObject *dlg_where_new(const char *text, const char *argument);
+
 // dlg_find_hooks returns the tuple of hooks, given a dict of the modules that have them. Unless all are
 // required, None stands for those whose whole module is absent.
 DLG_API PyObject *dlg_find_hooks(PyObject *runtime, int all);
 // DLG_CALL calls a hook, with a tuple of arguments that is described as for Py_BuildValue.
 #define DLG_CALL(function, ...) dlg_call_hook(DLG_HOOK_##function, __VA_ARGS__)
 DLG_API PyObject *dlg_call_hook(int hook, const char *format, ...);
+// dlg_read_fields reads a dict that a hook has returned, as PyArg_ParseTupleAndKeywords reads keywords. names
+// ends with a null.
+DLG_API int dlg_read_fields(PyObject *dict, const char *format, const char *const *names, ...);
 // dlg_status drops the result of a call, and returns 0, or -1 if the call failed.
 DLG_API int dlg_status(PyObject *result);
 // dlg_fail raises the class of that name, ours or built in, with a message as for PyErr_Format.

@@ -1,3 +1,5 @@
+// Package pyarrow converts arrow-go's arrays, record batches, streams and schemas, through Arrow's C data interface.
+// Its only state is the [Library] that a module registers.
 package pyarrow
 
 import (
@@ -31,7 +33,11 @@ type Library struct {
 
 // Register makes the module take and give Arrow's data. It is called during package initialisation.
 func Register(library Library) {
-	pyobject.RegisterForeign(pyobject.Foreign{Has: library.has, FromPython: library.take, Own: library.withoutPythonsMemory})
+	pyobject.RegisterForeign(pyobject.Foreign{
+		Has:        library.has,
+		FromPython: library.take,
+		Own:        library.withoutPythonsMemory,
+	})
 	pycall.Register(pycall.Builtin(":arrow", "exporting to Arrow", library.export,
 		pycall.PlainParam("self"), pycall.PlainParam("form"), pycall.PlainParam("first"), pycall.PlainParam("second")))
 }
@@ -58,21 +64,31 @@ func copiesArrow(c pycall.Conv) bool { return c.Param.KeepsArrow || c.Param.Alwa
 
 const whyArrowIsCopied = "the function may keep a part of it"
 
+// The names that Arrow's PyCapsule interface gives to the capsules of its structs.
+const (
+	schemaCapsule = "arrow_schema"
+	arrayCapsule  = "arrow_array"
+	streamCapsule = "arrow_array_stream"
+)
+
 // take returns an argument as a t, which has an Arrow form, or nil if it has no such data.
 func (l Library) take(c pycall.Conv, v *wire.Value, t reflect.Type) any {
-	// What _arrow.structs_of returns.
-	const schema, array, stream, streamCapsule = 0, 1, 2, 3
-	structs := c.CallHook(wire.HookArrow, v, l.FormOf(t), facts.Plain).Items()
-	if structs == nil {
+	structs := c.CallHook(wire.HookArrow, v, l.FormOf(t), facts.Plain)
+	if structs.Kind == wire.KindNone {
 		return nil
 	}
-	arg := &Argument{Schema: wire.Address(structs[schema].Word), Array: wire.Address(structs[array].Word), Copies: copiesArrow(c)}
+	addresses := structs.Field("addresses")
+	arg := &Argument{
+		Schema: wire.Address(addresses.Field(schemaCapsule).Word),
+		Array:  wire.Address(addresses.Field(arrayCapsule).Word),
+		Copies: copiesArrow(c),
+	}
 	if arg.Copies && l.FormOf(t) != "schema" {
 		c.Copied(whyArrowIsCopied)
 	}
-	if structs[stream].Word != 0 {
-		owner := wire.Borrow(structs[streamCapsule].Source).Retain()
-		arg.Stream = &Stream{c: wire.Address(structs[stream].Word), owner: owner, call: c.Supervisor()}
+	if stream := wire.Address(addresses.Field(streamCapsule).Word); stream != nil {
+		owner := wire.Borrow(structs.Field("capsules").Field(streamCapsule).Source).Retain()
+		arg.Stream = &Stream{c: stream, owner: owner, call: c.Supervisor()}
 		core.Hold(arg.Stream, 0, func() { owner.Close() })
 	}
 	imported, err := l.Import(t, arg)
@@ -82,7 +98,8 @@ func (l Library) take(c pycall.Conv, v *wire.Value, t reflect.Type) any {
 	return imported
 }
 
-// withoutPythonsMemory returns one of Go's own objects as the current parameter needs it. It may lie over an earlier argument.
+// withoutPythonsMemory returns one of Go's own objects as the current parameter needs it. It may lie over an earlier
+// argument.
 func (l Library) withoutPythonsMemory(c pycall.Conv, x any) any {
 	if !copiesArrow(c) {
 		return x
@@ -142,7 +159,11 @@ func Hold[T any](holder *T, memory []byte, release func()) error {
 	if IsHeld(memory) {
 		fresh = 0 // as for the same array in every call, or for slices of one
 	}
-	d := strided.Elements{First: unsafe.Pointer(unsafe.SliceData(memory)), Dims: []int{len(memory), 1}, DType: dlpack.DTypeOf[byte]()}.Descriptor()
+	d := strided.Elements{
+		First: unsafe.Pointer(unsafe.SliceData(memory)),
+		Dims:  []int{len(memory), 1},
+		DType: dlpack.DTypeOf[byte](),
+	}.Descriptor()
 	t, err := dlpack.Adopt(&d, dlpack.ReadOnly, releaser(release))
 	if err != nil {
 		return err
@@ -166,8 +187,8 @@ type releaser func()
 
 func (r releaser) Release() { r() }
 
-// RunForConsumer runs the user's code for a consumer of a stream, which has entered Go by arrow-go's way and not by ours.
-// It returns a panic as an error.
+// RunForConsumer runs the user's code for a consumer of a stream, which has entered Go by arrow-go's way and not by
+// ours. It returns a panic as an error.
 func RunForConsumer(run func()) error {
 	var failure error
 	wire.WithGosFloats(func() { failure = failures.CatchPanic(run) })
@@ -177,7 +198,11 @@ func RunForConsumer(run func()) error {
 	return failure
 }
 
+// export fills in the structs at the addresses that _arrow.py passes.
 func (l Library) export(c pycall.Conv) {
 	x, _ := pyobject.ObjectAs[any](c, c.Arg(0))
-	l.Export(x, pyvalue.Strings.Arg(c.Call, 1), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 2)), wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 3)))
+	form := pyvalue.Strings.Arg(c.Call, 1)
+	first := wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 2))
+	second := wire.Address(pyvalue.Number[uint64]().Arg(c.Call, 3))
+	l.Export(x, form, first, second)
 }

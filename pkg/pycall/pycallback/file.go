@@ -29,12 +29,6 @@ type file struct {
 // and for an interface that needs them.
 type fullFile struct{ *file }
 
-// What the adapter's rewinds() answers.
-const (
-	rewindsCheaply = 1 + iota
-	isOurs         // nobody else sees its position
-)
-
 // fileAs returns a file or bytes as an interface that has only methods which they serve. Otherwise it returns nil.
 func fileAs(c pycall.Conv, v *wire.Value, iface reflect.Type) any {
 	if !reflect.TypeFor[fullFile]().Implements(iface) {
@@ -61,10 +55,10 @@ func fileAs(c pycall.Conv, v *wire.Value, iface reflect.Type) any {
 // readBufferFor returns the buffer of the file that v is, or nil if that must not be read ahead.
 func readBufferFor(c pycall.Conv, v *wire.Value, f *file) *readBuffer {
 	rewinds, _ := f.call("rewinds", nil)
-	if rewinds == isOurs {
+	if rewinds == facts.RewindsUnseen {
 		return new(lookahead).bufferOf(v.Source, f)
 	}
-	if rewinds != rewindsCheaply || f.adapter.Caller == nil {
+	if rewinds != facts.RewindsCheaply || f.adapter.Caller == nil {
 		return nil
 	}
 	l := pycall.StateOf[lookahead](c.Call)
@@ -75,8 +69,8 @@ func readBufferFor(c pycall.Conv, v *wire.Value, f *file) *readBuffer {
 	return l.bufferOf(v.Source, f)
 }
 
-// call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or copies
-// the bytes that do into data.
+// call calls one of the adapter's methods, with data if that is not nil. It returns the number that comes back, or
+// copies the bytes that do into data.
 func (f *file) call(method string, data []byte, numbers ...int64) (n int64, err error) {
 	if f.buffer != nil {
 		if err := f.buffer.giveBack(); err != nil {
@@ -104,13 +98,17 @@ func (f *file) method(name string) *Callback {
 func (f *file) invoke(cb *Callback, data []byte, numbers []int64) (n int64, err error) {
 	defer runtime.KeepAlive(data)
 	writes := strings.HasPrefix(cb.name, "write")
-	count := len(numbers) + int(wire.BoolValue(writes).Word)
+	count := len(numbers)
+	if writes {
+		count++
+	}
 	err = cb.Invoke(count, func(c pycall.Conv) {
 		for _, number := range numbers {
 			pyvalue.Int64s.Pass(c, number)
 		}
 		if writes {
-			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))), Count: uint64(len(data))}
+			address := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+			*c.Next = wire.Value{Kind: wire.KindBytes, Word: uint64(address), Count: uint64(len(data))}
 		}
 	}, func(c pycall.Conv) {
 		if v := c.Arg(0); v.Kind == wire.KindBytes {

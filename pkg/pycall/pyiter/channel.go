@@ -35,7 +35,7 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *pycall.Codec[T
 			if ch == nil {
 				return
 			}
-			// A receive runs none of the package's code, so it takes no turn.
+			// A receive runs none of the package's code, so it takes no lock.
 			src := newSource(c, elem.ToPython, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
 			src.inGo = reflect.ValueOf(ch)
 			giveIterator(c, src, out)
@@ -103,19 +103,25 @@ type feeder[T any] struct {
 
 // feed returns a channel that has the items of an argument.
 func feed[T any](c pycall.Conv, v *wire.Value, mode facts.Mode, elem *pycall.Codec[T]) chan T {
-	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain).Items()
-	if answer == nil {
+	answer := c.CallHook(wire.HookFeed, v, "", facts.Plain)
+	if answer.Kind == wire.KindNone {
 		c.FailType("an iterable", v)
 	}
 	life, end := context.WithCancel(context.Background())
-	f := &feeder[T]{source: pycallback.NewCallback(c, &answer[0], &pycallback.KeptParam, facts.Modes{Results: mode}), elem: elem, supervisor: c.Supervisor(), life: life}
+	source := pycallback.NewCallback(c, answer.Field("source"), &pycallback.KeptParam, facts.Modes{Results: mode})
+	f := &feeder[T]{
+		source:     source,
+		elem:       elem,
+		supervisor: c.Supervisor(),
+		life:       life,
+	}
 	pycall.StopWithCall(c, func() {
 		end()
 		f.giveBack()
 	})
-	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses nothing
-	// by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
-	isContainer := answer[1].Word != 0
+	// A receive that does not wait leaves no trace, so it gets an item only if one is on offer. A container loses
+	// nothing by being read ahead, but a goroutine that offers an item would keep a channel that Go has dropped.
+	isContainer := answer.Field("is_container").Word != 0
 	readsAhead := c.Param.Polled || isContainer && !c.Param.Kept
 	ch := make(chan T)
 	demand := goroutine.DemandOf(ch)
@@ -163,7 +169,8 @@ func (f *feeder[T]) send(ch chan<- T) bool {
 		return false
 	}
 	var item *T
-	_, failure := f.source.InvokeFor(f.supervisor, 0, nil, takeItem(func(c pycall.Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) }))
+	take := takeItem(func(c pycall.Conv, v *wire.Value) { item = new(f.elem.FromPython(c, v)) })
+	_, failure := f.source.InvokeFor(f.supervisor, 0, nil, take)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -13,7 +13,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
-// This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back to Go.
+// This file converts errors that are values like any other: exceptions that are not raised, and exceptions that go back
+// to Go.
 
 // Sentinel makes errors that match a package's variable instances of the exception class with that name.
 func Sentinel(name string, variable func() error) { failures.AddSentinel(name, variable) }
@@ -55,7 +56,8 @@ func Exception[T any](k *pycall.Codec[T]) *pycall.Codec[T] {
 		},
 	}
 	exception.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if err, ok := at.Variable.Addr().Interface().(error); ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
+		err, ok := at.Variable.Addr().Interface().(error)
+		if ok && at.Variable.Kind() == reflect.Struct && !at.IsCopy() {
 			giveError(c, err, out) // so that its own fields can be set
 		} else {
 			exception.GiveFrom(c, at.Variable, out)
@@ -71,24 +73,25 @@ func giveError(c pycall.Conv, err error, out *wire.Value) {
 	}
 }
 
-// takeException returns nil for what is no exception. It reads what _forms.as_error gives.
+// takeException returns nil for what is no exception. It reads what _converters.as_error gives.
 func takeException(c pycall.Conv, v *wire.Value) error {
 	if v.Kind != wire.KindPython && v.Kind != wire.KindCallable {
 		return nil
 	}
-	parts := c.CallHook(wire.HookError, v, "", facts.Plain).Items()
-	if parts == nil {
+	answer := c.CallHook(wire.HookError, v, "", facts.Plain)
+	if answer.Kind == wire.KindNone {
 		return nil
 	}
-	if err, isGos := GoValueAs[error](c, &parts[0]); isGos {
+	errorOrText := answer.Field("error")
+	if err, isGos := GoValueAs[error](c, errorOrText); isGos {
 		return err
 	}
-	err := &failures.Exception{Message: pyvalue.Strings.FromPython(c, &parts[0])}
-	for i := 1; i < len(parts); i++ {
-		part, isGos := GoValueAs[error](c, &parts[i])
+	err := &failures.Exception{Message: pyvalue.Strings.FromPython(c, errorOrText)}
+	matches := answer.Field("matches").Items()
+	for i := range matches {
+		part, isGos := GoValueAs[error](c, &matches[i])
 		if !isGos {
-			name := pyvalue.Strings.FromPython(c, &parts[i])
-			part = failures.SentinelNamed(name)
+			part = failures.SentinelNamed(pyvalue.Strings.FromPython(c, &matches[i]))
 		}
 		err.Is = append(err.Is, part)
 	}
@@ -98,12 +101,14 @@ func takeException(c pycall.Conv, v *wire.Value) error {
 	return err
 }
 
-// Recognise returns a callable's failure as a *raised, if it is one.
+// Recognise returns a callable's failure as a [failures.Raised] if its exception stands for a Go error, and otherwise
+// as it is.
 func Recognise(c pycall.Conv, failure error) error {
 	r := &failures.Raised{Python: failures.PythonErrorIn(failure)}
 	if r.Python != nil && failures.MayRecognise() {
 		_ = failures.CatchPanic(func() {
-			r.InGo = takeException(c, &wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())})
+			exception := wire.Value{Kind: wire.KindPython, Source: uintptr(r.Python.Exception().Pointer())}
+			r.InGo = takeException(c, &exception)
 		})
 	}
 	if e, ok := r.InGo.(*failures.Exception); r.InGo == nil || ok && e.Is == nil {
@@ -112,7 +117,8 @@ func Recognise(c pycall.Conv, failure error) error {
 	return r
 }
 
-// errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and methods.
+// errorOfClass gives the part of an error that is of a class, as the object or the value that has its fields and
+// methods.
 func errorOfClass(c pycall.Conv) {
 	number := pyvalue.Number[int]().Arg(c.Call, 1)
 	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))

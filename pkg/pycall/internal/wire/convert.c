@@ -1,11 +1,12 @@
 // Go's results become Python objects.
-#include "wire.h"
+#include "convert.h"
 
 // array_route finds how to make NumPy's or torch's arrays. The first use imports the framework.
 static int array_route(int form, dlg_route *route) {
     PyObject *type = __atomic_load_n(&dlg_pycall->array_types[form], __ATOMIC_ACQUIRE);
     if (!type) {
-        if (!(type = DLG_CALL(array_type, "(i)", form))) {
+        type = DLG_CALL(array_type, "(i)", form);
+        if (!type) {
             return -1;
         }
         __atomic_store_n(&dlg_pycall->array_types[form], type, __ATOMIC_RELEASE);
@@ -66,8 +67,11 @@ static PyObject *convert_tuple(dlg_value *value, PyObject *where) {
         return tuple;
     }
     PyObject *items[SHORT];
-    while (made < count && (items[made] = dlg_convert((dlg_value *)value->word + made, where))) {
-        made++;
+    for (; made < count; made++) {
+        items[made] = dlg_convert((dlg_value *)value->word + made, where);
+        if (!items[made]) {
+            break;
+        }
     }
     PyObject *tuple = made == count ? PyTuple_New(count) : NULL;
     for (Py_ssize_t i = 0; i < made; i++) {
@@ -166,12 +170,11 @@ static int apply(dlg_update *update, PyObject *where) {
     return contents ? dlg_status(DLG_CALL(replace, "(ONO)", update->container, contents, where)) : -1;
 }
 
-// build_exception takes the description of a failure, and then the results that came beside it.
 static PyObject *build_exception(dlg_value *parts, PyObject *where) {
-    PyObject *description = dlg_convert(&parts[0], where);
-    PyObject *exception = description ? DLG_CALL(build, "N", description) : NULL;
-    if (exception && parts[1].count) {
-        PyObject *results = dlg_convert(&parts[1], where);
+    PyObject *description = dlg_convert(&parts[DLG_FAILURE_DESCRIPTION], where);
+    PyObject *exception = description ? DLG_CALL(exception_from, "(N)", description) : NULL;
+    if (exception && parts[DLG_FAILURE_RESULTS].count) {
+        PyObject *results = dlg_convert(&parts[DLG_FAILURE_RESULTS], where);
         if (!results || PyObject_SetAttrString(exception, "results", results) < 0) {
             PyErr_Clear(); // the error matters more
         }

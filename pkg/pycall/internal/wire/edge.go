@@ -17,7 +17,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// The kinds of value. wire.h describes them.
+// The kinds of value. value.h describes them.
 const (
 	KindNone     = C.DLG_NONE
 	KindBool     = C.DLG_BOOL
@@ -42,7 +42,7 @@ const (
 	KindPython   = C.DLG_PYTHON
 )
 
-// The flags of a value. wire.h describes them.
+// The flags of a value. value.h describes them.
 const (
 	FlagFrozen      = C.DLG_FROZEN
 	FlagSubclass    = C.DLG_SUBCLASS
@@ -63,6 +63,13 @@ const (
 	FixedFunctions   = C.DLG_FIXED_FUNCTIONS
 )
 
+// The items of a failed frame's result, unless that is an exception. frame.h describes them.
+const (
+	FailureDescription = C.DLG_FAILURE_DESCRIPTION
+	FailureResults     = C.DLG_FAILURE_RESULTS
+	FailureItems       = C.DLG_FAILURE_ITEMS
+)
+
 // What an update does, if it does not delete.
 const (
 	UpdateSet     = C.DLG_SET
@@ -72,10 +79,34 @@ const (
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(Value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(Update{})^C.sizeof_dlg_update)|
 	(unsafe.Sizeof(Frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(Reference{})^C.sizeof_dlg_reference)|
-	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(Fillable{})^C.sizeof_dlg_fillable)|
-	uintptr(facts.OtherForm^C.DLG_FORM_OTHER)]
+	(unsafe.Sizeof(droppedList{})^C.sizeof_dlg_dropped)|(unsafe.Sizeof(Fillable{})^C.sizeof_dlg_fillable)]
 
-// The limits that wire.h describes.
+// This compiles only while C has the numbers of package facts. An index that is not 0 is out of range.
+func _() {
+	var same [1]struct{}
+	_ = same[facts.IteratorClass^C.DLG_ITERATOR_CLASS]
+
+	_ = same[facts.NoForm^C.DLG_FORM_NONE]
+	_ = same[facts.DefaultForm^C.DLG_FORM_DEFAULT]
+	_ = same[facts.NumPyForm^C.DLG_FORM_NUMPY]
+	_ = same[facts.TensorForm^C.DLG_FORM_TENSOR]
+	_ = same[facts.TorchForm^C.DLG_FORM_TORCH]
+	_ = same[facts.JAXForm^C.DLG_FORM_JAX]
+	_ = same[facts.ListForm^C.DLG_FORM_LIST]
+	_ = same[facts.OtherForm^C.DLG_FORM_OTHER]
+
+	_ = same[facts.Plain^C.DLG_MODE_PLAIN]
+	_ = same[facts.Lend^C.DLG_MODE_LEND]
+	_ = same[facts.Vector^C.DLG_MODE_VECTOR]
+	_ = same[facts.Own^C.DLG_MODE_OWN]
+	_ = same[facts.Structs^C.DLG_MODE_STRUCTS]
+	_ = same[facts.Python^C.DLG_MODE_PYTHON]
+	_ = same[facts.Numbers^C.DLG_MODE_NUMBERS]
+	_ = same[facts.Views^C.DLG_MODE_VIEWS]
+	_ = same[facts.Items^C.DLG_MODE_ITEMS]
+}
+
+// The limits that the headers describe.
 const (
 	MaxRepeated   = C.DLG_MAX_REPEATED
 	ContainerCost = C.DLG_CONTAINER_COST

@@ -1,8 +1,10 @@
 // What Go has registered about a bound function. It is fetched at the first call, since a large package has
 // thousands, of which a program uses a few.
-#include "wire.h"
+#include "signature.h"
 
 #include <string.h>
+
+#include "cross.h"
 
 // The state of a function's __self__. That is a module, since CPython then names, pickles and inspects the
 // function as it does any module's own.
@@ -29,7 +31,7 @@ static int set_parameter(dlg_parameter *p, const dlg_parameter_description *from
     p->optional = from->optional;
     p->packing = from->packing;
     p->name = PyUnicode_InternFromString(from->name);
-    p->where = p->name ? PyUnicode_FromString(from->where) : NULL;
+    p->where = p->name ? dlg_where_new(from->where, from->name) : NULL;
     return p->where ? 0 : -1;
 }
 
@@ -121,8 +123,11 @@ PyObject *dlg_function_new(PyObject *extension, PyObject *args) {
     const char *key, *doc = NULL;
     PyObject *home = NULL;
     uint32_t form = DLG_FORM_NONE;
-    if (!PyArg_ParseTuple(args, "s|sUI", &key, &doc, &home, &form) ||
-        !(home = home ? Py_NewRef(home) : PyModule_GetNameObject(extension))) {
+    if (!PyArg_ParseTuple(args, "s|sUI", &key, &doc, &home, &form)) {
+        return NULL;
+    }
+    home = home ? Py_NewRef(home) : PyModule_GetNameObject(extension);
+    if (!home) {
         return NULL;
     }
     PyObject *self = PyModule_Create(&definition), *function = NULL;
