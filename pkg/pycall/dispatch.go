@@ -34,7 +34,7 @@ func Dispatch(f *wire.Frame) {
 		c = calls.Get().(*Call)
 	}
 	c.Frame = f
-	c.Fn = Functions[f.Function]
+	c.Fn = functions[f.Function]
 	c.Next = &f.Result
 	c.goroutine = goroutine.Current()
 	if c.Own == nil {

@@ -42,7 +42,7 @@ func dispatch(fn *Function, args ...wire.Value) *wire.Frame {
 // messageOf returns the text of the failure that a call has ended in.
 func messageOf(t *testing.T, f *wire.Frame) string {
 	require.EqualValues(t, 1, f.Failed)
-	return string(f.Result.Items()[0].Items()[1].Bytes())
+	return string(f.Result.Items()[wire.FailureDescription].Field("message").Bytes())
 }
 
 // A trace lists the steps that have run.

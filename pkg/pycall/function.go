@@ -25,19 +25,22 @@ type Function struct {
 	variables   []objlock.Use // Variables, as uses in a lock request
 }
 
-// Functions has the module's functions by number.
-var Functions = make([]*Function, wire.FixedFunctions)
+// functions has the module's functions by number.
+var functions = make([]*Function, wire.FixedFunctions)
 
 var (
 	numbers   = map[string]int{}             // the number of the function with each key
 	variables = map[string]*objlock.Object{} // what stands for each package variable in a lock request
 )
 
+// Number returns the number by which C calls a function that has been registered.
+func (fn *Function) Number() int { return fn.number }
+
 // Register adds functions to the module. It is called during package initialisation.
 func Register(fns ...*Function) {
 	for _, fn := range fns {
-		Functions = append(Functions, nil)
-		RegisterAs(len(Functions)-1, fn)
+		functions = append(functions, nil)
+		RegisterAs(len(functions)-1, fn)
 	}
 }
 
@@ -53,7 +56,7 @@ func RegisterAs(number int, fn *Function) {
 	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0
 	registerSettings(fn.Settings)
 	fn.variants = variantsOf(fn) // last, since that copies the rest
-	Functions[number] = fn
+	functions[number] = fn
 	numbers[fn.Key] = number
 }
 
@@ -62,14 +65,14 @@ func RegisterAs(number int, fn *Function) {
 func RegisterTensorPackages(paths []string) { reflection.SetTensorPackages(paths) }
 
 // FunctionNamed returns the function that has a key, or nil.
-func FunctionNamed(key string) *Function { return Functions[numbers[key]] }
+func FunctionNamed(key string) *Function { return functions[numbers[key]] }
 
 // FunctionOf returns the bound function that an argument is, or nil.
 func FunctionOf(v *wire.Value) *Function {
 	if v.Kind != wire.KindCallable {
 		return nil
 	}
-	return Functions[v.Word]
+	return functions[v.Word]
 }
 
 // where starts a message about one of the function's arguments.

@@ -39,7 +39,7 @@ func (ch *change) lost() *Function {
 	if uint32(last>>32) == wire.Generation()+1 {
 		return nil
 	}
-	return Functions[uint32(last)]
+	return functions[uint32(last)]
 }
 
 // settingNotes returns the note for each of settingNames.

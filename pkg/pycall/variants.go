@@ -15,8 +15,11 @@ type factVariants struct {
 	withGoContainer *Function // also, the function may store its arguments in a container that Go holds
 }
 
-// KeptImplementations counts the Python objects that Go keeps behind its interfaces.
-var KeptImplementations atomic.Int64
+// keptImplementations counts the Python objects that Go keeps behind its interfaces.
+var keptImplementations atomic.Int64
+
+// CountKeptImplementation adds 1 or -1 to that count.
+func CountKeptImplementation(delta int64) { keptImplementations.Add(delta) }
 
 // variantsOf returns nil if the function's facts hold for all arguments.
 func variantsOf(fn *Function) *factVariants {
@@ -43,7 +46,7 @@ func variantsOf(fn *Function) *factVariants {
 
 // selectFacts picks the facts that hold for the call's arguments.
 func selectFacts(c *Call, variants *factVariants) {
-	hasPythonImpl := KeptImplementations.Load() > 0
+	hasPythonImpl := keptImplementations.Load() > 0
 	hasGoContainer := false
 	for i := range c.Fn.Params {
 		p := &c.Fn.Params[i]

@@ -64,8 +64,8 @@ func TestACallGetsTheFactsForWhoeverImplementsItsInterface(t *testing.T) {
 	assert.True(t, isWritten)
 	assert.Zero(t, flags)
 
-	KeptImplementations.Add(1)
-	defer KeptImplementations.Add(-1)
+	keptImplementations.Add(1)
+	defer keptImplementations.Add(-1)
 	isWritten, _ = call(wire.KindNone)
 	assert.True(t, isWritten, "Go may call an implementation that it has kept")
 }

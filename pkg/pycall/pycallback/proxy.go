@@ -145,10 +145,10 @@ func proxyOf(c pycall.Conv, v *wire.Value, name string, k *proxyClass, isGos boo
 	if p != nil {
 		pointer := weak.Make(p)
 		proxies.Store(key, pointer)
-		pycall.KeptImplementations.Add(1)
+		pycall.CountKeptImplementation(1)
 		runtime.AddCleanup(p, func(key proxyKey) {
 			proxies.CompareAndDelete(key, pointer)
-			pycall.KeptImplementations.Add(-1)
+			pycall.CountKeptImplementation(-1)
 		}, key)
 	}
 	return p

@@ -78,13 +78,13 @@ func giveAny(c pycall.Conv, d *descent, x reflect.Value, depth int, out *wire.Va
 	if t.NumMethod() > 0 && giveStandard(c, x.Interface(), out) {
 		return
 	}
-	named := ClassOf[reflect.PointerTo(t)]
+	named := classOf[reflect.PointerTo(t)]
 	if named.give != nil {
 		named.give(c, x.Interface(), out)
 		return
 	}
 	if named.take != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
-		defer func() { out.Class = uint16(named.Number) }()
+		defer func() { out.Class = uint16(named.number) }()
 	}
 	if dt, ok := reflection.DTypeOf(t); ok {
 		*out = wire.NumberValue(dt, reflection.VariableOf(x).Addr().UnsafePointer())
@@ -209,7 +209,7 @@ func tensorForm(x reflect.Value) func(pycall.Conv, any, *wire.Value) {
 			}
 		}
 	}
-	if ClassOf[t].Number != 0 || ClassOf[reflect.PointerTo(t)].Number != 0 || reflection.IsNil(x.Interface()) {
+	if classOf[t].number != 0 || classOf[reflect.PointerTo(t)].number != 0 || reflection.IsNil(x.Interface()) {
 		return nil
 	}
 	for _, o := range offers {

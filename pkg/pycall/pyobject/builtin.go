@@ -54,10 +54,10 @@ func hashOf(c pycall.Conv) {
 // implements gives whether its first argument, a Go object or the number of a class, implements the interface whose
 // number is the second.
 func implements(c pycall.Conv) {
-	iface := Classes[pyvalue.Number[int]().Arg(c.Call, 1)].t
+	iface := classes[pyvalue.Number[int]().Arg(c.Call, 1)].t
 	if v := c.Arg(0); v.Kind == wire.KindObject {
 		pyvalue.Number[bool]().Return(c.Call, reflect.TypeOf(c.Object(v).Value).Implements(iface))
 	} else {
-		pyvalue.Number[bool]().Return(c.Call, Classes[pyvalue.Number[int]().Arg(c.Call, 0)].implements(iface))
+		pyvalue.Number[bool]().Return(c.Call, classes[pyvalue.Number[int]().Arg(c.Call, 0)].implements(iface))
 	}
 }

@@ -1,6 +1,8 @@
 package pyobject
 
 import (
+	"iter"
+	"maps"
 	"reflect"
 
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
@@ -11,9 +13,9 @@ import (
 
 // A class is what Go knows of one of the module's Python classes.
 type class struct {
-	Number  int
+	number  int
 	t       reflect.Type // a pointer, for a struct or a func
-	ByValue bool         // an interface holds the value, rather than a pointer to it
+	byValue bool         // an interface holds the value, rather than a pointer to it
 
 	// These are set for the class of a named value.
 	name        string
@@ -31,17 +33,17 @@ type class struct {
 }
 
 var (
-	// Classes has each class by its number.
-	Classes = map[int]class{}
-	// ClassOf has each class by the type of the pointer that its objects hold.
-	ClassOf = map[reflect.Type]class{}
+	// classes has each class by its number.
+	classes = map[int]class{}
+	// classOf has each class by the type of the pointer that its objects hold.
+	classOf = map[reflect.Type]class{}
 )
 
 // Class says that a *T is an instance of the class with that number. With byValue, the package expects an
 // interface to hold a T rather than a *T.
 func Class[T any](number int, byValue bool) {
-	Classes[number] = class{Number: number, t: reflect.TypeFor[*T](), ByValue: byValue}
-	ClassOf[reflect.TypeFor[*T]()] = Classes[number]
+	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
+	classOf[reflect.TypeFor[*T]()] = classes[number]
 	handles.RegisterStruct(number, reflect.TypeFor[*T](), byValue)
 }
 
@@ -50,7 +52,7 @@ func Class[T any](number int, byValue bool) {
 func NamedClass[T any](number int, name string, k *pycall.Codec[T], analysed bool) {
 	t := reflect.TypeFor[T]()
 	pointers := Pointer(k)
-	entry := class{Number: number, t: t, ByValue: true, name: name, wasAnalysed: analysed}
+	entry := class{number: number, t: t, byValue: true, name: name, wasAnalysed: analysed}
 	entry.take = func(c pycall.Conv, v *wire.Value, pointer bool) any {
 		if pointer {
 			return pointers.FromPython(c, v)
@@ -69,7 +71,7 @@ func NamedClass[T any](number int, name string, k *pycall.Codec[T], analysed boo
 	if k.IsLive || !reflection.IsContainer(t) {
 		entry.give = entry.giveNamed
 	}
-	Classes[number], ClassOf[reflect.PointerTo(t)] = entry, entry
+	classes[number], classOf[reflect.PointerTo(t)] = entry, entry
 }
 
 // implements reports whether the Go type of a class implements an interface, or for a named value a pointer to it does.
@@ -79,7 +81,13 @@ func (k class) implements(iface reflect.Type) bool {
 
 // WasAnalysed reports whether the class with that number is a [NamedClass] for which the facts about an interface
 // parameter hold.
-func WasAnalysed(number int) bool { return Classes[number].wasAnalysed }
+func WasAnalysed(number int) bool { return classes[number].wasAnalysed }
+
+// ClassPointers yields, for each class, the type of the pointer that its objects hold.
+func ClassPointers() iter.Seq[reflect.Type] { return maps.Keys(classOf) }
+
+// ClassNumber returns that of the class whose objects hold a pointer of the given type, or 0.
+func ClassNumber(pointer reflect.Type) int { return classOf[pointer].number }
 
 // IsByValue reports whether an interface is to hold what a pointer of the given type leads to, rather than the pointer.
-func IsByValue(pointer reflect.Type) bool { return ClassOf[pointer].ByValue }
+func IsByValue(pointer reflect.Type) bool { return classOf[pointer].byValue }

@@ -29,7 +29,7 @@ func (dynamic) GiveFrom(c pycall.Conv, variable reflect.Value, out *wire.Value) 
 
 func (d dynamic) GiveHeld(c pycall.Conv, at handles.Location, out *wire.Value) {
 	t := at.Variable.Type()
-	class := ClassOf[reflect.PointerTo(t)]
+	class := classOf[reflect.PointerTo(t)]
 	switch {
 	case t.Kind() == reflect.Interface:
 		holdBoxed(c, at, d, out)
@@ -38,9 +38,9 @@ func (d dynamic) GiveHeld(c pycall.Conv, at handles.Location, out *wire.Value) {
 	case !isPartType(c, t):
 		d.GiveFrom(c, at.Variable, out)
 	case t.Kind() == reflect.Struct:
-		HoldStruct(c, at, class.Number, class.ByValue || at.Link == handles.AsBoxed, out)
+		HoldStruct(c, at, class.number, class.byValue || at.Link == handles.AsBoxed, out)
 	case class.isLive:
-		GiveLive(c, at, class.contents, class.Number, out)
+		GiveLive(c, at, class.contents, class.number, out)
 	case class.contents != nil:
 		GiveLive(c, at, class.contents, 0, out)
 	default:

@@ -122,7 +122,7 @@ func Recognise(c pycall.Conv, failure error) error {
 func errorOfClass(c pycall.Conv) {
 	number := pyvalue.Number[int]().Arg(c.Call, 1)
 	err, _ := GoValueAs[error](c.ForArg(0), c.Arg(0))
-	k := Classes[number]
+	k := classes[number]
 	found, ok := failures.FindError(err, k.t)
 	if !ok {
 		c.ForArg(0).Fail(core.Errorf(core.TypeError, "it is no longer a %v", k.t))
@@ -130,6 +130,6 @@ func errorOfClass(c pycall.Conv) {
 	if k.take != nil {
 		k.giveNamed(c, found.Interface(), c.Next)
 	} else {
-		c.GiveHandle(found.Interface(), k.ByValue, number, c.Next)
+		c.GiveHandle(found.Interface(), k.byValue, number, c.Next)
 	}
 }

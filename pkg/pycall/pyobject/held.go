@@ -75,14 +75,14 @@ func holdBoxed(c pycall.Conv, at handles.Location, k pycall.ItemCodec, out *wire
 
 // isPartType reports whether Python has a variable of type t as a part, when there is no codec to decide that.
 func isPartType(c pycall.Conv, t reflect.Type) bool {
-	class := ClassOf[reflect.PointerTo(t)]
+	class := classOf[reflect.PointerTo(t)]
 	switch {
 	case class.isLive:
 		return true
 	case reflection.IsError(t):
 		return false
 	case t.Kind() == reflect.Struct:
-		return class.Number != 0
+		return class.number != 0
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[time.Duration]() && !reflection.IsContainer(t):
 		return t.Elem() != reflect.TypeFor[byte]() && arrays.ArrayForm(c) == facts.ListForm
 	}

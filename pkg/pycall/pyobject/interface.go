@@ -20,7 +20,7 @@ type implementer interface {
 
 // InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
 func InterfaceClass[T any](number int, python implementer) {
-	Classes[number] = class{Number: number, t: reflect.TypeFor[T](), python: python}
+	classes[number] = class{number: number, t: reflect.TypeFor[T](), python: python}
 }
 
 // An Implementation is embedded in each Go value that stands for a Python object, and goes back as that object.

@@ -96,7 +96,7 @@ func GiveLive(c pycall.Conv, at handles.Location, of *pycall.Contents, class int
 			Returns: facts.Returns{Form: c.Fn.Returns.Form},
 		}}
 		if class != 0 {
-			live.Fn.Label = Classes[class].name
+			live.Fn.Label = classes[class].name
 		}
 	}
 	if class == 0 {
@@ -121,7 +121,7 @@ func viewClassOf(t reflect.Type) int {
 func givePointee(c pycall.Conv, pointer reflect.Value, k class, out *wire.Value) {
 	number := 0
 	if k.isLive || k.isBytes {
-		number = k.Number
+		number = k.number
 	}
 	GiveLive(c, handles.Location{Variable: pointer.Elem(), IsPointee: true}, k.contents, number, out)
 }

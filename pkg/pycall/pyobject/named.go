@@ -79,7 +79,7 @@ func namedAs[T any](c pycall.Conv, v *wire.Value, analysed bool) (x T, ok bool) 
 	if v.Class == 0 {
 		return x, false
 	}
-	k := Classes[int(v.Class)]
+	k := classes[int(v.Class)]
 	iface := reflect.TypeFor[T]()
 	if k.take == nil || iface.Kind() != reflect.Interface || !k.implements(iface) {
 		return x, false
@@ -102,8 +102,8 @@ func unanalysed(p *facts.Param) *facts.Param {
 // namedClassesFor lists the classes of named values that implement an interface, for a message.
 func namedClassesFor(iface reflect.Type) string {
 	var names []string
-	for _, number := range slices.Sorted(maps.Keys(Classes)) {
-		if k := Classes[number]; k.take != nil && k.implements(iface) {
+	for _, number := range slices.Sorted(maps.Keys(classes)) {
+		if k := classes[number]; k.take != nil && k.implements(iface) {
 			names = append(names, k.name)
 		}
 	}

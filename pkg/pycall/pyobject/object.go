@@ -20,7 +20,7 @@ func Object[T any](name string, class int) *pycall.Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
 	take := func(c pycall.Conv, v *wire.Value) T {
 		if isInterface && v.Kind != wire.KindNone {
-			return interfaceAs[T](c, v, name, Classes[class])
+			return interfaceAs[T](c, v, name, classes[class])
 		}
 		x, ok := ObjectAs[T](c, v)
 		if !ok && v.Kind != wire.KindNone {
@@ -147,16 +147,16 @@ func GiveValue(c pycall.Conv, x any, fallback int, out *wire.Value) {
 	t := reflect.TypeOf(x)
 	if fallback < len(handles.Structs) && t == handles.Structs[fallback].Pointer {
 		c.GiveHandle(arrays.CopyInside(c, x), false, fallback, out)
-	} else if class, ok := ClassOf[t]; ok {
+	} else if class, ok := classOf[t]; ok {
 		givePointer(c, arrays.CopyInside(c, x), class, out)
-	} else if class, ok := ClassOf[reflect.PointerTo(t)]; !ok {
+	} else if class, ok := classOf[reflect.PointerTo(t)]; !ok {
 		c.GiveHandle(arrays.CopyInside(c, x), false, fallback, out)
 	} else if class.give != nil {
 		class.give(c, x, out)
 	} else if class.contents != nil {
 		giveOwnLive(c, reflection.VariableOf(reflect.ValueOf(x)), class.contents, 0, out)
 	} else {
-		giveByValue(c, x, class.Number, out)
+		giveByValue(c, x, class.number, out)
 	}
 }
 
@@ -171,6 +171,6 @@ func givePointer(c pycall.Conv, pointer any, k class, out *wire.Value) {
 	if k.contents != nil {
 		givePointee(c, reflect.ValueOf(pointer), k, out)
 	} else {
-		c.GiveHandle(pointer, false, k.Number, out)
+		c.GiveHandle(pointer, false, k.number, out)
 	}
 }

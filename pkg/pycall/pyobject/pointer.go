@@ -34,7 +34,7 @@ func Pointer[T any](elem *pycall.Codec[T]) *pycall.Codec[*T] {
 			return &x
 		},
 		ToPython: func(c pycall.Conv, p *T, out *wire.Value) {
-			switch class := ClassOf[reflect.TypeFor[*T]()]; {
+			switch class := classOf[reflect.TypeFor[*T]()]; {
 			case p == nil:
 			case class.contents != nil:
 				givePointee(c, reflect.ValueOf(p), class, out)
@@ -44,7 +44,7 @@ func Pointer[T any](elem *pycall.Codec[T]) *pycall.Codec[*T] {
 		},
 	}
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
-		if at.Variable.IsNil() || ClassOf[at.Variable.Type()].contents != nil {
+		if at.Variable.IsNil() || classOf[at.Variable.Type()].contents != nil {
 			k.GiveFrom(c, at.Variable, out)
 		} else {
 			elem.GiveHeld(c, handles.Location{Variable: at.Variable.Elem(), IsPointee: true}, out)

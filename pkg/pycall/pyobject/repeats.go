@@ -11,7 +11,7 @@ import (
 )
 
 // A container that stands in several places is converted once for each. Nested containers multiply that, so that a few
-// bytes can stand for more values than there is memory. wire.h has the limit, which collect.c applies to arguments and
+// bytes can stand for more values than there is memory. value.h has the limit, which collect.c applies to arguments and
 // this file to results.
 
 // A descent is the conversion of one value in an any.

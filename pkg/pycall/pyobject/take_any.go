@@ -84,7 +84,7 @@ func takeAnyObject(c pycall.Conv, v *wire.Value) any {
 	case wire.KindTuple:
 		return takeAnyContainer(c, v, answer)
 	}
-	for _, k := range Classes {
+	for _, k := range classes {
 		if k.python == nil {
 			continue
 		}

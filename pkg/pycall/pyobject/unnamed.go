@@ -30,7 +30,7 @@ func Unnamed(name string, class int) *pycall.Codec[any] {
 		},
 		ToPython: func(c pycall.Conv, x any, out *wire.Value) {
 			t := reflect.TypeOf(x)
-			if reflection.IsNil(x) || t.Kind() == reflect.Pointer || ClassOf[reflect.PointerTo(t)].Number != 0 {
+			if reflection.IsNil(x) || t.Kind() == reflect.Pointer || classOf[reflect.PointerTo(t)].number != 0 {
 				GiveValue(c, x, class, out)
 			} else {
 				giveByValue(c, x, class, out)
@@ -40,7 +40,7 @@ func Unnamed(name string, class int) *pycall.Codec[any] {
 	k.ForKeys = keysOfAny[any]()
 	k.Hold = func(c pycall.Conv, at handles.Location, out *wire.Value) {
 		t := at.Variable.Type()
-		if t.Kind() != reflect.Interface && reflection.MayBePart(t) && ClassOf[reflect.PointerTo(t)].Number == 0 {
+		if t.Kind() != reflect.Interface && reflection.MayBePart(t) && classOf[reflect.PointerTo(t)].number == 0 {
 			HoldStruct(c, at, class, true, out)
 		} else {
 			holdBoxed(c, at, k, out)

@@ -38,7 +38,7 @@ var typesByName = sync.OnceValue(func() map[string]reflect.Type {
 	for pointer := range storables {
 		known = append(known, pointer, pointer.Elem())
 	}
-	for pointer := range pyobject.ClassOf {
+	for pointer := range pyobject.ClassPointers() {
 		known = append(known, pointer, pointer.Elem())
 	}
 	all, seen := map[string]reflect.Type{}, map[reflect.Type]bool{}

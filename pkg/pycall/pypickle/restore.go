@@ -64,12 +64,13 @@ func restore(c pycall.Conv) {
 
 // giveRoot gives the object for a restored struct.
 func (r *restorer) giveRoot(variable reflect.Value, isInsideAnother bool, out *wire.Value) {
-	k := pyobject.ClassOf[variable.Addr().Type()]
+	pointer := variable.Addr().Type()
+	class, byValue := pyobject.ClassNumber(pointer), pyobject.IsByValue(pointer)
 	if isInsideAnother {
 		at := handles.Location{Variable: variable, Link: handles.AsField}
-		pyobject.HoldStruct(r.Conv, at, k.Number, k.ByValue, out)
+		pyobject.HoldStruct(r.Conv, at, class, byValue, out)
 	} else {
-		r.GiveHandle(variable.Addr().Interface(), k.ByValue, k.Number, out)
+		r.GiveHandle(variable.Addr().Interface(), byValue, class, out)
 	}
 }
 
@@ -177,7 +178,7 @@ func (r *restorer) restore(v reflect.Value, from *wire.Value) {
 		r.expect(m != nil, t)
 		r.Check(m.UnmarshalBinary(bytes.Clone(from.Bytes())))
 	case t == timeType:
-		r.expect(len(items) == 5, t)
+		r.expect(len(items) == pyvalue.TimeParts, t)
 		v.Set(reflect.ValueOf(pyvalue.TimeOf(r.Conv, items)))
 	case reflection.IsTensorType(t):
 		r.restoreTensor(v, items)

@@ -20,7 +20,9 @@ const (
 	timeOffset              // of its zone, in seconds
 	timeAbbreviation        // of its zone
 	timePlace               // the name of its location, or ""
-	timeParts
+
+	// TimeParts is how many there are.
+	TimeParts
 )
 
 // Time converts a time.Time, as an aware datetime.
@@ -130,7 +132,7 @@ func GiveTime(c pycall.Conv, moment time.Time, out *wire.Value) {
 // GiveTimeParts gives a time as the plain tuple that [TimeOf] reads.
 func GiveTimeParts(c pycall.Conv, moment time.Time, out *wire.Value) {
 	abbreviation, offset := moment.Zone()
-	parts := c.Frame.SetSequence(out, wire.KindTuple, timeParts)
+	parts := c.Frame.SetSequence(out, wire.KindTuple, TimeParts)
 	parts[timeSeconds] = wire.IntValue(int(moment.Unix()))
 	parts[timeNanoseconds] = wire.IntValue(moment.Nanosecond())
 	parts[timeOffset] = wire.IntValue(offset)

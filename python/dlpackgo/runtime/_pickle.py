@@ -4,7 +4,7 @@ ever written, must go on working.
 ``_restore(version, *fields)`` makes a Tensor. The fields of version 1 are the dtype's (code, bits, lanes),
 DLPack's read-only and padded flags, the shape, the byte order, and the elements in row-major order.
 
-``_restore_object(version, cls, byteorder, *fields)`` makes a struct from a state, which pycall/pickle.go
+``_restore_object(version, cls, byteorder, *fields)`` makes a struct from a state, which pypickle/doc.go
 describes. That is the one field of version 1. Version 2 has a graph that is of no further use, and then a
 pair of the graph that the struct belongs to and its state. ``_restore_graph()`` makes a graph: _graphs.py
 says why.

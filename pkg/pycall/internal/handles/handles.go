@@ -47,7 +47,7 @@ func init() {
 	core.ReleaseObject = func(h uintptr) { release(Handle(h)) }
 }
 
-// New gives a value a handle. byValue becomes [Object.ByValue].
+// New gives a value a handle. byValue becomes [Object.byValue].
 func New(x any, byValue bool) Handle {
 	table.Lock()
 	h := newHandleLocked(x, byValue)
@@ -101,7 +101,7 @@ func (o *Object) MoveTo(pointer reflect.Value) {
 // AddressWord returns where C can read the present address of a struct that may move.
 func (h Handle) AddressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
 
-// Claim sets [Object.ByValue] for a handle that nothing has looked up yet, and returns its value.
+// Claim sets [Object.byValue] for a handle that nothing has looked up yet, and returns its value.
 func (h Handle) Claim(byValue bool) any {
 	s := h.slot()
 	s.byValue = byValue

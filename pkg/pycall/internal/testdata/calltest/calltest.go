@@ -46,9 +46,9 @@ func Written(name string) facts.Param {
 // Bind registers run as the function, and sets the arguments.
 func (c *Call) Bind(run func(*pycall.Call), args ...wire.Value) {
 	c.Fn.Run = run
-	c.Frame.Function = uint32(len(pycall.Functions))
 	c.Frame.Args = uintptr(keep(c, args))
 	pycall.Register(&c.Fn)
+	c.Frame.Function = uint32(c.Fn.Number())
 }
 
 // Dispatch enters Go as C does, and leaves the result or the failure in the frame.
