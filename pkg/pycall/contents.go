@@ -101,9 +101,9 @@ func LivePart(c Conv, v *wire.Value) *handles.Part {
 	return nil
 }
 
-// MakePlain replaces a view by a list, a dict, a set or an array. What the function writes to that goes back to the
-// view.
-func MakePlain(c Conv, v *wire.Value) {
+// ReplaceViewWithCopy replaces a view by a list, a dict, a set or an array. What the function writes to that goes back
+// to the view.
+func ReplaceViewWithCopy(c Conv, v *wire.Value) {
 	mode := c.Param.Mode
 	if mode != facts.Plain {
 		mode = facts.Own

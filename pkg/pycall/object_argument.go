@@ -9,8 +9,8 @@ import (
 // Object returns the object that a value of KindObject stands for, ready for use.
 func (c Conv) Object(v *wire.Value) *handles.Object {
 	o := c.LookUp(v)
-	if o.Part != nil && v.Flags&wire.FlagAttended == 0 {
-		v.Flags |= wire.FlagAttended
+	if o.Part != nil && v.Flags&wire.FlagPrepared == 0 {
+		v.Flags |= wire.FlagPrepared
 		preparePart(c, o.Part)
 	}
 	return o

@@ -35,7 +35,7 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 		h.Object().Background.Store(c.Receiver.Background.Load()) // as a pool's workers serve its futures
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
-		h.Object().Settings.Store(settings)
+		h.Object().SettingNames.Store(settings)
 	}
 	return h
 }
@@ -59,7 +59,7 @@ func GivePart(c Conv, p *handles.Part, class int, out *wire.Value) {
 		given.ItemMode = ViewInfoOf(p).Mode
 	}
 	if settings := settingsOfResults(c.Call); settings != nil {
-		p.Settings.Store(settings)
+		p.SettingNames.Store(settings)
 	}
 	switch {
 	case c.Policy.Origin != nil:
@@ -119,6 +119,6 @@ func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	items := c.Frame.SetSequence(c.Next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
 	for i := range items {
 		h := handles.Handle(construct())
-		giveReference(c.ForResult(), h, h.Claim(handles.Structs[class].ByValue), class, &items[i])
+		giveReference(c.ForResult(), h, h.SetByValue(handles.Structs[class].ByValue), class, &items[i])
 	}
 }

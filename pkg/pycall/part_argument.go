@@ -30,7 +30,7 @@ var (
 func usePart(c Conv, request *objlock.Request, v *wire.Value, p *handles.Part) {
 	own := c.Param.Access
 	if p.Live == nil && (own.Mode&(facts.Reads|facts.Writes) == 0 || own.Mode&facts.MayWait != 0) {
-		v.Flags |= wire.FlagAttended
+		v.Flags |= wire.FlagPrepared
 		preparePartUnlocked(c, p)
 		request.Add(p.Lockable(), &c.Param.Access)
 		return

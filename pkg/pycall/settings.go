@@ -89,7 +89,7 @@ func settingsOfResults(c *Call) *[]string {
 		return &c.Fn.Settings.Gives
 	}
 	if c.Fn.IsDirectAccess && c.Receiver != nil {
-		return c.Receiver.Settings.Load()
+		return c.Receiver.SettingNames.Load()
 	}
 	return nil
 }

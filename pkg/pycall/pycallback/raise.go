@@ -92,7 +92,7 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(pycall.Conv)) {
 func (cb *Callback) raise(s *supervise.Supervisor, failure error, interrupted bool) {
 	// The exception is recorded in case Go recovers and makes an error of its text. It must keep its traceback while
 	// the goroutine unwinds, however many others raise meanwhile.
-	if cb.Caller == nil || !s.OwnExceptionIfRoom(failure) {
+	if cb.Caller == nil || !s.OwnEarlyException(failure) {
 		s.NoteException(failure)
 		core.CollectSoon(true)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-
 // An iterator runs a source on its own goroutine, one step for each next(). The goroutine waits inside yield while its
 // item is converted, so a buffer that it reuses is copied in time.
 type iterator struct {
@@ -50,16 +49,10 @@ type iterator struct {
 	preparing chan struct{} // guarded by mu; nil unless a goroutine is preparing a step
 }
 
-
 var iterators = pycall.Receiver[*iterator]("an iterator")
 
 // A step gives one value, or fails. The nil step ends the sequence.
 type step func(c pycall.Conv, out *wire.Value)
-
-
-
-
-
 
 // giveIterator gives a new iterator over src. Its producer starts with the first step.
 func giveIterator(c pycall.Conv, src *source, out *wire.Value) {
@@ -84,26 +77,13 @@ func giveIterator(c pycall.Conv, src *source, out *wire.Value) {
 	out.Reference().MustClose = src.stepped != nil
 }
 
-
 func (it *iterator) isStopped() bool { return it.life.Err() != nil }
-
-
-
-
-
-
-
-
-
-
 
 // newRequest returns a step's request for the locks of the source's objects. outer has the calls inside which the step
 // is taken.
 func (it *iterator) newRequest(outer *goroutine.Chain) *objlock.Request {
 	return objlock.Sharing(&it.fn.Function, it.uses, it.supervisor.StepInside(outer))
 }
-
-
 
 func isClosed(ch <-chan struct{}) bool {
 	select {
@@ -113,4 +93,3 @@ func isClosed(ch <-chan struct{}) bool {
 		return false
 	}
 }
-

@@ -51,11 +51,11 @@ func newSource[T any](
 			item := shared.item
 			if mayChange {
 				c = c.WithPolicy(&pycall.Policy{
-MustCopy: !c.Fn.FreshYields,
-Reuse: &c.Fn.Reuse,
-Origin: c.Request,
-Edits: &it.edits,
-})
+					MustCopy: !c.Fn.FreshYields,
+					Reuse:    &c.Fn.Reuse,
+					Origin:   c.Request,
+					Edits:    &it.edits,
+				})
 				shared.item = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
@@ -88,4 +88,3 @@ func (src *source) inheritLocks(c pycall.Conv) {
 		src.uses = slices.Clone(c.Request.Uses) // the request may be reused
 	}
 }
-

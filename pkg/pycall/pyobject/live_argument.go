@@ -27,21 +27,21 @@ func takeLive(c pycall.Conv, v *wire.Value, variable reflect.Value) bool {
 		return false
 	}
 	if p.Variable.Kind() != variable.Kind() || !p.Variable.CanConvert(variable.Type()) {
-		pycall.MakePlain(c, v)
+		pycall.ReplaceViewWithCopy(c, v)
 		return false
 	}
 	variable.Set(containerOf(c, p).Convert(variable.Type()))
 	return true
 }
 
-// MakeViewsPlain applies [pycall.MakePlain] to each view in an argument. It serves code that looks at values before any
-// codec does.
+// MakeViewsPlain applies [pycall.ReplaceViewWithCopy] to each view in an argument. It serves code that looks at values
+// before any codec does.
 func MakeViewsPlain(c pycall.Conv, v *wire.Value) {
 	if c.Frame.HasParts == 0 {
 		return
 	}
 	if pycall.LivePart(c, v) != nil {
-		pycall.MakePlain(c, v)
+		pycall.ReplaceViewWithCopy(c, v)
 	}
 	for i := range v.Items() {
 		MakeViewsPlain(c, &v.Items()[i])

@@ -44,7 +44,7 @@ func checkConstraints(call *pycall.Call, bound []extent) []extent {
 		c := call.ForArg(i)
 		values := []wire.Value{*c.Arg(i)}
 		if c.Param.Shape != nil && pycall.LivePart(c, &values[0]) != nil {
-			pycall.MakePlain(c, &values[0])
+			pycall.ReplaceViewWithCopy(c, &values[0])
 		}
 		if v := c.Arg(i); v.Kind == wire.KindVarargs && v.Count > 0 && v.Items()[0].Kind == wire.KindTensor {
 			values = v.Items()

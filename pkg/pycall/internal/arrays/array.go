@@ -41,7 +41,7 @@ func CheckTensor(c pycall.Conv, v *wire.Value, want string) Array {
 		c.FailType(want, v)
 	}
 	if pycall.LivePart(c, v) != nil {
-		pycall.MakePlain(c, v)
+		pycall.ReplaceViewWithCopy(c, v)
 	}
 	if v.Kind != wire.KindTensor {
 		remedy := "numpy.asarray(%s)"

@@ -157,7 +157,7 @@ func LentDims(c pycall.Conv, r *core.TensorRef) []int {
 // FillBlock copies a tensor, or nested lists, into the memory of a block.
 func FillBlock(c pycall.Conv, memory []byte, v *wire.Value, b strided.Block) {
 	if pycall.LivePart(c, v) != nil {
-		pycall.MakePlain(c, v)
+		pycall.ReplaceViewWithCopy(c, v)
 	}
 	if shape := b.Shape; len(shape) > 1 && v.Kind == wire.KindTensor {
 		if got := CheckTensor(c, v, "").Ref.Shape(); !slices.Equal(got, shape) {

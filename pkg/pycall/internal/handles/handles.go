@@ -101,8 +101,8 @@ func (o *Object) MoveTo(pointer reflect.Value) {
 // AddressWord returns where C can read the present address of a struct that may move.
 func (h Handle) AddressWord() uintptr { return uintptr(unsafe.Pointer(&h.slot().address)) }
 
-// Claim sets [Object.byValue] for a handle that nothing has looked up yet, and returns its value.
-func (h Handle) Claim(byValue bool) any {
+// SetByValue sets [Object.byValue] for a handle that nothing has looked up yet, and returns its value.
+func (h Handle) SetByValue(byValue bool) any {
 	s := h.slot()
 	s.byValue = byValue
 	return s.value

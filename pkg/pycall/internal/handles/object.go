@@ -16,8 +16,8 @@ type Object struct {
 	ByValue        bool   // an interface holds the struct, and not that pointer
 	Part           *Part  // the part that it is, or nil
 
-	Background atomic.Pointer[[]*goroutine.Crew] // the crews that calls have left running for it
-	Settings   atomic.Pointer[[]string]          // the package variables that it is, or is part of
+	Background   atomic.Pointer[[]*goroutine.Crew] // the crews that calls have left running for it
+	SettingNames atomic.Pointer[[]string]          // the package variables that it is, or is part of
 }
 
 // backgroundKept bounds the cost of an object that starts a lasting goroutine in each call. The earliest crews are
@@ -45,7 +45,7 @@ func (o *Object) Crews() []*goroutine.Crew {
 
 // Variables returns the names of the package variables that the object is, or is part of.
 func (o *Object) Variables() []string {
-	if names := o.Settings.Load(); names != nil {
+	if names := o.SettingNames.Load(); names != nil {
 		return *names
 	}
 	return nil

@@ -235,9 +235,9 @@ func (s *Supervisor) OwnException(failure error) {
 	}
 }
 
-// OwnExceptionIfRoom is OwnException if this would be among the first exceptions, which are never closed early. It
+// OwnEarlyException is OwnException if this would be among the first exceptions, which are never closed early. It
 // reports whether it has taken the exception over.
-func (s *Supervisor) OwnExceptionIfRoom(failure error) bool {
+func (s *Supervisor) OwnEarlyException(failure error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	hasRoom := len(s.exceptions) < exceptionsKept/2 && !s.ended.Load()

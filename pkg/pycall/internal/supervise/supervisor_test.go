@@ -115,7 +115,7 @@ func TestOnlyEarlyAndLateExceptionsLastUntilTheCallEnds(t *testing.T) {
 	for i, exception := range all {
 		assert.Equal(t, half <= i && i < raised-half && i != fatal, isClosed(exception), i)
 	}
-	assert.False(t, s.OwnExceptionIfRoom(newException("one more")))
+	assert.False(t, s.OwnEarlyException(newException("one more")))
 
 	assert.Same(t, all[fatal], finish(s, nil))
 	assert.True(t, isClosed(all[0]))

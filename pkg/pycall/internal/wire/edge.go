@@ -51,7 +51,7 @@ const (
 	FlagStandsIn    = C.DLG_STANDS_IN
 	FlagUnchanged   = C.DLG_UNCHANGED
 	FlagLocksAround = C.DLG_LOCKS_AROUND
-	FlagAttended    = C.DLG_ATTENDED
+	FlagPrepared    = C.DLG_PREPARED
 	FlagWatched     = C.DLG_WATCHED
 )
 

@@ -40,7 +40,7 @@ enum {
 
     // Of an argument, set by Go.
     DLG_UNCHANGED = 4, // a tensor of which Go had a copy, and stored nothing back
-    DLG_ATTENDED = 8,  // a part that has been readied for the call
+    DLG_PREPARED = 8,  // a part that has been readied for the call
 
     // Of a result.
     DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
