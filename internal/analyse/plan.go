@@ -197,6 +197,17 @@ func (e *Extension) MayGiveViews() bool {
 	return len(e.Classes) > 0 || slices.ContainsFunc(e.AllFunctions(), func(fn *Function) bool { return fn.IsAccessor })
 }
 
+// HasProxies reports whether Python can implement any of the module's interfaces.
+func (e *Extension) HasProxies() bool {
+	return slices.ContainsFunc(e.Classes, func(class *Class) bool { return len(class.Proxy) > 0 })
+}
+
+// MayUnpickle reports whether a pickle may hold one of the module's structs. One that cannot be pickled now counts
+// too, since an earlier version of the package may have stored it.
+func (e *Extension) MayUnpickle() bool {
+	return slices.ContainsFunc(e.Classes, func(class *Class) bool { return class.Constructor != nil })
+}
+
 // NeedsTimeZones reports whether times cross. A datetime names its zone, and not every system has a database of those.
 func (e *Extension) NeedsTimeZones() bool { return e.Used[mapping.Time] }
 

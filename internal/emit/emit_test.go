@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,4 +96,31 @@ func TestStubAnnotatesTheElementsOfAVariadic(t *testing.T) {
 	require.NoError(t, err)
 	want := "*rest: _typing.SupportsFloat) -> _builtins.tuple[_typing.Any, _builtins.float]:"
 	assert.Contains(t, string(modules[0].Stub), want)
+}
+
+// linked returns the packages below pycall that the generated code imports.
+func linked(t *testing.T, e *analyse.Extension) []string {
+	files, err := Go(e, func(*analyse.Class) string { return "newT" })
+	require.NoError(t, err)
+	var names []string
+	for _, match := range regexp.MustCompile(`/pycall/(py\w+)"`).FindAllSubmatch(files["calls.go"], -1) {
+		names = append(names, string(match[1]))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func TestOnlyTheFeaturesThatAModuleUsesAreLinked(t *testing.T) {
+	assert.Equal(t, []string{"pytensor", "pyvalue"}, linked(t, extension()))
+
+	withOperator := extension()
+	withOperator.Modules[0].Functions[0].Operator = new(analyse.Operator)
+	assert.Equal(t, []string{"pytensor", "pyvalue", "pyxla"}, linked(t, withOperator))
+}
+
+func TestAStructThatCannotBePickledCanStillBeUnpickled(t *testing.T) {
+	e := extension()
+	class := &analyse.Class{Kind: analyse.Struct, Go: "pkg0.T", Number: facts.FirstClass}
+	class.Constructor = &analyse.Function{Action: analyse.Construct, Class: class}
+	e.Classes = []*analyse.Class{class}
+	assert.Contains(t, linked(t, e), "pypickle")
 }

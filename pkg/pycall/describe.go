@@ -1,9 +1,9 @@
 package pycall
 
 import (
-	"fmt"
-
+	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -14,7 +14,8 @@ func describe(c Conv) {
 	key := c.ForArg(0).TakeString(c.Arg(0))
 	fn := FunctionNamed(key)
 	if fn == nil {
-		c.ForArg(0).Fail(fmt.Errorf("the extension has no function %q", key))
+		// It is a built-in of a feature that is not linked, for which a pickle from another build may ask.
+		failures.AbortCall(core.Errorf(core.ValueError, "this build of the package has nothing that needs %q", key))
 	}
 	d := wire.Description{Number: fn.number, Label: fn.Label, IsVariadic: fn.Variadic, IsConstructor: fn.IsConstructor}
 	for i := range fn.Params {
