@@ -80,7 +80,6 @@ func readHelper(read *Function, name, target string, first *Param, firstType, ho
 	fn.Returns = facts.Returns{}
 	fn.Results = nil
 	fn.Operator = nil
-	fn.IsOperator = false
 	fn.SingleWordAccess = false
 	fn.Params = []*Param{read.Params[0], first, newParam("how", 2)}
 	params := []*Type{read.Instances[0].Params[0], firstType, how}

@@ -221,7 +221,6 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 		return
 	}
 	fn.Operator = fn.newOperator()
-	fn.IsOperator = true
 	// Reflection goes through the call, which goroutines cannot share.
 	if slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn) {
 		fn.Parallel = false

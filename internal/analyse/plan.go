@@ -19,6 +19,7 @@ func (fn *Function) plan() {
 	fn.Variadic = fn.Instances[0].Variadic
 	fn.IsAccessor = fn.Action == Get || fn.Action == GetHeld || fn.Action == Set
 	fn.IsDirectAccess = fn.IsAccessor
+	fn.IsOperator = fn.Operator != nil
 	for _, p := range fn.Params {
 		t := fn.typeOf(p)
 		isReceiver := fn.Class != nil && p.Index == 0
@@ -147,6 +148,12 @@ func (sig *Signature) IsInterruptible() bool {
 // Loops reports whether an instance takes tensors for its numbers. The instance for strings does not.
 func (fn *Function) Loops(in *Instance) bool { return fn.Elementwise && fn.IsOfNumbers(in) }
 
+// IsConstrained reports whether directives name shapes or devices, which each call must then check.
+func (fn *Function) IsConstrained() bool {
+	constrained := func(p *Param) bool { return p.Shape != nil || p.Device != "" }
+	return fn.Results != nil || slices.ContainsFunc(fn.Params, constrained)
+}
+
 // NeedsReflection reports whether an instance has a type that generated code cannot write, so that only reflection
 // can reach its target.
 func (fn *Function) NeedsReflection(in *Instance) bool {
@@ -218,10 +225,4 @@ func anyHas(types []*Type, memory mapping.Memory) bool {
 
 func allAre(types []*Type, holds func(*Type) bool) bool {
 	return !slices.ContainsFunc(types, func(t *Type) bool { return !holds(t) })
-}
-
-// IsConstrained reports whether directives name shapes or devices, which each call must then check.
-func (fn *Function) IsConstrained() bool {
-	constrained := func(p *Param) bool { return p.Shape != nil || p.Device != "" }
-	return fn.Results != nil || slices.ContainsFunc(fn.Params, constrained)
 }

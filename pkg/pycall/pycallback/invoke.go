@@ -46,11 +46,12 @@ func (cb *Callback) InvokeFor(
 		if c.Frame.Form == facts.ListForm {
 			arrays.ListArrays(c, &c.Frame.Result)
 		}
+		forResult := c.WithParam(&c.Fn.Params[pycall.ResultParam])
 		if err := cb.run(python, g.Role(), caller, c.Policy.Origin); err != nil {
-			failures.AbortCall(pyobject.Recognise(c.WithParam(&c.Fn.Params[pycall.ResultParam]), err))
+			failures.AbortCall(pyobject.Recognise(forResult, err))
 		}
 		if take != nil {
-			take(c.WithParam(&c.Fn.Params[pycall.ResultParam]))
+			take(forResult)
 		}
 	})
 
