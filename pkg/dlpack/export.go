@@ -11,8 +11,6 @@ import (
 	"runtime"
 	"sync"
 	"unsafe"
-
-	_ "github.com/dlpackgo/dlpackgo/pkg/internal/process" // our C calls its C
 )
 
 // Export returns a new DLManagedTensorVersioned, in C memory, that shares t's elements and keeps

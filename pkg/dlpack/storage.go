@@ -3,10 +3,12 @@ package dlpack
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
 )
 
 // An Owner keeps foreign memory alive. Release is called once, from any goroutine or thread, with
-// no lock of this package held.
+// no lock of this package held. Once a Python interpreter has begun to exit, only its own thread calls it.
 type Owner interface{ Release() }
 
 type releaseFunc func()
@@ -71,7 +73,10 @@ func (m *storage) release() {
 		foreign.remove(m)
 	}
 	liveForeign.Add(-1)
-	m.owner.Release()
+	if process.Releases.Enter() {
+		defer process.Releases.Leave()
+		m.owner.Release()
+	}
 }
 
 func (m *storage) expired() bool { return m.lender != nil && m.lender.epoch.Load() != m.epoch }

@@ -2,10 +2,15 @@ package pycall
 
 import (
 	"slices"
+	"time"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/process"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
+
+// releaseWait bounds how long the exit waits for deleters that other threads are running.
+const releaseWait = 10 * time.Second
 
 var exitSteps []func(*Call)
 
@@ -19,6 +24,7 @@ func prepareExit(c Conv) {
 	for _, step := range slices.Backward(exitSteps) {
 		step(c.Call)
 	}
+	process.Releases.Close(releaseWait)
 	references := capsule.Relinquish()
 	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, len(references))
 	for i, reference := range references {

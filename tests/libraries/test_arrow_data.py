@@ -201,3 +201,28 @@ def test_a_panic_in_a_returned_reader_is_its_consumers_error(script):
             print(str(error).splitlines()[0])
     """)
     assert shown == "{'x': [1]}\npanic: out of batches\n"
+
+
+def test_the_collector_releases_nothing_during_the_exit(script):
+    """Arrow's own release aborts only sometimes once its memory pool has gone, so this one always does."""
+    shown = script("""
+        import ctypes, datetime
+
+        libc = ctypes.CDLL(None)
+        address_in = ctypes.pythonapi.PyCapsule_GetPointer
+        address_in.argtypes = ctypes.py_object, ctypes.c_char_p
+        address_in.restype = ctypes.POINTER(ctypes.c_void_p)
+        RELEASE = 8  # which word of an ArrowArray that is
+
+        class AbortsWhenReleased:
+            def __arrow_c_array__(self, requested_schema=None):
+                schema, array = pa.repeat(1.0, 1000).__arrow_c_array__()
+                address_in(array, b"arrow_array")[RELEASE] = ctypes.cast(libc.abort, ctypes.c_void_p)
+                return schema, array
+
+        garbage_after_exit = columns.same(AbortsWhenReleased())
+        libc.__cxa_atexit(libc.sleep, ctypes.c_void_p(2), None)
+        columns.collect_after(datetime.timedelta(seconds=1))
+        print(columns.runtime.stats().copies)
+    """)
+    assert shown == "0\n"
