@@ -61,7 +61,17 @@ def _table(results: Sequence[Result]) -> str:
 
 def _machine() -> str:
     model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    packages = ["numpy", "torch", "jax", "nanobind", "apache-tvm-ffi", "ziglang"]
+    packages = [
+        "numpy",
+        "torch",
+        "jax",
+        "pandas",
+        "pyarrow",
+        "polars",
+        "nanobind",
+        "apache-tvm-ffi",
+        "ziglang",
+    ]
     versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
     compilers = [builds.output("go", "env", "GOVERSION").strip(), builds.output(*builds.CXX, "--version")]
     compilers.append(builds.output("rustc", "--version"))

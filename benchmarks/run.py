@@ -4,6 +4,7 @@ import argparse
 
 import build_rows
 import call_rows
+import column_rows
 import contenders
 import framework_rows
 import go_rows
@@ -19,6 +20,7 @@ ROWS = [
     *tensor_rows.TARGETS,
     *object_rows.TARGETS,
     *framework_rows.TARGETS,
+    *column_rows.TARGETS,
     *zig_rows.TARGETS,
     *go_rows.TARGETS,
     *build_rows.TARGETS,
@@ -27,6 +29,7 @@ ROWS = [
     *object_rows.CONTEXT,
     *view_rows.CONTEXT,
     *framework_rows.CONTEXT,
+    *column_rows.CONTEXT,
     *go_rows.CONTEXT,
     *guard_rows.CONTEXT,
     *call_rows.GOPY,

@@ -165,9 +165,8 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	case "concurrent":
 		fn.applyConcurrent()
 	case "parallel":
-		if !fn.Elementwise {
-			return errors.New(
-				"dlpackgo:parallel needs a function whose parameters and results are all numbers or bools")
+		if !fn.Elementwise && !fn.isOfOneRow(fn.Instances[0]) {
+			return errors.New("dlpackgo:parallel needs a function that takes arrays for its numbers, or takes columns")
 		}
 		fn.Parallel = true
 	case "backward":

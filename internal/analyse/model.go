@@ -109,6 +109,8 @@ type Instance struct {
 	Elements []string // the spelled element types
 	*Signature
 
+	TakesColumns bool // it has a loop over their rows
+
 	typeArgs []types.Type
 }
 
@@ -343,14 +345,14 @@ func (t *Type) IsNumber() bool {
 	return t.Memory == mapping.Value && t.of != nil && mapping.NumberName(t.of) != "" && !isErrorType(t.of)
 }
 
+// IsAsWideAsPythons reports whether it is a bool, or a number of the dtype that Python's int or float stands for.
+func (t *Type) IsAsWideAsPythons() bool {
+	return slices.Contains([]string{"bool", "int64", "float64"}, dtypeName(t.of))
+}
+
 // IsTensor reports whether it takes a tensor that has at least one axis.
 func (t *Type) IsTensor() bool {
 	return t.Memory&mapping.Tensors != 0 || t.Mapping == mapping.Rows || t.Mapping == mapping.List && t.Elem.IsTensor()
-}
-
-// IsColumn reports whether NumPy, pandas and Arrow can hold a column of its values, although that is no tensor.
-func (t *Type) IsColumn() bool {
-	return t.Mapping == mapping.String || t.Mapping == mapping.Time || t.Mapping == mapping.Duration
 }
 
 // IsFile reports whether it is an interface that a Python file may have the methods for.
@@ -371,21 +373,3 @@ func (t *Type) IsNilable() bool {
 
 // IsSized reports whether a function that writes it may be given an empty one to size.
 func (t *Type) IsSized() bool { return t.Sized && !types.IsInterface(t.of) }
-
-// FieldNames returns the Python names of a struct's fields. Those of a struct inside it stand in its place, as "at.x".
-func (t *Type) FieldNames() []string { return fieldNames(t.of, "") }
-
-func fieldNames(t types.Type, prefix string) (names []string) {
-	if !gotypes.IsStruct(t) {
-		return nil
-	}
-	taken := namespace{"self": true}
-	for v := range t.Underlying().(*types.Struct).Fields() {
-		if name := prefix + taken.reserve(snake(v.Name())); gotypes.IsStruct(v.Type()) {
-			names = append(names, fieldNames(v.Type(), name+".")...)
-		} else {
-			names = append(names, name)
-		}
-	}
-	return names
-}

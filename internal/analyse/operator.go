@@ -39,10 +39,7 @@ type Operand struct {
 // IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver
 // and a context.
 func (fn *Function) IsOfNumbers(in *Instance) bool {
-	isOther := func(p *Param) bool {
-		isReceiver := fn.Class != nil && p.Index == 0
-		return !isReceiver && !in.Params[p.Index].IsNumber()
-	}
+	isOther := func(p *Param) bool { return !fn.isReceiver(p) && !in.Params[p.Index].IsNumber() }
 	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && allAre(in.Results, (*Type).IsNumber) &&
 		!slices.ContainsFunc(fn.Params, isOther)
 }
@@ -221,10 +218,6 @@ func (a *analyser) describeOperator(fn *Function, obj *types.Func) {
 		return
 	}
 	fn.Operator = fn.newOperator()
-	// Reflection goes through the call, which goroutines cannot share.
-	if slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn) {
-		fn.Parallel = false
-	}
 	if fn.Results != nil {
 		a.noteNewResults(fn)
 	}

@@ -20,10 +20,12 @@ func (fn *Function) plan() {
 	fn.IsAccessor = fn.Action == Get || fn.Action == GetHeld || fn.Action == Set
 	fn.IsDirectAccess = fn.IsAccessor
 	fn.IsOperator = fn.Operator != nil
+	// Reflection goes through the call, which goroutines cannot share.
+	fn.Parallel = fn.Parallel && !slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn)
+	fn.planColumns()
 	for _, p := range fn.Params {
 		t := fn.typeOf(p)
-		isReceiver := fn.Class != nil && p.Index == 0
-		p.Implementable = t.Contains(mapping.Interface) && !isReceiver
+		p.Implementable = t.Contains(mapping.Interface) && !fn.isReceiver(p)
 		// A container may be passed as a view of Go's own, which the analysis did not reckon with.
 		p.StoresOtherArgs = p.Written && t.Has(mapping.Items) && fn.Action == Call
 	}
@@ -145,8 +147,15 @@ func (sig *Signature) IsInterruptible() bool {
 	return slices.ContainsFunc(sig.Params, (*Type).IsContext)
 }
 
-// Loops reports whether an instance takes tensors for its numbers. The instance for strings does not.
-func (fn *Function) Loops(in *Instance) bool { return fn.Elementwise && fn.IsOfNumbers(in) }
+// Broadcasts reports whether an instance takes tensors for its numbers. The instance for strings does not.
+func (fn *Function) Broadcasts(in *Instance) bool { return fn.Elementwise && fn.IsOfNumbers(in) }
+
+// IsLooped reports whether a tensor or a column may stand for the parameter that has some index in an instance.
+func (fn *Function) IsLooped(in *Instance, index int) bool {
+	takesColumn := func(p *Param) bool { return p.Index == index && p.TakesColumn }
+	return fn.Broadcasts(in) && in.Params[index].IsNumber() ||
+		in.TakesColumns && slices.ContainsFunc(fn.Params, takesColumn)
+}
 
 // IsConstrained reports whether directives name shapes or devices, which each call must then check.
 func (fn *Function) IsConstrained() bool {

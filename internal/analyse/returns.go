@@ -32,6 +32,8 @@ func (d directive) applyReturns(
 		switch key, value, _ := strings.Cut(word, "="); {
 		case word == "array":
 			err = fn.returnArrays()
+		case word == "frame":
+			err = fn.returnFrames()
 		case word == "optional":
 			err = fn.returnOptional()
 		case key == "shape":
@@ -46,8 +48,8 @@ func (d directive) applyReturns(
 			named = append(named, word)
 			err = d.setForm(fn, forms[word], "")
 		default:
-			err = errors.New(
-				"want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, optional or shape=")
+			err = errors.New("want dlpackgo:returns like=PARAMETER, numpy, torch, jax, tensor, list, array, frame, " +
+				"optional or shape=")
 		}
 		if err != nil {
 			return err
@@ -131,6 +133,8 @@ func (t *Type) canBeArray() bool {
 // IsArray reports whether a result of this type is one array, under some directives.
 func (t *Type) IsArray(returns facts.Returns) bool {
 	switch {
+	case returns.Frame && t.CanBeFrame():
+		return false
 	case t.Mapping == mapping.Records:
 		return returns.Array || t.IsGrid()
 	case t.canBeArray() && (returns.Array || returns.Shaped):

@@ -86,6 +86,9 @@ func (an *annotator) accepted(t *analyse.Type) string {
 	if t.Extra != nil {
 		text += " | " + t.Extra.Accepts
 	}
+	if t.TakesRows() {
+		text += " | " + mapping.ColumnIn
+	}
 	if t.IsException() && t.Class.IsPlain() {
 		text += " | " + an.className(t.Class) + " | _builtins.type[runtime.GoError]"
 	}
@@ -194,39 +197,55 @@ func isGeneric(fn *analyse.Function) bool {
 	return fn.Class != nil && fn.Class.Generic != nil || strings.Contains(fn.Name, "[")
 }
 
-// showsArrays reports whether a function's stub says that it takes tensors for its numbers, of which self is none.
-func showsArrays(fn *analyse.Function) bool {
-	return fn.Elementwise && !isGeneric(fn) && !isProtocol(fn) && (fn.Class == nil || len(fn.Params) > 1)
+// showsLoops reports whether a function's stub says that it takes tensors or columns for its values, of which self is
+// none.
+func showsLoops(fn *analyse.Function) bool {
+	loops := fn.Elementwise || fn.Instances[0].TakesColumns
+	return loops && !isGeneric(fn) && !isProtocol(fn) && (fn.Class == nil || len(fn.Params) > 1)
 }
 
-// overloads returns the signatures of a function. An array passes for a number in NumPy's stubs, so only Python's own
-// numbers are known to give numbers.
+// overloads returns the signatures of a function. An array passes for a number in NumPy's stubs, and a Series for a
+// tensor, so only Python's own numbers and buffers are known to give one value.
 func (an *annotator) overloads(fn *analyse.Function) []string {
 	if overloads := an.byFramework(fn); overloads != nil {
 		return overloads
 	}
-	if !showsArrays(fn) || fn.InferredFrom != nil || len(fn.Instances[0].Results) == 0 {
+	if !showsLoops(fn) || fn.InferredFrom != nil || len(fn.Instances[0].Results) == 0 {
 		return []string{an.signature(fn)}
 	}
-	exact := func(t *analyse.Type) string {
-		if t.IsNumber() {
-			return "_builtins." + t.Base
-		}
-		return an.accepted(t)
+	return []string{an.parameters(fn, an.oneValue) + " -> " + an.results(fn), an.signature(fn)}
+}
+
+// oneValue returns what a parameter takes that cannot be an array or a column.
+func (an *annotator) oneValue(t *analyse.Type) string {
+	switch {
+	case t.IsNumber():
+		return "_builtins." + t.Base
+	case t.Mapping == mapping.Optional:
+		return orNone(an.oneValue(t.Elem))
+	case t.Mapping == mapping.Time || t.Mapping == mapping.Duration:
+		return an.given(t)
+	case t.Base == "bytes":
+		return "_builtins.bytes | _builtins.bytearray | _builtins.memoryview"
 	}
-	return []string{an.parameters(fn, exact) + " -> " + an.results(fn), an.signature(fn)}
+	return an.accepted(t)
 }
 
 // signature returns a function's annotated parameters and result.
 func (an *annotator) signature(fn *analyse.Function) string {
 	if isProtocol(fn) {
 		return an.parameters(fn, an.inProtocol) + " -> " + an.results(fn)
-	} else if !showsArrays(fn) {
+	} else if !showsLoops(fn) {
 		return an.parameters(fn, an.accepted) + " -> " + an.results(fn)
 	}
-	orTensor := func(t *analyse.Type) string { return an.accepted(t) + " | " + mapping.TensorIn }
+	orMany := func(t *analyse.Type) string {
+		if fn.Elementwise {
+			return an.accepted(t) + " | " + mapping.TensorIn + " | " + mapping.ColumnIn
+		}
+		return an.accepted(t) + " | " + mapping.ColumnIn
+	}
 	results := slices.Repeat([]string{anyType}, len(fn.Instances[0].Results))
-	return an.parameters(fn, orTensor) + " -> " + combined(results, "None")
+	return an.parameters(fn, orMany) + " -> " + combined(results, "None")
 }
 
 func (an *annotator) parameters(fn *analyse.Function, accepted func(*analyse.Type) string) string {

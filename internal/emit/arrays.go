@@ -104,6 +104,10 @@ func (an *annotator) result(t *analyse.Type, returns facts.Returns) string {
 		return t.IsArray(returns) && (!t.IsArray(facts.Returns{}) || t.ShowsClass() && !returns.KeepsClasses())
 	}
 	switch {
+	case returns.Frame && t.CanBeFrame():
+		return "runtime.Frame"
+	case returns.Frame && t.Any((*analyse.Type).CanBeFrame):
+		return anyType
 	case t.IsArray(returns) && t.ShowsClass() && returns.KeepsClasses() && (t.IsLive() || t.Base == "Tensor"):
 		return an.given(t)
 	case changes(t):

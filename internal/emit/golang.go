@@ -18,6 +18,7 @@ type codecs struct {
 	templates *template.Template
 	Declared  []string // the expressions, by number
 	numbers   map[string]int
+	inColumns []*analyse.Type // the types that columns hold
 }
 
 func (c *codecs) declare(expression string) string {
@@ -43,8 +44,21 @@ func (c *codecs) of(t *analyse.Type) string {
 	if t.IsException() {
 		expression = fmt.Sprintf("pyobject.Exception(%s)", expression)
 	}
+	if t.TakesRows() {
+		expression = fmt.Sprintf("pycolumn.Slice(%s)", expression)
+		c.inColumns = append(c.inColumns, t.Elem)
+	}
 	return c.declare(expression)
 }
+
+// output returns the operand for a result of a column call.
+func (c *codecs) output(t *analyse.Type) string {
+	c.inColumns = append(c.inColumns, t)
+	return "pycolumn.Output[" + t.Go + "]()"
+}
+
+// ColumnFields returns the names for pycolumn.NameFields, once all else has been written.
+func (c *codecs) ColumnFields() map[string][]string { return analyse.ColumnFields(c.inColumns) }
 
 func (c *codecs) receiver(t *analyse.Type) string {
 	return c.declare(fmt.Sprintf("pycall.Receiver[%s](%q)", t.Go, t.Class.Name))
@@ -53,7 +67,8 @@ func (c *codecs) receiver(t *analyse.Type) string {
 // codecPackages returns the directories below pycall that generated code may name. It imports only those that it does.
 func codecPackages() []string {
 	names := []string{
-		"pycallback", "pycompare", "pyiter", "pyobject", "pypickle", "pyreader", "pytensor", "pyufunc", "pyvalue",
+		"pycallback", "pycolumn", "pycompare", "pyiter", "pyobject", "pypickle", "pyreader", "pytensor", "pyufunc",
+		"pyvalue",
 	}
 	for _, m := range mapping.All {
 		if name, _, _ := strings.Cut(m.Codec, "."); name != "" && name != "pycall" {
@@ -105,13 +120,13 @@ func (b body) Position(index int) int {
 	return slices.IndexFunc(b.Params, func(p *analyse.Param) bool { return p.Index == index })
 }
 
-// IsLooped reports whether a parameter is a number for which the instance also takes a tensor.
-func (b body) IsLooped(t *analyse.Type) bool { return t.IsNumber() && b.Loops(b.In) }
+// IsLooped reports whether a tensor or a column may stand for the parameter with that index.
+func (b body) IsLooped(index int) bool { return b.Function.IsLooped(b.In, index) }
 
 // Operands returns the names of those parameters, and of the results.
 func (b body) Operands() (names []string) {
 	for i, name := range numbered("a", len(b.In.Params)) {
-		if b.IsLooped(b.In.Params[i]) {
+		if b.IsLooped(i) {
 			names = append(names, name)
 		}
 	}
@@ -223,6 +238,7 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 		"quote":       strconv.Quote,
 		"codec":       c.of,
 		"receiver":    c.receiver,
+		"output":      c.output,
 		"constructor": constructor,
 		"mode":        func(types ...*analyse.Type) string { return fmt.Sprintf("%q", analyse.ModeFor(types...)) },
 		"modes":       modes,

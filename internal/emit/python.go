@@ -107,6 +107,7 @@ var runtimePackages = map[string]string{
 	"_errors":     "runtime",
 	"_exceptions": "runtime",
 	"_objects":    "runtime",
+	"_records":    "runtime",
 	"_times":      "runtime",
 	"_containers": "runtime._classes",
 	"_enums":      "runtime._classes",
@@ -149,6 +150,9 @@ func (m module) runtimeModules() []string {
 		}
 		if class.IsError {
 			names = append(names, "_exceptions")
+		}
+		if class.RecordFields() != nil {
+			names = append(names, "_records")
 		}
 		if class.IsFile() {
 			names = append(names, "_streams")
@@ -251,8 +255,9 @@ type Module struct {
 func Python(e *analyse.Extension, pkg, api string) (out []Module, err error) {
 	numbers := map[*analyse.Function]int{}
 	code := parse("module.py.tmpl", template.FuncMap{
-		"quote": quote, "docstring": docstring, "parameters": parameters, "arguments": arguments,
+		"quote": quote, "docstring": docstring, "arguments": arguments,
 		"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "base": base, "bases": bases,
+		"annotations": annotations, "signature": annotatedSignature, "recordFields": recordFields,
 		"private": func(fn *analyse.Function) string {
 			numbers[fn] = cmp.Or(numbers[fn], len(numbers)+1)
 			return "_go" + strconv.Itoa(numbers[fn])

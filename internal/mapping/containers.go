@@ -10,10 +10,9 @@ import (
 var (
 	List = add(Mapping{
 		Match: is[*types.Slice], General: true, Inner: element, Memory: Items, Base: "list", InAny: Reflected,
-		Codec: "pyvalue.List[{{.Go}}]({{codec .Elem}})",
-		Accepts: "_abc.Sequence[{{accepts .Elem}}] | {{if .Elem.IsTensor}}" + TensorIn +
-			" | {{else if .Elem.IsColumn}}_ext._Column | {{end}}None",
-		Gives: "_builtins.list[{{gives .Elem}}]",
+		Codec:   "pyvalue.List[{{.Go}}]({{codec .Elem}})",
+		Accepts: "_abc.Sequence[{{accepts .Elem}}] | {{if .Elem.IsTensor}}" + TensorIn + " | {{end}}None",
+		Gives:   "_builtins.list[{{gives .Elem}}]",
 	})
 	FixedList = add(Mapping{
 		Match: is[*types.Array], General: true, Inner: element, Memory: Items, Base: "list", InAny: Opaque,

@@ -13,6 +13,7 @@ const DLPack = "github.com/dlpackgo/dlpackgo/pkg/dlpack"
 const (
 	TensorIn  = "_ext._TensorLike"
 	TensorOut = "_ext.Tensor"
+	ColumnIn  = "_ext._Column"
 
 	bytesOut     = "_builtins.bytes"
 	arrayOut     = "{{array .}}"

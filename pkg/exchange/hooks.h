@@ -7,11 +7,20 @@
     X(_arrays, array_type)                                                                                   \
     X(_arrays, in_form)                                                                                      \
     X(_arrays, other_form)                                                                                   \
+    X(_bind, signature_of)                                                                                   \
     X(_bind, greenlet)                                                                                       \
     X(_broken, note_incident)                                                                                \
     X(_broken, report_unclaimed)                                                                             \
     X(_callables, is_async)                                                                                  \
     X(_callables, refuse_coroutine)                                                                          \
+    X(_column_hooks, first_chunk)                                                                            \
+    X(_column_hooks, describe_column)                                                                        \
+    X(_column_hooks, give_columns)                                                                           \
+    X(_column_hooks, is_column)                                                                              \
+    X(_column_hooks, next_chunk)                                                                             \
+    X(_column_hooks, open_chunks)                                                                            \
+    X(_column_hooks, open_columns)                                                                           \
+    X(_column_hooks, open_rows)                                                                              \
     X(_converters, as_any)                                                                                   \
     X(_converters, as_arrow)                                                                                 \
     X(_converters, as_digits)                                                                                \

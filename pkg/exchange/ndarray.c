@@ -55,6 +55,10 @@ int dlg_ndarray_has_own_dtype(PyObject *array) {
     return (unsigned)((numpy_array *)array)->dtype->number < DLG_NUMPY_TYPES;
 }
 
+int dlg_ndarray_has_numbers(PyObject *array) {
+    return dlg_ndarray_has_own_dtype(array) && dlg_formats[((numpy_array *)array)->dtype->number].dtype.bits;
+}
+
 PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {
     enum { DTYPE_FROM_NUMBER = 45, NEW_FROM_DTYPE = 94, SET_BASE = 282, ARRAY_TYPE = 2 };
     dlg_tensor view = dlg_shared_view(dlg_shared_of(tensor));

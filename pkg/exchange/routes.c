@@ -29,8 +29,9 @@ static PyObject *classify(PyTypeObject *type, dlg_route *entry) {
     }
     PyObject *answer = DLG_CALL(classify, "(O)", type), *attribute;
     const char *name;
-    static const char *const fields[] = {"route", "capsule", "form", NULL};
-    if (!answer || dlg_read_fields(answer, "sOi", fields, &name, &attribute, &entry->form) < 0) {
+    static const char *const fields[] = {"route", "capsule", "form", "may_be_column", NULL};
+    if (!answer ||
+        dlg_read_fields(answer, "sOip", fields, &name, &attribute, &entry->form, &entry->may_be_column) < 0) {
         Py_XDECREF(answer);
         return NULL;
     }

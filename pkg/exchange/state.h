@@ -51,6 +51,7 @@ typedef struct {
     int route;
     int form;                      // of the framework that it belongs to
     int has_origin;                // it is another module's Tensor
+    int may_be_column;             // an instance may be a column, which only a look at that tells
     const dlg_exchange_api *table; // may be set whatever the route: it can still take our tensors
     const dlg_torch *torch;        // for torch.Tensor and its subclasses
     void **numpy;                  // NumPy's table of C functions, for its own type

@@ -36,6 +36,7 @@ func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {
 		Mode:        p.Mode,
 		IsWritten:   p.Written || p.Exposure != 0,
 		IsOptional:  p.Optional,
+		TakesColumn: p.TakesColumn,
 		PackedClass: p.PackedClass,
 	}
 	if p.PackedClass != 0 {

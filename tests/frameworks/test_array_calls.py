@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 import scipy.special
 import scipy.stats
@@ -69,8 +68,8 @@ def test_results_come_in_the_framework_of_the_first_tensor(ops):
         np.ndarray,
         torch.Tensor,
     ]
-    for other in (pd.Series(x), pa.array(x), memoryview(x)):
-        result = ops.digits(0, other, 1)
+    for other in (pd.DataFrame(x).T, memoryview(x)):
+        result = ops.digits(0, other, 1).ravel()
         assert (type(result), result.tolist()) == (np.ndarray, [1, 11])
     assert type(ops.digits(0, ops.runtime.from_dlpack(x), 1)) is ops.runtime.Tensor
 
@@ -102,7 +101,7 @@ def test_wrong_arguments(ops):
         ((x, [1, 2, 3], 0), TypeError, "'b': want an int, got list"),
         ((x, 0, 2**63), OverflowError, "'c'"),
         ((x, 0, x[:2]), ValueError, r"do not broadcast together: 'a' \(3,\) 'c' \(2,\)"),
-        ((np.ma.array(x), 0, 0), TypeError, "mask"),
+        ((np.ma.array(x), x[:, None], 0), ValueError, "columns differ in length"),
         ((wide, wide[:, None], 0), MemoryError, "too many"),
     ]:
         with pytest.raises(error, match=message):

@@ -59,6 +59,6 @@ type Broadcasting struct {
 	// Elementwise reports that its parameters and results are numbers, so that it also takes tensors for them.
 	Elementwise bool
 
-	// Parallel reports that dlpackgo:parallel lets the loop over those elements run on all cores.
+	// Parallel reports that dlpackgo:parallel lets a loop over elements, or over the rows of columns, run on all cores.
 	Parallel bool
 }

@@ -20,6 +20,7 @@ const (
 	SequenceViewClass
 	MappingViewClass
 	SetViewClass
+	FrameClass
 	FirstClass // of the generated classes
 )
 

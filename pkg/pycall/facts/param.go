@@ -5,6 +5,9 @@ type Param struct {
 	Name string // its name in Python
 	Mode Mode   // how C reads the argument
 
+	// TakesColumn reports that a column may stand for the argument. The function then runs on each of its rows.
+	TakesColumn bool
+
 	Lifetime
 	Usage
 	Callbacks

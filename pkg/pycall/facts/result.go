@@ -5,6 +5,7 @@ type Returns struct {
 	Form     Form   // the form of the arrays that it returns, and of those that it passes to callables
 	Like     string // the parameter whose framework those arrays take, if Form is not set
 	Array    bool   // slices of rows, of structs and of bytes become arrays
+	Frame    bool   // slices of structs become tables
 	Shaped   bool   // a framework relies on the results' shapes, so slices of rows and of bytes become arrays
 	Optional bool   // a nil slice or map becomes None
 }

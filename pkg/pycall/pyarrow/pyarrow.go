@@ -52,7 +52,12 @@ type Argument struct {
 
 	Copies bool // Go must not have Python's memory
 	Needed any  // by the call, however long that takes. Slices of Python's memory keep nothing alive
+
+	whyCopied string
 }
+
+// NoteCopy says why the library has had to copy the data, though Go could have had Python's memory.
+func (arg *Argument) NoteCopy(why string) { arg.whyCopied = why }
 
 // Close ends the call's need.
 func (arg *Argument) Close() error {
@@ -93,6 +98,9 @@ func (l Library) take(c pycall.Conv, v *wire.Value, t reflect.Type) any {
 	}
 	imported, err := l.Import(t, arg)
 	c.Must(err)
+	if arg.whyCopied != "" && !arg.Copies {
+		c.Copied(arg.whyCopied)
+	}
 	pycall.Closing(c.Call, arg)
 	core.CollectSoon(true)
 	return imported

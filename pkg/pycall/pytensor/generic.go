@@ -6,6 +6,8 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/columnar"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyobject"
 )
@@ -17,7 +19,7 @@ type Instance struct {
 }
 
 // Generic returns a Run function that picks an instance. For each type parameter, inferredFrom lists the parameters
-// that mention it. The first tensor among them decides, or else the widest Python number. instances has every
+// that mention it. The first tensor or column among them decides, or else the widest Python number. instances has every
 // combination of types, in lexical order.
 func Generic(inferredFrom [][]int, instances ...Instance) func(*pycall.Call) {
 	return func(c *pycall.Call) {
@@ -37,14 +39,24 @@ func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack
 	for _, i := range params {
 		c := call.ForArg(i)
 		pyobject.MakeViewsPlain(c, c.Arg(i))
-		if hasText(c.Arg(i)) && instances[len(instances)-1].DTypes[k] == (dlpack.DType{}) {
+		has := func(dt dlpack.DType) bool {
+			return slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt })
+		}
+		if hasText(c.Arg(i)) && has(dlpack.DType{}) {
 			return dlpack.DType{}
+		}
+		if c.Arg(i).Kind == wire.KindColumn {
+			dt := dtypeOfColumn(c, c.Arg(i))
+			if !has(dt) {
+				failChoice(c, i, k, instances)
+			}
+			return dt
 		}
 		for first := range wire.Tensors(*c.Arg(i)) {
 			_, err := first.Tensor.Check(first.Flags)
 			c.Must(err)
 			dt := first.Tensor.DType
-			if !slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt }) {
+			if !has(dt) {
 				failChoice(c, i, k, instances)
 			}
 			return dt
@@ -67,6 +79,15 @@ func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack
 		}
 	}
 	return instances[0].DTypes[k]
+}
+
+// dtypeOfColumn returns zero, which chooses strings, for a column that holds anything but numbers.
+func dtypeOfColumn(c pycall.Conv, v *wire.Value) dlpack.DType {
+	data := c.CallHook(wire.HookFirstChunk, v, "", facts.Plain).ArrowData()
+	if data == nil {
+		return dlpack.DType{}
+	}
+	return columnar.DTypeOf(data.Values().Format)
 }
 
 // failChoice ends the call since no instance has the dtype of argument i for type parameter k.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/dlpack"
@@ -13,6 +12,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/arrays"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/columnar"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/strided"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
@@ -76,43 +76,23 @@ func takeRecordRows(c pycall.Conv, v *wire.Value, l strided.Layout) (first unsaf
 	return first, shape[0]
 }
 
-var separators = strings.NewReplacer("_", "", ".", "")
-
-// looseName is what two spellings of a field's name have in common.
-func looseName(name string) string { return strings.ToLower(separators.Replace(name)) }
-
-// fieldNamed returns the one of an array's fields that has a name, or else the only one that has it loosely, or nil.
-func fieldNamed(c pycall.Conv, theirs []wire.Value, name string) (found *wire.Value) {
-	for i := range theirs {
-		if string(theirs[i].Field("name").Bytes()) == name {
-			return &theirs[i]
-		}
-	}
-	for i := range theirs {
-		its := theirs[i].Field("name").Bytes()
-		if looseName(string(its)) != looseName(name) {
-			continue
-		}
-		if found != nil {
-			c.Fail(core.Errorf(core.TypeError, "its fields '%s' and '%s' could both be '%s'; rename one",
-				found.Field("name").Bytes(), its, name))
-		}
-		found = &theirs[i]
-	}
-	return found
-}
-
 // offsetsIn returns where an array has each field of a layout, given its own fields.
 func offsetsIn(c pycall.Conv, theirs []wire.Value, l strided.Layout) (offsets []int) {
 	remedy := "convert it with astype"
 	if c.Param.Written {
 		remedy = "the function may write it in place, so create it with that dtype"
 	}
+	names := make([]string, len(theirs))
+	for i := range theirs {
+		names[i] = string(theirs[i].Field("name").Bytes())
+	}
 	for _, f := range l.Fields {
-		found := fieldNamed(c, theirs, f.Name)
-		if found == nil {
+		index, err := columnar.IndexOfName(names, f.Name)
+		c.Must(err)
+		if index < 0 {
 			c.Fail(core.Errorf(core.TypeError, "it has no field '%s'; want %s", f.Name, l.Describe()))
 		}
+		found := &theirs[index]
 		if got := string(found.Field("type").Bytes()); got != f.TypeName() {
 			c.Fail(core.Errorf(core.TypeError, "want %s for its field '%s', got %s; %s",
 				f.TypeName(), f.Name, got, remedy))
@@ -132,9 +112,6 @@ func takeStructured[E any](c pycall.Conv, structured *wire.Value, l strided.Layo
 	n, size := b.Dims[0], b.Dims[1]
 	if n == 0 {
 		return []E{}
-	}
-	if structured.Field("is_copy").Word != 0 {
-		c.Copied("its columns are separate")
 	}
 	agrees := size == l.Size && len(fields) == len(offsets) && a.Extent.Contiguous
 	for i, f := range l.Fields {

@@ -21,7 +21,7 @@ type Operand struct {
 	name string // "" for a result
 }
 
-// HasArrays reports whether a tensor with axes stands for one of the function's numbers.
+// HasArrays reports whether a column, or a tensor with axes, stands for one of the function's values.
 func HasArrays(c *pycall.Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
@@ -81,16 +81,25 @@ func Broadcast(call *pycall.Call, body func(*Row) error, operands ...Operand) {
 			results = append(results, o.Elements)
 		}
 	}
-	l := &loop{body: body, operands: operands, size: size}
-	l.shape, l.steps = mergeAxes(shape, operands)
-	c.Start()
-	runLoop(c, l, shape)
+	l := newLoop(body, operands, shape, size)
+	locate := func(place int) string { return "index " + message.Tuple(unravel(place, shape)) }
+	Drive(c, func(d *Driver) { d.run(l) }, locate)
 	if len(results) > 1 {
 		c.Tuple(len(results))
 	}
 	for _, b := range results {
 		newElements.Return(call, b)
 	}
+}
+
+// unravel returns the index in shape of the element that has some place in row-major order.
+func unravel(place int, shape []int) []int {
+	index := make([]int, len(shape))
+	for axis, n := range slices.Backward(shape) {
+		index[axis] = place % n
+		place /= n
+	}
+	return index
 }
 
 // newElements gives a result that Broadcast has allocated.

@@ -28,10 +28,10 @@ func counting(n int) []int32 {
 	return data
 }
 
-// newLoop returns a loop that calls visit on each element of one operand, as generated code would.
-func newLoop(o Operand, claimSize int, visit func(int32) error) *loop {
-	l := &loop{operands: []Operand{o}, size: o.Size(), failedAt: o.Size(), claimSize: claimSize}
-	l.shape, l.steps = mergeAxes(o.Shape(), l.operands)
+// loopOver returns a loop that calls visit on each element of one operand, as generated code would.
+func loopOver(o Operand, claimSize int, visit func(int32) error) *loop {
+	l := newLoop(nil, []Operand{o}, o.Shape(), o.Size())
+	l.claimSize = claimSize
 	l.body = func(row *Row) error {
 		for i := range row.N {
 			row.At = i
@@ -72,7 +72,7 @@ func TestClaimsOfAnySizeVisitElementsInRowMajorOrder(t *testing.T) {
 	transposed := operand(counting(12), 2, 3, 2, 1, 2, 6)
 	for claimSize := 1; claimSize <= 13; claimSize++ {
 		var seen []int32
-		newLoop(transposed, claimSize, func(x int32) error {
+		loopOver(transposed, claimSize, func(x int32) error {
 			seen = append(seen, x)
 			return nil
 		}).work(func() {})
@@ -82,7 +82,7 @@ func TestClaimsOfAnySizeVisitElementsInRowMajorOrder(t *testing.T) {
 
 func TestHelpersVisitEachElementOnce(t *testing.T) {
 	visits := make([]atomic.Int32, 1000)
-	newLoop(operand(counting(1000), 1000, 1), 7, func(x int32) error {
+	loopOver(operand(counting(1000), 1000, 1), 7, func(x int32) error {
 		visits[x].Add(1)
 		return nil
 	}).workWith(3, func() {})
@@ -92,7 +92,7 @@ func TestHelpersVisitEachElementOnce(t *testing.T) {
 }
 
 func TestTheFirstElementToFailIsTheOneReported(t *testing.T) {
-	l := newLoop(operand(counting(1000), 1000, 1), 7, func(x int32) error {
+	l := loopOver(operand(counting(1000), 1000, 1), 7, func(x int32) error {
 		if x >= 123 {
 			return fmt.Errorf("element %d", x)
 		}

@@ -120,6 +120,19 @@ func (z zone) location() *time.Location {
 	return known.(*time.Location)
 }
 
+// LocationNamed returns the location for a zone as Arrow writes it: a name, an offset such as +05:30, or nothing for
+// UTC. It returns nil for a name that Go's database lacks.
+func LocationNamed(name string) *time.Location {
+	if name == "" || name == "UTC" {
+		return time.UTC
+	}
+	if parsed, err := time.Parse("-07:00", name); err == nil {
+		_, offset := parsed.Zone()
+		return zone{offset: offset, isFixed: true}.location()
+	}
+	return zone{name: name}.location()
+}
+
 // GiveTime gives an aware datetime.
 func GiveTime(c pycall.Conv, moment time.Time, out *wire.Value) {
 	if year := moment.Year(); year < 1 || year > 9999 {

@@ -25,6 +25,8 @@ _once.guard(__path__[0])
 from .._ext import Tensor, from_dlpack
 from . import _bind, _errors, _start
 from ._classes._values import _restore_value
+from ._columns._errors_to_null import _restore_errors_to_null, errors_to_null
+from ._columns._frame import Column, Frame
 from ._copies import Stats, no_copies, stats
 from ._errors import (
     BrokenError,
@@ -45,8 +47,10 @@ from ._tensor._dtype import DType
 
 __all__ = [
     "BrokenError",
+    "Column",
     "DType",
     "ExchangeError",
+    "Frame",
     "GoError",
     "GoPanic",
     "NotATensorError",
@@ -55,6 +59,7 @@ __all__ = [
     "Stats",
     "Tensor",
     "UnsupportedError",
+    "errors_to_null",
     "from_dlpack",
     "jax_op",
     "no_copies",
@@ -68,7 +73,9 @@ __all__ = [
 _place = f"{_bind.PACKAGE}.runtime"
 for _public in (
     BrokenError,
+    Column,
     DType,
+    Frame,
     GoError,
     GoPanic,
     PerProcess,
@@ -77,6 +84,7 @@ for _public in (
     _restore,
     _restore_error,
     _restore_error_class,
+    _restore_errors_to_null,
     _restore_graph,
     _restore_method,
     _restore_object,

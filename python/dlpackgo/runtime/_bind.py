@@ -3,11 +3,21 @@
 import sys
 
 from .._ext import function as function
+from ._hints import Any
 
 PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package was first imported
 
 # The key under which Go has registered each public function and method. Generated modules fill this in.
 keys: dict[object, str] = {}
+
+
+def signature_of(function: Any, annotations: dict[str, Any]) -> Any:
+    """Return the signature of a bound function with annotations, which are by name as in __annotations__."""
+    import inspect  # loaded by now, and slow to import
+
+    plain = inspect.signature(function)
+    annotated = [p.replace(annotation=annotations.get(p.name, p.empty)) for p in plain.parameters.values()]
+    return plain.replace(parameters=annotated, return_annotation=annotations["return"])
 
 
 def greenlet() -> object:

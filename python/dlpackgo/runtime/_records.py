@@ -7,7 +7,7 @@ from itertools import groupby
 from .. import _ext
 from . import _errors
 from ._errors import argument_in
-from ._exchange._routes import loaded
+from ._exchange._routes import has_arrow, is_table, loaded
 from ._hints import Any
 
 # The parts of a RecordArray are a row of bytes for each record, and then a Field for each field: its name,
@@ -16,9 +16,31 @@ Field = tuple[Any, ...]
 
 
 def has_fields(value: Any) -> bool:
-    """Report whether a value is a structured array, or a table with named columns."""
-    names = getattr(getattr(value, "dtype", None), "names", None)
-    return names is not None or hasattr(type(value), "to_records") or isinstance(value, RecordArray)
+    """Report whether a value may have named fields: as a structured array, a table, or a column of structs."""
+    cls = type(value)
+    return _is_structured(value) or is_table(cls) or (has_arrow(cls) and not hasattr(cls, "_dlpackgo_origin"))
+
+
+def _is_structured(value: Any) -> bool:
+    return isinstance(value, RecordArray) or getattr(getattr(value, "dtype", None), "names", None) is not None
+
+
+class ClassDType:
+    """The dtype attribute of a class. Its instances have none, or they would pass for NumPy's scalars."""
+
+    def __init__(self, fields: list[Any]) -> None:
+        self._fields = fields
+
+    def __get__(self, instance: object, cls: type) -> Any:
+        if instance is not None:
+            raise AttributeError(
+                f"dtype is an attribute of the class {cls.__name__}, and not of its instances"
+            )
+        try:
+            import numpy
+        except ImportError as error:
+            raise AttributeError(f"{cls.__name__}.dtype needs NumPy") from error  # so that help() works
+        return numpy.dtype(self._fields, align=True)
 
 
 def _flattened(dtype: Any, prefix: str, start: int) -> Iterator[Field]:
@@ -64,9 +86,6 @@ class RecordArray:
     def over(cls, value: Any, where: str = "argument 'value'", argument: str = "value") -> "RecordArray":
         if isinstance(value, RecordArray):
             return value
-        if hasattr(type(value), "to_records"):
-            value = value.to_records(index=False)
-            value.flags.writeable = False
         if isinstance(value, loaded("numpy.ma", "MaskedArray")):
             raise _errors.UnsupportedError(
                 f"{where}: a masked array would lose its mask; pass {argument}.filled()"
@@ -108,9 +127,10 @@ class RecordArray:
 
 def array_of(value: Any, takes_tables: bool) -> Any:
     """Return a Tensor or a RecordArray over the memory of a value, or None if that is no array."""
+    if takes_tables and has_fields(value) and not _is_structured(value):
+        return None  # Go reads a table by its names, into structs of its own
     try:
-        is_records = has_fields(value) and (takes_tables or not hasattr(value, "to_records"))
-        return RecordArray.over(value) if is_records else _ext.from_dlpack(value)
+        return RecordArray.over(value) if _is_structured(value) else _ext.from_dlpack(value)
     except _errors.NotATensorError:
         return None
 
@@ -128,13 +148,13 @@ def records(parts: Any) -> Any:
 
 
 def as_records(value: Any, where: str, _: str) -> dict[str, Any] | None:
-    """Return a row of bytes for each record, the fields, and whether that took a copy."""
+    """Return a row of bytes for each record, and the fields."""
     value = getattr(value, "_over", value)  # of a view
-    if not has_fields(value):
+    if not _is_structured(value):
         return None
     records = RecordArray.over(value, where, argument_in(where))
     fields = [
         {"name": name, "type": f"{dtype}{tuple(shape) or ''}", "offset": offset}
         for name, dtype, offset, *shape in records._fields
     ]
-    return {"rows": records._bytes, "fields": fields, "is_copy": hasattr(type(value), "to_records")}
+    return {"rows": records._bytes, "fields": fields}

@@ -4,6 +4,7 @@ from .. import _ext
 from . import _bind, _broken, _copies, _errors, _objects, _records
 from ._cache import cache
 from ._classes import _fields, _values, _views
+from ._columns import _column_hooks
 from ._convert import _callables, _converters
 from ._exchange import _negotiate, _routes, _torch
 from ._process import _cycles, _environment, _exit, _processes, _signals
@@ -15,6 +16,7 @@ _WITH_HOOKS = (
     _bind,
     _broken,
     _callables,
+    _column_hooks,
     _converters,
     _copies,
     _cycles,

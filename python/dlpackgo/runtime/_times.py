@@ -259,6 +259,8 @@ def _restore_duration(version: int, *fields: Any) -> Duration:
 
 def parts_of(value: Any, where: str) -> tuple[Any, ...] | None:
     """Return the arguments of time_of() for a time, those of duration() for a duration, or else None."""
+    if type(value) is loaded("numpy", "ndarray") and value.ndim == 0:
+        value = value[()]
     is_numpy = isinstance(value, loaded("numpy", "datetime64") | loaded("numpy", "timedelta64"))
     if not is_numpy and not isinstance(value, datetime | timedelta):
         return None

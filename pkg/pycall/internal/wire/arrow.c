@@ -1,4 +1,4 @@
-// The capsules of Arrow's PyCapsule interface. arrow-go reads and fills them, but for those of a Tensor.
+// The capsules of Arrow's PyCapsule interface. arrow-go or arrow_export.c fills them.
 #include "arrow.h"
 #include "wire.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     uint32_t generation; // of the Go runtime that may have filled it
 } arrow_struct;
 
-static const char SCHEMA[] = "arrow_schema", ARRAY[] = "arrow_array", STREAM[] = "arrow_array_stream";
+static const char SCHEMA[] = DLG_ARROW_SCHEMA, ARRAY[] = DLG_ARROW_ARRAY, STREAM[] = DLG_ARROW_STREAM;
 
 static void destroy(PyObject *capsule) {
     const char *name = PyCapsule_GetName(capsule);
@@ -49,45 +49,6 @@ PyObject *dlg_arrow_capsule(PyObject *Py_UNUSED(self), PyObject *args) {
         free(s);
     }
     return capsule;
-}
-
-static void release_schema(dlg_arrow_schema *schema) {
-    free(schema->format);
-    schema->release = NULL;
-}
-
-static void release_array(dlg_arrow_array *array) {
-    dlg_delete(array->private_data, 1);
-    free(array->buffers);
-    array->release = NULL;
-}
-
-PyObject *dlg_arrow_fill(PyObject *Py_UNUSED(self), PyObject *args) {
-    PyObject *for_schema, *for_array, *values, *where;
-    const char *format;
-    long long length;
-    if (!PyArg_ParseTuple(args, "OOsLOU", &for_schema, &for_array, &format, &length, &values, &where)) {
-        return NULL;
-    }
-    dlg_arrow_schema *schema = PyCapsule_GetPointer(for_schema, SCHEMA);
-    dlg_arrow_array *array = schema ? PyCapsule_GetPointer(for_array, ARRAY) : NULL;
-    int versioned;
-    dlg_versioned *managed = array ? dlg_capsule_consume(values, where, &versioned) : NULL;
-    if (!managed) {
-        return NULL;
-    }
-    *schema = (dlg_arrow_schema){
-        .format = strdup(format), .name = "", .flags = DLG_ARROW_NULLABLE, .release = release_schema};
-    *array = (dlg_arrow_array){.length = length,
-                               .n_buffers = 2, // there are no nulls, so the first stays null
-                               .buffers = calloc(2, sizeof(void *)),
-                               .release = release_array,
-                               .private_data = managed};
-    if (!schema->format || !array->buffers) {
-        return PyErr_NoMemory();
-    }
-    array->buffers[1] = managed->tensor.data;
-    return Py_NewRef(Py_None);
 }
 
 // unreleased returns the struct in a capsule of that name, or raises.

@@ -4,6 +4,7 @@ package wire
 import "C"
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"unsafe"
@@ -16,6 +17,59 @@ func NextInStream(stream, out unsafe.Pointer) (bool, error) {
 		return false, errors.New("reading an Arrow stream: " + C.GoString(why))
 	}
 	return array.release != nil, nil
+}
+
+// ArrowData is an ArrowArray together with its ArrowSchema. Its buffers are still those of the ArrowArray.
+type ArrowData struct {
+	Format, Name              string
+	Length, NullCount, Offset int // NullCount is -1 if nobody has counted
+	Buffers                   []unsafe.Pointer
+	Children                  []*ArrowData
+	Dictionary                *ArrowData
+}
+
+// Buffer returns one of them, or nil if it has none there.
+func (a *ArrowData) Buffer(i int) unsafe.Pointer {
+	if i < 0 || i >= len(a.Buffers) {
+		return nil
+	}
+	return a.Buffers[i]
+}
+
+// Values returns the data that has the type of its values: its dictionary, or else itself.
+func (a *ArrowData) Values() *ArrowData { return cmp.Or(a.Dictionary, a) }
+
+// ArrowData reads a chunk that the runtime package's _source.py has made. It returns nil for a chunk of objects.
+func (v *Value) ArrowData() *ArrowData {
+	if v.Field("schema").Kind == KindNone {
+		return nil
+	}
+	schema, array := Address(v.Field("schema").Word), Address(v.Field("array").Word)
+	return readArrowData((*C.dlg_arrow_schema)(schema), (*C.dlg_arrow_array)(array))
+}
+
+// readArrowData leaves the two structs as they are. With no array, the data has no rows.
+func readArrowData(s *C.dlg_arrow_schema, a *C.dlg_arrow_array) *ArrowData {
+	if a == nil {
+		a = new(C.dlg_arrow_array)
+	}
+	data := &ArrowData{
+		Format:    C.GoString(s.format),
+		Name:      C.GoString(s.name),
+		Length:    int(a.length),
+		NullCount: int(a.null_count),
+		Offset:    int(a.offset),
+		Buffers:   unsafe.Slice(a.buffers, a.n_buffers),
+	}
+	children := make([]*C.dlg_arrow_array, s.n_children)
+	copy(children, unsafe.Slice(a.children, a.n_children))
+	for i, child := range unsafe.Slice(s.children, s.n_children) {
+		data.Children = append(data.Children, readArrowData(child, children[i]))
+	}
+	if s.dictionary != nil {
+		data.Dictionary = readArrowData(s.dictionary, a.dictionary)
+	}
+	return data
 }
 
 // A SchemaField is what an ArrowSchema says of a field besides its type.

@@ -3,11 +3,16 @@
 
 #include "../../../internal/process/process.h"
 
+// The names of their capsules.
+#define DLG_ARROW_SCHEMA "arrow_schema"
+#define DLG_ARROW_ARRAY "arrow_array"
+#define DLG_ARROW_STREAM "arrow_array_stream"
+
 enum { DLG_ARROW_ORDERED = 1, DLG_ARROW_NULLABLE = 2 };
 
 typedef struct dlg_arrow_schema {
-    char *format;
-    const char *name, *metadata;
+    char *format, *name;
+    const char *metadata;
     int64_t flags, n_children;
     struct dlg_arrow_schema **children, *dictionary;
     void (*release)(struct dlg_arrow_schema *);
@@ -16,7 +21,8 @@ typedef struct dlg_arrow_schema {
 
 typedef struct dlg_arrow_array {
     int64_t length, null_count, offset, n_buffers, n_children;
-    void **buffers, *children, *dictionary;
+    void **buffers;
+    struct dlg_arrow_array **children, *dictionary;
     void (*release)(struct dlg_arrow_array *);
     void *private_data;
 } dlg_arrow_array;

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "../../../exchange/ndarray.h"
+
 enum { MAX_NESTING = 100 };
 
 // The size of an argument from which it is worth looking for containers that it has in several places.
@@ -236,8 +238,9 @@ static int is_async(PyObject *callable) {
 // collect_opaque reads an object that Go does not look into.
 static int collect_opaque(const collector *c, PyObject *object, dlg_value *value) {
     c->frame->has_python = 1;
-    if (dlg_is_bound(object)) {
-        const dlg_signature *bound = dlg_signature_of(PyCFunction_GetSelf(object));
+    PyObject *self = dlg_self_of(object);
+    if (self) {
+        const dlg_signature *bound = dlg_signature_of(self);
         return bound ? set(value, DLG_CALLABLE, bound->number, 0) : -1;
     }
     if (!PyCallable_Check(object)) {
@@ -413,15 +416,43 @@ static int has_fields(PyObject *object) {
     return has;
 }
 
-// may_have_axes reports whether an object is worth trying as a tensor, where a number would do.
-static int may_have_axes(PyObject *object) {
+// is_built_in reports whether an object is one of Python's own numbers, strings or containers.
+static int is_built_in(PyObject *object) {
     enum {
         BUILT_IN = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS |
         Py_TPFLAGS_BYTES_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS
     };
-    if (PyType_GetFlags(Py_TYPE(object)) & BUILT_IN || PyFloat_Check(object) || PyComplex_Check(object)) {
+    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyUnicode_CheckExact(object) ||
+           PyType_GetFlags(Py_TYPE(object)) & BUILT_IN || PyFloat_Check(object) || PyComplex_Check(object);
+}
+
+int dlg_collect_column(dlg_frame *frame, PyObject *object, int mode, dlg_value *value) {
+    dlg_route route;
+    if (is_built_in(object) || object == Py_None) {
         return 0;
     }
+    if (dlg_route_of(Py_TYPE(object), &route) < 0) {
+        return -1;
+    }
+    // Where an array of numbers has a meaning of its own, calls with one are too common to wait for the hook.
+    int takes_tensors = mode != DLG_MODE_PLAIN;
+    if (!route.may_be_column ||
+        (takes_tensors && route.route == DLG_ROUTE_NDARRAY && dlg_ndarray_has_numbers(object))) {
+        return 0;
+    }
+    int takes_bytes = takes_tensors && mode != DLG_MODE_NUMBERS;
+    PyObject *answer = DLG_CALL(is_column, "(Oii)", object, takes_tensors, takes_bytes);
+    int is_column = answer ? answer == Py_True : -1;
+    Py_XDECREF(answer);
+    if (is_column > 0) {
+        *value = (dlg_value){.kind = DLG_COLUMN, .source = object};
+        frame->has_axes = 1;
+    }
+    return is_column;
+}
+
+// may_have_axes reports whether an object is worth trying as a tensor, where a number would do.
+static int may_have_axes(PyObject *object) {
     PyObject *rank = PyObject_GetAttr(object, dlg_exchange->names[DLG_NAME_NDIM]);
     int is_scalar = rank && PyLong_Check(rank) && !PyObject_IsTrue(rank);
     Py_XDECREF(rank);
@@ -430,7 +461,7 @@ static int may_have_axes(PyObject *object) {
 }
 
 static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, dlg_value *value) {
-    if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || !may_have_axes(object)) {
+    if (is_built_in(object) || !may_have_axes(object)) {
         return collect(&(collector){frame, where, DLG_MODE_PLAIN, NULL}, object, 0, value);
     }
     int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);

@@ -10,6 +10,8 @@ DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *
 DLG_API PyObject *dlg_array_under(PyObject *object);
 // dlg_collect_structs returns 1 if it could read a list as DLG_STRUCTS, and 0 if that is for dlg_collect.
 DLG_API int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value);
+// dlg_collect_column returns 1 if it could read an object as a DLG_COLUMN, and 0 if that is for dlg_collect.
+DLG_API int dlg_collect_column(dlg_frame *frame, PyObject *object, int mode, dlg_value *value);
 
 // A dlg_hook_call asks a hook to take an argument apart, and collects its answer into the frame.
 typedef struct {

@@ -26,6 +26,7 @@ type ParamDescription struct {
 	Mode        facts.Mode
 	IsWritten   bool
 	IsOptional  bool
+	TakesColumn bool
 	PackedClass int     // of the structs in a list that C may copy into one block, or 0
 	PackedSize  uintptr // of each of those
 }
@@ -42,12 +43,13 @@ func (f *Frame) GiveDescription(d Description) {
 	params := Allocate[C.dlg_parameter_description](f, len(d.Params))
 	for i, p := range d.Params {
 		params[i] = C.dlg_parameter_description{
-			name:     f.cString(p.Name),
-			where:    f.cString(p.Where),
-			mode:     C.int(p.Mode),
-			written:  cBool(p.IsWritten),
-			optional: cBool(p.IsOptional),
-			packing:  C.dlg_packing{class: C.uint32_t(p.PackedClass), size: C.uint32_t(p.PackedSize)},
+			name:         f.cString(p.Name),
+			where:        f.cString(p.Where),
+			mode:         C.int(p.Mode),
+			written:      cBool(p.IsWritten),
+			optional:     cBool(p.IsOptional),
+			takes_column: cBool(p.TakesColumn),
+			packing:      C.dlg_packing{class: C.uint32_t(p.PackedClass), size: C.uint32_t(p.PackedSize)},
 		}
 	}
 	out := &Allocate[C.dlg_description](f, 1)[0]

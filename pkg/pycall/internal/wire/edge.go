@@ -39,6 +39,7 @@ const (
 	KindFillable = C.DLG_FILLABLE
 	KindObject   = C.DLG_OBJECT
 	KindCallable = C.DLG_CALLABLE
+	KindColumn   = C.DLG_COLUMN
 	KindPython   = C.DLG_PYTHON
 )
 
@@ -160,6 +161,18 @@ func WithGosFloats(run func()) {
 	defer C.dlg_floats_restore(C.dlg_floats_for_go())
 	run()
 }
+
+// Reallocate returns the same bytes with another capacity, in C's memory. They are either nil or from an earlier call.
+func Reallocate(data []byte, capacity int) []byte {
+	moved := C.realloc(unsafe.Pointer(unsafe.SliceData(data)), C.size_t(capacity))
+	if moved == nil {
+		panic(fmt.Errorf("%w: %d bytes for results", dlpack.ErrNoMemory, capacity))
+	}
+	return unsafe.Slice((*byte)(moved), capacity)[:len(data)]
+}
+
+// Free frees what [Reallocate] has returned.
+func Free(data []byte) { C.free(unsafe.Pointer(unsafe.SliceData(data))) }
 
 func (f *Frame) grow(size uintptr) {
 	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {

@@ -35,7 +35,7 @@ typedef struct {
     dlg_value *damaged; // after a failure that has damaged objects, the dict for note_incident; or null
     uint32_t function;
     uint32_t form;     // of the arrays that it gives, once that is known
-    uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, which makes it an array call
+    uint32_t has_axes; // an argument of DLG_MODE_NUMBERS has, or one is a DLG_COLUMN. The function then loops
     uint32_t no_copies;
     uint32_t depth;       // 0 outside callbacks, and otherwise how many threads their chain has used
     uint32_t cached_call; // it may use the one Call that Go keeps at hand

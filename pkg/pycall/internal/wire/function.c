@@ -57,9 +57,14 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
     frame->arity = (uint32_t)(s->fixed + s->variadic);
     const dlg_parameter *p = s->parameters;
     for (int i = 0; i < s->fixed; i++, p++) {
-        int packed = p->packing.size ? dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]) : 0;
+        int read = 0;
+        if (p->packing.size) {
+            read = dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]);
+        } else if (p->takes_column) {
+            read = dlg_collect_column(frame, fixed[i], p->mode, &frame->args[i]);
+        }
         int mode = p->mode == DLG_MODE_ITEMS ? item_mode(frame->args) : p->mode;
-        if (packed < 0 || (!packed && dlg_collect(frame, fixed[i], mode, p->where, &frame->args[i]) < 0)) {
+        if (read < 0 || (!read && dlg_collect(frame, fixed[i], mode, p->where, &frame->args[i]) < 0)) {
             return -1;
         }
     }
@@ -209,12 +214,12 @@ PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyOb
 PyObject *dlg_attempt(PyObject *Py_UNUSED(extension), PyObject *const *args, Py_ssize_t nargs,
                       PyObject *names) {
     enum { FUNCTION, ON_REFUSAL, OWN_ARGUMENTS };
-    if (nargs < OWN_ARGUMENTS || !dlg_is_bound(args[FUNCTION])) {
+    PyObject *self = nargs < OWN_ARGUMENTS ? NULL : dlg_self_of(args[FUNCTION]);
+    if (!self) {
         return PyErr_Format(PyExc_TypeError,
                             "attempt() takes a bound function, and what to call if that refuses");
     }
     int is_refused = 0;
-    PyObject *self = PyCFunction_GetSelf(args[FUNCTION]);
     PyObject *result = call(self, args + OWN_ARGUMENTS, nargs - OWN_ARGUMENTS, names, &is_refused);
     if (!is_refused || !PyErr_ExceptionMatches(PyExc_TypeError)) {
         return result;

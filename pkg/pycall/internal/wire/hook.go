@@ -37,6 +37,17 @@ const (
 	HookTime         = C.DLG_HOOK_as_time
 )
 
+// The hooks for columns.
+const (
+	HookDescribeColumn = C.DLG_HOOK_describe_column
+	HookFirstChunk     = C.DLG_HOOK_first_chunk
+	HookGiveColumns    = C.DLG_HOOK_give_columns
+	HookNextChunk      = C.DLG_HOOK_next_chunk
+	HookOpenChunks     = C.DLG_HOOK_open_chunks
+	HookOpenColumns    = C.DLG_HOOK_open_columns
+	HookOpenRows       = C.DLG_HOOK_open_rows
+)
+
 // A Where says what a hook's messages are about.
 type Where struct {
 	Text     string // starts each of them

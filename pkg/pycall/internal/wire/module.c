@@ -62,6 +62,9 @@ static PyMethodDef methods[] = {
      "attempt($module, function, on_refusal, /, *args, **kwargs)\n--\n\n"
      "Call a bound function. If converting an argument raises a TypeError, so that the function does not "
      "start, return on_refusal(error)."},
+    {"annotate", dlg_annotate, METH_VARARGS,
+     "annotate($module, function, annotations, /)\n--\n\n"
+     "Return what stands for a bound function, and shows annotations in its signature."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
@@ -72,7 +75,12 @@ static PyMethodDef methods[] = {
     {"xla_handler", dlg_xla_handler, METH_NOARGS, "xla_handler($module, /)\n--\n\n"},
     {"arrow_capsule", dlg_arrow_capsule, METH_VARARGS, "arrow_capsule($module, name, /)\n--\n\n"},
     {"arrow_fill", dlg_arrow_fill, METH_VARARGS,
-     "arrow_fill($module, schema, array, format, length, values, where, /)\n--\n\n"},
+     "arrow_fill($module, schema, array, format, name, length, null_count, buffers, children, /)\n--\n\n"
+     "Fill in two capsules. It uses up each buffer, which is None or a versioned DLPack capsule, and each "
+     "child, which is a pair like those two."},
+    {"arrow_fill_stream", dlg_arrow_fill_stream, METH_VARARGS,
+     "arrow_fill_stream($module, stream, schema, array, /)\n--\n\n"
+     "Fill in a stream that has one array, which it uses up."},
     {"arrow_address", dlg_arrow_address, METH_VARARGS,
      "arrow_address($module, capsule, name, filled, /)\n--\n\n"},
     {"arrow_read", dlg_arrow_read, METH_VARARGS, "arrow_read($module, stream, into, /)\n--\n\n"},
@@ -159,7 +167,8 @@ static int start(void) {
         return -1;
     }
     dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new();
-    if (!dlg_pycall->fillable) {
+    dlg_pycall->annotated = dlg_pycall->fillable ? (PyTypeObject *)dlg_annotated_type_new() : NULL;
+    if (!dlg_pycall->annotated) {
         return -1;
     }
     dlg_pycall->call = DLG_METHOD(dlg_call);

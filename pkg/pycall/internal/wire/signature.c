@@ -29,6 +29,7 @@ static int set_parameter(dlg_parameter *p, const dlg_parameter_description *from
     p->mode = from->mode;
     p->written = from->written;
     p->optional = from->optional;
+    p->takes_column = from->takes_column;
     p->packing = from->packing;
     p->name = PyUnicode_InternFromString(from->name);
     p->where = p->name ? dlg_where_new(from->where, from->name) : NULL;

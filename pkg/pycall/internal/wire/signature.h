@@ -8,7 +8,7 @@ enum { DLG_MAX_PARAMETERS = 128, DLG_ZEROS = 32 };
 // A dlg_description is what Go says of a function. It lies in the arena of the frame that asked.
 typedef struct {
     const char *name, *where;
-    int mode, written, optional;
+    int mode, written, optional, takes_column;
     dlg_packing packing;
 } dlg_parameter_description;
 
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     PyObject *name, *where;
-    int mode, written, optional;
+    int mode, written, optional, takes_column;
     dlg_packing packing;
 } dlg_parameter;
 
@@ -57,9 +57,21 @@ typedef struct {
 DLG_API PyObject *dlg_function_new(PyObject *extension, PyObject *args);
 DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
 
-// dlg_is_bound reports whether an object is one of this extension's bound functions.
-static inline int dlg_is_bound(PyObject *object) {
-    return PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call;
+// A dlg_annotated stands for a bound function that has annotations. annotated.c says why.
+typedef struct {
+    PyObject_HEAD PyObject *(*vectorcall)(PyObject *, PyObject *const *, size_t, PyObject *);
+    PyObject *function, *annotations, *weak_references;
+    PyObject *self; // the function's __self__, which that keeps alive
+} dlg_annotated;
+
+// dlg_self_of borrows the __self__ of one of this extension's bound functions. It returns null for any other
+// object.
+static inline PyObject *dlg_self_of(PyObject *object) {
+    if (Py_TYPE(object) == dlg_pycall->annotated) {
+        return ((dlg_annotated *)object)->self;
+    }
+    int is_bound = PyCFunction_Check(object) && PyCFunction_GetFunction(object) == dlg_pycall->call;
+    return is_bound ? PyCFunction_GetSelf(object) : NULL;
 }
 
 static inline dlg_signature *dlg_signature_of(PyObject *self) {

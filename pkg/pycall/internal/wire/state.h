@@ -22,6 +22,7 @@ typedef struct {
     void (*call_go)(dlg_frame *frame);
     PyTypeObject *object;                // the base of generated classes
     PyTypeObject *per_process;           // the class that stands for an object in each process
+    PyTypeObject *annotated;             // the bound functions that have annotations
     PyTypeObject *fillable;              // the bytes that a callable can write
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
     PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed

@@ -25,6 +25,7 @@ enum {
     DLG_FILLABLE, // a callable's argument: a dlg_fillable at word, with count bytes
     DLG_OBJECT,   // an argument: word is a handle. A result: a dlg_reference at word
     DLG_CALLABLE, // source; word is its number in Go's table, if it is a bound function
+    DLG_COLUMN,   // source, whose rows stand for the argument one by one
     DLG_PYTHON,   // source, and nothing else is known
 };
 

@@ -30,9 +30,13 @@ DLG_API int dlg_job_add_references(void *references);
 // arrow.c
 
 DLG_API PyObject *dlg_arrow_capsule(PyObject *self, PyObject *args);
-DLG_API PyObject *dlg_arrow_fill(PyObject *self, PyObject *args); // takes a versioned DLPack capsule
 DLG_API PyObject *dlg_arrow_address(PyObject *self, PyObject *args);
 DLG_API PyObject *dlg_arrow_read(PyObject *self, PyObject *args);
+
+// arrow_export.c
+
+DLG_API PyObject *dlg_arrow_fill(PyObject *self, PyObject *args);
+DLG_API PyObject *dlg_arrow_fill_stream(PyObject *self, PyObject *args);
 
 // xla.c
 
@@ -52,6 +56,12 @@ typedef struct {
 } dlg_write;
 
 DLG_API int dlg_job_note_write(void *write);
+
+// annotated.c
+
+DLG_API PyObject *dlg_annotated_type_new(void);
+// dlg_annotate is the extension's annotate(), which module.c describes.
+DLG_API PyObject *dlg_annotate(PyObject *extension, PyObject *args);
 
 // iterator.c
 

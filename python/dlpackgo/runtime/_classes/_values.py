@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ... import _ext
 from .. import _errors, _numbers
 from .._cache import cache
+from .._columns._frame import frame_from
 from .._hints import Any
 from .._objects import GoObject
 from .._pickle import VALUE_VERSION, check_format
@@ -102,6 +103,8 @@ def wrap_named(number: int, plain: Any) -> Any:
         return _fields.in_place(plain)
     if number == _numbers.RECORDS_CLASS:
         return records(plain)
+    if number == _numbers.FRAME_CLASS:
+        return frame_from(plain)
     if number == _numbers.BIG_INT_CLASS:
         return int(plain, 16)
     if number == _numbers.TIME_CLASS:

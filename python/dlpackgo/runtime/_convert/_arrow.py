@@ -1,8 +1,9 @@
 """Arrow's PyCapsule interface, both ways."""
 
+from collections.abc import Iterator
+
 from ... import _ext
 from .._bind import function
-from .._errors import argument_in
 from .._hints import Any
 
 SCHEMA = "arrow_schema"
@@ -22,11 +23,34 @@ def _exported(value: object, form: str, *names: str) -> Any:
 # A consumer that asks for another schema casts what it gets.
 
 
-class Array:
+class Batch:
     __slots__ = ()
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         return _exported(self, "array", SCHEMA, ARRAY)
+
+
+class Array(Batch):
+    """pandas takes whatever it cannot iterate over for one value, which it puts in every row."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(_in_pyarrow(self).to_pylist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """Return its values. They are objects where NumPy would lose a null or a zone."""
+        import numpy
+
+        array = _in_pyarrow(self)
+        if array.null_count or getattr(array.type, "tz", None) or array.type.num_fields:
+            return numpy.fromiter(array.to_pylist(), object).astype(dtype or object, copy=False)
+        return numpy.array(array.to_numpy(zero_copy_only=False), dtype, copy=copy or None)
+
+
+def _in_pyarrow(array: Array) -> Any:
+    """Only pyarrow has Python's values for all of Arrow's types."""
+    return __import__("pyarrow").array(array)
 
 
 class Stream:
@@ -43,29 +67,19 @@ class Schema:
         return _exported(self, "schema", SCHEMA)[0]
 
 
-def structs_of(value: Any, where: str, form: str) -> dict[str, Any] | None:
+def structs_of(value: Any, form: str) -> dict[str, Any] | None:
     """Return the addresses of a value's structs and the capsules that own them, each by capsule name."""
     has_stream = hasattr(value, "__arrow_c_stream__")
     if form == "schema":
         capsules = {SCHEMA: value.__arrow_c_schema__()} if hasattr(value, "__arrow_c_schema__") else {}
-    elif form == "stream" and has_stream:
+    elif has_stream and (form == "stream" or not hasattr(value, "__arrow_c_array__")):
         capsules = {SCHEMA: _ext.arrow_capsule(SCHEMA), STREAM: value.__arrow_c_stream__()}
         _ext.arrow_read(capsules[STREAM], capsules[SCHEMA])
     elif hasattr(value, "__arrow_c_array__"):
         capsules = dict(zip((SCHEMA, ARRAY), value.__arrow_c_array__(), strict=True))
     else:
-        capsules = _only_chunk(value.__arrow_c_stream__(), where) if has_stream else {}
+        capsules = {}
     if not capsules:
         return None
     addresses = {name: _ext.arrow_address(capsule, name, True) for name, capsule in capsules.items()}
     return {"addresses": addresses, "capsules": capsules}
-
-
-def _only_chunk(stream: object, where: str) -> dict[str, object]:
-    capsules = {name: _ext.arrow_capsule(name) for name in (SCHEMA, ARRAY)}
-    _ext.arrow_read(stream, capsules[SCHEMA])
-    if not _ext.arrow_read(stream, capsules[ARRAY]) or _ext.arrow_read(stream, _ext.arrow_capsule(ARRAY)):
-        raise ValueError(
-            f"{where}: want exactly one chunk; pass {argument_in(where)}.combine_chunks(), or each batch"
-        )
-    return capsules

@@ -59,7 +59,7 @@ def as_file(value: Any, where: str, needs: str) -> object:
 def as_arrow(value: Any, where: str, form: str) -> dict[str, Any] | None:
     from ._arrow import structs_of
 
-    return structs_of(value, where, form)
+    return structs_of(value, form)
 
 
 def as_error(value: Any, where: str, _: str) -> dict[str, Any] | None:

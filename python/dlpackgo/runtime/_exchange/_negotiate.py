@@ -6,7 +6,7 @@ import sys
 from ... import _ext
 from .._errors import UnsupportedError, argument_in
 from .._hints import Any
-from ._routes import loaded
+from ._routes import is_pandas_column, is_table, loaded
 from ._torch import check_storage, check_torch, explain_torch, is_lazy_clone, plainly
 
 CPU = 1
@@ -58,6 +58,10 @@ def _through_numpy(value: Any, where: str) -> Taken:
     )
     if isinstance(value, type) or hasattr(value, "_is_records") or not (has_method or has_interface):
         return None, None, None, False
+    if _has_nulls(value):
+        raise UnsupportedError(
+            f"{where}: this {type(value).__name__} has nulls, which no tensor can hold; fill or drop them"
+        )
     import numpy
 
     def read() -> Any:
@@ -78,6 +82,27 @@ def _through_numpy(value: Any, where: str) -> Taken:
             "fill its gaps, and convert it with astype"
         )
     return buffer_of(array, where), None, None, copied and array.size > 0
+
+
+def _has_nulls(value: Any) -> bool:
+    """Report whether a column or a table has nulls, which NumPy would read as NaN.
+
+    Where pandas has NumPy's own floats, a NaN is what the caller has put there.
+    """
+    if isinstance(value, loaded("pandas", "DataFrame")):
+        return any(_has_nulls(column) for _, column in value.items())
+    if is_pandas_column(type(value)):
+        return not isinstance(value.dtype, loaded("numpy", "dtype")) and _has_pandas_nulls(value)
+    if is_table(type(value)):
+        return any(map(_has_nulls, value.get_columns() if hasattr(value, "get_columns") else value.columns))
+    count = getattr(value, "null_count", 0)
+    return bool(count() if callable(count) else count)
+
+
+def _has_pandas_nulls(column: Any) -> bool:
+    pandas = sys.modules["pandas"]
+    is_nan_a_number = column.dtype.kind == "f" and column.dtype.na_value is not pandas.NA
+    return not is_nan_a_number and bool(column.isna().any())
 
 
 def _export_in_place(value: Any, stream: dict[str, object], copy: object) -> object:

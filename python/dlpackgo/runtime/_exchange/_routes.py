@@ -44,8 +44,30 @@ def _form_of(cls: type, table: object) -> int:
     return OTHER_FORM if table is not None or has_module else NO_FORM
 
 
+def has_arrow(cls: type) -> bool:
+    """Report whether a class has Arrow's PyCapsule interface, for arrays or for streams."""
+    return hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__")
+
+
+def is_pandas_column(cls: type) -> bool:
+    kinds = ("pandas", "Series"), ("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray")
+    return any(issubclass(cls, loaded(*kind)) for kind in kinds)
+
+
+def is_table(cls: type) -> bool:
+    """Report whether a class has named columns, as the frames and the tables of all libraries have."""
+    has_names = issubclass(cls, dict) or hasattr(cls, "columns") or hasattr(cls, "schema")
+    return issubclass(cls, loaded("pandas", "DataFrame")) or (has_arrow(cls) and has_names)
+
+
 def classify(cls: Any) -> dict[str, object]:
-    """Return the name of a type's route, the capsule of its C functions, and the form of its framework."""
+    """Return a type's route, the capsule of its C functions, its framework's form, and if it may be a column."""
+    found = _route_of(cls)
+    is_arrow_column = found["form"] == NO_FORM and has_arrow(cls) and not is_table(cls)
+    return {**found, "may_be_column": found["form"] == NUMPY_FORM or is_arrow_column or is_pandas_column(cls)}
+
+
+def _route_of(cls: Any) -> dict[str, object]:
     if cls is loaded("numpy", "ndarray") and sys.modules["numpy"].__version__[:2] in ("1.", "2."):
         name = "numpy._core._multiarray_umath"
         module = sys.modules.get(name) or sys.modules.get(name.replace("_core", "core"))
@@ -88,7 +110,7 @@ def builtin_value(value: Any) -> object:
         if isinstance(value, loaded("numpy.ma", "MaskedArray")) or has_tangent(value):
             return None
         value = value.item()
-    if type(value) in (bool, int, float, complex):
+    if type(value) in (bool, int, float, complex, str):
         return value
     if hasattr(type(value), "__index__"):
         return int(value)

@@ -105,6 +105,12 @@ class _Method:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(made_here(self.__self__), self.__name__)(*args, **kwargs)
 
+    @property
+    def __signature__(self) -> Any:
+        import inspect  # loaded by now, and slow to import
+
+        return inspect.signature(getattr(made_here(self.__self__), self.__name__))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore_method, (VERSION, self.__self__, self.__name__)
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from itertools import count
 
-from ..._ext import Tensor, arrow_capsule, arrow_fill, from_dlpack
+from ..._ext import Tensor, from_dlpack
 from .._copies import implicit_copy
 from .._errors import ExchangeError, UnsupportedError
 from .._exchange._negotiate import HOST
@@ -14,9 +14,6 @@ from .._hints import Any
 from .._numbers import JAX_FORM, NUMPY_FORM, OTHER_FORM, TORCH_FORM
 
 JAX_ALIGNMENT = 64
-ARROW_FORMATS = {"bool": "b", "float16": "e", "float32": "f", "float64": "g"}
-ARROW_FORMATS |= {"int8": "c", "int16": "s", "int32": "i", "int64": "l"}
-ARROW_FORMATS |= {"uint8": "C", "uint16": "S", "uint32": "I", "uint64": "L"}
 
 _numbers = count(OTHER_FORM + 1)
 _forms: dict[object, int] = {}  # by a framework's exchange table, or else its namespace
@@ -94,9 +91,11 @@ def to_jax(tensor: Tensor, where: str) -> Any:
 
 def to_arrow(tensor: Tensor, requested_schema: object) -> Any:
     """Return the capsules of an Arrow array with no nulls."""
+    from .._columns._arrow_data import FORMATS, ArrowData
+
     where = "Tensor.__arrow_c_array__()"
     count = tensor.size
-    if tensor.dtype.name not in ARROW_FORMATS:
+    if tensor.dtype.name not in FORMATS:
         raise UnsupportedError(f"{where}: Arrow has no {tensor.dtype}")
     if tensor.ndim != 1:
         raise ExchangeError(
@@ -112,15 +111,7 @@ def to_arrow(tensor: Tensor, requested_schema: object) -> Any:
         values = from_dlpack(int(digits[::-1], 2).to_bytes((count + 7) // 8, "little"))
     elif not tensor.is_contiguous or tensor.data_ptr % tensor.dtype.itemsize:
         values = implicit_copy(tensor, where, "Arrow takes only aligned data without gaps")
-    capsules = arrow_capsule("arrow_schema"), arrow_capsule("arrow_array")
-    arrow_fill(
-        *capsules, ARROW_FORMATS[tensor.dtype.name], count, values.__dlpack__(max_version=(1, 0)), where
-    )
-    if requested_schema is None or "pyarrow" not in sys.modules:
-        return capsules
-    # The protocol leaves a cast to the consumer, but pyarrow.array() fails at it.
-    array = sys.modules["pyarrow"].Array._import_from_c_capsule(*capsules)
-    return array.__arrow_c_array__(requested_schema)
+    return ArrowData(FORMATS[tensor.dtype.name], count, [None, values]).__arrow_c_array__(requested_schema)
 
 
 def interface(tensor: Tensor) -> dict[str, Any]:

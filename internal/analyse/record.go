@@ -1,0 +1,69 @@
+package analyse
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/gotypes"
+	"github.com/dlpackgo/dlpackgo/internal/mapping"
+)
+
+// A RecordField is a field of a struct of numbers, as NumPy's structured arrays have it.
+type RecordField struct {
+	Name   string
+	DType  string // of a number, or of arrays of one
+	Shape  []int64
+	Fields []RecordField // of a struct
+}
+
+// RecordFields returns those of a class that is to have a dtype. It is nil unless the class is a struct of numbers that
+// NumPy has, and has no member of that name.
+func (c *Class) RecordFields() []RecordField {
+	if c.Kind != Struct || c.IsError || c.names["dtype"] || mapping.Of(types.NewSlice(c.of)) != mapping.Records {
+		return nil
+	}
+	isBFloat := func(t types.Type) bool { return gotypes.IsNamed(t, mapping.DLPack, "BFloat16") }
+	if parts := columnParts(c.of); parts == nil || slices.ContainsFunc(parts, isBFloat) {
+		return nil
+	}
+	return recordFields(c.of)
+}
+
+func recordFields(t types.Type) (fields []RecordField) {
+	names := ownFieldNames(t)
+	for i, v := range declaredFields(t) {
+		field, inner := RecordField{Name: names[i]}, v.Type()
+		for array, ok := inner.Underlying().(*types.Array); ok; array, ok = inner.Underlying().(*types.Array) {
+			field.Shape = append(field.Shape, array.Len())
+			inner = array.Elem()
+		}
+		switch {
+		case gotypes.IsStruct(inner):
+			field.Fields = recordFields(inner)
+		case mapping.Of(inner) == mapping.Duration:
+			field.DType = "int64"
+		default:
+			field.DType = dtypeName(inner)
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// FieldNames returns the Python names of a struct's fields. Those of a struct inside it stand in its place, as "at.x".
+func (t *Type) FieldNames() []string { return fieldNames(t.of, "") }
+
+func fieldNames(t types.Type, prefix string) (names []string) {
+	if !gotypes.IsStruct(t) {
+		return nil
+	}
+	own := ownFieldNames(t)
+	for i, v := range declaredFields(t) {
+		if gotypes.IsStruct(v.Type()) {
+			names = append(names, fieldNames(v.Type(), prefix+own[i]+".")...)
+		} else {
+			names = append(names, prefix+own[i])
+		}
+	}
+	return names
+}
