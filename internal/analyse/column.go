@@ -107,16 +107,20 @@ func (fn *Function) returnFrames() error {
 	return nil
 }
 
-// isOfOneRow reports whether an instance has cells as all of its parameters but a receiver and a context, and whether
-// columns can hold its results.
+// isOfOneRow reports whether an instance takes cells, and columns can hold its results.
 func (fn *Function) isOfOneRow(in *Instance) bool {
+	return fn.takesCells(in) && allAre(in.Results, (*Type).fitsArrow)
+}
+
+// takesCells reports whether an instance has cells as all of its parameters but a receiver and a context.
+func (fn *Function) takesCells(in *Instance) bool {
 	var params []*Type
 	for _, p := range fn.Params {
 		if !fn.isReceiver(p) {
 			params = append(params, in.Params[p.Index])
 		}
 	}
-	return len(params) > 0 && allAre(params, (*Type).isCell) && allAre(in.Results, (*Type).fitsArrow)
+	return len(params) > 0 && allAre(params, (*Type).isCell)
 }
 
 func (fn *Function) isReceiver(p *Param) bool { return fn.Class != nil && p.Index == 0 }
@@ -128,8 +132,10 @@ func (fn *Function) planColumns() {
 	}
 	for _, in := range fn.Instances {
 		in.TakesColumns = fn.isOfOneRow(in)
+		// A function of numbers that Arrow lacks takes a column as an array.
+		looksOut := in.TakesColumns || fn.takesCells(in) && !fn.Elementwise
 		for _, p := range fn.Params {
-			p.TakesColumn = p.TakesColumn || in.TakesColumns && !fn.isReceiver(p)
+			p.TakesColumn = p.TakesColumn || looksOut && !fn.isReceiver(p)
 		}
 	}
 }

@@ -13,7 +13,7 @@ func TestWhatDoesNotFitAnOperatorFailsTheBuild(t *testing.T) {
 	// Each has a directive, the signature of F, that of G, and the error.
 	faults := [][4]string{
 		{"parallel", "(x []float32) float32", "()",
-			"parallel needs a function whose parameters and results are all numbers"},
+			"parallel needs a function that takes arrays for its numbers, or takes columns"},
 		{"returns shape=(m,)", "(x []float32) []float32", "()", "m is no integer parameter, and is in no dlpackgo:arg"},
 		{"returns shape=(x,)", "(x float64) []float32", "()", "x is no integer parameter"},
 		{"returns shape=(2,)", "(x []float32) float32", "()", "no result that is a tensor is left"},

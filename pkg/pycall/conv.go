@@ -51,6 +51,10 @@ func (c Conv) Fail(err error) {
 
 // FailType ends the call since the value is not what the parameter wants.
 func (c Conv) FailType(want string, v *wire.Value) {
+	if v.Kind == wire.KindColumn && !c.Fn.Elementwise {
+		c.Fail(core.Errorf(core.TypeError,
+			"want %s, got %v; no column can hold the function's results, so call it for each row", want, v))
+	}
 	c.Fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 

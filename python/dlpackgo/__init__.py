@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from . import _builtin, runtime
 from .runtime import (
     BrokenError,
+    Column,
     ExchangeError,
+    Frame,
     GoError,
     GoPanic,
     NotATensorError,
@@ -17,6 +19,7 @@ from .runtime import (
     RangeError,
     Tensor,
     UnsupportedError,
+    errors_to_null,
     from_dlpack,
     jax_op,
     no_copies,
@@ -33,7 +36,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BrokenError",
+    "Column",
     "ExchangeError",
+    "Frame",
     "GoError",
     "GoPanic",
     "NotATensorError",
@@ -42,6 +47,7 @@ __all__ = [
     "Tensor",
     "UnsupportedError",
     "arange",
+    "errors_to_null",
     "from_dlpack",
     "jax_op",
     "matmul",

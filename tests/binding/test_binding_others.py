@@ -63,7 +63,7 @@ def test_string_columns(idioms, make):
     [on_host(pa.array(["a", None])), on_host(pd.Series(["a", None])), np.arange(2), np.array([["a"]])],
 )
 def test_what_is_no_column_of_strings(idioms, column):
-    with pytest.raises(TypeError, match="'words': want a (str|list), got"):
+    with pytest.raises(TypeError, match="'words': (at row 1: )?want (str|a list), got"):
         idioms.join(column)
 
 

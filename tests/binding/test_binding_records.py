@@ -57,9 +57,17 @@ def test_a_structured_array_by_name(idioms, dtype, step, count):
 @pytest.mark.host_only
 def test_a_data_frame_by_name(idioms):
     frame = pd.DataFrame({"y": np.float32([1, 2]), "label": ["a", "b"], "x": np.float32([10, 20])})
-    assert idioms.sum_of_y(frame) == 3
+    assert idioms.sum_of_y(frame) == idioms.Steps(frame).length() == 3
+    assert np.isnan(idioms.sum_of_y(frame.assign(y=np.float32(np.nan))))
     with pytest.raises(ValueError, match="'points'.*read-only"):
         idioms.shift(frame, 1)
+
+
+def test_a_class_of_numbers_has_a_dtype(idioms):
+    assert (idioms.Particle.dtype, idioms.Tagged.dtype) == (GO, idioms.weigh([]).dtype)
+    with copies(idioms, 0):
+        assert idioms.live_mass(np.ones(3, idioms.Particle.dtype)) == 6
+    assert not hasattr(idioms.Particle(), "dtype")
 
 
 def test_structs_inside_structs(idioms):

@@ -5,7 +5,9 @@ import datetime as dt
 import gc
 import hashlib
 import inspect
+import io
 import pickle
+import pydoc
 import weakref
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -64,6 +66,12 @@ def test_pandas_keeps_its_index_and_name(ops):
     frame["host"] = ops.host(frame["url"])
     assert cells(frame["host"]) == ["a.org", None, "", "b.org"]
     assert (ops.host(frame["url"]).name, ops.host(pl.Series("url", LINKS)).name) == ("url", "url")
+
+
+def test_a_blank_column_of_a_file_is_all_nulls(ops):
+    blank = pd.read_csv(io.StringIO("n,url\n1,\n2,\n"))["url"]
+    assert cells(ops.host(blank)) == cells(ops.host(blank.astype("category"))) == [None, None]
+    assert cells(ops.clamp(blank, 1)) == [None, None]
 
 
 def test_columns_mix_with_scalars_and_arrays(ops):
@@ -295,6 +303,13 @@ def test_a_stored_errors_to_null_opens(ops):
         ("checksum", (pd.Series(["a"]),), TypeError, r"pass data.str.encode\('utf-8'\)"),
         ("checksum", (pl.Series([object()]),), TypeError, "want bytes, got object in Series of Object"),
         ("stamp", (pd.Series([dt.datetime(2020, 1, 1)], dtype=object),), ValueError, "naive"),
+        (
+            "twice",
+            (pa.array([(1, 0, 0)], pa.month_day_nano_interval()),),
+            ValueError,
+            "1 months has no fixed",
+        ),
+        ("new_vocabulary", (pd.Series(["a"]),), TypeError, "no column can hold the function's results"),
         ("blank", (pa.array([b"a", b"b c"]),), ValueError, "'data': the function wrote to it"),
     ],
 )
@@ -343,6 +358,7 @@ def test_nothing_outlives_a_call_or_its_result(ops):
 def test_a_function_that_takes_columns_is_still_a_built_in_one(ops):
     assert str(inspect.signature(ops.repeat)) == "(s: str, n: int) -> str"
     assert str(inspect.signature(ops.new_vocabulary("").add)) == "(word: str) -> int"
+    assert "Either gives the first" in pydoc.render_doc(ops.either)
     assert (inspect.isbuiltin(ops.repeat), ops.repeat.__name__) == (True, "repeat")
     assert pickle.loads(pickle.dumps(ops.repeat)) is weakref.ref(ops.repeat)() is ops.repeat
 

@@ -1,5 +1,7 @@
 """Column calls inside Polars, DuckDB and Dask."""
 
+from datetime import timedelta
+
 import duckdb
 import polars as pl
 import pytest
@@ -30,7 +32,9 @@ def test_duckdb_finds_the_types_of_a_function(ops):
     db.create_function("whole", runtime.errors_to_null(ops.whole), type="arrow", null_handling="special")
     size = duckdb.struct_type({"bytes": "BIGINT", "share": "FLOAT"})
     db.create_function("size_of", ops.size_of, ["VARCHAR"], size, type="arrow")
+    db.create_function("twice", ops.twice, ["INTERVAL"], "INTERVAL", type="arrow")
 
+    assert db.sql("select twice(interval '1 day -1 second')").fetchall() == [(timedelta(days=2, seconds=-2),)]
     assert db.sql("select go_host(url) from links").fetchall() == [(host,) for host in HOSTS]
     calls = "go_repeat('a', 2), go_words('a b'), go_root(4), go_prefix('ab', 1), go_encode('a')"
     assert db.sql(f"select {calls}").fetchall() == [("aa", ["a", "b"], 2.0, "a", b"-a")]

@@ -14,6 +14,7 @@ LIBRARIES = {
     "parquet": ["github.com/parquet-go/parquet-go@v0.32.1"],
     "zstd": ["github.com/klauspost/compress/zstd@v1.20.5"],
     "imaging": ["github.com/disintegration/imaging@v1.6.2"],
+    "purell": ["github.com/PuerkitoBio/purell@v1.2.1"],
     "hnsw": ["github.com/coder/hnsw@v0.6.1"],
     "orb": [f"{ORB}{part}@v0.14.0" for part in ("", "/planar", "/simplify")],
     "graph": [f"{GRAPH}/simple", f"{GRAPH}/path"],

@@ -5,6 +5,7 @@ import uuid
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -157,6 +158,49 @@ def test_an_array_comes_back_whole(columns, name):
             assert (result.type, result.to_pylist()) == (part.type, part.to_pylist())
         assert pa.schema(columns.same_schema(batch.schema)) == batch.schema
         assert {pa.table(t).schema.metadata[b"about"] for t in tables} == {b"all"}
+
+
+# arrow-go cannot join unions, and says so.
+@pytest.mark.parametrize("name", [name for name in ARRAYS if "union" not in name])
+def test_several_chunks_or_none_are_one_array(columns, name):
+    whole = ARRAYS[name]
+    for chunks in [whole[:3], whole[9:]], []:
+        chunked = pa.chunked_array(chunks, whole.type)
+        results = (
+            pa.array(columns.same(chunked)),
+            pa.record_batch(columns.same_batch(pa.table({"x": chunked})))["x"],
+        )
+        for result in results:
+            result.validate(full=True)
+            assert (result.type, result.to_pylist()) == (whole.type, chunked.to_pylist())
+
+
+def test_an_array_of_strings_takes_each_layout(columns):
+    words = pd.Series(["é", None, "", "longer than a view"])
+    chunks = pa.chunked_array([words[:1], words[1:]], pa.string())
+    for column in words, words.astype(object), words.astype("category"), pl.Series(words), chunks:
+        assert list(columns.lengths(column)) == [2, None, 0, 18]
+    assert list(columns.lengths(words[:0])) == list(columns.lengths(pd.Series([], dtype=object))) == []
+    assert list(columns.same_views(pa.array([b"\xff", None]))) == [b"\xff", None]
+    assert pa.record_batch(columns.same_batch(words.to_frame("w")[:0])).shape == (0, 1)
+    for column, why in (words, "another of Arrow's layouts"), (chunks, "several chunks"):
+        with columns.runtime.no_copies(), pytest.raises(BufferError, match=why):
+            columns.lengths(column)
+    with pytest.raises(TypeError, match="want .array.String, .* cast it first"):
+        columns.lengths(pa.array([b"a"]))
+
+
+def test_pandas_takes_an_array_as_a_column(columns):
+    frame = pd.DataFrame(index=[5, 4])
+    times = pa.array([1, 2], pa.timestamp("ns", "Asia/Tokyo"))
+    for array in (
+        pa.array([1.5, 2]),
+        pa.array([2**53 + 1, None]),
+        pa.array(["a", "b"]),
+        pa.array([[1], [2]]),
+        times,
+    ):
+        assert frame.assign(u=columns.same(array))["u"].tolist() == array.to_pylist()
 
 
 def test_an_ordered_categorical_stays_so(columns):

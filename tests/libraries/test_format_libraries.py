@@ -96,8 +96,7 @@ def test_arrow_takes_streams(library):
     array, table = library("arrow").array, pa.Table.from_batches([batch_of(4), batch_of(6)])
     assert pa.table(array.new_table_reader(table, 100)).equals(table)
     assert array.equal(pd.Series([1, 2]), pa.array([1, 2]))
-    with pytest.raises(ValueError, match="'left': want exactly one chunk"):
-        array.record_equal(table, batch_of(4))
+    assert array.record_equal(table, table.combine_chunks().to_batches()[0])
 
 
 def test_arrow_memory_lives_as_long_as_its_last_user(library):

@@ -1,7 +1,10 @@
 """The demos that need no Go of their own."""
 
 import re
+import runpy
 import sys
+
+import pandas as pd
 
 from support import ROOT, run
 
@@ -16,3 +19,15 @@ def test_orb_demo(library):
     library("orb")
     out = run([sys.executable, ROOT / "examples/geometry/demo.py"], timeout=120).stdout
     assert out.startswith("length 6.28319\narea   3.14159\n33 points stay within 0.01, and measure 6.273")
+
+
+def test_purell_demo(library):
+    library("purell")
+    demo = ROOT / "examples/links/demo.py"
+    out = run([sys.executable, demo], timeout=120).stdout
+    spellings, links = map(int, re.search(r"(\d+) spellings of (\d+) links", out).groups())
+    assert spellings > links > 50
+
+    messy = pd.Series([" HTTPS://www.Go.dev:443/a//b/../c/#top", None, "http://[", "https://go.dev/a/c"])
+    cleaned = runpy.run_path(demo)["clean"](messy)
+    assert cleaned.fillna("null").tolist() == ["https://go.dev/a/c", "null", "null", "https://go.dev/a/c"]

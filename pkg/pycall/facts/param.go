@@ -5,7 +5,8 @@ type Param struct {
 	Name string // its name in Python
 	Mode Mode   // how C reads the argument
 
-	// TakesColumn reports that a column may stand for the argument. The function then runs on each of its rows.
+	// TakesColumn reports that C looks out for a column in the argument's place. The function then runs on each of its
+	// rows, or else says that no column can hold its results.
 	TakesColumn bool
 
 	Lifetime

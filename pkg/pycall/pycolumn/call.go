@@ -79,7 +79,9 @@ func Map(call *pycall.Call, body func(*pyufunc.Row) error, operands ...Operand) 
 	layout := m.layout(opened.Field("is_large").Word != 0)
 	for k, o := range operands {
 		if o.arg < 0 {
-			m.outputs = append(m.outputs, newOutput(m.c, o.t, layout, k))
+			out := newOutput(o.t, layout, k)
+			pycall.Closing(call, out)
+			m.outputs = append(m.outputs, out)
 		}
 	}
 	pyufunc.Drive(m.c, m.run, func(row int) string { return fmt.Sprint("row ", row) })

@@ -16,23 +16,21 @@ type output struct {
 	slots   columnar.Slots
 	chunks  []*columnar.Builder
 	full    int // the size of all chunks but the last
+
+	// chunkOffsets is the offset from which a chunk with 32-bit offsets gets no more rows.
+	chunkOffsets int
 }
 
-// newOutput returns an empty one, which ends with the call.
-func newOutput(c pycall.Conv, t *columnar.Type, layout columnar.Layout, operand int) *output {
-	out := &output{t: t, layout: layout, operand: operand}
-	pycall.Closing(c.Call, out)
-	out.chunks = append(out.chunks, columnar.NewBuilder(t, layout))
-	return out
+// newOutput returns an empty one, which must be closed.
+func newOutput(t *columnar.Type, layout columnar.Layout, operand int) *output {
+	first := columnar.NewBuilder(t, layout)
+	return &output{t: t, layout: layout, operand: operand, chunks: []*columnar.Builder{first}, chunkOffsets: 1 << 30}
 }
-
-// chunkBytes is the size from which an array with 32-bit offsets gets no more rows.
-const chunkBytes = 1 << 30
 
 // current returns the chunk that takes the next rows.
 func (out *output) current() *columnar.Builder {
 	last := out.chunks[len(out.chunks)-1]
-	if out.layout.IsLarge || last.LargestOffset() < chunkBytes {
+	if out.layout.IsLarge || last.LargestOffset() < out.chunkOffsets {
 		return last
 	}
 	out.full += last.Size()

@@ -28,7 +28,7 @@ func Slice[S ~[]E, E any](k *pycall.Codec[S]) *pycall.Codec[S] {
 			return slotsOf(s[len(s)-n:])
 		}
 		t := columnar.TypeOf(goType)
-		if !takeRows(c, v, t, grow) {
+		if !takeRows(c, v, t, k.Contents.Records != nil, grow) {
 			return k.FromPython(c, v)
 		}
 		refuseWrites(c, t, slotsOf(s), len(s))
@@ -49,9 +49,14 @@ func slotsOf[E any](s []E) columnar.Slots {
 }
 
 // takeRows reads an argument into the variables that grow adds, and reports whether it is a column or a table.
-func takeRows(c pycall.Conv, v *wire.Value, t *columnar.Type, grow func(n int) columnar.Slots) bool {
+// hasRecords says that the structs hold only numbers. A structured array is then no table, since Go can use it in place.
+func takeRows(c pycall.Conv, v *wire.Value, t *columnar.Type, hasRecords bool, grow func(int) columnar.Slots) bool {
 	wantsTable := t.Pointee().Kind == columnar.Struct
-	opened := c.CallHookWith(wire.HookOpenRows, v, wire.BoolValue(wantsTable), facts.Plain)
+	var wanted wire.Value
+	fields := c.Frame.SetFields(&wanted, 2)
+	*fields.Add("wants_table") = wire.BoolValue(wantsTable)
+	*fields.Add("has_records") = wire.BoolValue(hasRecords)
+	opened := c.CallHookWith(wire.HookOpenRows, v, wanted, facts.Plain)
 	if opened.Kind == wire.KindNone {
 		return false
 	}

@@ -17,8 +17,7 @@ Field = tuple[Any, ...]
 
 def has_fields(value: Any) -> bool:
     """Report whether a value may have named fields: as a structured array, a table, or a column of structs."""
-    cls = type(value)
-    return _is_structured(value) or is_table(cls) or (has_arrow(cls) and not hasattr(cls, "_dlpackgo_origin"))
+    return _is_structured(value) or is_table(type(value)) or has_arrow(type(value))
 
 
 def _is_structured(value: Any) -> bool:

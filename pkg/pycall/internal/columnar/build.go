@@ -82,9 +82,7 @@ func (b *Builder) appendValues(from Slots, n int) (done int, err error) {
 		size := b.t.Go.Size()
 		copyNumbers(Slots{unsafe.Pointer(unsafe.SliceData(b.values.extend(n * int(size)))), size}, from, n, size)
 	case Bool:
-		for i := range n {
-			b.values.addBits(b.Length+i, 1, *(*bool)(from.At(i)))
-		}
+		b.appendBools(from, n)
 	case Struct:
 		for k, field := range b.t.Fields {
 			if done, err := b.Children[k].Append(from.Inside(field.Offset), n); err != nil {
@@ -100,6 +98,14 @@ func (b *Builder) appendValues(from Slots, n int) (done int, err error) {
 	}
 	b.addValid(n)
 	return n, nil
+}
+
+func (b *Builder) appendBools(from Slots, n int) {
+	b.values.addBits(b.Length, n, false)
+	for i := range n {
+		at := b.Length + i
+		b.values.data[at>>3] |= *(*byte)(from.At(i)) << (at & 7)
+	}
 }
 
 // appendStrings adds them all at once, and reports whether it could. If not, it adds none.

@@ -35,7 +35,33 @@ func (d *Decoding) times(a *wire.ArrowData) (decodeFunc, error) {
 	}), nil
 }
 
+// An interval is a row of the array in which DuckDB has its durations.
+type interval struct {
+	months, days int32
+	rest         time.Duration
+}
+
+func intervals(a *wire.ArrowData) decodeFunc {
+	const day = 24 * time.Hour
+	return eachRow(func(row int, to unsafe.Pointer) error {
+		span := numberAt[interval](a.Buffer(1), a.Offset+row)
+		if span.months != 0 {
+			return core.Errorf(core.ValueError, "an interval of %d months has no fixed length", span.months)
+		}
+		days := time.Duration(span.days) * day
+		total := days + span.rest
+		if days/day != time.Duration(span.days) || (total < days) != (span.rest < 0) {
+			return core.Errorf(core.RangeError, "%d days are out of range for a time.Duration", span.days)
+		}
+		*(*time.Duration)(to) = total
+		return nil
+	})
+}
+
 func durations(a *wire.ArrowData) decodeFunc {
+	if a.Format == intervalFormat {
+		return intervals(a)
+	}
 	if !strings.HasPrefix(a.Format, durationFormat) {
 		return nil
 	}

@@ -34,6 +34,7 @@ const (
 	durationFormat  = "tD"
 	daysFormat      = "tdD"
 	dateFormat      = "tdm" // in milliseconds
+	intervalFormat  = "tin"
 	nullFormat      = "n"
 	structFormat    = "+s"
 )

@@ -1,7 +1,6 @@
 package columnar
 
 import (
-	"hash/maphash"
 	"reflect"
 	"strings"
 	"sync"
@@ -186,37 +185,5 @@ func (t *Type) SetNil(p unsafe.Pointer) {
 		*(*unsafe.Pointer)(p) = nil
 	} else {
 		*(*[]byte)(p) = nil
-	}
-}
-
-var digestSeed = maphash.MakeSeed()
-
-// Digest returns a hash of n values and of all that they refer to, which tells whether Go has written to them since.
-func (t *Type) Digest(values Slots, n int) uint64 {
-	var h maphash.Hash
-	h.SetSeed(digestSeed)
-	for i := range n {
-		t.digest(&h, values.At(i))
-	}
-	return h.Sum64()
-}
-
-func (t *Type) digest(h *maphash.Hash, p unsafe.Pointer) {
-	h.Write(unsafe.Slice((*byte)(p), t.Go.Size()))
-	switch {
-	case !t.IsMutable:
-	case t.Kind == Struct:
-		for _, field := range t.Fields {
-			field.digest(h, unsafe.Add(p, field.Offset))
-		}
-	case t.Kind == Bytes:
-		h.Write(*(*[]byte)(p))
-	case t.Kind == List:
-		items, n := t.items(p)
-		for i := range n {
-			t.Elem.digest(h, items.At(i))
-		}
-	case *(*unsafe.Pointer)(p) != nil:
-		t.Elem.digest(h, *(*unsafe.Pointer)(p))
 	}
 }

@@ -26,6 +26,11 @@ static PyObject *attribute(PyObject *object, PyObject *name) {
     return PyObject_GetAttr(self->function, name);
 }
 
+// pydoc reads this one past the function above.
+static PyObject *doc(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyObject_GetAttrString(((dlg_annotated *)self)->function, "__doc__");
+}
+
 static PyObject *repr(PyObject *self) {
     return PyObject_Repr(((dlg_annotated *)self)->function);
 }
@@ -47,9 +52,16 @@ static PyMemberDef members[] = {
     {0},
 };
 
+static PyGetSetDef getters[] = {{"__doc__", doc, NULL, NULL, NULL}, {0}};
+
 static PyType_Slot slots[] = {
-    {Py_tp_call, call},       {Py_tp_getattro, attribute}, {Py_tp_repr, repr},
-    {Py_tp_dealloc, dealloc}, {Py_tp_members, members},    {0},
+    {Py_tp_getset, getters},
+    {Py_tp_call, call},
+    {Py_tp_getattro, attribute},
+    {Py_tp_repr, repr},
+    {Py_tp_dealloc, dealloc},
+    {Py_tp_members, members},
+    {0},
 };
 
 static PyType_Spec spec = {

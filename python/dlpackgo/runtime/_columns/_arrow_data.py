@@ -13,6 +13,7 @@ FORMATS = {"bool": "b", "float16": "e", "float32": "f", "float64": "g"}
 FORMATS |= {"int8": "c", "int16": "s", "int32": "i", "int64": "l"}
 FORMATS |= {"uint8": "C", "uint16": "S", "uint32": "I", "uint64": "L"}
 BOOL = FORMATS["bool"]
+NULL = "n"
 STRUCT = "+s"
 STRINGS = "u", "U"
 BYTES = "z", "Z"
@@ -101,17 +102,17 @@ class ArrowData:
 
         if self.format.startswith(DURATION):
             return list(map(duration, numbers))
-        return [time_of(*divmod(number, SECOND), 0, "UTC", "") for number in numbers]
+        return [time_of(number // SECOND, number % SECOND, 0, "UTC", "") for number in numbers]
 
     def _spans(self, start: int, stop: int) -> list[Any]:
         """Return rows that each have a range of bytes or of items."""
         offsets = self.buffers[1][start : stop + 1].tolist()
         first, last = offsets[0], offsets[-1]
-        items = (
+        items: Any = (
             self.children[0].tolist(first, last) if self.children else self.buffers[2][first:last].tobytes()
         )
-        spans = (items[begin - first : end - first] for begin, end in pairwise(offsets))
-        return list(map(bytes.decode, spans) if self.format in STRINGS else spans)
+        spans = [items[begin - first : end - first] for begin, end in pairwise(offsets)]
+        return list(map(bytes.decode, spans)) if self.format in STRINGS else spans
 
 
 def _bits(buffer: Any, start: int, stop: int) -> list[bool]:

@@ -1,7 +1,7 @@
 """Lines up the columns of one call, and gives its results the kind of the first."""
 
 from ... import _ext
-from .._exchange._routes import has_arrow, is_pandas_column, loaded
+from .._exchange._routes import has_arrow, is_pandas_column, is_table, loaded
 from .._hints import Any
 from ._arrow_data import ArrowData
 from ._frame import Column
@@ -71,20 +71,17 @@ def _check_indexes(where: str, columns: dict[str, Any]) -> None:
             )
 
 
-def open_rows(value: Any, wants_table: bool) -> dict[str, Any] | None:
-    """Return one "source" of all the rows. Or, for a table, the "names", "sources" and "length" of its columns."""
-    if wants_table:
-        return _open_table(value)
-    is_vector = isinstance(value, loaded("numpy", "ndarray")) and value.ndim == 1
-    if is_vector or is_pandas_column(type(value)) or has_arrow(type(value)):
-        return {"source": source_for(value)}
-    return None
+def open_column(value: Any) -> dict[str, Any] | None:
+    cls = type(value)
+    is_column = issubclass(cls, loaded("numpy", "ndarray")) or is_pandas_column(cls) or has_arrow(cls)
+    return {"source": source_for(value)} if is_column and not is_table(cls) else None
 
 
-def _open_table(value: Any) -> dict[str, Any] | None:
+def open_table(value: Any) -> dict[str, Any] | None:
+    """Return one "source" of structs, or else the "names", the "sources" and the "length" of its columns."""
     if isinstance(value, loaded("pandas", "DataFrame")):
         columns = [(str(name), source_for(column)) for name, column in value.items()]
-    elif isinstance(value, loaded("numpy", "ndarray")) and value.dtype.names and value.ndim == 1:
+    elif isinstance(value, loaded("numpy", "ndarray")) and value.dtype.names:
         columns = list(fields_of(value))
     elif has_arrow(type(value)) and str(getattr(value, "dtype", "")) != "object":  # which may hold Go's own
         return {"source": source_for(value)}

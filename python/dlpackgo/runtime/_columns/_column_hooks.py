@@ -47,10 +47,14 @@ def give_columns(call: "Call", where: str, results: list[list[dict[str, Any]]]) 
     return call.results(results)
 
 
-def open_rows(value: Any, where: str, wants_table: bool) -> dict[str, Any] | None:
-    from ._call import open_rows
+def open_rows(value: Any, where: str, wanted: dict[str, bool]) -> dict[str, Any] | None:
+    """Start on an argument that is to be a slice. Return None if it is no column, or no table for structs."""
+    is_array = isinstance(value, loaded("numpy", "ndarray"))
+    if is_array and (wanted["has_records"] or value.ndim != 1):
+        return None
+    from ._call import open_column, open_table
 
-    return open_rows(value, wants_table)
+    return open_table(value) if wanted["wants_table"] else open_column(value)
 
 
 def open_chunks(source: "Source", where: str, keeps_nan: bool) -> "Iterator[Chunk]":
@@ -65,7 +69,7 @@ def first_chunk(value: Any, where: str, _: str) -> "Chunk":
     """Return what shows a column's type, by which a generic function chooses its instance."""
     from ._call import source_for
 
-    return next(source_for(value).chunks(False))
+    return next(source_for(value).chunks(keeps_nan=True))
 
 
 def describe_column(source: "Source", where: str, want: str) -> dict[str, str]:

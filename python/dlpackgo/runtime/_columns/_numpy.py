@@ -152,7 +152,10 @@ def objects_of(data: ArrowData, dtype: Any = object) -> Any:
     numpy = sys.modules["numpy"]
     objects = numpy.empty(data.length, dtype)
     for rows in slices(data.length, OBJECT_ROWS):
-        objects[rows] = numpy.fromiter(data.tolist(rows.start, rows.stop), object)
+        values = data.tolist(rows.start, rows.stop)
+        objects[rows] = (
+            values if data.format in STRINGS else numpy.fromiter(values, object)
+        )  # lists stay whole
     return objects
 
 

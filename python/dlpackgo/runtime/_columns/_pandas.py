@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta, timezone
 
 from .._hints import Any
-from ._arrow_data import STRINGS, STRUCT, TIMESTAMP, ArrowData
+from ._arrow_data import NULL, STRINGS, STRUCT, TIMESTAMP, ArrowData
 from ._numpy import chunk_from, nulls_of, objects_of, rows_for, values_of
-from ._source import OBJECT_ROWS, Chunk, Source, arrow_chunks, chunked_array, slices
+from ._source import OBJECT_ROWS, Chunk, Source, arrow_chunks, chunk_of, chunked_array, slices
 
 
 class PandasSource(Source):
@@ -79,8 +79,12 @@ def _chunk_of(array: Any, keeps_nan: bool) -> Chunk:
     if dtype.kind in "biuf" and dtype.na_value is pandas.NA:
         return chunk_from(array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna(), keeps_nan)
     values = numpy.asarray(array)
-    has_nan_for_null = values.dtype.kind == "f" and not keeps_nan
-    return chunk_from(values, numpy.isnan(values) if has_nan_for_null else None, keeps_nan)
+    if values.dtype.kind != "f" or keeps_nan:
+        return chunk_from(values, None, keeps_nan)
+    nulls = numpy.isnan(values)
+    if nulls.all():  # pandas reads a blank column as floats, whatever it is for
+        return chunk_of(*ArrowData(NULL, len(values), [], null_count=len(values)).capsules())
+    return chunk_from(values, nulls, keeps_nan)
 
 
 def _name_of(zone: Any) -> str:

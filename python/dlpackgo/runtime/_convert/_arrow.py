@@ -36,7 +36,7 @@ class Array(Batch):
     __slots__ = ()
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(_in_pyarrow(self).to_pylist())
+        yield from _in_pyarrow(self).to_pylist()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """Return its values. They are objects where NumPy would lose a null or a zone."""

@@ -45,8 +45,9 @@ def _form_of(cls: type, table: object) -> int:
 
 
 def has_arrow(cls: type) -> bool:
-    """Report whether a class has Arrow's PyCapsule interface, for arrays or for streams."""
-    return hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__")
+    """Report whether a class has Arrow's PyCapsule interface, and is no array first, as a PIL image is."""
+    has_interface = hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__")
+    return has_interface and not hasattr(cls, "__array_interface__")
 
 
 def is_pandas_column(cls: type) -> bool:
@@ -63,7 +64,7 @@ def is_table(cls: type) -> bool:
 def classify(cls: Any) -> dict[str, object]:
     """Return a type's route, the capsule of its C functions, its framework's form, and if it may be a column."""
     found = _route_of(cls)
-    is_arrow_column = found["form"] == NO_FORM and has_arrow(cls) and not is_table(cls)
+    is_arrow_column = has_arrow(cls) and not is_table(cls)
     return {**found, "may_be_column": found["form"] == NUMPY_FORM or is_arrow_column or is_pandas_column(cls)}
 
 
