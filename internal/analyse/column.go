@@ -20,7 +20,7 @@ var (
 		mapping.Bytes, mapping.ByteArray,
 	}
 	holderKinds = []*mapping.Mapping{
-		mapping.Optional, mapping.Pointer, mapping.Struct,
+		mapping.Optional, mapping.Box, mapping.Pointer, mapping.Struct,
 		mapping.List, mapping.FixedList, mapping.Slice, mapping.Array, mapping.Rows, mapping.Records,
 	}
 )
@@ -81,7 +81,10 @@ func (t *Type) fitsArrow() bool {
 
 // isCell reports whether it is a number, a bool, a string, bytes, a time, or a pointer to one.
 func (t *Type) isCell() bool {
-	return (slices.Contains(cellKinds, t.Mapping) || t.Mapping == mapping.Optional) && t.fitsArrow()
+	if t.Mapping == mapping.Optional || t.Mapping == mapping.Box {
+		return t.Elem.isCell()
+	}
+	return slices.Contains(cellKinds, t.Mapping) && t.fitsArrow()
 }
 
 // isRow reports whether it is a struct that a table can hold, or a pointer to one.

@@ -142,7 +142,7 @@ def test_bytes(ops):
     data = [b"\xff\0", None, b""]
     want = [x if x is None else hashlib.md5(x).digest() for x in data]
     for column in pa.array(data), pa.array(data, pa.binary_view()), pd.Series(data), pl.Series(data):
-        assert cells(ops.checksum(column)) == want
+        assert (cells(ops.checksum(column)), cells(ops.same_bytes(column))) == (want, data)
         assert cells(ops.hex(ops.checksum(column))) == [x and x.hex() for x in want]
     assert ops.hex(pa.array(want, pa.binary(16))[2:]).to_pylist() == [want[2].hex()]
     for one in np.uint8([255, 0]), pa.array([255, 0], pa.uint8()), pd.Series([255, 0], dtype="uint8"):

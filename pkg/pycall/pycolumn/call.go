@@ -35,7 +35,7 @@ type Operand struct {
 // Input returns argument i of a column call. Beside a column, a tensor with axes is one too, unless it is bytes.
 func Input[T any](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
 	o, v := Operand{t: columnar.TypeOf(reflect.TypeFor[T]()), arg: i}, c.Arg(i)
-	isArray := v.Kind == wire.KindTensor && v.TensorRef().Tensor.NDim != 0 && o.t.Kind != columnar.Bytes
+	isArray := v.Kind == wire.KindTensor && v.TensorRef().Tensor.NDim != 0 && o.t.Pointee().Kind != columnar.Bytes
 	if v.Kind != wire.KindColumn && !isArray {
 		o.scalar = unsafe.Pointer(new(k.Arg(c, i)))
 	}

@@ -49,7 +49,7 @@ func slotsOf[E any](s []E) columnar.Slots {
 }
 
 // takeRows reads an argument into the variables that grow adds, and reports whether it is a column or a table.
-// hasRecords says that the structs hold only numbers. A structured array is then no table, since Go can use it in place.
+// hasRecords says that the structs hold only numbers. A structured array is then no table: Go uses it in place.
 func takeRows(c pycall.Conv, v *wire.Value, t *columnar.Type, hasRecords bool, grow func(int) columnar.Slots) bool {
 	wantsTable := t.Pointee().Kind == columnar.Struct
 	var wanted wire.Value

@@ -16,7 +16,7 @@ Field = tuple[Any, ...]
 
 
 def has_fields(value: Any) -> bool:
-    """Report whether a value may have named fields: as a structured array, a table, or a column of structs."""
+    """Report whether a value may have named fields, as structured arrays and Arrow's data may."""
     return _is_structured(value) or is_table(type(value)) or has_arrow(type(value))
 
 

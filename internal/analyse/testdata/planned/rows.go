@@ -21,10 +21,11 @@ type Word string
 func (w Word) Pad(n int) Word { return w }
 func (w Word) Trim() Word     { return w }
 
-func OfCells(ctx context.Context, a string, b *int8, c []byte, d time.Duration) (*Cells, []string, error) {
+func OfCells(ctx context.Context, a string, b *int8, c *[]byte, d time.Duration) (*Cells, []string, error) {
 	return nil, nil, nil
 }
 
+func OfWord(w Word) Word                { return w }
 func OfNothing() string                 { return "" }
 func OfList(words []string) string      { return "" }
 func OfRest(words ...string) string     { return "" }
@@ -35,5 +36,5 @@ func ToChain(s string) Chain            { return Chain{} }
 func ToURL(s string) *url.URL           { return nil }
 func ToWaves(waves []Wave) []Wave       { return waves }
 
-//dlpackgo:returns shape=n
+//dlpackgo:returns shape=(n,)
 func ToShape(n int) []float32 { return make([]float32, n) }

@@ -94,7 +94,8 @@ func randomRow(r *rand.Rand) *everything {
 	word := func() string { return strings.Repeat("é", r.IntN(3)*r.IntN(400)) }
 	row := &everything{
 		Data: []byte(word()), Sum: [3]byte{1, byte(r.Int()), 3}, Took: time.Duration(r.Int64()),
-		At: point{int16(r.Int()), r.IntN(2) == 0}, Near: []*point{}, Words: [][]string{}, Pair: [2]float32{r.Float32(), 2},
+		At: point{int16(r.Int()), r.IntN(2) == 0}, Near: []*point{}, Words: [][]string{},
+		Pair: [2]float32{r.Float32(), 2},
 	}
 	if r.IntN(2) == 0 {
 		row.Name = new(word())

@@ -36,8 +36,8 @@ func (d *Decoding) NewDecoder(t *Type, a *wire.ArrowData) (*Decoder, error) {
 
 // Decode converts n rows. If it fails, done counts the rows before the cause.
 //
-// A null is nil to a pointer. For another type it sets the row's place in isSkipped. If there is no isSkipped, it is nil
-// to a slice too, and otherwise an error.
+// A null is nil to a pointer. For another type it sets the row's place in isSkipped. If there is no isSkipped, it is
+// nil to a slice too, and otherwise an error.
 func (d *Decoder) Decode(from, n int, to Slots, isSkipped []bool) (done int, err error) {
 	for done < n {
 		run := d.countValid(from+done, n-done)

@@ -57,7 +57,8 @@ class Column:
             values = values_of(self._data)
         if self._may_have_nulls and values.dtype.kind in "biu":
             values = objects_of(self._data)
-        return sys.modules["numpy"].array(values, dtype, copy=copy or None)
+        array = sys.modules["numpy"].asarray(values, dtype)
+        return array.copy() if copy else array
 
 
 class Frame(dict[str, Column]):

@@ -1,4 +1,7 @@
-"""NumPy's arrays as columns, both ways. A null is None, NaN or NaT, and is masked where there is no such value."""
+"""NumPy's arrays as columns, both ways.
+
+A null is None, NaN or NaT, and is masked where the dtype has no such value.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -44,7 +47,7 @@ class NumPySource(Source):
         return objects_of(data, dtype).reshape(self.shape)
 
 
-class CellSource(Source):
+class CellSource(NumPySource):
     """A field of a structured array that has an array in each row."""
 
     def chunks(self, keeps_nan: bool) -> Iterator[Chunk]:
@@ -76,7 +79,7 @@ def rows_for(dtype: Any) -> int:
 
 
 def chunk_from(values: Any, nulls: Any, keeps_nan: bool, zone: str = "") -> Chunk:
-    """Return a vector as a chunk. nulls is None, or marks some besides those that its dtype has a value for."""
+    """Return a vector as a chunk. nulls is None, or marks more than those that its values show."""
     numpy = sys.modules["numpy"]
     if values.dtype.kind in "mM":
         nulls = numpy.isnat(values) | (False if nulls is None else nulls)

@@ -1,6 +1,7 @@
 """What Go needs of a column, whichever library it is from."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from ... import _ext
@@ -9,7 +10,7 @@ from .._hints import Any
 from ._arrow_data import ArrowData
 
 # A chunk is some rows, for pycolumn/reader.go. It has "objects", which is a list with None for each null.
-# Or it has the addresses "schema" and "array", of which the second may be 0 for no rows, and their "capsules".
+# Or it has the addresses "schema" and "array", and their "capsules". An array of 0 stands for no rows.
 Chunk = dict[str, Any]
 
 # How many rows go into a chunk that has to be made.
@@ -17,8 +18,8 @@ OBJECT_ROWS = 1 << 13
 NUMBER_ROWS = 1 << 16
 
 
-class Source:
-    """A column of some library. This class reads any that has Arrow's PyCapsule interface."""
+class Source(ABC):
+    """A column of some library. By default it is read through Arrow's PyCapsule interface."""
 
     # Whether its library's strings and lists always have 64-bit offsets. If not, a result may be several
     # chunks.
@@ -49,9 +50,9 @@ class Source:
         """Return the method call that makes it a column of what Go wants, or "" if none is known."""
         return ""
 
+    @abstractmethod
     def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
         """Return one of Go's results as the same kind of column."""
-        raise NotImplementedError
 
 
 def chunk_of(schema: object, array: object | None) -> Chunk:

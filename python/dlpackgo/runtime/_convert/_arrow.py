@@ -45,7 +45,7 @@ class Array(Batch):
         array = _in_pyarrow(self)
         if array.null_count or getattr(array.type, "tz", None) or array.type.num_fields:
             return numpy.fromiter(array.to_pylist(), object).astype(dtype or object, copy=False)
-        return numpy.array(array.to_numpy(zero_copy_only=False), dtype, copy=copy or None)
+        return numpy.asarray(array.to_numpy(zero_copy_only=False, writable=bool(copy)), dtype)
 
 
 def _in_pyarrow(array: Array) -> Any:

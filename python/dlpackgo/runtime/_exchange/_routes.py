@@ -57,12 +57,12 @@ def is_pandas_column(cls: type) -> bool:
 
 def is_table(cls: type) -> bool:
     """Report whether a class has named columns, as the frames and the tables of all libraries have."""
-    has_names = issubclass(cls, dict) or hasattr(cls, "columns") or hasattr(cls, "schema")
+    has_names = hasattr(cls, "columns") or issubclass(cls, dict)
     return issubclass(cls, loaded("pandas", "DataFrame")) or (has_arrow(cls) and has_names)
 
 
 def classify(cls: Any) -> dict[str, object]:
-    """Return a type's route, the capsule of its C functions, its framework's form, and if it may be a column."""
+    """Return a type's route, the capsule of its C functions, its form, and whether it may be a column."""
     found = _route_of(cls)
     is_arrow_column = has_arrow(cls) and not is_table(cls)
     return {**found, "may_be_column": found["form"] == NUMPY_FORM or is_arrow_column or is_pandas_column(cls)}
