@@ -4,26 +4,11 @@
 
 #include <stddef.h>
 
-typedef struct {
-    PyObject_HEAD PyObject *scalar_type;
-    char kind, code, byte_order, unused;
-    int number;
-} numpy_dtype;
-
-typedef struct {
-    PyObject_HEAD char *data;
-    int rank;
-    Py_ssize_t *shape, *strides;
-    PyObject *base;
-    numpy_dtype *dtype;
-    unsigned flags;
-} numpy_array;
-
 // A broadcast result is writable for now but warns, and NumPy exports it as read-only.
 static const unsigned writable = 0x0400, warns_on_write = 1u << 31;
 
 int dlg_import_ndarray(PyObject *object, dlg_tensor_ref *ref, int64_t *dims) {
-    const numpy_array *array = (numpy_array *)object;
+    const dlg_ndarray *array = (dlg_ndarray *)object;
     unsigned number = (unsigned)array->dtype->number;
     char order = array->dtype->byte_order;
     int rank = array->rank;
@@ -52,11 +37,11 @@ int dlg_import_ndarray(PyObject *object, dlg_tensor_ref *ref, int64_t *dims) {
 }
 
 int dlg_ndarray_has_own_dtype(PyObject *array) {
-    return (unsigned)((numpy_array *)array)->dtype->number < DLG_NUMPY_TYPES;
+    return (unsigned)((dlg_ndarray *)array)->dtype->number < DLG_NUMPY_TYPES;
 }
 
 int dlg_ndarray_has_numbers(PyObject *array) {
-    return dlg_ndarray_has_own_dtype(array) && dlg_formats[((numpy_array *)array)->dtype->number].dtype.bits;
+    return dlg_ndarray_has_own_dtype(array) && dlg_formats[((dlg_ndarray *)array)->dtype->number].dtype.bits;
 }
 
 PyObject *dlg_export_ndarray(const dlg_route *route, PyObject *tensor) {

@@ -3,6 +3,22 @@
 
 #include "state.h"
 
+// How NumPy's dtypes and arrays start, in 1.x and in 2.x.
+typedef struct {
+    PyObject_HEAD PyObject *scalar_type;
+    char kind, code, byte_order, unused;
+    int number;
+} dlg_numpy_dtype;
+
+typedef struct {
+    PyObject_HEAD char *data;
+    int rank;
+    Py_ssize_t *shape, *strides;
+    PyObject *base;
+    dlg_numpy_dtype *dtype;
+    unsigned flags;
+} dlg_ndarray;
+
 // dlg_import_ndarray returns whether it could read the array.
 DLG_API int dlg_import_ndarray(PyObject *array, dlg_tensor_ref *ref, int64_t *dims);
 // dlg_ndarray_has_own_dtype is false for another library's dtype, which only NumPy's __dlpack__ may know.

@@ -41,7 +41,10 @@ LAYOUTS = {
     ),
     "Polars categorical": lambda words: pl.Series(words, dtype=pl.Categorical),
     "NumPy objects": lambda words: np.array(words[::-1], object)[::-1],
-    "NumPy strings": lambda words: np.array(words, np.dtypes.StringDType(na_object=None)),
+    "NumPy strings": lambda words: np.array(words[::-1], np.dtypes.StringDType(na_object=None))[::-1],
+    "NumPy masked": lambda words: np.ma.array(
+        [w or "" for w in words], mask=[w is None for w in words], dtype=np.dtypes.StringDType()
+    ),
 }
 
 

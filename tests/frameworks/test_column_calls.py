@@ -8,6 +8,8 @@ import inspect
 import io
 import pickle
 import pydoc
+import sys
+import tracemalloc
 import weakref
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -88,7 +90,7 @@ def test_columns_mix_with_scalars_and_arrays(ops):
 
 def test_numpy_strings_of_any_shape(ops):
     grid = np.array([["a", "bb", "é"], ["", "e", "f"]])
-    for part in grid, grid.T, grid[::-1, ::2], grid[:0], np.char.encode(grid, "utf-8").T:
+    for part in grid, grid.T, grid[::-1, ::2], grid[:0], grid.astype(">U3"), np.char.encode(grid, "utf-8").T:
         want = np.char.upper(np.char.decode(part, "utf-8") if part.dtype.kind == "S" else part)
         assert (ops.upper(part).tolist(), ops.upper(part).shape) == (want.tolist(), want.shape)
     assert ops.upper(np.array("a")) == "A"
@@ -145,6 +147,7 @@ def test_bytes(ops):
         assert (cells(ops.checksum(column)), cells(ops.same_bytes(column))) == (want, data)
         assert cells(ops.hex(ops.checksum(column))) == [x and x.hex() for x in want]
     assert ops.hex(pa.array(want, pa.binary(16))[2:]).to_pylist() == [want[2].hex()]
+    assert ops.same_bytes(np.array([b"a\0b", b"", b"\xff"])).tolist() == [b"a\0b", b"", b"\xff"]
     for one in np.uint8([255, 0]), pa.array([255, 0], pa.uint8()), pd.Series([255, 0], dtype="uint8"):
         assert ops.checksum(one) == want[0]
     with pytest.raises(ValueError, match="'sum': at row 1: want 16 elements, got 2"):
@@ -353,6 +356,19 @@ def test_nothing_outlives_a_call_or_its_result(ops):
     del column, results
     gc.collect()
     assert (alive(), ops.runtime.stats()[:2], pa.total_allocated_bytes()) == (None, *before)
+
+
+@pytest.mark.parametrize("name", ["string view", "pandas", "pandas categorical", "Polars", "NumPy strings"])
+def test_no_python_object_is_made_for_a_row(ops, name):
+    column = LAYOUTS[name](["some words"] * 4000)
+    ops.upper(column[:1])
+    tracemalloc.start()
+    try:
+        ops.upper(column)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 4000 * (sys.getsizeof("SOME WORDS") + 8)  # NumPy's own buffers are traced too
 
 
 def test_a_function_that_takes_columns_is_still_a_built_in_one(ops):

@@ -81,6 +81,13 @@ static PyMethodDef methods[] = {
     {"arrow_fill_stream", dlg_arrow_fill_stream, METH_VARARGS,
      "arrow_fill_stream($module, stream, schema, array, /)\n--\n\n"
      "Fill in a stream that has one array, which it uses up."},
+    {"unpack_strings", dlg_unpack_strings, METH_O,
+     "unpack_strings($module, array, /)\n--\n\n"
+     "Return the 64-bit offsets and the text of a vector of StringDType, and a bool for whether each is "
+     "null."},
+    {"pack_strings", dlg_pack_strings, METH_VARARGS,
+     "pack_strings($module, array, offsets, text, /)\n--\n\n"
+     "Fill in a new vector of StringDType. There must be one more 64-bit offset than it has strings."},
     {"arrow_address", dlg_arrow_address, METH_VARARGS,
      "arrow_address($module, capsule, name, filled, /)\n--\n\n"},
     {"arrow_read", dlg_arrow_read, METH_VARARGS, "arrow_read($module, stream, into, /)\n--\n\n"},

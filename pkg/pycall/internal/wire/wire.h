@@ -38,6 +38,11 @@ DLG_API PyObject *dlg_arrow_read(PyObject *self, PyObject *args);
 DLG_API PyObject *dlg_arrow_fill(PyObject *self, PyObject *args);
 DLG_API PyObject *dlg_arrow_fill_stream(PyObject *self, PyObject *args);
 
+// numpy_strings.c
+
+DLG_API PyObject *dlg_unpack_strings(PyObject *self, PyObject *array);
+DLG_API PyObject *dlg_pack_strings(PyObject *self, PyObject *args);
+
 // xla.c
 
 DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);

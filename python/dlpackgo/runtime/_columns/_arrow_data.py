@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ... import _ext
-from .._convert._arrow import ARRAY, SCHEMA, STREAM
+from .._exchange._arrow_names import ARRAY, SCHEMA, STREAM
 from .._hints import Any
 
 # The format strings of Arrow's C data interface.
@@ -15,8 +15,10 @@ FORMATS |= {"uint8": "C", "uint16": "S", "uint32": "I", "uint64": "L"}
 BOOL = FORMATS["bool"]
 NULL = "n"
 STRUCT = "+s"
-STRINGS = "u", "U"
-BYTES = "z", "Z"
+LARGE_STRING = "U"
+LARGE_BYTES = "Z"
+STRINGS = "u", LARGE_STRING
+BYTES = "z", LARGE_BYTES
 LISTS = "+l", "+L"
 TIMESTAMP = "ts"  # which goes on with a unit, a colon and a zone
 DURATION = "tD"  # which goes on with a unit

@@ -8,7 +8,17 @@ from collections.abc import Iterator, Sequence
 
 from ... import _ext
 from .._hints import Any
-from ._arrow_data import BOOL, DURATION, FORMATS, STRINGS, STRUCT, TIMESTAMP, ArrowData
+from ._arrow_data import (
+    BOOL,
+    DURATION,
+    FORMATS,
+    LARGE_BYTES,
+    LARGE_STRING,
+    STRINGS,
+    STRUCT,
+    TIMESTAMP,
+    ArrowData,
+)
 from ._source import NUMBER_ROWS, OBJECT_ROWS, Chunk, Source, chunk_of, slices
 
 _ARROW_UNITS = {"s": "s", "ms": "m", "us": "u", "ns": "n"}
@@ -39,12 +49,10 @@ class NumPySource(Source):
         return f"astype({names.get(want, want)!r})"
 
     def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
-        string_dtype = getattr(getattr(sys.modules["numpy"], "dtypes", None), "StringDType", None)
         (data,) = chunks
-        if data.format not in STRINGS or self.value.dtype.kind == "O" or string_dtype is None:
-            return to_numpy(data, may_have_nulls).reshape(self.shape)
-        dtype = string_dtype(na_object=None) if may_have_nulls or data.is_nullable else string_dtype()
-        return objects_of(data, dtype).reshape(self.shape)
+        if data.format in STRINGS and self.value.dtype.kind != "O" and _has_string_dtype():
+            return _strings_of(data, may_have_nulls or data.is_nullable).reshape(self.shape)
+        return to_numpy(data, may_have_nulls).reshape(self.shape)
 
 
 class CellSource(NumPySource):
@@ -81,6 +89,10 @@ def rows_for(dtype: Any) -> int:
 def chunk_from(values: Any, nulls: Any, keeps_nan: bool, zone: str = "") -> Chunk:
     """Return a vector as a chunk. nulls is None, or marks more than those that its values show."""
     numpy = sys.modules["numpy"]
+    if values.dtype.kind == "S":
+        return _chunk_of_bytes(values, nulls)
+    if values.dtype.kind in "UT" and _has_string_dtype():
+        return _chunk_of_strings(values, nulls)
     if values.dtype.kind in "mM":
         nulls = numpy.isnat(values) | (False if nulls is None else nulls)
         if numpy.datetime_data(values.dtype)[0] in _WHOLE_SECONDS:
@@ -93,10 +105,39 @@ def chunk_from(values: Any, nulls: Any, keeps_nan: bool, zone: str = "") -> Chun
     values = numpy.require(values, values.dtype.newbyteorder("="), "CA")
     if format == BOOL:
         values = numpy.packbits(values, bitorder="little")
+    return _arrow_chunk(format, length, nulls, values.view("u1"))
+
+
+def _arrow_chunk(format: str, length: int, nulls: Any, *buffers: Any) -> Chunk:
+    numpy = sys.modules["numpy"]
     null_count = 0 if nulls is None else int(numpy.count_nonzero(nulls))
     validity = _ext.from_dlpack(numpy.packbits(~nulls, bitorder="little")) if null_count else None
-    buffers = validity, _ext.from_dlpack(values.view("u1"))
-    return chunk_of(*ArrowData(format, length, buffers, null_count=null_count).capsules())
+    data = ArrowData(format, length, [validity, *map(_ext.from_dlpack, buffers)], null_count=null_count)
+    return chunk_of(*data.capsules())
+
+
+def _has_string_dtype() -> bool:
+    """Report whether NumPy has that, with the C functions that we know."""
+    return bool(sys.modules["numpy"].__version__.startswith("2."))
+
+
+def _chunk_of_strings(values: Any, nulls: Any) -> Chunk:
+    numpy = sys.modules["numpy"]
+    if values.dtype.kind == "U":
+        values = numpy.require(values, values.dtype.newbyteorder("="), "A").astype(numpy.dtypes.StringDType())
+    offsets, text, own_nulls = _ext.unpack_strings(values)
+    nulls = numpy.frombuffer(own_nulls, bool) | (False if nulls is None else nulls)
+    return _arrow_chunk(LARGE_STRING, len(values), nulls, offsets, text)
+
+
+def _chunk_of_bytes(values: Any, nulls: Any) -> Chunk:
+    """Return bytes of one width without the zeros that pad them."""
+    numpy = sys.modules["numpy"]
+    lengths = numpy.char.str_len(values)
+    padded = numpy.ascontiguousarray(values).view("u1").reshape(len(values), values.itemsize)
+    text = padded[numpy.arange(values.itemsize) < lengths[:, None]]
+    offsets = numpy.concatenate([[0], numpy.cumsum(lengths)], dtype="int64")
+    return _arrow_chunk(LARGE_BYTES, len(values), nulls, offsets, text)
 
 
 def format_of(dtype: Any, zone: str = "") -> str:
@@ -113,7 +154,7 @@ def _objects_from(values: Any, nulls: Any, keeps_nan: bool) -> list[Any]:
     numpy = sys.modules["numpy"]
     # A cast would make bare numbers of some times.
     objects = numpy.fromiter(values, object) if values.dtype.kind in "mM" else values.astype(object)
-    if values.dtype.kind in "OT" and not keeps_nan:
+    if values.dtype.kind == "O" and not keeps_nan:
         # Only pandas knows its own nulls, which get into arrays too.
         objects[sys.modules["pandas"].isna(objects) if "pandas" in sys.modules else objects != objects] = None
     if nulls is not None:
@@ -151,14 +192,22 @@ def values_of(data: ArrowData) -> Any:
     return data.buffers[1].numpy() if data.format in FORMATS.values() else objects_of(data)
 
 
-def objects_of(data: ArrowData, dtype: Any = object) -> Any:
+def _strings_of(data: ArrowData, may_have_nulls: bool) -> Any:
     numpy = sys.modules["numpy"]
-    objects = numpy.empty(data.length, dtype)
+    dtype = numpy.dtypes.StringDType(na_object=None) if may_have_nulls else numpy.dtypes.StringDType()
+    strings = numpy.empty(data.length, dtype)
+    _, offsets, text = data.buffers
+    _ext.pack_strings(strings, offsets, text)
+    if data.null_count:
+        strings[nulls_of(data)] = None
+    return strings
+
+
+def objects_of(data: ArrowData) -> Any:
+    numpy = sys.modules["numpy"]
+    objects = numpy.empty(data.length, object)
     for rows in slices(data.length, OBJECT_ROWS):
-        values = data.tolist(rows.start, rows.stop)
-        objects[rows] = (
-            values if data.format in STRINGS else numpy.fromiter(values, object)
-        )  # lists stay whole
+        objects[rows] = numpy.fromiter(data.tolist(rows.start, rows.stop), object)  # so lists stay whole
     return objects
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from ... import _ext
-from .._convert._arrow import ARRAY, SCHEMA
+from .._exchange._arrow_names import ARRAY, SCHEMA
 from .._hints import Any
 from ._arrow_data import ArrowData
 

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 from ... import _ext
 from .._bind import function
+from .._exchange._arrow_names import ARRAY, SCHEMA, STREAM
 from .._hints import Any
-
-SCHEMA = "arrow_schema"
-ARRAY = "arrow_array"
-STREAM = "arrow_array_stream"
 
 _export = function(":arrow")
 
