@@ -39,6 +39,7 @@ func (a *analyser) members(c *Class) {
 	for _, obj := range exportedMethods(c.of) {
 		a.attempt(declaration{obj, c}, func() error { return a.method(c, obj) })
 	}
+	c.RecordFields = c.dtypeFields()
 	a.makeFile(c)
 	a.specialMembers(c)
 }

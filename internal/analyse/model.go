@@ -159,7 +159,8 @@ type Class struct {
 	// Of a struct.
 	ByValue bool // the package expects an interface to hold the struct, not a pointer to it
 
-	IsPointerKey bool // a map has pointers to it as keys, so it compares by those
+	IsPointerKey bool          // a map has pointers to it as keys, so it compares by those
+	RecordFields []RecordField // of its dtype, or nil if it has none
 
 	// Of an interface that Go takes from Python.
 	Proxy []*ProxyMethod

@@ -16,9 +16,9 @@ type RecordField struct {
 	Fields []RecordField // of a struct
 }
 
-// RecordFields returns those of a class that is to have a dtype. It is nil unless the class is a struct of numbers that
+// dtypeFields returns those of a class that is to have a dtype. It is nil unless the class is a struct of numbers that
 // NumPy has, and has no member of that name.
-func (c *Class) RecordFields() []RecordField {
+func (c *Class) dtypeFields() []RecordField {
 	if c.Kind != Struct || c.IsError || c.names["dtype"] || mapping.Of(types.NewSlice(c.of)) != mapping.Records {
 		return nil
 	}

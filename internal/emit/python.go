@@ -151,7 +151,7 @@ func (m module) runtimeModules() []string {
 		if class.IsError {
 			names = append(names, "_exceptions")
 		}
-		if class.RecordFields() != nil {
+		if class.RecordFields != nil {
 			names = append(names, "_records")
 		}
 		if class.IsFile() {
