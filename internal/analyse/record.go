@@ -17,13 +17,14 @@ type RecordField struct {
 }
 
 // dtypeFields returns those of a class that is to have a dtype. It is nil unless the class is a struct of numbers that
-// NumPy has, and has no member of that name.
+// NumPy has, and has no member of that name. The classes of a generic type share one stub, and so have none.
 func (c *Class) dtypeFields() []RecordField {
-	if c.Kind != Struct || c.IsError || c.names["dtype"] || mapping.Of(types.NewSlice(c.of)) != mapping.Records {
+	if c.Kind != Struct || c.Generic != nil || c.names["dtype"] {
 		return nil
 	}
 	isBFloat := func(t types.Type) bool { return gotypes.IsNamed(t, mapping.DLPack, "BFloat16") }
-	if parts := columnParts(c.of); parts == nil || slices.ContainsFunc(parts, isBFloat) {
+	parts := columnParts(c.of)
+	if parts == nil || mapping.Of(types.NewSlice(c.of)) != mapping.Records || slices.ContainsFunc(parts, isBFloat) {
 		return nil
 	}
 	return recordFields(c.of)

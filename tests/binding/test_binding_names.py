@@ -32,7 +32,7 @@ def test_a_star_import_gives_every_name(awkward):
     ("name", "signature"),
     [
         ("lambda_", "(from_, in_, self, lambda_)"),
-        ("cases", "(n: int, n_: int, arg2: int, n__: int) -> int"),
+        ("cases", "(n: int, n_: int, arg2: bool, n__: int) -> int"),
         ("unnamed", "(arg0, arg1)"),
         ("größe", "(länge: int) -> int"),
         ("waits", "(n: int) -> int"),

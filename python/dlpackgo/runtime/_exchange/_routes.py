@@ -45,9 +45,12 @@ def _form_of(cls: type, table: object) -> int:
 
 
 def has_arrow(cls: type) -> bool:
-    """Report whether a class has Arrow's PyCapsule interface, and is no array first, as a PIL image is."""
+    """Report whether a class has Arrow's PyCapsule interface, and is no array first.
+
+    A PIL image is one, and so is a named container of ours, which lies over one.
+    """
     has_interface = hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__")
-    return has_interface and not hasattr(cls, "__array_interface__")
+    return has_interface and not hasattr(cls, "__array_interface__") and not hasattr(cls, "_over")
 
 
 def is_pandas_column(cls: type) -> bool:
