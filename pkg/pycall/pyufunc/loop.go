@@ -53,8 +53,9 @@ type loop struct {
 func newLoop(body func(*Row) error, operands []Operand, shape []int, size int) *loop {
 	l := &loop{body: body, size: size, claimSize: size, failedAt: size}
 	l.shape, l.steps = mergeAxes(shape, operands)
-	for _, o := range operands {
-		l.firsts = append(l.firsts, o.First)
+	l.firsts = make([]unsafe.Pointer, len(operands))
+	for k := range operands {
+		l.firsts[k] = operands[k].First
 	}
 	return l
 }

@@ -422,17 +422,19 @@ static int is_built_in(PyObject *object) {
         BUILT_IN = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS |
         Py_TPFLAGS_BYTES_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS
     };
-    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyUnicode_CheckExact(object) ||
-           PyType_GetFlags(Py_TYPE(object)) & BUILT_IN || PyFloat_Check(object) || PyComplex_Check(object);
+    return PyType_GetFlags(Py_TYPE(object)) & BUILT_IN || PyFloat_Check(object) || PyComplex_Check(object);
 }
 
 int dlg_collect_column(dlg_frame *frame, PyObject *object, int mode, dlg_value *value) {
     dlg_route route;
-    if (is_built_in(object) || object == Py_None) {
-        return 0;
-    }
-    if (dlg_route_of(Py_TYPE(object), &route) < 0) {
-        return -1;
+    if (!dlg_known_route(Py_TYPE(object), &route)) {
+        // Enums are among these, and a program may have more of those than there is room for routes.
+        if (is_built_in(object)) {
+            return 0;
+        }
+        if (dlg_route_of(Py_TYPE(object), &route) < 0) {
+            return -1;
+        }
     }
     // Where an array of numbers has a meaning of its own, calls with one are too common to wait for the hook.
     int takes_tensors = mode != DLG_MODE_PLAIN;
@@ -461,7 +463,7 @@ static int may_have_axes(PyObject *object) {
 }
 
 static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, dlg_value *value) {
-    if (is_built_in(object) || !may_have_axes(object)) {
+    if (dlg_is_plain_scalar(object) || is_built_in(object) || !may_have_axes(object)) {
         return collect(&(collector){frame, where, DLG_MODE_PLAIN, NULL}, object, 0, value);
     }
     int status = dlg_collect(frame, object, DLG_MODE_OWN, where, value);

@@ -10,6 +10,10 @@ DLG_API int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *
 DLG_API PyObject *dlg_array_under(PyObject *object);
 // dlg_collect_structs returns 1 if it could read a list as DLG_STRUCTS, and 0 if that is for dlg_collect.
 DLG_API int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value);
+// dlg_is_plain_scalar tells the commonest arguments, which are neither arrays nor columns, without a call.
+static inline int dlg_is_plain_scalar(PyObject *object) {
+    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyUnicode_CheckExact(object);
+}
 // dlg_collect_column returns 1 if it could read an object as a DLG_COLUMN, and 0 if that is for dlg_collect.
 DLG_API int dlg_collect_column(dlg_frame *frame, PyObject *object, int mode, dlg_value *value);
 

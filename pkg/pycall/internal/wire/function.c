@@ -60,7 +60,7 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
         int read = 0;
         if (p->packing.size) {
             read = dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]);
-        } else if (p->takes_column) {
+        } else if (p->takes_column && !dlg_is_plain_scalar(fixed[i])) {
             read = dlg_collect_column(frame, fixed[i], p->mode, &frame->args[i]);
         }
         int mode = p->mode == DLG_MODE_ITEMS ? item_mode(frame->args) : p->mode;
