@@ -13,14 +13,15 @@ import (
 // This file decides which types a column can hold, and which functions take columns. Package columnar describes the
 // same types at run time.
 
-// cellKinds has the kinds of value that are one cell of a column, and holderKinds those that hold other values.
+// cellKinds has the kinds of value that are one cell of a column, and holderKinds those that hold values of one
+// other type.
 var (
 	cellKinds = []*mapping.Mapping{
 		mapping.Bool, mapping.Int, mapping.Float, mapping.Complex, mapping.String, mapping.Time, mapping.Duration,
 		mapping.Bytes, mapping.ByteArray,
 	}
 	holderKinds = []*mapping.Mapping{
-		mapping.Optional, mapping.Box, mapping.Pointer, mapping.Struct,
+		mapping.Optional, mapping.Box, mapping.Pointer,
 		mapping.List, mapping.FixedList, mapping.Slice, mapping.Array, mapping.Rows, mapping.Records,
 	}
 )
@@ -38,14 +39,8 @@ func columnParts(t types.Type) []types.Type {
 		case len(parts) > maxColumnParts || isErrorType(part):
 			return nil
 		case slices.Contains(cellKinds, kind):
-		case !slices.Contains(holderKinds, kind):
-			return nil
-		case kind != mapping.Struct:
-			parts = append(parts, gotypes.ElemOf(part))
-		case isPlainStruct(part):
-			for _, field := range declaredFields(part) {
-				parts = append(parts, field.Type())
-			}
+		case slices.Contains(holderKinds, kind), kind == mapping.Struct && isPlainStruct(part):
+			parts = append(parts, gotypes.PartsOf(part)...)
 		default:
 			return nil
 		}
@@ -75,9 +70,11 @@ func (t *Type) columnParts() []types.Type {
 func (t *Type) fitsArrow() bool {
 	parts := t.columnParts()
 	return parts != nil && !slices.ContainsFunc(parts, func(part types.Type) bool {
-		return mapping.Of(part) == mapping.Complex || gotypes.IsNamed(part, mapping.DLPack, "BFloat16")
+		return mapping.Of(part) == mapping.Complex || isBFloat16(part)
 	})
 }
+
+func isBFloat16(t types.Type) bool { return gotypes.IsNamed(t, mapping.DLPack, "BFloat16") }
 
 // isCell reports whether it is a number, a bool, a string, bytes, a time, or a pointer to one.
 func (t *Type) isCell() bool {
@@ -119,14 +116,12 @@ func (fn *Function) isOfOneRow(in *Instance) bool {
 func (fn *Function) takesCells(in *Instance) bool {
 	var params []*Type
 	for _, p := range fn.Params {
-		if !fn.isReceiver(p) {
+		if !fn.IsReceiver(p) {
 			params = append(params, in.Params[p.Index])
 		}
 	}
 	return len(params) > 0 && allAre(params, (*Type).isCell)
 }
-
-func (fn *Function) isReceiver(p *Param) bool { return fn.Class != nil && p.Index == 0 }
 
 // planColumns decides which instances take columns. Directives for shapes speak of one call's arrays, and not of rows.
 func (fn *Function) planColumns() {
@@ -138,7 +133,7 @@ func (fn *Function) planColumns() {
 		// A function of numbers that Arrow lacks takes a column as an array.
 		looksOut := in.TakesColumns || fn.takesCells(in) && !fn.Elementwise
 		for _, p := range fn.Params {
-			p.TakesColumn = p.TakesColumn || looksOut && !fn.isReceiver(p)
+			p.TakesColumn = p.TakesColumn || looksOut && !fn.IsReceiver(p)
 		}
 	}
 }

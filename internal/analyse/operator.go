@@ -39,7 +39,7 @@ type Operand struct {
 // IsOfNumbers reports whether an instance has numbers as its results, and as all of its parameters but a receiver
 // and a context.
 func (fn *Function) IsOfNumbers(in *Instance) bool {
-	isOther := func(p *Param) bool { return !fn.isReceiver(p) && !in.Params[p.Index].IsNumber() }
+	isOther := func(p *Param) bool { return !fn.IsReceiver(p) && !in.Params[p.Index].IsNumber() }
 	return slices.ContainsFunc(in.Params, (*Type).IsNumber) && allAre(in.Results, (*Type).IsNumber) &&
 		!slices.ContainsFunc(fn.Params, isOther)
 }

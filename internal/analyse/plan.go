@@ -25,7 +25,7 @@ func (fn *Function) plan() {
 	fn.planColumns()
 	for _, p := range fn.Params {
 		t := fn.typeOf(p)
-		p.Implementable = t.Contains(mapping.Interface) && !fn.isReceiver(p)
+		p.Implementable = t.Contains(mapping.Interface) && !fn.IsReceiver(p)
 		// A container may be passed as a view of Go's own, which the analysis did not reckon with.
 		p.StoresOtherArgs = p.Written && t.Has(mapping.Items) && fn.Action == Call
 	}
@@ -39,6 +39,9 @@ func (fn *Function) plan() {
 
 // typeOf returns the type of a parameter in the first instance. The others differ only in their element types.
 func (fn *Function) typeOf(p *Param) *Type { return fn.Instances[0].Params[p.Index] }
+
+// IsReceiver reports whether p is the self of a method.
+func (fn *Function) IsReceiver(p *Param) bool { return fn.Class != nil && p.Index == 0 }
 
 // takesRest reports whether p is a variadic parameter.
 func (fn *Function) takesRest(p *Param) bool {

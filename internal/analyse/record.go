@@ -22,9 +22,8 @@ func (c *Class) dtypeFields() []RecordField {
 	if c.Kind != Struct || c.Generic != nil || c.names["dtype"] {
 		return nil
 	}
-	isBFloat := func(t types.Type) bool { return gotypes.IsNamed(t, mapping.DLPack, "BFloat16") }
 	parts := columnParts(c.of)
-	if parts == nil || mapping.Of(types.NewSlice(c.of)) != mapping.Records || slices.ContainsFunc(parts, isBFloat) {
+	if parts == nil || mapping.Of(types.NewSlice(c.of)) != mapping.Records || slices.ContainsFunc(parts, isBFloat16) {
 		return nil
 	}
 	return recordFields(c.of)

@@ -258,7 +258,7 @@ func (an *annotator) parametersWith(
 ) string {
 	params := each(fn.Params, func(p *analyse.Param) string {
 		switch isRest := fn.Variadic && p == fn.Params[len(fn.Params)-1]; {
-		case fn.Class != nil && p.Index == 0:
+		case fn.IsReceiver(p):
 			return p.Name
 		case p == fixed && isRest:
 			return "*" + p.Name + ": " + itsType

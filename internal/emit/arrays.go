@@ -57,9 +57,8 @@ func inForm(annotation string, form facts.Form) string {
 // formChoosers returns the parameters whose framework a function's arrays may take, in their order.
 func formChoosers(fn *analyse.Function) []*analyse.Param {
 	return slices.DeleteFunc(slices.Clone(fn.Params), func(p *analyse.Param) bool {
-		isSelf := fn.Class != nil && p.Index == 0
 		isPassedOver := fn.Returns.Form != facts.NoForm || fn.Returns.Like != "" && fn.Returns.Like != p.Name
-		return isSelf || isPassedOver || !fn.Instances[0].Params[p.Index].Has(mapping.Tensors)
+		return fn.IsReceiver(p) || isPassedOver || !fn.Instances[0].Params[p.Index].Has(mapping.Tensors)
 	})
 }
 

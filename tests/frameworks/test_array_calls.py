@@ -133,22 +133,5 @@ def test_parallel_uses_several_cores(site, ops, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["nap", "nap_together", "nap_until_done"])
-def test_ctrl_c_interrupts_a_loop_that_has_become_slow(site, ops, name):
-    site.run_python(f"""
-        import os, signal, threading, time
-        import numpy as np, operators
-
-        def interrupt():
-            while operators.naps() < 5010:
-                time.sleep(0.01)
-            os.kill(os.getpid(), signal.SIGINT)
-
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Thread(target=interrupt).start()
-        try:
-            operators.{name}(np.repeat([0, 0.01], [5000, 100_000]))
-        except KeyboardInterrupt:
-            stopped = operators.naps()
-        time.sleep(0.1)
-        assert operators.naps() == stopped < 6000
-    """)
+def test_ctrl_c_interrupts_a_loop_that_has_become_slow(check_ctrl_c, name):
+    check_ctrl_c(f"operators.{name}(np.repeat([0, 0.01], [5000, 100_000]))", after=5010, before=6000)

@@ -387,25 +387,9 @@ def test_parallel_uses_several_cores(site, ops, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["nap_for", "nap_for_together", "nap_for_until_done"])
-def test_ctrl_c_interrupts_a_call(site, ops, name):
-    site.run_python(f"""
-        import os, signal, threading, time
-        import numpy as np, operators
-
-        def interrupt():
-            while operators.naps() < 20_010:
-                time.sleep(0.01)
-            os.kill(os.getpid(), signal.SIGINT)
-
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Thread(target=interrupt).start()
-        try:
-            operators.runtime.errors_to_null(operators.{name})(np.repeat(["0", "0.01"], [20_000, 100_000]))
-        except KeyboardInterrupt:
-            stopped = operators.naps()
-        time.sleep(0.1)
-        assert operators.naps() == stopped < 21_000
-    """)
+def test_ctrl_c_interrupts_a_call(check_ctrl_c, name):
+    column = 'np.repeat(["0", "0.01"], [20_000, 100_000])'
+    check_ctrl_c(f"operators.runtime.errors_to_null(operators.{name})({column})", after=20_010, before=21_000)
 
 
 @pytest.mark.parametrize(

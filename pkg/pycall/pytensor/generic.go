@@ -35,13 +35,13 @@ func Generic(inferredFrom [][]int, instances ...Instance) func(*pycall.Call) {
 
 // choose returns the dtype for type parameter k, which the given parameters mention.
 func choose(call *pycall.Call, params []int, k int, instances []Instance) dlpack.DType {
+	has := func(dt dlpack.DType) bool {
+		return slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt })
+	}
 	width := noWidth
 	for _, i := range params {
 		c := call.ForArg(i)
 		pyobject.MakeViewsPlain(c, c.Arg(i))
-		has := func(dt dlpack.DType) bool {
-			return slices.ContainsFunc(instances, func(in Instance) bool { return in.DTypes[k] == dt })
-		}
 		if hasText(c.Arg(i)) && has(dlpack.DType{}) {
 			return dlpack.DType{}
 		}

@@ -46,7 +46,7 @@ func (b *buffer) addBits(has, n int, isSet bool) {
 
 // take returns the contents as a vector, which then owns the memory. It leaves the buffer empty.
 func (b *buffer) take(dtype dlpack.DType) *dlpack.Tensor {
-	// Consumers want an address even for no bytes.
+	// This gives back the spare capacity. To realloc, a size of 0 would mean free.
 	owner := &buffer{wire.Reallocate(b.data, max(len(b.data), 1))}
 	b.data = nil
 	d := strided.Elements{

@@ -3,6 +3,8 @@ package columnar
 import (
 	"hash/maphash"
 	"unsafe"
+
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/reflection"
 )
 
 var digestSeed = maphash.MakeSeed()
@@ -49,5 +51,5 @@ func (t *Type) digest(h *maphash.Hash, p unsafe.Pointer) {
 }
 
 func writeLength(h *maphash.Hash, n int) {
-	h.Write(unsafe.Slice((*byte)(unsafe.Pointer(&n)), unsafe.Sizeof(n)))
+	h.Write(reflection.BitsOf(&n))
 }

@@ -44,20 +44,25 @@ class ArrowData:
         self.name = name
         self.null_count = null_count
         self.children = children
-        self.is_nullable = is_nullable  # its Go type has values that give a null
+        self.is_nullable = is_nullable  # the types allow for nulls, whether or not it has any
 
     @classmethod
-    def from_go(cls, fields: dict[str, Any]) -> "ArrowData":
-        """Return the array that pycolumn/give.go has described."""
-        return cls(**{**fields, "children": [cls.from_go(child) for child in fields["children"]]})
+    def from_go(cls, fields: dict[str, Any], may_have_nulls: bool) -> "ArrowData":
+        """Return the array that pycolumn/give.go has described.
+
+        may_have_nulls says that a row may be a null whatever its Go type is, as when its struct is one.
+        """
+        is_nullable = may_have_nulls or fields["is_nullable"]
+        children = [cls.from_go(child, is_nullable) for child in fields["children"]]
+        return cls(**{**fields, "is_nullable": is_nullable, "children": children})
 
     @property
     def zone(self) -> str:
         return self.format.partition(":")[2]
 
-    def named(self, name: str, is_nullable: bool) -> "ArrowData":
+    def named(self, name: str) -> "ArrowData":
         """Return the same array as a field of a table."""
-        return ArrowData(**{**vars(self), "name": name, "is_nullable": is_nullable})
+        return ArrowData(**{**vars(self), "name": name})
 
     def capsules(self) -> tuple[Any, Any]:
         """Export the schema and the array."""

@@ -17,8 +17,8 @@ class _OtherSource(Source):
     def may_have_nulls(self) -> bool:
         return not isinstance(self.value, _ext.Tensor)
 
-    def result(self, chunks: Any, may_have_nulls: bool) -> Column:
-        return Column(chunks[0], may_have_nulls)
+    def result(self, chunks: Any) -> Column:
+        return Column(chunks[0])
 
 
 def source_for(value: Any) -> Source:
@@ -48,7 +48,7 @@ class Call:
     def results(self, described: list[list[dict[str, Any]]]) -> Any:
         """Return what the function gives, from the chunks of each result."""
         columns = [
-            self.leader.result([ArrowData.from_go(chunk) for chunk in chunks], self.may_have_nulls)
+            self.leader.result([ArrowData.from_go(chunk, self.may_have_nulls) for chunk in chunks])
             for chunks in described
         ]
         return columns[0] if len(columns) == 1 else tuple(columns) or None

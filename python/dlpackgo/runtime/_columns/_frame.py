@@ -13,11 +13,10 @@ if TYPE_CHECKING:
 class Column:
     """An Arrow array that Go has made. pyarrow, Polars, pandas and NumPy all take it."""
 
-    __slots__ = ("_data", "_may_have_nulls")
+    __slots__ = ("_data",)
 
-    def __init__(self, data: "ArrowData", may_have_nulls: bool) -> None:
+    def __init__(self, data: "ArrowData") -> None:
         self._data = data
-        self._may_have_nulls = may_have_nulls or data.is_nullable
 
     @property
     def null_count(self) -> int:
@@ -52,10 +51,10 @@ class Column:
         from ._pandas import to_array
 
         if self._data.zone and "pandas" in sys.modules:
-            values = to_array([self._data], True, None)
+            values = to_array([self._data], None)
         else:
             values = values_of(self._data)
-        if self._may_have_nulls and values.dtype.kind in "biu":
+        if self._data.is_nullable and values.dtype.kind in "biu":
             values = objects_of(self._data)
         array = sys.modules["numpy"].asarray(values, dtype)
         return array.copy() if copy else array
@@ -73,7 +72,7 @@ class Frame(dict[str, Column]):
         from ._pandas import to_data_frame
 
         importlib.import_module("pandas")
-        return to_data_frame([self._as_structs()], False, None, None)
+        return to_data_frame([self._as_structs()], None, None)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self._as_structs().__arrow_c_stream__(requested_schema)
@@ -88,7 +87,7 @@ class Frame(dict[str, Column]):
         lengths = {len(column) for column in self.values()}
         if len(lengths) > 1:
             raise ValueError(f"the columns of this Frame have different lengths: {sorted(lengths)}")
-        fields = [column._data.named(name, column._may_have_nulls) for name, column in self.items()]
+        fields = [column._data.named(name) for name, column in self.items()]
         return ArrowData(STRUCT, max(lengths, default=0), [None], children=fields)
 
 
@@ -96,5 +95,5 @@ def frame_from(fields: dict[str, Any]) -> Frame:
     """Return the Frame for the structs that Go has described."""
     from ._arrow_data import ArrowData
 
-    structs = ArrowData.from_go(fields)
-    return Frame({field.name: Column(field, structs.is_nullable) for field in structs.children})
+    structs = ArrowData.from_go(fields, may_have_nulls=False)
+    return Frame({field.name: Column(field) for field in structs.children})

@@ -48,11 +48,11 @@ class NumPySource(Source):
         names = {"datetime": "datetime64[us]", "timedelta": "timedelta64[us]"}
         return f"astype({names.get(want, want)!r})"
 
-    def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
+    def result(self, chunks: Sequence[ArrowData]) -> Any:
         (data,) = chunks
         if data.format in STRINGS and self.value.dtype.kind != "O" and _has_string_dtype():
-            return _strings_of(data, may_have_nulls or data.is_nullable).reshape(self.shape)
-        return to_numpy(data, may_have_nulls).reshape(self.shape)
+            return _strings_of(data).reshape(self.shape)
+        return to_numpy(data).reshape(self.shape)
 
 
 class CellSource(NumPySource):
@@ -159,24 +159,24 @@ def _objects_from(values: Any, nulls: Any, keeps_nan: bool) -> list[Any]:
         objects[sys.modules["pandas"].isna(objects) if "pandas" in sys.modules else objects != objects] = None
     if nulls is not None:
         objects[nulls] = None
-    return list(objects.tolist())
+    cells: list[Any] = objects.tolist()
+    return cells
 
 
-def to_numpy(data: ArrowData, may_have_nulls: bool) -> Any:
+def to_numpy(data: ArrowData) -> Any:
     """Return a result as an array. It is masked if it may have nulls for which its dtype has no value."""
     numpy = sys.modules["numpy"]
-    may_have_nulls = may_have_nulls or data.is_nullable
     if data.format != STRUCT:
         values = values_of(data)
-        is_masked = may_have_nulls and values.dtype.kind in "biu"
+        is_masked = data.is_nullable and values.dtype.kind in "biu"
         return numpy.ma.MaskedArray(values, nulls_of(data)) if is_masked else values
-    fields = {child.name: to_numpy(child, may_have_nulls) for child in data.children}
+    fields = {child.name: to_numpy(child) for child in data.children}
     records = numpy.empty(data.length, [(name, field.dtype) for name, field in fields.items()])
-    if may_have_nulls or any(hasattr(field, "mask") for field in fields.values()):
+    if data.is_nullable or any(hasattr(field, "mask") for field in fields.values()):
         records = numpy.ma.MaskedArray(records)
     for name, field in fields.items():
         records[name] = field
-    if may_have_nulls:
+    if data.is_nullable:
         records[nulls_of(data)] = numpy.ma.masked
     return records
 
@@ -192,9 +192,9 @@ def values_of(data: ArrowData) -> Any:
     return data.buffers[1].numpy() if data.format in FORMATS.values() else objects_of(data)
 
 
-def _strings_of(data: ArrowData, may_have_nulls: bool) -> Any:
+def _strings_of(data: ArrowData) -> Any:
     numpy = sys.modules["numpy"]
-    dtype = numpy.dtypes.StringDType(na_object=None) if may_have_nulls else numpy.dtypes.StringDType()
+    dtype = numpy.dtypes.StringDType(na_object=None) if data.is_nullable else numpy.dtypes.StringDType()
     strings = numpy.empty(data.length, dtype)
     _, offsets, text = data.buffers
     _ext.pack_strings(strings, offsets, text)

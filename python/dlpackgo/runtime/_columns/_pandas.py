@@ -34,12 +34,12 @@ class PandasSource(Source):
             want = "boolean" if want == "bool" else want.capitalize().replace("Uint", "UInt")
         return f"astype({want!r})"
 
-    def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
+    def result(self, chunks: Sequence[ArrowData]) -> Any:
         pandas = sys.modules["pandas"]
         index = self.value.index if isinstance(self.value, pandas.Series) else None
         if chunks[0].format == STRUCT:
-            return to_data_frame(chunks, may_have_nulls, self.value.dtype, index)
-        array = to_array(chunks, may_have_nulls, self.value.dtype)
+            return to_data_frame(chunks, self.value.dtype, index)
+        array = to_array(chunks, self.value.dtype)
         if isinstance(self.value, pandas.Series):
             return pandas.Series(array, index, array.dtype, self.value.name, copy=False)
         if isinstance(self.value, pandas.Index):
@@ -99,9 +99,9 @@ def _name_of(zone: Any) -> str:
     )
 
 
-def to_data_frame(chunks: Sequence[ArrowData], may_have_nulls: bool, like: Any, index: Any) -> Any:
+def to_data_frame(chunks: Sequence[ArrowData], like: Any, index: Any) -> Any:
     """Return structs as a DataFrame. The fields of one inside them have names such as at_x."""
-    columns = list(_columns_of(chunks, may_have_nulls, like, ""))
+    columns = list(_columns_of(chunks, like, ""))
     pandas = sys.modules["pandas"]
     # By their places, since two may have one name. As Series, since pandas would look into arrays of objects.
     series = {
@@ -114,31 +114,29 @@ def to_data_frame(chunks: Sequence[ArrowData], may_have_nulls: bool, like: Any, 
     return frame
 
 
-def _columns_of(
-    chunks: Sequence[ArrowData], may_have_nulls: bool, like: Any, prefix: str
-) -> Iterator[tuple[str, Any]]:
-    may_have_nulls = may_have_nulls or chunks[0].is_nullable
+def _columns_of(chunks: Sequence[ArrowData], like: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     for field in zip(*(chunk.children for chunk in chunks), strict=True):
         if field[0].format == STRUCT:
-            yield from _columns_of(field, may_have_nulls, like, f"{prefix}{field[0].name}_")
+            yield from _columns_of(field, like, f"{prefix}{field[0].name}_")
         else:
-            yield prefix + field[0].name, to_array(field, may_have_nulls, like)
+            yield prefix + field[0].name, to_array(field, like)
 
 
-def to_array(chunks: Sequence[ArrowData], may_have_nulls: bool, like: Any) -> Any:
+def to_array(chunks: Sequence[ArrowData], like: Any) -> Any:
     """Return a result as an array of pandas' or NumPy's, whose dtype is of the same family as like."""
     pandas = sys.modules["pandas"]
     if _is_arrow_dtype(like):
         return pandas.arrays.ArrowExtensionArray(chunked_array(chunks))
     (data,) = chunks
     is_like_nullable = getattr(like, "na_value", None) is pandas.NA
+    if data.format in STRINGS and isinstance(like, pandas.StringDtype):
+        return _strings(data, like)
     if data.format in STRINGS:
-        default = pandas.StringDtype() if is_like_nullable else pandas.Series(dtype=str).dtype
-        return _strings(data, like if isinstance(like, pandas.StringDtype) else default)
+        return _strings(data, pandas.StringDtype() if is_like_nullable else pandas.Series(dtype=str).dtype)
     values = values_of(data)
     if data.format.startswith(TIMESTAMP) and data.zone:
         return pandas.array(values, copy=False).tz_localize("UTC").tz_convert(data.zone)
-    if values.dtype.kind in "biu" and (may_have_nulls or data.is_nullable):
+    if values.dtype.kind in "biu" and data.is_nullable:
         masked = pandas.arrays.BooleanArray if values.dtype.kind == "b" else pandas.arrays.IntegerArray
         return masked(values, nulls_of(data))
     if values.dtype.name in ("float32", "float64") and is_like_nullable:

@@ -51,7 +51,7 @@ class Source(ABC):
         return ""
 
     @abstractmethod
-    def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
+    def result(self, chunks: Sequence[ArrowData]) -> Any:
         """Return one of Go's results as the same kind of column."""
 
 
@@ -87,7 +87,7 @@ class PyArrowSource(Source):
         names = {"str": "string", "bytes": "binary", "datetime": "timestamp[us]", "timedelta": "duration[us]"}
         return f"cast({names.get(want, want)!r})"
 
-    def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
+    def result(self, chunks: Sequence[ArrowData]) -> Any:
         pyarrow = sys.modules["pyarrow"]
         if isinstance(self.value, pyarrow.Array) and len(chunks) == 1:
             return pyarrow.array(chunks[0])
@@ -110,5 +110,5 @@ class PolarsSource(Source):
         names = {"str": "String", "bytes": "Binary", "bool": "Boolean", "timedelta": "Duration"}
         return f"cast(pl.{names.get(want, want.capitalize().replace('Uint', 'UInt'))})"
 
-    def result(self, chunks: Sequence[ArrowData], may_have_nulls: bool) -> Any:
+    def result(self, chunks: Sequence[ArrowData]) -> Any:
         return sys.modules["polars"].Series(chunks[0]).alias(self.value.name)
