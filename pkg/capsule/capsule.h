@@ -3,7 +3,10 @@
 
 // This is the one way in which our C includes CPython: the 3.11 stable ABI, which free-threaded builds lack.
 #include <pyconfig.h>
-#ifndef Py_GIL_DISABLED
+#ifdef Py_GIL_DISABLED
+#define DLG_FREE_THREADED 1
+#else
+#define DLG_FREE_THREADED 0
 #define Py_LIMITED_API 0x030B0000
 #endif
 #define PY_SSIZE_T_CLEAN
@@ -31,6 +34,11 @@ DLG_API void dlg_without_gil(void (*run)(void *), void *arg);
 // dlg_watch_shutdown makes it safe for Go's threads to take the GIL while the interpreter exits.
 // It needs the GIL, and returns 0, or -1 with an exception set.
 DLG_API int dlg_watch_shutdown(void);
+
+// dlg_hold_guests makes the threads that have no state wait in dlg_with_gil, until it is given 0 or Python
+// has shut down. dlg_guests counts those that are past that point. Neither needs the GIL.
+DLG_API void dlg_hold_guests(int holds);
+DLG_API int dlg_guests(void);
 
 // dlg_enlist_thread must precede anything that may take the GIL on one of Go's threads.
 DLG_API void dlg_enlist_thread(void);

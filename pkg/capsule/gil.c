@@ -69,8 +69,39 @@ static void await_states(PyObject *capsule) {
     PyEval_RestoreThread(thread);
 }
 
+// A guest is a thread that Python does not know, and that gets a state for the time of one task.
+static int guests, holds_guests;
+
+void dlg_hold_guests(int holds) {
+    __atomic_store_n(&holds_guests, holds, __ATOMIC_SEQ_CST);
+}
+
+int dlg_guests(void) {
+    return __atomic_load_n(&guests, __ATOMIC_SEQ_CST);
+}
+
+static int is_holding_guests(void) {
+    return __atomic_load_n(&holds_guests, __ATOMIC_SEQ_CST) && Py_IsInitialized();
+}
+
+static void count_guests(int change) {
+    __atomic_fetch_add(&guests, change, __ATOMIC_SEQ_CST);
+}
+
+// admit_guest counts this thread before it looks, so that the exit sees it unless it sees the exit.
+static void admit_guest(void) {
+    count_guests(1);
+    while (is_holding_guests()) {
+        count_guests(-1);
+        do {
+            dlg_pause();
+        } while (is_holding_guests());
+        count_guests(1);
+    }
+}
+
 static void forget_parents_threads(void) {
-    making_states = 0;
+    making_states = guests = holds_guests = 0;
 }
 
 // Shutdown empties sys after it has stopped other threads, and before it frees what a new state needs.
@@ -98,19 +129,7 @@ typedef struct {
     PyObject **raised;
 } attached_call;
 
-static void run_attached(void *arg) {
-    attached_call *call = arg;
-    PyGILState_STATE state = PyGILState_UNLOCKED;
-    if (PyGILState_GetThisThreadState()) {
-        state = PyGILState_Ensure();
-    } else {
-        // These are the two steps of Ensure, so Release deletes the state again.
-        PyThreadState *made = make_thread_state();
-        if (!made) {
-            return;
-        }
-        PyEval_RestoreThread(made);
-    }
+static void run_task(attached_call *call) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     call->result = call->task(call->arg);
@@ -118,6 +137,27 @@ static void run_attached(void *arg) {
         *call->raised = dlg_take_exception();
     }
     PyErr_Restore(type, value, traceback);
+}
+
+static void run_as_guest(attached_call *call) {
+    admit_guest();
+    // Making a state and restoring it are the two steps of Ensure, so Release deletes it again.
+    PyThreadState *made = make_thread_state();
+    if (made) {
+        PyEval_RestoreThread(made);
+        run_task(call);
+        PyGILState_Release(PyGILState_UNLOCKED);
+    }
+    count_guests(-1);
+}
+
+static void run_attached(void *call) {
+    if (!PyGILState_GetThisThreadState()) {
+        run_as_guest(call);
+        return;
+    }
+    PyGILState_STATE state = PyGILState_Ensure();
+    run_task(call);
     PyGILState_Release(state);
 }
 

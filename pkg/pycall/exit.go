@@ -25,6 +25,7 @@ func prepareExit(c Conv) {
 		step(c.Call)
 	}
 	process.Releases.Close(releaseWait)
+	wire.KeepGoroutinesOut()
 	references := capsule.Relinquish()
 	items := c.Frame.SetSequence(&c.Frame.Result, wire.KindList, len(references))
 	for i, reference := range references {

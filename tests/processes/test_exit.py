@@ -88,10 +88,15 @@ def test_go_can_be_called_from_atexit_and_finalisers(script):
     assert (done.stdout, done.stderr) == ("[1, 2]\n2000\n", "")
 
 
-@pytest.mark.host_only
-def test_exit_is_clean_while_goroutines_wait_for_a_core(free_threaded_site):
-    """A goroutine's thread may be set aside just as it enters Python. Crowded cores make that likely."""
+@pytest.fixture
+def free_threaded_script(free_threaded_site):
     free_threaded_site.build("./tests/fixtures/pipeline")
+    return free_threaded_site.run_python
+
+
+@pytest.mark.host_only
+def test_exit_is_clean_while_goroutines_wait_for_a_core(free_threaded_script):
+    """A goroutine's thread may be set aside just as it enters Python. Crowded cores make that likely."""
     code = """
         import pipeline, sys, time
 
@@ -101,8 +106,62 @@ def test_exit_is_clean_while_goroutines_wait_for_a_core(free_threaded_site):
         sys.exit(3)
     """
     with ThreadPoolExecutor(8) as pool:
-        runs = list(pool.map(lambda _: free_threaded_site.run_python(code, check=False), range(64)))
+        runs = list(pool.map(lambda _: free_threaded_script(code, check=False), range(64)))
     assert {(done.returncode, done.stderr) for done in runs} == {(3, "")}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("step", ["Slow()", "local.value = Slow()"], ids=["callback", "deleting its state"])
+def test_exit_stops_no_goroutine_inside_python(free_threaded_script, step):
+    """It could be holding a lock that the exit needs."""
+    done = free_threaded_script(f"""
+        import os, pipeline, threading, time
+
+        local, is_inside = threading.local(), threading.Event()
+
+        class Slow:
+            def __del__(self):
+                os.write(1, b"(")
+                is_inside.set()
+                time.sleep(0.03)
+                os.write(1, b")")
+
+        def visit(i):
+            {step}
+            return i
+
+        pipeline.new_hook(visit).start(4)
+        is_inside.wait()
+    """)
+    assert done.stdout.count(")") == done.stdout.count("(") > 0
+    assert done.stderr == ""
+
+
+@pytest.mark.host_only
+def test_exit_outlasts_a_callback_that_blocks_and_serves_a_late_finaliser(free_threaded_script):
+    done = free_threaded_script("""
+        import atexit, pipeline, threading
+
+        is_inside = threading.Event()
+
+        def block(i):
+            is_inside.set()
+            threading.Event().wait()
+
+        class Late:
+            def __del__(self):
+                hook = pipeline.new_hook(abs)
+                hook.start(1)
+                while not hook.calls():
+                    threading.Event().wait(0.01)
+                hook.stop()
+                print("served")
+
+        atexit.register(id, Late())  # which atexit drops after Go's last call
+        pipeline.new_hook(block).start(1)
+        is_inside.wait()
+    """)
+    assert (done.stdout, done.stderr) == ("served\n", "")
 
 
 @pytest.mark.system

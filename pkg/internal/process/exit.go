@@ -37,8 +37,13 @@ func (g *Gate) Leave() { g.inside.Add(-1) }
 // that C has called is.
 func (g *Gate) Close(patience time.Duration) {
 	g.closedBy.Store(uintptr(C.dlg_thread_id()))
+	Drain(patience, g.inside.Load)
+}
+
+// Drain waits until a count of threads is zero, for at most the given time.
+func Drain(patience time.Duration, count func() int64) {
 	deadline := time.Now().Add(patience)
-	for g.inside.Load() > 0 && time.Now().Before(deadline) {
+	for count() > 0 && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -28,6 +28,8 @@ DLG_API void *dlg_open_library(const char *path, char *why, size_t room);
 DLG_API void *dlg_symbol_in(void *library, const char *name);
 DLG_API extern const char dlg_cuda_driver[];
 DLG_API uintptr_t dlg_thread_id(void);
+// dlg_pause sleeps for about a millisecond.
+DLG_API void dlg_pause(void);
 // dlg_sleep_if_ended calls run(arg). If that ends the thread, as CPython before 3.14 does to one that waits
 // for the GIL during shutdown, the thread sleeps for ever instead: Go and C++ frames cannot be unwound.
 DLG_API void dlg_sleep_if_ended(void (*run)(void *), void *arg);

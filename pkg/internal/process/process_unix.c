@@ -69,6 +69,10 @@ uintptr_t dlg_thread_id(void) {
     return (uintptr_t)pthread_self();
 }
 
+void dlg_pause(void) {
+    usleep(1000);
+}
+
 static void sleep_for_ever(void *unused) {
     (void)unused;
     for (;;) {

@@ -68,6 +68,10 @@ uintptr_t dlg_thread_id(void) {
     return GetCurrentThreadId();
 }
 
+void dlg_pause(void) {
+    Sleep(1);
+}
+
 // A thread that is ended here is not unwound.
 void dlg_sleep_if_ended(void (*run)(void *), void *arg) {
     run(arg);
