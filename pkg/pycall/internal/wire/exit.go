@@ -20,7 +20,8 @@ const (
 //
 // Free-threaded CPython may hand a lock to a waiting thread that it has just stopped, and then wait for that lock
 // itself, for ever. Any callback can be such a waiter: a lookup in sys.modules may take a lock, and deleting a thread's
-// state always does. With a GIL, no thread has to wait for those.
+// state always does. Making a state at that time may write to those that the exit has freed. A build with a GIL has
+// neither fault.
 func KeepGoroutinesOut() {
 	if C.DLG_FREE_THREADED == 0 {
 		return
