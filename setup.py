@@ -25,7 +25,10 @@ class BuildGo(build_ext):
         if self.inplace or self.editable_mode:
             sys.exit("dlpackgo: it cannot be installed as editable itself: run `pip install .`")
         try:
-            package = command.build_package(["./internal/builtin"], "dlpackgo", "_builtin", cwd=ROOT)
+            flags = [f"--project-version={self.distribution.get_version()}"]
+            package = command.build_package(
+                ["./internal/builtin"], "dlpackgo", "_builtin", flags=flags, cwd=ROOT
+            )
         except BuildError as error:
             sys.exit(f"dlpackgo: {error}")
         BuildGo.tag = package.tag

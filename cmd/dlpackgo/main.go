@@ -87,7 +87,7 @@ type buildRequest struct {
 	outDir    string
 }
 
-// runBuild runs the command build or stage, which take the same flags. stage serves the build backend and is not in
+// runBuild runs the command build or stage, which share their flags. stage serves the build backend and is not in
 // the usage text: it leaves the contents of the wheel in a staging directory, for the backend to add to and pack.
 func runBuild(command string, args []string, stdout, stderr io.Writer) error {
 	request, err := parseBuild(command, args, stderr)
@@ -115,6 +115,11 @@ func parseBuild(command string, args []string, stderr io.Writer) (r buildRequest
 	flags.StringVar(&r.options.APIModule, "api-module", "", "")
 	flags.StringVar(&r.options.Explain, "explain", "", "")
 	flags.Var((*list)(&r.options.Directives), "directive", "")
+	flags.Var((*list)(&r.options.Imports), "import", "")
+	flags.Var((*list)(&r.options.Only), "only", "")
+	if command == "stage" {
+		flags.StringVar(&r.options.Version, "project-version", "", "")
+	}
 	var targets list
 	flags.Var(&targets, "target", "")
 	if r.options.Packages, err = parse(flags, args, "PKG"); err != nil {
@@ -212,6 +217,7 @@ func runSources(args []string, stderr io.Writer) (err error) {
 	flags := flag.NewFlagSet("sources", flag.ContinueOnError)
 	outDir := flags.String("o", "", "")
 	root := flags.String("root", "", "")
+	flags.Var((*list)(&options.Imports), "import", "")
 	if options.Packages, err = parse(flags, args, "PKG"); err != nil {
 		return err
 	}
@@ -222,14 +228,17 @@ func runSources(args []string, stderr io.Writer) (err error) {
 }
 
 func runNew(args []string, stdout io.Writer) error {
-	dirs, err := parse(flag.NewFlagSet("new", flag.ContinueOnError), args, "DIR")
+	flags := flag.NewFlagSet("new", flag.ContinueOnError)
+	var wrap list
+	flags.Var(&wrap, "wrap", "")
+	dirs, err := parse(flags, args, "DIR")
 	if err != nil {
 		return err
 	}
 	if len(dirs) > 1 {
 		return usageError{fmt.Errorf("new takes one DIR, got %d", len(dirs))}
 	}
-	project, err := scaffold.Write(dirs[0], hostPython())
+	project, err := scaffold.Write(dirs[0], hostPython(), wrap)
 	if err != nil {
 		return err
 	}

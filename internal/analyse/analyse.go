@@ -1,6 +1,7 @@
 package analyse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	From       string            // the import path of the code that will be generated
 	Modules    map[string]string // the Module.Name of each root, by its import path
+	Linked     []string          // the import paths of the packages that are linked, but not bound
+	Only       []string          // globs of the declarations to bind, or nil for all
 	Directives []string          // from the command line, each as 'GLOB TEXT'
 }
 
@@ -30,12 +33,15 @@ type analyser struct {
 	comments      *comments
 	speller       *speller
 	cliDirectives []*cliDirective
+	only          selection
 	errors        []error
 
 	module       *Module // the one whose declarations are being bound
 	noNewClasses bool    // no more classes may be added
+	takesAny     bool    // Python passes some value as an empty interface
 
 	modules    map[*types.Package]*Module
+	claims     map[place]claim
 	classes    typeutil.Map
 	generics   map[types.Object]*Generic
 	standIns   map[types.Type]types.Type // the real type behind each stand-in
@@ -59,12 +65,19 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
 		speller:  newSpeller(o.From, program.Packages),
 		modules:  map[*types.Package]*Module{},
+		claims:   map[place]claim{},
 		generics: map[types.Object]*Generic{}, standIns: map[types.Type]types.Type{},
 	}
-	a.out = &Extension{Imports: a.speller.imports, Used: map[*mapping.Mapping]bool{}}
+	a.out = &Extension{
+		Imports: a.speller.imports, Linked: o.Linked, Used: map[*mapping.Mapping]bool{}, chosenFields: chosenFields{},
+	}
+	var err error
+	if a.only, err = newSelection(o.Only); err != nil {
+		return nil, err
+	}
 	a.moduleNamed("")
 	for _, pkg := range slices.SortedFunc(slices.Values(program.Roots), func(x, y *packages.Package) int {
-		return strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath])
+		return cmp.Or(strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath]), strings.Compare(x.PkgPath, y.PkgPath))
 	}) {
 		if !a.speller.canImport(pkg.Types) {
 			return nil, fmt.Errorf("%s is internal to another module, so it cannot be imported", pkg.PkgPath)
@@ -81,9 +94,13 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.packageFunction)
 	each(a, a.variable)
 	a.completeClasses()
+	for _, c := range a.out.Classes {
+		c.RecordFields = c.dtypeFields(a.out.chosenFields) // now that the fields of the structs inside it have their names
+	}
 	a.decideEquality()
 	a.listRetired()
 	a.checkCLIDirectives()
+	a.errors = append(a.errors, a.only.check()...)
 
 	functions := a.out.AllFunctions()
 	for _, fn := range functions {
@@ -94,6 +111,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	completeAccesses(functions)
 	completeSettings(functions)
 	a.reportUnusable(functions)
+	a.reportRegistries(o.Linked)
 	for _, fault := range program.Faults {
 		a.out.Report.add(&a.out.Report.Faults, "%s", fault)
 	}
@@ -116,8 +134,8 @@ func (a *analyser) moduleNamed(name string) *Module {
 }
 
 func (a *analyser) addPackage(pkg *packages.Package, m *Module) {
-	m.pkg = pkg
-	m.Doc = packageDoc(pkg)
+	m.pkgs = append(m.pkgs, pkg.Types)
+	m.Doc = strings.TrimSpace(m.Doc + "\n\n" + packageDoc(pkg))
 	a.modules[pkg.Types] = m
 	for _, name := range pkg.Types.Scope().Names() {
 		if obj := pkg.Types.Scope().Lookup(name); obj.Exported() {
@@ -134,7 +152,7 @@ func each[T types.Object](a *analyser, bind func(T) error) {
 	for _, m := range a.out.Modules {
 		a.module = m
 		for _, obj := range m.exported {
-			if typed, ok := obj.(T); ok {
+			if typed, ok := obj.(T); ok && a.only.has(obj) {
 				a.attempt(declaration{obj, nil}, func() error { return bind(typed) })
 			}
 		}
@@ -148,15 +166,6 @@ func (a *analyser) attempt(d declaration, bind func() error) {
 	} else {
 		a.record(d, bind())
 	}
-}
-
-func (a *analyser) reserve(names namespace, want, goName string) string {
-	name := names.reserve(want)
-	if name != want {
-		a.out.Report.add(&a.out.Report.Renamed, "%s is %s, because %s is taken or a keyword",
-			withoutTypeArgs(goName), name, want)
-	}
-	return name
 }
 
 func (a *analyser) typeName(obj *types.TypeName) error {
@@ -176,10 +185,11 @@ func (a *analyser) typeName(obj *types.TypeName) error {
 		}
 		return err
 	case !obj.IsAlias() || class.Number == 0 && !a.hasOwnName(class):
-		a.bindClass(class, obj.Name(), a.module)
+		a.bindDeclared(class, obj, obj.Name(), a.module)
 	default:
 		a.bindUsed(class)
-		a.module.Aliases = append(a.module.Aliases, &Alias{a.reserve(a.module.names, obj.Name(), obj.Name()), class})
+		name := a.declare(a.module, declaration{obj, nil}, obj.Name())
+		a.module.Aliases = append(a.module.Aliases, &Alias{name, class})
 	}
 	class.own = class.own || class.Module == a.module
 	return nil
@@ -206,18 +216,27 @@ func (a *analyser) packageFunction(obj *types.Func) error {
 	if obj.Signature().TypeParams().Len() > 0 {
 		return a.genericFunction(obj)
 	}
-	sig, err := a.convertSignature(obj.Signature(), mapping.Parameter, mapping.Result)
+	instance, err := a.plainInstance(obj)
 	if err != nil {
 		return err
 	}
-	fn := &Function{Instances: []*Instance{{Target: a.speller.object(obj), Signature: sig}}}
-	a.addFunction(fn, snake(obj.Name()), obj)
+	fn := &Function{Instances: []*Instance{instance}}
+	a.addFunction(fn, a.declare(a.module, declaration{obj, nil}, snake(obj.Name())))
 	a.describe(fn, obj, []flow.Summary{a.program.Function(obj, nil)})
 	return nil
 }
 
-func (a *analyser) addFunction(fn *Function, name string, obj types.Object) {
-	fn.Name = a.reserve(a.module.names, name, obj.Name())
+// plainInstance returns the one instance of a function that is not generic.
+func (a *analyser) plainInstance(obj *types.Func) (*Instance, error) {
+	sig, err := a.convertSignature(obj.Signature(), mapping.Parameter, mapping.Result)
+	if err != nil {
+		return nil, err
+	}
+	return &Instance{Target: a.speller.object(obj), Signature: sig}, nil
+}
+
+func (a *analyser) addFunction(fn *Function, name string) {
+	fn.Name = name
 	fn.Key = a.module.Key(fn.Name)
 	fn.Label = fn.Name + "()"
 	a.use(fn)

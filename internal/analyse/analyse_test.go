@@ -16,7 +16,7 @@ import (
 )
 
 func load(dir, path string, directives ...string) (*Extension, error) {
-	program, err := flow.Load(dir, os.Environ(), path)
+	program, err := flow.Load(dir, os.Environ(), []string{path})
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -146,26 +145,37 @@ func (c *Class) isDeclaredBy(pkg *packages.Package) bool {
 	return named.Obj().Exported() && named.TypeArgs().Len() == 0 && c.Plain.Names == nil
 }
 
-// bindClass adds a class to a module under the given name, unless it is bound.
-func (a *analyser) bindClass(c *Class, name string, m *Module) {
-	if c.Number != 0 {
-		return
+// bindDeclared adds a class to a module as a declaration of its type, unless it is bound. usual is the name that
+// follows from that.
+func (a *analyser) bindDeclared(c *Class, obj *types.TypeName, usual string, m *Module) {
+	if c.Number == 0 {
+		c.IsUnlisted = !obj.Exported() && obj.Pkg() != nil && a.chosenName(declaration{obj, nil}) == ""
+		name := a.declare(m, declaration{obj, nil}, usual)
+		c.bind(name, name, m, a.out)
 	}
-	c.Number = facts.FirstClass + len(a.out.Classes)
+}
+
+// bindDescribed adds a class whose name only describes it, such as Stack[int]. Generated code needs another.
+func (a *analyser) bindDescribed(c *Class, name string, m *Module) {
+	c.IsUnlisted = true
+	words := strings.FieldsFunc(asPythonReads(name), func(r rune) bool { return r == '_' })
+	ident := "_" + capitalised(strings.Join(words[:min(len(words), maxDescribingWords)], "_"))
+	c.bind(m.names.reserveText(name), m.names.reserve(ident), m, a.out)
+}
+
+const maxDescribingWords = 6
+
+func (c *Class) bind(name, ident string, m *Module, e *Extension) {
+	c.Number = facts.FirstClass + len(e.Classes)
 	c.Module = m
-	if token.IsIdentifier(name) {
-		c.Name = a.reserve(m.names, name, show(c.of))
-		c.Ident = c.Name
-	} else {
-		c.Name = m.names.reserveText(name)
-		c.Ident = fmt.Sprintf("_Class%d", c.Number)
-	}
+	c.Name = name
+	c.Ident = ident
 	if c.Constructor != nil {
 		c.Constructor.Key = m.Key(c.Name)
 		c.Constructor.Label = c.Name + "()"
 	}
 	m.Classes = append(m.Classes, c)
-	a.out.Classes = append(a.out.Classes, c)
+	e.Classes = append(e.Classes, c)
 }
 
 // bindUsed binds a class that no declaration has named.
@@ -176,7 +186,7 @@ func (a *analyser) bindUsed(c *Class) {
 	named, _ := c.of.(*types.Named)
 	if named == nil {
 		c.own = true
-		a.bindClass(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.module)
+		a.bindDescribed(c, strings.ReplaceAll(bareName(c.of), ".", "_"), a.module)
 		return
 	}
 	obj := named.Obj()
@@ -185,16 +195,24 @@ func (a *analyser) bindUsed(c *Class) {
 	c.own = a.modules[obj.Pkg()] != nil
 	if named.TypeArgs().Len() > 0 {
 		member := a.newMember(slices.Collect(named.TypeArgs().Types()))
-		name += "[" + strings.Join(member.Key, ", ") + "]"
 		c.Generic = a.genericOf(obj)
 		if c.Generic != nil {
 			member.Class = c
 			c.Generic.Members = append(c.Generic.Members, member)
 		}
-	} else if !a.hasOwnName(c) && (home.names[name] || home.pkg != nil && home.pkg.Types.Scope().Lookup(name) != nil) {
+		name = cmp.Or(a.chosenName(declaration{obj, nil}), name)
+		a.bindDescribed(c, name+"["+strings.Join(member.Key, ", ")+"]", home)
+		return
+	}
+	if !a.hasOwnName(c) && (home.names[name] || home.declares(name)) {
 		name = capitalised(obj.Pkg().Name()) + name
 	}
-	a.bindClass(c, name, home)
+	a.bindDeclared(c, obj, name, home)
+}
+
+// declares reports whether one of its Go packages has a name, which may not have been handed out yet.
+func (m *Module) declares(name string) bool {
+	return slices.ContainsFunc(m.pkgs, func(pkg *types.Package) bool { return pkg.Scope().Lookup(name) != nil })
 }
 
 func capitalised(name string) string {
@@ -242,6 +260,7 @@ func (a *analyser) useTypes(given bool, all ...*Type) {
 			continue
 		}
 		a.out.Used[t.Mapping] = true
+		a.takesAny = a.takesAny || t.Mapping == mapping.Any && !given
 		a.noteKey(t)
 		if t.Signature != nil && !given {
 			a.useTypes(true, t.Signature.Params...)
@@ -274,10 +293,12 @@ func (a *analyser) completeClasses() {
 		a.proxy(c)
 	}
 	lacksProxy := func(c *Class) bool { return c.Kind == Interface && c.Proxy == nil }
+	// Interface(obj) puts a Python object in an any, as any interface that the packages export.
+	isTaken := func(c *Class) bool { return c.accepted >= byRoots || a.takesAny && a.hasOwnName(c) }
 	mayGetPythons := func(c *Class) bool { return c.accepted >= byOthers || c.isAssertedTo && anyProxy }
 	stages := []stage{
 		{isDue: func(c *Class) bool { return c.own && !complete[c] }, run: bindMembers},
-		{isDue: func(c *Class) bool { return lacksProxy(c) && c.accepted >= byRoots }, run: bindProxy},
+		{isDue: func(c *Class) bool { return lacksProxy(c) && isTaken(c) }, run: bindProxy},
 		{isDue: func(c *Class) bool { return !complete[c] }, run: bindMembers, noNewClasses: true},
 		{isDue: func(c *Class) bool { return lacksProxy(c) && mayGetPythons(c) }, run: bindProxy, noNewClasses: true},
 	}

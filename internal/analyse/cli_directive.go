@@ -60,11 +60,16 @@ func (d declaration) packageName() string {
 	return pkg.Name()
 }
 
-func (o *cliDirective) matches(d declaration) bool {
-	plain, _ := path.Match(o.glob, d.name())
-	qualified, _ := path.Match(o.glob, d.packageName()+"."+d.name())
+func (d declaration) qualifiedName() string { return d.packageName() + "." + d.name() }
+
+// matches reports whether a glob matches its name, with or without that of its package.
+func (d declaration) matches(glob string) bool {
+	plain, _ := path.Match(glob, d.name())
+	qualified, _ := path.Match(glob, d.qualifiedName())
 	return plain || qualified
 }
+
+func (o *cliDirective) matches(d declaration) bool { return d.matches(o.glob) }
 
 // applyTo applies a directive to a function wholly or not at all, by trying it on a copy first. If the glob is a
 // wildcard, each word is applied by itself, so that one which does not fit leaves the others in force. Shapes stay

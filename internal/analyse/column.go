@@ -138,30 +138,28 @@ func (fn *Function) planColumns() {
 	}
 }
 
-// ColumnFields returns the Python names of the fields of each struct among some types that columns hold. Those follow
-// from the fields' Go names, which are the key, since generated code cannot write every struct's type.
+// ColumnFields returns the Python names of the fields of each struct among some types that columns hold. The key is the
+// fields' Go names, since generated code cannot write every struct's type. Where a directive has named a field, it is
+// the path and the name of the struct's type.
 func ColumnFields(held []*Type) map[string][]string {
 	found := map[string][]string{}
 	for _, t := range held {
 		for _, part := range t.columnParts() {
-			if mapping.Of(part) != mapping.Struct {
-				continue
+			if mapping.Of(part) == mapping.Struct {
+				found[t.chosenFields.keyOf(part)] = t.chosenFields.of(part)
 			}
-			var goNames []string
-			for _, field := range declaredFields(part) {
-				goNames = append(goNames, field.Name())
-			}
-			found[strings.Join(goNames, " ")] = ownFieldNames(part)
 		}
 	}
 	return found
 }
 
-// ownFieldNames returns the Python names of the fields that a struct declares.
-func ownFieldNames(t types.Type) (names []string) {
-	taken := namespace{"self": true}
+func (chosen chosenFields) keyOf(t types.Type) string {
+	var goNames []string
 	for _, field := range declaredFields(t) {
-		names = append(names, taken.reserve(snake(field.Name())))
+		if name := gotypes.NameOf(t); name != nil && chosen[field.Origin()] != "" {
+			return name.Pkg().Path() + "." + name.Name()
+		}
+		goNames = append(goNames, field.Name())
 	}
-	return names
+	return strings.Join(goNames, " ")
 }

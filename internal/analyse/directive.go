@@ -21,7 +21,7 @@ const directivePrefix = "//dlpackgo:"
 var (
 	// A comment that was surely meant as a directive, however it is spelt.
 	meantAsDirective = regexp.MustCompile(
-		`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|backward|borrow|concurrent|copy|parallel|returns|skip)\b)`)
+		`^//(?i:dlpackgo:|\s*dlp\w*\s*:\s*(arg|backward|borrow|concurrent|copy|name|parallel|returns|skip)\b)`)
 	parenthesised = regexp.MustCompile(`\([^)]*\)`)
 	padding       = regexp.MustCompile(`\s*([(,)])\s*`)
 	extentPattern = regexp.MustCompile(`^(\d{1,18}|[\pL_][\pL\d_]*)$`)
@@ -58,12 +58,14 @@ func parseDirective(comment *ast.Comment) (directive, bool, error) {
 		if len(d.args) > 0 {
 			return d, true, fmt.Errorf("dlpackgo:%s takes no arguments", d.verb)
 		}
+	case "name":
+		return d, true, checkChosenName(d.args)
 	case "arg", "backward", "borrow", "copy", "returns":
 		if len(d.args) == 0 {
 			return d, true, fmt.Errorf("dlpackgo:%s needs an argument", d.verb)
 		}
 	default:
-		const verbs = "arg, backward, borrow, concurrent, copy, parallel, returns or skip"
+		const verbs = "arg, backward, borrow, concurrent, copy, name, parallel, returns or skip"
 		return d, true, fmt.Errorf("unknown directive dlpackgo:%s; want %s", d.verb, verbs)
 	}
 	return d, true, nil
@@ -80,6 +82,9 @@ func (a *analyser) directives(obj types.Object) (found []directive) {
 	}
 	return found
 }
+
+// isForAnyDeclaration reports whether it decides what Python finds, and not how a function is called.
+func (d directive) isForAnyDeclaration() bool { return d.verb == "skip" || d.verb == "name" }
 
 var errSkip = errors.New("it has a dlpackgo:skip directive")
 
@@ -98,12 +103,12 @@ func (a *analyser) skips(d declaration) bool {
 func (a *analyser) applyDirectives(of declaration, fn *Function, params map[string]*Param) {
 	for _, returns := range []bool{false, true} {
 		for _, d := range a.directives(of.obj) {
-			if d.verb == "returns" == returns {
+			if !d.isForAnyDeclaration() && d.verb == "returns" == returns {
 				a.reject(d.pos, d.apply(fn, params))
 			}
 		}
 		for _, o := range a.cliDirectives {
-			if o.verb != "skip" && o.verb == "returns" == returns && o.matches(of) {
+			if !o.isForAnyDeclaration() && o.verb == "returns" == returns && o.matches(of) {
 				o.applyTo(of, fn, params)
 			}
 		}
@@ -117,7 +122,7 @@ func (a *analyser) checkDirectives(pkg *packages.Package) {
 		if obj != nil {
 			_, isFunc := obj.(*types.Func)
 			for _, d := range a.directives(obj) {
-				attached[d.pos] = isFunc || d.verb == "skip"
+				attached[d.pos] = isFunc || d.isForAnyDeclaration()
 			}
 		}
 	}
@@ -178,9 +183,12 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 	case "returns":
 		return d.applyReturns(fn, params, find)
 	case "arg":
+		if p := params[d.args[0]]; p != nil && slices.Equal(d.args[1:], []string{"ref"}) {
+			return passByPointer(p, fn.typeOf(p))
+		}
 		p, t, err := find(d.args[0])
 		if err == nil && len(d.args) == 1 {
-			err = errors.New("dlpackgo:arg needs shape=, order= or device=")
+			err = errors.New("dlpackgo:arg needs shape=, order=, device= or ref")
 		}
 		for _, option := range d.args[1:] {
 			if err == nil {
@@ -198,6 +206,15 @@ func (d directive) apply(fn *Function, params map[string]*Param) error {
 		p.KeepsArrow = false
 		p.Copy = d.verb == "copy"
 	}
+	return nil
+}
+
+// passByPointer carries out dlpackgo:arg x ref.
+func passByPointer(p *Param, t *Type) error {
+	if t.Mapping != mapping.Any && (t.Mapping != mapping.List || t.Elem.Mapping != mapping.Any) {
+		return fmt.Errorf("dlpackgo:arg %s ref needs an any, or several, and not %s", p.goName, t.Shown())
+	}
+	p.ByPointer = true
 	return nil
 }
 

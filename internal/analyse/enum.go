@@ -50,7 +50,7 @@ func (a *analyser) makeEnum(c *Class) {
 	c.IsFlags = !gotypes.IsString(c.of) && a.areFlags(members)
 	for _, obj := range members {
 		member, _ := constantOf(obj) // only a float may fail
-		member.Name = names.reserve(obj.Name())
+		member.Name = names.reserve(cmp.Or(a.chosenName(declaration{obj, nil}), obj.Name()))
 		member.Class = c
 		member.obj = obj
 		c.Constants = append(c.Constants, member)

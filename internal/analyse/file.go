@@ -47,7 +47,7 @@ func (a *analyser) makeFile(c *Class) {
 	if !c.HasHandles() || c.IsError || found["read"] == nil && found["write"] == nil {
 		return
 	}
-	if closer := c.Special["close"]; closer != nil {
+	if closer := c.Special["close"]; closer != nil && closer.Name == "close" {
 		found["close"] = closer
 	}
 	for purpose, fn := range found {

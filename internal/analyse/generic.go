@@ -93,7 +93,7 @@ func (a *analyser) genericFunction(obj *types.Func) error {
 	for _, in := range fn.Instances {
 		summaries = append(summaries, a.program.Function(obj, in.typeArgs))
 	}
-	a.addFunction(fn, snake(obj.Name()), obj)
+	a.addFunction(fn, a.declare(a.module, declaration{obj, nil}, snake(obj.Name())))
 	a.describe(fn, obj, summaries)
 	return nil
 }

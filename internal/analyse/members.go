@@ -36,11 +36,12 @@ func (a *analyser) members(c *Class) {
 			a.attempt(declaration{v, c}, func() error { return a.field(c, v) })
 		}
 	}
-	for _, obj := range exportedMethods(c.of) {
+	for _, obj := range a.only.methodsOf(c) {
 		a.attempt(declaration{obj, c}, func() error { return a.method(c, obj) })
 	}
-	c.RecordFields = c.dtypeFields()
+	c.addIndexing()
 	a.makeFile(c)
+	a.addMakers(c)
 	a.specialMembers(c)
 }
 
@@ -75,8 +76,11 @@ func (a *analyser) field(c *Class, v *types.Var) error {
 	if name == "self" {
 		name += "_"
 	}
-	f := &Field{Name: a.reserve(c.names, name, c.Name+"."+v.Name()), Doc: a.comments.doc(v), Get: get, Set: set}
+	f := &Field{Name: a.declare(c.Module, declaration{v, c}, name), Doc: a.comments.doc(v), Get: get, Set: set}
 	f.Direct = set != nil && slices.Contains(slices.Collect(c.of.Underlying().(*types.Struct).Fields()), v)
+	if f.Direct && a.chosenName(declaration{v, c}) != "" {
+		a.out.chosenFields[v.Origin()] = f.Name
+	}
 	get.Label = c.Name + "." + f.Name
 	get.Key = c.Module.Key(get.Label)
 	a.use(get)
@@ -97,34 +101,13 @@ func (a *analyser) method(c *Class, obj *types.Func) error {
 	if err != nil {
 		return err
 	}
-	fn.Name = a.reserve(c.names, snake(obj.Name()), c.Name+"."+obj.Name())
+	fn.Name = a.declare(c.Module, declaration{obj, c}, snake(obj.Name()))
 	fn.Key = c.Module.Key(c.Name + "." + fn.Name)
 	fn.Label = c.Name + "." + fn.Name + "()"
 	a.describe(fn, obj, []flow.Summary{summary})
 	a.use(fn)
 	c.Methods = append(c.Methods, fn)
-
-	sig := fn.Instances[0].Signature
-	gives := func(kinds ...*mapping.Mapping) bool {
-		return len(sig.Results) == 1 && slices.Contains(kinds, sig.Results[0].Mapping)
-	}
-	switch name := obj.Name(); {
-	case len(fn.Params) > 1:
-	case fn.Name != snake(name) && name != "String" && name != "DLPack": // the runtime package calls those by name
-	case name == "Close":
-		c.Special["close"] = fn
-		// Python's own str() serves a plain value, except that it makes no text of bytes.
-	case name == "String" && gives(mapping.String) && (!c.IsPlain() || c.Plain.Base == "bytes"):
-		c.Special["str"] = fn
-	case c.IsPlain() || c.IsError: // its base class has the other protocols
-	case name == "DLPack" && gives(mapping.Tensor):
-		c.Special["export"] = fn
-		fn.Returns = facts.Returns{Form: facts.TensorForm}
-	case name == "Len" && gives(mapping.Int):
-		c.Special["len"] = fn
-	case name == "All" && gives(mapping.Seq, mapping.SeqOrError, mapping.SeqOfPairs):
-		c.Special["iter"] = fn
-	}
+	c.addProtocol(fn)
 	return nil
 }
 

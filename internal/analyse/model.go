@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
-
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -19,12 +17,15 @@ type Extension struct {
 	Modules []*Module         // the top level first
 	Classes []*Class          // of all modules, by number
 	Imports map[string]string // path by the name that Go spellings use
+	Linked  []string          // the paths of the packages that are imported only for their effects
 	InAny   []*Type           // the types whose codecs serve for values inside an any
 	Report  Report
 	Used    map[*mapping.Mapping]bool // the kinds of type that its signatures have
+
+	chosenFields chosenFields
 }
 
-// A Module is the Python module of one Go package, or an empty one that is only the parent of others.
+// A Module is the Python module of some Go packages, as a rule one, or an empty one that is only the parent of others.
 type Module struct {
 	Name      string // dotted, and relative to the top level, whose name is ""
 	Doc       string
@@ -37,7 +38,7 @@ type Module struct {
 	Sentinels []*Sentinel
 	Retired   map[string]string // the Go type for each class name that old pickles may have: see retired.go
 
-	pkg      *packages.Package
+	pkgs     []*types.Package
 	exported []types.Object // by name
 	names    namespace
 }
@@ -55,7 +56,8 @@ type Type struct {
 	Signature *Signature // of a func that a Python callable can be
 	Extra     *mapping.Extra
 
-	of types.Type
+	of           types.Type
+	chosenFields chosenFields
 }
 
 // A Signature is the Go side of a function.
@@ -100,6 +102,7 @@ type Function struct {
 	resultsShare []types.Type // the types of what its results share with each other
 
 	changesReceiver bool
+	isMaker         bool // it is one of a class's Makers
 	hasOwnForm      bool // a directive for it alone has named the form of its arrays
 }
 
@@ -145,6 +148,7 @@ type Class struct {
 	Kind        Kind
 	Name, Doc   string
 	Ident       string // Name, or a private one if that is no identifier
+	IsUnlisted  bool   // its module has it, but does not show it: Go exports no such name
 	Go          string
 	Number      int // 0 until it is bound
 	Module      *Module
@@ -159,6 +163,7 @@ type Class struct {
 	// Of a struct.
 	ByValue bool // the package expects an interface to hold the struct, not a pointer to it
 
+	Makers       []*Function   // the package's constructors, if it has unexported fields
 	IsPointerKey bool          // a map has pointers to it as keys, so it compares by those
 	RecordFields []RecordField // of its dtype, or nil if it has none
 
@@ -181,8 +186,10 @@ type Class struct {
 	names        namespace
 }
 
-// IsPublic reports whether its module exports it.
-func (c *Class) IsPublic() bool { return !strings.HasPrefix(c.Ident, "_") }
+// OwnFields returns those that its constructor takes, and that a dict may have in its place.
+func (c *Class) OwnFields() []*Field {
+	return slices.DeleteFunc(slices.Clone(c.Fields), func(f *Field) bool { return !f.Direct })
+}
 
 // IsPlain reports whether its instances are Python's own values.
 func (c *Class) IsPlain() bool { return c.Kind == Value || c.Kind == Enum }
@@ -201,7 +208,7 @@ func (c *Class) HasMoreThanMethods() bool {
 
 // Members returns every function of a class that Python calls.
 func (c *Class) Members() []*Function {
-	all := []*Function{c.Constructor}
+	all := append([]*Function{c.Constructor}, c.Makers...)
 	for _, field := range c.Fields {
 		all = append(all, field.Get, field.Set)
 	}
@@ -370,6 +377,21 @@ func isFileInterface(t types.Type) bool {
 // IsNilable reports whether it is an object that may be nil.
 func (t *Type) IsNilable() bool {
 	return (t.HasClass || t.Mapping == mapping.BigIntPointer) && !gotypes.IsStruct(t.of)
+}
+
+// IsNil reports whether its zero value is nil, and Python may pass None for that.
+func (t *Type) IsNil() bool {
+	switch t.of.Underlying().(type) {
+	case *types.Pointer, *types.Slice, *types.Map, *types.Interface, *types.Signature:
+		return true
+	}
+	return false
+}
+
+// TakesDict reports whether it is a struct, or a pointer to one, for which a dict of its fields can stand.
+func (t *Type) TakesDict() bool {
+	isStruct := t.Mapping == mapping.Struct || t.Mapping == mapping.Pointer
+	return isStruct && len(t.Class.OwnFields()) > 0
 }
 
 // IsSized reports whether a function that writes it may be given an empty one to size.

@@ -43,8 +43,8 @@ func (fn *Function) typeOf(p *Param) *Type { return fn.Instances[0].Params[p.Ind
 // IsReceiver reports whether p is the self of a method.
 func (fn *Function) IsReceiver(p *Param) bool { return fn.Class != nil && p.Index == 0 }
 
-// takesRest reports whether p is a variadic parameter.
-func (fn *Function) takesRest(p *Param) bool {
+// TakesRest reports whether p is a variadic parameter.
+func (fn *Function) TakesRest(p *Param) bool {
 	return fn.Variadic && p.Index == len(fn.Instances[0].Params)-1
 }
 
@@ -55,9 +55,9 @@ func (fn *Function) modeOf(p *Param) facts.Mode {
 	switch {
 	case fn.Elementwise && t.IsNumber():
 		return facts.Numbers
-	case t.Memory&callsPython != 0, fn.takesRest(p) && t.Elem.Memory&callsPython != 0:
+	case t.Memory&callsPython != 0, fn.TakesRest(p) && t.Elem.Memory&callsPython != 0:
 		return facts.Python
-	case mode == facts.Structs && fn.takesRest(p):
+	case mode == facts.Structs && fn.TakesRest(p):
 		return facts.Plain // each argument is one struct, not a table of them
 	case mode == facts.Lend && (p.SequenceMayBorrow || fn.mayRunPython()):
 		return facts.Own // Python code could otherwise free the tensor while Go still uses it
@@ -76,7 +76,7 @@ func (fn *Function) mayRunPython() bool {
 // mayPack reports whether C may copy the items of a list into one block. Nothing would carry changes back to the list,
 // and the block shows neither a shape to check nor a dtype to choose an instance by.
 func (fn *Function) mayPack(p *Param) bool {
-	return !fn.takesRest(p) && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.InferredFrom == nil
+	return !fn.TakesRest(p) && !p.Written && p.Exposure == 0 && p.Shape == nil && fn.InferredFrom == nil
 }
 
 // isTransient reports whether nothing can refer to an argument once the call has returned. A packed list then stays

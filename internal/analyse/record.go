@@ -18,7 +18,7 @@ type RecordField struct {
 
 // dtypeFields returns those of a class that is to have a dtype. It is nil unless the class is a struct of numbers that
 // NumPy has, and has no member of that name. The classes of a generic type share one stub, and so have none.
-func (c *Class) dtypeFields() []RecordField {
+func (c *Class) dtypeFields(chosen chosenFields) []RecordField {
 	if c.Kind != Struct || c.Generic != nil || c.names["dtype"] {
 		return nil
 	}
@@ -26,11 +26,11 @@ func (c *Class) dtypeFields() []RecordField {
 	if parts == nil || mapping.Of(types.NewSlice(c.of)) != mapping.Records || slices.ContainsFunc(parts, isBFloat16) {
 		return nil
 	}
-	return recordFields(c.of)
+	return chosen.recordFields(c.of)
 }
 
-func recordFields(t types.Type) (fields []RecordField) {
-	names := ownFieldNames(t)
+func (chosen chosenFields) recordFields(t types.Type) (fields []RecordField) {
+	names := chosen.of(t)
 	for i, v := range declaredFields(t) {
 		field, inner := RecordField{Name: names[i]}, v.Type()
 		for array, ok := inner.Underlying().(*types.Array); ok; array, ok = inner.Underlying().(*types.Array) {
@@ -39,7 +39,7 @@ func recordFields(t types.Type) (fields []RecordField) {
 		}
 		switch {
 		case gotypes.IsStruct(inner):
-			field.Fields = recordFields(inner)
+			field.Fields = chosen.recordFields(inner)
 		case mapping.Of(inner) == mapping.Duration:
 			field.DType = "int64"
 		default:
@@ -51,16 +51,16 @@ func recordFields(t types.Type) (fields []RecordField) {
 }
 
 // FieldNames returns the Python names of a struct's fields. Those of a struct inside it stand in its place, as "at.x".
-func (t *Type) FieldNames() []string { return fieldNames(t.of, "") }
+func (t *Type) FieldNames() []string { return t.chosenFields.flattened(t.of, "") }
 
-func fieldNames(t types.Type, prefix string) (names []string) {
+func (chosen chosenFields) flattened(t types.Type, prefix string) (names []string) {
 	if !gotypes.IsStruct(t) {
 		return nil
 	}
-	own := ownFieldNames(t)
+	own := chosen.of(t)
 	for i, v := range declaredFields(t) {
 		if gotypes.IsStruct(v.Type()) {
-			names = append(names, fieldNames(v.Type(), prefix+own[i]+".")...)
+			names = append(names, chosen.flattened(v.Type(), prefix+own[i]+".")...)
 		} else {
 			names = append(names, prefix+own[i])
 		}

@@ -15,7 +15,7 @@ import (
 
 // A Report lists what a user might not expect of a build. The instances of a generic declaration count as one.
 type Report struct {
-	Copied, Unusable, Renamed, Faults []string
+	Copied, Unusable, Imports, Renamed, Faults []string
 
 	outcomes map[string]*outcome // by pkg.Name
 	order    []*outcome
@@ -68,6 +68,7 @@ func (r Report) String() string {
 		{"Copied", r.Copied},
 		{"Skipped", r.Skipped()},
 		{"Unusable", r.Unusable},
+		{"Imports", r.Imports},
 		{"Members of other packages' types", partial},
 		{"Renamed", r.Renamed},
 		{"Faults in dlpackgo's analysis, which cost copies or turns but not safety", r.Faults},
@@ -135,6 +136,7 @@ func (a *analyser) reportMethods(named *types.Named, why error) {
 func (a *analyser) reportCopy(fn *Function, p *Param, kept string) {
 	var reason string
 	switch t := fn.typeOf(p); {
+	case fn.isMaker: // the function itself is reported, if it is bound
 	case fn.Class != nil && (!fn.Class.own && fn.Action == Set || fn.Name == "__call__"):
 	case fn.Class.HasHandles() && p.Index == 0:
 	case p.KeepsArrow:
@@ -182,7 +184,7 @@ func (a *analyser) reportUnusable(functions []*Function) {
 	for _, fn := range functions {
 		for _, p := range fn.Params {
 			t := fn.typeOf(p)
-			isOwn := fn.evidence != nil && (fn.Class == nil || fn.Class.own && p.Index > 0)
+			isOwn := fn.evidence != nil && !fn.isMaker && (fn.Class == nil || fn.Class.own && p.Index > 0)
 			isUnobtainable := t.Class != nil && t.Class.Number != 0 && !obtainable[t.Class]
 			if isOwn && isUnobtainable && !p.Nilable && t.Signature == nil {
 				a.out.Report.add(&a.out.Report.Unusable,

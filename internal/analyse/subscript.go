@@ -128,7 +128,8 @@ func (a *analyser) genericOf(obj types.Object) *Generic {
 		if _, isFunction := obj.(*types.Func); isFunction {
 			name = snake(name)
 		}
-		a.generics[obj] = &Generic{Name: a.reserve(m.names, name, obj.Name()), Doc: a.comments.doc(obj), Module: m}
+		name = a.declare(m, declaration{obj, nil}, name)
+		a.generics[obj] = &Generic{Name: name, Doc: a.comments.doc(obj), Module: m}
 		m.Generics = append(m.Generics, a.generics[obj])
 	}
 	return a.generics[obj]

@@ -16,7 +16,7 @@ func (a *analyser) convert(t types.Type, at mapping.Place) (out *Type, err error
 		class, err := a.requiredClass(gotypes.Pointee(real), Unnamed)
 		return &Type{Mapping: mapping.Unnamed, Go: "any", Class: class, of: real}, err
 	}
-	out = &Type{Mapping: mapping.Of(t), of: t}
+	out = &Type{Mapping: mapping.Of(t), of: t, chosenFields: a.out.chosenFields}
 	if out.Go, err = a.speller.spell(t); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package analyse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/constant"
@@ -18,7 +19,7 @@ func (a *analyser) sentinel(obj types.Object) bool {
 	if !types.Implements(obj.Type(), gotypes.ErrorType.Underlying().(*types.Interface)) {
 		return false
 	}
-	name := a.reserve(a.module.names, obj.Name(), obj.Name())
+	name := a.declare(a.module, declaration{obj, nil}, obj.Name())
 	a.module.Sentinels = append(a.module.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
 	return true
 }
@@ -31,7 +32,7 @@ func (a *analyser) constant(obj *types.Const) error {
 	if err != nil {
 		return err
 	}
-	c.Name = a.reserve(a.module.names, obj.Name(), obj.Name())
+	c.Name = a.declare(a.module, declaration{obj, nil}, obj.Name())
 	if t, err := a.convert(obj.Type(), mapping.Result); err == nil && c.Type != "bool" {
 		a.useTypes(true, t)
 		c.Class = t.Class
@@ -96,7 +97,7 @@ func (a *analyser) variable(v *types.Var) error {
 		return err
 	}
 	get.Doc = "Return the Go variable " + v.Name() + ".\n\n" + a.comments.doc(v)
-	a.addFunction(get, snake(v.Name()), v)
+	a.addFunction(get, a.declare(a.module, declaration{v, nil}, snake(v.Name())))
 	name := []string{flow.SettingName(v)}
 	get.Settings.Reads = name
 	if get.Action == GetHeld || get.Instances[0].Results[0].Has(mapping.Objects) {
@@ -105,7 +106,8 @@ func (a *analyser) variable(v *types.Var) error {
 	if set != nil {
 		set.Doc = "Assign to the Go variable " + v.Name() + "."
 		set.Settings.Changes = name
-		a.addFunction(set, "set_"+snake(v.Name()), v)
+		setter := "set_" + cmp.Or(a.chosenName(declaration{v, nil}), snake(v.Name()))
+		a.addFunction(set, a.reserve(a.module.names, setter, v.Name()))
 		a.reportCopy(set, set.Params[0], "the value that is assigned to the variable")
 	}
 	return nil

@@ -18,9 +18,12 @@ import (
 
 // Options describe one build.
 type Options struct {
-	Packages      []string            // directories, import paths with an optional @version, and patterns of either
+	Packages      []string            // each PKG or PKG=module, as the user typed it
+	Imports       []string            // each PKG that is to be linked, but not bound
+	Only          []string            // globs of the declarations to bind; by default, all
 	Directives    []string            // each 'GLOB TEXT', as the user typed it
 	Name          string              // of the Python package; by default, from the Go packages
+	Version       string              // of the Python package; by default, from the Go packages
 	APIModule     string              // the module of that package which holds the bindings; by default __init__
 	HostPython    string              // the interpreter that runs the generator
 	TargetPython  string              // the interpreter that the wheel is for; by default HostPython
@@ -82,7 +85,15 @@ func CopySources(o Options, root, outDir string) error {
 		return err
 	}
 	defer w.Close()
-	files, err := w.Portable(root)
+	packages, err := layoutOf(w.Packages, w.Homes).modules()
+	if err != nil {
+		return err
+	}
+	homes := map[string]string{}
+	for _, p := range packages {
+		homes[p.Path] = cmp.Or(p.Module, topLevel)
+	}
+	files, err := w.Portable(root, homes)
 	if err != nil {
 		return err
 	}
@@ -98,6 +109,7 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 	o.Progress("resolving " + strings.Join(o.Packages, " "))
 	return workspace.Open(workspace.Config{
 		Packages: o.Packages,
+		Imports:  o.Imports,
 		Cwd:      cwd,
 		Variant:  strings.Join([]string{o.Name, abi, tools.compiler.Name}, " "),
 		GoRoot:   tools.goRoot,
@@ -109,7 +121,7 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 }
 
 func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Result, error) {
-	layout := layoutOf(w.Packages)
+	layout := layoutOf(w.Packages, w.Homes)
 	name, err := chooseName(o.Name, layout, tools.target)
 	if err != nil {
 		return Result{}, err
@@ -122,6 +134,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
+	version := cmp.Or(o.Version, layout.version())
 	apiModule := cmp.Or(o.APIModule, "__init__")
 	flags := append(compileFlags(w, tools, o.Progress), overlay)
 	awaitPackages, cancel := compileAhead(w, flags)
@@ -131,8 +144,11 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 		Env:        w.Env,
 		Module:     w.Module,
 		Packages:   packages,
+		Imports:    w.Imports,
+		Only:       o.Only,
 		Directives: o.Directives,
 		Name:       name,
+		Version:    version,
 		APIModule:  apiModule,
 		Python:     tools.host.Executable,
 		Explain:    o.Explain,
@@ -186,14 +202,20 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
+	watched, err := w.Watched()
+	if err != nil {
+		return Result{}, err
+	}
+	watched.Files = append(watched.Files, g.EnvFile)
 	manifest := wheel.Manifest{
 		Name:         name,
-		Version:      layout.version(),
+		Version:      version,
 		Summary:      layout.summary(),
 		Tag:          pythonTag + "-" + abiTag + "-" + needs.Tag,
 		APIModule:    apiModule,
 		Requires:     generated.Requires,
 		LocalModules: w.LocalModules(),
+		Watched:      watched,
 	}
 	contents := wheel.Contents{Manifest: manifest, Files: files, Licences: notices}
 	return Result{Contents: contents, Report: generated.Report}, nil

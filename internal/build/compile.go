@@ -32,6 +32,7 @@ func compileFlags(w *workspace.Workspace, tools tools, say func(string)) []strin
 // only one core busy. Failures are ignored: the real build will meet them again and report them.
 func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func()) {
 	args := slices.Concat([]string{"list", "-e", "-export"}, flags, []string{sources.Module + "/pkg/pycall/pytensor"})
+	args = append(args, w.Imports...)
 	for _, p := range w.Packages {
 		args = append(args, p.Path)
 	}

@@ -3,6 +3,7 @@ package build
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -15,13 +16,17 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
+// topLevel is the module in PKG=module that stands for the Python package itself.
+const topLevel = "."
+
 // A layout is how Go packages make up one Python package.
 type layout struct {
 	packages []workspace.Package
-	prefix   string // the whole elements that all their paths start with
+	homes    map[string]string // the modules that the user has chosen, by import path
+	prefix   string            // the whole elements that all the packages' paths start with
 }
 
-func layoutOf(packages []workspace.Package) layout {
+func layoutOf(packages []workspace.Package, homes map[string]string) layout {
 	shared := strings.Split(packages[0].Path, "/")
 	for _, p := range packages[1:] {
 		elements, n := strings.Split(p.Path, "/"), 0
@@ -30,32 +35,80 @@ func layoutOf(packages []workspace.Package) layout {
 		}
 		shared = shared[:n]
 	}
-	return layout{packages, strings.Join(shared, "/")}
+	return layout{packages, homes, strings.Join(shared, "/")}
 }
 
-// modules names each package by its path below the prefix.
+// modules gives each package its Python module. Packages share one only where the user has chosen so.
 func (l layout) modules() ([]generate.Package, error) {
-	var modules []generate.Package
-	for _, p := range l.packages {
-		var names []string
-		belowPrefix := strings.TrimPrefix(p.Path, l.prefix)
-		for element := range strings.FieldsFuncSeq(belowPrefix, func(r rune) bool { return r == '/' }) {
-			name := identifier(element)
-			if name == "__init__" || names == nil && (name == "runtime" || name == "_ext") {
-				name += "_"
-			}
-			names = append(names, name)
+	for _, path := range slices.Sorted(maps.Keys(l.homes)) {
+		if err := checkModule(l.homes[path]); err != nil {
+			return nil, fmt.Errorf("%s=%s: %w", path, l.homes[path], err)
 		}
-		modules = append(modules, generate.Package{Path: p.Path, Module: strings.Join(names, ".")})
+	}
+	var modules []generate.Package
+	unchosen := map[string]string{} // the package of each module that the user has not named
+	for _, p := range l.packages {
+		m := generate.Package{Path: p.Path, Module: l.moduleOf(p), DefaultModule: moduleBelow("", l.prefix, p.Path)}
+		modules = append(modules, m)
+		if l.homes[p.Path] != "" {
+			continue
+		}
+		if rival := unchosen[m.Module]; rival != "" {
+			return nil, fmt.Errorf("%s and %s would both be the submodule %s: name another, as in %s=other",
+				rival, p.Path, m.Module, p.Path)
+		}
+		unchosen[m.Module] = p.Path
 	}
 	slices.SortStableFunc(modules, func(a, b generate.Package) int { return strings.Compare(a.Module, b.Module) })
-	for i, m := range modules[1:] {
-		if m.Module == modules[i].Module {
-			return nil, fmt.Errorf("%s and %s would both be the submodule %s: leave one out",
-				modules[i].Path, m.Path, m.Module)
+	return modules, nil
+}
+
+// moduleOf names a package after the nearest one above it that has a chosen module, or else by its path below the
+// prefix. Beside a library that has been given its place, the user's own code starts from its Go module.
+func (l layout) moduleOf(p workspace.Package) string {
+	for above := p.Path; above != "."; above = path.Dir(above) {
+		if home := l.homes[above]; home != "" {
+			return moduleBelow(strings.TrimPrefix(home, topLevel), above, p.Path)
 		}
 	}
-	return modules, nil
+	if len(l.homes) > 0 && p.IsUsers && len(l.prefix) < len(p.Module) {
+		return moduleBelow("", p.Module, p.Path)
+	}
+	return moduleBelow("", l.prefix, p.Path)
+}
+
+// moduleBelow returns the module of an import path, given that of the prefix which it starts with.
+func moduleBelow(module, prefix, importPath string) string {
+	for element := range strings.FieldsFuncSeq(importPath[len(prefix):], func(r rune) bool { return r == '/' }) {
+		name := identifier(element)
+		if isReserved(module, name) {
+			name += "_"
+		}
+		module = strings.TrimPrefix(module+"."+name, ".")
+	}
+	return module
+}
+
+// isReserved reports whether a module needs some name for itself.
+func isReserved(module, name string) bool {
+	return name == "__init__" || module == "" && (name == "runtime" || name == "_ext")
+}
+
+func checkModule(module string) error {
+	if module == topLevel {
+		return nil
+	}
+	parent := ""
+	for name := range strings.SplitSeq(module, ".") {
+		if name == "" || identifier(name) != name {
+			return errors.New("want a Python module such as io or text.html, or . for the top level")
+		}
+		if isReserved(parent, name) {
+			return fmt.Errorf("the name %s is reserved", name)
+		}
+		parent = name
+	}
+	return nil
 }
 
 var (
@@ -74,6 +127,9 @@ func identifier(element string) string {
 
 // name returns what the Python package is named after.
 func (l layout) name() (string, error) {
+	if main := l.main(); len(main) == 1 {
+		return main[0].Name, nil
+	}
 	if i := slices.IndexFunc(l.packages, func(p workspace.Package) bool { return p.Path == l.prefix }); i >= 0 {
 		return l.packages[i].Name, nil
 	}
@@ -83,10 +139,20 @@ func (l layout) name() (string, error) {
 	return identifier(path.Base(majorVersions.ReplaceAllString(l.prefix, ""))), nil
 }
 
-// version is that of the released Go module which has all the packages, and 0.0.0 for any other code.
+// main returns the packages that the wheel stands for: those that the user has put at the top level, or else all.
+func (l layout) main() []workspace.Package {
+	isElsewhere := func(p workspace.Package) bool { return l.homes[p.Path] != topLevel }
+	if top := slices.DeleteFunc(slices.Clone(l.packages), isElsewhere); len(top) > 0 {
+		return top
+	}
+	return l.packages
+}
+
+// version is that of the released Go module which has all the main packages, and 0.0.0 for any other code.
 func (l layout) version() string {
-	first := l.packages[0]
-	if slices.ContainsFunc(l.packages, func(p workspace.Package) bool { return p.Module != first.Module }) ||
+	main := l.main()
+	first := main[0]
+	if slices.ContainsFunc(main, func(p workspace.Package) bool { return p.Module != first.Module }) ||
 		!semver.IsValid(first.Version) || semver.Prerelease(first.Version) != "" {
 		return "0.0.0"
 	}

@@ -11,12 +11,20 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
-func laidOut(paths string) layout {
+// laidOut takes words of the form PKG or PKG=module. The Go module own is the user's.
+func laidOut(words string) layout {
 	var packages []workspace.Package
-	for p := range strings.FieldsSeq(paths) {
-		packages = append(packages, workspace.Package{Path: p, Name: "pkg" + path.Base(p)})
+	homes := map[string]string{}
+	for word := range strings.FieldsSeq(words) {
+		p, home, isChosen := strings.Cut(word, "=")
+		module, _, _ := strings.Cut(p, "/")
+		packages = append(packages,
+			workspace.Package{Path: p, Name: "pkg" + path.Base(p), Module: module, IsUsers: module == "own"})
+		if isChosen {
+			homes[p] = home
+		}
 	}
-	return layoutOf(packages)
+	return layoutOf(packages, homes)
 }
 
 func TestLayout(t *testing.T) {
@@ -29,6 +37,12 @@ func TestLayout(t *testing.T) {
 		{"gopkg.in/lib.v3/a gopkg.in/lib.v3/b", "lib", "a,b"},
 		{"m/a-b.c m/3d m/lambda/in m/x/__init__", "m", "_3d,a_b_c,lambda_.in_,x.__init___"},
 		{"m/runtime/runtime m/_ext m/a/_ext", "m", "_ext_,a._ext,runtime_.runtime"},
+		{"m/a=x.y m/b", "m", "b,x.y"},
+		{"m/a=. m/b", "pkga", ",b"},
+		{"own x.org/lib=.", "pkglib", ","},
+		{"own/extra x.org/lib=. x.org/lib/css x.org/lib/runtime", "pkglib", ",css,extra,runtime_"},
+		{"image/png x.org/lib=.", "pkglib", ",image.png"},
+		{"m/a=x m/a/b/c m/d=x", "m", "x,x,x.b.c"},
 	} {
 		l := laidOut(c.paths)
 		name, err := l.name()
@@ -58,6 +72,22 @@ func TestTwoPackagesOfOneName(t *testing.T) {
 	assert.ErrorContains(t, err, "m/a-b and m/a_b would both be the submodule a_b")
 }
 
+func TestAChosenModuleIsChecked(t *testing.T) {
+	for module, want := range map[string]string{
+		"a-b": "want a Python module", "a..b": "want a Python module", ".a": "want a Python module",
+		"a.lambda": "want a Python module", "runtime": "runtime is reserved", "a.__init__": "__init__ is reserved",
+	} {
+		_, err := laidOut("m=" + module).modules()
+		assert.ErrorContains(t, err, want, module)
+	}
+}
+
+func TestAPackageRemembersItsDefaultModule(t *testing.T) {
+	modules, err := laidOut("own x.org/lib/v2=.").modules()
+	require.NoError(t, err)
+	assert.Equal(t, "x_org.lib.v2", modules[1].DefaultModule)
+}
+
 func TestWheelVersion(t *testing.T) {
 	for module, want := range map[string]string{
 		"":                                   "0.0.0",
@@ -71,4 +101,6 @@ func TestWheelVersion(t *testing.T) {
 	}
 	two := []workspace.Package{{Module: "a", Version: "v1.0.0"}, {Module: "b", Version: "v1.0.0"}}
 	assert.Equal(t, "0.0.0", layout{packages: two}.version())
+	two[1].Path = "b"
+	assert.Equal(t, "1.0.0", layout{packages: two, homes: map[string]string{"b": "."}}.version())
 }

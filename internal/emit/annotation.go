@@ -86,6 +86,13 @@ func (an *annotator) accepted(t *analyse.Type) string {
 	if t.Extra != nil {
 		text += " | " + t.Extra.Accepts
 	}
+	if t.TakesDict() {
+		own, takesNone := strings.CutSuffix(text, " | None")
+		text = own + " | _abc.Mapping[_builtins.str, _typing.Any]"
+		if takesNone {
+			text = orNone(text)
+		}
+	}
 	if t.TakesRows() {
 		text += " | " + mapping.ColumnIn
 	}
@@ -257,28 +264,50 @@ func (an *annotator) parametersWith(
 	fn *analyse.Function, accepted func(*analyse.Type) string, fixed *analyse.Param, itsType string,
 ) string {
 	params := each(fn.Params, func(p *analyse.Param) string {
-		switch isRest := fn.Variadic && p == fn.Params[len(fn.Params)-1]; {
-		case fn.IsReceiver(p):
-			return p.Name
-		case p == fixed && isRest:
+		if p == fixed && fn.TakesRest(p) {
 			return "*" + p.Name + ": " + itsType
-		case p == fixed:
+		} else if p == fixed {
 			return p.Name + ": " + itsType
-		case isRest:
-			item := func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) }
-			return "*" + p.Name + ": " + common(fn, item)
 		}
-		text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
-		text = inForm(text, formOf(fn)) // for what a callable is given
-		if p.Nilable || isSized(fn, p) {
-			text = orNone(text)
-		}
-		if p.Optional {
-			text += " = None"
-		}
-		return p.Name + ": " + text
+		return an.parameter(fn, p, accepted)
 	})
 	return "(" + strings.Join(params, ", ") + ")"
+}
+
+func (an *annotator) parameter(fn *analyse.Function, p *analyse.Param, accepted func(*analyse.Type) string) string {
+	if fn.IsReceiver(p) {
+		return p.Name
+	}
+	text := p.Name + ": " + an.parameterType(fn, p, accepted)
+	if fn.TakesRest(p) {
+		return "*" + text
+	} else if p.Optional {
+		return text + " = None"
+	}
+	return text
+}
+
+func (an *annotator) parameterType(fn *analyse.Function, p *analyse.Param, accepted func(*analyse.Type) string) string {
+	if fn.TakesRest(p) {
+		return common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) })
+	}
+	text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
+	text = inForm(text, formOf(fn)) // for what a callable is given
+	if p.Nilable || isSized(fn, p) {
+		return orNone(text)
+	}
+	return text
+}
+
+// constructors returns the parameters of each way to call a struct's class.
+func (an *annotator) constructors(c *analyse.Class) (all []string) {
+	field := func(f *analyse.Field) string { return f.Name + ": " + an.assignedType(f) + " = ..." }
+	for _, fn := range c.Makers {
+		params := each(fn.Params, func(p *analyse.Param) string { return an.parameter(fn, p, an.accepted) })
+		all = append(all, makerParameters(c, fn, params, field))
+	}
+	byFields := strings.Join(append([]string{"self"}, each(c.OwnFields(), field)...), ", ")
+	return slices.Compact(append(all, byFields))
 }
 
 func isSized(fn *analyse.Function, p *analyse.Param) bool {
@@ -320,7 +349,7 @@ func (an *annotator) resultsIn(fn *analyse.Function, form facts.Form) string {
 
 func (an *annotator) assignedType(f *analyse.Field) string {
 	t := f.Set.Instances[0].Params[1]
-	if t.Memory&(mapping.Handle|mapping.Header|mapping.Callable) != 0 {
+	if t.IsNil() && t.Mapping != mapping.Any {
 		return orNone(an.accepted(t))
 	}
 	return an.accepted(t)

@@ -86,15 +86,15 @@ func TestGoLinksTheZonesOnlyForAModuleWithTimes(t *testing.T) {
 }
 
 func TestPythonPutsTheSignatureBeforeTheDoc(t *testing.T) {
-	modules, err := Python(extension(), "p", "")
+	modules, err := Python(extension(), Distribution{Name: "p"})
 	require.NoError(t, err)
 	assert.Contains(t, string(modules[0].Python), `fit($_module, /, x, *rest)\n--\n\nFit fits."`)
 }
 
 func TestStubAnnotatesTheElementsOfAVariadic(t *testing.T) {
-	modules, err := Python(extension(), "p", "")
+	modules, err := Python(extension(), Distribution{Name: "p"})
 	require.NoError(t, err)
-	want := "*rest: _typing.SupportsFloat) -> _builtins.tuple[_typing.Any, _builtins.float]:"
+	want := "*rest: SupportsFloat) -> tuple[Any, float]:"
 	assert.Contains(t, string(modules[0].Stub), want)
 }
 
@@ -123,4 +123,40 @@ func TestAStructThatCannotBePickledCanStillBeUnpickled(t *testing.T) {
 	class.Constructor = &analyse.Function{Action: analyse.Construct, Class: class}
 	e.Classes = []*analyse.Class{class}
 	assert.Contains(t, linked(t, e), "pypickle")
+}
+
+func TestAStubQualifiesOnlyTheNamesThatAreHidden(t *testing.T) {
+	imports := newStubImports(module{Module: &analyse.Module{}, Extension: &analyse.Extension{}})
+	body := imports.shorten(`def list(path: _ext._Text) -> _builtins.list[_typing.Any]:
+    """Its "_builtins.str" is text.
+
+class Any"""
+
+class M:
+    def bytes(self) -> _builtins.bytes: ...
+
+def typing(x: _builtins.bytes, y: _ext._Iterator[_abc.Iterator]) -> _typing.Self: ...
+
+class Self: ...`)
+	assert.Equal(t, `def list(path: str | PathLike[str]) -> builtins.list[Any]:
+    """Its "_builtins.str" is text.
+
+class Any"""
+
+class M:
+    def bytes(self) -> builtins.bytes: ...
+
+def typing(x: bytes, y: GoIterator[Iterator]) -> _typing.Self: ...
+
+class Self: ...`, body)
+	assert.Equal(t, []string{
+		"import typing as _typing", "import builtins", "from ._ext import _Iterator as GoIterator",
+		"from collections.abc import Iterator", "from os import PathLike", "from typing import Any",
+	}, imports.statements())
+}
+
+func TestDeprecated(t *testing.T) {
+	assert.Equal(t, "@_typing_extensions.deprecated(\"Use \\\"New\\\" now.\")\n    ",
+		deprecated(1, "Old is old.\n\nDeprecated: Use \"New\"\nnow.\n\nMore."))
+	assert.Empty(t, deprecated(0, "It says Deprecated: in passing."))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,21 +76,37 @@ func builtinDoc(fn *analyse.Function) string {
 	return fn.Name + "(" + signature + ")\n--\n\n" + strings.TrimSpace(fn.Doc)
 }
 
+// A Distribution is the Python package that the modules are written for.
+type Distribution struct {
+	Name, Version string
+	APIModule     string            // the module of the package that is the top level, or ""
+	DefaultNames  map[string]string // the name of each Go package's module, by the one that it has if none is chosen
+}
+
 // A module is the data for the templates of one.
 type module struct {
 	*analyse.Module
-	Extension *analyse.Extension
-	pkg       string // what Python imports
-	api       string // the module of the package that is the top level, or ""
+	Extension    *analyse.Extension
+	Distribution Distribution
 }
 
 // Path returns its file in the package, without the suffix.
 func (m module) Path() string {
-	path := strings.Trim(m.api+"/"+strings.ReplaceAll(m.Name, ".", "/"), "/")
-	if path == m.api && len(m.Children) == 0 && path != "" {
-		return path
+	api := m.Distribution.APIModule
+	if api != "" && len(m.Homes()) == 1 {
+		return api // nothing can be imported from below it
 	}
-	return strings.TrimPrefix(path+"/__init__", "/")
+	return path.Join(api, strings.ReplaceAll(m.Name, ".", "/"), "__init__")
+}
+
+// Homes returns the name of each of the extension's modules, by that name and by any that stored pickles may have.
+func (m module) Homes() map[string]string {
+	homes := map[string]string{}
+	maps.Copy(homes, m.Distribution.DefaultNames)
+	for _, other := range m.Extension.Modules {
+		homes[other.Name] = other.Name
+	}
+	return homes
 }
 
 // Up returns how it imports from the package.
@@ -97,26 +114,28 @@ func (m module) Up() string { return strings.Repeat(".", 1+strings.Count(m.Path(
 
 // HasUnlistedNames reports whether it has submodules, or anything whose name is no identifier.
 func (m module) HasUnlistedNames() bool {
-	isPrivate := func(c *analyse.Class) bool { return !c.IsPublic() }
-	return len(m.Children)+len(m.Generics)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isPrivate)
+	isDescribed := func(c *analyse.Class) bool { return c.Name != c.Ident }
+	return len(m.Children)+len(m.Generics)+len(m.Retired) > 0 || slices.ContainsFunc(m.Classes, isDescribed)
 }
 
 // runtimePackages has the package of each module of the runtime that generated code names.
 var runtimePackages = map[string]string{
-	"_bind":       "runtime",
-	"_errors":     "runtime",
-	"_exceptions": "runtime",
-	"_objects":    "runtime",
-	"_records":    "runtime",
-	"_times":      "runtime",
-	"_containers": "runtime._classes",
-	"_enums":      "runtime._classes",
-	"_generics":   "runtime._classes",
-	"_registry":   "runtime._classes",
-	"_streams":    "runtime._classes",
-	"_values":     "runtime._classes",
-	"_views":      "runtime._classes",
-	"_arrow":      "runtime._convert",
+	"_bind":         "runtime",
+	"_errors":       "runtime",
+	"_exceptions":   "runtime",
+	"_modules":      "runtime",
+	"_objects":      "runtime",
+	"_constructors": "runtime._classes",
+	"_records":      "runtime",
+	"_times":        "runtime",
+	"_containers":   "runtime._classes",
+	"_enums":        "runtime._classes",
+	"_generics":     "runtime._classes",
+	"_registry":     "runtime._classes",
+	"_streams":      "runtime._classes",
+	"_values":       "runtime._classes",
+	"_views":        "runtime._classes",
+	"_arrow":        "runtime._convert",
 }
 
 // RuntimeImports returns what follows "from" and the dots in each of its imports from the runtime.
@@ -134,7 +153,7 @@ func (m module) RuntimeImports() (imports []string) {
 
 // runtimeModules returns those that it needs.
 func (m module) runtimeModules() []string {
-	names := []string{"_bind", "_errors", "_objects", "_registry", "_values"}
+	names := []string{"_bind", "_errors", "_modules", "_objects", "_registry", "_values"}
 	if len(m.Generics) > 0 {
 		names = append(names, "_generics")
 	}
@@ -147,6 +166,9 @@ func (m module) runtimeModules() []string {
 		}
 		if class.IsLive {
 			names = append(names, "_containers", "_views")
+		}
+		if class.Makers != nil {
+			names = append(names, "_constructors")
 		}
 		if class.IsError {
 			names = append(names, "_exceptions")
@@ -165,7 +187,7 @@ func (m module) runtimeModules() []string {
 }
 
 func (m module) PublicNames() []string {
-	public := slices.DeleteFunc(slices.Clone(m.Classes), func(c *analyse.Class) bool { return !c.IsPublic() })
+	public := slices.DeleteFunc(slices.Clone(m.Classes), func(c *analyse.Class) bool { return c.IsUnlisted })
 	return slices.Sorted(slices.Values(slices.Concat(
 		[]string{"runtime"}, m.Children,
 		each(m.Functions, func(fn *analyse.Function) string { return fn.Name }),
@@ -219,11 +241,6 @@ func viewOf(t *analyse.Type) string {
 
 func bases(c *analyse.Class) string {
 	all := each(c.Extras, func(x *mapping.Extra) string { return x.Mixin })
-	for _, protocol := range [][2]string{{"len", "Sized"}, {"iter", "Iterable"}, {"close", "Closing"}} {
-		if c.Special[protocol[0]] != nil {
-			all = append(all, "_objects."+protocol[1])
-		}
-	}
 	switch {
 	case c.IsLive:
 		all = append(all, liveBases(c)...)
@@ -243,6 +260,11 @@ func bases(c *analyse.Class) string {
 	return strings.Join(all, ", ")
 }
 
+// iteratesByIndex reports whether a class has obj[i], and no other way to be iterated over.
+func iteratesByIndex(c *analyse.Class) bool {
+	return c.Special["item"] != nil && c.Special["iter"] == nil && c.Special["read"] == nil && len(c.Extras) == 0
+}
+
 // A Module is the text of one, and where it goes.
 type Module struct {
 	Path   string // in the package, without a suffix
@@ -251,20 +273,23 @@ type Module struct {
 }
 
 // Python returns each module's functions, the members of its classes, and the constants that gopy would round or cut
-// short. api is the module of the package pkg that is to be the top level, or "".
-func Python(e *analyse.Extension, pkg, api string) (out []Module, err error) {
+// short.
+func Python(e *analyse.Extension, d Distribution) (out []Module, err error) {
 	numbers := map[*analyse.Function]int{}
-	code := parse("module.py.tmpl", template.FuncMap{
-		"quote": quote, "docstring": docstring, "arguments": arguments,
-		"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "base": base, "bases": bases,
-		"annotations": annotations, "signature": annotatedSignature, "recordFields": recordFields,
-		"private": func(fn *analyse.Function) string {
-			numbers[fn] = cmp.Or(numbers[fn], len(numbers)+1)
-			return "_go" + strconv.Itoa(numbers[fn])
-		},
-	})
+	private := func(fn *analyse.Function) string {
+		numbers[fn] = cmp.Or(numbers[fn], len(numbers)+1)
+		return "_go" + strconv.Itoa(numbers[fn])
+	}
 	for _, analysed := range e.Modules {
-		m := module{analysed, e, pkg, api}
+		m := module{analysed, e, d}
+		shown := shower{newAnnotator(m)}
+		code := parse("module.py.tmpl", template.FuncMap{
+			"quote": quote, "docstring": docstring, "arguments": arguments, "private": private,
+			"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "base": base, "bases": bases,
+			"annotations": shown.annotations, "signature": shown.signature, "fieldType": shown.fieldType,
+			"makerSignature": shown.makerSignature, "maker": makerArguments, "zero": zeroOf,
+			"recordFields": recordFields, "iteratesByIndex": iteratesByIndex,
+		})
 		text := Module{Path: m.Path()}
 		if text.Python, err = render(code, m); err != nil {
 			return nil, err

@@ -1,18 +1,73 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/internal/analyse"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
 
-// This file writes what a module says of types at run time. A function that takes columns has annotations, since that
-// is where DuckDB looks for the types of a function. They are only the built-in types that mean the same to it.
+// This file writes what a module says of types at run time, which help() shows. That is the usual type of each
+// argument, where the stub has all that a call accepts.
+//
+// DuckDB looks there too for the types of a function that takes columns. Such a function therefore has real types only
+// where they mean the same to DuckDB.
 
-// annotations returns those of a function by the names of its parameters and "return", or nil if it has none.
-func annotations(fn *analyse.Function) map[string]string {
+// A shower writes those annotations, as Python expressions.
+type shower struct{ *annotator }
+
+var (
+	qualifier = regexp.MustCompile(`\b(_[a-z]\w*|runtime)\._?`)
+	givenForm = regexp.MustCompile(`\b_?(\w+)_given\b`)
+
+	plainWords = strings.NewReplacer(
+		"_typing.SupportsIndex", "int", "_typing.SupportsFloat", "float", mapping.TextIn, "str",
+	)
+	builtinNames = []string{"bool", "bytes", "complex", "float", "int", "str"}
+)
+
+// expression returns what stands for one of the stub's annotations. isReal allows a built-in type.
+func expression(annotation string, isReal bool) string {
+	name, isBuiltin := strings.CutPrefix(annotation, "_builtins.")
+	if annotation == "None" || isReal && isBuiltin && slices.Contains(builtinNames, name) {
+		return annotation
+	}
+	text := qualifier.ReplaceAllString(plainWords.Replace(annotation), "")
+	return "_bind.Shown(" + quote(givenForm.ReplaceAllString(text, "$1")) + ")"
+}
+
+// usual returns the type that a parameter is usually given.
+func (s shower) usual(t *analyse.Type) string {
+	if t.Has(mapping.Callable | mapping.Sequence | mapping.Channel) {
+		return s.accepted(t)
+	}
+	return s.given(t)
+}
+
+// annotations returns those of a function by the names of its parameters and "return", or nil if it has nothing to show.
+func (s shower) annotations(fn *analyse.Function) map[string]string {
+	in := fn.Instances[0]
+	if len(fn.Params) == 0 && len(in.Results) == 0 {
+		return nil
+	}
+	found := map[string]string{"return": expression(s.resultsIn(fn, cmp.Or(formOf(fn), facts.DefaultForm)), !in.TakesColumns)}
+	for _, p := range fn.Params {
+		if !fn.IsReceiver(p) {
+			found[p.Name] = expression(s.parameterType(fn, p, s.usual), !in.TakesColumns)
+		}
+	}
+	maps.Copy(found, columnTypes(fn))
+	return found
+}
+
+// columnTypes returns the annotations that DuckDB may use.
+func columnTypes(fn *analyse.Function) map[string]string {
 	in := fn.Instances[0]
 	if len(fn.Instances) > 1 || !in.TakesColumns || len(in.Results) != 1 || in.Results[0].IsArray(fn.Returns) {
 		return nil
@@ -45,20 +100,82 @@ func builtinType(t *analyse.Type, isResult bool) string {
 	return ""
 }
 
-// annotatedSignature returns what follows the name of a function that is written in Python.
-func annotatedSignature(fn *analyse.Function) string {
-	found := annotations(fn)
-	if found == nil {
-		return "(" + parameters(fn) + ")"
-	}
-	params := each(fn.Params, func(p *analyse.Param) string {
+// signature returns what follows the name of a function that is written in Python.
+func (s shower) signature(fn *analyse.Function) string {
+	return "(" + strings.Join(s.parameters(fn), ", ") + ") -> " + cmp.Or(s.annotations(fn)["return"], "None")
+}
+
+func (s shower) parameters(fn *analyse.Function) []string {
+	found := s.annotations(fn)
+	return each(fn.Params, func(p *analyse.Param) string {
 		text := strings.TrimSuffix(p.Name+": "+found[p.Name], ": ")
-		if p.Optional {
-			text += " = None"
+		if fn.TakesRest(p) {
+			return "*" + text
+		} else if p.Optional {
+			return text + " = None"
 		}
 		return text
 	})
-	return "(" + strings.Join(params, ", ") + ") -> " + found["return"]
+}
+
+func (s shower) fieldType(f *analyse.Field) string {
+	t := f.Set.Instances[0].Params[1]
+	if zeroOf(f) == "None" {
+		return expression(orNone(s.usual(t)), true)
+	}
+	return expression(s.usual(t), true)
+}
+
+// zeroOf returns the default of a field in its struct's constructor. It is one object, so that `is` can tell it. One
+// that would take Go to make is only shown.
+func zeroOf(f *analyse.Field) string {
+	switch t := f.Set.Instances[0].Params[1]; {
+	case t.IsNil():
+		return "None"
+	case t.Mapping == mapping.Bool && t.Class == nil:
+		return "False"
+	case t.Memory == mapping.Value && t.Class == nil && slices.Contains([]string{"int", "float", "str"}, t.Base):
+		return "_zero_" + t.Base
+	}
+	return "_zero_value"
+}
+
+// makerSignature returns the parameters of a class that calls its package's constructor.
+func (s shower) makerSignature(c *analyse.Class) string {
+	field := func(f *analyse.Field) string { return f.Name + ": " + s.fieldType(f) + " = _unset" }
+	return makerParameters(c, c.Makers[0], s.parameters(c.Makers[0]), field)
+}
+
+// makerParameters puts the fields that are none of a constructor's parameters after those, as keywords.
+func makerParameters(c *analyse.Class, maker *analyse.Function, params []string, field func(*analyse.Field) string) string {
+	has := func(name string) bool {
+		return slices.ContainsFunc(maker.Params, func(p *analyse.Param) bool { return p.Name == name })
+	}
+	fields := slices.DeleteFunc(c.OwnFields(), func(f *analyse.Field) bool { return has(f.Name) })
+	if len(fields) > 0 && !maker.Variadic {
+		params = append(params, "*")
+	}
+	self := "self"
+	if has(self) {
+		self = "_self"
+	}
+	return strings.Join(slices.Concat([]string{self}, params, each(fields, field)), ", ")
+}
+
+// makerArguments describes a constructor's parameters as _constructors.Maker takes them.
+func makerArguments(fn *analyse.Function) string {
+	names, required, isVariadic := "", 0, "False"
+	for _, p := range fn.Params {
+		if fn.TakesRest(p) {
+			isVariadic = "True"
+			break
+		}
+		names += quote(p.Name) + ", "
+		if !p.Optional {
+			required++
+		}
+	}
+	return fmt.Sprintf("(%s), %d, %s", names, required, isVariadic)
 }
 
 // recordFields writes the fields of a structured dtype as numpy.dtype takes them.

@@ -23,6 +23,7 @@ func stub(m module) ([]byte, error) {
 		"quote": quote, "docstring": docstring, "stubName": stubName, "stubBases": w.bases, "variables": variables,
 		"className": w.className, "accepts": w.accepted, "overloads": w.overloads, "results": w.results,
 		"assignedType": w.assignedType, "classStub": w.class, "fileStubs": fileStubs,
+		"constructors": w.constructors, "deprecated": deprecated, "iteratesByIndex": iteratesByIndex,
 		"hasProtocol": hasProtocol, "genericStub": w.genericStub,
 		"constantType": func(c *analyse.Constant) string {
 			if c.Class != nil {
@@ -33,22 +34,25 @@ func stub(m module) ([]byte, error) {
 			return "_builtins." + c.Type
 		},
 	})
-	return render(w.file, w)
+	body, err := render(w.file.Lookup("body"), w)
+	if err != nil {
+		return nil, err
+	}
+	imports := newStubImports(m)
+	shortened := imports.shorten(string(body))
+	return render(w.file, map[string]any{"Doc": m.Doc, "Imports": imports.statements(), "Body": shortened})
 }
 
-// OtherModules returns the statements that import them.
-func (w *stubWriter) OtherModules() (lines []string) {
-	for i, other := range w.Extension.Modules {
-		dotted := strings.Trim(w.api+"."+other.Name, ".")
-		if other == w.Module || len(other.Classes) == 0 {
-			continue
-		} else if dotted == "" {
-			lines = append(lines, fmt.Sprintf("import %s as _module%d", w.pkg, i))
-		} else {
-			lines = append(lines, fmt.Sprintf("import %s.%s as _module%d", w.pkg, dotted, i))
-		}
+var deprecation = regexp.MustCompile(`(?s)(?:^|\n\n)Deprecated: (.+?)(?:\n\n|$)`)
+
+// deprecated returns the decorator for a doc comment that has Go's notice, followed by the indent of the next line.
+func deprecated(depth int, doc string) string {
+	notice := deprecation.FindStringSubmatch(doc)
+	if notice == nil {
+		return ""
 	}
-	return lines
+	reason := strings.Join(strings.Fields(notice[1]), " ")
+	return "@_typing_extensions.deprecated(" + quote(reason) + ")\n" + strings.Repeat("    ", depth)
 }
 
 func (w *stubWriter) TypeVariables() (names []string) {

@@ -222,7 +222,7 @@ func F(x []float64)            { chosen.use(x) }
 			c := openCache(t, t.TempDir(), "one")
 			dir, env, path := module(t, "", maps.Clone(tc.before))
 			build := func(env []string) (kept, restored bool) {
-				p, err := Load(dir, env, path)
+				p, err := Load(dir, env, []string{path})
 				require.NoError(t, err)
 				restored = c.Restore(p)
 				kept = summaryNamed(t, p, "F").Params[0].Kept != ""
@@ -250,7 +250,7 @@ func TestTheDigestFollowsSettingsButNotTheDirectory(t *testing.T) {
 		files["c.go"] = "package lib\n\n// int one(void) { return 1; }\nimport \"C\"\n\nvar One = C.one()\n"
 		files["go.mod"] = "module example.com/lib\n\ngo " + language + "\n"
 		dir, env, path := module(t, "", files)
-		p, err := Load(dir, append(env, settings...), path)
+		p, err := Load(dir, append(env, settings...), []string{path})
 		require.NoError(t, err)
 		return p.Digest
 	}

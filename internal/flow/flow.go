@@ -94,8 +94,10 @@ type Program struct {
 
 // Load type-checks some packages and their dependencies from source, as the go command would build them
 // in dir, with env. Compile errors come back one to a line, as file:line:col: message.
-func Load(dir string, env []string, paths ...string) (*Program, error) {
-	loaded, err := program.Load(dir, env, paths...)
+//
+// The linked packages are not bound. They count all the same, since a call may reach what they have registered.
+func Load(dir string, env, paths []string, linked ...string) (*Program, error) {
+	loaded, err := program.Load(dir, env, paths, linked...)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const testdata = "github.com/dlpackgo/dlpackgo/internal/flow/testdata/"
 
 func load(t testing.TB, path string) *Program {
 	t.Helper()
-	p, err := Load(".", os.Environ(), path)
+	p, err := Load(".", os.Environ(), []string{path})
 	require.NoError(t, err)
 	return faultless(t, p)
 }

@@ -31,7 +31,8 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 
 func loadSource(t *testing.T, goflags string, files map[string]string) *Program {
 	t.Helper()
-	p, err := Load(module(t, goflags, files))
+	dir, env, path := module(t, goflags, files)
+	p, err := Load(dir, env, []string{path})
 	require.NoError(t, err)
 	return faultless(t, p)
 }
@@ -53,7 +54,8 @@ func TestLoadErrors(t *testing.T) {
 		"program": {"package main\n\nfunc main() {}\n", "example.com/lib is a program (package main)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := Load(module(t, "", map[string]string{"lib.go": tc.source}))
+			dir, env, path := module(t, "", map[string]string{"lib.go": tc.source})
+			_, err := Load(dir, env, []string{path})
 			assert.ErrorContains(t, err, tc.want)
 		})
 	}

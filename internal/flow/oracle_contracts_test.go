@@ -96,7 +96,7 @@ func TestOracleOnContracts(t *testing.T) {
 
 	dir, env, path := writeSpecimens(t, batch)
 	outcomes := runSpecimens(t, dir, env, batch)
-	p, err := Load(dir, env, path)
+	p, err := Load(dir, env, []string{path})
 	require.NoError(t, err)
 	faultless(t, p)
 	happened := map[string]int{}

@@ -119,7 +119,7 @@ func TestOracle(t *testing.T) {
 		}
 		dir, env, path := writeSpecimens(t, batch)
 		outcomes := runSpecimens(t, dir, env, batch)
-		p, err := Load(dir, env, path)
+		p, err := Load(dir, env, []string{path})
 		require.NoError(t, err)
 		faultless(t, p)
 		for i, s := range batch {

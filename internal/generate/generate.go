@@ -19,6 +19,8 @@ import (
 type Package struct {
 	Path   string // its import path
 	Module string // its dotted Python name below the API module; "" for the top level
+
+	DefaultModule string // the Module that it has if the user chooses none, which stored pickles may name
 }
 
 // A Request names the packages to bind and the module to generate into.
@@ -27,8 +29,11 @@ type Request struct {
 	Env        []string // environment of the go commands run there
 	Module     string   // path of the build module
 	Packages   []Package
+	Imports    []string // the paths of the packages that are linked, but not bound
+	Only       []string // globs of the declarations to bind, or nil for all
 	Directives []string // each 'GLOB TEXT'
 	Name       string   // name of the Python package
+	Version    string   // and its version
 	APIModule  string   // module of that package which holds the bindings, such as "__init__"
 	Python     string   // an interpreter that can import pybindgen
 	Explain    string   // a function whose facts the report is to end with, or ""
@@ -45,14 +50,16 @@ type Result struct {
 
 // Run writes the extension's main package to ext/ in the build module.
 func Run(r Request) (Result, error) {
-	options := analyse.Options{From: r.Module + "/ext", Modules: map[string]string{}, Directives: r.Directives}
+	options := analyse.Options{
+		From: r.Module + "/ext", Modules: map[string]string{}, Linked: r.Imports, Only: r.Only, Directives: r.Directives,
+	}
 	var paths []string
 	for _, p := range r.Packages {
 		paths = append(paths, p.Path)
 		options.Modules[p.Path] = p.Module
 	}
 	r.Progress("analysing " + strings.Join(paths, " "))
-	program, err := flow.Load(r.Dir, r.Env, paths...)
+	program, err := flow.Load(r.Dir, r.Env, paths, r.Imports...)
 	if err != nil {
 		return Result{}, err
 	}
@@ -112,13 +119,20 @@ func analyseWithCache(program *flow.Program, o analyse.Options, progress func(st
 	return extension, errors.Join(err, cache.Save(program))
 }
 
+func (r Request) distribution() emit.Distribution {
+	d := emit.Distribution{Name: r.Name, Version: r.Version, DefaultNames: map[string]string{}}
+	if r.APIModule != "__init__" {
+		d.APIModule = r.APIModule
+	}
+	for _, p := range r.Packages {
+		d.DefaultNames[p.DefaultModule] = p.Module
+	}
+	return d
+}
+
 // sources returns the files of the Python package, and of the main package.
 func sources(e *analyse.Extension, r Request) (python, main map[string][]byte, err error) {
-	submodule := r.APIModule
-	if submodule == "__init__" {
-		submodule = ""
-	}
-	modules, err := emit.Python(e, r.Name, submodule)
+	modules, err := emit.Python(e, r.distribution())
 	if err != nil {
 		return nil, nil, err
 	}

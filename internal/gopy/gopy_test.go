@@ -35,7 +35,7 @@ func module() *analyse.Extension {
 }
 
 func run(t *testing.T, python string) (Output, error) {
-	modules, err := emit.Python(module(), "p", "")
+	modules, err := emit.Python(module(), emit.Distribution{Name: "p"})
 	require.NoError(t, err)
 	return Run(module(), "example.com/build/ext", [][]byte{modules[0].Python}, python)
 }

@@ -18,8 +18,9 @@ const Profile = "default.pgo"
 
 // A Package is what one directory needs.
 type Package struct {
-	Files   []string // absolute and sorted; those that C includes or links may lie anywhere
-	Imports []string
+	Files    []string // absolute and sorted; those that C includes or links may lie anywhere
+	Embedded []string // the patterns of its go:embed lines, as globs below its directory
+	Imports  []string
 }
 
 // Read returns the inputs of the package in dir, an absolute path, leaving out its tests.
@@ -44,12 +45,14 @@ func Read(dir string) (Package, error) {
 	if err := addNative(files, dir, sources); err != nil {
 		return Package{}, err
 	}
+	var embedded []string
 	for _, pattern := range p.EmbedPatterns {
+		embedded = append(embedded, strings.TrimPrefix(pattern, "all:"))
 		if err := addEmbedded(files, dir, pattern); err != nil {
 			return Package{}, err
 		}
 	}
-	return Package{slices.Sorted(maps.Keys(files)), p.Imports}, nil
+	return Package{slices.Sorted(maps.Keys(files)), embedded, p.Imports}, nil
 }
 
 // addEmbedded follows the rules of package embed.

@@ -6,6 +6,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
+// TextIn annotates a parameter that is a string. It is one word, as a generic's stub needs, until the stub is finished.
+const TextIn = "_ext._Text"
+
 // Python's own values.
 var (
 	Bool    = number("bool", "_builtins.bool")
@@ -16,7 +19,7 @@ var (
 	String = add(Mapping{
 		Match: gotypes.IsString, General: true, Memory: Value, Base: "str", InAny: Reflected,
 		Codec:   "pyvalue.String[{{.Go}}]()",
-		Accepts: "_builtins.str",
+		Accepts: TextIn,
 		Gives:   "_builtins.str",
 	})
 	Uintptr = add(Mapping{

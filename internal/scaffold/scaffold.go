@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -33,6 +34,8 @@ type Project struct {
 	Name         string // of the Go package and the Python package
 	GoVersion    string
 	GonumVersion string
+	Wrapped      []Wrapped // the packages of someone else's that it binds, if any
+	Required     []string  // the import paths that keep modules in its go.mod
 }
 
 // A template's place in the project is its name without .tmpl, but for these.
@@ -47,8 +50,8 @@ func (p Project) places() map[string]string {
 }
 
 // Write creates a project in dir, named after it. The directory may exist if it has only hidden
-// entries, such as .git and .venv, and none of those is overwritten.
-func Write(dir, pythonCommand string) (Project, error) {
+// entries, such as .git and .venv, and none of those is overwritten. wrap has the values of --wrap.
+func Write(dir, pythonCommand string, wrap []string) (Project, error) {
 	ours, err := sources.Find()
 	if err != nil {
 		return Project{}, err
@@ -67,23 +70,75 @@ func Write(dir, pythonCommand string) (Project, error) {
 	if err := checkEmpty(dir); err != nil {
 		return Project{}, err
 	}
-	p := Project{Name: name, GoVersion: ours.Mod.Go.Version, GonumVersion: ours.Version(sources.Gonum)}
-	files, err := p.files(ours)
-	if err != nil {
+	p := Project{
+		Name: name, GoVersion: ours.Mod.Go.Version, GonumVersion: ours.Version(sources.Gonum),
+		Required: []string{sources.Module + "/pkg/dlpack", sources.Gonum + "/mat"},
+	}
+	if p.Wrapped, err = readWrapped(wrap); err != nil {
 		return Project{}, err
 	}
+	undo := undoer(dir)
+	if err := p.write(dir, ours, python); err != nil {
+		return Project{}, errors.Join(err, undo())
+	}
+	return p, nil
+}
+
+// undoer returns a function that removes whatever has been added to dir by then, so that the user can try again.
+func undoer(dir string) func() error {
+	before, missing := os.ReadDir(dir)
+	return func() error {
+		if missing != nil {
+			return os.RemoveAll(dir)
+		}
+		after, err := os.ReadDir(dir)
+		for _, entry := range after {
+			if !slices.ContainsFunc(before, func(old os.DirEntry) bool { return old.Name() == entry.Name() }) {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+			}
+		}
+		return err
+	}
+}
+
+func (p Project) write(dir string, ours sources.Tree, python toolchain.Python) error {
+	files, err := p.files(ours)
+	if err != nil {
+		return err
+	}
 	if _, err := toolchain.Output(ours.Script(python.Executable, "sources", filepath.Join(dir, carried))); err != nil {
-		return Project{}, err
+		return err
 	}
 	maps.DeleteFunc(files, func(name string, _ []byte) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil
 	})
-	return p, toolchain.WriteFiles(dir, files)
+	if err := toolchain.WriteFiles(dir, files); err != nil || p.Wrapped == nil {
+		return err
+	}
+	return p.addWrapped(dir, ours)
+}
+
+// addWrapped puts the wrapped packages in go.mod, and imports them so that they stay there.
+func (p Project) addWrapped(dir string, ours sources.Tree) error {
+	paths, err := addRequirements(dir, p.Wrapped)
+	if err != nil {
+		return err
+	}
+	p.Required = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Required, paths))))
+	files, err := p.files(ours)
+	if err != nil {
+		return err
+	}
+	return toolchain.WriteFiles(dir, map[string][]byte{"require.go": files["require.go"]})
 }
 
 func (p Project) files(ours sources.Tree) (map[string][]byte, error) {
-	parsed, err := template.ParseFS(templates, "template/*.tmpl")
+	patterns := []string{"template/*.tmpl"}
+	if p.Wrapped != nil {
+		patterns = append(patterns, "template/wrap/*.tmpl") // these take the place of those with the same names
+	}
+	parsed, err := template.ParseFS(templates, patterns...)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +150,9 @@ func (p Project) files(ours sources.Tree) (map[string][]byte, error) {
 		}
 		name := strings.TrimSuffix(t.Name(), ".tmpl")
 		files[cmp.Or(p.places()[name], name)] = text.Bytes()
+	}
+	if p.Wrapped != nil {
+		delete(files, "lib_test.go")
 	}
 	files["go.sum"], err = os.ReadFile(filepath.Join(ours.Dir, "go.sum"))
 	return files, err

@@ -38,7 +38,7 @@ func TestWriteKeepsHiddenFiles(t *testing.T) {
 		return string(text)
 	}
 
-	project, err := Write(dir, "python3")
+	project, err := Write(dir, "python3", nil)
 	require.NoError(t, err)
 	assert.Equal(t, "mylib", project.Name)
 	assert.Equal(t, "mine", read(".gitignore"))
@@ -51,6 +51,6 @@ func TestWriteKeepsHiddenFiles(t *testing.T) {
 		assert.Equal(t, string(formatted), read(name))
 	}
 
-	_, err = Write(dir, "python3")
+	_, err = Write(dir, "python3", nil)
 	assert.ErrorContains(t, err, "is not empty")
 }

@@ -30,13 +30,14 @@ type Go struct {
 	ModCache string `json:"GOMODCACHE"`
 	Mod      string `json:"GOMOD"`
 	Work     string `json:"GOWORK"`
+	EnvFile  string `json:"GOENV"`
 	Version  string `json:"GOVERSION"` // a development build's is not valid
 }
 
 // Settings returns the go command as it behaves in dir, where it may switch to a newer toolchain by itself.
 func Settings(dir string, env []string) (g Go, err error) {
 	out, err := RunGo(dir, env, "env", "-json", "GOROOT", "CC", "CGO_ENABLED", "CGO_CFLAGS", "GOFLAGS",
-		"GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOMODCACHE", "GOMOD", "GOWORK", "GOVERSION")
+		"GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOMODCACHE", "GOMOD", "GOWORK", "GOENV", "GOVERSION")
 	if err == nil {
 		err = json.Unmarshal(out, &g)
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
+	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
 // A Manifest describes a built Python package. Its JSON names are the fields of Package in staged.py.
@@ -31,6 +32,8 @@ type Manifest struct {
 	APIModule    string   `json:"api_module"`              // the module of the package that holds the bindings
 	Requires     []string `json:"requires,omitempty"`      // what it needs installed, as in Requires-Dist
 	LocalModules []string `json:"local_modules,omitempty"` // the directories of the user's own Go modules
+
+	Watched workspace.Watched `json:"watched,omitzero"` // what an editable install builds again for
 }
 
 // Contents are all that a build puts in a wheel.

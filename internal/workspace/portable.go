@@ -40,8 +40,8 @@ type portable struct {
 
 // Portable returns every local file that building the packages needs, by its path in a copy of the
 // directory root. That copy builds anywhere: modules from outside root are moved into it, and go.mod
-// and go.work are rewritten to match.
-func (w *Workspace) Portable(root string) (map[string][]byte, error) {
+// and go.work are rewritten to match. homes has the Python module of each bound package, as it is written after =.
+func (w *Workspace) Portable(root string, homes map[string]string) (map[string][]byte, error) {
 	user := w.project
 	p := &portable{root: root, placed: map[string]string{}, files: map[string][]byte{}}
 	if user.file == "" {
@@ -62,13 +62,25 @@ func (w *Workspace) Portable(root string) (map[string][]byte, error) {
 	main := user.modules[0].dir
 	strays := slices.ContainsFunc(w.targets, func(t target) bool { return !filepath.IsLocal(t.arg) })
 	if strays || user.work == nil && !inside(main, p.root) {
-		var args []string
-		for _, t := range w.bound {
-			args = append(args, t.versioned())
-		}
-		p.files[entryFile], err = json.Marshal(map[string]any{"directory": p.placed[main], "package": args})
+		p.files[entryFile], err = w.entry(p.placed[main], homes)
 	}
 	return p.files, err
+}
+
+// entry returns the text of entryFile.
+func (w *Workspace) entry(directory string, homes map[string]string) ([]byte, error) {
+	packages, imports := []string{}, []string{}
+	for _, t := range w.bound {
+		if len(w.Homes) > 0 {
+			packages = append(packages, t.versioned()+"="+homes[t.path])
+		} else {
+			packages = append(packages, t.versioned())
+		}
+	}
+	for _, t := range w.imported {
+		imports = append(imports, t.versioned())
+	}
+	return json.Marshal(map[string]any{"directory": directory, "package": packages, "imports": imports})
 }
 
 // place gives a tree its directory in the copy, and takes its licence along.

@@ -16,7 +16,7 @@ func (w *world) portable(root string, packages ...string) (files, error) {
 	ws, err := w.tryOpen(root, packages...)
 	require.NoError(w, err)
 	defer ws.Close()
-	copied, err := ws.Portable(root)
+	copied, err := ws.Portable(root, nil)
 	tree := files{}
 	for name, data := range copied {
 		tree[name] = string(data)

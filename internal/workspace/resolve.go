@@ -21,6 +21,7 @@ type Package struct {
 	Name    string
 	Module  string // "" for a standard package
 	Version string // of its module, or "" if the files are local or standard
+	IsUsers bool   // its module is the user's own
 }
 
 // choose fetches the versions that the arguments ask for, and settles which packages are bound.
@@ -37,21 +38,31 @@ func (w *Workspace) choose() (err error) {
 				return err
 			}
 		}
-		w.bound = append(w.bound, matches...)
+		if t.isImport {
+			w.imported = append(w.imported, matches...)
+		} else {
+			w.bound = append(w.bound, matches...)
+		}
 	}
 	// If a package was named in several ways, one with a version sorts first and is the one that is kept.
 	slices.SortFunc(w.bound, func(a, b target) int {
 		return cmp.Or(strings.Compare(a.path, b.path), strings.Compare(b.query, a.query))
 	})
 	w.bound = slices.CompactFunc(w.bound, func(a, b target) bool { return a.path == b.path })
-	if w.Module, err = modulePath(w.bound); err != nil {
+	w.imported = slices.DeleteFunc(w.imported, func(t target) bool {
+		return slices.ContainsFunc(w.bound, func(bound target) bool { return bound.path == t.path })
+	})
+	if w.Module, err = modulePath(w.linked()); err != nil {
 		return err
 	}
 	_, err = w.Go("mod", "edit", "-module="+w.Module)
 	return err
 }
 
-// resolve completes go.mod until it can build the bound packages. It fetches those and gonum, but no
+// linked returns a target for each package that the user has asked for, bound or not.
+func (w *Workspace) linked() []target { return slices.Concat(w.bound, w.imported) }
+
+// resolve completes go.mod until it can build the linked packages. It fetches those and gonum, but no
 // other import that the user's go.mod lacks: that may be a typing error or a private name.
 func (w *Workspace) resolve() (err error) {
 	if err := w.writeImporter(); err != nil {
@@ -72,7 +83,7 @@ func (w *Workspace) resolve() (err error) {
 	}
 
 	var defaults []string
-	for _, t := range w.bound {
+	for _, t := range w.linked() {
 		p, ok := w.lookUp(t.path)
 		switch {
 		case !ok || p.unprovided():
@@ -80,6 +91,9 @@ func (w *Workspace) resolve() (err error) {
 		case p.Name == "main":
 			return fmt.Errorf("%s is a program, which cannot be imported: "+
 				"move the functions to a package that is not named main", t.path)
+		case t.isImport:
+			w.Imports = append(w.Imports, t.path)
+			continue
 		case p.Module != nil && w.project.file == "" && !t.local:
 			defaults = append(defaults, godebugDefault(p.Module.GoVersion))
 		}
@@ -159,7 +173,7 @@ func (w *Workspace) toFetch() (query string) {
 		case !p.unprovided():
 		case within(p.ImportPath, sources.Gonum):
 			query = w.latest(p.ImportPath)
-		case slices.ContainsFunc(w.bound, func(t target) bool { return t.path == p.ImportPath && t.fetchable() }):
+		case slices.ContainsFunc(w.linked(), func(t target) bool { return t.path == p.ImportPath && t.fetchable() }):
 			return w.latest(p.ImportPath)
 		}
 	}
@@ -181,7 +195,7 @@ func adviseOnToolchain(err error) error {
 // what the module's own packages import.
 func (w *Workspace) writeImporter() error {
 	source := []byte("package importer\n\n")
-	for _, t := range w.bound {
+	for _, t := range w.linked() {
 		source = fmt.Appendf(source, "import _ %q\n", t.path)
 	}
 	return os.WriteFile(filepath.Join(w.Dir, importerFile), source, 0o666)
@@ -191,6 +205,7 @@ func (p listed) describe(user project) Package {
 	described := Package{Path: p.ImportPath, Name: p.Name}
 	if m := p.Module; m != nil {
 		described.Module, described.Version = m.Path, m.Version
+		described.IsUsers = slices.ContainsFunc(user.modules, func(own localModule) bool { return own.path() == m.Path })
 		vendored := slices.ContainsFunc(user.vendored, func(v vendored) bool { return v.path == m.Path })
 		if m.Replace != nil && !vendored {
 			described.Version = m.Replace.Version

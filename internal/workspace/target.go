@@ -23,6 +23,9 @@ type target struct {
 	standard bool
 	local    bool     // it belongs to the user or to us, and so must never be fetched
 	walked   []string // the import paths of the directories that it names; nil unless it names directories
+	start    string   // the import path of the package, or that at which the pattern starts
+	home     string   // what followed the =, if anything
+	isImport bool     // it is to be linked, but not bound
 }
 
 func (t target) isPattern() bool { return t.path == "" || t.walked == nil && hasWildcard(t.path) }
@@ -36,8 +39,18 @@ func findTargets(c Config) ([]target, project, error) {
 	var targets []target
 	var user, current project
 	var owner string // the argument that chose user
-	for _, arg := range c.Packages {
+	for i, word := range slices.Concat(c.Packages, c.Imports) {
+		arg, home, err := cutHome(word, c.Cwd)
+		isImport := i >= len(c.Packages)
+		if err == nil && isImport && home != "" {
+			err = fmt.Errorf("--import %s: a package that is only imported has no Python module", word)
+		}
+		if err != nil {
+			return nil, project{}, err
+		}
 		t, p, err := findTarget(arg, c)
+		t.home = home
+		t.isImport = isImport
 		switch {
 		case err != nil:
 			return nil, project{}, err
@@ -71,6 +84,34 @@ func findTargets(c Config) ([]target, project, error) {
 	return targets, user, nil
 }
 
+// cutHome splits PKG=module. An import path has no =, but the path of a directory may.
+func cutHome(word, cwd string) (arg, home string, err error) {
+	at := strings.LastIndex(word, "=")
+	if at < 0 || strings.ContainsAny(word[at:], `/\`) || isDirectory(absolute(cwd, word)) {
+		return word, "", nil
+	}
+	if at == len(word)-1 {
+		return "", "", fmt.Errorf("%s names no module: write %s. for the top level", word, word)
+	}
+	return word[:at], word[at+1:], nil
+}
+
+func homesOf(targets []target) (map[string]string, error) {
+	homes := map[string]string{}
+	for _, t := range targets {
+		switch earlier := homes[t.start]; {
+		case t.home == "":
+		case t.start == "":
+			return nil, fmt.Errorf("%s=%s: the pattern starts outside any Go module", t.arg, t.home)
+		case earlier != "" && earlier != t.home:
+			return nil, fmt.Errorf("%s cannot be both the module %s and the module %s", t.start, earlier, t.home)
+		default:
+			homes[t.start] = t.home
+		}
+	}
+	return homes, nil
+}
+
 // findTarget reads one argument. As for the go command, a word that names both a standard package
 // and a directory is the package.
 func findTarget(arg string, c Config) (target, project, error) {
@@ -86,7 +127,7 @@ func findTarget(arg string, c Config) (target, project, error) {
 	if module.CheckImportPath(strings.ReplaceAll(path, wildcard, "x")) != nil || fixedPart(path) == "" {
 		return target{}, project{}, fmt.Errorf("%q is neither a directory of Go files nor an import path", arg)
 	}
-	t := target{arg: arg, path: path, query: query, standard: standard}
+	t := target{arg: arg, path: path, query: query, standard: standard, start: fixedPart(path)}
 	if standard {
 		return t, project{}, nil
 	}
@@ -116,9 +157,9 @@ func directoryTarget(arg string, c Config) (target, project, error) {
 	}
 	if pattern {
 		walked, err := p.walk(dir, relative(dir, absolute(c.Cwd, arg)))
-		return target{arg: arg, walked: walked}, p, err
+		return target{arg: arg, walked: walked, start: path}, p, err
 	}
-	return target{arg: arg, path: path, walked: []string{path}}, p, checkImportable(path, dir)
+	return target{arg: arg, path: path, walked: []string{path}, start: path}, p, checkImportable(path, dir)
 }
 
 func checkImportable(path, dir string) error {

@@ -21,7 +21,8 @@ import (
 
 // A Config says which packages to prepare a module for.
 type Config struct {
-	Packages []string // directories, import paths with an optional @version, and patterns of either
+	Packages []string // directories, import paths with an optional @version, and patterns of either; each may have =module
+	Imports  []string // the same without =module, for packages that are linked but not bound
 	Cwd      string   // absolute; where Packages and the user's module are looked up
 	Variant  string   // builds of the same packages that differ in this get separate directories
 	GoRoot   string
@@ -35,14 +36,17 @@ type Config struct {
 type Workspace struct {
 	Dir         string
 	Module      string
-	Packages    []Package // sorted by path
-	Env         []string  // for go commands in the module
-	LinkerFlags string    // what the user's -ldflags say for the packages
+	Packages    []Package         // sorted by path
+	Imports     []string          // the paths of the packages that are linked but not bound
+	Homes       map[string]string // the =module of each package that has one, or of the path at which a pattern starts
+	Env         []string          // for go commands in the module
+	LinkerFlags string            // what the user's -ldflags say for the packages
 
 	config   Config
 	project  project
 	targets  []target          // one for each argument
 	bound    []target          // one for each package
+	imported []target          // one for each of Imports
 	overlay  map[string]string // the file that stands in for each go.mod
 	links    map[string]string // the real directory behind each link, by slash path below Dir
 	packages []listed          // the bound packages and their dependencies
@@ -56,12 +60,16 @@ func Open(c Config) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	homes, err := homesOf(targets)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := makeDirectory(targets, user, c.Variant)
 	if err != nil {
 		return nil, err
 	}
 	// Until the packages are known, the module has a name that no pattern matches.
-	w := &Workspace{Dir: dir, Module: "dlpackgo.invalid", config: c, project: user, targets: targets}
+	w := &Workspace{Dir: dir, Module: "dlpackgo.invalid", Homes: homes, config: c, project: user, targets: targets}
 	w.links, w.overlay = map[string]string{}, map[string]string{}
 	if w.lock, err = lock(filepath.Join(dir, "lock"), c.Progress); err != nil {
 		return nil, err

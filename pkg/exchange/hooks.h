@@ -53,6 +53,8 @@
     X(_records, has_fields)                                                                                  \
     X(_routes, builtin_value)                                                                                \
     X(_routes, classify)                                                                                     \
+    X(_structs, as_struct)                                                                                   \
+    X(_structs, update_dict)                                                                                 \
     X(_torch, bump_torch)                                                                                    \
     X(_torch, check_torch)                                                                                   \
     X(_torch, describe_torch)                                                                                \

@@ -1,9 +1,11 @@
 """The build backend (PEP 517 and PEP 660) of the projects that `dlpackgo new` writes."""
 
 import contextlib
+import importlib.metadata
 import json
 import locale
 import sys
+import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +19,8 @@ Settings = Mapping[str, object] | None
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
-    return command.requirements(_target(config_settings))
+    with _reporting():
+        return command.requirements(_wheel_target(Project.read(Path.cwd()), config_settings))
 
 
 def get_requires_for_build_editable(config_settings: Settings = None) -> list[str]:
@@ -32,9 +35,10 @@ def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     with _project() as (project, metadata):
-        package = project.build(_target(config_settings))
+        package = project.build(_wheel_target(project, config_settings))
         _require(metadata, package.requires)
         added = {name: path.read_bytes() for name, path in project.python.beside(package.files).items()}
+        added |= project.python.forwarding_stubs(package.files)
         dist_info = package.dist_info() | _dist_info(project, metadata)
         return archives.write_wheel(
             Path(wheel_directory), _stem(metadata), package.tag, package.files | added, dist_info
@@ -49,8 +53,7 @@ def build_editable(
             raise BuildError("an editable install is for this machine: leave out the setting target")
         built = editable.refresh(project)
         _require(metadata, built["requires"])
-        # The rebuilds happen in the environment that the wheel is installed in.
-        metadata.dependencies += map(Requirement, ["pybindgen==0.22.1", *command.requirements()])
+        metadata.dependencies += map(Requirement, command.requirements())  # for the rebuilds
         hook = f"_{project.name}_editable"
         where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
         lines = [str(editable.directory(project))]
@@ -67,6 +70,7 @@ def build_editable(
             f"{hook}.pth": ("\n".join(lines) + "\n").encode(encoding, "surrogateescape"),
             f"{hook}.start": f"{hook}:install\n".encode(),
         }
+        files |= {f"{hook}_tools/{name}": data for name, data in _generator_files().items()}
         return archives.write_wheel(
             Path(wheel_directory), _stem(metadata), built["tag"], files, _dist_info(project, metadata)
         )
@@ -82,10 +86,25 @@ def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
         return archives.write_sdist(Path(sdist_directory), _stem(metadata), files)
 
 
+def _generator_files() -> dict[str, bytes]:
+    """Return pybindgen, which the rebuilds need. uv would not install it as a dependency of the wheel."""
+    files = importlib.metadata.files("pybindgen") or ()
+    return {file.as_posix(): file.read_binary() for file in files if file.suffix == ".py"}
+
+
+@contextlib.contextmanager
+def _reporting() -> Iterator[None]:
+    """Report the user's mistakes without a traceback."""
+    try:
+        yield
+    except (BuildError, ConfigurationError) as error:
+        sys.exit(f"dlpackgo: {error}")
+
+
 @contextlib.contextmanager
 def _project() -> Iterator[tuple[Project, StandardMetadata]]:
-    """Read the project that is being built, and report its user's mistakes without a traceback."""
-    try:
+    """Read the project that is being built."""
+    with _reporting():
         project = Project.read(Path.cwd())
         metadata = StandardMetadata.from_pyproject(project.pyproject, project.root)
         if metadata.dynamic:
@@ -93,8 +112,6 @@ def _project() -> Iterator[tuple[Project, StandardMetadata]]:
         for line in left_out.warnings(project.root, project.name, project.python.files.values()):
             print(f"dlpackgo: {line}", file=sys.stderr)
         yield project, metadata
-    except (BuildError, ConfigurationError) as error:
-        sys.exit(f"dlpackgo: {error}")
 
 
 def _require(metadata: StandardMetadata, requires: Sequence[str]) -> None:
@@ -110,6 +127,16 @@ def _target(config_settings: Settings) -> str | None:
             "dlpackgo: a build gives one wheel, so the setting target names one platform: build once for each"
         )
     return target
+
+
+def _wheel_target(project: Project, config_settings: Settings) -> str | None:
+    """Return the target that is asked for, or else this machine's if the project's wheels are to be portable.
+
+    Only on Linux does a machine's own compiler tie a wheel to it. Free-threaded Python has no target.
+    """
+    here = sysconfig.get_platform()
+    has_target = here in ("linux-x86_64", "linux-aarch64") and not sysconfig.get_config_var("Py_GIL_DISABLED")
+    return _target(config_settings) or (here if project.settings.is_portable and has_target else None)
 
 
 def _named_files(metadata: StandardMetadata) -> list[Path]:

@@ -58,12 +58,12 @@ def build_package(
     name: str,
     api_module: str,
     *,
-    directives: Sequence[str] = (),
+    flags: Sequence[str] = (),
     target: str | None = None,
     cwd: Path,
 ) -> staged.Package:
     """Build Go packages for a caller that packs the files under its own metadata."""
-    flags = ["--name", name, "--api-module", api_module, *(f"--directive={text}" for text in directives)]
+    flags = ["--name", name, "--api-module", api_module, *flags]
     if target:
         flags.append(f"--target={target}")
     with tempfile.TemporaryDirectory() as staging:
@@ -71,14 +71,18 @@ def build_package(
         done = subprocess.run(command, cwd=cwd, env=_environment(), stdout=subprocess.PIPE)
         if done.returncode != 0:
             raise BuildError(f"could not build {name}, for the reason above")
-        sys.stderr.write(done.stdout.decode(errors="replace"))  # the build report
-        return staged.read(Path(staging))
+        report = done.stdout.decode(errors="replace")
+        sys.stderr.write(report)
+        return staged.read(Path(staging))._replace(report=report)
 
 
-def needed_files(go_packages: Sequence[str], root: Path, *, cwd: Path) -> dict[str, bytes]:
+def needed_files(
+    go_packages: Sequence[str], imports: Sequence[str], root: Path, *, cwd: Path
+) -> dict[str, bytes]:
     """Return the local files that building packages needs, by their slash paths in an sdist of root."""
     with tempfile.TemporaryDirectory() as out:
-        command = [str(_executable()), "sources", "-o", out, "--root", str(root), *_operands(go_packages)]
+        flags = ["-o", out, "--root", str(root), *(f"--import={path}" for path in imports)]
+        command = [str(_executable()), "sources", *flags, *_operands(go_packages)]
         if subprocess.run(command, cwd=cwd, env={**_environment(), "PWD": str(cwd)}).returncode != 0:
             raise BuildError("could not make an sdist, for the reason above")
         paths = (path for path in Path(out).rglob("*") if path.is_file())

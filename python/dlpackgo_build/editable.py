@@ -1,7 +1,6 @@
 """Keeps the built package of an editable install in step with the project's sources."""
 
 import contextlib
-import hashlib
 import json
 import os
 import shutil
@@ -11,14 +10,15 @@ import tempfile
 from pathlib import Path
 from typing import TypedDict
 
-from . import BuildError, staged, system
+from . import BuildError, fingerprint, staged, system
 from .project import Project
 
-_SOURCE_SUFFIXES = (".go", ".mod", ".sum", ".work", ".c", ".cc", ".cpp", ".h", ".hpp", ".s", ".S", ".pgo")
+_UNSEEN_REPORT = ".report"  # of the last build, until an import has shown it
 
 
 class _Stamp(TypedDict):
     fingerprint: str
+    watched: staged.Watched
     tag: str
     requires: list[str]
     files: list[str]  # the generated ones
@@ -34,8 +34,10 @@ def refresh(project: Project) -> _Stamp:
     site = directory(project)
     with system.locked(site / ".lock"):
         stamp = _build(project, site)
-        handwritten = project.python.beside(stamp["files"])
-        links = {site / name: path for name, path in handwritten.items()}
+        stubs = project.python.forwarding_stubs(stamp["files"])
+        staged.write_files(site / ".stubs", stubs)
+        added = project.python.beside(stamp["files"]) | {name: site / ".stubs" / name for name in stubs}
+        links = {site / name: path for name, path in added.items()}
         _link(site / project.name, links, {site / name for name in stamp["files"]})
         return stamp
 
@@ -43,13 +45,18 @@ def refresh(project: Project) -> _Stamp:
 def _build(project: Project, site: Path) -> _Stamp:
     """Build the bindings, unless they were built from the same sources."""
     file = site / ".stamp.json"
-    fingerprint = _fingerprint(project)
-    with contextlib.suppress(FileNotFoundError, ValueError):
+    own = fingerprint.of_project(project)
+    watched, others = None, ""
+    with contextlib.suppress(FileNotFoundError, KeyError, ValueError):
         stamp: _Stamp = json.loads(file.read_bytes())
-        if stamp["fingerprint"] == fingerprint and (site / project.name).is_dir():
+        watched = stamp["watched"]
+        others = fingerprint.of_watched(project, watched)
+        if stamp["fingerprint"] == own + others and (site / project.name).is_dir():
             return stamp
 
     package = project.build()
+    if package.watched != watched:  # or else the earlier digest is better, since it misses no edit meanwhile
+        others = fingerprint.of_watched(project, package.watched)
     # New files take the place of the old ones, which a running process may have mapped.
     with tempfile.TemporaryDirectory(dir=site.parent, ignore_cleanup_errors=True) as staging:
         staged.write_files(Path(staging), package.files)
@@ -59,11 +66,13 @@ def _build(project: Project, site: Path) -> _Stamp:
         shutil.rmtree(site / project.name, ignore_errors=True)
         Path(staging, project.name).rename(site / project.name)
     stamp = {
-        "fingerprint": fingerprint,
+        "fingerprint": own + others,
+        "watched": package.watched,
         "tag": package.tag,
         "requires": list(package.requires),
         "files": list(package.files),
     }
+    (site / _UNSEEN_REPORT).write_text(package.report, encoding="utf-8")
     file.write_text(json.dumps(stamp))
     return stamp
 
@@ -88,24 +97,24 @@ def _link(package: Path, links: dict[Path, Path], generated: set[Path]) -> None:
             system.link(source, path)
 
 
-def _fingerprint(project: Project) -> str:
-    settings = project.settings
-    inputs = [settings.packages, settings.name, settings.directives, project.python.api_module]
-    digest = hashlib.sha256(json.dumps(inputs).encode())
-    for path in project.files():
-        if path.suffix in _SOURCE_SUFFIXES and not path.name.endswith("_test.go"):
-            digest.update(os.fsencode(path) + hashlib.sha256((project.root / path).read_bytes()).digest())
-    return digest.hexdigest()
+def _take_report(site: Path) -> str:
+    """Return the last build's report once, if it has more than its totals. Installers hide it."""
+    with system.locked(site / ".lock"), contextlib.suppress(FileNotFoundError):
+        report = (site / _UNSEEN_REPORT).read_text(encoding="utf-8")
+        (site / _UNSEEN_REPORT).unlink()
+        if len(report.splitlines()) > 1:
+            return f"dlpackgo: {report}"
+    return ""
 
 
 def main() -> None:
-    """Refresh the project in the directory that argv names, and print where its package is."""
+    """Refresh the project in the directory that argv names, and print any report and then where it is."""
     try:
         project = Project.read(Path(sys.argv[1]))
         refresh(project)
     except BuildError as error:
         sys.exit(f"dlpackgo: {error}")
-    print(directory(project))
+    print(f"{_take_report(directory(project))}{directory(project)}")
 
 
 if __name__ == "__main__":

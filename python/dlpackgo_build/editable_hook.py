@@ -38,10 +38,12 @@ def _rebuild() -> str:
     where = json.loads(Path(__file__).with_suffix(".json").read_text())
     if not Path(where["backend"]).is_dir():
         raise ImportError(f"the project is no longer in {where['root']}: run `pip install -e .` where it is")
+    search = [f"{Path(__file__).with_suffix('')}_tools", *filter(None, [os.environ.get("PYTHONPATH")])]
     done = subprocess.run(
         [sys.executable, "-Xutf8", "-m", "dlpackgo_build.editable", where["root"]],
         cwd=where["backend"],
-        env={**os.environ, "PYTHONSAFEPATH": ""},  # -m must find the backend in that directory
+        # -m must find the backend in that directory.
+        env={**os.environ, "PYTHONSAFEPATH": "", "PYTHONPATH": os.pathsep.join(search)},
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -49,4 +51,7 @@ def _rebuild() -> str:
     if done.returncode != 0:
         raise ImportError(f"rebuilding {_PACKAGE} failed:\n{done.stderr.strip()}", name=_PACKAGE)
     importlib.invalidate_caches()
-    return done.stdout.splitlines()[-1]
+    *report, directory = done.stdout.splitlines()
+    for line in report:
+        print(line, file=sys.stderr)
+    return directory

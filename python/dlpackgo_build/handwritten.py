@@ -55,6 +55,26 @@ class Handwritten:
                     raise BuildError(f"{path} would overwrite or hide the generated {rival}: rename it")
         return files
 
+    def forwarding_stubs(self, generated: Collection[str]) -> dict[str, bytes]:
+        """Return stubs that show type checkers NAME.sub, which is NAME._go.sub unless it is hand-written."""
+        private = f"{self.name}/_go/"
+        stubs = {}
+        for name in generated:
+            public = PurePosixPath(self.name, name.removeprefix(private))
+            if (
+                name.startswith(private)
+                and public.name == "__init__.pyi"
+                and not self._is_taken(public.parent)
+            ):
+                module = ".".join(PurePosixPath(name).parent.parts)
+                stubs[str(public)] = f"from {module} import *\n".encode()
+        return stubs
+
+    def _is_taken(self, package: PurePosixPath) -> bool:
+        """Tell whether a module of that path is hand-written, or a file is in the way of its directory."""
+        files = [f"{package}/__init__", *map(str, (package, *package.parents))]
+        return any(f"{file}{suffix}" in self.files for file in files for suffix in (".py", ".pyi"))
+
 
 def is_shipped(path: Path) -> bool:
     """Tell a source from a hidden entry, bytecode or a virtual environment."""

@@ -31,7 +31,7 @@ class Project:
         go_directory = root
         if (root / _ENTRY).exists():
             entry = json.loads((root / _ENTRY).read_bytes())
-            settings = replace(settings, packages=entry["package"])
+            settings = replace(settings, packages=entry["package"], imports=entry["imports"])
             go_directory = root / entry["directory"]
         python = Handwritten.find(root, settings.name, settings.python_source)
         return cls(root, pyproject, settings, go_directory, python)
@@ -40,14 +40,22 @@ class Project:
     def name(self) -> str:
         return self.settings.name
 
+    def flags(self) -> list[str]:
+        """Return those of the Go command that follow from pyproject.toml."""
+        return [
+            f"--project-version={self.pyproject.get('project', {}).get('version', '0.0.0')}",
+            *(f"--import={path}" for path in self.settings.imports),
+            *(f"--only={glob}" for glob in self.settings.only),
+            *(f"--directive={text}" for text in self.settings.directives),
+        ]
+
     def build(self, target: str | None = None) -> staged.Package:
         """Build the bindings alone."""
-        packages, directives = self.settings.packages, self.settings.directives
         return command.build_package(
-            packages,
+            self.settings.packages,
             self.name,
             self.python.api_module,
-            directives=directives,
+            flags=self.flags(),
             target=target,
             cwd=self.go_directory,
         )
@@ -75,7 +83,8 @@ class Project:
         files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
         if self.python.directory and not self.python.files:  # an sdist has no empty directories
             files[(self.python.directory / ".keep").relative_to(self.root).as_posix()] = b""
-        return files | command.needed_files(self.settings.packages, self.root, cwd=self.go_directory)
+        packages, imports = self.settings.packages, self.settings.imports
+        return files | command.needed_files(packages, imports, self.root, cwd=self.go_directory)
 
     def _published_files(self) -> list[Path]:
         """List the project's files: if the project is a git repository, none that it ignores."""

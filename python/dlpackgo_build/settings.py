@@ -10,8 +10,11 @@ from . import BuildError
 _FORMS = {
     "package": "a string or a list of strings",
     "name": "a string",
+    "imports": "a list of strings",
+    "only": "a list of strings",
     "directives": "a list of strings",
     "python-source": "a string",
+    "portable": "true or false",
 }
 
 
@@ -19,8 +22,11 @@ _FORMS = {
 class Settings:
     packages: list[str]
     name: str  # what Python imports
+    imports: list[str]
+    only: list[str]
     directives: list[str]
     python_source: str | None
+    is_portable: bool
 
     @classmethod
     def of(cls, pyproject: dict[str, Any]) -> Self:
@@ -32,7 +38,15 @@ class Settings:
         packages = _listed(table.get("package", "."))
         if not packages:
             raise BuildError('[tool.dlpackgo] package is empty: name a Go package, such as "."')
-        return cls(packages, name, table.get("directives", []), table.get("python-source"))
+        return cls(
+            packages,
+            name,
+            imports=table.get("imports", []),
+            only=table.get("only", []),
+            directives=table.get("directives", []),
+            python_source=table.get("python-source"),
+            is_portable=table.get("portable", False),
+        )
 
 
 def read_pyproject(root: Path) -> dict[str, Any]:
@@ -49,7 +63,14 @@ def _listed(value: str | list[str]) -> list[str]:
 def _check(key: str, value: object) -> None:
     if key not in _FORMS:
         raise BuildError(f"[tool.dlpackgo] has no setting {key}: want one of {', '.join(_FORMS)}")
-    form = "a list of strings" if isinstance(value, list) else "a string"
-    items = value if isinstance(value, list) else [value]
-    if form not in _FORMS[key] or not all(isinstance(item, str) and "\0" not in item for item in items):
+    if _form_of(value) not in _FORMS[key]:
         raise BuildError(f"[tool.dlpackgo] {key} must be {_FORMS[key]}, not {value!r}")
+
+
+def _form_of(value: object) -> str:
+    if isinstance(value, bool):
+        return "true or false"
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) and "\0" not in item for item in items):
+        return "something else"
+    return "a list of strings" if isinstance(value, list) else "a string"

@@ -4,11 +4,18 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
+
+
+class Watched(TypedDict):
+    """The user's files that a build has read, by their absolute paths."""
+
+    files: list[str]
+    patterns: dict[str, list[str]]  # by directory, the globs of the files that would count if they were added
 
 
 class Package(NamedTuple):
-    """A Python package that is built, but not yet packed. Its fields are those of the manifest."""
+    """A Python package that is built, but not yet packed. Its fields but the last are the manifest's."""
 
     name: str  # what Python imports
     version: str
@@ -19,6 +26,8 @@ class Package(NamedTuple):
     licences: dict[str, bytes]  # by slash path below .dist-info/licenses
     requires: Sequence[str] = ()  # what its results need installed
     local_modules: Sequence[str] = ()  # the directories of the user's own Go modules
+    watched: Watched = Watched(files=[], patterns={})
+    report: str = ""
 
     def dist_info(self) -> dict[str, bytes]:
         """Return the files that the build adds to a wheel's .dist-info, by their slash paths below it."""

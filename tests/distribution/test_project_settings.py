@@ -134,8 +134,8 @@ def test_advice_for_a_plain_build(settings: str, package: str, first_step: str, 
 def test_what_rebuilds_an_editable_install(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     builds = []
 
-    def build_package(packages: list[str], name: str, api: str, directives: list[str], **_: object) -> object:
-        builds.append((packages, api, directives))
+    def build_package(packages: list[str], name: str, api: str, flags: list[str], **_: object) -> object:
+        builds.append((packages, api, flags[1:]))
         return staged.Package(name, "0.0.0", "A summary", "tag", api, {f"{name}/{api}.py": b""}, licences={})
 
     monkeypatch.setattr(command, "build_package", build_package)
@@ -147,6 +147,6 @@ def test_what_rebuilds_an_editable_install(tmp_path: Path, monkeypatch: pytest.M
     assert builds == [
         (["."], "__init__", []),
         (["."], "_go", []),
-        (["."], "_go", ["F skip"]),
-        ([".", "./a"], "_go", ["F skip"]),
+        (["."], "_go", ["--directive=F skip"]),
+        ([".", "./a"], "_go", ["--directive=F skip"]),
     ]

@@ -79,9 +79,9 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 	return v
 }
 
-func newIndex(roots []*packages.Package, target build.Context) *Index {
+func newIndex(loaded, roots []*packages.Package, target build.Context) *Index {
 	p := &Index{
-		Roots: roots, Fset: roots[0].Fset, target: target, Packages: slices.Collect(packages.Postorder(roots)),
+		Roots: roots, Fset: roots[0].Fset, target: target, Packages: slices.Collect(packages.Postorder(loaded)),
 		ByTypes: map[*types.Package]*packages.Package{}, built: map[*ssa.Package]bool{},
 	}
 	p.Goexit = sync.OnceValue(p.usesGoexit)

@@ -20,8 +20,9 @@ import (
 // maxErrors is how many compile errors Load reports, as the compiler does.
 const maxErrors = 10
 
-// Load type-checks the packages with some import paths, and their dependencies. The go command runs in dir, with env.
-func Load(dir string, env []string, paths ...string) (*Index, error) {
+// Load type-checks the packages with some import paths, those that are only linked with them, and the dependencies of
+// both. The go command runs in dir, with env.
+func Load(dir string, env, paths []string, linked ...string) (*Index, error) {
 	target, err := buildContext(dir, env)
 	if err != nil {
 		return nil, err
@@ -31,15 +32,17 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 		Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env,
 		ParseFile: sums.recording(fileParser(target.GOROOT, paths), dir),
 	}
-	roots, err := packages.Load(conf, paths...)
+	loaded, err := packages.Load(conf, slices.Concat(paths, linked)...)
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", strings.Join(paths, " "), err)
 	}
+	isLinked := func(pkg *packages.Package) bool { return slices.Contains(linked, pkg.PkgPath) }
+	roots := slices.DeleteFunc(slices.Clone(loaded), isLinked)
 	if len(roots) != len(paths) {
 		return nil, fmt.Errorf("%s names %d packages, want exactly %d",
 			strings.Join(paths, " "), len(roots), len(paths))
 	}
-	if err := compileErrors(roots); err != nil {
+	if err := compileErrors(loaded, roots); err != nil {
 		return nil, err
 	}
 	for _, root := range roots {
@@ -48,7 +51,7 @@ func Load(dir string, env []string, paths ...string) (*Index, error) {
 			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; %s", root.PkgPath, advice)
 		}
 	}
-	p := newIndex(roots, target)
+	p := newIndex(loaded, roots, target)
 	if p.pureFiles, err = p.readPureFiles(); err != nil {
 		return nil, err
 	}
@@ -97,10 +100,10 @@ func emptyBodies(file *ast.File) {
 	}
 }
 
-// compileErrors gathers the errors of the roots and their dependencies, or returns nil.
-func compileErrors(roots []*packages.Package) error {
+// compileErrors gathers the errors of the loaded packages and their dependencies, or returns nil.
+func compileErrors(loaded, roots []*packages.Package) error {
 	var lines []string
-	for pkg := range packages.Postorder(roots) {
+	for pkg := range packages.Postorder(loaded) {
 		if !slices.Contains(roots, pkg) && pkg.Module == nil && contract.Sealed(pkg.PkgPath) {
 			// Emptying the functions left imports unused.
 			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool {

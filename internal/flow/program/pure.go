@@ -81,7 +81,8 @@ func (p *Index) LoadPure(pkg *packages.Package) *Index {
 	if pure.Types, err = conf.Check(pkg.PkgPath, pkg.Fset, pure.Syntax, pure.TypesInfo); err != nil {
 		return nil
 	}
-	twins := newIndex([]*packages.Package{pure}, p.target)
+	roots := []*packages.Package{pure}
+	twins := newIndex(roots, roots, p.target)
 	twins.pureFiles = p.pureFiles
 	return twins
 }

@@ -60,6 +60,9 @@ type Usage struct {
 	// its other arguments. Those are then kept.
 	StoresOtherArgs bool
 
+	// ByPointer reports that the function wants a pointer in this any, so it gets one to whatever is passed.
+	ByPointer bool
+
 	// Polled reports that the argument is a channel from which Go may receive without waiting.
 	Polled bool
 

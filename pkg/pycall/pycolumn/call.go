@@ -16,8 +16,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyufunc"
 )
 
-// NameFields gives the Python names of the fields of each struct that a column may hold, by their Go names with spaces
-// between. It is called during package initialisation.
+// NameFields gives the Python names of the fields of each struct that a column may hold, as [columnar.FieldNames] has
+// them. It is called during package initialisation.
 func NameFields(names map[string][]string) { columnar.FieldNames = names }
 
 // HasColumns reports whether a column is among the arguments.

@@ -21,7 +21,11 @@ func Any[T any]() *pycall.Codec[T] {
 	failures.LetErrorsGoBack()
 	k := &pycall.Codec[T]{
 		FromPython: func(c pycall.Conv, v *wire.Value) T {
-			x, _ := takeAny(c, v).(T)
+			take := takeAny
+			if c.Param.ByPointer {
+				take = takePointer
+			}
+			x, _ := take(c, v).(T)
 			return x
 		},
 		ToPython: func(c pycall.Conv, x T, out *wire.Value) {

@@ -29,7 +29,9 @@ type class struct {
 	contents        *pycall.Contents
 	isLive, isBytes bool
 
-	python implementer // set for an interface that Python can implement
+	// These are set for an interface, the second only if Python can implement it.
+	takeInterface func(c pycall.Conv, v *wire.Value, name string) any
+	python        implementer
 }
 
 var (

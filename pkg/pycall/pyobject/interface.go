@@ -6,7 +6,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
+	"github.com/dlpackgo/dlpackgo/pkg/pycall/pyvalue"
 )
 
 // An implementer makes a Python object a value of one Go interface. Package pycallback has them.
@@ -20,7 +22,23 @@ type implementer interface {
 
 // InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
 func InterfaceClass[T any](number int, python implementer) {
-	classes[number] = class{number: number, t: reflect.TypeFor[T](), python: python}
+	k := class{number: number, t: reflect.TypeFor[T](), python: python}
+	k.takeInterface = func(c pycall.Conv, v *wire.Value, name string) any { return interfaceAs[T](c, v, name, k) }
+	classes[number] = k
+}
+
+func init() {
+	object := facts.Param{Name: "value", Mode: facts.Plain, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
+	class := pycall.PlainParam("interface")
+	wrap := pycall.Builtin(":as interface", "an interface's constructor", asInterface, object, class)
+	wrap.Returns = facts.Returns{} // for the arrays that the object's methods will get
+	pycall.Register(wrap)
+}
+
+// asInterface gives a Go object that holds a Python one as an interface. An any can then take it.
+func asInterface(c pycall.Conv) {
+	k := classes[pyvalue.Number[int]().Arg(c.Call, 1)]
+	c.GiveHandle(k.takeInterface(c.ForArg(0), c.Arg(0), k.t.Name()), false, k.number, c.Next)
 }
 
 // An Implementation is embedded in each Go value that stands for a Python object, and goes back as that object.

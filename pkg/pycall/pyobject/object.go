@@ -22,7 +22,7 @@ func Object[T any](name string, class int) *pycall.Codec[T] {
 		if isInterface && v.Kind != wire.KindNone {
 			return interfaceAs[T](c, v, name, classes[class])
 		}
-		x, ok := ObjectAs[T](c, v)
+		x, ok := ObjectAs[T](c, structOfDict(c, v, class))
 		if !ok && v.Kind != wire.KindNone {
 			x, ok = foreignAs[T](c, v)
 			if !ok {
@@ -66,7 +66,7 @@ func Struct[T any](name string, class int) *pycall.Codec[T] {
 					return *p
 				}
 			}
-			p, o := pycall.PointerOf[*T](c, v, name)
+			p, o := pycall.PointerOf[*T](c, structOfDict(c, v, class), name)
 			c.Adopt(o)
 			return *p
 		},
@@ -94,6 +94,7 @@ func ObjectAs[T any](c pycall.Conv, v *wire.Value) (x T, ok bool) {
 	o, t := c.Object(v), reflect.TypeFor[T]()
 	switch p := o.Part; {
 	case t.Kind() != reflect.Interface || !o.ByValue:
+	case v.Flags&wire.FlagStandsIn != 0: // it came in a runtime.ref, so Go is to get the pointer
 	case p == nil || p.Live == nil:
 		x, ok = reflect.ValueOf(o.Value).Elem().Interface().(T)
 	case p.Variable.Type().Implements(t):

@@ -83,6 +83,8 @@ func takeAnyObject(c pycall.Conv, v *wire.Value) any {
 		return takeAnyArray(c, answer)
 	case wire.KindTuple:
 		return takeAnyContainer(c, v, answer)
+	case wire.KindObject:
+		return takeAny(c, answer)
 	}
 	for _, k := range classes {
 		if k.python == nil {

@@ -43,6 +43,7 @@ from ._frameworks import jax_op, to_thread, torch_op
 from ._graphs import _restore_graph
 from ._pickle import _restore, _restore_object, _restore_operator
 from ._process._processes import PerProcess, _restore_method, _restore_per_process
+from ._ref import ref
 from ._tensor._dtype import DType
 
 __all__ = [
@@ -63,6 +64,7 @@ __all__ = [
     "from_dlpack",
     "jax_op",
     "no_copies",
+    "ref",
     "stats",
     "to_thread",
     "torch_op",
@@ -91,6 +93,7 @@ for _public in (
     _restore_operator,
     _restore_per_process,
     _restore_value,
+    ref,
     *_errors.TWO_KINDS.values(),
 ):
     _public.__module__ = _place

@@ -11,6 +11,18 @@ PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package w
 keys: dict[object, str] = {}
 
 
+class Shown:
+    """An annotation or a default that is only there for help(). The real one would need imports."""
+
+    __slots__ = ("_text",)
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __repr__(self) -> str:
+        return self._text
+
+
 def signature_of(function: Any, annotations: dict[str, Any]) -> Any:
     """Return the signature of a bound function with annotations, which are by name as in __annotations__."""
     import inspect  # loaded by now, and slow to import

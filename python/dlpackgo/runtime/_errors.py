@@ -111,9 +111,11 @@ def sentinel(key: str, module: str, doc: str) -> type[GoError]:
 
 
 def _matched(key: str) -> type[GoError]:
-    if key not in matchable:
-        __import__(f"{top}.{key.rpartition(':')[0]}".rstrip("."))
-    return matchable[key]
+    if key in matchable:
+        return matchable[key]
+    below, _, name = key.rpartition(":")  # in an old pickle, the module may have had another name
+    found: type[GoError] = getattr(__import__(f"{top}.{below}".rstrip("."), fromlist=[name]), name)
+    return found
 
 
 def exception_from(description: dict[str, Any]) -> BaseException:

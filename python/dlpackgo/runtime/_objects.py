@@ -94,28 +94,18 @@ def _field(instance: GoObject, name: str, depth: int) -> str:
         return f"{name}=?"
 
 
-class Sized:
-    __slots__ = ()
-
-    def __len__(self: Any) -> Any:
-        return self.len()
-
-
-class Iterable:
-    __slots__ = ()
-
-    def __iter__(self: Any) -> Any:
-        return iter(self.all() or ())
-
-
-class Closing:
-    __slots__ = ()
-
-    def __enter__(self) -> Any:
-        return self
-
-    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
-        self.close()
+def item_of(container: Any, at: Callable[[int], Any], index: Any) -> Any:
+    """Index as a list does, by Go's method for one position."""
+    size = len(container)
+    if isinstance(index, slice):
+        return [at(i) for i in range(size)[index]]
+    if not hasattr(type(index), "__index__"):
+        kind = type(index).__name__
+        raise TypeError(f"{type(container).__name__} indices must be integers or slices, not {kind}")
+    position = index.__index__()
+    if not -size <= position < size:
+        raise IndexError(f"{type(container).__name__} index {position} is out of range for length {size}")
+    return at(position % size)
 
 
 class GoIterator(GoObject, _ext.Steps):

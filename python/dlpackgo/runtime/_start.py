@@ -5,7 +5,7 @@ from . import _bind, _broken, _copies, _errors, _objects, _records
 from ._cache import cache
 from ._classes import _fields, _values, _views
 from ._columns import _column_hooks
-from ._convert import _callables, _converters
+from ._convert import _callables, _converters, _structs
 from ._exchange import _negotiate, _routes, _torch
 from ._process import _cycles, _environment, _exit, _processes, _signals
 from ._tensor import _arrays, _elements, _methods
@@ -28,6 +28,7 @@ _WITH_HOOKS = (
     _processes,
     _records,
     _routes,
+    _structs,
     _torch,
     _values,
     _views,

@@ -46,8 +46,8 @@ type Field struct {
 	Offset uintptr
 }
 
-// FieldNames has the Python names of the fields of a struct, by their Go names with spaces between. It is filled in
-// during package initialisation.
+// FieldNames has the Python names of the fields of a struct: by the path.Name of its type if a directive has chosen any,
+// and otherwise by their Go names with spaces between. It is filled in during package initialisation.
 var FieldNames map[string][]string
 
 var types sync.Map
@@ -98,7 +98,12 @@ func (t *Type) describeFields() {
 	for field := range t.Go.Fields() {
 		goNames = append(goNames, field.Name)
 	}
-	for i, name := range FieldNames[strings.Join(goNames, " ")] {
+	typeName, _, _ := strings.Cut(t.Go.Name(), "[")
+	names, areChosen := FieldNames[t.Go.PkgPath()+"."+typeName]
+	if !areChosen {
+		names = FieldNames[strings.Join(goNames, " ")]
+	}
+	for i, name := range names {
 		field := Field{TypeOf(t.Go.Field(i).Type), name, t.Go.Field(i).Offset}
 		t.Fields = append(t.Fields, field)
 		t.IsMutable = t.IsMutable || field.IsMutable

@@ -1,4 +1,5 @@
-// Bound functions whose signatures have annotations, from which DuckDB takes the types of a function.
+// Bound functions whose signatures have annotations. help() shows those, and DuckDB takes its types from
+// them.
 //
 // A built-in function can have none, and one written in Python would add a fifth to a short call. So this
 // object calls as the built-in one does, has a __signature__, and leaves every other attribute to that.
@@ -26,6 +27,10 @@ static PyObject *attribute(PyObject *object, PyObject *name) {
     return PyObject_GetAttr(self->function, name);
 }
 
+static int set_attribute(PyObject *object, PyObject *name, PyObject *value) {
+    return PyObject_SetAttr(((dlg_annotated *)object)->function, name, value);
+}
+
 // pydoc reads this one past the function above.
 static PyObject *doc(PyObject *self, void *Py_UNUSED(closure)) {
     return PyObject_GetAttrString(((dlg_annotated *)self)->function, "__doc__");
@@ -35,7 +40,7 @@ static PyObject *repr(PyObject *self) {
     return PyObject_Repr(((dlg_annotated *)self)->function);
 }
 
-// The annotations are built-in types, so it is in no cycle.
+// The annotations are built-in types and texts, so it is in no cycle.
 static void dealloc(PyObject *object) {
     dlg_annotated *self = (dlg_annotated *)object;
     PyTypeObject *type = Py_TYPE(object);
@@ -55,13 +60,10 @@ static PyMemberDef members[] = {
 static PyGetSetDef getters[] = {{"__doc__", doc, NULL, NULL, NULL}, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_getset, getters},
-    {Py_tp_call, call},
-    {Py_tp_getattro, attribute},
-    {Py_tp_repr, repr},
-    {Py_tp_dealloc, dealloc},
-    {Py_tp_members, members},
-    {0},
+    {Py_tp_getset, getters},     {Py_tp_call, call},
+    {Py_tp_getattro, attribute}, {Py_tp_setattro, set_attribute},
+    {Py_tp_repr, repr},          {Py_tp_dealloc, dealloc},
+    {Py_tp_members, members},    {0},
 };
 
 static PyType_Spec spec = {

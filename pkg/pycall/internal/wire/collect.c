@@ -287,6 +287,10 @@ static int collect_other(const collector *c, PyObject *object, int depth, dlg_va
         return collect_opaque(c, object, value);
     }
     int status = collect(c, plain, depth, value);
+    if (status == 0 && value->kind == DLG_OBJECT) { // the variable of a runtime.ref
+        value->flags |= DLG_STANDS_IN;
+        return 0;
+    }
     int is_frozen = status == 0 && PyDict_Check(plain) && !dlg_hasattr(object, "__setitem__");
     value->flags = DLG_STANDS_IN | (is_frozen ? DLG_FROZEN : 0);
     value->source = object;

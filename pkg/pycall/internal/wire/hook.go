@@ -34,6 +34,8 @@ const (
 	HookPixels       = C.DLG_HOOK_as_pixels
 	HookRecords      = C.DLG_HOOK_as_records
 	HookSteps        = C.DLG_HOOK_as_steps
+	HookStruct       = C.DLG_HOOK_as_struct
+	HookUpdateDict   = C.DLG_HOOK_update_dict
 	HookTime         = C.DLG_HOOK_as_time
 )
 

@@ -6,7 +6,6 @@ from itertools import product
 from types import FunctionType
 
 from ... import _ext
-from .. import _objects
 from .._errors import GoError, GoPanic
 from .._hints import Any
 from . import _registry
@@ -62,15 +61,13 @@ def generic_type(name: str, module: str, doc: str, numbers: dict[Key, int]) -> A
 
 def describe(generic: type, member: type) -> None:
     """Give a generic type the attributes of one of its classes, for help() and completion."""
-    for base in reversed(member.__mro__):
-        if base is member or base in (_objects.Sized, _objects.Iterable, _objects.Closing):
-            for name, value in vars(base).items():
-                if isinstance(value, property | FunctionType):
-                    setattr(generic, name, value)
+    for name, value in vars(member).items():
+        if isinstance(value, property | FunctionType):
+            setattr(generic, name, value)
 
 
-class _Refusal:
-    """Why an instance does not take some arguments."""
+class Refusal:
+    """Why a function does not take some arguments."""
 
     __slots__ = ("reason",)
 
@@ -105,8 +102,8 @@ class GenericFunction:
             )
         refusals = []
         for member in self._members.values():
-            outcome = _ext.attempt(member, _Refusal, *args, **kwargs)
-            if type(outcome) is not _Refusal:
+            outcome = _ext.attempt(member, Refusal, *args, **kwargs)
+            if type(outcome) is not Refusal:
                 return outcome
             refusals.append(outcome.reason)
         raise TypeError(

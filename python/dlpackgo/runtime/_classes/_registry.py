@@ -12,6 +12,7 @@ from .._objects import GoIterator, GoObject
 from ._views import MappingView, SequenceView, SetView, View
 
 _implements = function(":implements")
+_as_interface = function(":as interface")
 _by_number: dict[int, type] = {_numbers.ITERATOR_CLASS: GoIterator, _numbers.OPAQUE_CLASS: GoObject}
 numbers: dict[type, int] = {}  # of the generated classes
 _homes: list[str] = []
@@ -49,10 +50,8 @@ def numbered(number: int) -> Any:
     return _by_number[number]
 
 
-def attributes(
-    parent: str, names: list[str], retired: dict[str, str]
-) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Return the __getattr__ and the __dir__ of a module whose submodules load on first use.
+def getter(parent: str, names: list[str], retired: dict[str, str]) -> Callable[[str], object]:
+    """Return the __getattr__ of a module whose submodules load on first use.
 
     retired has the stand-ins that _pickle.py describes.
     """
@@ -66,7 +65,16 @@ def attributes(
         __import__(f"{parent}.{name}")
         return sys.modules[f"{parent}.{name}"]
 
-    return load, lambda: sorted({*vars(sys.modules[parent]), *names})
+    return load
+
+
+def lister(namespace: dict[str, Any], *hidden: str) -> Callable[[], list[str]]:
+    """Return the __dir__ of a module, which leaves out its private names and some classes."""
+
+    def is_shown(name: str) -> bool:
+        return name not in hidden and (name.startswith("__") or not name.startswith("_"))
+
+    return lambda: sorted({*filter(is_shown, namespace), *namespace["__all__"]})
 
 
 def number_of(cls: type) -> int:
@@ -103,6 +111,14 @@ class InterfaceClass(ABCMeta):
             owner = next(base for base in cls.__mro__ if attribute in vars(base))
             if owner is GoObject or owner in numbers:
                 setattr(cls, attribute, getattr(object, attribute))
+
+    def __call__(cls, /, *args: Any, **keywords: Any) -> Any:
+        if cls not in numbers:
+            return super().__call__(*args, **keywords)
+        if len(args) != 1 or keywords or args[0] is None:
+            raise TypeError(f"{cls.__name__} is an interface, so it takes one object that has its methods")
+        is_gos = type(args[0]) in numbers and isinstance(args[0], cls)
+        return args[0] if is_gos else _as_interface(args[0], numbers[cls])
 
     def __instancecheck__(cls, instance: object) -> bool:
         if cls not in numbers or cls in type(instance).__mro__:

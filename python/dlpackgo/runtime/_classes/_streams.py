@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from .._errors import GoError
 from .._hints import Any
 from .._numbers import READ_FULLY, READ_LINE, READ_ONCE
-from .._objects import Closing, GoObject
+from .._objects import GoObject
 
 Members = dict[str, Any]
 
@@ -121,7 +121,13 @@ def _closing(in_go: Callable[[Any], Any] | None) -> Members:
     def is_closed(self: Any) -> bool:
         return id(self) in _closed
 
-    return _named(close, Closing.__enter__, Closing.__exit__) | {
+    def __enter__(self: Any) -> Any:
+        return self
+
+    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
+        self.close()
+
+    return _named(close, __enter__, __exit__) | {
         "closed": property(is_closed, doc="Whether close() was called.")
     }
 

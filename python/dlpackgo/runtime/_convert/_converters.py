@@ -40,7 +40,12 @@ def is_enum_member(value: Any, where: str, _: str) -> bool:
 
 
 def as_any(value: Any, where: str, _: str) -> object:
-    """Return a set's items, or an array or a number as it is. Refuse a number that no float64 holds."""
+    """Return a set's items, or an array or a number as it is. Refuse a number that no float64 holds.
+
+    An object whose class is derived from an interface becomes that interface.
+    """
+    if hasattr(type(value), "_implements"):
+        return next(base for base in type(value).__mro__ if base in _registry.numbers)(value)
     if isinstance(value, Set):
         return tuple(value)
     if any(isinstance(value, loaded(module, name)) for module, name in _FINER_THAN_FLOATS):

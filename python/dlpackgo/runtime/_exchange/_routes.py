@@ -99,13 +99,15 @@ def has_tangent(value: Any) -> bool:
 
 
 def builtin_value(value: Any) -> object:
-    """Return the bool, int, float, complex, str, tuple or dict that a value stands for, or None."""
+    """Return the bool, int, float, complex, str, tuple, dict or Go object that a value stands for, or None."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence) and not isinstance(value, bytearray | memoryview):
         return tuple(value)
+    if hasattr(type(value), "_go_pointer"):
+        return value._go_pointer()
     if hasattr(type(value), "item"):
         # A 0-d array converts to int and float whatever its dtype, so ask for the element itself.
         kind = getattr(getattr(value, "dtype", None), "kind", "f")

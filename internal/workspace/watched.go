@@ -1,0 +1,44 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/dlpackgo/dlpackgo/internal/inputs"
+	"github.com/dlpackgo/dlpackgo/internal/sources"
+)
+
+// Watched is what an editable install looks at to tell whether a build is out of date. All paths are absolute.
+type Watched struct {
+	Files    []string            `json:"files"`
+	Patterns map[string][]string `json:"patterns"` // by directory, the globs of files that would count if they were added
+}
+
+// Watched returns what the build reads of the files that the user can edit, wherever those lie.
+func (w *Workspace) Watched() (Watched, error) {
+	all := Watched{Patterns: map[string][]string{}}
+	if w.project.file != "" {
+		all.Files = append(all.Files, w.project.file)
+	}
+	for _, p := range w.packages {
+		if !p.isEditable() || p.Module.Path == w.Module || p.Module.Path == sources.Module {
+			continue
+		}
+		dir := filepath.Clean(w.RealPaths(p.Dir))
+		needs, err := inputs.Read(dir)
+		if err != nil {
+			return Watched{}, err
+		}
+		all.Files = append(all.Files, needs.Files...)
+		all.Files = append(all.Files, filepath.Join(w.RealPaths(p.Module.Dir), "go.mod"))
+		all.Patterns[dir] = append([]string{"*.go"}, needs.Embedded...)
+	}
+	slices.Sort(all.Files)
+	all.Files = slices.Compact(all.Files)
+	return all, nil
+}
+
+// isEditable reports whether a package is in a directory of the user's, and not in Go's own or its cache of modules.
+func (p listed) isEditable() bool {
+	return p.Module != nil && p.Module.Replace != nil && p.Module.Replace.Version == ""
+}

@@ -1,0 +1,198 @@
+"""Gives modules, classes and functions the names under which users find them.
+
+A package with an __init__.py of its own has the generated modules below a private one, such as proj._go. Only
+running that file shows what it re-exports, and pickle refuses a name that leads to some other object. So each
+thing gets its public name once a hand-written module has been imported, and is seen to have it.
+
+Every name that a generated module may have had can still be imported, since stored pickles have those.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from types import FunctionType, ModuleType
+
+from ._classes import _registry
+from ._hints import Any
+
+_PRIVATE = "_go"  # where a project with an __init__.py has its bindings
+
+_Spec: Any = type(__spec__)
+
+
+class _Names:
+    """What is known of one import of the package. Generated modules go by their names below the top one."""
+
+    def __init__(self, package: str, top: str, homes: dict[str, str]) -> None:
+        self.package = package
+        self.top = top
+        self.homes = homes  # each generated module, by its own name and by any that it had before
+        self.loaded: dict[str, ModuleType] = {}
+        self.aliases: dict[str, str] = {}  # the full public name of each that has been re-exported as a whole
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        if not name.startswith(self.package + "."):
+            return None
+        parent, _, child = name.rpartition(".")
+        for below, module in list(self.loaded.items()):
+            # The usual finders would run the child's file a second time, under the parent's other name.
+            is_alias = sys.modules.get(parent) is module and module.__name__ != parent
+            if is_alias and self.homes.get(_join(below, child)) == _join(below, child):
+                return _Spec(name, _Alias(_join(module.__name__, child)))
+
+        below = name.removeprefix(self.package + ".")
+        below = "" if below == _PRIVATE else below.removeprefix(_PRIVATE + ".")
+        if below not in self.homes and not any(other.startswith(below + ".") for other in self.homes):
+            return None
+        spec = self._usual_spec(name, path)
+        if spec is not None and spec.origin is not None:
+            if self.top != self.package and name == _join(self.package, below):
+                _after_import(spec, self)
+            return spec
+        if below in self.homes:
+            return _Spec(name, _Alias(_join(self.top, self.homes[below])))
+        return spec or _Spec(name, None, is_package=True)
+
+    def _usual_spec(self, name: str, path: Sequence[str] | None) -> Any:
+        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        return next(filter(None, (finder.find_spec(name, path, None) for finder in others)), None)
+
+    def add(self, below: str, module: ModuleType) -> None:
+        """Note a generated module that has run."""
+        self.loaded[below] = module
+        if self.top == self.package:
+            return
+        parent, _, child = below.rpartition(".")
+        if below and parent in self.aliases:
+            self._alias(below, f"{self.aliases[parent]}.{child}")
+        twin = sys.modules.get(_join(self.package, below))
+        if twin is None or twin is module:
+            return
+        if getattr(twin.__spec__, "_initializing", False):
+            _after_import(twin.__spec__, self)
+        else:
+            self.publish(twin)
+
+    def publish(self, public: ModuleType) -> None:
+        """Name after a hand-written module whatever that has re-exported."""
+        own = vars(public)
+        if public.__name__ == self.package and "" in self.loaded:
+            own.setdefault("__version__", self.loaded[""].__version__)
+        for module in list(self.loaded.values()):
+            listed = {name: x for name, x in vars(module).items() if name in own and own[name] is x}
+            if _rename(listed, module, public.__name__):
+                _offer(public, module)
+        for name, value in list(own.items()):
+            for below, module in list(self.loaded.items()):
+                if value is module and not name.startswith("_"):
+                    self._alias(below, f"{public.__name__}.{name}")
+
+    def _alias(self, below: str, name: str) -> None:
+        """Make a generated module the public one of some name, unless a hand-written one has that."""
+        module = self.loaded[below]
+        path = getattr(sys.modules[name.rpartition(".")[0]], "__path__", None)
+        rival = None if path is None else self._usual_spec(name, path)
+        if rival is not None and rival.origin not in (None, module.__spec__.origin):
+            return
+        if rival is not None and rival.origin is None:  # a folder, which may have further modules
+            module.__path__ = [*getattr(module, "__path__", ()), *rival.submodule_search_locations]
+        sys.modules[name] = module
+        self.aliases.setdefault(below, name)
+        _rename(_definitions(module), module, name)
+        for other in list(self.loaded):
+            parent, _, child = other.rpartition(".")
+            if other and parent == below:
+                self._alias(other, f"{name}.{child}")
+
+
+class _Alias:
+    """A loader that gives another module in place of the one that is being imported."""
+
+    def __init__(self, real: str) -> None:
+        self._real = real
+
+    def create_module(self, spec: object) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        __import__(self._real)
+        sys.modules[module.__name__] = sys.modules[self._real]
+
+
+def _join(parent: str, child: str) -> str:
+    return f"{parent}.{child}".strip(".")
+
+
+def _after_import(spec: Any, names: _Names) -> None:
+    """Have a module published once it has run. The only sign of that is a flag that importlib clears."""
+    usual = type(spec)
+
+    def set_attribute(self: Any, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+        if name == "_initializing" and not value:
+            self.__class__ = usual
+            if self.name in sys.modules:  # or else it has failed
+                names.publish(sys.modules[self.name])
+
+    if usual is _Spec:
+        spec.__class__ = type(usual.__name__, (usual,), {"__setattr__": set_attribute})
+
+
+def _definitions(module: ModuleType) -> dict[str, Any]:
+    """Return what a generated module has, also under names that are no identifiers."""
+    unlisted = _registry.unlisted.items()
+    return vars(module) | {name: x for (home, name), x in unlisted if home == module.__name__}
+
+
+def _rename(things: dict[str, Any], module: ModuleType, public: str) -> dict[str, Any]:
+    """Move those of a module's things that are its own classes and functions, and return them."""
+    moved = {
+        name: thing
+        for name, thing in things.items()
+        if getattr(thing, "__module__", None) == module.__name__ and getattr(thing, "__name__", None) == name
+    }
+    for thing in moved.values():
+        thing.__module__ = public
+        for member in vars(thing).values() if isinstance(thing, type) else ():
+            if type(member) is FunctionType and member.__module__ == module.__name__:
+                member.__module__ = public
+    return moved
+
+
+def _offer(public: ModuleType, module: ModuleType) -> None:
+    """Let a hand-written module have what no import of * brings, such as Stack[int], without showing it."""
+    own = vars(public)
+    unlisted = {
+        name: thing
+        for name, thing in _definitions(module).items()
+        if name not in module.__all__ and name not in own and not name.startswith("_")
+    }
+    offered = _rename(unlisted, module, public.__name__)
+    if not offered:
+        return
+    earlier = own.get("__getattr__")
+
+    def __getattr__(name: str) -> object:
+        if name in offered:
+            return offered[name]
+        if earlier is None:
+            raise AttributeError(f"module {public.__name__!r} has no attribute {name!r}", name=name)
+        return earlier(name)
+
+    own["__getattr__"] = __getattr__
+
+
+_names: dict[str, _Names] = {}  # by the name of the package, which may vary, as in pytest's importlib mode
+
+
+def add(runtime: str, name: str, below: str, homes: dict[str, str] | None = None) -> None:
+    """End each import of a generated module. The top one, which is the first, tells of all that there are."""
+    package = runtime.rpartition(".")[0]
+    if homes is not None and package not in _names:
+        _names[package] = _Names(package, name, homes)
+    if package not in _names or name not in sys.modules:
+        return  # it was run without being imported
+    if _names[package] not in sys.meta_path:
+        sys.meta_path.insert(0, _names[package])
+    _names[package].add(below, sys.modules[name])
