@@ -9,6 +9,7 @@ import contenders
 import framework_rows
 import go_rows
 import guard_rows
+import handwritten_rows
 import object_rows
 import report
 import tensor_rows
@@ -21,6 +22,7 @@ ROWS = [
     *object_rows.TARGETS,
     *framework_rows.TARGETS,
     *column_rows.TARGETS,
+    *handwritten_rows.TARGETS,
     *zig_rows.TARGETS,
     *go_rows.TARGETS,
     *build_rows.TARGETS,

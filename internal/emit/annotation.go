@@ -278,7 +278,7 @@ func (an *annotator) parameter(fn *analyse.Function, p *analyse.Param, accepted 
 	if fn.IsReceiver(p) {
 		return p.Name
 	}
-	text := p.Name + ": " + an.parameterType(fn, p, accepted)
+	text := p.Name + ": " + inForm(an.parameterType(fn, p, accepted), formOf(fn)) // for what a callable is given
 	if fn.TakesRest(p) {
 		return "*" + text
 	} else if p.Optional {
@@ -292,7 +292,6 @@ func (an *annotator) parameterType(fn *analyse.Function, p *analyse.Param, accep
 		return common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index].Elem) })
 	}
 	text := common(fn, func(in *analyse.Instance) string { return accepted(in.Params[p.Index]) })
-	text = inForm(text, formOf(fn)) // for what a callable is given
 	if p.Nilable || isSized(fn, p) {
 		return orNone(text)
 	}

@@ -38,7 +38,7 @@ var (
 	context = &analyse.Type{Mapping: mapping.Context, Go: "context.Context"}
 )
 
-// extension binds func Fit(ctx context.Context, x []float64, rest ...float64) ([]float64, float64, error).
+// extension binds func Fit(ctx context.Context, x *dlpack.Tensor, rest ...float64) (*dlpack.Tensor, float64, error).
 func extension() *analyse.Extension {
 	return &analyse.Extension{Imports: map[string]string{"pkg0": "example.com/p"}, Modules: []*analyse.Module{{
 		Functions: []*analyse.Function{{
@@ -52,7 +52,7 @@ func extension() *analyse.Extension {
 				{Index: 2, Param: facts.Param{Name: "rest"}},
 			},
 			Instances: []*analyse.Instance{{Target: "pkg0.Fit", Signature: &analyse.Signature{
-				Params: []*analyse.Type{context, floats, floats}, Results: []*analyse.Type{tensor, float},
+				Params: []*analyse.Type{context, tensor, floats}, Results: []*analyse.Type{tensor, float},
 				Fails: true, Variadic: true,
 			}}},
 		}},
@@ -64,7 +64,7 @@ func TestGoCallsTheFunctionWithItsHiddenContext(t *testing.T) {
 	source := files["calls.go"]
 	require.NoError(t, err)
 	for _, want := range []string{
-		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec0.Arg(c, 1)",
+		"a0 := c.Context()", "a1 := codec0.Arg(c, 0)", "a2 := codec1.Arg(c, 1)",
 		"r0, r1, err = pkg0.Fit(a0, a1, a2...)",
 		"Usage: facts.Usage{Written: true}, Constraint: facts.Constraint{Shape: []string{}}",
 	} {
@@ -128,7 +128,7 @@ func TestAStructThatCannotBePickledCanStillBeUnpickled(t *testing.T) {
 func TestAStubQualifiesOnlyTheNamesThatAreHidden(t *testing.T) {
 	imports := newStubImports(module{Module: &analyse.Module{}, Extension: &analyse.Extension{}})
 	body := imports.shorten(`def list(path: _ext._Text) -> _builtins.list[_typing.Any]:
-    """Its "_builtins.str" is text.
+    """Its \"_builtins.str\" is text.
 
 class Any"""
 
@@ -139,7 +139,7 @@ def typing(x: _builtins.bytes, y: _ext._Iterator[_abc.Iterator]) -> _typing.Self
 
 class Self: ...`)
 	assert.Equal(t, `def list(path: str | PathLike[str]) -> builtins.list[Any]:
-    """Its "_builtins.str" is text.
+    """Its \"_builtins.str\" is text.
 
 class Any"""
 

@@ -239,8 +239,27 @@ func viewOf(t *analyse.Type) string {
 	return "_views.SequenceView"
 }
 
+// mixins has the base that gives a class one of Python's protocols, by the purpose of the method behind that.
+var mixins = map[string]string{"close": "Closing", "item": "Indexed", "iter": "Iterable", "len": "Sized"}
+
+// mixinMethods returns those methods of a class, by their purposes.
+func mixinMethods(c *analyse.Class) map[string]*analyse.Function {
+	methods := maps.Clone(c.Special)
+	maps.DeleteFunc(methods, func(purpose string, fn *analyse.Function) bool { return fn == nil || mixins[purpose] == "" })
+	return methods
+}
+
 func bases(c *analyse.Class) string {
 	all := each(c.Extras, func(x *mapping.Extra) string { return x.Mixin })
+	for _, purpose := range slices.Sorted(maps.Keys(mixinMethods(c))) {
+		all = append(all, "_objects."+mixins[purpose])
+	}
+	if c.Makers != nil {
+		all = append(all, "_constructors.Made")
+	}
+	if iteratesByIndex(c) {
+		all = append(all, "_objects.IterableByIndex")
+	}
 	switch {
 	case c.IsLive:
 		all = append(all, liveBases(c)...)
@@ -288,7 +307,7 @@ func Python(e *analyse.Extension, d Distribution) (out []Module, err error) {
 			"hasTextSignature": hasTextSignature, "builtinDoc": builtinDoc, "base": base, "bases": bases,
 			"annotations": shown.annotations, "signature": shown.signature, "fieldType": shown.fieldType,
 			"makerSignature": shown.makerSignature, "maker": makerArguments, "zero": zeroOf,
-			"recordFields": recordFields, "iteratesByIndex": iteratesByIndex,
+			"recordFields": recordFields, "mixinMethods": mixinMethods,
 		})
 		text := Module{Path: m.Path()}
 		if text.Python, err = render(code, m); err != nil {

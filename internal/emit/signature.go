@@ -38,6 +38,9 @@ func expression(annotation string, isReal bool) string {
 	if annotation == "None" || isReal && isBuiltin && slices.Contains(builtinNames, name) {
 		return annotation
 	}
+	if annotation == orNone(anyType) {
+		annotation = anyType
+	}
 	text := qualifier.ReplaceAllString(plainWords.Replace(annotation), "")
 	return "_bind.Shown(" + quote(givenForm.ReplaceAllString(text, "$1")) + ")"
 }

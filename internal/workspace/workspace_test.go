@@ -23,7 +23,7 @@ func TestWaysToNameAPackage(t *testing.T) {
 	}
 	dir := writeTree(t, filepath.Join(t.TempDir(), `it's "odd" $HOME`), tree)
 	b := filepath.Join(dir, "a/internal/b")
-	want := Package{Path: "example.com/user/v2/a/internal/b", Name: "bee", Module: "example.com/user/v2"}
+	want := Package{Path: "example.com/user/v2/a/internal/b", Name: "bee", Module: "example.com/user/v2", IsUsers: true}
 
 	first := w.build(b, ".")
 	for _, c := range [][2]string{

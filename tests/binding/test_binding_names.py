@@ -25,19 +25,19 @@ def test_names_that_python_normalises(awkward):
 def test_a_star_import_gives_every_name(awkward):
     scope = {}
     exec("from awkward import *", scope)
-    assert set(scope) - {"__builtins__"} == {name for name in vars(awkward) if not name.startswith("_")}
+    assert set(scope) - {"__builtins__"} == {name for name in dir(awkward) if not name.startswith("_")}
 
 
 @pytest.mark.parametrize(
     ("name", "signature"),
     [
-        ("lambda_", "(from_, in_, self, lambda_)"),
+        ("lambda_", "(from_: int, in_: int, self: int, lambda_: int) -> NDArray[int64]"),
         ("cases", "(n: int, n_: int, arg2: bool, n__: int) -> int"),
-        ("unnamed", "(arg0, arg1)"),
+        ("unnamed", "(arg0: int, arg1: str) -> None"),
         ("größe", "(länge: int) -> int"),
         ("waits", "(n: int) -> int"),
         ("quoted", "()"),
-        ("signed", "(x)"),
+        ("signed", "(x: NDArray[float64]) -> None"),
     ],
 )
 def test_signatures(awkward, name, signature):
@@ -45,9 +45,8 @@ def test_signatures(awkward, name, signature):
 
 
 def test_variadic_and_method_signatures(kinds):
-    assert (
-        str(inspect.signature(kinds.join)) == str(inspect.signature(kinds.Methods().join)) == "(sep, *parts)"
-    )
+    for join in (kinds.join, kinds.Methods().join):
+        assert str(inspect.signature(join)) == "(sep: str, *parts: str) -> str"
 
 
 def test_renamed_parameters_are_keywords(awkward):

@@ -81,7 +81,8 @@ def test_pointers_to_values(idioms):
 
 def test_a_trailing_nil_is_optional(idioms):
     assert (idioms.mean([1, 3]), idioms.mean([1, 3], weights=[2, 2]), idioms.clamp(5)) == (2, 4, 5)
-    assert str(inspect.signature(idioms.mean)) == "(x, weights=None)"
+    want = "(x: NDArray[float64], weights: NDArray[float64] | None = None) -> float"
+    assert str(inspect.signature(idioms.mean)) == want
     with pytest.raises(TypeError, match="missing argument 's'"):
         idioms.required()
 

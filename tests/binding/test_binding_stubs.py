@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,9 +14,10 @@ pytestmark = pytest.mark.host_only
 PACKAGES = ["kinds", "keeping", "awkward", "unmodified", "idioms", "dlpackgo"]
 
 USER = """\
+# mypy: enable-error-code="deprecated"
 import numpy as np
 from numpy.typing import NDArray
-import datetime, io
+import datetime, io, pathlib
 import dlpackgo, idioms, keeping, kinds
 
 class Disc:
@@ -65,7 +67,13 @@ tangle = idioms.Tangle(points=[idioms.XY()])
 across: float = tangle.points[0].x + idioms.Ring(x)[0].norm() + idioms.Bag()["a"].sum()
 tangle.tally = tangle.counts
 idioms.mean(idioms.Series([1.0]))
+idioms.Glossary(title=pathlib.Path()).define(pathlib.Path(), idioms.show_layout({"name": idioms.__version__}))
+labels: list[int] = [label for _, label in idioms.Ramp(3, label="a")] + [idioms.Ramp(1)[0][1]]
+idioms.unmarshal("1", idioms.runtime.ref())
 
+idioms.oldest()  # wrong
+idioms.Glossary(size=1)  # wrong
+idioms.Ramp(1)["a"]  # wrong
 fitted.tags["a"].append(1)  # wrong
 tangle.points[0].z  # wrong
 for point in tangle.points[1:]: point.z  # wrong
@@ -120,3 +128,10 @@ def test_mypy_finds_exactly_the_wrong_calls(mypy, tmp_path):
     out = mypy("user.py").stdout
     wrong = {n for n, line in enumerate(USER.splitlines(), 1) if line.endswith("# wrong")}
     assert {int(n) for n in re.findall(r"^user.py:(\d+): error", out, re.MULTILINE)} == wrong, out
+
+
+def test_a_stub_reads_as_if_written_by_hand(idioms):
+    stub = Path(idioms.__file__).with_suffix(".pyi").read_text()
+    assert "def unmarshal(text: str | PathLike[str], v: object) -> None:" in stub
+    assert '@deprecated("Use [NewGlossary] instead.")\ndef oldest() -> None:' in stub
+    assert re.findall(r"\b_builtins\.|\b_typing\.|\b_Class\d", stub) == []

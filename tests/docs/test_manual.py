@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import shlex
 import shutil
 from importlib.resources import files
 
@@ -47,7 +48,7 @@ def new_sources_of(blocks):
 def libraries_of(blocks):
     """Return the arguments of each shell command that builds someone else's packages."""
     commands = "".join(text for language, text in blocks if language == "sh")
-    return [arguments.split() for arguments in BUILD_OF_LIBRARY.findall(commands)]
+    return [shlex.split(arguments) for arguments in BUILD_OF_LIBRARY.findall(commands.replace("\\\n", ""))]
 
 
 def install(packages, directory, env=None):

@@ -2,6 +2,7 @@
 
 import re
 
+import handwritten
 import pytest
 
 ARROW, ORB, GRAPH = (
@@ -18,6 +19,7 @@ LIBRARIES = {
     "hnsw": ["github.com/coder/hnsw@v0.6.1"],
     "orb": [f"{ORB}{part}@v0.14.0" for part in ("", "/planar", "/simplify")],
     "graph": [f"{GRAPH}/simple", f"{GRAPH}/path"],
+    "excelize": list(handwritten.LIBRARIES["excelize"].arguments),
     "kdtree": ["gonum.org/v1/gonum/spatial/kdtree"],
 }
 

@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+import zipfile
 
 import pandas as pd
 
@@ -31,3 +32,15 @@ def test_purell_demo(library):
     messy = pd.Series([" HTTPS://www.Go.dev:443/a//b/../c/#top", None, "http://[", "https://go.dev/a/c"])
     cleaned = runpy.run_path(demo)["clean"](messy)
     assert cleaned.fillna("null").tolist() == ["https://go.dev/a/c", "null", "null", "https://go.dev/a/c"]
+
+
+def test_excelize_demo(library, tmp_path):
+    library("excelize")
+    demo = ROOT / "examples/spreadsheets/demo.py"
+    assert run([sys.executable, demo, tmp_path / "out.xlsx"], timeout=120).stdout.splitlines() == [
+        "['January', '84.5', '131']",
+        "the coast had 193.5 mm",
+        "pictures: ['.png']",
+        "there is no sheet April",
+    ]
+    assert b"Rainfall in mm" in zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/charts/chart1.xml")

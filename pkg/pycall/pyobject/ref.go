@@ -19,11 +19,11 @@ func init() {
 		return facts.Param{Name: "self", Mode: facts.Plain, Access: facts.Access{Mode: mode}}
 	}
 	value := facts.Param{Name: "value", Mode: facts.Plain, Lifetime: facts.Lifetime{Kept: true, AlwaysKept: true}}
-	load := pycall.Builtin(":load", "ref.value", loadVariable, variable(facts.Reads))
+	load := pycall.Builtin(":load ref", "ref.value", loadVariable, variable(facts.Reads))
 	load.Returns = facts.Returns{}
 	pycall.Register(
-		pycall.Builtin(":new", "ref()", newVariable, value),
-		pycall.Builtin(":store", "ref.value", storeVariable, variable(facts.Reads|facts.Writes), value),
+		pycall.Builtin(":ref", "ref()", newVariable, value),
+		pycall.Builtin(":store ref", "ref.value", storeVariable, variable(facts.Reads|facts.Writes), value),
 		pycall.Builtin(":digest", "ref.value", digestVariable, variable(facts.Reads)),
 		load,
 	)

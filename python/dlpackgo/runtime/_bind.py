@@ -11,7 +11,7 @@ PACKAGE = __name__.rsplit(".", 2)[0]  # the name under which the built package w
 keys: dict[object, str] = {}
 
 
-class Shown:
+class Shown(Any):  # type: ignore[misc]
     """An annotation or a default that is only there for help(). The real one would need imports."""
 
     __slots__ = ("_text",)
@@ -21,6 +21,9 @@ class Shown:
 
     def __repr__(self) -> str:
         return self._text
+
+
+ZERO_VALUE: Any = Shown("<zero value>")
 
 
 def signature_of(function: Any, annotations: dict[str, Any]) -> Any:

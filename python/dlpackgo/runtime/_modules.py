@@ -93,7 +93,7 @@ class _Names:
         module = self.loaded[below]
         path = getattr(sys.modules[name.rpartition(".")[0]], "__path__", None)
         rival = None if path is None else self._usual_spec(name, path)
-        if rival is not None and rival.origin not in (None, module.__spec__.origin):
+        if rival is not None and rival.origin not in (None, module.__file__):
             return
         if rival is not None and rival.origin is None:  # a folder, which may have further modules
             module.__path__ = [*getattr(module, "__path__", ()), *rival.submodule_search_locations]

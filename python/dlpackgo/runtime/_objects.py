@@ -94,18 +94,57 @@ def _field(instance: GoObject, name: str, depth: int) -> str:
         return f"{name}=?"
 
 
-def item_of(container: Any, at: Callable[[int], Any], index: Any) -> Any:
-    """Index as a list does, by Go's method for one position."""
-    size = len(container)
-    if isinstance(index, slice):
-        return [at(i) for i in range(size)[index]]
-    if not hasattr(type(index), "__index__"):
-        kind = type(index).__name__
-        raise TypeError(f"{type(container).__name__} indices must be integers or slices, not {kind}")
-    position = index.__index__()
-    if not -size <= position < size:
-        raise IndexError(f"{type(container).__name__} index {position} is out of range for length {size}")
-    return at(position % size)
+# Each of these gives a class one of Python's protocols. The class says which of its methods is behind that.
+
+
+class Sized:
+    __slots__ = ()
+
+    def __len__(self: Any) -> Any:
+        return getattr(self, self._len_method)()
+
+
+class Iterable:
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Any:
+        return iter(getattr(self, self._iter_method)() or ())
+
+
+class Indexed:
+    __slots__ = ()
+
+    def __getitem__(self: Any, index: Any, /) -> Any:
+        at, size = getattr(self, self._item_method), len(self)
+        if isinstance(index, slice):
+            return [at(i) for i in range(size)[index]]
+        if not hasattr(type(index), "__index__"):
+            kind = type(index).__name__
+            raise TypeError(f"{type(self).__name__} indices must be integers or slices, not {kind}")
+        position = index.__index__()
+        if not -size <= position < size:
+            raise IndexError(f"{type(self).__name__} index {position} is out of range for length {size}")
+        return at(position % size)
+
+
+class IterableByIndex:
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Any:
+        return map(getattr(self, self._item_method), range(len(self)))
+
+
+class Closing:
+    __slots__ = ()
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
+        getattr(self, self._close_method)()
+
+
+PROTOCOLS = Sized, Iterable, Indexed, IterableByIndex, Closing
 
 
 class GoIterator(GoObject, _ext.Steps):

@@ -4,9 +4,9 @@ from ._bind import function
 from ._hints import Any, NoReturn
 from ._objects import GoObject
 
-_new = function(":new")
-_load = function(":load")
-_store = function(":store")
+_new = function(":ref")
+_load = function(":load ref")
+_store = function(":store ref")
 digest = function(":digest")
 
 

@@ -405,7 +405,7 @@ static int collect(const collector *c, PyObject *object, int depth, dlg_value *v
         return collect_named(c, object, PyLong_AsLong(number), depth, value);
     }
     int status = collect_plain(c, object, flags, depth, value);
-    value->flags |= type == dlg_exchange->tensor ? 0 : DLG_SUBCLASS;
+    value->flags |= type == dlg_exchange->tensor || value->kind == DLG_OBJECT ? 0 : DLG_SUBCLASS;
     return status;
 }
 

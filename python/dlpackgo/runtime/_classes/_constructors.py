@@ -1,7 +1,7 @@
 """The __init__ of a struct that has unexported fields, and whose package has functions that make one."""
 
-import functools
 from collections.abc import Callable
+from types import MethodType
 
 from ... import _ext
 from .._hints import Any
@@ -29,13 +29,34 @@ class Maker:
 
 
 def calling(makers: list[Maker], setters: Setters) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Return a decorator that replaces an __init__, and keeps its signature to show."""
+    """Return a decorator that replaces an __init__, which then serves only to show the usual arguments."""
 
     def __init__(self: Any, /, *args: Any, **keywords: Any) -> None:
         for name, value in _make(self, makers, setters, args, keywords).items():
             setters[name](self, value)
 
-    return lambda shown: functools.update_wrapper(__init__, shown)
+    def replace(shown: Callable[..., None]) -> Callable[..., None]:
+        for name in ("__module__", "__qualname__", "__doc__"):
+            setattr(__init__, name, getattr(shown, name))
+        vars(__init__)["_shown"] = shown
+        return __init__
+
+    return replace
+
+
+class _ShownSignature:
+    def __get__(self, instance: object, cls: Any) -> object:
+        import inspect  # loaded by now, and slow to import
+
+        shown = getattr(cls.__init__, "_shown", None)
+        return None if shown is None else inspect.signature(MethodType(shown, cls))
+
+
+class Made:
+    """A base of such a class, for help(). A subclass with an __init__ of its own shows that instead."""
+
+    __slots__ = ()
+    __signature__ = _ShownSignature()
 
 
 def _make(

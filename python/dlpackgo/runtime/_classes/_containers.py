@@ -34,8 +34,8 @@ class Named(View):
         super().__init_subclass__(**options)
         _registry.note_subclass(cls)
 
-    def __init__(self, value: Any = ...) -> None:
-        self._fill(None if value is ... else value)
+    def __init__(self, value: Any = None) -> None:
+        self._fill(value)
 
     def _fill(self, value: Any) -> None:
         if value is None and self._base is not _ext.Tensor:
@@ -59,8 +59,8 @@ class Rows(Named, SequenceView["_T"]):
     _is_slice = False
     _has_fields = False
 
-    def __init__(self, value: Any = ...) -> None:
-        over = None if value is ... or isinstance(value, GoObject | None) else self._under(value)
+    def __init__(self, value: Any = None) -> None:
+        over = None if isinstance(value, GoObject | None) else self._under(value)
         if over is None:
             super().__init__(value)
             return

@@ -6,6 +6,7 @@ from itertools import product
 from types import FunctionType
 
 from ... import _ext
+from .. import _objects
 from .._errors import GoError, GoPanic
 from .._hints import Any
 from . import _registry
@@ -61,9 +62,11 @@ def generic_type(name: str, module: str, doc: str, numbers: dict[Key, int]) -> A
 
 def describe(generic: type, member: type) -> None:
     """Give a generic type the attributes of one of its classes, for help() and completion."""
-    for name, value in vars(member).items():
-        if isinstance(value, property | FunctionType):
-            setattr(generic, name, value)
+    for base in reversed(member.__mro__):
+        if base is member or base in _objects.PROTOCOLS:
+            for name, value in vars(base).items():
+                if isinstance(value, property | FunctionType):
+                    setattr(generic, name, value)
 
 
 class Refusal:

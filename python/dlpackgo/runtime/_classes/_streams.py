@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from .._errors import GoError
 from .._hints import Any
 from .._numbers import READ_FULLY, READ_LINE, READ_ONCE
-from .._objects import GoObject
+from .._objects import Closing, GoObject
 
 Members = dict[str, Any]
 
@@ -121,13 +121,7 @@ def _closing(in_go: Callable[[Any], Any] | None) -> Members:
     def is_closed(self: Any) -> bool:
         return id(self) in _closed
 
-    def __enter__(self: Any) -> Any:
-        return self
-
-    def __exit__(self: Any, kind: object, error: object, traceback: object, /) -> None:
-        self.close()
-
-    return _named(close, __enter__, __exit__) | {
+    return _named(close, Closing.__enter__, Closing.__exit__) | {
         "closed": property(is_closed, doc="Whether close() was called.")
     }
 
@@ -140,6 +134,7 @@ def make_file(cls: Any, **in_go: Callable[..., Any]) -> None:
         "seekable": lambda self: "seek" in in_go,
         "isatty": lambda self: False,
         "flush": lambda self: None,
+        "_close_method": "close",
     }
     if "read" in in_go:
         members |= _reading(in_go["read"], in_go["readinto"])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ... import _ext
 from .. import _errors, _numbers
+from .._bind import ZERO_VALUE
 from .._cache import cache
 from .._columns._frame import frame_from
 from .._hints import Any
@@ -30,12 +31,12 @@ class Value:
         super().__init_subclass__(**options)
         _registry.note_subclass(cls)
 
-    def __new__(cls, value: Any = ...) -> Any:
-        if value is ...:
+    def __new__(cls, value: Any = ZERO_VALUE) -> Any:
+        if value is ZERO_VALUE:
             value = None if cls._base in (_ext.Tensor, bytes) else cls._base()
         return _instance_of(cls, _converted(cls, list(value) if isinstance(value, Iterator) else value))
 
-    def __init__(self, value: Any = ...) -> None:
+    def __init__(self, value: Any = ZERO_VALUE) -> None:
         pass
 
     def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
