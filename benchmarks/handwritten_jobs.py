@@ -78,15 +78,12 @@ def excelize(is_ours: bool) -> Jobs:
         return saved(book)
 
     empty = xl.new_file()
+    no_such_sheet = xl.ErrSheetNotExist if is_ours else RuntimeError  # the hand-written one has only the text
 
     def error() -> str:
         try:
             empty.get_cell_value("Nowhere", "A1")
-        except RuntimeError as failure:
-            # The hand-written binding has only the text.
-            assert not is_ours or (
-                isinstance(failure, xl.ErrSheetNotExist) and failure.sheet_name == "Nowhere"
-            )
+        except no_such_sheet as failure:
             return str(failure)
         raise AssertionError("a sheet that is not there has cells")
 

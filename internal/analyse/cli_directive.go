@@ -1,9 +1,11 @@
 package analyse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/types"
 	"path"
 	"slices"
 	"strings"
@@ -48,25 +50,30 @@ func (d declaration) name() string {
 	return d.class.Name + "." + d.obj.Name()
 }
 
-// packageName returns the name of the package that declares it or, for a member, its class.
-func (d declaration) packageName() string {
+// pkg returns the package that declares it or, for a member, its class. That of a built-in type has no name.
+func (d declaration) pkg() *types.Package {
 	pkg := d.obj.Pkg()
 	if d.class != nil && gotypes.NameOf(d.class.of) != nil {
 		pkg = gotypes.NameOf(d.class.of).Pkg()
 	}
-	if pkg == nil {
-		return ""
-	}
-	return pkg.Name()
+	return cmp.Or(pkg, universe)
 }
 
-func (d declaration) qualifiedName() string { return d.packageName() + "." + d.name() }
+var universe = types.NewPackage("", "")
 
-// matches reports whether a glob matches its name, with or without that of its package.
+// fullName has the import path in front, which tells two packages of one name apart.
+func (d declaration) fullName() string { return d.pkg().Path() + "." + d.name() }
+
+// matches reports whether a glob matches its name: alone, or after the name or the path of its package.
 func (d declaration) matches(glob string) bool {
-	plain, _ := path.Match(glob, d.name())
-	qualified, _ := path.Match(glob, d.qualifiedName())
-	return plain || qualified
+	names := []string{d.name(), d.pkg().Name() + "." + d.name()}
+	if strings.Contains(glob, "/") {
+		names = []string{d.fullName()}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		matched, _ := path.Match(glob, name)
+		return matched
+	})
 }
 
 func (o *cliDirective) matches(d declaration) bool { return d.matches(o.glob) }

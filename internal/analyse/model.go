@@ -297,7 +297,10 @@ type Constant struct {
 }
 
 // A Sentinel is an exported error value.
-type Sentinel struct{ Name, Doc, Go string }
+type Sentinel struct {
+	Name, Doc string
+	Pointer   string // spells a pointer to its variable, or to a copy of its constant
+}
 
 // Contains reports whether t, or a type inside it, is of that kind.
 func (t *Type) Contains(kind *mapping.Mapping) bool {

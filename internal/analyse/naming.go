@@ -69,7 +69,7 @@ func (a *analyser) declare(m *Module, d declaration, usual string) string {
 		a.claims[at] = own
 	case own.isChosen || first.isChosen || a.areOfTwoRoots(first.declaration, d):
 		a.reject(d.obj.Pos(), fmt.Errorf("%s and %s would both be called %s: use a name or a skip directive on one",
-			first.qualifiedName(), d.qualifiedName(), at.name))
+			first.fullName(), d.fullName(), at.name))
 	}
 	return a.reserve(names, at.name, shown)
 }

@@ -123,9 +123,9 @@ func TestName(t *testing.T) {
 	assert.Empty(t, e.Report.Renamed)
 
 	for directive, want := range map[string]string{
-		"New name open":        "shop.New and shop.Open would both be called open",
-		"Open name new":        "shop.New and shop.Open would both be called new",
-		"Shop.P* name take":    "shop.Shop.Pay and shop.Shop.Pick would both be called take",
+		"New name open":        "shop.New and m/shop.Open would both be called open",
+		"Open name new":        "shop.New and m/shop.Open would both be called new",
+		"Shop.P* name take":    "shop.Shop.Pay and m/shop.Shop.Pick would both be called take",
 		"New name runtime":     "New cannot be called runtime",
 		"Shop.Name name self":  "Shop.Name cannot be called self",
 		"New name lambda":      `wants a Python name that is no keyword and starts with a letter, got "lambda"`,
@@ -142,9 +142,9 @@ func TestName(t *testing.T) {
 func TestPackagesThatShareAModule(t *testing.T) {
 	analyse := loadModule(t, map[string]string{"shop": shop, "own": "package own\nfunc Open() {}\nfunc Mine() {}"})
 	_, err := analyse(Options{})
-	assert.ErrorContains(t, err, "own.Open and shop.Open would both be called open: use a name or a skip directive")
+	assert.ErrorContains(t, err, "own.Open and m/shop.Open would both be called open: use a name or a skip directive")
 
-	e, err := analyse(Options{Directives: []string{"shop.Open skip"}})
+	e, err := analyse(Options{Directives: []string{"m/shop.Open skip"}})
 	require.NoError(t, err)
 	assert.Subset(t, listing(e), []string{"open", "mine", "new", "Shop"})
 }

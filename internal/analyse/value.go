@@ -20,7 +20,11 @@ func (a *analyser) sentinel(obj types.Object) bool {
 		return false
 	}
 	name := a.declare(a.module, declaration{obj, nil}, obj.Name())
-	a.module.Sentinels = append(a.module.Sentinels, &Sentinel{name, a.comments.doc(obj), a.speller.object(obj)})
+	pointer := "&" + a.speller.object(obj)
+	if _, isConstant := obj.(*types.Const); isConstant {
+		pointer = "new(" + a.speller.object(obj) + ")"
+	}
+	a.module.Sentinels = append(a.module.Sentinels, &Sentinel{name, a.comments.doc(obj), pointer})
 	return true
 }
 

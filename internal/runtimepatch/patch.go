@@ -71,6 +71,9 @@ var edits = []edit{
 
 	// What Go can reach without some of Python's objects.
 	before("runtime/mgc.go", "if restart || (work.goroutineLeak.enabled", "restart = restart || dlpackgoMarked()"),
+
+	// A module's live heap is often tiny, so Go would collect after every 4 MB. GOGC still scales this.
+	{"runtime/mgcpacer.go", "c.heapMinimum = defaultHeapMinimum * ", "c.heapMinimum = (16 << 20) * "},
 }
 
 // An Overlay is the patch for one Go.

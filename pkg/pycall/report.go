@@ -46,9 +46,14 @@ func report(call *Call, failure error) {
 	}
 	results := c.Frame.Result
 	out := c.Frame.SetSequence(&c.Frame.Result, wire.KindTuple, wire.FailureItems)
-	DescribeFailure(c, failure, &out[wire.FailureDescription])
+	user, _ := failure.(*failures.GoError)
+	if user != nil && user.Stack == "" && !user.System.IsOSError {
+		describePlainError(c, user, &out[wire.FailureDescription])
+	} else {
+		DescribeFailure(c, failure, &out[wire.FailureDescription])
+	}
 	beside := &out[wire.FailureResults]
-	switch user, _ := failure.(*failures.GoError); {
+	switch {
 	case user == nil || !user.HasResults:
 		c.Frame.SetSequence(beside, wire.KindTuple, 0)
 	case results.Kind == wire.KindTuple && results.Class == 0:
@@ -92,17 +97,14 @@ func DescribeFailure(c Conv, failure error, out *wire.Value) {
 
 // describeGoError describes an error or a panic of the user's code.
 func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
-	fields.AddText("kinds", strings.Join(append(user.System.Classes, string(user.Class)), " "))
+	fields.AddText("kinds", kindsOf(user))
 	if user.Stack == "" {
 		fields.AddText("message", user.Message)
 	} else {
 		fields.AddText("message", cmp.Or(user.Label, c.Fn.Label)+": panic: "+user.Message)
 		fields.AddText("stack", user.Stack)
 	}
-	matches := c.Frame.SetSequence(fields.Add("matches"), wire.KindTuple, len(user.Matches))
-	for i, name := range user.Matches {
-		c.Frame.SetText(&matches[i], name)
-	}
+	giveMatches(c, user, fields.Add("matches"))
 	if user.Kept != nil {
 		c.GiveHandle(user.Kept, false, facts.OpaqueClass, fields.Add("in_go"))
 	}
@@ -114,6 +116,40 @@ func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
 		for i, path := range user.System.Paths {
 			c.Frame.SetText(&paths[i], path)
 		}
+	}
+}
+
+// describePlainError is describeGoError for the usual error, which a program may meet in a loop. It gives a tuple,
+// because making the keys of a dict would take a sixth of such a call.
+func describePlainError(c Conv, user *failures.GoError, out *wire.Value) {
+	const (
+		kinds = iota
+		message
+		matches
+		inGo
+		count
+	)
+	items := c.Frame.SetSequence(out, wire.KindTuple, count)
+	c.Frame.SetText(&items[kinds], kindsOf(user))
+	c.Frame.SetText(&items[message], user.Message)
+	giveMatches(c, user, &items[matches])
+	if user.Kept != nil {
+		c.GiveHandle(user.Kept, false, facts.OpaqueClass, &items[inGo])
+	}
+}
+
+// kindsOf names the classes of an error that are not the package's.
+func kindsOf(user *failures.GoError) string {
+	if user.System.Classes == nil {
+		return string(user.Class)
+	}
+	return strings.Join(append(user.System.Classes, string(user.Class)), " ")
+}
+
+func giveMatches(c Conv, user *failures.GoError, out *wire.Value) {
+	matches := c.Frame.SetSequence(out, wire.KindTuple, len(user.Matches))
+	for i, name := range user.Matches {
+		c.Frame.SetText(&matches[i], name)
 	}
 }
 

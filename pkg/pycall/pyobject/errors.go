@@ -17,7 +17,7 @@ import (
 // to Go.
 
 // Sentinel makes errors that match a package's variable instances of the exception class with that name.
-func Sentinel(name string, variable func() error) { failures.AddSentinel(name, variable) }
+func Sentinel[T error](name string, variable *T) { failures.AddSentinel(name, variable) }
 
 // ErrorClass makes errors that are or wrap a T instances of the exception class with that name.
 func ErrorClass[T any](name string) { failures.AddClass(name, reflect.TypeFor[T]()) }

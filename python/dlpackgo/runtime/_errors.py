@@ -118,9 +118,23 @@ def _matched(key: str) -> type[GoError]:
     return found
 
 
-def exception_from(description: dict[str, Any]) -> BaseException:
-    """Make the exception that Go describes, by the arguments of _broken_by() or else of build()."""
-    return _broken_by(**description) if "incident" in description else build(**description)
+def exception_from(description: Any, results: tuple[Any, ...] = ()) -> BaseException:
+    """Make the exception that Go describes, and give it the results that came beside the error.
+
+    The description is a tuple for the usual error, and otherwise a dict of the arguments of _broken_by() or
+    of build().
+    """
+    error: Any
+    if type(description) is tuple:
+        kinds, message, matches, in_go = description
+        error = BaseException.__new__(_class_for(kinds, matches), message)
+        if in_go is not None:
+            error._in_go = in_go
+    else:
+        error = _broken_by(**description) if "incident" in description else build(**description)
+    if results:
+        error.results = results
+    return error  # type: ignore[no-any-return]
 
 
 def _broken_by(message: str, incident: int, cause: BaseException | dict[str, Any]) -> BrokenError:
@@ -145,24 +159,36 @@ def build(
     """
     if matches is None and stack is None:
         return class_named(kinds)(message)
-    bases: list[type] = (
-        [GoPanic] if stack is not None else [_matched(key) for key in matches or ()] or [GoError]
-    )
-    bases += [class_named(kind) for kind in kinds.split()]
-    code, *paths = system or (0,)
-    # On Windows the number is the last of these, from which Python works out the first.
-    as_python_has_it = OSError(code, "", None, code) if code else None
-    if as_python_has_it is not None:
-        bases.append(type(as_python_has_it))
-    error = blank(_blend(tuple(bases)), (message if stack is None else f"{message}\n\n{stack}",))
-    if system:
-        usual = next((number for cls, number in _USUAL_NUMBERS.items() if isinstance(error, cls)), None)
-        number = usual if as_python_has_it is None else as_python_has_it.errno
-        _set_system_fields(error, (number, number and os.strerror(number), *paths))
+    error: BaseException
+    if stack is not None:
+        error = blank(_class_for(kinds, None), (f"{message}\n\n{stack}",))
+        vars(error)["stack"] = stack
+    elif system:
+        error = _system_error(_class_for(kinds, matches), message, *system)
+    else:
+        error = blank(_class_for(kinds, matches), (message,))
     if in_go is not None:
         vars(error)["_in_go"] = in_go
-    if isinstance(error, GoPanic):
-        error.stack = stack or ""
+    return error
+
+
+@cache
+def _class_for(kinds: str, matches: tuple[str, ...] | None) -> type:
+    """Return the class of an error that matches some of the package's, or for None that of a panic."""
+    bases: list[type] = [GoPanic] if matches is None else [_matched(key) for key in matches] or [GoError]
+    return _blend((*bases, *map(class_named, kinds.split())))
+
+
+def _system_error(cls: type, message: str, code: int, *paths: str) -> BaseException:
+    if code:
+        # On Windows the number is the last of these, from which Python works out the first.
+        as_python_has_it = OSError(code, "", None, code)
+        bases = cls.__bases__ if isinstance(cls, _Blend) else (cls,)
+        cls, number = _blend((*bases, type(as_python_has_it))), as_python_has_it.errno
+    else:
+        number = next((usual for kind, usual in _USUAL_NUMBERS.items() if issubclass(cls, kind)), None)
+    error = blank(cls, (message,))
+    _set_system_fields(error, (number, number and os.strerror(number), *paths))
     return error
 
 

@@ -33,7 +33,7 @@ class TypedError(GoError):
 
     def __str__(self) -> str:
         if self.args or "_own" not in vars(self):
-            return super().__str__()
+            return BaseException.__str__(self)
         return str(vars(self)["_in_go"].error())  # its fields may have changed since it was made
 
     def __repr__(self) -> str:

@@ -17,7 +17,16 @@ import (
 
 type sentinel struct {
 	name string
-	err  func() error
+	// As a rule its variable has the type error, and is read in place. A call for each would slow every error down.
+	variable *error
+	convert  func() error
+}
+
+func (s *sentinel) err() error {
+	if s.variable != nil {
+		return *s.variable
+	}
+	return s.convert()
 }
 
 type errorClass struct {
@@ -37,8 +46,9 @@ var (
 )
 
 // AddSentinel makes errors that match a package's variable instances of the class with that name.
-func AddSentinel(name string, variable func() error) {
-	sentinels = append(sentinels, sentinel{name, variable})
+func AddSentinel[T error](name string, variable *T) {
+	plain, _ := any(variable).(*error)
+	sentinels = append(sentinels, sentinel{name, plain, func() error { return *variable }})
 }
 
 // SentinelNamed returns the present value of the variable that has the class with some name.
@@ -61,8 +71,10 @@ func IsExceptional(x any) bool {
 // MatchesOf returns the names of the classes that an error belongs to. The error's own class comes before those of the
 // errors that it wraps, so that its fields win.
 func MatchesOf(err error) (names []string) {
-	for _, s := range sentinels {
-		if errors.Is(err, s.err()) {
+	isAlone := standsAlone(err) // as most errors do, and a library may have a hundred sentinels
+	for i := range sentinels {
+		s := &sentinels[i]
+		if isAlone && err == s.err() || !isAlone && errors.Is(err, s.err()) {
 			names = append(names, s.name)
 		}
 	}
@@ -70,11 +82,22 @@ func MatchesOf(err error) (names []string) {
 	for _, k := range errorClasses {
 		if k.has(err) {
 			names = append(names, k.name)
+		} else if isAlone && k.t.Kind() != reflect.Interface {
+			continue
 		} else if _, ok := FindError(err, k.t); ok {
 			wrapped = append(wrapped, k.name)
 		}
 	}
 	return append(names, wrapped...)
+}
+
+// standsAlone reports whether an error wraps none and poses as none, so that == tells all that errors.Is would.
+func standsAlone(err error) bool {
+	switch err.(type) {
+	case interface{ Unwrap() error }, interface{ Unwrap() []error }, interface{ Is(error) bool }, interface{ As(any) bool }:
+		return false
+	}
+	return reflect.TypeOf(err).Comparable()
 }
 
 // FindError is errors.As for a type, a pointer to it, or what it points to, since Python has one class for those. It

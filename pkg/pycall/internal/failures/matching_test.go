@@ -47,13 +47,28 @@ func TestASentinelIsReadWhenItIsMatched(t *testing.T) {
 	first, second := errors.New("first"), errors.New("second")
 	variable := first
 	assert.False(t, MayRecognise())
-	AddSentinel("ErrX", func() error { return variable })
+	AddSentinel("ErrX", &variable)
 	assert.True(t, MayRecognise())
 
 	variable = second
 	assert.Empty(t, MatchesOf(first))
 	assert.Equal(t, []string{"ErrX"}, MatchesOf(fmt.Errorf("wrapped: %w", second)))
 	assert.Same(t, second, SentinelNamed("ErrX"))
+}
+
+type listError []string
+
+func (listError) Error() string { return "a list" }
+
+func TestAnErrorThatWrapsNothingMatchesAsErrorsIsWould(t *testing.T) {
+	forgetClassesAfter(t)
+	AddSentinel("ErrSeven", new(codeError{7}))
+	AddSentinel("ErrList", new(listError{"a"}))
+	AddSentinel("ErrNotExist", &fs.ErrNotExist)
+	assert.Equal(t, []string{"ErrSeven"}, MatchesOf(codeError{7}))
+	assert.Empty(t, MatchesOf(codeError{8}))
+	assert.Empty(t, MatchesOf(listError{"a"}), "it cannot be compared")
+	assert.Equal(t, []string{"ErrNotExist"}, MatchesOf(syscall.ENOENT), "it has an Is method")
 }
 
 func TestFindErrorTakesAValueAndAPointerForEachOther(t *testing.T) {

@@ -172,15 +172,15 @@ static int apply(dlg_update *update, PyObject *where) {
 
 static PyObject *build_exception(dlg_value *parts, PyObject *where) {
     PyObject *description = dlg_convert(&parts[DLG_FAILURE_DESCRIPTION], where);
-    PyObject *exception = description ? DLG_CALL(exception_from, "(N)", description) : NULL;
-    if (exception && parts[DLG_FAILURE_RESULTS].count) {
-        PyObject *results = dlg_convert(&parts[DLG_FAILURE_RESULTS], where);
-        if (!results || PyObject_SetAttrString(exception, "results", results) < 0) {
-            PyErr_Clear(); // the error matters more
-        }
-        Py_XDECREF(results);
+    if (!description) {
+        return NULL;
     }
-    return exception;
+    PyObject *results = dlg_convert(&parts[DLG_FAILURE_RESULTS], where);
+    if (!results) {
+        PyErr_Clear(); // the error matters more
+        return DLG_CALL(exception_from, "(N)", description);
+    }
+    return DLG_CALL(exception_from, "(NN)", description, results);
 }
 
 PyObject *dlg_finish(dlg_frame *frame, PyObject *where) {

@@ -17,7 +17,7 @@ typedef struct dlg_update {
 // The items of the tuple that is a failed frame's result, unless that is an exception. It is no dict, since C
 // converts each by itself.
 enum {
-    DLG_FAILURE_DESCRIPTION, // a dict for _errors.exception_from
+    DLG_FAILURE_DESCRIPTION, // for _errors.exception_from
     DLG_FAILURE_RESULTS,     // a tuple of what the function returned beside its error
     DLG_FAILURE_ITEMS,
 };

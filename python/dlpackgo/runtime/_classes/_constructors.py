@@ -56,7 +56,7 @@ class Made:
     """A base of such a class, for help(). A subclass with an __init__ of its own shows that instead."""
 
     __slots__ = ()
-    __signature__ = _ShownSignature()
+    __signature__: Any = _ShownSignature()
 
 
 def _make(
