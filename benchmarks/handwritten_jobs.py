@@ -1,7 +1,7 @@
 """The same jobs for a hand-written binding and for ours. handwritten.Worker runs this file.
 
-Each line of input has a job and a number of seconds. The answer is the time of one run when the job is repeated
-for that long, or for 0 what the job has made.
+Each line of input has a job and a number of seconds. The answer is the time of one run when the job is
+repeated for that long, or for 0 what the job has made.
 """
 
 import faulthandler
@@ -127,7 +127,8 @@ def minify(is_ours: bool) -> Jobs:
         f"function f{i}(value) {{ var twice = value * 2; return twice + {i}; }}\n" for i in range(200)
     )
     items = "".join(f'<li class="box{i}">  Item <b>{i}</b>  </li>\n' for i in range(200))
-    page = f"<html><head><style>{style}</style><script>{script}</script></head><body><ul>{items}</ul></body></html>"
+    head = f"<head><style>{style}</style><script>{script}</script></head>"
+    page = f"<html>{head}<body><ul>{items}</ul></body></html>"
     return {
         "short": lambda: minifier.string("application/json", '{ "a": [1.50, 2], "b": "é" }'),
         "page": lambda: minifier.string("text/html", page),

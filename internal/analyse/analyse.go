@@ -77,7 +77,8 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	}
 	a.moduleNamed("")
 	for _, pkg := range slices.SortedFunc(slices.Values(program.Roots), func(x, y *packages.Package) int {
-		return cmp.Or(strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath]), strings.Compare(x.PkgPath, y.PkgPath))
+		byModule := strings.Compare(o.Modules[x.PkgPath], o.Modules[y.PkgPath])
+		return cmp.Or(byModule, strings.Compare(x.PkgPath, y.PkgPath))
 	}) {
 		if !a.speller.canImport(pkg.Types) {
 			return nil, fmt.Errorf("%s is internal to another module, so it cannot be imported", pkg.PkgPath)
@@ -95,7 +96,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.variable)
 	a.completeClasses()
 	for _, c := range a.out.Classes {
-		c.RecordFields = c.dtypeFields(a.out.chosenFields) // now that the fields of the structs inside it have their names
+		c.RecordFields = c.dtypeFields(a.out.chosenFields) // now that the structs inside it have their names
 	}
 	a.decideEquality()
 	a.listRetired()

@@ -76,7 +76,9 @@ func (a *analyser) declare(m *Module, d declaration, usual string) string {
 
 // areOfTwoRoots reports whether two bound packages export one of the declarations each.
 func (a *analyser) areOfTwoRoots(x, y declaration) bool {
-	isExported := func(d declaration) bool { return d.class == nil && d.obj.Exported() && a.modules[d.obj.Pkg()] != nil }
+	isExported := func(d declaration) bool {
+		return d.class == nil && d.obj.Exported() && a.modules[d.obj.Pkg()] != nil
+	}
 	return isExported(x) && isExported(y) && x.obj.Pkg() != y.obj.Pkg()
 }
 

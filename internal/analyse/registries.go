@@ -41,7 +41,8 @@ func (a *analyser) reportRegistries(linked []string) {
 			has = "only the " + r.entries + " of " + strings.Join(added, ", ")
 		}
 		if user, name := r.firstUse(a.program.Roots); user != nil {
-			a.out.Report.add(&a.out.Report.Imports, "%s uses %s, and the wheel has %s; %s", user.Name, name, has, r.advice)
+			a.out.Report.add(&a.out.Report.Imports, "%s uses %s, and the wheel has %s; %s",
+				user.Name, name, has, r.advice)
 		}
 	}
 }

@@ -71,7 +71,8 @@ func (s selection) methodsOf(c *Class) []*types.Func {
 func (s selection) check() (errs []error) {
 	for _, one := range s {
 		if !one.matched {
-			errs = append(errs, fmt.Errorf("--only %q matches no Func, Type or Type.Method; write Go's names", one.glob))
+			const format = "--only %q matches no Func, Type or Type.Method; write Go's names"
+			errs = append(errs, fmt.Errorf(format, one.glob))
 		}
 	}
 	return errs

@@ -303,7 +303,12 @@ func (an *annotator) constructors(c *analyse.Class) (all []string) {
 	field := func(f *analyse.Field) string { return f.Name + ": " + an.assignedType(f) + " = ..." }
 	for _, fn := range c.Makers {
 		params := each(fn.Params, func(p *analyse.Param) string { return an.parameter(fn, p, an.accepted) })
-		all = append(all, makerParameters(c, fn, params, field))
+		// The fields that are none of its parameters follow those, as keywords.
+		others := slices.DeleteFunc(c.OwnFields(), func(f *analyse.Field) bool { return hasParameter(fn, f.Name) })
+		if len(others) > 0 && !fn.Variadic {
+			params = append(params, "*")
+		}
+		all = append(all, strings.Join(slices.Concat([]string{selfBeside(fn)}, params, each(others, field)), ", "))
 	}
 	byFields := strings.Join(append([]string{"self"}, each(c.OwnFields(), field)...), ", ")
 	return slices.Compact(append(all, byFields))

@@ -92,7 +92,8 @@ func (s *stubImports) spell(qualified string, isFree func(string) bool) string {
 	if module == "" {
 		return qualified
 	}
-	if bare := cmp.Or(clearerNames[name], strings.TrimPrefix(name, "_")); isFree(bare) && s.bind(bare, source{module, name}) {
+	bare := cmp.Or(clearerNames[name], strings.TrimPrefix(name, "_"))
+	if isFree(bare) && s.bind(bare, source{module, name}) {
 		return bare
 	}
 	if own := module[strings.LastIndex(module, ".")+1:]; isFree(own) && s.bind(own, source{module: module}) {

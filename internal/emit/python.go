@@ -245,7 +245,9 @@ var mixins = map[string]string{"close": "Closing", "item": "Indexed", "iter": "I
 // mixinMethods returns those methods of a class, by their purposes.
 func mixinMethods(c *analyse.Class) map[string]*analyse.Function {
 	methods := maps.Clone(c.Special)
-	maps.DeleteFunc(methods, func(purpose string, fn *analyse.Function) bool { return fn == nil || mixins[purpose] == "" })
+	maps.DeleteFunc(methods, func(purpose string, fn *analyse.Function) bool {
+		return fn == nil || mixins[purpose] == ""
+	})
 	return methods
 }
 

@@ -28,6 +28,7 @@ var (
 
 	plainWords = strings.NewReplacer(
 		"_typing.SupportsIndex", "int", "_typing.SupportsFloat", "float", mapping.TextIn, "str",
+		"_ext._File", clearerNames["_File"],
 	)
 	builtinNames = []string{"bool", "bytes", "complex", "float", "int", "str"}
 )
@@ -53,13 +54,14 @@ func (s shower) usual(t *analyse.Type) string {
 	return s.given(t)
 }
 
-// annotations returns those of a function by the names of its parameters and "return", or nil if it has nothing to show.
+// annotations returns those of a function by the names of its parameters and "return", or nil if there are none.
 func (s shower) annotations(fn *analyse.Function) map[string]string {
 	in := fn.Instances[0]
 	if len(fn.Params) == 0 && len(in.Results) == 0 {
 		return nil
 	}
-	found := map[string]string{"return": expression(s.resultsIn(fn, cmp.Or(formOf(fn), facts.DefaultForm)), !in.TakesColumns)}
+	results := s.resultsIn(fn, cmp.Or(formOf(fn), facts.DefaultForm))
+	found := map[string]string{"return": expression(results, !in.TakesColumns)}
 	for _, p := range fn.Params {
 		if !fn.IsReceiver(p) {
 			found[p.Name] = expression(s.parameterType(fn, p, s.usual), !in.TakesColumns)
@@ -143,31 +145,27 @@ func zeroOf(f *analyse.Field) string {
 	return "_zero_value"
 }
 
-// makerSignature returns the parameters of a class that calls its package's constructor.
+// makerSignature returns the parameters that help() shows for a class that calls its package's constructor.
 func (s shower) makerSignature(c *analyse.Class) string {
-	field := func(f *analyse.Field) string { return f.Name + ": " + s.fieldType(f) + " = _unset" }
-	return makerParameters(c, c.Makers[0], s.parameters(c.Makers[0]), field)
+	return strings.Join(append([]string{selfBeside(c.Makers[0])}, s.parameters(c.Makers[0])...), ", ")
 }
 
-// makerParameters puts the fields that are none of a constructor's parameters after those, as keywords.
-func makerParameters(c *analyse.Class, maker *analyse.Function, params []string, field func(*analyse.Field) string) string {
-	has := func(name string) bool {
-		return slices.ContainsFunc(maker.Params, func(p *analyse.Param) bool { return p.Name == name })
+// selfBeside returns a name for self that none of a constructor's parameters has.
+func selfBeside(maker *analyse.Function) string {
+	if hasParameter(maker, "self") {
+		return "_self"
 	}
-	fields := slices.DeleteFunc(c.OwnFields(), func(f *analyse.Field) bool { return has(f.Name) })
-	if len(fields) > 0 && !maker.Variadic {
-		params = append(params, "*")
-	}
-	self := "self"
-	if has(self) {
-		self = "_self"
-	}
-	return strings.Join(slices.Concat([]string{self}, params, each(fields, field)), ", ")
+	return "self"
+}
+
+func hasParameter(fn *analyse.Function, name string) bool {
+	return slices.ContainsFunc(fn.Params, func(p *analyse.Param) bool { return p.Name == name })
 }
 
 // makerArguments describes a constructor's parameters as _constructors.Maker takes them.
 func makerArguments(fn *analyse.Function) string {
-	names, required, isVariadic := "", 0, "False"
+	names, required := "", 0
+	isVariadic := "False"
 	for _, p := range fn.Params {
 		if fn.TakesRest(p) {
 			isVariadic = "True"

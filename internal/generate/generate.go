@@ -51,7 +51,8 @@ type Result struct {
 // Run writes the extension's main package to ext/ in the build module.
 func Run(r Request) (Result, error) {
 	options := analyse.Options{
-		From: r.Module + "/ext", Modules: map[string]string{}, Linked: r.Imports, Only: r.Only, Directives: r.Directives,
+		From: r.Module + "/ext", Modules: map[string]string{},
+		Linked: r.Imports, Only: r.Only, Directives: r.Directives,
 	}
 	var paths []string
 	for _, p := range r.Packages {

@@ -130,7 +130,12 @@ func (p Project) addWrapped(dir string, ours sources.Tree) error {
 	if err != nil {
 		return err
 	}
-	return toolchain.WriteFiles(dir, map[string][]byte{"require.go": files["require.go"]})
+	if err := toolchain.WriteFiles(dir, map[string][]byte{"require.go": files["require.go"]}); err != nil {
+		return err
+	}
+	// Now that something imports them, this takes away their comment "indirect".
+	_, err = toolchain.RunGo(dir, environ(), "list", "-mod=mod", "-e", "-tags=require", ".")
+	return err
 }
 
 func (p Project) files(ours sources.Tree) (map[string][]byte, error) {

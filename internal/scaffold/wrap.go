@@ -95,9 +95,10 @@ func (w Wrapped) check() error {
 // environ keeps a go.work above the project from standing in for its go.mod.
 func environ() []string { return append(toolchain.Environ(), "GOWORK=off") }
 
-// addRequirements adds the wrapped packages to the go.mod in dir, and returns the import paths of those that can be bound.
+// addRequirements adds the wrapped packages to the go.mod in dir. It returns the paths of those that can be imported.
 func addRequirements(dir string, wrapped []Wrapped) (paths []string, err error) {
-	get, list := []string{"get", "--"}, []string{"list", "-mod=mod", "-f", "{{.Name}} {{.ImportPath}}", "--"}
+	get := []string{"get", "--"}
+	list := []string{"list", "-mod=mod", "-f", "{{.Name}} {{.ImportPath}}", "--"}
 	for _, w := range wrapped {
 		list = append(list, w.Path)
 		first, _, _ := strings.Cut(w.Path, "/")

@@ -205,7 +205,9 @@ func (p listed) describe(user project) Package {
 	described := Package{Path: p.ImportPath, Name: p.Name}
 	if m := p.Module; m != nil {
 		described.Module, described.Version = m.Path, m.Version
-		described.IsUsers = slices.ContainsFunc(user.modules, func(own localModule) bool { return own.path() == m.Path })
+		described.IsUsers = slices.ContainsFunc(user.modules, func(own localModule) bool {
+			return own.path() == m.Path
+		})
 		vendored := slices.ContainsFunc(user.vendored, func(v vendored) bool { return v.path == m.Path })
 		if m.Replace != nil && !vendored {
 			described.Version = m.Replace.Version

@@ -11,7 +11,7 @@ import (
 // Watched is what an editable install looks at to tell whether a build is out of date. All paths are absolute.
 type Watched struct {
 	Files    []string            `json:"files"`
-	Patterns map[string][]string `json:"patterns"` // by directory, the globs of files that would count if they were added
+	Patterns map[string][]string `json:"patterns"` // by directory, globs of files that would count if added
 }
 
 // Watched returns what the build reads of the files that the user can edit, wherever those lie.

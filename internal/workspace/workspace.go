@@ -21,7 +21,7 @@ import (
 
 // A Config says which packages to prepare a module for.
 type Config struct {
-	Packages []string // directories, import paths with an optional @version, and patterns of either; each may have =module
+	Packages []string // directories, import paths with an optional @version, and patterns; any may end in =module
 	Imports  []string // the same without =module, for packages that are linked but not bound
 	Cwd      string   // absolute; where Packages and the user's module are looked up
 	Variant  string   // builds of the same packages that differ in this get separate directories

@@ -14,6 +14,7 @@ import pytest
 def test_a_class_calls_its_packages_constructor(idioms):
     glossary = idioms.Glossary()
     assert (glossary.define("a", "b"), glossary.limit) == (1, 10)
+    idioms.Roster().enrol("a")  # which would panic on a zero value
     assert (len(idioms.Ramp(3)), len(idioms.Ramp(n=4))) == (3, 4)
     with pytest.raises(idioms.runtime.GoError, match="a negative size"):
         idioms.Ramp(-1)
@@ -207,6 +208,8 @@ def test_an_interface_puts_a_python_object_in_an_any(idioms):
     steps = [idioms.Prioritised(step) for step in (wrapped, Doubler(), idioms.Rewriter(shouter))]
     assert (idioms.rewrite_with("ab", *steps), wrapped.rewrite("ab")) == ("BABA", "ba")
     assert steps[0].value is reverser and idioms.Rewriter(shouter) is shouter
+    with pytest.raises(TypeError, match=r"got .*Reverser; to pass it .* write Interface\(x\)"):
+        idioms.Prioritised(Reverser())
     with pytest.raises(TypeError, match=r"has no method rewrite\(\)"):
         idioms.Rewriter(object())
     with pytest.raises(TypeError, match="Rewriter is an interface, so it takes one object"):
@@ -243,7 +246,7 @@ def test_an_unexported_type_is_there_but_not_shown(idioms):
         ("unmarshal", "(text: str, v: Any) -> None"),
         ("total_left", "(*margins: Margin) -> int"),
         ("Ramp.at", "(self, i: int) -> tuple[NDArray[float32], int]"),
-        ("Ramp", "(n: int, hook: Callable[[], object] | None = None, *, label: str = <default>) -> None"),
+        ("Ramp", "(n: int, hook: Callable[[], object] | None = None) -> None"),
         ("Prioritised", "(value: Any = None, priority: int = 0) -> None"),
         ("Place", "(latitude: float = 0.0, lon: float = 0.0) -> None"),
     ],

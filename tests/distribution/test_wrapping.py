@@ -100,7 +100,7 @@ def test_the_project_works_as_it_is_written(project: Path, wheel: Path, installe
     assert output_of(installed, code) == ["1 gif 0.1.0"]
 
     run(["go", "mod", "tidy"], cwd=project)
-    assert "example.com/their-lib/v2 v2.0.0" in (project / "go.mod").read_text()
+    assert "example.com/their-lib/v2 v2.0.0\n" in (project / "go.mod").read_text()
 
 
 def test_a_failed_wrap_leaves_nothing(tmp_path: Path) -> None:
@@ -114,7 +114,8 @@ NAMES = """
     from proj.text.html import Tag, escape
     import proj._go.text.html
     assert proj._go.text.html is proj.text.html
-    for x in (proj.File, proj.open, proj.ErrEmpty, proj.Stack[int], type(proj.part()), proj.text.Word, Tag, escape):
+    top = proj.File, proj.open, proj.ErrEmpty, proj.Stack[int], type(proj.part())
+    for x in (*top, proj.text.Word, Tag, escape):
         assert pickle.loads(pickle.dumps(x)) is x
         print(x.__module__, x.__name__)
     assert "LibPart" not in dir(proj)
@@ -161,13 +162,15 @@ def test_pickles_with_the_earlier_module_names_open(installed: Path) -> None:
         import pickle
         file, word, error, function = pickle.load(open({str(stored)!r}, "rb"))
         import proj
-        print(file == proj.File("a"), word == proj.text.Word("b"), type(error) is proj.ErrEmpty, function is proj.open)
+        print(file == proj.File("a"), word == proj.text.Word("b"))
+        print(type(error) is proj.ErrEmpty, function is proj.open)
     """
-    assert output_of(installed, code) == ["True True True True"]
+    assert output_of(installed, code) == ["True True"] * 2
 
 
 def test_a_type_checker_finds_the_public_submodules(installed: Path, tmp_path: Path) -> None:
-    use = "import proj.text.html\nfrom proj.text import Word\nWord(text=1)\nproj.text.html.Tag(proj.__version__)"
+    use = "import proj.text.html\nfrom proj.text import Word\nWord(text=1)\n"
+    use += "proj.text.html.Tag(proj.__version__)"
     done = mypy_strict("-c", use, cwd=tmp_path, env={"PYTHONPATH": str(installed)}, check=False)
     assert re.findall(r":(\d+): error", done.stdout) == ["3"], done.stdout
 

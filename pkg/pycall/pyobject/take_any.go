@@ -86,15 +86,18 @@ func takeAnyObject(c pycall.Conv, v *wire.Value) any {
 	case wire.KindObject:
 		return takeAny(c, answer)
 	}
+	advice := ""
 	for _, k := range classes {
 		if k.python == nil {
 			continue
 		}
+		advice = "; to pass it as one of Go's interfaces, write Interface(x)"
 		if x := k.python.Kept(v.Source); x != nil {
 			return x // Go keeps it as an interface
 		}
 	}
-	c.FailType("None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object", v)
+	const want = "None, a number, str, bytes, a time, an exception, an array, a list, a dict, a set or a Go object"
+	c.Fail(core.Errorf(core.TypeError, "want %s, got %v%s", want, v, advice))
 	return nil
 }
 

@@ -46,8 +46,8 @@ type Field struct {
 	Offset uintptr
 }
 
-// FieldNames has the Python names of the fields of a struct: by the path.Name of its type if a directive has chosen any,
-// and otherwise by their Go names with spaces between. It is filled in during package initialisation.
+// FieldNames has the Python names of the fields of a struct: by the path.Name of its type if a directive has chosen
+// any, and otherwise by their Go names with spaces between. It is filled in during package initialisation.
 var FieldNames map[string][]string
 
 var types sync.Map

@@ -94,7 +94,8 @@ func MatchesOf(err error) (names []string) {
 // standsAlone reports whether an error wraps none and poses as none, so that == tells all that errors.Is would.
 func standsAlone(err error) bool {
 	switch err.(type) {
-	case interface{ Unwrap() error }, interface{ Unwrap() []error }, interface{ Is(error) bool }, interface{ As(any) bool }:
+	case interface{ Unwrap() error }, interface{ Unwrap() []error },
+		interface{ Is(error) bool }, interface{ As(any) bool }:
 		return false
 	}
 	return reflect.TypeOf(err).Comparable()

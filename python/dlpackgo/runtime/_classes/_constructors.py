@@ -39,6 +39,8 @@ def calling(makers: list[Maker], setters: Setters) -> Callable[[Callable[..., No
         for name in ("__module__", "__qualname__", "__doc__"):
             setattr(__init__, name, getattr(shown, name))
         vars(__init__)["_shown"] = shown
+        if not setters and not any(maker.names or maker.is_variadic for maker in makers):
+            vars(__init__)["__wrapped__"] = shown  # which is then the only way to call it
         return __init__
 
     return replace

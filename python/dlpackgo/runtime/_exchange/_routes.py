@@ -99,7 +99,7 @@ def has_tangent(value: Any) -> bool:
 
 
 def builtin_value(value: Any) -> object:
-    """Return the bool, int, float, complex, str, tuple, dict or Go object that a value stands for, or None."""
+    """Return the bool, number, str, tuple, dict or Go object that a value stands for, or None."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
