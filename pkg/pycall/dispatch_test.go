@@ -42,7 +42,11 @@ func dispatch(fn *Function, args ...wire.Value) *wire.Frame {
 // messageOf returns the text of the failure that a call has ended in.
 func messageOf(t *testing.T, f *wire.Frame) string {
 	require.EqualValues(t, 1, f.Failed)
-	return string(f.Result.Items()[wire.FailureDescription].Field("message").Bytes())
+	description := &f.Result.Items()[wire.FailureDescription]
+	if description.Kind == wire.KindTuple {
+		return string(description.Items()[plainMessage].Bytes())
+	}
+	return string(description.Field("message").Bytes())
 }
 
 // A trace lists the steps that have run.

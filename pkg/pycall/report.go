@@ -119,22 +119,24 @@ func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
 	}
 }
 
+// These are the items of the tuple that describes the usual error.
+const (
+	plainKinds = iota
+	plainMessage
+	plainMatches
+	plainInGo
+	plainItems
+)
+
 // describePlainError is describeGoError for the usual error, which a program may meet in a loop. It gives a tuple,
 // because making the keys of a dict would take a sixth of such a call.
 func describePlainError(c Conv, user *failures.GoError, out *wire.Value) {
-	const (
-		kinds = iota
-		message
-		matches
-		inGo
-		count
-	)
-	items := c.Frame.SetSequence(out, wire.KindTuple, count)
-	c.Frame.SetText(&items[kinds], kindsOf(user))
-	c.Frame.SetText(&items[message], user.Message)
-	giveMatches(c, user, &items[matches])
+	items := c.Frame.SetSequence(out, wire.KindTuple, plainItems)
+	c.Frame.SetText(&items[plainKinds], kindsOf(user))
+	c.Frame.SetText(&items[plainMessage], user.Message)
+	giveMatches(c, user, &items[plainMatches])
 	if user.Kept != nil {
-		c.GiveHandle(user.Kept, false, facts.OpaqueClass, &items[inGo])
+		c.GiveHandle(user.Kept, false, facts.OpaqueClass, &items[plainInGo])
 	}
 }
 

@@ -148,6 +148,23 @@ def test_a_name_is_public_only_where_it_leads_to_the_thing(installed: Path, tmp_
     assert output_of(with_python(installed, tmp_path, files), code) == want
 
 
+def test_a_hand_written_module_in_a_bare_folder_is_not_hidden(installed: Path, tmp_path: Path) -> None:
+    files = {"text/html.py": "from .._go.text.html import *\nMINE = 1"}
+    code = "from proj.text import Word; import proj.text.html as h\n"
+    code += "print(h.MINE, h.Tag.__module__, Word.__module__)"
+    assert output_of(with_python(installed, tmp_path, files), code) == ["1 proj.text.html proj.text"]
+
+
+def test_the_names_outlast_a_second_import(installed: Path) -> None:
+    again = """
+    import importlib, sys, proj.text.html
+    importlib.reload(proj)
+    for name in [name for name in sys.modules if name.startswith("proj")]:
+        del sys.modules[name]
+    """
+    assert output_of(installed, again + NAMES) == PUBLIC_NAMES
+
+
 def test_a_submodules_names_may_move_to_the_top(installed: Path, tmp_path: Path) -> None:
     files = {"__init__.py": "from ._go.text.html import *\nfrom ._go import text as words"}
     code = "import proj.words.html; print(proj.Tag.__module__, proj.words.Word.__module__)"

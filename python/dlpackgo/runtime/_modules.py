@@ -30,21 +30,23 @@ class _Names:
         self.homes = homes  # each generated module, by its own name and by any that it had before
         self.loaded: dict[str, ModuleType] = {}
         self.aliases: dict[str, str] = {}  # the full public name of each that has been re-exported as a whole
+        self.folders: dict[str, list[str]] = {}  # by such a name, the hand-written folders that have it too
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
         if not name.startswith(self.package + "."):
             return None
         parent, _, child = name.rpartition(".")
-        for below, module in list(self.loaded.items()):
-            # The usual finders would run the child's file a second time, under the parent's other name.
-            is_alias = sys.modules.get(parent) is module and module.__name__ != parent
-            if is_alias and self.homes.get(_join(below, child)) == _join(below, child):
-                return _Spec(name, _Alias(_join(module.__name__, child)))
-
         below = name.removeprefix(self.package + ".")
         below = "" if below == _PRIVATE else below.removeprefix(_PRIVATE + ".")
-        if below not in self.homes and not any(other.startswith(below + ".") for other in self.homes):
+        for home, module in list(self.loaded.items()):
+            # In that module's own path, the usual finders would run a child's file a second time.
+            if sys.modules.get(parent) is module and module.__name__ != parent:
+                path = self.folders.get(parent, [])
+                below = _join(home, child) if _join(home, child) in self.homes else below
+        is_above_one = any(other.startswith(below + ".") for other in self.homes)
+        if below not in self.homes and not is_above_one and parent not in self.folders:
             return None
+
         spec = self._usual_spec(name, path)
         if spec is not None and spec.origin is not None:
             if self.top != self.package and name == _join(self.package, below):
@@ -52,7 +54,7 @@ class _Names:
             return spec
         if below in self.homes:
             return _Spec(name, _Alias(_join(self.top, self.homes[below])))
-        return spec or _Spec(name, None, is_package=True)
+        return spec or (_Spec(name, None, is_package=True) if is_above_one else None)
 
     def _usual_spec(self, name: str, path: Sequence[str] | None) -> Any:
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
@@ -91,12 +93,12 @@ class _Names:
     def _alias(self, below: str, name: str) -> None:
         """Make a generated module the public one of some name, unless a hand-written one has that."""
         module = self.loaded[below]
-        path = getattr(sys.modules[name.rpartition(".")[0]], "__path__", None)
-        rival = None if path is None else self._usual_spec(name, path)
-        if rival is not None and rival.origin not in (None, module.__file__):
+        above = name.rpartition(".")[0]
+        path = self.folders.get(above, getattr(sys.modules.get(above), "__path__", []))
+        rival = self._usual_spec(name, path)
+        if rival is not None and rival.origin is not None:
             return
-        if rival is not None and rival.origin is None:  # a folder, which may have further modules
-            module.__path__ = [*getattr(module, "__path__", ()), *rival.submodule_search_locations]
+        self.folders[name] = [] if rival is None else list(rival.submodule_search_locations)
         sys.modules[name] = module
         self.aliases.setdefault(below, name)
         _rename(_definitions(module), module, name)
@@ -147,10 +149,11 @@ def _definitions(module: ModuleType) -> dict[str, Any]:
 
 def _rename(things: dict[str, Any], module: ModuleType, public: str) -> dict[str, Any]:
     """Move those of a module's things that are its own classes and functions, and return them."""
+    homes = module.__name__, public  # the second if the package is being imported again
     moved = {
         name: thing
         for name, thing in things.items()
-        if getattr(thing, "__module__", None) == module.__name__ and getattr(thing, "__name__", None) == name
+        if getattr(thing, "__module__", None) in homes and getattr(thing, "__name__", None) == name
     }
     for thing in moved.values():
         thing.__module__ = public
