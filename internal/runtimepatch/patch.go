@@ -72,8 +72,8 @@ var edits = []edit{
 	// What Go can reach without some of Python's objects.
 	before("runtime/mgc.go", "if restart || (work.goroutineLeak.enabled", "restart = restart || dlpackgoMarked()"),
 
-	// A module's live heap is often tiny, so Go would collect after every 4 MB. GOGC still scales this.
-	{"runtime/mgcpacer.go", "c.heapMinimum = defaultHeapMinimum * ", "c.heapMinimum = (16 << 20) * "},
+	// How soon to collect again.
+	before("runtime/mgc.go", "gcController.endCycle(", "dlpackgoPace(now)"),
 }
 
 // An Overlay is the patch for one Go.

@@ -45,9 +45,10 @@ def test_bad_setting(setting: str, message: str, tmp_path: Path) -> None:
 
 
 def test_entry_of_an_sdist(tmp_path: Path) -> None:
-    entry = json.dumps({"directory": "_go_modules/0", "package": ["m/a"]})
+    entry = json.dumps({"directory": "_go_modules/0", "package": ["m/a"], "imports": ["m/b"]})
     project = read(write_tree(tmp_path, {"_go_modules/entry.json": entry}), 'package = ".."')
     assert (project.settings.packages, project.go_directory) == (["m/a"], tmp_path / "_go_modules/0")
+    assert project.settings.imports == ["m/b"]
 
 
 def test_what_ships(tmp_path: Path) -> None:
