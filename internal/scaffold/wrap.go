@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -101,10 +100,9 @@ func addRequirements(dir string, wrapped []Wrapped) (paths []string, err error) 
 	list := []string{"list", "-mod=mod", "-f", "{{.Name}} {{.ImportPath}}", "--"}
 	for _, w := range wrapped {
 		list = append(list, w.Path)
-		first, _, _ := strings.Cut(w.Path, "/")
 		if w.dir != "" {
 			err = errors.Join(err, replace(dir, w))
-		} else if strings.Contains(first, ".") { // or else it is standard
+		} else if toolchain.HasDomain(w.Path) { // or else it is standard
 			get = append(get, strings.TrimSuffix(w.Path+"@"+w.query, "@"))
 		}
 	}
@@ -134,11 +132,7 @@ func addRequirements(dir string, wrapped []Wrapped) (paths []string, err error) 
 // replace points the go.mod in dir at the directory of a wrapped module.
 func replace(dir string, w Wrapped) error {
 	file := filepath.Join(dir, "go.mod")
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	mod, err := modfile.Parse(file, text, nil)
+	mod, err := toolchain.ReadGoMod(file)
 	if err != nil {
 		return err
 	}
@@ -146,8 +140,7 @@ func replace(dir string, w Wrapped) error {
 	if err != nil {
 		to = w.dir // it is on another drive
 	}
-	_, major, _ := module.SplitPathVersion(w.owner)
-	version := cmp.Or(module.PathMajorPrefix(major), "v0") + ".0.0"
+	version := toolchain.PlaceholderVersion(w.owner)
 	err = errors.Join(mod.AddRequire(w.owner, version), mod.AddReplace(w.owner, "", filepath.ToSlash(to), ""))
 	if err != nil {
 		return err

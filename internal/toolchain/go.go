@@ -1,5 +1,5 @@
 // Package toolchain finds Go, CPython and a C compiler for each platform, and says in one line what to install when
-// one of them is missing.
+// one of them is missing. It also holds the rules of the go command that several packages follow.
 package toolchain
 
 import (

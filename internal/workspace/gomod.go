@@ -17,6 +17,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
 // A plan is the content of the build module's go.mod.
@@ -42,8 +43,7 @@ func (p *plan) requireGo(goVersion string) {
 func (p *plan) provide(path, dir string) {
 	p.dropReplaces(path)
 	p.replaces[module.Version{Path: path}] = module.Version{Path: dir}
-	_, suffix, _ := module.SplitPathVersion(path)
-	p.requires[path] = cmp.Or(p.requires[path], cmp.Or(module.PathMajorPrefix(suffix), "v0")+".0.0")
+	p.requires[path] = cmp.Or(p.requires[path], toolchain.PlaceholderVersion(path))
 }
 
 func (p *plan) dropReplaces(path string) {

@@ -82,10 +82,7 @@ func (w *Workspace) Linked(program string) (modules []*Linked, err error) {
 		m := &Linked{Path: "go", Root: strings.TrimSuffix(p.Dir, filepath.FromSlash("/src/"+p.ImportPath))}
 		if p.Module != nil {
 			m = &Linked{Path: p.Module.Path, Root: p.Module.Dir}
-			isUsers := slices.ContainsFunc(w.project.modules, func(own localModule) bool {
-				return own.path() == m.Path
-			})
-			m.IsLocal = isUsers || m.Path == w.Module || m.Path == sources.Module
+			m.IsLocal = w.project.owns(m.Path) || m.Path == w.Module || m.Path == sources.Module
 		}
 		if byPath[m.Path] == nil {
 			byPath[m.Path] = m

@@ -133,11 +133,7 @@ func readWork(file string) (project, error) {
 }
 
 func (p *project) add(dir, file string) error {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	mod, err := modfile.Parse(file, text, nil)
+	mod, err := toolchain.ReadGoMod(file)
 	if err != nil {
 		return err
 	}
@@ -164,6 +160,11 @@ func (p project) importPath(dir string) (string, bool) {
 			return "", false
 		}
 	}
+}
+
+// owns reports whether a module is one of the project's own.
+func (p project) owns(modulePath string) bool {
+	return slices.ContainsFunc(p.modules, func(m localModule) bool { return m.path() == modulePath })
 }
 
 // provides reports whether an import path or a pattern reaches into one of the project's modules.

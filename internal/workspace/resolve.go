@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
 const importerFile = "importer.go"
@@ -116,7 +117,7 @@ func (w *Workspace) resolve() (err error) {
 // packages lack. The versions are those that the modules in use already ask for.
 func (w *Workspace) Complete(name string, imports []string) error {
 	for _, path := range imports {
-		if w.project.vendorDir != "" && hasDomain(path) && !within(path, sources.Module) &&
+		if w.project.vendorDir != "" && toolchain.HasDomain(path) && !within(path, sources.Module) &&
 			!w.project.provides(path) && !w.project.vendors(path) {
 			return fmt.Errorf("the bindings need %s, which is not in %s: "+
 				"add `import _ %q` to your code, and vendor again", path, w.project.vendorDir, path)
@@ -155,7 +156,7 @@ func (w *Workspace) fetch(queries ...string) error {
 }
 
 // fetchable reports whether a target may be fetched if go.mod does not provide it.
-func (t target) fetchable() bool { return t.query == "" && !t.local && hasDomain(t.path) }
+func (t target) fetchable() bool { return t.query == "" && !t.local && toolchain.HasDomain(t.path) }
 
 // latest returns the query for a package or a pattern that go.mod does not provide.
 func (w *Workspace) latest(path string) string {
@@ -205,9 +206,7 @@ func (p listed) describe(user project) Package {
 	described := Package{Path: p.ImportPath, Name: p.Name}
 	if m := p.Module; m != nil {
 		described.Module, described.Version = m.Path, m.Version
-		described.IsUsers = slices.ContainsFunc(user.modules, func(own localModule) bool {
-			return own.path() == m.Path
-		})
+		described.IsUsers = user.owns(m.Path)
 		vendored := slices.ContainsFunc(user.vendored, func(v vendored) bool { return v.path == m.Path })
 		if m.Replace != nil && !vendored {
 			described.Version = m.Replace.Version

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/dlpackgo/dlpackgo/internal/sources"
+	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
 // A target is what a PKG argument means.
@@ -119,7 +120,8 @@ func findTarget(arg string, c Config) (target, project, error) {
 		return target{}, project{}, errors.New(`the package is empty: give a directory, such as ".", or an import path`)
 	}
 	path, query, versioned := strings.Cut(arg, "@")
-	standard := !modfile.IsDirectoryPath(arg) && !hasDomain(path) && holds(filepath.Join(c.GoRoot, "src"), path)
+	standard := !modfile.IsDirectoryPath(arg) && !toolchain.HasDomain(path) &&
+		holds(filepath.Join(c.GoRoot, "src"), path)
 	existsHere := hasGoFiles(absolute(c.Cwd, arg)) || !versioned && holds(c.Cwd, arg)
 	if modfile.IsDirectoryPath(arg) || !standard && existsHere {
 		return directoryTarget(arg, c)
@@ -194,11 +196,6 @@ func modulePath(bound []target) (string, error) {
 // importersOf returns the path below which an internal package may be imported, and "" for any other.
 func importersOf(importPath string) string {
 	return importPath[:max(0, strings.LastIndex(importPath+"/", "/internal/"))]
-}
-
-func hasDomain(importPath string) bool {
-	first, _, _ := strings.Cut(importPath, "/")
-	return strings.Contains(first, ".")
 }
 
 // holds reports whether root has a package, or the directory in which a pattern starts.

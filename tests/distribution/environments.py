@@ -47,6 +47,12 @@ def write_tree(root: Path, files: Mapping[str, str]) -> Path:
     return root
 
 
+def edit(path: Path, old: str, new: str) -> None:
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
 def snapshot(root: Path) -> dict[Path, tuple[int, bytes]]:
     """Return the modification time and content of everything below root."""
     paths = [root, *root.rglob("*")]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from environments import ISOLATED, Venv, read_wheel, snapshot, write_tree
+from environments import ISOLATED, Venv, edit, read_wheel, snapshot, write_tree
 from support import StrPath, dlpackgo, install_wheel, run, run_python
 
 USES_OURS = """package my_lib
@@ -34,12 +34,6 @@ def project(tmp_path: Path) -> Path:
     """A new project that has been moved."""
     dlpackgo("new", "My-Lib", cwd=tmp_path)
     return (tmp_path / "My-Lib").rename(tmp_path / "moved, it's here")
-
-
-def edit(path: Path, old: str, new: str) -> None:
-    text = path.read_text()
-    assert old in text
-    path.write_text(text.replace(old, new, 1))
 
 
 def test_go_test_and_pip_install(project: Path, tmp_path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from environments import ISOLATED, read_wheel, write_tree
+from environments import ISOLATED, edit, read_wheel, write_tree
 from support import dlpackgo, run, run_python, unpack_wheel
 from type_checker import mypy_strict
 
@@ -47,11 +47,6 @@ func Format(data []byte) (string, error) {
     "text/html/html.go": "package html\n\ntype Tag struct{ Name string }\n\nfunc Escape() {}\n",
 }
 GIF = b"GIF89a\x01\x00\x01\x00\x00\x00\x00"
-
-
-def edit(path: Path, old: str, new: str) -> None:
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
 
 
 def new_project(directory: Path) -> Path:
