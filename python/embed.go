@@ -7,7 +7,8 @@ import "embed"
 
 // Runtime is what every built package carries, below the directory dlpackgo.
 //
-//go:embed dlpackgo/_ext.pyi dlpackgo/runtime/*.py dlpackgo/runtime/_*/*.py dlpackgo/runtime/_*/*.pyi
+//go:embed dlpackgo/_ext.pyi dlpackgo/runtime/*.py dlpackgo/runtime/*.pyi
+//go:embed dlpackgo/runtime/_*/*.py dlpackgo/runtime/_*/*.pyi
 var Runtime embed.FS
 
 // Exchange is the modules of Runtime that package exchange cannot work without.

@@ -74,10 +74,11 @@ func run(args []string, stdout, stderr io.Writer) int {
 }
 
 func buildOptions(stderr io.Writer) build.Options {
-	return build.Options{
-		HostPython: hostPython(),
-		Progress:   func(step string) { fmt.Fprintf(stderr, "dlpackgo: %s\n", step) },
-	}
+	return build.Options{HostPython: hostPython(), Progress: progressTo(stderr)}
+}
+
+func progressTo(out io.Writer) func(step string) {
+	return func(step string) { fmt.Fprintf(out, "dlpackgo: %s\n", step) }
 }
 
 // A buildRequest is a command line of build or stage.
@@ -117,13 +118,30 @@ func parseBuild(command string, args []string, stderr io.Writer) (r buildRequest
 	flags.Var((*list)(&r.options.Directives), "directive", "")
 	flags.Var((*list)(&r.options.Imports), "import", "")
 	flags.Var((*list)(&r.options.Only), "only", "")
+	flags.BoolVar(&r.options.Debug, "debug", false, "")
+	var isSnippet bool
+	var stepsFile string // for progress, if standard error is to have only the reason for a failure
 	if command == "stage" {
 		flags.StringVar(&r.options.Version, "project-version", "", "")
+		flags.BoolVar(&r.options.IsLocal, "local", false, "")
+		flags.BoolVar(&isSnippet, "snippet", false, "")
+		flags.StringVar(&stepsFile, "steps", "", "")
 	}
 	var targets list
 	flags.Var(&targets, "target", "")
 	if r.options.Packages, err = parse(flags, args, "PKG"); err != nil {
 		return r, err
+	}
+	if stepsFile != "" {
+		steps, err := os.OpenFile(stepsFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666) // it stays open until the end
+		if err != nil {
+			return r, err
+		}
+		r.options.Progress = progressTo(steps)
+	}
+	if isSnippet {
+		r.options.Snippet = r.options.Packages[0]
+		r.options.Packages = nil
 	}
 	if r.options.ImportTimeout, err = importTimeout(); err != nil {
 		return r, err

@@ -70,6 +70,7 @@ func Packages(program *flow.Program, o Options) (*Extension, error) {
 	}
 	a.out = &Extension{
 		Imports: a.speller.imports, Linked: o.Linked, Used: map[*mapping.Mapping]bool{}, chosenFields: chosenFields{},
+		HasLog: program.Imported("log") != nil, HasSlog: program.Imported("log/slog") != nil,
 	}
 	var err error
 	if a.only, err = newSelection(o.Only); err != nil {

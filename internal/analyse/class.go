@@ -106,12 +106,12 @@ func (a *analyser) candidate(t types.Type, kind Kind) *Class {
 	return c
 }
 
-// extrasOf returns the extras of t, and of the interfaces that it implements.
+// extrasOf returns the extras that add to the class of t: its own, and those of the interfaces that it implements.
 func (a *analyser) extrasOf(t types.Type) (found []*mapping.Extra) {
 	for _, extra := range mapping.Extras {
 		its := mapping.Lookup(extra.Name, a.program.Imported)
 		fits := its != nil && (types.Identical(t, its) || types.IsInterface(its) && fits(t, its))
-		if fits && !slices.ContainsFunc(found, func(e *mapping.Extra) bool { return e.Mixin == extra.Mixin }) {
+		if fits && extra.Mixin != "" && !slices.ContainsFunc(found, func(e *mapping.Extra) bool { return e.Mixin == extra.Mixin }) {
 			found = append(found, extra)
 		}
 	}

@@ -22,6 +22,8 @@ type Extension struct {
 	Report  Report
 	Used    map[*mapping.Mapping]bool // the kinds of type that its signatures have
 
+	HasLog, HasSlog bool // the program has the package log, and log/slog
+
 	chosenFields chosenFields
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dlpackgo/dlpackgo/internal/generate"
+	"github.com/dlpackgo/dlpackgo/internal/snippet"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 	"github.com/dlpackgo/dlpackgo/internal/wheel"
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
@@ -30,7 +31,20 @@ type Options struct {
 	Target        *toolchain.Platform // by default, that of TargetPython
 	Explain       string              // a function whose analysis the report is to show
 	ImportTimeout time.Duration       // for the smoke import; 0 leaves it out
+	Debug         bool                // for a debugger: with lines and variables, and not optimised
+	IsLocal       bool                // it is to be imported on this machine, and is packed into no wheel
+	Snippet       string              // a file of Go text, which takes the place of Packages
 	Progress      func(step string)
+}
+
+func (o Options) symbols() toolchain.Symbols {
+	switch {
+	case o.Debug:
+		return toolchain.DebugInfo
+	case o.IsLocal:
+		return toolchain.FunctionNames
+	}
+	return toolchain.Stripped
 }
 
 // A Result is a finished build.
@@ -106,8 +120,15 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 		return nil, err
 	}
 	_, abi, _ := tools.target.ABI(tools.compiler.OS)
-	o.Progress("resolving " + strings.Join(o.Packages, " "))
+	var text *snippet.File
+	if o.Snippet != "" {
+		if text, err = snippet.Read(o.Snippet); err != nil {
+			return nil, err
+		}
+	}
+	o.Progress("resolving " + cmp.Or(strings.Join(o.Packages, " "), "imports"))
 	return workspace.Open(workspace.Config{
+		Snippet:  text,
 		Packages: o.Packages,
 		Imports:  o.Imports,
 		Cwd:      cwd,
@@ -136,7 +157,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	}
 	version := cmp.Or(o.Version, layout.version())
 	apiModule := cmp.Or(o.APIModule, "__init__")
-	flags := append(compileFlags(w, tools, o.Progress), overlay)
+	flags := append(compileFlags(w, tools, o), overlay)
 	awaitPackages, cancel := compileAhead(w, flags)
 	defer cancel()
 	generated, err := generate.Run(generate.Request{
@@ -168,7 +189,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if err := checkCPUAtImport(g, tools.compiler, w.Dir, generated.Files); err != nil {
 		return Result{}, err
 	}
-	library, err := compile(w, tools.compiler, flags)
+	library, err := compile(w, tools.compiler, flags, o.symbols())
 	if err != nil {
 		return Result{}, err
 	}
@@ -181,6 +202,9 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	for path, data := range generated.Files {
 		files[name+"/"+path] = data
 	}
+	if err := noteSources(identify(name, files, tools.flags.IsOn("race")), w, g); err != nil {
+		return Result{}, err
+	}
 	if o.ImportTimeout > 0 && !tools.canImport && len(needs.Undefined) > 0 {
 		cause := fmt.Sprintf(undefinedSymbol, needs.Undefined[0])
 		return Result{}, fmt.Errorf("%s was built, but could not be imported: %s", name, cause)
@@ -188,25 +212,14 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	if o.ImportTimeout > 0 && tools.canImport {
 		module := strings.TrimSuffix(name+"."+apiModule, ".__init__")
 		o.Progress("importing " + module)
-		site := filepath.Join(w.Dir, "_site")
-		if err := smokeImport(tools.target, module, packages, files, site, o.ImportTimeout); err != nil {
+		check := smokeTest{module, modulesOf(module, packages), files}
+		if o.IsLocal { // only the extension can end the process, and compiling the rest would take a tenth of the build
+			check = smokeTest{module, []string{name + "._ext"}, map[string][]byte{name + "/_ext" + suffix: library}}
+		}
+		if err := check.run(tools.target, filepath.Join(w.Dir, "_site"), o.ImportTimeout); err != nil {
 			return Result{}, err
 		}
 	}
-	if len(needs.Libraries) > 0 {
-		o.Progress(fmt.Sprintf(
-			"warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
-			strings.Join(needs.Libraries, ", "), needs.Bundler))
-	}
-	notices, err := licences(w, tools, o.Progress)
-	if err != nil {
-		return Result{}, err
-	}
-	watched, err := w.Watched()
-	if err != nil {
-		return Result{}, err
-	}
-	watched.Files = append(watched.Files, g.EnvFile)
 	manifest := wheel.Manifest{
 		Name:         name,
 		Version:      version,
@@ -215,8 +228,18 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 		APIModule:    apiModule,
 		Requires:     generated.Requires,
 		LocalModules: w.LocalModules(),
-		Watched:      watched,
 	}
-	contents := wheel.Contents{Manifest: manifest, Files: files, Licences: notices}
-	return Result{Contents: contents, Report: generated.Report}, nil
+	contents := wheel.Contents{Manifest: manifest, Files: files}
+	if o.IsLocal {
+		contents.Watched, err = w.Watched()
+		contents.Watched.Files = append(contents.Watched.Files, g.EnvFile)
+		return Result{Contents: contents, Report: generated.Report}, err
+	}
+	if len(needs.Libraries) > 0 {
+		o.Progress(fmt.Sprintf(
+			"warning: the wheel will not load on a machine without %s; to put that in the wheel, run `%s` on it",
+			strings.Join(needs.Libraries, ", "), needs.Bundler))
+	}
+	contents.Licences, err = licences(w, tools, o.Progress)
+	return Result{Contents: contents, Report: generated.Report}, err
 }

@@ -15,15 +15,18 @@ import (
 
 // compileFlags returns the flags that affect how packages are compiled. It names the profile for PGO itself, because
 // Go would look for one only beside the main package, which is ours.
-func compileFlags(w *workspace.Workspace, tools tools, say func(string)) []string {
-	flags := []string{"-buildmode=c-shared", "-trimpath", "-buildvcs=false"}
+func compileFlags(w *workspace.Workspace, tools tools, o Options) []string {
+	flags := []string{"-buildmode=c-shared", "-buildvcs=false"}
+	if !o.Debug { // a debugger needs the paths
+		flags = append(flags, "-trimpath")
+	}
 	profiles := w.Profiles()
 	if len(profiles) == 0 || cmp.Or(tools.flags.Value("pgo"), "auto") != "auto" {
 		return flags
 	}
 	if len(profiles) > 1 {
 		const warning = "warning: only the first of these profiles is used; merge them with `go tool pprof -proto`: "
-		say(w.RealPaths(warning + strings.Join(profiles, " ")))
+		o.Progress(w.RealPaths(warning + strings.Join(profiles, " ")))
 	}
 	return append(flags, "-pgo="+profiles[0])
 }
@@ -49,11 +52,11 @@ func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func())
 }
 
 // compile links the generated main package into a shared library and returns its bytes.
-func compile(w *workspace.Workspace, c toolchain.Compiler, flags []string) ([]byte, error) {
+func compile(w *workspace.Workspace, c toolchain.Compiler, flags []string, symbols toolchain.Symbols) ([]byte, error) {
 	out := filepath.Join(w.Dir, "_out")
 	defer os.RemoveAll(out)
 	library := filepath.Join(out, "_ext.so")
-	ldflags, err := c.LinkerFlags(w.LinkerFlags)
+	ldflags, err := c.LinkerFlags(w.LinkerFlags, symbols)
 	if err != nil {
 		return nil, err
 	}

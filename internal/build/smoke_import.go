@@ -42,23 +42,32 @@ var causes = []struct {
 	{regexp.MustCompile(`(?m)^panic: `), "Go panicked while it initialised a package"},
 }
 
-// smokeImport writes a built package into dir and imports its modules. Only an import runs the Go packages'
-// initialisers and looks for the libraries that they link.
-func smokeImport(
-	python toolchain.Python, module string, packages []generate.Package, files map[string][]byte,
-	dir string, limit time.Duration,
-) error {
+// A smokeTest imports a built package. Only an import runs the Go packages' initialisers and looks for the libraries
+// that they link.
+type smokeTest struct {
+	name    string // for messages
+	modules []string
+	files   map[string][]byte
+}
+
+// modulesOf returns the Python names of the packages, given that of the top level.
+func modulesOf(top string, packages []generate.Package) (names []string) {
+	for _, p := range packages {
+		names = append(names, strings.TrimSuffix(top+"."+p.Module, "."))
+	}
+	return names
+}
+
+// run writes the files into dir, and imports the modules from there.
+func (t smokeTest) run(python toolchain.Python, dir string, limit time.Duration) error {
 	defer os.RemoveAll(dir)
-	if err := errors.Join(os.RemoveAll(dir), toolchain.WriteFiles(dir, files)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), toolchain.WriteFiles(dir, t.files)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	// -S leaves out installed packages, among them an editable install's hook, which would build again.
-	args := []string{"-S", "-P", "-B", "-c", smokeImportScript, dir}
-	for _, p := range packages {
-		args = append(args, strings.TrimSuffix(module+"."+p.Module, "."))
-	}
+	args := append([]string{"-S", "-P", "-B", "-c", smokeImportScript, dir}, t.modules...)
 	cmd := exec.CommandContext(ctx, python.Executable, args...)
 	cmd.WaitDelay = time.Second // a process that an initialiser started may keep the pipe open
 	out, err := cmd.CombinedOutput()
@@ -77,8 +86,8 @@ func smokeImport(
 			"or needs more seconds in %s", limit, TimeoutVariable)
 	}
 	return fmt.Errorf("%s was built, but cannot be imported: %s\n%s\n"+
-		"No wheel was written. If it is for a machine on which it will import, skip this check with %s=0",
-		module, cause, strings.TrimSpace(output), TimeoutVariable)
+		"Nothing was written. If it is for a machine on which it will import, skip this check with %s=0",
+		t.name, cause, strings.TrimSpace(output), TimeoutVariable)
 }
 
 func causeOf(output string, state *os.ProcessState) string {

@@ -67,6 +67,9 @@ func findTools(o Options) (t tools, err error) {
 	}
 	t.goRoot = g.Root
 	t.env = slices.Concat(toolchain.Environ(), t.compiler.Env, []string{"CGO_CFLAGS=" + cflags})
+	if o.Debug {
+		g.Flags = "'-gcflags=all=-N -l' " + g.Flags // first, so that the user's own can override it
+	}
 	if t.flags, err = toolchain.ParseFlags(g.Flags); t.flags.IsOn("race") && t.compiler.OS == "linux" {
 		// The race detector has shadow memory only for addresses below Go's heap, and libraries are
 		// loaded far above it. The loader takes a library's own address if that is free.

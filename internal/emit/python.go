@@ -135,6 +135,7 @@ var runtimePackages = map[string]string{
 	"_streams":      "runtime._classes",
 	"_values":       "runtime._classes",
 	"_views":        "runtime._classes",
+	"_logs":         "runtime._process",
 	"_arrow":        "runtime._convert",
 }
 
@@ -154,6 +155,9 @@ func (m module) RuntimeImports() (imports []string) {
 // runtimeModules returns those that it needs.
 func (m module) runtimeModules() []string {
 	names := []string{"_bind", "_errors", "_modules", "_objects", "_registry", "_values"}
+	if m.Name == "" && m.Extension.HasLog {
+		names = append(names, "_logs")
+	}
 	if len(m.Generics) > 0 {
 		names = append(names, "_generics")
 	}

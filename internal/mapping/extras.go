@@ -4,17 +4,18 @@ package mapping
 type Extra struct {
 	Name    string   // as in a Mapping. For an interface, all that implement it get the Mixin
 	Accepts string   // what else a parameter takes
-	Mixin   string   // a base of its class, in the runtime package
+	Mixin   string   // a base of its class, in the runtime package, or ""
 	Stubs   []string // of that base's methods
 }
 
-// Extras has them all. The generator's templates/arrow knows how to take them.
+// Extras has them all. The generator's templates/arrow knows how to take Arrow's, and package pyslog the logger.
 var Extras = []*Extra{
 	{Arrow + ".Array", "_ext._ArrowArray | _ext._ArrowStream", "_arrow.Array", []string{arrowArray, iterates, toNumPy}},
 	{Arrow + ".RecordBatch", "_ext._ArrowArray | _ext._ArrowStream", "_arrow.Batch", []string{arrowArray}},
 	{Arrow + ".Table", "_ext._ArrowStream", "_arrow.Stream", []string{arrowStream}},
 	{Arrow + "/array.RecordReader", "_ext._ArrowStream", "_arrow.Stream", []string{arrowStream}},
 	{Arrow + ".Schema", "_ext._ArrowSchema", "_arrow.Schema", []string{arrowSchema}},
+	{Name: "log/slog.Logger", Accepts: "_ext._Logger"},
 }
 
 const (

@@ -1,5 +1,5 @@
 // Package runtimepatch gives the go command an overlay of the standard library, in which a goroutine's panic does not
-// end the process. Go has no hook for that. Each edit below changes one line, mostly to rename a function that a file
+// end the process, and logs go to Python. Go has no hooks for that. Each edit below changes one line, mostly to rename a function that a file
 // in the directory added then wraps. No line moves, so stacks still match Go's sources.
 package runtimepatch
 
@@ -31,6 +31,15 @@ func after(file, line, statement string) edit { return edit{file, line, line + "
 // misuse makes a panic of one of package sync's fatal errors, after a statement that undoes the harm.
 func misuse(file, text, undo string) edit {
 	return edit{file, `fatal("sync: ` + text + `")`, undo + `; panic("sync: ` + text + `")`}
+}
+
+// watchForeignMemory puts a search at the start of the function that checks each address for the race detector. That
+// moves an address into the stand-in of the first entry that holds it, as pkg/internal/races describes. Entries have 48
+// bytes, and are sorted by their ends, the highest first.
+func watchForeignMemory(arch, search string) edit {
+	const start = "TEXT\tracecalladdr<>(SB), NOSPLIT, $0-0"
+	lines := strings.ReplaceAll(strings.TrimSpace(search), "\n", ";")
+	return edit{"runtime/race_" + arch + ".s", start, "GLOBL runtime·dlpackgoWatched(SB), NOPTR, $8; " + start + "; " + lines}
 }
 
 var edits = []edit{
@@ -74,6 +83,23 @@ var edits = []edit{
 
 	// How soon to collect again.
 	before("runtime/mgc.go", "gcController.endCycle(", "dlpackgoPace(now)"),
+
+	// Where the default loggers write.
+	before("log/log.go", "now := time.Now() // get this early.", "if dlpackgoRelayed(l, appendOutput) { return nil }"),
+	after("log/slog/logger.go", "defaultLogger.Store(New(newDefaultHandler(loginternal.DefaultOutput)))",
+		"dlpackgoReplaceDefault()"),
+
+	// Which memory the race detector sees.
+	watchForeignMemory("amd64", `
+		MOVQ runtime·dlpackgoWatched(SB), RARG0; TESTQ RARG0, RARG0; JEQ unwatched; SUBQ $48, RARG0
+		next: ADDQ $48, RARG0; CMPQ RARG1, 8(RARG0); JAE unwatched; CMPQ RARG1, 0(RARG0); JB next
+		ADDQ 16(RARG0), RARG1
+		unwatched:`),
+	watchForeignMemory("arm64", `
+		MOVD runtime·dlpackgoWatched(SB), R0; CBZ R0, unwatched; SUB $48, R0
+		next: ADD $48, R0; MOVD 8(R0), R10; CMP R10, R1; BHS unwatched; MOVD (R0), R10; CMP R10, R1; BLO next
+		MOVD 16(R0), R10; ADD R10, R1
+		unwatched:`),
 }
 
 // An Overlay is the patch for one Go.
@@ -137,7 +163,8 @@ func patched(root string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		texts[strings.TrimSuffix(entry.Name(), ".go.txt")+"/"+addedName] = string(text)
+		pkg := strings.ReplaceAll(strings.TrimSuffix(entry.Name(), ".go.txt"), "_", "/")
+		texts[pkg+"/"+addedName] = string(text)
 	}
 	return texts, nil
 }
@@ -155,6 +182,7 @@ func unsupported(cause error) error {
 func Explain(err error) error {
 	for line := range strings.Lines(err.Error()) {
 		name, isHeading := strings.CutPrefix(strings.TrimSpace(line), "# ")
+		name = strings.ReplaceAll(name, "/", "_")
 		if _, missing := added.Open("added/" + name + ".go.txt"); isHeading && missing == nil {
 			return unsupported(err)
 		}

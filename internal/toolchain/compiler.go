@@ -18,6 +18,7 @@ type Compiler struct {
 	Includes []string // the directories of Python's headers
 	CFlags   []string
 	LDFlags  []string                   // for the last link only
+	Strip    []string                   // for that link too, if the library is to have no symbols
 	Finish   func(library []byte) error // if not nil, completes in place what the linker left undone
 	Licences map[string]string          // the licence files of the code that it adds, by their names in a wheel
 }
@@ -83,9 +84,18 @@ func compilerFor(p Platform) Compiler {
 	return c
 }
 
+// Symbols says what a library tells debuggers and profilers. It always has the tables behind Go's own stack traces.
+type Symbols int
+
+const (
+	Stripped      Symbols = iota
+	FunctionNames         // a table of symbols
+	DebugInfo             // that, and lines and variables
+)
+
 // LinkerFlags returns a value for -ldflags that has both c's flags and the user's. The two lists for the C linker are
 // joined, because Go heeds only the last -extldflags.
-func (c Compiler) LinkerFlags(users string) (string, error) {
+func (c Compiler) LinkerFlags(users string, symbols Symbols) (string, error) {
 	words, err := Split(users)
 	if err != nil {
 		return "", fmt.Errorf("-ldflags: %w", err)
@@ -98,12 +108,20 @@ func (c Compiler) LinkerFlags(users string) (string, error) {
 			theirs = words[i+1]
 		}
 	}
-	ours, err := Join(c.LDFlags...)
+	var omitted []string
+	forC := c.LDFlags
+	switch symbols {
+	case Stripped:
+		omitted = []string{"-s", "-w"}
+		forC = slices.Concat(forC, c.Strip)
+	case FunctionNames:
+		omitted = []string{"-w"}
+	}
+	ours, err := Join(forC...)
 	if err != nil {
 		return "", err
 	}
-	// -s -w keep the tables behind Go's stack traces. A build ID would vary with the path of Python's headers.
-	// The user's flags follow ours, so that they can undo them.
+	// A build ID would vary with the path of Python's headers. The user's flags follow ours, so that they can undo them.
 	external := strings.TrimSpace("-extldflags=" + ours + " " + theirs)
-	return Join(slices.Concat([]string{"-s", "-w", "-buildid="}, words, []string{external})...)
+	return Join(slices.Concat(omitted, []string{"-buildid="}, words, []string{external})...)
 }

@@ -88,7 +88,20 @@ func TestTheUsersLinkerFlagsJoinOurs(t *testing.T) {
 		"-s=false -extldflags '-y -z'": `-s -w -buildid= -s=false -extldflags '-y -z' "-extldflags='-L/a b' -x -y -z"`,
 		"--extldflags=-y":              `-s -w -buildid= --extldflags=-y "-extldflags='-L/a b' -x -y"`,
 	} {
-		got, err := c.LinkerFlags(users)
+		got, err := c.LinkerFlags(users, Stripped)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestOnlyAStrippedLibraryLosesItsSymbols(t *testing.T) {
+	c := Compiler{Strip: []string{"-s"}}
+	for symbols, want := range map[Symbols]string{
+		Stripped:      "-s -w -buildid= -extldflags=-s",
+		FunctionNames: "-w -buildid= -extldflags=",
+		DebugInfo:     "-buildid= -extldflags=",
+	} {
+		got, err := c.LinkerFlags("", symbols)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}

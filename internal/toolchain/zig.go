@@ -45,13 +45,14 @@ func zigFor(g Go, host, python Python, target Platform) (Compiler, error) {
 	// anyway. We pass -s ourselves, because Go's linker does not find out that Zig takes it.
 	switch target.OS {
 	case "linux":
-		c.LDFlags = append(c.LDFlags, "-s")
+		c.Strip = []string{"-s"}
 	case "darwin":
 		triple += "." + g.oldestMacOS()
 		c.LDFlags = append(c.LDFlags, "-L"+sysroot, "-F"+sysroot)
 		c.Finish = finishMachO
 	case "windows":
-		c.LDFlags = append(c.LDFlags, "-s", filepath.Join(sysroot, "python3.lib"))
+		c.Strip = []string{"-s"}
+		c.LDFlags = append(c.LDFlags, filepath.Join(sysroot, "python3.lib"))
 		c.Licences["mingw-w64/COPYING"] = filepath.Join(host.Zig, "lib", "libc", "mingw", "COPYING")
 	}
 	cc, err := Join(zig, "cc", "-target", triple)

@@ -40,7 +40,15 @@ func findTargets(c Config) ([]target, project, error) {
 	var targets []target
 	var user, current project
 	var owner string // the argument that chose user
-	for i, word := range slices.Concat(c.Packages, c.Imports) {
+	if c.Snippet != nil {
+		var err error
+		if current, err = findProject(c.Cwd, c); err != nil {
+			return nil, project{}, err
+		}
+		path := snippetModule
+		targets = append(targets, target{arg: path, path: path, walked: []string{path}, start: path})
+	}
+	for i, word := range slices.Concat(c.Packages, c.Imports, c.snippetImports()) {
 		arg, home, err := cutHome(word, c.Cwd)
 		isImport := i >= len(c.Packages)
 		if err == nil && isImport && home != "" {

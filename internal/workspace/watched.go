@@ -8,7 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
 
-// Watched is what an editable install looks at to tell whether a build is out of date. All paths are absolute.
+// Watched is what an editable install or a load looks at to tell whether a build is out of date. All paths are absolute.
 type Watched struct {
 	Files    []string            `json:"files"`
 	Patterns map[string][]string `json:"patterns"` // by directory, globs of files that would count if added
@@ -21,7 +21,7 @@ func (w *Workspace) Watched() (Watched, error) {
 		all.Files = append(all.Files, w.project.file)
 	}
 	for _, p := range w.packages {
-		if !p.isEditable() || p.Module.Path == w.Module || p.Module.Path == sources.Module {
+		if !p.isEditable() || slices.Contains([]string{w.Module, sources.Module, snippetModule}, p.Module.Path) {
 			continue
 		}
 		dir := filepath.Clean(w.RealPaths(p.Dir))

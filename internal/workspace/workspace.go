@@ -15,16 +15,18 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/dlpackgo/dlpackgo/internal/inputs"
+	"github.com/dlpackgo/dlpackgo/internal/snippet"
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 	"github.com/dlpackgo/dlpackgo/internal/toolchain"
 )
 
 // A Config says which packages to prepare a module for.
 type Config struct {
-	Packages []string // directories, import paths with an optional @version, and patterns; any may end in =module
-	Imports  []string // the same without =module, for packages that are linked but not bound
-	Cwd      string   // absolute; where Packages and the user's module are looked up
-	Variant  string   // builds of the same packages that differ in this get separate directories
+	Packages []string      // directories, import paths with an optional @version, and patterns; any may end in =module
+	Imports  []string      // the same without =module, for packages that are linked but not bound
+	Snippet  *snippet.File // if not nil, a package to bind that is built as if it were part of the module in Cwd
+	Cwd      string        // absolute; where Packages and the user's module are looked up
+	Variant  string        // builds of the same packages that differ in this get separate directories
 	GoRoot   string
 	Env      []string        // for go commands in the module
 	Flags    toolchain.Flags // the user's GOFLAGS
@@ -82,6 +84,11 @@ func Open(c Config) (*Workspace, error) {
 }
 
 func (w *Workspace) prepare() error {
+	if w.config.Snippet != nil {
+		if err := w.addSnippet(); err != nil {
+			return err
+		}
+	}
 	// The flags depend on the module's overlay and on the bound packages, and each step needs those known so far.
 	for _, step := range []func() error{w.writeModule, w.choose, w.resolve} {
 		if err := w.setFlags(); err != nil {
@@ -113,6 +120,17 @@ func (w *Workspace) LocalModules() (dirs []string) {
 	for _, m := range w.project.modules {
 		if slices.ContainsFunc(w.Packages, func(p Package) bool { return p.Module == m.path() }) {
 			dirs = append(dirs, m.dir)
+		}
+	}
+	return dirs
+}
+
+// ModuleDirectories returns the real directory of each module that the packages use, by its path.
+func (w *Workspace) ModuleDirectories() map[string]string {
+	dirs := map[string]string{}
+	for _, p := range w.packages {
+		if p.Module != nil && dirs[p.Module.Path] == "" {
+			dirs[p.Module.Path] = w.RealPaths(p.Module.Dir)
 		}
 	}
 	return dirs

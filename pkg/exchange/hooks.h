@@ -42,6 +42,8 @@
     X(_errors, class_named)                                                                                  \
     X(_errors, exception_from)                                                                               \
     X(_fields, detach_arrays)                                                                                \
+    X(_logs, as_logger)                                                                                      \
+    X(_logs, deliver_logs)                                                                                   \
     X(_negotiate, buffer_of)                                                                                 \
     X(_negotiate, intern_stream)                                                                             \
     X(_negotiate, parse_device)                                                                              \

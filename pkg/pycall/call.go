@@ -40,6 +40,7 @@ type Call struct {
 	Own        *supervise.Supervisor // serves the next call too, unless this one uses it
 	InFunction bool                  // the function has started, and has not returned
 
+	races     raceState
 	stringBuf []byte // room for short strings
 
 	deferred *deferred // nil in most calls, which then take the short way out
@@ -54,6 +55,7 @@ func (c *Call) Start() {
 	if c.Fn.Settings.Changes != nil || c.Fn.Settings.Edits {
 		noteSettings(c)
 	}
+	c.races.begin(c)
 	c.Frame.Started = 1
 	c.InFunction = true
 	c.goroutine.SetAway(false)

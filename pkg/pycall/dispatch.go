@@ -24,6 +24,7 @@ func init() { wire.EnterGo = Dispatch }
 func Dispatch(f *wire.Frame) {
 	if f.Function == wire.StartFunction {
 		goroutine.Supervise(reporter{})
+		setThreads()
 		return
 	}
 	if handles.HasPendingReleases() {
@@ -44,6 +45,7 @@ func Dispatch(f *wire.Frame) {
 	outer := c.Own.Begin(c.goroutine, f.Depth)
 	failure := failures.CatchPanic(c.Execute)
 	c.goroutine.SetAway(true)
+	failure = c.races.end(failure)
 	isAbandoned := false
 	if failure != nil || c.deferred != nil || c.Own.IsUsed() {
 		isAbandoned = finish(c, failure)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -29,6 +30,13 @@ func init() {
 	}
 	if level := process.SetSinceStart["GOTRACEBACK"]; level != "" {
 		debug.SetTraceback(level)
+	}
+}
+
+// setThreads does what Python has last asked for, in this process or before it was forked.
+func setThreads() {
+	if count, isImplied := wire.WantedThreads(); count > 0 && !(isImplied && process.HasGOMAXPROCS()) {
+		runtime.GOMAXPROCS(count)
 	}
 }
 

@@ -77,7 +77,7 @@ func textOf(c Conv, failure error) string {
 
 // DescribeFailure gives the dict from which _errors.exception_from makes a failure's exception.
 func DescribeFailure(c Conv, failure error, out *wire.Value) {
-	const mostFields = 6
+	const mostFields = 7
 	fields := c.Frame.SetFields(out, mostFields)
 	switch failure := failure.(type) {
 	case *failures.GoError:
@@ -103,6 +103,7 @@ func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
 	} else {
 		fields.AddText("message", cmp.Or(user.Label, c.Fn.Label)+": panic: "+user.Message)
 		fields.AddText("stack", user.Stack)
+		giveFrames(c, failures.FramesOf(user.Stack), fields.Add("frames"))
 	}
 	giveMatches(c, user, fields.Add("matches"))
 	if user.Kept != nil {
@@ -116,6 +117,17 @@ func describeGoError(c Conv, user *failures.GoError, fields wire.Fields) {
 		for i, path := range user.System.Paths {
 			c.Frame.SetText(&paths[i], path)
 		}
+	}
+}
+
+// giveFrames gives a tuple of each call's file, line and function.
+func giveFrames(c Conv, frames []failures.Frame, out *wire.Value) {
+	all := c.Frame.SetSequence(out, wire.KindTuple, len(frames))
+	for i, frame := range frames {
+		parts := c.Frame.SetSequence(&all[i], wire.KindTuple, 3)
+		c.Frame.SetText(&parts[0], frame.File)
+		parts[1] = wire.IntValue(frame.Line)
+		c.Frame.SetText(&parts[2], frame.Function)
 	}
 }
 

@@ -1,8 +1,6 @@
 package pycall
 
 import (
-	"runtime/debug"
-
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
@@ -20,7 +18,7 @@ func (reporter) Panicked(value any) error { return failures.Recovered(value) }
 func (reporter) Exited(code int) error { return failures.Exit(code) }
 
 func (reporter) Goexited() error {
-	return &failures.GoError{Message: failures.ErrGoexit.Message, Stack: string(debug.Stack())}
+	return &failures.GoError{Message: failures.ErrGoexit.Message, Stack: failures.CurrentStack()}
 }
 
 func (reporter) Summary(failure error) error { return failures.Summary(failure, anyGoroutine.Label) }

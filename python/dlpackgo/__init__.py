@@ -31,6 +31,8 @@ from .runtime import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from os import PathLike
+    from types import ModuleType
     from typing import SupportsIndex
 
     from ._ext import _TensorLike
@@ -51,6 +53,8 @@ __all__ = [
     "errors_to_null",
     "from_dlpack",
     "jax_op",
+    "load",
+    "load_ipython_extension",
     "matmul",
     "no_copies",
     "ref",
@@ -61,6 +65,33 @@ __all__ = [
     "torch_op",
     "zeros",
 ]
+
+
+def load(
+    source: str | PathLike[str],
+    *,
+    imports: Sequence[str] = (),
+    only: Sequence[str] = (),
+    directives: Sequence[str] = (),
+    debug: bool = False,
+) -> ModuleType:
+    """Build Go text, a Go file, a directory or an import path, and return its module.
+
+    Builds are cached by their content. The keywords are the flags of `dlpackgo build`. A failure raises
+    ImportError.
+    """
+    from dlpackgo_build.loads import Request
+
+    from . import _load
+
+    return _load.load(Request.of(source, _load.flags_for(debug, imports, only, directives)))
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Add the cell magic %%go. IPython calls this for `%load_ext dlpackgo`."""
+    from ._magic import Magic
+
+    Magic(shell).register()
 
 
 def zeros(shape: SupportsIndex | Sequence[SupportsIndex], dtype: object = "float32") -> Tensor:

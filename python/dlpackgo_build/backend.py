@@ -55,7 +55,11 @@ def build_editable(
         _require(metadata, built["requires"])
         metadata.dependencies += map(Requirement, command.requirements())  # for the rebuilds
         hook = f"_{project.name}_editable"
-        where = {"root": str(project.root), "backend": str(Path(__file__).resolve().parent.parent)}
+        where = {
+            "root": str(project.root),
+            "backend": str(Path(__file__).resolve().parent.parent),
+            "copies": str(editable.copies(project)),
+        }
         lines = [str(editable.directory(project))]
         # The hook sees only imports of the bindings' package, so Python must find any other by itself.
         if project.python.directory not in (None, project.root):

@@ -1,5 +1,6 @@
 """Compiles the Go command at first use, and starts it."""
 
+import functools
 import hashlib
 import os
 import re
@@ -39,7 +40,7 @@ def main() -> NoReturn:
         print("dlpackgo", importlib.metadata.version("dlpackgo"))
         sys.exit()
     try:
-        system.become([str(_executable()), *sys.argv[1:]], _environment())
+        system.become([str(_executable()), *sys.argv[1:]], environment())
     except (BuildError, OSError) as error:
         sys.exit(f"dlpackgo: {error}")
     except KeyboardInterrupt:
@@ -60,20 +61,28 @@ def build_package(
     *,
     flags: Sequence[str] = (),
     target: str | None = None,
+    is_local: bool = False,
     cwd: Path,
 ) -> staged.Package:
     """Build Go packages for a caller that packs the files under its own metadata."""
     flags = ["--name", name, "--api-module", api_module, *flags]
     if target:
         flags.append(f"--target={target}")
+    if is_local:
+        flags.append("--local")
     with tempfile.TemporaryDirectory() as staging:
-        command = [str(_executable()), "stage", "-o", staging, *flags, *_operands(go_packages)]
-        done = subprocess.run(command, cwd=cwd, env=_environment(), stdout=subprocess.PIPE)
+        command = stage_command(Path(staging), flags, go_packages)
+        done = subprocess.run(command, cwd=cwd, env=environment(), stdout=subprocess.PIPE)
         if done.returncode != 0:
             raise BuildError(f"could not build {name}, for the reason above")
         report = done.stdout.decode(errors="replace")
         sys.stderr.write(report)
         return staged.read(Path(staging))._replace(report=report)
+
+
+def stage_command(staging: Path, flags: Sequence[str], go_packages: Sequence[str]) -> list[str]:
+    """Return the command that leaves a build in a staging directory, and prints its report."""
+    return [str(_executable()), "stage", "-o", str(staging), *flags, *_operands(go_packages)]
 
 
 def needed_files(
@@ -83,7 +92,7 @@ def needed_files(
     with tempfile.TemporaryDirectory() as out:
         flags = ["-o", out, "--root", str(root), *(f"--import={path}" for path in imports)]
         command = [str(_executable()), "sources", *flags, *_operands(go_packages)]
-        if subprocess.run(command, cwd=cwd, env={**_environment(), "PWD": str(cwd)}).returncode != 0:
+        if subprocess.run(command, cwd=cwd, env={**environment(), "PWD": str(cwd)}).returncode != 0:
             raise BuildError("could not make an sdist, for the reason above")
         paths = (path for path in Path(out).rglob("*") if path.is_file())
         return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
@@ -94,18 +103,29 @@ def _operands(go_packages: Sequence[str]) -> list[str]:
     return [word for package in go_packages for word in ("--", package)]
 
 
-def _environment() -> dict[str, str]:
-    ours = {"PYTHON": sys.executable, "SOURCES": sources.root(), "CACHE": _cache()}
+def environment() -> dict[str, str]:
+    """Return the one in which the Go command runs."""
+    ours = {"PYTHON": sys.executable, "SOURCES": sources.root(), "CACHE": cache()}
     return {**os.environ, **{f"DLPACKGO_{name}": str(value) for name, value in ours.items()}}
 
 
-def _executable() -> Path:
+def identity() -> str:
+    """Return a digest of the Go command."""
     # The command type-checks with the go/types that it was compiled with, so each Go version gets its own.
-    digest = hashlib.sha256(_go_version().encode())
+    return hashlib.sha256(_go_version().encode() + _sources_digest()).hexdigest()[:24]
+
+
+@functools.cache
+def _sources_digest() -> bytes:
+    digest = hashlib.sha256()
     base = sources.root()
     for name in sources.files():
         digest.update(os.fsencode(name) + hashlib.sha256((base / name).read_bytes()).digest())
-    directory = _cache() / "bin" / digest.hexdigest()[:24]
+    return digest.digest()
+
+
+def _executable() -> Path:
+    directory = cache() / "bin" / identity()
     program = directory / f"dlpackgo{system.PROGRAM_SUFFIX}"
     if program.exists():
         return program
@@ -148,7 +168,8 @@ def _go(*args: str, cwd: Path) -> str:
     return done.stdout
 
 
-def _cache() -> Path:
+def cache() -> Path:
+    """Return dlpackgo's directory for all that it can make again."""
     if chosen := os.environ.get("DLPACKGO_CACHE"):
         return Path(chosen).absolute()
     return Path(os.environ.get(system.CACHE_VARIABLE) or Path.home() / ".cache", "dlpackgo").absolute()

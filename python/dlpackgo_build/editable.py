@@ -1,4 +1,8 @@
-"""Keeps the built package of an editable install in step with the project's sources."""
+"""Keeps the built package of an editable install in step with the project's sources.
+
+The latest build lies in one place, for tools that read sys.path. But Python imports a copy, of which each
+build has its own, so that a rebuild changes nothing under a program that is running.
+"""
 
 import contextlib
 import json
@@ -10,10 +14,11 @@ import tempfile
 from pathlib import Path
 from typing import TypedDict
 
-from . import BuildError, fingerprint, staged, system
+from . import BuildError, fingerprint, kept, staged, system
 from .project import Project
 
 _UNSEEN_REPORT = ".report"  # of the last build, until an import has shown it
+_GRACE = 60  # seconds for which a copy is kept after it was asked for, although no process holds it
 
 
 class _Stamp(TypedDict):
@@ -22,11 +27,17 @@ class _Stamp(TypedDict):
     tag: str
     requires: list[str]
     files: list[str]  # the generated ones
+    copy: str  # the name of its directory
 
 
 def directory(project: Project) -> Path:
     """Return the directory that the install puts on sys.path."""
     return project.root / "build" / "editable" / str(sysconfig.get_config_var("EXT_SUFFIX")).split(".")[1]
+
+
+def copies(project: Project) -> Path:
+    """Return the directory that has one for each copy, with the package in it."""
+    return directory(project) / ".copies"
 
 
 def refresh(project: Project) -> _Stamp:
@@ -37,8 +48,10 @@ def refresh(project: Project) -> _Stamp:
         stubs = project.python.forwarding_stubs(stamp["files"])
         staged.write_files(site / ".stubs", stubs)
         added = project.python.beside(stamp["files"]) | {name: site / ".stubs" / name for name in stubs}
-        links = {site / name: path for name, path in added.items()}
-        _link(site / project.name, links, {site / name for name in stamp["files"]})
+        generated = [*stamp["files"], f"{project.name}/{kept.HELD}"]
+        for place in (site, copies(project) / stamp["copy"]):
+            links = {place / name: path for name, path in added.items()}
+            _link(place / project.name, links, {place / name for name in generated})
         return stamp
 
 
@@ -46,17 +59,19 @@ def _build(project: Project, site: Path) -> _Stamp:
     """Build the bindings, unless they were built from the same sources."""
     file = site / ".stamp.json"
     own = fingerprint.of_project(project)
+    outputs = project.root / "build"
     watched, others = None, ""
     with contextlib.suppress(FileNotFoundError, KeyError, ValueError):
         stamp: _Stamp = json.loads(file.read_bytes())
         watched = stamp["watched"]
-        others = fingerprint.of_watched(project, watched)
+        others = fingerprint.of_watched(watched, outputs)
         if stamp["fingerprint"] == own + others and (site / project.name).is_dir():
-            return stamp
+            if kept.use(copies(project) / stamp["copy"] / project.name):
+                return stamp
 
-    package = project.build()
+    package = project.build(is_local=True)
     if package.watched != watched:  # or else the earlier digest is better, since it misses no edit meanwhile
-        others = fingerprint.of_watched(project, package.watched)
+        others = fingerprint.of_watched(package.watched, outputs)
     # New files take the place of the old ones, which a running process may have mapped.
     with tempfile.TemporaryDirectory(dir=site.parent, ignore_cleanup_errors=True) as staging:
         staged.write_files(Path(staging), package.files)
@@ -65,12 +80,17 @@ def _build(project: Project, site: Path) -> _Stamp:
             old.rename(Path(staging, old.name))
         shutil.rmtree(site / project.name, ignore_errors=True)
         Path(staging, project.name).rename(site / project.name)
+    copy = os.urandom(6).hex()
+    earlier = kept.latest(copies(project), project.name)
+    kept.add(copies(project) / copy / project.name, package.own_files(), earlier)
+    kept.sweep(copies(project), _GRACE, project.name)
     stamp = {
         "fingerprint": own + others,
         "watched": package.watched,
         "tag": package.tag,
         "requires": list(package.requires),
         "files": list(package.files),
+        "copy": copy,
     }
     (site / _UNSEEN_REPORT).write_text(package.report, encoding="utf-8")
     file.write_text(json.dumps(stamp))
@@ -111,10 +131,10 @@ def main() -> None:
     """Refresh the project in the directory that argv names, and print any report and then where it is."""
     try:
         project = Project.read(Path(sys.argv[1]))
-        refresh(project)
+        stamp = refresh(project)
     except BuildError as error:
         sys.exit(f"dlpackgo: {error}")
-    print(f"{_take_report(directory(project))}{directory(project)}")
+    print(f"{_take_report(directory(project))}{copies(project) / stamp['copy']}")
 
 
 if __name__ == "__main__":

@@ -47,16 +47,18 @@ class Project:
             *(f"--import={path}" for path in self.settings.imports),
             *(f"--only={glob}" for glob in self.settings.only),
             *(f"--directive={text}" for text in self.settings.directives),
+            *(["--debug"] if self.settings.is_for_debugging else []),
         ]
 
-    def build(self, target: str | None = None) -> staged.Package:
-        """Build the bindings alone."""
+    def build(self, target: str | None = None, *, is_local: bool = False) -> staged.Package:
+        """Build the bindings alone. A local build is for an editable install."""
         return command.build_package(
             self.settings.packages,
             self.name,
             self.python.api_module,
             flags=self.flags(),
             target=target,
+            is_local=is_local,
             cwd=self.go_directory,
         )
 

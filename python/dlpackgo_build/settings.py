@@ -15,6 +15,7 @@ _FORMS = {
     "directives": "a list of strings",
     "python-source": "a string",
     "portable": "true or false",
+    "debug": "true or false",
 }
 
 
@@ -27,6 +28,7 @@ class Settings:
     directives: list[str]
     python_source: str | None
     is_portable: bool
+    is_for_debugging: bool
 
     @classmethod
     def of(cls, pyproject: dict[str, Any]) -> Self:
@@ -46,6 +48,7 @@ class Settings:
             directives=table.get("directives", []),
             python_source=table.get("python-source"),
             is_portable=table.get("portable", False),
+            is_for_debugging=table.get("debug", False),
         )
 
 

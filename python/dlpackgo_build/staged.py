@@ -29,6 +29,10 @@ class Package(NamedTuple):
     watched: Watched = Watched(files=[], patterns={})
     report: str = ""
 
+    def own_files(self) -> dict[str, bytes]:
+        """Return the files by their slash paths inside the package."""
+        return {name.removeprefix(f"{self.name}/"): data for name, data in self.files.items()}
+
     def dist_info(self) -> dict[str, bytes]:
         """Return the files that the build adds to a wheel's .dist-info, by their slash paths below it."""
         return {f"licenses/{name}": data for name, data in self.licences.items()}

@@ -24,6 +24,13 @@ if sys.platform == "win32":
                 if error.errno != errno.EDEADLOCK:  # which only means that ten seconds have passed
                     raise
 
+    def is_held(path: Path) -> bool:
+        try:
+            path.rename(path)  # which fails while any process has it open
+        except PermissionError:
+            return True
+        return False
+
     def is_link(path: Path, generated: set[Path]) -> bool:
         # A hard link looks like any file, so whatever the build and Python did not write counts as one.
         return path not in generated and path.parent.name != "__pycache__"
@@ -40,6 +47,14 @@ else:
 
     def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+    def is_held(path: Path) -> bool:
+        with path.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
 
     def is_link(path: Path, generated: set[Path]) -> bool:
         return path.is_symlink()

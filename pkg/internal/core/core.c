@@ -162,25 +162,36 @@ static void destroy(dlg_shared *shared, int attached) {
 
 // Round trips through a framework chain tensor refs without bound. Past a depth, their destruction is
 // queued for the outermost release, so that the stack stays shallow.
-enum { MAX_DEPTH = 32 };
-static __thread int depth;
-static __thread dlg_shared *queued;
+enum { MAX_DEPTH = 15 };
+
+// Each thread-local byte of a Go library comes out of a small reserve, which limits how many of them a
+// process can load. So the depth takes the place of the four bits that are zero in what malloc returns.
+static __thread struct {
+    uint64_t depth : 4, first : 60;
+} queue;
+
+static dlg_shared *first_queued(void) {
+    return (dlg_shared *)((uintptr_t)queue.first << 4);
+}
+
+static void set_first_queued(const void *shared) {
+    queue.first = (uintptr_t)shared >> 4;
+}
 
 void dlg_shared_release(dlg_shared *shared, int attached) {
     if (__atomic_sub_fetch(&shared->refs, 1, __ATOMIC_ACQ_REL) != 0) {
         return;
     }
-    if (depth >= MAX_DEPTH) {
-        shared->ref.owner.next = (dlg_owner *)queued;
-        queued = shared;
+    if (queue.depth == MAX_DEPTH) {
+        shared->ref.owner.next = (dlg_owner *)first_queued();
+        set_first_queued(shared);
         return;
     }
-    depth++;
+    queue.depth++;
     destroy(shared, attached);
-    while (depth == 1 && queued) {
-        shared = queued;
-        queued = (dlg_shared *)shared->ref.owner.next;
+    while (queue.depth == 1 && (shared = first_queued())) {
+        set_first_queued(shared->ref.owner.next);
         destroy(shared, attached);
     }
-    depth--;
+    queue.depth--;
 }

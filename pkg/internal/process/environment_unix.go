@@ -2,12 +2,10 @@
 
 package process
 
-// #include <stdlib.h>
 // #include "process.h"
 import "C"
 
 import (
-	"runtime"
 	"syscall"
 	"unsafe"
 )
@@ -33,12 +31,6 @@ func init() {
 			_ = syscall.Setenv(name, value)
 			SetSinceStart[name] = value
 		}
-	}
-	// Packages size their pools by this as they start.
-	if value, changed := SetSinceStart["GOMAXPROCS"]; changed {
-		text := C.CString(value)
-		defer C.free(unsafe.Pointer(text))
-		runtime.GOMAXPROCS(int(C.atoi(text)))
 	}
 }
 

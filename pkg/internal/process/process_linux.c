@@ -13,7 +13,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -30,8 +29,8 @@ char **dlg_environment(void) {
 }
 
 static struct rlimit before_go;
-static char *library;
-static struct stat identity;
+static char *library; // the bytes of its file
+static size_t library_size;
 static uint64_t loaders_floats;
 
 // Go's entry point starts the runtime's first thread, which inherits the loader's floating-point mode. That
@@ -44,6 +43,22 @@ __attribute__((constructor)) static void restore_floats(void) {
     dlg_floats_restore(loaders_floats);
 }
 
+// A rebuild may replace or delete the file before a child needs its copy. A mapping outlasts that, and unlike
+// a descriptor, it also outlasts a program that closes all of those.
+static void map_library(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return;
+    }
+    struct stat status;
+    if (fstat(file, &status) == 0) {
+        void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+        library = bytes == MAP_FAILED ? NULL : bytes;
+        library_size = (size_t)status.st_size;
+    }
+    close(file);
+}
+
 // The loader runs this ahead of Go's own entry point, and again for the copy that a forked child loads.
 __attribute__((constructor(101))) static void remember_start(void) {
     Dl_info ours, program;
@@ -53,10 +68,7 @@ __attribute__((constructor(101))) static void remember_start(void) {
     if (dladdr((void *)getauxval(AT_ENTRY), &program) && ours.dli_fbase != program.dli_fbase) {
         getrlimit(RLIMIT_NOFILE, &before_go);
     }
-    // The working directory may change, and so may the file.
-    if ((library = realpath(ours.dli_fname, NULL))) {
-        stat(library, &identity);
-    }
+    map_library(ours.dli_fname);
 }
 
 uint64_t dlg_file_limit_before_go(void) {
@@ -74,26 +86,19 @@ void *dlg_stack_end(void) {
 }
 
 static const char *copy_library(int copy) {
-    struct stat now;
-    int file = library ? open(library, O_RDONLY | O_CLOEXEC) : -1;
-    if (file < 0) {
-        return "the module's file cannot be opened";
+    if (!library) {
+        return "the module's file could not be read when it was imported";
     }
-    const char *reason = NULL;
-    if (fstat(file, &now) < 0 || now.st_ino != identity.st_ino || now.st_size != identity.st_size ||
-        now.st_mtime != identity.st_mtime) {
-        reason = "the module's file has changed since it was imported";
-    }
-    for (off_t left = identity.st_size; !reason && left > 0;) {
-        ssize_t sent = sendfile(copy, file, NULL, (size_t)left);
-        if (sent > 0) {
-            left -= sent;
-        } else if (sent == 0 || errno != EINTR) {
-            reason = "the module's file cannot be copied";
+    for (size_t done = 0; done < library_size;) {
+        ssize_t written = write(copy, library + done, library_size - done);
+        if (written > 0) {
+            done += (size_t)written;
+        } else if (written == 0 || errno != EINTR) {
+            return "the module's file cannot be copied";
         }
     }
-    close(file);
-    return reason;
+    madvise(library, library_size, MADV_DONTNEED);
+    return NULL;
 }
 
 // Go seeds math/rand and its hash maps from bytes that the kernel gave the first process, so siblings
@@ -143,13 +148,13 @@ uintptr_t dlg_program_counter(const void *context) {
 #endif
 }
 
-static int find_code(struct dl_phdr_info *library, size_t size, void *out) {
+static int find_code(struct dl_phdr_info *loaded, size_t size, void *out) {
     (void)size;
     uintptr_t *range = out, here = (uintptr_t)find_code;
-    for (int i = 0; i < library->dlpi_phnum; i++) {
-        range[0] = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
-        range[1] = range[0] + library->dlpi_phdr[i].p_memsz;
-        if (library->dlpi_phdr[i].p_type == PT_LOAD && here >= range[0] && here < range[1]) {
+    for (int i = 0; i < loaded->dlpi_phnum; i++) {
+        range[0] = loaded->dlpi_addr + loaded->dlpi_phdr[i].p_vaddr;
+        range[1] = range[0] + loaded->dlpi_phdr[i].p_memsz;
+        if (loaded->dlpi_phdr[i].p_type == PT_LOAD && here >= range[0] && here < range[1]) {
             return 1;
         }
     }

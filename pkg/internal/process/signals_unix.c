@@ -55,18 +55,20 @@ static int forward(const struct sigaction *action, int number, siginfo_t *info, 
 }
 
 static void route_fault(int index, siginfo_t *info, void *context) {
-    static __thread __attribute__((tls_model("initial-exec"))) int inside;
     static uintptr_t last_pc, last_address;
     static int repeats;
     int number = numbers[index];
     uintptr_t pc = dlg_program_counter(context), address = (uintptr_t)info->si_addr;
 
-    // Go passes on a fault in C to the handler that it found, which may be this one.
-    for (int i = 0; i < table->count && !inside && info->si_code > 0; i++) {
+    // Go passes on a fault in C to the handler that it found, which may be this one. That is told by a mark
+    // in a field that faults do not use, since a process has little room for thread-local variables.
+    enum { GIVEN_TO_GO = -1 };
+    int error = info->si_errno;
+    for (int i = 0; i < table->count && error != GIVEN_TO_GO && info->si_code > 0; i++) {
         if (pc >= table->runtimes[i].start && pc < table->runtimes[i].end) {
-            inside = 1;
+            info->si_errno = GIVEN_TO_GO;
             table->runtimes[i].go(number, info, context);
-            inside = 0;
+            info->si_errno = error;
             if (dlg_program_counter(context) != pc) {
                 return;
             }

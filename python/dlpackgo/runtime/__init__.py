@@ -5,7 +5,7 @@ These modules import no framework unless asked for one of its tensors: where one
 Stored pickles name _errors, _exceptions, _objects, _records and _times, so those stay outside the folders.
 """
 
-# The check of the processor has to come before the extension is loaded, and the guard before our modules.
+# The checks have to come before the extension is loaded, and the guard before our modules.
 # ruff: noqa: E402
 
 import os as _os
@@ -16,6 +16,10 @@ if _os.path.exists(_cpu_library):
     from . import _cpu
 
     _cpu.require(_cpu_library)
+
+from . import _build
+
+_build.load_extension()
 
 from .. import _ext as _ext
 from . import _once as _once
@@ -42,7 +46,9 @@ from ._errors import (
 from ._frameworks import jax_op, to_thread, torch_op
 from ._graphs import _restore_graph
 from ._pickle import _restore, _restore_object, _restore_operator
+from ._process._inspection import goroutines, profile
 from ._process._processes import PerProcess, _restore_method, _restore_per_process
+from ._process._threads import get_num_threads, set_num_threads
 from ._ref import ref
 from ._tensor._dtype import DType
 
@@ -62,9 +68,13 @@ __all__ = [
     "UnsupportedError",
     "errors_to_null",
     "from_dlpack",
+    "get_num_threads",
+    "goroutines",
     "jax_op",
     "no_copies",
+    "profile",
     "ref",
+    "set_num_threads",
     "stats",
     "to_thread",
     "torch_op",
@@ -93,7 +103,9 @@ for _public in (
     _restore_operator,
     _restore_per_process,
     _restore_value,
+    get_num_threads,
     ref,
+    set_num_threads,
     *_errors.TWO_KINDS.values(),
 ):
     _public.__module__ = _place

@@ -5,6 +5,7 @@ import contextvars
 from collections.abc import Callable, Iterator
 
 from .. import _ext
+from ._bind import function
 from ._cache import cache
 
 TYPE_CHECKING = False
@@ -12,9 +13,7 @@ if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager
     from typing import NamedTuple
 
-    class Stats(NamedTuple):
-        """A snapshot of this module's counters."""
-
+    class _Counts(NamedTuple):
         live_imports: int
         """Foreign tensors kept alive."""
         live_exports: int
@@ -22,12 +21,27 @@ if TYPE_CHECKING:
         copies: int
         """Copies made so far."""
 else:
-    Stats = collections.namedtuple("Stats", "live_imports live_exports copies")
+    _Counts = collections.namedtuple("_Counts", "live_imports live_exports copies")
+
+_heap_bytes = function(":heap")
+
+
+class Stats(_Counts):
+    """A snapshot of this module's counters. The tuple has the exact ones, so that two can be compared."""
+
+    heap_bytes: int = 0
+    """The size of the objects in Go's heap, with any garbage that it has yet to collect."""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, heap_bytes={self.heap_bytes})"
 
 
 def stats() -> Stats:
     """Return what this module keeps alive now, and how often it has copied."""
-    return Stats(*_ext.counts())
+    now = Stats(*_ext.counts())
+    if _ext.is_go_running():
+        now.heap_bytes = _heap_bytes()
+    return now
 
 
 forbidden = contextvars.ContextVar("no_copies", default=False)

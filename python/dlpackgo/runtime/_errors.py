@@ -151,18 +151,22 @@ def build(
     stack: str | None = None,
     in_go: object = None,
     system: tuple[Any, ...] | None = None,
+    frames: tuple[tuple[str, int, str], ...] = (),
 ) -> BaseException:
     """Make the exception for an error or a panic. Older pickles pass these arguments by position.
 
     kinds names the classes that are not the package's. matches is None if the user's code is not the source.
-    system has an OSError's number, or 0, followed by its paths.
+    system has an OSError's number, or 0, followed by its paths. frames has the calls in a panic's stack.
     """
     if matches is None and stack is None:
         return class_named(kinds)(message)
     error: BaseException
     if stack is not None:
+        from ._sources import traceback_of  # which a hand-written extension lacks, and never needs
+
         error = blank(_class_for(kinds, None), (f"{message}\n\n{stack}",))
         vars(error)["stack"] = stack
+        error.__traceback__ = traceback_of(frames)
     elif system:
         error = _system_error(_class_for(kinds, matches), message, *system)
     else:

@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 
 from ._classes import _registry
 from ._hints import Any
+from ._process._imports import after_import, usual_spec
 
 _PRIVATE = "_go"  # where a project with an __init__.py has its bindings
 
@@ -40,25 +41,21 @@ class _Names:
         below = "" if below == _PRIVATE else below.removeprefix(_PRIVATE + ".")
         for home, module in list(self.loaded.items()):
             # In that module's own path, the usual finders would run a child's file a second time.
-            if sys.modules.get(parent) is module and module.__name__ != parent:
+            if _is_imported_as(module, parent) and module.__name__ != parent:
                 path = self.folders.get(parent, [])
                 below = _join(home, child) if _join(home, child) in self.homes else below
         is_above_one = any(other.startswith(below + ".") for other in self.homes)
         if below not in self.homes and not is_above_one and parent not in self.folders:
             return None
 
-        spec = self._usual_spec(name, path)
+        spec = usual_spec(self, name, path)
         if spec is not None and spec.origin is not None:
             if self.top != self.package and name == _join(self.package, below):
-                _after_import(spec, self)
+                after_import(spec, self.publish)
             return spec
         if below in self.homes:
             return _Spec(name, _Alias(_join(self.top, self.homes[below])))
         return spec or (_Spec(name, None, is_package=True) if is_above_one else None)
-
-    def _usual_spec(self, name: str, path: Sequence[str] | None) -> Any:
-        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
-        return next(filter(None, (finder.find_spec(name, path, None) for finder in others)), None)
 
     def add(self, below: str, module: ModuleType) -> None:
         """Note a generated module that has run."""
@@ -69,10 +66,10 @@ class _Names:
         if below and parent in self.aliases:
             self._alias(below, f"{self.aliases[parent]}.{child}")
         twin = sys.modules.get(_join(self.package, below))
-        if twin is None or twin is module:
+        if twin is None or _is_imported_as(module, _join(self.package, below)):
             return
         if getattr(twin.__spec__, "_initializing", False):
-            _after_import(twin.__spec__, self)
+            after_import(twin.__spec__, self.publish)
         else:
             self.publish(twin)
 
@@ -95,7 +92,7 @@ class _Names:
         module = self.loaded[below]
         above = name.rpartition(".")[0]
         path = self.folders.get(above, getattr(sys.modules.get(above), "__path__", []))
-        rival = self._usual_spec(name, path)
+        rival = usual_spec(self, name, path)
         if rival is not None and rival.origin is not None:
             return
         self.folders[name] = [] if rival is None else list(rival.submodule_search_locations)
@@ -126,19 +123,9 @@ def _join(parent: str, child: str) -> str:
     return f"{parent}.{child}".strip(".")
 
 
-def _after_import(spec: Any, names: _Names) -> None:
-    """Have a module published once it has run. The only sign of that is a flag that importlib clears."""
-    usual = type(spec)
-
-    def set_attribute(self: Any, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-        if name == "_initializing" and not value:
-            self.__class__ = usual
-            if self.name in sys.modules:  # or else it has failed
-                names.publish(sys.modules[self.name])
-
-    if usual is _Spec:
-        spec.__class__ = type(usual.__name__, (usual,), {"__setattr__": set_attribute})
+def _is_imported_as(module: ModuleType, name: str) -> bool:
+    """After a reload, sys.modules has an earlier module that only shows this one's namespace."""
+    return getattr(sys.modules.get(name), "__dict__", None) is vars(module)
 
 
 def _definitions(module: ModuleType) -> dict[str, Any]:
@@ -199,3 +186,8 @@ def add(runtime: str, name: str, below: str, homes: dict[str, str] | None = None
     if _names[package] not in sys.meta_path:
         sys.meta_path.insert(0, _names[package])
     _names[package].add(below, sys.modules[name])
+
+
+def finders() -> list[_Names]:
+    """Return those that this module has put in sys.meta_path."""
+    return [names for names in _names.values() if names in sys.meta_path]

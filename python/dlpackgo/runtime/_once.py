@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from .. import _ext
+from ._build import refuse_if_replaced
 from ._hints import Any
 
 _SET_BY_IMPORT = {*vars(ModuleType("")), "__builtins__", "__cached__", "__file__", "__path__"}
@@ -22,7 +23,7 @@ _SET_BY_IMPORT = {*vars(ModuleType("")), "__builtins__", "__cached__", "__file__
 _kept = _ext.kept()  # which refuses a subinterpreter
 _finders: dict[str, _Finder] = _kept.setdefault("finders", {})  # by directory
 # These two go by names inside the package, whose own may vary, as in pytest's importlib mode.
-_modules: dict[str, ModuleType] = _kept.setdefault("modules", {})
+modules: dict[str, ModuleType] = _kept.setdefault("modules", {})
 _namespaces: dict[str, tuple[dict[str, Any], list[str]]] = _kept.setdefault("namespaces", {})
 
 
@@ -39,9 +40,9 @@ class _Loader:
         module.__loader__ = self._usual
         module.__spec__.loader = self._usual
         key = module.__name__.rpartition(".runtime.")[2]
-        if key not in _modules:
+        if key not in modules:
             self._usual.exec_module(module)
-        sys.modules[module.__name__] = _modules.setdefault(key, module)
+        sys.modules[module.__name__] = modules.setdefault(key, module)
 
 
 class _Finder:
@@ -76,6 +77,7 @@ def guard(directory: str) -> None:
 
 def restore(namespace: dict[str, Any], key: str) -> bool:
     """Give a module's globals what keep() saved, and report whether it had saved any."""
+    refuse_if_replaced()
     if key not in _namespaces:
         return False
     values, submodules = _namespaces[key]

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
-	"strings"
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
@@ -67,7 +65,7 @@ func Recovered(value any) error {
 	if value == nil {
 		value = new(runtime.PanicNilError)
 	}
-	f := &GoError{Message: fmt.Sprint(value), Stack: panicStack()}
+	f := &GoError{Message: fmt.Sprint(value), Stack: CurrentStack()}
 	if err, ok := value.(error); ok {
 		f.classify(err)
 	}
@@ -79,16 +77,6 @@ func (f *GoError) classify(err error) {
 	defer func() { _ = recover() }()
 	f.Class = core.ClassOf(err)
 	f.Python, _ = errors.AsType[*capsule.Error](err)
-}
-
-// panicStack returns the stack of a panicking goroutine, without the frames that are recovering it.
-func panicStack() string {
-	stack := string(debug.Stack())
-	header, _, _ := strings.Cut(stack, "\n")
-	if at := strings.Index(stack, "\npanic("); at >= 0 {
-		return header + stack[at:]
-	}
-	return stack
 }
 
 // An Exit is the status that Go has given to os.Exit.

@@ -277,6 +277,13 @@ int dlg_job_unclaimed(void *frame) {
     return 0;
 }
 
+int dlg_job_deliver_logs(void *Py_UNUSED(none)) {
+    if (dlg_has_logs() && dlg_status(DLG_CALL(deliver_logs, "()")) < 0) {
+        PyErr_WriteUnraisable(NULL);
+    }
+    return 0;
+}
+
 int dlg_job_add_references(void *arg) {
     const dlg_references *references = arg;
     for (size_t i = 0; i < references->count; i++) {

@@ -121,6 +121,14 @@ func Dropped() *droppedList { return (*droppedList)(unsafe.Pointer(&C.dlg_pycall
 // KeptCallbacks counts the callables that Go keeps beyond a call.
 func KeptCallbacks() *atomic.Int64 { return (*atomic.Int64)(unsafe.Pointer(&C.dlg_pycall.kept)) }
 
+// HasLogs is 1 while Go has log records that Python has yet to handle.
+func HasLogs() *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&C.dlg_pycall.has_logs)) }
+
+// WantedThreads returns the fields of the dlg_threads.
+func WantedThreads() (count int, isImplied bool) {
+	return int(C.dlg_pycall.threads.count), C.dlg_pycall.threads.is_implied != 0
+}
+
 // ReferenceOf returns what a Python object has of a Go value, or nil if it is no Go object.
 func ReferenceOf(source uintptr) *Reference {
 	return (*Reference)(unsafe.Pointer(C.dlg_reference_of(core.At[C.PyObject](source))))

@@ -51,7 +51,7 @@ enum { DLG_ARENA = 4096 };
 
 // The functions that C calls by number.
 enum {
-    DLG_START_FUNCTION,    // only waits for Go's runtime to start
+    DLG_START_FUNCTION,    // waits for Go's runtime to start, and applies dlg_threads
     DLG_DESCRIBE_FUNCTION, // fills in the dlg_description of another
     DLG_XLA_FUNCTION,      // reads a call from XLA
     DLG_FIXED_FUNCTIONS,

@@ -150,6 +150,21 @@ static void note_damage(dlg_frame *frame, PyObject *where) {
     dlg_raise(exception);
 }
 
+// after_logs has Python handle Go's log records, and then returns a call's result, which is null if it has
+// failed. Only an interrupt can take the place of either.
+static PyObject *after_logs(PyObject *result) {
+    PyObject *exception = result ? NULL : dlg_take_exception();
+    if (dlg_status(DLG_CALL(deliver_logs, "()")) < 0) {
+        Py_XDECREF(result);
+        Py_XDECREF(exception);
+        return NULL;
+    }
+    if (exception) {
+        dlg_raise(exception);
+    }
+    return result;
+}
+
 // call sets is_refused, unless that is null, if it fails to convert the arguments that it has bound.
 static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
                       int *is_refused) {
@@ -204,7 +219,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         *is_refused = !frame.started;
     }
     dlg_frame_end(&frame, 1);
-    return result;
+    return dlg_has_logs() ? after_logs(result) : result;
 }
 
 PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {

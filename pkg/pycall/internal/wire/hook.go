@@ -29,6 +29,7 @@ const (
 	HookItself       = C.DLG_HOOK_itself
 	HookKept         = C.DLG_HOOK_watch_kept
 	HookItems        = C.DLG_HOOK_as_items
+	HookLogger       = C.DLG_HOOK_as_logger
 	HookMethods      = C.DLG_HOOK_methods_of
 	HookOverrides    = C.DLG_HOOK_check_overrides
 	HookPixels       = C.DLG_HOOK_as_pixels
@@ -83,6 +84,11 @@ func RunSignalHandlers() error {
 		return err
 	}
 	return nil
+}
+
+// DeliverLogs has Python handle the log records that are waiting.
+func DeliverLogs() {
+	_ = capsule.Run(C.dlg_job_deliver_logs, nil) // which fails only once Python has shut down
 }
 
 // ReportUnraisable hands an exception that has no caller to go to to sys.unraisablehook.

@@ -43,6 +43,25 @@ static PyObject *is_go_running(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(no
     return PyBool_FromLong(dlg_go_is_running());
 }
 
+// meet_go waits for Go's package initialisers, and has Go take up the number of threads that was asked for.
+static void meet_go(void) {
+    PyThreadState *thread = PyEval_SaveThread();
+    dlg_call_go(&(dlg_frame){.function = DLG_START_FUNCTION});
+    PyEval_RestoreThread(thread);
+}
+
+static PyObject *ask_for_threads(PyObject *Py_UNUSED(self), PyObject *args) {
+    dlg_threads wanted;
+    if (!PyArg_ParseTuple(args, "ip", &wanted.count, &wanted.is_implied)) {
+        return NULL;
+    }
+    dlg_pycall->threads = wanted;
+    if (dlg_go_is_running()) {
+        meet_go();
+    }
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *signals_aside(PyObject *Py_UNUSED(self), PyObject *args) {
     PyObject *function, *positional, *keywords;
     if (!PyArg_ParseTuple(args, "OO!O!", &function, &PyTuple_Type, &positional, &PyDict_Type, &keywords)) {
@@ -70,6 +89,8 @@ static PyMethodDef methods[] = {
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
     {"counts", counts, METH_NOARGS, "counts($module, /)\n--\n\n"},
     {"is_go_running", is_go_running, METH_NOARGS, "is_go_running($module, /)\n--\n\n"},
+    {"ask_for_threads", ask_for_threads, METH_VARARGS,
+     "ask_for_threads($module, count, is_implied, /)\n--\n\n"},
     {"signals_aside", signals_aside, METH_VARARGS,
      "signals_aside($module, function, args, kwargs, /)\n--\n\n"},
     {"xla_handler", dlg_xla_handler, METH_NOARGS, "xla_handler($module, /)\n--\n\n"},
@@ -158,10 +179,7 @@ static int start(void) {
     if (refuse_company() < 0) {
         return -1;
     }
-    // The first crossing waits for Go's package initialisers, and function 0 does nothing else.
-    PyThreadState *thread = PyEval_SaveThread();
-    dlg_call_go(&(dlg_frame){0});
-    PyEval_RestoreThread(thread);
+    meet_go();
     if (note_if_alone() < 0 || prepare_callables() < 0) {
         return -1;
     }

@@ -11,7 +11,9 @@ dlg_pycall_state *dlg_pycall = &state;
 
 // dlg_adopt runs in the second copy.
 DLG_FOR_COPIES void dlg_adopt(dlg_core_state *core, dlg_exchange_state *exchange, dlg_pycall_state *pycall) {
+    dlg_pycall->threads = pycall->threads;
     dlg_call_go(&(dlg_frame){0}); // waits for the package initialisers
+    pycall->has_logs = dlg_pycall->has_logs;
     core->release = dlg_core->release;
     exchange->ask_go = dlg_exchange->ask_go;
     pycall->call_go = dlg_pycall->call_go;
@@ -32,6 +34,7 @@ static void forked(void) {
     dlg_core->spare = DLG_SPARE_UNWANTED;
     dlg_pycall->cached_call_in_use = 0;
     dlg_pycall->kept = 0;
+    dlg_pycall->has_logs = 0;
     dlg_pycall->dropped.listed = 0;
     dlg_pycall->dropped.released = 0;
     dlg_pycall->dropped.wanted = 0;

@@ -18,6 +18,13 @@ typedef struct {
     int (*enter)(PyObject *), (*exit)(PyObject *);
 } dlg_contexts;
 
+// A dlg_threads is the latest request for a number of threads. It stands in C, so that it reaches a forked
+// child's runtime and does not have to start that.
+typedef struct {
+    int count;      // 0 if there has been none
+    int is_implied; // it was made of another library, so the variable GOMAXPROCS overrides it
+} dlg_threads;
+
 typedef struct {
     void (*call_go)(dlg_frame *frame);
     PyTypeObject *object;                // the base of generated classes
@@ -42,6 +49,8 @@ typedef struct {
     uintptr_t activity; // the address of objlock.Activity
     uintptr_t changes;  // the address of objlock.Changes
     dlg_dropped dropped;
+    dlg_threads threads;
+    uint32_t has_logs; // Go has records that Python has yet to handle
 } dlg_pycall_state;
 
 DLG_API extern dlg_pycall_state *dlg_pycall;
@@ -51,6 +60,12 @@ static inline void dlg_call_go(dlg_frame *frame) {
     uint64_t floats = dlg_floats_for_go();
     dlg_pycall->call_go(frame);
     dlg_floats_restore(floats);
+}
+
+// dlg_has_logs tells whether Go has log records, and the runtime package is there to handle them.
+static inline int dlg_has_logs(void) {
+    return __atomic_load_n(&dlg_pycall->has_logs, __ATOMIC_RELAXED) &&
+           __atomic_load_n(&dlg_exchange->hooks, __ATOMIC_ACQUIRE);
 }
 
 // dlg_survive_forks makes a forked child start a fresh Go runtime when it first needs one. It sets no

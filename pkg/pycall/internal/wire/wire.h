@@ -18,6 +18,7 @@ DLG_API int dlg_job_end_frame(void *frame);
 DLG_API int dlg_job_check_signals(void *unused);
 DLG_API int dlg_job_unraisable(void *exception); // steals it
 DLG_API int dlg_job_unclaimed(void *frame);
+DLG_API int dlg_job_deliver_logs(void *unused);
 
 typedef struct {
     PyObject **objects;

@@ -22,7 +22,7 @@ unlisted: dict[tuple[str, str], object] = {}  # for pickle, by module and name: 
 def expect(top: str, homes: list[str]) -> None:
     """Note the module of each class, by its name below the top level."""
     _errors.top = top
-    _homes[:] = [f"{top}.{home}".rstrip(".") for home in homes]
+    _homes[:] = homes
     _ext.classes[:] = [None] * (_numbers.FIRST_CLASS + len(homes))
     _ext.classes[_numbers.ITERATOR_CLASS] = GoIterator
     _ext.classes[_numbers.OPAQUE_CLASS] = GoObject
@@ -46,7 +46,7 @@ def register(*classes: tuple[int, str, Any]) -> None:
 
 def numbered(number: int) -> Any:
     if number not in _by_number:
-        __import__(_homes[number - _numbers.FIRST_CLASS])
+        __import__(f"{_errors.top}.{_homes[number - _numbers.FIRST_CLASS]}".rstrip("."))
     return _by_number[number]
 
 

@@ -12,15 +12,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from ... import _ext
-from .._bind import PACKAGE, function
+from .._bind import function
 from .._errors import ExchangeError, RangeError
 from .._objects import GoObject
 from .._pickle import reduce_operator
+from .._succession import UNIQUE_NAME
 from . import _fixed
 from ._description import Operand
 from ._operators import Operator, ShapeUnknownError, describe, dtype_name, maker
 
-TARGET = f"dlpackgo.{PACKAGE}"
+TARGET = f"dlpackgo.{UNIQUE_NAME}"
 jax.ffi.register_ffi_target(TARGET, _ext.xla_handler(), platform="cpu")
 
 _name = function(":name")

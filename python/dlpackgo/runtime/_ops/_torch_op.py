@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
-from .._bind import PACKAGE
 from .._pickle import reduce_operator
+from .._succession import UNIQUE_NAME
 from . import _fixed
 from . import _torch_kernels as kernels
 from ._description import Operand
@@ -72,6 +72,9 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
                         f"{self.op.label} may write to a tensor and has no gradient, but '{p.name}' requires "
                         "one; detach it, use torch.no_grad(), or return a result and name a backward"
                     )
+        if not torch.compiler.is_compiling() and torch.autograd._profiler_enabled():
+            # torch dispatches a Python operator by a short cut, which passes its profiler by.
+            return self._opoverload.overloadpacket(*args)
         return super().__call__(*args)
 
     def _argument(self, p: Operand, x: Any) -> Any:
@@ -183,7 +186,7 @@ def _name(op: Operator, schema: str, fixed: str) -> str:
     operands = [*op.params, *op.results, *(backward.params if backward else ())]
     facts = [op.key, schema, fixed, backward.key if backward else ""]
     facts += [f"{o.kind} {' '.join(o.dtypes)} {_stored_shape(o)}" for o in operands]
-    namespace, name = (re.sub(r"\W+", "_", text, flags=re.ASCII) for text in (PACKAGE, op.key))
+    namespace, name = (re.sub(r"\W+", "_", text, flags=re.ASCII) for text in (UNIQUE_NAME, op.key))
     return f"go_{namespace}::go_{name}_{_fixed.digest('|'.join(facts))}"
 
 

@@ -1,0 +1,4 @@
+# The build writes this module: see internal/build/identity.go.
+
+BUILD: str
+HAS_RACE_DETECTOR: bool
