@@ -158,7 +158,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	version := cmp.Or(o.Version, layout.version())
 	apiModule := cmp.Or(o.APIModule, "__init__")
 	flags := append(compileFlags(w, tools, o), overlay)
-	awaitPackages, cancel := compileAhead(w, flags)
+	awaitPackages, cancel := compileAhead(w, flags, o)
 	defer cancel()
 	generated, err := generate.Run(generate.Request{
 		Dir:        w.Dir,

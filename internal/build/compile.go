@@ -33,7 +33,10 @@ func compileFlags(w *workspace.Workspace, tools tools, o Options) []string {
 
 // compileAhead starts to fill Go's cache with the packages that the extension will import, since the analysis keeps
 // only one core busy. Failures are ignored: the real build will meet them again and report them.
-func compileAhead(w *workspace.Workspace, flags []string) (await, cancel func()) {
+func compileAhead(w *workspace.Workspace, flags []string, o Options) (await, cancel func()) {
+	if _, err := os.Stat(filepath.Join(w.Dir, "ext")); err == nil && o.IsLocal {
+		return func() {}, func() {} // after an edit, to look at the cache once more costs more than it gains
+	}
 	args := slices.Concat([]string{"list", "-e", "-export"}, flags, []string{sources.Module + "/pkg/pycall/pytensor"})
 	args = append(args, w.Imports...)
 	for _, p := range w.Packages {
