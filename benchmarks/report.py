@@ -42,8 +42,9 @@ def line(result: Result) -> str:
     name, ours, others, ratio = (cell.replace("`", "") for cell in result.cells())
     target = outcome = ""
     if (limit := result.row.target) is not None:
-        target = str(limit) if ratio else _amount(limit, result.figures.unit)
-        outcome = "met" if (result.figures.ratio or result.figures.ours) <= limit else "missed"
+        bounded_ratio = None if result.row.is_absolute else result.figures.ratio
+        target = str(limit) if bounded_ratio else _amount(limit, result.figures.unit)
+        outcome = "met" if (bounded_ratio or result.figures.ours) <= limit else "missed"
     return f"{name:54} {ours:>13} {ratio:>6} {target:>13} {outcome:6}  {others}".rstrip()
 
 
@@ -71,6 +72,7 @@ def _machine() -> str:
         "nanobind",
         "apache-tvm-ffi",
         "ziglang",
+        "cython",
     ]
     versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
     compilers = [builds.output("go", "env", "GOVERSION").strip(), builds.output(*builds.CXX, "--version")]

@@ -10,6 +10,7 @@ import framework_rows
 import go_rows
 import guard_rows
 import handwritten_rows
+import notebook_rows
 import object_rows
 import report
 import tensor_rows
@@ -26,6 +27,7 @@ ROWS = [
     *zig_rows.TARGETS,
     *go_rows.TARGETS,
     *build_rows.TARGETS,
+    *notebook_rows.TARGETS,
     *call_rows.CONTEXT,
     *tensor_rows.CONTEXT,
     *object_rows.CONTEXT,
@@ -34,6 +36,7 @@ ROWS = [
     *column_rows.CONTEXT,
     *go_rows.CONTEXT,
     *guard_rows.CONTEXT,
+    *notebook_rows.CONTEXT,
     *call_rows.GOPY,
 ]
 

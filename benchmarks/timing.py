@@ -32,6 +32,7 @@ class Row:
     name: str
     target: float | None
     measure: Callable[[], Figures]
+    is_absolute: bool = False  # target bounds our own figure in any case
 
 
 def statement(code: str, /, *, seconds: float = 0.002, **names: object) -> Trial:

@@ -49,6 +49,7 @@
     X(_negotiate, parse_device)                                                                              \
     X(_negotiate, take)                                                                                      \
     X(_objects, check_overrides)                                                                             \
+    X(_objects, is_other_modules)                                                                            \
     X(_processes, inherit)                                                                                   \
     X(_processes, made_here)                                                                                 \
     X(_records, as_records)                                                                                  \

@@ -55,6 +55,10 @@ func (c Conv) FailType(want string, v *wire.Value) {
 		c.Fail(core.Errorf(core.TypeError,
 			"want %s, got %v; no column can hold the function's results, so call it for each row", want, v))
 	}
+	if v.Kind == wire.KindPython && c.CallHook(wire.HookOtherModules, v, "", facts.Plain).Word != 0 {
+		c.Fail(core.Errorf(core.TypeError,
+			"want %s, got %v, which belongs to another Go module or to an earlier build of this one", want, v))
+	}
 	c.Fail(core.Errorf(core.TypeError, "want %s, got %v", want, v))
 }
 

@@ -39,6 +39,15 @@ def test_opcheck(ops):
         torch.library.opcheck(ops.runtime.torch_op(f), args)
 
 
+def test_the_profiler_sees_each_eager_call_once(ops):
+    op, w = ops.runtime.torch_op(ops.mix), randn(4)
+    with torch.profiler.profile() as profile:
+        op(randn(3, 4), w, 0.5)
+        result = op(randn(3, 4, grad=True), w, 0.5)
+    assert_close(result, mix(randn(3, 4), w, 0.5))
+    assert [event.name for event in profile.events() if event.cpu_parent is None].count(op._qualname) == 2
+
+
 def test_gradcheck(ops):
     op, x, w = ops.runtime.torch_op, randn(3, 4, grad=True), randn(4, grad=True)
     assert torch.autograd.gradcheck(op(ops.mix), (x, w, 0.5))

@@ -205,27 +205,34 @@ def test_an_inherited_object_raises_and_is_never_taken_for_a_new_one(script):
 
 
 @pytest.mark.parametrize(
-    "obstacle",
-    [
-        "os.remove(library)",
-        "shutil.copy(library, 'new'), os.replace('new', library)",
-        "resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))",
-    ],
-    ids=["removed", "replaced", "no descriptors"],
+    "change",
+    ["os.remove(library)", "open('new', 'w').close(), os.replace('new', library)", "os.closerange(3, 1000)"],
+    ids=["removed", "replaced", "descriptors closed"],
 )
-def test_where_no_runtime_can_start_calls_raise_and_name_spawn(script, obstacle):
+def test_a_child_gets_the_library_that_its_parent_loaded(script, change):
     done = script(f"""
-        import importlib.util, resource, shutil
+        import importlib.util, shutil
 
         shutil.copytree(os.path.dirname(importlib.util.find_spec("pipeline").origin), "private/pipeline")
         sys.path.insert(0, "private")
         import pipeline
 
-        library, limits = pipeline._ext.__file__, resource.getrlimit(resource.RLIMIT_NOFILE)
+        library = pipeline._ext.__file__
+        {change}
+        in_child(lambda: print(pipeline.sample(1, 1).tolist()))
+    """)
+    assert done.stdout == "[1000.0]\n"
+
+
+def test_where_no_runtime_can_start_calls_raise_and_name_spawn(script):
+    done = script("""
+        import pipeline, resource
+
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
         held = [pipeline.runtime.from_dlpack(pipeline.sample(1, 2))]
 
         def child():
-            {obstacle}
+            resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))
             for call in (pipeline.gain, pipeline.gain, pipeline.Counter, held[0].copy):
                 error = raised(call)
                 print(type(error).__name__, "'spawn'" in str(error))

@@ -48,7 +48,9 @@ class _Names:
         if below not in self.homes and not is_above_one and parent not in self.folders:
             return None
 
-        spec = usual_spec(self, name, path)
+        spec = usual_spec(self, name, path, target)
+        if spec is not None and target is not None:  # it is being reloaded
+            return spec
         if spec is not None and spec.origin is not None:
             if self.top != self.package and name == _join(self.package, below):
                 after_import(spec, self.publish)

@@ -177,6 +177,12 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
+def is_other_modules(argument: object, where: str, _: str) -> bool:
+    """Tell whether a refused argument is an object of another Go runtime."""
+    namesakes = (cls for cls in type(argument).__mro__ if repr(cls) == repr(_ext.Handle))
+    return next(namesakes, _ext.Handle) is not _ext.Handle
+
+
 def check_overrides(instance: GoObject, where: str, methods: str) -> None:
     """Refuse an object whose Python class replaces one of an interface's methods, which Go would pass over.
 

@@ -27,12 +27,12 @@ def _directories() -> dict[str, str]:
 def path_of(file: str) -> str:
     """Return the path of a file that Go names as MODULE@VERSION/FILE, or as PACKAGE/FILE if it is its own."""
     if os.path.isabs(file):
-        return os.path.realpath(file)  # a build for debugging names the links through which it has read
+        return os.path.realpath(file)  # a build reads through links
     module, at, rest = file.partition("@")
     directory = _directories().get(module if at else "")
     if directory is None or not file:
         return file
-    path = os.path.normpath(os.path.join(directory, rest.partition("/")[2] if at else file))
+    path = os.path.realpath(os.path.join(directory, rest.partition("/")[2] if at else file))
     return path if os.path.exists(path) else file
 
 

@@ -3,6 +3,7 @@ package failures
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,11 +28,11 @@ func TestAnAbortedCallFailsWithThatVeryError(t *testing.T) {
 }
 
 func TestAPanicsStackStartsAtThePanic(t *testing.T) {
-	f := panicWith(t, 42)
-	assert.Equal(t, "42", f.Message)
-	assert.Regexp(t, `^goroutine \d+ .*\npanic\(`, f.Stack)
-	assert.Contains(t, f.Stack, "panicWith")
+	f := CatchPanic(func() { _ = strings.Repeat("x", -1) }).(*GoError)
+	assert.Equal(t, "strings: negative Repeat count", f.Message)
+	assert.Regexp(t, `^goroutine \d+ .*\nstrings.Repeat\(`, f.Stack)
 	assert.NotContains(t, f.Stack, "Recovered")
+	assert.Equal(t, "42", panicWith(t, 42).Message)
 }
 
 func TestAPanicWithNilIsAFailure(t *testing.T) {

@@ -31,6 +31,7 @@ const (
 	HookItems        = C.DLG_HOOK_as_items
 	HookLogger       = C.DLG_HOOK_as_logger
 	HookMethods      = C.DLG_HOOK_methods_of
+	HookOtherModules = C.DLG_HOOK_is_other_modules
 	HookOverrides    = C.DLG_HOOK_check_overrides
 	HookPixels       = C.DLG_HOOK_as_pixels
 	HookRecords      = C.DLG_HOOK_as_records

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     Action = Callable[[ModuleType], object]
 
 
-def usual_spec(own_finder: object, name: str, path: Sequence[str] | None) -> Any:
+def usual_spec(own_finder: object, name: str, path: Sequence[str] | None, target: Any = None) -> Any:
     """Return what the finders other than one's own make of a module."""
     for finder in list(sys.meta_path):
         if finder is not own_finder and hasattr(finder, "find_spec"):
-            if spec := finder.find_spec(name, path, None):
+            if spec := finder.find_spec(name, path, target):
                 return spec
     return None
 
@@ -64,7 +64,7 @@ class _Waiter:
             return None
         self._finding.add(name)  # another library's finder may ask the others too
         try:
-            spec = usual_spec(self, name, path)
+            spec = usual_spec(self, name, path, target)
         finally:
             self._finding.discard(name)
         if spec is not None:
