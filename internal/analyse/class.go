@@ -111,7 +111,8 @@ func (a *analyser) extrasOf(t types.Type) (found []*mapping.Extra) {
 	for _, extra := range mapping.Extras {
 		its := mapping.Lookup(extra.Name, a.program.Imported)
 		fits := its != nil && (types.Identical(t, its) || types.IsInterface(its) && fits(t, its))
-		if fits && extra.Mixin != "" && !slices.ContainsFunc(found, func(e *mapping.Extra) bool { return e.Mixin == extra.Mixin }) {
+		isFound := slices.ContainsFunc(found, func(e *mapping.Extra) bool { return e.Mixin == extra.Mixin })
+		if fits && extra.Mixin != "" && !isFound {
 			found = append(found, extra)
 		}
 	}

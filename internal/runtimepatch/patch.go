@@ -1,6 +1,7 @@
 // Package runtimepatch gives the go command an overlay of the standard library, in which a goroutine's panic does not
-// end the process, and logs go to Python. Go has no hooks for that. Each edit below changes one line, mostly to rename a function that a file
-// in the directory added then wraps. No line moves, so stacks still match Go's sources.
+// end the process, logs go to Python, and the race detector sees Python's arrays. Go has no hooks for those. Each edit
+// below changes one line, mostly to rename a function that a file in the directory added then wraps. No line moves, so
+// stacks still match Go's sources.
 package runtimepatch
 
 import (
@@ -37,9 +38,10 @@ func misuse(file, text, undo string) edit {
 // moves an address into the stand-in of the first entry that holds it, as pkg/internal/races describes. Entries have 48
 // bytes, and are sorted by their ends, the highest first.
 func watchForeignMemory(arch, search string) edit {
+	const variable = "GLOBL runtime·dlpackgoWatched(SB), NOPTR, $8"
 	const start = "TEXT\tracecalladdr<>(SB), NOSPLIT, $0-0"
 	lines := strings.ReplaceAll(strings.TrimSpace(search), "\n", ";")
-	return edit{"runtime/race_" + arch + ".s", start, "GLOBL runtime·dlpackgoWatched(SB), NOPTR, $8; " + start + "; " + lines}
+	return edit{"runtime/race_" + arch + ".s", start, variable + "; " + start + "; " + lines}
 }
 
 var edits = []edit{

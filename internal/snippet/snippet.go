@@ -133,7 +133,6 @@ func unknownQualifiers(file *ast.File) map[string]bool {
 	unknown := map[string]bool{}
 	for node := range ast.Preorder(file) {
 		if selector, ok := node.(*ast.SelectorExpr); ok {
-			//lint:ignore SA1019 the parser's scopes are enough for a package's name, and there are no types yet
 			if name, ok := selector.X.(*ast.Ident); ok && name.Obj == nil {
 				unknown[name.Name] = true
 			}

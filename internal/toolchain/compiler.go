@@ -121,7 +121,8 @@ func (c Compiler) LinkerFlags(users string, symbols Symbols) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A build ID would vary with the path of Python's headers. The user's flags follow ours, so that they can undo them.
+	// A build ID would vary with the path of Python's headers.
+	// The user's flags follow ours, so that they can undo them.
 	external := strings.TrimSpace("-extldflags=" + ours + " " + theirs)
 	return Join(slices.Concat(omitted, []string{"-buildid="}, words, []string{external})...)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/sources"
 )
 
-// Watched is what an editable install or a load looks at to tell whether a build is out of date. All paths are absolute.
+// Watched is what tells an editable install or a load whether its build is out of date. All paths are absolute.
 type Watched struct {
 	Files    []string            `json:"files"`
 	Patterns map[string][]string `json:"patterns"` // by directory, globs of files that would count if added

@@ -58,8 +58,8 @@ func foreignMemory(c *Call) []races.Range {
 	for i := range int(c.Frame.Arity) { // a *dlpack.Tensor is no loan
 		for ref := range wire.Tensors(*c.Arg(i)) {
 			if extent, err := ref.Tensor.Check(ref.Flags); err == nil && ref.Tensor.Device.IsHost() {
-				first := ref.First()
-				others = append(others, races.Range{Low: first + uintptr(extent.Low), High: first + uintptr(extent.High)})
+				low, high := ref.First()+uintptr(extent.Low), ref.First()+uintptr(extent.High)
+				others = append(others, races.Range{Low: low, High: high})
 			}
 		}
 	}

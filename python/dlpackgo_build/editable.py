@@ -18,7 +18,6 @@ from . import BuildError, fingerprint, kept, staged, system
 from .project import Project
 
 _UNSEEN_REPORT = ".report"  # of the last build, until an import has shown it
-_GRACE = 60  # seconds for which a copy is kept after it was asked for, although no process holds it
 
 
 class _Stamp(TypedDict):
@@ -83,7 +82,7 @@ def _build(project: Project, site: Path) -> _Stamp:
     copy = os.urandom(6).hex()
     earlier = kept.latest(copies(project), project.name)
     kept.add(copies(project) / copy / project.name, package.own_files(), earlier)
-    kept.sweep(copies(project), _GRACE, project.name)
+    kept.sweep(copies(project), project.name)
     stamp = {
         "fingerprint": own + others,
         "watched": package.watched,

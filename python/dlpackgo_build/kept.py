@@ -16,6 +16,7 @@ from pathlib import Path
 from . import staged, system
 
 HELD = "runtime/.held"
+_GRACE = 60  # seconds that a process has to load a build, once it has asked for it
 
 
 def add(package: Path, files: Mapping[str, bytes], earlier: Path | None) -> None:
@@ -63,11 +64,12 @@ def latest(directory: Path, inside: str = ".") -> Path | None:
     return max(times, key=times.__getitem__) / inside if times else None
 
 
-def sweep(directory: Path, seconds: float, inside: str = ".") -> None:
-    """Delete the entries that no process holds, and that none has asked for in so many seconds."""
-    for entry, last_use in _last_uses(directory, inside).items():
+def sweep(directory: Path, inside: str = ".", *, spare: int = 0) -> None:
+    """Delete the entries that no process holds, but for so many of the latest."""
+    times = _last_uses(directory, inside)
+    for entry in sorted(times, key=times.__getitem__, reverse=True)[spare:]:
         with contextlib.suppress(FileNotFoundError):  # another process may be sweeping too
-            if last_use < time.time() - seconds and not system.is_held(entry / inside / HELD):
+            if times[entry] < time.time() - _GRACE and not system.is_held(entry / inside / HELD):
                 doomed = entry.rename(entry.with_name(f".{entry.name}"))  # so that none is found half deleted
                 shutil.rmtree(doomed, ignore_errors=True)
 

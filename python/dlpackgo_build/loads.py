@@ -20,7 +20,8 @@ from typing import NamedTuple, TypedDict
 
 from . import BuildError, command, fingerprint, kept, staged
 
-_LIFETIME = 5 * 24 * 60 * 60  # seconds for which a build is kept after its last use
+_MOST_BUILDS = 100  # of about 10 MB each
+_LIFETIME = 30 * 24 * 60 * 60  # seconds for which a note or a text is kept after its last use
 _QUIET = 3  # seconds for which a build shows no progress
 _REMINDER = 15  # seconds after which a step that goes on is shown again
 
@@ -126,7 +127,7 @@ def _write(path: Path, text: str) -> None:
 
 
 def _sweep() -> None:
-    kept.sweep(directory(), _LIFETIME)
+    kept.sweep(directory(), spare=_MOST_BUILDS)
     for file in (*directory().glob("*.json"), *directory().glob("*.go")):
         with contextlib.suppress(FileNotFoundError):
             if file.stat().st_mtime < time.time() - _LIFETIME:

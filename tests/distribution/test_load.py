@@ -179,13 +179,13 @@ def test_a_long_build_shows_its_steps(tmp_path: Path, monkeypatch: pytest.Monkey
 
 def test_only_builds_that_nobody_wants_are_swept(tmp_path: Path) -> None:
     built = script('\n        print(*dlpackgo.load(COUNTER.replace("STEP", "1")).__path__)').stdout.strip()
-    for name in "held", "old", "recent":
+    for age, name in enumerate(["spare", "held", "old", "recent"]):
         shutil.copytree(built, tmp_path / name)
-        os.utime(tmp_path / name / kept.HELD, (0, time.time() - 100))
+        os.utime(tmp_path / name / kept.HELD, (0, time.time() - 100 - age))
     assert kept.use(tmp_path / "recent")
-    code = "import held, pathlib; from dlpackgo_build import kept; kept.sweep(pathlib.Path(), 50)"
+    code = "import held, pathlib; from dlpackgo_build import kept; kept.sweep(pathlib.Path(), spare=2)"
     run_python(code, cwd=tmp_path, env={**ISOLATED, "PYTHONPATH": str(tmp_path)})
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["held", "recent"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["held", "recent", "spare"]
     assert not kept.use(tmp_path / "old")
 
 

@@ -163,6 +163,6 @@ def test_a_forked_child_logs_its_own_records(script):
 
         logging.basicConfig(stream=sys.stdout, format="%(levelname)s")
         pipeline.log_to(None, 4)
-        in_child(lambda: (pipeline.log_to(None, 0), print(pipeline.log_to(None, 8), pipeline.log_to(None, 0))))
+        in_child(lambda: print([pipeline.log_to(None, level) for level in (0, 8, 0)][1:]))
     """)
-    assert done.stdout == "WARNING\nERROR\nTrue False\n"
+    assert done.stdout == "WARNING\nERROR\n[True, False]\n"

@@ -58,10 +58,11 @@ def test_threadpoolctl(script, twin, imports):
         with threadpoolctl.threadpool_limits(1):
             print(pipeline.threads(), pipeline_twin.threads())
         print(pipeline.threads(), pipeline_twin.threads())
+        in_child(lambda: print(bool(threadpoolctl.threadpool_limits(2)), runtimes(), pipeline.threads()))
     """
     found, *counts = script(code).stdout.splitlines()
     assert sorted(eval(found)) == [("go", 3), ("go", 4)]
-    assert counts == ["1 1", "3 4"]
+    assert counts == ["1 1", "3 4", "True 0 2"]
 
 
 WORKERS = """

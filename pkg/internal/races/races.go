@@ -71,7 +71,7 @@ func change(edit func([]entry) []entry) {
 	mu.Lock()
 	defer mu.Unlock()
 	all := edit(slices.Clone(entries[:max(len(entries)-1, 0)]))
-	// An access may be as long as its range. Of the entries that hold its start, one that reaches furthest holds it all.
+	// An access may be as long as its range. Of the entries that hold its start, the highest holds all of it.
 	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(b.High, a.High) })
 	entries = append(all, entry{})
 	atomic.StoreUintptr(&watched, uintptr(unsafe.Pointer(&entries[0])))

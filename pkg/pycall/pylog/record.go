@@ -85,7 +85,9 @@ func (r *Record) String() string {
 func (r *Record) give(c pycall.Conv, out *wire.Value) {
 	caller, _ := runtime.CallersFrames([]uintptr{r.Caller}).Next()
 	function := caller.Function[strings.LastIndex(caller.Function, "/")+1:]
-	parts := []any{nil, int64(r.Level), r.Time.UnixNano(), r.Message, caller.File, int64(caller.Line), function, r.Attrs}
+	parts := []any{
+		nil, int64(r.Level), r.Time.UnixNano(), r.Message, caller.File, int64(caller.Line), function, r.Attrs,
+	}
 	items := c.Frame.SetSequence(out, wire.KindTuple, len(parts))
 	for i, part := range parts {
 		giveValue(c, part, &items[i])

@@ -1,8 +1,8 @@
 """Puts a new build of an editable install in this one's place, for importlib.reload.
 
-That function runs new code in the old module's namespace. But the old classes' methods find their Go functions
-there, and the old objects must go on working. So the package is imported afresh, and each module object that
-the program may hold then shows the namespace of its successor. The old code keeps its own.
+That function runs new code in the old module's namespace. But the old classes' methods find their Go
+functions there, and the old objects must go on working. So the package is imported afresh, and each module
+object that the program may hold then shows the namespace of its successor. The old code keeps its own.
 """
 
 import importlib

@@ -11,7 +11,7 @@ from ._id import BUILD
 
 @cache
 def _directories() -> dict[str, str]:
-    """Return where each Go module lay, if the build was on this machine. A wheel itself names no directory."""
+    """Return where each Go module lay, if the build was on this machine. The wheel itself does not tell."""
     import json
 
     usual = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")

@@ -72,7 +72,7 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
                         f"{self.op.label} may write to a tensor and has no gradient, but '{p.name}' requires "
                         "one; detach it, use torch.no_grad(), or return a result and name a backward"
                     )
-        if not torch.compiler.is_compiling() and torch.autograd._profiler_enabled():
+        if not torch.compiler.is_compiling() and torch._C._autograd._profiler_enabled():
             # torch dispatches a Python operator by a short cut, which passes its profiler by.
             return self._opoverload.overloadpacket(*args)
         return super().__call__(*args)

@@ -12,7 +12,6 @@ from ... import _ext
 from .._bind import PACKAGE, function
 from .._broken import report_unclaimed
 from .._hints import Any
-from .._sources import path_of
 from ._imports import when_imported
 
 TYPE_CHECKING = False
@@ -156,6 +155,8 @@ def _handle(
         if level >= _WARNING:
             print(_spelled_out(message, attributes), file=sys.stderr)
         return
+    from .._sources import path_of
+
     logger = watch.logger
     if not logger.isEnabledFor(level):
         return

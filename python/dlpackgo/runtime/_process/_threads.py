@@ -22,6 +22,23 @@ _ask_go = function(":threads")
 _library = os.path.realpath(_ext.__file__)
 
 
+class _Known:
+    """The number that Go has or is about to get. To ask a forked child's Go would start its runtime."""
+
+    count = 0
+
+
+def _ask_for(count: int, *, is_implied: bool) -> None:
+    _Known.count = min(count, _MOST)
+    _ext.ask_for_threads(_Known.count, is_implied)
+
+
+def _current() -> int:
+    if _ext.is_go_running():
+        _Known.count = get_num_threads()
+    return _Known.count
+
+
 def get_num_threads() -> int:
     """Return how many threads may run this module's Go code at once: its GOMAXPROCS."""
     count: int = _ask_go()
@@ -33,11 +50,12 @@ def set_num_threads(n: SupportsIndex, /) -> None:
     count = operator.index(n)
     if not 1 <= count <= _MOST:
         raise ValueError(f"set_num_threads() argument 'n': want 1 to {_MOST}, got {count}")
-    _ext.ask_for_threads(count, False)
+    _ask_for(count, is_implied=False)
 
 
 def follow() -> None:
     """Take up the limits that the program sets through torch and threadpoolctl."""
+    _current()
     when_imported("torch", _follow_torch)
     when_imported("threadpoolctl", _join_threadpoolctl)
 
@@ -51,18 +69,18 @@ def _follow_torch(torch: Any) -> None:
     @functools.wraps(usual)
     def wrapper(count: Any, /) -> None:
         usual(count)
-        _ext.ask_for_threads(min(int(count), _MOST), True)
+        _ask_for(int(count), is_implied=True)
 
     torch.set_num_threads = wrapper
     if _was_limited(torch):
-        _ext.ask_for_threads(torch.get_num_threads(), True)
+        _ask_for(torch.get_num_threads(), is_implied=True)
 
 
 def _was_limited(torch: Any) -> bool:
     """Tell a limit from torch's default, which is one thread for each core, where Go's is for each CPU."""
     if torch.utils.data.get_worker_info() is not None:
         return True
-    cpus = get_num_threads()
+    cpus = _current()
     cores = min(cpus, max(cpus // 2, torch.get_num_interop_threads()))
     return bool(torch.get_num_threads() < cores)
 
@@ -83,10 +101,10 @@ def _join_threadpoolctl(threadpoolctl: Any) -> None:
             self.dynlib = SimpleNamespace(is_this_module=True) if is_ours else None
 
         def get_num_threads(self) -> int:
-            return get_num_threads()
+            return _current()
 
         def set_num_threads(self, num_threads: int) -> None:
-            _ext.ask_for_threads(min(num_threads, _MOST), False)
+            _ask_for(num_threads, is_implied=False)
 
         def get_version(self) -> None:
             return None
