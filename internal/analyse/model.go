@@ -23,6 +23,7 @@ type Extension struct {
 	Used    map[*mapping.Mapping]bool // the kinds of type that its signatures have
 
 	HasLog, HasSlog bool // the program has the package log, and log/slog
+	HasSymbols      bool // its library is to have them, so each function should keep its own
 
 	chosenFields chosenFields
 }

@@ -173,6 +173,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 		APIModule:  apiModule,
 		Python:     tools.host.Executable,
 		Explain:    o.Explain,
+		HasSymbols: o.symbols() != toolchain.Stripped,
 		Progress:   o.Progress,
 	})
 	if err != nil {

@@ -134,7 +134,13 @@ func (b body) Operands() (names []string) {
 }
 
 // Statement does the function's work, on arguments a0, a1... and results r0, r1... and err.
-func (b body) Statement() string {
+func (b body) Statement() string { return b.statement("%s") }
+
+// StatementApart is Statement, but keeps the function from being inlined.
+func (b body) StatementApart() string { return b.statement("pycall.Apart(%s)") }
+
+// statement takes the format of what it calls.
+func (b body) statement(callee string) string {
 	args, results := numbered("a", len(b.In.Params)), numbered("r", len(b.In.Results))
 	if b.In.Fails {
 		results = append(results, "err")
@@ -160,7 +166,7 @@ func (b body) Statement() string {
 	case isReflected:
 		return fmt.Sprintf("pycall.Invoke(c, %s, %s, %s)", b.reflected(target), pointersTo(args), pointersTo(results))
 	}
-	call := target + "(" + spread(args, b.In.Variadic) + ")"
+	call := fmt.Sprintf(callee, target) + "(" + spread(args, b.In.Variadic) + ")"
 	if len(results) == 0 {
 		return call
 	}
@@ -242,6 +248,7 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 		"constructor": constructor,
 		"mode":        func(types ...*analyse.Type) string { return fmt.Sprintf("%q", analyse.ModeFor(types...)) },
 		"modes":       modes,
+		"hasSymbols":  func() bool { return e.HasSymbols },
 		"visible":     visible,
 		"parameters":  goParameters,
 		"arguments":   goArguments,

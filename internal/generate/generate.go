@@ -37,6 +37,7 @@ type Request struct {
 	APIModule  string   // module of that package which holds the bindings, such as "__init__"
 	Python     string   // an interpreter that can import pybindgen
 	Explain    string   // a function whose facts the report is to end with, or ""
+	HasSymbols bool     // the library is to have them
 	Progress   func(step string)
 }
 
@@ -69,6 +70,7 @@ func Run(r Request) (Result, error) {
 		return Result{}, err
 	}
 
+	extension.HasSymbols = r.HasSymbols
 	report := extension.Report.String()
 	if r.Explain != "" {
 		facts, err := extension.Explain(r.Explain)

@@ -61,6 +61,12 @@ func (c *Call) Start() {
 	c.goroutine.SetAway(false)
 }
 
+// Apart returns a function in such a way that Go cannot inline it into generated code. A profiler would then show its
+// time under the name of that code.
+//
+//go:noinline
+func Apart[F any](function F) F { return function }
+
 // Returned is called by generated code once the function has returned, before the results are converted.
 func (c *Call) Returned() {
 	c.goroutine.SetAway(true)

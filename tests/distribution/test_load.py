@@ -52,7 +52,7 @@ def test_text_is_built_once_and_earlier_loads_go_on() -> None:
     """)
     *lines, library = done.stdout.splitlines()
     assert lines == ["1 2 [1. 1.] ['[A]']", "True", "11 cell.First return x[0]"]
-    assert "dlpackgo.invalid/cell.(*Counter).Next" in run(["nm", library]).stdout
+    assert " dlpackgo.invalid/cell.First\n" in run(["nm", library]).stdout, "it was not inlined"
 
 
 def test_functions_and_objects_reach_workers() -> None:
