@@ -110,11 +110,15 @@ func linked(t *testing.T, e *analyse.Extension) []string {
 }
 
 func TestOnlyTheFeaturesThatAModuleUsesAreLinked(t *testing.T) {
-	assert.Equal(t, []string{"pytensor", "pyvalue"}, linked(t, extension()))
+	assert.Equal(t, []string{"pyinspect", "pytensor", "pyvalue"}, linked(t, extension()))
 
 	withOperator := extension()
 	withOperator.Modules[0].Functions[0].Operator = new(analyse.Operator)
-	assert.Equal(t, []string{"pytensor", "pyvalue", "pyxla"}, linked(t, withOperator))
+	assert.Equal(t, []string{"pyinspect", "pytensor", "pyvalue", "pyxla"}, linked(t, withOperator))
+
+	withLog := extension()
+	withLog.HasLog = true
+	assert.Equal(t, []string{"pyinspect", "pylog", "pytensor", "pyvalue"}, linked(t, withLog))
 }
 
 func TestAStructThatCannotBePickledCanStillBeUnpickled(t *testing.T) {

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _PACKAGE = __name__.removeprefix("_").removesuffix("_editable")
+_QUIET = 5  # seconds after which a rebuild says that it is under way
 
 
 class _Rebuilder:
@@ -98,19 +99,25 @@ def _rebuild() -> str:
     if not Path(where["backend"]).is_dir():
         raise ImportError(f"the project is no longer in {where['root']}: run `pip install -e .` where it is")
     search = [f"{Path(__file__).with_suffix('')}_tools", *filter(None, [os.environ.get("PYTHONPATH")])]
-    done = subprocess.run(
+    with subprocess.Popen(
         [sys.executable, "-Xutf8", "-m", "dlpackgo_build.editable", where["root"]],
         cwd=where["backend"],
         # -m must find the backend in that directory.
         env={**os.environ, "PYTHONSAFEPATH": "", "PYTHONPATH": os.pathsep.join(search)},
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-    )
-    if done.returncode != 0:
-        raise ImportError(f"rebuilding {_PACKAGE} failed:\n{done.stderr.strip()}", name=_PACKAGE)
+    ) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=_QUIET)
+        except subprocess.TimeoutExpired:
+            print(f"dlpackgo: rebuilding {_PACKAGE}", file=sys.stderr, flush=True)
+            stdout, stderr = process.communicate()
+    if process.returncode != 0:
+        raise ImportError(f"rebuilding {_PACKAGE} failed:\n{stderr.strip()}", name=_PACKAGE)
     importlib.invalidate_caches()
-    *report, directory = done.stdout.splitlines()
+    *report, directory = stdout.splitlines()
     for line in report:
         print(line, file=sys.stderr)
     return directory

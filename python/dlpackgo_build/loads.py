@@ -34,7 +34,7 @@ def directory() -> Path:
 class Request(NamedTuple):
     """What to build."""
 
-    operand: str  # the absolute path of a directory or a file, or an import path
+    operand: str  # a package as on the command line, or the absolute path of a file
     flags: Sequence[str]
     cwd: Path  # whose Go module, if any, supplies what an import path or a file needs
     text: str | None = None  # of a file that is ours to write
@@ -44,10 +44,10 @@ class Request(NamedTuple):
         word = os.fspath(source)
         if word.endswith(".go") and os.path.isfile(word):
             return cls(os.path.abspath(word), ["--snippet", *flags], Path(word).absolute().parent)
-        is_path = not isinstance(source, str) or re.match(r"\.\.?([/\\]|$)", word) or os.path.isdir(word)
-        if is_path:
+        # Any other word is read as on the command line. A missing file would pass for a host's name there.
+        if not isinstance(source, str) or re.fullmatch(r"[^/\s]+\.go", word):
             return cls(os.path.abspath(word), flags, Path.cwd())
-        if word and not re.search(r"\s", word):
+        if os.path.isdir(word) or re.fullmatch(r"\S+", word):
             return cls(word, flags, Path.cwd())
         return cls.of_text(word, flags)
 
@@ -62,7 +62,10 @@ class Request(NamedTuple):
             str(file) for at in above for file in (at / "go.mod", at / "go.work") if os.path.isfile(file)
         ]
         abi = sysconfig.get_config_var("EXT_SUFFIX")
-        return _digest(self.operand, self.flags, modules, abi, fingerprint.environment(), command.identity())
+        # The same text is the same build anywhere, but a relative path is not.
+        is_relative = not os.path.isabs(self.operand) or any(x.startswith("--import=.") for x in self.flags)
+        place = [str(self.cwd) if is_relative else "", *modules]
+        return _digest(self.operand, self.flags, place, abi, fingerprint.environment(), command.identity())
 
 
 class _Note(TypedDict):
