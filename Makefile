@@ -92,6 +92,7 @@ lint-go: interpreter
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	go run -trimpath ./scripts/style .
 	$(WITH_CGO) go vet -trimpath ./...
+	GOEXPERIMENT=cgocheck2 $(WITH_CGO) go vet -trimpath -race ./pkg/pycall ./pkg/internal/races
 	for system in darwin windows; do \
 		$(LESS_COLLECTING) GOOS=$$system go vet -trimpath ./pkg/internal/memory || exit 1; done
 	test -x "$(DEV)/$(notdir $(STATICCHECK))/staticcheck" || \

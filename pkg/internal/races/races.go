@@ -53,6 +53,9 @@ var (
 
 // Watch shows some ranges to the detector until stop is called.
 func Watch(ranges []Range) (stop func()) {
+	if len(ranges) == 0 {
+		return func() {}
+	}
 	const word = 8 // the detector's unit, in which an address must keep its place
 	var added []entry
 	for _, r := range ranges {
