@@ -61,8 +61,6 @@ def _import(request: loads.Request) -> ModuleType:
         name = loads.find(request) or loads.build(request)
     except BuildError as error:
         raise CompileError(str(error)) from None
-    loaded.__path__[:] = dict.fromkeys([str(loads.directory()), *loaded.__path__])  # the cache may have moved
-    importlib.invalidate_caches()
     built = importlib.import_module(f"{loaded.__name__}.{name}")
     _requests[built.__name__] = request
     return built

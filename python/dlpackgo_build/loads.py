@@ -97,7 +97,7 @@ def build(request: Request) -> str:
         note: _Note = {"name": package.name, "watched": package.watched}
         name = _package_name(key, note)
         # Otherwise the build would be stored as that of sources which it has not seen.
-        if not fingerprint.was_edited(package.watched, command.cache(), start):
+        if not fingerprint.was_edited(package.watched, directory(), start):
             break
     kept.add(directory() / name, package.own_files(), kept.latest(directory()))
     _write(directory() / f"{key}.json", json.dumps(note))
@@ -108,7 +108,7 @@ def build(request: Request) -> str:
 
 
 def _package_name(key: str, note: _Note) -> str:
-    return f"{note['name']}_{_digest(key, fingerprint.of_watched(note['watched'], command.cache()))}"
+    return f"{note['name']}_{_digest(key, fingerprint.of_watched(note['watched'], directory()))}"
 
 
 def _digest(*parts: object) -> str:

@@ -122,6 +122,16 @@ def test_a_panic_shows_the_files_of_a_directory_and_of_gos_library(tmp_path: Pat
     assert theirs == '    panic("strings: negative Repeat count")'
 
 
+def test_walking_the_package_loads_no_build() -> None:
+    done = script("""
+        import pkgutil
+
+        dlpackgo.load(COUNTER.replace("STEP", "1"))
+        print([x.name for x in pkgutil.walk_packages(dlpackgo.__path__, "dlpackgo.") if "loaded" in x.name])
+    """)
+    assert done.stdout == "['dlpackgo.loaded']\n"
+
+
 def test_an_import_path_with_flags() -> None:
     done = script("""
         print(dlpackgo.load("math/bits", only=["OnesCount"], directives="OnesCount name ones").__all__)

@@ -7,9 +7,8 @@ import threading
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.system
 
-
+@pytest.mark.system
 def test_records_have_their_level_place_and_attributes(pipeline, caplog):
     caplog.set_level(logging.DEBUG, "pipeline")
     pipeline.log_each_way(np.array([3, 4]))
@@ -84,6 +83,7 @@ def test_with_no_handler_warnings_are_printed_with_their_attributes(script, firs
     assert done.stderr == "given level=4\n"
 
 
+@pytest.mark.system
 def test_records_from_an_initialiser(script):
     code = "import logging; logging.basicConfig(format='%(name)s %(component)s %(message)s'); import pipeline"
     assert script(code, env={"PIPELINE_AT_START": "log"}).stderr == "pipeline reader starting\n"
@@ -91,6 +91,7 @@ def test_records_from_an_initialiser(script):
     assert (done.returncode, done.stderr) == (3, "no settings\n")
 
 
+@pytest.mark.system
 def test_a_long_call_is_heard_while_it_runs(script):
     done = script("""
         import logging, pipeline
@@ -143,6 +144,7 @@ def test_a_thread_that_holds_the_handlers_lock_may_call_go(script):
     assert sorted(done.stdout.split()) == ["given", "given", "outer", "told"]
 
 
+@pytest.mark.system
 def test_a_record_just_before_the_exit_reaches_the_file(either_script, tmp_path):
     either_script(f"""
         import logging, pipeline

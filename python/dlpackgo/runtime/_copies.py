@@ -11,7 +11,7 @@ from ._cache import cache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager
-    from typing import NamedTuple
+    from typing import NamedTuple, final
 
     class _Counts(NamedTuple):
         live_imports: int
@@ -20,20 +20,22 @@ if TYPE_CHECKING:
         """Go buffers pinned for Python."""
         copies: int
         """Copies made so far."""
+
+    @final
+    class Stats(_Counts):
+        """A snapshot of this module's counters."""
+
+        heap_bytes: int = 0
+        """The size of the objects in Go's heap, with any garbage that it has yet to collect."""
 else:
-    _Counts = collections.namedtuple("_Counts", "live_imports live_exports copies")
+
+    class Stats(collections.namedtuple("Stats", "live_imports live_exports copies")):
+        """A snapshot of this module's counters. heap_bytes is not in the tuple, so that two can be equal."""
+
+        heap_bytes = 0
+
 
 _heap_bytes = function(":heap")
-
-
-class Stats(_Counts):
-    """A snapshot of this module's counters. The tuple has the exact ones, so that two can be compared."""
-
-    heap_bytes: int = 0
-    """The size of the objects in Go's heap, with any garbage that it has yet to collect."""
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, heap_bytes={self.heap_bytes})"
 
 
 def stats() -> Stats:

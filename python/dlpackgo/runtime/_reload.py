@@ -12,7 +12,6 @@ from types import ModuleType
 
 from . import _modules
 from ._bind import PACKAGE
-from ._hints import Any
 
 
 def replace(reloading: str) -> ModuleSpec:
@@ -75,20 +74,13 @@ def _keep_apart(modules: list[ModuleType]) -> None:
 
 
 def _forward(module: ModuleType, successor: ModuleType) -> None:
-    class Reloaded(ModuleType):
-        def __getattribute__(self, name: str) -> Any:
-            return getattr(successor, name)
-
-        def __setattr__(self, name: str, value: object) -> None:
-            setattr(successor, name, value)
-
-        def __delattr__(self, name: str) -> None:
-            delattr(successor, name)
-
-        def __repr__(self) -> str:
-            return repr(successor)
-
-    object.__setattr__(module, "__class__", Reloaded)
+    methods = {
+        "__getattribute__": lambda _, name: getattr(successor, name),
+        "__setattr__": lambda _, name, value: setattr(successor, name, value),
+        "__delattr__": lambda _, name: delattr(successor, name),
+        "__repr__": lambda _: repr(successor),
+    }
+    object.__setattr__(module, "__class__", type("module", (ModuleType,), methods))
 
 
 class _AlreadyRun:

@@ -9,10 +9,6 @@ from types import ModuleType
 from .._hints import Any
 from ._shared import shared
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    Action = Callable[[ModuleType], object]
-
 
 def usual_spec(own_finder: object, name: str, path: Sequence[str] | None, target: Any = None) -> Any:
     """Return what the finders other than one's own make of a module."""
@@ -23,7 +19,7 @@ def usual_spec(own_finder: object, name: str, path: Sequence[str] | None, target
     return None
 
 
-def after_import(spec: Any, action: Action) -> None:
+def after_import(spec: Any, action: Callable[[ModuleType], object]) -> None:
     """Call action with a module once that has run. The only sign of it is a flag that importlib clears."""
     usual = type(spec)
 
@@ -39,7 +35,7 @@ def after_import(spec: Any, action: Action) -> None:
     spec.__class__ = type(usual.__name__, (usual,), {"__setattr__": set_attribute})
 
 
-def when_imported(name: str, action: Action) -> None:
+def when_imported(name: str, action: Callable[[ModuleType], object]) -> None:
     """Call action with a module: now if that has been imported, and otherwise as soon as it is."""
     module = sys.modules.get(name)
     if module is None:
@@ -56,7 +52,7 @@ def when_imported(name: str, action: Action) -> None:
 
 class _Waiter:
     def __init__(self) -> None:
-        self.actions: dict[str, list[Action]] = {}  # by the name of a module
+        self.actions: dict[str, list[Callable[[ModuleType], object]]] = {}  # by the name of a module
         self._finding: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:

@@ -62,9 +62,9 @@ def follow() -> None:
 
 def _follow_torch(torch: Any) -> None:
     """Wrap the function that each of a DataLoader's workers calls, and catch up with any earlier call."""
-    usual = getattr(torch, "set_num_threads", None)
-    if usual is None:
-        return  # it is a stand-in, as under a documentation builder
+    if not hasattr(torch, "get_num_threads") or not isinstance(torch.get_num_threads(), int):
+        return  # it is a mock, as in tests or under a documentation builder
+    usual = torch.set_num_threads
 
     @functools.wraps(usual)
     def wrapper(count: Any, /) -> None:
@@ -85,28 +85,31 @@ def _was_limited(torch: Any) -> bool:
     return bool(torch.get_num_threads() < cores)
 
 
+class _Controller:
+    """What a class of threadpoolctl's needs in order to control this module."""
+
+    user_api = "go"
+    internal_api = "dlpackgo"
+    filename_prefixes = ("_ext.",)
+    check_symbols = ("is_this_module",)
+    filepath: str
+
+    def set_additional_attributes(self) -> None:
+        # Each module has a class, and their libraries have the same name and the same symbols.
+        is_ours = os.path.normcase(self.filepath) == os.path.normcase(_library)
+        self.dynlib = SimpleNamespace(is_this_module=True) if is_ours else None
+
+    def get_num_threads(self) -> int:
+        return _current()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        _ask_for(num_threads, is_implied=False)
+
+    def get_version(self) -> None:
+        return None
+
+
 def _join_threadpoolctl(threadpoolctl: Any) -> None:
-    if not hasattr(threadpoolctl, "register"):  # before 3.2
-        return
-
-    class GoController(threadpoolctl.LibController):  # type: ignore[misc]
-        user_api = "go"
-        internal_api = "dlpackgo"
-        filename_prefixes = ("_ext.",)
-        check_symbols = ("is_this_module",)
-
-        def set_additional_attributes(self) -> None:
-            # Each module has a class, and their libraries have the same name and the same symbols.
-            is_ours = os.path.normcase(self.filepath) == os.path.normcase(_library)
-            self.dynlib = SimpleNamespace(is_this_module=True) if is_ours else None
-
-        def get_num_threads(self) -> int:
-            return _current()
-
-        def set_num_threads(self, num_threads: int) -> None:
-            _ask_for(num_threads, is_implied=False)
-
-        def get_version(self) -> None:
-            return None
-
-    threadpoolctl.register(GoController)
+    base = getattr(threadpoolctl, "LibController", None)
+    if isinstance(base, type) and hasattr(threadpoolctl, "register"):  # as it has from 3.2 on
+        threadpoolctl.register(type("GoController", (_Controller, base), {}))
