@@ -85,6 +85,7 @@ def test_reload_gives_the_new_code_and_old_objects_keep_theirs(script) -> None:
 
         jax.config.update("jax_enable_x64", True)
         box, wrapper, old_ops, old_sub = lib.Box(n=10), helpers.Wrapper(), through_frameworks(), lib.sub
+        tensor = lib.runtime.from_dlpack(b"ab")
         print(importlib.reload(lib) is lib, type(box) is lib.Box)
 
         change("= 1", "= 2"), change("func Gone.*", "")
@@ -92,6 +93,7 @@ def test_reload_gives_the_new_code_and_old_objects_keep_theirs(script) -> None:
         print(hasattr(lib, "gone"), "gone" in dir(generated), old_sub.Part is lib.sub.Part)
         print(box.get(), box.when().second, wrapper.open(), *old_ops(), *through_frameworks()())
         print(pickle.loads(pickle.dumps(lib.Box(n=3))).get(), lib.Box, sys.modules["lib"] is lib)
+        print(pickle.loads(pickle.dumps(tensor)).tolist(), pickle.loads(pickle.dumps(box.when())).second)
         try:
             lib.open(box)
         except TypeError as error:
@@ -111,6 +113,7 @@ def test_reload_gives_the_new_code_and_old_objects_keep_theirs(script) -> None:
         "False False True",
         "11 1 5 1.0 1.0 2.0 2.0",
         "5 <class 'lib.Box'> True",
+        "[97, 98] 1",
         "open() argument 'b': want Box, got lib.Box, "
         "which belongs to another Go module or to an earlier build of this one",
         "True 2",

@@ -25,7 +25,7 @@ _errors.py describes the pickles of exceptions.
 import sys
 
 from .._ext import Tensor
-from ._bind import function
+from ._bind import PACKAGE, function
 from ._errors import check_version
 from ._graphs import Contents
 from ._hints import Any
@@ -44,6 +44,16 @@ _unpickle_version_1 = function(":unpickle version 1")
 _unpickle_value = function(":unpickle value")
 
 
+def latest(restore: Any) -> Any:
+    """Return a function as the package now has it. After a reload, pickle would refuse this build's own."""
+    if __package__ == f"{PACKAGE}.runtime":  # which _succession.py changes
+        return restore
+    import importlib
+
+    module = f"{PACKAGE}.runtime{restore.__module__.rpartition('.runtime')[2]}"
+    return getattr(importlib.import_module(module), restore.__name__)
+
+
 def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     import pickle  # loaded by now, and slow to import
 
@@ -51,7 +61,7 @@ def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     data = _to_bytes(tensor)
     data = pickle.PickleBuffer(data) if protocol >= 5 else bytes(data)
     flags = (READ_ONLY if tensor.readonly else 0) | (PADDED if padded else 0)
-    return _restore, (VERSION, (code, bits, lanes), flags, tensor.shape, sys.byteorder, data)
+    return latest(_restore), (VERSION, (code, bits, lanes), flags, tensor.shape, sys.byteorder, data)
 
 
 def check_format(name: str, version: int, known: int, byteorder: str = sys.byteorder) -> None:

@@ -11,7 +11,7 @@ from ._cache import cache
 from ._errors import RangeError, argument_in
 from ._exchange._routes import loaded
 from ._hints import Any
-from ._pickle import TIME_VERSION, check_format
+from ._pickle import TIME_VERSION, check_format, latest
 
 EPOCH = datetime(1970, 1, 1)
 SECOND = 10**9
@@ -116,7 +116,7 @@ class Time(datetime):
         return f"{plain[:-1]}, nanosecond={self.nanosecond})" if self.nanosecond else plain
 
     def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
-        return _restore_time, (
+        return latest(_restore_time), (
             TIME_VERSION,
             self._plain().replace(fold=0),
             self.fold,
@@ -231,7 +231,7 @@ class Duration(timedelta):
         return f"{plain[:-1]}, nanoseconds={self.nanoseconds})" if self.nanoseconds else plain
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore_duration, (TIME_VERSION, _length(self))
+        return latest(_restore_duration), (TIME_VERSION, _length(self))
 
 
 def duration(nanoseconds: int) -> Duration:
