@@ -17,6 +17,7 @@ from types import ModuleType
 from .. import _ext
 from ._build import refuse_if_replaced
 from ._hints import Any
+from ._process._imports import usual_spec
 
 _SET_BY_IMPORT = {*vars(ModuleType("")), "__builtins__", "__cached__", "__file__", "__path__"}
 
@@ -56,16 +57,10 @@ class _Finder:
             return None
         if self._directory not in (path[0], os.path.dirname(path[0])):
             return None  # it is another package's
-        for finder in sys.meta_path:
-            if finder is self or not hasattr(finder, "find_spec"):
-                continue
-            spec: Any = finder.find_spec(name, path, target)
-            if spec is None:
-                continue
-            if spec.submodule_search_locations is None:  # a folder defines nothing, so it may run again
-                spec.loader = _Loader(spec.loader)
-            return spec
-        return None
+        spec = usual_spec(self, name, path, target)
+        if spec is not None and spec.submodule_search_locations is None:  # a folder has no definitions
+            spec.loader = _Loader(spec.loader)
+        return spec
 
 
 def guard(directory: str) -> None:
