@@ -53,11 +53,35 @@ func (fn *Function) lines() (lines []string) {
 	}
 	if slices.ContainsFunc(fn.Instances[0].Results, func(t *Type) bool { return t.Has(mapping.Sequence) }) {
 		add("its iterator", handoutFacts(fn.FreshYields, fn.Reuse))
+		add("its iterator", []string{fn.stepFact()})
 	}
 	if len(lines) == 0 {
-		return []string{"it has only values, and uses no variable that another call changes"}
+		lines = []string{"it has only values, and uses no variable that another call changes"}
 	}
-	return lines
+	return append(lines, fn.gilFact())
+}
+
+func (fn *Function) stepFact() string {
+	return cmp.Or(
+		when(fn.RunsAhead, "runs ahead in batches"),
+		when(fn.StaysInGo, "takes each step on the caller's thread, until it waits"),
+		"takes each step on another thread")
+}
+
+func (fn *Function) gilFact() string {
+	if fn.ShortUpTo == 0 {
+		return "it releases the GIL"
+	}
+	var limited []string
+	for _, p := range fn.Params {
+		if t := fn.typeOf(p); p.IsCount || t.Mapping == mapping.String || t.Has(mapping.Tensors|mapping.Items) {
+			limited = append(limited, p.Name)
+		}
+	}
+	if limited == nil {
+		return "it keeps the GIL"
+	}
+	return fmt.Sprintf("it keeps the GIL up to a size of %d for %s", fn.ShortUpTo, strings.Join(limited, ", "))
 }
 
 func (fn *Function) memoryFacts(p *Param) (found []string) {

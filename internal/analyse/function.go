@@ -51,6 +51,7 @@ func (a *analyser) describe(fn *Function, obj *types.Func, summaries []flow.Summ
 	fn.Closes = fn.Class != nil && obj.Name() == "Close"
 	a.lockForMethod(fn, summaries[0].Sharing)
 
+	a.askBrevity(fn, obj)
 	fn.Elementwise = fn.IsOfNumbers(fn.Instances[0])
 	a.applyDirectives(declaration{obj, fn.Class}, fn, byGoName)
 	a.describeOperator(fn, obj)

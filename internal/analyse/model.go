@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dlpackgo/dlpackgo/internal/flow/brevity"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -103,6 +104,8 @@ type Function struct {
 	backward     *directive   // the dlpackgo:backward directive, if it has one
 	uses         []use        // what it does with its objects and with package variables
 	resultsShare []types.Type // the types of what its results share with each other
+
+	brevity []brevity.Verdict // on each instance, or nil
 
 	changesReceiver bool
 	isMaker         bool // it is one of a class's Makers

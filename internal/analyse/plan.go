@@ -23,6 +23,7 @@ func (fn *Function) plan() {
 	// Reflection goes through the call, which goroutines cannot share.
 	fn.Parallel = fn.Parallel && !slices.ContainsFunc(fn.Instances, (*Instance).hasStandIn)
 	fn.planColumns()
+	fn.planBrevity()
 	for _, p := range fn.Params {
 		t := fn.typeOf(p)
 		p.Implementable = t.Contains(mapping.Interface) && !fn.IsReceiver(p)

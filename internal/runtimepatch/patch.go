@@ -83,6 +83,12 @@ var edits = []edit{
 	// What Go can reach without some of Python's objects.
 	before("runtime/mgc.go", "if restart || (work.goroutineLeak.enabled", "restart = restart || dlpackgoMarked()"),
 
+	// When a sequence gives back the thread that it has borrowed.
+	wrap("runtime/proc.go", "gopreempt_m"),
+
+	// Each call from C would lock a channel, to wait for initialisers that are long over.
+	{"runtime/cgocall.go", "if gp.m.ncgo == 0 {", "if gp.m.ncgo == 0 && !dlpackgoIsStarted() {"},
+
 	// How soon to collect again.
 	before("runtime/mgc.go", "gcController.endCycle(", "dlpackgoPace(now)"),
 
@@ -165,13 +171,17 @@ func patched(root string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		pkg := strings.ReplaceAll(strings.TrimSuffix(entry.Name(), ".go.txt"), "_", "/")
-		texts[pkg+"/"+addedName] = string(text)
+		texts[placeOf(entry.Name())] = string(text)
 	}
 	return texts, nil
 }
 
-const addedName = "dlpackgo.go"
+// placeOf returns where an added file goes: log_slog.go.txt is log/slog/dlpackgo.go, and runtime.coroutine.go.txt is
+// runtime/dlpackgo.coroutine.go.
+func placeOf(name string) string {
+	pkg, rest, _ := strings.Cut(strings.TrimSuffix(name, ".txt"), ".")
+	return strings.ReplaceAll(pkg, "_", "/") + "/dlpackgo." + rest
+}
 
 // unsupported says that a Go differs from those that the edits were written for.
 func unsupported(cause error) error {

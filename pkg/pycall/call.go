@@ -34,9 +34,11 @@ type Call struct {
 	spareRequest *objlock.Request // of an earlier call, to which nothing else refers
 	mutex        *handles.GoMutex // the receiver's own mutex, if the call must take it
 	unlockMutex  func()           // nil unless it has taken that
+	lockState    lockState        // of a short call
 
 	// The goroutines that work for the call. A callback has only a supervisor, and only if it asks for one.
 	goroutine  *goroutine.Local
+	outerRole  goroutine.Role        // that the leader had before
 	Own        *supervise.Supervisor // serves the next call too, unless this one uses it
 	InFunction bool                  // the function has started, and has not returned
 
@@ -48,6 +50,9 @@ type Call struct {
 
 // Start is called by generated code after it has converted the arguments, just before the function runs.
 func (c *Call) Start() {
+	if c.lockState == lockIsDue {
+		c.lockAtStart()
+	}
 	if c.deferred != nil {
 		c.runPhase(SnapshotPhase)
 		c.runPhase(StartPhase)

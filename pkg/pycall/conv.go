@@ -82,6 +82,9 @@ func (c Conv) Copied(why string) {
 		c.Fail(core.Errorf(core.BufferError, "a copy is needed because %s, and no_copies() forbids it", why))
 	}
 	core.CountCopy()
+	if c.Frame.Started != 0 { // a result may have any size
+		c.ReleaseGIL()
+	}
 }
 
 // GoKeepsOwnership reports whether Go keeps the tensors that it gives: a field's, a callable's arguments, and
@@ -100,6 +103,7 @@ func (c Conv) CallHook(h wire.Hook, v *wire.Value, detail string, mode facts.Mod
 
 // CallHookWith is [Conv.CallHook] for a hook whose detail is more than a text.
 func (c Conv) CallHookWith(h wire.Hook, v *wire.Value, detail wire.Value, mode facts.Mode) *wire.Value {
+	c.ReleaseGIL()
 	where := wire.Where{Text: c.Fn.where(c.Param)}
 	if c.Param != nil {
 		where.Argument = c.Param.Name

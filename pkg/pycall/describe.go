@@ -17,7 +17,13 @@ func describe(c Conv) {
 		// It is a built-in of a feature that is not linked, for which a pickle from another build may ask.
 		failures.AbortCall(core.Errorf(core.ValueError, "this build of the package has nothing that needs %q", key))
 	}
-	d := wire.Description{Number: fn.number, Label: fn.Label, IsVariadic: fn.Variadic, IsConstructor: fn.IsConstructor}
+	d := wire.Description{
+		Number:        fn.number,
+		Label:         fn.Label,
+		IsVariadic:    fn.Variadic,
+		IsConstructor: fn.IsConstructor,
+		ShortUpTo:     fn.ShortUpTo,
+	}
 	for i := range fn.Params {
 		d.Params = append(d.Params, describeParam(fn, &fn.Params[i]))
 	}
@@ -36,6 +42,7 @@ func describeParam(fn *Function, p *facts.Param) wire.ParamDescription {
 		Mode:        p.Mode,
 		IsWritten:   p.Written || p.Exposure != 0,
 		IsOptional:  p.Optional,
+		IsCount:     p.IsCount,
 		TakesColumn: p.TakesColumn,
 		PackedClass: p.PackedClass,
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// This file is the life of a call from Python, in order: dispatch, run and finish.
+// This file is the life of a call from Python, in order: dispatch, run and finish. short.go has a quicker way.
 
 var (
 	cachedCall = new(Call) // C lets one frame at a time have it, which is cheaper than the pool
@@ -30,43 +30,63 @@ func Dispatch(f *wire.Frame) {
 	if handles.HasPendingReleases() {
 		handles.ReleasePending()
 	}
+	if f.HasGIL != 0 {
+		dispatchShort(f)
+		return
+	}
 	c := cachedCall
 	if f.UsesCachedCall == 0 {
 		c = calls.Get().(*Call)
 	}
+	c.begin(f)
+	c.lead()
+	failure := failures.CatchPanic(c.Execute)
+	c.goroutine.SetAway(true)
+	isReusable := c.end(c.races.end(failure))
+	switch {
+	case f.UsesCachedCall == 0 && isReusable:
+		calls.Put(c)
+	case f.UsesCachedCall != 0 && !isReusable:
+		cachedCall = new(Call)
+	}
+}
+
+func (c *Call) begin(f *wire.Frame) {
 	c.Frame = f
 	c.Fn = functions[f.Function]
 	c.Next = &f.Result
-	c.goroutine = goroutine.Current()
 	if c.Own == nil {
 		c.Own = supervise.New(running{c})
 	}
+}
 
-	outer := c.Own.Begin(c.goroutine, f.Depth)
-	failure := failures.CatchPanic(c.Execute)
-	c.goroutine.SetAway(true)
-	failure = c.races.end(failure)
+// lead makes this goroutine the call's leader.
+func (c *Call) lead() {
+	c.goroutine = goroutine.Current()
+	c.outerRole = c.Own.Begin(c.goroutine, c.Frame.Depth)
+}
+
+// isUnfinished reports whether a call that has not failed still needs [finish].
+func (c *Call) isUnfinished() bool { return c.deferred != nil || c.Own.IsUsed() }
+
+// end undoes lead, once the call has been finished. It reports whether the Call can serve again.
+func (c *Call) end(failure error) (isReusable bool) {
 	isAbandoned := false
-	if failure != nil || c.deferred != nil || c.Own.IsUsed() {
+	if failure != nil || c.isUnfinished() {
 		isAbandoned = finish(c, failure)
 	} else if c.Request != nil {
 		unlockObjects(c)
 	}
-	if f.Context != 0 && c.Own != nil {
+	if c.Frame.Context != 0 && c.Own != nil {
 		c.Own.ContextVars.Forget()
 	}
-	c.goroutine.Assume(outer)
-
-	if isAbandoned { // so its views must not end, and it cannot serve again
-		if f.UsesCachedCall != 0 {
-			cachedCall = new(Call)
-		}
-		return
+	c.goroutine.Assume(c.outerRole)
+	c.outerRole = goroutine.Role{}
+	if isAbandoned { // so its views must not end
+		return false
 	}
 	c.reset()
-	if f.UsesCachedCall == 0 {
-		calls.Put(c)
-	}
+	return true
 }
 
 // reset readies a Call for the next crossing.
@@ -81,12 +101,16 @@ func (c *Call) reset() {
 	c.InFunction = false
 }
 
-// Execute locks the objects that the function uses, checks that it may use them, and runs its generated code.
+// Execute runs the function's generated code, once the call may use its objects.
 func (c *Call) Execute() {
-	if c.Fn.OnlyHandles {
-		c.Fn.Run(c)
-		return
+	if !c.Fn.OnlyHandles {
+		c.admit()
 	}
+	c.Fn.Run(c)
+}
+
+// admit locks the objects that the function uses, and checks that it may use them.
+func (c *Call) admit() {
 	if c.Fn.variants != nil {
 		selectFacts(c, c.Fn.variants)
 	}
@@ -96,13 +120,12 @@ func (c *Call) Execute() {
 	if supervise.IsAnyDamaged() {
 		refuseBroken(c)
 	}
-	if wire.Generation() != 0 && settingNames != nil {
+	if mayLackSettings() {
 		checkSettings(c)
 	}
 	if c.Frame.Context != 0 {
 		c.Own.ContextVars.Lend(c.Frame.Context)
 	}
-	c.Fn.Run(c)
 }
 
 // finish writes back, unlocks, closes and reports. It writes back after a failure too, since an argument that Go uses

@@ -18,11 +18,13 @@ type Function struct {
 	Func   any // the Go function, if Go may call it directly when Python passes it as a callable
 
 	number      int
-	variants    *factVariants // nil if its facts hold for all arguments
-	OnlyHandles bool          // it does not look at the values of its objects
-	TakesBroken bool          // it may be given an object that a failure has broken
-	shares      bool          // it uses objects or variables that other threads may be using
-	variables   []objlock.Use // Variables, as uses in a lock request
+	variants    *factVariants    // nil if its facts hold for all arguments
+	OnlyHandles bool             // it does not look at the values of its objects
+	TakesBroken bool             // it may be given an object that a failure has broken
+	shares      bool             // it uses objects or variables that other threads may be using
+	modes       facts.AccessMode // all that it does with those
+	locksAll    bool             // its short calls may lock all objects at once
+	variables   []objlock.Use    // Variables, as uses in a lock request
 }
 
 // functions has the module's functions by number.
@@ -51,11 +53,16 @@ func RegisterAs(number int, fn *Function) {
 	for name, how := range fn.Variables {
 		variables[name] = cmp.Or(variables[name], new(objlock.Object))
 		fn.variables = append(fn.variables, objlock.Use{Object: variables[name], Access: how})
+		fn.modes |= how.Mode
+	}
+	for i := range fn.Params {
+		fn.modes |= fn.Params[i].Access.Mode
 	}
 	usesObjects := slices.ContainsFunc(fn.Params, func(p facts.Param) bool { return p.Access != facts.Access{} })
 	fn.shares = usesObjects || fn.variables != nil || fn.ResultsShare != 0
 	registerSettings(fn.Settings)
-	fn.variants = variantsOf(fn) // last, since that copies the rest
+	fn.variants = variantsOf(fn) // late, since that copies the rest
+	fn.locksAll = fn.variants == nil && mayLockAll(fn)
 	functions[number] = fn
 	numbers[fn.Key] = number
 }

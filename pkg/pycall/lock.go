@@ -9,27 +9,36 @@ import (
 
 // lockObjects waits until the call may use its objects and package variables.
 func lockObjects(c *Call) {
+	c.ensureLeader()
+	request := newRequest(c)
+	if len(request.Uses) == 0 && c.Fn.ResultsShare == 0 {
+		request.Chain = nil
+		c.spareRequest = request
+		return
+	}
+	if mutex := guardingMutex(c); mutex != nil {
+		c.ReleaseGIL()
+		lockWithMutex(c, mutex, request)
+	} else {
+		c.Lock(request)
+	}
+}
+
+// newRequest returns a request for those.
+func newRequest(c *Call) *objlock.Request {
 	request := c.spareRequest
 	c.spareRequest = nil
 	if request == nil {
 		request = new(objlock.Request)
 	}
+	request.Chain = &c.Own.Root
 	request.Uses = append(request.Uses, c.Fn.variables...)
 	for i := range c.Fn.Params {
 		if c.Fn.Params[i].Access.Mode != 0 || c.Frame.HasParts != 0 {
 			addObjects(c.ForArg(i), request, c.Arg(i))
 		}
 	}
-	if len(request.Uses) == 0 && c.Fn.ResultsShare == 0 {
-		c.spareRequest = request
-		return
-	}
-	request.Chain = &c.Own.Root
-	if mutex := guardingMutex(c); mutex != nil {
-		lockWithMutex(c, mutex, request)
-	} else {
-		c.Lock(request)
-	}
+	return request
 }
 
 // addObjects adds the objects in an argument to a request.
@@ -51,10 +60,18 @@ func addObjects(c Conv, request *objlock.Request, v *wire.Value) {
 
 // Lock makes a request the call's own, and waits until it is granted.
 func (c *Call) Lock(request *objlock.Request) {
+	c.own(request)
+	if c.Frame.HasGIL != 0 && request.TryAcquire() {
+		return
+	}
+	c.ReleaseGIL()
+	c.acquire(request)
+}
+
+func (c *Call) own(request *objlock.Request) {
 	request.Function = &c.Fn.Function
 	request.Thread = c.Frame.Thread
 	c.Request = request
-	c.acquire(request)
 }
 
 // acquire waits until a request is granted, unless a signal handler raises or the wait could never end.

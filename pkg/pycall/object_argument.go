@@ -10,6 +10,7 @@ import (
 func (c Conv) Object(v *wire.Value) *handles.Object {
 	o := c.LookUp(v)
 	if o.Part != nil && v.Flags&wire.FlagPrepared == 0 {
+		c.admitIfDue()
 		v.Flags |= wire.FlagPrepared
 		preparePart(c, o.Part)
 	}

@@ -17,6 +17,7 @@ import (
 
 // FailureOf reads what Python needs of an error that the user's code has returned.
 func FailureOf(c Conv, err error) *failures.GoError {
+	c.ReleaseGIL()
 	f := &failures.GoError{
 		Message: err.Error(),
 		Class:   core.ClassOf(err),

@@ -94,6 +94,9 @@ func settingsOfResults(c *Call) *[]string {
 	return nil
 }
 
+// mayLackSettings reports whether this is a forked child, and its module has package variables that calls change.
+func mayLackSettings() bool { return settingNames != nil && wire.Generation() != 0 }
+
 // checkSettings fails if the function would read what an ancestor of this process has set.
 func checkSettings(c *Call) {
 	s, names := &c.Fn.Settings, c.Fn.Settings.Reads

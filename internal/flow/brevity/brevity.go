@@ -67,6 +67,9 @@ func Of(index *program.Index, fn *ssa.Function) (v Verdict) {
 	return v
 }
 
+// OfAssignment returns the verdict on reading or setting a number or a string.
+func OfAssignment() Verdict { return Verdict{ShortUpTo: argumentSizes[0]} }
+
 func shortUpTo(index *program.Index, fn *ssa.Function) (limit int, counts []int) {
 	for _, limit := range argumentSizes {
 		c := &counter{index: index}

@@ -3,7 +3,6 @@ package goroutine
 import (
 	"runtime"
 	"sync/atomic"
-	"time"
 )
 
 // A Host is a thread of Python's that waits for one goroutine, its guest, and meanwhile runs errands for it. That is
@@ -14,7 +13,7 @@ type Host struct {
 	done    chan struct{}
 
 	isLingering         atomic.Bool
-	hostSpin, guestSpin SpinPolicy
+	hostSpin, guestSpin spinPolicy
 	hasServed           bool
 }
 
@@ -50,9 +49,6 @@ func (h *Host) Errands() <-chan func() {
 	return h.errands
 }
 
-// IsAsked reports whether an errand is waiting.
-func (h *Host) IsAsked() bool { return h != nil && h.state.Load() == asked }
-
 // Serve runs an errand, and lets the guest go on.
 func (h *Host) Serve(errand func()) {
 	h.hasServed = true
@@ -68,7 +64,7 @@ func (h *Host) Linger(isOver func() bool) {
 		return
 	}
 	h.hasServed = false
-	if h.hostSpin.ShouldSpin() {
+	if h.hostSpin.shouldSpin() {
 		h.isLingering.Store(true)
 		spin(func() bool { return len(h.errands) > 0 || isOver() })
 		h.isLingering.Store(false)
@@ -81,7 +77,7 @@ func (h *Host) Run(errand func()) bool {
 		return false
 	}
 	h.errands <- errand
-	if h.guestSpin.ShouldSpin() {
+	if h.guestSpin.shouldSpin() {
 		if !h.isLingering.Load() {
 			runtime.Gosched() // the host may be queued behind this goroutine
 		}
@@ -89,16 +85,4 @@ func (h *Host) Run(errand func()) bool {
 	}
 	<-h.done
 	return true
-}
-
-// spin returns once isOver does, or after longestSpin.
-func spin(isOver func() bool) {
-	for deadline := time.Since(epoch) + longestSpin; time.Since(epoch) < deadline; {
-		for range 16 {
-			if isOver() {
-				return
-			}
-			cpuPause(1)
-		}
-	}
 }

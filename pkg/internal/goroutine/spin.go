@@ -3,11 +3,11 @@ package goroutine
 import (
 	"runtime"
 	"time"
+	_ "unsafe" // for go:linkname
 )
 
-// Two goroutines that alternate on different threads pay several microseconds to wake each other. While a round, in
-// which each runs once, is shorter than that, they spin instead. Coroutines would be cheaper still, but one that starts
-// on a thread of C's can never leave it.
+// A host and its guest pay several microseconds to wake each other for a callback. While a round, in which each runs
+// once, is shorter than that, they spin instead.
 const (
 	shortRound  = 10 * time.Microsecond
 	longestSpin = 100 * time.Microsecond // long enough for the other to wake
@@ -17,16 +17,16 @@ const (
 
 var epoch = time.Now()
 
-// A SpinPolicy decides whether spinning pays. It does not when rounds are long, or when the two must share a core.
-type SpinPolicy struct {
+// A spinPolicy decides whether spinning pays. It does not when rounds are long, or when the two must share a core.
+type spinPolicy struct {
 	last time.Duration // when the last round started
 	slow int           // how many rounds in a row have been long
 	rest int           // how many more rounds go without spinning
 	next int           // the length of the last rest, which grows while spinning fails
 }
 
-// ShouldSpin notes the start of a round, and reports whether to spin in it.
-func (p *SpinPolicy) ShouldSpin() bool {
+// shouldSpin notes the start of a round, and reports whether to spin in it.
+func (p *spinPolicy) shouldSpin() bool {
 	if p.rest > 0 {
 		p.rest--
 		return false
@@ -44,3 +44,20 @@ func (p *SpinPolicy) ShouldSpin() bool {
 	p.last = now
 	return p.rest == 0
 }
+
+// spin returns once isOver does, or after longestSpin.
+func spin(isOver func() bool) {
+	for deadline := time.Since(epoch) + longestSpin; time.Since(epoch) < deadline; {
+		for range 16 {
+			if isOver() {
+				return
+			}
+			cpuPause(1)
+		}
+	}
+}
+
+// cpuPause leaves the core to its other hardware thread. The runtime promises to keep this name linkable.
+//
+//go:linkname cpuPause runtime.procyield
+func cpuPause(cycles uint32)

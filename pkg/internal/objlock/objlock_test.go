@@ -132,7 +132,7 @@ func TestASignalHandlerThatWantsItsThreadsObjectFails(t *testing.T) {
 }
 
 func TestActivityShowsEachRequestToAnOptimisticReader(t *testing.T) {
-	before, changes := Activity.Load(), Changes.Load()
+	before, changes := Activity.Load(), Changes
 	for _, how := range []facts.Access{reading, writing} {
 		r := request(newObject(), how)
 		require.NoError(t, r.Acquire(nil))
@@ -140,7 +140,7 @@ func TestActivityShowsEachRequestToAnOptimisticReader(t *testing.T) {
 		r.Release()
 	}
 	assert.Equal(t, before+2<<32, Activity.Load())
-	assert.Equal(t, changes+1, Changes.Load(), "only the writer counts")
+	assert.Equal(t, changes+1, Changes, "only the writer counts")
 
 	DisableOptimisticReads()
 	assert.EqualValues(t, 1, uint32(Activity.Load()))

@@ -66,7 +66,11 @@ var queue struct {
 var Activity atomic.Uint64
 
 // Changes counts the write locks that have been released. What was read before it last changed may be out of date.
-var Changes atomic.Uint64
+// The queue's lock guards it, and only C reads it.
+var Changes uint64
+
+// Changing has the modes that count in Changes.
+const Changing = facts.Writes | facts.ChangesMap
 
 // DisableOptimisticReads makes C ask Go for every field, until a matching call of [EnableOptimisticReads].
 func DisableOptimisticReads() { Activity.Add(1) }
@@ -144,8 +148,8 @@ func (r *Request) Release() {
 	queue.Lock()
 	defer queue.Unlock()
 	r.dequeue()
-	if r.modes&(facts.Writes|facts.ChangesMap) != 0 {
-		Changes.Add(1)
+	if r.modes&Changing != 0 {
+		Changes++
 	}
 	wakeWaiters()
 }

@@ -7,6 +7,7 @@ type Function struct {
 	Variadic bool   // its last parameter takes the remaining arguments
 
 	Role
+	Brevity
 	Sharing
 	Yields
 	Broadcasting
@@ -45,6 +46,17 @@ type Field struct {
 	Name  string // the field's name in Go
 }
 
+// Brevity says which calls of a function are short, and so keep the GIL. It is zero if none is known to be.
+type Brevity struct {
+	// ShortUpTo is the most elements, items or bytes that each argument of a short call has. It also limits the
+	// magnitude of each integer that is a Count.
+	ShortUpTo int
+
+	// ConvertsNoObjects reports that converting its arguments and results reads nothing inside a Go object. Those
+	// then need their locks only while the function itself runs.
+	ConvertsNoObjects bool
+}
+
 // Yields describes the values that come from an iterator which the function returns.
 type Yields struct {
 	// FreshYields reports that Go allocates each array that it yields and never uses it again, so it needs no copy.
@@ -52,6 +64,13 @@ type Yields struct {
 
 	// Reuse is what Go goes on changing inside the structs that it yields.
 	Reuse Reuse
+
+	// StaysInGo reports that the sequence makes no call to the system, to C or to Python, and starts no goroutine.
+	// Its steps can then run on the thread that asks for them.
+	StaysInGo bool
+
+	// RunsAhead reports that nobody could tell if the sequence took some steps before they were asked for.
+	RunsAhead bool
 }
 
 // Broadcasting says whether a function of numbers can be applied to every element of some tensors.

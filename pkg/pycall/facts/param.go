@@ -66,6 +66,9 @@ type Usage struct {
 	// Polled reports that the argument is a channel from which Go may receive without waiting.
 	Polled bool
 
+	// IsCount reports that the argument is an integer on which the length of a call depends.
+	IsCount bool
+
 	// Nilable reports that the function compares the argument with nil, so it may be None.
 	Nilable bool
 

@@ -24,16 +24,15 @@ type iterator struct {
 	item  step   // gives the item that the sequence has offered
 	lease *supervise.Lease
 
-	stepMutex  stepMutex // guards the next three fields
-	spinPolicy goroutine.SpinPolicy
-	taken      int      // how many steps have been asked for
-	edits      []func() // these store what Python has written to its copy of the last item
+	stepMutex stepMutex // guards the next two fields
+	taken     int       // how many steps have been asked for
+	edits     []func()  // these store what Python has written to its copy of the last item
 
 	// How the reader and the producer talk.
-	resume  chan bool              // asks for a step, and says whether to spin while waiting for the next request
-	steps   chan step              // the answers
-	handoff *goroutine.SpinHandoff // stands in for those two channels while both sides spin
-	host    *goroutine.Host        // runs the sequence's callbacks on the thread that waits in next()
+	resume    chan struct{}        // asks for a step
+	steps     chan step            // the answers, but for an item that the coroutine yields
+	coroutine *goroutine.Coroutine // the producer, if its source stays in Go; otherwise nil
+	host      *goroutine.Host      // runs the sequence's callbacks on the thread that waits in next()
 
 	// How far the producer has got.
 	started    atomic.Bool
@@ -61,20 +60,28 @@ func giveIterator(c pycall.Conv, src *source, out *wire.Value) {
 		source:    src,
 		lease:     src.supervisor.LeaseToIterator(),
 		stepMutex: newStepMutex(),
-		resume:    make(chan bool, 1),
+		resume:    make(chan struct{}, 1),
 		steps:     make(chan step, 1),
 		host:      goroutine.NewHost(),
 		life:      life,
 		done:      make(chan struct{}),
 	}
+	if src.staysInGo {
+		it.coroutine = goroutine.NewCoroutine(it.produce)
+	}
 	it.signalStop = func() {
 		end()
+		it.coroutine.Wake()
 		it.lease.StopUsing()
 	}
 	it.Stoppable.Stop = it.stop
 	src.bind(it)
 	c.GiveHandle(it, false, facts.IteratorClass, out)
-	out.Reference().MustClose = src.stepped != nil
+	if src.runsAhead {
+		out.Reference().Stepping = wire.RunsAhead
+	} else if src.stepped != nil {
+		out.Reference().Stepping = wire.MustClose
+	}
 }
 
 func (it *iterator) isStopped() bool { return it.life.Err() != nil }

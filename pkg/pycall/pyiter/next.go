@@ -95,7 +95,7 @@ func (it *iterator) advance(c pycall.Conv) (s step, interrupt error) {
 	}
 	host.Arrive()
 	defer host.Leave()
-	if it.request(it.spinPolicy.ShouldSpin()) {
+	if it.request() {
 		return it.item, nil
 	}
 	return pycall.AwaitUnless(c.Call, it.steps, nil, host)
@@ -103,23 +103,22 @@ func (it *iterator) advance(c pycall.Conv) (s step, interrupt error) {
 
 // request asks the sequence for a step, and reports whether its item has come already. If not, the step comes through
 // it.steps.
-func (it *iterator) request(spin bool) (offered bool) {
+func (it *iterator) request() (offered bool) {
 	if it.edits != nil {
 		it.storeEdits()
 	}
-	taken := it.handoff.Request(spin)
-	if !taken {
-		select {
-		case it.resume <- spin:
-		default: // the sequence is over
-		}
+	select {
+	case it.resume <- struct{}{}:
+	default: // the sequence is over
 	}
 	if !it.started.Load() {
 		it.started.Store(true)
 		it.noteProducing(true)
-		go it.produce() // its call has returned, so it has only copies of the arguments
+		if it.coroutine == nil {
+			go it.produce() // its call has returned, so it has only copies of the arguments
+		}
 	}
-	return taken && spin && it.handoff.AwaitOffer(it.host)
+	return it.coroutine.Resume()
 }
 
 // storeEdits gives Go what Python has written to its copy of the last item. It needs the step mutex, and a sequence

@@ -54,7 +54,9 @@ func (it *iterator) awaitStep(outer *goroutine.Chain) step {
 	if it.isStopped() {
 		return nil
 	}
-	it.request(false)
+	if it.request() {
+		return it.item
+	}
 	return <-it.steps
 }
 

@@ -1,8 +1,6 @@
 package pyiter
 
 import (
-	"runtime"
-
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/failures"
@@ -24,7 +22,6 @@ func (it *iterator) produce() {
 			})
 		}
 		close(it.steps)
-		it.handoff.End()
 	}()
 	if it.stepped != nil {
 		if !it.stepped.users.Acquire() {
@@ -33,27 +30,28 @@ func (it *iterator) produce() {
 		defer it.stepped.release()
 	}
 	failure = pycall.Lead(goroutine.Role{Crew: &it.supervisor.Crew, Host: it.host, Leads: true, Away: true}, it.run)
+	if it.supervisor.HasMembers() {
+		it.coroutine.Leave()
+	}
 	it.supervisor.Settle()
 }
 
 // offer gives the reader the item, and waits until it asks for another. goesOn is false if the iterator stops instead.
-func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
-	if !it.handoff.Offer(spin) {
+func (it *iterator) offer() (goesOn bool) {
+	if !it.coroutine.Yield() {
 		if !it.send(it.item) {
-			return false, false
+			return false
 		}
-		if spin {
-			runtime.Gosched() // the reader is queued behind this goroutine
-		}
-	}
-	if spin {
-		if asked, spinsNext := it.handoff.AwaitRequest(); asked {
-			return spinsNext, true
-		}
+		it.coroutine.Pause()
 	}
 	select {
-	case spinsNext = <-it.resume:
-		return spinsNext, true
+	case <-it.resume: // as it has if the coroutine was resumed, and this is much faster than the select below
+		return true
+	default:
+	}
+	select {
+	case <-it.resume:
+		return true
 	case <-it.life.Done():
 	}
 	// The reader may be converting the item, so yield must not return until its step is over.
@@ -62,7 +60,7 @@ func (it *iterator) offer(spin bool) (spinsNext, goesOn bool) {
 	case <-it.stepMutex:
 		it.stepMutex.unlock()
 	}
-	return false, false
+	return false
 }
 
 // send hands the reader a step, and reports false if the iterator has stopped instead.

@@ -102,7 +102,13 @@ func discard(values ...any) bool {
 func giveSequence[T any](
 	c pycall.Conv, inGo any, ofScalars bool, out *wire.Value, give func(pycall.Conv, T, *wire.Value), items iter.Seq[T],
 ) {
-	src := newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
+	var src *source
+	if c.Fn.RunsAhead && c.Request == nil { // a call that locks something may have been given a view
+		src = newSourceAhead(c, give, items)
+	} else {
+		src = newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
+	}
+	src.staysInGo = c.Fn.StaysInGo
 	src.inheritLocks(c)
 	src.stepped = keepStepped(c)
 	// An iterator locks objects, copies buffers that are refilled, and cancels and stops what the call has left

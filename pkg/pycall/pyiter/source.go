@@ -24,17 +24,12 @@ type source struct {
 
 	form facts.Form // of the arrays that it yields
 
+	staysInGo bool // its producer can be a coroutine
+	runsAhead bool // each of its items is a batch
+
 	restarts bool            // it is a sequence, which each iterator runs from its start
 	inGo     reflect.Value   // the channel or the func, if Go can take that back as it is
 	bind     func(*iterator) // sets the run and the item of an iterator over it
-}
-
-// A cell keeps the item in the handoff's cache line, so that the two cross between cores together. If the item is
-// small, the padding gives the cell a size that the allocator aligns to cache lines.
-type cell[T any] struct {
-	goroutine.SpinHandoff
-	item T
-	_    [232]byte
 }
 
 // newSource returns a source whose items the reader converts with give. The channel that items gets is closed when the
@@ -45,10 +40,9 @@ func newSource[T any](
 	src := &source{fn: c.Fn, supervisor: c.Supervisor(), form: arrays.ArrayForm(c)}
 	mayChange := !isScalar[T]()
 	src.bind = func(it *iterator) {
-		shared := new(cell[T])
-		it.handoff = &shared.SpinHandoff
+		var offered T
 		it.item = func(c pycall.Conv, out *wire.Value) {
-			item := shared.item
+			item := offered
 			if mayChange {
 				c = c.WithPolicy(&pycall.Policy{
 					MustCopy: !c.Fn.FreshYields,
@@ -56,19 +50,19 @@ func newSource[T any](
 					Origin:   c.Request,
 					Edits:    &it.edits,
 				})
-				shared.item = *new(T) // so that it is garbage once Python drops it
+				offered = *new(T) // so that it is garbage once Python drops it
 			}
 			give(c, item, out)
 		}
 		it.run = func() {
-			defer func() { shared.item = *new(T) }()
-			spins := <-it.resume
+			defer func() { offered = *new(T) }()
+			<-it.resume
 			goroutine.Current().SetAway(false)
 			items(it.life.Done())(func(x T) (goesOn bool) {
 				g := goroutine.Current()
 				defer g.SetAway(g.SetAway(true))
-				shared.item = x
-				spins, goesOn = it.offer(spins)
+				offered = x
+				goesOn = it.offer()
 				if !goesOn {
 					it.unwinding.Store(true)
 				}

@@ -45,6 +45,11 @@ async def run(call: Callable[[], _R]) -> _R:
 
 async def next_of(iterator: Any) -> Any:
     """Return the next item of a Go iterator. A task that is cancelled leaves it for the next reader."""
+    if iterator._runs_ahead:
+        await asyncio.sleep(0)  # or an endless sequence would starve the other tasks
+        for item in iterator:
+            return item
+        raise StopAsyncIteration
     while True:
         try:
             found = _poll(iterator)

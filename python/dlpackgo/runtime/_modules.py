@@ -147,7 +147,7 @@ def _rename(things: dict[str, Any], module: ModuleType, public: str) -> dict[str
     for thing in moved.values():
         thing.__module__ = public
         for member in vars(thing).values() if isinstance(thing, type) else ():
-            if type(member) is FunctionType and member.__module__ == module.__name__:
+            if isinstance(member, FunctionType) and member.__module__ == module.__name__:
                 member.__module__ = public
     return moved
 

@@ -10,7 +10,6 @@ from ._pickle import reduce_object
 
 _identity = function(":identity")
 _hash = function(":hash")
-_close = function(":close")
 
 
 class GoObject(_ext.Handle):
@@ -166,10 +165,6 @@ class GoIterator(GoObject, _ext.Steps):
         from ._asyncio import run
 
         await run(self.close)
-
-    def close(self) -> None:
-        """Stop the sequence now."""
-        _close(self)
 
 
 def _plain(name: str) -> str:

@@ -45,6 +45,7 @@ func GiveBytes(c pycall.Conv, data []byte, out *wire.Value) {
 		c.Frame.SetBytes(out, data)
 		return
 	}
+	c.ReleaseGIL()
 	object, contents, err := c.Frame.NewBytes(len(data))
 	if err != nil {
 		c.FailWith(err)

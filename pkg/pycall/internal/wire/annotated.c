@@ -7,12 +7,8 @@
 
 #include <structmember.h>
 
-// Python 3.11 has these too, though its stable ABI does not name them.
-#define HAVE_VECTORCALL (1UL << 11)
-#define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
-
 static PyObject *vectorcall(PyObject *self, PyObject *const *args, size_t count, PyObject *names) {
-    return dlg_call(((dlg_annotated *)self)->self, args, (Py_ssize_t)(count & ~ARGUMENTS_OFFSET), names);
+    return dlg_call_function(((dlg_annotated *)self)->bound, args, DLG_ARGUMENT_COUNT(count), names, NULL);
 }
 
 static PyObject *call(PyObject *self, PyObject *args, PyObject *keywords) {
@@ -70,7 +66,7 @@ static PyType_Spec spec = {
     .name = "dlpackgo.function",
     .basicsize = sizeof(dlg_annotated),
     .flags =
-        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION | HAVE_VECTORCALL,
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION | DLG_HAVE_VECTORCALL,
     .slots = slots,
 };
 
@@ -92,6 +88,7 @@ PyObject *dlg_annotate(PyObject *Py_UNUSED(extension), PyObject *args) {
         self->function = Py_NewRef(function);
         self->annotations = Py_NewRef(annotations);
         self->self = dlg_self_of(function);
+        self->bound = dlg_function_of(self->self);
     }
     return (PyObject *)self;
 }

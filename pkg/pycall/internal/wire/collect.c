@@ -240,7 +240,7 @@ static int collect_opaque(const collector *c, PyObject *object, dlg_value *value
     c->frame->has_python = 1;
     PyObject *self = dlg_self_of(object);
     if (self) {
-        const dlg_signature *bound = dlg_signature_of(self);
+        const dlg_signature *bound = dlg_signature_of(dlg_function_of(self));
         return bound ? set(value, DLG_CALLABLE, bound->number, 0) : -1;
     }
     if (!PyCallable_Check(object)) {

@@ -32,11 +32,31 @@ static inline const dlg_callback *dlg_running_callback(void) {
                : NULL;
 }
 
-// dlg_cross runs a frame's function, without the GIL.
-static inline void dlg_cross(dlg_frame *frame) {
+static inline void dlg_prepare_crossing(dlg_frame *frame) {
     dlg_signals_watch();
     const dlg_callback *callback = dlg_running_callback();
     frame->depth = callback ? callback->frame.depth : 0;
+}
+
+// dlg_cross_short runs a frame's function with the GIL, which Go may yet release through dlg_release_gil.
+static inline void dlg_cross_short(dlg_frame *frame) {
+    dlg_prepare_crossing(frame);
+    frame->thread = PyThreadState_Get();
+    frame->has_gil = 1;
+    dlg_call_go(frame);
+    if (!frame->has_gil) {
+        PyEval_RestoreThread(frame->thread);
+    }
+}
+
+static inline void dlg_release_gil(dlg_frame *frame) {
+    frame->has_gil = 0;
+    PyEval_SaveThread();
+}
+
+// dlg_cross runs a frame's function, without the GIL.
+static inline void dlg_cross(dlg_frame *frame) {
+    dlg_prepare_crossing(frame);
 #ifndef Py_GIL_DISABLED
     frame->cached_call = !dlg_pycall->cached_call_in_use;
     dlg_pycall->cached_call_in_use = 1;

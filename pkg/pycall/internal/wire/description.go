@@ -16,6 +16,7 @@ type Description struct {
 	Label         string
 	IsVariadic    bool
 	IsConstructor bool
+	ShortUpTo     int
 	Params        []ParamDescription
 	Field         *FieldDescription // that it only reads, or nil
 }
@@ -26,6 +27,7 @@ type ParamDescription struct {
 	Mode        facts.Mode
 	IsWritten   bool
 	IsOptional  bool
+	IsCount     bool
 	TakesColumn bool
 	PackedClass int     // of the structs in a list that C may copy into one block, or 0
 	PackedSize  uintptr // of each of those
@@ -48,6 +50,7 @@ func (f *Frame) GiveDescription(d Description) {
 			mode:         C.int(p.Mode),
 			written:      cBool(p.IsWritten),
 			optional:     cBool(p.IsOptional),
+			is_count:     cBool(p.IsCount),
 			takes_column: cBool(p.TakesColumn),
 			packing:      C.dlg_packing{class: C.uint32_t(p.PackedClass), size: C.uint32_t(p.PackedSize)},
 		}
@@ -58,6 +61,7 @@ func (f *Frame) GiveDescription(d Description) {
 		label:          f.cString(d.Label),
 		variadic:       cBool(d.IsVariadic),
 		is_constructor: cBool(d.IsConstructor),
+		short_up_to:    C.uint32_t(d.ShortUpTo),
 		count:          C.int(len(params)),
 		parameters:     unsafe.SliceData(params),
 	}

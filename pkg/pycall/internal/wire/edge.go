@@ -77,6 +77,12 @@ const (
 	UpdateReplace = C.DLG_REPLACE
 )
 
+// The steppings of an iterator, other than the usual one. reference.h describes them.
+const (
+	MustClose = C.DLG_MUST_CLOSE
+	RunsAhead = C.DLG_RUNS_AHEAD
+)
+
 // This compiles only while the layouts agree.
 var _ = [1]struct{}{}[(unsafe.Sizeof(Value{})^C.sizeof_dlg_value)|(unsafe.Sizeof(Update{})^C.sizeof_dlg_update)|
 	(unsafe.Sizeof(Frame{})^C.sizeof_dlg_frame)|(unsafe.Sizeof(Reference{})^C.sizeof_dlg_reference)|
@@ -181,6 +187,9 @@ func Reallocate(data []byte, capacity int) []byte {
 
 // Free frees what [Reallocate] has returned.
 func Free(data []byte) { C.free(unsafe.Pointer(unsafe.SliceData(data))) }
+
+// ReleaseGIL releases the GIL that a short call has kept. It must run on the goroutine that C has called.
+func (f *Frame) ReleaseGIL() { C.dlg_release_gil((*C.dlg_frame)(unsafe.Pointer(f))) }
 
 func (f *Frame) grow(size uintptr) {
 	if C.dlg_frame_grow((*C.dlg_frame)(unsafe.Pointer(f)), C.size_t(size)) < 0 {

@@ -19,7 +19,7 @@ type Frame struct {
 	Depth, UsesCachedCall    uint32
 	Started, Failed          uint32
 	HasParts, hasPython      uint32
-	Arity                    uint32
+	Arity, HasGIL            uint32
 }
 
 // An Update is a dlg_update.

@@ -30,7 +30,7 @@ typedef struct {
     dlg_value *args;
     dlg_update *updates;
     dlg_value result;
-    PyThreadState *thread; // only to tell callers apart
+    PyThreadState *thread; // the caller
     PyObject *context; // a copy of the caller's variables if the call may call Python, unless Go has taken it
     dlg_value *damaged; // after a failure that has damaged objects, the dict for note_incident; or null
     uint32_t function;
@@ -44,6 +44,7 @@ typedef struct {
     uint32_t has_parts;   // an argument is or holds a value with DLG_LOCKS_AROUND
     uint32_t has_python;  // an argument is or holds what Go may call
     uint32_t arity;       // how many args it has
+    uint32_t has_gil;     // it is a short call, and has not released the GIL yet
 } dlg_frame;
 
 // The bytes of a call's arena that are on the stack.
@@ -85,6 +86,7 @@ static inline void dlg_frame_start(dlg_frame *frame, void *arena, size_t size, u
     frame->has_parts = 0;
     frame->has_python = 0;
     frame->arity = 0;
+    frame->has_gil = 0;
 }
 
 // dlg_frame_take returns size bytes, a multiple of 8, or raises MemoryError.

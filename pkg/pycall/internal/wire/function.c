@@ -1,71 +1,41 @@
 // Bound functions: one C function that reads a signature and crosses into Go once.
 #include "wire.h"
 
-static int bind_keyword(const dlg_signature *s, PyObject *name, PyObject *value, PyObject **bound) {
-    for (int i = 0; i < s->fixed; i++) {
-        if (s->parameters[i].name != name && PyUnicode_Compare(s->parameters[i].name, name) != 0) {
-            continue;
-        }
-        if (bound[i]) {
-            PyErr_Format(PyExc_TypeError, "%U got multiple values for argument '%U'", s->label, name);
-            return -1;
-        }
-        bound[i] = value;
-        return 0;
-    }
-    PyErr_Format(PyExc_TypeError, "%U got an unexpected keyword argument '%U'", s->label, name);
-    return -1;
-}
-
-static int bind(const dlg_signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
-                PyObject **bound) {
-    if (nargs > s->fixed && !s->variadic) {
-        PyErr_Format(PyExc_TypeError, "%U takes %d argument%s, got %zd", s->label, s->fixed,
-                     s->fixed == 1 ? "" : "s", nargs);
-        return -1;
-    }
-    for (int i = 0; i < s->fixed; i++) {
-        bound[i] = i < nargs ? args[i] : NULL;
-    }
-    for (Py_ssize_t k = 0; names && k < Py_SIZE(names); k++) {
-        if (bind_keyword(s, PyTuple_GetItem(names, k), args[nargs + k], bound) < 0) {
-            return -1;
-        }
-    }
-    for (int i = 0; i < s->fixed; i++) {
-        if (!bound[i] && s->parameters[i].optional) {
-            bound[i] = Py_None;
-        } else if (!bound[i]) {
-            PyErr_Format(PyExc_TypeError, "%U is missing argument '%U'", s->label, s->parameters[i].name);
-            return -1;
-        }
-    }
-    return 0;
-}
-
 static int item_mode(const dlg_value *view) {
     int mode = view->kind == DLG_OBJECT ? ((dlg_object *)view->source)->go.item_mode : 0;
     return mode ? mode : DLG_MODE_PLAIN;
 }
 
-static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const *fixed,
+static int collect_one(dlg_frame *frame, const dlg_parameter *p, PyObject *object, dlg_value *value) {
+    int read = 0;
+    if (p->packing.size) {
+        read = dlg_collect_structs(frame, object, p->packing, value);
+    } else if (p->takes_column && !dlg_is_plain_scalar(object)) {
+        read = dlg_collect_column(frame, object, p->mode, value);
+    }
+    if (read) {
+        return read < 0 ? -1 : 0;
+    }
+    return dlg_collect(frame, object, p->mode == DLG_MODE_ITEMS ? item_mode(frame->args) : p->mode, p->where, value);
+}
+
+static int collect_all(dlg_signature *s, dlg_frame *frame, PyObject *const *fixed,
                        PyObject *const *rest, size_t count) {
     frame->args = dlg_frame_take(frame, ((size_t)s->fixed + 1 + count) * sizeof(dlg_value));
     if (!frame->args) {
         return -1;
     }
     frame->arity = (uint32_t)(s->fixed + s->variadic);
-    const dlg_parameter *p = s->parameters;
+    dlg_parameter *p = s->parameters;
     for (int i = 0; i < s->fixed; i++, p++) {
-        int read = 0;
-        if (p->packing.size) {
-            read = dlg_collect_structs(frame, fixed[i], p->packing, &frame->args[i]);
-        } else if (p->takes_column && !dlg_is_plain_scalar(fixed[i])) {
-            read = dlg_collect_column(frame, fixed[i], p->mode, &frame->args[i]);
+        if (s->short_up_to && dlg_collect_simply(p, fixed[i], &frame->args[i])) {
+            continue;
         }
-        int mode = p->mode == DLG_MODE_ITEMS ? item_mode(frame->args) : p->mode;
-        if (read < 0 || (!read && dlg_collect(frame, fixed[i], mode, p->where, &frame->args[i]) < 0)) {
+        if (collect_one(frame, p, fixed[i], &frame->args[i]) < 0) {
             return -1;
+        }
+        if (s->short_up_to) {
+            dlg_note_class(p, fixed[i], &frame->args[i]);
         }
     }
     dlg_value *items = &frame->args[s->fixed + 1];
@@ -76,19 +46,6 @@ static int collect_all(const dlg_signature *s, dlg_frame *frame, PyObject *const
         }
     }
     return 0;
-}
-
-// enter does what is due before a function's first call in a process.
-static int enter(dlg_signature *s) {
-    if (dlg_go_ready() < 0) {
-        return -1;
-    }
-    __atomic_store_n(&s->noted, dlg_core->generation + 1, __ATOMIC_RELEASE);
-    return 0;
-}
-
-static int is_entered(dlg_signature *s) {
-    return __atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) == dlg_core->generation + 1 || enter(s) == 0;
 }
 
 static int note_write_under(PyObject *object) {
@@ -165,11 +122,68 @@ static PyObject *after_logs(PyObject *result) {
     return result;
 }
 
-// call sets is_refused, unless that is null, if it fails to convert the arguments that it has bound.
-static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
+static int is_short(const dlg_signature *s, const dlg_frame *frame) {
+    int is = s->short_up_to && !frame->has_axes;
+    for (uint32_t i = 0; is && i < frame->arity; i++) {
+        is = dlg_is_small(&s->parameters[i], &frame->args[i], s->short_up_to);
+    }
+    return is;
+}
+
+// cross runs a frame whose arguments have been collected.
+static int cross(const dlg_signature *s, dlg_frame *frame) {
+    if (is_short(s, frame)) {
+        dlg_cross_short(frame);
+    } else if (copy_context(frame) == 0) {
+        dlg_cross(frame);
+    } else {
+        return -1;
+    }
+    return 0;
+}
+
+// conclude returns the result of a frame that has run.
+static PyObject *conclude(const dlg_signature *s, dlg_frame *frame) {
+    PyObject *result = NULL;
+    if (!frame->started || note_changes(s, frame->args) == 0) {
+        result = dlg_finish(frame, s->label);
+    }
+    if (frame->damaged && !result) {
+        note_damage(frame, s->label);
+    }
+    Py_XDECREF(frame->context);
+    return result;
+}
+
+PyObject *dlg_call_bound(dlg_signature *s, PyObject *const *fixed, PyObject *const *rest, size_t count,
+                         int *is_refused) {
+    if (!dlg_is_entered(s)) {
+        return NULL;
+    }
+    int no_copies = dlg_exchange->no_copies ? dlg_no_copies() : 0;
+    if (no_copies < 0) {
+        return NULL;
+    }
+    uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
+    dlg_frame frame;
+    dlg_frame_start(&frame, arena, sizeof arena, s->number);
+    frame.form = s->form;
+    frame.no_copies = (uint32_t)no_copies;
+    PyObject *result = NULL;
+    if (collect_all(s, &frame, fixed, rest, count) == 0 && cross(s, &frame) == 0) {
+        result = conclude(s, &frame);
+    }
+    if (!result && is_refused) {
+        *is_refused = !frame.started;
+    }
+    dlg_frame_end(&frame, 1);
+    return dlg_has_logs() ? after_logs(result) : result;
+}
+
+PyObject *dlg_call_function(dlg_function *function, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
                       int *is_refused) {
-    dlg_signature *s = dlg_signature_of(self);
-    PyObject *bound[DLG_MAX_PARAMETERS], *const *fixed = args, *result = NULL;
+    dlg_signature *s = dlg_signature_of(function);
+    PyObject *bound[DLG_MAX_PARAMETERS], *const *fixed = args;
     if (!s) {
         return NULL;
     }
@@ -183,47 +197,20 @@ static PyObject *call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, P
         if (nargs != 1) {
             return PyErr_Format(PyExc_TypeError, "%U takes the object", s->label);
         }
-        return is_entered(s) ? dlg_zero(s, args[0]) : NULL;
+        return dlg_is_entered(s) ? dlg_zero(s, args[0]) : NULL;
     }
     if (names || nargs != s->fixed) {
-        if (bind(s, args, nargs, names, bound) < 0) {
+        if (dlg_bind(s, args, nargs, names, bound) < 0) {
             return NULL;
         }
         fixed = bound;
     }
-    if (!is_entered(s)) {
-        return NULL;
-    }
-    int no_copies = dlg_exchange->no_copies ? dlg_no_copies() : 0;
-    if (no_copies < 0) {
-        return NULL;
-    }
-
-    uint64_t arena[DLG_ARENA / sizeof(uint64_t)];
-    dlg_frame frame;
-    dlg_frame_start(&frame, arena, sizeof arena, s->number);
-    frame.form = s->form;
-    frame.no_copies = (uint32_t)no_copies;
     size_t rest = nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0;
-    if (collect_all(s, &frame, fixed, args + s->fixed, rest) == 0 && copy_context(&frame) == 0) {
-        dlg_cross(&frame);
-        if (!frame.started || note_changes(s, frame.args) == 0) {
-            result = dlg_finish(&frame, s->label);
-        }
-        if (frame.damaged && !result) {
-            note_damage(&frame, s->label);
-        }
-        Py_XDECREF(frame.context);
-    }
-    if (!result && is_refused) {
-        *is_refused = !frame.started;
-    }
-    dlg_frame_end(&frame, 1);
-    return dlg_has_logs() ? after_logs(result) : result;
+    return dlg_call_bound(s, fixed, args + s->fixed, rest, is_refused);
 }
 
 PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
-    return call(self, args, nargs, names, NULL);
+    return dlg_call_function(dlg_function_of(self), args, nargs, names, NULL);
 }
 
 PyObject *dlg_attempt(PyObject *Py_UNUSED(extension), PyObject *const *args, Py_ssize_t nargs,
@@ -235,7 +222,7 @@ PyObject *dlg_attempt(PyObject *Py_UNUSED(extension), PyObject *const *args, Py_
                             "attempt() takes a bound function, and what to call if that refuses");
     }
     int is_refused = 0;
-    PyObject *result = call(self, args + OWN_ARGUMENTS, nargs - OWN_ARGUMENTS, names, &is_refused);
+    PyObject *result = dlg_call_function(dlg_function_of(self), args + OWN_ARGUMENTS, nargs - OWN_ARGUMENTS, names, &is_refused);
     if (!is_refused || !PyErr_ExceptionMatches(PyExc_TypeError)) {
         return result;
     }

@@ -84,6 +84,17 @@ static PyMethodDef methods[] = {
     {"annotate", dlg_annotate, METH_VARARGS,
      "annotate($module, function, annotations, /)\n--\n\n"
      "Return what stands for a bound function, and shows annotations in its signature."},
+    {"method", dlg_method, METH_VARARGS,
+     "method($module, in_python, function, /)\n--\n\n"
+     "Return what stands in a class for a method that only calls a bound function."},
+    {"filling", dlg_filling, METH_VARARGS,
+     "filling($module, in_python, zero, fields, /)\n--\n\n"
+     "The same for an __init__ that calls zero and then sets fields. Those are a tuple of the name, the setter and "
+     "the default of each."},
+    {"making", dlg_making, METH_VARARGS,
+     "making($module, in_python, make, finish, /)\n--\n\n"
+     "The same for an __init__ that takes the struct which make returns. If that refuses, or returns something else, "
+     "it calls finish(is_refused, outcome, self, *args)."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
     {"watch_no_copies", watch_no_copies, METH_NOARGS, "watch_no_copies($module, /)\n--\n\n"},
@@ -160,6 +171,7 @@ static int prepare_callables(void) {
         PyErr_SetString(PyExc_ImportError, "this Python does not export its functions for context variables");
         return -1;
     }
+    dlg_pycall->bind_method = dlg_symbol("PyMethod_New");
     dlg_pycall->function = dlg_symbol("PyFunction_Type");
     dlg_pycall->code = PyUnicode_InternFromString("__code__");
     dlg_pycall->flags = dlg_pycall->code ? PyUnicode_InternFromString("co_flags") : NULL;
@@ -193,7 +205,8 @@ static int start(void) {
     }
     dlg_pycall->fillable = (PyTypeObject *)dlg_fillable_type_new();
     dlg_pycall->annotated = dlg_pycall->fillable ? (PyTypeObject *)dlg_annotated_type_new() : NULL;
-    if (!dlg_pycall->annotated) {
+    dlg_pycall->method = dlg_pycall->annotated ? (PyTypeObject *)dlg_method_type_new() : NULL;
+    if (!dlg_pycall->method) {
         return -1;
     }
     dlg_pycall->call = DLG_METHOD(dlg_call);

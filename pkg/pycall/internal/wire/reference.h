@@ -11,8 +11,13 @@ typedef struct {
     uint8_t is_part;      // it may move, so fields is the address of a word that has its address
     uint8_t locks_around; // as for DLG_LOCKS_AROUND
     uint8_t item_mode;    // of a live container, and otherwise 0
-    uint8_t must_close;   // an iterator that may write to Python's objects as it stops, which takes a call
+    uint8_t stepping;     // of an iterator: 0, or one of the following
 } dlg_reference;
+
+enum {
+    DLG_MUST_CLOSE = 1, // it may write to Python's objects as it stops, which takes a call
+    DLG_RUNS_AHEAD,     // each of its steps gives a list of items
+};
 
 enum { DLG_ITERATOR_CLASS };
 

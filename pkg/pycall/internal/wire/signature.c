@@ -19,6 +19,7 @@ static void signature_free(dlg_signature *s) {
     for (int i = 0; i < s->fixed + s->variadic; i++) {
         Py_XDECREF(s->parameters[i].name);
         Py_XDECREF(s->parameters[i].where);
+        Py_XDECREF((PyObject *)s->parameters[i].class);
     }
     Py_XDECREF(s->label);
     PyMem_Free(s->zeros);
@@ -29,6 +30,7 @@ static int set_parameter(dlg_parameter *p, const dlg_parameter_description *from
     p->mode = from->mode;
     p->written = from->written;
     p->optional = from->optional;
+    p->is_count = from->is_count;
     p->takes_column = from->takes_column;
     p->packing = from->packing;
     p->name = PyUnicode_InternFromString(from->name);
@@ -40,6 +42,9 @@ static int set_signature(dlg_signature *s, const dlg_description *from) {
     s->number = from->number;
     s->variadic = from->variadic;
     s->fixed = from->count - from->variadic;
+#ifndef Py_GIL_DISABLED // where nothing would keep other threads from what a short call takes for its own
+    s->short_up_to = from->short_up_to;
+#endif
     const dlg_format *format = from->field_dtype.bits ? dlg_format_of(from->field_dtype) : NULL;
     s->field = from->field;
     s->field.format = format ? format->text[0] : 0;
@@ -106,6 +111,14 @@ dlg_signature *dlg_signature_fetch(dlg_function *function) {
     }
     signature_free(s);
     return first; // another thread's
+}
+
+int dlg_enter(dlg_signature *s) {
+    if (dlg_go_ready() < 0) {
+        return -1;
+    }
+    __atomic_store_n(&s->noted, dlg_core->generation + 1, __ATOMIC_RELEASE);
+    return 0;
 }
 
 static void function_free(void *self) {

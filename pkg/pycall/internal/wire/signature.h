@@ -8,7 +8,7 @@ enum { DLG_MAX_PARAMETERS = 128, DLG_ZEROS = 32 };
 // A dlg_description is what Go says of a function. It lies in the arena of the frame that asked.
 typedef struct {
     const char *name, *where;
-    int mode, written, optional, takes_column;
+    int mode, written, optional, is_count, takes_column;
     dlg_packing packing;
 } dlg_parameter_description;
 
@@ -16,6 +16,7 @@ typedef struct {
     uint32_t number;
     const char *label;
     int variadic, is_constructor, count;
+    uint32_t short_up_to;
     dlg_parameter_description *parameters;
     dlg_field field;       // without its format
     dlg_dtype field_dtype; // no bits if it has no such field
@@ -23,8 +24,9 @@ typedef struct {
 
 typedef struct {
     PyObject *name, *where;
-    int mode, written, optional, takes_column;
+    int mode, written, optional, is_count, takes_column;
     dlg_packing packing;
+    PyTypeObject *class; // the generated one of an object that a short call has been given here, or null
 } dlg_parameter;
 
 // A dlg_zeros holds structs that no object has yet.
@@ -39,6 +41,7 @@ typedef struct {
     PyObject *label; // "blur()"
     int fixed;       // parameters, not counting a variadic one
     int variadic;
+    uint32_t short_up_to; // as in package facts; 0 if no call keeps the GIL
     uint32_t form;    // that of its dlg_function
     dlg_field field;  // that it only reads
     dlg_zeros *zeros; // if it gives an object its struct
@@ -62,6 +65,7 @@ typedef struct {
     PyObject_HEAD PyObject *(*vectorcall)(PyObject *, PyObject *const *, size_t, PyObject *);
     PyObject *function, *annotations, *weak_references;
     PyObject *self; // the function's __self__, which that keeps alive
+    dlg_function *bound; // the state of that
 } dlg_annotated;
 
 // dlg_self_of borrows the __self__ of one of this extension's bound functions. It returns null for any other
@@ -74,10 +78,20 @@ static inline PyObject *dlg_self_of(PyObject *object) {
     return is_bound ? PyCFunction_GetSelf(object) : NULL;
 }
 
-static inline dlg_signature *dlg_signature_of(PyObject *self) {
-    dlg_function *function = PyModule_GetState(self);
+static inline dlg_function *dlg_function_of(PyObject *self) {
+    return PyModule_GetState(self);
+}
+
+static inline dlg_signature *dlg_signature_of(dlg_function *function) {
     dlg_signature *known = __atomic_load_n(&function->signature, __ATOMIC_ACQUIRE);
     return known ? known : dlg_signature_fetch(function);
+}
+
+// dlg_enter does what is due before a function's first call in a process.
+DLG_API int dlg_enter(dlg_signature *s);
+
+static inline int dlg_is_entered(dlg_signature *s) {
+    return __atomic_load_n(&s->noted, __ATOMIC_ACQUIRE) == dlg_core->generation + 1 || dlg_enter(s) == 0;
 }
 
 // zero.c

@@ -30,6 +30,7 @@ typedef struct {
     PyTypeObject *object;                // the base of generated classes
     PyTypeObject *per_process;           // the class that stands for an object in each process
     PyTypeObject *annotated;             // the bound functions that have annotations
+    PyTypeObject *method; // the methods and constructors of generated classes
     PyTypeObject *fillable;              // the bytes that a callable can write
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
     PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed
@@ -44,6 +45,7 @@ typedef struct {
     PyObject *greenlet;     // the name of that module
     PyObject *code, *flags; // the names of a function's attribute, and of one of that
     PyTypeObject *function; // the type of Python's own
+    PyObject *(*bind_method)(PyObject *function, PyObject *self); // PyMethod_New
     dlg_contexts contexts;
     void *signals;      // the table that routes signals
     uintptr_t activity; // the address of objlock.Activity

@@ -27,7 +27,7 @@ type Reference struct {
 
 	IsPart, LocksAround uint8
 	ItemMode            facts.Mode
-	MustClose           bool
+	Stepping            uint8
 }
 
 // A droppedList is a dlg_dropped.

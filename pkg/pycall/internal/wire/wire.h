@@ -1,12 +1,12 @@
 // The call path: Python values become dlg_values in a frame, Go runs once, and the way back.
 //
 // The headers build on each other in the order value.h, frame.h, state.h, cross.h, reference.h, convert.h,
-// signature.h and collect.h. This one adds the rest. A C file calls only those that are declared before it,
+// signature.h, collect.h and short.h. This one adds the rest. A C file calls only those that are declared before it,
 // with state.c first and module.c last.
 #pragma once
 
-#include "collect.h"
 #include "cross.h"
+#include "short.h"
 
 // callback.c: dlg_tasks that Go runs
 
@@ -48,8 +48,20 @@ DLG_API PyObject *dlg_pack_strings(PyObject *self, PyObject *args);
 
 DLG_API PyObject *dlg_xla_handler(PyObject *self, PyObject *none);
 
+// bind.c
+
+// dlg_bind stores the argument for each fixed parameter in bound, or raises TypeError.
+DLG_API int dlg_bind(const dlg_signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names, PyObject **bound);
+
 // function.c
 
+// dlg_call_bound takes the arguments for the fixed parameters, and count further ones. It sets is_refused, unless
+// that is null, if it fails to convert them.
+DLG_API PyObject *dlg_call_bound(dlg_signature *s, PyObject *const *fixed, PyObject *const *rest, size_t count,
+                         int *is_refused);
+// dlg_call_function binds the arguments of a vectorcall first.
+DLG_API PyObject *dlg_call_function(dlg_function *function, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
+                      int *is_refused);
 // dlg_call is the C function of every bound one.
 DLG_API PyObject *dlg_call(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names);
 // dlg_attempt is the extension's attempt(), which module.c describes.
@@ -63,11 +75,22 @@ typedef struct {
 
 DLG_API int dlg_job_note_write(void *write);
 
+// Python 3.11 has these too, though its stable ABI does not name them.
+#define DLG_HAVE_VECTORCALL (1UL << 11)
+#define DLG_ARGUMENT_COUNT(nargsf) ((Py_ssize_t)((nargsf) << 1 >> 1))
+
 // annotated.c
 
 DLG_API PyObject *dlg_annotated_type_new(void);
 // dlg_annotate is the extension's annotate(), which module.c describes.
 DLG_API PyObject *dlg_annotate(PyObject *extension, PyObject *args);
+
+// method.c: the extension's functions of these names, which module.c describes
+
+DLG_API PyObject *dlg_method_type_new(void);
+DLG_API PyObject *dlg_method(PyObject *extension, PyObject *args);
+DLG_API PyObject *dlg_filling(PyObject *extension, PyObject *args);
+DLG_API PyObject *dlg_making(PyObject *extension, PyObject *args);
 
 // iterator.c
 

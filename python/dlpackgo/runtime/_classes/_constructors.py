@@ -32,8 +32,13 @@ def calling(makers: list[Maker], setters: Setters) -> Callable[[Callable[..., No
     """Return a decorator that replaces an __init__, which then serves only to show the usual arguments."""
 
     def __init__(self: Any, /, *args: Any, **keywords: Any) -> None:
-        for name, value in _make(self, makers, setters, args, keywords).items():
-            setters[name](self, value)
+        _set(self, setters, _make(self, makers, setters, args, keywords))
+
+    def finish(is_refused: bool, outcome: Any, self: Any, *args: Any) -> None:
+        if is_refused:
+            _set(self, setters, _make(self, makers, setters, args, {}, Refusal(outcome).reason))
+        else:
+            _adopt(self, outcome)
 
     def replace(shown: Callable[..., None]) -> Callable[..., None]:
         for name in ("__module__", "__qualname__", "__doc__"):
@@ -41,7 +46,7 @@ def calling(makers: list[Maker], setters: Setters) -> Callable[[Callable[..., No
         vars(__init__)["_shown"] = shown
         if not setters and not any(maker.names or maker.is_variadic for maker in makers):
             vars(__init__)["__wrapped__"] = shown  # which is then the only way to call it
-        return __init__
+        return _ext.making(__init__, makers[0].make, finish)
 
     return replace
 
@@ -61,12 +66,19 @@ class Made:
     __signature__: Any = _ShownSignature()
 
 
+def _set(self: Any, setters: Setters, fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        setters[name](self, value)
+
+
 def _make(
-    self: Any, makers: list[Maker], setters: Setters, args: tuple[Any, ...], keywords: dict[str, Any]
+    self: Any, makers: list[Maker], setters: Setters, args: tuple[Any, ...], keywords: dict[str, Any], reason: str | None = None
 ) -> dict[str, Any]:
-    """Give an object its struct, and return the fields that are still to be set."""
-    reason = None
-    for maker in makers:
+    """Give an object its struct, and return the fields that are still to be set.
+
+    reason is why the first maker has refused the arguments, if it has been tried already.
+    """
+    for maker in makers if reason is None else makers[1:]:
         own = {name: x for name, x in keywords.items() if name in maker.names or name not in setters}
         if not maker.binds(args, own):
             continue
