@@ -97,7 +97,7 @@ func (fn *Function) convertsQuickly() bool {
 		}
 		return isScalarOrPointer(t) || isFlatArray(t) || t.Mapping == mapping.Struct && isOrdinary(t)
 	}
-	return fn.everyType(isQuick)
+	return !fn.Instances[0].Variadic && fn.everyType(isQuick)
 }
 
 func (fn *Function) everyType(holds func(*Type) bool) bool {

@@ -18,6 +18,9 @@ type Codec[T any] struct {
 	// Hold gives a variable that Go goes on holding. It is nil if any copy will do.
 	Hold func(c Conv, at handles.Location, out *wire.Value)
 
+	// IsString reports that the type is a string, and that converting it takes nothing but its text.
+	IsString bool
+
 	// ForKeys converts the keys of a map in place of this codec. It is nil if this one does that too.
 	ForKeys *Codec[T]
 

@@ -115,19 +115,24 @@ func (c Conv) CallHookWith(h wire.Hook, v *wire.Value, detail wire.Value, mode f
 	return answer
 }
 
-// TakeString copies a str or bytes into Go. Short strings share small blocks, since allocating each costs more than
-// converting it.
+// StringBlock is the size of the blocks that short strings share, since allocating each costs more than converting it.
+// It is small, because any of them keeps its whole block alive.
+const StringBlock = 256
+
+// IsShortString reports whether a value is a str that belongs in such a block.
+func IsShortString(v *wire.Value) bool { return v.Kind == wire.KindStr && v.Count-1 < StringBlock/8 }
+
+// TakeString copies a str or bytes into Go.
 func (c Conv) TakeString(v *wire.Value) string {
-	const short, block = 32, 256
 	if v.Kind != wire.KindStr && v.Kind != wire.KindBytes {
 		c.FailType("a str", v)
 	}
 	text := v.Bytes()
-	if len(text) > short || len(text) == 0 {
+	if !IsShortString(v) {
 		return string(text)
 	}
 	if len(text) > len(c.stringBuf) {
-		c.stringBuf = make([]byte, block)
+		c.stringBuf = make([]byte, StringBlock)
 	}
 	s := unsafe.String(&c.stringBuf[0], copy(c.stringBuf, text))
 	c.stringBuf = c.stringBuf[len(text):]

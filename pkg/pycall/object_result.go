@@ -42,12 +42,12 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 
 // giveReference makes out a reference to a handle. The frame releases it unless Python takes it over.
 func giveReference(c Conv, h handles.Handle, x any, class int, out *wire.Value) {
-	given := &wire.Allocate[wire.Reference](c.Frame, 1)[0]
+	given := core.At[wire.Reference](c.Frame.Reserve(unsafe.Sizeof(wire.Reference{})))
+	*given = wire.Reference{Class: uint32(class)}
 	given.Owner.Issue(core.OwnerGoObject, uintptr(h))
 	c.Frame.Own(&given.Owner)
-	given.Class = uint32(class)
 	if class < len(handles.Structs) && reflect.TypeOf(x) == handles.Structs[class].Pointer {
-		given.Fields = reflect.ValueOf(x).Pointer()
+		given.Fields = uintptr(reflect.ValueOf(x).UnsafePointer())
 	}
 	*out = wire.Value{Kind: wire.KindObject, Word: uint64(uintptr(unsafe.Pointer(given)))}
 }

@@ -26,6 +26,7 @@ type Callback struct {
 	form     uint32                   // the facts.Form of its arrays. Atomic: each call that passes an object sets it
 	Origin   *supervise.Supervisor    // of the call that it was passed to
 	Caller   *pycall.Call             // that call, if the func cannot outlive it
+	repeats  *repetition              // nil unless that call is one from Python
 	context  *supervise.SharedContext // of that call, or nil
 
 	movesData  bool         // it reads or writes a file, so Go must not pass over its failure
@@ -93,6 +94,10 @@ func NewCallback(c pycall.Conv, v *wire.Value, p *facts.Param, modes facts.Modes
 	if !p.Kept {
 		cb.Caller, cb.noCopies = c.Call, c.Frame.NoCopies
 		pycall.Closing(c.Call, cb.Callable)
+		if c.Frame.Thread != 0 {
+			cb.repeats = new(repetition)
+			pycall.Closing(c.Call, cb.repeats)
+		}
 		return cb
 	}
 	cb.hasLost = new(atomic.Bool)

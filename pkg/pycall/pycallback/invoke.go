@@ -3,7 +3,6 @@ package pycallback
 import (
 	"cmp"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
@@ -29,48 +28,49 @@ func (cb *Callback) InvokeFor(
 	defer runtime.KeepAlive(cb)
 
 	in := newInvocation()
-	python, call := &in.python, in.call
-	in.call = nil
-	if call == nil {
-		call = new(callbackCall)
-	}
-	c := cb.start(python, call, caller)
+	c := cb.start(in, caller)
 	failure = failures.CatchPanic(func() {
 		if caller.BeforeCallback != nil && !cb.isQuiet {
 			c.Check(caller.BeforeCallback())
 		}
-		c.Tuple(n)
-		if n > 0 {
-			give(c)
-		}
-		if c.Frame.Form == facts.ListForm {
-			arrays.ListArrays(c, &c.Frame.Result)
-		}
-		forResult := c.WithParam(&c.Fn.Params[pycall.ResultParam])
-		if err := cb.run(python, g.Role(), caller, c.Policy.Origin); err != nil {
-			failures.AbortCall(pyobject.Recognise(forResult, err))
-		}
-		if take != nil {
-			take(forResult)
-		}
+		giveArguments(c, n, give)
+		takeResults(c, cb.run(&in.python, g.Role(), caller, c.Policy.Origin), take)
 	})
-
 	if failure == nil && c.IsClean() {
-		call.Fn, call.policy = nil, pycall.Policy{}
-		in.call = call
 		in.recycle()
 		return false, nil
 	}
-	interrupted = python.Interrupted()
-	failure = c.FinishCallback(failure)
-	python.End()
-	in.recycle()
-	return interrupted, failure
+	return in.finish(failure)
+}
+
+func giveArguments(c pycall.Conv, n int, give func(pycall.Conv)) {
+	c.Tuple(n)
+	if n > 0 {
+		give(c)
+	}
+	if c.Frame.Form == facts.ListForm {
+		arrays.ListArrays(c, &c.Frame.Result)
+	}
+}
+
+// takeResults ends the callback if the callable has raised.
+func takeResults(c pycall.Conv, raised error, take func(pycall.Conv)) {
+	c = c.WithParam(&c.Fn.Params[pycall.ResultParam])
+	if raised != nil {
+		failures.AbortCall(pyobject.Recognise(c, raised))
+	}
+	if take != nil {
+		take(c)
+	}
 }
 
 // start readies a frame and a Call for the callback, and returns the context of its arguments.
-func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *supervise.Supervisor) pycall.Conv {
-	f := python.Start(cb.Callable, cb.Fn.Label, cb.name, cb.modes)
+func (cb *Callback) start(in *invocation, caller *supervise.Supervisor) pycall.Conv {
+	if in.call == nil {
+		in.call = new(callbackCall)
+	}
+	call := in.call
+	f := in.python.Start(cb.Callable, cb.Fn.Label, cb.name, cb.modes)
 	f.NoCopies = cb.noCopies
 	f.Form = facts.Form(atomic.LoadUint32(&cmp.Or(cb.whole, cb).form))
 	if !caller.HasEnded() {
@@ -84,7 +84,7 @@ func (cb *Callback) start(python *wire.PythonCall, call *callbackCall, caller *s
 		Caller:     cb.Caller,
 		Origin:     objlock.Of(&caller.Crew),
 	}
-	return call.ForResult().WithPolicy(&call.policy)
+	return call.conv()
 }
 
 // run runs the callable: on the caller's thread if this goroutine leads a call, and otherwise here, in a copy of the
@@ -137,47 +137,4 @@ func Result[T any](c pycall.Conv, k *pycall.Codec[T], i, n int) T {
 		v = &v.Items()[i]
 	}
 	return k.FromPython(c, v)
-}
-
-// An invocation is what one call of a callable needs. Making one takes as long as a short callback does, so a few are
-// kept for reuse.
-type invocation struct {
-	python wire.PythonCall
-	call   *callbackCall // of an earlier callback, if nothing else refers to it; otherwise nil
-}
-
-// A callbackCall is the Call of a callback, with the policy under which its arguments are given.
-type callbackCall struct {
-	pycall.Call
-	policy pycall.Policy
-}
-
-var invocations struct {
-	sync.Mutex
-	spare []*invocation
-}
-
-func newInvocation() *invocation {
-	invocations.Lock()
-	defer invocations.Unlock()
-	last := len(invocations.spare) - 1
-	if last < 0 {
-		return &invocation{python: wire.NewPythonCall()}
-	}
-	in := invocations.spare[last]
-	invocations.spare = invocations.spare[:last]
-	return in
-}
-
-func (in *invocation) recycle() {
-	const most = 64
-	invocations.Lock()
-	isSurplus := len(invocations.spare) == most
-	if !isSurplus {
-		invocations.spare = append(invocations.spare, in)
-	}
-	invocations.Unlock()
-	if isSurplus {
-		in.python.Free()
-	}
 }

@@ -24,7 +24,7 @@ func (cb *Callback) Invoke(n int, give, take func(pycall.Conv)) error {
 	if isOutlived {
 		return errOutlived
 	}
-	interrupted, failure := cb.InvokeFor(s, n, give, take)
+	interrupted, failure := cb.invoke(g, s, n, give, take)
 	if failure == nil {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (cb *Callback) InvokeOrRaise(n int, give, take func(pycall.Conv)) {
 	if isOutlived {
 		panic(&goroutine.Abort{Failure: errOutlived, IsKnown: true})
 	}
-	if interrupted, failure := cb.InvokeFor(s, n, give, take); failure != nil {
+	if interrupted, failure := cb.invoke(g, s, n, give, take); failure != nil {
 		cb.raise(s, failure, interrupted)
 	}
 }

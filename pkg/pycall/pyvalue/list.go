@@ -46,6 +46,10 @@ func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 			if out.Flags&wire.FlagWatched != 0 {
 				WatchList(c, out, reflect.ValueOf(s), elem)
 			}
+			if elem.IsString {
+				c.Frame.SetTexts(items, asStrings(s))
+				return
+			}
 			if elem.Share != nil && sharesElements(c, reflect.ValueOf(s)) {
 				shareElements(c, s, elem, items)
 				return
@@ -107,6 +111,10 @@ func TakeList[E any](c pycall.Conv, v *wire.Value, elem *pycall.Codec[E]) []E {
 		// Queued ahead of the elements' own write-backs, so that it runs after them.
 		c.DeferWriteBack(func() { storeList(c, v, elem, s, before) })
 		defer func() { before = slices.Clone(s) }()
+	}
+	if elem.IsString {
+		takeStrings(c, items, asStrings(s))
+		return s
 	}
 	for i := range items {
 		s[i] = elem.FromPython(c, &items[i])

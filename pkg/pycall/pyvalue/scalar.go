@@ -52,6 +52,7 @@ func String[T ~string]() *pycall.Codec[T] {
 	return &pycall.Codec[T]{
 		FromPython: func(c pycall.Conv, v *wire.Value) T { return T(c.TakeString(v)) },
 		ToPython:   func(c pycall.Conv, x T, out *wire.Value) { c.Frame.SetText(out, string(x)) },
+		IsString:   true,
 	}
 }
 

@@ -65,8 +65,8 @@ static PyType_Slot slots[] = {
 static PyType_Spec spec = {
     .name = "dlpackgo.function",
     .basicsize = sizeof(dlg_annotated),
-    .flags =
-        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION | DLG_HAVE_VECTORCALL,
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION |
+             DLG_HAVE_VECTORCALL,
     .slots = slots,
 };
 

@@ -18,7 +18,7 @@ static int bind_keyword(const dlg_signature *s, PyObject *name, PyObject *value,
 }
 
 int dlg_bind(const dlg_signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
-                PyObject **bound) {
+             PyObject **bound) {
     if (nargs > s->fixed && !s->variadic) {
         PyErr_Format(PyExc_TypeError, "%U takes %d argument%s, got %zd", s->label, s->fixed,
                      s->fixed == 1 ? "" : "s", nargs);

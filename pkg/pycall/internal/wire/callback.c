@@ -125,12 +125,37 @@ static PyObject *call_watching(dlg_callback *callback, PyObject *args, PyObject 
     return returned;
 }
 
+static PyObject *convert_and_call(dlg_callback *callback, PyObject *where) {
+    enum { FEW = 8 };
+    dlg_value *given = &callback->frame.result;
+    if (given->count > FEW || given->flags & DLG_WATCHED || *callback->method || callback->variadic ||
+        callback->context) {
+        PyObject *args = dlg_convert(given, where);
+        PyObject *returned = args ? call_watching(callback, args, where) : NULL;
+        Py_XDECREF(args);
+        return returned;
+    }
+    // Any other call needs no tuple.
+    PyObject *args[FEW];
+    size_t made = 0;
+    for (; made < given->count; made++) {
+        args[made] = dlg_convert((dlg_value *)given->word + made, where);
+        if (!args[made]) {
+            break;
+        }
+    }
+    PyObject *returned =
+        made == given->count ? dlg_pycall->vectorcall(callback->callable, args, made, NULL) : NULL;
+    while (made > 0) {
+        Py_DECREF(args[--made]);
+    }
+    return returned;
+}
+
 static int run_callback(dlg_callback *callback, PyObject *where) {
     dlg_frame *frame = &callback->frame;
     uint32_t generation = dlg_core->generation;
-    PyObject *args = dlg_convert(&frame->result, where);
-    PyObject *returned = args ? call_watching(callback, args, where) : NULL;
-    Py_XDECREF(args);
+    PyObject *returned = convert_and_call(callback, where);
     if (generation != dlg_core->generation) {
         // Below this frame lies a Go runtime that did not survive the fork. Returning would hang.
         fputs("dlpackgo: a callback forked, and the child cannot return into Go; use spawn\n", stderr);
@@ -231,6 +256,31 @@ static int job_callback(void *arg) {
 
 int dlg_run_callback(uintptr_t callback) {
     return dlg_run_for_go(job_callback, (void *)callback, &((dlg_callback *)callback)->raised);
+}
+
+typedef struct {
+    dlg_callback *callback;
+    PyThreadState *thread;
+    int status;
+} callers_job;
+
+static void run_as_caller(void *arg) {
+    callers_job *job = arg;
+    PyEval_RestoreThread(job->thread);
+    job->status = job_callback(job->callback);
+    if (job->status < 0) {
+        job->callback->raised = dlg_take_exception();
+    }
+    PyEval_SaveThread();
+}
+
+int dlg_run_callback_as(uintptr_t callback, uintptr_t thread) {
+    callers_job job = {(dlg_callback *)callback, (PyThreadState *)thread, -1};
+    if (Py_IsInitialized()) {
+        dlg_sleep_if_ended(run_as_caller, &job);
+    }
+    dlg_floats_for_go(); // Python code may have changed the mode
+    return job.status;
 }
 
 int dlg_job_raise_again(void *arg) {

@@ -156,6 +156,13 @@ static int collect_items(const collector *c, PyObject *object, uint32_t kind, in
     inner.tally->size += DLG_CONTAINER_COST + count;
     for (size_t i = 0; items && i < count; i++) {
         PyObject *item = PyTuple_GetItem(tuple, (Py_ssize_t)i);
+        if (PyUnicode_CheckExact(item)) { // the commonest item, which needs none of the rest
+            items[i].source = item;
+            if (collect_str(c, item, &items[i]) < 0) {
+                return -1;
+            }
+            continue;
+        }
         int is_shared = inner.tally->size > REPEATS_FROM && may_repeat(item, tuple == object ? 1 : 2);
         if ((is_shared ? collect_shared : collect)(&inner, item, depth + 1, &items[i]) < 0) {
             return -1;
@@ -477,10 +484,6 @@ static int collect_numbers(dlg_frame *frame, PyObject *object, PyObject *where, 
     return status;
 }
 
-// The stable ABI has a call for each item of a list, and one for each float. Where those lie is known for the
-// versions that exist, and reading them there is several times as fast.
-#define KNOWN_LAYOUT (Py_Version < 0x03100000)
-
 // items_of returns a list's items, which stay while no Python code runs, and stores their count.
 static PyObject *const *items_of(dlg_frame *frame, PyObject *list, size_t *count) {
 #ifdef Py_GIL_DISABLED
@@ -492,7 +495,7 @@ static PyObject *const *items_of(dlg_frame *frame, PyObject *list, size_t *count
     (void)frame;
 #endif
     *count = (size_t)Py_SIZE(list);
-    return *count ? *(PyObject ***)((PyVarObject *)list + 1) : NULL;
+    return *count ? dlg_list_items(list) : NULL;
 }
 
 // set_packed makes a value a list whose items lie in one block, and returns 1.
@@ -527,7 +530,8 @@ static int collect_vector(dlg_frame *frame, PyObject *list, dlg_value *value) {
 
 int dlg_collect_structs(dlg_frame *frame, PyObject *list, dlg_packing packing, dlg_value *value) {
     size_t count;
-    PyObject *const *items = KNOWN_LAYOUT && PyList_CheckExact(list) ? items_of(frame, list, &count) : NULL;
+    PyObject *const *items =
+        DLG_KNOWN_LAYOUT && PyList_CheckExact(list) ? items_of(frame, list, &count) : NULL;
     if (!items) {
         return PyErr_Occurred() ? -1 : 0;
     }
@@ -569,7 +573,7 @@ int dlg_collect(dlg_frame *frame, PyObject *object, int mode, PyObject *where, d
         route.route != DLG_ROUTE_SCALAR) {
         return collect_tensor(&c, &route, object, value);
     }
-    if (mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && KNOWN_LAYOUT) {
+    if (mode == DLG_MODE_VECTOR && PyList_CheckExact(object) && DLG_KNOWN_LAYOUT) {
         int packed = collect_vector(frame, object, value);
         if (packed) {
             return packed < 0 ? -1 : 0;

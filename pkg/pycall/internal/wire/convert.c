@@ -43,12 +43,29 @@ static PyObject *convert_tensor(dlg_tensor_ref *ref, int form, PyObject *where) 
     return result;
 }
 
+static PyObject *convert_str(const dlg_value *value) {
+    return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
+}
+
+// convert_item is dlg_convert, with the commonest items first.
+static inline PyObject *convert_item(dlg_value *value, PyObject *where) {
+    if (value->kind == DLG_STR && !value->class) {
+        return convert_str(value);
+    }
+    if (value->kind == DLG_INT && !value->class) {
+        return PyLong_FromLongLong((long long)value->word);
+    }
+    return dlg_convert(value, where);
+}
+
 static PyObject *convert_list(dlg_value *value, PyObject *where) {
     Py_ssize_t count = (Py_ssize_t)value->count;
     PyObject *list = PyList_New(count);
     for (Py_ssize_t i = 0; list && i < count; i++) {
-        PyObject *item = dlg_convert((dlg_value *)value->word + i, where);
-        if (!item || PyList_SetItem(list, i, item) < 0) {
+        PyObject *item = convert_item((dlg_value *)value->word + i, where);
+        if (item && DLG_KNOWN_LAYOUT) {
+            dlg_list_items(list)[i] = item;
+        } else if (!item || PyList_SetItem(list, i, item) < 0) {
             Py_CLEAR(list);
         }
     }
@@ -137,7 +154,7 @@ static PyObject *convert_plain(dlg_value *value, PyObject *where) {
         return PyComplex_FromDoubles((dlg_bits){.word = value->word}.number,
                                      (dlg_bits){.word = value->count}.number);
     case DLG_STR:
-        return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
+        return convert_str(value);
     case DLG_BYTES:
         return PyBytes_FromStringAndSize((const char *)value->word, (Py_ssize_t)value->count);
     case DLG_LIST:

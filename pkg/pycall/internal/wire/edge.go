@@ -1,5 +1,6 @@
 package wire
 
+// #cgo linux CFLAGS: -fno-plt
 // #include "wire.h"
 import "C"
 

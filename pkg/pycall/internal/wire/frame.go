@@ -81,6 +81,19 @@ func (f *Frame) SetText(out *Value, s string) {
 	*out = Value{Kind: KindStr, Word: uint64(start), Count: uint64(len(s))}
 }
 
+// SetTexts is SetText for each of some strings.
+func (f *Frame) SetTexts(out []Value, texts []string) {
+	size := 0
+	for _, s := range texts {
+		size += len(s)
+	}
+	room := unsafe.Slice(core.At[byte](f.Reserve(uintptr(size))), size+1) // never empty, so that it has an address
+	for i, s := range texts {
+		out[i] = Value{Kind: KindStr, Word: uint64(uintptr(unsafe.Pointer(&room[0]))), Count: uint64(len(s))}
+		room = room[copy(room, s):]
+	}
+}
+
 // SetBytes makes out a bytes object, with a copy of data in the arena.
 func (f *Frame) SetBytes(out *Value, data []byte) {
 	f.SetText(out, unsafe.String(unsafe.SliceData(data), len(data)))

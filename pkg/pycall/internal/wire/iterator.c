@@ -155,8 +155,9 @@ static PyMethodDef methods[] = {
 static PyGetSetDef getters[] = {{"_runs_ahead", runs_ahead, NULL, "Whether next() never waits.", NULL}, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {Py_tp_finalize, finalize}, {Py_tp_traverse, traverse},
-    {Py_tp_clear, clear}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {Py_tp_getset, getters}, {0}};
+    {Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next},  {Py_tp_finalize, finalize},
+    {Py_tp_traverse, traverse},      {Py_tp_clear, clear},    {Py_tp_dealloc, dealloc},
+    {Py_tp_methods, methods},        {Py_tp_getset, getters}, {0}};
 
 static PyType_Spec spec = {
     .name = "dlpackgo.Steps",

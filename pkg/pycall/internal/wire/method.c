@@ -1,16 +1,15 @@
 // The methods and constructors of generated classes.
 //
 // Each is written in Python too, and that form gives help() and inspect all that they show. But a frame of
-// Python's costs as much as the rest of a short call. So this object takes its place in the class, does its work in C, and
-// leaves it every attribute. Arguments that do not fit go to it as well, so that Python says what is wrong.
+// Python's costs as much as the rest of a short call. So this object takes its place in the class, does its
+// work in C, and leaves it every attribute. Arguments that do not fit go to it as well, so that Python says
+// what is wrong.
 #include "wire.h"
 
 #include <structmember.h>
 
-typedef PyObject *(*vectorcall)(PyObject *, PyObject *const *, size_t, PyObject *);
-
 typedef struct {
-    PyObject_HEAD vectorcall call;
+    PyObject_HEAD dlg_vectorcall call;
     PyObject *in_python, *weak_references;
     PyObject *arguments; // with which it was made, and which keep the rest alive
     dlg_function *bound;
@@ -18,19 +17,18 @@ typedef struct {
 } method;
 
 static PyObject *call_in_python(method *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
-    PyObject *positional = PyTuple_New(nargs);
-    PyObject *keywords = positional ? PyDict_New() : NULL;
-    int status = keywords ? 0 : -1;
-    for (Py_ssize_t i = 0; status == 0 && i < nargs; i++) {
-        status = PyTuple_SetItem(positional, i, Py_NewRef(args[i]));
+    return dlg_pycall->vectorcall(self->in_python, args, (size_t)nargs, names);
+}
+
+// This is not inlined, since its array would slow down the calls that need none.
+static __attribute__((noinline)) PyObject *
+bind_and_call(method *self, dlg_signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
+    PyObject *bound[DLG_MAX_PARAMETERS];
+    if (dlg_bind(s, args, nargs, names, bound) < 0) {
+        PyErr_Clear();
+        return call_in_python(self, args, nargs, names);
     }
-    for (Py_ssize_t k = 0; status == 0 && names && k < Py_SIZE(names); k++) {
-        status = PyDict_SetItem(keywords, PyTuple_GetItem(names, k), args[nargs + k]);
-    }
-    PyObject *result = status == 0 ? PyObject_Call(self->in_python, positional, keywords) : NULL;
-    Py_XDECREF(keywords);
-    Py_XDECREF(positional);
-    return result;
+    return dlg_call_bound(s, bound, args + s->fixed, nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0, NULL);
 }
 
 static PyObject *call_method(PyObject *object, PyObject *const *args, size_t count, PyObject *names) {
@@ -40,15 +38,10 @@ static PyObject *call_method(PyObject *object, PyObject *const *args, size_t cou
     if (!s) {
         return NULL;
     }
-    if (!names && nargs == s->fixed) {
-        return dlg_call_bound(s, args, NULL, 0, NULL);
+    if (names || nargs != s->fixed) {
+        return bind_and_call(self, s, args, nargs, names);
     }
-    PyObject *bound[DLG_MAX_PARAMETERS];
-    if (dlg_bind(s, args, nargs, names, bound) < 0) {
-        PyErr_Clear();
-        return call_in_python(self, args, nargs, names);
-    }
-    return dlg_call_bound(s, bound, args + s->fixed, nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0, NULL);
+    return dlg_call_bound(s, args, NULL, 0, NULL);
 }
 
 // The items of the tuple for each field of a struct.
@@ -67,9 +60,10 @@ static Py_ssize_t find_field(PyObject *fields, PyObject *name) {
     return field;
 }
 
-// bind_fields stores the value of each field, or null. It returns whether the arguments fit, with the very strings
-// for names that the compiler has interned.
-static int bind_fields(PyObject *fields, PyObject *const *args, Py_ssize_t nargs, PyObject *names, PyObject **values) {
+// bind_fields stores the value of each field, or null. It returns whether the arguments fit, with the very
+// strings for names that the compiler has interned.
+static int bind_fields(PyObject *fields, PyObject *const *args, Py_ssize_t nargs, PyObject *names,
+                       PyObject **values) {
     if (nargs > Py_SIZE(fields) || Py_SIZE(fields) > DLG_MAX_PARAMETERS) {
         return 0;
     }
@@ -204,10 +198,17 @@ static PyMethodDef methods[] = {{"__reduce_ex__", reduce, METH_O, NULL}, {0}};
 static PyGetSetDef getters[] = {{"__doc__", doc, NULL, NULL, NULL}, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_getset, getters},     {Py_tp_call, call_with_tuple}, {Py_tp_descr_get, bind},
-    {Py_tp_getattro, attribute}, {Py_tp_setattro, set_attribute},
-    {Py_tp_repr, repr},          {Py_tp_dealloc, dealloc}, {Py_tp_traverse, traverse},
-    {Py_tp_members, members}, {Py_tp_methods, methods},   {0},
+    {Py_tp_getset, getters},
+    {Py_tp_call, call_with_tuple},
+    {Py_tp_descr_get, bind},
+    {Py_tp_getattro, attribute},
+    {Py_tp_setattro, set_attribute},
+    {Py_tp_repr, repr},
+    {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
+    {Py_tp_members, members},
+    {Py_tp_methods, methods},
+    {0},
 };
 
 static PyType_Spec spec = {
@@ -222,7 +223,7 @@ PyObject *dlg_method_type_new(void) {
     return PyType_FromSpec(&spec);
 }
 
-static PyObject *create(vectorcall call, PyObject *args) {
+static PyObject *create(dlg_vectorcall call, PyObject *args) {
     PyObject *in_python, *bound, *detail = NULL;
     if (!PyArg_ParseTuple(args, call == call_method ? "OO" : "OOO", &in_python, &bound, &detail)) {
         return NULL;

@@ -89,11 +89,13 @@ static PyMethodDef methods[] = {
      "Return what stands in a class for a method that only calls a bound function."},
     {"filling", dlg_filling, METH_VARARGS,
      "filling($module, in_python, zero, fields, /)\n--\n\n"
-     "The same for an __init__ that calls zero and then sets fields. Those are a tuple of the name, the setter and "
+     "The same for an __init__ that calls zero and then sets fields. Those are a tuple of the name, the "
+     "setter and "
      "the default of each."},
     {"making", dlg_making, METH_VARARGS,
      "making($module, in_python, make, finish, /)\n--\n\n"
-     "The same for an __init__ that takes the struct which make returns. If that refuses, or returns something else, "
+     "The same for an __init__ that takes the struct which make returns. If that refuses, or returns "
+     "something else, "
      "it calls finish(is_refused, outcome, self, *args)."},
     {"kept", kept, METH_NOARGS, "kept($module, /)\n--\n\n"},
     {"connect", connect_hooks, METH_O, "connect($module, runtime, /)\n--\n\n"},
@@ -167,11 +169,14 @@ static int prepare_callables(void) {
     dlg_contexts *c = &dlg_pycall->contexts;
     *c = (dlg_contexts){dlg_symbol("PyContext_CopyCurrent"), dlg_symbol("PyContext_Copy"),
                         dlg_symbol("PyContext_Enter"), dlg_symbol("PyContext_Exit")};
-    if (!c->copy_current || !c->copy || !c->enter || !c->exit) {
-        PyErr_SetString(PyExc_ImportError, "this Python does not export its functions for context variables");
+    dlg_pycall->bind_method = dlg_symbol("PyMethod_New");
+    dlg_pycall->vectorcall = dlg_symbol("PyObject_Vectorcall");
+    if (!c->copy_current || !c->copy || !c->enter || !c->exit || !dlg_pycall->bind_method ||
+        !dlg_pycall->vectorcall) {
+        PyErr_SetString(PyExc_ImportError,
+                        "this Python does not export its functions for context variables and calls");
         return -1;
     }
-    dlg_pycall->bind_method = dlg_symbol("PyMethod_New");
     dlg_pycall->function = dlg_symbol("PyFunction_Type");
     dlg_pycall->code = PyUnicode_InternFromString("__code__");
     dlg_pycall->flags = dlg_pycall->code ? PyUnicode_InternFromString("co_flags") : NULL;

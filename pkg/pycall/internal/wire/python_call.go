@@ -50,7 +50,17 @@ func (p *PythonCall) NewFrame() *Frame {
 // Run calls the callable, in a copy of a context of variables unless that is 0.
 func (p *PythonCall) Run(context uintptr) error {
 	*(*uintptr)(unsafe.Pointer(&p.c.context)) = context
-	if C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))) == 0 {
+	return p.errorOf(C.dlg_run_callback(C.uintptr_t(uintptr(unsafe.Pointer(p.c)))))
+}
+
+// RunAs is Run on the thread that has made a call, given the Thread of that call's frame.
+func (p *PythonCall) RunAs(thread uintptr) error {
+	*(*uintptr)(unsafe.Pointer(&p.c.context)) = 0
+	return p.errorOf(C.dlg_run_callback_as(C.uintptr_t(uintptr(unsafe.Pointer(p.c))), C.uintptr_t(thread)))
+}
+
+func (p *PythonCall) errorOf(status C.int) error {
+	if status == 0 {
 		return nil
 	}
 	return cmp.Or(capsule.Run(C.dlg_job_raise_again, unsafe.Pointer(p.c)), capsule.ErrShutdown)

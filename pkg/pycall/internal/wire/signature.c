@@ -19,7 +19,7 @@ static void signature_free(dlg_signature *s) {
     for (int i = 0; i < s->fixed + s->variadic; i++) {
         Py_XDECREF(s->parameters[i].name);
         Py_XDECREF(s->parameters[i].where);
-        Py_XDECREF((PyObject *)s->parameters[i].class);
+        Py_XDECREF((PyObject *)s->parameters[i].usual_type);
     }
     Py_XDECREF(s->label);
     PyMem_Free(s->zeros);
@@ -52,6 +52,7 @@ static int set_signature(dlg_signature *s, const dlg_description *from) {
         if (set_parameter(&s->parameters[i], &from->parameters[i]) < 0) {
             return -1;
         }
+        s->writes |= from->parameters[i].written;
     }
     if (from->is_constructor) {
         s->zeros = PyMem_Calloc(1, sizeof *s->zeros);

@@ -26,7 +26,8 @@ typedef struct {
     PyObject *name, *where;
     int mode, written, optional, is_count, takes_column;
     dlg_packing packing;
-    PyTypeObject *class; // the generated one of an object that a short call has been given here, or null
+    PyTypeObject *usual_type; // which short.c notes, or null
+    int is_usually_array;
 } dlg_parameter;
 
 // A dlg_zeros holds structs that no object has yet.
@@ -41,10 +42,11 @@ typedef struct {
     PyObject *label; // "blur()"
     int fixed;       // parameters, not counting a variadic one
     int variadic;
+    int writes;           // any of its parameters is written
     uint32_t short_up_to; // as in package facts; 0 if no call keeps the GIL
-    uint32_t form;    // that of its dlg_function
-    dlg_field field;  // that it only reads
-    dlg_zeros *zeros; // if it gives an object its struct
+    uint32_t form;        // that of its dlg_function
+    dlg_field field;      // that it only reads
+    dlg_zeros *zeros;     // if it gives an object its struct
     dlg_parameter parameters[];
 } dlg_signature;
 
@@ -62,9 +64,9 @@ DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
 
 // A dlg_annotated stands for a bound function that has annotations. annotated.c says why.
 typedef struct {
-    PyObject_HEAD PyObject *(*vectorcall)(PyObject *, PyObject *const *, size_t, PyObject *);
+    PyObject_HEAD dlg_vectorcall vectorcall;
     PyObject *function, *annotations, *weak_references;
-    PyObject *self; // the function's __self__, which that keeps alive
+    PyObject *self;      // the function's __self__, which that keeps alive
     dlg_function *bound; // the state of that
 } dlg_annotated;
 

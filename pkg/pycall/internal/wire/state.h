@@ -18,6 +18,8 @@ typedef struct {
     int (*enter)(PyObject *), (*exit)(PyObject *);
 } dlg_contexts;
 
+typedef PyObject *(*dlg_vectorcall)(PyObject *callable, PyObject *const *args, size_t count, PyObject *names);
+
 // A dlg_threads is the latest request for a number of threads. It stands in C, so that it reaches a forked
 // child's runtime and does not have to start that.
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
     PyTypeObject *object;                // the base of generated classes
     PyTypeObject *per_process;           // the class that stands for an object in each process
     PyTypeObject *annotated;             // the bound functions that have annotations
-    PyTypeObject *method; // the methods and constructors of generated classes
+    PyTypeObject *method;                // the methods and constructors of generated classes
     PyTypeObject *fillable;              // the bytes that a callable can write
     PyObject *array_types[DLG_FORM_JAX]; // NumPy's and torch's, by form, once they are needed
     PyObject *classes; // a list, by class number: the type of its handles, or None until that is needed
@@ -46,6 +48,7 @@ typedef struct {
     PyObject *code, *flags; // the names of a function's attribute, and of one of that
     PyTypeObject *function; // the type of Python's own
     PyObject *(*bind_method)(PyObject *function, PyObject *self); // PyMethod_New
+    dlg_vectorcall vectorcall;                                    // PyObject_Vectorcall
     dlg_contexts contexts;
     void *signals;      // the table that routes signals
     uintptr_t activity; // the address of objlock.Activity

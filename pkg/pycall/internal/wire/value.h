@@ -68,6 +68,14 @@ static inline dlg_value *dlg_items(const dlg_value *value, size_t *count) {
     return (dlg_value *)value->word;
 }
 
+// The stable ABI has a call for each item of a list, and one for each float. Where those lie is known for the
+// versions that exist, and using them there is several times as fast.
+#define DLG_KNOWN_LAYOUT (Py_Version < 0x03100000)
+
+static inline PyObject **dlg_list_items(PyObject *list) {
+    return *(PyObject ***)((PyVarObject *)list + 1);
+}
+
 // How to read an argument.
 enum {
     DLG_MODE_PLAIN = 'p',  // scalars, strings, Go objects, and lists and dicts of them
