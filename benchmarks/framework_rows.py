@@ -63,6 +63,7 @@ TARGETS = [
     ),
     Row("The same with `parallel`", 0.7, partial(array_call, "cdf_on_all_cores", "without", "cdf")),
     Row("A call in a jitted loop", 0.2, jitted),
+    Row("An eager call of a `torch_op`", 1.2, eager_torch),
 ]
 
 CONTEXT = [
@@ -71,5 +72,4 @@ CONTEXT = [
         None,
         partial(array_call, "double", "a loop in Go", "double_loop"),
     ),
-    Row("An eager call of a `torch_op`", None, eager_torch),
 ]

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import pickle
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import torch
 from torch.autograd import forward_ad
 from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
 
 
 def randn(*shape, dtype=torch.float64, grad=False):
@@ -46,6 +48,79 @@ def test_the_profiler_sees_each_eager_call_once(ops):
         result = op(randn(3, 4, grad=True), w, 0.5)
     assert_close(result, mix(randn(3, 4), w, 0.5))
     assert [event.name for event in profile.events() if event.cpu_parent is None].count(op._qualname) == 2
+
+
+def test_modes_and_subclasses_see_each_eager_call(ops):
+    op, x, w = ops.runtime.torch_op(ops.mix), randn(3, 4), randn(4)
+    seen = []
+
+    def note(watcher, func):
+        if func is op._opoverload:
+            seen.append((watcher, torch._C._dispatch_tls_is_dispatch_key_excluded("AutogradFunctionality")))
+
+    class Functions(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            note("function mode", func)
+            return func(*args, **kwargs or {})
+
+    class Dispatches(TorchDispatchMode):
+        def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+            with torch.overrides.enable_reentrant_dispatch():
+                note("dispatch mode", func)
+            return func(*args, **kwargs or {})
+
+    class Subclass(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            note("subclass", func)
+            return super().__torch_function__(func, types, args, kwargs)
+
+    for mode in (Functions, Dispatches):
+        with mode():
+            result = op(x, w, 0.5)
+        assert_close(result, mix(x, w, 0.5))
+    assert type(op(x.as_subclass(Subclass), w, 0.5)) is Subclass
+    assert seen == [("function mode", False), ("dispatch mode", False), ("subclass", False)]
+
+
+def test_a_plain_call_is_dispatched(ops):
+    op, x = ops.runtime.torch_op(ops.Layer(1234).apply), torch.ones(2)
+    assert op(x._neg_view()).tolist() == [1232, 1232]
+    assert (op(x.to("meta")).device.type, op(x.to("meta")).shape) == ("meta", (2,))
+    op.register_kernel("cpu", lambda x, token: -x)
+    assert op(x).tolist() == [-1, -1]
+    ops.runtime.torch_op(ops.scale)(x, 2.0)
+    assert (x.tolist(), x._version > 0) == ([2, 2], True)
+
+
+def test_a_call_does_not_depend_on_those_before(ops):
+    op, power, scale = map(ops.runtime.torch_op, (ops.mix, ops.power, ops.scale))
+    for n, dtype, grad in 2 * list(itertools.product((3, 0), (torch.float32, torch.float64), (False, True))):
+        x, w = randn(n, 4, dtype=dtype), randn(4, dtype=dtype, grad=grad)
+        result = op(x, w, 0.5)
+        assert_close(result, mix(x, w, 0.5))
+        assert result.requires_grad == grad
+        with torch.no_grad():
+            assert not op(x, w, 0.5).requires_grad
+        assert_close(power(x.exp(), w, 1), x.exp() ** w)
+        assert_close(power(w[0].exp(), w[1], 1), w[0].exp() ** w[1])
+        for call, error, message in [
+            (functools.partial(op, w, w, 0.5), ValueError, r"'x': want shape \(n, m\), got \(4,\)"),
+            (functools.partial(op, x, w[:3], 0.5), ValueError, r"'w': .*want shape \(m,\) with m = 4"),
+            (functools.partial(op, x, w.half(), 0.5), TypeError, "'w': want float.., got float16"),
+            (functools.partial(power, x, w[:3], 1), RuntimeError, "broadcast"),
+            (functools.partial(scale, x.int(), 2.0), TypeError, "'x': want float32, got int32"),
+        ]:
+            with pytest.raises(error, match=message):
+                call()
+
+
+def test_plans_are_bounded(ops):
+    op = ops.runtime.torch_op(ops.power)
+    for first, second in itertools.product(range(1, 18), repeat=2):
+        result = op(torch.full((1,) * first, 2.0), torch.full((1,) * second, 3.0), 1)
+        assert (result.ndim, result.item()) == (max(first, second), 8)
+    assert len(op.variants.first._plans) <= 256
 
 
 def test_gradcheck(ops):

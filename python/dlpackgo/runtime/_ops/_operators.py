@@ -170,22 +170,28 @@ class Operator:
     def outputs(self, args: Sequence[Any], broadcast: Callable[..., Any]) -> list[tuple[Shape, str]]:
         """Return each result's shape and dtype. A *dlpack.Tensor has the dtype of the first tensor."""
         k = self.instance(args)
-        arrays = [
-            x for p, x in zip(self.params, args, strict=True) if self.takes_array(p) and hasattr(x, "shape")
-        ]
-        if self.elementwise:
-            shapes = [tuple(broadcast(*(x.shape for x in arrays)))] * len(self.results)
-        elif self.gradients_of is not None:
-            shapes = [tuple(getattr(args[i], "shape", (0,))) for i in self.gradients_of]
-        else:
-            extents = self._extents(args)
-            shapes = [self._shape(r, args, extents) for r in self.results]
+        arrays = self._arrays(args)
+        shapes = self.shapes(args, broadcast)
         if not arrays and not all(r.dtypes[k] for r in self.results):
             raise TypeError(f"{self.where}: no tensor argument tells the dtype of its *dlpack.Tensor")
         models = [args[i] for i in self.gradients_of or []] or [None] * len(shapes)
         return [
             (shape, r.dtypes[k] or dtype_name(arrays[0] if model is None else model))
             for shape, r, model in zip(shapes, self.results, models, strict=True)
+        ]
+
+    def shapes(self, args: Sequence[Any], broadcast: Callable[..., Any]) -> list[Shape]:
+        """Return each result's shape."""
+        if self.elementwise:
+            return [tuple(broadcast(*(x.shape for x in self._arrays(args))))] * len(self.results)
+        if self.gradients_of is not None:
+            return [tuple(getattr(args[i], "shape", (0,))) for i in self.gradients_of]
+        extents = self._extents(args)
+        return [self._shape(r, args, extents) for r in self.results]
+
+    def _arrays(self, args: Sequence[Any]) -> list[Any]:
+        return [
+            x for p, x in zip(self.params, args, strict=True) if self.takes_array(p) and hasattr(x, "shape")
         ]
 
     def _extents(self, args: Sequence[Any]) -> dict[str, Any]:

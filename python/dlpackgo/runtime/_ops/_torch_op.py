@@ -18,6 +18,8 @@ from . import _fixed
 from . import _torch_kernels as kernels
 from ._description import Operand
 from ._operators import Operator, describe, maker
+from ._torch_eager import Kernel
+from ._torch_unwatched import BelowAutograd, is_unwatched
 
 _NUMBERS: dict[Any, torch.dtype] = {
     bool: torch.bool,
@@ -37,6 +39,7 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
 
     op: Operator  # as torch has it
     parameters: list[Operand]  # of that
+    scalars: list[int]  # the positions of those that take no array
     mutates: bool
     variants: "_Variants"
     backward: "_Defined | None"
@@ -51,17 +54,34 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
         if kwargs or self.tensors or len(args) != len(self.parameters):
             given = {**self.signature.bind(*args, **kwargs).arguments, **self.tensors}
             args = tuple(given.get(p.name) for p in self.parameters)
-        return self.apply(args, self.token)
+        if self.scalars or self.op.elementwise:
+            args = self._with_numbers(args)
+        if is_unwatched(args):
+            with BelowAutograd():
+                return self._opoverload._op(*args, *self.token)
+        return self._dispatch(args, self.token)
 
     def apply(self, free: Sequence[Any], token: Sequence[str]) -> Any:
-        args = *map(self._argument, self.parameters, free), *token
+        return self._dispatch(self._with_numbers(tuple(free)), token)
+
+    def _with_numbers(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Return the arguments with each number as the operator takes it."""
+        for i in self.scalars:
+            if isinstance(args[i], torch.Tensor) and args[i].requires_grad:
+                name = self.parameters[i].name
+                raise TypeError(f"{self.op.label} has no gradient for '{name}', which is no float tensor")
+        return tuple(map(_as_tensor, args)) if self.op.elementwise else args
+
+    def _dispatch(self, free: Sequence[Any], token: Sequence[str]) -> Any:
+        if torch._C._is_any_autocast_enabled():
+            free = list(map(self._cast, self.parameters, free))
         is_forward_mode = torch.autograd.forward_ad._current_level >= 0
         if self.mutates and is_forward_mode:
             raise NotImplementedError(f"{self.op.label} has no derivative in forward mode")
         is_transformed = not torch.compiler.is_compiling() and torch._C._are_functorch_transforms_active()
         if self.mutates or not (is_forward_mode or is_transformed):
-            return self.plain(*args)
-        return self.transformable.apply(*args)
+            return self.plain(*free, *token)
+        return self.transformable.apply(*free, *token)
 
     def plain(self, /, *args: Any) -> Any:
         # Autograd would not see the writes, and would go on as if the tensors were what they had been.
@@ -75,16 +95,12 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
         if not torch.compiler.is_compiling() and torch._C._autograd._profiler_enabled():
             # torch dispatches a Python operator by a short cut, which passes its profiler by.
             return self._opoverload.overloadpacket(*args)
-        return super().__call__(*args)
+        return self._opoverload(*args)
 
-    def _argument(self, p: Operand, x: Any) -> Any:
-        if not isinstance(x, torch.Tensor):
-            return _as_tensor(x) if self.op.elementwise else x
-        if x.requires_grad and not self.op.takes_array(p):
-            raise TypeError(f"{self.op.label} has no gradient for '{p.name}', which is no float tensor")
+    def _cast(self, p: Operand, x: Any) -> Any:
         if self.mutates and p.kind == "written":
             return x  # a cast would take the writes
-        return _autocast(p, x)
+        return _autocast(p, x) if isinstance(x, torch.Tensor) else x
 
     def varied(self, **attributes: Any) -> "_Defined":
         twin = object.__new__(_Defined)
@@ -105,25 +121,29 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
 
 
 class _Variants:
-    """The operators that torch knows under one name, by token."""
+    """The kernels of the operators that torch knows under one name, by token."""
 
-    def __init__(self, first: Operator) -> None:
+    def __init__(self, first: Kernel) -> None:
         self.first = first
-        self.count = len(first.free())
-        self.by_token: dict[str, Operator] = {}
+        self.count = len(first.op.free())
+        self.by_token: dict[str, Kernel] = {}
 
-    def split(self, args: Sequence[Any]) -> tuple[Operator, Sequence[Any], Sequence[str]]:
-        """Return the operator that torch's arguments are for, its own among them, and the token if any."""
+    def split(self, args: Sequence[Any]) -> tuple[Kernel, Sequence[Any], Sequence[str]]:
+        """Return the kernel that torch's arguments are for, its own among them, and the token if any."""
         free = args[: self.count]
         token = args[self.count :]
         if not any(token):
             return self.first, free, token
         if token[0] not in self.by_token and len(self.by_token) > 1:
             raise LookupError(
-                f"{self.first.where}: this saved program may mean any of several equal objects; "
+                f"{self.first.op.where}: this saved program may mean any of several equal objects; "
                 "give each a name, as in torch_op(f, name=...)"
             )
         return self.by_token.get(token[0], self.first), free, token
+
+    def run(self, *args: Any) -> Any:
+        kernel, free, _ = self.split(args)
+        return kernel.run(*free)
 
 
 def _autocast(p: Operand, x: torch.Tensor) -> torch.Tensor:
@@ -141,6 +161,8 @@ def _autocast(p: Operand, x: torch.Tensor) -> torch.Tensor:
 
 def _as_tensor(x: Any) -> Any:
     """A parameter of an operator has one type, so a number that may be an array must be a 0-d tensor."""
+    if isinstance(x, torch.Tensor):
+        return x
     x = x.item() if isinstance(x, numbers.Number) and hasattr(x, "item") else x
     for kind, dtype in _NUMBERS.items():
         if isinstance(x, kind):
@@ -192,11 +214,16 @@ def _name(op: Operator, schema: str, fixed: str) -> str:
 
 def _vmap_rule(defined: _Defined, call: Any) -> Any:
     def rule(info: Any, axes: Sequence[Any], *args: Any) -> Any:
-        op, free, token = defined.variants.split(args)
+        kernel, free, token = defined.variants.split(args)
         results = kernels.batched(
-            op, lambda *row: call(*row, *token), defined.mutates, info.batch_size, axes[: len(free)], free
+            kernel.op,
+            lambda *row: call(*row, *token),
+            defined.mutates,
+            info.batch_size,
+            axes[: len(free)],
+            free,
         )
-        return results, kernels.packed([0] * len(op.results))
+        return results, kernels.packed([0] * len(kernel.op.results))
 
     return rule
 
@@ -230,18 +257,16 @@ def _add_gradient(defined: _Defined) -> None:
 
 
 def _register(
-    op: Operator, name: str, schema: str, mutated: list[str], backward: _Defined | None
+    kernel: Kernel, name: str, schema: str, mutated: list[str], has_token: bool, backward: _Defined | None
 ) -> _Defined:
-    variants = _Variants(op)
-
-    def run(*args: Any) -> Any:
-        variant, free, _ = variants.split(args)
-        return kernels.run(variant, bool(mutated), free)
-
+    op = kernel.op
+    variants = _Variants(kernel)
+    run = variants.run if has_token else kernel.run
     defined: Any = torch.library.custom_op(name, run, mutates_args=mutated, schema=schema)
     defined.__class__ = _Defined
     defined.op = op
     defined.parameters = [p for _, p in op.free()]
+    defined.scalars = [i for i, p in enumerate(defined.parameters) if not op.takes_array(p)]
     defined.mutates = bool(mutated)
     defined.variants = variants
     defined.backward = backward
@@ -262,9 +287,10 @@ def _add_variant(op: Operator, fixed: str, token: tuple[str, ...]) -> _Defined:
     # Autograd takes only operators that do not mutate.
     schema, mutated = _schema(op, mutates=not backward and op.gradients_of is None, has_token=bool(token))
     name = _name(op, schema, fixed)
+    kernel = Kernel(op, bool(mutated))
     if name not in _registered:
-        _registered[name] = _register(op, name, schema, mutated, backward)
-    _registered[name].variants.by_token.update(dict.fromkeys(token, op))
+        _registered[name] = _register(kernel, name, schema, mutated, bool(token), backward)
+    _registered[name].variants.by_token.update(dict.fromkeys(token, kernel))
     return _registered[name]
 
 
