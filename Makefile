@@ -121,7 +121,7 @@ test-go: venv
 	$(GO_TEST) -count=1 ./...
 	GOEXPERIMENT=cgocheck2 $(GO_TEST) -count=1 -race -exec="env -u GOGC -u GOMEMLIMIT" \
 		./pkg/... ./internal/builtin ./examples/...
-	$(GO_TEST) -tags purego ./pkg/internal/plane
+	$(GO_TEST) -tags purego ./pkg/internal/plane ./pkg/internal/half
 
 # The analysis runs on one goroutine, and its long tests would take minutes here.
 test-go-all: venv

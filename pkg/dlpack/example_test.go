@@ -34,6 +34,26 @@ func ExampleView_Strided() {
 	// 1
 }
 
+func ExampleToFloat32() {
+	weights := []dlpack.BFloat16{dlpack.NewBFloat16(1.5), dlpack.NewBFloat16(-2)}
+	values := make([]float32, len(weights))
+	dlpack.ToFloat32(values, weights)
+	fmt.Println(values)
+	// Output: [1.5 -2]
+}
+
+func ExampleFromFloat32() {
+	halves := make([]dlpack.Float16, 3)
+	dlpack.FromFloat32(halves, []float32{0.1, 2049, 1e6})
+	for _, h := range halves {
+		fmt.Println(h.Float32())
+	}
+	// Output:
+	// 0.099975586
+	// 2048
+	// +Inf
+}
+
 func ExampleWrap() {
 	const deviceAddress = 0x7f0000000000 // from some other library's allocator
 	layout := dlpack.Layout{

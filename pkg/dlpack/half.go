@@ -1,64 +1,23 @@
 package dlpack
 
-import "math"
+import "github.com/dlpackgo/dlpackgo/pkg/internal/half"
 
 // A Float16 holds the bits of an IEEE 754 half-precision number. Go's operators act on the bits:
-// convert with [Float16.Float32] to compute.
+// convert with [Float16.Float32] or [ToFloat32] to compute.
 type Float16 uint16
 
 // A BFloat16 holds the upper 16 bits of a float32. Go's operators act on the bits: convert with
-// [BFloat16.Float32] to compute.
+// [BFloat16.Float32] or [ToFloat32] to compute.
 type BFloat16 uint16
 
-const (
-	float32Inf = 0x7f800000
-	halfInf    = 0x7c00
-	halfRebias = (127 - 15) << 23 // the difference between the two exponent biases, in place
-)
-
 // NewFloat16 rounds f to the nearest Float16, ties to even. A NaN stays a NaN.
-func NewFloat16(f float32) Float16 {
-	bits := math.Float32bits(f)
-	sign, abs := bits>>16&0x8000, bits&0x7fffffff
-	var half uint32
-	switch exponent := int(abs>>23) - 127; {
-	case abs > float32Inf:
-		half = halfInf | 0x200 | abs>>13&0x3ff
-	case exponent > 15:
-		half = halfInf
-	case exponent >= -14:
-		half = shiftToEven(abs-halfRebias, 13) // a carry runs into the exponent, up to infinity
-	case exponent >= -25:
-		half = shiftToEven(abs&0x7fffff|0x800000, uint(-1-exponent))
-	}
-	return Float16(sign | half)
-}
+func NewFloat16(f float32) Float16 { return Float16(half.NarrowFloat16(f)) }
 
 // Float32 returns the value of h, exactly.
-func (h Float16) Float32() float32 {
-	sign, abs := uint32(h&0x8000)<<16, uint32(h&0x7fff)
-	switch {
-	case abs >= halfInf:
-		return math.Float32frombits(sign | float32Inf | abs<<13)
-	case abs >= 0x400:
-		return math.Float32frombits(sign | (abs<<13 + halfRebias))
-	}
-	return math.Float32frombits(sign | math.Float32bits(float32(abs)*0x1p-24))
-}
+func (h Float16) Float32() float32 { return half.WidenFloat16(uint16(h)) }
 
 // NewBFloat16 rounds f to the nearest BFloat16, ties to even. A NaN stays a NaN.
-func NewBFloat16(f float32) BFloat16 {
-	bits := math.Float32bits(f)
-	if bits&0x7fffffff > float32Inf {
-		return BFloat16(bits>>16 | 0x40)
-	}
-	return BFloat16(shiftToEven(bits, 16))
-}
+func NewBFloat16(f float32) BFloat16 { return BFloat16(half.NarrowBFloat16(f)) }
 
 // Float32 returns the value of b, exactly.
-func (b BFloat16) Float32() float32 { return math.Float32frombits(uint32(b) << 16) }
-
-// shiftToEven returns x / 2^n rounded to nearest, ties to even.
-func shiftToEven(x uint32, n uint) uint32 {
-	return (x + 1<<(n-1) - 1 + x>>n&1) >> n
-}
+func (b BFloat16) Float32() float32 { return half.WidenBFloat16(uint16(b)) }

@@ -59,3 +59,39 @@ func TestBFloat16(t *testing.T) {
 	checkHalf(t, 7, func(b uint16) float32 { return dlpack.BFloat16(b).Float32() },
 		func(f float32) uint16 { return uint16(dlpack.NewBFloat16(f)) })
 }
+
+func checkSlices[H dlpack.Half](t *testing.T, widen func(H) float32, narrow func(float32) H) {
+	halves := make([]H, 1<<16)
+	for i := range halves {
+		halves[i] = H(i)
+	}
+	floats := make([]float32, len(halves))
+	back := make([]H, len(halves))
+	dlpack.ToFloat32(floats, halves)
+	dlpack.FromFloat32(back, floats)
+	for i, h := range halves {
+		require.Equal(t, math.Float32bits(widen(h)), math.Float32bits(floats[i]))
+		require.Equal(t, narrow(floats[i]), back[i])
+	}
+}
+
+func TestSlicesOfHalvesConvertAsTheirElementsDo(t *testing.T) {
+	checkSlices(t, dlpack.Float16.Float32, dlpack.NewFloat16)
+	checkSlices(t, dlpack.BFloat16.Float32, dlpack.NewBFloat16)
+}
+
+func TestSlicesOfHalvesMustBeEquallyLong(t *testing.T) {
+	floats, halves := []float32{1, 2}, []dlpack.Float16{3, 4, 5}
+	for message, convert := range map[string]func(){
+		"cannot convert 3 elements into 2": func() { dlpack.ToFloat32(floats, halves) },
+		"cannot convert 2 elements into 3": func() { dlpack.FromFloat32(halves, floats) },
+		"cannot convert 0 elements into 2": func() { dlpack.ToFloat32(floats, halves[:0]) },
+		"cannot convert 2 elements into 1": func() { dlpack.FromFloat32(halves[:1], floats) },
+	} {
+		assert.PanicsWithError(t, message, convert)
+		assert.ErrorIs(t, panicOf(convert), dlpack.ErrShape)
+	}
+	assert.Equal(t, []float32{1, 2}, floats)
+	assert.Equal(t, []dlpack.Float16{3, 4, 5}, halves)
+	assert.NotPanics(t, func() { dlpack.ToFloat32[dlpack.Float16](nil, nil) })
+}

@@ -52,15 +52,14 @@ def test_what_needs_only_numpy(emulate, target, tmp_path):
     assert run_portable(emulate, target, tmp_path, wheels.FOR_ALL_TESTS) > 900
 
 
+@pytest.mark.parametrize("package", ["plane", "half"])
 @pytest.mark.parametrize(
-    ("architecture", "flags"),
-    [("arm64", ["-exec=qemu-aarch64"]), ("amd64", ["-exec=qemu-x86_64 -cpu Nehalem", "-skip=AVX2"])],
+    ("architecture", "emulator"), [("arm64", "qemu-aarch64"), ("amd64", "qemu-x86_64 -cpu Nehalem")]
 )
-def test_the_copy_kernels_with_neon_and_without_avx2(architecture, flags):
+def test_the_kernels_with_neon_and_without_avx2(architecture, emulator, package):
     env = {"GOARCH": architecture, "CGO_ENABLED": "0", **LESS_COLLECTING}
-    assert run(
-        ["go", "test", "-trimpath", "-vet=off", *flags, "./pkg/internal/plane"], cwd=ROOT, env=env
-    ).stdout.startswith("ok")
+    command = ["go", "test", "-trimpath", "-vet=off", f"-exec={emulator}", f"./pkg/internal/{package}"]
+    assert run(command, cwd=ROOT, env=env).stdout.startswith("ok")
 
 
 def test_a_wheel_for_a_newer_processor_says_so_at_import(tmp_path):

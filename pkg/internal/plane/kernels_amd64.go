@@ -2,13 +2,11 @@
 
 package plane
 
+import "github.com/dlpackgo/dlpackgo/pkg/internal/cpu"
+
 const vectorBytes = 2 * laneBytes
 
-// hasVectors reports that the processor has AVX2, and that the system saves its registers. Asking x/sys/cpu would give
-// package dlpack its only requirement.
-var hasVectors = hasAVX2()
-
-func hasAVX2() bool
+var hasVectors = cpu.HasAVX2
 
 // AVX2 looks bytes up in one lane at a time, so there is a mask for each pair of a written and a read lane.
 type masks [maxChannels][maxChannels][vectorBytes]byte

@@ -3,31 +3,6 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func hasAVX2() bool
-TEXT ·hasAVX2(SB), NOSPLIT, $0-1
-	MOVB $0, ret+0(FP)
-	XORL AX, AX
-	CPUID
-	CMPL AX, $7
-	JB   done
-	MOVL $1, AX
-	CPUID
-	BTL  $27, CX // XGETBV may be used
-	JCC  done
-	XORL CX, CX
-	XGETBV
-	ANDL $6, AX  // both halves of the registers are saved
-	CMPL AX, $6
-	JNE  done
-	MOVL $7, AX
-	XORL CX, CX
-	CPUID
-	BTL  $5, BX
-	SETCS ret+0(FP)
-
-done:
-	RET
-
 // Zipping the first half of n registers with the second, log2(n) times over, transposes an n x n square. Each lane of the
 // registers has a square of its own, and the upper one is read R8 bytes further on.
 

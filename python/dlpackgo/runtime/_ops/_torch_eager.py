@@ -113,7 +113,7 @@ class Kernel:
             )
         tensor = result._for_torch(Tensor, op.label)
         if not isinstance(tensor, Tensor):  # this torch has no exchange table
-            tensor = torch.from_dlpack(tensor)
+            tensor = result.torch()
         if tensor.dtype != dtype or tensor.device != plan.device:
             raise TypeError(
                 f"{op.label}: want a result of {str(dtype).removeprefix('torch.')} on {plan.device}, "
@@ -123,9 +123,10 @@ class Kernel:
 
 
 def _broadcast(*shapes: Shape) -> Shape:
+    # torch's function costs as much as the rest of a call, and has nothing to do unless two arrays differ.
     distinct = set(shapes) - {()}
     if len(distinct) > 1:
-        return tuple(torch.broadcast_shapes(*shapes))  # which costs as much as the rest of a call
+        return tuple(torch.broadcast_shapes(*shapes))  # type: ignore[no-untyped-call]
     return distinct.pop() if distinct else ()
 
 
