@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A subject is a format, with the functions for one element that its slices must agree with. Package dlpack tests those.
+// A subject is a format, with the functions for one element that it must agree with. Package dlpack tests those.
 type subject struct {
 	Format
 	widen  func(uint16) float32

@@ -111,7 +111,7 @@ class Kernel:
             result = implicit_copy(
                 result, op.label, "torch may overwrite a result, and Go may not be done with it"
             )
-        tensor = result._for_torch(Tensor, op.label)
+        tensor = result._for_torch(Tensor, op.label)  # as in torch(), which must first look for that class
         if not isinstance(tensor, Tensor):  # this torch has no exchange table
             tensor = result.torch()
         if tensor.dtype != dtype or tensor.device != plan.device:

@@ -56,12 +56,13 @@ class _Defined(torch.library.CustomOpDef):  # type: ignore[name-defined,misc]
             args = tuple(given.get(p.name) for p in self.parameters)
         if self.scalars or self.op.elementwise:
             args = self._with_numbers(args)
-        if is_unwatched(args):
+        if is_unwatched(args):  # a short cut: _dispatch() would have nothing to do, and nor would autograd
             with BelowAutograd():
-                return self._opoverload._op(*args, *self.token)
+                return self._opoverload._op(*(args + self.token))
         return self._dispatch(args, self.token)
 
     def apply(self, free: Sequence[Any], token: Sequence[str]) -> Any:
+        """Call it on behalf of a gradient or of vmap, which have every argument and the token."""
         return self._dispatch(self._with_numbers(tuple(free)), token)
 
     def _with_numbers(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
