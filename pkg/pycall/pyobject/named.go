@@ -41,6 +41,7 @@ func Named[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 // WithoutClass is [Named] for a type whose results are given without their class.
 func WithoutClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	bare := *k
+	bare.IsString = false // its values have a class to check
 	isBool := reflect.TypeFor[T]().Kind() == reflect.Bool
 	refuseOtherEnums := EnumCheck(reflect.TypeFor[T]())
 	bare.FromPython = func(c pycall.Conv, v *wire.Value) T {
