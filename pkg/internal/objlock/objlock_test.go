@@ -234,3 +234,27 @@ func TestAResultRacesWithItsSourceOverWhatTheyShare(t *testing.T) {
 		assert.Equal(t, want, admits(writer, reader))
 	}
 }
+
+func TestAllIsLockedOnlyWhileNothingElseIs(t *testing.T) {
+	held := request(newObject(), reading)
+	require.True(t, held.TryAcquire())
+	assert.False(t, TryLockAll())
+	held.Release()
+
+	changes := Changes
+	require.True(t, TryLockAll())
+	assert.False(t, TryLockAll())
+	UnlockAll(true)
+	assert.Equal(t, changes+1, Changes)
+}
+
+func TestKeepingOneRequestFreesTheOtherObjects(t *testing.T) {
+	o := newObject()
+	kept, same, other := request(o, writing), request(o, reading), request(newObject(), writing)
+	require.True(t, TryLockAll())
+	KeepOnly(kept)
+	defer kept.Release()
+	assert.False(t, same.TryAcquire())
+	require.True(t, other.TryAcquire())
+	other.Release()
+}

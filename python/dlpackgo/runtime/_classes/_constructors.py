@@ -72,7 +72,12 @@ def _set(self: Any, setters: Setters, fields: dict[str, Any]) -> None:
 
 
 def _make(
-    self: Any, makers: list[Maker], setters: Setters, args: tuple[Any, ...], keywords: dict[str, Any], reason: str | None = None
+    self: Any,
+    makers: list[Maker],
+    setters: Setters,
+    args: tuple[Any, ...],
+    keywords: dict[str, Any],
+    reason: str | None = None,
 ) -> dict[str, Any]:
     """Give an object its struct, and return the fields that are still to be set.
 

@@ -45,7 +45,7 @@ class Kernel:
 
     def run(self, *free: Any) -> Any:
         op = self.op
-        key: tuple[Hashable, ...] = ()  # all that a plan depends on
+        key: tuple[Any, ...] = ()  # all that a plan depends on
         for x in free:
             key += (x.dtype, x.ndim, x.device, x.requires_grad) if isinstance(x, Tensor) else (type(x),)
         args = free if len(free) == len(op.params) else op.complete(free)

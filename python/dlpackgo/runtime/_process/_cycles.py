@@ -141,8 +141,10 @@ class _Collector:
         start = time.monotonic()
         if start < self.not_before or sys.is_finalizing() or not _ext.is_go_running():
             return None
+        used_before = time.process_time()
         found = _find()
-        took = time.monotonic() - start
+        # Waiting for a busy machine is no cost of the search, and would put the next one off for minutes.
+        took = min(time.monotonic() - start, time.process_time() - used_before)
         self.not_before = start + _SHARE * took if took > _SLOW else 0.0
         return found
 
