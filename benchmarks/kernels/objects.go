@@ -61,6 +61,37 @@ func Count(n int) iter.Seq[int] {
 	}
 }
 
+// Totals yields the total n times. Python may change that between two steps, so it cannot run ahead.
+func (t *Tally) Totals(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < n && yield(t.Total); i++ {
+		}
+	}
+}
+
+// same is a func that the build does not follow.
+var same = func(i int) int { return i }
+
+// CountApart is Count, but might do anything, and so runs on another thread.
+func CountApart(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < n && yield(same(i)); i++ {
+		}
+	}
+}
+
+// Send sends the numbers below n from a goroutine.
+func Send(n, buffer int) <-chan int {
+	numbers := make(chan int, buffer)
+	go func() {
+		defer close(numbers)
+		for i := range n {
+			numbers <- i
+		}
+	}()
+	return numbers
+}
+
 // A Scene holds containers.
 type Scene struct {
 	Points []Point

@@ -73,7 +73,7 @@ def test_other_threads_run_during_one_long_or_blocking_call(script):
             "sleep": lambda: pair.bump_slowly(200),
             "error's text": lambda: raised(pair.fault),
             "panic's text": lambda: raised(pair.crash),
-            "large result": p.blob,
+            "large result": p.new_blob(64 * MB).data,
         }}
         print([name for name, call in calls.items() if not any(ticks_in(call)[1] for _ in range(5))])
     """)

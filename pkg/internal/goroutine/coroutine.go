@@ -22,6 +22,7 @@ var coroutines struct {
 	pause  func(*Coroutine)
 	wake   func(*Coroutine)
 	leave  func()
+	end    func(*Coroutine)
 }
 
 // NewCoroutine returns one that starts when it is first resumed. It returns nil if the runtime has no hooks.
@@ -29,7 +30,12 @@ func NewCoroutine(body func()) *Coroutine {
 	if coroutines.create == nil {
 		return nil
 	}
-	return (*Coroutine)(coroutines.create(body))
+	var c *Coroutine
+	c = (*Coroutine)(coroutines.create(func() { // Go would hide a goroutine that starts in its runtime
+		body()
+		coroutines.end(c)
+	}))
+	return c
 }
 
 // Resume runs the coroutine until it yields, and then reports true. It reports false if that has ended, has given the
