@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"iter"
+	"os"
 	"slices"
 )
 
@@ -69,13 +70,13 @@ func (t *Tally) Totals(n int) iter.Seq[int] {
 	}
 }
 
-// same is a func that the build does not follow.
-var same = func(i int) int { return i }
-
-// CountApart is Count, but might do anything, and so runs on another thread.
-func CountApart(n int) iter.Seq[int] {
+// Pids makes a system call in each step, and so cannot keep the caller's thread.
+func Pids(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i := 0; i < n && yield(same(i)); i++ {
+		for range n {
+			if _, err := os.Stat("."); err != nil || !yield(os.Getpid()) {
+				return
+			}
 		}
 	}
 }

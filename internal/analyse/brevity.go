@@ -8,7 +8,7 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// This file decides which calls keep the GIL, and how a sequence runs. Package brevity has read the function's own
+// This file decides which calls keep the GIL, and which sequences run ahead. Package brevity has read the function's own
 // code. What is left is the conversions around that.
 
 // askBrevity notes the verdict on each instance, unless the signature rules out whatever that could prove.
@@ -71,14 +71,12 @@ func (fn *Function) planSequence() {
 		isCopied := t.Memory == mapping.Elements && p.Kept || t.Mapping == mapping.List && isScalar(t.Elem)
 		return isScalar(t) || isCopied && !p.Written && !t.IsLive()
 	}
-	fn.StaysInGo = true
 	fn.RunsAhead = !slices.ContainsFunc(fn.Params, func(p *Param) bool { return !isOwn(p) })
 	for i, verdict := range fn.brevity {
 		in := fn.Instances[i]
 		sequence := in.Results[0]
 		ofScalars := sequence.Mapping == mapping.Seq && isScalar(sequence.Elem) ||
 			sequence.Mapping == mapping.SeqOfPairs && isScalar(sequence.Key) && isScalar(sequence.Elem)
-		fn.StaysInGo = fn.StaysInGo && verdict.StaysInGo
 		fn.RunsAhead = fn.RunsAhead && verdict.RunsAhead && ofScalars && !in.IsInterruptible()
 	}
 }

@@ -59,10 +59,14 @@ func TestACallIsShortOnlyIfItsConversionsAreToo(t *testing.T) {
 	zeros := functionOf(t, e, "zeros").Params
 	assert.Equal(t, []bool{false, true}, []bool{zeros[0].IsCount, zeros[1].IsCount})
 
-	for name, want := range map[string][2]bool{
-		"values": {true, true}, "points": {true}, "rows": {true}, "xs": {true}, "borrowed": {true}, "calls": {},
+}
+
+func TestASequenceRunsAheadOnlyWithItsOwnArgumentsAndPlainItems(t *testing.T) {
+	e, err := fromSource(t, briefSource)
+	require.NoError(t, err)
+	for name, want := range map[string]bool{
+		"values": true, "points": false, "rows": false, "xs": false, "borrowed": false, "calls": false,
 	} {
-		fn := functionOf(t, e, name)
-		assert.Equal(t, want, [2]bool{fn.StaysInGo, fn.RunsAhead}, name)
+		assert.Equal(t, want, functionOf(t, e, name).RunsAhead, name)
 	}
 }

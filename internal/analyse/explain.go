@@ -53,19 +53,12 @@ func (fn *Function) lines() (lines []string) {
 	}
 	if slices.ContainsFunc(fn.Instances[0].Results, func(t *Type) bool { return t.Has(mapping.Sequence) }) {
 		add("its iterator", handoutFacts(fn.FreshYields, fn.Reuse))
-		add("its iterator", []string{fn.stepFact()})
+		add("its iterator", []string{when(fn.RunsAhead, "runs ahead in batches")})
 	}
 	if len(lines) == 0 {
 		lines = []string{"it has only values, and uses no variable that another call changes"}
 	}
 	return append(lines, fn.gilFact())
-}
-
-func (fn *Function) stepFact() string {
-	return cmp.Or(
-		when(fn.RunsAhead, "runs ahead in batches"),
-		when(fn.StaysInGo, "takes each step on the caller's thread, until it waits"),
-		"takes each step on another thread")
 }
 
 func (fn *Function) gilFact() string {

@@ -36,10 +36,8 @@ func brevityInWords(fn *types.Func, v brevity.Verdict) string {
 	switch {
 	case v.RunsAhead:
 		return "runs ahead"
-	case v.StaysInGo:
-		return "stays in Go"
 	case results.Len() > 0 && isIterator(results.At(0).Type()):
-		return "may leave Go"
+		return "keeps in step"
 	case v.ShortUpTo == 0:
 		return "long"
 	case v.Counts != nil:

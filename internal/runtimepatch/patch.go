@@ -29,6 +29,9 @@ func before(file, line, statement string) edit { return edit{file, line, stateme
 
 func after(file, line, statement string) edit { return edit{file, line, line + "; " + statement} }
 
+// leaveThread starts a function that may block its thread, or depends on which thread that is.
+func leaveThread(file, heading string) edit { return after(file, heading, "dlpackgoLeaveThread()") }
+
 // misuse makes a panic of one of package sync's fatal errors, after a statement that undoes the harm.
 func misuse(file, text, undo string) edit {
 	return edit{file, `fatal("sync: ` + text + `")`, undo + `; panic("sync: ` + text + `")`}
@@ -85,6 +88,13 @@ var edits = []edit{
 
 	// When a sequence gives back the thread that it has borrowed.
 	wrap("runtime/proc.go", "gopreempt_m"),
+	leaveThread("runtime/proc.go", "func entersyscall() {"),
+	leaveThread("runtime/cgocall.go", "func cgocall(fn, arg unsafe.Pointer) int32 {"),
+	leaveThread("runtime/syscall_windows.go",
+		"func syscall_syscalln(fn, n uintptr, args ...uintptr) (r1, r2, err uintptr) {"),
+	leaveThread("runtime/proc.go", "func LockOSThread() {"),
+	leaveThread("runtime/coro.go", "func newcoro(f func(*coro)) *coro {"),
+	leaveThread("runtime/coro.go", "func coroswitch(c *coro) {"),
 
 	// Each call from C would lock a channel, to wait for initialisers that are long over.
 	{"runtime/cgocall.go", "if gp.m.ncgo == 0 {", "if gp.m.ncgo == 0 && !dlpackgoIsStarted() {"},

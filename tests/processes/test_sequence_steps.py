@@ -1,4 +1,4 @@
-"""Nobody can tell whether a sequence runs ahead, on the caller's thread or on another."""
+"""Nobody can tell whether a sequence runs ahead, or on which thread it runs."""
 
 import asyncio
 import itertools
@@ -6,7 +6,7 @@ import itertools
 import pytest
 from process_tools import raised
 
-WAITS = "sleep", "channel", "select", "mutex"
+WAITS = "sleep", "channel", "select", "mutex", "pipe"
 
 
 @pytest.mark.parametrize("n", [0, 1, 15, 16, 17, 80, 81, 5000])
@@ -91,6 +91,22 @@ def test_ctrl_c_ends_a_step_that_began_on_the_callers_thread(script, call):
         os._exit(0)
     """)
     assert done.stdout == "0\nKeyboardInterrupt\n"
+
+
+@pytest.mark.system
+def test_a_sequence_may_pull_lock_its_thread_and_yield_from_goroutines(script):
+    done = script("""
+        import itertools, pipeline
+
+        before = pipeline.goroutines()
+        for how in "pull", "locked", "goroutines":
+            sequence = pipeline.roundabout(how, 200)
+            halves = [in_threads(lambda _: list(itertools.islice(sequence, 100)), 1)[0], list(sequence)]
+            stopped = [list(itertools.islice(pipeline.roundabout(how, -1), n)) for n in (1, 2, 3)]
+            print(sum(halves, []) == list(range(200)), stopped)
+        print(eventually(lambda: pipeline.goroutines() <= before))
+    """)
+    assert done.stdout == "True [[0], [0, 1], [0, 1, 2]]\n" * 3 + "True\n"
 
 
 def test_steps_survive_preemption_and_collections(script):

@@ -1,4 +1,4 @@
-// Package brevity proves that a function ends soon, and that a sequence can run without a thread of its own.
+// Package brevity proves that a function ends soon, and that a sequence can run ahead unnoticed.
 //
 // It counts steps. A step is about one instruction of the SSA form, or one word of memory that is copied. The count is
 // an upper bound: every block of a function is charged, once for each turn of the loops around it. Whatever may wait,
@@ -44,12 +44,8 @@ type Verdict struct {
 	// Counts lists the integers among those whose size matters. A receiver is the first.
 	Counts []int
 
-	// StaysInGo reports that it returns a sequence which makes no call to the system, to C or to Python, and starts no
-	// goroutine.
-	StaysInGo bool
-
-	// RunsAhead reports also that each step of the sequence is short, changes nothing but its own variables, and reads
-	// nothing else than those and the function's arguments.
+	// RunsAhead reports that it returns a sequence each of whose steps is short, changes nothing but its own variables,
+	// and reads nothing else than those and the function's arguments.
 	RunsAhead bool
 }
 
@@ -60,9 +56,7 @@ func Of(index *program.Index, fn *ssa.Function) (v Verdict) {
 	}
 	v.ShortUpTo, v.Counts = shortUpTo(index, fn)
 	if results := fn.Signature.Results(); results.Len() > 0 && isFunc(results.At(0).Type()) {
-		steps, isKnown := stepsOf(index, fn)
-		v.StaysInGo = isKnown
-		v.RunsAhead = isKnown && isIsolated(index, fn, steps) && hasShortSteps(index, fn)
+		v.RunsAhead = hasShortSteps(index, fn) && isIsolated(index, fn)
 	}
 	return v
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // A libraryFunction stands for some whose code is not read, or has loops that cannot be counted. None of them calls a
-// func, or waits for anything but a timer or another goroutine.
+// func.
 type libraryFunction struct {
 	// names has a package's path, and then any of its functions, types and methods. The path alone stands for all.
 	names string
@@ -40,13 +40,7 @@ var library = []libraryFunction{
 	{names: "unicode", work: few},
 	{names: "sync/atomic Value", work: unlimited, hasEffects: true}, // which waits for a first store to end
 	{names: "sync/atomic", work: few, hasEffects: true},
-	{names: "sync Mutex RWMutex WaitGroup", work: unlimited, hasEffects: true},
-	{names: "time", work: unlimited, hasEffects: true},
-	{names: "context Context", work: unlimited, hasEffects: true},
-	{names: "internal/bytealg", work: unlimited},
-	{names: "internal/abi NoEscape", work: few},
 	{names: "strconv Itoa Atoi FormatInt FormatUint FormatBool ParseInt ParseUint ParseBool Quote", work: linear},
-	{names: "strconv", work: unlimited},
 	{names: "strings " + scanners, work: linear},
 	{names: "bytes Equal " + scanners, work: linear},
 	{names: "unicode/utf8 Valid ValidString RuneCount RuneCountInString", work: linear},
@@ -70,7 +64,7 @@ func ofViews(methods string) (names string) {
 
 // libraryFunctionOf returns the entry for a call, or nil.
 func libraryFunctionOf(call *ssa.CallCommon) *libraryFunction {
-	fn := call.Method
+	var fn *types.Func
 	if static := call.StaticCallee(); static != nil && len(static.FreeVars) == 0 {
 		fn, _ = static.Object().(*types.Func)
 	}

@@ -26,13 +26,7 @@ func newReach(index *program.Index, bound *ssa.Function) *reach {
 	return &reach{index: index, bound: bound, functions: map[*ssa.Function]bool{}, traced: map[ssa.Value]bool{}}
 }
 
-// stepsOf returns the functions that may run in the sequence which fn returns, and whether those are all.
-func stepsOf(index *program.Index, fn *ssa.Function) (steps *reach, areAll bool) {
-	steps = newReach(index, fn)
-	return steps, steps.traceAll(resultsOf(fn, 0))
-}
-
-// add adds a function and what it calls. It reports false if that may leave Go, or start a goroutine.
+// add adds a function and what it calls. It reports false if some of that is unknown, or starts a goroutine.
 func (r *reach) add(fn *ssa.Function) bool {
 	if r.functions[fn] {
 		return true
@@ -105,9 +99,9 @@ func (r *reach) traceResult(call *ssa.Call, i int) bool {
 
 // isIsolated reports whether nothing outside a sequence can affect its steps or be affected by them, provided that the
 // arguments of the function that returns it are its own.
-func isIsolated(index *program.Index, fn *ssa.Function, steps *reach) bool {
-	maker := newReach(index, fn)
-	if !maker.add(fn) || maker.any(touchesOutside) || steps.any(touchesOutside) {
+func isIsolated(index *program.Index, fn *ssa.Function) bool {
+	maker, steps := newReach(index, fn), newReach(index, fn)
+	if !maker.add(fn) || !steps.traceAll(resultsOf(fn, 0)) || maker.any(touchesOutside) || steps.any(touchesOutside) {
 		return false
 	}
 	// What the function has made lasts from one loop over the sequence to the next.

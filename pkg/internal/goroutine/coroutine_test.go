@@ -3,13 +3,17 @@
 package goroutine
 
 import (
+	"iter"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // onItsThread runs a function as C's calls do, on a goroutine that is locked to its thread.
@@ -83,10 +87,14 @@ func TestAnyThreadMayResumeACoroutine(t *testing.T) {
 	assert.Greater(t, yields, 100, "only a preemption takes the thread from it")
 }
 
-func TestACoroutineGivesTheThreadBackWhenItWaitsOrComputesForLong(t *testing.T) {
+func TestACoroutineGivesTheThreadBackBeforeItCouldHoldItForLong(t *testing.T) {
 	var isReleased atomic.Bool
 	var mu sync.Mutex
 	opened := make(chan struct{}, 1)
+	pipe := make([]int, 2)
+	require.NoError(t, syscall.Pipe(pipe))
+	pull, stop := iter.Pull(slices.Values([]int{1}))
+	defer stop()
 	for name, wait := range map[string]func(){
 		"channel": func() { <-opened },
 		"mutex":   mu.Lock,
@@ -95,6 +103,12 @@ func TestACoroutineGivesTheThreadBackWhenItWaitsOrComputesForLong(t *testing.T) 
 				time.Sleep(time.Millisecond)
 			}
 		},
+		"system call": func() { _, _ = syscall.Read(pipe[0], make([]byte, 1)) },
+		"locked thread": func() {
+			runtime.LockOSThread()
+			runtime.UnlockOSThread()
+		},
+		"iter.Pull": func() { pull() },
 		"loop": func() {
 			for !isReleased.Load() {
 			}
@@ -108,6 +122,8 @@ func TestACoroutineGivesTheThreadBackWhenItWaitsOrComputesForLong(t *testing.T) 
 		mu.Unlock()
 		if name == "channel" {
 			opened <- struct{}{}
+		} else if name == "system call" {
+			_, _ = syscall.Write(pipe[1], []byte{0})
 		}
 		<-s.handed
 		assert.Equal(t, 1, s.count, name)

@@ -55,7 +55,7 @@ type Local struct {
 	idleLooks uint8                     // how many checks in a row have found that nothing could end that wait
 	_         atomic.Uint32             // whether it is panicking
 	unwinding atomic.Pointer[unwinding] // once its present panic has signalled anybody
-	_         uintptr                   // the goroutine whose thread it has borrowed
+	lender    atomic.Uintptr            // the goroutine whose thread it has borrowed
 }
 
 // channelExtras is our part of the runtime's struct for a channel.

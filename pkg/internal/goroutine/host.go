@@ -73,6 +73,9 @@ func (h *Host) Linger(isOver func() bool) {
 
 // Run has the host run an errand, and reports false if it is absent.
 func (h *Host) Run(errand func()) bool {
+	if h != nil && h.state.Load() == present && onBorrowedThread(errand) { // which is then the host's
+		return true
+	}
 	if h == nil || !h.state.CompareAndSwap(present, asked) {
 		return false
 	}

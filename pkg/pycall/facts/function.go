@@ -65,10 +65,6 @@ type Yields struct {
 	// Reuse is what Go goes on changing inside the structs that it yields.
 	Reuse Reuse
 
-	// StaysInGo reports that the sequence makes no call to the system, to C or to Python, and starts no goroutine.
-	// Its steps can then run on the thread that asks for them.
-	StaysInGo bool
-
 	// RunsAhead reports that nobody could tell if the sequence took some steps before they were asked for.
 	RunsAhead bool
 }

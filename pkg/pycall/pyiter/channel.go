@@ -38,7 +38,6 @@ func Channel[C ~chan T | ~<-chan T, T any](mode facts.Mode, elem *pycall.Codec[T
 			// A receive runs none of the package's code, so it takes no lock.
 			src := newSource(c, elem.ToPython, func(stop <-chan struct{}) iter.Seq[T] { return receiving(ch, stop) })
 			src.inGo = reflect.ValueOf(ch)
-			src.staysInGo = true
 			giveIterator(c, src, out)
 		},
 	}

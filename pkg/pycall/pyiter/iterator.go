@@ -31,7 +31,7 @@ type iterator struct {
 	// How the reader and the producer talk.
 	resume    chan struct{}        // asks for a step
 	steps     chan step            // the answers, but for an item that the coroutine yields
-	coroutine *goroutine.Coroutine // the producer, if its source stays in Go; otherwise nil
+	coroutine *goroutine.Coroutine // the producer
 	host      *goroutine.Host      // runs the sequence's callbacks on the thread that waits in next()
 
 	// How far the producer has got.
@@ -66,9 +66,7 @@ func giveIterator(c pycall.Conv, src *source, out *wire.Value) {
 		life:      life,
 		done:      make(chan struct{}),
 	}
-	if src.staysInGo {
-		it.coroutine = goroutine.NewCoroutine(it.produce)
-	}
+	it.coroutine = goroutine.NewCoroutine(it.produce) // its call has returned, so it has only copies of the arguments
 	it.signalStop = func() {
 		end()
 		it.coroutine.Wake()

@@ -114,9 +114,6 @@ func (it *iterator) request() (offered bool) {
 	if !it.started.Load() {
 		it.started.Store(true)
 		it.noteProducing(true)
-		if it.coroutine == nil {
-			go it.produce() // its call has returned, so it has only copies of the arguments
-		}
 	}
 	return it.coroutine.Resume()
 }

@@ -30,22 +30,18 @@ func (it *iterator) produce() {
 		defer it.stepped.release()
 	}
 	failure = pycall.Lead(goroutine.Role{Crew: &it.supervisor.Crew, Host: it.host, Leads: true, Away: true}, it.run)
-	if it.supervisor.HasMembers() {
-		it.coroutine.Leave()
-	}
 	it.supervisor.Settle()
 }
 
 // offer gives the reader the item, and waits until it asks for another. goesOn is false if the iterator stops instead.
 func (it *iterator) offer() (goesOn bool) {
-	if !it.coroutine.Yield() {
-		if !it.send(it.item) {
-			return false
-		}
-		it.coroutine.Pause()
+	if !it.coroutine.Yield() && !it.send(it.item) {
+		return false
+	}
+	for len(it.resume) == 0 && !it.isStopped() && it.coroutine.Pause() {
 	}
 	select {
-	case <-it.resume: // as it has if the coroutine was resumed, and this is much faster than the select below
+	case <-it.resume: // as a rule, and this is much faster than the select below
 		return true
 	default:
 	}

@@ -108,7 +108,6 @@ func giveSequence[T any](
 	} else {
 		src = newSource(c, give, func(<-chan struct{}) iter.Seq[T] { return items })
 	}
-	src.staysInGo = c.Fn.StaysInGo
 	src.inheritLocks(c)
 	src.stepped = keepStepped(c)
 	// An iterator locks objects, copies buffers that are refilled, and cancels and stops what the call has left

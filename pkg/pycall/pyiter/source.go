@@ -24,7 +24,6 @@ type source struct {
 
 	form facts.Form // of the arrays that it yields
 
-	staysInGo bool // its producer can be a coroutine
 	runsAhead bool // each of its items is a batch
 
 	restarts bool            // it is a sequence, which each iterator runs from its start

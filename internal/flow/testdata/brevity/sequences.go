@@ -60,7 +60,7 @@ func Table(n int) iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func Filters(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range n {
@@ -71,7 +71,7 @@ func Filters(n int) iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func SlowSteps(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for yield(Times(1, n)) {
@@ -79,7 +79,7 @@ func SlowSteps(n int) iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func UsesUp(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for ; n > 0 && yield(n); n-- {
@@ -87,7 +87,7 @@ func UsesUp(n int) iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func WritesArgument(x []int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range x {
@@ -97,7 +97,7 @@ func WritesArgument(x []int) iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func ReadsVariable() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for yield(shared) {
@@ -105,7 +105,7 @@ func ReadsVariable() iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func CapturesVariable() iter.Seq[int] {
 	p := &shared
 	return func(yield func(int) bool) {
@@ -114,12 +114,12 @@ func CapturesVariable() iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func CleansUp() iter.Seq[int] {
 	return func(yield func(int) bool) { defer func() { shared++ }(); yield(1) }
 }
 
-// stays in Go
+// keeps in step
 func Clock() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for yield(time.Now().Second()) {
@@ -128,7 +128,7 @@ func Clock() iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func (b *Box) Guarded() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		b.mu.Lock()
@@ -139,7 +139,7 @@ func (b *Box) Guarded() iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func (b *Box) Drains() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for v := range b.values {
@@ -148,24 +148,24 @@ func (b *Box) Drains() iter.Seq[int] {
 	}
 }
 
-// stays in Go
+// keeps in step
 func (b *Box) Tree() iter.Seq[int] { return func(yield func(int) bool) { b.walk(yield) } }
 
-// stays in Go
+// keeps in step
 func Prepared() iter.Seq[int] { pid := os.Getpid(); return func(yield func(int) bool) { yield(pid) } }
 
-// may leave Go
+// keeps in step
 func Reads() iter.Seq[int] {
 	return func(yield func(int) bool) { n, _ := os.Stdin.Read(nil); yield(n) }
 }
 
-// may leave Go
+// keeps in step
 func Maps(f func() int) iter.Seq[int] { return func(yield func(int) bool) { yield(f()) } }
 
-// may leave Go
+// keeps in step
 func (b *Box) Hooked() iter.Seq[int] { return func(yield func(int) bool) { b.hook() } }
 
-// may leave Go
+// keeps in step
 func Replaced(f func()) iter.Seq[int] {
 	g := Empty
 	set := &g
@@ -173,16 +173,16 @@ func Replaced(f func()) iter.Seq[int] {
 	return func(yield func(int) bool) { g() }
 }
 
-// may leave Go
+// keeps in step
 func Spawns() iter.Seq[int] { return func(yield func(int) bool) { go yield(1) } }
 
-// may leave Go
+// keeps in step
 func Pulls() iter.Seq[int] {
 	return func(yield func(int) bool) { next, _ := iter.Pull(Count(1)); next() }
 }
 
-// may leave Go
+// keeps in step
 func Pins() iter.Seq[int] { return func(yield func(int) bool) { runtime.LockOSThread() } }
 
-// may leave Go
+// keeps in step
 func Same(s iter.Seq[int]) iter.Seq[int] { return s }
