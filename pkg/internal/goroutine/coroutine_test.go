@@ -39,7 +39,9 @@ func newStepper(before func(step int)) *stepper {
 	s := &stepper{handed: make(chan struct{}, 1)}
 	s.Coroutine = NewCoroutine(func() {
 		defer close(s.handed)
-		Current().Assume(Role{Crew: &new(testCall).Crew, Leads: true})
+		call := new(testCall)
+		call.Call = call
+		Current().Assume(Role{Crew: &call.Crew, Leads: true})
 		for !s.isEnded.Load() {
 			before(s.count)
 			s.count++
