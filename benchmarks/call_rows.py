@@ -108,15 +108,15 @@ def _on_arrays(a: np.ndarray, b: np.ndarray) -> Trial:
 
 
 TARGETS = [
-    *(Row(f"`add(a, b, out)`, NumPy, {style}", 1.0, partial(add, "NumPy", style)) for style in STYLES),
+    Row("Empty call", 1.3, empty),
+    *(Row(f"`add(a, b, out)`, NumPy, {style}", 0.95, partial(add, "NumPy", style)) for style in STYLES),
     *(Row(f"`add(a, b, out)`, torch, {style}", 0.95, partial(add, "torch", style)) for style in STYLES),
     *(Row(f"torch in, new tensor out, {style}", 0.85, partial(add_new, "torch", style)) for style in STYLES),
-    *(Row(f"NumPy in, new ndarray out, {style}", 1.25, partial(add_new, "NumPy", style)) for style in STYLES),
+    *(Row(f"NumPy in, new ndarray out, {style}", 0.85, partial(add_new, "NumPy", style)) for style in STYLES),
     Row(f"`add` of {LARGE:,} elements, with `GOEXPERIMENT=simd`", 1.1, add_vectors),
 ]
 
 CONTEXT = [
-    Row("Empty call", None, empty),
     Row(f"`add` of {LARGE:,} elements", None, partial(add, "NumPy", "slices", LARGE)),
     Row("Time on two threads over one, 16 elements", None, partial(two_threads, 16, 20_000)),
     Row(f"Time on two threads over one, {LARGE:,} elements", None, partial(two_threads, LARGE, 1_000)),

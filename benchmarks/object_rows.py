@@ -1,5 +1,6 @@
 """Rows for what is no tensor: objects, lists, callbacks and iterators, beside nanobind."""
 
+import os
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,20 +18,20 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("A method, `tally.add(1)`", 2.0, "tally.add(1)", "tally.total == 1"),
+    Case("A method, `tally.add(1)`", 1.5, "tally.add(1)", "tally.total == 1"),
     Case("Reading an int field", 3.0, "tally.total", "tally.add(7) or tally.total == 7"),
-    Case("Making and dropping an object", 6.0, "Tally()", "Tally().total == 0"),
+    Case("Making and dropping an object", 2.5, "Tally()", "Tally().total == 0"),
     Case("An object from a function, dropped", 6.0, "new_tally()", "type(new_tally()) is Tally"),
 ]
 
 # In these, n is the number of items.
 BULK = [
-    Case("structs out, as a list", 3.0, "make_points(n)", "[p.y for p in points] == floats"),
+    Case("structs out, as a list", 2.0, "make_points(n)", "[p.y for p in points] == floats"),
     Case("structs in, as a list", 3.0, "sum_points(points)", "sum_points(points) == n * (n - 1)"),
-    Case("short strings, there and back", 1.0, "echo_words(words)", "echo_words(words) == words"),
+    Case("short strings, there and back", 1.2, "echo_words(words)", "echo_words(words) == words"),
     Case("floats in, as a list", 1.5, "total(floats)", "total(floats) == sum(floats)"),
-    Case("callbacks of a float", 4.0, "integrate(twice, n)", "integrate(twice, n) == n * (n - 1)"),
-    Case("steps of an `iter.Seq`", 20.0, "for _ in count(n): pass", "list(count(n)) == floats"),
+    Case("callbacks of a float", 2.5, "integrate(twice, n)", "integrate(twice, n) == n * (n - 1)"),
+    Case("steps of an `iter.Seq`", 3.0, "for _ in count(n): pass", "list(count(n)) == floats"),
 ]
 
 
@@ -67,6 +68,18 @@ def growth(case: Case) -> Figures:
     return compare({OURS: large, "ten of 1,000": lambda: 10 * small()}, rounds=21)
 
 
+def other_steps(code: str, want: list[int]) -> Figures:
+    """Time 100 steps of a sequence that cannot run ahead, beside as many of one that can."""
+    ours = builds.ours()
+    known = {"tally": ours.Tally(), "pids": ours.pids, "send": ours.send}
+    assert list(eval(code, known)) == want
+    trials = {
+        OURS: statement(f"for _ in {code}: pass", seconds=0.03, **known),
+        "running ahead": statement("for _ in count(100): pass", seconds=0.03, count=ours.count),
+    }
+    return compare(trials, rounds=21)
+
+
 def check_all() -> str:
     agreeing = {library for case in CASES + BULK for library in checked(case, 10)}
     return f"objects, lists, callbacks and iterators: {', '.join(sorted(agreeing))} agree"
@@ -76,4 +89,9 @@ TARGETS = [
     *(Row(case.name, case.target, partial(measure, case)) for case in CASES),
     *(Row(f"1,000 {case.name}", case.target, partial(measure, case, 1_000)) for case in BULK),
 ]
-CONTEXT = [Row(f"Growth: 10,000 {case.name}", None, partial(growth, case)) for case in BULK]
+CONTEXT = [
+    Row("100 steps that read an object", None, partial(other_steps, "tally.totals(100)", [0] * 100)),
+    Row("100 steps that call the system", None, partial(other_steps, "pids(100)", [os.getpid()] * 100)),
+    Row("100 items of an unbuffered channel", None, partial(other_steps, "send(100)", list(range(100)))),
+    *(Row(f"Growth: 10,000 {case.name}", None, partial(growth, case)) for case in BULK),
+]

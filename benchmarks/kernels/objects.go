@@ -82,8 +82,8 @@ func Pids(n int) iter.Seq[int] {
 }
 
 // Send sends the numbers below n from a goroutine.
-func Send(n, buffer int) <-chan int {
-	numbers := make(chan int, buffer)
+func Send(n int) <-chan int {
+	numbers := make(chan int)
 	go func() {
 		defer close(numbers)
 		for i := range n {

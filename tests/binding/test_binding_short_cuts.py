@@ -186,3 +186,19 @@ def test_reading_a_number_and_dropping_an_object_stay_out_of_go(keeping):
         print(all(dropping_enters_go() for _ in range(20)))
     """)
     assert done.stdout == "True False\nFalse\n"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["", "a", "", "bc", "d" * 32, ""],
+        ["a", "b", "é", "c", "日本"],
+        ["a", "b", "\udcc3", "\udca9", "c"],  # which would be one character together
+        ["a", "\udcff", "b", "\0", "c"],
+        ["a", "b" * 33, "c", "d" * 300, "e"],
+        [f"word{i}" for i in range(1000)],
+        [""] * 5,
+    ],
+)
+def test_a_list_of_strings_comes_back_as_it_went(build_module, words):
+    assert build_module("./tests/fixtures/pipeline").echo_words(words) == words

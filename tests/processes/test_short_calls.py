@@ -64,6 +64,24 @@ def test_a_call_keeps_the_gil_only_while_its_arguments_are_small(script):
     assert done.stdout == "[]\n[]\n"
 
 
+def test_a_parameter_takes_arrays_of_any_kind_after_any_other(pipeline):
+    import numpy as np
+    import torch
+
+    values = np.arange(6, dtype="f4")
+    tensor = torch.from_numpy(values)
+    kinds = [values, values[::-2], values.reshape(2, 3), values[:0], tensor, tensor[::2], tensor[0], [1.0]]
+    for x in [x for kind in kinds * 2 for x in (kind, kind, kind)]:
+        assert pipeline.sum(x) == float(np.sum(np.asarray(x)))
+    for good, bad in (values, values.astype("f8")), (tensor, tensor.clone().requires_grad_()):
+        assert [pipeline.sum(good) for _ in range(3)] == [15] * 3
+        with pytest.raises((TypeError, BufferError)):
+            pipeline.sum(bad)
+    version = tensor._version
+    pipeline.scale(tensor, 1), pipeline.scale(tensor, 1), pipeline.scale(tensor, 2)
+    assert (tensor._version - version, values.tolist()) == (3, [0, 2, 4, 6, 8, 10])
+
+
 def test_other_threads_run_during_one_long_or_blocking_call(script):
     done = script(f"""{BYSTANDER}
         huge = np.broadcast_to(np.float32(1), 10**8)

@@ -65,7 +65,7 @@ static int collect_bytes(PyObject *bytes, uint32_t kind, dlg_value *value) {
     return bytes ? set(value, kind, (uintptr_t)PyBytes_AsString(bytes), (uint64_t)PyBytes_Size(bytes)) : -1;
 }
 
-static int collect_str(const collector *c, PyObject *object, dlg_value *value) {
+static inline int collect_str(const collector *c, PyObject *object, dlg_value *value) {
     Py_ssize_t size;
     const char *text = PyUnicode_AsUTF8AndSize(object, &size);
     if (text) {

@@ -47,28 +47,54 @@ static PyObject *convert_str(const dlg_value *value) {
     return PyUnicode_DecodeUTF8((const char *)value->word, (Py_ssize_t)value->count, "surrogateescape");
 }
 
-// convert_item is dlg_convert, with the commonest items first.
-static inline PyObject *convert_item(dlg_value *value, PyObject *where) {
-    if (value->kind == DLG_STR && !value->class) {
-        return convert_str(value);
+// convert_whole decodes all the items of a list at once, since cutting each out of that is quicker than
+// decoding it. It returns None unless they are several short strs that adjoin, and each byte becomes one
+// character, as in ASCII.
+static PyObject *convert_whole(const dlg_value *items, size_t count) {
+    enum { SEVERAL = 4, SHORT = 32 };
+    if (count < SEVERAL) {
+        return Py_NewRef(Py_None);
     }
-    if (value->kind == DLG_INT && !value->class) {
-        return PyLong_FromLongLong((long long)value->word);
+    dlg_value all = {.word = items[0].word};
+    for (const dlg_value *item = items; item < items + count; item++) {
+        if (item->kind != DLG_STR || item->class || item->word != all.word + all.count ||
+            item->count > SHORT) {
+            return Py_NewRef(Py_None);
+        }
+        all.count += item->count;
     }
-    return dlg_convert(value, where);
+    PyObject *whole = convert_str(&all);
+    if (whole && (uint64_t)PyUnicode_GetLength(whole) != all.count) {
+        Py_DECREF(whole);
+        return Py_NewRef(Py_None);
+    }
+    return whole;
+}
+
+static inline PyObject *convert_item(dlg_value *items, Py_ssize_t i, PyObject *whole, PyObject *where) {
+    if (whole != Py_None) {
+        Py_ssize_t start = (Py_ssize_t)(items[i].word - items[0].word);
+        return PyUnicode_Substring(whole, start, start + (Py_ssize_t)items[i].count);
+    }
+    if (items[i].kind == DLG_INT && !items[i].class) { // as in a sequence's batch
+        return PyLong_FromLongLong((long long)items[i].word);
+    }
+    return dlg_convert(&items[i], where);
 }
 
 static PyObject *convert_list(dlg_value *value, PyObject *where) {
     Py_ssize_t count = (Py_ssize_t)value->count;
-    PyObject *list = PyList_New(count);
+    PyObject *whole = convert_whole((dlg_value *)value->word, value->count);
+    PyObject *list = whole ? PyList_New(count) : NULL;
     for (Py_ssize_t i = 0; list && i < count; i++) {
-        PyObject *item = convert_item((dlg_value *)value->word + i, where);
+        PyObject *item = convert_item((dlg_value *)value->word, i, whole, where);
         if (item && DLG_KNOWN_LAYOUT) {
             dlg_list_items(list)[i] = item;
         } else if (!item || PyList_SetItem(list, i, item) < 0) {
             Py_CLEAR(list);
         }
     }
+    Py_XDECREF(whole);
     return list;
 }
 

@@ -81,7 +81,7 @@ func (f *Frame) SetText(out *Value, s string) {
 	*out = Value{Kind: KindStr, Word: uint64(start), Count: uint64(len(s))}
 }
 
-// SetTexts is SetText for each of some strings.
+// SetTexts is SetText for each of some strings. It leaves no gaps between them, which lets C decode them at once.
 func (f *Frame) SetTexts(out []Value, texts []string) {
 	size := 0
 	for _, s := range texts {

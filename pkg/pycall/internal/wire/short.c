@@ -2,12 +2,13 @@
 // itself, and keeps the GIL if all are small. pycall/short.go says what follows from that.
 #include "wire.h"
 
+#include "../../../exchange/consume.h"
 #include "../../../exchange/ndarray.h"
 
 enum { NEVER_SMALL = INT32_MAX };
 
 // size_of_tensor counts an extent of 0 as 1, since a function may loop over the others all the same.
-static uint64_t size_of_tensor(const dlg_tensor *tensor, uint64_t limit) {
+static inline uint64_t size_of_tensor(const dlg_tensor *tensor, uint64_t limit) {
     if (tensor->device.type != DLG_CPU || (uint32_t)tensor->ndim > DLG_MAX_RANK ||
         (tensor->ndim && !tensor->shape)) {
         return NEVER_SMALL;
@@ -83,23 +84,31 @@ static inline int read_int(const dlg_parameter *p, PyObject *object, dlg_value *
     return overflow ? UNREAD : !p->is_count || is_small(p, value, limit) ? SMALL : LARGE;
 }
 
-static inline int read_vector(dlg_frame *frame, PyObject *array, dlg_value *value, uint64_t limit) {
-    if (((dlg_ndarray *)array)->rank != 1) {
+// read_array takes a vector of NumPy's, or any tensor that torch lends.
+static inline int read_array(dlg_frame *frame, const dlg_parameter *p, PyObject *array, dlg_value *value,
+                             uint64_t limit) {
+    dlg_route route = p->usual_route; // which another call may replace while Python runs
+    int is_torchs = route.route == DLG_ROUTE_TORCH;
+    if (!is_torchs && ((dlg_ndarray *)array)->rank != 1) {
         return UNREAD;
     }
-    dlg_tensor_ref *ref = dlg_frame_take(frame, sizeof *ref + 2 * sizeof(int64_t));
+    dlg_tensor_ref *ref = dlg_frame_take(frame, sizeof *ref + (is_torchs ? DLG_DIMS : 2) * sizeof(int64_t));
     if (!ref) {
         return FAILED;
     }
     int64_t *dims = (int64_t *)(ref + 1);
     dlg_tensor_ref_clear(ref);
-    if (!dlg_import_ndarray(array, ref, dims)) {
+    if (is_torchs && dlg_table_import(&route, array, p->where, 1, ref, dims) < 0) {
+        return FAILED;
+    }
+    if (!is_torchs && !dlg_import_ndarray(array, ref, dims)) {
         return UNREAD;
     }
+    frame->free = (char *)(dims + (ref->tensor.shape == dims ? 2 * ref->tensor.ndim : 0));
     dlg_frame_own(frame, &ref->owner);
-    *value =
-        (dlg_value){.kind = DLG_TENSOR, .word = (uintptr_t)ref, .count = DLG_FORM_NUMPY, .source = array};
-    return (uint64_t)dims[0] <= limit ? SMALL : LARGE;
+    *value = (dlg_value){
+        .kind = DLG_TENSOR, .word = (uintptr_t)ref, .count = (uint64_t)route.form, .source = array};
+    return size_of_tensor(&ref->tensor, limit) <= limit ? SMALL : LARGE;
 }
 
 // read_simply reads an int, a float, or what has the type that note_type has noted for the parameter.
@@ -107,7 +116,7 @@ static inline int read_simply(dlg_frame *frame, const dlg_parameter *p, PyObject
                               uint64_t limit) {
     PyTypeObject *type = Py_TYPE(object);
     if (type == p->usual_type) {
-        return p->is_usually_array ? read_vector(frame, object, value, limit) : read_object(object, value);
+        return p->is_usually_array ? read_array(frame, p, object, value, limit) : read_object(object, value);
     }
     if (type == &PyLong_Type) {
         return read_int(p, object, value, limit);
@@ -120,18 +129,26 @@ static inline int read_simply(dlg_frame *frame, const dlg_parameter *p, PyObject
     return UNREAD;
 }
 
-// note_type notes the first that a parameter has had of a generated class, or of NumPy's arrays that it
-// borrows.
+// is_lent_simply tells the routes that read_array knows. What those refer to is never dropped.
+static int is_lent_simply(const dlg_route *route) {
+    return route->route == DLG_ROUTE_NDARRAY || (route->route == DLG_ROUTE_TORCH && route->table->borrow);
+}
+
+// note_type notes an argument's type if it is a generated class, or that of such an array which is borrowed.
 static void note_type(dlg_parameter *p, PyObject *object, const dlg_value *value) {
-    if (p->usual_type || p->is_count || value->flags || value->class || value->source != object) {
+    if (p->is_count || value->flags || value->class || value->source != object) {
         return;
     }
-    dlg_route route;
+    dlg_route route = {0};
     int borrows = p->mode == DLG_MODE_LEND || p->mode == DLG_MODE_VECTOR;
-    p->is_usually_array = value->kind == DLG_TENSOR && borrows && dlg_known_route(Py_TYPE(object), &route) &&
-                          route.route == DLG_ROUTE_NDARRAY && route.form == DLG_FORM_NUMPY;
-    if (p->is_usually_array || value->kind == DLG_OBJECT) {
+    int is_array = value->kind == DLG_TENSOR && borrows && dlg_known_route(Py_TYPE(object), &route) &&
+                   is_lent_simply(&route);
+    if (is_array || value->kind == DLG_OBJECT) {
+        PyObject *earlier = (PyObject *)p->usual_type;
         p->usual_type = (PyTypeObject *)Py_NewRef((PyObject *)Py_TYPE(object));
+        p->is_usually_array = is_array;
+        p->usual_route = route;
+        Py_XDECREF(earlier);
     }
 }
 

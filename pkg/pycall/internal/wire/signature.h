@@ -26,8 +26,9 @@ typedef struct {
     PyObject *name, *where;
     int mode, written, optional, is_count, takes_column;
     dlg_packing packing;
-    PyTypeObject *usual_type; // which short.c notes, or null
+    PyTypeObject *usual_type; // the last that short.c has noted, or null
     int is_usually_array;
+    dlg_route usual_route; // if so
 } dlg_parameter;
 
 // A dlg_zeros holds structs that no object has yet.

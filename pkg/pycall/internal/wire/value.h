@@ -44,7 +44,7 @@ enum {
     DLG_PREPARED = 8,  // a part that has been readied for the call
 
     // Of a result.
-    DLG_WATCHED = 128 // a callable's list or dict, with one more item: what it holds afterwards, if changed
+    DLG_WATCHED = 128, // a callable's list or dict, with one more item: what it holds afterwards, if changed
 };
 
 typedef struct {
