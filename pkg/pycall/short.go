@@ -40,7 +40,7 @@ func mayLockAll(fn *Function) bool {
 func dispatchShort(f *wire.Frame) {
 	c := spareShortCall
 	if c == nil {
-		c = new(Call)
+		c = calls.Get().(*Call)
 	}
 	spareShortCall = nil
 	c.begin(f)
@@ -49,6 +49,7 @@ func dispatchShort(f *wire.Frame) {
 	failure := c.races.end(runShort(c))
 	if failure != nil || c.isUnfinished() {
 		c.ReleaseGIL()
+		c.goroutine.SetAway(true)
 	}
 	if c.lockState == hasAll {
 		objlock.UnlockAll(c.Fn.modes&objlock.Changing != 0)
@@ -61,6 +62,8 @@ func dispatchShort(f *wire.Frame) {
 	}
 	if f.HasGIL != 0 {
 		spareShortCall = c
+	} else {
+		calls.Put(c)
 	}
 }
 
