@@ -8,8 +8,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 )
 
-// This file decides which calls keep the GIL, and which sequences run ahead. Package brevity has read the function's own
-// code. What is left is the conversions around that.
+// This file decides which calls keep the GIL, and which sequences run ahead. Package brevity has read the function's
+// own code. What is left is the conversions around that.
 
 // askBrevity notes the verdict on each instance, unless the signature rules out whatever that could prove.
 func (a *analyser) askBrevity(fn *Function, obj *types.Func) {

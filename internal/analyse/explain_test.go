@@ -27,6 +27,7 @@ func Double(n int) int { return 2 * n }
   self may be changed, so the call has it alone
   row is kept: stored in field Index.rows (p.go:7)
   row is not written
+  it keeps the GIL up to a size of 500 for row
 `,
 		"fill_tail": `FillTail is fill_tail():
   x is not kept
@@ -36,8 +37,12 @@ func Double(n int) int { return 2 * n }
   f is not kept
   f gets copies of tensors, which Go may use again
   variable example.com/p.calls may be changed, so the call has it alone
+  it releases the GIL
 `,
-		"Double": "Double is double():\n  it has only values, and uses no variable that another call changes\n",
+		"Double": `Double is double():
+  it has only values, and uses no variable that another call changes
+  it keeps the GIL
+`,
 	} {
 		got, err := m.Explain(name)
 		require.NoError(t, err)

@@ -73,9 +73,10 @@ def test_threads_that_share_a_sequence_get_its_items_in_order(either_script):
         sys.setswitchinterval(1e-5)
         for sequence in pipeline.naturals(50_000), pipeline.Probe().count(50_000):
             shares = in_threads(lambda i: [x for x in sequence], 4)
-            print(all(s == sorted(s) for s in shares), sorted(itertools.chain(*shares)) == list(range(50_000)))
+            print(all(share == sorted(share) for share in shares))
+            print(sorted(itertools.chain(*shares)) == list(range(50_000)))
     """)
-    assert done.stdout == "True True\n" * 2
+    assert done.stdout == "True\n" * 4
 
 
 @pytest.mark.system

@@ -5,8 +5,8 @@ import "unsafe"
 // A Coroutine is a goroutine that runs on the thread of whoever resumes it, so that neither has to wake the other.
 //
 // It keeps that thread only while it computes. It gives the thread back, and goes on like any other goroutine, when
-// it is preempted, and before it waits, calls the system or C, locks its thread or uses iter.Pull. So the thread is free
-// again within some milliseconds, and can handle signals.
+// it is preempted, and before it waits, calls the system or C, locks its thread or uses iter.Pull. So the thread is
+// free again within some milliseconds, and can handle signals.
 type Coroutine struct{ _ byte }
 
 // coroutines is the patched runtime's variable, of which this is the mirror.

@@ -250,7 +250,8 @@ func TestAllIsLockedOnlyWhileNothingElseIs(t *testing.T) {
 
 func TestKeepingOneRequestFreesTheOtherObjects(t *testing.T) {
 	o := newObject()
-	kept, same, other := request(o, writing), request(o, reading), request(newObject(), writing)
+	kept, same := request(o, writing), request(o, reading)
+	other := request(newObject(), writing)
 	require.True(t, TryLockAll())
 	KeepOnly(kept)
 	defer kept.Release()

@@ -8,9 +8,9 @@ import (
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
 
-// This file is the quick way to call back. It is for a plain callable that Go only borrows, when the function that it was
-// passed to calls it on Python's own thread, and no file is being read ahead. Only that one goroutine comes this way,
-// and each callback is like the last. So the invocation stays ready between them, and the thread's state is known.
+// This file is the quick way to call back. It is for a plain callable that Go only borrows, when the function that it
+// was passed to calls it on Python's own thread, and no file is being read ahead. Only that one goroutine comes this
+// way, and each callback is like the last. So the invocation stays ready between them, and the thread's state is known.
 
 // A repetition is an invocation that has been started for a callback.
 type repetition struct {
