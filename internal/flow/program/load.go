@@ -30,7 +30,7 @@ func Load(dir string, env, paths []string, linked ...string) (*Index, error) {
 	sums := new(fileSums)
 	conf := &packages.Config{
 		Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: env,
-		ParseFile: sums.recording(fileParser(target.GOROOT, paths), dir),
+		ParseFile: sums.recording(fileParser(target, paths), dir),
 	}
 	loaded, err := packages.Load(conf, slices.Concat(paths, linked)...)
 	if err != nil {
@@ -51,7 +51,7 @@ func Load(dir string, env, paths []string, linked ...string) (*Index, error) {
 			return nil, fmt.Errorf("%s is a program (package main) and cannot be imported; %s", root.PkgPath, advice)
 		}
 	}
-	p := newIndex(loaded, roots, target)
+	p := newIndex(loaded, roots, target.Context)
 	if p.pureFiles, err = p.readPureFiles(); err != nil {
 		return nil, err
 	}
@@ -59,8 +59,14 @@ func Load(dir string, env, paths []string, linked ...string) (*Index, error) {
 	return p, nil
 }
 
+// settings are those of the go command that say which files it compiles, and where they are.
+type settings struct {
+	build.Context
+	modCache string
+}
+
 // buildContext asks the go command, since its settings may also come from a file.
-func buildContext(dir string, environ []string) (build.Context, error) {
+func buildContext(dir string, environ []string) (settings, error) {
 	g, err := toolchain.Settings(dir, environ)
 	flags, badFlags := toolchain.ParseFlags(g.Flags)
 	target := build.Default
@@ -69,22 +75,28 @@ func buildContext(dir string, environ []string) (build.Context, error) {
 	target.GOARCH = g.Arch
 	target.CgoEnabled = g.Cgo == "1"
 	target.BuildTags = strings.FieldsFunc(flags.Value("tags"), func(r rune) bool { return r == ',' })
-	return target, errors.Join(err, badFlags)
+	return settings{target, g.ModCache}, errors.Join(err, badFlags)
 }
 
-// fileParser returns a parser that empties the functions of sealed packages.
-// They are most of the source of a small program, and are never followed.
-func fileParser(goroot string, roots []string) parseFunc {
-	src := filepath.Join(goroot, "src") + string(filepath.Separator)
+// fileParser returns a parser that leaves out what the analysis never reads, which is most of the source of a small
+// program: the functions of sealed packages, and the tables of constants in downloaded code and in Go's own.
+func fileParser(target settings, roots []string) parseFunc {
+	src := filepath.Join(target.GOROOT, "src") + string(filepath.Separator)
+	downloaded := target.modCache + string(filepath.Separator)
 	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
 		dir, standard := strings.CutPrefix(filepath.Dir(name), src)
 		path := filepath.ToSlash(dir)
-		if !standard || slices.Contains(roots, path) {
-			return parser.ParseFile(fset, name, text, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
+		isBackground := standard && !slices.Contains(roots, path)
+		mode := parser.SkipObjectResolution
+		if !isBackground {
+			mode |= parser.AllErrors | parser.ParseComments
 		}
-		file, err := parser.ParseFile(fset, name, text, parser.SkipObjectResolution)
-		if err == nil && contract.Sealed(path) {
+		file, err := parser.ParseFile(fset, name, text, mode)
+		if err == nil && isBackground && contract.Sealed(path) {
 			emptyBodies(file)
+		}
+		if err == nil && (standard || strings.HasPrefix(name, downloaded)) { // the user's own may have errors to report
+			emptyTables(file)
 		}
 		return file, err
 	}
