@@ -60,6 +60,11 @@ type declaration struct {
 // Packages analyses the roots of a program. A declaration that cannot be bound is reported and left out; only a faulty
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
+	return flow.InParallel(program, func() (*Extension, error) { return bindPackages(program, o) })
+}
+
+// bindPackages may run more than once, and so changes neither of its arguments.
+func bindPackages(program *flow.Program, o Options) (*Extension, error) {
 	a := &analyser{
 		program:  program,
 		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},

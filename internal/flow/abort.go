@@ -23,12 +23,12 @@ func (f *frame) stepNoting(instr ssa.Instruction) {
 		return
 	}
 	if f.calledBack != calledBack && slices.ContainsFunc(own, isAbortPoint) { // the callback may run in a loop
-		f.notes = f.notes.Union(replaceVerb(halfChanges, writtenObjects(own)))
+		f.notes = f.notes.Absorb(replaceVerb(halfChanges, writtenObjects(own)))
 	}
 	if f.notesAt == nil {
 		f.notesAt = map[ssa.Instruction]heap.Value{}
 	}
-	f.notesAt[instr] = f.notesAt[instr].Union(own)
+	f.notesAt[instr] = f.Plus(f.notesAt[instr], own)
 }
 
 func isAbortPoint(r heap.Ref) bool { return r.At == pauses || r.At == waits || r.At == joins }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -147,12 +148,13 @@ func (f *frame) callOn(c *call, k *contract.Contract, use contract.Usage, args [
 	arg := args[i]
 	if sig, ok := t.Underlying().(*types.Signature); ok {
 		inner := call{site: c.site, sig: sig, target: arg, args: f.unknownArgs(sig)}
-		switch notes := f.notes; {
+		switch {
 		case use&contract.Started != 0:
 			f.spawn(task{call: inner, origin: c.site, Goroutine: join.Goroutine{Group: args[0]}})
 		case use&contract.CalledOnce != 0:
+			notes := slices.Clone(f.notes)
 			f.callBack(c, inner)
-			f.notes = notes.Union(f.notes.Filter(func(r heap.Ref) bool { return r.At == changes && isVariable(r) }))
+			f.notes = notes.Absorb(f.notes.Filter(func(r heap.Ref) bool { return r.At == changes && isVariable(r) }))
 		case use&(contract.Called|contract.Kept|contract.Escapes) != 0:
 			for j := range inner.args {
 				inner.args[j] = inner.args[j].Union(f.inside(args[0]))

@@ -42,16 +42,21 @@ func (b *argumentBuilder) arrowData(t types.Type) heap.Value {
 }
 
 // analyseArrow adds the verdicts on a call's Arrow parameters.
-func (p *Program) analyseArrow(c call, sig *types.Signature, s *Summary) {
+func (p *Program) analyseArrow(c call, s *Summary) {
 	for _, m := range []mode{precise, coarse} {
 		judge := func(a *analysis) {
 			a.withArrow = true
 			a.enter(c).addArrow(s)
 		}
-		if c.sig != nil && p.attempt(m, judge) == nil {
+		if p.attempt(m, judge) == nil {
 			return
 		}
 	}
+	assumeArrowKept(c.sig, s)
+}
+
+// assumeArrowKept has every Arrow argument copied, for a function that could not be analysed.
+func assumeArrowKept(sig *types.Signature, s *Summary) {
 	for i := range s.Params {
 		if takesArrow(sig.Params().At(i).Type()) {
 			s.Params[i].KeepsArrow = errBudget.Error()

@@ -29,17 +29,15 @@ const maxDepth = 300
 
 var errBudget = errors.New("too much code to analyse")
 
-// A cost is the work behind a summary. Each group that uses the summary is charged for it, whoever did the work.
+// A cost is the work behind a summary.
 type cost struct {
-	own       int
-	callees   []*cost
-	abandoned bool
-	paidBy    int // the number of the innermost unfinished group that has been charged for it
+	own     int
+	callees []*answer
 }
 
-// A payment records that a group has been charged for a cost, and which group around it had paid for that before.
+// A payment records that a group has been charged for an answer, and which group around it had paid for that before.
 type payment struct {
-	*cost
+	*answer
 	before int
 }
 
@@ -53,21 +51,25 @@ func (a *analysis) spend(steps int) {
 	}
 }
 
-// charge makes c a part of the innermost group's cost.
-func (a *analysis) charge(c *cost) {
-	if g := a.group; c.paidBy != g.number {
-		g.callees = append(g.callees, c)
-		a.include(c)
+// charge makes an answer a part of the innermost group's cost.
+func (a *analysis) charge(callee *answer) {
+	if missing := callee.number + 1 - len(a.paidBy); missing > 0 { // its own callees have lower numbers
+		a.paidBy = append(a.paidBy, make([]int, missing)...)
+	}
+	if g := a.group; a.paidBy[callee.number] != g.number {
+		g.callees = append(g.callees, callee)
+		g.reached.addAll(callee.reached)
+		a.include(callee)
 	}
 }
 
-func (a *analysis) include(c *cost) {
+func (a *analysis) include(c *answer) {
 	g := a.group
-	a.payments = append(a.payments, payment{c, c.paidBy})
-	g.total = g.total + c.own
-	c.paidBy = g.number
+	a.payments = append(a.payments, payment{c, a.paidBy[c.number]})
+	g.total += c.own
+	a.paidBy[c.number] = g.number
 	for _, callee := range c.callees {
-		if callee.paidBy != g.number {
+		if a.paidBy[callee.number] != g.number {
 			a.include(callee)
 		}
 	}
@@ -76,40 +78,42 @@ func (a *analysis) include(c *cost) {
 // leaveGroup makes the group around the innermost take its place.
 func (a *analysis) leaveGroup() {
 	for _, p := range a.payments[a.group.firstPayment:] {
-		p.paidBy = p.before
+		a.paidBy[p.number] = p.before
 	}
 	a.payments = a.payments[:a.group.firstPayment]
 	a.group = a.group.outer
-}
-
-// newGroup returns one with so many shares of the budget.
-func (p *Program) newGroup(shares int) *group {
-	p.groups++
-	return &group{number: p.groups, shares: shares}
 }
 
 // abandon replaces the innermost group's cost by abandonCost, plus the costs of the abandoned groups that it has
 // called.
 func (a *analysis) abandon() {
 	g := a.group
-	g.cost = cost{own: a.budgets[a.mode].abandonCost, abandoned: true}
+	g.cost = cost{own: a.budgets[a.mode].abandonCost}
 	for _, p := range a.payments[g.firstPayment:] {
-		if p.abandoned {
-			g.callees = append(g.callees, p.cost)
+		if p.summary == nil {
+			g.callees = append(g.callees, p.answer)
 		}
 	}
 }
 
 // attempt runs work in a new analysis, and returns its panic as an error.
 func (p *Program) attempt(m mode, work func(*analysis)) (err error) {
+	w := p.takeWorkspace()
 	defer func() {
-		if r := recover(); r == errBudget {
+		switch r := recover(); r {
+		case nil:
+		case errBudget:
 			err = errBudget
-		} else if r != nil {
+		default:
 			p.NoteFault(r)
 			err = fmt.Errorf("the analysis failed: %v", r)
+			return // the workspace may be in any state
 		}
+		p.leaveWorkspace(w)
 	}()
-	work(&analysis{Program: p, mode: m, group: p.newGroup(p.budgets[m].first), members: map[string]*member{}})
+	p.attempts.Add(1)
+	a := &analysis{Program: p, mode: m, members: map[string]*member{}, workspace: w}
+	a.enterGroup(new(group), p.budgets[m].first)
+	work(a)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/cache"
 
@@ -42,6 +43,7 @@ func (c *Cache) keyOf(p *Program) cache.ActionID {
 
 // A ledger has the verdicts on one program that are in a Cache, or are to go there.
 type ledger struct {
+	mu       sync.Mutex // for the goroutines of the analysis, which record their verdicts
 	symbols  *symbol.Table
 	verdicts map[string]json.RawMessage // by the key of their question
 	grew     bool                       // since it was restored or saved
@@ -50,8 +52,6 @@ type ledger struct {
 // Restore makes p answer from the verdicts that were saved for the same code, and note those that it has to work out.
 // It reports whether there were any. A damaged entry counts as none.
 func (c *Cache) Restore(p *Program) (found bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.ledger = &ledger{symbols: symbol.NewTable(p.Imported), verdicts: map[string]json.RawMessage{}}
 	data, _, err := c.entries.GetBytes(c.keyOf(p))
 	return err == nil && json.Unmarshal(data, &p.ledger.verdicts) == nil
@@ -59,8 +59,6 @@ func (c *Cache) Restore(p *Program) (found bool) {
 
 // Save stores the verdicts that p has given since [Cache.Restore], along with those that it was given then.
 func (c *Cache) Save(p *Program) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if !p.ledger.grew {
 		return nil
 	}
@@ -99,27 +97,39 @@ func (q question) key(symbols *symbol.Table) (string, error) {
 // ask returns the saved verdict on a question, or else the one from analyse. A question or a verdict that involves
 // a type with no [symbol.Name] is not saved, and is analysed in every build.
 func ask[V any](p *Program, q question, f verdictFormat[V], analyse func() V) V {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	if verdict, saved := lookUp(p, q, f); saved {
+		return verdict
+	}
+	return workOut(p, q, f, analyse)
+}
+
+// lookUp returns the verdict on a question that is in the ledger.
+func lookUp[V any](p *Program, q question, f verdictFormat[V]) (verdict V, saved bool) {
 	l := p.ledger
 	if l == nil {
-		return analyse()
+		return verdict, false
 	}
 	key, err := q.key(l.symbols)
-	if err != nil {
-		return analyse()
+	if err != nil || l.verdicts[key] == nil {
+		return verdict, false
 	}
-	if data, saved := l.verdicts[key]; saved {
-		if verdict, err := f.decode(l.symbols, data); err == nil {
-			return verdict
-		}
-	}
-	faults := len(p.Faults)
+	verdict, err = f.decode(l.symbols, l.verdicts[key])
+	return verdict, err == nil
+}
+
+// workOut returns the verdict from analyse, and puts it in the ledger. Several goroutines may call it at once.
+func workOut[V any](p *Program, q question, f verdictFormat[V], analyse func() V) V {
+	faults := p.CountFaults()
 	verdict := analyse()
-	if len(p.Faults) > faults {
+	l := p.ledger
+	if l == nil || p.CountFaults() > faults {
 		return verdict // saving it would hide the fault from the next build
 	}
-	if data, err := f.encode(l.symbols, verdict); err == nil {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key, keyErr := q.key(l.symbols)
+	data, err := f.encode(l.symbols, verdict)
+	if keyErr == nil && err == nil {
 		l.verdicts[key] = data
 		l.grew = true
 	}

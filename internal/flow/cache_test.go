@@ -75,7 +75,7 @@ func TestSavedVerdictsAreThoseOfTheAnalysis(t *testing.T) {
 
 			assert.True(t, c.Restore(second))
 			assert.Equal(t, want, verdicts(second))
-			assert.Zero(t, second.groups, "nothing was analysed again")
+			assert.Zero(t, second.attempts.Load(), "nothing was analysed again")
 		})
 	}
 }
@@ -128,7 +128,7 @@ func OnlyInt32[T any](x []T) []T {
 		assert.True(t, p.ReuseOfStored(callable(lookup(p, "Progress").Type())).Buffers)
 		assert.False(t, p.ReuseOfStored(callable(types.Typ[types.Int])).Buffers)
 
-		assert.Equal(t, restored, p.groups == 0, "whether all came from the cache")
+		assert.Equal(t, restored, p.attempts.Load() == 0, "whether all came from the cache")
 		require.NoError(t, c.Save(p))
 	}
 }

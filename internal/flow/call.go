@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -57,7 +58,7 @@ func (f *frame) dispatch(c call) heap.Value {
 	case c.builtin != nil:
 		return f.builtin(&c)
 	case c.static != nil:
-		return f.callFunction(&c, c.static, c.args, nil)
+		return f.callFunction(&c, f.treatmentOf(c.static), c.args, nil)
 	}
 	if _, isParam := types.Unalias(c.iface).(*types.TypeParam); isParam && c.method != nil {
 		return f.unresolved(&c, append([]heap.Value{c.target}, c.args...))
@@ -67,7 +68,7 @@ func (f *frame) dispatch(c call) heap.Value {
 	either := func(callee func(*call) heap.Value) {
 		way := c
 		way.trace = new(join.Trace)
-		result = result.Union(callee(&way))
+		result = f.Plus(result, callee(&way))
 		ways = append(ways, way.trace)
 	}
 	for _, r := range c.target.LocalPart() {
@@ -104,7 +105,7 @@ func (f *frame) callMethodOf(c *call, r heap.Ref) heap.Value {
 		return f.unresolved(c, args)
 	}
 	if fn := f.MethodOf(o.Typ, c.method); fn != nil {
-		return f.callFunction(c, fn, args, nil)
+		return f.callFunction(c, f.treatmentOf(fn), args, nil)
 	}
 	return nil
 }
@@ -114,7 +115,7 @@ func (f *frame) callObject(c *call, id heap.ID) heap.Value {
 	case heap.Closure:
 		// Two closures meet in one value where fields or elements are merged.
 		if o.Fn.Signature.Params().Len() == len(c.args) {
-			return f.callFunction(c, o.Fn, c.args, o.Contents)
+			return f.callFunction(c, f.treatmentOf(o.Fn), c.args, o.Contents)
 		}
 	case heap.Callable:
 		c.trace.Use(heap.PointerTo(id))
@@ -194,11 +195,10 @@ func (f *frame) callPython(c *call) heap.Value {
 }
 
 // callFunction applies the effects of one function. args include the receiver.
-func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captured heap.Value) heap.Value {
+func (f *frame) callFunction(c *call, how *treatment, args []heap.Value, captured heap.Value) heap.Value {
 	all := append(append(make([]heap.Value, 0, 8), args...), captured)
-	how := f.treatmentOf(fn)
-	declared, _ := fn.Object().(*types.Func)
-	if declared != nil && len(args) > 0 && isReset(declared) && (f.mode == precise || f.mode == coarse) {
+	fn, declared := how.fn, how.declared
+	if how.resets && len(args) > 0 && (f.mode == precise || f.mode == coarse) {
 		f.markRaw(args[0])
 	}
 	switch {
@@ -211,7 +211,7 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	case f.mode == sharing && !how.own && !f.mayReachOwnVariables(all):
 		return f.assumeWorst(c, all, "passed to another module")
 	}
-	switch f.BodyOf(fn) {
+	switch how.body() {
 	case program.InAssembly:
 		return f.applyContract(c, &contract.Assembly, fn, args)
 	case program.Missing:
@@ -236,7 +236,8 @@ func (f *frame) callFunction(c *call, fn *ssa.Function, args []heap.Value, captu
 	if how.own {
 		f.note(unread, heap.Unknown)
 	}
-	return f.assumeWorst(c, all, "passed to "+fn.Name()+", which is "+errBudget.Error())
+	name, _, _ := strings.Cut(fn.Name(), "[") // an instance spells its type arguments as its first caller did
+	return f.assumeWorst(c, all, "passed to "+name+", which is "+errBudget.Error())
 }
 
 // mayReachOwnVariables reports whether code of another module could reach our package variables through the values,

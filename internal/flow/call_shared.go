@@ -4,11 +4,8 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/packages"
-
 	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
-	"github.com/dlpackgo/dlpackgo/internal/flow/program"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
@@ -46,26 +43,24 @@ func (f *frame) callAnyMethod(c *call, recv heap.Value) heap.Value {
 		}
 	}
 	// With nothing of ours to keep, only shared memory is at stake.
-	matters := func(pkg *packages.Package) bool {
-		return !inert || f.Own(pkg.Types) || len(recv.GlobalPart()) > 0 && pkg.Types == c.method.Pkg()
+	matters := func(in implementers) bool {
+		return !inert || in.own || len(recv.GlobalPart()) > 0 && in.pkg == c.method.Pkg()
 	}
 	result := f.unknownResults(c.sig)
 	padded := append(slices.Clip(args), nil) // for a callee with one more parameter
 	callAll := func(iface types.Type, method *types.Func) {
-		for _, pkg := range f.Declaring(method.Name()) {
-			if !matters(pkg) || documented != nil && f.Standard(pkg.Types) {
+		for _, in := range f.implementersOf(iface, method) {
+			if !matters(in) || documented != nil && in.standard {
 				continue
 			}
-			for _, fn := range f.Implementers(pkg, iface, method) {
-				result = result.Union(f.callFunction(c, fn, padded[:1+fn.Signature.Params().Len()], nil))
+			for _, how := range in.methods() {
+				result = f.Plus(result, f.callFunction(c, how, padded[:1+how.fn.Signature.Params().Len()], nil))
 			}
 		}
 	}
 	callAll(c.iface, c.method)
-	inStandard := func(pkg *packages.Package) bool {
-		return f.Standard(pkg.Types) && len(f.Implementers(pkg, c.iface, c.method)) > 0
-	}
-	if documented != nil && (inert || slices.ContainsFunc(f.Declaring(c.method.Name()), inStandard)) {
+	inStandard := func(in implementers) bool { return in.standard && len(in.methods()) > 0 }
+	if documented != nil && (inert || slices.ContainsFunc(f.implementersOf(c.iface, c.method), inStandard)) {
 		result = result.Union(f.applyContract(c, documented, nil, args))
 		for _, name := range contract.Relays[c.method.Name()] {
 			if stream := mapping.Lookup("io."+name, f.Imported); stream != nil {
@@ -93,17 +88,17 @@ func (f *frame) skipCallees(c *call) {
 // callAnyFunc calls a func value that is in shared memory.
 func (f *frame) callAnyFunc(c *call) heap.Value {
 	result := f.unknownResults(c.sig)
-	if f.mode == freshness && f.AcceptsCallable(c.sig) {
+	candidates := f.funcCandidatesFor(c.sig)
+	if f.mode == freshness && candidates.python {
 		f.handouts = append(f.handouts, handout{c.site, heap.Outside, c.sig, c.args, f.unordered})
 	}
 	if f.mode == sharing {
-		return f.shareAnyFunc(c)
+		return f.shareAnyFunc(c, candidates.inGo)
 	}
 	if f.Inert(c.args...) {
 		f.skipCallees(c)
 		// Only a func of the user's can end its goroutine.
-		isUsers := func(v program.FuncValue) bool { return !f.Standard(v.Pkg.Types) }
-		c.trace.Exits = c.trace.Exits || f.Goexit() && slices.ContainsFunc(f.FuncValues(c.sig), isUsers)
+		c.trace.Exits = c.trace.Exits || f.Goexit() && candidates.anyUsers
 		for i, arg := range c.args {
 			if t := c.sig.Params().At(i).Type(); gotypes.ElemOf(t) != t && slices.ContainsFunc(arg, f.Lasts) {
 				f.edits = f.edits.with(anyBuffer, f.contentsEdit(t))
@@ -111,18 +106,16 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 		}
 		return result
 	}
-	candidates := f.FuncValues(c.sig)
-	python := f.AcceptsCallable(c.sig)
-	if python {
+	if candidates.python {
 		f.callPython(c)
-	} else if len(candidates) == 0 {
+	} else if len(candidates.inGo) == 0 {
 		return f.unresolved(c, c.args)
 	}
-	for _, candidate := range candidates {
-		result = result.Union(f.callCandidate(c, candidate, heap.Unknown))
+	for _, candidate := range candidates.inGo {
+		result = f.Plus(result, f.callCandidate(c, candidate, heap.Unknown))
 	}
 	// The funcs that come from packages which are not followed are no candidates. Their iterators only call back.
-	for i := 0; i < len(c.args) && f.SealedMakes(c.sig); i++ {
+	for i := 0; i < len(c.args) && candidates.sealed; i++ {
 		if _, isFunc := c.sig.Params().At(i).Type().Underlying().(*types.Signature); !isFunc {
 			f.Keep(c.args[i], &heap.Reason{What: "passed to a func that may be the standard library's", At: c.site})
 		}
@@ -132,25 +125,26 @@ func (f *frame) callAnyFunc(c *call) heap.Value {
 }
 
 // shareAnyFunc calls the candidates that may touch a root. What a func has captured is part of the root that holds it.
-func (f *frame) shareAnyFunc(c *call) heap.Value {
+func (f *frame) shareAnyFunc(c *call, candidates []funcCandidate) heap.Value {
 	result := f.unknownResults(c.sig)
 	atStake := f.shares(c.args...)
 	f.note(pauses, heap.Unknown)
-	for _, candidate := range f.FuncValues(c.sig) {
-		if pkg := candidate.Pkg.Types; f.Own(pkg) || atStake || f.shares(c.target) && !f.Standard(pkg) {
-			result = result.Union(f.callCandidate(c, candidate, c.target.SharedPart().WithoutLayout()))
+	captured := c.target.SharedPart().WithoutLayout()
+	for _, candidate := range candidates {
+		if candidate.own || atStake || !candidate.standard && f.shares(c.target) {
+			result = f.Plus(result, f.callCandidate(c, candidate, captured))
 		}
 	}
 	// A candidate matches only by signature, which is too little evidence for the notes that can make a call fail.
 	f.notes = f.notes.Filter(func(r heap.Ref) bool { return r.At != changes && r.At != halfChanges })
-	f.callFuncArgs(c, c.target.SharedPart().WithoutLayout())
+	f.callFuncArgs(c, captured)
 	return result
 }
 
-func (f *frame) callCandidate(c *call, v program.FuncValue, captured heap.Value) heap.Value {
+func (f *frame) callCandidate(c *call, v funcCandidate, captured heap.Value) heap.Value {
 	if v.Literal != nil {
-		if fn := f.LiteralFunction(v); fn != nil {
-			return f.callFunction(c, fn, c.args, captured)
+		if how := v.callee(); how != nil {
+			return f.callFunction(c, how, c.args, captured)
 		}
 		return nil // in code that go/ssa found unreachable
 	}
@@ -163,8 +157,8 @@ func (f *frame) callCandidate(c *call, v program.FuncValue, captured heap.Value)
 		return f.callBack(c, call{sig: c.sig, method: v.Named, iface: recv.Type(), target: captured, args: c.args})
 	}
 	// T.M may go through embedded fields or a pointer, and so shift its receiver.
-	if fn := f.SSA.FuncValue(v.Named.Origin()); fn != nil && (recv == nil || v.Bound) {
-		return f.callFunction(c, fn, args, nil)
+	if how := v.callee(); how != nil && (recv == nil || v.Bound) {
+		return f.callFunction(c, how, args, nil)
 	}
 	return f.unresolved(c, args)
 }

@@ -41,14 +41,17 @@
 //
 // The packages below this one know nothing of evaluation: program loads the code, code recognises patterns in it,
 // heap has the objects and values, contract describes what is not read, join decides which goroutines are
-// waited for, and symbol names types for another process. Here are the evaluator and the verdicts.
+// waited for, symbol names types for another process, and memo has the tables that goroutines share. Here are the
+// evaluator and the verdicts.
 //
 //   - entry.go plays Python's part, with objects from argument.go for the memory that it passes.
 //   - frame.go and builtin.go evaluate one function, and goroutine.go what it starts. repeat.go skips repeated calls.
-//   - call.go follows a call, as treatment.go decides. call_shared.go does so for a callee from shared memory.
-//     apply_contract.go applies a contract, and hook.go calls back for it.
+//   - call.go follows a call, as treatment.go decides. call_shared.go does so for a callee from shared memory,
+//     which is any that candidate.go lists. apply_contract.go applies a contract, and hook.go calls back for it.
 //   - input.go cuts out what a callee can reach, and summary.go replays its effect. group.go
-//     resolves recursion and saves summaries, within the limits of budget.go.
+//     resolves recursion, within the limits of budget.go, and answer.go saves the summaries. functions.go has their
+//     sets of functions.
+//   - parallel.go has the questions answered on all cores. Each worker reuses the memory of workspace.go.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills
 //     the structs among that. edit.go tells writes to shared memory apart, and age.go the turns of a loop.
 //   - proxy.go decides whether Go keeps a Python object that implements an interface.
@@ -56,6 +59,7 @@
 //     a matrix or an image.
 //   - note.go gathers what a call does to the memory that threads share, and sharing.go sums that up.
 //     guarding.go adds the facts about locks and forks, and abort.go those about calls that are cut short.
+//     variable.go numbers the package variables for them.
 //   - reason.go words the causes for the build report.
 //   - cache.go keeps verdicts on disk for later builds, in the form that saved.go gives them.
 //

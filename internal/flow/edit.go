@@ -44,14 +44,27 @@ func (p *Program) contentsEdit(t types.Type) edit {
 type edits []edit
 
 func (e edits) with(more ...edit) edits {
-	isNew := func(m edit) bool {
-		_, has := slices.BinarySearch(e, m)
-		return !has
+	slices.Sort(more)
+	return e.union(slices.Compact(more))
+}
+
+func (e edits) union(more edits) edits {
+	var added edits
+	rest := e
+	for _, m := range more {
+		for len(rest) > 0 && rest[0] < m {
+			rest = rest[1:]
+		}
+		if len(rest) == 0 || rest[0] != m {
+			added = append(added, m)
+		}
 	}
-	if !slices.ContainsFunc(more, isNew) {
+	if len(added) == 0 {
 		return e
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(e, more))))
+	all := slices.Concat(e, added)
+	slices.Sort(all)
+	return all
 }
 
 // noteWrite records that site writes numbers of the kinds n, or anything else, to the memory at addr.

@@ -4,11 +4,13 @@ import (
 	"go/types"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
+	"github.com/dlpackgo/dlpackgo/internal/flow/memo"
 	"github.com/dlpackgo/dlpackgo/internal/flow/program"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/internal/mapping"
@@ -74,22 +76,25 @@ type Param struct {
 	Args facts.Reuse
 }
 
-// Program is a loaded package with its dependencies. It is safe for concurrent
-// use, but answers one question at a time.
+// Program is a loaded package with its dependencies. One goroutine at a time may ask it questions. [InParallel] has
+// them answered on all cores.
 type Program struct {
-	mu sync.Mutex
 	*program.Index
 	heap.Origins
-	pure map[*packages.Package]*Program // by the package that each is the pure-Go build of
+	budgets [modes]budget
+	ledger  *ledger // nil unless a Cache is in use
+	agenda  *agenda // nil outside InParallel
 
-	budgets    [modes]budget
-	groups     int                // how many there have been
-	answers    map[string]*answer // by shape
-	globals    []*ssa.Global      // by -2-objID
-	globalIDs  map[*ssa.Global]heap.ID
-	treatments map[*ssa.Function]*treatment
-	stored     map[int]facts.Reuse // see storedCalls; nil until it is needed
-	ledger     *ledger             // nil unless a Cache is in use
+	// The goroutines of the analysis share these.
+	treatments     memo.Table[*ssa.Function, *treatment]
+	twins          memo.Once[*packages.Package, twinContracts]
+	implementers   memo.Table[interfaceMethod, []implementers]
+	funcCandidates memo.Table[int, *funcCandidates] // by the TypeID of a signature
+	globals        globals
+	stored         func() map[int]facts.Reuse // storedCalls, asked once
+	workspaces     chan *workspace            // that no analysis is using
+
+	functions, answers, attempts atomic.Int64 // how many there have been
 }
 
 // Load type-checks some packages and their dependencies from source, as the go command would build them
@@ -105,10 +110,9 @@ func Load(dir string, env, paths []string, linked ...string) (*Program, error) {
 }
 
 func newProgram(loaded *program.Index) *Program {
-	return &Program{
-		Index: loaded, pure: map[*packages.Package]*Program{}, budgets: budgets, answers: map[string]*answer{},
-		globalIDs: map[*ssa.Global]heap.ID{}, Origins: heap.Origins{}, treatments: map[*ssa.Function]*treatment{},
-	}
+	p := &Program{Index: loaded, budgets: budgets, workspaces: make(chan *workspace, maxWorkers)}
+	p.stored = sync.OnceValue(p.storedCalls)
+	return p
 }
 
 // Function summarises a package-level function, or its instance for typeArgs.
@@ -163,42 +167,71 @@ func (p *Program) ValueMethod(recv types.Type, name string, sig *types.Signature
 
 // summary answers a question about a call from Python. callee returns that call without arguments.
 func (p *Program) summary(q question, recv types.Type, sig *types.Signature, callee func() call) Summary {
-	return ask(p, q, summaryFormat, func() Summary { return p.analyseCall(recv, sig, callee) })
-}
-
-func (p *Program) analyseCall(recv types.Type, sig *types.Signature, callee func() call) Summary {
+	if s, known := p.agenda.answerTo(q); known {
+		return s
+	}
+	if s, saved := lookUp(p, q, summaryFormat); saved {
+		return s
+	}
 	var c call
-	s := Summary{Params: make([]Param, sig.Params().Len())}
-	summarise := func(a *analysis) {
+	err := p.attempt(precise, func(*analysis) { // on this goroutine, because it may make an instance
 		c = callee()
 		c.sig = sig
-		if gotypes.AnyOf(sig.Params(), p.tracked) {
+	})
+	if err != nil {
+		return p.unanalysed(recv, sig, err)
+	}
+	analyse := func() Summary {
+		return workOut(p, q, summaryFormat, func() Summary { return p.analyseCall(recv, c) })
+	}
+	if p.agenda == nil {
+		return analyse()
+	}
+	p.agenda.add(q, analyse)
+	return Summary{Params: make([]Param, sig.Params().Len()), Sharing: p.cautiousSharing(recv, sig)}
+}
+
+// unanalysed is the whole answer for a call whose callee could not be found.
+func (p *Program) unanalysed(recv types.Type, sig *types.Signature, cause error) Summary {
+	s := p.cautious(sig, cause)
+	assumeArrowKept(sig, &s)
+	p.assumeNotFresh(sig, &s)
+	s.Sharing = p.cautiousSharing(recv, sig)
+	return s
+}
+
+func (p *Program) analyseCall(recv types.Type, c call) Summary {
+	sig := c.sig
+	s := Summary{Params: make([]Param, sig.Params().Len())}
+	var err error
+	if gotypes.AnyOf(sig.Params(), p.tracked) {
+		summarise := func(a *analysis) {
 			e := a.enter(c)
 			s.Params = e.verdicts()
 			e.addWrittenBySequence(s.Params)
 		}
-	}
-	err := p.attempt(precise, summarise)
-	if err == errBudget {
-		err = p.attempt(coarse, summarise)
+		err = p.attempt(precise, summarise)
+		if err == errBudget {
+			err = p.attempt(coarse, summarise)
+		}
 	}
 	if err != nil {
 		s = p.cautious(sig, err)
 	}
-	if c.sig != nil && gotypes.AnyOf(sig.Params(), isImplementable) {
+	if gotypes.AnyOf(sig.Params(), isImplementable) {
 		_ = p.attempt(precise, func(a *analysis) { // after a failure, every proxy counts as kept
 			a.withProxies = true
 			a.enter(c).addProxyNotKept(&s)
 		})
 	}
 	if gotypes.AnyOf(sig.Params(), takesArrow) {
-		p.analyseArrow(c, sig, &s)
+		p.analyseArrow(c, &s)
 	}
 	handsOut := gotypes.AnyOf(sig.Params(), isFunction) || gotypes.AnyOf(sig.Results(), isIterator)
 	if handsOut && (err != nil || p.attempt(freshness, func(a *analysis) { a.enter(c).addFreshness(&s) }) != nil) {
 		p.assumeNotFresh(sig, &s)
 	}
-	if c.sig == nil || p.attempt(sharing, func(a *analysis) { s.Sharing = a.share(recv, c) }) != nil {
+	if p.attempt(sharing, func(a *analysis) { s.Sharing = a.share(recv, c) }) != nil {
 		s.Sharing = p.cautiousSharing(recv, sig)
 	}
 	return s

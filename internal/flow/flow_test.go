@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -12,8 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/flow/memo"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/facts"
 )
@@ -200,12 +201,14 @@ func TestMethodsAndInstances(t *testing.T) {
 	}
 }
 
-// allow scales each budget to so many steps of a group's own, and forgets what the earlier ones were too small for.
+// allow scales each budget to so many steps of a group's own, and forgets the answers under the earlier ones.
 func allow(p *Program, steps int) {
 	for m, b := range budgets {
 		p.budgets[m] = budget{steps, steps * b.total / b.own, steps*b.abandonCost/b.own + 1, b.first}
 	}
-	maps.DeleteFunc(p.answers, func(_ string, o *answer) bool { return o.summary == nil })
+	p.treatments = memo.Table[*ssa.Function, *treatment]{}
+	p.implementers = memo.Table[interfaceMethod, []implementers]{}
+	p.funcCandidates = memo.Table[int, *funcCandidates]{}
 }
 
 func TestFailureIsCautious(t *testing.T) {

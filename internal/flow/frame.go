@@ -20,7 +20,8 @@ type frame struct {
 	*heap.Heap
 	*analysis
 	fn     *ssa.Function // nil in the frame that stands for Python
-	inputs int           // how many of the objects came from the caller
+	plan   []program.PlannedBlock
+	inputs int // how many of the objects came from the caller
 	values map[ssa.Value]heap.Value
 	live   []bool // by block: whether it can run, given the dynamic types
 
@@ -32,7 +33,8 @@ type frame struct {
 	unordered bool       // whether the call being evaluated may be made at any time, and repeatedly
 	running   *task      // the goroutine being evaluated, or nil
 
-	notes         heap.Value                     // for sharing: see note.go
+	notes         heap.Value                     // for sharing: see note.go; changed in place
+	spareNotes    []heap.Value                   // memory for notesApart
 	notesAt       map[ssa.Instruction]heap.Value // those of them whose order matters
 	sharedNumbers numbers                        // the kinds of number written to shared memory
 
@@ -75,7 +77,7 @@ func (f *frame) runToFixedPoint(pass func()) {
 
 // pass evaluates each live instruction once.
 func (f *frame) pass() {
-	for _, b := range f.PlanFor(f.fn) {
+	for _, b := range f.plan {
 		if !f.live[b.Block.Index] {
 			continue
 		}
@@ -123,7 +125,7 @@ func (f *frame) get(v ssa.Value) heap.Value {
 		return nil
 	case *ssa.Global:
 		if f.mode == sharing {
-			return heap.PointerTo(f.globalID(v))
+			return f.pointerToGlobal(v)
 		}
 		return f.fields()
 	case *ssa.Function:
@@ -133,14 +135,14 @@ func (f *frame) get(v ssa.Value) heap.Value {
 }
 
 func (f *frame) set(v ssa.Value, more heap.Value) {
-	if len(more) == 0 || f.Flat(v.Type()) {
+	if len(more) == 0 {
 		return
 	}
 	if gotypes.IsString(v.Type()) {
 		more = more.LocalPart() // nothing can be done to a string that Go owns
 	}
 	old := f.values[v]
-	if all := old.Union(more); len(all) != len(old) {
+	if all := f.Plus(old, more); len(all) != len(old) && !f.Flat(v.Type()) {
 		f.values[v], f.Changed = all, true
 	}
 }
@@ -298,7 +300,7 @@ func (f *frame) compute(v ssa.Value) heap.Value {
 	var buf [4]*ssa.Value
 	for _, operand := range v.(ssa.Instruction).Operands(buf[:0]) {
 		if *operand != nil {
-			all = all.Union(f.get(*operand))
+			all = f.Plus(all, f.get(*operand))
 		}
 	}
 	return all
@@ -391,17 +393,4 @@ func (f *frame) assert(in *ssa.TypeAssert) heap.Value {
 		return v
 	}
 	return f.Load(v).Union(v.Filter(f.IsArrow))
-}
-
-func (p *Program) globalID(g *ssa.Global) heap.ID {
-	id, ok := p.globalIDs[g]
-	if !ok {
-		id = heap.Outside
-		if p.Own(g.Pkg.Pkg) {
-			p.globals = append(p.globals, g)
-			id -= heap.ID(len(p.globals))
-		}
-		p.globalIDs[g] = id
-	}
-	return id
 }

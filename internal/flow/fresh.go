@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -155,14 +156,17 @@ func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {
 		}
 		return types.IsInterface(t) && !gotypes.IsError(t) && !gotypes.IsNamed(t, "context", "Context")
 	}
+	if !p.AcceptsCallable(sig) {
+		return r // no call of a stored func of this signature is taken for one of Python's
+	}
 	for v := range sig.Params().Variables() {
+		if held := gotypes.Pointee(v.Type()); gotypes.IsStruct(held) && p.SealedType(held) {
+			continue // the cutter does not look inside
+		}
 		if isTensor(v.Type()) || !mayPoint(v.Type()) && !gotypes.LeadsTo(v.Type(), mayPoint) {
 			continue
 		}
-		if p.stored == nil {
-			p.stored = p.storedCalls()
-		}
-		return r.With(p.stored[p.TypeID(sig)])
+		return r.With(p.stored()[p.TypeID(sig)])
 	}
 	return r
 }
@@ -171,33 +175,40 @@ func (p *Program) storedReuse(t types.Type) (r facts.Reuse) {
 // signature.
 func (p *Program) storedCalls() map[int]facts.Reuse {
 	found := map[int]facts.Reuse{}
-	examine := func(sig *types.Signature, callee func() call) {
+	var mu sync.Mutex
+	onAllCores(p.exportedCalls(), func(callee func() call) {
 		_ = p.attempt(freshness, func(a *analysis) { // a function that fails adds no pointers
 			a.group.shares = 1 // there are many, and most call no stored func
-			c := callee()
-			c.sig = sig
-			e := a.enter(c)
+			e := a.enter(callee())
+			mu.Lock()
+			defer mu.Unlock()
 			for _, l := range e.lent {
 				if l.callee == heap.Outside {
 					found[l.signature] = found[l.signature].With(e.reuseOf(l.piece))
 				}
 			}
 		})
-	}
+	})
+	return found
+}
+
+// exportedCalls returns a maker of a call for each exported function and method of the roots that is not generic.
+func (p *Program) exportedCalls() (all []func() call) {
 	for obj := range p.Declared {
 		switch obj := obj.(type) {
 		case *types.Func:
 			if obj.Exported() && obj.Signature().TypeParams().Len() == 0 {
-				examine(obj.Signature(), func() call { return call{static: p.SSA.FuncValue(obj)} })
+				all = append(all, func() call { return call{static: p.SSA.FuncValue(obj), sig: obj.Signature()} })
 			}
 		case *types.TypeName: // also unexported, since an interface may lead to it
 			recv := types.NewPointer(obj.Type())
 			for sel := range types.NewMethodSet(recv).Methods() {
 				if method := sel.Obj().(*types.Func); method.Exported() && !gotypes.Open(recv) {
-					examine(method.Signature(), func() call { return call{static: p.MethodOf(recv, method)} })
+					sig := method.Signature()
+					all = append(all, func() call { return call{static: p.MethodOf(recv, method), sig: sig} })
 				}
 			}
 		}
 	}
-	return found
+	return all
 }

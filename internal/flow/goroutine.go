@@ -62,7 +62,7 @@ func (f *frame) spawn(t task) {
 		f.note(spawns, heap.Unknown)
 		t.trace = new(join.Trace)
 		own := f.notesOf(func() { f.dispatch(t.call) })
-		f.notes = f.notes.Union(replaceVerb(halfChanges, writtenObjects(own)))
+		f.notes = f.notes.Absorb(replaceVerb(halfChanges, writtenObjects(own)))
 		return
 	}
 	f.spawned++

@@ -1,10 +1,6 @@
 package flow
 
-import (
-	"math/big"
-
-	"golang.org/x/tools/go/ssa"
-)
+import "golang.org/x/tools/go/ssa"
 
 // A verdict depends on its function alone, yet summaries are saved from one function to the next. That holds
 // because only a summary which owes nothing to its callers is saved, and using it has the same effect, on the
@@ -23,28 +19,21 @@ type analysis struct {
 	withArrow   bool               // the question is that of arrow.go
 	group       *group             // the innermost; the outermost is Python's, and has no members
 	members     map[string]*member // of all unfinished groups, by shape
-	open        big.Int            // their functions, as a set of treatment ids
+	open        functionSet        // their functions
 	payments    []payment          // of all unfinished groups
 	stack       []*ssa.Function
-	scratches   []*scratch // by the length of the stack
-	depth       int        // of the stack, and of calls back
-}
-
-// An answer is the saved outcome of a finished group.
-type answer struct {
-	summary *summary // nil if it was too much work
-	cost
-	reached   big.Int // every function that it led to
-	functions big.Int // those of its members; saved only if it was too much work
+	depth       int // of the stack, and of calls back
+	*workspace
 }
 
 // A group is one call, or the calls of one recursion, being evaluated.
 type group struct {
-	answer
+	finding
+	cost
 	outer    *group // nil once it has joined that
 	members  []*member
-	avoided  big.Int // the members of the groups that it has abandoned, which it does not try again
-	unstable bool    // whether a member has outgrown a summary that was used in this round
+	avoided  functionSet // the members of the groups that it has abandoned, which it does not try again
+	unstable bool        // whether a member has outgrown a summary that was used in this round
 
 	number       int
 	depth        int // of the analysis, at the start
@@ -65,45 +54,49 @@ type member struct {
 // summarise returns what the callee does to in, or nil if that is too much work.
 func (a *analysis) summarise(in *input) *summary {
 	id := in.callee.id
-	if a.open.Bit(id) != 0 {
-		for a.group.functions.Bit(id) == 0 {
+	if a.open.has(id) {
+		for !a.group.functions.has(id) {
 			a.joinOuter()
 		}
 		return a.visit(in).summary
 	}
-	if a.group.avoided.Bit(id) != 0 {
+	if a.group.avoided.has(id) {
 		return nil
 	}
-	saved := a.answers[string(in.shape)]
-	if saved == nil || intersect(&saved.reached, &a.open) {
+	saved := a.recall(in)
+	if saved == nil || saved.reached.intersects(a.open) {
 		g := a.start(in)
 		if g.outer == nil {
 			return a.members[string(in.shape)].summary
 		}
-		saved = (&answer{summary: g.summary, cost: g.cost, reached: g.reached})
-		if g.summary == nil {
-			saved.functions = g.functions
-		}
-		a.answers[string(in.shape)] = saved
+		saved = a.saveGroup(g, in)
 	}
-	a.group.reached.Or(&a.group.reached, &saved.reached)
-	a.charge(&saved.cost)
+	a.charge(saved)
 	a.spend(0)
 	if saved.summary == nil && len(a.stack) == 0 {
 		panic(errBudget)
 	} else if saved.summary == nil {
-		a.group.avoided.Or(&a.group.avoided, &saved.functions)
+		a.group.avoided.addAll(saved.functions)
 	}
 	return saved.summary
 }
 
-// start evaluates a call in a new group. It returns the group finished, or joined to an outer one.
-func (a *analysis) start(in *input) (g *group) {
-	g = a.newGroup(in.shares)
-	g.outer = a.group
-	g.depth = a.depth
-	g.firstPayment = len(a.payments)
+// enterGroup makes g, whose memory it reuses, a new innermost group with so many shares of the budget.
+func (a *analysis) enterGroup(g *group, shares int) {
+	a.groups++
+	*g = group{
+		outer: a.group, number: a.groups, shares: shares, depth: a.depth, firstPayment: len(a.payments),
+		finding: finding{reached: g.reached[:0], functions: g.functions[:0]},
+		cost:    cost{callees: g.callees[:0]}, members: g.members[:0], avoided: g.avoided[:0],
+	}
 	a.group = g
+}
+
+// start evaluates a call in a new group. It returns the group finished, or joined to an outer one. The caller's next
+// call overwrites it.
+func (a *analysis) start(in *input) (g *group) {
+	g = &a.scratch().group
+	a.enterGroup(g, in.shares)
 	stack := a.stack
 	defer func() {
 		if a.group != g {
@@ -116,7 +109,7 @@ func (a *analysis) start(in *input) (g *group) {
 		for _, m := range g.members {
 			delete(a.members, m.shape)
 		}
-		a.open.AndNot(&a.open, &g.functions)
+		a.open.removeAll(g.functions)
 		a.leaveGroup()
 		a.stack, a.depth = stack, g.depth
 	}()
@@ -136,9 +129,9 @@ func (a *analysis) joinOuter() {
 	a.leaveGroup()
 	outer.members = append(outer.members, g.members...)
 	outer.unstable = outer.unstable || g.unstable
-	outer.functions.Or(&outer.functions, &g.functions)
-	outer.reached.Or(&outer.reached, &g.reached)
-	outer.avoided.Or(&outer.avoided, &g.avoided)
+	outer.functions.addAll(g.functions)
+	outer.reached.addAll(g.reached)
+	outer.avoided.addAll(g.avoided)
 	outer.own, outer.total = outer.own+g.own, outer.total+g.own
 	for _, c := range g.callees {
 		a.charge(c)
@@ -154,9 +147,9 @@ func (a *analysis) visit(in *input) *member {
 		m = &member{shape: string(in.shape), summary: new(summary)}
 		a.members[m.shape] = m
 		a.group.members = append(a.group.members, m)
-		for _, set := range []*big.Int{&a.open, &a.group.functions, &a.group.reached} {
-			set.SetBit(set, in.callee.id, 1)
-		}
+		a.open.add(in.callee.id)
+		a.group.functions.add(in.callee.id)
+		a.group.reached.add(in.callee.id)
 	} else if m.begun {
 		m.used = true
 		return m
@@ -179,14 +172,4 @@ func (a *analysis) visit(in *input) *member {
 	a.stack = a.stack[:len(a.stack)-1]
 	a.depth = a.depth - 1
 	return m
-}
-
-func intersect(a, b *big.Int) bool {
-	x, y := a.Bits(), b.Bits()
-	for i := range min(len(x), len(y)) {
-		if x[i]&y[i] != 0 {
-			return true
-		}
-	}
-	return false
 }

@@ -14,9 +14,11 @@ type input struct {
 	shares   int          // of the budget
 	values   []heap.Value // parameters, captured variables, and the panic under way
 	objects  []heap.Object
-	members  [][]heap.ID // for each object, those of the caller that it stands for
-	standIns [][]heap.ID // likewise, for each stand-in
-	shape    []byte      // all that a summary is the answer to
+	members  [][]heap.ID    // for each object, those of the caller that it stands for
+	standIns [][]heap.ID    // likewise, for each stand-in
+	origins  []*heap.Origin // of the objects, if sites are merged
+	layout   []byte         // all else that a summary is the answer to
+	shape    []byte         // the layout, and then the origins
 
 	index []heap.ID // for each of the caller's objects, one more than its number here, or 0
 	queue []heap.ID // the caller's objects that have one
@@ -25,22 +27,6 @@ type input struct {
 	ids        []heap.ID
 	refs       []heap.Ref
 	translated []heap.Ref
-}
-
-// A scratch is the memory of one frame, and of the call that it is making. The next frame at that depth overwrites it,
-// so a summary must share none of it.
-type scratch struct {
-	frame   frame
-	heap    heap.Heap
-	input   input
-	effects []effect
-}
-
-func (a *analysis) scratch() *scratch {
-	for len(a.scratches) <= len(a.stack) {
-		a.scratches = append(a.scratches, new(scratch))
-	}
-	return a.scratches[len(a.stack)]
 }
 
 // Callees see the package variables at each place in their input as one
@@ -78,7 +64,11 @@ func (f *frame) project(callee *treatment, values []heap.Value) *input {
 	for i := range in.objects {
 		in.objects[i].Contents = in.hideGlobals(in.objects[i].Contents)
 	}
-	in.shape = f.appendShape(in.shape[:0], in)
+	for i := 0; f.mode.mergesSites() && i < len(in.objects); i++ {
+		in.origins = append(in.origins, in.objects[i].Origin)
+	}
+	in.layout = f.appendLayout(in.shape[:0], in)
+	in.shape = appendOrigins(in.layout, in.origins)
 	return in
 }
 
@@ -92,6 +82,7 @@ func (in *input) reset(objects int) {
 	}
 	in.values = in.values[:0]
 	in.objects = in.objects[:0]
+	in.origins = in.origins[:0]
 	in.members = in.members[:0]
 	in.standIns = in.standIns[:0]
 	in.queue = in.queue[:0]
@@ -159,6 +150,9 @@ func (in *input) hideGlobals(v heap.Value) heap.Value {
 
 // forCaller returns a value of the summary's in terms of the caller's heap. The next call overwrites it.
 func (in *input) forCaller(v heap.Value) heap.Value {
+	if len(v) == 0 {
+		return nil
+	}
 	out := in.translated[:0]
 	for _, r := range v {
 		var ids []heap.ID
@@ -178,9 +172,10 @@ func (in *input) forCaller(v heap.Value) heap.Value {
 	return heap.Sorted(out)
 }
 
-func (a *analysis) appendShape(key []byte, in *input) []byte {
+func (a *analysis) appendLayout(key []byte, in *input) []byte {
 	key = append(key, byte(a.mode), byte(in.shares), byte(heap.Count(a.withArrow)))
 	key = binary.AppendUvarint(key, uint64(in.callee.id))
+	key = binary.AppendUvarint(key, uint64(len(in.objects)))
 	for _, v := range in.values {
 		key = appendValue(key, v)
 	}
@@ -193,10 +188,14 @@ func (a *analysis) appendShape(key []byte, in *input) []byte {
 		case heap.Closure:
 			key = binary.AppendUvarint(key, uint64(a.treatmentOf(o.Fn).id))
 		}
-		if a.mode.mergesSites() {
-			key = binary.AppendUvarint(key, uint64(o.Origin.Number))
-		}
 		key = appendValue(key, o.Contents)
+	}
+	return key
+}
+
+func appendOrigins(key []byte, origins []*heap.Origin) []byte {
+	for _, o := range origins {
+		key = binary.AppendUvarint(key, uint64(o.Number))
 	}
 	return key
 }

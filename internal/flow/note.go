@@ -51,9 +51,9 @@ func (f *frame) note(verb heap.Path, v heap.Value) {
 			verb == spawns || verb == pauses || verb == unread
 		switch {
 		case f.isRoot(r):
-			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
+			f.notes = f.notes.Absorb(heap.Value{{At: verb, Obj: r.Obj, Off: r.Off & heap.StepMask}})
 		case blocks && (r.Obj == heap.Outside || verb == waits && f.Objects[r.Obj].Kept != nil):
-			f.notes = f.notes.Plus(heap.Value{{At: verb, Obj: heap.Outside}})
+			f.notes = f.notes.Absorb(heap.Value{{At: verb, Obj: heap.Outside}})
 		}
 	}
 }
@@ -96,25 +96,6 @@ func (f *frame) noteHeld(addr, v heap.Value) {
 	}
 }
 
-// noteVariables notes a read of each package variable that the function names. Evaluation would miss some, since a
-// function's plan leaves out loads of numbers.
-func (f *frame) noteVariables(own *treatment) {
-	if own.variables == nil {
-		own.variables = heap.Value{}
-		for _, b := range f.fn.Blocks {
-			for _, instr := range b.Instrs {
-				var buf [4]*ssa.Value
-				for _, operand := range instr.Operands(buf[:0]) {
-					if g, ok := (*operand).(*ssa.Global); ok {
-						own.variables = own.variables.Union(f.get(g))
-					}
-				}
-			}
-		}
-	}
-	f.note(reads, own.variables)
-}
-
 // notePolls notes that site looks at something which another thread may change. That is a wait if it ends a loop.
 func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 	if f.mode != sharing {
@@ -128,7 +109,7 @@ func (f *frame) notePolls(v heap.Value, site ssa.Instruction) {
 
 // includeNotes adds a copy of a callee's notes to the frame's.
 func (f *frame) includeNotes(notes heap.Value, site ssa.Instruction) {
-	f.notes = f.notes.Plus(notes)
+	f.notes = f.notes.Absorb(notes)
 	if polled := notes.Filter(func(r heap.Ref) bool { return r.At == polls || r.At == guards }); len(polled) > 0 {
 		f.notePolls(polled, site)
 	}
@@ -149,27 +130,33 @@ func guarded(notes heap.Value) heap.Value {
 	})
 }
 
-// notesApart returns the notes that an evaluation makes, and leaves the frame's own as they were.
+// notesApart returns the notes that an evaluation makes, and leaves the frame's own as they were. The next call
+// overwrites the result.
 func (f *frame) notesApart(evaluate func()) heap.Value {
 	earlier := f.notes
 	f.notes = nil
+	if last := len(f.spareNotes) - 1; last >= 0 {
+		f.notes = f.spareNotes[last][:0]
+		f.spareNotes = f.spareNotes[:last]
+	}
 	evaluate()
 	own := f.notes
 	f.notes = earlier
+	f.spareNotes = append(f.spareNotes, own)
 	return own
 }
 
-// notesOf returns the notes that an evaluation makes, and adds them to the frame's.
+// notesOf returns the notes that an evaluation makes, and adds them to the frame's. It shares notesApart's memory.
 func (f *frame) notesOf(evaluate func()) heap.Value {
 	own := f.notesApart(evaluate)
-	f.notes = f.notes.Plus(own)
+	f.notes = f.notes.Absorb(own)
 	return own
 }
 
 // evalOneOf evaluates calls of which only one is made. That one of them synchronises says nothing of the others.
 func (f *frame) evalOneOf(evaluate func() heap.Value) (result heap.Value) {
 	own := f.notesApart(func() { result = evaluate() })
-	f.notes = f.notes.Union(own.Rewrite(func(r heap.Ref) heap.Ref {
+	f.notes = f.notes.Absorb(own.Rewrite(func(r heap.Ref) heap.Ref {
 		switch r.At {
 		case locks, unlocks, guards, polls:
 			r.At = mayLock

@@ -38,8 +38,6 @@ type Access struct {
 // Accessors returns the sharing of the getter and the setter of a field or a variable of type t.
 // Their Receiver is the struct, or the variable.
 func (p *Program) Accessors(t types.Type) (get, set Sharing) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	get = Sharing{Receiver: Access{Mode: facts.Reads}, SingleWordAccess: gotypes.IsWord(t)}
 	set = Sharing{
 		Receiver:         Access{Mode: facts.Writes, Changes: []types.Type{t}},
@@ -165,9 +163,9 @@ func (s *sharingEntry) pass(t types.Type) heap.Value {
 	pointer, isPointer := t.Underlying().(*types.Pointer)
 	switch {
 	case holdsAny(t, mapping.Callable) && s.GivesFunc(t):
-		return s.newArgument(r, t).objects.Union(part(0))
+		return s.newArgument(len(s.objects), t).objects.Union(part(0))
 	case isFunction(t) || s.crossesByValue(t) && !gotypes.IsStruct(t):
-		return s.newArgument(r, t).value
+		return s.newArgument(len(s.objects), t).value
 	case isPointer && gotypes.IsStruct(pointer.Elem()):
 		r.fields = pointer.Elem().Underlying().(*types.Struct)
 	case gotypes.IsStruct(t):
@@ -184,7 +182,7 @@ func (s *sharingEntry) pass(t types.Type) heap.Value {
 	if !isPointer {
 		return contents
 	}
-	object := s.Alloc(heap.Object{Kind: heap.Lasting, Origin: s.Origin(r, 0)}, contents)
+	object := s.Alloc(heap.Object{Kind: heap.Lasting, Origin: s.Origin(len(s.objects), 0)}, contents)
 	s.places[object[0].Obj] = place{root: r}
 	return object
 }
@@ -198,7 +196,7 @@ func (s *sharingEntry) locate(r heap.Ref) place {
 	if r.Obj >= heap.Outside {
 		return place{root: s.elsewhere}
 	}
-	v, declared := s.Program.globals[heap.Outside-1-r.Obj].Object().(*types.Var)
+	v, declared := s.globalAt(r.Obj).Object().(*types.Var)
 	if !declared {
 		return place{root: s.elsewhere}
 	}

@@ -53,11 +53,12 @@ func (a *analysis) newFrame(in *input) *frame {
 	fn, f := in.callee.fn, &a.scratch().frame
 	*f = frame{
 		analysis: a, Heap: &a.scratch().heap, fn: fn, inputs: len(in.objects), live: make([]bool, len(fn.Blocks)),
-		values: heap.Emptied(f.values), lastCalls: heap.Emptied(f.lastCalls),
+		plan: in.callee.plan(), values: heap.Emptied(f.values), lastCalls: heap.Emptied(f.lastCalls),
+		notes: f.notes[:0], spareNotes: f.spareNotes,
 	}
 	f.Reset(in.objects, a.mode.mergesSites())
 	if a.mode == sharing {
-		f.noteVariables(in.callee)
+		f.note(reads, in.callee.variables())
 	}
 	for i, param := range fn.Params {
 		f.set(param, in.values[i])
@@ -97,10 +98,17 @@ func (f *frame) export(in *input) *summary {
 		}
 		return r
 	}
-	translate := func(v heap.Value) heap.Value { return v.Rewrite(renumber) }
+	translate := func(v heap.Value) heap.Value { // into memory that outlasts the frame's
+		out := append([]heap.Ref(nil), v...)
+		for i, r := range out {
+			out[i] = renumber(r)
+		}
+		return heap.Sorted(out)
+	}
+	abortNotes := f.abortNotes()
 	s := &summary{
 		result: translate(f.result), thrown: translate(f.thrown),
-		notes: translate(guarded(f.notes.Union(f.abortNotes()))), sharedNumbers: f.sharedNumbers, edits: f.edits,
+		notes: translate(guarded(abortNotes.Union(f.notes))), sharedNumbers: f.sharedNumbers, edits: f.edits,
 		trace: events.Translated(func(v heap.Value) heap.Value {
 			return translate(v.Filter(func(r heap.Ref) bool { return visible.Has(heap.Ref{Obj: r.Obj}) }))
 		}),
@@ -163,14 +171,14 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 		}
 		in.members = append(in.members, in.only(id))
 	}
-	translate := func(v heap.Value) heap.Value { return append(heap.Value(nil), in.forCaller(v)...) }
+	translate := func(v heap.Value) heap.Value { return f.Copy(in.forCaller(v)) }
 	for i := range s.effects {
 		effect := &s.effects[i]
 		isInput := int(effect.id) < len(in.objects)
 		received := translate(effect.Received)
 		added := in.forCaller(effect.Contents)
 		for _, id := range in.members[effect.id] {
-			f.Include(id, added)
+			f.Add(id, added)
 			f.publish(heap.PointerTo(id), received, c.site)
 			if effect.MultiInstance {
 				f.MarkMultiInstance(heap.PointerTo(id))
@@ -197,7 +205,7 @@ func (f *frame) apply(c *call, s *summary, in *input) heap.Value {
 	}
 	f.includeNotes(in.forCaller(s.notes), c.site)
 	f.sharedNumbers |= s.sharedNumbers
-	f.edits = f.edits.with(s.edits...)
+	f.edits = f.edits.union(s.edits)
 	for _, p := range s.pieces {
 		for _, callee := range translate(heap.PointerTo(p.callee)) {
 			for _, r := range translate(heap.PointerTo(p.obj)) {

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
@@ -17,22 +18,36 @@ import (
 // A treatment says how calls of one function are analysed.
 type treatment struct {
 	fn          *ssa.Function
+	declared    *types.Func // nil for a literal
 	id          int
 	contract    *contract.Contract // if nil, the function is followed
 	standard    bool
 	own         bool // false only for functions declared in another module
 	flatResults bool
-	variables   heap.Value // that it names; nil until sharing has asked
+	resets      bool // see isReset
+
+	// These build the function's package, so they are left until a call needs them.
+	body      func() program.Body
+	plan      func() []program.PlannedBlock
+	variables func() heap.Value // that it names
+
+	answers answers
 }
 
 func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
-	how := p.treatments[fn]
-	if how != nil {
-		return how
+	return p.treatments.Get(fn, func() *treatment { return p.newTreatment(fn) })
+}
+
+func (p *Program) newTreatment(fn *ssa.Function) *treatment {
+	how := &treatment{
+		fn: fn, id: int(p.functions.Add(1)), own: true, flatResults: p.Flat(fn.Signature.Results()),
+		body:      sync.OnceValue(func() program.Body { return p.BodyOf(fn) }),
+		plan:      sync.OnceValue(func() []program.PlannedBlock { return p.PlanFor(fn) }),
+		variables: sync.OnceValue(func() heap.Value { return p.variablesIn(fn) }),
 	}
-	how = &treatment{fn: fn, id: len(p.treatments), own: true, flatResults: p.Flat(fn.Signature.Results())}
-	p.treatments[fn] = how
 	obj, declared := fn.Object().(*types.Func)
+	how.declared = obj
+	how.resets = declared && isReset(obj)
 	if wrapper := fn.Pkg == nil && fn.Syntax() == nil && fn.Origin() == nil && fn.Blocks != nil; !declared || wrapper {
 		return how
 	}
@@ -41,35 +56,31 @@ func (p *Program) treatmentOf(fn *ssa.Function) *treatment {
 		how.own = p.Own(obj.Pkg()) || len(fn.TypeArgs()) > 0
 		how.standard = p.Standard(obj.Pkg())
 		how.contract = contract.For(obj, p.Followed(pkg))
-		if how.contract == nil {
-			how.contract = p.pureContract(pkg, fn)
+		if how.contract == nil && p.NeedsTwin(pkg, fn) {
+			how.contract = p.twins.Get(pkg, func() twinContracts { return p.contractsFromTwins(pkg) })[fn]
 		}
 	}
 	return how
 }
 
-// pureContract returns the contract that fn has from its twin, or nil.
-func (p *Program) pureContract(pkg *packages.Package, fn *ssa.Function) *contract.Contract {
-	if !p.NeedsTwin(pkg, fn) {
+type twinContracts map[*ssa.Function]*contract.Contract
+
+// contractsFromTwins returns the contracts that the functions of pkg have from their twins. It works out all at once,
+// so that the pure-Go build, which is as large as the package, need not be kept.
+func (p *Program) contractsFromTwins(pkg *packages.Package) twinContracts {
+	loaded := p.LoadPure(pkg)
+	if loaded == nil {
 		return nil
 	}
-	pure, known := p.pure[pkg]
-	if !known {
-		if loaded := p.LoadPure(pkg); loaded != nil {
-			pure = newProgram(loaded)
+	pure := newProgram(loaded)
+	found := twinContracts{}
+	for _, fn := range p.NeedingTwins(pkg) {
+		if twin := pure.TwinOf(fn); twin != nil {
+			_ = pure.attempt(precise, func(a *analysis) { found[fn] = a.contractOf(twin) }) // a failure leaves none
 		}
-		p.pure[pkg] = pure
 	}
-	if pure == nil {
-		return nil
-	}
-	var k *contract.Contract
-	if twin := pure.TwinOf(fn); twin != nil {
-		_ = pure.attempt(precise, func(a *analysis) { k = a.contractOf(twin) }) // a failure leaves no contract
-		p.Faults = append(p.Faults, pure.Faults...)
-		pure.Faults = nil
-	}
-	return k
+	p.AddFaults(pure.Faults...)
+	return found
 }
 
 // contractOf sums up what fn does to each argument. It returns nil for a function that is given

@@ -66,16 +66,19 @@ type Heap struct {
 	bySite  bool // whether callers are left out of origins
 	Changed bool // whether a fact was added since the flag was last cleared
 
-	seen []bool // by object; all false between walks
-	met  []Ref  // scratch memory for a walk
+	seen   []bool // by object; all false between walks
+	met    []Ref  // scratch memory for a walk, or a load
+	loaded Value  // likewise
+	arena
 }
 
 // Reset makes this the heap of another function, which is given some objects. With bySite, those also stand for
-// what their sites allocate from now on.
+// what their sites allocate from now on. The values that the heap has made so far are overwritten.
 func (h *Heap) Reset(given []Object, bySite bool) {
 	h.ids = Emptied(h.ids)
 	h.Objects = append(h.Objects[:0], given...)
 	h.bySite = bySite
+	h.used = 0
 	for i := 0; bySite && i < len(given); i++ {
 		h.ids[placement{origin: given[i].Origin}] = ID(i)
 	}
@@ -137,9 +140,9 @@ func (h *Heap) Alloc(o Object, contents Value) Value {
 	return PointerTo(id)
 }
 
-// Grow adds more to *v.
+// Grow adds more to *v. more may be overwritten afterwards.
 func (h *Heap) Grow(v *Value, more Value) {
-	if all := v.Union(more); len(all) != len(*v) {
+	if all := h.Plus(*v, more); len(all) != len(*v) {
 		*v, h.Changed = all, true
 	}
 }
@@ -147,25 +150,18 @@ func (h *Heap) Grow(v *Value, more Value) {
 // Add puts v among the contents of an object.
 func (h *Heap) Add(id ID, v Value) { h.Grow(&h.Objects[id].Contents, v) }
 
-// Include is Add for a v that may be overwritten afterwards.
-func (h *Heap) Include(id ID, v Value) {
-	o := &h.Objects[id]
-	all := o.Contents.Plus(v)
-	h.Changed = h.Changed || len(all) != len(o.Contents)
-	o.Contents = all
-}
-
 // Load returns what may be found at addr. Shared memory leads only to itself.
 func (h *Heap) Load(addr Value) Value {
-	var v Value
+	h.loaded = h.loaded[:0]
 	for _, r := range addr {
 		if r.Obj.Shared() {
-			v = v.Union(PointerTo(r.Obj))
+			h.met = append(h.met[:0], Ref{Obj: r.Obj})
 		} else {
-			v = v.Union(h.Objects[r.Obj].Contents.Part(r.Off))
+			h.met = h.Objects[r.Obj].Contents.appendPart(h.met[:0], r.Off)
 		}
+		h.loaded = h.loaded.Absorb(Sorted(h.met))
 	}
-	return v
+	return h.Copy(h.loaded)
 }
 
 // Put makes v reachable from addr. It does not count as a write.
@@ -245,7 +241,7 @@ func (h *Heap) walk(values []Value) []Ref {
 }
 
 // Reach returns a pointer to every object reachable from the values, shared ones included.
-func (h *Heap) Reach(values ...Value) Value { return append(Value(nil), Sorted(h.walk(values))...) }
+func (h *Heap) Reach(values ...Value) Value { return h.Copy(Sorted(h.walk(values))) }
 
 // Leads reports whether the values lead to a wanted object.
 func (h *Heap) Leads(values []Value, wanted func(Ref) bool) bool {
@@ -255,9 +251,9 @@ func (h *Heap) Leads(values []Value, wanted func(Ref) bool) bool {
 // Visible returns a pointer to each object whose number is below first, and to every local object that those or the
 // values lead to.
 func (h *Heap) Visible(first int, values ...Value) Value {
-	visible := make(Value, first, len(h.Objects))
+	visible := h.take(len(h.Objects))[:first]
 	for i := range visible {
-		visible[i].Obj = ID(i)
+		visible[i] = Ref{Obj: ID(i)}
 	}
 	for _, r := range h.walk(append(values, visible)) {
 		if int(r.Obj) >= first {
@@ -292,7 +288,14 @@ func (h *Heap) Lasts(r Ref) bool { return r.Obj.Shared() || h.Is(r, Lasting) }
 
 // BorrowedPart returns the objects that v points to directly and that are freed after the call.
 func (h *Heap) BorrowedPart(v Value) Value {
-	return v.Filter(func(r Ref) bool { return !r.Obj.Shared() && h.Objects[r.Obj].Kind.Borrowed() }).Objects()
+	found := h.met[:0]
+	for _, r := range v {
+		if !r.Obj.Shared() && h.Objects[r.Obj].Kind.Borrowed() {
+			found = append(found, Ref{Obj: r.Obj})
+		}
+	}
+	h.met = found
+	return h.Copy(Sorted(found))
 }
 
 // Inert reports whether a callee could neither keep nor change anything of ours through the values.

@@ -56,29 +56,73 @@ func CompareRefs(a, b Ref) int {
 	return cmp.Compare(a.Off, b.Off)
 }
 
+// before is CompareRefs(r, other) < 0, in a form that the compiler inlines.
+func (r Ref) before(other Ref) bool {
+	if r.At != other.At {
+		return r.At < other.At
+	}
+	return r.Obj < other.Obj || r.Obj == other.Obj && r.Off < other.Off
+}
+
 // A Value is a sorted set of refs. It is never changed in place. Numbers, nil
 // and pointers to new memory that holds only numbers are all the empty value.
 type Value []Ref
 
 var Unknown = PointerTo(Outside)
 
-func PointerTo(id ID) Value { return Value{{Obj: id}} }
+// pointers has the commonest values, so that those need no memory of their own.
+var pointers = func() (all [1 << 10]Ref) {
+	for i := range all {
+		all[i].Obj = ID(i)
+	}
+	return all
+}()
+
+func PointerTo(id ID) Value {
+	if id >= 0 && int(id) < len(pointers) {
+		return pointers[id : id+1 : id+1]
+	}
+	return Value{{Obj: id}}
+}
 
 // Sorted turns refs in any order, with repeats, into a value.
 func Sorted(refs []Ref) Value {
+	n := min(len(refs), 1) // so many are in order
+	// Most lists are nearly in order, which suits an insertion sort. One that is not runs out of moves.
+	moves := 8 * len(refs)
 	for i := 1; i < len(refs); i++ {
-		if CompareRefs(refs[i-1], refs[i]) >= 0 {
+		r, at := refs[i], n
+		for at > 0 && r.before(refs[at-1]) {
+			at--
+		}
+		moves -= n - at
+		if moves < 0 {
+			refs = append(refs[:n], refs[i:]...)
 			slices.SortFunc(refs, CompareRefs)
 			return slices.Compact(refs)
 		}
+		if at > 0 && refs[at-1] == r {
+			continue
+		}
+		for j := n; j > at; j-- {
+			refs[j] = refs[j-1]
+		}
+		refs[at] = r
+		n++
 	}
-	return refs
+	return refs[:n]
 }
 
 // Has reports whether r is in v.
 func (v Value) Has(r Ref) bool {
-	_, found := slices.BinarySearchFunc(v, r, CompareRefs)
-	return found
+	for len(v) > 1 {
+		if half := len(v) / 2; r.before(v[half]) {
+			v = v[:half]
+		} else {
+			v = v[half:]
+		}
+	}
+	return len(v) == 1 && v[0] == r
 }
 
 // Union returns the refs of both.
@@ -86,38 +130,52 @@ func (v Value) Union(w Value) Value {
 	if len(v) == 0 {
 		return w
 	}
-	return v.Plus(w)
-}
-
-// Plus is Union for a w that may be overwritten afterwards.
-func (v Value) Plus(w Value) Value {
-	i := 0
-	for j, r := range w {
-		for i < len(v) && CompareRefs(v[i], r) < 0 {
-			i++
-		}
-		if i == len(v) || v[i] != r {
-			return merge(append(make(Value, 0, len(v)+len(w)-j), v[:i]...), v[i:], w[j:])
-		}
+	if n := v.lacks(w); n > 0 {
+		return merge(make(Value, len(v)+n), v, w)
 	}
 	return v
 }
 
-// merge appends the refs of two values to out.
-func merge(out, v, w Value) Value {
-	for len(v) > 0 && len(w) > 0 {
-		switch order := CompareRefs(v[0], w[0]); {
-		case order < 0:
-			out = append(out, v[0])
-			v = v[1:]
-		case order > 0:
-			out = append(out, w[0])
-			w = w[1:]
-		default:
-			v = v[1:]
+// Absorb is Union for a v whose memory nothing else uses. It may overwrite v, and shares nothing with w.
+func (v Value) Absorb(w Value) Value {
+	if n := v.lacks(w); n > 0 {
+		return merge(slices.Grow(v, n)[:len(v)+n], v, w)
+	}
+	return v
+}
+
+// lacks counts the refs of w that are not in v.
+func (v Value) lacks(w Value) (n int) {
+	i := 0
+	for _, r := range w {
+		for i < len(v) && v[i].before(r) {
+			i++
+		}
+		if i == len(v) || v[i] != r {
+			n++
 		}
 	}
-	return append(append(out, v...), w...)
+	return n
+}
+
+// merge fills out, which has just the length for it, with the refs of two values. It goes backwards, so that out may
+// begin where v does.
+func merge(out, v, w Value) Value {
+	i, k := len(v)-1, len(out)-1
+	for j := len(w) - 1; j >= 0; j-- {
+		for i >= 0 && w[j].before(v[i]) {
+			out[k] = v[i]
+			i--
+			k--
+		}
+		if i >= 0 && v[i] == w[j] {
+			i--
+		}
+		out[k] = w[j]
+		k--
+	}
+	copy(out, v[:i+1])
+	return out
 }
 
 // few refs are gathered on the stack, so that a value is allocated once.
@@ -144,16 +202,19 @@ func (v Value) Without(w Value) Value {
 	return v.Filter(func(r Ref) bool { return !w.Has(r) })
 }
 
-// Rewrite returns v with each ref changed.
+// Rewrite returns v with each ref changed. That is v itself if none is.
 func (v Value) Rewrite(change func(Ref) Ref) Value {
-	if len(v) == 0 {
-		return nil
-	}
-	out := make([]Ref, len(v))
 	for i, r := range v {
-		out[i] = change(r)
+		if change(r) == r {
+			continue
+		}
+		out := slices.Clone(v)
+		for j := i; j < len(out); j++ {
+			out[j] = change(out[j])
+		}
+		return Sorted(out)
 	}
-	return Sorted(out)
+	return v
 }
 
 // Part returns the component of v at p.
@@ -161,14 +222,19 @@ func (v Value) Part(p Path) Value {
 	if p == 0 {
 		return v
 	}
-	out := make(Value, 0, few)
+	return append(Value(nil), Sorted(v.appendPart(make([]Ref, 0, few), p))...)
+}
+
+// appendPart appends the refs of the component of v at p, in any order.
+func (v Value) appendPart(out []Ref, p Path) []Ref {
+	width := p.width()
 	for _, r := range v {
-		if r.At.hasPrefix(p) || p.hasPrefix(r.At) {
-			r.At >>= p.width()
+		if r.At&(1<<width-1) == p || p.hasPrefix(r.At) {
+			r.At >>= width
 			out = append(out, r)
 		}
 	}
-	return Sorted(append(Value(nil), out...))
+	return out
 }
 
 // Under returns a value whose component at p is v.

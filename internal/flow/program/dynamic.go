@@ -8,16 +8,17 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/dlpackgo/dlpackgo/internal/flow/memo"
 	"github.com/dlpackgo/dlpackgo/internal/gotypes"
 )
 
 // This file finds the candidates for a dynamic call: everything of its type that the program can make.
 
 type dynamicIndex struct {
-	scanned      memo[*packages.Package, *declarations]
-	implementers memo[implementersKey, []*ssa.Function]
-	byMethod     map[string][]*packages.Package
-	funcs        memo[int, []FuncValue] // by typeID of the signature
+	scanned      memo.Table[*packages.Package, *declarations]
+	implementers memo.Table[implementersKey, []*ssa.Function]
+	byMethod     func() map[string][]*packages.Package
+	funcs        memo.Table[int, []FuncValue] // by typeID of the signature
 }
 
 type implementersKey struct {
@@ -44,25 +45,25 @@ type FuncValue struct {
 }
 
 // Declaring returns the packages in which some type has a method of that name.
-func (p *Index) Declaring(method string) []*packages.Package {
-	if p.dynamic.byMethod == nil {
-		p.dynamic.byMethod = map[string][]*packages.Package{}
-		for _, pkg := range p.Packages {
-			for _, t := range p.DeclarationsOf(pkg).Types {
-				for sel := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-					if known := p.dynamic.byMethod[sel.Obj().Name()]; len(known) == 0 || known[len(known)-1] != pkg {
-						p.dynamic.byMethod[sel.Obj().Name()] = append(known, pkg)
-					}
+func (p *Index) Declaring(method string) []*packages.Package { return p.dynamic.byMethod()[method] }
+
+func (p *Index) findDeclaring() map[string][]*packages.Package {
+	byMethod := map[string][]*packages.Package{}
+	for _, pkg := range p.Packages {
+		for _, t := range p.DeclarationsOf(pkg).Types {
+			for sel := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+				if known := byMethod[sel.Obj().Name()]; len(known) == 0 || known[len(known)-1] != pkg {
+					byMethod[sel.Obj().Name()] = append(known, pkg)
 				}
 			}
 		}
 	}
-	return p.dynamic.byMethod[method]
+	return byMethod
 }
 
 // Implementers returns the given method of each type in pkg that implements iface.
 func (p *Index) Implementers(pkg *packages.Package, iface types.Type, method *types.Func) []*ssa.Function {
-	return p.dynamic.implementers.get(implementersKey{p.TypeID(iface), method.Id(), pkg}, func() (fns []*ssa.Function) {
+	return p.dynamic.implementers.Get(implementersKey{p.TypeID(iface), method.Id(), pkg}, func() (fns []*ssa.Function) {
 		for _, t := range p.DeclarationsOf(pkg).Types {
 			ptr := types.NewPointer(t)
 			obj, _, _ := types.LookupFieldOrMethod(ptr, false, method.Pkg(), method.Name())
@@ -83,8 +84,12 @@ func (p *Index) Implementers(pkg *packages.Package, iface types.Type, method *ty
 	})
 }
 
-// LiteralFunction returns the function of a literal, or nil if go/ssa found it unreachable.
-func (p *Index) LiteralFunction(v FuncValue) *ssa.Function {
+// FunctionOf returns the code of v. It returns nil for an interface's method, and for a literal that go/ssa found
+// unreachable.
+func (p *Index) FunctionOf(v FuncValue) *ssa.Function {
+	if v.Literal == nil {
+		return p.SSA.FuncValue(v.Named.Origin())
+	}
 	pkg := p.SSA.Package(v.Pkg.Types)
 	p.build(pkg)
 	queue := []*ssa.Function{pkg.Func("init")}
@@ -101,7 +106,7 @@ func (p *Index) LiteralFunction(v FuncValue) *ssa.Function {
 
 // FuncValues returns what a func value of this signature may be.
 func (p *Index) FuncValues(sig *types.Signature) []FuncValue {
-	return p.dynamic.funcs.get(p.TypeID(sig), func() (found []FuncValue) {
+	return p.dynamic.funcs.Get(p.TypeID(sig), func() (found []FuncValue) {
 		for _, pkg := range p.Packages {
 			for _, v := range p.DeclarationsOf(pkg).funcs {
 				repeated := func(w FuncValue) bool {
@@ -154,7 +159,7 @@ func mayEqual(a, b types.Type) bool {
 
 // DeclarationsOf scans the syntax of pkg, which need not be built for that.
 func (p *Index) DeclarationsOf(pkg *packages.Package) *declarations {
-	return p.dynamic.scanned.get(pkg, func() *declarations {
+	return p.dynamic.scanned.Get(pkg, func() *declarations {
 		d := new(declarations)
 		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {

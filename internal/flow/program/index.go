@@ -21,39 +21,41 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/dlpackgo/dlpackgo/internal/flow/contract"
+	"github.com/dlpackgo/dlpackgo/internal/flow/memo"
 )
 
-// An Index is some packages with their dependencies, and what has been looked up in them. It is not safe for concurrent
-// use.
+// An Index is some packages with their dependencies, and what has been looked up in them. It is safe for concurrent
+// use, except that Instantiate and MethodExpression must run alone, and that Faults is to be read between questions.
 type Index struct {
 	Roots    []*packages.Package // those being bound
 	Fset     *token.FileSet
 	Packages []*packages.Package // dependencies first
 	ByTypes  map[*types.Package]*packages.Package
 	SSA      *ssa.Program // each package is built when a call first enters it
-	built    map[*ssa.Package]bool
+	built    memo.Once[*ssa.Package, bool]
 	target   build.Context
 	Goexit   func() bool // usesGoexit, asked once
 
 	// Faults has each panic of the analysis, which is a bug of ours. The verdict that it was working on is the cautious
 	// one.
-	Faults []string
+	Faults   []string
+	faultsMu sync.Mutex
 
 	Digest    Digest
 	pureFiles map[*packages.Package][]sourceFile // of the packages that have assembly
 
-	plans      memo[*ssa.Function, []plannedBlock]
-	guarded    memo[*packages.Package, mentions]
-	flatTypes  memo[types.Type, bool]
+	guarded    memo.Table[*packages.Package, mentions]
+	flatTypes  memo.Table[types.Type, bool]
 	typeIDs    typeutil.Map
-	typesSeen  memo[types.Type, int] // the same by address, which saves hashing their structure
-	syncTypes  memo[types.Type, bool]
-	catchers   memo[*ssa.Function, bool]
-	assertions memo[[2]types.Type, bool]
-	methods    memo[methodKey, *ssa.Function]
+	typeIDsMu  sync.Mutex
+	typesSeen  memo.Table[types.Type, int] // the same by address, which saves hashing their structure
+	syncTypes  memo.Table[types.Type, bool]
+	catchers   memo.Table[*ssa.Function, bool]
+	assertions memo.Table[[2]types.Type, bool]
+	methods    memo.Table[methodKey, *ssa.Function]
 	dynamic    dynamicIndex
 	surface    func() *surface
-	forms      memo[types.Type, []types.Type]
+	forms      memo.Table[types.Type, []types.Type]
 
 	polledChannels func() []types.Type
 	sealedFuncs    func() []*types.Signature
@@ -64,27 +66,13 @@ type methodKey struct {
 	method *types.Func
 }
 
-// A memo remembers the results of a function.
-type memo[K comparable, V any] map[K]V
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	v, known := (*m)[key]
-	if !known {
-		v = compute()
-		if *m == nil {
-			*m = memo[K, V]{}
-		}
-		(*m)[key] = v
-	}
-	return v
-}
-
 func newIndex(loaded, roots []*packages.Package, target build.Context) *Index {
 	p := &Index{
 		Roots: roots, Fset: roots[0].Fset, target: target, Packages: slices.Collect(packages.Postorder(loaded)),
-		ByTypes: map[*types.Package]*packages.Package{}, built: map[*ssa.Package]bool{},
+		ByTypes: map[*types.Package]*packages.Package{},
 	}
 	p.Goexit = sync.OnceValue(p.usesGoexit)
+	p.dynamic.byMethod = sync.OnceValue(p.findDeclaring)
 	p.surface = sync.OnceValue(p.findSurface)
 	p.polledChannels = sync.OnceValue(p.findPolledChannels)
 	p.sealedFuncs = sync.OnceValue(p.findSealedFuncs)
@@ -108,19 +96,30 @@ func (p *Index) NoteFault(value any) {
 	for more && strings.HasPrefix(frame.Function, "runtime.") {
 		frame, more = frames.Next()
 	}
-	p.Faults = append(p.Faults, fmt.Sprintf("%v (%s:%d)", value, filepath.Base(frame.File), frame.Line))
+	p.AddFaults(fmt.Sprintf("%v (%s:%d)", value, filepath.Base(frame.File), frame.Line))
+}
+
+// AddFaults adds to Faults, and keeps those sorted so that the order of work does not show.
+func (p *Index) AddFaults(faults ...string) {
+	p.faultsMu.Lock()
+	defer p.faultsMu.Unlock()
+	p.Faults = append(p.Faults, faults...)
+	slices.Sort(p.Faults)
+}
+
+// CountFaults returns how many Faults there are so far.
+func (p *Index) CountFaults() int {
+	p.faultsMu.Lock()
+	defer p.faultsMu.Unlock()
+	return len(p.Faults)
 }
 
 // build builds pkg if need be. A package that once failed is half built, so it fails again.
 func (p *Index) build(pkg *ssa.Package) {
-	ok, tried := p.built[pkg]
-	if !tried {
-		p.built[pkg] = false
+	p.built.Get(pkg, func() bool {
 		pkg.Build()
-		p.built[pkg] = true
-	} else if !ok {
-		panic("cannot build " + pkg.Pkg.Path())
-	}
+		return true
+	})
 }
 
 func isStandard(pkg *packages.Package) bool {
@@ -161,16 +160,17 @@ func (p *Index) Own(pkg *types.Package) bool {
 	})
 }
 
-type body int
+// A Body says where the code of a function is.
+type Body int
 
 const (
-	InGo body = iota
+	InGo Body = iota
 	InAssembly
 	Missing // written in C, or supplied by the linker
 )
 
 // BodyOf builds the package of fn, and says where its code is.
-func (p *Index) BodyOf(fn *ssa.Function) body {
+func (p *Index) BodyOf(fn *ssa.Function) Body {
 	if fn.Pkg != nil {
 		p.build(fn.Pkg)
 	}

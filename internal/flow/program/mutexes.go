@@ -24,7 +24,7 @@ func (p *Index) MutexFor(s *types.Struct, field *types.Var) *types.Var {
 		if !isMutex(candidate.Type()) {
 			continue
 		}
-		guarded := p.guarded.get(pkg, func() mentions { return findGuarded(pkg) })
+		guarded := p.guarded.Get(pkg, func() mentions { return findGuarded(pkg) })
 		if !guarded[candidate.Origin()][field.Origin()] {
 			continue
 		}

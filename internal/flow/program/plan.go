@@ -9,18 +9,14 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/flow/code"
 )
 
-// A plannedBlock lists the instructions of a block that can add a fact.
-type plannedBlock struct {
+// A PlannedBlock lists the instructions of a block that can add a fact.
+type PlannedBlock struct {
 	Block *ssa.BasicBlock
 	Steps []ssa.Instruction
 }
 
 // PlanFor returns the blocks of fn in reverse postorder, where most values come before their uses.
-func (p *Index) PlanFor(fn *ssa.Function) []plannedBlock {
-	return p.plans.get(fn, func() []plannedBlock { return p.plan(fn) })
-}
-
-func (p *Index) plan(fn *ssa.Function) (plan []plannedBlock) {
+func (p *Index) PlanFor(fn *ssa.Function) (plan []PlannedBlock) {
 	seen := make([]bool, len(fn.Blocks))
 	var visit func(b *ssa.BasicBlock)
 	visit = func(b *ssa.BasicBlock) {
@@ -31,7 +27,7 @@ func (p *Index) plan(fn *ssa.Function) (plan []plannedBlock) {
 		for _, next := range b.Succs {
 			visit(next)
 		}
-		plan = append(plan, plannedBlock{b, slices.DeleteFunc(slices.Clone(b.Instrs), p.idle)})
+		plan = append(plan, PlannedBlock{b, slices.DeleteFunc(slices.Clone(b.Instrs), p.idle)})
 	}
 	visit(fn.Recover)
 	visit(fn.Blocks[0])

@@ -67,6 +67,7 @@ func (p *Index) LoadPure(pkg *packages.Package) *Index {
 		if err != nil {
 			return nil
 		}
+		emptyTables(file)
 		pure.Syntax = append(pure.Syntax, file)
 	}
 	conf := types.Config{Sizes: pkg.TypesSizes, Importer: importer(func(path string) (*types.Package, error) {
@@ -106,6 +107,18 @@ func (p *Index) TwinOf(fn *ssa.Function) *ssa.Function {
 		return nil
 	}
 	return p.SSA.FuncValue(twin)
+}
+
+// NeedingTwins returns the functions of pkg for which NeedsTwin holds.
+func (p *Index) NeedingTwins(pkg *packages.Package) (fns []*ssa.Function) {
+	for _, obj := range pkg.TypesInfo.Defs {
+		if declared, ok := obj.(*types.Func); ok {
+			if fn := p.SSA.FuncValue(declared); fn != nil && p.NeedsTwin(pkg, fn) {
+				fns = append(fns, fn)
+			}
+		}
+	}
+	return fns
 }
 
 // NeedsTwin reports whether fn, of pkg, is best known by its twin. Go code is read as it is compiled,

@@ -13,7 +13,7 @@ import (
 
 // Catches reports whether fn defers a call that may recover from a panic.
 func (p *Index) Catches(fn *ssa.Function) bool {
-	return p.catchers.get(fn, func() bool {
+	return p.catchers.Get(fn, func() bool {
 		return slices.ContainsFunc(code.DefersOf(fn), func(d *ssa.Defer) bool { return p.mayRecover(d.Common()) })
 	})
 }

@@ -29,7 +29,7 @@ func (p *Index) ConcreteTypes(t types.Type) []types.Type {
 	if mapping.Of(t) != mapping.Interface {
 		return nil
 	}
-	return p.forms.get(t, func() (found []types.Type) {
+	return p.forms.Get(t, func() (found []types.Type) {
 		for _, form := range p.surface().containers {
 			if !p.Satisfies(form, t) {
 				form = types.NewPointer(form)

@@ -18,7 +18,7 @@ func (p *Index) Flat(t types.Type) bool {
 	case *types.Pointer, *types.Slice:
 		return false // the commonest, and quicker to tell than to look up
 	}
-	return p.flatTypes.get(t, func() bool {
+	return p.flatTypes.Get(t, func() bool {
 		switch u := t.Underlying().(type) {
 		case *types.Basic:
 			return p.Flat(u)
@@ -35,7 +35,9 @@ func (p *Index) Flat(t types.Type) bool {
 
 // TypeID numbers types so that identical ones agree.
 func (p *Index) TypeID(t types.Type) int {
-	return p.typesSeen.get(t, func() int {
+	return p.typesSeen.Get(t, func() int {
+		p.typeIDsMu.Lock()
+		defer p.typeIDsMu.Unlock()
 		id, ok := p.typeIDs.At(t).(int)
 		if !ok {
 			id = p.typeIDs.Len() + 1
@@ -47,7 +49,7 @@ func (p *Index) TypeID(t types.Type) int {
 
 // Synchronises reports whether a value of type t contains a WaitGroup.
 func (p *Index) Synchronises(t types.Type) bool {
-	return p.syncTypes.get(t, func() bool {
+	return p.syncTypes.Get(t, func() bool {
 		_, isArray := t.Underlying().(*types.Array)
 		return gotypes.IsNamed(t, "sync", "WaitGroup") ||
 			(isArray || gotypes.IsStruct(t)) && slices.ContainsFunc(gotypes.PartsOf(t), p.Synchronises)
@@ -56,7 +58,7 @@ func (p *Index) Synchronises(t types.Type) bool {
 
 // Satisfies reports whether a value of dynamic type t may pass an assertion to want.
 func (p *Index) Satisfies(t, want types.Type) bool {
-	return p.assertions.get([2]types.Type{t, want}, func() bool {
+	return p.assertions.Get([2]types.Type{t, want}, func() bool {
 		iface, isInterface := want.Underlying().(*types.Interface)
 		return gotypes.Open(t) || gotypes.Open(want) || types.Identical(t, want) ||
 			isInterface && types.Implements(t, iface)
@@ -65,7 +67,7 @@ func (p *Index) Satisfies(t, want types.Type) bool {
 
 // MethodOf returns the function behind a method of the concrete type recv, or nil.
 func (p *Index) MethodOf(recv types.Type, method *types.Func) *ssa.Function {
-	return p.methods.get(methodKey{recv, method}, func() *ssa.Function {
+	return p.methods.Get(methodKey{recv, method}, func() *ssa.Function {
 		sel := p.SSA.MethodSets.MethodSet(recv).Lookup(method.Pkg(), method.Name())
 		if sel == nil || sel.Obj().(*types.Func).Signature().Params().Len() != method.Signature().Params().Len() {
 			return nil
