@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -33,7 +32,7 @@ var errReported = errors.New("another process has failed, and said why")
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // a large analysis makes much garbage, and the default would collect twice as often
+		paceCollector()
 	}
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }

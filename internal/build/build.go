@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -181,6 +182,7 @@ func buildIn(w *workspace.Workspace, g toolchain.Go, tools tools, o Options) (Re
 	}
 
 	o.Progress("compiling the extension")
+	go debug.FreeOSMemory() // the analysis is over, and the compiler is about to need as much
 	awaitPackages()
 	if len(generated.Imports) > 0 {
 		if err := w.Complete("./ext", generated.Imports); err != nil {

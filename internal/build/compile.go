@@ -31,8 +31,8 @@ func compileFlags(w *workspace.Workspace, tools tools, o Options) []string {
 	return append(flags, "-pgo="+profiles[0])
 }
 
-// compileAhead starts to fill Go's cache with the packages that the extension will import, since the analysis keeps
-// only one core busy. Failures are ignored: the real build will meet them again and report them.
+// compileAhead starts to fill Go's cache with the packages that the extension will import. Neither that nor the
+// analysis keeps every core busy all the time. Failures are ignored: the real build will meet them again.
 func compileAhead(w *workspace.Workspace, flags []string, o Options) (await, cancel func()) {
 	if _, err := os.Stat(filepath.Join(w.Dir, "ext")); err == nil && o.IsLocal {
 		return func() {}, func() {} // after an edit, to look at the cache once more costs more than it gains
