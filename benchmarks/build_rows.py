@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,21 @@ from timing import OURS, Figures, Row, compare
 
 PARQUET = "github.com/parquet-go/parquet-go@v0.32.1"
 ARROW = "github.com/apache/arrow-go/v18/arrow/array@v18.9.0"
+
+# Runs a command, and prints the peak resident memory of its largest process, in kilobytes.
+LARGEST_PROCESS = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one build took."""
+
+    seconds: float
+    gigabytes: float
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -33,9 +49,16 @@ def _plain_module(package: str) -> Path:
     return module
 
 
-def _builders(package: str) -> dict[str, Callable[..., object]]:
-    plain = partial(builds.output, "go", "build", "-buildmode=c-shared", cwd=_plain_module(package))
-    return {OURS: partial(builds.dlpackgo_build, package, cwd=builds.SCRATCH), "`go build`": plain}
+def _measure(*command: str | Path, cwd: Path, env: dict[str, str]) -> Usage:
+    start = time.perf_counter()
+    kilobytes = int(builds.output(sys.executable, "-c", LARGEST_PROCESS, *command, cwd=cwd, env=env))
+    return Usage(time.perf_counter() - start, kilobytes * 1024 / 1e9)
+
+
+def _builders(package: str) -> dict[str, Callable[..., Usage]]:
+    ours = sys.executable, "-m", "dlpackgo", "build", "-o", builds.SCRATCH, package
+    plain = partial(_measure, "go", "build", "-buildmode=c-shared", cwd=_plain_module(package))
+    return {OURS: partial(_measure, *ours, cwd=builds.SCRATCH), "`go build`": plain}
 
 
 def _settings_for(caches: Path) -> dict[str, str]:
@@ -52,14 +75,24 @@ def _used_caches() -> Path:
 
 
 @functools.cache
-def first_build(package: str) -> Figures:
-    def trial(build: Callable[..., object]) -> float:
+def _first_builds(package: str) -> dict[str, Usage]:
+    def trial(build: Callable[..., Usage]) -> Usage:
         caches = shutil.copytree(_used_caches(), builds.SCRATCH / "caches", symlinks=True)
-        seconds = _seconds(partial(build, env=_settings_for(caches)))
+        usage = build(env=_settings_for(caches))
         shutil.rmtree(caches)
-        return seconds
+        return usage
 
-    return compare({name: partial(trial, build) for name, build in _builders(package).items()}, rounds=1)
+    return {name: trial(build) for name, build in _builders(package).items()}
+
+
+def first_build(package: str) -> Figures:
+    seconds = {name: usage.seconds for name, usage in _first_builds(package).items()}
+    return Figures(seconds.pop(OURS), seconds)
+
+
+def first_build_memory(package: str) -> Figures:
+    gigabytes = {name: usage.gigabytes for name, usage in _first_builds(package).items()}
+    return Figures(gigabytes.pop(OURS), gigabytes, unit="GB")
 
 
 def rebuild() -> Figures:
@@ -95,7 +128,13 @@ def large_import() -> Figures:
 
 TARGETS = [
     Row("Rebuild after a one-line change", 10, rebuild),
-    Row("First build of parquet-go", 2.5, partial(first_build, PARQUET)),
+    Row("First build of parquet-go", 1.6, partial(first_build, PARQUET)),
+    Row(
+        "First build of parquet-go: largest process",
+        2,
+        partial(first_build_memory, PARQUET),
+        is_absolute=True,
+    ),
     Row("First build of arrow-go's `array`", 2.5, partial(first_build, ARROW)),
     Row("Importing that, with over 3,000 names", 0.5, large_import),
     Row("`import dlpackgo`", 0.25, partial(import_time, "dlpackgo")),
