@@ -9,8 +9,8 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/flow/heap"
 )
 
-// Every goroutine of the analysis saves its answers here, and uses those of the others. Two may work out the same one
-// at once. Both then go on with the first to be saved, so that each shape has one cost, as it would with one goroutine.
+// Every goroutine of the analysis saves its answers here, and uses those of the others. If two work out the same one
+// at once, both go on with the first to be saved, so that each shape has one cost, as it would with one goroutine.
 //
 // Where sites are merged, a shape says where each object came from. That makes a difference only if the callee may
 // allocate there too. So calls that differ in other origins are alike: they have one finding, which is worked out once.
@@ -36,10 +36,11 @@ type answer struct {
 
 // answers are those for one function.
 type answers struct {
-	mu       sync.Mutex
-	byShape  map[string]*answer
-	byLayout map[string][]*answer // one for each finding, if there are origins
-	reached  []functionSet
+	mu           sync.Mutex
+	byShape      map[string]*answer
+	byLayout     map[string][]*answer // one for each finding, if there are origins
+	reached      []functionSet
+	reservations []*reservation
 }
 
 func (all *answers) forShape(shape []byte) *answer {

@@ -51,7 +51,8 @@
 //   - input.go cuts out what a callee can reach, and summary.go replays its effect. group.go
 //     resolves recursion, within the limits of budget.go, and answer.go saves the summaries. functions.go has their
 //     sets of functions.
-//   - parallel.go has the questions answered on all cores. Each worker reuses the memory of workspace.go.
+//   - parallel.go has the questions answered on all cores. Each worker reuses the memory of workspace.go, and
+//     reservation.go keeps two from evaluating the same call.
 //   - fresh.go decides whether what Go gives to a Python callable is Go's no longer, and reuse.go whether Go refills
 //     the structs among that. edit.go tells writes to shared memory apart, and age.go the turns of a loop.
 //   - proxy.go decides whether Go keeps a Python object that implements an interface.

@@ -92,6 +92,7 @@ type Program struct {
 	funcCandidates memo.Table[int, *funcCandidates] // by the TypeID of a signature
 	globals        globals
 	stored         func() map[int]facts.Reuse // storedCalls, asked once
+	waits          sync.Mutex                 // guards waitingFor in every analysis
 	workspaces     chan *workspace            // that no analysis is using
 
 	functions, answers, attempts atomic.Int64 // how many there have been

@@ -22,7 +22,8 @@ type analysis struct {
 	open        functionSet        // their functions
 	payments    []payment          // of all unfinished groups
 	stack       []*ssa.Function
-	depth       int // of the stack, and of calls back
+	depth       int       // of the stack, and of calls back
+	waitingFor  *analysis // see reservation.go
 	*workspace
 }
 
@@ -30,10 +31,11 @@ type analysis struct {
 type group struct {
 	finding
 	cost
-	outer    *group // nil once it has joined that
-	members  []*member
-	avoided  functionSet // the members of the groups that it has abandoned, which it does not try again
-	unstable bool        // whether a member has outgrown a summary that was used in this round
+	reservation reservation
+	outer       *group // nil once it has joined that
+	members     []*member
+	avoided     functionSet // the members of the groups that it has abandoned, which it does not try again
+	unstable    bool        // whether a member has outgrown a summary that was used in this round
 
 	number       int
 	depth        int // of the analysis, at the start
@@ -63,13 +65,12 @@ func (a *analysis) summarise(in *input) *summary {
 	if a.group.avoided.has(id) {
 		return nil
 	}
-	saved := a.recall(in)
+	saved := a.recallOrAwait(in)
 	if saved == nil || saved.reached.intersects(a.open) {
-		g := a.start(in)
-		if g.outer == nil {
-			return a.members[string(in.shape)].summary
-		}
-		saved = a.saveGroup(g, in)
+		saved = a.evaluate(in)
+	}
+	if saved == nil {
+		return a.members[string(in.shape)].summary
 	}
 	a.charge(saved)
 	a.spend(0)
@@ -79,6 +80,19 @@ func (a *analysis) summarise(in *input) *summary {
 		a.group.avoided.addAll(saved.functions)
 	}
 	return saved.summary
+}
+
+// evaluate works out the answer for a call, and saves it. It returns nil if the call has joined a recursion.
+func (a *analysis) evaluate(in *input) *answer {
+	g := &a.scratch().group
+	a.enterGroup(g, in.shares)
+	g.reservation.take(a, in)
+	defer g.reservation.release()
+	a.start(g, in)
+	if g.outer == nil {
+		return nil
+	}
+	return a.saveGroup(g, in)
 }
 
 // enterGroup makes g, whose memory it reuses, a new innermost group with so many shares of the budget.
@@ -92,11 +106,8 @@ func (a *analysis) enterGroup(g *group, shares int) {
 	a.group = g
 }
 
-// start evaluates a call in a new group. It returns the group finished, or joined to an outer one. The caller's next
-// call overwrites it.
-func (a *analysis) start(in *input) (g *group) {
-	g = &a.scratch().group
-	a.enterGroup(g, in.shares)
+// start evaluates the first call of g, the innermost group. It leaves that finished, or joined to an outer one.
+func (a *analysis) start(g *group, in *input) {
 	stack := a.stack
 	defer func() {
 		if a.group != g {
@@ -120,7 +131,6 @@ func (a *analysis) start(in *input) (g *group) {
 		}
 	}
 	g.summary = a.visit(in).summary
-	return g
 }
 
 // joinOuter moves everything in the innermost group to the one around it.
@@ -137,6 +147,7 @@ func (a *analysis) joinOuter() {
 		a.charge(c)
 	}
 	g.outer = nil
+	g.reservation.release() // it will have no answer of its own
 }
 
 // visit evaluates a member of the innermost group, once in each round. A recursive call gets
