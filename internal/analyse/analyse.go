@@ -60,11 +60,15 @@ type declaration struct {
 // Packages analyses the roots of a program. A declaration that cannot be bound is reported and left out; only a faulty
 // directive is an error.
 func Packages(program *flow.Program, o Options) (*Extension, error) {
-	return flow.InParallel(program, func() (*Extension, error) { return bindPackages(program, o) })
+	a, err := flow.InParallel(program, func() (*analyser, error) { return bindDeclarations(program, o) })
+	if err != nil {
+		return nil, err
+	}
+	return a.complete(o)
 }
 
-// bindPackages may run more than once, and so changes neither of its arguments.
-func bindPackages(program *flow.Program, o Options) (*Extension, error) {
+// bindDeclarations asks for the verdicts. It may run more than once, and so changes neither of its arguments.
+func bindDeclarations(program *flow.Program, o Options) (*analyser, error) {
 	a := &analyser{
 		program:  program,
 		comments: &comments{maps.Clone(program.ByTypes), map[token.Pos][]*ast.CommentGroup{}, map[token.Pos]ast.Expr{}},
@@ -101,6 +105,11 @@ func bindPackages(program *flow.Program, o Options) (*Extension, error) {
 	each(a, a.packageFunction)
 	each(a, a.variable)
 	a.completeClasses()
+	return a, nil
+}
+
+// complete adds what depends on all the declarations together.
+func (a *analyser) complete(o Options) (*Extension, error) {
 	for _, c := range a.out.Classes {
 		c.RecordFields = c.dtypeFields(a.out.chosenFields) // now that the structs inside it have their names
 	}
@@ -119,7 +128,7 @@ func bindPackages(program *flow.Program, o Options) (*Extension, error) {
 	completeSettings(functions)
 	a.reportUnusable(functions)
 	a.reportRegistries(o.Linked)
-	for _, fault := range program.Faults {
+	for _, fault := range a.program.Faults {
 		a.out.Report.add(&a.out.Report.Faults, "%s", fault)
 	}
 	return a.out, errors.Join(a.errors...)
