@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,7 +137,7 @@ func open(o Options, tools tools) (*workspace.Workspace, error) {
 		Variant:  strings.Join([]string{o.Name, abi, tools.compiler.Name}, " "),
 		GoRoot:   tools.goRoot,
 		Env:      tools.env,
-		Flags:    tools.flags,
+		Flags:    slices.Concat(defaultFlags(o), tools.flags),
 		Sources:  tools.sources,
 		Progress: o.Progress,
 	})

@@ -13,6 +13,15 @@ import (
 	"github.com/dlpackgo/dlpackgo/internal/workspace"
 )
 
+// defaultFlags returns the flags that go before the user's GOFLAGS, so that those can replace them.
+func defaultFlags(o Options) toolchain.Flags {
+	if o.Debug {
+		return nil
+	}
+	// The linker would only drop the information for a debugger.
+	return toolchain.Flags{{Name: "gcflags", Value: "all=-dwarf=false", HasValue: true}}
+}
+
 // compileFlags returns the flags that affect how packages are compiled. It names the profile for PGO itself, because
 // Go would look for one only beside the main package, which is ours.
 func compileFlags(w *workspace.Workspace, tools tools, o Options) []string {

@@ -84,29 +84,50 @@ func modes(sig *analyse.Signature) string {
 		sig.ParamsMode(), sig.ResultsMode(), sig.Variadic, sig.Fails)
 }
 
-// literal writes a value of package facts as Go, without the fields that are zero.
-func literal(v reflect.Value) string {
+// literals writes the values of package facts. Unlike the others, a map needs code to build it, which is slow to
+// compile. So each one is declared once, as a variable that all its users share.
+type literals struct {
+	numbers      map[string]int // of the maps
+	declarations []byte
+}
+
+func (l *literals) declare(expression string) string {
+	number, known := l.numbers[expression]
+	if !known {
+		number = len(l.numbers)
+		l.numbers[expression] = number
+		l.declarations = fmt.Appendf(l.declarations, "\nvar table%d = %s\n", number, expression)
+	}
+	return "table" + strconv.Itoa(number)
+}
+
+// of writes a value as Go, without the fields that are zero.
+func (l *literals) of(v reflect.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case reflect.Pointer:
-		return "&" + literal(v.Elem())
+		return "&" + l.of(v.Elem())
 	case reflect.Uint8:
 		return fmt.Sprintf("%+q", v)
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			if !value.IsZero() {
-				parts = append(parts, field.Name+": "+literal(value))
+				parts = append(parts, field.Name+": "+l.of(value))
 			}
 		}
 	case reflect.Map:
 		for key, value := range v.Seq2() {
-			parts = append(parts, literal(key)+": "+literal(value))
+			parts = append(parts, l.of(key)+": "+l.of(value))
 		}
 		slices.Sort(parts)
 	default:
 		return fmt.Sprintf("%#v", v)
 	}
-	return v.Type().String() + "{" + strings.Join(parts, ", ") + "}"
+	expression := v.Type().String() + "{" + strings.Join(parts, ", ") + "}"
+	if v.Kind() == reflect.Map {
+		return l.declare(expression)
+	}
+	return expression
 }
 
 // A body is the data for one instance's Run function.
@@ -240,6 +261,7 @@ func numbered(prefix string, n int) []string {
 // gopy's function that makes a struct.
 func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[string][]byte, error) {
 	c := &codecs{numbers: map[string]int{}}
+	l := &literals{numbers: map[string]int{}}
 	c.templates = parse("calls.go.tmpl", template.FuncMap{
 		"quote":       strconv.Quote,
 		"codec":       c.of,
@@ -252,7 +274,7 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 		"visible":     visible,
 		"parameters":  goParameters,
 		"arguments":   goArguments,
-		"literal":     func(x any) string { return literal(reflect.ValueOf(x)) },
+		"literal":     func(x any) string { return l.of(reflect.ValueOf(x)) },
 		"body":        func(fn *analyse.Function, in *analyse.Instance) body { return body{fn, in} },
 	})
 	source, err := render(c.templates, struct {
@@ -263,7 +285,7 @@ func Go(e *analyse.Extension, constructor func(*analyse.Class) string) (map[stri
 	}{e, c, codecPackages(), mapping.FormPackages()})
 	files := map[string][]byte{}
 	if err == nil {
-		files["calls.go"], err = gosource.Tidy(source)
+		files["calls.go"], err = gosource.Tidy(append(source, l.declarations...))
 	}
 	if err == nil && e.NeedsArrow() {
 		err = addArrowFiles(files)

@@ -29,25 +29,21 @@ type ItemCodec interface {
 // TakeInto converts v, and stores it in a variable whose type is T or has T as its stand-in.
 func (k *Codec[T]) TakeInto(c Conv, v *wire.Value, variable reflect.Value) {
 	x := k.FromPython(c, v)
-	if variable.Type() == reflect.TypeFor[T]() {
-		*(*T)(unsafe.Pointer(variable.UnsafeAddr())) = x
+	if p := addressIfOfType(variable, reflect.TypeFor[T]()); p != nil {
+		*(*T)(p) = x
 	} else {
-		assignStandIn(c, variable, reflect.ValueOf(new(x)).Elem())
+		storeAsStandIn(c, variable, new(x))
 	}
 }
 
 // GiveFrom gives the value of such a variable.
 func (k *Codec[T]) GiveFrom(c Conv, variable reflect.Value, out *wire.Value) {
-	if variable.Type() == reflect.TypeFor[T]() {
-		k.ToPython(c, *(*T)(unsafe.Pointer(variable.UnsafeAddr())), out)
-		return
-	}
-	x := new(T)
-	assignStandIn(c, reflect.ValueOf(x).Elem(), variable)
-	k.ToPython(c, *x, out)
+	k.ToPython(c, *(*T)(addressAs(c, variable, reflect.TypeFor[T]())), out)
 }
 
 // GiveHeld gives a variable that Go goes on holding: as a part if the type has those, and otherwise as a value.
+//
+//go:noinline
 func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 	if k.Hold != nil {
 		k.Hold(c, at, out)
@@ -57,7 +53,36 @@ func (k *Codec[T]) GiveHeld(c Conv, at handles.Location, out *wire.Value) {
 }
 
 // ReturnHeld makes a field of the receiver, or a package variable, the result.
-func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) {
+//
+//go:noinline
+func (k *Codec[T]) ReturnHeld(call *Call, variable reflect.Value) { returnHeld(call, k, variable) }
+
+// A codec's methods are compiled again for each of a library's types, so what needs no T is kept out of them.
+
+//go:noinline
+func addressIfOfType(variable reflect.Value, t reflect.Type) unsafe.Pointer {
+	if variable.Type() != t {
+		return nil
+	}
+	return unsafe.Pointer(variable.UnsafeAddr())
+}
+
+//go:noinline
+func storeAsStandIn(c Conv, variable reflect.Value, pointer any) {
+	assignStandIn(c, variable, reflect.ValueOf(pointer).Elem())
+}
+
+// addressAs returns the address of a variable of type t, or else of a copy that has t as its stand-in.
+func addressAs(c Conv, variable reflect.Value, t reflect.Type) unsafe.Pointer {
+	if variable.Type() == t {
+		return unsafe.Pointer(variable.UnsafeAddr())
+	}
+	standIn := reflect.New(t)
+	assignStandIn(c, standIn.Elem(), variable)
+	return standIn.UnsafePointer()
+}
+
+func returnHeld(call *Call, k ItemCodec, variable reflect.Value) {
 	c := call.ForResult()
 	if !variable.IsValid() {
 		c.FailType("an object of its own class", c.Arg(0))

@@ -54,6 +54,8 @@ func PointerOf[T any](c Conv, v *wire.Value, name string) (x T, o *handles.Objec
 }
 
 // Receiver converts self.
+//
+//go:noinline
 func Receiver[T any](name string) *Codec[T] {
 	return &Codec[T]{FromPython: func(c Conv, v *wire.Value) T {
 		x, _ := PointerOf[T](c, v, name)

@@ -114,6 +114,8 @@ func (Handles) Register(_ string, pointer any) int64 { return int64(handles.New(
 const zeroBytes = 1024
 
 // ReturnZeros gives a list of new structs of a class, from one of gopy's constructors.
+//
+//go:noinline
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
 	items := c.Frame.SetSequence(c.Next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))

@@ -49,12 +49,12 @@ const appended = Written | Aliased
 var contracts = byName(map[string]map[string]*Contract{
 	mapping.DLPack: {
 		"*": uses(appended),
-		"*.Rank *.Dim *.Stride *.Size *.IsContiguous *.At *.String":                   uses(Read),
-		"*.Close *.Closed *.DType *.Device *.Flags *.ReadOnly *.NBytes *.ByteOffset":  uses(Read),
-		"*.Stream *.Owner *.Check Stream.* Discard DiscardLegacy Order Hold":          uses(Read),
-		"*.Set *.Fill *.CopyFrom Copy":                                                uses(Written, Read),
-		"Make Zeros *.Clone":                                                          makes(Read),
-		"*.Shape *.Strides Tensor.Layout":                                             makes(Read),
+		"*.Rank *.Dim *.Stride *.Size *.IsContiguous *.At *.String":                  uses(Read),
+		"*.Close *.Closed *.DType *.Device *.Flags *.ReadOnly *.NBytes *.ByteOffset": uses(Read),
+		"*.Stream *.Owner *.Check Stream.* Discard DiscardLegacy Order Hold":         uses(Read),
+		"*.Set *.Fill *.CopyFrom Copy ToFloat32 FromFloat32":                         uses(Written, Read),
+		"Make Zeros *.Clone":              makes(Read),
+		"*.Shape *.Strides Tensor.Layout": makes(Read),
 		"Tensor.Retain Tensor.WithStream Tensor.To Tensor.Export Tensor.ExportLegacy": uses(Owned, Read),
 		"*.Data *.Pointer *.Strided *.Values *.Rows *.View *.Tensor":                  uses(Aliased, Read),
 		"*.Slice *.Step *.Index *.Transpose *.Reshape":                                uses(Aliased, Read),

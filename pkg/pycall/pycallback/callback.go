@@ -38,6 +38,8 @@ type Callback struct {
 
 // Func converts a func, whose type has the given name. adapt builds one that calls a Python callable. If adapt is nil,
 // only funcs that Go has made are accepted.
+//
+//go:noinline
 func Func[F any](name string, modes facts.Modes, adapt func(*Callback) F) *pycall.Codec[F] {
 	return &pycall.Codec[F]{
 		FromPython: func(c pycall.Conv, v *wire.Value) (f F) {

@@ -48,6 +48,8 @@ var proxyClasses = map[int]*proxyClass{}
 
 // ProxyClass says that the class with that number is the interface T, which Python can implement. proxy returns a T
 // that calls the methods of p, and those that p lacks on inGo.
+//
+//go:noinline
 func ProxyClass[T any](number int, proxy func(inGo T, p *Proxy) T, methods ...ProxyMethod) {
 	k := &proxyClass{number: number, t: reflect.TypeFor[T](), methods: methods}
 	k.proxy = func(inGo any, p *Proxy) any {

@@ -33,6 +33,8 @@ type Operand struct {
 }
 
 // Input returns argument i of a column call. Beside a column, a tensor with axes is one too, unless it is bytes.
+//
+//go:noinline
 func Input[T any](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
 	o, v := Operand{t: columnar.TypeOf(reflect.TypeFor[T]()), arg: i}, c.Arg(i)
 	isArray := v.Kind == wire.KindTensor && v.TensorRef().Tensor.NDim != 0 && o.t.Pointee().Kind != columnar.Bytes
@@ -43,6 +45,8 @@ func Input[T any](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
 }
 
 // Output stands for a result of a column call.
+//
+//go:noinline
 func Output[T any]() Operand { return Operand{t: columnar.TypeOf(reflect.TypeFor[T]()), arg: -1} }
 
 // A mapping is one column call.

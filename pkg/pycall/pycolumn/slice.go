@@ -15,6 +15,8 @@ import (
 
 // Slice returns k for a slice whose items a column can hold. It then takes a column too, or a table if the items are
 // structs. Those it also gives as a table, if a directive asks.
+//
+//go:noinline
 func Slice[S ~[]E, E any](k *pycall.Codec[S]) *pycall.Codec[S] {
 	goType := reflect.TypeFor[E]()
 	wrapped := *k

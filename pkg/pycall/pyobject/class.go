@@ -43,10 +43,13 @@ var (
 
 // Class says that a *T is an instance of the class with that number. With byValue, the package expects an
 // interface to hold a T rather than a *T.
-func Class[T any](number int, byValue bool) {
-	classes[number] = class{number: number, t: reflect.TypeFor[*T](), byValue: byValue}
-	classOf[reflect.TypeFor[*T]()] = classes[number]
-	handles.RegisterStruct(number, reflect.TypeFor[*T](), byValue)
+func Class[T any](number int, byValue bool) { addClass(number, reflect.TypeFor[*T](), byValue) }
+
+//go:noinline
+func addClass(number int, pointer reflect.Type, byValue bool) {
+	classes[number] = class{number: number, t: pointer, byValue: byValue}
+	classOf[pointer] = classes[number]
+	handles.RegisterStruct(number, pointer, byValue)
 }
 
 // NamedClass says that Python has a T as a named value of the class with that number. analysed says whether the facts

@@ -21,6 +21,8 @@ type implementer interface {
 }
 
 // InterfaceClass says that the class with that number is the interface T. python is nil if only Go can implement it.
+//
+//go:noinline
 func InterfaceClass[T any](number int, python implementer) {
 	k := class{number: number, t: reflect.TypeFor[T](), python: python}
 	k.takeInterface = func(c pycall.Conv, v *wire.Value, name string) any { return interfaceAs[T](c, v, name, k) }

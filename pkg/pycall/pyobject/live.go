@@ -17,6 +17,8 @@ import (
 
 // Live returns k for a container of anything but numbers, whose items C reads in the given mode. It also takes views,
 // and gives a held container as one.
+//
+//go:noinline
 func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
 	live.Contents = new(*k.Contents)
@@ -41,6 +43,8 @@ func Live[T any](mode facts.Mode, k *pycall.Codec[T]) *pycall.Codec[T] {
 
 // LiveClass returns k for a container that has methods, and so a [NamedClass]. It is given as a view wherever it comes
 // from.
+//
+//go:noinline
 func LiveClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	live := *k
 	live.IsLive = true

@@ -15,6 +15,8 @@ import (
 // This file converts named values.
 
 // Named returns k for a type that has a [NamedClass]. Its results are instances of that class.
+//
+//go:noinline
 func Named[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	named := WithoutClass(class, k)
 	give, share := k.ToPython, k.Share
@@ -39,6 +41,8 @@ func Named[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 }
 
 // WithoutClass is [Named] for a type whose results are given without their class.
+//
+//go:noinline
 func WithoutClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 	bare := *k
 	bare.IsString = false // its values have a class to check

@@ -16,6 +16,8 @@ import (
 
 // Object converts a pointer to a struct, or an interface, whose class has the given name and number.
 // None is nil.
+//
+//go:noinline
 func Object[T any](name string, class int) *pycall.Codec[T] {
 	isInterface := reflect.TypeFor[T]().Kind() == reflect.Interface
 	take := func(c pycall.Conv, v *wire.Value) T {
@@ -51,6 +53,8 @@ func Object[T any](name string, class int) *pycall.Codec[T] {
 }
 
 // Struct converts a struct that is passed by value.
+//
+//go:noinline
 func Struct[T any](name string, class int) *pycall.Codec[T] {
 	byValue := func() bool { return class < len(handles.Structs) && handles.Structs[class].ByValue }
 	share := func(c pycall.Conv, p *T, out *wire.Value) {

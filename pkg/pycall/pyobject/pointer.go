@@ -11,6 +11,8 @@ import (
 )
 
 // Pointer converts a pointer to anything but a struct. None is nil.
+//
+//go:noinline
 func Pointer[T any](elem *pycall.Codec[T]) *pycall.Codec[*T] {
 	k := &pycall.Codec[*T]{
 		FromPython: func(c pycall.Conv, v *wire.Value) *T {

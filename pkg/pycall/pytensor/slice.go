@@ -16,6 +16,8 @@ import (
 )
 
 // Slice converts a slice of numbers or bools.
+//
+//go:noinline
 func Slice[S ~[]T, T dlpack.Element]() *pycall.Codec[S] {
 	e := strided.ElementTypeOf[T]()
 	refuseOtherEnums := pyobject.EnumCheck(reflect.TypeFor[T]())

@@ -25,6 +25,8 @@ type Operand struct {
 func HasArrays(c *pycall.Call) bool { return c.Frame.HasAxes != 0 }
 
 // Input returns argument i of an array call.
+//
+//go:noinline
 func Input[T dlpack.Element](c *pycall.Call, k *pycall.Codec[T], i int) Operand {
 	if v := c.Arg(i); v.Kind == wire.KindTensor && v.TensorRef().Tensor.NDim != 0 {
 		return arrayInput(c.ForArg(i), c.Arg(i), strided.ElementTypeOf[T]())
@@ -51,6 +53,8 @@ func arrayInput(c pycall.Conv, v *wire.Value, e strided.ElementType) Operand {
 }
 
 // Output stands for a result of an array call.
+//
+//go:noinline
 func Output[T dlpack.Element]() Operand {
 	return Operand{Elements: strided.Elements{DType: dlpack.DTypeOf[T]()}}
 }

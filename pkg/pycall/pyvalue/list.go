@@ -15,6 +15,8 @@ import (
 )
 
 // List converts a slice of anything but numbers.
+//
+//go:noinline
 func List[S ~[]E, E any](elem *pycall.Codec[E]) *pycall.Codec[S] {
 	goType := reflect.TypeFor[S]()
 	rank := 0

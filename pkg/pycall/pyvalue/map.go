@@ -18,6 +18,8 @@ type Pair[K, V any] struct {
 }
 
 // Map converts a map.
+//
+//go:noinline
 func Map[M ~map[K]V, K comparable, V any](key *pycall.Codec[K], elem *pycall.Codec[V]) *pycall.Codec[M] {
 	goType := reflect.TypeFor[M]()
 	key = forKeys(key)

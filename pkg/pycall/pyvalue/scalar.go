@@ -17,6 +17,8 @@ var (
 )
 
 // Number converts a number or a bool.
+//
+//go:noinline
 func Number[T dlpack.Element]() *pycall.Codec[T] {
 	dt := dlpack.DTypeOf[T]()
 	asWord, isWord := wire.WordKinds[dt]
