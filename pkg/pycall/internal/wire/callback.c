@@ -199,7 +199,7 @@ static int is_stack_short(dlg_callback *callback, const dlg_callback *outer) {
 
 // admit refuses a callback that Go could not survive. outer is the one that this thread is already in.
 static int admit(dlg_callback *callback, const dlg_callback *outer, PyObject *where) {
-    if (find_greenlet(callback) < 0) {
+    if (!callback->knows_greenlet && find_greenlet(callback) < 0) {
         return -1;
     }
     // Greenlets share a thread's Go stack, on which calls must end in the order opposite to their start.
@@ -271,6 +271,7 @@ static void run_as_caller(void *arg) {
     if (job->status < 0) {
         job->callback->raised = dlg_take_exception();
     }
+    job->callback->knows_greenlet = job->status == 0;
     PyEval_SaveThread();
 }
 

@@ -29,7 +29,8 @@ PyObject *dlg_frame_keep(dlg_frame *frame, PyObject *object) {
 
 void dlg_frame_end(dlg_frame *frame, int attached) {
     for (dlg_owner *owner = frame->owners; owner; owner = owner->next) {
-        if (owner->kind == DLG_OWNER_PYTHON && attached && !owner->keep) {
+        int is_reference = owner->kind == DLG_OWNER_PYTHON || owner->kind == DLG_OWNER_LENDER;
+        if (is_reference && attached && !owner->keep) {
             Py_DECREF((PyObject *)owner->ref);
         } else if (owner->kind != DLG_OWNER_NONE || owner->keep) {
             dlg_owner_release(owner, attached);

@@ -36,7 +36,7 @@ func (p *PythonCall) Start(callable *capsule.Object, where, method string, modes
 	*(*uintptr)(unsafe.Pointer(&p.c.callable)) = uintptr(callable.Pointer())
 	p.c.mode, p.c.argument_mode = C.int(modes.Results), C.int(modes.Params)
 	p.c.variadic, p.c.fails = cBool(modes.Variadic), cBool(modes.Fails)
-	p.c.interrupted = 0
+	p.c.interrupted, p.c.knows_greenlet = 0, 0
 	return p.NewFrame()
 }
 
