@@ -82,6 +82,25 @@ def test_a_parameter_takes_arrays_of_any_kind_after_any_other(pipeline):
     assert (tensor._version - version, values.tolist()) == (3, [0, 2, 4, 6, 8, 10])
 
 
+def test_a_short_method_checks_its_arguments_and_survives_a_panic(pipeline):
+    class Derived(pipeline.Pair):
+        pass
+
+    for pair in pipeline.Pair(), Derived():
+        for _ in range(6):
+            pair.bump()
+        assert [pair.share(0.5, 2), pair.share(1, 2), pair.share(0.5, True)] == [1.5, 3, 3]
+        with pytest.raises(pipeline.runtime.GoPanic, match="divide by zero") as caught:
+            pair.share(0.5, 0)
+        assert "(*Pair).Share" in str(caught.value)
+        with pytest.raises(TypeError, match="argument 'parts'"):
+            pair.share(0.5, 2.0)
+        assert (pair.bump(), pair.both()) == (None, (7, 7))
+    for _ in range(2):  # the second time, C has seen the class
+        with pytest.raises(TypeError, match="argument 'self'"):
+            pipeline.Pair.share(pipeline.Counter(6), 0.5, 2)
+
+
 def test_other_threads_run_during_one_long_or_blocking_call(script):
     done = script(f"""{BYSTANDER}
         huge = np.broadcast_to(np.float32(1), 10**8)
