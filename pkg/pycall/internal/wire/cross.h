@@ -20,7 +20,7 @@ typedef struct {
     int mode, argument_mode; // for what it returns, and for what it puts in a DLG_WATCHED argument
     int interrupted;         // it raised what is no Exception, such as KeyboardInterrupt
     PyObject *greenlet;      // on which it runs; null for a thread's main one
-    int knows_greenlet; // an earlier callback of the same call has found that
+    int knows_greenlet;      // an earlier callback of the same call has found that
     uint32_t level;          // how many others this thread is in
     void *stack_end;         // the lowest address of the thread's stack, once it is known
     uint64_t arena[DLG_ARENA / 4 / sizeof(uint64_t)];
