@@ -466,6 +466,7 @@ def test_views_take_turns_with_the_object_that_holds_them(site, values):
     )
 
 
+@pytest.mark.host_only
 def test_numbers_are_views_in_a_wheel_that_returns_lists(site):
     lists = site.load(["./tests/fixtures/values", "--directive", "* returns list"], name="lists")
     duo, world = lists.Duo(u=[1, 2], v=[3, 4]), lists.new_world()

@@ -105,7 +105,7 @@ def test_concurrent_builds_elsewhere_give_the_same_bytes(built: Built, tmp_path:
 def test_explain_ends_the_report_or_refuses_the_name(tmp_path: Path) -> None:
     source = "package tiny\n\nfunc Zero(x []int) { clear(x) }\n"
     module = write_tree(tmp_path, {"go.mod": "module tiny\ngo 1.26\n", "tiny.go": source})
-    *_, written, wheel = dlpackgo("build", "--explain", "Zero", ".", cwd=module).stdout.splitlines()
+    *_, written, _, wheel = dlpackgo("build", "--explain", "Zero", ".", cwd=module).stdout.splitlines()
     assert (written, (module / wheel).is_file()) == ("  x is written: changed by clear (tiny.go:3)", True)
     done = dlpackgo("build", "--explain", "One", ".", cwd=module, check=False)
     assert (done.returncode, 'no function or method is bound as "One"' in done.stderr) == (1, True)

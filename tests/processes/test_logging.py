@@ -103,6 +103,26 @@ def test_a_long_call_is_heard_while_it_runs(script):
     assert done.stdout == "returned\n"
 
 
+def test_a_slow_handler_keeps_the_order_and_has_one_thread_at_a_time(script):
+    done = script("""
+        import logging, pipeline
+
+        seen = []
+
+        class Slow(logging.Handler):
+            def handle(self, record):  # which takes no lock
+                time.sleep(0.02 if record.i % 2 else 0.1)
+                seen.append(record.i)
+
+        logging.getLogger().addHandler(Slow())
+        threading.Thread(target=pipeline.Chatter().chat, args=[1, 40]).start()
+        assert eventually(lambda: seen)
+        pipeline.nothing()
+        print(eventually(lambda: len(seen) == 40), seen == sorted(seen))
+    """)
+    assert done.stdout == "True True\n"
+
+
 def test_a_handler_may_call_go_while_goroutines_log_under_a_mutex(either_script):
     done = either_script("""
         import logging, pipeline

@@ -1,6 +1,8 @@
 """A call that is proved short keeps the GIL, and any other lets Python's threads run."""
 
+import numpy as np
 import pytest
+import torch
 
 # With so long an interval, the other thread runs only when this one gives the GIL up of its own accord.
 BYSTANDER = """
@@ -64,10 +66,8 @@ def test_a_call_keeps_the_gil_only_while_its_arguments_are_small(script):
     assert done.stdout == "[]\n[]\n"
 
 
+@pytest.mark.host_only
 def test_a_parameter_takes_arrays_of_any_kind_after_any_other(pipeline):
-    import numpy as np
-    import torch
-
     values = np.arange(6, dtype="f4")
     tensor = torch.from_numpy(values)
     kinds = [values, values[::-2], values.reshape(2, 3), values[:0], tensor, tensor[::2], tensor[0], [1.0]]

@@ -118,7 +118,7 @@ def deliver_logs() -> None:
     has_turn = False
     try:
         delivery.threads.add(thread)
-        has_turn = delivery.turn.acquire(timeout=_PATIENCE)
+        has_turn = _await_turn(delivery)
         delivery.records.extend(_take(_Module.address))
         while record := _next(delivery.records):
             try:
@@ -130,6 +130,16 @@ def deliver_logs() -> None:
         if has_turn:
             delivery.turn.release()
         delivery.threads.discard(thread)
+
+
+def _await_turn(delivery: _Delivery) -> bool:
+    """Wait for the thread that is handling records, unless it is stuck in one, perhaps on this thread."""
+    while True:
+        left = len(delivery.records)
+        if delivery.turn.acquire(timeout=_PATIENCE):
+            return True
+        if len(delivery.records) == left:
+            return False
 
 
 def _next(records: deque[tuple[Any, ...]]) -> tuple[Any, ...] | None:
