@@ -96,6 +96,10 @@ var edits = []edit{
 	leaveThread("runtime/coro.go", "func newcoro(f func(*coro)) *coro {"),
 	leaveThread("runtime/coro.go", "func coroswitch(c *coro) {"),
 
+	// Go forgets a request to preempt a thread that has just returned to C, and then never sends that thread another.
+	after("runtime/signal_unix.go", "if gp == nil || (gp.m != nil && gp.m.isExtraInC) {",
+		"if gp != nil && sig == sigPreempt { gp.m.preemptGen.Add(1); gp.m.signalPending.Store(0) }"),
+
 	// Each call from C would lock a channel, to wait for initialisers that are long over.
 	{"runtime/cgocall.go", "if gp.m.ncgo == 0 {", "if gp.m.ncgo == 0 && !dlpackgoIsStarted() {"},
 

@@ -95,6 +95,24 @@ def test_ctrl_c_ends_a_step_that_began_on_the_callers_thread(script, call):
 
 
 @pytest.mark.system
+def test_a_thread_that_has_made_many_calls_can_still_be_preempted(script):
+    done = script("""
+        import pipeline
+
+        deadline = time.monotonic() + 2  # in which Go tries some hundred times, often too late
+        while time.monotonic() < deadline:
+            for _ in range(1000):
+                pipeline.nothing()
+        sequence = pipeline.search()
+        next(sequence)
+        threading.Timer(0.2, signal_when, [lambda: True]).start()
+        print(type(raised(next, sequence)).__name__, flush=True)
+        os._exit(0)
+    """)
+    assert done.stdout == "KeyboardInterrupt\n"
+
+
+@pytest.mark.system
 def test_a_sequence_may_pull_lock_its_thread_and_yield_from_goroutines(script):
     done = script("""
         import itertools, pipeline

@@ -133,6 +133,18 @@ func TestACoroutineGivesTheThreadBackBeforeItCouldHoldItForLong(t *testing.T) {
 	}
 }
 
+func TestAPauseGivesTheThreadBack(t *testing.T) {
+	var c *Coroutine
+	ended := make(chan struct{})
+	c = NewCoroutine(func() {
+		c.Pause()
+		close(ended)
+	})
+	assert.False(t, c.Resume())
+	c.Wake()
+	<-ended
+}
+
 func TestStepsAreNeitherLostNorRepeatedAmongCollections(t *testing.T) {
 	s := newStepper(func(step int) {
 		if step%100 == 0 {
