@@ -18,12 +18,7 @@ func hasMap(t types.Type) bool {
 	if isThreadSafe && gotypes.IsStruct(gotypes.Pointee(t)) {
 		return false
 	}
-	return isMap(t) || gotypes.LeadsTo(t, isMap)
-}
-
-func isMap(t types.Type) bool {
-	_, is := t.Underlying().(*types.Map)
-	return is
+	return gotypes.IsMap(t) || gotypes.LeadsTo(t, gotypes.IsMap)
 }
 
 // lockMode says what the call does with the root's mutexes, and with the maps that those may guard.

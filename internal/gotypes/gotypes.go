@@ -126,6 +126,12 @@ func IsStruct(t types.Type) bool {
 	return ok
 }
 
+// IsMap reports whether t is a map, named or not.
+func IsMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
+}
+
 // IsChannel reports whether t is a channel, named or not.
 func IsChannel(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Chan)

@@ -82,7 +82,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 	case *ssa.MakeSlice:
 		return f.valueOf(v.Len)
 	case *ssa.Slice:
-		if v.High == nil || is(v.X.Type(), types.IsString) {
+		if v.High == nil || gotypes.IsString(v.X.Type()) {
 			return f.valueOf(v.X)
 		}
 		return f.valueOf(v.High) // which may exceed the length
@@ -108,7 +108,7 @@ func sizeOfConstant(c *ssa.Const) value {
 	switch {
 	case c.Value == nil && hasLength(c.Type()):
 		return sized(0)
-	case is(c.Type(), types.IsString):
+	case gotypes.IsString(c.Type()):
 		return sized(float64(len(constant.StringVal(c.Value))))
 	case is(c.Type(), types.IsInteger):
 		return sized(math.Abs(c.Float64()))

@@ -142,7 +142,7 @@ func (f *frame) extraSteps(instr ssa.Instruction) float64 {
 			return f.charge(f.valueOf(in.Reserve)) * (1 + wordsOf(gotypes.ElemOf(in.Type())))
 		}
 	case *ssa.Lookup:
-		if isMap(in.X.Type()) {
+		if gotypes.IsMap(in.X.Type()) {
 			return f.stepsToRead(in.Index) + wordsOf(gotypes.ElemOf(in.X.Type()))
 		}
 	case *ssa.MapUpdate:
@@ -167,10 +167,10 @@ func waits(instr ssa.Instruction) bool {
 }
 
 func (f *frame) stepsOfOperation(op *ssa.BinOp) float64 {
-	if is(op.Type(), types.IsString) {
+	if gotypes.IsString(op.Type()) {
 		return f.charge(f.valueOf(op))
 	}
-	if is(op.X.Type(), types.IsString) {
+	if gotypes.IsString(op.X.Type()) {
 		return f.charge(smaller(f.valueOf(op.X), f.valueOf(op.Y)))
 	}
 	_, isToConstant := op.Y.(*ssa.Const)
@@ -183,7 +183,7 @@ func (f *frame) stepsOfOperation(op *ssa.BinOp) float64 {
 // stepsToRead returns those to hash or compare a value.
 func (f *frame) stepsToRead(v ssa.Value) float64 {
 	switch {
-	case is(v.Type(), types.IsString):
+	case gotypes.IsString(v.Type()):
 		return f.charge(f.valueOf(v))
 	case isComparedByBits(v.Type()):
 		return wordsOf(v.Type())

@@ -24,14 +24,9 @@ func isFunc(t types.Type) bool {
 	return ok
 }
 
-func isMap(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Map)
-	return ok
-}
-
 func hasLength(t types.Type) bool {
 	_, isSlice := t.Underlying().(*types.Slice)
-	return isSlice || is(t, types.IsString) || gotypes.IsNamed(t, mapping.DLPack, "View", "MutView")
+	return isSlice || gotypes.IsString(t) || gotypes.IsNamed(t, mapping.DLPack, "View", "MutView")
 }
 
 // isComparedByBits reports whether comparing or hashing a t looks no further than the value itself.
@@ -43,7 +38,7 @@ func isComparedByBits(t types.Type) bool {
 		looksFurther := func(field *types.Var) bool { return !isComparedByBits(field.Type()) }
 		return !slices.ContainsFunc(slices.Collect(t.Fields()), looksFurther)
 	}
-	return !types.IsInterface(t) && !is(t, types.IsString)
+	return !types.IsInterface(t) && !gotypes.IsString(t)
 }
 
 // Every target has 64 bits.
