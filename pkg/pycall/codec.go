@@ -11,8 +11,8 @@ type Codec[T any] struct {
 	FromPython func(c Conv, v *wire.Value) T
 	ToPython   func(c Conv, x T, out *wire.Value)
 
-	// Python changes a struct or an array in place, where Go has a value. These are for one in a list or a dict.
-	Share func(c Conv, p *T, out *wire.Value)   // gives *p itself
+	// Python changes a struct or an array in place, where Go has a value. These are for those in a list or a dict.
+	Share func(c Conv, s []T, out []wire.Value) // gives the elements themselves
 	Store func(c Conv, x T, v *wire.Value) bool // puts x into the object that v came from, if that can take it
 
 	// Hold gives a variable that Go goes on holding. It is nil if any copy will do.

@@ -26,6 +26,23 @@ func (c Conv) GiveObject(object unsafe.Pointer, out *wire.Value) {
 func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
+	inherit(c, h)
+	return h
+}
+
+// GiveHandles is [Conv.GiveHandle] for each item of out. Its function must do no more than find the value.
+func (c Conv) GiveHandles(value func(i int) any, byValue bool, class int, out []wire.Value) {
+	handles.InBatches(len(out), func(i int) {
+		x := value(i)
+		giveReference(c, handles.NewLocked(x, byValue), x, class, &out[i])
+	})
+	for i := range out {
+		inherit(c, handles.Handle(out[i].Reference().Owner.Ref))
+	}
+}
+
+// inherit relates a new object to the call that gives it.
+func inherit(c Conv, h handles.Handle) {
 	if c.Policy.Origin != nil {
 		c.Adopt(h.Object())
 	} else if c.Request != nil && c.Request.HasRelatedResults() {
@@ -37,7 +54,6 @@ func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handle
 	if settings := settingsOfResults(c.Call); settings != nil {
 		h.Object().SettingNames.Store(settings)
 	}
-	return h
 }
 
 // giveReference makes out a reference to a handle. The frame releases it unless Python takes it over.
@@ -107,8 +123,10 @@ func PartFor(c Conv, at handles.Location, live handles.Container, byValue bool) 
 // Handles is the table as gopy's constructors use it.
 type Handles struct{}
 
-// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
-func (Handles) Register(_ string, pointer any) int64 { return int64(handles.New(pointer, false)) }
+// Register returns the handle of a pointer to a struct. Only a constructor that [ReturnZeros] runs may call it.
+func (Handles) Register(_ string, pointer any) int64 {
+	return int64(handles.NewLocked(pointer, false))
+}
 
 // zeroBytes bounds the memory of the structs that C keeps ready for one class.
 const zeroBytes = 1024
@@ -119,8 +137,8 @@ const zeroBytes = 1024
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
 	items := c.Frame.SetSequence(c.Next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
-	for i := range items {
+	handles.InBatches(len(items), func(i int) {
 		h := handles.Handle(construct())
 		giveReference(c.ForResult(), h, h.SetByValue(handles.Structs[class].ByValue), class, &items[i])
-	}
+	})
 }

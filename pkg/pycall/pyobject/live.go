@@ -71,8 +71,10 @@ func LiveClass[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 		return &live
 	}
 
-	live.Share = func(c pycall.Conv, p *T, out *wire.Value) {
-		live.Hold(c, handles.Location{Variable: reflect.ValueOf(p).Elem()}, out)
+	live.Share = func(c pycall.Conv, s []T, out []wire.Value) {
+		for i := range s {
+			live.Hold(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem()}, &out[i])
+		}
 	}
 	live.Store = func(c pycall.Conv, x T, v *wire.Value) bool {
 		if p, ok := ObjectAs[*T](c, v); ok {

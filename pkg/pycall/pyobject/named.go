@@ -26,9 +26,11 @@ func Named[T any](class uint16, k *pycall.Codec[T]) *pycall.Codec[T] {
 		setClass(c, out, class, mayBeTensor)
 	}
 	if share != nil {
-		named.Share = func(c pycall.Conv, p *T, out *wire.Value) {
-			share(c, p, out)
-			setClass(c, out, class, mayBeTensor)
+		named.Share = func(c pycall.Conv, s []T, out []wire.Value) {
+			share(c, s, out)
+			for i := range out {
+				setClass(c, &out[i], class, mayBeTensor)
+			}
 		}
 	}
 	if hold := k.Hold; hold != nil {

@@ -57,12 +57,6 @@ func Object[T any](name string, class int) *pycall.Codec[T] {
 //go:noinline
 func Struct[T any](name string, class int) *pycall.Codec[T] {
 	byValue := func() bool { return class < len(handles.Structs) && handles.Structs[class].ByValue }
-	share := func(c pycall.Conv, p *T, out *wire.Value) {
-		if arrays.Reuses(c) {
-			arrays.CopyAt(c, reflect.ValueOf(p).Elem())
-		}
-		c.GiveHandle(p, byValue(), class, out)
-	}
 	return &pycall.Codec[T]{
 		FromPython: func(c pycall.Conv, v *wire.Value) T {
 			if v.Kind != wire.KindObject {
@@ -74,8 +68,13 @@ func Struct[T any](name string, class int) *pycall.Codec[T] {
 			c.Adopt(o)
 			return *p
 		},
-		ToPython: func(c pycall.Conv, x T, out *wire.Value) { share(c, &x, out) },
-		Share:    share,
+		ToPython: func(c pycall.Conv, x T, out *wire.Value) {
+			arrays.CopyAt(c, reflect.ValueOf(&x).Elem())
+			c.GiveHandle(&x, byValue(), class, out)
+		},
+		Share: func(c pycall.Conv, s []T, out []wire.Value) {
+			shareStructs(c, func(i int) any { return &s[i] }, byValue(), class, out)
+		},
 		Hold: func(c pycall.Conv, at handles.Location, out *wire.Value) {
 			HoldStruct(c, at, class, byValue(), out)
 		},
@@ -88,6 +87,16 @@ func Struct[T any](name string, class int) *pycall.Codec[T] {
 			return true
 		},
 	}
+}
+
+// shareStructs gives the struct that a function points to for each item of out.
+func shareStructs(c pycall.Conv, pointer func(i int) any, byValue bool, class int, out []wire.Value) {
+	if arrays.Reuses(c) {
+		for i := range out {
+			arrays.CopyAt(c, reflect.ValueOf(pointer(i)).Elem())
+		}
+	}
+	c.GiveHandles(pointer, byValue, class, out)
 }
 
 // ObjectAs returns an argument as a T, if it is a Go object that can be one. Go may keep it from then on.

@@ -43,8 +43,12 @@ func FixedArray[A any]() *pycall.Codec[A] {
 			return x
 		},
 		ToPython: func(c pycall.Conv, x A, out *wire.Value) { arrays.ShareCopy(c, elementsAt(c, &x), 0, out) },
-		Share:    func(c pycall.Conv, p *A, out *wire.Value) { arrays.ShareCopy(c, elementsAt(c, p), 0, out) },
-		Hold:     func(c pycall.Conv, at handles.Location, out *wire.Value) { pyobject.HoldNumbers(c, at, b, out) },
+		Share: func(c pycall.Conv, s []A, out []wire.Value) {
+			for i := range s {
+				arrays.ShareCopy(c, elementsAt(c, &s[i]), 0, &out[i])
+			}
+		},
+		Hold: func(c pycall.Conv, at handles.Location, out *wire.Value) { pyobject.HoldNumbers(c, at, b, out) },
 		Store: func(c pycall.Conv, x A, v *wire.Value) bool {
 			if len(b.Shape) != 1 && v.Kind != wire.KindTensor {
 				return false

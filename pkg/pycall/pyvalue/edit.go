@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall"
@@ -16,13 +17,13 @@ import (
 
 // giveEditable gives a struct or an array, and passes it to store if the callable has changed it.
 func giveEditable[T any](k *pycall.Codec[T], c pycall.Conv, x T, out *wire.Value, store func(T)) {
-	given := x
+	given := []T{x}
 	c.DeferWriteBack(func() {
-		if !bytes.Equal(reflection.BitsOf(&given), reflection.BitsOf(&x)) {
-			store(given)
+		if !bytes.Equal(reflection.BitsOf(&given[0]), reflection.BitsOf(&x)) {
+			store(given[0])
 		}
 	})
-	k.Share(c, &given, out)
+	k.Share(c, given, unsafe.Slice(out, 1))
 }
 
 // WatchList gives a slice the callable's edits to the list v. An item that has only moved is not converted again, so it

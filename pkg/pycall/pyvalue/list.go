@@ -94,13 +94,12 @@ func sharesElements(c pycall.Conv, slice reflect.Value) bool {
 // shareElements gives the structs of a slice themselves. If a Go object may hold the slice, Python may go on to move
 // them through that object, so they are given as parts.
 func shareElements[E any](c pycall.Conv, s []E, elem *pycall.Codec[E], out []wire.Value) {
-	isHeld := c.Request != nil && c.Request.HasRelatedResults()
+	if c.Request == nil || !c.Request.HasRelatedResults() {
+		elem.Share(c, s, out)
+		return
+	}
 	for i := range s {
-		if isHeld {
-			elem.GiveHeld(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem(), Link: handles.AsField}, &out[i])
-		} else {
-			elem.Share(c, &s[i], &out[i])
-		}
+		elem.GiveHeld(c, handles.Location{Variable: reflect.ValueOf(&s[i]).Elem(), Link: handles.AsField}, &out[i])
 	}
 }
 

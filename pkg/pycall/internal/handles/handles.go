@@ -50,12 +50,31 @@ func init() {
 // New gives a value a handle. byValue becomes [Object.byValue].
 func New(x any, byValue bool) Handle {
 	table.Lock()
-	h := newHandleLocked(x, byValue)
+	h := NewLocked(x, byValue)
 	table.Unlock()
 	return h
 }
 
-func newHandleLocked(x any, byValue bool) (h Handle) {
+// batchSize keeps other threads from waiting long for the table.
+const batchSize = 256
+
+// InBatches runs add for each number below n, which may use nothing of this package but [NewLocked] and
+// [Handle.SetByValue], and must not wait. Taking the table's lock costs more than all the rest of making a handle.
+func InBatches(n int, add func(i int)) {
+	runBatch := func(start, end int) {
+		table.Lock()
+		defer table.Unlock()
+		for i := start; i < end; i++ {
+			add(i)
+		}
+	}
+	for start := 0; start < n; start += batchSize {
+		runBatch(start, min(start+batchSize, n))
+	}
+}
+
+// NewLocked is [New] for a caller that has the table's lock.
+func NewLocked(x any, byValue bool) (h Handle) {
 	const nextSerial = 1 << 32
 	if last := len(table.free) - 1; last >= 0 {
 		h = table.free[last] + nextSerial

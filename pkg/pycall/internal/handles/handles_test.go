@@ -59,6 +59,24 @@ func TestSlotsStayInPlaceAsTheTableGrows(t *testing.T) {
 	}
 }
 
+func TestBatchesGiveEachValueAHandle(t *testing.T) {
+	for _, n := range []int{0, 1, batchSize, batchSize + 1, 3*batchSize - 1} {
+		var all []Handle
+		InBatches(n, func(i int) { all = append(all, NewLocked(i, false)) })
+		require.Len(t, all, n)
+		for i, h := range all {
+			require.Equal(t, i, h.Object().Value)
+		}
+		drop(all...)
+	}
+}
+
+func TestABatchThatFailsUnlocksTheTable(t *testing.T) {
+	assert.Panics(t, func() { InBatches(1, func(int) { panic("no memory") }) })
+	require.True(t, table.TryLock())
+	table.Unlock()
+}
+
 func TestOnFreeFollowsTheRelease(t *testing.T) {
 	h := New(new(item), false)
 	freed := make(chan struct{})

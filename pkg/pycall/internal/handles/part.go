@@ -91,7 +91,7 @@ func PartAt(at Location, live Container, byValue bool) *Part {
 	if at.Parent != nil {
 		at.Parent.refs++
 	}
-	p := newPart(newHandleLocked(at.Variable.Addr().Interface(), byValue), at, live, first)
+	p := newPart(NewLocked(at.Variable.Addr().Interface(), byValue), at, live, first)
 	p.Handle.slot().object.Store(&p.Object)
 	return p
 }

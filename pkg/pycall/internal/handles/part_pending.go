@@ -26,7 +26,7 @@ func NewPendingHandle(at Location, byValue bool) (Handle, any) {
 	}
 	pointer := at.Variable.Addr().Interface()
 	table.Lock()
-	h := newHandleLocked(pointer, byValue)
+	h := NewLocked(pointer, byValue)
 	pending = append(pending, pendingPart{h, at.Link, at.Parent, at.Key})
 	s := h.slot()
 	s.pending, s.address = uint32(len(pending)), reflection.AddressOf(at.Variable)
