@@ -2,11 +2,16 @@
 #include "wire.h"
 
 // This is not inlined, since its array would slow down the calls that need none.
-static __attribute__((noinline)) PyObject *bind_and_call(dlg_signature *s, PyObject *const *args,
-                                                         Py_ssize_t nargs, PyObject *names, int *is_refused) {
+__attribute__((noinline)) PyObject *dlg_bind_and_call(dlg_signature *s, PyObject *const *args,
+                                                      Py_ssize_t nargs, PyObject *names, PyObject *explain,
+                                                      int *is_refused) {
     PyObject *bound[DLG_MAX_PARAMETERS];
     if (dlg_bind(s, args, nargs, names, bound) < 0) {
-        return NULL;
+        if (!explain) {
+            return NULL;
+        }
+        PyErr_Clear();
+        return dlg_pycall->vectorcall(explain, args, (size_t)nargs, names);
     }
     return dlg_call_bound(s, bound, args + s->fixed, nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0,
                           is_refused);
@@ -31,7 +36,7 @@ PyObject *dlg_call_function(dlg_function *function, PyObject *const *args, Py_ss
         return dlg_is_entered(s) ? dlg_zero(s, args[0]) : NULL;
     }
     if (names || nargs != s->fixed) {
-        return bind_and_call(s, args, nargs, names, is_refused);
+        return dlg_bind_and_call(s, args, nargs, names, NULL, is_refused);
     }
     return dlg_call_bound(s, args, NULL, 0, is_refused);
 }

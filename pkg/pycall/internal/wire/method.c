@@ -6,40 +6,25 @@
 // what is wrong.
 #include "wire.h"
 
-#include <structmember.h>
-
 typedef struct {
-    PyObject_HEAD dlg_vectorcall call;
-    PyObject *in_python, *weak_references;
+    dlg_wrapper wrapper; // of the form in Python
     PyObject *arguments; // with which it was made, and which keep the rest alive
-    dlg_function *bound;
-    PyObject *detail; // of a constructor: its fields, or what finishes it
+    PyObject *detail;    // of a constructor: its fields, or what finishes it
 } method;
 
 static PyObject *call_in_python(method *self, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
-    return dlg_pycall->vectorcall(self->in_python, args, (size_t)nargs, names);
-}
-
-// This is not inlined, since its array would slow down the calls that need none.
-static __attribute__((noinline)) PyObject *
-bind_and_call(method *self, dlg_signature *s, PyObject *const *args, Py_ssize_t nargs, PyObject *names) {
-    PyObject *bound[DLG_MAX_PARAMETERS];
-    if (dlg_bind(s, args, nargs, names, bound) < 0) {
-        PyErr_Clear();
-        return call_in_python(self, args, nargs, names);
-    }
-    return dlg_call_bound(s, bound, args + s->fixed, nargs > s->fixed ? (size_t)(nargs - s->fixed) : 0, NULL);
+    return dlg_pycall->vectorcall(self->wrapper.wrapped, args, (size_t)nargs, names);
 }
 
 static PyObject *call_method(PyObject *object, PyObject *const *args, size_t count, PyObject *names) {
     method *self = (method *)object;
     Py_ssize_t nargs = DLG_ARGUMENT_COUNT(count);
-    dlg_signature *s = dlg_signature_of(self->bound);
+    dlg_signature *s = dlg_signature_of(self->wrapper.bound);
     if (!s) {
         return NULL;
     }
     if (names || nargs != s->fixed) {
-        return bind_and_call(self, s, args, nargs, names);
+        return dlg_bind_and_call(s, args, nargs, names, self->wrapper.wrapped, NULL);
     }
     return dlg_call_bound(s, args, NULL, 0, NULL);
 }
@@ -87,7 +72,7 @@ static PyObject *call_filling(PyObject *object, PyObject *const *args, size_t co
     if (nargs == 0 || !bind_fields(fields, args + 1, nargs - 1, names, values)) {
         return call_in_python(self, args, nargs, names);
     }
-    PyObject *none = dlg_call_function(self->bound, args, 1, NULL, NULL);
+    PyObject *none = dlg_call_function(self->wrapper.bound, args, 1, NULL, NULL);
     for (Py_ssize_t field = 0; none && field < Py_SIZE(fields); field++) {
         if (!values[field] || values[field] == field_item(fields, field, FIELD_DEFAULT)) {
             continue;
@@ -107,7 +92,7 @@ static int fits(const dlg_signature *s, Py_ssize_t count) {
 static PyObject *call_making(PyObject *object, PyObject *const *args, size_t count, PyObject *names) {
     method *self = (method *)object;
     Py_ssize_t nargs = DLG_ARGUMENT_COUNT(count);
-    dlg_signature *s = dlg_signature_of(self->bound);
+    dlg_signature *s = dlg_signature_of(self->wrapper.bound);
     if (!s) {
         return NULL;
     }
@@ -115,7 +100,7 @@ static PyObject *call_making(PyObject *object, PyObject *const *args, size_t cou
         return call_in_python(self, args, nargs, names);
     }
     int is_refused = 0;
-    PyObject *made = dlg_call_function(self->bound, args + 1, nargs - 1, NULL, &is_refused);
+    PyObject *made = dlg_call_function(self->wrapper.bound, args + 1, nargs - 1, NULL, &is_refused);
     if (made && dlg_reference_of(made)) {
         PyObject *none = dlg_object_init(args[0], dlg_reference_of(made));
         Py_DECREF(made);
@@ -139,10 +124,6 @@ static PyObject *call_making(PyObject *object, PyObject *const *args, size_t cou
     return none;
 }
 
-static PyObject *call_with_tuple(PyObject *self, PyObject *args, PyObject *keywords) {
-    return PyObject_Call(((method *)self)->in_python, args, keywords);
-}
-
 static PyObject *bind(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(type)) {
     return instance ? dlg_pycall->bind_method(self, instance) : Py_NewRef(self);
 }
@@ -156,20 +137,7 @@ static PyObject *attribute(PyObject *self, PyObject *name) {
     if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0) {
         return PyObject_GenericGetAttr(self, name);
     }
-    return PyObject_GetAttr(((method *)self)->in_python, name);
-}
-
-static int set_attribute(PyObject *self, PyObject *name, PyObject *value) {
-    return PyObject_SetAttr(((method *)self)->in_python, name, value);
-}
-
-// pydoc reads this one past the function above.
-static PyObject *doc(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyObject_GetAttrString(self, "__doc__");
-}
-
-static PyObject *repr(PyObject *self) {
-    return PyObject_Repr(((method *)self)->in_python);
+    return PyObject_GetAttr(((method *)self)->wrapper.wrapped, name);
 }
 
 static int traverse(PyObject *self, visitproc visit, void *arg) {
@@ -187,40 +155,20 @@ static void dealloc(PyObject *self) {
     Py_DECREF((PyObject *)type);
 }
 
-static PyMemberDef members[] = {
-    {"__vectorcalloffset__", T_PYSSIZET, offsetof(method, call), READONLY, NULL},
-    {"__weaklistoffset__", T_PYSSIZET, offsetof(method, weak_references), READONLY, NULL},
-    {0},
-};
-
 static PyMethodDef methods[] = {{"__reduce_ex__", reduce, METH_O, NULL}, {0}};
 
-static PyGetSetDef getters[] = {{"__doc__", doc, NULL, NULL, NULL}, {0}};
-
 static PyType_Slot slots[] = {
-    {Py_tp_getset, getters},
-    {Py_tp_call, call_with_tuple},
-    {Py_tp_descr_get, bind},
-    {Py_tp_getattro, attribute},
-    {Py_tp_setattro, set_attribute},
-    {Py_tp_repr, repr},
-    {Py_tp_dealloc, dealloc},
-    {Py_tp_traverse, traverse},
-    {Py_tp_members, members},
-    {Py_tp_methods, methods},
-    {0},
-};
-
-static PyType_Spec spec = {
-    .name = "dlpackgo.method",
-    .basicsize = sizeof(method),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION |
-             Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_METHOD_DESCRIPTOR | DLG_HAVE_VECTORCALL,
-    .slots = slots,
+    {Py_tp_descr_get, bind},    {Py_tp_getattro, attribute}, {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse}, {Py_tp_methods, methods},    {0},
 };
 
 PyObject *dlg_method_type_new(void) {
-    return PyType_FromSpec(&spec);
+    return dlg_wrapper_type_new((PyType_Spec){
+        .name = "dlpackgo.method",
+        .basicsize = sizeof(method),
+        .flags = Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_METHOD_DESCRIPTOR,
+        .slots = slots,
+    });
 }
 
 static PyObject *create(dlg_vectorcall call, PyObject *args) {
@@ -233,10 +181,10 @@ static PyObject *create(dlg_vectorcall call, PyObject *args) {
     }
     method *self = (method *)PyType_GenericAlloc(dlg_pycall->method, 0);
     if (self) {
-        self->call = call;
-        self->in_python = in_python;
+        self->wrapper.call = call;
+        self->wrapper.wrapped = in_python;
         self->arguments = Py_NewRef(args);
-        self->bound = dlg_function_of(dlg_self_of(bound));
+        self->wrapper.bound = dlg_function_of(dlg_self_of(bound));
         self->detail = detail;
     }
     return (PyObject *)self;

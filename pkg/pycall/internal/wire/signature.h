@@ -63,12 +63,18 @@ typedef struct {
 DLG_API PyObject *dlg_function_new(PyObject *extension, PyObject *args);
 DLG_API dlg_signature *dlg_signature_fetch(dlg_function *function);
 
+// A dlg_wrapper starts an object that stands for a function, and calls a bound one directly.
+typedef struct {
+    PyObject_HEAD dlg_vectorcall call;
+    PyObject *wrapped, *weak_references;
+    dlg_function *bound;
+} dlg_wrapper;
+
 // A dlg_annotated stands for a bound function that has annotations. annotated.c says why.
 typedef struct {
-    PyObject_HEAD dlg_vectorcall vectorcall;
-    PyObject *function, *annotations, *weak_references;
-    PyObject *self;      // the function's __self__, which that keeps alive
-    dlg_function *bound; // the state of that
+    dlg_wrapper wrapper;
+    PyObject *annotations;
+    PyObject *self; // the function's __self__, which that keeps alive
 } dlg_annotated;
 
 // dlg_self_of borrows the __self__ of one of this extension's bound functions. It returns null for any other

@@ -96,6 +96,10 @@ static inline PyObject *dlg_call_bound(dlg_signature *s, PyObject *const *fixed,
 
 // function.c
 
+// dlg_bind_and_call takes the arguments of a vectorcall. If they do not fit, it passes them to a function
+// that will say why, unless that is null.
+DLG_API PyObject *dlg_bind_and_call(dlg_signature *s, PyObject *const *args, Py_ssize_t nargs,
+                                    PyObject *names, PyObject *explain, int *is_refused);
 // dlg_call_function binds the arguments of a vectorcall first.
 DLG_API PyObject *dlg_call_function(dlg_function *function, PyObject *const *args, Py_ssize_t nargs,
                                     PyObject *names, int *is_refused);
@@ -107,6 +111,11 @@ DLG_API PyObject *dlg_attempt(PyObject *extension, PyObject *const *args, Py_ssi
 // Python 3.11 has these too, though its stable ABI does not name them.
 #define DLG_HAVE_VECTORCALL (1UL << 11)
 #define DLG_ARGUMENT_COUNT(nargsf) ((Py_ssize_t)((nargsf) << 1 >> 1))
+
+// wrapper.c
+
+// dlg_wrapper_type_new adds the slots and the flags of every dlg_wrapper to a spec of up to ten slots.
+DLG_API PyObject *dlg_wrapper_type_new(PyType_Spec spec);
 
 // annotated.c
 
