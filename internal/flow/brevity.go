@@ -10,18 +10,13 @@ import (
 
 // BrevityOfFunction returns what package brevity proves of a package-level function, or of its instance for typeArgs.
 func (p *Program) BrevityOfFunction(fn *types.Func, typeArgs []types.Type) brevity.Verdict {
-	return p.brevityOf(question{kind: "brevity", fn: fn, types: typeArgs}, func() *ssa.Function {
-		if len(typeArgs) > 0 {
-			return p.Instantiate(fn, typeArgs)
-		}
-		return p.SSA.FuncValue(fn)
-	})
+	q := question{kind: "brevity", fn: fn, types: typeArgs}
+	return p.brevityOf(q, func() *ssa.Function { return p.functionOf(fn, typeArgs) })
 }
 
 // BrevityOfMethod does the same for a method of recv. Nothing is proved of an interface's.
 func (p *Program) BrevityOfMethod(recv types.Type, name string) brevity.Verdict {
-	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.Roots[0].Types, name)
-	method, ok := obj.(*types.Func)
+	method, ok := p.lookUpMethod(recv, name)
 	if !ok || types.IsInterface(recv) {
 		return brevity.Verdict{}
 	}

@@ -128,19 +128,29 @@ func (p *Program) Function(fn *types.Func, typeArgs []types.Type) Summary {
 		if sig.TypeParams().Len() > 0 {
 			panic("type arguments are missing")
 		}
-		if len(typeArgs) > 0 {
-			return call{static: p.Instantiate(fn, typeArgs)}
-		}
-		return call{static: p.SSA.FuncValue(fn)}
+		return call{static: p.functionOf(fn, typeArgs)}
 	})
+}
+
+// functionOf returns the code of a package-level function, or of its instance for typeArgs.
+func (p *Program) functionOf(fn *types.Func, typeArgs []types.Type) *ssa.Function {
+	if len(typeArgs) > 0 {
+		return p.Instantiate(fn, typeArgs)
+	}
+	return p.SSA.FuncValue(fn)
+}
+
+func (p *Program) lookUpMethod(recv types.Type, name string) (method *types.Func, ok bool) {
+	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.Roots[0].Types, name)
+	method, ok = obj.(*types.Func)
+	return method, ok
 }
 
 // Method summarises a method of recv, which is a pointer to a named type or an
 // interface. For an interface it covers every implementation in the program.
 // If recv has no such method, the Summary is empty.
 func (p *Program) Method(recv types.Type, name string) Summary {
-	obj, _, _ := types.LookupFieldOrMethod(recv, false, p.Roots[0].Types, name)
-	method, ok := obj.(*types.Func)
+	method, ok := p.lookUpMethod(recv, name)
 	if !ok {
 		return Summary{}
 	}

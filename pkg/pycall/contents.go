@@ -74,8 +74,8 @@ func storeAsStandIn(c Conv, variable reflect.Value, pointer any) {
 
 // addressAs returns the address of a variable of type t, or else of a copy that has t as its stand-in.
 func addressAs(c Conv, variable reflect.Value, t reflect.Type) unsafe.Pointer {
-	if variable.Type() == t {
-		return unsafe.Pointer(variable.UnsafeAddr())
+	if p := addressIfOfType(variable, t); p != nil {
+		return p
 	}
 	standIn := reflect.New(t)
 	assignStandIn(c, standIn.Elem(), variable)
