@@ -6,6 +6,8 @@ import (
 
 	"github.com/dlpackgo/dlpackgo/pkg/capsule"
 	"github.com/dlpackgo/dlpackgo/pkg/internal/core"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/goroutine"
+	"github.com/dlpackgo/dlpackgo/pkg/internal/objlock"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/handles"
 	"github.com/dlpackgo/dlpackgo/pkg/pycall/internal/wire"
 )
@@ -26,7 +28,7 @@ func (c Conv) GiveObject(object unsafe.Pointer, out *wire.Value) {
 func (c Conv) GiveHandle(x any, byValue bool, class int, out *wire.Value) handles.Handle {
 	h := handles.New(x, byValue)
 	giveReference(c, h, x, class, out)
-	inherit(c, h)
+	heritageOf(c).passTo(h)
 	return h
 }
 
@@ -36,23 +38,45 @@ func (c Conv) GiveHandles(value func(i int) any, byValue bool, class int, out []
 		x := value(i)
 		giveReference(c, handles.NewLocked(x, byValue), x, class, &out[i])
 	})
-	for i := range out {
-		inherit(c, handles.Handle(out[i].Reference().Owner.Ref))
+	if inherited := heritageOf(c); inherited != (heritage{}) {
+		for i := range out {
+			inherited.passTo(handles.Handle(out[i].Reference().Owner.Ref))
+		}
 	}
 }
 
-// inherit relates a new object to the call that gives it.
-func inherit(c Conv, h handles.Handle) {
-	if c.Policy.Origin != nil {
-		c.Adopt(h.Object())
-	} else if c.Request != nil && c.Request.HasRelatedResults() {
-		c.Request.Relate(h.Object().Lockable())
+// A heritage is what each new object gets from the call that gives it. Any field may be nil.
+type heritage struct {
+	origin     *objlock.Request   // of the call behind a callback or an iterator
+	relatives  *objlock.Request   // whose arguments the object may have come from
+	background *[]*goroutine.Crew // as a pool's workers serve its futures
+	settings   *[]string
+}
+
+func heritageOf(c Conv) heritage {
+	inherited := heritage{origin: c.Policy.Origin, settings: settingsOfResults(c.Call)}
+	if inherited.origin == nil && c.Request != nil && c.Request.HasRelatedResults() {
+		inherited.relatives = c.Request
 	}
-	if c.Receiver != nil && c.Receiver.Background.Load() != nil {
-		h.Object().Background.Store(c.Receiver.Background.Load()) // as a pool's workers serve its futures
+	if c.Receiver != nil {
+		inherited.background = c.Receiver.Background.Load()
 	}
-	if settings := settingsOfResults(c.Call); settings != nil {
-		h.Object().SettingNames.Store(settings)
+	return inherited
+}
+
+// passTo looks a handle up only if there is something to pass, since that makes its lock state.
+func (inherited heritage) passTo(h handles.Handle) {
+	if inherited.origin != nil {
+		inherited.origin.Adopt(h.Object().Lockable())
+	}
+	if inherited.relatives != nil {
+		inherited.relatives.Relate(h.Object().Lockable())
+	}
+	if inherited.background != nil {
+		h.Object().Background.Store(inherited.background)
+	}
+	if inherited.settings != nil {
+		h.Object().SettingNames.Store(inherited.settings)
 	}
 }
 
@@ -123,9 +147,9 @@ func PartFor(c Conv, at handles.Location, live handles.Container, byValue bool) 
 // Handles is the table as gopy's constructors use it.
 type Handles struct{}
 
-// Register returns the handle of a pointer to a struct. Only a constructor that [ReturnZeros] runs may call it.
+// Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
 func (Handles) Register(_ string, pointer any) int64 {
-	return int64(handles.NewLocked(pointer, false))
+	return int64(handles.New(pointer, false))
 }
 
 // zeroBytes bounds the memory of the structs that C keeps ready for one class.
@@ -137,8 +161,8 @@ const zeroBytes = 1024
 func ReturnZeros[H ~int64](c *Call, class int, construct func() H) {
 	size := max(int(handles.Structs[class].Pointer.Elem().Size()), 1)
 	items := c.Frame.SetSequence(c.Next, wire.KindList, min(max(zeroBytes/size, 1), wire.ZerosRoom))
-	handles.InBatches(len(items), func(i int) {
+	for i := range items {
 		h := handles.Handle(construct())
 		giveReference(c.ForResult(), h, h.SetByValue(handles.Structs[class].ByValue), class, &items[i])
-	})
+	}
 }

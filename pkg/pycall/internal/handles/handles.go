@@ -58,8 +58,8 @@ func New(x any, byValue bool) Handle {
 // batchSize keeps other threads from waiting long for the table.
 const batchSize = 256
 
-// InBatches runs add for each number below n, which may use nothing of this package but [NewLocked] and
-// [Handle.SetByValue], and must not wait. Taking the table's lock costs more than all the rest of making a handle.
+// InBatches runs add for each number below n, which may use nothing of this package but [NewLocked], and must not
+// wait. Taking the table's lock costs more than all the rest of making a handle.
 func InBatches(n int, add func(i int)) {
 	runBatch := func(start, end int) {
 		table.Lock()
