@@ -307,6 +307,14 @@ def test_a_sequence_borrows_a_packed_dst_until_it_ends(values):
     assert alive() is None
 
 
+def test_a_refused_write_ends_the_sequence(values):
+    for steps in values.count(frozen(np.zeros(2)), 5), values.lowered(b"Aaaaa"):
+        with pytest.raises(ValueError, match="read-only"):
+            next(steps)
+        assert list(steps) == []
+        steps.close()  # which must not report it again
+
+
 def test_a_dst_that_cannot_follow_is_an_error(values):
     with pytest.raises(ValueError, match="'dst'.*read-only"):
         next(values.count(frozen(np.zeros(2)), 3))

@@ -74,6 +74,8 @@ func (it *iterator) giveStep(c pycall.Conv) {
 	}
 	if s == nil {
 		it.giveEnd(c)
+	} else if args != nil {
+		it.stopUnlessWrittenBack(c)
 	}
 }
 

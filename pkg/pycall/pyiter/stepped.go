@@ -178,6 +178,18 @@ func afterStep(c pycall.Conv, args []reading) {
 	}
 }
 
+// stopUnlessWrittenBack ends the sequence if an argument refuses what this step has written. Later steps would
+// otherwise go on from a write that Python never got, and closing would report it again.
+func (it *iterator) stopUnlessWrittenBack(c pycall.Conv) {
+	isWrittenBack := false
+	c.Queue(pycall.AddResultsPhase, func() { isWrittenBack = true })
+	c.Queue(pycall.FormResultsPhase, func() {
+		if !isWrittenBack {
+			it.signalStop()
+		}
+	})
+}
+
 // updateStepped does what giveStep does before a step, for a sequence that is about to go on without giveStep. It
 // returns nil unless the sequence is waiting for a request.
 func (it *iterator) updateStepped(c pycall.Conv, isLast bool) []reading {
