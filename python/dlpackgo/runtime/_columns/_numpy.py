@@ -102,7 +102,7 @@ def chunk_from(values: Any, nulls: Any, keeps_nan: bool, zone: str = "") -> Chun
         return {"objects": _objects_from(values, nulls, keeps_nan)}
 
     length = len(values)
-    values = numpy.require(values, values.dtype.newbyteorder("="), "CA")
+    values = numpy.require(values, values.dtype.newbyteorder("="), ["C", "A"])
     if format == BOOL:
         values = numpy.packbits(values, bitorder="little")
     return _arrow_chunk(format, length, nulls, values.view("u1"))
@@ -124,7 +124,8 @@ def _has_string_dtype() -> bool:
 def _chunk_of_strings(values: Any, nulls: Any) -> Chunk:
     numpy = sys.modules["numpy"]
     if values.dtype.kind == "U":
-        values = numpy.require(values, values.dtype.newbyteorder("="), "A").astype(numpy.dtypes.StringDType())
+        values = numpy.require(values, values.dtype.newbyteorder("="), ["A"])
+        values = values.astype(numpy.dtypes.StringDType())
     offsets, text, own_nulls = _ext.unpack_strings(values)
     nulls = numpy.frombuffer(own_nulls, bool) | (False if nulls is None else nulls)
     return _arrow_chunk(LARGE_STRING, len(values), nulls, offsets, text)
