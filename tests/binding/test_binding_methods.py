@@ -1,6 +1,7 @@
 """Methods and constructors run in C, and still look like Python's own."""
 
 import copy
+import gc
 import inspect
 import pickle
 import pydoc
@@ -20,11 +21,13 @@ def frames_in(call):
     """Return the names of the Python functions that a call runs, after a first one has warmed it up."""
     call()
     names = []
+    gc.disable()  # or a collection might run its callbacks and other tests' finalisers
     sys.setprofile(lambda frame, event, _: event == "call" and names.append(frame.f_code.co_name))
     try:
         call()
     finally:
         sys.setprofile(None)
+        gc.enable()
     return names[1:]
 
 

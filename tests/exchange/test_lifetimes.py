@@ -161,7 +161,9 @@ RESIDENT = """
 
 
 def test_a_million_round_trips_leave_nothing(isolated):
-    counts, grown = isolated(f"""{RESIDENT}
+    # On a fast machine, Go lets 16 MB of garbage gather, which is no leak. GOGC makes that 4 MB.
+    counts, grown = isolated(
+        f"""{RESIDENT}
     a, ours = np.ones(16), dlpackgo.zeros(16)
 
     def trips(n):
@@ -176,7 +178,9 @@ def test_a_million_round_trips_leave_nothing(isolated):
     trips(1_000_000)
     print(dlpackgo.stats() == before)
     print(resident_mb() - start)
-    """)
+    """,
+        GOGC="25",
+    )
     assert counts == "True"
     assert float(grown) < 10
 

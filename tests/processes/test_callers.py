@@ -51,7 +51,8 @@ def test_ctrl_c_interrupts_a_callable_under_a_context(script):
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         entered = []
-        signal_when(lambda: entered)
+        # Python itself sleeps through a signal that comes just as time.sleep starts.
+        signal_when(lambda: entered and not time.sleep(0.5))
         error = raised(pipeline.apply_cancellable, 0, lambda n: entered.append(n) or time.sleep(600))
         print(type(error).__name__)
     """)
