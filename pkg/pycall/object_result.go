@@ -148,9 +148,7 @@ func PartFor(c Conv, at handles.Location, live handles.Container, byValue bool) 
 type Handles struct{}
 
 // Register returns the handle of a pointer to a struct, which must then be passed to [ReturnZeros].
-func (Handles) Register(_ string, pointer any) int64 {
-	return int64(handles.New(pointer, false))
-}
+func (Handles) Register(_ string, pointer any) int64 { return int64(handles.New(pointer, false)) }
 
 // zeroBytes bounds the memory of the structs that C keeps ready for one class.
 const zeroBytes = 1024
