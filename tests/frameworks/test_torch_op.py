@@ -256,6 +256,8 @@ def test_autocast(ops):
         assert (result.dtype, result.tolist(), w.grad.tolist()) == (torch.float32, [3, 1, 1, 3], [[4, 4]] * 2)
     with torch.autocast("cpu"), pytest.raises(TypeError, match="want float32, got bfloat16"):
         scale(torch.ones(2, dtype=torch.bfloat16), 2.0)
+    with torch.autocast("cpu"):
+        assert op(torch.ones(4, device="meta")).is_meta
 
 
 def test_a_size_that_depends_on_the_data(ops):

@@ -151,7 +151,8 @@ def _autocast(p: Operand, x: torch.Tensor) -> torch.Tensor:
     """Return a tensor whose precision is autocast's to choose in one that Go takes."""
     if x.dtype not in (torch.float32, torch.float16, torch.bfloat16):
         return x
-    if not torch.amp.is_autocast_available(x.device.type) or not torch.is_autocast_enabled(x.device.type):
+    # The meta device has no autocast. torch 2.11 cannot compile is_autocast_available(), which would say so.
+    if x.is_meta or not torch.is_autocast_enabled(x.device.type):
         return x
     halves = [dtype for name, dtype in _HALVES.items() if name in p.dtypes]
     if "float32" in p.dtypes or not halves:
