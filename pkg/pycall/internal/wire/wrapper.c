@@ -34,13 +34,17 @@ static PyMemberDef members[] = {
 static PyGetSetDef getters[] = {{"__doc__", doc, NULL, NULL, NULL}, {0}};
 
 PyObject *dlg_wrapper_type_new(PyType_Spec spec) {
-    enum { COMMON_SLOTS = 5, ROOM = 16 };
+    enum { ROOM = 16 };
     PyType_Slot slots[ROOM] = {
         {Py_tp_call, call},       {Py_tp_setattro, set_attribute}, {Py_tp_repr, repr},
         {Py_tp_members, members}, {Py_tp_getset, getters},
     };
+    PyType_Slot *vacant = slots;
+    while (vacant->slot) {
+        vacant++;
+    }
     for (int i = 0; spec.slots[i].slot; i++) {
-        slots[COMMON_SLOTS + i] = spec.slots[i];
+        vacant[i] = spec.slots[i];
     }
     spec.slots = slots;
     spec.flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION |
